@@ -1,0 +1,51 @@
+cmake_minimum_required(VERSION 3.20)
+project(mete VERSION 0.1.0 LANGUAGES C)
+
+option(METE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(METE_WERROR "Treat compiler warnings as errors" OFF)
+
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+    yaml-0.1 jansson sqlite3 libevent_core zlib libzstd hwloc)
+
+add_compile_definitions(_GNU_SOURCE METE_VERSION="${PROJECT_VERSION}"
+    GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68)
+# Fused multiply-add would make priorities, and so schedules, differ between machines.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes
+    -Wmissing-prototypes -Wvla -Wno-missing-field-initializers)
+if(METE_WERROR)
+    add_compile_options(-Werror)
+endif()
+if(METE_SANITIZE)
+    add_compile_options(-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
+        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+else()
+    add_compile_options(-O2 -g)
+endif()
+add_link_options(-Wl,--as-needed)
+include_directories(src "${CMAKE_BINARY_DIR}/generated")
+
+# The pure layers are a library of their own, so that `make lint` can read what they call.
+file(GLOB pure_sources CONFIGURE_DEPENDS src/base/*.c src/model/*.c src/bank/*.c src/engine/*.c)
+add_library(mete_pure STATIC ${pure_sources})
+target_link_libraries(mete_pure PUBLIC PkgConfig::GLIB m)
+
+file(GLOB_RECURSE driver_sources CONFIGURE_DEPENDS src/*.c)
+list(REMOVE_ITEM driver_sources ${pure_sources} "${CMAKE_SOURCE_DIR}/src/cli/main.c")
+add_library(mete_drivers STATIC ${driver_sources})
+target_link_libraries(mete_drivers PUBLIC mete_pure PkgConfig::LIBRARIES)
+
+include(cmake/generated.cmake)
+
+add_executable(mete src/cli/main.c)
+target_link_libraries(mete PRIVATE mete_drivers)
+set_target_properties(mete PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
+
+enable_testing()
+add_subdirectory(tests)

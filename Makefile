@@ -1,0 +1,43 @@
+# CMake does the building; this file holds the commands that people type.
+BUILD ?= build
+JOBS ?= $(shell nproc)
+CMAKE_FLAGS ?=
+# Debian's packages install for the system's Python, which need not be the first on PATH.
+PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
+PYTEST_FLAGS ?= -m "not slow"
+
+.PHONY: all demo test test-all test-sanitized lint format clean
+MAKEFLAGS += --no-print-directory
+
+all:
+	@scripts/need-packages build
+	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
+	@cmake --build $(BUILD) -j $(JOBS)
+
+demo: all
+	@scripts/demo $(BUILD)/bin/mete
+
+test:
+	@scripts/need-packages build test
+	@$(MAKE) all
+	@cmake --build $(BUILD) -j $(JOBS) --target unit_tests
+	@ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure --no-tests=error
+	METE_BIN=$(BUILD)/bin/mete G_SLICE=always-malloc $(PYTHON) -m pytest -n 4 $(PYTEST_FLAGS)
+
+test-all:
+	@$(MAKE) test PYTEST_FLAGS=
+
+test-sanitized:
+	@$(MAKE) test BUILD=build-sanitized CMAKE_FLAGS="$(CMAKE_FLAGS) -DMETE_SANITIZE=ON"
+
+lint:
+	@scripts/need-packages build test lint
+	@$(MAKE) all
+	@PYTHON=$(PYTHON) scripts/lint $(BUILD)
+
+format:
+	@scripts/need-packages lint
+	find src tests -name '*.[ch]' -exec clang-format -i {} +
+
+clean:
+	rm -rf build build-sanitized

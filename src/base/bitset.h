@@ -1,0 +1,41 @@
+/* Sets of small integers, with a size fixed at creation. Free with g_free. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct bitset {
+    int32_t size;
+    uint64_t words[];
+};
+
+struct bitset *bitset_new(int32_t size);
+void bitset_clear(struct bitset *set);
+
+static inline bool bitset_has(const struct bitset *set, int32_t member)
+{
+    return (set->words[member >> 6] >> (member & 63)) & 1U;
+}
+
+static inline void bitset_put(struct bitset *set, int32_t member, bool present)
+{
+    uint64_t bit = UINT64_C(1) << (member & 63);
+    uint64_t *word = &set->words[member >> 6];
+    *word = present ? *word | bit : *word & ~bit;
+}
+
+/* The least member that is at least `from`, or -1. */
+int32_t bitset_next(const struct bitset *set, int32_t from);
+/* The greatest member that is at most `from`, or -1. */
+int32_t bitset_previous(const struct bitset *set, int32_t from);
+/* How many members lie in [first, first + length). */
+int32_t bitset_count(const struct bitset *set, int32_t first, int32_t length);
+
+/* Both sets must have the same size. */
+bool bitset_intersects(const struct bitset *a, const struct bitset *b);
+bool bitset_is_subset(const struct bitset *part, const struct bitset *whole);
+void bitset_add_all(struct bitset *set, const struct bitset *more);
+
+#define bitset_foreach(member, set)                                                                \
+    for (int32_t member = bitset_next(set, 0); (member) >= 0;                                      \
+         (member) = bitset_next(set, (member) + 1))

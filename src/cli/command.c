@@ -1,0 +1,53 @@
+#include "cli/command.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+
+static char *describe_example(const char *example)
+{
+    g_auto(GStrv) lines = g_strsplit(example, "\n", -1);
+    g_autofree char *indented = g_strjoinv("\n  ", lines);
+    return g_strdup_printf("Example:\n  %s\n", indented);
+}
+
+bool command_parse(const struct command *command, const GOptionEntry *entries, int *argc,
+                   char ***argv, GError **error)
+{
+    g_autofree char *program = g_strconcat("mete ", command->name, NULL);
+    g_autofree char *example = describe_example(command->example);
+    g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
+    g_autoptr(GError) cause = NULL;
+
+    g_set_prgname(program);
+    g_option_context_set_summary(context, command->summary);
+    g_option_context_set_description(context, example);
+    g_option_context_add_main_entries(context, entries, NULL);
+    if (!g_option_context_parse(context, argc, argv, &cause))
+        return usage_failure(error, "%s; see `%s --help`", cause->message, program);
+    return true;
+}
+
+static void print_message(const char *message)
+{
+    g_auto(GStrv) lines = g_strsplit(message, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *printable = text_printable(*line);
+        fprintf(stderr, "%s%s\n", line == lines ? "mete: " : "      ", printable);
+    }
+}
+
+int command_report(const GError *error)
+{
+    print_message(error->message);
+    return g_error_matches(error, METE_ERROR, ERROR_USAGE) ? ERROR_USAGE : ERROR_FAILED;
+}
+
+void command_warn(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    print_message(message);
+}

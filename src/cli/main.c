@@ -1,0 +1,85 @@
+#include "base/text.h"
+#include "cli/command.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+#include <string.h>
+
+#define COMMAND(name) extern const struct command command_##name;
+#include "command_list.h"
+#undef COMMAND
+
+static const struct command *const commands[] = {
+#define COMMAND(name) &command_##name,
+#include "command_list.h"
+#undef COMMAND
+    NULL,
+};
+
+static void print_help(FILE *out)
+{
+    static const char *const headings[] = {"Users", "Operators", "Bank", "Analysis"};
+
+    fputs("mete shares a cluster fairly: it runs jobs, keeps a bank and replays history.\n\n"
+          "Usage: mete COMMAND [OPTION...]\n",
+          out);
+    for (size_t audience = 0; audience < G_N_ELEMENTS(headings); audience++) {
+        fprintf(out, "\n%s:\n", headings[audience]);
+        for (const struct command *const *command = commands; *command; command++)
+            if ((*command)->audience == audience)
+                fprintf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
+    }
+    fputs("\n`mete COMMAND --help` gives a command's options and an example.\n", out);
+}
+
+static const struct command *find_command(const char *name)
+{
+    const char *names[G_N_ELEMENTS(commands)] = {NULL};
+    for (size_t i = 0; commands[i]; i++) {
+        if (strcmp(commands[i]->name, name) == 0)
+            return commands[i];
+        names[i] = commands[i]->name;
+    }
+    const char *nearest = text_nearest(name, names);
+    if (nearest)
+        command_warn("there is no command `%s`; did you mean `%s`?", name, nearest);
+    else
+        command_warn("there is no command `%s`; `mete --help` lists them", name);
+    return NULL;
+}
+
+static int run(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_help(stderr);
+        return ERROR_USAGE;
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("mete " METE_VERSION);
+        return 0;
+    }
+    bool wants_help = text_list_has("help,--help,-h", argv[1]);
+    if (wants_help && argc == 2) {
+        print_help(stdout);
+        return 0;
+    }
+    const struct command *command = find_command(argv[wants_help ? 2 : 1]);
+    if (!command)
+        return ERROR_USAGE;
+    if (wants_help)
+        return command->run(2, (char *[]){argv[2], "--help", NULL});
+    return command->run(argc - 1, argv + 1);
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set follows the locale, so that numbers read and print alike anywhere. */
+    setlocale(LC_CTYPE, "");
+    int status = run(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        command_warn("cannot write the output: %s", g_strerror(errno));
+        return status ? status : ERROR_FAILED;
+    }
+    return status;
+}

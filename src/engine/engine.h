@@ -1,0 +1,139 @@
+/* The scheduler as a state machine: events in, actions out, with no clock, file or global.
+ *
+ * A driver applies all the events of an instant and then EVENT_TICK, which runs one pass. It ticks
+ * again at engine_wake_s(). To restore an engine after a restart it applies, in this order:
+ * EVENT_NODE, EVENT_RESERVE, EVENT_PAST_USAGE, EVENT_IDLE_METER, then EVENT_RESTORE for every
+ * unfinished job by rising id, then EVENT_FINISH for runs that ended meanwhile, then a tick. */
+#pragma once
+
+#include "bank/bank.h"
+#include "model/job.h"
+#include "model/run.h"
+
+typedef struct engine Engine;
+
+/* Reserved CPU time that has stood idle in the current occurrence, and is not yet charged. */
+struct idle_meter {
+    const char *reservation;
+    int64_t read_s;
+    double idle_cpu_s;
+};
+
+/* What must be stored of an unfinished job, beside its request. */
+struct job_progress {
+    int64_t submit_s;
+    int64_t eligible_s; /* TIME_NONE: not eligible now */
+    bool held;
+    int32_t run_count;      /* runs started so far */
+    enum job_state stop_as; /* how a run that was told to stop will end; else JOB_PENDING */
+};
+
+enum event_kind {
+    EVENT_TICK,
+    EVENT_SUBMIT,       /* job_id, request, held. Ids rise in order of arrival. */
+    EVENT_RESTORE,      /* job_id, request, progress; for a job seen running also run, placement */
+    EVENT_FINISH,       /* job_id, outcome, end_s */
+    EVENT_START_FAILED, /* job_id: the run never began, so the job waits again and pays nothing */
+    EVENT_CANCEL,       /* job_id */
+    EVENT_REQUEUE,      /* job_id: stop the run and wait again */
+    EVENT_HOLD,         /* job_id, held: hold or release */
+    EVENT_UPDATE,       /* job_id, request: of a waiting job; it keeps its place among equals */
+    EVENT_NODE,         /* name, drained */
+    EVENT_POLICY,       /* policy */
+    EVENT_RESERVE,      /* reservation: one beside the policy's, kept through EVENT_POLICY */
+    EVENT_UNRESERVE,    /* name */
+    EVENT_BANK,         /* order */
+    EVENT_PAST_USAGE,   /* usage */
+    EVENT_IDLE_METER,   /* meter */
+};
+
+/* Everything is borrowed for the call. A time before the engine's counts as the engine's. */
+struct event {
+    enum event_kind kind;
+    int64_t time_s;
+    int64_t job_id;
+    const struct job_request *request;
+    bool held;
+    const struct job_progress *progress;
+    const struct run *run; /* taken as it is, even past a limit */
+    const char *placement; /* from placement_to_text */
+    /* How the processes ended. A run that was told to stop ends as it was told. JOB_NODE_FAIL
+     * is not charged, and requeues the job unless it forbids that. */
+    enum job_state outcome;
+    int64_t end_s; /* when, which may be before time_s */
+    const char *name;
+    bool drained;
+    struct policy *policy;
+    const struct reservation *reservation;
+    const struct bank_order *order;
+    const struct usage_record *usage;
+    const struct idle_meter *meter;
+};
+
+enum action_kind {
+    ACTION_START,    /* job_id, request, run, placement */
+    ACTION_STOP,     /* job_id, state, grace_s: SIGTERM now, the end by then; answer EVENT_FINISH */
+    ACTION_END,      /* a run, a job or both are over: see `ending` */
+    ACTION_REFUSE,   /* job_id, reason, detail: the submission was not taken */
+    ACTION_PROGRESS, /* job_id: its job_progress changed in some other way */
+    ACTION_STRAND,   /* job_id, reason, detail: it stays, but this policy cannot run it */
+    ACTION_LEDGER,   /* entry */
+    ACTION_CAP,      /* cap: an elastic cap has moved */
+};
+
+struct ending {
+    bool requeued; /* the job waits again; otherwise the engine has forgotten it */
+    int64_t end_s;
+    micro_units charge; /* reported whatever the payment; in the ledger only if it is not `none` */
+    double money;
+    struct usage_record usage; /* to give back as EVENT_PAST_USAGE */
+    bool near_miss;            /* the run began later than a start that had been booked for it */
+};
+
+struct cap_change {
+    const struct limit *limit;
+    enum measure measure;
+    double value;
+};
+
+struct action {
+    enum action_kind kind;
+    int64_t time_s;
+    int64_t job_id;
+    const struct job_request *request;
+    const struct run *run; /* NULL at the end of a job that was not running */
+    const struct placement *placement;
+    enum job_state state;
+    const char *reason; /* one word, Slurm's where it has one; may be NULL at an end */
+    const char *detail; /* a sentence for the job's owner */
+    int64_t grace_s;
+    struct ending ending;
+    const struct ledger_entry *entry;
+    struct cap_change cap;
+};
+
+struct action_list {
+    const struct action *items;
+    size_t count;
+};
+
+/* Takes a reference to the policy, which must have nodes. The bank is borrowed for the engine's
+ * life, with its stored state already restored; only the engine changes it from then on. */
+struct engine *engine_new(struct policy *policy, struct bank *bank, int64_t now_s);
+void engine_free(struct engine *engine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
+
+/* Applies one event. The actions are borrowed until the next step. An event that cannot be applied
+ * is an error and changes nothing, though time has passed: `actions` is valid either way. A refused
+ * submission is no error; it is ACTION_REFUSE. */
+bool engine_step(struct engine *engine, const struct event *event, struct action_list *actions,
+                 GError **error);
+
+/* After a tick: when a job may next start with no other event; TIME_NEVER if none can. */
+int64_t engine_wake_s(const struct engine *engine);
+/* When the books next change by themselves: credit lapses, or idle time is charged. These recur
+ * for ever, and any later event catches up on them. */
+int64_t engine_next_chore_s(const struct engine *engine);
+
+int64_t engine_now_s(const struct engine *engine);
+struct policy *engine_policy(const struct engine *engine);

@@ -1,0 +1,24 @@
+/* Why a job waits, when it should start, and what would help. The answers come from the last pass
+ * and from copies of the engine that are run forward; the engine itself is left as it is. */
+#pragma once
+
+#include "engine/engine.h"
+
+struct explanation {
+    const char *reason; /* one word, as in job_view */
+    char *text;         /* sentences, one to a line */
+    GArray *blocked_by; /* int64_t ids of the jobs in the way */
+};
+
+/* False if the job is unknown or has ended. Release the answer either way. */
+bool engine_explain(struct engine *engine, int64_t job_id, struct explanation *explanation);
+void explanation_release(struct explanation *explanation);
+
+/* Changes to a waiting job that were each tried on a copy and let it start now, or sooner.
+ * An array of sentences that owns them; often empty. */
+GPtrArray *engine_advise(struct engine *engine, int64_t job_id);
+
+/* When the job starts if nothing new arrives and every job uses its whole estimate. TIME_NONE if
+ * it never does, or lies beyond the bounded look ahead. One forecast serves all jobs, and is kept
+ * until an event changes the queue. */
+int64_t engine_estimated_start_s(struct engine *engine, int64_t job_id);

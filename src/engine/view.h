@@ -1,0 +1,111 @@
+/* Questions to the engine. None changes a decision. Strings and pointers in the answers are
+ * borrowed until the next step, unless it says otherwise. */
+#pragma once
+
+#include "engine/engine.h"
+
+struct priority_breakdown {
+    double factors[FACTOR_COUNT]; /* each 0..1; the policy has the weights */
+    double boost;
+    double nice;
+    double total;
+};
+
+struct job_view {
+    int64_t id;
+    enum job_state state; /* JOB_PENDING or JOB_RUNNING */
+    const struct job_request *request;
+    struct job_progress progress;
+    /* As they apply. For a stranded job: as they were asked for, so possibly NULL. */
+    const char *account;
+    const char *partition;
+    const char *qos;
+    int64_t time_limit_s;
+    struct amounts amounts;    /* allocated; until then, on the dearest nodes that it could get */
+    const char *payer;         /* NULL where the partition takes no payment */
+    micro_units cost_at_limit; /* 0 with no limit */
+    const char *reason;        /* why it waits, in one word; NULL while it runs */
+    int64_t booked_s;          /* or TIME_NONE */
+    struct priority_breakdown priority; /* of a waiting job */
+    const struct run *run;              /* NULL while it waits */
+    const struct placement *placement;
+};
+
+/* False if the job is unknown or has ended. */
+bool engine_view_job(struct engine *engine, int64_t job_id, struct job_view *view);
+/* int64_t ids: running jobs, eligible ones in the order of a pass, then the rest. Unref it. */
+GArray *engine_job_ids(struct engine *engine);
+
+struct quote {
+    const char *account;
+    const char *partition;
+    const char *qos;
+    int64_t time_limit_s;
+    struct amounts amounts; /* on the dearest nodes that the job could get */
+    struct rates rates;     /* on those nodes */
+    struct rates terms;     /* rate times amount, which the policy sums or takes the largest of */
+    double charge_factor;
+    double usage_factor;
+    double units_per_hour;
+    micro_units cost_at_limit; /* 0 with no limit */
+    enum payment payment;
+    const char *payer;
+};
+
+/* What a job would cost, whether or not it can pay. An error says why it could never run. */
+bool engine_quote(struct engine *engine, const struct job_request *request, struct quote *quote,
+                  GError **error);
+
+struct share_row {
+    const char *account; /* `root` in the first row */
+    const char *user;    /* NULL in an account's own row */
+    int32_t depth;
+    double shares;         /* or SHARES_PARENT */
+    double share_fraction; /* among its siblings */
+    double usage;          /* billing-seconds, decayed */
+    double usage_fraction; /* of its parent's */
+    double factor;         /* NAN for an account under Fair Tree, which ranks only users */
+};
+
+/* struct share_row, depth first, as of this moment rather than the last refresh. Unref it. */
+GArray *engine_shares(struct engine *engine);
+
+struct node_view {
+    const struct node *node;
+    bool drained;
+    struct resources total;
+    struct resources used;
+};
+
+struct node_view engine_view_node(const struct engine *engine, int32_t node_index);
+/* Whether jobs of this partition may run there. */
+bool engine_partition_has_node(const struct engine *engine, int32_t partition_index,
+                               int32_t node_index);
+
+struct limit_row {
+    const struct limit *limit;
+    enum measure measure;
+    const char *subject; /* the user or account; NULL for a rule as a whole or one nobody uses */
+    double used;
+    double waiting; /* asked for by eligible jobs */
+    double cap;     /* for an elastic cap, its value now */
+};
+
+/* struct limit_row for each cap of each rule and each subject with jobs under it. Unref it. */
+GArray *engine_limits(const struct engine *engine);
+
+struct reservation_row {
+    const struct reservation *reservation;
+    bool from_policy;
+    int64_t cpus;
+    int64_t next_start_s; /* of the current or next occurrence; TIME_NEVER: there is none */
+    int64_t next_end_s;
+    struct idle_meter meter; /* with charge_idle_to: store it, and restore it as EVENT_IDLE_METER */
+};
+
+/* struct reservation_row. Unref it. */
+GArray *engine_reservations(struct engine *engine);
+
+/* struct usage_record: all usage of finished runs, in as few records as the policy allows, to be
+ * stored in place of those that ACTION_END gave. Unref it. */
+GArray *engine_past_usage(const struct engine *engine);

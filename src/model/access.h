@@ -1,0 +1,30 @@
+/* Who a policy's lists of users, groups, accounts, partitions and QOS speak of. */
+#pragma once
+
+#include "model/policy.h"
+
+/* What is known of a job or a caller. A NULL field matches no list. */
+struct identity {
+    const char *user;
+    const char *groups; /* `a,b,c` */
+    const char *account;
+    const char *partition;
+    const char *qos;
+};
+
+bool selector_is_given(const struct selector *selector);
+bool selector_matches_any(const struct policy *policy, const struct selector *selector,
+                          const struct identity *who);
+/* True also where no list is given. */
+bool selector_matches_all(const struct policy *policy, const struct selector *selector,
+                          const struct identity *who);
+
+/* Whether `account` is `ancestor` or lies under it. */
+bool account_is_within(const struct policy *policy, const char *account, const char *ancestor);
+/* Whether the user coordinates this account or one above it. */
+bool account_has_coordinator(const struct policy *policy, const char *account, const char *user);
+const struct member *account_member(const struct account *account, const char *user);
+bool account_admits(const struct account *account, const struct identity *who);
+
+/* Whether one of `names` is this partition or routes to it. */
+bool partition_is_among(const struct policy *policy, const char *partition, name_list names);

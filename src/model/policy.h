@@ -1,0 +1,321 @@
+/* A policy as plain data; docs/policy.md says what each field means. Parts name each other by name.
+ * Whoever builds a policy checks that those names exist. It never changes once an engine has it. */
+#pragma once
+
+#include "base/bitset.h"
+#include "base/duration.h"
+#include "model/units.h"
+
+#define GPU_TYPES_PER_NODE 6
+#define NODE_MEMORY_MAX_MIB (INT32_MAX / 2)
+#define NODE_CPUS_MAX (INT32_MAX / 2)
+#define SHARES_PARENT (-1.0)
+#define BOOKINGS_ALL INT32_MAX
+#define NO_MAXIMUM INT64_MAX
+
+/* A list of names that ends in NULL; NULL itself is a list that was not given. */
+typedef const char *const *name_list;
+
+struct gpu_group {
+    const char *type; /* or NULL */
+    int32_t count;
+};
+
+/* One entry of `nodes`: machines that are all alike. */
+struct hardware {
+    int32_t cores;
+    int32_t threads_per_core;
+    int32_t memory_mib; /* 0: not stated, so memory never blocks a job here */
+    struct gpu_group gpus[GPU_TYPES_PER_NODE];
+    name_list features;
+    double cost;
+};
+
+struct node {
+    const char *name;
+    const struct hardware *hardware;
+};
+
+struct license {
+    const char *name;
+    int32_t count;
+};
+
+/* `allow`, `require`, `where`, `except` and `operators`. An account stands for its subtree, and a
+ * routing partition for every partition that it leads to. */
+struct selector {
+    name_list users;
+    name_list groups;
+    name_list accounts;
+    name_list partitions;
+    name_list qos;
+};
+
+struct rates {
+    double cpu;
+    double memory_gib;
+    double gpu;
+};
+
+enum payment {
+    PAYMENT_NONE,
+    PAYMENT_PREPAID,
+    PAYMENT_POSTPAID,
+};
+
+struct partition {
+    const char *name;
+    /* A routing partition holds no jobs. Beside `route` it may have only the sizes, times, access
+     * lists and default_qos, which apply on the way through. */
+    name_list route;
+    const char *nodes;      /* a host list; NULL: all */
+    int64_t default_time_s; /* 0: none */
+    int64_t max_time_s;     /* TIME_NEVER: none */
+    int64_t min_cpus;
+    int64_t max_cpus;                   /* NO_MAXIMUM: none */
+    int64_t default_memory_per_cpu_mib; /* 0: the CPUs' share of the node's memory */
+    bool whole_nodes;
+    double priority;
+    const char *default_qos;
+    struct selector allow;
+    struct selector require;
+    name_list preempts;
+    bool rates_from_cost;
+    struct rates rates;
+    enum payment payment;
+    double charge_factor;
+    const char *charge_to;
+};
+
+struct product {
+    const char *name;
+    micro_units units;
+    int64_t valid_for_s; /* TIME_NEVER: for good */
+    const char *from;    /* the paying pool; NULL: the units are created */
+};
+
+struct billing_rules {
+    bool by_largest;
+    const char *currency;  /* NULL: there is no price */
+    double money_per_unit; /* price.amount / price.per */
+    struct product *products;
+    int32_t product_count;
+};
+
+struct member {
+    const char *user;
+    double shares; /* or SHARES_PARENT */
+};
+
+struct account {
+    const char *name;
+    const char *parent; /* NULL: under the root */
+    double shares;      /* or SHARES_PARENT */
+    struct member *members;
+    int32_t member_count;
+    bool open_to_all; /* users: "*" */
+    name_list groups;
+    double user_shares; /* of those who join by group or "*"; or SHARES_PARENT */
+    name_list coordinators;
+    const char *default_qos;
+    micro_units opening_balance;
+    micro_units credit_limit;
+};
+
+enum qos_flag {
+    QOS_RUN_NOW = 1 << 0,
+    QOS_NEXT_TO_RUN = 1 << 1,
+    QOS_NO_BACKFILL = 1 << 2,
+    QOS_NO_BOOKING = 1 << 3,
+    QOS_RESERVED_ONLY = 1 << 4,
+};
+
+/* Every condition that is given must hold. */
+struct qos_auto {
+    bool given;
+    int64_t min_cpus;
+    int64_t max_cpus; /* NO_MAXIMUM: none */
+    name_list partitions;
+    bool negative_balance;
+};
+
+struct qos {
+    const char *name;
+    double priority;
+    double boost;
+    double usage_factor;
+    double charge_factor;
+    struct selector allow;
+    struct qos_auto automatic;
+    unsigned flags;
+    name_list preempts;
+    bool cancel_on_preempt;
+    int64_t grace_s;
+};
+
+enum limit_scope {
+    PER_JOB,
+    PER_USER,
+    PER_ACCOUNT,
+    PER_ALL,
+};
+
+/* What a limit can cap. Memory is in MiB and time in seconds. */
+enum measure {
+    MEASURE_CPUS,
+    MEASURE_GPUS,
+    MEASURE_MEMORY,
+    MEASURE_NODES,
+    MEASURE_BILLING,
+    MEASURE_RUNNING_JOBS,
+    MEASURE_QUEUED_JOBS, /* waiting jobs; one more is refused. Never soft. */
+    MEASURE_TIME,        /* each job's time limit, whatever the scope */
+    MEASURE_COUNT,
+};
+
+struct cap {
+    bool given;
+    double max;
+    bool elastic; /* CPUs and GPUs only; never per job */
+    double min;
+    double goal;
+    double keep_idle_fraction; /* `keep_idle: 10%` is 0.1 */
+    double keep_idle_count;    /* `keep_idle: 16` */
+};
+
+struct limit {
+    const char *name; /* unique; the loader names a rule that has none `limit-N` */
+    enum limit_scope per;
+    struct selector where;  /* every list must match */
+    struct selector except; /* any one list exempts */
+    struct cap caps[MEASURE_COUNT];
+    bool soft;
+};
+
+enum factor {
+    FACTOR_FAIRSHARE,
+    FACTOR_AGE,
+    FACTOR_QOS,
+    FACTOR_PARTITION,
+    FACTOR_SIZE,
+    FACTOR_EXPANSION,
+    FACTOR_COUNT,
+};
+
+struct priority_rules {
+    double weights[FACTOR_COUNT]; /* age and expansion are never negative */
+    int64_t max_age_s;
+};
+
+struct fairshare_rules {
+    bool classic;
+    int64_t half_life_s; /* 0: no decay */
+    int64_t window_s;    /* 0: nothing is forgotten */
+    int64_t every_s;     /* at least 1 */
+};
+
+enum backfill {
+    BACKFILL_PRIORITY,
+    BACKFILL_SHORTEST_FIRST,
+    BACKFILL_NONE,
+};
+
+enum estimates {
+    ESTIMATES_REQUESTED,
+    ESTIMATES_EXACT,
+};
+
+struct booking_pool {
+    name_list qos;
+    int32_t bookings;
+};
+
+struct scheduling_rules {
+    enum backfill backfill;
+    int32_t bookings;
+    struct booking_pool *pools;
+    int32_t pool_count;
+    bool keep_bookings;
+    enum estimates estimates;
+};
+
+struct reservation {
+    const char *name;
+    /* A one-off lasts from start_s to end_s. A standing one has the occurrences that begin in that
+     * season. TIME_NONE and TIME_NEVER leave an end open. */
+    int64_t start_s;
+    int64_t end_s;
+    uint8_t weekdays;      /* bit 0 is Monday; 0: a one-off */
+    int32_t from_clock_s;  /* seconds on the clock's face */
+    int32_t until_clock_s; /* not after from_clock_s: on the next day */
+    int64_t cpus;          /* a count; 0: it holds `nodes` */
+    const char *nodes;     /* a host list; NULL: all */
+    struct selector allow; /* nobody, if no list is given */
+    const char *charge_idle_to;
+};
+
+typedef struct policy {
+    GTimeZone *zone; /* owned */
+    struct node *nodes;
+    int32_t node_count;
+    struct license *licenses;
+    int32_t license_count;
+    struct partition *partitions; /* at least one */
+    int32_t partition_count;
+    int32_t default_partition;
+    struct billing_rules billing;
+    struct account *accounts; /* none: any name is accepted */
+    int32_t account_count;
+    struct selector operators;
+    struct qos *qos; /* in the file's order; one is `normal` */
+    int32_t qos_count;
+    struct limit *limits;
+    int32_t limit_count;
+    struct priority_rules priority;
+    struct fairshare_rules fairshare;
+    struct scheduling_rules scheduling;
+    struct reservation *reservations;
+    int32_t reservation_count;
+
+    GPtrArray *blocks;
+    GHashTable *nodes_by_name;
+    GHashTable *accounts_by_name;
+} Policy;
+
+/* The defaults: UTC, no nodes, partition `main` and QOS `normal`. */
+struct policy *policy_new(void);
+struct policy *policy_ref(struct policy *policy);
+void policy_unref(struct policy *policy);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Policy, policy_unref)
+
+/* Zeroed memory and strings that live as long as the policy. */
+void *policy_alloc(struct policy *policy, size_t count, size_t size);
+const char *policy_keep(struct policy *policy, const char *text);
+/* Makes nodes and accounts findable by name. Call it after setting either. */
+void policy_index(struct policy *policy);
+
+/* Entries with every default filled in. `name` is borrowed. */
+struct partition partition_default(const char *name);
+struct qos qos_default(const char *name);
+struct account account_default(const char *name);
+
+/* NULL, or -1, where there is no such name. */
+const struct partition *policy_partition(const struct policy *policy, const char *name);
+const struct qos *policy_qos(const struct policy *policy, const char *name);
+const struct account *policy_account(const struct policy *policy, const char *name);
+int32_t policy_node_index(const struct policy *policy, const char *name);
+int32_t policy_license_index(const struct policy *policy, const char *name);
+
+/* The nodes of a host list (NULL: all). An unknown name is an error. Free with g_free. */
+struct bitset *policy_node_set(const struct policy *policy, const char *list, GError **error);
+int64_t policy_cpu_count(const struct policy *policy);
+
+int32_t hardware_cpus(const struct hardware *hardware);
+int32_t hardware_gpus(const struct hardware *hardware);
+bool name_list_has(name_list names, const char *name);
+
+/* The spellings in the policy file. */
+const char *measure_name(enum measure measure);
+const char *factor_name(enum factor factor);
+const char *limit_scope_name(enum limit_scope scope);
+const char *payment_name(enum payment payment);

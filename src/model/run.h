@@ -1,0 +1,68 @@
+/* One run of a job: where it is, and the terms on which it started. */
+#pragma once
+
+#include "model/policy.h"
+
+/* What one node has, has free, or gives to a job. `gpus` follows the node's hardware.gpus. */
+struct resources {
+    int32_t cores;
+    int32_t memory_mib;
+    int32_t gpus[GPU_TYPES_PER_NODE];
+};
+
+/* Neighbours in policy->nodes, with the same hardware, that each give the same resources. */
+struct node_share {
+    int32_t first_node;
+    int32_t node_count;
+    struct resources each;
+};
+
+struct placement {
+    struct node_share *shares; /* in the nodes' order */
+    int32_t count;
+};
+
+/* An allocation's totals. */
+struct amounts {
+    int64_t cpus;
+    int64_t memory_mib;
+    int64_t gpus;
+    int64_t nodes;
+    double billing;
+};
+
+/* Fixed at the start, so that a new policy never changes what a running job pays. */
+struct run {
+    int32_t number; /* 1 for a job's first */
+    int64_t start_s;
+    int64_t time_limit_s; /* the driver ends the run there; TIME_NEVER: no limit */
+    const char *account;
+    const char *partition;
+    const char *qos;       /* the job's own, which its limits and flags follow */
+    const char *shown_qos; /* the same, or the overdraft QOS laid over it */
+    struct amounts amounts;
+    double usage_factor;
+    double charge_factor; /* the partition's times the QOS's */
+    enum payment payment;
+    const char *payer;
+};
+
+/* Fair-share usage that accrued at `rate` a second from from_s to until_s. */
+struct usage_record {
+    const char *account;
+    const char *user;
+    int64_t from_s;
+    int64_t until_s;
+    double rate;
+};
+
+/* The nodes as a host list. Free with g_free. */
+char *placement_node_list(const struct policy *policy, const struct placement *placement);
+
+/* A form to store, which names the nodes and so outlives the policy. Free with g_free. */
+char *placement_to_text(const struct policy *policy, const struct placement *placement);
+/* Leaves out nodes that the policy no longer has. Free `shares` with g_free. */
+bool placement_from_text(const struct policy *policy, const char *text, struct placement *placement,
+                         GError **error);
+
+int32_t resources_gpus(const struct resources *resources);
