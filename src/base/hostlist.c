@@ -1,0 +1,160 @@
+#include "base/hostlist.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define DIGITS "0123456789"
+#define MAX_DIGITS 9
+#define MAX_NAME_LENGTH 255
+
+struct range {
+    int64_t first;
+    int64_t last;
+    int width;
+};
+
+static bool take_number(const char **cursor, int64_t *number, int *width)
+{
+    *width = (int)MIN(strspn(*cursor, DIGITS), MAX_DIGITS + 1);
+    *number = g_ascii_strtoll(*cursor, NULL, 10);
+    *cursor += *width;
+    return *width > 0 && *width <= MAX_DIGITS;
+}
+
+static bool take_range(const char **cursor, struct range *range)
+{
+    int last_width = 0;
+    if (!take_number(cursor, &range->first, &range->width))
+        return false;
+    range->last = range->first;
+    if (**cursor == '-') {
+        ++*cursor;
+        if (!take_number(cursor, &range->last, &last_width))
+            return false;
+    }
+    return range->first <= range->last && (**cursor == ',' || **cursor == ']');
+}
+
+static bool expand(GString *name, const char *text, const char *end, GPtrArray *names,
+                   GError **error);
+
+static bool expand_brackets(GString *name, const char *cursor, const char *end, GPtrArray *names,
+                            GError **error)
+{
+    const char *close = memchr(cursor, ']', end - cursor);
+    size_t prefix_length = name->len;
+    struct range range;
+    do {
+        cursor++;
+        if (!close || !take_range(&cursor, &range))
+            return failure(error, "write rising numbers in brackets, as in n[01-04,09]");
+        for (int64_t number = range.first; number <= range.last; number++) {
+            g_string_truncate(name, prefix_length);
+            g_string_append_printf(name, "%0*" PRId64, range.width, number);
+            if (!expand(name, close + 1, end, names, error))
+                return false;
+        }
+    } while (cursor < close);
+    return true;
+}
+
+/* Adds every name that begins with `name` and goes on as [text, end) says. */
+static bool expand(GString *name, const char *text, const char *end, GPtrArray *names,
+                   GError **error)
+{
+    for (; text < end && *text != '['; text++) {
+        if (!g_ascii_isalnum(*text) && !strchr("-_.", *text))
+            return failure(error, "a name holds only letters, digits, `-`, `_` and `.`");
+        g_string_append_c(name, *text);
+    }
+    if (name->len > MAX_NAME_LENGTH)
+        return failure(error, "a name is over %d characters", MAX_NAME_LENGTH);
+    if (text < end)
+        return expand_brackets(name, text, end, names, error);
+    if (name->len == 0)
+        return failure(error, "a name is empty");
+    if (names->len == HOSTLIST_MAX_NAMES)
+        return failure(error, "it has over %d names", HOSTLIST_MAX_NAMES);
+    g_ptr_array_add(names, g_strdup(name->str));
+    return true;
+}
+
+static const char *item_end(const char *item)
+{
+    for (bool in_brackets = false; *item && (in_brackets || *item != ','); item++)
+        in_brackets = *item == '[' || (in_brackets && *item != ']');
+    return item;
+}
+
+GPtrArray *hostlist_expand(const char *list, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) name = g_string_new(NULL);
+    const char *item = list;
+    do {
+        item += strspn(item, " ");
+        const char *end = item_end(item);
+        if (!expand(g_string_truncate(name, 0), item, end, names, error)) {
+            g_prefix_error(error, "`%.80s` is not a host list: ", list);
+            return NULL;
+        }
+        item = end;
+    } while (*item++);
+    return g_steal_pointer(&names);
+}
+
+/* Where the name's closing number begins; its end if it has none that a range can hold. */
+static size_t prefix_length(const char *name)
+{
+    size_t end = strlen(name);
+    size_t length = end;
+    while (length > 0 && end - length < MAX_DIGITS && g_ascii_isdigit(name[length - 1]))
+        length--;
+    return length;
+}
+
+static size_t count_with_prefix(const char *const *names, size_t count, size_t prefix)
+{
+    size_t alike = 1;
+    while (names[0][prefix] && alike < count && prefix_length(names[alike]) == prefix &&
+           names[alike][prefix] && strncmp(names[0], names[alike], prefix) == 0)
+        alike++;
+    return alike;
+}
+
+static bool continues_range(const char *first, size_t offset, const char *number)
+{
+    char expected[32];
+    g_snprintf(expected, sizeof expected, "%0*" PRId64, (int)strlen(first),
+               (int64_t)(g_ascii_strtoll(first, NULL, 10) + offset));
+    return strcmp(expected, number) == 0;
+}
+
+static void append_ranges(GString *out, const char *const *names, size_t count, size_t prefix)
+{
+    g_string_append_printf(out, "%.*s[", (int)prefix, names[0]);
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count &&
+               continues_range(names[first] + prefix, end - first, names[end] + prefix))
+            end++;
+        g_string_append(out, names[first] + prefix);
+        if (end - first > 1)
+            g_string_append_printf(out, "-%s", names[end - 1] + prefix);
+        g_string_append_c(out, end < count ? ',' : ']');
+    }
+}
+
+void hostlist_append(GString *out, const char *const *names, size_t count)
+{
+    for (size_t done = 0; done < count;) {
+        size_t prefix = prefix_length(names[done]);
+        size_t alike = count_with_prefix(names + done, count - done, prefix);
+        if (done > 0)
+            g_string_append_c(out, ',');
+        if (alike == 1)
+            g_string_append(out, names[done]);
+        else
+            append_ranges(out, names + done, alike, prefix);
+        done += alike;
+    }
+}

@@ -1,0 +1,98 @@
+#include "model/access.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+static bool has_any_group(name_list names, const char *groups)
+{
+    for (; names && *names; names++)
+        if (text_list_has(groups, *names))
+            return true;
+    return false;
+}
+
+static bool account_is_among(const struct policy *policy, const char *account, name_list names)
+{
+    for (; names && *names; names++)
+        if (account_is_within(policy, account, *names))
+            return true;
+    return false;
+}
+
+bool partition_is_among(const struct policy *policy, const char *partition, name_list names)
+{
+    for (; partition && names && *names; names++) {
+        if (strcmp(*names, partition) == 0)
+            return true;
+        const struct partition *named = policy_partition(policy, *names);
+        if (named && partition_is_among(policy, partition, named->route))
+            return true;
+    }
+    return false;
+}
+
+static int count_given(const struct selector *selector)
+{
+    return !!selector->users + !!selector->groups + !!selector->accounts + !!selector->partitions +
+           !!selector->qos;
+}
+
+static int count_matching(const struct policy *policy, const struct selector *selector,
+                          const struct identity *who)
+{
+    return name_list_has(selector->users, who->user) +
+           has_any_group(selector->groups, who->groups) +
+           account_is_among(policy, who->account, selector->accounts) +
+           partition_is_among(policy, who->partition, selector->partitions) +
+           name_list_has(selector->qos, who->qos);
+}
+
+bool selector_is_given(const struct selector *selector)
+{
+    return count_given(selector) > 0;
+}
+
+bool selector_matches_any(const struct policy *policy, const struct selector *selector,
+                          const struct identity *who)
+{
+    return count_matching(policy, selector, who) > 0;
+}
+
+bool selector_matches_all(const struct policy *policy, const struct selector *selector,
+                          const struct identity *who)
+{
+    int given = count_given(selector);
+    return given == 0 || count_matching(policy, selector, who) == given;
+}
+
+bool account_is_within(const struct policy *policy, const char *account, const char *ancestor)
+{
+    while (account && strcmp(account, ancestor) != 0) {
+        const struct account *entry = policy_account(policy, account);
+        account = entry ? entry->parent : NULL;
+    }
+    return account != NULL;
+}
+
+bool account_has_coordinator(const struct policy *policy, const char *account, const char *user)
+{
+    const struct account *entry = policy_account(policy, account);
+    while (entry && !name_list_has(entry->coordinators, user))
+        entry = policy_account(policy, entry->parent);
+    return entry != NULL;
+}
+
+const struct member *account_member(const struct account *account, const char *user)
+{
+    for (int32_t i = 0; i < account->member_count; i++)
+        if (g_strcmp0(account->members[i].user, user) == 0)
+            return &account->members[i];
+    return NULL;
+}
+
+bool account_admits(const struct account *account, const struct identity *who)
+{
+    return account->open_to_all || account_member(account, who->user) ||
+           has_any_group(account->groups, who->groups);
+}

@@ -1,0 +1,201 @@
+#include "model/policy.h"
+
+#include "base/hostlist.h"
+
+#include <string.h>
+
+struct partition partition_default(const char *name)
+{
+    return (struct partition){.name = name,
+                              .max_time_s = TIME_NEVER,
+                              .max_cpus = NO_MAXIMUM,
+                              .rates = {.cpu = 1},
+                              .charge_factor = 1};
+}
+
+struct qos qos_default(const char *name)
+{
+    return (struct qos){
+        .name = name, .usage_factor = 1, .charge_factor = 1, .automatic = {.max_cpus = NO_MAXIMUM}};
+}
+
+struct account account_default(const char *name)
+{
+    return (struct account){.name = name, .shares = 1, .user_shares = 1};
+}
+
+struct policy *policy_new(void)
+{
+    struct policy *policy = g_atomic_rc_box_new0(struct policy);
+    policy->blocks = g_ptr_array_new_with_free_func(g_free);
+    policy->nodes_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    policy->accounts_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    policy->zone = g_time_zone_new_utc();
+
+    policy->partitions = policy_alloc(policy, 1, sizeof *policy->partitions);
+    policy->partitions[policy->partition_count++] = partition_default("main");
+    policy->qos = policy_alloc(policy, 1, sizeof *policy->qos);
+    policy->qos[policy->qos_count++] = qos_default("normal");
+    policy->priority.max_age_s = 7 * DAY_S;
+    policy->fairshare = (struct fairshare_rules){.half_life_s = 7 * DAY_S, .every_s = 5 * MINUTE_S};
+    policy->scheduling.bookings = 1;
+    return policy;
+}
+
+struct policy *policy_ref(struct policy *policy)
+{
+    return g_atomic_rc_box_acquire(policy);
+}
+
+static void release_parts(void *data)
+{
+    struct policy *policy = data;
+    g_time_zone_unref(policy->zone);
+    g_hash_table_unref(policy->nodes_by_name);
+    g_hash_table_unref(policy->accounts_by_name);
+    g_ptr_array_unref(policy->blocks);
+}
+
+void policy_unref(struct policy *policy)
+{
+    if (policy)
+        g_atomic_rc_box_release_full(policy, release_parts);
+}
+
+void *policy_alloc(struct policy *policy, size_t count, size_t size)
+{
+    void *block = g_malloc0_n(MAX(count, 1), size);
+    g_ptr_array_add(policy->blocks, block);
+    return block;
+}
+
+const char *policy_keep(struct policy *policy, const char *text)
+{
+    char *copy = g_strdup(text);
+    g_ptr_array_add(policy->blocks, copy);
+    return copy;
+}
+
+void policy_index(struct policy *policy)
+{
+    g_hash_table_remove_all(policy->nodes_by_name);
+    g_hash_table_remove_all(policy->accounts_by_name);
+    for (int32_t i = 0; i < policy->node_count; i++)
+        g_hash_table_insert(policy->nodes_by_name, (char *)policy->nodes[i].name,
+                            &policy->nodes[i]);
+    for (int32_t i = 0; i < policy->account_count; i++)
+        g_hash_table_insert(policy->accounts_by_name, (char *)policy->accounts[i].name,
+                            &policy->accounts[i]);
+}
+
+const struct partition *policy_partition(const struct policy *policy, const char *name)
+{
+    for (int32_t i = 0; name && i < policy->partition_count; i++)
+        if (strcmp(policy->partitions[i].name, name) == 0)
+            return &policy->partitions[i];
+    return NULL;
+}
+
+const struct qos *policy_qos(const struct policy *policy, const char *name)
+{
+    for (int32_t i = 0; name && i < policy->qos_count; i++)
+        if (strcmp(policy->qos[i].name, name) == 0)
+            return &policy->qos[i];
+    return NULL;
+}
+
+const struct account *policy_account(const struct policy *policy, const char *name)
+{
+    if (!name || policy->account_count == 0)
+        return NULL;
+    return g_hash_table_lookup(policy->accounts_by_name, name);
+}
+
+int32_t policy_node_index(const struct policy *policy, const char *name)
+{
+    const struct node *node = g_hash_table_lookup(policy->nodes_by_name, name);
+    return node ? (int32_t)(node - policy->nodes) : -1;
+}
+
+int32_t policy_license_index(const struct policy *policy, const char *name)
+{
+    for (int32_t i = 0; i < policy->license_count; i++)
+        if (strcmp(policy->licenses[i].name, name) == 0)
+            return i;
+    return -1;
+}
+
+struct bitset *policy_node_set(const struct policy *policy, const char *list, GError **error)
+{
+    g_autofree struct bitset *set = bitset_new(policy->node_count);
+    if (!list) {
+        for (int32_t node = 0; node < policy->node_count; node++)
+            bitset_put(set, node, true);
+        return g_steal_pointer(&set);
+    }
+    g_autoptr(GPtrArray) names = hostlist_expand(list, error);
+    if (!names)
+        return NULL;
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = names->pdata[i];
+        int32_t node = policy_node_index(policy, name);
+        if (node < 0) {
+            g_set_error(error, METE_ERROR, ERROR_FAILED, "there is no node `%s`", name);
+            return NULL;
+        }
+        bitset_put(set, node, true);
+    }
+    return g_steal_pointer(&set);
+}
+
+int64_t policy_cpu_count(const struct policy *policy)
+{
+    int64_t cpus = 0;
+    for (int32_t node = 0; node < policy->node_count; node++)
+        cpus += hardware_cpus(policy->nodes[node].hardware);
+    return cpus;
+}
+
+int32_t hardware_cpus(const struct hardware *hardware)
+{
+    return hardware->cores * hardware->threads_per_core;
+}
+
+int32_t hardware_gpus(const struct hardware *hardware)
+{
+    int32_t gpus = 0;
+    for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
+        gpus += hardware->gpus[slot].count;
+    return gpus;
+}
+
+bool name_list_has(name_list names, const char *name)
+{
+    return names && name && g_strv_contains(names, name);
+}
+
+const char *measure_name(enum measure measure)
+{
+    static const char *const names[MEASURE_COUNT] = {
+        "cpus", "gpus", "memory", "nodes", "billing", "running_jobs", "queued_jobs", "time"};
+    return names[measure];
+}
+
+const char *factor_name(enum factor factor)
+{
+    static const char *const names[FACTOR_COUNT] = {"fairshare", "age",  "qos",
+                                                    "partition", "size", "expansion"};
+    return names[factor];
+}
+
+const char *limit_scope_name(enum limit_scope scope)
+{
+    static const char *const names[] = {"job", "user", "account", "all"};
+    return names[scope];
+}
+
+const char *payment_name(enum payment payment)
+{
+    static const char *const names[] = {"none", "prepaid", "postpaid"};
+    return names[payment];
+}
