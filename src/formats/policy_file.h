@@ -1,0 +1,41 @@
+/* Policy files: YAML with `extends` and overrides, checked and turned into a struct policy.
+ * Every error names the file and line, or the --set option, that caused it. */
+#pragma once
+
+#include "model/policy.h"
+
+#define DEFAULT_POLICY "fair"
+
+/* A policy's text with everything that it extends, and the overrides, merged in. */
+typedef struct policy_source PolicySource;
+
+/* `name` is a preset or a path. `overrides` (which may be NULL) are KEY=VALUE, as for --set. */
+struct policy_source *policy_source_load(const char *name, name_list overrides, GError **error);
+/* The same from text. Messages call it `label`, and a relative `extends` starts beside that. */
+struct policy_source *policy_source_parse(const char *text, const char *label, name_list overrides,
+                                          GError **error);
+void policy_source_free(struct policy_source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(PolicySource, policy_source_free)
+
+/* YAML that means the same and needs no other file. Free with g_free. */
+char *policy_source_text(const struct policy_source *source);
+bool policy_source_has_nodes(const struct policy_source *source);
+
+/* What the caller knows and the file may not. All of it may be left zero. */
+struct policy_setting {
+    /* The one node of a policy without `nodes`; it is copied. If there is none either, the policy
+     * has no nodes, host lists go unchecked, and it is not fit for an engine. */
+    const struct node *default_node;
+    /* Above 0: one node of so many CPUs stands in for `nodes`, and every partition covers it. */
+    int32_t pool_cpus;
+    GTimeZone *default_zone; /* NULL: the system's */
+    bool live;               /* refuse what only a replay can do */
+};
+
+/* `setting` may be NULL. Returns a new reference, or NULL. */
+struct policy *policy_build(const struct policy_source *source,
+                            const struct policy_setting *setting, GError **error);
+
+/* Both steps at once, from text and with no overrides. */
+struct policy *policy_from_text(const char *text, const struct policy_setting *setting,
+                                GError **error);
