@@ -1,0 +1,137 @@
+#include "cli/client.h"
+
+#include "cli/command.h"
+#include "daemon/protocol.h"
+#include "daemon/state_dir.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define RETRY_PAUSE_US 100000
+#define RETRIES_BEFORE_WARNING 50
+#define CHUNK_BYTES 65536
+
+/* Errors of this domain mean that no scheduler answered, rather than that one refused. */
+static GQuark absent_quark(void)
+{
+    return g_quark_from_static_string("mete-scheduler-absent");
+}
+
+int client_connect(const char *state, GError **error)
+{
+    g_autofree char *state_dir = state_dir_find(state);
+    int connection = protocol_connect(state_dir);
+    if (connection >= 0)
+        return connection;
+    if (errno == ENOENT || errno == ECONNREFUSED)
+        g_set_error(error, absent_quark(), 0,
+                    "no scheduler is running in %s; `mete start` starts one", state_dir);
+    else
+        (void)failure(error, "cannot reach the scheduler in %s: %s", state_dir, g_strerror(errno));
+    return -1;
+}
+
+static int append_to_text(const char *bytes, size_t size, void *text)
+{
+    g_string_append_len(text, bytes, (gssize)size);
+    return 0;
+}
+
+/* A failure shows when the reply is read: the scheduler may have said why it hung up. */
+static void send_text(int connection, const GString *text)
+{
+    for (size_t done = 0; done < text->len;) {
+        ssize_t sent = send(connection, text->str + done, text->len - done, MSG_NOSIGNAL);
+        if (sent < 0 && errno != EINTR)
+            return;
+        done += (size_t)MAX(sent, 0);
+    }
+}
+
+/* Looks before it reads, so as to leave what follows the line. */
+static bool receive_line(int connection, GString *line)
+{
+    char chunk[CHUNK_BYTES];
+    for (;;) {
+        ssize_t size = TEMP_FAILURE_RETRY(recv(connection, chunk, sizeof chunk, MSG_PEEK));
+        if (size <= 0)
+            return false;
+        const char *end = memchr(chunk, '\n', (size_t)size);
+        size = end ? end + 1 - chunk : size;
+        if (recv(connection, chunk, (size_t)size, MSG_WAITALL) != size)
+            return false;
+        g_string_append_len(line, chunk, size);
+        if (end)
+            return true;
+    }
+}
+
+static json_t *unwrap_reply(const GString *line, GError **error)
+{
+    g_autoptr(Json) reply = json_loadb(line->str, line->len, 0, NULL);
+    json_t *result = json_object_get(reply, "result");
+    if (result)
+        return json_incref(result);
+    const char *message = json_text_at(reply, "error");
+    int status = json_integer_at(reply, "status") == ERROR_USAGE ? ERROR_USAGE : ERROR_FAILED;
+    g_set_error_literal(error, METE_ERROR, status,
+                        message ? message : "the scheduler's reply cannot be read");
+    return NULL;
+}
+
+json_t *client_exchange(int connection, const char *request, json_t *arguments, GError **error)
+{
+    g_autoptr(Json) message = json_pack("{si ss so*}", "protocol", PROTOCOL_VERSION, "request",
+                                        request, "arguments", arguments);
+    g_autoptr(GString) line = g_string_new(NULL);
+    json_dump_callback(message, append_to_text, line, JSON_COMPACT);
+    g_string_append_c(line, '\n');
+    send_text(connection, line);
+
+    g_string_truncate(line, 0);
+    if (receive_line(connection, line))
+        return unwrap_reply(line, error);
+    g_set_error(error, absent_quark(), 0,
+                "the scheduler went away before it answered; check whether the request took effect");
+    return NULL;
+}
+
+json_t *client_call(const char *state, const char *request, json_t *arguments, GError **error)
+{
+    int connection = client_connect(state, error);
+    if (connection < 0) {
+        json_decref(arguments);
+        return NULL;
+    }
+    json_t *result = client_exchange(connection, request, arguments, error);
+    close(connection);
+    return result;
+}
+
+static bool holds_a_database(const char *state_dir)
+{
+    g_autofree char *path = g_build_filename(state_dir, STATE_DATABASE, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+json_t *client_call_patiently(const char *state, const char *request, json_t *arguments,
+                              GError **error)
+{
+    g_autoptr(Json) kept = arguments;
+    g_autofree char *state_dir = state_dir_find(state);
+    for (int64_t retries = 0;; retries++) {
+        g_autoptr(GError) cause = NULL;
+        json_t *result = client_call(state_dir, request, json_incref(kept), &cause);
+        if (result)
+            return result;
+        if (cause->domain != absent_quark() || !holds_a_database(state_dir)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return NULL;
+        }
+        if (retries == RETRIES_BEFORE_WARNING)
+            command_warn("the scheduler in %s is away; waiting for it to return", state_dir);
+        g_usleep(RETRY_PAUSE_US);
+    }
+}

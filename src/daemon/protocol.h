@@ -1,0 +1,18 @@
+/* The socket protocol. A client connects, sends one line and reads one line:
+ *
+ *     {"protocol": 1, "request": "cancel", "arguments": {...}}
+ *     {"result": ...}    or    {"error": "what is wrong", "status": 1}
+ *
+ * `status` is the exit code for the error. The server learns who calls from the socket itself. */
+#pragma once
+
+#include "base/error.h"
+
+#define PROTOCOL_VERSION 1
+#define REQUEST_MAX_BYTES ((size_t)16 << 20)
+
+/* Both return a descriptor that closes on exec, or -1 with errno set. The directory's path may be
+ * longer than a socket address allows. */
+int protocol_connect(const char *state_dir);
+/* Does not block, and replaces a socket that was left behind. */
+int protocol_listen(const char *state_dir);

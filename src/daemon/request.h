@@ -1,0 +1,56 @@
+/* How a client's request is served. A handler goes in a table of request types that ends with a
+ * zeroed entry; request.c lists the tables. */
+#pragma once
+
+#include "engine/view.h"
+#include "formats/json.h"
+#include "store/store.h"
+
+#include <sys/types.h>
+
+struct scheduler;
+
+/* From the socket's credentials; nothing here is the client's word. */
+struct caller {
+    uid_t uid;
+    gid_t gid;
+    const char *user;
+    const char *groups; /* `a,b,c` */
+    bool is_operator;
+};
+
+/* Everything is borrowed for the call. */
+struct request {
+    const struct caller *caller;
+    json_t *arguments; /* an object, not to be trusted */
+    int64_t now_s;
+    struct scheduler *scheduler;
+    struct store *store;
+    struct engine *engine;   /* to ask; request_apply changes it */
+    const struct bank *bank; /* likewise */
+    struct policy *policy;
+};
+
+/* Returns the reply, or NULL with an error. A failure of the store need not be checked: it replaces
+ * the reply. */
+typedef json_t *request_handler(struct request *request, GError **error);
+
+enum request_flag {
+    /* It runs inside the round's transaction, and its reply is held until that is on disk. Other
+     * requests run after the commit, and must change nothing. */
+    REQUEST_WRITES = 1 << 0,
+    REQUEST_FOR_OPERATORS = 1 << 1,
+};
+
+struct request_type {
+    const char *name;
+    request_handler *handle;
+    unsigned flags;
+};
+
+/* Gives the engine an event, at the request's time, and stores what it decides, ledger entries
+ * included. Only for REQUEST_WRITES. */
+bool request_apply(struct request *request, struct event event, GError **error);
+
+/* Whether the caller is an operator, or coordinates this account or one above it. */
+bool request_manages_account(const struct request *request, const char *account);

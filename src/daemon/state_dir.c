@@ -1,0 +1,77 @@
+#include "daemon/state_dir.h"
+
+#include "daemon/protocol.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool system_scheduler_runs(void)
+{
+    int connection = protocol_connect(STATE_SYSTEM_DIR);
+    if (connection >= 0)
+        close(connection);
+    return connection >= 0;
+}
+
+char *state_dir_find(const char *option)
+{
+    const char *given = option ? option : g_getenv("METE_STATE");
+    if (given && *given)
+        return g_canonicalize_filename(given, NULL);
+    if (system_scheduler_runs())
+        return g_strdup(STATE_SYSTEM_DIR);
+    const char *base = g_getenv("XDG_STATE_HOME");
+    if (base && g_path_is_absolute(base))
+        return g_build_filename(base, "mete", NULL);
+    return g_build_filename(g_get_home_dir(), ".local", "state", "mete", NULL);
+}
+
+/* Root's directory lets everyone through to the socket; the files inside are private. */
+static bool make_directory(const char *state_dir, GError **error)
+{
+    bool serves_all = geteuid() == 0;
+    mode_t old_mask = umask(0);
+    bool made = g_mkdir_with_parents(state_dir, serves_all ? 0755 : 0700) == 0;
+    umask(old_mask);
+    struct stat status;
+    if (!made || stat(state_dir, &status) != 0)
+        return failure(error, "cannot create the state directory %s: %s", state_dir,
+                       g_strerror(errno));
+    if (status.st_uid != geteuid())
+        return failure(error, "the state directory %s belongs to another user; choose one of your "
+                       "own with --state", state_dir);
+    /* Whoever may write here could replace the database, and so run anything as the owner. */
+    if ((status.st_mode & (S_IWGRP | S_IWOTH)) && chmod(state_dir, status.st_mode & 0755) != 0)
+        return failure(error, "others may write to %s: %s", state_dir, g_strerror(errno));
+    return true;
+}
+
+static bool take_lock(int descriptor, const char *state_dir, GError **error)
+{
+    /* Unlike flock, this kind of lock does not pass to children, which outlive the scheduler. */
+    struct flock lock = {.l_type = F_WRLCK};
+    if (fcntl(descriptor, F_SETLK, &lock) == 0)
+        return true;
+    if (errno != EAGAIN && errno != EACCES)
+        return failure(error, "cannot lock %s: %s", state_dir, g_strerror(errno));
+    fcntl(descriptor, F_GETLK, &lock);
+    return failure(error, "a scheduler is already running in %s (process %d); `mete stop` ends it",
+                   state_dir, (int)lock.l_pid);
+}
+
+int state_dir_claim(const char *state_dir, GError **error)
+{
+    if (!make_directory(state_dir, error))
+        return -1;
+    g_autofree char *path = g_build_filename(state_dir, STATE_LOCK, NULL);
+    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (descriptor < 0) {
+        (void)failure(error, "cannot open %s: %s", path, g_strerror(errno));
+    } else if (!take_lock(descriptor, state_dir, error)) {
+        close(descriptor);
+        return -1;
+    }
+    return descriptor;
+}

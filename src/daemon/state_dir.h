@@ -1,0 +1,20 @@
+/* The directory in which a scheduler lives. */
+#pragma once
+
+#include "base/error.h"
+
+#define STATE_SYSTEM_DIR "/var/lib/mete"
+
+#define STATE_SOCKET "socket"
+#define STATE_LOCK "lock"
+#define STATE_DATABASE "mete.db"
+#define STATE_SPOOL "spool"
+#define STATE_LOG "log"
+
+/* The absolute path: `option` (may be NULL), else METE_STATE, else the system's if a scheduler
+ * runs there, else the user's own. Free with g_free. */
+char *state_dir_find(const char *option);
+
+/* Creates the directory if need be, and takes the lock that keeps a second scheduler out. Returns
+ * the descriptor that holds the lock, or -1. */
+int state_dir_claim(const char *state_dir, GError **error);

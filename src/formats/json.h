@@ -1,0 +1,23 @@
+/* Jansson values for users' text, instants and figures. Each returns a new reference. */
+#pragma once
+
+#include "base/duration.h"
+
+#include <jansson.h>
+
+typedef json_t Json;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Json, json_decref)
+
+/* Any bytes, with invalid UTF-8 replaced; null for NULL. */
+json_t *json_text(const char *text);
+/* An instant or a duration in seconds; null for TIME_NONE and TIME_NEVER. */
+json_t *json_seconds(int64_t seconds);
+/* Null for NaN and the infinities, which JSON lacks. */
+json_t *json_figure(double value);
+
+/* Fields of an object. One that is absent, null or of another type gives NULL, false or 0. */
+const char *json_text_at(const json_t *object, const char *key);
+bool json_flag_at(const json_t *object, const char *key);
+int64_t json_integer_at(const json_t *object, const char *key);
+double json_number_at(const json_t *object, const char *key);
+int64_t json_seconds_at(const json_t *object, const char *key, int64_t if_absent);

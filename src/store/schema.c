@@ -1,0 +1,74 @@
+#include "store/schema.h"
+
+/* Times are Unix seconds, states their names, and charges millionths of a service unit. */
+static void create_tables(struct store *store)
+{
+    store_script(store, "CREATE TABLE settings (name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
+                        "CREATE TABLE drained_nodes (name TEXT PRIMARY KEY, reason TEXT);"
+                        "CREATE TABLE reservations (name TEXT PRIMARY KEY, definition TEXT);"
+                        "CREATE TABLE idle_meters (reservation TEXT PRIMARY KEY,"
+                        "  read_s INTEGER, idle_cpu_s REAL);"
+                        "CREATE TABLE usage (account TEXT, user TEXT,"
+                        "  from_s INTEGER, until_s INTEGER, rate REAL);"
+                        "CREATE TABLE cap_changes (rule TEXT, measure TEXT, time_s INTEGER,"
+                        "  value REAL, goal REAL);"
+                        "CREATE INDEX cap_changes_by_rule ON cap_changes (rule, measure)");
+    /* What all tasks of an array share. The id is that of the first job. */
+    store_script(store, "CREATE TABLE submissions (id INTEGER PRIMARY KEY, body TEXT NOT NULL)");
+    /* From `account` to `nodes` a job has what was asked for, then what its last run was given. */
+    store_script(store, "CREATE TABLE jobs (id INTEGER PRIMARY KEY,"
+                        "  submission_id INTEGER NOT NULL, task INTEGER, uid INTEGER NOT NULL,"
+                        "  user TEXT NOT NULL, name TEXT, tag TEXT, request TEXT NOT NULL,"
+                        "  account TEXT, partition TEXT, qos TEXT, time_limit_s INTEGER,"
+                        "  cpus INTEGER, memory_mib INTEGER, gpus INTEGER, nodes INTEGER,"
+                        "  state TEXT NOT NULL, reason TEXT, detail TEXT,"
+                        "  submit_s INTEGER NOT NULL, eligible_s INTEGER, end_s INTEGER,"
+                        "  hold INTEGER NOT NULL DEFAULT 0, run_count INTEGER NOT NULL DEFAULT 0,"
+                        "  stop_as TEXT, stop_by_s INTEGER);"
+                        "CREATE INDEX unfinished_jobs ON jobs (id) WHERE end_s IS NULL;"
+                        "CREATE INDEX array_tasks ON jobs (submission_id, task)"
+                        "  WHERE task IS NOT NULL");
+    /* A run that is under way has no end_s. `payment` is none, prepaid or postpaid. */
+    store_script(store, "CREATE TABLE runs (job_id INTEGER NOT NULL, number INTEGER NOT NULL,"
+                        "  start_s INTEGER NOT NULL, time_limit_s INTEGER NOT NULL,"
+                        "  account TEXT, partition TEXT, qos TEXT, shown_qos TEXT,"
+                        "  cpus INTEGER, memory_mib INTEGER, gpus INTEGER, nodes INTEGER,"
+                        "  billing REAL, usage_factor REAL, charge_factor REAL,"
+                        "  payment TEXT NOT NULL, payer TEXT, placement TEXT, node_list TEXT,"
+                        "  end_s INTEGER, state TEXT, charge INTEGER, money REAL,"
+                        "  exit_code INTEGER, signal INTEGER, peak_memory_mib INTEGER,"
+                        "  cpu_time_s REAL, detail TEXT,"
+                        "  PRIMARY KEY (job_id, number)) WITHOUT ROWID");
+}
+
+/* Step N takes a database from version N to N + 1. A released step never changes. */
+static void (*const steps[])(struct store *) = {create_tables};
+
+#define SCHEMA_VERSION ((int64_t)G_N_ELEMENTS(steps))
+
+static int64_t stored_version(struct store *store)
+{
+    g_autoptr(Rows) rows = store_query(store, "PRAGMA user_version");
+    return rows_next(rows) ? rows_integer(rows, 0) : 0;
+}
+
+bool schema_is_supported(struct store *store, const char *path, GError **error)
+{
+    int64_t version = stored_version(store);
+    if (version < 0 || version > SCHEMA_VERSION)
+        return failure(error,
+                       "%s has schema version %" G_GINT64_FORMAT ", from a newer mete; this one "
+                       "reads up to version %" G_GINT64_FORMAT ". Upgrade mete, or restore a backup",
+                       path, version, SCHEMA_VERSION);
+    return store_check(store, error);
+}
+
+void schema_upgrade(struct store *store)
+{
+    for (int64_t version = stored_version(store); version < SCHEMA_VERSION; version++) {
+        g_autofree char *mark =
+            g_strdup_printf("PRAGMA user_version = %" G_GINT64_FORMAT, version + 1);
+        steps[version](store);
+        store_script(store, mark);
+    }
+}

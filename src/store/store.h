@@ -1,0 +1,71 @@
+/* The scheduler's SQLite database: statements and transactions.
+ *
+ * Failures are sticky. After the first one, statements do nothing and queries give no rows, until
+ * store_commit or store_check reports it. So a transaction is checked once, at its end. */
+#pragma once
+
+#include "base/duration.h"
+
+typedef struct store Store;
+typedef struct rows Rows;
+
+/* Opens the file, creating it if need be, and brings its schema up to date. */
+struct store *store_open(const char *path, GError **error);
+void store_close(struct store *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
+
+void store_begin(struct store *store);
+/* True once the transaction is on disk. Otherwise it has been rolled back. */
+bool store_commit(struct store *store, GError **error);
+/* Reports a failure since the last report. Inside a transaction it stands until the commit. */
+bool store_check(struct store *store, GError **error);
+
+struct sql_value {
+    enum {
+        SQL_END,
+        SQL_IS_INTEGER,
+        SQL_IS_TIME,
+        SQL_IS_REAL,
+        SQL_IS_TEXT,
+    } type;
+    union {
+        int64_t integer;
+        double real;
+        const char *text;
+    };
+};
+
+/* Values for a statement's `?`s. NULL text and TIME_NONE are stored as NULL. */
+#define SQL_INTEGER(value) ((struct sql_value){SQL_IS_INTEGER, .integer = (value)})
+#define SQL_TIME(value) ((struct sql_value){SQL_IS_TIME, .integer = (value)})
+#define SQL_REAL(value) ((struct sql_value){SQL_IS_REAL, .real = (value)})
+#define SQL_TEXT(value) ((struct sql_value){SQL_IS_TEXT, .text = (value)})
+
+/* `store_run(store, "UPDATE t SET a = ? WHERE b = ?", SQL_TEXT(a), SQL_INTEGER(b))`. The SQL must
+ * be a constant: it is prepared once. */
+#define store_run(store, ...) STORE_CALL(store_run_with, store, __VA_ARGS__, {SQL_END})
+#define store_query(store, ...) STORE_CALL(store_query_with, store, __VA_ARGS__, {SQL_END})
+#define STORE_CALL(function, store, sql, ...)                                                      \
+    function(store, "" sql, (const struct sql_value[]){__VA_ARGS__})
+
+void store_run_with(struct store *store, const char *sql, const struct sql_value *values);
+/* Never NULL. Free the rows before the same statement is used again. */
+struct rows *store_query_with(struct store *store, const char *sql, const struct sql_value *values);
+/* Several statements with no values. */
+void store_script(struct store *store, const char *sql);
+int64_t store_last_row_id(const struct store *store);
+
+bool rows_next(struct rows *rows);
+void rows_free(struct rows *rows);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
+
+/* Columns count from 0. NULL reads as 0, TIME_NONE or NULL. Text is borrowed until the next row. */
+int64_t rows_integer(const struct rows *rows, int column);
+int64_t rows_time(const struct rows *rows, int column);
+double rows_real(const struct rows *rows, int column);
+const char *rows_text(const struct rows *rows, int column);
+bool rows_is_null(const struct rows *rows, int column);
+
+/* Writes a consistent copy of the database to a new file. It opens a connection of its own, so it
+ * may run on any thread while the scheduler writes. */
+bool store_copy(const char *path, const char *copy_path, GError **error);

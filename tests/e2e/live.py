@@ -1,0 +1,138 @@
+"""A real scheduler in a temporary folder."""
+
+import fcntl
+import json
+import os
+import pwd
+import shutil
+import signal
+import struct
+import subprocess
+import time
+
+import harness
+
+FOUR_CORES = "extends: fair\nnodes: [{names: box, cores: 4, memory: 8G}]\n"
+
+
+def eventually(probe, timeout=60):
+    """Call `probe` until it gives something true, and return that."""
+    deadline = time.monotonic() + timeout
+    while not (found := probe()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.02)
+    return found
+
+
+class Scheduler:
+    """Commands run in `work`, where every user may write, with METE_STATE set.
+
+    `user=NAME` runs a command as that Unix user. `owner` is who runs the scheduler itself.
+    """
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.work = folder / "work"
+        self.state = self.work / "state"
+        self.policy = folder / "policy.yaml"
+        self.owner = None
+        self.env = {}
+        # Other users may not be able to reach the build folder.
+        self.program = folder / "mete"
+        try:
+            os.link(harness.METE, self.program)
+        except OSError:
+            shutil.copy(harness.METE, self.program)
+        folder.chmod(0o755)
+        self.work.mkdir()
+        self.work.chmod(0o1777)
+
+    def _options(self, user, env):
+        options = {"cwd": self.work, "executable": self.program}
+        options["env"] = {"METE_STATE": str(self.state), **self.env, **(env or {})}
+        if user := user or self.owner:
+            entry = pwd.getpwnam(user)
+            groups = os.getgrouplist(user, entry.pw_gid)
+            options.update(user=entry.pw_uid, group=entry.pw_gid, extra_groups=groups)
+        return options
+
+    def run(self, *arguments, user=None, env=None, **options):
+        return harness.mete(*arguments, **{**self._options(user, env), **options})
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+    def spawn(self, *arguments, user=None, env=None, **options):
+        """Start a command without waiting for it."""
+        options = {"stdout": subprocess.PIPE, "text": True, **self._options(user, env), **options}
+        options["env"] = {**os.environ, **options["env"]}
+        return subprocess.Popen(["mete", *map(str, arguments)], **options)
+
+    def start(self, policy=FOUR_CORES, *arguments, **options):
+        """`policy` is YAML text, or None to give no --policy."""
+        if policy is not None:
+            self.policy.write_text(policy)
+            arguments = ("--policy", self.policy, *arguments)
+        self.run("start", *arguments, **options)
+        return self
+
+    def restart(self, *arguments):
+        """Start again with the remembered policy, after stop() or kill()."""
+        return self.start(None, *arguments)
+
+    def stop(self):
+        self.run("stop")
+
+    def pid(self):
+        """The process that holds the state directory's lock, or None."""
+        try:
+            with open(self.state / "lock") as lock:
+                question = struct.pack("hhqqi4x", fcntl.F_WRLCK, 0, 0, 0, 0)
+                answer = struct.unpack("hhqqi4x", fcntl.fcntl(lock, fcntl.F_GETLK, question))
+        except FileNotFoundError:
+            return None
+        return None if answer[0] == fcntl.F_UNLCK else answer[4]
+
+    def kill(self):
+        os.kill(self.pid(), signal.SIGKILL)
+        eventually(lambda: self.pid() is None)
+
+    def submit(self, *arguments, **options):
+        """Returns the job's id."""
+        return int(self.run("submit", "--parsable", *arguments, **options).stdout)
+
+    def submit_gated(self, *arguments, then="true", **options):
+        """Submit a job that runs until open_gate() and then runs `then`."""
+        line = f"until [ -e {self.work}/gate ]; do sleep 0.05; done; {then}"
+        return self.submit(*arguments, "--wrap", line, **options)
+
+    def open_gate(self):
+        (self.work / "gate").touch()
+
+    def show(self, job, **options):
+        return self.json("show", job, **options)
+
+    def wait(self, *jobs, **options):
+        """Returns the exit status of `mete wait`."""
+        return self.run("wait", *jobs, status=None, **options).returncode
+
+    def await_state(self, job, state):
+        """Returns the job as `show` gives it."""
+        return eventually(lambda: (shown := self.show(job))["state"] == state and shown)
+
+    def log(self):
+        path = self.state / "log"
+        return path.read_text(errors="replace") if path.exists() else ""
+
+    def end(self):
+        """Leave no job and no scheduler behind, and check that no sanitizer spoke."""
+        if self.pid() is None:
+            if not (self.state / "mete.db").exists() or self.run("start", status=None).returncode:
+                return
+        try:
+            if jobs := [job["id"] for job in self.json("queue")]:
+                self.run("cancel", *jobs, status=None)
+                self.wait(*jobs)
+        finally:
+            self.stop()
+        assert "Sanitizer" not in self.log() and "runtime error:" not in self.log(), self.log()
