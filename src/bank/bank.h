@@ -2,14 +2,15 @@
  * entries wait here until they are taken. */
 #pragma once
 
+#include "bank/entry.h"
 #include "model/policy.h"
 
-struct bank;
-struct bank_order;   /* a deposit, purchase, transfer or refund: bank/order.h */
-struct ledger_entry; /* bank/entry.h */
+typedef struct bank Bank;
+struct bank_order; /* a deposit, purchase, transfer or refund: bank/order.h */
 
 struct bank *bank_new(void);
 void bank_free(struct bank *bank);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bank, bank_free)
 /* Balances, dates and holds, to try the future on; no waiting entries. */
 struct bank *bank_copy(const struct bank *bank);
 
@@ -60,4 +61,3 @@ micro_units bank_charge(struct bank *bank, const struct bank_charge *charge);
 
 /* The next new entry, oldest first, or NULL. The caller owns it. */
 struct ledger_entry *bank_take_entry(struct bank *bank);
-void ledger_entry_free(struct ledger_entry *entry);

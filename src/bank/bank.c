@@ -1,0 +1,212 @@
+/* The bank's life, its accounts, and what the engine does with them: holds and charges. */
+#include "bank/internal.h"
+
+struct bank *bank_new(void)
+{
+    struct bank *bank = g_new0(struct bank, 1);
+    bank->purses = g_ptr_array_new_with_free_func((GDestroyNotify)purse_free);
+    bank->purses_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    bank->holds = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    bank->now_s = TIME_NONE;
+    bank->last_entry_s = TIME_NONE;
+    bank->next_change_s = TIME_NEVER;
+    bank->draft = g_array_new(FALSE, FALSE, sizeof(struct posting));
+    return bank;
+}
+
+void bank_free(struct bank *bank)
+{
+    if (!bank)
+        return;
+    g_queue_clear_full(&bank->entries, (GDestroyNotify)ledger_entry_free);
+    g_array_unref(bank->draft);
+    g_hash_table_unref(bank->holds);
+    g_hash_table_unref(bank->purses_by_name);
+    g_ptr_array_unref(bank->purses);
+    g_clear_pointer(&bank->policy, policy_unref);
+    g_free(bank);
+}
+
+static struct purse *add_purse(struct bank *bank, struct purse *purse)
+{
+    g_ptr_array_add(bank->purses, purse);
+    g_hash_table_insert(bank->purses_by_name, purse->name, purse);
+    return purse;
+}
+
+struct bank *bank_copy(const struct bank *bank)
+{
+    struct bank *copy = bank_new();
+    copy->policy = bank->policy ? policy_ref(bank->policy) : NULL;
+    copy->now_s = bank->now_s;
+    copy->last_entry_s = bank->last_entry_s;
+    copy->next_change_s = bank->next_change_s;
+    for (guint i = 0; i < bank->purses->len; i++)
+        add_purse(copy, purse_copy(bank->purses->pdata[i]));
+
+    GHashTableIter holds;
+    void *original;
+    g_hash_table_iter_init(&holds, bank->holds);
+    while (g_hash_table_iter_next(&holds, NULL, &original)) {
+        struct hold *hold = g_memdup2(original, sizeof *hold);
+        hold->purse = bank_purse(copy, hold->purse->name);
+        g_hash_table_insert(copy->holds, &hold->job_id, hold);
+    }
+    return copy;
+}
+
+struct purse *bank_find_purse(const struct bank *bank, const char *account)
+{
+    return account ? g_hash_table_lookup(bank->purses_by_name, account) : NULL;
+}
+
+struct purse *bank_purse(struct bank *bank, const char *account)
+{
+    struct purse *purse = bank_find_purse(bank, account);
+    return purse ? purse : add_purse(bank, purse_new(account));
+}
+
+struct ledger_entry bank_new_entry(const struct bank *bank, enum entry_kind kind,
+                                   micro_units amount)
+{
+    struct ledger_entry entry = {.kind = kind, .time_s = bank->now_s, .amount = amount};
+    if (bank->policy && bank->policy->billing.currency) {
+        entry.currency = bank->policy->billing.currency;
+        entry.money_per_unit = bank->policy->billing.money_per_unit;
+    }
+    return entry;
+}
+
+void bank_record(struct bank *bank, const struct ledger_entry *entry)
+{
+    struct ledger_entry whole = *entry;
+    whole.time_s = bank->last_entry_s = MAX(entry->time_s, bank->last_entry_s);
+    whole.postings = (const struct posting *)bank->draft->data;
+    whole.posting_count = (int32_t)bank->draft->len;
+
+    wide_units sum = 0;
+    for (int32_t i = 0; i < whole.posting_count; i++) {
+        const struct posting *posting = &whole.postings[i];
+        sum += posting->amount;
+        int64_t due_s = posting->book == BOOK_FUTURE ? posting->from_s : posting->until_s;
+        if (posting->amount > 0 && posting->book != BOOK_DEBT && due_s > bank->now_s)
+            bank->next_change_s = MIN(bank->next_change_s, due_s);
+    }
+    g_assert(sum == 0);
+    g_queue_push_tail(&bank->entries, ledger_entry_copy(&whole));
+    g_array_set_size(bank->draft, 0);
+}
+
+struct ledger_entry *bank_take_entry(struct bank *bank)
+{
+    return g_queue_pop_head(&bank->entries);
+}
+
+static void credit_opening_balance(struct bank *bank, struct purse *purse, micro_units amount)
+{
+    if (purse->opened || amount <= 0 || amount > purse_room(purse))
+        return;
+    purse->opened = true;
+    purse_post_undated(purse, bank->draft, BOOK_ISSUED, -amount);
+    purse_give(purse, bank->draft, amount, TIME_NEVER);
+    struct ledger_entry entry = bank_new_entry(bank, ENTRY_OPENING, amount);
+    entry.account = purse->name;
+    bank_record(bank, &entry);
+}
+
+void bank_set_policy(struct bank *bank, struct policy *policy, int64_t now_s)
+{
+    policy_ref(policy);
+    if (bank->policy)
+        bank_advance(bank, now_s); /* what fell due until now did so at the old price */
+    g_clear_pointer(&bank->policy, policy_unref);
+    bank->policy = policy;
+    bank_advance(bank, now_s);
+
+    for (guint i = 0; i < bank->purses->len; i++)
+        ((struct purse *)bank->purses->pdata[i])->credit_limit = 0;
+    for (int32_t i = 0; i < policy->account_count; i++) {
+        const struct account *account = &policy->accounts[i];
+        struct purse *purse = bank_purse(bank, account->name);
+        purse->credit_limit = account->credit_limit;
+        credit_opening_balance(bank, purse, account->opening_balance);
+    }
+}
+
+struct funds bank_funds(const struct bank *bank, const char *account)
+{
+    const struct purse *purse = bank_find_purse(bank, account);
+    if (!purse)
+        return (struct funds){0};
+    micro_units balance = purse->credit_total - purse->debt;
+    return (struct funds){
+        .balance = balance,
+        .held = units_narrow(purse->held),
+        .credit_limit = purse->credit_limit,
+        .available = units_narrow((wide_units)balance + purse->credit_limit - purse->held),
+    };
+}
+
+/* Returns the purse that the hold was on, or NULL. */
+static struct purse *drop_hold(struct bank *bank, int64_t job_id)
+{
+    const struct hold *hold = g_hash_table_lookup(bank->holds, &job_id);
+    if (!hold)
+        return NULL;
+    struct purse *purse = hold->purse;
+    purse->held -= hold->amount;
+    g_hash_table_remove(bank->holds, &job_id);
+    return purse;
+}
+
+void bank_hold(struct bank *bank, int64_t job_id, const char *account, micro_units amount)
+{
+    g_assert(amount >= 0);
+    const struct hold *earlier = g_hash_table_lookup(bank->holds, &job_id);
+    struct hold *hold = g_new(struct hold, 1);
+    *hold = (struct hold){job_id, bank_purse(bank, account), amount, bank->now_s};
+    if (earlier)
+        hold->since_s = earlier->since_s;
+    else if (bank->restoring)
+        hold->since_s = TIME_NONE;
+
+    struct purse *earlier_purse = drop_hold(bank, job_id);
+    hold->purse->held += amount;
+    g_hash_table_insert(bank->holds, &hold->job_id, hold);
+    if (earlier_purse)
+        bank_lapse_expired(bank, earlier_purse);
+}
+
+void bank_release(struct bank *bank, int64_t job_id)
+{
+    struct purse *purse = drop_hold(bank, job_id);
+    if (purse)
+        bank_lapse_expired(bank, purse);
+}
+
+micro_units bank_charge(struct bank *bank, const struct bank_charge *charge)
+{
+    g_assert(charge->amount >= 0);
+    struct purse *purse = bank_purse(bank, charge->payer);
+    micro_units unpaid = purse_take(purse, bank->draft, charge->amount, charge->start_s);
+    /* Expired credit that is kept for other runs goes last, so that none stands beside a debt. */
+    unpaid = purse_take(purse, bank->draft, unpaid, TIME_NONE);
+    micro_units owed = MIN(unpaid, MICRO_UNITS_MAX - purse->debt);
+    if (owed > 0)
+        purse_post_undated(purse, bank->draft, BOOK_DEBT, -owed);
+    micro_units charged = charge->amount - (unpaid - owed);
+    purse_post_undated(purse, bank->draft, BOOK_SPENT, charged);
+
+    struct ledger_entry entry =
+        bank_new_entry(bank, charge->job_id ? ENTRY_CHARGE : ENTRY_IDLE, charged);
+    entry.job_id = charge->job_id;
+    entry.run_number = charge->run_number;
+    entry.user = charge->user;
+    entry.account = charge->account;
+    entry.subject = charge->reservation;
+    entry.start_s = charge->start_s;
+    entry.end_s = charge->end_s;
+    bank_record(bank, &entry);
+    bank_release(bank, charge->job_id);
+    return charged;
+}
