@@ -1,0 +1,86 @@
+/* Where runs become processes. The scheduler knows a back end by this interface alone.
+ *
+ * To run nothing twice, a scheduler stores a run before backend_launch and stores its end before
+ * backend_forget. At start-up it calls backend_adopt for every stored run, then backend_ready. */
+#pragma once
+
+#include "model/run.h"
+#include "model/submission.h"
+
+#include <sys/types.h>
+
+struct run_id {
+    int64_t job_id;
+    int32_t number;
+};
+
+/* Everything is borrowed for the call. */
+struct launch {
+    int64_t job_id;
+    struct array_task task;
+    const struct submission *submission;
+    const struct job_request *request; /* as it stands now, with the owner's name */
+    uid_t uid;
+    gid_t gid;
+    const struct policy *policy;
+    const struct run *run;
+    const struct placement *placement;
+};
+
+struct run_end {
+    /* COMPLETED, FAILED, TIMEOUT, OUT_OF_MEMORY, CANCELLED (it was told to stop, or its terminal
+     * went away) or NODE_FAIL (the machine went down under it). */
+    enum job_state outcome;
+    int32_t exit_code; /* as a shell gives it: 128 + `signal` after one. 0 only if COMPLETED. */
+    int32_t signal;    /* that ended the job's first process, or 0 */
+    int64_t end_s;
+    int64_t peak_memory_kib;
+    double cpu_s;
+    char detail[400]; /* a printable sentence for the owner, where the outcome needs one; or "" */
+};
+
+/* Called from the event loop, never from within a call below, once no process of the run is left.
+ */
+typedef void run_ended_fn(void *context, struct run_id id, const struct run_end *end);
+
+enum adoption {
+    ADOPTED_RUNNING,        /* its end will be reported */
+    ADOPTED_ENDED,          /* as `end` says, which is NODE_FAIL after a reboot */
+    ADOPTED_NEVER_LAUNCHED, /* nothing of it ran or will run; its number is free again */
+};
+
+struct backend;
+
+struct backend_methods {
+    bool (*launch)(struct backend *, const struct launch *, GError **);
+    void (*signal)(struct backend *, struct run_id, int32_t signal, bool shell_only);
+    void (*stop)(struct backend *, struct run_id, int64_t grace_s);
+    enum adoption (*adopt)(struct backend *, struct run_id, struct run_end *);
+    void (*ready)(struct backend *);
+    void (*forget)(struct backend *, struct run_id);
+    void (*free)(struct backend *);
+};
+
+struct backend {
+    const struct backend_methods *methods;
+    const char *notice; /* what the operator should be told once, at start-up; or NULL */
+};
+
+/* An error (a full disk, no more processes) is the machine's, not the job's: nothing has run, and
+ * the run may be launched again later. A job that cannot start ends as FAILED, with a detail. */
+bool backend_launch(struct backend *backend, const struct launch *launch, GError **error);
+
+/* To the batch shell alone, or to all that it started. These two ignore a run that has ended. */
+void backend_signal(struct backend *backend, struct run_id id, int32_t signal, bool shell_only);
+/* SIGTERM now, and SIGKILL after the grace. It may be repeated; the earliest deadline holds. */
+void backend_stop(struct backend *backend, struct run_id id, int64_t grace_s);
+
+enum adoption backend_adopt(struct backend *backend, struct run_id id, struct run_end *end);
+/* Clears away every run that was not adopted. Call it before the first launch. */
+void backend_ready(struct backend *backend);
+
+/* Drops what is kept of a run that has ended. */
+void backend_forget(struct backend *backend, struct run_id id);
+
+/* Leaves runs running. Accepts NULL. */
+void backend_free(struct backend *backend);

@@ -1,0 +1,18 @@
+/* This machine, as far as the affinity and the cgroups of this process let it be used. */
+#pragma once
+
+#include "model/policy.h"
+
+typedef struct machine {
+    char *name; /* the host's, without its domain */
+    struct hardware hardware;
+
+    /* The CPUs' numbers, core by core: core i has cpus[core_starts[i]..core_starts[i + 1]). */
+    int32_t *cpus;
+    int32_t *core_starts;
+    char **visible_gpus; /* the scheduler's own CUDA_VISIBLE_DEVICES; NULL: all */
+} Machine;
+
+struct machine *machine_discover(GError **error);
+void machine_free(struct machine *machine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Machine, machine_free)

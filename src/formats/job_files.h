@@ -1,0 +1,23 @@
+/* Where a job's standard streams lead, by sbatch's defaults and % patterns. */
+#pragma once
+
+#include "model/submission.h"
+
+enum job_stream {
+    STREAM_INPUT,
+    STREAM_OUTPUT,
+    STREAM_ERROR,
+};
+
+/* What the patterns stand for. */
+struct job_label {
+    int64_t id;
+    struct array_task task;
+    const char *name;
+    const char *user;
+    const char *node; /* the first of the run's; NULL before it starts */
+};
+
+/* An absolute path; NULL for a stream that is an interactive job's terminal. Free with g_free. */
+char *job_file_path(const struct submission *submission, enum job_stream stream,
+                    const struct job_label *label);

@@ -1,0 +1,14 @@
+/* A submission as JSON, for the socket and the database. Fields that are not set are left out.
+ * Text that is not UTF-8 is written as {"base64": "..."}. */
+#pragma once
+
+#include "model/submission.h"
+
+#include <jansson.h>
+
+/* A new reference. It leaves out the fields of the request that the scheduler fills in. */
+json_t *submission_to_json(const struct submission *submission);
+
+/* Trusts nothing: an unknown field, a wrong type or a value out of range is an error that names the
+ * field. Names, tags and comments come out as UTF-8. It does not parse `array` or `dependency`. */
+struct submission *submission_from_json(const json_t *json, GError **error);

@@ -1,0 +1,73 @@
+/* What a user submits: the request that the engine sees, and all that it takes to run the job.
+ * The script, arguments, environment and paths are bytes, and need not be UTF-8. */
+#pragma once
+
+#include "model/job.h"
+
+#define SCRIPT_MAX_BYTES (4 << 20)
+
+/* `--signal`: a warning ahead of the time limit. */
+struct limit_warning {
+    int32_t signal; /* 0: none */
+    int64_t before_s;
+    bool shell_only;
+};
+
+/* The pseudo-terminal of an interactive job, and the process that holds its other end. */
+struct job_terminal {
+    const char *path; /* NULL: a batch job */
+    int32_t client_pid;
+    int64_t client_start_ticks;
+};
+
+/* Zero or NULL means "not asked for". */
+typedef struct submission {
+    /* The scheduler fills in user, groups, array_id, array_throttle and the dependencies. */
+    struct job_request request;
+    const char *array;      /* for array_spec_parse */
+    const char *dependency; /* as sbatch writes it */
+    const char *tag;
+    const char *comment;
+    bool held;
+
+    /* As they were asked for; `request` has the totals, and the job sees these as variables. */
+    int32_t tasks;
+    int32_t cpus_per_task;
+    int32_t tasks_per_node;
+    int64_t memory_per_cpu_mib;
+
+    const char *script;             /* its text; NULL: `arguments` is a command */
+    const char *script_path;        /* where it came from, to show */
+    const char *const *arguments;   /* ends in NULL, and is never NULL itself */
+    const char *const *environment; /* NAME=VALUE; likewise */
+    const char *directory;          /* absolute */
+    const char *submit_directory;
+    int32_t umask;
+    /* Patterns for job_file_path. With no `error`, both streams go to `output`. */
+    const char *input;
+    const char *output;
+    const char *error;
+    bool append;
+    struct limit_warning warning;
+    struct job_terminal terminal;
+
+    GPtrArray *blocks;
+} Submission;
+
+struct submission *submission_new(void);
+void submission_free(struct submission *submission);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Submission, submission_free)
+
+/* Copies that live as long as the submission. NULL stays NULL. */
+const char *submission_keep(struct submission *submission, const char *text);
+const char *const *submission_keep_list(struct submission *submission, const char *const *list);
+
+/* A job's place in an array. */
+struct array_task {
+    int64_t array_id; /* 0: the job is in none */
+    int32_t index;
+    int32_t count;
+    int32_t min;
+    int32_t max;
+    int32_t step;
+};
