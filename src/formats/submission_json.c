@@ -121,16 +121,30 @@ static json_t *field_to_json(const struct field *field, const void *value)
     }
 }
 
-json_t *submission_to_json(const struct submission *submission)
+/* Adds the fields that lie in the first `size` bytes of a submission. */
+static json_t *add_fields(json_t *object, const void *start, size_t size)
 {
-    /* The umask is the one field whose default is not zero. */
-    json_t *object = json_pack("{si}", "umask", submission->umask);
     for (const struct field *field = fields; field < fields + G_N_ELEMENTS(fields); field++) {
-        json_t *value = field_to_json(field, (const char *)submission + field->offset);
+        if (field->offset >= size)
+            continue;
+        json_t *value = field_to_json(field, (const char *)start + field->offset);
         if (value)
             json_object_set_new_nocheck(object, field->name, value);
     }
     return object;
+}
+
+json_t *submission_to_json(const struct submission *submission)
+{
+    /* The umask is the one field whose default is not zero. */
+    return add_fields(json_pack("{si}", "umask", submission->umask), submission,
+                      sizeof *submission);
+}
+
+json_t *submission_request_to_json(const struct job_request *request)
+{
+    G_STATIC_ASSERT(AT(request) == 0);
+    return add_fields(json_object(), request, sizeof *request);
 }
 
 /* NULL if it is not text, or holds a NUL. Free with g_free. */
@@ -225,13 +239,20 @@ static bool check_whole(const struct submission *submission, GError **error)
     return true;
 }
 
-struct submission *submission_from_json(const json_t *json, GError **error)
+bool submission_read_fields(struct submission *submission, const json_t *json, GError **error)
 {
-    g_autoptr(Submission) submission = submission_new();
     const char *name = NULL;
     json_t *value = NULL;
     json_object_foreach ((json_t *)json, name, value)
         if (!read_field(submission, name, value, error))
-            return NULL;
+            return false;
+    return true;
+}
+
+struct submission *submission_from_json(const json_t *json, GError **error)
+{
+    g_autoptr(Submission) submission = submission_new();
+    if (!submission_read_fields(submission, json, error))
+        return NULL;
     return check_whole(submission, error) ? g_steal_pointer(&submission) : NULL;
 }

@@ -12,3 +12,8 @@ json_t *submission_to_json(const struct submission *submission);
 /* Trusts nothing: an unknown field, a wrong type or a value out of range is an error that names the
  * field. Names, tags and comments come out as UTF-8. It does not parse `array` or `dependency`. */
 struct submission *submission_from_json(const json_t *json, GError **error);
+
+/* The same for parts of a submission: the fields of its request alone, and whichever fields `json`
+ * has, laid over those that are there. */
+json_t *submission_request_to_json(const struct job_request *request);
+bool submission_read_fields(struct submission *submission, const json_t *json, GError **error);
