@@ -55,6 +55,17 @@ void ledger_entry_free(struct ledger_entry *entry)
     g_free(entry);
 }
 
+micro_units ledger_entry_change(const struct ledger_entry *entry, const char *account)
+{
+    wide_units change = 0;
+    for (int32_t i = 0; i < entry->posting_count; i++) {
+        const struct posting *posting = &entry->postings[i];
+        if (book_is_in_balance(posting->book) && strcmp(posting->account, account) == 0)
+            change += posting->amount;
+    }
+    return units_narrow(change);
+}
+
 static int index_of(const char *name, const char *const *names, int count)
 {
     for (int i = 0; i < count; i++)

@@ -41,7 +41,7 @@ struct posting {
     micro_units amount;
 };
 
-struct ledger_entry {
+typedef struct ledger_entry {
     enum entry_kind kind;
     int64_t time_s;
     micro_units amount; /* never negative */
@@ -61,12 +61,16 @@ struct ledger_entry {
     int64_t end_s;
 
     const struct posting *postings;
-    int32_t posting_count;
-};
+    int32_t posting_count; /* at least one; those of the account that gives come first */
+} LedgerEntry;
 
 /* A deep copy in one block. */
 struct ledger_entry *ledger_entry_copy(const struct ledger_entry *entry);
 void ledger_entry_free(struct ledger_entry *entry);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(LedgerEntry, ledger_entry_free)
+
+/* By how much the entry changes this account's balance. */
+micro_units ledger_entry_change(const struct ledger_entry *entry, const char *account);
 
 /* These spellings are stored. Parsing is false for any other. */
 const char *entry_kind_name(enum entry_kind kind);

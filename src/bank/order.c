@@ -113,8 +113,8 @@ static bool deposit(struct bank *bank, const struct bank_order *order, struct le
     return true;
 }
 
-static const struct product *find_product(const struct policy *policy, const char *name,
-                                          GError **error)
+const struct product *bank_find_product(const struct policy *policy, const char *name,
+                                        GError **error)
 {
     g_autoptr(GString) known = g_string_new(NULL);
     for (int32_t i = 0; policy && i < policy->billing.product_count; i++) {
@@ -132,7 +132,7 @@ static const struct product *find_product(const struct policy *policy, const cha
 static bool purchase(struct bank *bank, const struct bank_order *order, struct ledger_entry *entry,
                      GError **error)
 {
-    const struct product *product = find_product(bank->policy, order->product, error);
+    const struct product *product = bank_find_product(bank->policy, order->product, error);
     if (!product)
         return false;
     if (order->count < 1)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bank/entry.h"
+#include "model/policy.h"
 
 enum order_kind {
     ORDER_DEPOSIT,  /* account, amount, from_s, until_s */
@@ -42,3 +43,7 @@ struct bank_order bank_order_default(enum order_kind kind);
 /* What was asked, whoever asked and whenever: equal for an order and its retry. Stored, so its
  * form must not change. Free with g_free. */
 char *bank_order_terms(const struct bank_order *order);
+
+/* NULL, with an error that lists the products, where the policy has none of this name. */
+const struct product *bank_find_product(const struct policy *policy, const char *name,
+                                        GError **error);
