@@ -1,0 +1,2 @@
+# Every waiting job books its start, afresh in each pass.
+scheduling: {backfill: priority, bookings: all}

@@ -1,0 +1,3 @@
+# EASY with perfect knowledge of run times. Replay only.
+extends: easy
+scheduling: {estimates: exact}

@@ -1,0 +1,2 @@
+# First come, first served: nothing passes a job that waits for resources.
+scheduling: {backfill: none}

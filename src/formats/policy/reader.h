@@ -1,0 +1,83 @@
+/* What the parts of the policy loader share. Each section is a table of fields, and each field has
+ * a function that reads one value into its place. */
+#pragma once
+
+#include "formats/policy/tree.h"
+#include "formats/policy_file.h"
+
+#include <stddef.h>
+
+struct policy_source {
+    struct tree *root;
+};
+
+struct reader {
+    struct policy *policy;
+    const struct policy_setting *setting;
+    const struct tree *root;
+    /* Known before any section is read, so that a reference is checked where it is written. */
+    GHashTable *partition_names;
+    GHashTable *qos_names;
+    GHashTable *account_names; /* empty: any name will do */
+    GError **error;
+};
+
+#define reject(reader, value, ...) tree_failure(value, (reader)->error, __VA_ARGS__)
+/* Passes on the result of a parser from src/base, adding the place to its error. */
+bool located(struct reader *reader, const struct tree *value, bool ok);
+
+typedef bool value_reader(struct reader *reader, const struct tree *value, void *target);
+
+/* A table of fields ends with a zeroed one. */
+struct field {
+    const char *key;
+    value_reader *read; /* NULL: the section reads it in some other way */
+    size_t offset;      /* of the target; 0 also hands the function the whole struct */
+};
+
+/* Refuses keys that are not in the table, then reads the rest in the table's order. */
+bool read_fields(struct reader *reader, const struct tree *map, const struct field *fields,
+                 void *target);
+/* Reads each child of a map of names, or of a list, into a new array that the policy owns. */
+void *read_entries(struct reader *reader, const struct tree *value, enum tree_kind kind,
+                   size_t entry_size, value_reader *read_entry, int32_t *count);
+
+bool expect_text(struct reader *reader, const struct tree *value);
+/* A blank counts as an empty map or list. */
+bool expect_kind(struct reader *reader, const struct tree *value, enum tree_kind kind);
+bool expect_key(struct reader *reader, const struct tree *map, const char *key);
+/* `name`, written at `place`, is fit to stand in a list with commas. */
+bool expect_name(struct reader *reader, const struct tree *place, const char *name);
+bool is_word(const struct tree *value, const char *word);
+/* The index of the value among `words`, which end in NULL. */
+bool read_choice(struct reader *reader, const struct tree *value, name_list words, int *index);
+bool read_integer(struct reader *reader, const struct tree *value, int64_t min, int64_t max,
+                  int64_t *number);
+/* One item or a list of them, each read by `read_item` into a string. */
+bool read_list_of(struct reader *reader, const struct tree *value, value_reader *read_item,
+                  name_list *names);
+/* Refuses a map of entries in which following `key` from entry to entry leads in a circle. */
+bool check_acyclic(struct reader *reader, const struct tree *entries, const char *key);
+
+/* Values, by the type of their target. */
+value_reader read_switch;                          /* bool */
+value_reader read_count;                           /* int64_t, from 0 */
+value_reader read_small_count;                     /* int32_t, from 0 */
+value_reader read_number, read_amount;             /* double; an amount is from 0 */
+value_reader read_duration, read_period;           /* int64_t; a period is above 0 */
+value_reader read_size;                            /* int64_t MiB */
+value_reader read_units;                           /* micro_units */
+value_reader read_text, read_name, read_host_list; /* const char * */
+value_reader read_account_name, read_default_qos;  /* const char * */
+value_reader read_names, read_account_names;       /* name_list */
+value_reader read_partition_names, read_qos_names; /* name_list */
+value_reader read_selector;                        /* struct selector */
+
+/* Sections, whose target is the policy. */
+value_reader read_nodes, read_licenses, read_partitions, read_billing, read_accounts, read_qos;
+value_reader read_limits, read_priority, read_fairshare, read_scheduling, read_reservations;
+
+/* Gives the policy this one node and no other. */
+void use_single_node(struct policy *policy, const struct node *node);
+/* Replaces the nodes by one pool, and adapts what named them. */
+void use_flat_pool(struct policy *policy, int32_t cpus);

@@ -1,0 +1,165 @@
+/* Finds a policy's text, and merges what it extends and the overrides into one tree. */
+#include "base/text.h"
+#include "formats/policy/reader.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+
+#define FILE_SIZE_MAX (64 << 20)
+
+static const char *const preset_names[] = {
+#define PRESET(name, text) name,
+#include "preset_list.h"
+#undef PRESET
+    NULL,
+};
+
+static const char *const preset_texts[] = {
+#define PRESET(name, text) text,
+#include "preset_list.h"
+#undef PRESET
+    NULL,
+};
+
+/* The files being loaded, from the innermost out. */
+struct chain {
+    const char *identity;
+    const struct chain *outer;
+};
+
+static struct tree *load(const char *name, const struct tree *request, const struct chain *chain,
+                         GError **error);
+
+static struct tree *resolve(const char *text, size_t length, const char *origin,
+                            const struct chain *chain, GError **error)
+{
+    g_autoptr(Tree) tree = tree_parse(text, length, origin, true, error);
+    if (!tree)
+        return NULL;
+    if (tree->kind == TREE_TEXT || tree->kind == TREE_LIST) {
+        (void)tree_failure(tree, error, "a policy is a map of keys such as `nodes` and `limits`");
+        return NULL;
+    }
+    tree->kind = TREE_MAP;
+    struct tree *extends = tree_child(tree, "extends");
+    if (!extends)
+        return g_steal_pointer(&tree);
+    if (extends->kind != TREE_TEXT) {
+        (void)tree_failure(extends, error, "expected the name of one preset or file");
+        return NULL;
+    }
+    struct tree *base = load(extends->text, extends, chain, error);
+    g_ptr_array_remove(tree->children, extends);
+    if (base)
+        tree_merge(base, g_steal_pointer(&tree));
+    return base;
+}
+
+static bool report_missing(const char *name, const char *path, GError **error)
+{
+    if (strcmp(name, "smart") == 0)
+        return failure(error, "the preset `smart` is not built yet; `fair` is the default");
+    g_autofree char *presets = g_strjoinv(", ", (char **)preset_names);
+    const char *nearest = text_nearest(name, preset_names);
+    if (nearest)
+        return failure(error, "`%s` is neither a file nor a preset; did you mean `%s`?", path,
+                       nearest);
+    return failure(error, "`%s` is neither a file nor a preset (%s)", path, presets);
+}
+
+static bool read_file(const char *name, const char *path, GString *text, GError **error)
+{
+    FILE *file = fopen(path, "re");
+    if (!file && errno == ENOENT)
+        return report_missing(name, path, error);
+    if (!file)
+        return failure(error, "cannot read %s: %s", path, g_strerror(errno));
+    char block[BUFSIZ];
+    size_t count = 0;
+    while (text->len <= FILE_SIZE_MAX && (count = fread(block, 1, sizeof block, file)) > 0)
+        g_string_append_len(text, block, (gssize)count);
+    int cause = ferror(file) ? errno : 0;
+    fclose(file);
+    if (cause)
+        return failure(error, "cannot read %s: %s", path, g_strerror(cause));
+    return text->len <= FILE_SIZE_MAX || failure(error, "%s is too large to be a policy", path);
+}
+
+static char *path_beside(const char *name, const struct tree *request)
+{
+    if (!request || g_path_is_absolute(name) || !strchr(request->origin, '/'))
+        return g_strdup(name);
+    g_autofree char *folder = g_path_get_dirname(request->origin);
+    return g_build_filename(folder, name, NULL);
+}
+
+static bool check_no_cycle(const struct chain *link, const char *path, GError **error)
+{
+    for (const struct chain *outer = link->outer; outer; outer = outer->outer)
+        if (strcmp(outer->identity, link->identity) == 0)
+            return failure(error, "a cycle: %s comes to extend itself", path);
+    return true;
+}
+
+/* `request` is the `extends` that names it, if any. */
+static struct tree *load(const char *name, const struct tree *request, const struct chain *chain,
+                         GError **error)
+{
+    for (size_t i = 0; preset_names[i]; i++) {
+        if (strcmp(preset_names[i], name) == 0) {
+            g_autofree char *origin = g_strconcat("preset ", name, NULL);
+            return resolve(preset_texts[i], strlen(preset_texts[i]), origin, chain, error);
+        }
+    }
+    g_autofree char *path = path_beside(name, request);
+    g_autofree char *real_path = realpath(path, NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+    struct chain link = {real_path ? real_path : path, chain};
+    if (check_no_cycle(&link, path, error) && read_file(name, path, text, error))
+        return resolve(text->str, text->len, path, &link, error);
+    if (request)
+        tree_locate_error(request, error);
+    return NULL;
+}
+
+/* Takes `root`, which may be NULL. */
+static struct policy_source *with_overrides(struct tree *root, name_list overrides, GError **error)
+{
+    if (!root)
+        return NULL;
+    g_autoptr(PolicySource) source = g_new0(struct policy_source, 1);
+    source->root = root;
+    for (; overrides && *overrides; overrides++)
+        if (!tree_override(root, *overrides, error))
+            return NULL;
+    return g_steal_pointer(&source);
+}
+
+struct policy_source *policy_source_load(const char *name, name_list overrides, GError **error)
+{
+    return with_overrides(load(name, NULL, NULL, error), overrides, error);
+}
+
+struct policy_source *policy_source_parse(const char *text, const char *label, name_list overrides,
+                                          GError **error)
+{
+    return with_overrides(resolve(text, strlen(text), label, NULL, error), overrides, error);
+}
+
+void policy_source_free(struct policy_source *source)
+{
+    if (source)
+        tree_free(source->root);
+    g_free(source);
+}
+
+char *policy_source_text(const struct policy_source *source)
+{
+    return tree_to_yaml(source->root);
+}
+
+bool policy_source_has_nodes(const struct policy_source *source)
+{
+    return tree_given(source->root, "nodes") != NULL;
+}

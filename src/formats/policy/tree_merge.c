@@ -1,0 +1,115 @@
+/* `extends` and --set: one tree laid over another. */
+#include "base/text.h"
+#include "formats/policy/tree.h"
+
+#include <string.h>
+
+/* Takes `top`. */
+static void lay_over(struct tree *old, struct tree *top)
+{
+    struct tree *parent = old->parent;
+    guint index = 0;
+    g_ptr_array_find(parent->children, old, &index);
+    if (old->kind == TREE_MAP && (top->kind == TREE_MAP || top->kind == TREE_BLANK)) {
+        tree_merge(old, top);
+    } else if (top->kind == TREE_NULL) {
+        g_ptr_array_remove_index(parent->children, index);
+        tree_free(top);
+    } else {
+        g_free(top->key);
+        top->key = g_steal_pointer(&old->key);
+        top->parent = parent;
+        parent->children->pdata[index] = top;
+        tree_free(old);
+    }
+}
+
+void tree_merge(struct tree *base, struct tree *top)
+{
+    gsize count = 0;
+    g_autofree struct tree **children = (struct tree **)g_ptr_array_steal(top->children, &count);
+    for (gsize i = 0; i < count; i++) {
+        struct tree *old = tree_child(base, children[i]->key);
+        if (old)
+            lay_over(old, children[i]);
+        else
+            tree_append(base, children[i]->key, children[i]);
+    }
+    tree_free(top);
+}
+
+/* A name may have dots in it, so a step is the longest one that the path begins with. Items of a
+ * list go by their `name`. Returns NULL if none fits. */
+static struct tree *named_step(const struct tree *tree, const char *path, size_t *length)
+{
+    struct tree *found = NULL;
+    for (guint i = 0; i < tree->children->len; i++) {
+        struct tree *child = tree_at(tree, i);
+        const struct tree *label = tree_child(child, "name");
+        const char *name = child->key || !label ? child->key : label->text;
+        if (!name || !g_str_has_prefix(path, name) || (found && strlen(name) <= *length))
+            continue;
+        if (path[strlen(name)] == '.' || !path[strlen(name)]) {
+            found = child;
+            *length = strlen(name);
+        }
+    }
+    return found;
+}
+
+/* Follows one step of *path, making the child if need be. */
+static struct tree *take_step(struct tree *tree, const char **path, const char *origin,
+                              GError **error)
+{
+    size_t length = strcspn(*path, ".");
+    struct tree *child = named_step(tree, *path, &length);
+    g_autofree char *step = g_strndup(*path, length);
+    *path += length + ((*path)[length] == '.');
+    if (child)
+        return child;
+
+    if (tree->kind != TREE_MAP && tree->kind != TREE_LIST) {
+        bool is_list = tree->key && text_list_has("nodes,limits,pools", tree->key);
+        tree->kind = is_list ? TREE_LIST : TREE_MAP;
+        g_clear_pointer(&tree->text, g_free);
+    }
+    if (tree->kind == TREE_LIST) {
+        int64_t index = 0;
+        if (!text_to_integer(step, 0, tree->children->len, &index, NULL)) {
+            (void)failure(error, "%s: the list has no item `%s`; count from 0, and %u adds one",
+                          origin, step, tree->children->len);
+            return NULL;
+        }
+        if (index < tree->children->len)
+            return tree_at(tree, (guint)index);
+    }
+    child = tree_new(TREE_BLANK, origin, 0);
+    tree_append(tree, tree->kind == TREE_MAP ? step : NULL, child);
+    return child;
+}
+
+bool tree_override(struct tree *root, const char *assignment, GError **error)
+{
+    g_autofree char *origin = g_strconcat("--set ", assignment, NULL);
+    const char *equals = strchr(assignment, '=');
+    g_autoptr(GString) dotted = g_string_new_len(assignment, equals ? equals - assignment : 0);
+    g_string_replace(dotted, "[", ".", 0);
+    g_string_replace(dotted, "]", "", 0);
+    const char *path = g_strstrip(dotted->str);
+    if (!equals || !equals[1] || !*path || *path == '.' || strstr(path, "..") ||
+        g_str_has_suffix(path, "."))
+        return usage_failure(error, "%s: write KEY=VALUE, as in scheduling.bookings=4", origin);
+    if (!g_utf8_validate(assignment, -1, NULL))
+        return usage_failure(error, "%s: the text is not UTF-8", origin);
+
+    g_autoptr(Tree) value = tree_parse(equals + 1, strlen(equals + 1), origin, false, error);
+    struct tree *target = value ? root : NULL;
+    while (target && *path)
+        target = take_step(target, &path, origin, error);
+    if (!target)
+        return false;
+    if (value->kind == TREE_NULL && target->kind == TREE_BLANK && target->origin == value->origin)
+        return failure(error, "%s: the policy has no such key to remove", origin);
+    lay_over(target, g_steal_pointer(&value));
+    return true;
+}
