@@ -21,9 +21,9 @@ typedef struct tree {
     int line;     /* 0: the origin has no lines */
 } Tree;
 
-#define tree_foreach(child, tree)                                                                  \
-    for (guint child##_index = 0, child##_more = 1; child##_more; child##_more = 0)                \
-        for (const struct tree *child; ((child) = tree_at(tree, child##_index)); child##_index++)
+#define tree_foreach(child, container)                                                             \
+    for (guint child##_index = 0, child##_once = 1; child##_once; child##_once = 0)                \
+        for (const Tree *child; ((child) = tree_at(container, child##_index)); child##_index++)
 
 struct tree *tree_new(enum tree_kind kind, const char *origin, int line);
 void tree_free(struct tree *tree);

@@ -1,0 +1,43 @@
+/* Options of the commands that load a policy or read job files. */
+#pragma once
+
+#include "cli/command.h"
+#include "formats/job_file.h"
+
+/* `variable` is a GStrv. */
+#define SET_OPTION(variable)                                                                       \
+    {                                                                                              \
+        "set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, variable,                                        \
+            "Change one key of the policy; may be repeated", "KEY=VALUE"                           \
+    }
+
+typedef struct job_file_flags {
+    char *timezone;
+    char *columns;
+    gboolean strict;
+} JobFileFlags;
+
+// clang-format off
+#define JOB_FILE_OPTIONS(flags)                                                                    \
+    {"timezone", 0, 0, G_OPTION_ARG_FILENAME, &(flags)->timezone,                                  \
+     "The zone of local dates in job files", "ZONE"},                                              \
+    {"columns", 0, 0, G_OPTION_ARG_FILENAME, &(flags)->columns,                                    \
+     "The columns of a job file without a header", "A,B,..."},                                     \
+    {"strict", 0, 0, G_OPTION_ARG_NONE, &(flags)->strict, "Stop at a malformed row", NULL}
+// clang-format on
+
+static inline void job_file_flags_clear(struct job_file_flags *flags)
+{
+    g_free(flags->timezone);
+    g_free(flags->columns);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobFileFlags, job_file_flags_clear)
+
+/* Borrows the flags' text. Warnings go to standard error. */
+static inline struct job_file_options job_file_options_from(const struct job_file_flags *flags)
+{
+    return (struct job_file_options){.timezone = flags->timezone,
+                                     .columns = flags->columns,
+                                     .strict = flags->strict,
+                                     .warn = command_warn};
+}
