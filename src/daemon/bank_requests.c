@@ -4,6 +4,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "daemon/bank_views.h"
+#include "store/ledger_audit.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -173,23 +174,9 @@ static json_t *refund(struct request *request, GError **error)
     return carry_out(request, &order, error);
 }
 
-json_t *bank_audit_json(struct store *store, const struct bank *live)
-{
-    struct ledger_audit audit = ledger_audit(store, live);
-    json_t *differences = json_array();
-    for (guint i = 0; i < audit.differences->len; i++)
-        json_array_append_new(differences, json_text(audit.differences->pdata[i]));
-    g_ptr_array_unref(audit.differences);
-    return json_pack("{sb sb sI sI sI sI so}", "ok", audit.difference_count == 0, "live",
-                     live != NULL, "entries", (json_int_t)audit.entry_count, "accounts",
-                     (json_int_t)audit.account_count, "runs", (json_int_t)audit.run_count,
-                     "difference_count", (json_int_t)audit.difference_count, "differences",
-                     differences);
-}
-
 static json_t *audit(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    return bank_audit_json(request->store, request->bank);
+    return ledger_audit(request->store, request->bank);
 }
 
 const struct request_type bank_requests[] = {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "daemon/request.h"
-#include "store/ledger_audit.h"
+#include "store/ledger.h"
 
 /* Leaves *time_s as it is where the argument is absent. */
 bool bank_date_argument(const struct request *request, const char *name, int64_t *time_s,
@@ -17,5 +17,3 @@ bool bank_check_readable(const struct request *request, const char *account, GEr
 request_handler bank_balance_request;
 /* {account, user, from, until}, and then the reply's `next` as `page` until that is null. */
 request_handler bank_statement_request;
-
-json_t *bank_audit_json(struct store *store, const struct bank *live);

@@ -3,6 +3,16 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define MOST_DIFFERENCES_TOLD 100
+
+struct audit {
+    json_int_t entry_count;
+    json_int_t account_count;
+    json_int_t run_count;
+    json_int_t difference_count;
+    json_t *differences;
+};
+
 /* Who says how much is left of a deposit or a debt. */
 enum witness {
     BY_ENTRIES,
@@ -23,16 +33,17 @@ struct entry_sums {
     wide_units taken;
 };
 
-static void differ(struct ledger_audit *audit, const char *format, ...) G_GNUC_PRINTF(2, 3);
+static void differ(struct audit *audit, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-static void differ(struct ledger_audit *audit, const char *format, ...)
+static void differ(struct audit *audit, const char *format, ...)
 {
-    if (audit->difference_count++ >= AUDIT_MOST_DIFFERENCES_TOLD)
+    if (audit->difference_count++ >= MOST_DIFFERENCES_TOLD)
         return;
     va_list arguments;
     va_start(arguments, format);
-    g_ptr_array_add(audit->differences, g_strdup_vprintf(format, arguments));
+    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    json_array_append_new(audit->differences, json_text(sentence));
 }
 
 static struct units_text wide_text(wide_units amount)
@@ -72,7 +83,7 @@ static void testify(GTree *tallies, enum witness witness, struct posting posting
     tally->sums[witness] += posting.amount;
 }
 
-static void check_entry(struct ledger_audit *audit, const struct entry_sums *sums)
+static void check_entry(struct audit *audit, const struct entry_sums *sums)
 {
     if (sums->given != sums->amount || sums->taken != sums->amount)
         differ(audit, "entry %" PRId64 " is for %s units, but its postings take %s and give %s",
@@ -80,7 +91,7 @@ static void check_entry(struct ledger_audit *audit, const struct entry_sums *sum
                wide_text(sums->given).text);
 }
 
-static void begin_entry(struct ledger_audit *audit, struct entry_sums *sums, const struct rows *row)
+static void begin_entry(struct audit *audit, struct entry_sums *sums, const struct rows *row)
 {
     check_entry(audit, sums);
     int64_t id = rows_integer(row, 0);
@@ -93,7 +104,7 @@ static void begin_entry(struct ledger_audit *audit, struct entry_sums *sums, con
     audit->entry_count++;
 }
 
-static void rebuild_from_entries(struct store *store, struct ledger_audit *audit, GTree *tallies)
+static void rebuild_from_entries(struct store *store, struct audit *audit, GTree *tallies)
 {
     g_autoptr(Rows) rows = store_query(
         store, "SELECT id, kind, e.amount, p.account, book, from_s, until_s, p.amount"
@@ -117,7 +128,7 @@ static void rebuild_from_entries(struct store *store, struct ledger_audit *audit
     check_entry(audit, &sums);
 }
 
-static void hear_store(struct store *store, struct ledger_audit *audit, GTree *tallies)
+static void hear_store(struct store *store, struct audit *audit, GTree *tallies)
 {
     g_autoptr(Rows) rows =
         store_query(store, "SELECT account, book, from_s, until_s, amount FROM ledger_remainders");
@@ -139,7 +150,7 @@ static void hear_scheduler(const struct bank *live, GTree *tallies)
     }
 }
 
-static void compare_witnesses(struct ledger_audit *audit, GTree *tallies, bool is_live)
+static void compare_witnesses(struct audit *audit, GTree *tallies, bool is_live)
 {
     const char *account = NULL;
     for (GTreeNode *node = g_tree_node_first(tallies); node; node = g_tree_node_next(node)) {
@@ -158,7 +169,7 @@ static void compare_witnesses(struct ledger_audit *audit, GTree *tallies, bool i
     }
 }
 
-static void check_runs(struct store *store, struct ledger_audit *audit)
+static void check_runs(struct store *store, struct audit *audit)
 {
     g_autoptr(Rows) rows = store_query(
         store,
@@ -186,14 +197,14 @@ static void check_runs(struct store *store, struct ledger_audit *audit)
 }
 
 /* Tells of each row, whose one column is a sentence. Frees the rows. */
-static void report_rows(struct ledger_audit *audit, struct rows *query)
+static void report_rows(struct audit *audit, struct rows *query)
 {
     g_autoptr(Rows) rows = query;
     while (rows_next(rows))
         differ(audit, "%s", rows_text(rows, 0));
 }
 
-static void check_strays(struct store *store, struct ledger_audit *audit)
+static void check_strays(struct store *store, struct audit *audit)
 {
     report_rows(audit,
                 store_query(store, "SELECT DISTINCT 'entry ' || entry_id || ' is gone, but"
@@ -218,9 +229,9 @@ static void check_strays(struct store *store, struct ledger_audit *audit)
                                    SQL_INTEGER(LEDGER_TRIGGER_COUNT)));
 }
 
-struct ledger_audit ledger_audit(struct store *store, const struct bank *live)
+json_t *ledger_audit(struct store *store, const struct bank *live)
 {
-    struct ledger_audit audit = {.differences = g_ptr_array_new_with_free_func(g_free)};
+    struct audit audit = {.differences = json_array()};
     g_autoptr(GTree) tallies = g_tree_new_full(compare_remainders, NULL, NULL, tally_free);
     rebuild_from_entries(store, &audit, tallies);
     hear_store(store, &audit, tallies);
@@ -229,5 +240,8 @@ struct ledger_audit ledger_audit(struct store *store, const struct bank *live)
     compare_witnesses(&audit, tallies, live != NULL);
     check_runs(store, &audit);
     check_strays(store, &audit);
-    return audit;
+    return json_pack("{sb sb sI sI sI sI so}", "ok", audit.difference_count == 0, "live",
+                     live != NULL, "entries", audit.entry_count, "accounts", audit.account_count,
+                     "runs", audit.run_count, "difference_count", audit.difference_count,
+                     "differences", audit.differences);
 }

@@ -1,0 +1,194 @@
+#include "cli/bank/subcommands.h"
+
+#include "bank/entry.h"
+#include "base/text.h"
+#include "cli/bank/columns.h"
+#include "cli/bank/totals.h"
+
+static const struct column line_columns[] = {
+    {"entry", COLUMN_INTEGER},
+    {"time", COLUMN_TIME},
+    {"account", COLUMN_TEXT},
+    {"kind", COLUMN_TEXT},
+    {"job", COLUMN_INTEGER},
+    {"user", COLUMN_TEXT},
+    {"job_account", COLUMN_TEXT, .not_in_table = true},
+    {"units", COLUMN_UNITS},
+    {"balance", COLUMN_UNITS},
+    {"money", COLUMN_MONEY},
+    {"currency", COLUMN_TEXT},
+    {"by", COLUMN_TEXT},
+    {"key", COLUMN_TEXT, .not_in_table = true},
+    {"detail", COLUMN_TEXT},
+    {"note", COLUMN_TEXT},
+    {NULL},
+};
+
+enum format {
+    AS_TABLE,
+    AS_CSV,
+    AS_JSON,
+};
+
+struct statement {
+    json_t *lines;         /* where they are listed */
+    struct totals *totals; /* where they are summed instead */
+    GTimeZone *zone;
+    bool has_balances; /* only one account's whole statement has them */
+    micro_units opening;
+    micro_units closing;
+};
+
+static void statement_release(struct statement *statement)
+{
+    json_decref(statement->lines);
+    totals_free(statement->totals);
+    g_clear_pointer(&statement->zone, g_time_zone_unref);
+}
+
+static void add_page(struct statement *statement, const json_t *page)
+{
+    if (!statement->zone) {
+        statement->zone = bank_reply_zone(page);
+        statement->has_balances = json_is_integer(json_object_get(page, "opening_balance"));
+        statement->opening = statement->closing = json_integer_at(page, "opening_balance");
+    }
+    size_t index;
+    json_t *line;
+    json_array_foreach (json_object_get(page, "lines"), index, line) {
+        statement->closing =
+            units_narrow((wide_units)statement->closing + json_integer_at(line, "units"));
+        if (statement->has_balances)
+            json_object_set_new(line, "balance", json_integer(statement->closing));
+        if (statement->totals)
+            totals_add(statement->totals, line);
+        else
+            json_array_append(statement->lines, line);
+    }
+}
+
+static bool fetch(struct statement *statement, const char *state, json_t *arguments, GError **error)
+{
+    for (;;) {
+        g_autoptr(Json) page = client_call(state, "bank-statement", json_incref(arguments), error);
+        if (!page)
+            return false;
+        add_page(statement, page);
+        json_t *next = json_object_get(page, "next");
+        if (!json_is_integer(next))
+            return true;
+        json_object_set(arguments, "page", next);
+    }
+}
+
+static void print_as_json(const struct statement *statement, const struct column *columns,
+                          json_t *rows)
+{
+    g_autoptr(Json) whole = json_object();
+    if (statement->has_balances) {
+        json_object_set_new(whole, "opening_balance", json_integer(statement->opening));
+        json_object_set_new(whole, "closing_balance", json_integer(statement->closing));
+        units_publish(whole, (const char *const[]){"opening_balance", "closing_balance", NULL});
+    }
+    columns_publish(columns, rows);
+    json_object_set(whole, statement->totals ? "totals" : "entries", rows);
+    print_json(whole);
+}
+
+static void print_as_table(const struct statement *statement, const struct column *columns,
+                           const json_t *rows)
+{
+    if (json_array_size(rows) > 0)
+        columns_print_table(columns, rows, statement->zone);
+    else
+        print_line("There are no entries to show.");
+    if (statement->has_balances)
+        print_line("Opening balance %s, closing balance %s.", units_format(statement->opening).text,
+                   units_format(statement->closing).text);
+}
+
+static void print(const struct statement *statement, const char *by, enum format format)
+{
+    const struct column total_columns[] = {
+        {by, COLUMN_TEXT},
+        {"runs", COLUMN_INTEGER},
+        {"charged", COLUMN_UNITS},
+        {"refunded", COLUMN_UNITS},
+        {"money_spent", COLUMN_MONEY},
+        {"currency", COLUMN_TEXT},
+        {"received", COLUMN_UNITS},
+        {"sent", COLUMN_UNITS},
+        {"lapsed", COLUMN_UNITS},
+        {"net", COLUMN_UNITS},
+        {NULL},
+    };
+    const struct column *columns = by ? total_columns : line_columns;
+    g_autoptr(Json) rows = by ? totals_rows(statement->totals) : json_incref(statement->lines);
+    if (format == AS_JSON)
+        print_as_json(statement, columns, rows);
+    else if (format == AS_CSV)
+        columns_print_csv(columns, rows, statement->zone);
+    else
+        print_as_table(statement, columns, rows);
+}
+
+static bool choose_format(const char *by, bool csv, bool json, enum format *format, GError **error)
+{
+    if (by && !text_list_has("account,user", by))
+        return usage_failure(error, "--by takes `account` or `user`, not `%s`", by);
+    if (csv && json)
+        return usage_failure(error, "give --csv or --json, not both");
+    if (csv || json)
+        *format = csv ? AS_CSV : AS_JSON;
+    return true;
+}
+
+static int run(int argc, char **argv)
+{
+    g_autofree char *account = NULL;
+    g_autofree char *user = NULL;
+    g_autofree char *from = NULL;
+    g_autofree char *until = NULL;
+    g_autofree char *by = NULL;
+    g_autofree char *state = NULL;
+    gboolean csv = FALSE;
+    gboolean json = FALSE;
+    const GOptionEntry entries[] = {
+        TEXT_OPTION("account", &account, "Only this account; the same as the operand", "NAME"),
+        TEXT_OPTION("user", &user, "Only charges and refunds for this user's jobs", "NAME"),
+        TEXT_OPTION("from", &from, "Entries made at this date or later", "DATE"),
+        TEXT_OPTION("until", &until, "Entries made before this date", "DATE"),
+        TEXT_OPTION("by", &by, "Totals for each `account` or `user`, in place of entries", "WHAT"),
+        {"csv", 0, 0, G_OPTION_ARG_NONE, &csv, "Print CSV", NULL},
+        JSON_OPTION(&json),
+        STATE_OPTION(&state),
+        {0},
+    };
+    g_autoptr(GError) error = NULL;
+    enum format format = AS_TABLE;
+    g_autoptr(Json) arguments =
+        bank_parse(&bank_statement_command, entries, (const char *const[]){"account", NULL}, 0,
+                   argc, argv, &error);
+    if (!arguments || !choose_format(by, csv, json, &format, &error))
+        return command_report(error);
+    bank_add_argument(arguments, "account", account);
+    bank_add_argument(arguments, "user", user);
+    bank_add_argument(arguments, "from", from);
+    bank_add_argument(arguments, "until", until);
+
+    struct statement statement = {.lines = json_array(), .totals = by ? totals_new(by) : NULL};
+    bool fetched = fetch(&statement, state, arguments, &error);
+    if (fetched)
+        print(&statement, by, format);
+    statement_release(&statement);
+    return fetched ? 0 : command_report(error);
+}
+
+const struct command bank_statement_command = {
+    .name = "bank statement",
+    .operands = "[ACCOUNT]",
+    .summary = "List a period's entries, or their totals, in units and money",
+    .example = "mete bank statement physics --from 2030-01-01 --until 2030-04-01\n"
+               "mete bank statement physics --by user --csv",
+    .run = run,
+};
