@@ -1,5 +1,7 @@
 #include "store/schema.h"
 
+#include "store/ledger.h"
+
 /* Times are Unix seconds, states their names, and charges millionths of a service unit. */
 static void create_tables(struct store *store)
 {
@@ -39,6 +41,7 @@ static void create_tables(struct store *store)
                         "  exit_code INTEGER, signal INTEGER, peak_memory_mib INTEGER,"
                         "  cpu_time_s REAL, detail TEXT,"
                         "  PRIMARY KEY (job_id, number)) WITHOUT ROWID");
+    ledger_create_tables(store);
 }
 
 /* Step N takes a database from version N to N + 1. A released step never changes. */
