@@ -74,6 +74,7 @@ static const struct field fields[] = {
     {"output", AT(output), BYTES, PATH_MAX_BYTES},
     {"error", AT(error), BYTES, PATH_MAX_BYTES},
     {"append", AT(append), FLAG},
+    {"truncate", AT(truncate), FLAG},
     {"warning_signal", AT(warning.signal), INT32, NSIG - 1},
     {"warning_before_s", AT(warning.before_s), INT64, DURATION_MAX_S},
     {"warning_shell_only", AT(warning.shell_only), FLAG},

@@ -47,7 +47,9 @@ typedef struct submission {
     const char *input;
     const char *output;
     const char *error;
+    /* With neither, a first run empties its files and a later one adds to them. */
     bool append;
+    bool truncate;
     struct limit_warning warning;
     struct job_terminal terminal;
 

@@ -4,10 +4,12 @@
 #include "model/policy.h"
 
 typedef struct machine {
-    char *name; /* the host's, without its domain */
-    struct hardware hardware;
+    char *name;               /* the host's, without its domain */
+    struct hardware hardware; /* its strings are interned, and outlive the machine */
 
-    /* The CPUs' numbers, core by core: core i has cpus[core_starts[i]..core_starts[i + 1]). */
+    /* The CPUs' numbers, core by core: core i has cpus[core_starts[i]..core_starts[i + 1]). Under
+     * a quota of CPU time there are more cores here than `hardware` offers. */
+    int32_t core_count;
     int32_t *cpus;
     int32_t *core_starts;
     char **visible_gpus; /* the scheduler's own CUDA_VISIBLE_DEVICES; NULL: all */

@@ -1,0 +1,354 @@
+#include "backend/local/local.h"
+
+#include "backend/local/job_command.h"
+#include "backend/local/shepherd.h"
+#include "backend/local/spool.h"
+#include "backend/spawn.h"
+#include "formats/json.h"
+#include "formats/submission_json.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SWEEP_AGAIN_US 50000
+
+struct local {
+    struct backend backend;
+    struct event_base *loop;
+    run_ended_fn *on_end;
+    void *context;
+    char *state_directory;
+    char *notice;
+    struct spool *spool;
+    struct devices *devices;
+    struct cgroup cgroup;
+    int64_t open_files;
+    GHashTable
+        *runs; /* struct run_id to struct local_run, from launch or adoption until forgotten */
+};
+
+struct local_run {
+    struct run_id id;
+    struct local *local;
+    struct run_plan plan;
+    pid_t shepherd;      /* 0 unless it is this process's child */
+    int orders;          /* the FIFO; -1 once the shepherd has gone */
+    struct event *event; /* waits for that, and then for strays to die; NULL once the run is over */
+    bool unwanted;       /* the scheduler does not know it */
+};
+
+static guint run_id_hash(const void *key)
+{
+    return g_int64_hash(&((const struct run_id *)key)->job_id);
+}
+
+static gboolean run_id_equal(const void *a, const void *b)
+{
+    const struct run_id *left = a;
+    const struct run_id *right = b;
+    return left->job_id == right->job_id && left->number == right->number;
+}
+
+static struct local_run *run_add(struct local *local, struct run_id id)
+{
+    struct local_run *run = g_new(struct local_run, 1);
+    *run = (struct local_run){.id = id, .local = local, .orders = -1};
+    g_hash_table_replace(local->runs, &run->id, run);
+    return run;
+}
+
+static void run_free(void *data)
+{
+    struct local_run *run = data;
+    g_clear_pointer(&run->event, event_free);
+    descriptor_close(run->orders);
+    run_plan_release(&run->plan);
+    g_free(run);
+}
+
+static void local_forget(struct backend *backend, struct run_id id)
+{
+    struct local *local = (struct local *)backend;
+    spool_remove(local->spool, id);
+    g_hash_table_remove(local->runs, &id);
+}
+
+static bool read_record(const struct local_run *run, struct run_plan *plan,
+                        struct run_status *status)
+{
+    g_auto(Descriptor) file = spool_open_file(run->local->spool, run->id, "record", O_RDONLY);
+    return record_read(file, plan, status);
+}
+
+/* Kills what a dead shepherd has left. True once there is nothing. */
+static bool sweep(const struct run_plan *plan, const struct run_status *status)
+{
+    if (plan->cgroup.memory) {
+        cgroup_kill(&plan->cgroup);
+        return cgroup_remove(&plan->cgroup);
+    }
+    g_autoptr(GArray) strays = process_strays(plan->uid, &status->first, plan->mark);
+    processes_signal(strays, SIGKILL);
+    return strays->len == 0;
+}
+
+/* How a run ended whose shepherd has gone. False while some of its processes are still dying. */
+static bool conclude(const struct local_run *run, struct run_end *end)
+{
+    struct run_plan stored;
+    struct run_status status;
+    if (!read_record(run, &stored, &status))
+        status.stage = STAGE_STARTED;
+    run_plan_release(&stored);
+
+    if (g_strcmp0(run->plan.boot_id, spool_boot_id(run->local->spool)) != 0) {
+        if (status.stage != STAGE_ENDED || status.interrupted)
+            run_status_fail(&status, JOB_NODE_FAIL, "The machine went down while the job ran.");
+    } else if (status.stage != STAGE_ENDED) {
+        if (!sweep(&run->plan, &status))
+            return false;
+        run_status_fail(&status, JOB_FAILED,
+                        "The job's shepherd process was killed, so the job was stopped.");
+    }
+    *end = status.end;
+    return true;
+}
+
+static void on_shepherd_gone(G_GNUC_UNUSED evutil_socket_t fifo, G_GNUC_UNUSED short what,
+                             void *data)
+{
+    struct local_run *run = data;
+    struct local *local = run->local;
+    /* The FIFO breaks as the process exits, so this does not wait. */
+    while (run->shepherd && waitpid(run->shepherd, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    run->shepherd = 0;
+    g_clear_pointer(&run->event, event_free);
+    descriptor_close(run->orders);
+    run->orders = -1;
+
+    struct run_end end;
+    if (!conclude(run, &end)) {
+        run->event = evtimer_new(local->loop, on_shepherd_gone, run);
+        evtimer_add(run->event, &(struct timeval){.tv_usec = SWEEP_AGAIN_US});
+        return;
+    }
+    devices_return(local->devices, &run->plan.grant);
+    if (run->unwanted)
+        local_forget(&local->backend, run->id);
+    else
+        local->on_end(local->context, run->id, &end);
+}
+
+/* The writing end of a FIFO becomes "readable" only when its last reader has gone. */
+static void watch(struct local_run *run)
+{
+    bool alive = run->orders >= 0;
+    devices_hold(run->local->devices, &run->plan.grant);
+    run->event =
+        event_new(run->local->loop, run->orders, alive ? EV_READ : 0, on_shepherd_gone, run);
+    event_add(run->event, alive ? NULL : &(struct timeval){.tv_usec = SWEEP_AGAIN_US});
+}
+
+static struct run_plan plan_launch(const struct local *local, const struct launch *launch)
+{
+    const struct submission *submission = launch->submission;
+    /* The random part keeps apart the runs of schedulers that share a machine. */
+    g_autofree char *name = g_strdup_printf("mete-%" PRId64 ".%d-%08x%08x", launch->job_id,
+                                            launch->run->number, g_random_int(), g_random_int());
+    return (struct run_plan){
+        .mark = g_strconcat("METE_RUN=", name, NULL),
+        .boot_id = g_strdup(spool_boot_id(local->spool)),
+        .user = g_strdup(launch->request->user),
+        .uid = launch->uid,
+        .gid = launch->gid,
+        .grant = devices_choose(local->devices, launch->policy, launch->placement),
+        .cgroup = cgroup_child(&local->cgroup, name),
+        .memory_mib = launch->run->amounts.memory_mib,
+        .open_files = local->open_files,
+        .start_s = launch->run->start_s,
+        .time_limit_s = launch->run->time_limit_s,
+        .warning = submission->warning,
+        .has_script = submission->script != NULL,
+        .client.pid = submission->terminal.client_pid,
+        .client.start_ticks = submission->terminal.client_start_ticks,
+    };
+}
+
+static int command_file_new(const struct local_run *run, const struct launch *launch,
+                            GError **error)
+{
+    const struct local *local = run->local;
+    g_autofree char *script_file = spool_path(local->spool, run->id, "script");
+    g_autofree char *gpus = devices_visible_gpus(local->devices, &run->plan.grant);
+    struct job_setting setting = {local->state_directory, script_file, run->plan.mark, gpus};
+    g_autoptr(Submission) command = job_command_new(launch, &setting);
+    g_autoptr(Json) json = submission_to_json(command);
+    g_autofree char *text = json_dumps(json, JSON_COMPACT);
+    return memory_file_new(text, error);
+}
+
+static bool start_shepherd(struct local_run *run, const struct launch *launch, GError **error)
+{
+    const struct spool *spool = run->local->spool;
+    g_auto(Descriptor) command = command_file_new(run, launch, error);
+    if (command < 0)
+        return false;
+    g_auto(Descriptor) record = spool_open_file(spool, run->id, "record", O_RDWR);
+    g_auto(Descriptor) fifo = spool_open_file(spool, run->id, "fifo", O_RDWR | O_NONBLOCK);
+    if (record < 0 || fifo < 0 ||
+        (run->orders = spool_open_file(spool, run->id, "fifo", O_WRONLY | O_NONBLOCK)) < 0)
+        return failure(error, "cannot open a file in the spool: %s", g_strerror(errno));
+
+    /* /proc/self/exe is this very build, even after an upgrade has replaced the file. */
+    g_autofree char *job = g_strdup_printf("%" PRId64, run->id.job_id);
+    run->shepherd = spawn_helper("/proc/self/exe", (const char *[]){"mete", "shepherd", job, NULL},
+                                 (const char *[]){NULL}, (int[]){-1, -1, -1, fifo, record, command},
+                                 SHEPHERD_DESCRIPTOR_COUNT, error);
+    return run->shepherd > 0;
+}
+
+static bool local_launch(struct backend *backend, const struct launch *launch, GError **error)
+{
+    struct local *local = (struct local *)backend;
+    struct run_id id = {launch->job_id, launch->run->number};
+    if (g_hash_table_contains(local->runs, &id))
+        return failure(error, "an earlier run of job %" PRId64 " has not gone yet", id.job_id);
+
+    struct local_run *run = run_add(local, id);
+    run->plan = plan_launch(local, launch);
+    if (!spool_add(local->spool, id, &run->plan, launch->submission->script, error) ||
+        !start_shepherd(run, launch, error)) {
+        local_forget(backend, id);
+        return false;
+    }
+    watch(run);
+    return true;
+}
+
+static void send_order(struct backend *backend, struct run_id id, struct shepherd_order order)
+{
+    const struct local_run *run = g_hash_table_lookup(((struct local *)backend)->runs, &id);
+    if (run && run->orders >= 0)
+        write_all(run->orders, (const char *)&order, sizeof order);
+}
+
+static void local_signal(struct backend *backend, struct run_id id, int32_t signal, bool shell_only)
+{
+    send_order(backend, id,
+               (struct shepherd_order){shell_only ? ORDER_SIGNAL_SHELL : ORDER_SIGNAL, signal});
+}
+
+static void local_stop(struct backend *backend, struct run_id id, int64_t grace_s)
+{
+    send_order(backend, id, (struct shepherd_order){ORDER_STOP, grace_s});
+}
+
+static enum adoption local_adopt(struct backend *backend, struct run_id id, struct run_end *end)
+{
+    struct local *local = (struct local *)backend;
+    struct local_run *run = run_add(local, id);
+    /* The FIFO comes first: once it has no reader, the record can no longer change. */
+    run->orders = spool_open_file(local->spool, id, "fifo", O_WRONLY | O_NONBLOCK);
+    struct run_status status;
+    bool recorded = read_record(run, &run->plan, &status);
+    bool this_boot = recorded ? g_str_equal(run->plan.boot_id, spool_boot_id(local->spool))
+                              : !spool_saw_reboot(local->spool);
+    if (this_boot && (!recorded || (run->orders < 0 && status.stage == STAGE_PLANNED))) {
+        cgroup_remove(&run->plan.cgroup);
+        local_forget(backend, id);
+        return ADOPTED_NEVER_LAUNCHED;
+    }
+    if (!recorded)
+        spool_add_lost(local->spool, id);
+    if ((run->orders < 0 || !recorded) && conclude(run, end))
+        return ADOPTED_ENDED;
+    watch(run);
+    return ADOPTED_RUNNING;
+}
+
+/* A run that still goes on (the database was put back from a copy) holds cores that the engine
+ * takes for free, so it is stopped. */
+static void local_ready(struct backend *backend)
+{
+    struct local *local = (struct local *)backend;
+    g_autoptr(GArray) ids = spool_list(local->spool);
+    for (guint i = 0; i < ids->len; i++) {
+        struct run_id id = g_array_index(ids, struct run_id, i);
+        struct run_end end;
+        if (g_hash_table_contains(local->runs, &id))
+            continue;
+        if (local_adopt(backend, id, &end) == ADOPTED_RUNNING) {
+            ((struct local_run *)g_hash_table_lookup(local->runs, &id))->unwanted = true;
+            local_stop(backend, id, 1);
+        } else {
+            local_forget(backend, id);
+        }
+    }
+    spool_settle_boot(local->spool);
+}
+
+static void local_free(struct backend *backend)
+{
+    struct local *local = (struct local *)backend;
+    g_hash_table_unref(local->runs);
+    cgroup_release(&local->cgroup);
+    devices_free(local->devices);
+    spool_free(local->spool);
+    g_free(local->state_directory);
+    g_free(local->notice);
+    g_free(local);
+}
+
+static const struct backend_methods methods = {
+    local_launch, local_signal, local_stop, local_adopt, local_ready, local_forget, local_free,
+};
+
+/* Returns the limit as it was. */
+static int64_t raise_open_files(void)
+{
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    return (int64_t)files.rlim_cur;
+}
+
+static void find_cgroup(struct local *local)
+{
+    g_autoptr(GError) cause = NULL;
+    bool refused = g_strcmp0(g_getenv("METE_CGROUPS"), "off") == 0;
+    if (!refused && cgroup_prepare("/proc/self", &local->cgroup, &cause))
+        return;
+    local->backend.notice = local->notice = g_strdup_printf(
+        "running without cgroups (%s): jobs are pinned by affinity, and not held to their memory",
+        cause ? cause->message : "METE_CGROUPS is off");
+}
+
+struct backend *local_backend_new(struct event_base *loop, const char *state_directory,
+                                  run_ended_fn *on_end, void *context, GError **error)
+{
+    g_autoptr(Machine) machine = machine_discover(error);
+    struct spool *spool = machine ? spool_open(state_directory, error) : NULL;
+    if (!spool)
+        return NULL;
+    struct local *local = g_new(struct local, 1);
+    *local = (struct local){
+        .backend.methods = &methods,
+        .loop = loop,
+        .on_end = on_end,
+        .context = context,
+        .state_directory = g_strdup(state_directory),
+        .spool = spool,
+        .devices = devices_new(g_steal_pointer(&machine)),
+        .open_files = raise_open_files(),
+        .runs = g_hash_table_new_full(run_id_hash, run_id_equal, NULL, run_free),
+    };
+    signal(SIGPIPE, SIG_IGN);
+    find_cgroup(local);
+    return &local->backend;
+}

@@ -1,0 +1,82 @@
+#include "backend/local/machine.h"
+
+#include "backend/local/cgroup.h"
+#include "backend/local/gpus.h"
+
+#include <errno.h>
+#include <hwloc.h>
+#include <string.h>
+
+static void keep_to_affinity(hwloc_topology_t topology)
+{
+    hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
+    if (hwloc_topology_is_thissystem(topology) &&
+        hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_PROCESS) == 0)
+        hwloc_topology_restrict(topology, allowed, 0);
+    hwloc_bitmap_free(allowed);
+}
+
+static void read_cores(struct machine *machine, hwloc_topology_t topology)
+{
+    int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
+    machine->core_count = (int32_t)hwloc_get_nbobjs_by_depth(topology, depth);
+    machine->cpus = g_new(int32_t, hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU));
+    machine->core_starts = g_new0(int32_t, machine->core_count + 1);
+
+    /* Where cores differ, every one can give as many threads as the smallest has. */
+    int32_t fewest_threads = INT32_MAX;
+    int32_t count = 0;
+    for (int32_t core = 0; core < machine->core_count; core++) {
+        hwloc_const_cpuset_t set = hwloc_get_obj_by_depth(topology, depth, core)->cpuset;
+        for (int cpu = hwloc_bitmap_first(set); cpu >= 0; cpu = hwloc_bitmap_next(set, cpu))
+            machine->cpus[count++] = cpu;
+        machine->core_starts[core + 1] = count;
+        fewest_threads = MIN(fewest_threads, count - machine->core_starts[core]);
+    }
+    machine->hardware.threads_per_core = MAX(fewest_threads, 1);
+}
+
+static void read_hardware(struct machine *machine, hwloc_topology_t topology)
+{
+    struct hardware *hardware = &machine->hardware;
+    struct cgroup_limits limits = cgroup_limits("/proc/self");
+    read_cores(machine, topology);
+    hardware->cores =
+        (int32_t)CLAMP(limits.cpus / hardware->threads_per_core, 1, machine->core_count);
+    int64_t memory_mib = (int64_t)(hwloc_get_root_obj(topology)->total_memory >> 20);
+    hardware->memory_mib = (int32_t)MIN(MIN(memory_mib, limits.memory_mib), NODE_MEMORY_MAX_MIB);
+
+    const char *visible = g_getenv("CUDA_VISIBLE_DEVICES");
+    if (!visible)
+        visible = g_getenv("ROCR_VISIBLE_DEVICES");
+    machine->visible_gpus = visible ? g_strsplit(visible, ",", -1) : NULL;
+    gpus_discover("/", machine->visible_gpus, hardware);
+}
+
+struct machine *machine_discover(GError **error)
+{
+    hwloc_topology_t topology = NULL;
+    struct machine *machine = NULL;
+    if (hwloc_topology_init(&topology) == 0 && hwloc_topology_load(topology) == 0) {
+        machine = g_new0(struct machine, 1);
+        machine->name = g_strndup(g_get_host_name(), strcspn(g_get_host_name(), "."));
+        keep_to_affinity(topology);
+        read_hardware(machine, topology);
+    } else {
+        (void)failure(error, "cannot find this machine's cores: %s", g_strerror(errno));
+    }
+    if (topology)
+        hwloc_topology_destroy(topology);
+    return machine;
+}
+
+void machine_free(struct machine *machine)
+{
+    if (!machine)
+        return;
+    g_free(machine->name);
+    g_free(machine->cpus);
+    g_free(machine->core_starts);
+    g_strfreev(machine->visible_gpus);
+    g_free(machine);
+}

@@ -1,0 +1,8 @@
+/* What a job would cost, as `mete quote --json` prints it. */
+#pragma once
+
+#include "engine/view.h"
+#include "formats/json.h"
+
+/* A new reference. */
+json_t *quote_to_json(const struct policy *policy, const struct quote *quote);
