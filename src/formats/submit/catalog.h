@@ -1,0 +1,26 @@
+/* Every option that sbatch has, and what becomes of it here. */
+#pragma once
+
+#include "formats/submit_options.h"
+
+enum treatment {
+    HONOURED,
+    IGNORED, /* the job runs correctly without it */
+    REFUSED,
+};
+
+struct option_entry {
+    const char *name;
+    char letter;
+    /* The value's name. NULL: it takes none. In brackets: it may be left out, so it needs `=`. */
+    const char *value;
+    enum submit_option option;
+    const char *help; /* NULL for an alias */
+    enum treatment treatment;
+};
+
+/* By its whole name or an abbreviation that fits nothing else. */
+const struct option_entry *option_by_name(const char *name, GError **error);
+const struct option_entry *option_by_letter(char letter, GError **error);
+/* Of an honoured option; NULL if no command line can give it. */
+const char *option_name(enum submit_option option);

@@ -1,0 +1,188 @@
+#include "formats/submit/options.h"
+
+#include "formats/submit/catalog.h"
+
+#include <string.h>
+
+struct submit_options *submit_options_new(void)
+{
+    struct submit_options *options = g_new0(struct submit_options, 1);
+    options->texts = g_string_chunk_new(1024);
+    options->settings = g_ptr_array_new();
+    g_ptr_array_add(options->settings, NULL);
+    return options;
+}
+
+void submit_options_free(struct submit_options *options)
+{
+    if (!options)
+        return;
+    g_string_chunk_free(options->texts);
+    g_ptr_array_unref(options->settings);
+    g_free(options);
+}
+
+const char *submit_option(const struct submit_options *options, enum submit_option option)
+{
+    return options->given[option].value;
+}
+
+const char *const *submit_options_settings(const struct submit_options *options)
+{
+    return (const char *const *)options->settings->pdata;
+}
+
+int submit_options_late_line(const struct submit_options *options)
+{
+    return options->late_line;
+}
+
+/* Neighbours in enum submit_option that answer one question, so that a stronger source's answer
+ * silences a weaker one's, however each put it. */
+static const struct rivals {
+    enum submit_option first;
+    enum submit_option last;
+    bool later_wins; /* within one source */
+} all_rivals[] = {
+    {OPTION_REQUEUE, OPTION_NO_REQUEUE, true},
+    {OPTION_MEMORY, OPTION_MEMORY_TOTAL},
+    {OPTION_GRES, OPTION_GPUS_PER_TASK},
+    {OPTION_HINT, OPTION_THREADS_PER_CORE},
+};
+
+static struct rivals rivals_of(enum submit_option option)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(all_rivals); i++)
+        if (option >= all_rivals[i].first && option <= all_rivals[i].last)
+            return all_rivals[i];
+    return (struct rivals){option, option};
+}
+
+void options_put(struct submit_options *options, enum submit_option option, const char *value,
+                 struct origin origin)
+{
+    struct rivals rivals = rivals_of(option);
+    /* PBS allows `mem` beside `pmem`, which sbatch's options do not. */
+    bool later_wins = rivals.later_wins || origin.source == FROM_PBS_LINE;
+    for (enum submit_option i = rivals.first; i <= rivals.last; i++) {
+        struct given *rival = &options->given[i];
+        if (rival->value && rival->origin.source > origin.source)
+            return;
+        if (later_wins || rival->origin.source < origin.source)
+            rival->value = NULL;
+    }
+    char *kept = g_string_chunk_insert(options->texts, value);
+    if (origin.place)
+        origin.place = g_string_chunk_insert_const(options->texts, origin.place);
+    options->given[option] = (struct given){kept, origin};
+    if (option == OPTION_SET)
+        g_ptr_array_insert(options->settings, (int)options->settings->len - 1, kept);
+}
+
+bool options_blame(const struct submit_options *options, enum submit_option option, GError **error)
+{
+    struct origin origin = options->given[option].origin;
+    if (origin.source != FROM_PBS_LINE)
+        g_prefix_error(error, "--%s: ", option_name(option));
+    if (origin.place)
+        g_prefix_error(error, "%s: ", origin.place);
+    if (error && *error)
+        (*error)->code = origin.place ? ERROR_FAILED : ERROR_USAGE;
+    return false;
+}
+
+struct word_reader {
+    struct submit_options *options;
+    char *const *next;
+    struct origin origin;
+};
+
+/* `attached` is the value that was part of the option's own word, or NULL. */
+static bool take_option(struct word_reader *reader, const struct option_entry *entry,
+                        const char *attached, GError **error)
+{
+    const char *value = attached;
+    if (entry->treatment == REFUSED)
+        return usage_failure(error, "--%s is not supported; leave it out", entry->name);
+    if (attached && !entry->value)
+        return usage_failure(error, "--%s takes no value", entry->name);
+    if (!attached && entry->value && *entry->value != '[') {
+        if (!*reader->next)
+            return usage_failure(error, "--%s needs a value", entry->name);
+        value = *reader->next++;
+    }
+    if (entry->treatment == IGNORED)
+        return true;
+    if (entry->option >= OPTION_WRAP && reader->origin.source != FROM_COMMAND_LINE)
+        return usage_failure(error, "--%s belongs on the command line", entry->name);
+    options_put(reader->options, entry->option, value ? value : "", reader->origin);
+    return true;
+}
+
+static bool read_long(struct word_reader *reader, const char *word, GError **error)
+{
+    const char *equals = strchr(word, '=');
+    g_autofree char *name = g_strndup(word, strcspn(word, "="));
+    const struct option_entry *entry = option_by_name(name, error);
+    return entry && take_option(reader, entry, equals ? equals + 1 : NULL, error);
+}
+
+static bool read_letters(struct word_reader *reader, const char *letters, GError **error)
+{
+    for (; *letters; letters++) {
+        const struct option_entry *entry = option_by_letter(*letters, error);
+        if (entry && entry->value)
+            return take_option(reader, entry, letters[1] ? letters + 1 : NULL, error);
+        if (!entry || !take_option(reader, entry, NULL, error))
+            return false;
+    }
+    return true;
+}
+
+static bool is_option(const char *word)
+{
+    return word && word[0] == '-' && word[1] && strcmp(word, "--") != 0;
+}
+
+bool options_read_words(struct submit_options *options, char *const *words, struct origin origin,
+                        int *used, GError **error)
+{
+    struct word_reader reader = {options, words, origin};
+    while (is_option(*reader.next)) {
+        const char *word = *reader.next++;
+        if (!(word[1] == '-' ? read_long(&reader, word + 2, error)
+                             : read_letters(&reader, word + 1, error)))
+            return false;
+    }
+    *used = (int)(reader.next - words);
+    return true;
+}
+
+bool submit_options_read_words(struct submit_options *options, char *const *words, int *used,
+                               GError **error)
+{
+    return options_read_words(options, words, (struct origin){FROM_COMMAND_LINE}, used, error);
+}
+
+void submit_options_read_environment(struct submit_options *options, char **environment)
+{
+    static const struct {
+        const char *name;
+        enum submit_option option;
+    } variables[] = {
+        {"SBATCH_ACCOUNT", OPTION_ACCOUNT},
+        {"SBATCH_PARTITION", OPTION_PARTITION},
+        {"SBATCH_QOS", OPTION_QOS},
+        {"SBATCH_RESERVATION", OPTION_RESERVATION},
+        {"SBATCH_TIMELIMIT", OPTION_TIME},
+        {"SBATCH_JOB_NAME", OPTION_NAME},
+        {"SBATCH_CONSTRAINT", OPTION_CONSTRAINT},
+        {"SBATCH_EXPORT", OPTION_EXPORT},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
+        const char *value = g_environ_getenv(environment, variables[i].name);
+        if (value && *value)
+            options_put(options, variables[i].option, value,
+                        (struct origin){FROM_ENVIRONMENT, variables[i].name});
+    }
+}

@@ -1,0 +1,46 @@
+/* The inside of struct submit_options, for the files of this folder. */
+#pragma once
+
+#include "formats/submit_options.h"
+
+/* Weakest first. */
+enum source {
+    FROM_PBS_LINE,
+    FROM_SBATCH_LINE,
+    FROM_ENVIRONMENT,
+    FROM_COMMAND_LINE,
+};
+
+struct origin {
+    enum source source;
+    const char *place; /* `job.sh:3` or a variable's name; NULL on the command line */
+};
+
+struct given {
+    const char *value;
+    struct origin origin;
+};
+
+struct submit_options {
+    struct given given[OPTION_COUNT];
+    GPtrArray *settings;
+    GStringChunk *texts;
+    int late_line;
+    bool pbs_joins_streams;
+};
+
+/* Copies the value and the place. It does nothing where a stronger source has spoken. */
+void options_put(struct submit_options *options, enum submit_option option, const char *value,
+                 struct origin origin);
+bool options_read_words(struct submit_options *options, char *const *words, struct origin origin,
+                        int *used, GError **error);
+bool options_read_pbs_words(struct submit_options *options, char *const *words,
+                            struct origin origin, GError **error);
+
+/* Puts the option's name and place before an error about its value. Always false. */
+bool options_blame(const struct submit_options *options, enum submit_option option, GError **error);
+
+/* The parts of submit_options_apply. */
+bool options_apply_resources(const struct submit_options *options, struct submission *submission,
+                             GError **error);
+bool export_apply(const char *list, struct submission *submission, GError **error);

@@ -1,0 +1,220 @@
+/* From tasks, nodes and amounts for each of them to the totals that the engine takes. */
+#include "base/hostlist.h"
+#include "base/size.h"
+#include "base/text.h"
+#include "formats/submit/catalog.h"
+#include "formats/submit/options.h"
+#include "model/policy.h"
+
+#include <string.h>
+
+/* Small enough that a product of three cannot overflow. */
+#define MAX_COUNT 2000000
+
+struct shape {
+    const struct submit_options *options;
+    struct submission *submission;
+    int64_t asked[OPTION_COUNT]; /* the counts and sizes that were given; else 0 */
+    int64_t nodes;
+    int64_t tasks;
+    int64_t gpus;
+};
+
+static bool has(const struct shape *shape, enum submit_option option)
+{
+    return submit_option(shape->options, option) != NULL;
+}
+
+static bool has_any(const struct shape *shape, enum submit_option first, enum submit_option last)
+{
+    bool found = false;
+    for (enum submit_option option = first; option <= last; option++)
+        found |= has(shape, option);
+    return found;
+}
+
+/* Of `MIN-MAX` the least is taken, as a job starts with a fixed size. */
+static bool read_nodes(const char *text, int64_t *nodes, GError **error)
+{
+    g_auto(GStrv) ends = g_strsplit(text, *text == '-' ? "\n" : "-", 2);
+    int64_t most = 0;
+    return text_to_integer(ends[0] ? ends[0] : "", 1, MAX_COUNT, nodes, error) &&
+           (!ends[1] || text_to_integer(ends[1], *nodes, MAX_COUNT, &most, error));
+}
+
+/* `N`, `TYPE:N` or `TYPE`. */
+static bool read_gpus(struct shape *shape, const char *text, int64_t *count, GError **error)
+{
+    if (strchr(text, ','))
+        return failure(error, "`%s` is a list; a job can ask for one kind of GPU", text);
+    const char *colon = strrchr(text, ':');
+    bool only_type = !colon && g_ascii_isalpha(*text);
+    g_autofree char *type = NULL;
+    if (colon || only_type)
+        type = g_strndup(text, colon ? (size_t)(colon - text) : strlen(text));
+    shape->submission->request.gpu_type = submission_keep(shape->submission, type);
+    *count = 1;
+    return only_type || text_to_integer(colon ? colon + 1 : text, 0, MAX_COUNT, count, error);
+}
+
+static bool read_gres(struct shape *shape, const char *text, int64_t *count, GError **error)
+{
+    text +=
+        g_str_has_prefix(text, "gres:") || g_str_has_prefix(text, "gres/") ? strlen("gres:") : 0;
+    if (g_ascii_strcasecmp(text, "none") == 0)
+        return true;
+    if (strcmp(text, "gpu") != 0 && !g_str_has_prefix(text, "gpu:"))
+        return failure(error, "`%s` is not supported; write gpu:N or gpu:TYPE:N", text);
+    return read_gpus(shape, text[3] ? text + 4 : "1", count, error);
+}
+
+static bool read_amount(struct shape *shape, enum submit_option option, GError **error)
+{
+    const char *text = submit_option(shape->options, option);
+    int64_t *amount = &shape->asked[option];
+    if (option == OPTION_NODES)
+        return read_nodes(text, amount, error);
+    if (option >= OPTION_MEMORY && option <= OPTION_MEMORY_TOTAL)
+        return size_parse(text, amount, error);
+    if (option == OPTION_GRES)
+        return read_gres(shape, text, amount, error);
+    if (option >= OPTION_GPUS && option <= OPTION_GPUS_PER_TASK)
+        return read_gpus(shape, text, amount, error);
+    /* A job of no CPUs is a data transfer. */
+    return text_to_integer(text, option == OPTION_CPUS_PER_TASK ? 0 : 1, MAX_COUNT, amount, error);
+}
+
+static bool read_amounts(struct shape *shape, GError **error)
+{
+    for (enum submit_option option = OPTION_TASKS; option <= OPTION_TASKS_PER_GPU; option++)
+        if (has(shape, option) && !read_amount(shape, option, error))
+            return options_blame(shape->options, option, error);
+    if (has(shape, OPTION_CPUS_PER_TASK))
+        shape->submission->cpus_per_task = (int32_t)shape->asked[OPTION_CPUS_PER_TASK];
+    if (has(shape, OPTION_TASKS_PER_NODE))
+        shape->submission->tasks_per_node = (int32_t)shape->asked[OPTION_TASKS_PER_NODE];
+    return true;
+}
+
+static int64_t listed_nodes(const struct shape *shape)
+{
+    const char *list = submit_option(shape->options, OPTION_NODE_LIST);
+    g_autoptr(GPtrArray) names = list && *list ? hostlist_expand(list, NULL) : NULL;
+    return names ? names->len : 0;
+}
+
+/* A submission that has been through here before keeps what these options do not contradict. */
+static void count_tasks_and_nodes(struct shape *shape)
+{
+    const struct submission *earlier = shape->submission;
+    int64_t per_node = earlier->tasks_per_node;
+    int64_t tasks = shape->asked[OPTION_TASKS];
+    int64_t nodes = has(shape, OPTION_NODES) ? shape->asked[OPTION_NODES] : listed_nodes(shape);
+    if (!tasks && !has(shape, OPTION_TASKS_PER_NODE) && !(per_node && nodes))
+        tasks = earlier->tasks >= nodes ? earlier->tasks : 0;
+    if (!nodes && earlier->tasks > 1 && !(per_node && has(shape, OPTION_TASKS)))
+        nodes = earlier->request.nodes;
+
+    if (!tasks)
+        tasks = MAX(nodes, 1) * MAX(per_node, 1);
+    if (!nodes && per_node)
+        nodes = (tasks + per_node - 1) / per_node;
+    /* An amount for each node means nothing until the nodes are counted. */
+    if (!nodes && (tasks == 1 || shape->asked[OPTION_GRES] || shape->asked[OPTION_GPUS_PER_NODE]))
+        nodes = 1;
+    shape->tasks = tasks;
+    shape->nodes = MIN(nodes, tasks);
+}
+
+static void count_gpus(struct shape *shape)
+{
+    const int64_t *asked = shape->asked;
+    int64_t on_nodes = MAX(asked[OPTION_GRES], asked[OPTION_GPUS_PER_NODE]) * shape->nodes;
+    int64_t for_tasks = asked[OPTION_GPUS_PER_TASK] * shape->tasks;
+    shape->gpus = shape->submission->request.gpus;
+    if (has_any(shape, OPTION_GRES, OPTION_GPUS_PER_TASK))
+        shape->gpus = MAX(asked[OPTION_GPUS], MAX(on_nodes, for_tasks));
+
+    int64_t per_gpu = asked[OPTION_TASKS_PER_GPU];
+    if (per_gpu && !shape->gpus)
+        shape->gpus = (shape->tasks + per_gpu - 1) / per_gpu;
+    else if (per_gpu && !has(shape, OPTION_TASKS))
+        shape->tasks = per_gpu * MIN(shape->gpus, NODE_CPUS_MAX);
+}
+
+static bool set_totals(struct shape *shape, GError **error)
+{
+    struct submission *submission = shape->submission;
+    if (shape->tasks > NODE_CPUS_MAX || shape->gpus > NODE_CPUS_MAX)
+        return usage_failure(error, "the job asks for over a billion tasks or GPUs");
+    int64_t each = has(shape, OPTION_CPUS_PER_TASK) ? submission->cpus_per_task
+                                                    : MAX(submission->cpus_per_task, 1);
+    int64_t cpus = MAX(shape->tasks * each, shape->asked[OPTION_CPUS_PER_GPU] * shape->gpus);
+    cpus = MAX(cpus, shape->asked[OPTION_MIN_CPUS] * MAX(shape->nodes, 1));
+    if (cpus > NODE_CPUS_MAX)
+        return usage_failure(error, "the job asks for over a billion CPUs");
+
+    bool resized = has_any(shape, OPTION_TASKS, OPTION_MIN_CPUS) || has(shape, OPTION_NODE_LIST) ||
+                   has_any(shape, OPTION_CPUS_PER_GPU, OPTION_TASKS_PER_GPU);
+    if (resized || !submission->tasks)
+        submission->request.cpus = (int32_t)cpus;
+    submission->tasks = (int32_t)shape->tasks;
+    submission->request.nodes = (int32_t)shape->nodes;
+    submission->request.gpus = (int32_t)shape->gpus;
+    if (!shape->gpus)
+        submission->request.gpu_type = NULL;
+    return true;
+}
+
+static bool check_memory_options(const struct shape *shape, GError **error)
+{
+    enum submit_option first = OPTION_COUNT;
+    for (enum submit_option option = OPTION_MEMORY; option <= OPTION_MEMORY_PER_GPU; option++) {
+        if (has(shape, option) && first != OPTION_COUNT)
+            return failure(error, "it cannot be used with --%s; keep one", option_name(first)) ||
+                   options_blame(shape->options, option, error);
+        if (has(shape, option))
+            first = option;
+    }
+    if (first == OPTION_MEMORY_PER_GPU && !shape->gpus)
+        return failure(error, "the job asks for no GPU") ||
+               options_blame(shape->options, first, error);
+    return true;
+}
+
+static int64_t times_size(int64_t count, int64_t size_mib)
+{
+    return count > 0 && size_mib > SIZE_MAX_MIB / count ? SIZE_MAX_MIB : count * size_mib;
+}
+
+static void set_memory(const struct shape *shape)
+{
+    struct submission *submission = shape->submission;
+    struct job_request *request = &submission->request;
+    const int64_t *asked = shape->asked;
+    if (has_any(shape, OPTION_MEMORY, OPTION_MEMORY_TOTAL))
+        submission->memory_per_cpu_mib = asked[OPTION_MEMORY_PER_CPU];
+    else if (!submission->memory_per_cpu_mib)
+        return;
+    /* All but one of these are 0. */
+    request->memory_mib = asked[OPTION_MEMORY] + asked[OPTION_MEMORY_TOTAL] +
+                          times_size(MAX(request->cpus, 1), submission->memory_per_cpu_mib) +
+                          times_size(request->gpus, asked[OPTION_MEMORY_PER_GPU]);
+    request->memory_basis = has(shape, OPTION_MEMORY) ? MEMORY_PER_NODE : MEMORY_TOTAL;
+    if (request->memory_mib == 0)
+        request->memory_basis = MEMORY_WHOLE_NODE;
+}
+
+bool options_apply_resources(const struct submit_options *options, struct submission *submission,
+                             GError **error)
+{
+    struct shape shape = {options, submission};
+    if (!read_amounts(&shape, error))
+        return false;
+    count_tasks_and_nodes(&shape);
+    count_gpus(&shape);
+    if (!set_totals(&shape, error) || !check_memory_options(&shape, error))
+        return false;
+    set_memory(&shape);
+    return true;
+}

@@ -1,0 +1,120 @@
+#include "formats/submit/options.h"
+
+#include <string.h>
+
+#define BLANKS " \t"
+
+/* Quotes group and are dropped, a backslash protects one character, and `#` starts a comment. */
+static bool take_word(const char **cursor, GString *word)
+{
+    char quote = 0;
+    const char *at = *cursor;
+    for (; *at && (quote || !strchr(BLANKS "#", *at)); at++) {
+        if (*at == quote)
+            quote = 0;
+        else if (!quote && strchr("'\"", *at))
+            quote = *at;
+        else if (*at == '\\' && at[1] && quote != '\'')
+            g_string_append_c(word, *++at);
+        else
+            g_string_append_c(word, *at);
+    }
+    *cursor = at;
+    return !quote;
+}
+
+static GStrv split_words(const char *text, GError **error)
+{
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    while (*(text += strspn(text, BLANKS)) && *text != '#') {
+        g_autoptr(GString) word = g_string_new("");
+        if (!take_word(&text, word)) {
+            (void)failure(error, "a quotation mark is not closed");
+            return NULL;
+        }
+        g_strv_builder_add(words, word->str);
+    }
+    return g_strv_builder_end(words);
+}
+
+/* What follows the keyword, or NULL if the line is no such directive. */
+static const char *directive(const char *line, const char *keyword)
+{
+    size_t length = strlen(keyword);
+    bool found = strncmp(line, keyword, length) == 0 && strchr(BLANKS "-", line[length]);
+    return found ? line + length : NULL;
+}
+
+static bool read_directive(struct submit_options *options, const char *text, struct origin origin,
+                           GError **error)
+{
+    g_auto(GStrv) words = split_words(text, error);
+    int used = 0;
+    if (!words)
+        return false;
+    if (origin.source == FROM_PBS_LINE)
+        return options_read_pbs_words(options, words, origin, error);
+    return options_read_words(options, words, origin, &used, error) &&
+           (!words[used] ||
+            failure(error, "`%s` is not an option; put a value with spaces in quotes",
+                    words[used]));
+}
+
+static bool is_command(const char *line)
+{
+    return !strchr("#", line[strspn(line, BLANKS)]);
+}
+
+static bool read_header(struct submit_options *options, char **lines, const char *file_name,
+                        enum source source, GError **error)
+{
+    bool in_header = true;
+    for (int i = 0; lines[i]; i++) {
+        const char *text = directive(lines[i], source == FROM_PBS_LINE ? "#PBS" : "#SBATCH");
+        in_header = in_header && !is_command(lines[i]);
+        if (text && !in_header && !options->late_line)
+            options->late_line = i + 1;
+        if (!text || !in_header)
+            continue;
+        g_autofree char *place = g_strdup_printf("%s:%d", file_name, i + 1);
+        g_autoptr(GError) cause = NULL;
+        if (!read_directive(options, text, (struct origin){source, place}, &cause))
+            return failure(error, "%s: %s", place, cause->message);
+    }
+    return true;
+}
+
+static bool check_form(const char *script, char **lines, const char *file_name, GError **error)
+{
+    if (script[strspn(script, BLANKS "\r\n")] == '\0')
+        return failure(error, "%s: the script is empty", file_name);
+    for (int i = 0; lines[i]; i++) {
+        if (strchr(lines[i], '\r'))
+            return failure(error,
+                           "%s:%d: the script has DOS line breaks (\\r\\n); convert it "
+                           "with dos2unix",
+                           file_name, i + 1);
+        if (is_command(lines[i]))
+            break;
+    }
+    if (g_str_has_prefix(script, "\xEF\xBB\xBF"))
+        return failure(error, "%s:1: the script starts with a byte order mark; save it without one",
+                       file_name);
+    /* PBS does not ask for an interpreter. */
+    if (!g_str_has_prefix(script, "#!") && !g_str_has_prefix(script, "#PBS"))
+        return failure(error,
+                       "%s:1: a script must start with #! and its interpreter, as in "
+                       "#!/bin/sh",
+                       file_name);
+    return true;
+}
+
+bool submit_options_read_script(struct submit_options *options, const char *script,
+                                const char *file_name, GError **error)
+{
+    g_auto(GStrv) lines = g_strsplit(script, "\n", -1);
+    return check_form(script, lines, file_name, error) &&
+           read_header(options, lines, file_name, FROM_SBATCH_LINE, error) &&
+           (submit_option(options, OPTION_IGNORE_PBS) ||
+            read_header(options, lines, file_name, FROM_PBS_LINE, error));
+}
