@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "formats/job_file.h"
+#include "formats/job_reader.h"
 
 /* `variable` is a GStrv. */
 #define SET_OPTION(variable)                                                                       \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "formats/job_file.h"
+#include "formats/job_reader.h"
 #include "formats/policy_file.h"
 
 typedef struct history {

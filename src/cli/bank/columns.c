@@ -3,7 +3,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "cli/bank/subcommands.h"
-#include "formats/csv_text.h"
+#include "formats/csv.h"
 
 #include <stdio.h>
 

@@ -1,0 +1,40 @@
+/* What a format of job files must provide. reader.c lists the formats. */
+#pragma once
+
+#include "formats/job_reader.h"
+#include "formats/jobs/lines.h"
+
+/* The file being read. */
+struct job_file {
+    const char *name;
+    const struct job_file_options *options;
+    struct lines *lines;
+    int64_t row_line; /* where the current row begins; 0 where an error has no line */
+    /* A format sets these from its header. */
+    GTimeZone *zone; /* the file's own; owned */
+    int32_t pool_cpus;
+    int64_t origin_s; /* starts as the previous file's, which a file without a header continues */
+};
+
+enum row {
+    ROW_RECORD,
+    ROW_MALFORMED, /* the error has the cause, and reading can go on */
+    ROW_FAILED,
+    ROW_END,
+};
+
+struct job_format {
+    /* `head` is the file's first lines. Returns the format's state, or NULL if this is not it. */
+    void *(*recognise)(const struct job_file_options *options, char **head);
+    /* `record` comes blank. Errors give only the cause. */
+    enum row (*read)(void *state, struct job_file *file, struct job_record *record, GError **error);
+    void (*free)(void *state);
+};
+
+extern const struct job_format swf_format;
+extern const struct job_format csv_format;
+
+/* Where the file's local dates are. */
+GTimeZone *job_file_zone(const struct job_file *file);
+/* ROW_RECORD for a line, else ROW_END or ROW_FAILED. */
+enum row job_file_next_line(struct job_file *file, struct line *line, GError **error);

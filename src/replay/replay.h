@@ -1,0 +1,17 @@
+/* The driver that runs a workload through the engine on a simulated clock. */
+#pragma once
+
+#include "replay/schedule.h"
+#include "replay/summary.h"
+#include "replay/workload.h"
+
+struct replay_options {
+    struct schedule *schedule; /* filled, if not NULL */
+    /* Called now and then with the jobs that are over, if not NULL. */
+    void (*progress)(void *context, int64_t done, int64_t total);
+    void *context;
+};
+
+/* The workload must have been prepared for this policy's cluster. NULL on error. */
+struct summary *replay_run(struct policy *policy, const struct workload *workload,
+                           const struct replay_options *options, GError **error);

@@ -1,0 +1,172 @@
+#include "replay/schedule.h"
+
+#include "formats/csv.h"
+
+#define HEADER                                                                                     \
+    "id,name,user,groups,account,partition,qos,tag,submit,begin,eligible,start,end,runtime,"       \
+    "time_limit,cpus,gpus,memory,nodes,hint,exclusive,interactive,gpu_type,features,licenses,"     \
+    "reservation,nice,dependency,state,node_list,reason,billing,charge,money\n"
+
+struct schedule {
+    const struct policy *policy;
+    const struct workload *workload;
+    GString *text; /* the rows, in the order in which they came */
+    GArray *rows;
+};
+
+struct row {
+    int64_t job_id;
+    size_t offset;
+    size_t length;
+};
+
+struct schedule *schedule_new(const struct policy *policy, const struct workload *workload)
+{
+    struct schedule *schedule = g_new(struct schedule, 1);
+    *schedule = (struct schedule){policy, workload, g_string_new(NULL),
+                                  g_array_new(false, false, sizeof(struct row))};
+    return schedule;
+}
+
+void schedule_free(struct schedule *schedule)
+{
+    if (!schedule)
+        return;
+    g_string_free(schedule->text, true);
+    g_array_unref(schedule->rows);
+    g_free(schedule);
+}
+
+/* Each of these ends its cell with a comma. */
+static void put_text(GString *out, const char *text)
+{
+    csv_append_text(out, text);
+    g_string_append_c(out, ',');
+}
+
+static void put_number(GString *out, double number, bool known)
+{
+    if (known)
+        csv_append_number(out, number);
+    g_string_append_c(out, ',');
+}
+
+static void put_integer(GString *out, int64_t number, bool known)
+{
+    put_number(out, (double)number, known);
+}
+
+static void put_times(GString *out, const struct job_record *record, int64_t origin_s)
+{
+    const int64_t instants_s[] = {record->submit_s, record->begin_s, record->eligible_s,
+                                  record->start_s, record->end_s};
+    for (size_t i = 0; i < G_N_ELEMENTS(instants_s); i++)
+        put_integer(out, instants_s[i] - origin_s, instants_s[i] != TIME_NONE);
+    put_integer(out, record->runtime_s, record->runtime_s != TIME_NONE);
+    put_integer(out, record->time_limit_s,
+                record->time_limit_s && record->time_limit_s != TIME_NEVER);
+}
+
+static void put_record(GString *out, const struct job_record *record, int64_t origin_s)
+{
+    const char *const names[] = {record->id,      record->name,      record->user, record->groups,
+                                 record->account, record->partition, record->qos,  record->tag};
+    const char *const wishes[] = {record->cpu_per_core ? "nomultithread" : NULL,
+                                  record->exclusive ? "yes" : NULL,
+                                  record->interactive ? "yes" : NULL,
+                                  record->gpu_type,
+                                  record->features,
+                                  record->licenses,
+                                  record->reservation};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
+        put_text(out, names[i]);
+    put_times(out, record, origin_s);
+    put_integer(out, record->cpus, true);
+    put_integer(out, record->gpus, true);
+    put_integer(out, record->memory_mib, true);
+    put_integer(out, record->nodes, record->nodes);
+    for (size_t i = 0; i < G_N_ELEMENTS(wishes); i++)
+        put_text(out, wishes[i]);
+    put_integer(out, record->nice, record->nice);
+    put_text(out, record->dependency);
+    put_text(out, job_state_name(record->state));
+}
+
+/* `run_end` is NULL for a job that did not run. */
+static void add_row(struct schedule *schedule, int64_t job_id, const struct job_record *record,
+                    const char *reason, const struct action *run_end)
+{
+    GString *out = schedule->text;
+    struct row row = {.job_id = job_id, .offset = out->len};
+    put_record(out, record, schedule->workload->origin_s);
+    g_autofree char *nodes =
+        run_end ? placement_node_list(schedule->policy, run_end->placement) : NULL;
+    put_text(out, nodes);
+    put_text(out, reason);
+    put_number(out, run_end ? run_end->run->amounts.billing : 0, run_end);
+    put_number(out, run_end ? units_to_number(run_end->ending.charge) : 0, run_end);
+    put_number(out, run_end ? run_end->ending.money : 0, run_end);
+    out->str[out->len - 1] = '\n';
+    row.length = out->len - row.offset;
+    g_array_append_val(schedule->rows, row);
+}
+
+/* The job as it was asked for, with no trace of how it ran in the history. */
+static struct job_record unstarted(const struct schedule *schedule, int64_t job_id,
+                                   enum job_state state, int64_t eligible_s)
+{
+    struct job_record record = *workload_at(schedule->workload, (size_t)job_id - 1);
+    record.start_s = record.end_s = record.runtime_s = TIME_NONE;
+    record.eligible_s = eligible_s;
+    record.state = state;
+    return record;
+}
+
+void schedule_add(struct schedule *schedule, const struct action *action, int64_t eligible_s)
+{
+    enum job_state state = action->kind == ACTION_REFUSE ? JOB_REFUSED : action->state;
+    struct job_record record = unstarted(schedule, action->job_id, state, eligible_s);
+    const struct run *run = action->kind == ACTION_END ? action->run : NULL;
+    if (action->kind == ACTION_END)
+        record.end_s = action->ending.end_s;
+    if (run) {
+        record.account = run->account;
+        record.partition = run->partition;
+        record.qos = run->shown_qos;
+        record.start_s = run->start_s;
+        record.runtime_s = record.end_s - run->start_s;
+        record.time_limit_s = run->time_limit_s;
+        record.cpus = (int32_t)run->amounts.cpus;
+        record.gpus = (int32_t)run->amounts.gpus;
+        record.memory_mib = run->amounts.memory_mib;
+        record.cpu_per_core = false; /* `cpus` now counts every thread */
+    }
+    add_row(schedule, action->job_id, &record, action->reason, run ? action : NULL);
+}
+
+void schedule_add_pending(struct schedule *schedule, const struct job_view *job)
+{
+    struct job_record record = unstarted(schedule, job->id, JOB_PENDING, job->progress.eligible_s);
+    record.account = job->account;
+    record.partition = job->partition;
+    record.qos = job->qos;
+    record.time_limit_s = job->time_limit_s;
+    add_row(schedule, job->id, &record, job->reason, NULL);
+}
+
+static int by_job(const void *a, const void *b)
+{
+    int64_t a_id = ((const struct row *)a)->job_id;
+    int64_t b_id = ((const struct row *)b)->job_id;
+    return (a_id > b_id) - (a_id < b_id);
+}
+
+void schedule_write(struct schedule *schedule, FILE *out)
+{
+    g_array_sort(schedule->rows, by_job); /* stable, so a job's runs stay in order */
+    fputs(HEADER, out);
+    for (guint i = 0; i < schedule->rows->len; i++) {
+        const struct row *row = &g_array_index(schedule->rows, struct row, i);
+        fwrite(schedule->text->str + row->offset, 1, row->length, out);
+    }
+}

@@ -1,0 +1,302 @@
+#include "replay/summary.h"
+
+#include "analysis/goal_meter.h"
+#include "bank/entry.h"
+
+#include <math.h>
+#include <string.h>
+
+#define SLOWDOWN_BOUND_S 10
+
+struct account_totals {
+    int64_t running; /* jobs, at this moment */
+    int64_t jobs;
+    double wait_s;
+    double cpu_s;
+    wide_units charge; /* of its own jobs, whoever paid */
+    double money;
+    wide_units spent; /* out of its balance */
+    micro_units balance;
+};
+
+struct refusal {
+    int64_t jobs;
+    char example[]; /* the first one's explanation */
+};
+
+struct summary {
+    struct policy *policy;
+    int64_t skipped;
+    int64_t malformed;
+    int64_t admitted;
+    int64_t refused;
+    int64_t pending;
+    int64_t cancelled; /* without running */
+    int64_t timeouts;
+    int64_t preemptions;
+    int64_t near_misses;
+
+    int64_t finished; /* the jobs over which waits and slowdowns are taken */
+    double wait_s;
+    int64_t max_wait_s;
+    double slowdown;
+    int64_t new_work_jobs;
+    double new_work_wait_s;
+    double cpu_s;
+    int64_t first_submit_s;
+    int64_t last_end_s;
+    int64_t closed_s;
+
+    GHashTable *accounts;      /* name to struct account_totals */
+    GHashTable *refusals;      /* reason to struct refusal */
+    struct goal_meter *meters; /* by limit, then by measure */
+};
+
+static struct account_totals *totals_of(struct summary *summary, const char *account)
+{
+    struct account_totals *totals = g_hash_table_lookup(summary->accounts, account);
+    if (!totals) {
+        totals = g_new0(struct account_totals, 1);
+        g_hash_table_insert(summary->accounts, g_strdup(account), totals);
+    }
+    return totals;
+}
+
+struct summary *summary_new(struct policy *policy, int64_t skipped, int64_t malformed)
+{
+    struct summary *summary = g_new0(struct summary, 1);
+    summary->policy = policy_ref(policy);
+    summary->skipped = skipped;
+    summary->malformed = malformed;
+    summary->first_submit_s = TIME_NEVER;
+    summary->last_end_s = TIME_NONE;
+    summary->accounts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    summary->refusals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    summary->meters = g_new0(struct goal_meter, (size_t)policy->limit_count * MEASURE_COUNT);
+    for (int32_t i = 0; i < policy->account_count; i++)
+        if (policy->accounts[i].opening_balance)
+            totals_of(summary, policy->accounts[i].name);
+    return summary;
+}
+
+void summary_free(struct summary *summary)
+{
+    if (!summary)
+        return;
+    policy_unref(summary->policy);
+    g_hash_table_unref(summary->accounts);
+    g_hash_table_unref(summary->refusals);
+    g_free(summary->meters);
+    g_free(summary);
+}
+
+bool summary_admit(struct summary *summary, int64_t submit_s, const char *account)
+{
+    summary->admitted++;
+    summary->first_submit_s = MIN(summary->first_submit_s, submit_s);
+    return account && totals_of(summary, account)->running == 0;
+}
+
+static void count_refusal(struct summary *summary, const struct action *action)
+{
+    struct refusal *refusal = g_hash_table_lookup(summary->refusals, action->reason);
+    if (!refusal) {
+        refusal = g_malloc0(sizeof *refusal + strlen(action->detail) + 1);
+        g_stpcpy(refusal->example, action->detail);
+        g_hash_table_insert(summary->refusals, g_strdup(action->reason), refusal);
+    }
+    refusal->jobs++;
+    summary->refused++;
+}
+
+static void count_run(struct summary *summary, const struct action *action, int64_t submit_s,
+                      bool new_work)
+{
+    const struct run *run = action->run;
+    const struct ending *ending = &action->ending;
+    struct account_totals *account = totals_of(summary, run->account);
+    int64_t runtime_s = ending->end_s - run->start_s;
+    double cpu_s = (double)run->amounts.cpus * (double)runtime_s;
+    account->running--;
+    account->cpu_s += cpu_s;
+    account->charge += ending->charge;
+    account->money += ending->money;
+    summary->cpu_s += cpu_s;
+    summary->last_end_s = MAX(summary->last_end_s, ending->end_s);
+    summary->near_misses += ending->near_miss;
+    summary->timeouts += action->state == JOB_TIMEOUT;
+    if (ending->requeued)
+        return;
+
+    int64_t wait_s = run->start_s - submit_s;
+    account->jobs++;
+    account->wait_s += (double)wait_s;
+    summary->finished++;
+    summary->wait_s += (double)wait_s;
+    summary->max_wait_s = MAX(summary->max_wait_s, wait_s);
+    summary->slowdown +=
+        fmax(1, (double)(wait_s + runtime_s) / (double)MAX(runtime_s, SLOWDOWN_BOUND_S));
+    summary->new_work_jobs += new_work;
+    summary->new_work_wait_s += new_work ? (double)wait_s : 0;
+}
+
+static void count_spending(struct summary *summary, const struct ledger_entry *entry)
+{
+    for (int32_t i = 0; i < entry->posting_count; i++)
+        if (entry->postings[i].book == BOOK_SPENT)
+            totals_of(summary, entry->postings[i].account)->spent += entry->postings[i].amount;
+}
+
+static struct goal_meter *meter_of(const struct summary *summary, const struct limit *limit,
+                                   enum measure measure)
+{
+    return &summary->meters[(limit - summary->policy->limits) * MEASURE_COUNT + measure];
+}
+
+void summary_observe(struct summary *summary, const struct action *action, int64_t submit_s,
+                     bool new_work)
+{
+    const struct cap_change *cap = &action->cap;
+    switch (action->kind) {
+    case ACTION_START:
+        totals_of(summary, action->run->account)->running++;
+        break;
+    case ACTION_STOP:
+        summary->preemptions++;
+        break;
+    case ACTION_END:
+        if (action->run)
+            count_run(summary, action, submit_s, new_work);
+        else
+            summary->cancelled++;
+        break;
+    case ACTION_REFUSE:
+        count_refusal(summary, action);
+        break;
+    case ACTION_LEDGER:
+        count_spending(summary, action->entry);
+        break;
+    case ACTION_CAP:
+        goal_meter_move(meter_of(summary, cap->limit, cap->measure), action->time_s, cap->value,
+                        cap->limit->caps[cap->measure].goal);
+        break;
+    case ACTION_PROGRESS:
+    case ACTION_STRAND:
+        break;
+    }
+}
+
+void summary_close(struct summary *summary, const struct bank *bank, int64_t now_s, int64_t pending)
+{
+    summary->closed_s = now_s;
+    summary->pending = pending;
+    GHashTableIter accounts;
+    void *name = NULL;
+    void *totals = NULL;
+    g_hash_table_iter_init(&accounts, summary->accounts);
+    while (g_hash_table_iter_next(&accounts, &name, &totals))
+        ((struct account_totals *)totals)->balance = bank_funds(bank, name).balance;
+}
+
+static void put_count(json_t *object, const char *key, int64_t count)
+{
+    json_object_set_new(object, key, json_integer(count));
+}
+
+static void put_figure(json_t *object, const char *key, double figure)
+{
+    json_object_set_new(object, key, json_figure(figure));
+}
+
+static void put_ratio(json_t *object, const char *key, double total, double count)
+{
+    put_figure(object, key, count > 0 ? total / count : 0);
+}
+
+static json_t *describe_account(const char *name, const void *entry)
+{
+    const struct account_totals *totals = entry;
+    json_t *row = json_pack("{so}", "account", json_text(name));
+    put_count(row, "jobs", totals->jobs);
+    put_ratio(row, "mean_wait_s", totals->wait_s, (double)totals->jobs);
+    put_figure(row, "cpu_hours", totals->cpu_s / HOUR_S);
+    put_figure(row, "charge", (double)totals->charge / MICRO_PER_UNIT);
+    put_figure(row, "money", totals->money);
+    put_figure(row, "spent", (double)totals->spent / MICRO_PER_UNIT);
+    put_figure(row, "balance", units_to_number(totals->balance));
+    return row;
+}
+
+static json_t *describe_refusal(const char *reason, const void *entry)
+{
+    const struct refusal *refusal = entry;
+    return json_pack("{so sI so}", "reason", json_text(reason), "jobs", (json_int_t)refusal->jobs,
+                     "example", json_text(refusal->example));
+}
+
+/* In the order of their names. */
+static json_t *describe_all(GHashTable *entries, json_t *(*describe)(const char *, const void *))
+{
+    json_t *rows = json_array();
+    GList *names = g_list_sort(g_hash_table_get_keys(entries), (GCompareFunc)strcmp);
+    for (const GList *name = names; name; name = name->next)
+        json_array_append_new(rows, describe(name->data, g_hash_table_lookup(entries, name->data)));
+    g_list_free(names);
+    return rows;
+}
+
+static json_t *describe_caps(const struct summary *summary)
+{
+    json_t *rows = json_array();
+    for (int32_t i = 0; i < summary->policy->limit_count; i++) {
+        const struct limit *limit = &summary->policy->limits[i];
+        for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+            const struct goal_meter *meter = meter_of(summary, limit, measure);
+            if (!meter->moves)
+                continue;
+            int64_t under_s = goal_meter_under_s(meter, summary->closed_s);
+            json_t *row = json_pack("{so ss}", "limit", json_text(limit->name), "measure",
+                                    measure_name(measure));
+            put_figure(row, "goal", meter->goal);
+            put_figure(row, "lowest", meter->lowest);
+            put_figure(row, "highest", meter->highest);
+            put_count(row, "changes", meter->moves - 1);
+            put_count(row, "under_goal_s", under_s);
+            put_ratio(row, "under_goal_fraction", (double)under_s,
+                      (double)(summary->closed_s - meter->first_s));
+            json_array_append_new(rows, row);
+        }
+    }
+    return rows;
+}
+
+json_t *summary_to_json(const struct summary *summary)
+{
+    int64_t cpus = policy_cpu_count(summary->policy);
+    int64_t span_s = MAX(0, summary->last_end_s - summary->first_submit_s);
+    json_t *out = json_object();
+    put_count(out, "jobs", summary->admitted);
+    put_count(out, "skipped", summary->skipped);
+    put_count(out, "malformed", summary->malformed);
+    put_count(out, "refused", summary->refused);
+    put_count(out, "finished", summary->finished);
+    put_count(out, "cancelled", summary->cancelled);
+    put_count(out, "pending", summary->pending);
+    put_count(out, "timeouts", summary->timeouts);
+    put_count(out, "preemptions", summary->preemptions);
+    put_count(out, "near_misses", summary->near_misses);
+    put_count(out, "cpus", cpus);
+    put_count(out, "span_s", span_s);
+    put_ratio(out, "mean_wait_s", summary->wait_s, (double)summary->finished);
+    put_count(out, "max_wait_s", summary->max_wait_s);
+    put_ratio(out, "mean_bounded_slowdown", summary->slowdown, (double)summary->finished);
+    put_ratio(out, "utilization", summary->cpu_s, (double)cpus * (double)span_s);
+    put_count(out, "new_work_jobs", summary->new_work_jobs);
+    put_ratio(out, "new_work_mean_wait_s", summary->new_work_wait_s,
+              (double)summary->new_work_jobs);
+    json_object_set_new(out, "currency", json_text(summary->policy->billing.currency));
+    json_object_set_new(out, "refusals", describe_all(summary->refusals, describe_refusal));
+    json_object_set_new(out, "elastic_caps", describe_caps(summary));
+    json_object_set_new(out, "accounts", describe_all(summary->accounts, describe_account));
+    return out;
+}

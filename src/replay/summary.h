@@ -1,0 +1,25 @@
+/* The figures of a replay; docs/replay.md defines them. */
+#pragma once
+
+#include "engine/engine.h"
+#include "formats/json.h"
+
+typedef struct summary Summary;
+
+/* Keeps a reference to the policy. */
+struct summary *summary_new(struct policy *policy, int64_t skipped, int64_t malformed);
+void summary_free(struct summary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
+
+/* Counts a job that the engine took. True if it is new work: its account has nothing running.
+ * `account` may be NULL for a job that ended on arrival. */
+bool summary_admit(struct summary *summary, int64_t submit_s, const char *account);
+/* Every action of the engine goes here. For one about a job, the rest says how that job arrived. */
+void summary_observe(struct summary *summary, const struct action *action, int64_t submit_s,
+                     bool new_work);
+/* Ends the count, with so many jobs left waiting. */
+void summary_close(struct summary *summary, const struct bank *bank, int64_t now_s,
+                   int64_t pending);
+
+/* A new reference. */
+json_t *summary_to_json(const struct summary *summary);

@@ -1,0 +1,169 @@
+#include "replay/workload.h"
+
+#include <string.h>
+
+static void drop(struct workload *workload, const struct job_record *record)
+{
+    workload->skipped++;
+    g_hash_table_add(workload->dropped_ids, g_string_chunk_insert(workload->strings, record->id));
+}
+
+/* What a record that ran lacks, or NULL. */
+static const char *missing_from(const struct job_record *record, enum workload_use use)
+{
+    if (record->cpus == CPUS_UNKNOWN)
+        return "`cpus` is empty";
+    if (record->submit_s != TIME_NONE)
+        return NULL;
+    if (use == WORKLOAD_TO_REPLAY)
+        return "`submit` is empty";
+    bool dated = record->start_s != TIME_NONE || record->end_s != TIME_NONE;
+    return dated ? NULL : "`submit`, `start` and `end` are all empty";
+}
+
+static bool read_records(struct workload *workload, struct job_reader *reader,
+                         enum workload_use use, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    struct job_record record;
+    while (job_reader_next(reader, &record, &cause)) {
+        const char *missing = missing_from(&record, use);
+        /* In SWF -1 is a proper way to say "unknown". */
+        if (!job_record_ran(&record) || (missing && record.from_swf)) {
+            drop(workload, &record);
+        } else if (!missing) {
+            job_record_keep(&record, workload->strings);
+            g_array_append_val(workload->records, record);
+        } else if (!job_reader_reject(reader, missing, &cause)) {
+            break;
+        }
+    }
+    if (!cause)
+        return true;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
+struct workload *workload_read(const struct policy_source *source, name_list paths,
+                               const struct job_file_options *options, enum workload_use use,
+                               GError **error)
+{
+    g_autoptr(Policy) policy = policy_build(source, NULL, error);
+    if (!policy)
+        return NULL;
+    struct job_file_options all_options = *options;
+    all_options.default_zone = policy->zone;
+    all_options.needed_columns = use == WORKLOAD_TO_REPLAY
+                                     ? "submit,cpus,runtime|start+end"
+                                     : "start|end|submit,cpus,runtime|start+end";
+    g_autoptr(JobReader) reader = job_reader_new(paths, &all_options, error);
+    g_autoptr(Workload) workload = g_new0(struct workload, 1);
+    workload->records = g_array_new(false, false, sizeof(struct job_record));
+    workload->strings = g_string_chunk_new(1 << 16);
+    workload->dropped_ids = g_hash_table_new(g_str_hash, g_str_equal);
+    if (!reader || !read_records(workload, reader, use, error))
+        return NULL;
+
+    const struct job_file_facts *facts = job_reader_facts(reader);
+    if (facts->records == 0) {
+        g_autofree char *names = g_strjoinv(", ", (char **)paths);
+        (void)failure(error, "%s: no job could be read", names);
+        return NULL;
+    }
+    workload->malformed = facts->malformed;
+    workload->skipped += facts->malformed;
+    workload->pool_cpus = facts->pool_cpus;
+    workload->origin_s = facts->origin_s;
+    workload->zone = facts->zone ? g_time_zone_ref(facts->zone) : NULL;
+    return g_steal_pointer(&workload);
+}
+
+void workload_free(struct workload *workload)
+{
+    if (!workload)
+        return;
+    g_array_unref(workload->records);
+    g_hash_table_unref(workload->dropped_ids);
+    g_string_chunk_free(workload->strings);
+    g_clear_pointer(&workload->zone, g_time_zone_unref);
+    g_free(workload);
+}
+
+void workload_flatten(struct workload *workload)
+{
+    for (guint i = 0; i < workload->records->len; i++) {
+        workload_at(workload, i)->nodes = 0;
+        workload_at(workload, i)->exclusive = false;
+    }
+}
+
+static int by_submission(const void *a, const void *b)
+{
+    int64_t a_s = ((const struct job_record *)a)->submit_s;
+    int64_t b_s = ((const struct job_record *)b)->submit_s;
+    return (a_s > b_s) - (a_s < b_s);
+}
+
+static void sort_by_arrival(struct workload *workload)
+{
+    for (guint i = 1; i < workload->records->len; i++) {
+        if (by_submission(workload_at(workload, i - 1), workload_at(workload, i)) > 0) {
+            g_array_sort(workload->records, by_submission); /* stable */
+            return;
+        }
+    }
+}
+
+/* A job that ran again is replayed once, from its last run. Marks the earlier ones as never run. */
+static void forget_interrupted_runs(struct workload *workload)
+{
+    g_autoptr(GHashTable) interrupted = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < workload->records->len; i++) {
+        struct job_record *record = workload_at(workload, i);
+        struct job_record *earlier =
+            g_hash_table_size(interrupted) ? g_hash_table_lookup(interrupted, record->id) : NULL;
+        if (earlier && strcmp(earlier->user, record->user) == 0) {
+            earlier->runtime_s = TIME_NONE;
+            record->submit_s = MIN(record->submit_s, earlier->submit_s);
+            g_hash_table_remove(interrupted, record->id);
+        }
+        if (record->state == JOB_PREEMPTED || record->state == JOB_REQUEUED ||
+            record->state == JOB_NODE_FAIL)
+            g_hash_table_insert(interrupted, (char *)record->id, record);
+    }
+}
+
+static void apply_swf_rules(struct job_record *record, int64_t cluster_cpus)
+{
+    record->state = JOB_COMPLETED;
+    if (!record->time_limit_s)
+        record->time_limit_s = record->runtime_s;
+    if (record->cpus > cluster_cpus)
+        record->runtime_s = TIME_NONE;
+}
+
+void workload_prepare_replay(struct workload *workload, int64_t cluster_cpus)
+{
+    forget_interrupted_runs(workload);
+    guint kept = 0;
+    for (guint i = 0; i < workload->records->len; i++) {
+        struct job_record *record = workload_at(workload, i);
+        if (record->from_swf)
+            apply_swf_rules(record, cluster_cpus);
+        if (!job_record_ran(record))
+            drop(workload, record);
+        else if (kept++ != i)
+            *workload_at(workload, kept - 1) = *record;
+    }
+    g_array_set_size(workload->records, kept);
+    sort_by_arrival(workload);
+}
+
+struct job_request workload_request(const struct job_record *record, const struct policy *policy)
+{
+    struct job_request request = job_record_request(record);
+    const struct qos *qos = record->start_s == TIME_NONE ? NULL : policy_qos(policy, record->qos);
+    if (qos && qos->automatic.given)
+        request.qos = NULL;
+    return request;
+}

@@ -1,0 +1,43 @@
+/* The records of some job files in memory, and the policy that fits them. */
+#pragma once
+
+#include "formats/job_reader.h"
+#include "formats/policy_file.h"
+
+typedef struct workload {
+    GArray *records; /* struct job_record: those that ran, in the files' order */
+    GStringChunk *strings;
+    GHashTable *dropped_ids; /* of records that were skipped */
+    int64_t skipped;         /* malformed rows included */
+    int64_t malformed;
+    int32_t pool_cpus; /* see struct job_file_facts */
+    int64_t origin_s;
+    GTimeZone *zone;
+} Workload;
+
+enum workload_use {
+    WORKLOAD_TO_REPLAY,  /* a record needs its submission */
+    WORKLOAD_AS_HISTORY, /* any one of its instants will do */
+};
+
+/* Local dates are in the policy's zone unless `options` or the file says otherwise. A mistake in
+ * the policy is reported before any file is read. NULL on error. */
+struct workload *workload_read(const struct policy_source *source, name_list paths,
+                               const struct job_file_options *options, enum workload_use use,
+                               GError **error);
+void workload_free(struct workload *workload);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workload, workload_free)
+
+/* For a flat pool, whose one node stands for any machine: forgets node counts and exclusivity. */
+void workload_flatten(struct workload *workload);
+/* Leaves the jobs to replay, in order of arrival, on a cluster of so many CPUs. */
+void workload_prepare_replay(struct workload *workload, int64_t cluster_cpus);
+
+static inline struct job_record *workload_at(const struct workload *workload, size_t index)
+{
+    return &g_array_index(workload->records, struct job_record, index);
+}
+
+/* The record's request under this policy. The QOS of a run that took place is what applied, so an
+ * automatic one is left for the policy to give again. */
+struct job_request workload_request(const struct job_record *record, const struct policy *policy);
