@@ -93,8 +93,6 @@ static bool open_streams(const struct submission *command, GError **error)
 {
     /* Every writer appends, so that tasks or streams that share a file do not overwrite lines. */
     int writing = O_WRONLY | O_CREAT | O_APPEND | (command->append ? 0 : O_TRUNC);
-    if (command->terminal.path && !attach_terminal(command->terminal.path, error))
-        return false;
     if (!redirect(STDOUT_FILENO, command->output, writing, error))
         return false;
     if (command->error && g_strcmp0(command->error, command->output) == 0)
@@ -107,6 +105,8 @@ static bool open_streams(const struct submission *command, GError **error)
 static bool enter(const struct submission *command, GError **error)
 {
     umask(command->umask);
+    if (command->terminal.path && !attach_terminal(command->terminal.path, error))
+        return false;
     if (chdir(command->directory) != 0)
         return failure(error, "cannot enter its directory %s: %s", command->directory,
                        g_strerror(errno));

@@ -171,7 +171,6 @@ static struct run_plan plan_launch(const struct local *local, const struct launc
         .cgroup = cgroup_child(&local->cgroup, name),
         .memory_mib = launch->run->amounts.memory_mib,
         .open_files = local->open_files,
-        .start_s = launch->run->start_s,
         .time_limit_s = launch->run->time_limit_s,
         .warning = submission->warning,
         .has_script = submission->script != NULL,

@@ -29,13 +29,13 @@ bool record_write_status(int file, const struct run_status *status)
 bool record_create(int file, const struct run_plan *plan)
 {
     g_autoptr(Json) json = json_pack(
-        "{ss ss so sI sI ss ss ss* ss* sb sI sI sI sI si sI sb sb si sI}", "mark", plan->mark,
+        "{ss ss so sI sI ss ss ss* ss* sb sI sI sI si sI sb sb si sI}", "mark", plan->mark,
         "boot_id", plan->boot_id, "user", json_text(plan->user), "uid", (json_int_t)plan->uid,
         "gid", (json_int_t)plan->gid, "cpus", plan->grant.cpus, "gpus", plan->grant.gpus,
         "memory_cgroup", plan->cgroup.memory, "cpuset_cgroup", plan->cgroup.cpuset, "unified",
         plan->cgroup.unified, "memory_mib", (json_int_t)plan->memory_mib, "open_files",
-        (json_int_t)plan->open_files, "start_s", (json_int_t)plan->start_s, "time_limit_s",
-        (json_int_t)plan->time_limit_s, "warning_signal", plan->warning.signal, "warning_before_s",
+        (json_int_t)plan->open_files, "time_limit_s", (json_int_t)plan->time_limit_s,
+        "warning_signal", plan->warning.signal, "warning_before_s",
         (json_int_t)plan->warning.before_s, "warning_shell_only", plan->warning.shell_only,
         "has_script", plan->has_script, "client_pid", plan->client.pid, "client_start_ticks",
         (json_int_t)plan->client.start_ticks);
@@ -82,7 +82,6 @@ static bool read_plan(const json_t *json, struct run_plan *plan)
                    json_flag_at(json, "unified")},
         .memory_mib = json_integer_at(json, "memory_mib"),
         .open_files = json_integer_at(json, "open_files"),
-        .start_s = json_integer_at(json, "start_s"),
         .time_limit_s = json_integer_at(json, "time_limit_s"),
         .warning = {(int32_t)json_integer_at(json, "warning_signal"),
                     json_integer_at(json, "warning_before_s"),

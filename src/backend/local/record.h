@@ -19,7 +19,6 @@ struct run_plan {
     struct cgroup cgroup;
     int64_t memory_mib;
     int64_t open_files; /* the limit that the scheduler had before it raised its own */
-    int64_t start_s;
     int64_t time_limit_s;
     struct limit_warning warning;
     bool has_script;

@@ -34,7 +34,6 @@ struct shepherd {
     enum job_state stopped_as; /* why it was stopped; JOB_RUNNING if it was not */
 
     /* On the monotonic clock. */
-    int64_t start_ms;
     int64_t warn_ms;
     int64_t limit_ms;
     int64_t kill_ms;
@@ -200,16 +199,15 @@ static void watch(struct shepherd *shepherd)
 static void set_deadlines(struct shepherd *shepherd)
 {
     const struct run_plan *plan = &shepherd->plan;
-    shepherd->start_ms = now_ms();
-    shepherd->inspect_ms = shepherd->start_ms + INSPECT_EVERY_MS / 4;
+    int64_t start_ms = now_ms();
+    shepherd->inspect_ms = start_ms + INSPECT_EVERY_MS / 4;
     shepherd->warn_ms = shepherd->limit_ms = shepherd->kill_ms = NEVER_MS;
     if (plan->time_limit_s > DURATION_MAX_S)
         return;
-    shepherd->limit_ms = shepherd->start_ms + plan->time_limit_s * 1000;
+    shepherd->limit_ms = start_ms + plan->time_limit_s * 1000;
     /* A warning that is due from the outset leaves the job a second to set its handler. */
     if (plan->warning.signal)
-        shepherd->warn_ms =
-            shepherd->start_ms + MAX(plan->time_limit_s - plan->warning.before_s, 1) * 1000;
+        shepherd->warn_ms = start_ms + MAX(plan->time_limit_s - plan->warning.before_s, 1) * 1000;
 }
 
 static bool start_job(struct shepherd *shepherd, GError **error)
@@ -244,9 +242,7 @@ static void measure(struct shepherd *shepherd)
     end->peak_memory_kib = MAX(end->peak_memory_kib, usage.ru_maxrss);
     end->cpu_s = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
                  (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
-    /* A clock that was set back must not shorten the run. */
-    int64_t elapsed_s = (now_ms() - shepherd->start_ms) / 1000;
-    end->end_s = MAX(g_get_real_time() / G_USEC_PER_SEC, shepherd->plan.start_s + elapsed_s);
+    end->end_s = g_get_real_time() / G_USEC_PER_SEC;
 }
 
 static void fail_to_start(struct shepherd *shepherd, const char *cause)

@@ -1,6 +1,7 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "formats/array_spec.h"
+#include "formats/dependency.h"
 #include "formats/submit/options.h"
 #include "formats/submit_values.h"
 
@@ -45,6 +46,12 @@ static bool check_array(const char *text, GError **error)
     bool valid = array_spec_parse(text, &spec, error);
     g_free(spec.indices);
     return valid;
+}
+
+static bool check_dependency(const char *text, GError **error)
+{
+    g_autoptr(DependencyList) list = dependency_parse(text, error);
+    return list != NULL;
 }
 
 static bool check_hosts(const char *list, GError **error)
@@ -132,6 +139,8 @@ static bool apply_option(const struct target *target, enum submit_option option,
     switch (option) {
     case OPTION_ARRAY:
         return check_array(value, error);
+    case OPTION_DEPENDENCY:
+        return check_dependency(value, error);
     case OPTION_HOLD:
         submission->held = true;
         return true;

@@ -1,0 +1,136 @@
+#include "cli/submit/quoting.h"
+
+#include "base/size.h"
+#include "base/text.h"
+#include "cli/client.h"
+#include "cli/output.h"
+#include "formats/submission_json.h"
+
+#include <math.h>
+
+/* Two decimals, or as many as it takes to show three digits of a small amount. */
+static struct number_text amount_format(double amount)
+{
+    int leading_zeros = amount > 0 && amount < 1 ? (int)-floor(log10(amount)) : 0;
+    return number_format(amount, 2 + leading_zeros);
+}
+
+static void append_count(GString *text, int64_t count, const char *noun)
+{
+    g_string_append_printf(text, "%s %s%s", number_format((double)count, 0).text, noun,
+                           count == 1 ? "" : "s");
+}
+
+static void print_allocation(const json_t *quote)
+{
+    g_autoptr(GString) text = g_string_new("");
+    append_count(text, json_integer_at(quote, "cpus"), "CPU");
+    if (json_integer_at(quote, "memory_mib"))
+        g_string_append_printf(text, ", %s",
+                               size_format(json_integer_at(quote, "memory_mib")).text);
+    if (json_integer_at(quote, "gpus"))
+        append_count(g_string_append(text, ", "), json_integer_at(quote, "gpus"), "GPU");
+    if (json_integer_at(quote, "nodes") > 1)
+        append_count(g_string_append(text, " on "), json_integer_at(quote, "nodes"), "node");
+    print_line("%s in partition %s, QOS %s, account %s", text->str,
+               json_text_at(quote, "partition"), json_text_at(quote, "qos"),
+               json_text_at(quote, "account"));
+}
+
+/* `12.5 units (RM 0.35)`. Free with g_free. */
+static char *describe_cost(const json_t *quote, const char *units_key, const char *money_key)
+{
+    const char *currency = json_text_at(quote, "currency");
+    double units = json_number_at(quote, units_key);
+    double money = json_number_at(quote, money_key);
+    GString *text = g_string_new(amount_format(units).text);
+    g_string_append(text, units == 1 ? " unit" : " units");
+    if (currency && money >= 0.1 && money < 1000)
+        g_string_append_printf(text, " (%s %.2f)", currency, money);
+    else if (currency)
+        g_string_append_printf(text, " (%s %s)", currency, amount_format(money).text);
+    return g_string_free(text, FALSE);
+}
+
+static void print_cost(const json_t *quote)
+{
+    int64_t limit_s = json_seconds_at(quote, "time_limit_s", TIME_NEVER);
+    g_autofree char *hourly = describe_cost(quote, "units_per_hour", "money_per_hour");
+    g_autofree char *total = describe_cost(quote, "charge", "money");
+    if (limit_s == TIME_NEVER)
+        print_line("Cost: %s an hour, with no time limit", hourly);
+    else
+        print_line("Cost: %s an hour; %s at the time limit of %s", hourly, total,
+                   duration_format(limit_s).text);
+}
+
+void quote_print_brief(const json_t *quote)
+{
+    print_allocation(quote);
+    print_cost(quote);
+}
+
+static void add_term(struct table *table, const json_t *quote, const char *key, const char *label,
+                     double amount)
+{
+    bool decides = g_strcmp0(json_text_at(quote, "decided_by"), key) == 0;
+    table_cell(table, "%s", label);
+    table_cell(table, "%s", amount_format(amount).text);
+    table_cell(table, "%s",
+               amount_format(json_number_at(json_object_get(quote, "rates"), key)).text);
+    table_cell(table, "%s",
+               amount_format(json_number_at(json_object_get(quote, "terms"), key)).text);
+    table_cell(table, "%s", decides ? "<- decides" : "");
+}
+
+static void print_terms(const json_t *quote)
+{
+    g_autoptr(Table) table = table_new("TERM|AMOUNT>|RATE>|BILLING>| ");
+    add_term(table, quote, "cpu", "CPUs", json_number_at(quote, "cpus"));
+    add_term(table, quote, "memory", "memory (GiB)",
+             json_number_at(quote, "memory_mib") / MIB_PER_GIB);
+    add_term(table, quote, "gpu", "GPUs", json_number_at(quote, "gpus"));
+    print_table(table);
+}
+
+static void print_payment(const json_t *quote)
+{
+    const char *payment = json_text_at(quote, "payment");
+    if (g_strcmp0(payment, "prepaid") == 0)
+        print_line(
+            "%s pays: the whole cost is held at the start, and only the time used is charged",
+            json_text_at(quote, "payer"));
+    else if (g_strcmp0(payment, "postpaid") == 0)
+        print_line("%s pays for the time used, when the job ends", json_text_at(quote, "payer"));
+    else
+        print_line("Nothing is taken from the bank in this partition");
+}
+
+static void print_in_full(const json_t *quote)
+{
+    print_allocation(quote);
+    print_line("%s", "");
+    print_terms(quote);
+    print_line("%s", "");
+    print_line("Billing: %s, the %s", amount_format(json_number_at(quote, "billing")).text,
+               json_text_at(quote, "decided_by") ? "largest term" : "sum of the terms");
+    if (json_number_at(quote, "charge_factor") != 1)
+        print_line("Charge factor: %g", json_number_at(quote, "charge_factor"));
+    if (json_number_at(quote, "usage_factor") != 1)
+        print_line("Usage factor, for fair-share: %g", json_number_at(quote, "usage_factor"));
+    print_cost(quote);
+    print_payment(quote);
+}
+
+bool quote_print(const struct submit_options *options, struct submission *submission,
+                 GError **error)
+{
+    g_autoptr(Json) quote =
+        client_call(submit_option(options, OPTION_STATE), "quote",
+                    json_pack("{so}", "submission", submission_to_json(submission)), error);
+    if (quote && submit_option(options, OPTION_JSON))
+        print_json(quote);
+    else if (quote)
+        print_in_full(quote);
+    return quote != NULL;
+}
