@@ -42,3 +42,15 @@ bool agenda_take(struct agenda *agenda, int64_t now_s, struct agenda_entry *entr
     heap[hole] = last;
     return true;
 }
+
+void agenda_keep(struct agenda *agenda, bool (*wanted)(const void *item, void *context),
+                 void *context)
+{
+    size_t count = agenda->count;
+    agenda->count = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct agenda_entry entry = agenda->entries[i];
+        if (wanted(entry.item, context))
+            agenda_add(agenda, entry.time_s, entry.tie, entry.item);
+    }
+}

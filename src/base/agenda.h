@@ -21,6 +21,9 @@ void agenda_release(struct agenda *agenda);
 void agenda_add(struct agenda *agenda, int64_t time_s, int64_t tie, void *item);
 /* Removes the first entry if it is due by `now_s`. */
 bool agenda_take(struct agenda *agenda, int64_t now_s, struct agenda_entry *entry);
+/* Removes the entries whose item is not wanted. */
+void agenda_keep(struct agenda *agenda, bool (*wanted)(const void *item, void *context),
+                 void *context);
 
 static inline int64_t agenda_next_s(const struct agenda *agenda)
 {

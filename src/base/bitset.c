@@ -78,3 +78,28 @@ void bitset_add_all(struct bitset *set, const struct bitset *more)
     for (int32_t i = 0; i < word_count(set->size); i++)
         set->words[i] |= more->words[i];
 }
+
+void bitset_remove_all(struct bitset *set, const struct bitset *unwanted)
+{
+    for (int32_t i = 0; i < word_count(set->size); i++)
+        set->words[i] &= ~unwanted->words[i];
+}
+
+void bitset_keep_only(struct bitset *set, const struct bitset *wanted)
+{
+    for (int32_t i = 0; i < word_count(set->size); i++)
+        set->words[i] &= wanted->words[i];
+}
+
+void bitset_assign(struct bitset *set, const struct bitset *source)
+{
+    memcpy(set->words, source->words, word_count(set->size) * sizeof(uint64_t));
+}
+
+int bitset_compare(const struct bitset *a, const struct bitset *b)
+{
+    for (int32_t i = 0; i < word_count(a->size); i++)
+        if (a->words[i] != b->words[i])
+            return a->words[i] < b->words[i] ? -1 : 1;
+    return 0;
+}

@@ -35,6 +35,11 @@ int32_t bitset_count(const struct bitset *set, int32_t first, int32_t length);
 bool bitset_intersects(const struct bitset *a, const struct bitset *b);
 bool bitset_is_subset(const struct bitset *part, const struct bitset *whole);
 void bitset_add_all(struct bitset *set, const struct bitset *more);
+void bitset_remove_all(struct bitset *set, const struct bitset *unwanted);
+void bitset_keep_only(struct bitset *set, const struct bitset *wanted);
+void bitset_assign(struct bitset *set, const struct bitset *source);
+/* A total order, in which only equal sets give 0. */
+int bitset_compare(const struct bitset *a, const struct bitset *b);
 
 #define bitset_foreach(member, set)                                                                \
     for (int32_t member = bitset_next(set, 0); (member) >= 0;                                      \

@@ -28,7 +28,7 @@ struct job_view {
     int64_t booked_s;          /* or TIME_NONE */
     struct priority_breakdown priority; /* of a waiting job */
     const struct run *run;              /* NULL while it waits */
-    const struct placement *placement;
+    const struct placement *placement;  /* of its run or its booking; else NULL */
 };
 
 /* False if the job is unknown or has ended. */

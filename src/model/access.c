@@ -96,3 +96,22 @@ bool account_admits(const struct account *account, const struct identity *who)
     return account->open_to_all || account_member(account, who->user) ||
            has_any_group(account->groups, who->groups);
 }
+
+bool qos_is_open_to(const struct policy *policy, const struct qos *qos, const struct identity *who)
+{
+    return !selector_is_given(&qos->allow) || selector_matches_any(policy, &qos->allow, who);
+}
+
+const struct qos *automatic_qos(const struct policy *policy, const struct identity *who,
+                                int64_t cpus, bool for_overdraft)
+{
+    for (int32_t i = 0; i < policy->qos_count; i++) {
+        const struct qos_auto *rule = &policy->qos[i].automatic;
+        if (rule->given && rule->negative_balance == for_overdraft && cpus >= rule->min_cpus &&
+            cpus <= rule->max_cpus &&
+            (!rule->partitions || partition_is_among(policy, who->partition, rule->partitions)) &&
+            qos_is_open_to(policy, &policy->qos[i], who))
+            return &policy->qos[i];
+    }
+    return NULL;
+}

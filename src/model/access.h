@@ -28,3 +28,9 @@ bool account_admits(const struct account *account, const struct identity *who);
 
 /* Whether one of `names` is this partition or routes to it. */
 bool partition_is_among(const struct policy *policy, const char *partition, name_list names);
+
+bool qos_is_open_to(const struct policy *policy, const struct qos *qos, const struct identity *who);
+/* The first QOS whose `auto` matches such a job, or NULL: among those for overdrawn accounts, or
+ * among the others. */
+const struct qos *automatic_qos(const struct policy *policy, const struct identity *who,
+                                int64_t cpus, bool for_overdraft);

@@ -60,3 +60,14 @@ struct job_request *job_request_copy(const struct job_request *request)
     }
     return copy;
 }
+
+bool job_request_texts_equal(const struct job_request *a, const struct job_request *b)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(text_offsets); i++) {
+        const char *left = *text_field(a, i);
+        const char *right = *text_field(b, i);
+        if (left != right && g_strcmp0(left, right) != 0)
+            return false;
+    }
+    return true;
+}

@@ -92,3 +92,5 @@ struct job_request {
 
 /* A deep copy in one block. Free with g_free. */
 struct job_request *job_request_copy(const struct job_request *request);
+/* Whether every text field is the same in both. */
+bool job_request_texts_equal(const struct job_request *a, const struct job_request *b);

@@ -1,0 +1,176 @@
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/policy_options.h"
+#include "cli/progress.h"
+#include "cli/replay_report.h"
+#include "replay/replay.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+
+extern const struct command command_simulate;
+
+typedef struct {
+    char *policy;
+    char *cpus;
+    char *schedule;
+    GStrv overrides;
+    struct job_file_flags files;
+    gboolean as_json;
+} Flags;
+
+static void flags_clear(Flags *flags)
+{
+    g_free(flags->policy);
+    g_free(flags->cpus);
+    g_free(flags->schedule);
+    g_strfreev(flags->overrides);
+    job_file_flags_clear(&flags->files);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
+
+static bool schedule_goes_to_stdout(const Flags *flags)
+{
+    return g_strcmp0(flags->schedule, "-") == 0;
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static bool check_usage(const Flags *flags, name_list paths, int64_t *cpus, GError **error)
+{
+    if (!*paths)
+        return usage_failure(error, "name a job file, or `-`; see `mete simulate --help`");
+    if (flags->cpus && !text_to_integer(flags->cpus, 1, NODE_CPUS_MAX, cpus, NULL))
+        return usage_failure(error, "--cpus: `%s` is not a whole number from 1 to %d", flags->cpus,
+                             NODE_CPUS_MAX);
+    if (schedule_goes_to_stdout(flags) && flags->as_json)
+        return usage_failure(error, "`--schedule -` and --json cannot share the output");
+    bool overwrites = flags->schedule && is_same_file(flags->schedule, flags->policy);
+    for (; flags->schedule && *paths; paths++)
+        overwrites = overwrites || is_same_file(flags->schedule, *paths);
+    return !overwrites ||
+           usage_failure(error, "--schedule: %s is an input; choose another name", flags->schedule);
+}
+
+/* The cluster is --cpus, else the policy's nodes, else the pool in the trace's header. */
+static struct policy *build_policy(const struct policy_source *source, struct workload *workload,
+                                   int32_t cpus, GError **error)
+{
+    struct policy_setting setting = {.pool_cpus = cpus, .default_zone = workload->zone};
+    if (!cpus && !policy_source_has_nodes(source)) {
+        setting.pool_cpus = workload->pool_cpus;
+        if (!setting.pool_cpus) {
+            (void)failure(error, "the cluster's size is unknown: the policy has no `nodes`, and no "
+                                 "job file has MaxProcs in its header; give --cpus N");
+            return NULL;
+        }
+    }
+    if (setting.pool_cpus)
+        workload_flatten(workload);
+    return policy_build(source, &setting, error);
+}
+
+static struct summary *replay_with_progress(struct policy *policy, const struct workload *workload,
+                                            struct schedule *schedule, GError **error)
+{
+    struct progress bar = progress_begin("Replaying");
+    struct replay_options options = {schedule, progress_show, &bar};
+    struct summary *summary = replay_run(policy, workload, &options, error);
+    progress_end(&bar);
+    return summary;
+}
+
+/* The file is opened first, so that a bad path does not cost a whole replay. */
+static struct summary *replay_to_file(struct policy *policy, const struct workload *workload,
+                                      const char *path, GError **error)
+{
+    FILE *out = strcmp(path, "-") == 0 ? stdout : fopen(path, "we");
+    g_autoptr(Schedule) schedule = schedule_new(policy, workload);
+    g_autoptr(Summary) summary = NULL;
+    bool written = false;
+    if (out) {
+        summary = replay_with_progress(policy, workload, schedule, error);
+        if (summary)
+            schedule_write(schedule, out);
+        written = !ferror(out);
+        written = (out == stdout || fclose(out) == 0) && written;
+        if (!summary)
+            return NULL;
+    }
+    if (written)
+        return g_steal_pointer(&summary);
+    (void)failure(error, "--schedule: cannot write %s: %s", path, g_strerror(errno));
+    return NULL;
+}
+
+static bool simulate(const Flags *flags, name_list paths, GError **error)
+{
+    int64_t cpus = 0;
+    if (!check_usage(flags, paths, &cpus, error))
+        return false;
+    struct job_file_options reading = job_file_options_from(&flags->files);
+    g_autoptr(PolicySource) source =
+        policy_source_load(flags->policy, (name_list)flags->overrides, error);
+    g_autoptr(Workload) workload =
+        source ? workload_read(source, paths, &reading, WORKLOAD_TO_REPLAY, error) : NULL;
+    g_autoptr(Policy) policy =
+        workload ? build_policy(source, workload, (int32_t)cpus, error) : NULL;
+    if (!policy)
+        return false;
+    workload_prepare_replay(workload, policy_cpu_count(policy));
+    g_autoptr(Summary) summary = flags->schedule
+                                     ? replay_to_file(policy, workload, flags->schedule, error)
+                                     : replay_with_progress(policy, workload, NULL, error);
+    if (!summary)
+        return false;
+
+    g_autoptr(Json) figures = summary_to_json(summary);
+    if (flags->as_json)
+        print_json(figures);
+    else if (!schedule_goes_to_stdout(flags))
+        print_replay_report(flags->policy, figures);
+    return true;
+}
+
+static int run(int argc, char **argv)
+{
+    g_auto(Flags) flags = {0};
+    const GOptionEntry entries[] = {
+        {"policy", 0, 0, G_OPTION_ARG_FILENAME, &flags.policy,
+         "A preset or a policy file (default: " DEFAULT_POLICY ")", "NAME|FILE"},
+        {"cpus", 0, 0, G_OPTION_ARG_FILENAME, &flags.cpus,
+         "Replay on a flat pool of this size, in place of the policy's nodes", "N"},
+        SET_OPTION(&flags.overrides),
+        {"schedule", 0, 0, G_OPTION_ARG_FILENAME, &flags.schedule,
+         "Write a row for each run; `-` prints them in place of the summary", "OUT.csv"},
+        JOB_FILE_OPTIONS(&flags.files),
+        JSON_OPTION(&flags.as_json),
+        {0},
+    };
+    g_autoptr(GError) error = NULL;
+    if (!command_parse(&command_simulate, entries, &argc, &argv, &error))
+        return command_report(error);
+    if (!flags.policy)
+        flags.policy = g_strdup(DEFAULT_POLICY);
+    int first = argc > 1 && strcmp(argv[1], "--") == 0 ? 2 : 1;
+    return simulate(&flags, (name_list)argv + first, &error) ? 0 : command_report(error);
+}
+
+const struct command command_simulate = {
+    .name = "simulate",
+    .audience = FOR_ANALYSIS,
+    .operands = "JOBS...",
+    .summary = "Replay job files under a policy",
+    .example = "mete simulate --policy easy --cpus 100 trace.swf.gz\n"
+               "mete simulate --policy site.yaml --set scheduling.bookings=4 --schedule out.csv "
+               "jobs.csv",
+    .run = run,
+};

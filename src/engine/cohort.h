@@ -1,0 +1,52 @@
+/* Jobs that the policy cannot tell apart are admitted once and share the result. */
+#pragma once
+
+#include "engine/admission.h"
+#include "engine/limits.h"
+
+struct engine;
+
+enum obstacle_kind {
+    OBSTACLE_NONE,
+    OBSTACLE_THROTTLE,
+    OBSTACLE_LIMIT,
+    OBSTACLE_SOFT_LIMIT,
+    OBSTACLE_FUNDS,
+    OBSTACLE_NEXT_TO_RUN,
+    OBSTACLE_NO_BACKFILL,
+};
+
+/* What keeps a job from starting, other than a lack of resources. */
+struct obstacle {
+    enum obstacle_kind kind;
+    struct breach breach;
+    micro_units cost;
+};
+
+struct cohort {
+    int64_t references;
+    struct job_request *request; /* with all that is particular to one job left out */
+    struct terms terms;
+    const struct qos *overdraft_qos; /* NULL, or what applies while the account is below zero */
+    int32_t partition_index;
+    int32_t pool; /* 0 is `scheduling.bookings` */
+    int32_t share_holder;
+    GPtrArray *counters;
+    double fixed_factors[FACTOR_COUNT]; /* those that never change */
+    micro_units cost_at_limit;          /* before placement */
+    struct lane *lane;                  /* the one that new jobs join */
+    struct obstacle obstacle;           /* as the pass numbered obstacle_pass found it */
+    int64_t obstacle_pass;
+    enum shortage shortage; /* as it was found after the step numbered shortage_step */
+    int64_t shortage_step;
+};
+
+GHashTable *cohort_table_new(void);
+
+/* A new reference, or NULL with the zeroed `refusal` filled in. */
+struct cohort *cohort_admit(struct engine *engine, const struct job_request *request,
+                            struct refusal *refusal);
+/* For a job seen running. The run's names must outlive the cohort. */
+struct cohort *cohort_of_run(struct engine *engine, const struct job_request *request,
+                             const struct run *run);
+void cohort_unref(struct engine *engine, struct cohort *cohort);

@@ -1,0 +1,290 @@
+#include "engine/planner.h"
+
+struct planner *planner_new(const struct policy *policy, const GPtrArray *reservations)
+{
+    struct planner *planner = g_new0(struct planner, 1);
+    planner->cluster = cluster_new(policy, reservations);
+    planner->timeline = timeline_new(planner->cluster);
+    planner->reservations = reservations_new(planner->cluster, reservations);
+    planner->fitter = fitter_new(planner->timeline);
+    planner->licenses = g_new(struct profile, policy->license_count);
+    for (int32_t i = 0; i < policy->license_count; i++)
+        planner->licenses[i] = profile_new((struct resources){policy->licenses[i].count});
+    planner->misfits = g_ptr_array_new();
+    planner->kinds = bitset_new(planner->cluster->kind_count);
+    planner->preferred = bitset_new(planner->cluster->kind_count);
+    planner->nodes = bitset_new(policy->node_count);
+    return planner;
+}
+
+void planner_free(struct planner *planner)
+{
+    for (int32_t i = 0; i < planner->cluster->policy->license_count; i++)
+        profile_release(&planner->licenses[i]);
+    g_free(planner->licenses);
+    g_ptr_array_unref(planner->misfits);
+    g_free(planner->kinds);
+    g_free(planner->preferred);
+    g_free(planner->nodes);
+    fitter_free(planner->fitter);
+    reservations_free(planner->reservations);
+    timeline_free(planner->timeline);
+    cluster_free(planner->cluster);
+    g_free(planner);
+}
+
+void demand_release(struct demand *demand)
+{
+    shape_release(&demand->shape);
+    g_clear_pointer(&demand->licenses, g_free);
+    demand->license_count = 0;
+}
+
+bool demands_share_a_license(const struct demand *a, const struct demand *b)
+{
+    for (int32_t i = 0; i < a->license_count; i++)
+        for (int32_t j = 0; j < b->license_count; j++)
+            if (a->licenses[i].license == b->licenses[j].license)
+                return true;
+    return false;
+}
+
+int64_t placement_cpus(const struct policy *policy, const struct placement *placement)
+{
+    int64_t cpus = 0;
+    for (int32_t i = 0; i < placement->count; i++) {
+        const struct node_share *share = &placement->shares[i];
+        cpus += (int64_t)share->node_count * share->each.cores *
+                policy->nodes[share->first_node].hardware->threads_per_core;
+    }
+    return cpus;
+}
+
+static void add_claim(struct planner *planner, const struct demand *demand,
+                      const struct claim *claim, int sign)
+{
+    timeline_add(planner->timeline, &claim->placement, claim->from_s, claim->until_s, sign);
+    for (int32_t i = 0; i < demand->license_count; i++)
+        profile_add(&planner->licenses[demand->licenses[i].license], claim->from_s, claim->until_s,
+                    &(struct resources){demand->licenses[i].count}, sign);
+    reservations_add_use(planner->reservations, demand->entitlement.audience, claim->cpus,
+                         claim->from_s, claim->limit_until_s, sign);
+}
+
+void planner_take(struct planner *planner, const struct demand *demand, const struct claim *claim)
+{
+    add_claim(planner, demand, claim, -1);
+}
+
+void planner_give_back(struct planner *planner, const struct demand *demand,
+                       const struct claim *claim)
+{
+    add_claim(planner, demand, claim, +1);
+    planner_forget(planner);
+}
+
+void planner_forget(struct planner *planner)
+{
+    if (planner->misfits->len > 0)
+        g_ptr_array_set_size(planner->misfits, 0);
+}
+
+/* The question for the nodes, with reservations left out. */
+static struct fit_query query_for(struct planner *planner, const struct attempt *attempt)
+{
+    const struct shape *shape = &attempt->demand->shape;
+    struct fit_query query = {.shape = shape,
+                              .kinds = shape->kinds,
+                              .nodes = shape->nodes,
+                              .from_s = attempt->start_s,
+                              .duration_s = attempt->demand->estimate_s,
+                              .fewest_nodes = attempt->fewest_nodes};
+    if (attempt->barred) {
+        bitset_clear(planner->nodes);
+        shape_add_nodes(shape, planner->cluster, planner->nodes);
+        bitset_remove_all(planner->nodes, attempt->barred);
+        query.nodes = planner->nodes;
+    }
+    return query;
+}
+
+/* Closes reserved nodes to the query, and returns the first later start for which they differ. */
+static int64_t heed_reserved_nodes(struct planner *planner, const struct demand *demand,
+                                   int64_t start_s, struct fit_query *query)
+{
+    if (planner->reservations->count == 0 && !demand->entitlement.inside_only)
+        return TIME_NEVER;
+    bitset_assign(planner->kinds, demand->shape.kinds);
+    query->kinds = planner->kinds;
+    query->preferred = planner->preferred;
+    return reservations_narrow(planner->reservations, &demand->entitlement, start_s, planner->kinds,
+                               planner->preferred);
+}
+
+static int64_t licenses_fit_s(const struct planner *planner, const struct demand *demand,
+                              int64_t start_s, int64_t duration_s)
+{
+    for (int32_t i = 0; i < demand->license_count && start_s < TIME_NEVER; i++)
+        start_s = profile_first_fit_s(&planner->licenses[demand->licenses[i].license], start_s,
+                                      duration_s, &(struct need){demand->licenses[i].count});
+    return start_s;
+}
+
+static int64_t counts_fit_s(struct planner *planner, const struct demand *demand, int64_t cpus,
+                            int64_t start_s)
+{
+    return reservations_count_fit_s(planner->reservations, &demand->entitlement, cpus,
+                                    planner->timeline->up_cpus, start_s);
+}
+
+/* `start_s` if licences and reserved counts allow it, else a later time worth trying. */
+static int64_t shared_fit_s(struct planner *planner, const struct demand *demand, int64_t start_s)
+{
+    int64_t licensed_s = licenses_fit_s(planner, demand, start_s, demand->estimate_s);
+    if (licensed_s > start_s)
+        return licensed_s;
+    return counts_fit_s(planner, demand, demand->shape.cpus, start_s);
+}
+
+/* Completes a claim whose nodes are chosen. Whole cores can make it larger than the request, and
+ * too large for a reserved count: then it drops the claim and returns a later time worth trying. */
+static int64_t complete_claim(struct planner *planner, const struct demand *demand, int64_t start_s,
+                              struct claim *claim)
+{
+    claim->cpus = placement_cpus(planner->cluster->policy, &claim->placement);
+    claim->from_s = start_s;
+    claim->until_s = start_s + demand->estimate_s;
+    claim->limit_until_s = start_s + demand->entitlement.limit_s;
+    if (claim->cpus == demand->shape.cpus)
+        return start_s;
+    int64_t fit_s = counts_fit_s(planner, demand, claim->cpus, start_s);
+    if (fit_s > start_s)
+        g_clear_pointer(&claim->placement.shares, g_free);
+    return fit_s;
+}
+
+/* Whether `larger` finds no nodes wherever `demand` finds none. */
+static bool demand_is_within(const struct demand *demand, const struct demand *larger)
+{
+    const struct entitlement *own = &demand->entitlement;
+    return demand->estimate_s <= larger->estimate_s &&
+           own->limit_s <= larger->entitlement.limit_s && !own->inside_only &&
+           own->audience == larger->entitlement.audience &&
+           shape_is_within(&demand->shape, &larger->shape);
+}
+
+static bool is_known_misfit(const struct planner *planner, const struct demand *demand)
+{
+    for (guint i = 0; i < planner->misfits->len; i++)
+        if (demand_is_within(planner->misfits->pdata[i], demand))
+            return true;
+    return false;
+}
+
+static void remember_misfit(struct planner *planner, const struct demand *demand)
+{
+    for (guint i = planner->misfits->len; i-- > 0;)
+        if (demand_is_within(demand, planner->misfits->pdata[i]))
+            g_ptr_array_remove_index_fast(planner->misfits, i);
+    g_ptr_array_add(planner->misfits, (void *)demand);
+}
+
+static bool fit(struct planner *planner, const struct attempt *attempt, bool is_now,
+                struct claim *claim)
+{
+    const struct demand *demand = attempt->demand;
+    if (shared_fit_s(planner, demand, attempt->start_s) > attempt->start_s)
+        return false;
+    struct fit_query query = query_for(planner, attempt);
+    query.idle_now = is_now;
+    heed_reserved_nodes(planner, demand, attempt->start_s, &query);
+    if (fit_place(planner->fitter, &query, &claim->placement))
+        return complete_claim(planner, demand, attempt->start_s, claim) == attempt->start_s;
+    if (is_now)
+        remember_misfit(planner, demand);
+    return false;
+}
+
+bool planner_fit_now(struct planner *planner, const struct attempt *attempt, struct claim *claim)
+{
+    if (attempt->demand->shape.cpus == 0) {
+        struct fit_query query = query_for(planner, attempt);
+        return fit_place_nothing(planner->fitter, &query, &claim->placement) &&
+               complete_claim(planner, attempt->demand, attempt->start_s, claim) ==
+                   attempt->start_s;
+    }
+    return planner_has_idle_cpus(planner, attempt->demand) &&
+           !is_known_misfit(planner, attempt->demand) && fit(planner, attempt, true, claim);
+}
+
+bool planner_fit_at(struct planner *planner, const struct attempt *attempt, struct claim *claim)
+{
+    return fit(planner, attempt, false, claim);
+}
+
+/* Moves query->from_s on to the first start that the nodes allow and fills the claim, or stops at a
+ * time before which the job cannot start and returns false. */
+static bool search_on(struct planner *planner, const struct demand *demand, struct fit_query *query,
+                      struct claim *claim)
+{
+    int64_t changes_s = heed_reserved_nodes(planner, demand, query->from_s, query);
+    int64_t start_s = fit_earliest_s(planner->fitter, query, changes_s);
+    query->from_s = start_s < changes_s ? shared_fit_s(planner, demand, start_s) : changes_s;
+    if (start_s >= changes_s || query->from_s > start_s)
+        return false;
+    heed_reserved_nodes(planner, demand, start_s, query);
+    bool placed = fit_place(planner->fitter, query, &claim->placement);
+    g_assert(placed);
+    query->from_s = complete_claim(planner, demand, start_s, claim);
+    return query->from_s == start_s;
+}
+
+static bool is_past_horizon(const struct planner *planner, int64_t now_s, int64_t start_s)
+{
+    return start_s > now_s + YEAR_S && start_s > timeline_last_end_s(planner->timeline) + YEAR_S;
+}
+
+bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt,
+                          struct claim *claim)
+{
+    struct fit_query query = query_for(planner, attempt);
+    if (!fit_is_possible(planner->fitter, &query))
+        return false;
+    while (!is_past_horizon(planner, attempt->start_s, query.from_s))
+        if (search_on(planner, attempt->demand, &query, claim))
+            return true;
+    return false;
+}
+
+bool planner_is_hopeless(struct planner *planner, const struct demand *demand, int64_t now_s)
+{
+    struct attempt attempt = {demand, now_s};
+    if (planner->reservations->count == 0) {
+        struct fit_query query = query_for(planner, &attempt);
+        return demand->entitlement.inside_only || !fit_is_possible(planner->fitter, &query);
+    }
+    struct claim claim = {0};
+    bool fits = planner_fit_earliest(planner, &attempt, &claim);
+    g_free(claim.placement.shares);
+    return !fits;
+}
+
+enum shortage planner_diagnose(struct planner *planner, const struct demand *demand, int64_t now_s)
+{
+    struct fit_query query = query_for(planner, &(struct attempt){demand, TIME_NONE});
+    query.duration_s = 1;
+    query.idle_now = true;
+    if (!fit_is_possible(planner->fitter, &query))
+        return SHORT_OF_UP_NODES;
+    if (planner_is_hopeless(planner, demand, now_s))
+        return SHORT_OF_GAP;
+    if (!planner_has_idle_cpus(planner, demand) || !fit_place(planner->fitter, &query, NULL))
+        return SHORT_OF_IDLE_NODES;
+    if (licenses_fit_s(planner, demand, TIME_NONE, 1) > TIME_NONE)
+        return SHORT_OF_LICENSES;
+    heed_reserved_nodes(planner, demand, now_s, &query);
+    if (!fit_place(planner->fitter, &query, NULL) ||
+        counts_fit_s(planner, demand, demand->shape.cpus, now_s) > now_s)
+        return SHORT_OF_UNRESERVED_TIME;
+    return SHORT_OF_NOTHING;
+}

@@ -1,0 +1,89 @@
+/* Everything that a start needs to be free: nodes, licences and unreserved time. */
+#pragma once
+
+#include "engine/fit.h"
+#include "engine/reservations.h"
+
+struct license_use {
+    int32_t license;
+    int32_t count;
+};
+
+struct demand {
+    struct shape shape;
+    struct license_use *licenses; /* owned */
+    int32_t license_count;
+    struct entitlement entitlement;
+    int64_t estimate_s;
+};
+
+/* Resources that a running job holds, or that a waiting one has booked. */
+struct claim {
+    struct placement placement;
+    int64_t cpus;
+    int64_t from_s; /* TIME_NONE for a running job */
+    int64_t until_s;
+    int64_t limit_until_s; /* never before until_s */
+};
+
+struct planner {
+    struct cluster *cluster;
+    struct timeline *timeline;
+    struct reservations *reservations;
+    struct fitter *fitter;
+    struct profile *licenses; /* counted in `cores` */
+    GPtrArray *misfits;       /* demands that do not fit now, none larger than another */
+    struct bitset *kinds;     /* these three are working memory */
+    struct bitset *preferred;
+    struct bitset *nodes;
+};
+
+struct attempt {
+    const struct demand *demand;
+    int64_t start_s;
+    const struct bitset *barred; /* NULL, or nodes that it must leave alone */
+    bool fewest_nodes;
+};
+
+/* Both arguments must outlive the planner. */
+struct planner *planner_new(const struct policy *policy, const GPtrArray *reservations);
+void planner_free(struct planner *planner);
+void demand_release(struct demand *demand);
+bool demands_share_a_license(const struct demand *a, const struct demand *b);
+
+void planner_take(struct planner *planner, const struct demand *demand, const struct claim *claim);
+void planner_give_back(struct planner *planner, const struct demand *demand,
+                       const struct claim *claim);
+
+/* Each of these three fills `claim` if the job fits; the caller frees claim->placement.shares. */
+
+/* For a pass. It remembers what does not fit, and so rules out most larger jobs without a look at
+ * any node. Between calls to planner_forget the time must stand still and `barred` only grow. */
+bool planner_fit_now(struct planner *planner, const struct attempt *attempt, struct claim *claim);
+bool planner_fit_at(struct planner *planner, const struct attempt *attempt, struct claim *claim);
+/* From attempt->start_s on, up to a year after the last planned end. */
+bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt,
+                          struct claim *claim);
+void planner_forget(struct planner *planner);
+
+/* What stands between a demand and a start now, the most lasting cause first. */
+enum shortage {
+    SHORT_OF_UP_NODES,
+    SHORT_OF_GAP, /* it fits no gap between reservations */
+    SHORT_OF_IDLE_NODES,
+    SHORT_OF_LICENSES,
+    SHORT_OF_UNRESERVED_TIME,
+    SHORT_OF_NOTHING, /* but for other jobs' bookings */
+};
+
+enum shortage planner_diagnose(struct planner *planner, const struct demand *demand, int64_t now_s);
+/* Whether it has no start within a year of the last planned end. */
+bool planner_is_hopeless(struct planner *planner, const struct demand *demand, int64_t now_s);
+
+/* A cheap test that most jobs on a busy machine fail. */
+static inline bool planner_has_idle_cpus(const struct planner *planner, const struct demand *demand)
+{
+    return demand->shape.cpus <= planner->timeline->idle_cpus;
+}
+
+int64_t placement_cpus(const struct policy *policy, const struct placement *placement);

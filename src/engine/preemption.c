@@ -1,0 +1,172 @@
+#include "engine/preemption.h"
+
+#include "engine/obstacles.h"
+#include "engine/queue.h"
+#include "engine/runs.h"
+
+/* A trial of evictions on the timeline, which is put back as it was. */
+struct trial {
+    struct engine *engine;
+    struct job *job;
+    const struct bitset *barred;
+    GPtrArray *leaving;    /* running jobs that have already been told to stop */
+    GPtrArray *candidates; /* the first to go first */
+    GPtrArray *victims;    /* candidates that are lifted from the timeline */
+};
+
+static bool may_evict(const struct engine *engine, const struct job *job, const struct job *victim)
+{
+    /* Otherwise rules that go round in a circle could evict for ever. */
+    if (job->was_evicted && victim->has_evicted)
+        return false;
+    const struct terms *terms = &job->cohort->terms;
+    const struct run *run = &victim->tenure->run;
+    return name_list_has(terms->qos->preempts, run->qos) ||
+           partition_is_among(engine->policy, run->partition, terms->partition->preempts);
+}
+
+static bool is_in_the_way(const struct engine *engine, const struct job *job,
+                          const struct job *other)
+{
+    const struct demand *demand = &job->cohort->terms.demand;
+    const struct claim *claim = &other->tenure->claim;
+    return claim->cpus > 0 &&
+           (shape_could_use(&demand->shape, engine->planner->cluster, &claim->placement) ||
+            demands_share_a_license(demand, &other->cohort->terms.demand));
+}
+
+static int compare_victims(const void *left, const void *right)
+{
+    const struct job *a = *(struct job *const *)left;
+    const struct job *b = *(struct job *const *)right;
+    if (a->cohort->terms.qos->priority != b->cohort->terms.qos->priority)
+        return a->cohort->terms.qos->priority < b->cohort->terms.qos->priority ? -1 : 1;
+    if (a->tenure->run.start_s != b->tenure->run.start_s)
+        return a->tenure->run.start_s > b->tenure->run.start_s ? -1 : 1;
+    return a->id > b->id ? -1 : 1;
+}
+
+static void find_candidates(struct trial *trial)
+{
+    const GPtrArray *running = trial->engine->running;
+    for (guint i = 0; i < running->len; i++) {
+        struct job *other = running->pdata[i];
+        bool leaving = run_is_stopping(other);
+        if ((leaving || may_evict(trial->engine, trial->job, other)) &&
+            is_in_the_way(trial->engine, trial->job, other))
+            g_ptr_array_add(leaving ? trial->leaving : trial->candidates, other);
+    }
+    g_ptr_array_sort(trial->candidates, compare_victims);
+}
+
+static void lift(const struct trial *trial, const struct job *other)
+{
+    planner_give_back(trial->engine->planner, &other->cohort->terms.demand, &other->tenure->claim);
+}
+
+static void put_back(const struct trial *trial, const struct job *other)
+{
+    planner_take(trial->engine->planner, &other->cohort->terms.demand, &other->tenure->claim);
+}
+
+/* When the victims, and those already leaving, will all be gone. */
+static int64_t all_gone_s(const struct trial *trial)
+{
+    int64_t now_s = trial->engine->now_s;
+    int64_t gone_s = now_s;
+    for (guint i = 0; i < trial->leaving->len; i++)
+        gone_s = MAX(gone_s, ((struct job *)trial->leaving->pdata[i])->tenure->claim.until_s);
+    for (guint i = 0; i < trial->victims->len; i++) {
+        const struct job *victim = trial->victims->pdata[i];
+        gone_s = MAX(
+            gone_s, MIN(now_s + victim->cohort->terms.qos->grace_s, victim->tenure->claim.until_s));
+    }
+    return gone_s;
+}
+
+/* With `kept` NULL it only asks. */
+static bool fits_at(const struct trial *trial, int64_t start_s, struct claim *kept)
+{
+    struct attempt attempt = {&trial->job->cohort->terms.demand, start_s, trial->barred};
+    struct claim claim;
+    if (!planner_fit_at(trial->engine->planner, &attempt, &claim))
+        return false;
+    struct amounts amounts = amounts_of_claim(trial->engine, trial->job, &claim);
+    bool allowed = obstacle_for(trial->engine, trial->job, &amounts).kind == OBSTACLE_NONE;
+    if (allowed && kept)
+        *kept = claim;
+    else
+        g_free(claim.placement.shares);
+    return allowed;
+}
+
+/* Lifts candidates, twice as many each time, until the job fits. */
+static bool lift_enough(struct trial *trial)
+{
+    while (!fits_at(trial, all_gone_s(trial), NULL)) {
+        guint count = trial->victims->len;
+        if (count == trial->candidates->len)
+            return false;
+        for (guint i = count; i < MIN(2 * count + 1, trial->candidates->len); i++) {
+            lift(trial, trial->candidates->pdata[i]);
+            g_ptr_array_add(trial->victims, trial->candidates->pdata[i]);
+        }
+    }
+    return true;
+}
+
+/* Spares each victim that is not needed, the most deserving first. */
+static void spare_the_rest(struct trial *trial)
+{
+    for (guint i = trial->victims->len; i-- > 0;) {
+        struct job *victim = g_ptr_array_steal_index(trial->victims, i);
+        put_back(trial, victim);
+        if (fits_at(trial, all_gone_s(trial), NULL))
+            continue;
+        lift(trial, victim);
+        g_ptr_array_insert(trial->victims, (gint)i, victim);
+    }
+}
+
+static void evict(const struct trial *trial)
+{
+    for (guint i = 0; i < trial->victims->len; i++) {
+        struct job *victim = trial->victims->pdata[i];
+        runs_stop(trial->engine, victim, JOB_PREEMPTED, victim->cohort->terms.qos->grace_s);
+        trial->job->has_evicted = true;
+    }
+}
+
+bool preempt_for(struct engine *engine, struct job *job, const struct bitset *barred)
+{
+    g_autoptr(GPtrArray) leaving = g_ptr_array_new();
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new();
+    g_autoptr(GPtrArray) victims = g_ptr_array_new();
+    struct trial trial = {engine, job, barred, leaving, candidates, victims};
+    find_candidates(&trial);
+    if (leaving->len + candidates->len == 0)
+        return false;
+
+    struct claim claim;
+    bool fits = lift_enough(&trial);
+    if (fits) {
+        spare_the_rest(&trial);
+        fits = fits_at(&trial, all_gone_s(&trial), &claim);
+    }
+    for (guint i = 0; i < victims->len; i++)
+        put_back(&trial, victims->pdata[i]);
+    if (!fits)
+        return false;
+
+    /* Nobody is evicted for resources that come free anyway before the grace is over. */
+    struct claim unaided;
+    if (victims->len > 0 && fits_at(&trial, claim.from_s, &unaided)) {
+        g_free(claim.placement.shares);
+        claim = unaided;
+    } else {
+        evict(&trial);
+    }
+    job->evicting = true;
+    queue_book(engine, job, &claim);
+    return true;
+}

@@ -1,0 +1,110 @@
+#include "engine/priority.h"
+
+#include "engine/queue.h"
+
+#include <string.h>
+
+static double share_of_largest(double own, double largest)
+{
+    return largest > 0 ? MAX(own, 0) / largest : 0;
+}
+
+void priority_fix_factors(const struct engine *engine, struct cohort *cohort)
+{
+    const struct policy *policy = engine->policy;
+    double top_qos = 0;
+    double top_partition = 0;
+    for (int32_t i = 0; i < policy->qos_count; i++)
+        top_qos = MAX(top_qos, policy->qos[i].priority);
+    for (int32_t i = 0; i < policy->partition_count; i++)
+        top_partition = MAX(top_partition, policy->partitions[i].priority);
+
+    double *factors = cohort->fixed_factors;
+    factors[FACTOR_QOS] = share_of_largest(cohort->terms.qos->priority, top_qos);
+    factors[FACTOR_PARTITION] = share_of_largest(cohort->terms.partition->priority, top_partition);
+    factors[FACTOR_SIZE] = (double)cohort->request->cpus / (double)engine->planner->cluster->cpus;
+}
+
+const struct qos *shown_qos(const struct engine *engine, const struct cohort *cohort)
+{
+    if (cohort->overdraft_qos && bank_funds(engine->bank, cohort->terms.who.account).balance < 0)
+        return cohort->overdraft_qos;
+    return cohort->terms.qos;
+}
+
+/* Factors with no weight are worked out only if `complete`: a pass has no use for them. */
+static struct priority_breakdown break_down(struct engine *engine, const struct job *job,
+                                            bool complete)
+{
+    const struct priority_rules *rules = &engine->policy->priority;
+    const struct cohort *cohort = job->cohort;
+    const struct qos *shown = shown_qos(engine, cohort);
+    struct priority_breakdown priority = {.boost = cohort->terms.qos->boost,
+                                          .nice = cohort->request->nice};
+    if (shown != cohort->terms.qos)
+        priority.boost += shown->boost;
+
+    double *factors = memcpy(priority.factors, cohort->fixed_factors, sizeof priority.factors);
+    double age_s = job->lane ? (double)(engine->now_s - job->progress.eligible_s) : 0;
+    if (complete || rules->weights[FACTOR_FAIRSHARE] != 0)
+        factors[FACTOR_FAIRSHARE] =
+            fairshare_standings(engine->fairshare, engine->now_s)[cohort->share_holder].factor;
+    if (complete || rules->weights[FACTOR_AGE] != 0)
+        factors[FACTOR_AGE] = MIN(1, age_s / (double)MAX(rules->max_age_s, 1));
+    if (complete || rules->weights[FACTOR_EXPANSION] != 0) {
+        double limit_s = (double)cohort->terms.demand.entitlement.limit_s;
+        factors[FACTOR_EXPANSION] = 1 - limit_s / (limit_s + age_s);
+    }
+
+    priority.total = priority.boost - priority.nice;
+    for (int factor = 0; factor < FACTOR_COUNT; factor++)
+        priority.total += rules->weights[factor] * factors[factor];
+    return priority;
+}
+
+struct priority_breakdown priority_of(struct engine *engine, const struct job *job)
+{
+    return break_down(engine, job, true);
+}
+
+enum rank rank_of_job(const struct job *job)
+{
+    unsigned flags = job->cohort->terms.qos->flags;
+    if (flags & QOS_RUN_NOW)
+        return RANK_RUN_NOW;
+    return flags & QOS_NEXT_TO_RUN ? RANK_NEXT_TO_RUN : RANK_ORDINARY;
+}
+
+int64_t priority_key(struct engine *engine, const struct job *job)
+{
+    /* Apart from the sign bit, doubles are ordered as their bits are. */
+    double total = break_down(engine, job, false).total;
+    int64_t bits = 0;
+    memcpy(&bits, &total, sizeof bits);
+    return bits < 0 ? bits & INT64_MAX : -bits;
+}
+
+GPtrArray *priority_order(struct engine *engine)
+{
+    struct agenda by_rank[RANK_COUNT] = {0};
+    for (guint i = 0; i < engine->lanes->len; i++)
+        for (struct job *job = ((struct lane *)engine->lanes->pdata[i])->first; job;
+             job = job->next)
+            agenda_add(&by_rank[rank_of_job(job)], priority_key(engine, job), job->id, job);
+
+    GPtrArray *order = g_ptr_array_new();
+    for (int rank = 0; rank < RANK_COUNT; rank++) {
+        struct agenda_entry entry;
+        while (agenda_take(&by_rank[rank], INT64_MAX, &entry))
+            g_ptr_array_add(order, entry.item);
+        agenda_release(&by_rank[rank]);
+    }
+    return order;
+}
+
+bool priority_moves_with_time(const struct policy *policy)
+{
+    const double *weights = policy->priority.weights;
+    return weights[FACTOR_FAIRSHARE] != 0 || weights[FACTOR_AGE] != 0 ||
+           weights[FACTOR_EXPANSION] != 0;
+}

@@ -1,0 +1,29 @@
+/* The order in which a pass takes the eligible jobs. */
+#pragma once
+
+#include "engine/state.h"
+#include "engine/view.h"
+
+enum rank {
+    RANK_RUN_NOW,
+    RANK_NEXT_TO_RUN,
+    RANK_ORDINARY,
+    RANK_COUNT,
+};
+
+void priority_fix_factors(const struct engine *engine, struct cohort *cohort);
+
+/* The job must not be stranded. */
+struct priority_breakdown priority_of(struct engine *engine, const struct job *job);
+enum rank rank_of_job(const struct job *job);
+
+/* Falls as the job's priority rises. Jobs go by rank, then by this, then by id. */
+int64_t priority_key(struct engine *engine, const struct job *job);
+/* Every eligible struct job, in that order. Unref the array. */
+GPtrArray *priority_order(struct engine *engine);
+
+/* Whether the order can change with time alone. */
+bool priority_moves_with_time(const struct policy *policy);
+
+/* The overdraft QOS if it applies now, else the job's own. */
+const struct qos *shown_qos(const struct engine *engine, const struct cohort *cohort);

@@ -1,0 +1,52 @@
+/* Free resources as a step function of time. It knows amounts and spans, not jobs. */
+#pragma once
+
+#include "model/run.h"
+
+struct step {
+    int64_t from_s;
+    struct resources free;
+};
+
+/* The first step begins at TIME_NONE, where running jobs' claims also begin: it shows what is free
+ * of running jobs, whatever is booked. Neighbouring steps always differ. */
+struct profile {
+    struct step *steps;
+    int32_t count;
+    int32_t capacity;
+};
+
+/* What a job needs of one node. */
+struct need {
+    int32_t cores;
+    int32_t memory_mib;
+    int32_t gpus;
+    unsigned gpu_slots; /* a bit for each of the node's GPU types that will do */
+};
+
+struct profile profile_new(struct resources total);
+struct profile profile_copy(const struct profile *profile);
+void profile_release(struct profile *profile);
+bool profile_equal(const struct profile *a, const struct profile *b);
+
+/* Adds `sign` times the amount over [from_s, until_s). Free resources may go below zero. */
+void profile_add(struct profile *profile, int64_t from_s, int64_t until_s,
+                 const struct resources *amount, int sign);
+
+/* What is free throughout [from_s, from_s + duration_s). The answer stays the same for every start
+ * before *changes_s. */
+struct resources profile_least(const struct profile *profile, int64_t from_s, int64_t duration_s,
+                               int64_t *changes_s);
+
+/* The first start, from `from_s` on, at which every step for `duration_s` meets the need. */
+int64_t profile_first_fit_s(const struct profile *profile, int64_t from_s, int64_t duration_s,
+                            const struct need *need);
+
+static inline int32_t gpus_in_slots(const struct resources *resources, unsigned slots)
+{
+    int32_t gpus = 0;
+    for (int slot = 0; slots >> slot; slot++)
+        if ((slots >> slot) & 1U)
+            gpus += MAX(resources->gpus[slot], 0);
+    return gpus;
+}

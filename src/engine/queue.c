@@ -1,0 +1,80 @@
+#include "engine/queue.h"
+
+static struct lane *open_lane(struct engine *engine)
+{
+    struct lane *lane = g_new0(struct lane, 1);
+    lane->index = engine->lanes->len;
+    g_ptr_array_add(engine->lanes, lane);
+    return lane;
+}
+
+static void join_lane(struct lane *lane, struct job *job)
+{
+    job->lane = lane;
+    job->previous = lane->last;
+    job->next = NULL;
+    *(lane->last ? &lane->last->next : &lane->first) = job;
+    lane->last = job;
+}
+
+static void leave_lane(struct engine *engine, struct job *job)
+{
+    struct lane *lane = g_steal_pointer(&job->lane);
+    *(job->previous ? &job->previous->next : &lane->first) = job->next;
+    *(job->next ? &job->next->previous : &lane->last) = job->previous;
+    if (lane->first)
+        return;
+    if (job->cohort->lane == lane)
+        job->cohort->lane = NULL;
+    ((struct lane *)engine->lanes->pdata[engine->lanes->len - 1])->index = lane->index;
+    g_ptr_array_remove_index_fast(engine->lanes, lane->index);
+}
+
+static bool may_follow(const struct job *job, const struct job *last)
+{
+    return last->id < job->id && last->progress.eligible_s <= job->progress.eligible_s;
+}
+
+void queue_add(struct engine *engine, struct job *job)
+{
+    struct cohort *cohort = job->cohort;
+    if (!cohort->lane || !may_follow(job, cohort->lane->last))
+        cohort->lane = open_lane(engine);
+    join_lane(cohort->lane, job);
+    limits_count_eligible(cohort->counters, &cohort->terms.bill.amounts, +1);
+}
+
+void queue_remove(struct engine *engine, struct job *job)
+{
+    if (!job->lane)
+        return;
+    queue_drop_booking(engine, job);
+    leave_lane(engine, job);
+    limits_count_eligible(job->cohort->counters, &job->cohort->terms.bill.amounts, -1);
+}
+
+void queue_book(struct engine *engine, struct job *job, const struct claim *claim)
+{
+    job->booking = g_memdup2(claim, sizeof *claim);
+    job->booking_index = engine->booked->len;
+    job->promised_s = MIN(job->promised_s, claim->from_s);
+    g_ptr_array_add(engine->booked, job);
+    planner_take(engine->planner, &job->cohort->terms.demand, claim);
+    if (booking_is_kept(engine, job)) {
+        leave_lane(engine, job);
+        join_lane(open_lane(engine), job);
+    }
+}
+
+void queue_drop_booking(struct engine *engine, struct job *job)
+{
+    if (!job->booking)
+        return;
+    planner_give_back(engine->planner, &job->cohort->terms.demand, job->booking);
+    ((struct job *)engine->booked->pdata[engine->booked->len - 1])->booking_index =
+        job->booking_index;
+    g_ptr_array_remove_index_fast(engine->booked, job->booking_index);
+    g_free(job->booking->placement.shares);
+    g_clear_pointer(&job->booking, g_free);
+    job->evicting = false;
+}

@@ -1,0 +1,14 @@
+/* Why a job is not taken. A refusal is an answer, not a failure. */
+#pragma once
+
+#include "base/error.h"
+
+struct refusal {
+    const char *reason; /* one word */
+    char *detail;       /* free with g_free */
+};
+
+/* Replaces what `refusal` holds. The macro is false, for `return refuse(...)`. */
+void refusal_set(struct refusal *refusal, const char *reason, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+#define refuse(...) (refusal_set(__VA_ARGS__), false)

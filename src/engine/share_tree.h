@@ -1,0 +1,49 @@
+/* The tree of accounts and their users, and the two ways to turn usage into fair-share factors. */
+#pragma once
+
+#include "model/policy.h"
+
+/* An account, or one user within an account. */
+struct share_node {
+    int32_t index; /* greater than its parent's */
+    const char *account;
+    const char *user; /* NULL for an account */
+    double shares;    /* or SHARES_PARENT */
+    struct share_node *parent;
+    GPtrArray *children;
+    GHashTable *users; /* an account's children by user name */
+    /* An account with shares `parent` is transparent: its children compete one level up. */
+    struct share_node *arena;
+    GPtrArray *rivals; /* those that compete here, in the order of the last ranking */
+    double rival_shares;
+};
+
+struct share_tree {
+    const struct policy *policy;
+    GPtrArray *nodes; /* the first is the root */
+    GHashTable *accounts;
+    GStringChunk *names;
+    int32_t user_count;
+};
+
+struct standing {
+    double usage;
+    double share_fraction;
+    double usage_fraction;
+    double factor;
+    double level;           /* Fair Tree: share_fraction / usage_fraction */
+    double effective_share; /* classic: of the whole cluster */
+    double effective_usage;
+};
+
+struct share_tree share_tree_new(const struct policy *policy);
+void share_tree_release(struct share_tree *tree);
+
+/* Adds the user, and the account, at first sight. An account that the policy has dropped gets no
+ * shares, but keeps its usage. */
+const struct share_node *share_tree_user(struct share_tree *tree, const char *account,
+                                         const char *user);
+
+/* `standings` is indexed like the nodes, and comes with the users' usage filled in and the rest 0.
+ */
+void share_tree_rate(const struct share_tree *tree, struct standing *standings);

@@ -1,0 +1,149 @@
+/* Making and freeing an engine, and the actions that it has in hand. */
+#include "engine/state.h"
+
+#include "engine/dependencies.h"
+#include "engine/forecast.h"
+#include "engine/idle_meter.h"
+#include "engine/jobs.h"
+#include "engine/walk.h"
+
+static name_list keep_names(struct policy *owner, name_list names)
+{
+    if (!names)
+        return NULL;
+    guint count = g_strv_length((char **)names);
+    const char **copy = policy_alloc(owner, count + 1, sizeof *copy);
+    for (guint i = 0; i < count; i++)
+        copy[i] = policy_keep(owner, names[i]);
+    return copy;
+}
+
+static struct reservation *keep_reservation(struct policy *owner, const struct reservation *source)
+{
+    struct reservation *copy = policy_alloc(owner, 1, sizeof *copy);
+    const struct selector *allow = &source->allow;
+    *copy = *source;
+    copy->name = policy_keep(owner, source->name);
+    copy->nodes = policy_keep(owner, source->nodes);
+    copy->charge_idle_to = policy_keep(owner, source->charge_idle_to);
+    copy->allow =
+        (struct selector){keep_names(owner, allow->users), keep_names(owner, allow->groups),
+                          keep_names(owner, allow->accounts), keep_names(owner, allow->partitions),
+                          keep_names(owner, allow->qos)};
+    return copy;
+}
+
+static void gather_reservations(struct engine *engine, const GPtrArray *added)
+{
+    engine->added = policy_new();
+    engine->reservation_rules = g_ptr_array_new();
+    for (int32_t i = 0; i < engine->policy->reservation_count; i++)
+        g_ptr_array_add(engine->reservation_rules, &engine->policy->reservations[i]);
+    for (guint i = 0; added && i < added->len; i++)
+        g_ptr_array_add(engine->reservation_rules,
+                        keep_reservation(engine->added, added->pdata[i]));
+}
+
+struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, struct bank *bank,
+                               int64_t now_s)
+{
+    struct engine *engine = g_new(struct engine, 1);
+    *engine = (struct engine){
+        .policy = policy_ref(policy),
+        .bank = bank,
+        .now_s = now_s,
+        .wake_s = TIME_NEVER,
+        .step_count = 1,
+        .last_job_event_s = TIME_NONE,
+        .fairshare = fairshare_new(policy, now_s),
+        .walk = walk_new(policy),
+        .jobs = g_hash_table_new(g_int64_hash, g_int64_equal),
+        .cohorts = cohort_table_new(),
+        .arrays = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, job_array_free),
+        .namesakes =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free),
+        .run_names = g_string_chunk_new(256),
+        .lanes = g_ptr_array_new_with_free_func(g_free),
+        .running = g_ptr_array_new(),
+        .booked = g_ptr_array_new(),
+        .first_overdue_s = TIME_NEVER,
+        .reviews = g_array_new(FALSE, FALSE, sizeof(struct waiter)),
+        .actions = g_array_new(FALSE, FALSE, sizeof(struct action)),
+        .spent_blocks = g_ptr_array_new_with_free_func(g_free),
+        .spent_entries = g_ptr_array_new_with_free_func((GDestroyNotify)ledger_entry_free),
+        .spent_cohorts = g_ptr_array_new(),
+    };
+    gather_reservations(engine, added);
+    engine->planner = planner_new(policy, engine->reservation_rules);
+    engine->limits = limits_new(engine->planner->cluster);
+    engine->meters = idle_meters_new(engine);
+    return engine;
+}
+
+struct engine *engine_new(struct policy *policy, struct bank *bank, int64_t now_s)
+{
+    bank_set_policy(bank, policy, now_s);
+    return engine_new_with(policy, NULL, bank, now_s);
+}
+
+struct action *engine_act(struct engine *engine, enum action_kind kind, const struct job *job)
+{
+    struct action action = {kind, engine->now_s, job ? job->id : 0, job ? job->request : NULL};
+    g_array_append_val(engine->actions, action);
+    return &g_array_index(engine->actions, struct action, engine->actions->len - 1);
+}
+
+void engine_drop_actions(struct engine *engine)
+{
+    if (engine->actions->len == 0 && engine->spent_cohorts->len == 0 && !engine->predecessor)
+        return;
+    for (guint i = 0; i < engine->spent_cohorts->len; i++)
+        cohort_unref(engine, engine->spent_cohorts->pdata[i]);
+    g_ptr_array_set_size(engine->spent_cohorts, 0);
+    g_ptr_array_set_size(engine->spent_blocks, 0);
+    g_ptr_array_set_size(engine->spent_entries, 0);
+    g_array_set_size(engine->actions, 0);
+    g_clear_pointer(&engine->predecessor, engine_free);
+}
+
+static void free_jobs(struct engine *engine)
+{
+    GHashTableIter all;
+    void *job = NULL;
+    g_hash_table_iter_init(&all, engine->jobs);
+    while (g_hash_table_iter_next(&all, NULL, &job))
+        job_free(engine, job);
+    GHashTable *tables[] = {engine->jobs, engine->cohorts, engine->arrays, engine->namesakes};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        g_hash_table_unref(tables[i]);
+}
+
+void engine_free(struct engine *engine)
+{
+    if (!engine)
+        return;
+    engine_drop_actions(engine);
+    free_jobs(engine);
+    forecast_free(engine->forecast);
+    walk_free(engine->walk);
+    limits_free(engine->limits);
+    fairshare_free(engine->fairshare);
+    planner_free(engine->planner);
+    GPtrArray *lists[] = {engine->lanes,
+                          engine->running,
+                          engine->booked,
+                          engine->spent_blocks,
+                          engine->spent_entries,
+                          engine->spent_cohorts,
+                          engine->reservation_rules};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_ptr_array_unref(lists[i]);
+    g_array_unref(engine->reviews);
+    g_array_unref(engine->actions);
+    agenda_release(&engine->timers);
+    g_string_chunk_free(engine->run_names);
+    policy_unref(engine->added);
+    policy_unref(engine->policy);
+    g_free(engine->meters);
+    g_free(engine);
+}

@@ -1,0 +1,94 @@
+/* The engine's insides, shared by the files of this folder alone. */
+#pragma once
+
+#include "engine/cohort.h"
+#include "engine/engine.h"
+#include "engine/fairshare.h"
+
+/* A run under way. */
+struct tenure {
+    struct run run;
+    struct claim claim;
+    guint index;       /* in engine->running */
+    int64_t stopped_s; /* when it was told to stop; TIME_NONE if not, or not known */
+};
+
+struct job {
+    int64_t id;
+    struct job_request *request;
+    struct job_progress progress;
+    struct cohort *cohort;    /* NULL for a stranded job */
+    struct refusal stranding; /* why this policy cannot run it */
+    struct tenure *tenure;    /* NULL while it waits */
+    int64_t last_start_s;
+
+    struct lane *lane; /* NULL unless it is eligible */
+    struct job *previous;
+    struct job *next;
+    struct claim *booking;
+    guint booking_index; /* in engine->booked */
+    int64_t promised_s;  /* the earliest start ever booked for its next run, or TIME_NEVER */
+    bool evicting;       /* its booking is for resources that evicted jobs are leaving */
+    bool has_evicted;
+    bool was_evicted;
+
+    bool dependencies_met;
+    int32_t open_dependency; /* the terms before it are settled */
+    GArray *waiters;         /* NULL, or the dependency terms that name it */
+    struct job_array *array;
+    GList *namesake_link;
+};
+
+struct engine {
+    struct policy *policy;
+    struct bank *bank;
+    int64_t now_s;
+    int64_t wake_s;
+    int64_t step_count;
+    int64_t pass_count;
+    int64_t last_job_event_s;
+
+    struct policy *added; /* holds the reservations that came as events */
+    GPtrArray *reservation_rules;
+    struct planner *planner;
+    struct fairshare *fairshare;
+    struct limits *limits;
+    struct meter *meters; /* one for each reservation */
+    struct walk *walk;
+
+    GHashTable *jobs; /* by id */
+    GHashTable *cohorts;
+    GHashTable *arrays;
+    GHashTable *namesakes;
+    GStringChunk *run_names; /* of restored runs, whose policy may have gone */
+    GPtrArray *lanes;
+    GPtrArray *running;
+    GPtrArray *booked;
+    int64_t first_overdue_s; /* no running job passes its expected end before this */
+    struct agenda timers;    /* jobs to review; the tie is the id */
+    GArray *reviews;
+
+    /* What the current actions point to stays until the next step. */
+    GArray *actions;
+    GPtrArray *spent_blocks;
+    GPtrArray *spent_entries;
+    GPtrArray *spent_cohorts;
+    struct engine *predecessor;
+
+    struct forecast *forecast;
+};
+
+static inline struct job *engine_job(const struct engine *engine, int64_t job_id)
+{
+    return g_hash_table_lookup(engine->jobs, &job_id);
+}
+
+/* Adds an action, about the job if that is not NULL. The pointer is good until the next is added.
+ */
+struct action *engine_act(struct engine *engine, enum action_kind kind, const struct job *job);
+/* Frees the last step's actions and what they point to. */
+void engine_drop_actions(struct engine *engine);
+
+/* An engine with no jobs, and with these reservations (struct reservation) beside the policy's. */
+struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, struct bank *bank,
+                               int64_t now_s);

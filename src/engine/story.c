@@ -1,0 +1,50 @@
+#include "engine/story.h"
+
+#include "engine/succession.h"
+
+#include <inttypes.h>
+
+#define MOST_LISTED 8
+
+void story_tell(struct story *story, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    if (story->text->len > 0)
+        g_string_append_c(story->text, '\n');
+    g_string_append_vprintf(story->text, format, arguments);
+    va_end(arguments);
+}
+
+struct instant_text story_time(const struct story *story, int64_t time_s)
+{
+    return instant_format(time_s, story->engine->policy->zone);
+}
+
+void story_blame(struct story *story, int64_t job_id)
+{
+    g_array_append_val(story->blocked_by, job_id);
+}
+
+void story_blame_running(struct story *story,
+                         bool (*is_in_the_way)(const struct story *story,
+                                               const struct job *running),
+                         const char *heading)
+{
+    g_autoptr(GPtrArray) running = g_ptr_array_copy(story->engine->running, NULL, NULL);
+    g_autoptr(GString) list = g_string_new(NULL);
+    guint count = 0;
+    g_ptr_array_sort(running, compare_job_ids);
+    for (guint i = 0; i < running->len; i++) {
+        const struct job *other = running->pdata[i];
+        if (!is_in_the_way(story, other))
+            continue;
+        story_blame(story, other->id);
+        if (count++ < MOST_LISTED)
+            g_string_append_printf(list, "%s%" PRId64, list->len ? ", " : "", other->id);
+    }
+    if (count > MOST_LISTED)
+        g_string_append_printf(list, " and %u more", count - MOST_LISTED);
+    if (count > 0)
+        story_tell(story, "%s: job%s %s.", heading, count == 1 ? "" : "s", list->str);
+}

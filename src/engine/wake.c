@@ -1,0 +1,61 @@
+#include "engine/wake.h"
+
+#include "engine/idle_meter.h"
+#include "engine/obstacles.h"
+#include "engine/queue.h"
+#include "engine/walk.h"
+
+static int64_t first_booked_start_s(const struct engine *engine)
+{
+    int64_t first_s = TIME_NEVER;
+    for (guint i = 0; i < engine->booked->len; i++) {
+        int64_t start_s = ((struct job *)engine->booked->pdata[i])->booking->from_s;
+        if (start_s > engine->now_s)
+            first_s = MIN(first_s, start_s);
+    }
+    return first_s;
+}
+
+/* On an empty machine. A standing reservation has edges for ever, so they cannot be the cue. */
+static int64_t first_gap_s(struct engine *engine)
+{
+    int64_t first_s = TIME_NEVER;
+    for (guint i = 0; i < engine->lanes->len; i++) {
+        const struct job *job = ((struct lane *)engine->lanes->pdata[i])->first;
+        struct attempt attempt = {&job->cohort->terms.demand, engine->now_s};
+        struct claim claim;
+        if (attempt.demand->shape.cpus == 0 ||
+            obstacle_ahead_of(engine, job).kind == OBSTACLE_FUNDS ||
+            !planner_fit_earliest(engine->planner, &attempt, &claim))
+            continue;
+        g_free(claim.placement.shares);
+        if (claim.from_s > engine->now_s)
+            first_s = MIN(first_s, claim.from_s);
+    }
+    return first_s;
+}
+
+static int64_t wake_for_queue_s(struct engine *engine)
+{
+    struct reservations *reservations = engine->planner->reservations;
+    int64_t wake_s = bank_next_change_s(engine->bank);
+    if (engine->running->len + engine->booked->len == 0) {
+        int64_t gap_s = reservations->count > 0 ? first_gap_s(engine) : TIME_NEVER;
+        return MIN(wake_s, gap_s);
+    }
+
+    int64_t booked_s = first_booked_start_s(engine);
+    int64_t edge_s = reservations_next_edge_s(reservations, engine->now_s);
+    wake_s = MIN(wake_s, MIN(booked_s, edge_s));
+    if (engine->walk->order_matters && engine->lanes->len > 1 &&
+        priority_moves_with_time(engine->policy))
+        wake_s = MIN(wake_s, fairshare_next_refresh_s(engine->fairshare, engine->now_s));
+    return wake_s;
+}
+
+int64_t wake_after_pass_s(struct engine *engine)
+{
+    int64_t meters_s = idle_meters_open_until_s(engine);
+    int64_t queue_s = engine->lanes->len > 0 ? wake_for_queue_s(engine) : TIME_NEVER;
+    return MIN(agenda_next_s(&engine->timers), MIN(meters_s, queue_s));
+}
