@@ -5,28 +5,7 @@
 #include "backend/local/gpus.h"
 #include "formats/policy_file.h"
 #include "support/check.h"
-
-#include <ftw.h>
-#include <stdio.h>
-#include <string.h>
-
-static int make_root(void **state)
-{
-    *state = g_dir_make_tmp("mete-machine-XXXXXX", NULL);
-    return *state ? 0 : -1;
-}
-
-static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
-                        G_GNUC_UNUSED int kind, G_GNUC_UNUSED struct FTW *place)
-{
-    return remove(path);
-}
-
-static int remove_root(void **state)
-{
-    g_autofree char *root = *state;
-    return nftw(root, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
-}
+#include "support/folder.h"
 
 static void put(const char *root, const char *name, const char *text)
 {
@@ -189,13 +168,12 @@ int main(void)
 {
     g_unsetenv("CUDA_VISIBLE_DEVICES");
     g_unsetenv("ROCR_VISIBLE_DEVICES");
-#define WITH_FILES(test) cmocka_unit_test_setup_teardown(test, make_root, remove_root)
     const struct CMUnitTest tests[] = {
-        WITH_FILES(nvidia_gpus_are_found_in_bus_order),
-        WITH_FILES(amd_gpus_are_the_nodes_that_compute),
-        WITH_FILES(version_2_limits_a_job_beside_the_scheduler),
-        WITH_FILES(version_2_leaves_a_shared_cgroup_alone),
-        WITH_FILES(the_tightest_ancestor_limits_the_machine),
+        TEST_IN_FOLDER(nvidia_gpus_are_found_in_bus_order),
+        TEST_IN_FOLDER(amd_gpus_are_the_nodes_that_compute),
+        TEST_IN_FOLDER(version_2_limits_a_job_beside_the_scheduler),
+        TEST_IN_FOLDER(version_2_leaves_a_shared_cgroup_alone),
+        TEST_IN_FOLDER(the_tightest_ancestor_limits_the_machine),
         cmocka_unit_test(jobs_get_whole_cores_where_there_are_enough),
         cmocka_unit_test(a_larger_policy_is_spread_evenly),
     };
