@@ -117,7 +117,7 @@ static bool add_column(struct csv *csv, const struct job_file *file, const char 
 
 static bool read_header(struct csv *csv, struct job_file *file, GError **error)
 {
-    struct cells headings = cells_new(csv->header_line ? csv->cells.delimiter : ',');
+    struct cells headings = csv->header_line ? cells_new(csv->cells.delimiter) : cells_new(',');
     struct line line = {.text = (char *)file->options->columns};
     bool ok = true;
     while (ok && line.number < csv->header_line)

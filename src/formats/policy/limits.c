@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "formats/policy/reader.h"
 
+#include <math.h>
 #include <string.h>
 
 static bool read_scope(struct reader *reader, const struct tree *value, void *target)
@@ -64,7 +65,7 @@ static bool read_elastic(struct reader *reader, const struct tree *value, struct
         {"keep_idle", read_keep_idle, 0},
         {0},
     };
-    *cap = (struct cap){.given = true, .elastic = true, .max = INT32_MAX};
+    *cap = (struct cap){.given = true, .elastic = true, .max = INFINITY};
     if (!read_fields(reader, value, fields, cap))
         return false;
     if (!tree_given(value, "goal"))

@@ -23,7 +23,7 @@ typedef struct tree {
 
 #define tree_foreach(child, container)                                                             \
     for (guint child##_index = 0, child##_once = 1; child##_once; child##_once = 0)                \
-        for (const Tree *child; ((child) = tree_at(container, child##_index)); child##_index++)
+        for (const Tree *(child); ((child) = tree_at(container, child##_index)); child##_index++)
 
 struct tree *tree_new(enum tree_kind kind, const char *origin, int line);
 void tree_free(struct tree *tree);
