@@ -83,8 +83,7 @@ static void carry_out(struct replay *replay, const struct action *action)
 {
     const struct replay_job *job = &replay->jobs[action->job_id];
     summary_observe(replay->summary, action,
-                    action->job_id ? record_of(replay, action->job_id)->submit_s : 0,
-                    job->new_work);
+                    action->job_id ? record_of(replay, action->job_id) : NULL, job->new_work);
     if (action->kind == ACTION_START)
         begin_run(replay, action);
     else if (action->kind == ACTION_STOP && action->time_s + action->grace_s < job->due_s)
@@ -124,8 +123,7 @@ static struct dependency resolve(const struct replay *replay, const struct depen
     if (!term->target)
         return dependency;
     const struct replay_job *parent = g_hash_table_lookup(replay->jobs_by_name, term->target);
-    /* An id that no job has, which the engine refuses unless we say that it has ended. */
-    dependency.target_id = (int64_t)replay->workload->records->len + 1;
+    /* No job has the id 0, so the engine refuses it unless it is said to have ended. */
     if (parent) {
         dependency.target_id = parent - replay->jobs;
         dependency.past = parent->past.ended ? parent->past : dependency.past;

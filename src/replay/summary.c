@@ -97,12 +97,13 @@ bool summary_admit(struct summary *summary, int64_t submit_s, const char *accoun
     return account && totals_of(summary, account)->running == 0;
 }
 
-static void count_refusal(struct summary *summary, const struct action *action)
+static void count_refusal(struct summary *summary, const struct action *action, const char *id)
 {
     struct refusal *refusal = g_hash_table_lookup(summary->refusals, action->reason);
     if (!refusal) {
-        refusal = g_malloc0(sizeof *refusal + strlen(action->detail) + 1);
-        g_stpcpy(refusal->example, action->detail);
+        g_autofree char *example = g_strdup_printf("job %s: %s", id, action->detail);
+        refusal = g_malloc0(sizeof *refusal + strlen(example) + 1);
+        g_stpcpy(refusal->example, example);
         g_hash_table_insert(summary->refusals, g_strdup(action->reason), refusal);
     }
     refusal->jobs++;
@@ -153,8 +154,8 @@ static struct goal_meter *meter_of(const struct summary *summary, const struct l
     return &summary->meters[(limit - summary->policy->limits) * MEASURE_COUNT + measure];
 }
 
-void summary_observe(struct summary *summary, const struct action *action, int64_t submit_s,
-                     bool new_work)
+void summary_observe(struct summary *summary, const struct action *action,
+                     const struct job_record *record, bool new_work)
 {
     const struct cap_change *cap = &action->cap;
     switch (action->kind) {
@@ -166,12 +167,12 @@ void summary_observe(struct summary *summary, const struct action *action, int64
         break;
     case ACTION_END:
         if (action->run)
-            count_run(summary, action, submit_s, new_work);
+            count_run(summary, action, record->submit_s, new_work);
         else
             summary->cancelled++;
         break;
     case ACTION_REFUSE:
-        count_refusal(summary, action);
+        count_refusal(summary, action, record->id);
         break;
     case ACTION_LEDGER:
         count_spending(summary, action->entry);

@@ -128,7 +128,8 @@ bool read_nodes(struct reader *reader, const struct tree *value, void *target)
         if (!add_nodes(reader, tree_at(value, (guint)i), &entries[i], nodes, seen))
             return false;
     set_nodes(target, (struct node *)nodes->data, nodes->len);
-    return true;
+    return policy_cpu_count(target) <= NODE_CPUS_MAX ||
+           reject(reader, value, "the nodes can have at most %d CPUs in all", NODE_CPUS_MAX);
 }
 
 void use_single_node(struct policy *policy, const struct node *node)

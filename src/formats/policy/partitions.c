@@ -127,5 +127,5 @@ bool read_partitions(struct reader *reader, const struct tree *value, void *targ
     policy->partitions = read_entries(reader, value, TREE_MAP, sizeof(struct partition),
                                       read_partition, &policy->partition_count);
     return policy->partitions && choose_default(reader, value, &policy->default_partition) &&
-           check_acyclic(reader, value, "route") && check_acyclic(reader, value, "preempts");
+           check_acyclic(reader, value, "route");
 }

@@ -94,5 +94,5 @@ bool read_qos(struct reader *reader, const struct tree *value, void *target)
         return false;
     if (!tree_child(value, "normal"))
         policy->qos[policy->qos_count++] = qos_default("normal");
-    return check_acyclic(reader, value, "preempts");
+    return true;
 }
