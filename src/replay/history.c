@@ -147,7 +147,7 @@ struct history *history_load(const struct policy_source *source, name_list paths
     if (!policy)
         return NULL;
     if (!policy_source_has_nodes(source))
-        workload_flatten(workload);
+        workload_flatten(workload, policy);
     g_autoptr(History) history = g_new0(struct history, 1);
     history->bank = bank_new();
     history->engine = engine_new(policy, history->bank, last_end_s(workload));

@@ -89,12 +89,32 @@ void workload_free(struct workload *workload)
     g_free(workload);
 }
 
-void workload_flatten(struct workload *workload)
+static bool forget(const char **text, const char *harmless)
 {
+    bool mattered = *text && g_strcmp0(*text, harmless) != 0;
+    *text = NULL;
+    return mattered;
+}
+
+bool workload_flatten(struct workload *workload, const struct policy *policy)
+{
+    bool has_gpus = hardware_gpus(policy->nodes[0].hardware) > 0;
+    bool has_partitions = policy->partition_count > 1 || !policy_partition(policy, "main");
+    bool mattered = false;
     for (guint i = 0; i < workload->records->len; i++) {
-        workload_at(workload, i)->nodes = 0;
-        workload_at(workload, i)->exclusive = false;
+        struct job_record *record = workload_at(workload, i);
+        mattered |= record->exclusive || (record->gpus && !has_gpus);
+        record->nodes = 0;
+        record->exclusive = false;
+        record->gpus = has_gpus ? record->gpus : 0;
+        mattered |= forget(&record->gpu_type, NULL);
+        mattered |= forget(&record->features, NULL);
+        mattered |= !has_partitions && forget(&record->partition, "main");
+        mattered |= policy->qos_count == 1 && forget(&record->qos, "normal");
+        mattered |= policy->license_count == 0 && forget(&record->licenses, NULL);
+        mattered |= policy->reservation_count == 0 && forget(&record->reservation, NULL);
     }
+    return mattered;
 }
 
 static int by_submission(const void *a, const void *b)

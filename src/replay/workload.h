@@ -28,8 +28,9 @@ struct workload *workload_read(const struct policy_source *source, name_list pat
 void workload_free(struct workload *workload);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workload, workload_free)
 
-/* For a flat pool, whose one node stands for any machine: forgets node counts and exclusivity. */
-void workload_flatten(struct workload *workload);
+/* For a flat pool, whose one node stands for any machine: forgets what jobs asked of the hardware,
+ * and names of kinds that the policy does not define. True if that was more than node counts. */
+bool workload_flatten(struct workload *workload, const struct policy *policy);
 /* Leaves the jobs to replay, in order of arrival, on a cluster of so many CPUs. */
 void workload_prepare_replay(struct workload *workload, int64_t cluster_cpus);
 

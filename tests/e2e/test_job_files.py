@@ -151,6 +151,10 @@ def test_a_misspelt_column_is_not_ignored_in_silence(tmp_path):
     assert "`time_limt`; did you mean `time_limit`?" in done.stderr
 
 
+def test_a_spreadsheets_day_numbers_are_not_taken_for_seconds_in_silence(tmp_path):
+    assert "day number" in replay(tmp_path, "submit,cpus,runtime\n46083.41667,1,9\n").stderr
+
+
 def test_swf_rules(tmp_path):
     trace = (
         "; MaxNodes: 2\n; MaxProcs: 4\n"

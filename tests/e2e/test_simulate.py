@@ -151,6 +151,12 @@ def test_cpus_replaces_the_nodes_by_a_flat_pool(tmp_path):
     assert starts(schedule("--cpus", 12, *arguments)) == [0, 0]
 
 
+def test_a_sites_history_replays_under_a_preset_with_a_warning(tmp_path):
+    jobs = write(tmp_path, "jobs.csv", "submit,partition,qos,cpus,gpus,runtime\n0,gpu,high,1,2,9\n")
+    done = mete("simulate", "--policy", "easy", "--cpus", 4, "--schedule", "-", jobs)
+    assert column(rows_of(done.stdout), "state") == ["COMPLETED"] and "flat pool" in done.stderr
+
+
 def test_near_misses_are_counted(tmp_path):
     jobs = """submit,qos,cpus,runtime,time_limit
         0,,2,100,100

@@ -73,9 +73,12 @@ static struct policy *build_policy(const struct policy_source *source, struct wo
             return NULL;
         }
     }
-    if (setting.pool_cpus)
-        workload_flatten(workload);
-    return policy_build(source, &setting, error);
+    struct policy *policy = policy_build(source, &setting, error);
+    if (policy && setting.pool_cpus && workload_flatten(workload, policy))
+        command_warn("a flat pool has only CPUs, so jobs' GPUs, features, exclusive nodes, and "
+                     "partitions or QOS that the policy lacks are ignored; to keep them, use a "
+                     "policy with `nodes`");
+    return policy;
 }
 
 static struct summary *replay_with_progress(struct policy *policy, const struct workload *workload,

@@ -192,6 +192,19 @@ static bool is_ambiguous_number(const struct csv *csv, const struct column *colu
            g_regex_match_simple("^[1-9]\\d{0,2}\\.\\d{3}$", cell, G_REGEX_RAW, 0);
 }
 
+/* A spreadsheet may save a date as days since 1900, which would pass for seconds. */
+static void warn_of_day_numbers(const struct csv *csv, const struct job_file *file)
+{
+    guint index = 0;
+    if (g_ptr_array_find(csv->columns, column_named("submit"), &index) &&
+        index < cells_count(&csv->cells) &&
+        g_regex_match_simple("^[345]\\d{4}\\.\\d{3,}$", cells_at(&csv->cells, index), G_REGEX_RAW,
+                             0))
+        file->options->warn("%s:%" PRId64 ": submit: `%s` is read as seconds; if it is a "
+                            "spreadsheet's day number, save dates as 2026-03-02 22:30:00",
+                            file->name, file->row_line, cells_at(&csv->cells, index));
+}
+
 static bool fill_record(const struct csv *csv, GTimeZone *zone, struct job_record *record,
                         GError **error)
 {
@@ -221,12 +234,15 @@ static enum row read_row(void *state, struct job_file *file, struct job_record *
                          GError **error)
 {
     struct csv *csv = state;
-    if (!csv->columns && !read_header(csv, file, error))
+    bool first = !csv->columns;
+    if (first && !read_header(csv, file, error))
         return ROW_FAILED;
     enum row row = ROW_END;
     do
         row = read_cells(csv, file, error);
     while (row == ROW_RECORD && holds_no_job(csv));
+    if (row == ROW_RECORD && first)
+        warn_of_day_numbers(csv, file);
     if (row == ROW_RECORD && !fill_record(csv, job_file_zone(file), record, error))
         return ROW_MALFORMED;
     return row;
