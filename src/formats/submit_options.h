@@ -55,6 +55,7 @@ enum submit_option {
     OPTION_UMASK, /* only PBS can say it */
     OPTION_IGNORE_PBS,
     /* For the command itself, which submit_options_apply leaves alone. */
+    OPTION_SHELL, /* PBS's, for a script that names none */
     OPTION_PARSABLE,
     OPTION_QUIET,
     OPTION_WAIT,

@@ -190,7 +190,7 @@ char *devices_visible_gpus(const struct devices *devices, const struct grant *gr
     GString *list = g_string_new("");
     const char *cursor = grant->gpus;
     for (int32_t index; number_list_next(&cursor, &index);) {
-        if (index < visible_count)
+        if (visible && index < visible_count)
             g_string_append_printf(list, "%s%s", list->len ? "," : "", visible[index]);
         else
             append_number(list, beyond + index - visible_count);

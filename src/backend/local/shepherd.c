@@ -298,8 +298,9 @@ static void judge(struct shepherd *shepherd)
  * kept here until there is room for it. */
 static void record_end(const struct shepherd *shepherd)
 {
-    while (!record_write_status(SHEPHERD_RECORD, &shepherd->status) ||
-           (fdatasync(SHEPHERD_RECORD) != 0 && (errno == ENOSPC || errno == EDQUOT)))
+    while ((!record_write_status(SHEPHERD_RECORD, &shepherd->status) ||
+            fdatasync(SHEPHERD_RECORD) != 0) &&
+           (errno == ENOSPC || errno == EDQUOT))
         sleep(1);
 }
 

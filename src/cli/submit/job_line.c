@@ -67,6 +67,19 @@ static void name_after(struct submission *submission, const char *path)
     submission->request.name = submission_keep(submission, name);
 }
 
+static const char *login_shell(void)
+{
+    return g_getenv("SHELL") ? g_getenv("SHELL") : "/bin/sh";
+}
+
+/* As PBS chooses one for a script that names none. */
+static void add_interpreter(GString *script, const struct submit_options *options)
+{
+    const char *shell = submit_option(options, OPTION_SHELL);
+    g_autofree char *line = g_strconcat("#!", shell ? shell : login_shell(), "\n", NULL);
+    g_string_prepend(script, line);
+}
+
 /* `path` is NULL for standard input. */
 static bool take_script(struct submission *submission, const char *path,
                         struct submit_options *options, GError **error)
@@ -83,6 +96,8 @@ static bool take_script(struct submission *submission, const char *path,
     if (submit_options_late_line(options) && isatty(STDERR_FILENO))
         command_warn("%s:%d: this directive is ignored, as it comes after the first command", name,
                      submit_options_late_line(options));
+    if (!g_str_has_prefix(text->str, "#!"))
+        add_interpreter(text, options);
     g_autofree char *whole_path = path ? g_canonicalize_filename(path, NULL) : NULL;
     submission->script = submission_keep(submission, text->str);
     submission->script_path = submission_keep(submission, whole_path);
@@ -116,7 +131,7 @@ static bool take_line(struct submission *submission, const char *line, char **op
 static bool take_job(struct submission *submission, enum job_line_use use, char **operands,
                      struct submit_options *options, GError **error)
 {
-    const char *shell[] = {g_getenv("SHELL") ? g_getenv("SHELL") : "/bin/sh", NULL};
+    const char *shell[] = {login_shell(), NULL};
     bool interactive = submit_option(options, OPTION_PTY) != NULL;
     if (submit_option(options, OPTION_WRAP))
         return take_line(submission, submit_option(options, OPTION_WRAP), operands, error);

@@ -12,9 +12,9 @@ enum treatment {
 struct option_entry {
     const char *name;
     char letter;
+    enum submit_option option;
     /* The value's name. NULL: it takes none. In brackets: it may be left out, so it needs `=`. */
     const char *value;
-    enum submit_option option;
     const char *help; /* NULL for an alias */
     enum treatment treatment;
 };

@@ -79,16 +79,21 @@ void options_put(struct submit_options *options, enum submit_option option, cons
         g_ptr_array_insert(options->settings, (int)options->settings->len - 1, kept);
 }
 
-bool options_blame(const struct submit_options *options, enum submit_option option, GError **error)
+bool origin_blame(struct origin origin, GError **error)
 {
-    struct origin origin = options->given[option].origin;
-    if (origin.source != FROM_PBS_LINE)
-        g_prefix_error(error, "--%s: ", option_name(option));
     if (origin.place)
         g_prefix_error(error, "%s: ", origin.place);
     if (error && *error)
         (*error)->code = origin.place ? ERROR_FAILED : ERROR_USAGE;
     return false;
+}
+
+bool options_blame(const struct submit_options *options, enum submit_option option, GError **error)
+{
+    struct origin origin = options->given[option].origin;
+    if (origin.source != FROM_PBS_LINE)
+        g_prefix_error(error, "--%s: ", option_name(option));
+    return origin_blame(origin, error);
 }
 
 struct word_reader {

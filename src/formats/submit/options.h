@@ -37,7 +37,8 @@ bool options_read_words(struct submit_options *options, char *const *words, stru
 bool options_read_pbs_words(struct submit_options *options, char *const *words,
                             struct origin origin, GError **error);
 
-/* Puts the option's name and place before an error about its value. Always false. */
+/* These put the place, and the option's name, before an error's message. Always false. */
+bool origin_blame(struct origin origin, GError **error);
 bool options_blame(const struct submit_options *options, enum submit_option option, GError **error);
 
 /* The parts of submit_options_apply. */

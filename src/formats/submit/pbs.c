@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define LETTERS_WITH_VALUES "AJMNSWdejklmoqrtvw"
-#define IGNORED_LETTERS "MSVkm"
+#define IGNORED_LETTERS "MVkm"
 #define IGNORED_RESOURCES "filesystems,pvmem,system,vmem"
 #define MAX_COUNT 1000000
 
@@ -204,6 +204,8 @@ static bool read_option(const struct pbs_line *line, char letter, const char *va
     case 'j':
         line->options->pbs_joins_streams = strcmp(value, "n") != 0;
         return text_list_has("oe,eo,n", value) || failure(error, "-j takes oe, eo or n");
+    case 'S':
+        return put(line, OPTION_SHELL, before_server);
     case 'h':
         return put(line, OPTION_HOLD, "");
     case 'r':

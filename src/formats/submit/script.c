@@ -77,9 +77,8 @@ static bool read_header(struct submit_options *options, char **lines, const char
         if (!text || !in_header)
             continue;
         g_autofree char *place = g_strdup_printf("%s:%d", file_name, i + 1);
-        g_autoptr(GError) cause = NULL;
-        if (!read_directive(options, text, (struct origin){source, place}, &cause))
-            return failure(error, "%s: %s", place, cause->message);
+        if (!read_directive(options, text, (struct origin){source, place}, error))
+            return origin_blame((struct origin){source, place}, error);
     }
     return true;
 }
@@ -101,7 +100,8 @@ static bool check_form(const char *script, char **lines, const char *file_name, 
         return failure(error, "%s:1: the script starts with a byte order mark; save it without one",
                        file_name);
     /* PBS does not ask for an interpreter. */
-    if (!g_str_has_prefix(script, "#!") && !g_str_has_prefix(script, "#PBS"))
+    if (!g_str_has_prefix(script, "#!") && !g_str_has_prefix(script, "#PBS") &&
+        !strstr(script, "\n#PBS"))
         return failure(error,
                        "%s:1: a script must start with #! and its interpreter, as in "
                        "#!/bin/sh",
