@@ -101,3 +101,17 @@ int64_t calendar_instant(int64_t day, int32_t clock_s, GTimeZone *zone)
     int interval = g_time_zone_adjust_time(zone, G_TIME_TYPE_DAYLIGHT, &local_s);
     return local_s - g_time_zone_get_offset(zone, interval);
 }
+
+bool weekday_add(const char *name, uint8_t *weekdays)
+{
+    static const char *const days[] = {"monday", "tuesday",  "wednesday", "thursday",
+                                       "friday", "saturday", "sunday"};
+    size_t length = strlen(name);
+    for (size_t day = 0; day < G_N_ELEMENTS(days); day++) {
+        if (length >= 3 && g_ascii_strncasecmp(name, days[day], length) == 0) {
+            *weekdays |= 1U << day;
+            return true;
+        }
+    }
+    return false;
+}

@@ -11,6 +11,9 @@ bool instant_parse(const char *text, GTimeZone *zone, int64_t *time_s, GError **
 /* Reads `HH:MM[:SS]`, up to 24:00, as seconds on the clock's face. */
 bool time_of_day_parse(const char *text, int32_t *clock_s, GError **error);
 
+/* Sets the bit (0 is Monday) of a day that is named in full or by three letters or more. */
+bool weekday_add(const char *name, uint8_t *weekdays);
+
 struct instant_text {
     char text[32];
 };

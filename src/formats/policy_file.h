@@ -20,6 +20,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PolicySource, policy_source_free)
 /* YAML that means the same and needs no other file. Free with g_free. */
 char *policy_source_text(const struct policy_source *source);
 bool policy_source_has_nodes(const struct policy_source *source);
+/* Whether the name stands for a preset rather than a path. */
+bool policy_is_preset(const char *name);
 
 /* What the caller knows and the file may not. All of it may be left zero. */
 struct policy_setting {

@@ -9,17 +9,10 @@
 
 static bool read_day(struct reader *reader, const struct tree *value, uint8_t *weekdays)
 {
-    static const char *const days[] = {"monday", "tuesday",  "wednesday", "thursday",
-                                       "friday", "saturday", "sunday"};
     if (!expect_text(reader, value))
         return false;
-    size_t length = strlen(value->text);
-    for (size_t day = 0; day < G_N_ELEMENTS(days); day++) {
-        if (length >= 3 && g_ascii_strncasecmp(value->text, days[day], length) == 0) {
-            *weekdays |= 1U << day;
-            return true;
-        }
-    }
+    if (weekday_add(value->text, weekdays))
+        return true;
     return reject(reader, value, "`%s` is not one of mon, tue, wed, thu, fri, sat, sun",
                   value->text);
 }

@@ -163,3 +163,8 @@ bool policy_source_has_nodes(const struct policy_source *source)
 {
     return tree_given(source->root, "nodes") != NULL;
 }
+
+bool policy_is_preset(const char *name)
+{
+    return name_list_has(preset_names, name);
+}
