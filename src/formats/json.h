@@ -10,6 +10,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Json, json_decref)
 
 /* Any bytes, with invalid UTF-8 replaced; null for NULL. */
 json_t *json_text(const char *text);
+/* An array of those; `texts` ends in NULL, or is NULL for an empty one. */
+json_t *json_texts(const char *const *texts);
 /* An instant or a duration in seconds; null for TIME_NONE and TIME_NEVER. */
 json_t *json_seconds(int64_t seconds);
 /* Null for NaN and the infinities, which JSON lacks. */
@@ -21,3 +23,6 @@ bool json_flag_at(const json_t *object, const char *key);
 int64_t json_integer_at(const json_t *object, const char *key);
 double json_number_at(const json_t *object, const char *key);
 int64_t json_seconds_at(const json_t *object, const char *key, int64_t if_absent);
+
+/* Compact text. Free with g_free. */
+char *json_to_text(const json_t *value);

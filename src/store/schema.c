@@ -6,6 +6,8 @@
 static void create_tables(struct store *store)
 {
     store_script(store, "CREATE TABLE settings (name TEXT PRIMARY KEY, value) WITHOUT ROWID;"
+                        "CREATE TABLE clock (now_s INTEGER, commits INTEGER);"
+                        "INSERT INTO clock VALUES (0, 0);"
                         "CREATE TABLE drained_nodes (name TEXT PRIMARY KEY, reason TEXT);"
                         "CREATE TABLE reservations (name TEXT PRIMARY KEY, definition TEXT);"
                         "CREATE TABLE idle_meters (reservation TEXT PRIMARY KEY,"
@@ -15,21 +17,24 @@ static void create_tables(struct store *store)
                         "CREATE TABLE cap_changes (rule TEXT, measure TEXT, time_s INTEGER,"
                         "  value REAL, goal REAL);"
                         "CREATE INDEX cap_changes_by_rule ON cap_changes (rule, measure)");
-    /* What all tasks of an array share. The id is that of the first job. */
-    store_script(store, "CREATE TABLE submissions (id INTEGER PRIMARY KEY, body TEXT NOT NULL)");
-    /* From `account` to `nodes` a job has what was asked for, then what its last run was given. */
-    store_script(store, "CREATE TABLE jobs (id INTEGER PRIMARY KEY,"
-                        "  submission_id INTEGER NOT NULL, task INTEGER, uid INTEGER NOT NULL,"
+    /* A lone job has its submission's id. So has an array, whose tasks take the ids that follow. */
+    store_script(store, "CREATE TABLE submissions (id INTEGER PRIMARY KEY, task_count INTEGER,"
+                        "  task_min INTEGER, task_max INTEGER, task_step INTEGER,"
+                        "  body TEXT NOT NULL)");
+    /* `updates` holds the fields in which a job has come to differ from its submission. From
+     * `account` to `billing` it has what the engine last said of it. */
+    store_script(store, "CREATE TABLE jobs (id INTEGER PRIMARY KEY, submission_id INTEGER NOT NULL,"
+                        "  task INTEGER NOT NULL, uid INTEGER NOT NULL, gid INTEGER NOT NULL,"
                         "  user TEXT NOT NULL, name TEXT, tag TEXT, request TEXT NOT NULL,"
+                        "  updates TEXT,"
                         "  account TEXT, partition TEXT, qos TEXT, time_limit_s INTEGER,"
                         "  cpus INTEGER, memory_mib INTEGER, gpus INTEGER, nodes INTEGER,"
-                        "  state TEXT NOT NULL, reason TEXT, detail TEXT,"
+                        "  billing REAL, state TEXT NOT NULL, reason TEXT, detail TEXT,"
                         "  submit_s INTEGER NOT NULL, eligible_s INTEGER, end_s INTEGER,"
-                        "  hold INTEGER NOT NULL DEFAULT 0, run_count INTEGER NOT NULL DEFAULT 0,"
-                        "  stop_as TEXT, stop_by_s INTEGER);"
+                        "  hold INTEGER NOT NULL, run_count INTEGER NOT NULL DEFAULT 0,"
+                        "  stop_as TEXT);"
                         "CREATE INDEX unfinished_jobs ON jobs (id) WHERE end_s IS NULL;"
-                        "CREATE INDEX array_tasks ON jobs (submission_id, task)"
-                        "  WHERE task IS NOT NULL");
+                        "CREATE INDEX array_tasks ON jobs (submission_id, task) WHERE task >= 0");
     /* A run that is under way has no end_s. `payment` is none, prepaid or postpaid. */
     store_script(store, "CREATE TABLE runs (job_id INTEGER NOT NULL, number INTEGER NOT NULL,"
                         "  start_s INTEGER NOT NULL, time_limit_s INTEGER NOT NULL,"
@@ -38,7 +43,7 @@ static void create_tables(struct store *store)
                         "  billing REAL, usage_factor REAL, charge_factor REAL,"
                         "  payment TEXT NOT NULL, payer TEXT, placement TEXT, node_list TEXT,"
                         "  end_s INTEGER, state TEXT, charge INTEGER, money REAL,"
-                        "  exit_code INTEGER, signal INTEGER, peak_memory_mib INTEGER,"
+                        "  exit_code INTEGER, signal INTEGER, peak_memory_kib INTEGER,"
                         "  cpu_time_s REAL, detail TEXT,"
                         "  PRIMARY KEY (job_id, number)) WITHOUT ROWID");
     ledger_create_tables(store);
@@ -51,8 +56,7 @@ static void (*const steps[])(struct store *) = {create_tables};
 
 static int64_t stored_version(struct store *store)
 {
-    g_autoptr(Rows) rows = store_query(store, "PRAGMA user_version");
-    return rows_next(rows) ? rows_integer(rows, 0) : 0;
+    return rows_take_integer(store_query(store, "PRAGMA user_version"));
 }
 
 bool schema_is_supported(struct store *store, const char *path, GError **error)
@@ -61,7 +65,8 @@ bool schema_is_supported(struct store *store, const char *path, GError **error)
     if (version < 0 || version > SCHEMA_VERSION)
         return failure(error,
                        "%s has schema version %" G_GINT64_FORMAT ", from a newer mete; this one "
-                       "reads up to version %" G_GINT64_FORMAT ". Upgrade mete, or restore a backup",
+                       "reads up to version %" G_GINT64_FORMAT
+                       ". Upgrade mete, or restore a backup",
                        path, version, SCHEMA_VERSION);
     return store_check(store, error);
 }

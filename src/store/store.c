@@ -70,6 +70,17 @@ void store_begin(struct store *store)
     store_run(store, "BEGIN");
 }
 
+bool store_has_uncommitted_writes(const struct store *store)
+{
+    return sqlite3_txn_state(store->database, NULL) == SQLITE_TXN_WRITE;
+}
+
+void store_fail(struct store *store, const GError *cause)
+{
+    if (!store->failure)
+        (void)failure(&store->failure, "%s: %s", store->path, cause->message);
+}
+
 bool store_commit(struct store *store, GError **error)
 {
     store_run(store, "COMMIT");
@@ -156,6 +167,24 @@ void rows_free(struct rows *rows)
     if (rows)
         sqlite3_reset(rows->statement);
     g_free(rows);
+}
+
+int64_t rows_take_integer(struct rows *rows)
+{
+    int64_t value = rows_next(rows) ? rows_integer(rows, 0) : 0;
+    rows_free(rows);
+    return value;
+}
+
+GArray *rows_take_integers(struct rows *rows)
+{
+    GArray *values = g_array_new(false, false, sizeof(int64_t));
+    while (rows_next(rows)) {
+        int64_t value = rows_integer(rows, 0);
+        g_array_append_val(values, value);
+    }
+    rows_free(rows);
+    return values;
 }
 
 int64_t rows_integer(const struct rows *rows, int column)

@@ -15,6 +15,9 @@ void store_close(struct store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
 void store_begin(struct store *store);
+bool store_has_uncommitted_writes(const struct store *store);
+/* Fails the transaction for a reason of the caller's, unless it has failed already. */
+void store_fail(struct store *store, const GError *cause);
 /* True once the transaction is on disk. Otherwise it has been rolled back. */
 bool store_commit(struct store *store, GError **error);
 /* Reports a failure since the last report. Inside a transaction it stands until the commit. */
@@ -58,6 +61,10 @@ int64_t store_last_row_id(const struct store *store);
 bool rows_next(struct rows *rows);
 void rows_free(struct rows *rows);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rows, rows_free)
+
+/* These free the rows, and give the first column of the first row (or 0), or of all as int64_t. */
+int64_t rows_take_integer(struct rows *rows);
+GArray *rows_take_integers(struct rows *rows);
 
 /* Columns count from 0. NULL reads as 0, TIME_NONE or NULL. Text is borrowed until the next row. */
 int64_t rows_integer(const struct rows *rows, int column);

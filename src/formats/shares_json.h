@@ -1,0 +1,8 @@
+/* The fair-share tree as JSON, the same for a live scheduler and a history. */
+#pragma once
+
+#include "engine/view.h"
+#include "formats/json.h"
+
+/* A new array with a row for every account and user, depth first. */
+json_t *shares_to_json(struct engine *engine);

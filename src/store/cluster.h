@@ -1,0 +1,38 @@
+/* What the store holds beside jobs and the ledger: settings, nodes, reservations, usage, caps. */
+#pragma once
+
+#include "engine/view.h"
+#include "store/store.h"
+
+/* NULL if it is not set. Free with g_free. */
+char *settings_get(struct store *store, const char *name);
+/* Writes nothing if the value is the same. */
+void settings_set(struct store *store, const char *name, const char *value);
+
+/* The time of the last transaction; 0 before the first. */
+int64_t settings_clock_s(struct store *store);
+void settings_set_clock(struct store *store, int64_t now_s);
+
+void cluster_store_set_drained(struct store *store, const char *name, bool drained,
+                               const char *reason);
+/* NULL if none was given. Free with g_free. */
+char *cluster_store_drain_reason(struct store *store, const char *name);
+
+void cluster_store_add_reservation(struct store *store, const struct reservation *reservation);
+bool cluster_store_has_reservation(struct store *store, const char *name);
+void cluster_store_remove_reservation(struct store *store, const char *name);
+/* Replaces all meters with those of these struct reservation_row. */
+void cluster_store_set_meters(struct store *store, const GArray *rows);
+
+void cluster_store_add_usage(struct store *store, const struct usage_record *usage);
+/* Replaces all usage with these struct usage_record. */
+void cluster_store_replace_usage(struct store *store, const GArray *records);
+
+void cluster_store_add_cap(struct store *store, int64_t time_s, const struct cap_change *change);
+/* Oldest first, with the columns time_s, value and goal. */
+struct rows *cluster_store_cap_changes(struct store *store, const struct limit *limit,
+                                       enum measure measure);
+
+/* Passes on the events that bring all this back to a new engine, in the order that it needs. */
+typedef void event_sink(void *context, struct event event);
+void cluster_store_restore(struct store *store, event_sink *sink, void *context);

@@ -1,0 +1,272 @@
+#include "store/jobs.h"
+
+#include "formats/submission_json.h"
+#include "store/codec.h"
+
+#include <inttypes.h>
+
+void stored_job_free(struct stored_job *job)
+{
+    if (!job)
+        return;
+    char *texts[] = {job->user,      job->name, job->tag,    job->account,
+                     job->partition, job->qos,  job->reason, job->detail};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_free(job);
+}
+
+struct job_id_text stored_job_label(const struct stored_job *job)
+{
+    struct job_id_text label;
+    if (job->task == NOT_A_TASK)
+        g_snprintf(label.text, sizeof label.text, "%" PRId64, job->id);
+    else
+        g_snprintf(label.text, sizeof label.text, "%" PRId64 "_%d", job->submission_id, job->task);
+    return label;
+}
+
+void job_store_add_submission(struct store *store, int64_t id, const struct submission *submission,
+                              struct array_task tasks)
+{
+    g_autoptr(Json) json = submission_to_json(submission);
+    g_autofree char *body = json_to_text(json);
+    store_run(store, "INSERT INTO submissions VALUES (?, ?, ?, ?, ?, ?)", SQL_INTEGER(id),
+              SQL_INTEGER(tasks.count), SQL_INTEGER(tasks.min), SQL_INTEGER(tasks.max),
+              SQL_INTEGER(tasks.step), SQL_TEXT(body));
+}
+
+void job_store_remove_submission(struct store *store, int64_t id, int64_t last_job_id)
+{
+    store_run(store, "DELETE FROM submissions WHERE id = ?", SQL_INTEGER(id));
+    store_run(store, "DELETE FROM jobs WHERE id BETWEEN ? AND ?", SQL_INTEGER(id),
+              SQL_INTEGER(last_job_id));
+}
+
+/* The JSON in the first column of the next row. */
+static json_t *next_json(struct rows *rows, int64_t job_id, GError **error)
+{
+    json_t *json = rows_next(rows) ? json_loads(rows_text(rows, 0), 0, NULL) : NULL;
+    if (!json)
+        (void)failure(error, "job %" PRId64 " cannot be read from the database", job_id);
+    return json;
+}
+
+struct submission *job_store_submission(struct store *store, const struct stored_job *job,
+                                        struct array_task *task, GError **error)
+{
+    g_autoptr(Rows) rows = store_query(
+        store,
+        "SELECT body, task_count, task_min, task_max, task_step, updates"
+        " FROM jobs JOIN submissions ON submissions.id = submission_id WHERE jobs.id = ?",
+        SQL_INTEGER(job->id));
+    g_autoptr(Json) json = next_json(rows, job->id, error);
+    if (!json)
+        return NULL;
+    if (task)
+        *task = (struct array_task){
+            .array_id = job->task == NOT_A_TASK ? 0 : job->submission_id,
+            .index = MAX(job->task, 0),
+            .count = (int32_t)rows_integer(rows, 1),
+            .min = (int32_t)rows_integer(rows, 2),
+            .max = (int32_t)rows_integer(rows, 3),
+            .step = (int32_t)rows_integer(rows, 4),
+        };
+    if (!rows_is_null(rows, 5))
+        json_object_update_new(json, json_loads(rows_text(rows, 5), 0, NULL));
+    return submission_from_json(json, error);
+}
+
+static char *request_text(const struct job_request *request)
+{
+    g_autoptr(Json) json = request_to_json(request);
+    return json_to_text(json);
+}
+
+void job_store_add(struct store *store, const struct stored_job *job,
+                   const struct job_request *request)
+{
+    g_autofree char *text = request_text(request);
+    store_run(store,
+              "INSERT INTO jobs (id, submission_id, task, uid, gid, user, name, tag, request,"
+              "  account, cpus, state, submit_s, hold)"
+              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'PENDING', ?, ?)",
+              SQL_INTEGER(job->id), SQL_INTEGER(job->submission_id), SQL_INTEGER(job->task),
+              SQL_INTEGER(job->uid), SQL_INTEGER(job->gid), SQL_TEXT(request->user),
+              SQL_TEXT(request->name), SQL_TEXT(job->tag), SQL_TEXT(text),
+              SQL_TEXT(request->account), SQL_INTEGER(request->cpus),
+              SQL_TIME(job->progress.submit_s), SQL_INTEGER(job->hold));
+}
+
+void job_store_update(struct store *store, int64_t id, const struct submission *updated)
+{
+    g_autoptr(Json) json = json_pack(
+        "{si si si sI ss ss ss si sI sb}", "tasks", updated->tasks, "cpus_per_task",
+        updated->cpus_per_task, "tasks_per_node", updated->tasks_per_node, "memory_per_cpu_mib",
+        (json_int_t)updated->memory_per_cpu_mib, "tag", updated->tag ? updated->tag : "", "comment",
+        updated->comment ? updated->comment : "", "dependency",
+        updated->dependency ? updated->dependency : "", "warning_signal", updated->warning.signal,
+        "warning_before_s", (json_int_t)updated->warning.before_s, "warning_shell_only",
+        updated->warning.shell_only);
+    g_autofree char *updates = json_to_text(json);
+    g_autofree char *request = request_text(&updated->request);
+    store_run(store, "UPDATE jobs SET name = ?, tag = ?, request = ?, updates = ? WHERE id = ?",
+              SQL_TEXT(updated->request.name), SQL_TEXT(updated->tag), SQL_TEXT(request),
+              SQL_TEXT(updates), SQL_INTEGER(id));
+}
+
+void job_store_set_view(struct store *store, const struct job_view *view)
+{
+    const struct job_progress *progress = &view->progress;
+    store_run(store,
+              "UPDATE jobs SET account = ?, partition = ?, qos = ?, time_limit_s = ?, cpus = ?,"
+              "  memory_mib = ?, gpus = ?, nodes = ?, billing = ?, state = ?, submit_s = ?,"
+              "  eligible_s = ?, run_count = ?, stop_as = ?, end_s = NULL, reason = NULL,"
+              "  detail = NULL, hold = CASE WHEN ? THEN max(hold, 1) ELSE 0 END WHERE id = ?",
+              SQL_TEXT(view->account), SQL_TEXT(view->partition), SQL_TEXT(view->qos),
+              SQL_INTEGER(view->time_limit_s), SQL_INTEGER(view->amounts.cpus),
+              SQL_INTEGER(view->amounts.memory_mib), SQL_INTEGER(view->amounts.gpus),
+              SQL_INTEGER(view->amounts.nodes), SQL_REAL(view->amounts.billing),
+              SQL_TEXT(job_state_name(view->state)), SQL_TIME(progress->submit_s),
+              SQL_TIME(progress->eligible_s), SQL_INTEGER(progress->run_count),
+              SQL_TEXT(job_state_name(progress->stop_as)), SQL_INTEGER(progress->held),
+              SQL_INTEGER(view->id));
+}
+
+void job_store_set_hold(struct store *store, int64_t id, enum standing hold)
+{
+    store_run(store, "UPDATE jobs SET hold = ? WHERE id = ?", SQL_INTEGER(hold), SQL_INTEGER(id));
+}
+
+void job_store_end(struct store *store, const struct action *end)
+{
+    store_run(store,
+              "UPDATE jobs SET state = ?, reason = ?, detail = ?, end_s = ?, hold = 0,"
+              "  stop_as = NULL, "
+              "  run_count = (SELECT coalesce(max(number), 0) FROM runs WHERE job_id = jobs.id)"
+              " WHERE id = ?",
+              SQL_TEXT(job_state_name(end->state)), SQL_TEXT(end->reason), SQL_TEXT(end->detail),
+              SQL_INTEGER(end->ending.end_s), SQL_INTEGER(end->job_id));
+}
+
+enum job_state job_state_in(const struct rows *rows, int column, enum job_state if_absent)
+{
+    const char *name = rows_text(rows, column);
+    enum job_state state = if_absent;
+    return name && job_state_parse(name, &state) ? state : if_absent;
+}
+
+struct amounts amounts_in(const struct rows *rows, int first)
+{
+    return (struct amounts){rows_integer(rows, first), rows_integer(rows, first + 1),
+                            rows_integer(rows, first + 2), rows_integer(rows, first + 3),
+                            rows_real(rows, first + 4)};
+}
+
+struct stored_job *job_store_get(struct store *store, int64_t id)
+{
+    g_autoptr(Rows) rows = store_query(
+        store,
+        "SELECT submission_id, task, uid, gid, user, name, tag, account, partition, qos,"
+        "  time_limit_s, cpus, memory_mib, gpus, nodes, billing, state, reason, detail, submit_s,"
+        "  eligible_s, hold, run_count, stop_as, end_s FROM jobs WHERE id = ?",
+        SQL_INTEGER(id));
+    if (!rows_next(rows))
+        return NULL;
+    struct stored_job job = {
+        .id = id,
+        .submission_id = rows_integer(rows, 0),
+        .task = (int32_t)rows_integer(rows, 1),
+        .uid = (uid_t)rows_integer(rows, 2),
+        .gid = (gid_t)rows_integer(rows, 3),
+        .user = g_strdup(rows_text(rows, 4)),
+        .name = g_strdup(rows_text(rows, 5)),
+        .tag = g_strdup(rows_text(rows, 6)),
+        .account = g_strdup(rows_text(rows, 7)),
+        .partition = g_strdup(rows_text(rows, 8)),
+        .qos = g_strdup(rows_text(rows, 9)),
+        .time_limit_s = rows_time(rows, 10),
+        .amounts = amounts_in(rows, 11),
+        .state = job_state_in(rows, 16, JOB_PENDING),
+        .reason = g_strdup(rows_text(rows, 17)),
+        .detail = g_strdup(rows_text(rows, 18)),
+        .progress.submit_s = rows_time(rows, 19),
+        .progress.eligible_s = rows_time(rows, 20),
+        .progress.held = rows_integer(rows, 21) != STANDING_NONE,
+        .hold = (enum standing)rows_integer(rows, 21),
+        .progress.run_count = (int32_t)rows_integer(rows, 22),
+        .progress.stop_as = job_state_in(rows, 23, JOB_PENDING),
+        .end_s = rows_time(rows, 24),
+    };
+    return g_memdup2(&job, sizeof job);
+}
+
+struct job_request *job_store_request(struct store *store, int64_t id, GError **error)
+{
+    g_autoptr(Rows) rows =
+        store_query(store, "SELECT request FROM jobs WHERE id = ?", SQL_INTEGER(id));
+    g_autoptr(Json) json = next_json(rows, id, error);
+    return json ? request_from_json(json, error) : NULL;
+}
+
+int64_t job_store_last_id(struct store *store)
+{
+    return rows_take_integer(store_query(store, "SELECT max(id) FROM jobs"));
+}
+
+int64_t job_store_find_task(struct store *store, int64_t array_id, int64_t index)
+{
+    return rows_take_integer(
+        store_query(store, "SELECT id FROM jobs WHERE submission_id = ? AND task = ? AND task >= 0",
+                    SQL_INTEGER(array_id), SQL_INTEGER(index)));
+}
+
+bool job_store_is_array(struct store *store, int64_t id)
+{
+    return rows_take_integer(
+        store_query(store, "SELECT task_count FROM submissions WHERE id = ?", SQL_INTEGER(id)));
+}
+
+bool job_store_any_unfinished(struct store *store)
+{
+    return rows_take_integer(store_query(store, "SELECT id FROM jobs WHERE end_s IS NULL LIMIT 1"));
+}
+
+GArray *job_store_of_array(struct store *store, int64_t array_id)
+{
+    return rows_take_integers(store_query(
+        store, "SELECT id FROM jobs WHERE submission_id = ? AND task >= 0 ORDER BY task",
+        SQL_INTEGER(array_id)));
+}
+
+GArray *job_store_unfinished(struct store *store)
+{
+    return rows_take_integers(store_query(
+        store, "SELECT id FROM jobs INDEXED BY unfinished_jobs WHERE end_s IS NULL ORDER BY id"));
+}
+
+GArray *job_store_ended(struct store *store, int64_t first_id, int64_t last_id, int64_t from_s,
+                        int64_t until_s)
+{
+    return rows_take_integers(store_query(
+        store,
+        "SELECT id FROM jobs WHERE id BETWEEN ? AND ? AND end_s >= ? AND end_s < ? ORDER BY id",
+        SQL_INTEGER(first_id), SQL_INTEGER(last_id), SQL_INTEGER(from_s), SQL_INTEGER(until_s)));
+}
+
+#define PAST_OF_ENDED_JOBS                                                                         \
+    "SELECT count(*), max(state != 'COMPLETED'),"                                                  \
+    "  max(coalesce((SELECT max(start_s) FROM runs WHERE job_id = jobs.id), end_s))"               \
+    " FROM jobs WHERE end_s IS NOT NULL AND "
+
+struct dependency_past job_store_past(struct store *store, int64_t target_id, bool whole_array)
+{
+    g_autoptr(Rows) rows =
+        whole_array ? store_query(store, PAST_OF_ENDED_JOBS "submission_id = ? AND task >= 0",
+                                  SQL_INTEGER(target_id))
+                    : store_query(store, PAST_OF_ENDED_JOBS "id = ?", SQL_INTEGER(target_id));
+    if (!rows_next(rows))
+        return (struct dependency_past){0};
+    return (struct dependency_past){rows_integer(rows, 0) > 0, rows_integer(rows, 1) > 0,
+                                    rows_integer(rows, 2)};
+}

@@ -1,0 +1,47 @@
+/* Runs in the store: one row from the moment that a start is decided. */
+#pragma once
+
+#include "backend/backend.h"
+#include "engine/engine.h"
+#include "store/store.h"
+
+typedef struct stored_run {
+    struct run run;
+    const char *placement;
+    const char *node_list;
+
+    /* Once it is over; until then end_s is TIME_NONE and the state JOB_RUNNING. */
+    int64_t end_s;
+    enum job_state state;
+    micro_units charge;
+    double money;
+    int32_t exit_code;
+    int32_t signal;
+    int64_t peak_memory_kib;
+    double cpu_s;
+    const char *detail;
+
+    GStringChunk *texts;
+} StoredRun;
+
+void stored_run_free(struct stored_run *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoredRun, stored_run_free)
+
+void run_store_add(struct store *store, const struct policy *policy, const struct action *start);
+/* For a run that never began. */
+void run_store_remove(struct store *store, struct run_id id);
+/* A run's end has two halves: what its processes did, and what the engine made of that. */
+void run_store_set_exit(struct store *store, struct run_id id, const struct run_end *end);
+void run_store_end(struct store *store, const struct action *end);
+
+/* NULL if there is no such run. */
+struct stored_run *run_store_get(struct store *store, struct run_id id);
+
+struct run_totals {
+    int32_t count; /* less than the last number, if a start failed */
+    double charge; /* in service units */
+    double money;
+};
+
+/* Over all of a job's runs. */
+struct run_totals run_store_totals(struct store *store, int64_t job_id);
