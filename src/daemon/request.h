@@ -6,7 +6,7 @@
 #include "formats/json.h"
 #include "store/store.h"
 
-#include <sys/types.h>
+#include <sys/socket.h>
 
 struct scheduler;
 
@@ -29,6 +29,9 @@ struct request {
     struct engine *engine;   /* to ask; request_apply changes it */
     const struct bank *bank; /* likewise */
     struct policy *policy;
+    /* A handler that only reads may set this and return NULL with no error: it is then called again
+     * when that job has ended. */
+    int64_t awaited_job;
 };
 
 /* Returns the reply, or NULL with an error. A failure of the store need not be checked: it replaces
@@ -54,3 +57,9 @@ bool request_apply(struct request *request, struct event event, GError **error);
 
 /* Whether the caller is an operator, or coordinates this account or one above it. */
 bool request_manages_account(const struct request *request, const char *account);
+
+/* NULL, with an error, for a message that is not a request which this scheduler knows. */
+const struct request_type *request_type_of(const json_t *message, GError **error);
+/* Finds out who calls, checks that they may, and runs the handler. */
+json_t *request_serve(struct scheduler *scheduler, const struct request_type *type, json_t *message,
+                      struct ucred peer, int64_t *awaited_job, GError **error);

@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <event2/buffer.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -14,7 +15,6 @@
 #define REPLY_DEADLINE_S 60
 #define USER_CONNECTIONS_MAX 512
 #define USER_BUFFERED_MAX_BYTES (8 * REQUEST_MAX_BYTES)
-#define USER_ALLOWANCE_US 10000
 #define ACCEPTS_AT_ONCE 32
 #define CHUNK_BYTES 65536
 
@@ -137,9 +137,9 @@ static void read_request(struct connection *connection)
     evbuffer_add(connection->buffer, chunk, (size_t)(end ? end - chunk : size));
     count_buffer(connection);
     if (connection->counted_bytes > REQUEST_MAX_BYTES) {
-        g_autoptr(GError) error = g_error_new(
-            METE_ERROR, ERROR_FAILED, "the request is larger than the limit of %zu MiB",
-            REQUEST_MAX_BYTES >> 20);
+        g_autoptr(GError) error =
+            g_error_new(METE_ERROR, ERROR_FAILED, "the request is larger than the limit of %zu MiB",
+                        REQUEST_MAX_BYTES >> 20);
         connection_answer(connection, NULL, error);
     } else if (end) {
         enter_phase(connection, PHASE_QUEUED);
@@ -339,15 +339,20 @@ static int append_to_buffer(const char *bytes, size_t size, void *buffer)
 
 void connection_answer(struct connection *connection, json_t *result, const GError *error)
 {
-    g_autoptr(Json) reply = result ? json_pack("{sO}", "result", result)
-                                   : json_pack("{so si}", "error", json_text(error->message),
-                                               "status", error->code);
+    g_autoptr(Json) reply =
+        result ? json_pack("{sO}", "result", result)
+               : json_pack("{so si}", "error", json_text(error->message), "status", error->code);
     g_clear_pointer(&connection->message, json_decref);
     evbuffer_drain(connection->buffer, evbuffer_get_length(connection->buffer));
     json_dump_callback(reply, append_to_buffer, connection->buffer, JSON_COMPACT);
     evbuffer_add(connection->buffer, "\n", 1);
     await_socket(connection, PHASE_WRITING, REPLY_DEADLINE_S);
     write_reply(connection);
+}
+
+void connection_hold_until_exit(struct connection *connection)
+{
+    fcntl(connection->socket, F_DUPFD_CLOEXEC, 0);
 }
 
 void connection_park(struct connection *connection, int64_t job_id)

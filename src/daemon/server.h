@@ -7,6 +7,9 @@
 #include <event2/event.h>
 #include <sys/socket.h>
 
+/* How long one user is served in a round, before the others have their turn. */
+#define USER_ALLOWANCE_US 10000
+
 struct server;
 struct connection;
 
@@ -29,6 +32,8 @@ json_t *connection_message(struct connection *connection);
 
 /* Sends the result or, where that is NULL, the error. The connection is not to be used again. */
 void connection_answer(struct connection *connection, json_t *result, const GError *error);
+/* Its client then sees the connection close only when this process has ended. */
+void connection_hold_until_exit(struct connection *connection);
 /* Sets a request aside until server_wake names the job; it is then handed out again. */
 void connection_park(struct connection *connection, int64_t job_id);
 void server_wake(struct server *server, int64_t job_id);

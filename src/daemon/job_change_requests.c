@@ -1,0 +1,175 @@
+/* Changes to jobs: `cancel`, `signal`, `hold`, `release`, `requeue` and `update`. Each takes
+ * {jobs}, a list of ids, and goes on past those that it cannot change. The reply is {problems,
+ * notes, status}. */
+#include "daemon/handlers.h"
+#include "daemon/job_ids.h"
+#include "daemon/job_update.h"
+#include "daemon/scheduler.h"
+
+#include <signal.h>
+
+struct change {
+    bool (*apply)(struct request *request, const struct stored_job *job, GError **error);
+    unsigned states;      /* a bit for each that it applies to; ENDED for all final ones */
+    bool is_moot_at_end;  /* a job that has ended is then no problem */
+    const char *only_for; /* completes "only a job that ..." */
+};
+
+enum {
+    WAITS = 1 << 0,
+    RUNS = 1 << 1,
+    ENDED = 1 << 2,
+};
+
+static unsigned state_bit(const struct stored_job *job)
+{
+    if (job->end_s != TIME_NONE)
+        return ENDED;
+    return job->state == JOB_RUNNING ? RUNS : WAITS;
+}
+
+static void add_line(json_t *reply, const char *list, const char *text)
+{
+    json_array_append_new(json_object_get(reply, list), json_text(text));
+}
+
+/* In an array it passes over the tasks that the change is not for, and stops at a failure. */
+static bool change_selection(struct request *request, const struct change *change, const char *text,
+                             json_t *reply, GError **error)
+{
+    g_autoptr(JobSelection) selection = job_selection_new(request->store, text, error);
+    if (!selection)
+        return false;
+    bool any_applied = false;
+    enum job_state other_state = JOB_PENDING;
+    for (unsigned i = 0; i < selection->ids->len; i++) {
+        g_autoptr(StoredJob) job = job_store_get(request->store, job_selection_id(selection, i));
+        if (!job)
+            continue;
+        if (job_standing(request, job) == STANDING_NONE)
+            return failure(error, "permission denied: job %s belongs to %s", text, job->user);
+        other_state = job->state;
+        if (!(change->states & state_bit(job)))
+            continue;
+        if (!change->apply(request, job, error)) {
+            g_prefix_error(error, "job %s: ", stored_job_label(job).text);
+            return false;
+        }
+        any_applied = true;
+    }
+    if (any_applied)
+        return true;
+    if (!change->is_moot_at_end)
+        return failure(error, "job %s is %s; only a job that %s", text, job_state_name(other_state),
+                       change->only_for);
+    g_autofree char *note = g_strdup_printf("job %s has already ended", text);
+    add_line(reply, "notes", note);
+    return true;
+}
+
+static json_t *change_jobs(struct request *request, const struct change *change, GError **error)
+{
+    const json_t *texts = json_object_get(request->arguments, "jobs");
+    if (!job_ids_check_count(texts, error))
+        return NULL;
+    json_t *reply = json_pack("{s[] s[] si}", "problems", "notes", "status", 0);
+    for (size_t i = 0; i < json_array_size(texts); i++) {
+        g_autoptr(GError) problem = NULL;
+        const char *text = json_string_value(json_array_get(texts, i));
+        if (!change_selection(request, change, text, reply, &problem)) {
+            add_line(reply, "problems", problem->message);
+            json_object_set_new(reply, "status", json_integer(problem->code));
+        }
+    }
+    return reply;
+}
+
+static bool cancel_job(struct request *request, const struct stored_job *job, GError **error)
+{
+    return request_apply(request, (struct event){EVENT_CANCEL, .job_id = job->id}, error);
+}
+
+static bool signal_job(struct request *request, const struct stored_job *job, GError **error)
+{
+    int64_t number = json_integer_at(request->arguments, "signal");
+    if (number < 1 || number >= NSIG)
+        return usage_failure(error, "there is no such signal");
+    backend_signal(request->scheduler->backend, (struct run_id){job->id, job->progress.run_count},
+                   (int32_t)number, json_flag_at(request->arguments, "shell_only"));
+    return true;
+}
+
+static bool hold_job(struct request *request, const struct stored_job *job, GError **error)
+{
+    if (!request_apply(request, (struct event){EVENT_HOLD, .job_id = job->id, .held = true}, error))
+        return false;
+    bool is_own = job->uid == request->caller->uid;
+    enum standing standing = is_own ? STANDING_OWNER : job_standing(request, job);
+    job_store_set_hold(request->store, job->id, MAX(job->hold, standing));
+    return true;
+}
+
+static bool release_job(struct request *request, const struct stored_job *job, GError **error)
+{
+    if (job_standing(request, job) < job->hold)
+        return failure(error, "permission denied: it was held by %s, who must release it",
+                       job->hold == STANDING_OPERATOR ? "an operator" : "a coordinator");
+    if (!request_apply(request, (struct event){EVENT_HOLD, .job_id = job->id}, error))
+        return false;
+    job_store_set_hold(request->store, job->id, STANDING_NONE);
+    return true;
+}
+
+static bool requeue_job(struct request *request, const struct stored_job *job, GError **error)
+{
+    struct job_view view;
+    if (engine_view_job(request->engine, job->id, &view) && view.request->no_requeue)
+        return failure(error, "it is interactive, or was submitted with --no-requeue");
+    return request_apply(request, (struct event){EVENT_REQUEUE, .job_id = job->id}, error);
+}
+
+static json_t *cancel(struct request *request, GError **error)
+{
+    return change_jobs(request, &(struct change){cancel_job, WAITS | RUNS, true}, error);
+}
+
+static json_t *send_signal(struct request *request, GError **error)
+{
+    return change_jobs(request, &(struct change){signal_job, RUNS, false, "runs takes a signal"},
+                       error);
+}
+
+static json_t *hold(struct request *request, GError **error)
+{
+    return change_jobs(request, &(struct change){hold_job, WAITS, false, "waits can be held"},
+                       error);
+}
+
+static json_t *release(struct request *request, GError **error)
+{
+    return change_jobs(request,
+                       &(struct change){release_job, WAITS, false, "waits can be released"}, error);
+}
+
+static json_t *requeue(struct request *request, GError **error)
+{
+    return change_jobs(request, &(struct change){requeue_job, RUNS, false, "runs can be requeued"},
+                       error);
+}
+
+static json_t *update(struct request *request, GError **error)
+{
+    return change_jobs(request, &(struct change){job_update, WAITS, false, "waits can be updated"},
+                       error);
+}
+
+/* A signal changes nothing that is stored, so it still reaches a job that is filling the disk. */
+const struct request_type job_change_requests[] = {
+    {"cancel", cancel, REQUEST_WRITES},
+    {"signal", send_signal},
+    {"hold", hold, REQUEST_WRITES},
+    {"release", release, REQUEST_WRITES},
+    {"requeue", requeue, REQUEST_WRITES},
+    {"update", update, REQUEST_WRITES},
+    {0},
+};

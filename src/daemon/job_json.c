@@ -1,0 +1,275 @@
+#include "daemon/job_json.h"
+
+#include "base/hostlist.h"
+#include "engine/explain.h"
+#include "formats/job_files.h"
+#include "store/runs.h"
+
+#include <inttypes.h>
+
+#define KIB_PER_MIB 1024.0
+
+static void put(json_t *object, const char *key, json_t *value)
+{
+    json_object_set_new_nocheck(object, key, value);
+}
+
+static struct stored_run *run_of(struct store *store, const struct stored_job *job, int32_t number)
+{
+    return number > 0 ? run_store_get(store, (struct run_id){job->id, number}) : NULL;
+}
+
+/* The run that the job's start and exit status speak of: none while it waits. */
+static struct stored_run *last_run(struct store *store, const struct stored_job *job)
+{
+    return job->state == JOB_PENDING ? NULL : run_of(store, job, job->progress.run_count);
+}
+
+static int exit_status(enum job_state state, const struct stored_run *run)
+{
+    if (state == JOB_COMPLETED)
+        return 0;
+    return run && run->exit_code ? run->exit_code : ERROR_FAILED;
+}
+
+int job_exit_status(struct store *store, const struct stored_job *job)
+{
+    g_autoptr(StoredRun) run = last_run(store, job);
+    return exit_status(job->state, run);
+}
+
+static void put_identity(json_t *json, const struct stored_job *job)
+{
+    bool is_task = job->task != NOT_A_TASK;
+    put(json, "id", json_integer(job->id));
+    put(json, "label", json_string(stored_job_label(job).text));
+    put(json, "array_id", is_task ? json_integer(job->submission_id) : json_null());
+    put(json, "array_task", is_task ? json_integer(job->task) : json_null());
+    put(json, "name", json_text(job->name));
+    put(json, "user", json_text(job->user));
+    put(json, "tag", json_text(job->tag));
+}
+
+static void put_terms(json_t *json, const struct job_view *view)
+{
+    put(json, "account", json_text(view->account));
+    put(json, "partition", json_text(view->partition));
+    put(json, "qos", json_text(view->qos));
+    put(json, "time_limit_s", json_seconds(view->time_limit_s));
+    put(json, "cpus", json_integer(view->amounts.cpus));
+    put(json, "memory_mib", json_integer(view->amounts.memory_mib));
+    put(json, "gpus", json_integer(view->amounts.gpus));
+    put(json, "nodes", json_integer(view->amounts.nodes));
+    put(json, "billing", json_figure(view->amounts.billing));
+}
+
+static void put_run(json_t *json, const struct stored_run *run, int64_t now_s)
+{
+    bool is_over = run && run->end_s != TIME_NONE;
+    put(json, "start", json_seconds(run ? run->run.start_s : TIME_NONE));
+    put(json, "runtime_s",
+        run ? json_integer((is_over ? run->end_s : now_s) - run->run.start_s) : json_null());
+    put(json, "node_list", json_text(run ? run->node_list : NULL));
+    put(json, "exit_code", is_over ? json_integer(exit_status(run->state, run)) : json_null());
+    put(json, "signal", is_over && run->signal ? json_integer(run->signal) : json_null());
+    put(json, "peak_memory_mib",
+        is_over ? json_real((double)run->peak_memory_kib / KIB_PER_MIB) : json_null());
+    put(json, "cpu_time_s", is_over ? json_figure(run->cpu_s) : json_null());
+}
+
+static void put_totals(json_t *json, struct store *store, const struct stored_job *job)
+{
+    struct run_totals totals = {0};
+    if (job->progress.run_count)
+        totals = run_store_totals(store, job->id);
+    put(json, "run_count", json_integer(totals.count));
+    put(json, "charge", json_figure(totals.charge));
+    put(json, "money", json_figure(totals.money));
+}
+
+/* A job that the engine has forgotten is shown as the engine last saw it. */
+static struct job_view view_of(struct engine *engine, const struct stored_job *job)
+{
+    struct job_view view;
+    if (job->end_s == TIME_NONE && engine_view_job(engine, job->id, &view))
+        return view;
+    return (struct job_view){
+        .progress = job->progress,
+        .account = job->account,
+        .partition = job->partition,
+        .qos = job->qos,
+        .time_limit_s = job->time_limit_s,
+        .amounts = job->amounts,
+        .reason = job->reason,
+    };
+}
+
+json_t *job_json(struct scheduler *scheduler, const struct stored_job *job)
+{
+    struct job_view view = view_of(scheduler->engine, job);
+    g_autoptr(StoredRun) run = last_run(scheduler->store, job);
+    json_t *json = json_object();
+    put_identity(json, job);
+    put(json, "state", json_string(job_state_name(job->state)));
+    put(json, "reason", json_text(view.reason));
+    put(json, "submit", json_seconds(job->progress.submit_s));
+    put(json, "eligible", json_seconds(view.progress.eligible_s));
+    put(json, "end", json_seconds(job->end_s));
+    put_run(json, run, scheduler->now_s);
+    put_terms(json, &view);
+    put_totals(json, scheduler->store, job);
+    put(json, "priority",
+        job->state == JOB_PENDING ? json_figure(view.priority.total) : json_null());
+    return json;
+}
+
+void job_json_add_estimate(struct scheduler *scheduler, json_t *json)
+{
+    int64_t start_s = TIME_NONE;
+    if (g_strcmp0(json_text_at(json, "state"), job_state_name(JOB_PENDING)) == 0)
+        start_s = engine_estimated_start_s(scheduler->engine, json_integer_at(json, "id"));
+    put(json, "estimated_start", json_seconds(start_s));
+}
+
+static json_t *priority_json(const struct policy *policy, const struct priority_breakdown *priority)
+{
+    json_t *json = json_object();
+    for (enum factor factor = 0; factor < FACTOR_COUNT; factor++) {
+        double weight = policy->priority.weights[factor];
+        put(json, factor_name(factor),
+            json_pack("{so so so}", "factor", json_figure(priority->factors[factor]), "weight",
+                      json_figure(weight), "points",
+                      json_figure(weight * priority->factors[factor])));
+    }
+    put(json, "boost", json_figure(priority->boost));
+    put(json, "nice", json_figure(priority->nice));
+    put(json, "total", json_figure(priority->total));
+    return json;
+}
+
+static json_t *runs_json(struct scheduler *scheduler, const struct stored_job *job)
+{
+    json_t *runs = json_array();
+    for (int32_t number = 1; number <= job->progress.run_count; number++) {
+        g_autoptr(StoredRun) run = run_of(scheduler->store, job, number);
+        if (!run)
+            continue;
+        json_t *json =
+            json_pack("{si ss so sf}", "number", number, "state", job_state_name(run->state), "end",
+                      json_seconds(run->end_s), "charge", units_to_number(run->charge));
+        put_run(json, run, scheduler->now_s);
+        json_array_append_new(runs, json);
+    }
+    return runs;
+}
+
+json_t *job_json_in_full(struct scheduler *scheduler, const struct stored_job *job)
+{
+    const struct policy *policy = engine_policy(scheduler->engine);
+    json_t *json = job_json(scheduler, job);
+    job_json_add_estimate(scheduler, json);
+    struct job_view view = view_of(scheduler->engine, job);
+    put(json, "priority_breakdown",
+        job->state == JOB_PENDING ? priority_json(policy, &view.priority) : json_null());
+    put(json, "currency", json_text(policy->billing.currency));
+    put(json, "detail", json_text(job->detail));
+    put(json, "runs", runs_json(scheduler, job));
+    return json;
+}
+
+static char *file_of(const struct submission *submission, enum job_stream stream,
+                     const struct stored_job *job, struct array_task task,
+                     const struct stored_run *run)
+{
+    g_autoptr(GPtrArray) nodes =
+        run && run->node_list ? hostlist_expand(run->node_list, NULL) : NULL;
+    struct job_label label = {job->id, task, job->name, job->user,
+                              nodes && nodes->len ? nodes->pdata[0] : NULL};
+    return job_file_path(submission, stream, &label);
+}
+
+static json_t *command_json(const struct submission *submission)
+{
+    json_t *words = json_array();
+    if (submission->script_path)
+        json_array_append_new(words, json_text(submission->script_path));
+    for (const char *const *word = submission->arguments; *word; word++)
+        json_array_append_new(words, json_text(*word));
+    return words;
+}
+
+void job_json_add_private(struct scheduler *scheduler, const struct stored_job *job, json_t *json)
+{
+    struct array_task task;
+    g_autoptr(Submission) submission = job_store_submission(scheduler->store, job, &task, NULL);
+    g_autoptr(StoredRun) run = last_run(scheduler->store, job);
+    if (!submission)
+        return;
+    g_autofree char *output = file_of(submission, STREAM_OUTPUT, job, task, run);
+    g_autofree char *error = file_of(submission, STREAM_ERROR, job, task, run);
+    put(json, "command", command_json(submission));
+    put(json, "directory", json_text(submission->directory));
+    put(json, "output", json_text(output));
+    put(json, "error", json_text(error));
+    put(json, "dependency", json_text(submission->dependency));
+    put(json, "comment", json_text(submission->comment));
+    if (run && run->detail)
+        put(json, "detail", json_text(run->detail));
+}
+
+json_t *job_files_json(struct store *store, const struct stored_job *job, GError **error)
+{
+    struct array_task task;
+    g_autoptr(Submission) submission = job_store_submission(store, job, &task, error);
+    g_autoptr(StoredRun) run = run_of(store, job, job->progress.run_count);
+    json_t *json = submission ? json_object() : NULL;
+    for (enum job_stream stream = STREAM_OUTPUT; json && stream <= STREAM_ERROR; stream++) {
+        g_autofree char *path = file_of(submission, stream, job, task, run);
+        g_autofree char *escaped = path ? g_strescape(path, NULL) : NULL;
+        put(json, stream == STREAM_OUTPUT ? "output" : "error", json_text(escaped));
+    }
+    return json;
+}
+
+/* An array is in the state of its task that says most: running, then waiting, then failed. */
+static int weight_of_state(const json_t *task)
+{
+    enum job_state state = JOB_COMPLETED;
+    job_state_parse(json_text_at(task, "state"), &state);
+    if (state == JOB_RUNNING || state == JOB_PENDING)
+        return state == JOB_RUNNING ? 3 : 2;
+    return state != JOB_COMPLETED;
+}
+
+json_t *array_json(int64_t array_id, json_t *tasks)
+{
+    json_t *telling = json_array_get(tasks, 0);
+    int64_t start_s = TIME_NEVER;
+    int64_t end_s = TIME_NONE;
+    int64_t exit_code = 0;
+    double charge = 0;
+    double money = 0;
+    for (size_t i = 0; i < json_array_size(tasks); i++) {
+        json_t *task = json_array_get(tasks, i);
+        telling = weight_of_state(task) > weight_of_state(telling) ? task : telling;
+        start_s = MIN(start_s, json_seconds_at(task, "start", TIME_NEVER));
+        end_s = MAX(end_s, json_seconds_at(task, "end", TIME_NEVER));
+        exit_code = MAX(exit_code, json_integer_at(task, "exit_code"));
+        charge += json_number_at(task, "charge");
+        money += json_number_at(task, "money");
+    }
+    json_t *json = json_copy(telling);
+    const char *const of_one_task[] = {"array_task", "runtime_s",  "node_list",      "signal",
+                                       "priority",   "cpu_time_s", "peak_memory_mib"};
+    for (size_t i = 0; i < G_N_ELEMENTS(of_one_task); i++)
+        put(json, of_one_task[i], json_null());
+    put(json, "id", json_integer(array_id));
+    put(json, "label", json_sprintf("%" PRId64, array_id));
+    put(json, "start", json_seconds(start_s));
+    put(json, "end", json_seconds(end_s));
+    put(json, "exit_code", end_s == TIME_NEVER ? json_null() : json_integer(exit_code));
+    put(json, "charge", json_figure(charge));
+    put(json, "money", json_figure(money));
+    put(json, "tasks", tasks);
+    return json;
+}

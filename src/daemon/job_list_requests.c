@@ -1,0 +1,92 @@
+/* `queue` and `history`. Both take {user, account, partition, state, tag, name}, each a list of the
+ * form `a,b,c`, {mine}, and {jobs}, a list of ids. */
+#include "base/text.h"
+#include "daemon/handlers.h"
+#include "daemon/job_ids.h"
+#include "daemon/job_json.h"
+
+/* So many ids of the history are looked at for one request, so as not to hold others up. */
+#define HISTORY_PAGE_IDS 500
+
+static bool lets_through(const struct request *request, const char *filter, const char *value)
+{
+    const char *list = json_text_at(request->arguments, filter);
+    return !list || (value && text_list_has(list, value));
+}
+
+static bool matches(const struct request *request, GHashTable *wanted, const struct stored_job *job)
+{
+    return (!wanted || g_hash_table_contains(wanted, GSIZE_TO_POINTER(job->id))) &&
+           (!json_flag_at(request->arguments, "mine") || job->uid == request->caller->uid) &&
+           lets_through(request, "user", job->user) &&
+           lets_through(request, "account", job->account) &&
+           lets_through(request, "partition", job->partition) &&
+           lets_through(request, "state", job_state_name(job->state)) &&
+           lets_through(request, "tag", job->tag) && lets_through(request, "name", job->name);
+}
+
+/* *wanted stays NULL where no ids are given. */
+static bool read_wanted(const struct request *request, GHashTable **wanted, GError **error)
+{
+    const json_t *texts = json_object_get(request->arguments, "jobs");
+    if (!job_ids_check_count(texts, error))
+        return false;
+    if (json_array_size(texts))
+        *wanted = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < json_array_size(texts); i++) {
+        g_autoptr(JobSelection) selection =
+            job_selection_new(request->store, json_string_value(json_array_get(texts, i)), error);
+        if (!selection)
+            return false;
+        for (unsigned k = 0; k < selection->ids->len; k++)
+            g_hash_table_add(*wanted, GSIZE_TO_POINTER(job_selection_id(selection, k)));
+    }
+    return true;
+}
+
+static json_t *list_jobs(const struct request *request, const GArray *ids, GError **error)
+{
+    g_autoptr(GHashTable) wanted = NULL;
+    if (!read_wanted(request, &wanted, error))
+        return NULL;
+    json_t *list = json_array();
+    for (unsigned i = 0; i < ids->len; i++) {
+        g_autoptr(StoredJob) job = job_store_get(request->store, g_array_index(ids, int64_t, i));
+        if (job && matches(request, wanted, job))
+            json_array_append_new(list, job_json(request->scheduler, job));
+    }
+    return list;
+}
+
+static json_t *queue(struct request *request, GError **error)
+{
+    g_autoptr(GArray) ids = engine_job_ids(request->engine);
+    json_t *jobs = list_jobs(request, ids, error);
+    if (!jobs)
+        return NULL;
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        job_json_add_estimate(request->scheduler, json_array_get(jobs, i));
+    const GError *trouble = request->scheduler->trouble;
+    return json_pack("{so sI so}", "jobs", jobs, "now", (json_int_t)request->now_s, "trouble",
+                     json_text(trouble ? trouble->message : NULL));
+}
+
+/* Also takes {from, until}, and goes back in time: give the reply's `next` as `page` until it is 0.
+ */
+static json_t *history(struct request *request, GError **error)
+{
+    int64_t last_id = json_integer_at(request->arguments, "page");
+    last_id = last_id > 0 ? last_id : job_store_last_id(request->store);
+    int64_t first_id = MAX(1, last_id - HISTORY_PAGE_IDS + 1);
+    g_autoptr(GArray) ids = job_store_ended(
+        request->store, first_id, last_id, json_seconds_at(request->arguments, "from", TIME_NONE),
+        json_seconds_at(request->arguments, "until", TIME_NEVER));
+    json_t *jobs = list_jobs(request, ids, error);
+    return jobs ? json_pack("{so sI}", "jobs", jobs, "next", (json_int_t)first_id - 1) : NULL;
+}
+
+const struct request_type job_list_requests[] = {
+    {"queue", queue},
+    {"history", history},
+    {0},
+};

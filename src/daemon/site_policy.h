@@ -1,0 +1,20 @@
+/* The live scheduler's policy: built for this machine, and remembered in the store. */
+#pragma once
+
+#include "formats/policy_file.h"
+#include "store/store.h"
+
+struct policy *site_policy_build(const struct policy_source *source, GError **error);
+/* Loads and checks a preset or a file, and gives its text with all that it extends. *origin is set
+ * to a name that means the same in any directory. Free both with g_free. */
+char *site_policy_read(const char *name, char **origin, GError **error);
+struct policy *site_policy_from_text(const char *text, GError **error);
+
+/* Decides on the policy for a start, and remembers it: `name`, else the last one's file as it is
+ * now, else its remembered text (which adds a notice), else the default. */
+bool site_policy_choose(struct store *store, const char *name, GPtrArray *notices, GError **error);
+void site_policy_remember(struct store *store, const char *origin, const char *text);
+
+/* What is remembered, or NULL. Free with g_free. */
+char *site_policy_origin(struct store *store);
+char *site_policy_text(struct store *store);
