@@ -33,12 +33,6 @@ int client_connect(const char *state, GError **error)
     return -1;
 }
 
-static int append_to_text(const char *bytes, size_t size, void *text)
-{
-    g_string_append_len(text, bytes, (gssize)size);
-    return 0;
-}
-
 /* A failure shows when the reply is read: the scheduler may have said why it hung up. */
 static void send_text(int connection, const GString *text)
 {
@@ -85,16 +79,17 @@ json_t *client_exchange(int connection, const char *request, json_t *arguments, 
 {
     g_autoptr(Json) message = json_pack("{si ss so*}", "protocol", PROTOCOL_VERSION, "request",
                                         request, "arguments", arguments);
-    g_autoptr(GString) line = g_string_new(NULL);
-    json_dump_callback(message, append_to_text, line, JSON_COMPACT);
+    g_autofree char *text = json_to_text(message);
+    g_autoptr(GString) line = g_string_new(text);
     g_string_append_c(line, '\n');
     send_text(connection, line);
 
     g_string_truncate(line, 0);
     if (receive_line(connection, line))
         return unwrap_reply(line, error);
-    g_set_error(error, absent_quark(), 0,
-                "the scheduler went away before it answered; check whether the request took effect");
+    g_set_error(
+        error, absent_quark(), 0,
+        "the scheduler went away before it answered; check whether the request took effect");
     return NULL;
 }
 

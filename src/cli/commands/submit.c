@@ -17,7 +17,7 @@ static int await_job(const char *state, const char *id)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Json) reply =
-        client_call_patiently(state, "wait", json_pack("{s[s]}", "jobs", id), &error);
+        client_call_patiently(state, "wait", json_pack("{ss}", "job", id), &error);
     return reply ? (int)json_integer_at(reply, "exit_status") : command_report(error);
 }
 

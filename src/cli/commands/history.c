@@ -1,0 +1,83 @@
+#include "base/calendar.h"
+#include "cli/job_client.h"
+#include "cli/job_table.h"
+#include "cli/output.h"
+
+extern const struct command command_history;
+
+static bool add_date(json_t *arguments, const char *name, const char *text, GError **error)
+{
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    g_autoptr(GError) cause = NULL;
+    int64_t time_s = TIME_NONE;
+    if (text && !instant_parse(text, zone, &time_s, &cause))
+        return usage_failure(error, "--%s: %s", name, cause->message);
+    json_object_set_new(arguments, name, json_seconds(time_s));
+    return true;
+}
+
+/* The last `most` jobs, or with 0 all, oldest first. */
+static json_t *fetch(const char *state, json_t *arguments, size_t most, GError **error)
+{
+    g_autoptr(Json) newest_first = json_array();
+    most = most ? most : SIZE_MAX;
+    for (int64_t page = -1; page != 0 && json_array_size(newest_first) < most;) {
+        json_object_set_new(arguments, "page", json_integer(page));
+        g_autoptr(Json) reply = client_call(state, "history", json_incref(arguments), error);
+        if (!reply)
+            return NULL;
+        const json_t *jobs = json_object_get(reply, "jobs");
+        for (size_t i = json_array_size(jobs); i-- > 0;)
+            json_array_append(newest_first, json_array_get(jobs, i));
+        page = json_integer_at(reply, "next");
+    }
+    json_t *jobs = json_array();
+    for (size_t i = MIN(json_array_size(newest_first), most); i-- > 0;)
+        json_array_append(jobs, json_array_get(newest_first, i));
+    return jobs;
+}
+
+static int run(int argc, char **argv)
+{
+    g_autofree char *state = NULL;
+    g_autofree char *from = NULL;
+    g_autofree char *until = NULL;
+    g_auto(JobFilters) filters = {0};
+    int last = 0;
+    gboolean as_json = false;
+    const GOptionEntry entries[] = {
+        JOB_FILTER_OPTIONS(&filters),
+        {"from", 0, 0, G_OPTION_ARG_FILENAME, &from, "Only jobs that ended then or later", "DATE"},
+        {"until", 0, 0, G_OPTION_ARG_FILENAME, &until, "Only jobs that ended before then", "DATE"},
+        {"last", 'n', 0, G_OPTION_ARG_INT, &last, "Only the newest N jobs", "N"},
+        STATE_OPTION(&state),
+        JSON_OPTION(&as_json),
+        {0},
+    };
+    g_autoptr(GError) error = NULL;
+    if (!command_parse(&command_history, entries, &argc, &argv, &error))
+        return command_report(error);
+    if (last < 0) {
+        command_warn("--last takes a count of jobs");
+        return ERROR_USAGE;
+    }
+    g_autoptr(Json) arguments = job_filters_to_json(&filters, argc - 1, argv + 1, &error);
+    if (!arguments || !add_date(arguments, "from", from, &error) ||
+        !add_date(arguments, "until", until, &error))
+        return command_report(error);
+    g_autoptr(Json) jobs = fetch(state, arguments, (size_t)last, &error);
+    if (!jobs)
+        return command_report(error);
+    (as_json ? print_json : print_job_outcomes)(jobs);
+    return 0;
+}
+
+const struct command command_history = {
+    .name = "history",
+    .audience = FOR_USERS,
+    .operands = "[ID...]",
+    .summary = "List jobs that have ended, with peak memory, CPU time and charge",
+    .example =
+        "mete history --me --last 20\nmete history --account physics --from 2026-03-01 --json",
+    .run = run,
+};

@@ -1,0 +1,17 @@
+#include "cli/job_client.h"
+
+extern const struct command command_hold;
+
+static int run(int argc, char **argv)
+{
+    return jobs_change_command(&command_hold, argc, argv);
+}
+
+const struct command command_hold = {
+    .name = "hold",
+    .audience = FOR_USERS,
+    .operands = "ID...",
+    .summary = "Keep waiting jobs from starting",
+    .example = "mete hold 15 16_3",
+    .run = run,
+};

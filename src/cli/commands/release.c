@@ -1,0 +1,17 @@
+#include "cli/job_client.h"
+
+extern const struct command command_release;
+
+static int run(int argc, char **argv)
+{
+    return jobs_change_command(&command_release, argc, argv);
+}
+
+const struct command command_release = {
+    .name = "release",
+    .audience = FOR_USERS,
+    .operands = "ID...",
+    .summary = "Let held jobs start",
+    .example = "mete release 15 16_3",
+    .run = run,
+};

@@ -1,0 +1,17 @@
+#include "cli/job_client.h"
+
+extern const struct command command_requeue;
+
+static int run(int argc, char **argv)
+{
+    return jobs_change_command(&command_requeue, argc, argv);
+}
+
+const struct command command_requeue = {
+    .name = "requeue",
+    .audience = FOR_USERS,
+    .operands = "ID...",
+    .summary = "Stop running jobs and put them back in the queue",
+    .example = "mete requeue 15",
+    .run = run,
+};

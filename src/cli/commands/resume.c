@@ -1,0 +1,17 @@
+#include "cli/node_change.h"
+
+extern const struct command command_resume;
+
+static int run(int argc, char **argv)
+{
+    return node_change_command(&command_resume, argc, argv, false);
+}
+
+const struct command command_resume = {
+    .name = "resume",
+    .audience = FOR_OPERATORS,
+    .operands = "NODES...",
+    .summary = "Let drained nodes take jobs again",
+    .example = "mete resume 'gpu[01-02]'",
+    .run = run,
+};

@@ -1,0 +1,163 @@
+#include "cli/job_client.h"
+
+#include "cli/output.h"
+#include "daemon/job_ids.h"
+
+#include <stdio.h>
+
+bool require_ids(const struct command *command, int argc, GError **error)
+{
+    return argc > 1 ||
+           usage_failure(error, "name at least one job, as in `mete %s 15`", command->name);
+}
+
+bool require_no_operands(const struct command *command, int argc, char **argv, GError **error)
+{
+    return argc == 1 ||
+           usage_failure(error, "unexpected `%s`; see `mete %s --help`", argv[1], command->name);
+}
+
+json_t *job_argument(const char *id)
+{
+    return json_pack("{so}", "job", json_text(id));
+}
+
+int jobs_wait(const char *state, const char *const *ids, GError **error)
+{
+    /* Say at once that a later id is wrong, rather than after a day of waiting for the first. */
+    for (const char *const *id = ids + 1; *id; id++) {
+        g_autoptr(Json) found = client_call_patiently(state, "find", job_argument(*id), error);
+        if (!found)
+            return -1;
+    }
+    int status = 0;
+    for (; *ids; ids++) {
+        g_autoptr(Json) reply = client_call_patiently(state, "wait", job_argument(*ids), error);
+        if (!reply)
+            return -1;
+        status = MAX(status, (int)json_integer_at(reply, "exit_status"));
+    }
+    return status;
+}
+
+static void warn_of_each(const json_t *lines)
+{
+    for (size_t i = 0; i < json_array_size(lines); i++)
+        command_warn("%s", json_string_value(json_array_get(lines, i)));
+}
+
+int jobs_change(const char *state, const char *request, const char *const *ids, json_t *arguments)
+{
+    g_autoptr(Json) kept = arguments;
+    g_autoptr(GError) error = NULL;
+    int status = 0;
+    while (*ids) {
+        json_t *batch = json_array();
+        while (*ids && json_array_size(batch) < JOB_IDS_MAX)
+            json_array_append_new(batch, json_text(*ids++));
+        json_object_set_new(kept, "jobs", batch);
+        g_autoptr(Json) reply = client_call(state, request, json_incref(kept), &error);
+        if (!reply)
+            return command_report(error);
+        warn_of_each(json_object_get(reply, "notes"));
+        warn_of_each(json_object_get(reply, "problems"));
+        status = MAX(status, (int)json_integer_at(reply, "status"));
+    }
+    return status;
+}
+
+int jobs_change_command(const struct command *command, int argc, char **argv)
+{
+    g_autofree char *state = NULL;
+    const GOptionEntry entries[] = {STATE_OPTION(&state), {0}};
+    g_autoptr(GError) error = NULL;
+    if (!command_parse(command, entries, &argc, &argv, &error) ||
+        !require_ids(command, argc, &error))
+        return command_report(error);
+    return jobs_change(state, command->name, (const char *const *)argv + 1, json_object());
+}
+
+int jobs_view_command(const struct command *command, int argc, char **argv,
+                      void (*print)(const json_t *answer))
+{
+    g_autofree char *state = NULL;
+    gboolean as_json = false;
+    const GOptionEntry entries[] = {STATE_OPTION(&state), JSON_OPTION(&as_json), {0}};
+    g_autoptr(GError) error = NULL;
+    if (!command_parse(command, entries, &argc, &argv, &error) ||
+        !require_ids(command, argc, &error))
+        return command_report(error);
+
+    g_autoptr(Json) answers = json_array();
+    int status = 0;
+    for (int i = 1; i < argc; i++) {
+        g_autoptr(GError) problem = NULL;
+        json_t *answer = client_call(state, command->name, job_argument(argv[i]), &problem);
+        if (answer)
+            json_array_append_new(answers, answer);
+        else
+            status = command_report(problem);
+    }
+    if (as_json && json_array_size(answers))
+        print_json(argc == 2 ? json_array_get(answers, 0) : answers);
+    for (size_t i = 0; !as_json && i < json_array_size(answers); i++) {
+        if (i > 0)
+            putchar('\n');
+        print(json_array_get(answers, i));
+    }
+    return status;
+}
+
+int report_command(const struct command *command, int argc, char **argv,
+                   void (*print)(const json_t *reply))
+{
+    g_autofree char *state = NULL;
+    gboolean as_json = false;
+    const GOptionEntry entries[] = {STATE_OPTION(&state), JSON_OPTION(&as_json), {0}};
+    g_autoptr(GError) error = NULL;
+    if (!command_parse(command, entries, &argc, &argv, &error) ||
+        !require_no_operands(command, argc, argv, &error))
+        return command_report(error);
+    g_autoptr(Json) reply = client_call(state, command->name, NULL, &error);
+    if (!reply)
+        return command_report(error);
+    (as_json ? print_json : print)(reply);
+    return 0;
+}
+
+void job_filters_clear(struct job_filters *filters)
+{
+    for (enum job_filter filter = 0; filter < FILTER_COUNT; filter++)
+        g_free(filters->lists[filter]);
+}
+
+static bool check_states(const char *list, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(list, ",", -1);
+    enum job_state state = JOB_PENDING;
+    for (char **name = names; *name; name++)
+        if (!job_state_parse(*name, &state))
+            return usage_failure(error,
+                                 "--states: `%s` is not a state, such as PENDING, RUNNING, "
+                                 "COMPLETED, FAILED, TIMEOUT or CANCELLED",
+                                 *name);
+    return true;
+}
+
+json_t *job_filters_to_json(const struct job_filters *filters, int id_count, char **ids,
+                            GError **error)
+{
+    static const char *const keys[] = {"user", "account", "partition", "state", "tag", "name"};
+    const char *states = filters->lists[FILTER_STATE];
+    if (states && !check_states(states, error))
+        return NULL;
+    g_autofree char *upper_states = states ? g_ascii_strup(states, -1) : NULL;
+    json_t *json = json_pack("{sb s[]}", "mine", filters->mine, "jobs");
+    for (enum job_filter filter = 0; filter < FILTER_COUNT; filter++)
+        json_object_set_new(
+            json, keys[filter],
+            json_text(filter == FILTER_STATE ? upper_states : filters->lists[filter]));
+    for (int i = 0; i < id_count; i++)
+        json_array_append_new(json_object_get(json, "jobs"), json_text(ids[i]));
+    return json;
+}
