@@ -55,7 +55,7 @@ static int split_fields(char *text, const char **fields)
     }
 }
 
-/* Fractions are truncated. Nearly every field is a short integer, which is read by hand. */
+/* Fractions are truncated. Nearly every field is a short decimal, which is read by hand. */
 static bool read_whole(const char *text, int64_t *number)
 {
     const int safe_digits = 15;
@@ -64,7 +64,10 @@ static bool read_whole(const char *text, int64_t *number)
     int length = 0;
     for (; length < safe_digits && digits[length] >= '0' && digits[length] <= '9'; length++)
         sum = sum * 10 + (digits[length] - '0');
-    if (length && !digits[length]) {
+    const char *rest = digits + length;
+    if (*rest == '.')
+        rest += 1 + strspn(rest + 1, "0123456789");
+    if (length && !*rest) {
         *number = *text == '-' ? -sum : sum;
         return true;
     }
