@@ -9,10 +9,11 @@ from harness import METE, ROOT, SHARED, mete_json, shared_file
 from replaying import rows_of
 
 TABLE = "replay/reference.tsv"
+QUICK = {"KTH": ("easy", "easy-exact", "easy-sjbf"), "NASA": ("fcfs", "conservative")}
 
 
 def is_quick(row):
-    return row["trace"].startswith("KTH") or (row["trace"][:4], row["policy"]) == ("NASA", "easy")
+    return row["policy"] in QUICK.get(row["trace"].split("-")[0], ())
 
 
 def reference_rows():
