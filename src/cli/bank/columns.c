@@ -5,11 +5,18 @@
 #include "cli/bank/subcommands.h"
 #include "formats/csv.h"
 
+#include <math.h>
 #include <stdio.h>
 
 static bool is_empty(const json_t *value)
 {
     return !value || json_is_null(value) || (json_is_string(value) && !json_string_length(value));
+}
+
+static char *money_text(double money, int decimals)
+{
+    bool rounds_to_zero = fabs(money) * pow(10, decimals) < 0.5; /* and would print as -0.00 */
+    return g_strdup_printf("%.*f", decimals, rounds_to_zero ? 0 : money);
 }
 
 /* Free with g_free. */
@@ -27,7 +34,7 @@ static char *cell_text(const struct column *column, const json_t *row, GTimeZone
     case COLUMN_UNITS:
         return g_strdup(units_format(json_integer_value(value)).text);
     case COLUMN_MONEY:
-        return g_strdup_printf("%.*f", money_decimals, json_number_value(value));
+        return money_text(json_number_value(value), money_decimals);
     default:
         return text_printable(json_string_value(value));
     }
@@ -80,13 +87,23 @@ void columns_print_csv(const struct column *columns, const json_t *rows, GTimeZo
     }
 }
 
-void columns_publish(const struct column *columns, json_t *rows)
+json_t *columns_json(const struct column *columns, const json_t *rows)
 {
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
     for (const struct column *column = columns; column->key; column++)
         if (column->type == COLUMN_UNITS)
             g_ptr_array_add(keys, (void *)column->key);
     g_ptr_array_add(keys, NULL);
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        units_publish(json_array_get(rows, i), (const char *const *)keys->pdata);
+
+    json_t *objects = json_array();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *object = json_object();
+        for (const struct column *column = columns; column->key; column++) {
+            json_t *value = json_object_get(json_array_get(rows, i), column->key);
+            json_object_set(object, column->key, value ? value : json_null());
+        }
+        units_publish(object, (const char *const *)keys->pdata);
+        json_array_append_new(objects, object);
+    }
+    return objects;
 }

@@ -21,5 +21,5 @@ struct column {
 /* Leaves out columns that are empty in every row. */
 void columns_print_table(const struct column *columns, const json_t *rows, GTimeZone *zone);
 void columns_print_csv(const struct column *columns, const json_t *rows, GTimeZone *zone);
-/* Makes the rows fit for --json, with units_publish. */
-void columns_publish(const struct column *columns, json_t *rows);
+/* A new array, fit for --json. */
+json_t *columns_json(const struct column *columns, const json_t *rows);

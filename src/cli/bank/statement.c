@@ -24,6 +24,30 @@ static const struct column line_columns[] = {
     {NULL},
 };
 
+static const struct column user_columns[] = {
+    {"user", COLUMN_TEXT},
+    {"runs", COLUMN_INTEGER},
+    {"charged", COLUMN_UNITS},
+    {"refunded", COLUMN_UNITS},
+    {"money_spent", COLUMN_MONEY},
+    {"currency", COLUMN_TEXT},
+    {NULL},
+};
+
+static const struct column account_columns[] = {
+    {"account", COLUMN_TEXT},
+    {"runs", COLUMN_INTEGER},
+    {"received", COLUMN_UNITS},
+    {"sent", COLUMN_UNITS},
+    {"charged", COLUMN_UNITS},
+    {"refunded", COLUMN_UNITS},
+    {"lapsed", COLUMN_UNITS},
+    {"net", COLUMN_UNITS},
+    {"money_spent", COLUMN_MONEY},
+    {"currency", COLUMN_TEXT},
+    {NULL},
+};
+
 enum format {
     AS_TABLE,
     AS_CSV,
@@ -82,7 +106,7 @@ static bool fetch(struct statement *statement, const char *state, json_t *argume
 }
 
 static void print_as_json(const struct statement *statement, const struct column *columns,
-                          json_t *rows)
+                          const json_t *rows)
 {
     g_autoptr(Json) whole = json_object();
     if (statement->has_balances) {
@@ -90,8 +114,8 @@ static void print_as_json(const struct statement *statement, const struct column
         json_object_set_new(whole, "closing_balance", json_integer(statement->closing));
         units_publish(whole, (const char *const[]){"opening_balance", "closing_balance", NULL});
     }
-    columns_publish(columns, rows);
-    json_object_set(whole, statement->totals ? "totals" : "entries", rows);
+    json_object_set_new(whole, statement->totals ? "totals" : "entries",
+                        columns_json(columns, rows));
     print_json(whole);
 }
 
@@ -109,20 +133,9 @@ static void print_as_table(const struct statement *statement, const struct colum
 
 static void print(const struct statement *statement, const char *by, enum format format)
 {
-    const struct column total_columns[] = {
-        {by, COLUMN_TEXT},
-        {"runs", COLUMN_INTEGER},
-        {"charged", COLUMN_UNITS},
-        {"refunded", COLUMN_UNITS},
-        {"money_spent", COLUMN_MONEY},
-        {"currency", COLUMN_TEXT},
-        {"received", COLUMN_UNITS},
-        {"sent", COLUMN_UNITS},
-        {"lapsed", COLUMN_UNITS},
-        {"net", COLUMN_UNITS},
-        {NULL},
-    };
-    const struct column *columns = by ? total_columns : line_columns;
+    const struct column *columns = line_columns;
+    if (by)
+        columns = g_str_equal(by, "user") ? user_columns : account_columns;
     g_autoptr(Json) rows = by ? totals_rows(statement->totals) : json_incref(statement->lines);
     if (format == AS_JSON)
         print_as_json(statement, columns, rows);

@@ -82,6 +82,8 @@ static struct total *total_for(struct totals *totals, const json_t *line)
 
 void totals_add(struct totals *totals, const json_t *line)
 {
+    if (!json_text_at(line, totals->field))
+        return;
     struct total *total = total_for(totals, line);
     micro_units change = json_integer_at(line, "units");
     enum entry_kind kind;

@@ -5,7 +5,7 @@
 
 struct totals;
 
-/* `field` is the lines' `account` or `user`. Lines that lack it are summed under null. */
+/* `field` is the lines' `account` or `user`. Lines that lack it are left out. */
 struct totals *totals_new(const char *field);
 void totals_free(struct totals *totals);
 
