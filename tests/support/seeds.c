@@ -2,8 +2,17 @@
 
 #include "support/check.h"
 
+#include <signal.h>
+
+/* A failed assertion in the code under test should show its seed too. */
+static void fail_instead(int signal_number G_GNUC_UNUSED)
+{
+    fail();
+}
+
 int seeds_set_up(void **state)
 {
+    sigaction(SIGABRT, &(struct sigaction){.sa_handler = fail_instead}, NULL);
     *state = g_new0(struct seeds, 1);
     return 0;
 }
