@@ -70,6 +70,12 @@ def test_columns_names_those_of_a_file_without_a_header(tmp_path):
     assert column(rows, "user") == ["unknown", "unknown"]
 
 
+@pytest.mark.parametrize("content", [JOBS, TRACE], ids=["csv", "swf"])
+def test_columns_leaves_alone_a_file_that_describes_itself(tmp_path, content):
+    path = write(tmp_path, "jobs", content)
+    assert starts(schedule("--cpus", 4, "--columns", "cpus,submit,runtime", path)) == [0, 100]
+
+
 @pytest.mark.parametrize(
     "options, offset",
     [

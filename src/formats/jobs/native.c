@@ -40,27 +40,39 @@ static guint count_cells(const char *line, char delimiter, bool headings_only)
     return count;
 }
 
-/* The header is the early line, and the delimiter the one, that give the most known columns. */
-static void *recognise(const struct job_file_options *options, char **head)
+/* The early line, and the delimiter, that give the most cells or headings; -1 if none has two. */
+static int fullest_line(char **head, bool headings_only, char *delimiter)
 {
     guint most = 1;
-    char delimiter = ',';
-    int64_t header_line = 0;
+    int fullest = -1;
     for (int i = 0; head[i] && i < TITLE_LINES_MAX; i++) {
         for (const char *candidate = DELIMITERS; *candidate; candidate++) {
-            guint count = count_cells(head[i], *candidate, !options->columns);
+            guint count = count_cells(head[i], *candidate, headings_only);
             if (count > most) {
                 most = count;
-                delimiter = *candidate;
-                header_line = i + 1;
+                fullest = i;
+                *delimiter = *candidate;
             }
         }
     }
-    if (!header_line && !options->columns)
+    return fullest;
+}
+
+/* Columns that are given as an option yield only to a header whose every name is known. */
+static void *recognise(const struct job_file_options *options, char **head)
+{
+    char delimiter = ',';
+    int header = fullest_line(head, true, &delimiter);
+    if (header < 0 && !options->columns)
         return NULL;
+    if (header < 0 || (options->columns && count_cells(head[header], delimiter, true) <
+                                               count_cells(head[header], delimiter, false))) {
+        header = -1;
+        fullest_line(head, false, &delimiter);
+    }
     struct csv *csv = g_new0(struct csv, 1);
     csv->cells = cells_new(delimiter);
-    csv->header_line = options->columns ? 0 : header_line;
+    csv->header_line = header + 1;
     return csv;
 }
 

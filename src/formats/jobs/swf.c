@@ -99,10 +99,10 @@ static bool read_numbers(const char *const *fields, int count, int64_t *numbers,
     return true;
 }
 
-static void *recognise(const struct job_file_options *options, char **head)
+static void *recognise(G_GNUC_UNUSED const struct job_file_options *options, char **head)
 {
     const int lines_tried = 20;
-    for (int i = 0; !options->columns && head[i] && i < lines_tried; i++) {
+    for (int i = 0; head[i] && i < lines_tried; i++) {
         g_autofree char *copy = g_strdup(head[i]);
         const char *fields[SWF_FIELD_COUNT];
         int64_t numbers[SWF_USER];
