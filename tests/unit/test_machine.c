@@ -120,6 +120,14 @@ static void the_tightest_ancestor_limits_the_machine(void **state)
     assert_int_equal(limits.cpus, 3);
 }
 
+static void any_host_name_gives_a_node_name(G_GNUC_UNUSED void **state)
+{
+    g_autofree char *usual = machine_name_for("lab-1.example.org");
+    g_autofree char *unset = machine_name_for("(none)");
+    assert_string_equal(usual, "lab-1");
+    assert_string_equal(unset, "localhost");
+}
+
 /* Two cores of two threads, numbered as Linux does. */
 static struct devices *small_machine(void)
 {
@@ -174,6 +182,7 @@ int main(void)
         TEST_IN_FOLDER(version_2_limits_a_job_beside_the_scheduler),
         TEST_IN_FOLDER(version_2_leaves_a_shared_cgroup_alone),
         TEST_IN_FOLDER(the_tightest_ancestor_limits_the_machine),
+        cmocka_unit_test(any_host_name_gives_a_node_name),
         cmocka_unit_test(jobs_get_whole_cores_where_there_are_enough),
         cmocka_unit_test(a_larger_policy_is_spread_evenly),
     };

@@ -53,13 +53,19 @@ static void read_hardware(struct machine *machine, hwloc_topology_t topology)
     gpus_discover("/", machine->visible_gpus, hardware);
 }
 
+char *machine_name_for(const char *host)
+{
+    size_t length = strspn(host, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "-_");
+    return length > 0 ? g_strndup(host, length) : g_strdup("localhost");
+}
+
 struct machine *machine_discover(GError **error)
 {
     hwloc_topology_t topology = NULL;
     struct machine *machine = NULL;
     if (hwloc_topology_init(&topology) == 0 && hwloc_topology_load(topology) == 0) {
         machine = g_new0(struct machine, 1);
-        machine->name = g_strndup(g_get_host_name(), strcspn(g_get_host_name(), "."));
+        machine->name = machine_name_for(g_get_host_name());
         keep_to_affinity(topology);
         read_hardware(machine, topology);
     } else {

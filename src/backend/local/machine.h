@@ -15,6 +15,9 @@ typedef struct machine {
     char **visible_gpus; /* the scheduler's own CUDA_VISIBLE_DEVICES; NULL: all */
 } Machine;
 
+/* A node's name from a host's, which may be anything, such as `(none)`. Free with g_free. */
+char *machine_name_for(const char *host);
+
 struct machine *machine_discover(GError **error);
 void machine_free(struct machine *machine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Machine, machine_free)
