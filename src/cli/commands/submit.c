@@ -1,5 +1,5 @@
 #include "backend/spawn.h"
-#include "cli/client.h"
+#include "cli/job_client.h"
 #include "cli/output.h"
 #include "cli/submit/job_line.h"
 #include "cli/submit/quoting.h"
@@ -16,9 +16,8 @@ extern const struct command command_submit;
 static int await_job(const char *state, const char *id)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(Json) reply =
-        client_call_patiently(state, "wait", json_pack("{ss}", "job", id), &error);
-    return reply ? (int)json_integer_at(reply, "exit_status") : command_report(error);
+    int status = jobs_wait(state, (const char *[]){id, NULL}, &error);
+    return error ? command_report(error) : status;
 }
 
 /* Asks the scheduler for the job's end, while the main thread serves the terminal. */

@@ -4,9 +4,14 @@
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/output.h"
+#include "daemon/site_policy.h"
+#include "daemon/users.h"
+#include "formats/quote_json.h"
 #include "formats/submission_json.h"
 
 #include <math.h>
+#include <pwd.h>
+#include <time.h>
 
 /* Two decimals, or as many as it takes to show three digits of a small amount. */
 static struct number_text amount_format(double amount)
@@ -85,7 +90,7 @@ static void add_term(struct table *table, const json_t *quote, const char *key, 
 
 static void print_terms(const json_t *quote)
 {
-    g_autoptr(Table) table = table_new("TERM|AMOUNT>|RATE>|BILLING>| ");
+    g_autoptr(Table) table = table_new("TERM|AMOUNT>|RATE>|BILLING>|");
     add_term(table, quote, "cpu", "CPUs", json_number_at(quote, "cpus"));
     add_term(table, quote, "memory", "memory (GiB)",
              json_number_at(quote, "memory_mib") / MIB_PER_GIB);
@@ -122,12 +127,53 @@ static void print_in_full(const json_t *quote)
     print_payment(quote);
 }
 
-bool quote_print(const struct submit_options *options, struct submission *submission,
+static struct policy *load_policy(const struct submit_options *options, GError **error)
+{
+    g_autoptr(PolicySource) source = policy_source_load(submit_option(options, OPTION_POLICY),
+                                                        submit_options_settings(options), error);
+    return source ? site_policy_build(source, error) : NULL;
+}
+
+/* From an engine that has this policy and no jobs. */
+static json_t *quote_offline(const struct submit_options *options, struct job_request request,
+                             GError **error)
+{
+    g_autoptr(Policy) policy = load_policy(options, error);
+    if (!policy)
+        return NULL;
+    const char *user = submit_option(options, OPTION_USER);
+    request.user = user ? user : g_get_user_name();
+    const struct passwd *entry = getpwnam(request.user);
+    g_autofree char *groups = entry ? user_group_names(request.user, entry->pw_gid) : NULL;
+    request.groups = groups;
+
+    g_autoptr(Bank) bank = bank_new();
+    g_autoptr(Engine) engine = engine_new(policy, bank, time(NULL));
+    struct quote quote;
+    if (engine_quote(engine, &request, &quote, error))
+        return quote_to_json(policy, &quote);
+    if (!user && policy->account_count > 0)
+        g_prefix_error(error, "quoting for %s (--user names another): ", request.user);
+    return NULL;
+}
+
+static json_t *get_quote(const struct submit_options *options, const struct submission *submission,
+                         GError **error)
+{
+    if (submit_option(options, OPTION_POLICY))
+        return quote_offline(options, submission->request, error);
+    if (submit_option(options, OPTION_SET) || submit_option(options, OPTION_USER)) {
+        (void)usage_failure(error, "--set and --user need --policy");
+        return NULL;
+    }
+    return client_call(submit_option(options, OPTION_STATE), "quote",
+                       json_pack("{so}", "submission", submission_to_json(submission)), error);
+}
+
+bool quote_print(const struct submit_options *options, const struct submission *submission,
                  GError **error)
 {
-    g_autoptr(Json) quote =
-        client_call(submit_option(options, OPTION_STATE), "quote",
-                    json_pack("{so}", "submission", submission_to_json(submission)), error);
+    g_autoptr(Json) quote = get_quote(options, submission, error);
     if (quote && submit_option(options, OPTION_JSON))
         print_json(quote);
     else if (quote)
