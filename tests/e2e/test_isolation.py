@@ -1,0 +1,152 @@
+"""A job's limits, its devices, and the end of its processes."""
+
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from jobs import is_alive, need_cgroups, output_of, variables_in, written
+from live import eventually
+
+# It leaves the session, its parent and its environment behind, and ignores SIGTERM.
+ESCAPE = (
+    "(setsid sh -c 'trap \"\" TERM; echo $$ > stray; exec sleep 300' &); "
+    "until [ -s stray ]; do sleep 0.02; done; "
+)
+GPU_BOX = "nodes: [{names: box, cores: 8, memory: 8G, gpus: {old: 2, new: 1}}]"
+
+
+@pytest.fixture(params=["on", "off"], ids=["cgroups", "fallback"])
+def either(request, idle_scheduler):
+    """A running scheduler, with cgroups and then without."""
+    idle_scheduler.env["METE_CGROUPS"] = request.param
+    idle_scheduler.start()
+    if request.param == "on":
+        need_cgroups(idle_scheduler)
+    return idle_scheduler
+
+
+def cgroups_named(name):
+    found = subprocess.run(["find", "/sys/fs/cgroup", "-name", name], capture_output=True)
+    return found.stdout.split()
+
+
+def test_the_end_of_a_job_leaves_no_process(either):
+    name = output_of(either, "--wrap", ESCAPE + "echo $METE_RUN").strip()
+    assert not is_alive(written(either, "stray"))
+    assert name.startswith("mete-") and not cgroups_named(name)
+    eventually(lambda: os.listdir(either.state / "spool") == ["boot"])
+
+
+def test_the_time_limit_ends_a_job_that_ignores_sigterm(either):
+    job = either.submit("-t", "2s", "--wrap", "trap '' TERM; " + ESCAPE + "sleep 300")
+    assert either.wait(job) == 128 + signal.SIGKILL
+    assert either.show(job)["state"] == "TIMEOUT"
+    assert not is_alive(written(either, "stray"))
+
+
+def test_cancelling_gives_sigterm_first_and_leaves_no_process(either):
+    line = "trap 'echo saved > note; exit 0' TERM; (setsid sleep 300 & echo $! > stray); "
+    job = either.submit("--wrap", line + "while :; do sleep 0.05; done")
+    stray = written(either, "stray")
+    either.run("cancel", job)
+    assert either.wait(job) != 0
+    assert either.show(job)["state"] == "CANCELLED"
+    assert written(either, "note") == "saved" and not is_alive(stray)
+
+
+@pytest.mark.parametrize("scheduler_away", [False, True])
+def test_a_killed_shepherd_leaves_no_job_and_no_process(either, scheduler_away):
+    job = either.submit("--wrap", ESCAPE + "echo $PPID $$ $METE_RUN >> ids; exec env -i sleep 300")
+    shepherd, first, name = written(either, "ids").split()
+    if scheduler_away:
+        either.kill()
+    os.kill(int(shepherd), signal.SIGKILL)
+    if scheduler_away:
+        either.restart()
+    either.await_state(job, "FAILED")
+    assert "shepherd" in either.run("show", job).stdout
+    assert not is_alive(first) and not is_alive(written(either, "stray"))
+    assert not cgroups_named(name)
+
+
+def test_jobs_are_pinned_to_different_cores(either):
+    if len(os.sched_getaffinity(0)) < 2:
+        pytest.skip("one CPU")
+    for name in "ab":
+        either.submit("--wrap", f"echo $$ > {name}; sleep 300")
+    first, second = (os.sched_getaffinity(int(written(either, name))) for name in "ab")
+    assert not first & second
+
+
+def test_the_fallback_is_announced_once(idle_scheduler):
+    idle_scheduler.env["METE_CGROUPS"] = "off"
+    output_of(idle_scheduler.start(), "--", "true")
+    assert idle_scheduler.log().count("without cgroups") == 1
+
+
+def test_this_machine_is_what_the_affinity_allows(idle_scheduler):
+    cpu = max(os.sched_getaffinity(0))
+    idle_scheduler.start(None, preexec_fn=lambda: os.sched_setaffinity(0, {cpu}))
+    status = output_of(idle_scheduler, "--", "grep", "Cpus_allowed_list", "/proc/self/status")
+    assert status.split()[1] == str(cpu)
+    idle_scheduler.run("submit", "-c2", "--", "true", status=1)
+
+
+@pytest.mark.parametrize("after", ["exit 0", "sleep 300"])
+def test_a_job_is_held_to_its_memory(scheduler, after):
+    need_cgroups(scheduler)
+    line = f"{sys.executable} -c 'b\"x\" * (400 << 20)'; {after}"
+    job = scheduler.submit("--mem=50M", "--wrap", line)
+    assert scheduler.wait(job) != 0
+    assert scheduler.show(job)["state"] == "OUT_OF_MEMORY"
+
+
+def test_peak_memory_and_cpu_time_are_measured(either):
+    code = "import time; kept = b'x' * (60 << 20)\nwhile time.process_time() < 0.2: pass"
+    job = either.submit("--mem=500M", "--", sys.executable, "-c", code)
+    assert either.wait(job) == 0
+    shown = either.show(job)
+    assert 60 <= shown["peak_memory_mib"] < 200 and shown["cpu_time_s"] >= 0.19
+
+
+@pytest.mark.parametrize("option, hears", [("B:USR1@598", "shell"), ("USR1@598", "child")])
+def test_the_warning_before_the_limit(scheduler, option, hears):
+    def listener(name):
+        return f'trap "echo {name} >> heard" USR1; while :; do sleep 0.05; done'
+
+    line = f"sh -c '{listener('child')}' & {listener('shell')}"
+    job = scheduler.submit("-t", "10", "--signal", option, "--wrap", line)
+    written(scheduler, "heard")
+    scheduler.run("cancel", job)
+    scheduler.wait(job)
+    assert written(scheduler, "heard") == hears
+
+
+def test_gpus_stay_distinct_across_a_restart(idle_scheduler):
+    scheduler = idle_scheduler.start(GPU_BOX)
+
+    def devices(name, *options):
+        line = f"echo $CUDA_VISIBLE_DEVICES/$ROCR_VISIBLE_DEVICES > {name}; sleep 300"
+        scheduler.submit(*options, "--wrap", line, env={"CUDA_VISIBLE_DEVICES": "0,1,2"})
+        return written(scheduler, name)
+
+    assert devices("a", "--gres=gpu:old:1") == "0/0"
+    scheduler.kill()
+    scheduler.restart()
+    assert devices("b", "--gpus=new:1") == "2/2"
+    assert devices("c", "--gpus=1") == "1/1"
+    assert devices("d") == "/"
+
+
+def test_a_job_inherits_no_descriptor_or_signal_setting(idle_scheduler):
+    with open(os.devnull) as leaked:
+        scheduler = idle_scheduler.start(pass_fds=[leaked.fileno()])
+    scheduler.submit("--", "sh", "-c", "echo $$ > pid; exec sleep 300")
+    process = Path("/proc", written(scheduler, "pid"))
+    eventually(lambda: (process / "comm").read_text() == "sleep\n")
+    eventually(lambda: sorted(os.listdir(process / "fd")) == ["0", "1", "2"])
+    status = variables_in((process / "status").read_text().replace(":\t", "="))
+    assert int(status["SigBlk"], 16) == 0 and int(status["SigIgn"], 16) & 0x7FFFFFFF == 0
