@@ -10,10 +10,15 @@
 #include <unistd.h>
 
 #define RETRY_PAUSE_US 100000
-#define RETRIES_BEFORE_WARNING 50
+#define RETRIES_IN_SILENCE 50
 #define CHUNK_BYTES 65536
 
 /* Errors of this domain mean that no scheduler answered, rather than that one refused. */
+enum absence {
+    NEVER_REACHED,
+    WENT_AWAY,
+};
+
 static GQuark absent_quark(void)
 {
     return g_quark_from_static_string("mete-scheduler-absent");
@@ -26,7 +31,7 @@ int client_connect(const char *state, GError **error)
     if (connection >= 0)
         return connection;
     if (errno == ENOENT || errno == ECONNREFUSED)
-        g_set_error(error, absent_quark(), 0,
+        g_set_error(error, absent_quark(), NEVER_REACHED,
                     "no scheduler is running in %s; `mete start` starts one", state_dir);
     else
         (void)failure(error, "cannot reach the scheduler in %s: %s", state_dir, g_strerror(errno));
@@ -88,7 +93,7 @@ json_t *client_exchange(int connection, const char *request, json_t *arguments, 
     if (receive_line(connection, line))
         return unwrap_reply(line, error);
     g_set_error(
-        error, absent_quark(), 0,
+        error, absent_quark(), WENT_AWAY,
         "the scheduler went away before it answered; check whether the request took effect");
     return NULL;
 }
@@ -116,16 +121,19 @@ json_t *client_call_patiently(const char *state, const char *request, json_t *ar
 {
     g_autoptr(Json) kept = arguments;
     g_autofree char *state_dir = state_dir_find(state);
+    bool was_reached = false;
     for (int64_t retries = 0;; retries++) {
         g_autoptr(GError) cause = NULL;
         json_t *result = client_call(state_dir, request, json_incref(kept), &cause);
         if (result)
             return result;
-        if (cause->domain != absent_quark() || !holds_a_database(state_dir)) {
+        was_reached |= cause->code == WENT_AWAY;
+        bool may_return = was_reached || retries < RETRIES_IN_SILENCE;
+        if (cause->domain != absent_quark() || !may_return || !holds_a_database(state_dir)) {
             g_propagate_error(error, g_steal_pointer(&cause));
             return NULL;
         }
-        if (retries == RETRIES_BEFORE_WARNING)
+        if (retries == RETRIES_IN_SILENCE)
             command_warn("the scheduler in %s is away; waiting for it to return", state_dir);
         g_usleep(RETRY_PAUSE_US);
     }

@@ -12,7 +12,8 @@
 /* Sends one request and returns the reply. It takes over `arguments`, an object or NULL. */
 json_t *client_call(const char *state, const char *request, json_t *arguments, GError **error);
 
-/* The same for a request that is safe to repeat: it rides out a restart of the scheduler. */
+/* The same for a request that is safe to repeat: once it has reached the scheduler, it rides out a
+ * restart of any length. */
 json_t *client_call_patiently(const char *state, const char *request, json_t *arguments,
                               GError **error);
 

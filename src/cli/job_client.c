@@ -1,9 +1,12 @@
 #include "cli/job_client.h"
 
 #include "cli/output.h"
-#include "daemon/job_ids.h"
+#include "daemon/state_dir.h"
+#include "model/job.h"
 
 #include <stdio.h>
+
+#define IDS_AT_ONCE 1000
 
 bool require_ids(const struct command *command, int argc, GError **error)
 {
@@ -24,15 +27,16 @@ json_t *job_argument(const char *id)
 
 int jobs_wait(const char *state, const char *const *ids, GError **error)
 {
+    g_autofree char *state_dir = state_dir_find(state);
     /* Say at once that a later id is wrong, rather than after a day of waiting for the first. */
     for (const char *const *id = ids + 1; *id; id++) {
-        g_autoptr(Json) found = client_call_patiently(state, "find", job_argument(*id), error);
+        g_autoptr(Json) found = client_call_patiently(state_dir, "find", job_argument(*id), error);
         if (!found)
             return -1;
     }
     int status = 0;
     for (; *ids; ids++) {
-        g_autoptr(Json) reply = client_call_patiently(state, "wait", job_argument(*ids), error);
+        g_autoptr(Json) reply = client_call_patiently(state_dir, "wait", job_argument(*ids), error);
         if (!reply)
             return -1;
         status = MAX(status, (int)json_integer_at(reply, "exit_status"));
@@ -53,12 +57,13 @@ int jobs_change(const char *state, const char *request, const char *const *ids, 
     int status = 0;
     while (*ids) {
         json_t *batch = json_array();
-        while (*ids && json_array_size(batch) < JOB_IDS_MAX)
-            json_array_append_new(batch, json_text(*ids++));
+        for (size_t i = 0; ids[i] && i < IDS_AT_ONCE; i++)
+            json_array_append_new(batch, json_text(ids[i]));
         json_object_set_new(kept, "jobs", batch);
         g_autoptr(Json) reply = client_call(state, request, json_incref(kept), &error);
         if (!reply)
             return command_report(error);
+        ids += CLAMP(json_integer_at(reply, "done"), 1, (int64_t)json_array_size(batch));
         warn_of_each(json_object_get(reply, "notes"));
         warn_of_each(json_object_get(reply, "problems"));
         status = MAX(status, (int)json_integer_at(reply, "status"));

@@ -1,5 +1,6 @@
 #include "daemon/decisions.h"
 
+#include "daemon/dependencies.h"
 #include "daemon/notifier.h"
 #include "daemon/record.h"
 #include "store/cluster.h"
@@ -48,6 +49,7 @@ static void store_end(struct scheduler *scheduler, const struct action *action)
         return;
     }
     job_store_end(scheduler->store, action);
+    past_cache_forget(scheduler->pasts, action->request->array_id);
     add_effect(scheduler, (struct effect){EFFECT_JOB_END, {action->job_id}});
 }
 

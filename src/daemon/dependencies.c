@@ -3,6 +3,8 @@
 #include "daemon/job_ids.h"
 #include "formats/dependency.h"
 
+#define CACHED_ARRAYS_MAX 10000
+
 struct past_cache {
     struct store *store;
     GHashTable *arrays;
@@ -12,6 +14,11 @@ struct past_cache *past_cache_new(struct store *store)
 {
     struct past_cache cache = {store, g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return g_memdup2(&cache, sizeof cache);
+}
+
+void past_cache_forget(struct past_cache *cache, int64_t array_id)
+{
+    g_hash_table_remove(cache->arrays, GSIZE_TO_POINTER(array_id));
 }
 
 void past_cache_clear(struct past_cache *cache)
@@ -34,6 +41,8 @@ static struct dependency_past past_of(struct past_cache *cache, const struct dep
         return *known;
     struct dependency_past past =
         job_store_past(cache->store, dependency->target_id, dependency->whole_array);
+    if (g_hash_table_size(cache->arrays) >= CACHED_ARRAYS_MAX)
+        past_cache_clear(cache);
     if (dependency->whole_array)
         g_hash_table_insert(cache->arrays, key, g_memdup2(&past, sizeof past));
     return past;
@@ -57,27 +66,29 @@ struct dependency_plan {
     struct dependency *for_task;
 };
 
-static bool resolve(struct store *store, const struct dependency_term *term,
+static bool resolve(struct past_cache *pasts, const struct dependency_term *term,
                     struct dependency *dependency, GError **error)
 {
     *dependency = (struct dependency){term->kind, .delay_s = term->delay_s};
     if (!term->target)
         return true;
-    dependency->target_id = job_id_find(store, term->target, &dependency->whole_array, error);
-    dependency->past = job_store_past(store, dependency->target_id, dependency->whole_array);
+    dependency->target_id =
+        job_id_find(pasts->store, term->target, &dependency->whole_array, error);
+    dependency->past = past_of(pasts, dependency);
     return dependency->target_id != 0;
 }
 
-struct dependency_plan *dependency_plan_new(struct store *store, const char *text, GError **error)
+struct dependency_plan *dependency_plan_new(struct past_cache *pasts, const char *text,
+                                            GError **error)
 {
     struct dependency_list *list = dependency_parse(text ? text : "", error);
     if (!list)
         return NULL;
     g_autoptr(DependencyPlan) plan = g_new(struct dependency_plan, 1);
-    *plan = (struct dependency_plan){store, list, g_new(struct dependency, list->count),
+    *plan = (struct dependency_plan){pasts->store, list, g_new(struct dependency, list->count),
                                      g_new(struct dependency, list->count)};
     for (int32_t i = 0; i < list->count; i++) {
-        if (!resolve(store, &list->terms[i], &plan->as_written[i], error)) {
+        if (!resolve(pasts, &list->terms[i], &plan->as_written[i], error)) {
             g_prefix_error(error, "--dependency: ");
             return NULL;
         }

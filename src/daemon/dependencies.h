@@ -3,14 +3,14 @@
 
 #include "store/jobs.h"
 
-/* Saves asking the store about one array for each of the many tasks that wait for it. It holds
- * until a job ends. */
-typedef struct past_cache PastCache;
+/* Saves asking the store about one array for each of the many tasks that wait for it. */
+struct past_cache;
 
 struct past_cache *past_cache_new(struct store *store);
-void past_cache_clear(struct past_cache *cache);
 void past_cache_free(struct past_cache *cache);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(PastCache, past_cache_free)
+/* When one of the array's tasks has ended. */
+void past_cache_forget(struct past_cache *cache, int64_t array_id);
+void past_cache_clear(struct past_cache *cache);
 
 /* A stored job's request, with the past as it is now. Free with g_free. */
 struct job_request *past_cache_load_request(struct past_cache *cache, int64_t job_id,
@@ -20,7 +20,8 @@ struct job_request *past_cache_load_request(struct past_cache *cache, int64_t jo
 typedef struct dependency_plan DependencyPlan;
 
 /* `text` may be NULL. An unknown target is an error. */
-struct dependency_plan *dependency_plan_new(struct store *store, const char *text, GError **error);
+struct dependency_plan *dependency_plan_new(struct past_cache *pasts, const char *text,
+                                            GError **error);
 void dependency_plan_free(struct dependency_plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DependencyPlan, dependency_plan_free)
 

@@ -1,10 +1,11 @@
 /* Changes to jobs: `cancel`, `signal`, `hold`, `release`, `requeue` and `update`. Each takes
  * {jobs}, a list of ids, and goes on past those that it cannot change. The reply is {problems,
- * notes, status}. */
+ * notes, status, done}. */
 #include "daemon/handlers.h"
 #include "daemon/job_ids.h"
 #include "daemon/job_update.h"
 #include "daemon/scheduler.h"
+#include "daemon/server.h"
 
 #include <signal.h>
 
@@ -67,20 +68,22 @@ static bool change_selection(struct request *request, const struct change *chang
     return true;
 }
 
-static json_t *change_jobs(struct request *request, const struct change *change, GError **error)
+/* It leaves the rest of a long list to another request, so as not to hold others up. */
+static json_t *change_jobs(struct request *request, const struct change *change)
 {
     const json_t *texts = json_object_get(request->arguments, "jobs");
-    if (!job_ids_check_count(texts, error))
-        return NULL;
     json_t *reply = json_pack("{s[] s[] si}", "problems", "notes", "status", 0);
-    for (size_t i = 0; i < json_array_size(texts); i++) {
+    int64_t deadline_us = g_get_monotonic_time() + USER_ALLOWANCE_US;
+    size_t done = 0;
+    while (done < json_array_size(texts) && (done == 0 || g_get_monotonic_time() < deadline_us)) {
         g_autoptr(GError) problem = NULL;
-        const char *text = json_string_value(json_array_get(texts, i));
+        const char *text = json_string_value(json_array_get(texts, done++));
         if (!change_selection(request, change, text, reply, &problem)) {
             add_line(reply, "problems", problem->message);
             json_object_set_new(reply, "status", json_integer(problem->code));
         }
     }
+    json_object_set_new(reply, "done", json_integer((json_int_t)done));
     return reply;
 }
 
@@ -128,39 +131,35 @@ static bool requeue_job(struct request *request, const struct stored_job *job, G
     return request_apply(request, (struct event){EVENT_REQUEUE, .job_id = job->id}, error);
 }
 
-static json_t *cancel(struct request *request, GError **error)
+static json_t *cancel(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    return change_jobs(request, &(struct change){cancel_job, WAITS | RUNS, true}, error);
+    return change_jobs(request, &(struct change){cancel_job, WAITS | RUNS, true});
 }
 
-static json_t *send_signal(struct request *request, GError **error)
+static json_t *send_signal(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    return change_jobs(request, &(struct change){signal_job, RUNS, false, "runs takes a signal"},
-                       error);
+    return change_jobs(request, &(struct change){signal_job, RUNS, false, "runs takes a signal"});
 }
 
-static json_t *hold(struct request *request, GError **error)
+static json_t *hold(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    return change_jobs(request, &(struct change){hold_job, WAITS, false, "waits can be held"},
-                       error);
+    return change_jobs(request, &(struct change){hold_job, WAITS, false, "waits can be held"});
 }
 
-static json_t *release(struct request *request, GError **error)
+static json_t *release(struct request *request, GError **error G_GNUC_UNUSED)
 {
     return change_jobs(request,
-                       &(struct change){release_job, WAITS, false, "waits can be released"}, error);
+                       &(struct change){release_job, WAITS, false, "waits can be released"});
 }
 
-static json_t *requeue(struct request *request, GError **error)
+static json_t *requeue(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    return change_jobs(request, &(struct change){requeue_job, RUNS, false, "runs can be requeued"},
-                       error);
+    return change_jobs(request, &(struct change){requeue_job, RUNS, false, "runs can be requeued"});
 }
 
-static json_t *update(struct request *request, GError **error)
+static json_t *update(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    return change_jobs(request, &(struct change){job_update, WAITS, false, "waits can be updated"},
-                       error);
+    return change_jobs(request, &(struct change){job_update, WAITS, false, "waits can be updated"});
 }
 
 /* A signal changes nothing that is stored, so it still reaches a job that is filling the disk. */

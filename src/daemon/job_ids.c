@@ -44,6 +44,7 @@ static bool select_tasks(struct store *store, struct job_selection *selection, c
         if (id)
             g_array_append_val(selection->ids, id);
     }
+    selection->lookups = spec.count;
     g_free(spec.indices);
     return true;
 }
@@ -66,6 +67,7 @@ struct job_selection *job_selection_new(struct store *store, const char *text, G
         return NULL;
     if (!tasks && !is_array)
         g_array_append_val(selection->ids, id);
+    selection->lookups = MAX(selection->lookups, selection->ids->len);
     if (selection->ids->len)
         return g_steal_pointer(&selection);
     no_such_job(text, error);
@@ -77,12 +79,6 @@ void job_selection_free(struct job_selection *selection)
     if (selection)
         g_array_unref(selection->ids);
     g_free(selection);
-}
-
-bool job_ids_check_count(const json_t *texts, GError **error)
-{
-    return json_array_size(texts) <= JOB_IDS_MAX ||
-           usage_failure(error, "give at most %d ids at once", JOB_IDS_MAX);
 }
 
 enum standing job_standing(const struct request *request, const struct stored_job *job)

@@ -4,23 +4,19 @@
 #include "daemon/request.h"
 #include "store/jobs.h"
 
-#define JOB_IDS_MAX 200
-
 /* The job that `15` or `15_3` names, or with *is_array the array. 0 on error. */
 int64_t job_id_find(struct store *store, const char *text, bool *is_array, GError **error);
 
 typedef struct job_selection {
     GArray *ids;      /* int64_t, rising; never empty */
     int64_t array_id; /* where the text named several tasks; else 0 */
+    int64_t lookups;  /* what it took to find them */
 } JobSelection;
 
 /* The same, and `15_[1-3,7]`. NULL on error. */
 struct job_selection *job_selection_new(struct store *store, const char *text, GError **error);
 void job_selection_free(struct job_selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobSelection, job_selection_free)
-
-/* Refuses a list of ids that would keep the scheduler from others for long. */
-bool job_ids_check_count(const json_t *texts, GError **error);
 
 static inline int64_t job_selection_id(const struct job_selection *selection, unsigned index)
 {

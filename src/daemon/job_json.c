@@ -220,7 +220,7 @@ void job_json_add_private(struct scheduler *scheduler, const struct stored_job *
 json_t *job_files_json(struct store *store, const struct stored_job *job, GError **error)
 {
     struct array_task task;
-    g_autoptr(Submission) submission = job_store_submission(store, job, &task, error);
+    g_autoptr(Submission) submission = job_store_outline(store, job, &task, error);
     g_autoptr(StoredRun) run = run_of(store, job, job->progress.run_count);
     json_t *json = submission ? json_object() : NULL;
     for (enum job_stream stream = STREAM_OUTPUT; json && stream <= STREAM_ERROR; stream++) {
@@ -263,6 +263,8 @@ json_t *array_json(int64_t array_id, json_t *tasks)
                                        "priority",   "cpu_time_s", "peak_memory_mib"};
     for (size_t i = 0; i < G_N_ELEMENTS(of_one_task); i++)
         put(json, of_one_task[i], json_null());
+    if (exit_code == 0 && weight_of_state(telling) > 0)
+        exit_code = ERROR_FAILED;
     put(json, "id", json_integer(array_id));
     put(json, "label", json_sprintf("%" PRId64, array_id));
     put(json, "start", json_seconds(start_s));

@@ -7,6 +7,7 @@
 
 /* So many ids of the history are looked at for one request, so as not to hold others up. */
 #define HISTORY_PAGE_IDS 500
+#define NAMED_JOBS_MAX 200000
 
 static bool lets_through(const struct request *request, const char *filter, const char *value)
 {
@@ -29,8 +30,7 @@ static bool matches(const struct request *request, GHashTable *wanted, const str
 static bool read_wanted(const struct request *request, GHashTable **wanted, GError **error)
 {
     const json_t *texts = json_object_get(request->arguments, "jobs");
-    if (!job_ids_check_count(texts, error))
-        return false;
+    int64_t lookups = 0;
     if (json_array_size(texts))
         *wanted = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < json_array_size(texts); i++) {
@@ -38,6 +38,9 @@ static bool read_wanted(const struct request *request, GHashTable **wanted, GErr
             job_selection_new(request->store, json_string_value(json_array_get(texts, i)), error);
         if (!selection)
             return false;
+        lookups += selection->lookups;
+        if (lookups > NAMED_JOBS_MAX)
+            return usage_failure(error, "the ids name more than %d jobs", NAMED_JOBS_MAX);
         for (unsigned k = 0; k < selection->ids->len; k++)
             g_hash_table_add(*wanted, GSIZE_TO_POINTER(job_selection_id(selection, k)));
     }

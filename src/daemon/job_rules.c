@@ -25,11 +25,12 @@ bool job_rules_check_bulk(const struct submission *submission, int64_t job_count
         return true;
     g_autoptr(Json) json = submission_request_to_json(&submission->request);
     size_t bytes = json_dumpb(json, NULL, 0, JSON_COMPACT);
+    bytes += submission->comment ? strlen(submission->comment) : 0;
     bytes += submission->tag ? strlen(submission->tag) : 0;
     bytes += submission->dependency ? DEPENDENCY_GROWTH * strlen(submission->dependency) : 0;
     return (int64_t)bytes * job_count <= (int64_t)BULK_MAX_MIB << 20 ||
            failure(error,
-                   "the names, node lists and dependencies of the array's tasks come to "
+                   "the names, comments, node lists and dependencies of the array's tasks come to "
                    "more than %d MiB; shorten them, or split the array",
                    BULK_MAX_MIB);
 }

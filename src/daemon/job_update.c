@@ -2,6 +2,7 @@
 
 #include "daemon/dependencies.h"
 #include "daemon/job_rules.h"
+#include "daemon/scheduler.h"
 #include "formats/submission_json.h"
 #include "formats/submit_options.h"
 
@@ -60,10 +61,11 @@ bool job_update(struct request *request, const struct stored_job *job, GError **
     g_autoptr(SubmitOptions) options = submit_options_new();
     if (!read_options(json_object_get(request->arguments, "options"), options, error))
         return false;
-    g_autoptr(PastCache) pasts = past_cache_new(request->store);
+    struct past_cache *pasts = request->scheduler->pasts;
+    struct array_task task;
     g_autofree struct job_request *old = past_cache_load_request(pasts, job->id, error);
     g_autoptr(Submission) submission =
-        old ? job_store_submission(request->store, job, NULL, error) : NULL;
+        old ? job_store_outline(request->store, job, &task, error) : NULL;
     if (!submission)
         return false;
 
@@ -74,12 +76,13 @@ bool job_update(struct request *request, const struct stored_job *job, GError **
     if (submit_option(options, OPTION_BEGIN))
         asked->begin_s = json_integer_at(request->arguments, "begin");
     if (!check_fields(submission, error) || !job_rules_admit(request, old, asked, error) ||
-        !check_account(request, job, old, asked, error))
+        !check_account(request, job, old, asked, error) ||
+        !job_rules_check_bulk(submission, task.count, error))
         return false;
 
     g_autoptr(DependencyPlan) plan = NULL;
     if (submit_option(options, OPTION_DEPENDENCY)) {
-        plan = dependency_plan_new(request->store, submission->dependency, error);
+        plan = dependency_plan_new(pasts, submission->dependency, error);
         if (!plan || !dependency_plan_apply(plan, job->task, asked, error))
             return false;
     }

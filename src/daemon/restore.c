@@ -28,11 +28,10 @@ static void restore_part(void *context, struct event event)
         log_line("not restored: %s", error->message);
 }
 
-static bool restore_job(struct scheduler *scheduler, struct past_cache *pasts, int64_t id,
-                        GError **error)
+static bool restore_job(struct scheduler *scheduler, int64_t id, GError **error)
 {
     g_autoptr(StoredJob) job = job_store_get(scheduler->store, id);
-    g_autofree struct job_request *request = past_cache_load_request(pasts, id, error);
+    g_autofree struct job_request *request = past_cache_load_request(scheduler->pasts, id, error);
     if (!request || !job)
         return request && store_check(scheduler->store, error);
     g_autoptr(StoredRun) run =
@@ -52,18 +51,13 @@ static bool restore_job(struct scheduler *scheduler, struct past_cache *pasts, i
 
 static bool restore_jobs(struct scheduler *scheduler, GError **error)
 {
-    g_autoptr(PastCache) pasts = past_cache_new(scheduler->store);
     g_autoptr(GArray) ids = job_store_unfinished(scheduler->store);
     for (unsigned i = 0; i < ids->len; i++) {
         int64_t id = g_array_index(ids, int64_t, i);
-        unsigned effect_count = scheduler->effects->len;
-        if (!restore_job(scheduler, pasts, id, error)) {
+        if (!restore_job(scheduler, id, error)) {
             g_prefix_error(error, "cannot restore job %" PRId64 ": ", id);
             return false;
         }
-        /* A job that ends as it is restored changes the past of those that follow. */
-        if (scheduler->effects->len != effect_count)
-            past_cache_clear(pasts);
     }
     return true;
 }
@@ -71,6 +65,7 @@ static bool restore_jobs(struct scheduler *scheduler, GError **error)
 bool restore_engine(struct scheduler *scheduler, GError **error)
 {
     restore_drop_engine(scheduler);
+    past_cache_clear(scheduler->pasts);
     g_autofree char *text = site_policy_text(scheduler->store);
     g_autoptr(Policy) policy = site_policy_from_text(text, error);
     scheduler->bank = bank_new();

@@ -3,7 +3,7 @@
 #include "backend/local/local.h"
 #include "bank/state.h"
 #include "daemon/decisions.h"
-#include "daemon/log.h"
+#include "daemon/dependencies.h"
 #include "daemon/notifier.h"
 #include "daemon/processes.h"
 #include "daemon/record.h"
@@ -44,6 +44,7 @@ static bool open_parts(struct scheduler *scheduler, struct event_base *loop,
     scheduler->store = store_open(database, error);
     if (!scheduler->store || !remember_options(scheduler, options, error))
         return false;
+    scheduler->pasts = past_cache_new(scheduler->store);
     g_autofree char *notify = settings_get(scheduler->store, "notify");
     scheduler->notifier = notifier_new(loop, notify, options->state_dir);
     scheduler->backend =
@@ -99,6 +100,7 @@ void scheduler_close(struct scheduler *scheduler)
     backend_free(scheduler->backend);
     notifier_free(scheduler->notifier);
     recorder_close(scheduler->recorder);
+    past_cache_free(scheduler->pasts);
     store_close(scheduler->store);
     g_ptr_array_unref(scheduler->notices);
     g_array_unref(scheduler->reports);

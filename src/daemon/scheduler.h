@@ -25,6 +25,7 @@ struct scheduler {
     struct engine *engine;
     struct backend *backend;
     struct notifier *notifier;
+    struct past_cache *pasts;
     struct recorder *recorder; /* may be NULL */
     GPtrArray *notices;        /* sentences for whoever started the scheduler */
 

@@ -28,7 +28,38 @@ char *state_dir_find(const char *option)
     return g_build_filename(g_get_home_dir(), ".local", "state", "mete", NULL);
 }
 
-/* Root's directory lets everyone through to the socket; the files inside are private. */
+static bool is_empty(const char *directory)
+{
+    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
+    return entries && !g_dir_read_name(entries);
+}
+
+/* Whoever could plant a database could run anything as the scheduler's owner. */
+static bool check_own_files(const char *state_dir, GError **error)
+{
+    static const char *const names[] = {
+        STATE_LOCK,
+        STATE_SPOOL,
+        STATE_LOG,
+        STATE_DATABASE,
+        STATE_DATABASE "-wal",
+        STATE_DATABASE "-shm",
+        STATE_DATABASE "-journal",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_build_filename(state_dir, names[i], NULL);
+        struct stat status;
+        if (lstat(path, &status) != 0)
+            continue;
+        if (status.st_uid != geteuid())
+            return failure(error, "%s belongs to another user, so it cannot be trusted", path);
+        /* A database that was restored with `cp` may have come out readable. */
+        if (S_ISREG(status.st_mode) && (status.st_mode & (S_IRWXG | S_IRWXO)))
+            chmod(path, S_IRUSR | S_IWUSR);
+    }
+    return true;
+}
+
 static bool make_directory(const char *state_dir, GError **error)
 {
     bool serves_all = geteuid() == 0;
@@ -40,12 +71,16 @@ static bool make_directory(const char *state_dir, GError **error)
         return failure(error, "cannot create the state directory %s: %s", state_dir,
                        g_strerror(errno));
     if (status.st_uid != geteuid())
-        return failure(error, "the state directory %s belongs to another user; choose one of your "
-                       "own with --state", state_dir);
-    /* Whoever may write here could replace the database, and so run anything as the owner. */
-    if ((status.st_mode & (S_IWGRP | S_IWOTH)) && chmod(state_dir, status.st_mode & 0755) != 0)
-        return failure(error, "others may write to %s: %s", state_dir, g_strerror(errno));
-    return true;
+        return failure(error,
+                       "the state directory %s belongs to another user; choose one of your "
+                       "own with --state",
+                       state_dir);
+    /* Everyone must get through to root's socket, and nobody may replace a file. */
+    mode_t needed = serves_all && is_empty(state_dir) ? S_IXGRP | S_IXOTH : 0;
+    needed |= status.st_mode & (S_IWGRP | S_IWOTH) ? S_ISVTX : 0;
+    if ((status.st_mode & needed) != needed && chmod(state_dir, status.st_mode | needed) != 0)
+        return failure(error, "cannot set the mode of %s: %s", state_dir, g_strerror(errno));
+    return check_own_files(state_dir, error);
 }
 
 static bool take_lock(int descriptor, const char *state_dir, GError **error)

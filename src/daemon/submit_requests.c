@@ -69,7 +69,7 @@ static int64_t add_jobs(struct request *request, struct submission *submission,
                         const struct array_spec *array, GError **error)
 {
     g_autoptr(DependencyPlan) plan =
-        dependency_plan_new(request->store, submission->dependency, error);
+        dependency_plan_new(request->scheduler->pasts, submission->dependency, error);
     if (!plan || !job_rules_check_bulk(submission, array->count, error))
         return 0;
     int64_t id = request->scheduler->next_job_id;

@@ -29,11 +29,18 @@ struct job_id_text stored_job_label(const struct stored_job *job)
 void job_store_add_submission(struct store *store, int64_t id, const struct submission *submission,
                               struct array_task tasks)
 {
-    g_autoptr(Json) json = submission_to_json(submission);
-    g_autofree char *body = json_to_text(json);
-    store_run(store, "INSERT INTO submissions VALUES (?, ?, ?, ?, ?, ?)", SQL_INTEGER(id),
+    static const char *const large_fields[] = {"script", "arguments", "environment", "array"};
+    g_autoptr(Json) outline = submission_to_json(submission);
+    g_autoptr(Json) contents = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(large_fields); i++) {
+        json_object_set(contents, large_fields[i], json_object_get(outline, large_fields[i]));
+        json_object_del(outline, large_fields[i]);
+    }
+    g_autofree char *outline_text = json_to_text(outline);
+    g_autofree char *contents_text = json_to_text(contents);
+    store_run(store, "INSERT INTO submissions VALUES (?, ?, ?, ?, ?, ?, ?)", SQL_INTEGER(id),
               SQL_INTEGER(tasks.count), SQL_INTEGER(tasks.min), SQL_INTEGER(tasks.max),
-              SQL_INTEGER(tasks.step), SQL_TEXT(body));
+              SQL_INTEGER(tasks.step), SQL_TEXT(outline_text), SQL_TEXT(contents_text));
 }
 
 void job_store_remove_submission(struct store *store, int64_t id, int64_t last_job_id)
@@ -52,29 +59,40 @@ static json_t *next_json(struct rows *rows, int64_t job_id, GError **error)
     return json;
 }
 
-struct submission *job_store_submission(struct store *store, const struct stored_job *job,
-                                        struct array_task *task, GError **error)
+struct submission *job_store_outline(struct store *store, const struct stored_job *job,
+                                     struct array_task *task, GError **error)
 {
     g_autoptr(Rows) rows = store_query(
         store,
-        "SELECT body, task_count, task_min, task_max, task_step, updates"
+        "SELECT outline, task_count, task_min, task_max, task_step, updates"
         " FROM jobs JOIN submissions ON submissions.id = submission_id WHERE jobs.id = ?",
         SQL_INTEGER(job->id));
     g_autoptr(Json) json = next_json(rows, job->id, error);
     if (!json)
         return NULL;
-    if (task)
-        *task = (struct array_task){
-            .array_id = job->task == NOT_A_TASK ? 0 : job->submission_id,
-            .index = MAX(job->task, 0),
-            .count = (int32_t)rows_integer(rows, 1),
-            .min = (int32_t)rows_integer(rows, 2),
-            .max = (int32_t)rows_integer(rows, 3),
-            .step = (int32_t)rows_integer(rows, 4),
-        };
+    *task = (struct array_task){
+        .array_id = job->task == NOT_A_TASK ? 0 : job->submission_id,
+        .index = MAX(job->task, 0),
+        .count = (int32_t)rows_integer(rows, 1),
+        .min = (int32_t)rows_integer(rows, 2),
+        .max = (int32_t)rows_integer(rows, 3),
+        .step = (int32_t)rows_integer(rows, 4),
+    };
     if (!rows_is_null(rows, 5))
         json_object_update_new(json, json_loads(rows_text(rows, 5), 0, NULL));
-    return submission_from_json(json, error);
+    g_autoptr(Submission) submission = submission_new();
+    return submission_read_fields(submission, json, error) ? g_steal_pointer(&submission) : NULL;
+}
+
+struct submission *job_store_submission(struct store *store, const struct stored_job *job,
+                                        struct array_task *task, GError **error)
+{
+    g_autoptr(Submission) submission = job_store_outline(store, job, task, error);
+    g_autoptr(Rows) rows = store_query(store, "SELECT contents FROM submissions WHERE id = ?",
+                                       SQL_INTEGER(job->submission_id));
+    g_autoptr(Json) json = submission ? next_json(rows, job->id, error) : NULL;
+    return json && submission_read_fields(submission, json, error) ? g_steal_pointer(&submission)
+                                                                   : NULL;
 }
 
 static char *request_text(const struct job_request *request)

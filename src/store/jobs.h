@@ -57,7 +57,10 @@ void job_store_add_submission(struct store *store, int64_t id, const struct subm
                               struct array_task tasks);
 /* Takes back a submission, and its jobs up to `last_job_id`. */
 void job_store_remove_submission(struct store *store, int64_t id, int64_t last_job_id);
-/* With the job's updates, but the request as it was submitted. `task` may be NULL. */
+/* With the job's updates, but the request as it was submitted. The outline lacks the script, the
+ * arguments, the environment and the array's text. */
+struct submission *job_store_outline(struct store *store, const struct stored_job *job,
+                                     struct array_task *task, GError **error);
 struct submission *job_store_submission(struct store *store, const struct stored_job *job,
                                         struct array_task *task, GError **error);
 

@@ -17,10 +17,11 @@ static void create_tables(struct store *store)
                         "CREATE TABLE cap_changes (rule TEXT, measure TEXT, time_s INTEGER,"
                         "  value REAL, goal REAL);"
                         "CREATE INDEX cap_changes_by_rule ON cap_changes (rule, measure)");
-    /* A lone job has its submission's id. So has an array, whose tasks take the ids that follow. */
+    /* A lone job has its submission's id. So has an array, whose tasks take the ids that follow.
+     * `contents` has the fields that may be large, and `outline` the rest. */
     store_script(store, "CREATE TABLE submissions (id INTEGER PRIMARY KEY, task_count INTEGER,"
                         "  task_min INTEGER, task_max INTEGER, task_step INTEGER,"
-                        "  body TEXT NOT NULL)");
+                        "  outline TEXT NOT NULL, contents TEXT NOT NULL)");
     /* `updates` holds the fields in which a job has come to differ from its submission. From
      * `account` to `billing` it has what the engine last said of it. */
     store_script(store, "CREATE TABLE jobs (id INTEGER PRIMARY KEY, submission_id INTEGER NOT NULL,"

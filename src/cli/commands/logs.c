@@ -1,5 +1,6 @@
 #include "cli/job_client.h"
 #include "cli/output.h"
+#include "daemon/state_dir.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -116,7 +117,8 @@ static int run(int argc, char **argv)
     if (!command_parse(&command_logs, entries, &argc, &argv, &error) ||
         !require_ids(&command_logs, argc, &error))
         return command_report(error);
-    struct viewing viewing = {state, errors ? "error" : "output", follows, argc > 2};
+    g_autofree char *state_dir = state_dir_find(state);
+    struct viewing viewing = {state_dir, errors ? "error" : "output", follows, argc > 2};
     int status = 0;
     for (int i = 1; i < argc; i++) {
         int own_status = view(viewing, argv[i]);
