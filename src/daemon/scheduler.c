@@ -4,6 +4,7 @@
 #include "bank/state.h"
 #include "daemon/decisions.h"
 #include "daemon/dependencies.h"
+#include "daemon/log.h"
 #include "daemon/notifier.h"
 #include "daemon/processes.h"
 #include "daemon/record.h"

@@ -1,11 +1,13 @@
 """A real scheduler in a temporary folder."""
 
+import contextlib
 import fcntl
 import json
 import os
 import pwd
 import shutil
 import signal
+import sqlite3
 import struct
 import subprocess
 import time
@@ -13,6 +15,7 @@ import time
 import harness
 
 FOUR_CORES = "extends: fair\nnodes: [{names: box, cores: 4, memory: 8G}]\n"
+ONE_CORE = FOUR_CORES.replace("cores: 4", "cores: 1")
 
 
 def eventually(probe, timeout=60):
@@ -119,6 +122,19 @@ class Scheduler:
     def await_state(self, job, state):
         """Returns the job as `show` gives it."""
         return eventually(lambda: (shown := self.show(job))["state"] == state and shown)
+
+    def queue(self):
+        """The jobs that wait or run, by id."""
+        return {job["id"]: job for job in self.json("queue")}
+
+    def refusal(self, *arguments, status=1, **options):
+        """What a command that must fail says."""
+        return self.run(*arguments, status=status, **options).stderr
+
+    def sql(self, statement, *values):
+        with contextlib.closing(sqlite3.connect(self.state / "mete.db", timeout=60)) as database:
+            with database:
+                return database.execute(statement, values).fetchall()
 
     def log(self):
         path = self.state / "log"
