@@ -81,6 +81,19 @@ def test_jobs_are_pinned_to_different_cores(either):
     assert not first & second
 
 
+def test_a_job_of_no_cpus_runs_unpinned(idle_scheduler):
+    scheduler = idle_scheduler.start("partitions: {main: {}, copy: {max_cpus: 0}}")
+    code = "import os; print(len(os.sched_getaffinity(0)))"
+    output = output_of(scheduler, "-p", "copy", "-c0", "--", sys.executable, "-c", code)
+    assert int(output) == len(os.sched_getaffinity(0))
+
+
+def test_a_job_on_declared_nodes_runs_here_once(idle_scheduler):
+    scheduler = idle_scheduler.start("nodes: [{names: 'n[1-3]', cores: 64, memory: 1T}]")
+    line = "echo $SLURM_JOB_NODELIST $SLURM_JOB_CPUS_PER_NODE $SLURM_TASKS_PER_NODE"
+    assert output_of(scheduler, "-N3", "-n96", "--wrap", line) == "n[1-3] 32(x3) 32(x3)\n"
+
+
 def test_the_fallback_is_announced_once(idle_scheduler):
     idle_scheduler.env["METE_CGROUPS"] = "off"
     output_of(idle_scheduler.start(), "--", "true")

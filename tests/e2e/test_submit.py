@@ -57,6 +57,10 @@ def test_a_bad_script_is_refused(tmp_path, text, message):
     assert message in mete("submit", "job.sh", cwd=tmp_path, status=1).stderr
 
 
+def test_submit_with_no_job_is_wrong_usage():
+    assert "give a script" in mete("submit", "-c2", input="", status=2).stderr
+
+
 def test_directory_umask_and_streams(scheduler):
     place = scheduler.work / os.fsdecode(b"caf\xe9")
     place.mkdir()

@@ -160,6 +160,7 @@ static void directives_end_at_the_first_command(G_GNUC_UNUSED void **state)
            "{'cpus':4,'time_limit_s':1800}");
     expect("", "#SBATCH -J \"a # b\" --comment=c\\ d # it's", "{'name':'a # b','comment':'c d'}");
     expect("", "##SBATCH -c2\n #SBATCH -c3\n# SBATCH -c4\n#SBATCH -J x", "{'cpus':1,'name':'x'}");
+    expect("", "#SBATCH\u00A0-c\u00A02", "{'cpus':2}");
     expect("", "set -e\n#SBATCH -c2\n#SBATCH --nonsense", "{'cpus':1}");
 }
 

@@ -80,6 +80,12 @@ static void add_interpreter(GString *script, const struct submit_options *option
     g_string_prepend(script, line);
 }
 
+static bool no_job_given(GError **error)
+{
+    return usage_failure(error,
+                         "give a script, --wrap LINE or -- COMMAND; see `mete submit --help`");
+}
+
 /* `path` is NULL for standard input. */
 static bool take_script(struct submission *submission, const char *path,
                         struct submit_options *options, GError **error)
@@ -90,8 +96,11 @@ static bool take_script(struct submission *submission, const char *path,
         return failure(error, "cannot read the script %s: %s%s", name, g_strerror(errno),
                        path && errno == ENOENT ? "; to run a command, put `--` before it" : "");
     g_autoptr(GString) text = g_string_new("");
-    if (!read_text(file, name, text, error) ||
-        !submit_options_read_script(options, text->str, name, error))
+    if (!read_text(file, name, text, error))
+        return false;
+    if (!path && text->len == 0)
+        return no_job_given(error);
+    if (!submit_options_read_script(options, text->str, name, error))
         return false;
     if (submit_options_late_line(options) && isatty(STDERR_FILENO))
         command_warn("%s:%d: this directive is ignored, as it comes after the first command", name,
@@ -142,8 +151,7 @@ static bool take_job(struct submission *submission, enum job_line_use use, char 
     if (interactive)
         return take_command(submission, (const char *const *)operands, error);
     if (!operands[0] && isatty(STDIN_FILENO))
-        return usage_failure(error,
-                             "give a script, --wrap LINE or -- COMMAND; see `mete submit --help`");
+        return no_job_given(error);
     if (!operands[0])
         return take_script(submission, NULL, options, error);
     submission->arguments = submission_keep_list(submission, (const char *const *)operands + 1);

@@ -112,7 +112,10 @@ static bool check_form(const char *script, char **lines, const char *file_name, 
 bool submit_options_read_script(struct submit_options *options, const char *script,
                                 const char *file_name, GError **error)
 {
-    g_auto(GStrv) lines = g_strsplit(script, "\n", -1);
+    /* Directives copied from web pages come with no-break spaces. */
+    g_auto(GStrv) pieces = g_strsplit(script, "\xC2\xA0", -1);
+    g_autofree char *plain = g_strjoinv(" ", pieces);
+    g_auto(GStrv) lines = g_strsplit(plain, "\n", -1);
     return check_form(script, lines, file_name, error) &&
            read_header(options, lines, file_name, FROM_SBATCH_LINE, error) &&
            (submit_option(options, OPTION_IGNORE_PBS) ||
