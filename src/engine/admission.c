@@ -140,13 +140,21 @@ static void set_times(struct terms *terms, const struct policy *policy,
         demand->estimate_s = MIN(request->known_runtime_s, demand->estimate_s);
 }
 
+static void set_audience(struct terms *terms, struct reservations *reservations,
+                         const struct job_request *request)
+{
+    struct entitlement *entitlement = &terms->demand.entitlement;
+    entitlement->inside_only = request->reservation || (terms->qos->flags & QOS_RESERVED_ONLY);
+    entitlement->audience =
+        reservations_audience(reservations, &terms->who, entitlement->inside_only);
+}
+
 static bool check_reservation(const struct application *job)
 {
     struct reservations *reservations = job->planner->reservations;
     struct entitlement *entitlement = &job->terms->demand.entitlement;
     const char *name = job->request->reservation;
-    entitlement->audience = reservations_audience(reservations, &job->terms->who);
-    entitlement->inside_only = name || (job->terms->qos->flags & QOS_RESERVED_ONLY);
+    set_audience(job->terms, reservations, job->request);
     if (!name)
         return true;
     entitlement->named = reservations_find(reservations, name);
@@ -264,7 +272,7 @@ struct terms terms_of_run(struct planner *planner, const struct job_request *req
         .time_limit_s = run->time_limit_s,
     };
     set_times(&terms, policy, request);
-    terms.demand.entitlement.audience = reservations_audience(planner->reservations, &terms.who);
+    set_audience(&terms, planner->reservations, request);
     match_known_licenses(policy, request->licenses, &terms.demand);
     return terms;
 }

@@ -59,45 +59,88 @@ struct bill billing_of_placement(const struct policy *policy, const struct parti
     return bill;
 }
 
-/* As if there were as many empty nodes of this kind as the job needs. */
-static struct bill bill_on_kind(const struct policy *policy, const struct partition *partition,
-                                const struct shape *shape, const struct kind *kind)
+/* Puts chunks on at most `most_nodes` empty nodes of a kind, and returns the new count placed. */
+static int32_t fill_kind(struct bill *bill, const struct partition *partition,
+                         const struct shape *shape, const struct kind *kind, int32_t placed,
+                         int32_t most_nodes)
 {
-    struct bill bill = {0};
     int32_t capacity = shape_capacity(shape, kind, &kind->total);
-    for (int32_t placed = 0; placed < shape->chunks;) {
+    while (placed < shape->chunks && most_nodes > 0) {
         int32_t chunks = MIN(capacity, shape->chunks - placed);
         int32_t nodes = shape_nodes_alike(shape, placed, chunks);
+        nodes = MIN(nodes, most_nodes);
         struct resources each = shape_share(shape, kind, &kind->total, placed, chunks);
-        add_nodes(&bill, partition, kind->hardware, nodes, &each);
+        add_nodes(bill, partition, kind->hardware, nodes, &each);
         placed += nodes * chunks;
+        most_nodes -= nodes;
+    }
+    return placed;
+}
+
+struct candidate {
+    const struct kind *kind;
+    struct bill alone; /* if it had as many nodes as the job needs */
+};
+
+/* More of an amount is worse, but for nodes the job is given the benefit of the doubt. */
+static int compare_candidates(const void *left, const void *right, void *measure_pointer)
+{
+    enum measure measure = *(enum measure *)measure_pointer;
+    double a = measure_of(measure, &((const struct candidate *)left)->alone.amounts, 0);
+    double b = measure_of(measure, &((const struct candidate *)right)->alone.amounts, 0);
+    return measure == MEASURE_NODES ? (a > b) - (a < b) : (a < b) - (a > b);
+}
+
+/* Fills the kinds in the order of one measure, which it leaves them in. */
+static struct bill worst_by(enum measure measure, GArray *candidates, const struct policy *policy,
+                            const struct partition *partition, const struct shape *shape)
+{
+    struct bill bill = {0};
+    int32_t placed = 0;
+    g_array_sort_with_data(candidates, compare_candidates, &measure);
+    for (guint i = 0; i < candidates->len; i++) {
+        const struct kind *kind = g_array_index(candidates, struct candidate, i).kind;
+        placed = fill_kind(&bill, partition, shape, kind, placed, shape_nodes_of_kind(shape, kind));
     }
     total_up(&bill, policy, shape);
     return bill;
+}
+
+static struct candidate candidate_for(const struct cluster *cluster,
+                                      const struct partition *partition, const struct shape *shape,
+                                      int32_t kind)
+{
+    struct candidate candidate = {&cluster->kinds[kind]};
+    fill_kind(&candidate.alone, partition, shape, candidate.kind, 0, INT32_MAX);
+    total_up(&candidate.alone, cluster->policy, shape);
+    return candidate;
 }
 
 struct bill billing_before_placement(const struct cluster *cluster,
                                      const struct partition *partition, const struct shape *shape,
                                      struct rates *rates)
 {
-    struct bill most = {0};
-    *rates = partition->rates;
+    const struct policy *policy = cluster->policy;
+    int32_t first = bitset_next(shape->kinds, 0);
+    *rates = billing_rates(partition, cluster->kinds[first].hardware);
     if (shape->cpus == 0)
-        return most;
-    bitset_foreach (index, shape->kinds) {
-        const struct kind *kind = &cluster->kinds[index];
-        struct bill bill = bill_on_kind(cluster->policy, partition, shape, kind);
-        bool first = most.amounts.nodes == 0;
-        if (first || bill.amounts.billing > most.amounts.billing) {
-            most.amounts.billing = bill.amounts.billing;
-            most.terms = bill.terms;
-            *rates = billing_rates(partition, kind->hardware);
-        }
-        most.amounts.cpus = MAX(most.amounts.cpus, bill.amounts.cpus);
-        most.amounts.memory_mib = MAX(most.amounts.memory_mib, bill.amounts.memory_mib);
-        most.amounts.gpus = MAX(most.amounts.gpus, bill.amounts.gpus);
-        if (first || bill.amounts.nodes < most.amounts.nodes)
-            most.amounts.nodes = bill.amounts.nodes;
+        return (struct bill){0};
+    if (bitset_next(shape->kinds, first + 1) < 0)
+        return candidate_for(cluster, partition, shape, first).alone;
+
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    bitset_foreach (kind, shape->kinds) {
+        struct candidate candidate = candidate_for(cluster, partition, shape, kind);
+        g_array_append_val(candidates, candidate);
     }
-    return most;
+    struct bill bill = worst_by(MEASURE_BILLING, candidates, policy, partition, shape);
+    *rates =
+        billing_rates(partition, g_array_index(candidates, struct candidate, 0).kind->hardware);
+    struct amounts *amounts = &bill.amounts;
+    amounts->cpus = worst_by(MEASURE_CPUS, candidates, policy, partition, shape).amounts.cpus;
+    amounts->gpus = worst_by(MEASURE_GPUS, candidates, policy, partition, shape).amounts.gpus;
+    amounts->memory_mib =
+        worst_by(MEASURE_MEMORY, candidates, policy, partition, shape).amounts.memory_mib;
+    amounts->nodes = worst_by(MEASURE_NODES, candidates, policy, partition, shape).amounts.nodes;
+    return bill;
 }

@@ -1,9 +1,10 @@
 #include "engine/cohort.h"
 
+#include "engine/footprint.h"
 #include "engine/priority.h"
 #include "engine/state.h"
 
-static guint hash_request(const void *key)
+guint request_hash(const void *key)
 {
     const struct job_request *request = key;
     uint64_t hash = g_str_hash(request->user);
@@ -15,7 +16,7 @@ static guint hash_request(const void *key)
     return (guint)(hash >> 32) + (request->account ? g_str_hash(request->account) : 0);
 }
 
-static gboolean requests_equal(const void *left, const void *right)
+gboolean requests_alike(const void *left, const void *right)
 {
     const struct job_request *a = left;
     const struct job_request *b = right;
@@ -29,7 +30,7 @@ static gboolean requests_equal(const void *left, const void *right)
 
 GHashTable *cohort_table_new(void)
 {
-    return g_hash_table_new(hash_request, requests_equal);
+    return g_hash_table_new(request_hash, requests_alike);
 }
 
 static struct job_request common_part(const struct policy *policy,
@@ -92,6 +93,7 @@ struct cohort *cohort_admit(struct engine *engine, const struct job_request *req
     cohort->cost_at_limit =
         cost_of_time(terms->bill.amounts.billing, terms->charge_factor, terms->time_limit_s);
     priority_fix_factors(engine, cohort);
+    cohort->footprint = footprint_of(engine, cohort);
     g_hash_table_insert(engine->cohorts, cohort->request, cohort);
     return cohort;
 }
@@ -114,6 +116,7 @@ void cohort_unref(struct engine *engine, struct cohort *cohort)
         g_hash_table_remove(engine->cohorts, cohort->request);
     if (cohort->counters)
         g_ptr_array_unref(cohort->counters);
+    footprint_unref(engine, cohort->footprint);
     demand_release(&cohort->terms.demand);
     g_free(cohort->request);
     g_free(cohort);

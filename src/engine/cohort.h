@@ -34,12 +34,19 @@ struct cohort {
     GPtrArray *counters;
     double fixed_factors[FACTOR_COUNT]; /* those that never change */
     micro_units cost_at_limit;          /* before placement */
-    struct lane *lane;                  /* the one that new jobs join */
-    struct obstacle obstacle;           /* as the pass numbered obstacle_pass found it */
+    struct footprint *footprint;
+    struct lane *lane;        /* the one that new jobs join */
+    struct obstacle obstacle; /* as the pass numbered obstacle_pass found it */
     int64_t obstacle_pass;
+    int64_t booked_s;       /* the last start booked for one of its jobs, while the planner's */
+    int64_t forget_count;   /* count stands at this: the next job can do no better */
     enum shortage shortage; /* as it was found after the step numbered shortage_step */
     int64_t shortage_step;
 };
+
+/* For tables of struct job_request. They go by all that admission and the pass can see. */
+guint request_hash(const void *key);
+gboolean requests_alike(const void *left, const void *right);
 
 GHashTable *cohort_table_new(void);
 

@@ -82,6 +82,7 @@ const struct standing *fairshare_standings(struct fairshare *fairshare, int64_t 
     for (guint i = 0; i < tallies->len; i++)
         standings[i] = (struct standing){.usage = g_array_index(tallies, struct tally, i).usage};
     share_tree_rate(&fairshare->tree, standings);
+    fairshare->refresh_count++;
     fairshare->stale_s = fairshare_next_refresh_s(fairshare, now_s);
     return standings;
 }

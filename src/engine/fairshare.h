@@ -11,6 +11,7 @@ struct fairshare {
     struct usage usage;
     GArray *standings; /* as of the last refresh */
     int64_t stale_s;   /* when they must be worked out again */
+    int64_t refresh_count;
     int64_t settled_changes;
 };
 

@@ -12,6 +12,7 @@ struct fit_query {
     int64_t from_s;                 /* TIME_NONE looks only at running jobs */
     int64_t duration_s;
     bool idle_now;     /* from_s is not in the future, so busy nodes need no look */
+    bool padded;       /* every node gives as much as the fit asked of it, not just its share */
     bool fewest_nodes; /* roomiest nodes first, rather than packing */
 };
 
@@ -31,6 +32,13 @@ bool fit_place_nothing(struct fitter *fitter, const struct fit_query *query,
 
 /* The first start in [query->from_s, before_s) at which it fits, or TIME_NEVER. */
 int64_t fit_earliest_s(struct fitter *fitter, const struct fit_query *query, int64_t before_s);
+
+/* Chooses the nodes for the start that fit_place or fit_earliest_s has just found. */
+struct placement fit_place_found(struct fitter *fitter, const struct fit_query *query);
+
+/* Whether these very nodes are open to it and have this much free. */
+bool fit_holds(const struct fitter *fitter, const struct fit_query *query,
+               const struct placement *placement);
 
 /* Whether it would fit if the nodes that are not drained were empty. */
 bool fit_is_possible(const struct fitter *fitter, const struct fit_query *query);

@@ -74,7 +74,6 @@ static struct rehearsal rehearsal_new(struct engine *engine)
     struct engine *copy = engine_successor(engine, engine->policy, NULL, rehearsal.bank);
     rehearsal.engine = copy;
     fairshare_copy_refresh(copy->fairshare, engine->fairshare, engine->now_s);
-    runs_extend_overdue(copy);
     for (guint i = 0; i < copy->running->len; i++) {
         const struct job *job = copy->running->pdata[i];
         expect_end(&rehearsal, job, job->tenure->claim.until_s);

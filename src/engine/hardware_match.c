@@ -43,16 +43,6 @@ static bool choose_nodes(const struct policy *policy, const struct job_request *
     return true;
 }
 
-static int64_t usable_node_count(const struct shape *shape, const struct kind *kind)
-{
-    if (!shape->nodes)
-        return kind->node_count;
-    int64_t count = 0;
-    bitset_foreach (node, kind->nodes)
-        count += bitset_has(shape->nodes, node);
-    return count;
-}
-
 /* Sets shape->kinds, and returns whether they could hold the job if they were empty. */
 static bool choose_kinds(const struct cluster *cluster, const struct bitset *offered,
                          const char *features, struct shape *shape)
@@ -61,7 +51,7 @@ static bool choose_kinds(const struct cluster *cluster, const struct bitset *off
     bitset_foreach (index, offered) {
         const struct kind *kind = &cluster->kinds[index];
         int64_t room = shape_capacity(shape, kind, &kind->total);
-        room *= has_features(kind->hardware, features) ? usable_node_count(shape, kind) : 0;
+        room *= has_features(kind->hardware, features) ? shape_nodes_of_kind(shape, kind) : 0;
         bitset_put(shape->kinds, index, room > 0);
         chunks += room;
     }

@@ -75,16 +75,6 @@ static bool binds(const struct policy *policy, const struct limit *limit,
     return limit->where.qos || !qos || !(qos->flags & QOS_RUN_NOW);
 }
 
-double measure_of(enum measure measure, const struct amounts *amounts, int64_t time_limit_s)
-{
-    const double values[MEASURE_COUNT] = {
-        [MEASURE_CPUS] = (double)amounts->cpus,         [MEASURE_GPUS] = (double)amounts->gpus,
-        [MEASURE_MEMORY] = (double)amounts->memory_mib, [MEASURE_NODES] = (double)amounts->nodes,
-        [MEASURE_BILLING] = amounts->billing,           [MEASURE_RUNNING_JOBS] = 1,
-        [MEASURE_TIME] = (double)time_limit_s};
-    return values[measure];
-}
-
 static bool is_broken(const struct breach *breach)
 {
     return breach->wanted > 0 && breach->used + breach->wanted > breach->cap * (1 + CAP_TOLERANCE);

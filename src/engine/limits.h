@@ -56,9 +56,6 @@ bool limits_queue_is_full(const GPtrArray *counters, struct breach *breach);
 bool limits_block(const GPtrArray *counters, const struct amounts *amounts, int64_t time_limit_s,
                   struct breach *breach);
 
-/* How much of a measure one running job takes. */
-double measure_of(enum measure measure, const struct amounts *amounts, int64_t time_limit_s);
-
 /* `limit campus-cores allows account physics 300 CPUs`. Free with g_free. */
 char *breach_describe_cap(const struct breach *breach);
 /* `12 CPUs`, `64G of memory`. Free with g_free. */

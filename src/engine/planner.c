@@ -85,6 +85,7 @@ void planner_give_back(struct planner *planner, const struct demand *demand,
 
 void planner_forget(struct planner *planner)
 {
+    planner->forget_count++;
     if (planner->misfits->len > 0)
         g_ptr_array_set_size(planner->misfits, 0);
 }
@@ -163,6 +164,17 @@ static int64_t complete_claim(struct planner *planner, const struct demand *dema
     return fit_s;
 }
 
+/* Uneven shares fit only where each node has room for the largest. A booking must keep that much,
+ * or backfill could take what the next pass will look for. */
+static void pad_for_booking(struct planner *planner, struct fit_query query, struct claim *claim)
+{
+    if (shape_is_even(query.shape))
+        return;
+    query.padded = true;
+    g_free(claim->placement.shares);
+    claim->placement = fit_place_found(planner->fitter, &query);
+}
+
 /* Whether `larger` finds no nodes wherever `demand` finds none. */
 static bool demand_is_within(const struct demand *demand, const struct demand *larger)
 {
@@ -198,11 +210,16 @@ static bool fit(struct planner *planner, const struct attempt *attempt, bool is_
     struct fit_query query = query_for(planner, attempt);
     query.idle_now = is_now;
     heed_reserved_nodes(planner, demand, attempt->start_s, &query);
-    if (fit_place(planner->fitter, &query, &claim->placement))
-        return complete_claim(planner, demand, attempt->start_s, claim) == attempt->start_s;
-    if (is_now)
-        remember_misfit(planner, demand);
-    return false;
+    if (!fit_place(planner->fitter, &query, &claim->placement)) {
+        if (is_now)
+            remember_misfit(planner, demand);
+        return false;
+    }
+    if (complete_claim(planner, demand, attempt->start_s, claim) > attempt->start_s)
+        return false;
+    if (attempt->for_booking)
+        pad_for_booking(planner, query, claim);
+    return true;
 }
 
 bool planner_fit_now(struct planner *planner, const struct attempt *attempt, struct claim *claim)
@@ -215,6 +232,18 @@ bool planner_fit_now(struct planner *planner, const struct attempt *attempt, str
     }
     return planner_has_idle_cpus(planner, attempt->demand) &&
            !is_known_misfit(planner, attempt->demand) && fit(planner, attempt, true, claim);
+}
+
+bool planner_could_fit_now(struct planner *planner, const struct attempt *attempt)
+{
+    const struct demand *demand = attempt->demand;
+    if (!planner_has_idle_cpus(planner, demand) || is_known_misfit(planner, demand) ||
+        shared_fit_s(planner, demand, attempt->start_s) > attempt->start_s)
+        return false;
+    struct fit_query query = query_for(planner, attempt);
+    query.idle_now = true;
+    heed_reserved_nodes(planner, demand, attempt->start_s, &query);
+    return fit_place(planner->fitter, &query, NULL);
 }
 
 bool planner_fit_at(struct planner *planner, const struct attempt *attempt, struct claim *claim)
@@ -233,10 +262,12 @@ static bool search_on(struct planner *planner, const struct demand *demand, stru
     if (start_s >= changes_s || query->from_s > start_s)
         return false;
     heed_reserved_nodes(planner, demand, start_s, query);
-    bool placed = fit_place(planner->fitter, query, &claim->placement);
-    g_assert(placed);
+    claim->placement = fit_place_found(planner->fitter, query);
     query->from_s = complete_claim(planner, demand, start_s, claim);
-    return query->from_s == start_s;
+    if (query->from_s > start_s)
+        return false;
+    pad_for_booking(planner, *query, claim);
+    return true;
 }
 
 static bool is_past_horizon(const struct planner *planner, int64_t now_s, int64_t start_s)
@@ -256,6 +287,49 @@ bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt
     return false;
 }
 
+static struct fit_query query_beside_running_jobs(struct planner *planner,
+                                                  const struct demand *demand)
+{
+    struct fit_query query = query_for(planner, &(struct attempt){demand, TIME_NONE});
+    query.duration_s = 1;
+    query.idle_now = true;
+    return query;
+}
+
+bool planner_has_idle_room(struct planner *planner, const struct demand *demand)
+{
+    struct fit_query query = query_beside_running_jobs(planner, demand);
+    return fit_place(planner->fitter, &query, NULL) &&
+           licenses_fit_s(planner, demand, TIME_NONE, 1) == TIME_NONE;
+}
+
+bool planner_claim_holds(struct planner *planner, const struct demand *demand,
+                         const struct claim *claim)
+{
+    int64_t from_s = claim->from_s;
+    struct fit_query query = query_for(planner, &(struct attempt){demand, from_s});
+    heed_reserved_nodes(planner, demand, from_s, &query);
+    return fit_holds(planner->fitter, &query, &claim->placement) &&
+           licenses_fit_s(planner, demand, from_s, demand->estimate_s) == from_s &&
+           counts_fit_s(planner, demand, claim->cpus, from_s) == from_s;
+}
+
+bool planner_fit_as_booked(struct planner *planner, const struct demand *demand,
+                           const struct claim *booking, struct claim *claim)
+{
+    struct fit_query query = query_beside_running_jobs(planner, demand);
+    bitset_clear(planner->nodes);
+    for (int32_t i = 0; i < booking->placement.count; i++)
+        for (int32_t j = 0; j < booking->placement.shares[i].node_count; j++)
+            bitset_put(planner->nodes, booking->placement.shares[i].first_node + j, true);
+    query.nodes = planner->nodes;
+    heed_reserved_nodes(planner, demand, booking->from_s, &query);
+    return licenses_fit_s(planner, demand, TIME_NONE, 1) == TIME_NONE &&
+           counts_fit_s(planner, demand, demand->shape.cpus, booking->from_s) == booking->from_s &&
+           fit_place(planner->fitter, &query, &claim->placement) &&
+           complete_claim(planner, demand, booking->from_s, claim) == booking->from_s;
+}
+
 bool planner_is_hopeless(struct planner *planner, const struct demand *demand, int64_t now_s)
 {
     struct attempt attempt = {demand, now_s};
@@ -271,9 +345,7 @@ bool planner_is_hopeless(struct planner *planner, const struct demand *demand, i
 
 enum shortage planner_diagnose(struct planner *planner, const struct demand *demand, int64_t now_s)
 {
-    struct fit_query query = query_for(planner, &(struct attempt){demand, TIME_NONE});
-    query.duration_s = 1;
-    query.idle_now = true;
+    struct fit_query query = query_beside_running_jobs(planner, demand);
     if (!fit_is_possible(planner->fitter, &query))
         return SHORT_OF_UP_NODES;
     if (planner_is_hopeless(planner, demand, now_s))

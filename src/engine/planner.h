@@ -33,7 +33,8 @@ struct planner {
     struct fitter *fitter;
     struct profile *licenses; /* counted in `cores` */
     GPtrArray *misfits;       /* demands that do not fit now, none larger than another */
-    struct bitset *kinds;     /* these three are working memory */
+    int64_t forget_count;
+    struct bitset *kinds; /* these three are working memory */
     struct bitset *preferred;
     struct bitset *nodes;
 };
@@ -43,6 +44,7 @@ struct attempt {
     int64_t start_s;
     const struct bitset *barred; /* NULL, or nodes that it must leave alone */
     bool fewest_nodes;
+    bool for_booking; /* planner_fit_earliest takes this for granted */
 };
 
 /* Both arguments must outlive the planner. */
@@ -64,7 +66,19 @@ bool planner_fit_at(struct planner *planner, const struct attempt *attempt, stru
 /* From attempt->start_s on, up to a year after the last planned end. */
 bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt,
                           struct claim *claim);
+/* The same question as planner_fit_now, with nothing chosen or remembered. It may err towards yes.
+ */
+bool planner_could_fit_now(struct planner *planner, const struct attempt *attempt);
 void planner_forget(struct planner *planner);
+
+/* Whether the running jobs alone leave it room, whatever is booked or reserved. */
+bool planner_has_idle_room(struct planner *planner, const struct demand *demand);
+/* Whether a claim that is not on the timeline could be made as it is. */
+bool planner_claim_holds(struct planner *planner, const struct demand *demand,
+                         const struct claim *claim);
+/* Fits a start on a due booking's nodes, whatever other bookings there are. */
+bool planner_fit_as_booked(struct planner *planner, const struct demand *demand,
+                           const struct claim *booking, struct claim *claim);
 
 /* What stands between a demand and a start now, the most lasting cause first. */
 enum shortage {

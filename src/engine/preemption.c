@@ -3,6 +3,7 @@
 #include "engine/obstacles.h"
 #include "engine/queue.h"
 #include "engine/runs.h"
+#include "engine/walk.h"
 
 /* A trial of evictions on the timeline, which is put back as it was. */
 struct trial {
@@ -31,7 +32,8 @@ static bool is_in_the_way(const struct engine *engine, const struct job *job,
     const struct demand *demand = &job->cohort->terms.demand;
     const struct claim *claim = &other->tenure->claim;
     return claim->cpus > 0 &&
-           (shape_could_use(&demand->shape, engine->planner->cluster, &claim->placement) ||
+           (engine->planner->reservations->has_counts ||
+            shape_could_use(&demand->shape, engine->planner->cluster, &claim->placement) ||
             demands_share_a_license(demand, &other->cohort->terms.demand));
 }
 
@@ -69,6 +71,11 @@ static void put_back(const struct trial *trial, const struct job *other)
     planner_take(trial->engine->planner, &other->cohort->terms.demand, &other->tenure->claim);
 }
 
+static int64_t grace_for_s(const struct engine *engine, const struct job *victim)
+{
+    return run_is_unconfirmed(engine, victim) ? 0 : victim->cohort->terms.qos->grace_s;
+}
+
 /* When the victims, and those already leaving, will all be gone. */
 static int64_t all_gone_s(const struct trial *trial)
 {
@@ -78,32 +85,47 @@ static int64_t all_gone_s(const struct trial *trial)
         gone_s = MAX(gone_s, ((struct job *)trial->leaving->pdata[i])->tenure->claim.until_s);
     for (guint i = 0; i < trial->victims->len; i++) {
         const struct job *victim = trial->victims->pdata[i];
-        gone_s = MAX(
-            gone_s, MIN(now_s + victim->cohort->terms.qos->grace_s, victim->tenure->claim.until_s));
+        int64_t victim_gone_s = now_s + grace_for_s(trial->engine, victim);
+        gone_s = MAX(gone_s, MIN(victim_gone_s, victim->tenure->claim.until_s));
     }
     return gone_s;
 }
 
-/* With `kept` NULL it only asks. */
-static bool fits_at(const struct trial *trial, int64_t start_s, struct claim *kept)
+static bool fits_at(const struct trial *trial, int64_t start_s)
 {
     struct attempt attempt = {&trial->job->cohort->terms.demand, start_s, trial->barred};
     struct claim claim;
     if (!planner_fit_at(trial->engine->planner, &attempt, &claim))
         return false;
     struct amounts amounts = amounts_of_claim(trial->engine, trial->job, &claim);
-    bool allowed = obstacle_for(trial->engine, trial->job, &amounts).kind == OBSTACLE_NONE;
-    if (allowed && kept)
-        *kept = claim;
-    else
-        g_free(claim.placement.shares);
-    return allowed;
+    g_free(claim.placement.shares);
+    return obstacle_for(trial->engine, trial->job, &amounts).kind == OBSTACLE_NONE;
+}
+
+static bool plan_booking(const struct trial *trial, int64_t start_s, struct claim *claim)
+{
+    struct attempt attempt = {&trial->job->cohort->terms.demand, start_s, trial->barred,
+                              .for_booking = true};
+    return fits_at(trial, start_s) && planner_fit_at(trial->engine->planner, &attempt, claim);
+}
+
+static bool has_room_now(const struct trial *trial)
+{
+    return planner_has_idle_room(trial->engine->planner, &trial->job->cohort->terms.demand);
+}
+
+/* Only jobs that leave count, not those that may happen to end during the grace. */
+static bool is_enough(const struct trial *trial)
+{
+    int64_t now_s = trial->engine->now_s;
+    int64_t gone_s = all_gone_s(trial);
+    return fits_at(trial, gone_s) && (gone_s == now_s || has_room_now(trial));
 }
 
 /* Lifts candidates, twice as many each time, until the job fits. */
 static bool lift_enough(struct trial *trial)
 {
-    while (!fits_at(trial, all_gone_s(trial), NULL)) {
+    while (!is_enough(trial)) {
         guint count = trial->victims->len;
         if (count == trial->candidates->len)
             return false;
@@ -121,7 +143,7 @@ static void spare_the_rest(struct trial *trial)
     for (guint i = trial->victims->len; i-- > 0;) {
         struct job *victim = g_ptr_array_steal_index(trial->victims, i);
         put_back(trial, victim);
-        if (fits_at(trial, all_gone_s(trial), NULL))
+        if (fits_at(trial, all_gone_s(trial)))
             continue;
         lift(trial, victim);
         g_ptr_array_insert(trial->victims, (gint)i, victim);
@@ -132,9 +154,23 @@ static void evict(const struct trial *trial)
 {
     for (guint i = 0; i < trial->victims->len; i++) {
         struct job *victim = trial->victims->pdata[i];
-        runs_stop(trial->engine, victim, JOB_PREEMPTED, victim->cohort->terms.qos->grace_s);
+        if (run_is_unconfirmed(trial->engine, victim)) {
+            runs_take_back(trial->engine, victim);
+            trial->engine->walk->must_restart = true;
+        } else {
+            runs_stop(trial->engine, victim, JOB_PREEMPTED, victim->cohort->terms.qos->grace_s);
+        }
         trial->job->has_evicted = true;
     }
+}
+
+bool evictions_are_under_way(const struct engine *engine, const struct job *job)
+{
+    for (guint i = 0; i < engine->running->len; i++)
+        if (run_is_stopping(engine->running->pdata[i]) &&
+            is_in_the_way(engine, job, engine->running->pdata[i]))
+            return true;
+    return false;
 }
 
 bool preempt_for(struct engine *engine, struct job *job, const struct bitset *barred)
@@ -147,20 +183,24 @@ bool preempt_for(struct engine *engine, struct job *job, const struct bitset *ba
     if (leaving->len + candidates->len == 0)
         return false;
 
+    for (guint i = 0; i < leaving->len; i++)
+        lift(&trial, leaving->pdata[i]);
     struct claim claim;
     bool fits = lift_enough(&trial);
     if (fits) {
         spare_the_rest(&trial);
-        fits = fits_at(&trial, all_gone_s(&trial), &claim);
+        fits = plan_booking(&trial, all_gone_s(&trial), &claim);
     }
     for (guint i = 0; i < victims->len; i++)
         put_back(&trial, victims->pdata[i]);
+    for (guint i = 0; i < leaving->len; i++)
+        put_back(&trial, leaving->pdata[i]);
     if (!fits)
         return false;
 
     /* Nobody is evicted for resources that come free anyway before the grace is over. */
     struct claim unaided;
-    if (victims->len > 0 && fits_at(&trial, claim.from_s, &unaided)) {
+    if (victims->len > 0 && plan_booking(&trial, claim.from_s, &unaided)) {
         g_free(claim.placement.shares);
         claim = unaided;
     } else {

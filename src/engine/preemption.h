@@ -11,3 +11,6 @@ static inline bool may_preempt(const struct job *job)
 /* If evictions, with those under way, would let the job start, it stops the victims, books their
  * resources and returns true. `barred` is NULL, or nodes that the job must leave alone. */
 bool preempt_for(struct engine *engine, struct job *job, const struct bitset *barred);
+
+/* Whether a job that has been told to stop still holds something that this one could use. */
+bool evictions_are_under_way(const struct engine *engine, const struct job *job);

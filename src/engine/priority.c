@@ -32,9 +32,14 @@ const struct qos *shown_qos(const struct engine *engine, const struct cohort *co
     return cohort->terms.qos;
 }
 
+static int64_t age_of_s(const struct engine *engine, const struct job *job)
+{
+    return job->lane ? engine->now_s - job->progress.eligible_s : 0;
+}
+
 /* Factors with no weight are worked out only if `complete`: a pass has no use for them. */
 static struct priority_breakdown break_down(struct engine *engine, const struct job *job,
-                                            bool complete)
+                                            int64_t age_s, bool complete)
 {
     const struct priority_rules *rules = &engine->policy->priority;
     const struct cohort *cohort = job->cohort;
@@ -45,15 +50,15 @@ static struct priority_breakdown break_down(struct engine *engine, const struct 
         priority.boost += shown->boost;
 
     double *factors = memcpy(priority.factors, cohort->fixed_factors, sizeof priority.factors);
-    double age_s = job->lane ? (double)(engine->now_s - job->progress.eligible_s) : 0;
+
     if (complete || rules->weights[FACTOR_FAIRSHARE] != 0)
         factors[FACTOR_FAIRSHARE] =
             fairshare_standings(engine->fairshare, engine->now_s)[cohort->share_holder].factor;
     if (complete || rules->weights[FACTOR_AGE] != 0)
-        factors[FACTOR_AGE] = MIN(1, age_s / (double)MAX(rules->max_age_s, 1));
+        factors[FACTOR_AGE] = MIN(1, (double)age_s / (double)MAX(rules->max_age_s, 1));
     if (complete || rules->weights[FACTOR_EXPANSION] != 0) {
         double limit_s = (double)cohort->terms.demand.entitlement.limit_s;
-        factors[FACTOR_EXPANSION] = 1 - limit_s / (limit_s + age_s);
+        factors[FACTOR_EXPANSION] = 1 - limit_s / (limit_s + (double)age_s);
     }
 
     priority.total = priority.boost - priority.nice;
@@ -64,7 +69,7 @@ static struct priority_breakdown break_down(struct engine *engine, const struct 
 
 struct priority_breakdown priority_of(struct engine *engine, const struct job *job)
 {
-    return break_down(engine, job, true);
+    return break_down(engine, job, age_of_s(engine, job), true);
 }
 
 enum rank rank_of_job(const struct job *job)
@@ -75,13 +80,41 @@ enum rank rank_of_job(const struct job *job)
     return flags & QOS_NEXT_TO_RUN ? RANK_NEXT_TO_RUN : RANK_ORDINARY;
 }
 
-int64_t priority_key(struct engine *engine, const struct job *job)
+static int64_t key_of(double priority)
 {
     /* Apart from the sign bit, doubles are ordered as their bits are. */
-    double total = break_down(engine, job, false).total;
     int64_t bits = 0;
-    memcpy(&bits, &total, sizeof bits);
+    memcpy(&bits, &priority, sizeof bits);
     return bits < 0 ? bits & INT64_MAX : -bits;
+}
+
+int64_t priority_key(struct engine *engine, const struct job *job)
+{
+    return key_of(break_down(engine, job, age_of_s(engine, job), false).total);
+}
+
+int64_t priority_steady_key(struct engine *engine, const struct job *job)
+{
+    /* As when the engine was made. Later jobs then had an age below zero. */
+    int64_t age_s = engine->made_s - job->progress.eligible_s;
+    return key_of(break_down(engine, job, age_s, false).total);
+}
+
+int64_t priority_steady_until_s(const struct engine *engine, const struct job *job)
+{
+    const struct priority_rules *rules = &engine->policy->priority;
+    if (rules->weights[FACTOR_EXPANSION] != 0 || job->cohort->overdraft_qos)
+        return TIME_NONE;
+    return rules->weights[FACTOR_AGE] != 0 ? job->progress.eligible_s + rules->max_age_s
+                                           : TIME_NEVER;
+}
+
+int64_t priority_refresh_count(struct engine *engine)
+{
+    if (engine->policy->priority.weights[FACTOR_FAIRSHARE] == 0)
+        return 0;
+    fairshare_standings(engine->fairshare, engine->now_s);
+    return engine->fairshare->refresh_count;
 }
 
 GPtrArray *priority_order(struct engine *engine)

@@ -19,6 +19,12 @@ enum rank rank_of_job(const struct job *job);
 
 /* Falls as the job's priority rises. Jobs go by rank, then by this, then by id. */
 int64_t priority_key(struct engine *engine, const struct job *job);
+/* Jobs age alike, so time alone seldom changes their order. This key leaves the time out. It orders
+ * jobs as priority_key does while the refresh count stands, up to the time given for each job. */
+int64_t priority_steady_key(struct engine *engine, const struct job *job);
+int64_t priority_steady_until_s(const struct engine *engine, const struct job *job);
+int64_t priority_refresh_count(struct engine *engine);
+
 /* Every eligible struct job, in that order. Unref the array. */
 GPtrArray *priority_order(struct engine *engine);
 

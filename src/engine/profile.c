@@ -5,13 +5,15 @@
 struct profile profile_new(struct resources total)
 {
     struct profile profile = {.steps = g_new(struct step, 4), .count = 1, .capacity = 4};
+    profile.has_gpus = resources_gpus(&total) > 0;
     profile.steps[0] = (struct step){TIME_NONE, total};
     return profile;
 }
 
 struct profile profile_copy(const struct profile *profile)
 {
-    struct profile copy = {.count = profile->count, .capacity = profile->count + 2};
+    struct profile copy = {
+        .count = profile->count, .capacity = profile->count + 2, .has_gpus = profile->has_gpus};
     copy.steps = g_new(struct step, copy.capacity);
     memcpy(copy.steps, profile->steps, profile->count * sizeof(struct step));
     return copy;
@@ -77,9 +79,10 @@ void profile_add(struct profile *profile, int64_t from_s, int64_t until_s,
     for (struct step *step = &profile->steps[first]; step < &profile->steps[end]; step++) {
         step->free.cores += change.cores;
         step->free.memory_mib += change.memory_mib;
-        for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
-            step->free.gpus[slot] += change.gpus[slot];
     }
+    for (int32_t i = first; profile->has_gpus && i < end; i++)
+        for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
+            profile->steps[i].free.gpus[slot] += change.gpus[slot];
     join_with_previous(profile, end);
     join_with_previous(profile, first);
 }
@@ -94,7 +97,7 @@ struct resources profile_least(const struct profile *profile, int64_t from_s, in
     for (; step < end && step->from_s < from_s + duration_s; step++) {
         least.cores = MIN(least.cores, step->free.cores);
         least.memory_mib = MIN(least.memory_mib, step->free.memory_mib);
-        for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
+        for (int slot = 0; profile->has_gpus && slot < GPU_TYPES_PER_NODE; slot++)
             least.gpus[slot] = MIN(least.gpus[slot], step->free.gpus[slot]);
     }
     if (step < end)

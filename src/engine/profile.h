@@ -14,6 +14,7 @@ struct profile {
     struct step *steps;
     int32_t count;
     int32_t capacity;
+    bool has_gpus; /* without them the long loops have a quarter of the work */
 };
 
 /* What a job needs of one node. */

@@ -1,10 +1,13 @@
 #include "engine/queue.h"
 
-static struct lane *open_lane(struct engine *engine)
+#include "engine/footprint.h"
+
+static struct lane *open_lane(struct engine *engine, const struct cohort *cohort)
 {
     struct lane *lane = g_new0(struct lane, 1);
     lane->index = engine->lanes->len;
     g_ptr_array_add(engine->lanes, lane);
+    footprint_add_lane(engine, cohort->footprint, lane);
     return lane;
 }
 
@@ -20,12 +23,15 @@ static void join_lane(struct lane *lane, struct job *job)
 static void leave_lane(struct engine *engine, struct job *job)
 {
     struct lane *lane = g_steal_pointer(&job->lane);
+    if (job == lane->first)
+        footprint_note_new_head(job->cohort->footprint, lane);
     *(job->previous ? &job->previous->next : &lane->first) = job->next;
     *(job->next ? &job->next->previous : &lane->last) = job->previous;
     if (lane->first)
         return;
     if (job->cohort->lane == lane)
         job->cohort->lane = NULL;
+    footprint_remove_lane(engine, job->cohort->footprint, lane);
     ((struct lane *)engine->lanes->pdata[engine->lanes->len - 1])->index = lane->index;
     g_ptr_array_remove_index_fast(engine->lanes, lane->index);
 }
@@ -39,7 +45,7 @@ void queue_add(struct engine *engine, struct job *job)
 {
     struct cohort *cohort = job->cohort;
     if (!cohort->lane || !may_follow(job, cohort->lane->last))
-        cohort->lane = open_lane(engine);
+        cohort->lane = open_lane(engine, cohort);
     join_lane(cohort->lane, job);
     limits_count_eligible(cohort->counters, &cohort->terms.bill.amounts, +1);
 }
@@ -62,19 +68,24 @@ void queue_book(struct engine *engine, struct job *job, const struct claim *clai
     planner_take(engine->planner, &job->cohort->terms.demand, claim);
     if (booking_is_kept(engine, job)) {
         leave_lane(engine, job);
-        join_lane(open_lane(engine), job);
+        join_lane(open_lane(engine, job->cohort), job);
     }
 }
 
-void queue_drop_booking(struct engine *engine, struct job *job)
+struct claim queue_lift_booking(struct engine *engine, struct job *job)
 {
-    if (!job->booking)
-        return;
+    struct claim claim = *job->booking;
     planner_give_back(engine->planner, &job->cohort->terms.demand, job->booking);
     ((struct job *)engine->booked->pdata[engine->booked->len - 1])->booking_index =
         job->booking_index;
     g_ptr_array_remove_index_fast(engine->booked, job->booking_index);
-    g_free(job->booking->placement.shares);
     g_clear_pointer(&job->booking, g_free);
+    return claim;
+}
+
+void queue_drop_booking(struct engine *engine, struct job *job)
+{
+    if (job->booking)
+        g_free(queue_lift_booking(engine, job).placement.shares);
     job->evicting = false;
 }

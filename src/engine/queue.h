@@ -11,6 +11,7 @@ struct lane {
     struct job *first;
     struct job *last;
     guint index; /* in engine->lanes */
+    guint place; /* in its footprint */
 };
 
 void queue_add(struct engine *engine, struct job *job);
@@ -20,6 +21,8 @@ void queue_remove(struct engine *engine, struct job *job);
 /* Takes over the claim. A booking that will outlast the pass puts its job in a lane of its own,
  * where no other job's failure can hide it. */
 void queue_book(struct engine *engine, struct job *job, const struct claim *claim);
+/* Takes the booking off the timeline and hands it to the caller. */
+struct claim queue_lift_booking(struct engine *engine, struct job *job);
 void queue_drop_booking(struct engine *engine, struct job *job);
 
 static inline bool booking_is_kept(const struct engine *engine, const struct job *job)

@@ -61,7 +61,7 @@ struct reserved *reservations_find(const struct reservations *reservations, cons
 }
 
 struct audience *reservations_audience(struct reservations *reservations,
-                                       const struct identity *who)
+                                       const struct identity *who, bool inside_only)
 {
     if (reservations->count == 0)
         return NULL;
@@ -78,12 +78,14 @@ struct audience *reservations_audience(struct reservations *reservations,
         struct audience *known = reservations->audiences->pdata[i];
         int order = bitset_count(known->allowed, 0, allowed->size) - choices;
         order = order ? order : bitset_compare(known->allowed, allowed);
+        order = order ? order : inside_only - known->inside_only;
         if (order == 0)
             return known;
         place += order < 0;
     }
     struct audience *audience = g_new0(struct audience, 1);
     audience->allowed = g_steal_pointer(&allowed);
+    audience->inside_only = inside_only;
     audience->use = profile_new((struct resources){0});
     g_ptr_array_insert(reservations->audiences, (gint)place, audience);
     return audience;
@@ -168,20 +170,21 @@ int64_t reservations_narrow(struct reservations *reservations, const struct enti
     return changes_s;
 }
 
-/* Reserved CPUs at `time_s` that their own jobs leave unused. Node reservations count too unless
- * `counts_only`, since their CPUs cannot serve a count. */
-static int64_t unmet_cpus(struct reservations *reservations, int64_t time_s, bool counts_only)
+/* Reserved CPUs at `time_s` that their own jobs leave unused. Node reservations count too, since
+ * their CPUs cannot serve a count. With `confined` it is the room in the counts for jobs that can
+ * run nowhere else, which have first call on them. */
+static int64_t unmet_cpus(struct reservations *reservations, int64_t time_s, bool confined)
 {
     int64_t unmet = 0;
     for (int32_t i = 0; i < reservations->count; i++) {
         struct reserved *reserved = &reservations->all[i];
         bool active = occurrence_after(&reserved->occurrences, time_s).start_s <= time_s;
-        reserved->unmet_cpus = active && !(counts_only && reserved->kinds) ? reserved->cpus : 0;
+        reserved->unmet_cpus = active && !(confined && reserved->kinds) ? reserved->cpus : 0;
         unmet += reserved->unmet_cpus;
     }
     for (guint i = 0; i < reservations->audiences->len; i++) {
         const struct audience *audience = reservations->audiences->pdata[i];
-        int64_t left = audience->used_cpus;
+        int64_t left = confined && !audience->inside_only ? 0 : audience->used_cpus;
         bitset_foreach (index, audience->allowed) {
             int64_t met = MIN(left, reservations->all[index].unmet_cpus);
             reservations->all[index].unmet_cpus -= met;
@@ -208,13 +211,20 @@ static int64_t read_use(struct reservations *reservations, int64_t time_s, int64
 
 /* How many of the job's CPUs its own reservations would supply. */
 static int64_t absorbed_cpus(struct reservations *reservations, struct audience *audience,
-                             int64_t cpus, int64_t time_s, bool counts_only)
+                             int64_t cpus, int64_t time_s, bool confined)
 {
-    int64_t before = unmet_cpus(reservations, time_s, counts_only);
+    int64_t before = unmet_cpus(reservations, time_s, confined);
     audience->used_cpus += cpus;
-    int64_t after = unmet_cpus(reservations, time_s, counts_only);
+    int64_t after = unmet_cpus(reservations, time_s, confined);
     audience->used_cpus -= cpus;
     return before - after;
+}
+
+static bool leaves_enough(struct reservations *reservations, struct audience *audience,
+                          int64_t cpus, int64_t idle_cpus, int64_t time_s)
+{
+    int64_t outside_cpus = cpus - absorbed_cpus(reservations, audience, cpus, time_s, false);
+    return outside_cpus == 0 || outside_cpus <= idle_cpus - unmet_cpus(reservations, time_s, false);
 }
 
 static bool a_count_excludes(struct reservations *reservations, const struct audience *audience,
@@ -240,14 +250,12 @@ int64_t reservations_count_fit_s(struct reservations *reservations, const struct
     int64_t end_s = start_s + MIN(job->limit_s, LONGEST_LOOK_S);
     for (int64_t time_s = start_s, next_s = 0; time_s < end_s; time_s = next_s) {
         next_s = reservations_next_edge_s(reservations, time_s);
-        if (!confined && !a_count_excludes(reservations, job->audience, time_s))
+        bool excluded = a_count_excludes(reservations, job->audience, time_s);
+        if (!confined && !excluded)
             continue;
-        int64_t used_cpus = read_use(reservations, time_s, &next_s);
-        int64_t outside_cpus =
-            cpus - absorbed_cpus(reservations, job->audience, cpus, time_s, confined);
-        int64_t spare_cpus =
-            confined ? 0 : up_cpus - used_cpus - unmet_cpus(reservations, time_s, false);
-        if (outside_cpus > MAX(spare_cpus, 0))
+        int64_t idle_cpus = up_cpus - read_use(reservations, time_s, &next_s);
+        if ((confined && absorbed_cpus(reservations, job->audience, cpus, time_s, true) < cpus) ||
+            (excluded && !leaves_enough(reservations, job->audience, cpus, idle_cpus, time_s)))
             return MIN(next_s, enclosure_changes_s);
     }
     return start_s;

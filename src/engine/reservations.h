@@ -14,9 +14,10 @@ struct reserved {
     int64_t unmet_cpus; /* working memory */
 };
 
-/* The jobs that exactly the same reservations allow. */
+/* The jobs that exactly the same reservations allow, and that may, or may not, run outside them. */
 struct audience {
     struct bitset *allowed;
+    bool inside_only;
     struct profile use; /* minus the CPUs that they hold or have booked, in `cores` */
     int64_t used_cpus;  /* working memory */
 };
@@ -42,7 +43,7 @@ void reservations_free(struct reservations *reservations);
 
 struct reserved *reservations_find(const struct reservations *reservations, const char *name);
 struct audience *reservations_audience(struct reservations *reservations,
-                                       const struct identity *who);
+                                       const struct identity *who, bool inside_only);
 bool reservation_allows(const struct reservations *reservations, const struct reserved *reserved,
                         const struct audience *audience);
 

@@ -23,7 +23,7 @@ static void occupy(struct engine *engine, struct job *job, const struct run *run
                    const struct claim *claim)
 {
     struct tenure *tenure = job->tenure = g_new(struct tenure, 1);
-    *tenure = (struct tenure){*run, *claim, engine->running->len, TIME_NONE};
+    *tenure = (struct tenure){*run, *claim, engine->running->len, .stopped_s = TIME_NONE};
     tenure->claim.from_s = TIME_NONE;
     g_ptr_array_add(engine->running, job);
     engine->first_overdue_s = MIN(engine->first_overdue_s, claim->until_s);
@@ -66,9 +66,23 @@ void runs_start(struct engine *engine, struct job *job, const struct claim *clai
     limits_count_queued(job->cohort->counters, -1);
     occupy(engine, job, &run, claim);
     act_on_run(engine, ACTION_START, job, JOB_RUNNING);
-    job->last_start_s = engine->now_s;
-    if (run.number == 1)
-        dependencies_note_first_start(engine, job);
+    job->tenure->pass = engine->pass_count;
+}
+
+bool runs_confirm_starts(struct engine *engine, guint first_action)
+{
+    bool any = false;
+    for (guint i = first_action; i < engine->actions->len; i++) {
+        const struct action *action = &g_array_index(engine->actions, struct action, i);
+        if (action->kind != ACTION_START)
+            continue;
+        struct job *job = engine_job(engine, action->job_id);
+        job->last_start_s = engine->now_s;
+        if (action->run->number == 1)
+            dependencies_note_first_start(engine, job);
+        any = true;
+    }
+    return any;
 }
 
 void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
@@ -215,5 +229,20 @@ void runs_undo_start(struct engine *engine, struct job *job)
         return;
     }
     engine_act(engine, ACTION_PROGRESS, job);
+    jobs_wait_again(engine, job);
+}
+
+void runs_take_back(struct engine *engine, struct job *job)
+{
+    const struct action *actions = (const struct action *)engine->actions->data;
+    guint start = engine->actions->len - 1;
+    while (actions[start].run != &job->tenure->run)
+        start--;
+    g_array_remove_index(engine->actions, start);
+    int64_t promised_s = job->promised_s;
+    bank_release(engine->bank, job->id);
+    vacate(engine, job, engine->now_s);
+    job->progress.run_count--;
+    job->promised_s = promised_s;
     jobs_wait_again(engine, job);
 }

@@ -6,6 +6,15 @@
 /* Takes over the claim, which must be for a start now. */
 void runs_start(struct engine *engine, struct job *job, const struct claim *claim,
                 const struct amounts *amounts);
+/* Until the pass confirms it, nobody has heard of a start, and it can be taken back. */
+static inline bool run_is_unconfirmed(const struct engine *engine, const struct job *job)
+{
+    return job->tenure->pass == engine->pass_count;
+}
+void runs_take_back(struct engine *engine, struct job *job);
+/* Tells the dependants of the jobs started from that action on. Returns whether there are any. */
+bool runs_confirm_starts(struct engine *engine, guint first_action);
+
 /* For a job seen running. Takes over the placement. */
 void runs_adopt(struct engine *engine, struct job *job, const struct run *run,
                 struct placement placement);

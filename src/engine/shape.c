@@ -138,10 +138,14 @@ struct resources shape_share(const struct shape *shape, const struct kind *kind,
     return share;
 }
 
+bool shape_is_even(const struct shape *shape)
+{
+    return shape->cpus % shape->chunks == 0 && shape->gpus % shape->chunks == 0;
+}
+
 int32_t shape_nodes_alike(const struct shape *shape, int32_t placed, int32_t chunks)
 {
-    bool even = shape->cpus % shape->chunks == 0 && shape->gpus % shape->chunks == 0;
-    return even ? (shape->chunks - placed) / chunks : 1;
+    return shape_is_even(shape) ? (shape->chunks - placed) / chunks : 1;
 }
 
 static bool has_smaller_chunks(const struct shape *shape, int64_t total, const struct shape *larger,
@@ -174,6 +178,16 @@ static bool may_use(const struct shape *shape, const struct cluster *cluster, in
 {
     return bitset_has(shape->kinds, cluster->kind_of_node[node]) &&
            (!shape->nodes || bitset_has(shape->nodes, node));
+}
+
+int32_t shape_nodes_of_kind(const struct shape *shape, const struct kind *kind)
+{
+    if (!shape->nodes)
+        return kind->node_count;
+    int32_t count = 0;
+    bitset_foreach (node, kind->nodes)
+        count += bitset_has(shape->nodes, node);
+    return count;
 }
 
 void shape_add_nodes(const struct shape *shape, const struct cluster *cluster, struct bitset *nodes)

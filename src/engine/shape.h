@@ -30,12 +30,15 @@ struct need shape_need(const struct shape *shape, const struct kind *kind, int32
 /* What one node gives for `chunks` chunks, after `placed` have gone to other nodes. */
 struct resources shape_share(const struct shape *shape, const struct kind *kind,
                              const struct resources *free, int32_t placed, int32_t chunks);
+/* Whether that is the same whatever `placed` is. */
+bool shape_is_even(const struct shape *shape);
 /* How many nodes in a row can then take that same share. */
 int32_t shape_nodes_alike(const struct shape *shape, int32_t placed, int32_t chunks);
 
 /* Whether `larger` fits nowhere that `shape` does not. False when in doubt. */
 bool shape_is_within(const struct shape *shape, const struct shape *larger);
 
+int32_t shape_nodes_of_kind(const struct shape *shape, const struct kind *kind);
 /* Adds the nodes that the job could use to `nodes`. */
 void shape_add_nodes(const struct shape *shape, const struct cluster *cluster,
                      struct bitset *nodes);

@@ -2,6 +2,7 @@
 #include "engine/state.h"
 
 #include "engine/dependencies.h"
+#include "engine/footprint.h"
 #include "engine/forecast.h"
 #include "engine/idle_meter.h"
 #include "engine/jobs.h"
@@ -51,6 +52,7 @@ struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, st
     *engine = (struct engine){
         .policy = policy_ref(policy),
         .bank = bank,
+        .made_s = now_s,
         .now_s = now_s,
         .wake_s = TIME_NEVER,
         .step_count = 1,
@@ -59,11 +61,13 @@ struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, st
         .walk = walk_new(policy),
         .jobs = g_hash_table_new(g_int64_hash, g_int64_equal),
         .cohorts = cohort_table_new(),
+        .known_footprints = footprint_table_new(),
         .arrays = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, job_array_free),
         .namesakes =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free),
         .run_names = g_string_chunk_new(256),
         .lanes = g_ptr_array_new_with_free_func(g_free),
+        .footprints = g_ptr_array_new(),
         .running = g_ptr_array_new(),
         .booked = g_ptr_array_new(),
         .first_overdue_s = TIME_NEVER,
@@ -113,7 +117,8 @@ static void free_jobs(struct engine *engine)
     g_hash_table_iter_init(&all, engine->jobs);
     while (g_hash_table_iter_next(&all, NULL, &job))
         job_free(engine, job);
-    GHashTable *tables[] = {engine->jobs, engine->cohorts, engine->arrays, engine->namesakes};
+    GHashTable *tables[] = {engine->jobs, engine->cohorts, engine->known_footprints, engine->arrays,
+                            engine->namesakes};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
 }
@@ -129,13 +134,9 @@ void engine_free(struct engine *engine)
     limits_free(engine->limits);
     fairshare_free(engine->fairshare);
     planner_free(engine->planner);
-    GPtrArray *lists[] = {engine->lanes,
-                          engine->running,
-                          engine->booked,
-                          engine->spent_blocks,
-                          engine->spent_entries,
-                          engine->spent_cohorts,
-                          engine->reservation_rules};
+    GPtrArray *lists[] = {engine->lanes,         engine->footprints,       engine->running,
+                          engine->booked,        engine->spent_blocks,     engine->spent_entries,
+                          engine->spent_cohorts, engine->reservation_rules};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
     g_array_unref(engine->reviews);

@@ -10,6 +10,7 @@ struct tenure {
     struct run run;
     struct claim claim;
     guint index;       /* in engine->running */
+    int64_t pass;      /* that started it; 0 for a job seen running */
     int64_t stopped_s; /* when it was told to stop; TIME_NONE if not, or not known */
 };
 
@@ -42,6 +43,7 @@ struct job {
 struct engine {
     struct policy *policy;
     struct bank *bank;
+    int64_t made_s;
     int64_t now_s;
     int64_t wake_s;
     int64_t step_count;
@@ -58,10 +60,12 @@ struct engine {
 
     GHashTable *jobs; /* by id */
     GHashTable *cohorts;
+    GHashTable *known_footprints;
     GHashTable *arrays;
     GHashTable *namesakes;
     GStringChunk *run_names; /* of restored runs, whose policy may have gone */
     GPtrArray *lanes;
+    GPtrArray *footprints; /* those with lanes */
     GPtrArray *running;
     GPtrArray *booked;
     int64_t first_overdue_s; /* no running job passes its expected end before this */

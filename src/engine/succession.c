@@ -78,20 +78,27 @@ static void carry_meters(const struct engine *from, struct engine *to)
         idle_meters_restore(to, &from->meters[i].reading);
 }
 
-/* A booking that no longer suits the job is made again when the next pass reaches it. */
-static void carry_booking(const struct engine *from, const struct job *old, struct engine *to,
-                          struct job *job)
+/* The new policy may give a job another shape, so its booking is made again, in the old order. */
+static void carry_kept_bookings(const struct engine *from, struct engine *to)
 {
-    job->evicting = old->evicting;
-    if (!job->lane || !booking_is_kept(to, job)) {
-        job->evicting = false;
-        return;
+    struct agenda by_start = {0};
+    for (guint i = 0; i < from->booked->len; i++) {
+        struct job *old = from->booked->pdata[i];
+        if (booking_is_kept(to, old))
+            agenda_add(&by_start, old->booking->from_s, old->id, old);
     }
-    struct claim claim = *old->booking;
-    g_autofree char *text = placement_to_text(from->policy, &claim.placement);
-    placement_from_text(to->policy, text, &claim.placement, NULL);
-    claim.cpus = placement_cpus(to->policy, &claim.placement);
-    queue_book(to, job, &claim);
+    runs_extend_overdue(to);
+    for (struct agenda_entry next; agenda_take(&by_start, TIME_NEVER, &next);) {
+        struct job *job = engine_job(to, next.tie);
+        struct claim claim;
+        if (!job->lane || job->cohort->terms.demand.shape.cpus == 0 ||
+            !planner_fit_earliest(to->planner,
+                                  &(struct attempt){&job->cohort->terms.demand, to->now_s}, &claim))
+            continue;
+        job->evicting = ((const struct job *)next.item)->evicting;
+        queue_book(to, job, &claim);
+    }
+    agenda_release(&by_start);
 }
 
 static void carry_job(const struct engine *from, const struct job *old, struct engine *to)
@@ -121,8 +128,6 @@ static void carry_job(const struct engine *from, const struct job *old, struct e
         job->tenure->stopped_s = tenure->stopped_s;
         runs_expect_end(to, job, tenure->claim.until_s);
     }
-    if (old->booking)
-        carry_booking(from, old, to, job);
 }
 
 struct engine *engine_successor(struct engine *engine, struct policy *policy,
@@ -138,6 +143,7 @@ struct engine *engine_successor(struct engine *engine, struct policy *policy,
     g_autoptr(GPtrArray) jobs = engine_jobs_by_id(engine);
     for (guint i = 0; i < jobs->len; i++)
         carry_job(engine, jobs->pdata[i], successor);
+    carry_kept_bookings(engine, successor);
     successor->last_job_event_s = engine->last_job_event_s;
     return successor;
 }

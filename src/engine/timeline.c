@@ -1,10 +1,16 @@
 #include "engine/timeline.h"
 
+static void note_change(struct timeline *timeline, int32_t node)
+{
+    int64_t change = timeline->changes[1] + 1;
+    for (int32_t branch = timeline->leaf_count + node; branch > 0; branch /= 2)
+        timeline->changes[branch] = change;
+}
+
 /* Counts a segment into (+1) or out of (-1) the totals. */
 static void tally(struct timeline *timeline, const struct segment *segment, int sign)
 {
     const struct resources *idle = &segment->profile.steps[0].free;
-    bitset_put(timeline->open, segment->first_node, !segment->drained && idle->cores > 0);
     if (segment->drained)
         return;
     const struct hardware *hardware = timeline->cluster->kinds[segment->kind].hardware;
@@ -25,7 +31,8 @@ struct timeline *timeline_new(const struct cluster *cluster)
     timeline->cluster = cluster;
     timeline->segments = g_new0(struct segment, node_count);
     timeline->firsts = bitset_new(node_count);
-    timeline->open = bitset_new(node_count);
+    timeline->leaf_count = node_count == 1 ? 1 : 1 << g_bit_storage(node_count - 1);
+    timeline->changes = g_new0(int64_t, 2 * (size_t)timeline->leaf_count);
     timeline->supply = g_new0(struct supply, cluster->kind_count);
     for (int32_t first = 0, end = 1; first < node_count; first = end++) {
         int32_t kind = cluster->kind_of_node[first];
@@ -45,7 +52,7 @@ void timeline_free(struct timeline *timeline)
         profile_release(&timeline->segments[first].profile);
     g_free(timeline->segments);
     g_free(timeline->firsts);
-    g_free(timeline->open);
+    g_free(timeline->changes);
     g_free(timeline->supply);
     g_free(timeline);
 }
@@ -67,7 +74,7 @@ static void split_at(struct timeline *timeline, int32_t node)
     left->node_count = node - left->first_node;
     right->node_count -= left->node_count;
     bitset_put(timeline->firsts, node, true);
-    bitset_put(timeline->open, node, bitset_has(timeline->open, left->first_node));
+    note_change(timeline, node);
 }
 
 static void join_at(struct timeline *timeline, int32_t node)
@@ -82,7 +89,7 @@ static void join_at(struct timeline *timeline, int32_t node)
     left->node_count += right->node_count;
     profile_release(&right->profile);
     bitset_put(timeline->firsts, node, false);
-    bitset_put(timeline->open, node, false);
+    note_change(timeline, node);
 }
 
 static void add_to_segment(struct timeline *timeline, struct segment *segment,
@@ -90,6 +97,7 @@ static void add_to_segment(struct timeline *timeline, struct segment *segment,
 {
     if (timeline->cluster->kinds[segment->kind].total.memory_mib == 0)
         each.memory_mib = 0;
+    note_change(timeline, segment->first_node);
     if (from_s != TIME_NONE) {
         segment->bookings -= sign;
         profile_add(&segment->profile, from_s, until_s, &each, sign);
@@ -123,6 +131,7 @@ void timeline_drain(struct timeline *timeline, int32_t node, bool drained)
     split_at(timeline, node + 1);
     tally(timeline, &timeline->segments[node], -1);
     timeline->segments[node].drained = drained;
+    note_change(timeline, node);
     tally(timeline, &timeline->segments[node], +1);
     join_at(timeline, node + 1);
     join_at(timeline, node);

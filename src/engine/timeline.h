@@ -25,10 +25,15 @@ struct timeline {
     const struct cluster *cluster;
     struct segment *segments; /* indexed by first_node */
     struct bitset *firsts;    /* the first node of every segment */
-    struct bitset *open;      /* of those that are not drained and have an idle core */
-    struct supply *supply;    /* by kind */
+
+    struct supply *supply; /* by kind */
     int64_t up_cpus;
     int64_t idle_cpus;
+
+    /* Changes are numbered. This binary tree holds the last one under each branch: the root is 1,
+     * and leaf_count + N is for the segment that begins, or began, at node N. */
+    int64_t *changes;
+    int32_t leaf_count;
 };
 
 struct timeline *timeline_new(const struct cluster *cluster);

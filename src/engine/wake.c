@@ -47,6 +47,9 @@ static int64_t wake_for_queue_s(struct engine *engine)
     int64_t booked_s = first_booked_start_s(engine);
     int64_t edge_s = reservations_next_edge_s(reservations, engine->now_s);
     wake_s = MIN(wake_s, MIN(booked_s, edge_s));
+    /* A job that overstays moves bookings back, which may open a gap. */
+    if (engine->walk->order_matters && engine->booked->len > 0)
+        wake_s = MIN(wake_s, engine->first_overdue_s);
     if (engine->walk->order_matters && engine->lanes->len > 1 &&
         priority_moves_with_time(engine->policy))
         wake_s = MIN(wake_s, fairshare_next_refresh_s(engine->fairshare, engine->now_s));

@@ -1,5 +1,6 @@
 #include "engine/walk.h"
 
+#include "engine/footprint.h"
 #include "engine/preemption.h"
 #include "engine/queue.h"
 
@@ -70,6 +71,24 @@ bool walk_heeds_waiting(const struct engine *engine, const struct job *job)
            (flags_of(job) & QOS_NEXT_TO_RUN);
 }
 
+static bool is_ruled_out(const struct engine *engine, const struct job *job)
+{
+    return job->cohort->footprint->futile_pass == engine->pass_count;
+}
+
+void walk_note_misfit(struct engine *engine, const struct job *job)
+{
+    struct footprint *footprint = job->cohort->footprint;
+    if (!footprint_next_job(footprint) || is_ruled_out(engine, job))
+        return;
+    struct demand shortest = job->cohort->terms.demand;
+    shortest.estimate_s = MIN(shortest.estimate_s, footprint->shortest_estimate_s);
+    shortest.entitlement.limit_s = MIN(shortest.entitlement.limit_s, footprint->shortest_limit_s);
+    struct attempt attempt = {&shortest, engine->now_s, walk_barred_nodes(engine)};
+    if (!planner_could_fit_now(engine->planner, &attempt))
+        footprint->futile_pass = engine->pass_count;
+}
+
 /* False where the job can neither start, evict, book nor hold anyone back. Nothing that happens
  * later in the pass can change that, and most lanes of a deep queue end here. */
 static bool could_matter(const void *item, void *context)
@@ -79,7 +98,9 @@ static bool could_matter(const void *item, void *context)
     const struct demand *demand = &job->cohort->terms.demand;
     if (job->booking || demand->shape.cpus == 0)
         return true;
-    bool could_start = planner_has_idle_cpus(engine->planner, demand) || may_preempt(job);
+    bool could_start =
+        (planner_has_idle_cpus(engine->planner, demand) && !is_ruled_out(engine, job)) ||
+        may_preempt(job);
     engine->walk->order_matters |= could_start && walk_is_closed_to(engine, job);
     if (walk_is_closed_to(engine, job))
         return false;
@@ -134,6 +155,13 @@ static bool any_job_forgoes_backfill(const struct engine *engine)
     return false;
 }
 
+static void add_next_of(struct engine *engine, const struct footprint *footprint)
+{
+    struct job *job = footprint_next_job(footprint);
+    if (job)
+        walk_add(engine, job, ROUND_BY_PRIORITY);
+}
+
 void walk_begin(struct engine *engine)
 {
     struct walk *walk = engine->walk;
@@ -145,10 +173,22 @@ void walk_begin(struct engine *engine)
         bitset_clear(walk->wanted);
     walk->tracks_wanted = any_job_forgoes_backfill(engine);
     walk->has_barred = walk->soft_limits_lifted = false;
-    walk->order_matters = walk->kept_one_moved = false;
+    walk->order_matters = walk->kept_one_moved = walk->must_restart = false;
+    for (int rank = 0; rank < RANK_COUNT; rank++)
+        walk->turns[rank].count = 0;
+    walk->shortest.count = 0;
+    if (walk->over_soft_limit->len > 0)
+        g_ptr_array_set_size(walk->over_soft_limit, 0);
     for (guint i = 0; i < engine->booked->len; i++)
         if (!((struct job *)engine->booked->pdata[i])->evicting)
             walk_count_booking(engine, engine->booked->pdata[i]);
+
+    for (guint i = 0; i < engine->booked->len; i++)
+        walk_add(engine, engine->booked->pdata[i], ROUND_BY_PRIORITY);
+    for (guint i = 0; i < engine->footprints->len; i++) {
+        footprint_sort(engine, engine->footprints->pdata[i]);
+        add_next_of(engine, engine->footprints->pdata[i]);
+    }
 }
 
 void walk_add(struct engine *engine, struct job *job, enum round round)
@@ -180,9 +220,14 @@ struct job *walk_next(struct engine *engine, enum round *round)
     *round = ROUND_BY_PRIORITY;
     for (int rank = 0; rank < RANK_COUNT; rank++) {
         while (agenda_take(&engine->walk->turns[rank], INT64_MAX, &turn)) {
-            if (!goes_by_length(engine, turn.item))
-                return turn.item;
-            walk_add(engine, turn.item, ROUND_SHORTEST_FIRST);
+            struct job *job = turn.item;
+            if (!could_matter(job, engine))
+                continue;
+            if (footprint_open_lane(job->cohort->footprint, job))
+                add_next_of(engine, job->cohort->footprint);
+            if (!goes_by_length(engine, job))
+                return job;
+            walk_add(engine, job, ROUND_SHORTEST_FIRST);
         }
     }
     *round = ROUND_SHORTEST_FIRST;

@@ -122,3 +122,13 @@ bool placement_from_text(const struct policy *policy, const char *text, struct p
     *placement = placement_from_shares(policy, shares);
     return true;
 }
+
+double measure_of(enum measure measure, const struct amounts *amounts, int64_t time_limit_s)
+{
+    const double values[MEASURE_COUNT] = {
+        [MEASURE_CPUS] = (double)amounts->cpus,         [MEASURE_GPUS] = (double)amounts->gpus,
+        [MEASURE_MEMORY] = (double)amounts->memory_mib, [MEASURE_NODES] = (double)amounts->nodes,
+        [MEASURE_BILLING] = amounts->billing,           [MEASURE_RUNNING_JOBS] = 1,
+        [MEASURE_TIME] = (double)time_limit_s};
+    return values[measure];
+}

@@ -69,3 +69,5 @@ bool placement_from_text(const struct policy *policy, const char *text, struct p
                          GError **error);
 
 int32_t resources_gpus(const struct resources *resources);
+/* How much of a measure one running job takes. */
+double measure_of(enum measure measure, const struct amounts *amounts, int64_t time_limit_s);
