@@ -35,16 +35,31 @@ static void finalize_statement(void *statement)
     sqlite3_finalize(statement);
 }
 
-struct store *store_open(const char *path, GError **error)
+static struct store *connect_to(const char *path, int flags, GError **error)
 {
     g_autoptr(Store) store = g_new0(struct store, 1);
     store->path = g_strdup(path);
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize_statement);
-    succeeded(store, sqlite3_open(path, &store->database));
+    succeeded(store, sqlite3_open_v2(path, &store->database, flags, NULL));
     if (!store_check(store, error))
         return NULL;
     sqlite3_busy_timeout(store->database, BUSY_TIMEOUT_MS);
-    if (!schema_is_supported(store, path, error))
+    return schema_is_supported(store, path, error) ? g_steal_pointer(&store) : NULL;
+}
+
+/* A read-only connection could not remove the write-ahead log's files when it is the last. */
+struct store *store_open_to_read(const char *path, GError **error)
+{
+    struct store *store = connect_to(path, SQLITE_OPEN_READWRITE, error);
+    if (store)
+        store_script(store, "PRAGMA query_only = ON");
+    return store;
+}
+
+struct store *store_open(const char *path, GError **error)
+{
+    g_autoptr(Store) store = connect_to(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
+    if (!store)
         return NULL;
     store_script(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                         "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 8388608");

@@ -11,6 +11,8 @@ typedef struct rows Rows;
 
 /* Opens the file, creating it if need be, and brings its schema up to date. */
 struct store *store_open(const char *path, GError **error);
+/* Opens a database that exists, as it is, also beside a running scheduler. Writes fail. */
+struct store *store_open_to_read(const char *path, GError **error);
 void store_close(struct store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
