@@ -176,7 +176,11 @@ static json_t *refund(struct request *request, GError **error)
 
 static json_t *audit(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    return ledger_audit(request->store, request->bank);
+    json_t *report = json_object();
+    ledger_audit_scheduler(request->store, request->bank, report);
+    if (!json_flag_at(request->arguments, "without_history"))
+        ledger_audit_history(request->store, report);
+    return report;
 }
 
 const struct request_type bank_requests[] = {

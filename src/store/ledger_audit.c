@@ -15,9 +15,8 @@ struct audit {
 
 /* Who says how much is left of a deposit or a debt. */
 enum witness {
-    BY_ENTRIES,
     BY_STORE,
-    BY_SCHEDULER,
+    BY_OTHER, /* the entries, or the scheduler */
     WITNESS_COUNT,
 };
 
@@ -123,7 +122,7 @@ static void rebuild_from_entries(struct store *store, struct audit *audit, GTree
         else
             sums.taken -= posting.amount;
         if (book_is_an_accounts(posting.book))
-            testify(tallies, BY_ENTRIES, posting);
+            testify(tallies, BY_OTHER, posting);
     }
     check_entry(audit, &sums);
 }
@@ -146,26 +145,23 @@ static void hear_scheduler(const struct bank *live, GTree *tallies)
     for (guint i = 0; i < accounts->len; i++) {
         g_autoptr(GArray) remainders = bank_remainders(live, accounts->pdata[i]);
         for (guint j = 0; j < remainders->len; j++)
-            testify(tallies, BY_SCHEDULER, g_array_index(remainders, struct posting, j));
+            testify(tallies, BY_OTHER, g_array_index(remainders, struct posting, j));
     }
 }
 
-static void compare_witnesses(struct audit *audit, GTree *tallies, bool is_live)
+static void compare_with_store(struct store *store, struct audit *audit, GTree *tallies,
+                               const char *other)
 {
+    hear_store(store, audit, tallies);
     const char *account = NULL;
     for (GTreeNode *node = g_tree_node_first(tallies); node; node = g_tree_node_next(node)) {
         const struct tally *tally = g_tree_node_value(node);
         audit->account_count += g_strcmp0(account, tally->of.account) != 0;
         account = tally->of.account;
-        wide_units rebuilt = tally->sums[BY_ENTRIES];
-        const char *book = book_name(tally->of.book);
-        if (tally->sums[BY_STORE] != rebuilt)
-            differ(audit, "account %s has %s units of %s by its entries, but %s as stored", account,
-                   wide_text(rebuilt).text, book, wide_text(tally->sums[BY_STORE]).text);
-        if (is_live && tally->sums[BY_SCHEDULER] != rebuilt)
-            differ(audit, "account %s has %s units of %s by its entries, but %s in the scheduler",
-                   account, wide_text(rebuilt).text, book,
-                   wide_text(tally->sums[BY_SCHEDULER]).text);
+        if (tally->sums[BY_STORE] != tally->sums[BY_OTHER])
+            differ(audit, "account %s has %s units of %s as stored, but %s %s", account,
+                   wide_text(tally->sums[BY_STORE]).text, book_name(tally->of.book),
+                   wide_text(tally->sums[BY_OTHER]).text, other);
     }
 }
 
@@ -229,19 +225,38 @@ static void check_strays(struct store *store, struct audit *audit)
                                    SQL_INTEGER(LEDGER_TRIGGER_COUNT)));
 }
 
-json_t *ledger_audit(struct store *store, const struct bank *live)
+static struct audit resume_report(json_t *report)
 {
-    struct audit audit = {.differences = json_array()};
+    if (!json_is_array(json_object_get(report, "differences")))
+        json_object_set_new(report, "differences", json_array());
+    return (struct audit){.difference_count = json_integer_at(report, "difference_count"),
+                          .differences = json_object_get(report, "differences")};
+}
+
+static void conclude_report(json_t *report, const struct audit *audit, bool is_live)
+{
+    json_object_update_new(
+        report, json_pack("{sb sb sI sI sI sI}", "ok", audit->difference_count == 0, "live",
+                          is_live, "entries", audit->entry_count, "accounts", audit->account_count,
+                          "runs", audit->run_count, "difference_count", audit->difference_count));
+}
+
+void ledger_audit_scheduler(struct store *store, const struct bank *live, json_t *report)
+{
+    struct audit audit = resume_report(report);
+    g_autoptr(GTree) tallies = g_tree_new_full(compare_remainders, NULL, NULL, tally_free);
+    hear_scheduler(live, tallies);
+    compare_with_store(store, &audit, tallies, "in the scheduler");
+    conclude_report(report, &audit, true);
+}
+
+void ledger_audit_history(struct store *store, json_t *report)
+{
+    struct audit audit = resume_report(report);
     g_autoptr(GTree) tallies = g_tree_new_full(compare_remainders, NULL, NULL, tally_free);
     rebuild_from_entries(store, &audit, tallies);
-    hear_store(store, &audit, tallies);
-    if (live)
-        hear_scheduler(live, tallies);
-    compare_witnesses(&audit, tallies, live != NULL);
+    compare_with_store(store, &audit, tallies, "by its entries");
     check_runs(store, &audit);
     check_strays(store, &audit);
-    return json_pack("{sb sb sI sI sI sI so}", "ok", audit.difference_count == 0, "live",
-                     live != NULL, "entries", audit.entry_count, "accounts", audit.account_count,
-                     "runs", audit.run_count, "difference_count", audit.difference_count,
-                     "differences", audit.differences);
+    conclude_report(report, &audit, json_flag_at(report, "live"));
 }

@@ -4,7 +4,12 @@
 #include "formats/json.h"
 #include "store/ledger.h"
 
-/* `live` is the running scheduler's bank, with all its entries stored, or NULL. Returns a new
- * report: ok, live, the counts of entries, accounts and paid runs, difference_count, and the first
- * `differences` as sentences. The caller checks the store afterwards. */
-json_t *ledger_audit(struct store *store, const struct bank *live);
+/* An audit has two halves, which fill in one report in this order: ok, live, the counts of entries,
+ * accounts and paid runs, difference_count, and the first `differences` as sentences. The report
+ * starts as an empty object. The caller checks the store afterwards. */
+
+/* Compares the stored balances with a bank whose entries have all been stored. It is quick. */
+void ledger_audit_scheduler(struct store *store, const struct bank *live, json_t *report);
+/* Rebuilds the stored balances from the entries, and matches runs with charges. It reads all
+ * history, so it is best done on a connection of its own, in one transaction. */
+void ledger_audit_history(struct store *store, json_t *report);

@@ -165,8 +165,9 @@ static void add_repayments(struct store *store, const char *payer, int64_t after
         return;
     g_autoptr(Rows) rows = store_query(
         store,
-        "SELECT " POSTING_COLUMNS " FROM ledger_postings WHERE account = ?"
-        " AND entry_id > ? AND book = 'debt' AND amount > 0 ORDER BY entry_id, position",
+        "SELECT " POSTING_COLUMNS " FROM ledger_postings INDEXED BY ledger_income WHERE account = ?"
+        " AND entry_id > ? AND amount > 0 AND book IN ('credit', 'debt') AND book != 'credit' "
+        "ORDER BY entry_id, position",
         SQL_TEXT(payer), SQL_INTEGER(after_id));
     struct posting repayment;
     while (rows_next(rows) && ledger_posting_at(rows, 0, &repayment)) {

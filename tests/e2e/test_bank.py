@@ -304,6 +304,7 @@ def test_who_may_do_what(idle_scheduler, users):
     bank.run("bank", "purchase", "physics", "slice", user=coordinator)
     bank.run("bank", "deposit", "physics", 1, user=operator)
     bank.run("bank", "refund", job, user=operator)
+    assert bank.json("bank", "audit", user=operator) == bank.json("bank", "audit")
     seen = bank.json("bank", "statement", user=member)["entries"]
     assert [(each["account"], each["by"]) for each in seen] == [
         ("physics", "mete"), ("pool", "mete"), ("physics", coordinator), ("physics", coordinator),

@@ -5,28 +5,33 @@
 
 #include <unistd.h>
 
-/* A ledger may be too damaged for a scheduler to start on it. */
-static json_t *audit_database(const char *path, GError **error)
+static bool audit_history(const char *path, json_t *report, GError **error)
 {
-    g_autoptr(Store) store = store_open(path, error);
+    g_autoptr(Store) store = store_open_to_read(path, error);
     if (!store)
-        return NULL;
+        return false;
     store_begin(store);
-    g_autoptr(Json) report = ledger_audit(store, NULL);
-    return store_commit(store, error) ? g_steal_pointer(&report) : NULL;
+    ledger_audit_history(store, report);
+    return store_commit(store, error);
 }
 
+/* Whoever can open the database reads the history here. That keeps the scheduler free, and works on
+ * a ledger that is too damaged for one to start. */
 static json_t *audit(const char *state, GError **error)
 {
     g_autofree char *state_dir = state_dir_find(state);
     g_autofree char *path = g_build_filename(state_dir, STATE_DATABASE, NULL);
-    bool can_open = access(path, R_OK | W_OK) == 0;
-    int connection = client_connect(state_dir, can_open ? NULL : error);
-    if (connection < 0)
-        return can_open ? audit_database(path, error) : NULL;
-    json_t *report = client_exchange(connection, "bank-audit", NULL, error);
-    close(connection);
-    return report;
+    if (access(path, R_OK | W_OK) != 0)
+        return client_call(state_dir, "bank-audit", NULL, error);
+
+    int connection = client_connect(state_dir, NULL);
+    g_autoptr(Json) report =
+        connection < 0 ? json_object()
+                       : client_exchange(connection, "bank-audit",
+                                         json_pack("{sb}", "without_history", true), error);
+    if (connection >= 0)
+        close(connection);
+    return report && audit_history(path, report, error) ? g_steal_pointer(&report) : NULL;
 }
 
 static void print_report(const json_t *report)

@@ -141,7 +141,9 @@ void assert_remainders(const struct branch *branch, const char *account, const c
 
 void assert_audit_passes(const struct branch *branch)
 {
-    g_autoptr(Json) report = ledger_audit(branch->store, branch->bank);
+    g_autoptr(Json) report = json_object();
+    ledger_audit_scheduler(branch->store, branch->bank, report);
+    ledger_audit_history(branch->store, report);
     assert_true(store_check(branch->store, NULL));
     if (!json_flag_at(report, "ok"))
         fail_msg("%s",
