@@ -19,9 +19,14 @@ struct adviser {
 /* Sets one thing in a request. */
 typedef void setter(struct job_request *request, int64_t value);
 
-static void set_time_limit(struct job_request *request, int64_t value)
+/* Round limits are easier to take in, and leave some slack for the time it takes to act on them. */
+static const int64_t round_limits_min[] = {0,    1,    2,    5,    10,   15,    20,    30,   45,
+                                           60,   90,   120,  180,  240,  360,   480,   720,  960,
+                                           1440, 2160, 2880, 4320, 7200, 10080, 20160, 43200};
+
+static void set_round_limit(struct job_request *request, int64_t index)
 {
-    request->time_limit_s = value;
+    request->time_limit_s = round_limits_min[index] * MINUTE_S;
 }
 
 static void set_cpus(struct job_request *request, int64_t value)
@@ -75,9 +80,12 @@ static void add(const struct adviser *adviser, const char *change, int64_t start
 
 static void try_shorter_limit(const struct adviser *adviser)
 {
-    int64_t limit_s = MIN(adviser->request.time_limit_s, YEAR_S);
-    int64_t best_s = most_that_starts_now(adviser, set_time_limit, MINUTE_S,
-                                          (limit_s + MINUTE_S - 1) / MINUTE_S);
+    int64_t too_long = 1;
+    while (too_long < (int64_t)G_N_ELEMENTS(round_limits_min) &&
+           round_limits_min[too_long] * MINUTE_S < adviser->request.time_limit_s)
+        too_long++;
+    int64_t best_s =
+        round_limits_min[most_that_starts_now(adviser, set_round_limit, 1, too_long)] * MINUTE_S;
     if (best_s == 0)
         return;
     g_autofree char *change = g_strdup_printf("With a limit of %s", duration_format(best_s).text);

@@ -243,6 +243,7 @@ void runs_take_back(struct engine *engine, struct job *job)
     bank_release(engine->bank, job->id);
     vacate(engine, job, engine->now_s);
     job->progress.run_count--;
+    job->was_evicted = true;
     job->promised_s = promised_s;
     jobs_wait_again(engine, job);
 }

@@ -1,0 +1,107 @@
+/* Why a job waits, when it will start, and what would help. */
+#include "stage.h"
+
+#include <inttypes.h>
+
+#define ONE_NODE "nodes: [{names: n1, cores: 4}]\n"
+
+static void assert_explained(struct stage *stage, int64_t job_id, const char *reason,
+                             const char *blocked_by, const char *words)
+{
+    struct explanation explanation;
+    assert_true(engine_explain(stage->engine, job_id, &explanation));
+    g_autoptr(GString) ids = g_string_new(NULL);
+    for (guint i = 0; i < explanation.blocked_by->len; i++)
+        g_string_append_printf(ids, "%s%" PRId64, i ? " " : "",
+                               g_array_index(explanation.blocked_by, int64_t, i));
+    assert_contains(explanation.text, words);
+    assert_string_equal(explanation.reason, reason);
+    assert_string_equal(ids->str, blocked_by);
+    explanation_release(&explanation);
+}
+
+static void a_limit_is_named_with_its_figures_and_the_jobs_that_fill_it(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(ONE_NODE "limits: [{name: cores, per: user, cpus: 3}]");
+    submit(stage, .cpus = 1, .user = "bob");
+    submit(stage, .cpus = 2);
+    submit(stage, .cpus = 2);
+    assert_explained(stage, 3, "Limit", "2",
+                     "limit `cores` allows user `ada` 3 CPUs. In use: 2 CPUs. This job needs 2");
+    submit(stage, .cpus = 1);
+    assert_explained(stage, 3, "Limit", "2 4", "1 of them came later and overtook it");
+}
+
+static void missing_funds_are_counted(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage =
+        stage_new(ONE_NODE "partitions: {main: {payment: prepaid}}\n"
+                           "accounts: {lab: {users: [ada], opening_balance: 10}}");
+    submit(stage, .cpus = 2, .time_limit_s = 4 * HOUR_S);
+    submit(stage, .cpus = 2, .time_limit_s = 4 * HOUR_S);
+    assert_explained(stage, 2, "Funds", "1",
+                     "has 2 available (balance 10, held 8), so 6 are missing");
+}
+
+static void the_reservation_in_the_way_is_named(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage =
+        stage_new(ONE_NODE "reservations: {repair: {start: 7200, end: 9000, nodes: n1}}");
+    submit(stage, .cpus = 1, .time_limit_s = 3 * HOUR_S);
+    assert_explained(stage, 1, "Reservation", "",
+                     "`repair` holds 4 CPUs from 1970-01-01T02:00:00 until 1970-01-01T02:30:00");
+    g_autoptr(GPtrArray) advice = engine_advise(stage->engine, 1);
+    assert_int_equal(advice->len, 1);
+    assert_string_equal(advice->pdata[0], "With a limit of 2h it would start now.");
+}
+
+static void the_jobs_ahead_come_with_the_terms_that_put_them_there(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(ONE_NODE "qos: {high: {priority: 1}}\n"
+                                                "priority: {weights: {qos: 2000}}");
+    submit(stage, .cpus = 3, .time_limit_s = HOUR_S);
+    submit(stage, .cpus = 4, .qos = "high");
+    submit(stage, .cpus = 1, .time_limit_s = DAY_S);
+    assert_explained(stage, 2, "Resources", "1",
+                     "It needs 4 CPUs. Idle on the nodes that it can use: 1");
+    assert_explained(stage, 3, "Priority", "2",
+                     "Job 2 is ahead with priority 2,000 against 0: qos 2,000 against 0.");
+}
+
+static void an_overtaken_job_gets_a_new_estimate(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(ONE_NODE "qos: {high: {boost: 1}}");
+    submit(stage, .cpus = 4);
+    submit(stage, .cpus = 4, .time_limit_s = 60);
+    assert_int_equal(engine_estimated_start_s(stage->engine, 2), 100);
+    stage->now_s = 90;
+    submit(stage, .cpus = 4, .time_limit_s = 120, .qos = "high");
+    assert_int_equal(engine_estimated_start_s(stage->engine, 3), 100);
+    assert_int_equal(engine_estimated_start_s(stage->engine, 2), 220);
+    assert_decided(stage, "start 1 on n1");
+}
+
+static void estimates_reach_through_dependencies_but_not_holds(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(ONE_NODE);
+    struct dependency term = {AFTER_OK, 1};
+    submit(stage, .cpus = 1);
+    submit(stage, .cpus = 1, .dependencies = &term, .dependency_count = 1);
+    assert_explained(stage, 2, "Dependency", "1", "It waits for job 1 to end well.");
+    assert_int_equal(engine_estimated_start_s(stage->engine, 2), 100);
+    apply(stage, (struct event){EVENT_HOLD, .job_id = 2, .held = true});
+    assert_true(engine_estimated_start_s(stage->engine, 2) == TIME_NONE);
+}
+
+int run_explanation_tests(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_limit_is_named_with_its_figures_and_the_jobs_that_fill_it),
+        cmocka_unit_test(missing_funds_are_counted),
+        cmocka_unit_test(the_reservation_in_the_way_is_named),
+        cmocka_unit_test(the_jobs_ahead_come_with_the_terms_that_put_them_there),
+        cmocka_unit_test(an_overtaken_job_gets_a_new_estimate),
+        cmocka_unit_test(estimates_reach_through_dependencies_but_not_holds),
+    };
+    return cmocka_run_group_tests_name("explanation", tests, NULL, NULL);
+}

@@ -1,0 +1,7 @@
+#include "stage.h"
+
+int main(void)
+{
+    return run_placement_tests() + run_fairshare_tests() + run_change_tests() +
+           run_preemption_tests() + run_explanation_tests();
+}

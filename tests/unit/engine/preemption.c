@@ -1,0 +1,82 @@
+/* Who is evicted, and who gets what they leave. */
+#include "stage.h"
+
+#define SITE                                                                                       \
+    "nodes: [{names: n1, cores: 4}]\nqos:\n  urgent: {preempts: [spare, patient]}\n"               \
+    "  spare: {}\n  patient: {grace: 60s, priority: 1}\n"
+
+static void the_evictor_gets_the_resources_however_late_they_come_free(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(SITE);
+    submit(stage, .cpus = 4, .qos = "spare", .time_limit_s = 1000);
+    submit(stage, .cpus = 4, .qos = "spare");
+    stage->now_s = 10;
+    submit(stage, .cpus = 4, .qos = "urgent", .time_limit_s = 900);
+    wait_until(stage, 15);
+    finish_as(stage, 80, 1, JOB_FAILED);
+    assert_decided(stage, "start 1 on n1; stop 1 PREEMPTED; end 1 PREEMPTED; start 3 on n1");
+}
+
+static void lower_priority_goes_first_and_nobody_goes_needlessly(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(SITE);
+    submit(stage, .cpus = 2, .qos = "spare", .time_limit_s = 1000);
+    submit(stage, .cpus = 1, .qos = "spare", .time_limit_s = 1000);
+    submit(stage, .cpus = 1, .qos = "patient", .time_limit_s = 1000);
+    g_string_truncate(stage->log, 0);
+    submit(stage, .cpus = 2, .qos = "urgent");
+    assert_decided(stage, "stop 1 PREEMPTED");
+}
+
+static void nobody_is_evicted_for_what_ends_within_the_grace(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(SITE);
+    submit(stage, .cpus = 4, .qos = "patient");
+    stage->now_s = 50;
+    submit(stage, .cpus = 4, .qos = "urgent");
+    finish(stage, 100, 1);
+    assert_decided(stage, "start 1 on n1; end 1 COMPLETED; start 2 on n1");
+}
+
+static void a_job_is_not_started_only_to_be_evicted(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(SITE);
+    submit_only(stage, (struct job_request){.cpus = 4, .qos = "patient", .no_requeue = true});
+    submit(stage, .cpus = 4, .qos = "urgent");
+    assert_decided(stage, "start 2 on n1");
+    assert_int_equal(view_of(stage, 1).progress.run_count, 0);
+}
+
+static void rules_in_a_circle_do_not_evict_for_ever(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage =
+        stage_new("nodes: [{names: n1, cores: 4}]\nqos: {a: {preempts: [b]}, b: {preempts: [a]}}");
+    submit(stage, .cpus = 4, .qos = "a");
+    submit(stage, .cpus = 4, .qos = "b");
+    finish(stage, 0, 1);
+    wait_until(stage, 1);
+    assert_decided(stage, "start 1 on n1; stop 1 PREEMPTED; end 1 PREEMPTED; start 2 on n1");
+}
+
+static void starts_at_one_instant_end_too_where_rules_go_in_a_circle(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage =
+        stage_new("nodes: [{names: n1, cores: 4}]\nqos: {a: {preempts: [b]}, b: {preempts: [a]}}");
+    submit_only(stage, (struct job_request){.cpus = 4, .qos = "a"});
+    submit(stage, .cpus = 4, .qos = "b");
+    wait_until(stage, 1);
+    assert_decided(stage, "start 2 on n1");
+}
+
+int run_preemption_tests(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_evictor_gets_the_resources_however_late_they_come_free),
+        cmocka_unit_test(lower_priority_goes_first_and_nobody_goes_needlessly),
+        cmocka_unit_test(nobody_is_evicted_for_what_ends_within_the_grace),
+        cmocka_unit_test(a_job_is_not_started_only_to_be_evicted),
+        cmocka_unit_test(rules_in_a_circle_do_not_evict_for_ever),
+        cmocka_unit_test(starts_at_one_instant_end_too_where_rules_go_in_a_circle),
+    };
+    return cmocka_run_group_tests_name("preemption", tests, NULL, NULL);
+}
