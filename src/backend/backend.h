@@ -9,11 +9,6 @@
 
 #include <sys/types.h>
 
-struct run_id {
-    int64_t job_id;
-    int32_t number;
-};
-
 /* Everything is borrowed for the call. */
 struct launch {
     int64_t job_id;
@@ -25,18 +20,6 @@ struct launch {
     const struct policy *policy;
     const struct run *run;
     const struct placement *placement;
-};
-
-struct run_end {
-    /* COMPLETED, FAILED, TIMEOUT, OUT_OF_MEMORY, CANCELLED (it was told to stop, or its terminal
-     * went away) or NODE_FAIL (the machine went down under it). */
-    enum job_state outcome;
-    int32_t exit_code; /* as a shell gives it: 128 + `signal` after one. 0 only if COMPLETED. */
-    int32_t signal;    /* that ended the job's first process, or 0 */
-    int64_t end_s;
-    int64_t peak_memory_kib;
-    double cpu_s;
-    char detail[400]; /* a printable sentence for the owner, where the outcome needs one; or "" */
 };
 
 /* Called from the event loop, never from within a call below, once no process of the run is left.

@@ -4,8 +4,6 @@
 #include "daemon/job_json.h"
 #include "engine/explain.h"
 
-#define LABELS_MAX 8
-
 static struct job_selection *selected(const struct request *request, GError **error)
 {
     return job_selection_new(request->store, json_text_at(request->arguments, "job"), error);
@@ -79,19 +77,6 @@ static json_t *explain(struct engine *engine, const struct stored_job *job)
     return json;
 }
 
-/* The engine knows a task by its id, and people know it as `15_3`. */
-static json_t *task_labels(struct store *store, const json_t *ids)
-{
-    json_t *labels = json_object();
-    for (size_t i = 0; i < MIN(json_array_size(ids), LABELS_MAX); i++) {
-        g_autoptr(StoredJob) job = job_store_get(store, json_integer_value(json_array_get(ids, i)));
-        g_autofree char *id = json_to_text(json_array_get(ids, i));
-        if (job && job->task != NOT_A_TASK)
-            json_object_set_new(labels, id, json_string(stored_job_label(job).text));
-    }
-    return labels;
-}
-
 static json_t *why(struct request *request, GError **error)
 {
     g_autoptr(JobSelection) selection = selected(request, error);
@@ -103,8 +88,6 @@ static json_t *why(struct request *request, GError **error)
                              (json_int_t)request->now_s, "timezone",
                              g_time_zone_get_identifier(request->policy->zone));
     json_object_update_new(json, explain(request->engine, job));
-    json_object_set_new(json, "task_labels",
-                        task_labels(request->store, json_object_get(json, "blocked_by")));
     job_json_add_estimate(request->scheduler, json);
     return json;
 }

@@ -39,6 +39,7 @@ static bool add_job(struct request *request, const struct submission *submission
                     struct dependency_plan *plan, struct stored_job job, GError **error)
 {
     struct job_request asked = submission->request;
+    asked.array_index = MAX(job.task, 0);
     if (!dependency_plan_apply(plan, job.task, &asked, error))
         return false;
     job.uid = request->caller->uid;

@@ -17,18 +17,23 @@ static void tell_term(struct story *story, int32_t index)
     if (term_outlook(story->engine, story->job, index, &due_s) != OUTLOOK_OPEN)
         return;
     if (term->kind == AFTER_NAMESAKES) {
-        int64_t first_id = first_namesake(story->job)->id;
-        story_blame(story, first_id);
-        story_tell(story, "It waits for job %" PRId64 ", which has the same name, to end.",
-                   first_id);
+        const struct job *first = first_namesake(story->job);
+        story_blame(story, first->id);
+        story_tell(story, "It waits for job %s, which has the same name, to end.",
+                   story_label(first).text);
     } else if (due_s != TIME_NONE) {
         story_tell(story, "It waits until %s, %s after job %" PRId64 " started.",
                    story_time(story, due_s).text, duration_format(term->delay_s).text,
                    term->target_id);
     } else {
+        const struct job *target = engine_job(story->engine, term->target_id);
         story_blame(story, term->target_id);
-        story_tell(story, "It waits for %s %" PRId64 " to %s.", term->whole_array ? "array" : "job",
-                   term->target_id, goals[term->kind]);
+        if (term->whole_array)
+            story_tell(story, "It waits for array %" PRId64 " to %s.", term->target_id,
+                       goals[term->kind]);
+        else
+            story_tell(story, "It waits for job %s to %s.", story_label(target).text,
+                       goals[term->kind]);
     }
 }
 
@@ -152,7 +157,7 @@ static void tell_cause(struct story *story)
         story_tell(story, "It stays in the queue. Change it with `mete update`, or cancel it.");
         break;
     case CAUSE_HELD:
-        story_tell(story, "It is held. `mete release %" PRId64 "` lets it go.", job->id);
+        story_tell(story, "It is held. `mete release %s` lets it go.", story_label(job).text);
         break;
     case CAUSE_DEPENDENCY:
         tell_dependencies(story);

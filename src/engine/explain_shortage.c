@@ -6,8 +6,6 @@
 #include "engine/queue.h"
 #include "engine/runs.h"
 
-#include <inttypes.h>
-
 #define MOST_COMPARED 3
 #define MOST_BLAMED 100
 
@@ -43,7 +41,7 @@ static void add_lead(GString *leads, const char *term, double ahead, double own)
 static void compare_with(struct story *story, const struct job *ahead)
 {
     if (rank_of_job(ahead) < rank_of_job(story->job)) {
-        story_tell(story, "Job %" PRId64 " is ahead because its QOS `%s` is %s.", ahead->id,
+        story_tell(story, "Job %s is ahead because its QOS `%s` is %s.", story_label(ahead).text,
                    ahead->cohort->terms.who.qos,
                    rank_of_job(ahead) == RANK_RUN_NOW ? "run_now" : "next_to_run");
         return;
@@ -51,12 +49,12 @@ static void compare_with(struct story *story, const struct job *ahead)
     struct priority_breakdown other = priority_of(story->engine, ahead);
     struct priority_breakdown own = priority_of(story->engine, story->job);
     if (other.total < own.total || rank_of_job(ahead) > rank_of_job(story->job)) {
-        story_tell(story, "Job %" PRId64 " ranks lower, but keeps the start that it booked.",
-                   ahead->id);
+        story_tell(story, "Job %s ranks lower, but keeps the start that it booked.",
+                   story_label(ahead).text);
         return;
     }
     if (other.total == own.total) {
-        story_tell(story, "Job %" PRId64 " has the same priority and came first.", ahead->id);
+        story_tell(story, "Job %s has the same priority and came first.", story_label(ahead).text);
         return;
     }
     const double *weights = story->engine->policy->priority.weights;
@@ -66,7 +64,7 @@ static void compare_with(struct story *story, const struct job *ahead)
                  weights[factor] * own.factors[factor]);
     add_lead(leads, "boost", other.boost, own.boost);
     add_lead(leads, "nice", -other.nice, -own.nice);
-    story_tell(story, "Job %" PRId64 " is ahead with priority %s against %s: %s.", ahead->id,
+    story_tell(story, "Job %s is ahead with priority %s against %s: %s.", story_label(ahead).text,
                number_format(other.total, 2).text, number_format(own.total, 2).text, leads->str);
 }
 

@@ -2,8 +2,6 @@
 
 #include "engine/succession.h"
 
-#include <inttypes.h>
-
 #define MOST_LISTED 8
 
 void story_tell(struct story *story, const char *format, ...)
@@ -19,6 +17,11 @@ void story_tell(struct story *story, const char *format, ...)
 struct instant_text story_time(const struct story *story, int64_t time_s)
 {
     return instant_format(time_s, story->engine->policy->zone);
+}
+
+struct job_id_text story_label(const struct job *job)
+{
+    return job_id_format(job->id, job->request->array_id, job->request->array_index);
 }
 
 void story_blame(struct story *story, int64_t job_id)
@@ -41,7 +44,7 @@ void story_blame_running(struct story *story,
             continue;
         story_blame(story, other->id);
         if (count++ < MOST_LISTED)
-            g_string_append_printf(list, "%s%" PRId64, list->len ? ", " : "", other->id);
+            g_string_append_printf(list, "%s%s", list->len ? ", " : "", story_label(other).text);
     }
     if (count > MOST_LISTED)
         g_string_append_printf(list, " and %u more", count - MOST_LISTED);

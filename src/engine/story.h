@@ -16,6 +16,8 @@ struct story {
 void story_tell(struct story *story, const char *format, ...) G_GNUC_PRINTF(2, 3);
 struct instant_text story_time(const struct story *story, int64_t time_s);
 
+struct job_id_text story_label(const struct job *job);
+
 void story_blame(struct story *story, int64_t job_id);
 /* Blames the running jobs that pass the test, and lists them after `heading` if there are any. */
 void story_blame_running(struct story *story,

@@ -1,5 +1,6 @@
 #include "model/job.h"
 
+#include <inttypes.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -30,6 +31,16 @@ bool job_state_parse(const char *name, enum job_state *state)
         }
     }
     return false;
+}
+
+struct job_id_text job_id_format(int64_t job_id, int64_t array_id, int32_t array_index)
+{
+    struct job_id_text out;
+    if (array_id)
+        g_snprintf(out.text, sizeof out.text, "%" PRId64 "_%d", array_id, array_index);
+    else
+        g_snprintf(out.text, sizeof out.text, "%" PRId64, job_id);
+    return out;
 }
 
 static const char **text_field(const struct job_request *request, size_t index)

@@ -22,6 +22,13 @@ enum job_state {
 const char *job_state_name(enum job_state state);
 bool job_state_parse(const char *name, enum job_state *state);
 
+struct job_id_text {
+    char text[40];
+};
+
+/* As people know a job: `15`, or `15_3` for a task of an array. */
+struct job_id_text job_id_format(int64_t job_id, int64_t array_id, int32_t array_index);
+
 enum memory_basis {
     MEMORY_DEFAULT, /* the partition decides */
     MEMORY_TOTAL,
@@ -83,6 +90,7 @@ struct job_request {
     bool no_requeue;
 
     int64_t array_id;       /* the same for all tasks of an array */
+    int32_t array_index;    /* only names the task */
     int32_t array_throttle; /* most tasks that run at once */
 
     const struct dependency *dependencies;

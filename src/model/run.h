@@ -1,6 +1,7 @@
 /* One run of a job: where it is, and the terms on which it started. */
 #pragma once
 
+#include "model/job.h"
 #include "model/policy.h"
 
 /* What one node has, has free, or gives to a job. `gpus` follows the node's hardware.gpus. */
@@ -45,6 +46,24 @@ struct run {
     double charge_factor; /* the partition's times the QOS's */
     enum payment payment;
     const char *payer;
+};
+
+struct run_id {
+    int64_t job_id;
+    int32_t number;
+};
+
+/* How its processes ended. */
+struct run_end {
+    /* COMPLETED, FAILED, TIMEOUT, OUT_OF_MEMORY, CANCELLED (it was told to stop, or its terminal
+     * went away) or NODE_FAIL (the machine went down under it). */
+    enum job_state outcome;
+    int32_t exit_code; /* as a shell gives it: 128 + `signal` after one. 0 only if COMPLETED. */
+    int32_t signal;    /* that ended the job's first process, or 0 */
+    int64_t end_s;
+    int64_t peak_memory_kib;
+    double cpu_s;
+    char detail[400]; /* a printable sentence for the owner, where the outcome needs one; or "" */
 };
 
 /* Fair-share usage that accrued at `rate` a second from from_s to until_s. */

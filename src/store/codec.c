@@ -38,6 +38,7 @@ json_t *request_to_json(const struct job_request *request)
                              json_text(request->user), "groups", json_text(request->groups));
     if (request->array_id) {
         json_object_set_new(json, "array_id", json_integer(request->array_id));
+        json_object_set_new(json, "array_index", json_integer(request->array_index));
         json_object_set_new(json, "array_throttle", json_integer(request->array_throttle));
     }
     if (request->dependency_count) {
@@ -58,6 +59,7 @@ struct job_request *request_from_json(const json_t *json, GError **error)
         .user = json_text_at(json, "user"),
         .groups = json_text_at(json, "groups"),
         .array_id = json_integer_at(json, "array_id"),
+        .array_index = (int32_t)json_integer_at(json, "array_index"),
         .array_throttle = (int32_t)json_integer_at(json, "array_throttle"),
         .any_dependency_suffices = json_flag_at(json, "any_suffices"),
     };

@@ -18,12 +18,7 @@ void stored_job_free(struct stored_job *job)
 
 struct job_id_text stored_job_label(const struct stored_job *job)
 {
-    struct job_id_text label;
-    if (job->task == NOT_A_TASK)
-        g_snprintf(label.text, sizeof label.text, "%" PRId64, job->id);
-    else
-        g_snprintf(label.text, sizeof label.text, "%" PRId64 "_%d", job->submission_id, job->task);
-    return label;
+    return job_id_format(job->id, job->task == NOT_A_TASK ? 0 : job->submission_id, job->task);
 }
 
 void job_store_add_submission(struct store *store, int64_t id, const struct submission *submission,

@@ -45,10 +45,6 @@ typedef struct stored_job {
 void stored_job_free(struct stored_job *job);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoredJob, stored_job_free)
 
-struct job_id_text {
-    char text[40];
-};
-
 /* `15`, or `15_3` for a task. */
 struct job_id_text stored_job_label(const struct stored_job *job);
 

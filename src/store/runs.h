@@ -1,7 +1,6 @@
 /* Runs in the store: one row from the moment that a start is decided. */
 #pragma once
 
-#include "backend/backend.h"
 #include "engine/engine.h"
 #include "store/store.h"
 

@@ -18,18 +18,6 @@ static void print_estimate(const json_t *answer)
                    duration_format_brief(MAX(0, start_s - json_integer_at(answer, "now"))).text);
 }
 
-static void print_task_labels(json_t *labels)
-{
-    g_autoptr(GString) text = g_string_new(NULL);
-    const char *id = NULL;
-    json_t *label = NULL;
-    json_object_foreach (labels, id, label)
-        g_string_append_printf(text, "%s%s is %s", text->len ? ", " : "", id,
-                               json_string_value(label));
-    if (text->len)
-        print_line("  Of those jobs, %s.", text->str);
-}
-
 static void print_answer(const json_t *answer)
 {
     bool waits = strcmp(text_field(answer, "state"), "PENDING") == 0;
@@ -41,7 +29,6 @@ static void print_answer(const json_t *answer)
     for (char **line = lines; *line; line++)
         if (**line)
             print_line("  %s", *line);
-    print_task_labels(json_object_get(answer, "task_labels"));
     if (waits)
         print_estimate(answer);
     const json_t *advice = json_object_get(answer, "advice");
