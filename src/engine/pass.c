@@ -3,6 +3,7 @@
 #include "engine/elastic.h"
 #include "engine/jobs.h"
 #include "engine/obstacles.h"
+#include "engine/preemption.h"
 #include "engine/queue.h"
 #include "engine/runs.h"
 #include "engine/turn.h"
@@ -67,7 +68,13 @@ static bool move_elastic_caps(struct engine *engine)
 
 static bool is_blocked(const struct engine *engine, const struct job *job)
 {
-    return obstacle_ahead_of(engine, job).kind != OBSTACLE_NONE;
+    return obstacle_ahead_of(engine, job).kind != OBSTACLE_NONE && !awaits_victims(engine, job);
+}
+
+/* A new policy may have taken that right away. */
+static bool may_book(const struct job *job)
+{
+    return job->evicting || !(job->cohort->terms.qos->flags & QOS_NO_BOOKING);
 }
 
 /* So that nobody books the time that the job will now need. */
@@ -85,7 +92,7 @@ static void clear_bookings(struct engine *engine)
 {
     for (guint i = engine->booked->len; i-- > 0;) {
         struct job *job = engine->booked->pdata[i];
-        if (!booking_is_kept(engine, job) || is_blocked(engine, job))
+        if (!booking_is_kept(engine, job) || !may_book(job) || is_blocked(engine, job))
             queue_drop_booking(engine, job);
         else if (job->booking->from_s < engine->now_s)
             bring_booking_up_to_now(engine, job);

@@ -175,6 +175,28 @@ static void pad_for_booking(struct planner *planner, struct fit_query query, str
     claim->placement = fit_place_found(planner->fitter, &query);
 }
 
+/* As complete_claim, but where the chosen nodes give too many CPUs it tries each kind of node
+ * alone, since another may round the request up by less. */
+static int64_t settle_claim(struct planner *planner, const struct demand *demand,
+                            struct fit_query query, bool for_booking, struct claim *claim)
+{
+    int64_t fit_s = complete_claim(planner, demand, query.from_s, claim);
+    const struct bitset *open_kinds = query.kinds;
+    bool has_choice = fit_s > query.from_s && bitset_count(open_kinds, 0, open_kinds->size) > 1;
+    g_autofree struct bitset *one_kind = has_choice ? bitset_new(open_kinds->size) : NULL;
+    for (int32_t kind = 0; has_choice && fit_s > query.from_s && kind < open_kinds->size; kind++) {
+        bitset_clear(one_kind);
+        bitset_put(one_kind, kind, true);
+        query.kinds = one_kind;
+        if (bitset_has(open_kinds, kind) && fit_place(planner->fitter, &query, &claim->placement) &&
+            complete_claim(planner, demand, query.from_s, claim) == query.from_s)
+            fit_s = query.from_s;
+    }
+    if (fit_s == query.from_s && for_booking)
+        pad_for_booking(planner, query, claim);
+    return fit_s;
+}
+
 /* Whether `larger` finds no nodes wherever `demand` finds none. */
 static bool demand_is_within(const struct demand *demand, const struct demand *larger)
 {
@@ -215,11 +237,7 @@ static bool fit(struct planner *planner, const struct attempt *attempt, bool is_
             remember_misfit(planner, demand);
         return false;
     }
-    if (complete_claim(planner, demand, attempt->start_s, claim) > attempt->start_s)
-        return false;
-    if (attempt->for_booking)
-        pad_for_booking(planner, query, claim);
-    return true;
+    return settle_claim(planner, demand, query, attempt->for_booking, claim) == attempt->start_s;
 }
 
 bool planner_fit_now(struct planner *planner, const struct attempt *attempt, struct claim *claim)
@@ -263,11 +281,8 @@ static bool search_on(struct planner *planner, const struct demand *demand, stru
         return false;
     heed_reserved_nodes(planner, demand, start_s, query);
     claim->placement = fit_place_found(planner->fitter, query);
-    query->from_s = complete_claim(planner, demand, start_s, claim);
-    if (query->from_s > start_s)
-        return false;
-    pad_for_booking(planner, *query, claim);
-    return true;
+    query->from_s = settle_claim(planner, demand, *query, true, claim);
+    return query->from_s == start_s;
 }
 
 static bool is_past_horizon(const struct planner *planner, int64_t now_s, int64_t start_s)

@@ -164,9 +164,9 @@ static void evict(const struct trial *trial)
     }
 }
 
-bool evictions_are_under_way(const struct engine *engine, const struct job *job)
+bool awaits_victims(const struct engine *engine, const struct job *job)
 {
-    for (guint i = 0; i < engine->running->len; i++)
+    for (guint i = 0; job->evicting && i < engine->running->len; i++)
         if (run_is_stopping(engine->running->pdata[i]) &&
             is_in_the_way(engine, job, engine->running->pdata[i]))
             return true;
@@ -199,10 +199,11 @@ bool preempt_for(struct engine *engine, struct job *job, const struct bitset *ba
         return false;
 
     /* Nobody is evicted for resources that come free anyway before the grace is over. */
-    struct claim unaided;
-    if (victims->len > 0 && plan_booking(&trial, claim.from_s, &unaided)) {
+    if (victims->len > 0 && fits_at(&trial, claim.from_s)) {
         g_free(claim.placement.shares);
-        claim = unaided;
+        struct attempt unaided = {&job->cohort->terms.demand, engine->now_s, barred};
+        if (!planner_fit_earliest(engine->planner, &unaided, &claim))
+            return false;
     } else {
         evict(&trial);
     }

@@ -12,5 +12,6 @@ static inline bool may_preempt(const struct job *job)
  * resources and returns true. `barred` is NULL, or nodes that the job must leave alone. */
 bool preempt_for(struct engine *engine, struct job *job, const struct bitset *barred);
 
-/* Whether a job that has been told to stop still holds something that this one could use. */
-bool evictions_are_under_way(const struct engine *engine, const struct job *job);
+/* Whether it has evicted, and a job that was told to stop still holds something that it could use.
+ * It keeps its booking meanwhile even if a limit blocks it, which its victims may be filling. */
+bool awaits_victims(const struct engine *engine, const struct job *job);

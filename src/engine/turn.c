@@ -138,7 +138,7 @@ static enum outcome book_again(struct engine *engine, struct job *job, struct cl
 {
     struct attempt attempt = {&job->cohort->terms.demand, engine->now_s};
     bool holds = planner_claim_holds(engine->planner, attempt.demand, old);
-    if (job->evicting && (holds || evictions_are_under_way(engine, job)))
+    if ((job->evicting && holds) || awaits_victims(engine, job))
         return keep(engine, job, old);
     bool counted = !job->evicting;
     job->evicting = false;
@@ -164,9 +164,13 @@ static enum outcome use_booking(struct engine *engine, struct job *job, struct c
     const struct demand *demand = &job->cohort->terms.demand;
     bool due = old->from_s <= engine->now_s;
     /* The jobs that hold it back can stop it starting early, but not on time. */
-    if (!due && held_back_by(engine, job) != OBSTACLE_NONE &&
-        planner_claim_holds(engine->planner, demand, old))
-        return keep(engine, job, old);
+    enum obstacle_kind hindrance = due ? OBSTACLE_NONE : held_back_by(engine, job);
+    if (hindrance != OBSTACLE_NONE && planner_claim_holds(engine->planner, demand, old)) {
+        struct attempt beside_them = {demand, engine->now_s, walk_barred_nodes(engine)};
+        enum outcome early =
+            hindrance == OBSTACLE_NEXT_TO_RUN ? try_to_start(engine, job, beside_them) : WAITING;
+        return early == WAITING ? keep(engine, job, old) : early;
+    }
     enum outcome outcome = try_to_start(engine, job, (struct attempt){demand, engine->now_s});
     if (outcome != WAITING)
         return outcome;
@@ -182,7 +186,9 @@ static enum outcome take_turn_with_booking(struct engine *engine, struct job *jo
                                            struct obstacle obstacle)
 {
     struct walk *walk = engine->walk;
-    bool fills_pool = !job->evicting && !walk_has_booking_left(engine, job);
+    if (blocks(engine, &obstacle) && awaits_victims(engine, job))
+        return BOOKED;
+    bool was_counted = !job->evicting;
     struct claim old = queue_lift_booking(engine, job);
     enum outcome outcome = blocks(engine, &obstacle) ? pass_over(engine, job, obstacle)
                                                      : use_booking(engine, job, &old);
@@ -191,13 +197,14 @@ static enum outcome take_turn_with_booking(struct engine *engine, struct job *jo
     } else {
         job->evicting = false;
         walk->kept_one_moved = true;
-        walk->must_restart |= fills_pool;
+        if (was_counted)
+            walk_return_booking(engine, job);
     }
     g_free(old.placement.shares);
     return outcome;
 }
 
-enum outcome take_turn(struct engine *engine, struct job *job)
+static enum outcome follow_the_rules(struct engine *engine, struct job *job)
 {
     const struct demand *demand = &job->cohort->terms.demand;
     struct obstacle obstacle = obstacle_ahead_of(engine, job);
@@ -210,4 +217,14 @@ enum outcome take_turn(struct engine *engine, struct job *job)
     /* A job that holds nothing waits for nobody, and nobody for it. */
     bool started = try_to_start(engine, job, (struct attempt){demand, engine->now_s}) == STARTED;
     return started ? STARTED : BLOCKED;
+}
+
+enum outcome take_turn(struct engine *engine, struct job *job)
+{
+    enum outcome outcome = follow_the_rules(engine, job);
+    /* What it took back is free at once. In the restarted walk another job could fill its limit. */
+    bool took_back = outcome == BOOKED && job->evicting && engine->walk->must_restart;
+    if (took_back && job->booking->from_s <= engine->now_s)
+        return take_turn_with_booking(engine, job, (struct obstacle){OBSTACLE_NONE});
+    return outcome;
 }

@@ -52,12 +52,16 @@ static int32_t *bookings_in_pool(const struct engine *engine, const struct job *
     return &engine->walk->bookings[(size_t)job->cohort->pool * engine->policy->partition_count];
 }
 
-bool walk_has_booking_left(const struct engine *engine, const struct job *job)
+static int32_t pool_size(const struct engine *engine, const struct job *job)
 {
     const struct scheduling_rules *rules = &engine->policy->scheduling;
     int32_t pool = job->cohort->pool;
-    return bookings_in_pool(engine, job)[job->cohort->partition_index] <
-           (pool == 0 ? rules->bookings : rules->pools[pool - 1].bookings);
+    return pool == 0 ? rules->bookings : rules->pools[pool - 1].bookings;
+}
+
+bool walk_has_booking_left(const struct engine *engine, const struct job *job)
+{
+    return bookings_in_pool(engine, job)[job->cohort->partition_index] < pool_size(engine, job);
 }
 
 bool walk_is_closed_to(const struct engine *engine, const struct job *job)
@@ -118,6 +122,13 @@ void walk_count_booking(struct engine *engine, const struct job *job)
         bookings_in_pool(engine, job)[partition]++;
     if (!walk_has_booking_left(engine, job))
         drop_futile_turns(engine);
+}
+
+void walk_return_booking(struct engine *engine, const struct job *job)
+{
+    bitset_foreach (partition, neighbours_of(engine, job))
+        if (bookings_in_pool(engine, job)[partition]-- >= pool_size(engine, job))
+            engine->walk->must_restart = true;
 }
 
 void walk_note_waiting(struct engine *engine, const struct job *job)

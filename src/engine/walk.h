@@ -40,6 +40,8 @@ struct job *walk_next(struct engine *engine, enum round *round);
 
 bool walk_has_booking_left(const struct engine *engine, const struct job *job);
 void walk_count_booking(struct engine *engine, const struct job *job);
+/* For a kept booking that is given up. Where its pool was full, earlier jobs get another turn. */
+void walk_return_booking(struct engine *engine, const struct job *job);
 
 /* For a job that found no room now: if the shortest with its footprint finds none, all are out. */
 void walk_note_misfit(struct engine *engine, const struct job *job);
