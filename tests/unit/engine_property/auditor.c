@@ -1,0 +1,294 @@
+/* Checks each action as it comes. */
+#include "rules.h"
+
+#include <math.h>
+#include <string.h>
+
+struct auditor *auditor_new(struct world *world, int64_t *sights)
+{
+    struct auditor *auditor = g_new0(struct auditor, 1);
+    auditor->world = world;
+    auditor->sights = sights;
+    for (int id = 0; id <= MOST_JOBS; id++)
+        auditor->opinions[id].booking.start_s = TIME_NONE;
+    return auditor;
+}
+
+void auditor_free(struct auditor *auditor)
+{
+    for (int id = 0; id <= MOST_JOBS; id++)
+        terms_release(&auditor->opinions[id].terms);
+    g_free(auditor);
+}
+
+/* Nobody knows when such a run will end. */
+static bool a_run_is_late(const struct world *world)
+{
+    foreach_job (job, world) {
+        int64_t due_s = job->run.start_s + MIN(job->run.time_limit_s, job->script->runtime_s);
+        if (job->phase == RUNNING && (job->stop_as != JOB_PENDING || world->now_s >= due_s))
+            return true;
+    }
+    return false;
+}
+
+static void begin_pass(struct auditor *auditor)
+{
+    const struct world *world = auditor->world;
+    auditor->cap_moved_midway = false;
+    auditor->disturbed = auditor->disturbed || a_run_is_late(world);
+    saw(auditor, SAW_PROBE, world->is_probing);
+    foreach_job (job, world) {
+        struct opinion *opinion = &auditor->opinions[job->id];
+        opinion->started = opinion->evicted = false;
+        opinion->in_pass = eligible_s(auditor, job) <= world->now_s;
+        if (opinion->in_pass)
+            work_out_factors(auditor, job);
+        saw(auditor, SAW_WAIT_WHILE_HELD, job->phase == WAITING && job->held);
+        saw(auditor, SAW_WAIT_STRANDED, job->phase == WAITING && opinion->is_stranded);
+    }
+}
+
+void audit_event(struct auditor *auditor, const struct event *event)
+{
+    if (event->kind == EVENT_TICK) {
+        begin_pass(auditor);
+        return;
+    }
+    auditor->had_event = true;
+    if (event->kind == EVENT_POLICY || event->drained || event->kind == EVENT_HOLD)
+        auditor->disturbed = true;
+    if (event->kind == EVENT_POLICY) {
+        auditor->reloaded = true;
+        for (int id = 0; id <= MOST_JOBS; id++)
+            auditor->opinions[id].is_stranded = false;
+    }
+}
+
+static bool are_equal(const struct amounts *a, const struct amounts *b)
+{
+    return a->cpus == b->cpus && a->memory_mib == b->memory_mib && a->gpus == b->gpus &&
+           (a->nodes == b->nodes || a->cpus == 0) && fabs(a->billing - b->billing) < TOLERANCE;
+}
+
+static void check_run_terms(struct auditor *auditor, const struct job *job, const struct run *run,
+                            const struct amounts *amounts)
+{
+    const struct terms *terms = terms_of(auditor, job);
+    const struct qos *overdraft = overdraft_qos(auditor, job);
+    bool pays = terms->partition->payment != PAYMENT_NONE;
+    expect(auditor->world,
+           strcmp(run->account, terms->account) == 0 &&
+               strcmp(run->partition, terms->partition->name) == 0 &&
+               strcmp(run->qos, terms->qos->name) == 0 &&
+               strcmp(run->shown_qos, overdraft ? overdraft->name : run->qos) == 0 &&
+               run->time_limit_s == terms->time_limit_s && run->number == job->run_count + 1 &&
+               run->start_s == auditor->world->now_s,
+           "job %d starts on other terms than it was admitted on", job->id);
+    expect(auditor->world,
+           are_equal(&run->amounts, amounts) && run->payment == terms->partition->payment &&
+               run->charge_factor == terms->partition->charge_factor * terms->qos->charge_factor &&
+               (!pays || g_strcmp0(run->payer, payer_of(terms)) == 0),
+           "job %d is billed wrongly", job->id);
+}
+
+static void note_start(const struct auditor *auditor, const struct job *job, const struct run *run)
+{
+    const struct policy *policy = auditor->world->policy;
+    const struct job_request *request = job->request;
+    const struct terms *terms = terms_of(auditor, job);
+    int64_t now_s = auditor->world->now_s;
+    saw(auditor, SAW_START_ON_SEVERAL_NODES, run->amounts.nodes > 1);
+    saw(auditor, SAW_START_WITH_THREADS,
+        request->cpu_per_core && run->amounts.cpus > request->cpus);
+    saw(auditor, SAW_START_WITH_GPUS, request->gpus > 0);
+    saw(auditor, SAW_START_WITH_LICENSES, request->licenses != NULL);
+    saw(auditor, SAW_START_EXCLUSIVE, request->exclusive);
+    saw(auditor, SAW_START_OF_NO_CPUS, request->cpus == 0);
+    saw(auditor, SAW_START_BY_ROUTE, g_strcmp0(request->partition, "door") == 0);
+    saw(auditor, SAW_START_WITH_AUTOMATIC_QOS, terms->qos->automatic.given);
+    saw(auditor, SAW_START_OVERDRAWN, strcmp(run->qos, run->shown_qos) != 0);
+    saw(auditor, SAW_START_PREPAID, run->payment == PAYMENT_PREPAID);
+    saw(auditor, SAW_START_AFTER_DEPENDENCY, request->dependency_count > 0);
+    saw(auditor, SAW_START_RESERVED_ONLY, terms->qos->flags & QOS_RESERVED_ONLY);
+    saw(auditor, SAW_START_AS_RUN_NOW, terms->qos->flags & QOS_RUN_NOW && policy->limit_count > 0);
+    saw(auditor, SAW_START_AFTER_RELOAD, auditor->reloaded);
+    saw(auditor, SAW_START_WHEN_WOKEN, !auditor->had_event);
+    for (int32_t i = 0; i < policy->reservation_count; i++)
+        saw(auditor, SAW_START_IN_RESERVATION,
+            span_after(&policy->reservations[i], now_s).start_s <= now_s &&
+                is_welcome(auditor, &policy->reservations[i], job));
+}
+
+static void check_start(struct auditor *auditor, const struct job *job, const struct action *action)
+{
+    struct world *world = auditor->world;
+    struct opinion *opinion = &auditor->opinions[job->id];
+    if (!expect(world, eligible_s(auditor, job) <= world->now_s,
+                "job %d starts while it is not eligible", job->id))
+        return;
+    struct resources on[MOST_NODES];
+    placement_spread(action->placement, on);
+    struct way way = way_of(on);
+    struct amounts amounts = amounts_of(world->policy, job->request, &opinion->terms, &way);
+    check_placement(auditor, job, on);
+    check_run_terms(auditor, job, action->run, &amounts);
+
+    unsigned blocked = blocks(auditor, job, &amounts, running_jobs(world));
+    expect(world, !(blocked & BY_HARD_LIMIT), "job %d starts past a hard limit", job->id);
+    expect(world, !(blocked & BY_ELASTIC_LIMIT), "job %d starts past the elastic cap", job->id);
+    saw(auditor, SAW_START_PAST_SOFT_LIMIT, blocked & BY_SOFT_LIMIT);
+    expect(world, !(blocked & BY_FUNDS), "job %d starts with too little money", job->id);
+    bool is_prepaid = action->run->payment == PAYMENT_PREPAID;
+    opinion->hold = is_prepaid ? llround(cost_at_limit(&opinion->terms, &amounts) * 1e6) : 0;
+    opinion->started = true;
+    opinion->charge_count = 0;
+    note_start(auditor, job, action->run);
+}
+
+static void check_stop(struct auditor *auditor, const struct job *job, const struct event *event,
+                       const struct action *action)
+{
+    struct world *world = auditor->world;
+    expect(world, job->phase == RUNNING, "job %d is told to stop while it does not run", job->id);
+    auditor->disturbed = true;
+    if (event->kind != EVENT_TICK) {
+        expect(world, event->job_id == job->id, "job %d is stopped for no reason", job->id);
+        saw(auditor, SAW_CANCEL_OF_A_RUN, event->kind == EVENT_CANCEL);
+        return;
+    }
+    const struct qos *qos = policy_qos(world->policy, job->run.qos);
+    expect(world,
+           action->state == JOB_PREEMPTED && job->stop_as == JOB_PENDING &&
+               (!qos || auditor->reloaded || action->grace_s == qos->grace_s),
+           "job %d is evicted twice, or not with its own grace", job->id);
+    expect(world, !world->is_probing, "job %d could be evicted, but nobody asked to be woken",
+           job->id);
+    auditor->opinions[job->id].evicted = auditor->opinions[job->id].was_evicted = true;
+    saw(auditor, action->grace_s ? SAW_PREEMPTION_WITH_GRACE : SAW_PREEMPTION, true);
+}
+
+static bool should_requeue(const struct world *world, const struct job *job, enum job_state state)
+{
+    const struct qos *qos = policy_qos(world->policy, job->run.qos);
+    if (state == JOB_PREEMPTED && qos && qos->cancel_on_preempt)
+        return false;
+    return !job->request->no_requeue &&
+           (state == JOB_PREEMPTED || state == JOB_REQUEUED || state == JOB_NODE_FAIL);
+}
+
+static void check_end_of_run(struct auditor *auditor, const struct job *job,
+                             const struct event *event, const struct action *action)
+{
+    struct world *world = auditor->world;
+    const struct run *run = &job->run;
+    enum job_state state = job->stop_as != JOB_PENDING ? job->stop_as : job->outcome;
+    expect(world,
+           event->kind == EVENT_FINISH && event->job_id == job->id && action->run &&
+               action->state == state,
+           "the run of job %d ends at the wrong time, or in the wrong state", job->id);
+    expect(world,
+           action->ending.requeued == should_requeue(world, job, state) ||
+               (auditor->reloaded && state == JOB_PREEMPTED),
+           "job %d is requeued when it should end, or the reverse", job->id);
+    int64_t most_s = run->payment == PAYMENT_PREPAID ? run->time_limit_s : TIME_NEVER;
+    double hours = (double)MIN(world->now_s - run->start_s, most_s) / HOUR_S;
+    double cost =
+        job->outcome == JOB_NODE_FAIL ? 0 : run->amounts.billing * run->charge_factor * hours;
+    expect(world, fabs(units_to_number(action->ending.charge) - cost) < TOLERANCE,
+           "job %d is charged %g, not %g", job->id, units_to_number(action->ending.charge), cost);
+    auditor->opinions[job->id].charge = action->ending.charge;
+    saw(auditor, SAW_REQUEUE, action->ending.requeued);
+    saw(auditor, SAW_OVERRUN, world->now_s - run->start_s > run->time_limit_s);
+    saw(auditor, SAW_NODE_FAILURE, state == JOB_NODE_FAIL);
+}
+
+static void check_end(struct auditor *auditor, const struct job *job, const struct event *event,
+                      const struct action *action)
+{
+    if (job->phase == RUNNING) {
+        check_end_of_run(auditor, job, event, action);
+        return;
+    }
+    bool is_cancelled = event->kind == EVENT_CANCEL && event->job_id == job->id;
+    expect(auditor->world,
+           job->phase == WAITING && !action->run && action->state == JOB_CANCELLED &&
+               (is_cancelled || dependency_has_failed(auditor->world, job)),
+           "job %d ends twice, or for no reason", job->id);
+    saw(auditor, SAW_CANCEL_BY_DEPENDENCY, !is_cancelled);
+}
+
+static void note_cap(struct auditor *auditor, double value)
+{
+    auditor->elastic_cap = value;
+    foreach_job (job, auditor->world)
+        auditor->cap_moved_midway = auditor->cap_moved_midway || auditor->opinions[job->id].started;
+}
+
+void audit_action(struct auditor *auditor, const struct event *event, const struct action *action)
+{
+    const struct job *job = &auditor->world->jobs[action->job_id];
+    if (action->kind == ACTION_START)
+        check_start(auditor, job, action);
+    else if (action->kind == ACTION_STOP)
+        check_stop(auditor, job, event, action);
+    else if (action->kind == ACTION_END)
+        check_end(auditor, job, event, action);
+    else if (action->kind == ACTION_CAP)
+        note_cap(auditor, action->cap.value);
+    else if (action->kind == ACTION_STRAND)
+        auditor->opinions[job->id].is_stranded = true;
+    if (action->kind == ACTION_LEDGER && action->entry->kind == ENTRY_CHARGE) {
+        auditor->opinions[action->entry->job_id].charge_count++;
+        auditor->opinions[action->entry->job_id].charged = action->entry->amount;
+    }
+}
+
+static void check_charged_once(struct auditor *auditor, const struct job *job)
+{
+    const struct opinion *opinion = &auditor->opinions[job->id];
+    bool pays = job->run.payment != PAYMENT_NONE;
+    bool is_excused = job->outcome == JOB_NODE_FAIL && opinion->charge_count == 0;
+    expect(auditor->world, job->phase != RUNNING, "the run of job %d does not end", job->id);
+    expect(auditor->world,
+           is_excused ||
+               (opinion->charge_count == pays && (!pays || opinion->charged == opinion->charge)),
+           "the ledger does not have the charge of job %d exactly once", job->id);
+}
+
+static void check_holds(struct auditor *auditor)
+{
+    struct world *world = auditor->world;
+    for (int32_t i = 0; i < world->policy->account_count; i++) {
+        const char *account = world->policy->accounts[i].name;
+        micro_units held = 0;
+        foreach_job (job, world)
+            if (job->phase == RUNNING && g_strcmp0(job->run.payer, account) == 0)
+                held += auditor->opinions[job->id].hold;
+        expect(world, llabs(bank_funds(world->bank, account).held - held) <= MOST_JOBS,
+               "the holds on %s are not those of its prepaid runs", account);
+    }
+}
+
+void audit_outcome(struct auditor *auditor, const struct event *event)
+{
+    struct world *world = auditor->world;
+    if (event->kind == EVENT_FINISH)
+        check_charged_once(auditor, &world->jobs[event->job_id]);
+    foreach_job (job, world) {
+        bool is_new = event->kind == EVENT_SUBMIT && event->job_id == job->id;
+        bool is_back = event->kind == EVENT_FINISH && event->job_id == job->id;
+        if ((is_new && job->phase != ENDED && !dependency_has_failed(world, job)) ||
+            (job->phase == WAITING && (is_back || event->kind == EVENT_POLICY)))
+            check_admission(auditor, job, is_new);
+        if (event->kind == EVENT_TICK && job->phase == WAITING)
+            expect(world, !dependency_has_failed(world, job),
+                   "job %d waits for a dependency that cannot be met", job->id);
+    }
+    check_holds(auditor);
+    if (event->kind == EVENT_TICK && !world->fault) {
+        check_pass(auditor);
+        auditor->had_event = false;
+        auditor->disturbed = a_run_is_late(world);
+    }
+}

@@ -1,0 +1,362 @@
+/* The future as a plain list of claims, added up anew for each instant that is asked about. */
+#include "rules.h"
+
+#include <string.h>
+
+#define LOOK_AHEAD_S (9 * DAY_S)
+
+#define foreach_claim(each, plan)                                                                  \
+    for (const struct claim *each = (plan)->claims; (each) < (plan)->claims + (plan)->count;       \
+         (each)++)
+#define foreach_reservation(each, policy)                                                          \
+    for (const struct reservation *each = (policy)->reservations;                                  \
+         (each) && (each) < (policy)->reservations + (policy)->reservation_count; (each)++)
+
+struct spare {
+    struct resources on[MOST_NODES];
+    int32_t licenses;
+};
+
+static int64_t cpus_on(const struct policy *policy, unsigned nodes, const struct resources *on)
+{
+    int64_t cpus = 0;
+    for (int32_t node = 0; node < policy->node_count; node++) {
+        const struct hardware *hardware = policy->nodes[node].hardware;
+        if (nodes & (1U << node))
+            cpus += (int64_t)(on ? on[node].cores : hardware->cores) * hardware->threads_per_core;
+    }
+    return cpus;
+}
+
+static int64_t estimate_s(const struct plan *plan, const struct job *job, int64_t time_limit_s)
+{
+    bool exact = plan->auditor->world->policy->scheduling.estimates == ESTIMATES_EXACT;
+    return MIN(MIN(time_limit_s, YEAR_S), exact ? job->request->known_runtime_s : TIME_NEVER);
+}
+
+static struct claim claim_from(const struct plan *plan, const struct job *job, int64_t start_s,
+                               int64_t time_limit_s)
+{
+    return (struct claim){job, .start_s = start_s,
+                          .end_s = start_s + estimate_s(plan, job, time_limit_s),
+                          .limit_end_s = start_s + MIN(time_limit_s, YEAR_S)};
+}
+
+static void add_run(struct plan *plan, const struct job *job)
+{
+    int64_t now_s = plan->auditor->world->now_s;
+    struct claim claim = claim_from(plan, job, job->run.start_s, job->run.time_limit_s);
+    if (claim.end_s <= now_s)
+        claim.end_s = claim.limit_end_s;
+    /* Those whose turn came before its evictor's planned around its whole run. */
+    bool was_news = plan->lateness_s > 1 && plan->auditor->opinions[job->id].evicted;
+    if (job->stop_as != JOB_PENDING && !was_news)
+        claim.end_s = claim.limit_end_s = MIN(claim.end_s, job->stop_by_s);
+    if (claim.end_s <= now_s)
+        claim.end_s = claim.limit_end_s = now_s + plan->lateness_s;
+    claim.start_s = now_s;
+    memcpy(claim.on, job->on, sizeof claim.on);
+    plan->claims[plan->count++] = claim;
+}
+
+void plan_begin(struct plan *plan, const struct auditor *auditor, job_set running,
+                int64_t lateness_s)
+{
+    plan->lateness_s = lateness_s;
+    plan->auditor = auditor;
+    plan->count = 0;
+    plan->closed_nodes = 0;
+    plan->ignores_reservations = false;
+    for (int node = 0; node < MOST_NODES; node++)
+        plan->closed_nodes |= (unsigned)auditor->world->drained[node] << node;
+    foreach_job (job, auditor->world)
+        if (running & JOB_BIT(job))
+            add_run(plan, job);
+}
+
+void plan_add_booking(struct plan *plan, const struct job *job, const struct booking *booking)
+{
+    const struct terms *terms = terms_of(plan->auditor, job);
+    if (booking->start_s == TIME_NONE || !terms->partition)
+        return;
+    struct claim claim = claim_from(plan, job, booking->start_s, terms->time_limit_s);
+    memcpy(claim.on, booking->on, sizeof claim.on);
+    const struct job_request *request = job->request;
+    int32_t chunk_count = request->nodes ? request->nodes : request->gpus;
+    if (chunk_count > 0 && request->cpus % chunk_count != 0)
+        claim.padding_cpus = cpus_on(plan->auditor->world->policy, ~0U, claim.on) - request->cpus;
+    plan->claims[plan->count++] = claim;
+}
+
+/* Makes `spare` no more than what is unclaimed at this instant. */
+static void narrow_to_instant(const struct plan *plan, int64_t time_s, struct spare *spare)
+{
+    const struct policy *policy = plan->auditor->world->policy;
+    int32_t licenses = policy->license_count ? policy->licenses[0].count : 0;
+    foreach_claim (claim, plan)
+        if (claim->start_s <= time_s && time_s < claim->end_s)
+            licenses -= licenses_of(claim->job->request);
+    spare->licenses = MIN(spare->licenses, licenses);
+
+    for (int32_t node = 0; node < policy->node_count; node++) {
+        struct resources left = node_capacity(policy, node);
+        foreach_claim (claim, plan) {
+            if (claim->start_s > time_s || time_s >= claim->end_s)
+                continue;
+            left.cores -= claim->on[node].cores;
+            left.memory_mib -= claim->on[node].memory_mib;
+            for (int type = 0; type < GPU_TYPES_PER_NODE; type++)
+                left.gpus[type] -= claim->on[node].gpus[type];
+        }
+        struct resources *least = &spare->on[node];
+        least->cores = MIN(least->cores, left.cores);
+        least->memory_mib = MIN(least->memory_mib, left.memory_mib);
+        for (int type = 0; type < GPU_TYPES_PER_NODE; type++)
+            least->gpus[type] = MIN(least->gpus[type], left.gpus[type]);
+    }
+}
+
+static struct spare spare_during(const struct plan *plan, const struct claim *period)
+{
+    const struct policy *policy = plan->auditor->world->policy;
+    struct spare spare = {.licenses = INT32_MAX};
+    for (int32_t node = 0; node < policy->node_count; node++)
+        spare.on[node] = node_capacity(policy, node);
+    narrow_to_instant(plan, period->start_s, &spare);
+    foreach_claim (claim, plan)
+        if (claim->start_s > period->start_s && claim->start_s < period->end_s)
+            narrow_to_instant(plan, claim->start_s, &spare);
+    return spare;
+}
+
+bool plan_has_room_for(const struct plan *plan, const struct claim *claim)
+{
+    const struct policy *policy = plan->auditor->world->policy;
+    struct spare spare = spare_during(plan, claim);
+    bool has_room = licenses_of(claim->job->request) == 0 || spare.licenses >= 0;
+    for (int32_t node = 0; node < policy->node_count; node++) {
+        const struct resources *left = &spare.on[node];
+        bool fits = left->cores >= 0 &&
+                    (left->memory_mib >= 0 || node_capacity(policy, node).memory_mib == 0);
+        for (int type = 0; type < GPU_TYPES_PER_NODE; type++)
+            fits = fits && left->gpus[type] >= 0;
+        has_room = has_room && (fits || claim->on[node].cores == 0);
+    }
+    return has_room;
+}
+
+bool is_welcome(const struct auditor *auditor, const struct reservation *reservation,
+                const struct job *job)
+{
+    return any_list_matches(auditor->world->policy, &reservation->allow, who_is(auditor, job));
+}
+
+static bool reaches_into(const struct claim *claim, const struct reservation *reservation)
+{
+    return span_after(reservation, claim->start_s).start_s < claim->limit_end_s;
+}
+
+/* Those that reservations of nodes keep from the job during this claim. */
+static unsigned reserved_nodes(const struct plan *plan, const struct claim *claim)
+{
+    const struct policy *policy = plan->auditor->world->policy;
+    unsigned nodes = 0;
+    foreach_reservation (each, policy)
+        if (!each->cpus && reaches_into(claim, each) &&
+            !is_welcome(plan->auditor, each, claim->job))
+            nodes |= node_bits(policy, each->nodes);
+    return nodes;
+}
+
+/* What the jobs that a reservation allows, or those that it does not, may hold at an instant. */
+static int64_t cpus_claimed(const struct plan *plan, const struct reservation *reservation,
+                            bool by_the_welcome, int64_t time_s, bool at_most)
+{
+    int64_t cpus = 0;
+    foreach_claim (claim, plan)
+        if (claim->start_s <= time_s && time_s < (at_most ? claim->limit_end_s : claim->end_s) &&
+            is_welcome(plan->auditor, reservation, claim->job) == by_the_welcome)
+            cpus += cpus_on(plan->auditor->world->policy, ~0U, claim->on) -
+                    (at_most ? 0 : claim->padding_cpus);
+    return cpus;
+}
+
+static bool holds_at(const struct reservation *reservation, int64_t time_s)
+{
+    return span_after(reservation, time_s).start_s <= time_s;
+}
+
+static int64_t cpus_reserved(const struct policy *policy, int64_t time_s)
+{
+    int64_t cpus = 0;
+    foreach_reservation (each, policy)
+        if (holds_at(each, time_s))
+            cpus += each->cpus ? each->cpus : cpus_on(policy, node_bits(policy, each->nodes), NULL);
+    return cpus;
+}
+
+/* The CPUs that reservations by count surely leave to the job at an instant. Where several
+ * reservations hold at once, each is taken to need all its CPUs beside every claim. */
+static int64_t cpus_surely_left(const struct plan *plan, const struct job *job, int64_t time_s)
+{
+    const struct world *world = plan->auditor->world;
+    const struct reservation *by_count = NULL;
+    int32_t holding_count = 0;
+    foreach_reservation (each, world->policy)
+        if (holds_at(each, time_s)) {
+            holding_count++;
+            by_count = each->cpus ? each : by_count;
+        }
+    if (!by_count || (holding_count == 1 && is_welcome(plan->auditor, by_count, job)))
+        return INT64_MAX;
+    unsigned open_nodes = 0;
+    for (int node = 0; node < MOST_NODES; node++)
+        open_nodes |= (unsigned)!world->drained[node] << node;
+    int64_t reserved = cpus_reserved(world->policy, time_s);
+    int64_t welcome = cpus_claimed(plan, by_count, true, time_s, true);
+    return cpus_on(world->policy, open_nodes, NULL) -
+           cpus_claimed(plan, by_count, false, time_s, true) -
+           (holding_count == 1 ? MAX(reserved, welcome) : reserved + welcome);
+}
+
+typedef int64_t headroom_at(const struct plan *plan, const struct job *job, int64_t time_s);
+
+/* Headroom shrinks only where a claim or an occurrence begins, and occurrences repeat weekly. */
+static int64_t least_headroom(const struct plan *plan, const struct claim *period, headroom_at *at)
+{
+    const struct policy *policy = plan->auditor->world->policy;
+    int64_t least = INT64_MAX;
+    for (int32_t i = -1; i < plan->count && policy->reservation_count > 0; i++) {
+        int64_t from_s = i < 0 ? period->start_s : plan->claims[i].start_s;
+        if (i >= 0 && from_s <= period->start_s)
+            continue;
+        for (int64_t time_s = from_s; time_s < MIN(period->limit_end_s, from_s + LOOK_AHEAD_S);
+             time_s = next_reservation_edge_s(policy, time_s)) {
+            int64_t headroom = at(plan, period->job, time_s);
+            least = MIN(least, headroom);
+        }
+    }
+    return least;
+}
+
+/* Below zero where those whom a reservation does not allow, like this job, leave it too little.
+ * Nothing is said of reservations that promise more between them than there is. */
+static int64_t cpus_possibly_left(const struct plan *plan, const struct job *job, int64_t time_s)
+{
+    const struct policy *policy = plan->auditor->world->policy;
+    int64_t least = INT64_MAX;
+    foreach_reservation (each, policy)
+        if (each->cpus && holds_at(each, time_s) && !is_welcome(plan->auditor, each, job)) {
+            int64_t left = policy_cpu_count(policy) - each->cpus -
+                           cpus_claimed(plan, each, false, time_s, false);
+            least = MIN(least, left);
+        }
+    return least < 0 && cpus_reserved(policy, time_s) > policy_cpu_count(policy) ? 0 : least;
+}
+
+static bool lies_within(const struct plan *plan, const struct claim *claim,
+                        const struct reservation *reservation)
+{
+    struct span span = span_after(reservation, claim->start_s);
+    return span.start_s <= claim->start_s && claim->limit_end_s <= span.end_s &&
+           is_welcome(plan->auditor, reservation, claim->job);
+}
+
+bool plan_honours_reservations(const struct plan *plan, const struct claim *claim)
+{
+    const struct policy *policy = plan->auditor->world->policy;
+    struct way way = way_of(claim->on);
+    unsigned nodes = nodes_of(&way);
+    bool has_a_place = !(terms_of(plan->auditor, claim->job)->qos->flags & QOS_RESERVED_ONLY);
+    unsigned own_nodes = 0;
+    int64_t own_cpus = claim->padding_cpus;
+    foreach_reservation (each, policy)
+        if (lies_within(plan, claim, each)) {
+            own_nodes |= each->cpus ? 0 : node_bits(policy, each->nodes);
+            own_cpus += each->cpus;
+        }
+    has_a_place = has_a_place || cpus_on(policy, ~own_nodes, claim->on) <= own_cpus;
+    return nodes == 0 || (has_a_place && !(nodes & reserved_nodes(plan, claim)) &&
+                          least_headroom(plan, claim, cpus_possibly_left) >= 0);
+}
+
+struct room {
+    struct spare spare;
+    unsigned nodes;
+    int64_t cpus;
+};
+
+static bool some_way_fits(const struct plan *plan, const struct job *job, const struct room *room)
+{
+    const struct policy *policy = plan->auditor->world->policy;
+    const struct terms *terms = terms_of(plan->auditor, job);
+    bool is_whole = takes_whole_nodes(job->request, terms);
+    for (guint i = 0; i < terms->ways->len; i++) {
+        const struct way *way = &g_array_index(terms->ways, struct way, i);
+        bool fits = !(nodes_of(way) & ~room->nodes);
+        for (int32_t node = 0; node < policy->node_count && fits; node++) {
+            const struct portion *wanted = &way->on[node];
+            const struct resources *left = &room->spare.on[node];
+            int32_t gpus =
+                is_whole ? resources_gpus(left) : suitable_gpus(policy, job->request, node, left);
+            fits = wanted->cores == 0 || (wanted->cores <= left->cores && wanted->gpus <= gpus &&
+                                          (wanted->memory_mib <= left->memory_mib ||
+                                           node_capacity(policy, node).memory_mib == 0));
+        }
+        if (fits)
+            return terms->most.cpus <= room->cpus || terms->most.cpus == 0;
+    }
+    return false;
+}
+
+static bool fits_inside_a_reservation(const struct plan *plan, const struct claim *claim,
+                                      const struct room *room)
+{
+    const struct policy *policy = plan->auditor->world->policy;
+    foreach_reservation (each, policy) {
+        struct room inside = *room;
+        inside.nodes &= node_bits(policy, each->nodes);
+        int64_t taken = 0;
+        foreach_claim (other, plan)
+            if (other->start_s < claim->limit_end_s && claim->start_s < other->limit_end_s &&
+                is_welcome(plan->auditor, each, other->job))
+                taken += cpus_on(policy, ~0U, other->on);
+        if (each->cpus)
+            inside.cpus = MIN(inside.cpus, each->cpus - taken);
+        if (lies_within(plan, claim, each) && some_way_fits(plan, claim->job, &inside))
+            return true;
+    }
+    return false;
+}
+
+bool plan_fits(const struct plan *plan, const struct job *job, int64_t start_s)
+{
+    const struct terms *terms = terms_of(plan->auditor, job);
+    struct claim claim = claim_from(plan, job, start_s, terms->time_limit_s);
+    struct room room = {spare_during(plan, &claim), ~plan->closed_nodes, INT64_MAX};
+    if (licenses_of(job->request) > MAX(room.spare.licenses, 0) || !(terms->nodes & room.nodes) ||
+        !some_way_fits(plan, job, &room))
+        return false;
+    if (plan->ignores_reservations)
+        return true;
+    room.nodes &= ~reserved_nodes(plan, &claim);
+    room.cpus = least_headroom(plan, &claim, cpus_surely_left);
+    if (terms->qos->flags & QOS_RESERVED_ONLY)
+        return fits_inside_a_reservation(plan, &claim, &room);
+    return some_way_fits(plan, job, &room);
+}
+
+int64_t plan_earliest_s(const struct plan *plan, const struct job *job)
+{
+    const struct world *world = plan->auditor->world;
+    for (int64_t time_s = world->now_s; time_s < world->now_s + LOOK_AHEAD_S;) {
+        if (plan_fits(plan, job, time_s))
+            return time_s;
+        int64_t next_s = next_reservation_edge_s(world->policy, time_s);
+        foreach_claim (claim, plan)
+            if (claim->end_s > time_s)
+                next_s = MIN(next_s, claim->end_s);
+        time_s = next_s;
+    }
+    return TIME_NEVER;
+}

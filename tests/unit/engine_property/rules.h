@@ -1,0 +1,200 @@
+/* The auditor's own reading of the policy: what its files share. */
+#pragma once
+
+#include "auditor.h"
+#include "occurrence.h"
+
+#define TOLERANCE 1e-6
+
+/* A set of jobs, with a bit for each id. */
+typedef uint64_t job_set;
+#define JOB_BIT(job) (UINT64_C(1) << (job)->id)
+
+/* A way to place a job, in which each node gives so much. */
+struct way {
+    struct portion {
+        int32_t cores;
+        int32_t memory_mib;
+        int32_t gpus;
+    } on[MOST_NODES];
+};
+
+/* A waiting job's terms under the current policy. */
+struct terms {
+    const char *account;
+    const struct partition *partition; /* NULL: the policy cannot run the job */
+    const struct qos *qos;
+    int64_t time_limit_s;
+    unsigned nodes;       /* a bit for each node that it could use, drained or not */
+    GArray *ways;         /* struct way: every one, on an empty cluster */
+    struct amounts least; /* bounds on its allocation */
+    struct amounts most;
+};
+
+struct booking {
+    int64_t start_s; /* TIME_NONE: there is none */
+    struct resources on[MOST_NODES];
+};
+
+struct opinion {
+    struct terms terms;
+    micro_units hold;
+    int32_t charge_count; /* in the ledger, for the latest run */
+    micro_units charge;   /* by the run's end */
+    micro_units charged;  /* by the ledger */
+    bool is_stranded;
+    bool was_evicted;
+    bool may_have_evicted;
+    bool may_hold_an_eviction; /* a booking of its victims' places, kept until it starts */
+    struct booking booking;
+    struct booking earlier_booking; /* from the pass before */
+    /* Of the current pass: */
+    bool in_pass; /* it was eligible when the pass began */
+    bool started;
+    bool evicted;
+    double priority;
+    double factors[FACTOR_COUNT];
+};
+
+struct auditor {
+    struct world *world;
+    struct opinion opinions[MOST_JOBS + 1];
+    int64_t *sights;
+    double elastic_cap;
+    bool cap_moved_midway; /* in this pass, after a start */
+    bool disturbed;        /* since the last pass, by something that may set a kept booking back */
+    bool reloaded;
+    bool had_event; /* at this instant */
+};
+
+static inline void saw(const struct auditor *auditor, enum sight sight, bool seen)
+{
+    auditor->sights[sight] += seen;
+}
+
+static inline const struct terms *terms_of(const struct auditor *auditor, const struct job *job)
+{
+    return &auditor->opinions[job->id].terms;
+}
+
+/* ---- who.c ---- */
+
+struct who {
+    const char *user;
+    const char *groups;
+    const char *account;
+    const char *partition;
+    const char *qos;
+};
+
+/* By its run if it runs, else by its terms. */
+struct who who_is(const struct auditor *auditor, const struct job *job);
+bool is_listed(name_list names, const char *name);
+bool lists_partition(const struct policy *policy, name_list names, const char *partition);
+bool any_list_matches(const struct policy *policy, const struct selector *lists, struct who who);
+bool every_list_matches(const struct policy *policy, const struct selector *lists, struct who who);
+/* As any_list_matches, but true where no list is given. */
+bool is_allowed(const struct policy *policy, const struct selector *lists, struct who who);
+bool is_member(const struct account *account, struct who who);
+/* The bits of a host list; NULL is all nodes. */
+unsigned node_bits(const struct policy *policy, const char *list);
+
+/* ---- ways.c ---- */
+
+/* Fills in nodes, ways, least and most. */
+void find_ways(const struct policy *policy, const struct job_request *request, struct terms *terms);
+struct resources node_capacity(const struct policy *policy, int32_t node);
+/* Those of `resources` that are of the type that the job asks for. */
+int32_t suitable_gpus(const struct policy *policy, const struct job_request *request, int32_t node,
+                      const struct resources *resources);
+struct way way_of(const struct resources *on);
+unsigned nodes_of(const struct way *way);
+struct amounts amounts_of(const struct policy *policy, const struct job_request *request,
+                          const struct terms *terms, const struct way *way);
+/* Makes each of the amounts at least the other. */
+void raise_amounts(struct amounts *amounts, const struct amounts *other);
+bool takes_whole_nodes(const struct job_request *request, const struct terms *terms);
+int32_t licenses_of(const struct job_request *request);
+/* Whether the placement gives the job what it asked for, on nodes that it may use. */
+void check_placement(struct auditor *auditor, const struct job *job, const struct resources *on);
+
+/* ---- admission.c ---- */
+
+void terms_release(struct terms *terms);
+/* Judges what the engine made of a waiting or refused job, and sets the job's terms. */
+void check_admission(struct auditor *auditor, const struct job *job, bool is_new);
+const char *payer_of(const struct terms *terms);
+double cost_at_limit(const struct terms *terms, const struct amounts *amounts);
+/* The QOS that is laid over the job's own just now, or NULL. */
+const struct qos *overdraft_qos(const struct auditor *auditor, const struct job *job);
+
+/* ---- limits.c ---- */
+
+enum block {
+    BY_HARD_LIMIT = 1 << 0,
+    BY_SOFT_LIMIT = 1 << 1,
+    BY_ELASTIC_LIMIT = 1 << 2,
+    BY_FUNDS = 1 << 3,
+};
+
+/* What would keep the job from starting with these amounts while the jobs of `running` run. */
+unsigned blocks(const struct auditor *auditor, const struct job *job, const struct amounts *amounts,
+                job_set running);
+/* Whether some hard limit is too small for the job even alone. */
+bool exceeds_a_limit(const struct policy *policy, struct who who, const struct terms *terms,
+                     const struct amounts *amounts);
+/* Whether the job would be one too many under a cap on waiting jobs. */
+bool queue_is_full(const struct auditor *auditor, const struct job *job, struct who who);
+void check_elastic_cap(struct auditor *auditor);
+
+/* ---- order.c ---- */
+
+/* From when the job is eligible, as far as is known now; TIME_NEVER if that is not yet in sight. */
+int64_t eligible_s(const struct auditor *auditor, const struct job *job);
+bool dependency_has_failed(const struct world *world, const struct job *job);
+void work_out_factors(struct auditor *auditor, const struct job *job);
+double weigh_factors(const struct auditor *auditor, const struct job *job);
+/* Rounding may order jobs of all but equal priority either way; then neither is surely first. */
+bool is_surely_before(const struct auditor *auditor, const struct job *a, const struct job *b);
+
+/* ---- plan.c ---- */
+
+struct claim {
+    const struct job *job;
+    struct resources on[MOST_NODES];
+    int64_t start_s;
+    int64_t end_s;        /* as expected */
+    int64_t padding_cpus; /* a booking of uneven shares keeps room for the largest on every node */
+    int64_t limit_end_s;  /* as reservations see it */
+};
+
+struct plan {
+    const struct auditor *auditor;
+    struct claim claims[3 * MOST_JOBS];
+    int32_t count;
+    int64_t lateness_s;
+    unsigned closed_nodes;
+    bool ignores_reservations;
+};
+
+/* With the runs of these jobs, and with drained nodes closed. A run that should have ended is
+ * expected to do so within a minute; `lateness_s` says which end of that to assume. */
+void plan_begin(struct plan *plan, const struct auditor *auditor, job_set running,
+                int64_t lateness_s);
+void plan_add_booking(struct plan *plan, const struct job *job, const struct booking *booking);
+bool is_welcome(const struct auditor *auditor, const struct reservation *reservation,
+                const struct job *job);
+/* Whether the waiting job surely fits from then on, around the claims and the reservations. */
+bool plan_fits(const struct plan *plan, const struct job *job, int64_t start_s);
+/* The first time that it does; TIME_NEVER if that is not within nine days. */
+int64_t plan_earliest_s(const struct plan *plan, const struct job *job);
+/* Whether no node and no licence is claimed beyond what there is, at the claim's own times. */
+bool plan_has_room_for(const struct plan *plan, const struct claim *claim);
+/* Whether the claim leaves every reservation what is its due. */
+bool plan_honours_reservations(const struct plan *plan, const struct claim *claim);
+
+/* ---- turn.c and pass.c ---- */
+
+job_set running_jobs(const struct world *world);
+bool may_preempt(const struct auditor *auditor, const struct job *job, const struct job *victim);
+void check_pass(struct auditor *auditor);

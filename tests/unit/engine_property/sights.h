@@ -1,0 +1,53 @@
+/* What the scenarios must bring about, if the auditor's silence is to mean anything. */
+#pragma once
+
+/* clang-format off */
+#define SIGHTS(X) \
+    X(START_ON_SEVERAL_NODES) \
+    X(START_WITH_THREADS) \
+    X(START_WITH_GPUS) \
+    X(START_WITH_LICENSES) \
+    X(START_EXCLUSIVE) \
+    X(START_OF_NO_CPUS) \
+    X(START_BY_ROUTE) \
+    X(START_WITH_AUTOMATIC_QOS) \
+    X(START_OVERDRAWN) \
+    X(START_PREPAID) \
+    X(START_AFTER_DEPENDENCY) \
+    X(START_IN_RESERVATION) \
+    X(START_RESERVED_ONLY) \
+    X(START_PAST_SOFT_LIMIT) \
+    X(START_AS_RUN_NOW) \
+    X(START_AFTER_RELOAD) \
+    X(START_WHEN_WOKEN) \
+    X(BACKFILL) \
+    X(BACKFILL_ACROSS_PARTITIONS) \
+    X(REFUSAL_FOR_ACCESS) \
+    X(REFUSAL_FOR_LIMIT) \
+    X(REFUSAL_FOR_FUNDS) \
+    X(WAIT_FOR_HARD_LIMIT) \
+    X(WAIT_FOR_ELASTIC_LIMIT) \
+    X(WAIT_FOR_FUNDS) \
+    X(WAIT_FOR_RESERVATION) \
+    X(WAIT_FOR_DRAINED_NODE) \
+    X(WAIT_BEHIND_NEXT_TO_RUN) \
+    X(WAIT_AS_NO_BACKFILL) \
+    X(WAIT_WHILE_HELD) \
+    X(WAIT_STRANDED) \
+    X(BOOKING) \
+    X(BOOKING_IN_POOL) \
+    X(BOOKING_KEPT) \
+    X(PREEMPTION) \
+    X(PREEMPTION_WITH_GRACE) \
+    X(CANCEL_OF_A_RUN) \
+    X(CANCEL_BY_DEPENDENCY) \
+    X(REQUEUE) \
+    X(NODE_FAILURE) \
+    X(OVERRUN) \
+    X(PROBE)
+/* clang-format on */
+
+#define SIGHT_CONSTANT(name) SAW_##name,
+enum sight {
+    SIGHTS(SIGHT_CONSTANT) SIGHT_COUNT
+};
