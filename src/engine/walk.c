@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+#define BOOKINGS_ALWAYS_MADE 32
+#define BOOKINGS_BETWEEN_LOOKS 8
+
 static size_t booking_count_size(const struct policy *policy)
 {
     return (size_t)(policy->scheduling.pool_count + 1) * policy->partition_count * sizeof(int32_t);
@@ -80,17 +83,48 @@ static bool is_ruled_out(const struct engine *engine, const struct job *job)
     return job->cohort->footprint->futile_pass == engine->pass_count;
 }
 
-void walk_note_misfit(struct engine *engine, const struct job *job)
+/* Rules out the job's whole footprint if not even its shortest job could start now. */
+static void try_shortest(struct engine *engine, const struct job *job)
 {
     struct footprint *footprint = job->cohort->footprint;
-    if (!footprint_next_job(footprint) || is_ruled_out(engine, job))
+    if (is_ruled_out(engine, job))
         return;
     struct demand shortest = job->cohort->terms.demand;
     shortest.estimate_s = MIN(shortest.estimate_s, footprint->shortest_estimate_s);
     shortest.entitlement.limit_s = MIN(shortest.entitlement.limit_s, footprint->shortest_limit_s);
     struct attempt attempt = {&shortest, engine->now_s, walk_barred_nodes(engine)};
-    if (!planner_could_fit_now(engine->planner, &attempt))
-        footprint->futile_pass = engine->pass_count;
+    if (planner_could_fit_now(engine->planner, &attempt))
+        return;
+    footprint->futile_pass = engine->pass_count;
+    engine->walk->order_matters |= planner_has_idle_cpus(engine->planner, &shortest);
+}
+
+void walk_note_misfit(struct engine *engine, const struct job *job)
+{
+    if (footprint_next_job(job->cohort->footprint))
+        try_shortest(engine, job);
+}
+
+static bool any_job_could_start(struct engine *engine)
+{
+    for (guint i = 0; i < engine->footprints->len; i++) {
+        const struct footprint *footprint = engine->footprints->pdata[i];
+        const struct job *job = ((const struct lane *)footprint->lanes->pdata[0])->first;
+        if (job->cohort->terms.demand.shape.cpus == 0 || may_preempt(job))
+            return true;
+        try_shortest(engine, job);
+        if (!is_ruled_out(engine, job))
+            return true;
+    }
+    return false;
+}
+
+/* Bookings that are made afresh in each pass matter only to the jobs that could start in it. */
+static bool more_bookings_could_matter(struct engine *engine)
+{
+    guint count = engine->booked->len;
+    return engine->policy->scheduling.keep_bookings || count < BOOKINGS_ALWAYS_MADE ||
+           count % BOOKINGS_BETWEEN_LOOKS != 0 || any_job_could_start(engine);
 }
 
 /* False where the job can neither start, evict, book nor hold anyone back. Nothing that happens
@@ -122,6 +156,7 @@ void walk_count_booking(struct engine *engine, const struct job *job)
         bookings_in_pool(engine, job)[partition]++;
     if (!walk_has_booking_left(engine, job))
         drop_futile_turns(engine);
+    engine->walk->is_over = !more_bookings_could_matter(engine);
 }
 
 void walk_return_booking(struct engine *engine, const struct job *job)
@@ -183,7 +218,7 @@ void walk_begin(struct engine *engine)
     if (walk->tracks_wanted)
         bitset_clear(walk->wanted);
     walk->tracks_wanted = any_job_forgoes_backfill(engine);
-    walk->has_barred = walk->soft_limits_lifted = false;
+    walk->is_over = walk->has_barred = walk->soft_limits_lifted = false;
     walk->order_matters = walk->kept_one_moved = walk->must_restart = false;
     for (int rank = 0; rank < RANK_COUNT; rank++)
         walk->turns[rank].count = 0;
@@ -229,6 +264,8 @@ struct job *walk_next(struct engine *engine, enum round *round)
 {
     struct agenda_entry turn;
     *round = ROUND_BY_PRIORITY;
+    if (engine->walk->is_over)
+        return NULL;
     for (int rank = 0; rank < RANK_COUNT; rank++) {
         while (agenda_take(&engine->walk->turns[rank], INT64_MAX, &turn)) {
             struct job *job = turn.item;

@@ -14,6 +14,7 @@ struct walk {
     struct agenda shortest;          /* lanes left to `backfill: shortest_first` */
     GPtrArray *over_soft_limit;
     bool soft_limits_lifted;
+    bool is_over; /* no job that is still to come could start */
 
     int32_t *bookings;     /* by pool, then partition: those that count against it */
     struct bitset *closed; /* partitions in which `backfill: none` lets nothing more start */
