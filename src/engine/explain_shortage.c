@@ -184,6 +184,15 @@ static void tell_idle_resources(struct story *story)
                shape->exclusive ? " on whole nodes" : "", idle_text,
                scattered ? ", but not together as it needs them" : "");
     story_blame_running(story, holds_its_nodes, "Running there");
+    for (guint i = 0; i < story->blocked_by->len; i++) {
+        const struct job *running =
+            engine_job(story->engine, g_array_index(story->blocked_by, int64_t, i));
+        if (running->tenure->run.time_limit_s < TIME_NEVER)
+            continue;
+        story_tell(story, "Job %s has no time limit, so plans take it to last a year.",
+                   story_label(running).text);
+        return;
+    }
 }
 
 static void tell_shortage(struct story *story)
