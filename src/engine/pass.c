@@ -131,7 +131,8 @@ void pass_run(struct engine *engine)
         bool started = run_once(engine);
         bool unsettled = jobs_review(engine) || walk->kept_one_moved || walk->must_restart;
         if (started) {
-            unsettled = move_elastic_caps(engine) || unsettled || a_booked_job_is_blocked(engine);
+            unsettled = move_elastic_caps(engine) || unsettled || walk->unbooked_one_holds_back ||
+                        a_booked_job_is_blocked(engine);
             idle_repeats = 0;
         }
         if (!unsettled)

@@ -20,6 +20,9 @@ static bool may_evict(const struct engine *engine, const struct job *job, const 
     /* Otherwise rules that go round in a circle could evict for ever. */
     if (job->was_evicted && victim->has_evicted)
         return false;
+    /* And so could a job that a limit blocks each time that its victim has gone. */
+    if (victim->was_evicted && job->evicted_for_run > job->progress.run_count)
+        return false;
     const struct terms *terms = &job->cohort->terms;
     const struct run *run = &victim->tenure->run;
     return name_list_has(terms->qos->preempts, run->qos) ||
@@ -161,6 +164,9 @@ static void evict(const struct trial *trial)
             runs_stop(trial->engine, victim, JOB_PREEMPTED, victim->cohort->terms.qos->grace_s);
         }
         trial->job->has_evicted = true;
+        trial->job->evicted_for_run = trial->job->progress.run_count + 1;
+        /* A victim that is to leave early may be in nobody's way now. */
+        trial->engine->walk->kept_one_moved = true;
     }
 }
 

@@ -27,9 +27,10 @@ struct job {
     struct job *previous;
     struct job *next;
     struct claim *booking;
-    guint booking_index; /* in engine->booked */
-    int64_t promised_s;  /* the earliest start ever booked for its next run, or TIME_NEVER */
-    bool evicting;       /* its booking is for resources that evicted jobs are leaving */
+    guint booking_index;     /* in engine->booked */
+    int64_t promised_s;      /* the earliest start ever booked for its next run, or TIME_NEVER */
+    bool evicting;           /* its booking is for resources that evicted jobs are leaving */
+    int32_t evicted_for_run; /* the number of the run that it last made room for */
     bool has_evicted;
     bool was_evicted;
 

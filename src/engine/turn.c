@@ -108,7 +108,8 @@ static enum outcome seek_resources(struct engine *engine, struct job *job)
         note_obstacle(engine, job, (struct obstacle){hindrance});
     if (hindrance == OBSTACLE_NO_BACKFILL) {
         /* It may still book, if it would have to wait anyway. */
-        engine->walk->order_matters |= planner_has_idle_cpus(engine->planner, attempt.demand);
+        engine->walk->order_matters |=
+            planner_has_idle_cpus(engine->planner, attempt.demand) || may_preempt(job);
         if (walk_is_closed_to(engine, job) || planner_could_fit_now(engine->planner, &attempt))
             return BLOCKED;
         return try_to_book(engine, job, attempt);

@@ -170,6 +170,7 @@ void walk_note_waiting(struct engine *engine, const struct job *job)
 {
     struct walk *walk = engine->walk;
     const struct shape *shape = &job->cohort->terms.demand.shape;
+    walk->unbooked_one_holds_back |= !job->booking;
     if (walk->tracks_wanted)
         shape_add_nodes(shape, engine->planner->cluster, walk->wanted);
     if (flags_of(job) & QOS_NEXT_TO_RUN) {
@@ -219,6 +220,7 @@ void walk_begin(struct engine *engine)
         bitset_clear(walk->wanted);
     walk->tracks_wanted = any_job_forgoes_backfill(engine);
     walk->is_over = walk->has_barred = walk->soft_limits_lifted = false;
+    walk->unbooked_one_holds_back = false;
     walk->order_matters = walk->kept_one_moved = walk->must_restart = false;
     for (int rank = 0; rank < RANK_COUNT; rank++)
         walk->turns[rank].count = 0;

@@ -24,9 +24,10 @@ struct walk {
     bool has_barred;
     bool tracks_wanted; /* only `no_backfill` jobs ask */
 
-    bool order_matters;  /* in another order some job might have started */
-    bool kept_one_moved; /* so jobs that came before it may now fit */
-    bool must_restart;   /* so that no later job starts before those have had another turn */
+    bool order_matters;           /* in another order some job might have started */
+    bool unbooked_one_holds_back; /* and a later start may have blocked it since */
+    bool kept_one_moved;          /* so jobs that came before it may now fit */
+    bool must_restart; /* so that no later job starts before those have had another turn */
 };
 
 struct walk *walk_new(const struct policy *policy);
