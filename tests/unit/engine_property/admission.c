@@ -15,6 +15,7 @@ enum verdict {
 struct candidate {
     struct terms terms;
     enum verdict verdict;
+    bool has_full_queue;
     enum sight cause; /* SIGHT_COUNT: none that is counted */
 };
 
@@ -107,8 +108,8 @@ static void weigh(const struct auditor *auditor, const struct job *job, struct w
     bool is_open_ended =
         terms->partition->payment == PAYMENT_PREPAID && terms->time_limit_s == TIME_NEVER;
     candidate->verdict = CANNOT_RUN;
-    if (exceeds_a_limit(world->policy, who, terms, &terms->least) ||
-        (is_new && queue_is_full(auditor, job, who)))
+    candidate->has_full_queue = is_new && queue_is_full(auditor, job, who);
+    if (exceeds_a_limit(world->policy, who, terms, &terms->least) || candidate->has_full_queue)
         candidate->cause = SAW_REFUSAL_FOR_LIMIT;
     else if (is_new && cannot_pay(world, terms, &terms->least))
         candidate->cause = SAW_REFUSAL_FOR_FUNDS;
@@ -206,9 +207,9 @@ void check_admission(struct auditor *auditor, const struct job *job, bool is_new
                    "job %d is kept from partition %s, which admits it", job->id, name);
         if (!is_in && candidate->cause != SIGHT_COUNT)
             saw(auditor, candidate->cause, true);
-        /* Lack of funds is a refusal, and gives the next partition no turn. */
+        /* Lack of funds and a full queue are refusals, and give the next partition no turn. */
         if (!is_in && is_new && candidate->verdict != NOT_ADMITTED &&
-            candidate->terms.partition->payment == PAYMENT_PREPAID)
+            (candidate->has_full_queue || candidate->terms.partition->payment == PAYMENT_PREPAID))
             break;
     }
     expect(world, !is_in || terms_of(auditor, job)->partition,

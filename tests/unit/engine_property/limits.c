@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-#define foreach_limit(limit, policy)                                                               \
-    for (const struct limit *limit = (policy)->limits;                                             \
-         (limit) && (limit) < (policy)->limits + (policy)->limit_count; (limit)++)
+#define foreach_limit(each, policy)                                                                \
+    for (const struct limit *(each) = (policy)->limits;                                            \
+         (each) && (each) < (policy)->limits + (policy)->limit_count; (each)++)
 
 static bool binds(const struct policy *policy, const struct limit *limit, struct who who)
 {

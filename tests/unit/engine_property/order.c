@@ -18,12 +18,12 @@ static int64_t namesakes_ended_s(const struct world *world, const struct job *jo
     return time_s;
 }
 
-/* The delay begins again if the target does, unless it has passed by then. */
-static int64_t started_long_enough_s(const struct job *target, int64_t delay_s)
+/* The delay begins again if the target does, unless it was seen to have passed by then. */
+static int64_t started_long_enough_s(const struct job *target, int64_t delay_s, int64_t asked_s)
 {
     int64_t met_s = TIME_NEVER;
     for (guint i = 0; i < target->starts_s->len; i++)
-        if (g_array_index(target->starts_s, int64_t, i) < met_s)
+        if (g_array_index(target->starts_s, int64_t, i) < MAX(met_s, asked_s))
             met_s = g_array_index(target->starts_s, int64_t, i) + delay_s;
     return met_s;
 }
@@ -35,7 +35,7 @@ static int64_t term_met_s(const struct world *world, const struct job *job,
     if (term->kind == AFTER_NAMESAKES)
         return namesakes_ended_s(world, job);
     if (term->kind == AFTER_START)
-        return started_long_enough_s(target, term->delay_s);
+        return started_long_enough_s(target, term->delay_s, job->submit_s);
     if (target->phase != ENDED)
         return TIME_NEVER;
     bool succeeded = target->ended_as == JOB_COMPLETED;

@@ -70,6 +70,7 @@ static void check_started(const struct pass *pass, const struct job *job)
 static void check_booked(const struct pass *pass, const struct job *job)
 {
     const struct opinion *opinion = opinion_of(pass, job);
+    bool awaits_victims = opinion->may_hold_an_eviction && pass->stopping;
     int32_t rival_count = 0;
     foreach_job (other, pass->world)
         rival_count += pass->waiting & JOB_BIT(other) &&
@@ -86,10 +87,10 @@ static void check_booked(const struct pass *pass, const struct job *job)
     expect(pass->world,
            !has_flag(pass, job, QOS_NO_BOOKING) || opinion_of(pass, job)->may_hold_an_eviction,
            "job %d books against its flag", job->id);
-    expect(pass->world,
-           !is_surely_blocked(pass, job) || (opinion->may_hold_an_eviction && pass->stopping),
+    expect(pass->world, !is_surely_blocked(pass, job) || awaits_victims,
            "job %d books while it is blocked", job->id);
-    check_placement(pass->auditor, job, opinion->booking.on);
+    if (!awaits_victims)
+        check_placement(pass->auditor, job, opinion->booking.on);
     saw(pass->auditor, SAW_BOOKING, true);
     saw(pass->auditor, SAW_BOOKING_IN_POOL, pool_of(pass, job) >= 0);
 }

@@ -6,10 +6,10 @@
 #define LOOK_AHEAD_S (9 * DAY_S)
 
 #define foreach_claim(each, plan)                                                                  \
-    for (const struct claim *each = (plan)->claims; (each) < (plan)->claims + (plan)->count;       \
+    for (const struct claim *(each) = (plan)->claims; (each) < (plan)->claims + (plan)->count;     \
          (each)++)
 #define foreach_reservation(each, policy)                                                          \
-    for (const struct reservation *each = (policy)->reservations;                                  \
+    for (const struct reservation *(each) = (policy)->reservations;                                \
          (each) && (each) < (policy)->reservations + (policy)->reservation_count; (each)++)
 
 struct spare {
@@ -240,7 +240,8 @@ static int64_t least_headroom(const struct plan *plan, const struct claim *perio
 }
 
 /* Below zero where those whom a reservation does not allow, like this job, leave it too little.
- * Nothing is said of reservations that promise more between them than there is. */
+ * Nothing is said of reservations that promise more between them than there is, nor of a job in
+ * one of its own where a reload may have laid another over running jobs. */
 static int64_t cpus_possibly_left(const struct plan *plan, const struct job *job, int64_t time_s)
 {
     const struct policy *policy = plan->auditor->world->policy;
@@ -251,6 +252,12 @@ static int64_t cpus_possibly_left(const struct plan *plan, const struct job *job
                            cpus_claimed(plan, each, false, time_s, false);
             least = MIN(least, left);
         }
+    bool has_its_own = false;
+    foreach_reservation (each, policy)
+        has_its_own =
+            has_its_own || (holds_at(each, time_s) && is_welcome(plan->auditor, each, job));
+    if (has_its_own && plan->auditor->reloaded)
+        return 0;
     return least < 0 && cpus_reserved(policy, time_s) > policy_cpu_count(policy) ? 0 : least;
 }
 

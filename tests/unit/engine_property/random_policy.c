@@ -214,9 +214,9 @@ static void add_reservation(struct dice *dice, GString *text, const char *name)
 {
     add("  %s:\n", name);
     if (one_in(dice, 2)) {
-        int64_t start_s = ORIGIN_S + between(dice, 0, 12) * 10 * MINUTE_S;
+        int64_t start_s = ORIGIN_S + between(dice, 0, 12) * (10 * MINUTE_S);
         add("    start: %" G_GINT64_FORMAT "\n", start_s);
-        add("    end: %" G_GINT64_FORMAT "\n", start_s + between(dice, 1, 12) * 10 * MINUTE_S);
+        add("    end: %" G_GINT64_FORMAT "\n", start_s + between(dice, 1, 12) * (10 * MINUTE_S));
     } else {
         add("    days: [%s]\n", pick(dice, "mon", "mon, tue, wed, thu, fri", "tue, sun"));
         add("    from: \"%s\"\n", pick(dice, "22:30", "23:10", "00:20"));

@@ -10,7 +10,7 @@
 /* Mostly round, so that things often happen at the same instant. */
 static int64_t some_duration_s(struct dice *dice, int32_t most_minutes)
 {
-    int64_t round_s = between(dice, 1, most_minutes / 5) * 5 * MINUTE_S;
+    int64_t round_s = between(dice, 1, most_minutes / 5) * (5 * MINUTE_S);
     return one_in(dice, 5) ? round_s + between(dice, -1, 1) : round_s;
 }
 

@@ -120,13 +120,19 @@ static bool depends_on_a_start(const struct pass *pass, const struct job *job)
 bool may_have_been_repeated(const struct pass *pass, job_set before)
 {
     foreach_job (job, pass->world) {
-        const struct terms *terms = &opinion_of(pass, job)->terms;
-        if ((job->phase == WAITING || opinion_of(pass, job)->started) &&
-            depends_on_a_start(pass, job))
+        const struct opinion *opinion = opinion_of(pass, job);
+        if (opinion->evicted ||
+            ((job->phase == WAITING || opinion->started) && depends_on_a_start(pass, job)))
             return true;
-        if (before & pass->waiting & JOB_BIT(job) &&
-            blocks(pass->auditor, job, &terms->most, pass->running) &&
-            !blocks(pass->auditor, job, &terms->least, pass->running & ~pass->started))
+        if (!(pass->waiting & JOB_BIT(job)) ||
+            !blocks(pass->auditor, job, &opinion->terms.most, pass->running))
+            continue;
+        bool was_free =
+            !blocks(pass->auditor, job, &opinion->terms.least, pass->running & ~pass->started);
+        bool may_have_kept =
+            pass->rules->keep_bookings && opinion->earlier_booking.start_s != TIME_NONE;
+        if (opinion->booking.start_s != TIME_NONE ||
+            (was_free && (before & JOB_BIT(job) || may_have_kept)))
             return true;
     }
     return pass->auditor->cap_moved_midway || pass->may_have_taken_back;

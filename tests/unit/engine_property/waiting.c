@@ -36,14 +36,21 @@ static void check_booking_is_earliest(const struct pass *pass, const struct job 
                job->id, (long long)(booked_s - ORIGIN_S), (long long)(earliest_s - ORIGIN_S));
 }
 
+/* So that evictions cannot go on for ever, in a circle or in vain. */
+static bool may_be_spared(const struct pass *pass, const struct job *job, const struct job *victim)
+{
+    const struct opinion *evictor = opinion_of(pass, job);
+    return (evictor->was_evicted && opinion_of(pass, victim)->may_have_evicted) ||
+           (evictor->may_have_evicted && opinion_of(pass, victim)->was_evicted);
+}
+
 static void check_preemption_is_used(const struct pass *pass, const struct job *job, job_set before,
                                      unsigned barred)
 {
     job_set victims = 0;
     foreach_job (victim, pass->world)
         if (pass->running & ~pass->started & JOB_BIT(victim) &&
-            may_preempt(pass->auditor, job, victim) &&
-            !(opinion_of(pass, job)->was_evicted && opinion_of(pass, victim)->may_have_evicted))
+            may_preempt(pass->auditor, job, victim) && !may_be_spared(pass, job, victim))
             victims |= JOB_BIT(victim);
     if (!victims || pass->stopping)
         return;

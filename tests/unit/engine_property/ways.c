@@ -232,8 +232,10 @@ void check_placement(struct auditor *auditor, const struct job *job, const struc
            "job %d gets too few CPUs or GPUs", job->id);
     expect(world, !request->nodes || amounts.nodes == request->nodes,
            "job %d gets the wrong number of nodes", job->id);
-    expect(world, has_enough_memory(policy, request, terms, &way), "job %d gets too little memory",
-           job->id);
+    bool has_all_there_is =
+        request->memory_basis == MEMORY_DEFAULT && takes_whole_nodes(request, terms);
+    expect(world, has_all_there_is || has_enough_memory(policy, request, terms, &way),
+           "job %d gets too little memory", job->id);
     expect(world,
            amounts.cpus <= terms->most.cpus && amounts.gpus <= terms->most.gpus &&
                amounts.memory_mib <= terms->most.memory_mib,

@@ -8,7 +8,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define MOST_TICKS 5000
+#define MOST_LOG_BYTES 100000
+#define MOST_TICKS 500000 /* a booking a year off may be looked at every five minutes */
 #define PROBES_AT_THE_END 12
 
 struct world *world_new(const struct scenario *scenario, GError **error)
@@ -185,7 +186,7 @@ static void submit(struct world *world, struct job *job)
     }
     request.dependencies = dependencies;
     job->phase = WAITING;
-    job->waiting_since_s = world->now_s;
+    job->submit_s = job->waiting_since_s = world->now_s;
     apply(world, (struct event){EVENT_SUBMIT, .job_id = job->id, .request = &request});
 }
 
@@ -274,7 +275,8 @@ void world_run(struct world *world)
     for (int32_t tick_count = 0; !world->fault; tick_count++) {
         int64_t next_s = tick_count ? engine_wake_s(world->engine) : ORIGIN_S;
         expect(world, next_s >= world->now_s, "the engine asks to be woken in the past");
-        expect(world, tick_count < MOST_TICKS, "the run does not come to an end");
+        expect(world, tick_count < MOST_TICKS && world->log->len < MOST_LOG_BYTES,
+               "the run does not come to an end");
         next_s = MIN(MIN(next_s, next_finish_s(world)), step < last ? step->time_s : TIME_NEVER);
         if (world->fault || (next_s == TIME_NEVER && probes_left-- == 0))
             break;

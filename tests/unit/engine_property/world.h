@@ -19,6 +19,7 @@ struct job {
     const struct job_request *request;
     enum phase phase;
     bool held;
+    int64_t submit_s;
     int64_t waiting_since_s; /* its submission, release or requeue */
     GArray *starts_s;        /* int64_t; for a job that never ran, its cancellation */
     int64_t end_s;
@@ -52,7 +53,8 @@ struct world {
 };
 
 #define foreach_job(job, world)                                                                    \
-    for (__auto_type job = (world)->jobs + 1; (job) <= (world)->jobs + MOST_JOBS; (job)++)
+    for (__typeof__ (&(world)->jobs[0])(job) = (world)->jobs + 1;                                  \
+         (job) <= (world)->jobs + MOST_JOBS; (job)++)
 
 /* NULL if a policy does not load. */
 struct world *world_new(const struct scenario *scenario, GError **error);
