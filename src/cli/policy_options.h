@@ -14,6 +14,8 @@
 typedef struct job_file_flags {
     char *timezone;
     char *columns;
+    GStrv mappings;
+    char *date_order;
     gboolean strict;
 } JobFileFlags;
 
@@ -23,6 +25,10 @@ typedef struct job_file_flags {
      "The zone of local dates in job files", "ZONE"},                                              \
     {"columns", 0, 0, G_OPTION_ARG_FILENAME, &(flags)->columns,                                    \
      "The columns of a job file without a header", "A,B,..."},                                     \
+    {"column", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &(flags)->mappings,                              \
+     "Read a job file's column as one of mete's; may be repeated", "OURS=THEIRS"},                 \
+    {"date-order", 0, 0, G_OPTION_ARG_FILENAME, &(flags)->date_order,                              \
+     "How to read a date such as 01/02/2026", "dmy|mdy"},                                          \
     {"strict", 0, 0, G_OPTION_ARG_NONE, &(flags)->strict, "Stop at a malformed row", NULL}
 // clang-format on
 
@@ -30,14 +36,24 @@ static inline void job_file_flags_clear(struct job_file_flags *flags)
 {
     g_free(flags->timezone);
     g_free(flags->columns);
+    g_strfreev(flags->mappings);
+    g_free(flags->date_order);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobFileFlags, job_file_flags_clear)
+
+static inline bool job_file_flags_given(const struct job_file_flags *flags)
+{
+    return flags->timezone || flags->columns || flags->mappings || flags->date_order ||
+           flags->strict;
+}
 
 /* Borrows the flags' text. Warnings go to standard error. */
 static inline struct job_file_options job_file_options_from(const struct job_file_flags *flags)
 {
     return (struct job_file_options){.timezone = flags->timezone,
                                      .columns = flags->columns,
+                                     .mappings = (name_list)flags->mappings,
+                                     .date_order = flags->date_order,
                                      .strict = flags->strict,
                                      .warn = command_warn};
 }

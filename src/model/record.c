@@ -1,5 +1,7 @@
 #include "model/record.h"
 
+#include <string.h>
+
 struct job_record job_record_blank(void)
 {
     return (struct job_record){
@@ -22,6 +24,8 @@ void job_record_keep(struct job_record *record, GStringChunk *strings)
         &record->gpu_type,  &record->features, &record->licenses, &record->dependency,
     };
     record->id = g_string_chunk_insert(strings, record->id);
+    if (record->raw_id)
+        record->raw_id = g_string_chunk_insert(strings, record->raw_id);
     for (size_t i = 0; i < G_N_ELEMENTS(repeating); i++)
         if (*repeating[i])
             *repeating[i] = g_string_chunk_insert_const(strings, *repeating[i]);
@@ -30,6 +34,66 @@ void job_record_keep(struct job_record *record, GStringChunk *strings)
 bool job_record_ran(const struct job_record *record)
 {
     return record->runtime_s > 0 || (record->runtime_s == 0 && record->start_s != TIME_NONE);
+}
+
+static void complete_times(struct job_record *record)
+{
+    bool started = record->start_s != TIME_NONE;
+    bool ended = record->end_s != TIME_NONE;
+    if (record->runtime_s == TIME_NONE) {
+        if (started && ended)
+            record->runtime_s = record->end_s - record->start_s;
+    } else if (started && !ended && !job_record_unfinished(record)) {
+        record->end_s = record->start_s + record->runtime_s;
+    } else if (!started && ended && record->runtime_s > 0) {
+        record->start_s = record->end_s - record->runtime_s;
+    }
+}
+
+void job_record_complete(struct job_record *record)
+{
+    complete_times(record);
+    if (record->cpus <= 0 && record->allocated_cpus)
+        record->cpus = record->allocated_cpus;
+    record->gpus = record->gpus ? record->gpus : record->allocated_gpus;
+    record->nodes = record->nodes ? record->nodes : record->allocated_nodes;
+    record->memory_mib = record->memory_mib ? record->memory_mib : record->allocated_memory_mib;
+    /* Without any times, a file does not say whether the job ran. */
+    if (!job_record_ran(record) && (record->runtime_s == 0 || record->submit_s != TIME_NONE) &&
+        record->start_s == TIME_NONE) {
+        record->allocated_cpus = record->allocated_gpus = record->allocated_nodes = 0;
+        record->allocated_memory_mib = 0;
+        return;
+    }
+    if (!record->allocated_cpus)
+        record->allocated_cpus = MAX(record->cpus, 0);
+    if (!record->allocated_gpus)
+        record->allocated_gpus = record->gpus;
+    if (!record->allocated_nodes)
+        record->allocated_nodes = record->nodes;
+    if (!record->allocated_memory_mib)
+        record->allocated_memory_mib = record->memory_mib;
+}
+
+static uint32_t field_if(bool present, enum record_field field)
+{
+    return present ? field : 0;
+}
+
+uint32_t job_record_fields(const struct job_record *record)
+{
+    return field_if(record->name, FIELD_NAME) |
+           field_if(record->user && strcmp(record->user, UNKNOWN_USER) != 0, FIELD_USER) |
+           field_if(record->account, FIELD_ACCOUNT) | field_if(record->partition, FIELD_PARTITION) |
+           field_if(record->qos, FIELD_QOS) | field_if(record->tag, FIELD_TAG) |
+           field_if(record->submit_s != TIME_NONE, FIELD_SUBMIT) |
+           field_if(record->eligible_s != TIME_NONE, FIELD_ELIGIBLE) |
+           field_if(record->start_s != TIME_NONE, FIELD_START) |
+           field_if(record->end_s != TIME_NONE, FIELD_END) |
+           field_if(record->runtime_s != TIME_NONE, FIELD_RUNTIME) |
+           field_if(record->time_limit_s, FIELD_TIME_LIMIT) |
+           field_if(record->cpus != CPUS_UNKNOWN, FIELD_CPUS) | field_if(record->gpus, FIELD_GPUS) |
+           field_if(record->memory_mib, FIELD_MEMORY) | field_if(record->nodes, FIELD_NODES);
 }
 
 struct job_request job_record_request(const struct job_record *record)

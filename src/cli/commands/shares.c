@@ -74,7 +74,7 @@ static int run(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     if (!command_parse(&command_shares, entries, &argc, &argv, &error))
         return command_report(error);
-    if (argc == 1 && (policy || overrides || flags.timezone || flags.columns || flags.strict)) {
+    if (argc == 1 && (policy || overrides || job_file_flags_given(&flags))) {
         command_warn("those options are for a history: name its job files too");
         return ERROR_USAGE;
     }

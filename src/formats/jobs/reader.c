@@ -150,6 +150,9 @@ bool job_reader_next(struct job_reader *reader, struct job_record *record, GErro
         case ROW_RECORD:
             reader->facts.records++;
             fill_defaults(reader, record);
+            job_record_complete(record);
+            reader->facts.unfinished += job_record_unfinished(record);
+            reader->facts.fields |= job_record_fields(record);
             return true;
         case ROW_MALFORMED:
             if (!report_malformed(reader, cause->message, error))
