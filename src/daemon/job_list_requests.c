@@ -5,8 +5,8 @@
 #include "daemon/job_ids.h"
 #include "daemon/job_json.h"
 
-/* So many ids of the history are looked at for one request, so as not to hold others up. */
-#define HISTORY_PAGE_IDS 500
+/* So many jobs are looked at for one request, so as not to hold others up. */
+#define PAGE_JOBS 1000
 #define NAMED_JOBS_MAX 200000
 
 static bool lets_through(const struct request *request, const char *filter, const char *value)
@@ -15,10 +15,9 @@ static bool lets_through(const struct request *request, const char *filter, cons
     return !list || (value && text_list_has(list, value));
 }
 
-static bool matches(const struct request *request, GHashTable *wanted, const struct stored_job *job)
+static bool matches(const struct request *request, const struct stored_job *job)
 {
-    return (!wanted || g_hash_table_contains(wanted, GSIZE_TO_POINTER(job->id))) &&
-           (!json_flag_at(request->arguments, "mine") || job->uid == request->caller->uid) &&
+    return (!json_flag_at(request->arguments, "mine") || job->uid == request->caller->uid) &&
            lets_through(request, "user", job->user) &&
            lets_through(request, "account", job->account) &&
            lets_through(request, "partition", job->partition) &&
@@ -47,30 +46,66 @@ static bool read_wanted(const struct request *request, GHashTable **wanted, GErr
     return true;
 }
 
-static json_t *list_jobs(const struct request *request, const GArray *ids, GError **error)
+/* Keeps only those that {jobs} names, if it names any. */
+static bool keep_wanted(const struct request *request, GArray *ids, GError **error)
 {
     g_autoptr(GHashTable) wanted = NULL;
     if (!read_wanted(request, &wanted, error))
-        return NULL;
-    json_t *list = json_array();
+        return false;
+    unsigned kept = 0;
     for (unsigned i = 0; i < ids->len; i++) {
+        int64_t id = g_array_index(ids, int64_t, i);
+        if (!wanted || g_hash_table_contains(wanted, GSIZE_TO_POINTER(id)))
+            g_array_index(ids, int64_t, kept++) = id;
+    }
+    g_array_set_size(ids, kept);
+    return true;
+}
+
+static json_t *list_page(const struct request *request, const GArray *ids)
+{
+    json_t *list = json_array();
+    for (unsigned i = 0; i < MIN(ids->len, PAGE_JOBS); i++) {
         g_autoptr(StoredJob) job = job_store_get(request->store, g_array_index(ids, int64_t, i));
-        if (job && matches(request, wanted, job))
+        if (job && matches(request, job))
             json_array_append_new(list, job_json(request->scheduler, job));
     }
     return list;
 }
 
+static GArray *unfinished_among(struct engine *engine, const json_t *page)
+{
+    GArray *ids = g_array_new(false, false, sizeof(int64_t));
+    for (size_t i = 0; i < MIN(json_array_size(page), PAGE_JOBS); i++) {
+        struct job_view view;
+        if (engine_view_job(engine, json_integer_value(json_array_get(page, i)), &view))
+            g_array_append_val(ids, view.id);
+    }
+    return ids;
+}
+
+/* The queue is in the order of this moment. Give each list of ids in the reply's `pages` as {page}
+ * for the rest of it. */
 static json_t *queue(struct request *request, GError **error)
 {
-    g_autoptr(GArray) ids = engine_job_ids(request->engine);
-    json_t *jobs = list_jobs(request, ids, error);
-    if (!jobs)
+    const json_t *page = json_object_get(request->arguments, "page");
+    g_autoptr(GArray) ids =
+        page ? unfinished_among(request->engine, page) : engine_job_ids(request->engine);
+    if (!page && !keep_wanted(request, ids, error))
         return NULL;
+    json_t *jobs = list_page(request, ids);
     for (size_t i = 0; i < json_array_size(jobs); i++)
         job_json_add_estimate(request->scheduler, json_array_get(jobs, i));
+    json_t *pages = json_array();
+    for (unsigned i = PAGE_JOBS; i < ids->len; i++) {
+        if (i % PAGE_JOBS == 0)
+            json_array_append_new(pages, json_array());
+        json_array_append_new(json_array_get(pages, i / PAGE_JOBS - 1),
+                              json_integer(g_array_index(ids, int64_t, i)));
+    }
     const GError *trouble = request->scheduler->trouble;
-    return json_pack("{so sI so}", "jobs", jobs, "now", (json_int_t)request->now_s, "trouble",
+    return json_pack("{so so sI so}", "jobs", jobs, "pages", pages, "now",
+                     (json_int_t)request->now_s, "trouble",
                      json_text(trouble ? trouble->message : NULL));
 }
 
@@ -80,12 +115,13 @@ static json_t *history(struct request *request, GError **error)
 {
     int64_t last_id = json_integer_at(request->arguments, "page");
     last_id = last_id > 0 ? last_id : job_store_last_id(request->store);
-    int64_t first_id = MAX(1, last_id - HISTORY_PAGE_IDS + 1);
+    int64_t first_id = MAX(1, last_id - PAGE_JOBS + 1);
     g_autoptr(GArray) ids = job_store_ended(
         request->store, first_id, last_id, json_seconds_at(request->arguments, "from", TIME_NONE),
         json_seconds_at(request->arguments, "until", TIME_NEVER));
-    json_t *jobs = list_jobs(request, ids, error);
-    return jobs ? json_pack("{so sI}", "jobs", jobs, "next", (json_int_t)first_id - 1) : NULL;
+    if (!keep_wanted(request, ids, error))
+        return NULL;
+    return json_pack("{so sI}", "jobs", list_page(request, ids), "next", (json_int_t)first_id - 1);
 }
 
 const struct request_type job_list_requests[] = {

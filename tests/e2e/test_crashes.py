@@ -6,6 +6,7 @@ import itertools
 import os
 import random
 import resource
+import socket
 import subprocess
 import threading
 import time
@@ -14,6 +15,11 @@ import pytest
 from live import FOUR_CORES, eventually
 
 PAID = FOUR_CORES + "partitions: {main: {payment: postpaid}}\n"
+
+
+def is_listening(scheduler):
+    with socket.socket(socket.AF_UNIX) as client:
+        return client.connect_ex(str(scheduler.state / "socket")) == 0
 
 
 def test_200_kills_under_load_lose_no_job_and_run_none_twice(idle_scheduler):
@@ -38,9 +44,9 @@ def test_200_kills_under_load_lose_no_job_and_run_none_twice(idle_scheduler):
         for _ in range(200):
             with scheduler.spawn("serve", stderr=subprocess.DEVNULL) as server:
                 # Most kills hit a scheduler that serves; the rest hit one that is starting.
-                while chance.random() < 0.9 and scheduler.run("nodes", status=None).returncode:
-                    assert server.poll() is None
-                time.sleep(chance.uniform(0, 0.04))
+                if chance.random() < 0.8:
+                    eventually(lambda: is_listening(scheduler) or server.poll() is not None)
+                time.sleep(chance.uniform(0, 0.03))
                 server.kill()
             assert server.returncode == -9
     finally:
@@ -69,6 +75,20 @@ def test_a_job_keeps_its_cpus_through_a_crash_and_a_cancellation_stands(schedule
     scheduler.kill()
     assert scheduler.restart().wait(waiting) == 0
     assert scheduler.show(job)["state"] == "CANCELLED"
+
+
+@pytest.mark.parametrize("crash", [False, True])
+def test_a_start_that_was_stored_but_never_launched_is_tried_again(idle_scheduler, crash):
+    scheduler = idle_scheduler.start(PAID)
+    (scheduler.state / "spool/1.1.script").mkdir()
+    job = scheduler.submit("--wrap", "echo once >>ran")
+    eventually(lambda: "could not be launched" in scheduler.log())
+    if crash:
+        scheduler.kill()
+        scheduler.restart()
+    assert scheduler.wait(job) == 0
+    assert (scheduler.work / "ran").read_text() == "once\n"
+    assert scheduler.show(job)["run_count"] == scheduler.json("bank", "audit")["runs"] == 1
 
 
 @contextlib.contextmanager

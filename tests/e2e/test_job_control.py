@@ -158,9 +158,12 @@ def test_singleton_and_a_changed_dependency(scheduler):
     assert scheduler.wait(second) == 0
 
 
-def test_history_filters_and_pages(scheduler):
+def test_long_lists_and_their_filters(scheduler):
     scheduler.wait(scheduler.submit("--tag", "amber", "-A", "lab", "--wrap", "exit 2"))
-    scheduler.run("cancel", scheduler.submit("-H", "--array=1-1200", "--wrap", "true"))
+    array = scheduler.submit("-H", "--array=1-1200", "--wrap", "true")
+    assert [job["array_task"] for job in scheduler.json("queue")] == list(range(1, 1201))
+    assert len(scheduler.json("queue", f"{array}_1200", "--states", "pending")) == 1
+    scheduler.run("cancel", array)
     ids = [job["id"] for job in scheduler.json("history")]
     assert len(ids) == 1201 and ids == sorted(ids)
     assert [job["id"] for job in scheduler.json("history", "--last", 2)] == ids[-2:]

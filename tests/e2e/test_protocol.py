@@ -76,18 +76,19 @@ def test_stalled_clients_delay_nobody_and_are_cut_off(scheduler):
 
 
 def test_clients_that_never_read_or_leave_early_delay_nobody(scheduler):
-    scheduler.submit("--hold", "--array=1-1000", "--wrap", "true")
+    array = scheduler.submit("--hold", "--array=1-1000", "--wrap", "true")
     with contextlib.ExitStack() as stack:
         for _ in range(5):
             stack.enter_context(connect(scheduler)).sendall(line("queue"))
-        for request in (line("queue"), line("wait", job="1")):
+        for request in (line("queue"), line("wait", job=str(array))):
             with connect(scheduler) as client:
                 client.sendall(request)
         assert scheduler.wait(scheduler.submit("--wrap", "exit 6")) == 6
+    scheduler.run("cancel", array)
 
 
 def test_one_users_flood_does_not_come_before_another_user(scheduler, users):
-    scheduler.submit("--hold", "--array=1-3000", "--wrap", "true")
+    array = scheduler.submit("--hold", "--array=1-1000", "--wrap", "true")
     with contextlib.ExitStack() as stack:
         flood = [stack.enter_context(connect(scheduler)) for _ in range(400)]
         for client in flood:
@@ -97,3 +98,4 @@ def test_one_users_flood_does_not_come_before_another_user(scheduler, users):
         with pytest.raises(BlockingIOError):
             flood[-1].recv(1)
         scheduler.kill()
+    scheduler.restart().run("cancel", array)
