@@ -1,5 +1,6 @@
 /* The scheduler's time. It follows the wall clock, but never goes back: after the wall clock jumps
- * back it runs on at its true speed, and waits for the wall clock only while no job would notice. */
+ * back it runs on at its true speed, and waits for the wall clock only while no job would notice.
+ */
 #pragma once
 
 #include <stdbool.h>
