@@ -157,7 +157,7 @@ static bool replay_event(struct replay *replay, const json_t *line, GError **err
     g_autoptr(Policy) keeper = policy_new();
     struct event event;
     bool is_read = event_from_json(line, keeper, &event, error);
-    g_autoptr(Policy) policy = event.policy;
+    G_GNUC_UNUSED g_autoptr(Policy) owned_policy = event.policy;
     if (!is_read)
         return false;
     struct action_list actions = {0};

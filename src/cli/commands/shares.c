@@ -28,8 +28,10 @@ static void print_tree(const json_t *rows)
         percent_cell(table, row, "share_fraction");
         table_cell(table, "%s", number_field(row, "usage", 0).text);
         percent_cell(table, row, "usage_fraction");
-        table_cell(table, json_is_number(json_object_get(row, "fairshare")) ? "%.4f" : "",
-                   json_number_at(row, "fairshare"));
+        if (json_is_number(json_object_get(row, "fairshare")))
+            table_cell(table, "%.4f", json_number_at(row, "fairshare"));
+        else
+            table_cell(table, "%s", "");
     }
     print_table(table);
 }
