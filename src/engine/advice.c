@@ -4,6 +4,8 @@
 #include "base/size.h"
 #include "engine/forecast.h"
 
+/* Each try copies the engine, while the scheduler's other clients wait. */
+#define MOST_JOBS 10000
 #define MOST_OTHER_PLACES 6
 /* A start that is sooner by less than this is not worth a change. */
 #define LEAST_GAIN_S (5 * MINUTE_S)
@@ -136,7 +138,7 @@ GPtrArray *engine_advise(struct engine *engine, int64_t job_id)
 {
     const struct job *job = engine_job(engine, job_id);
     GPtrArray *advice = g_ptr_array_new_with_free_func(g_free);
-    if (!job || !job->lane)
+    if (!job || !job->lane || g_hash_table_size(engine->jobs) > MOST_JOBS)
         return advice;
     const struct terms *terms = &job->cohort->terms;
     int64_t expected_s = engine_estimated_start_s(engine, job_id);

@@ -59,6 +59,11 @@ static struct lane *lane_at(const struct footprint *footprint, size_t place)
     return footprint->lanes->pdata[place];
 }
 
+const struct job *footprint_any_job(const struct footprint *footprint)
+{
+    return lane_at(footprint, 0)->first;
+}
+
 static void move_lane(struct footprint *footprint, struct lane *lane, guint place)
 {
     struct lane *other = lane_at(footprint, place);
@@ -147,12 +152,13 @@ struct job *footprint_next_job(const struct footprint *footprint)
     return footprint->order.count > 0 ? footprint->order.entries[0].item : NULL;
 }
 
-bool footprint_open_lane(struct footprint *footprint, const struct job *job)
+bool footprint_open_lane(struct footprint *footprint, struct lane *lane)
 {
     struct agenda_entry first;
-    if (footprint_next_job(footprint) != job)
+    if (lane->place >= footprint->order.count)
         return false;
     agenda_take(&footprint->order, INT64_MAX, &first);
-    move_lane(footprint, job->lane, (guint)footprint->order.count);
+    g_assert(first.item == lane->first);
+    move_lane(footprint, lane, (guint)footprint->order.count);
     return true;
 }

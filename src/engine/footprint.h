@@ -31,9 +31,12 @@ void footprint_remove_lane(struct engine *engine, struct footprint *footprint, s
 /* Call it before a lane loses its first job. */
 void footprint_note_new_head(struct footprint *footprint, const struct lane *lane);
 
+/* For a footprint that has lanes. */
+const struct job *footprint_any_job(const struct footprint *footprint);
+
 /* Before a pass: puts the lanes in order, but for those with a kept booking. */
 void footprint_sort(struct engine *engine, struct footprint *footprint);
 /* The best first job of the lanes that the pass has not opened yet, or NULL. */
 struct job *footprint_next_job(const struct footprint *footprint);
-/* Takes that job's lane out of the order for this pass. False if `job` is not that job. */
-bool footprint_open_lane(struct footprint *footprint, const struct job *job);
+/* Takes that job's lane out of the order for this pass. False for a lane that is already out. */
+bool footprint_open_lane(struct footprint *footprint, struct lane *lane);

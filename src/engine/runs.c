@@ -8,6 +8,7 @@
 
 /* How soon a job that is past its limit, or its grace, is expected to end. */
 #define OVERDUE_S 60
+#define SPARE_EXPECTED_ENDS 16
 
 /* Counts a run into (+1) or out of (-1) everything that depends on what is running. */
 static void count_run(struct engine *engine, const struct job *job, int sign)
@@ -19,6 +20,20 @@ static void count_run(struct engine *engine, const struct job *job, int sign)
     engine->last_job_event_s = engine->now_s;
 }
 
+static void watch_end(struct engine *engine, const struct job *job)
+{
+    struct agenda *ends = &engine->expected_ends;
+    agenda_add(ends, job->tenure->claim.until_s, job->id, NULL);
+    /* Jobs that end early leave their entries behind, so now and then it starts afresh. */
+    if (ends->count < 2 * (size_t)engine->running->len + SPARE_EXPECTED_ENDS)
+        return;
+    ends->count = 0;
+    for (guint i = 0; i < engine->running->len; i++) {
+        const struct job *running = engine->running->pdata[i];
+        agenda_add(ends, running->tenure->claim.until_s, running->id, NULL);
+    }
+}
+
 static void occupy(struct engine *engine, struct job *job, const struct run *run,
                    const struct claim *claim)
 {
@@ -26,7 +41,7 @@ static void occupy(struct engine *engine, struct job *job, const struct run *run
     *tenure = (struct tenure){*run, *claim, engine->running->len, .stopped_s = TIME_NONE};
     tenure->claim.from_s = TIME_NONE;
     g_ptr_array_add(engine->running, job);
-    engine->first_overdue_s = MIN(engine->first_overdue_s, claim->until_s);
+    watch_end(engine, job);
     planner_take(engine->planner, &job->cohort->terms.demand, &tenure->claim);
     count_run(engine, job, +1);
     fairshare_begin_run(engine->fairshare, job->cohort->share_holder, run_usage_rate(run),
@@ -116,22 +131,17 @@ void runs_expect_end(struct engine *engine, struct job *job, int64_t end_s)
     planner_give_back(engine->planner, &job->cohort->terms.demand, claim);
     claim->until_s = claim->limit_until_s = end_s;
     planner_take(engine->planner, &job->cohort->terms.demand, claim);
-    engine->first_overdue_s = MIN(engine->first_overdue_s, end_s);
+    watch_end(engine, job);
 }
 
 void runs_extend_overdue(struct engine *engine)
 {
-    if (engine->now_s < engine->first_overdue_s)
-        return;
-    engine->first_overdue_s = TIME_NEVER;
-    for (guint i = 0; i < engine->running->len; i++) {
-        struct job *job = engine->running->pdata[i];
-        const struct claim *claim = &job->tenure->claim;
-        if (claim->limit_until_s <= engine->now_s)
-            runs_expect_end(engine, job, engine->now_s + OVERDUE_S);
-        else if (claim->until_s <= engine->now_s)
-            runs_expect_end(engine, job, claim->limit_until_s);
-        engine->first_overdue_s = MIN(engine->first_overdue_s, claim->until_s);
+    for (struct agenda_entry due; agenda_take(&engine->expected_ends, engine->now_s, &due);) {
+        struct job *job = engine_job(engine, due.tie);
+        if (!job || !job->tenure || job->tenure->claim.until_s > engine->now_s)
+            continue;
+        int64_t limit_s = job->tenure->claim.limit_until_s;
+        runs_expect_end(engine, job, limit_s > engine->now_s ? limit_s : engine->now_s + OVERDUE_S);
     }
 }
 

@@ -16,7 +16,7 @@ void runs_take_back(struct engine *engine, struct job *job);
 bool runs_confirm_starts(struct engine *engine, guint first_action);
 
 /* For a job seen running. Takes over the placement. */
-void runs_adopt(struct engine *engine, struct job *job, const struct run *run,
+void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
                 struct placement placement);
 
 /* The job keeps its resources until it is known to have ended. */

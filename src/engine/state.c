@@ -70,7 +70,6 @@ struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, st
         .footprints = g_ptr_array_new(),
         .running = g_ptr_array_new(),
         .booked = g_ptr_array_new(),
-        .first_overdue_s = TIME_NEVER,
         .reviews = g_array_new(FALSE, FALSE, sizeof(struct waiter)),
         .actions = g_array_new(FALSE, FALSE, sizeof(struct action)),
         .spent_blocks = g_ptr_array_new_with_free_func(g_free),
@@ -142,6 +141,7 @@ void engine_free(struct engine *engine)
     g_array_unref(engine->reviews);
     g_array_unref(engine->actions);
     agenda_release(&engine->timers);
+    agenda_release(&engine->expected_ends);
     g_string_chunk_free(engine->run_names);
     policy_unref(engine->added);
     policy_unref(engine->policy);

@@ -69,8 +69,8 @@ struct engine {
     GPtrArray *footprints; /* those with lanes */
     GPtrArray *running;
     GPtrArray *booked;
-    int64_t first_overdue_s; /* no running job passes its expected end before this */
-    struct agenda timers;    /* jobs to review; the tie is the id */
+    struct agenda expected_ends; /* the tie is the id; some entries are out of date */
+    struct agenda timers;        /* jobs to review; the tie is the id */
     GArray *reviews;
 
     /* What the current actions point to stays until the next step. */

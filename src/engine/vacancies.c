@@ -80,7 +80,7 @@ static struct index *index_for(struct vacancies *vacancies, const struct shape *
     }
     if (vacancies->index_count < MOST_INDEXES) {
         stalest = &vacancies->indexes[vacancies->index_count++];
-        stalest->keys = g_new(int64_t, 2 * (size_t)vacancies->timeline->leaf_count);
+        stalest->keys = g_new0(int64_t, 2 * (size_t)vacancies->timeline->leaf_count);
     }
     stalest->chunk = *chunk;
     stalest->last_change = -1;

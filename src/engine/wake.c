@@ -49,7 +49,7 @@ static int64_t wake_for_queue_s(struct engine *engine)
     wake_s = MIN(wake_s, MIN(booked_s, edge_s));
     /* A job that overstays moves bookings back, which may open a gap. */
     if (engine->walk->order_matters && engine->booked->len > 0)
-        wake_s = MIN(wake_s, engine->first_overdue_s);
+        wake_s = MIN(wake_s, agenda_next_s(&engine->expected_ends));
     if (engine->walk->order_matters && engine->lanes->len > 1 &&
         priority_moves_with_time(engine->policy))
         wake_s = MIN(wake_s, fairshare_next_refresh_s(engine->fairshare, engine->now_s));

@@ -108,8 +108,7 @@ void walk_note_misfit(struct engine *engine, const struct job *job)
 static bool any_job_could_start(struct engine *engine)
 {
     for (guint i = 0; i < engine->footprints->len; i++) {
-        const struct footprint *footprint = engine->footprints->pdata[i];
-        const struct job *job = ((const struct lane *)footprint->lanes->pdata[0])->first;
+        const struct job *job = footprint_any_job(engine->footprints->pdata[i]);
         if (job->cohort->terms.demand.shape.cpus == 0 || may_preempt(job))
             return true;
         try_shortest(engine, job);
@@ -196,8 +195,8 @@ static bool any_job_forgoes_backfill(const struct engine *engine)
     unsigned flags = 0;
     for (int32_t i = 0; i < engine->policy->qos_count; i++)
         flags |= engine->policy->qos[i].flags;
-    for (guint i = 0; (flags & QOS_NO_BACKFILL) && i < engine->lanes->len; i++)
-        if (flags_of(((struct lane *)engine->lanes->pdata[i])->first) & QOS_NO_BACKFILL)
+    for (guint i = 0; (flags & QOS_NO_BACKFILL) && i < engine->footprints->len; i++)
+        if (flags_of(footprint_any_job(engine->footprints->pdata[i])) & QOS_NO_BACKFILL)
             return true;
     return false;
 }
@@ -273,7 +272,7 @@ struct job *walk_next(struct engine *engine, enum round *round)
             struct job *job = turn.item;
             if (!could_matter(job, engine))
                 continue;
-            if (footprint_open_lane(job->cohort->footprint, job))
+            if (footprint_open_lane(job->cohort->footprint, job->lane))
                 add_next_of(engine, job->cohort->footprint);
             if (!goes_by_length(engine, job))
                 return job;
