@@ -6,6 +6,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* A search may step through every reservation up to the last planned end, so that must be near. */
+#define LONGEST_PLAN_S (10 * YEAR_S)
+
 /* The partition being tried, and the routing partitions that led to it. */
 struct waypoint {
     const struct partition *partition;
@@ -134,7 +137,8 @@ static void set_times(struct terms *terms, const struct policy *policy,
                       const struct job_request *request)
 {
     struct demand *demand = &terms->demand;
-    demand->entitlement.limit_s = terms->time_limit_s < TIME_NEVER ? terms->time_limit_s : YEAR_S;
+    demand->entitlement.limit_s =
+        terms->time_limit_s < TIME_NEVER ? MIN(terms->time_limit_s, LONGEST_PLAN_S) : YEAR_S;
     demand->estimate_s = demand->entitlement.limit_s;
     if (policy->scheduling.estimates == ESTIMATES_EXACT && request->known_runtime_s > 0)
         demand->estimate_s = MIN(request->known_runtime_s, demand->estimate_s);
