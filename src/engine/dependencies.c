@@ -8,15 +8,6 @@ struct target {
     struct dependency_past past;
 };
 
-static void merge_past(struct dependency_past *past, const struct dependency_past *more)
-{
-    if (!more->ended)
-        return;
-    past->start_s = past->ended ? MAX(past->start_s, more->start_s) : more->start_s;
-    past->ended = true;
-    past->failed |= more->failed;
-}
-
 static struct job_array *find_array(const struct engine *engine, int64_t array_id)
 {
     return g_hash_table_lookup(engine->arrays, &array_id);
@@ -82,19 +73,28 @@ static char *namesake_key(const struct job_request *request)
     return g_strconcat(request->user, "\n", request->name, NULL);
 }
 
+static int by_id(const void *a, const void *b, void *unused G_GNUC_UNUSED)
+{
+    int64_t a_id = ((const struct job *)a)->id;
+    int64_t b_id = ((const struct job *)b)->id;
+    return (a_id > b_id) - (a_id < b_id);
+}
+
+/* A balanced tree, as an updated job rejoins in the middle of what may be a whole array. */
 static void join_namesakes(struct engine *engine, struct job *job)
 {
     g_autofree char *key = namesake_key(job->request);
-    GQueue *namesakes = g_hash_table_lookup(engine->namesakes, key);
+    GSequence *namesakes = g_hash_table_lookup(engine->namesakes, key);
     if (!namesakes) {
-        namesakes = g_queue_new();
+        namesakes = g_sequence_new(NULL);
         g_hash_table_insert(engine->namesakes, g_steal_pointer(&key), namesakes);
     }
-    GList *before = namesakes->tail;
-    while (before && ((struct job *)before->data)->id > job->id)
-        before = before->prev;
-    g_queue_insert_after(namesakes, before, job);
-    job->namesake_link = before ? before->next : namesakes->head;
+    job->namesake_link = g_sequence_insert_sorted(namesakes, job, by_id, NULL);
+}
+
+static const struct job *first_of(GSequence *namesakes)
+{
+    return g_sequence_get(g_sequence_get_begin_iter(namesakes));
 }
 
 static void add_waiter(GArray **waiters, struct waiter waiter)
@@ -128,19 +128,18 @@ void dependencies_unlink(struct engine *engine, struct job *job)
     if (!job->namesake_link)
         return;
     g_autofree char *key = namesake_key(job->request);
-    GQueue *namesakes = g_hash_table_lookup(engine->namesakes, key);
-    bool was_first = job->namesake_link == namesakes->head;
-    g_queue_delete_link(namesakes, g_steal_pointer(&job->namesake_link));
-    if (!namesakes->head)
+    GSequence *namesakes = g_hash_table_lookup(engine->namesakes, key);
+    bool was_first = g_sequence_iter_is_begin(job->namesake_link);
+    g_sequence_remove(g_steal_pointer(&job->namesake_link));
+    if (g_sequence_is_empty(namesakes))
         g_hash_table_remove(engine->namesakes, key);
     else if (was_first)
-        add_waiter(&engine->reviews,
-                   (struct waiter){((struct job *)namesakes->head->data)->id, ALL_TERMS});
+        add_waiter(&engine->reviews, (struct waiter){first_of(namesakes)->id, ALL_TERMS});
 }
 
 const struct job *first_namesake(const struct job *job)
 {
-    return g_list_first(job->namesake_link)->data;
+    return first_of(g_sequence_iter_get_sequence(job->namesake_link));
 }
 
 /* Writes the news into the terms that name the target, and has their jobs reviewed. Waiters whose
@@ -156,7 +155,7 @@ static void tell_waiters(struct engine *engine, const GArray *waiters, int64_t t
         struct dependency *term = (struct dependency *)&job->request->dependencies[waiter.term];
         if (term->target_id != target_id || term->whole_array != whole_array)
             continue;
-        merge_past(&term->past, news);
+        dependency_past_merge(&term->past, news);
         add_waiter(&engine->reviews, waiter);
     }
 }
@@ -193,7 +192,7 @@ void dependencies_note_end(struct engine *engine, struct job *job, enum job_stat
         return;
     bool first_failure = past.failed && !array->past.failed;
     array->past.ended = true;
-    merge_past(&array->past, &past);
+    dependency_past_merge(&array->past, &past);
     if (!started)
         count_first_start(engine, array);
     if (--array->unfinished == 0 || first_failure)
@@ -218,7 +217,7 @@ enum outlook term_outlook(const struct engine *engine, const struct job *job, in
 {
     const struct dependency *dependency = &job->request->dependencies[term];
     if (dependency->kind == AFTER_NAMESAKES)
-        return job->namesake_link->prev ? OUTLOOK_OPEN : OUTLOOK_MET;
+        return g_sequence_iter_is_begin(job->namesake_link) ? OUTLOOK_MET : OUTLOOK_OPEN;
     struct target target = look_at(engine, dependency);
     if (dependency->kind == AFTER_START) {
         if (!target.all_started)

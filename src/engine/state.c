@@ -64,7 +64,7 @@ struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, st
         .known_footprints = footprint_table_new(),
         .arrays = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, job_array_free),
         .namesakes =
-            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_queue_free),
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_sequence_free),
         .run_names = g_string_chunk_new(256),
         .lanes = g_ptr_array_new_with_free_func(g_free),
         .footprints = g_ptr_array_new(),

@@ -38,7 +38,7 @@ struct job {
     int32_t open_dependency; /* the terms before it are settled */
     GArray *waiters;         /* NULL, or the dependency terms that name it */
     struct job_array *array;
-    GList *namesake_link;
+    GSequenceIter *namesake_link;
 };
 
 struct engine {

@@ -82,3 +82,12 @@ bool job_request_texts_equal(const struct job_request *a, const struct job_reque
     }
     return true;
 }
+
+void dependency_past_merge(struct dependency_past *past, const struct dependency_past *more)
+{
+    if (!more->ended)
+        return;
+    past->start_s = past->ended ? MAX(past->start_s, more->start_s) : more->start_s;
+    past->ended = true;
+    past->failed |= more->failed;
+}

@@ -52,6 +52,8 @@ struct dependency_past {
     int64_t start_s; /* the latest start, or cancellation, among them */
 };
 
+void dependency_past_merge(struct dependency_past *past, const struct dependency_past *more);
+
 struct dependency {
     enum dependency_kind kind;
     int64_t target_id;

@@ -138,6 +138,21 @@ static void delays_and_singletons_wait_their_turn(void **state G_GNUC_UNUSED)
     assert_decided(stage, "start 1 on n1; start 2 on n1; end 1 COMPLETED; start 3 on n1");
 }
 
+static void an_updated_singleton_keeps_its_turn(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(TWO_NODES);
+    struct dependency singleton = {AFTER_NAMESAKES};
+    struct job_request request = {
+        .user = "ada", .cpus = 1, .name = "fit", .dependencies = &singleton, .dependency_count = 1};
+    for (int i = 0; i < 3; i++)
+        submit_only(stage, request);
+    tick(stage);
+    request.time_limit_s = 50;
+    apply(stage, (struct event){EVENT_UPDATE, .job_id = 2, .request = &request});
+    finish(stage, 70, 1);
+    assert_decided(stage, "start 1 on n1; end 1 COMPLETED; start 2 on n1");
+}
+
 int run_change_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -151,6 +166,7 @@ int run_change_tests(void)
         cmocka_unit_test(a_failed_task_is_remembered_across_a_reload),
         cmocka_unit_test(one_cancellation_runs_down_a_long_chain),
         cmocka_unit_test(delays_and_singletons_wait_their_turn),
+        cmocka_unit_test(an_updated_singleton_keeps_its_turn),
     };
     return cmocka_run_group_tests_name("change", tests, NULL, NULL);
 }
