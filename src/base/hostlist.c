@@ -13,6 +13,12 @@ struct range {
     int width;
 };
 
+struct expansion {
+    GString *name;
+    GPtrArray *names;
+    guint most_names;
+};
+
 static bool take_number(const char **cursor, int64_t *number, int *width)
 {
     *width = (int)MIN(strspn(*cursor, DIGITS), MAX_DIGITS + 1);
@@ -35,12 +41,13 @@ static bool take_range(const char **cursor, struct range *range)
     return range->first <= range->last && (**cursor == ',' || **cursor == ']');
 }
 
-static bool expand(GString *name, const char *text, const char *end, GPtrArray *names,
+static bool expand(const struct expansion *expansion, const char *text, const char *end,
                    GError **error);
 
-static bool expand_brackets(GString *name, const char *cursor, const char *end, GPtrArray *names,
+static bool expand_brackets(const struct expansion *expansion, const char *cursor, const char *end,
                             GError **error)
 {
+    GString *name = expansion->name;
     const char *close = memchr(cursor, ']', end - cursor);
     size_t prefix_length = name->len;
     struct range range;
@@ -51,17 +58,18 @@ static bool expand_brackets(GString *name, const char *cursor, const char *end, 
         for (int64_t number = range.first; number <= range.last; number++) {
             g_string_truncate(name, prefix_length);
             g_string_append_printf(name, "%0*" PRId64, range.width, number);
-            if (!expand(name, close + 1, end, names, error))
+            if (!expand(expansion, close + 1, end, error))
                 return false;
         }
     } while (cursor < close);
     return true;
 }
 
-/* Adds every name that begins with `name` and goes on as [text, end) says. */
-static bool expand(GString *name, const char *text, const char *end, GPtrArray *names,
+/* Adds every name that begins with the name so far and goes on as [text, end) says. */
+static bool expand(const struct expansion *expansion, const char *text, const char *end,
                    GError **error)
 {
+    GString *name = expansion->name;
     for (; text < end && *text != '['; text++) {
         if (!g_ascii_isalnum(*text) && !strchr("-_.", *text))
             return failure(error, "a name holds only letters, digits, `-`, `_` and `.`");
@@ -70,12 +78,12 @@ static bool expand(GString *name, const char *text, const char *end, GPtrArray *
     if (name->len > MAX_NAME_LENGTH)
         return failure(error, "a name is over %d characters", MAX_NAME_LENGTH);
     if (text < end)
-        return expand_brackets(name, text, end, names, error);
+        return expand_brackets(expansion, text, end, error);
     if (name->len == 0)
         return failure(error, "a name is empty");
-    if (names->len == HOSTLIST_MAX_NAMES)
-        return failure(error, "it has over %d names", HOSTLIST_MAX_NAMES);
-    g_ptr_array_add(names, g_strdup(name->str));
+    if (expansion->names->len == expansion->most_names)
+        return failure(error, "it has over %u names", expansion->most_names);
+    g_ptr_array_add(expansion->names, g_strdup(name->str));
     return true;
 }
 
@@ -86,7 +94,7 @@ static const char *item_end(const char *item)
     return item;
 }
 
-GPtrArray *hostlist_expand(const char *list, GError **error)
+GPtrArray *hostlist_expand_up_to(const char *list, guint most_names, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) name = g_string_new(NULL);
@@ -94,13 +102,19 @@ GPtrArray *hostlist_expand(const char *list, GError **error)
     do {
         item += strspn(item, " ");
         const char *end = item_end(item);
-        if (!expand(g_string_truncate(name, 0), item, end, names, error)) {
+        g_string_truncate(name, 0);
+        if (!expand(&(struct expansion){name, names, most_names}, item, end, error)) {
             g_prefix_error(error, "`%.80s` is not a host list: ", list);
             return NULL;
         }
         item = end;
     } while (*item++);
     return g_steal_pointer(&names);
+}
+
+GPtrArray *hostlist_expand(const char *list, GError **error)
+{
+    return hostlist_expand_up_to(list, HOSTLIST_MAX_NAMES, error);
 }
 
 /* Where the name's closing number begins; its end if it has none that a range can hold. */

@@ -7,6 +7,8 @@
 
 /* The names in order, in an array that owns them; NULL on error. */
 GPtrArray *hostlist_expand(const char *list, GError **error);
+/* The same, where a longer list is an error. */
+GPtrArray *hostlist_expand_up_to(const char *list, guint most_names, GError **error);
 
 /* Appends the shortest list that keeps the names' order. */
 void hostlist_append(GString *out, const char *const *names, size_t count);

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* Room in a host list for names that are repeated, or wrong and to be pointed out. */
+#define SPARE_HOST_NAMES 1000
+
 struct partition partition_default(const char *name)
 {
     return (struct partition){.name = name,
@@ -133,7 +136,9 @@ struct bitset *policy_node_set(const struct policy *policy, const char *list, GE
             bitset_put(set, node, true);
         return g_steal_pointer(&set);
     }
-    g_autoptr(GPtrArray) names = hostlist_expand(list, error);
+    /* A few characters can stand for a million names, and any user may send them. */
+    g_autoptr(GPtrArray) names =
+        hostlist_expand_up_to(list, policy->node_count + SPARE_HOST_NAMES, error);
     if (!names)
         return NULL;
     for (guint i = 0; i < names->len; i++) {

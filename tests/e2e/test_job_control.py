@@ -191,3 +191,11 @@ def test_logs_of_errors_and_of_what_is_no_file(scheduler):
     scheduler.wait(job)
     assert scheduler.run("logs", "--stderr", job).stdout == "oh\n"
     assert "not a file" in scheduler.refusal("logs", job)
+
+
+def test_a_host_list_far_longer_than_the_cluster_is_not_spelt_out(idle_scheduler):
+    scheduler = idle_scheduler.start("nodes: [{names: 'n[10-12]', cores: 1}]")
+    ones = "[" + ",".join("1" * 100) + "]"
+    assert "over 1003 names" in scheduler.refusal("submit", "-x", f"n{ones}{ones}", "--", "true")
+    assert "no node `n13`" in scheduler.refusal("submit", "-x", "n[10-99]", "--", "true")
+    assert scheduler.wait(scheduler.submit("-x", "n[10,10,11]", "--", "true")) == 0
