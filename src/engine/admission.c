@@ -32,10 +32,8 @@ static bool choose_account(const struct application *job)
         who->account = asked ? asked : who->user;
         return true;
     }
-    const struct account *account = policy_account(policy, asked);
-    for (int32_t i = 0; !asked && !account && i < policy->account_count; i++)
-        if (account_admits(&policy->accounts[i], who))
-            account = &policy->accounts[i];
+    const struct account *account =
+        asked ? policy_account(policy, asked) : default_account(policy, who);
     if (!account && !asked)
         return refuse(job->refusal, "InvalidAccount",
                       "user `%s` belongs to no account; ask an operator for one", who->user);

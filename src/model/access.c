@@ -97,6 +97,14 @@ bool account_admits(const struct account *account, const struct identity *who)
            has_any_group(account->groups, who->groups);
 }
 
+const struct account *default_account(const struct policy *policy, const struct identity *who)
+{
+    for (int32_t i = 0; i < policy->account_count; i++)
+        if (account_admits(&policy->accounts[i], who))
+            return &policy->accounts[i];
+    return NULL;
+}
+
 bool qos_is_open_to(const struct policy *policy, const struct qos *qos, const struct identity *who)
 {
     return !selector_is_given(&qos->allow) || selector_matches_any(policy, &qos->allow, who);

@@ -25,6 +25,8 @@ bool account_is_within(const struct policy *policy, const char *account, const c
 bool account_has_coordinator(const struct policy *policy, const char *account, const char *user);
 const struct member *account_member(const struct account *account, const char *user);
 bool account_admits(const struct account *account, const struct identity *who);
+/* The first of the policy's accounts that admits them, or NULL. */
+const struct account *default_account(const struct policy *policy, const struct identity *who);
 
 /* Whether one of `names` is this partition or routes to it. */
 bool partition_is_among(const struct policy *policy, const char *partition, name_list names);

@@ -51,10 +51,9 @@ static struct quote price_leniently(const struct pricing *pricing, struct job_re
     struct quote quote;
     /* The account, and the QOS that comes with it, are often clear even so. */
     struct identity who = {.user = request.user, .groups = request.groups};
-    for (int32_t i = 0; !request.account && i < policy->account_count; i++)
-        if (account_admits(&policy->accounts[i], &who))
-            request.account = policy->accounts[i].name;
-    const struct account *account = policy_account(policy, request.account);
+    const struct account *account =
+        request.account ? policy_account(policy, request.account) : default_account(policy, &who);
+    request.account = account ? account->name : request.account;
     if (!policy_qos(policy, request.qos))
         request.qos = account ? account->default_qos : NULL;
     if (!policy_partition(policy, request.partition))
