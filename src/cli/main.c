@@ -72,11 +72,22 @@ static int run(int argc, char **argv)
     return command->run(argc - 1, argv + 1);
 }
 
+/* `mete --state DIR queue` is `METE_STATE=DIR mete queue`. Returns how many words that took. */
+static int take_leading_state(int argc, char **argv)
+{
+    bool is_joined = argc > 1 && g_str_has_prefix(argv[1], "--state=");
+    if (!is_joined && (argc < 3 || strcmp(argv[1], "--state") != 0))
+        return 0;
+    g_setenv("METE_STATE", is_joined ? strchr(argv[1], '=') + 1 : argv[2], true);
+    return is_joined ? 1 : 2;
+}
+
 int main(int argc, char **argv)
 {
     /* Only the character set follows the locale, so that numbers read and print alike anywhere. */
     setlocale(LC_CTYPE, "");
-    int status = run(argc, argv);
+    int taken = take_leading_state(argc, argv);
+    int status = run(argc - taken, argv + taken);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         command_warn("cannot write the output: %s", g_strerror(errno));
         return status ? status : ERROR_FAILED;

@@ -150,3 +150,10 @@ def test_the_demo_runs_and_cleans_up(tmp_path):
     output = subprocess.check_output([ROOT / "scripts/demo", METE], env=environment, text=True)
     assert all(word in output for word in ("RUNNING", "PENDING", "FAIRSHARE", "collide ran"))
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_state_directory_may_be_named_before_the_command(scheduler):
+    elsewhere = {"METE_STATE": str(scheduler.work / "none")}
+    for option in (["--state", scheduler.state], [f"--state={scheduler.state}"]):
+        assert scheduler.json(*option, "nodes", env=elsewhere)[0]["name"] == "box"
+    assert "Usage" in scheduler.refusal("--state", scheduler.state, status=2)
