@@ -52,6 +52,9 @@ static bool open_parts(struct scheduler *scheduler, struct event_base *loop,
         local_backend_new(loop, options->state_dir, processes_ended, scheduler, error);
     if (scheduler->backend && scheduler->backend->notice)
         g_ptr_array_add(scheduler->notices, g_strdup(scheduler->backend->notice));
+    char *access_notice = state_dir_access_notice(options->state_dir);
+    if (access_notice)
+        g_ptr_array_add(scheduler->notices, access_notice);
     return scheduler->backend != NULL;
 }
 

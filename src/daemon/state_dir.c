@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -81,6 +82,20 @@ static bool make_directory(const char *state_dir, GError **error)
     if ((status.st_mode & needed) != needed && chmod(state_dir, status.st_mode | needed) != 0)
         return failure(error, "cannot set the mode of %s: %s", state_dir, g_strerror(errno));
     return check_own_files(state_dir, error);
+}
+
+char *state_dir_access_notice(const char *state_dir)
+{
+    g_autofree char *path = geteuid() == 0 ? realpath(state_dir, NULL) : NULL;
+    for (; path && *path; *strrchr(path, '/') = '\0') {
+        struct stat status;
+        if (stat(path, &status) == 0 && !(status.st_mode & (S_IXGRP | S_IXOTH)))
+            return g_strdup_printf(
+                "other users cannot reach this scheduler, as %s is closed to them; "
+                "to serve everyone, use --state " STATE_SYSTEM_DIR " or `chmod go+x` it",
+                path);
+    }
+    return NULL;
 }
 
 static bool take_lock(int descriptor, const char *state_dir, GError **error)

@@ -15,6 +15,10 @@
  * runs there, else the user's own. Free with g_free. */
 char *state_dir_find(const char *option);
 
+/* What to tell root if other users cannot get through to the directory, else NULL. Free with
+ * g_free. */
+char *state_dir_access_notice(const char *state_dir);
+
 /* Creates the directory if need be, and takes the lock that keeps a second scheduler out. Returns
  * the descriptor that holds the lock, or -1. */
 int state_dir_claim(const char *state_dir, GError **error);

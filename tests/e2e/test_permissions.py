@@ -125,3 +125,13 @@ def test_an_ordinary_users_scheduler_serves_that_user_alone(idle_scheduler, user
     assert "owner alone" in scheduler.refusal("queue", user=users[1])
     assert "alone" in scheduler.refusal("submit", "--wrap", "true", user="root")
     scheduler.run("drain", "box")
+
+
+def test_root_is_told_when_other_users_cannot_reach_its_scheduler(idle_scheduler, users):
+    idle_scheduler.state.mkdir(mode=0o700)
+    (idle_scheduler.state / "notes").touch()
+    assert f"{idle_scheduler.state.resolve()} is closed" in idle_scheduler.run("start").stderr
+    idle_scheduler.stop()
+    idle_scheduler.state.chmod(0o711)
+    assert "is closed" not in idle_scheduler.run("start").stderr
+    assert idle_scheduler.json("queue", user=users[0]) == []
