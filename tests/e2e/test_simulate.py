@@ -205,3 +205,34 @@ def test_bad_options(tmp_path, options, status, words):
     jobs = write(tmp_path, "jobs.csv", "submit,cpus,runtime\n0,1,1\n")
     assert words in mete("simulate", *options, jobs.name, cwd=tmp_path, status=status).stderr
     assert jobs.read_text() == "submit,cpus,runtime\n0,1,1\n"
+
+
+def test_dependencies_on_arrays_are_as_in_the_live_scheduler(tmp_path):
+    jobs = """id,submit,cpus,runtime,state,dependency
+        7_0,0,1,10,,
+        7_1,0,1,20,FAILED,
+        7_2,0,1,30,,
+        6_0,0,1,1,,
+        6_1,0,1,0,CANCELLED,
+        8_0,0,1,1,,aftercorr:7
+        8_1,0,1,1,,aftercorr:7
+        8_2,0,1,1,,aftercorr:7
+        8_3,0,1,1,,aftercorr:7
+        all,0,1,1,,afterany:7
+        ok,0,1,1,,afterok:7
+        late,99,1,1,,afternotok:7
+        skipped,99,1,1,,afterok:6
+        lone_0,200,1,1,,aftercorr:late
+    """
+    rows = schedule(*inputs(tmp_path, NODE, jobs))
+    assert {row["id"]: row["start"] or row["state"] for row in rows if row["id"] > "8"} == {
+        "8_0": "10",
+        "8_1": "CANCELLED",
+        "8_2": "30",
+        "8_3": "REFUSED",
+        "all": "30",
+        "ok": "CANCELLED",
+        "late": "99",
+        "skipped": "CANCELLED",
+        "lone_0": "200",
+    }
