@@ -228,6 +228,8 @@ json_t *job_files_json(struct store *store, const struct stored_job *job, GError
         g_autofree char *escaped = path ? g_strescape(path, NULL) : NULL;
         put(json, stream == STREAM_OUTPUT ? "output" : "error", json_text(escaped));
     }
+    put(json, "uid", json_integer(job->uid));
+    put(json, "detail", json_text(run ? run->detail : NULL));
     return json;
 }
 

@@ -19,5 +19,6 @@ json_t *array_json(int64_t array_id, json_t *tasks);
 /* The status that `mete wait` gives for a job that has ended. */
 int job_exit_status(struct store *store, const struct stored_job *job);
 
-/* {output, error}, escaped with g_strescape as paths need not be UTF-8. NULL on error. */
+/* {output, error, uid, detail}. The paths are escaped with g_strescape, as they need not be UTF-8.
+ * NULL on error. */
 json_t *job_files_json(struct store *store, const struct stored_job *job, GError **error);

@@ -135,3 +135,15 @@ def test_root_is_told_when_other_users_cannot_reach_its_scheduler(idle_scheduler
     idle_scheduler.state.chmod(0o711)
     assert "is closed" not in idle_scheduler.run("start").stderr
     assert idle_scheduler.json("queue", user=users[0]) == []
+
+
+def test_an_operator_is_not_led_to_print_a_file_that_is_not_the_jobs(shared, users):
+    private = shared.work / "private"
+    private.write_text("secret")
+    private.chmod(0o600)
+    link = f"ln -sf {private} out"
+    linked = shared.submit("-o", "out", "--wrap", link, user=users[0])
+    named = shared.submit("-o", private, "--", "true", user=users[0])
+    shared.wait(linked, named)
+    for job in (linked, named):
+        assert shared.run("logs", job, status=1).stdout == ""

@@ -1,3 +1,4 @@
+#include "backend/spawn.h"
 #include "cli/job_client.h"
 #include "cli/output.h"
 #include "daemon/state_dir.h"
@@ -20,28 +21,39 @@ struct viewing {
     bool has_headings;
 };
 
+/* The job's user chose the path. It may be a pipe, whose writer would die once we had opened and
+ * closed it, a device that never ends, or a secret for an operator to print unawares. */
+static bool check_file(const char *path, const struct stat *status, uid_t job_uid, GError **error)
+{
+    if (!S_ISREG(status->st_mode))
+        return failure(error, "the job's output goes to %s, which is not a file", path);
+    return job_uid == geteuid() || job_uid == status->st_uid ||
+           failure(error, "%s is not shown, as it does not belong to the job's user", path);
+}
+
 /* Prints the file from *offset on. It is opened anew each time, as a requeued job starts it again.
  */
-static bool print_rest(const char *path, bool must_exist, off_t *offset, GError **error)
+static bool print_rest(const char *path, const json_t *job, off_t *offset, GError **error)
 {
-    /* The job's owner chose the path, so it may be a pipe or a device that never ends. */
-    int file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (file < 0)
-        return (errno == ENOENT && !must_exist) ||
-               failure(error, "cannot read %s: %s", path, g_strerror(errno));
+    uid_t job_uid = (uid_t)json_integer_at(job, "uid");
     struct stat status;
-    bool is_file = fstat(file, &status) == 0 && S_ISREG(status.st_mode);
-    if (is_file && status.st_size < *offset)
+    if (stat(path, &status) == 0 && !check_file(path, &status, job_uid, error))
+        return false;
+    g_auto(Descriptor) file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    if (file < 0 || fstat(file, &status) != 0)
+        return (errno == ENOENT && !json_flag_at(job, "has_ended")) ||
+               failure(error, "cannot read %s: %s", path, g_strerror(errno));
+    /* Again, as the path may have been pointed elsewhere meanwhile. */
+    if (!check_file(path, &status, job_uid, error))
+        return false;
+    if (status.st_size < *offset)
         *offset = 0;
     char chunk[CHUNK_BYTES];
     ssize_t size = 0;
-    while (is_file && !ferror(stdout) && (size = pread(file, chunk, sizeof chunk, *offset)) > 0)
+    while (!ferror(stdout) && (size = pread(file, chunk, sizeof chunk, *offset)) > 0)
         *offset += (off_t)fwrite(chunk, 1, (size_t)size, stdout);
     int cause = errno;
-    close(file);
     fflush(stdout);
-    if (!is_file)
-        return failure(error, "the job's output goes to %s, which is not a file", path);
     return size >= 0 || failure(error, "cannot read %s: %s", path, g_strerror(cause));
 }
 
@@ -60,7 +72,10 @@ static bool print_new_output(const struct viewing *viewing, const json_t *job, o
                failure(error, "job %s has not started; `mete logs -f %s` waits for it", label,
                        label);
     g_autofree char *path = g_strcompress(escaped);
-    return print_rest(path, has_ended, offset, error);
+    bool printed = print_rest(path, job, offset, error);
+    if (has_ended && json_text_at(job, "detail"))
+        command_warn("job %s: %s", label, json_text_at(job, "detail"));
+    return printed;
 }
 
 static bool print_output(const struct viewing *viewing, const char *id, json_t *first_answer,
