@@ -63,7 +63,10 @@ int jobs_change(const char *state, const char *request, const char *const *ids, 
         g_autoptr(Json) reply = client_call(state, request, json_incref(kept), &error);
         if (!reply)
             return command_report(error);
-        ids += CLAMP(json_integer_at(reply, "done"), 1, (int64_t)json_array_size(batch));
+        int64_t resume = json_integer_at(reply, "resume");
+        ids +=
+            CLAMP(json_integer_at(reply, "done"), resume ? 0 : 1, (int64_t)json_array_size(batch));
+        json_object_set_new(kept, "resume", json_integer(resume));
         warn_of_each(json_object_get(reply, "notes"));
         warn_of_each(json_object_get(reply, "problems"));
         status = MAX(status, (int)json_integer_at(reply, "status"));

@@ -1,6 +1,7 @@
 /* Changes to jobs: `cancel`, `signal`, `hold`, `release`, `requeue` and `update`. Each takes
  * {jobs}, a list of ids, and goes on past those that it cannot change. The reply is {problems,
- * notes, status, done}. */
+ * notes, status, done, resume}: `done` ids are finished with, and the rest are for another request,
+ * with `resume` as {resume} if the next is an array that has been changed in part. */
 #include "daemon/handlers.h"
 #include "daemon/job_ids.h"
 #include "daemon/job_update.h"
@@ -9,11 +10,14 @@
 
 #include <signal.h>
 
+#define PIECE_TASKS 1000
+
 struct change {
     bool (*apply)(struct request *request, const struct stored_job *job, GError **error);
     unsigned states;      /* a bit for each that it applies to; ENDED for all final ones */
     bool is_moot_at_end;  /* a job that has ended is then no problem */
     const char *only_for; /* completes "only a job that ..." */
+    bool goes_in_pieces;  /* not a change that must keep every task from starting */
 };
 
 enum {
@@ -34,16 +38,23 @@ static void add_line(json_t *reply, const char *list, const char *text)
     json_array_append_new(json_object_get(reply, list), json_text(text));
 }
 
-/* In an array it passes over the tasks that the change is not for, and stops at a failure. */
+/* In an array it passes over the tasks that the change is not for, and stops at a failure.
+ * It begins at the position *resume, and leaves there where to go on from, or 0. */
 static bool change_selection(struct request *request, const struct change *change, const char *text,
-                             json_t *reply, GError **error)
+                             size_t *resume, json_t *reply, GError **error)
 {
+    size_t first = *resume;
+    *resume = 0;
     g_autoptr(JobSelection) selection = job_selection_new(request->store, text, error);
     if (!selection)
         return false;
-    bool any_applied = false;
+    unsigned applied = 0;
     enum job_state other_state = JOB_PENDING;
-    for (unsigned i = 0; i < selection->ids->len; i++) {
+    for (size_t i = first; i < selection->ids->len; i++) {
+        if (change->goes_in_pieces && applied == PIECE_TASKS) {
+            *resume = i;
+            break;
+        }
         g_autoptr(StoredJob) job = job_store_get(request->store, job_selection_id(selection, i));
         if (!job)
             continue;
@@ -56,9 +67,9 @@ static bool change_selection(struct request *request, const struct change *chang
             g_prefix_error(error, "job %s: ", stored_job_label(job).text);
             return false;
         }
-        any_applied = true;
+        applied++;
     }
-    if (any_applied)
+    if (applied || first)
         return true;
     if (!change->is_moot_at_end)
         return failure(error, "job %s is %s; only a job that %s", text, job_state_name(other_state),
@@ -75,14 +86,19 @@ static json_t *change_jobs(struct request *request, const struct change *change)
     json_t *reply = json_pack("{s[] s[] si}", "problems", "notes", "status", 0);
     int64_t deadline_us = g_get_monotonic_time() + USER_ALLOWANCE_US;
     size_t done = 0;
+    size_t resume = (size_t)json_integer_at(request->arguments, "resume");
     while (done < json_array_size(texts) && (done == 0 || g_get_monotonic_time() < deadline_us)) {
         g_autoptr(GError) problem = NULL;
-        const char *text = json_string_value(json_array_get(texts, done++));
-        if (!change_selection(request, change, text, reply, &problem)) {
+        const char *text = json_string_value(json_array_get(texts, done));
+        if (!change_selection(request, change, text, &resume, reply, &problem)) {
             add_line(reply, "problems", problem->message);
             json_object_set_new(reply, "status", json_integer(problem->code));
         }
+        if (resume)
+            break;
+        done++;
     }
+    json_object_set_new(reply, "resume", json_integer((json_int_t)resume));
     json_object_set_new(reply, "done", json_integer((json_int_t)done));
     return reply;
 }
@@ -149,7 +165,7 @@ static json_t *hold(struct request *request, GError **error G_GNUC_UNUSED)
 static json_t *release(struct request *request, GError **error G_GNUC_UNUSED)
 {
     return change_jobs(request,
-                       &(struct change){release_job, WAITS, false, "waits can be released"});
+                       &(struct change){release_job, WAITS, false, "waits can be released", true});
 }
 
 static json_t *requeue(struct request *request, GError **error G_GNUC_UNUSED)
@@ -159,7 +175,8 @@ static json_t *requeue(struct request *request, GError **error G_GNUC_UNUSED)
 
 static json_t *update(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    return change_jobs(request, &(struct change){job_update, WAITS, false, "waits can be updated"});
+    return change_jobs(request,
+                       &(struct change){job_update, WAITS, false, "waits can be updated", true});
 }
 
 /* A signal changes nothing that is stored, so it still reaches a job that is filling the disk. */

@@ -18,7 +18,7 @@ struct job_selection *job_selection_new(struct store *store, const char *text, G
 void job_selection_free(struct job_selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobSelection, job_selection_free)
 
-static inline int64_t job_selection_id(const struct job_selection *selection, unsigned index)
+static inline int64_t job_selection_id(const struct job_selection *selection, size_t index)
 {
     return g_array_index(selection->ids, int64_t, index);
 }

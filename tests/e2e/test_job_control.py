@@ -1,6 +1,7 @@
 """Waiting for, changing and listing jobs; arrays and dependencies."""
 
 import json
+import os
 import signal
 
 import pytest
@@ -199,3 +200,26 @@ def test_a_host_list_far_longer_than_the_cluster_is_not_spelt_out(idle_scheduler
     assert "over 1003 names" in scheduler.refusal("submit", "-x", f"n{ones}{ones}", "--", "true")
     assert "no node `n13`" in scheduler.refusal("submit", "-x", "n[10-99]", "--", "true")
     assert scheduler.wait(scheduler.submit("-x", "n[10,10,11]", "--", "true")) == 0
+
+
+def test_logs_say_why_a_job_could_not_start(scheduler):
+    job = scheduler.submit("-o", "nowhere/out", "--", "true")
+    scheduler.wait(job)
+    assert "could not start: cannot write its output" in scheduler.refusal("logs", job)
+
+
+def test_logs_leave_a_job_that_writes_to_a_pipe_alone(scheduler):
+    os.mkfifo(scheduler.work / "pipe")
+    job = scheduler.submit("-o", "pipe", "--wrap", "echo hi")
+    scheduler.await_state(job, "RUNNING")
+    assert "not a file" in scheduler.refusal("logs", job)
+    assert scheduler.show(job)["state"] == "RUNNING"
+    assert (scheduler.work / "pipe").read_text() == "hi\n"
+
+
+def test_a_large_array_is_updated_in_pieces_to_its_last_task(scheduler):
+    array = scheduler.submit("--hold", "--array", "1-2500", "--", "true")
+    lone = scheduler.submit("--hold", "--", "true")
+    scheduler.run("cancel", f"{array}_[2001-2499]")
+    scheduler.run("update", lone, f"{array}_[1-2499]", lone, array, "-t", 7)
+    assert [job["time_limit_s"] for job in scheduler.json("queue")] == [420] * 2002
