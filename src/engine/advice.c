@@ -9,6 +9,7 @@
 #define MOST_OTHER_PLACES 6
 /* A start that is sooner by less than this is not worth a change. */
 #define LEAST_GAIN_S (5 * MINUTE_S)
+#define TIME_TO_ACT_S 30
 
 struct adviser {
     struct engine *engine;
@@ -21,7 +22,7 @@ struct adviser {
 /* Sets one thing in a request. */
 typedef void setter(struct job_request *request, int64_t value);
 
-/* Round limits are easier to take in, and leave some slack for the time it takes to act on them. */
+/* Round limits are easier to take in. */
 static const int64_t round_limits_min[] = {0,    1,    2,    5,    10,   15,    20,    30,   45,
                                            60,   90,   120,  180,  240,  360,   480,   720,  960,
                                            1440, 2160, 2880, 4320, 7200, 10080, 20160, 43200};
@@ -80,16 +81,28 @@ static void add(const struct adviser *adviser, const char *change, int64_t start
                             duration_format_brief(start_s - adviser->engine->now_s).text));
 }
 
+static bool starts_now_with_limit(const struct adviser *adviser, int64_t limit_s)
+{
+    struct job_request request = adviser->request;
+    request.time_limit_s = limit_s;
+    return starts_now(adviser, &request);
+}
+
 static void try_shorter_limit(const struct adviser *adviser)
 {
     int64_t too_long = 1;
     while (too_long < (int64_t)G_N_ELEMENTS(round_limits_min) &&
            round_limits_min[too_long] * MINUTE_S < adviser->request.time_limit_s)
         too_long++;
-    int64_t best_s =
-        round_limits_min[most_that_starts_now(adviser, set_round_limit, 1, too_long)] * MINUTE_S;
-    if (best_s == 0)
+    int64_t best = most_that_starts_now(adviser, set_round_limit, 1, too_long);
+    if (best == 0)
         return;
+    int64_t best_s = round_limits_min[best] * MINUTE_S;
+    int64_t next_best_s = round_limits_min[best - 1] * MINUTE_S;
+    /* A limit that only just fits a gap no longer does by the time that the user has set it. */
+    if (next_best_s && !starts_now_with_limit(adviser, best_s + TIME_TO_ACT_S) &&
+        starts_now_with_limit(adviser, next_best_s))
+        best_s = next_best_s;
     g_autofree char *change = g_strdup_printf("With a limit of %s", duration_format(best_s).text);
     add(adviser, change, adviser->engine->now_s);
 }

@@ -52,7 +52,19 @@ static void the_reservation_in_the_way_is_named(void **state G_GNUC_UNUSED)
                      "`repair` holds 4 CPUs from 1970-01-01T02:00:00 until 1970-01-01T02:30:00");
     g_autoptr(GPtrArray) advice = engine_advise(stage->engine, 1);
     assert_int_equal(advice->len, 1);
-    assert_string_equal(advice->pdata[0], "With a limit of 2h it would start now.");
+    assert_string_equal(advice->pdata[0], "With a limit of 1h30m it would start now.");
+}
+
+static void advice_still_holds_a_little_later(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage =
+        stage_new(ONE_NODE "reservations: {repair: {start: 7230, end: 9000, nodes: n1}}");
+    submit(stage, .cpus = 1, .time_limit_s = 3 * HOUR_S);
+    g_autoptr(GPtrArray) with_slack = engine_advise(stage->engine, 1);
+    assert_string_equal(with_slack->pdata[0], "With a limit of 2h it would start now.");
+    wait_until(stage, 1);
+    g_autoptr(GPtrArray) without = engine_advise(stage->engine, 1);
+    assert_string_equal(without->pdata[0], "With a limit of 1h30m it would start now.");
 }
 
 static void the_jobs_ahead_come_with_the_terms_that_put_them_there(void **state G_GNUC_UNUSED)
@@ -99,6 +111,7 @@ int run_explanation_tests(void)
         cmocka_unit_test(a_limit_is_named_with_its_figures_and_the_jobs_that_fill_it),
         cmocka_unit_test(missing_funds_are_counted),
         cmocka_unit_test(the_reservation_in_the_way_is_named),
+        cmocka_unit_test(advice_still_holds_a_little_later),
         cmocka_unit_test(the_jobs_ahead_come_with_the_terms_that_put_them_there),
         cmocka_unit_test(an_overtaken_job_gets_a_new_estimate),
         cmocka_unit_test(estimates_reach_through_dependencies_but_not_holds),
