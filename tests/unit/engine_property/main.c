@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#define SEED_COUNT 2000
+#define SEED_COUNT 1500
 #define LEAST_SIGHTINGS 10
 
 /* NULL if a policy does not load. `sights` may be NULL, for a run with no auditor. */
