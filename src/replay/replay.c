@@ -285,8 +285,10 @@ static bool run_to_the_end(struct replay *replay, GError **error)
     while (now_s < TIME_NEVER) {
         if (!run_instant(replay, now_s, error))
             return false;
-        int64_t wake_s =
-            replay->over < replay->arrived ? engine_wake_s(replay->engine) : TIME_NEVER;
+        /* With no job about, the next arrival catches up; after the last, idle time is still due.
+         */
+        bool between_jobs = replay->over == replay->arrived && next_arrival_s(replay) < TIME_NEVER;
+        int64_t wake_s = between_jobs ? TIME_NEVER : engine_wake_s(replay->engine);
         int64_t ending_s = next_ending_s(replay);
         now_s = MIN(MIN(ending_s, next_arrival_s(replay)), MAX(wake_s, now_s + 1));
     }

@@ -236,3 +236,13 @@ def test_dependencies_on_arrays_are_as_in_the_live_scheduler(tmp_path):
         "skipped": "CANCELLED",
         "lone_0": "200",
     }
+
+
+@pytest.mark.parametrize("when", ["start: 3600, end: 7200", "from: '01:00', until: '02:00'"])
+def test_the_reservation_in_which_a_replay_ends_is_charged_for_idle_time(tmp_path, when):
+    rule = f"{{{when}, cpus: 2, allow: {{users: [ada]}}, charge_idle_to: weather}}"
+    policy = NODE + f"timezone: UTC\nreservations: {{night: {rule}}}\n"
+    jobs = "user,submit,cpus,runtime,time_limit\nada,3600,1,1800,1800\n"
+    summary = mete_json("simulate", *inputs(tmp_path, policy, jobs))
+    balances = {account["account"]: account["balance"] for account in summary["accounts"]}
+    assert (balances, summary["span_s"]) == ({"ada": 0, "weather": -1.5}, 1800)
