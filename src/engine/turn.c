@@ -164,8 +164,10 @@ static enum outcome use_booking(struct engine *engine, struct job *job, struct c
 {
     const struct demand *demand = &job->cohort->terms.demand;
     bool due = old->from_s <= engine->now_s;
-    /* The jobs that hold it back can stop it starting early, but not on time. */
-    enum obstacle_kind hindrance = due ? OBSTACLE_NONE : held_back_by(engine, job);
+    /* The jobs that hold it back can stop it starting early, but not on time. Nor on an empty
+     * machine, where they may be waiting for this very booking. */
+    bool goes_first = due || engine->running->len == 0;
+    enum obstacle_kind hindrance = goes_first ? OBSTACLE_NONE : held_back_by(engine, job);
     if (hindrance != OBSTACLE_NONE && planner_claim_holds(engine->planner, demand, old)) {
         struct attempt beside_them = {demand, engine->now_s, walk_barred_nodes(engine)};
         enum outcome early =
