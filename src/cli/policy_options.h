@@ -16,6 +16,7 @@ typedef struct job_file_flags {
     char *columns;
     GStrv mappings;
     char *date_order;
+    char *decimal_mark;
     gboolean strict;
 } JobFileFlags;
 
@@ -29,6 +30,8 @@ typedef struct job_file_flags {
      "Read a job file's column as one of mete's; may be repeated", "OURS=THEIRS"},                 \
     {"date-order", 0, 0, G_OPTION_ARG_FILENAME, &(flags)->date_order,                              \
      "How to read a date such as 01/02/2026", "dmy|mdy"},                                          \
+    {"decimal-mark", 0, 0, G_OPTION_ARG_FILENAME, &(flags)->decimal_mark,                          \
+     "How to read a number such as 1.234", "point|comma"},                                         \
     {"strict", 0, 0, G_OPTION_ARG_NONE, &(flags)->strict, "Stop at a malformed row", NULL}
 // clang-format on
 
@@ -38,12 +41,13 @@ static inline void job_file_flags_clear(struct job_file_flags *flags)
     g_free(flags->columns);
     g_strfreev(flags->mappings);
     g_free(flags->date_order);
+    g_free(flags->decimal_mark);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobFileFlags, job_file_flags_clear)
 
 static inline bool job_file_flags_given(const struct job_file_flags *flags)
 {
-    return flags->timezone || flags->columns || flags->mappings || flags->date_order ||
+    return flags->timezone || flags->columns || flags->mappings || flags->date_order || flags->decimal_mark ||
            flags->strict;
 }
 
@@ -54,6 +58,7 @@ static inline struct job_file_options job_file_options_from(const struct job_fil
                                      .columns = flags->columns,
                                      .mappings = (name_list)flags->mappings,
                                      .date_order = flags->date_order,
-                                     .strict = flags->strict,
+                                     .decimal_mark = flags->decimal_mark,
+.strict = flags->strict,
                                      .warn = command_warn};
 }

@@ -21,12 +21,32 @@ static const char *missing_from(const struct job_record *record, enum workload_u
     return dated ? NULL : "`submit`, `start` and `end` are all empty";
 }
 
+/* Of an SWF job only the size, the times and the owner count, and it must have taken time. */
+static void keep_to_swf_rules(struct job_record *record)
+{
+    record->groups = record->qos = record->partition = NULL;
+    record->memory_mib = record->allocated_memory_mib = 0;
+    if (record->runtime_s == 0)
+        record->runtime_s = TIME_NONE;
+}
+
+static void take_allocation_for_request(struct job_record *record)
+{
+    record->gpus = record->allocated_gpus;
+    record->nodes = record->allocated_nodes;
+    record->memory_mib = record->allocated_memory_mib;
+}
+
 static bool read_records(struct workload *workload, struct job_reader *reader,
                          enum workload_use use, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     struct job_record record;
     while (job_reader_next(reader, &record, &cause)) {
+        if (record.from_swf)
+            keep_to_swf_rules(&record);
+        if (use == WORKLOAD_AS_HISTORY)
+            take_allocation_for_request(&record);
         const char *missing = missing_from(&record, use);
         /* In SWF -1 is a proper way to say "unknown". */
         if (!job_record_ran(&record) || (missing && record.from_swf)) {

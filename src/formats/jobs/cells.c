@@ -4,77 +4,145 @@
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 
-struct cells cells_new(char delimiter)
+struct cells cells_new(const char *delimiter, bool quoting)
 {
-    return (struct cells){.delimiter = delimiter,
-                          .text = g_string_new(NULL),
-                          .starts = g_array_new(false, false, sizeof(size_t))};
+    struct cells cells = {.quoting = quoting, .text = g_string_new(NULL)};
+    g_strlcpy(cells.delimiter, delimiter, sizeof cells.delimiter);
+    return cells;
 }
 
 void cells_release(struct cells *cells)
 {
     g_string_free(cells->text, true);
-    g_array_unref(cells->starts);
+    g_free(cells->spans);
 }
 
-static size_t blank_length(const char *text, char delimiter)
+void cells_clear(struct cells *cells)
 {
-    if (*text == ' ' || *text == '\r' || (*text == '\t' && delimiter != '\t'))
+    g_string_truncate(cells->text, 0);
+    cells->count = 0;
+    cells->open_quote = cells->stray_text = cells->had_quotes = false;
+}
+
+void cells_add_span(struct cells *cells, size_t start, size_t end)
+{
+    if (cells->count == cells->capacity) {
+        cells->capacity = MAX(64, 2 * cells->capacity);
+        cells->spans = g_renew(struct span, cells->spans, cells->capacity);
+    }
+    cells->spans[cells->count++] = (struct span){(uint32_t)start, (uint32_t)end};
+}
+
+/* The length of a blank that begins here; or, with `step` -1, that ends here. */
+static size_t blank_length(const char *text, size_t room, int step)
+{
+    if (room == 0)
+        return 0;
+    if (*text == ' ' || *text == '\r' || *text == '\t')
         return 1;
-    return text[0] == NO_BREAK_SPACE[0] && text[1] == NO_BREAK_SPACE[1] ? 2 : 0;
+    const char *first = step < 0 ? text - 1 : text;
+    return room > 1 && first[0] == NO_BREAK_SPACE[0] && first[1] == NO_BREAK_SPACE[1] ? 2 : 0;
 }
 
-static const char *skip_blanks(const char *text, char delimiter)
+static struct span trimmed(const struct cells *cells, guint index)
 {
-    for (size_t length; (length = blank_length(text, delimiter));)
-        text += length;
+    const char *text = cells->text->str;
+    struct span span = cells->spans[index];
+    for (size_t length; (length = blank_length(text + span.start, span.end - span.start, 1));)
+        span.start += length;
+    for (size_t length; span.end > span.start &&
+                        (length = blank_length(text + span.end - 1, span.end - span.start, -1));)
+        span.end -= length;
+    return span;
+}
+
+char *cells_take(struct cells *cells, guint index)
+{
+    struct span span = cells->spans[index] = trimmed(cells, index);
+    cells->text->str[span.end] = '\0';
+    return cells->text->str + span.start;
+}
+
+bool cells_are_blank(const struct cells *cells)
+{
+    for (guint i = 0; i < cells->count; i++) {
+        struct span span = trimmed(cells, i);
+        if (span.end > span.start)
+            return false;
+    }
+    return true;
+}
+
+static void add_unquoted(struct cells *cells, size_t start, const char *line, size_t length)
+{
+    size_t at = cells->text->len;
+    const char *text = g_string_append_len(cells->text, line, (gssize)length)->str;
+    const size_t end = cells->text->len;
+    const size_t width = strlen(cells->delimiter);
+    const char first = *cells->delimiter;
+    for (; at < end; at++) {
+        if (text[at] == first && (width == 1 || strncmp(text + at, cells->delimiter, width) == 0)) {
+            cells_add_span(cells, start, at);
+            start = at + width;
+            at = start - 1;
+        }
+    }
+    cells_add_span(cells, start, end);
+}
+
+static const char *skip_spaces(const struct cells *cells, const char *text)
+{
+    while (*text == ' ' && *cells->delimiter != ' ')
+        text++;
     return text;
 }
 
-/* These return where the cell ends: at a delimiter, or at the end of the line. */
-static const char *take_plain(struct cells *cells, const char *start)
+static const char *end_of_cell(const struct cells *cells, const char *text)
 {
-    const char *end = strchrnul(start, cells->delimiter);
-    const char *kept = start;
-    for (const char *c = start; c < end; c = skip_blanks(c, cells->delimiter))
-        kept = ++c;
-    g_string_append_len(cells->text, start, kept - start);
-    return end;
+    const char *end = strstr(text, cells->delimiter);
+    return end ? end : text + strlen(text);
 }
 
+/* These return where the cell ends: at a delimiter, or at the end of the line. */
 static const char *take_quoted(struct cells *cells, const char *text)
 {
     for (; *text && (*text != '"' || text[1] == '"'); text += 1 + (*text == '"'))
         g_string_append_c(cells->text, *text);
+    cells->had_quotes = true;
     cells->open_quote = !*text;
     if (cells->open_quote)
         return text;
-    text = skip_blanks(text + 1, cells->delimiter);
-    cells->stray_text |= *text && *text != cells->delimiter;
-    return strchrnul(text, cells->delimiter);
+    text = skip_spaces(cells, text + 1);
+    const char *end = end_of_cell(cells, text);
+    cells->stray_text |= end != text;
+    return end;
 }
 
 static const char *take_cell(struct cells *cells, const char *text)
 {
-    size_t start = cells->text->len;
-    g_array_append_val(cells->starts, start);
-    text = skip_blanks(text, cells->delimiter);
-    return *text == '"' ? take_quoted(cells, text + 1) : take_plain(cells, text);
+    if (*skip_spaces(cells, text) == '"')
+        return take_quoted(cells, skip_spaces(cells, text) + 1);
+    const char *end = end_of_cell(cells, text);
+    g_string_append_len(cells->text, text, end - text);
+    return end;
 }
 
-void cells_add_line(struct cells *cells, const char *line)
+void cells_add_line(struct cells *cells, const char *line, size_t length)
 {
-    if (cells->open_quote) {
+    size_t start = 0;
+    if (cells->count) {
+        start = cells->spans[--cells->count].start;
         g_string_append_c(cells->text, '\n');
-        line = take_quoted(cells, line);
-    } else {
-        g_string_truncate(cells->text, 0);
-        g_array_set_size(cells->starts, 0);
-        cells->stray_text = false;
-        line = take_cell(cells, line);
     }
+    if (!cells->open_quote && !(cells->quoting && memchr(line, '"', length))) {
+        add_unquoted(cells, start, line, length);
+        return;
+    }
+    line = cells->open_quote ? take_quoted(cells, line) : take_cell(cells, line);
+    cells_add_span(cells, start, cells->text->len);
     while (*line) {
-        g_string_append_c(cells->text, '\0');
-        line = take_cell(cells, line + 1);
+        start = g_string_append(cells->text, cells->delimiter)->len;
+        line = take_cell(cells, line + strlen(cells->delimiter));
+        cells_add_span(cells, start, cells->text->len);
     }
 }

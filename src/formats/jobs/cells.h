@@ -1,28 +1,36 @@
-/* One row of delimited text, cut into cells. */
+/* One row of a table, cut into cells. */
 #pragma once
 
 #include "base/error.h"
 
-struct cells {
-    char delimiter;
-    GString *text;   /* the cells, each ended by a zero byte */
-    GArray *starts;  /* size_t, into `text` */
-    bool open_quote; /* the last cell goes on in the next line */
-    bool stray_text; /* something followed a closing quote */
+#define DELIMITER_MAX 8
+
+struct span {
+    uint32_t start;
+    uint32_t end;
 };
 
-struct cells cells_new(char delimiter);
+struct cells {
+    char delimiter[DELIMITER_MAX];
+    bool quoting;  /* as in CSV; sacct quotes nothing */
+    GString *text; /* without quotes; the cells, with something between each two */
+    struct span *spans;
+    guint count;
+    guint capacity;
+    bool open_quote; /* the last cell goes on in the next line */
+    bool stray_text; /* something followed a closing quote */
+    bool had_quotes;
+};
+
+struct cells cells_new(const char *delimiter, bool quoting);
 void cells_release(struct cells *cells);
 
-/* Begins a new row, or with `open_quote` continues this one. Blanks around a cell are dropped. */
-void cells_add_line(struct cells *cells, const char *line);
+void cells_clear(struct cells *cells);
+/* If the row has begun, its last cell goes on after a line break. */
+void cells_add_line(struct cells *cells, const char *line, size_t length);
+/* For rows that are cut by other means. */
+void cells_add_span(struct cells *cells, size_t start, size_t end);
 
-static inline guint cells_count(const struct cells *cells)
-{
-    return cells->starts->len;
-}
-
-static inline char *cells_at(const struct cells *cells, guint index)
-{
-    return cells->text->str + g_array_index(cells->starts, size_t, index);
-}
+/* A cell without the blanks around it. This ends it in place, so spans cannot be joined after. */
+char *cells_take(struct cells *cells, guint index);
+bool cells_are_blank(const struct cells *cells);

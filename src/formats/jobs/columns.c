@@ -1,7 +1,6 @@
 #include "formats/jobs/columns.h"
 
 #include "base/calendar.h"
-#include "base/size.h"
 #include "base/text.h"
 #include "formats/csv.h"
 #include "formats/dependency.h"
@@ -11,91 +10,137 @@
 
 struct cell {
     const char *text;
-    GTimeZone *zone;
+    struct spelling *spelling;
+    struct draft *draft;
     void *target;
     GError **error;
 };
 
-struct column {
-    const char *name;
-    bool (*read)(const struct cell *cell); /* NULL: a result of a replay, which is not read back */
-    size_t offset;
-};
-
 static bool read_text(const struct cell *cell)
 {
-    *(const char **)cell->target = csv_unguarded(cell->text);
+    *(const char **)cell->target =
+        cell->spelling->is_sacct ? cell->text : csv_unguarded(cell->text);
     return true;
 }
 
-static bool is_one_of(const char *list, const char *text)
+/* The text as a plain number, if it is a number; NULL if it is ambiguous. */
+static const char *plain_text(const struct cell *cell, struct plain_number *plain)
 {
-    char word[24];
-    if (g_strlcpy(word, text, sizeof word) >= sizeof word)
-        return false;
-    for (char *c = word; *c; c++)
-        *c = g_ascii_tolower(*c);
-    return text_list_has(list, word);
+    const char *text = cell->text;
+    return value_make_plain(&text, cell->spelling->decimal_mark, plain, cell->error) ? text : NULL;
 }
 
 static bool read_instant(const struct cell *cell)
 {
-    return is_one_of("none,unknown", cell->text) ||
-           instant_parse(cell->text, cell->zone, cell->target, cell->error);
+    struct dates *dates = &cell->spelling->dates;
+    struct plain_number plain;
+    if (value_is_absent(cell->text))
+        return true;
+    const char *text = plain_text(cell, &plain);
+    if (!text)
+        return false;
+    int64_t *time_s = cell->target;
+    if (value_is_digits(text, time_s) && *time_s <= DURATION_MAX_S)
+        return true;
+    const char *rest = text + strspn(text, "0123456789");
+    if (!*rest || (*rest == '.' && !rest[1 + strspn(rest + 1, "0123456789")]))
+        return instant_parse(text, dates->zone, time_s, cell->error);
+    return dates_read(dates, cell->text, time_s, cell->error);
 }
 
-static bool read_time_limit(const struct cell *cell)
+static bool read_end(const struct cell *cell)
 {
-    return is_one_of("partition_limit", cell->text) ||
-           duration_parse(cell->text, 1, cell->target, cell->error);
+    cell->draft->end_is_unknown = strcmp(cell->text, "Unknown") == 0;
+    return read_instant(cell);
 }
 
-static bool read_runtime(const struct cell *cell)
+static bool read_duration(const struct cell *cell, int64_t bare_unit_s)
 {
-    return duration_parse(cell->text, 1, cell->target, cell->error) &&
-           (*(int64_t *)cell->target != TIME_NEVER || failure(cell->error, "a run must end"));
+    struct plain_number plain;
+    const char *text = plain_text(cell, &plain);
+    return text &&
+           (value_is_absent(text) || value_duration(text, bare_unit_s, cell->target, cell->error));
+}
+
+static bool read_limit(const struct cell *cell)
+{
+    return read_duration(cell, 1);
+}
+
+static bool read_minutes(const struct cell *cell)
+{
+    return read_duration(cell, MINUTE_S);
+}
+
+static bool read_elapsed(const struct cell *cell)
+{
+    return read_duration(cell, 1) &&
+           (*(int64_t *)cell->target != TIME_NEVER || failure(cell->error, "it must have an end"));
 }
 
 static bool read_memory(const struct cell *cell)
 {
-    return size_parse(cell->text, cell->target, cell->error);
+    struct plain_number plain;
+    const char *text = plain_text(cell, &plain);
+    return text && (value_is_absent(text) || value_size(text, cell->target, cell->error));
 }
 
-/* Data frames write whole numbers as `4.0`. `4.000` may mean four thousand, and is refused. */
-static bool read_integer(const struct cell *cell, int64_t min)
+static bool read_memory_wish(const struct cell *cell)
 {
-    const char *point = strchr(cell->text, '.');
-    g_autofree char *whole = point && text_list_has(".0,.00", point)
-                                 ? g_strndup(cell->text, (gsize)(point - cell->text))
-                                 : NULL;
-    int64_t number = 0;
-    if (!text_to_integer(whole ? whole : cell->text, min, INT32_MAX, &number, cell->error))
-        return false;
-    *(int32_t *)cell->target = (int32_t)number;
-    return true;
+    struct plain_number plain;
+    const char *text = plain_text(cell, &plain);
+    return text && (value_is_absent(text) || memory_wish_read(cell->target, text, cell->error));
 }
 
 static bool read_count(const struct cell *cell)
 {
-    return read_integer(cell, 0);
+    struct plain_number plain;
+    const char *text = plain_text(cell, &plain);
+    if (!text || value_is_absent(text))
+        return text != NULL;
+    /* Nobody gives a count three decimals, so `4.000` may well mean four thousand. */
+    if (g_str_has_suffix(text, ".000"))
+        return failure(cell->error, "`%s` is ambiguous; write it as a whole number", cell->text);
+    return value_count(text, cell->target, cell->error);
+}
+
+static bool read_cpus(const struct cell *cell)
+{
+    cell->draft->has_cpus |= g_ascii_isdigit(*cell->text);
+    return read_count(cell);
 }
 
 static bool read_nice(const struct cell *cell)
 {
-    return read_integer(cell, -INT32_MAX);
+    struct cell size = *cell;
+    size.text += *size.text == '-' || *size.text == '+';
+    bool valid = read_count(&size);
+    *(int32_t *)cell->target *= *cell->text == '-' ? -1 : 1;
+    return valid;
+}
+
+static bool read_tres(const struct cell *cell)
+{
+    return amounts_read_tres(cell->target, cell->text, cell->error);
+}
+
+static bool read_gres(const struct cell *cell)
+{
+    *(int32_t *)cell->target = gres_gpus(cell->text);
+    return true;
 }
 
 static bool read_yes_or_no(const struct cell *cell)
 {
-    *(bool *)cell->target = is_one_of("yes,y,true,1", cell->text);
-    return *(bool *)cell->target || is_one_of("no,n,false,0", cell->text) ||
+    *(bool *)cell->target = value_is_one_of("yes,y,true,1", cell->text);
+    return *(bool *)cell->target || value_is_one_of("no,n,false,0", cell->text) ||
            failure(cell->error, "`%s` is neither yes nor no", cell->text);
 }
 
 static bool read_hint(const struct cell *cell)
 {
-    *(bool *)cell->target = is_one_of("nomultithread", cell->text);
-    return *(bool *)cell->target || is_one_of("multithread", cell->text) ||
+    *(bool *)cell->target = value_is_one_of("nomultithread", cell->text);
+    return *(bool *)cell->target || value_is_one_of("multithread", cell->text) ||
            failure(cell->error, "`%s` is neither nomultithread nor multithread", cell->text);
 }
 
@@ -107,70 +152,141 @@ static bool read_dependency(const struct cell *cell)
 
 static bool read_state(const struct cell *cell)
 {
-    /* Slurm writes `CANCELLED by 1234`, and a `+` where it cut that short. */
-    char word[24];
-    g_strlcpy(word, cell->text, MIN(sizeof word, strcspn(cell->text, " +") + 1));
-    enum job_state *state = cell->target;
-    if (is_one_of("boot_fail,deadline", word))
-        *state = JOB_FAILED;
-    else if (is_one_of("canceled", word))
-        *state = JOB_CANCELLED;
-    else if (!job_state_parse(word, state))
-        return failure(cell->error, "`%s` is not a state such as COMPLETED, FAILED or CANCELLED",
-                       cell->text);
-    return true;
+    cell->draft->has_state = true;
+    return value_state(cell->text, cell->target, cell->error);
 }
 
-#define AT(member) offsetof(struct job_record, member)
+#define AT(member) offsetof(struct draft, member)
+#define TRES_FIELDS (FIELD_CPUS | FIELD_GPUS | FIELD_MEMORY | FIELD_NODES)
 
 static const struct column columns[] = {
-    {"id", read_text, AT(id)},
-    {"name", read_text, AT(name)},
-    {"user", read_text, AT(user)},
-    {"groups", read_text, AT(groups)},
-    {"account", read_text, AT(account)},
-    {"partition", read_text, AT(partition)},
-    {"qos", read_text, AT(qos)},
-    {"tag", read_text, AT(tag)},
-    {"reservation", read_text, AT(reservation)},
-    {"submit", read_instant, AT(submit_s)},
-    {"begin", read_instant, AT(begin_s)},
-    {"eligible", read_instant, AT(eligible_s)},
-    {"start", read_instant, AT(start_s)},
-    {"end", read_instant, AT(end_s)},
-    {"runtime", read_runtime, AT(runtime_s)},
-    {"time_limit", read_time_limit, AT(time_limit_s)},
-    {"cpus", read_count, AT(cpus)},
-    {"gpus", read_count, AT(gpus)},
-    {"gpu_type", read_text, AT(gpu_type)},
-    {"memory", read_memory, AT(memory_mib)},
-    {"nodes", read_count, AT(nodes)},
-    {"features", read_text, AT(features)},
-    {"licenses", read_text, AT(licenses)},
-    {"nice", read_nice, AT(nice)},
-    {"hint", read_hint, AT(cpu_per_core)},
-    {"exclusive", read_yes_or_no, AT(exclusive)},
-    {"interactive", read_yes_or_no, AT(interactive)},
-    {"dependency", read_dependency, AT(dependency)},
-    {"state", read_state, AT(state)},
-    {"node_list"},
-    {"reason"},
-    {"billing"},
-    {"charge"},
-    {"money"},
+    {"id", "jobid,job,jobnumber,jobno,idjob", read_text, AT(record.id), 0, SHAPE_JOB_ID},
+    {"raw_id", "!jobidraw", read_text, AT(record.raw_id)},
+    {"name", "jobname", read_text, AT(record.name), FIELD_NAME, SHAPE_FREE_TEXT},
+    {"user", "username,owner,login,userid,uid,iduser", read_text, AT(record.user), FIELD_USER},
+    {"groups", "group,groupname", read_text, AT(record.groups)},
+    {"account", "project,accountname,projectname,projectid,allocation", read_text,
+     AT(record.account), FIELD_ACCOUNT},
+    {"partition", "queue,queuename", read_text, AT(record.partition), FIELD_PARTITION,
+     SHAPE_PARTITIONS},
+    {"qos", "", read_text, AT(record.qos), FIELD_QOS},
+    {"tag", "software,application,app", read_text, AT(record.tag), FIELD_TAG},
+    {"wckey", "", read_text, AT(wckey), FIELD_TAG},
+    {"comment", "", read_text, AT(comment), FIELD_TAG, SHAPE_FREE_TEXT},
+    {"reservation", "", read_text, AT(record.reservation)},
+
+    {"submit",
+     "submittime,submitted,submission,submissiontime,submitdate,submittedat,timesubmit,"
+     "queuedtimestamp,arrival,arrivaltime,ctime",
+     read_instant, AT(record.submit_s), FIELD_SUBMIT},
+    {"begin", "", read_instant, AT(record.begin_s)},
+    {"eligible", "eligibletime,timeeligible", read_instant, AT(record.eligible_s), FIELD_ELIGIBLE},
+    {"start", "starttime,started,startdate,startedat,timestart,starttimestamp", read_instant,
+     AT(record.start_s), FIELD_START},
+    {"end", "endtime,ended,enddate,endedat,timeend,endtimestamp,finish,finished,finishtime",
+     read_end, AT(record.end_s), FIELD_END},
+    {"wait", "waittime,waitseconds,waits,queuewait", read_elapsed, AT(wait_s)},
+    {"runtime",
+     "!elapsedraw,elapsed,elapsedtime,elapseds,runtimeseconds,runtimes,duration,wallclockused,"
+     "walltimeused,usedwalltime",
+     read_elapsed, AT(record.runtime_s), FIELD_RUNTIME},
+    {"time_limit",
+     "timelimits,limit,wallclockreq,walltimereq,reqwalltime,requestedwalltime,reqtime,"
+     "requestedtime,walltimeseconds,walltime",
+     read_limit, AT(record.time_limit_s), FIELD_TIME_LIMIT},
+    {"time_limit_minutes", "!timelimitraw,timelimitmin,limitmin", read_minutes,
+     AT(record.time_limit_s), FIELD_TIME_LIMIT},
+
+    {"cpus", "ncpus,cpu,cpunum,numcpus,cpucount,cores,ncores,numcores,processors,procs,nprocs,slots",
+     read_cpus, AT(plain.cpus), FIELD_CPUS},
+    {"gpus", "ngpus,gpu,gpunum,numgpus,gpucount", read_count, AT(plain.gpus), FIELD_GPUS},
+    {"nodes", "nnodes,nodenum,numnodes,nodecount", read_count, AT(plain.nodes), FIELD_NODES},
+    {"memory", "mem,memmb,memorymb,memorymib", read_memory, AT(plain.memory_mib), FIELD_MEMORY},
+    {"requested_cpus", "!reqcpus,cpusreq,processorsreq,coresreq,coresrequested,numcoresreq",
+     read_cpus, AT(requested.cpus), FIELD_CPUS},
+    {"requested_gpus", "reqgpus,gpusreq,gpusrequested,numgpusreq", read_count, AT(requested.gpus),
+     FIELD_GPUS},
+    {"requested_nodes", "!reqnodes,nodesreq,nodesrequested,numnodesreq", read_count,
+     AT(requested.nodes), FIELD_NODES},
+    {"requested_memory", "memreq,memoryreq", read_memory, AT(requested.memory_mib), FIELD_MEMORY},
+    {"allocated_cpus", "!alloccpus,cpusalloc,processorsused,coresused,numcoresalloc", read_cpus,
+     AT(allocated.cpus), FIELD_CPUS},
+    {"allocated_gpus", "allocgpus,gpusalloc,gpusused,numgpusalloc", read_count, AT(allocated.gpus),
+     FIELD_GPUS},
+    {"allocated_nodes", "!allocnodes,nodesalloc,nodesused,numnodesalloc", read_count,
+     AT(allocated.nodes), FIELD_NODES},
+    {"allocated_memory", "memalloc", read_memory, AT(allocated.memory_mib), FIELD_MEMORY},
+    {"ReqMem", "!reqmem", read_memory_wish, AT(memory_wish), FIELD_MEMORY},
+    {"ReqTRES", "!reqtres", read_tres, AT(requested_tres), TRES_FIELDS, SHAPE_TRES},
+    {"AllocTRES", "!alloctres", read_tres, AT(allocated_tres), TRES_FIELDS, SHAPE_TRES},
+    {"ReqGRES", "!reqgres,gres", read_gres, AT(requested_gpus_per_node), FIELD_GPUS, SHAPE_WORDS},
+    {"AllocGRES", "!allocgres", read_gres, AT(allocated_gpus_per_node), FIELD_GPUS, SHAPE_WORDS},
+
+    {"gpu_type", "", read_text, AT(record.gpu_type)},
+    {"features", "", read_text, AT(record.features)},
+    {"licenses", "", read_text, AT(record.licenses), 0, SHAPE_WORDS},
+    {"nice", "", read_nice, AT(record.nice)},
+    {"hint", "", read_hint, AT(record.cpu_per_core)},
+    {"exclusive", "", read_yes_or_no, AT(record.exclusive)},
+    {"interactive", "", read_yes_or_no, AT(record.interactive)},
+    {"dependency", "", read_dependency, AT(record.dependency)},
+    /* Beside a `new_status`, `state` holds exit codes. */
+    {"state", "newstatus,state,jobstate,status,jobstatus", read_state, AT(record.state), FIELD_STATE},
+    {"node_list", "", read_text, AT(node_list), 0, SHAPE_HOSTS},
+
+    {"reason", "billing,charge,money,cluster,priority,nodehour,exitcode,!maxrss,!totalcpu,!cputime,"
+               "!cputimeraw"},
+    {"work_dir", "submitline,!admincomment,!systemcomment,extra,stdin,stdout,stderr,container",
+     .shape = SHAPE_FREE_TEXT},
+    {"constraints", "", .shape = SHAPE_FEATURES},
+    {"flags",
+     "!tresusageinave,!tresusageinmax,!tresusageinmaxnode,!tresusageinmaxtask,!tresusageinmin,"
+     "!tresusageinminnode,!tresusageinmintask,!tresusageintot,!tresusageoutave,!tresusageoutmax,"
+     "!tresusageoutmaxnode,!tresusageoutmaxtask,!tresusageoutmin,!tresusageoutminnode,"
+     "!tresusageoutmintask,!tresusageouttot",
+     .shape = SHAPE_WORDS},
 };
 
-const struct column *column_named(const char *name)
+/* `Time limit` is `timelimit`, and so is sacct's `Timelimit%20`. */
+static void squeeze(const char *text, char *out, size_t size)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        if (strcmp(columns[i].name, name) == 0)
-            return &columns[i];
-    return NULL;
+    size_t length = 0;
+    for (; *text && *text != '%' && length + 1 < size; text++)
+        if (!strchr(" _-.#()[]\t", *text))
+            out[length++] = g_ascii_tolower(*text);
+    out[length] = '\0';
 }
 
-const char *column_name(const struct column *column)
+static struct heading find_alias(const struct column *column, const char *word)
 {
-    return column->name;
+    size_t length = strlen(word);
+    int rank = 1;
+    for (const char *alias = column->aliases; *alias; rank++) {
+        bool is_sacct = *alias == '!';
+        alias += is_sacct;
+        const char *end = strchrnul(alias, ',');
+        if ((size_t)(end - alias) == length && memcmp(alias, word, length) == 0)
+            return (struct heading){column, rank, is_sacct};
+        alias = end + (*end == ',');
+    }
+    return (struct heading){0};
+}
+
+struct heading heading_find(const char *text)
+{
+    char word[32];
+    char name[32];
+    squeeze(text, word, sizeof word);
+    for (size_t i = 0; *word && i < G_N_ELEMENTS(columns); i++) {
+        struct heading heading = find_alias(&columns[i], word);
+        squeeze(columns[i].name, name, sizeof name);
+        if (!heading.column && strcmp(name, word) == 0)
+            heading.column = &columns[i];
+        heading.is_sacct |= g_ascii_strcasecmp(text, "JobID") == 0;
+        if (heading.column)
+            return heading;
+    }
+    return (struct heading){0};
 }
 
 const char *column_nearest(const char *name)
@@ -181,12 +297,8 @@ const char *column_nearest(const char *name)
     return text_nearest(name, names);
 }
 
-bool column_read(const struct column *column, const char *cell, GTimeZone *zone,
-                 struct job_record *record, GError **error)
+bool column_read(const struct column *column, const char *text, struct spelling *spelling,
+                 struct draft *draft, GError **error)
 {
-    if (!column->read ||
-        column->read(&(struct cell){cell, zone, (char *)record + column->offset, error}))
-        return true;
-    g_prefix_error(error, "%s: ", column->name);
-    return false;
+    return column->read(&(struct cell){text, spelling, draft, (char *)draft + column->offset, error});
 }

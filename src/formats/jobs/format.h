@@ -18,6 +18,8 @@ struct job_file {
 
 enum row {
     ROW_RECORD,
+    ROW_NOTHING,   /* a line that tells of no job */
+    ROW_STEP,      /* a part of a job that has a row of its own */
     ROW_MALFORMED, /* the error has the cause, and reading can go on */
     ROW_FAILED,
     ROW_END,
@@ -32,7 +34,9 @@ struct job_format {
 };
 
 extern const struct job_format swf_format;
-extern const struct job_format csv_format;
+extern const struct job_format pbs_format;
+extern const struct job_format sacct_json_format;
+extern const struct job_format table_format;
 
 /* Where the file's local dates are. */
 GTimeZone *job_file_zone(const struct job_file *file);

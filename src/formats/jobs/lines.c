@@ -2,6 +2,7 @@
 
 #include "formats/jobs/stream.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -16,7 +17,28 @@ struct lines {
     bool at_end;
     char ending;
     int64_t count;
+    struct line put_back; /* its text is NULL if there is none */
+    GError *error;        /* once met, it is given to every caller */
+    GIConv from_utf16;
+    GString *unconverted; /* NULL unless the text is UTF-16 */
 };
+
+/* Converts the buffer from `start` on. Half a character waits for the rest. */
+static bool convert(struct lines *lines, size_t start, GError **error)
+{
+    GString *raw = lines->unconverted;
+    GString *buffer = lines->buffer;
+    g_string_append_len(raw, buffer->str + start, (gssize)(buffer->len - start));
+    gsize raw_left = raw->len;
+    gsize room = 2 * raw->len;
+    char *in = raw->str;
+    char *out = g_string_set_size(buffer, start + room)->str + start;
+    bool ok = g_iconv(lines->from_utf16, &in, &raw_left, &out, &room) != (gsize)-1 ||
+              (errno == EINVAL && !lines->at_end);
+    g_string_truncate(buffer, (gsize)(out - buffer->str));
+    g_string_erase(raw, 0, in - raw->str);
+    return ok || failure(error, "the UTF-16 text is damaged or truncated");
+}
 
 static bool read_more(struct lines *lines, GError **error)
 {
@@ -31,7 +53,28 @@ static bool read_more(struct lines *lines, GError **error)
     bool ok = stream_read(lines->stream, buffer->str + kept, READ_SIZE, &count, error);
     g_string_truncate(buffer, kept + count);
     lines->at_end = count == 0;
-    return ok;
+    return ok && (!lines->unconverted || convert(lines, kept, error));
+}
+
+static bool refill(struct lines *lines, GError **error)
+{
+    if (!lines->error && read_more(lines, &lines->error))
+        return true;
+    lines->at_end = false;
+    g_propagate_error(error, g_error_copy(lines->error));
+    return false;
+}
+
+static bool notice_utf16(struct lines *lines, GError **error)
+{
+    const char *head = lines->buffer->str;
+    if (!g_str_has_prefix(head, "\377\376") && !g_str_has_prefix(head, "\376\377"))
+        return true;
+    lines->from_utf16 = g_iconv_open("UTF-8", "UTF-16");
+    if (lines->from_utf16 == (GIConv)-1)
+        return failure(error, "this system cannot convert UTF-16; save the file as UTF-8");
+    lines->unconverted = g_string_new(NULL);
+    return convert(lines, 0, error);
 }
 
 struct lines *lines_open(const char *path, GError **error)
@@ -42,7 +85,7 @@ struct lines *lines_open(const char *path, GError **error)
     bool ok = lines->stream != NULL;
     while (ok && !lines->at_end && lines->buffer->len < READ_SIZE)
         ok = read_more(lines, error);
-    if (!ok) {
+    if (!ok || !notice_utf16(lines, error)) {
         lines_close(lines);
         return NULL;
     }
@@ -57,6 +100,11 @@ void lines_close(struct lines *lines)
         return;
     stream_close(lines->stream);
     g_string_free(lines->buffer, true);
+    g_clear_error(&lines->error);
+    if (lines->unconverted) {
+        g_string_free(lines->unconverted, true);
+        g_iconv_close(lines->from_utf16);
+    }
     g_free(lines);
 }
 
@@ -73,13 +121,34 @@ GStrv lines_peek(const struct lines *lines)
     return g_strsplit(head + mark_length(head), (char[]){lines->ending, '\0'}, -1);
 }
 
+void lines_put_back(struct lines *lines, const struct line *line)
+{
+    lines->put_back = *line;
+}
+
+bool lines_next_block(struct lines *lines, struct line *block, GError **error)
+{
+    GString *buffer = lines->buffer;
+    while (lines->taken == buffer->len)
+        if (lines->at_end || !refill(lines, error))
+            return false;
+    *block = (struct line){buffer->str + lines->taken, buffer->len - lines->taken};
+    lines->taken = buffer->len;
+    return true;
+}
+
 bool lines_next(struct lines *lines, struct line *line, GError **error)
 {
+    if (lines->put_back.text) {
+        *line = lines->put_back;
+        lines->put_back.text = NULL;
+        return true;
+    }
     GString *buffer = lines->buffer;
     char *end = NULL;
     while (!(end = memchr(buffer->str + lines->taken, lines->ending, buffer->len - lines->taken)) &&
            !lines->at_end)
-        if (!read_more(lines, error))
+        if (!refill(lines, error))
             return false;
     if (lines->taken == buffer->len)
         return false;

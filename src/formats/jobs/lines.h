@@ -1,4 +1,4 @@
-/* The lines of a file, with any ending and no byte-order mark. Errors do not name the file. */
+/* The lines of a file, in UTF-8 or UTF-16, with any ending and no byte-order mark. Errors do not name the file. */
 #pragma once
 
 #include "base/error.h"
@@ -20,3 +20,7 @@ void lines_close(struct lines *lines);
 GStrv lines_peek(const struct lines *lines);
 /* False at the end, and on an error. */
 bool lines_next(struct lines *lines, struct line *line, GError **error);
+/* The line just taken, unchanged, will be the next one again. */
+void lines_put_back(struct lines *lines, const struct line *line);
+/* Some more of the text, for formats in which lines mean nothing. Use this or lines_next. */
+bool lines_next_block(struct lines *lines, struct line *block, GError **error);

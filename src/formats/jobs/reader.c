@@ -1,11 +1,14 @@
+#include "base/text.h"
+#include "formats/jobs/columns.h"
 #include "formats/jobs/format.h"
+#include "formats/jobs/run_filter.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #define REPORTS_MAX 20
 
-static const struct job_format *const formats[] = {&swf_format, &csv_format};
+static const struct job_format *const formats[] = {&sacct_json_format, &pbs_format, &swf_format, &table_format};
 
 struct job_reader {
     name_list paths; /* those not yet opened */
@@ -13,16 +16,42 @@ struct job_reader {
     GTimeZone *fallback_zone;
     struct job_file_facts facts;
 
+    struct run_filter *filter;
+
     struct job_file file;
+    int file_number;
     const struct job_format *format; /* NULL between files */
     void *state;
     char numbered_id[24];
 };
 
+static bool check_options(const struct job_file_options *options, GError **error)
+{
+    if (options->date_order && !text_list_has("dmy,mdy", options->date_order))
+        return usage_failure(error, "--date-order: `%s` is neither dmy nor mdy", options->date_order);
+    if (options->decimal_mark && !text_list_has("point,comma", options->decimal_mark))
+        return usage_failure(error, "--decimal-mark: `%s` is neither point nor comma",
+                             options->decimal_mark);
+    for (name_list mapping = options->mappings; mapping && *mapping; mapping++) {
+        if (!strchr(*mapping, '='))
+            return usage_failure(error, "--column: `%s` is not OURS=THEIRS, as in cpus=Cores", *mapping);
+        g_autofree char *ours = g_strndup(*mapping, strcspn(*mapping, "="));
+        const struct column *column = heading_find(ours).column;
+        const char *nearest = column_nearest(ours);
+        if (!column || !column->read)
+            return usage_failure(error, "--column: `%s` is not one of mete's columns, such as `%s`",
+                                 ours, nearest ? nearest : "runtime");
+    }
+    return true;
+}
+
 struct job_reader *job_reader_new(name_list paths, const struct job_file_options *options,
                                   GError **error)
 {
+    if (!check_options(options, error))
+        return NULL;
     g_autoptr(JobReader) reader = g_new0(struct job_reader, 1);
+    reader->filter = run_filter_new();
     reader->paths = paths;
     reader->options = *options;
     reader->facts.origin_s = TIME_NEVER;
@@ -60,6 +89,7 @@ void job_reader_free(struct job_reader *reader)
     if (!reader)
         return;
     close_file(reader);
+    run_filter_free(reader->filter);
     g_clear_pointer(&reader->facts.zone, g_time_zone_unref);
     g_clear_pointer(&reader->fallback_zone, g_time_zone_unref);
     g_free(reader);
@@ -71,6 +101,7 @@ static bool open_file(struct job_reader *reader, const char *path, GError **erro
                                      .options = &reader->options,
                                      .origin_s = reader->file.origin_s,
                                      .lines = lines_open(path, error)};
+    reader->file_number++;
     if (!reader->file.lines)
         return false;
     g_auto(GStrv) head = lines_peek(reader->file.lines);
@@ -83,8 +114,8 @@ static bool open_file(struct job_reader *reader, const char *path, GError **erro
             return true;
         }
     }
-    return failure(error, "this is neither SWF nor CSV with a header such as "
-                          "`submit,cpus,runtime`; for CSV without a header, give --columns");
+    return failure(error, "this is not SWF, a PBS log, or sacct's output or CSV with a header that mete "
+"knows; give --columns if it has no header, or --column OURS=THEIRS for other names");
 }
 
 static void finish_file(struct job_reader *reader)
@@ -98,6 +129,9 @@ static void finish_file(struct job_reader *reader)
     if (!*reader->paths && facts->malformed > REPORTS_MAX)
         reader->options.warn("%" PRId64 " more malformed rows were skipped",
                              facts->malformed - REPORTS_MAX);
+    if (!*reader->paths && facts->duplicates)
+        reader->options.warn("rows that repeat a run's id and times, and are not counted again: %" PRId64,
+                             facts->duplicates);
 }
 
 static bool fail_here(const struct job_file *file, GError **error)
@@ -128,15 +162,47 @@ bool job_reader_reject(struct job_reader *reader, const char *cause, GError **er
     return report_malformed(reader, cause, error);
 }
 
-static void fill_defaults(struct job_reader *reader, struct job_record *record)
+/* False if the record is not to be given out now. */
+static bool admit(struct job_reader *reader, struct job_record *record)
 {
     if (!record->user)
         record->user = UNKNOWN_USER;
+    job_record_complete(record);
+    /* An id that sacct cut short may be that of many jobs. */
+    if (record->id && record->raw_id && g_str_has_suffix(record->id, "+"))
+        record->id = record->raw_id;
     if (!record->id) {
         g_snprintf(reader->numbered_id, sizeof reader->numbered_id, "%" PRId64,
-                   reader->facts.records + reader->facts.malformed);
+                   reader->facts.records + reader->facts.malformed + 1);
         record->id = reader->numbered_id;
+        return true;
     }
+    if (g_str_has_suffix(record->id, "+") ||
+        (record->from_swf && reader->file_number == 1 && !*reader->paths))
+        return true;
+    struct row_origin origin = {reader->file.name, reader->file.row_line, reader->file_number};
+    enum verdict verdict = run_filter_offer(reader->filter, record, &origin);
+    reader->facts.duplicates += verdict == RUN_IS_REPEATED;
+    return verdict == RUN_IS_NEW;
+}
+
+static bool count_record(struct job_reader *reader, const struct job_record *record)
+{
+    reader->facts.records++;
+    reader->facts.unfinished += job_record_unfinished(record);
+    reader->facts.fields |= job_record_fields(record);
+    reader->facts.fields |= record->state != JOB_COMPLETED ? FIELD_STATE : 0;
+    return true;
+}
+
+static bool next_unfinished(struct job_reader *reader, struct job_record *record)
+{
+    struct row_origin origin;
+    if (!run_filter_take_held(reader->filter, record, &origin))
+        return false;
+    reader->file.name = origin.file_name;
+    reader->file.row_line = origin.line;
+    return count_record(reader, record);
 }
 
 bool job_reader_next(struct job_reader *reader, struct job_record *record, GError **error)
@@ -148,12 +214,12 @@ bool job_reader_next(struct job_reader *reader, struct job_record *record, GErro
         *record = job_record_blank();
         switch (reader->format->read(reader->state, &reader->file, record, &cause)) {
         case ROW_RECORD:
-            reader->facts.records++;
-            fill_defaults(reader, record);
-            job_record_complete(record);
-            reader->facts.unfinished += job_record_unfinished(record);
-            reader->facts.fields |= job_record_fields(record);
-            return true;
+            if (admit(reader, record))
+                return count_record(reader, record);
+            break;
+        case ROW_NOTHING:
+        case ROW_STEP:
+            break;
         case ROW_MALFORMED:
             if (!report_malformed(reader, cause->message, error))
                 return false;
@@ -166,7 +232,7 @@ bool job_reader_next(struct job_reader *reader, struct job_record *record, GErro
             break;
         }
     }
-    return false;
+    return next_unfinished(reader, record);
 }
 
 const struct job_file_facts *job_reader_facts(const struct job_reader *reader)

@@ -88,8 +88,6 @@ static bool choose_decoder(struct stream *stream, GError **error)
         {"\3757zXZ", "xz is not read; pipe `xzcat FILE` to `-`"},
         {"BZh91AY", "bzip2 is not read; pipe `bzcat FILE` to `-`"},
         {"PK\3\4", "this is a zip archive or a workbook; unpack it, or save it as CSV"},
-        {"\377\376", "the text is UTF-16; save it as UTF-8"},
-        {"\376\377", "the text is UTF-16; save it as UTF-8"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(unreadable); i++)
         if (begins_with(stream, unreadable[i].magic))

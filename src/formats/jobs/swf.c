@@ -1,4 +1,5 @@
 /* The Standard Workload Format: a header of `; Key: value` comments, then 18 numbers a job. */
+#include "base/size.h"
 #include "base/text.h"
 #include "formats/jobs/format.h"
 
@@ -17,6 +18,10 @@ enum swf_field {
     SWF_REQUESTED_MEMORY,
     SWF_STATUS,
     SWF_USER, /* from here on some logs have names */
+    SWF_GROUP,
+    SWF_APPLICATION,
+    SWF_QUEUE,
+    SWF_PARTITION,
     SWF_FIELD_COUNT = 18,
     SWF_FIELDS_MAX = 30, /* some logs add a few; far more is two lines run together */
 };
@@ -145,6 +150,17 @@ static int32_t cpu_count(int64_t number)
     return (int32_t)CLAMP(number, 0, INT32_MAX);
 }
 
+static const char *name_or_null(const char *field)
+{
+    return field[0] == '-' && field[1] == '1' ? NULL : field;
+}
+
+/* SWF gives KiB for each processor. */
+static int64_t memory_mib(int64_t each_kib, int32_t cpus)
+{
+    return (CLAMP(each_kib, 0, INT32_MAX) * MAX(cpus, 0) + 1023) / 1024;
+}
+
 static void fill_record(struct job_record *record, const char *const *fields,
                         const int64_t *numbers, int64_t origin_s)
 {
@@ -152,22 +168,28 @@ static void fill_record(struct job_record *record, const char *const *fields,
     record->id = fields[SWF_ID];
     record->user = record->account =
         strcmp(fields[SWF_USER], "-1") == 0 ? UNKNOWN_USER : fields[SWF_USER];
+    record->groups = name_or_null(fields[SWF_GROUP]);
+    record->tag = name_or_null(fields[SWF_APPLICATION]);
+    record->qos = name_or_null(fields[SWF_QUEUE]);
+    record->partition = name_or_null(fields[SWF_PARTITION]);
     record->allocated_cpus = cpu_count(numbers[SWF_ALLOCATED_CPUS]);
     record->cpus = numbers[SWF_REQUESTED_CPUS] > 0 ? cpu_count(numbers[SWF_REQUESTED_CPUS])
                                                    : record->allocated_cpus;
     if (record->cpus == 0)
         record->cpus = CPUS_UNKNOWN;
+    record->memory_mib = MIN(memory_mib(numbers[SWF_REQUESTED_MEMORY], record->cpus), SIZE_MAX_MIB);
     record->time_limit_s = MAX(numbers[SWF_REQUESTED_TIME], 0);
     if (numbers[SWF_STATUS] == STATUS_FAILED)
         record->state = JOB_FAILED;
     if (numbers[SWF_STATUS] == STATUS_CANCELLED)
         record->state = JOB_CANCELLED;
-    if (numbers[SWF_RUNTIME] > 0)
+    bool ran = numbers[SWF_RUNTIME] > 0 || (numbers[SWF_RUNTIME] == 0 && record->state != JOB_CANCELLED);
+    if (ran)
         record->runtime_s = numbers[SWF_RUNTIME];
     if (numbers[SWF_SUBMIT] < 0)
         return;
     record->submit_s = origin_s + numbers[SWF_SUBMIT];
-    if (numbers[SWF_WAIT] >= 0 && numbers[SWF_RUNTIME] > 0) {
+    if (numbers[SWF_WAIT] >= 0 && ran) {
         record->start_s = record->submit_s + numbers[SWF_WAIT];
         record->end_s = record->start_s + record->runtime_s;
     }

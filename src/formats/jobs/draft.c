@@ -1,0 +1,193 @@
+#include "formats/jobs/draft.h"
+
+#include "base/size.h"
+#include "formats/jobs/values.h"
+
+#include <string.h>
+
+/* Old versions of Slurm let this flag show in a size. */
+#define PER_CPU_FLAG (INT64_C(1) << 31)
+
+void draft_begin(struct draft *draft)
+{
+    *draft = (struct draft){.record = job_record_blank(), .wait_s = TIME_NONE};
+}
+
+static int32_t as_count(int64_t number)
+{
+    return (int32_t)CLAMP(number, 0, INT32_MAX);
+}
+
+/* Slurm lists GPUs in all and again by type, in that order or the other, or by type alone. A
+ * negative number stands for the total until draft_finish. */
+void amounts_add_tres(struct amounts *amounts, const char *name, int64_t count)
+{
+    if (strcmp(name, "cpu") == 0)
+        amounts->cpus = as_count(count);
+    else if (strcmp(name, "mem") == 0)
+        amounts->memory_mib = CLAMP(count, 0, SIZE_MAX_MIB);
+    else if (strcmp(name, "node") == 0)
+        amounts->nodes = as_count(count);
+    else if (strcmp(name, "gres/gpu") == 0)
+        amounts->gpus = -as_count(count);
+    else if (g_str_has_prefix(name, "gres/gpu:") && amounts->gpus >= 0)
+        amounts->gpus = as_count((int64_t)amounts->gpus + as_count(count));
+}
+
+static bool read_tres_item(struct amounts *amounts, char *name, GError **error)
+{
+    char *value = strchr(name, '=');
+    if (!value)
+        return failure(error, "`%s` is not a resource such as cpu=4", name);
+    *value++ = '\0';
+    int64_t size_mib = 0;
+    int32_t count = 0;
+    if (strcmp(name, "mem") == 0) {
+        if (!value_size(value, &size_mib, error))
+            return false;
+        amounts_add_tres(amounts, name, size_mib);
+    } else if (strcmp(name, "cpu") == 0 || strcmp(name, "node") == 0 ||
+               strcmp(name, "gres/gpu") == 0 || g_str_has_prefix(name, "gres/gpu:")) {
+        if (!value_count(value, &count, error))
+            return false;
+        amounts_add_tres(amounts, name, count);
+    }
+    return true;
+}
+
+bool amounts_read_tres(struct amounts *amounts, const char *text, GError **error)
+{
+    while (*text) {
+        char item[128];
+        const char *end = strchrnul(text, ',');
+        if (!*end && end[-1] == '+')
+            break;
+        size_t length = MIN((size_t)(end - text), sizeof item - 1);
+        memcpy(item, text, length);
+        item[length] = '\0';
+        if (!read_tres_item(amounts, item, error))
+            return false;
+        text = end + (*end == ',');
+    }
+    return true;
+}
+
+int32_t gres_gpus(const char *text)
+{
+    int64_t total = 0;
+    while (*text) {
+        char item[128];
+        size_t length = strcspn(text, ",(");
+        g_strlcpy(item, text, MIN(sizeof item, length + 1));
+        const char *name = item + (g_str_has_prefix(item, "gres") && item[4] ? strlen("gres/") : 0);
+        int64_t count = 0;
+        if (strcmp(name, "gpu") == 0)
+            total++;
+        else if (g_str_has_prefix(name, "gpu:"))
+            total += value_is_digits(strrchr(name, ':') + 1, &count) ? as_count(count) : 1;
+        text += length;
+        if (*text == '(')
+            text = strchrnul(text, ')');
+        text += *text != '\0';
+    }
+    return as_count(total);
+}
+
+bool memory_wish_read(struct memory_wish *wish, const char *text, GError **error)
+{
+    char size[32];
+    size_t length = g_strlcpy(size, text, sizeof size);
+    if (length > 1 && length < sizeof size && strchr("cn?", size[length - 1])) {
+        wish->per = size[length - 1];
+        size[length - 1] = '\0';
+    }
+    if (!value_size(size, &wish->size_mib, error))
+        return false;
+    if (wish->per == 'n' && wish->size_mib >= PER_CPU_FLAG && wish->size_mib < 2 * PER_CPU_FLAG)
+        *wish = (struct memory_wish){wish->size_mib - PER_CPU_FLAG, 'c'};
+    return true;
+}
+
+static void fill_gaps(struct amounts *amounts, const struct amounts *from)
+{
+    amounts->cpus = amounts->cpus ? amounts->cpus : from->cpus;
+    amounts->gpus = amounts->gpus ? amounts->gpus : ABS(from->gpus);
+    amounts->nodes = amounts->nodes ? amounts->nodes : from->nodes;
+    amounts->memory_mib = amounts->memory_mib ? amounts->memory_mib : from->memory_mib;
+}
+
+static int64_t wished_memory_mib(const struct memory_wish *wish, int32_t cpus, int32_t nodes)
+{
+    int32_t times = 1;
+    if (wish->per == 'c' || wish->per == 'n')
+        times = MAX(wish->per == 'c' ? cpus : nodes, 1);
+    return wish->size_mib > SIZE_MAX_MIB / times ? SIZE_MAX_MIB : wish->size_mib * times;
+}
+
+static void settle_amounts(struct draft *draft)
+{
+    struct amounts *asked = &draft->requested;
+    struct amounts *given = &draft->allocated;
+    fill_gaps(asked, &draft->requested_tres);
+    fill_gaps(asked, &draft->plain);
+    fill_gaps(given, &draft->allocated_tres);
+    fill_gaps(given, &draft->plain);
+    int32_t nodes = MAX(given->nodes ? given->nodes : asked->nodes, 1);
+    if (!asked->memory_mib)
+        asked->memory_mib =
+            wished_memory_mib(&draft->memory_wish, asked->cpus ? asked->cpus : given->cpus, nodes);
+    if (!asked->gpus && !given->gpus) {
+        asked->gpus = as_count((int64_t)draft->requested_gpus_per_node * nodes);
+        given->gpus = as_count((int64_t)draft->allocated_gpus_per_node * nodes);
+    }
+
+    struct job_record *record = &draft->record;
+    record->cpus = asked->cpus || draft->has_cpus ? asked->cpus : CPUS_UNKNOWN;
+    record->gpus = asked->gpus;
+    record->nodes = asked->nodes;
+    record->memory_mib = asked->memory_mib;
+    record->allocated_cpus = given->cpus;
+    record->allocated_gpus = given->gpus;
+    record->allocated_nodes = given->nodes;
+    record->allocated_memory_mib = given->memory_mib;
+}
+
+/* An instant that comes too early may lie in the hour that is repeated when clocks go back. */
+static void keep_after(const struct dates *dates, int64_t earliest_s, int64_t *time_s)
+{
+    if (dates && *time_s != TIME_NONE && *time_s < earliest_s)
+        *time_s = dates_second_reading(dates, *time_s);
+}
+
+static bool settle_times(struct draft *draft, const struct dates *dates, GError **error)
+{
+    struct job_record *record = &draft->record;
+    if (record->start_s == TIME_NONE && record->submit_s != TIME_NONE && draft->wait_s != TIME_NONE)
+        record->start_s = record->submit_s + draft->wait_s;
+    if (!draft->has_state && draft->end_is_unknown)
+        record->state = record->start_s == TIME_NONE ? JOB_PENDING : JOB_RUNNING;
+    /* Slurm has given a start to jobs that were cancelled while they waited, or that wait still. */
+    if (record->runtime_s <= 0 &&
+        (record->state == JOB_PENDING || g_strcmp0(draft->node_list, "None assigned") == 0))
+        record->start_s = TIME_NONE;
+    if (record->start_s == TIME_NONE)
+        return true;
+    keep_after(dates, record->submit_s, &record->eligible_s);
+    keep_after(dates, record->submit_s, &record->start_s);
+    keep_after(dates, record->start_s + MAX(record->runtime_s, 0), &record->end_s);
+    return record->runtime_s != TIME_NONE || record->end_s == TIME_NONE ||
+           record->end_s >= record->start_s || failure(error, "`end` is before `start`");
+}
+
+bool draft_finish(struct draft *draft, const struct dates *dates, GError **error)
+{
+    struct job_record *record = &draft->record;
+    /* A star marks a wckey that was given by default. */
+    const char *wckey = draft->wckey ? draft->wckey + (*draft->wckey == '*') : "";
+    if (!record->tag)
+        record->tag = *wckey ? wckey : draft->comment;
+    if (!record->id)
+        record->id = record->raw_id;
+    settle_amounts(draft);
+    return settle_times(draft, dates, error);
+}

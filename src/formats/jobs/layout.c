@@ -1,0 +1,202 @@
+#include "formats/jobs/layout.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+#define MAPPED_RANK (-1)
+
+struct heading layout_find_heading(const struct job_file_options *options, const char *text)
+{
+    for (name_list mapping = options->mappings; mapping && *mapping; mapping++) {
+        const char *theirs = strchr(*mapping, '=') + 1;
+        if (*theirs && g_ascii_strcasecmp(theirs, text) == 0) {
+            g_autofree char *ours = g_strndup(*mapping, (gsize)(theirs - 1 - *mapping));
+            return (struct heading){heading_find(ours).column, MAPPED_RANK};
+        }
+    }
+    return heading_find(text);
+}
+
+void layout_release(struct layout *layout)
+{
+    for (guint i = 0; i < layout->count; i++)
+        g_free(layout->places[i].heading);
+    g_clear_pointer(&layout->places, g_free);
+    layout->count = 0;
+}
+
+static struct place *place_of(const struct layout *layout, const char *name)
+{
+    for (guint i = 0; i < layout->count; i++)
+        if (layout->places[i].is_read && strcmp(layout->places[i].column->name, name) == 0)
+            return &layout->places[i];
+    return NULL;
+}
+
+static uint32_t fields_given(const struct layout *layout)
+{
+    uint32_t fields = 0;
+    for (guint i = 0; i < layout->count; i++)
+        fields |= layout->places[i].is_read ? layout->places[i].column->gives : 0;
+    return fields;
+}
+
+static bool has_columns(const struct layout *layout, const char *names)
+{
+    g_auto(GStrv) all = g_strsplit(names, "+", -1);
+    for (char **name = all; *name; name++)
+        if (!(fields_given(layout) & heading_find(*name).column->gives))
+            return false;
+    return true;
+}
+
+static bool check_needed(const struct layout *layout, const char *needed, GError **error)
+{
+    g_auto(GStrv) needs = g_strsplit(needed ? needed : "", ",", -1);
+    for (char **need = needs; *need; need++) {
+        g_auto(GStrv) choices = g_strsplit(*need, "|", -1);
+        bool met = false;
+        for (char **choice = choices; *choice; choice++)
+            met = met || has_columns(layout, *choice);
+        if (met)
+            continue;
+        g_autoptr(GString) words = g_string_new(*need);
+        g_string_replace(words, "|", "`, or `", 0);
+        g_string_replace(words, "+", "` and `", 0);
+        return failure(error, "a column is missing: `%s`; %s", words->str,
+                       layout->spelling.is_sacct
+                           ? "run sacct with `-P -o ALL`"
+                           : "if it has another name, give --column OURS=THEIRS");
+    }
+    return true;
+}
+
+/* `--column OURS=` says that the file has no such column. Other mappings may be meant for another
+ * file, so a miss is only a warning. */
+static void apply_mappings(struct layout *layout, const struct job_file *file)
+{
+    for (name_list mapping = file->options->mappings; mapping && *mapping; mapping++) {
+        g_auto(GStrv) sides = g_strsplit(*mapping, "=", 2);
+        const struct column *ours = heading_find(sides[0]).column;
+        bool found = !*sides[1];
+        for (guint i = 0; i < layout->count; i++) {
+            struct place *place = &layout->places[i];
+            found |= g_ascii_strcasecmp(place->heading, sides[1]) == 0;
+            place->is_read &= *sides[1] || place->column != ours;
+        }
+        if (!found)
+            file->options->warn("%s: --column %s: there is no column `%s`", file->name, *mapping,
+                                sides[1]);
+    }
+}
+
+/* Of the columns that say the same thing, one is read. */
+static bool choose_among_rivals(struct layout *layout, const struct job_file *file, GError **error)
+{
+    for (struct place *a = layout->places; a < layout->places + layout->count; a++) {
+        for (struct place *b = layout->places; b < a && a->is_read; b++) {
+            if (!b->is_read || a->column->offset != b->column->offset)
+                continue;
+            bool is_sacct = layout->spelling.is_sacct;
+            if (a->column == b->column && a->rank == b->rank && !is_sacct)
+                return failure(error, "the column `%s` is there twice", a->column->name);
+            struct place *loser = a->rank < b->rank ? b : a;
+            loser->is_read = false;
+            if (!is_sacct && MIN(a->rank, b->rank) != MAPPED_RANK)
+                file->options->warn("%s: reading `%s` as `%s`, and ignoring `%s`", file->name,
+                                    (loser == a ? b : a)->heading, a->column->name, loser->heading);
+        }
+    }
+    return true;
+}
+
+static void warn_of_unknown(const struct job_file *file, const char *heading)
+{
+    const char *nearest = column_nearest(heading);
+    g_autofree char *advice = nearest ? g_strdup_printf("; did you mean `%s`?", nearest) : NULL;
+    file->options->warn("%s: ignoring the unknown column `%s`%s", file->name, heading,
+                        advice ? advice : "");
+}
+
+/* Sites use `walltime` for the limit and for the time taken. It is the limit beside the other. */
+static bool check_walltime(const struct layout *layout, GError **error)
+{
+    const struct place *place = place_of(layout, "time_limit");
+    bool has_runtime = has_columns(layout, "runtime") || has_columns(layout, "start+end");
+    if (!place || has_runtime || place->rank == MAPPED_RANK ||
+        !value_is_one_of("walltime,wall_time,wall time", place->heading))
+        return true;
+    return failure(error, "`%s` may be the run time or the limit; give --column runtime=%s or "
+                          "--column time_limit=%s",
+                   place->heading, place->heading, place->heading);
+}
+
+bool layout_set(struct layout *layout, struct cells *headings, const struct job_file *file,
+                GError **error)
+{
+    layout_release(layout);
+    layout->count = headings->count;
+    layout->places = g_new0(struct place, layout->count);
+    for (guint i = 0; i < layout->count; i++) {
+        const char *text = cells_take(headings, i);
+        struct heading heading = layout_find_heading(file->options, text);
+        layout->places[i] = (struct place){g_strdup(text), heading.column, heading.rank,
+                                           heading.column && heading.column->read};
+        if (!heading.column && *text && !layout->spelling.is_sacct)
+            warn_of_unknown(file, text);
+    }
+    apply_mappings(layout, file);
+    if (!choose_among_rivals(layout, file, error))
+        return false;
+    layout->has_id = place_of(layout, "id") || place_of(layout, "raw_id");
+    layout->has_owner = place_of(layout, "user") || place_of(layout, "partition");
+    return check_walltime(layout, error) &&
+           check_needed(layout, file->options->needed_columns, error);
+}
+
+static bool is_step_id(const char *id, bool is_sacct)
+{
+    const char *point = id && g_ascii_isdigit(*id) ? strchr(id, '.') : NULL;
+    return point && (text_list_has("batch,extern,interactive", point + 1) ||
+                     (is_sacct && (g_ascii_isdigit(point[1]) || g_str_has_suffix(point, "+") ||
+                                   strcmp(point, ".TBD") == 0)));
+}
+
+static bool is_step(const struct layout *layout, const struct job_record *record)
+{
+    bool is_sacct = layout->spelling.is_sacct;
+    if (is_step_id(record->id, is_sacct) || is_step_id(record->raw_id, is_sacct))
+        return true;
+    const char *id = record->raw_id ? record->raw_id : record->id;
+    if (!is_sacct || (layout->has_id && (!id || id[strlen(id) - 1] != '+')))
+        return false;
+    /* The id is missing, or was cut before its point. */
+    return layout->has_owner ? !record->user && !record->partition
+                             : record->name && text_list_has("batch,extern", record->name);
+}
+
+enum row layout_read(struct layout *layout, struct cells *cells, struct job_record *record,
+                     GError **error)
+{
+    struct draft draft;
+    draft_begin(&draft);
+    for (guint i = 0; i < layout->count; i++) {
+        const struct place *place = &layout->places[i];
+        const char *text = place->is_read ? cells_take(cells, i) : "";
+        if (!*text)
+            continue;
+        if (!column_read(place->column, text, &layout->spelling, &draft, error)) {
+            g_prefix_error(error, "%s: ", place->heading);
+            return layout->spelling.dates.met_ambiguous ? ROW_FAILED : ROW_MALFORMED;
+        }
+        if (place->column->shape == SHAPE_JOB_ID && is_step_id(text, layout->spelling.is_sacct))
+            return ROW_STEP;
+    }
+    if (is_step(layout, &draft.record))
+        return ROW_STEP;
+    if (!draft_finish(&draft, &layout->spelling.dates, error))
+        return ROW_MALFORMED;
+    *record = draft.record;
+    return ROW_RECORD;
+}

@@ -1,0 +1,29 @@
+/* Lets each run through once, however many dumps tell of it and in whatever order. It remembers 16
+ * bytes of a finished run, and holds back unfinished ones, which a later row may finish. */
+#pragma once
+
+#include "model/record.h"
+
+/* Where a record was read. */
+struct row_origin {
+    const char *file_name;
+    int64_t line;
+    int file_number;
+};
+
+struct run_filter;
+
+struct run_filter *run_filter_new(void);
+void run_filter_free(struct run_filter *filter);
+
+enum verdict {
+    RUN_IS_NEW,
+    RUN_IS_REPEATED,
+    RUN_IS_HELD, /* a copy is kept */
+};
+
+enum verdict run_filter_offer(struct run_filter *filter, const struct job_record *record,
+                              const struct row_origin *origin);
+/* After the last offer: the next run that no row finished. Its text is the filter's. */
+bool run_filter_take_held(struct run_filter *filter, struct job_record *record,
+                          struct row_origin *origin);

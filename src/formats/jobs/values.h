@@ -1,0 +1,37 @@
+/* Numbers, durations, sizes and states as job files spell them. Plain spellings, which nearly all
+ * cells have, are read by hand for speed. */
+#pragma once
+
+#include "model/job.h"
+
+/* How a file writes decimals. */
+enum decimal_mark {
+    MARK_POINT,
+    MARK_COMMA,
+    MARK_LIKELY_POINT, /* so `1,234` is ambiguous */
+    MARK_LIKELY_COMMA, /* so `1.234` is ambiguous */
+};
+
+struct plain_number {
+    char text[48];
+};
+
+/* The whole of `text` is at most 15 digits. */
+bool value_is_digits(const char *text, int64_t *number);
+/* Points *text at a copy in `plain` with a decimal point and no marks of thousands, if it begins
+ * with a number that needs it. Fails if that could be done in two ways. */
+bool value_make_plain(const char **text, enum decimal_mark mark, struct plain_number *plain,
+                      GError **error);
+
+/* Also `4.0`, as data frames write it, and Slurm's `2K`. */
+bool value_count(const char *text, int32_t *count, GError **error);
+/* As duration_parse, and `1 days 02:00:00` as data frames write it. */
+bool value_duration(const char *text, int64_t bare_unit_s, int64_t *duration_s, GError **error);
+/* As size_parse. */
+bool value_size(const char *text, int64_t *size_mib, GError **error);
+/* Slurm's names and codes, `CANCELLED by 1234`, `OUT_OF_ME+`, and other sites' words. */
+bool value_state(const char *text, enum job_state *state, GError **error);
+/* `None`, `Unknown`, `N/A` and the like. */
+bool value_is_absent(const char *text);
+/* Whether a list `a,b,c` in lower case has this text in any case. */
+bool value_is_one_of(const char *list, const char *text);
