@@ -47,8 +47,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobFileFlags, job_file_flags_clear)
 
 static inline bool job_file_flags_given(const struct job_file_flags *flags)
 {
-    return flags->timezone || flags->columns || flags->mappings || flags->date_order || flags->decimal_mark ||
-           flags->strict;
+    return flags->timezone || flags->columns || flags->mappings || flags->date_order ||
+           flags->decimal_mark || flags->strict;
 }
 
 /* Borrows the flags' text. Warnings go to standard error. */
@@ -59,6 +59,6 @@ static inline struct job_file_options job_file_options_from(const struct job_fil
                                      .mappings = (name_list)flags->mappings,
                                      .date_order = flags->date_order,
                                      .decimal_mark = flags->decimal_mark,
-.strict = flags->strict,
+                                     .strict = flags->strict,
                                      .warn = command_warn};
 }

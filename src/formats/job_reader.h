@@ -5,12 +5,12 @@
 #include "model/record.h"
 
 struct job_file_options {
-    const char *timezone;   /* of local dates; NULL: the file's own, else `default_zone` */
-    const char *columns;    /* `a,b,c`, for a file without a header */
-    name_list mappings;     /* each `OURS=THEIRS`; may be NULL */
-    const char *date_order; /* of dates such as 01/02/2026: `dmy` or `mdy`; may be NULL */
+    const char *timezone;     /* of local dates; NULL: the file's own, else `default_zone` */
+    const char *columns;      /* `a,b,c`, for a file without a header */
+    name_list mappings;       /* each `OURS=THEIRS`; may be NULL */
+    const char *date_order;   /* of dates such as 01/02/2026: `dmy` or `mdy`; may be NULL */
     const char *decimal_mark; /* `point` or `comma`; may be NULL */
-    bool strict;            /* a malformed row is an error */
+    bool strict;              /* a malformed row is an error */
     GTimeZone *default_zone;
     /* Columns that a file with a header must have: `cpus,runtime|start+end`. May be NULL. */
     const char *needed_columns;

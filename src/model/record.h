@@ -5,6 +5,8 @@
 
 #define UNKNOWN_USER "unknown"
 #define CPUS_UNKNOWN (-1)
+/* Earlier instants are not dates: they count from the start of some trace. */
+#define FIRST_REAL_DATE_S (10 * YEAR_S)
 
 /* What the file does not say is NULL for text, TIME_NONE for instants and the run time, and
  * otherwise 0. `id` and `user` are always there. */

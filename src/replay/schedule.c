@@ -1,11 +1,8 @@
 #include "replay/schedule.h"
 
-#include "formats/csv.h"
+#include "formats/job_csv.h"
 
-#define HEADER                                                                                     \
-    "id,name,user,groups,account,partition,qos,tag,submit,begin,eligible,start,end,runtime,"       \
-    "time_limit,cpus,gpus,memory,nodes,hint,exclusive,interactive,gpu_type,features,licenses,"     \
-    "reservation,nice,dependency,state,node_list,reason,billing,charge,money\n"
+#define HEADER JOB_CSV_HEADER "node_list,reason,billing,charge,money\n"
 
 struct schedule {
     const struct policy *policy;
@@ -37,76 +34,21 @@ void schedule_free(struct schedule *schedule)
     g_free(schedule);
 }
 
-/* Each of these ends its cell with a comma. */
-static void put_text(GString *out, const char *text)
-{
-    csv_append_text(out, text);
-    g_string_append_c(out, ',');
-}
-
-static void put_number(GString *out, double number, bool known)
-{
-    if (known)
-        csv_append_number(out, number);
-    g_string_append_c(out, ',');
-}
-
-static void put_integer(GString *out, int64_t number, bool known)
-{
-    put_number(out, (double)number, known);
-}
-
-static void put_times(GString *out, const struct job_record *record, int64_t origin_s)
-{
-    const int64_t instants_s[] = {record->submit_s, record->begin_s, record->eligible_s,
-                                  record->start_s, record->end_s};
-    for (size_t i = 0; i < G_N_ELEMENTS(instants_s); i++)
-        put_integer(out, instants_s[i] - origin_s, instants_s[i] != TIME_NONE);
-    put_integer(out, record->runtime_s, record->runtime_s != TIME_NONE);
-    put_integer(out, record->time_limit_s,
-                record->time_limit_s && record->time_limit_s != TIME_NEVER);
-}
-
-static void put_record(GString *out, const struct job_record *record, int64_t origin_s)
-{
-    const char *const names[] = {record->id,      record->name,      record->user, record->groups,
-                                 record->account, record->partition, record->qos,  record->tag};
-    const char *const wishes[] = {record->cpu_per_core ? "nomultithread" : NULL,
-                                  record->exclusive ? "yes" : NULL,
-                                  record->interactive ? "yes" : NULL,
-                                  record->gpu_type,
-                                  record->features,
-                                  record->licenses,
-                                  record->reservation};
-    for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
-        put_text(out, names[i]);
-    put_times(out, record, origin_s);
-    put_integer(out, record->cpus, true);
-    put_integer(out, record->gpus, true);
-    put_integer(out, record->memory_mib, true);
-    put_integer(out, record->nodes, record->nodes);
-    for (size_t i = 0; i < G_N_ELEMENTS(wishes); i++)
-        put_text(out, wishes[i]);
-    put_integer(out, record->nice, record->nice);
-    put_text(out, record->dependency);
-    put_text(out, job_state_name(record->state));
-}
-
 /* `run_end` is NULL for a job that did not run. */
 static void add_row(struct schedule *schedule, int64_t job_id, const struct job_record *record,
                     const char *reason, const struct action *run_end)
 {
     GString *out = schedule->text;
     struct row row = {.job_id = job_id, .offset = out->len};
-    put_record(out, record, schedule->workload->origin_s);
+    job_csv_put_record(out, record, schedule->workload->origin_s);
     g_autofree char *nodes =
         run_end ? placement_node_list(schedule->policy, run_end->placement) : NULL;
-    put_text(out, nodes);
-    put_text(out, reason);
-    put_number(out, run_end ? run_end->run->amounts.billing : 0, run_end);
-    put_number(out, run_end ? units_to_number(run_end->ending.charge) : 0, run_end);
-    put_number(out, run_end ? run_end->ending.money : 0, run_end);
-    out->str[out->len - 1] = '\n';
+    job_csv_put_text(out, nodes);
+    job_csv_put_text(out, reason);
+    job_csv_put_number(out, run_end ? run_end->run->amounts.billing : 0, run_end);
+    job_csv_put_number(out, run_end ? units_to_number(run_end->ending.charge) : 0, run_end);
+    job_csv_put_number(out, run_end ? run_end->ending.money : 0, run_end);
+    job_csv_end_row(out);
     row.length = out->len - row.offset;
     g_array_append_val(schedule->rows, row);
 }

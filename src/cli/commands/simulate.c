@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
+#include "cli/output_file.h"
 #include "cli/policy_options.h"
 #include "cli/progress.h"
 #include "cli/replay_report.h"
@@ -8,7 +9,6 @@
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 extern const struct command command_simulate;
 
@@ -36,14 +36,6 @@ static bool schedule_goes_to_stdout(const Flags *flags)
     return g_strcmp0(flags->schedule, "-") == 0;
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static bool check_usage(const Flags *flags, name_list paths, int64_t *cpus, GError **error)
 {
     if (!*paths)
@@ -53,9 +45,9 @@ static bool check_usage(const Flags *flags, name_list paths, int64_t *cpus, GErr
                              NODE_CPUS_MAX);
     if (schedule_goes_to_stdout(flags) && flags->as_json)
         return usage_failure(error, "`--schedule -` and --json cannot share the output");
-    bool overwrites = flags->schedule && is_same_file(flags->schedule, flags->policy);
-    for (; flags->schedule && *paths; paths++)
-        overwrites = overwrites || is_same_file(flags->schedule, *paths);
+    bool overwrites = flags->schedule &&
+                      (output_is_among(flags->schedule, paths) ||
+                       output_is_among(flags->schedule, (const char *[]){flags->policy, NULL}));
     return !overwrites ||
            usage_failure(error, "--schedule: %s is an input; choose another name", flags->schedule);
 }

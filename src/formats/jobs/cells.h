@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <stdint.h>
+
 #define DELIMITER_MAX 8
 
 struct span {

@@ -197,7 +197,8 @@ static const struct column columns[] = {
     {"time_limit_minutes", "!timelimitraw,timelimitmin,limitmin", read_minutes,
      AT(record.time_limit_s), FIELD_TIME_LIMIT},
 
-    {"cpus", "ncpus,cpu,cpunum,numcpus,cpucount,cores,ncores,numcores,processors,procs,nprocs,slots",
+    {"cpus",
+     "ncpus,cpu,cpunum,numcpus,cpucount,cores,ncores,numcores,processors,procs,nprocs,slots",
      read_cpus, AT(plain.cpus), FIELD_CPUS},
     {"gpus", "ngpus,gpu,gpunum,numgpus,gpucount", read_count, AT(plain.gpus), FIELD_GPUS},
     {"nodes", "nnodes,nodenum,numnodes,nodecount", read_count, AT(plain.nodes), FIELD_NODES},
@@ -231,7 +232,8 @@ static const struct column columns[] = {
     {"interactive", "", read_yes_or_no, AT(record.interactive)},
     {"dependency", "", read_dependency, AT(record.dependency)},
     /* Beside a `new_status`, `state` holds exit codes. */
-    {"state", "newstatus,state,jobstate,status,jobstatus", read_state, AT(record.state), FIELD_STATE},
+    {"state", "newstatus,state,jobstate,status,jobstatus", read_state, AT(record.state),
+     FIELD_STATE},
     {"node_list", "", read_text, AT(node_list), 0, SHAPE_HOSTS},
 
     {"reason", "billing,charge,money,cluster,priority,nodehour,exitcode,!maxrss,!totalcpu,!cputime,"
@@ -300,5 +302,6 @@ const char *column_nearest(const char *name)
 bool column_read(const struct column *column, const char *text, struct spelling *spelling,
                  struct draft *draft, GError **error)
 {
-    return column->read(&(struct cell){text, spelling, draft, (char *)draft + column->offset, error});
+    return column->read(
+        &(struct cell){text, spelling, draft, (char *)draft + column->offset, error});
 }

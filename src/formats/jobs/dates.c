@@ -195,11 +195,12 @@ bool dates_read(struct dates *dates, const char *text, int64_t *time_s, GError *
     bool valid = take_parts(text, &parts, &date);
     if (valid && !arrange(dates, &parts, &date)) {
         dates->met_ambiguous = true;
-        return failure(error, "`%s` may have its day or its month first; give --date-order dmy or mdy",
-                       text);
+        return failure(
+            error, "`%s` may have its day or its month first; give --date-order dmy or mdy", text);
     }
     if (!valid || date.day > 31 || !g_date_valid_dmy(date.day, date.month, date.year))
-        return failure(error, "`%s` is not a date; write 2026-03-02T22:30:00 or Unix seconds", text);
+        return failure(error, "`%s` is not a date; write 2026-03-02T22:30:00 or Unix seconds",
+                       text);
     GDate calendar;
     g_date_clear(&calendar, 1);
     g_date_set_dmy(&calendar, date.day, date.month, date.year);
@@ -211,9 +212,9 @@ bool dates_read(struct dates *dates, const char *text, int64_t *time_s, GError *
 
 void dates_learn_order(struct dates *dates, char **lines)
 {
-    g_autoptr(GRegex) pattern = g_regex_new(
-        "(?:^|[,;|\t\"] ?)(\\d\\d?)([/-])(\\d\\d?)\\2(?:\\d\\d){1,2}(?=$|[,;|\" \t\r])", G_REGEX_RAW, 0,
-        NULL);
+    g_autoptr(GRegex) pattern =
+        g_regex_new("(?:^|[,;|\t\"] ?)(\\d\\d?)([/-])(\\d\\d?)\\2(?:\\d\\d){1,2}(?=$|[,;|\" \t\r])",
+                    G_REGEX_RAW, 0, NULL);
     for (; *lines && !dates->order; lines++) {
         g_autoptr(GMatchInfo) match = NULL;
         g_regex_match(pattern, *lines, 0, &match);

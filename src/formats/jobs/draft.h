@@ -1,4 +1,5 @@
-/* A row's values before they are weighed against each other, as files say one thing in many ways. */
+/* A row's values before they are weighed against each other, as files say one thing in many ways.
+ */
 #pragma once
 
 #include "formats/jobs/dates.h"

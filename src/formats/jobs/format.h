@@ -12,6 +12,8 @@ struct job_file {
     int64_t row_line; /* where the current row begins; 0 where an error has no line */
     /* A format sets these from its header. */
     GTimeZone *zone; /* the file's own; owned */
+    int dump;
+    bool ids_are_unique; /* see struct row_origin */
     int32_t pool_cpus;
     int64_t origin_s; /* starts as the previous file's, which a file without a header continues */
 };

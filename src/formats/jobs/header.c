@@ -32,7 +32,8 @@ static GStrv delimiters_for(const char *line)
     g_autofree char *own =
         g_regex_match(pattern, line, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
     /* Last wins a tie, as `;|;` must over `|`. A repeated character is an empty cell. */
-    bool repeats = own && own[1] && strchr(",;\t|", *own) && !own[strspn(own, (char[]){*own, ' ', 0})];
+    bool repeats =
+        own && own[1] && strchr(",;\t|", *own) && !own[strspn(own, (char[]){*own, ' ', 0})];
     return g_strdupv((char *[]){"|", "\t", ";", ",", repeats ? NULL : own, NULL});
 }
 

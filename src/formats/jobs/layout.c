@@ -127,8 +127,9 @@ static bool check_walltime(const struct layout *layout, GError **error)
     if (!place || has_runtime || place->rank == MAPPED_RANK ||
         !value_is_one_of("walltime,wall_time,wall time", place->heading))
         return true;
-    return failure(error, "`%s` may be the run time or the limit; give --column runtime=%s or "
-                          "--column time_limit=%s",
+    return failure(error,
+                   "`%s` may be the run time or the limit; give --column runtime=%s or "
+                   "--column time_limit=%s",
                    place->heading, place->heading, place->heading);
 }
 

@@ -1,4 +1,5 @@
-/* The lines of a file, in UTF-8 or UTF-16, with any ending and no byte-order mark. Errors do not name the file. */
+/* The lines of a file, in UTF-8 or UTF-16, with any ending and no byte-order mark. Errors do not
+ * name the file. */
 #pragma once
 
 #include "base/error.h"

@@ -37,12 +37,29 @@ enum key {
     KEY_COUNT,
 };
 
-static const char *const key_names[KEY_COUNT] = {
-    "user", "group", "account", "project", "jobname", "queue", "ctime", "etime", "start", "end",
-    "exec_host", "Exit_status", "resources_used.walltime", "resources_used.ncpus",
-    "Resource_List.walltime", "Resource_List.ncpus", "Resource_List.procs", "Resource_List.ngpus",
-    "Resource_List.nodect", "Resource_List.nodes", "Resource_List.select", "Resource_List.mem",
-    "Resource_List.software"};
+static const char *const key_names[KEY_COUNT] = {"user",
+                                                 "group",
+                                                 "account",
+                                                 "project",
+                                                 "jobname",
+                                                 "queue",
+                                                 "ctime",
+                                                 "etime",
+                                                 "start",
+                                                 "end",
+                                                 "exec_host",
+                                                 "Exit_status",
+                                                 "resources_used.walltime",
+                                                 "resources_used.ncpus",
+                                                 "Resource_List.walltime",
+                                                 "Resource_List.ncpus",
+                                                 "Resource_List.procs",
+                                                 "Resource_List.ngpus",
+                                                 "Resource_List.nodect",
+                                                 "Resource_List.nodes",
+                                                 "Resource_List.select",
+                                                 "Resource_List.mem",
+                                                 "Resource_List.software"};
 
 struct entry {
     char kind;
@@ -54,8 +71,8 @@ static void *recognise(G_GNUC_UNUSED const struct job_file_options *options, cha
 {
     const int lines_tried = 20;
     for (int i = 0; head[i] && i < lines_tried; i++)
-        if (g_regex_match_simple("^\\d\\d/\\d\\d/\\d{4} [\\d:.]+;[A-Za-z];[^;]*;[^;]*(=|$)", head[i],
-                                 G_REGEX_RAW, 0))
+        if (g_regex_match_simple("^\\d\\d/\\d\\d/\\d{4} [\\d:.]+;[A-Za-z];[^;]*;[^;]*(=|$)",
+                                 head[i], G_REGEX_RAW, 0))
             return g_new0(struct entry, 1);
     return NULL;
 }
@@ -110,7 +127,8 @@ static bool blame(enum key key, GError **error)
 static bool read_instant(const struct entry *entry, enum key key, int64_t *time_s, GError **error)
 {
     int64_t number = 0;
-    if (entry->values[key] && !text_to_integer(entry->values[key], 0, DURATION_MAX_S, &number, error))
+    if (entry->values[key] &&
+        !text_to_integer(entry->values[key], 0, DURATION_MAX_S, &number, error))
         return blame(key, error);
     *time_s = number ? number : TIME_NONE;
     return true;
@@ -119,14 +137,16 @@ static bool read_instant(const struct entry *entry, enum key key, int64_t *time_
 static bool read_duration(const struct entry *entry, enum key key, int64_t *time_s, GError **error)
 {
     const char *text = entry->values[key];
-    return !text || (value_duration(text, 1, time_s, error) &&
-                     (*time_s != TIME_NEVER || failure(error, "it must have an end"))) ||
+    return !text ||
+           (value_duration(text, 1, time_s, error) &&
+            (*time_s != TIME_NEVER || failure(error, "it must have an end"))) ||
            blame(key, error);
 }
 
 static bool read_count(const struct entry *entry, enum key key, int32_t *count, GError **error)
 {
-    return !entry->values[key] || value_count(entry->values[key], count, error) || blame(key, error);
+    return !entry->values[key] || value_count(entry->values[key], count, error) ||
+           blame(key, error);
 }
 
 /* A size with no unit is in bytes. */
@@ -267,6 +287,7 @@ static enum row read_row(void *state, struct job_file *file, struct job_record *
         return row;
     file->row_line = line.number;
     file->origin_s = 0;
+    file->ids_are_unique = true;
     if (!*g_strstrip(line.text) || *line.text == '#')
         return ROW_NOTHING;
     if (!cut_entry(entry, line.text, error))

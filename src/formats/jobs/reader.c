@@ -8,7 +8,8 @@
 
 #define REPORTS_MAX 20
 
-static const struct job_format *const formats[] = {&sacct_json_format, &pbs_format, &swf_format, &table_format};
+static const struct job_format *const formats[] = {&sacct_json_format, &pbs_format, &swf_format,
+                                                   &table_format};
 
 struct job_reader {
     name_list paths; /* those not yet opened */
@@ -19,7 +20,7 @@ struct job_reader {
     struct run_filter *filter;
 
     struct job_file file;
-    int file_number;
+
     const struct job_format *format; /* NULL between files */
     void *state;
     char numbered_id[24];
@@ -28,13 +29,15 @@ struct job_reader {
 static bool check_options(const struct job_file_options *options, GError **error)
 {
     if (options->date_order && !text_list_has("dmy,mdy", options->date_order))
-        return usage_failure(error, "--date-order: `%s` is neither dmy nor mdy", options->date_order);
+        return usage_failure(error, "--date-order: `%s` is neither dmy nor mdy",
+                             options->date_order);
     if (options->decimal_mark && !text_list_has("point,comma", options->decimal_mark))
         return usage_failure(error, "--decimal-mark: `%s` is neither point nor comma",
                              options->decimal_mark);
     for (name_list mapping = options->mappings; mapping && *mapping; mapping++) {
         if (!strchr(*mapping, '='))
-            return usage_failure(error, "--column: `%s` is not OURS=THEIRS, as in cpus=Cores", *mapping);
+            return usage_failure(error, "--column: `%s` is not OURS=THEIRS, as in cpus=Cores",
+                                 *mapping);
         g_autofree char *ours = g_strndup(*mapping, strcspn(*mapping, "="));
         const struct column *column = heading_find(ours).column;
         const char *nearest = column_nearest(ours);
@@ -100,8 +103,9 @@ static bool open_file(struct job_reader *reader, const char *path, GError **erro
     reader->file = (struct job_file){.name = strcmp(path, "-") == 0 ? "standard input" : path,
                                      .options = &reader->options,
                                      .origin_s = reader->file.origin_s,
+                                     .dump = reader->file.dump + 1,
                                      .lines = lines_open(path, error)};
-    reader->file_number++;
+
     if (!reader->file.lines)
         return false;
     g_auto(GStrv) head = lines_peek(reader->file.lines);
@@ -114,8 +118,10 @@ static bool open_file(struct job_reader *reader, const char *path, GError **erro
             return true;
         }
     }
-    return failure(error, "this is not SWF, a PBS log, or sacct's output or CSV with a header that mete "
-"knows; give --columns if it has no header, or --column OURS=THEIRS for other names");
+    return failure(
+        error,
+        "this is not SWF, a PBS log, or sacct's output or CSV with a header that mete "
+        "knows; give --columns if it has no header, or --column OURS=THEIRS for other names");
 }
 
 static void finish_file(struct job_reader *reader)
@@ -130,8 +136,9 @@ static void finish_file(struct job_reader *reader)
         reader->options.warn("%" PRId64 " more malformed rows were skipped",
                              facts->malformed - REPORTS_MAX);
     if (!*reader->paths && facts->duplicates)
-        reader->options.warn("rows that repeat a run's id and times, and are not counted again: %" PRId64,
-                             facts->duplicates);
+        reader->options.warn(
+            "rows that repeat a run's id and times, and are not counted again: %" PRId64,
+            facts->duplicates);
 }
 
 static bool fail_here(const struct job_file *file, GError **error)
@@ -178,9 +185,10 @@ static bool admit(struct job_reader *reader, struct job_record *record)
         return true;
     }
     if (g_str_has_suffix(record->id, "+") ||
-        (record->from_swf && reader->file_number == 1 && !*reader->paths))
+        (record->from_swf && reader->file.dump == 1 && !*reader->paths))
         return true;
-    struct row_origin origin = {reader->file.name, reader->file.row_line, reader->file_number};
+    struct row_origin origin = {reader->file.name, reader->file.row_line, reader->file.dump,
+                                reader->file.ids_are_unique};
     enum verdict verdict = run_filter_offer(reader->filter, record, &origin);
     reader->facts.duplicates += verdict == RUN_IS_REPEATED;
     return verdict == RUN_IS_NEW;

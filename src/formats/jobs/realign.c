@@ -97,7 +97,9 @@ static bool fits(const struct search *search, const struct place *place, guint f
     g_string_append_len(search->text, cells->text->str + cells->spans[first].start,
                         cells->spans[last].end - cells->spans[first].start);
     const char *text = search->text->str;
-    if (strchr(text, '\n'))
+    bool is_raw =
+        g_str_has_suffix(place->heading, "Raw") || g_str_has_suffix(place->heading, "raw");
+    if (strchr(text, '\n') || (is_raw && strchr(text, ':')))
         return false;
     if (!place->column)
         return *place->heading || !*text; /* `sacct -p` ends each row with an empty cell */
@@ -144,7 +146,7 @@ enum alignment realign(struct layout *layout, struct cells *cells)
     if (cells->count < layout->count || cells->count - layout->count > EXTRA_CELLS_MAX)
         return ALIGNMENT_NONE;
     guint extra = cells->count - layout->count;
-    g_autofree bool *dead_ends = g_new0(bool, (size_t)layout->count * (extra + 1));
+    g_autofree bool *dead_ends = g_new0(bool, (size_t)layout->count *(extra + 1));
     g_autofree guint *shortest = g_new0(guint, layout->count + 1);
     g_autofree guint *longest = g_new0(guint, layout->count + 1);
     g_autoptr(GString) text = g_string_new(NULL);

@@ -3,15 +3,20 @@
 #include <string.h>
 
 #define FIRST_CAPACITY 1024
-/* Earlier instants are not dates: they count from the start of some trace. */
-#define FIRST_REAL_DATE_S (10 * YEAR_S)
 
-/* A job's runs share `job`, so they lie together in the table. */
 struct run_key {
-    uint64_t job; /* never 0 */
+    uint64_t job;   /* never 0 */
     uint32_t start; /* 0 if it has none */
     uint16_t outcome;
-    uint16_t file;
+    uint16_t dump; /* the last that had it */
+};
+
+/* Runs of a job beyond the first that was met, and copies of that one. Few jobs have any. */
+struct further_run {
+    uint64_t run;
+    uint32_t copies; /* the most in any one dump */
+    uint32_t copies_in_dump;
+    uint16_t dump;
 };
 
 struct held_run {
@@ -21,9 +26,11 @@ struct held_run {
 };
 
 struct run_filter {
-    struct run_key *slots; /* open addressing */
+    struct run_key *slots; /* one for each job, by open addressing */
     size_t capacity;       /* a power of two */
     size_t count;
+    GHashTable *further_runs;
+    GHashTable *last_starts; /* a run_key for each job with further runs */
     GHashTable *held_by_job; /* the last unfinished record of each job */
     GPtrArray *held;
     guint taken;
@@ -35,6 +42,8 @@ struct run_filter *run_filter_new(void)
     struct run_filter *filter = g_new0(struct run_filter, 1);
     filter->capacity = FIRST_CAPACITY;
     filter->slots = g_new0(struct run_key, filter->capacity);
+    filter->further_runs = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+    filter->last_starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     filter->held_by_job = g_hash_table_new(g_int64_hash, g_int64_equal);
     filter->held = g_ptr_array_new_with_free_func(g_free);
     filter->strings = g_string_chunk_new(1 << 16);
@@ -46,6 +55,8 @@ void run_filter_free(struct run_filter *filter)
     if (!filter)
         return;
     g_free(filter->slots);
+    g_hash_table_unref(filter->further_runs);
+    g_hash_table_unref(filter->last_starts);
     g_hash_table_unref(filter->held_by_job);
     g_ptr_array_unref(filter->held);
     g_string_chunk_free(filter->strings);
@@ -58,39 +69,37 @@ static uint64_t mix(uint64_t hash, uint64_t value)
     return hash ^ (hash >> 29);
 }
 
-/* The tasks of an array that still wait, `12_[3-9]`, are one record under a changing name. */
-static uint64_t mix_name(uint64_t hash, const char *text)
+static uint64_t mix_text(uint64_t hash, const char *text, const char *end)
 {
-    for (; *text && !(text[0] == '_' && text[1] == '['); text++)
+    for (; *text && text != end; text++)
         hash = mix(hash, (unsigned char)*text);
-    return mix(hash, (unsigned char)*text);
+    return mix(hash, *text != '\0');
 }
 
-static struct run_key key_of(const struct job_record *record, int file_number)
+static struct run_key key_of(const struct job_record *record, int dump)
 {
-    struct run_key key = {.file = (uint16_t)file_number};
     bool started = record->start_s != TIME_NONE;
-    key.job = mix(mix_name(1, record->id), (uint64_t)record->submit_s);
-    key.start = started ? (uint32_t)record->start_s + 1 : 0;
+    /* The tasks of an array that still wait, `12_[3-9]`, are one record under a changing name. */
+    const char *range = started ? NULL : strstr(record->id, "_[");
+    uint64_t job = mix(mix_text(1, record->id, range), (uint64_t)record->submit_s);
+    uint64_t outcome = mix(1, (uint64_t)MAX(record->runtime_s, 0));
     /* Without a real date an id says little, as made-up workloads all count from 1. */
-    if (record->submit_s < FIRST_REAL_DATE_S && record->start_s < FIRST_REAL_DATE_S &&
-        record->submit_s != TIME_NONE)
-        key.job = mix_name(key.job, record->user);
+    if (record->submit_s != TIME_NONE && record->submit_s < FIRST_REAL_DATE_S)
+        job = mix_text(job, record->user, NULL);
     if (record->start_s < FIRST_REAL_DATE_S)
-        key.outcome = (uint16_t)mix(mix(mix(1, (uint64_t)MAX(record->runtime_s, 0)), record->state),
-                                    (uint64_t)record->allocated_cpus);
-    key.job += !key.job;
-    return key;
+        outcome = mix(mix(outcome, record->state), (uint64_t)record->allocated_cpus);
+    return (struct run_key){job + !job, started ? (uint32_t)record->start_s + 1 : 0,
+                            (uint16_t)outcome, (uint16_t)dump};
 }
 
-static struct run_key *first_slot(const struct run_filter *filter, uint64_t job)
+/* The job's slot, or the empty one where it belongs. */
+static struct run_key *slot_of(const struct run_filter *filter, uint64_t job)
 {
-    return &filter->slots[job & (filter->capacity - 1)];
-}
-
-static struct run_key *next_slot(const struct run_filter *filter, struct run_key *slot)
-{
-    return slot + 1 == filter->slots + filter->capacity ? filter->slots : slot + 1;
+    size_t mask = filter->capacity - 1;
+    size_t index = job & mask;
+    while (filter->slots[index].job && filter->slots[index].job != job)
+        index = (index + 1) & mask;
+    return &filter->slots[index];
 }
 
 static void grow(struct run_filter *filter)
@@ -99,27 +108,48 @@ static void grow(struct run_filter *filter)
     size_t old_capacity = filter->capacity;
     filter->capacity *= 2;
     filter->slots = g_new0(struct run_key, filter->capacity);
-    for (size_t i = 0; i < old_capacity; i++) {
-        if (!old[i].job)
-            continue;
-        struct run_key *slot = first_slot(filter, old[i].job);
-        while (slot->job)
-            slot = next_slot(filter, slot);
-        *slot = old[i];
-    }
+    for (size_t i = 0; i < old_capacity; i++)
+        if (old[i].job)
+            *slot_of(filter, old[i].job) = old[i];
 }
 
-/* In SWF every line of one file is a job. */
-static enum verdict offer_finished(struct run_filter *filter, struct run_key key, bool from_swf)
+static enum verdict offer_further(struct run_filter *filter, struct run_key key,
+                                  bool ids_are_unique)
 {
-    struct run_key *slot = first_slot(filter, key.job);
-    for (; slot->job; slot = next_slot(filter, slot))
-        if (slot->job == key.job && slot->start == key.start && slot->outcome == key.outcome)
-            return from_swf && slot->file == key.file ? RUN_IS_NEW : RUN_IS_REPEATED;
-    *slot = key;
-    if (++filter->count > filter->capacity / 4 * 3)
-        grow(filter);
+    const struct run_key *last = g_hash_table_lookup(filter->last_starts, &key.job);
+    if (!last || last->start < key.start)
+        g_hash_table_add(filter->last_starts, g_memdup2(&key, sizeof key));
+    uint64_t run = mix(mix(key.job, key.start), key.outcome);
+    struct further_run *known = g_hash_table_lookup(filter->further_runs, &run);
+    if (!known) {
+        known = g_new0(struct further_run, 1);
+        known->run = run;
+        g_hash_table_add(filter->further_runs, known);
+    }
+    known->copies_in_dump =
+        known->dump == key.dump && !ids_are_unique ? known->copies_in_dump + 1 : 1;
+    known->dump = key.dump;
+    if (known->copies_in_dump <= known->copies)
+        return RUN_IS_REPEATED;
+    known->copies++;
     return RUN_IS_NEW;
+}
+
+static enum verdict offer_finished(struct run_filter *filter, struct run_key key,
+                                   bool ids_are_unique)
+{
+    struct run_key *slot = slot_of(filter, key.job);
+    if (!slot->job) {
+        *slot = key;
+        if (++filter->count > filter->capacity / 4 * 3)
+            grow(filter);
+        return RUN_IS_NEW;
+    }
+    if (slot->start != key.start || slot->outcome != key.outcome ||
+        (slot->dump == key.dump && !ids_are_unique))
+        return offer_further(filter, key, ids_are_unique);
+    slot->dump = key.dump;
+    return RUN_IS_REPEATED;
 }
 
 /* Of two looks at an unfinished job, the later one shows it further on. */
@@ -133,9 +163,9 @@ static bool is_further_on(const struct job_record *a, const struct job_record *b
 enum verdict run_filter_offer(struct run_filter *filter, const struct job_record *record,
                               const struct row_origin *origin)
 {
-    struct run_key key = key_of(record, origin->file_number);
+    struct run_key key = key_of(record, origin->dump);
     if (!job_record_unfinished(record))
-        return offer_finished(filter, key, record->from_swf);
+        return offer_finished(filter, key, origin->ids_are_unique);
     struct held_run *held = g_hash_table_lookup(filter->held_by_job, &key.job);
     if (held && !is_further_on(record, &held->record))
         return RUN_IS_REPEATED;
@@ -153,11 +183,9 @@ enum verdict run_filter_offer(struct run_filter *filter, const struct job_record
 /* A look at a job is out of date once a run that began then or later has ended. */
 static bool was_finished(const struct run_filter *filter, const struct run_key *key)
 {
-    for (struct run_key *slot = first_slot(filter, key->job); slot->job;
-         slot = next_slot(filter, slot))
-        if (slot->job == key->job && slot->start >= key->start)
-            return true;
-    return false;
+    const struct run_key *first = slot_of(filter, key->job);
+    const struct run_key *last = g_hash_table_lookup(filter->last_starts, &key->job);
+    return (first->job && first->start >= key->start) || (last && last->start >= key->start);
 }
 
 bool run_filter_take_held(struct run_filter *filter, struct job_record *record,

@@ -8,7 +8,9 @@
 struct row_origin {
     const char *file_name;
     int64_t line;
-    int file_number;
+    int dump; /* counts files, and headers within them */
+    /* Elsewhere the tasks of an array may share one, and then each row of a dump is a run. */
+    bool ids_are_unique;
 };
 
 struct run_filter;

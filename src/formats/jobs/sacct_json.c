@@ -245,6 +245,7 @@ static enum row read_row(void *state, struct job_file *file, struct job_record *
                          GError **error)
 {
     file->origin_s = 0;
+    file->ids_are_unique = true;
     enum row row = cut_out_job(state, file, error);
     if (row != ROW_RECORD)
         return row;

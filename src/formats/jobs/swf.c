@@ -183,7 +183,8 @@ static void fill_record(struct job_record *record, const char *const *fields,
         record->state = JOB_FAILED;
     if (numbers[SWF_STATUS] == STATUS_CANCELLED)
         record->state = JOB_CANCELLED;
-    bool ran = numbers[SWF_RUNTIME] > 0 || (numbers[SWF_RUNTIME] == 0 && record->state != JOB_CANCELLED);
+    bool ran =
+        numbers[SWF_RUNTIME] > 0 || (numbers[SWF_RUNTIME] == 0 && record->state != JOB_CANCELLED);
     if (ran)
         record->runtime_s = numbers[SWF_RUNTIME];
     if (numbers[SWF_SUBMIT] < 0)

@@ -15,6 +15,7 @@ struct job_table {
     guint first_free_text;
     bool ends_in_free_text;
     bool warned_of_cut;
+    bool warned_of_short;
     int64_t records;
     int64_t steps;
 };
@@ -72,8 +73,8 @@ static bool use_headings(struct job_table *table, struct cells *headings, struct
     while (table->first_free_text < layout->count &&
            !is_free_text(&layout->places[table->first_free_text]))
         table->first_free_text++;
-    table->ends_in_free_text = value_is_one_of("jobname,comment,submitline",
-                                               layout->places[layout->count - 1].heading);
+    table->ends_in_free_text =
+        value_is_one_of("jobname,comment,submitline", layout->places[layout->count - 1].heading);
     return true;
 }
 
@@ -85,6 +86,7 @@ static bool read_header(struct job_table *table, struct job_file *file, GError *
             return false;
     file->row_line = table->header.line;
     file->origin_s = 0;
+    file->ids_are_unique = table->header.is_sacct;
     table->layout.spelling.dates.zone = job_file_zone(file);
     return use_headings(table, &table->header.headings, file, error);
 }
@@ -148,8 +150,8 @@ static bool is_loose_text(struct job_table *table, const struct line *line)
 {
     const char *delimiter = table->cells.delimiter;
     guint count = 0;
-    for (const char *at = line->text; count <= table->layout.count / 4 && (at = strstr(at, delimiter));
-         at++)
+    for (const char *at = line->text;
+         count <= table->layout.count / 4 && (at = strstr(at, delimiter)); at++)
         count++;
     return line->length && count <= table->layout.count / 4 && count + 1 < table->layout.count &&
            !(count && g_ascii_isdigit(*line->text));
@@ -174,8 +176,8 @@ static void warn_of_cut_cells(struct job_table *table, const struct job_file *fi
         const struct place *place = &table->layout.places[i];
         uint32_t end = table->cells.spans[i].end;
         table->warned_of_cut = place->is_read && end && table->cells.text->str[end - 1] == '+' &&
-                               place->column->gives & (FIELD_USER | FIELD_ACCOUNT | FIELD_PARTITION |
-                                                       FIELD_QOS | FIELD_GPUS);
+                               place->column->gives & (FIELD_USER | FIELD_ACCOUNT |
+                                                       FIELD_PARTITION | FIELD_QOS | FIELD_GPUS);
         if (table->warned_of_cut)
             file->options->warn("%s:%" PRId64 ": sacct cut `%s` short, so names may merge and GPUs "
                                 "go uncounted; run it with -P",
@@ -198,6 +200,28 @@ static enum row cut_fixed(struct job_table *table, struct job_file *file, const 
     return ROW_RECORD;
 }
 
+/* A dump without a header may have been added to after a column was put at its end. */
+static bool supply_last_cell(struct job_table *table, const struct job_file *file)
+{
+    struct cells *cells = &table->cells;
+    const struct place *last = &table->layout.places[table->layout.count - 1];
+    if (table->header.line || cells->count + 1 != table->layout.count || is_free_text(last - 1) ||
+        (last->is_read && last->column->gives & ~(FIELD_PARTITION | FIELD_QOS | FIELD_TAG)))
+        return false;
+    cells_add_span(cells, cells->text->len, cells->text->len);
+    if (realign(&table->layout, cells) != ALIGNED) {
+        cells->count--;
+        return false;
+    }
+    if (!table->warned_of_short)
+        file->options->warn("%s:%" PRId64
+                            ": this row lacks its last column, `%s`; it and any like it "
+                            "are read without",
+                            file->name, file->row_line, last->heading);
+    table->warned_of_short = true;
+    return true;
+}
+
 static enum alignment mend_sacct_row(struct job_table *table, struct job_file *file)
 {
     struct cells *cells = &table->cells;
@@ -208,10 +232,12 @@ static enum alignment mend_sacct_row(struct job_table *table, struct job_file *f
             return ALIGNED;
         while (join_next_line(table, file, is_loose_text))
             continue;
-        file->options->warn("%s:%" PRId64 ": reading what follows this line as the rest of its `%s`",
-                            file->name, file->row_line,
-                            table->layout.places[table->layout.count - 1].heading);
+        file->options->warn(
+            "%s:%" PRId64 ": reading what follows this line as the rest of its `%s`", file->name,
+            file->row_line, table->layout.places[table->layout.count - 1].heading);
     }
+    if (supply_last_cell(table, file))
+        return ALIGNED;
     bool broken = cells->count < table->layout.count && cells->count > table->first_free_text;
     enum alignment alignment = realign(&table->layout, cells);
     for (int i = 0; broken && alignment == ALIGNMENT_NONE && i < BROKEN_LINES_MAX &&
@@ -274,6 +300,7 @@ static enum row reconsider_as_header(struct job_table *table, struct job_file *f
     if (!same && (table->header.widths || (!table->header.is_sacct && known < cells->count)))
         return ROW_MALFORMED;
     g_clear_error(error);
+    file->dump++;
     return same || use_headings(table, cells, file, error) ? ROW_NOTHING : ROW_FAILED;
 }
 
@@ -305,8 +332,9 @@ static enum row read_row(void *state, struct job_file *file, struct job_record *
     if (row == ROW_RECORD && table->records++ == 0)
         warn_of_day_numbers(table, file);
     if (row == ROW_END && table->steps && !table->records)
-        file->options->warn("%s: every row is a step, such as 12.0 or 12.batch, and steps are not jobs",
-                            file->name);
+        file->options->warn(
+            "%s: every row is a step, such as 12.0 or 12.batch, and steps are not jobs",
+            file->name);
     return row;
 }
 

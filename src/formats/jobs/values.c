@@ -38,8 +38,8 @@ static const char *after_groups(const char *text, const char *end, int *groups)
 {
     size_t length = end - text <= 3 && *text != '0' ? mark_length(end) : 0;
     const char *mark = end;
-    for (*groups = 0; length && strncmp(end, mark, length) == 0 &&
-                      strspn(end + length, "0123456789") == 3;
+    for (*groups = 0;
+         length && strncmp(end, mark, length) == 0 && strspn(end + length, "0123456789") == 3;
          ++*groups)
         end += length + 3;
     return end;
@@ -125,7 +125,8 @@ bool value_duration(const char *text, int64_t bare_unit_s, int64_t *duration_s, 
 bool value_size(const char *text, int64_t *size_mib, GError **error)
 {
     const char *unit = after_digits(text, size_mib);
-    if (!unit || *size_mib > INT32_MAX / 2 || (*unit && (unit[1] || (*unit != 'M' && *unit != 'G'))))
+    if (!unit || *size_mib > INT32_MAX / 2 ||
+        (*unit && (unit[1] || (*unit != 'M' && *unit != 'G'))))
         return size_parse(text, size_mib, error);
     *size_mib *= *unit == 'G' ? MIB_PER_GIB : 1;
     return true;
