@@ -141,6 +141,18 @@ static bool differ_where_it_matters(const struct layout *layout, const guint *a,
     return false;
 }
 
+/* Nothing else in a step's row matters. */
+static bool is_surely_a_step(const struct search *search, const guint *a, const guint *b)
+{
+    for (guint i = 0; i < search->layout->count; i++) {
+        const struct column *column = search->layout->places[i].column;
+        struct span id = search->cells->spans[a[i]];
+        if (column && column->shape == SHAPE_JOB_ID && a[i] == b[i])
+            return memchr(search->cells->text->str + id.start, '.', id.end - id.start) != NULL;
+    }
+    return false;
+}
+
 enum alignment realign(struct layout *layout, struct cells *cells)
 {
     if (cells->count < layout->count || cells->count - layout->count > EXTRA_CELLS_MAX)
@@ -164,7 +176,8 @@ enum alignment realign(struct layout *layout, struct cells *cells)
     search.longest_first = true;
     search.firsts = longest;
     find(&search, 0, 0);
-    if (differ_where_it_matters(layout, shortest, longest))
+    if (differ_where_it_matters(layout, shortest, longest) &&
+        !is_surely_a_step(&search, shortest, longest))
         return ALIGNMENT_AMBIGUOUS;
     for (guint i = 0; i < layout->count; i++)
         cells->spans[i] =
