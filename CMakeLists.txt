@@ -47,5 +47,12 @@ add_executable(mete src/cli/main.c)
 target_link_libraries(mete PRIVATE mete_drivers)
 set_target_properties(mete PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
 
+# Slurm's commands are links to the program, kept out of bin so that they shadow nothing unasked.
+set(slurm_folder "${CMAKE_BINARY_DIR}/libexec/mete/slurm")
+file(MAKE_DIRECTORY "${slurm_folder}")
+foreach(name sacct sacctmgr sbatch scancel scontrol sinfo sprio squeue srun sshare)
+    file(CREATE_LINK ../../../bin/mete "${slurm_folder}/${name}" SYMBOLIC)
+endforeach()
+
 enable_testing()
 add_subdirectory(tests)

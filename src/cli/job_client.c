@@ -47,31 +47,41 @@ int jobs_wait(const char *state, const char *const *ids, GError **error)
 static void warn_of_each(const json_t *lines)
 {
     for (size_t i = 0; i < json_array_size(lines); i++)
-        command_warn("%s", json_string_value(json_array_get(lines, i)));
+        command_warn("%s", json_text_at(json_array_get(lines, i), "message"));
 }
 
-int jobs_change(const char *state, const char *request, const char *const *ids, json_t *arguments)
+json_t *jobs_change_quietly(const char *state, const char *request, const char *const *ids,
+                            json_t *arguments, GError **error)
 {
     g_autoptr(Json) kept = arguments;
-    g_autoptr(GError) error = NULL;
-    int status = 0;
+    json_t *outcome = json_pack("{s[] s[] si}", "notes", "problems", "status", 0);
     while (*ids) {
         json_t *batch = json_array();
         for (size_t i = 0; ids[i] && i < IDS_AT_ONCE; i++)
             json_array_append_new(batch, json_text(ids[i]));
         json_object_set_new(kept, "jobs", batch);
-        g_autoptr(Json) reply = client_call(state, request, json_incref(kept), &error);
+        g_autoptr(Json) reply = client_call(state, request, json_incref(kept), error);
         if (!reply)
-            return command_report(error);
+            break;
         int64_t resume = json_integer_at(reply, "resume");
         ids +=
             CLAMP(json_integer_at(reply, "done"), resume ? 0 : 1, (int64_t)json_array_size(batch));
         json_object_set_new(kept, "resume", json_integer(resume));
-        warn_of_each(json_object_get(reply, "notes"));
-        warn_of_each(json_object_get(reply, "problems"));
-        status = MAX(status, (int)json_integer_at(reply, "status"));
+        json_array_extend(json_object_get(outcome, "notes"), json_object_get(reply, "notes"));
+        json_array_extend(json_object_get(outcome, "problems"), json_object_get(reply, "problems"));
+        if (json_integer_at(reply, "status") > json_integer_at(outcome, "status"))
+            json_object_set(outcome, "status", json_object_get(reply, "status"));
     }
-    return status;
+    return outcome;
+}
+
+int jobs_change(const char *state, const char *request, const char *const *ids, json_t *arguments)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Json) outcome = jobs_change_quietly(state, request, ids, arguments, &error);
+    warn_of_each(json_object_get(outcome, "notes"));
+    warn_of_each(json_object_get(outcome, "problems"));
+    return error ? command_report(error) : (int)json_integer_at(outcome, "status");
 }
 
 int jobs_change_command(const struct command *command, int argc, char **argv)
@@ -168,4 +178,19 @@ json_t *job_filters_to_json(const struct job_filters *filters, int id_count, cha
     for (int i = 0; i < id_count; i++)
         json_array_append_new(json_object_get(json, "jobs"), json_text(ids[i]));
     return json;
+}
+
+json_t *queue_fetch(const char *state, json_t *arguments, GError **error)
+{
+    g_autoptr(Json) reply = client_call(state, "queue", json_incref(arguments), error);
+    const json_t *pages = json_object_get(reply, "pages");
+    for (size_t i = 0; i < json_array_size(pages); i++) {
+        json_object_set(arguments, "page", json_array_get(pages, i));
+        g_autoptr(Json) more = client_call(state, "queue", json_incref(arguments), error);
+        if (!more)
+            return NULL;
+        json_array_extend(json_object_get(reply, "jobs"), json_object_get(more, "jobs"));
+    }
+    json_object_del(arguments, "page");
+    return g_steal_pointer(&reply);
 }

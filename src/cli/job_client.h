@@ -18,6 +18,9 @@ int jobs_wait(const char *state, const char *const *ids, GError **error);
 /* Sends `request` with the ids added to `arguments` (an object, which it takes over), prints what
  * could not be changed, and returns the exit code. */
 int jobs_change(const char *state, const char *request, const char *const *ids, json_t *arguments);
+/* The same, but returns {notes, problems, status}: after an error, of the ids done until then. */
+json_t *jobs_change_quietly(const char *state, const char *request, const char *const *ids,
+                            json_t *arguments, GError **error);
 /* A whole command that takes ids and sends the request of its own name. */
 int jobs_change_command(const struct command *command, int argc, char **argv);
 
@@ -63,3 +66,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobFilters, job_filters_clear)
 /* The arguments of `queue` or `history`; NULL on error. */
 json_t *job_filters_to_json(const struct job_filters *filters, int id_count, char **ids,
                             GError **error);
+/* The reply to `queue`, with all its pages. */
+json_t *queue_fetch(const char *state, json_t *arguments, GError **error);

@@ -1,7 +1,8 @@
 /* Changes to jobs: `cancel`, `signal`, `hold`, `release`, `requeue` and `update`. Each takes
  * {jobs}, a list of ids, and goes on past those that it cannot change. The reply is {problems,
  * notes, status, done, resume}: `done` ids are finished with, and the rest are for another request,
- * with `resume` as {resume} if the next is an array that has been changed in part. */
+ * with `resume` as {resume} if the next is an array that has been changed in part. A problem or a
+ * note is {job, cause, message}. */
 #include "daemon/handlers.h"
 #include "daemon/job_ids.h"
 #include "daemon/job_update.h"
@@ -33,18 +34,22 @@ static unsigned state_bit(const struct stored_job *job)
     return job->state == JOB_RUNNING ? RUNS : WAITS;
 }
 
-static void add_line(json_t *reply, const char *list, const char *text)
+static void add_line(json_t *reply, const char *list, const char *job, const char *cause,
+                     const char *message)
 {
-    json_array_append_new(json_object_get(reply, list), json_text(text));
+    json_array_append_new(json_object_get(reply, list),
+                          json_pack("{so ss so}", "job", json_text(job), "cause", cause, "message",
+                                    json_text(message)));
 }
 
 /* In an array it passes over the tasks that the change is not for, and stops at a failure.
  * It begins at the position *resume, and leaves there where to go on from, or 0. */
 static bool change_selection(struct request *request, const struct change *change, const char *text,
-                             size_t *resume, json_t *reply, GError **error)
+                             size_t *resume, json_t *reply, const char **cause, GError **error)
 {
     size_t first = *resume;
     *resume = 0;
+    *cause = "unknown";
     g_autoptr(JobSelection) selection = job_selection_new(request->store, text, error);
     if (!selection)
         return false;
@@ -58,12 +63,14 @@ static bool change_selection(struct request *request, const struct change *chang
         g_autoptr(StoredJob) job = job_store_get(request->store, job_selection_id(selection, i));
         if (!job)
             continue;
+        *cause = "denied";
         if (job_standing(request, job) == STANDING_NONE)
             return failure(error, "permission denied: job %s belongs to %s", text, job->user);
         other_state = job->state;
         if (!(change->states & state_bit(job)))
             continue;
         if (!change->apply(request, job, error)) {
+            *cause = job_standing(request, job) < job->hold ? "denied" : "refused";
             g_prefix_error(error, "job %s: ", stored_job_label(job).text);
             return false;
         }
@@ -71,11 +78,12 @@ static bool change_selection(struct request *request, const struct change *chang
     }
     if (applied || first)
         return true;
+    *cause = other_state == JOB_PENDING || other_state == JOB_RUNNING ? "state" : "ended";
     if (!change->is_moot_at_end)
         return failure(error, "job %s is %s; only a job that %s", text, job_state_name(other_state),
                        change->only_for);
     g_autofree char *note = g_strdup_printf("job %s has already ended", text);
-    add_line(reply, "notes", note);
+    add_line(reply, "notes", text, *cause, note);
     return true;
 }
 
@@ -90,8 +98,9 @@ static json_t *change_jobs(struct request *request, const struct change *change)
     while (done < json_array_size(texts) && (done == 0 || g_get_monotonic_time() < deadline_us)) {
         g_autoptr(GError) problem = NULL;
         const char *text = json_string_value(json_array_get(texts, done));
-        if (!change_selection(request, change, text, &resume, reply, &problem)) {
-            add_line(reply, "problems", problem->message);
+        const char *cause = NULL;
+        if (!change_selection(request, change, text, &resume, reply, &cause, &problem)) {
+            add_line(reply, "problems", text, cause, problem->message);
             json_object_set_new(reply, "status", json_integer(problem->code));
         }
         if (resume)

@@ -3,6 +3,7 @@
 #include "base/hostlist.h"
 #include "engine/explain.h"
 #include "formats/job_files.h"
+#include "formats/submission_json.h"
 #include "store/runs.h"
 
 #include <inttypes.h>
@@ -47,6 +48,8 @@ static void put_identity(json_t *json, const struct stored_job *job)
     put(json, "array_task", is_task ? json_integer(job->task) : json_null());
     put(json, "name", json_text(job->name));
     put(json, "user", json_text(job->user));
+    put(json, "uid", json_integer(job->uid));
+    put(json, "gid", json_integer(job->gid));
     put(json, "tag", json_text(job->tag));
 }
 
@@ -112,6 +115,11 @@ json_t *job_json(struct scheduler *scheduler, const struct stored_job *job)
     put_identity(json, job);
     put(json, "state", json_string(job_state_name(job->state)));
     put(json, "reason", json_text(view.reason));
+    put(json, "held", json_boolean(job->state == JOB_PENDING && view.progress.held));
+    put(json, "stopping",
+        json_boolean(job->state == JOB_RUNNING && view.progress.stop_as != JOB_PENDING));
+    if (view.request && view.request->array_throttle)
+        put(json, "array_throttle", json_integer(view.request->array_throttle));
     put(json, "submit", json_seconds(job->progress.submit_s));
     put(json, "eligible", json_seconds(view.progress.eligible_s));
     put(json, "end", json_seconds(job->end_s));
@@ -198,6 +206,23 @@ static json_t *command_json(const struct submission *submission)
     return words;
 }
 
+static void put_private(json_t *json, const struct submission *submission,
+                        const struct stored_job *job, struct array_task task,
+                        const struct stored_run *run)
+{
+    static const char *const keys[] = {"input", "output", "error"};
+    for (enum job_stream stream = STREAM_INPUT; stream <= STREAM_ERROR; stream++) {
+        g_autofree char *path = file_of(submission, stream, job, task, run);
+        put(json, keys[stream], json_text(path));
+    }
+    put(json, "script", json_text(submission->script_path));
+    put(json, "directory", json_text(submission->directory));
+    put(json, "dependency", json_text(submission->dependency));
+    put(json, "comment", json_text(submission->comment));
+    if (run && run->detail)
+        put(json, "detail", json_text(run->detail));
+}
+
 void job_json_add_private(struct scheduler *scheduler, const struct stored_job *job, json_t *json)
 {
     struct array_task task;
@@ -205,16 +230,27 @@ void job_json_add_private(struct scheduler *scheduler, const struct stored_job *
     g_autoptr(StoredRun) run = last_run(scheduler->store, job);
     if (!submission)
         return;
-    g_autofree char *output = file_of(submission, STREAM_OUTPUT, job, task, run);
-    g_autofree char *error = file_of(submission, STREAM_ERROR, job, task, run);
     put(json, "command", command_json(submission));
-    put(json, "directory", json_text(submission->directory));
-    put(json, "output", json_text(output));
-    put(json, "error", json_text(error));
-    put(json, "dependency", json_text(submission->dependency));
-    put(json, "comment", json_text(submission->comment));
-    if (run && run->detail)
-        put(json, "detail", json_text(run->detail));
+    put_private(json, submission, job, task, run);
+}
+
+void job_json_add_request(struct scheduler *scheduler, const struct stored_job *job,
+                          bool with_private, json_t *json)
+{
+    struct array_task task;
+    g_autoptr(Submission) outline = job_store_outline(scheduler->store, job, &task, NULL);
+    g_autofree struct job_request *request = job_store_request(scheduler->store, job->id, NULL);
+    if (!outline || !request)
+        return;
+    json_t *asked = submission_request_to_json(request);
+    put(asked, "tasks", json_integer(outline->tasks));
+    put(asked, "cpus_per_task", json_integer(MAX(outline->cpus_per_task, 1)));
+    put(asked, "memory_per_cpu_mib", json_integer(outline->memory_per_cpu_mib));
+    put(asked, "interactive", json_boolean(outline->terminal.client_pid != 0));
+    put(json, "asked", asked);
+    g_autoptr(StoredRun) run = with_private ? last_run(scheduler->store, job) : NULL;
+    if (with_private)
+        put_private(json, outline, job, task, run);
 }
 
 json_t *job_files_json(struct store *store, const struct stored_job *job, GError **error)

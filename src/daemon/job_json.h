@@ -12,6 +12,9 @@ json_t *job_json_in_full(struct scheduler *scheduler, const struct stored_job *j
 void job_json_add_estimate(struct scheduler *scheduler, json_t *json);
 /* Adds what only the owner and operators may know: the command, the files and what went wrong. */
 void job_json_add_private(struct scheduler *scheduler, const struct stored_job *job, json_t *json);
+/* Adds `asked`, the request as it stands, and perhaps the private facts other than the command. */
+void job_json_add_request(struct scheduler *scheduler, const struct stored_job *job,
+                          bool with_private, json_t *json);
 
 /* An array as one job, with `tasks`, a list of what job_json gives, which it takes over. */
 json_t *array_json(int64_t array_id, json_t *tasks);

@@ -1,5 +1,6 @@
 /* `queue` and `history`. Both take {user, account, partition, state, tag, name}, each a list of the
- * form `a,b,c`, {mine}, and {jobs}, a list of ids. */
+ * form `a,b,c`, {mine}, and {jobs}, a list of ids, of which {skip_unknown} lets some
+ * name no job. With {details} each job comes with its request and its runs. */
 #include "base/text.h"
 #include "daemon/handlers.h"
 #include "daemon/job_ids.h"
@@ -33,8 +34,11 @@ static bool read_wanted(const struct request *request, GHashTable **wanted, GErr
     if (json_array_size(texts))
         *wanted = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < json_array_size(texts); i++) {
-        g_autoptr(JobSelection) selection =
-            job_selection_new(request->store, json_string_value(json_array_get(texts, i)), error);
+        bool may_skip = json_flag_at(request->arguments, "skip_unknown");
+        g_autoptr(JobSelection) selection = job_selection_new(
+            request->store, json_string_value(json_array_get(texts, i)), may_skip ? NULL : error);
+        if (!selection && may_skip)
+            continue;
         if (!selection)
             return false;
         lookups += selection->lookups;
@@ -47,11 +51,8 @@ static bool read_wanted(const struct request *request, GHashTable **wanted, GErr
 }
 
 /* Keeps only those that {jobs} names, if it names any. */
-static bool keep_wanted(const struct request *request, GArray *ids, GError **error)
+static void keep_wanted(GHashTable *wanted, GArray *ids)
 {
-    g_autoptr(GHashTable) wanted = NULL;
-    if (!read_wanted(request, &wanted, error))
-        return false;
     unsigned kept = 0;
     for (unsigned i = 0; i < ids->len; i++) {
         int64_t id = g_array_index(ids, int64_t, i);
@@ -59,7 +60,15 @@ static bool keep_wanted(const struct request *request, GArray *ids, GError **err
             g_array_index(ids, int64_t, kept++) = id;
     }
     g_array_set_size(ids, kept);
-    return true;
+}
+
+static json_t *listed_job(const struct request *request, const struct stored_job *job)
+{
+    if (!json_flag_at(request->arguments, "details"))
+        return job_json(request->scheduler, job);
+    json_t *json = job_json_in_full(request->scheduler, job);
+    job_json_add_request(request->scheduler, job, job_is_open_to(request, job), json);
+    return json;
 }
 
 static json_t *list_page(const struct request *request, const GArray *ids)
@@ -68,7 +77,7 @@ static json_t *list_page(const struct request *request, const GArray *ids)
     for (unsigned i = 0; i < MIN(ids->len, PAGE_JOBS); i++) {
         g_autoptr(StoredJob) job = job_store_get(request->store, g_array_index(ids, int64_t, i));
         if (job && matches(request, job))
-            json_array_append_new(list, job_json(request->scheduler, job));
+            json_array_append_new(list, listed_job(request, job));
     }
     return list;
 }
@@ -91,8 +100,10 @@ static json_t *queue(struct request *request, GError **error)
     const json_t *page = json_object_get(request->arguments, "page");
     g_autoptr(GArray) ids =
         page ? unfinished_among(request->engine, page) : engine_job_ids(request->engine);
-    if (!page && !keep_wanted(request, ids, error))
+    g_autoptr(GHashTable) wanted = NULL;
+    if (!page && !read_wanted(request, &wanted, error))
         return NULL;
+    keep_wanted(wanted, ids);
     json_t *jobs = list_page(request, ids);
     for (size_t i = 0; i < json_array_size(jobs); i++)
         job_json_add_estimate(request->scheduler, json_array_get(jobs, i));
@@ -109,19 +120,36 @@ static json_t *queue(struct request *request, GError **error)
                      json_text(trouble ? trouble->message : NULL));
 }
 
+/* The highest id up to `last_id` that is worth a look, or 0. */
+static int64_t last_wanted(GHashTable *wanted, int64_t last_id)
+{
+    if (!wanted)
+        return last_id;
+    int64_t found = 0;
+    GHashTableIter ids;
+    g_hash_table_iter_init(&ids, wanted);
+    for (void *id = NULL; g_hash_table_iter_next(&ids, &id, NULL);)
+        if ((int64_t)GPOINTER_TO_SIZE(id) <= last_id)
+            found = MAX(found, (int64_t)GPOINTER_TO_SIZE(id));
+    return found;
+}
+
 /* Also takes {from, until}, and goes back in time: give the reply's `next` as `page` until it is 0.
  */
 static json_t *history(struct request *request, GError **error)
 {
+    g_autoptr(GHashTable) wanted = NULL;
+    if (!read_wanted(request, &wanted, error))
+        return NULL;
     int64_t last_id = json_integer_at(request->arguments, "page");
-    last_id = last_id > 0 ? last_id : job_store_last_id(request->store);
+    last_id = last_wanted(wanted, last_id > 0 ? last_id : job_store_last_id(request->store));
     int64_t first_id = MAX(1, last_id - PAGE_JOBS + 1);
     g_autoptr(GArray) ids = job_store_ended(
         request->store, first_id, last_id, json_seconds_at(request->arguments, "from", TIME_NONE),
         json_seconds_at(request->arguments, "until", TIME_NEVER));
-    if (!keep_wanted(request, ids, error))
-        return NULL;
-    return json_pack("{so sI}", "jobs", list_page(request, ids), "next", (json_int_t)first_id - 1);
+    keep_wanted(wanted, ids);
+    return json_pack("{so sI}", "jobs", list_page(request, ids), "next",
+                     (json_int_t)last_wanted(wanted, first_id - 1));
 }
 
 const struct request_type job_list_requests[] = {

@@ -11,8 +11,8 @@
 #include <unistd.h>
 
 static const struct request_type *const tables[] = {
-    submit_requests,  job_change_requests, job_view_requests, job_list_requests,
-    cluster_requests, operator_requests,   reserve_requests,  bank_requests,
+    submit_requests, job_change_requests, job_view_requests, job_list_requests, cluster_requests,
+    site_requests,   operator_requests,   reserve_requests,  bank_requests,
 };
 
 const struct request_type *request_type_of(const json_t *message, GError **error)

@@ -14,9 +14,12 @@ static bool append_field(GString *path, char letter, int width, const struct job
     int64_t number = 0;
     switch (letter) {
     case 'j':
-    case 'J':
         number = label->id;
         break;
+    case 'J':
+        g_string_append_printf(path, "%0*" PRId64 "%s%s", width, label->id, label->step ? "." : "",
+                               label->step ? label->step : "");
+        return true;
     case 'A':
         number = task->array_id ? task->array_id : label->id;
         break;
@@ -24,10 +27,13 @@ static bool append_field(GString *path, char letter, int width, const struct job
         number = task->array_id ? task->index : NO_TASK_INDEX;
         break;
     case 'n':
+        number = label->node_rank;
+        break;
     case 't':
+        number = label->rank;
         break;
     case 's':
-        text = "batch";
+        text = label->step ? label->step : "batch";
         break;
     case 'x':
         text = label->name ? label->name : "";

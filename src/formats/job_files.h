@@ -16,6 +16,10 @@ struct job_label {
     const char *name;
     const char *user;
     const char *node; /* the first of the run's; NULL before it starts */
+    /* Only for a task of srun. */
+    const char *step;
+    int32_t rank;
+    int32_t node_rank;
 };
 
 /* An absolute path; NULL for a stream that is an interactive job's terminal. Free with g_free. */

@@ -81,7 +81,8 @@ static bool read_date(const char *text, GTimeZone *zone, int64_t *time_s)
     return !short_number && instant_parse(g_strchomp(iso), zone, time_s, NULL);
 }
 
-static bool read_begin(const char *text, int64_t now_s, GTimeZone *zone, int64_t *begin_s)
+static bool read_moment(const char *text, int64_t now_s, GTimeZone *zone, bool looks_ahead,
+                        int64_t *begin_s)
 {
     int64_t today = calendar_day(now_s, zone);
     int32_t clock_s = 0;
@@ -92,7 +93,7 @@ static bool read_begin(const char *text, int64_t now_s, GTimeZone *zone, int64_t
         *begin_s = calendar_instant(today + (strcmp(text, "tomorrow") == 0), 0, zone);
     } else if (read_clock(text, &clock_s)) {
         *begin_s = calendar_instant(today, clock_s, zone);
-        if (*begin_s < now_s)
+        if (looks_ahead && *begin_s < now_s)
             *begin_s = calendar_instant(today + 1, clock_s, zone);
     } else {
         return read_date(text, zone, begin_s);
@@ -103,13 +104,19 @@ static bool read_begin(const char *text, int64_t now_s, GTimeZone *zone, int64_t
 bool begin_parse(const char *text, int64_t now_s, GTimeZone *zone, int64_t *begin_s, GError **error)
 {
     g_autofree char *lower = g_ascii_strdown(text, -1);
-    if (!read_begin(lower, now_s, zone, begin_s))
+    if (!read_moment(lower, now_s, zone, true, begin_s))
         return failure(error,
                        "`%s` is not a time; write now+2hours, 16:00, 4:30PM, tomorrow or "
                        "2031-03-04T05:06",
                        text);
     *begin_s = MAX(*begin_s, now_s);
     return true;
+}
+
+bool moment_parse(const char *text, int64_t now_s, GTimeZone *zone, int64_t *time_s)
+{
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    return read_moment(lower, now_s, zone, false, time_s);
 }
 
 bool signal_parse(const char *text, int32_t *signal, GError **error)

@@ -12,6 +12,9 @@ bool time_limit_parse(const char *text, int64_t *limit_s, GError **error);
 bool begin_parse(const char *text, int64_t now_s, GTimeZone *zone, int64_t *begin_s,
                  GError **error);
 
+/* The same forms for a time that may have passed: a time of day is today's. */
+bool moment_parse(const char *text, int64_t now_s, GTimeZone *zone, int64_t *time_s);
+
 /* `USR1`, `SIGusr1` or `10`. */
 bool signal_parse(const char *text, int32_t *signal, GError **error);
 

@@ -119,3 +119,12 @@ struct run_totals run_store_totals(struct store *store, int64_t job_id)
     return (struct run_totals){(int32_t)rows_integer(rows, 0), rows_real(rows, 1) / MICRO_PER_UNIT,
                                rows_real(rows, 2)};
 }
+
+int64_t run_store_add_step(struct store *store, struct run_id id)
+{
+    store_run(store, "UPDATE runs SET step_count = step_count + 1 WHERE job_id = ? AND number = ?",
+              SQL_INTEGER(id.job_id), SQL_INTEGER(id.number));
+    return rows_take_integer(
+        store_query(store, "SELECT step_count - 1 FROM runs WHERE job_id = ? AND number = ?",
+                    SQL_INTEGER(id.job_id), SQL_INTEGER(id.number)));
+}

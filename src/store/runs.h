@@ -32,6 +32,8 @@ void run_store_remove(struct store *store, struct run_id id);
 /* A run's end has two halves: what its processes did, and what the engine made of that. */
 void run_store_set_exit(struct store *store, struct run_id id, const struct run_end *end);
 void run_store_end(struct store *store, const struct action *end);
+/* Counts one more use of srun, and returns its number, from 0. */
+int64_t run_store_add_step(struct store *store, struct run_id id);
 
 /* NULL if there is no such run. */
 struct stored_run *run_store_get(struct store *store, struct run_id id);

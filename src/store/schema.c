@@ -45,7 +45,7 @@ static void create_tables(struct store *store)
                         "  payment TEXT NOT NULL, payer TEXT, placement TEXT, node_list TEXT,"
                         "  end_s INTEGER, state TEXT, charge INTEGER, money REAL,"
                         "  exit_code INTEGER, signal INTEGER, peak_memory_kib INTEGER,"
-                        "  cpu_time_s REAL, detail TEXT,"
+                        "  cpu_time_s REAL, detail TEXT, step_count INTEGER NOT NULL DEFAULT 0,"
                         "  PRIMARY KEY (job_id, number)) WITHOUT ROWID");
     ledger_create_tables(store);
 }

@@ -38,6 +38,10 @@ static void describe_job(GHashTable *variables, const struct launch *launch)
     set_positive(variables, "METE_RESTART_COUNT SLURM_RESTART_COUNT", run->number - 1);
     set_text(variables, "METE_SUBMIT_DIR SLURM_SUBMIT_DIR", launch->submission->submit_directory);
     set_text(variables, "PWD", launch->submission->directory);
+    set_text(variables, "SLURM_OPEN_MODE", launch->submission->append ? "a" : NULL);
+    set_text(variables, "SLURM_STEP_ID SLURM_STEPID SLURM_STEP_NODELIST SLURM_STEP_NUM_NODES",
+             NULL);
+    set_text(variables, "SLURM_STEP_NUM_TASKS SLURM_TASK_PID", NULL);
     set_text(variables, "SLURM_SUBMIT_HOST", g_get_host_name());
     set_text(variables, "SLURM_CLUSTER_NAME", "mete");
     set_text(variables, "SLURM_JOB_USER", launch->request->user);

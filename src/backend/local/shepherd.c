@@ -60,8 +60,9 @@ static GArray *job_processes(const struct shepherd *shepherd)
 static void signal_job(const struct shepherd *shepherd, int signal, bool shell_only)
 {
     if (shell_only) {
+        /* Queued, by which an srun in the shell's place knows that its tasks have not had it. */
         if (shepherd->first)
-            kill(shepherd->first, signal);
+            sigqueue(shepherd->first, signal, (union sigval){0});
         return;
     }
     bool spares_shell =
@@ -310,7 +311,7 @@ static int take_charge(void)
     sigset_t all;
     sigfillset(&all);
     sigprocmask(SIG_SETMASK, &all, NULL);
-    prctl(PR_SET_NAME, "mete-shepherd");
+    prctl(PR_SET_NAME, SHEPHERD_PROCESS_NAME);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     return chdir("/") == 0 ? signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK) : -1;
 }

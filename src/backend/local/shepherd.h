@@ -8,6 +8,8 @@
 
 #include <stdint.h>
 
+#define SHEPHERD_PROCESS_NAME "mete-shepherd"
+
 /* The descriptors that it is started with. */
 enum {
     SHEPHERD_ORDERS = 3, /* the FIFO */

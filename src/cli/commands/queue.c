@@ -68,20 +68,6 @@ static void print_queue(const json_t *jobs, int64_t now_s)
     print_table(table);
 }
 
-static json_t *fetch(const char *state, json_t *arguments, GError **error)
-{
-    g_autoptr(Json) reply = client_call(state, "queue", json_incref(arguments), error);
-    const json_t *pages = json_object_get(reply, "pages");
-    for (size_t i = 0; i < json_array_size(pages); i++) {
-        json_object_set(arguments, "page", json_array_get(pages, i));
-        g_autoptr(Json) more = client_call(state, "queue", json_incref(arguments), error);
-        if (!more)
-            return NULL;
-        json_array_extend(json_object_get(reply, "jobs"), json_object_get(more, "jobs"));
-    }
-    return g_steal_pointer(&reply);
-}
-
 static int run(int argc, char **argv)
 {
     g_autofree char *state = NULL;
@@ -93,7 +79,7 @@ static int run(int argc, char **argv)
     if (!command_parse(&command_queue, entries, &argc, &argv, &error))
         return command_report(error);
     g_autoptr(Json) arguments = job_filters_to_json(&filters, argc - 1, argv + 1, &error);
-    g_autoptr(Json) reply = arguments ? fetch(state, arguments, &error) : NULL;
+    g_autoptr(Json) reply = arguments ? queue_fetch(state, arguments, &error) : NULL;
     if (!reply)
         return command_report(error);
     if (json_text_at(reply, "trouble"))

@@ -2,6 +2,7 @@
 
 #include "backend/spawn.h"
 #include "base/text.h"
+#include "cli/slurm/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -189,5 +190,7 @@ struct submission *job_line_read(const struct command *command, enum job_line_us
         submit_option(options, OPTION_BEGIN) ? g_time_zone_new_local() : NULL;
     if (!submit_options_apply(options, submission, time(NULL), zone, error))
         return NULL;
+    if (submit_option(options, OPTION_EXPORT) || submit_option(options, OPTION_DIRECTORY))
+        slurm_folder_keep_on_path(submission);
     return g_steal_pointer(&submission);
 }

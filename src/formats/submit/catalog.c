@@ -21,6 +21,7 @@ static const struct option_entry catalog[] = {
     {"qos", 'q', OPTION_QOS, "NAME", "Quality of service"},
     {"reservation", 0, OPTION_RESERVATION, "NAME", "Run inside this reservation"},
     {"tag", 0, OPTION_TAG, "SOFTWARE", "The software used, for reports"},
+    {"wckey", 0, OPTION_TAG, "SOFTWARE"},
     {"comment", 0, OPTION_COMMENT, "TEXT", "A note to keep with the job"},
     {"time", 't', OPTION_TIME, "TIME", "Limit: minutes, H:M:S, D-H, or 90s, 2h"},
     {"begin", 'b', OPTION_BEGIN, "TIME", "Not before now+2hours, 16:00 or a date"},
@@ -106,7 +107,6 @@ static const struct option_entry catalog[] = {
     IGNORE("use-min-nodes", 0, NULL),
     IGNORE("verbose", 'v', NULL),
     IGNORE("wait-all-nodes", 0, "V"),
-    IGNORE("wckey", 0, "V"),
 
     REFUSE("batch", 0),
     REFUSE("bb", 0),
@@ -133,6 +133,11 @@ static const struct option_entry catalog[] = {
     REFUSE("uid", 0),
     {0},
 };
+
+const struct option_entry *option_catalog(void)
+{
+    return catalog;
+}
 
 static void report_unknown(const char *name, GError **error)
 {
@@ -185,7 +190,7 @@ const char *option_name(enum submit_option option)
     return entry->name;
 }
 
-static void describe_entry(GString *out, const struct option_entry *entry)
+void option_describe(GString *out, const struct option_entry *entry)
 {
     g_autoptr(GString) usage = g_string_new("");
     if (entry->letter)
@@ -202,7 +207,7 @@ void submit_options_describe(GString *out)
 {
     for (const struct option_entry *entry = catalog; entry->name; entry++)
         if (entry->help)
-            describe_entry(out, entry);
+            option_describe(out, entry);
     g_string_append(out, "\nAccepted and ignored:");
     size_t column = HELP_WIDTH;
     for (const struct option_entry *entry = catalog; entry->name; entry++) {

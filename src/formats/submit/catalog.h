@@ -19,8 +19,12 @@ struct option_entry {
     enum treatment treatment;
 };
 
+/* Every entry, and then a zeroed one. */
+const struct option_entry *option_catalog(void);
 /* By its whole name or an abbreviation that fits nothing else. */
 const struct option_entry *option_by_name(const char *name, GError **error);
 const struct option_entry *option_by_letter(char letter, GError **error);
 /* Of an honoured option; NULL if no command line can give it. */
 const char *option_name(enum submit_option option);
+/* Appends its line of --help. */
+void option_describe(GString *out, const struct option_entry *entry);

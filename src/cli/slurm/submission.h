@@ -1,0 +1,11 @@
+/* Reading a job as sbatch and srun do, and refusing one in their words. */
+#pragma once
+
+#include "formats/submit_options.h"
+
+/* As job_line_read, without the spellings and the options that only mete has. */
+struct submission *slurm_submission_read(char **words, struct submit_options *options,
+                                         GError **error);
+
+/* Prints mete's explanation and then Slurm's own text, and returns Slurm's exit code. */
+int slurm_refuse(const GError *error, bool by_scheduler);
