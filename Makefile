@@ -6,7 +6,7 @@ CMAKE_FLAGS ?=
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PYTEST_FLAGS ?= -m "not slow"
 
-.PHONY: all demo test test-all test-sanitized lint format clean
+.PHONY: all demo test test-all test-sanitized test-clients lint format clean
 MAKEFLAGS += --no-print-directory
 
 all:
@@ -30,6 +30,12 @@ test-all:
 test-sanitized:
 	@$(MAKE) test BUILD=build-sanitized CMAKE_FLAGS="$(CMAKE_FLAGS) -DMETE_SANITIZE=ON"
 
+test-clients:
+	@scripts/need-packages build test clients
+	@scripts/need-clients build-clients/env
+	@$(MAKE) all
+	METE_BIN=$(BUILD)/bin/mete METE_CLIENTS=build-clients/env $(PYTHON) -m pytest -n 3 tests/clients
+
 lint:
 	@scripts/need-packages build test lint
 	@$(MAKE) all
@@ -40,4 +46,4 @@ format:
 	find src tests -name '*.[ch]' -exec clang-format -i {} +
 
 clean:
-	rm -rf build build-sanitized
+	rm -rf build build-sanitized build-clients

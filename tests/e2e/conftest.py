@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from live import Scheduler
+from slurm import Slurm
 
 
 @pytest.fixture
@@ -38,6 +39,12 @@ def idle_scheduler(new_scheduler):
 def scheduler(idle_scheduler):
     """Running, on one declared node of 4 cores."""
     return idle_scheduler.start()
+
+
+@pytest.fixture
+def slurm(scheduler):
+    """Runs lines of shell with Slurm's commands on PATH."""
+    return Slurm(scheduler)
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,37 @@
+"""Slurm's commands in front of a real scheduler."""
+
+import getpass
+import os
+
+from live import eventually
+
+
+class Slurm:
+    """Call it with a line of shell. The options are those of Scheduler.run."""
+
+    def __init__(self, scheduler):
+        self.scheduler = scheduler
+        self.work = scheduler.work
+        self.folder = scheduler.run("slurm-path").stdout.strip()
+        self.env = {"PATH": f"{self.folder}:{os.environ['PATH']}", "USER": getpass.getuser()}
+
+    def run(self, line, env=None, **options):
+        options.setdefault("input", "")
+        environment = {**self.env, **(env or {})}
+        return self.scheduler.run("-c", line, executable="/bin/sh", env=environment, **options)
+
+    def __call__(self, line, **options):
+        """The output of a line that must succeed, and say nothing on standard error."""
+        done = self.run(line, **options)
+        assert done.stderr == ""
+        return done.stdout
+
+    def spawn(self, line, **options):
+        return self.scheduler.spawn("-c", line, executable="/bin/sh", env=self.env, **options)
+
+    def states(self):
+        """Of every job, in the order of their ids."""
+        return self("sacct -a -nP --array -S now-1day -o State").split()
+
+    def await_states(self, *states):
+        eventually(lambda: self.states() == list(states))
