@@ -69,7 +69,8 @@ def test_a_later_date_shows_the_order_of_an_earlier_one():
     assert rows[0]["submit"] == str(instant("2026-02-01T00:00+00:00"))
 
 
-@pytest.mark.parametrize("cell", ["3600,4", "3.600,0", "3 600", "3,600.0", "0 days 01:00:00"])
+@pytest.mark.parametrize("cell", ["3600,4", "3.600,0", "3 600", "3,600.0", "3.6E+03",
+                                  "0 days 01:00:00"])
 def test_numbers(cell):
     rows = converted("--strict", "-", input=f"cpus;runtime\n1;{cell}\n")
     assert column(rows, "runtime") == ["3600"]
@@ -83,6 +84,13 @@ def test_numbers(cell):
 def test_what_is_ambiguous_names_the_option_that_settles_it(text, option, value, name, wanted):
     assert option in mete("convert", "-", input=text, status=1).stderr
     assert column(converted(option, value, "-", input=text), name) == [wanted]
+
+
+@pytest.mark.parametrize("row, cause", [
+    ("Total,,4,", "a total"), (",,,(s)", "says nothing"), ("2,1.77249E+09,1,", "lost digits")])
+def test_what_a_spreadsheet_adds_or_spoils_is_no_job(row, cause):
+    text = f"id,submit,cpus,note\n1,0,4,\n{row}\n"
+    assert cause in mete("convert", "--strict", "-", input=text, status=1).stderr
 
 
 def test_utf16_longer_than_one_block(tmp_path):

@@ -48,6 +48,9 @@ static struct span trimmed(const struct cells *cells, guint index)
 {
     const char *text = cells->text->str;
     struct span span = cells->spans[index];
+    if (span.end > span.start && g_ascii_isgraph(text[span.start]) &&
+        g_ascii_isgraph(text[span.end - 1]))
+        return span;
     for (size_t length; (length = blank_length(text + span.start, span.end - span.start, 1));)
         span.start += length;
     for (size_t length; span.end > span.start &&

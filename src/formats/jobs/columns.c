@@ -34,8 +34,12 @@ static bool read_instant(const struct cell *cell)
 {
     struct dates *dates = &cell->spelling->dates;
     struct plain_number plain;
-    if (value_is_absent(cell->text))
+    if (dates_read_usual(dates, cell->text, cell->target) || value_is_absent(cell->text))
         return true;
+    if (value_has_exponent(cell->text) && strlen(cell->text) < strlen("1.772490600E+09") - 2 &&
+        g_ascii_strtod(cell->text, NULL) > FIRST_REAL_DATE_S)
+        return failure(cell->error, "`%s` has lost digits; save it as a whole number or a date",
+                       cell->text);
     const char *text = plain_text(cell, &plain);
     if (!text)
         return false;
@@ -50,7 +54,7 @@ static bool read_instant(const struct cell *cell)
 
 static bool read_end(const struct cell *cell)
 {
-    cell->draft->end_is_unknown = strcmp(cell->text, "Unknown") == 0;
+    cell->draft->end_is_unknown = *cell->text == 'U' && strcmp(cell->text, "Unknown") == 0;
     return read_instant(cell);
 }
 
@@ -94,6 +98,9 @@ static bool read_memory_wish(const struct cell *cell)
 
 static bool read_count(const struct cell *cell)
 {
+    int64_t number = 0;
+    if (value_is_digits(cell->text, &number))
+        return value_count(cell->text, cell->target, cell->error);
     struct plain_number plain;
     const char *text = plain_text(cell, &plain);
     if (!text || value_is_absent(text))

@@ -175,17 +175,62 @@ static bool arrange(struct dates *dates, const struct parts *parts, struct date 
     return dates->order || numbers[0] == numbers[1] || numbers[0] > 12;
 }
 
-/* Looking up a zone's rules is slow, so it is done once for each day. */
-static int64_t local_instant(struct dates *dates, int64_t day, int clock_s)
+/* Looking up a zone's rules is slow, so it is done once for each day. NULL if there is no such day.
+ */
+static const struct known_day *look_up(struct dates *dates, const struct date *date)
 {
-    struct known_day *known = &dates->days[(uint64_t)day % KNOWN_DAYS];
-    if (known->day != day || !known->length_s) {
-        known->day = day;
-        known->midnight_s = calendar_instant(day, 0, dates->zone);
-        known->length_s = calendar_instant(day + 1, 0, dates->zone) - known->midnight_s;
-    }
-    return known->length_s == DAY_S ? known->midnight_s + clock_s
-                                    : calendar_instant(day, clock_s, dates->zone);
+    if (date->day < 1 || date->day > 31 || date->month < 1 || date->month > 12)
+        return NULL;
+    int32_t key = (date->year * 100 + date->month) * 100 + date->day;
+    struct known_day *known =
+        &dates->days[((date->year * 12 + date->month) * 31 + date->day) % KNOWN_DAYS];
+    if (known->date == key)
+        return known;
+    if (!g_date_valid_dmy(date->day, date->month, date->year))
+        return NULL;
+    GDate calendar;
+    g_date_clear(&calendar, 1);
+    g_date_set_dmy(&calendar, date->day, date->month, date->year);
+    known->date = key;
+    known->day = (int64_t)g_date_get_julian(&calendar) - UNIX_EPOCH_JULIAN_DAY;
+    known->midnight_s = calendar_instant(known->day, 0, dates->zone);
+    known->length_s = calendar_instant(known->day + 1, 0, dates->zone) - known->midnight_s;
+    return known;
+}
+
+static bool to_instant(struct dates *dates, const struct date *date, int64_t *time_s)
+{
+    const struct known_day *known = look_up(dates, date);
+    if (!known)
+        return false;
+    if (date->has_offset)
+        *time_s = known->day * DAY_S + date->clock_s - date->offset_s;
+    else if (known->length_s == DAY_S)
+        *time_s = known->midnight_s + date->clock_s;
+    else
+        *time_s = calendar_instant(known->day, date->clock_s, dates->zone);
+    return true;
+}
+
+static int two_digits(const char *text)
+{
+    return is_digit(text[0]) && is_digit(text[1]) ? (text[0] - '0') * 10 + text[1] - '0' : -1;
+}
+
+bool dates_read_usual(struct dates *dates, const char *text, int64_t *time_s)
+{
+    if (strlen(text) != strlen("2026-03-02T22:30:00") || text[4] != '-' || text[7] != '-' ||
+        (text[10] != 'T' && text[10] != ' ') || text[13] != ':' || text[16] != ':')
+        return false;
+    int century = two_digits(text);
+    int year = two_digits(text + 2);
+    int hour = two_digits(text + 11);
+    int minute = two_digits(text + 14);
+    int second = two_digits(text + 17);
+    struct date date = {century * 100 + year, two_digits(text + 5), two_digits(text + 8),
+                        (hour * 60 + minute) * 60 + second};
+    return (century | year | hour | minute | second) >= 0 && hour < 24 && minute < 60 &&
+           second < 60 && to_instant(dates, &date, time_s);
 }
 
 bool dates_read(struct dates *dates, const char *text, int64_t *time_s, GError **error)
@@ -198,16 +243,8 @@ bool dates_read(struct dates *dates, const char *text, int64_t *time_s, GError *
         return failure(
             error, "`%s` may have its day or its month first; give --date-order dmy or mdy", text);
     }
-    if (!valid || date.day > 31 || !g_date_valid_dmy(date.day, date.month, date.year))
-        return failure(error, "`%s` is not a date; write 2026-03-02T22:30:00 or Unix seconds",
-                       text);
-    GDate calendar;
-    g_date_clear(&calendar, 1);
-    g_date_set_dmy(&calendar, date.day, date.month, date.year);
-    int64_t day = (int64_t)g_date_get_julian(&calendar) - UNIX_EPOCH_JULIAN_DAY;
-    *time_s = date.has_offset ? day * DAY_S + date.clock_s - date.offset_s
-                              : local_instant(dates, day, date.clock_s);
-    return true;
+    return (valid && to_instant(dates, &date, time_s)) ||
+           failure(error, "`%s` is not a date; write 2026-03-02T22:30:00 or Unix seconds", text);
 }
 
 void dates_learn_order(struct dates *dates, char **lines)

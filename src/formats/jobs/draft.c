@@ -3,6 +3,7 @@
 #include "base/size.h"
 #include "formats/jobs/values.h"
 
+#include <stddef.h>
 #include <string.h>
 
 /* Old versions of Slurm let this flag show in a size. */
@@ -34,38 +35,39 @@ void amounts_add_tres(struct amounts *amounts, const char *name, int64_t count)
         amounts->gpus = as_count((int64_t)amounts->gpus + as_count(count));
 }
 
-static bool read_tres_item(struct amounts *amounts, char *name, GError **error)
+/* `name=value`, of which only a few names matter. */
+static bool read_tres_item(struct amounts *amounts, const char *text, const char *end,
+                           GError **error)
 {
-    char *value = strchr(name, '=');
-    if (!value)
-        return failure(error, "`%s` is not a resource such as cpu=4", name);
-    *value++ = '\0';
-    int64_t size_mib = 0;
+    const char *equals = memchr(text, '=', (size_t)(end - text));
+    if (!equals)
+        return failure(error, "`%.*s` is not a resource such as cpu=4", (int)(end - text), text);
+    size_t name_length = (size_t)(equals - text);
+    bool is_memory = name_length == 3 && memcmp(text, "mem", 3) == 0;
+    bool is_count = (name_length == 3 && memcmp(text, "cpu", 3) == 0) ||
+                    (name_length == 4 && memcmp(text, "node", 4) == 0) ||
+                    (name_length >= 8 && memcmp(text, "gres/gpu", 8) == 0 && strchr("=:", text[8]));
+    char item[128];
+    if ((!is_memory && !is_count) || end - text >= (ptrdiff_t)sizeof item)
+        return true;
+    *(char *)mempcpy(item, text, (size_t)(end - text)) = '\0';
+    item[name_length] = '\0';
+    if (is_memory)
+        return value_size(item + name_length + 1, &amounts->memory_mib, error);
     int32_t count = 0;
-    if (strcmp(name, "mem") == 0) {
-        if (!value_size(value, &size_mib, error))
-            return false;
-        amounts_add_tres(amounts, name, size_mib);
-    } else if (strcmp(name, "cpu") == 0 || strcmp(name, "node") == 0 ||
-               strcmp(name, "gres/gpu") == 0 || g_str_has_prefix(name, "gres/gpu:")) {
-        if (!value_count(value, &count, error))
-            return false;
-        amounts_add_tres(amounts, name, count);
-    }
+    if (!value_count(item + name_length + 1, &count, error))
+        return false;
+    amounts_add_tres(amounts, item, count);
     return true;
 }
 
 bool amounts_read_tres(struct amounts *amounts, const char *text, GError **error)
 {
     while (*text) {
-        char item[128];
         const char *end = strchrnul(text, ',');
         if (!*end && end[-1] == '+')
             break;
-        size_t length = MIN((size_t)(end - text), sizeof item - 1);
-        memcpy(item, text, length);
-        item[length] = '\0';
-        if (!read_tres_item(amounts, item, error))
+        if (!read_tres_item(amounts, text, end, error))
             return false;
         text = end + (*end == ',');
     }

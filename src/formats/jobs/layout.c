@@ -177,6 +177,20 @@ static bool is_step(const struct layout *layout, const struct job_record *record
                              : record->name && text_list_has("batch,extern", record->name);
 }
 
+/* Spreadsheets have rows of totals, units and notes. */
+static bool check_is_job(const struct job_record *record, GError **error)
+{
+    if (record->submit_s != TIME_NONE || record->start_s != TIME_NONE)
+        return true;
+    const char *labels[] = {record->id, record->name, record->user};
+    for (size_t i = 0; i < G_N_ELEMENTS(labels); i++)
+        if (labels[i] && (i == 0 || !record->id) &&
+            value_is_one_of("total,totals,sum,grand total", labels[i]))
+            return failure(error, "it looks like a total, not a job");
+    return (record->id && g_ascii_isdigit(*record->id)) || job_record_fields(record) ||
+           record->allocated_cpus || failure(error, "it says nothing of a job");
+}
+
 enum row layout_read(struct layout *layout, struct cells *cells, struct job_record *record,
                      GError **error)
 {
@@ -196,7 +210,8 @@ enum row layout_read(struct layout *layout, struct cells *cells, struct job_reco
     }
     if (is_step(layout, &draft.record))
         return ROW_STEP;
-    if (!draft_finish(&draft, &layout->spelling.dates, error))
+    if (!draft_finish(&draft, &layout->spelling.dates, error) ||
+        !check_is_job(&draft.record, error))
         return ROW_MALFORMED;
     *record = draft.record;
     return ROW_RECORD;

@@ -45,13 +45,28 @@ static const char *after_groups(const char *text, const char *end, int *groups)
     return end;
 }
 
+bool value_has_exponent(const char *text)
+{
+    const char *rest = text;
+    while (g_ascii_isdigit(*rest) || *rest == '.')
+        rest++;
+    double number = 0;
+    return (*rest == 'e' || *rest == 'E') && text_to_number(text, &number, NULL) && number < 1e15;
+}
+
 bool value_make_plain(const char **text, enum decimal_mark mark, struct plain_number *plain,
                       GError **error)
 {
     int64_t ignored = 0;
     const char *first_end = after_digits(*text, &ignored);
-    if (!first_end || !*first_end || *first_end == ':' || strlen(*text) >= sizeof plain->text)
+    if (!first_end || !*first_end || *first_end == ':' || *first_end == '-' ||
+        strlen(*text) >= sizeof plain->text)
         return true;
+    if (value_has_exponent(*text)) {
+        *text =
+            g_ascii_formatd(plain->text, sizeof plain->text, "%.15g", g_ascii_strtod(*text, NULL));
+        return true;
+    }
     int groups = 0;
     const char *end = after_groups(*text, first_end, &groups);
     if (groups == 1 && (*first_end == '.' || *first_end == ',') && *end != '.' && *end != ',') {

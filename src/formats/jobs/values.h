@@ -18,8 +18,10 @@ struct plain_number {
 
 /* The whole of `text` is at most 15 digits. */
 bool value_is_digits(const char *text, int64_t *number);
-/* Points *text at a copy in `plain` with a decimal point and no marks of thousands, if it begins
- * with a number that needs it. Fails if that could be done in two ways. */
+/* `1.5E+03` */
+bool value_has_exponent(const char *text);
+/* Points *text at a copy in `plain` with a decimal point and no exponent or marks of thousands, if
+ * it begins with a number that needs it. Fails if that could be done in two ways. */
 bool value_make_plain(const char **text, enum decimal_mark mark, struct plain_number *plain,
                       GError **error);
 
