@@ -11,24 +11,24 @@
 /* Sites name partitions, reservations and the rest after people and groups too. */
 static const struct kind {
     size_t offset;
-    char letter;
     const char *separators; /* between the names of a list */
+    char letter;
     bool keeps_numbers;
 } kinds[] = {
-    {AT(id), 'i', "", true},
-    {AT(raw_id), 'i', "", true},
-    {AT(dependency), 'i', ",?:+", true},
-    {AT(name), 'j', ""},
-    {AT(user), 'u', ""},
-    {AT(groups), 'g', ","},
-    {AT(account), 'a', ""},
-    {AT(partition), 'p', ","},
-    {AT(qos), 'q', ""},
-    {AT(tag), 't', ""},
-    {AT(reservation), 'r', ""},
-    {AT(gpu_type), 'm', ""},
-    {AT(features), 'f', ",&|"},
-    {AT(licenses), 'l', ",:", true},
+    {AT(id), "", 'i', true},
+    {AT(raw_id), "", 'i', true},
+    {AT(dependency), ",?:+", 'i', true},
+    {AT(name), "", 'j'},
+    {AT(user), "", 'u'},
+    {AT(groups), ",", 'g'},
+    {AT(account), "", 'a'},
+    {AT(partition), ",", 'p'},
+    {AT(qos), "", 'q'},
+    {AT(tag), "", 't'},
+    {AT(reservation), "", 'r'},
+    {AT(gpu_type), "", 'm'},
+    {AT(features), ",&|", 'f'},
+    {AT(licenses), ",:", 'l', true},
 };
 
 struct anonymizer {

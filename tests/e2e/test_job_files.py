@@ -37,6 +37,7 @@ SAME_JOBS = {
     "semicolons": JOBS.replace(",", ";"),
     "tabs": JOBS.replace(",", "\t"),
     "spaces": JOBS.replace(",", " , "),
+    "spaces-in-header": JOBS.replace(",", " ,", 4),
     "capitals": JOBS.upper(),
     "quotes": "".join('"' + line.replace(",", '","') + '"\n' for line in JOBS.split()),
     "blank-rows": JOBS.replace("\n", "\n\n,,,,\n"),

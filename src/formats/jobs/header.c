@@ -31,6 +31,8 @@ static GStrv delimiters_for(const char *line)
     g_autoptr(GMatchInfo) match = NULL;
     g_autofree char *own =
         g_regex_match(pattern, line, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+    if (own && own[strspn(own, " \t")])
+        g_strstrip(own);
     /* Last wins a tie, as `;|;` must over `|`. A repeated character is an empty cell. */
     bool repeats =
         own && own[1] && strchr(",;\t|", *own) && !own[strspn(own, (char[]){*own, ' ', 0})];
