@@ -11,7 +11,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-    yaml-0.1 jansson sqlite3 libevent_core zlib libzstd hwloc)
+    yaml-0.1 jansson sqlite3 libevent_core libevent_extra zlib libzstd hwloc)
 
 add_compile_definitions(_GNU_SOURCE METE_VERSION="${PROJECT_VERSION}"
     GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68)

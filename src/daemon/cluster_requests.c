@@ -107,8 +107,12 @@ static json_t *limits(struct request *request, GError **error G_GNUC_UNUSED)
 static json_t *policy(struct request *request, GError **error G_GNUC_UNUSED)
 {
     g_autofree char *origin = site_policy_origin(request->store);
-    return json_pack("{so ss}", "origin", json_text(origin), "timezone",
-                     g_time_zone_get_identifier(request->policy->zone));
+    const struct billing_rules *billing = &request->policy->billing;
+    return json_pack("{so ss sI so so}", "origin", json_text(origin), "timezone",
+                     g_time_zone_get_identifier(request->policy->zone), "cpus",
+                     (json_int_t)policy_cpu_count(request->policy), "currency",
+                     json_text(billing->currency), "money_per_unit",
+                     json_figure(billing->money_per_unit));
 }
 
 const struct request_type cluster_requests[] = {

@@ -4,6 +4,7 @@
 #include "daemon/request.h"
 #include "daemon/server.h"
 #include "daemon/state_dir.h"
+#include "daemon/web.h"
 
 #include <signal.h>
 #include <sys/stat.h>
@@ -16,6 +17,7 @@ struct loop {
     struct event *interrupt;
     struct scheduler *scheduler;
     struct server *server;
+    struct web *web; /* NULL without --http */
 };
 
 /* A request that has been taken up in this round. */
@@ -117,6 +119,7 @@ static bool run_round(struct loop *loop, GError **error)
     for (unsigned i = 0; i < calls->len; i++)
         if (!call_writes(&g_array_index(calls, struct call, i)))
             answer_reader(scheduler, &g_array_index(calls, struct call, i));
+    web_answer(loop->web, scheduler);
     return true;
 }
 
@@ -132,7 +135,8 @@ static bool run(struct loop *loop, GError **error)
     scheduler_act(loop->scheduler, wake_waiters, loop->server);
     while (!loop->scheduler->is_stopping) {
         wait_for_events(loop);
-        bool is_due = server_has_requests(loop->server) || scheduler_idle_us(loop->scheduler) == 0;
+        bool is_due = server_has_requests(loop->server) || web_has_requests(loop->web) ||
+                      scheduler_idle_us(loop->scheduler) == 0;
         if (is_due && !run_round(loop, error))
             return false;
     }
@@ -172,6 +176,7 @@ static void log_start(const struct scheduler_options *options, const GPtrArray *
 
 static void close_loop(struct loop *loop)
 {
+    web_free(loop->web);
     server_free(loop->server);
     scheduler_close(loop->scheduler);
     event_free(loop->timer);
@@ -193,7 +198,9 @@ bool loop_serve(const struct scheduler_options *options,
         return failure(error, "cannot create an event loop");
     loop.timer = evtimer_new(loop.base, on_timer, NULL);
     catch_signals(&loop);
-    loop.scheduler = scheduler_open(loop.base, options, error);
+    loop.web = options->http ? web_new(loop.base, options->http, error) : NULL;
+    if (loop.web || !options->http)
+        loop.scheduler = scheduler_open(loop.base, options, error);
     loop.server = loop.scheduler ? server_new(loop.base, options->state_dir, error) : NULL;
     if (loop.server && on_ready)
         on_ready(context, loop.scheduler->notices);

@@ -17,6 +17,7 @@ struct scheduler_options {
     const char *policy; /* NULL: the one that was used last */
     const char *notify; /* likewise; "": none */
     const char *record; /* a file; may be NULL */
+    const char *http;   /* ADDR:PORT; may be NULL */
 };
 
 struct scheduler {

@@ -71,3 +71,51 @@ char *json_to_text(const json_t *value)
     json_dump_callback(value, append_bytes, text, JSON_COMPACT | JSON_ENCODE_ANY);
     return g_string_free(text, FALSE);
 }
+
+void json_put_text(json_t *object, const char *key, const char *text)
+{
+    json_object_set_new(object, key, json_text(text));
+}
+
+void json_put_count(json_t *object, const char *key, int64_t count)
+{
+    json_object_set_new(object, key, json_integer(count));
+}
+
+void json_put_figure(json_t *object, const char *key, double figure)
+{
+    json_object_set_new(object, key, json_figure(figure));
+}
+
+double json_figure_at(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+struct ordering {
+    int (*compare)(const json_t *a, const json_t *b, const char *key);
+    const char *key;
+};
+
+static int compare_items(const void *a, const void *b, void *data)
+{
+    const struct ordering *ordering = data;
+    return ordering->compare(*(json_t *const *)a, *(json_t *const *)b, ordering->key);
+}
+
+void json_sort(json_t *array, int (*compare)(const json_t *a, const json_t *b, const char *key),
+               const char *key)
+{
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(array); i++)
+        g_ptr_array_add(items, json_incref(json_array_get(array, i)));
+    g_ptr_array_sort_with_data(items, compare_items, &(struct ordering){compare, key});
+    for (guint i = 0; i < items->len; i++)
+        json_array_set_new(array, i, items->pdata[i]);
+}
+
+int json_compare_texts(const json_t *a, const json_t *b, const char *key)
+{
+    return g_strcmp0(json_text_at(a, key), json_text_at(b, key));
+}

@@ -24,5 +24,17 @@ int64_t json_integer_at(const json_t *object, const char *key);
 double json_number_at(const json_t *object, const char *key);
 int64_t json_seconds_at(const json_t *object, const char *key, int64_t if_absent);
 
+/* Set a field of an object, as the functions above would make it. */
+void json_put_text(json_t *object, const char *key, const char *text);
+void json_put_count(json_t *object, const char *key, int64_t count);
+void json_put_figure(json_t *object, const char *key, double figure);
+/* NaN for a field that is not a number. */
+double json_figure_at(const json_t *object, const char *key);
+
+/* A stable sort of an array. `key` is passed on to `compare`. */
+void json_sort(json_t *array, int (*compare)(const json_t *a, const json_t *b, const char *key),
+               const char *key);
+int json_compare_texts(const json_t *a, const json_t *b, const char *key);
+
 /* Compact text. Free with g_free. */
 char *json_to_text(const json_t *value);

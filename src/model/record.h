@@ -86,6 +86,12 @@ static inline bool job_record_unfinished(const struct job_record *record)
 {
     return record->state == JOB_PENDING || record->state == JOB_RUNNING;
 }
+/* It was stopped in a way that lets a job run again, so a later record may be of the same job. */
+static inline bool job_record_interrupted(const struct job_record *record)
+{
+    return record->state == JOB_PREEMPTED || record->state == JOB_REQUEUED ||
+           record->state == JOB_NODE_FAIL;
+}
 /* Works out what follows from the rest: the third of start, end and run time, and the request from
  * the allocation or the reverse. Readers have done this to the records that they give. */
 void job_record_complete(struct job_record *record);

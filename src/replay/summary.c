@@ -1,12 +1,10 @@
 #include "replay/summary.h"
 
 #include "analysis/goal_meter.h"
+#include "analysis/measures.h"
 #include "bank/entry.h"
 
-#include <math.h>
 #include <string.h>
-
-#define SLOWDOWN_BOUND_S 10
 
 struct account_totals {
     int64_t running; /* jobs, at this moment */
@@ -94,7 +92,7 @@ bool summary_admit(struct summary *summary, int64_t submit_s, const char *accoun
 {
     summary->admitted++;
     summary->first_submit_s = MIN(summary->first_submit_s, submit_s);
-    return account && totals_of(summary, account)->running == 0;
+    return account && is_new_work(totals_of(summary, account)->running);
 }
 
 static void count_refusal(struct summary *summary, const struct action *action, const char *id)
@@ -135,8 +133,7 @@ static void count_run(struct summary *summary, const struct action *action, int6
     summary->finished++;
     summary->wait_s += (double)wait_s;
     summary->max_wait_s = MAX(summary->max_wait_s, wait_s);
-    summary->slowdown +=
-        fmax(1, (double)(wait_s + runtime_s) / (double)MAX(runtime_s, SLOWDOWN_BOUND_S));
+    summary->slowdown += slowdown(wait_s, runtime_s, SLOWDOWN_BOUND_S);
     summary->new_work_jobs += new_work;
     summary->new_work_wait_s += new_work ? (double)wait_s : 0;
 }
@@ -199,32 +196,22 @@ void summary_close(struct summary *summary, const struct bank *bank, int64_t now
         ((struct account_totals *)totals)->balance = bank_funds(bank, name).balance;
 }
 
-static void put_count(json_t *object, const char *key, int64_t count)
-{
-    json_object_set_new(object, key, json_integer(count));
-}
-
-static void put_figure(json_t *object, const char *key, double figure)
-{
-    json_object_set_new(object, key, json_figure(figure));
-}
-
 static void put_ratio(json_t *object, const char *key, double total, double count)
 {
-    put_figure(object, key, count > 0 ? total / count : 0);
+    json_put_figure(object, key, count > 0 ? total / count : 0);
 }
 
 static json_t *describe_account(const char *name, const void *entry)
 {
     const struct account_totals *totals = entry;
     json_t *row = json_pack("{so}", "account", json_text(name));
-    put_count(row, "jobs", totals->jobs);
+    json_put_count(row, "jobs", totals->jobs);
     put_ratio(row, "mean_wait_s", totals->wait_s, (double)totals->jobs);
-    put_figure(row, "cpu_hours", totals->cpu_s / HOUR_S);
-    put_figure(row, "charge", (double)totals->charge / MICRO_PER_UNIT);
-    put_figure(row, "money", totals->money);
-    put_figure(row, "spent", (double)totals->spent / MICRO_PER_UNIT);
-    put_figure(row, "balance", units_to_number(totals->balance));
+    json_put_figure(row, "cpu_hours", totals->cpu_s / HOUR_S);
+    json_put_figure(row, "charge", (double)totals->charge / MICRO_PER_UNIT);
+    json_put_figure(row, "money", totals->money);
+    json_put_figure(row, "spent", (double)totals->spent / MICRO_PER_UNIT);
+    json_put_figure(row, "balance", units_to_number(totals->balance));
     return row;
 }
 
@@ -258,11 +245,11 @@ static json_t *describe_caps(const struct summary *summary)
             int64_t under_s = goal_meter_under_s(meter, summary->closed_s);
             json_t *row = json_pack("{so ss}", "limit", json_text(limit->name), "measure",
                                     measure_name(measure));
-            put_figure(row, "goal", meter->goal);
-            put_figure(row, "lowest", meter->lowest);
-            put_figure(row, "highest", meter->highest);
-            put_count(row, "changes", meter->moves - 1);
-            put_count(row, "under_goal_s", under_s);
+            json_put_figure(row, "goal", meter->goal);
+            json_put_figure(row, "lowest", meter->lowest);
+            json_put_figure(row, "highest", meter->highest);
+            json_put_count(row, "changes", meter->moves - 1);
+            json_put_count(row, "under_goal_s", under_s);
             put_ratio(row, "under_goal_fraction", (double)under_s,
                       (double)(summary->closed_s - meter->first_s));
             json_array_append_new(rows, row);
@@ -276,23 +263,23 @@ json_t *summary_to_json(const struct summary *summary)
     int64_t cpus = policy_cpu_count(summary->policy);
     int64_t span_s = MAX(0, summary->last_end_s - summary->first_submit_s);
     json_t *out = json_object();
-    put_count(out, "jobs", summary->admitted);
-    put_count(out, "skipped", summary->skipped);
-    put_count(out, "malformed", summary->malformed);
-    put_count(out, "refused", summary->refused);
-    put_count(out, "finished", summary->finished);
-    put_count(out, "cancelled", summary->cancelled);
-    put_count(out, "pending", summary->pending);
-    put_count(out, "timeouts", summary->timeouts);
-    put_count(out, "preemptions", summary->preemptions);
-    put_count(out, "near_misses", summary->near_misses);
-    put_count(out, "cpus", cpus);
-    put_count(out, "span_s", span_s);
+    json_put_count(out, "jobs", summary->admitted);
+    json_put_count(out, "skipped", summary->skipped);
+    json_put_count(out, "malformed", summary->malformed);
+    json_put_count(out, "refused", summary->refused);
+    json_put_count(out, "finished", summary->finished);
+    json_put_count(out, "cancelled", summary->cancelled);
+    json_put_count(out, "pending", summary->pending);
+    json_put_count(out, "timeouts", summary->timeouts);
+    json_put_count(out, "preemptions", summary->preemptions);
+    json_put_count(out, "near_misses", summary->near_misses);
+    json_put_count(out, "cpus", cpus);
+    json_put_count(out, "span_s", span_s);
     put_ratio(out, "mean_wait_s", summary->wait_s, (double)summary->finished);
-    put_count(out, "max_wait_s", summary->max_wait_s);
+    json_put_count(out, "max_wait_s", summary->max_wait_s);
     put_ratio(out, "mean_bounded_slowdown", summary->slowdown, (double)summary->finished);
     put_ratio(out, "utilization", summary->cpu_s, (double)cpus * (double)span_s);
-    put_count(out, "new_work_jobs", summary->new_work_jobs);
+    json_put_count(out, "new_work_jobs", summary->new_work_jobs);
     put_ratio(out, "new_work_mean_wait_s", summary->new_work_wait_s,
               (double)summary->new_work_jobs);
     json_object_set_new(out, "currency", json_text(summary->policy->billing.currency));

@@ -116,24 +116,29 @@ static bool forget(const char **text, const char *harmless)
     return mattered;
 }
 
-bool workload_flatten(struct workload *workload, const struct policy *policy)
+bool workload_flatten_record(struct job_record *record, const struct policy *policy)
 {
     bool has_gpus = hardware_gpus(policy->nodes[0].hardware) > 0;
     bool has_partitions = policy->partition_count > 1 || !policy_partition(policy, "main");
     bool mattered = false;
-    for (guint i = 0; i < workload->records->len; i++) {
-        struct job_record *record = workload_at(workload, i);
-        mattered |= record->exclusive || (record->gpus && !has_gpus);
-        record->nodes = 0;
-        record->exclusive = false;
-        record->gpus = has_gpus ? record->gpus : 0;
-        mattered |= forget(&record->gpu_type, NULL);
-        mattered |= forget(&record->features, NULL);
-        mattered |= !has_partitions && forget(&record->partition, "main");
-        mattered |= policy->qos_count == 1 && forget(&record->qos, "normal");
-        mattered |= policy->license_count == 0 && forget(&record->licenses, NULL);
-        mattered |= policy->reservation_count == 0 && forget(&record->reservation, NULL);
-    }
+    mattered |= record->exclusive || (record->gpus && !has_gpus);
+    record->nodes = 0;
+    record->exclusive = false;
+    record->gpus = has_gpus ? record->gpus : 0;
+    mattered |= forget(&record->gpu_type, NULL);
+    mattered |= forget(&record->features, NULL);
+    mattered |= !has_partitions && forget(&record->partition, "main");
+    mattered |= policy->qos_count == 1 && forget(&record->qos, "normal");
+    mattered |= policy->license_count == 0 && forget(&record->licenses, NULL);
+    mattered |= policy->reservation_count == 0 && forget(&record->reservation, NULL);
+    return mattered;
+}
+
+bool workload_flatten(struct workload *workload, const struct policy *policy)
+{
+    bool mattered = false;
+    for (guint i = 0; i < workload->records->len; i++)
+        mattered |= workload_flatten_record(workload_at(workload, i), policy);
     return mattered;
 }
 
@@ -167,8 +172,7 @@ static void forget_interrupted_runs(struct workload *workload)
             record->submit_s = MIN(record->submit_s, earlier->submit_s);
             g_hash_table_remove(interrupted, record->id);
         }
-        if (record->state == JOB_PREEMPTED || record->state == JOB_REQUEUED ||
-            record->state == JOB_NODE_FAIL)
+        if (job_record_interrupted(record))
             g_hash_table_insert(interrupted, (char *)record->id, record);
     }
 }

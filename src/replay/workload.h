@@ -31,6 +31,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workload, workload_free)
 /* For a flat pool, whose one node stands for any machine: forgets what jobs asked of the hardware,
  * and names of kinds that the policy does not define. True if that was more than node counts. */
 bool workload_flatten(struct workload *workload, const struct policy *policy);
+bool workload_flatten_record(struct job_record *record, const struct policy *policy);
 /* Leaves the jobs to replay, in order of arrival, on a cluster of so many CPUs. */
 void workload_prepare_replay(struct workload *workload, int64_t cluster_cpus);
 

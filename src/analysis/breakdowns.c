@@ -1,0 +1,161 @@
+/* The same figures for all jobs, and for each user, account, partition, QOS, tag, month and year.
+ */
+#include "analysis/parts.h"
+#include "analysis/ranks.h"
+
+#include <math.h>
+
+struct tally {
+    int64_t rows;
+    int64_t jobs;
+    int64_t runs;
+    int64_t never_ran;
+    int64_t unfinished;
+    double cpu_s; /* sums of whole seconds stay exact */
+    double gpu_s;
+    double lost_cpu_hours;
+    double charge;
+    int64_t class_jobs[ACCURACY_CLASS_COUNT + 1];
+    double class_cpu_s[ACCURACY_CLASS_COUNT + 1];
+};
+
+/* For each row. `from_eligibility` is NULL where the input does not say when that came. */
+struct waits {
+    double *from_submission;
+    double *from_eligibility;
+};
+
+static void tally_add(struct tally *tally, const struct row *row, double lost_cpu_hours)
+{
+    double runtime_s = row->ran ? (double)row->runtime_s : 0;
+    tally->rows++;
+    tally->jobs += !row->ran_again;
+    tally->runs += row->ran;
+    tally->never_ran += !row->ran && !row->unfinished && !row->ran_again;
+    tally->unfinished += row->unfinished;
+    tally->cpu_s += runtime_s * row->cpus;
+    tally->gpu_s += runtime_s * row->gpus;
+    tally->lost_cpu_hours += lost_cpu_hours;
+    tally->charge += row->charge;
+    tally->class_jobs[row->accuracy]++;
+    tally->class_cpu_s[row->accuracy] += runtime_s * row->cpus;
+}
+
+static void put_accuracy(json_t *out, const struct tally *tally)
+{
+    json_t *classes = json_object();
+    int64_t judged = 0;
+    for (enum accuracy_class class = 0; class < ACCURACY_CLASS_COUNT; class ++) {
+        json_t *figures = json_object();
+        json_put_count(figures, "jobs", tally->class_jobs[class]);
+        json_put_figure(figures, "cpu_hours", tally->class_cpu_s[class] / HOUR_S);
+        json_object_set_new(classes, accuracy_class_name(class), figures);
+        judged += tally->class_jobs[class];
+    }
+    json_object_set_new(out, "accuracy", classes);
+    json_put_count(out, "judged_jobs", judged);
+    json_put_figure(out, "normal_fraction",
+                    ratio((double)tally->class_jobs[ACCURACY_NORMAL], (double)judged));
+    json_put_figure(out, "lost_cpu_hours", judged ? tally->lost_cpu_hours : NAN);
+}
+
+static void put_tally(json_t *out, const struct tally *tally, const struct census_setting *setting)
+{
+    json_put_count(out, "jobs", tally->jobs);
+    json_put_count(out, "runs", tally->runs);
+    json_put_count(out, "never_ran", tally->never_ran);
+    json_put_count(out, "unfinished", tally->unfinished);
+    json_put_figure(out, "cpu_hours", tally->cpu_s / HOUR_S);
+    json_put_figure(out, "gpu_hours", tally->gpu_s / HOUR_S);
+    put_accuracy(out, tally);
+    if (setting->has_costs)
+        json_put_figure(out, "charge", tally->charge);
+    if (setting->has_costs && setting->currency)
+        json_put_figure(out, "money", tally->charge * setting->money_per_unit);
+}
+
+static void put_waits(json_t *out, const char *kind, const struct spread *spread)
+{
+    const char *const names[] = {"min", "mean", "median", "p95", "max"};
+    const double figures[] = {spread->min, spread->mean, spread->median, spread->p95, spread->max};
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        char key[32];
+        g_snprintf(key, sizeof key, "%s_%s_s", names[i], kind);
+        json_put_figure(out, key, figures[i]);
+    }
+}
+
+/* One object for each group that has rows. With `groups` NULL, there is one group, rows or none. */
+static json_t *describe(const struct census *census, const struct tally *tallies,
+                        const struct waits *waits, const uint32_t *groups,
+                        const struct names *names)
+{
+    uint32_t count = names ? names_count(names) : 1;
+    g_autofree struct spread *submitted =
+        spreads_by_group(waits->from_submission, groups, census->count, count);
+    g_autofree struct spread *eligible = spreads_by_group(
+        waits->from_eligibility, groups, waits->from_eligibility ? census->count : 0, count);
+    json_t *list = json_array();
+    for (uint32_t group = 0; group < count; group++) {
+        if (names && tallies[group].rows == 0)
+            continue;
+        json_t *out = json_object();
+        if (names)
+            json_put_text(out, "name", names_text(names, group));
+        put_tally(out, &tallies[group], &census->setting);
+        put_waits(out, "wait", &submitted[group]);
+        put_waits(out, "eligible_wait", &eligible[group]);
+        json_array_append_new(list, out);
+    }
+    return list;
+}
+
+static json_t *describe_dimension(const struct census *census, enum dimension by,
+                                  const struct tally *tallies, const struct waits *waits)
+{
+    if (names_count(&census->names[by]) == 1)
+        return json_array();
+    g_autofree uint32_t *groups = census_names(census, by);
+    json_t *list = describe(census, tallies, waits, groups, &census->names[by]);
+    json_sort(list, json_compare_texts, "name");
+    if (by < FILTER_COUNT)
+        keep_largest(list, "cpu_hours", SIZE_MAX);
+    return list;
+}
+
+static void tally_rows(const struct census *census, struct tally *total, struct tally **tallies)
+{
+    for (size_t i = 0; i < census->count; i++) {
+        const struct row *row = &census->rows[i];
+        if (!row->selected)
+            continue;
+        double lost_cpu_hours = row_lost_cpu_hours(row, census->question.checkpoint_s);
+        tally_add(total, row, lost_cpu_hours);
+        for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
+            tally_add(&tallies[by][row->names[by]], row, lost_cpu_hours);
+    }
+}
+
+void add_breakdowns(const struct census *census, json_t *out)
+{
+    struct tally total = {0};
+    struct tally *tallies[DIMENSION_COUNT];
+    for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
+        tallies[by] = g_new0(struct tally, names_count(&census->names[by]));
+    tally_rows(census, &total, tallies);
+    g_autofree double *from_submission = census_measure(census, row_wait_s);
+    g_autofree double *from_eligibility =
+        census->fields & FIELD_ELIGIBLE ? census_measure(census, row_eligible_wait_s) : NULL;
+    struct waits waits = {from_submission, from_eligibility};
+
+    json_t *breakdowns = json_object();
+    for (enum dimension by = 0; by < DIMENSION_COUNT; by++) {
+        json_object_set_new(breakdowns, dimension_name(by),
+                            describe_dimension(census, by, tallies[by], &waits));
+        g_free(tallies[by]);
+    }
+    json_put_count(out, "users", (int64_t)json_array_size(json_object_get(breakdowns, "user")));
+    g_autoptr(Json) totals = describe(census, &total, &waits, NULL, NULL);
+    json_object_update(out, json_array_get(totals, 0));
+    json_object_set_new(out, "by", breakdowns);
+}

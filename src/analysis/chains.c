@@ -1,0 +1,114 @@
+/* Chains: like jobs of one user that follow one another, each running into its limit. */
+#include "analysis/parts.h"
+#include "base/agenda.h"
+
+#define CHAIN_JOBS_MIN 3
+#define CHAIN_GAP_MAX_S (7 * DAY_S)
+#define CHAINS_LISTED 10
+
+struct chain {
+    const struct row *first;
+    int64_t last_end_s;
+    int64_t jobs;
+    double lost_cpu_hours;
+};
+
+static int64_t start_of_overstayer(const struct row *row)
+{
+    return row->selected && row->accuracy == ACCURACY_OVERSTAYER ? row->start_s : TIME_NONE;
+}
+
+static guint hash_likeness(const void *data)
+{
+    const struct row *row = data;
+    return (row->names[BY_USER] * 31 + row->family) * 31 + (guint)row->cpus;
+}
+
+static gboolean are_alike(const void *first, const void *second)
+{
+    const struct row *a = first;
+    const struct row *b = second;
+    return a->names[BY_USER] == b->names[BY_USER] && a->family == b->family && a->cpus == b->cpus;
+}
+
+static void free_agenda(void *agenda)
+{
+    agenda_release(agenda);
+    g_free(agenda);
+}
+
+/* Several chains may run side by side: a job continues the one that has waited longest. */
+static struct chain *chain_before(struct agenda *open, const struct row *row)
+{
+    for (struct agenda_entry entry; agenda_take(open, row->start_s, &entry);)
+        if (row->start_s - entry.time_s <= CHAIN_GAP_MAX_S)
+            return entry.item;
+    return NULL;
+}
+
+static GPtrArray *find_chains(const struct census *census)
+{
+    GPtrArray *chains = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) kinds =
+        g_hash_table_new_full(hash_likeness, are_alike, NULL, free_agenda);
+    g_auto(RowOrder) order = census_order(census, start_of_overstayer);
+    for (size_t i = 0; i < order.count; i++) {
+        struct row *row = &census->rows[order.indices[i]];
+        struct agenda *open = g_hash_table_lookup(kinds, row);
+        if (!open) {
+            open = g_new0(struct agenda, 1);
+            g_hash_table_insert(kinds, row, open);
+        }
+        struct chain *chain = chain_before(open, row);
+        if (!chain) {
+            chain = g_new0(struct chain, 1);
+            chain->first = row;
+            g_ptr_array_add(chains, chain);
+        }
+        chain->jobs++;
+        chain->last_end_s = row_last_s(row);
+        chain->lost_cpu_hours += row_lost_cpu_hours(row, census->question.checkpoint_s);
+        agenda_add(open, chain->last_end_s, (int64_t)i, chain);
+    }
+    return chains;
+}
+
+static json_t *describe(const struct census *census, const struct chain *chain)
+{
+    json_t *out = json_object();
+    json_put_text(out, "user", names_text(&census->names[BY_USER], chain->first->names[BY_USER]));
+    json_put_text(out, "name", names_text(&census->families, chain->first->family));
+    json_put_count(out, "jobs", chain->jobs);
+    json_put_count(out, "cpus", chain->first->cpus);
+    json_put_count(out, "first", chain->first->start_s);
+    json_put_count(out, "last", chain->last_end_s);
+    json_put_figure(out, "lost_cpu_hours", chain->lost_cpu_hours);
+    return out;
+}
+
+static int by_falling_loss(const void *a, const void *b)
+{
+    double first = (*(const struct chain *const *)a)->lost_cpu_hours;
+    double second = (*(const struct chain *const *)b)->lost_cpu_hours;
+    return (first < second) - (first > second);
+}
+
+void add_chains(const struct census *census, json_t *out)
+{
+    g_autoptr(GPtrArray) chains = find_chains(census);
+    g_ptr_array_sort(chains, by_falling_loss);
+    json_t *listed = json_array();
+    int64_t count = 0;
+    double lost_cpu_hours = 0;
+    for (guint i = 0; i < chains->len; i++) {
+        const struct chain *chain = chains->pdata[i];
+        if (chain->jobs < CHAIN_JOBS_MIN)
+            continue;
+        lost_cpu_hours += chain->lost_cpu_hours;
+        if (count++ < CHAINS_LISTED)
+            json_array_append_new(listed, describe(census, chain));
+    }
+    json_put_count(out, "chain_count", count);
+    json_put_figure(out, "chain_lost_cpu_hours", lost_cpu_hours);
+    json_object_set_new(out, "chains", listed);
+}

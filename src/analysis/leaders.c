@@ -1,0 +1,102 @@
+/* The users with the largest share of `normal` jobs, overall and in the last month. */
+#include "analysis/parts.h"
+#include "base/text.h"
+
+#define LEADER_COUNT 5
+
+struct score {
+    int64_t jobs;
+    int64_t normal;
+};
+
+struct contest {
+    const struct census *census;
+    bool *is_production; /* by partition */
+};
+
+/* Scores the rows whose name in one dimension is `number`, by their name in another. With
+ * `within` as DIMENSION_COUNT, all rows. Free with g_free. */
+static struct score *scores_by(const struct contest *contest, enum dimension by,
+                               enum dimension within, uint32_t number)
+{
+    const struct census *census = contest->census;
+    struct score *scores = g_new0(struct score, names_count(&census->names[by]));
+    for (size_t i = 0; i < census->count; i++) {
+        const struct row *row = &census->rows[i];
+        if ((within != DIMENSION_COUNT && row->names[within] != number) || !row->selected ||
+            row->accuracy == ACCURACY_UNKNOWN || !contest->is_production[row->names[BY_PARTITION]])
+            continue;
+        scores[row->names[by]].jobs++;
+        scores[row->names[by]].normal += row->accuracy == ACCURACY_NORMAL;
+    }
+    return scores;
+}
+
+/* In order of name. */
+static json_t *describe(const struct score *scores, const struct names *names, int64_t min_jobs)
+{
+    json_t *list = json_array();
+    for (uint32_t i = NO_NAME + 1; i < names_count(names); i++) {
+        if (scores[i].jobs < min_jobs)
+            continue;
+        json_t *entry = json_object();
+        json_put_text(entry, "name", names_text(names, i));
+        json_put_count(entry, "jobs", scores[i].jobs);
+        json_put_figure(entry, "normal_fraction",
+                        ratio((double)scores[i].normal, (double)scores[i].jobs));
+        json_array_append_new(list, entry);
+    }
+    json_sort(list, json_compare_texts, "name");
+    return list;
+}
+
+/* Among equals, more jobs come first. */
+static json_t *best_users(const struct contest *contest, enum dimension within, uint32_t number)
+{
+    const struct census *census = contest->census;
+    g_autofree struct score *scores = scores_by(contest, BY_USER, within, number);
+    json_t *list = describe(scores, &census->names[BY_USER], census->question.min_jobs);
+    keep_largest(list, "jobs", SIZE_MAX);
+    keep_largest(list, "normal_fraction", LEADER_COUNT);
+    return list;
+}
+
+static void add_months(const struct contest *contest, json_t *leaders)
+{
+    const struct names *names = contest->census->names;
+    for (size_t i = 0; i < json_array_size(leaders); i++) {
+        json_t *leader = json_array_get(leaders, i);
+        uint32_t user = names_find(&names[BY_USER], json_text_at(leader, "name"));
+        g_autofree struct score *scores = scores_by(contest, BY_MONTH, BY_USER, user);
+        json_object_set_new(leader, "months", describe(scores, &names[BY_MONTH], 1));
+    }
+}
+
+/* A history often ends a few days into a month; the last one that counts has a leader. */
+static json_t *last_month(const struct contest *contest)
+{
+    const struct names *names = &contest->census->names[BY_MONTH];
+    g_autofree struct score *scores = scores_by(contest, BY_MONTH, DIMENSION_COUNT, 0);
+    g_autoptr(Json) months = describe(scores, names, contest->census->question.min_jobs);
+    for (size_t i = json_array_size(months); i-- > 0;) {
+        const char *month = json_text_at(json_array_get(months, i), "name");
+        g_autoptr(Json) leaders = best_users(contest, BY_MONTH, names_find(names, month));
+        add_months(contest, leaders);
+        if (json_array_size(leaders))
+            return json_pack("{ss sO}", "month", month, "users", leaders);
+    }
+    return json_null();
+}
+
+void add_leaders(const struct census *census, json_t *out)
+{
+    const struct names *partitions = &census->names[BY_PARTITION];
+    const char *production = census->question.production;
+    g_autofree bool *is_production = g_new0(bool, names_count(partitions));
+    for (uint32_t i = 0; i < names_count(partitions); i++)
+        is_production[i] =
+            !production || (i != NO_NAME && text_list_has(production, names_text(partitions, i)));
+    struct contest contest = {census, is_production};
+    json_object_set_new(out, "most_accurate", best_users(&contest, DIMENSION_COUNT, 0));
+    json_object_set_new(out, "most_accurate_last_month", last_month(&contest));
+}

@@ -1,0 +1,91 @@
+/* What ran at each instant: the most CPUs ever in use, and which jobs arrived as new work. */
+#include "analysis/parts.h"
+#include "analysis/ranks.h"
+#include "base/agenda.h"
+
+#include <math.h>
+
+struct sweep {
+    const struct census *census;
+    struct row_order starts;
+    size_t next_start;
+    struct agenda ends; /* of the rows that run */
+    int64_t *running;   /* jobs, by owner_of() */
+    int64_t cpus;
+    int64_t peak_cpus;
+};
+
+/* A job without an account runs under its user's own. */
+static size_t owner_of(const struct census *census, const struct row *row)
+{
+    return row->names[BY_ACCOUNT] != NO_NAME
+               ? row->names[BY_ACCOUNT]
+               : names_count(&census->names[BY_ACCOUNT]) + row->names[BY_USER];
+}
+
+static void end_runs(struct sweep *sweep, int64_t now_s)
+{
+    for (struct agenda_entry end; agenda_take(&sweep->ends, now_s, &end);) {
+        const struct row *row = end.item;
+        sweep->running[owner_of(sweep->census, row)]--;
+        sweep->cpus -= row->cpus;
+    }
+}
+
+/* Applies the starts before this instant, and the ends up to and at it. */
+static void sweep_to(struct sweep *sweep, int64_t now_s)
+{
+    for (; sweep->next_start < sweep->starts.count; sweep->next_start++) {
+        struct row *row = &sweep->census->rows[sweep->starts.indices[sweep->next_start]];
+        if (row->start_s >= now_s)
+            break;
+        if (row->runtime_s == 0)
+            continue;
+        end_runs(sweep, row->start_s);
+        agenda_add(&sweep->ends, row_last_s(row), 0, row);
+        sweep->running[owner_of(sweep->census, row)]++;
+        sweep->cpus += row->cpus;
+        sweep->peak_cpus = MAX(sweep->peak_cpus, sweep->cpus);
+    }
+    end_runs(sweep, now_s);
+}
+
+static void put_new_work(const struct census *census, const double *waits_s, json_t *out)
+{
+    struct spread spread = spread_of(waits_s, census->count);
+    json_put_count(out, "new_work_jobs", spread.count);
+    json_put_figure(out, "new_work_mean_wait_s", spread.mean);
+    json_put_figure(out, "new_work_median_wait_s", spread.median);
+    json_put_figure(out, "new_work_p95_wait_s", spread.p95);
+
+    const struct names *months = &census->names[BY_MONTH];
+    g_autofree uint32_t *groups = census_names(census, BY_MONTH);
+    g_autofree struct spread *monthly =
+        spreads_by_group(waits_s, groups, census->count, names_count(months));
+    const json_t *entries = json_object_get(json_object_get(out, "by"), "month");
+    for (size_t i = 0; i < json_array_size(entries); i++) {
+        json_t *entry = json_array_get(entries, i);
+        uint32_t month = names_find(months, json_text_at(entry, "name"));
+        json_put_figure(entry, "new_work_mean_wait_s", monthly[month].mean);
+    }
+}
+
+void add_occupancy(const struct census *census, const struct row_order *arrivals, json_t *out)
+{
+    size_t owner_count =
+        names_count(&census->names[BY_ACCOUNT]) + names_count(&census->names[BY_USER]);
+    g_autofree int64_t *running = g_new0(int64_t, owner_count);
+    struct sweep sweep = {census, census_order(census, row_start_s), .running = running};
+    g_autofree double *waits_s = census_measure(census, row_wait_s);
+    for (size_t i = 0; i < arrivals->count; i++) {
+        const struct row *row = &census->rows[arrivals->indices[i]];
+        sweep_to(&sweep, row->submit_s);
+        if (!is_new_work(running[owner_of(census, row)]))
+            waits_s[arrivals->indices[i]] = NAN;
+    }
+    sweep_to(&sweep, TIME_NEVER);
+    json_put_figure(out, "peak_cpus", sweep.peak_cpus ? (double)sweep.peak_cpus : NAN);
+    row_order_clear(&sweep.starts);
+    agenda_release(&sweep.ends);
+    put_new_work(census, waits_s, out);
+}

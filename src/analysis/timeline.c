@@ -1,0 +1,132 @@
+/* CPUs in use and jobs in the queue, each as its exact mean over equal steps of time. */
+#include "analysis/parts.h"
+#include "base/calendar.h"
+
+#include <math.h>
+
+#define STEPS_MAX 200
+
+struct axis {
+    int64_t first_s;
+    int64_t last_s;
+    int64_t origin_s; /* of the first step, which may lie before first_s */
+    int64_t step_s;
+    size_t count;
+};
+
+/* An amount over time. A span costs the same however many steps it covers. */
+struct load {
+    double partial[STEPS_MAX + 3]; /* amount times seconds */
+    double rise[STEPS_MAX + 3];    /* of the amount that lasts through whole steps */
+};
+
+static void load_change(struct load *load, const struct axis *axis, int64_t time_s, double amount)
+{
+    int64_t offset_s = CLAMP(time_s, axis->first_s, axis->last_s) - axis->origin_s;
+    size_t step = offset_s / axis->step_s;
+    load->partial[step] += amount * (double)(axis->step_s - offset_s % axis->step_s);
+    load->rise[step + 1] += amount;
+}
+
+static void load_add(struct load *load, const struct axis *axis, int64_t from_s, int64_t until_s,
+                     double amount)
+{
+    if (from_s == TIME_NONE || until_s <= from_s || amount == 0)
+        return;
+    load_change(load, axis, from_s, amount);
+    load_change(load, axis, until_s, -amount);
+}
+
+/* Puts the mean of each step under `key`, and returns the mean over all. */
+static double put_means(json_t *out, const char *key, const struct load *load,
+                        const struct axis *axis)
+{
+    json_t *means = json_array();
+    double level = 0;
+    double total = 0;
+    for (size_t step = 0; step < axis->count; step++) {
+        int64_t from_s = axis->origin_s + (int64_t)step * axis->step_s;
+        int64_t length_s = MIN(from_s + axis->step_s, axis->last_s) - MAX(from_s, axis->first_s);
+        level += load->rise[step];
+        double area = level * (double)axis->step_s + load->partial[step];
+        json_array_append_new(means, json_figure(ratio(area, (double)length_s)));
+        total += area;
+    }
+    json_object_set_new(out, key, means);
+    return total / (double)(axis->last_s - axis->first_s);
+}
+
+/* The whole input's span, so that one user's share is of the same time as everyone's. */
+static struct axis span_of(const struct census *census)
+{
+    struct axis axis = {.first_s = TIME_NEVER, .last_s = TIME_NONE};
+    for (size_t i = 0; i < census->count; i++) {
+        const struct row *row = &census->rows[i];
+        int64_t first_s = row->submit_s != TIME_NONE ? row->submit_s : row->start_s;
+        if (first_s != TIME_NONE)
+            axis.first_s = MIN(axis.first_s, first_s);
+        axis.last_s = MAX(axis.last_s, row_last_s(row));
+    }
+    axis.first_s = MAX(axis.first_s, census->setting.from_s);
+    axis.last_s = MIN(axis.last_s, census->setting.until_s);
+    return axis;
+}
+
+static void choose_steps(struct axis *axis, GTimeZone *zone)
+{
+    static const int64_t steps_s[] = {1,      10,         MINUTE_S, 5 * MINUTE_S, 15 * MINUTE_S,
+                                      HOUR_S, 6 * HOUR_S, DAY_S,    7 * DAY_S};
+    int64_t span_s = axis->last_s - axis->first_s;
+    axis->step_s = 1;
+    for (size_t i = 1; span_s > axis->step_s * STEPS_MAX; i++)
+        axis->step_s = i < G_N_ELEMENTS(steps_s) ? steps_s[i] : 2 * axis->step_s;
+    int64_t midnight_s = calendar_instant(calendar_day(axis->first_s, zone), 0, zone);
+    axis->origin_s = axis->first_s - MAX(0, axis->first_s - midnight_s) % axis->step_s;
+    axis->count = (axis->last_s - axis->origin_s + axis->step_s - 1) / axis->step_s;
+}
+
+/* When it stopped waiting. One that still waited when the file was written waits to the end. */
+static int64_t left_queue_s(const struct row *row)
+{
+    if (row->ran)
+        return row->start_s;
+    return row->unfinished ? TIME_NEVER : row_last_s(row);
+}
+
+void add_timeline(const struct census *census, json_t *out)
+{
+    struct axis axis = span_of(census);
+    bool is_dated = axis.first_s <= axis.last_s;
+    double cluster_cpus = (double)census->setting.cluster_cpus;
+    json_object_set_new(out, "first", json_seconds(is_dated ? axis.first_s : TIME_NONE));
+    json_object_set_new(out, "last", json_seconds(is_dated ? axis.last_s : TIME_NONE));
+    json_put_figure(out, "cpus", cluster_cpus > 0 ? cluster_cpus : NAN);
+    json_put_figure(out, "utilization", NAN);
+    if (axis.first_s >= axis.last_s || !(census->fields & FIELD_START))
+        return;
+
+    choose_steps(&axis, census->setting.zone);
+    struct load cpus = {0};
+    struct load gpus = {0};
+    struct load queue = {0};
+    for (size_t i = 0; i < census->count; i++) {
+        const struct row *row = &census->rows[i];
+        if (!row->matches)
+            continue;
+        load_add(&cpus, &axis, row_start_s(row), row_last_s(row), row->cpus);
+        load_add(&gpus, &axis, row_start_s(row), row_last_s(row), row->gpus);
+        load_add(&queue, &axis, row->submit_s, left_queue_s(row), !row->ran_again);
+    }
+    json_t *timeline = json_object();
+    json_put_count(timeline, "origin", axis.origin_s);
+    json_put_count(timeline, "step_s", axis.step_s);
+    double mean_cpus = put_means(timeline, "cpus_in_use", &cpus, &axis);
+    json_put_figure(out, "mean_cpus_in_use", mean_cpus);
+    json_put_figure(out, "utilization", ratio(mean_cpus, cluster_cpus));
+    if (census->fields & FIELD_GPUS)
+        json_put_figure(out, "mean_gpus_in_use", put_means(timeline, "gpus_in_use", &gpus, &axis));
+    if (census->fields & FIELD_SUBMIT)
+        json_put_figure(out, "mean_queue_length",
+                        put_means(timeline, "queue_length", &queue, &axis));
+    json_object_set_new(out, "timeline", timeline);
+}

@@ -1,0 +1,194 @@
+#include "cli/analysis/gather.h"
+
+#include "analysis/statistics.h"
+#include "base/text.h"
+#include "cli/cells.h"
+#include "cli/client.h"
+#include "replay/pricing.h"
+
+typedef struct gathering {
+    const struct analysis_options *options;
+    struct census *census;
+    struct pricing *pricing;       /* NULL without --policy */
+    struct census_setting setting; /* holds a reference to its zone */
+    json_t *live_policy;
+    int64_t malformed;
+    int64_t duplicates;
+} Gathering;
+
+static void gathering_clear(struct gathering *gathering)
+{
+    census_free(gathering->census);
+    pricing_free(gathering->pricing);
+    g_clear_pointer(&gathering->setting.zone, g_time_zone_unref);
+    json_decref(gathering->live_policy);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Gathering, gathering_clear)
+
+/* `charged` is what the scheduler took for the run; a policy prices it anew. */
+static void add_record(struct gathering *gathering, const struct job_record *record, double charged)
+{
+    struct row *row = census_add(gathering->census, record);
+    row->charge = charged;
+    if (gathering->pricing && row->matches)
+        row->charge = pricing_charge(gathering->pricing, record);
+}
+
+static bool load_policy(struct gathering *gathering, GError **error)
+{
+    const struct analysis_options *options = gathering->options;
+    g_autoptr(PolicySource) source =
+        policy_source_load(options->policy, (name_list)options->overrides, error);
+    gathering->pricing = source ? pricing_new(source, NULL, error) : NULL;
+    if (!gathering->pricing)
+        return false;
+    const struct policy *policy = pricing_policy(gathering->pricing);
+    gathering->setting.has_costs = true;
+    gathering->setting.currency = policy->billing.currency;
+    gathering->setting.money_per_unit = policy->billing.money_per_unit;
+    if (policy_source_has_nodes(source) && !gathering->setting.cluster_cpus)
+        gathering->setting.cluster_cpus = policy_cpu_count(policy);
+    return true;
+}
+
+static bool read_files(struct gathering *gathering, GError **error)
+{
+    struct job_file_options options = job_file_options_from(&gathering->options->files);
+    g_autoptr(GTimeZone) local_zone = g_time_zone_new_local();
+    options.default_zone =
+        gathering->pricing ? pricing_policy(gathering->pricing)->zone : local_zone;
+    g_autoptr(JobReader) reader = job_reader_new(gathering->options->paths, &options, error);
+    if (!reader)
+        return false;
+    GError *cause = NULL;
+    for (struct job_record record; job_reader_next(reader, &record, &cause);)
+        add_record(gathering, &record, 0);
+    if (cause) {
+        g_propagate_error(error, cause);
+        return false;
+    }
+    const struct job_file_facts *facts = job_reader_facts(reader);
+    if (facts->records == 0) {
+        g_autofree char *names = g_strjoinv(", ", (char **)gathering->options->paths);
+        return failure(error, "%s: no job could be read", names);
+    }
+    gathering->malformed = facts->malformed;
+    gathering->duplicates = facts->duplicates;
+    gathering->setting.zone = g_time_zone_ref(facts->zone ? facts->zone : options.default_zone);
+    if (!gathering->setting.cluster_cpus)
+        gathering->setting.cluster_cpus = facts->pool_cpus;
+    return true;
+}
+
+/* `run` is one of the job's `runs`, or the job itself. */
+static void add_live_run(struct gathering *gathering, const json_t *job, const json_t *run)
+{
+    struct job_record record = job_record_blank();
+    record.id = text_field(job, "label");
+    record.user = text_field(job, "user");
+    record.name = json_text_at(job, "name");
+    record.account = json_text_at(job, "account");
+    record.partition = json_text_at(job, "partition");
+    record.qos = json_text_at(job, "qos");
+    record.tag = json_text_at(job, "tag");
+    record.submit_s = json_seconds_at(job, "submit", TIME_NONE);
+    record.eligible_s = json_seconds_at(job, "eligible", TIME_NONE);
+    record.time_limit_s = json_seconds_at(job, "time_limit_s", TIME_NEVER);
+    record.cpus = (int32_t)json_integer_at(job, "cpus");
+    record.gpus = (int32_t)json_integer_at(job, "gpus");
+    record.nodes = (int32_t)json_integer_at(job, "nodes");
+    record.memory_mib = json_integer_at(job, "memory_mib");
+    record.start_s = json_seconds_at(run, "start", TIME_NONE);
+    record.end_s = json_seconds_at(run, "end", TIME_NONE);
+    record.runtime_s = json_seconds_at(run, "runtime_s", TIME_NONE);
+    job_state_parse(text_field(run, "state"), &record.state);
+    job_record_complete(&record);
+    add_record(gathering, &record, json_number_at(run, "charge"));
+}
+
+static bool add_live_job(struct gathering *gathering, const json_t *job, GError **error)
+{
+    if (json_integer_at(job, "run_count") < 2) {
+        add_live_run(gathering, job, job);
+        return true;
+    }
+    g_autoptr(Json) shown = client_call(gathering->options->state, "show",
+                                        json_pack("{ss}", "job", text_field(job, "label")), error);
+    const json_t *runs = json_object_get(shown, "runs");
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        add_live_run(gathering, job, json_array_get(runs, i));
+    return shown != NULL;
+}
+
+static bool read_live_setting(struct gathering *gathering, GError **error)
+{
+    const char *state = gathering->options->state;
+    const json_t *policy = gathering->live_policy = client_call(state, "policy", NULL, error);
+    if (!policy)
+        return false;
+    struct census_setting *setting = &gathering->setting;
+    setting->zone = zone_field(policy);
+    if (!setting->cluster_cpus)
+        setting->cluster_cpus = json_integer_at(policy, "cpus");
+    if (!gathering->pricing) {
+        setting->has_costs = true;
+        setting->currency = json_text_at(policy, "currency");
+        setting->money_per_unit = json_number_at(policy, "money_per_unit");
+    }
+    return true;
+}
+
+/* Through the same request as `mete history`, so that nobody sees more here than there. */
+static bool read_history(struct gathering *gathering, GError **error)
+{
+    if (!read_live_setting(gathering, error))
+        return false;
+    for (json_int_t page = -1; page != 0;) {
+        g_autoptr(Json) reply = client_call(gathering->options->state, "history",
+                                            json_pack("{sI}", "page", page), error);
+        if (!reply)
+            return false;
+        const json_t *jobs = json_object_get(reply, "jobs");
+        for (size_t i = 0; i < json_array_size(jobs); i++)
+            if (!add_live_job(gathering, json_array_get(jobs, i), error))
+                return false;
+        page = json_integer_at(reply, "next");
+    }
+    return true;
+}
+
+static void warn_of_strangers(const struct census *census, const char *option, const char *list,
+                              enum dimension by)
+{
+    g_auto(GStrv) names = g_strsplit(list ? list : "", ",", -1);
+    for (char **name = names; *name; name++)
+        if (names_find(&census->names[by], *name) == NO_NAME)
+            command_warn("--%s: no job has the %s `%s`", option, dimension_name(by), *name);
+}
+
+static void warn_of_slips(const struct gathering *gathering)
+{
+    const struct question *question = &gathering->options->question;
+    for (enum dimension by = 0; by < FILTER_COUNT; by++)
+        warn_of_strangers(gathering->census, dimension_name(by), question->filters[by], by);
+    warn_of_strangers(gathering->census, "production", question->production, BY_PARTITION);
+    g_autofree char *refusals = gathering->pricing ? pricing_warning(gathering->pricing) : NULL;
+    if (refusals)
+        command_warn("%s", refusals);
+}
+
+json_t *gather_statistics(const struct analysis_options *options, GError **error)
+{
+    g_auto(Gathering) gathering = {options, census_new(&options->question),
+                                   .setting.cluster_cpus = options->cluster_cpus};
+    if ((options->policy && !load_policy(&gathering, error)) ||
+        !(*options->paths ? read_files : read_history)(&gathering, error) ||
+        !analysis_options_period(options, &gathering.setting, error))
+        return NULL;
+    warn_of_slips(&gathering);
+    census_close(gathering.census, &gathering.setting);
+    json_t *statistics = statistics_of(gathering.census);
+    json_put_count(statistics, "malformed", gathering.malformed);
+    json_put_count(statistics, "duplicates", gathering.duplicates);
+    return statistics;
+}

@@ -1,0 +1,193 @@
+#include "cli/analysis/options.h"
+
+#include "base/calendar.h"
+#include "base/text.h"
+#include "cli/client.h"
+
+#include <string.h>
+
+#define DEFAULT_CHECKPOINT_S (30 * MINUTE_S)
+#define DEFAULT_MIN_JOBS 10
+
+#define TEXT(name, variable, help, value)                                                          \
+    {                                                                                              \
+        name, 0, 0, G_OPTION_ARG_FILENAME, variable, help, value                                   \
+    }
+#define TEXTS(name, variable, help, value)                                                         \
+    {                                                                                              \
+        name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, variable, help, value                             \
+    }
+
+static bool take_options(struct analysis_options *o, const struct command *command,
+                         const GOptionEntry *own, int argc, char **argv, GError **error)
+{
+    const GOptionEntry shared[] = {
+        TEXT("from", &o->from, "Only jobs that ended then or later", "DATE"),
+        TEXT("until", &o->until, "Only jobs that ended before then", "DATE"),
+        TEXTS("user", &o->filters[BY_USER], "Only these users; one gets advice on limits", "A,B"),
+        TEXTS("account", &o->filters[BY_ACCOUNT], "Only these accounts", "A,B"),
+        TEXTS("partition", &o->filters[BY_PARTITION], "Only these partitions", "A,B"),
+        TEXTS("qos", &o->filters[BY_QOS], "Only these QOS", "A,B"),
+        TEXTS("tag", &o->filters[BY_TAG], "Only this software", "A,B"),
+        TEXTS("by", &o->by, "Break down by user, account, partition, qos, tag, month or year",
+              "A,B"),
+        TEXTS("tag-pattern", &o->tag_patterns, "Tag untagged jobs by name; may be repeated",
+              "TAG=REGEX"),
+        TEXTS("production", &o->production, "The partitions on which users are ranked", "A,B"),
+        TEXT("min-jobs", &o->min_jobs, "Jobs needed for a place in that ranking (10)", "N"),
+        TEXT("checkpoint", &o->checkpoint, "Work that a job loses at its limit (30m)", "DURATION"),
+        TEXT("no-stay-runtime", &o->no_stay_runtime, "A no-stayer runs at most so long (1m)",
+             "DURATION"),
+        TEXT("no-stay-limit", &o->no_stay_limit, "... under a limit of at least this (10m)",
+             "DURATION"),
+        TEXT("understay-below", &o->understay_below, "An understayer uses less of its limit (2/3)",
+             "FRACTION"),
+        TEXT("cpus", &o->cpus, "The cluster's size, for utilization", "N"),
+        TEXT("policy", &o->policy, "Price the jobs under this policy", "FILE"),
+        SET_OPTION(&o->overrides),
+        JOB_FILE_OPTIONS(&o->files),
+        STATE_OPTION(&o->state),
+    };
+    g_autoptr(GArray) entries = g_array_new(true, true, sizeof(GOptionEntry));
+    for (; own->long_name; own++)
+        g_array_append_vals(entries, own, 1);
+    g_array_append_vals(entries, shared, G_N_ELEMENTS(shared));
+    if (!command_parse(command, (GOptionEntry *)entries->data, &argc, &argv, error))
+        return false;
+    o->paths = (name_list)argv + 1;
+    if (!*o->paths && job_file_flags_given(&o->files))
+        return usage_failure(error, "those options are for job files: name some, or `-`");
+    return o->policy || !o->overrides || usage_failure(error, "--set needs --policy");
+}
+
+/* A repeated option adds to its list. */
+static const char *joined(struct analysis_options *options, GStrv parts)
+{
+    g_autofree char *list = parts ? g_strjoinv(",", parts) : NULL;
+    return list ? g_string_chunk_insert(options->lists, list) : NULL;
+}
+
+static bool read_dimensions(struct analysis_options *options, GError **error)
+{
+    g_auto(GStrv) names = g_strsplit(options->by ? joined(options, options->by) : "", ",", -1);
+    for (char **name = names; *name; name++) {
+        enum dimension by = 0;
+        while (by < DIMENSION_COUNT && g_ascii_strcasecmp(*name, dimension_name(by)) != 0)
+            by++;
+        if (by == DIMENSION_COUNT)
+            return usage_failure(
+                error, "--by: `%s` is not user, account, partition, qos, tag, month or year",
+                *name);
+        options->dimensions |= 1U << by;
+    }
+    return true;
+}
+
+static bool read_duration(const char *name, const char *text, int64_t *duration_s, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    return !text || duration_parse(text, 0, duration_s, &cause) ||
+           usage_failure(error, "--%s: %s", name, cause->message);
+}
+
+static bool read_count(const char *name, const char *text, int64_t *count, GError **error)
+{
+    return !text || text_to_integer(text, 1, INT32_MAX, count, NULL) ||
+           usage_failure(error, "--%s: `%s` is not a whole number above 0", name, text);
+}
+
+static bool read_fraction(const char *text, double *fraction, GError **error)
+{
+    if (!text)
+        return true;
+    size_t length = strcspn(text, "/%");
+    g_autofree char *numerator = g_strndup(text, length);
+    double denominator = text[length] ? 100 : 1;
+    bool is_read = text_to_number(numerator, fraction, NULL) &&
+                   (!text[length] || strcmp(text + length, "%") == 0 ||
+                    (text[length] == '/' && text_to_number(text + length + 1, &denominator, NULL)));
+    *fraction /= denominator;
+    return (is_read && *fraction >= 0 && *fraction <= 1) ||
+           usage_failure(
+               error, "--understay-below: `%s` is not a fraction such as 2/3, 0.5 or 50%%", text);
+}
+
+static bool read_question(struct analysis_options *options, GError **error)
+{
+    struct question *question = &options->question;
+    *question = (struct question){.production = joined(options, options->production),
+                                  .accuracy = DEFAULT_ACCURACY_RULES,
+                                  .checkpoint_s = DEFAULT_CHECKPOINT_S,
+                                  .min_jobs = DEFAULT_MIN_JOBS};
+    for (enum dimension by = 0; by < FILTER_COUNT; by++)
+        question->filters[by] = joined(options, options->filters[by]);
+    question->tagger = tagger_new((name_list)options->tag_patterns, error);
+    if (!question->tagger) {
+        g_prefix_error(error, "--tag-pattern: ");
+        return false;
+    }
+    struct accuracy_rules *rules = &question->accuracy;
+    return read_duration("checkpoint", options->checkpoint, &question->checkpoint_s, error) &&
+           read_duration("no-stay-runtime", options->no_stay_runtime, &rules->no_stay_runtime_s,
+                         error) &&
+           read_duration("no-stay-limit", options->no_stay_limit, &rules->no_stay_limit_s, error) &&
+           read_fraction(options->understay_below, &rules->understay_below, error) &&
+           read_count("min-jobs", options->min_jobs, &question->min_jobs, error);
+}
+
+/* A month or a year stands for its first day. */
+static bool read_date(const char *name, const char *text, GTimeZone *zone, int64_t *time_s,
+                      GError **error)
+{
+    if (!text)
+        return true;
+    const char *rest = g_regex_match_simple("^(19|20)\\d\\d$", text, 0, 0) ? "-01-01" : "";
+    if (g_regex_match_simple("^\\d{4}-\\d\\d$", text, 0, 0))
+        rest = "-01";
+    g_autofree char *date = g_strconcat(text, rest, NULL);
+    g_autoptr(GError) cause = NULL;
+    return instant_parse(date, zone, time_s, &cause) ||
+           usage_failure(error, "--%s: %s", name, cause->message);
+}
+
+bool analysis_options_period(const struct analysis_options *options, struct census_setting *setting,
+                             GError **error)
+{
+    setting->from_s = TIME_NONE;
+    setting->until_s = TIME_NEVER;
+    return read_date("from", options->from, setting->zone, &setting->from_s, error) &&
+           read_date("until", options->until, setting->zone, &setting->until_s, error) &&
+           (setting->from_s < setting->until_s ||
+            usage_failure(error, "--from must come before --until, which is not included"));
+}
+
+bool analysis_options_parse(struct analysis_options *options, const struct command *command,
+                            const GOptionEntry *own, int argc, char **argv, GError **error)
+{
+    options->lists = g_string_chunk_new(256);
+    /* The dates' zone is known only later, but a slip should not wait for a long file. */
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    return take_options(options, command, own, argc, argv, error) &&
+           read_dimensions(options, error) && read_question(options, error) &&
+           read_count("cpus", options->cpus, &options->cluster_cpus, error) &&
+           analysis_options_period(options, &(struct census_setting){zone}, error);
+}
+
+void analysis_options_clear(struct analysis_options *options)
+{
+    char *texts[] = {options->state,          options->policy,        options->from,
+                     options->until,          options->cpus,          options->checkpoint,
+                     options->min_jobs,       options->no_stay_limit, options->no_stay_runtime,
+                     options->understay_below};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    for (enum dimension by = 0; by < FILTER_COUNT; by++)
+        g_strfreev(options->filters[by]);
+    g_strfreev(options->overrides);
+    g_strfreev(options->tag_patterns);
+    g_strfreev(options->by);
+    g_strfreev(options->production);
+    job_file_flags_clear(&options->files);
+    tagger_free(options->question.tagger);
+    g_clear_pointer(&options->lists, g_string_chunk_free);
+}

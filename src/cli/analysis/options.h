@@ -1,0 +1,42 @@
+/* The options that `mete stats` and `mete report` share. */
+#pragma once
+
+#include "analysis/census.h"
+#include "cli/policy_options.h"
+
+typedef struct analysis_options {
+    /* As they were given. */
+    struct job_file_flags files;
+    GStrv overrides;
+    GStrv tag_patterns;
+    GStrv by;
+    GStrv filters[FILTER_COUNT];
+    GStrv production;
+    char *state;
+    char *policy;
+    char *from;
+    char *until;
+    char *cpus;
+    char *checkpoint;
+    char *min_jobs;
+    char *no_stay_runtime;
+    char *no_stay_limit;
+    char *understay_below;
+
+    /* As they were understood. */
+    name_list paths; /* empty: the running scheduler's history */
+    struct question question;
+    unsigned dimensions; /* a bit for each that --by names */
+    int64_t cluster_cpus;
+    GStringChunk *lists;
+} AnalysisOptions;
+
+/* `own` are the command's further options. Clear `options`, which starts zeroed, either way. */
+bool analysis_options_parse(struct analysis_options *options, const struct command *command,
+                            const GOptionEntry *own, int argc, char **argv, GError **error);
+void analysis_options_clear(struct analysis_options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AnalysisOptions, analysis_options_clear)
+
+/* Sets `from_s` and `until_s`, reading local dates in the setting's zone. */
+bool analysis_options_period(const struct analysis_options *options, struct census_setting *setting,
+                             GError **error);

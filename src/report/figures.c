@@ -1,0 +1,90 @@
+#include "report/figures.h"
+
+#include "base/calendar.h"
+
+#include <math.h>
+#include <string.h>
+
+#define NAME_NONE "(none)"
+
+static struct number_text with_suffix(struct number_text number, const char *suffix)
+{
+    g_strlcat(number.text, suffix, sizeof number.text);
+    return number;
+}
+
+static struct number_text money_format(double amount)
+{
+    struct number_text out = number_format(amount, 2);
+    const char *point = strchr(out.text, '.');
+    if (!point)
+        return with_suffix(out, ".00");
+    return with_suffix(out, strlen(point) == 2 ? "0" : "");
+}
+
+static int telling_decimals(double value)
+{
+    if (fabs(value) >= 10)
+        return fabs(value) >= 100 ? 0 : 1;
+    return fabs(value) >= 0.1 ? 2 : 4;
+}
+
+struct number_text figure_format(double value, enum figure_kind kind)
+{
+    if (isnan(value))
+        return (struct number_text){"-"};
+    if (kind == FIGURE_FRACTION)
+        return with_suffix(number_format(100 * value, 1), "%");
+    if (kind == FIGURE_MONEY)
+        return money_format(value);
+    if (kind == FIGURE_DURATION && (value >= 10 || value == floor(value)))
+        return with_suffix((struct number_text){""}, duration_format_brief(llround(value)).text);
+    return with_suffix(number_format(value, telling_decimals(value)),
+                       kind == FIGURE_DURATION ? "s" : "");
+}
+
+struct number_text figure_format_short(double value, enum figure_kind kind)
+{
+    static const char *const prefixes[] = {"", "k", "M", "G", "T"};
+    if (kind != FIGURE_NUMBER)
+        return figure_format(value, kind);
+    size_t prefix = 0;
+    for (; fabs(value) >= 1000 && prefix + 1 < G_N_ELEMENTS(prefixes); prefix++)
+        value /= 1000;
+    return with_suffix(number_format(value, prefix ? 1 : 4), prefixes[prefix]);
+}
+
+struct number_text figure_at(const json_t *object, const char *key, enum figure_kind kind)
+{
+    return figure_format(json_figure_at(object, key), kind);
+}
+
+bool column_has_values(const struct column *column, const json_t *rows)
+{
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        const json_t *value = json_object_get(json_array_get(rows, i), column->key);
+        if (json_is_string(value) ||
+            (json_is_number(value) && (!column->is_optional || json_number_value(value) != 0)))
+            return true;
+    }
+    return false;
+}
+
+char *column_cell(const struct column *column, const json_t *row, GTimeZone *zone)
+{
+    if (column->kind == FIGURE_TEXT) {
+        const char *text = json_text_at(row, column->key);
+        return g_strdup(text ? text : (column->is_optional ? "" : NAME_NONE));
+    }
+    if (column->kind < FIGURE_DATE)
+        return g_strdup(figure_at(row, column->key, column->kind).text);
+    struct instant_text date = instant_format(json_seconds_at(row, column->key, TIME_NONE), zone);
+    size_t length = column->kind == FIGURE_DATE ? strlen("2026-03-02") : strlen("2026-03-02 22:30");
+    return g_strdelimit(g_strndup(date.text, length), "T", ' ');
+}
+
+const char *row_name(const json_t *row)
+{
+    const char *name = json_text_at(row, "name");
+    return name ? name : NAME_NONE;
+}

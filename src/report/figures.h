@@ -1,0 +1,37 @@
+/* Figures as people read them, and tables of JSON rows that show them. */
+#pragma once
+
+#include "base/text.h"
+#include "formats/json.h"
+
+enum figure_kind {
+    FIGURE_NUMBER,
+    FIGURE_DURATION, /* seconds */
+    FIGURE_FRACTION, /* shown as a percentage */
+    FIGURE_MONEY,
+    FIGURE_DATE, /* the kinds from here on are for tables only */
+    FIGURE_TIME,
+    FIGURE_TEXT,
+};
+
+/* `1,204`, `0.25`, `3h12m`, `12.5%`; `-` for NaN. */
+struct number_text figure_format(double value, enum figure_kind kind);
+/* For an axis: `1.2k`, `3M`. */
+struct number_text figure_format_short(double value, enum figure_kind kind);
+/* A field of an object. */
+struct number_text figure_at(const json_t *object, const char *key, enum figure_kind kind);
+
+/* A list of columns ends in a zeroed one. */
+struct column {
+    const char *key;
+    const char *heading;
+    enum figure_kind kind;
+    bool is_optional; /* left out if it holds only zeros; any is if it holds only nulls */
+};
+
+bool column_has_values(const struct column *column, const json_t *rows);
+/* Free with g_free. */
+char *column_cell(const struct column *column, const json_t *row, GTimeZone *zone);
+
+/* The row's `name`, or `(none)`. */
+const char *row_name(const json_t *row);

@@ -1,0 +1,30 @@
+/* The frame and furniture of a page: one file, with no script and nothing fetched. */
+#pragma once
+
+#include "report/figures.h"
+
+typedef struct page {
+    GString *body;
+    GString *contents; /* links to the sections */
+    GTimeZone *zone;
+    bool in_section;
+} Page;
+
+/* `timezone` is a zone's name. */
+struct page page_begin(const char *timezone);
+/* Returns the document (free it with g_free) and releases the page. With `refresh_s` above 0, a
+ * browser loads it again that often. */
+char *page_finish(struct page *page, const char *title, const char *subtitle, int refresh_s);
+
+/* The format is markup. Every argument is escaped, with control characters made visible. */
+void html(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Ends the section before it. */
+void page_section(struct page *page, const char *id, const char *heading);
+/* A paragraph in small print. All of it is text. */
+void page_note(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* A headline figure, inside `<div class="tiles">`. Left out if it is NaN. */
+void page_tile(struct page *page, const char *label, double value, enum figure_kind kind);
+/* The first rows, and a note of how many more there are. Nothing if there are none. */
+void page_table(struct page *page, const char *caption, const struct column *columns,
+                const json_t *rows, size_t most);

@@ -1,0 +1,93 @@
+#include "report/live.h"
+
+#include "formats/csv.h"
+
+#include <math.h>
+
+#define BYTES_PER_MIB (1024.0 * 1024)
+
+/* One sample for each row of a list of the status that has a figure under `key`. */
+struct gauge {
+    const char *name;
+    const char *help;
+    const char *list;
+    const char *key;
+    const char *const *labels; /* keys of the row too */
+    double scale;              /* 0: as it is */
+};
+
+static const char *const of_queue[] = {"partition", "state", "reason", NULL};
+static const char *const of_node[] = {"name", NULL};
+static const char *const of_member[] = {"account", "user", NULL};
+static const char *const of_account[] = {"account", NULL};
+static const char *const of_limit[] = {"rule", "name", "measure", "subject", NULL};
+
+static const struct gauge gauges[] = {
+    {"jobs", "Jobs that wait or run.", "queues", "jobs", of_queue},
+    {"job_cpus", "CPUs that those jobs hold or ask for.", "queues", "cpus", of_queue},
+    {"longest_wait_seconds", "The age of the oldest waiting job.", "queues", "longest_wait_s",
+     of_queue},
+    {"node_cpus", "CPUs of a node.", "nodes", "cpus", of_node},
+    {"node_cpus_allocated", "CPUs that jobs hold.", "nodes", "cpus_used", of_node},
+    {"node_gpus", "GPUs of a node.", "nodes", "gpus", of_node},
+    {"node_gpus_allocated", "GPUs that jobs hold.", "nodes", "gpus_used", of_node},
+    {"node_memory_bytes", "Memory of a node.", "nodes", "memory_mib", of_node, BYTES_PER_MIB},
+    {"node_memory_allocated_bytes", "Memory that jobs hold.", "nodes", "memory_used_mib", of_node,
+     BYTES_PER_MIB},
+    {"node_drained", "1 if the node takes no new jobs.", "nodes", "drained", of_node},
+    {"fairshare_factor", "The fair-share factor, from 0 to 1.", "shares", "fairshare", of_member},
+    {"fairshare_usage_seconds", "Decayed usage, in billing-seconds.", "shares", "usage", of_member},
+    {"account_balance", "Service units in the account.", "balances", "balance", of_account},
+    {"account_held", "Service units held for running jobs.", "balances", "held", of_account},
+    {"account_available", "Service units that new jobs may use.", "balances", "available",
+     of_account},
+    {"limit_used", "What running jobs take under a limit.", "limits", "used", of_limit},
+    {"limit_cap", "The cap of a limit, as it is now.", "limits", "cap", of_limit},
+    {"limit_goal", "The goal of an elastic cap.", "limits", "goal", of_limit},
+};
+
+static void append_label(GString *out, const char *name, const char *value)
+{
+    g_string_append_printf(out, "%s=\"", name);
+    for (; value && *value; value++) {
+        if (*value == '\\' || *value == '"' || *value == '\n')
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, *value == '\n' ? 'n' : *value);
+    }
+    g_string_append_c(out, '"');
+}
+
+static void append_heading(GString *out, const char *name, const char *help)
+{
+    g_string_append_printf(out, "# HELP mete_%s %s\n# TYPE mete_%s gauge\n", name, help, name);
+}
+
+static void append_sample(GString *out, const struct gauge *gauge, const json_t *row)
+{
+    const json_t *value = json_object_get(row, gauge->key);
+    double figure = json_is_boolean(value) ? json_is_true(value) : json_figure_at(row, gauge->key);
+    if (isnan(figure))
+        return;
+    g_string_append_printf(out, "mete_%s", gauge->name);
+    for (const char *const *label = gauge->labels; *label; label++) {
+        g_string_append_c(out, label == gauge->labels ? '{' : ',');
+        append_label(out, gauge->labels == of_node ? "node" : *label, json_text_at(row, *label));
+    }
+    g_string_append(out, "} ");
+    csv_append_number(out, gauge->scale > 0 ? figure * gauge->scale : figure);
+    g_string_append_c(out, '\n');
+}
+
+char *metrics_text(const json_t *status)
+{
+    GString *out = g_string_new(NULL);
+    append_heading(out, "store_writable", "0 while the scheduler cannot write its database.");
+    g_string_append_printf(out, "mete_store_writable %d\n", json_flag_at(status, "writable"));
+    for (const struct gauge *gauge = gauges; gauge < gauges + G_N_ELEMENTS(gauges); gauge++) {
+        const json_t *rows = json_object_get(status, gauge->list);
+        append_heading(out, gauge->name, gauge->help);
+        for (size_t i = 0; i < json_array_size(rows); i++)
+            append_sample(out, gauge, json_array_get(rows, i));
+    }
+    return g_string_free(out, false);
+}

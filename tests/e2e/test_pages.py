@@ -1,0 +1,79 @@
+"""The report and the dashboard in a real browser, and the metrics under promtool."""
+
+import html
+import os
+import re
+import shutil
+import socket
+import subprocess
+import urllib.error
+import urllib.request
+
+import pytest
+from harness import mete
+from live import ONE_CORE
+
+MARKUP = "<img src=x onerror=alert(1)></svg>"
+
+
+def tool(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+def check_in_browser(url, folder):
+    """The pages forbid every fetch, so an attempt at one shows on the console."""
+    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+             "--disable-background-networking", "--disable-component-update", "--dump-dom",
+             "--enable-logging=stderr", f"--user-data-dir={folder}/browser"]
+    flags += ["--no-sandbox"] if os.geteuid() == 0 else []
+    done = subprocess.run([tool("chromium"), *flags, url], capture_output=True, text=True,
+                          timeout=180, check=True)
+    assert ":CONSOLE" not in done.stderr
+    elements = re.sub(r'="[^"]*"', "", done.stdout)
+    assert "<svg" in elements and "<img" not in elements and "<script" not in elements
+    assert html.escape(MARKUP) in elements and "default-src 'none'" in done.stdout
+
+
+def fetch(url, **options):
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    return opener.open(urllib.request.Request(url, **options), timeout=60).read().decode()
+
+
+@pytest.fixture
+def site(idle_scheduler):
+    """The address of a scheduler with one job running and a deep queue."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    idle_scheduler.start(ONE_CORE, "--http", port)
+    idle_scheduler.submit_gated("-t", "10", "-J", MARKUP, "--array", "1-300")
+    return f"http://127.0.0.1:{port}"
+
+
+def test_the_report_in_a_browser(tmp_path):
+    rows = [f"{name},0,{i * 3000000},600,600,2" for i, name in enumerate([MARKUP, "b", "c"])]
+    jobs = "\n".join(["user,submit,start,runtime,time_limit,cpus", *rows, ""])
+    mete("report", "-", "-o", tmp_path / "out.html", input=jobs)
+    assert "The input has no partitions" in (tmp_path / "out.html").read_text()
+    check_in_browser((tmp_path / "out.html").as_uri(), tmp_path)
+
+
+def test_the_dashboard_in_a_browser(site, idle_scheduler, tmp_path):
+    page = fetch(site)
+    assert len(page) < 100_000 and str(idle_scheduler.work) not in page
+    check_in_browser(site, tmp_path)
+
+
+def test_metrics_pass_promtool(site):
+    text = fetch(site + "/metrics")
+    assert sum(map(int, re.findall(r"^mete_jobs{.*} (\d+)$", text, re.M))) == 300
+    subprocess.run([tool("promtool"), "check", "metrics"], input=text, text=True, check=True)
+    for path, options, code in [("/", {"method": "POST"}, 405), ("/log", {}, 404),
+                                ("/", {"headers": {"Host": "other.example"}}, 403)]:
+        with pytest.raises(urllib.error.HTTPError, match=str(code)):
+            fetch(site + path, **options)
+
+
+def test_a_port_that_is_taken(idle_scheduler):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"127.0.0.1:{taken.getsockname()[1]}"
+        assert f"cannot listen on {address}" in idle_scheduler.refusal("start", "--http", address)
