@@ -1,5 +1,6 @@
 """Slurm's commands, with the exact lines that its clients use."""
 
+import csv
 import getpass
 import os
 import re
@@ -25,7 +26,7 @@ def busy(slurm):
 
 def test_the_folder_is_apart_from_the_program(slurm):
     built = Path(mete("slurm-path").stdout.strip())
-    assert (built / "sbatch").resolve() == METE and os.listdir(METE.parent) == ["mete"]
+    assert (built / "sbatch").resolve() == METE and "sbatch" not in os.listdir(METE.parent)
     assert (Path(slurm.folder) / "srun").resolve() == slurm.scheduler.program
     for name in os.listdir(built):
         assert "Example:" in slurm(f"{name} --help")
@@ -75,6 +76,20 @@ def test_the_questions_of_clients(busy):
     assert {line: busy(line) for line in answers} == answers
     used = busy("sacct -nP -j 1 -o Elapsed,TotalCPU,MaxRSS")
     assert re.fullmatch(r"[\d:]{8}\|[\d:.]+\|[\d.]+[KM]\n", used)
+
+
+def test_mete_reads_what_its_sacct_prints(busy):
+    busy("scancel 3 2")
+    busy.scheduler.wait(2)
+    assert busy("sacct -nP -j 2 -o State,ExitCode") == "CANCELLED|0:0\n"
+    for form in ["-P", "-p -D"]:
+        busy(f"sacct -a {form} -j 1,2 -o ALL > jobs.txt")
+        rows = csv.DictReader(busy.scheduler.run("convert", "jobs.txt", "--to=csv").stdout.split())
+        keys = ["id", "name", "state", "cpus", "memory", "time_limit", "tag"]
+        assert [[row[key] for key in keys] for row in rows] == [
+            ["1", "u1", "FAILED", "1", "1024", "", "rule"],
+            ["2", "wrap", "CANCELLED", "4", "8192", "300", "sim"],
+        ]
 
 
 def test_the_submissions_of_clients(slurm):

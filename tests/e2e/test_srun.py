@@ -61,6 +61,16 @@ def test_a_signal_reaches_each_task_once_and_spares_the_shell(slurm, start, send
     assert [written(slurm.scheduler, f"heard{rank}") for rank in (0, 1)] == ["heard"] * 2
 
 
+def test_the_warning_of_the_limit_reaches_the_tasks(slurm):
+    task = "trap 'echo warned; exit 0' USR1; sleep 600 & wait"
+    line = f'srun sh -c "{task}"; echo the shell goes on'
+    assert in_job(slurm, line, "-t1 --signal=USR1@56") == ["warned", "the shell goes on"]
+
+
+def test_alone_it_can_have_a_terminal(slurm):
+    assert slurm("srun --pty tty").startswith("/dev/pts/")
+
+
 def test_it_is_found_in_a_job_that_exports_nothing(slurm):
     line = "srun printenv SLURM_JOB_ID; scontrol show hostnames"
     assert in_job(slurm, line, "--export=NONE") == ["1", "box"]

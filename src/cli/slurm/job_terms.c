@@ -87,8 +87,10 @@ static void describe_state(json_t *job)
                          : json_text(json_text_at(job, "node_list")));
     row_put(job, "reason", json_text(reason));
 
-    int64_t signal = json_integer_at(job, "signal");
-    bool exited = !signal && strcmp(state->code, "F") == 0;
+    /* A job that was stopped shows 0:0, as in Slurm's accounting. */
+    bool has_failed = strcmp(state->code, "F") == 0;
+    int64_t signal = has_failed ? json_integer_at(job, "signal") : 0;
+    bool exited = has_failed && !signal;
     row_put(job, "exit",
             json_sprintf("%" PRId64 ":%" PRId64, exited ? json_integer_at(job, "exit_code") : 0,
                          signal));

@@ -32,5 +32,5 @@ void jobs_describe(json_t *jobs, char memory_unit);
 /* Sends a change for a list of ids, and returns the problems and the notes. NULL on error. */
 json_t *jobs_request_change(const char *request, const json_t *ids, json_t *arguments,
                             GError **error);
-/* Slurm's words for one of those. */
+/* Slurm's words for one of those or, where it has none, the problem's own `message`. */
 const char *problem_text(const json_t *problem);

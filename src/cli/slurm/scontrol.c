@@ -150,8 +150,13 @@ static int change(const char *request, char **ids, json_t *arguments)
         return slurm_fail(error);
     size_t i = 0;
     json_t *problem = NULL;
-    json_array_foreach (problems, i, problem)
-        slurm_say("%s for job %s", problem_text(problem), json_text_at(problem, "job"));
+    json_array_foreach (problems, i, problem) {
+        const char *text = problem_text(problem);
+        if (text == json_text_at(problem, "message"))
+            slurm_error("%s", text);
+        else
+            slurm_say("%s for job %s", text, json_text_at(problem, "job"));
+    }
     return json_array_size(problems) ? ERROR_FAILED : 0;
 }
 

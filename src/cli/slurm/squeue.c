@@ -27,6 +27,7 @@ static const struct field fields[] = {
     {"JobID", "id", AS_TEXT, NULL, 0, 'A', "JOBID"},
     {"JobArrayID", "label", AS_TEXT, NULL, 0, 'i', "JOBID"},
     {"Licenses", "asked.licenses", AS_USERS_TEXT, "(null)", 0, 'W', "LICENSES"},
+    {"MinCpus", "asked.cpus_per_task", AS_TEXT, NULL, 0, 'c', "MIN_CPUS"},
     {"MinMemory", "asked.least_memory_mib", AS_MEMORY, NULL, 0, 'm', "MIN_MEMORY"},
     {"Name", "name", AS_USERS_TEXT, "(null)", 0, 'j', "NAME"},
     {"Nice", "asked.nice", AS_TEXT, "0", 0, 'y', "NICE"},

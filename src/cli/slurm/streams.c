@@ -84,7 +84,7 @@ static bool pass_lines(struct channel *channel, const char *bytes, size_t size)
 
 static void channel_end(struct channel *channel)
 {
-    if (channel->line->len && *channel->label)
+    if (channel->line->len && channel->label && *channel->label)
         g_string_append_c(channel->line, '\n');
     g_autoptr(GString) out = g_string_new("");
     take_line(channel, out);
