@@ -2,6 +2,7 @@
 
 import pytest
 from converting import converted, pick
+from harness import mete_json
 
 
 @pytest.fixture
@@ -19,3 +20,10 @@ def test_each_job_reads_back_as_the_scheduler_shows_it(slurm, dump):
     for row in rows:
         job = slurm.scheduler.show(row["raw_id"])
         assert pick([row], *keys) == [tuple(str(job[key] or "") for key in keys)]
+
+
+def test_stats_agree_with_those_of_the_history(slurm, dump):
+    of_dump, of_history = mete_json("stats", "-", input=dump), slurm.scheduler.json("stats")
+    assert of_dump["cpu_hours"] > 0
+    for key in "jobs", "users", "cpu_hours", "gpu_hours", "accuracy":
+        assert of_dump[key] == of_history[key]
