@@ -6,6 +6,8 @@
 #include "cli/client.h"
 #include "replay/pricing.h"
 
+#include <malloc.h>
+
 typedef struct gathering {
     const struct analysis_options *options;
     struct census *census;
@@ -177,6 +179,16 @@ static void warn_of_slips(const struct gathering *gathering)
         command_warn("%s", refusals);
 }
 
+/* The statistics take and free dozens of large columns. Left alone, glibc gives each back to the
+ * kernel, and the next one faults every page in anew. */
+static void keep_freed_memory(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, INT_MAX);
+#endif
+}
+
 json_t *gather_statistics(const struct analysis_options *options, GError **error)
 {
     g_auto(Gathering) gathering = {options, census_new(&options->question),
@@ -186,6 +198,7 @@ json_t *gather_statistics(const struct analysis_options *options, GError **error
         !analysis_options_period(options, &gathering.setting, error))
         return NULL;
     warn_of_slips(&gathering);
+    keep_freed_memory();
     census_close(gathering.census, &gathering.setting);
     json_t *statistics = statistics_of(gathering.census);
     json_put_count(statistics, "malformed", gathering.malformed);
