@@ -9,7 +9,7 @@
 #define BAR_PITCH 34
 #define BAR_HEIGHT 11
 /* What fits across the narrowest chart, in characters. Wider ones show twice as many labels. */
-#define AXIS_CHARACTERS 40
+#define AXIS_CHARACTERS 40UL
 #define BAR_CHARACTERS 48
 
 static double *unknown_values(size_t count)

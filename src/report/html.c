@@ -4,9 +4,9 @@
 
 #include <math.h>
 
-struct page page_begin(const char *timezone)
+struct page page_begin(const char *zone_name)
 {
-    GTimeZone *zone = g_time_zone_new_identifier(timezone);
+    GTimeZone *zone = g_time_zone_new_identifier(zone_name);
     return (struct page){g_string_new(NULL), g_string_new(NULL),
                          zone ? zone : g_time_zone_new_local()};
 }

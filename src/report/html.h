@@ -10,8 +10,7 @@ typedef struct page {
     bool in_section;
 } Page;
 
-/* `timezone` is a zone's name. */
-struct page page_begin(const char *timezone);
+struct page page_begin(const char *zone_name);
 /* Returns the document (free it with g_free) and releases the page. With `refresh_s` above 0, a
  * browser loads it again that often. */
 char *page_finish(struct page *page, const char *title, const char *subtitle, int refresh_s);
