@@ -135,8 +135,9 @@ static void set_times(struct terms *terms, const struct policy *policy,
                       const struct job_request *request)
 {
     struct demand *demand = &terms->demand;
-    demand->entitlement.limit_s =
-        terms->time_limit_s < TIME_NEVER ? MIN(terms->time_limit_s, LONGEST_PLAN_S) : YEAR_S;
+    demand->entitlement.limit_s = terms->time_limit_s < TIME_NEVER
+                                      ? MIN(terms->time_limit_s, LONGEST_PLAN_S)
+                                      : UNLIMITED_PLAN_S;
     demand->estimate_s = demand->entitlement.limit_s;
     if (policy->scheduling.estimates == ESTIMATES_EXACT && request->known_runtime_s > 0)
         demand->estimate_s = MIN(request->known_runtime_s, demand->estimate_s);

@@ -3,6 +3,9 @@
 
 #include "base/duration.h"
 
+/* How long plans take a job with no time limit to last. */
+#define UNLIMITED_PLAN_S YEAR_S
+
 enum job_state {
     JOB_PENDING,
     JOB_RUNNING,

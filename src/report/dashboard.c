@@ -1,5 +1,6 @@
 #include "report/live.h"
 
+#include "model/job.h"
 #include "report/sections.h"
 
 #include <math.h>
@@ -97,11 +98,12 @@ static void write_plan(struct page *page, const json_t *status)
     for (size_t i = 0; i < chart.count; i++) {
         const json_t *job = json_array_get(jobs, i);
         double limit_s = json_figure_at(job, "time_limit_s");
+        double length_s = isnan(limit_s) ? (double)UNLIMITED_PLAN_S : limit_s;
         if (json_integer_at(job, "start")) {
-            running_s[i] = limit_s - json_number_at(job, "runtime_s");
+            running_s[i] = length_s - json_number_at(job, "runtime_s");
         } else {
             delays_s[i] = fmax(0, json_number_at(job, "estimated_start") - now_s);
-            planned_s[i] = limit_s;
+            planned_s[i] = length_s;
         }
         g_autofree char *label =
             g_strdup_printf("%s %s", json_text_at(job, "label"), row_name(job));

@@ -63,6 +63,12 @@ def test_the_dashboard_in_a_browser(site, idle_scheduler, tmp_path):
     check_in_browser(site, tmp_path)
 
 
+def test_the_plan_draws_a_job_with_no_limit(site, idle_scheduler):
+    idle_scheduler.run("cancel", "1")
+    idle_scheduler.submit_gated("-J", "endless")
+    assert re.search(r"<title>[^<]*endless[^<]*36[45]d", fetch(site))
+
+
 def test_metrics_pass_promtool(site):
     text = fetch(site + "/metrics")
     assert sum(map(int, re.findall(r"^mete_jobs{.*} (\d+)$", text, re.M))) == 300

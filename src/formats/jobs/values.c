@@ -12,8 +12,10 @@
 static const char *after_digits(const char *text, int64_t *number)
 {
     int length = 0;
-    for (*number = 0; length <= SAFE_DIGITS && text[length] >= '0' && text[length] <= '9'; length++)
-        *number = *number * 10 + (text[length] - '0');
+    int64_t sum = 0; /* not *number, which could alias the text and so be stored at every digit */
+    for (; length <= SAFE_DIGITS && text[length] >= '0' && text[length] <= '9'; length++)
+        sum = sum * 10 + (text[length] - '0');
+    *number = sum;
     return length && length <= SAFE_DIGITS ? text + length : NULL;
 }
 
