@@ -73,6 +73,19 @@ def test_two_cpus_for_half_an_hour_cost_one_unit():
     assert stats(["1,a,x,0,0,1800,1h,2,COMPLETED"], "--policy", "fair")["charge"] == 1
 
 
+def test_money_follows_rates_and_only_production_counts_for_leaders(tmp_path):
+    policy = tmp_path / "policy.yaml"
+    policy.write_text("nodes: [{names: n1, cores: 4}]\n"
+                      "partitions: {prod: {rates: {cpu: 3}}, debug: {}}\n"
+                      "billing: {price: {currency: EUR, amount: 1, per: 10}}\n")
+    rows = [f"a{i},ada,prod,0,{i * 9000},3600,4000,2" for i in range(10)]
+    rows += [f"b{i},bob,debug,0,{i * 9000},1800,2000,1" for i in range(10)]
+    found = stats(rows, "--policy", policy, "--production", "prod",
+                  header="id,user,partition,submit,start,runtime,time_limit,cpus")
+    assert (found["charge"], found["money"]) == (65, pytest.approx(6.5))
+    assert [leader["name"] for leader in found["most_accurate"]] == ["ada"]
+
+
 def test_formulas_stay_text_in_csv():
     text = mete("stats", "-", "--csv", "--by", "user", input="user,cpus,runtime\n=1+1,2,1h\n")
     (row,) = csv.DictReader(io.StringIO(text.stdout))
