@@ -90,12 +90,6 @@ bool store_has_uncommitted_writes(const struct store *store)
     return sqlite3_txn_state(store->database, NULL) == SQLITE_TXN_WRITE;
 }
 
-void store_fail(struct store *store, const GError *cause)
-{
-    if (!store->failure)
-        (void)failure(&store->failure, "%s: %s", store->path, cause->message);
-}
-
 bool store_commit(struct store *store, GError **error)
 {
     store_run(store, "COMMIT");

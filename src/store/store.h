@@ -18,8 +18,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
 void store_begin(struct store *store);
 bool store_has_uncommitted_writes(const struct store *store);
-/* Fails the transaction for a reason of the caller's, unless it has failed already. */
-void store_fail(struct store *store, const GError *cause);
 /* True once the transaction is on disk. Otherwise it has been rolled back. */
 bool store_commit(struct store *store, GError **error);
 /* Reports a failure since the last report. Inside a transaction it stands until the commit. */
