@@ -6,7 +6,7 @@ CMAKE_FLAGS ?=
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PYTEST_FLAGS ?= -m "not slow"
 
-.PHONY: all demo test test-all test-sanitized test-clients lint format clean
+.PHONY: all demo bench test test-all test-sanitized test-clients lint format clean
 MAKEFLAGS += --no-print-directory
 
 all:
@@ -35,6 +35,12 @@ test-clients:
 	@scripts/need-clients build-clients/env
 	@$(MAKE) all
 	METE_BIN=$(BUILD)/bin/mete METE_CLIENTS=build-clients/env $(PYTHON) -m pytest -n 3 tests/clients
+
+# ONLY names some lines, as `bench/run --list` does. Slurm, a peer, can be run by root alone.
+bench:
+	@scripts/need-packages build bench $$([ "$$(id -u)" != 0 ] || echo slurm) >&2
+	@$(MAKE) all >&2
+	@$(PYTHON) bench/run --mete $(BUILD)/bin/mete $(ONLY)
 
 lint:
 	@scripts/need-packages build test lint

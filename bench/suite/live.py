@@ -1,0 +1,129 @@
+"""The live scheduler with real jobs, beside task-spooler and Slurm."""
+
+import functools
+import statistics
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from suite import slurm
+from suite.bench import Absent, Bench, Line, Outcome, all_met, fastest
+from suite.queues import Mete, Queue, TaskSpooler
+
+JOBS = 1000
+TASKS = 10_000
+TRIES = 3
+LATENCY_SAMPLES = 40
+# The nodes of Slurm's testbed.
+FOUR_NODES = "extends: fair\nnodes: [{names: 'n[1-4]', cores: 8, memory: 32G}]\n"
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    figure: Callable[[], float]
+    is_met: Callable[[float], bool] | None = None  # given our figure over the peer's
+
+
+def beside(ours: float, unit: str, *peers: Peer) -> Outcome:
+    def shown(value: float) -> str:
+        return f"{value:,.{1 if value < 100 else 0}f}{unit}"
+
+    figures, ratios, verdicts = [], [], list[bool | None]()
+    for peer in peers:
+        try:
+            theirs = peer.figure()
+        except Absent as absent:
+            figures.append(str(absent))
+            verdicts.append(None if peer.is_met else True)
+            continue
+        figures.append(f"{peer.name} {shown(theirs)}")
+        ratios.append(f"{ours / theirs:.3g}×")
+        verdicts.append(not peer.is_met or peer.is_met(ours / theirs))
+    return Outcome(shown(ours), "; ".join(figures), "; ".join(ratios), all_met(*verdicts))
+
+
+def completed_per_s(queue: Queue, count: int, began: float) -> float:
+    rate = count / (time.monotonic() - began)
+    if (completed := queue.count_completed()) != count:
+        raise RuntimeError(f"{queue.program} completed {completed} jobs of {count}")
+    return rate
+
+
+@functools.cache
+def jobs_per_s(bench: Bench, new_queue: Callable[[Bench], Queue]) -> float:
+    """From the first submission to the last end; the median of a few tries."""
+    rates = []
+    for _ in range(TRIES):
+        with new_queue(bench) as queue:
+            began = time.monotonic()
+            for _ in range(JOBS):
+                queue.submit("true")
+            queue.drain()
+            rates.append(completed_per_s(queue, JOBS, began))
+    return statistics.median(rates)
+
+
+def submit(bench: Bench) -> Outcome:
+    return beside(
+        jobs_per_s(bench, Mete), "/s",
+        Peer("task-spooler", lambda: jobs_per_s(bench, TaskSpooler), lambda ratio: ratio >= 0.6),
+        Peer("Slurm", lambda: slurm.figure(bench, "jobs_per_s"), lambda ratio: ratio >= 10))
+
+
+def array(bench: Bench) -> Outcome:
+    """task-spooler has no arrays, so its figure is that of single jobs."""
+    with Mete(bench) as mete:
+        began = time.monotonic()
+        mete.run("submit", "--wait", f"--array=1-{TASKS}", "--", "true")
+        ours = completed_per_s(mete, TASKS, began)
+    return beside(
+        ours, "/s",
+        Peer("task-spooler", lambda: jobs_per_s(bench, TaskSpooler), lambda ratio: ratio > 1),
+        Peer("Slurm", lambda: slurm.figure(bench, "tasks_per_s")))
+
+
+def latency_ms(queue: Queue) -> float:
+    """From just before the command that submits to the job's reading of the clock."""
+    delays = []
+    with queue:
+        for sample in range(LATENCY_SAMPLES):
+            stamp = queue.folder / f"stamp{sample}"
+            began_ns = time.time_ns()
+            queue.submit("sh", "-c", f"date +%s%N >{stamp}")
+            # Uneven, so as not to fall into step with a loop that polls.
+            time.sleep(0.05 + 0.1 * (sample * 0.618 % 1))
+            queue.drain()
+            delays.append((int(stamp.read_text()) - began_ns) / 1e6)
+    return statistics.median(delays)
+
+
+def latency(bench: Bench) -> Outcome:
+    return beside(
+        latency_ms(Mete(bench)), " ms",
+        Peer("task-spooler", lambda: latency_ms(TaskSpooler(bench)), lambda ratio: ratio <= 2),
+        Peer("Slurm", lambda: slurm.figure(bench, "latency_ms")))
+
+
+def listing(bench: Bench) -> Outcome:
+    """One job holds every CPU, and the rest are those that slurm-baseline gives to Slurm."""
+    with Mete(bench, FOUR_NODES) as mete:
+        mete.run_quietly("submit", "-N4", "--exclusive", "-t120", "--", "sleep", "7200")
+        for i in range(slurm.PENDING):
+            mete.run_quietly("submit", f"-n{1 + i * 7 % 16}", f"-t{1 + i * 13 % 10}", "--wrap=true")
+        usage = fastest(TRIES, bench.mete, "queue", env=mete.env)
+        if usage.output.count("PENDING") != slurm.PENDING:
+            raise RuntimeError("`mete queue` did not list every job")
+        mete.run("cancel", *map(str, range(slurm.PENDING + 1, 0, -1)))
+    return beside(
+        1000 * usage.wall_s, " ms",
+        Peer("`squeue`", lambda: slurm.figure(bench, "squeue_ms"), lambda ratio: ratio <= 1 / 3))
+
+
+LINES = [
+    Line("submit", f"{JOBS:,} `true` jobs, one `mete submit` each, all on disk",
+         "at least 0.6× and 10×", submit),
+    Line("array", f"A {TASKS:,}-task array of `true`", "ahead of task-spooler", array),
+    Line("latency", "Submit to start, idle machine", "at most 2× task-spooler", latency),
+    Line("queue", f"`mete queue`, {slurm.PENDING:,} waiting", "at most a third", listing),
+]
