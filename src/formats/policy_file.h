@@ -17,6 +17,10 @@ struct policy_source *policy_source_parse(const char *text, const char *label, n
 void policy_source_free(struct policy_source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PolicySource, policy_source_free)
 
+/* Replaces `nodes` by those of the policy `name`. A partition gets the nodes that it has there, or
+ * all if it is not there. */
+bool policy_source_swap_machine(struct policy_source *source, const char *name, GError **error);
+
 /* YAML that means the same and needs no other file. Free with g_free. */
 char *policy_source_text(const struct policy_source *source);
 bool policy_source_has_nodes(const struct policy_source *source);

@@ -78,6 +78,9 @@ static void note_end(struct replay *replay, const struct action *action)
     struct replay_job *job = &replay->jobs[action->job_id];
     if (replay->options->schedule)
         schedule_add(replay->options->schedule, action, job->eligible_s);
+    if (replay->options->outcomes)
+        outcomes_add(replay->options->outcomes, action, record_of(replay, action->job_id)->submit_s,
+                     job->new_work);
     if (action->kind == ACTION_END && action->ending.requeued)
         return;
     job->past.ended = true;

@@ -1,10 +1,9 @@
-#include "base/text.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/output_file.h"
-#include "cli/policy_options.h"
 #include "cli/progress.h"
 #include "cli/replay_report.h"
+#include "cli/whatif/options.h"
 #include "replay/replay.h"
 
 #include <errno.h>
@@ -14,7 +13,7 @@ extern const struct command command_simulate;
 
 typedef struct {
     char *policy;
-    char *cpus;
+    struct variation_flags variation;
     char *schedule;
     GStrv overrides;
     struct job_file_flags files;
@@ -24,7 +23,7 @@ typedef struct {
 static void flags_clear(Flags *flags)
 {
     g_free(flags->policy);
-    g_free(flags->cpus);
+    variation_flags_clear(&flags->variation);
     g_free(flags->schedule);
     g_strfreev(flags->overrides);
     job_file_flags_clear(&flags->files);
@@ -36,41 +35,19 @@ static bool schedule_goes_to_stdout(const Flags *flags)
     return g_strcmp0(flags->schedule, "-") == 0;
 }
 
-static bool check_usage(const Flags *flags, name_list paths, int64_t *cpus, GError **error)
+static bool check_usage(const Flags *flags, name_list paths, GError **error)
 {
     if (!*paths)
         return usage_failure(error, "name a job file, or `-`; see `mete simulate --help`");
-    if (flags->cpus && !text_to_integer(flags->cpus, 1, NODE_CPUS_MAX, cpus, NULL))
-        return usage_failure(error, "--cpus: `%s` is not a whole number from 1 to %d", flags->cpus,
-                             NODE_CPUS_MAX);
     if (schedule_goes_to_stdout(flags) && flags->as_json)
         return usage_failure(error, "`--schedule -` and --json cannot share the output");
-    bool overwrites = flags->schedule &&
-                      (output_is_among(flags->schedule, paths) ||
-                       output_is_among(flags->schedule, (const char *[]){flags->policy, NULL}));
+    bool overwrites =
+        flags->schedule &&
+        (output_is_among(flags->schedule, paths) ||
+         output_is_among(flags->schedule,
+                         (const char *[]){flags->policy, flags->variation.machine, NULL}));
     return !overwrites ||
            usage_failure(error, "--schedule: %s is an input; choose another name", flags->schedule);
-}
-
-/* The cluster is --cpus, else the policy's nodes, else the pool in the trace's header. */
-static struct policy *build_policy(const struct policy_source *source, struct workload *workload,
-                                   int32_t cpus, GError **error)
-{
-    struct policy_setting setting = {.pool_cpus = cpus, .default_zone = workload->zone};
-    if (!cpus && !policy_source_has_nodes(source)) {
-        setting.pool_cpus = workload->pool_cpus;
-        if (!setting.pool_cpus) {
-            (void)failure(error, "the cluster's size is unknown: the policy has no `nodes`, and no "
-                                 "job file has MaxProcs in its header; give --cpus N");
-            return NULL;
-        }
-    }
-    struct policy *policy = policy_build(source, &setting, error);
-    if (policy && setting.pool_cpus && workload_flatten(workload, policy))
-        command_warn("a flat pool has only CPUs, so jobs' GPUs, features, exclusive nodes, and "
-                     "partitions or QOS that the policy lacks are ignored; to keep them, use a "
-                     "policy with `nodes`");
-    return policy;
 }
 
 static struct summary *replay_with_progress(struct policy *policy, const struct workload *workload,
@@ -108,19 +85,23 @@ static struct summary *replay_to_file(struct policy *policy, const struct worklo
 
 static bool simulate(const Flags *flags, name_list paths, GError **error)
 {
-    int64_t cpus = 0;
-    if (!check_usage(flags, paths, &cpus, error))
+    struct variation variation;
+    if (!check_usage(flags, paths, error) ||
+        !variation_from_flags(&flags->variation, &variation, error))
         return false;
     struct job_file_options reading = job_file_options_from(&flags->files);
     g_autoptr(PolicySource) source =
-        policy_source_load(flags->policy, (name_list)flags->overrides, error);
+        variation_load_policy(&variation, flags->policy, (name_list)flags->overrides, error);
     g_autoptr(Workload) workload =
         source ? workload_read(source, paths, &reading, WORKLOAD_TO_REPLAY, error) : NULL;
     g_autoptr(Policy) policy =
-        workload ? build_policy(source, workload, (int32_t)cpus, error) : NULL;
+        workload ? variation_build_policy(&variation, source, workload, error) : NULL;
     if (!policy)
         return false;
+    if (variation_is_flat(&variation, source) && workload_flatten(workload, policy))
+        warn_of_flat_pool();
     workload_prepare_replay(workload, policy_cpu_count(policy));
+    variation_change_jobs(&variation, workload, policy);
     g_autoptr(Summary) summary = flags->schedule
                                      ? replay_to_file(policy, workload, flags->schedule, error)
                                      : replay_with_progress(policy, workload, NULL, error);
@@ -141,8 +122,7 @@ static int run(int argc, char **argv)
     const GOptionEntry entries[] = {
         {"policy", 0, 0, G_OPTION_ARG_FILENAME, &flags.policy,
          "A preset or a policy file (default: " DEFAULT_POLICY ")", "NAME|FILE"},
-        {"cpus", 0, 0, G_OPTION_ARG_FILENAME, &flags.cpus,
-         "Replay on a flat pool of this size, in place of the policy's nodes", "N"},
+        VARIATION_OPTIONS(&flags.variation),
         SET_OPTION(&flags.overrides),
         {"schedule", 0, 0, G_OPTION_ARG_FILENAME, &flags.schedule,
          "Write a row for each run; `-` prints them in place of the summary", "OUT.csv"},

@@ -1,0 +1,60 @@
+#include "cli/whatif/options.h"
+
+#include "base/text.h"
+
+#include <string.h>
+
+void variation_flags_clear(struct variation_flags *flags)
+{
+    g_free(flags->cpus);
+    g_free(flags->machine);
+    g_free(flags->load);
+    g_free(flags->accuracy);
+}
+
+bool count_from_flag(const char *option, const char *text, int32_t max, int32_t *value,
+                     GError **error)
+{
+    int64_t count = *value;
+    if (text && !text_to_integer(text, 1, max, &count, NULL))
+        return usage_failure(error, "%s: `%s` is not a whole number from 1 to %d", option, text,
+                             max);
+    *value = (int32_t)count;
+    return true;
+}
+
+bool number_from_flag(const char *option, const char *text, double min, double max, double *value,
+                      GError **error)
+{
+    if (!text)
+        return true;
+    bool is_percentage = g_str_has_suffix(text, "%");
+    g_autofree char *digits = g_strndup(text, strlen(text) - is_percentage);
+    bool is_number = text_to_number(digits, value, NULL);
+    *value /= is_percentage ? 100 : 1;
+    return (is_number && *value >= min && *value <= max) ||
+           usage_failure(error, "%s: `%s` is not a number from %g to %g", option, text, min, max);
+}
+
+bool variation_from_flags(const struct variation_flags *flags, struct variation *variation,
+                          GError **error)
+{
+    *variation = (struct variation){.machine = flags->machine};
+    if (flags->cpus && flags->machine)
+        return usage_failure(error, "--cpus and --machine both give the cluster; choose one");
+    return count_from_flag("--cpus", flags->cpus, NODE_CPUS_MAX, &variation->pool_cpus, error) &&
+           number_from_flag("--load", flags->load, 0.01, 100, &variation->load, error) &&
+           number_from_flag("--accuracy", flags->accuracy, 0.01, 1, &variation->accuracy, error);
+}
+
+bool workers_from_flag(const char *text, struct workers *workers, GError **error)
+{
+    return count_from_flag("--jobs", text, WORKERS_MAX, &workers->count, error);
+}
+
+void warn_of_flat_pool(void)
+{
+    command_warn("a flat pool has only CPUs, so jobs' GPUs, features, exclusive nodes, and "
+                 "partitions or QOS that the policy lacks are ignored; to keep them, use a "
+                 "policy with `nodes`");
+}

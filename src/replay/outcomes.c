@@ -1,0 +1,107 @@
+#include "replay/outcomes.h"
+
+#include "analysis/measures.h"
+#include "analysis/names.h"
+#include "analysis/ranks.h"
+
+struct outcomes *outcomes_new(const struct workload *workload, int64_t cluster_cpus)
+{
+    struct outcomes *outcomes = g_new(struct outcomes, 1);
+    size_t count = workload->records->len;
+    *outcomes = (struct outcomes){g_new0(struct outcome, count + 1), count, cluster_cpus,
+                                  g_string_chunk_new(1 << 12)};
+    return outcomes;
+}
+
+void outcomes_free(struct outcomes *outcomes)
+{
+    if (!outcomes)
+        return;
+    g_string_chunk_free(outcomes->strings);
+    g_free(outcomes->jobs);
+    g_free(outcomes);
+}
+
+void outcomes_add(struct outcomes *outcomes, const struct action *action, int64_t submit_s,
+                  bool new_work)
+{
+    const struct run *run = action->run;
+    if (action->kind != ACTION_END || !run)
+        return;
+    struct outcome *job = &outcomes->jobs[action->job_id - 1];
+    job->submit_s = submit_s;
+    job->wait_s = run->start_s - submit_s;
+    job->runtime_s = action->ending.end_s - run->start_s;
+    job->cpu_s += (double)run->amounts.cpus * (double)job->runtime_s;
+    job->charge += units_to_number(action->ending.charge);
+    job->money += action->ending.money;
+    job->near_misses += action->ending.near_miss;
+    job->finished = !action->ending.requeued;
+    job->new_work = new_work;
+    job->account = g_string_chunk_insert_const(outcomes->strings, run->account);
+    job->partition = g_string_chunk_insert_const(outcomes->strings, run->partition);
+    job->qos = g_string_chunk_insert_const(outcomes->strings, run->shown_qos);
+}
+
+/* The finished jobs, by their start. Free with g_free. */
+static uint32_t *order_of_runs(const struct outcomes *outcomes, size_t finished)
+{
+    struct timed_index *items = g_new(struct timed_index, finished);
+    size_t count = 0;
+    for (uint32_t i = 0; i < outcomes->count; i++) {
+        const struct outcome *job = &outcomes->jobs[i];
+        if (job->finished)
+            items[count++] = (struct timed_index){job->submit_s + job->wait_s, i};
+    }
+    return indices_by_time(items, count);
+}
+
+static void mark_new_work(struct outcomes *outcomes, const struct workload *workload,
+                          size_t finished)
+{
+    struct names names;
+    names_init(&names);
+    g_autofree uint32_t *accounts = g_new0(uint32_t, outcomes->count);
+    for (size_t i = 0; i < outcomes->count; i++) {
+        const struct job_record *record = workload_at(workload, i);
+        accounts[i] = names_number(&names, record->account ? record->account : record->user);
+    }
+    g_autofree int64_t *busy_until_s = g_new0(int64_t, names_count(&names));
+    g_autofree uint32_t *by_start = order_of_runs(outcomes, finished);
+    size_t started = 0;
+    for (size_t i = 0; i < outcomes->count; i++) {
+        int64_t now_s = workload_at(workload, i)->submit_s;
+        for (; started < finished; started++) {
+            const struct job_record *run = workload_at(workload, by_start[started]);
+            if (run->start_s >= now_s)
+                break;
+            int64_t *until_s = &busy_until_s[accounts[by_start[started]]];
+            *until_s = MAX(*until_s, run->start_s + run->runtime_s);
+        }
+        outcomes->jobs[i].new_work = is_new_work(busy_until_s[accounts[i]] > now_s);
+    }
+    names_release(&names);
+}
+
+struct outcomes *outcomes_recorded(const struct workload *workload, int64_t cluster_cpus)
+{
+    g_autoptr(Outcomes) outcomes = outcomes_new(workload, cluster_cpus);
+    size_t finished = 0;
+    for (size_t i = 0; i < outcomes->count; i++) {
+        const struct job_record *record = workload_at(workload, i);
+        if (record->start_s < record->submit_s)
+            continue;
+        outcomes->jobs[i] = (struct outcome){
+            .submit_s = record->submit_s,
+            .wait_s = record->start_s - record->submit_s,
+            .runtime_s = record->runtime_s,
+            .cpu_s = (double)record->allocated_cpus * (double)record->runtime_s,
+            .finished = true,
+        };
+        finished++;
+    }
+    if (finished == 0)
+        return NULL;
+    mark_new_work(outcomes, workload, finished);
+    return g_steal_pointer(&outcomes);
+}

@@ -1,0 +1,41 @@
+/* How each job of a workload fared, in a replay or in the history itself. */
+#pragma once
+
+#include "engine/engine.h"
+#include "replay/workload.h"
+
+struct outcome {
+    int64_t submit_s;
+    int64_t wait_s;    /* until its last run, like the run time */
+    int64_t runtime_s; /* these two count only if it finished */
+    double cpu_s;      /* of all its runs, like the next three */
+    double charge;
+    double money;
+    int32_t near_misses;
+    bool finished; /* else it was refused, cancelled or left waiting */
+    bool new_work;
+    /* What applied to it; NULL if it never ran, and in a history. */
+    const char *account;
+    const char *partition;
+    const char *qos;
+};
+
+typedef struct outcomes {
+    struct outcome *jobs; /* one for each of the workload's records */
+    size_t count;
+    int64_t cluster_cpus;
+    GStringChunk *strings;
+} Outcomes;
+
+/* Empty, for a replay to fill: see struct replay_options. */
+struct outcomes *outcomes_new(const struct workload *workload, int64_t cluster_cpus);
+void outcomes_free(struct outcomes *outcomes);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcomes, outcomes_free)
+
+/* Takes note of ACTION_END or ACTION_REFUSE. */
+void outcomes_add(struct outcomes *outcomes, const struct action *action, int64_t submit_s,
+                  bool new_work);
+
+/* What really happened, without costs and near misses. A job with no recorded start counts as
+ * unfinished. NULL if none has one. */
+struct outcomes *outcomes_recorded(const struct workload *workload, int64_t cluster_cpus);

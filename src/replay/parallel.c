@@ -1,0 +1,85 @@
+#include "replay/parallel.h"
+
+#include <sched.h>
+
+struct crew {
+    const struct workers *workers;
+    parallel_task *task;
+    void *context;
+    size_t count;
+
+    GMutex lock; /* guards the rest */
+    size_t begun;
+    size_t done;
+    size_t failed_index;
+    GError *error;
+};
+
+static size_t usable_cpus(void)
+{
+    cpu_set_t cpus;
+    bool is_known = sched_getaffinity(0, sizeof cpus, &cpus) == 0;
+    return is_known ? (size_t)CPU_COUNT(&cpus) : g_get_num_processors();
+}
+
+static bool take_task(struct crew *crew, size_t *index)
+{
+    g_mutex_lock(&crew->lock);
+    bool has_task = !crew->error && crew->begun < crew->count;
+    if (has_task)
+        *index = crew->begun++;
+    g_mutex_unlock(&crew->lock);
+    return has_task;
+}
+
+/* Takes over `error`, which is NULL after a success. */
+static void finish_task(struct crew *crew, size_t index, GError *error)
+{
+    g_mutex_lock(&crew->lock);
+    if (error && (!crew->error || index < crew->failed_index)) {
+        g_clear_error(&crew->error);
+        crew->error = g_steal_pointer(&error);
+        crew->failed_index = index;
+    }
+    g_clear_error(&error);
+    crew->done++;
+    if (crew->workers->progress)
+        crew->workers->progress(crew->workers->context, (int64_t)crew->done, (int64_t)crew->count);
+    g_mutex_unlock(&crew->lock);
+}
+
+static void *work(void *data)
+{
+    struct crew *crew = data;
+    size_t index = 0;
+    while (take_task(crew, &index)) {
+        GError *error = NULL;
+        bool ok = crew->task(crew->context, index, &error);
+        g_assert(ok == !error);
+        finish_task(crew, index, error);
+    }
+    return NULL;
+}
+
+bool parallel_run(const struct workers *workers, size_t count, parallel_task *task, void *context,
+                  GError **error)
+{
+    struct crew crew = {.workers = workers, .task = task, .context = context, .count = count};
+    size_t wanted = workers->count > 0 ? (size_t)workers->count : usable_cpus();
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    g_mutex_init(&crew.lock);
+    /* The caller is a worker too, so a thread that cannot be made only costs time. */
+    for (size_t i = 1; i < MIN(wanted, count); i++) {
+        GThread *thread = g_thread_try_new("worker", work, &crew, NULL);
+        if (thread)
+            g_ptr_array_add(threads, thread);
+    }
+    work(&crew);
+    for (guint i = 0; i < threads->len; i++)
+        g_thread_join(threads->pdata[i]);
+    g_mutex_clear(&crew.lock);
+    if (!crew.error)
+        return true;
+    g_propagate_error(error, crew.error);
+    return false;
+}

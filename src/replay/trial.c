@@ -1,0 +1,73 @@
+#include "replay/trial.h"
+
+#include "replay/replay.h"
+
+#include <math.h>
+
+/* A queue is seldom so long that more bookings than this are made in a pass. */
+#define BOOKINGS_USED_MAX 64
+
+WorkloadCopy workload_copy(const struct workload *workload, size_t count)
+{
+    WorkloadCopy copy = *workload;
+    copy.records = g_array_sized_new(false, false, sizeof(struct job_record), (guint)count);
+    g_array_append_vals(copy.records, workload->records->data, (guint)count);
+    return copy;
+}
+
+void workload_copy_clear(WorkloadCopy *copy)
+{
+    g_clear_pointer(&copy->records, g_array_unref);
+}
+
+bool trial_init(struct trial *trial, const struct variation *variation,
+                const struct policy_source *source, const struct workload *workload, GError **error)
+{
+    *trial = (struct trial){variation_build_policy(variation, source, workload, error),
+                            variation_is_flat(variation, source)};
+    return trial->policy != NULL;
+}
+
+void trial_clear(struct trial *trial)
+{
+    g_clear_pointer(&trial->policy, policy_unref);
+    g_clear_pointer(&trial->outcomes, outcomes_free);
+    g_clear_pointer(&trial->summary, json_decref);
+}
+
+static bool needs_flattening(const struct workload *workload, const struct policy *policy)
+{
+    for (guint i = 0; i < workload->records->len; i++) {
+        const struct job_record *record = workload_at(workload, i);
+        struct job_record flat = *record;
+        if (workload_flatten_record(&flat, policy) || flat.nodes != record->nodes)
+            return true;
+    }
+    return false;
+}
+
+bool trial_run(struct trial *trial, const struct workload *workload, GError **error)
+{
+    g_auto(WorkloadCopy) flat = {0};
+    if (trial->is_flat && needs_flattening(workload, trial->policy)) {
+        flat = workload_copy(workload, workload->records->len);
+        trial->lost_hardware = workload_flatten(&flat, trial->policy);
+        workload = &flat;
+    }
+    trial->outcomes = outcomes_new(workload, policy_cpu_count(trial->policy));
+    struct replay_options options = {.outcomes = trial->outcomes};
+    g_autoptr(Summary) summary = replay_run(trial->policy, workload, &options, error);
+    trial->summary = summary ? summary_to_json(summary) : NULL;
+    return summary != NULL;
+}
+
+double trial_effort(const struct trial *trial)
+{
+    const struct policy *policy = trial->policy;
+    double effort = sqrt(CLAMP(policy->scheduling.bookings, 1, BOOKINGS_USED_MAX));
+    effort += policy->scheduling.backfill != BACKFILL_NONE;
+    effort += policy->limit_count + policy->reservation_count > 0;
+    for (enum factor factor = 0; factor < FACTOR_COUNT; factor++)
+        effort += policy->priority.weights[factor] != 0;
+    return effort * (trial->is_flat ? 1 : 2);
+}

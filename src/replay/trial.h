@@ -1,0 +1,37 @@
+/* One of several replays that share a workload, which none of them changes. */
+#pragma once
+
+#include "formats/json.h"
+#include "replay/outcomes.h"
+#include "replay/variation.h"
+
+/* A workload with records of its own. It borrows all else from the one that it was made from. */
+typedef struct workload WorkloadCopy;
+
+/* Of the first `count` records. */
+WorkloadCopy workload_copy(const struct workload *workload, size_t count);
+void workload_copy_clear(WorkloadCopy *copy);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WorkloadCopy, workload_copy_clear)
+
+typedef struct trial {
+    struct policy *policy;
+    bool is_flat;
+
+    /* Set by trial_run. */
+    struct outcomes *outcomes;
+    json_t *summary;
+    bool lost_hardware; /* see workload_flatten */
+} Trial;
+
+/* Builds the policy. Policy sources are for one thread, so call this before the workers start. */
+bool trial_init(struct trial *trial, const struct variation *variation,
+                const struct policy_source *source, const struct workload *workload,
+                GError **error);
+void trial_clear(struct trial *trial);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
+
+/* The workload is prepared for replay, and not flattened. Safe on any thread. */
+bool trial_run(struct trial *trial, const struct workload *workload, GError **error);
+
+/* A guess at how long the replay takes, beside others of the same workload. */
+double trial_effort(const struct trial *trial);

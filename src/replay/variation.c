@@ -1,0 +1,90 @@
+#include "replay/variation.h"
+
+#include <math.h>
+
+struct policy_source *variation_load_policy(const struct variation *variation, const char *name,
+                                            name_list overrides, GError **error)
+{
+    g_autoptr(PolicySource) source = policy_source_load(name, overrides, error);
+    if (!source ||
+        (variation->machine && !policy_source_swap_machine(source, variation->machine, error)))
+        return NULL;
+    return g_steal_pointer(&source);
+}
+
+bool variation_is_flat(const struct variation *variation, const struct policy_source *source)
+{
+    return variation->pool_cpus || !policy_source_has_nodes(source);
+}
+
+struct policy *variation_build_policy(const struct variation *variation,
+                                      const struct policy_source *source,
+                                      const struct workload *workload, GError **error)
+{
+    struct policy_setting setting = {.default_zone = workload->zone};
+    if (variation_is_flat(variation, source)) {
+        setting.pool_cpus = variation->pool_cpus ? variation->pool_cpus : workload->pool_cpus;
+        if (!setting.pool_cpus) {
+            (void)failure(error, "the cluster's size is unknown: the policy has no `nodes`, and no "
+                                 "job file has MaxProcs in its header; give --cpus N");
+            return NULL;
+        }
+    }
+    return policy_build(source, &setting, error);
+}
+
+static void shift(int64_t *instant_s, int64_t by_s)
+{
+    if (*instant_s != TIME_NONE)
+        *instant_s += by_s;
+}
+
+static void scale_load(struct job_record *record, int64_t first_submit_s, double load)
+{
+    int64_t since_s = record->submit_s - first_submit_s;
+    int64_t by_s = llround((double)since_s / load) - since_s;
+    shift(&record->submit_s, by_s);
+    shift(&record->begin_s, by_s);
+    shift(&record->eligible_s, by_s);
+    shift(&record->start_s, by_s);
+    shift(&record->end_s, by_s);
+}
+
+/* `name` is a partition that the job could end up in, or that leads to such. */
+static int64_t longest_limit_s(const struct policy *policy, const char *name)
+{
+    const struct partition *partition = policy_partition(policy, name);
+    if (!partition)
+        partition = &policy->partitions[policy->default_partition];
+    int64_t onward_s = partition->route ? 0 : TIME_NEVER;
+    for (name_list next = partition->route; next && *next; next++) {
+        int64_t next_s = longest_limit_s(policy, *next);
+        onward_s = MAX(onward_s, next_s);
+    }
+    return MIN(partition->max_time_s, onward_s);
+}
+
+static void set_accuracy(struct job_record *record, const struct policy *policy, double accuracy)
+{
+    int64_t own_s = record->time_limit_s;
+    /* How long a job that was cut short would have run is not known. */
+    if (record->state == JOB_TIMEOUT || (own_s && record->runtime_s > own_s))
+        return;
+    int64_t limit_s = MAX(1, llround((double)record->runtime_s / accuracy));
+    int64_t longest_s = longest_limit_s(policy, record->partition);
+    record->time_limit_s = MIN(limit_s, MAX(longest_s, own_s));
+}
+
+void variation_change_jobs(const struct variation *variation, struct workload *workload,
+                           const struct policy *policy)
+{
+    if (!variation_changes_jobs(variation) || workload->records->len == 0)
+        return;
+    int64_t first_submit_s = workload_at(workload, 0)->submit_s;
+    for (guint i = 0; i < workload->records->len; i++) {
+        if (variation->load > 0)
+            scale_load(workload_at(workload, i), first_submit_s, variation->load);
+        if (variation->accuracy > 0)
+            set_accuracy(workload_at(workload, i), policy, variation->accuracy);
+    }
+}

@@ -1,0 +1,31 @@
+/* A history as it might have been: on another machine, busier, or with other time limits. */
+#pragma once
+
+#include "replay/workload.h"
+
+/* Zero or NULL changes nothing. */
+struct variation {
+    int32_t pool_cpus;   /* a flat pool in place of the policy's nodes */
+    const char *machine; /* or the nodes of this policy file */
+    double load;         /* jobs arrive so many times as fast */
+    double accuracy;     /* run time over time limit, for every job that ended within its own */
+};
+
+/* As policy_source_load, on the variation's machine. */
+struct policy_source *variation_load_policy(const struct variation *variation, const char *name,
+                                            name_list overrides, GError **error);
+/* Whether the policy runs on a flat pool, so that the workload is to be flattened for it. */
+bool variation_is_flat(const struct variation *variation, const struct policy_source *source);
+/* The cluster is the variation's, else the policy's nodes, else the workload's pool. */
+struct policy *variation_build_policy(const struct variation *variation,
+                                      const struct policy_source *source,
+                                      const struct workload *workload, GError **error);
+
+static inline bool variation_changes_jobs(const struct variation *variation)
+{
+    return variation->load > 0 || variation->accuracy > 0;
+}
+
+/* For a workload that is prepared for replay. No limit is raised past the policy's `max_time`. */
+void variation_change_jobs(const struct variation *variation, struct workload *workload,
+                           const struct policy *policy);
