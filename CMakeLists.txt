@@ -11,7 +11,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-    yaml-0.1 jansson sqlite3 libevent_core libevent_extra zlib libzstd hwloc)
+    yaml-0.1 jansson sqlite3 libevent_extra libevent_core zlib libzstd)
+include(cmake/light_start.cmake)
 
 add_compile_definitions(_GNU_SOURCE METE_VERSION="${PROJECT_VERSION}"
     GLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_68 GLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_68)
@@ -39,12 +40,12 @@ target_link_libraries(mete_pure PUBLIC PkgConfig::GLIB m)
 file(GLOB_RECURSE driver_sources CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM driver_sources ${pure_sources} "${CMAKE_SOURCE_DIR}/src/cli/main.c")
 add_library(mete_drivers STATIC ${driver_sources})
-target_link_libraries(mete_drivers PUBLIC mete_pure PkgConfig::LIBRARIES)
+target_link_libraries(mete_drivers PUBLIC mete_pure PkgConfig::LIBRARIES ${CMAKE_DL_LIBS})
 
 include(cmake/generated.cmake)
 
 add_executable(mete src/cli/main.c)
-target_link_libraries(mete PRIVATE mete_drivers)
+target_link_libraries(mete PRIVATE mete_drivers mete_pure ${archives})
 set_target_properties(mete PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
 
 # Slurm's commands are links to the program, kept out of bin so that they shadow nothing unasked.

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <locale.h>
 #include <stdio.h>
 
 static char *describe_example(const char *example)
@@ -19,6 +20,8 @@ bool command_parse(const struct command *command, const GOptionEntry *entries, i
     g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
     g_autoptr(GError) cause = NULL;
 
+    /* For the help. Only the character set, so that numbers read and print alike anywhere. */
+    setlocale(LC_CTYPE, "");
     g_set_prgname(program);
     g_option_context_set_summary(context, command->summary);
     g_option_context_set_description(context, example);

@@ -3,7 +3,6 @@
 #include "cli/slurm/command.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -89,8 +88,6 @@ static int take_leading_state(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    /* Only the character set follows the locale, so that numbers read and print alike anywhere. */
-    setlocale(LC_CTYPE, "");
     int taken = take_leading_state(argc, argv);
     int status = run(argc - taken, argv + taken);
     if (fflush(stdout) != 0 || ferror(stdout)) {

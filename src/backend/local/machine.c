@@ -2,33 +2,37 @@
 
 #include "backend/local/cgroup.h"
 #include "backend/local/gpus.h"
+#include "backend/local/hwloc_library.h"
 
 #include <errno.h>
-#include <hwloc.h>
 #include <string.h>
 
-static void keep_to_affinity(hwloc_topology_t topology)
+static void keep_to_affinity(const struct hwloc *hwloc, hwloc_topology_t topology)
 {
-    hwloc_bitmap_t allowed = hwloc_bitmap_alloc();
-    if (hwloc_topology_is_thissystem(topology) &&
-        hwloc_get_cpubind(topology, allowed, HWLOC_CPUBIND_PROCESS) == 0)
-        hwloc_topology_restrict(topology, allowed, 0);
-    hwloc_bitmap_free(allowed);
+    hwloc_bitmap_t allowed = hwloc->bitmap_alloc();
+    if (hwloc->topology_is_thissystem(topology) &&
+        hwloc->get_cpubind(topology, allowed, HWLOC_CPUBIND_PROCESS) == 0)
+        hwloc->topology_restrict(topology, allowed, 0);
+    hwloc->bitmap_free(allowed);
 }
 
-static void read_cores(struct machine *machine, hwloc_topology_t topology)
+static void read_cores(struct machine *machine, const struct hwloc *hwloc,
+                       hwloc_topology_t topology)
 {
-    int depth = hwloc_get_type_or_below_depth(topology, HWLOC_OBJ_CORE);
-    machine->core_count = (int32_t)hwloc_get_nbobjs_by_depth(topology, depth);
-    machine->cpus = g_new(int32_t, hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_PU));
+    int thread_depth = hwloc->get_type_depth(topology, HWLOC_OBJ_PU);
+    int depth = hwloc->get_type_depth(topology, HWLOC_OBJ_CORE);
+    if (depth < 0)
+        depth = thread_depth;
+    machine->core_count = (int32_t)hwloc->get_nbobjs_by_depth(topology, depth);
+    machine->cpus = g_new(int32_t, hwloc->get_nbobjs_by_depth(topology, thread_depth));
     machine->core_starts = g_new0(int32_t, machine->core_count + 1);
 
     /* Where cores differ, every one can give as many threads as the smallest has. */
     int32_t fewest_threads = INT32_MAX;
     int32_t count = 0;
     for (int32_t core = 0; core < machine->core_count; core++) {
-        hwloc_const_cpuset_t set = hwloc_get_obj_by_depth(topology, depth, core)->cpuset;
-        for (int cpu = hwloc_bitmap_first(set); cpu >= 0; cpu = hwloc_bitmap_next(set, cpu))
+        hwloc_const_cpuset_t set = hwloc->get_obj_by_depth(topology, depth, core)->cpuset;
+        for (int cpu = -1; (cpu = hwloc->bitmap_next(set, cpu)) >= 0;)
             machine->cpus[count++] = cpu;
         machine->core_starts[core + 1] = count;
         fewest_threads = MIN(fewest_threads, count - machine->core_starts[core]);
@@ -36,14 +40,15 @@ static void read_cores(struct machine *machine, hwloc_topology_t topology)
     machine->hardware.threads_per_core = MAX(fewest_threads, 1);
 }
 
-static void read_hardware(struct machine *machine, hwloc_topology_t topology)
+static void read_hardware(struct machine *machine, const struct hwloc *hwloc,
+                          hwloc_topology_t topology)
 {
     struct hardware *hardware = &machine->hardware;
     struct cgroup_limits limits = cgroup_limits("/proc/self");
-    read_cores(machine, topology);
+    read_cores(machine, hwloc, topology);
     hardware->cores =
         (int32_t)CLAMP(limits.cpus / hardware->threads_per_core, 1, machine->core_count);
-    int64_t memory_mib = (int64_t)(hwloc_get_root_obj(topology)->total_memory >> 20);
+    int64_t memory_mib = (int64_t)(hwloc->get_obj_by_depth(topology, 0, 0)->total_memory >> 20);
     hardware->memory_mib = (int32_t)MIN(MIN(memory_mib, limits.memory_mib), NODE_MEMORY_MAX_MIB);
 
     const char *visible = g_getenv("CUDA_VISIBLE_DEVICES");
@@ -61,18 +66,21 @@ char *machine_name_for(const char *host)
 
 struct machine *machine_discover(GError **error)
 {
+    struct hwloc hwloc;
+    if (!hwloc_library_load(&hwloc, error))
+        return NULL;
     hwloc_topology_t topology = NULL;
     struct machine *machine = NULL;
-    if (hwloc_topology_init(&topology) == 0 && hwloc_topology_load(topology) == 0) {
+    if (hwloc.topology_init(&topology) == 0 && hwloc.topology_load(topology) == 0) {
         machine = g_new0(struct machine, 1);
         machine->name = machine_name_for(g_get_host_name());
-        keep_to_affinity(topology);
-        read_hardware(machine, topology);
+        keep_to_affinity(&hwloc, topology);
+        read_hardware(machine, &hwloc, topology);
     } else {
         (void)failure(error, "cannot find this machine's cores: %s", g_strerror(errno));
     }
     if (topology)
-        hwloc_topology_destroy(topology);
+        hwloc.topology_destroy(topology);
     return machine;
 }
 

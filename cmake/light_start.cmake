@@ -1,0 +1,28 @@
+# A user runs `mete` once for every job, and loading shared libraries would be most of its time.
+# So those that have an archive are linked in, and hwloc, which only a scheduler needs, is loaded
+# when it is wanted.
+option(METE_STATIC_LIBRARIES "Link libraries into the program, so that it starts sooner" ON)
+
+set(archives "")
+if(METE_STATIC_LIBRARIES AND NOT METE_SANITIZE)
+    set(names ${LIBRARIES_STATIC_LIBRARIES} ${GLIB_STATIC_LIBRARIES})
+    list(REMOVE_ITEM names c m dl rt pthread atomic)
+    foreach(name IN LISTS names)
+        find_library(archive_of_${name} "lib${name}.a"
+            HINTS ${LIBRARIES_LIBRARY_DIRS} ${GLIB_LIBRARY_DIRS})
+        list(APPEND archives "${archive_of_${name}}")
+    endforeach()
+    # An archive may need another, so it is all of them or none.
+    if(archives MATCHES "NOTFOUND")
+        set(archives "")
+    endif()
+endif()
+
+# The name with the major version alone, which outlasts an upgrade of the library.
+pkg_check_modules(HWLOC REQUIRED hwloc>=2)
+list(GET HWLOC_LINK_LIBRARIES 0 hwloc_library)
+file(REAL_PATH "${hwloc_library}" hwloc_library)
+string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" hwloc_library "${hwloc_library}")
+set_source_files_properties(src/backend/local/hwloc_library.c PROPERTIES
+    COMPILE_DEFINITIONS HWLOC_LIBRARY="${hwloc_library}")
+include_directories(SYSTEM ${HWLOC_INCLUDE_DIRS})
