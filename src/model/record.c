@@ -31,6 +31,15 @@ void job_record_keep(struct job_record *record, GStringChunk *strings)
             *repeating[i] = g_string_chunk_insert_const(strings, *repeating[i]);
 }
 
+void job_record_shift(struct job_record *record, int64_t by_s)
+{
+    int64_t *instants_s[] = {&record->submit_s, &record->begin_s, &record->eligible_s,
+                             &record->start_s, &record->end_s};
+    for (size_t i = 0; i < G_N_ELEMENTS(instants_s); i++)
+        if (*instants_s[i] != TIME_NONE)
+            *instants_s[i] += by_s;
+}
+
 bool job_record_ran(const struct job_record *record)
 {
     return record->runtime_s > 0 || (record->runtime_s == 0 && record->start_s != TIME_NONE);

@@ -79,6 +79,9 @@ struct job_record job_record_blank(void);
 /* Points the record's text into `strings`, so that it outlives its reader's next row. */
 void job_record_keep(struct job_record *record, GStringChunk *strings);
 
+/* Moves every instant that the record has. */
+void job_record_shift(struct job_record *record, int64_t by_s);
+
 /* A run time of 0 counts only with a start. */
 bool job_record_ran(const struct job_record *record);
 /* It still waited or ran when the file was written. */

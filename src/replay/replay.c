@@ -89,6 +89,8 @@ static void note_end(struct replay *replay, const struct action *action)
         job->past.start_s = action->time_s;
     if (job->array)
         dependency_past_merge(&job->array->past, &job->past);
+    if (replay->options->feedback)
+        feedback_note_end(replay->options->feedback, (size_t)action->job_id - 1, action->time_s);
     if (++replay->over % PROGRESS_EVERY_JOBS == 0 && replay->options->progress)
         replay->options->progress(replay->options->context, replay->over,
                                   replay->workload->records->len);
@@ -216,6 +218,8 @@ static struct job_request request_of(const struct replay *replay, const struct j
 
 static bool submit_next(struct replay *replay, GError **error)
 {
+    if (replay->options->feedback)
+        feedback_arrive(replay->options->feedback);
     int64_t job_id = ++replay->arrived;
     const struct job_record *record = record_of(replay, job_id);
     struct replay_job *job = &replay->jobs[job_id];
@@ -257,6 +261,8 @@ static int64_t next_ending_s(struct replay *replay)
 
 static int64_t next_arrival_s(const struct replay *replay)
 {
+    if (replay->options->feedback)
+        return feedback_next_arrival_s(replay->options->feedback);
     return replay->arrived < replay->workload->records->len
                ? record_of(replay, replay->arrived + 1)->submit_s
                : TIME_NEVER;
@@ -293,6 +299,9 @@ static bool run_to_the_end(struct replay *replay, GError **error)
         bool between_jobs = replay->over == replay->arrived && next_arrival_s(replay) < TIME_NEVER;
         int64_t wake_s = between_jobs ? TIME_NEVER : engine_wake_s(replay->engine);
         int64_t ending_s = next_ending_s(replay);
+        if (replay->options->feedback &&
+            MIN(MIN(ending_s, wake_s), next_arrival_s(replay)) >= TIME_NEVER)
+            feedback_give_up(replay->options->feedback, now_s);
         now_s = MIN(MIN(ending_s, next_arrival_s(replay)), MAX(wake_s, now_s + 1));
     }
     return true;

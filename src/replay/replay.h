@@ -2,6 +2,7 @@
 #pragma once
 
 #include "replay/outcomes.h"
+#include "replay/feedback.h"
 #include "replay/schedule.h"
 #include "replay/summary.h"
 #include "replay/workload.h"
@@ -12,6 +13,7 @@ struct replay_options {
     void (*progress)(void *context, int64_t done, int64_t total);
     void *context;
     struct outcomes *outcomes; /* filled, if not NULL */
+    struct feedback *feedback; /* made for this workload; NULL: jobs arrive as recorded */
 };
 
 /* The workload must have been prepared for this policy's cluster. NULL on error. */

@@ -33,21 +33,10 @@ struct policy *variation_build_policy(const struct variation *variation,
     return policy_build(source, &setting, error);
 }
 
-static void shift(int64_t *instant_s, int64_t by_s)
-{
-    if (*instant_s != TIME_NONE)
-        *instant_s += by_s;
-}
-
 static void scale_load(struct job_record *record, int64_t first_submit_s, double load)
 {
     int64_t since_s = record->submit_s - first_submit_s;
-    int64_t by_s = llround((double)since_s / load) - since_s;
-    shift(&record->submit_s, by_s);
-    shift(&record->begin_s, by_s);
-    shift(&record->eligible_s, by_s);
-    shift(&record->start_s, by_s);
-    shift(&record->end_s, by_s);
+    job_record_shift(record, llround((double)since_s / load) - since_s);
 }
 
 /* `name` is a partition that the job could end up in, or that leads to such. */

@@ -17,6 +17,7 @@ typedef struct {
     char *schedule;
     GStrv overrides;
     struct job_file_flags files;
+    gboolean feedback;
     gboolean as_json;
 } Flags;
 
@@ -51,10 +52,11 @@ static bool check_usage(const Flags *flags, name_list paths, GError **error)
 }
 
 static struct summary *replay_with_progress(struct policy *policy, const struct workload *workload,
-                                            struct schedule *schedule, GError **error)
+                                            struct replay_options options, GError **error)
 {
     struct progress bar = progress_begin("Replaying");
-    struct replay_options options = {schedule, progress_show, &bar};
+    options.progress = progress_show;
+    options.context = &bar;
     struct summary *summary = replay_run(policy, workload, &options, error);
     progress_end(&bar);
     return summary;
@@ -62,14 +64,16 @@ static struct summary *replay_with_progress(struct policy *policy, const struct 
 
 /* The file is opened first, so that a bad path does not cost a whole replay. */
 static struct summary *replay_to_file(struct policy *policy, const struct workload *workload,
-                                      const char *path, GError **error)
+                                      struct replay_options options, const char *path,
+                                      GError **error)
 {
     FILE *out = strcmp(path, "-") == 0 ? stdout : fopen(path, "we");
     g_autoptr(Schedule) schedule = schedule_new(policy, workload);
     g_autoptr(Summary) summary = NULL;
     bool written = false;
     if (out) {
-        summary = replay_with_progress(policy, workload, schedule, error);
+        options.schedule = schedule;
+        summary = replay_with_progress(policy, workload, options, error);
         if (summary)
             schedule_write(schedule, out);
         written = !ferror(out);
@@ -102,9 +106,11 @@ static bool simulate(const Flags *flags, name_list paths, GError **error)
         warn_of_flat_pool();
     workload_prepare_replay(workload, policy_cpu_count(policy));
     variation_change_jobs(&variation, workload, policy);
-    g_autoptr(Summary) summary = flags->schedule
-                                     ? replay_to_file(policy, workload, flags->schedule, error)
-                                     : replay_with_progress(policy, workload, NULL, error);
+    g_autoptr(Feedback) feedback = flags->feedback ? feedback_new(workload) : NULL;
+    struct replay_options options = {.feedback = feedback};
+    g_autoptr(Summary) summary =
+        flags->schedule ? replay_to_file(policy, workload, options, flags->schedule, error)
+                        : replay_with_progress(policy, workload, options, error);
     if (!summary)
         return false;
 
@@ -126,6 +132,8 @@ static int run(int argc, char **argv)
         SET_OPTION(&flags.overrides),
         {"schedule", 0, 0, G_OPTION_ARG_FILENAME, &flags.schedule,
          "Write a row for each run; `-` prints them in place of the summary", "OUT.csv"},
+        {"feedback", 0, 0, G_OPTION_ARG_NONE, &flags.feedback,
+         "Let each user's next batch of jobs wait for the previous one to end", NULL},
         JOB_FILE_OPTIONS(&flags.files),
         JSON_OPTION(&flags.as_json),
         {0},
