@@ -71,7 +71,7 @@ static const char *const event_names[] = {
     [EVENT_REQUEUE] = "requeue", [EVENT_HOLD] = "hold", [EVENT_UPDATE] = "update",
     [EVENT_NODE] = "node", [EVENT_POLICY] = "policy", [EVENT_RESERVE] = "reserve",
     [EVENT_UNRESERVE] = "unreserve", [EVENT_BANK] = "bank", [EVENT_PAST_USAGE] = "past_usage",
-    [EVENT_IDLE_METER] = "idle_meter"};
+    [EVENT_IDLE_METER] = "idle_meter", [EVENT_SEEN_RUNNING] = "seen_running", [EVENT_WATCH] = "watch"};
 static const char *const action_names[] = {
     [ACTION_START] = "start", [ACTION_STOP] = "stop", [ACTION_END] = "end",
     [ACTION_REFUSE] = "refuse", [ACTION_PROGRESS] = "progress", [ACTION_STRAND] = "strand",
@@ -263,9 +263,10 @@ static bool has_its_parts(const struct event *event)
         [EVENT_BANK] = event->order,
         [EVENT_PAST_USAGE] = event->usage,
         [EVENT_IDLE_METER] = event->meter,
+        [EVENT_SEEN_RUNNING] = event->run && event->placement ? event->request : NULL,
     };
-    bool needs_none =
-        event->kind == EVENT_TICK || (event->kind >= EVENT_FINISH && event->kind <= EVENT_HOLD);
+    bool needs_none = event->kind == EVENT_TICK || event->kind == EVENT_WATCH ||
+                      (event->kind >= EVENT_FINISH && event->kind <= EVENT_HOLD);
     return (needs_none || needed[event->kind]) && event->outcome < JOB_STATE_COUNT;
 }
 

@@ -39,7 +39,8 @@ bool dependencies_check(const struct engine *engine, int64_t job_id,
         if (term->kind == AFTER_NAMESAKES)
             continue;
         bool own_array = term->whole_array && term->target_id == request->array_id;
-        if (!look_at(engine, term).known || term->target_id >= job_id || own_array)
+        if (!look_at(engine, term).known || job_arrival(term->target_id) >= job_arrival(job_id) ||
+            own_array)
             return refuse(refusal, "Dependency",
                           "it depends on a job that is unknown or was not submitted before it");
     }
@@ -75,8 +76,8 @@ static char *namesake_key(const struct job_request *request)
 
 static int by_id(const void *a, const void *b, void *unused G_GNUC_UNUSED)
 {
-    int64_t a_id = ((const struct job *)a)->id;
-    int64_t b_id = ((const struct job *)b)->id;
+    int64_t a_id = ((const struct job *)a)->arrival;
+    int64_t b_id = ((const struct job *)b)->arrival;
     return (a_id > b_id) - (a_id < b_id);
 }
 

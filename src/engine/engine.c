@@ -5,6 +5,7 @@
 #include "engine/jobs.h"
 #include "engine/pass.h"
 #include "engine/runs.h"
+#include "engine/sighting.h"
 #include "engine/succession.h"
 #include "engine/wake.h"
 
@@ -34,6 +35,8 @@ static bool apply_to_job(struct engine *engine, const struct event *event, GErro
     switch (event->kind) {
     case EVENT_UPDATE:
         return jobs_update(engine, job, event->request, error);
+    case EVENT_SEEN_RUNNING:
+        return sighting_apply(engine, job, event, error);
     case EVENT_HOLD:
         jobs_hold(engine, job, event->held);
         return true;
@@ -63,6 +66,10 @@ static bool apply(struct engine *engine, const struct event *event, GError **err
     case EVENT_TICK:
         pass_run(engine);
         engine->wake_s = wake_after_pass_s(engine);
+        return true;
+    case EVENT_WATCH:
+        runs_extend_overdue(engine);
+        engine->wake_s = TIME_NEVER;
         return true;
     case EVENT_SUBMIT:
         return jobs_submit(engine, event, error);
@@ -94,7 +101,7 @@ static bool apply(struct engine *engine, const struct event *event, GError **err
 static bool is_late_news(enum event_kind kind)
 {
     return kind == EVENT_RESTORE || kind == EVENT_FINISH || kind == EVENT_START_FAILED ||
-           kind == EVENT_PAST_USAGE || kind == EVENT_IDLE_METER;
+           kind == EVENT_PAST_USAGE || kind == EVENT_IDLE_METER || kind == EVENT_SEEN_RUNNING;
 }
 
 static void pass_on_ledger_entries(struct engine *engine)
@@ -117,7 +124,7 @@ bool engine_step(struct engine *engine, const struct event *event, struct action
     bool applied = apply(engine, event, error);
     jobs_review(engine);
     pass_on_ledger_entries(engine);
-    if (event->kind != EVENT_TICK || engine->actions->len > 0)
+    if ((event->kind != EVENT_TICK && event->kind != EVENT_WATCH) || engine->actions->len > 0)
         g_clear_pointer(&engine->forecast, forecast_free);
     *actions = (struct action_list){(struct action *)engine->actions->data, engine->actions->len};
     return applied;

@@ -45,6 +45,10 @@ enum event_kind {
     EVENT_BANK,         /* order */
     EVENT_PAST_USAGE,   /* usage */
     EVENT_IDLE_METER,   /* meter */
+    /* job_id, request, placement, and run with its start_s and time_limit_s alone: where and since
+     * when the job really runs. It corrects a start, or makes one that was never decided. */
+    EVENT_SEEN_RUNNING,
+    EVENT_WATCH, /* in place of a tick, where nothing may be started: time passes, with no pass */
 };
 
 /* Everything is borrowed for the call. A time before the engine's counts as the engine's. */
@@ -54,9 +58,9 @@ struct event {
     int64_t job_id;
     const struct job_request *request;
     bool held;
-    const struct job_progress *progress;
-    const struct run *run; /* taken as it is, even past a limit */
-    const char *placement; /* from placement_to_text */
+    const struct job_progress *progress; /* with a submission: NULL, or its earlier times */
+    const struct run *run;               /* taken as it is, even past a limit */
+    const char *placement;               /* from placement_to_text */
     /* How the processes ended. A run that was told to stop ends as it was told. JOB_NODE_FAIL
      * is not charged, and requeues the job unless it forbids that. */
     enum job_state outcome;

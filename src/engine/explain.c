@@ -78,7 +78,8 @@ static void tell_overtaking(struct story *story)
     for (guint i = 0; i < story->blocked_by->len; i++) {
         const struct job *other =
             engine_job(story->engine, g_array_index(story->blocked_by, int64_t, i));
-        overtakers += other->id > job->id && other->tenure->run.start_s >= job->progress.eligible_s;
+        overtakers +=
+            other->arrival > job->arrival && other->tenure->run.start_s >= job->progress.eligible_s;
     }
     if (overtakers > 0)
         story_tell(

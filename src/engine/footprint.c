@@ -117,7 +117,7 @@ static void sort_in(struct engine *engine, struct footprint *footprint, bool ste
         int64_t key = 0;
         if (footprint->lanes->len > 1)
             key = steady ? priority_steady_key(engine, job) : priority_key(engine, job);
-        agenda_add(&footprint->order, key, job->id, job);
+        agenda_add(&footprint->order, key, job->arrival, job);
     }
 }
 

@@ -130,6 +130,7 @@ static struct job *add_job(struct engine *engine, const struct event *event,
 {
     struct job *job = g_new0(struct job, 1);
     job->id = event->job_id;
+    job->arrival = job_arrival(job->id);
     job->request = job_request_copy(event->request);
     job->progress = progress;
     job->promised_s = TIME_NEVER;
@@ -158,8 +159,13 @@ bool jobs_submit(struct engine *engine, const struct event *event, GError **erro
         g_ptr_array_add(engine->spent_blocks, refusal.detail);
         return true;
     }
-    struct job *job =
-        add_job(engine, event, (struct job_progress){engine->now_s, TIME_NONE, event->held});
+    struct job_progress progress = {engine->now_s, TIME_NONE, event->held};
+    if (event->progress) {
+        progress.submit_s = MIN(event->progress->submit_s, engine->now_s);
+        progress.eligible_s = MIN(event->progress->eligible_s, engine->now_s);
+        progress.run_count = event->progress->run_count;
+    }
+    struct job *job = add_job(engine, event, progress);
     set_cohort(job, cohort);
     review(engine, job, ALL_TERMS);
     return true;
@@ -195,6 +201,18 @@ bool jobs_restore(struct engine *engine, const struct event *event, GError **err
     return true;
 }
 
+void jobs_replace_request(struct engine *engine, struct job *job, const struct job_request *request)
+{
+    leave_cohort(engine, job);
+    dependencies_unlink(engine, job);
+    g_ptr_array_add(engine->spent_blocks, job->request);
+    g_clear_pointer(&job->stranding.detail, g_free);
+    job->request = job_request_copy(request);
+    job->dependencies_met = false;
+    job->promised_s = TIME_NEVER;
+    dependencies_link(engine, job);
+}
+
 bool jobs_update(struct engine *engine, struct job *job, const struct job_request *request,
                  GError **error)
 {
@@ -214,14 +232,7 @@ bool jobs_update(struct engine *engine, struct job *job, const struct job_reques
     if (!cohort)
         return failure(error, "%s", detail);
 
-    leave_cohort(engine, job);
-    dependencies_unlink(engine, job);
-    g_ptr_array_add(engine->spent_blocks, job->request);
-    g_clear_pointer(&job->stranding.detail, g_free);
-    job->request = job_request_copy(request);
-    job->dependencies_met = false;
-    job->promised_s = TIME_NEVER;
-    dependencies_link(engine, job);
+    jobs_replace_request(engine, job, request);
     set_cohort(job, cohort);
     engine_act(engine, ACTION_PROGRESS, job);
     review(engine, job, ALL_TERMS);

@@ -9,6 +9,9 @@ bool jobs_submit(struct engine *engine, const struct event *event, GError **erro
 bool jobs_restore(struct engine *engine, const struct event *event, GError **error);
 bool jobs_update(struct engine *engine, struct job *job, const struct job_request *request,
                  GError **error);
+/* Leaves a waiting job with this request, unchecked, and with no cohort. */
+void jobs_replace_request(struct engine *engine, struct job *job,
+                          const struct job_request *request);
 void jobs_hold(struct engine *engine, struct job *job, bool held);
 
 /* For a job whose run is over: it is admitted anew, under the policy of the day. */

@@ -48,7 +48,7 @@ static int compare_victims(const void *left, const void *right)
         return a->cohort->terms.qos->priority < b->cohort->terms.qos->priority ? -1 : 1;
     if (a->tenure->run.start_s != b->tenure->run.start_s)
         return a->tenure->run.start_s > b->tenure->run.start_s ? -1 : 1;
-    return a->id > b->id ? -1 : 1;
+    return a->arrival > b->arrival ? -1 : 1;
 }
 
 static void find_candidates(struct trial *trial)

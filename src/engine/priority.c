@@ -123,7 +123,7 @@ GPtrArray *priority_order(struct engine *engine)
     for (guint i = 0; i < engine->lanes->len; i++)
         for (struct job *job = ((struct lane *)engine->lanes->pdata[i])->first; job;
              job = job->next)
-            agenda_add(&by_rank[rank_of_job(job)], priority_key(engine, job), job->id, job);
+            agenda_add(&by_rank[rank_of_job(job)], priority_key(engine, job), job->arrival, job);
 
     GPtrArray *order = g_ptr_array_new();
     for (int rank = 0; rank < RANK_COUNT; rank++) {

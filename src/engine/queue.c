@@ -38,7 +38,7 @@ static void leave_lane(struct engine *engine, struct job *job)
 
 static bool may_follow(const struct job *job, const struct job *last)
 {
-    return last->id < job->id && last->progress.eligible_s <= job->progress.eligible_s;
+    return last->arrival < job->arrival && last->progress.eligible_s <= job->progress.eligible_s;
 }
 
 void queue_add(struct engine *engine, struct job *job)

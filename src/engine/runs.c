@@ -61,22 +61,27 @@ static struct action *act_on_run(struct engine *engine, enum action_kind kind,
     return action;
 }
 
+struct run run_on_terms(const struct terms *terms)
+{
+    return (struct run){.time_limit_s = terms->time_limit_s,
+                        .account = terms->who.account,
+                        .partition = terms->who.partition,
+                        .qos = terms->who.qos,
+                        .shown_qos = terms->who.qos,
+                        .usage_factor = terms->qos->usage_factor,
+                        .charge_factor = terms->charge_factor,
+                        .payment = terms->partition->payment,
+                        .payer = terms->payer};
+}
+
 void runs_start(struct engine *engine, struct job *job, const struct claim *claim,
                 const struct amounts *amounts)
 {
-    const struct terms *terms = &job->cohort->terms;
-    struct run run = {.number = ++job->progress.run_count,
-                      .start_s = engine->now_s,
-                      .time_limit_s = terms->time_limit_s,
-                      .account = terms->who.account,
-                      .partition = terms->who.partition,
-                      .qos = terms->who.qos,
-                      .shown_qos = shown_qos(engine, job->cohort)->name,
-                      .amounts = *amounts,
-                      .usage_factor = terms->qos->usage_factor,
-                      .charge_factor = terms->charge_factor,
-                      .payment = terms->partition->payment,
-                      .payer = terms->payer};
+    struct run run = run_on_terms(&job->cohort->terms);
+    run.number = ++job->progress.run_count;
+    run.start_s = engine->now_s;
+    run.shown_qos = shown_qos(engine, job->cohort)->name;
+    run.amounts = *amounts;
     queue_remove(engine, job);
     limits_count_queued(job->cohort->counters, -1);
     occupy(engine, job, &run, claim);
@@ -193,7 +198,7 @@ static micro_units settle(struct engine *engine, const struct job *job, int64_t 
     return run->payment == PAYMENT_NONE ? charge.amount : bank_charge(engine->bank, &charge);
 }
 
-static bool runs_again(const struct job *job, enum job_state state)
+bool runs_again(const struct job *job, enum job_state state)
 {
     if (state == JOB_PREEMPTED && job->cohort->terms.qos->cancel_on_preempt)
         return false;
@@ -230,10 +235,17 @@ void runs_finish(struct engine *engine, struct job *job, enum job_state outcome,
     jobs_wait_again(engine, job);
 }
 
+struct run runs_lift(struct engine *engine, struct job *job)
+{
+    struct run run = job->tenure->run;
+    bank_release(engine->bank, job->id);
+    vacate(engine, job, run.start_s);
+    return run;
+}
+
 void runs_undo_start(struct engine *engine, struct job *job)
 {
-    bank_release(engine->bank, job->id);
-    vacate(engine, job, job->tenure->run.start_s);
+    runs_lift(engine, job);
     if (job->progress.stop_as == JOB_CANCELLED) {
         jobs_cancel_waiting(engine, job, NULL, NULL);
         return;

@@ -3,6 +3,8 @@
 
 #include "engine/state.h"
 
+/* All but its number, start and amounts. */
+struct run run_on_terms(const struct terms *terms);
 /* Takes over the claim, which must be for a start now. */
 void runs_start(struct engine *engine, struct job *job, const struct claim *claim,
                 const struct amounts *amounts);
@@ -22,6 +24,11 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
 /* The job keeps its resources until it is known to have ended. */
 void runs_stop(struct engine *engine, struct job *job, enum job_state state, int64_t grace_s);
 void runs_finish(struct engine *engine, struct job *job, enum job_state outcome, int64_t end_s);
+/* Whether the job waits again after a run that ends in this state. */
+bool runs_again(const struct job *job, enum job_state state);
+/* Leaves no trace of the run, and the job neither waiting nor running. The names in the answer last
+ * until the next step. */
+struct run runs_lift(struct engine *engine, struct job *job);
 void runs_undo_start(struct engine *engine, struct job *job);
 
 void runs_expect_end(struct engine *engine, struct job *job, int64_t end_s);

@@ -16,6 +16,7 @@ struct tenure {
 
 struct job {
     int64_t id;
+    int64_t arrival; /* job_arrival(id), which ends ties */
     struct job_request *request;
     struct job_progress progress;
     struct cohort *cohort;    /* NULL for a stranded job */

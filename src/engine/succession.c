@@ -11,8 +11,8 @@
 
 int compare_job_ids(const void *left, const void *right)
 {
-    int64_t a = (*(struct job *const *)left)->id;
-    int64_t b = (*(struct job *const *)right)->id;
+    int64_t a = (*(struct job *const *)left)->arrival;
+    int64_t b = (*(struct job *const *)right)->arrival;
     return (a > b) - (a < b);
 }
 

@@ -10,6 +10,7 @@ static void view_run(const struct job *job, struct job_view *view)
 {
     const struct run *run = view->run = &job->tenure->run;
     view->state = JOB_RUNNING;
+    view->returns = run_is_stopping(job) && runs_again(job, job->progress.stop_as);
     view->placement = &job->tenure->claim.placement;
     view->account = run->account;
     view->partition = run->partition;

@@ -29,6 +29,7 @@ struct job_view {
     struct priority_breakdown priority; /* of a waiting job */
     const struct run *run;              /* NULL while it waits */
     const struct placement *placement;  /* of its run or its booking; else NULL */
+    bool returns;                       /* its run was told to stop, and it will then wait again */
 };
 
 /* False if the job is unknown or has ended. */

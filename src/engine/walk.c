@@ -246,13 +246,13 @@ void walk_add(struct engine *engine, struct job *job, enum round round)
     if (round == ROUND_BY_PRIORITY) {
         /* A lone lane needs no priority, and so no refresh of fair-share. */
         int64_t key = engine->lanes->len > 1 ? priority_key(engine, job) : 0;
-        agenda_add(&walk->turns[rank_of_job(job)], key, job->id, job);
+        agenda_add(&walk->turns[rank_of_job(job)], key, job->arrival, job);
         return;
     }
     /* A job that must not pass a waiting one goes when all the others have had their turn. */
     bool last = flags_of(job) & QOS_NO_BACKFILL;
-    agenda_add(&walk->shortest, last ? TIME_NEVER : job->cohort->terms.demand.estimate_s, job->id,
-               job);
+    agenda_add(&walk->shortest, last ? TIME_NEVER : job->cohort->terms.demand.estimate_s,
+               job->arrival, job);
 }
 
 static bool goes_by_length(const struct engine *engine, const struct job *job)

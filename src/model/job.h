@@ -32,6 +32,23 @@ struct job_id_text {
 /* As people know a job: `15`, or `15_3` for a task of an array. */
 struct job_id_text job_id_format(int64_t job_id, int64_t array_id, int32_t array_index);
 
+/* Slurm numbers a task only when it starts, so its id here is made of its array's and its index. */
+#define TASK_ID_BASE (INT64_C(1) << 52)
+#define TASK_INDEX_BITS 22
+
+static inline int64_t job_id_of_task(int64_t array_id, int32_t array_index)
+{
+    return TASK_ID_BASE + (array_id << TASK_INDEX_BITS) + array_index;
+}
+
+/* Rises in order of arrival, with such a task at its array's place. */
+static inline int64_t job_arrival(int64_t job_id)
+{
+    if (job_id >= TASK_ID_BASE)
+        return job_id - TASK_ID_BASE;
+    return (int64_t)((uint64_t)job_id << TASK_INDEX_BITS);
+}
+
 enum memory_basis {
     MEMORY_DEFAULT, /* the partition decides */
     MEMORY_TOTAL,

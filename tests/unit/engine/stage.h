@@ -39,3 +39,4 @@ int run_fairshare_tests(void);
 int run_change_tests(void);
 int run_preemption_tests(void);
 int run_explanation_tests(void);
+int run_sighting_tests(void);
