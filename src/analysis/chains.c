@@ -1,9 +1,7 @@
-/* Chains: like jobs of one user that follow one another, each running into its limit. */
+/* The chains of a history, and the work that they lose. */
+#include "analysis/chain_rule.h"
 #include "analysis/parts.h"
-#include "base/agenda.h"
 
-#define CHAIN_JOBS_MIN 3
-#define CHAIN_GAP_MAX_S (7 * DAY_S)
 #define CHAINS_LISTED 10
 
 struct chain {
@@ -31,35 +29,15 @@ static gboolean are_alike(const void *first, const void *second)
     return a->names[BY_USER] == b->names[BY_USER] && a->family == b->family && a->cpus == b->cpus;
 }
 
-static void free_agenda(void *agenda)
-{
-    agenda_release(agenda);
-    g_free(agenda);
-}
-
-/* Several chains may run side by side: a job continues the one that has waited longest. */
-static struct chain *chain_before(struct agenda *open, const struct row *row)
-{
-    for (struct agenda_entry entry; agenda_take(open, row->start_s, &entry);)
-        if (row->start_s - entry.time_s <= CHAIN_GAP_MAX_S)
-            return entry.item;
-    return NULL;
-}
-
 static GPtrArray *find_chains(const struct census *census)
 {
     GPtrArray *chains = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) kinds =
-        g_hash_table_new_full(hash_likeness, are_alike, NULL, free_agenda);
+    g_autoptr(GHashTable) kinds = chain_ends_new(hash_likeness, are_alike);
     g_auto(RowOrder) order = census_order(census, start_of_overstayer);
     for (size_t i = 0; i < order.count; i++) {
         struct row *row = &census->rows[order.indices[i]];
-        struct agenda *open = g_hash_table_lookup(kinds, row);
-        if (!open) {
-            open = g_new0(struct agenda, 1);
-            g_hash_table_insert(kinds, row, open);
-        }
-        struct chain *chain = chain_before(open, row);
+        struct agenda *open = chain_ends_of(kinds, row);
+        struct chain *chain = chain_before(open, row->start_s);
         if (!chain) {
             chain = g_new0(struct chain, 1);
             chain->first = row;

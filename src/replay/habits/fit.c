@@ -1,0 +1,233 @@
+#include "replay/habits/fit.h"
+
+#include "analysis/chain_rule.h"
+#include "analysis/measures.h"
+#include "replay/batches.h"
+#include "replay/habits/bands.h"
+#include "replay/habits/request_fields.h"
+
+#include <string.h>
+
+/* What one job shows of its user's rhythm. */
+struct sighting {
+    const struct job_record *record;
+    struct sighting *chain_head; /* NULL unless it ran into its limit */
+    int64_t chain_jobs;          /* at the head */
+    int64_t chain_gap_s;         /* to the next in its chain, or TIME_NONE */
+    bool chained;
+    bool together;
+    bool followed;
+};
+
+static int compare(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int by_seconds(const void *a, const void *b)
+{
+    return compare(*(const int64_t *)a, *(const int64_t *)b);
+}
+
+static GArray *seconds_new(void)
+{
+    return g_array_new(false, false, sizeof(int64_t));
+}
+
+static struct pauses pauses_of(GArray *seen_s)
+{
+    g_array_sort(seen_s, by_seconds);
+    struct pauses pauses = {.count = (int32_t)MIN(seen_s->len, PAUSE_SLICES)};
+    for (int64_t slice = 0; slice < pauses.count; slice++) {
+        int64_t first = slice * seen_s->len / pauses.count;
+        int64_t end = (slice + 1) * seen_s->len / pauses.count;
+        int64_t total_s = 0;
+        for (int64_t i = first; i < end; i++)
+            total_s += g_array_index(seen_s, int64_t, i);
+        pauses.means_s[slice] = total_s / MAX(1, end - first);
+    }
+    return pauses;
+}
+
+static void learn_week(struct user_habits *user, const GPtrArray *jobs, GTimeZone *zone)
+{
+    for (guint i = 0; i < jobs->len; i++) {
+        int64_t time_s = ((const struct job_record *)jobs->pdata[i])->submit_s;
+        int interval = g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, time_s);
+        int64_t offset_s = time_s < FIRST_REAL_DATE_S ? 0 : g_time_zone_get_offset(zone, interval);
+        user->week[week_hour(time_s + offset_s)]++;
+    }
+}
+
+static void learn_batches(struct user_habits *user, const GPtrArray *jobs,
+                          struct sighting *sighting)
+{
+    g_autoptr(GArray) batches = batches_find(jobs);
+    g_autoptr(GArray) gaps_s = seconds_new();
+    g_autoptr(GArray) thinks_s = seconds_new();
+    for (guint number = 0; number < batches->len; number++, sighting++) {
+        const struct batch *batch = &g_array_index(batches, struct batch, number);
+        for (guint i = 1; i < batch->count; i++, sighting++) {
+            int64_t gap_s = batch->jobs[i]->submit_s - batch->jobs[i - 1]->submit_s;
+            g_array_append_val(gaps_s, gap_s);
+            sighting->together = true;
+        }
+        int64_t think_s =
+            number + 1 < batches->len ? batch[1].jobs[0]->submit_s - batch->end_s : TIME_NONE;
+        sighting->followed = think_s >= 0 && think_s <= SESSION_GAP_S;
+        if (sighting->followed)
+            g_array_append_val(thinks_s, think_s);
+    }
+    user->gap = pauses_of(gaps_s);
+    user->think = pauses_of(thinks_s);
+}
+
+static bool overstayed(const struct job_record *record)
+{
+    return record->time_limit_s &&
+           accuracy_classify(&DEFAULT_ACCURACY_RULES, record->runtime_s, record->time_limit_s,
+                             record->state == JOB_TIMEOUT) == ACCURACY_OVERSTAYER;
+}
+
+static void link_chains(GArray *sightings)
+{
+    g_autoptr(GHashTable) open_by_cpus = chain_ends_new(g_int_hash, g_int_equal);
+    int64_t order = 0;
+    each_in (struct sighting, sighting, sightings) {
+        const struct job_record *record = sighting->record;
+        if (!overstayed(record))
+            continue;
+        struct agenda *open = chain_ends_of(open_by_cpus, &record->cpus);
+        /* With dependencies a whole chain is submitted at once. */
+        int64_t came_s = MAX(record->submit_s, record->dependency ? record->start_s : TIME_NONE);
+        struct sighting *before = chain_before(open, came_s);
+        if (before)
+            before->chain_gap_s = came_s - recorded_end_s(before->record);
+        sighting->chain_head = before ? before->chain_head : sighting;
+        sighting->chain_head->chain_jobs++;
+        agenda_add(open, recorded_end_s(record), order++, sighting);
+    }
+}
+
+static void learn_chains(struct user_habits *user, GArray *sightings)
+{
+    link_chains(sightings);
+    g_autoptr(GArray) gaps_s = seconds_new();
+    each_in (struct sighting, sighting, sightings) {
+        if (!sighting->chain_head || sighting->chain_head->chain_jobs < CHAIN_JOBS_MIN)
+            continue;
+        sighting->chained = true;
+        sighting->together = false;
+        sighting->followed = sighting->chain_gap_s != TIME_NONE;
+        if (sighting->followed)
+            g_array_append_val(gaps_s, sighting->chain_gap_s);
+    }
+    user->chain_gap = pauses_of(gaps_s);
+}
+
+static int compare_routines(const struct sighting *a, const struct sighting *b)
+{
+    int order = request_compare(a->record, b->record);
+    return order ? order : compare(a->chained, b->chained);
+}
+
+static int by_routine_and_outcome(const void *first, const void *second)
+{
+    const struct sighting *a = first;
+    const struct sighting *b = second;
+    int order = compare_routines(a, b);
+    order = order ? order : compare(a->record->state, b->record->state);
+    return order ? order : compare(a->record->runtime_s, b->record->runtime_s);
+}
+
+static void learn_routines(struct habits *habits, struct user_habits *user, GArray *sightings,
+                           const struct crowding *crowding)
+{
+    g_array_sort(sightings, by_routine_and_outcome);
+    g_autoptr(GArray) runtimes_s = seconds_new();
+    struct routine *routine = NULL;
+    for (guint i = 0; i < sightings->len; i++) {
+        const struct sighting *sighting = &g_array_index(sightings, struct sighting, i);
+        const struct job_record *record = sighting->record;
+        if (!routine) {
+            struct job_record request = request_alone(record);
+            routine = habits_add_routine(habits, user, &request);
+            routine->chained = sighting->chained;
+        }
+        routine->together += sighting->together;
+        routine->followed += sighting->followed;
+        g_array_append_val(runtimes_s, record->runtime_s);
+        bool goes_on = i + 1 < sightings->len && compare_routines(sighting, sighting + 1) == 0;
+        if (goes_on && sighting[1].record->state == record->state)
+            continue;
+        bands_add(routine, crowding, runtimes_s, record->state);
+        g_array_set_size(runtimes_s, 0);
+        routine = goes_on ? routine : NULL;
+    }
+}
+
+static void learn_user(struct habits *habits, const GPtrArray *jobs, GTimeZone *zone,
+                       const struct crowding *crowding)
+{
+    g_autoptr(GArray) sightings = g_array_new(false, false, sizeof(struct sighting));
+    for (guint i = 0; i < jobs->len; i++) {
+        struct sighting sighting = {.record = jobs->pdata[i], .chain_gap_s = TIME_NONE};
+        g_array_append_val(sightings, sighting);
+    }
+    struct user_habits *user =
+        habits_add_user(habits, ((const struct job_record *)jobs->pdata[0])->user);
+    learn_week(user, jobs, zone);
+    learn_batches(user, jobs, &g_array_index(sightings, struct sighting, 0));
+    learn_chains(user, sightings);
+    learn_routines(habits, user, sightings, crowding);
+}
+
+/* Leaves the jobs that ran, in order of arrival, with nothing that a new job could not repeat. */
+static void tidy(struct workload *workload, const struct policy *policy)
+{
+    /* The replay's rules for SWF would invent limits, and with them perfect accuracy. */
+    each_in (struct job_record, record, workload->records)
+        record->from_swf = false;
+    workload_prepare_replay(workload, INT32_MAX);
+    each_in (struct job_record, record, workload->records) {
+        record->qos = workload_request(record, policy).qos;
+        record->runtime_s = CLAMP(record->runtime_s, 1, DURATION_MAX_S);
+        if (record->time_limit_s > DURATION_MAX_S)
+            record->time_limit_s = 0;
+        if (record->allocated_cpus == record->cpus)
+            record->allocated_cpus = 0;
+        if (job_record_unfinished(record) || job_record_interrupted(record) ||
+            record->state == JOB_REFUSED)
+            record->state = JOB_COMPLETED;
+    }
+}
+
+static int by_user(const void *a, const void *b)
+{
+    return strcmp(((const struct job_record *)a)->user, ((const struct job_record *)b)->user);
+}
+
+struct habits *habits_fit(struct workload *workload, const struct policy *policy, GError **error)
+{
+    tidy(workload, policy);
+    guint count = workload->records->len;
+    if (!count) {
+        (void)failure(error, "none of the jobs ran, so there is nothing to learn from");
+        return NULL;
+    }
+    int64_t span_s =
+        workload_at(workload, count - 1)->submit_s - workload_at(workload, 0)->submit_s;
+    struct habits *habits = habits_new(CLAMP(span_s, HABITS_SPAN_MIN_S, DURATION_MAX_S));
+    g_autoptr(Crowding) crowding = crowding_new(workload);
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    g_array_sort(workload->records, by_user); /* stable */
+    for (guint i = 0; i < count; i++) {
+        struct job_record *record = workload_at(workload, i);
+        g_ptr_array_add(jobs, record);
+        if (i + 1 < count && by_user(record, record + 1) == 0)
+            continue;
+        learn_user(habits, jobs, workload->zone ? workload->zone : policy->zone, crowding);
+        g_ptr_array_set_size(jobs, 0);
+    }
+    return habits;
+}
