@@ -152,15 +152,13 @@ static char *describe_amounts(const struct amounts *amounts, const struct amount
 static struct amounts idle_for(const struct planner *planner, const struct shape *shape)
 {
     struct amounts idle = {0};
-    bitset_foreach (first, planner->timeline->firsts) {
-        const struct segment *segment = &planner->timeline->segments[first];
-        const struct resources *free = &segment->profile.steps[0].free;
-        if (segment->drained || !bitset_has(shape->kinds, segment->kind))
+    blocs_foreach (bloc, &planner->timeline->blocs) {
+        const struct resources *free = bloc_idle(bloc);
+        if (bloc->drained || !bitset_has(shape->kinds, bloc->kind))
             continue;
-        int64_t nodes = shape->nodes ? bitset_count(shape->nodes, first, segment->node_count)
-                                     : segment->node_count;
+        int64_t nodes = blocs_count_among(&planner->timeline->blocs, bloc, shape->nodes);
         idle.cpus += nodes * MAX(free->cores, 0) *
-                     planner->cluster->kinds[segment->kind].hardware->threads_per_core;
+                     planner->cluster->kinds[bloc->kind].hardware->threads_per_core;
         idle.memory_mib += nodes * MAX(free->memory_mib, 0);
         idle.gpus += nodes * MAX(resources_gpus(free), 0);
     }

@@ -41,4 +41,4 @@ bool fit_holds(const struct fitter *fitter, const struct fit_query *query,
                const struct placement *placement);
 
 /* Whether it would fit if the nodes that are not drained were empty. */
-bool fit_is_possible(const struct fitter *fitter, const struct fit_query *query);
+bool fit_is_possible(struct fitter *fitter, const struct fit_query *query);

@@ -1,22 +1,34 @@
 #include "engine/profile.h"
 
+#include "base/hash.h"
+
 #include <string.h>
 
 struct profile profile_new(struct resources total)
 {
     struct profile profile = {.steps = g_new(struct step, 4), .count = 1, .capacity = 4};
+    profile.has_memory = total.memory_mib > 0;
     profile.has_gpus = resources_gpus(&total) > 0;
     profile.steps[0] = (struct step){TIME_NONE, total};
     return profile;
 }
 
-struct profile profile_copy(const struct profile *profile)
+static void make_room(struct profile *profile, int32_t count)
 {
-    struct profile copy = {
-        .count = profile->count, .capacity = profile->count + 2, .has_gpus = profile->has_gpus};
-    copy.steps = g_new(struct step, copy.capacity);
-    memcpy(copy.steps, profile->steps, profile->count * sizeof(struct step));
-    return copy;
+    if (count <= profile->capacity)
+        return;
+    profile->capacity = 2 * count;
+    profile->steps = g_renew(struct step, profile->steps, profile->capacity);
+}
+
+void profile_assign(struct profile *profile, const struct profile *source)
+{
+    make_room(profile, source->count);
+    memcpy(profile->steps, source->steps, source->count * sizeof(struct step));
+    struct profile copy = *source;
+    copy.steps = profile->steps;
+    copy.capacity = profile->capacity;
+    *profile = copy;
 }
 
 void profile_release(struct profile *profile)
@@ -27,62 +39,66 @@ void profile_release(struct profile *profile)
 
 bool profile_equal(const struct profile *a, const struct profile *b)
 {
-    return a->count == b->count && memcmp(a->steps, b->steps, a->count * sizeof(struct step)) == 0;
+    return a->digest == b->digest && a->count == b->count &&
+           memcmp(a->steps, b->steps, a->count * sizeof(struct step)) == 0;
 }
 
-static int32_t step_at(const struct profile *profile, int64_t time_s)
+/* Most times are now or earlier, and so in the first step. */
+static inline struct step *step_at(const struct profile *profile, int64_t time_s)
 {
-    int32_t low = 0;
-    for (int32_t high = profile->count; high - low > 1;) {
-        int32_t middle = (low + high) / 2;
-        if (profile->steps[middle].from_s <= time_s)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    struct step *step = profile->steps;
+    if (profile->count == 1 || step[1].from_s > time_s)
+        return step;
+    for (int32_t span = profile->count; span > 1; span -= span / 2)
+        step += step[span / 2].from_s <= time_s ? span / 2 : 0;
+    return step;
 }
 
-/* Makes a step begin at `time_s`, and returns it. */
-static int32_t split_at(struct profile *profile, int64_t time_s)
+/* Ends this step at `time_s`, and begins one like it. The profile must have room. */
+static void split(struct profile *profile, struct step *step, int64_t time_s)
 {
-    int32_t index = step_at(profile, time_s);
-    if (profile->steps[index].from_s == time_s)
-        return index;
-    if (profile->count == profile->capacity) {
-        profile->capacity *= 2;
-        profile->steps = g_renew(struct step, profile->steps, profile->capacity);
-    }
-    struct step *step = &profile->steps[index];
-    memmove(step + 1, step, (profile->count++ - index) * sizeof *step);
+    memmove(step + 1, step, (size_t)(profile->steps + profile->count++ - step) * sizeof *step);
     step[1].from_s = time_s;
-    return index + 1;
 }
 
-static void join_with_previous(struct profile *profile, int32_t index)
+static inline void join_with_previous(struct profile *profile, struct step *step)
 {
-    struct step *step = &profile->steps[index];
-    if (index > 0 && memcmp(&step[-1].free, &step->free, sizeof step->free) == 0)
-        memmove(step, step + 1, (--profile->count - index) * sizeof *step);
+    if (step > profile->steps && memcmp(&step[-1].free, &step->free, sizeof step->free) == 0)
+        memmove(step, step + 1, (size_t)(profile->steps + --profile->count - step) * sizeof *step);
+}
+
+static uint64_t digest_of(int64_t time_s)
+{
+    return hash_mix(hash_mix((uint64_t)time_s));
 }
 
 void profile_add(struct profile *profile, int64_t from_s, int64_t until_s,
                  const struct resources *amount, int sign)
 {
     g_assert(from_s < until_s);
-    struct resources change = {sign * amount->cores, sign * amount->memory_mib};
-    for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
-        change.gpus[slot] = sign * amount->gpus[slot];
+    int32_t cores = sign * amount->cores;
+    int32_t memory_mib = profile->has_memory ? sign * amount->memory_mib : 0;
+    uint64_t weight = (uint64_t)cores + (uint64_t)memory_mib * UINT64_C(0x10001);
+    profile->digest += weight * (digest_of(from_s) - digest_of(until_s));
 
-    int32_t first = split_at(profile, from_s);
-    int32_t end = split_at(profile, until_s);
-    for (struct step *step = &profile->steps[first]; step < &profile->steps[end]; step++) {
-        step->free.cores += change.cores;
-        step->free.memory_mib += change.memory_mib;
+    make_room(profile, profile->count + 2);
+    struct step *first = step_at(profile, from_s);
+    if (first->from_s < from_s)
+        split(profile, first++, from_s);
+    struct step *end = first;
+    const struct step *after_last = profile->steps + profile->count;
+    for (; end < after_last && end->from_s < until_s; end++) {
+        end->free.cores += cores;
+        end->free.memory_mib += memory_mib;
     }
-    for (int32_t i = first; profile->has_gpus && i < end; i++)
+    if (end == after_last || end->from_s > until_s) {
+        split(profile, end - 1, until_s);
+        end->free.cores -= cores;
+        end->free.memory_mib -= memory_mib;
+    }
+    for (struct step *step = first; profile->has_gpus && step < end; step++)
         for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
-            profile->steps[i].free.gpus[slot] += change.gpus[slot];
+            step->free.gpus[slot] += sign * amount->gpus[slot];
     join_with_previous(profile, end);
     join_with_previous(profile, first);
 }
@@ -90,22 +106,24 @@ void profile_add(struct profile *profile, int64_t from_s, int64_t until_s,
 struct resources profile_least(const struct profile *profile, int64_t from_s, int64_t duration_s,
                                int64_t *changes_s)
 {
-    const struct step *end = profile->steps + profile->count;
-    const struct step *step = &profile->steps[step_at(profile, from_s)];
-    struct resources least = step++->free;
-    *changes_s = step < end ? step->from_s : TIME_NEVER;
-    for (; step < end && step->from_s < from_s + duration_s; step++) {
-        least.cores = MIN(least.cores, step->free.cores);
-        least.memory_mib = MIN(least.memory_mib, step->free.memory_mib);
-        for (int slot = 0; profile->has_gpus && slot < GPU_TYPES_PER_NODE; slot++)
-            least.gpus[slot] = MIN(least.gpus[slot], step->free.gpus[slot]);
+    const struct step *after_last = profile->steps + profile->count;
+    const struct step *first = step_at(profile, from_s);
+    const struct step *end = first + 1;
+    struct resources least = first->free;
+    *changes_s = end < after_last ? end->from_s : TIME_NEVER;
+    for (; end < after_last && end->from_s < from_s + duration_s; end++) {
+        least.cores = MIN(least.cores, end->free.cores);
+        least.memory_mib = MIN(least.memory_mib, end->free.memory_mib);
     }
-    if (step < end)
-        *changes_s = MIN(*changes_s, step->from_s - duration_s + 1);
+    for (const struct step *step = first + 1; profile->has_gpus && step < end; step++)
+        for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
+            least.gpus[slot] = MIN(least.gpus[slot], step->free.gpus[slot]);
+    if (end < after_last)
+        *changes_s = MIN(*changes_s, end->from_s - duration_s + 1);
     return least;
 }
 
-static bool meets(const struct resources *free, const struct need *need)
+static inline bool meets(const struct resources *free, const struct need *need)
 {
     return free->cores >= need->cores && free->memory_mib >= need->memory_mib &&
            (need->gpus == 0 || gpus_in_slots(free, need->gpu_slots) >= need->gpus);
@@ -114,11 +132,16 @@ static bool meets(const struct resources *free, const struct need *need)
 int64_t profile_first_fit_s(const struct profile *profile, int64_t from_s, int64_t duration_s,
                             const struct need *need)
 {
-    const struct step *end = profile->steps + profile->count;
-    const struct step *step = &profile->steps[step_at(profile, from_s)];
-    int64_t start_s = from_s;
-    for (; step < end && step->from_s < start_s + duration_s; step++)
-        if (!meets(&step->free, need))
-            start_s = step + 1 < end ? step[1].from_s : TIME_NEVER;
-    return start_s;
+    const struct step *after_last = profile->steps + profile->count;
+    const struct step *step = step_at(profile, from_s);
+    for (int64_t start_s = from_s;; start_s = step->from_s) {
+        int64_t end_s = start_s + duration_s;
+        while (meets(&step->free, need))
+            if (++step == after_last || step->from_s >= end_s)
+                return start_s;
+        do {
+            if (++step == after_last)
+                return TIME_NEVER;
+        } while (!meets(&step->free, need));
+    }
 }

@@ -14,7 +14,9 @@ struct profile {
     struct step *steps;
     int32_t count;
     int32_t capacity;
-    bool has_gpus; /* without them the long loops have a quarter of the work */
+    bool has_memory; /* where it is not counted, claims leave it at 0 */
+    bool has_gpus;   /* without them the long loops have a quarter of the work */
+    uint64_t digest; /* of what has been added, and equal where that comes to the same */
 };
 
 /* What a job needs of one node. */
@@ -26,7 +28,8 @@ struct need {
 };
 
 struct profile profile_new(struct resources total);
-struct profile profile_copy(const struct profile *profile);
+/* `profile` may be zeroed. */
+void profile_assign(struct profile *profile, const struct profile *source);
 void profile_release(struct profile *profile);
 bool profile_equal(const struct profile *a, const struct profile *b);
 

@@ -53,10 +53,10 @@ static GPtrArray *added_except(const struct engine *engine, const char *name)
 
 static void carry_drained_nodes(const struct engine *from, struct engine *to)
 {
-    const struct timeline *timeline = from->planner->timeline;
-    bitset_foreach (first, timeline->firsts) {
-        const struct segment *segment = &timeline->segments[first];
-        for (int32_t i = 0; segment->drained && i < segment->node_count; i++) {
+    const struct blocs *blocs = &from->planner->timeline->blocs;
+    bitset_foreach (first, blocs->firsts) {
+        const struct segment *segment = &blocs->segments[first];
+        for (int32_t i = 0; segment->bloc->drained && i < segment->node_count; i++) {
             int32_t node = policy_node_index(to->policy, from->policy->nodes[first + i].name);
             if (node >= 0)
                 timeline_drain(to->planner->timeline, node, true);

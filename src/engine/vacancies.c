@@ -1,13 +1,15 @@
 #include "engine/vacancies.h"
 
 #define MOST_INDEXES 64
+#define NODE_BITS 26
+#define VACANT_NOW (TIME_NONE + (PACKING_RANKS << NODE_BITS))
 
 struct index {
     struct shape chunk; /* a job of one chunk */
     int64_t used;       /* the search that last used it */
     int64_t last_change;
-    /* Laid out like timeline->changes. A leaf has a time, or TIME_NONE plus the packing rank, or
-     * TIME_NEVER where no segment begins. */
+    /* Laid out like the blocs' tree of changes. A leaf has a time, or TIME_NONE plus its place in
+     * the packing order, or TIME_NEVER. */
     int64_t *keys;
 };
 
@@ -17,7 +19,9 @@ struct vacancies {
     int32_t index_count;
     int64_t search_count;
     const struct index *current;
-    struct agenda frontier; /* branches not yet entered; the tie is their first node */
+    int64_t last_key;        /* that the search could want */
+    struct agenda frontier;  /* branches not yet entered */
+    const struct bloc *lone; /* where there is no other, it needs no index */
 };
 
 struct vacancies *vacancies_new(const struct timeline *timeline)
@@ -80,84 +84,96 @@ static struct index *index_for(struct vacancies *vacancies, const struct shape *
     }
     if (vacancies->index_count < MOST_INDEXES) {
         stalest = &vacancies->indexes[vacancies->index_count++];
-        stalest->keys = g_new0(int64_t, 2 * (size_t)vacancies->timeline->leaf_count);
+        stalest->keys = g_new0(int64_t, 2 * (size_t)vacancies->timeline->blocs.leaf_count);
     }
     stalest->chunk = *chunk;
     stalest->last_change = -1;
     return stalest;
 }
 
-int64_t packing_rank(const struct timeline *timeline, const struct segment *segment)
+int64_t packing_rank(const struct timeline *timeline, const struct bloc *bloc)
 {
-    int64_t idle_cores = MAX(segment->profile.steps[0].free.cores, 0);
-    int64_t idle_part = (idle_cores << 32) / timeline->cluster->kinds[segment->kind].total.cores;
-    return (segment->bookings > 0 ? PACKING_RANKS / 2 : 0) + idle_part;
+    int64_t idle_cores = MAX(bloc_idle(bloc)->cores, 0);
+    int64_t idle_part = (idle_cores << 32) / timeline->cluster->kinds[bloc->kind].total.cores;
+    return (bloc->bookings > 0 ? PACKING_RANKS / 2 : 0) + idle_part;
 }
 
-static int64_t key_of(const struct timeline *timeline, const struct shape *chunk, int32_t node)
+static int64_t key_of(const struct timeline *timeline, const struct shape *chunk,
+                      const struct bloc *bloc)
 {
-    if (node >= timeline->firsts->size || !bitset_has(timeline->firsts, node))
+    if (bloc->node_count == 0 || bloc->drained)
         return TIME_NEVER;
-    const struct segment *segment = &timeline->segments[node];
-    if (segment->drained)
-        return TIME_NEVER;
-    struct need need = shape_need(chunk, &timeline->cluster->kinds[segment->kind], 1);
-    int64_t room_s = profile_first_fit_s(&segment->profile, TIME_NONE, 1, &need);
-    return room_s == TIME_NONE ? TIME_NONE + packing_rank(timeline, segment) : room_s;
+    struct need need = shape_need(chunk, &timeline->cluster->kinds[bloc->kind], 1);
+    int64_t room_s = profile_first_fit_s(&bloc->profile, TIME_NONE, 1, &need);
+    if (room_s > TIME_NONE)
+        return room_s;
+    return TIME_NONE + (packing_rank(timeline, bloc) << NODE_BITS) + bloc->firsts[0];
 }
 
 static void catch_up(const struct timeline *timeline, struct index *index, int32_t branch)
 {
-    if (timeline->changes[branch] <= index->last_change)
-        return;
-    if (branch >= timeline->leaf_count) {
-        index->keys[branch] = key_of(timeline, &index->chunk, branch - timeline->leaf_count);
+    const struct blocs *blocs = &timeline->blocs;
+    if (branch >= blocs->leaf_count) {
+        index->keys[branch] =
+            key_of(timeline, &index->chunk, &blocs->slots[branch - blocs->leaf_count]);
         return;
     }
     int32_t left = 2 * branch;
-    catch_up(timeline, index, left);
-    catch_up(timeline, index, left + 1);
+    for (int32_t child = left; child <= left + 1; child++)
+        if (blocs->changes[child] > index->last_change)
+            catch_up(timeline, index, child);
     index->keys[branch] = MIN(index->keys[left], index->keys[left + 1]);
 }
 
 static void put_off(struct vacancies *vacancies, int32_t branch)
 {
-    int32_t leaf_count = vacancies->timeline->leaf_count;
-    int levels_below = __builtin_clz(branch) - __builtin_clz(leaf_count);
-    if (vacancies->current->keys[branch] < TIME_NEVER)
-        agenda_add(&vacancies->frontier, vacancies->current->keys[branch],
-                   (branch << levels_below) - leaf_count, GINT_TO_POINTER(branch));
+    int64_t key = vacancies->current->keys[branch];
+    if (key <= vacancies->last_key)
+        agenda_add(&vacancies->frontier, key, branch, NULL);
 }
 
-void vacancies_open(struct vacancies *vacancies, const struct shape *shape)
+void vacancies_open(struct vacancies *vacancies, const struct shape *shape, bool idle_only)
 {
+    const struct blocs *blocs = &vacancies->timeline->blocs;
+    vacancies->frontier.count = 0;
+    vacancies->lone = blocs->slot_count == 1 ? blocs->slots : NULL;
+    if (vacancies->lone)
+        return;
     struct shape chunk = least_chunk(shape);
     struct index *index = index_for(vacancies, &chunk);
-    catch_up(vacancies->timeline, index, 1);
-    index->last_change = vacancies->timeline->changes[1];
+    if (blocs->changes[blocs->root] > index->last_change)
+        catch_up(vacancies->timeline, index, blocs->root);
+    index->last_change = blocs->changes[blocs->root];
     index->used = ++vacancies->search_count;
     vacancies->current = index;
-    vacancies->frontier.count = 0;
-    put_off(vacancies, 1);
+    vacancies->last_key = idle_only ? VACANT_NOW : TIME_NEVER - 1;
+    put_off(vacancies, blocs->root);
 }
 
-const struct segment *vacancies_next(struct vacancies *vacancies, int64_t time_s)
+const struct bloc *vacancies_next(struct vacancies *vacancies, int64_t time_s)
 {
-    const struct timeline *timeline = vacancies->timeline;
-    const int64_t *keys = vacancies->current->keys;
     struct agenda_entry least;
+    if (vacancies->frontier.count == 0)
+        return g_steal_pointer(&vacancies->lone);
     if (!agenda_take(&vacancies->frontier, MAX(time_s, VACANT_NOW), &least))
         return NULL;
-    int32_t branch = GPOINTER_TO_INT(least.item);
-    while (branch < timeline->leaf_count) {
+    const struct blocs *blocs = &vacancies->timeline->blocs;
+    const int64_t *keys = vacancies->current->keys;
+    int32_t branch = (int32_t)least.tie;
+    while (branch < blocs->leaf_count) {
         branch *= 2;
         branch += keys[branch] != least.time_s;
         put_off(vacancies, branch ^ 1);
     }
-    return &timeline->segments[branch - timeline->leaf_count];
+    return &blocs->slots[branch - blocs->leaf_count];
 }
 
 int64_t vacancies_next_s(const struct vacancies *vacancies)
 {
     return agenda_next_s(&vacancies->frontier);
+}
+
+bool vacancies_next_has_rank(const struct vacancies *vacancies, int64_t rank)
+{
+    return (vacancies_next_s(vacancies) - TIME_NONE) >> NODE_BITS == rank;
 }

@@ -129,10 +129,10 @@ GArray *engine_shares(struct engine *engine)
 
 struct node_view engine_view_node(const struct engine *engine, int32_t node_index)
 {
-    const struct segment *segment = timeline_segment_of(engine->planner->timeline, node_index);
-    const struct resources *idle = &segment->profile.steps[0].free;
-    struct node_view view = {&engine->policy->nodes[node_index], segment->drained,
-                             engine->planner->cluster->kinds[segment->kind].total};
+    const struct bloc *bloc = blocs_find(&engine->planner->timeline->blocs, node_index);
+    const struct resources *idle = bloc_idle(bloc);
+    struct node_view view = {&engine->policy->nodes[node_index], bloc->drained,
+                             engine->planner->cluster->kinds[bloc->kind].total};
     view.used.cores = view.total.cores - idle->cores;
     view.used.memory_mib = view.total.memory_mib - idle->memory_mib;
     for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)

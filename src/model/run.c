@@ -93,19 +93,32 @@ static bool continues_share(const struct policy *policy, const struct node_share
            memcmp(&share->each, &next->each, sizeof share->each) == 0;
 }
 
-struct placement placement_from_shares(const struct policy *policy, const GArray *shares)
+/* Returns the new count, and whether they are in order. */
+static int32_t join_neighbours(const struct policy *policy, struct node_share *shares,
+                               int32_t count, bool *in_order)
 {
-    struct placement placement = {g_memdup2(shares->data, shares->len * sizeof(struct node_share))};
-    struct node_share *all = placement.shares;
-    if (shares->len > 1)
-        qsort(all, shares->len, sizeof *all, compare_shares);
-    for (guint i = 0; i < shares->len; i++) {
-        if (i > 0 && continues_share(policy, &all[placement.count - 1], &all[i]))
-            all[placement.count - 1].node_count += all[i].node_count;
+    struct node_share *last = shares;
+    for (const struct node_share *next = shares + 1; next < shares + count; next++) {
+        *in_order = *in_order && next->first_node >= last->first_node;
+        if (continues_share(policy, last, next))
+            last->node_count += next->node_count;
         else
-            all[placement.count++] = all[i];
+            *++last = *next;
     }
-    return placement;
+    return (int32_t)(last - shares) + 1;
+}
+
+struct placement placement_from_shares(const struct policy *policy, struct node_share *shares,
+                                       int32_t count)
+{
+    bool in_order = true;
+    if (count > 1)
+        count = join_neighbours(policy, shares, count, &in_order);
+    if (!in_order) {
+        qsort(shares, count, sizeof *shares, compare_shares);
+        count = join_neighbours(policy, shares, count, &in_order);
+    }
+    return (struct placement){g_memdup2(shares, count * sizeof *shares), count};
 }
 
 bool placement_from_text(const struct policy *policy, const char *text, struct placement *placement,
@@ -119,7 +132,8 @@ bool placement_from_text(const struct policy *policy, const char *text, struct p
             return false;
         }
     }
-    *placement = placement_from_shares(policy, shares);
+    *placement =
+        placement_from_shares(policy, (struct node_share *)shares->data, (int32_t)shares->len);
     return true;
 }
 

@@ -75,8 +75,9 @@ struct usage_record {
     double rate;
 };
 
-/* Sorts an array of struct node_share and joins neighbours. Free `shares` with g_free. */
-struct placement placement_from_shares(const struct policy *policy, const GArray *shares);
+/* Sorts the shares and joins neighbours, in place, and copies them. Free the copy with g_free. */
+struct placement placement_from_shares(const struct policy *policy, struct node_share *shares,
+                                       int32_t count);
 
 /* The nodes as a host list. Free with g_free. */
 char *placement_node_list(const struct policy *policy, const struct placement *placement);
