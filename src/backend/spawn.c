@@ -66,14 +66,19 @@ pid_t spawn_helper(const char *program, const char *const *arguments,
     return -1;
 }
 
-int memory_file_new(const char *text, GError **error)
+int memory_file_of_bytes(const char *bytes, size_t length, GError **error)
 {
     int file = memfd_create("mete", MFD_CLOEXEC);
-    if (file >= 0 && write_all(file, text, strlen(text)) && lseek(file, 0, SEEK_SET) == 0)
+    if (file >= 0 && write_all(file, bytes, length) && lseek(file, 0, SEEK_SET) == 0)
         return file;
     (void)failure(error, "cannot make a file in memory: %s", g_strerror(errno));
     descriptor_close(file);
     return -1;
+}
+
+int memory_file_new(const char *text, GError **error)
+{
+    return memory_file_of_bytes(text, strlen(text), error);
 }
 
 bool write_all(int descriptor, const char *bytes, size_t length)

@@ -15,6 +15,7 @@ pid_t spawn_helper(const char *program, const char *const *arguments,
 
 /* A file in memory that holds `text`, open at its start; -1 on error. */
 int memory_file_new(const char *text, GError **error);
+int memory_file_of_bytes(const char *bytes, size_t length, GError **error);
 
 /* Goes on after a short write. False leaves the cause in errno. */
 bool write_all(int descriptor, const char *bytes, size_t length);

@@ -85,19 +85,25 @@ static bool is_printable(gunichar character)
            type != G_UNICODE_LINE_SEPARATOR && type != G_UNICODE_PARAGRAPH_SEPARATOR;
 }
 
+size_t text_printable_length(const char *text)
+{
+    const char *end = text;
+    while (g_ascii_isprint(*end) || (*end && is_printable(g_utf8_get_char_validated(end, -1))))
+        end = g_utf8_next_char(end);
+    return (size_t)(end - text);
+}
+
 char *text_printable(const char *text)
 {
-    GString *out = g_string_sized_new(strlen(text));
-    while (*text) {
-        if (g_ascii_isprint(*text)) {
-            g_string_append_c(out, *text++);
-        } else if (is_printable(g_utf8_get_char_validated(text, -1))) {
-            const char *next = g_utf8_next_char(text);
-            g_string_append_len(out, text, next - text);
-            text = next;
-        } else {
+    size_t length = text_printable_length(text);
+    if (!text[length])
+        return g_strndup(text, length);
+    GString *out = g_string_new(NULL);
+    for (; *text; length = text_printable_length(text)) {
+        g_string_append_len(out, text, (gssize)length);
+        text += length;
+        if (*text)
             g_string_append_printf(out, "\\x%02x", (unsigned char)*text++);
-        }
     }
     return g_string_free(out, FALSE);
 }

@@ -18,6 +18,8 @@ const char *text_nearest(const char *word, const char *const *candidates);
 
 /* Valid UTF-8 with control characters written as escapes, fit for a terminal. Free with g_free. */
 char *text_printable(const char *text);
+/* How many bytes at the start of the text it would leave as they are. */
+size_t text_printable_length(const char *text);
 
 struct number_text {
     char text[48];

@@ -1,5 +1,6 @@
 """Looking at a job's processes from outside."""
 
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -34,3 +35,15 @@ def variables_in(text):
 def need_cgroups(scheduler):
     if "without cgroups" in scheduler.log():
         pytest.skip("no cgroups can be made here")
+
+
+def cgroups_named(name):
+    found = subprocess.run(["find", "/sys/fs/cgroup", "-name", name], capture_output=True)
+    return found.stdout.split()
+
+
+def pretend_reboot(scheduler):
+    boot = Path("/proc/sys/kernel/random/boot_id").read_bytes().strip()
+    spool = scheduler.state / "spool"
+    for path in [spool / "boot", *spool.glob("*.record")]:
+        path.write_bytes(path.read_bytes().replace(boot, b"0" * len(boot)))

@@ -2,12 +2,11 @@
 
 import os
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from jobs import is_alive, need_cgroups, output_of, variables_in, written
+from jobs import cgroups_named, is_alive, need_cgroups, output_of, variables_in, written
 from live import eventually
 
 # It leaves the session, its parent and its environment behind, and ignores SIGTERM.
@@ -26,11 +25,6 @@ def either(request, idle_scheduler):
     if request.param == "on":
         need_cgroups(idle_scheduler)
     return idle_scheduler
-
-
-def cgroups_named(name):
-    found = subprocess.run(["find", "/sys/fs/cgroup", "-name", name], capture_output=True)
-    return found.stdout.split()
 
 
 def test_the_end_of_a_job_leaves_no_process(either):

@@ -4,10 +4,9 @@ import os
 import shutil
 import signal
 import subprocess
-from pathlib import Path
 
 import pytest
-from jobs import is_alive, output_of, written
+from jobs import is_alive, output_of, pretend_reboot, written
 from live import eventually
 
 NOTE_IDS = "echo $PPID $$ > ids; echo ran >> runs; "
@@ -19,13 +18,6 @@ def start_noted(scheduler, *options, then=UNTIL_GATE):
     job = scheduler.submit(*options, "--wrap", NOTE_IDS + then)
     written(scheduler, "runs")
     return (job, *map(int, written(scheduler, "ids").split()))
-
-
-def pretend_reboot(scheduler):
-    boot = Path("/proc/sys/kernel/random/boot_id").read_bytes().strip()
-    spool = scheduler.state / "spool"
-    for path in [spool / "boot", *spool.glob("*.record")]:
-        path.write_bytes(path.read_bytes().replace(boot, b"0" * len(boot)))
 
 
 @pytest.mark.parametrize("ends_while_away", [False, True])

@@ -1,7 +1,7 @@
 /* The local back end with no scheduler around it. This program serves as its shepherd too. */
 #include "backend/hook.h"
 #include "backend/local/local.h"
-#include "backend/local/shepherd.h"
+#include "backend/local/shepherd_main.h"
 #include "backend/local/spool.h"
 #include "formats/policy_file.h"
 #include "support/check.h"
@@ -163,8 +163,10 @@ static void every_call_of_the_hook_is_made(G_GNUC_UNUSED void **state)
 
 int main(int argc, char **argv)
 {
-    if (argc > 1 && strcmp(argv[1], "shepherd") == 0)
-        return shepherd_main();
+    if (argc > 2 && strcmp(argv[1], "shepherd") == 0) {
+        shepherd_main(argv[2]);
+        return 0;
+    }
     const struct CMUnitTest tests[] = {
         TEST_IN_FOLDER(an_end_is_kept_until_it_is_forgotten),
         TEST_IN_FOLDER(a_stop_right_after_the_launch_is_not_lost),

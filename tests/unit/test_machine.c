@@ -88,7 +88,7 @@ static void version_2_limits_a_job_beside_the_scheduler(void **state)
     struct cgroup parent = {0};
     assert_true(cgroup_prepare(*state, &parent, NULL));
     struct cgroup job = cgroup_child(&parent, "job");
-    assert_true(cgroup_create(&job, "2,3", 64, NULL) && cgroup_join(&job, NULL));
+    assert_true(cgroup_create(&job, "2,3", 64, NULL) && cgroup_join(&job));
     assert_file(directory, "memory.max", "67108864");
     assert_file(directory, "memory.swap.max", "0");
     assert_file(directory, "cpuset.cpus", "2,3");

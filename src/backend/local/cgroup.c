@@ -131,15 +131,15 @@ bool cgroup_create(const struct cgroup *cgroup, const char *cpus, int64_t memory
            (make_directory(cgroup->cpuset, error) && limit_cpus(cgroup, cpus, error));
 }
 
-bool cgroup_join(const struct cgroup *cgroup, GError **error)
+bool cgroup_join(const struct cgroup *cgroup)
 {
     if (!cgroup->memory)
         return true;
     if (cgroup->unified)
-        return cgroup_write(cgroup->memory, "cgroup.procs", "0", error);
+        return cgroup_write(cgroup->memory, "cgroup.procs", "0", NULL);
     /* Moving one's own thread spares a machine-wide lock that takes milliseconds to get. */
-    return cgroup_write(cgroup->memory, "tasks", "0", error) &&
-           (!cgroup->cpuset || cgroup_write(cgroup->cpuset, "tasks", "0", error));
+    return cgroup_write(cgroup->memory, "tasks", "0", NULL) &&
+           (!cgroup->cpuset || cgroup_write(cgroup->cpuset, "tasks", "0", NULL));
 }
 
 /* The directory and all below it, parents first. */

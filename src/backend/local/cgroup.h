@@ -21,8 +21,8 @@ void cgroup_release(struct cgroup *cgroup);
 /* `cpus` is a list such as `0,1`; an empty one, or 0 MiB, sets no limit. */
 bool cgroup_create(const struct cgroup *cgroup, const char *cpus, int64_t memory_mib,
                    GError **error);
-/* Moves the caller, which must have one thread. */
-bool cgroup_join(const struct cgroup *cgroup, GError **error);
+/* Moves the caller, which must have one thread. It allocates nothing; the cause is in errno. */
+bool cgroup_join(const struct cgroup *cgroup);
 /* With any that were made inside it. False while it still holds a process. */
 bool cgroup_remove(const struct cgroup *cgroup);
 

@@ -32,10 +32,11 @@ int64_t cgroup_read_number(const char *directory, const char *file, const char *
 
 bool cgroup_write(const char *directory, const char *file, const char *value, GError **error)
 {
-    g_autofree char *path = g_build_filename(directory, file, NULL);
+    char path[PATH_MAX];
+    g_snprintf(path, sizeof path, "%s/%s", directory, file);
     g_auto(Descriptor) descriptor = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
     return (descriptor >= 0 && write_all(descriptor, value, strlen(value))) ||
-           failure(error, "cannot write %s: %s", path, g_strerror(errno));
+           (error && failure(error, "cannot write %s: %s", path, g_strerror(errno)));
 }
 
 /* Lines read `4:cpu,memory:/path`, and the unified hierarchy's `0::/path`. */

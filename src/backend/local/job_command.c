@@ -1,5 +1,6 @@
 #include "backend/local/job_command.h"
 
+#include "backend/local/packed_command.h"
 #include "formats/job_files.h"
 
 #include <inttypes.h>
@@ -212,29 +213,30 @@ static GStrv arguments_of(const struct submission *submission, const char *scrip
     return g_strv_builder_end(arguments);
 }
 
-static const char *keep_path(struct submission *command, const struct launch *launch,
-                             enum job_stream stream)
+static char *path_of(const struct launch *launch, enum job_stream stream)
 {
     struct job_label label = {launch->job_id, launch->task, launch->request->name,
                               launch->request->user, first_node_name(launch)};
-    g_autofree char *path = job_file_path(launch->submission, stream, &label);
-    return submission_keep(command, path);
+    return job_file_path(launch->submission, stream, &label);
 }
 
-struct submission *job_command_new(const struct launch *launch, const struct job_setting *setting)
+GString *job_command_new(const struct launch *launch, const struct job_setting *setting)
 {
     const struct submission *submission = launch->submission;
     g_auto(GStrv) arguments = arguments_of(submission, setting->script_file);
     g_auto(GStrv) environment = environment_of(launch, setting);
-    struct submission *command = submission_new();
-    command->arguments = submission_keep_list(command, (const char *const *)arguments);
-    command->environment = submission_keep_list(command, (const char *const *)environment);
-    command->directory = submission_keep(command, submission->directory);
-    command->umask = submission->umask;
-    command->input = keep_path(command, launch, STREAM_INPUT);
-    command->output = keep_path(command, launch, STREAM_OUTPUT);
-    command->error = keep_path(command, launch, STREAM_ERROR);
-    command->append = submission->append || (launch->run->number > 1 && !submission->truncate);
-    command->terminal.path = submission_keep(command, submission->terminal.path);
-    return command;
+    g_autofree char *input = path_of(launch, STREAM_INPUT);
+    g_autofree char *output = path_of(launch, STREAM_OUTPUT);
+    g_autofree char *error = path_of(launch, STREAM_ERROR);
+    return job_command_pack(&(struct job_command){
+        .directory = submission->directory,
+        .terminal = submission->terminal.path,
+        .input = input,
+        .output = output,
+        .error = error,
+        .append = submission->append || (launch->run->number > 1 && !submission->truncate),
+        .umask = (mode_t)submission->umask,
+        .arguments = arguments,
+        .environment = environment,
+    });
 }

@@ -11,5 +11,5 @@ struct job_setting {
     const char *visible_gpus; /* `0,1`, or empty */
 };
 
-/* A submission with no script and no patterns left in it. A stream with no path is the terminal. */
-struct submission *job_command_new(const struct launch *launch, const struct job_setting *setting);
+/* As job_command_pack gives it. */
+GString *job_command_new(const struct launch *launch, const struct job_setting *setting);

@@ -1,21 +1,20 @@
 #include "backend/local/local.h"
 
+#include "backend/local/crew.h"
 #include "backend/local/job_command.h"
 #include "backend/local/shepherd.h"
 #include "backend/local/spool.h"
 #include "backend/spawn.h"
-#include "formats/json.h"
-#include "formats/submission_json.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #define SWEEP_AGAIN_US 50000
+#define TIDY_AFTER_S 1
 
 struct local {
     struct backend backend;
@@ -26,6 +25,8 @@ struct local {
     char *notice;
     struct spool *spool;
     struct devices *devices;
+    struct crew *crew;
+    struct event *tidy; /* clears away what runs have left for others that did not come */
     struct cgroup cgroup;
     int64_t open_files;
     GHashTable
@@ -36,8 +37,8 @@ struct local_run {
     struct run_id id;
     struct local *local;
     struct run_plan plan;
-    pid_t shepherd;      /* 0 unless it is this process's child */
-    int orders;          /* the FIFO; -1 once the shepherd has gone */
+    struct crew_member *shepherd; /* NULL unless this scheduler started it, and it lives */
+    int orders;                   /* the FIFO; -1 once it has broken */
     struct event *event; /* waits for that, and then for strays to die; NULL once the run is over */
     bool unwanted;       /* the scheduler does not know it */
 };
@@ -66,15 +67,31 @@ static void run_free(void *data)
 {
     struct local_run *run = data;
     g_clear_pointer(&run->event, event_free);
+    crew_let_go(run->shepherd);
     descriptor_close(run->orders);
     run_plan_release(&run->plan);
     g_free(run);
 }
 
+static void on_tidy(G_GNUC_UNUSED evutil_socket_t none, G_GNUC_UNUSED short what, void *data)
+{
+    struct local *local = data;
+    spool_drop_spares(local->spool);
+    crew_trim(local->crew);
+}
+
 static void local_forget(struct backend *backend, struct run_id id)
 {
     struct local *local = (struct local *)backend;
-    spool_remove(local->spool, id);
+    struct local_run *run = g_hash_table_lookup(local->runs, &id);
+    if (run && run->shepherd && run->orders < 0) {
+        spool_set_aside(local->spool, id, &run->plan);
+        crew_take_back(local->crew, g_steal_pointer(&run->shepherd));
+        if (!evtimer_pending(local->tidy, NULL))
+            evtimer_add(local->tidy, &(struct timeval){.tv_sec = TIDY_AFTER_S});
+    } else {
+        spool_remove(local->spool, id);
+    }
     g_hash_table_remove(local->runs, &id);
 }
 
@@ -82,7 +99,13 @@ static bool read_record(const struct local_run *run, struct run_plan *plan,
                         struct run_status *status)
 {
     g_auto(Descriptor) file = spool_open_file(run->local->spool, run->id, "record", O_RDONLY);
-    return record_read(file, plan, status);
+    if (record_read(file, plan, status) &&
+        (!status->run.job_id || run_id_equal(&status->run, &run->id)))
+        return true;
+    if (plan)
+        run_plan_release(plan);
+    *status = (struct run_status){0};
+    return false;
 }
 
 /* Kills what a dead shepherd has left. True once there is nothing. */
@@ -97,19 +120,18 @@ static bool sweep(const struct run_plan *plan, const struct run_status *status)
     return strays->len == 0;
 }
 
-/* How a run ended whose shepherd has gone. False while some of its processes are still dying. */
-static bool conclude(const struct local_run *run, struct run_end *end)
+/* How a run ended whose FIFO has broken. False while some of its processes are still dying. */
+static bool conclude(struct local_run *run, struct run_end *end)
 {
-    struct run_plan stored;
     struct run_status status;
-    if (!read_record(run, &stored, &status))
+    if (!read_record(run, NULL, &status))
         status.stage = STAGE_STARTED;
-    run_plan_release(&stored);
 
     if (g_strcmp0(run->plan.boot_id, spool_boot_id(run->local->spool)) != 0) {
         if (status.stage != STAGE_ENDED || status.interrupted)
             run_status_fail(&status, JOB_NODE_FAIL, "The machine went down while the job ran.");
     } else if (status.stage != STAGE_ENDED) {
+        g_clear_pointer(&run->shepherd, crew_dismiss);
         if (!sweep(&run->plan, &status))
             return false;
         run_status_fail(&status, JOB_FAILED,
@@ -119,22 +141,17 @@ static bool conclude(const struct local_run *run, struct run_end *end)
     return true;
 }
 
-static void on_shepherd_gone(G_GNUC_UNUSED evutil_socket_t fifo, G_GNUC_UNUSED short what,
-                             void *data)
+static void on_fifo_broken(G_GNUC_UNUSED evutil_socket_t fifo, G_GNUC_UNUSED short what, void *data)
 {
     struct local_run *run = data;
     struct local *local = run->local;
-    /* The FIFO breaks as the process exits, so this does not wait. */
-    while (run->shepherd && waitpid(run->shepherd, NULL, 0) < 0 && errno == EINTR)
-        continue;
-    run->shepherd = 0;
     g_clear_pointer(&run->event, event_free);
     descriptor_close(run->orders);
     run->orders = -1;
 
     struct run_end end;
     if (!conclude(run, &end)) {
-        run->event = evtimer_new(local->loop, on_shepherd_gone, run);
+        run->event = evtimer_new(local->loop, on_fifo_broken, run);
         evtimer_add(run->event, &(struct timeval){.tv_usec = SWEEP_AGAIN_US});
         return;
     }
@@ -150,8 +167,7 @@ static void watch(struct local_run *run)
 {
     bool alive = run->orders >= 0;
     devices_hold(run->local->devices, &run->plan.grant);
-    run->event =
-        event_new(run->local->loop, run->orders, alive ? EV_READ : 0, on_shepherd_gone, run);
+    run->event = event_new(run->local->loop, run->orders, alive ? EV_READ : 0, on_fifo_broken, run);
     event_add(run->event, alive ? NULL : &(struct timeval){.tv_usec = SWEEP_AGAIN_US});
 }
 
@@ -186,10 +202,8 @@ static int command_file_new(const struct local_run *run, const struct launch *la
     g_autofree char *script_file = spool_path(local->spool, run->id, "script");
     g_autofree char *gpus = devices_visible_gpus(local->devices, &run->plan.grant);
     struct job_setting setting = {local->state_directory, script_file, run->plan.mark, gpus};
-    g_autoptr(Submission) command = job_command_new(launch, &setting);
-    g_autoptr(Json) json = submission_to_json(command);
-    g_autofree char *text = json_dumps(json, JSON_COMPACT);
-    return memory_file_new(text, error);
+    g_autoptr(GString) command = job_command_new(launch, &setting);
+    return memory_file_of_bytes(command->str, command->len, error);
 }
 
 static bool start_shepherd(struct local_run *run, const struct launch *launch, GError **error)
@@ -204,12 +218,9 @@ static bool start_shepherd(struct local_run *run, const struct launch *launch, G
         (run->orders = spool_open_file(spool, run->id, "fifo", O_WRONLY | O_NONBLOCK)) < 0)
         return failure(error, "cannot open a file in the spool: %s", g_strerror(errno));
 
-    /* /proc/self/exe is this very build, even after an upgrade has replaced the file. */
-    g_autofree char *job = g_strdup_printf("%" PRId64, run->id.job_id);
-    run->shepherd = spawn_helper("/proc/self/exe", (const char *[]){"mete", "shepherd", job, NULL},
-                                 (const char *[]){NULL}, (int[]){-1, -1, -1, fifo, record, command},
-                                 SHEPHERD_DESCRIPTOR_COUNT, error);
-    return run->shepherd > 0;
+    struct handover handover = {run->id.job_id, fifo, record, command};
+    run->shepherd = crew_assign(run->local->crew, &handover, error);
+    return run->shepherd != NULL;
 }
 
 static bool local_launch(struct backend *backend, const struct launch *launch, GError **error)
@@ -296,9 +307,11 @@ static void local_free(struct backend *backend)
 {
     struct local *local = (struct local *)backend;
     g_hash_table_unref(local->runs);
+    event_free(local->tidy);
     cgroup_release(&local->cgroup);
     devices_free(local->devices);
     spool_free(local->spool);
+    crew_free(local->crew);
     g_free(local->state_directory);
     g_free(local->notice);
     g_free(local);
@@ -344,6 +357,8 @@ struct backend *local_backend_new(struct event_base *loop, const char *state_dir
         .state_directory = g_strdup(state_directory),
         .spool = spool,
         .devices = devices_new(g_steal_pointer(&machine)),
+        .crew = crew_new(),
+        .tidy = evtimer_new(loop, on_tidy, local),
         .open_files = raise_open_files(),
         .runs = g_hash_table_new_full(run_id_hash, run_id_equal, NULL, run_free),
     };

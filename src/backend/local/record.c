@@ -15,18 +15,19 @@ bool record_write_status(int file, const struct run_status *status)
 {
     const struct run_end *end = &status->end;
     g_autoptr(Json) json = json_pack(
-        "{si si sI sb ss si si sI sI sf so}", "stage", status->stage, "pid", status->first.pid,
-        "start_ticks", (json_int_t)status->first.start_ticks, "interrupted", status->interrupted,
-        "outcome", job_state_name(end->outcome), "exit_code", end->exit_code, "signal", end->signal,
-        "end_s", (json_int_t)end->end_s, "peak_memory_kib", (json_int_t)end->peak_memory_kib,
-        "cpu_s", end->cpu_s, "detail", json_text(end->detail));
+        "{sI si si si sI sb ss si si sI sI sf so}", "job", (json_int_t)status->run.job_id, "run",
+        status->run.number, "stage", status->stage, "pid", status->first.pid, "start_ticks",
+        (json_int_t)status->first.start_ticks, "interrupted", status->interrupted, "outcome",
+        job_state_name(end->outcome), "exit_code", end->exit_code, "signal", end->signal, "end_s",
+        (json_int_t)end->end_s, "peak_memory_kib", (json_int_t)end->peak_memory_kib, "cpu_s",
+        end->cpu_s, "detail", json_text(end->detail));
     char block[STATUS_BYTES];
     memset(block, ' ', sizeof block);
     json_dumpb(json, block, sizeof block, JSON_COMPACT);
     return lseek(file, 0, SEEK_SET) == 0 && write_all(file, block, sizeof block);
 }
 
-bool record_create(int file, const struct run_plan *plan)
+bool record_create(int file, struct run_id id, const struct run_plan *plan)
 {
     g_autoptr(Json) json = json_pack(
         "{ss ss so sI sI ss ss ss* ss* sb sI sI sI si sI sb sb si sI}", "mark", plan->mark,
@@ -41,8 +42,9 @@ bool record_create(int file, const struct run_plan *plan)
         (json_int_t)plan->client.start_ticks);
     g_autofree char *text = json_dumps(json, JSON_COMPACT);
     errno = EINVAL;
-    return text && record_write_status(file, &(struct run_status){.stage = STAGE_PLANNED}) &&
-           write_all(file, text, strlen(text));
+    return text && record_write_status(file, &(struct run_status){id, STAGE_PLANNED}) &&
+           write_all(file, text, strlen(text)) &&
+           ftruncate(file, (off_t)(STATUS_BYTES + strlen(text))) == 0;
 }
 
 static char *copy_at(const json_t *object, const char *key)
@@ -55,6 +57,7 @@ static bool read_status(const json_t *json, struct run_status *status)
     const char *outcome = json_text_at(json, "outcome");
     const char *detail = json_text_at(json, "detail");
     *status = (struct run_status){
+        .run = {json_integer_at(json, "job"), (int32_t)json_integer_at(json, "run")},
         .stage = (enum run_stage)json_integer_at(json, "stage"),
         .first.pid = (pid_t)json_integer_at(json, "pid"),
         .first.start_ticks = json_integer_at(json, "start_ticks"),
@@ -95,16 +98,17 @@ static bool read_plan(const json_t *json, struct run_plan *plan)
 
 bool record_read(int file, struct run_plan *plan, struct run_status *status)
 {
-    *plan = (struct run_plan){0};
+    if (plan)
+        *plan = (struct run_plan){0};
     *status = (struct run_status){0};
-    g_autoptr(GMappedFile) mapping = file < 0 ? NULL : g_mapped_file_new_from_fd(file, FALSE, NULL);
-    size_t length = mapping ? g_mapped_file_get_length(mapping) : 0;
-    if (length <= STATUS_BYTES)
+    off_t length = lseek(file, 0, SEEK_END);
+    g_autofree char *text = length > STATUS_BYTES ? g_malloc(length) : NULL;
+    if (!text || pread(file, text, length, 0) != length)
         return false;
-    const char *text = g_mapped_file_get_contents(mapping);
-    g_autoptr(Json) status_json = json_loadb(text, STATUS_BYTES, 0, NULL);
-    g_autoptr(Json) plan_json = json_loadb(text + STATUS_BYTES, length - STATUS_BYTES, 0, NULL);
-    return read_plan(plan_json, plan) && read_status(status_json, status);
+    g_autoptr(Json) status_json = json_loadb(text, STATUS_BYTES, JSON_DISABLE_EOF_CHECK, NULL);
+    g_autoptr(Json) plan_json =
+        plan ? json_loadb(text + STATUS_BYTES, length - STATUS_BYTES, 0, NULL) : NULL;
+    return (!plan || read_plan(plan_json, plan)) && read_status(status_json, status);
 }
 
 void run_plan_release(struct run_plan *plan)

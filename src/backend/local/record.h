@@ -32,6 +32,9 @@ enum run_stage {
 };
 
 struct run_status {
+    /* The file is reused, so a crash can leave another run's status under this one's name. Zero in
+     * the record of a build that reused none. */
+    struct run_id run;
     enum run_stage stage;
     struct process first; /* the job's first process, where there is no cgroup to find it by */
     bool interrupted;     /* it ended just after SIGTERM reached the shepherd, as in a shutdown */
@@ -39,10 +42,10 @@ struct run_status {
 };
 
 /* These leave the cause of a failure in errno. */
-bool record_create(int file, const struct run_plan *plan);
+bool record_create(int file, struct run_id id, const struct run_plan *plan);
 bool record_write_status(int file, const struct run_status *status);
 
-/* False if the file is incomplete. Release the plan either way. */
+/* False if the file is incomplete. Release the plan, if one is asked for, either way. */
 bool record_read(int file, struct run_plan *plan, struct run_status *status);
 void run_plan_release(struct run_plan *plan);
 

@@ -5,11 +5,9 @@
 #include "base/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -26,11 +24,13 @@
 #define NEVER_MS INT64_MAX
 
 struct shepherd {
+    struct handover files;
+    struct spare_cgroup *spare;
     struct run_plan plan;
     struct run_status status;
     pid_t first; /* 0 once it has been reaped */
     int signals;
-    int start_report;
+    struct job_start *start;
     enum job_state stopped_as; /* why it was stopped; JOB_RUNNING if it was not */
 
     /* On the monotonic clock. */
@@ -149,7 +149,7 @@ static void meet_deadlines(struct shepherd *shepherd)
 static void take_orders(struct shepherd *shepherd)
 {
     struct shepherd_order order;
-    while (read(SHEPHERD_ORDERS, &order, sizeof order) == sizeof order) {
+    while (read(shepherd->files.orders, &order, sizeof order) == sizeof order) {
         if (order.kind == ORDER_STOP)
             stop(shepherd, JOB_CANCELLED, order.value);
         else if (order.kind == ORDER_SIGNAL || order.kind == ORDER_SIGNAL_SHELL)
@@ -165,13 +165,22 @@ static void take_signals(struct shepherd *shepherd)
             shepherd->shutdown_until_ms = now_ms() + SHUTDOWN_WINDOW_MS;
 }
 
+static void add_usage(struct run_end *end, const struct rusage *usage)
+{
+    end->peak_memory_kib = MAX(end->peak_memory_kib, usage->ru_maxrss);
+    end->cpu_s += (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
+                  (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1e6;
+}
+
 /* Orphans come to a subreaper, so with no child left there is no process left. False then. */
 static bool reap(struct shepherd *shepherd)
 {
     struct run_end *end = &shepherd->status.end;
     int status = 0;
     pid_t pid = 0;
-    while ((pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0) {
+    struct rusage usage;
+    while ((pid = wait4(-1, &status, WNOHANG | __WALL, &usage)) > 0) {
+        add_usage(end, &usage);
         if (pid != shepherd->first)
             continue;
         shepherd->first = 0;
@@ -183,7 +192,7 @@ static bool reap(struct shepherd *shepherd)
 
 static void watch(struct shepherd *shepherd)
 {
-    struct pollfd sources[] = {{SHEPHERD_ORDERS, POLLIN}, {shepherd->signals, POLLIN}};
+    struct pollfd sources[] = {{shepherd->files.orders, POLLIN}, {shepherd->signals, POLLIN}};
     while (reap(shepherd)) {
         if (!shepherd->first && shepherd->kill_ms == NEVER_MS)
             terminate(shepherd, LEFTOVER_GRACE_S);
@@ -214,36 +223,18 @@ static void set_deadlines(struct shepherd *shepherd)
 static bool start_job(struct shepherd *shepherd, GError **error)
 {
     const struct run_plan *plan = &shepherd->plan;
-    int report[2];
+    spare_cgroup_offer(shepherd->spare, plan);
     if (!cgroup_create(&plan->cgroup, plan->grant.cpus, plan->memory_mib, error))
         return false;
     shepherd->status.stage = STAGE_STARTED;
-    if (!record_write_status(SHEPHERD_RECORD, &shepherd->status))
+    if (!record_write_status(shepherd->files.record, &shepherd->status))
         return failure(error, "cannot write to the spool: %s", g_strerror(errno));
-    if (pipe2(report, O_CLOEXEC | O_NONBLOCK) != 0 || (shepherd->first = fork()) < 0)
-        return failure(error, "cannot make a process: %s", g_strerror(errno));
-    if (shepherd->first == 0) {
-        close(SHEPHERD_ORDERS);
-        close(SHEPHERD_RECORD);
-        job_start(plan, SHEPHERD_COMMAND, report[1]);
-    }
-    close(report[1]);
-    close(SHEPHERD_COMMAND);
-    shepherd->start_report = report[0];
+    shepherd->start = job_start_new(plan, &shepherd->files, &shepherd->first, error);
+    if (!shepherd->start)
+        return false;
     if (!plan->cgroup.memory && process_read(shepherd->first, &shepherd->status.first))
-        record_write_status(SHEPHERD_RECORD, &shepherd->status);
+        record_write_status(shepherd->files.record, &shepherd->status);
     return true;
-}
-
-static void measure(struct shepherd *shepherd)
-{
-    struct run_end *end = &shepherd->status.end;
-    struct rusage usage = {0};
-    getrusage(RUSAGE_CHILDREN, &usage);
-    end->peak_memory_kib = MAX(end->peak_memory_kib, usage.ru_maxrss);
-    end->cpu_s = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                 (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
-    end->end_s = g_get_real_time() / G_USEC_PER_SEC;
 }
 
 static void fail_to_start(struct shepherd *shepherd, const char *cause)
@@ -274,8 +265,8 @@ static void judge(struct shepherd *shepherd)
 {
     struct run_status *status = &shepherd->status;
     enum job_state outcome = shepherd->stopped_as;
-    char cause[2 * PATH_MAX] = "";
-    if (read(shepherd->start_report, cause, sizeof cause - 1) > 0) {
+    const char *cause = job_start_failure(shepherd->start);
+    if (cause) {
         fail_to_start(shepherd, cause);
         return;
     }
@@ -299,21 +290,9 @@ static void judge(struct shepherd *shepherd)
  * kept here until there is room for it. */
 static void record_end(const struct shepherd *shepherd)
 {
-    while ((!record_write_status(SHEPHERD_RECORD, &shepherd->status) ||
-            fdatasync(SHEPHERD_RECORD) != 0) &&
+    while (!record_write_status(shepherd->files.record, &shepherd->status) &&
            (errno == ENOSPC || errno == EDQUOT))
         sleep(1);
-}
-
-/* Signals are taken through a descriptor or not at all: `pkill mete` must not orphan a job. */
-static int take_charge(void)
-{
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, NULL);
-    prctl(PR_SET_NAME, SHEPHERD_PROCESS_NAME);
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    return chdir("/") == 0 ? signalfd(-1, &all, SFD_CLOEXEC | SFD_NONBLOCK) : -1;
 }
 
 static void see_through(struct shepherd *shepherd)
@@ -324,22 +303,30 @@ static void see_through(struct shepherd *shepherd)
         run_status_fail(&shepherd->status, JOB_CANCELLED, "The job's terminal went away.");
     } else if (start_job(shepherd, &error)) {
         watch(shepherd);
-        measure(shepherd);
+        shepherd->status.end.end_s = g_get_real_time() / G_USEC_PER_SEC;
         judge(shepherd);
     } else {
         fail_to_start(shepherd, error->message);
     }
-    cgroup_remove(&shepherd->plan.cgroup);
+    bool went_well = shepherd->status.end.outcome == JOB_COMPLETED;
+    if (!went_well || !spare_cgroup_keep(shepherd->spare, &shepherd->plan))
+        cgroup_remove(&shepherd->plan.cgroup);
     record_end(shepherd);
 }
 
-int shepherd_main(void)
+bool shepherd_see_through(const struct handover *run, int signals, struct spare_cgroup *spare)
 {
-    struct shepherd shepherd = {.stopped_as = JOB_RUNNING};
-    bool ready = record_read(SHEPHERD_RECORD, &shepherd.plan, &shepherd.status) &&
-                 shepherd.status.stage == STAGE_PLANNED && (shepherd.signals = take_charge()) >= 0;
+    struct shepherd shepherd = {*run, .signals = signals, .spare = spare,
+                                .stopped_as = JOB_RUNNING};
+    /* What came while it was idle has no bearing on this run. */
+    take_signals(&shepherd);
+    shepherd.shutdown_until_ms = 0;
+    bool ready = record_read(run->record, &shepherd.plan, &shepherd.status) &&
+                 shepherd.status.stage == STAGE_PLANNED;
     if (ready)
         see_through(&shepherd);
+    job_start_free(shepherd.start);
     run_plan_release(&shepherd.plan);
-    return ready ? 0 : ERROR_FAILED;
+    close(run->command);
+    return ready;
 }

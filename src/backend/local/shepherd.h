@@ -1,22 +1,13 @@
-/* The process that sees one run through, whether or not a scheduler is there: it starts the job,
- * keeps its time limit, clears away all its processes, records how it ended, and exits.
+/* A shepherd sees a run through, whether or not a scheduler is there: it starts the job, keeps its
+ * time limit, clears away all its processes, and records how it ended.
  *
- * A shepherd is the only reader of its run's FIFO, from before it exists until it has gone. So a
- * scheduler that can open the FIFO knows that it lives, and learns of its end when the FIFO breaks,
- * with no pid to be mistaken about. */
+ * It is the only reader of the run's FIFO, from the handover until the end is recorded. So a
+ * scheduler that can open the FIFO knows that the run goes on, and learns of its end, or of the
+ * shepherd's death, when the FIFO breaks, with no pid to be mistaken about. */
 #pragma once
 
-#include <stdint.h>
-
-#define SHEPHERD_PROCESS_NAME "mete-shepherd"
-
-/* The descriptors that it is started with. */
-enum {
-    SHEPHERD_ORDERS = 3, /* the FIFO */
-    SHEPHERD_RECORD,
-    SHEPHERD_COMMAND, /* for job_start */
-    SHEPHERD_DESCRIPTOR_COUNT,
-};
+#include "backend/local/handover.h"
+#include "backend/local/spare_cgroup.h"
 
 enum order_kind {
     ORDER_STOP = 1,
@@ -30,5 +21,6 @@ struct shepherd_order {
     int64_t value; /* the grace in seconds, or the signal */
 };
 
-/* Returns the process's exit code. */
-int shepherd_main(void);
+/* The caller is a subreaper with no children, and `signals` a signalfd for all its signals. It
+ * closes the command, and leaves the end in the record, unflushed. False if that is unreadable. */
+bool shepherd_see_through(const struct handover *run, int signals, struct spare_cgroup *spare);

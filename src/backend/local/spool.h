@@ -1,5 +1,8 @@
 /* The local back end's files: for each run JOB.RUN.record, JOB.RUN.fifo and perhaps JOB.RUN.script,
- * and `boot`, which names the boot in which all of them were last accounted for. */
+ * and `boot`, which names the boot in which all of them were last accounted for.
+ *
+ * Making and deleting a file can cost as much as a short job, so the files of a run that has ended
+ * may wait as spare-N.* for the next. */
 #pragma once
 
 #include "backend/local/record.h"
@@ -21,11 +24,14 @@ char *spool_path(const struct spool *spool, struct run_id id, const char *kind);
 int spool_open_file(const struct spool *spool, struct run_id id, const char *kind, int flags);
 
 /* Makes a run's files. `script` may be NULL; only the plan's user can read it. */
-bool spool_add(const struct spool *spool, struct run_id id, const struct run_plan *plan,
+bool spool_add(struct spool *spool, struct run_id id, const struct run_plan *plan,
                const char *script, GError **error);
 /* Leaves a durable record of an earlier boot for a run whose own was lost with it. */
 void spool_add_lost(struct spool *spool, struct run_id id);
 void spool_remove(const struct spool *spool, struct run_id id);
+/* In place of spool_remove, where nothing has the run's FIFO open or will write its record. */
+void spool_set_aside(struct spool *spool, struct run_id id, const struct run_plan *plan);
+void spool_drop_spares(struct spool *spool);
 
 /* struct run_id for each file, so most runs come more than once. Unref it. */
 GArray *spool_list(const struct spool *spool);

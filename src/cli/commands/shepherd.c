@@ -1,15 +1,14 @@
-#include "backend/local/shepherd.h"
+#include "backend/local/shepherd_main.h"
 #include "cli/command.h"
-
-#include <sys/stat.h>
 
 extern const struct command command_shepherd;
 
 static int run(int argc, char **argv)
 {
-    struct stat orders;
-    if (fstat(SHEPHERD_ORDERS, &orders) == 0 && S_ISFIFO(orders.st_mode))
-        return shepherd_main();
+    if (argc == 2 && shepherd_has_channel()) {
+        shepherd_main(argv[1]);
+        return 0;
+    }
 
     g_autoptr(GError) error = NULL;
     if (command_parse(&command_shepherd, (GOptionEntry[]){{0}}, &argc, &argv, &error))
@@ -21,7 +20,7 @@ const struct command command_shepherd = {
     .name = "shepherd",
     .audience = FOR_METE_ITSELF,
     .operands = "JOB",
-    .summary = "Watch over one running job; the scheduler starts it",
+    .summary = "Watch over running jobs, one at a time; the scheduler starts it",
     .example = "ps -C mete-shepherd -o pid,args",
     .run = run,
 };

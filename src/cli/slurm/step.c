@@ -1,7 +1,7 @@
 #include "cli/slurm/step.h"
 
 #include "backend/local/process.h"
-#include "backend/local/shepherd.h"
+#include "backend/local/shepherd_main.h"
 #include "backend/spawn.h"
 #include "base/hostlist.h"
 #include "base/text.h"
