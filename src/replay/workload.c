@@ -64,6 +64,15 @@ static bool read_records(struct workload *workload, struct job_reader *reader,
     return false;
 }
 
+struct workload *workload_new(void)
+{
+    struct workload *workload = g_new0(struct workload, 1);
+    workload->records = g_array_new(false, false, sizeof(struct job_record));
+    workload->strings = g_string_chunk_new(1 << 16);
+    workload->dropped_ids = g_hash_table_new(g_str_hash, g_str_equal);
+    return workload;
+}
+
 struct workload *workload_read(const struct policy_source *source, name_list paths,
                                const struct job_file_options *options, enum workload_use use,
                                GError **error)
@@ -77,10 +86,7 @@ struct workload *workload_read(const struct policy_source *source, name_list pat
                                      ? "submit,cpus,runtime|start+end"
                                      : "start|end|submit,cpus,runtime|start+end";
     g_autoptr(JobReader) reader = job_reader_new(paths, &all_options, error);
-    g_autoptr(Workload) workload = g_new0(struct workload, 1);
-    workload->records = g_array_new(false, false, sizeof(struct job_record));
-    workload->strings = g_string_chunk_new(1 << 16);
-    workload->dropped_ids = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(Workload) workload = workload_new();
     if (!reader || !read_records(workload, reader, use, error))
         return NULL;
 

@@ -20,6 +20,8 @@ enum workload_use {
     WORKLOAD_AS_HISTORY, /* any one of its instants will do */
 };
 
+/* With no records. */
+struct workload *workload_new(void);
 /* Local dates are in the policy's zone unless `options` or the file says otherwise. A mistake in
  * the policy is reported before any file is read. NULL on error. */
 struct workload *workload_read(const struct policy_source *source, name_list paths,

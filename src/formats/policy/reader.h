@@ -11,6 +11,11 @@ struct policy_source {
     struct tree *root;
 };
 
+/* A policy inside another document: a map, or the name of a preset or a file. Takes `value`. */
+struct policy_source *policy_source_take(struct tree *value, name_list overrides, GError **error);
+/* Where a path leads that was written at `request`, which may be NULL. Free with g_free. */
+char *path_beside(const char *name, const struct tree *request);
+
 struct reader {
     struct policy *policy;
     const struct policy_setting *setting;

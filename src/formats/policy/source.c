@@ -31,10 +31,10 @@ struct chain {
 static struct tree *load(const char *name, const struct tree *request, const struct chain *chain,
                          GError **error);
 
-static struct tree *resolve(const char *text, size_t length, const char *origin,
-                            const struct chain *chain, GError **error)
+/* Takes `parsed`, which may be NULL. */
+static struct tree *extend(struct tree *parsed, const struct chain *chain, GError **error)
 {
-    g_autoptr(Tree) tree = tree_parse(text, length, origin, true, error);
+    g_autoptr(Tree) tree = parsed;
     if (!tree)
         return NULL;
     if (tree->kind == TREE_TEXT || tree->kind == TREE_LIST) {
@@ -54,6 +54,12 @@ static struct tree *resolve(const char *text, size_t length, const char *origin,
     if (base)
         tree_merge(base, g_steal_pointer(&tree));
     return base;
+}
+
+static struct tree *resolve(const char *text, size_t length, const char *origin,
+                            const struct chain *chain, GError **error)
+{
+    return extend(tree_parse(text, length, origin, true, error), chain, error);
 }
 
 static bool report_missing(const char *name, const char *path, GError **error)
@@ -86,9 +92,9 @@ static bool read_file(const char *name, const char *path, GString *text, GError 
     return text->len <= FILE_SIZE_MAX || failure(error, "%s is too large to be a policy", path);
 }
 
-static char *path_beside(const char *name, const struct tree *request)
+char *path_beside(const char *name, const struct tree *request)
 {
-    if (!request || g_path_is_absolute(name) || !strchr(request->origin, '/'))
+    if (!request || !request->line || g_path_is_absolute(name) || !strchr(request->origin, '/'))
         return g_strdup(name);
     g_autofree char *folder = g_path_get_dirname(request->origin);
     return g_build_filename(folder, name, NULL);
@@ -145,6 +151,14 @@ struct policy_source *policy_source_parse(const char *text, const char *label, n
                                           GError **error)
 {
     return with_overrides(resolve(text, strlen(text), label, NULL, error), overrides, error);
+}
+
+struct policy_source *policy_source_take(struct tree *value, name_list overrides, GError **error)
+{
+    if (value->kind != TREE_TEXT)
+        return with_overrides(extend(value, NULL, error), overrides, error);
+    g_autoptr(Tree) name = value;
+    return with_overrides(load(name->text, name, NULL, error), overrides, error);
 }
 
 void policy_source_free(struct policy_source *source)
