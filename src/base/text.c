@@ -29,6 +29,16 @@ bool text_to_number(const char *text, double *value, GError **error)
     return true;
 }
 
+bool text_to_ratio(const char *text, double *value, GError **error)
+{
+    bool is_percentage = g_str_has_suffix(text, "%");
+    g_autofree char *digits = g_strndup(text, strlen(text) - is_percentage);
+    if (!text_to_number(digits, value, error))
+        return false;
+    *value /= is_percentage ? 100 : 1;
+    return true;
+}
+
 bool text_list_has(const char *list, const char *item)
 {
     size_t item_length = strlen(item);

@@ -10,6 +10,9 @@ bool text_to_integer(const char *text, int64_t min, int64_t max, int64_t *value,
 /* The whole of `text` must be a finite decimal number. */
 bool text_to_number(const char *text, double *value, GError **error);
 
+/* The same, or a percentage: `90%` is 0.9. */
+bool text_to_ratio(const char *text, double *value, GError **error);
+
 /* Whether a list of the form `a,b,c` (or NULL) has this item. */
 bool text_list_has(const char *list, const char *item);
 

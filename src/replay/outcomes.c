@@ -102,6 +102,7 @@ struct outcomes *outcomes_recorded(const struct workload *workload, int64_t clus
     }
     if (finished == 0)
         return NULL;
+    outcomes->is_recorded = true;
     mark_new_work(outcomes, workload, finished);
     return g_steal_pointer(&outcomes);
 }

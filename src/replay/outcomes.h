@@ -25,6 +25,7 @@ typedef struct outcomes {
     size_t count;
     int64_t cluster_cpus;
     GStringChunk *strings;
+    bool is_recorded; /* so costs and near misses are not known */
 } Outcomes;
 
 /* Empty, for a replay to fill: see struct replay_options. */
@@ -36,6 +37,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcomes, outcomes_free)
 void outcomes_add(struct outcomes *outcomes, const struct action *action, int64_t submit_s,
                   bool new_work);
 
-/* What really happened, without costs and near misses. A job with no recorded start counts as
+/* What really happened. A job with no recorded start counts as
  * unfinished. NULL if none has one. */
 struct outcomes *outcomes_recorded(const struct workload *workload, int64_t cluster_cpus);

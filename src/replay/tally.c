@@ -52,7 +52,8 @@ static void tally_add(struct tally *tally, const struct outcome *job)
     tally->money += job->money;
 }
 
-static json_t *tally_to_json(const struct tally *tally, const struct spread *waits)
+static json_t *tally_to_json(const struct tally *tally, const struct spread *waits,
+                             bool is_recorded)
 {
     json_t *row = json_object();
     json_put_count(row, "finished", waits->count);
@@ -62,8 +63,10 @@ static json_t *tally_to_json(const struct tally *tally, const struct spread *wai
     json_put_figure(row, "median_wait_s", waits->median);
     json_put_figure(row, "p95_wait_s", waits->p95);
     json_put_figure(row, "max_wait_s", waits->max);
-    json_put_count(row, "near_misses", tally->near_misses);
     json_put_figure(row, "cpu_hours", tally->cpu_s / HOUR_S);
+    if (is_recorded)
+        return row;
+    json_put_count(row, "near_misses", tally->near_misses);
     json_put_figure(row, "charge", tally->charge);
     json_put_figure(row, "money", tally->money);
     return row;
@@ -84,7 +87,8 @@ json_t *tally_groups(const struct outcomes *outcomes, struct job_range range,
     g_autofree struct spread *waits = spreads_by_group(waits_s, group_of, count, groups.count);
     json_t *rows = json_array();
     for (uint32_t group = 0; group < groups.count; group++)
-        json_array_append_new(rows, tally_to_json(&tallies[group], &waits[group]));
+        json_array_append_new(rows,
+                              tally_to_json(&tallies[group], &waits[group], outcomes->is_recorded));
     return rows;
 }
 

@@ -43,7 +43,8 @@ static inline struct job_range all_jobs(const struct outcomes *outcomes)
 }
 
 /* An array with an object for each group: `finished`, `unfinished`, the three means,
- * `median_wait_s`, `p95_wait_s`, `max_wait_s`, `near_misses`, `cpu_hours`, `charge` and `money`. */
+ * `median_wait_s`, `p95_wait_s`, `max_wait_s`, `cpu_hours` and, of a replay, `near_misses`,
+ * `charge` and `money`. */
 json_t *tally_groups(const struct outcomes *outcomes, struct job_range range,
                      struct grouping groups);
 /* One such object for the whole range, with `utilization` and the `fairness` between `users`. */

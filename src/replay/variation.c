@@ -77,3 +77,12 @@ void variation_change_jobs(const struct variation *variation, struct workload *w
             set_accuracy(workload_at(workload, i), policy, variation->accuracy);
     }
 }
+
+json_t *variation_to_json(const struct variation *variation)
+{
+    return json_pack("{so so so so}", "cpus",
+                     variation->pool_cpus ? json_integer(variation->pool_cpus) : json_null(),
+                     "machine", json_text(variation->machine), "load",
+                     json_figure(variation->load > 0 ? variation->load : NAN), "accuracy",
+                     json_figure(variation->accuracy > 0 ? variation->accuracy : NAN));
+}

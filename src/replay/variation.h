@@ -1,6 +1,7 @@
 /* A history as it might have been: on another machine, busier, or with other time limits. */
 #pragma once
 
+#include "formats/json.h"
 #include "replay/workload.h"
 
 /* Zero or NULL changes nothing. */
@@ -29,3 +30,6 @@ static inline bool variation_changes_jobs(const struct variation *variation)
 /* For a workload that is prepared for replay. No limit is raised past the policy's `max_time`. */
 void variation_change_jobs(const struct variation *variation, struct workload *workload,
                            const struct policy *policy);
+
+/* With null for what is not changed. A new reference. */
+json_t *variation_to_json(const struct variation *variation);

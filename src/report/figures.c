@@ -35,6 +35,9 @@ struct number_text figure_format(double value, enum figure_kind kind)
         return (struct number_text){"-"};
     if (kind == FIGURE_FRACTION)
         return with_suffix(number_format(100 * value, 1), "%");
+    if (kind == FIGURE_CHANGE)
+        return with_suffix((struct number_text){{value >= 5e-4 ? '+' : '\0'}},
+                           figure_format(value, FIGURE_FRACTION).text);
     if (kind == FIGURE_MONEY)
         return money_format(value);
     if (kind == FIGURE_DURATION && (value >= 10 || value == floor(value)))

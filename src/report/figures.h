@@ -8,6 +8,7 @@ enum figure_kind {
     FIGURE_NUMBER,
     FIGURE_DURATION, /* seconds */
     FIGURE_FRACTION, /* shown as a percentage */
+    FIGURE_CHANGE,   /* the same, with its sign */
     FIGURE_MONEY,
     FIGURE_DATE, /* the kinds from here on are for tables only */
     FIGURE_TIME,

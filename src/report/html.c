@@ -68,6 +68,17 @@ void page_note(struct page *page, const char *format, ...)
     html(page, "<p class=\"note\">%s</p>", text);
 }
 
+void page_list(struct page *page, GPtrArray *sentences)
+{
+    if (sentences->len) {
+        html(page, "<ul>");
+        for (guint i = 0; i < sentences->len; i++)
+            html(page, "<li>%s</li>", (const char *)sentences->pdata[i]);
+        html(page, "</ul>");
+    }
+    g_ptr_array_unref(sentences);
+}
+
 void page_tile(struct page *page, const char *label, double value, enum figure_kind kind)
 {
     if (!isnan(value))

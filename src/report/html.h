@@ -22,6 +22,8 @@ void html(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void page_section(struct page *page, const char *id, const char *heading);
 /* A paragraph in small print. All of it is text. */
 void page_note(struct page *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* Takes over the sentences. */
+void page_list(struct page *page, GPtrArray *sentences);
 /* A headline figure, inside `<div class="tiles">`. Left out if it is NaN. */
 void page_tile(struct page *page, const char *label, double value, enum figure_kind kind);
 /* The first rows, and a note of how many more there are. Nothing if there are none. */

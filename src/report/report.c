@@ -30,14 +30,9 @@ static void write_tiles(struct page *page, const json_t *statistics)
 /* Takes over the sentences. */
 static void write_list(struct page *page, const char *id, const char *heading, GPtrArray *sentences)
 {
-    if (sentences->len) {
+    if (sentences->len)
         page_section(page, id, heading);
-        html(page, "<ul>");
-        for (guint i = 0; i < sentences->len; i++)
-            html(page, "<li>%s</li>", (const char *)sentences->pdata[i]);
-        html(page, "</ul>");
-    }
-    g_ptr_array_unref(sentences);
+    page_list(page, sentences);
 }
 
 static void write_advice(struct page *page, const json_t *statistics)

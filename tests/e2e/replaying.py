@@ -2,6 +2,7 @@
 
 import csv
 import io
+import random
 from datetime import datetime
 
 from harness import mete
@@ -41,3 +42,14 @@ def instant(text):
 
 def swf_line(number, submit, runtime, cpus, limit=-1, user=1):
     return f"{number} {submit} -1 {runtime} {cpus} -1 -1 -1 {limit} -1 1 {user} 1 -1 1 -1 -1 -1\n"
+
+
+def busy_history(count=600):
+    """Seeded jobs of twelve users, which keep 16 CPUs busy."""
+    dice = random.Random(1).random
+    rows = ["user,submit,cpus,runtime,time_limit"]
+    for job in range(count):
+        runtime = 10 + int(7200 * dice() ** 3)
+        rows.append(f"user{int(12 * dice() ** 2)},{job * 900 + int(900 * dice())},"
+                    f"{1 << int(5 * dice())},{runtime},{int(runtime * (1 + 4 * dice()))}")
+    return "\n".join([*rows, ""])

@@ -57,6 +57,13 @@ def test_the_report_in_a_browser(tmp_path):
     check_in_browser((tmp_path / "out.html").as_uri(), tmp_path)
 
 
+def test_a_comparison_in_a_browser(tmp_path):
+    jobs = f"user,submit,cpus,runtime\n{MARKUP},0,1,600\nb,1,2,600\nc,2,1,60\n"
+    mete("compare", "--policy=fcfs", "--policy=easy", "--cpus=2", "-", "-o", tmp_path / "out.html",
+         input=jobs)
+    check_in_browser((tmp_path / "out.html").as_uri(), tmp_path)
+
+
 def test_the_dashboard_in_a_browser(site, idle_scheduler, tmp_path):
     page = fetch(site)
     assert len(page) < 100_000 and str(idle_scheduler.work) not in page

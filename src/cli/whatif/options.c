@@ -2,8 +2,6 @@
 
 #include "base/text.h"
 
-#include <string.h>
-
 void variation_flags_clear(struct variation_flags *flags)
 {
     g_free(flags->cpus);
@@ -26,13 +24,7 @@ bool count_from_flag(const char *option, const char *text, int32_t max, int32_t 
 bool number_from_flag(const char *option, const char *text, double min, double max, double *value,
                       GError **error)
 {
-    if (!text)
-        return true;
-    bool is_percentage = g_str_has_suffix(text, "%");
-    g_autofree char *digits = g_strndup(text, strlen(text) - is_percentage);
-    bool is_number = text_to_number(digits, value, NULL);
-    *value /= is_percentage ? 100 : 1;
-    return (is_number && *value >= min && *value <= max) ||
+    return !text || (text_to_ratio(text, value, NULL) && *value >= min && *value <= max) ||
            usage_failure(error, "%s: `%s` is not a number from %g to %g", option, text, min, max);
 }
 

@@ -1,0 +1,183 @@
+#include "cli/progress.h"
+#include "cli/rows.h"
+#include "cli/whatif/study.h"
+#include "replay/comparison.h"
+#include "report/comparison.h"
+
+#define GROUPS_IN_OVERVIEW 10
+
+extern const struct command command_compare;
+
+typedef struct {
+    GStrv policies;
+    GStrv by;
+    struct study_flags study;
+} Flags;
+
+static void flags_clear(Flags *flags)
+{
+    g_strfreev(flags->policies);
+    g_strfreev(flags->by);
+    study_flags_clear(&flags->study);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
+
+/* Sets a bit for each kind of group. */
+static bool read_kinds(GStrv lists, unsigned *kinds, GError **error)
+{
+    g_autofree char *joined = lists ? g_strjoinv(",", lists) : g_strdup("");
+    g_auto(GStrv) names = g_strsplit(joined, ",", -1);
+    for (char **name = names; *name; name++) {
+        enum group_kind kind = 0;
+        while (kind < GROUP_KIND_COUNT && g_ascii_strcasecmp(*name, group_kind_name(kind)) != 0)
+            kind++;
+        if (kind == GROUP_KIND_COUNT)
+            return usage_failure(error, "--by: `%s` is not user, account, qos, partition or size",
+                                 *name);
+        *kinds |= 1U << kind;
+    }
+    return true;
+}
+
+static GPtrArray *load_sources(const Flags *flags, const struct variation *variation,
+                               GError **error)
+{
+    g_autoptr(GPtrArray) sources =
+        g_ptr_array_new_with_free_func((GDestroyNotify)policy_source_free);
+    for (char **name = flags->policies; *name; name++) {
+        struct policy_source *source =
+            variation_load_policy(variation, *name, (name_list)flags->study.overrides, error);
+        if (!source)
+            return NULL;
+        g_ptr_array_add(sources, source);
+    }
+    return g_steal_pointer(&sources);
+}
+
+/* So that a site's policy can be set beside a preset, on a history that gives no size. */
+static void lend_cluster_size(const GPtrArray *sources, struct workload *workload)
+{
+    for (guint i = 0; !workload->pool_cpus && i < sources->len; i++) {
+        g_autoptr(Policy) policy = policy_build(sources->pdata[i], NULL, NULL);
+        if (policy)
+            workload->pool_cpus = (int32_t)MIN(policy_cpu_count(policy), NODE_CPUS_MAX);
+    }
+}
+
+static json_t *compare(const Flags *flags, struct study_setting *setting, GError **error)
+{
+    struct job_file_options reading = job_file_options_from(&flags->study.files);
+    g_autoptr(GPtrArray) sources = load_sources(flags, &setting->variation, error);
+    g_autoptr(Workload) workload = sources ? workload_read(sources->pdata[0], setting->paths,
+                                                           &reading, WORKLOAD_TO_REPLAY, error)
+                                           : NULL;
+    if (!workload)
+        return NULL;
+    lend_cluster_size(sources, workload);
+    g_autoptr(GArray) array = g_array_new(false, true, sizeof(struct trial));
+    g_array_set_clear_func(array, (GDestroyNotify)trial_clear);
+    struct trial *trials = (struct trial *)g_array_set_size(array, sources->len)->data;
+    for (guint i = 0; i < sources->len; i++)
+        if (!trial_init(&trials[i], &setting->variation, sources->pdata[i], workload, error))
+            return NULL;
+
+    struct progress bar = progress_begin("Replaying");
+    struct comparison_request request = {.names = (name_list)flags->policies,
+                                         .trials = trials,
+                                         .count = sources->len,
+                                         .workload = workload,
+                                         .variation = &setting->variation,
+                                         .period_s = setting->period_s,
+                                         .workers = {setting->workers.count, progress_show, &bar}};
+    json_t *comparison = comparison_run(&request, error);
+    progress_end(&bar);
+    bool lost_hardware = false;
+    for (guint i = 0; i < sources->len; i++)
+        lost_hardware |= trials[i].lost_hardware;
+    if (lost_hardware)
+        warn_of_flat_pool();
+    return comparison;
+}
+
+static void print_winners(const json_t *comparison, enum group_kind kind, size_t most)
+{
+    for (size_t rival = 1; rival < policy_count(comparison); rival++) {
+        g_autoptr(Json) rows = winner_rows(comparison, kind, rival, most);
+        g_autofree char *caption = winner_caption(comparison, kind, rival);
+        print_rows(caption, winner_columns(kind).list, rows, SIZE_MAX, NULL);
+        if (json_array_size(rows) < json_array_size(groups_in(comparison, kind)))
+            print_line("Those that gain and lose most in all; `--by %s` lists every one.",
+                       group_kind_name(kind));
+    }
+}
+
+static void print_comparison(const json_t *comparison, unsigned kinds)
+{
+    g_autofree char *scope = comparison_scope(comparison);
+    g_autofree char *against = g_strconcat("Against ", policy_name(comparison, 0), NULL);
+    g_autoptr(Json) policies = policy_rows(comparison);
+    g_autoptr(Json) changes = change_rows(comparison);
+    print_line("%s", scope);
+    print_rows(NULL, policy_wait_columns, policies, SIZE_MAX, NULL);
+    print_rows(NULL, policy_service_columns, policies, SIZE_MAX, NULL);
+    print_rows(against, change_columns, changes, SIZE_MAX, NULL);
+    print_sentences(comparison_caveats(comparison));
+    for (enum group_kind kind = 0; kind < GROUP_KIND_COUNT; kind++)
+        if (kinds ? kinds & 1U << kind : groups_are_telling(comparison, kind))
+            print_winners(comparison, kind, kinds ? SIZE_MAX : GROUPS_IN_OVERVIEW);
+}
+
+static bool compare_and_show(const Flags *flags, char **operands, GError **error)
+{
+    if (!flags->policies)
+        return usage_failure(error, "name the policies, as in `--policy easy --policy fair`");
+    unsigned kinds = 0;
+    g_auto(StudySetting) setting = {0};
+    if (!read_kinds(flags->by, &kinds, error) ||
+        !study_setting_read(&setting, &flags->study, (name_list)flags->policies, operands, error))
+        return false;
+    g_autoptr(Json) comparison = compare(flags, &setting, error);
+    if (!comparison)
+        return false;
+    if (setting.output) {
+        g_autofree char *page = comparison_html(comparison);
+        fputs(page, setting.output->stream);
+        if (!output_file_commit(setting.output, error))
+            return false;
+    }
+    if (flags->study.as_json)
+        print_json(comparison);
+    else if (!setting.output_is_stdout)
+        print_comparison(comparison, kinds);
+    return true;
+}
+
+static int run(int argc, char **argv)
+{
+    g_auto(Flags) flags = {0};
+    const GOptionEntry entries[] = {
+        {"policy", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.policies,
+         "A preset or a policy file; repeat it. The others are measured against the first",
+         "NAME|FILE"},
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &flags.study.output, "Write a report too",
+         "OUT.html"},
+        {"by", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.by,
+         "List every user, account, qos, partition or size", "A,B,..."},
+        STUDY_OPTIONS(&flags.study),
+        {0},
+    };
+    g_autoptr(GError) error = NULL;
+    bool ok = command_parse(&command_compare, entries, &argc, &argv, &error) &&
+              compare_and_show(&flags, argv + 1, &error);
+    return ok ? 0 : command_report(error);
+}
+
+const struct command command_compare = {
+    .name = "compare",
+    .audience = FOR_ANALYSIS,
+    .operands = "JOBS...",
+    .summary = "Replay one history under several policies, and show who wins and who loses",
+    .example = "mete compare --policy easy --policy fair trace.swf.gz -o compared.html\n"
+               "mete compare --policy site.yaml --policy new.yaml --load 1.2 jobs.csv",
+    .run = run,
+};

@@ -1,0 +1,42 @@
+#include "cli/rows.h"
+
+#include "cli/output.h"
+
+#include <stdio.h>
+
+bool print_rows(const char *title, const struct column *columns, const json_t *rows, size_t most,
+                GTimeZone *zone)
+{
+    g_autoptr(GPtrArray) shown = g_ptr_array_new();
+    g_autoptr(GString) headings = g_string_new(NULL);
+    for (const struct column *column = columns; column->key; column++) {
+        if (!column_has_values(column, rows))
+            continue;
+        g_string_append_printf(headings, "%s%s%s", shown->len ? "|" : "", column->heading,
+                               column->kind == FIGURE_TEXT ? "" : ">");
+        g_ptr_array_add(shown, (void *)column);
+    }
+    if (shown->len < 2)
+        return false;
+    g_autoptr(Table) table = table_new(g_string_ascii_up(headings)->str);
+    for (size_t i = 0; i < MIN(most, json_array_size(rows)); i++) {
+        for (guint k = 0; k < shown->len; k++) {
+            g_autofree char *cell = column_cell(shown->pdata[k], json_array_get(rows, i), zone);
+            table_cell(table, "%s", cell);
+        }
+    }
+    putchar('\n');
+    if (title)
+        print_line("%s", title);
+    print_table(table);
+    return true;
+}
+
+void print_sentences(GPtrArray *sentences)
+{
+    if (sentences->len)
+        putchar('\n');
+    for (guint i = 0; i < sentences->len; i++)
+        print_line("%s", (const char *)sentences->pdata[i]);
+    g_ptr_array_unref(sentences);
+}

@@ -1,0 +1,49 @@
+#include "cli/whatif/study.h"
+
+void study_flags_clear(struct study_flags *flags)
+{
+    g_free(flags->output);
+    g_strfreev(flags->overrides);
+    variation_flags_clear(&flags->variation);
+    g_free(flags->period);
+    g_free(flags->workers);
+    job_file_flags_clear(&flags->files);
+}
+
+static bool read_period(const char *text, int64_t *period_s, GError **error)
+{
+    return !text ||
+           (duration_parse(text, 0, period_s, NULL) && *period_s > 0 && *period_s < TIME_NEVER) ||
+           usage_failure(error, "--period: `%s` is not a length of time such as 14d", text);
+}
+
+static bool open_output(struct study_setting *setting, const struct study_flags *flags,
+                        name_list policies, GError **error)
+{
+    const char *path = flags->output;
+    setting->output_is_stdout = g_str_equal(path, "-");
+    if (setting->output_is_stdout && flags->as_json)
+        return usage_failure(error, "`-o -` and --json cannot share the output");
+    if (output_is_among(path, setting->paths) || output_is_among(path, policies) ||
+        output_is_among(path, (const char *[]){flags->variation.machine, NULL}))
+        return usage_failure(error, "-o: %s is an input; choose another name", path);
+    setting->output = output_file_open(path, error);
+    return setting->output != NULL;
+}
+
+bool study_setting_read(struct study_setting *setting, const struct study_flags *flags,
+                        name_list policies, char **operands, GError **error)
+{
+    setting->paths = (name_list)operands + (g_strcmp0(*operands, "--") == 0);
+    if (!*setting->paths)
+        return usage_failure(error, "name a job file, or `-`; see `%s --help`", g_get_prgname());
+    return variation_from_flags(&flags->variation, &setting->variation, error) &&
+           read_period(flags->period, &setting->period_s, error) &&
+           workers_from_flag(flags->workers, &setting->workers, error) &&
+           (!flags->output || open_output(setting, flags, policies, error));
+}
+
+void study_setting_clear(struct study_setting *setting)
+{
+    output_file_free(setting->output);
+}

@@ -1,0 +1,251 @@
+#include "replay/tuning.h"
+
+#include "replay/groups.h"
+#include "replay/periods.h"
+#include "replay/search.h"
+
+struct candidate {
+    const uint32_t *point; /* a value for each knob; NULL: the policy as it is */
+    struct trial trial;
+    json_t *figures;
+    struct score score;
+};
+
+struct tuning {
+    const struct tuning_request *request;
+    char *text; /* of the policy as it is */
+    struct groups users;
+    GPtrArray *candidates; /* the first is the policy as it is */
+    size_t replays_done;
+    size_t replays_due;
+};
+
+/* Candidates that are replayed at once. */
+struct heat {
+    struct tuning *tuning;
+    struct candidate **candidates;
+    const struct workload *workload;
+    struct job_range judged;
+    bool keeps_outcomes;
+};
+
+static void candidate_free(void *data)
+{
+    struct candidate *candidate = data;
+    trial_clear(&candidate->trial);
+    json_decref(candidate->figures);
+    g_free(candidate);
+}
+
+static const struct knob *knob_at(const struct tuning *tuning, size_t index)
+{
+    return tuning->request->knobs->pdata[index];
+}
+
+static struct policy_source *source_at(const struct tuning *tuning, const uint32_t *point,
+                                       GError **error)
+{
+    guint count = point ? tuning->request->knobs->len : 0;
+    g_auto(GStrv) overrides = g_new0(char *, count + 1);
+    for (guint i = 0; i < count; i++)
+        overrides[i] = g_strconcat(knob_at(tuning, i)->key, "=",
+                                   knob_at(tuning, i)->values->pdata[point[i]], NULL);
+    return policy_source_parse(tuning->text, tuning->request->name, (name_list)overrides, error);
+}
+
+static bool add_candidate(const struct tuning *tuning, GPtrArray *candidates, const uint32_t *point,
+                          GError **error)
+{
+    const struct tuning_request *request = tuning->request;
+    g_autoptr(PolicySource) source = source_at(tuning, point, error);
+    struct trial trial;
+    if (!source || !trial_init(&trial, request->variation, source, request->workload, error))
+        return false;
+    g_ptr_array_add(candidates,
+                    g_memdup2(&(struct candidate){point, trial}, sizeof(struct candidate)));
+    return true;
+}
+
+static bool replay_task(void *context, size_t index, GError **error)
+{
+    const struct heat *heat = context;
+    struct candidate *candidate = heat->candidates[index];
+    if (!trial_run(&candidate->trial, heat->workload, error))
+        return false;
+    candidate->figures =
+        tally_whole(candidate->trial.outcomes, heat->judged, groups_view(&heat->tuning->users));
+    if (!heat->keeps_outcomes)
+        trial_clear(&candidate->trial);
+    return true;
+}
+
+static void note_progress(void *context, int64_t done G_GNUC_UNUSED, int64_t total G_GNUC_UNUSED)
+{
+    struct tuning *tuning = context;
+    const struct workers *workers = &tuning->request->workers;
+    if (workers->progress)
+        workers->progress(workers->context, (int64_t)++tuning->replays_done,
+                          (int64_t)tuning->replays_due);
+}
+
+static bool run_heat(struct heat heat, size_t count, GError **error)
+{
+    struct workers workers = {heat.tuning->request->workers.count, note_progress, heat.tuning};
+    return parallel_run(&workers, count, replay_task, &heat, error);
+}
+
+static void judge(const struct tuning *tuning, const GPtrArray *candidates)
+{
+    const struct candidate *original = candidates->pdata[0];
+    for (guint i = 0; i < candidates->len; i++) {
+        struct candidate *candidate = candidates->pdata[i];
+        candidate->score =
+            goal_score(&tuning->request->goal, candidate->figures, original->figures);
+    }
+}
+
+/* Of those from `first` on, or NULL. The earliest of equals, so that nothing changes in vain. */
+static const struct candidate *best_of(const GPtrArray *candidates, guint first)
+{
+    const struct candidate *best = NULL;
+    for (guint i = first; i < candidates->len; i++) {
+        const struct candidate *candidate = candidates->pdata[i];
+        if (!best || score_beats(candidate->score, best->score))
+            best = candidate;
+    }
+    return best;
+}
+
+static bool search_earlier_part(struct tuning *tuning, struct search *search, struct job_range part,
+                                GError **error)
+{
+    g_auto(WorkloadCopy) earlier = workload_copy(tuning->request->workload, part.end);
+    GPtrArray *candidates = tuning->candidates;
+    for (guint done = 0;; done = candidates->len) {
+        const struct candidate *best = best_of(candidates, 1);
+        g_autoptr(GPtrArray) round = search_next_round(search, best ? best->point : NULL);
+        if (round->len == 0)
+            return true;
+        for (guint i = 0; i < round->len; i++)
+            if (!add_candidate(tuning, candidates, round->pdata[i], error))
+                return false;
+        struct heat heat = {tuning, (struct candidate **)candidates->pdata + done, &earlier, part};
+        if (!run_heat(heat, candidates->len - done, error))
+            return false;
+        judge(tuning, candidates);
+    }
+}
+
+static json_t *describe_values(const struct tuning *tuning, const uint32_t *point)
+{
+    json_t *values = json_object();
+    for (guint i = 0; point && i < tuning->request->knobs->len; i++)
+        json_put_text(values, knob_at(tuning, i)->key, knob_at(tuning, i)->values->pdata[point[i]]);
+    return values;
+}
+
+static json_t *describe_part(const struct tuning *tuning, struct job_range part,
+                             const struct candidate *before, const struct candidate *after)
+{
+    const struct workload *workload = tuning->request->workload;
+    return json_pack("{sI sI sI sO sO sb}", "jobs", (json_int_t)(part.end - part.first), "from",
+                     (json_int_t)workload_at(workload, part.first)->submit_s, "until",
+                     (json_int_t)workload_at(workload, part.end - 1)->submit_s, "before",
+                     before->figures, "after", after->figures, "met", after->score.shortfall == 0);
+}
+
+/* The whole history is replayed, so that the later jobs meet the queue and the usage that the
+ * earlier ones leave. */
+static json_t *test_later_part(struct tuning *tuning, const uint32_t *point, struct job_range part,
+                               GError **error)
+{
+    const struct tuning_request *request = tuning->request;
+    g_autoptr(GPtrArray) pair = g_ptr_array_new_with_free_func(candidate_free);
+    if (!add_candidate(tuning, pair, NULL, error) || !add_candidate(tuning, pair, point, error) ||
+        !run_heat(
+            (struct heat){tuning, (struct candidate **)pair->pdata, request->workload, part, true},
+            pair->len, error))
+        return NULL;
+    judge(tuning, pair);
+    const struct candidate *before = pair->pdata[0];
+    const struct candidate *after = pair->pdata[1];
+    g_auto(Periods) periods = periods_of(request->workload, part, request->period_s);
+    json_t *test = describe_part(tuning, part, before, after);
+    json_put_count(test, "period_s", periods.length_s);
+    json_object_set_new(
+        test, "change",
+        periods_compare_whole(&periods, before->trial.outcomes, after->trial.outcomes));
+    return test;
+}
+
+static json_t *describe_trials(const struct tuning *tuning)
+{
+    json_t *rows = json_array();
+    for (guint i = 1; i < tuning->candidates->len; i++) {
+        const struct candidate *candidate = tuning->candidates->pdata[i];
+        json_array_append_new(
+            rows, json_pack("{so sb sO}", "values", describe_values(tuning, candidate->point),
+                            "met", candidate->score.shortfall == 0, "figures", candidate->figures));
+    }
+    return rows;
+}
+
+static struct search *search_for(const struct tuning *tuning)
+{
+    const struct tuning_request *request = tuning->request;
+    g_autofree uint32_t *sizes = g_new(uint32_t, request->knobs->len);
+    for (guint i = 0; i < request->knobs->len; i++)
+        sizes[i] = knob_at(tuning, i)->values->len;
+    return search_new(sizes, request->knobs->len, (size_t)request->budget, (uint32_t)request->seed);
+}
+
+static json_t *tune(struct tuning *tuning, GError **error)
+{
+    const struct tuning_request *request = tuning->request;
+    size_t count = request->workload->records->len;
+    size_t split = (size_t)(request->fit_fraction * (double)count + 1e-9);
+    struct job_range earlier = {0, CLAMP(split, 1, count - 1)};
+    g_autoptr(Search) search = search_for(tuning);
+    tuning->replays_due = search_length(search) + 3;
+    if (!search_earlier_part(tuning, search, earlier, error))
+        return NULL;
+    const struct candidate *best = best_of(tuning->candidates, 0);
+    g_autoptr(Json) test =
+        test_later_part(tuning, best->point, (struct job_range){earlier.end, count}, error);
+    g_autoptr(PolicySource) source = test ? source_at(tuning, best->point, error) : NULL;
+    if (!source)
+        return NULL;
+    g_autofree char *text = policy_source_text(source);
+    return json_pack("{so ss so so so sO so so}", "name", json_text(request->name), "goal",
+                     request->goal.metric->key, "variation", variation_to_json(request->variation),
+                     "values", describe_values(tuning, best->point), "fit",
+                     describe_part(tuning, earlier, tuning->candidates->pdata[0], best), "test",
+                     test, "trials", describe_trials(tuning), "policy", json_text(text));
+}
+
+static bool prepare_workload(const struct tuning_request *request, GError **error)
+{
+    g_autoptr(Policy) policy =
+        variation_build_policy(request->variation, request->source, request->workload, error);
+    if (!policy)
+        return false;
+    workload_prepare_replay(request->workload, policy_cpu_count(policy));
+    variation_change_jobs(request->variation, request->workload, policy);
+    return request->workload->records->len >= 2 ||
+           failure(error, "tuning needs jobs to fit on and jobs to test on, but the history has "
+                          "fewer than two that can be replayed");
+}
+
+json_t *tuning_run(const struct tuning_request *request, bool *lost_hardware, GError **error)
+{
+    if (!prepare_workload(request, error))
+        return NULL;
+    g_autofree char *text = policy_source_text(request->source);
+    g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(candidate_free);
+    struct tuning tuning = {request, text, groups_of(request->workload, GROUP_USER, NULL),
+                            candidates};
+    json_t *result = add_candidate(&tuning, candidates, NULL, error) ? tune(&tuning, error) : NULL;
+    *lost_hardware = result && ((struct candidate *)candidates->pdata[0])->trial.lost_hardware;
+    groups_clear(&tuning.users);
+    return result;
+}
