@@ -1,11 +1,13 @@
 """What the studies share: finding traces, running mete, and printing a Markdown table."""
 
 import argparse
+import csv
+import io
 import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +24,7 @@ TRACES = {
     "CM5": "swf/LANL-CM5-1994-4.1-cln.swf.gz",
     "Curie": "swf/CEA-Curie-2011-2.1-cln.swf.gz",
 }
-# Curie's header counts CPUs that the log's jobs could not use.
+# Curie's header counts its fat and hybrid nodes too; these are the thin ones.
 POOL_CPUS = {"Curie": 80640}
 
 
@@ -66,3 +68,23 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]], label
     print("|" + "---|" * labels + "--:|" * (len(headings) - labels))
     for row in rows:
         print(f"| {' | '.join(map(str, row))} |", flush=True)
+
+
+def read_jobs(path: Path) -> list[dict[str, str]]:
+    """The jobs that ran in any job file, as rows of the native CSV, in order of submission."""
+    rows = csv.DictReader(io.StringIO(mete("convert", path, "--to", "csv")))
+    ran = [row for row in rows if int(row["runtime"] or 0) > 0 and row["time_limit"]]
+    return sorted(ran, key=lambda row: int(row["submit"]))
+
+
+def jobs_text(jobs: Sequence[Mapping[str, object]]) -> str:
+    """A job file, for standard input."""
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(dict.fromkeys(key for job in jobs for key in job)))
+    writer.writeheader()
+    writer.writerows(jobs)
+    return text.getvalue()
+
+
+def settings(*assignments: str) -> list[str]:
+    return [f"--set={each}" for each in assignments]
