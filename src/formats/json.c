@@ -21,6 +21,14 @@ json_t *json_texts(const char *const *texts)
     return array;
 }
 
+json_t *json_text_array(const GPtrArray *texts)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < texts->len; i++)
+        json_array_append_new(list, json_text(texts->pdata[i]));
+    return list;
+}
+
 json_t *json_seconds(int64_t seconds)
 {
     return seconds <= TIME_NONE || seconds >= TIME_NEVER ? json_null() : json_integer(seconds);

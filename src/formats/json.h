@@ -12,6 +12,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Json, json_decref)
 json_t *json_text(const char *text);
 /* An array of those; `texts` ends in NULL, or is NULL for an empty one. */
 json_t *json_texts(const char *const *texts);
+json_t *json_text_array(const GPtrArray *texts);
 /* An instant or a duration in seconds; null for TIME_NONE and TIME_NEVER. */
 json_t *json_seconds(int64_t seconds);
 /* Null for NaN and the infinities, which JSON lacks. */

@@ -5,6 +5,7 @@
 #include "model/policy.h"
 
 #define DEFAULT_POLICY "fair"
+#define POLICY_TEXT_MAX_MIB 64
 
 /* A policy's text with everything that it extends, and the overrides, merged in. */
 typedef struct policy_source PolicySource;

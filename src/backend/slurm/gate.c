@@ -8,6 +8,12 @@
 #define SITE_BEGINS "local function define_site_hooks(...) -- the site's own script, unchanged\n"
 #define SITE_ENDS "end -- of the site's own script\ndefine_site_hooks()\n\n"
 
+bool gate_has_lua(const struct slurm_entry *cluster)
+{
+    return slurm_value_has(cluster, "JobSubmitPlugins", "lua") ||
+           slurm_value_has(cluster, "JobSubmitPlugins", "job_submit/lua");
+}
+
 /* The site's items, less any called `name`, and then `ours`. */
 static void append_merged(GString *out, const struct slurm_entry *cluster, const char *key,
                           const char *name, const char *ours)
@@ -28,8 +34,7 @@ char *gate_conf_lines(const struct slurm_entry *cluster)
         "# Written by `mete slurm-setup`. Put these lines in slurm.conf, in place of any with the\n"
         "# same keys, put " GATE_SCRIPT_NAME " beside it, and restart slurmctld.\n");
     append_merged(out, cluster, "JobSubmitPlugins", "lua,job_submit/lua", "lua");
-    append_merged(out, cluster, "Licenses", GATE_LICENSE,
-                  GATE_LICENSE ":" G_STRINGIFY(GATE_LICENSE_COUNT));
+    append_merged(out, cluster, "Licenses", GATE_LICENSE, GATE_LICENSE_SETTING);
     append_merged(out, cluster, "SchedulerParameters", "batch_sched_delay", "batch_sched_delay=0");
     return g_string_free(out, false);
 }

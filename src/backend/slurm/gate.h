@@ -5,10 +5,12 @@
 #include "formats/slurm/site.h"
 
 #define GATE_LICENSE_COUNT 1000000
+#define GATE_LICENSE_SETTING GATE_LICENSE ":" G_STRINGIFY(GATE_LICENSE_COUNT)
 #define GATE_RESERVATION "gate"
 #define GATE_SCRIPT_NAME "job_submit.lua"
 #define GATE_CONF_NAME "slurm.conf.add"
 
+bool gate_has_lua(const struct slurm_entry *cluster);
 /* Lines for slurm.conf, with what the site's own lines of those keys hold. */
 char *gate_conf_lines(const struct slurm_entry *cluster);
 

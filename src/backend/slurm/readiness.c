@@ -73,13 +73,12 @@ static void check_script(const struct slurm_site *running, GPtrArray *lacks)
 
 GPtrArray *slurm_site_lacks(const struct slurm_site *running)
 {
-    const char *const license = GATE_LICENSE ":" G_STRINGIFY(GATE_LICENSE_COUNT);
+
     GPtrArray *lacks = g_ptr_array_new_with_free_func(g_free);
-    if (!slurm_value_has(running->cluster, "JobSubmitPlugins", "lua") &&
-        !slurm_value_has(running->cluster, "JobSubmitPlugins", "job_submit/lua"))
+    if (!gate_has_lua(running->cluster))
         say(lacks, "JobSubmitPlugins lacks `lua`, so no " GATE_SCRIPT_NAME " is run");
-    if (!slurm_value_has(running->cluster, "Licenses", license))
-        say(lacks, "Licenses lacks `%s`", license);
+    if (!slurm_value_has(running->cluster, "Licenses", GATE_LICENSE_SETTING))
+        say(lacks, "Licenses lacks `" GATE_LICENSE_SETTING "`");
     if (running->partitions->len == 0)
         say(lacks, "the cluster has no partition");
     if (lacks->len == 0)

@@ -12,8 +12,8 @@
 struct reading {
     struct slurm_site *site;
     const char *folder; /* of the first file */
-    const struct slurm_entry *node_defaults;
-    const struct slurm_entry *partition_defaults;
+    struct slurm_entry *node_defaults;
+    struct slurm_entry *partition_defaults;
     GPtrArray *open_files; /* the real paths of the includes being read */
     int include_count;
     GError **error;
@@ -79,7 +79,7 @@ static bool take_settings(struct reading *reading, const char *cursor, struct sl
 
 /* An entry named DEFAULT goes to `defaults`, where it adds to the one before. */
 static bool add_entry(struct reading *reading, struct slurm_entry *entry, const char *settings,
-                      GPtrArray *list, const struct slurm_entry **defaults)
+                      GPtrArray *list, struct slurm_entry **defaults)
 {
     if (!entry)
         return false;
@@ -106,7 +106,7 @@ static bool parse_settings(struct reading *reading, const char *text,
         const char *key;
         const char *kind;
         GPtrArray *list;
-        const struct slurm_entry **defaults;
+        struct slurm_entry **defaults;
     } kinds[] = {
         {"NodeName", "node", site->nodes, &reading->node_defaults},
         {"NodeSet", "node set", site->node_sets, NULL},
@@ -244,7 +244,14 @@ bool slurm_parse_conf(struct slurm_site *site, const char *text, const char *fil
     g_ptr_array_add(open_files, real_path ? real_path : (char *)file);
     struct reading reading = {site, folder, .open_files = open_files, .error = error};
     site->cluster->file = slurm_site_keep(site, file);
-    return parse_text(&reading, text, file);
+    if (!parse_text(&reading, text, file))
+        return false;
+    /* A file with nothing but defaults describes the one partition that a policy then has. */
+    if (site->partitions->len == 0 && reading.partition_defaults) {
+        reading.partition_defaults->name = "main";
+        g_ptr_array_add(site->partitions, reading.partition_defaults);
+    }
+    return true;
 }
 
 bool slurm_parse_shown_config(struct slurm_site *site, const char *text, const char *file,

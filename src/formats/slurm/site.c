@@ -138,6 +138,16 @@ GStrv slurm_items(const struct slurm_entry *entry, const char *keys)
     return g_strv_builder_end(items);
 }
 
+bool slurm_enforces(const struct slurm_entry *cluster, const char *what)
+{
+    const char *list = slurm_value(cluster, "AccountingStorageEnforce");
+    if (!list || slurm_list_has("none,no,0", list))
+        return false;
+    return strcmp(what, "associations") == 0 || slurm_list_has(list, what) ||
+           slurm_list_has(list, "all") ||
+           (strcmp(what, "limits") == 0 && slurm_list_has(list, "safe"));
+}
+
 char *slurm_next_line(char **cursor, struct slurm_place *place)
 {
     place->line++;

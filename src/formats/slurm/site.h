@@ -61,10 +61,14 @@ bool slurm_site_read(struct slurm_site *site, const char *path, slurm_parser *pa
  * empty or that Slurm shows as unset gives NULL. */
 const struct slurm_setting *slurm_setting(const struct slurm_entry *entry, const char *keys);
 const char *slurm_value(const struct slurm_entry *entry, const char *keys);
+/* For settings that a reader has dealt with by ignoring them. */
+#define slurm_mark_used(entry, keys) (void)slurm_setting(entry, keys)
 /* Whether the value is a list that has `item`, in any case. */
 bool slurm_value_has(const struct slurm_entry *entry, const char *keys, const char *item);
 /* The items of a value such as `a,b`; none if it is unset. Free with g_strfreev. */
 GStrv slurm_items(const struct slurm_entry *entry, const char *keys);
+/* Whether AccountingStorageEnforce has or implies `associations`, `qos` or `limits`. */
+bool slurm_enforces(const struct slurm_entry *cluster, const char *what);
 /* Whether a list of the form `a,b,c` (or NULL) has this item, in any case. */
 bool slurm_list_has(const char *list, const char *item);
 

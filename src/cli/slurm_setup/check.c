@@ -1,0 +1,73 @@
+#include "backend/slurm/readiness.h"
+#include "cli/client.h"
+#include "cli/output.h"
+#include "cli/slurm_setup/parts.h"
+#include "formats/policy_file.h"
+#include "formats/slurm/import.h"
+
+static char *choose_policy(const char *named, const char *state)
+{
+    g_autoptr(Json) running = named ? NULL : client_call(state, "policy", NULL, NULL);
+    const char *name = running ? json_text_at(running, "origin") : named;
+    return g_strdup(name ? name : DEFAULT_POLICY);
+}
+
+/* The caps of accounts and QOS count only where Slurm enforces them. */
+static GPtrArray *tighter_limits(struct slurm_site *running, const struct policy *ours,
+                                 GError **error)
+{
+    if (slurm_enforces(running->cluster, "limits") && !slurm_running_accounts(running, error))
+        return NULL;
+    g_autoptr(SlurmImport) theirs = slurm_import(running, error);
+    return theirs ? slurm_tighter_limits(theirs, ours) : NULL;
+}
+
+static void print_list(const char *heading, const GPtrArray *sentences)
+{
+    if (sentences->len > 0)
+        print_line("%s", heading);
+    for (guint i = 0; i < sentences->len; i++)
+        print_line("  - %s", (const char *)sentences->pdata[i]);
+}
+
+static void print_findings(const GPtrArray *lacks, const GPtrArray *advice,
+                           const GPtrArray *tighter, const char *policy)
+{
+    if (lacks->len == 0)
+        print_line("The gate works: the cluster is ready for control mode.");
+    print_list("For control mode the cluster lacks:", lacks);
+    print_list("Worth a change:", advice);
+    g_autofree char *heading = g_strdup_printf(
+        "Slurm's limits that are tighter than those of policy %s, and so would undo its starts:",
+        policy);
+    print_list(heading, tighter);
+    if (tighter->len == 0)
+        print_line("Slurm has no limit that policy %s would run into.", policy);
+}
+
+bool setup_check(const char *policy, const char *state, bool as_json, GError **error)
+{
+    g_autofree char *name = choose_policy(policy, state);
+    g_autoptr(PolicySource) source = policy_source_load(name, NULL, error);
+    g_autoptr(Policy) ours = source ? policy_build(source, NULL, error) : NULL;
+    g_autoptr(SlurmSite) running = ours ? slurm_running_site(error) : NULL;
+    if (!running)
+        return false;
+    g_autoptr(GPtrArray) tighter = tighter_limits(running, ours, error);
+    if (!tighter)
+        return false;
+    g_autoptr(GPtrArray) lacks = slurm_site_lacks(running);
+    g_autoptr(GPtrArray) advice = slurm_site_advice(running);
+    if (as_json) {
+        g_autoptr(Json) findings =
+            json_pack("{sb so so so so}", "ready", lacks->len == 0, "lacks", json_text_array(lacks),
+                      "advice", json_text_array(advice), "policy", json_text(name),
+                      "tighter_limits", json_text_array(tighter));
+        print_json(findings);
+    } else {
+        print_findings(lacks, advice, tighter, name);
+    }
+    return lacks->len == 0 ||
+           failure(error, "the gate does not work yet; `mete slurm-setup --write DIR --conf "
+                          "slurm.conf` writes what it needs");
+}

@@ -1,0 +1,188 @@
+/* `partitions`. */
+#include "formats/slurm/import/importer.h"
+
+#include <inttypes.h>
+
+static bool is_up(const struct slurm_entry *entry)
+{
+    return !slurm_value(entry, "State") || is_switched_on(entry, "State");
+}
+
+/* Slurm takes the last that says so. With none it has no default, but a policy always has. */
+static const struct site_partition *default_partition(const struct importer *importer)
+{
+    const struct site_partition *marked = NULL;
+    const struct site_partition *usable = NULL;
+    for (guint i = 0; i < importer->partitions->len; i++) {
+        const struct site_partition *partition = partition_at(importer, i);
+        if (is_switched_on(partition->entry, "Default"))
+            marked = partition;
+        if (!usable && is_up(partition->entry) && !partition->is_empty &&
+            !is_switched_on(partition->entry, "Hidden"))
+            usable = partition;
+    }
+    return marked ? marked : usable;
+}
+
+static void write_times(struct importer *importer, const struct slurm_entry *entry)
+{
+    int64_t max_s = import_duration(importer, entry, "MaxTime", 0);
+    int64_t default_s = import_duration(importer, entry, "DefaultTime", 0);
+    if (max_s && default_s > max_s)
+        omit(importer, entry, "DefaultTime", "it is over MaxTime, which serves instead");
+    else if (default_s)
+        put_line(importer, "    default_time: %s", duration_format(default_s).text);
+    if (max_s)
+        put_line(importer, "    max_time: %s", duration_format(max_s).text);
+}
+
+static void write_sharing(struct importer *importer, const struct slurm_entry *entry)
+{
+    const char *const keys = "OverSubscribe,Shared";
+    const char *sharing = slurm_value(entry, keys);
+    if (slurm_value_has(entry, keys, "EXCLUSIVE") || slurm_value_has(entry, "Exclusive", "NODE") ||
+        slurm_value_has(importer->cluster, "SelectType", "select/linear"))
+        put_line(importer, "    whole_nodes: true");
+    if (sharing && !slurm_list_has("NO,EXCLUSIVE,FORCE:1,YES:1", sharing))
+        omit(importer, entry, keys, "mete never gives a core to two jobs");
+    if (slurm_value(entry, "Exclusive") &&
+        !slurm_list_has("NO,NODE", slurm_value(entry, "Exclusive")))
+        omit(importer, entry, "Exclusive", "mete gives a node to a job, and not to a user");
+
+    bool has_own =
+        slurm_value(entry, "DefMemPerCPU") || import_count(importer, entry, "DefMemPerNode", 0);
+    int64_t memory_mib =
+        import_count(importer, has_own ? entry : importer->cluster, "DefMemPerCPU", 0);
+    if (memory_mib)
+        put_line(importer, "    default_memory_per_cpu: %s", yaml_size(importer, memory_mib));
+    else if (import_count(importer, entry, "DefMemPerNode", 0))
+        omit(importer, entry, "DefMemPerNode", "a job that names no memory gets its CPUs' share");
+}
+
+static void write_priority(struct importer *importer, const struct site_partition *partition)
+{
+    const struct slurm_entry *entry = partition->entry;
+    int64_t factor = import_count(importer, entry, "PriorityJobFactor",
+                                  import_count(importer, entry, "Priority", 1));
+    if (tiers_become_priorities(importer)) {
+        put_line(importer, "    priority: %" PRId64 "  # the rank of PriorityTier=%" PRId64,
+                 partition->tier_rank, partition->tier);
+        return;
+    }
+    if (slurm_value(entry, "PriorityJobFactor,Priority") ||
+        import_count(importer, importer->cluster, "PriorityWeightPartition", 0))
+        put_line(importer, "    priority: %" PRId64, factor);
+    if (partition->tier_rank > 0)
+        omit(importer, entry, "PriorityTier,Priority",
+             "Slurm takes a higher tier first whatever the priorities; mete has only the weight "
+             "`partition`");
+}
+
+/* With a tree of accounts, a name outside it would be an error. */
+static void drop_unknown_accounts(struct importer *importer, const struct slurm_entry *entry,
+                                  GPtrArray *accounts)
+{
+    for (guint i = accounts->len; importer->root && i-- > 0;) {
+        if (g_hash_table_contains(importer->accounts, accounts->pdata[i]))
+            continue;
+        omit(importer, entry, "AllowAccounts", "accounts that do not exist are left out");
+        g_ptr_array_remove_index_fast(accounts, i);
+    }
+}
+
+/* Slurm keeps default QOS with the accounts. Without those, every job that named none would be
+ * refused by a partition that does not allow `normal`. */
+static void write_default_qos(struct importer *importer, const struct slurm_entry *entry,
+                              const GPtrArray *allowed)
+{
+    if (importer->root || allowed->len == 0 || slurm_value_has(entry, "AllowQos", "normal"))
+        return;
+    const char *qos = slurm_value_has(entry, "AllowQos", entry->name)
+                          ? import_lower(importer, entry->name)
+                          : allowed->pdata[0];
+    if (qos_index(importer, qos) >= 0)
+        put_line(importer, "    default_qos: %s  # a guess", yaml_name(importer, qos));
+}
+
+static void write_access(struct importer *importer, const struct slurm_entry *entry, bool is_closed)
+{
+    g_autoptr(GString) lists = g_string_new(NULL);
+    g_autoptr(GPtrArray) accounts = import_lower_names(importer, entry, "AllowAccounts");
+    g_autoptr(GPtrArray) qos = import_lower_names(importer, entry, "AllowQos");
+    g_autoptr(GPtrArray) groups = g_ptr_array_new();
+    g_auto(GStrv) written_groups = slurm_items(entry, "AllowGroups");
+    for (char **group = written_groups; *group && import_afford(importer, entry, 1); group++)
+        if (!slurm_list_has("ALL", *group))
+            g_ptr_array_add(groups, *group);
+
+    if (is_switched_on(entry, "RootOnly") || is_closed)
+        yaml_add(lists, "users", is_closed ? "[]" : "[root]");
+    yaml_add_names(importer, lists, "groups", groups);
+    if (accounts->len > 0 && !slurm_value_has(entry, "AllowAccounts", "root")) {
+        drop_unknown_accounts(importer, entry, accounts);
+        yaml_add(lists, "accounts", yaml_names(importer, accounts));
+    }
+    yaml_add_names(importer, lists, "qos", qos);
+    if (lists->len > 0)
+        put_line(importer, "    require: {%s}", lists->str);
+    write_default_qos(importer, entry, qos);
+}
+
+static void write_partition(struct importer *importer, const struct site_partition *partition,
+                            bool is_default, bool others_have_nodes)
+{
+    const struct slurm_entry *entry = partition->entry;
+    put_line(importer, "  %s:", yaml_name(importer, entry->name));
+    if (is_default)
+        put_line(importer, "    default: true%s",
+                 is_switched_on(entry, "Default") ? "" : "  # Slurm has no default partition");
+    if (partition->host_list)
+        put_line(importer, "    nodes: %s", yaml_name(importer, partition->host_list));
+    write_times(importer, entry);
+    write_sharing(importer, entry);
+    write_priority(importer, partition);
+    write_access(importer, entry, partition->is_empty && others_have_nodes);
+    write_evicted_partitions(importer, partition);
+    write_rates(importer, partition);
+
+    if (partition->is_empty)
+        omit(importer, entry, "Nodes",
+             others_have_nodes ? "it has no nodes, so the policy admits nobody to it"
+                               : "it has no nodes, so the policy gives it all");
+    if (!is_up(entry))
+        omit(importer, entry, "State", "the policy treats every partition as up");
+}
+
+static void omit_selection(struct importer *importer)
+{
+    const struct slurm_entry *cluster = importer->cluster;
+    const char *const key = "SelectTypeParameters";
+    g_auto(GStrv) items = slurm_items(cluster, key);
+    slurm_mark_used(cluster, "DefMemPerCPU,SelectType");
+    for (char **item = items; *item; item++) {
+        const char *setting = import_text(importer, "%s=%.80s", key, *item);
+        if (slurm_list_has("CR_Core,CR_CPU,CR_Socket", *item))
+            omit_as(importer, cluster, key, setting,
+                    "Slurm does not count memory, but mete does; remove the nodes' `memory` to do "
+                    "likewise");
+        if (!slurm_list_has("CR_Core,CR_CPU,CR_Core_Memory,CR_CPU_Memory,CR_Memory,NONE", *item))
+            omit_as(importer, cluster, key, setting,
+                    "mete hands out whole cores, and packs jobs onto the busiest nodes");
+    }
+}
+
+void write_partitions(struct importer *importer)
+{
+    omit_selection(importer);
+    if (importer->partitions->len == 0)
+        return;
+    const struct site_partition *chosen = default_partition(importer);
+    bool any_has_nodes = false;
+    for (guint i = 0; i < importer->partitions->len; i++)
+        any_has_nodes = any_has_nodes || !partition_at(importer, i)->is_empty;
+    put_section(importer, "partitions",
+                "A partition without `nodes` has them all. Memory `rates` are per GiB.");
+    for (guint i = 0; i < importer->partitions->len && !importer->error; i++)
+        write_partition(importer, partition_at(importer, i), partition_at(importer, i) == chosen,
+                        any_has_nodes);
+}

@@ -1,0 +1,104 @@
+/* Reading the values of Slurm's settings. */
+#include "base/text.h"
+#include "formats/slurm/import/importer.h"
+
+#include <string.h>
+
+#define EFFORT_MAX 10000000
+
+void import_blame(struct importer *importer, const struct slurm_setting *setting, GError *cause)
+{
+    if (!cause)
+        return;
+    import_fail(importer, setting, "%s: %s", setting->key, cause->message);
+    g_error_free(cause);
+}
+
+bool is_unlimited(const char *value)
+{
+    return slurm_list_has("UNLIMITED,INFINITE,NONE,-1,4294967295", value);
+}
+
+bool count_parse(const char *text, int64_t *count, GError **error)
+{
+    size_t length = strlen(text);
+    bool has_suffix = length > 1 && g_ascii_toupper(text[length - 1]) == 'K';
+    g_autofree char *digits = g_strndup(text, length - has_suffix);
+    if (!text_to_integer(digits, 0, UINT32_MAX, count, error))
+        return false;
+    *count <<= has_suffix ? 10 : 0;
+    return true;
+}
+
+int64_t import_count(struct importer *importer, const struct slurm_entry *entry, const char *keys,
+                     int64_t fallback)
+{
+    const struct slurm_setting *setting = slurm_setting(entry, keys);
+    int64_t count = 0;
+    GError *cause = NULL;
+    if (setting && !is_unlimited(setting->value) && count_parse(setting->value, &count, &cause))
+        return count;
+    import_blame(importer, setting, cause);
+    return fallback;
+}
+
+int64_t import_duration(struct importer *importer, const struct slurm_entry *entry,
+                        const char *keys, int64_t fallback_s)
+{
+    const struct slurm_setting *setting = slurm_setting(entry, keys);
+    int64_t duration_s = 0;
+    GError *cause = NULL;
+    if (setting && !is_unlimited(setting->value) &&
+        duration_parse(setting->value, MINUTE_S, &duration_s, &cause))
+        return (duration_s + MINUTE_S - 1) / MINUTE_S * MINUTE_S;
+    import_blame(importer, setting, cause);
+    return fallback_s;
+}
+
+bool is_switched_on(const struct slurm_entry *entry, const char *keys)
+{
+    const char *value = slurm_value(entry, keys);
+    return value && slurm_list_has("YES,TRUE,UP,1", value);
+}
+
+GPtrArray *import_lower_names(struct importer *importer, const struct slurm_entry *entry,
+                              const char *keys)
+{
+    GPtrArray *names = g_ptr_array_new();
+    if (slurm_value_has(entry, keys, "ALL"))
+        return names;
+    g_auto(GStrv) items = slurm_items(entry, keys);
+    for (char **item = items; *item && import_afford(importer, entry, 1); item++)
+        g_ptr_array_add(names, (char *)import_lower(importer, *item));
+    return names;
+}
+
+bool import_afford(struct importer *importer, const struct slurm_entry *entry, int64_t effort)
+{
+    importer->effort += effort;
+    if (importer->effort > EFFORT_MAX)
+        import_fail(importer, entry, "the files' lists and defaults expand to over %d items",
+                    EFFORT_MAX);
+    return !importer->error;
+}
+
+const char *import_text(struct importer *importer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return g_string_chunk_insert_const(importer->result->texts, text);
+}
+
+const char *import_lower(struct importer *importer, const char *text)
+{
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    return g_string_chunk_insert_const(importer->result->texts, lower);
+}
+
+void *import_own(struct importer *importer, void *block)
+{
+    g_ptr_array_add(importer->blocks, block);
+    return block;
+}
