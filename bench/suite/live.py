@@ -4,10 +4,10 @@ import functools
 import statistics
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from suite import slurm
-from suite.bench import Absent, Bench, Line, Outcome, all_met, fastest
+from suite.bench import Absent, Bench, Line, Outcome, all_met, fastest, timed
 from suite.queues import Mete, Queue, TaskSpooler
 
 JOBS = 1000
@@ -111,13 +111,15 @@ def listing(bench: Bench) -> Outcome:
         mete.run_quietly("submit", "-N4", "--exclusive", "-t120", "--", "sleep", "7200")
         for i in range(slurm.PENDING):
             mete.run_quietly("submit", f"-n{1 + i * 7 % 16}", f"-t{1 + i * 13 % 10}", "--wrap=true")
-        usage = fastest(TRIES, bench.mete, "queue", env=mete.env)
-        if usage.output.count("PENDING") != slurm.PENDING:
+        first = timed(bench.mete, "queue", env=mete.env)
+        later = fastest(TRIES, bench.mete, "queue", env=mete.env)
+        if later.output.count("PENDING") != slurm.PENDING:
             raise RuntimeError("`mete queue` did not list every job")
-        mete.run("cancel", *map(str, range(slurm.PENDING + 1, 0, -1)))
-    return beside(
-        1000 * usage.wall_s, " ms",
+    outcome = beside(
+        1000 * later.wall_s, " ms",
         Peer("`squeue`", lambda: slurm.figure(bench, "squeue_ms"), lambda ratio: ratio <= 1 / 3))
+    afresh = f"{1000 * first.wall_s:.0f} ms where starts must be estimated afresh"
+    return replace(outcome, ours=f"{outcome.ours} ({afresh})")
 
 
 LINES = [

@@ -76,8 +76,8 @@ class Mete(Queue):
 
     def stop(self) -> None:
         try:
-            if jobs := {str(job["array_id"] or job["id"]) for job in self.json("queue")}:
-                self.run("cancel", *jobs)
+            if jobs := [str(job["id"]) for job in self.json("queue")]:
+                self.run("cancel", *reversed(jobs))
                 self.drain()
         finally:
             self.run("stop")

@@ -12,6 +12,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
 /* Fills the next cell; a full row starts the next one. */
 void table_cell(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* The same, and faster, for text that is ready. */
+void table_text(struct table *table, const char *text);
 
 /* Free with g_free. */
 char *table_render(const struct table *table);

@@ -97,10 +97,12 @@ static bool is_printable(gunichar character)
 
 size_t text_printable_length(const char *text)
 {
-    const char *end = text;
-    while (g_ascii_isprint(*end) || (*end && is_printable(g_utf8_get_char_validated(end, -1))))
-        end = g_utf8_next_char(end);
-    return (size_t)(end - text);
+    for (const char *end = text;; end = g_utf8_next_char(end)) {
+        while (*end >= ' ' && *end <= '~')
+            end++;
+        if (!*end || !is_printable(g_utf8_get_char_validated(end, -1)))
+            return (size_t)(end - text);
+    }
 }
 
 char *text_printable(const char *text)

@@ -51,11 +51,10 @@ char *list_field(const json_t *object, const char *key, const char *separator)
     return g_string_free(text, FALSE);
 }
 
-void name_cell(struct table *table, const json_t *job)
+void name_cell(struct table *table, const char *name)
 {
-    const char *name = text_field(job, "name");
     if (g_utf8_strlen(name, -1) <= NAME_CELL_CHARACTERS)
-        table_cell(table, "%s", name);
+        table_text(table, name);
     else
         table_cell(table, "%.*s...",
                    (int)(g_utf8_offset_to_pointer(name, NAME_CELL_CHARACTERS - 3) - name), name);

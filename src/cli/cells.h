@@ -16,7 +16,7 @@ struct instant_text instant_field(const json_t *object, const char *key, GTimeZo
 char *list_field(const json_t *object, const char *key, const char *separator);
 
 /* A job's name, cut short so that one long name does not widen a table. */
-void name_cell(struct table *table, const json_t *job);
+void name_cell(struct table *table, const char *name);
 
 /* The zone that a reply names in `timezone`, else the local one. Unref it. */
 GTimeZone *zone_field(const json_t *object);

@@ -67,9 +67,24 @@ static bool receive_line(int connection, GString *line)
     }
 }
 
-static json_t *unwrap_reply(const GString *line, GError **error)
+static bool receive_attachment(int connection, json_t *result)
 {
-    g_autoptr(Json) reply = json_loadb(line->str, line->len, 0, NULL);
+    size_t size = (size_t)json_integer_at(result, PROTOCOL_ATTACHMENT);
+    if (!json_object_get(result, PROTOCOL_ATTACHMENT))
+        return true;
+    g_autofree char *bytes = g_malloc(size + 1);
+    for (size_t done = 0; done < size;) {
+        ssize_t more = TEMP_FAILURE_RETRY(recv(connection, bytes + done, size - done, 0));
+        if (more <= 0)
+            return false;
+        done += (size_t)more;
+    }
+    json_object_set_new(result, PROTOCOL_ATTACHMENT, json_stringn_nocheck(bytes, size));
+    return true;
+}
+
+static json_t *unwrap_reply(const json_t *reply, GError **error)
+{
     json_t *result = json_object_get(reply, "result");
     if (result)
         return json_incref(result);
@@ -90,8 +105,10 @@ json_t *client_exchange(int connection, const char *request, json_t *arguments, 
     send_text(connection, line);
 
     g_string_truncate(line, 0);
-    if (receive_line(connection, line))
-        return unwrap_reply(line, error);
+    bool answered = receive_line(connection, line);
+    g_autoptr(Json) reply = answered ? json_loadb(line->str, line->len, 0, NULL) : NULL;
+    if (answered && receive_attachment(connection, json_object_get(reply, "result")))
+        return unwrap_reply(reply, error);
     g_set_error(
         error, absent_quark(), WENT_AWAY,
         "the scheduler went away before it answered; check whether the request took effect");

@@ -180,17 +180,28 @@ json_t *job_filters_to_json(const struct job_filters *filters, int id_count, cha
     return json;
 }
 
-json_t *queue_fetch(const char *state, json_t *arguments, GError **error)
+json_t *queue_fetch_pages(const char *state, const char *request, json_t *arguments, GError **error)
 {
-    g_autoptr(Json) reply = client_call(state, "queue", json_incref(arguments), error);
-    const json_t *pages = json_object_get(reply, "pages");
+    g_autoptr(Json) first = client_call(state, request, json_incref(arguments), error);
+    g_autoptr(Json) replies = first ? json_pack("[O]", first) : NULL;
+    const json_t *pages = json_object_get(first, "pages");
     for (size_t i = 0; i < json_array_size(pages); i++) {
         json_object_set(arguments, "page", json_array_get(pages, i));
-        g_autoptr(Json) more = client_call(state, "queue", json_incref(arguments), error);
+        json_t *more = client_call(state, request, json_incref(arguments), error);
         if (!more)
             return NULL;
-        json_array_extend(json_object_get(reply, "jobs"), json_object_get(more, "jobs"));
+        json_array_append_new(replies, more);
     }
     json_object_del(arguments, "page");
-    return g_steal_pointer(&reply);
+    return g_steal_pointer(&replies);
+}
+
+json_t *queue_fetch(const char *state, json_t *arguments, GError **error)
+{
+    g_autoptr(Json) replies = queue_fetch_pages(state, "queue", arguments, error);
+    json_t *first = json_array_get(replies, 0);
+    for (size_t i = 1; i < json_array_size(replies); i++)
+        json_array_extend(json_object_get(first, "jobs"),
+                          json_object_get(json_array_get(replies, i), "jobs"));
+    return json_incref(first);
 }

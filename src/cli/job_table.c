@@ -11,7 +11,7 @@ void print_job_outcomes(const json_t *jobs)
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         const json_t *job = json_array_get(jobs, i);
         table_cell(table, "%s", text_field(job, "label"));
-        name_cell(table, job);
+        name_cell(table, text_field(job, "name"));
         table_cell(table, "%s", text_field(job, "user"));
         table_cell(table, "%s", text_field(job, "account"));
         table_cell(table, "%s", text_field(job, "state"));

@@ -1,13 +1,16 @@
-/* `queue` and `history`. Both take {user, account, partition, state, tag, name}, each a list of the
- * form `a,b,c`, {mine}, and {jobs}, a list of ids, of which {skip_unknown} lets some
+/* `queue`, `queue_rows` and `history`. All take {user, account, partition, state, tag, name}, each
+ * a list of the form `a,b,c`, {mine}, and {jobs}, a list of ids, of which {skip_unknown} lets some
  * name no job. With {details} each job comes with its request and its runs. */
 #include "base/text.h"
 #include "daemon/handlers.h"
 #include "daemon/job_ids.h"
 #include "daemon/job_json.h"
+#include "daemon/protocol.h"
+#include "daemon/queue_rows.h"
 
 /* So many jobs are looked at for one request, so as not to hold others up. */
 #define PAGE_JOBS 1000
+#define PAGE_ROWS 20000
 #define NAMED_JOBS_MAX 200000
 
 static bool lets_through(const struct request *request, const char *filter, const char *value)
@@ -82,42 +85,79 @@ static json_t *list_page(const struct request *request, const GArray *ids)
     return list;
 }
 
-static GArray *unfinished_among(struct engine *engine, const json_t *page)
-{
-    GArray *ids = g_array_new(false, false, sizeof(int64_t));
-    for (size_t i = 0; i < MIN(json_array_size(page), PAGE_JOBS); i++) {
-        struct job_view view;
-        if (engine_view_job(engine, json_integer_value(json_array_get(page, i)), &view))
-            g_array_append_val(ids, view.id);
-    }
-    return ids;
-}
-
 /* The queue is in the order of this moment. Give each list of ids in the reply's `pages` as {page}
  * for the rest of it. */
-static json_t *queue(struct request *request, GError **error)
+static GArray *queue_ids(const struct request *request, GError **error)
 {
     const json_t *page = json_object_get(request->arguments, "page");
-    g_autoptr(GArray) ids =
-        page ? unfinished_among(request->engine, page) : engine_job_ids(request->engine);
     g_autoptr(GHashTable) wanted = NULL;
     if (!page && !read_wanted(request, &wanted, error))
         return NULL;
+    GArray *ids =
+        page ? g_array_new(false, false, sizeof(int64_t)) : engine_job_ids(request->engine);
+    for (size_t i = 0; i < MIN(json_array_size(page), PAGE_ROWS); i++) {
+        struct job_view view;
+        if (engine_view_job(request->engine, json_integer_value(json_array_get(page, i)), &view))
+            g_array_append_val(ids, view.id);
+    }
     keep_wanted(wanted, ids);
-    json_t *jobs = list_page(request, ids);
-    for (size_t i = 0; i < json_array_size(jobs); i++)
-        job_json_add_estimate(request->scheduler, json_array_get(jobs, i));
+    return ids;
+}
+
+/* Takes over `first_page`. */
+static json_t *queue_reply(const struct request *request, const GArray *ids, unsigned page_size,
+                           const char *key, json_t *first_page)
+{
     json_t *pages = json_array();
-    for (unsigned i = PAGE_JOBS; i < ids->len; i++) {
-        if (i % PAGE_JOBS == 0)
+    for (unsigned i = page_size; i < ids->len; i++) {
+        if (i % page_size == 0)
             json_array_append_new(pages, json_array());
-        json_array_append_new(json_array_get(pages, i / PAGE_JOBS - 1),
+        json_array_append_new(json_array_get(pages, i / page_size - 1),
                               json_integer(g_array_index(ids, int64_t, i)));
     }
     const GError *trouble = request->scheduler->trouble;
-    return json_pack("{so so sI so}", "jobs", jobs, "pages", pages, "now",
+    return json_pack("{so so sI so}", key, first_page, "pages", pages, "now",
                      (json_int_t)request->now_s, "trouble",
                      json_text(trouble ? trouble->message : NULL));
+}
+
+static json_t *queue(struct request *request, GError **error)
+{
+    g_autoptr(GArray) ids = queue_ids(request, error);
+    if (!ids)
+        return NULL;
+    json_t *jobs = list_page(request, ids);
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        job_json_add_estimate(request->scheduler, json_array_get(jobs, i));
+    return queue_reply(request, ids, PAGE_JOBS, "jobs", jobs);
+}
+
+/* Reading a job from the store costs more than all the rest of its row. */
+static bool has_filters(const struct request *request)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (request->arguments, name, value)
+        if (json_is_string(value) || json_is_true(value))
+            return true;
+    return false;
+}
+
+static json_t *queue_rows(struct request *request, GError **error)
+{
+    g_autoptr(GArray) ids = queue_ids(request, error);
+    if (!ids)
+        return NULL;
+    bool is_filtered = has_filters(request);
+    g_autoptr(GString) rows = g_string_new(NULL);
+    for (unsigned i = 0; i < MIN(ids->len, PAGE_ROWS); i++) {
+        int64_t id = g_array_index(ids, int64_t, i);
+        g_autoptr(StoredJob) job = is_filtered ? job_store_get(request->store, id) : NULL;
+        if (!is_filtered || (job && matches(request, job)))
+            queue_row_append(rows, request->scheduler, id);
+    }
+    return queue_reply(request, ids, PAGE_ROWS, PROTOCOL_ATTACHMENT,
+                       json_stringn_nocheck(rows->str, rows->len));
 }
 
 /* The highest id up to `last_id` that is worth a look, or 0. */
@@ -154,6 +194,7 @@ static json_t *history(struct request *request, GError **error)
 
 const struct request_type job_list_requests[] = {
     {"queue", queue},
+    {"queue_rows", queue_rows},
     {"history", history},
     {0},
 };

@@ -10,6 +10,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LINGER_US 3000
+/* A request may come as two, its connection and its text, and after another end. */
+#define LINGER_EVENTS 3
+
 struct loop {
     struct event_base *base;
     struct event *timer;
@@ -123,11 +127,25 @@ static bool run_round(struct loop *loop, GError **error)
     return true;
 }
 
+static void wait_at_most(struct loop *loop, int64_t time_us)
+{
+    event_add(loop->timer, &(struct timeval){time_us / G_USEC_PER_SEC, time_us % G_USEC_PER_SEC});
+    event_base_loop(loop->base, EVLOOP_ONCE);
+}
+
+/* An end that no job and no client waits for may share the commit of the next request. */
+static bool can_linger(const struct loop *loop)
+{
+    return loop->scheduler->reports->len > 0 && !loop->scheduler->is_stopping &&
+           !engine_has_waiting_jobs(loop->scheduler->engine) && !server_has_parked(loop->server);
+}
+
 static void wait_for_events(struct loop *loop)
 {
-    int64_t idle_us = server_has_requests(loop->server) ? 0 : scheduler_idle_us(loop->scheduler);
-    event_add(loop->timer, &(struct timeval){idle_us / G_USEC_PER_SEC, idle_us % G_USEC_PER_SEC});
-    event_base_loop(loop->base, EVLOOP_ONCE);
+    wait_at_most(loop, server_has_requests(loop->server) ? 0 : scheduler_idle_us(loop->scheduler));
+    for (int i = 0; i < LINGER_EVENTS && can_linger(loop) && !server_has_requests(loop->server);
+         i++)
+        wait_at_most(loop, LINGER_US);
 }
 
 static bool run(struct loop *loop, GError **error)

@@ -3,12 +3,16 @@
  *     {"protocol": 1, "request": "cancel", "arguments": {...}}
  *     {"result": ...}    or    {"error": "what is wrong", "status": 1}
  *
- * `status` is the exit code for the error. The server learns who calls from the socket itself. */
+ * `status` is the exit code for the error. The server learns who calls from the socket itself.
+ *
+ * Long text costs too much to escape and parse. So where a result has the text `attachment`, the
+ * line gives its length in bytes in its place, and the bytes follow the line. */
 #pragma once
 
 #include "base/error.h"
 
 #define PROTOCOL_VERSION 1
+#define PROTOCOL_ATTACHMENT "attachment"
 #define REQUEST_MAX_BYTES ((size_t)16 << 20)
 
 /* Both return a descriptor that closes on exec, or -1 with errno set. The directory's path may be

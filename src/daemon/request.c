@@ -54,8 +54,9 @@ json_t *request_serve(struct scheduler *scheduler, const struct request_type *ty
                       struct ucred peer, int64_t *awaited_job, GError **error)
 {
     g_autoptr(Policy) policy = policy_ref(engine_policy(scheduler->engine));
-    g_autofree char *user = user_name(peer.uid);
-    g_autofree char *groups = user_group_names(user, peer.gid);
+    last_caller_update(&scheduler->last_caller, peer.uid, peer.gid);
+    const char *user = scheduler->last_caller.user;
+    const char *groups = scheduler->last_caller.groups;
     bool is_operator =
         peer.uid == 0 || peer.uid == geteuid() ||
         selector_matches_any(policy, &policy->operators, &(struct identity){user, groups});

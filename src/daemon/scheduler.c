@@ -111,6 +111,7 @@ void scheduler_close(struct scheduler *scheduler)
     g_array_unref(scheduler->effects);
     g_hash_table_unref(scheduler->changed_jobs);
     g_clear_error(&scheduler->trouble);
+    last_caller_release(&scheduler->last_caller);
     g_free(scheduler);
 }
 

@@ -7,6 +7,7 @@
 
 #include "backend/backend.h"
 #include "daemon/clock.h"
+#include "daemon/users.h"
 #include "engine/view.h"
 #include "store/store.h"
 
@@ -30,6 +31,7 @@ struct scheduler {
     struct recorder *recorder; /* may be NULL */
     GPtrArray *notices;        /* sentences for whoever started the scheduler */
 
+    struct last_caller last_caller;
     struct clock clock;
     int64_t now_s;
     int64_t next_job_id;

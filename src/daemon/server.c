@@ -115,13 +115,16 @@ static bool may_retry(void)
     return errno == EAGAIN || errno == EINTR;
 }
 
-static void write_reply(struct connection *connection)
+/* False once the connection is gone. */
+static bool write_reply(struct connection *connection)
 {
     bool broken = evbuffer_write(connection->buffer, connection->socket) < 0 && !may_retry();
-    if (broken || evbuffer_get_length(connection->buffer) == 0)
-        hang_up(connection);
-    else
+    bool goes_on = !broken && evbuffer_get_length(connection->buffer) > 0;
+    if (goes_on)
         count_buffer(connection);
+    else
+        hang_up(connection);
+    return goes_on;
 }
 
 static void read_request(struct connection *connection)
@@ -283,12 +286,22 @@ void server_free(struct server *server)
     g_free(server);
 }
 
-bool server_has_requests(const struct server *server)
+static bool has_any(const struct server *server, enum phase phase)
 {
     for (unsigned i = 0; i < server->users->len; i++)
-        if (user_at(server, i)->phases[PHASE_QUEUED].length)
+        if (user_at(server, i)->phases[phase].length)
             return true;
     return false;
+}
+
+bool server_has_requests(const struct server *server)
+{
+    return has_any(server, PHASE_QUEUED);
+}
+
+bool server_has_parked(const struct server *server)
+{
+    return has_any(server, PHASE_PARKED);
 }
 
 void server_begin_round(struct server *server)
@@ -339,6 +352,9 @@ static int append_to_buffer(const char *bytes, size_t size, void *buffer)
 
 void connection_answer(struct connection *connection, json_t *result, const GError *error)
 {
+    g_autoptr(Json) attachment = json_incref(json_object_get(result, PROTOCOL_ATTACHMENT));
+    if (attachment)
+        json_put_count(result, PROTOCOL_ATTACHMENT, (int64_t)json_string_length(attachment));
     g_autoptr(Json) reply =
         result ? json_pack("{sO}", "result", result)
                : json_pack("{so si}", "error", json_text(error->message), "status", error->code);
@@ -346,8 +362,11 @@ void connection_answer(struct connection *connection, json_t *result, const GErr
     evbuffer_drain(connection->buffer, evbuffer_get_length(connection->buffer));
     json_dump_callback(reply, append_to_buffer, connection->buffer, JSON_COMPACT);
     evbuffer_add(connection->buffer, "\n", 1);
-    await_socket(connection, PHASE_WRITING, REPLY_DEADLINE_S);
-    write_reply(connection);
+    if (attachment)
+        evbuffer_add(connection->buffer, json_string_value(attachment),
+                     json_string_length(attachment));
+    if (write_reply(connection))
+        await_socket(connection, PHASE_WRITING, REPLY_DEADLINE_S);
 }
 
 void connection_hold_until_exit(struct connection *connection)

@@ -18,6 +18,7 @@ struct server *server_new(struct event_base *base, const char *state_dir, GError
 void server_free(struct server *server);
 
 bool server_has_requests(const struct server *server);
+bool server_has_parked(const struct server *server);
 /* Gives every user a new allowance of time. */
 void server_begin_round(struct server *server);
 /* The oldest complete request of a user who has time left, or NULL. Answer or park it before the

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <grp.h>
 #include <pwd.h>
+#include <sys/stat.h>
 
 #define USUAL_GROUP_COUNT 64
 
@@ -25,4 +26,31 @@ char *user_group_names(const char *user, gid_t gid)
             g_string_append_printf(names, "%s%s", names->len ? "," : "", entry->gr_name);
     }
     return g_string_free(names, FALSE);
+}
+
+static int64_t changed_ns(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec
+                                    : 0;
+}
+
+void last_caller_update(struct last_caller *caller, uid_t uid, gid_t gid)
+{
+    int64_t now_us = g_get_monotonic_time();
+    int64_t stamp = changed_ns("/etc/passwd") + changed_ns("/etc/group");
+    if (now_us < caller->until_us && caller->uid == uid && caller->gid == gid &&
+        caller->stamp == stamp)
+        return;
+    last_caller_release(caller);
+    char *user = user_name(uid);
+    *caller = (struct last_caller){
+        uid, gid, user, user_group_names(user, gid), stamp, now_us + G_USEC_PER_SEC};
+}
+
+void last_caller_release(struct last_caller *caller)
+{
+    g_free(caller->user);
+    g_free(caller->groups);
+    *caller = (struct last_caller){0};
 }

@@ -1,9 +1,25 @@
 /* Names from the system's user database. Free both with g_free. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Someone with no entry goes by their number. */
 char *user_name(uid_t uid);
 /* `a,b,c`, with `gid` among them. */
 char *user_group_names(const char *user, gid_t gid);
+
+/* The last caller's names, as one caller often sends many requests, and looking them up can be a
+ * trip to a server. They serve for a second, unless the machine's own files change. Zeroed, it
+ * holds nobody. */
+struct last_caller {
+    uid_t uid;
+    gid_t gid;
+    char *user;
+    char *groups;
+    int64_t stamp; /* of those files */
+    int64_t until_us;
+};
+
+void last_caller_update(struct last_caller *caller, uid_t uid, gid_t gid);
+void last_caller_release(struct last_caller *caller);

@@ -78,6 +78,11 @@ GArray *engine_job_ids(struct engine *engine)
     return ids;
 }
 
+bool engine_has_waiting_jobs(const struct engine *engine)
+{
+    return g_hash_table_size(engine->jobs) > engine->running->len;
+}
+
 bool engine_quote(struct engine *engine, const struct job_request *request, struct quote *quote,
                   GError **error)
 {

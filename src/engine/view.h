@@ -36,6 +36,7 @@ struct job_view {
 bool engine_view_job(struct engine *engine, int64_t job_id, struct job_view *view);
 /* int64_t ids: running jobs, eligible ones in the order of a pass, then the rest. Unref it. */
 GArray *engine_job_ids(struct engine *engine);
+bool engine_has_waiting_jobs(const struct engine *engine);
 
 struct quote {
     const char *account;

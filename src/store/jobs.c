@@ -33,6 +33,7 @@ void job_store_add_submission(struct store *store, int64_t id, const struct subm
     }
     g_autofree char *outline_text = json_to_text(outline);
     g_autofree char *contents_text = json_to_text(contents);
+    store_remember_json(store, contents_text, contents);
     store_run(store, "INSERT INTO submissions VALUES (?, ?, ?, ?, ?, ?, ?)", SQL_INTEGER(id),
               SQL_INTEGER(tasks.count), SQL_INTEGER(tasks.min), SQL_INTEGER(tasks.max),
               SQL_INTEGER(tasks.step), SQL_TEXT(outline_text), SQL_TEXT(contents_text));
@@ -45,13 +46,16 @@ void job_store_remove_submission(struct store *store, int64_t id, int64_t last_j
               SQL_INTEGER(last_job_id));
 }
 
+static bool is_read(const json_t *json, int64_t job_id, GError **error)
+{
+    return json || failure(error, "job %" PRId64 " cannot be read from the database", job_id);
+}
+
 /* The JSON in the first column of the next row. */
 static json_t *next_json(struct rows *rows, int64_t job_id, GError **error)
 {
     json_t *json = rows_next(rows) ? json_loads(rows_text(rows, 0), 0, NULL) : NULL;
-    if (!json)
-        (void)failure(error, "job %" PRId64 " cannot be read from the database", job_id);
-    return json;
+    return is_read(json, job_id, error) ? json : NULL;
 }
 
 struct submission *job_store_outline(struct store *store, const struct stored_job *job,
@@ -85,9 +89,11 @@ struct submission *job_store_submission(struct store *store, const struct stored
     g_autoptr(Submission) submission = job_store_outline(store, job, task, error);
     g_autoptr(Rows) rows = store_query(store, "SELECT contents FROM submissions WHERE id = ?",
                                        SQL_INTEGER(job->submission_id));
-    g_autoptr(Json) json = submission ? next_json(rows, job->id, error) : NULL;
-    return json && submission_read_fields(submission, json, error) ? g_steal_pointer(&submission)
-                                                                   : NULL;
+    const json_t *json = rows_next(rows) ? store_parse_json(store, rows_text(rows, 0)) : NULL;
+    if (!submission || !is_read(json, job->id, error) ||
+        !submission_read_fields(submission, json, error))
+        return NULL;
+    return g_steal_pointer(&submission);
 }
 
 static char *request_text(const struct job_request *request)

@@ -11,6 +11,8 @@ struct store {
     char *path;
     GHashTable *statements; /* by the address of their SQL */
     GError *failure;
+    char *memo_text;
+    json_t *memo;
     bool in_transaction;
 };
 
@@ -40,7 +42,7 @@ static struct store *connect_to(const char *path, int flags, GError **error)
     g_autoptr(Store) store = g_new0(struct store, 1);
     store->path = g_strdup(path);
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize_statement);
-    succeeded(store, sqlite3_open_v2(path, &store->database, flags, NULL));
+    succeeded(store, sqlite3_open_v2(path, &store->database, flags | SQLITE_OPEN_NOMUTEX, NULL));
     if (!store_check(store, error))
         return NULL;
     sqlite3_busy_timeout(store->database, BUSY_TIMEOUT_MS);
@@ -75,6 +77,7 @@ void store_close(struct store *store)
     g_hash_table_unref(store->statements);
     sqlite3_close(store->database);
     g_clear_error(&store->failure);
+    store_remember_json(store, NULL, NULL);
     g_free(store->path);
     g_free(store);
 }
@@ -161,6 +164,23 @@ void store_script(struct store *store, const char *sql)
 int64_t store_last_row_id(const struct store *store)
 {
     return sqlite3_last_insert_rowid(store->database);
+}
+
+void store_remember_json(struct store *store, const char *text, json_t *json)
+{
+    g_free(store->memo_text);
+    json_decref(store->memo);
+    store->memo_text = g_strdup(text);
+    store->memo = json_incref(json);
+}
+
+const json_t *store_parse_json(struct store *store, const char *text)
+{
+    if (g_strcmp0(text, store->memo_text) != 0) {
+        g_autoptr(Json) json = json_loads(text, 0, NULL);
+        store_remember_json(store, text, json);
+    }
+    return store->memo;
 }
 
 bool rows_next(struct rows *rows)

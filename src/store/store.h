@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/duration.h"
+#include "formats/json.h"
 
 typedef struct store Store;
 typedef struct rows Rows;
@@ -57,6 +58,11 @@ struct rows *store_query_with(struct store *store, const char *sql, const struct
 /* Several statements with no values. */
 void store_script(struct store *store, const char *sql);
 int64_t store_last_row_id(const struct store *store);
+
+/* Parses a long text unless it is the one last parsed or remembered, as a job's environment mostly
+ * is. The result, NULL if it is not JSON, is borrowed until the next of these calls. */
+const json_t *store_parse_json(struct store *store, const char *text);
+void store_remember_json(struct store *store, const char *text, json_t *json);
 
 bool rows_next(struct rows *rows);
 void rows_free(struct rows *rows);

@@ -175,6 +175,28 @@ def test_long_lists_and_their_filters(scheduler):
     assert "not a state" in scheduler.refusal("history", "--states", "done", status=2)
 
 
+def test_the_queue_as_a_table(scheduler):
+    def rows(*options):
+        return [row.split() for row in scheduler.run("queue", *options).stdout.splitlines()[1:]]
+
+    first = scheduler.submit_gated("-c4", "-t90", "-J", "a\tb\nc", "-A", "lab")
+    second = scheduler.submit("-c2", "-t5", "--tag", "amber", "-J", "n" * 30, "--wrap", "true")
+    array = scheduler.submit("-H", "--array=0-20500", "--wrap", "true")
+    scheduler.run("cancel", f"{array}_7")
+    running, waiting, *held = rows()
+    assert running[:2] == [str(first), r"a\x09b\x0ac"] and running[3] == "lab"
+    assert running[5:8] == ["RUNNING", "4", "0"] and running[9:] == ["1h30m", "-", "box"]
+    assert waiting[1] == "n" * 17 + "..." and waiting[5:11] == "PENDING 2 0 - 5m in".split()
+    assert waiting[11] in ("1h30m", "1h29m") and waiting[12] == "(Resources)"
+    assert [(row[0], row[-1]) for row in held] == [
+        (f"{array}_[{tasks}]", "(JobHeldUser)") for tasks in ("0-6", "8-20500")
+    ]
+    for selection in (["--tag", "amber"], [second], ["-t", "pending", second, first]):
+        assert [row[0] for row in rows(*selection)] == [str(second)]
+    assert [row[0] for row in rows("--me", f"{array}_0")] == [f"{array}_0"]
+    scheduler.run("cancel", array)
+
+
 def test_names_stay_text(scheduler):
     name = b"\x1b[2J\"\n\xff\xc2\x9b%s".decode(errors="surrogateescape")
     job = scheduler.submit_gated("-J", name, "--comment", name, "--tag", name)

@@ -8,7 +8,7 @@ import pytest
 
 REQUESTS = (
     "submit quote cancel signal hold release requeue update show why files find wait queue history "
-    "shares nodes limits policy reload drain reserve unreserve reservations"
+    "queue_rows shares nodes limits policy reload drain reserve unreserve reservations"
 ).split()
 ARGUMENTS = (
     "submission job jobs options begin signal user page from origin text nodes reason reservation "
