@@ -1,6 +1,6 @@
 /* Each call draws at most one number, as the order of a call's arguments is the compiler's. */
-#include "dice.h"
-#include "scenario.h"
+#include "support/dice.h"
+#include "support/scenario.h"
 
 #define add(...) g_string_append_printf(text, __VA_ARGS__)
 

@@ -1,6 +1,6 @@
-#include "scenario.h"
+#include "support/scenario.h"
 
-#include "dice.h"
+#include "support/dice.h"
 
 #include <inttypes.h>
 #include <string.h>

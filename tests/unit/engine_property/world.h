@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/view.h"
-#include "scenario.h"
+#include "support/scenario.h"
 
 enum phase {
     UNSEEN,
