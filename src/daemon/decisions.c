@@ -6,11 +6,12 @@
 #include "store/cluster.h"
 #include "store/jobs.h"
 #include "store/ledger.h"
+#include "store/lessons.h"
 #include "store/runs.h"
 
 /* Between SIGTERM and SIGKILL for a run that is stopped for any reason but preemption. */
 #define CANCEL_GRACE_S 5
-#define USAGE_RECORDS_SLACK 1000
+#define COMPACTION_SLACK 1000
 
 static void note_change(struct scheduler *scheduler, int64_t job_id)
 {
@@ -43,6 +44,10 @@ static void store_end(struct scheduler *scheduler, const struct action *action)
         run_store_end(scheduler->store, action);
         cluster_store_add_usage(scheduler->store, &action->ending.usage);
         scheduler->usage_records++;
+    }
+    if (action->ending.lesson.user) {
+        lesson_store_add(scheduler->store, &action->ending.lesson);
+        scheduler->lessons++;
     }
     if (action->ending.requeued) {
         note_change(scheduler, action->job_id);
@@ -137,12 +142,22 @@ static void store_progress(struct scheduler *scheduler)
 /* So that start-up reads about one record for each user, rather than one for each run. */
 static void compact_usage(struct scheduler *scheduler)
 {
-    if (scheduler->usage_records <= scheduler->usage_records_limit + USAGE_RECORDS_SLACK)
+    if (scheduler->usage_records <= scheduler->usage_records_limit + COMPACTION_SLACK)
         return;
     g_autoptr(GArray) records = engine_past_usage(scheduler->engine);
     cluster_store_replace_usage(scheduler->store, records);
     scheduler->usage_records = records->len;
     scheduler->usage_records_limit = 2 * (int64_t)records->len;
+}
+
+static void compact_lessons(struct scheduler *scheduler)
+{
+    if (scheduler->lessons <= scheduler->lessons_limit + COMPACTION_SLACK)
+        return;
+    g_autoptr(GArray) lessons = engine_lessons(scheduler->engine);
+    lesson_store_replace(scheduler->store, lessons);
+    scheduler->lessons = lessons->len;
+    scheduler->lessons_limit = 2 * (int64_t)lessons->len;
 }
 
 void decisions_flush(struct scheduler *scheduler)
@@ -151,6 +166,7 @@ void decisions_flush(struct scheduler *scheduler)
     if (!store_has_uncommitted_writes(scheduler->store))
         return;
     compact_usage(scheduler);
+    compact_lessons(scheduler);
     g_autoptr(GArray) reservations = engine_reservations(scheduler->engine);
     cluster_store_set_meters(scheduler->store, reservations);
     settings_set_clock(scheduler->store, scheduler->now_s);

@@ -7,6 +7,7 @@
 #include "daemon/site_policy.h"
 #include "store/cluster.h"
 #include "store/ledger.h"
+#include "store/lessons.h"
 #include "store/runs.h"
 
 #include <inttypes.h>
@@ -24,6 +25,7 @@ static void restore_part(void *context, struct event event)
     struct scheduler *scheduler = context;
     g_autoptr(GError) error = NULL;
     scheduler->usage_records += event.kind == EVENT_PAST_USAGE;
+    scheduler->lessons += event.kind == EVENT_LESSON;
     if (!decide(scheduler, event, &error) && !scheduler->trouble_is_logged)
         log_line("not restored: %s", error->message);
 }
@@ -77,8 +79,9 @@ bool restore_engine(struct scheduler *scheduler, GError **error)
     }
     scheduler->engine = engine_new(policy, scheduler->bank, scheduler->now_s);
     scheduler->next_job_id = job_store_last_id(scheduler->store) + 1;
-    scheduler->usage_records = 0;
+    scheduler->usage_records = scheduler->lessons = 0;
     scheduler->needs_tick = true;
     cluster_store_restore(scheduler->store, restore_part, scheduler);
+    lesson_store_restore(scheduler->store, restore_part, scheduler);
     return restore_jobs(scheduler, error) && store_check(scheduler->store, error);
 }

@@ -9,6 +9,8 @@
 
 #include <unistd.h>
 
+#define FEWEST_JOBS_FOR_A_HINT 3
+
 static struct submission *read_submission(const struct request *request, GError **error)
 {
     g_autoptr(Submission) submission =
@@ -90,6 +92,18 @@ static int64_t add_jobs(struct request *request, struct submission *submission,
     return id;
 }
 
+/* NULL unless the job's limit is far above what such jobs take, or below it. */
+static json_t *hint_for(const struct request *request, int64_t job_id)
+{
+    struct precedent past = engine_precedent(request->engine, job_id);
+    bool limit_is_apt =
+        past.longest_s <= past.limit_s && past.limit_s < 2 * MAX(past.longest_s, MINUTE_S);
+    if (past.jobs < FEWEST_JOBS_FOR_A_HINT || limit_is_apt)
+        return NULL;
+    return json_pack("{si sI sb}", "jobs", past.jobs, "longest_s", (json_int_t)past.longest_s,
+                     "limit_too_short", past.longest_s > past.limit_s);
+}
+
 static json_t *submit(struct request *request, GError **error)
 {
     if (geteuid() != 0 && request->caller->uid != geteuid()) {
@@ -106,7 +120,8 @@ static json_t *submit(struct request *request, GError **error)
     g_free(array.indices);
     if (!id)
         return NULL;
-    return json_pack("{sI si sO*}", "id", (json_int_t)id, "tasks", array.count, "quote", price);
+    return json_pack("{sI si sO* so*}", "id", (json_int_t)id, "tasks", array.count, "quote", price,
+                     "hint", hint_for(request, array.count ? id + 1 : id));
 }
 
 const struct request_type submit_requests[] = {

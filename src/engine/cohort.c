@@ -1,6 +1,8 @@
 #include "engine/cohort.h"
 
 #include "engine/footprint.h"
+#include "engine/foresight.h"
+#include "engine/prediction.h"
 #include "engine/priority.h"
 #include "engine/state.h"
 
@@ -8,9 +10,10 @@ guint request_hash(const void *key)
 {
     const struct job_request *request = key;
     uint64_t hash = g_str_hash(request->user);
-    const int64_t numbers[] = {request->cpus,         request->gpus,     request->memory_mib,
-                               request->time_limit_s, request->array_id, request->known_runtime_s,
-                               request->nice,         request->nodes};
+    const int64_t numbers[] = {request->cpus,       request->gpus,
+                               request->memory_mib, request->time_limit_s,
+                               request->array_id,   request->known_runtime_s,
+                               request->nice,       request->nodes ^ request->name_family};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         hash = (hash ^ (uint64_t)numbers[i]) * UINT64_C(0x9e3779b97f4a7c15);
     return (guint)(hash >> 32) + (request->account ? g_str_hash(request->account) : 0);
@@ -24,7 +27,7 @@ gboolean requests_alike(const void *left, const void *right)
            a->memory_basis == b->memory_basis && a->memory_mib == b->memory_mib &&
            a->cpu_per_core == b->cpu_per_core && a->exclusive == b->exclusive &&
            a->time_limit_s == b->time_limit_s && a->known_runtime_s == b->known_runtime_s &&
-           a->nice == b->nice && a->array_id == b->array_id &&
+           a->name_family == b->name_family && a->nice == b->nice && a->array_id == b->array_id &&
            a->array_throttle == b->array_throttle && job_request_texts_equal(a, b);
 }
 
@@ -33,16 +36,17 @@ GHashTable *cohort_table_new(void)
     return g_hash_table_new(request_hash, requests_alike);
 }
 
-static struct job_request common_part(const struct policy *policy,
+static struct job_request common_part(const struct engine *engine,
                                       const struct job_request *request)
 {
     struct job_request common = *request;
     common.name = NULL;
+    common.name_family = engine->foresight->predicts ? name_family_of(request->name) : 0;
     common.dependencies = NULL;
     common.dependency_count = 0;
     if (common.array_throttle == 0)
         common.array_id = 0;
-    if (policy->scheduling.estimates != ESTIMATES_EXACT)
+    if (engine->policy->scheduling.estimates != ESTIMATES_EXACT)
         common.known_runtime_s = 0;
     return common;
 }
@@ -74,7 +78,7 @@ struct cohort *cohort_admit(struct engine *engine, const struct job_request *req
                             struct refusal *refusal)
 {
     const struct policy *policy = engine->policy;
-    struct job_request common = common_part(policy, request);
+    struct job_request common = common_part(engine, request);
     struct cohort *cohort = g_hash_table_lookup(engine->cohorts, &common);
     if (cohort) {
         cohort->references++;
@@ -93,6 +97,7 @@ struct cohort *cohort_admit(struct engine *engine, const struct job_request *req
     cohort->cost_at_limit =
         cost_of_time(terms->bill.amounts.billing, terms->charge_factor, terms->time_limit_s);
     priority_fix_factors(engine, cohort);
+    foresight_follow(engine, cohort);
     cohort->footprint = footprint_of(engine, cohort);
     g_hash_table_insert(engine->cohorts, cohort->request, cohort);
     return cohort;
@@ -101,7 +106,7 @@ struct cohort *cohort_admit(struct engine *engine, const struct job_request *req
 struct cohort *cohort_of_run(struct engine *engine, const struct job_request *request,
                              const struct run *run)
 {
-    struct job_request common = common_part(engine->policy, request);
+    struct job_request common = common_part(engine, request);
     struct cohort *cohort = cohort_new(&common);
     cohort->terms = terms_of_run(engine->planner, cohort->request, run);
     join_the_books(engine, cohort);
@@ -116,6 +121,7 @@ void cohort_unref(struct engine *engine, struct cohort *cohort)
         g_hash_table_remove(engine->cohorts, cohort->request);
     if (cohort->counters)
         g_ptr_array_unref(cohort->counters);
+    foresight_drop(cohort);
     footprint_unref(engine, cohort->footprint);
     demand_release(&cohort->terms.demand);
     g_free(cohort->request);

@@ -32,8 +32,10 @@ struct cohort {
     int32_t pool; /* 0 is `scheduling.bookings` */
     int32_t share_holder;
     GPtrArray *counters;
-    double fixed_factors[FACTOR_COUNT]; /* those that never change */
+    double fixed_factors[FACTOR_COUNT]; /* those that waiting does not change */
     micro_units cost_at_limit;          /* before placement */
+    struct habits *habits;              /* its user's, where the policy uses predictions */
+    GList habits_link;
     struct footprint *footprint;
     struct lane *lane;        /* the one that new jobs join */
     struct obstacle obstacle; /* as the pass numbered obstacle_pass found it */

@@ -1,6 +1,7 @@
 #include "engine/engine.h"
 
 #include "engine/forecast.h"
+#include "engine/foresight.h"
 #include "engine/idle_meter.h"
 #include "engine/jobs.h"
 #include "engine/pass.h"
@@ -89,6 +90,9 @@ static bool apply(struct engine *engine, const struct event *event, GError **err
     case EVENT_PAST_USAGE:
         fairshare_add_past(engine->fairshare, event->usage, engine->now_s);
         return true;
+    case EVENT_LESSON:
+        foresight_learn(engine, event->lesson);
+        return true;
     case EVENT_IDLE_METER:
         idle_meters_restore(engine, event->meter);
         return true;
@@ -101,7 +105,8 @@ static bool apply(struct engine *engine, const struct event *event, GError **err
 static bool is_late_news(enum event_kind kind)
 {
     return kind == EVENT_RESTORE || kind == EVENT_FINISH || kind == EVENT_START_FAILED ||
-           kind == EVENT_PAST_USAGE || kind == EVENT_IDLE_METER || kind == EVENT_SEEN_RUNNING;
+           kind == EVENT_PAST_USAGE || kind == EVENT_IDLE_METER || kind == EVENT_LESSON ||
+           kind == EVENT_SEEN_RUNNING;
 }
 
 static void pass_on_ledger_entries(struct engine *engine)

@@ -2,8 +2,9 @@
  *
  * A driver applies all the events of an instant and then EVENT_TICK, which runs one pass. It ticks
  * again at engine_wake_s(). To restore an engine after a restart it applies, in this order:
- * EVENT_NODE, EVENT_RESERVE, EVENT_PAST_USAGE, EVENT_IDLE_METER, then EVENT_RESTORE for every
- * unfinished job by rising id, then EVENT_FINISH for runs that ended meanwhile, then a tick. */
+ * EVENT_NODE, EVENT_RESERVE, EVENT_PAST_USAGE, EVENT_IDLE_METER, EVENT_LESSON, then EVENT_RESTORE
+ * for every unfinished job by rising id, then EVENT_FINISH for runs that ended meanwhile, then a
+ * tick. */
 #pragma once
 
 #include "bank/bank.h"
@@ -45,6 +46,7 @@ enum event_kind {
     EVENT_BANK,         /* order */
     EVENT_PAST_USAGE,   /* usage */
     EVENT_IDLE_METER,   /* meter */
+    EVENT_LESSON,       /* lesson */
     /* job_id, request, placement, and run with its start_s and time_limit_s alone: where and since
      * when the job really runs. It corrects a start, or makes one that was never decided. */
     EVENT_SEEN_RUNNING,
@@ -72,6 +74,7 @@ struct event {
     const struct bank_order *order;
     const struct usage_record *usage;
     const struct idle_meter *meter;
+    const struct lesson *lesson;
 };
 
 enum action_kind {
@@ -91,6 +94,7 @@ struct ending {
     micro_units charge; /* reported whatever the payment; in the ledger only if it is not `none` */
     double money;
     struct usage_record usage; /* to give back as EVENT_PAST_USAGE */
+    struct lesson lesson;      /* if it has a user, to give back as EVENT_LESSON */
     bool near_miss;            /* the run began later than a start that had been booked for it */
 };
 

@@ -28,7 +28,7 @@ struct footprint *footprint_of(struct engine *engine, const struct cohort *cohor
     shared.partition = cohort->terms.who.partition;
     shared.qos = cohort->terms.who.qos;
     shared.time_limit_s = shared.known_runtime_s = shared.array_id = 0;
-    shared.array_throttle = shared.nice = 0;
+    shared.array_throttle = shared.nice = shared.name_family = 0;
 
     struct footprint wanted = {.request = &shared,
                                .audience = cohort->terms.demand.entitlement.audience};
@@ -87,6 +87,11 @@ void footprint_note_new_head(struct footprint *footprint, const struct lane *lan
 {
     if (lane->place < footprint->order.count)
         footprint->order.count = 0;
+}
+
+void footprint_forget_order(struct footprint *footprint)
+{
+    footprint->order.count = 0;
 }
 
 void footprint_remove_lane(struct engine *engine, struct footprint *footprint, struct lane *lane)

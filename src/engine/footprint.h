@@ -30,6 +30,8 @@ void footprint_add_lane(struct engine *engine, struct footprint *footprint, stru
 void footprint_remove_lane(struct engine *engine, struct footprint *footprint, struct lane *lane);
 /* Call it before a lane loses its first job. */
 void footprint_note_new_head(struct footprint *footprint, const struct lane *lane);
+/* Between passes, when the priority or estimate of one of its cohorts has changed. */
+void footprint_forget_order(struct footprint *footprint);
 
 /* For a footprint that has lanes. */
 const struct job *footprint_any_job(const struct footprint *footprint);

@@ -1,6 +1,7 @@
 #include "engine/forecast.h"
 
 #include "engine/explain.h"
+#include "engine/foresight.h"
 #include "engine/runs.h"
 #include "engine/succession.h"
 
@@ -43,7 +44,7 @@ static void expect_end(struct rehearsal *rehearsal, const struct job *job, int64
 
 static void note_start(struct rehearsal *rehearsal, const struct job *job)
 {
-    expect_end(rehearsal, job, job->tenure->claim.until_s);
+    expect_end(rehearsal, job, foresight_likely_end_s(rehearsal->engine, job));
     if (g_hash_table_contains(rehearsal->starts, &job->id))
         return;
     struct start *start = g_new(struct start, 1);
@@ -73,10 +74,11 @@ static struct rehearsal rehearsal_new(struct engine *engine)
         .starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
     struct engine *copy = engine_successor(engine, engine->policy, NULL, rehearsal.bank);
     rehearsal.engine = copy;
+    copy->foresight->learns = false; /* its ends are imagined */
     fairshare_copy_refresh(copy->fairshare, engine->fairshare, engine->now_s);
     for (guint i = 0; i < copy->running->len; i++) {
         const struct job *job = copy->running->pdata[i];
-        expect_end(&rehearsal, job, job->tenure->claim.until_s);
+        expect_end(&rehearsal, job, foresight_likely_end_s(copy, job));
     }
     return rehearsal;
 }

@@ -1,5 +1,5 @@
-/* The future on a copy of the engine: nothing new arrives, and every job uses its whole estimate.
- */
+/* The future on a copy of the engine: nothing new arrives, and every job uses its whole estimate,
+ * or its likely time where the policy uses predictions. */
 #pragma once
 
 #include "engine/state.h"

@@ -1,6 +1,7 @@
 #include "engine/pass.h"
 
 #include "engine/elastic.h"
+#include "engine/foresight.h"
 #include "engine/jobs.h"
 #include "engine/obstacles.h"
 #include "engine/preemption.h"
@@ -77,13 +78,20 @@ static bool may_book(const struct job *job)
     return job->evicting || !(job->cohort->terms.qos->flags & QOS_NO_BOOKING);
 }
 
+static bool booking_is_outdated(const struct engine *engine, const struct job *job)
+{
+    const struct claim *booking = job->booking;
+    return booking->from_s < engine->now_s ||
+           booking->until_s - booking->from_s != job->cohort->terms.demand.estimate_s;
+}
+
 /* So that nobody books the time that the job will now need. */
 static void bring_booking_up_to_now(struct engine *engine, struct job *job)
 {
     struct claim claim = queue_lift_booking(engine, job);
-    int64_t late_s = engine->now_s - claim.from_s;
+    int64_t late_s = MAX(engine->now_s - claim.from_s, 0);
     claim.from_s += late_s;
-    claim.until_s += late_s;
+    claim.until_s = claim.from_s + job->cohort->terms.demand.estimate_s;
     claim.limit_until_s += late_s;
     queue_book(engine, job, &claim);
 }
@@ -94,7 +102,7 @@ static void clear_bookings(struct engine *engine)
         struct job *job = engine->booked->pdata[i];
         if (!booking_is_kept(engine, job) || !may_book(job) || is_blocked(engine, job))
             queue_drop_booking(engine, job);
-        else if (job->booking->from_s < engine->now_s)
+        else if (booking_is_outdated(engine, job))
             bring_booking_up_to_now(engine, job);
     }
 }
@@ -125,6 +133,7 @@ static bool run_once(struct engine *engine)
 void pass_run(struct engine *engine)
 {
     const struct walk *walk = engine->walk;
+    foresight_refresh(engine);
     runs_extend_overdue(engine);
     move_elastic_caps(engine);
     for (int idle_repeats = 0; idle_repeats < MOST_REPEATS_WITH_NO_START; idle_repeats++) {

@@ -1,5 +1,6 @@
 #include "engine/priority.h"
 
+#include "engine/foresight.h"
 #include "engine/queue.h"
 
 #include <string.h>
@@ -37,10 +38,21 @@ static int64_t age_of_s(const struct engine *engine, const struct job *job)
     return job->lane ? engine->now_s - job->progress.eligible_s : 0;
 }
 
-/* Factors with no weight are worked out only if `complete`: a pass has no use for them. */
-static struct priority_breakdown break_down(struct engine *engine, const struct job *job,
-                                            int64_t age_s, bool complete)
+bool priority_is_overdue(const struct engine *engine, const struct job *job)
 {
+    return engine->policy->priority.weights[FACTOR_URGENCY] != 0 && job->lane &&
+           foresight_overdue_s(engine, job) <= engine->now_s;
+}
+
+enum purpose {
+    TO_SHOW, /* factors with no weight too, for which a pass has no use */
+    TO_ORDER,
+    TO_BACKFILL,
+};
+static struct priority_breakdown break_down(struct engine *engine, const struct job *job,
+                                            int64_t age_s, enum purpose purpose)
+{
+    bool complete = purpose == TO_SHOW;
     const struct priority_rules *rules = &engine->policy->priority;
     const struct cohort *cohort = job->cohort;
     const struct qos *shown = shown_qos(engine, cohort);
@@ -60,6 +72,8 @@ static struct priority_breakdown break_down(struct engine *engine, const struct 
         double limit_s = (double)cohort->terms.demand.entitlement.limit_s;
         factors[FACTOR_EXPANSION] = 1 - limit_s / (limit_s + (double)age_s);
     }
+    if (purpose != TO_BACKFILL && priority_is_overdue(engine, job))
+        factors[FACTOR_URGENCY] = 1;
 
     priority.total = priority.boost - priority.nice;
     for (int factor = 0; factor < FACTOR_COUNT; factor++)
@@ -69,7 +83,7 @@ static struct priority_breakdown break_down(struct engine *engine, const struct 
 
 struct priority_breakdown priority_of(struct engine *engine, const struct job *job)
 {
-    return break_down(engine, job, age_of_s(engine, job), true);
+    return break_down(engine, job, age_of_s(engine, job), TO_SHOW);
 }
 
 enum rank rank_of_job(const struct job *job)
@@ -90,14 +104,19 @@ static int64_t key_of(double priority)
 
 int64_t priority_key(struct engine *engine, const struct job *job)
 {
-    return key_of(break_down(engine, job, age_of_s(engine, job), false).total);
+    return key_of(break_down(engine, job, age_of_s(engine, job), TO_ORDER).total);
+}
+
+int64_t priority_backfill_key(struct engine *engine, const struct job *job)
+{
+    return key_of(break_down(engine, job, age_of_s(engine, job), TO_BACKFILL).total);
 }
 
 int64_t priority_steady_key(struct engine *engine, const struct job *job)
 {
     /* As when the engine was made. Later jobs then had an age below zero. */
     int64_t age_s = engine->made_s - job->progress.eligible_s;
-    return key_of(break_down(engine, job, age_s, false).total);
+    return key_of(break_down(engine, job, age_s, TO_ORDER).total);
 }
 
 int64_t priority_steady_until_s(const struct engine *engine, const struct job *job)
@@ -105,16 +124,20 @@ int64_t priority_steady_until_s(const struct engine *engine, const struct job *j
     const struct priority_rules *rules = &engine->policy->priority;
     if (rules->weights[FACTOR_EXPANSION] != 0 || job->cohort->overdraft_qos)
         return TIME_NONE;
-    return rules->weights[FACTOR_AGE] != 0 ? job->progress.eligible_s + rules->max_age_s
-                                           : TIME_NEVER;
+    int64_t until_s =
+        rules->weights[FACTOR_AGE] != 0 ? job->progress.eligible_s + rules->max_age_s : TIME_NEVER;
+    if (rules->weights[FACTOR_URGENCY] != 0 && !priority_is_overdue(engine, job))
+        until_s = MIN(until_s, foresight_overdue_s(engine, job));
+    return until_s;
 }
 
 int64_t priority_refresh_count(struct engine *engine)
 {
+    int64_t count = engine->foresight->overdue_change_count;
     if (engine->policy->priority.weights[FACTOR_FAIRSHARE] == 0)
-        return 0;
+        return count;
     fairshare_standings(engine->fairshare, engine->now_s);
-    return engine->fairshare->refresh_count;
+    return count + engine->fairshare->refresh_count;
 }
 
 GPtrArray *priority_order(struct engine *engine)
@@ -139,5 +162,5 @@ bool priority_moves_with_time(const struct policy *policy)
 {
     const double *weights = policy->priority.weights;
     return weights[FACTOR_FAIRSHARE] != 0 || weights[FACTOR_AGE] != 0 ||
-           weights[FACTOR_EXPANSION] != 0;
+           weights[FACTOR_EXPANSION] != 0 || weights[FACTOR_URGENCY] != 0;
 }

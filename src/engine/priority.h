@@ -19,6 +19,9 @@ enum rank rank_of_job(const struct job *job);
 
 /* Falls as the job's priority rises. Jobs go by rank, then by this, then by id. */
 int64_t priority_key(struct engine *engine, const struct job *job);
+/* An overdue job has full urgency while it could book. After that it goes by this key. */
+bool priority_is_overdue(const struct engine *engine, const struct job *job);
+int64_t priority_backfill_key(struct engine *engine, const struct job *job);
 /* Jobs age alike, so time alone seldom changes their order. This key leaves the time out. It orders
  * jobs as priority_key does while the refresh count stands, up to the time given for each job. */
 int64_t priority_steady_key(struct engine *engine, const struct job *job);

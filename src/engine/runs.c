@@ -1,6 +1,7 @@
 #include "engine/runs.h"
 
 #include "engine/dependencies.h"
+#include "engine/foresight.h"
 #include "engine/idle_meter.h"
 #include "engine/jobs.h"
 #include "engine/priority.h"
@@ -82,6 +83,8 @@ void runs_start(struct engine *engine, struct job *job, const struct claim *clai
     run.start_s = engine->now_s;
     run.shown_qos = shown_qos(engine, job->cohort)->name;
     run.amounts = *amounts;
+    if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED)
+        run.predicted_s = job->cohort->terms.demand.estimate_s;
     queue_remove(engine, job);
     limits_count_queued(job->cohort->counters, -1);
     occupy(engine, job, &run, claim);
@@ -116,9 +119,12 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
     job->cohort = cohort_of_run(engine, job->request, &run);
 
     const struct demand *demand = &job->cohort->terms.demand;
+    int64_t estimate_s = demand->estimate_s;
+    if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED && run.predicted_s > 0)
+        estimate_s = MIN(estimate_s, run.predicted_s);
     struct claim claim = {.placement = placement,
                           .cpus = placement_cpus(engine->policy, &placement),
-                          .until_s = run.start_s + demand->estimate_s,
+                          .until_s = run.start_s + estimate_s,
                           .limit_until_s = run.start_s + demand->entitlement.limit_s};
     occupy(engine, job, &run, &claim);
     if (run_is_stopping(job)) {
@@ -221,6 +227,7 @@ void runs_finish(struct engine *engine, struct job *job, enum job_state outcome,
         .end_s = end_s,
         .charge = settle(engine, job, end_s, outcome == JOB_NODE_FAIL),
         .usage = {run->account, job->request->user, run->start_s, end_s, run_usage_rate(run)},
+        .lesson = foresight_note_end(engine, job, state, end_s),
         .near_miss = run->start_s > job->promised_s};
     ending.money = units_to_number(ending.charge) * engine->policy->billing.money_per_unit;
     act_on_run(engine, ACTION_END, job, state)->ending = ending;

@@ -4,6 +4,7 @@
 #include "engine/dependencies.h"
 #include "engine/footprint.h"
 #include "engine/forecast.h"
+#include "engine/foresight.h"
 #include "engine/idle_meter.h"
 #include "engine/jobs.h"
 #include "engine/walk.h"
@@ -58,6 +59,7 @@ struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, st
         .step_count = 1,
         .last_job_event_s = TIME_NONE,
         .fairshare = fairshare_new(policy, now_s),
+        .foresight = foresight_new(policy),
         .walk = walk_new(policy),
         .jobs = g_hash_table_new(g_int64_hash, g_int64_equal),
         .cohorts = cohort_table_new(),
@@ -132,6 +134,7 @@ void engine_free(struct engine *engine)
     walk_free(engine->walk);
     limits_free(engine->limits);
     fairshare_free(engine->fairshare);
+    foresight_free(engine->foresight);
     planner_free(engine->planner);
     GPtrArray *lists[] = {engine->lanes,         engine->footprints,       engine->running,
                           engine->booked,        engine->spent_blocks,     engine->spent_entries,

@@ -56,6 +56,7 @@ struct engine {
     GPtrArray *reservation_rules;
     struct planner *planner;
     struct fairshare *fairshare;
+    struct foresight *foresight;
     struct limits *limits;
     struct meter *meters; /* one for each reservation */
     struct walk *walk;

@@ -1,6 +1,7 @@
 #include "engine/succession.h"
 
 #include "engine/dependencies.h"
+#include "engine/foresight.h"
 #include "engine/idle_meter.h"
 #include "engine/jobs.h"
 #include "engine/queue.h"
@@ -72,6 +73,13 @@ static void carry_usage(const struct engine *from, struct engine *to)
                            to->now_s);
 }
 
+static void carry_lessons(const struct engine *from, struct engine *to)
+{
+    g_autoptr(GArray) lessons = engine_lessons(from);
+    for (guint i = 0; i < lessons->len; i++)
+        foresight_learn(to, &g_array_index(lessons, struct lesson, i));
+}
+
 static void carry_meters(const struct engine *from, struct engine *to)
 {
     for (int32_t i = 0; i < from->planner->reservations->count; i++)
@@ -138,6 +146,7 @@ struct engine *engine_successor(struct engine *engine, struct policy *policy,
         engine_new_with(policy, added ? added : same_added, bank, engine->now_s);
     carry_drained_nodes(engine, successor);
     carry_usage(engine, successor);
+    carry_lessons(engine, successor);
     carry_meters(engine, successor);
     dependencies_record_past(engine);
     g_autoptr(GPtrArray) jobs = engine_jobs_by_id(engine);

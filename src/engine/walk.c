@@ -261,6 +261,18 @@ static bool goes_by_length(const struct engine *engine, const struct job *job)
            rank_of_job(job) == RANK_ORDINARY && !walk_has_booking_left(engine, job);
 }
 
+/* Once the bookings have gone, an overdue job's turn comes where it would if it were not. */
+static bool put_off(struct engine *engine, struct job *job, int64_t key)
+{
+    if (!priority_is_overdue(engine, job) || job->booking || walk_has_booking_left(engine, job))
+        return false;
+    int64_t later_key = priority_backfill_key(engine, job);
+    if (later_key == key)
+        return false;
+    agenda_add(&engine->walk->turns[rank_of_job(job)], later_key, job->arrival, job);
+    return true;
+}
+
 struct job *walk_next(struct engine *engine, enum round *round)
 {
     struct agenda_entry turn;
@@ -274,9 +286,10 @@ struct job *walk_next(struct engine *engine, enum round *round)
                 continue;
             if (footprint_open_lane(job->cohort->footprint, job->lane))
                 add_next_of(engine, job->cohort->footprint);
-            if (!goes_by_length(engine, job))
+            if (goes_by_length(engine, job))
+                walk_add(engine, job, ROUND_SHORTEST_FIRST);
+            else if (!put_off(engine, job, turn.time_s))
                 return job;
-            walk_add(engine, job, ROUND_SHORTEST_FIRST);
         }
     }
     *round = ROUND_SHORTEST_FIRST;

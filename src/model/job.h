@@ -107,6 +107,7 @@ struct job_request {
 
     int64_t time_limit_s;    /* TIME_NEVER asks for no limit */
     int64_t known_runtime_s; /* seen only under `estimates: exact` */
+    int32_t name_family;     /* set by the engine alone, where it predicts run times */
     int64_t begin_s;
     int32_t nice; /* the driver keeps negative values to operators */
     bool no_requeue;

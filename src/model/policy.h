@@ -199,12 +199,21 @@ enum factor {
     FACTOR_PARTITION,
     FACTOR_SIZE,
     FACTOR_EXPANSION,
+    FACTOR_URGENCY,
     FACTOR_COUNT,
 };
 
+/* A job is overdue when it has waited this share of the longest recent wait, within bounds. */
+struct overdue_rule {
+    double share;
+    int64_t min_s;
+    int64_t max_s;
+};
+
 struct priority_rules {
-    double weights[FACTOR_COUNT]; /* age and expansion are never negative */
+    double weights[FACTOR_COUNT]; /* age, expansion and urgency are never negative */
     int64_t max_age_s;
+    struct overdue_rule overdue;
 };
 
 struct fairshare_rules {
@@ -222,6 +231,7 @@ enum backfill {
 
 enum estimates {
     ESTIMATES_REQUESTED,
+    ESTIMATES_PREDICTED,
     ESTIMATES_EXACT,
 };
 
@@ -276,6 +286,7 @@ typedef struct policy {
     struct scheduling_rules scheduling;
     struct reservation *reservations;
     int32_t reservation_count;
+    bool live; /* it is for real jobs, not for a replay */
 
     GPtrArray *blocks;
     GHashTable *nodes_by_name;

@@ -46,6 +46,7 @@ struct run {
     double charge_factor; /* the partition's times the QOS's */
     enum payment payment;
     const char *payer;
+    int64_t predicted_s; /* how long it was planned to take, under `estimates: predicted`; else 0 */
 };
 
 struct run_id {
@@ -73,6 +74,26 @@ struct usage_record {
     int64_t from_s;
     int64_t until_s;
     double rate;
+};
+
+/* What a run that has ended teaches about its user's next ones. */
+struct lesson {
+    const char *user; /* NULL: it tells of a wait alone */
+    int32_t name_family;
+    int32_t cpus; /* these two as asked for */
+    int32_t gpus;
+    enum job_state state;
+    int64_t limit_s;
+    int64_t wait_s;
+    int64_t run_s;
+    int64_t end_s;
+};
+
+/* How the last jobs like some job went. */
+struct precedent {
+    int32_t jobs;
+    int64_t longest_s;
+    int64_t limit_s; /* the job's own */
 };
 
 /* Sorts the shares and joins neighbours, in place, and copies them. Free the copy with g_free. */

@@ -19,8 +19,8 @@ void run_store_add(struct store *store, const struct policy *policy, const struc
     store_run(store,
               "INSERT INTO runs (job_id, number, start_s, time_limit_s, account, partition, qos,"
               "  shown_qos, cpus, memory_mib, gpus, nodes, billing, usage_factor, charge_factor,"
-              "  payment, payer, placement, node_list)"
-              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+              "  payment, payer, placement, node_list, predicted_s)"
+              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
               SQL_INTEGER(start->job_id), SQL_INTEGER(run->number), SQL_INTEGER(run->start_s),
               SQL_INTEGER(run->time_limit_s), SQL_TEXT(run->account), SQL_TEXT(run->partition),
               SQL_TEXT(run->qos), SQL_TEXT(run->shown_qos), SQL_INTEGER(run->amounts.cpus),
@@ -28,7 +28,7 @@ void run_store_add(struct store *store, const struct policy *policy, const struc
               SQL_INTEGER(run->amounts.nodes), SQL_REAL(run->amounts.billing),
               SQL_REAL(run->usage_factor), SQL_REAL(run->charge_factor),
               SQL_TEXT(payment_name(run->payment)), SQL_TEXT(run->payer), SQL_TEXT(placement),
-              SQL_TEXT(node_list));
+              SQL_TEXT(node_list), SQL_INTEGER(run->predicted_s));
 }
 
 void run_store_remove(struct store *store, struct run_id id)
@@ -74,8 +74,8 @@ struct stored_run *run_store_get(struct store *store, struct run_id id)
         store,
         "SELECT start_s, time_limit_s, account, partition, qos, shown_qos, cpus, memory_mib, gpus,"
         "  nodes, billing, usage_factor, charge_factor, payment, payer, placement, node_list,"
-        "  end_s, state, charge, money, exit_code, signal, peak_memory_kib, cpu_time_s, detail"
-        " FROM runs" THE_RUN,
+        "  end_s, state, charge, money, exit_code, signal, peak_memory_kib, cpu_time_s, detail,"
+        "  predicted_s FROM runs" THE_RUN,
         SQL_INTEGER(id.job_id), SQL_INTEGER(id.number));
     if (!rows_next(rows))
         return NULL;
@@ -93,6 +93,7 @@ struct stored_run *run_store_get(struct store *store, struct run_id id)
         .run.charge_factor = rows_real(rows, 12),
         .run.payment = payment_named(rows_text(rows, 13)),
         .run.payer = kept_text(texts, rows, 14),
+        .run.predicted_s = rows_integer(rows, 26),
         .placement = kept_text(texts, rows, 15),
         .node_list = kept_text(texts, rows, 16),
         .end_s = rows_time(rows, 17),

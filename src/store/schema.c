@@ -50,8 +50,16 @@ static void create_tables(struct store *store)
     ledger_create_tables(store);
 }
 
+static void add_prediction(struct store *store)
+{
+    store_script(store, "CREATE TABLE lessons (user TEXT, name_family INTEGER, cpus INTEGER,"
+                        "  gpus INTEGER, state TEXT, limit_s INTEGER, wait_s INTEGER,"
+                        "  run_s INTEGER, end_s INTEGER);"
+                        "ALTER TABLE runs ADD COLUMN predicted_s INTEGER NOT NULL DEFAULT 0");
+}
+
 /* Step N takes a database from version N to N + 1. A released step never changes. */
-static void (*const steps[])(struct store *) = {create_tables};
+static void (*const steps[])(struct store *) = {create_tables, add_prediction};
 
 #define SCHEMA_VERSION ((int64_t)G_N_ELEMENTS(steps))
 

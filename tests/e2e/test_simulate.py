@@ -193,7 +193,7 @@ accounts: {pool: {opening_balance: 50}, lab: {users: [ada], opening_balance: 100
     [
         ((), 1, "give --cpus"),
         (("--cpus", "0"), 2, "--cpus: `0`"),
-        (("--cpus", "4", "--policy", "smart"), 1, "not built"),
+        (("--cpus", "4", "--policy", "smrat"), 1, "did you mean `smart`"),
         (("--cpus", "4", "--timezone", "Mars/Olympus"), 2, "--timezone"),
         (("--cpus", "4", "--schedule", "jobs.csv"), 2, "is an input"),
         (("--cpus", "4", "--schedule", "no/folder.csv"), 1, "cannot write no/folder.csv"),

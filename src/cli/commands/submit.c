@@ -21,7 +21,7 @@ static int run(G_GNUC_UNUSED int argc, char **argv)
             "scheduler's policy");
         return ERROR_USAGE;
     }
-    int status = submit_and_follow(options, submission, &error);
+    int status = submit_and_follow(options, submission, true, &error);
     return error ? command_report(error) : status;
 }
 

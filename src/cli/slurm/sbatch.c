@@ -5,6 +5,7 @@
 #include "formats/submission_json.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 static void quote(const struct submit_options *options, const struct submission *submission,
                   GError **error)
@@ -34,7 +35,7 @@ static int run(const struct slurm_line *line)
     if (submit_option(options, OPTION_TEST_ONLY))
         quote(options, submission, &error);
     else
-        status = submit_and_follow(options, submission, &error);
+        status = submit_and_follow(options, submission, isatty(STDERR_FILENO), &error);
     return error ? slurm_refuse(error, true) : status;
 }
 

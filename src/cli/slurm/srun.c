@@ -156,8 +156,9 @@ static int run(const struct slurm_line *line)
         return error ? slurm_refuse(error, false) : 0;
     if (g_getenv("METE_JOB_ID") && g_getenv("SLURM_JOB_ID"))
         return run_inside_job(line, given, submission);
-    int status = submit_option(given, OPTION_PTY) ? submit_and_follow(given, submission, &error)
-                                                  : lone_step_run(submission, line->words, &error);
+    int status = submit_option(given, OPTION_PTY)
+                     ? submit_and_follow(given, submission, false, &error)
+                     : lone_step_run(submission, line->words, &error);
     return error ? slurm_error("Unable to allocate resources: %s", error->message) : status;
 }
 

@@ -62,7 +62,25 @@ static bool wants_quote(const struct submit_options *options)
            (isatty(STDOUT_FILENO) && !submit_option(options, OPTION_PARSABLE));
 }
 
-static void announce(const struct submit_options *options, const json_t *reply, const char *id)
+static void print_hint(const json_t *hint)
+{
+    int64_t longest_s = MAX(json_integer_at(hint, "longest_s"), 1);
+    bool in_seconds = longest_s < MINUTE_S;
+    int64_t minutes = (longest_s + MINUTE_S - 1) / MINUTE_S;
+    g_autofree char *took = in_seconds      ? g_strdup_printf("%" PRId64 " s", longest_s)
+                            : minutes < 120 ? g_strdup_printf("%" PRId64 " min", minutes)
+                                            : g_strdup_printf("%" PRId64 " h %" PRId64 " min",
+                                                              minutes / 60, minutes % 60);
+    fflush(stdout);
+    fprintf(stderr, "Hint: your last %" PRId64 " such jobs took at most %s; %s.\n",
+            json_integer_at(hint, "jobs"), took,
+            json_flag_at(hint, "limit_too_short")
+                ? "this one may run out of time"
+                : "with a --time near that, they may start sooner");
+}
+
+static void announce(const struct submit_options *options, const json_t *reply, const char *id,
+                     bool hints)
 {
     const json_t *quote = json_object_get(reply, "quote");
     int64_t tasks = json_integer_at(reply, "tasks");
@@ -76,12 +94,14 @@ static void announce(const struct submit_options *options, const json_t *reply, 
             printf("Each of its %" PRId64 " tasks: ", tasks);
         if (quote)
             quote_print_brief(quote);
+        if (hints && json_object_get(reply, "hint"))
+            print_hint(json_object_get(reply, "hint"));
     }
     fflush(stdout);
 }
 
 int submit_and_follow(const struct submit_options *options, struct submission *submission,
-                      GError **error)
+                      bool hints, GError **error)
 {
     const char *state = submit_option(options, OPTION_STATE);
     g_autoptr(Terminal) terminal = NULL;
@@ -94,7 +114,7 @@ int submit_and_follow(const struct submit_options *options, struct submission *s
     if (!reply)
         return ERROR_FAILED;
     g_autofree char *id = g_strdup_printf("%" PRId64, json_integer_at(reply, "id"));
-    announce(options, reply, id);
+    announce(options, reply, id, hints);
     if (terminal)
         return interact(g_steal_pointer(&terminal), state, id, error);
     return submit_option(options, OPTION_WAIT) ? await_job(state, id) : 0;

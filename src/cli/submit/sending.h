@@ -3,9 +3,10 @@
 
 #include "formats/submit_options.h"
 
-/* Prints the id, and honours --wait and --pty. Returns the exit code, unless it sets an error. */
+/* Prints the id, with `hints` any advice on the time limit, and honours --wait and --pty. Returns
+ * the exit code, unless it sets an error. */
 int submit_and_follow(const struct submit_options *options, struct submission *submission,
-                      GError **error);
+                      bool hints, GError **error);
 
 /* Asks the scheduler for a job's end, while the main thread carries its input and output. */
 struct waiter {

@@ -93,6 +93,7 @@ struct policy *policy_build(const struct policy_source *source,
     if (!setting)
         setting = &no_setting;
     g_autoptr(Policy) policy = policy_new();
+    policy->live = setting->live;
     set_zone(policy, setting->default_zone ? g_time_zone_ref(setting->default_zone)
                                            : g_time_zone_new_local());
     if (!policy_source_has_nodes(source)) {

@@ -48,12 +48,7 @@ static bool read_keep_idle(struct reader *reader, const struct tree *value, void
     struct cap *cap = target;
     if (value->kind != TREE_TEXT || !g_str_has_suffix(value->text, "%"))
         return read_whole(reader, value, &cap->keep_idle_count);
-    g_autofree char *digits = g_strchomp(g_strndup(value->text, strlen(value->text) - 1));
-    double percent = 0;
-    if (!text_to_number(digits, &percent, NULL) || percent < 0 || percent > 100)
-        return reject(reader, value, "`%s` is not between 0%% and 100%%", value->text);
-    cap->keep_idle_fraction = percent / 100;
-    return true;
+    return read_percentage(reader, value, &cap->keep_idle_fraction);
 }
 
 static bool read_elastic(struct reader *reader, const struct tree *value, struct cap *cap)

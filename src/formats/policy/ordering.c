@@ -6,7 +6,8 @@ static bool read_weights(struct reader *reader, const struct tree *value, void *
     struct field fields[FACTOR_COUNT + 1] = {0};
     for (enum factor factor = 0; factor < FACTOR_COUNT; factor++) {
         /* Waiting must never lower a job's priority. */
-        bool grows_with_time = factor == FACTOR_AGE || factor == FACTOR_EXPANSION;
+        bool grows_with_time =
+            factor == FACTOR_AGE || factor == FACTOR_EXPANSION || factor == FACTOR_URGENCY;
         fields[factor] =
             (struct field){factor_name(factor), grows_with_time ? read_amount : read_number,
                            factor * sizeof(double)};
@@ -20,11 +21,31 @@ static bool read_finite_period(struct reader *reader, const struct tree *value, 
            (*(int64_t *)target != TIME_NEVER || reject(reader, value, "it cannot be unlimited"));
 }
 
+static bool read_overdue(struct reader *reader, const struct tree *value, void *target)
+{
+    static const struct field fields[] = {
+        {"of_longest_wait", read_percentage, offsetof(struct overdue_rule, share)},
+        {"min", read_finite_period, offsetof(struct overdue_rule, min_s)},
+        {"max", read_finite_period, offsetof(struct overdue_rule, max_s)},
+        {0},
+    };
+    struct overdue_rule *rule = target;
+    if (value->kind == TREE_MAP)
+        return read_fields(reader, value, fields, rule) &&
+               (rule->min_s <= rule->max_s ||
+                reject(reader, value, "`min` is above `max`, which is %s",
+                       duration_format(rule->max_s).text));
+    bool ok = read_finite_period(reader, value, &rule->min_s);
+    rule->max_s = rule->min_s;
+    return ok;
+}
+
 bool read_priority(struct reader *reader, const struct tree *value, void *target)
 {
     static const struct field fields[] = {
         {"weights", read_weights, offsetof(struct priority_rules, weights)},
         {"max_age", read_finite_period, offsetof(struct priority_rules, max_age_s)},
+        {"overdue_after", read_overdue, offsetof(struct priority_rules, overdue)},
         {0},
     };
     return read_fields(reader, value, fields, &((struct policy *)target)->priority);
@@ -115,16 +136,17 @@ static bool read_pools(struct reader *reader, const struct tree *value, void *ta
 
 static bool read_estimates(struct reader *reader, const struct tree *value, void *target)
 {
-    static const char *const words[] = {
-        [ESTIMATES_REQUESTED] = "requested", [ESTIMATES_EXACT] = "exact", NULL};
+    static const char *const words[] = {[ESTIMATES_REQUESTED] = "requested",
+                                        [ESTIMATES_PREDICTED] = "predicted",
+                                        [ESTIMATES_EXACT] = "exact",
+                                        NULL};
     int index = 0;
-    if (is_word(value, "predicted"))
-        return reject(reader, value, "`predicted` is not built yet; use `requested`");
     if (!read_choice(reader, value, words, &index))
         return false;
     *(enum estimates *)target = (enum estimates)index;
     return index != ESTIMATES_EXACT || !reader->setting->live ||
-           reject(reader, value, "only a replay knows `exact` run times; use `requested`");
+           reject(reader, value,
+                  "only a replay knows `exact` run times; use `requested` or `predicted`");
 }
 
 bool read_scheduling(struct reader *reader, const struct tree *value, void *target)

@@ -69,6 +69,7 @@ value_reader read_switch;                          /* bool */
 value_reader read_count;                           /* int64_t, from 0 */
 value_reader read_small_count;                     /* int32_t, from 0 */
 value_reader read_number, read_amount;             /* double; an amount is from 0 */
+value_reader read_percentage;                      /* double, from 0 to 1 */
 value_reader read_duration, read_period;           /* int64_t; a period is above 0 */
 value_reader read_size;                            /* int64_t MiB */
 value_reader read_units;                           /* micro_units */

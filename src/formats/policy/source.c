@@ -64,8 +64,6 @@ static struct tree *resolve(const char *text, size_t length, const char *origin,
 
 static bool report_missing(const char *name, const char *path, GError **error)
 {
-    if (strcmp(name, "smart") == 0)
-        return failure(error, "the preset `smart` is not built yet; `fair` is the default");
     g_autofree char *presets = g_strjoinv(", ", (char **)preset_names);
     const char *nearest = text_nearest(name, preset_names);
     if (nearest)

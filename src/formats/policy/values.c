@@ -148,6 +148,18 @@ bool read_number(struct reader *reader, const struct tree *value, void *target)
             reject(reader, value, "`%s` is too large; the most is %g", value->text, NUMBER_MAX));
 }
 
+bool read_percentage(struct reader *reader, const struct tree *value, void *target)
+{
+    if (value->kind != TREE_TEXT || !g_str_has_suffix(value->text, "%"))
+        return reject(reader, value, "expected a percentage, such as `40%%`");
+    g_autofree char *digits = g_strchomp(g_strndup(value->text, strlen(value->text) - 1));
+    double percent = 0;
+    if (!text_to_number(digits, &percent, NULL) || percent < 0 || percent > 100)
+        return reject(reader, value, "`%s` is not between 0%% and 100%%", value->text);
+    *(double *)target = percent / 100;
+    return true;
+}
+
 bool read_amount(struct reader *reader, const struct tree *value, void *target)
 {
     return read_number(reader, value, target) &&

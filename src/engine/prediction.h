@@ -1,0 +1,58 @@
+/* How long a job will run, judged by its user's last jobs. The predictor is told only of runs that
+ * have ended, and its memory is a fixed amount for each user. */
+#pragma once
+
+#include "model/run.h"
+
+#define LESSONS_PER_USER 16
+
+/* What a prediction goes by, of a job as of a lesson. */
+struct likeness {
+    int32_t name_family;
+    int32_t cpus;
+    int32_t gpus;
+    int64_t limit_s;
+};
+
+struct habits {
+    char *user;
+    struct lesson lessons[LESSONS_PER_USER]; /* the latest first */
+    int32_t count;
+    GQueue cohorts; /* these two are for foresight.c */
+    bool has_news;
+};
+
+/* The run times that a job may have, with weights that add up to 1. None is above its limit. */
+struct prediction {
+    struct possibility {
+        int64_t run_s;
+        double weight;
+    } possibilities[LESSONS_PER_USER + 1];
+    int32_t count;
+};
+
+struct predictor *predictor_new(void);
+void predictor_free(struct predictor *predictor);
+
+/* They last as long as the predictor. */
+struct habits *predictor_habits(struct predictor *predictor, const char *user);
+/* Returns the habits that changed; NULL for a lesson with no user. */
+struct habits *predictor_learn(struct predictor *predictor, const struct lesson *lesson);
+/* struct lesson: those that teach a new predictor all that this one knows. Unref the array. */
+GArray *predictor_lessons(const struct predictor *predictor);
+/* Among the jobs that ended in about a year before the latest. */
+int64_t predictor_longest_wait_s(const struct predictor *predictor);
+
+/* The same for names that differ only in their digits, as `run7` and `run12` do. */
+int32_t name_family_of(const char *name);
+
+struct prediction predict(const struct habits *habits, const struct likeness *job);
+double prediction_mean_s(const struct prediction *prediction);
+/* The expected bounded slowdown that one second of waiting adds. */
+double prediction_slowdown_per_s(const struct prediction *prediction);
+/* The time within which `share` of the runs end that outlast `elapsed_s`; 0 if none does. */
+int64_t prediction_quantile_s(const struct prediction *prediction, double share, int64_t elapsed_s);
+
+/* Of the completed jobs with this name and size, whatever their limit, since the last such job that
+ * ran out of time. */
+struct precedent habits_precedent(const struct habits *habits, const struct likeness *job);
