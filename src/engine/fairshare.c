@@ -8,7 +8,7 @@ static void add_missing_holders(struct fairshare *fairshare)
 {
     while (fairshare->usage.tallies->len < fairshare->tree.nodes->len) {
         usage_add_holder(&fairshare->usage);
-        fairshare->stale_s = TIME_NONE;
+        standings_catch_up(&fairshare->standings);
     }
 }
 
@@ -17,7 +17,8 @@ struct fairshare *fairshare_new(const struct policy *policy, int64_t now_s)
     struct fairshare *fairshare = g_new0(struct fairshare, 1);
     fairshare->tree = share_tree_new(policy);
     fairshare->usage = usage_new(&policy->fairshare, now_s);
-    fairshare->standings = g_array_new(FALSE, FALSE, sizeof(struct standing));
+    fairshare->standings = standings_new(&fairshare->tree);
+    fairshare->stale_s = TIME_NONE;
     add_missing_holders(fairshare);
     return fairshare;
 }
@@ -26,7 +27,7 @@ void fairshare_free(struct fairshare *fairshare)
 {
     share_tree_release(&fairshare->tree);
     usage_release(&fairshare->usage);
-    g_array_unref(fairshare->standings);
+    standings_release(&fairshare->standings);
     g_free(fairshare);
 }
 
@@ -43,11 +44,34 @@ int64_t fairshare_next_refresh_s(const struct fairshare *fairshare, int64_t now_
     return now_s - (now_s % every_s + every_s) % every_s + every_s;
 }
 
+static void pass_on_tally(struct fairshare *fairshare, int32_t holder)
+{
+    standings_set_usage(&fairshare->standings, holder,
+                        g_array_index(fairshare->usage.tallies, struct tally, holder).usage);
+}
+
+/* Sums that were kept in another unit would drown the new ones in rounding. */
+static void rebuild_standings(struct fairshare *fairshare)
+{
+    int64_t version = fairshare->standings.version;
+    standings_release(&fairshare->standings);
+    fairshare->standings = standings_new(&fairshare->tree);
+    fairshare->standings.version += version;
+    for (guint holder = 0; holder < fairshare->tree.nodes->len; holder++)
+        if (((const struct share_node *)fairshare->tree.nodes->pdata[holder])->user)
+            pass_on_tally(fairshare, (int32_t)holder);
+}
+
 static void settle(struct fairshare *fairshare, int64_t now_s)
 {
-    usage_settle(&fairshare->usage,
-                 fairshare_next_refresh_s(fairshare, now_s) - fairshare->usage.rules->every_s);
-    fairshare->settled_changes = fairshare->usage.change_count;
+    struct usage *usage = &fairshare->usage;
+    fairshare->stale_s = fairshare_next_refresh_s(fairshare, now_s);
+    usage_settle(usage, fairshare->stale_s - usage->rules->every_s);
+    fairshare->changes_left_over = usage->changes->len;
+    if (usage->was_rescaled)
+        rebuild_standings(fairshare);
+    for (guint i = 0; i < usage->moving->len; i++)
+        pass_on_tally(fairshare, g_array_index(usage->moving, int32_t, i));
 }
 
 /* News from before the last refresh changes its result. */
@@ -67,33 +91,30 @@ void fairshare_end_run(struct fairshare *fairshare, const struct past_run *run, 
 {
     usage_end(&fairshare->usage, run);
     note_change_at(fairshare, run->until_s);
-    if (fairshare->usage.change_count - fairshare->settled_changes > MOST_UNSETTLED_CHANGES)
+    if (fairshare->usage.changes->len > 2 * fairshare->changes_left_over + MOST_UNSETTLED_CHANGES)
         settle(fairshare, now_s);
 }
 
-const struct standing *fairshare_standings(struct fairshare *fairshare, int64_t now_s)
+int64_t fairshare_refresh(struct fairshare *fairshare, int64_t now_s)
 {
-    if (now_s < fairshare->stale_s)
-        return (const struct standing *)fairshare->standings->data;
-    settle(fairshare, now_s);
-    const GArray *tallies = fairshare->usage.tallies;
-    struct standing *standings =
-        (struct standing *)g_array_set_size(fairshare->standings, tallies->len)->data;
-    for (guint i = 0; i < tallies->len; i++)
-        standings[i] = (struct standing){.usage = g_array_index(tallies, struct tally, i).usage};
-    share_tree_rate(&fairshare->tree, standings);
-    fairshare->refresh_count++;
-    fairshare->stale_s = fairshare_next_refresh_s(fairshare, now_s);
-    return standings;
+    if (now_s >= fairshare->stale_s)
+        settle(fairshare, now_s);
+    return fairshare->standings.version;
 }
 
-struct standing *fairshare_standings_now(const struct fairshare *fairshare, int64_t now_s)
+double fairshare_factor(struct fairshare *fairshare, int32_t holder, int64_t now_s)
+{
+    fairshare_refresh(fairshare, now_s);
+    return standings_factor(&fairshare->standings, holder);
+}
+
+struct standings fairshare_standings_now(const struct fairshare *fairshare, int64_t now_s)
 {
     g_autofree double *usage = usage_at(&fairshare->usage, now_s);
-    struct standing *standings = g_new0(struct standing, fairshare->tree.nodes->len);
+    struct standings standings = standings_new(&fairshare->tree);
     for (guint i = 0; i < fairshare->tree.nodes->len; i++)
-        standings[i].usage = usage[i];
-    share_tree_rate(&fairshare->tree, standings);
+        if (usage[i] > 0)
+            standings_set_usage(&standings, (int32_t)i, usage[i]);
     return standings;
 }
 
@@ -122,13 +143,14 @@ GArray *fairshare_past(const struct fairshare *fairshare, const GArray *running,
 
 void fairshare_copy_refresh(struct fairshare *copy, struct fairshare *original, int64_t now_s)
 {
-    const struct standing *standings = fairshare_standings(original, now_s);
     struct share_node **nodes = (struct share_node **)original->tree.nodes->pdata;
     for (guint i = 0; i < original->tree.nodes->len; i++)
         if (nodes[i]->user)
             fairshare_holder(copy, nodes[i]->account, nodes[i]->user);
-    struct standing *copied = (struct standing *)fairshare_standings(copy, now_s);
+    fairshare_refresh(copy, now_s);
     for (guint i = 0; i < original->tree.nodes->len; i++)
         if (nodes[i]->user)
-            copied[fairshare_holder(copy, nodes[i]->account, nodes[i]->user)] = standings[i];
+            standings_set_factor(&copy->standings,
+                                 fairshare_holder(copy, nodes[i]->account, nodes[i]->user),
+                                 fairshare_factor(original, (int32_t)i, now_s));
 }

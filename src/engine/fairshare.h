@@ -2,17 +2,16 @@
  */
 #pragma once
 
-#include "engine/share_tree.h"
+#include "engine/standings.h"
 #include "engine/usage.h"
 #include "model/run.h"
 
 struct fairshare {
     struct share_tree tree;
     struct usage usage;
-    GArray *standings; /* as of the last refresh */
-    int64_t stale_s;   /* when they must be worked out again */
-    int64_t refresh_count;
-    int64_t settled_changes;
+    struct standings standings; /* as of the last refresh */
+    int64_t stale_s;            /* when they must be worked out again */
+    guint changes_left_over;    /* by the last settling */
 };
 
 struct fairshare *fairshare_new(const struct policy *policy, int64_t now_s);
@@ -24,10 +23,11 @@ int32_t fairshare_holder(struct fairshare *fairshare, const char *account, const
 void fairshare_begin_run(struct fairshare *fairshare, int32_t holder, double rate, int64_t from_s);
 void fairshare_end_run(struct fairshare *fairshare, const struct past_run *run, int64_t now_s);
 
-/* By holder. Borrowed until the next call here. */
-const struct standing *fairshare_standings(struct fairshare *fairshare, int64_t now_s);
-/* The same as of this moment, rather than the last refresh. Free with g_free. */
-struct standing *fairshare_standings_now(const struct fairshare *fairshare, int64_t now_s);
+/* Brings the factors up to date, and returns a number that changes when they may have. */
+int64_t fairshare_refresh(struct fairshare *fairshare, int64_t now_s);
+double fairshare_factor(struct fairshare *fairshare, int32_t holder, int64_t now_s);
+/* As of this moment, rather than the last refresh. Release them. */
+struct standings fairshare_standings_now(const struct fairshare *fairshare, int64_t now_s);
 int64_t fairshare_next_refresh_s(const struct fairshare *fairshare, int64_t now_s);
 
 void fairshare_add_past(struct fairshare *fairshare, const struct usage_record *record,

@@ -65,7 +65,7 @@ static struct priority_breakdown break_down(struct engine *engine, const struct 
 
     if (complete || rules->weights[FACTOR_FAIRSHARE] != 0)
         factors[FACTOR_FAIRSHARE] =
-            fairshare_standings(engine->fairshare, engine->now_s)[cohort->share_holder].factor;
+            fairshare_factor(engine->fairshare, cohort->share_holder, engine->now_s);
     if (complete || rules->weights[FACTOR_AGE] != 0)
         factors[FACTOR_AGE] = MIN(1, (double)age_s / (double)MAX(rules->max_age_s, 1));
     if (complete || rules->weights[FACTOR_EXPANSION] != 0) {
@@ -136,8 +136,7 @@ int64_t priority_refresh_count(struct engine *engine)
     int64_t count = engine->foresight->overdue_change_count;
     if (engine->policy->priority.weights[FACTOR_FAIRSHARE] == 0)
         return count;
-    fairshare_standings(engine->fairshare, engine->now_s);
-    return count + engine->fairshare->refresh_count;
+    return count + fairshare_refresh(engine->fairshare, engine->now_s);
 }
 
 GPtrArray *priority_order(struct engine *engine)

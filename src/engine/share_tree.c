@@ -1,9 +1,5 @@
 #include "engine/share_tree.h"
 
-#include "engine/fair_tree.h"
-
-#include <math.h>
-
 static struct share_node *add_node(struct share_tree *tree, struct share_node *parent,
                                    const char *account, const char *user, double shares)
 {
@@ -12,15 +8,12 @@ static struct share_node *add_node(struct share_tree *tree, struct share_node *p
     g_ptr_array_add(tree->nodes, node);
     if (!user) {
         node->children = g_ptr_array_new();
-        node->rivals = g_ptr_array_new();
         node->users = g_hash_table_new(g_str_hash, g_str_equal);
     }
     if (!parent)
         return node;
     g_ptr_array_add(parent->children, node);
     node->arena = parent->shares == SHARES_PARENT ? parent->arena : parent;
-    if (user || shares != SHARES_PARENT)
-        g_ptr_array_add(node->arena->rivals, node);
     node->arena->rival_shares += MAX(shares, 0);
     return node;
 }
@@ -30,7 +23,6 @@ static void node_free(void *data)
     struct share_node *node = data;
     if (!node->user) {
         g_ptr_array_unref(node->children);
-        g_ptr_array_unref(node->rivals);
         g_hash_table_unref(node->users);
     }
     g_free(node);
@@ -43,6 +35,8 @@ static struct share_node *add_user(struct share_tree *tree, struct share_node *a
     struct share_node *node = add_node(tree, account, account->account, name, shares);
     g_hash_table_insert(account->users, name, node);
     tree->user_count++;
+    for (struct share_node *above = node; above; above = above->parent)
+        above->user_count++;
     return node;
 }
 
@@ -89,62 +83,4 @@ const struct share_node *share_tree_user(struct share_tree *tree, const char *ac
         return node;
     const struct account *listed = policy_account(tree->policy, account);
     return add_user(tree, parent, user, listed ? listed->user_shares : 1);
-}
-
-static double fraction(double part, double whole)
-{
-    return whole > 0 ? part / whole : 0;
-}
-
-static void compare_with_rivals(const struct share_node *node, struct standing *standings)
-{
-    struct standing *own = &standings[node->index];
-    const struct standing *arena = &standings[node->arena->index];
-    bool inherits = node->shares == SHARES_PARENT;
-    own->share_fraction =
-        inherits ? arena->share_fraction : fraction(node->shares, node->arena->rival_shares);
-    own->usage_fraction = fraction(own->usage, arena->usage);
-    if (node->shares == 0)
-        own->level = 0;
-    else if (inherits || own->usage_fraction == 0)
-        own->level = INFINITY;
-    else
-        own->level = own->share_fraction / own->usage_fraction;
-    own->factor = NAN;
-}
-
-static void rate_classically(const struct share_node *node, struct standing *standings)
-{
-    struct standing *own = &standings[node->index];
-    const struct standing *arena = &standings[node->arena->index];
-    double used = fraction(own->usage, standings[0].usage);
-    if (node->shares == SHARES_PARENT) {
-        own->effective_share = arena->effective_share;
-        own->effective_usage = arena->effective_usage;
-    } else {
-        double pull = node->arena->parent ? own->share_fraction : 0;
-        own->effective_share = arena->effective_share * own->share_fraction;
-        own->effective_usage = used + (arena->effective_usage - used) * pull;
-    }
-    own->factor = own->effective_share > 0 ? exp2(-own->effective_usage / own->effective_share) : 0;
-}
-
-void share_tree_rate(const struct share_tree *tree, struct standing *standings)
-{
-    struct share_node **nodes = (struct share_node **)tree->nodes->pdata;
-    bool classic = tree->policy->fairshare.classic;
-    for (guint i = tree->nodes->len - 1; i > 0; i--)
-        standings[nodes[i]->parent->index].usage += standings[i].usage;
-
-    struct standing *root = &standings[0];
-    root->share_fraction = root->effective_share = 1;
-    root->usage_fraction = root->effective_usage = root->usage > 0;
-    root->factor = NAN;
-    for (guint i = 1; i < tree->nodes->len; i++) {
-        compare_with_rivals(nodes[i], standings);
-        if (classic)
-            rate_classically(nodes[i], standings);
-    }
-    if (!classic)
-        fair_tree_rank(tree, standings);
 }

@@ -1,4 +1,4 @@
-/* The tree of accounts and their users, and the two ways to turn usage into fair-share factors. */
+/* The tree of accounts and their users, with their shares. */
 #pragma once
 
 #include "model/policy.h"
@@ -14,8 +14,8 @@ struct share_node {
     GHashTable *users; /* an account's children by user name */
     /* An account with shares `parent` is transparent: its children compete one level up. */
     struct share_node *arena;
-    GPtrArray *rivals; /* those that compete here, in the order of the last ranking */
-    double rival_shares;
+    double rival_shares; /* of those that compete here */
+    int32_t user_count;  /* in it; 1 for a user */
 };
 
 struct share_tree {
@@ -26,16 +26,6 @@ struct share_tree {
     int32_t user_count;
 };
 
-struct standing {
-    double usage;
-    double share_fraction;
-    double usage_fraction;
-    double factor;
-    double level;           /* Fair Tree: share_fraction / usage_fraction */
-    double effective_share; /* classic: of the whole cluster */
-    double effective_usage;
-};
-
 struct share_tree share_tree_new(const struct policy *policy);
 void share_tree_release(struct share_tree *tree);
 
@@ -43,7 +33,3 @@ void share_tree_release(struct share_tree *tree);
  * shares, but keeps its usage. */
 const struct share_node *share_tree_user(struct share_tree *tree, const char *account,
                                          const char *user);
-
-/* `standings` is indexed like the nodes, and comes with the users' usage filled in and the rest 0.
- */
-void share_tree_rate(const struct share_tree *tree, struct standing *standings);

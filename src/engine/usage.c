@@ -4,6 +4,8 @@
 
 /* Less than this part of a holder's usage is rounding left over from a subtraction. */
 #define ROUNDING 1e-9
+/* Below this the tallies go back to a unit of 1, long before they could overflow. */
+#define LEAST_UNIT 1e-100
 
 enum change_kind {
     RUN_BEGINS,
@@ -14,6 +16,7 @@ enum change_kind {
 
 struct change {
     enum change_kind kind;
+    int64_t time_s;
     struct past_run run;
 };
 
@@ -34,15 +37,22 @@ static double accrued(const struct usage *usage, int64_t duration_s)
 
 struct usage usage_new(const struct fairshare_rules *rules, int64_t now_s)
 {
-    return (struct usage){rules, g_array_new(FALSE, TRUE, sizeof(struct tally)), now_s};
+    return (struct usage){.rules = rules,
+                          .tallies = g_array_new(FALSE, TRUE, sizeof(struct tally)),
+                          .unit = 1,
+                          .as_of_s = now_s,
+                          .moving = g_array_new(FALSE, FALSE, sizeof(int32_t)),
+                          .changes = g_array_new(FALSE, FALSE, sizeof(struct change))};
 }
 
 void usage_release(struct usage *usage)
 {
-    for (size_t i = 0; i < usage->changes.count; i++)
-        g_free(usage->changes.entries[i].item);
-    agenda_release(&usage->changes);
+    for (size_t i = 0; i < usage->forgettings.count; i++)
+        g_free(usage->forgettings.entries[i].item);
+    agenda_release(&usage->forgettings);
     g_array_unref(usage->tallies);
+    g_array_unref(usage->moving);
+    g_array_unref(usage->changes);
 }
 
 void usage_add_holder(struct usage *usage)
@@ -50,99 +60,149 @@ void usage_add_holder(struct usage *usage)
     g_array_set_size(usage->tallies, usage->tallies->len + 1);
 }
 
-static void expect(struct usage *usage, enum change_kind kind, const struct past_run *run,
-                   int64_t time_s)
+static void expect(struct usage *usage, struct change change, enum change_kind reverse)
 {
-    struct change *change = g_new(struct change, 1);
-    *change = (struct change){kind, *run};
-    agenda_add(&usage->changes, time_s, usage->change_count++, change);
+    g_array_append_val(usage->changes, change);
+    if (usage->rules->window_s == 0)
+        return;
+    change.kind = reverse;
+    change.time_s += usage->rules->window_s;
+    agenda_add(&usage->forgettings, change.time_s, usage->forgetting_count++,
+               g_memdup2(&change, sizeof change));
 }
 
 void usage_begin(struct usage *usage, int32_t holder, double rate, int64_t from_s)
 {
-    struct past_run run = {holder, from_s, TIME_NEVER, rate};
-    expect(usage, RUN_BEGINS, &run, from_s);
-    if (usage->rules->window_s)
-        expect(usage, FORGETTING_BEGINS, &run, from_s + usage->rules->window_s);
+    expect(usage, (struct change){RUN_BEGINS, from_s, {holder, from_s, TIME_NEVER, rate}},
+           FORGETTING_BEGINS);
 }
 
 void usage_end(struct usage *usage, const struct past_run *run)
 {
-    expect(usage, RUN_ENDS, run, run->until_s);
-    if (usage->rules->window_s)
-        expect(usage, FORGETTING_ENDS, run, run->until_s + usage->rules->window_s);
+    expect(usage, (struct change){RUN_ENDS, run->until_s, *run}, FORGETTING_ENDS);
 }
 
-/* Applies a change that came `age_s` before the tally's time. */
-static void apply(const struct usage *usage, struct tally *tallies, const struct change *change,
-                  int64_t age_s)
+static struct tally *tally_of(const struct usage *usage, int32_t holder)
 {
-    struct tally *tally = &tallies[change->run.holder];
+    return &g_array_index(usage->tallies, struct tally, holder);
+}
+
+/* Applies a change to a tally that stands at `time_s`, in that unit. */
+static void apply(const struct usage *usage, struct tally *tally, const struct change *change,
+                  int64_t time_s, double unit)
+{
     bool rises = change->kind == RUN_BEGINS || change->kind == FORGETTING_ENDS;
     double rate = rises ? change->run.rate : -change->run.rate;
     if (change->kind >= FORGETTING_BEGINS)
         rate *= decay(usage, usage->rules->window_s);
-    tally->usage += rate * accrued(usage, age_s);
+    tally->usage += rate * accrued(usage, time_s - change->time_s) / unit;
     tally->rate += rate;
     tally->running += (change->kind == RUN_BEGINS) - (change->kind == RUN_ENDS);
     tally->remembered += (change->kind == RUN_BEGINS) - (change->kind == FORGETTING_ENDS);
 }
 
-static void age_tallies(const struct usage *usage, struct tally *tallies, int64_t elapsed_s)
+static void drop_rounding(const struct usage *usage, struct tally *tally)
 {
-    double kept = decay(usage, elapsed_s);
-    double gained = accrued(usage, elapsed_s);
-    for (guint i = 0; i < usage->tallies->len; i++)
-        tallies[i].usage = tallies[i].usage * kept + tallies[i].rate * gained;
+    if (tally->remembered == 0 || tally->usage < 0)
+        tally->usage = 0;
+    if (usage->rules->window_s ? tally->remembered == 0 : tally->running == 0)
+        tally->rate = 0;
 }
 
-static void drop_rounding(const struct usage *usage, struct tally *tallies)
+static struct tally *set_moving(struct usage *usage, int32_t holder)
 {
-    for (struct tally *tally = tallies; tally < tallies + usage->tallies->len; tally++) {
-        if (tally->remembered == 0 || tally->usage < 0)
-            tally->usage = 0;
-        if (usage->rules->window_s ? tally->remembered == 0 : tally->running == 0)
-            tally->rate = 0;
+    struct tally *tally = tally_of(usage, holder);
+    if (!tally->is_moving)
+        g_array_append_val(usage->moving, holder);
+    tally->is_moving = true;
+    return tally;
+}
+
+static void age_tallies(struct usage *usage, int64_t elapsed_s)
+{
+    usage->unit *= decay(usage, elapsed_s);
+    usage->was_rescaled = usage->unit < LEAST_UNIT;
+    if (usage->was_rescaled) {
+        for (guint holder = 0; holder < usage->tallies->len; holder++)
+            tally_of(usage, (int32_t)holder)->usage *= usage->unit;
+        usage->unit = 1;
+    }
+    double gained = accrued(usage, elapsed_s) / usage->unit;
+    int32_t *moving = (int32_t *)usage->moving->data;
+    guint count = 0;
+    for (guint i = 0; i < usage->moving->len; i++) {
+        struct tally *tally = tally_of(usage, moving[i]);
+        tally->usage += tally->rate * gained;
+        tally->is_moving = tally->rate != 0;
+        if (tally->is_moving)
+            moving[count++] = moving[i];
+    }
+    if (count < usage->moving->len)
+        g_array_set_size(usage->moving, count);
+}
+
+static void apply_due_changes(struct usage *usage)
+{
+    struct change *changes = (struct change *)usage->changes->data;
+    guint count = 0;
+    for (guint i = 0; i < usage->changes->len; i++) {
+        if (changes[i].time_s > usage->as_of_s)
+            changes[count++] = changes[i];
+        else
+            apply(usage, set_moving(usage, changes[i].run.holder), &changes[i], usage->as_of_s,
+                  usage->unit);
+    }
+    if (count < usage->changes->len)
+        g_array_set_size(usage->changes, count);
+    for (struct agenda_entry due; agenda_take(&usage->forgettings, usage->as_of_s, &due);) {
+        g_autofree struct change *change = due.item;
+        apply(usage, set_moving(usage, change->run.holder), change, usage->as_of_s, usage->unit);
     }
 }
 
 void usage_settle(struct usage *usage, int64_t time_s)
 {
-    struct tally *tallies = (struct tally *)usage->tallies->data;
     time_s = MAX(time_s, usage->as_of_s);
-    age_tallies(usage, tallies, time_s - usage->as_of_s);
+    age_tallies(usage, time_s - usage->as_of_s);
     usage->as_of_s = time_s;
-    struct agenda_entry due;
-    while (agenda_take(&usage->changes, time_s, &due)) {
-        apply(usage, tallies, due.item, time_s - due.time_s);
-        g_free(due.item);
-    }
-    drop_rounding(usage, tallies);
+    apply_due_changes(usage);
+    for (guint i = 0; i < usage->moving->len; i++)
+        drop_rounding(usage, tally_of(usage, g_array_index(usage->moving, int32_t, i)));
+}
+
+static void apply_if_due(const struct usage *usage, struct tally *tallies,
+                         const struct change *change, int64_t time_s)
+{
+    if (change->time_s <= time_s)
+        apply(usage, &tallies[change->run.holder], change, time_s, 1);
 }
 
 double *usage_at(const struct usage *usage, int64_t time_s)
 {
     guint count = usage->tallies->len;
     g_autofree struct tally *tallies = g_memdup2(usage->tallies->data, count * sizeof *tallies);
-    age_tallies(usage, tallies, time_s - usage->as_of_s);
-    for (size_t i = 0; i < usage->changes.count; i++) {
-        const struct agenda_entry *entry = &usage->changes.entries[i];
-        if (entry->time_s <= time_s)
-            apply(usage, tallies, entry->item, time_s - entry->time_s);
-    }
-    drop_rounding(usage, tallies);
-    double *amounts = g_new(double, count);
+    double kept = usage->unit * decay(usage, time_s - usage->as_of_s);
+    double gained = accrued(usage, time_s - usage->as_of_s);
     for (guint i = 0; i < count; i++)
+        tallies[i].usage = tallies[i].usage * kept + tallies[i].rate * gained;
+    for (guint i = 0; i < usage->changes->len; i++)
+        apply_if_due(usage, tallies, &g_array_index(usage->changes, struct change, i), time_s);
+    for (size_t i = 0; i < usage->forgettings.count; i++)
+        apply_if_due(usage, tallies, usage->forgettings.entries[i].item, time_s);
+    double *amounts = g_new(double, count);
+    for (guint i = 0; i < count; i++) {
+        drop_rounding(usage, &tallies[i]);
         amounts[i] = tallies[i].usage;
+    }
     return amounts;
 }
 
 /* A window must forget each run at its own time, so each is kept. */
 static void add_runs_in_window(const struct usage *usage, int64_t now_s, GArray *runs)
 {
-    for (size_t i = 0; i < usage->changes.count; i++) {
-        const struct change *change = usage->changes.entries[i].item;
-        if (change->kind == FORGETTING_ENDS && usage->changes.entries[i].time_s > now_s)
+    for (size_t i = 0; i < usage->forgettings.count; i++) {
+        const struct change *change = usage->forgettings.entries[i].item;
+        if (change->kind == FORGETTING_ENDS && change->time_s > now_s)
             g_array_append_val(runs, change->run);
     }
 }

@@ -2,25 +2,19 @@
  *
  * All of that is linear, so a run is just changes of rate: up at its start, down at its end, and
  * the reverse one window later. Tallies stand at the last refresh, and later changes wait their
- * turn. */
+ * turn. Decay shrinks the unit of the tallies rather than each tally, so only those with a rate
+ * need any work. */
 #pragma once
 
 #include "base/agenda.h"
 #include "model/policy.h"
 
 struct tally {
-    double usage;
+    double usage; /* in the unit */
     double rate;
     int64_t running; /* so that rounding leaves no rate behind when nothing runs */
     int64_t remembered;
-};
-
-struct usage {
-    const struct fairshare_rules *rules;
-    GArray *tallies; /* struct tally, by holder */
-    int64_t as_of_s;
-    struct agenda changes;
-    int64_t change_count;
+    bool is_moving;
 };
 
 struct past_run {
@@ -28,6 +22,18 @@ struct past_run {
     int64_t from_s;
     int64_t until_s;
     double rate;
+};
+
+struct usage {
+    const struct fairshare_rules *rules;
+    GArray *tallies; /* struct tally, by holder */
+    double unit;
+    bool was_rescaled; /* by the last settling, which then changed every tally */
+    int64_t as_of_s;
+    GArray *moving;  /* the holders with a rate, and others whom the last settling changed */
+    GArray *changes; /* runs' starts and ends, in no order */
+    struct agenda forgettings;
+    int64_t forgetting_count;
 };
 
 struct usage usage_new(const struct fairshare_rules *rules, int64_t now_s);

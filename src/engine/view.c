@@ -111,13 +111,18 @@ bool engine_quote(struct engine *engine, const struct job_request *request, stru
     return true;
 }
 
-static void add_share_rows(GArray *rows, const struct share_node *node,
-                           const struct standing *standings, int32_t depth)
+static void add_share_rows(GArray *rows, const struct share_node *node, struct standings *standings,
+                           int32_t depth)
 {
-    const struct standing *own = &standings[node->index];
-    struct share_row row = {node->account,       node->user,          depth,
-                            node->shares,        own->share_fraction, own->usage,
-                            own->usage_fraction, own->factor};
+    const struct standing *own = standing_of(standings, node->index);
+    struct share_row row = {node->account,
+                            node->user,
+                            depth,
+                            node->shares,
+                            standing_share_fraction(own),
+                            own->usage,
+                            standing_usage_fraction(own),
+                            standings_factor(standings, node->index)};
     g_array_append_val(rows, row);
     for (guint i = 0; node->children && i < node->children->len; i++)
         add_share_rows(rows, node->children->pdata[i], standings, depth + 1);
@@ -125,10 +130,10 @@ static void add_share_rows(GArray *rows, const struct share_node *node,
 
 GArray *engine_shares(struct engine *engine)
 {
-    g_autofree struct standing *standings =
-        fairshare_standings_now(engine->fairshare, engine->now_s);
+    struct standings standings = fairshare_standings_now(engine->fairshare, engine->now_s);
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct share_row));
-    add_share_rows(rows, engine->fairshare->tree.nodes->pdata[0], standings, 0);
+    add_share_rows(rows, engine->fairshare->tree.nodes->pdata[0], &standings, 0);
+    standings_release(&standings);
     return rows;
 }
 
