@@ -77,6 +77,27 @@ struct ledger_entry bank_new_entry(const struct bank *bank, enum entry_kind kind
     return entry;
 }
 
+static bool may_have_changed_a_sign(const struct bank *bank, const struct ledger_entry *entry)
+{
+    wide_units moved = 0;
+    for (int32_t i = 0; i < entry->posting_count; i++)
+        moved += MAX(entry->postings[i].amount, 0);
+    for (int32_t i = 0; i < entry->posting_count; i++) {
+        const struct posting *posting = &entry->postings[i];
+        if (posting->book != BOOK_CREDIT && posting->book != BOOK_DEBT)
+            continue;
+        micro_units balance = bank_funds(bank, posting->account).balance;
+        if (balance >= -moved && balance <= moved)
+            return true;
+    }
+    return false;
+}
+
+struct bank_counts bank_counts(const struct bank *bank)
+{
+    return bank->counts;
+}
+
 void bank_record(struct bank *bank, const struct ledger_entry *entry)
 {
     struct ledger_entry whole = *entry;
@@ -93,6 +114,8 @@ void bank_record(struct bank *bank, const struct ledger_entry *entry)
             bank->next_change_s = MIN(bank->next_change_s, due_s);
     }
     g_assert(sum == 0);
+    bank->counts.entries++;
+    bank->counts.sign_changes += may_have_changed_a_sign(bank, &whole);
     g_queue_push_tail(&bank->entries, ledger_entry_copy(&whole));
     g_array_set_size(bank->draft, 0);
 }

@@ -35,6 +35,15 @@ struct funds {
 /* All zero for an account that the bank has never seen. */
 struct funds bank_funds(const struct bank *bank, const char *account);
 
+/* These only grow, so that what follows from the funds need be worked out again only when they do.
+ */
+struct bank_counts {
+    int64_t entries;
+    int64_t sign_changes; /* of any balance; it may count some that were none */
+};
+
+struct bank_counts bank_counts(const struct bank *bank);
+
 /* Sets units aside for a run. It asks no questions: the engine has checked the funds, or is taking
  * back a run that is already under way. A second hold for the job replaces the first. */
 void bank_hold(struct bank *bank, int64_t job_id, const char *account, micro_units amount);

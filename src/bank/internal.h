@@ -21,6 +21,7 @@ struct bank {
     int64_t last_entry_s;
     int64_t next_change_s; /* may be early, where the credit has been spent since */
     bool restoring;
+    struct bank_counts counts;
     GArray *draft; /* the postings of the entry that is being made */
     GQueue entries;
 };

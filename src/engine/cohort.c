@@ -6,6 +6,8 @@
 #include "engine/priority.h"
 #include "engine/state.h"
 
+#define RECENT_COHORTS 1024
+
 guint request_hash(const void *key)
 {
     const struct job_request *request = key;
@@ -74,6 +76,23 @@ static int32_t pool_of(const struct scheduling_rules *rules, const char *qos)
     return 0;
 }
 
+/* Users repeat themselves, so a cohort outlives its jobs; but not one that must be kept up to date.
+ */
+static void keep_as_recent(struct engine *engine, struct cohort *cohort)
+{
+    struct pointers *recent = &engine->recent_cohorts;
+    if (cohort->habits)
+        return;
+    cohort->references++;
+    if (recent->count < RECENT_COHORTS) {
+        pointers_add(recent, cohort);
+        return;
+    }
+    void **oldest = &recent->items[engine->cohorts_dropped++ % RECENT_COHORTS];
+    cohort_unref(engine, *oldest);
+    *oldest = cohort;
+}
+
 struct cohort *cohort_admit(struct engine *engine, const struct job_request *request,
                             struct refusal *refusal)
 {
@@ -92,6 +111,7 @@ struct cohort *cohort_admit(struct engine *engine, const struct job_request *req
     }
     join_the_books(engine, cohort);
     cohort->overdraft_qos = automatic_qos(policy, &terms->who, request->cpus, true);
+    engine->has_overdraft_qos |= cohort->overdraft_qos != NULL;
     cohort->partition_index = (int32_t)(terms->partition - policy->partitions);
     cohort->pool = pool_of(&policy->scheduling, terms->who.qos);
     cohort->cost_at_limit =
@@ -100,6 +120,7 @@ struct cohort *cohort_admit(struct engine *engine, const struct job_request *req
     foresight_follow(engine, cohort);
     cohort->footprint = footprint_of(engine, cohort);
     g_hash_table_insert(engine->cohorts, cohort->request, cohort);
+    keep_as_recent(engine, cohort);
     return cohort;
 }
 

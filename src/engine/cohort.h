@@ -38,8 +38,8 @@ struct cohort {
     GList habits_link;
     struct footprint *footprint;
     struct lane *lane;        /* the one that new jobs join */
-    struct obstacle obstacle; /* as the pass numbered obstacle_pass found it */
-    int64_t obstacle_pass;
+    struct obstacle obstacle; /* as the walk numbered obstacle_walk found it */
+    int64_t obstacle_walk;
     int64_t booked_s;       /* the last start booked for one of its jobs, while the planner's */
     int64_t forget_count;   /* count stands at this: the next job can do no better */
     enum shortage shortage; /* as it was found after the step numbered shortage_step */

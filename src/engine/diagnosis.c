@@ -38,8 +38,8 @@ static struct diagnosis diagnose_eligible(struct engine *engine, const struct jo
 {
     struct diagnosis found = {CAUSE_OBSTACLE, .obstacle = obstacle_ahead_of(engine, job)};
     /* Only a pass knows what blocked the job once it was placed, or who held it back. */
-    if (found.obstacle.kind == OBSTACLE_NONE && !job->booking && engine->pass_count > 0 &&
-        job->cohort->obstacle_pass == engine->pass_count)
+    if (found.obstacle.kind == OBSTACLE_NONE && !job->booking && engine->walk_count > 0 &&
+        job->cohort->obstacle_walk == engine->walk_count)
         found.obstacle = job->cohort->obstacle;
     if (found.obstacle.kind != OBSTACLE_NONE) {
         found.reason = obstacle_reasons[found.obstacle.kind];
@@ -48,7 +48,7 @@ static struct diagnosis diagnose_eligible(struct engine *engine, const struct jo
     found.cause = CAUSE_SHORTAGE;
     found.shortage = find_shortage(engine, job);
     found.reason = shortage_reasons[found.shortage];
-    if (found.shortage == SHORT_OF_IDLE_NODES && !job->booking && engine->booked->len > 0)
+    if (found.shortage == SHORT_OF_IDLE_NODES && !job->booking && engine->booked.count > 0)
         found.reason = "Priority";
     return found;
 }

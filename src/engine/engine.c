@@ -5,6 +5,7 @@
 #include "engine/idle_meter.h"
 #include "engine/jobs.h"
 #include "engine/pass.h"
+#include "engine/resumption.h"
 #include "engine/runs.h"
 #include "engine/sighting.h"
 #include "engine/succession.h"
@@ -112,7 +113,7 @@ static bool is_late_news(enum event_kind kind)
 static void pass_on_ledger_entries(struct engine *engine)
 {
     for (struct ledger_entry *entry = NULL; (entry = bank_take_entry(engine->bank));) {
-        g_ptr_array_add(engine->spent_entries, entry);
+        pointers_add(&engine->spent_entries, entry);
         engine_act(engine, ACTION_LEDGER, NULL)->entry = entry;
     }
 }
@@ -126,12 +127,14 @@ bool engine_step(struct engine *engine, const struct event *event, struct action
     bank_advance(engine->bank, engine->now_s);
     if (!is_late_news(event->kind))
         idle_meters_advance(engine, engine->now_s);
+    if (event->kind != EVENT_TICK && event->kind != EVENT_SUBMIT)
+        resumption_spoil(engine);
     bool applied = apply(engine, event, error);
     jobs_review(engine);
     pass_on_ledger_entries(engine);
-    if ((event->kind != EVENT_TICK && event->kind != EVENT_WATCH) || engine->actions->len > 0)
+    if ((event->kind != EVENT_TICK && event->kind != EVENT_WATCH) || engine->actions.count > 0)
         g_clear_pointer(&engine->forecast, forecast_free);
-    *actions = (struct action_list){(struct action *)engine->actions->data, engine->actions->len};
+    *actions = (struct action_list){engine->actions.items, engine->actions.count};
     return applied;
 }
 

@@ -36,7 +36,7 @@ struct footprint *footprint_of(struct engine *engine, const struct cohort *cohor
     if (!footprint) {
         footprint = g_memdup2(&wanted, sizeof wanted);
         footprint->request = job_request_copy(&shared);
-        footprint->lanes = g_ptr_array_new();
+
         g_hash_table_add(engine->known_footprints, footprint);
     }
     footprint->references++;
@@ -48,122 +48,112 @@ void footprint_unref(struct engine *engine, struct footprint *footprint)
     if (!footprint || --footprint->references > 0)
         return;
     g_hash_table_remove(engine->known_footprints, footprint);
-    agenda_release(&footprint->order);
-    g_ptr_array_unref(footprint->lanes);
+    for (int course = 0; course < COURSE_COUNT; course++)
+        lane_order_release(&footprint->orders[course]);
+    pointers_release(&footprint->loose);
     g_free(footprint->request);
     g_free(footprint);
 }
 
-static struct lane *lane_at(const struct footprint *footprint, size_t place)
-{
-    return footprint->lanes->pdata[place];
-}
-
 const struct job *footprint_any_job(const struct footprint *footprint)
 {
-    return lane_at(footprint, 0)->first;
+    if (footprint->loose.count > 0)
+        return ((const struct lane *)footprint->loose.items[0])->first;
+    const struct lane_order *order = &footprint->orders[COURSE_STILL];
+    if (order->count == 0)
+        order = &footprint->orders[COURSE_RISING];
+    return order->entries[0].lane->first;
 }
 
-static void move_lane(struct footprint *footprint, struct lane *lane, guint place)
+static void list_as_loose(struct footprint *footprint, struct lane *lane)
 {
-    struct lane *other = lane_at(footprint, place);
-    footprint->lanes->pdata[lane->place] = other;
-    footprint->lanes->pdata[place] = lane;
-    other->place = lane->place;
-    lane->place = place;
+    lane->order = NULL;
+    lane->place = pointers_add(&footprint->loose, lane);
+}
+
+static void unlist_as_loose(struct footprint *footprint, const struct lane *lane)
+{
+    ((struct lane *)pointers_remove(&footprint->loose, lane->place))->place = lane->place;
+}
+
+static void forget_walk(struct footprint *footprint)
+{
+    footprint->shortest_s = TIME_NEVER;
+    footprint->too_long_s = INT64_MAX;
 }
 
 void footprint_add_lane(struct engine *engine, struct footprint *footprint, struct lane *lane)
 {
-    lane->place = footprint->lanes->len;
-    g_ptr_array_add(footprint->lanes, lane);
-    if (lane->place > 0)
+    list_as_loose(footprint, lane);
+    if (footprint->lane_count++ > 0)
         return;
-    footprint->index = engine->footprints->len;
-    g_ptr_array_add(engine->footprints, footprint);
-}
-
-void footprint_note_new_head(struct footprint *footprint, const struct lane *lane)
-{
-    if (lane->place < footprint->order.count)
-        footprint->order.count = 0;
-}
-
-void footprint_forget_order(struct footprint *footprint)
-{
-    footprint->order.count = 0;
+    footprint->index = pointers_add(&engine->footprints, footprint);
+    forget_walk(footprint);
 }
 
 void footprint_remove_lane(struct engine *engine, struct footprint *footprint, struct lane *lane)
 {
-    move_lane(footprint, lane, footprint->lanes->len - 1);
-    g_ptr_array_remove_index_fast(footprint->lanes, lane->place);
-    if (footprint->lanes->len > 0)
+    unlist_as_loose(footprint, lane);
+    if (--footprint->lane_count == 0)
+        ((struct footprint *)pointers_remove(&engine->footprints, footprint->index))->index =
+            footprint->index;
+}
+
+void footprint_loosen(struct footprint *footprint, struct lane *lane)
+{
+    if (!lane->order)
         return;
-    GPtrArray *all = engine->footprints;
-    ((struct footprint *)all->pdata[all->len - 1])->index = footprint->index;
-    g_ptr_array_remove_index_fast(all, footprint->index);
+    lane_order_remove(lane);
+    list_as_loose(footprint, lane);
 }
 
-static void sort_in(struct engine *engine, struct footprint *footprint, bool steady)
+void footprint_forget_order(struct footprint *footprint)
 {
-
-    if (footprint->order.count == 0)
-        footprint->shortest_estimate_s = footprint->shortest_limit_s = TIME_NEVER;
-    for (guint place = (guint)footprint->order.count; place < footprint->lanes->len; place++) {
-        struct lane *lane = lane_at(footprint, place);
-        struct job *job = lane->first;
-        if (job->booking)
-            continue;
-        const struct demand *demand = &job->cohort->terms.demand;
-        footprint->shortest_estimate_s = MIN(footprint->shortest_estimate_s, demand->estimate_s);
-        footprint->shortest_limit_s = MIN(footprint->shortest_limit_s, demand->entitlement.limit_s);
-        move_lane(footprint, lane, (guint)footprint->order.count);
-        int64_t key = 0;
-        if (footprint->lanes->len > 1)
-            key = steady ? priority_steady_key(engine, job) : priority_key(engine, job);
-        agenda_add(&footprint->order, key, job->arrival, job);
+    for (int course = 0; course < COURSE_COUNT; course++) {
+        struct lane_order *order = &footprint->orders[course];
+        while (order->count > 0)
+            list_as_loose(footprint, order->entries[--order->count].lane);
     }
 }
 
-static int64_t steady_until_s(const struct engine *engine, const struct footprint *footprint)
+static void loosen_outdated(struct footprint *footprint, struct lane_order *order, int64_t now_s)
 {
-    /* A lone lane is given no key, so its order is good for this pass alone. */
-    if (footprint->lanes->len == 1)
-        return TIME_NONE;
-    int64_t until_s = footprint->order.count > 0 ? footprint->steady_until_s : TIME_NEVER;
-    for (size_t place = footprint->order.count; place < footprint->lanes->len; place++) {
-        int64_t own_s = priority_steady_until_s(engine, lane_at(footprint, place)->first);
-        until_s = MIN(until_s, own_s);
+    order->until_s = TIME_NEVER;
+    for (guint place = order->count; place-- > 0;) {
+        if (order->entries[place].until_s <= now_s)
+            footprint_loosen(footprint, order->entries[place].lane);
+        else
+            order->until_s = MIN(order->until_s, order->entries[place].until_s);
     }
-    return until_s;
 }
 
-void footprint_sort(struct engine *engine, struct footprint *footprint)
+static void sort_in(struct engine *engine, struct footprint *footprint, struct lane *lane)
 {
-    int64_t refresh_count = footprint->lanes->len > 1 ? priority_refresh_count(engine) : 0;
-    if (refresh_count != footprint->refresh_count || footprint->steady_until_s <= engine->now_s)
-        footprint->order.count = 0;
-    footprint->refresh_count = refresh_count;
-    footprint->steady_until_s = steady_until_s(engine, footprint);
-    bool steady = footprint->steady_until_s > engine->now_s;
-    if (!steady)
-        footprint->order.count = 0;
-    sort_in(engine, footprint, steady);
+    const struct job *job = lane->first;
+    struct steady_key steady = priority_steady_key(engine, job);
+    unlist_as_loose(footprint, lane);
+    lane_order_add(&footprint->orders[steady.rises ? COURSE_RISING : COURSE_STILL],
+                   &(struct contender){steady.key, job->arrival,
+                                       job->cohort->terms.demand.estimate_s, steady.until_s, lane});
 }
 
-struct job *footprint_next_job(const struct footprint *footprint)
+void footprint_sort(struct engine *engine, struct footprint *footprint, int64_t epoch)
 {
-    return footprint->order.count > 0 ? footprint->order.entries[0].item : NULL;
-}
-
-bool footprint_open_lane(struct footprint *footprint, struct lane *lane)
-{
-    struct agenda_entry first;
-    if (lane->place >= footprint->order.count)
-        return false;
-    agenda_take(&footprint->order, INT64_MAX, &first);
-    g_assert(first.item == lane->first);
-    move_lane(footprint, lane, (guint)footprint->order.count);
-    return true;
+    struct lane_order *orders = footprint->orders;
+    if (epoch != footprint->epoch)
+        footprint_forget_order(footprint);
+    footprint->epoch = epoch;
+    for (int course = 0; course < COURSE_COUNT; course++)
+        if (orders[course].count > 0 && orders[course].until_s <= engine->now_s)
+            loosen_outdated(footprint, &orders[course], engine->now_s);
+    for (guint place = footprint->loose.count; place-- > 0;) {
+        struct lane *lane = footprint->loose.items[place];
+        if (!lane->first->booking)
+            sort_in(engine, footprint, lane);
+    }
+    forget_walk(footprint);
+    for (int course = 0; course < COURSE_COUNT; course++)
+        if (orders[course].count > 0)
+            footprint->shortest_s =
+                MIN(footprint->shortest_s, lane_order_shortest(&orders[course])->estimate_s);
 }

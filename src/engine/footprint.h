@@ -3,7 +3,15 @@
  * kept from pass to pass, so a pass looks at footprints and opens few of their lanes. */
 #pragma once
 
+#include "engine/lane_order.h"
 #include "engine/state.h"
+
+/* Time alone keeps the order within each of these, but not between them. */
+enum course {
+    COURSE_STILL,
+    COURSE_RISING, /* with age */
+    COURSE_COUNT,
+};
 
 struct footprint {
     int64_t references;
@@ -11,14 +19,15 @@ struct footprint {
     const struct audience *audience;
     guint index; /* in engine->footprints, while it has lanes */
 
-    GPtrArray *lanes;       /* first those that are in `order`, then the rest */
-    struct agenda order;    /* of their first jobs */
-    int64_t steady_until_s; /* up to then the passing of time leaves that order as it is */
-    int64_t refresh_count;  /* of the fair-share factors behind it */
+    guint lane_count;
+    struct lane_order orders[COURSE_COUNT];
+    struct pointers
+        loose;     /* the lanes in no order: new, opened by a pass, or with a kept booking */
+    int64_t epoch; /* of the priorities behind the orders */
 
-    int64_t shortest_estimate_s; /* no job that was in `order` when the pass began is shorter */
-    int64_t shortest_limit_s;
-    int64_t futile_pass; /* the pass in which not even such a job fitted */
+    /* What the present walk knows. */
+    int64_t shortest_s; /* none of its jobs with a turn to come has a shorter estimate */
+    int64_t too_long_s; /* with this estimate, or a longer one, none of them fits now */
 };
 
 GHashTable *footprint_table_new(void);
@@ -28,17 +37,18 @@ void footprint_unref(struct engine *engine, struct footprint *footprint);
 
 void footprint_add_lane(struct engine *engine, struct footprint *footprint, struct lane *lane);
 void footprint_remove_lane(struct engine *engine, struct footprint *footprint, struct lane *lane);
-/* Call it before a lane loses its first job. */
-void footprint_note_new_head(struct footprint *footprint, const struct lane *lane);
+/* Takes the lane out of its order, if it is in one, until the next sorting. */
+void footprint_loosen(struct footprint *footprint, struct lane *lane);
 /* Between passes, when the priority or estimate of one of its cohorts has changed. */
 void footprint_forget_order(struct footprint *footprint);
 
 /* For a footprint that has lanes. */
 const struct job *footprint_any_job(const struct footprint *footprint);
 
-/* Before a pass: puts the lanes in order, but for those with a kept booking. */
-void footprint_sort(struct engine *engine, struct footprint *footprint);
-/* The best first job of the lanes that the pass has not opened yet, or NULL. */
-struct job *footprint_next_job(const struct footprint *footprint);
-/* Takes that job's lane out of the order for this pass. False for a lane that is already out. */
-bool footprint_open_lane(struct footprint *footprint, struct lane *lane);
+/* Before a walk: puts the lanes in order, but for those with a kept booking. */
+void footprint_sort(struct engine *engine, struct footprint *footprint, int64_t epoch);
+
+static inline bool footprint_is_ruled_out(const struct footprint *footprint)
+{
+    return footprint->too_long_s <= footprint->shortest_s;
+}

@@ -76,8 +76,8 @@ static struct rehearsal rehearsal_new(struct engine *engine)
     rehearsal.engine = copy;
     copy->foresight->learns = false; /* its ends are imagined */
     fairshare_copy_refresh(copy->fairshare, engine->fairshare, engine->now_s);
-    for (guint i = 0; i < copy->running->len; i++) {
-        const struct job *job = copy->running->pdata[i];
+    for (guint i = 0; i < copy->running.count; i++) {
+        const struct job *job = copy->running.items[i];
         expect_end(&rehearsal, job, foresight_likely_end_s(copy, job));
     }
     return rehearsal;
@@ -110,11 +110,11 @@ static void rehearse(struct rehearsal *rehearsal, int64_t job_id, int64_t before
     for (int64_t time_s = engine->now_s; time_s < before_s && rehearsal->work < MOST_WORK;) {
         finish_runs(rehearsal, time_s);
         step(rehearsal, &(struct event){EVENT_TICK, time_s});
-        if (g_hash_table_size(engine->jobs) == engine->running->len ||
+        if (engine->jobs.count == engine->running.count ||
             g_hash_table_contains(rehearsal->starts, &job_id))
             return;
-        rehearsal->work += WORK_PER_PASS + engine->lanes->len + engine->running->len +
-                           WORK_PER_PASS * (int64_t)engine->booked->len;
+        rehearsal->work += WORK_PER_PASS + engine->lanes.count + engine->running.count +
+                           WORK_PER_PASS * (int64_t)engine->booked.count;
         time_s = MIN(agenda_next_s(&rehearsal->ends), engine->wake_s);
     }
 }
@@ -127,7 +127,7 @@ static int64_t start_in(GHashTable *starts, int64_t job_id)
 
 static bool is_too_large(const struct engine *engine)
 {
-    return g_hash_table_size(engine->jobs) > MOST_JOBS;
+    return engine->jobs.count > MOST_JOBS;
 }
 
 int64_t forecast_start_if_s(struct engine *engine, int64_t job_id,

@@ -18,7 +18,7 @@ static void leave_cohort(struct engine *engine, struct job *job)
     queue_remove(engine, job);
     if (job->cohort) {
         limits_count_queued(job->cohort->counters, -1);
-        g_ptr_array_add(engine->spent_cohorts, g_steal_pointer(&job->cohort));
+        pointers_add(&engine->spent_cohorts, g_steal_pointer(&job->cohort));
     }
 }
 
@@ -128,17 +128,17 @@ static bool check_new_job(const struct engine *engine, const struct event *event
 static struct job *add_job(struct engine *engine, const struct event *event,
                            struct job_progress progress)
 {
-    struct job *job = g_new0(struct job, 1);
-    job->id = event->job_id;
-    job->arrival = job_arrival(job->id);
-    job->request = job_request_copy(event->request);
-    job->progress = progress;
-    job->promised_s = TIME_NEVER;
+    struct job *job = g_new(struct job, 1);
+    *job = (struct job){.id = event->job_id,
+                        .arrival = job_arrival(event->job_id),
+                        .request = job_request_copy(event->request),
+                        .progress = progress,
+                        .promised_s = TIME_NEVER};
     job->last_start_s = progress.run_count > 0 ? progress.submit_s : TIME_NONE;
     if (event->kind == EVENT_RESTORE && event->run)
         job->last_start_s = event->run->start_s;
     job->dependencies_met = progress.run_count > 0 || progress.eligible_s != TIME_NONE;
-    g_hash_table_insert(engine->jobs, &job->id, job);
+    job_table_add(&engine->jobs, job);
     dependencies_join_array(engine, job);
     dependencies_link(engine, job);
     return job;
@@ -156,7 +156,7 @@ bool jobs_submit(struct engine *engine, const struct event *event, GError **erro
         action->state = JOB_REFUSED;
         action->reason = refusal.reason;
         action->detail = refusal.detail;
-        g_ptr_array_add(engine->spent_blocks, refusal.detail);
+        pointers_add(&engine->spent_blocks, refusal.detail);
         return true;
     }
     struct job_progress progress = {engine->now_s, TIME_NONE, event->held};
@@ -205,7 +205,7 @@ void jobs_replace_request(struct engine *engine, struct job *job, const struct j
 {
     leave_cohort(engine, job);
     dependencies_unlink(engine, job);
-    g_ptr_array_add(engine->spent_blocks, job->request);
+    pointers_add(&engine->spent_blocks, job->request);
     g_clear_pointer(&job->stranding.detail, g_free);
     job->request = job_request_copy(request);
     job->dependencies_met = false;
@@ -262,24 +262,27 @@ void jobs_cancel_waiting(struct engine *engine, struct job *job, const char *rea
 
 void jobs_forget(struct engine *engine, struct job *job, enum job_state state)
 {
-    g_hash_table_remove(engine->jobs, &job->id);
+    job_table_remove(&engine->jobs, job);
     dependencies_note_end(engine, job, state);
-    g_ptr_array_add(engine->spent_blocks, g_steal_pointer(&job->request));
-    g_ptr_array_add(engine->spent_blocks, g_steal_pointer(&job->stranding.detail));
+    pointers_add(&engine->spent_blocks, g_steal_pointer(&job->request));
+    if (job->stranding.detail)
+        pointers_add(&engine->spent_blocks, g_steal_pointer(&job->stranding.detail));
     job_free(engine, job);
 }
 
 void job_free(struct engine *engine, struct job *job)
 {
-    if (job->tenure)
+    if (job->tenure) {
         g_free(job->tenure->claim.placement.shares);
-    if (job->booking)
+        g_free(job->tenure);
+    }
+    if (job->booking) {
         g_free(job->booking->placement.shares);
+        g_free(job->booking);
+    }
     g_clear_pointer(&job->waiters, g_array_unref);
     cohort_unref(engine, job->cohort);
     g_free(job->stranding.detail);
-    g_free(job->tenure);
-    g_free(job->booking);
     g_free(job->request);
     g_free(job);
 }

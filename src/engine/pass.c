@@ -3,9 +3,11 @@
 #include "engine/elastic.h"
 #include "engine/foresight.h"
 #include "engine/jobs.h"
+#include "engine/lineup.h"
 #include "engine/obstacles.h"
 #include "engine/preemption.h"
 #include "engine/queue.h"
+#include "engine/resumption.h"
 #include "engine/runs.h"
 #include "engine/turn.h"
 #include "engine/walk.h"
@@ -25,16 +27,21 @@ static bool holds_others_back(struct engine *engine, const struct job *job, enum
 static void walk_the_lanes(struct engine *engine)
 {
     enum round round;
-    for (struct job *job; !engine->walk->must_restart && (job = walk_next(engine, &round));) {
+    for (struct job *job; !engine->walk->must_restart && (job = lineup_next(engine, &round));) {
         struct job *next_in_lane = job->next;
         enum outcome outcome = take_turn(engine, job);
-        if (holds_others_back(engine, job, outcome))
+        bool holds_back = holds_others_back(engine, job, outcome);
+        resumption_note_turn(engine, job, outcome, holds_back);
+        if (holds_back) {
             walk_note_waiting(engine, job);
+            if (walk_is_closed_to(engine, job))
+                lineup_drop_futile_turns(engine);
+        }
         if (outcome == WAITING)
-            walk_note_misfit(engine, job);
+            lineup_note_misfit(engine, job);
         /* The rest of a lane can do no better than its first job that got nothing. */
         if (next_in_lane && (outcome == STARTED || outcome == BOOKED))
-            walk_add(engine, next_in_lane, round);
+            lineup_add(engine, next_in_lane, round);
     }
 }
 
@@ -42,16 +49,18 @@ static void walk_the_lanes(struct engine *engine)
 static void walk_over_soft_limits(struct engine *engine)
 {
     struct walk *walk = engine->walk;
+    if (walk->over_soft_limit.count == 0)
+        return;
     walk->soft_limits_lifted = true;
-    for (guint i = 0; i < walk->over_soft_limit->len; i++)
-        walk_add(engine, walk->over_soft_limit->pdata[i], ROUND_BY_PRIORITY);
+    for (guint i = 0; i < walk->over_soft_limit.count; i++)
+        lineup_add(engine, walk->over_soft_limit.items[i], ROUND_BY_PRIORITY);
     walk_the_lanes(engine);
 }
 
 /* Returns whether any moved. */
 static bool move_elastic_caps(struct engine *engine)
 {
-    guint action_count = engine->actions->len;
+    guint action_count = engine->actions.count;
     for (int32_t i = 0; engine->limits->has_elastic && i < engine->policy->limit_count; i++) {
         struct rule *rule = &engine->limits->rules[i];
         for (int measure = 0; measure < MEASURE_COUNT; measure++) {
@@ -64,7 +73,7 @@ static bool move_elastic_caps(struct engine *engine)
             rule->caps[measure] = cap;
         }
     }
-    return engine->actions->len > action_count;
+    return engine->actions.count > action_count;
 }
 
 static bool is_blocked(const struct engine *engine, const struct job *job)
@@ -98,8 +107,8 @@ static void bring_booking_up_to_now(struct engine *engine, struct job *job)
 
 static void clear_bookings(struct engine *engine)
 {
-    for (guint i = engine->booked->len; i-- > 0;) {
-        struct job *job = engine->booked->pdata[i];
+    for (guint i = engine->booked.count; i-- > 0;) {
+        struct job *job = engine->booked.items[i];
         if (!booking_is_kept(engine, job) || !may_book(job) || is_blocked(engine, job))
             queue_drop_booking(engine, job);
         else if (booking_is_outdated(engine, job))
@@ -109,8 +118,8 @@ static void clear_bookings(struct engine *engine)
 
 static bool a_booked_job_is_blocked(const struct engine *engine)
 {
-    for (guint i = 0; i < engine->booked->len; i++)
-        if (is_blocked(engine, engine->booked->pdata[i]))
+    for (guint i = 0; i < engine->booked.count; i++)
+        if (is_blocked(engine, engine->booked.items[i]))
             return true;
     return false;
 }
@@ -118,11 +127,14 @@ static bool a_booked_job_is_blocked(const struct engine *engine)
 /* Returns whether it started a job. */
 static bool run_once(struct engine *engine)
 {
-    guint first_action = engine->actions->len;
+    guint first_action = engine->actions.count;
     engine->pass_count++;
-    clear_bookings(engine);
-    planner_forget(engine->planner);
-    walk_begin(engine);
+    if (!resumption_begin(engine)) {
+        clear_bookings(engine);
+        planner_forget(engine->planner);
+        walk_begin(engine);
+        lineup_begin(engine);
+    }
     walk_the_lanes(engine);
     walk_over_soft_limits(engine);
     return runs_confirm_starts(engine, first_action);
@@ -135,7 +147,8 @@ void pass_run(struct engine *engine)
     const struct walk *walk = engine->walk;
     foresight_refresh(engine);
     runs_extend_overdue(engine);
-    move_elastic_caps(engine);
+    if (move_elastic_caps(engine))
+        resumption_spoil(engine);
     for (int idle_repeats = 0; idle_repeats < MOST_REPEATS_WITH_NO_START; idle_repeats++) {
         bool started = run_once(engine);
         bool unsettled = jobs_review(engine) || walk->kept_one_moved || walk->must_restart;
@@ -146,5 +159,6 @@ void pass_run(struct engine *engine)
         }
         if (!unsettled)
             return;
+        resumption_spoil(engine);
     }
 }

@@ -53,9 +53,9 @@ static int compare_victims(const void *left, const void *right)
 
 static void find_candidates(struct trial *trial)
 {
-    const GPtrArray *running = trial->engine->running;
-    for (guint i = 0; i < running->len; i++) {
-        struct job *other = running->pdata[i];
+    const struct pointers *running = &trial->engine->running;
+    for (guint i = 0; i < running->count; i++) {
+        struct job *other = running->items[i];
         bool leaving = run_is_stopping(other);
         if ((leaving || may_evict(trial->engine, trial->job, other)) &&
             is_in_the_way(trial->engine, trial->job, other))
@@ -172,9 +172,9 @@ static void evict(const struct trial *trial)
 
 bool awaits_victims(const struct engine *engine, const struct job *job)
 {
-    for (guint i = 0; job->evicting && i < engine->running->len; i++)
-        if (run_is_stopping(engine->running->pdata[i]) &&
-            is_in_the_way(engine, job, engine->running->pdata[i]))
+    for (guint i = 0; job->evicting && i < engine->running.count; i++)
+        if (run_is_stopping(engine->running.items[i]) &&
+            is_in_the_way(engine, job, engine->running.items[i]))
             return true;
     return false;
 }

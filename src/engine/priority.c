@@ -86,14 +86,6 @@ struct priority_breakdown priority_of(struct engine *engine, const struct job *j
     return break_down(engine, job, age_of_s(engine, job), TO_SHOW);
 }
 
-enum rank rank_of_job(const struct job *job)
-{
-    unsigned flags = job->cohort->terms.qos->flags;
-    if (flags & QOS_RUN_NOW)
-        return RANK_RUN_NOW;
-    return flags & QOS_NEXT_TO_RUN ? RANK_NEXT_TO_RUN : RANK_ORDINARY;
-}
-
 static int64_t key_of(double priority)
 {
     /* Apart from the sign bit, doubles are ordered as their bits are. */
@@ -112,39 +104,50 @@ int64_t priority_backfill_key(struct engine *engine, const struct job *job)
     return key_of(break_down(engine, job, age_of_s(engine, job), TO_BACKFILL).total);
 }
 
-int64_t priority_steady_key(struct engine *engine, const struct job *job)
+bool priority_goes_before(struct engine *engine, const struct job *job, const struct job *other)
 {
-    /* As when the engine was made. Later jobs then had an age below zero. */
-    int64_t age_s = engine->made_s - job->progress.eligible_s;
-    return key_of(break_down(engine, job, age_s, TO_ORDER).total);
+    if (rank_of_job(job) != rank_of_job(other))
+        return rank_of_job(job) < rank_of_job(other);
+    int64_t key = priority_key(engine, job);
+    int64_t other_key = priority_key(engine, other);
+    return key != other_key ? key < other_key : job->arrival < other->arrival;
 }
 
-int64_t priority_steady_until_s(const struct engine *engine, const struct job *job)
+struct steady_key priority_steady_key(struct engine *engine, const struct job *job)
 {
     const struct priority_rules *rules = &engine->policy->priority;
-    if (rules->weights[FACTOR_EXPANSION] != 0 || job->cohort->overdraft_qos)
-        return TIME_NONE;
-    int64_t until_s =
-        rules->weights[FACTOR_AGE] != 0 ? job->progress.eligible_s + rules->max_age_s : TIME_NEVER;
+    int64_t aged_s = job->progress.eligible_s + rules->max_age_s;
+    struct steady_key steady = {.until_s = TIME_NEVER};
+    steady.rises = rules->weights[FACTOR_AGE] != 0 && rules->weights[FACTOR_EXPANSION] == 0 &&
+                   engine->now_s < aged_s;
+    if (steady.rises)
+        steady.until_s = aged_s;
     if (rules->weights[FACTOR_URGENCY] != 0 && !priority_is_overdue(engine, job))
-        until_s = MIN(until_s, foresight_overdue_s(engine, job));
-    return until_s;
+        steady.until_s = MIN(steady.until_s, foresight_overdue_s(engine, job));
+    /* As when the engine was made. Later jobs then had an age below zero. */
+    int64_t age_s = (steady.rises ? engine->made_s : engine->now_s) - job->progress.eligible_s;
+    steady.key = key_of(break_down(engine, job, age_s, TO_ORDER).total);
+    return steady;
 }
 
-int64_t priority_refresh_count(struct engine *engine)
+int64_t priority_epoch(struct engine *engine)
 {
-    int64_t count = engine->foresight->overdue_change_count;
-    if (engine->policy->priority.weights[FACTOR_FAIRSHARE] == 0)
-        return count;
-    return count + fairshare_refresh(engine->fairshare, engine->now_s);
+    const double *weights = engine->policy->priority.weights;
+    int64_t epoch = engine->foresight->overdue_change_count;
+    if (engine->has_overdraft_qos)
+        epoch += bank_counts(engine->bank).sign_changes;
+    if (weights[FACTOR_EXPANSION] != 0)
+        epoch += engine->now_s - engine->made_s;
+    if (weights[FACTOR_FAIRSHARE] != 0)
+        epoch += fairshare_refresh(engine->fairshare, engine->now_s);
+    return epoch;
 }
 
 GPtrArray *priority_order(struct engine *engine)
 {
     struct agenda by_rank[RANK_COUNT] = {0};
-    for (guint i = 0; i < engine->lanes->len; i++)
-        for (struct job *job = ((struct lane *)engine->lanes->pdata[i])->first; job;
-             job = job->next)
+    for (guint i = 0; i < engine->lanes.count; i++)
+        for (struct job *job = ((struct lane *)engine->lanes.items[i])->first; job; job = job->next)
             agenda_add(&by_rank[rank_of_job(job)], priority_key(engine, job), job->arrival, job);
 
     GPtrArray *order = g_ptr_array_new();

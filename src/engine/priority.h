@@ -15,18 +15,31 @@ void priority_fix_factors(const struct engine *engine, struct cohort *cohort);
 
 /* The job must not be stranded. */
 struct priority_breakdown priority_of(struct engine *engine, const struct job *job);
-enum rank rank_of_job(const struct job *job);
+static inline enum rank rank_of_job(const struct job *job)
+{
+    if (job_has_flag(job, QOS_RUN_NOW))
+        return RANK_RUN_NOW;
+    return job_has_flag(job, QOS_NEXT_TO_RUN) ? RANK_NEXT_TO_RUN : RANK_ORDINARY;
+}
 
 /* Falls as the job's priority rises. Jobs go by rank, then by this, then by id. */
 int64_t priority_key(struct engine *engine, const struct job *job);
 /* An overdue job has full urgency while it could book. After that it goes by this key. */
 bool priority_is_overdue(const struct engine *engine, const struct job *job);
 int64_t priority_backfill_key(struct engine *engine, const struct job *job);
-/* Jobs age alike, so time alone seldom changes their order. This key leaves the time out. It orders
- * jobs as priority_key does while the refresh count stands, up to the time given for each job. */
-int64_t priority_steady_key(struct engine *engine, const struct job *job);
-int64_t priority_steady_until_s(const struct engine *engine, const struct job *job);
-int64_t priority_refresh_count(struct engine *engine);
+bool priority_goes_before(struct engine *engine, const struct job *job, const struct job *other);
+
+/* Jobs age alike, so time alone seldom changes their order. Where the priority `rises` with age,
+ * this key leaves the time out, and orders such jobs as priority_key does; otherwise it is
+ * priority_key. It holds until the time given, while the epoch stands. */
+struct steady_key {
+    int64_t key;
+    int64_t until_s;
+    bool rises;
+};
+
+struct steady_key priority_steady_key(struct engine *engine, const struct job *job);
+int64_t priority_epoch(struct engine *engine);
 
 /* Every eligible struct job, in that order. Unref the array. */
 GPtrArray *priority_order(struct engine *engine);

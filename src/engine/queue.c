@@ -1,12 +1,12 @@
 #include "engine/queue.h"
 
 #include "engine/footprint.h"
+#include "engine/resumption.h"
 
 static struct lane *open_lane(struct engine *engine, const struct cohort *cohort)
 {
-    struct lane *lane = g_new0(struct lane, 1);
-    lane->index = engine->lanes->len;
-    g_ptr_array_add(engine->lanes, lane);
+    struct lane *lane = g_new(struct lane, 1);
+    *lane = (struct lane){.index = pointers_add(&engine->lanes, lane)};
     footprint_add_lane(engine, cohort->footprint, lane);
     return lane;
 }
@@ -24,7 +24,7 @@ static void leave_lane(struct engine *engine, struct job *job)
 {
     struct lane *lane = g_steal_pointer(&job->lane);
     if (job == lane->first)
-        footprint_note_new_head(job->cohort->footprint, lane);
+        footprint_loosen(job->cohort->footprint, lane);
     *(job->previous ? &job->previous->next : &lane->first) = job->next;
     *(job->next ? &job->next->previous : &lane->last) = job->previous;
     if (lane->first)
@@ -32,8 +32,8 @@ static void leave_lane(struct engine *engine, struct job *job)
     if (job->cohort->lane == lane)
         job->cohort->lane = NULL;
     footprint_remove_lane(engine, job->cohort->footprint, lane);
-    ((struct lane *)engine->lanes->pdata[engine->lanes->len - 1])->index = lane->index;
-    g_ptr_array_remove_index_fast(engine->lanes, lane->index);
+    ((struct lane *)pointers_remove(&engine->lanes, lane->index))->index = lane->index;
+    g_free(lane);
 }
 
 static bool may_follow(const struct job *job, const struct job *last)
@@ -47,6 +47,7 @@ void queue_add(struct engine *engine, struct job *job)
     if (!cohort->lane || !may_follow(job, cohort->lane->last))
         cohort->lane = open_lane(engine, cohort);
     join_lane(cohort->lane, job);
+    resumption_note_eligible(engine, job);
     limits_count_eligible(cohort->counters, &cohort->terms.bill.amounts, +1);
 }
 
@@ -62,9 +63,8 @@ void queue_remove(struct engine *engine, struct job *job)
 void queue_book(struct engine *engine, struct job *job, const struct claim *claim)
 {
     job->booking = g_memdup2(claim, sizeof *claim);
-    job->booking_index = engine->booked->len;
+    job->booking_index = pointers_add(&engine->booked, job);
     job->promised_s = MIN(job->promised_s, claim->from_s);
-    g_ptr_array_add(engine->booked, job);
     planner_take(engine->planner, &job->cohort->terms.demand, claim);
     if (booking_is_kept(engine, job)) {
         leave_lane(engine, job);
@@ -76,9 +76,8 @@ struct claim queue_lift_booking(struct engine *engine, struct job *job)
 {
     struct claim claim = *job->booking;
     planner_give_back(engine->planner, &job->cohort->terms.demand, job->booking);
-    ((struct job *)engine->booked->pdata[engine->booked->len - 1])->booking_index =
+    ((struct job *)pointers_remove(&engine->booked, job->booking_index))->booking_index =
         job->booking_index;
-    g_ptr_array_remove_index_fast(engine->booked, job->booking_index);
     g_clear_pointer(&job->booking, g_free);
     return claim;
 }

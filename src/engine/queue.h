@@ -10,8 +10,9 @@
 struct lane {
     struct job *first;
     struct job *last;
-    guint index; /* in engine->lanes */
-    guint place; /* in its footprint */
+    struct lane_order *order; /* of its footprint; NULL while it is loose */
+    guint place;              /* in that, or among the loose */
+    guint index;              /* in engine->lanes */
 };
 
 void queue_add(struct engine *engine, struct job *job);

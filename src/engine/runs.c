@@ -6,6 +6,9 @@
 #include "engine/jobs.h"
 #include "engine/priority.h"
 #include "engine/queue.h"
+#include "engine/resumption.h"
+
+#include <string.h>
 
 /* How soon a job that is past its limit, or its grace, is expected to end. */
 #define OVERDUE_S 60
@@ -26,11 +29,11 @@ static void watch_end(struct engine *engine, const struct job *job)
     struct agenda *ends = &engine->expected_ends;
     agenda_add(ends, job->tenure->claim.until_s, job->id, NULL);
     /* Jobs that end early leave their entries behind, so now and then it starts afresh. */
-    if (ends->count < 2 * (size_t)engine->running->len + SPARE_EXPECTED_ENDS)
+    if (ends->count < 2 * (size_t)engine->running.count + SPARE_EXPECTED_ENDS)
         return;
     ends->count = 0;
-    for (guint i = 0; i < engine->running->len; i++) {
-        const struct job *running = engine->running->pdata[i];
+    for (guint i = 0; i < engine->running.count; i++) {
+        const struct job *running = engine->running.items[i];
         agenda_add(ends, running->tenure->claim.until_s, running->id, NULL);
     }
 }
@@ -39,9 +42,9 @@ static void occupy(struct engine *engine, struct job *job, const struct run *run
                    const struct claim *claim)
 {
     struct tenure *tenure = job->tenure = g_new(struct tenure, 1);
-    *tenure = (struct tenure){*run, *claim, engine->running->len, .stopped_s = TIME_NONE};
+    *tenure = (struct tenure){*run, *claim, engine->running.count, .stopped_s = TIME_NONE};
     tenure->claim.from_s = TIME_NONE;
-    g_ptr_array_add(engine->running, job);
+    pointers_add(&engine->running, job);
     watch_end(engine, job);
     planner_take(engine->planner, &job->cohort->terms.demand, &tenure->claim);
     count_run(engine, job, +1);
@@ -95,8 +98,8 @@ void runs_start(struct engine *engine, struct job *job, const struct claim *clai
 bool runs_confirm_starts(struct engine *engine, guint first_action)
 {
     bool any = false;
-    for (guint i = first_action; i < engine->actions->len; i++) {
-        const struct action *action = &g_array_index(engine->actions, struct action, i);
+    for (guint i = first_action; i < engine->actions.count; i++) {
+        const struct action *action = &engine->actions.items[i];
         if (action->kind != ACTION_START)
             continue;
         struct job *job = engine_job(engine, action->job_id);
@@ -141,6 +144,7 @@ void runs_expect_end(struct engine *engine, struct job *job, int64_t end_s)
     struct claim *claim = &job->tenure->claim;
     planner_give_back(engine->planner, &job->cohort->terms.demand, claim);
     claim->until_s = claim->limit_until_s = end_s;
+    resumption_spoil(engine);
     planner_take(engine->planner, &job->cohort->terms.demand, claim);
     watch_end(engine, job);
 }
@@ -177,11 +181,10 @@ static void vacate(struct engine *engine, struct job *job, int64_t end_s)
     fairshare_end_run(engine->fairshare, &past, engine->now_s);
     count_run(engine, job, -1);
     planner_give_back(engine->planner, &job->cohort->terms.demand, &tenure->claim);
-    ((struct job *)engine->running->pdata[engine->running->len - 1])->tenure->index = tenure->index;
-    g_ptr_array_remove_index_fast(engine->running, tenure->index);
-    g_ptr_array_add(engine->spent_blocks, tenure->claim.placement.shares);
-    g_ptr_array_add(engine->spent_blocks, g_steal_pointer(&job->tenure));
-    g_ptr_array_add(engine->spent_cohorts, g_steal_pointer(&job->cohort));
+    ((struct job *)pointers_remove(&engine->running, tenure->index))->tenure->index = tenure->index;
+    pointers_add(&engine->spent_blocks, tenure->claim.placement.shares);
+    pointers_add(&engine->spent_blocks, g_steal_pointer(&job->tenure));
+    pointers_add(&engine->spent_cohorts, g_steal_pointer(&job->cohort));
     job->promised_s = TIME_NEVER;
 }
 
@@ -263,11 +266,12 @@ void runs_undo_start(struct engine *engine, struct job *job)
 
 void runs_take_back(struct engine *engine, struct job *job)
 {
-    const struct action *actions = (const struct action *)engine->actions->data;
-    guint start = engine->actions->len - 1;
+    struct action *actions = engine->actions.items;
+    guint start = engine->actions.count - 1;
     while (actions[start].run != &job->tenure->run)
         start--;
-    g_array_remove_index(engine->actions, start);
+    memmove(&actions[start], &actions[start + 1],
+            (--engine->actions.count - start) * sizeof *actions);
     int64_t promised_s = job->promised_s;
     bank_release(engine->bank, job->id);
     vacate(engine, job, engine->now_s);

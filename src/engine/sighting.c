@@ -41,7 +41,7 @@ static struct run run_of_waiting_job(struct engine *engine, struct job *job,
     g_free(refusal.detail);
     struct terms terms = cohort ? cohort->terms : nearest_terms(engine->policy, job->request);
     if (cohort)
-        g_ptr_array_add(engine->spent_cohorts, cohort);
+        pointers_add(&engine->spent_cohorts, cohort);
     struct run run = run_on_terms(&terms);
     run.number = ++job->progress.run_count;
     return run;

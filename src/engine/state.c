@@ -61,22 +61,13 @@ struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, st
         .fairshare = fairshare_new(policy, now_s),
         .foresight = foresight_new(policy),
         .walk = walk_new(policy),
-        .jobs = g_hash_table_new(g_int64_hash, g_int64_equal),
         .cohorts = cohort_table_new(),
         .known_footprints = footprint_table_new(),
         .arrays = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, job_array_free),
         .namesakes =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_sequence_free),
         .run_names = g_string_chunk_new(256),
-        .lanes = g_ptr_array_new_with_free_func(g_free),
-        .footprints = g_ptr_array_new(),
-        .running = g_ptr_array_new(),
-        .booked = g_ptr_array_new(),
         .reviews = g_array_new(FALSE, FALSE, sizeof(struct waiter)),
-        .actions = g_array_new(FALSE, FALSE, sizeof(struct action)),
-        .spent_blocks = g_ptr_array_new_with_free_func(g_free),
-        .spent_entries = g_ptr_array_new_with_free_func((GDestroyNotify)ledger_entry_free),
-        .spent_cohorts = g_ptr_array_new(),
     };
     gather_reservations(engine, added);
     engine->planner = planner_new(policy, engine->reservation_rules);
@@ -93,32 +84,39 @@ struct engine *engine_new(struct policy *policy, struct bank *bank, int64_t now_
 
 struct action *engine_act(struct engine *engine, enum action_kind kind, const struct job *job)
 {
-    struct action action = {kind, engine->now_s, job ? job->id : 0, job ? job->request : NULL};
-    g_array_append_val(engine->actions, action);
-    return &g_array_index(engine->actions, struct action, engine->actions->len - 1);
+    struct actions *actions = &engine->actions;
+    if (actions->count == actions->capacity) {
+        actions->capacity = MAX(16, 2 * actions->capacity);
+        actions->items = g_renew(struct action, actions->items, actions->capacity);
+    }
+    struct action *action = &actions->items[actions->count++];
+    *action = (struct action){kind, engine->now_s, job ? job->id : 0, job ? job->request : NULL};
+    return action;
 }
 
 void engine_drop_actions(struct engine *engine)
 {
-    if (engine->actions->len == 0 && engine->spent_cohorts->len == 0 && !engine->predecessor)
-        return;
-    for (guint i = 0; i < engine->spent_cohorts->len; i++)
-        cohort_unref(engine, engine->spent_cohorts->pdata[i]);
-    g_ptr_array_set_size(engine->spent_cohorts, 0);
-    g_ptr_array_set_size(engine->spent_blocks, 0);
-    g_ptr_array_set_size(engine->spent_entries, 0);
-    g_array_set_size(engine->actions, 0);
+    while (engine->spent_cohorts.count > 0)
+        cohort_unref(engine, engine->spent_cohorts.items[--engine->spent_cohorts.count]);
+    while (engine->spent_blocks.count > 0)
+        g_free(engine->spent_blocks.items[--engine->spent_blocks.count]);
+    while (engine->spent_entries.count > 0)
+        ledger_entry_free(engine->spent_entries.items[--engine->spent_entries.count]);
+    engine->actions.count = 0;
     g_clear_pointer(&engine->predecessor, engine_free);
 }
 
 static void free_jobs(struct engine *engine)
 {
-    GHashTableIter all;
-    void *job = NULL;
-    g_hash_table_iter_init(&all, engine->jobs);
-    while (g_hash_table_iter_next(&all, NULL, &job))
-        job_free(engine, job);
-    GHashTable *tables[] = {engine->jobs, engine->cohorts, engine->known_footprints, engine->arrays,
+    g_autoptr(GPtrArray) jobs = job_table_list(&engine->jobs);
+    for (guint i = 0; i < jobs->len; i++)
+        job_free(engine, jobs->pdata[i]);
+    job_table_release(&engine->jobs);
+    for (guint i = 0; i < engine->recent_cohorts.count; i++)
+        cohort_unref(engine, engine->recent_cohorts.items[i]);
+    for (guint i = 0; i < engine->lanes.count; i++)
+        g_free(engine->lanes.items[i]);
+    GHashTable *tables[] = {engine->cohorts, engine->known_footprints, engine->arrays,
                             engine->namesakes};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
@@ -136,13 +134,15 @@ void engine_free(struct engine *engine)
     fairshare_free(engine->fairshare);
     foresight_free(engine->foresight);
     planner_free(engine->planner);
-    GPtrArray *lists[] = {engine->lanes,         engine->footprints,       engine->running,
-                          engine->booked,        engine->spent_blocks,     engine->spent_entries,
-                          engine->spent_cohorts, engine->reservation_rules};
+    struct pointers *lists[] = {&engine->lanes,         &engine->footprints,
+                                &engine->running,       &engine->booked,
+                                &engine->spent_blocks,  &engine->spent_entries,
+                                &engine->spent_cohorts, &engine->recent_cohorts};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
-        g_ptr_array_unref(lists[i]);
+        pointers_release(lists[i]);
+    g_ptr_array_unref(engine->reservation_rules);
     g_array_unref(engine->reviews);
-    g_array_unref(engine->actions);
+    g_free(engine->actions.items);
     agenda_release(&engine->timers);
     agenda_release(&engine->expected_ends);
     g_string_chunk_free(engine->run_names);

@@ -1,9 +1,11 @@
 /* The engine's insides, shared by the files of this folder alone. */
 #pragma once
 
+#include "base/pointers.h"
 #include "engine/cohort.h"
 #include "engine/engine.h"
 #include "engine/fairshare.h"
+#include "engine/job_table.h"
 
 /* A run under way. */
 struct tenure {
@@ -17,6 +19,7 @@ struct tenure {
 struct job {
     int64_t id;
     int64_t arrival; /* job_arrival(id), which ends ties */
+    struct job *next_in_bucket;
     struct job_request *request;
     struct job_progress progress;
     struct cohort *cohort;    /* NULL for a stranded job */
@@ -42,6 +45,12 @@ struct job {
     GSequenceIter *namesake_link;
 };
 
+struct actions {
+    struct action *items;
+    guint count;
+    guint capacity;
+};
+
 struct engine {
     struct policy *policy;
     struct bank *bank;
@@ -50,7 +59,9 @@ struct engine {
     int64_t wake_s;
     int64_t step_count;
     int64_t pass_count;
+    int64_t walk_count; /* a pass may go on with the walk of the last one */
     int64_t last_job_event_s;
+    bool has_overdraft_qos; /* some cohort has had one */
 
     struct policy *added; /* holds the reservations that came as events */
     GPtrArray *reservation_rules;
@@ -61,25 +72,27 @@ struct engine {
     struct meter *meters; /* one for each reservation */
     struct walk *walk;
 
-    GHashTable *jobs; /* by id */
+    struct job_table jobs;
     GHashTable *cohorts;
+    struct pointers recent_cohorts; /* kept for jobs to come; the oldest makes way */
+    int64_t cohorts_dropped;
     GHashTable *known_footprints;
     GHashTable *arrays;
     GHashTable *namesakes;
     GStringChunk *run_names; /* of restored runs, whose policy may have gone */
-    GPtrArray *lanes;
-    GPtrArray *footprints; /* those with lanes */
-    GPtrArray *running;
-    GPtrArray *booked;
+    struct pointers lanes;
+    struct pointers footprints; /* those with lanes */
+    struct pointers running;
+    struct pointers booked;
     struct agenda expected_ends; /* the tie is the id; some entries are out of date */
     struct agenda timers;        /* jobs to review; the tie is the id */
     GArray *reviews;
 
     /* What the current actions point to stays until the next step. */
-    GArray *actions;
-    GPtrArray *spent_blocks;
-    GPtrArray *spent_entries;
-    GPtrArray *spent_cohorts;
+    struct actions actions;
+    struct pointers spent_blocks;
+    struct pointers spent_entries;
+    struct pointers spent_cohorts;
     struct engine *predecessor;
 
     struct forecast *forecast;
@@ -87,7 +100,12 @@ struct engine {
 
 static inline struct job *engine_job(const struct engine *engine, int64_t job_id)
 {
-    return g_hash_table_lookup(engine->jobs, &job_id);
+    return job_table_find(&engine->jobs, job_id);
+}
+
+static inline bool job_has_flag(const struct job *job, unsigned qos_flag)
+{
+    return job->cohort->terms.qos->flags & qos_flag;
 }
 
 /* Adds an action, about the job if that is not NULL. The pointer is good until the next is added.

@@ -34,7 +34,9 @@ void story_blame_running(struct story *story,
                                                const struct job *running),
                          const char *heading)
 {
-    g_autoptr(GPtrArray) running = g_ptr_array_copy(story->engine->running, NULL, NULL);
+    g_autoptr(GPtrArray) running = g_ptr_array_new();
+    for (guint i = 0; i < story->engine->running.count; i++)
+        g_ptr_array_add(running, story->engine->running.items[i]);
     g_autoptr(GString) list = g_string_new(NULL);
     guint count = 0;
     g_ptr_array_sort(running, compare_job_ids);

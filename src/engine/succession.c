@@ -19,12 +19,7 @@ int compare_job_ids(const void *left, const void *right)
 
 GPtrArray *engine_jobs_by_id(const struct engine *engine)
 {
-    GPtrArray *jobs = g_ptr_array_sized_new(g_hash_table_size(engine->jobs));
-    GHashTableIter all;
-    void *job = NULL;
-    g_hash_table_iter_init(&all, engine->jobs);
-    while (g_hash_table_iter_next(&all, NULL, &job))
-        g_ptr_array_add(jobs, job);
+    GPtrArray *jobs = job_table_list(&engine->jobs);
     g_ptr_array_sort(jobs, compare_job_ids);
     return jobs;
 }
@@ -90,8 +85,8 @@ static void carry_meters(const struct engine *from, struct engine *to)
 static void carry_kept_bookings(const struct engine *from, struct engine *to)
 {
     struct agenda by_start = {0};
-    for (guint i = 0; i < from->booked->len; i++) {
-        struct job *old = from->booked->pdata[i];
+    for (guint i = 0; i < from->booked.count; i++) {
+        struct job *old = from->booked.items[i];
         if (booking_is_kept(to, old))
             agenda_add(&by_start, old->booking->from_s, old->id, old);
     }
@@ -162,7 +157,11 @@ static void succeed(struct engine *engine, struct policy *policy, const GPtrArra
     struct engine *successor = engine_successor(engine, policy, added, engine->bank);
     idle_meters_close(engine, successor);
     carry_meters(engine, successor);
-    g_array_prepend_vals(successor->actions, engine->actions->data, engine->actions->len);
+    for (guint i = 0; i < successor->actions.count; i++)
+        *engine_act(engine, ACTION_PROGRESS, NULL) = successor->actions.items[i];
+    struct actions all = engine->actions;
+    engine->actions = successor->actions;
+    successor->actions = all;
 
     /* The driver keeps its pointer, and the old insides last as long as the actions. */
     struct engine old = *engine;

@@ -1,8 +1,10 @@
 #include "engine/turn.h"
 
+#include "engine/lineup.h"
 #include "engine/obstacles.h"
 #include "engine/preemption.h"
 #include "engine/queue.h"
+#include "engine/resumption.h"
 #include "engine/runs.h"
 #include "engine/walk.h"
 
@@ -11,7 +13,7 @@
 static void note_obstacle(struct engine *engine, const struct job *job, struct obstacle obstacle)
 {
     job->cohort->obstacle = obstacle;
-    job->cohort->obstacle_pass = engine->pass_count;
+    job->cohort->obstacle_walk = engine->walk_count;
 }
 
 static bool blocks(const struct engine *engine, const struct obstacle *obstacle)
@@ -24,8 +26,10 @@ static bool blocks(const struct engine *engine, const struct obstacle *obstacle)
 static enum outcome pass_over(struct engine *engine, struct job *job, struct obstacle obstacle)
 {
     note_obstacle(engine, job, obstacle);
-    if (obstacle.kind == OBSTACLE_SOFT_LIMIT)
-        g_ptr_array_add(engine->walk->over_soft_limit, job);
+    if (obstacle.kind == OBSTACLE_SOFT_LIMIT) {
+        pointers_add(&engine->walk->over_soft_limit, job);
+        resumption_spoil(engine);
+    }
     return BLOCKED;
 }
 
@@ -56,6 +60,7 @@ static enum outcome try_to_start(struct engine *engine, struct job *job, struct 
     }
     if (start_on(engine, job, &claim, &obstacle))
         return STARTED;
+    resumption_spoil(engine); /* once it no longer fits, it may book */
     attempt.fewest_nodes = true;
     if (planner_fit_now(engine->planner, &attempt, &claim) &&
         start_on(engine, job, &claim, &obstacle))
@@ -85,6 +90,7 @@ static enum outcome try_to_book(struct engine *engine, struct job *job, struct a
     cohort->forget_count = engine->planner->forget_count;
     queue_book(engine, job, &claim);
     walk_count_booking(engine, job);
+    lineup_note_booking(engine, job);
     return BOOKED;
 }
 
@@ -166,7 +172,7 @@ static enum outcome use_booking(struct engine *engine, struct job *job, struct c
     bool due = old->from_s <= engine->now_s;
     /* The jobs that hold it back can stop it starting early, but not on time. Nor on an empty
      * machine, where they may be waiting for this very booking. */
-    bool goes_first = due || engine->running->len == 0;
+    bool goes_first = due || engine->running.count == 0;
     enum obstacle_kind hindrance = goes_first ? OBSTACLE_NONE : held_back_by(engine, job);
     if (hindrance != OBSTACLE_NONE && planner_claim_holds(engine->planner, demand, old)) {
         struct attempt beside_them = {demand, engine->now_s, walk_barred_nodes(engine)};

@@ -203,8 +203,8 @@ GArray *engine_reservations(struct engine *engine)
 GArray *engine_past_usage(const struct engine *engine)
 {
     g_autoptr(GArray) running = g_array_new(FALSE, FALSE, sizeof(struct past_run));
-    for (guint i = 0; i < engine->running->len; i++) {
-        const struct job *job = engine->running->pdata[i];
+    for (guint i = 0; i < engine->running.count; i++) {
+        const struct job *job = engine->running.items[i];
         struct past_run run = {job->cohort->share_holder, job->tenure->run.start_s, TIME_NEVER,
                                run_usage_rate(&job->tenure->run)};
         g_array_append_val(running, run);

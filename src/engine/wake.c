@@ -8,8 +8,8 @@
 static int64_t first_booked_start_s(const struct engine *engine)
 {
     int64_t first_s = TIME_NEVER;
-    for (guint i = 0; i < engine->booked->len; i++) {
-        int64_t start_s = ((struct job *)engine->booked->pdata[i])->booking->from_s;
+    for (guint i = 0; i < engine->booked.count; i++) {
+        int64_t start_s = ((struct job *)engine->booked.items[i])->booking->from_s;
         if (start_s > engine->now_s)
             first_s = MIN(first_s, start_s);
     }
@@ -20,8 +20,8 @@ static int64_t first_booked_start_s(const struct engine *engine)
 static int64_t first_gap_s(struct engine *engine)
 {
     int64_t first_s = TIME_NEVER;
-    for (guint i = 0; i < engine->lanes->len; i++) {
-        const struct job *job = ((struct lane *)engine->lanes->pdata[i])->first;
+    for (guint i = 0; i < engine->lanes.count; i++) {
+        const struct job *job = ((struct lane *)engine->lanes.items[i])->first;
         struct attempt attempt = {&job->cohort->terms.demand, engine->now_s};
         struct claim claim;
         if (attempt.demand->shape.cpus == 0 ||
@@ -39,7 +39,7 @@ static int64_t wake_for_queue_s(struct engine *engine)
 {
     struct reservations *reservations = engine->planner->reservations;
     int64_t wake_s = bank_next_change_s(engine->bank);
-    if (engine->running->len + engine->booked->len == 0) {
+    if (engine->running.count + engine->booked.count == 0) {
         int64_t gap_s = reservations->count > 0 ? first_gap_s(engine) : TIME_NEVER;
         return MIN(wake_s, gap_s);
     }
@@ -48,9 +48,9 @@ static int64_t wake_for_queue_s(struct engine *engine)
     int64_t edge_s = reservations_next_edge_s(reservations, engine->now_s);
     wake_s = MIN(wake_s, MIN(booked_s, edge_s));
     /* A job that overstays moves bookings back, which may open a gap. */
-    if (engine->walk->order_matters && engine->booked->len > 0)
+    if (engine->walk->order_matters && engine->booked.count > 0)
         wake_s = MIN(wake_s, agenda_next_s(&engine->expected_ends));
-    if (engine->walk->order_matters && engine->lanes->len > 1 &&
+    if (engine->walk->order_matters && engine->lanes.count > 1 &&
         priority_moves_with_time(engine->policy))
         wake_s = MIN(wake_s, fairshare_next_refresh_s(engine->fairshare, engine->now_s));
     return wake_s;
@@ -59,6 +59,6 @@ static int64_t wake_for_queue_s(struct engine *engine)
 int64_t wake_after_pass_s(struct engine *engine)
 {
     int64_t meters_s = idle_meters_open_until_s(engine);
-    int64_t queue_s = engine->lanes->len > 0 ? wake_for_queue_s(engine) : TIME_NEVER;
+    int64_t queue_s = engine->lanes.count > 0 ? wake_for_queue_s(engine) : TIME_NEVER;
     return MIN(agenda_next_s(&engine->timers), MIN(meters_s, queue_s));
 }
