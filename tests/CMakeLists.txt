@@ -24,3 +24,8 @@ foreach(program IN LISTS programs)
     add_test(NAME ${name} COMMAND ${name})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT G_SLICE=always-malloc TIMEOUT 300)
 endforeach()
+
+# unit/scheduler_faults/stand_ins.c takes the place of these.
+foreach(function clock_read last_caller_update local_backend_new log_line)
+    target_link_options(scheduler_faults PRIVATE "LINKER:--wrap=${function}")
+endforeach()

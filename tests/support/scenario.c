@@ -258,3 +258,11 @@ char *scenario_describe(const struct scenario *scenario)
         g_string_append_printf(text, "--- policy 1\n%s", scenario->policies[1]);
     return g_string_free(text, FALSE);
 }
+
+void placement_spread(const struct placement *placement, struct resources *on)
+{
+    memset(on, 0, MOST_NODES * sizeof *on);
+    for (int32_t i = 0; placement && i < placement->count; i++)
+        for (int32_t j = 0; j < placement->shares[i].node_count; j++)
+            on[placement->shares[i].first_node + j] = placement->shares[i].each;
+}

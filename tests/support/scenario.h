@@ -1,7 +1,7 @@
 /* What a seed stands for: policies as YAML text, and a script of what users and operators do. */
 #pragma once
 
-#include "model/job.h"
+#include "model/run.h"
 
 #define MOST_NODES 4
 #define MOST_JOBS 32
@@ -52,3 +52,6 @@ void scenario_generate(struct scenario *scenario, uint32_t seed);
 void scenario_release(struct scenario *scenario);
 /* Times are in seconds from ORIGIN_S. Free with g_free. */
 char *scenario_describe(const struct scenario *scenario);
+
+/* Spreads a placement over `on`, which has a place for each node. */
+void placement_spread(const struct placement *placement, struct resources *on);

@@ -67,14 +67,6 @@ bool expect(struct world *world, bool condition, const char *format, ...)
     return false;
 }
 
-void placement_spread(const struct placement *placement, struct resources *on)
-{
-    memset(on, 0, MOST_NODES * sizeof *on);
-    for (int32_t i = 0; placement && i < placement->count; i++)
-        for (int32_t j = 0; j < placement->shares[i].node_count; j++)
-            on[placement->shares[i].first_node + j] = placement->shares[i].each;
-}
-
 static void log_action(struct world *world, const struct action *action)
 {
     static const char *const kinds[] = {"start",    "stop",   "end",    "refuse",

@@ -64,6 +64,3 @@ void world_run(struct world *world);
 
 /* Records a fault unless the condition holds. Returns the condition. */
 bool expect(struct world *world, bool condition, const char *format, ...) G_GNUC_PRINTF(3, 4);
-
-/* Spreads a placement over `on`, which has a place for each node. */
-void placement_spread(const struct placement *placement, struct resources *on);

@@ -1,0 +1,203 @@
+#include "auditor.h"
+
+#include "bank/state.h"
+#include "clients.h"
+#include "daemon/site_policy.h"
+#include "machine.h"
+#include "store/jobs.h"
+#include "store/ledger.h"
+#include "store/runs.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static void add_resources(struct resources *sum, const struct resources *more)
+{
+    sum->cores += more->cores;
+    sum->memory_mib += more->memory_mib;
+    for (int type = 0; type < GPU_TYPES_PER_NODE; type++)
+        sum->gpus[type] += more->gpus[type];
+}
+
+static bool fits(const struct resources *used, const struct hardware *hardware)
+{
+    bool has_gpus = true;
+    for (int type = 0; type < GPU_TYPES_PER_NODE; type++)
+        has_gpus &= used->gpus[type] <= hardware->gpus[type].count;
+    return has_gpus && used->cores <= hardware->cores &&
+           (!hardware->memory_mib || used->memory_mib <= hardware->memory_mib);
+}
+
+static void audit_room(struct world *world, const struct policy *policy, const struct process *new)
+{
+    for (int32_t node = 0; node < policy->node_count; node++) {
+        struct resources used = new->on[node];
+        foreach_process (process, world)
+            if (!process->is_gone)
+                add_resources(&used, &process->on[node]);
+        expect(world, fits(&used, policy->nodes[node].hardware), "node %d is overfull", node + 1);
+        expect(world, !new->on[node].cores || !world->is_drained[node], "node %d is drained",
+               node + 1);
+    }
+    int32_t licenses = new->licenses;
+    foreach_process (process, world)
+        licenses += process->is_gone ? 0 : process->licenses;
+    expect(world, !new->licenses || licenses <= policy->licenses[0].count, "too many licences");
+}
+
+static void audit_dependencies(struct world *world, const struct job_request *request)
+{
+    for (int32_t i = 0; i < request->dependency_count && !request->any_dependency_suffices; i++) {
+        const struct dependency *term = &request->dependencies[i];
+        const struct process *last = machine_last_of(world, term->target_id);
+        if (term->whole_array || term->kind == AFTER_START || term->kind == AFTER_NAMESAKES)
+            continue;
+        expect(world, !last || last->is_gone, "job %" PRId64 " still runs", term->target_id);
+        expect(world, term->kind != AFTER_OK || (last && last->end.outcome == JOB_COMPLETED),
+               "job %" PRId64 " did not complete", term->target_id);
+    }
+}
+
+void audit_launch(struct world *world, const struct launch *launch, const struct process *process)
+{
+    const struct job_facts *job = &world->jobs[launch->job_id];
+    const struct process *last = machine_last_of(world, launch->job_id);
+    expect(world, !store_has_uncommitted_writes(world->scheduler->store), "it is not on disk");
+    expect(world, !job->is_cancelled && !job->is_held, "the job is cancelled or held");
+    audit_room(world, launch->policy, process);
+    audit_dependencies(world, launch->request);
+    if (!last)
+        return;
+    world->sights[SIGHT_SECOND_RUN]++;
+    expect(world, last->is_gone, "the job runs twice at once");
+    expect(world, last->id.number < process->id.number, "the run's number is not new");
+    expect(world, !launch->request->no_requeue, "the job forbids a second run");
+    expect(world,
+           last->stop_was_decided || last->end.outcome == JOB_NODE_FAIL || world->sync_has_failed,
+           "the job ran to its end, and runs again");
+}
+
+static bool engine_has_run(const struct world *world, struct run_id id)
+{
+    struct job_view view;
+    return engine_view_job(world->scheduler->engine, id.job_id, &view) && view.run &&
+           view.run->number == id.number;
+}
+
+void audit_round(struct world *world)
+{
+    foreach_process (process, world) {
+        int64_t id = process->id.job_id;
+        if (process->is_gone && !process->was_reported)
+            continue;
+        expect(world, engine_has_run(world, process->id) == !process->is_gone,
+               "the engine is wrong about run %" PRId64 ".%d", id, process->id.number);
+        expect(world, process->is_gone || process->stop_has_come || !world->jobs[id].is_cancelled,
+               "job %" PRId64 " was cancelled, but not stopped", id);
+    }
+}
+
+static void audit_job(struct world *world, int64_t id)
+{
+    const struct job_facts *facts = &world->jobs[id];
+    const struct process *last = machine_last_of(world, id);
+    g_autoptr(StoredJob) job = job_store_get(world->scheduler->store, id);
+    if (!job) {
+        expect(world, false, "job %" PRId64 " is lost", id);
+        return;
+    }
+    expect(world, strcmp(job->user, facts->script->request.user) == 0,
+           "job %" PRId64 " is another's", id);
+    expect(world, job->state != JOB_COMPLETED || (last && last->end.outcome == JOB_COMPLETED),
+           "job %" PRId64 " is stored as completed, but did not", id);
+    bool ended_by_itself = last && !last->stop_was_decided && last->end.outcome != JOB_NODE_FAIL;
+    expect(world, !ended_by_itself || job->state == last->end.outcome || world->sync_has_failed,
+           "job %" PRId64 " is stored as %s", id, job_state_name(job->state));
+    expect(world, last || facts->is_cancelled || facts->script->request.dependency_count > 0,
+           "job %" PRId64 " ended with no run and for no reason", id);
+}
+
+static micro_units price_of(const struct process *process, int64_t elapsed_s)
+{
+    const struct run *terms = &process->terms;
+    if (terms->payment == PAYMENT_PREPAID)
+        elapsed_s = MIN(elapsed_s, terms->time_limit_s);
+    double units = terms->amounts.billing * terms->charge_factor * (double)elapsed_s / HOUR_S;
+    return process->end.outcome == JOB_NODE_FAIL ? 0 : llround(units * MICRO_PER_UNIT);
+}
+
+static void audit_run(struct world *world, const struct process *process)
+{
+    struct store *store = world->scheduler->store;
+    struct run_id id = process->id;
+    g_autoptr(StoredRun) run = run_store_get(store, id);
+    if (!run || run->end_s == TIME_NONE) {
+        expect(world, false, "the end of run %" PRId64 ".%d is not stored", id.job_id, id.number);
+        return;
+    }
+    expect(world, process->is_forgotten, "the back end still keeps job %" PRId64, id.job_id);
+    expect(world, run->end_s == process->end_s || world->wall_offset_s != 0,
+           "run %" PRId64 ".%d did not end when the store says", id.job_id, id.number);
+    g_autoptr(Rows) charges =
+        store_query(store,
+                    "SELECT count(*), sum(amount) FROM ledger_entries"
+                    " WHERE kind = 'charge' AND job_id = ? AND run_number = ?",
+                    SQL_INTEGER(id.job_id), SQL_INTEGER(id.number));
+    rows_next(charges);
+    micro_units due = process->terms.payment == PAYMENT_NONE
+                          ? 0
+                          : price_of(process, run->end_s - process->terms.start_s);
+    world->sights[SIGHT_CHARGE] += due > 0;
+    expect(world, rows_integer(charges, 0) <= 1 && llabs(rows_integer(charges, 1) - due) <= 1,
+           "run %" PRId64 ".%d is not charged %" PRId64 " once", id.job_id, id.number, due);
+}
+
+static void audit_deposit(struct world *world, const struct step *step)
+{
+    struct store *store = world->scheduler->store;
+    g_autofree char *key = deposit_key(world, step);
+    g_autoptr(LedgerEntry) entry = ledger_read(store, ledger_id_of_key(store, key));
+    expect(world, entry && entry->amount == step->subject * MICRO_PER_UNIT, "deposit %s is lost",
+           key);
+}
+
+static void audit_bank(struct world *world)
+{
+    for (guint i = 0; i < world->deposits->len; i++)
+        audit_deposit(world, world->deposits->pdata[i]);
+    g_autoptr(GPtrArray) accounts = bank_accounts(world->scheduler->bank);
+    for (guint i = 0; i < accounts->len; i++)
+        expect(world, bank_funds(world->scheduler->bank, accounts->pdata[i]).held == 0,
+               "units of %s are still held", (const char *)accounts->pdata[i]);
+    g_autoptr(Json) report = client_ask(world, "bank-audit", json_object());
+    g_autofree char *text = json_to_text(report);
+    expect(world, json_flag_at(report, "ok"), "the bank's audit fails: %s", text);
+}
+
+void audit_end(struct world *world)
+{
+    struct store *store = world->scheduler->store;
+    struct engine *engine = world->scheduler->engine;
+    expect(world, !job_store_any_unfinished(store), "a job has not ended");
+    for (int64_t id = 1; id < MOST_JOB_IDS; id++)
+        if (world->jobs[id].script)
+            audit_job(world, id);
+    foreach_process (process, world)
+        audit_run(world, process);
+    expect(world,
+           rows_take_integer(store_query(store, "SELECT count(*) FROM runs")) ==
+               world->processes->len,
+           "a run is stored that never took place");
+    for (int32_t node = 0; node < engine_policy(engine)->node_count; node++) {
+        struct node_view view = engine_view_node(engine, node);
+        expect(world, !view.used.cores && !view.used.memory_mib && !resources_gpus(&view.used),
+               "node %d is not idle", node + 1);
+        expect(world, view.drained == world->is_drained[node], "a drain of node %d is lost",
+               node + 1);
+    }
+    g_autofree char *text = site_policy_text(store);
+    expect(world, g_strcmp0(text, world->policy_text) == 0, "a reload is lost");
+    audit_bank(world);
+    expect(world, store_check(store, NULL), "the store cannot be read");
+}

@@ -1,0 +1,49 @@
+/* The engine's random policies and jobs, played to the live scheduler and its store while things go
+ * wrong. A failure prints what happened. support/seeds.h says how to run more seeds. */
+#include "support/check.h"
+#include "support/seeds.h"
+#include "world.h"
+
+#define SEED_COUNT 500
+#define LEAST_SIGHTINGS 10
+
+#define SIGHT_NAME(name) #name,
+
+static bool try_seed(uint32_t seed, int32_t *seed_counts)
+{
+    struct world *world = the_world();
+    struct scenario scenario;
+    scenario_generate(&scenario, seed);
+    world_run(world, &scenario);
+    bool is_sound = !world->fault;
+    if (!is_sound) {
+        g_autofree char *description = scenario_describe(&scenario);
+        g_printerr("%s--- what happened\n%s--- fault\n%s\n", description, world->story->str,
+                   world->fault);
+    }
+    for (int sight = 0; sight < SIGHT_COUNT; sight++)
+        seed_counts[sight] += world->sights[sight] > 0;
+    world_release(world);
+    scenario_release(&scenario);
+    return is_sound;
+}
+
+static void no_fault_loses_repeats_or_overcharges_a_job(void **state)
+{
+    static const char *const names[SIGHT_COUNT] = {SIGHTS(SIGHT_NAME)};
+    int32_t seed_counts[SIGHT_COUNT] = {0};
+    struct seeds *seeds = *state;
+    world_prepare_disk(the_world());
+    while (seeds_next(seeds, SEED_COUNT))
+        assert_true(try_seed(seeds->current, seed_counts));
+    disk_uninstall();
+    for (int sight = 0; sight < SIGHT_COUNT && seeds_are_the_default(); sight++)
+        if (seed_counts[sight] < LEAST_SIGHTINGS)
+            fail_msg("only %d scenarios bring about %s", seed_counts[sight], names[sight]);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {seeded_test(no_fault_loses_repeats_or_overcharges_a_job)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

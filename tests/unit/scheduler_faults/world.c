@@ -1,0 +1,334 @@
+#include "world.h"
+
+#include "auditor.h"
+#include "clients.h"
+#include "daemon/site_policy.h"
+#include "daemon/state_dir.h"
+#include "machine.h"
+#include "store/jobs.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define FAULTS_END_S (ORIGIN_S + 5 * HOUR_S)
+/* Whatever still waits then is held, stranded, short of funds or booked far ahead. */
+#define PATIENCE_S (ORIGIN_S + 12 * HOUR_S)
+#define CLIENTS_RETRY_S 20
+#define MOST_TURNS 100000
+#define MOST_STORY_BYTES 1000000
+
+/* When the troubles that are under way end, and the next begins. */
+struct weather {
+    int64_t next_fault_s;
+    int64_t start_s;  /* of a scheduler that is down */
+    int64_t mended_s; /* of the disk */
+    bool crash_is_due;
+};
+
+void tell(struct world *world, const char *format, ...)
+{
+    if (world->fault)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_printf(world->story, "%" PRId64 " ", world->now_s - ORIGIN_S);
+    g_string_append_vprintf(world->story, format, arguments);
+    g_string_append_c(world->story, '\n');
+    va_end(arguments);
+}
+
+bool expect(struct world *world, bool condition, const char *format, ...)
+{
+    if (condition || world->fault)
+        return condition;
+    va_list arguments;
+    va_start(arguments, format);
+    world->fault = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+static void ignore_end(void *context G_GNUC_UNUSED, int64_t job_id G_GNUC_UNUSED)
+{
+}
+
+/* As by SIGKILL: nothing more is written, so the log is left for the next start to recover. */
+static void kill_scheduler(struct world *world)
+{
+    tell(world, "the scheduler is down");
+    struct disk_faults faults = world->disk;
+    world->disk = (struct disk_faults){0, 0, -1};
+    g_clear_pointer(&world->scheduler, scheduler_close);
+    world->disk = faults;
+    world->orders_left = -1;
+}
+
+/* `error` is what the scheduler gave up with. Only a failing disk excuses that. */
+static void note_exit(struct world *world, const struct weather *weather, const GError *error)
+{
+    tell(world, "the scheduler gives up: %s", error->message);
+    expect(world, weather->mended_s != TIME_NEVER, "the disk is sound");
+    kill_scheduler(world);
+}
+
+static void start_scheduler(struct world *world, struct weather *weather)
+{
+    g_autoptr(GError) error = NULL;
+    tell(world, "the scheduler starts");
+    bool dies_again = strikes(world, 8);
+    world->orders_left = dies_again ? between(&world->dice, 0, 2) : -1;
+    world->scheduler = scheduler_open(NULL, &(struct scheduler_options){STATE_DIR}, &error);
+    if (!world->scheduler) {
+        note_exit(world, weather, error);
+    } else {
+        scheduler_act(world->scheduler, ignore_end, NULL);
+        if (dies_again)
+            kill_scheduler(world);
+    }
+    weather->start_s = world->now_s + MINUTE_S;
+}
+
+enum crash_point {
+    NO_CRASH,
+    BEFORE_COMMIT,
+    BEFORE_REPLY,
+    AFTER_REPLY
+};
+
+/* The steps of run_round in daemon/loop.c. False if the scheduler cannot go on. */
+static bool run_round(struct world *world, enum crash_point crash, GError **error)
+{
+    struct scheduler *scheduler = world->scheduler;
+    if (!scheduler_begin(scheduler, error))
+        return false;
+    g_autoptr(Json) replies = clients_send(world);
+    bool has_replies = json_array_size(replies) > 0;
+    if (crash == BEFORE_COMMIT) {
+        world->sights[SIGHT_CRASH_BEFORE_COMMIT] += has_replies;
+        return true;
+    }
+    if (crash != NO_CRASH)
+        world->orders_left = crash == AFTER_REPLY ? between(&world->dice, 0, 2) : 0;
+    if (!scheduler_commit(scheduler, error))
+        return false;
+    world->sights[SIGHT_FAILED_COMMIT] += scheduler->trouble != NULL;
+    world->sights[SIGHT_CRASH_BEFORE_REPLY] += crash == BEFORE_REPLY && has_replies;
+    if (!scheduler->trouble && crash != BEFORE_REPLY)
+        clients_hear(world, replies);
+    else if (has_replies)
+        world->retry_s = world->now_s + CLIENTS_RETRY_S;
+    scheduler_act(scheduler, ignore_end, NULL);
+    if (!scheduler->trouble && crash == NO_CRASH)
+        audit_round(world);
+    return true;
+}
+
+static void serve(struct world *world, struct weather *weather)
+{
+    if (clients_next_s(world) > world->now_s && scheduler_idle_us(world->scheduler) > 0)
+        return;
+    g_autoptr(GError) error = NULL;
+    enum crash_point crash =
+        weather->crash_is_due ? between(&world->dice, BEFORE_COMMIT, AFTER_REPLY) : NO_CRASH;
+    weather->crash_is_due = false;
+    if (!run_round(world, crash, &error))
+        note_exit(world, weather, error);
+    else if (crash != NO_CRASH)
+        kill_scheduler(world);
+    if (!world->scheduler)
+        weather->start_s =
+            world->now_s + (one_in(&world->dice, 2) ? 0 : between(&world->dice, 1, 2400));
+}
+
+static void spoil_disk(struct world *world, struct weather *weather)
+{
+    struct dice *dice = &world->dice;
+    int32_t how = between(dice, 0, 4);
+    if (how < 2)
+        world->disk.writes_left = between(dice, 0, 40);
+    else if (how < 4)
+        world->disk.statements_left = between(dice, 0, 25);
+    else
+        world->disk.syncs_left = 0;
+    world->sync_has_failed |= how == 4;
+    tell(world, "the disk will fail after %d writes, %d syncs or %d statements",
+         world->disk.writes_left, world->disk.syncs_left, world->disk.statements_left);
+    weather->mended_s = world->now_s + between(dice, 1, 900);
+}
+
+static void reboot(struct world *world, struct weather *weather)
+{
+    world->sights[SIGHT_REBOOT]++;
+    kill_scheduler(world);
+    tell(world, "the power is cut");
+    disk_cut_power();
+    machine_fail_node(world, -1);
+    weather->start_s = world->now_s + between(&world->dice, 1, 600);
+}
+
+static void set_clock_back(struct world *world)
+{
+    world->sights[SIGHT_CLOCK_SET_BACK]++;
+    world->wall_offset_s -= between(&world->dice, 1, 3600);
+    tell(world, "the wall clock is %" PRId64 " s behind", -world->wall_offset_s);
+}
+
+static void change_weather(struct world *world, struct weather *weather)
+{
+    struct dice *dice = &world->dice;
+    if (weather->mended_s <= world->now_s) {
+        tell(world, "the disk is sound");
+        world->disk = NO_DISK_FAULTS;
+        weather->mended_s = TIME_NEVER;
+    }
+    if (weather->next_fault_s > world->now_s)
+        return;
+    int32_t roll = between(dice, 1, 20);
+    if (roll <= 7)
+        weather->crash_is_due = true;
+    else if (roll <= 15)
+        spoil_disk(world, weather);
+    else if (roll <= 17)
+        machine_fail_node(world, between(dice, 0, MOST_NODES - 1));
+    else if (roll <= 19)
+        reboot(world, weather);
+    else
+        set_clock_back(world);
+    /* Faults come in bunches, as it is their meeting that does harm. */
+    weather->next_fault_s += one_in(dice, 3) ? between(dice, 0, 300) : between(dice, 300, 9000);
+    world->is_calm = weather->next_fault_s > FAULTS_END_S;
+    weather->next_fault_s = world->is_calm ? TIME_NEVER : weather->next_fault_s;
+}
+
+static int64_t next_turn_s(struct world *world, const struct weather *weather)
+{
+    int64_t next_s = MIN(MIN(weather->next_fault_s, weather->mended_s), machine_next_s(world));
+    if (!world->scheduler)
+        return MIN(next_s, weather->start_s);
+    int64_t idle_s = scheduler_idle_us(world->scheduler) / G_USEC_PER_SEC;
+    /* It would try its disk every second. */
+    idle_s = world->scheduler->trouble ? MAX(idle_s, 2 * MINUTE_S) : idle_s;
+    return MIN(MIN(next_s, clients_next_s(world)), world->now_s + idle_s);
+}
+
+static bool is_at_rest(struct world *world, const struct weather *weather)
+{
+    struct scheduler *scheduler = world->scheduler;
+    bool is_quiet = world->is_calm && weather->mended_s == TIME_NEVER && scheduler &&
+                    !scheduler->trouble && scheduler->reports->len == 0 &&
+                    machine_next_s(world) == TIME_NEVER && clients_next_s(world) == TIME_NEVER;
+    return is_quiet &&
+           (engine_wake_s(scheduler->engine) == TIME_NEVER || world->now_s > PATIENCE_S);
+}
+
+static void play(struct world *world, struct weather *weather)
+{
+    for (int32_t turn = 0; !world->fault; turn++) {
+        machine_advance(world);
+        change_weather(world, weather);
+        if (world->scheduler)
+            serve(world, weather);
+        else if (weather->start_s <= world->now_s)
+            start_scheduler(world, weather);
+        if (is_at_rest(world, weather))
+            return;
+        expect(world, turn < MOST_TURNS && world->story->len < MOST_STORY_BYTES,
+               "the run does not come to an end");
+        int64_t next_s = next_turn_s(world, weather);
+        world->now_s = MAX(world->now_s, next_s);
+    }
+}
+
+static double total_usage(const struct world *world)
+{
+    g_autoptr(GArray) rows = engine_shares(world->scheduler->engine);
+    return g_array_index(rows, struct share_row, 0).usage;
+}
+
+/* A scheduler at rest has nothing in memory that the store lacks, and nothing that it could start.
+ */
+static void restart_at_rest(struct world *world, struct weather *weather)
+{
+    g_autoptr(GError) error = NULL;
+    expect(world, run_round(world, NO_CRASH, &error), "the last round fails");
+    guint launches = world->processes->len;
+    bool could_start = engine_wake_s(world->scheduler->engine) != TIME_NEVER;
+    double usage = total_usage(world);
+    g_autoptr(GArray) before = engine_job_ids(world->scheduler->engine);
+    kill_scheduler(world);
+    start_scheduler(world, weather);
+    if (!world->scheduler)
+        return;
+    g_autoptr(GArray) after = engine_job_ids(world->scheduler->engine);
+    expect(world, before->len == after->len, "a restart changes the number of jobs");
+    expect(world, could_start || launches == world->processes->len, "a restart frees a job");
+    expect(world, fabs(total_usage(world) - usage) <= 1e-6 * usage + 1e-3,
+           "a restart changes the usage from %f to %f", usage, total_usage(world));
+}
+
+static void cancel_the_rest(struct world *world)
+{
+    g_autoptr(GError) error = NULL;
+    scheduler_begin(world->scheduler, &error);
+    g_autoptr(GArray) ids = job_store_unfinished(world->scheduler->store);
+    for (guint i = 0; i < ids->len; i++) {
+        int64_t id = g_array_index(ids, int64_t, i);
+        json_decref(
+            client_ask(world, "cancel", json_pack("{s[o]}", "jobs", json_sprintf("%" PRId64, id))));
+        world->jobs[id].is_cancelled = true;
+    }
+    expect(world, scheduler_commit(world->scheduler, &error), "the cancellations fail");
+    scheduler_act(world->scheduler, ignore_end, NULL);
+}
+
+static void with_store(struct world *world, const char *policy_text)
+{
+    g_autoptr(Store) store = store_open(STATE_DIR "/" STATE_DATABASE, NULL);
+    if (policy_text)
+        site_policy_remember(store, STATE_DIR "/policy.yaml", policy_text);
+    world->policy_text = policy_text;
+}
+
+void world_prepare_disk(struct world *world)
+{
+    world->disk = NO_DISK_FAULTS;
+    disk_install(&world->disk);
+    with_store(world, NULL);
+    disk_take_snapshot();
+}
+
+void world_run(struct world *world, const struct scenario *scenario)
+{
+    *world = (struct world){
+        .scenario = scenario,
+        .dice = {g_rand_new_with_seed(~scenario->seed)},
+        .now_s = ORIGIN_S,
+        .disk = NO_DISK_FAULTS,
+        .processes = g_ptr_array_new_full(MOST_JOBS, g_free),
+        .next_step = scenario->steps,
+        .deposits = g_ptr_array_new(),
+        .story = g_string_new(NULL),
+    };
+    disk_return_to_snapshot();
+    with_store(world, live_policy_text(scenario, 0));
+    struct weather weather = {ORIGIN_S + between(&world->dice, 0, 1800), ORIGIN_S, TIME_NEVER};
+    play(world, &weather);
+    weather.crash_is_due = false;
+    if (!world->fault)
+        restart_at_rest(world, &weather);
+    if (!world->fault)
+        cancel_the_rest(world);
+    play(world, &weather);
+    if (!world->fault)
+        audit_end(world);
+}
+
+void world_release(struct world *world)
+{
+    g_clear_pointer(&world->scheduler, scheduler_close);
+    g_rand_free(world->dice.random);
+    g_ptr_array_unref(world->processes);
+    g_ptr_array_unref(world->deposits);
+    g_string_free(world->story, true);
+    g_free(world->fault);
+}
