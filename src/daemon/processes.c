@@ -81,8 +81,18 @@ bool processes_launch(struct scheduler *scheduler, struct run_id id)
     return false;
 }
 
+static bool is_under_way(const struct scheduler *scheduler, struct run_id id)
+{
+    struct job_view view;
+    return engine_view_job(scheduler->engine, id.job_id, &view) && view.run &&
+           view.run->number == id.number;
+}
+
 static void apply_report(struct scheduler *scheduler, const struct run_report *report)
 {
+    /* The engine knows only the job, so old news would end a later run of it. */
+    if (!is_under_way(scheduler, report->run))
+        return;
     struct event event = {EVENT_START_FAILED, .job_id = report->run.job_id};
     if (report->never_began) {
         run_store_remove(scheduler->store, report->run);
