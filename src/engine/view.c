@@ -80,7 +80,7 @@ GArray *engine_job_ids(struct engine *engine)
 
 bool engine_has_waiting_jobs(const struct engine *engine)
 {
-    return g_hash_table_size(engine->jobs) > engine->running->len;
+    return engine->jobs.count > engine->running.count;
 }
 
 bool engine_quote(struct engine *engine, const struct job_request *request, struct quote *quote,
