@@ -5,7 +5,7 @@
 #include "daemon/site_policy.h"
 #include "machine.h"
 #include "store/jobs.h"
-#include "store/ledger.h"
+#include "store/ledger_audit.h"
 #include "store/runs.h"
 
 #include <inttypes.h>
@@ -85,8 +85,34 @@ static bool engine_has_run(const struct world *world, struct run_id id)
            view.run->number == id.number;
 }
 
+/* What a restart would find is what the scheduler has in memory. */
+static void audit_store(struct world *world)
+{
+    struct scheduler *scheduler = world->scheduler;
+    g_autoptr(GArray) ids = job_store_unfinished(scheduler->store);
+    g_autoptr(GArray) known = engine_job_ids(scheduler->engine);
+    expect(world, ids->len == known->len, "the store has %u jobs, and the engine %u", ids->len,
+           known->len);
+    for (guint i = 0; i < ids->len; i++) {
+        g_autoptr(StoredJob) job = job_store_get(scheduler->store, g_array_index(ids, int64_t, i));
+        struct job_view view;
+        expect(world,
+               engine_view_job(scheduler->engine, job->id, &view) && view.state == job->state &&
+                   view.progress.held == job->progress.held &&
+                   view.progress.stop_as == job->progress.stop_as &&
+                   view.progress.run_count == job->progress.run_count &&
+                   view.progress.eligible_s == job->progress.eligible_s,
+               "the store and the engine differ on job %" PRId64, job->id);
+    }
+    g_autoptr(Json) report = json_object();
+    ledger_audit_scheduler(scheduler->store, scheduler->bank, report);
+    expect(world, json_flag_at(report, "ok"), "the store and the bank differ");
+}
+
 void audit_round(struct world *world)
 {
+    if (world->disk.statements_left < 0 && strikes(world, 10))
+        audit_store(world);
     foreach_process (process, world) {
         int64_t id = process->id.job_id;
         if (process->is_gone && !process->was_reported)

@@ -129,6 +129,46 @@ static json_t *send_step(struct world *world, const struct step *step)
     }
 }
 
+static json_t *some_job(struct world *world)
+{
+    return json_sprintf("%" PRId64, world->ids[between(&world->dice, 1, MOST_JOBS / 2)]);
+}
+
+void clients_look(struct world *world)
+{
+    const char *name = pick(&world->dice, "queue", "history", "show", "why", "shares", "limits");
+    json_decref(client_ask(world, name, json_pack("{so}", "job", some_job(world))));
+    store_check(world->scheduler->store, NULL);
+}
+
+void clients_meddle(struct world *world)
+{
+    struct dice *dice = &world->dice;
+    const char *change = pick(dice, "--time=45", "--nice=7", "--qos=low", "--job-name=other");
+    int64_t start_s = world->now_s + between(dice, 0, 3600);
+    g_autoptr(Json) job = some_job(world);
+    int32_t choice = between(dice, 0, 5);
+    g_autoptr(Json) reply = NULL;
+    if (choice <= 1)
+        reply =
+            client_ask(world, "update", json_pack("{s[O] s[s]}", "jobs", job, "options", change));
+    else if (choice == 2)
+        reply = client_ask(world, "requeue", json_pack("{s[O]}", "jobs", job));
+    else if (choice == 3)
+        reply = client_ask(world, "bank-refund", json_pack("{sO}", "job", job));
+    else if (choice == 4)
+        reply = client_ask(
+            world, "bank-transfer",
+            json_pack("{ss ss ss}", "source", "physics", "account", "arts", "amount", "1.5"));
+    else
+        reply = client_ask(world, "reserve",
+                           json_pack("{s{so sI sI si ss}}", "reservation", "name",
+                                     json_sprintf("r%" PRId64, start_s), "start",
+                                     (json_int_t)start_s, "end", (json_int_t)(start_s + HOUR_S),
+                                     "cpus", 1, "charge_idle_to", "science"));
+    tell(world, "meddling of kind %d is %s", choice, reply ? "taken" : "not taken");
+}
+
 static const struct step *end_of_steps(const struct world *world)
 {
     return world->scenario->steps + world->scenario->step_count;

@@ -13,6 +13,11 @@ json_t *client_ask(struct world *world, const char *name, json_t *arguments);
 json_t *clients_send(struct world *world);
 void clients_hear(struct world *world, const json_t *replies);
 
+/* One question, after a round. The answer does not matter; that it changes nothing does. */
+void clients_look(struct world *world);
+/* One change that the scenario lacks, of which nobody awaits the reply. */
+void clients_meddle(struct world *world);
+
 /* When they next have something to send, or TIME_NEVER. */
 int64_t clients_next_s(const struct world *world);
 /* As the live scheduler takes it. Interned. */

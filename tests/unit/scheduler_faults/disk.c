@@ -226,6 +226,8 @@ static int on_connection(sqlite3 *database, char **message, const void *routines
 void disk_install(struct disk_faults *faults)
 {
     disk.faults = faults;
+    sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     for (enum file_role role = 0; role < ROLE_COUNT; role++)
         disk.files[role] = (struct stored_file){g_byte_array_new(), g_byte_array_new()};
     disk.vfs = *sqlite3_vfs_find(NULL);

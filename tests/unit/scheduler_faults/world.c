@@ -102,6 +102,8 @@ static bool run_round(struct world *world, enum crash_point crash, GError **erro
     if (!scheduler_begin(scheduler, error))
         return false;
     g_autoptr(Json) replies = clients_send(world);
+    if (!scheduler->trouble && strikes(world, 6))
+        clients_meddle(world);
     bool has_replies = json_array_size(replies) > 0;
     if (crash == BEFORE_COMMIT) {
         world->sights[SIGHT_CRASH_BEFORE_COMMIT] += has_replies;
@@ -118,6 +120,8 @@ static bool run_round(struct world *world, enum crash_point crash, GError **erro
     else if (has_replies)
         world->retry_s = world->now_s + CLIENTS_RETRY_S;
     scheduler_act(scheduler, ignore_end, NULL);
+    if (strikes(world, scheduler->trouble ? 3 : 30))
+        clients_look(world);
     if (!scheduler->trouble && crash == NO_CRASH)
         audit_round(world);
     return true;
