@@ -55,5 +55,7 @@ foreach(name sacct sacctmgr sbatch scancel scontrol sinfo sprio squeue srun ssha
     file(CREATE_LINK ../../../bin/mete "${slurm_folder}/${name}" SYMBOLIC)
 endforeach()
 
+include(cmake/install.cmake)
+
 enable_testing()
 add_subdirectory(tests)

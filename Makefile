@@ -1,5 +1,6 @@
 # CMake does the building; this file holds the commands that people type.
 BUILD ?= build
+PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CMAKE_FLAGS ?=
 # Debian's packages install for the system's Python, which need not be the first on PATH.
@@ -13,6 +14,20 @@ all:
 	@scripts/need-packages build
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 	@cmake --build $(BUILD) -j $(JOBS)
+
+.PHONY: install package test-package
+install: all
+	@DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)" >/dev/null
+	@echo "Installed $(DESTDIR)$(PREFIX)/bin/mete"
+
+package: all
+	@scripts/need-packages package
+	@packaging/make-deb $(BUILD)
+
+# It builds a clone, so it tests what has been committed.
+test-package:
+	@scripts/need-packages build package test-package
+	$(PYTHON) -m pytest tests/package
 
 demo: all
 	@scripts/demo $(BUILD)/bin/mete

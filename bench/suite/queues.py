@@ -60,7 +60,8 @@ class Mete(Queue):
         super().__init__(bench.mete, folder, METE_STATE=str(folder / "state"))
         if policy:
             (folder / "policy.yaml").write_text(policy)
-        self.run_quietly("start", *(["--policy", "policy.yaml"] if policy else []))
+        started = self.run("start", *(["--policy", "policy.yaml"] if policy else []))
+        self.pid = started.split()[-1].rstrip(").")
 
     def json(self, *arguments: str) -> Any:
         return json.loads(self.run(*arguments, "--json"))

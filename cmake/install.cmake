@@ -1,0 +1,29 @@
+# The layout under the prefix is fixed, as the program finds libexec relative to itself.
+install(TARGETS mete DESTINATION bin)
+install(DIRECTORY "${slurm_folder}" DESTINATION libexec/mete)
+install(DIRECTORY presets examples DESTINATION share/mete)
+install(FILES README.md DESTINATION share/doc/mete)
+install(DIRECTORY docs DESTINATION share/doc/mete)
+
+# The rest names the prefix, which may be chosen as late as the installation.
+install(CODE "set(mete \"$<TARGET_FILE:mete>\")\nset(packaging \"${CMAKE_SOURCE_DIR}/packaging\")")
+install(CODE [[
+    set(root "$ENV{DESTDIR}${CMAKE_INSTALL_PREFIX}")
+    # The manual links to the examples.
+    file(CREATE_LINK ../../mete/examples "${root}/share/doc/mete/examples" SYMBOLIC)
+    configure_file("${packaging}/mete.service.in" "${root}/lib/systemd/system/mete.service"
+        NO_SOURCE_PERMISSIONS @ONLY)
+    execute_process(
+        COMMAND "${packaging}/write-man-pages" "${mete}" "${root}/share/man/man1"
+            "${CMAKE_INSTALL_PREFIX}/share/doc/mete"
+        COMMAND_ERROR_IS_FATAL ANY)
+    execute_process(
+        COMMAND "${packaging}/write-completion" "${mete}"
+            "${root}/share/bash-completion/completions/mete"
+        COMMAND_ERROR_IS_FATAL ANY)
+]])
+
+# For packaging/make-deb: what the program uses that its dynamic section does not tell.
+list(JOIN archives "\n" archive_lines)
+file(WRITE "${CMAKE_BINARY_DIR}/archives.txt" "${archive_lines}\n")
+file(WRITE "${CMAKE_BINARY_DIR}/loaded-libraries.txt" "${hwloc_library}\n")
