@@ -145,7 +145,7 @@ void clients_meddle(struct world *world)
 {
     struct dice *dice = &world->dice;
     const char *change = pick(dice, "--time=45", "--nice=7", "--qos=low", "--job-name=other");
-    int64_t start_s = world->now_s + between(dice, 0, 3600);
+    json_int_t start_s = world->now_s + between(dice, 0, 3600);
     g_autoptr(Json) job = some_job(world);
     int32_t choice = between(dice, 0, 5);
     g_autoptr(Json) reply = NULL;
@@ -161,11 +161,11 @@ void clients_meddle(struct world *world)
             world, "bank-transfer",
             json_pack("{ss ss ss}", "source", "physics", "account", "arts", "amount", "1.5"));
     else
-        reply = client_ask(world, "reserve",
-                           json_pack("{s{so sI sI si ss}}", "reservation", "name",
-                                     json_sprintf("r%" PRId64, start_s), "start",
-                                     (json_int_t)start_s, "end", (json_int_t)(start_s + HOUR_S),
-                                     "cpus", 1, "charge_idle_to", "science"));
+        reply =
+            client_ask(world, "reserve",
+                       json_pack("{s{so sI sI si ss}}", "reservation", "name",
+                                 json_sprintf("r%" JSON_INTEGER_FORMAT, start_s), "start", start_s,
+                                 "end", start_s + HOUR_S, "cpus", 1, "charge_idle_to", "science"));
     tell(world, "meddling of kind %d is %s", choice, reply ? "taken" : "not taken");
 }
 
