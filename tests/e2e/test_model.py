@@ -153,6 +153,11 @@ def test_requests_and_odd_names_are_kept(tmp_path):
     assert {key: row[key] for key in wanted} == wanted
 
 
+def test_jobs_that_took_no_time_are_not_learnt(tmp_path):
+    model = fit(tmp_path, "user,submit,start,runtime,cpus\nada,0,0,0,1\nbob,5,5,7,1\n")
+    assert {row["user"] for row in rows_of(generate(model, 7))} == {"bob"}
+
+
 def test_a_model_of_version_1_is_still_read():
     rows = rows_of(generate(VERSION_1, 28))
     assert Counter((row["user"], row["cpus"]) for row in rows) == {

@@ -269,10 +269,8 @@ struct habits *habits_read(const char *path, GError **error)
     if (!load(path, &root, error))
         return NULL;
     g_autoptr(Habits) habits = habits_new(0);
-    g_autoptr(GError) cause = NULL;
-    if (read_habits(root, habits, &cause))
+    if (read_habits(root, habits, error))
         return g_steal_pointer(&habits);
-    (void)failure(error, "%s: the model is damaged: %s\nFit it again with `mete model fit`", path,
-                  cause->message);
+    g_prefix_error(error, "%s: the model is damaged, so fit it again: ", path);
     return NULL;
 }

@@ -182,16 +182,19 @@ static void learn_user(struct habits *habits, const GPtrArray *jobs, GTimeZone *
     learn_routines(habits, user, sightings, crowding);
 }
 
-/* Leaves the jobs that ran, in order of arrival, with nothing that a new job could not repeat. */
+/* Leaves the jobs that took time, in order of arrival, with only what a new job could repeat. */
 static void tidy(struct workload *workload, const struct policy *policy)
 {
-    /* The replay's rules for SWF would invent limits, and with them perfect accuracy. */
-    each_in (struct job_record, record, workload->records)
+    each_in (struct job_record, record, workload->records) {
+        /* The replay's rules for SWF would invent limits, and with them perfect accuracy. */
         record->from_swf = false;
+        if (record->runtime_s == 0)
+            record->runtime_s = TIME_NONE;
+    }
     workload_prepare_replay(workload, INT32_MAX);
     each_in (struct job_record, record, workload->records) {
         record->qos = workload_request(record, policy).qos;
-        record->runtime_s = CLAMP(record->runtime_s, 1, DURATION_MAX_S);
+        record->runtime_s = MIN(record->runtime_s, DURATION_MAX_S);
         if (record->time_limit_s > DURATION_MAX_S)
             record->time_limit_s = 0;
         if (record->allocated_cpus == record->cpus)
