@@ -2,6 +2,7 @@
 
 #include "cli/output.h"
 #include "daemon/state_dir.h"
+#include "formats/array_json.h"
 #include "model/job.h"
 
 #include <stdio.h>
@@ -95,6 +96,43 @@ int jobs_change_command(const struct command *command, int argc, char **argv)
     return jobs_change(state, command->name, (const char *const *)argv + 1, json_object());
 }
 
+json_t *fetch_pages(const char *state, const char *request, json_t *arguments, GError **error)
+{
+    g_autoptr(Json) first = client_call(state, request, json_incref(arguments), error);
+    g_autoptr(Json) replies = first ? json_pack("[O]", first) : NULL;
+    const json_t *pages = json_object_get(first, "pages");
+    for (size_t i = 0; i < json_array_size(pages); i++) {
+        json_object_set(arguments, "page", json_array_get(pages, i));
+        json_t *more = client_call(state, request, json_incref(arguments), error);
+        if (!more)
+            return NULL;
+        json_array_append_new(replies, more);
+    }
+    json_object_del(arguments, "page");
+    return g_steal_pointer(&replies);
+}
+
+/* The first reply, with the list at `key` of every later one added to its own. */
+static json_t *fetch_joined(const char *state, const char *request, const char *key,
+                            json_t *arguments, GError **error)
+{
+    g_autoptr(Json) replies = fetch_pages(state, request, arguments, error);
+    json_t *first = json_array_get(replies, 0);
+    for (size_t i = 1; i < json_array_size(replies); i++)
+        json_array_extend(json_object_get(first, key),
+                          json_object_get(json_array_get(replies, i), key));
+    return json_incref(first);
+}
+
+static json_t *fetch_view(const char *state, const char *request, const char *id, GError **error)
+{
+    g_autoptr(Json) arguments = job_argument(id);
+    g_autoptr(Json) view = fetch_joined(state, request, "tasks", arguments, error);
+    if (!json_object_get(view, "pages"))
+        return g_steal_pointer(&view);
+    return array_json(json_integer_at(view, "id"), json_incref(json_object_get(view, "tasks")));
+}
+
 int jobs_view_command(const struct command *command, int argc, char **argv,
                       void (*print)(const json_t *answer))
 {
@@ -110,7 +148,7 @@ int jobs_view_command(const struct command *command, int argc, char **argv,
     int status = 0;
     for (int i = 1; i < argc; i++) {
         g_autoptr(GError) problem = NULL;
-        json_t *answer = client_call(state, command->name, job_argument(argv[i]), &problem);
+        json_t *answer = fetch_view(state, command->name, argv[i], &problem);
         if (answer)
             json_array_append_new(answers, answer);
         else
@@ -180,28 +218,7 @@ json_t *job_filters_to_json(const struct job_filters *filters, int id_count, cha
     return json;
 }
 
-json_t *queue_fetch_pages(const char *state, const char *request, json_t *arguments, GError **error)
-{
-    g_autoptr(Json) first = client_call(state, request, json_incref(arguments), error);
-    g_autoptr(Json) replies = first ? json_pack("[O]", first) : NULL;
-    const json_t *pages = json_object_get(first, "pages");
-    for (size_t i = 0; i < json_array_size(pages); i++) {
-        json_object_set(arguments, "page", json_array_get(pages, i));
-        json_t *more = client_call(state, request, json_incref(arguments), error);
-        if (!more)
-            return NULL;
-        json_array_append_new(replies, more);
-    }
-    json_object_del(arguments, "page");
-    return g_steal_pointer(&replies);
-}
-
 json_t *queue_fetch(const char *state, json_t *arguments, GError **error)
 {
-    g_autoptr(Json) replies = queue_fetch_pages(state, "queue", arguments, error);
-    json_t *first = json_array_get(replies, 0);
-    for (size_t i = 1; i < json_array_size(replies); i++)
-        json_array_extend(json_object_get(first, "jobs"),
-                          json_object_get(json_array_get(replies, i), "jobs"));
-    return json_incref(first);
+    return fetch_joined(state, "queue", "jobs", arguments, error);
 }

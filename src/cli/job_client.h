@@ -68,6 +68,5 @@ json_t *job_filters_to_json(const struct job_filters *filters, int id_count, cha
                             GError **error);
 /* The reply to `queue`, with all its pages. */
 json_t *queue_fetch(const char *state, json_t *arguments, GError **error);
-/* The replies to a request that comes in pages as `queue` does, as a list. */
-json_t *queue_fetch_pages(const char *state, const char *request, json_t *arguments,
-                          GError **error);
+/* The replies to a request that may come in pages, as a list. */
+json_t *fetch_pages(const char *state, const char *request, json_t *arguments, GError **error);

@@ -11,14 +11,16 @@
 
 #include <signal.h>
 
+/* A long array is changed a piece a request, of at least so many tasks, in at most so many. */
 #define PIECE_TASKS 1000
+#define MOST_PIECES 30
 
 struct change {
     bool (*apply)(struct request *request, const struct stored_job *job, GError **error);
     unsigned states;      /* a bit for each that it applies to; ENDED for all final ones */
     bool is_moot_at_end;  /* a job that has ended is then no problem */
     const char *only_for; /* completes "only a job that ..." */
-    bool goes_in_pieces;  /* not a change that must keep every task from starting */
+    bool keeps_from_starting;
 };
 
 enum {
@@ -42,6 +44,15 @@ static void add_line(json_t *reply, const char *list, const char *job, const cha
                                     json_text(message)));
 }
 
+/* A change that keeps tasks from starting goes from the last to the first, so that between its
+ * pieces the runs that it has stopped do not make room for tasks that it has yet to reach. */
+static int64_t id_in_turn(const struct change *change, const struct job_selection *selection,
+                          size_t turn)
+{
+    return job_selection_id(selection,
+                            change->keeps_from_starting ? selection->ids->len - 1 - turn : turn);
+}
+
 /* In an array it passes over the tasks that the change is not for, and stops at a failure.
  * It begins at the position *resume, and leaves there where to go on from, or 0. */
 static bool change_selection(struct request *request, const struct change *change, const char *text,
@@ -56,11 +67,11 @@ static bool change_selection(struct request *request, const struct change *chang
     unsigned applied = 0;
     enum job_state other_state = JOB_PENDING;
     for (size_t i = first; i < selection->ids->len; i++) {
-        if (change->goes_in_pieces && applied == PIECE_TASKS) {
+        if (applied == MAX(PIECE_TASKS, selection->ids->len / MOST_PIECES)) {
             *resume = i;
             break;
         }
-        g_autoptr(StoredJob) job = job_store_get(request->store, job_selection_id(selection, i));
+        g_autoptr(StoredJob) job = job_store_get(request->store, id_in_turn(change, selection, i));
         if (!job)
             continue;
         *cause = "denied";
@@ -158,7 +169,8 @@ static bool requeue_job(struct request *request, const struct stored_job *job, G
 
 static json_t *cancel(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    return change_jobs(request, &(struct change){cancel_job, WAITS | RUNS, true});
+    return change_jobs(
+        request, &(struct change){cancel_job, WAITS | RUNS, true, .keeps_from_starting = true});
 }
 
 static json_t *send_signal(struct request *request, GError **error G_GNUC_UNUSED)
@@ -168,13 +180,14 @@ static json_t *send_signal(struct request *request, GError **error G_GNUC_UNUSED
 
 static json_t *hold(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    return change_jobs(request, &(struct change){hold_job, WAITS, false, "waits can be held"});
+    return change_jobs(request,
+                       &(struct change){hold_job, WAITS, false, "waits can be held", true});
 }
 
 static json_t *release(struct request *request, GError **error G_GNUC_UNUSED)
 {
     return change_jobs(request,
-                       &(struct change){release_job, WAITS, false, "waits can be released", true});
+                       &(struct change){release_job, WAITS, false, "waits can be released"});
 }
 
 static json_t *requeue(struct request *request, GError **error G_GNUC_UNUSED)
@@ -184,8 +197,7 @@ static json_t *requeue(struct request *request, GError **error G_GNUC_UNUSED)
 
 static json_t *update(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    return change_jobs(request,
-                       &(struct change){job_update, WAITS, false, "waits can be updated", true});
+    return change_jobs(request, &(struct change){job_update, WAITS, false, "waits can be updated"});
 }
 
 /* A signal changes nothing that is stored, so it still reaches a job that is filling the disk. */

@@ -16,9 +16,6 @@ void job_json_add_private(struct scheduler *scheduler, const struct stored_job *
 void job_json_add_request(struct scheduler *scheduler, const struct stored_job *job,
                           bool with_private, json_t *json);
 
-/* An array as one job, with `tasks`, a list of what job_json gives, which it takes over. */
-json_t *array_json(int64_t array_id, json_t *tasks);
-
 /* The status that `mete wait` gives for a job that has ended. */
 int job_exit_status(struct store *store, const struct stored_job *job);
 

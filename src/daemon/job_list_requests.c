@@ -5,11 +5,10 @@
 #include "daemon/handlers.h"
 #include "daemon/job_ids.h"
 #include "daemon/job_json.h"
+#include "daemon/pages.h"
 #include "daemon/protocol.h"
 #include "daemon/queue_rows.h"
 
-/* So many jobs are looked at for one request, so as not to hold others up. */
-#define PAGE_JOBS 1000
 #define PAGE_ROWS 20000
 #define NAMED_JOBS_MAX 200000
 
@@ -85,19 +84,19 @@ static json_t *list_page(const struct request *request, const GArray *ids)
     return list;
 }
 
-/* The queue is in the order of this moment. Give each list of ids in the reply's `pages` as {page}
- * for the rest of it. */
+/* The queue is in the order of the moment of its first page, less the jobs that have ended since.
+ */
 static GArray *queue_ids(const struct request *request, GError **error)
 {
-    const json_t *page = json_object_get(request->arguments, "page");
+    g_autoptr(GArray) page = page_asked_for(request, PAGE_ROWS);
     g_autoptr(GHashTable) wanted = NULL;
     if (!page && !read_wanted(request, &wanted, error))
         return NULL;
     GArray *ids =
         page ? g_array_new(false, false, sizeof(int64_t)) : engine_job_ids(request->engine);
-    for (size_t i = 0; i < MIN(json_array_size(page), PAGE_ROWS); i++) {
+    for (unsigned i = 0; page && i < page->len; i++) {
         struct job_view view;
-        if (engine_view_job(request->engine, json_integer_value(json_array_get(page, i)), &view))
+        if (engine_view_job(request->engine, g_array_index(page, int64_t, i), &view))
             g_array_append_val(ids, view.id);
     }
     keep_wanted(wanted, ids);
@@ -108,15 +107,8 @@ static GArray *queue_ids(const struct request *request, GError **error)
 static json_t *queue_reply(const struct request *request, const GArray *ids, unsigned page_size,
                            const char *key, json_t *first_page)
 {
-    json_t *pages = json_array();
-    for (unsigned i = page_size; i < ids->len; i++) {
-        if (i % page_size == 0)
-            json_array_append_new(pages, json_array());
-        json_array_append_new(json_array_get(pages, i / page_size - 1),
-                              json_integer(g_array_index(ids, int64_t, i)));
-    }
     const GError *trouble = request->scheduler->trouble;
-    return json_pack("{so so sI so}", key, first_page, "pages", pages, "now",
+    return json_pack("{so so sI so}", key, first_page, "pages", later_pages(ids, page_size), "now",
                      (json_int_t)request->now_s, "trouble",
                      json_text(trouble ? trouble->message : NULL));
 }

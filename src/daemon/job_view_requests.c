@@ -3,7 +3,9 @@
 #include "daemon/handlers.h"
 #include "daemon/job_ids.h"
 #include "daemon/job_json.h"
+#include "daemon/pages.h"
 #include "engine/explain.h"
+#include "formats/array_json.h"
 #include "store/runs.h"
 
 static struct job_selection *selected(const struct request *request, GError **error)
@@ -17,23 +19,37 @@ static struct stored_job *job_at(const struct request *request,
     return job_store_get(request->store, job_selection_id(selection, index));
 }
 
+static json_t *page_of_tasks(const struct request *request, const GArray *ids)
+{
+    json_t *tasks = json_array();
+    for (unsigned i = 0; i < MIN(ids->len, PAGE_JOBS); i++) {
+        g_autoptr(StoredJob) job = job_store_get(request->store, g_array_index(ids, int64_t, i));
+        if (job)
+            json_array_append_new(tasks, job_json(request->scheduler, job));
+    }
+    return tasks;
+}
+
+/* A long array comes in pages, and the reply's totals are then those of its first. */
 static json_t *show(struct request *request, GError **error)
 {
+    g_autoptr(GArray) page = page_asked_for(request, PAGE_JOBS);
+    if (page)
+        return json_pack("{so}", "tasks", page_of_tasks(request, page));
     g_autoptr(JobSelection) selection = selected(request, error);
-    g_autoptr(Json) tasks = json_array();
-    for (unsigned i = 0; selection && i < selection->ids->len; i++) {
-        g_autoptr(StoredJob) job = job_at(request, selection, i);
-        if (!job)
-            return NULL;
-        if (!selection->array_id) {
-            json_t *json = job_json_in_full(request->scheduler, job);
-            if (job_is_open_to(request, job))
-                job_json_add_private(request->scheduler, job, json);
-            return json;
-        }
-        json_array_append_new(tasks, job_json(request->scheduler, job));
+    g_autoptr(StoredJob) job = selection ? job_at(request, selection, 0) : NULL;
+    if (!job)
+        return NULL;
+    if (selection->array_id) {
+        json_t *json = array_json(selection->array_id, page_of_tasks(request, selection->ids));
+        if (selection->ids->len > PAGE_JOBS)
+            json_object_set_new(json, "pages", later_pages(selection->ids, PAGE_JOBS));
+        return json;
     }
-    return selection ? array_json(selection->array_id, g_steal_pointer(&tasks)) : NULL;
+    json_t *json = job_json_in_full(request->scheduler, job);
+    if (job_is_open_to(request, job))
+        job_json_add_private(request->scheduler, job, json);
+    return json;
 }
 
 /* Of an array: its first task that waits, else its first. */

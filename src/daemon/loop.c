@@ -90,12 +90,14 @@ static void answer_writer(const struct scheduler *scheduler, struct call *call)
 
 static void answer_reader(struct scheduler *scheduler, struct call *call)
 {
+    /* Outside a transaction, each query would take and drop the locks of the file. */
+    store_begin(scheduler->store);
     if (call->type)
         serve_call(scheduler, call);
     if (scheduler->is_stopping && call->result)
         connection_hold_until_exit(call->connection);
     GError *unread = NULL;
-    if (!store_check(scheduler->store, &unread)) {
+    if (!store_commit(scheduler->store, &unread)) {
         drop_outcome(call);
         call->error = unread;
     }

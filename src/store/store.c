@@ -39,6 +39,8 @@ static void finalize_statement(void *statement)
 
 static struct store *connect_to(const char *path, int flags, GError **error)
 {
+    /* Its tally of memory takes a lock for each allocation. Only the first call counts. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     g_autoptr(Store) store = g_new0(struct store, 1);
     store->path = g_strdup(path);
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize_statement);

@@ -245,3 +245,22 @@ def test_a_large_array_is_updated_in_pieces_to_its_last_task(scheduler):
     scheduler.run("cancel", f"{array}_[2001-2499]")
     scheduler.run("update", lone, f"{array}_[1-2499]", lone, array, "-t", 7)
     assert [job["time_limit_s"] for job in scheduler.json("queue")] == [420] * 2002
+
+
+def test_a_large_array_is_shown_whole_and_cancelled_with_no_task_starting(scheduler):
+    array = scheduler.submit_gated("--array=1-2500", "-o", "/dev/null")
+    shown = scheduler.show(array)
+    assert [task["array_task"] for task in shown["tasks"]] == list(range(1, 2501))
+    assert shown["state"] == "RUNNING" and "pages" not in shown
+    scheduler.run("cancel", array)
+    scheduler.wait(array)
+    started = [task["array_task"] for task in scheduler.show(array)["tasks"] if task["run_count"]]
+    assert started == [1, 2, 3, 4]
+
+
+def test_the_totals_of_a_large_array_cover_its_last_page(scheduler):
+    array = scheduler.submit("--hold", "--array=1-1001", "--wrap", "exit 9")
+    scheduler.run("release", f"{array}_1001")
+    assert scheduler.wait(f"{array}_1001") == 9
+    scheduler.run("cancel", array)
+    assert scheduler.show(array)["exit_code"] == 9

@@ -23,7 +23,7 @@ static bool list_as_json(const char *state, json_t *arguments, GError **error)
 
 static bool list_as_table(const char *state, json_t *arguments, GError **error)
 {
-    g_autoptr(Json) replies = queue_fetch_pages(state, "queue_rows", arguments, error);
+    g_autoptr(Json) replies = fetch_pages(state, "queue_rows", arguments, error);
     if (!replies)
         return false;
     warn_of_trouble(json_array_get(replies, 0));
