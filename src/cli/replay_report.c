@@ -52,6 +52,19 @@ static void print_metrics(const json_t *summary)
                figure(summary, "near_misses", 0).text);
 }
 
+static void print_estimates(const json_t *estimates)
+{
+    if (!estimates)
+        return;
+    print_line("  %-22s %10s  waiting jobs; %s more had none", "Starts estimated",
+               figure(estimates, "jobs", 0).text, figure(estimates, "missing", 0).text);
+    if (json_integer_at(estimates, "jobs") > 0)
+        print_line("  %-22s %10s  mean %s; %.0f%% started later than estimated",
+                   "Median error of those", length(estimates, "median_error_s").text,
+                   length(estimates, "mean_error_s").text,
+                   100 * json_number_at(estimates, "late_fraction"));
+}
+
 static void print_section(const struct table *table, const json_t *rows)
 {
     if (json_array_size(rows) == 0)
@@ -149,6 +162,7 @@ void print_replay_report(const char *policy_name, const json_t *summary)
     print_line("%s", "");
     print_metrics(summary);
     print_counts(summary);
+    print_estimates(json_object_get(summary, "start_estimates"));
     print_refusals(json_object_get(summary, "refusals"));
     print_caps(json_object_get(summary, "elastic_caps"));
     print_accounts(json_object_get(summary, "accounts"), json_text_at(summary, "currency"));

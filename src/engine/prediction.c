@@ -12,6 +12,8 @@
 /* Whatever its limit, so large a share of jobs that are like no other fail at once. */
 #define EARLY_FAILURES 0.05
 #define SLOWDOWN_BOUND_S 10
+/* Weights often add up to a share exactly, and must then reach it. */
+#define ROUNDING 1e-9
 
 #define WAIT_PERIOD_S (30 * DAY_S)
 #define WAIT_PERIODS 12
@@ -84,7 +86,7 @@ GArray *predictor_lessons(const struct predictor *predictor)
     for (int i = 0; i < WAIT_PERIODS; i++) {
         struct lesson wait = {.end_s = predictor->waits[i].period * WAIT_PERIOD_S,
                               .wait_s = predictor->waits[i].wait_s};
-        if (wait.wait_s > 0)
+        if (wait.end_s > 0 || wait.wait_s > 0)
             g_array_append_val(lessons, wait);
     }
     GHashTableIter users;
@@ -186,7 +188,7 @@ int64_t prediction_quantile_s(const struct prediction *prediction, double share,
     int64_t quantile_s = prediction->possibilities[0].run_s;
     if (quantile_s <= elapsed_s)
         return 0;
-    double wanted = share * weight_between(prediction, elapsed_s, quantile_s);
+    double wanted = (share - ROUNDING) * weight_between(prediction, elapsed_s, quantile_s);
     for (int32_t i = 1; i < prediction->count; i++) {
         int64_t run_s = prediction->possibilities[i].run_s;
         if (run_s < quantile_s && weight_between(prediction, elapsed_s, run_s) >= wanted)

@@ -69,6 +69,8 @@ static void begin_run(struct replay *replay, const struct action *action)
     const struct run *run = action->run;
     struct replay_job *job = &replay->jobs[action->job_id];
     job->past.start_s = run->start_s;
+    if (replay->options->estimates)
+        estimate_check_note_start(replay->options->estimates, action->job_id, run->start_s);
     job->outcome = record->runtime_s > run->time_limit_s ? JOB_TIMEOUT : outcome_of(record);
     end_run_at(replay, action->job_id, run->start_s + MIN(record->runtime_s, run->time_limit_s));
 }
@@ -285,7 +287,11 @@ static bool run_instant(struct replay *replay, int64_t now_s, GError **error)
     while (next_arrival_s(replay) <= now_s)
         if (!submit_next(replay, error))
             return false;
-    return step(replay, &(struct event){.kind = EVENT_TICK, .time_s = now_s}, NULL, error);
+    if (!step(replay, &(struct event){.kind = EVENT_TICK, .time_s = now_s}, NULL, error))
+        return false;
+    if (replay->options->estimates)
+        estimate_check_ask(replay->options->estimates, replay->engine, replay->arrived);
+    return true;
 }
 
 static bool run_to_the_end(struct replay *replay, GError **error)

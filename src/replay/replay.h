@@ -1,8 +1,9 @@
 /* The driver that runs a workload through the engine on a simulated clock. */
 #pragma once
 
-#include "replay/outcomes.h"
+#include "replay/estimate_check.h"
 #include "replay/feedback.h"
+#include "replay/outcomes.h"
 #include "replay/schedule.h"
 #include "replay/summary.h"
 #include "replay/workload.h"
@@ -12,8 +13,9 @@ struct replay_options {
     /* Called now and then with the jobs that are over, if not NULL. */
     void (*progress)(void *context, int64_t done, int64_t total);
     void *context;
-    struct outcomes *outcomes; /* filled, if not NULL */
-    struct feedback *feedback; /* made for this workload; NULL: jobs arrive as recorded */
+    struct outcomes *outcomes;        /* filled, if not NULL */
+    struct feedback *feedback;        /* made for this workload; NULL: jobs arrive as recorded */
+    struct estimate_check *estimates; /* filled, if not NULL */
 };
 
 /* The workload must have been prepared for this policy's cluster. NULL on error. */

@@ -28,6 +28,7 @@ enum theme {
     THEME_DRAINS,
     THEME_RELOADS,
     THEME_LINGERING,
+    THEME_HABITS, /* users repeat their jobs, and the policy predicts; on every fourth seed */
     THEME_COUNT,
 };
 

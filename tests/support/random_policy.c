@@ -194,13 +194,16 @@ static void add_scheduling(struct dice *dice, GString *text)
         add("  pools: [{qos: [%s], bookings: 1}]\n", pick(dice, "high", "low, odd"));
     if (dice->themes[THEME_KEPT_BOOKINGS])
         add("  keep_bookings: true\n");
-    if (one_in(dice, 8))
+    if (dice->themes[THEME_HABITS] && !one_in(dice, 3))
+        add("  estimates: predicted\n");
+    else if (one_in(dice, 8))
         add("  estimates: exact\n");
 }
 
 static void add_priority(struct dice *dice, GString *text)
 {
-    if (!dice->themes[THEME_PRIORITY])
+    bool is_urgent = dice->themes[THEME_HABITS] && !one_in(dice, 3);
+    if (!dice->themes[THEME_PRIORITY] && !is_urgent)
         return;
     add("priority:\n  max_age: %s\n  weights:\n", pick(dice, "30m", "7d"));
     add("    age: %s\n", pick(dice, "0", "64", "1000"));
@@ -208,6 +211,10 @@ static void add_priority(struct dice *dice, GString *text)
     for (size_t i = 0; i < G_N_ELEMENTS(factors); i++)
         if (one_in(dice, 3))
             add("    %s: %s\n", factors[i], pick(dice, "100", "1000"));
+    if (is_urgent) {
+        add("    urgency: %s\n", pick(dice, "1000", "10000"));
+        add("  overdue_after: %s\n", pick(dice, "10m", "1d", "{min: 5m, max: 1h}"));
+    }
 }
 
 static void add_reservation(struct dice *dice, GString *text, const char *name)

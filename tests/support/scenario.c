@@ -99,6 +99,15 @@ static void choose_job(struct dice *dice, struct job_script *job, int32_t id, in
         job->outcome = JOB_NODE_FAIL;
 }
 
+/* The first job again, with a limit that is far too long. */
+static void repeat_first_job(struct job_script *jobs, int32_t id)
+{
+    if (jobs[1].request.time_limit_s)
+        jobs[1].request.time_limit_s = 2 * HOUR_S;
+    jobs[id].request = jobs[1].request;
+    jobs[id].request.known_runtime_s = jobs[id].runtime_s;
+}
+
 static void add_step(struct scenario *scenario, struct step step)
 {
     g_assert(scenario->step_count < MOST_STEPS);
@@ -114,6 +123,8 @@ static void add_jobs(struct scenario *scenario, struct dice *dice)
     for (int32_t id = 1, count = between(dice, 8, MOST_JOBS); id <= count; id++) {
         time_s += one_in(dice, 3) ? some_duration_s(dice, 20) : 0;
         choose_job(dice, &scenario->jobs[id], id, time_s);
+        if (sometimes(dice, THEME_HABITS, 2))
+            repeat_first_job(scenario->jobs, id);
         add_step(scenario, (struct step){time_s, STEP_SUBMIT, id});
         if (scenario->step_count + count - id > MOST_STEPS - 16 ||
             !sometimes(dice, THEME_MEDDLING, 4))
@@ -161,8 +172,9 @@ void scenario_generate(struct scenario *scenario, uint32_t seed)
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
     struct dice dice = {random};
     int32_t rarity = between(&dice, 2, 5);
-    for (int theme = 0; theme < THEME_COUNT; theme++)
+    for (int theme = 0; theme < THEME_HABITS; theme++)
         dice.themes[theme] = one_in(&dice, theme == THEME_MANY_NODES ? 2 : rarity);
+    dice.themes[THEME_HABITS] = seed % 4 == 0;
 
     *scenario = (struct scenario){.seed = seed};
     g_autofree char *nodes = random_nodes(&dice);

@@ -18,6 +18,7 @@ typedef struct {
     GStrv overrides;
     struct job_file_flags files;
     gboolean feedback;
+    gboolean check_estimates;
     gboolean as_json;
 } Flags;
 
@@ -107,7 +108,9 @@ static bool simulate(const Flags *flags, name_list paths, GError **error)
     workload_prepare_replay(workload, policy_cpu_count(policy));
     variation_change_jobs(&variation, workload, policy);
     g_autoptr(Feedback) feedback = flags->feedback ? feedback_new(workload) : NULL;
-    struct replay_options options = {.feedback = feedback};
+    g_autoptr(EstimateCheck) estimates =
+        flags->check_estimates ? estimate_check_new(workload->records->len) : NULL;
+    struct replay_options options = {.feedback = feedback, .estimates = estimates};
     g_autoptr(Summary) summary =
         flags->schedule ? replay_to_file(policy, workload, options, flags->schedule, error)
                         : replay_with_progress(policy, workload, options, error);
@@ -115,6 +118,8 @@ static bool simulate(const Flags *flags, name_list paths, GError **error)
         return false;
 
     g_autoptr(Json) figures = summary_to_json(summary);
+    if (estimates)
+        json_object_set_new(figures, "start_estimates", estimate_check_to_json(estimates));
     if (flags->as_json)
         print_json(figures);
     else if (!schedule_goes_to_stdout(flags))
@@ -134,6 +139,8 @@ static int run(int argc, char **argv)
          "Write a row for each run; `-` prints them in place of the summary", "OUT.csv"},
         {"feedback", 0, 0, G_OPTION_ARG_NONE, &flags.feedback,
          "Let each user's next batch of jobs wait for the previous one to end", NULL},
+        {"check-estimates", 0, 0, G_OPTION_ARG_NONE, &flags.check_estimates,
+         "Measure the error of the starts that `mete why` would have estimated", NULL},
         JOB_FILE_OPTIONS(&flags.files),
         JSON_OPTION(&flags.as_json),
         {0},

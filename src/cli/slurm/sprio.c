@@ -29,15 +29,17 @@ static const struct field fields[] = {
     {"QOS", TERM("qos.factor"), AS_FRACTION, NULL, 0, 'q'},
     {"EXPANSION", TERM("expansion.points"), AS_ROUNDED, NULL, 0, 'X'},
     {"EXPANSION", TERM("expansion.factor"), AS_FRACTION, NULL, 0, 'x'},
+    {"URGENCY", TERM("urgency.points"), AS_ROUNDED, NULL, 0, 'G'},
+    {"URGENCY", TERM("urgency.factor"), AS_FRACTION, NULL, 0, 'g'},
     {0},
 };
 
 /* By default a column for each factor that has a weight. Free with g_free. */
 static char *format_of(const struct slurm_line *line, const json_t *weights)
 {
-    static const char *const factors[] = {"age",       "fairshare", "size",
-                                          "partition", "qos",       "expansion"};
-    const char *letters = line_value(line, "norm") ? "afjpqx" : "AFJPQX";
+    static const char *const factors[] = {"age", "fairshare", "size",   "partition",
+                                          "qos", "expansion", "urgency"};
+    const char *letters = line_value(line, "norm") ? "afjpqxg" : "AFJPQXG";
     bool is_long = line_value(line, "long") != NULL;
     if (line_value(line, "format"))
         return g_strdup(line_value(line, "format"));

@@ -40,3 +40,4 @@ int run_change_tests(void);
 int run_preemption_tests(void);
 int run_explanation_tests(void);
 int run_sighting_tests(void);
+int run_prediction_tests(void);

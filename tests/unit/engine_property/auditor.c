@@ -26,6 +26,8 @@ static bool a_run_is_late(const struct world *world)
 {
     foreach_job (job, world) {
         int64_t due_s = job->run.start_s + MIN(job->run.time_limit_s, job->script->runtime_s);
+        if (job->run.predicted_s > 0)
+            due_s = MIN(due_s, job->run.start_s + job->run.predicted_s);
         if (job->phase == RUNNING && (job->stop_as != JOB_PENDING || world->now_s >= due_s))
             return true;
     }
@@ -142,6 +144,12 @@ static void check_start(struct auditor *auditor, const struct job *job, const st
     bool is_prepaid = action->run->payment == PAYMENT_PREPAID;
     opinion->hold = is_prepaid ? llround(cost_at_limit(&opinion->terms, &amounts) * 1e6) : 0;
     opinion->started = true;
+    opinion->waited_s = world->now_s - eligible_s(auditor, job);
+    bool predicts = world->policy->scheduling.estimates == ESTIMATES_PREDICTED;
+    expect(world, action->run->predicted_s == (predicts ? predicted_s(auditor, job) : 0),
+           "job %d is predicted wrongly", job->id);
+    saw(auditor, SAW_START_PREDICTED_SHORT,
+        predicts && action->run->predicted_s < MIN(action->run->time_limit_s, YEAR_S));
     opinion->charge_count = 0;
     note_start(auditor, job, action->run);
 }
@@ -198,6 +206,7 @@ static void check_end_of_run(struct auditor *auditor, const struct job *job,
     expect(world, fabs(units_to_number(action->ending.charge) - cost) < TOLERANCE,
            "job %d is charged %g, not %g", job->id, units_to_number(action->ending.charge), cost);
     auditor->opinions[job->id].charge = action->ending.charge;
+    learn_from(auditor, job, state);
     saw(auditor, SAW_REQUEUE, action->ending.requeued);
     saw(auditor, SAW_OVERRUN, world->now_s - run->start_s > run->time_limit_s);
     saw(auditor, SAW_NODE_FAILURE, state == JOB_NODE_FAIL);

@@ -87,6 +87,10 @@ void work_out_factors(struct auditor *auditor, const struct job *job)
     factors[FACTOR_PARTITION] = top_partition > 0 ? terms->partition->priority / top_partition : 0;
     factors[FACTOR_SIZE] = fmin(1, job->request->cpus / (double)policy_cpu_count(policy));
     factors[FACTOR_EXPANSION] = 1 - limit_s / (limit_s + waited_s);
+    double urgency = plain_urgency(auditor, job);
+    factors[FACTOR_URGENCY] = is_overdue(auditor, job) ? 1 : urgency;
+    opinion->overdue_bonus =
+        policy->priority.weights[FACTOR_URGENCY] * (factors[FACTOR_URGENCY] - urgency);
 
     /* Fair-share has tests of its own, against recorded answers. */
     struct job_view view;
@@ -106,7 +110,7 @@ double weigh_factors(const struct auditor *auditor, const struct job *job)
     return priority;
 }
 
-static int rank_of(const struct opinion *opinion)
+int rank_of(const struct opinion *opinion)
 {
     unsigned flags = opinion->terms.qos->flags;
     return flags & QOS_RUN_NOW ? 2 : (flags & QOS_NEXT_TO_RUN) != 0;
@@ -120,6 +124,8 @@ bool is_surely_before(const struct auditor *auditor, const struct job *a, const 
         return false;
     if (rank_of(first) != rank_of(second))
         return rank_of(first) > rank_of(second);
+    if (first->overdue_bonus > 0)
+        return first->priority - first->overdue_bonus > second->priority + TOLERANCE;
     if (fabs(first->priority - second->priority) > TOLERANCE)
         return first->priority > second->priority;
     for (int factor = 0; factor < FACTOR_COUNT; factor++)

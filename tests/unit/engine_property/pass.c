@@ -186,6 +186,23 @@ static void read_booking(struct pass *pass, const struct job *job)
                "job %d books while it is not eligible", job->id);
 }
 
+/* An overdue job keeps its bonus unless others may have used up its pool's bookings first. */
+static void settle_overdue_bonus(const struct pass *pass, const struct job *job)
+{
+    struct opinion *opinion = opinion_of(pass, job);
+    int32_t taken = 0;
+    foreach_job (other, pass->world) {
+        const struct opinion *rival = opinion_of(pass, other);
+        bool may_be_first = !rival->in_pass || rank_of(rival) > rank_of(opinion) ||
+                            rival->priority > opinion->priority - TOLERANCE;
+        taken += other != job && (keeps_its_place(pass, other) ||
+                                  (may_be_first && rival->booking.start_s != TIME_NONE));
+    }
+    saw(pass->auditor, SAW_OVERDUE_JOB_BOOKS, opinion->booking.start_s != TIME_NONE);
+    if (taken < bookings_allowed(pass, job))
+        opinion->overdue_bonus = 0;
+}
+
 void check_pass(struct auditor *auditor)
 {
     struct world *world = auditor->world;
@@ -200,6 +217,9 @@ void check_pass(struct auditor *auditor)
         pass.waiting |= takes_part && job->phase == WAITING ? JOB_BIT(job) : 0;
         pass.stopping |= job->phase == RUNNING && job->stop_as != JOB_PENDING ? JOB_BIT(job) : 0;
     }
+    foreach_job (job, world)
+        if (opinion_of(&pass, job)->in_pass && opinion_of(&pass, job)->overdue_bonus > 0)
+            settle_overdue_bonus(&pass, job);
     foreach_job (job, world) {
         if (opinion_of(&pass, job)->evicted)
             check_evicted(&pass, job);

@@ -30,7 +30,13 @@ static int64_t cpus_on(const struct policy *policy, unsigned nodes, const struct
 
 static int64_t estimate_s(const struct plan *plan, const struct job *job, int64_t time_limit_s)
 {
-    bool exact = plan->auditor->world->policy->scheduling.estimates == ESTIMATES_EXACT;
+    enum estimates estimates = plan->auditor->world->policy->scheduling.estimates;
+    bool ran_before = job->phase == RUNNING && !plan->auditor->opinions[job->id].started;
+    if (estimates == ESTIMATES_PREDICTED && !ran_before)
+        return predicted_s(plan->auditor, job);
+    if (estimates == ESTIMATES_PREDICTED && job->run.predicted_s > 0)
+        return job->run.predicted_s;
+    bool exact = estimates == ESTIMATES_EXACT;
     return MIN(MIN(time_limit_s, YEAR_S), exact ? job->request->known_runtime_s : TIME_NEVER);
 }
 

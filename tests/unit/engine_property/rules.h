@@ -42,6 +42,7 @@ struct opinion {
     int32_t charge_count; /* in the ledger, for the latest run */
     micro_units charge;   /* by the run's end */
     micro_units charged;  /* by the ledger */
+    int64_t waited_s;     /* before the latest run */
     bool is_stranded;
     bool was_evicted;
     bool may_have_evicted;
@@ -53,6 +54,7 @@ struct opinion {
     bool started;
     bool evicted;
     double priority;
+    double overdue_bonus; /* the part of it that may not have counted, with no booking left */
     double factors[FACTOR_COUNT];
 };
 
@@ -60,6 +62,9 @@ struct auditor {
     struct world *world;
     struct opinion opinions[MOST_JOBS + 1];
     int64_t *sights;
+    const struct job *ended[MOST_JOBS]; /* those that predictions go by, in order */
+    int32_t ended_count;
+    int64_t longest_wait_s;
     double elastic_cap;
     bool cap_moved_midway; /* in this pass, after a start */
     bool disturbed;        /* since the last pass, by something that may set a kept booking back */
@@ -154,8 +159,19 @@ int64_t eligible_s(const struct auditor *auditor, const struct job *job);
 bool dependency_has_failed(const struct world *world, const struct job *job);
 void work_out_factors(struct auditor *auditor, const struct job *job);
 double weigh_factors(const struct auditor *auditor, const struct job *job);
+/* Higher goes first. */
+int rank_of(const struct opinion *opinion);
 /* Rounding may order jobs of all but equal priority either way; then neither is surely first. */
 bool is_surely_before(const struct auditor *auditor, const struct job *a, const struct job *b);
+
+/* ---- predictions.c ---- */
+
+/* For a run that is ending. */
+void learn_from(struct auditor *auditor, const struct job *job, enum job_state state);
+/* These three are for waiting jobs. */
+int64_t predicted_s(const struct auditor *auditor, const struct job *job);
+double plain_urgency(const struct auditor *auditor, const struct job *job);
+bool is_overdue(const struct auditor *auditor, const struct job *job);
 
 /* ---- plan.c ---- */
 

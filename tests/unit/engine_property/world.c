@@ -254,7 +254,8 @@ static int64_t probe_time_s(struct world *world, int64_t next_s)
         probe_s = MIN(edge_s, world->now_s + DAY_S);
     /* Waiting alone changes the order only at the fair-share refreshes. */
     const double *weights = world->policy->priority.weights;
-    if (probe_s != TIME_NEVER && (weights[FACTOR_AGE] != 0 || weights[FACTOR_EXPANSION] != 0))
+    if (probe_s != TIME_NEVER && (weights[FACTOR_AGE] != 0 || weights[FACTOR_EXPANSION] != 0 ||
+                                  weights[FACTOR_URGENCY] != 0))
         probe_s -= probe_s % world->policy->fairshare.every_s;
     return probe_s > world->now_s ? probe_s : TIME_NEVER;
 }
