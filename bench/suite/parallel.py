@@ -6,7 +6,7 @@ from pathlib import Path
 from suite.bench import Absent, Bench, Line, Outcome, fastest
 
 TRACE = "CTC-SP2-1996-3.1-cln.swf.gz"
-POLICIES = ["easy", "easy-sjbf", "conservative", "fair"]
+POLICIES = ["easy", "fcfs", "easy-exact", "easy-sjbf", "conservative", "fair"]
 KNOBS = ["priority.weights.age=0..100000", "fairshare.half_life=1h..30d"]
 TRIALS = 31
 TARGET = 1.8

@@ -59,8 +59,10 @@ static bool add_candidate(const struct tuning *tuning, GPtrArray *candidates, co
     const struct tuning_request *request = tuning->request;
     g_autoptr(PolicySource) source = source_at(tuning, point, error);
     struct trial trial;
-    if (!source || !trial_init(&trial, request->variation, source, request->workload, error))
+    if (!source || !trial_init(&trial, request->variation, source, request->workload, error)) {
+        g_prefix_error(error, "--vary leads to a bad policy: ");
         return false;
+    }
     g_ptr_array_add(candidates,
                     g_memdup2(&(struct candidate){point, trial}, sizeof(struct candidate)));
     return true;

@@ -138,7 +138,7 @@ struct group_columns winner_columns(enum group_kind kind)
         {"high", "At most", FIGURE_CHANGE},
         {"verdict", "Verdict", FIGURE_TEXT},
         {"share_before", "Cost share", FIGURE_FRACTION},
-        {"share_after", "After", FIGURE_FRACTION},
+        {"share_after", "Share after", FIGURE_FRACTION},
     }};
 }
 
