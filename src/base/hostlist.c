@@ -6,6 +6,7 @@
 #define DIGITS "0123456789"
 #define MAX_DIGITS 9
 #define MAX_NAME_LENGTH 255
+#define MAX_TEXT_MIB 64
 
 struct range {
     int64_t first;
@@ -13,10 +14,10 @@ struct range {
     int width;
 };
 
-struct expansion {
-    GString *name;
-    GPtrArray *names;
-    guint most_names;
+/* Of the names that a list stands for. Doubles cannot overflow. */
+struct extent {
+    double names;
+    double bytes; /* at most */
 };
 
 static bool take_number(const char **cursor, int64_t *number, int *width)
@@ -41,50 +42,60 @@ static bool take_range(const char **cursor, struct range *range)
     return range->first <= range->last && (**cursor == ',' || **cursor == ']');
 }
 
-static bool expand(const struct expansion *expansion, const char *text, const char *end,
-                   GError **error);
-
-static bool expand_brackets(const struct expansion *expansion, const char *cursor, const char *end,
-                            GError **error)
+/* `*cursor` is at a `[`, and is left at its `]`. Its numbers may need `*width` characters. */
+static bool measure_brackets(const char **cursor, double *count, int *width, GError **error)
 {
-    GString *name = expansion->name;
-    const char *close = memchr(cursor, ']', end - cursor);
-    size_t prefix_length = name->len;
     struct range range;
     do {
-        cursor++;
-        if (!close || !take_range(&cursor, &range))
+        ++*cursor;
+        if (!take_range(cursor, &range))
             return failure(error, "write rising numbers in brackets, as in n[01-04,09]");
-        for (int64_t number = range.first; number <= range.last; number++) {
-            g_string_truncate(name, prefix_length);
-            g_string_append_printf(name, "%0*" PRId64, range.width, number);
-            if (!expand(expansion, close + 1, end, error))
-                return false;
-        }
-    } while (cursor < close);
+        *count += (double)(range.last - range.first + 1);
+        *width = MAX(*width, g_snprintf(NULL, 0, "%0*" PRId64, range.width, range.last));
+    } while (**cursor == ',');
     return true;
 }
 
-/* Adds every name that begins with the name so far and goes on as [text, end) says. */
-static bool expand(const struct expansion *expansion, const char *text, const char *end,
-                   GError **error)
+static bool measure_item(const char *text, const char *end, struct extent *extent, GError **error)
 {
-    GString *name = expansion->name;
-    for (; text < end && *text != '['; text++) {
-        if (!g_ascii_isalnum(*text) && !strchr("-_.", *text))
+    double names = 1;
+    int length = 0;
+    for (; text < end && length <= MAX_NAME_LENGTH; text++) {
+        bool is_range = *text == '[';
+        double count = !is_range;
+        int width = 1;
+        if (is_range && !measure_brackets(&text, &count, &width, error))
+            return false;
+        if (!is_range && !g_ascii_isalnum(*text) && !strchr("-_.", *text))
             return failure(error, "a name holds only letters, digits, `-`, `_` and `.`");
-        g_string_append_c(name, *text);
+        names *= count;
+        length += width;
     }
-    if (name->len > MAX_NAME_LENGTH)
+    if (length > MAX_NAME_LENGTH)
         return failure(error, "a name is over %d characters", MAX_NAME_LENGTH);
-    if (text < end)
-        return expand_brackets(expansion, text, end, error);
-    if (name->len == 0)
-        return failure(error, "a name is empty");
-    if (expansion->names->len == expansion->most_names)
-        return failure(error, "it has over %u names", expansion->most_names);
-    g_ptr_array_add(expansion->names, g_strdup(name->str));
-    return true;
+    *extent = (struct extent){extent->names + names, extent->bytes + names * length};
+    return length > 0 || failure(error, "a name is empty");
+}
+
+/* Adds every name that begins with `name` and goes on as [text, end) says, which has been checked.
+ */
+static void expand(GPtrArray *names, GString *name, const char *text, const char *end)
+{
+    for (; text < end && *text != '['; text++)
+        g_string_append_c(name, *text);
+    if (text == end) {
+        g_ptr_array_add(names, g_strdup(name->str));
+        return;
+    }
+    const char *close = strchr(text, ']');
+    size_t prefix_length = name->len;
+    for (struct range range; text++ < close && take_range(&text, &range);) {
+        for (int64_t number = range.first; number <= range.last; number++) {
+            g_string_truncate(name, prefix_length);
+            g_string_append_printf(name, "%0*" PRId64, range.width, number);
+            expand(names, name, close + 1, end);
+        }
+    }
 }
 
 static const char *item_end(const char *item)
@@ -94,22 +105,45 @@ static const char *item_end(const char *item)
     return item;
 }
 
+static bool measure(const char *item, guint most_names, struct extent *extent, GError **error)
+{
+    do {
+        item += strspn(item, " ");
+        const char *end = item_end(item);
+        if (!measure_item(item, end, extent, error))
+            return false;
+        if (extent->names > most_names)
+            return failure(error, "it has over %u names", most_names);
+        item = end;
+    } while (*item++);
+    return extent->bytes <= MAX_TEXT_MIB << 20 ||
+           failure(error, "its names take over %d MiB", MAX_TEXT_MIB);
+}
+
+guint hostlist_count(const char *list, guint most_names, GError **error)
+{
+    struct extent extent = {0};
+    if (measure(list, most_names, &extent, error))
+        return (guint)extent.names;
+    g_prefix_error(error, "`%.80s` is not a host list: ", list);
+    return 0;
+}
+
 GPtrArray *hostlist_expand_up_to(const char *list, guint most_names, GError **error)
 {
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    guint count = hostlist_count(list, most_names, error);
+    if (count == 0)
+        return NULL;
+    GPtrArray *names = g_ptr_array_new_full(count, g_free);
     g_autoptr(GString) name = g_string_new(NULL);
     const char *item = list;
     do {
         item += strspn(item, " ");
         const char *end = item_end(item);
-        g_string_truncate(name, 0);
-        if (!expand(&(struct expansion){name, names, most_names}, item, end, error)) {
-            g_prefix_error(error, "`%.80s` is not a host list: ", list);
-            return NULL;
-        }
+        expand(names, g_string_truncate(name, 0), item, end);
         item = end;
     } while (*item++);
-    return g_steal_pointer(&names);
+    return names;
 }
 
 GPtrArray *hostlist_expand(const char *list, GError **error)

@@ -4,6 +4,7 @@
 
 #include <locale.h>
 #include <stdio.h>
+#include <string.h>
 
 static char *describe_example(const char *example)
 {
@@ -31,9 +32,20 @@ bool command_parse(const struct command *command, const GOptionEntry *entries, i
     return true;
 }
 
+/* A message may quote a value of any length. Its start has the place, and its end the remedy. */
+static char *shortened(const char *message)
+{
+    const int kept = 2000;
+    size_t length = strlen(message);
+    if (length <= 2 * (size_t)kept)
+        return g_strdup(message);
+    return g_strdup_printf("%.*s ... %s", kept, message, message + length - kept);
+}
+
 static void print_message(const char *message)
 {
-    g_auto(GStrv) lines = g_strsplit(message, "\n", -1);
+    g_autofree char *brief = shortened(message);
+    g_auto(GStrv) lines = g_strsplit(brief, "\n", -1);
     for (char **line = lines; *line; line++) {
         g_autofree char *printable = text_printable(*line);
         fprintf(stderr, "%s%s\n", line == lines ? "mete: " : "      ", printable);

@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
 
 #define COMMAND(name) extern const struct command command_##name;
 #include "command_list.h"
@@ -86,8 +88,28 @@ static int take_leading_state(int argc, char **argv)
     return is_joined ? 1 : 2;
 }
 
+/* GLib would end in a trap and a core file, with a message for its own developers. */
+static void on_fatal_error(const char *domain, GLogLevelFlags level, const char *message,
+                           void *data)
+{
+    struct rlimit memory = {RLIM_INFINITY};
+    if (!strstr(message, "failed to allocate")) {
+        g_log_default_handler(domain, level, message, data);
+        return;
+    }
+    getrlimit(RLIMIT_AS, &memory);
+    fputs("mete: out of memory: the input is too large for ", stderr);
+    if (memory.rlim_cur == RLIM_INFINITY)
+        fputs("this machine\n", stderr);
+    else
+        fprintf(stderr, "the limit of %lu MiB (ulimit -v)\n",
+                (unsigned long)(memory.rlim_cur >> 20));
+    _exit(ERROR_FAILED);
+}
+
 int main(int argc, char **argv)
 {
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, NULL);
     int taken = take_leading_state(argc, argv);
     int status = run(argc - taken, argv + taken);
     if (fflush(stdout) != 0 || ferror(stdout)) {

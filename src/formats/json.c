@@ -73,6 +73,21 @@ static int append_bytes(const char *bytes, size_t size, void *text)
     return 0;
 }
 
+bool json_is_too_dense(const char *text, size_t length)
+{
+    size_t count = 0;
+    bool in_string = false;
+    for (size_t i = 0; length > JSON_VALUES_MAX && i < length && count <= JSON_VALUES_MAX; i++) {
+        if (text[i] == '"')
+            in_string = !in_string;
+        else if (in_string)
+            i += text[i] == '\\';
+        else
+            count += text[i] == ',' || text[i] == '[' || text[i] == '{';
+    }
+    return count > JSON_VALUES_MAX;
+}
+
 char *json_to_text(const json_t *value)
 {
     GString *text = g_string_new(NULL);

@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define JOB_LENGTH_MAX (1 << 26)
+#define JOB_MAX_MIB 64
 /* From here up, Slurm's 32-bit numbers stand for "none" and "infinite". */
 #define SLURM_NO_VALUE INT64_C(0xfffffffe)
 
@@ -109,12 +109,14 @@ static enum row cut_out_job(struct scanner *scanner, struct job_file *file, GErr
 {
     struct line *block = &scanner->block;
     g_string_truncate(scanner->text, 0);
-    while (scanner->text->len < JOB_LENGTH_MAX &&
+    while (scanner->text->len < (size_t)JOB_MAX_MIB << 20 &&
            (block->length || lines_next_block(file->lines, block, error))) {
         block->length--;
         if (scan(scanner, *block->text++, file))
             return ROW_RECORD;
     }
+    if (scanner->text->len >= (size_t)JOB_MAX_MIB << 20)
+        (void)failure(error, "this job is over %d MiB long; is the JSON damaged?", JOB_MAX_MIB);
     if (*error)
         return ROW_FAILED;
     file->row_line = 0;
@@ -219,6 +221,8 @@ static void read_times(const json_t *time, struct job_record *record)
 
 static bool read_job(struct scanner *scanner, struct draft *draft, GError **error)
 {
+    if (json_is_too_dense(scanner->text->str, scanner->text->len))
+        return failure(error, "a job can hold at most %d values", JSON_VALUES_MAX);
     json_error_t problem;
     g_autofree char *text = g_utf8_make_valid(scanner->text->str, (gssize)scanner->text->len);
     json_decref(scanner->job);

@@ -7,6 +7,10 @@
 #include <zstd.h>
 
 #define BLOCK_SIZE (1 << 16)
+/* Job files shrink to a tenth or a fiftieth. Far beyond that, a small file could fill the memory.
+ */
+#define GROWTH_MAX 500
+#define GROWTH_FREE_BYTES (8 << 20)
 #define GZIP_ONLY (MAX_WBITS + 16)
 
 struct stream;
@@ -19,6 +23,8 @@ struct stream {
     bool within_frame; /* the data must not end here */
     z_stream gzip;
     ZSTD_DStream *zstd;
+    size_t bytes_in;
+    size_t bytes_out;
     ZSTD_inBuffer in;
     unsigned char block[BLOCK_SIZE];
 };
@@ -143,8 +149,10 @@ bool stream_read(struct stream *stream, char *out, size_t size, size_t *count, G
         bool at_end = stream->in.size == 0;
         if (at_end && !stream->within_frame)
             break;
+        size_t before = stream->in.pos;
         if (!stream->decode(stream, &buffer, error))
             return false;
+        stream->bytes_in += stream->in.pos - before;
         if (at_end && stream->within_frame && buffer.pos == 0)
             return failure(error,
                            "the %s data is truncated (unexpected end of file); fetch or compress "
@@ -152,5 +160,10 @@ bool stream_read(struct stream *stream, char *out, size_t size, size_t *count, G
                            stream->zstd ? "zstd" : "gzip");
     }
     *count = buffer.pos;
-    return true;
+    stream->bytes_out += buffer.pos;
+    return stream->bytes_out <= GROWTH_FREE_BYTES + GROWTH_MAX * stream->bytes_in ||
+           failure(error,
+                   "it unpacks to over %d times its size, which is the limit; if that is right, "
+                   "unpack it and pipe it to `-`",
+                   GROWTH_MAX);
 }

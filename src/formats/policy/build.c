@@ -1,5 +1,6 @@
 /* From the merged tree to a struct policy. */
 #include "formats/policy/reader.h"
+#include "formats/policy/sizes.h"
 
 static void set_zone(struct policy *policy, GTimeZone *zone)
 {
@@ -102,7 +103,7 @@ struct policy *policy_build(const struct policy_source *source,
         else if (setting->default_node)
             use_single_node(policy, setting->default_node);
     }
-    if (!read_sections(policy, source->root, setting, error))
+    if (!check_sizes(source->root, error) || !read_sections(policy, source->root, setting, error))
         return NULL;
     if (setting->pool_cpus)
         use_flat_pool(policy, setting->pool_cpus);

@@ -122,67 +122,8 @@ bool read_host_list(struct reader *reader, const struct tree *value, void *targe
     if (!*list)
         return reject(reader, value, "the list of nodes is empty");
     *(const char **)target = policy_keep(reader->policy, list);
-    if (reader->policy->node_count == 0) {
-        g_autoptr(GPtrArray) names = hostlist_expand(list, reader->error);
-        return located(reader, value, names != NULL);
-    }
+    if (reader->policy->node_count == 0)
+        return located(reader, value, hostlist_count(list, HOSTLIST_MAX_NAMES, reader->error) > 0);
     g_autofree struct bitset *nodes = policy_node_set(reader->policy, list, reader->error);
     return located(reader, value, nodes != NULL);
-}
-
-struct walk {
-    struct reader *reader;
-    const char *key;
-    GHashTable *unfinished; /* name to entry; an entry leaves once all that it leads to is sound */
-    GPtrArray *path;        /* names */
-};
-
-#define CHAIN_MAX 100
-
-static bool walk_from(struct walk *walk, const struct tree *entry);
-
-static bool follow(struct walk *walk, const struct tree *link)
-{
-    const struct tree *entry =
-        link->text ? g_hash_table_lookup(walk->unfinished, link->text) : NULL;
-    guint first = 0;
-    if (!entry)
-        return true;
-    if (walk->path->len > CHAIN_MAX)
-        return reject(walk->reader, link, "the chain is longer than %d", CHAIN_MAX);
-    if (!g_ptr_array_find(walk->path, entry->key, &first))
-        return walk_from(walk, entry);
-    g_autoptr(GString) circle = g_string_new(NULL);
-    for (guint i = first; i < walk->path->len; i++)
-        g_string_append_printf(circle, "%s -> ", (const char *)walk->path->pdata[i]);
-    return reject(walk->reader, link, "a cycle: %s%s", circle->str, entry->key);
-}
-
-static bool walk_from(struct walk *walk, const struct tree *entry)
-{
-    const struct tree *links = tree_given(entry, walk->key);
-    if (links) {
-        g_ptr_array_add(walk->path, entry->key);
-        if (!follow(walk, links))
-            return false;
-        tree_foreach (link, links)
-            if (!follow(walk, link))
-                return false;
-        g_ptr_array_remove_index(walk->path, walk->path->len - 1);
-    }
-    g_hash_table_remove(walk->unfinished, entry->key);
-    return true;
-}
-
-bool check_acyclic(struct reader *reader, const struct tree *entries, const char *key)
-{
-    g_autoptr(GHashTable) unfinished = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) path = g_ptr_array_new();
-    struct walk walk = {reader, key, unfinished, path};
-    tree_foreach (entry, entries)
-        g_hash_table_insert(unfinished, entry->key, (void *)entry);
-    tree_foreach (entry, entries)
-        if (!walk_from(&walk, entry))
-            return false;
-    return true;
 }

@@ -94,8 +94,7 @@ static bool add_nodes(struct reader *reader, const struct tree *place,
     g_autoptr(GPtrArray) names = hostlist_expand(entry->names, reader->error);
     if (!names)
         return located(reader, place, false);
-    if (nodes->len + names->len > HOSTLIST_MAX_NAMES)
-        return reject(reader, place, "a policy can have at most %d nodes", HOSTLIST_MAX_NAMES);
+
     for (guint i = 0; i < names->len; i++) {
         struct node node = {policy_keep(reader->policy, names->pdata[i]), &entry->hardware};
         if (!g_hash_table_add(seen, (char *)node.name))

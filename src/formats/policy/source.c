@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#define FILE_SIZE_MAX (64 << 20)
+#define FILE_SIZE_MAX ((size_t)POLICY_TEXT_MAX_MIB << 20)
+#define EXTENDS_DEPTH_MAX 16
 
 static const char *const preset_names[] = {
 #define PRESET(name, text) name,
@@ -87,7 +88,9 @@ static bool read_file(const char *name, const char *path, GString *text, GError 
     fclose(file);
     if (cause)
         return failure(error, "cannot read %s: %s", path, g_strerror(cause));
-    return text->len <= FILE_SIZE_MAX || failure(error, "%s is too large to be a policy", path);
+    return text->len <= FILE_SIZE_MAX ||
+           failure(error, "%s is too large: a policy can be at most %d MiB", path,
+                   POLICY_TEXT_MAX_MIB);
 }
 
 char *path_beside(const char *name, const struct tree *request)
@@ -100,10 +103,12 @@ char *path_beside(const char *name, const struct tree *request)
 
 static bool check_no_cycle(const struct chain *link, const char *path, GError **error)
 {
-    for (const struct chain *outer = link->outer; outer; outer = outer->outer)
+    int depth = 0;
+    for (const struct chain *outer = link->outer; outer; outer = outer->outer, depth++)
         if (strcmp(outer->identity, link->identity) == 0)
             return failure(error, "a cycle: %s comes to extend itself", path);
-    return true;
+    return depth <= EXTENDS_DEPTH_MAX ||
+           failure(error, "`extends` can be nested at most %d deep", EXTENDS_DEPTH_MAX);
 }
 
 /* `request` is the `extends` that names it, if any. */

@@ -12,6 +12,15 @@ struct tree *tree_new(enum tree_kind kind, const char *origin, int line)
     return tree;
 }
 
+struct tree *tree_copy(const struct tree *tree)
+{
+    struct tree *copy = tree_new(tree->kind, tree->origin, tree->line);
+    copy->text = g_strdup(tree->text);
+    tree_foreach (child, tree)
+        tree_append(copy, child->key, tree_copy(child));
+    return copy;
+}
+
 void tree_free(struct tree *tree)
 {
     if (!tree)

@@ -26,6 +26,7 @@ typedef struct tree {
         for (const Tree *(child); ((child) = tree_at(container, child##_index)); child##_index++)
 
 struct tree *tree_new(enum tree_kind kind, const char *origin, int line);
+struct tree *tree_copy(const struct tree *tree);
 void tree_free(struct tree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)
 
@@ -45,6 +46,8 @@ void tree_locate_error(const struct tree *tree, GError **error);
 /* Anchors and `<<` are resolved; a repeated key is an error. */
 struct tree *tree_parse(const char *text, size_t length, const char *origin, bool has_lines,
                         GError **error);
+/* Whether YAML takes this text, without quotes, for `null`. */
+bool tree_spells_null(const char *text);
 /* Free with g_free. */
 char *tree_to_yaml(const struct tree *tree);
 

@@ -4,37 +4,52 @@
 
 #include <string.h>
 
-/* Takes `top`. */
-static void lay_over(struct tree *old, struct tree *top)
+/* Takes `top`, and frees `old` unless that is the result: what belongs in its place, if anything.
+ */
+static struct tree *laid_over(struct tree *old, struct tree *top)
 {
-    struct tree *parent = old->parent;
-    guint index = 0;
-    g_ptr_array_find(parent->children, old, &index);
     if (old->kind == TREE_MAP && (top->kind == TREE_MAP || top->kind == TREE_BLANK)) {
         tree_merge(old, top);
-    } else if (top->kind == TREE_NULL) {
-        g_ptr_array_remove_index(parent->children, index);
-        tree_free(top);
-    } else {
-        g_free(top->key);
-        top->key = g_steal_pointer(&old->key);
-        top->parent = parent;
-        parent->children->pdata[index] = top;
-        tree_free(old);
+        return old;
     }
+    g_free(top->key);
+    top->key = g_steal_pointer(&old->key);
+    top->parent = old->parent;
+    tree_free(old);
+    if (top->kind == TREE_NULL)
+        g_clear_pointer(&top, tree_free);
+    return top;
+}
+
+static void lay_over(struct tree *old, struct tree *top)
+{
+    GPtrArray *siblings = old->parent->children;
+    guint index = 0;
+    g_ptr_array_find(siblings, old, &index);
+    siblings->pdata[index] = laid_over(old, top);
+    if (!siblings->pdata[index])
+        g_ptr_array_remove_index(siblings, index);
 }
 
 void tree_merge(struct tree *base, struct tree *top)
 {
-    gsize count = 0;
-    g_autofree struct tree **children = (struct tree **)g_ptr_array_steal(top->children, &count);
-    for (gsize i = 0; i < count; i++) {
-        struct tree *old = tree_child(base, children[i]->key);
-        if (old)
-            lay_over(old, children[i]);
-        else
-            tree_append(base, children[i]->key, children[i]);
+    gsize old_count = 0;
+    gsize new_count = 0;
+    g_autofree struct tree **olds = (struct tree **)g_ptr_array_steal(base->children, &old_count);
+    g_autofree struct tree **news = (struct tree **)g_ptr_array_steal(top->children, &new_count);
+    g_autoptr(GHashTable) unplaced = g_hash_table_new(g_str_hash, g_str_equal);
+    for (gsize i = 0; i < new_count; i++)
+        g_hash_table_insert(unplaced, news[i]->key, &news[i]);
+    for (gsize i = 0; i < old_count; i++) {
+        struct tree **over = g_hash_table_lookup(unplaced, olds[i]->key);
+        g_hash_table_remove(unplaced, olds[i]->key);
+        struct tree *child = over ? laid_over(olds[i], g_steal_pointer(over)) : olds[i];
+        if (child)
+            g_ptr_array_add(base->children, child);
     }
+    for (gsize i = 0; i < new_count; i++)
+        if (news[i])
+            tree_append(base, news[i]->key, news[i]);
     tree_free(top);
 }
 

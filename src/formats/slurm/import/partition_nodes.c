@@ -1,10 +1,9 @@
 /* Which nodes each partition has, and where its tier stands. */
 #include "base/hostlist.h"
+#include "formats/policy/sizes.h"
 #include "formats/slurm/import/importer.h"
 
 #include <string.h>
-
-#define PARTITIONS_MAX 2000
 
 static const struct site_node *node_at(const struct importer *importer, int32_t index)
 {
@@ -132,8 +131,9 @@ void gather_partitions(struct importer *importer)
     entries_foreach (const struct slurm_entry, entry, importer->site->partitions) {
         if (!g_hash_table_add(importer->partition_names, (char *)entry->name))
             import_fail(importer, entry, "partition `%s` is listed twice", entry->name);
-        if (importer->partitions->len == PARTITIONS_MAX)
-            import_fail(importer, entry, "at most %d partitions can be imported", PARTITIONS_MAX);
+        if (importer->partitions->len == POLICY_PARTITIONS_MAX)
+            import_fail(importer, entry, "at most %d partitions can be imported",
+                        POLICY_PARTITIONS_MAX);
         if (importer->error)
             return;
         struct site_partition partition = gather(importer, entry);

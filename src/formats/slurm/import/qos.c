@@ -1,10 +1,9 @@
 /* `qos`. */
 #include "base/text.h"
+#include "formats/policy/sizes.h"
 #include "formats/slurm/import/importer.h"
 
 #include <string.h>
-
-#define QOS_MAX 10000
 
 int32_t qos_index(const struct importer *importer, const char *name)
 {
@@ -22,8 +21,8 @@ static void add_name(struct importer *importer, const struct slurm_entry *user, 
 {
     if (!*name || qos_index(importer, name) >= 0)
         return;
-    if (importer->qos_names->len == QOS_MAX)
-        import_fail(importer, user, "at most %d QOS can be imported", QOS_MAX);
+    if (importer->qos_names->len == POLICY_QOS_MAX)
+        import_fail(importer, user, "at most %d QOS can be imported", POLICY_QOS_MAX);
     g_ptr_array_add(importer->qos_names, (char *)name);
     g_hash_table_insert(importer->qos_indices, (char *)name,
                         GUINT_TO_POINTER(importer->qos_names->len));

@@ -1,0 +1,21 @@
+# Each NAME.c is a libFuzzer harness. Without METE_FUZZ it gets a main of its own, and is a test
+# that replays inputs/NAME: the seeds, and every input that once failed.
+add_custom_target(fuzzers)
+add_library(fuzz_support STATIC EXCLUDE_FROM_ALL support/input.c support/replay.c)
+target_include_directories(fuzz_support PUBLIC ..)
+target_link_libraries(fuzz_support PUBLIC mete_drivers)
+
+file(GLOB harnesses CONFIGURE_DEPENDS *.c)
+foreach(harness IN LISTS harnesses)
+    get_filename_component(name "${harness}" NAME_WE)
+    add_executable(fuzz_${name} EXCLUDE_FROM_ALL "${harness}")
+    target_link_libraries(fuzz_${name} PRIVATE fuzz_support)
+    add_dependencies(fuzzers fuzz_${name})
+    if(METE_FUZZ)
+        target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+    else()
+        add_test(NAME fuzz_${name} COMMAND fuzz_${name} "${CMAKE_CURRENT_SOURCE_DIR}/inputs/${name}")
+        set_tests_properties(fuzz_${name} PROPERTIES ENVIRONMENT G_SLICE=always-malloc TIMEOUT 300)
+    endif()
+endforeach()
+add_dependencies(unit_tests fuzzers)
