@@ -105,6 +105,22 @@ size_t text_printable_length(const char *text)
     }
 }
 
+void text_append_harmless(GString *out, const char *bytes, size_t length)
+{
+    const unsigned char *end = (const unsigned char *)bytes + length;
+    for (const unsigned char *at = (const unsigned char *)bytes; at < end; at++) {
+        /* In UTF-8 the second set of control codes begins so, and the rest may yet follow. */
+        bool begins_code = *at == 0xc2 && (at + 1 == end || (at[1] & 0xe0) == 0x80);
+        if (!begins_code && (!g_ascii_iscntrl(*at) || *at == '\t' || *at == '\n' || *at == '\r')) {
+            g_string_append_c(out, (char)*at);
+            continue;
+        }
+        g_string_append_printf(out, "\\x%02x", *at);
+        if (begins_code && at + 1 < end)
+            g_string_append_printf(out, "\\x%02x", *++at);
+    }
+}
+
 char *text_printable(const char *text)
 {
     size_t length = text_printable_length(text);

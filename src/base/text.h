@@ -21,6 +21,9 @@ const char *text_nearest(const char *word, const char *const *candidates);
 
 /* Valid UTF-8 with control characters written as escapes, fit for a terminal. Free with g_free. */
 char *text_printable(const char *text);
+/* For data that should stay as it is: only the codes that a terminal would obey, other than tabs
+ * and line breaks, are written as escapes. */
+void text_append_harmless(GString *out, const char *bytes, size_t length);
 /* How many bytes at the start of the text it would leave as they are. */
 size_t text_printable_length(const char *text);
 

@@ -1,5 +1,7 @@
 #include "formats/csv.h"
 
+#include "base/text.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdbool.h>
@@ -21,10 +23,12 @@ void csv_append_text(GString *out, const char *text)
         g_string_append_c(out, '"');
     if (needs_guard(text))
         g_string_append_c(out, '\'');
-    for (; *text; text++) {
-        if (*text == '"')
-            g_string_append_c(out, '"');
-        g_string_append_c(out, *text);
+    while (*text) {
+        size_t length = strcspn(text, "\"");
+        text_append_harmless(out, text, length);
+        text += length;
+        for (; *text == '"'; text++)
+            g_string_append(out, "\"\"");
     }
     if (quoted)
         g_string_append_c(out, '"');

@@ -4,7 +4,7 @@
 #include <glib.h>
 
 /* Quotes the text if need be, and puts an apostrophe before what a spreadsheet would take for a
- * formula. NULL is an empty cell. */
+ * formula. Codes that a terminal would obey become escapes. NULL is an empty cell. */
 void csv_append_text(GString *out, const char *text);
 /* The text of a cell without that apostrophe. */
 const char *csv_unguarded(const char *cell);

@@ -1,4 +1,5 @@
 #include "backend/spawn.h"
+#include "base/text.h"
 #include "cli/job_client.h"
 #include "cli/output.h"
 #include "daemon/state_dir.h"
@@ -31,6 +32,19 @@ static bool check_file(const char *path, const struct stat *status, uid_t job_ui
            failure(error, "%s is not shown, as it does not belong to the job's user", path);
 }
 
+/* Another user's output must not drive our terminal. Returns how many bytes were dealt with. */
+static off_t print_chunk(const char *chunk, size_t size, uid_t job_uid)
+{
+    if (job_uid == geteuid() || !isatty(STDOUT_FILENO))
+        return (off_t)fwrite(chunk, 1, size, stdout);
+    /* A character of two bytes is left whole for the next chunk. */
+    size -= size > 1 && chunk[size - 1] == '\xc2';
+    g_autoptr(GString) harmless = g_string_new(NULL);
+    text_append_harmless(harmless, chunk, size);
+    fwrite(harmless->str, 1, harmless->len, stdout);
+    return (off_t)size;
+}
+
 /* Prints the file from *offset on. It is opened anew each time, as a requeued job starts it again.
  */
 static bool print_rest(const char *path, const json_t *job, off_t *offset, GError **error)
@@ -51,7 +65,7 @@ static bool print_rest(const char *path, const json_t *job, off_t *offset, GErro
     char chunk[CHUNK_BYTES];
     ssize_t size = 0;
     while (!ferror(stdout) && (size = pread(file, chunk, sizeof chunk, *offset)) > 0)
-        *offset += (off_t)fwrite(chunk, 1, (size_t)size, stdout);
+        *offset += print_chunk(chunk, (size_t)size, job_uid);
     int cause = errno;
     fflush(stdout);
     return size >= 0 || failure(error, "cannot read %s: %s", path, g_strerror(cause));
