@@ -1,5 +1,6 @@
 /* The #SBATCH and #PBS lines of a script, as far as the request that goes to the scheduler. */
 #include "formats/job_files.h"
+#include "formats/json.h"
 #include "formats/submission_json.h"
 #include "formats/submit_options.h"
 #include "fuzz/support/input.h"

@@ -15,8 +15,8 @@ static void replay_some_jobs(struct policy *policy)
         record.user = cpus % 2 ? "ada" : "bob";
         record.submit_s = 1800000000;
         record.runtime_s = HOUR_S;
-        record.request.cpus = cpus;
-        record.request.time_limit_s = 2 * HOUR_S;
+        record.cpus = cpus;
+        record.time_limit_s = 2 * HOUR_S;
         g_array_append_val(workload->records, record);
     }
     workload_prepare_replay(workload, policy_cpu_count(policy));
