@@ -17,7 +17,7 @@ all:
 
 .PHONY: install package test-package
 install: all
-	@DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)" >/dev/null
+	@umask 022 && DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)" >/dev/null
 	@echo "Installed $(DESTDIR)$(PREFIX)/bin/mete"
 
 package: all

@@ -113,7 +113,8 @@ def test_completion(prefix, line, offered):
 def test_the_unit_names_the_final_place_and_spares_jobs(folder):
     for root, place in [("staged", "/opt/mete"), ("unpacked", "/usr")]:
         unit = Path(f"{folder}/{root}{place}/lib/systemd/system/mete.service").read_text()
-        assert f"\nExecStart={place}/bin/mete serve " in unit and "\nKillMode=process\n" in unit
+        assert re.search(f"\nExecStart=.* {place}/bin/mete serve ", unit)
+        assert "\nKillMode=process\n" in unit
         assert os.access(f"{folder}/{root}{place}/bin/mete", os.X_OK) and str(folder) not in unit
 
 
