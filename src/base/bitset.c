@@ -22,17 +22,6 @@ void bitset_clear(struct bitset *set)
     memset(set->words, 0, word_count(set->size) * sizeof(uint64_t));
 }
 
-int32_t bitset_next(const struct bitset *set, int32_t from)
-{
-    while (from < set->size) {
-        uint64_t rest = set->words[from / WORD_BITS] >> (from % WORD_BITS);
-        if (rest)
-            return from + __builtin_ctzll(rest);
-        from += WORD_BITS - from % WORD_BITS;
-    }
-    return -1;
-}
-
 int32_t bitset_previous(const struct bitset *set, int32_t from)
 {
     while (from >= 0) {

@@ -25,7 +25,18 @@ static inline void bitset_put(struct bitset *set, int32_t member, bool present)
 }
 
 /* The least member that is at least `from`, or -1. */
-int32_t bitset_next(const struct bitset *set, int32_t from);
+static inline int32_t bitset_next(const struct bitset *set, int32_t from)
+{
+    if (from >= set->size)
+        return -1;
+    uint64_t rest = set->words[from >> 6] >> (from & 63);
+    if (rest)
+        return from + __builtin_ctzll(rest);
+    for (int32_t word = (from >> 6) + 1; word <= (set->size - 1) >> 6; word++)
+        if (set->words[word])
+            return word * 64 + __builtin_ctzll(set->words[word]);
+    return -1;
+}
 /* The greatest member that is at most `from`, or -1. */
 int32_t bitset_previous(const struct bitset *set, int32_t from);
 /* How many members lie in [first, first + length). */

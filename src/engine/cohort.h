@@ -28,6 +28,8 @@ struct cohort {
     struct job_request *request; /* with all that is particular to one job left out */
     struct terms terms;
     const struct qos *overdraft_qos; /* NULL, or what applies while the account is below zero */
+    const struct qos *shown_qos;     /* which of the two applied, at this count of the bank's */
+    int64_t sign_changes;
     int32_t partition_index;
     int32_t pool; /* 0 is `scheduling.bookings` */
     int32_t share_holder;

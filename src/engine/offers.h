@@ -10,7 +10,9 @@ struct offer {
     int32_t chunks; /* on each node */
     /* For choosing: */
     struct resources free;
-    struct resources full_share; /* for that many chunks; no cores until it is known */
+    int32_t *placed; /* the chunks of better ranks, and those that its own has taken so far */
+    int32_t placed_before;
+    struct resources full_share; /* of a node that takes all its chunks of an even shape */
     /* For searching: with less than this on each node, all the others could not make up for it. */
     struct need least;
     int64_t has_least_s; /* a start at which it is known to have that much */
@@ -26,7 +28,6 @@ struct offers {
     struct offer **by_slot;
     struct bitset *firsts;
     struct node_share *shares;
-    int32_t share_count;
 };
 
 struct offers offers_new(const struct timeline *timeline);

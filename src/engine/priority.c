@@ -26,11 +26,17 @@ void priority_fix_factors(const struct engine *engine, struct cohort *cohort)
     factors[FACTOR_SIZE] = (double)cohort->request->cpus / (double)engine->planner->cluster->cpus;
 }
 
-const struct qos *shown_qos(const struct engine *engine, const struct cohort *cohort)
+const struct qos *shown_qos(const struct engine *engine, struct cohort *cohort)
 {
-    if (cohort->overdraft_qos && bank_funds(engine->bank, cohort->terms.who.account).balance < 0)
-        return cohort->overdraft_qos;
-    return cohort->terms.qos;
+    if (!cohort->overdraft_qos)
+        return cohort->terms.qos;
+    int64_t sign_changes = bank_counts(engine->bank).sign_changes;
+    if (!cohort->shown_qos || cohort->sign_changes != sign_changes) {
+        bool overdrawn = bank_funds(engine->bank, cohort->terms.who.account).balance < 0;
+        cohort->shown_qos = overdrawn ? cohort->overdraft_qos : cohort->terms.qos;
+        cohort->sign_changes = sign_changes;
+    }
+    return cohort->shown_qos;
 }
 
 static int64_t age_of_s(const struct engine *engine, const struct job *job)
@@ -44,46 +50,70 @@ bool priority_is_overdue(const struct engine *engine, const struct job *job)
            foresight_overdue_s(engine, job) <= engine->now_s;
 }
 
-enum purpose {
-    TO_SHOW, /* factors with no weight too, for which a pass has no use */
-    TO_ORDER,
-    TO_BACKFILL,
+/* What a priority is worked out for, which need not be how the job stands now. */
+struct standpoint {
+    int64_t age_s;
+    bool is_overdue;
 };
-static struct priority_breakdown break_down(struct engine *engine, const struct job *job,
-                                            int64_t age_s, enum purpose purpose)
+
+static struct standpoint present_standpoint(const struct engine *engine, const struct job *job)
 {
-    bool complete = purpose == TO_SHOW;
-    const struct priority_rules *rules = &engine->policy->priority;
-    const struct cohort *cohort = job->cohort;
-    const struct qos *shown = shown_qos(engine, cohort);
-    struct priority_breakdown priority = {.boost = cohort->terms.qos->boost,
-                                          .nice = cohort->request->nice};
-    if (shown != cohort->terms.qos)
-        priority.boost += shown->boost;
+    return (struct standpoint){age_of_s(engine, job), priority_is_overdue(engine, job)};
+}
 
-    double *factors = memcpy(priority.factors, cohort->fixed_factors, sizeof priority.factors);
-
-    if (complete || rules->weights[FACTOR_FAIRSHARE] != 0)
-        factors[FACTOR_FAIRSHARE] =
-            fairshare_factor(engine->fairshare, cohort->share_holder, engine->now_s);
-    if (complete || rules->weights[FACTOR_AGE] != 0)
-        factors[FACTOR_AGE] = MIN(1, (double)age_s / (double)MAX(rules->max_age_s, 1));
-    if (complete || rules->weights[FACTOR_EXPANSION] != 0) {
-        double limit_s = (double)cohort->terms.demand.entitlement.limit_s;
-        factors[FACTOR_EXPANSION] = 1 - limit_s / (limit_s + (double)age_s);
+static inline double factor_of(struct engine *engine, const struct cohort *cohort, int factor,
+                               struct standpoint standpoint)
+{
+    double age_s = (double)standpoint.age_s;
+    double limit_s = (double)cohort->terms.demand.entitlement.limit_s;
+    switch (factor) {
+    case FACTOR_FAIRSHARE:
+        return fairshare_factor(engine->fairshare, cohort->share_holder, engine->now_s);
+    case FACTOR_AGE:
+        return MIN(1, age_s / (double)MAX(engine->policy->priority.max_age_s, 1));
+    case FACTOR_EXPANSION:
+        return 1 - limit_s / (limit_s + age_s);
+    case FACTOR_URGENCY:
+        return standpoint.is_overdue ? 1 : cohort->fixed_factors[factor];
+    default:
+        return cohort->fixed_factors[factor];
     }
-    if (purpose != TO_BACKFILL && priority_is_overdue(engine, job))
-        factors[FACTOR_URGENCY] = 1;
+}
 
-    priority.total = priority.boost - priority.nice;
+static double boost_of(const struct engine *engine, struct cohort *cohort)
+{
+    const struct qos *shown = shown_qos(engine, cohort);
+    return cohort->terms.qos->boost + (shown == cohort->terms.qos ? 0 : shown->boost);
+}
+
+static double total_of(struct engine *engine, struct cohort *cohort, struct standpoint standpoint)
+{
+    double total = boost_of(engine, cohort) - cohort->request->nice;
+    for (unsigned left = engine->weighted_factors; left; left &= left - 1) {
+        int factor = __builtin_ctz(left);
+        total += engine->policy->priority.weights[factor] *
+                 factor_of(engine, cohort, factor, standpoint);
+    }
+    return total;
+}
+
+unsigned priority_weighted_factors(const struct policy *policy)
+{
+    unsigned factors = 0;
     for (int factor = 0; factor < FACTOR_COUNT; factor++)
-        priority.total += rules->weights[factor] * factors[factor];
-    return priority;
+        factors |= policy->priority.weights[factor] != 0 ? 1U << factor : 0;
+    return factors;
 }
 
 struct priority_breakdown priority_of(struct engine *engine, const struct job *job)
 {
-    return break_down(engine, job, age_of_s(engine, job), TO_SHOW);
+    struct standpoint now = present_standpoint(engine, job);
+    struct priority_breakdown priority = {.boost = boost_of(engine, job->cohort),
+                                          .nice = job->cohort->request->nice,
+                                          .total = total_of(engine, job->cohort, now)};
+    for (int factor = 0; factor < FACTOR_COUNT; factor++)
+        priority.factors[factor] = factor_of(engine, job->cohort, factor, now);
+    return priority;
 }
 
 static int64_t key_of(double priority)
@@ -96,12 +126,12 @@ static int64_t key_of(double priority)
 
 int64_t priority_key(struct engine *engine, const struct job *job)
 {
-    return key_of(break_down(engine, job, age_of_s(engine, job), TO_ORDER).total);
+    return key_of(total_of(engine, job->cohort, present_standpoint(engine, job)));
 }
 
 int64_t priority_backfill_key(struct engine *engine, const struct job *job)
 {
-    return key_of(break_down(engine, job, age_of_s(engine, job), TO_BACKFILL).total);
+    return key_of(total_of(engine, job->cohort, (struct standpoint){age_of_s(engine, job)}));
 }
 
 bool priority_goes_before(struct engine *engine, const struct job *job, const struct job *other)
@@ -122,11 +152,13 @@ struct steady_key priority_steady_key(struct engine *engine, const struct job *j
                    engine->now_s < aged_s;
     if (steady.rises)
         steady.until_s = aged_s;
-    if (rules->weights[FACTOR_URGENCY] != 0 && !priority_is_overdue(engine, job))
+    struct standpoint standpoint = present_standpoint(engine, job);
+    if (rules->weights[FACTOR_URGENCY] != 0 && !standpoint.is_overdue)
         steady.until_s = MIN(steady.until_s, foresight_overdue_s(engine, job));
     /* As when the engine was made. Later jobs then had an age below zero. */
-    int64_t age_s = (steady.rises ? engine->made_s : engine->now_s) - job->progress.eligible_s;
-    steady.key = key_of(break_down(engine, job, age_s, TO_ORDER).total);
+    if (steady.rises)
+        standpoint.age_s = engine->made_s - job->progress.eligible_s;
+    steady.key = key_of(total_of(engine, job->cohort, standpoint));
     return steady;
 }
 

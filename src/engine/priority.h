@@ -11,6 +11,8 @@ enum rank {
     RANK_COUNT,
 };
 
+/* A bit for each. */
+unsigned priority_weighted_factors(const struct policy *policy);
 void priority_fix_factors(const struct engine *engine, struct cohort *cohort);
 
 /* The job must not be stranded. */
@@ -48,4 +50,4 @@ GPtrArray *priority_order(struct engine *engine);
 bool priority_moves_with_time(const struct policy *policy);
 
 /* The overdraft QOS if it applies now, else the job's own. */
-const struct qos *shown_qos(const struct engine *engine, const struct cohort *cohort);
+const struct qos *shown_qos(const struct engine *engine, struct cohort *cohort);

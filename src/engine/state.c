@@ -58,6 +58,7 @@ struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, st
         .wake_s = TIME_NEVER,
         .step_count = 1,
         .last_job_event_s = TIME_NONE,
+        .weighted_factors = priority_weighted_factors(policy),
         .fairshare = fairshare_new(policy, now_s),
         .foresight = foresight_new(policy),
         .walk = walk_new(policy),

@@ -61,6 +61,7 @@ struct engine {
     int64_t pass_count;
     int64_t walk_count; /* a pass may go on with the walk of the last one */
     int64_t last_job_event_s;
+    unsigned weighted_factors;
     bool has_overdraft_qos; /* some cohort has had one */
 
     struct policy *added; /* holds the reservations that came as events */

@@ -11,6 +11,7 @@ struct index {
     /* Laid out like the blocs' tree of changes. A leaf has a time, or TIME_NONE plus its place in
      * the packing order, or TIME_NEVER. */
     int64_t *keys;
+    struct need *needs; /* of the chunk, by kind */
 };
 
 struct vacancies {
@@ -33,8 +34,10 @@ struct vacancies *vacancies_new(const struct timeline *timeline)
 
 void vacancies_free(struct vacancies *vacancies)
 {
-    for (int32_t i = 0; i < vacancies->index_count; i++)
+    for (int32_t i = 0; i < vacancies->index_count; i++) {
         g_free(vacancies->indexes[i].keys);
+        g_free(vacancies->indexes[i].needs);
+    }
     agenda_release(&vacancies->frontier);
     g_free(vacancies);
 }
@@ -75,6 +78,7 @@ static bool same_chunk(const struct shape *a, const struct shape *b)
 /* A size that has no index takes a new one, or the one that has been unused the longest. */
 static struct index *index_for(struct vacancies *vacancies, const struct shape *chunk)
 {
+    const struct cluster *cluster = vacancies->timeline->cluster;
     struct index *stalest = vacancies->indexes;
     for (struct index *index = stalest; index < vacancies->indexes + vacancies->index_count;
          index++) {
@@ -85,7 +89,10 @@ static struct index *index_for(struct vacancies *vacancies, const struct shape *
     if (vacancies->index_count < MOST_INDEXES) {
         stalest = &vacancies->indexes[vacancies->index_count++];
         stalest->keys = g_new0(int64_t, 2 * (size_t)vacancies->timeline->blocs.leaf_count);
+        stalest->needs = g_new(struct need, cluster->kind_count);
     }
+    for (int32_t kind = 0; kind < cluster->kind_count; kind++)
+        stalest->needs[kind] = shape_need(chunk, &cluster->kinds[kind], 1);
     stalest->chunk = *chunk;
     stalest->last_change = -1;
     return stalest;
@@ -98,13 +105,12 @@ int64_t packing_rank(const struct timeline *timeline, const struct bloc *bloc)
     return (bloc->bookings > 0 ? PACKING_RANKS / 2 : 0) + idle_part;
 }
 
-static int64_t key_of(const struct timeline *timeline, const struct shape *chunk,
+static int64_t key_of(const struct timeline *timeline, const struct index *index,
                       const struct bloc *bloc)
 {
     if (bloc->node_count == 0 || bloc->drained)
         return TIME_NEVER;
-    struct need need = shape_need(chunk, &timeline->cluster->kinds[bloc->kind], 1);
-    int64_t room_s = profile_first_fit_s(&bloc->profile, TIME_NONE, 1, &need);
+    int64_t room_s = profile_first_fit_s(&bloc->profile, TIME_NONE, 1, &index->needs[bloc->kind]);
     if (room_s > TIME_NONE)
         return room_s;
     return TIME_NONE + (packing_rank(timeline, bloc) << NODE_BITS) + bloc->firsts[0];
@@ -114,8 +120,7 @@ static void catch_up(const struct timeline *timeline, struct index *index, int32
 {
     const struct blocs *blocs = &timeline->blocs;
     if (branch >= blocs->leaf_count) {
-        index->keys[branch] =
-            key_of(timeline, &index->chunk, &blocs->slots[branch - blocs->leaf_count]);
+        index->keys[branch] = key_of(timeline, index, &blocs->slots[branch - blocs->leaf_count]);
         return;
     }
     int32_t left = 2 * branch;

@@ -61,6 +61,12 @@ bool engine_view_job(struct engine *engine, int64_t job_id, struct job_view *vie
     return true;
 }
 
+const char *engine_job_account(const struct engine *engine, int64_t job_id)
+{
+    const struct job *job = engine_job(engine, job_id);
+    return job && job->cohort ? job->cohort->terms.who.account : NULL;
+}
+
 GArray *engine_job_ids(struct engine *engine)
 {
     g_autoptr(GPtrArray) by_id = engine_jobs_by_id(engine);

@@ -26,9 +26,14 @@ void job_record_keep(struct job_record *record, GStringChunk *strings)
     record->id = g_string_chunk_insert(strings, record->id);
     if (record->raw_id)
         record->raw_id = g_string_chunk_insert(strings, record->raw_id);
+    bool user_is_account = record->account == record->user;
+    if (user_is_account)
+        record->account = NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(repeating); i++)
         if (*repeating[i])
             *repeating[i] = g_string_chunk_insert_const(strings, *repeating[i]);
+    if (user_is_account)
+        record->account = record->user;
 }
 
 void job_record_shift(struct job_record *record, int64_t by_s)

@@ -93,32 +93,17 @@ static bool continues_share(const struct policy *policy, const struct node_share
            memcmp(&share->each, &next->each, sizeof share->each) == 0;
 }
 
-/* Returns the new count, and whether they are in order. */
-static int32_t join_neighbours(const struct policy *policy, struct node_share *shares,
-                               int32_t count, bool *in_order)
-{
-    struct node_share *last = shares;
-    for (const struct node_share *next = shares + 1; next < shares + count; next++) {
-        *in_order = *in_order && next->first_node >= last->first_node;
-        if (continues_share(policy, last, next))
-            last->node_count += next->node_count;
-        else
-            *++last = *next;
-    }
-    return (int32_t)(last - shares) + 1;
-}
-
-struct placement placement_from_shares(const struct policy *policy, struct node_share *shares,
+struct placement placement_from_shares(const struct policy *policy, const struct node_share *shares,
                                        int32_t count)
 {
-    bool in_order = true;
-    if (count > 1)
-        count = join_neighbours(policy, shares, count, &in_order);
-    if (!in_order) {
-        qsort(shares, count, sizeof *shares, compare_shares);
-        count = join_neighbours(policy, shares, count, &in_order);
+    struct placement placement = {g_new(struct node_share, count)};
+    for (const struct node_share *next = shares; next < shares + count; next++) {
+        if (next > shares && continues_share(policy, &placement.shares[placement.count - 1], next))
+            placement.shares[placement.count - 1].node_count += next->node_count;
+        else
+            placement.shares[placement.count++] = *next;
     }
-    return (struct placement){g_memdup2(shares, count * sizeof *shares), count};
+    return placement;
 }
 
 bool placement_from_text(const struct policy *policy, const char *text, struct placement *placement,
@@ -132,6 +117,7 @@ bool placement_from_text(const struct policy *policy, const char *text, struct p
             return false;
         }
     }
+    g_array_sort(shares, compare_shares);
     *placement =
         placement_from_shares(policy, (struct node_share *)shares->data, (int32_t)shares->len);
     return true;

@@ -96,8 +96,8 @@ struct precedent {
     int64_t limit_s; /* the job's own */
 };
 
-/* Sorts the shares and joins neighbours, in place, and copies them. Free the copy with g_free. */
-struct placement placement_from_shares(const struct policy *policy, struct node_share *shares,
+/* Joins neighbours among shares that are in their nodes' order. Free the new ones with g_free. */
+struct placement placement_from_shares(const struct policy *policy, const struct node_share *shares,
                                        int32_t count);
 
 /* The nodes as a host list. Free with g_free. */

@@ -240,11 +240,11 @@ static bool submit_next(struct replay *replay, GError **error)
     if (replay->jobs_by_name)
         g_hash_table_insert(replay->jobs_by_name, (char *)record->id, job);
 
-    struct job_view view = {.account = record->account};
-    if (!view.account)
-        engine_view_job(replay->engine, job_id, &view);
+    const char *account = record->account;
     if (!refused)
-        job->new_work = summary_admit(replay->summary, record->submit_s, view.account);
+        job->new_work =
+            summary_admit(replay->summary, record->submit_s,
+                          account ? account : engine_job_account(replay->engine, job_id));
     return true;
 }
 
