@@ -126,14 +126,15 @@ def test_the_package_depends_on_every_library_that_a_scheduler_loads(folder, tmp
     for package in list(needed):
         needed |= names(run("dpkg-query", "-Wf", "${Depends}", package))
     mete = [folder / "unpacked/usr/bin/mete", "--state", tmp_path / "state"]
-    pid = re.search(r"process (\d+)", run(*mete, "start"))[1]
+    started = run(*mete, "start", env={"HWLOC_PLUGINS_PATH": str(tmp_path)})
+    pid = re.search(r"process (\d+)", started)[1]
     try:
         loaded = set(re.findall(r"/(lib[\w.+-]+\.so[.\d]*)$", Path(f"/proc/{pid}/maps").read_text(),
                                 re.MULTILINE))
     finally:
         run(*mete, "stop")
     assert any("hwloc" in library for library in loaded)
-    # The name service's modules, and what they need, are the machine's own choice.
+    # Like hwloc's plugins, the name service's modules are the machine's own choice.
     for library in (each for each in loaded if not re.match(r"libnss_|libcap\.", each)):
         owners = re.findall(r"^([^:\s]+):", run("dpkg-query", "-S", f"*/{library}"), re.MULTILINE)
         assert needed & set(owners), library
