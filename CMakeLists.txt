@@ -61,5 +61,6 @@ endforeach()
 
 include(cmake/install.cmake)
 
+add_subdirectory(bench)
 enable_testing()
 add_subdirectory(tests)

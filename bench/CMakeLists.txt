@@ -1,0 +1,2 @@
+add_executable(time-pass pass.c)
+target_link_libraries(time-pass PRIVATE mete_drivers)
