@@ -67,9 +67,10 @@ static int64_t count_bookings(const struct trial *trial)
 /* The cluster and queue of slurm-baseline. Kept bookings make the pass plan every job. */
 static void plan_every_job(int64_t job_count)
 {
-    struct trial trial = trial_new("nodes: [{names: 'n[1-4]', cores: 8}]\n"
-                                   "priority: {weights: {age: 1000, fairshare: 10000, size: 1000}}\n"
-                                   "scheduling: {bookings: all, keep_bookings: true}\n");
+    struct trial trial =
+        trial_new("nodes: [{names: 'n[1-4]', cores: 8}]\n"
+                  "priority: {weights: {age: 1000, fairshare: 10000, size: 1000}}\n"
+                  "scheduling: {bookings: all, keep_bookings: true}\n");
     submit(&trial, &(struct job_request){.user = "root", .cpus = 32, .time_limit_s = 2 * HOUR_S});
     time_pass_s(&trial);
     for (int64_t i = 0; i < job_count; i++)
@@ -128,8 +129,9 @@ static void walk_a_large_site(int32_t node_count, int32_t user_count, int64_t jo
     trial.now_s += 4 * MINUTE_S + 1;
     guint running_count = trial.running->len;
     for (guint i = 0; i < running_count; i += 100)
-        step(&trial, (struct event){EVENT_FINISH, .job_id = g_array_index(trial.running, int64_t, i),
-                                    .outcome = JOB_COMPLETED});
+        step(&trial,
+             (struct event){EVENT_FINISH, .job_id = g_array_index(trial.running, int64_t, i),
+                            .outcome = JOB_COMPLETED});
     trial.now_s += MINUTE_S;
     double second_s = time_pass_s(&trial);
     printf("{\"first_pass_s\": %f, \"second_pass_s\": %f, \"bytes_per_job\": %f, \"running\": %u, "

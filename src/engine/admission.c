@@ -173,8 +173,10 @@ static bool check_cost_and_limits(const struct application *job)
 {
     struct terms *terms = job->terms;
     const struct partition *partition = terms->partition;
-    terms->bill = billing_before_placement(job->planner->cluster, partition, &terms->demand.shape,
-                                           &terms->rates);
+    struct rates unused;
+    terms->amounts =
+        billing_before_placement(job->planner->cluster, partition, &terms->demand.shape, &unused)
+            .amounts;
     terms->charge_factor = partition->charge_factor * terms->qos->charge_factor;
     terms->payer = partition->charge_to ? partition->charge_to : terms->who.account;
     if (partition->payment == PAYMENT_PREPAID && terms->time_limit_s >= TIME_NEVER)
@@ -182,8 +184,7 @@ static bool check_cost_and_limits(const struct application *job)
                       "partition `%s` is prepaid, so the job needs a time limit", partition->name);
 
     struct breach breach;
-    if (!limits_forbid(job->policy, &terms->who, &terms->bill.amounts, terms->time_limit_s,
-                       &breach))
+    if (!limits_forbid(job->policy, &terms->who, &terms->amounts, terms->time_limit_s, &breach))
         return true;
     g_autofree char *cap = breach_describe_cap(&breach);
     g_autofree char *wanted = measure_describe(breach.measure, breach.wanted);

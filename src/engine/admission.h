@@ -12,8 +12,7 @@ struct terms {
     const struct qos *qos;
     int64_t time_limit_s; /* TIME_NEVER: none */
     struct demand demand;
-    struct bill bill; /* before placement */
-    struct rates rates;
+    struct amounts amounts; /* before placement */
     double charge_factor;
     const char *payer;
 };

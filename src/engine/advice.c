@@ -164,7 +164,7 @@ GPtrArray *engine_advise(struct engine *engine, int64_t job_id)
 
     try_shorter_limit(&adviser);
     try_less(&adviser, MEASURE_CPUS, set_cpus, 1, job->request->cpus);
-    int64_t memory_mib = terms->bill.amounts.memory_mib;
+    int64_t memory_mib = terms->amounts.memory_mib;
     try_less(&adviser, MEASURE_MEMORY, set_memory,
              memory_mib > INT64_C(16) * MIB_PER_GIB ? MIB_PER_GIB : MIB_PER_GIB / 8, memory_mib);
     try_other_partitions_and_qos(&adviser);

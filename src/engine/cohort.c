@@ -3,7 +3,6 @@
 #include "engine/footprint.h"
 #include "engine/foresight.h"
 #include "engine/prediction.h"
-#include "engine/priority.h"
 #include "engine/state.h"
 
 #define RECENT_COHORTS 1024
@@ -55,9 +54,9 @@ static struct job_request common_part(const struct engine *engine,
 
 static struct cohort *cohort_new(const struct job_request *common)
 {
-    struct cohort *cohort = g_new0(struct cohort, 1);
-    cohort->references = 1;
-    cohort->request = job_request_copy(common);
+    struct cohort *cohort = g_new(struct cohort, 1);
+    *cohort =
+        (struct cohort){.nice = common->nice, .references = 1, .request = job_request_copy(common)};
     return cohort;
 }
 
@@ -115,8 +114,7 @@ struct cohort *cohort_admit(struct engine *engine, const struct job_request *req
     cohort->partition_index = (int32_t)(terms->partition - policy->partitions);
     cohort->pool = pool_of(&policy->scheduling, terms->who.qos);
     cohort->cost_at_limit =
-        cost_of_time(terms->bill.amounts.billing, terms->charge_factor, terms->time_limit_s);
-    priority_fix_factors(engine, cohort);
+        cost_of_time(terms->amounts.billing, terms->charge_factor, terms->time_limit_s);
     foresight_follow(engine, cohort);
     cohort->footprint = footprint_of(engine, cohort);
     g_hash_table_insert(engine->cohorts, cohort->request, cohort);
@@ -145,6 +143,7 @@ void cohort_unref(struct engine *engine, struct cohort *cohort)
     foresight_drop(cohort);
     footprint_unref(engine, cohort->footprint);
     demand_release(&cohort->terms.demand);
+    g_free(cohort->obstacle);
     g_free(cohort->request);
     g_free(cohort);
 }

@@ -23,29 +23,32 @@ struct obstacle {
     micro_units cost;
 };
 
+/* What a pass reads of every lane comes first, so that it shares few cache lines. */
 struct cohort {
-    int64_t references;
-    struct job_request *request; /* with all that is particular to one job left out */
-    struct terms terms;
-    const struct qos *overdraft_qos; /* NULL, or what applies while the account is below zero */
-    const struct qos *shown_qos;     /* which of the two applied, at this count of the bank's */
-    int64_t sign_changes;
-    int32_t partition_index;
-    int32_t pool; /* 0 is `scheduling.bookings` */
-    int32_t share_holder;
-    GPtrArray *counters;
-    double fixed_factors[FACTOR_COUNT]; /* those that waiting does not change */
-    micro_units cost_at_limit;          /* before placement */
-    struct habits *habits;              /* its user's, where the policy uses predictions */
-    GList habits_link;
     struct footprint *footprint;
-    struct lane *lane;        /* the one that new jobs join */
-    struct obstacle obstacle; /* as the walk numbered obstacle_walk found it */
-    int64_t obstacle_walk;
-    int64_t booked_s;       /* the last start booked for one of its jobs, while the planner's */
-    int64_t forget_count;   /* count stands at this: the next job can do no better */
+    const struct qos *overdraft_qos; /* NULL, or what applies while the account is below zero */
+    double urgency;
+    int32_t share_holder;
+    int32_t nice;
+    struct terms terms;
+
+    int32_t references;
+    int32_t partition_index;
+    int32_t pool;           /* 0 is `scheduling.bookings` */
     enum shortage shortage; /* as it was found after the step numbered shortage_step */
     int64_t shortage_step;
+    struct job_request *request; /* with all that is particular to one job left out */
+    const struct qos *shown_qos; /* its own or the overdraft QOS, at this count of the bank's */
+    int64_t sign_changes;
+    GPtrArray *counters;
+    micro_units cost_at_limit; /* before placement */
+    struct habits *habits;     /* its user's, where the policy uses predictions */
+    GList *habits_link;
+    struct lane *lane;         /* the one that new jobs join */
+    struct obstacle *obstacle; /* NULL, or as the walk numbered obstacle_walk found it */
+    int64_t obstacle_walk;
+    int64_t booked_s;     /* the last start booked for one of its jobs, while the planner's */
+    int64_t forget_count; /* count stands at this: the next job can do no better */
 };
 
 /* For tables of struct job_request. They go by all that admission and the pass can see. */

@@ -93,6 +93,18 @@ static void join_namesakes(struct engine *engine, struct job *job)
     job->namesake_link = g_sequence_insert_sorted(namesakes, job, by_id, NULL);
 }
 
+/* Few sites use `singleton`, so names are not followed until a job does. */
+static void follow_names(struct engine *engine, const struct job *asker)
+{
+    g_autoptr(GPtrArray) jobs = job_table_list(&engine->jobs);
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job *job = jobs->pdata[i];
+        if (job != asker && job->request->name)
+            join_namesakes(engine, job);
+    }
+    engine->follows_names = true;
+}
+
 static const struct job *first_of(GSequence *namesakes)
 {
     return g_sequence_get(g_sequence_get_begin_iter(namesakes));
@@ -107,20 +119,22 @@ static void add_waiter(GArray **waiters, struct waiter waiter)
 
 void dependencies_link(struct engine *engine, struct job *job)
 {
-    bool has_namesakes = job->request->name != NULL;
+    bool is_singleton = false;
     for (int32_t i = 0; i < job->request->dependency_count; i++) {
         const struct dependency *term = &job->request->dependencies[i];
         struct job *target = engine_job(engine, term->target_id);
         struct job_array *array = find_array(engine, term->target_id);
         if (term->kind == AFTER_NAMESAKES)
-            has_namesakes = true;
+            is_singleton = true;
         else if (term->whole_array && array)
             add_waiter(&array->waiters, (struct waiter){job->id, i});
         else if (!term->whole_array && target)
             add_waiter(&target->waiters, (struct waiter){job->id, i});
     }
     job->open_dependency = 0;
-    if (has_namesakes)
+    if (is_singleton && !engine->follows_names)
+        follow_names(engine, job);
+    if (is_singleton || (engine->follows_names && job->request->name))
         join_namesakes(engine, job);
 }
 

@@ -40,7 +40,7 @@ static struct diagnosis diagnose_eligible(struct engine *engine, const struct jo
     /* Only a pass knows what blocked the job once it was placed, or who held it back. */
     if (found.obstacle.kind == OBSTACLE_NONE && !job->booking && engine->walk_count > 0 &&
         job->cohort->obstacle_walk == engine->walk_count)
-        found.obstacle = job->cohort->obstacle;
+        found.obstacle = *job->cohort->obstacle;
     if (found.obstacle.kind != OBSTACLE_NONE) {
         found.reason = obstacle_reasons[found.obstacle.kind];
         return found;

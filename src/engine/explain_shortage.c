@@ -169,7 +169,7 @@ static void tell_idle_resources(struct story *story)
 {
     const struct terms *terms = &story->job->cohort->terms;
     const struct shape *shape = &terms->demand.shape;
-    struct amounts needed = terms->bill.amounts;
+    struct amounts needed = terms->amounts;
     struct amounts idle = idle_for(story->engine->planner, shape);
     const struct kind *kind = &story->engine->planner->cluster->kinds[bitset_next(shape->kinds, 0)];
     if (kind->total.memory_mib == 0)

@@ -36,6 +36,7 @@ struct footprint *footprint_of(struct engine *engine, const struct cohort *cohor
     if (!footprint) {
         footprint = g_memdup2(&wanted, sizeof wanted);
         footprint->request = job_request_copy(&shared);
+        priority_fix_factors(engine, cohort, footprint->fixed_factors);
 
         g_hash_table_add(engine->known_footprints, footprint);
     }
@@ -137,6 +138,23 @@ static void sort_in(struct engine *engine, struct footprint *footprint, struct l
                                        job->cohort->terms.demand.estimate_s, steady.until_s, lane});
 }
 
+/* In a deep queue each lane, job and cohort is a cache miss, and each leads to the next. */
+static void prefetch_ahead(const struct pointers *loose, guint place)
+{
+    const guint stride = 8;
+    struct lane *const *lanes = (struct lane *const *)loose->items;
+    if (place < 3 * stride)
+        return;
+    __builtin_prefetch(lanes[place - 3 * stride]);
+    const struct job *job = lanes[place - 2 * stride]->first;
+    __builtin_prefetch(&job->arrival);
+    __builtin_prefetch(&job->booking);
+    const struct cohort *cohort = lanes[place - stride]->first->cohort;
+    __builtin_prefetch(cohort);
+    __builtin_prefetch(&cohort->terms.qos);
+    __builtin_prefetch(&cohort->terms.demand.estimate_s);
+}
+
 void footprint_sort(struct engine *engine, struct footprint *footprint, int64_t epoch)
 {
     struct lane_order *orders = footprint->orders;
@@ -148,6 +166,7 @@ void footprint_sort(struct engine *engine, struct footprint *footprint, int64_t 
             loosen_outdated(footprint, &orders[course], engine->now_s);
     for (guint place = footprint->loose.count; place-- > 0;) {
         struct lane *lane = footprint->loose.items[place];
+        prefetch_ahead(&footprint->loose, place);
         if (!lane->first->booking)
             sort_in(engine, footprint, lane);
     }

@@ -17,7 +17,8 @@ struct footprint {
     int64_t references;
     struct job_request *request; /* the part that its jobs share */
     const struct audience *audience;
-    guint index; /* in engine->footprints, while it has lanes */
+    double fixed_factors[FACTOR_COUNT]; /* of priority: QOS, partition and size */
+    guint index;                        /* in engine->footprints, while it has lanes */
 
     guint lane_count;
     struct lane_order orders[COURSE_COUNT];

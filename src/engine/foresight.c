@@ -108,8 +108,8 @@ static void predict_for(const struct engine *engine, struct cohort *cohort)
     if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED)
         demand->estimate_s = prediction_quantile_s(&prediction, SHARE_WITHIN_ESTIMATE, 0);
     if (engine->policy->priority.weights[FACTOR_URGENCY] != 0)
-        cohort->fixed_factors[FACTOR_URGENCY] = urgency_of(
-            &prediction, width_of(engine->planner->cluster, &cohort->terms.bill.amounts));
+        cohort->urgency =
+            urgency_of(&prediction, width_of(engine->planner->cluster, &cohort->terms.amounts));
 }
 
 void foresight_follow(struct engine *engine, struct cohort *cohort)
@@ -117,15 +117,15 @@ void foresight_follow(struct engine *engine, struct cohort *cohort)
     if (!engine->foresight->predicts)
         return;
     cohort->habits = predictor_habits(engine->foresight->predictor, cohort->request->user);
-    cohort->habits_link.data = cohort;
-    g_queue_push_tail_link(&cohort->habits->cohorts, &cohort->habits_link);
+    g_queue_push_tail(&cohort->habits->cohorts, cohort);
+    cohort->habits_link = cohort->habits->cohorts.tail;
     predict_for(engine, cohort);
 }
 
 void foresight_drop(struct cohort *cohort)
 {
     if (cohort->habits)
-        g_queue_unlink(&cohort->habits->cohorts, &cohort->habits_link);
+        g_queue_delete_link(&cohort->habits->cohorts, cohort->habits_link);
 }
 
 void foresight_refresh(struct engine *engine)

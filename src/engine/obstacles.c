@@ -23,7 +23,7 @@ struct obstacle obstacle_for(const struct engine *engine, const struct job *job,
 
 struct obstacle obstacle_ahead_of(const struct engine *engine, const struct job *job)
 {
-    return obstacle_for(engine, job, &job->cohort->terms.bill.amounts);
+    return obstacle_for(engine, job, &job->cohort->terms.amounts);
 }
 
 struct amounts amounts_of_claim(const struct engine *engine, const struct job *job,

@@ -1,5 +1,6 @@
 #include "engine/priority.h"
 
+#include "engine/footprint.h"
 #include "engine/foresight.h"
 #include "engine/queue.h"
 
@@ -10,7 +11,7 @@ static double share_of_largest(double own, double largest)
     return largest > 0 ? MAX(own, 0) / largest : 0;
 }
 
-void priority_fix_factors(const struct engine *engine, struct cohort *cohort)
+void priority_fix_factors(const struct engine *engine, const struct cohort *cohort, double *factors)
 {
     const struct policy *policy = engine->policy;
     double top_qos = 0;
@@ -20,7 +21,6 @@ void priority_fix_factors(const struct engine *engine, struct cohort *cohort)
     for (int32_t i = 0; i < policy->partition_count; i++)
         top_partition = MAX(top_partition, policy->partitions[i].priority);
 
-    double *factors = cohort->fixed_factors;
     factors[FACTOR_QOS] = share_of_largest(cohort->terms.qos->priority, top_qos);
     factors[FACTOR_PARTITION] = share_of_largest(cohort->terms.partition->priority, top_partition);
     factors[FACTOR_SIZE] = (double)cohort->request->cpus / (double)engine->planner->cluster->cpus;
@@ -74,9 +74,9 @@ static inline double factor_of(struct engine *engine, const struct cohort *cohor
     case FACTOR_EXPANSION:
         return 1 - limit_s / (limit_s + age_s);
     case FACTOR_URGENCY:
-        return standpoint.is_overdue ? 1 : cohort->fixed_factors[factor];
+        return standpoint.is_overdue ? 1 : cohort->urgency;
     default:
-        return cohort->fixed_factors[factor];
+        return cohort->footprint->fixed_factors[factor];
     }
 }
 
@@ -88,7 +88,7 @@ static double boost_of(const struct engine *engine, struct cohort *cohort)
 
 static double total_of(struct engine *engine, struct cohort *cohort, struct standpoint standpoint)
 {
-    double total = boost_of(engine, cohort) - cohort->request->nice;
+    double total = boost_of(engine, cohort) - cohort->nice;
     for (unsigned left = engine->weighted_factors; left; left &= left - 1) {
         int factor = __builtin_ctz(left);
         total += engine->policy->priority.weights[factor] *
@@ -109,7 +109,7 @@ struct priority_breakdown priority_of(struct engine *engine, const struct job *j
 {
     struct standpoint now = present_standpoint(engine, job);
     struct priority_breakdown priority = {.boost = boost_of(engine, job->cohort),
-                                          .nice = job->cohort->request->nice,
+                                          .nice = job->cohort->nice,
                                           .total = total_of(engine, job->cohort, now)};
     for (int factor = 0; factor < FACTOR_COUNT; factor++)
         priority.factors[factor] = factor_of(engine, job->cohort, factor, now);

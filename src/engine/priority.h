@@ -13,7 +13,9 @@ enum rank {
 
 /* A bit for each. */
 unsigned priority_weighted_factors(const struct policy *policy);
-void priority_fix_factors(const struct engine *engine, struct cohort *cohort);
+/* Fills in those that are the same for the cohort's whole footprint. */
+void priority_fix_factors(const struct engine *engine, const struct cohort *cohort,
+                          double *factors);
 
 /* The job must not be stranded. */
 struct priority_breakdown priority_of(struct engine *engine, const struct job *job);

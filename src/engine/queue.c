@@ -48,7 +48,7 @@ void queue_add(struct engine *engine, struct job *job)
         cohort->lane = open_lane(engine, cohort);
     join_lane(cohort->lane, job);
     resumption_note_eligible(engine, job);
-    limits_count_eligible(cohort->counters, &cohort->terms.bill.amounts, +1);
+    limits_count_eligible(cohort->counters, &cohort->terms.amounts, +1);
 }
 
 void queue_remove(struct engine *engine, struct job *job)
@@ -57,7 +57,7 @@ void queue_remove(struct engine *engine, struct job *job)
         return;
     queue_drop_booking(engine, job);
     leave_lane(engine, job);
-    limits_count_eligible(job->cohort->counters, &job->cohort->terms.bill.amounts, -1);
+    limits_count_eligible(job->cohort->counters, &job->cohort->terms.amounts, -1);
 }
 
 void queue_book(struct engine *engine, struct job *job, const struct claim *claim)

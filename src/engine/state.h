@@ -16,25 +16,27 @@ struct tenure {
     int64_t stopped_s; /* when it was told to stop; TIME_NONE if not, or not known */
 };
 
+/* What a pass reads of every lane's first job lies from `arrival` to `booking`. */
 struct job {
-    int64_t id;
     int64_t arrival; /* job_arrival(id), which ends ties */
+    struct job_progress progress;
+    struct cohort *cohort; /* NULL for a stranded job */
+    struct lane *lane;     /* NULL unless it is eligible */
+    struct claim *booking;
+
+    int64_t id;
     struct job *next_in_bucket;
     struct job_request *request;
-    struct job_progress progress;
-    struct cohort *cohort;    /* NULL for a stranded job */
     struct refusal stranding; /* why this policy cannot run it */
     struct tenure *tenure;    /* NULL while it waits */
     int64_t last_start_s;
 
-    struct lane *lane; /* NULL unless it is eligible */
-    struct job *previous;
+    struct job *previous; /* in its lane */
     struct job *next;
-    struct claim *booking;
-    guint booking_index;     /* in engine->booked */
     int64_t promised_s;      /* the earliest start ever booked for its next run, or TIME_NEVER */
-    bool evicting;           /* its booking is for resources that evicted jobs are leaving */
+    guint booking_index;     /* in engine->booked */
     int32_t evicted_for_run; /* the number of the run that it last made room for */
+    bool evicting;           /* its booking is for resources that evicted jobs are leaving */
     bool has_evicted;
     bool was_evicted;
 
@@ -80,6 +82,7 @@ struct engine {
     GHashTable *known_footprints;
     GHashTable *arrays;
     GHashTable *namesakes;
+    bool follows_names;
     GStringChunk *run_names; /* of restored runs, whose policy may have gone */
     struct pointers lanes;
     struct pointers footprints; /* those with lanes */

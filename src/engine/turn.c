@@ -12,7 +12,9 @@
 
 static void note_obstacle(struct engine *engine, const struct job *job, struct obstacle obstacle)
 {
-    job->cohort->obstacle = obstacle;
+    if (!job->cohort->obstacle)
+        job->cohort->obstacle = g_new(struct obstacle, 1);
+    *job->cohort->obstacle = obstacle;
     job->cohort->obstacle_walk = engine->walk_count;
 }
 

@@ -28,7 +28,7 @@ static void view_terms(struct engine *engine, const struct job *job, struct job_
     view->partition = terms->who.partition;
     view->qos = shown_qos(engine, job->cohort)->name;
     view->time_limit_s = terms->time_limit_s;
-    view->amounts = terms->bill.amounts;
+    view->amounts = terms->amounts;
     view->payer = terms->partition->payment == PAYMENT_NONE ? NULL : terms->payer;
     view->cost_at_limit = job->cohort->cost_at_limit;
     view->priority = priority_of(engine, job);
@@ -98,15 +98,18 @@ bool engine_quote(struct engine *engine, const struct job_request *request, stru
     g_autofree char *detail = refusal.detail;
     if (!admitted)
         return failure(error, "%s", detail);
-    const struct amounts *amounts = &terms.bill.amounts;
+    struct rates rates;
+    struct bill bill = billing_before_placement(engine->planner->cluster, terms.partition,
+                                                &terms.demand.shape, &rates);
+    const struct amounts *amounts = &terms.amounts;
     *quote = (struct quote){
         .account = terms.who.account,
         .partition = terms.who.partition,
         .qos = terms.who.qos,
         .time_limit_s = terms.time_limit_s,
         .amounts = *amounts,
-        .rates = terms.rates,
-        .terms = terms.bill.terms,
+        .rates = rates,
+        .terms = bill.terms,
         .charge_factor = terms.charge_factor,
         .usage_factor = terms.qos->usage_factor,
         .units_per_hour = amounts->billing * terms.charge_factor,

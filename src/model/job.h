@@ -95,22 +95,19 @@ struct job_request {
     int32_t cpus;  /* in all */
     int32_t nodes; /* exactly so many, with even shares; 0: spread anywhere */
     int32_t gpus;  /* in all */
-    const char *gpu_type;
     enum memory_basis memory_basis;
     int64_t memory_mib;
+    const char *gpu_type;
     const char *features;       /* `a&b|c`: `&` or `,` is and, which binds tighter than `|` */
     const char *licenses;       /* `matlab:2,ansys` */
     const char *only_nodes;     /* a host list */
     const char *excluded_nodes; /* a host list */
-    bool cpu_per_core;          /* --hint=nomultithread */
-    bool exclusive;
 
     int64_t time_limit_s;    /* TIME_NEVER asks for no limit */
     int64_t known_runtime_s; /* seen only under `estimates: exact` */
-    int32_t name_family;     /* set by the engine alone, where it predicts run times */
     int64_t begin_s;
-    int32_t nice; /* the driver keeps negative values to operators */
-    bool no_requeue;
+    int32_t name_family; /* set by the engine alone, where it predicts run times */
+    int32_t nice;        /* the driver keeps negative values to operators */
 
     int64_t array_id;       /* the same for all tasks of an array */
     int32_t array_index;    /* only names the task */
@@ -119,6 +116,10 @@ struct job_request {
     const struct dependency *dependencies;
     int32_t dependency_count;
     bool any_dependency_suffices;
+
+    bool cpu_per_core; /* --hint=nomultithread */
+    bool exclusive;
+    bool no_requeue;
 };
 
 /* A deep copy in one block. Free with g_free. */
