@@ -14,6 +14,7 @@
 #define PROTOCOL_VERSION 1
 #define PROTOCOL_ATTACHMENT "attachment"
 #define REQUEST_MAX_BYTES ((size_t)16 << 20)
+#define REQUEST_VALUES_MAX 500000
 
 /* Both return a descriptor that closes on exec, or -1 with errno set. The directory's path may be
  * longer than a socket address allows. */

@@ -144,11 +144,11 @@ static void read_request(struct connection *connection)
             g_error_new(METE_ERROR, ERROR_FAILED, "the request is larger than the limit of %zu MiB",
                         REQUEST_MAX_BYTES >> 20);
         connection_answer(connection, NULL, error);
-    } else if (end && json_is_too_dense((const char *)evbuffer_pullup(connection->buffer, -1),
-                                        connection->counted_bytes)) {
+    } else if (end && json_has_more_values((const char *)evbuffer_pullup(connection->buffer, -1),
+                                           connection->counted_bytes, REQUEST_VALUES_MAX)) {
         g_autoptr(GError) error =
             g_error_new(METE_ERROR, ERROR_FAILED,
-                        "the request holds more than the limit of %d values", JSON_VALUES_MAX);
+                        "the request holds more than the limit of %d values", REQUEST_VALUES_MAX);
         connection_answer(connection, NULL, error);
     } else if (end) {
         enter_phase(connection, PHASE_QUEUED);

@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#define TEXT_MAX_MIB 1
 #define FORMS                                                                                      \
     "after:ID[+MINUTES], afterany:ID, afterok:ID, afternotok:ID, aftercorr:ID or singleton"
 
@@ -70,6 +71,10 @@ static bool add_clause(GArray *terms, const char *clause, GError **error)
 
 struct dependency_list *dependency_parse(const char *text, GError **error)
 {
+    if (strlen(text) > (size_t)TEXT_MAX_MIB << 20) {
+        (void)failure(error, "a dependency can be at most %d MiB long", TEXT_MAX_MIB);
+        return NULL;
+    }
     g_auto(GStrv) clauses = g_strsplit_set(text, ",?", -1);
     GArray *terms = g_array_new(false, false, sizeof(struct dependency_term));
     bool ok = true;

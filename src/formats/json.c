@@ -73,11 +73,11 @@ static int append_bytes(const char *bytes, size_t size, void *text)
     return 0;
 }
 
-bool json_is_too_dense(const char *text, size_t length)
+bool json_has_more_values(const char *text, size_t length, size_t most)
 {
     size_t count = 0;
     bool in_string = false;
-    for (size_t i = 0; length > JSON_VALUES_MAX && i < length && count <= JSON_VALUES_MAX; i++) {
+    for (size_t i = 0; length > most && i < length && count <= most; i++) {
         if (text[i] == '"')
             in_string = !in_string;
         else if (in_string)
@@ -85,7 +85,7 @@ bool json_is_too_dense(const char *text, size_t length)
         else
             count += text[i] == ',' || text[i] == '[' || text[i] == '{';
     }
-    return count > JSON_VALUES_MAX;
+    return count > most;
 }
 
 char *json_to_text(const json_t *value)

@@ -38,9 +38,8 @@ void json_sort(json_t *array, int (*compare)(const json_t *a, const json_t *b, c
 int json_compare_texts(const json_t *a, const json_t *b, const char *key);
 
 /* A parsed value can take a hundred times the room of its text. This tells, without parsing,
- * whether a text of that length has more than JSON_VALUES_MAX of them. */
-#define JSON_VALUES_MAX 500000
-bool json_is_too_dense(const char *text, size_t length);
+ * whether a text has more values than that. */
+bool json_has_more_values(const char *text, size_t length, size_t most);
 
 /* Compact text. Free with g_free. */
 char *json_to_text(const json_t *value);

@@ -43,8 +43,9 @@ def exchange(scheduler, data):
         (b'{"protocol": 2, "request": "queue"}\n', "protocol 1"),
         (line("dance"), "no request `dance`"),
         (b"x" * (17 << 20), "16 MiB"),
+        (b"[" + b"{}," * 300000 + b"1]\n", "500000 values"),
     ],
-    ids=["empty", "bytes", "deep", "version", "unknown", "oversized"],
+    ids=["empty", "bytes", "deep", "version", "unknown", "oversized", "dense"],
 )
 def test_a_bad_request_gets_an_error(scheduler, data, cause):
     assert cause in exchange(scheduler, data)["error"]

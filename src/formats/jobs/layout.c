@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#define COLUMNS_MAX 1000
 #define MAPPED_RANK (-1)
 
 struct heading layout_find_heading(const struct job_file_options *options, const char *text)
@@ -136,6 +137,8 @@ static bool check_walltime(const struct layout *layout, GError **error)
 bool layout_set(struct layout *layout, struct cells *headings, const struct job_file *file,
                 GError **error)
 {
+    if (headings->count > COLUMNS_MAX)
+        return failure(error, "a file can have at most %d columns", COLUMNS_MAX);
     layout_release(layout);
     layout->count = headings->count;
     layout->places = g_new0(struct place, layout->count);

@@ -47,7 +47,7 @@ static bool read_more(struct lines *lines, GError **error)
     size_t count = 0;
     lines->taken = 0;
     if (kept > LINE_LENGTH_MAX)
-        return failure(error, "line %" PRId64 " is over 16 MiB long; is this a job file?",
+        return failure(error, "line %" PRId64 " is over 16 MiB long; is this the right file?",
                        lines->count + 1);
     g_string_set_size(buffer, kept + READ_SIZE);
     bool ok = stream_read(lines->stream, buffer->str + kept, READ_SIZE, &count, error);

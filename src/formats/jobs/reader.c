@@ -110,7 +110,7 @@ static bool open_file(struct job_reader *reader, const char *path, GError **erro
         return false;
     g_auto(GStrv) head = lines_peek(reader->file.lines);
     if (!head[0])
-        return failure(error, "the file is empty");
+        return failure(error, "the file is empty, or is not text");
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         reader->state = formats[i]->recognise(&reader->options, head);
         if (reader->state) {

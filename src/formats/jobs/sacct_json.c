@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define JOB_MAX_MIB 64
+#define JOB_VALUES_MAX 500000
 /* From here up, Slurm's 32-bit numbers stand for "none" and "infinite". */
 #define SLURM_NO_VALUE INT64_C(0xfffffffe)
 
@@ -221,8 +222,8 @@ static void read_times(const json_t *time, struct job_record *record)
 
 static bool read_job(struct scanner *scanner, struct draft *draft, GError **error)
 {
-    if (json_is_too_dense(scanner->text->str, scanner->text->len))
-        return failure(error, "a job can hold at most %d values", JSON_VALUES_MAX);
+    if (json_has_more_values(scanner->text->str, scanner->text->len, JOB_VALUES_MAX))
+        return failure(error, "a job can hold at most %d values", JOB_VALUES_MAX);
     json_error_t problem;
     g_autofree char *text = g_utf8_make_valid(scanner->text->str, (gssize)scanner->text->len);
     json_decref(scanner->job);

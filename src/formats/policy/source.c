@@ -1,12 +1,12 @@
 /* Finds a policy's text, and merges what it extends and the overrides into one tree. */
 #include "base/text.h"
 #include "formats/policy/reader.h"
+#include "formats/text_file.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
-#define FILE_SIZE_MAX ((size_t)POLICY_TEXT_MAX_MIB << 20)
 #define EXTENDS_DEPTH_MAX 16
 
 static const char *const preset_names[] = {
@@ -73,24 +73,12 @@ static bool report_missing(const char *name, const char *path, GError **error)
     return failure(error, "`%s` is neither a file nor a preset (%s)", path, presets);
 }
 
-static bool read_file(const char *name, const char *path, GString *text, GError **error)
+static GString *read_file(const char *name, const char *path, GError **error)
 {
-    FILE *file = fopen(path, "re");
-    if (!file && errno == ENOENT)
-        return report_missing(name, path, error);
-    if (!file)
-        return failure(error, "cannot read %s: %s", path, g_strerror(errno));
-    char block[BUFSIZ];
-    size_t count = 0;
-    while (text->len <= FILE_SIZE_MAX && (count = fread(block, 1, sizeof block, file)) > 0)
-        g_string_append_len(text, block, (gssize)count);
-    int cause = ferror(file) ? errno : 0;
-    fclose(file);
-    if (cause)
-        return failure(error, "cannot read %s: %s", path, g_strerror(cause));
-    return text->len <= FILE_SIZE_MAX ||
-           failure(error, "%s is too large: a policy can be at most %d MiB", path,
-                   POLICY_TEXT_MAX_MIB);
+    if (access(path, F_OK) == 0 || errno != ENOENT)
+        return text_file_read(path, "a policy", POLICY_TEXT_MAX_MIB, error);
+    report_missing(name, path, error);
+    return NULL;
 }
 
 char *path_beside(const char *name, const struct tree *request)
@@ -123,9 +111,10 @@ static struct tree *load(const char *name, const struct tree *request, const str
     }
     g_autofree char *path = path_beside(name, request);
     g_autofree char *real_path = realpath(path, NULL);
-    g_autoptr(GString) text = g_string_new(NULL);
     struct chain link = {real_path ? real_path : path, chain};
-    if (check_no_cycle(&link, path, error) && read_file(name, path, text, error))
+    g_autoptr(GString) text =
+        check_no_cycle(&link, path, error) ? read_file(name, path, error) : NULL;
+    if (text)
         return resolve(text->str, text->len, path, &link, error);
     if (request)
         tree_locate_error(request, error);

@@ -1,5 +1,6 @@
 #include "replay/forecast/scenario.h"
 
+#include "formats/text_file.h"
 #include "replay/forecast/community_reader.h"
 #include "replay/habits/generate.h"
 
@@ -51,14 +52,8 @@ static bool check_keys(struct reader *reader, const struct tree *root)
 
 static struct tree *read_tree(const char *path, name_list overrides, GError **error)
 {
-    g_autofree char *text = NULL;
-    gsize length = 0;
-    g_autoptr(GError) cause = NULL;
-    if (!g_file_get_contents(path, &text, &length, &cause)) {
-        (void)failure(error, "%s", cause->message);
-        return NULL;
-    }
-    g_autoptr(Tree) root = tree_parse(text, length, path, true, error);
+    g_autoptr(GString) text = text_file_read(path, "a scenario", POLICY_TEXT_MAX_MIB, error);
+    g_autoptr(Tree) root = text ? tree_parse(text->str, text->len, path, true, error) : NULL;
     for (; root && overrides && *overrides; overrides++)
         if (!g_str_has_prefix(*overrides, POLICY_PREFIX) && !tree_override(root, *overrides, error))
             return NULL;

@@ -1,12 +1,14 @@
 #include "replay/habits/file.h"
 
+#include "formats/text_file.h"
 #include "replay/habits/request_fields.h"
 
-#include <errno.h>
 #include <string.h>
 
 #define FORMAT_NAME "mete-model"
 #define FORMAT_VERSION 1
+#define FILE_MAX_MIB 64
+#define VALUES_MAX 5000000
 #define COUNT_MAX INT32_MAX
 #define PAUSE_MAX_S YEAR_S
 
@@ -237,16 +239,14 @@ static bool read_habits(const json_t *root, struct habits *habits, GError **erro
 
 static bool load(const char *path, json_t **root, GError **error)
 {
-    FILE *in = strcmp(path, "-") == 0 ? stdin : fopen(path, "re");
-    if (!in)
-        return failure(error, "cannot read %s: %s", path, g_strerror(errno));
+    g_autoptr(GString) text = text_file_read(strcmp(path, "-") == 0 ? "/dev/stdin" : path,
+                                             "a model", FILE_MAX_MIB, error);
+    if (!text)
+        return false;
+    if (json_has_more_values(text->str, text->len, VALUES_MAX))
+        return failure(error, "%s: a model can hold at most %d values", path, VALUES_MAX);
     json_error_t problem;
-    *root = json_loadf(in, JSON_REJECT_DUPLICATES, &problem);
-    int cause = ferror(in) ? errno : 0;
-    if (in != stdin)
-        fclose(in);
-    if (cause)
-        return failure(error, "cannot read %s: %s", path, g_strerror(cause));
+    *root = json_loadb(text->str, text->len, JSON_REJECT_DUPLICATES, &problem);
     if (!*root)
         return failure(error,
                        "%s:%d: this is not a model, or it is damaged: %s\n"
