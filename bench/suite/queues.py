@@ -22,20 +22,30 @@ class Queue(ABC):
         self.program = program
         self.folder = folder
         self.env = {**os.environ, **variables}
+        # Not a pipe, which the processes that task-spooler leaves behind would hold open.
+        self.errors = (folder / "errors").open("w+b", buffering=0)
+
+    def call(self, arguments: tuple[str | Path, ...], output: int) -> str:
+        self.errors.seek(0)
+        done = subprocess.run([self.program, *arguments], cwd=self.folder, env=self.env, text=True,
+                              stdin=subprocess.DEVNULL, stdout=output, stderr=self.errors)
+        if done.returncode:
+            end = os.lseek(self.errors.fileno(), 0, os.SEEK_CUR)
+            raise RuntimeError(f"{arguments} failed: {os.pread(self.errors.fileno(), end, 0)!r}")
+        return done.stdout
 
     def run(self, *arguments: str | Path) -> str:
-        return subprocess.run([self.program, *arguments], cwd=self.folder, env=self.env, text=True,
-                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, check=True).stdout
+        return self.call(arguments, subprocess.PIPE)
 
     def run_quietly(self, *arguments: str | Path) -> None:
-        subprocess.run([self.program, *arguments], cwd=self.folder, env=self.env, check=True,
-                       stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+        self.call(arguments, subprocess.DEVNULL)
 
     def __enter__(self: SomeQueue) -> SomeQueue:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.stop()
+        with self.errors:
+            self.stop()
 
     def drain(self) -> None:
         while not self.is_idle():

@@ -3,6 +3,7 @@
 #include "cli/command.h"
 #include "daemon/protocol.h"
 #include "daemon/state_dir.h"
+#include "formats/json_wire.h"
 
 #include <errno.h>
 #include <string.h>
@@ -106,7 +107,7 @@ json_t *client_exchange(int connection, const char *request, json_t *arguments, 
 
     g_string_truncate(line, 0);
     bool answered = receive_line(connection, line);
-    g_autoptr(Json) reply = answered ? json_loadb(line->str, line->len, 0, NULL) : NULL;
+    g_autoptr(Json) reply = answered ? json_parse(line->str, line->len) : NULL;
     if (answered && receive_attachment(connection, json_object_get(reply, "result")))
         return unwrap_reply(reply, error);
     g_set_error(

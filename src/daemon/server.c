@@ -2,6 +2,7 @@
 
 #include "daemon/protocol.h"
 #include "daemon/state_dir.h"
+#include "formats/json_wire.h"
 
 #include <errno.h>
 #include <event2/buffer.h>
@@ -346,14 +347,9 @@ json_t *connection_message(struct connection *connection)
 {
     size_t size = evbuffer_get_length(connection->buffer);
     if (!connection->message && size)
-        connection->message = json_loadb((const char *)evbuffer_pullup(connection->buffer, -1),
-                                         size, JSON_REJECT_DUPLICATES, NULL);
+        connection->message =
+            json_parse((const char *)evbuffer_pullup(connection->buffer, -1), size);
     return connection->message;
-}
-
-static int append_to_buffer(const char *bytes, size_t size, void *buffer)
-{
-    return evbuffer_add(buffer, bytes, size);
 }
 
 void connection_answer(struct connection *connection, json_t *result, const GError *error)
@@ -366,7 +362,8 @@ void connection_answer(struct connection *connection, json_t *result, const GErr
                : json_pack("{so si}", "error", json_text(error->message), "status", error->code);
     g_clear_pointer(&connection->message, json_decref);
     evbuffer_drain(connection->buffer, evbuffer_get_length(connection->buffer));
-    json_dump_callback(reply, append_to_buffer, connection->buffer, JSON_COMPACT);
+    g_autofree char *line = json_to_text(reply);
+    evbuffer_add(connection->buffer, line, strlen(line));
     evbuffer_add(connection->buffer, "\n", 1);
     if (attachment)
         evbuffer_add(connection->buffer, json_string_value(attachment),

@@ -1,5 +1,7 @@
 #include "formats/json.h"
 
+#include "formats/json_wire.h"
+
 #include <math.h>
 
 json_t *json_text(const char *text)
@@ -67,12 +69,6 @@ int64_t json_seconds_at(const json_t *object, const char *key, int64_t if_absent
     return CLAMP(json_integer_value(value), TIME_NONE, TIME_NEVER);
 }
 
-static int append_bytes(const char *bytes, size_t size, void *text)
-{
-    g_string_append_len(text, bytes, (gssize)size);
-    return 0;
-}
-
 bool json_has_more_values(const char *text, size_t length, size_t most)
 {
     size_t count = 0;
@@ -91,7 +87,7 @@ bool json_has_more_values(const char *text, size_t length, size_t most)
 char *json_to_text(const json_t *value)
 {
     GString *text = g_string_new(NULL);
-    json_dump_callback(value, append_bytes, text, JSON_COMPACT | JSON_ENCODE_ANY);
+    json_append(text, value);
     return g_string_free(text, FALSE);
 }
 

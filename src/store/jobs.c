@@ -1,9 +1,11 @@
 #include "store/jobs.h"
 
+#include "formats/json_wire.h"
 #include "formats/submission_json.h"
 #include "store/codec.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 void stored_job_free(struct stored_job *job)
 {
@@ -54,7 +56,8 @@ static bool is_read(const json_t *json, int64_t job_id, GError **error)
 /* The JSON in the first column of the next row. */
 static json_t *next_json(struct rows *rows, int64_t job_id, GError **error)
 {
-    json_t *json = rows_next(rows) ? json_loads(rows_text(rows, 0), 0, NULL) : NULL;
+    const char *text = rows_next(rows) ? rows_text(rows, 0) : NULL;
+    json_t *json = text ? json_parse(text, strlen(text)) : NULL;
     return is_read(json, job_id, error) ? json : NULL;
 }
 

@@ -1,8 +1,10 @@
 #include "store/store.h"
 
+#include "formats/json_wire.h"
 #include "store/schema.h"
 
 #include <sqlite3.h>
+#include <string.h>
 
 #define BUSY_TIMEOUT_MS 2000
 
@@ -179,7 +181,7 @@ void store_remember_json(struct store *store, const char *text, json_t *json)
 const json_t *store_parse_json(struct store *store, const char *text)
 {
     if (g_strcmp0(text, store->memo_text) != 0) {
-        g_autoptr(Json) json = json_loads(text, 0, NULL);
+        g_autoptr(Json) json = text ? json_parse(text, strlen(text)) : NULL;
         store_remember_json(store, text, json);
     }
     return store->memo;

@@ -10,9 +10,10 @@
  * so that a job submitted from inside another does not take that one's for its own. */
 static void set_text(GHashTable *variables, const char *names, const char *value)
 {
-    g_auto(GStrv) each = g_strsplit(names, " ", -1);
-    for (char **name = each; *name; name++)
-        g_hash_table_insert(variables, g_strdup(*name), g_strdup(value));
+    for (size_t length = 0; *names; names += length + (names[length] == ' ')) {
+        length = strcspn(names, " ");
+        g_hash_table_insert(variables, g_strndup(names, length), g_strdup(value));
+    }
 }
 
 static void set_number_if(GHashTable *variables, const char *names, int64_t value, bool wanted)

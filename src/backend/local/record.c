@@ -2,7 +2,7 @@
 
 #include "backend/spawn.h"
 #include "base/text.h"
-#include "formats/json.h"
+#include "formats/json_wire.h"
 
 #include <errno.h>
 #include <string.h>
@@ -23,7 +23,8 @@ bool record_write_status(int file, const struct run_status *status)
         end->cpu_s, "detail", json_text(end->detail));
     char block[STATUS_BYTES];
     memset(block, ' ', sizeof block);
-    json_dumpb(json, block, sizeof block, JSON_COMPACT);
+    g_autofree char *text = json_to_text(json);
+    memcpy(block, text, strnlen(text, sizeof block));
     return lseek(file, 0, SEEK_SET) == 0 && write_all(file, block, sizeof block);
 }
 
@@ -40,7 +41,7 @@ bool record_create(int file, struct run_id id, const struct run_plan *plan)
         (json_int_t)plan->warning.before_s, "warning_shell_only", plan->warning.shell_only,
         "has_script", plan->has_script, "client_pid", plan->client.pid, "client_start_ticks",
         (json_int_t)plan->client.start_ticks);
-    g_autofree char *text = json_dumps(json, JSON_COMPACT);
+    g_autofree char *text = json ? json_to_text(json) : NULL;
     errno = EINVAL;
     return text && record_write_status(file, &(struct run_status){id, STAGE_PLANNED}) &&
            write_all(file, text, strlen(text)) &&
@@ -105,9 +106,9 @@ bool record_read(int file, struct run_plan *plan, struct run_status *status)
     g_autofree char *text = length > STATUS_BYTES ? g_malloc(length) : NULL;
     if (!text || pread(file, text, length, 0) != length)
         return false;
-    g_autoptr(Json) status_json = json_loadb(text, STATUS_BYTES, JSON_DISABLE_EOF_CHECK, NULL);
+    g_autoptr(Json) status_json = json_parse(text, STATUS_BYTES);
     g_autoptr(Json) plan_json =
-        plan ? json_loadb(text + STATUS_BYTES, length - STATUS_BYTES, 0, NULL) : NULL;
+        plan ? json_parse(text + STATUS_BYTES, length - STATUS_BYTES) : NULL;
     return (!plan || read_plan(plan_json, plan)) && read_status(status_json, status);
 }
 
