@@ -7,7 +7,7 @@ CMAKE_FLAGS ?=
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PYTEST_FLAGS ?= -m "not slow"
 
-.PHONY: all demo bench test test-all test-sanitized test-clients lint format clean
+.PHONY: all demo bench test test-all test-sanitized test-clients test-slurm lint format clean
 MAKEFLAGS += --no-print-directory
 
 all:
@@ -56,6 +56,11 @@ bench:
 	@scripts/need-packages build bench $$([ "$$(id -u)" != 0 ] || echo slurm) >&2
 	@$(MAKE) all >&2
 	@$(PYTHON) bench/run --mete $(BUILD)/bin/mete $(ONLY)
+
+test-slurm:
+	@scripts/need-packages build test slurm
+	@$(MAKE) all
+	METE_BIN=$(BUILD)/bin/mete G_SLICE=always-malloc $(PYTHON) -m pytest -n 4 --dist loadfile tests/slurm
 
 lint:
 	@scripts/need-packages build test lint

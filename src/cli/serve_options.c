@@ -1,16 +1,43 @@
 #include "cli/serve_options.h"
 
+#include "base/text.h"
 #include "cli/job_client.h"
 #include "daemon/state_dir.h"
 
 #include <string.h>
 
-static bool check_built(const char *backend, const char *mode, GError **error)
+#define DEFAULT_LEASE_S (2 * MINUTE_S)
+#define SHORTEST_LEASE_S 10
+
+static bool check_choice(const char *option, const char *value, const char *choices, GError **error)
 {
-    if (backend && strcmp(backend, "local") != 0)
-        return usage_failure(error, "--backend %s is not available; `local` is the only back end",
-                             backend);
-    return !mode || usage_failure(error, "--mode is for a Slurm back end, which is not built yet");
+    return !value || text_list_has(choices, value) ||
+           usage_failure(error, "--%s: `%s` is not one of %s", option, value, choices);
+}
+
+static bool check_backend(const char *backend, bool has_slurm_options, GError **error)
+{
+    return check_choice("backend", backend, "local,slurm", error) &&
+           (!has_slurm_options || g_strcmp0(backend, "slurm") == 0 ||
+            usage_failure(error, "--mode, --on-failure and --lease go with --backend slurm"));
+}
+
+static bool read_slurm_options(const char *mode, const char *on_failure, const char *lease,
+                               struct slurm_options *options, GError **error)
+{
+    *options = (struct slurm_options){MODE_OBSERVE, DEFAULT_LEASE_S};
+    if (!check_choice("mode", mode, "observe,advise,control", error) ||
+        !check_choice("on-failure", on_failure, "open,closed", error))
+        return false;
+    while (mode && strcmp(mode, slurm_mode_name(options->mode)) != 0)
+        options->mode++;
+    if (lease && (!duration_parse(lease, 0, &options->lease_s, NULL) ||
+                  options->lease_s < SHORTEST_LEASE_S || options->lease_s > DAY_S))
+        return usage_failure(error, "--lease: `%s` is not a time from 10s to 1d", lease);
+    if (g_strcmp0(on_failure, "closed") != 0)
+        return true;
+    options->lease_s = YEAR_S;
+    return !lease || usage_failure(error, "--lease has no meaning with --on-failure closed");
 }
 
 int serve_with_options(const struct command *command, int argc, char **argv,
@@ -22,6 +49,8 @@ int serve_with_options(const struct command *command, int argc, char **argv,
     g_autofree char *record = NULL;
     g_autofree char *backend = NULL;
     g_autofree char *mode = NULL;
+    g_autofree char *on_failure = NULL;
+    g_autofree char *lease = NULL;
     g_autofree char *http = NULL;
     const GOptionEntry entries[] = {
         {"policy", 0, 0, G_OPTION_ARG_FILENAME, &policy,
@@ -31,17 +60,27 @@ int serve_with_options(const struct command *command, int argc, char **argv,
          "COMMAND"},
         {"record", 0, 0, G_OPTION_ARG_FILENAME, &record,
          "Append every event and decision to a file, for `mete verify`", "FILE"},
-        {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend, "Where jobs run", "local"},
-        {"mode", 0, G_OPTION_FLAG_HIDDEN, G_OPTION_ARG_FILENAME, &mode, NULL, NULL},
+        {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend,
+         "Where jobs run (default: as last time here, else local)", "local|slurm"},
+        {"mode", 0, 0, G_OPTION_ARG_FILENAME, &mode,
+         "On Slurm: observe (the default), advise or control", "MODE"},
+        {"on-failure", 0, 0, G_OPTION_ARG_FILENAME, &on_failure,
+         "Whether Slurm schedules by itself while mete is away (default: open)", "open|closed"},
+        {"lease", 0, 0, G_OPTION_ARG_FILENAME, &lease,
+         "How long it waits before that (default: 2m)", "TIME"},
         {"http", 0, 0, G_OPTION_ARG_FILENAME, &http,
          "Serve a read-only dashboard and /metrics; a port alone is on loopback", "ADDR:PORT"},
         STATE_OPTION(&state),
         {0},
     };
     g_autoptr(GError) error = NULL;
+    struct slurm_options slurm;
     if (!command_parse(command, entries, &argc, &argv, &error) ||
-        !require_no_operands(command, argc, argv, &error) || !check_built(backend, mode, &error))
+        !require_no_operands(command, argc, argv, &error) ||
+        !check_backend(backend, mode || on_failure || lease, &error) ||
+        !read_slurm_options(mode, on_failure, lease, &slurm, &error))
         return command_report(error);
     g_autofree char *state_dir = state_dir_find(state);
-    return serve(&(struct scheduler_options){state_dir, policy, notify, record, http});
+    return serve(
+        &(struct scheduler_options){state_dir, policy, notify, record, http, backend, slurm});
 }

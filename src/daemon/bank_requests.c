@@ -4,6 +4,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "daemon/bank_views.h"
+#include "daemon/job_ids.h"
 #include "store/ledger_audit.h"
 
 #include <inttypes.h>
@@ -161,12 +162,19 @@ static json_t *purchase(struct request *request, GError **error)
     return check_may_purchase(request, &order, error) ? carry_out(request, &order, error) : NULL;
 }
 
+static bool read_job(const struct request *request, int64_t *job_id, GError **error)
+{
+    bool is_array = false;
+    *job_id = job_id_find(request->store, operand(request, "job"), &is_array, NULL);
+    return *job_id || text_to_integer(operand(request, "job"), 1, INT64_MAX, job_id, error);
+}
+
 static json_t *refund(struct request *request, GError **error)
 {
     struct bank_order order = bank_order_default(ORDER_REFUND);
     const char *amount = json_text_at(request->arguments, "amount");
     order.whole = !amount;
-    if (!text_to_integer(operand(request, "job"), 1, INT64_MAX, &order.job_id, error) ||
+    if (!read_job(request, &order.job_id, error) ||
         (amount && !units_parse(amount, &order.amount, error)))
         return NULL;
     g_autoptr(StoredHistory) stored = ledger_job_history(request->store, order.job_id);

@@ -32,6 +32,9 @@ static char *describe(const struct ledger_entry *entry, const char *account, GTi
                                receives ? first->account : last->account);
     if (entry->job_id && entry->account && strcmp(entry->account, account) != 0)
         g_string_append_printf(text, " for %s", entry->account);
+    if (entry->job_id >= TASK_ID_BASE)
+        g_string_append_printf(text, " task %" PRId64,
+                               entry->job_id - job_id_of_task(job_id_number(entry->job_id), 0));
     if (entry->run_number > 1)
         g_string_append_printf(text, " run %" PRId32, entry->run_number);
     if (last->book == BOOK_FUTURE || first->book == BOOK_FUTURE)
@@ -54,7 +57,7 @@ static json_t *line_json(const struct request *request, int64_t id,
         (json_int_t)entry->time_s, "kind", entry_kind_name(entry->kind), "account",
         json_text(account), "units", (json_int_t)change, "money",
         entry->currency ? json_figure(money) : json_null(), "currency", json_text(entry->currency),
-        "job", entry->job_id ? json_integer(entry->job_id) : json_null(), "user",
+        "job", entry->job_id ? json_integer(job_id_number(entry->job_id)) : json_null(), "user",
         json_text(entry->user), "job_account", json_text(entry->job_id ? entry->account : NULL),
         "by", json_text(entry->actor ? entry->actor : "mete"), "key", json_text(entry->key),
         "detail", json_text(detail), "note", json_text(entry->note));

@@ -1,6 +1,7 @@
 /* Questions about the cluster, which anyone may ask: `shares`, `nodes`, `limits` and `policy`. */
 #include "analysis/goal_meter.h"
 #include "daemon/handlers.h"
+#include "daemon/scheduler.h"
 #include "daemon/site_policy.h"
 #include "formats/shares_json.h"
 #include "store/cluster.h"
@@ -107,9 +108,11 @@ static json_t *limits(struct request *request, GError **error G_GNUC_UNUSED)
 static json_t *policy(struct request *request, GError **error G_GNUC_UNUSED)
 {
     g_autofree char *origin = site_policy_origin(request->store);
+    g_autofree char *cluster = site_policy_cluster(request->store);
     const struct billing_rules *billing = &request->policy->billing;
-    return json_pack("{so ss sI so so}", "origin", json_text(origin), "timezone",
-                     g_time_zone_get_identifier(request->policy->zone), "cpus",
+    return json_pack("{so so so ss sI so so}", "origin", json_text(origin), "cluster",
+                     json_text(cluster), "slurm", slurm_driver_status(request->scheduler->slurm),
+                     "timezone", g_time_zone_get_identifier(request->policy->zone), "cpus",
                      (json_int_t)policy_cpu_count(request->policy), "currency",
                      json_text(billing->currency), "money_per_unit",
                      json_figure(billing->money_per_unit));

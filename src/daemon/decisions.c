@@ -104,13 +104,13 @@ bool decide_noting_strands(struct scheduler *scheduler, struct event event, json
         return applied;
 
     recorder_step(scheduler->recorder, &event, applied, actions);
-    scheduler->needs_tick = event.kind != EVENT_TICK;
+    scheduler->needs_tick = event.kind != EVENT_TICK && event.kind != EVENT_WATCH;
     for (const struct action *action = actions.items; action != actions.items + actions.count;
          action++) {
         store_action(scheduler, action);
         if (action->kind == ACTION_REFUSE)
             applied = failure(error, "the job is refused (%s): %s", action->reason, action->detail);
-        if (action->kind == ACTION_STRAND && stranded)
+        if ((action->kind == ACTION_STRAND || action->kind == ACTION_REFUSE) && stranded)
             json_array_append_new(stranded,
                                   json_pack("{sI so so}", "id", (json_int_t)action->job_id,
                                             "reason", json_text(action->reason), "detail",

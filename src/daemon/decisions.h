@@ -8,6 +8,7 @@
 struct effect {
     enum {
         EFFECT_LAUNCH,
+        EFFECT_SEEN_RUNNING, /* Slurm has launched it */
         EFFECT_STOP,
         EFFECT_JOB_END,
     } kind;
@@ -17,7 +18,7 @@ struct effect {
 
 /* Applies an event at the round's time. A refused submission is an error too. */
 bool decide(struct scheduler *scheduler, struct event event, GError **error);
-/* The same, and adds an ACTION_STRAND's job to `stranded` as {id, reason, detail}. */
+/* The same, and adds a stranded or refused job to `stranded` as {id, reason, detail}. */
 bool decide_noting_strands(struct scheduler *scheduler, struct event event, json_t *stranded,
                            GError **error);
 

@@ -11,3 +11,4 @@ extern const struct request_type cluster_requests[];
 extern const struct request_type site_requests[];
 extern const struct request_type operator_requests[];
 extern const struct request_type reserve_requests[];
+extern const struct request_type import_requests[];

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/array_spec.h"
+#include "store/slurm.h"
 
 #include <string.h>
 
@@ -29,7 +30,9 @@ int64_t job_id_find(struct store *store, const char *text, bool *is_array, GErro
     }
     g_autoptr(StoredJob) job = job_store_get(store, id);
     *is_array = !job && job_store_is_array(store, id);
-    return job || *is_array ? id : no_such_job(text, error);
+    if (!job && !*is_array)
+        id = slurm_store_find_number(store, id);
+    return id ? id : no_such_job(text, error);
 }
 
 /* `tasks` is what stands between the brackets. */

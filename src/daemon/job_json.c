@@ -67,6 +67,7 @@ static void put_terms(json_t *json, const struct job_view *view)
 static void put_run(json_t *json, const struct stored_run *run, int64_t now_s)
 {
     bool is_over = run && run->end_s != TIME_NONE;
+    bool is_measured = is_over && run->peak_memory_kib != NOT_MEASURED;
     put(json, "start", json_seconds(run ? run->run.start_s : TIME_NONE));
     put(json, "runtime_s",
         run ? json_integer((is_over ? run->end_s : now_s) - run->run.start_s) : json_null());
@@ -74,8 +75,8 @@ static void put_run(json_t *json, const struct stored_run *run, int64_t now_s)
     put(json, "exit_code", is_over ? json_integer(exit_status(run->state, run)) : json_null());
     put(json, "signal", is_over && run->signal ? json_integer(run->signal) : json_null());
     put(json, "peak_memory_mib",
-        is_over ? json_real((double)run->peak_memory_kib / KIB_PER_MIB) : json_null());
-    put(json, "cpu_time_s", is_over ? json_figure(run->cpu_s) : json_null());
+        is_measured ? json_real((double)run->peak_memory_kib / KIB_PER_MIB) : json_null());
+    put(json, "cpu_time_s", is_measured ? json_figure(run->cpu_s) : json_null());
 }
 
 static void put_totals(json_t *json, struct store *store, const struct stored_job *job)
@@ -112,7 +113,7 @@ json_t *job_json(struct scheduler *scheduler, const struct stored_job *job)
     json_t *json = json_object();
     put_identity(json, job);
     put(json, "state", json_string(job_state_name(job->state)));
-    put(json, "reason", json_text(view.reason));
+    put(json, "reason", json_text(slurm_driver_reason(scheduler->slurm, job->id, view.reason)));
     put(json, "held", json_boolean(job->state == JOB_PENDING && view.progress.held));
     put(json, "stopping",
         json_boolean(job->state == JOB_RUNNING && view.progress.stop_as != JOB_PENDING));

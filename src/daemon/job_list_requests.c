@@ -155,8 +155,6 @@ static json_t *queue_rows(struct request *request, GError **error)
 /* The highest id up to `last_id` that is worth a look, or 0. */
 static int64_t last_wanted(GHashTable *wanted, int64_t last_id)
 {
-    if (!wanted)
-        return last_id;
     int64_t found = 0;
     GHashTableIter ids;
     g_hash_table_iter_init(&ids, wanted);
@@ -166,6 +164,20 @@ static int64_t last_wanted(GHashTable *wanted, int64_t last_id)
     return found;
 }
 
+static json_t *history_of_all(const struct request *request, int64_t from_s, int64_t until_s)
+{
+    int64_t page = json_integer_at(request->arguments, "page");
+    g_autoptr(GArray) ids = job_store_ended_before(request->store, MAX(page, 0), PAGE_JOBS + 1);
+    json_t *list = json_array();
+    for (unsigned i = MIN(ids->len, PAGE_JOBS); i-- > 0;) {
+        g_autoptr(StoredJob) job = job_store_get(request->store, g_array_index(ids, int64_t, i));
+        if (job && job->end_s >= from_s && job->end_s < until_s && matches(request, job))
+            json_array_append_new(list, listed_job(request, job));
+    }
+    json_int_t next = ids->len > PAGE_JOBS ? g_array_index(ids, int64_t, PAGE_JOBS) : 0;
+    return json_pack("{so sI}", "jobs", list, "next", next);
+}
+
 /* Also takes {from, until}, and goes back in time: give the reply's `next` as `page` until it is 0.
  */
 static json_t *history(struct request *request, GError **error)
@@ -173,12 +185,14 @@ static json_t *history(struct request *request, GError **error)
     g_autoptr(GHashTable) wanted = NULL;
     if (!read_wanted(request, &wanted, error))
         return NULL;
+    int64_t from_s = json_seconds_at(request->arguments, "from", TIME_NONE);
+    int64_t until_s = json_seconds_at(request->arguments, "until", TIME_NEVER);
+    if (!wanted)
+        return history_of_all(request, from_s, until_s);
     int64_t last_id = json_integer_at(request->arguments, "page");
-    last_id = last_wanted(wanted, last_id > 0 ? last_id : job_store_last_id(request->store));
+    last_id = last_wanted(wanted, last_id > 0 ? last_id : INT64_MAX);
     int64_t first_id = MAX(1, last_id - PAGE_JOBS + 1);
-    g_autoptr(GArray) ids = job_store_ended(
-        request->store, first_id, last_id, json_seconds_at(request->arguments, "from", TIME_NONE),
-        json_seconds_at(request->arguments, "until", TIME_NEVER));
+    g_autoptr(GArray) ids = job_store_ended(request->store, first_id, last_id, from_s, until_s);
     keep_wanted(wanted, ids);
     return json_pack("{so sI}", "jobs", list_page(request, ids), "next",
                      (json_int_t)last_wanted(wanted, first_id - 1));

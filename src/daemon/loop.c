@@ -175,11 +175,15 @@ static void on_signal(int signal G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *
     loop->scheduler->is_stopping = true;
 }
 
-static void catch_signals(struct loop *loop)
+/* Both would kill the process where a failed write is all that has happened. */
+static void ignore_write_signals(void)
 {
-    /* Both would kill the process where a failed write is all that has happened. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+}
+
+static void catch_signals(struct loop *loop)
+{
     loop->terminate = evsignal_new(loop->base, SIGTERM, on_signal, loop);
     loop->interrupt = evsignal_new(loop->base, SIGINT, on_signal, loop);
     event_add(loop->terminate, NULL);
@@ -217,10 +221,12 @@ bool loop_serve(const struct scheduler_options *options,
     if (!loop.base)
         return failure(error, "cannot create an event loop");
     loop.timer = evtimer_new(loop.base, on_timer, NULL);
-    catch_signals(&loop);
+    ignore_write_signals();
     loop.web = options->http ? web_new(loop.base, options->http, error) : NULL;
     if (loop.web || !options->http)
         loop.scheduler = scheduler_open(loop.base, options, error);
+    /* Only now, so that a signal ends a wait for Slurm at once. */
+    catch_signals(&loop);
     loop.server = loop.scheduler ? server_new(loop.base, options->state_dir, error) : NULL;
     if (loop.server && on_ready)
         on_ready(context, loop.scheduler->notices);

@@ -29,15 +29,19 @@ static json_t *reload(struct request *request, GError **error)
         (void)failure(error, "a reload needs the policy's `origin` and `text`");
         return NULL;
     }
-    g_autoptr(Policy) policy = site_policy_from_text(text, error);
+    g_autofree char *cluster = site_policy_cluster(request->store);
+    g_autofree char *whole = site_policy_over_cluster(text, cluster, error);
+    g_autoptr(Policy) policy = whole ? site_policy_from_text(whole, error) : NULL;
     if (!policy)
         return NULL;
     g_autoptr(Json) stranded = json_array();
-    recorder_set_policy_text(request->scheduler->recorder, text);
+    recorder_set_policy_text(request->scheduler->recorder, whole);
     if (!decide_noting_strands(request->scheduler, (struct event){EVENT_POLICY, .policy = policy},
                                stranded, error))
         return NULL;
     site_policy_remember(request->store, origin, text);
+    if (request->scheduler->slurm)
+        slurm_driver_reconsider(request->scheduler->slurm);
     log_line("%s reloaded the policy from %s", request->caller->user, origin);
     add_labels(request->store, stranded);
     return json_pack("{ss sO}", "policy", origin, "stranded", stranded);

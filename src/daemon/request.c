@@ -12,7 +12,7 @@
 
 static const struct request_type *const tables[] = {
     submit_requests, job_change_requests, job_view_requests, job_list_requests, cluster_requests,
-    site_requests,   operator_requests,   reserve_requests,  bank_requests,
+    site_requests,   operator_requests,   reserve_requests,  bank_requests,     import_requests,
 };
 
 const struct request_type *request_type_of(const json_t *message, GError **error)
@@ -61,7 +61,8 @@ json_t *request_serve(struct scheduler *scheduler, const struct request_type *ty
         peer.uid == 0 || peer.uid == geteuid() ||
         selector_matches_any(policy, &policy->operators, &(struct identity){user, groups});
     struct caller caller = {peer.uid, peer.gid, user, groups, is_operator};
-    if (!check_caller(&caller, type, error))
+    if (!check_caller(&caller, type, error) ||
+        !slurm_driver_allows(scheduler->slurm, type->name, error))
         return NULL;
 
     json_t *given = json_object_get(message, "arguments");

@@ -68,8 +68,8 @@ bool restore_engine(struct scheduler *scheduler, GError **error)
 {
     restore_drop_engine(scheduler);
     past_cache_clear(scheduler->pasts);
-    g_autofree char *text = site_policy_text(scheduler->store);
-    g_autoptr(Policy) policy = site_policy_from_text(text, error);
+    g_autofree char *text = site_policy_in_force(scheduler->store, error);
+    g_autoptr(Policy) policy = text ? site_policy_from_text(text, error) : NULL;
     scheduler->bank = bank_new();
     if (!policy || !ledger_restore(scheduler->store, scheduler->bank, error))
         return false;

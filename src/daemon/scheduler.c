@@ -14,6 +14,8 @@
 #include "store/cluster.h"
 #include "store/jobs.h"
 
+#include <string.h>
+
 #define TROUBLE_RETRY_S 1
 /* Timers do not follow the wall clock, so look up now and then in case it has jumped ahead. */
 #define LONGEST_SLEEP_S 10
@@ -25,11 +27,47 @@ static void advance_clock(struct scheduler *scheduler)
     scheduler->now_s = clock_advance(&scheduler->clock, clock_read(), may_wait);
 }
 
-static bool remember_options(struct scheduler *scheduler, const struct scheduler_options *options,
-                             GError **error)
+/* Ids and runs of one back end would mean something else to the other. */
+static bool choose_backend(struct store *store, const struct scheduler_options *options,
+                           bool *is_slurm, GError **error)
+{
+    g_autofree char *stored = settings_get(store, "backend");
+    const char *last = stored ? stored : "local";
+    const char *name = options->backend ? options->backend : last;
+    *is_slurm = strcmp(name, "slurm") == 0;
+    if (strcmp(name, last) != 0 && (job_store_last_id(store) || job_store_any_unfinished(store)))
+        return failure(error,
+                       "%s has the jobs of --backend %s; give --backend %s a --state of its own",
+                       options->state_dir, last, name);
+    settings_set(store, "backend", name);
+    return true;
+}
+
+static bool open_backend(struct scheduler *scheduler, struct event_base *loop,
+                         const struct scheduler_options *options, GError **error)
+{
+    bool is_slurm = false;
+    if (!choose_backend(scheduler->store, options, &is_slurm, error))
+        return false;
+    if (is_slurm) {
+        scheduler->slurm = slurm_driver_new(loop, scheduler, &options->slurm, error);
+        return scheduler->slurm != NULL;
+    }
+    site_policy_remember_cluster(scheduler->store, NULL);
+    scheduler->backend =
+        local_backend_new(loop, options->state_dir, processes_ended, scheduler, error);
+    if (scheduler->backend && scheduler->backend->notice)
+        g_ptr_array_add(scheduler->notices, g_strdup(scheduler->backend->notice));
+    return scheduler->backend != NULL;
+}
+
+/* The back end comes first, as a policy may leave its nodes to Slurm. */
+static bool remember_options(struct scheduler *scheduler, struct event_base *loop,
+                             const struct scheduler_options *options, GError **error)
 {
     store_begin(scheduler->store);
-    if (!site_policy_choose(scheduler->store, options->policy, scheduler->notices, error))
+    if (!open_backend(scheduler, loop, options, error) ||
+        !site_policy_choose(scheduler->store, options->policy, scheduler->notices, error))
         return false;
     if (options->notify)
         settings_set(scheduler->store, "notify", options->notify);
@@ -43,19 +81,23 @@ static bool open_parts(struct scheduler *scheduler, struct event_base *loop,
     if (options->record && !(scheduler->recorder = recorder_open(options->record, error)))
         return false;
     scheduler->store = store_open(database, error);
-    if (!scheduler->store || !remember_options(scheduler, options, error))
+    if (!scheduler->store || !remember_options(scheduler, loop, options, error))
         return false;
     scheduler->pasts = past_cache_new(scheduler->store);
     g_autofree char *notify = settings_get(scheduler->store, "notify");
     scheduler->notifier = notifier_new(loop, notify, options->state_dir);
-    scheduler->backend =
-        local_backend_new(loop, options->state_dir, processes_ended, scheduler, error);
-    if (scheduler->backend && scheduler->backend->notice)
-        g_ptr_array_add(scheduler->notices, g_strdup(scheduler->backend->notice));
     char *access_notice = state_dir_access_notice(options->state_dir);
     if (access_notice)
         g_ptr_array_add(scheduler->notices, access_notice);
-    return scheduler->backend != NULL;
+    return state_dir_mark_slurm(options->state_dir, scheduler->slurm != NULL, error);
+}
+
+static void take_news(struct scheduler *scheduler)
+{
+    if (scheduler->slurm)
+        slurm_driver_take_news(scheduler->slurm);
+    else
+        processes_apply_reports(scheduler);
 }
 
 /* Starts a round on a new engine. Runs that ended meanwhile are charged before credit may lapse. */
@@ -65,7 +107,9 @@ static bool begin_afresh(struct scheduler *scheduler, GError **error)
     store_begin(scheduler->store);
     if (!restore_engine(scheduler, error))
         return false;
-    processes_apply_reports(scheduler);
+    if (scheduler->slurm)
+        slurm_driver_restore(scheduler->slurm);
+    take_news(scheduler);
     bank_end_restore(scheduler->bank);
     recorder_end_restore(scheduler->recorder);
     return true;
@@ -75,8 +119,8 @@ static bool take_over(struct scheduler *scheduler, GError **error)
 {
     clock_resume(&scheduler->clock, settings_clock_s(scheduler->store));
     advance_clock(scheduler);
-    return processes_adopt(scheduler, error) && begin_afresh(scheduler, error) &&
-           scheduler_commit(scheduler, error);
+    return (scheduler->slurm || processes_adopt(scheduler, error)) &&
+           begin_afresh(scheduler, error) && scheduler_commit(scheduler, error);
 }
 
 struct scheduler *scheduler_open(struct event_base *loop, const struct scheduler_options *options,
@@ -102,6 +146,7 @@ void scheduler_close(struct scheduler *scheduler)
         return;
     restore_drop_engine(scheduler);
     backend_free(scheduler->backend);
+    slurm_driver_free(scheduler->slurm);
     notifier_free(scheduler->notifier);
     recorder_close(scheduler->recorder);
     past_cache_free(scheduler->pasts);
@@ -133,7 +178,7 @@ bool scheduler_begin(struct scheduler *scheduler, GError **error)
         return !can_write_again(scheduler) || begin_afresh(scheduler, error);
     }
     store_begin(scheduler->store);
-    processes_apply_reports(scheduler);
+    take_news(scheduler);
     return true;
 }
 
@@ -153,8 +198,11 @@ bool scheduler_commit(struct scheduler *scheduler, GError **error)
 {
     if (scheduler->trouble)
         return true;
+    bool may_start = !scheduler->slurm || slurm_driver_is_in_control(scheduler->slurm);
     if (scheduler->needs_tick || engine_now_s(scheduler->engine) < scheduler->now_s)
-        decide(scheduler, (struct event){EVENT_TICK}, NULL);
+        decide(scheduler, (struct event){may_start ? EVENT_TICK : EVENT_WATCH}, NULL);
+    if (scheduler->slurm)
+        slurm_driver_plan(scheduler->slurm);
     decisions_flush(scheduler);
     recorder_flush(scheduler->recorder);
     bool has_written = store_has_uncommitted_writes(scheduler->store);
@@ -175,8 +223,12 @@ void scheduler_act(struct scheduler *scheduler, void (*on_job_end)(void *context
     for (unsigned i = 0; i < scheduler->effects->len; i++) {
         const struct effect *effect = &g_array_index(scheduler->effects, struct effect, i);
         if (effect->kind == EFFECT_LAUNCH) {
-            if (processes_launch(scheduler, effect->run))
+            if (!scheduler->slurm && processes_launch(scheduler, effect->run))
                 notifier_job(scheduler->notifier, scheduler, "start", effect->run.job_id);
+        } else if (effect->kind == EFFECT_SEEN_RUNNING) {
+            notifier_job(scheduler->notifier, scheduler, "start", effect->run.job_id);
+        } else if (effect->kind == EFFECT_STOP && scheduler->slurm) {
+            slurm_driver_stop_run(scheduler->slurm, effect->run.job_id, effect->grace_s);
         } else if (effect->kind == EFFECT_STOP) {
             backend_stop(scheduler->backend, effect->run, effect->grace_s);
         } else {
@@ -185,6 +237,8 @@ void scheduler_act(struct scheduler *scheduler, void (*on_job_end)(void *context
         }
     }
     g_array_set_size(scheduler->effects, 0);
+    if (scheduler->slurm && !scheduler->trouble)
+        slurm_driver_act(scheduler->slurm);
     notifier_flush(scheduler->notifier);
     g_autoptr(GError) error = NULL;
     if (!store_check(scheduler->store, &error))
@@ -199,6 +253,8 @@ int64_t scheduler_idle_us(struct scheduler *scheduler)
         due_s = MIN(engine_wake_s(scheduler->engine), engine_next_chore_s(scheduler->engine));
         due_s = MAX(due_s, engine_now_s(scheduler->engine) + 1);
         due_s = MIN(due_s, processes_next_report_s(scheduler));
+        if (scheduler->slurm && slurm_driver_has_news(scheduler->slurm))
+            return 0;
     }
     if (due_s <= scheduler->now_s)
         return 0;

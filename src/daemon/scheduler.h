@@ -7,6 +7,7 @@
 
 #include "backend/backend.h"
 #include "daemon/clock.h"
+#include "daemon/slurm/driver.h"
 #include "daemon/users.h"
 #include "engine/view.h"
 #include "store/store.h"
@@ -15,17 +16,20 @@
 
 struct scheduler_options {
     const char *state_dir;
-    const char *policy; /* NULL: the one that was used last */
-    const char *notify; /* likewise; "": none */
-    const char *record; /* a file; may be NULL */
-    const char *http;   /* ADDR:PORT; may be NULL */
+    const char *policy;  /* NULL: the one that was used last */
+    const char *notify;  /* likewise; "": none */
+    const char *record;  /* a file; may be NULL */
+    const char *http;    /* ADDR:PORT; may be NULL */
+    const char *backend; /* `local` or `slurm`; NULL: the one that was used last */
+    struct slurm_options slurm;
 };
 
 struct scheduler {
     struct store *store;
     struct bank *bank;
     struct engine *engine;
-    struct backend *backend;
+    struct backend *backend;    /* runs jobs on this machine, or else */
+    struct slurm_driver *slurm; /* follows a cluster; one of the two is NULL */
     struct notifier *notifier;
     struct past_cache *pasts;
     struct recorder *recorder; /* may be NULL */

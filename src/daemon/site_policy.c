@@ -15,27 +15,44 @@ struct policy *site_policy_build(const struct policy_source *source, GError **er
     return policy_build(source, &setting, error);
 }
 
-char *site_policy_read(const char *name, char **origin, GError **error)
+char *site_policy_read(const char *name, const char *cluster, char **origin, GError **error)
 {
     g_autoptr(PolicySource) source = policy_source_load(name, NULL, error);
-    g_autoptr(Policy) policy = source ? site_policy_build(source, error) : NULL;
+    g_autofree char *text = source ? policy_source_text(source) : NULL;
+    if (!source || !policy_source_underlay(source, cluster, error))
+        return NULL;
+    g_autoptr(Policy) policy = site_policy_build(source, error);
     if (!policy)
         return NULL;
     *origin = policy_is_preset(name) ? g_strdup(name) : g_canonicalize_filename(name, NULL);
-    return policy_source_text(source);
+    return g_steal_pointer(&text);
+}
+
+static struct policy_source *parse(const char *text, GError **error)
+{
+    return policy_source_parse(text ? text : "", "the scheduler's policy", NULL, error);
+}
+
+char *site_policy_over_cluster(const char *text, const char *cluster, GError **error)
+{
+    if (!cluster)
+        return g_strdup(text ? text : "");
+    g_autoptr(PolicySource) source = parse(text, error);
+    return source && policy_source_underlay(source, cluster, error) ? policy_source_text(source)
+                                                                    : NULL;
 }
 
 struct policy *site_policy_from_text(const char *text, GError **error)
 {
-    g_autoptr(PolicySource) source =
-        policy_source_parse(text ? text : "", "the scheduler's policy", NULL, error);
+    g_autoptr(PolicySource) source = parse(text, error);
     return source ? site_policy_build(source, error) : NULL;
 }
 
 static bool read_and_remember(struct store *store, const char *name, GError **error)
 {
     g_autofree char *origin = NULL;
-    g_autofree char *text = site_policy_read(name, &origin, error);
+    g_autofree char *cluster = site_policy_cluster(store);
+    g_autofree char *text = site_policy_read(name, cluster, &origin, error);
     if (text)
         site_policy_remember(store, origin, text);
     return text != NULL;
@@ -74,4 +91,21 @@ char *site_policy_origin(struct store *store)
 char *site_policy_text(struct store *store)
 {
     return settings_get(store, "policy_text");
+}
+
+void site_policy_remember_cluster(struct store *store, const char *cluster)
+{
+    settings_set(store, "slurm_cluster", cluster);
+}
+
+char *site_policy_cluster(struct store *store)
+{
+    return settings_get(store, "slurm_cluster");
+}
+
+char *site_policy_in_force(struct store *store, GError **error)
+{
+    g_autofree char *text = site_policy_text(store);
+    g_autofree char *cluster = site_policy_cluster(store);
+    return site_policy_over_cluster(text, cluster, error);
 }

@@ -125,3 +125,23 @@ int state_dir_claim(const char *state_dir, GError **error)
     }
     return descriptor;
 }
+
+bool state_dir_mark_slurm(const char *state_dir, bool is_slurm, GError **error)
+{
+    g_autofree char *path = g_build_filename(state_dir, STATE_SLURM, NULL);
+    if (!is_slurm) {
+        unlink(path);
+        return true;
+    }
+    const char *given = g_getenv("SLURM_CONF");
+    g_autofree char *conf = given && *given ? g_canonicalize_filename(given, NULL) : g_strdup("");
+    return (g_file_set_contents(path, conf, -1, NULL) && chmod(path, 0644) == 0) ||
+           failure(error, "cannot write %s: %s", path, g_strerror(errno));
+}
+
+char *state_dir_slurm_conf(const char *state_dir)
+{
+    g_autofree char *path = g_build_filename(state_dir, STATE_SLURM, NULL);
+    char *conf = NULL;
+    return access(path, F_OK) == 0 && g_file_get_contents(path, &conf, NULL, NULL) ? conf : NULL;
+}

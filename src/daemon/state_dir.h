@@ -10,6 +10,7 @@
 #define STATE_DATABASE "mete.db"
 #define STATE_SPOOL "spool"
 #define STATE_LOG "log"
+#define STATE_SLURM "slurm"
 
 /* The absolute path: `option` (may be NULL), else METE_STATE, else the system's if a scheduler
  * runs there, else the user's own. Free with g_free. */
@@ -22,3 +23,8 @@ char *state_dir_access_notice(const char *state_dir);
 /* Creates the directory if need be, and takes the lock that keeps a second scheduler out. Returns
  * the descriptor that holds the lock, or -1. */
 int state_dir_claim(const char *state_dir, GError **error);
+
+/* Leaves word, for any user to read, of whether jobs go to Slurm, and with which SLURM_CONF. */
+bool state_dir_mark_slurm(const char *state_dir, bool is_slurm, GError **error);
+/* NULL if they do not; "" for Slurm's default. Free with g_free. */
+char *state_dir_slurm_conf(const char *state_dir);

@@ -67,6 +67,20 @@ const char *engine_job_account(const struct engine *engine, int64_t job_id)
     return job && job->cohort ? job->cohort->terms.who.account : NULL;
 }
 
+bool engine_job_progress(const struct engine *engine, int64_t job_id, struct job_progress *progress)
+{
+    const struct job *job = engine_job(engine, job_id);
+    if (job)
+        *progress = job->progress;
+    return job != NULL;
+}
+
+bool engine_job_is_running(const struct engine *engine, int64_t job_id)
+{
+    const struct job *job = engine_job(engine, job_id);
+    return job && job->tenure;
+}
+
 GArray *engine_job_ids(struct engine *engine)
 {
     g_autoptr(GPtrArray) by_id = engine_jobs_by_id(engine);

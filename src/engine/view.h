@@ -36,6 +36,10 @@ struct job_view {
 bool engine_view_job(struct engine *engine, int64_t job_id, struct job_view *view);
 /* The one that applies, at less cost than a view. NULL unless the policy can run the job. */
 const char *engine_job_account(const struct engine *engine, int64_t job_id);
+/* The same question, cheaply, for those parts alone. */
+bool engine_job_progress(const struct engine *engine, int64_t job_id,
+                         struct job_progress *progress);
+bool engine_job_is_running(const struct engine *engine, int64_t job_id);
 /* int64_t ids: running jobs, eligible ones in the order of a pass, then the rest. Unref it. */
 GArray *engine_job_ids(struct engine *engine);
 bool engine_has_waiting_jobs(const struct engine *engine);

@@ -28,6 +28,14 @@ bool policy_source_has_nodes(const struct policy_source *source);
 /* Whether the name stands for a preset rather than a path. */
 bool policy_is_preset(const char *name);
 
+/* The account of a cluster's users who belong to no other. */
+#define UNDERLAY_OTHERS "slurm-root"
+
+/* Fills in what the policy leaves unsaid from `cluster`, a policy's text that tells of a running
+ * cluster: its `nodes` if the policy has none, and in other sections each entry and each key of an
+ * entry. `cluster` may be NULL. */
+bool policy_source_underlay(struct policy_source *source, const char *cluster, GError **error);
+
 /* What the caller knows and the file may not. All of it may be left zero. */
 struct policy_setting {
     /* The one node of a policy without `nodes`; it is copied. If there is none either, the policy

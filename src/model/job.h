@@ -41,6 +41,12 @@ static inline int64_t job_id_of_task(int64_t array_id, int32_t array_index)
     return TASK_ID_BASE + (array_id << TASK_INDEX_BITS) + array_index;
 }
 
+/* The number by which Slurm knows the job, or such a task's array. */
+static inline int64_t job_id_number(int64_t job_id)
+{
+    return job_id >= TASK_ID_BASE ? (job_id - TASK_ID_BASE) >> TASK_INDEX_BITS : job_id;
+}
+
 /* Rises in order of arrival, with such a task at its array's place. */
 static inline int64_t job_arrival(int64_t job_id)
 {

@@ -54,6 +54,8 @@ struct run_id {
     int32_t number;
 };
 
+#define NOT_MEASURED (-1)
+
 /* How its processes ended. */
 struct run_end {
     /* COMPLETED, FAILED, TIMEOUT, OUT_OF_MEMORY, CANCELLED (it was told to stop, or its terminal
@@ -62,7 +64,7 @@ struct run_end {
     int32_t exit_code; /* as a shell gives it: 128 + `signal` after one. 0 only if COMPLETED. */
     int32_t signal;    /* that ended the job's first process, or 0 */
     int64_t end_s;
-    int64_t peak_memory_kib;
+    int64_t peak_memory_kib; /* this and the next are NOT_MEASURED under Slurm */
     double cpu_s;
     char detail[400]; /* a printable sentence for the owner, where the outcome needs one; or "" */
 };

@@ -3,7 +3,7 @@
 #include "replay/pricing.h"
 #include "replay/workload.h"
 
-static int64_t start_of(const struct job_record *record)
+int64_t history_start_s(const struct job_record *record)
 {
     if (record->start_s != TIME_NONE)
         return record->start_s;
@@ -21,8 +21,8 @@ static bool feed_usage(struct engine *engine, struct pricing *pricing,
         g_autofree char *account = g_strdup(quote.account);
         struct usage_record usage = {.account = account,
                                      .user = record->user,
-                                     .from_s = start_of(record),
-                                     .until_s = start_of(record) + record->runtime_s,
+                                     .from_s = history_start_s(record),
+                                     .until_s = history_start_s(record) + record->runtime_s,
                                      .rate = quote.amounts.billing * quote.usage_factor};
         struct event event = {.kind = EVENT_PAST_USAGE, .time_s = now_s, .usage = &usage};
         if (!engine_step(engine, &event, &actions, error))
@@ -37,7 +37,7 @@ static int64_t last_end_s(const struct workload *workload)
     int64_t last_s = 0;
     for (guint i = 0; i < workload->records->len; i++) {
         const struct job_record *record = workload_at(workload, i);
-        last_s = MAX(last_s, start_of(record) + record->runtime_s);
+        last_s = MAX(last_s, history_start_s(record) + record->runtime_s);
     }
     return last_s;
 }

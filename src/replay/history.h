@@ -15,3 +15,6 @@ struct history *history_load(const struct policy_source *source, name_list paths
                              const struct job_file_options *options, GError **error);
 void history_free(struct history *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(History, history_free)
+
+/* When a run of a history began, from whichever of its instants the file has. */
+int64_t history_start_s(const struct job_record *record);

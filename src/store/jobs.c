@@ -233,7 +233,8 @@ struct job_request *job_store_request(struct store *store, int64_t id, GError **
 
 int64_t job_store_last_id(struct store *store)
 {
-    return rows_take_integer(store_query(store, "SELECT max(id) FROM jobs"));
+    return rows_take_integer(store_query(store, "SELECT max(id) FROM jobs WHERE id < ?",
+                                         SQL_INTEGER(FIRST_IMPORTED_ID)));
 }
 
 int64_t job_store_find_task(struct store *store, int64_t array_id, int64_t index)
@@ -274,6 +275,18 @@ GArray *job_store_ended(struct store *store, int64_t first_id, int64_t last_id, 
         store,
         "SELECT id FROM jobs WHERE id BETWEEN ? AND ? AND end_s >= ? AND end_s < ? ORDER BY id",
         SQL_INTEGER(first_id), SQL_INTEGER(last_id), SQL_INTEGER(from_s), SQL_INTEGER(until_s)));
+}
+
+GArray *job_store_ended_before(struct store *store, int64_t id, int64_t count)
+{
+    g_autoptr(StoredJob) from = job_store_get(store, id);
+    return rows_take_integers(store_query(
+        store,
+        "SELECT id FROM jobs INDEXED BY ended_jobs WHERE end_s IS NOT NULL"
+        " AND (submit_s, submission_id, id) <= (?, ?, ?)"
+        " ORDER BY submit_s DESC, submission_id DESC, id DESC LIMIT ?",
+        SQL_INTEGER(from ? from->progress.submit_s : TIME_NEVER),
+        SQL_INTEGER(from ? from->submission_id : 0), SQL_INTEGER(id), SQL_INTEGER(count)));
 }
 
 #define PAST_OF_ENDED_JOBS                                                                         \

@@ -8,6 +8,8 @@
 #include <sys/types.h>
 
 #define NOT_A_TASK (-1)
+/* Above any id that Slurm or a local scheduler gives. */
+#define FIRST_IMPORTED_ID INT64_C(5000000001)
 
 /* What a caller is to a job. A hold is lifted only with the standing that placed it. Stored. */
 enum standing {
@@ -74,7 +76,7 @@ void job_store_end(struct store *store, const struct action *end);
 struct stored_job *job_store_get(struct store *store, int64_t id);
 /* With the past of its dependencies as it was when it was stored. Free with g_free. */
 struct job_request *job_store_request(struct store *store, int64_t id, GError **error);
-/* 0 where there is none. */
+/* 0 where there is none. The last id is among those that count up from 1. */
 int64_t job_store_last_id(struct store *store);
 int64_t job_store_find_task(struct store *store, int64_t array_id, int64_t index);
 bool job_store_is_array(struct store *store, int64_t id);
@@ -85,6 +87,10 @@ GArray *job_store_of_array(struct store *store, int64_t array_id);
 GArray *job_store_unfinished(struct store *store);
 GArray *job_store_ended(struct store *store, int64_t first_id, int64_t last_id, int64_t from_s,
                         int64_t until_s);
+
+/* At most `count` jobs that have ended, the latest submitted first, from this one on (0: from the
+ * latest of all). */
+GArray *job_store_ended_before(struct store *store, int64_t id, int64_t count);
 
 struct dependency_past job_store_past(struct store *store, int64_t target_id, bool whole_array);
 

@@ -1,6 +1,7 @@
 #include "store/schema.h"
 
 #include "store/ledger.h"
+#include "store/slurm.h"
 
 /* Times are Unix seconds, states their names, and charges millionths of a service unit. */
 static void create_tables(struct store *store)
@@ -59,7 +60,8 @@ static void add_prediction(struct store *store)
 }
 
 /* Step N takes a database from version N to N + 1. A released step never changes. */
-static void (*const steps[])(struct store *) = {create_tables, add_prediction};
+static void (*const steps[])(struct store *) = {create_tables, add_prediction,
+                                                slurm_store_create_tables};
 
 #define SCHEMA_VERSION ((int64_t)G_N_ELEMENTS(steps))
 

@@ -66,7 +66,7 @@ static bool changes_a_command(const char *assignment)
     return false;
 }
 
-static GStrv scrubbed_environment(void)
+static GStrv scrubbed_environment(const char *extra)
 {
     g_auto(GStrv) own = g_get_environ();
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
@@ -75,11 +75,13 @@ static GStrv scrubbed_environment(void)
             g_strv_builder_add(kept, *assignment);
     g_strv_builder_add(kept, "SLURM_TIME_FORMAT=%s");
     g_strv_builder_add(kept, "SLURM_BITSTR_LEN=0");
-    return g_strv_builder_end(kept);
+    if (extra)
+ g_strv_builder_add(kept, extra);
+ return g_strv_builder_end(kept);
 }
 
 /* `streams` become its standard output and error. */
-static pid_t start(const char *const *arguments, const char *input, int streams[2][2],
+static pid_t start(const char *const *arguments, const char *input, const char *assignment, int streams[2][2],
                    GError **error)
 {
     g_autofree char *program = slurm_tool_find(arguments[0], error);
@@ -90,7 +92,7 @@ static pid_t start(const char *const *arguments, const char *input, int streams[
         (void)failure(error, "cannot run %s: %s", arguments[0], g_strerror(errno));
         return -1;
     }
-    g_auto(GStrv) environment = scrubbed_environment();
+    g_auto(GStrv) environment = scrubbed_environment(assignment);
     return spawn_helper(program, arguments, (const char *const *)environment,
                         (int[]){given, streams[0][1], streams[1][1]}, 3, error);
 }
@@ -169,12 +171,12 @@ static bool report_refusal(const char *name, const struct slurm_answer *answer, 
     return failure(error, "%s failed: %s", name, words);
 }
 
-bool slurm_tool_run(const char *const *arguments, const char *input, int timeout_ms,
+static bool run(const char *const *arguments, const char *input, const char *assignment, int timeout_ms,
                     struct slurm_answer *answer, GError **error)
 {
     int streams[2][2] = {{-1, -1}, {-1, -1}};
     GString *texts[] = {g_string_new(NULL), g_string_new(NULL)};
-    struct child child = {arguments[0], start(arguments, input, streams, error), timeout_ms,
+    struct child child = {arguments[0], start(arguments, input, assignment, streams, error), timeout_ms,
                           g_get_monotonic_time() + timeout_ms * G_TIME_SPAN_MILLISECOND};
     descriptor_close(streams[0][1]);
     descriptor_close(streams[1][1]);
@@ -186,10 +188,21 @@ bool slurm_tool_run(const char *const *arguments, const char *input, int timeout
     return answer->status == 0 || (answer->status > 0 && report_refusal(child.name, answer, error));
 }
 
-char *slurm_tool_output(const char *const *arguments, GError **error)
+bool slurm_tool_run(const char *const *arguments, const char *input, int timeout_ms,
+                    struct slurm_answer *answer, GError **error)
+{
+    return run(arguments, input, NULL, timeout_ms, answer, error);
+}
+
+char *slurm_tool_output_with(const char *const *arguments, const char *assignment, GError **error)
 {
     g_auto(SlurmAnswer) answer = {0};
-    return slurm_tool_run(arguments, NULL, SLURM_TOOL_TIMEOUT_MS, &answer, error)
+    return run(arguments, NULL, assignment, SLURM_TOOL_TIMEOUT_MS, &answer, error)
                ? g_steal_pointer(&answer.output)
                : NULL;
+}
+
+char *slurm_tool_output(const char *const *arguments, GError **error)
+{
+    return slurm_tool_output_with(arguments, NULL, error);
 }

@@ -29,3 +29,5 @@ bool slurm_tool_run(const char *const *arguments, const char *input, int timeout
 
 /* The output of a command that must succeed within SLURM_TOOL_TIMEOUT_MS. Free with g_free. */
 char *slurm_tool_output(const char *const *arguments, GError **error);
+/* The same with one more variable, NAME=VALUE, in its environment. */
+char *slurm_tool_output_with(const char *const *arguments, const char *assignment, GError **error);

@@ -5,17 +5,14 @@
 
 extern const struct command command_reload;
 
-static char *current_origin(const char *state, GError **error)
-{
-    g_autoptr(Json) reply = client_call(state, "policy", NULL, error);
-    return reply ? g_strdup(text_field(reply, "origin")) : NULL;
-}
-
 static json_t *reload(const char *state, const char *file, GError **error)
 {
-    g_autofree char *name = file ? g_strdup(file) : current_origin(state, error);
+    g_autoptr(Json) current = client_call(state, "policy", NULL, error);
+    if (!current)
+        return NULL;
     g_autofree char *origin = NULL;
-    g_autofree char *text = name ? site_policy_read(name, &origin, error) : NULL;
+    g_autofree char *text = site_policy_read(file ? file : text_field(current, "origin"),
+                                             json_text_at(current, "cluster"), &origin, error);
     if (!text)
         return NULL;
     return client_call(state, "reload",

@@ -1,3 +1,4 @@
+#include "cli/submit/handover.h"
 #include "cli/submit/job_line.h"
 #include "cli/submit/quoting.h"
 #include "cli/submit/sending.h"
@@ -6,6 +7,7 @@ extern const struct command command_submit;
 
 static int run(G_GNUC_UNUSED int argc, char **argv)
 {
+    handover_if_on_slurm(argv);
     g_autoptr(GError) error = NULL;
     g_autoptr(SubmitOptions) options = submit_options_new();
     g_autoptr(Submission) submission =

@@ -1,0 +1,51 @@
+"""The Slurm testbed, with mete in control of it."""
+
+import contextlib
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from suite.bench import ROOT
+
+METE = Path(os.environ.get("METE_BIN", ROOT / "build/bin/mete")).resolve()
+TESTBED = ROOT / "tests/slurm/slurm-testbed"
+
+
+@dataclass(frozen=True)
+class Cluster:
+    folder: Path
+
+    def run(self, *command: object) -> str:
+        settings = {
+            "SLURM_CONF": f"{self.folder}/bed/etc/slurm.conf",
+            "METE_STATE": f"{self.folder}/state",
+        }
+        return subprocess.run([str(word) for word in command], env={**os.environ, **settings},
+                              cwd=self.folder, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+    def mete(self, *arguments: object) -> Any:
+        return json.loads(self.run(METE, *arguments, "--json"))
+
+    def submit(self, *options: object) -> int:
+        return int(self.run("sbatch", "--parsable", "--output=/dev/null", *options))
+
+
+@contextlib.contextmanager
+def controlled_cluster(policy: str) -> Iterator[Cluster]:
+    """Four nodes of 8 CPUs. The policy is left in `policy.yaml`. Needs root."""
+    with tempfile.TemporaryDirectory(prefix="mete-bench-", dir="/tmp") as name:
+        cluster = Cluster(Path(name))
+        cluster.folder.chmod(0o755)
+        (cluster.folder / "policy.yaml").write_text(policy)
+        cluster.run(METE, "slurm-setup", "--write", name)
+        with contextlib.ExitStack() as undo:
+            cluster.run(TESTBED, "up", "bed", "--conf", "slurm.conf.add")
+            undo.callback(cluster.run, TESTBED, "down", "bed")
+            cluster.run(METE, "start", "--backend=slurm", "--mode=control", "--policy=policy.yaml")
+            undo.callback(cluster.run, METE, "stop")
+            yield cluster

@@ -1,0 +1,142 @@
+#include "store/imports.h"
+
+#include "base/text.h"
+#include "store/cluster.h"
+#include "store/jobs.h"
+#include "store/runs.h"
+
+#include <inttypes.h>
+
+#define IMPORTED "Imported"
+
+/* What Slurm's `15` or `15_3` is here; an id of 0 for any other text. */
+static struct stored_job job_named(const char *label)
+{
+    g_auto(GStrv) parts = g_strsplit(label ? label : "", "_", 2);
+    int64_t number = 0;
+    int64_t index = NOT_A_TASK;
+    if (!parts[0] || !text_to_integer(parts[0], 1, UINT32_MAX >> 2, &number, NULL) ||
+        (parts[1] && !text_to_integer(parts[1], 0, (1 << TASK_INDEX_BITS) - 1, &index, NULL)))
+        return (struct stored_job){0};
+    return (struct stored_job){parts[1] ? job_id_of_task(number, (int32_t)index) : number, number,
+                               (int32_t)index};
+}
+
+static bool is_new(struct store *store, const json_t *run, int64_t own_id)
+{
+    int64_t start_s = json_integer_at(run, "start");
+    g_autofree char *key = g_strdup_printf("%" PRId64 " %s %s", start_s, json_text_at(run, "user"),
+                                           json_text_at(run, "id"));
+    if (rows_take_integer(
+            store_query(store,
+                        "SELECT EXISTS (SELECT 1 FROM imported_runs WHERE run = ?) OR EXISTS"
+                        " (SELECT 1 FROM runs WHERE job_id = ? AND (start_s = ? OR end_s = ?))",
+                        SQL_TEXT(key), SQL_INTEGER(own_id), SQL_INTEGER(start_s),
+                        SQL_INTEGER(json_integer_at(run, "end")))))
+        return false;
+    store_run(store, "INSERT INTO imported_runs VALUES (?)", SQL_TEXT(key));
+    return true;
+}
+
+/* A further run of an imported job joins it; *earlier_runs then says how many it has. */
+static bool may_keep_id(struct store *store, const struct stored_job *job, const char *user,
+                        int32_t *earlier_runs)
+{
+    g_autoptr(StoredJob) holder = job_store_get(store, job->id);
+    if (!holder)
+        return true;
+    if (g_strcmp0(holder->reason, IMPORTED) != 0 || g_strcmp0(holder->user, user) != 0)
+        return false;
+    *earlier_runs = holder->progress.run_count;
+    return true;
+}
+
+static struct stored_job spare_job(struct store *store)
+{
+    int64_t last_id = rows_take_integer(
+        store_query(store, "SELECT max(id) FROM jobs WHERE id < ?", SQL_INTEGER(TASK_ID_BASE)));
+    int64_t id = MAX(last_id + 1, FIRST_IMPORTED_ID);
+    return (struct stored_job){id, id, NOT_A_TASK};
+}
+
+static void add_job(struct store *store, struct stored_job *job, const json_t *run)
+{
+    g_autoptr(Submission) submission = submission_new();
+    submission->directory = submission->submit_directory = "/";
+    submission->request = (struct job_request){.name = json_text_at(run, "name"),
+                                               .user = json_text_at(run, "user"),
+                                               .cpus = (int32_t)json_integer_at(run, "cpus")};
+    job->uid = (uid_t)json_integer_at(run, "uid");
+    job->tag = (char *)json_text_at(run, "tag");
+    job_store_add(store, job, &submission->request);
+    if (job->task != NOT_A_TASK && !job_store_is_array(store, job->submission_id))
+        job_store_add_submission(store, job->submission_id, submission,
+                                 (struct array_task){.count = 1});
+}
+
+static struct run run_in(const json_t *run, int32_t number)
+{
+    return (struct run){
+        .number = number,
+        .start_s = json_integer_at(run, "start"),
+        .time_limit_s = json_seconds_at(run, "time_limit_s", TIME_NEVER),
+        .account = json_text_at(run, "account"),
+        .partition = json_text_at(run, "partition"),
+        .qos = json_text_at(run, "qos"),
+        .shown_qos = json_text_at(run, "qos"),
+        .amounts = {json_integer_at(run, "cpus"), json_integer_at(run, "memory_mib"),
+                    json_integer_at(run, "gpus"), json_integer_at(run, "nodes"),
+                    json_number_at(run, "billing")},
+        .usage_factor = json_number_at(run, "usage_factor"),
+    };
+}
+
+static void add_ended_run(struct store *store, const struct stored_job *job, const struct run *run,
+                          const json_t *json)
+{
+    g_autofree char *detail =
+        g_strdup_printf("it was job %s of an imported history", json_text_at(json, "id"));
+    struct action action = {.job_id = job->id,
+                            .run = run,
+                            .placement = &(struct placement){0},
+                            .reason = IMPORTED,
+                            .detail = detail,
+                            .ending.end_s = json_integer_at(json, "end")};
+    if (!job_state_parse(json_text_at(json, "state"), &action.state))
+        action.state = JOB_COMPLETED;
+    job_store_set_view(store, &(struct job_view){.id = job->id,
+                                                 .progress = job->progress,
+                                                 .account = run->account,
+                                                 .partition = run->partition,
+                                                 .qos = run->qos,
+                                                 .time_limit_s = run->time_limit_s,
+                                                 .amounts = run->amounts});
+    run_store_add(store, NULL, &action);
+    run_store_set_exit(store, (struct run_id){job->id, run->number},
+                       &(struct run_end){.peak_memory_kib = NOT_MEASURED, .cpu_s = NOT_MEASURED});
+    run_store_end(store, &action);
+    job_store_end(store, &action);
+}
+
+bool import_store_run(struct store *store, const json_t *run, int64_t next_slurm_id,
+                      struct usage_record *usage)
+{
+    struct stored_job job = job_named(json_text_at(run, "id"));
+    if (!is_new(store, run, job.id))
+        return false;
+    int32_t earlier_runs = 0;
+    if (!job.id || job.submission_id >= next_slurm_id ||
+        !may_keep_id(store, &job, json_text_at(run, "user"), &earlier_runs))
+        job = spare_job(store);
+    job.progress.submit_s = json_integer_at(run, "submit");
+    job.progress.eligible_s = json_seconds_at(run, "eligible", job.progress.submit_s);
+    if (earlier_runs == 0)
+        add_job(store, &job, run);
+    struct run terms = run_in(run, earlier_runs + 1);
+    add_ended_run(store, &job, &terms, run);
+    *usage = (struct usage_record){terms.account, json_text_at(run, "user"), terms.start_s,
+                                   json_integer_at(run, "end"),
+                                   terms.amounts.billing * terms.usage_factor};
+    cluster_store_add_usage(store, usage);
+    return true;
+}

@@ -1,0 +1,15 @@
+/* Runs of a history from elsewhere, stored as jobs that have ended and were charged nothing. */
+#pragma once
+
+#include "formats/json.h"
+#include "model/run.h"
+#include "store/store.h"
+
+/* `run` has id, name, user, account, partition, qos, tag, state, submit, eligible, start, end,
+ * time_limit_s, cpus, memory_mib, gpus, nodes, billing and usage_factor.
+ *
+ * A job keeps its id if that is below `next_slurm_id`, and so cannot be given to another. Returns
+ * false, and stores nothing, for a run that the store already has. Otherwise `usage` borrows from
+ * `run`. */
+bool import_store_run(struct store *store, const json_t *run, int64_t next_slurm_id,
+                      struct usage_record *usage);

@@ -1,0 +1,81 @@
+#include "store/slurm.h"
+
+void slurm_note_release(struct slurm_note *note)
+{
+    g_free(note->pinned_nodes);
+    g_free(note->asked_nodes);
+    g_free(note->refusal_reason);
+    g_free(note->refusal);
+}
+
+/* Ids of Slurm's tasks and of imported jobs say nothing of their age, hence the index. */
+void slurm_store_create_tables(struct store *store)
+{
+    store_script(
+        store, "CREATE TABLE slurm_notes (job_id INTEGER PRIMARY KEY, is_confirmed INTEGER,"
+               "  restarts INTEGER, pinned_nodes TEXT, asked_nodes TEXT, refusal_reason TEXT,"
+               "  refusal TEXT);"
+               "CREATE TABLE slurm_numbers (number INTEGER PRIMARY KEY, job_id INTEGER NOT NULL);"
+               "CREATE TABLE imported_runs (run TEXT PRIMARY KEY) WITHOUT ROWID;"
+               "CREATE INDEX ended_jobs ON jobs (submit_s, submission_id) WHERE end_s IS NOT NULL");
+}
+
+void slurm_store_put_note(struct store *store, const struct slurm_note *note)
+{
+    store_run(store, "REPLACE INTO slurm_notes VALUES (?, ?, ?, ?, ?, ?, ?)",
+              SQL_INTEGER(note->job_id), SQL_INTEGER(note->is_confirmed),
+              SQL_INTEGER(note->restarts), SQL_TEXT(note->pinned_nodes),
+              SQL_TEXT(note->asked_nodes), SQL_TEXT(note->refusal_reason), SQL_TEXT(note->refusal));
+}
+
+void slurm_store_remove_note(struct store *store, int64_t job_id)
+{
+    store_run(store, "DELETE FROM slurm_notes WHERE job_id = ?", SQL_INTEGER(job_id));
+}
+
+GArray *slurm_store_notes(struct store *store)
+{
+    GArray *notes = g_array_new(false, false, sizeof(struct slurm_note));
+    g_autoptr(Rows) rows = store_query(store, "SELECT * FROM slurm_notes");
+    while (rows_next(rows)) {
+        struct slurm_note note = {rows_integer(rows, 0),          rows_integer(rows, 1) != 0,
+                                  (int32_t)rows_integer(rows, 2), g_strdup(rows_text(rows, 3)),
+                                  g_strdup(rows_text(rows, 4)),   g_strdup(rows_text(rows, 5)),
+                                  g_strdup(rows_text(rows, 6))};
+        g_array_append_val(notes, note);
+    }
+    return notes;
+}
+
+void slurm_store_put_number(struct store *store, int64_t number, int64_t job_id)
+{
+    store_run(store, "REPLACE INTO slurm_numbers VALUES (?, ?)", SQL_INTEGER(number),
+              SQL_INTEGER(job_id));
+}
+
+int64_t slurm_store_find_number(struct store *store, int64_t number)
+{
+    return rows_take_integer(store_query(store, "SELECT job_id FROM slurm_numbers WHERE number = ?",
+                                         SQL_INTEGER(number)));
+}
+
+bool slurm_store_has_run(struct store *store, int64_t job_id, int64_t start_s, int64_t end_s)
+{
+    return rows_take_integer(store_query(store,
+                                         "SELECT count(*) FROM runs WHERE job_id = ?"
+                                         " AND end_s IS NOT NULL AND (start_s = ? OR end_s = ?)",
+                                         SQL_INTEGER(job_id), SQL_TIME(start_s), SQL_TIME(end_s)));
+}
+
+void slurm_store_set_ending(struct store *store, int64_t job_id, const char *state, int64_t end_s)
+{
+    store_run(store, "UPDATE jobs SET state = ?, end_s = ? WHERE id = ?", SQL_TEXT(state),
+              SQL_INTEGER(end_s), SQL_INTEGER(job_id));
+}
+
+void slurm_store_set_cause(struct store *store, int64_t job_id, const char *reason,
+                           const char *detail)
+{
+    store_run(store, "UPDATE jobs SET reason = ?, detail = ? WHERE id = ?", SQL_TEXT(reason),
+              SQL_TEXT(detail), SQL_INTEGER(job_id));
+}

@@ -1,0 +1,35 @@
+/* What the store holds of Slurm's jobs, beside the jobs themselves. */
+#pragma once
+
+#include "store/store.h"
+
+/* One for each job that Slurm may still have waiting or running. It owns its text. */
+struct slurm_note {
+    int64_t job_id;
+    bool is_confirmed;  /* Slurm has been seen to run the job's present run */
+    int32_t restarts;   /* Slurm's count then */
+    char *pinned_nodes; /* what a start wrote over the job's own node list; or NULL */
+    char *asked_nodes;  /* that list */
+    char *refusal_reason;
+    char *refusal; /* why the policy refuses it; or NULL */
+};
+
+void slurm_note_release(struct slurm_note *note);
+
+void slurm_store_create_tables(struct store *store);
+void slurm_store_put_note(struct store *store, const struct slurm_note *note);
+void slurm_store_remove_note(struct store *store, int64_t job_id);
+/* struct slurm_note, whose text the caller takes over. Unref the array. */
+GArray *slurm_store_notes(struct store *store);
+
+/* The number that Slurm gave a task when it started. */
+void slurm_store_put_number(struct store *store, int64_t number, int64_t job_id);
+/* 0 if no task has it. */
+int64_t slurm_store_find_number(struct store *store, int64_t number);
+
+/* Whether the job has a finished run with this start or this end. */
+bool slurm_store_has_run(struct store *store, int64_t job_id, int64_t start_s, int64_t end_s);
+/* Of a job that has ended. */
+void slurm_store_set_ending(struct store *store, int64_t job_id, const char *state, int64_t end_s);
+void slurm_store_set_cause(struct store *store, int64_t job_id, const char *reason,
+                           const char *detail);
