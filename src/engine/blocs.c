@@ -6,10 +6,9 @@
 
 static void note_change(struct blocs *blocs, const struct bloc *bloc)
 {
-    int64_t change = blocs->changes[blocs->root] + 1;
-    int32_t branch = blocs->leaf_count + (int32_t)(bloc - blocs->slots);
-    for (; branch >= blocs->root; branch /= 2)
-        blocs->changes[branch] = change;
+    guint branch = (guint)(blocs->leaf_count + (bloc - blocs->slots));
+    for (; branch >= (guint)blocs->root && blocs->changes[branch] < blocs->change; branch /= 2)
+        blocs->changes[branch] = blocs->change;
 }
 
 static void double_the_slots(struct blocs *blocs)
@@ -56,12 +55,12 @@ static void take_from_bucket(struct blocs *blocs, const struct bloc *bloc)
     *link = bloc->next;
 }
 
-/* How many of the bloc's segments begin before the node. */
-static int32_t place_of(const struct bloc *bloc, int32_t node)
+/* How many of the bloc's first `count` segments begin before the node. */
+static int32_t place_of(const struct bloc *bloc, int32_t count, int32_t node)
 {
     int32_t low = 0;
-    for (int32_t high = bloc->segment_count; low < high;) {
-        int32_t middle = (low + high) / 2;
+    for (int32_t high = count; low < high;) {
+        int32_t middle = (low + high) >> 1;
         if (bloc->firsts[middle] < node)
             low = middle + 1;
         else
@@ -76,15 +75,18 @@ static void list_segment(struct bloc *bloc, int32_t first)
         bloc->segment_capacity = MAX(4, 2 * bloc->segment_capacity);
         bloc->firsts = g_renew(int32_t, bloc->firsts, bloc->segment_capacity);
     }
-    int32_t place = place_of(bloc, first);
-    memmove(&bloc->firsts[place + 1], &bloc->firsts[place],
-            (bloc->segment_count++ - place) * sizeof first);
+    int32_t place = bloc->segment_count++;
+    if (place > 0 && bloc->firsts[place - 1] > first) {
+        int32_t end = place;
+        place = place_of(bloc, end, first);
+        memmove(&bloc->firsts[place + 1], &bloc->firsts[place], (end - place) * sizeof first);
+    }
     bloc->firsts[place] = first;
 }
 
 static void unlist_segment(struct bloc *bloc, int32_t first)
 {
-    int32_t place = place_of(bloc, first);
+    int32_t place = place_of(bloc, bloc->segment_count, first);
     memmove(&bloc->firsts[place], &bloc->firsts[place + 1],
             (--bloc->segment_count - place) * sizeof first);
 }
@@ -107,6 +109,7 @@ struct blocs blocs_new(const struct cluster *cluster)
                           .buckets = g_new0(struct bloc *, leaf_count),
                           .isolated = g_new(struct bloc *, node_count),
                           .changes = g_new0(int64_t, 2 * (size_t)leaf_count),
+                          .change = 1,
                           .leaf_count = leaf_count,
                           .root = leaf_count};
     blocs.unused = blocs.slots;
@@ -156,16 +159,20 @@ int32_t blocs_count_among(const struct blocs *blocs, const struct bloc *bloc,
     return count;
 }
 
-static void cut_before(struct blocs *blocs, int32_t node)
+static void cut_segment(struct blocs *blocs, int32_t node)
 {
-    if (node == blocs->firsts->size || bitset_has(blocs->firsts, node))
-        return;
     int32_t first = bitset_previous(blocs->firsts, node);
     struct segment *left = &blocs->segments[first];
     blocs->segments[node] = (struct segment){left->bloc, first + left->node_count - node};
     left->node_count = node - first;
     bitset_put(blocs->firsts, node, true);
     list_segment(left->bloc, node);
+}
+
+static inline void cut_before(struct blocs *blocs, int32_t node)
+{
+    if (node < blocs->firsts->size && !bitset_has(blocs->firsts, node))
+        cut_segment(blocs, node);
 }
 
 /* Counts the shares' nodes in each bloc, and returns whether some bloc has others too. */
@@ -224,6 +231,7 @@ void blocs_isolate(struct blocs *blocs, const struct node_share *shares, int32_t
         blocs->isolated_count = 1;
         return;
     }
+    blocs->change++;
     bool divides = mark(blocs, shares, count);
     for (int32_t i = 0; i < blocs->isolated_count; i++) {
         struct bloc *bloc = blocs->isolated[i];

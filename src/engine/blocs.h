@@ -42,6 +42,7 @@ struct blocs {
     /* Changes are numbered. This binary tree holds the last one under each branch: leaf_count + N
      * is for slot N, and all the slots that have been used lie under `root`. */
     int64_t *changes;
+    int64_t change; /* the one under way */
     int32_t leaf_count;
     int32_t root;
 };

@@ -35,13 +35,23 @@ static int64_t first_gap_s(struct engine *engine)
     return first_s;
 }
 
+/* When a job that another holds back may next have overtaken it. */
+static int64_t next_reordering_s(struct engine *engine)
+{
+    bool may_help = engine->walk->order_matters && engine->lanes.count > 1 &&
+                    priority_moves_with_time(engine->policy);
+    return may_help ? fairshare_next_refresh_s(engine->fairshare, engine->now_s) : TIME_NEVER;
+}
+
 static int64_t wake_for_queue_s(struct engine *engine)
 {
     struct reservations *reservations = engine->planner->reservations;
     int64_t wake_s = bank_next_change_s(engine->bank);
+    int64_t reordering_s = next_reordering_s(engine);
     if (engine->running.count + engine->booked.count == 0) {
         int64_t gap_s = reservations->count > 0 ? first_gap_s(engine) : TIME_NEVER;
-        return MIN(wake_s, gap_s);
+        /* With no gap to wait for, nobody holds anybody back. */
+        return MIN(wake_s, gap_s < TIME_NEVER ? MIN(gap_s, reordering_s) : gap_s);
     }
 
     int64_t booked_s = first_booked_start_s(engine);
@@ -50,10 +60,7 @@ static int64_t wake_for_queue_s(struct engine *engine)
     /* A job that overstays moves bookings back, which may open a gap. */
     if (engine->walk->order_matters && engine->booked.count > 0)
         wake_s = MIN(wake_s, agenda_next_s(&engine->expected_ends));
-    if (engine->walk->order_matters && engine->lanes.count > 1 &&
-        priority_moves_with_time(engine->policy))
-        wake_s = MIN(wake_s, fairshare_next_refresh_s(engine->fairshare, engine->now_s));
-    return wake_s;
+    return MIN(wake_s, reordering_s);
 }
 
 int64_t wake_after_pass_s(struct engine *engine)

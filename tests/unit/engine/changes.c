@@ -124,6 +124,22 @@ static void one_cancellation_runs_down_a_long_chain(void **state G_GNUC_UNUSED)
     assert_true(g_str_has_suffix(stage->log->str, "end 49999 CANCELLED; end 50000 CANCELLED"));
 }
 
+static void a_job_held_back_on_an_empty_machine_starts_once_it_overtakes(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage =
+        stage_new(TWO_NODES "qos: {normal: {flags: [no_booking]}}\n"
+                            "scheduling: {backfill: none}\n"
+                            "priority: {weights: {expansion: 100}}\n"
+                            "reservations: {work: {start: 3600, end: 86400, nodes: n1}}");
+    submit(stage, .cpus = 8, .time_limit_s = 2 * HOUR_S);
+    wait_until(stage, 60);
+    submit(stage, .cpus = 1, .time_limit_s = 100);
+    assert_decided(stage, "");
+    assert_int_equal(engine_wake_s(stage->engine), 300);
+    wait_until(stage, 300);
+    assert_decided(stage, "start 2 on n1");
+}
+
 static void delays_and_singletons_wait_their_turn(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Stage) stage = stage_new(TWO_NODES);
@@ -165,6 +181,7 @@ int run_change_tests(void)
         cmocka_unit_test(an_update_cannot_get_round_a_limit),
         cmocka_unit_test(a_failed_task_is_remembered_across_a_reload),
         cmocka_unit_test(one_cancellation_runs_down_a_long_chain),
+        cmocka_unit_test(a_job_held_back_on_an_empty_machine_starts_once_it_overtakes),
         cmocka_unit_test(delays_and_singletons_wait_their_turn),
         cmocka_unit_test(an_updated_singleton_keeps_its_turn),
     };
