@@ -1,6 +1,6 @@
 # Jobs that are likely to be short and small go first, until a job is overdue: then it books.
-# For fair-share, extend this and add a `fairshare` weight.
+# Shares only tip the balance here. To let them govern, extend this and raise `fairshare` to 10000.
 extends: easy
 priority:
-  weights: {urgency: 1000, age: 200}
-  overdue_after: {of_longest_wait: 40%, min: 6h, max: 3d}
+  weights: {urgency: 1000, age: 500, fairshare: 10}
+  overdue_after: {of_longest_wait: 35%, min: 6h, max: 3d}

@@ -40,7 +40,7 @@ struct policy *policy_new(void)
     policy->qos = policy_alloc(policy, 1, sizeof *policy->qos);
     policy->qos[policy->qos_count++] = qos_default("normal");
     policy->priority.max_age_s = 7 * DAY_S;
-    policy->priority.overdue = (struct overdue_rule){0.4, 6 * HOUR_S, 3 * DAY_S};
+    policy->priority.overdue = (struct overdue_rule){0.35, 6 * HOUR_S, 3 * DAY_S};
     policy->fairshare = (struct fairshare_rules){.half_life_s = 7 * DAY_S, .every_s = 5 * MINUTE_S};
     policy->scheduling.bookings = 1;
     return policy;

@@ -141,8 +141,8 @@ static void the_longest_wait_of_a_year_sets_when_jobs_are_overdue(void **state G
     } steps[] = {
         {{.wait_s = HOUR_S}, 6 * HOUR_S},
         {{.wait_s = 50 * DAY_S}, 3 * DAY_S},
-        {{.wait_s = 25 * HOUR_S, .end_s = 300 * DAY_S}, 3 * DAY_S},
-        {{.end_s = 400 * DAY_S}, 10 * HOUR_S},
+        {{.wait_s = 20 * HOUR_S, .end_s = 300 * DAY_S}, 3 * DAY_S},
+        {{.end_s = 400 * DAY_S}, 7 * HOUR_S},
     };
     const char *policy = BOX "priority: {weights: {urgency: 1}}";
     g_autoptr(Stage) stage = stage_new(policy);
