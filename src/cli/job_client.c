@@ -1,6 +1,7 @@
 #include "cli/job_client.h"
 
 #include "cli/output.h"
+#include "daemon/job_ids.h"
 #include "daemon/state_dir.h"
 #include "formats/array_json.h"
 #include "model/job.h"
@@ -8,6 +9,8 @@
 #include <stdio.h>
 
 #define IDS_AT_ONCE 1000
+#define SLURM_LAG_US (INT64_C(3) * G_USEC_PER_SEC)
+#define ASKING_EVERY_US (G_USEC_PER_SEC / 10)
 
 bool require_ids(const struct command *command, int argc, GError **error)
 {
@@ -26,9 +29,25 @@ json_t *job_argument(const char *id)
     return json_pack("{so}", "job", json_text(id));
 }
 
+void jobs_allow_for_slurm(const char *state, const char *const *ids)
+{
+    g_autofree char *state_dir = state_dir_find(state);
+    g_autofree char *conf = state_dir_slurm_conf(state_dir);
+    int64_t deadline_us = g_get_monotonic_time() + SLURM_LAG_US;
+    while (conf && *ids && g_get_monotonic_time() < deadline_us) {
+        g_autoptr(GError) error = NULL;
+        json_decref(client_call(state_dir, "find", job_argument(*ids), &error));
+        if (error && g_str_has_prefix(error->message, NO_SUCH_JOB))
+            g_usleep(ASKING_EVERY_US);
+        else
+            ids++;
+    }
+}
+
 int jobs_wait(const char *state, const char *const *ids, GError **error)
 {
     g_autofree char *state_dir = state_dir_find(state);
+    jobs_allow_for_slurm(state_dir, ids);
     /* Say at once that a later id is wrong, rather than after a day of waiting for the first. */
     for (const char *const *id = ids + 1; *id; id++) {
         g_autoptr(Json) found = client_call_patiently(state_dir, "find", job_argument(*id), error);
@@ -79,6 +98,7 @@ json_t *jobs_change_quietly(const char *state, const char *request, const char *
 int jobs_change(const char *state, const char *request, const char *const *ids, json_t *arguments)
 {
     g_autoptr(GError) error = NULL;
+    jobs_allow_for_slurm(state, ids);
     g_autoptr(Json) outcome = jobs_change_quietly(state, request, ids, arguments, &error);
     warn_of_each(json_object_get(outcome, "notes"));
     warn_of_each(json_object_get(outcome, "problems"));
@@ -144,6 +164,7 @@ int jobs_view_command(const struct command *command, int argc, char **argv,
         !require_ids(command, argc, &error))
         return command_report(error);
 
+    jobs_allow_for_slurm(state, (const char *const *)argv + 1);
     g_autoptr(Json) answers = json_array();
     int status = 0;
     for (int i = 1; i < argc; i++) {

@@ -10,6 +10,8 @@ bool require_no_operands(const struct command *command, int argc, char **argv, G
 
 /* The argument of a request about one id. */
 json_t *job_argument(const char *id);
+/* Waits a moment for jobs that Slurm may have just taken, and the scheduler not yet seen. */
+void jobs_allow_for_slurm(const char *state, const char *const *ids);
 
 /* Returns once all have ended, with the highest exit status; -1 on error. It rides out a restart.
  */

@@ -8,7 +8,7 @@
 
 static int64_t no_such_job(const char *text, GError **error)
 {
-    (void)failure(error, "there is no job %.100s", text);
+    (void)failure(error, NO_SUCH_JOB "%.100s", text);
     return 0;
 }
 

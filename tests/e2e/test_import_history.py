@@ -52,4 +52,5 @@ def test_it_works_before_the_first_start(idle_scheduler):
 
 
 def test_it_is_for_operators(scheduler, users):
-    assert "operator" in scheduler.refusal("import-history", write_history(scheduler), user=users[0])
+    past = write_history(scheduler)
+    assert "operator" in scheduler.refusal("import-history", past, user=users[0])

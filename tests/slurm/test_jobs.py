@@ -133,7 +133,8 @@ def test_submit_hands_over_to_sbatch(cluster, mete, users):
     mete.serve()
     options = {"user": users[0], "env": {"SLURM_CONF": ""}}
     job = mete.submit("-t", "90s", "--tag", "lammps", "--", "echo", "a  'b'", **options)
-    shown = mete.await_end(job)
+    assert mete.wait(job) == 0
+    shown = mete.show(job)
     assert (shown["name"], shown["tag"], shown["time_limit_s"]) == ("echo", "lammps", 120)
     assert mete.run("logs", job, user=users[0]).stdout == "a  'b'\n"
     piped = mete.json("submit", "--tmp=0", input="#!/bin/sh\nexit 3\n", **options)["id"]

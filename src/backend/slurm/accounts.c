@@ -57,7 +57,7 @@ static int by_end(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-struct slurm_jobs *slurm_accounts_read(int64_t from_s, GError **error)
+struct slurm_jobs *slurm_accounts_read(int64_t from_s, int timeout_ms, GError **error)
 {
     /* The token is in plain view here, but every job asked about had its last name before it was
      * made. Times are relative, as a local date is ambiguous when clocks go back. */
@@ -65,11 +65,21 @@ struct slurm_jobs *slurm_accounts_read(int64_t from_s, GError **error)
     g_autofree char *delimiter = g_strconcat("--delimiter=", token.text, NULL);
     g_autofree char *from =
         g_strdup_printf("--starttime=now-%" PRId64, MAX(time(NULL) - from_s, 2));
-    const char *const arguments[] = {
-        "sacct", "-aXDnp",          "--local", "--noconvert", delimiter,
-        from,    "--endtime=now-1", format,    "--state=CA,CD,F,TO,NF,PR,OOM,DL,BF,RQ", NULL};
+    const char *const arguments[] = {"sacct",
+                                     "-aXDnp",
+                                     "--local",
+                                     "--noconvert",
+                                     delimiter,
+                                     from,
+                                     "--endtime=now-1",
+                                     format,
+                                     "--state=CA,CD,F,TO,NF,PR,OOM,DL,BF,RQ",
+                                     NULL};
+    g_auto(SlurmAnswer) answer = {0};
+    if (!slurm_tool_run(arguments, NULL, timeout_ms, &answer, error))
+        return NULL;
     struct slurm_table *table =
-        slurm_table_cut(slurm_tool_output(arguments, error), token.text, COLUMN_COUNT, error);
+        slurm_table_cut(g_steal_pointer(&answer.output), token.text, COLUMN_COUNT, error);
     if (!table)
         return NULL;
     struct slurm_jobs *jobs = slurm_jobs_new();

@@ -118,4 +118,4 @@ static inline struct slurm_job *slurm_job_at(const struct slurm_jobs *jobs, unsi
 /* Every job that the controller remembers, in order of arrival. */
 struct slurm_jobs *slurm_queue_read(GError **error);
 /* The runs and jobs that ended from then until a second ago, in the order of their ends. */
-struct slurm_jobs *slurm_accounts_read(int64_t from_s, GError **error);
+struct slurm_jobs *slurm_accounts_read(int64_t from_s, int timeout_ms, GError **error);

@@ -82,7 +82,7 @@ void slurm_sweep_run(void *data)
     struct slurm_sweep *sweep = data;
     sweep->began_s = time(NULL);
     sweep->began_us = g_get_monotonic_time();
-    sweep->jobs = slurm_accounts_read(sweep->from_s, &sweep->error);
+    sweep->jobs = slurm_accounts_read(sweep->from_s, sweep->timeout_ms, &sweep->error);
     sweep->ended_us = g_get_monotonic_time();
 }
 

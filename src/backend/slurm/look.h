@@ -35,6 +35,7 @@ struct slurm_survey {
 /* Reads the runs that have ended. */
 struct slurm_sweep {
     int64_t from_s;
+    int timeout_ms;
 
     int64_t began_s;
     int64_t began_us;

@@ -147,6 +147,7 @@ static int run(int argc, char **argv)
         !require_ids(&command_logs, argc, &error))
         return command_report(error);
     g_autofree char *state_dir = state_dir_find(state);
+    jobs_allow_for_slurm(state_dir, (const char *const *)argv + 1);
     struct viewing viewing = {state_dir, errors ? "error" : "output", follows, argc > 2};
     int status = 0;
     for (int i = 1; i < argc; i++) {

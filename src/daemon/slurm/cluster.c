@@ -4,6 +4,7 @@
 #include "daemon/log.h"
 #include "daemon/record.h"
 #include "daemon/site_policy.h"
+#include "model/access.h"
 #include "store/cluster.h"
 
 void cluster_note_sections(struct slurm_driver *driver, const json_t *sections)
@@ -73,4 +74,25 @@ void cluster_follow(struct slurm_driver *driver)
     driver->sections_changed = false;
     for (int32_t i = 0; i < engine_policy(driver->scheduler->engine)->node_count; i++)
         follow_node(driver, i);
+}
+
+static bool slurm_leads_to(const struct slurm_driver *driver, const char *partition)
+{
+    const char *name = NULL;
+    json_t *entry = NULL;
+    json_object_foreach (json_object_get(driver->sections, "partitions"), name, entry)
+        if (partition_is_among(engine_policy(driver->scheduler->engine), partition,
+                               (const char *[]){name, NULL}))
+            return true;
+    return false;
+}
+
+void cluster_note_misfits(struct slurm_driver *driver)
+{
+    const struct policy *policy = engine_policy(driver->scheduler->engine);
+    for (int32_t i = 0; i < policy->partition_count; i++)
+        if (!slurm_leads_to(driver, policy->partitions[i].name))
+            g_ptr_array_add(driver->scheduler->notices,
+                            g_strdup_printf("Slurm has no partition `%s`, so no job can ask for it",
+                                            policy->partitions[i].name));
 }

@@ -46,15 +46,14 @@ struct slurm_driver {
     struct errand *remarking;
     GHashTable *shares_cache; /* lent to each look */
 
-    struct slurm_look *look;     /* the last that succeeded */
-    struct slurm_look *news;     /* one that is yet to be taken in */
-    struct slurm_sweep *sweep;   /* likewise */
-    struct slurm_survey *survey; /* likewise */
-    GPtrArray *orders;           /* for the next look */
-    bool has_looked;             /* in this round */
-    int64_t last_look_us;        /* when one began, whether or not it succeeded */
-    int64_t previous_look_s;     /* the time of the one before `look` */
-    char *problem;               /* why the last one failed; or NULL */
+    struct slurm_look *look;   /* the last that succeeded */
+    struct slurm_look *news;   /* one that is yet to be taken in */
+    struct slurm_sweep *sweep; /* likewise */
+    GPtrArray *orders;         /* for the next look */
+    bool has_looked;           /* in this round */
+    int64_t last_look_us;      /* when one began, whether or not it succeeded */
+    int64_t previous_look_s;   /* the time of the one before `look` */
+    char *problem;             /* why the last one failed; or NULL */
     char *last_complaint;
 
     json_t *sections; /* the cluster, as it is laid under the policy */
