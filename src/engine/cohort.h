@@ -33,6 +33,7 @@ struct cohort {
     struct terms terms;
 
     int32_t references;
+    int32_t lane_count;
     int32_t partition_index;
     int32_t pool;           /* 0 is `scheduling.bookings` */
     enum shortage shortage; /* as it was found after the step numbered shortage_step */

@@ -40,7 +40,7 @@ void footprint_add_lane(struct engine *engine, struct footprint *footprint, stru
 void footprint_remove_lane(struct engine *engine, struct footprint *footprint, struct lane *lane);
 /* Takes the lane out of its order, if it is in one, until the next sorting. */
 void footprint_loosen(struct footprint *footprint, struct lane *lane);
-/* Between passes, when the priority or estimate of one of its cohorts has changed. */
+/* The same for all its lanes. */
 void footprint_forget_order(struct footprint *footprint);
 
 /* For a footprint that has lanes. */

@@ -1,7 +1,7 @@
 #include "engine/foresight.h"
 
-#include "engine/footprint.h"
 #include "engine/prediction.h"
+#include "engine/queue.h"
 #include "engine/runs.h"
 #include "engine/view.h"
 
@@ -98,10 +98,13 @@ static double urgency_of(const struct prediction *prediction, double width)
     return fmax(0, 1 - cost / URGENCY_RANGE);
 }
 
-static void predict_for(const struct engine *engine, struct cohort *cohort)
+/* Returns whether anything changed. */
+static bool predict_for(const struct engine *engine, struct cohort *cohort)
 {
     const struct job_request *request = cohort->request;
     struct demand *demand = &cohort->terms.demand;
+    int64_t old_estimate_s = demand->estimate_s;
+    double old_urgency = cohort->urgency;
     struct prediction prediction =
         predict(cohort->habits, &(struct likeness){request->name_family, request->cpus,
                                                    request->gpus, demand->entitlement.limit_s});
@@ -110,6 +113,7 @@ static void predict_for(const struct engine *engine, struct cohort *cohort)
     if (engine->policy->priority.weights[FACTOR_URGENCY] != 0)
         cohort->urgency =
             urgency_of(&prediction, width_of(engine->planner->cluster, &cohort->terms.amounts));
+    return demand->estimate_s != old_estimate_s || cohort->urgency != old_urgency;
 }
 
 void foresight_follow(struct engine *engine, struct cohort *cohort)
@@ -136,8 +140,8 @@ void foresight_refresh(struct engine *engine)
         habits->has_news = false;
         for (GList *link = habits->cohorts.head; link; link = link->next) {
             struct cohort *cohort = link->data;
-            predict_for(engine, cohort);
-            footprint_forget_order(cohort->footprint);
+            if (predict_for(engine, cohort))
+                queue_note_change(cohort);
         }
     }
 }

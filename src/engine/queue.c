@@ -3,10 +3,11 @@
 #include "engine/footprint.h"
 #include "engine/resumption.h"
 
-static struct lane *open_lane(struct engine *engine, const struct cohort *cohort)
+static struct lane *open_lane(struct engine *engine, struct cohort *cohort)
 {
     struct lane *lane = g_new(struct lane, 1);
     *lane = (struct lane){.index = pointers_add(&engine->lanes, lane)};
+    cohort->lane_count++;
     footprint_add_lane(engine, cohort->footprint, lane);
     return lane;
 }
@@ -31,6 +32,7 @@ static void leave_lane(struct engine *engine, struct job *job)
         return;
     if (job->cohort->lane == lane)
         job->cohort->lane = NULL;
+    job->cohort->lane_count--;
     footprint_remove_lane(engine, job->cohort->footprint, lane);
     ((struct lane *)pointers_remove(&engine->lanes, lane->index))->index = lane->index;
     g_free(lane);
@@ -58,6 +60,14 @@ void queue_remove(struct engine *engine, struct job *job)
     queue_drop_booking(engine, job);
     leave_lane(engine, job);
     limits_count_eligible(job->cohort->counters, &job->cohort->terms.amounts, -1);
+}
+
+void queue_note_change(const struct cohort *cohort)
+{
+    if (cohort->lane_count == 1 && cohort->lane)
+        footprint_loosen(cohort->footprint, cohort->lane);
+    else if (cohort->lane_count > 0)
+        footprint_forget_order(cohort->footprint);
 }
 
 void queue_book(struct engine *engine, struct job *job, const struct claim *claim)

@@ -18,6 +18,8 @@ struct lane {
 void queue_add(struct engine *engine, struct job *job);
 /* Drops the job's booking too. Does nothing for a job that is not in the queue. */
 void queue_remove(struct engine *engine, struct job *job);
+/* Between passes, when the cohort's priority or estimate has changed. */
+void queue_note_change(const struct cohort *cohort);
 
 /* Takes over the claim. A booking that will outlast the pass puts its job in a lane of its own,
  * where no other job's failure can hide it. */
