@@ -206,8 +206,9 @@ static bool read_command(struct job_start *start)
     start->packed = size > 0 ? g_malloc(size) : NULL;
     if (!start->packed || pread(start->files.command, start->packed, size, 0) != size)
         return false;
-    start->command = job_command_unpack(start->packed);
-    for (char **variable = start->command.environment; *variable; variable++)
+    struct job_command command = job_command_unpack(start->packed);
+    start->command = command;
+    for (char **variable = command.environment; *variable; variable++)
         if (!start->search_path[0] && g_str_has_prefix(*variable, "PATH="))
             start->search_path[0] = *variable;
     return true;
