@@ -56,3 +56,8 @@ def test_its_waiting_jobs_run_and_its_bank_goes_on(idle_scheduler, kept):
     assert [scheduler.wait(job) for job in ("3_7", "3_9", 9, 10)] == [0, 1, 0, 7]
     assert scheduler.show(9)["cpus"] == 2 and list(scheduler.queue()) == [11]
     scheduler.run("bank", "audit")
+
+
+def test_a_database_is_kept_for_the_present_schema(scheduler):
+    ((version,),) = scheduler.sql("PRAGMA user_version")
+    assert f"schema-{version}" in [path.stem for path in KEPT], "see tests/databases/write"

@@ -95,7 +95,7 @@ def test_each_run_is_in_a_cgroup_of_its_name_and_none_is_left(idle_scheduler, in
 def test_an_idle_shepherd_may_be_killed(scheduler):
     shepherd = int(output_of(scheduler, "--wrap", "echo $PPID"))
     os.kill(shepherd, signal.SIGKILL)
-    eventually(lambda: not Path(f"/proc/{shepherd}/fd/3").exists())
+    eventually(lambda: not is_alive(shepherd))
     assert output_of(scheduler, "--", "echo", "fine") == "fine\n"
 
 
