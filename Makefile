@@ -6,8 +6,9 @@ CMAKE_FLAGS ?=
 # Debian's packages install for the system's Python, which need not be the first on PATH.
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PYTEST_FLAGS ?= -m "not slow"
+FUZZ_SECONDS ?= 300
 
-.PHONY: all demo bench test test-all test-sanitized test-clients test-slurm lint format clean
+.PHONY: all demo bench test test-all test-sanitized test-clients test-slurm fuzz lint format clean
 MAKEFLAGS += --no-print-directory
 
 all:
@@ -62,6 +63,14 @@ test-slurm:
 	@$(MAKE) all
 	METE_BIN=$(BUILD)/bin/mete G_SLICE=always-malloc $(PYTHON) -m pytest -n 4 --dist loadfile tests/slurm
 
+# FUZZ names some of the harnesses in tests/fuzz.
+fuzz:
+	@scripts/need-packages build test fuzz
+	@cmake -S . -B build-fuzz --log-level=WARNING -DCMAKE_C_COMPILER=clang -DMETE_SANITIZE=ON \
+		-DMETE_FUZZ=ON >/dev/null
+	@cmake --build build-fuzz -j $(JOBS) --target fuzzers
+	@scripts/fuzz build-fuzz $(FUZZ_SECONDS) $(FUZZ)
+
 lint:
 	@scripts/need-packages build test lint
 	@$(MAKE) all
@@ -72,4 +81,4 @@ format:
 	find src tests -name '*.[ch]' -exec clang-format -i {} +
 
 clean:
-	rm -rf build build-sanitized build-clients
+	rm -rf build build-sanitized build-clients build-fuzz

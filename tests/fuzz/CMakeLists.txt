@@ -19,3 +19,7 @@ foreach(harness IN LISTS harnesses)
     endif()
 endforeach()
 add_dependencies(unit_tests fuzzers)
+
+foreach(function getrandom slurm_tool_output slurm_tool_output_with)
+    target_link_options(fuzz_slurm_poll PRIVATE "LINKER:--wrap=${function}")
+endforeach()

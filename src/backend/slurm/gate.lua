@@ -31,6 +31,8 @@ function slurm_job_submit(request, partitions, uid)
   if part == nil or part == 0 or part >= slurm.NO_VAL then
     request.licenses = with_gate(request.licenses)
   end
+  -- The trial job of `mete slurm-setup --check`.
+  if request.name == "mete-gate-check" then slurm.log_user("the gate is in place") end
   return pass_on(ok, verdict)
 end
 

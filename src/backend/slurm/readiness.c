@@ -46,29 +46,24 @@ static bool script_seems_to_gate(const struct slurm_site *running)
     g_autofree char *folder = g_path_get_dirname(conf ? conf : "/etc/slurm/slurm.conf");
     g_autofree char *path = g_build_filename(folder, GATE_SCRIPT_NAME, NULL);
     g_autofree char *script = gate_script_read(path, NULL);
-    return script && strstr(script, "with_gate(request.licenses)");
+    return script && strstr(script, ".licenses") &&
+           (strstr(script, "\"" GATE_LICENSE "\"") || strstr(script, "'" GATE_LICENSE "'"));
 }
 
 /* A trial submission asks for more of the licence than there is. The gate's script makes that one
- * licence; without it, Slurm refuses. If the trial fails for another cause, the file decides. */
-static void check_script(const struct slurm_site *running, GPtrArray *lacks)
+ * licence, and says so; with no script to change it, Slurm refuses. Otherwise the file decides. */
+static bool script_gates(const struct slurm_site *running)
 {
     const struct slurm_entry *first = running->partitions->pdata[0];
     g_autofree char *too_many = g_strdup_printf(GATE_LICENSE ":%d", GATE_LICENSE_COUNT + 1);
-    const char *const trial[] = {"sbatch",      "--test-only", "--licenses", too_many,
-                                 "--partition", first->name,   "--time",     "1",
-                                 "--wrap",      "true",        NULL};
+    const char *const trial[] = {"sbatch",     "--test-only", "--job-name=mete-gate-check",
+                                 "--licenses", too_many,      "--partition",
+                                 first->name,  "--time=1",    "--wrap=true",
+                                 NULL};
     g_auto(SlurmAnswer) answer = {0};
-    g_autoptr(GError) error = NULL;
-    if (slurm_tool_run(trial, NULL, SLURM_TOOL_TIMEOUT_MS, &answer, &error))
-        return;
-    if (strstr(answer.complaint, "Invalid license"))
-        say(lacks,
-            GATE_SCRIPT_NAME " does not add the licence `" GATE_LICENSE "` to jobs; install "
-                             "the one from `mete slurm-setup --write DIR --conf slurm.conf`");
-    else if (!script_seems_to_gate(running))
-        say(lacks, "no gate was found in " GATE_SCRIPT_NAME ", and a trial job showed none (%s)",
-            error->message);
+    slurm_tool_run(trial, NULL, SLURM_TOOL_TIMEOUT_MS, &answer, NULL);
+    return strstr(answer.complaint, "the gate is in place") ||
+           (!strstr(answer.complaint, "Invalid license") && script_seems_to_gate(running));
 }
 
 GPtrArray *slurm_site_lacks(const struct slurm_site *running)
@@ -81,8 +76,10 @@ GPtrArray *slurm_site_lacks(const struct slurm_site *running)
         say(lacks, "Licenses lacks `" GATE_LICENSE_SETTING "`");
     if (running->partitions->len == 0)
         say(lacks, "the cluster has no partition");
-    if (lacks->len == 0)
-        check_script(running, lacks);
+    if (lacks->len == 0 && !script_gates(running))
+        say(lacks,
+            GATE_SCRIPT_NAME " does not add the licence `" GATE_LICENSE "` to jobs; install "
+                             "the one from `mete slurm-setup --write DIR --conf slurm.conf`");
     return lacks;
 }
 

@@ -1,4 +1,5 @@
 #include "backend/slurm/readiness.h"
+#include "backend/slurm/survey.h"
 #include "cli/client.h"
 #include "cli/output.h"
 #include "cli/slurm_setup/parts.h"
@@ -10,6 +11,22 @@ static char *choose_policy(const char *named, const char *state)
     g_autoptr(Json) running = named ? NULL : client_call(state, "policy", NULL, NULL);
     const char *name = running ? json_text_at(running, "origin") : named;
     return g_strdup(name ? name : DEFAULT_POLICY);
+}
+
+/* As the scheduler would have it: what the policy leaves unsaid comes from the cluster. */
+static struct policy *policy_over_cluster(const char *name, GError **error)
+{
+    g_autoptr(PolicySource) source = policy_source_load(name, NULL, error);
+    g_autoptr(Json) sections = json_object();
+    g_autoptr(Json) states = json_object();
+    struct slurm_traits traits = {0};
+    if (!source || !slurm_survey_controller(sections, &traits, states, error) ||
+        !slurm_survey_nodes(sections, &traits, states, error) ||
+        (traits.keeps_accounts && !slurm_survey_accounts(sections, &traits, error)))
+        return NULL;
+    g_autofree char *cluster = json_to_text(sections);
+    return policy_source_underlay(source, cluster, error) ? policy_build(source, NULL, error)
+                                                          : NULL;
 }
 
 /* The caps of accounts and QOS count only where Slurm enforces them. */
@@ -48,8 +65,7 @@ static void print_findings(const GPtrArray *lacks, const GPtrArray *advice,
 bool setup_check(const char *policy, const char *state, bool as_json, GError **error)
 {
     g_autofree char *name = choose_policy(policy, state);
-    g_autoptr(PolicySource) source = policy_source_load(name, NULL, error);
-    g_autoptr(Policy) ours = source ? policy_build(source, NULL, error) : NULL;
+    g_autoptr(Policy) ours = policy_over_cluster(name, error);
     g_autoptr(SlurmSite) running = ours ? slurm_running_site(error) : NULL;
     if (!running)
         return false;

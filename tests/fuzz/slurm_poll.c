@@ -1,0 +1,91 @@
+/* What Slurm's commands answer while mete schedules a cluster. The first character picks the
+ * reader, form feeds part the answers in the order asked for, and a tab stands for the separating
+ * token. No command is run: the linker puts the functions below in the place of those that would.
+ */
+#include "backend/slurm/shares.h"
+#include "backend/slurm/survey.h"
+#include "formats/policy_file.h"
+#include "fuzz/support/input.h"
+
+#include <string.h>
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the names are the linker's
+char *__wrap_slurm_tool_output(const char *const *arguments, GError **error);
+char *__wrap_slurm_tool_output_with(const char *const *arguments, const char *assignment,
+                                    GError **error);
+ssize_t __wrap_getrandom(void *bytes, size_t length, unsigned flags);
+
+static char *answers_left;
+
+char *__wrap_slurm_tool_output(const char *const *arguments, GError **error)
+{
+    const char *answer = strsep(&answers_left, "\f");
+    if (!answer) {
+        (void)failure(error, "%s gave no answer", arguments[0]);
+        return NULL;
+    }
+    g_auto(GStrv) cells = g_strsplit(answer, "\t", -1);
+    return g_strjoinv(slurm_token_new().text, cells);
+}
+
+char *__wrap_slurm_tool_output_with(const char *const *arguments,
+                                    G_GNUC_UNUSED const char *assignment, GError **error)
+{
+    return __wrap_slurm_tool_output(arguments, error);
+}
+
+ssize_t __wrap_getrandom(void *bytes, size_t length, G_GNUC_UNUSED unsigned flags)
+{
+    memset(bytes, 0, length);
+    return (ssize_t)length;
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+/* Takes `jobs`, which may be NULL. */
+static void look_into(struct slurm_jobs *jobs)
+{
+    g_autoptr(GHashTable) cache = slurm_shares_cache_new();
+    if (jobs)
+        slurm_shares_read(cache, jobs);
+    for (unsigned i = 0; jobs && i < jobs->all->len; i++) {
+        const struct slurm_job *job = slurm_job_at(jobs, i);
+        slurm_job_total(job, "mem");
+        slurm_job_is_gated(job);
+        slurm_job_label(job);
+        slurm_gpus_in(job->gres_per_node);
+    }
+    slurm_jobs_free(jobs);
+}
+
+static void survey(GError **error)
+{
+    g_autoptr(Json) sections = json_object();
+    g_autoptr(Json) closed = json_object();
+    g_autoptr(Json) states = json_object();
+    struct slurm_traits traits = {0};
+    if (!slurm_survey_controller(sections, &traits, closed, error) ||
+        !slurm_survey_accounts(sections, &traits, error) ||
+        !slurm_survey_nodes(sections, &traits, states, error))
+        return;
+    slurm_survey_reservations(sections, answers_left ? answers_left : "");
+    g_autofree char *cluster = json_to_text(sections);
+    g_autoptr(PolicySource) source = policy_source_load(DEFAULT_POLICY, NULL, error);
+    if (policy_source_underlay(source, cluster, error))
+        policy_unref(policy_build(source, NULL, error));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    g_autofree char *text = input_text(data, size);
+    g_autoptr(GError) error = NULL;
+    if (!*text || (strcasestr(text, "include") && input_leads_outside(text)))
+        return 0;
+    answers_left = text + 1;
+    if (*text == 'q')
+        look_into(slurm_queue_read(&error));
+    else if (*text == 'a')
+        look_into(slurm_accounts_read(0, &error));
+    else
+        survey(&error);
+    return 0;
+}
