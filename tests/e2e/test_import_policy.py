@@ -134,7 +134,7 @@ def test_a_site_replays_its_own_history_with_nothing_refused(tmp_path):
         ("CPUs=8 Sockets=2 CoresPerSocket=4 ThreadsPerCore=2", 8, 0, 0),
         ("CPUs=12 Sockets=2 CoresPerSocket=4 ThreadsPerCore=2", 16, 0, 0),
         ("Boards=2 SocketsPerBoard=2 CoresPerSocket=3", 12, 0, 0),
-        ("CPUs=16 ThreadsPerCore=2 Gres=gpu", 16, 0, 1),
+        ("CPUs=16 ThreadsPerCore=2 RealMemory=2G Gres=gpu", 16, 2048, 1),
         ("Gres=gpu:a100:2(S:0,1),gpu:2080:3,mps:100,bandwidth:lustre:no_consume:4G", 1, 0, 5),
         ("Gres=gpu:v100,gpu:2 Feature= Weight=3", 1, 0, 3),
     ],
@@ -154,7 +154,8 @@ def test_defaults_node_sets_weights_and_loose_spelling(tmp_path):
         NodeName=later State=FUTURE
         NodeSet=bigs Feature=big
         PartitionName=DEFAULT MaxTime=30 DefMemPerCPU=10
-        PartitionName=big Nodes=bigs,later
+        PartitionName=big Nodes=bigs,,\\
+            later,
         PartitionName=no Nodes=ALL MaxTime=1-0 DefaultTime=90 Default=yes
     """
     site = Site(tmp_path, conf.replace("\n", "\r\n"))

@@ -36,7 +36,7 @@ static void warn_of_license(const struct slurm_entry *cluster)
 }
 
 /* The site's only copy of its script may be the one in that folder. */
-static bool check_nothing_lost(const char *path, const char *site_script, GError **error)
+static bool check_nothing_lost(const char *path, bool chains, GError **error)
 {
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return true;
@@ -44,7 +44,7 @@ static bool check_nothing_lost(const char *path, const char *site_script, GError
     if (!old)
         return false;
     g_autofree char *old_site_script = gate_script_site_part(old);
-    return !old_site_script || (gate_script_is_ours(old) && site_script) ||
+    return !old_site_script || (gate_script_is_ours(old) && chains) ||
            failure(error, "%s holds a script of the site's; write to another folder", path);
 }
 
@@ -97,8 +97,8 @@ bool setup_write(const char *folder, const char *conf, const char *site_script, 
     g_autofree char *script_path = g_build_filename(folder, GATE_SCRIPT_NAME, NULL);
     if (g_mkdir_with_parents(folder, 0755) != 0)
         return failure(error, "cannot make the folder %s: %s", folder, g_strerror(errno));
-    if (!check_nothing_lost(script_path, chained, error) || !write_file(conf_path, lines, error) ||
-        !write_file(script_path, script, error))
+    if (!check_nothing_lost(script_path, chained != NULL, error) ||
+        !write_file(conf_path, lines, error) || !write_file(script_path, script, error))
         return false;
     report(conf_path, script_path, chained ? source : NULL, as_json);
     return true;

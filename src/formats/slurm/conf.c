@@ -24,6 +24,8 @@ static bool parse_text(struct reading *reading, const char *text, const char *fi
 /* Appends a line without its comment and escapes. True if it goes on in the next one. */
 static bool append_line(GString *statement, const char *line)
 {
+    if (statement->len > 0 && statement->str[statement->len - 1] == ',')
+        line += strspn(line, BLANKS);
     for (; *line && *line != '#'; line++) {
         const char *after = line + 1 + strspn(line + 1, *line == '\\' ? BLANKS : "");
         if (*line == '\\' && (!*after || (*after == '#' && after > line + 1)))

@@ -54,7 +54,7 @@ static struct association *add(struct importer *importer, const struct slurm_ent
     *added = (struct association){entry, entry ? entry->name : "root", parent};
     g_ptr_array_add(importer->associations, added);
     inherit(importer, added);
-    if (parent && is_user(entry)) {
+    if (parent && entry && is_user(entry)) {
         g_ptr_array_add(parent->users, added);
         return added;
     }
@@ -84,7 +84,7 @@ static struct association *parent_of(struct importer *importer, GHashTable *list
     else if (steps + (parent ? depth_of(parent) : 0) >= DEPTH_MAX)
         import_fail(importer, child, "account `%s` is in a cycle, or over %d deep", name,
                     DEPTH_MAX);
-    if (parent || importer->error)
+    if (parent || !entry || importer->error)
         return importer->error ? NULL : parent;
     struct association *above = parent_of(importer, listed, entry, steps + 1);
     return above ? add(importer, entry, above) : NULL;

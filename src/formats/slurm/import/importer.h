@@ -76,7 +76,7 @@ struct importer {
              item##_index < (array)->len && ((item) = (array)->pdata[item##_index]);               \
              item##_index++)
 
-/* values.c: reading settings. Each gives `fallback` for one that is unset or wrong. */
+/* values.c: reading settings. Each gives `fallback`, or 0, for one that is unset or wrong. */
 #define import_fail(importer, place, ...)                                                          \
     (void)((importer)->error || slurm_failure(place, &(importer)->error, __VA_ARGS__))
 /* Reports `cause`, if there is one, as a fault in the setting, and frees it. */
@@ -86,6 +86,10 @@ bool is_unlimited(const char *value);
 bool count_parse(const char *text, int64_t *count, GError **error);
 int64_t import_count(struct importer *importer, const struct slurm_entry *entry, const char *keys,
                      int64_t fallback);
+int64_t import_size_mib(struct importer *importer, const struct slurm_entry *entry,
+                        const char *keys);
+/* Without the stray commas that Slurm overlooks. */
+const char *import_host_list(struct importer *importer, const char *written);
 /* Rounded up to minutes, as Slurm does. */
 int64_t import_duration(struct importer *importer, const struct slurm_entry *entry,
                         const char *keys, int64_t fallback_s);

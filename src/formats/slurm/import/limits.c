@@ -117,7 +117,7 @@ static void write_association_rule(struct rules *rules, const struct association
                                    const GPtrArray *users)
 {
     struct importer *importer = rules->importer;
-    const struct association *account = holder->users ? holder : holder->parent;
+    const struct association *account = holder->users || !holder->parent ? holder : holder->parent;
     const char *partition = holder->users ? NULL : slurm_value(holder->entry, "Partition");
     g_autoptr(GString) where = g_string_new(NULL);
     g_autoptr(GString) except = g_string_new(NULL);

@@ -50,8 +50,8 @@ static void add_cpus(struct importer *importer, const struct slurm_entry *entry,
 /* Slurm's default of 1 MiB means that nobody stated it. */
 static void add_memory(struct importer *importer, const struct slurm_entry *entry, GString *map)
 {
-    int64_t memory_mib = import_count(importer, entry, "RealMemory", 1) -
-                         import_count(importer, entry, "MemSpecLimit", 0);
+    int64_t memory_mib = import_size_mib(importer, entry, "RealMemory") -
+                         import_size_mib(importer, entry, "MemSpecLimit");
     if (memory_mib > 1)
         yaml_add(map, "memory", yaml_size(importer, memory_mib));
 }
@@ -141,7 +141,8 @@ static void add_features(struct importer *importer, const struct slurm_entry *en
 static void remember_nodes(struct importer *importer, struct site_node node)
 {
     g_autoptr(GError) cause = NULL;
-    g_autoptr(GPtrArray) names = hostlist_expand(node.entry->name, &cause);
+    g_autoptr(GPtrArray) names =
+        hostlist_expand(import_host_list(importer, node.entry->name), &cause);
     if (!names) {
         import_fail(importer, node.entry, "%s", cause->message);
         return;
@@ -205,10 +206,11 @@ static void write_in_order(struct importer *importer, const GArray *order)
     for (guint i = 0; i < order->len && !importer->error; i++) {
         const struct slurm_entry *entry = g_array_index(order, struct weighed, i).entry;
         const char *hardware = hardware_of(importer, entry);
-        bool is_list = strpbrk(entry->name, "[,");
+        const char *list = import_host_list(importer, entry->name);
+        bool is_list = strpbrk(list, "[,");
         if (is_list || g_strcmp0(hardware, previous) != 0)
             write_alike(importer, names, previous);
-        g_ptr_array_add(names, (char *)entry->name);
+        g_ptr_array_add(names, (char *)list);
         if (is_list)
             write_alike(importer, names, hardware);
         previous = hardware;

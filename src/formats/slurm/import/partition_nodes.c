@@ -61,10 +61,11 @@ static bool add_nodes(struct importer *importer, const struct slurm_entry *entry
                       struct bitset *nodes)
 {
     const struct slurm_setting *list = slurm_setting(entry, "Nodes");
-    if (!list || !list->value[strspn(list->value, " ")])
+    const char *tidy = list ? import_host_list(importer, list->value) : "";
+    if (!*tidy || !import_afford(importer, entry, (int64_t)strlen(tidy) / 16))
         return false;
     GError *cause = NULL;
-    g_autoptr(GPtrArray) names = hostlist_expand(list->value, &cause);
+    g_autoptr(GPtrArray) names = hostlist_expand(tidy, &cause);
     import_blame(importer, list, cause);
     if (!names || !import_afford(importer, entry, names->len))
         return false;
@@ -105,7 +106,7 @@ static struct site_partition gather(struct importer *importer, const struct slur
     int32_t count = bitset_count(partition.nodes, 0, node_count);
     partition.is_empty = node_count ? count == 0 : !slurm_value(entry, "Nodes");
     if (is_plain)
-        partition.host_list = slurm_value(entry, "Nodes");
+        partition.host_list = import_host_list(importer, slurm_value(entry, "Nodes"));
     else if (count > 0 && count < node_count && import_afford(importer, entry, count))
         partition.host_list = host_list_of(importer, partition.nodes);
     import_afford(importer, entry, node_count / 64);

@@ -9,17 +9,17 @@ static bool is_up(const struct slurm_entry *entry)
 }
 
 /* Slurm takes the last that says so. With none it has no default, but a policy always has. */
-static const struct site_partition *default_partition(const struct importer *importer)
+static const struct slurm_entry *default_partition(const struct importer *importer)
 {
-    const struct site_partition *marked = NULL;
-    const struct site_partition *usable = NULL;
+    const struct slurm_entry *marked = NULL;
+    const struct slurm_entry *usable = NULL;
     for (guint i = 0; i < importer->partitions->len; i++) {
         const struct site_partition *partition = partition_at(importer, i);
         if (is_switched_on(partition->entry, "Default"))
-            marked = partition;
+            marked = partition->entry;
         if (!usable && is_up(partition->entry) && !partition->is_empty &&
             !is_switched_on(partition->entry, "Hidden"))
-            usable = partition;
+            usable = partition->entry;
     }
     return marked ? marked : usable;
 }
@@ -50,12 +50,12 @@ static void write_sharing(struct importer *importer, const struct slurm_entry *e
         omit(importer, entry, "Exclusive", "mete gives a node to a job, and not to a user");
 
     bool has_own =
-        slurm_value(entry, "DefMemPerCPU") || import_count(importer, entry, "DefMemPerNode", 0);
+        slurm_value(entry, "DefMemPerCPU") || import_size_mib(importer, entry, "DefMemPerNode");
     int64_t memory_mib =
-        import_count(importer, has_own ? entry : importer->cluster, "DefMemPerCPU", 0);
+        import_size_mib(importer, has_own ? entry : importer->cluster, "DefMemPerCPU");
     if (memory_mib)
         put_line(importer, "    default_memory_per_cpu: %s", yaml_size(importer, memory_mib));
-    else if (import_count(importer, entry, "DefMemPerNode", 0))
+    else if (import_size_mib(importer, entry, "DefMemPerNode"))
         omit(importer, entry, "DefMemPerNode", "a job that names no memory gets its CPUs' share");
 }
 
@@ -176,13 +176,13 @@ void write_partitions(struct importer *importer)
     omit_selection(importer);
     if (importer->partitions->len == 0)
         return;
-    const struct site_partition *chosen = default_partition(importer);
+    const struct slurm_entry *chosen = default_partition(importer);
     bool any_has_nodes = false;
     for (guint i = 0; i < importer->partitions->len; i++)
         any_has_nodes = any_has_nodes || !partition_at(importer, i)->is_empty;
     put_section(importer, "partitions",
                 "A partition without `nodes` has them all. Memory `rates` are per GiB.");
     for (guint i = 0; i < importer->partitions->len && !importer->error; i++)
-        write_partition(importer, partition_at(importer, i), partition_at(importer, i) == chosen,
-                        any_has_nodes);
+        write_partition(importer, partition_at(importer, i),
+                        partition_at(importer, i)->entry == chosen, any_has_nodes);
 }

@@ -14,6 +14,7 @@ static bool weight_parse(const char *text, bool is_memory, double *weight, GErro
 {
     static const char units[] = "KMGTP";
     size_t length = strlen(text);
+    length -= length > 2 && g_ascii_toupper(text[length - 1]) == 'B';
     const char *unit = length ? strchr(units, g_ascii_toupper(text[length - 1])) : NULL;
     g_autofree char *number = g_strndup(text, length - (unit != NULL));
     if (!text_to_number(number, weight, error))

@@ -1,4 +1,5 @@
 /* Reading the values of Slurm's settings. */
+#include "base/size.h"
 #include "base/text.h"
 #include "formats/slurm/import/importer.h"
 
@@ -40,6 +41,31 @@ int64_t import_count(struct importer *importer, const struct slurm_entry *entry,
         return count;
     import_blame(importer, setting, cause);
     return fallback;
+}
+
+int64_t import_size_mib(struct importer *importer, const struct slurm_entry *entry,
+                        const char *keys)
+{
+    const struct slurm_setting *setting = slurm_setting(entry, keys);
+    int64_t size_mib = 0;
+    GError *cause = NULL;
+    if (setting && !is_unlimited(setting->value) && size_parse(setting->value, &size_mib, &cause))
+        return size_mib;
+    import_blame(importer, setting, cause);
+    return 0;
+}
+
+const char *import_host_list(struct importer *importer, const char *written)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    const char *const gaps = ", \t";
+    while (*(written += strspn(written, gaps))) {
+        if (list->len > 0 && *written != ']')
+            g_string_append_c(list, ',');
+        g_string_append_len(list, written, (gssize)strcspn(written, gaps));
+        written += strcspn(written, gaps);
+    }
+    return import_text(importer, "%s", list->str);
 }
 
 int64_t import_duration(struct importer *importer, const struct slurm_entry *entry,
