@@ -81,7 +81,7 @@ static json_t *change_job(struct world *world, const struct step *step)
 const char *live_policy_text(const struct scenario *scenario, int32_t index)
 {
     g_autoptr(GString) text = g_string_new(scenario->policies[index]);
-    g_string_replace(text, "estimates: exact", "estimates: requested", 0);
+    g_string_replace(text, "estimates: exact", "estimates: predicted", 0);
     return g_intern_string(text->str);
 }
 

@@ -22,6 +22,7 @@ struct weather {
     int64_t next_fault_s;
     int64_t start_s;  /* of a scheduler that is down */
     int64_t mended_s; /* of the disk */
+    int64_t power_cut_s;
     bool crash_is_due;
 };
 
@@ -135,13 +136,20 @@ static void serve(struct world *world, struct weather *weather)
     enum crash_point crash =
         weather->crash_is_due ? between(&world->dice, BEFORE_COMMIT, AFTER_REPLY) : NO_CRASH;
     weather->crash_is_due = false;
-    if (!run_round(world, crash, &error))
+    bool sync_was_to_fail = world->disk.syncs_left == 0;
+    bool goes_on = run_round(world, crash, &error);
+    /* The next scheduler finds a commit that is not yet safe from a power cut. */
+    bool leaves_unsynced = sync_was_to_fail && world->disk.syncs_left < 0 && strikes(world, 2);
+    if (!goes_on)
         note_exit(world, weather, error);
-    else if (crash != NO_CRASH)
+    else if (crash != NO_CRASH || leaves_unsynced)
         kill_scheduler(world);
+    if (leaves_unsynced)
+        weather->power_cut_s = world->now_s + CLIENTS_RETRY_S + 1;
     if (!world->scheduler)
         weather->start_s =
-            world->now_s + (one_in(&world->dice, 2) ? 0 : between(&world->dice, 1, 2400));
+            world->now_s +
+            (leaves_unsynced || one_in(&world->dice, 2) ? 0 : between(&world->dice, 1, 2400));
 }
 
 static void spoil_disk(struct world *world, struct weather *weather)
@@ -157,12 +165,13 @@ static void spoil_disk(struct world *world, struct weather *weather)
     world->sync_has_failed |= how == 4;
     tell(world, "the disk will fail after %d writes, %d syncs or %d statements",
          world->disk.writes_left, world->disk.syncs_left, world->disk.statements_left);
-    weather->mended_s = world->now_s + between(dice, 1, 900);
+    weather->mended_s = world->now_s + between(dice, 1, how == 4 ? 3600 : 900);
 }
 
 static void reboot(struct world *world, struct weather *weather)
 {
     world->sights[SIGHT_REBOOT]++;
+    weather->power_cut_s = TIME_NEVER;
     kill_scheduler(world);
     tell(world, "the power is cut");
     disk_cut_power();
@@ -185,6 +194,8 @@ static void change_weather(struct world *world, struct weather *weather)
         world->disk = NO_DISK_FAULTS;
         weather->mended_s = TIME_NEVER;
     }
+    if (weather->power_cut_s <= world->now_s)
+        reboot(world, weather);
     if (weather->next_fault_s > world->now_s)
         return;
     int32_t roll = between(dice, 1, 20);
@@ -207,6 +218,7 @@ static void change_weather(struct world *world, struct weather *weather)
 static int64_t next_turn_s(struct world *world, const struct weather *weather)
 {
     int64_t next_s = MIN(MIN(weather->next_fault_s, weather->mended_s), machine_next_s(world));
+    next_s = MIN(next_s, weather->power_cut_s);
     if (!world->scheduler)
         return MIN(next_s, weather->start_s);
     int64_t idle_s = scheduler_idle_us(world->scheduler) / G_USEC_PER_SEC;
@@ -218,8 +230,8 @@ static int64_t next_turn_s(struct world *world, const struct weather *weather)
 static bool is_at_rest(struct world *world, const struct weather *weather)
 {
     struct scheduler *scheduler = world->scheduler;
-    bool is_quiet = world->is_calm && weather->mended_s == TIME_NEVER && scheduler &&
-                    !scheduler->trouble && scheduler->reports->len == 0 &&
+    bool is_quiet = world->is_calm && MIN(weather->mended_s, weather->power_cut_s) == TIME_NEVER &&
+                    scheduler && !scheduler->trouble && scheduler->reports->len == 0 &&
                     machine_next_s(world) == TIME_NEVER && clients_next_s(world) == TIME_NEVER;
     return is_quiet &&
            (engine_wake_s(scheduler->engine) == TIME_NEVER || world->now_s > PATIENCE_S);
@@ -317,7 +329,8 @@ void world_run(struct world *world, const struct scenario *scenario)
     };
     disk_return_to_snapshot();
     with_store(world, live_policy_text(scenario, 0));
-    struct weather weather = {ORIGIN_S + between(&world->dice, 0, 1800), ORIGIN_S, TIME_NEVER};
+    struct weather weather = {ORIGIN_S + between(&world->dice, 0, 1800), ORIGIN_S, TIME_NEVER,
+                              TIME_NEVER};
     play(world, &weather);
     weather.crash_is_due = false;
     if (!world->fault)
