@@ -45,7 +45,7 @@ bool processes_adopt(struct scheduler *scheduler, GError **error)
     /* The back end clears away what was not adopted, so nothing may have gone unread. */
     if (!store_check(scheduler->store, error))
         return false;
-    backend_ready(scheduler->backend);
+    scheduler->is_adopting = true;
     return true;
 }
 
@@ -122,6 +122,9 @@ void processes_apply_reports(struct scheduler *scheduler)
 
 void processes_forget_reports(struct scheduler *scheduler)
 {
+    if (scheduler->is_adopting)
+        backend_ready(scheduler->backend);
+    scheduler->is_adopting = false;
     unsigned kept = 0;
     for (unsigned i = 0; i < scheduler->reports->len; i++) {
         const struct run_report *report = report_at(scheduler, i);

@@ -18,6 +18,6 @@ bool processes_launch(struct scheduler *scheduler, struct run_id id);
 run_ended_fn processes_ended;
 
 void processes_apply_reports(struct scheduler *scheduler);
-/* After the commit of the round that applied them. */
+/* After the commit of the round that applied them. The first also ends the adoption. */
 void processes_forget_reports(struct scheduler *scheduler);
 int64_t processes_next_report_s(const struct scheduler *scheduler);

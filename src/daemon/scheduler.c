@@ -115,12 +115,17 @@ static bool begin_afresh(struct scheduler *scheduler, GError **error)
     return true;
 }
 
+/* A scheduler that died within a commit leaves it readable, but perhaps not yet on disk. So the
+ * first round always writes, and nothing is acknowledged or cleared away until that is synced. */
 static bool take_over(struct scheduler *scheduler, GError **error)
 {
     clock_resume(&scheduler->clock, settings_clock_s(scheduler->store));
     advance_clock(scheduler);
-    return (scheduler->slurm || processes_adopt(scheduler, error)) &&
-           begin_afresh(scheduler, error) && scheduler_commit(scheduler, error);
+    if ((!scheduler->slurm && !processes_adopt(scheduler, error)) ||
+        !begin_afresh(scheduler, error))
+        return false;
+    settings_set_clock(scheduler->store, scheduler->now_s);
+    return scheduler_commit(scheduler, error);
 }
 
 struct scheduler *scheduler_open(struct event_base *loop, const struct scheduler_options *options,

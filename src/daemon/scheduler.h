@@ -48,6 +48,7 @@ struct scheduler {
     GArray *effects;          /* struct effect, of this round */
     GHashTable *changed_jobs; /* ids whose progress is to be stored in this round */
     bool needs_tick;
+    bool is_adopting; /* the back end is yet to clear away what was not adopted */
 
     /* Why the last commit failed. While it is set, the engine only shows what is stored. */
     GError *trouble;
