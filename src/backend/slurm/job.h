@@ -46,7 +46,6 @@ struct slurm_job {
     int32_t signal;
     const char *reason;
     int64_t priority; /* 0: held */
-    int32_t restarts;
     int64_t submit_s;
     int64_t eligible_s;
     int64_t start_s;
@@ -64,6 +63,7 @@ struct slurm_job {
     const char *dependency;
     int64_t time_limit_s;
     int32_t nice;
+    int32_t restarts;
     bool may_requeue;
     bool exclusive;
     bool one_thread_per_core;

@@ -50,8 +50,8 @@ bool slurm_lease_keep(const char *shown, int64_t length_s, bool *was_open, GErro
     g_autofree char *end = slurm_item(line, ' ', "EndTime");
     g_autofree char *until = g_strdup_printf("EndTime=now+%" PRId64, length_s);
     int64_t left_s = slurm_number(end) - time(NULL);
-    bool is_whole = g_strcmp0(licenses, ALL_OF_THE_GATE) == 0 &&
-                    slurm_number(start) <= time(NULL) + MINUTE_S;
+    bool is_whole =
+        g_strcmp0(licenses, ALL_OF_THE_GATE) == 0 && slurm_number(start) <= time(NULL) + MINUTE_S;
     *was_open = !is_whole || left_s <= 0;
     if (!*was_open && left_s > length_s * 3 / 4 && left_s <= length_s + MINUTE_S)
         return true;

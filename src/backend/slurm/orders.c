@@ -50,7 +50,7 @@ void slurm_orders_run(GPtrArray *orders, int64_t allowance_us)
     for (unsigned i = 0; i < orders->len && g_get_monotonic_time() < deadline_us; i++) {
         struct slurm_order *order = orders->pdata[i];
         g_ptr_array_add(order->arguments, NULL);
- g_free(slurm_tool_output((const char *const *)order->arguments->pdata, &order->error));
+        g_free(slurm_tool_output((const char *const *)order->arguments->pdata, &order->error));
         order->was_run = true;
     }
 }
@@ -62,7 +62,8 @@ char *slurm_job_list(const struct slurm_job *const *jobs, size_t count)
         g_autoptr(GPtrArray) labels = g_ptr_array_new_with_free_func(g_free);
         do
             g_ptr_array_add(labels, g_strdup(slurm_job_label(jobs[end++]).text));
-        while (end < count && jobs[first]->array_id && jobs[end]->array_id == jobs[first]->array_id);
+        while (end < count && jobs[first]->array_id &&
+               jobs[end]->array_id == jobs[first]->array_id);
         if (first > 0)
             g_string_append_c(list, ',');
         hostlist_append(list, (const char *const *)labels->pdata, labels->len);

@@ -35,7 +35,12 @@ static const char *const fields[COLUMN_COUNT] = {
 // clang-format on
 
 /* What only the `%` codes give, and for an array only as a whole. */
-enum { EXTRA_ARRAY, EXTRA_TASKS, EXTRA_EXCLUDED, EXTRA_COUNT };
+enum {
+    EXTRA_ARRAY,
+    EXTRA_TASKS,
+    EXTRA_EXCLUDED,
+    EXTRA_COUNT
+};
 static const char *const extra_codes[] = {"%F", "%K", "%x"};
 
 static guint64 mix(guint64 hash, const char *text)

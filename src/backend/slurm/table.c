@@ -36,6 +36,7 @@ static bool is_unset(const char *text)
 struct slurm_table *slurm_table_cut(char *text, const char *separator, unsigned width,
                                     GError **error)
 {
+    g_assert(width > 0);
     if (!text)
         return NULL;
     g_autoptr(SlurmTable) table = g_new(struct slurm_table, 1);

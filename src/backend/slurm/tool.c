@@ -76,13 +76,13 @@ static GStrv scrubbed_environment(const char *extra)
     g_strv_builder_add(kept, "SLURM_TIME_FORMAT=%s");
     g_strv_builder_add(kept, "SLURM_BITSTR_LEN=0");
     if (extra)
- g_strv_builder_add(kept, extra);
- return g_strv_builder_end(kept);
+        g_strv_builder_add(kept, extra);
+    return g_strv_builder_end(kept);
 }
 
 /* `streams` become its standard output and error. */
-static pid_t start(const char *const *arguments, const char *input, const char *assignment, int streams[2][2],
-                   GError **error)
+static pid_t start(const char *const *arguments, const char *input, const char *assignment,
+                   int streams[2][2], GError **error)
 {
     g_autofree char *program = slurm_tool_find(arguments[0], error);
     g_auto(Descriptor) given = program ? memory_file_new(input ? input : "", error) : -1;
@@ -171,12 +171,13 @@ static bool report_refusal(const char *name, const struct slurm_answer *answer, 
     return failure(error, "%s failed: %s", name, words);
 }
 
-static bool run(const char *const *arguments, const char *input, const char *assignment, int timeout_ms,
-                    struct slurm_answer *answer, GError **error)
+static bool run(const char *const *arguments, const char *input, const char *assignment,
+                int timeout_ms, struct slurm_answer *answer, GError **error)
 {
     int streams[2][2] = {{-1, -1}, {-1, -1}};
     GString *texts[] = {g_string_new(NULL), g_string_new(NULL)};
-    struct child child = {arguments[0], start(arguments, input, assignment, streams, error), timeout_ms,
+    struct child child = {arguments[0], start(arguments, input, assignment, streams, error),
+                          timeout_ms,
                           g_get_monotonic_time() + timeout_ms * G_TIME_SPAN_MILLISECOND};
     descriptor_close(streams[0][1]);
     descriptor_close(streams[1][1]);

@@ -30,7 +30,8 @@ static void take_in_past_run(struct slurm_driver *driver, const struct slurm_job
     } else if (job->seen && job->seen->start_s == told->start_s && job->seen->node_list) {
         return; /* the queue tells more of it */
     }
-    g_autoptr(StoredJob) ended = is_known ? NULL : job_store_get(driver->scheduler->store, told->id);
+    g_autoptr(StoredJob) ended =
+        is_known ? NULL : job_store_get(driver->scheduler->store, told->id);
     running_account(driver, job, told);
     if (ended && ended->end_s > told->end_s && tracked_view(driver, job, &view)) {
         waiting_end(driver, job, ended->state, ended->end_s);

@@ -87,7 +87,7 @@ char *translate_placement(const struct slurm_driver *driver, const struct slurm_
                           const struct job_request *request)
 {
     g_autoptr(GPtrArray) names = hostlist_expand(told->node_list, NULL);
-    struct writer writer = {driver, request, names ? names->len : 0, g_string_new(NULL)};
+    struct writer writer = {driver, request, names ? MAX(names->len, 1) : 1, g_string_new(NULL)};
     if (told->shares)
         append_known_shares(&writer, told->shares);
     else if (names)

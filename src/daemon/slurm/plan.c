@@ -171,8 +171,7 @@ static void plan_waiting(struct plan *plan, struct tracked *job)
     struct scheduler *scheduler = plan->driver->scheduler;
     const struct slurm_job *seen = job->seen;
     struct job_progress progress;
-    bool is_started =
-        !job->note.is_confirmed && engine_job_is_running(scheduler->engine, seen->id);
+    bool is_started = !job->note.is_confirmed && engine_job_is_running(scheduler->engine, seen->id);
     bool has_gate = !seen->het_leader || seen->het_leader == seen->id;
     if (is_started && job->start_is_sent)
         return;
@@ -201,7 +200,8 @@ static void plan_stop(struct plan *plan, struct tracked *job)
     if (is_evicted && job->seen->phase == SLURM_RUNS &&
         job->stop_by_s > plan->driver->scheduler->now_s) {
         if (!job->has_had_warning)
-            slurm_orders_add(plan->stops, 0, "scancel", "--full", "--signal=TERM", label.text, NULL);
+            slurm_orders_add(plan->stops, 0, "scancel", "--full", "--signal=TERM", label.text,
+                             NULL);
         job->has_had_warning = true;
         return;
     }
@@ -217,8 +217,8 @@ void plan_orders(struct slurm_driver *driver)
 {
     g_autoptr(GPtrArray) ungated = g_ptr_array_new();
     g_autoptr(GPtrArray) doomed = g_ptr_array_new();
-    struct plan plan = {driver, ungated, doomed, NULL, slurm_orders_new(), slurm_orders_new(),
-                        slurm_orders_new()};
+    struct plan plan = {
+        driver, ungated, doomed, NULL, slurm_orders_new(), slurm_orders_new(), slurm_orders_new()};
     const struct slurm_jobs *listed = driver->look->jobs;
     for (unsigned i = 0; i < listed->all->len; i++) {
         struct tracked *job = tracked_find(driver, slurm_job_at(listed, i)->id);

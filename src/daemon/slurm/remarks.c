@@ -62,7 +62,7 @@ static struct tracked *first_of_record(const struct slurm_driver *driver, int64_
 {
     struct tracked *job = tracked_find(driver, job_id);
     return job && job->seen && g_hash_table_add(met, GSIZE_TO_POINTER(job->seen->number)) ? job
-                                                                                         : NULL;
+                                                                                          : NULL;
 }
 
 /* New reasons go before new estimates, and within each the head of the queue. */

@@ -152,7 +152,8 @@ void running_finish(struct slurm_driver *driver, struct tracked *job, const stru
         return;
     bool is_cancelled = view.progress.stop_as == JOB_CANCELLED;
     struct run_end unmeasured = *end;
-    unmeasured.cpu_s = unmeasured.peak_memory_kib = NOT_MEASURED;
+    unmeasured.cpu_s = NOT_MEASURED;
+    unmeasured.peak_memory_kib = NOT_MEASURED;
     run_store_set_exit(store, (struct run_id){view.id, view.run->number}, &unmeasured);
     tracked_decide(driver, job,
                    (struct event){EVENT_FINISH, .outcome = end->outcome, .end_s = end->end_s});

@@ -10,28 +10,27 @@
 struct tracked {
     struct slurm_note note;
     const struct slurm_job *seen; /* in the last look; NULL if Slurm no longer lists it */
-    bool is_settled;              /* it has ended on both sides, and its note is gone */
     guint64 request_fingerprint;  /* of what the engine was last told; 0: nothing */
-    guint run_fingerprint;
-    int64_t followed_end_s; /* the end in Slurm that has been dealt with; or 0 */
-
-    bool has_foreign_dependency; /* one that only Slurm can follow */
+    int64_t followed_end_s;       /* the end in Slurm that has been dealt with; or 0 */
+    int64_t awaiting_us; /* since when the accounts have been needed to say what became of it */
     int64_t refused_us;
-    bool refusal_is_final; /* a survey made since has not changed it */
+    int64_t site_factor; /* as last set; 0: not set */
+    guint run_fingerprint;
+    bool is_settled;             /* it has ended on both sides, and its note is gone */
+    bool has_foreign_dependency; /* one that only Slurm can follow */
+    bool refusal_is_final;       /* a survey made since has not changed it */
+    bool is_logged_as_next;      /* the log has said that it would start */
 
-    bool start_is_sent;
     int32_t looks_since_start;
     int32_t failed_starts;
     char *start_problem; /* Slurm's words for the last of them */
     int64_t retry_s;
+    bool start_is_sent;
 
-    int64_t stop_s;         /* when its run was told to stop; 0 if it was not */
-    int64_t stop_by_s;      /* the end of its grace */
-    int32_t stop_orders;    /* given since then */
-    bool has_had_warning;   /* SIGTERM */
-    int64_t awaiting_us;    /* since when the accounts have been needed to say what became of it */
-    int64_t site_factor;    /* as last set; 0: not set */
-    bool is_logged_as_next; /* the log has said that it would start */
+    bool has_had_warning; /* SIGTERM */
+    int32_t stop_orders;  /* given so far */
+    int64_t stop_s;       /* when its run was told to stop; 0 if it was not */
+    int64_t stop_by_s;    /* the end of its grace */
 };
 
 struct slurm_driver {

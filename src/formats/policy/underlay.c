@@ -32,7 +32,9 @@ static GHashTable *node_names(const struct tree *nodes)
 /* Returns whether any is left. */
 static bool keep_known_hosts(struct tree *list, GHashTable *known)
 {
-    g_autoptr(GPtrArray) hosts = list && list->text ? hostlist_expand(list->text, NULL) : NULL;
+    if (!list || !list->text)
+        return false;
+    g_autoptr(GPtrArray) hosts = hostlist_expand(list->text, NULL);
     g_autoptr(GPtrArray) kept = g_ptr_array_new();
     for (unsigned i = 0; hosts && i < hosts->len; i++)
         if (g_hash_table_contains(known, hosts->pdata[i]))
