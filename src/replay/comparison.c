@@ -167,6 +167,8 @@ static void describe_policy(const struct comparison *comparison, size_t policy)
     const struct outcomes *outcomes = outcomes_of(comparison, policy);
     json_t *summary = comparison->request->trials[policy].summary;
     json_put_text(summary, "name", comparison->request->names[policy]);
+    json_object_set_new(summary, "flat_pool",
+                        json_boolean(comparison->request->trials[policy].is_flat));
     json_object_update_missing_new(
         summary, tally_whole(outcomes, all_jobs(outcomes), groups_view(&comparison->users)));
     if (policy > 0)

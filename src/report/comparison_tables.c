@@ -42,6 +42,13 @@ const struct column policy_service_columns[] = {
     {0},
 };
 
+/* A summary has zeros where no job ran, which would pass for the best result. */
+static void forget_waits(json_t *row)
+{
+    for (const struct column *column = policy_wait_columns + 1; column->key; column++)
+        json_object_del(row, column->key);
+}
+
 json_t *policy_rows(const json_t *comparison)
 {
     json_t *rows = json_array();
@@ -59,6 +66,8 @@ json_t *policy_rows(const json_t *comparison)
             json_object_set_new(
                 row, "price",
                 json_sprintf("%s %s", currency, figure_at(row, "money", FIGURE_MONEY).text));
+        if (json_integer_at(row, "finished") == 0)
+            forget_waits(row);
         json_array_append_new(rows, row);
     }
     return rows;
@@ -289,9 +298,31 @@ static char *unfinished_sentence(const json_t *policy)
                            refusal ? json_text_at(refusal, "example") : "");
 }
 
+/* The first policy whose cluster is, or is not, a flat pool; NULL if there is none. */
+static const char *first_name_with(const json_t *comparison, bool flat_pool)
+{
+    for (size_t policy = 0; policy < policy_count(comparison); policy++)
+        if (json_is_true(json_object_get(policy_at(comparison, policy), "flat_pool")) == flat_pool)
+            return policy_name(comparison, policy);
+    return NULL;
+}
+
+static void add_unlike_clusters(GPtrArray *sentences, const json_t *comparison)
+{
+    const char *flat = first_name_with(comparison, true);
+    const char *site = first_name_with(comparison, false);
+    if (flat && site)
+        g_ptr_array_add(sentences,
+                        g_strdup_printf("The clusters differ: %s has a flat pool, without the "
+                                        "nodes, partitions, limits and rates of %s. To keep "
+                                        "those, compare with a policy that `extends` %s.",
+                                        flat, site, site));
+}
+
 GPtrArray *comparison_caveats(const json_t *comparison)
 {
     GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+    add_unlike_clusters(sentences, comparison);
     g_ptr_array_add(sentences, fidelity_sentence(comparison));
     for (size_t policy = 0; policy < policy_count(comparison); policy++)
         if (json_integer_at(policy_at(comparison, policy), "unfinished"))

@@ -115,6 +115,16 @@ partitions:
     done = mete("compare", "--policy", "easy", "--policy", site, jobs)
     assert "1 of the jobs never ran" in done.stdout and "COST SHARE" in done.stdout
     assert done.stderr.count("a flat pool") == 1
+    assert figure(result, "flat_pool") == [True, False] and f"`extends` {site}" in done.stdout
+    alike = mete("compare", "--policy", "easy", "--policy", site, "--cpus", 4, jobs)
+    assert "clusters differ" not in alike.stdout
+
+
+def test_a_policy_that_runs_nothing_shows_no_waits(tmp_path):
+    shut = write(tmp_path, "shut.yaml", "accounts: {other: {}}")
+    done = mete("compare", "--cpus", 4, "--policy", "easy", "--policy", shut, "-", input=SMALL)
+    row = next(line for line in done.stdout.splitlines() if line.startswith(str(shut)))
+    assert row.split()[1:] == ["-"] * 6
 
 
 def test_an_evicted_job_counts_once_and_pays_for_every_run(tmp_path):
