@@ -30,7 +30,7 @@ static void print_help(FILE *out)
         fprintf(out, "\n%s:\n", headings[audience]);
         for (const struct command *const *command = commands; *command; command++)
             if ((*command)->audience == audience)
-                fprintf(out, "  %-10s %s\n", (*command)->name, (*command)->summary);
+                fprintf(out, "  %-14s %s\n", (*command)->name, (*command)->summary);
     }
     fputs("\n`mete COMMAND --help` gives a command's options and an example.\n", out);
 }

@@ -29,15 +29,23 @@ static int telling_decimals(double value)
     return fabs(value) >= 0.1 ? 2 : 4;
 }
 
+/* Any less would be rounded to 0%. */
+#define LEAST_FRACTION 5e-4
+
+static struct number_text percent(double fraction)
+{
+    return with_suffix(number_format(100 * fraction, 1), "%");
+}
+
 struct number_text figure_format(double value, enum figure_kind kind)
 {
     if (isnan(value))
         return (struct number_text){"-"};
     if (kind == FIGURE_FRACTION)
-        return with_suffix(number_format(100 * value, 1), "%");
+        return value > 0 && value < LEAST_FRACTION ? (struct number_text){"<0.1%"} : percent(value);
     if (kind == FIGURE_CHANGE)
-        return with_suffix((struct number_text){{value >= 5e-4 ? '+' : '\0'}},
-                           figure_format(value, FIGURE_FRACTION).text);
+        return with_suffix((struct number_text){{value >= LEAST_FRACTION ? '+' : '\0'}},
+                           percent(value).text);
     if (kind == FIGURE_MONEY)
         return money_format(value);
     if (kind == FIGURE_DURATION && (value >= 10 || value == floor(value)))

@@ -198,6 +198,7 @@ def test_statements_agree_in_every_form_and_keep_the_price_of_the_time(bank):
     assert [each["job"] for each in entries(bank, "--user", user)] == [job]
     [totals] = bank.json("bank", "statement", "--by", "user")["totals"]
     assert (totals["user"], totals["charged"], totals["money_spent"]) == (user, charge, charge / 4)
+    assert "No user's job" in bank.run("bank", "statement", "other", "--by", "user").stdout
     totals = bank.json("bank", "statement", "--by", "account")["totals"]
     assert [(each["account"], each["received"], each["sent"], each["net"]) for each in totals] == [
         ("lab", 1000, 0.25, 999.75 - charge), ("other", 0.25, 0, 0.25), ("pool", 1200, 0, 1200)]

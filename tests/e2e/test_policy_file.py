@@ -86,6 +86,10 @@ def test_presets_load_by_name(preset):
     assert f"{preset.stem} is valid" in mete("check", preset.stem).stdout
 
 
+def test_large_weights_are_shown_in_full():
+    assert "age 12345678" in mete("check", "fair", "--set", "priority.weights.age=12345678").stdout
+
+
 def test_a_file_from_windows_loads(tmp_path):
     path = write(tmp_path, "p.yaml", "\ufeffnodes:\r\n  - {names: 'n[1-3]', cores: 2, gpus: 1}\r\n")
     summary = mete_json("check", path)

@@ -86,6 +86,14 @@ def test_money_follows_rates_and_only_production_counts_for_leaders(tmp_path):
     assert [leader["name"] for leader in found["most_accurate"]] == ["ada"]
 
 
+def test_a_rare_case_is_not_shown_as_none():
+    rows = [f"{job},ada,x,0,0,{600 if job == 0 else 500},600,1," for job in range(3000)]
+    jobs = "\n".join([HEADER, *rows, ""])
+    assert "0% ended well short of it, and <0.1% ran" in mete("stats", "-", input=jobs).stdout
+    page = mete("report", "-", input=jobs).stdout
+    assert "&lt;0.1%" in page and "<0.1%" not in page
+
+
 def test_formulas_stay_text_in_csv():
     text = mete("stats", "-", "--csv", "--by", "user", input="user,cpus,runtime\n=1+1,2,1h\n")
     (row,) = csv.DictReader(io.StringIO(text.stdout))

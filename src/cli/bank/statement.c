@@ -124,6 +124,8 @@ static void print_as_table(const struct statement *statement, const struct colum
 {
     if (json_array_size(rows) > 0)
         columns_print_table(columns, rows, statement->zone);
+    else if (columns == user_columns)
+        print_line("No user's job was charged or refunded.");
     else
         print_line("There are no entries to show.");
     if (statement->has_balances)

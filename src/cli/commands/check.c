@@ -92,7 +92,7 @@ static void print_weights(const struct policy *policy)
     g_autoptr(GString) text = g_string_new(NULL);
     for (enum factor factor = 0; factor < FACTOR_COUNT; factor++)
         if (policy->priority.weights[factor] != 0)
-            g_string_append_printf(text, "%s%s %g", text->len ? ", " : "", factor_name(factor),
+            g_string_append_printf(text, "%s%s %.15g", text->len ? ", " : "", factor_name(factor),
                                    policy->priority.weights[factor]);
     print_line("  %-13s %s", "weights", text->len ? text->str : "none: order of arrival");
 }
