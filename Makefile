@@ -31,7 +31,7 @@ test-package:
 	$(PYTHON) -m pytest tests/package
 
 demo: all
-	@scripts/demo $(BUILD)/bin/mete
+	@scripts/demo $(BUILD)/bin/mete $(BUILD)/demo-report.html
 
 test:
 	@scripts/need-packages build test

@@ -145,11 +145,15 @@ def test_a_live_backup_starts_another_scheduler(scheduler, new_scheduler):
     assert "cannot write" in scheduler.refusal("backup", "missing/copy.db")
 
 
-def test_the_demo_runs_and_cleans_up(tmp_path):
+def test_the_demo_runs_and_leaves_only_its_report(tmp_path):
     environment = {**os.environ, "TMPDIR": str(tmp_path)}
-    output = subprocess.check_output([ROOT / "scripts/demo", METE], env=environment, text=True)
-    assert all(word in output for word in ("RUNNING", "PENDING", "FAIRSHARE", "collide ran"))
-    assert list(tmp_path.iterdir()) == []
+    command = [ROOT / "scripts/demo", METE, "kept.html"]
+    output = subprocess.check_output(command, env=environment, cwd=tmp_path, text=True)
+    shown = ("RUNNING", "PENDING", "FAIRSHARE", "$ mete why", "collide ran", "closing balance",
+             "Jobs: 20")
+    assert [words for words in shown if words not in output] == []
+    [report] = tmp_path.iterdir()
+    assert "biology" in report.read_text()
 
 
 def test_the_state_directory_may_be_named_before_the_command(scheduler):
