@@ -40,4 +40,4 @@ def figure(bench: Bench, metric: str) -> float:
         _, name, best, *_ = row.split("\t")
         if name == METRICS[metric]:
             return float(best)
-    raise Absent(f"Slurm failed ({done.stderr.strip().splitlines()[-1]})")
+    raise Absent(f"slurm-baseline ended with status {done.returncode}; run it to see why")
