@@ -1,0 +1,22 @@
+"""The commands of docs/slurm.md, on a real Slurm."""
+
+from manual import Reader, blocks_in, read
+from testbed import until
+
+
+def test_the_commands_run(cluster, mete):
+    past = cluster.submit(line="sleep 1")
+    until(lambda: cluster.runs(past))
+    reader = Reader(mete)
+    reader.own_words.update({
+        r"\bCLUSTER\b": cluster.run("sacctmgr", "-nP", "show", "cluster", "format=Cluster"),
+        r"(?<= )(/etc/slurm/)?slurm\.conf": cluster.env["SLURM_CONF"],
+    })
+    for block in blocks_in(read("docs/slurm.md")):
+        for line in block:
+            if line.place != "elsewhere":
+                reader.type(line)
+    assert mete.pid() is None and "gate" not in cluster.run("scontrol", "show", "reservation")
+    cluster.await_state(cluster.submit(), "RUNNING")
+    mete.serve(None, mode="observe")
+    assert mete.show(past)["state"] == "COMPLETED"
