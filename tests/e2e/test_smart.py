@@ -142,9 +142,9 @@ def test_a_database_from_before_prediction_opens(scheduler):
     job = scheduler.submit_gated()
     scheduler.await_state(job, "RUNNING")
     scheduler.stop()
-    for [table] in scheduler.sql("SELECT name FROM sqlite_master WHERE type = 'table' AND rowid >="
-                                 " (SELECT rowid FROM sqlite_master WHERE name = 'lessons')"):
-        scheduler.sql(f"DROP TABLE {table}")
+    for kind, name in scheduler.sql("SELECT type, name FROM sqlite_master WHERE rowid >="
+                                    " (SELECT rowid FROM sqlite_master WHERE name = 'lessons')"):
+        scheduler.sql(f"DROP {kind} IF EXISTS {name}")
     scheduler.sql("ALTER TABLE runs DROP COLUMN predicted_s")
     scheduler.sql("PRAGMA user_version = 1")
     scheduler.restart().open_gate()
