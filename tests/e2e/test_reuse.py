@@ -93,10 +93,11 @@ def test_each_run_is_in_a_cgroup_of_its_name_and_none_is_left(idle_scheduler, in
 
 
 def test_an_idle_shepherd_may_be_killed(scheduler):
-    shepherd = int(output_of(scheduler, "--wrap", "echo $PPID"))
-    os.kill(shepherd, signal.SIGKILL)
+    shepherd, name = output_of(scheduler, "--wrap", "echo $PPID $METE_RUN").split()
+    os.kill(int(shepherd), signal.SIGKILL)
     eventually(lambda: not is_alive(shepherd))
     assert output_of(scheduler, "--", "echo", "fine") == "fine\n"
+    assert not cgroups_named(name + "*")
 
 
 def test_all_idle_shepherds_but_one_go(scheduler):

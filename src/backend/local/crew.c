@@ -1,6 +1,7 @@
 #include "backend/local/crew.h"
 
 #include "backend/local/shepherd_main.h"
+#include "backend/local/spare_cgroup.h"
 #include "backend/spawn.h"
 
 #include <errno.h>
@@ -16,12 +17,15 @@ struct crew {
 struct crew_member {
     pid_t pid;
     int channel;
+    struct cgroup spare; /* which it leaves behind if it is killed while idle */
 };
 
 void crew_let_go(struct crew_member *member)
 {
-    if (member)
-        close(member->channel);
+    if (!member)
+        return;
+    close(member->channel);
+    cgroup_release(&member->spare);
     g_free(member);
 }
 
@@ -29,6 +33,7 @@ static void end_with(struct crew_member *member, int signal)
 {
     kill(member->pid, signal);
     TEMP_FAILURE_RETRY(waitpid(member->pid, NULL, 0));
+    cgroup_remove(&member->spare);
     crew_let_go(member);
 }
 
@@ -63,8 +68,10 @@ void crew_free(struct crew *crew)
     g_free(crew);
 }
 
-void crew_take_back(struct crew *crew, struct crew_member *member)
+void crew_take_back(struct crew *crew, struct crew_member *member, const struct cgroup *used)
 {
+    cgroup_release(&member->spare);
+    member->spare = spare_cgroup_names(used);
     g_queue_push_head(&crew->idle, member);
 }
 

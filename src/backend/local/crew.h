@@ -2,6 +2,7 @@
  * so one that has seen its run through waits for another.  */
 #pragma once
 
+#include "backend/local/cgroup.h"
 #include "backend/local/handover.h"
 #include "base/error.h"
 
@@ -17,8 +18,8 @@ void crew_trim(struct crew *crew);
 /* Gives the run to an idle shepherd, or to a new one. It is the caller's until one call below. */
 struct crew_member *crew_assign(struct crew *crew, const struct handover *handover, GError **error);
 
-/* Its run's end is stored, so it may have another. */
-void crew_take_back(struct crew *crew, struct crew_member *member);
+/* Its run's end is stored, so it may have another. `used` is that run's cgroup. */
+void crew_take_back(struct crew *crew, struct crew_member *member, const struct cgroup *used);
 /* It has died, or may have. */
 void crew_dismiss(struct crew_member *member);
 /* It sees its run through alone, and then exits. Accepts NULL. */

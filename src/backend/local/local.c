@@ -86,7 +86,7 @@ static void local_forget(struct backend *backend, struct run_id id)
     struct local_run *run = g_hash_table_lookup(local->runs, &id);
     if (run && run->shepherd && run->orders < 0) {
         spool_set_aside(local->spool, id, &run->plan);
-        crew_take_back(local->crew, g_steal_pointer(&run->shepherd));
+        crew_take_back(local->crew, g_steal_pointer(&run->shepherd), &run->plan.cgroup);
         if (!evtimer_pending(local->tidy, NULL))
             evtimer_add(local->tidy, &(struct timeval){.tv_sec = TIDY_AFTER_S});
     } else {

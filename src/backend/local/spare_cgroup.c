@@ -35,13 +35,17 @@ static char *spare_name(const char *directory)
     return directory ? g_strconcat(directory, "-spare", NULL) : NULL;
 }
 
+struct cgroup spare_cgroup_names(const struct cgroup *used)
+{
+    return (struct cgroup){spare_name(used->memory), spare_name(used->cpuset)};
+}
+
 bool spare_cgroup_keep(struct spare_cgroup *spare, const struct run_plan *plan)
 {
     const struct cgroup *used = &plan->cgroup;
     if (!used->memory || used->unified || !is_as_new(plan))
         return false;
-    *spare = (struct spare_cgroup){
-        {spare_name(used->memory), spare_name(used->cpuset)}, plan->uid, plan->memory_mib};
+    *spare = (struct spare_cgroup){spare_cgroup_names(used), plan->uid, plan->memory_mib};
     if (move(used, &spare->cgroup))
         return true;
     spare_cgroup_drop(spare);

@@ -11,6 +11,9 @@ struct spare_cgroup {
     int64_t memory_mib;
 };
 
+/* Where a run's cgroup is if it has been kept. Release it. */
+struct cgroup spare_cgroup_names(const struct cgroup *used);
+
 /* Takes the cgroup of a run that has completed. False if it is not worth keeping. */
 bool spare_cgroup_keep(struct spare_cgroup *spare, const struct run_plan *plan);
 /* Before cgroup_create: makes the spare the plan's cgroup if it suits, and else removes it. */
