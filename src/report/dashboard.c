@@ -107,9 +107,9 @@ static void write_plan(struct page *page, const json_t *status)
         }
         g_autofree char *label =
             g_strdup_printf("%s %s", json_text_at(job, "label"), row_name(job));
-        g_autofree char *detail =
-            g_strdup_printf("%s CPUs%s", figure_at(job, "cpus", FIGURE_NUMBER).text,
-                            isnan(limit_s) ? ", no limit" : "");
+        g_autofree char *detail = g_strdup_printf(
+            "%s CPU%s%s", figure_at(job, "cpus", FIGURE_NUMBER).text,
+            json_integer_at(job, "cpus") == 1 ? "" : "s", isnan(limit_s) ? ", no limit" : "");
         chart_name_point(&chart, i, label, detail);
     }
     page_chart(page, &chart);

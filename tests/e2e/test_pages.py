@@ -74,6 +74,7 @@ def test_the_plan_draws_a_job_with_no_limit(site, idle_scheduler):
     idle_scheduler.run("cancel", "1")
     idle_scheduler.submit_gated("-J", "endless")
     assert re.search(r"<title>[^<]*endless[^<]*36[45]d", fetch(site))
+    assert ">1 CPU, no limit<" in fetch(site)
 
 
 def test_metrics_pass_promtool(site):
