@@ -17,6 +17,11 @@ def test_an_array_keeps_its_throttle_and_its_place(cluster, mete, users):
     number = cluster.field(f"{array}_1", "JobID")
     mete.await_json("show", number, label=f"{array}_1")
 
+    # An edit splits a task off, and squeue then shows no throttle.
+    cluster.run("scontrol", "update", f"JobId={array}_3", "Comment=x", user=users[0])
+    mete.pass_cycles(3)
+    assert mete.show(f"{array}_3")["reason"] == "JobArrayTaskLimit"
+
     cluster.run("scancel", f"{array}_4")
     (cluster.work / "go").touch()
     mete.await_end(after)

@@ -132,8 +132,21 @@ static int32_t throttle_in(const char *tasks)
     return strchr(tasks, '%') ? count_in(strchr(tasks, '%') + 1) : 0;
 }
 
+/* squeue merges such tasks into their array's line, and then leaves out the throttle. */
+static GHashTable *arrays_with_split_waiting_tasks(const struct slurm_jobs *jobs)
+{
+    GHashTable *arrays = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < jobs->all->len; i++) {
+        const struct slurm_job *job = slurm_job_at(jobs, i);
+        if (job->phase == SLURM_WAITS && job->array_id && job->number != job->array_id)
+            g_hash_table_add(arrays, GSIZE_TO_POINTER(job->array_id));
+    }
+    return arrays;
+}
+
 static void add_extras(struct slurm_jobs *jobs, const struct slurm_table *extras)
 {
+    g_autoptr(GHashTable) merged = arrays_with_split_waiting_tasks(jobs);
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < slurm_table_rows(extras); i++) {
         const char *const *row = slurm_table_row(extras, i);
@@ -149,6 +162,8 @@ static void add_extras(struct slurm_jobs *jobs, const struct slurm_table *extras
             continue;
         job->excluded_nodes = row[EXTRA_EXCLUDED];
         job->throttle = throttle_in(row[EXTRA_TASKS]);
+        if (job->throttle == 0 && g_hash_table_contains(merged, GSIZE_TO_POINTER(job->array_id)))
+            job->throttle = -1;
         job->fingerprint = mix(job->fingerprint + (guint64)job->throttle, job->excluded_nodes);
     }
 }
