@@ -7,16 +7,9 @@ double ratio(double part, double whole)
     return whole > 0 ? part / whole : NAN;
 }
 
-static int by_falling_figure(const json_t *a, const json_t *b, const char *key)
-{
-    double first = json_number_at(a, key);
-    double second = json_number_at(b, key);
-    return (first < second) - (first > second);
-}
-
 void keep_largest(json_t *rows, const char *key, size_t most)
 {
-    json_sort(rows, by_falling_figure, key);
+    json_sort(rows, json_compare_falling, key);
     while (json_array_size(rows) > most)
         json_array_remove(rows, json_array_size(rows) - 1);
 }

@@ -108,30 +108,23 @@ static bool uses_bank(const json_t *row)
     return json_number_at(row, "spent") != 0 || json_number_at(row, "balance") != 0;
 }
 
-static int by_falling_charge(const void *a, const void *b)
-{
-    double a_charge = json_number_at(*(const json_t *const *)a, "charge");
-    double b_charge = json_number_at(*(const json_t *const *)b, "charge");
-    return (a_charge < b_charge) - (a_charge > b_charge);
-}
-
 /* The biggest users, and every account that has money in the bank or spent any. */
 static void print_accounts(const json_t *rows, const char *currency)
 {
-    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    g_autoptr(Json) sorted = json_array();
     bool with_bank = false;
     for (size_t i = 0; i < json_array_size(rows); i++) {
-        g_ptr_array_add(sorted, json_array_get(rows, i));
+        json_array_append(sorted, json_array_get(rows, i));
         with_bank = with_bank || uses_bank(json_array_get(rows, i));
     }
-    g_ptr_array_sort(sorted, by_falling_charge);
+    json_sort(sorted, json_compare_falling, "charge");
     g_autofree char *headings =
         g_strconcat("ACCOUNT|JOBS>|MEAN WAIT>|CPU-HOURS>|CHARGE>", currency ? "|MONEY>" : "",
                     with_bank ? "|SPENT>|BALANCE>" : "", NULL);
     g_autoptr(Table) table = table_new(headings);
     guint left_out = 0;
-    for (guint i = 0; i < sorted->len; i++) {
-        const json_t *row = sorted->pdata[i];
+    for (size_t i = 0; i < json_array_size(sorted); i++) {
+        const json_t *row = json_array_get(sorted, i);
         if (i >= ACCOUNTS_SHOWN && !uses_bank(row)) {
             left_out++;
             continue;

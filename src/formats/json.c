@@ -112,6 +112,16 @@ double json_figure_at(const json_t *object, const char *key)
     return json_is_number(value) ? json_number_value(value) : NAN;
 }
 
+void json_sort_with_data(json_t *array, GCompareDataFunc compare, void *data)
+{
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
+    for (size_t i = 0; i < json_array_size(array); i++)
+        g_ptr_array_add(items, json_incref(json_array_get(array, i)));
+    g_ptr_array_sort_with_data(items, compare, data);
+    for (guint i = 0; i < items->len; i++)
+        json_array_set_new(array, i, items->pdata[i]);
+}
+
 struct ordering {
     int (*compare)(const json_t *a, const json_t *b, const char *key);
     const char *key;
@@ -126,12 +136,19 @@ static int compare_items(const void *a, const void *b, void *data)
 void json_sort(json_t *array, int (*compare)(const json_t *a, const json_t *b, const char *key),
                const char *key)
 {
-    g_autoptr(GPtrArray) items = g_ptr_array_new();
-    for (size_t i = 0; i < json_array_size(array); i++)
-        g_ptr_array_add(items, json_incref(json_array_get(array, i)));
-    g_ptr_array_sort_with_data(items, compare_items, &(struct ordering){compare, key});
-    for (guint i = 0; i < items->len; i++)
-        json_array_set_new(array, i, items->pdata[i]);
+    json_sort_with_data(array, compare_items, &(struct ordering){compare, key});
+}
+
+int json_compare_rising(const json_t *a, const json_t *b, const char *key)
+{
+    double first = json_number_at(a, key);
+    double second = json_number_at(b, key);
+    return (first > second) - (first < second);
+}
+
+int json_compare_falling(const json_t *a, const json_t *b, const char *key)
+{
+    return -json_compare_rising(a, b, key);
 }
 
 int json_compare_texts(const json_t *a, const json_t *b, const char *key)

@@ -36,6 +36,10 @@ double json_figure_at(const json_t *object, const char *key);
 void json_sort(json_t *array, int (*compare)(const json_t *a, const json_t *b, const char *key),
                const char *key);
 int json_compare_texts(const json_t *a, const json_t *b, const char *key);
+int json_compare_rising(const json_t *a, const json_t *b, const char *key);
+int json_compare_falling(const json_t *a, const json_t *b, const char *key);
+/* The same, with a comparison that is given pointers to the items, as a GPtrArray's is. */
+void json_sort_with_data(json_t *array, GCompareDataFunc compare, void *data);
 
 /* A parsed value can take a hundred times the room of its text. This tells, without parsing,
  * whether a text has more values than that. */

@@ -192,12 +192,6 @@ static json_t *winner_row(const json_t *group, size_t rival)
     return row;
 }
 
-static int by_rising_figure(const json_t *a, const json_t *b, const char *key)
-{
-    return (json_number_at(a, key) > json_number_at(b, key)) -
-           (json_number_at(a, key) < json_number_at(b, key));
-}
-
 json_t *winner_rows(const json_t *comparison, enum group_kind kind, size_t rival, size_t most)
 {
     const json_t *groups = groups_in(comparison, kind);
@@ -216,8 +210,8 @@ json_t *winner_rows(const json_t *comparison, enum group_kind kind, size_t rival
     if (kind == GROUP_SIZE)
         return g_steal_pointer(&rows);
     /* To have jobs turned away is worse than any wait. */
-    json_sort(rows, by_rising_figure, "total_s");
-    json_sort(rows, by_rising_figure, "more_unfinished");
+    json_sort(rows, json_compare_rising, "total_s");
+    json_sort(rows, json_compare_rising, "more_unfinished");
     json_t *ends = json_array();
     for (size_t i = 0; i < count; i++)
         if (i < most / 2 || count - i <= most / 2)

@@ -195,19 +195,9 @@ static int compare_rows(const void *a, const void *b, void *keys)
     return order;
 }
 
-static void sort_rows(json_t *rows, struct sort_key *keys)
-{
-    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
-    for (size_t i = 0; i < json_array_size(rows); i++)
-        g_ptr_array_add(sorted, json_incref(json_array_get(rows, i)));
-    g_ptr_array_sort_with_data(sorted, compare_rows, keys);
-    for (unsigned i = 0; i < sorted->len; i++)
-        json_array_set_new(rows, i, sorted->pdata[i]);
-}
-
 void rows_sort_by(json_t *rows, const char *path)
 {
-    sort_rows(rows, (struct sort_key[]){{path, 1}, {0}});
+    json_sort_with_data(rows, compare_rows, (struct sort_key[]){{path, 1}, {0}});
 }
 
 bool layout_sort(const struct layout *layout, json_t *rows, const char *order, GError **error)
@@ -222,7 +212,7 @@ bool layout_sort(const struct layout *layout, json_t *rows, const char *order, G
             return failure(error, "Invalid sort specification: %c", *at);
         *key++ = (struct sort_key){field->path, at > order && at[-1] == '-' ? -1 : 1};
     }
-    sort_rows(rows, keys);
+    json_sort_with_data(rows, compare_rows, keys);
     return true;
 }
 

@@ -127,12 +127,6 @@ static json_t *describe_user(const struct user_habits *user, int64_t span_s)
     return out;
 }
 
-static int by_falling_figure(const json_t *a, const json_t *b, const char *key)
-{
-    return (json_number_at(a, key) < json_number_at(b, key)) -
-           (json_number_at(a, key) > json_number_at(b, key));
-}
-
 json_t *habits_describe(const struct habits *habits)
 {
     struct demand demand = habits_demand(habits);
@@ -142,7 +136,7 @@ json_t *habits_describe(const struct habits *habits)
     json_t *users = json_array();
     each_in (const struct user_habits, user, habits->users)
         json_array_append_new(users, describe_user(user, habits->span_s));
-    json_sort(users, by_falling_figure, "mean_cpus");
+    json_sort(users, json_compare_falling, "mean_cpus");
     json_object_set_new(out, "users", users);
     return out;
 }
