@@ -16,7 +16,7 @@ static void add_labels(struct store *store, json_t *jobs)
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         json_t *json = json_array_get(jobs, i);
         g_autoptr(StoredJob) job = job_store_get(store, json_integer_at(json, "id"));
-        json_object_set_new(json, "label", json_text(job ? stored_job_label(job).text : NULL));
+        json_put_text(json, "label", job ? stored_job_label(job).text : NULL);
     }
 }
 

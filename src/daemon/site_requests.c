@@ -122,13 +122,13 @@ static void add_terms(const struct request *request, json_t *row)
         if (!policy->qos[i].automatic.given && qos_is_open_to(policy, &policy->qos[i], &who))
             json_array_append_new(open, json_text(policy->qos[i].name));
     json_object_set_new(row, "qos", open);
-    json_object_set_new(row, "parent", json_text(account ? account->parent : NULL));
+    json_put_text(row, "parent", account ? account->parent : NULL);
 
     struct job_request least = {
         .user = user, .groups = groups, .cpus = 1, .time_limit_s = MINUTE_S};
     struct quote quote;
     if (user && engine_quote(request->engine, &least, &quote, NULL))
-        json_object_set_new(row, "default_account", json_text(quote.account));
+        json_put_text(row, "default_account", quote.account);
 }
 
 /* The rows of `shares`, with every account that {user} (by default the caller) may use. */

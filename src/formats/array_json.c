@@ -38,14 +38,14 @@ json_t *array_json(int64_t array_id, json_t *tasks)
         json_object_set_new(json, of_one_task[i], json_null());
     if (exit_code == 0 && weight_of_state(telling) > 0)
         exit_code = ERROR_FAILED;
-    json_object_set_new(json, "id", json_integer(array_id));
+    json_put_count(json, "id", array_id);
     json_object_set_new(json, "label", json_sprintf("%" PRId64, array_id));
     json_object_set_new(json, "start", json_seconds(start_s));
     json_object_set_new(json, "end", json_seconds(end_s));
     json_object_set_new(json, "exit_code",
                         end_s == TIME_NEVER ? json_null() : json_integer(exit_code));
-    json_object_set_new(json, "charge", json_figure(charge));
-    json_object_set_new(json, "money", json_figure(money));
+    json_put_figure(json, "charge", charge);
+    json_put_figure(json, "money", money);
     json_object_set_new(json, "tasks", tasks);
     return json;
 }

@@ -282,7 +282,7 @@ json_t *summary_to_json(const struct summary *summary)
     json_put_count(out, "new_work_jobs", summary->new_work_jobs);
     put_ratio(out, "new_work_mean_wait_s", summary->new_work_wait_s,
               (double)summary->new_work_jobs);
-    json_object_set_new(out, "currency", json_text(summary->policy->billing.currency));
+    json_put_text(out, "currency", summary->policy->billing.currency);
     json_object_set_new(out, "refusals", describe_all(summary->refusals, describe_refusal));
     json_object_set_new(out, "elastic_caps", describe_caps(summary));
     json_object_set_new(out, "accounts", describe_all(summary->accounts, describe_account));

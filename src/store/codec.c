@@ -37,9 +37,9 @@ json_t *request_to_json(const struct job_request *request)
     json_t *json = json_pack("{so so so}", "asked", submission_request_to_json(request), "user",
                              json_text(request->user), "groups", json_text(request->groups));
     if (request->array_id) {
-        json_object_set_new(json, "array_id", json_integer(request->array_id));
-        json_object_set_new(json, "array_index", json_integer(request->array_index));
-        json_object_set_new(json, "array_throttle", json_integer(request->array_throttle));
+        json_put_count(json, "array_id", request->array_id);
+        json_put_count(json, "array_index", request->array_index);
+        json_put_count(json, "array_throttle", request->array_throttle);
     }
     if (request->dependency_count) {
         json_t *dependencies = json_array();

@@ -12,11 +12,6 @@ static void publish(json_t *balance)
         units_publish(deposit, (const char *const[]){"amount", NULL});
 }
 
-static struct instant_text date_at(const json_t *object, const char *key, GTimeZone *zone)
-{
-    return instant_format(json_seconds_at(object, key, TIME_NONE), zone);
-}
-
 static void print_overview(const json_t *balances, GTimeZone *zone)
 {
     g_autoptr(Table) table = table_new("ACCOUNT|BALANCE>|HELD>|AVAILABLE>|QUEUED>|RUNS OUT");
@@ -29,7 +24,7 @@ static void print_overview(const json_t *balances, GTimeZone *zone)
         table_cell(table, "%s", units_text_at(each, "available").text);
         table_cell(table, "%s%s", units_text_at(each, "queued").text,
                    json_integer_at(each, "queued_jobs_without_limit") ? "+" : "");
-        table_cell(table, "%.10s", date_at(each, "runs_out", zone).text);
+        table_cell(table, "%.10s", instant_field(each, "runs_out", zone).text);
     }
     print_table(table);
 }
@@ -42,8 +37,9 @@ static void print_deposits(const json_t *deposits, GTimeZone *zone)
     json_array_foreach (deposits, index, deposit) {
         bool expires = json_is_integer(json_object_get(deposit, "valid_until"));
         table_cell(table, "%s", units_text_at(deposit, "amount").text);
-        table_cell(table, "%s", date_at(deposit, "valid_from", zone).text);
-        table_cell(table, "%s", expires ? date_at(deposit, "valid_until", zone).text : "never");
+        table_cell(table, "%s", instant_field(deposit, "valid_from", zone).text);
+        table_cell(table, "%s",
+                   expires ? instant_field(deposit, "valid_until", zone).text : "never");
     }
     print_line("%s", "");
     print_table(table);
@@ -60,7 +56,8 @@ static void print_outlook(const json_t *balance, GTimeZone *zone)
     const char *otherwise =
         json_integer_at(balance, "balance") > 0 ? "not at this rate" : "already";
     bool has_date = json_is_integer(json_object_get(balance, "runs_out"));
-    print_line("Runs out      %s", has_date ? date_at(balance, "runs_out", zone).text : otherwise);
+    print_line("Runs out      %s",
+               has_date ? instant_field(balance, "runs_out", zone).text : otherwise);
 }
 
 static void print_account(const json_t *balance, GTimeZone *zone)
@@ -95,7 +92,7 @@ static int run(int argc, char **argv)
         return command_report(error);
 
     json_t *balances = json_object_get(reply, "accounts");
-    g_autoptr(GTimeZone) zone = bank_reply_zone(reply);
+    g_autoptr(GTimeZone) zone = zone_field(reply);
     if (json) {
         for (size_t i = 0; i < json_array_size(balances); i++)
             publish(json_array_get(balances, i));

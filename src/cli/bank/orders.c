@@ -13,7 +13,7 @@ struct order_form {
 
 static void print_receipt(const json_t *receipt)
 {
-    g_autoptr(GTimeZone) zone = bank_reply_zone(receipt);
+    g_autoptr(GTimeZone) zone = zone_field(receipt);
     g_autoptr(GString) dates = g_string_new(NULL);
     int64_t from_s = json_seconds_at(receipt, "valid_from", TIME_NONE);
     int64_t until_s = json_seconds_at(receipt, "valid_until", TIME_NEVER);

@@ -54,13 +54,7 @@ json_t *bank_parse(const struct command *command, const GOptionEntry *entries,
 void bank_add_argument(json_t *arguments, const char *name, const char *text)
 {
     if (text)
-        json_object_set_new(arguments, name, json_text(text));
-}
-
-GTimeZone *bank_reply_zone(const json_t *reply)
-{
-    GTimeZone *zone = g_time_zone_new_identifier(json_text_at(reply, "timezone"));
-    return zone ? zone : g_time_zone_new_local();
+        json_put_text(arguments, name, text);
 }
 
 struct units_text units_text_at(const json_t *object, const char *key)

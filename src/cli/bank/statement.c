@@ -73,7 +73,7 @@ static void statement_release(struct statement *statement)
 static void add_page(struct statement *statement, const json_t *page)
 {
     if (!statement->zone) {
-        statement->zone = bank_reply_zone(page);
+        statement->zone = zone_field(page);
         statement->has_balances = json_is_integer(json_object_get(page, "opening_balance"));
         statement->opening = statement->closing = json_integer_at(page, "opening_balance");
     }
@@ -83,7 +83,7 @@ static void add_page(struct statement *statement, const json_t *page)
         statement->closing =
             units_narrow((wide_units)statement->closing + json_integer_at(line, "units"));
         if (statement->has_balances)
-            json_object_set_new(line, "balance", json_integer(statement->closing));
+            json_put_count(line, "balance", statement->closing);
         if (statement->totals)
             totals_add(statement->totals, line);
         else
@@ -110,8 +110,8 @@ static void print_as_json(const struct statement *statement, const struct column
 {
     g_autoptr(Json) whole = json_object();
     if (statement->has_balances) {
-        json_object_set_new(whole, "opening_balance", json_integer(statement->opening));
-        json_object_set_new(whole, "closing_balance", json_integer(statement->closing));
+        json_put_count(whole, "opening_balance", statement->opening);
+        json_put_count(whole, "closing_balance", statement->closing);
         units_publish(whole, (const char *const[]){"opening_balance", "closing_balance", NULL});
     }
     json_object_set_new(whole, statement->totals ? "totals" : "entries",

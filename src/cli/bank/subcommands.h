@@ -1,6 +1,7 @@
 /* The subcommands of `mete bank`, and what they share. */
 #pragma once
 
+#include "cli/cells.h"
 #include "cli/client.h"
 #include "cli/command.h"
 #include "cli/output.h"
@@ -27,9 +28,6 @@ json_t *bank_parse(const struct command *command, const GOptionEntry *entries,
                    GError **error);
 /* Does nothing for NULL. */
 void bank_add_argument(json_t *arguments, const char *name, const char *text);
-
-/* The zone that a reply names. Unref it. */
-GTimeZone *bank_reply_zone(const json_t *reply);
 
 /* A reply's field of millionths, as exact text. */
 struct units_text units_text_at(const json_t *object, const char *key);

@@ -109,10 +109,10 @@ json_t *totals_rows(const struct totals *totals)
         for (int flow = 0; flow < FLOW_COUNT; flow++)
             json_object_set_new(row, flow_names[flow],
                                 json_integer(units_narrow(total->flows[flow])));
-        json_object_set_new(row, "net", json_integer(units_narrow(total->net)));
+        json_put_count(row, "net", units_narrow(total->net));
         json_object_set_new(row, "money_spent",
                             total->currency ? json_figure(total->money_spent) : json_null());
-        json_object_set_new(row, "currency", json_text(total->currency));
+        json_put_text(row, "currency", total->currency);
         json_array_append_new(rows, row);
     }
     return rows;

@@ -22,7 +22,7 @@ static json_t *fetch(const char *state, json_t *arguments, size_t most, GError *
     g_autoptr(Json) newest_first = json_array();
     most = most ? most : SIZE_MAX;
     for (int64_t page = -1; page != 0 && json_array_size(newest_first) < most;) {
-        json_object_set_new(arguments, "page", json_integer(page));
+        json_put_count(arguments, "page", page);
         g_autoptr(Json) reply = client_call(state, "history", json_incref(arguments), error);
         if (!reply)
             return NULL;
