@@ -1,6 +1,7 @@
 #include "report/tables.h"
 
-const char *dimension_heading(enum dimension by)
+/* `User`, `QOS`. */
+static const char *dimension_heading(enum dimension by)
 {
     static const char *const headings[] = {"User",     "Account", "Partition", "QOS",
                                            "Software", "Month",   "Year"};

@@ -17,8 +17,6 @@ struct group_columns wait_columns(enum dimension by);
 struct group_columns all_columns(enum dimension by);
 /* Whether to show this table unasked. Not so accounts that are just the users again, as in SWF. */
 bool is_worth_showing(const json_t *statistics, enum dimension by);
-/* `User`, `QOS`. */
-const char *dimension_heading(enum dimension by);
 /* `No-stayer`. */
 const char *accuracy_heading(enum accuracy_class class);
 

@@ -53,7 +53,7 @@ int slurm_fail(const GError *error)
     return slurm_error("%s", error->message);
 }
 
-void slurm_print_help(const struct slurm_command *command)
+static void print_help(const struct slurm_command *command)
 {
     g_autoptr(GString) help = g_string_new("");
     g_string_printf(help, "Usage:\n  %s [OPTION...] %s\n\n%s\n\nOptions:\n", command->name,
@@ -187,7 +187,7 @@ int slurm_command_run(const struct slurm_command *command, int argc, char **argv
     }
     const char *first = !command->options && argc > 1 ? argv[1] : "";
     if (line_value(&line, "help") || text_list_has("--help,--usage,-h", first)) {
-        slurm_print_help(command);
+        print_help(command);
         return 0;
     }
     if (line_value(&line, "version") || text_list_has("--version,-V", first)) {

@@ -52,7 +52,6 @@ extern const struct slurm_command *const slurm_commands[];
 /* By the last part of a path; NULL if there is none. */
 const struct slurm_command *slurm_command_named(const char *path);
 int slurm_command_run(const struct slurm_command *command, int argc, char **argv);
-void slurm_print_help(const struct slurm_command *command);
 
 /* The last value given; "" for an option without one; NULL if it was not given. */
 const char *line_value(const struct slurm_line *line, const char *name);

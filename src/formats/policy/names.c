@@ -23,8 +23,9 @@ bool read_name(struct reader *reader, const struct tree *value, void *target)
     return read_text(reader, value, target) && expect_name(reader, value, value->text);
 }
 
-bool read_list_of(struct reader *reader, const struct tree *value, value_reader *read_item,
-                  name_list *names)
+/* One item or a list of them, each read by `read_item` into a string. */
+static bool read_list_of(struct reader *reader, const struct tree *value, value_reader *read_item,
+                         name_list *names)
 {
     int32_t count = 0;
     if (value->kind != TREE_TEXT) {

@@ -58,9 +58,6 @@ bool is_word(const struct tree *value, const char *word);
 bool read_choice(struct reader *reader, const struct tree *value, name_list words, int *index);
 bool read_integer(struct reader *reader, const struct tree *value, int64_t min, int64_t max,
                   int64_t *number);
-/* One item or a list of them, each read by `read_item` into a string. */
-bool read_list_of(struct reader *reader, const struct tree *value, value_reader *read_item,
-                  name_list *names);
 /* Refuses a map of entries in which following `key` from entry to entry leads in a circle. */
 bool check_acyclic(struct reader *reader, const struct tree *entries, const char *key);
 
