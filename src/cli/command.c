@@ -13,6 +13,18 @@ static char *describe_example(const char *example)
     return g_strdup_printf("Example:\n  %s\n", indented);
 }
 
+/* GLib leaves the `--` that ends the options wherever an operand after it begins with a dash. */
+static void drop_separator(int *argc, char **argv)
+{
+    for (int i = 1; i < *argc; i++) {
+        if (strcmp(argv[i], "--") == 0) {
+            memmove(argv + i, argv + i + 1, (size_t)(*argc - i - 1) * sizeof *argv);
+            argv[--*argc] = NULL;
+            return;
+        }
+    }
+}
+
 bool command_parse(const struct command *command, const GOptionEntry *entries, int *argc,
                    char ***argv, GError **error)
 {
@@ -29,6 +41,7 @@ bool command_parse(const struct command *command, const GOptionEntry *entries, i
     g_option_context_add_main_entries(context, entries, NULL);
     if (!g_option_context_parse(context, argc, argv, &cause))
         return usage_failure(error, "%s; see `%s --help`", cause->message, program);
+    drop_separator(argc, *argv);
     return true;
 }
 

@@ -246,3 +246,13 @@ def test_the_reservation_in_which_a_replay_ends_is_charged_for_idle_time(tmp_pat
     summary = mete_json("simulate", *inputs(tmp_path, policy, jobs))
     balances = {account["account"]: account["balance"] for account in summary["accounts"]}
     assert (balances, summary["span_s"]) == ({"ada": 0, "weather": -1.5}, 1800)
+
+
+@pytest.mark.parametrize("command", ["simulate --cpus 4 --json", "stats --json", "convert"])
+def test_a_name_that_begins_with_a_dash_may_follow_the_separator(tmp_path, command):
+    for name, job in [("a.csv", 1), ("b.csv", 2), ("-b.csv", 2)]:
+        write(tmp_path, name, f"id,submit,start,cpus,runtime\n{job},0,0,1,1\n")
+    plain = mete(*command.split(), "a.csv", "b.csv", cwd=tmp_path).stdout
+    for operands in ["-- a.csv -b.csv", "a.csv -- -b.csv"]:
+        dashed = mete(*command.split(), *operands.split(), cwd=tmp_path).stdout
+        assert dashed.replace("-b.csv", "b.csv") == plain

@@ -38,8 +38,6 @@ json_t *bank_parse(const struct command *command, const GOptionEntry *entries,
     int count = 0;
     bool fits = true;
     for (int i = 1; i < argc && fits; i++) {
-        if (strcmp(argv[i], "--") == 0)
-            continue;
         fits = names[count] != NULL;
         if (fits)
             bank_add_argument(arguments, names[count++], argv[i]);

@@ -84,9 +84,7 @@ static int run(int argc, char **argv)
         return command_report(error);
     if (!format)
         format = g_strdup(output && g_str_has_suffix(output, ".swf") ? "swf" : "csv");
-    int first = argc > 1 && strcmp(argv[1], "--") == 0 ? 2 : 1;
-    return convert((name_list)argv + first, &flags, format, output ? output : "-", anonymize,
-                   &error)
+    return convert((name_list)argv + 1, &flags, format, output ? output : "-", anonymize, &error)
                ? 0
                : command_report(error);
 }

@@ -6,7 +6,6 @@
 #include "cli/whatif/options.h"
 
 #include <math.h>
-#include <string.h>
 
 extern const struct command command_forecast;
 
@@ -140,10 +139,9 @@ static int run(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     if (!command_parse(&command_forecast, entries, &argc, &argv, &error))
         return command_report(error);
-    int first = argc > 1 && strcmp(argv[1], "--") == 0 ? 2 : 1;
-    bool named = argc == first + 1 ||
-                 usage_failure(&error, "name one scenario file; see `mete forecast --help`");
-    return named && forecast(argv[first], (name_list)overrides, jobs, as_json, &error)
+    bool named =
+        argc == 2 || usage_failure(&error, "name one scenario file; see `mete forecast --help`");
+    return named && forecast(argv[1], (name_list)overrides, jobs, as_json, &error)
                ? 0
                : command_report(error);
 }

@@ -150,8 +150,7 @@ static int run(int argc, char **argv)
         return command_report(error);
     if (!flags.policy)
         flags.policy = g_strdup(DEFAULT_POLICY);
-    int first = argc > 1 && strcmp(argv[1], "--") == 0 ? 2 : 1;
-    return simulate(&flags, (name_list)argv + first, &error) ? 0 : command_report(error);
+    return simulate(&flags, (name_list)argv + 1, &error) ? 0 : command_report(error);
 }
 
 const struct command command_simulate = {

@@ -106,8 +106,7 @@ static int run(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     if (!command_parse(&model_fit_command, entries, &argc, &argv, &error))
         return command_report(error);
-    int first = argc > 1 && strcmp(argv[1], "--") == 0 ? 2 : 1;
-    return fit(&flags, (name_list)argv + first, &error) ? 0 : command_report(error);
+    return fit(&flags, (name_list)argv + 1, &error) ? 0 : command_report(error);
 }
 
 const struct command model_fit_command = {

@@ -8,8 +8,6 @@
 #include "formats/job_csv.h"
 #include "replay/habits/file.h"
 
-#include <string.h>
-
 #define DEFAULT_DAYS 28
 #define MISMATCH_OF_NOTE 0.1
 
@@ -106,10 +104,9 @@ static int run(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     if (!command_parse(&model_generate_command, entries, &argc, &argv, &error))
         return command_report(error);
-    int first = argc > 1 && strcmp(argv[1], "--") == 0 ? 2 : 1;
-    bool named = argc == first + 1 ||
-                 usage_failure(&error, "name one model; see `mete model generate --help`");
-    return named && generate(&flags, argv[first], &error) ? 0 : command_report(error);
+    bool named =
+        argc == 2 || usage_failure(&error, "name one model; see `mete model generate --help`");
+    return named && generate(&flags, argv[1], &error) ? 0 : command_report(error);
 }
 
 const struct command model_generate_command = {

@@ -34,7 +34,7 @@ static bool open_output(struct study_setting *setting, const struct study_flags 
 bool study_setting_read(struct study_setting *setting, const struct study_flags *flags,
                         name_list policies, char **operands, GError **error)
 {
-    setting->paths = (name_list)operands + (g_strcmp0(*operands, "--") == 0);
+    setting->paths = (name_list)operands;
     if (!*setting->paths)
         return usage_failure(error, "name a job file, or `-`; see `%s --help`", g_get_prgname());
     return variation_from_flags(&flags->variation, &setting->variation, error) &&
