@@ -63,7 +63,16 @@ void output_file_free(struct output_file *file)
     g_free(file);
 }
 
-bool output_is_among(const char *path, const char *const *inputs)
+bool output_file_write(const char *path, const char *text, GError **error)
+{
+    g_autoptr(OutputFile) file = output_file_open(path, error);
+    if (!file)
+        return false;
+    fputs(text, file->stream);
+    return output_file_commit(file, error);
+}
+
+static bool is_among(const char *path, const char *const *inputs)
 {
     struct stat output;
     struct stat input;
@@ -74,4 +83,11 @@ bool output_is_among(const char *path, const char *const *inputs)
             input.st_ino == output.st_ino)
             return true;
     return false;
+}
+
+bool output_spares_inputs(const char *option, const char *path, const char *const *inputs,
+                          GError **error)
+{
+    return !is_among(path, inputs) ||
+           usage_failure(error, "%s: %s is an input; choose another name", option, path);
 }

@@ -18,5 +18,10 @@ bool output_file_commit(struct output_file *file, GError **error);
 void output_file_free(struct output_file *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OutputFile, output_file_free)
 
-/* Whether `path` is the same regular file as one of `inputs`, which end with NULL. */
-bool output_is_among(const char *path, const char *const *inputs);
+/* Opens, writes and commits in one step. */
+bool output_file_write(const char *path, const char *text, GError **error);
+
+/* A usage error about `option` if `path` is the same regular file as one of `inputs`, which end
+ * with NULL. */
+bool output_spares_inputs(const char *option, const char *path, const char *const *inputs,
+                          GError **error);

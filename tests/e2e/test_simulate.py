@@ -256,3 +256,12 @@ def test_a_name_that_begins_with_a_dash_may_follow_the_separator(tmp_path, comma
     for operands in ["-- a.csv -b.csv", "a.csv -- -b.csv"]:
         dashed = mete(*command.split(), *operands.split(), cwd=tmp_path).stdout
         assert dashed.replace("-b.csv", "b.csv") == plain
+
+
+def test_an_older_schedule_is_replaced_whole_or_not_at_all(tmp_path):
+    write(tmp_path, "jobs.csv", "submit,cpus,runtime\n" + "0,1,1\n" * 200)
+    older = write(tmp_path, "out.csv", "older\n")
+    line = f"trap '' XFSZ; ulimit -f 1; {METE} simulate --cpus 4 --schedule out.csv jobs.csv"
+    done = subprocess.run(line, shell=True, cwd=tmp_path, capture_output=True, text=True)
+    assert done.returncode == 1 and "--schedule: cannot write out.csv" in done.stderr
+    assert older.read_text() == "older\n" and len(list(tmp_path.iterdir())) == 2

@@ -52,8 +52,8 @@ static bool convert(name_list paths, const struct job_file_flags *flags, const c
         return usage_failure(error, "name a job file, or `-`; see `mete convert --help`");
     if (!text_list_has("csv,swf", format))
         return usage_failure(error, "--to: `%s` is neither csv nor swf", format);
-    if (output_is_among(output, paths))
-        return usage_failure(error, "--output: %s is an input; choose another name", output);
+    if (!output_spares_inputs("--output", output, paths, error))
+        return false;
     struct job_file_options options = job_file_options_from(flags);
     g_autoptr(JobReader) reader = job_reader_new(paths, &options, error);
     g_autoptr(OutputFile) file = reader ? output_file_open(output, error) : NULL;

@@ -12,18 +12,8 @@ static bool check_output(const char *path, const struct analysis_options *option
     if (!path)
         return !isatty(STDOUT_FILENO) ||
                usage_failure(error, "name the report's file: -o OUT.html");
-    bool overwrites = output_is_among(path, options->paths) ||
-                      output_is_among(path, (const char *const[]){options->policy, NULL});
-    return !overwrites || usage_failure(error, "-o: %s is an input; choose another name", path);
-}
-
-static bool write_file(const char *path, const char *text, GError **error)
-{
-    g_autoptr(OutputFile) file = output_file_open(path, error);
-    if (!file)
-        return false;
-    fputs(text, file->stream);
-    return output_file_commit(file, error);
+    return output_spares_inputs("-o", path, options->paths, error) &&
+           output_spares_inputs("-o", path, (const char *const[]){options->policy, NULL}, error);
 }
 
 static int run(int argc, char **argv)
@@ -42,7 +32,7 @@ static int run(int argc, char **argv)
     if (!statistics)
         return command_report(error);
     g_autofree char *page = report_html(statistics, options.dimensions);
-    return write_file(output ? output : "-", page, &error) ? 0 : command_report(error);
+    return output_file_write(output ? output : "-", page, &error) ? 0 : command_report(error);
 }
 
 const struct command command_report_page = {

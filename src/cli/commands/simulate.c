@@ -6,7 +6,6 @@
 #include "cli/whatif/options.h"
 #include "replay/replay.h"
 
-#include <errno.h>
 #include <string.h>
 
 extern const struct command command_simulate;
@@ -43,13 +42,10 @@ static bool check_usage(const Flags *flags, name_list paths, GError **error)
         return usage_failure(error, "name a job file, or `-`; see `mete simulate --help`");
     if (schedule_goes_to_stdout(flags) && flags->as_json)
         return usage_failure(error, "`--schedule -` and --json cannot share the output");
-    bool overwrites =
-        flags->schedule &&
-        (output_is_among(flags->schedule, paths) ||
-         output_is_among(flags->schedule,
-                         (const char *[]){flags->policy, flags->variation.machine, NULL}));
-    return !overwrites ||
-           usage_failure(error, "--schedule: %s is an input; choose another name", flags->schedule);
+    const char *policies[] = {flags->policy, flags->variation.machine, NULL};
+    return !flags->schedule ||
+           (output_spares_inputs("--schedule", flags->schedule, paths, error) &&
+            output_spares_inputs("--schedule", flags->schedule, policies, error));
 }
 
 static struct summary *replay_with_progress(struct policy *policy, const struct workload *workload,
@@ -68,23 +64,18 @@ static struct summary *replay_to_file(struct policy *policy, const struct worklo
                                       struct replay_options options, const char *path,
                                       GError **error)
 {
-    FILE *out = strcmp(path, "-") == 0 ? stdout : fopen(path, "we");
-    g_autoptr(Schedule) schedule = schedule_new(policy, workload);
-    g_autoptr(Summary) summary = NULL;
-    bool written = false;
-    if (out) {
+    g_autoptr(OutputFile) file = output_file_open(path, error);
+    if (file) {
+        g_autoptr(Schedule) schedule = schedule_new(policy, workload);
         options.schedule = schedule;
-        summary = replay_with_progress(policy, workload, options, error);
-        if (summary)
-            schedule_write(schedule, out);
-        written = !ferror(out);
-        written = (out == stdout || fclose(out) == 0) && written;
+        g_autoptr(Summary) summary = replay_with_progress(policy, workload, options, error);
         if (!summary)
             return NULL;
+        schedule_write(schedule, file->stream);
+        if (output_file_commit(file, error))
+            return g_steal_pointer(&summary);
     }
-    if (written)
-        return g_steal_pointer(&summary);
-    (void)failure(error, "--schedule: cannot write %s: %s", path, g_strerror(errno));
+    g_prefix_error(error, "--schedule: ");
     return NULL;
 }
 

@@ -71,9 +71,9 @@ static bool fit(const Flags *flags, name_list paths, GError **error)
         return usage_failure(error, "name a job file, or `-`; see `mete model fit --help`");
     if (to_stdout && flags->as_json)
         return usage_failure(error, "the model and --json cannot share the output; add -o MODEL");
-    if (output_is_among(output, paths) ||
-        output_is_among(output, (const char *[]){flags->policy, NULL}))
-        return usage_failure(error, "--output: %s is an input; choose another name", output);
+    if (!output_spares_inputs("--output", output, paths, error) ||
+        !output_spares_inputs("--output", output, (const char *[]){flags->policy, NULL}, error))
+        return false;
     g_autoptr(OutputFile) file = output_file_open(output, error);
     g_autoptr(Habits) habits = file ? learn(flags, paths, error) : NULL;
     if (!habits)

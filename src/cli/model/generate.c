@@ -68,8 +68,8 @@ static bool generate(const Flags *flags, const char *path, GError **error)
         .zone = zone, .growth = 1, .seed = 1, .take = print_job, .context = &printer};
     if (!read_order(flags, &order, error))
         return false;
-    if (output_is_among(output, (const char *[]){path, NULL}))
-        return usage_failure(error, "--output: %s is an input; choose another name", output);
+    if (!output_spares_inputs("--output", output, (const char *[]){path, NULL}, error))
+        return false;
     g_autoptr(Habits) habits = habits_read(path, error);
     g_autoptr(OutputFile) file = habits ? output_file_open(output, error) : NULL;
     if (!file)

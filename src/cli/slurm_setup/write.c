@@ -48,15 +48,6 @@ static bool check_nothing_lost(const char *path, bool chains, GError **error)
            failure(error, "%s holds a script of the site's; write to another folder", path);
 }
 
-static bool write_file(const char *path, const char *text, GError **error)
-{
-    g_autoptr(OutputFile) file = output_file_open(path, error);
-    if (!file)
-        return false;
-    fputs(text, file->stream);
-    return output_file_commit(file, error);
-}
-
 static void report(const char *conf_path, const char *script_path, const char *chained,
                    bool as_json)
 {
@@ -98,7 +89,8 @@ bool setup_write(const char *folder, const char *conf, const char *site_script, 
     if (g_mkdir_with_parents(folder, 0755) != 0)
         return failure(error, "cannot make the folder %s: %s", folder, g_strerror(errno));
     if (!check_nothing_lost(script_path, chained != NULL, error) ||
-        !write_file(conf_path, lines, error) || !write_file(script_path, script, error))
+        !output_file_write(conf_path, lines, error) ||
+        !output_file_write(script_path, script, error))
         return false;
     report(conf_path, script_path, chained ? source : NULL, as_json);
     return true;

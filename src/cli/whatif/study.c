@@ -24,9 +24,10 @@ static bool open_output(struct study_setting *setting, const struct study_flags 
     setting->output_is_stdout = g_str_equal(path, "-");
     if (setting->output_is_stdout && flags->as_json)
         return usage_failure(error, "`-o -` and --json cannot share the output");
-    if (output_is_among(path, setting->paths) || output_is_among(path, policies) ||
-        output_is_among(path, (const char *[]){flags->variation.machine, NULL}))
-        return usage_failure(error, "-o: %s is an input; choose another name", path);
+    if (!output_spares_inputs("-o", path, setting->paths, error) ||
+        !output_spares_inputs("-o", path, policies, error) ||
+        !output_spares_inputs("-o", path, (const char *[]){flags->variation.machine, NULL}, error))
+        return false;
     setting->output = output_file_open(path, error);
     return setting->output != NULL;
 }
