@@ -25,12 +25,3 @@ void recorder_step(struct recorder *recorder, const struct event *event, bool ap
                    struct action_list actions);
 void recorder_end_restore(struct recorder *recorder);
 void recorder_flush(struct recorder *recorder);
-
-struct replay_totals {
-    int64_t engines;
-    int64_t events;
-    int64_t decisions;
-};
-
-/* Gives a record's events to fresh engines. The first decision that differs is an error. */
-bool record_replay(const char *path, struct replay_totals *totals, GError **error);

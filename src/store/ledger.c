@@ -57,10 +57,27 @@ struct posting ledger_remainder_of(struct posting posting)
     return posting;
 }
 
+struct rows *ledger_remainders(struct store *store)
+{
+    return store_query(store,
+                       "SELECT account, book, from_s, until_s, amount FROM ledger_remainders");
+}
+
+struct rows *ledger_opened_accounts(struct store *store)
+{
+    return store_query(
+        store, "SELECT account FROM ledger_entries WHERE kind = 'opening' AND account IS NOT NULL");
+}
+
+int64_t ledger_last_entry_s(struct store *store)
+{
+    g_autoptr(Rows) last = store_query(store, "SELECT max(time_s) FROM ledger_entries");
+    return rows_next(last) ? rows_time(last, 0) : TIME_NONE;
+}
+
 static bool restore_remainders(struct store *store, struct bank *bank, GError **error)
 {
-    g_autoptr(Rows) rows =
-        store_query(store, "SELECT account, book, from_s, until_s, amount FROM ledger_remainders");
+    g_autoptr(Rows) rows = ledger_remainders(store);
     while (rows_next(rows)) {
         struct posting remainder;
         if (!ledger_posting_at(rows, 0, &remainder))
@@ -73,14 +90,12 @@ static bool restore_remainders(struct store *store, struct bank *bank, GError **
 
 bool ledger_restore(struct store *store, struct bank *bank, GError **error)
 {
-    g_autoptr(Rows) last = store_query(store, "SELECT max(time_s) FROM ledger_entries");
-    bank_begin_restore(bank, rows_next(last) ? rows_time(last, 0) : TIME_NONE);
+    bank_begin_restore(bank, ledger_last_entry_s(store));
     if (!restore_remainders(store, bank, error)) {
         g_prefix_error(error, "the ledger is damaged (see `mete bank audit`): ");
         return false;
     }
-    g_autoptr(Rows) opened = store_query(
-        store, "SELECT account FROM ledger_entries WHERE kind = 'opening' AND account IS NOT NULL");
+    g_autoptr(Rows) opened = ledger_opened_accounts(store);
     while (rows_next(opened))
         bank_restore_opened(bank, rows_text(opened, 0));
     return store_check(store, error);

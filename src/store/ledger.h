@@ -13,6 +13,10 @@ void ledger_create_tables(struct store *store);
 /* Fills a new bank, and leaves it in its restoring state: call bank_end_restore once the engine
  * has its running jobs back, before the first tick. */
 bool ledger_restore(struct store *store, struct bank *bank, GError **error);
+/* What it reads: rows for ledger_posting_at, rows of one name, and a time or TIME_NONE. */
+struct rows *ledger_remainders(struct store *store);
+struct rows *ledger_opened_accounts(struct store *store);
+int64_t ledger_last_entry_s(struct store *store);
 
 /* Inside the transaction that also stores what the entry is about. */
 void ledger_append(struct store *store, const struct ledger_entry *entry);

@@ -129,8 +129,7 @@ static void rebuild_from_entries(struct store *store, struct audit *audit, GTree
 
 static void hear_store(struct store *store, struct audit *audit, GTree *tallies)
 {
-    g_autoptr(Rows) rows =
-        store_query(store, "SELECT account, book, from_s, until_s, amount FROM ledger_remainders");
+    g_autoptr(Rows) rows = ledger_remainders(store);
     struct posting remainder;
     while (rows_next(rows))
         if (ledger_posting_at(rows, 0, &remainder))

@@ -1,0 +1,15 @@
+/* `mete verify`: checks a record, whose lines record.h describes. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+struct replay_totals {
+    int64_t engines;
+    int64_t events;
+    int64_t decisions;
+};
+
+/* Gives a record's events to fresh engines. The first decision that differs is an error. */
+bool record_replay(const char *path, struct replay_totals *totals, GError **error);
