@@ -3,6 +3,7 @@
 
 #include "engine/admission.h"
 #include "engine/limits.h"
+#include "engine/shortage.h"
 
 struct engine;
 

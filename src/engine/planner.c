@@ -1,5 +1,7 @@
 #include "engine/planner.h"
 
+#include "engine/planner_queries.h"
+
 struct planner *planner_new(const struct policy *policy, const GPtrArray *reservations)
 {
     struct planner *planner = g_new0(struct planner, 1);
@@ -90,54 +92,6 @@ void planner_forget(struct planner *planner)
         g_ptr_array_set_size(planner->misfits, 0);
 }
 
-/* The question for the nodes, with reservations left out. */
-static struct fit_query query_for(struct planner *planner, const struct attempt *attempt)
-{
-    const struct shape *shape = &attempt->demand->shape;
-    struct fit_query query = {.shape = shape,
-                              .kinds = shape->kinds,
-                              .nodes = shape->nodes,
-                              .from_s = attempt->start_s,
-                              .duration_s = attempt->demand->estimate_s,
-                              .fewest_nodes = attempt->fewest_nodes};
-    if (attempt->barred) {
-        bitset_clear(planner->nodes);
-        shape_add_nodes(shape, planner->cluster, planner->nodes);
-        bitset_remove_all(planner->nodes, attempt->barred);
-        query.nodes = planner->nodes;
-    }
-    return query;
-}
-
-/* Closes reserved nodes to the query, and returns the first later start for which they differ. */
-static int64_t heed_reserved_nodes(struct planner *planner, const struct demand *demand,
-                                   int64_t start_s, struct fit_query *query)
-{
-    if (planner->reservations->count == 0 && !demand->entitlement.inside_only)
-        return TIME_NEVER;
-    bitset_assign(planner->kinds, demand->shape.kinds);
-    query->kinds = planner->kinds;
-    query->preferred = planner->preferred;
-    return reservations_narrow(planner->reservations, &demand->entitlement, start_s, planner->kinds,
-                               planner->preferred);
-}
-
-static int64_t licenses_fit_s(const struct planner *planner, const struct demand *demand,
-                              int64_t start_s, int64_t duration_s)
-{
-    for (int32_t i = 0; i < demand->license_count && start_s < TIME_NEVER; i++)
-        start_s = profile_first_fit_s(&planner->licenses[demand->licenses[i].license], start_s,
-                                      duration_s, &(struct need){demand->licenses[i].count});
-    return start_s;
-}
-
-static int64_t counts_fit_s(struct planner *planner, const struct demand *demand, int64_t cpus,
-                            int64_t start_s)
-{
-    return reservations_count_fit_s(planner->reservations, &demand->entitlement, cpus,
-                                    planner->timeline->up_cpus, start_s);
-}
-
 /* `start_s` if licences and reserved counts allow it, else a later time worth trying. */
 static int64_t shared_fit_s(struct planner *planner, const struct demand *demand, int64_t start_s)
 {
@@ -223,15 +177,26 @@ static void remember_misfit(struct planner *planner, const struct demand *demand
     g_ptr_array_add(planner->misfits, (void *)demand);
 }
 
+/* False if licences or reserved counts rule the attempt out; else it fills in what to ask the
+ * nodes. */
+static inline bool open_query(struct planner *planner, const struct attempt *attempt, bool is_now,
+                              struct fit_query *query)
+{
+    if (shared_fit_s(planner, attempt->demand, attempt->start_s) > attempt->start_s)
+        return false;
+    *query = query_for(planner, attempt);
+    query->idle_now = is_now;
+    heed_reserved_nodes(planner, attempt->demand, attempt->start_s, query);
+    return true;
+}
+
 static bool fit(struct planner *planner, const struct attempt *attempt, bool is_now,
                 struct claim *claim)
 {
     const struct demand *demand = attempt->demand;
-    if (shared_fit_s(planner, demand, attempt->start_s) > attempt->start_s)
+    struct fit_query query;
+    if (!open_query(planner, attempt, is_now, &query))
         return false;
-    struct fit_query query = query_for(planner, attempt);
-    query.idle_now = is_now;
-    heed_reserved_nodes(planner, demand, attempt->start_s, &query);
     if (!fit_place(planner->fitter, &query, &claim->placement)) {
         if (is_now)
             remember_misfit(planner, demand);
@@ -254,14 +219,10 @@ bool planner_fit_now(struct planner *planner, const struct attempt *attempt, str
 
 bool planner_could_fit_now(struct planner *planner, const struct attempt *attempt)
 {
-    const struct demand *demand = attempt->demand;
-    if (!planner_has_idle_cpus(planner, demand) || is_known_misfit(planner, demand) ||
-        shared_fit_s(planner, demand, attempt->start_s) > attempt->start_s)
-        return false;
-    struct fit_query query = query_for(planner, attempt);
-    query.idle_now = true;
-    heed_reserved_nodes(planner, demand, attempt->start_s, &query);
-    return fit_place(planner->fitter, &query, NULL);
+    struct fit_query query;
+    return planner_has_idle_cpus(planner, attempt->demand) &&
+           !is_known_misfit(planner, attempt->demand) &&
+           open_query(planner, attempt, true, &query) && fit_place(planner->fitter, &query, NULL);
 }
 
 bool planner_fit_at(struct planner *planner, const struct attempt *attempt, struct claim *claim)
@@ -302,15 +263,6 @@ bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt
     return false;
 }
 
-static struct fit_query query_beside_running_jobs(struct planner *planner,
-                                                  const struct demand *demand)
-{
-    struct fit_query query = query_for(planner, &(struct attempt){demand, TIME_NONE});
-    query.duration_s = 1;
-    query.idle_now = true;
-    return query;
-}
-
 bool planner_has_idle_room(struct planner *planner, const struct demand *demand)
 {
     struct fit_query query = query_beside_running_jobs(planner, demand);
@@ -343,35 +295,4 @@ bool planner_fit_as_booked(struct planner *planner, const struct demand *demand,
            counts_fit_s(planner, demand, demand->shape.cpus, booking->from_s) == booking->from_s &&
            fit_place(planner->fitter, &query, &claim->placement) &&
            complete_claim(planner, demand, booking->from_s, claim) == booking->from_s;
-}
-
-bool planner_is_hopeless(struct planner *planner, const struct demand *demand, int64_t now_s)
-{
-    struct attempt attempt = {demand, now_s};
-    if (planner->reservations->count == 0) {
-        struct fit_query query = query_for(planner, &attempt);
-        return demand->entitlement.inside_only || !fit_is_possible(planner->fitter, &query);
-    }
-    struct claim claim = {0};
-    bool fits = planner_fit_earliest(planner, &attempt, &claim);
-    g_free(claim.placement.shares);
-    return !fits;
-}
-
-enum shortage planner_diagnose(struct planner *planner, const struct demand *demand, int64_t now_s)
-{
-    struct fit_query query = query_beside_running_jobs(planner, demand);
-    if (!fit_is_possible(planner->fitter, &query))
-        return SHORT_OF_UP_NODES;
-    if (planner_is_hopeless(planner, demand, now_s))
-        return SHORT_OF_GAP;
-    if (!planner_has_idle_cpus(planner, demand) || !fit_place(planner->fitter, &query, NULL))
-        return SHORT_OF_IDLE_NODES;
-    if (licenses_fit_s(planner, demand, TIME_NONE, 1) > TIME_NONE)
-        return SHORT_OF_LICENSES;
-    heed_reserved_nodes(planner, demand, now_s, &query);
-    if (!fit_place(planner->fitter, &query, NULL) ||
-        counts_fit_s(planner, demand, demand->shape.cpus, now_s) > now_s)
-        return SHORT_OF_UNRESERVED_TIME;
-    return SHORT_OF_NOTHING;
 }

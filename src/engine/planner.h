@@ -80,20 +80,6 @@ bool planner_claim_holds(struct planner *planner, const struct demand *demand,
 bool planner_fit_as_booked(struct planner *planner, const struct demand *demand,
                            const struct claim *booking, struct claim *claim);
 
-/* What stands between a demand and a start now, the most lasting cause first. */
-enum shortage {
-    SHORT_OF_UP_NODES,
-    SHORT_OF_GAP, /* it fits no gap between reservations */
-    SHORT_OF_IDLE_NODES,
-    SHORT_OF_LICENSES,
-    SHORT_OF_UNRESERVED_TIME,
-    SHORT_OF_NOTHING, /* but for other jobs' bookings */
-};
-
-enum shortage planner_diagnose(struct planner *planner, const struct demand *demand, int64_t now_s);
-/* Whether it has no start within a year of the last planned end. */
-bool planner_is_hopeless(struct planner *planner, const struct demand *demand, int64_t now_s);
-
 /* A cheap test that most jobs on a busy machine fail. */
 static inline bool planner_has_idle_cpus(const struct planner *planner, const struct demand *demand)
 {
