@@ -1,7 +1,7 @@
 #include "cli/job_client.h"
 
 #include "cli/output.h"
-#include "daemon/job_ids.h"
+#include "daemon/protocol.h"
 #include "daemon/state_dir.h"
 #include "formats/array_json.h"
 #include "model/job.h"

@@ -2,6 +2,7 @@
 
 #include "daemon/dependencies.h"
 #include "daemon/notifier.h"
+#include "daemon/protocol.h"
 #include "daemon/record.h"
 #include "store/cluster.h"
 #include "store/jobs.h"
@@ -109,7 +110,7 @@ bool decide_noting_strands(struct scheduler *scheduler, struct event event, json
          action++) {
         store_action(scheduler, action);
         if (action->kind == ACTION_REFUSE)
-            applied = failure(error, "the job is refused (%s): %s", action->reason, action->detail);
+            applied = failure(error, JOB_IS_REFUSED "(%s): %s", action->reason, action->detail);
         if ((action->kind == ACTION_STRAND || action->kind == ACTION_REFUSE) && stranded)
             json_array_append_new(stranded,
                                   json_pack("{sI so so}", "id", (json_int_t)action->job_id,

@@ -1,6 +1,7 @@
 #include "daemon/job_ids.h"
 
 #include "base/text.h"
+#include "daemon/protocol.h"
 #include "formats/array_spec.h"
 #include "store/slurm.h"
 

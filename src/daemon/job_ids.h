@@ -4,8 +4,6 @@
 #include "daemon/request.h"
 #include "store/jobs.h"
 
-#define NO_SUCH_JOB "there is no job "
-
 /* The job that `15` or `15_3` names, or with *is_array the array. 0 on error. */
 int64_t job_id_find(struct store *store, const char *text, bool *is_array, GError **error);
 

@@ -11,6 +11,10 @@
 
 #include "base/error.h"
 
+/* Clients know these errors by their first words. */
+#define NO_SUCH_JOB "there is no job "       /* then the id */
+#define JOB_IS_REFUSED "the job is refused " /* then `(REASON): ` and the detail */
+
 #define PROTOCOL_VERSION 1
 #define PROTOCOL_ATTACHMENT "attachment"
 #define REQUEST_MAX_BYTES ((size_t)16 << 20)

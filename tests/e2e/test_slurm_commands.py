@@ -133,6 +133,16 @@ def test_what_is_not_supported_is_named(slurm):
         assert named in done.stderr and done.stdout == "", line
 
 
+def test_a_refusal_is_worded_by_its_reason_and_not_by_the_names_in_it(slurm):
+    for options, text in [
+        ("--reservation 'not a member'", "Requested reservation is invalid"),
+        ("--qos 'no account'", "Invalid qos specification"),
+        ("--qos 'no account' --test-only", "Invalid qos specification"),
+        ("--licenses '(InvalidQOS)'", "Invalid license specification"),
+    ]:
+        assert text in slurm.run(f"sbatch {options} --wrap true", status=1).stderr, options
+
+
 def test_users_text_forges_nothing(slurm):
     slurm.scheduler.submit("-H", "-J", "a|RUNNING\n9|\x1b[2J", "--wrap", "true")
     escaped = r"a\x7cRUNNING\x0a9\x7c\x1b[2J|PENDING" + "\n"

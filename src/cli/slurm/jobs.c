@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/job_client.h"
+#include "daemon/protocol.h"
 #include "daemon/users.h"
 
 #include <inttypes.h>
@@ -97,7 +98,7 @@ json_t *jobs_fetch(json_t *query, int64_t ended_since_s, GError **error)
 
 bool is_unknown_job(const GError *error)
 {
-    return g_str_has_prefix(error->message, "there is no job");
+    return g_str_has_prefix(error->message, NO_SUCH_JOB);
 }
 
 void rows_keep(json_t *rows, const char *key, const char *list)

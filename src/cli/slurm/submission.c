@@ -2,6 +2,7 @@
 
 #include "cli/slurm/command.h"
 #include "cli/submit/job_line.h"
+#include "daemon/protocol.h"
 #include "formats/submit/catalog.h"
 
 #include <string.h>
@@ -76,26 +77,32 @@ static const struct wording of_options[] = {
 
 #define FAILED "Batch job submission failed: "
 
+/* A refusal is known by its reason. A quote has none, and nor has an error that is no refusal, so
+ * those are known by their first words. Nothing further in counts, as it may be the user's text. */
+#define REFUSED_FOR(reasons) "^" JOB_IS_REFUSED "\\((?:" reasons ")\\): "
+#define OPENS_WITH(words) "^(?:" REFUSED_FOR("\\w+") ")?(?:" words ")"
+
 static const struct wording of_scheduler[] = {
-    {"there is no partition `([^`]*)`",
+    {OPENS_WITH("there is no partition `([^`]*)`"),
      "invalid partition specified: \\1\n" FAILED "Invalid partition name specified", 1},
-    {"\\(InvalidAccount\\)|no account|not a member",
+    {REFUSED_FOR(
+         "InvalidAccount") "|^there is no account|^user `[^`]*` (belongs to no|is not a member)",
      FAILED "Invalid account or account/partition combination specified", 1},
-    {"\\(InvalidQOS\\)|there is no QOS", FAILED "Invalid qos specification", 1},
-    {"\\(PartitionTimeLimit\\)",
+    {REFUSED_FOR("InvalidQOS") "|^there is no QOS", FAILED "Invalid qos specification", 1},
+    {REFUSED_FOR("PartitionTimeLimit"),
      FAILED "Requested time limit is invalid (missing or exceeds some limit)", 1},
-    {"\\(PartitionAccess\\)", FAILED "User's group not permitted to use this partition", 1},
-    {"\\(Reservation\\)", FAILED "Requested reservation is invalid", 1},
-    {"\\(Licenses\\)", FAILED "Invalid license specification", 1},
-    {"\\((Limit|Funds)\\)",
+    {REFUSED_FOR("PartitionAccess"), FAILED "User's group not permitted to use this partition", 1},
+    {REFUSED_FOR("Reservation"), FAILED "Requested reservation is invalid", 1},
+    {REFUSED_FOR("Licenses"), FAILED "Invalid license specification", 1},
+    {REFUSED_FOR("Limit|Funds"),
      FAILED "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",
      1},
-    {"there is no node", FAILED "Invalid node name specified", 1},
-    {"\\((BadConstraints|PartitionConfig)\\)|cannot give",
+    {OPENS_WITH("there is no node"), FAILED "Invalid node name specified", 1},
+    {REFUSED_FOR("BadConstraints|PartitionConfig") "|^partition `[^`]*` cannot give",
      FAILED "Requested node configuration is not available", 1},
-    {"\\(Dependency\\)|there is no job", FAILED "Job dependency problem", 1},
-    {"negative --nice", FAILED "Invalid --nice value", 1},
-    {"no scheduler is running", FAILED "Unable to contact slurm controller (connect failure)", 1},
+    {REFUSED_FOR("Dependency") "|^--dependency: " NO_SUCH_JOB, FAILED "Job dependency problem", 1},
+    {"^permission denied: .* negative --nice", FAILED "Invalid --nice value", 1},
+    {"^no scheduler is running", FAILED "Unable to contact slurm controller (connect failure)", 1},
     {0},
 };
 
