@@ -161,7 +161,7 @@ bool stream_read(struct stream *stream, char *out, size_t size, size_t *count, G
     }
     *count = buffer.pos;
     stream->bytes_out += buffer.pos;
-    return stream->bytes_out <= GROWTH_FREE_BYTES + GROWTH_MAX * stream->bytes_in ||
+    return stream->bytes_out <= MAX(GROWTH_FREE_BYTES, GROWTH_MAX * stream->bytes_in) ||
            failure(error,
                    "it unpacks to over %d times its size, which is the limit; if that is right, "
                    "unpack it and pipe it to `-`",
