@@ -9,19 +9,19 @@ static bool is_up(const struct slurm_entry *entry)
 }
 
 /* Slurm takes the last that says so. With none it has no default, but a policy always has. */
-static const struct slurm_entry *default_partition(const struct importer *importer)
+static guint default_partition(const struct importer *importer)
 {
-    const struct slurm_entry *marked = NULL;
-    const struct slurm_entry *usable = NULL;
+    guint marked = G_MAXUINT;
+    guint usable = G_MAXUINT;
     for (guint i = 0; i < importer->partitions->len; i++) {
         const struct site_partition *partition = partition_at(importer, i);
         if (is_switched_on(partition->entry, "Default"))
-            marked = partition->entry;
-        if (!usable && is_up(partition->entry) && !partition->is_empty &&
+            marked = i;
+        if (is_up(partition->entry) && !partition->is_empty &&
             !is_switched_on(partition->entry, "Hidden"))
-            usable = partition->entry;
+            usable = MIN(usable, i);
     }
-    return marked ? marked : usable;
+    return marked != G_MAXUINT ? marked : usable;
 }
 
 static void write_times(struct importer *importer, const struct slurm_entry *entry)
@@ -176,13 +176,12 @@ void write_partitions(struct importer *importer)
     omit_selection(importer);
     if (importer->partitions->len == 0)
         return;
-    const struct slurm_entry *chosen = default_partition(importer);
+    guint chosen = default_partition(importer);
     bool any_has_nodes = false;
     for (guint i = 0; i < importer->partitions->len; i++)
         any_has_nodes = any_has_nodes || !partition_at(importer, i)->is_empty;
     put_section(importer, "partitions",
                 "A partition without `nodes` has them all. Memory `rates` are per GiB.");
     for (guint i = 0; i < importer->partitions->len && !importer->error; i++)
-        write_partition(importer, partition_at(importer, i),
-                        partition_at(importer, i)->entry == chosen, any_has_nodes);
+        write_partition(importer, partition_at(importer, i), i == chosen, any_has_nodes);
 }
