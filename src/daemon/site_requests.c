@@ -4,8 +4,6 @@
 #include "formats/shares_json.h"
 #include "model/access.h"
 
-#include <pwd.h>
-
 /* As positions in the reply to `nodes`. A routing partition has those of all that it leads to. */
 static json_t *nodes_of(const struct request *request, const struct partition *partition)
 {
@@ -92,17 +90,10 @@ static void add_member(json_t *rows, const char *account, const char *user)
                                     json_text(user), "depth", depth, "usage", 0));
 }
 
-/* Free with g_free. */
-static char *groups_of(const char *user)
-{
-    const struct passwd *entry = getpwnam(user);
-    return entry ? user_group_names(user, entry->pw_gid) : NULL;
-}
-
 /* The share tree learns of those who join by group or by "*" only from their first job. */
 static void add_memberships(const struct policy *policy, json_t *rows, const char *user)
 {
-    g_autofree char *groups = groups_of(user);
+    g_autofree char *groups = user_groups(user);
     if (groups && policy->account_count == 0)
         add_member(rows, user, user);
     for (int32_t i = 0; groups && i < policy->account_count; i++)
@@ -114,7 +105,7 @@ static void add_terms(const struct request *request, json_t *row)
 {
     const struct policy *policy = request->policy;
     const char *user = json_text_at(row, "user");
-    g_autofree char *groups = user ? groups_of(user) : NULL;
+    g_autofree char *groups = user ? user_groups(user) : NULL;
     struct identity who = {user, groups, json_text_at(row, "account")};
     const struct account *account = policy_account(policy, who.account);
     json_t *open = json_array();

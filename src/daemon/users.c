@@ -28,6 +28,13 @@ char *user_group_names(const char *user, gid_t gid)
     return g_string_free(names, FALSE);
 }
 
+/* Free with g_free. */
+char *user_groups(const char *user)
+{
+    const struct passwd *entry = getpwnam(user);
+    return entry ? user_group_names(user, entry->pw_gid) : NULL;
+}
+
 static int64_t changed_ns(const char *path)
 {
     struct stat status;

@@ -1,4 +1,4 @@
-/* Names from the system's user database. Free both with g_free. */
+/* Names from the system's user database. Free each with g_free. */
 #pragma once
 
 #include <stdint.h>
@@ -8,6 +8,8 @@
 char *user_name(uid_t uid);
 /* `a,b,c`, with `gid` among them. */
 char *user_group_names(const char *user, gid_t gid);
+/* The same with the group of their entry; NULL if they have none. */
+char *user_groups(const char *user);
 
 /* The last caller's names, as one caller often sends many requests, and looking them up can be a
  * trip to a server. They serve for a second, unless the machine's own files change. Zeroed, it

@@ -10,7 +10,6 @@
 #include "formats/submission_json.h"
 
 #include <math.h>
-#include <pwd.h>
 #include <time.h>
 
 /* Two decimals, or as many as it takes to show three digits of a small amount. */
@@ -143,8 +142,7 @@ static json_t *quote_offline(const struct submit_options *options, struct job_re
         return NULL;
     const char *user = submit_option(options, OPTION_USER);
     request.user = user ? user : g_get_user_name();
-    const struct passwd *entry = getpwnam(request.user);
-    g_autofree char *groups = entry ? user_group_names(request.user, entry->pw_gid) : NULL;
+    g_autofree char *groups = user_groups(request.user);
     request.groups = groups;
 
     g_autoptr(Bank) bank = bank_new();
