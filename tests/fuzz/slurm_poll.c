@@ -4,6 +4,7 @@
  */
 #include "backend/slurm/shares.h"
 #include "backend/slurm/survey.h"
+#include "backend/slurm/tool.h"
 #include "formats/policy_file.h"
 #include "fuzz/support/input.h"
 
@@ -84,7 +85,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (*text == 'q')
         look_into(slurm_queue_read(&error));
     else if (*text == 'a')
-        look_into(slurm_accounts_read(0, &error));
+        look_into(slurm_accounts_read(0, SLURM_TOOL_TIMEOUT_MS, &error));
     else
         survey(&error);
     return 0;
