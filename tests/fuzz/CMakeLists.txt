@@ -20,6 +20,6 @@ foreach(harness IN LISTS harnesses)
 endforeach()
 add_dependencies(unit_tests fuzzers)
 
-foreach(function getrandom slurm_tool_output slurm_tool_output_with)
+foreach(function getrandom slurm_tool_output slurm_tool_output_with slurm_tool_run)
     target_link_options(fuzz_slurm_poll PRIVATE "LINKER:--wrap=${function}")
 endforeach()

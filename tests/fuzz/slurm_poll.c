@@ -14,6 +14,8 @@
 char *__wrap_slurm_tool_output(const char *const *arguments, GError **error);
 char *__wrap_slurm_tool_output_with(const char *const *arguments, const char *assignment,
                                     GError **error);
+bool __wrap_slurm_tool_run(const char *const *arguments, const char *input, int timeout_ms,
+                           struct slurm_answer *answer, GError **error);
 ssize_t __wrap_getrandom(void *bytes, size_t length, unsigned flags);
 
 static char *answers_left;
@@ -33,6 +35,14 @@ char *__wrap_slurm_tool_output_with(const char *const *arguments,
                                     G_GNUC_UNUSED const char *assignment, GError **error)
 {
     return __wrap_slurm_tool_output(arguments, error);
+}
+
+bool __wrap_slurm_tool_run(const char *const *arguments, G_GNUC_UNUSED const char *input,
+                           G_GNUC_UNUSED int timeout_ms, struct slurm_answer *answer,
+                           GError **error)
+{
+    answer->output = __wrap_slurm_tool_output(arguments, error);
+    return answer->output != NULL;
 }
 
 ssize_t __wrap_getrandom(void *bytes, size_t length, G_GNUC_UNUSED unsigned flags)
