@@ -36,7 +36,8 @@ void slurm_look_run(void *data)
         g_usleep((gulong)(look->not_before_us - ordered_us));
     look->began_us = g_get_monotonic_time();
     read_cluster(look);
-    look->work_us = ordered_us - called_us + g_get_monotonic_time() - look->began_us;
+    look->ordering_us = ordered_us - called_us;
+    look->reading_us = g_get_monotonic_time() - look->began_us;
 }
 
 void slurm_look_free(void *data)

@@ -14,7 +14,8 @@ struct slurm_look {
     GHashTable *shares_cache;
 
     int64_t began_us; /* after the orders */
-    int64_t work_us;
+    int64_t ordering_us;
+    int64_t reading_us;
     bool gate_was_open;
     GError *lease_error;
     json_t *sections;

@@ -161,7 +161,8 @@ void slurm_driver_act(struct slurm_driver *driver)
     readings_start_others(driver);
     remarks_send(driver);
     driver->cycles++;
-    driver->cycle_us = driver->look->work_us + g_get_monotonic_time() - driver->round_began_us;
+    driver->cycle_us = driver->look->ordering_us + driver->look->reading_us +
+                       g_get_monotonic_time() - driver->round_began_us;
 }
 
 static void forget_fingerprint(void *key G_GNUC_UNUSED, void *job, void *data G_GNUC_UNUSED)

@@ -14,6 +14,9 @@
 #include <unistd.h>
 
 #define CYCLE_US G_USEC_PER_SEC
+#define SHORTEST_CYCLE_US (CYCLE_US / 3)
+/* Faster cycles leave the controller alone for all but one part in so many of the time. */
+#define TIME_SHARE 4
 #define SURVEY_EVERY_US (INT64_C(10) * G_USEC_PER_SEC)
 #define SWEEP_EVERY_US (INT64_C(60) * G_USEC_PER_SEC)
 /* A run may reach the accounts this long after its end. */
@@ -34,12 +37,21 @@ static void store_instant(struct store *store, const char *name, int64_t instant
     settings_set(store, name, text);
 }
 
+/* Nodes stand idle from a job's end until it is seen, which matters while others wait. */
+static int64_t cycle_length_us(const struct slurm_driver *driver)
+{
+    if (!driver->look || !slurm_driver_is_in_control(driver) ||
+        !engine_has_waiting_jobs(driver->scheduler->engine))
+        return CYCLE_US;
+    return CLAMP(TIME_SHARE * driver->look->reading_us, SHORTEST_CYCLE_US, CYCLE_US);
+}
+
 /* Takes over the driver's orders. */
 static struct slurm_look *look_new(struct slurm_driver *driver)
 {
     struct slurm_look look = {
         .orders = driver->orders,
-        .not_before_us = driver->last_look_us + CYCLE_US,
+        .not_before_us = driver->last_look_us + cycle_length_us(driver),
         .lease_s = driver->options.mode == MODE_CONTROL ? driver->options.lease_s : 0,
         .traits = driver->traits,
         .shares_cache = g_hash_table_ref(driver->shares_cache)};

@@ -7,17 +7,17 @@
 #include "store/jobs.h"
 #include "store/runs.h"
 
-/* Counted in looks, so that the time for which Slurm is away does not count. Only Slurm's backfill
- * starts a heterogeneous job, and by default it runs every 30 s. */
-#define START_LOOKS 15
-#define HET_START_LOOKS 90
+/* Only seconds with a look count, so that the time for which Slurm is away does not. Only Slurm's
+ * backfill starts a heterogeneous job, and by default it runs every 30 s. */
+#define START_PATIENCE_S 15
+#define HET_START_PATIENCE_S 90
 #define FIRST_RETRY_S 10
 #define MOST_RETRY_DOUBLINGS 5
 
 static void forget_start(struct tracked *job)
 {
     job->start_is_sent = false;
-    job->looks_since_start = 0;
+    job->start_awaited_s = 0;
 }
 
 static void forget_run(struct slurm_driver *driver, struct tracked *job)
@@ -59,10 +59,11 @@ void running_await_start(struct slurm_driver *driver, struct tracked *job)
     tracked_view(driver, job, &view);
     bool is_back = job->start_is_sent && slurm_job_is_gated(seen);
     bool has_changed = !job->start_is_sent && seen->fingerprint != job->request_fingerprint;
-    job->looks_since_start += job->start_is_sent || seen->het_leader;
+    if (job->start_is_sent || seen->het_leader)
+        job->start_awaited_s += driver->scheduler->now_s != driver->previous_look_s;
     if ((is_back && job->start_problem) ||
         (job->start_is_sent && seen->priority == 0 && !is_back) ||
-        job->looks_since_start > (seen->het_leader ? HET_START_LOOKS : START_LOOKS))
+        job->start_awaited_s > (seen->het_leader ? HET_START_PATIENCE_S : START_PATIENCE_S))
         fail_start(driver, job);
     else if (is_back || (has_changed && !seen->het_leader) || seen->priority == 0 ||
              view.progress.stop_as != JOB_PENDING || driver->options.mode != MODE_CONTROL)

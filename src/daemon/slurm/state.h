@@ -21,7 +21,7 @@ struct tracked {
     bool refusal_is_final;       /* a survey made since has not changed it */
     bool is_logged_as_next;      /* the log has said that it would start */
 
-    int32_t looks_since_start;
+    int32_t start_awaited_s;
     int32_t failed_starts;
     char *start_problem; /* Slurm's words for the last of them */
     int64_t retry_s;
