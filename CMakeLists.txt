@@ -41,6 +41,13 @@ include_directories(src "${CMAKE_BINARY_DIR}/generated")
 file(GLOB pure_sources CONFIGURE_DEPENDS src/base/*.c src/model/*.c src/bank/*.c src/engine/*.c)
 add_library(mete_pure STATIC ${pure_sources})
 target_link_libraries(mete_pure PUBLIC PkgConfig::GLIB m)
+# The engine is many small functions in many files, and inlining across them saves a quarter of a
+# replay. The objects keep their plain code too, which spares each test program a long link.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND NOT METE_SANITIZE)
+    target_compile_options(mete_pure PRIVATE -O3 -flto -ffat-lto-objects)
+    target_link_options(mete_pure INTERFACE
+        $<IF:$<BOOL:$<TARGET_PROPERTY:OPTIMIZES_ENGINE>>,-flto=auto,-fno-lto>)
+endif()
 
 file(GLOB_RECURSE driver_sources CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM driver_sources ${pure_sources} "${CMAKE_SOURCE_DIR}/src/cli/main.c")
@@ -51,7 +58,8 @@ include(cmake/generated.cmake)
 
 add_executable(mete src/cli/main.c)
 target_link_libraries(mete PRIVATE mete_drivers mete_pure ${archives})
-set_target_properties(mete PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
+set_target_properties(mete PROPERTIES OPTIMIZES_ENGINE ON
+    RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
 
 # Slurm's commands are links to the program, kept out of bin so that they shadow nothing unasked.
 set(slurm_folder "${CMAKE_BINARY_DIR}/libexec/mete/slurm")
