@@ -1,9 +1,7 @@
 /* How one job is judged, in a replay and in a history alike. */
 #pragma once
 
-#include "base/duration.h"
-
-#define SLOWDOWN_BOUND_S 10
+#include "model/job.h"
 
 /* Time in the system over run time. A job shorter than `bound_s` counts as that long. */
 static inline double slowdown(int64_t wait_s, int64_t runtime_s, int64_t bound_s)

@@ -2,7 +2,7 @@
 
 #include "base/hostlist.h"
 
-struct bitset *cluster_nodes_named(const struct cluster *cluster, const char *list)
+static struct bitset *cluster_nodes_named(const struct cluster *cluster, const char *list)
 {
     if (!list)
         return policy_node_set(cluster->policy, NULL, NULL);

@@ -26,8 +26,6 @@ struct cluster {
 struct cluster *cluster_new(const struct policy *policy, const GPtrArray *reservations);
 void cluster_free(struct cluster *cluster);
 
-/* The nodes of a host list (NULL: all), leaving out names that the policy lacks. Free with g_free.
- */
-struct bitset *cluster_nodes_named(const struct cluster *cluster, const char *list);
-/* The kinds of those nodes. Free with g_free. */
+/* The kinds of the nodes in a host list (NULL: all), leaving out names that the policy lacks. Free
+ * with g_free. */
 struct bitset *cluster_kinds_named(const struct cluster *cluster, const char *list);

@@ -2,7 +2,6 @@
 
 #include "base/calendar.h"
 
-#define EVERY_DAY 0x7f
 /* Days that touch join into one occurrence; with a day off in the week it is under this long. */
 #define LONGEST_OCCURRENCE_DAYS 8
 /* A question further ahead than this starts the cache afresh rather than fill the gap. */

@@ -11,7 +11,6 @@
 #define WEIGHT_OF_LIMIT 0.2
 /* Whatever its limit, so large a share of jobs that are like no other fail at once. */
 #define EARLY_FAILURES 0.05
-#define SLOWDOWN_BOUND_S 10
 /* Weights often add up to a share exactly, and must then reach it. */
 #define ROUNDING 1e-9
 

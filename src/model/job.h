@@ -5,6 +5,8 @@
 
 /* How long plans take a job with no time limit to last. */
 #define UNLIMITED_PLAN_S YEAR_S
+/* In a slowdown, a shorter job counts as this long. */
+#define SLOWDOWN_BOUND_S 10
 
 enum job_state {
     JOB_PENDING,

@@ -12,6 +12,7 @@
 #define SHARES_PARENT (-1.0)
 #define BOOKINGS_ALL INT32_MAX
 #define NO_MAXIMUM INT64_MAX
+#define EVERY_DAY 0x7f /* as a reservation's `weekdays` */
 
 /* A list of names that ends in NULL; NULL itself is a list that was not given. */
 typedef const char *const *name_list;

@@ -9,8 +9,6 @@
 
 extern const struct command command_reserve;
 
-#define EVERY_DAY 0x7f
-
 enum value {
     START,
     END,

@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define EVERY_DAY 0x7f
-
 static bool read_day(struct reader *reader, const struct tree *value, uint8_t *weekdays)
 {
     if (!expect_text(reader, value))
