@@ -41,6 +41,15 @@ def test_one_shepherd_serves_runs_in_turn_and_shows_its_job(idle_scheduler, in_t
     assert not is_alive(words[0][0])
 
 
+def test_a_stopped_idle_shepherd_does_not_hold_up_the_schedulers_end(idle_scheduler, in_turn):
+    [job] = in_turn(["--wrap", "echo $PPID"])
+    shepherd = int(output(idle_scheduler, job))
+    eventually(lambda: b"idle" in Path(f"/proc/{shepherd}/cmdline").read_bytes())
+    os.kill(shepherd, signal.SIGSTOP)
+    idle_scheduler.stop()
+    assert not is_alive(shepherd)
+
+
 def test_a_run_has_its_own_figures_and_status(idle_scheduler, in_turn):
     ids = in_turn(["--", sys.executable, "-c", BUSY], ["--", "/absent"], ["--", "true"])
     heavy, absent, light = map(idle_scheduler.show, ids)

@@ -29,17 +29,20 @@ void crew_let_go(struct crew_member *member)
     g_free(member);
 }
 
-static void end_with(struct crew_member *member, int signal)
+/* Only one that someone has stopped is continued: SIGCONT would undo a debugger's attaching too. */
+static void see_off(struct crew_member *member)
 {
-    kill(member->pid, signal);
-    TEMP_FAILURE_RETRY(waitpid(member->pid, NULL, 0));
+    int status = 0;
+    while (TEMP_FAILURE_RETRY(waitpid(member->pid, &status, WUNTRACED)) > 0 && WIFSTOPPED(status))
+        kill(member->pid, SIGCONT);
     cgroup_remove(&member->spare);
     crew_let_go(member);
 }
 
 void crew_dismiss(struct crew_member *member)
 {
-    end_with(member, SIGKILL);
+    kill(member->pid, SIGKILL);
+    see_off(member);
 }
 
 /* An idle shepherd is not killed, as it may have a cgroup to remove. */
@@ -48,7 +51,7 @@ static void trim_to(struct crew *crew, guint count)
     while (crew->idle.length > count) {
         struct crew_member *member = g_queue_pop_tail(&crew->idle);
         shutdown(member->channel, SHUT_RDWR);
-        end_with(member, SIGCONT);
+        see_off(member);
     }
 }
 
