@@ -15,10 +15,22 @@
 #define SIGHTS(X)                                                                                  \
     X(CRASH_BEFORE_COMMIT)                                                                         \
     X(CRASH_BEFORE_REPLY)                                                                          \
-    X(CRASH_AMONG_LAUNCHES) X(REBOOT) X(NODE_FAILURE) X(FAILED_COMMIT) X(FAILED_LAUNCH)            \
-        X(CLOCK_SET_BACK) X(LATE_END) X(REPEATED_END) X(END_REPEATED_IN_A_LATER_RUN)               \
-            X(REPEATED_DEPOSIT) X(RELOAD) X(ADOPTION_RUNNING) X(ADOPTION_ENDED)                    \
-                X(ADOPTION_UNLAUNCHED) X(SECOND_RUN) X(CHARGE)
+    X(CRASH_AMONG_LAUNCHES)                                                                        \
+    X(REBOOT)                                                                                      \
+    X(NODE_FAILURE)                                                                                \
+    X(FAILED_COMMIT)                                                                               \
+    X(FAILED_LAUNCH)                                                                               \
+    X(CLOCK_SET_BACK)                                                                              \
+    X(LATE_END)                                                                                    \
+    X(REPEATED_END)                                                                                \
+    X(END_REPEATED_IN_A_LATER_RUN)                                                                 \
+    X(REPEATED_DEPOSIT)                                                                            \
+    X(RELOAD)                                                                                      \
+    X(ADOPTION_RUNNING)                                                                            \
+    X(ADOPTION_ENDED)                                                                              \
+    X(ADOPTION_UNLAUNCHED)                                                                         \
+    X(SECOND_RUN)                                                                                  \
+    X(CHARGE)
 #define SIGHT_CONSTANT(name) SIGHT_##name,
 enum sight {
     SIGHTS(SIGHT_CONSTANT) SIGHT_COUNT
