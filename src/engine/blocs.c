@@ -30,6 +30,7 @@ static struct bloc *take_slot(struct blocs *blocs)
     if (!blocs->unused)
         double_the_slots(blocs);
     struct bloc *bloc = blocs->unused;
+    g_assert(bloc);
     blocs->unused = bloc->next;
     return bloc;
 }

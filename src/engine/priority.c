@@ -134,13 +134,13 @@ int64_t priority_backfill_key(struct engine *engine, const struct job *job)
     return key_of(total_of(engine, job->cohort, (struct standpoint){age_of_s(engine, job)}));
 }
 
-bool priority_goes_before(struct engine *engine, const struct job *job, const struct job *other)
+bool priority_goes_before(struct engine *engine, const struct job *a, const struct job *b)
 {
-    if (rank_of_job(job) != rank_of_job(other))
-        return rank_of_job(job) < rank_of_job(other);
-    int64_t key = priority_key(engine, job);
-    int64_t other_key = priority_key(engine, other);
-    return key != other_key ? key < other_key : job->arrival < other->arrival;
+    if (rank_of_job(a) != rank_of_job(b))
+        return rank_of_job(a) < rank_of_job(b);
+    int64_t a_key = priority_key(engine, a);
+    int64_t b_key = priority_key(engine, b);
+    return a_key != b_key ? a_key < b_key : a->arrival < b->arrival;
 }
 
 struct steady_key priority_steady_key(struct engine *engine, const struct job *job)

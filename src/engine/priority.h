@@ -31,7 +31,7 @@ int64_t priority_key(struct engine *engine, const struct job *job);
 /* An overdue job has full urgency while it could book. After that it goes by this key. */
 bool priority_is_overdue(const struct engine *engine, const struct job *job);
 int64_t priority_backfill_key(struct engine *engine, const struct job *job);
-bool priority_goes_before(struct engine *engine, const struct job *job, const struct job *other);
+bool priority_goes_before(struct engine *engine, const struct job *a, const struct job *b);
 
 /* Jobs age alike, so time alone seldom changes their order. Where the priority `rises` with age,
  * this key leaves the time out, and orders such jobs as priority_key does; otherwise it is
