@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #define START_S INT64_C(1800000000)
 #define USERS_PER_ACCOUNT 10
@@ -101,11 +100,14 @@ static void submit_any(struct trial *trial, int32_t user_count)
     submit(trial, &request);
 }
 
+/* Not getrusage's, which begins at the peak of the process that started this one. */
 static double peak_bytes(void)
 {
-    struct rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    return (double)usage.ru_maxrss * 1024;
+    g_autofree char *status = NULL;
+    g_file_get_contents("/proc/self/status", &status, NULL, NULL);
+    const char *line = status ? strstr(status, "VmHWM:") : NULL;
+    g_assert(line);
+    return strtod(line + strlen("VmHWM:"), NULL) * 1024;
 }
 
 /* The first pass meets every job for the first time. Before the second, a hundredth of the running

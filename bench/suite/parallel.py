@@ -30,7 +30,7 @@ def compare(bench: Bench) -> Outcome:
 
 def tune(bench: Bench) -> Outcome:
     knobs = [f"--vary={knob}" for knob in KNOBS]
-    return on_two_cores(1, bench.mete, "tune", *knobs, f"--trials={TRIALS}", bench.trace(TRACE))
+    return on_two_cores(3, bench.mete, "tune", *knobs, f"--trials={TRIALS}", bench.trace(TRACE))
 
 
 LINES = [
