@@ -27,7 +27,10 @@ def check_in_browser(url, folder):
              "--enable-logging=stderr", f"--user-data-dir={folder}/browser"]
     flags += ["--no-sandbox"] if os.geteuid() == 0 else []
     done = subprocess.run([tool("chromium"), *flags, url], capture_output=True, text=True,
-                          timeout=180, check=True)
+                          timeout=180)
+    if done.returncode and "No usable sandbox" in done.stderr:
+        pytest.skip("Chromium has no sandbox for an ordinary user here, as in a chroot")
+    assert done.returncode == 0, done.stderr
     assert ":CONSOLE" not in done.stderr
     elements = re.sub(r'="[^"]*"', "", done.stdout)
     assert "<svg" in elements and "<img" not in elements and "<script" not in elements
