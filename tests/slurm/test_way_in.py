@@ -41,8 +41,9 @@ def test_advice_changes_slurms_order(cluster, mete, users):
     cluster.await_state(running, "RUNNING")
     heavy = cluster.submit(*WHOLE, user=users[0])
     light = cluster.submit(*WHOLE, user=users[1])
-    until(lambda: int(cluster.field(light, "PriorityLong")) > 1000)
-    until(lambda: 1000 < int(cluster.field(heavy, "PriorityLong")))
+    # The two are tied until the running job has used its first second.
+    until(lambda: 1000 < int(cluster.field(heavy, "PriorityLong"))
+          < int(cluster.field(light, "PriorityLong")))
     cluster.run("scancel", running)
     cluster.await_state(light, "RUNNING")
     assert cluster.field(heavy, "admin_comment") == "(null)"
