@@ -38,7 +38,8 @@ add_link_options(-Wl,--as-needed)
 include_directories(src "${CMAKE_BINARY_DIR}/generated")
 
 # The pure layers are a library of their own, so that `make lint` can read what they call.
-file(GLOB pure_sources CONFIGURE_DEPENDS src/base/*.c src/model/*.c src/bank/*.c src/engine/*.c)
+file(GLOB_RECURSE pure_sources CONFIGURE_DEPENDS
+    src/base/*.c src/model/*.c src/bank/*.c src/engine/*.c)
 add_library(mete_pure STATIC ${pure_sources})
 target_link_libraries(mete_pure PUBLIC PkgConfig::GLIB m)
 # The engine is many small functions in many files, and inlining across them saves a quarter of a

@@ -28,5 +28,5 @@ endforeach()
 file(CONFIGURE OUTPUT generated/preset_list.h CONTENT "@preset_list@" @ONLY)
 
 # gate_script.h: the Lua script that `mete slurm-setup` writes.
-read_as_literal("${CMAKE_SOURCE_DIR}/src/backend/slurm/gate.lua" text)
+read_as_literal("${CMAKE_SOURCE_DIR}/src/daemon/drivers/slurm/client/gate.lua" text)
 file(CONFIGURE OUTPUT generated/gate_script.h CONTENT "#define GATE_SCRIPT_TEXT \"@text@\"\n" @ONLY)

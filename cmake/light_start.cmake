@@ -23,6 +23,6 @@ pkg_check_modules(HWLOC REQUIRED hwloc>=2)
 list(GET HWLOC_LINK_LIBRARIES 0 hwloc_library)
 file(REAL_PATH "${hwloc_library}" hwloc_library)
 string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" hwloc_library "${hwloc_library}")
-set_source_files_properties(src/backend/local/hwloc_library.c PROPERTIES
+set_source_files_properties(src/os/hwloc_library.c PROPERTIES
     COMPILE_DEFINITIONS HWLOC_LIBRARY="${hwloc_library}")
 include_directories(SYSTEM ${HWLOC_INCLUDE_DIRS})

@@ -1,9 +1,9 @@
 #include "cli/client.h"
 
 #include "cli/command.h"
-#include "daemon/protocol.h"
-#include "daemon/state_dir.h"
 #include "formats/json_wire.h"
+#include "protocol/protocol.h"
+#include "protocol/state_dir.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 #include "cli/job_client.h"
 
 #include "cli/output.h"
-#include "daemon/protocol.h"
-#include "daemon/state_dir.h"
 #include "formats/array_json.h"
 #include "model/job.h"
+#include "protocol/protocol.h"
+#include "protocol/state_dir.h"
 
 #include <stdio.h>
 

@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "cli/command.h"
-#include "cli/slurm/command.h"
+#include "cli/slurm_compat/command.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 #include "cli/queue_table.h"
 
 #include "cli/cells.h"
-#include "daemon/protocol.h"
-#include "daemon/queue_rows.h"
+#include "protocol/protocol.h"
+#include "protocol/queue_rows.h"
 
 #include <stdlib.h>
 #include <string.h>

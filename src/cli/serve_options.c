@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cli/job_client.h"
-#include "daemon/state_dir.h"
+#include "protocol/state_dir.h"
 
 #include <string.h>
 

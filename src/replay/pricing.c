@@ -1,6 +1,6 @@
 #include "replay/pricing.h"
 
-#include "engine/admission.h"
+#include "engine/admission/admission.h"
 #include "model/access.h"
 #include "replay/workload.h"
 

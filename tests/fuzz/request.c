@@ -1,9 +1,9 @@
 /* Requests, one a line, to a real scheduler with its store. Nothing that it decides is carried out,
  * so no job runs, and its transaction is undone after each input. */
-#include "daemon/request.h"
+#include "daemon/api/request.h"
 #include "bank/state.h"
-#include "daemon/decisions.h"
-#include "daemon/restore.h"
+#include "daemon/core/decisions.h"
+#include "daemon/core/restore.h"
 #include "fuzz/support/input.h"
 
 #include <ftw.h>

@@ -2,9 +2,9 @@
  * reader, form feeds part the answers in the order asked for, and a tab stands for the separating
  * token. No command is run: the linker puts the functions below in the place of those that would.
  */
-#include "backend/slurm/shares.h"
-#include "backend/slurm/survey.h"
-#include "backend/slurm/tool.h"
+#include "daemon/drivers/slurm/client/shares.h"
+#include "daemon/drivers/slurm/client/survey.h"
+#include "daemon/drivers/slurm/client/tool.h"
 #include "formats/policy_file.h"
 #include "fuzz/support/input.h"
 

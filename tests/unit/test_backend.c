@@ -1,9 +1,9 @@
 /* The local back end with no scheduler around it. This program serves as its shepherd too. */
-#include "backend/hook.h"
-#include "backend/local/local.h"
-#include "backend/local/shepherd_main.h"
-#include "backend/local/spool.h"
+#include "daemon/drivers/direct/local/local.h"
+#include "daemon/drivers/direct/local/shepherd_main.h"
+#include "daemon/drivers/direct/local/spool.h"
 #include "formats/policy_file.h"
+#include "os/hook.h"
 #include "support/check.h"
 #include "support/folder.h"
 

@@ -1,4 +1,4 @@
-#include "daemon/clock.h"
+#include "os/clock.h"
 #include "support/check.h"
 
 static int64_t advance(struct clock *clock, int64_t wall_s, int64_t monotonic_s, bool may_wait)

@@ -1,7 +1,7 @@
 /* The engine's indexes against plain loops, at sizes that the auditor's clusters do not reach. */
-#include "engine/fit.h"
-#include "engine/lane_order.h"
-#include "engine/queue.h"
+#include "engine/planner/fit.h"
+#include "engine/queue/lane_order.h"
+#include "engine/queue/queue.h"
 #include "formats/policy_file.h"
 #include "support/check.h"
 #include "support/seeds.h"

@@ -1,9 +1,9 @@
 /* Hardware and cgroups that the test machine may lack, as trees of plain files. */
-#include "backend/local/cgroup.h"
-#include "backend/local/cgroup_files.h"
-#include "backend/local/devices.h"
-#include "backend/local/gpus.h"
 #include "formats/policy_file.h"
+#include "os/cgroup.h"
+#include "os/cgroup_files.h"
+#include "os/devices.h"
+#include "os/gpus.h"
 #include "support/check.h"
 #include "support/folder.h"
 

@@ -1,6 +1,6 @@
 /* Reading what Slurm prints, and laying a cluster under a policy. */
-#include "backend/slurm/orders.h"
-#include "backend/slurm/shares.h"
+#include "daemon/drivers/slurm/client/orders.h"
+#include "daemon/drivers/slurm/client/shares.h"
 #include "formats/policy_file.h"
 #include "support/check.h"
 

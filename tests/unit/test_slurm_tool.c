@@ -1,4 +1,4 @@
-#include "backend/slurm/tool.h"
+#include "daemon/drivers/slurm/client/tool.h"
 #include "support/check.h"
 #include "support/folder.h"
 

@@ -1,6 +1,6 @@
 #include "cli/bank/subcommands.h"
 
-#include "daemon/state_dir.h"
+#include "protocol/state_dir.h"
 #include "store/ledger_audit.h"
 
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "cli/client.h"
 #include "cli/command.h"
-#include "daemon/state_dir.h"
+#include "protocol/state_dir.h"
 #include "store/store.h"
 
 #include <errno.h>

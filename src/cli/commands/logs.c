@@ -1,8 +1,8 @@
-#include "backend/spawn.h"
 #include "base/text.h"
 #include "cli/job_client.h"
 #include "cli/output.h"
-#include "daemon/state_dir.h"
+#include "os/spawn.h"
+#include "protocol/state_dir.h"
 
 #include <errno.h>
 #include <fcntl.h>

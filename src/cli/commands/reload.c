@@ -1,7 +1,7 @@
 #include "cli/cells.h"
 #include "cli/job_client.h"
 #include "cli/output.h"
-#include "daemon/site_policy.h"
+#include "daemon/core/site_policy.h"
 
 extern const struct command command_reload;
 

@@ -1,5 +1,5 @@
+#include "daemon/serve.h"
 #include "cli/serve_options.h"
-#include "daemon/loop.h"
 
 extern const struct command command_serve;
 

@@ -1,5 +1,5 @@
-#include "backend/local/shepherd_main.h"
 #include "cli/command.h"
+#include "daemon/drivers/direct/local/shepherd_main.h"
 
 extern const struct command command_shepherd;
 

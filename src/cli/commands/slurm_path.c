@@ -1,5 +1,5 @@
 #include "cli/job_client.h"
-#include "cli/slurm/folder.h"
+#include "cli/slurm_compat/folder.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 #include "cli/output.h"
 #include "cli/serve_options.h"
-#include "daemon/loop.h"
-#include "daemon/state_dir.h"
+#include "daemon/serve.h"
+#include "protocol/state_dir.h"
 
 #include <dirent.h>
 #include <errno.h>

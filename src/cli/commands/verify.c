@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/output.h"
-#include "daemon/record_replay.h"
+#include "daemon/journal/record_replay.h"
 
 #include <inttypes.h>
 

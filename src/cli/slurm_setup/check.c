@@ -1,8 +1,8 @@
-#include "backend/slurm/readiness.h"
-#include "backend/slurm/survey.h"
 #include "cli/client.h"
 #include "cli/output.h"
 #include "cli/slurm_setup/parts.h"
+#include "daemon/drivers/slurm/client/readiness.h"
+#include "daemon/drivers/slurm/client/survey.h"
 #include "formats/policy_file.h"
 #include "formats/slurm/import.h"
 

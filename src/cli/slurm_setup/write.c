@@ -1,8 +1,8 @@
-#include "backend/slurm/gate.h"
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/output_file.h"
 #include "cli/slurm_setup/parts.h"
+#include "daemon/drivers/slurm/client/gate.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,10 +1,10 @@
 #include "cli/submit/handover.h"
 
-#include "backend/slurm/tool.h"
 #include "cli/command.h"
 #include "cli/output.h"
-#include "daemon/state_dir.h"
+#include "daemon/drivers/slurm/client/tool.h"
 #include "formats/submit/catalog.h"
+#include "protocol/state_dir.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 #include "cli/submit/job_line.h"
 
-#include "backend/spawn.h"
 #include "base/text.h"
-#include "cli/slurm/folder.h"
+#include "cli/slurm_compat/folder.h"
+#include "os/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,10 +4,10 @@
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/output.h"
-#include "daemon/site_policy.h"
-#include "daemon/users.h"
+#include "daemon/core/site_policy.h"
 #include "formats/quote_json.h"
 #include "formats/submission_json.h"
+#include "os/users.h"
 
 #include <math.h>
 #include <time.h>

@@ -1,8 +1,8 @@
 #include "cli/submit/terminal.h"
 
-#include "backend/local/process.h"
-#include "backend/spawn.h"
 #include "cli/command.h"
+#include "os/process.h"
+#include "os/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>

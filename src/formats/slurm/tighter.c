@@ -1,5 +1,5 @@
 /* Slurm still applies its own limits to the jobs that mete starts. These are the ones that bind. */
-#include "engine/limits.h"
+#include "engine/admission/limits.h"
 #include "formats/slurm/import.h"
 #include "model/access.h"
 

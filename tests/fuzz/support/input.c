@@ -1,6 +1,6 @@
 #include "fuzz/support/input.h"
 
-#include "backend/spawn.h"
+#include "os/spawn.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include "bank/state.h"
 #include "clients.h"
-#include "daemon/site_policy.h"
+#include "daemon/core/site_policy.h"
 #include "machine.h"
 #include "store/jobs.h"
 #include "store/ledger_audit.h"

@@ -1,8 +1,8 @@
 #include "clients.h"
 
-#include "daemon/protocol.h"
-#include "daemon/request.h"
+#include "daemon/api/request.h"
 #include "formats/submission_json.h"
+#include "protocol/protocol.h"
 
 #include <inttypes.h>
 #include <unistd.h>

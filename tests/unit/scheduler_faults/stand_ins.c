@@ -1,7 +1,7 @@
 /* All that is not real inside the scheduler. The linker sends the calls here; tests/CMakeLists.txt
  * has the list. */
-#include "daemon/users.h"
 #include "machine.h"
+#include "os/users.h"
 
 #define STANDS_IN_FOR(name) __asm__("__wrap_" #name)
 

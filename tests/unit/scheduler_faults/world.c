@@ -2,9 +2,9 @@
 
 #include "auditor.h"
 #include "clients.h"
-#include "daemon/site_policy.h"
-#include "daemon/state_dir.h"
+#include "daemon/core/site_policy.h"
 #include "machine.h"
+#include "protocol/state_dir.h"
 #include "store/jobs.h"
 
 #include <inttypes.h>
@@ -96,7 +96,7 @@ enum crash_point {
     AFTER_REPLY
 };
 
-/* The steps of run_round in daemon/loop.c. False if the scheduler cannot go on. */
+/* The steps of run_round in daemon/serve.c. False if the scheduler cannot go on. */
 static bool run_round(struct world *world, enum crash_point crash, GError **error)
 {
     struct scheduler *scheduler = world->scheduler;

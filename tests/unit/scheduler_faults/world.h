@@ -2,7 +2,7 @@
  * holds what is true, whatever the scheduler believes. */
 #pragma once
 
-#include "daemon/scheduler.h"
+#include "daemon/core/scheduler.h"
 #include "disk.h"
 #include "formats/json.h"
 #include "support/dice.h"

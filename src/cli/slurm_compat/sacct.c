@@ -1,0 +1,216 @@
+#include "base/calendar.h"
+#include "base/text.h"
+#include "cli/slurm_compat/jobs.h"
+#include "formats/submit_values.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#define DEFAULT_FORMAT "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode"
+#define BRIEF_FORMAT "JobID,State,ExitCode"
+#define LONG_FORMAT                                                                                \
+    "JobID,JobIDRaw,JobName,Partition,MaxRSS,NTasks,AllocCPUS,Elapsed,State,ExitCode,ReqMem,"      \
+    "ReqTRES,AllocTRES"
+
+static const struct field fields[] = {
+    {"Account", "account", AS_USERS_TEXT, NULL, 10},
+    {"AllocCPUS", "cpus", AS_TEXT, NULL, 10},
+    {"AllocNodes", "nodes", AS_TEXT, NULL, 10},
+    {"AllocTRES", "allocated_tres", AS_TEXT, NULL, 10},
+    {"Cluster", NULL, AS_TEXT, CLUSTER_NAME, 10},
+    {"Comment", "comment", AS_USERS_TEXT, NULL, 14},
+    {"Constraints", "asked.features", AS_USERS_TEXT, NULL, 19},
+    {"CPUTime", "cpu_elapsed_s", AS_CLOCK, NULL, 10},
+    {"CPUTimeRAW", "cpu_elapsed_s", AS_TEXT, NULL, 10},
+    {"Elapsed", "elapsed_s", AS_CLOCK, NULL, 10},
+    {"ElapsedRaw", "elapsed_s", AS_TEXT, NULL, 10},
+    {"Eligible", "eligible", AS_INSTANT, "Unknown", 19},
+    {"End", "end", AS_INSTANT, "Unknown", 19},
+    {"ExitCode", "exit", AS_TEXT, NULL, 8},
+    {"GID", "gid", AS_TEXT, NULL, 6},
+    {"JobID", "label", AS_TEXT, NULL, -12},
+    {"JobIDRaw", "id", AS_TEXT, NULL, -12},
+    {"JobName", "name", AS_USERS_TEXT, NULL, 10},
+    {"MaxRSS", "peak_memory_mib", AS_MEMORY, NULL, 10},
+    {"NCPUS", "cpus", AS_TEXT, NULL, 10},
+    {"NNodes", "nodes", AS_TEXT, NULL, 8},
+    {"NodeList", "node_list", AS_TEXT, "None assigned", 15},
+    {"NTasks", "asked.tasks", AS_TEXT, NULL, 8},
+    {"Partition", "partition", AS_USERS_TEXT, NULL, 10},
+    {"Priority", "whole_priority", AS_ROUNDED, NULL, 10},
+    {"QOS", "qos", AS_USERS_TEXT, NULL, 10},
+    {"Reason", "reason", AS_TEXT, "None", 22},
+    {"ReqCPUS", "asked.cpus", AS_TEXT, "0", 8},
+    {"ReqMem", "memory_mib", AS_MEMORY, NULL, 10},
+    {"ReqNodes", "nodes", AS_TEXT, NULL, 8},
+    {"ReqTRES", "tres_by_name", AS_TEXT, NULL, 10},
+    {"Reservation", "asked.reservation", AS_USERS_TEXT, NULL, 20},
+    {"Start", "recorded_start", AS_INSTANT, "Unknown", 19},
+    {"State", "state", AS_TEXT, NULL, 10},
+    {"Submit", "submit", AS_INSTANT, NULL, 19},
+    {"Suspended", NULL, AS_TEXT, "00:00:00", 10},
+    {"Timelimit", "time_limit_s", AS_CLOCK, "UNLIMITED", 10},
+    {"TimelimitRaw", "time_limit_s", AS_MINUTES, "UNLIMITED", 12},
+    {"TotalCPU", "cpu_time_s", AS_CPU_TIME, "00:00:00", 10},
+    {"UID", "uid", AS_TEXT, NULL, 6},
+    {"User", "user", AS_TEXT, NULL, 9},
+    {"WCKey", "tag", AS_USERS_TEXT, NULL, 10},
+    {"WorkDir", "directory", AS_USERS_TEXT, NULL, 20},
+    {0},
+};
+
+static bool read_format(struct layout *layout, const struct slurm_line *line, GError **error)
+{
+    const char *units = line_value(line, "units");
+    if (units && (!*units || !strchr("KMGTP", g_ascii_toupper(*units))))
+        return failure(error, "--units: `%s` is none of K, M, G, T and P", units);
+    if (units)
+        layout->memory_unit = g_ascii_toupper(*units);
+    g_autofree char *given = line_list(line, "format");
+    const char *format = given;
+    if (!format && line_value(line, "brief"))
+        format = BRIEF_FORMAT;
+    if (!format)
+        format = line_value(line, "long") ? LONG_FORMAT : g_getenv("SACCT_FORMAT");
+    return layout_read_ruled(layout, format ? format : DEFAULT_FORMAT, error);
+}
+
+/* Leaves *time_s as it is if the option was not given. */
+static bool read_time(const struct slurm_line *line, const char *option, int64_t *time_s,
+                      GError **error)
+{
+    const char *text = line_value(line, option);
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    return !text || moment_parse(text, time(NULL), zone, time_s) ||
+           failure(error, "Invalid time specification for --%s: %s", option, text);
+}
+
+/* Unless jobs are named, these are one's own since midnight, or for root everyone's. */
+static bool read_query(json_t *query, const struct slurm_line *line, int64_t *from_s,
+                       int64_t *until_s, GError **error)
+{
+    g_autofree char *ids = line_list(line, "jobs");
+    if (!job_query_add_ids(query, ids, error)) {
+        g_prefix_error(error, "Bad job/step specified: ");
+        return false;
+    }
+    bool everyone = ids || line_value(line, "allusers") || line_value(line, "user") || !getuid();
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    row_put(query, "mine", json_boolean(!everyone));
+    row_put(query, "details", json_boolean(line_value(line, "duplicates") != NULL));
+    *from_s = ids ? TIME_NONE : calendar_instant(calendar_day(time(NULL), zone), 0, zone);
+    *until_s = TIME_NEVER;
+    return read_time(line, "starttime", from_s, error) &&
+           read_time(line, "endtime", until_s, error);
+}
+
+/* Every run but the one that the job's own row tells of. */
+static void add_earlier_runs(json_t *rows, json_t *job)
+{
+    const json_t *runs = json_object_get(job, "runs");
+    for (size_t i = 0; i + (value_at(job, "start") != NULL) < json_array_size(runs); i++) {
+        json_t *row = json_copy(job);
+        json_object_update(row, json_array_get(runs, i));
+        json_object_del(row, "reason");
+        if (json_seconds_at(row, "eligible", TIME_NEVER) > json_integer_at(row, "start"))
+            json_object_set(row, "eligible", json_object_get(row, i ? "start" : "submit"));
+        json_array_append_new(rows, row);
+    }
+}
+
+static json_t *rows_of(json_t *jobs, bool with_every_run, int64_t until_s)
+{
+    json_t *rows = json_array();
+    size_t i = 0;
+    json_t *job = NULL;
+    json_array_foreach (jobs, i, job) {
+        if (json_integer_at(job, "submit") > until_s)
+            continue;
+        if (with_every_run)
+            add_earlier_runs(rows, job);
+        json_array_append(rows, job);
+    }
+    return rows;
+}
+
+static json_t *select_rows(const struct slurm_line *line, const struct layout *layout,
+                           GError **error)
+{
+    g_autoptr(Json) query = job_query_new(line);
+    g_autofree char *states = line_list(line, "state");
+    g_autofree char *qos = line_list(line, "qos");
+    g_autofree char *tags = line_list(line, "wckeys");
+    int64_t from_s = 0;
+    int64_t until_s = 0;
+    if (!read_query(query, line, &from_s, &until_s, error) || !states_normalize(&states, error))
+        return NULL;
+    job_query_fit(query, layout);
+    g_autoptr(Json) jobs = jobs_fetch(query, from_s, error);
+    if (!jobs)
+        return NULL;
+    rows_sort_by(jobs, "id");
+    if (!line_value(line, "array"))
+        jobs_fold_arrays(jobs);
+    json_t *rows = rows_of(jobs, line_value(line, "duplicates") != NULL, until_s);
+    rows_keep(rows, "state", states);
+    rows_keep(rows, "qos", qos);
+    rows_keep(rows, "tag", tags);
+    jobs_describe(rows, layout->memory_unit);
+    return rows;
+}
+
+static int run(const struct slurm_line *line)
+{
+    if (line_value(line, "helpformat")) {
+        for (const struct field *field = fields; field->names; field++)
+            puts(field->names);
+        return 0;
+    }
+    g_autoptr(GError) error = NULL;
+    g_auto(Layout) layout = layout_new(fields, line);
+    g_autoptr(Json) rows =
+        read_format(&layout, line, &error) ? select_rows(line, &layout, &error) : NULL;
+    if (!rows)
+        return slurm_fail(error);
+    layout_print(&layout, rows);
+    return 0;
+}
+
+static const struct slurm_option options[] = {
+    {"jobs", 'j', "IDS", "Only these jobs, whenever they ran"},
+    {"allusers", 'a', NULL, "Everyone's jobs"},
+    {"user|uid", 'u', "LIST", "Only jobs of these users"},
+    {"account|accounts", 'A', "LIST", "Only jobs of these accounts"},
+    {"partition", 'r', "LIST", "Only jobs in these partitions"},
+    {"qos", 'q', "LIST", "Only jobs with these QOS"},
+    {"name", 0, "LIST", "Only jobs with these names"},
+    {"wckeys", 'W', "LIST", "Only jobs with these tags"},
+    {"state", 's', "LIST", "Only jobs in these states"},
+    {"starttime", 'S', "TIME", "Jobs that had not ended by then (default: midnight)"},
+    {"endtime", 'E', "TIME", "Jobs that were submitted by then"},
+    {"duplicates", 'D', NULL, "Every run of a requeued job"},
+    {"array", 0, NULL, "A line for each waiting task of an array"},
+    {"format|fields", 'o', "LIST", "Columns: JobID,State%20, or ALL"},
+    {"helpformat", 'e', NULL, "List the fields"},
+    {"brief", 'b', NULL, "Id, state and exit code"},
+    {"long", 'l', NULL, "More columns"},
+    RULED_LAYOUT_OPTIONS,
+    {"delimiter", 0, "TEXT", "In place of |"},
+    {"units", 0, "UNIT", "Memory in K, M, G, T or P"},
+    {"noconvert", 0, NULL, "Memory in MiB"},
+    {"allocations", 'X', NULL, "No steps, as is always so"},
+    CLUSTERS_OPTION,
+    {"allclusters", 'L'},
+    {"local"},
+    {0},
+};
+
+const struct slurm_command slurm_sacct = {
+    .name = "sacct",
+    .summary = "List jobs and how they ended",
+    .example = "sacct -S now-7days -P -o JobID,State,Elapsed",
+    .options = options,
+    .run = run,
+};

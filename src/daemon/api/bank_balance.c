@@ -1,0 +1,119 @@
+/* Balances, and who may read them. */
+#include "daemon/api/bank_views.h"
+
+#include "bank/outlook.h"
+#include "model/access.h"
+
+#define RECENT_S (30 * DAY_S)
+
+struct queued_cost {
+    wide_units units;
+    int64_t job_count;
+    int64_t unlimited_count; /* jobs whose cost has no bound, and so is not in `units` */
+};
+
+bool bank_caller_may_read(const struct request *request, const char *account)
+{
+    const struct account *known = policy_account(request->policy, account);
+    struct identity who = {.user = request->caller->user, .groups = request->caller->groups};
+    return request->policy->account_count == 0 || request_manages_account(request, account) ||
+           (known && account_admits(known, &who));
+}
+
+bool bank_check_readable(const struct request *request, const char *account, GError **error)
+{
+    if (ledger_first_use_s(request->store, account) == TIME_NONE &&
+        !bank_check_account(request->bank, account, error))
+        return false;
+    return bank_caller_may_read(request, account) ||
+           failure(error,
+                   "permission denied: account %s is open only to its members, its coordinators "
+                   "and operators",
+                   account);
+}
+
+/* struct queued_cost by payer. */
+static GHashTable *queued_costs(struct engine *engine)
+{
+    GHashTable *costs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GArray) ids = engine_job_ids(engine);
+    for (guint i = 0; i < ids->len; i++) {
+        struct job_view job;
+        if (!engine_view_job(engine, g_array_index(ids, int64_t, i), &job) ||
+            job.state != JOB_PENDING || !job.payer)
+            continue;
+        struct queued_cost *cost = g_hash_table_lookup(costs, job.payer);
+        if (!cost) {
+            cost = g_new0(struct queued_cost, 1);
+            g_hash_table_insert(costs, g_strdup(job.payer), cost);
+        }
+        cost->units += job.cost_at_limit;
+        cost->job_count++;
+        cost->unlimited_count += job.time_limit_s == TIME_NEVER;
+    }
+    return costs;
+}
+
+/* Over the last 30 days, or the account's whole life if that is shorter, but at least an hour. */
+static double recent_micro_units_per_s(const struct request *request, const char *account)
+{
+    int64_t age_s = request->now_s - ledger_first_use_s(request->store, account);
+    micro_units spent = ledger_spent_since(request->store, account, request->now_s - RECENT_S);
+    return (double)MAX(spent, 0) / (double)CLAMP(age_s, HOUR_S, RECENT_S);
+}
+
+static json_t *deposits_json(const struct bank *bank, const char *account)
+{
+    json_t *deposits = json_array();
+    g_autoptr(GArray) remainders = bank_remainders(bank, account);
+    for (guint i = 0; i < remainders->len; i++) {
+        const struct posting *left = &g_array_index(remainders, struct posting, i);
+        if (left->book != BOOK_DEBT)
+            json_array_append_new(deposits,
+                                  json_pack("{sI so so}", "amount", (json_int_t)left->amount,
+                                            "valid_from", json_seconds(left->from_s), "valid_until",
+                                            json_seconds(left->until_s)));
+    }
+    return deposits;
+}
+
+static json_t *balance_json(const struct request *request, const char *account, GHashTable *costs)
+{
+    struct funds funds = bank_funds(request->bank, account);
+    const struct queued_cost *found = g_hash_table_lookup(costs, account);
+    struct queued_cost queued = found ? *found : (struct queued_cost){0};
+    const struct billing_rules *billing = &request->policy->billing;
+    double money = units_to_number(funds.balance) * billing->money_per_unit;
+    double rate = recent_micro_units_per_s(request, account);
+    int64_t runs_out_s = bank_runs_out_s(request->bank, account, rate, request->now_s);
+    return json_pack(
+        "{so sI sI sI sI sI sI sI so so sI so so}", "account", json_text(account), "balance",
+        (json_int_t)funds.balance, "held", (json_int_t)funds.held, "available",
+        (json_int_t)funds.available, "credit_limit", (json_int_t)funds.credit_limit, "queued",
+        (json_int_t)units_narrow(queued.units), "queued_jobs", (json_int_t)queued.job_count,
+        "queued_jobs_without_limit", (json_int_t)queued.unlimited_count, "money",
+        billing->currency ? json_figure(money) : json_null(), "currency",
+        json_text(billing->currency), "spent_per_day",
+        (json_int_t)units_narrow((wide_units)(rate * DAY_S + 0.5)), "runs_out",
+        json_seconds(funds.balance > 0 ? runs_out_s : TIME_NONE), "deposits",
+        deposits_json(request->bank, account));
+}
+
+json_t *bank_balance_request(struct request *request, GError **error)
+{
+    const char *account = json_text_at(request->arguments, "account");
+    if (account && !bank_check_readable(request, account, error))
+        return NULL;
+    g_autoptr(GHashTable) costs = queued_costs(request->engine);
+    json_t *balances = json_array();
+    if (account) {
+        json_array_append_new(balances, balance_json(request, account, costs));
+    } else {
+        g_autoptr(GPtrArray) names = bank_accounts(request->bank);
+        for (guint i = 0; i < names->len; i++)
+            if (bank_caller_may_read(request, names->pdata[i]))
+                json_array_append_new(balances, balance_json(request, names->pdata[i], costs));
+    }
+    return json_pack("{so ss}", "accounts", balances, "timezone",
+                     g_time_zone_get_identifier(request->policy->zone));
+}

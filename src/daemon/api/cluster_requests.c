@@ -1,0 +1,123 @@
+/* Questions about the cluster, which anyone may ask: `shares`, `nodes`, `limits` and `policy`. */
+#include "analysis/goal_meter.h"
+#include "daemon/api/handlers.h"
+#include "daemon/core/scheduler.h"
+#include "daemon/core/site_policy.h"
+#include "formats/shares_json.h"
+#include "store/cluster.h"
+
+#define CAP_CHANGES_SHOWN 100
+
+static json_t *shares(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    return shares_to_json(request->engine);
+}
+
+static const char *node_state(const struct node_view *view)
+{
+    bool is_used = view->used.cores > 0;
+    if (view->drained)
+        return is_used ? "draining" : "drained";
+    if (!is_used)
+        return "idle";
+    return view->used.cores < view->total.cores ? "mixed" : "allocated";
+}
+
+static json_t *partitions_of(const struct request *request, int32_t node_index)
+{
+    json_t *names = json_array();
+    for (int32_t i = 0; i < request->policy->partition_count; i++) {
+        const struct partition *partition = &request->policy->partitions[i];
+        if (!partition->route && engine_partition_has_node(request->engine, i, node_index))
+            json_array_append_new(names, json_text(partition->name));
+    }
+    return names;
+}
+
+static json_t *node_json(const struct request *request, int32_t index)
+{
+    struct node_view view = engine_view_node(request->engine, index);
+    const struct hardware *hardware = view.node->hardware;
+    g_autofree char *reason =
+        view.drained ? cluster_store_drain_reason(request->store, view.node->name) : NULL;
+    json_t *gpu_types = json_array();
+    for (int i = 0; i < GPU_TYPES_PER_NODE; i++)
+        if (hardware->gpus[i].count && hardware->gpus[i].type)
+            json_array_append_new(gpu_types, json_text(hardware->gpus[i].type));
+    return json_pack(
+        "{so ss sb so si si si si si si si si so so so}", "name", json_text(view.node->name),
+        "state", node_state(&view), "drained", view.drained, "reason", json_text(reason), "cores",
+        hardware->cores, "threads_per_core", hardware->threads_per_core, "cpus",
+        hardware_cpus(hardware), "cpus_used", view.used.cores * hardware->threads_per_core,
+        "memory_mib", hardware->memory_mib, "memory_used_mib", view.used.memory_mib, "gpus",
+        hardware_gpus(hardware), "gpus_used", resources_gpus(&view.used), "gpu_types", gpu_types,
+        "features", json_texts(hardware->features), "partitions", partitions_of(request, index));
+}
+
+static json_t *nodes(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    json_t *list = json_array();
+    for (int32_t i = 0; i < request->policy->node_count; i++)
+        json_array_append_new(list, node_json(request, i));
+    return list;
+}
+
+static json_t *elastic_json(const struct request *request, const struct limit_row *row)
+{
+    const struct cap *cap = &row->limit->caps[row->measure];
+    struct goal_meter meter = {0};
+    json_t *history = json_array();
+    g_autoptr(Rows) changes = cluster_store_cap_changes(request->store, row->limit, row->measure);
+    while (rows_next(changes)) {
+        goal_meter_move(&meter, rows_integer(changes, 0), rows_real(changes, 1),
+                        rows_real(changes, 2));
+        json_array_append_new(history, json_pack("{sI so}", "time", (json_int_t)meter.last_s, "cap",
+                                                 json_figure(meter.value)));
+        if (json_array_size(history) > CAP_CHANGES_SHOWN)
+            json_array_remove(history, 0);
+    }
+    return json_pack("{so so so so sI sI so}", "min", json_figure(cap->min), "goal",
+                     json_figure(cap->goal), "max", json_figure(cap->max), "since",
+                     json_seconds(meter.moves ? meter.first_s : TIME_NONE), "under_goal_s",
+                     (json_int_t)goal_meter_under_s(&meter, request->now_s), "changes",
+                     (json_int_t)meter.moves, "history", history);
+}
+
+static json_t *limits(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(GArray) rows = engine_limits(request->engine);
+    g_autoptr(GHashTable) elastic_caps =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)json_delete);
+    json_t *list = json_array();
+    for (unsigned i = 0; i < rows->len; i++) {
+        const struct limit_row *row = &g_array_index(rows, struct limit_row, i);
+        const struct cap *cap = &row->limit->caps[row->measure];
+        if (cap->elastic && !g_hash_table_contains(elastic_caps, cap))
+            g_hash_table_insert(elastic_caps, (void *)cap, elastic_json(request, row));
+        json_array_append_new(
+            list, json_pack("{so ss so ss so so so sb so?}", "name", json_text(row->limit->name),
+                            "per", limit_scope_name(row->limit->per), "subject",
+                            json_text(row->subject), "measure", measure_name(row->measure), "used",
+                            json_figure(row->used), "waiting", json_figure(row->waiting), "cap",
+                            json_figure(row->cap), "soft", row->limit->soft, "elastic",
+                            json_deep_copy(g_hash_table_lookup(elastic_caps, cap))));
+    }
+    return list;
+}
+
+static json_t *policy(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    g_autofree char *origin = site_policy_origin(request->store);
+    g_autofree char *cluster = site_policy_cluster(request->store);
+    const struct billing_rules *billing = &request->policy->billing;
+    return json_pack("{so so so ss sI so so}", "origin", json_text(origin), "cluster",
+                     json_text(cluster), "slurm", slurm_driver_status(request->scheduler->slurm),
+                     "timezone", g_time_zone_get_identifier(request->policy->zone), "cpus",
+                     (json_int_t)policy_cpu_count(request->policy), "currency",
+                     json_text(billing->currency), "money_per_unit",
+                     json_figure(billing->money_per_unit));
+}
+
+const struct request_type cluster_requests[] = {
+    {"shares", shares}, {"nodes", nodes}, {"limits", limits}, {"policy", policy}, {0},
+};

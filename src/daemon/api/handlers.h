@@ -1,0 +1,14 @@
+/* The tables of requests, one for each file of handlers. */
+#pragma once
+
+#include "daemon/api/request.h"
+
+extern const struct request_type submit_requests[];
+extern const struct request_type job_change_requests[];
+extern const struct request_type job_view_requests[];
+extern const struct request_type job_list_requests[];
+extern const struct request_type cluster_requests[];
+extern const struct request_type site_requests[];
+extern const struct request_type operator_requests[];
+extern const struct request_type reserve_requests[];
+extern const struct request_type import_requests[];

@@ -1,0 +1,50 @@
+/* The requests behind `mete import-history`. The client reads and prices the files. */
+#include "daemon/api/handlers.h"
+#include "daemon/core/scheduler.h"
+#include "daemon/core/site_policy.h"
+#include "store/imports.h"
+
+static json_t *policy_in_force(struct request *request, GError **error)
+{
+    g_autofree char *text = site_policy_in_force(request->store, error);
+    return text ? json_pack("{so}", "text", json_text(text)) : NULL;
+}
+
+static bool is_whole(const json_t *run, int64_t now_s)
+{
+    int64_t start_s = json_integer_at(run, "start");
+    int64_t end_s = json_integer_at(run, "end");
+    return json_text_at(run, "id") && json_text_at(run, "user") && json_text_at(run, "account") &&
+           json_text_at(run, "state") && start_s >= 0 && start_s <= end_s &&
+           end_s <= now_s + MINUTE_S && json_number_at(run, "billing") >= 0 &&
+           json_number_at(run, "usage_factor") >= 0;
+}
+
+/* {runs}, as import_store_run takes them. */
+static json_t *import_runs(struct request *request, GError **error)
+{
+    const json_t *runs = json_object_get(request->arguments, "runs");
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        if (!is_whole(json_array_get(runs, i), request->now_s)) {
+            (void)failure(error, "run %zu of the request is incomplete, or has not ended", i + 1);
+            return NULL;
+        }
+    }
+    int64_t next_id = slurm_driver_next_job_id(request->scheduler->slurm);
+    json_int_t imported = 0;
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        struct usage_record usage;
+        if (!import_store_run(request->store, json_array_get(runs, i), next_id, &usage))
+            continue;
+        request_apply(request, (struct event){EVENT_PAST_USAGE, .usage = &usage}, NULL);
+        request->scheduler->usage_records++;
+        imported++;
+    }
+    return json_pack("{sI}", "imported", imported);
+}
+
+const struct request_type import_requests[] = {
+    {"policy-in-force", policy_in_force, REQUEST_FOR_OPERATORS},
+    {"import-runs", import_runs, REQUEST_WRITES | REQUEST_FOR_OPERATORS},
+    {0},
+};

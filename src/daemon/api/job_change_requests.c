@@ -1,0 +1,212 @@
+/* Changes to jobs: `cancel`, `signal`, `hold`, `release`, `requeue` and `update`. Each takes
+ * {jobs}, a list of ids, and goes on past those that it cannot change. The reply is {problems,
+ * notes, status, done, resume}: `done` ids are finished with, and the rest are for another request,
+ * with `resume` as {resume} if the next is an array that has been changed in part. A problem or a
+ * note is {job, cause, message}. */
+#include "daemon/api/handlers.h"
+#include "daemon/api/job_ids.h"
+#include "daemon/api/job_update.h"
+#include "daemon/core/scheduler.h"
+#include "daemon/net/socket.h"
+
+#include <signal.h>
+
+/* A long array is changed a piece a request, of at least so many tasks, in at most so many. */
+#define PIECE_TASKS 1000
+#define MOST_PIECES 30
+
+struct change {
+    bool (*apply)(struct request *request, const struct stored_job *job, GError **error);
+    unsigned states;      /* a bit for each that it applies to; ENDED for all final ones */
+    bool is_moot_at_end;  /* a job that has ended is then no problem */
+    const char *only_for; /* completes "only a job that ..." */
+    bool keeps_from_starting;
+};
+
+enum {
+    WAITS = 1 << 0,
+    RUNS = 1 << 1,
+    ENDED = 1 << 2,
+};
+
+static unsigned state_bit(const struct stored_job *job)
+{
+    if (job->end_s != TIME_NONE)
+        return ENDED;
+    return job->state == JOB_RUNNING ? RUNS : WAITS;
+}
+
+static void add_line(json_t *reply, const char *list, const char *job, const char *cause,
+                     const char *message)
+{
+    json_array_append_new(json_object_get(reply, list),
+                          json_pack("{so ss so}", "job", json_text(job), "cause", cause, "message",
+                                    json_text(message)));
+}
+
+/* A change that keeps tasks from starting goes from the last to the first, so that between its
+ * pieces the runs that it has stopped do not make room for tasks that it has yet to reach. */
+static int64_t id_in_turn(const struct change *change, const struct job_selection *selection,
+                          size_t turn)
+{
+    return job_selection_id(selection,
+                            change->keeps_from_starting ? selection->ids->len - 1 - turn : turn);
+}
+
+/* In an array it passes over the tasks that the change is not for, and stops at a failure.
+ * It begins at the position *resume, and leaves there where to go on from, or 0. */
+static bool change_selection(struct request *request, const struct change *change, const char *text,
+                             size_t *resume, json_t *reply, const char **cause, GError **error)
+{
+    size_t first = *resume;
+    *resume = 0;
+    *cause = "unknown";
+    g_autoptr(JobSelection) selection = job_selection_new(request->store, text, error);
+    if (!selection)
+        return false;
+    unsigned applied = 0;
+    enum job_state other_state = JOB_PENDING;
+    for (size_t i = first; i < selection->ids->len; i++) {
+        if (applied == MAX(PIECE_TASKS, selection->ids->len / MOST_PIECES)) {
+            *resume = i;
+            break;
+        }
+        g_autoptr(StoredJob) job = job_store_get(request->store, id_in_turn(change, selection, i));
+        if (!job)
+            continue;
+        *cause = "denied";
+        if (job_standing(request, job) == STANDING_NONE)
+            return failure(error, "permission denied: job %s belongs to %s", text, job->user);
+        other_state = job->state;
+        if (!(change->states & state_bit(job)))
+            continue;
+        if (!change->apply(request, job, error)) {
+            *cause = job_standing(request, job) < job->hold ? "denied" : "refused";
+            g_prefix_error(error, "job %s: ", stored_job_label(job).text);
+            return false;
+        }
+        applied++;
+    }
+    if (applied || first)
+        return true;
+    *cause = other_state == JOB_PENDING || other_state == JOB_RUNNING ? "state" : "ended";
+    if (!change->is_moot_at_end)
+        return failure(error, "job %s is %s; only a job that %s", text, job_state_name(other_state),
+                       change->only_for);
+    g_autofree char *note = g_strdup_printf("job %s has already ended", text);
+    add_line(reply, "notes", text, *cause, note);
+    return true;
+}
+
+/* It leaves the rest of a long list to another request, so as not to hold others up. */
+static json_t *change_jobs(struct request *request, const struct change *change)
+{
+    const json_t *texts = json_object_get(request->arguments, "jobs");
+    json_t *reply = json_pack("{s[] s[] si}", "problems", "notes", "status", 0);
+    int64_t deadline_us = g_get_monotonic_time() + USER_ALLOWANCE_US;
+    size_t done = 0;
+    size_t resume = (size_t)json_integer_at(request->arguments, "resume");
+    while (done < json_array_size(texts) && (done == 0 || g_get_monotonic_time() < deadline_us)) {
+        g_autoptr(GError) problem = NULL;
+        const char *text = json_string_value(json_array_get(texts, done));
+        const char *cause = NULL;
+        if (!change_selection(request, change, text, &resume, reply, &cause, &problem)) {
+            add_line(reply, "problems", text, cause, problem->message);
+            json_object_set_new(reply, "status", json_integer(problem->code));
+        }
+        if (resume)
+            break;
+        done++;
+    }
+    json_object_set_new(reply, "resume", json_integer((json_int_t)resume));
+    json_object_set_new(reply, "done", json_integer((json_int_t)done));
+    return reply;
+}
+
+static bool cancel_job(struct request *request, const struct stored_job *job, GError **error)
+{
+    return request_apply(request, (struct event){EVENT_CANCEL, .job_id = job->id}, error);
+}
+
+static bool signal_job(struct request *request, const struct stored_job *job, GError **error)
+{
+    int64_t number = json_integer_at(request->arguments, "signal");
+    if (number < 1 || number >= NSIG)
+        return usage_failure(error, "there is no such signal");
+    backend_signal(request->scheduler->backend, (struct run_id){job->id, job->progress.run_count},
+                   (int32_t)number, json_flag_at(request->arguments, "shell_only"));
+    return true;
+}
+
+static bool hold_job(struct request *request, const struct stored_job *job, GError **error)
+{
+    if (!request_apply(request, (struct event){EVENT_HOLD, .job_id = job->id, .held = true}, error))
+        return false;
+    bool is_own = job->uid == request->caller->uid;
+    enum standing standing = is_own ? STANDING_OWNER : job_standing(request, job);
+    job_store_set_hold(request->store, job->id, MAX(job->hold, standing));
+    return true;
+}
+
+static bool release_job(struct request *request, const struct stored_job *job, GError **error)
+{
+    if (job_standing(request, job) < job->hold)
+        return failure(error, "permission denied: it was held by %s, who must release it",
+                       job->hold == STANDING_OPERATOR ? "an operator" : "a coordinator");
+    if (!request_apply(request, (struct event){EVENT_HOLD, .job_id = job->id}, error))
+        return false;
+    job_store_set_hold(request->store, job->id, STANDING_NONE);
+    return true;
+}
+
+static bool requeue_job(struct request *request, const struct stored_job *job, GError **error)
+{
+    struct job_view view;
+    if (engine_view_job(request->engine, job->id, &view) && view.request->no_requeue)
+        return failure(error, "it is interactive, or was submitted with --no-requeue");
+    return request_apply(request, (struct event){EVENT_REQUEUE, .job_id = job->id}, error);
+}
+
+static json_t *cancel(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    return change_jobs(
+        request, &(struct change){cancel_job, WAITS | RUNS, true, .keeps_from_starting = true});
+}
+
+static json_t *send_signal(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    return change_jobs(request, &(struct change){signal_job, RUNS, false, "runs takes a signal"});
+}
+
+static json_t *hold(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    return change_jobs(request,
+                       &(struct change){hold_job, WAITS, false, "waits can be held", true});
+}
+
+static json_t *release(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    return change_jobs(request,
+                       &(struct change){release_job, WAITS, false, "waits can be released"});
+}
+
+static json_t *requeue(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    return change_jobs(request, &(struct change){requeue_job, RUNS, false, "runs can be requeued"});
+}
+
+static json_t *update(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    return change_jobs(request, &(struct change){job_update, WAITS, false, "waits can be updated"});
+}
+
+/* A signal changes nothing that is stored, so it still reaches a job that is filling the disk. */
+const struct request_type job_change_requests[] = {
+    {"cancel", cancel, REQUEST_WRITES},
+    {"signal", send_signal},
+    {"hold", hold, REQUEST_WRITES},
+    {"release", release, REQUEST_WRITES},
+    {"requeue", requeue, REQUEST_WRITES},
+    {"update", update, REQUEST_WRITES},
+    {0},
+};

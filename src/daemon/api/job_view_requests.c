@@ -1,0 +1,188 @@
+/* Questions about the jobs that one id names, {job}: `show`, `why`, `files`, `find`, `wait`
+ * and `step`. */
+#include "daemon/api/handlers.h"
+#include "daemon/api/job_ids.h"
+#include "daemon/api/pages.h"
+#include "daemon/core/job_json.h"
+#include "engine/explain.h"
+#include "formats/array_json.h"
+#include "store/runs.h"
+
+static struct job_selection *selected(const struct request *request, GError **error)
+{
+    return job_selection_new(request->store, json_text_at(request->arguments, "job"), error);
+}
+
+static struct stored_job *job_at(const struct request *request,
+                                 const struct job_selection *selection, unsigned index)
+{
+    return job_store_get(request->store, job_selection_id(selection, index));
+}
+
+static json_t *page_of_tasks(const struct request *request, const GArray *ids)
+{
+    json_t *tasks = json_array();
+    for (unsigned i = 0; i < MIN(ids->len, PAGE_JOBS); i++) {
+        g_autoptr(StoredJob) job = job_store_get(request->store, g_array_index(ids, int64_t, i));
+        if (job)
+            json_array_append_new(tasks, job_json(request->scheduler, job));
+    }
+    return tasks;
+}
+
+/* A long array comes in pages, and the reply's totals are then those of its first. */
+static json_t *show(struct request *request, GError **error)
+{
+    g_autoptr(GArray) page = page_asked_for(request, PAGE_JOBS);
+    if (page)
+        return json_pack("{so}", "tasks", page_of_tasks(request, page));
+    g_autoptr(JobSelection) selection = selected(request, error);
+    g_autoptr(StoredJob) job = selection ? job_at(request, selection, 0) : NULL;
+    if (!job)
+        return NULL;
+    if (selection->array_id) {
+        json_t *json = array_json(selection->array_id, page_of_tasks(request, selection->ids));
+        if (selection->ids->len > PAGE_JOBS)
+            json_object_set_new(json, "pages", later_pages(selection->ids, PAGE_JOBS));
+        return json;
+    }
+    json_t *json = job_json_in_full(request->scheduler, job);
+    if (job_is_open_to(request, job))
+        job_json_add_private(request->scheduler, job, json);
+    return json;
+}
+
+/* Of an array: its first task that waits, else its first. */
+static struct stored_job *job_to_explain(const struct request *request,
+                                         const struct job_selection *selection)
+{
+    for (unsigned i = 0; i < selection->ids->len; i++) {
+        struct job_view view;
+        if (engine_view_job(request->engine, job_selection_id(selection, i), &view) && !view.run)
+            return job_at(request, selection, i);
+    }
+    return job_at(request, selection, 0);
+}
+
+static json_t *explain_end(const struct stored_job *job)
+{
+    const char *state = job_state_name(job->state);
+    g_autofree char *text = g_strdup_printf(
+        "It has ended as %s.%s%s", state, job->detail ? "\n" : "", job->detail ? job->detail : "");
+    return json_pack("{so so s[] s[]}", "reason", json_text(job->reason), "explanation",
+                     json_text(text), "blocked_by", "advice");
+}
+
+static json_t *explain(struct engine *engine, const struct stored_job *job)
+{
+    struct explanation explanation = {0};
+    if (!engine_explain(engine, job->id, &explanation)) {
+        explanation_release(&explanation);
+        return explain_end(job);
+    }
+    json_t *blockers = json_array();
+    for (unsigned i = 0; i < explanation.blocked_by->len; i++)
+        json_array_append_new(blockers,
+                              json_integer(g_array_index(explanation.blocked_by, int64_t, i)));
+    json_t *advice = json_array();
+    g_autoptr(GPtrArray) sentences = engine_advise(engine, job->id);
+    for (unsigned i = 0; i < sentences->len; i++)
+        json_array_append_new(advice, json_text(sentences->pdata[i]));
+    json_t *json =
+        json_pack("{so so so so}", "reason", json_text(explanation.reason), "explanation",
+                  json_text(explanation.text), "blocked_by", blockers, "advice", advice);
+    explanation_release(&explanation);
+    return json;
+}
+
+static json_t *why(struct request *request, GError **error)
+{
+    g_autoptr(JobSelection) selection = selected(request, error);
+    g_autoptr(StoredJob) job = selection ? job_to_explain(request, selection) : NULL;
+    if (!job)
+        return NULL;
+    json_t *json = json_pack("{sI ss ss sI ss}", "id", (json_int_t)job->id, "label",
+                             stored_job_label(job).text, "state", job_state_name(job->state), "now",
+                             (json_int_t)request->now_s, "timezone",
+                             g_time_zone_get_identifier(request->policy->zone));
+    json_object_update_new(json, explain(request->engine, job));
+    slurm_driver_explain(request->scheduler->slurm, job->id, json);
+    job_json_add_estimate(request->scheduler, json);
+    return json;
+}
+
+/* The client opens the files itself, with its user's rights. For an array it gives the ids of
+ * the tasks instead, to be asked about one by one. */
+static json_t *files(struct request *request, GError **error)
+{
+    g_autoptr(JobSelection) selection = selected(request, error);
+    g_autoptr(StoredJob) job = selection ? job_at(request, selection, 0) : NULL;
+    if (!job)
+        return NULL;
+    if (!job_is_open_to(request, job)) {
+        (void)failure(error, "permission denied: job %s belongs to %s", stored_job_label(job).text,
+                      job->user);
+        return NULL;
+    }
+    if (selection->array_id) {
+        json_t *ids = json_array();
+        for (unsigned i = 0; i < selection->ids->len; i++)
+            json_array_append_new(ids, json_integer(job_selection_id(selection, i)));
+        return json_pack("{so}", "tasks", ids);
+    }
+    json_t *json = job_files_json(request->store, job, error);
+    json_object_update_new(json, json_pack("{ss sb sb}", "label", stored_job_label(job).text,
+                                           "has_run", job->progress.run_count > 0, "has_ended",
+                                           job->end_s != TIME_NONE));
+    return json;
+}
+
+static json_t *find(struct request *request, GError **error)
+{
+    g_autoptr(JobSelection) selection = selected(request, error);
+    return selection ? json_pack("{si}", "count", selection->ids->len) : NULL;
+}
+
+/* Gives the highest exit status once all have ended. The last task tends to end last. */
+static json_t *wait_for_end(struct request *request, GError **error)
+{
+    g_autoptr(JobSelection) selection = selected(request, error);
+    if (!selection)
+        return NULL;
+    int status = 0;
+    for (unsigned i = selection->ids->len; i-- > 0;) {
+        g_autoptr(StoredJob) job = job_at(request, selection, i);
+        if (!job || job->end_s == TIME_NONE) {
+            request->awaited_job = job ? job->id : 0;
+            return NULL;
+        }
+        int own_status = job_exit_status(request->store, job);
+        status = MAX(status, own_status);
+    }
+    return json_pack("{si}", "exit_status", status);
+}
+
+/* Numbers a step of the caller's own running job. */
+static json_t *step(struct request *request, GError **error)
+{
+    g_autoptr(JobSelection) selection = selected(request, error);
+    g_autoptr(StoredJob) job = selection ? job_at(request, selection, 0) : NULL;
+    if (!job)
+        return NULL;
+    if (job->state != JOB_RUNNING || job->uid != request->caller->uid) {
+        (void)failure(error, "job %s is not a running job of yours", stored_job_label(job).text);
+        return NULL;
+    }
+    struct run_id run = {job->id, job->progress.run_count};
+    return json_pack("{sI}", "step", (json_int_t)run_store_add_step(request->store, run));
+}
+
+const struct request_type job_view_requests[] = {
+    {"show", show},
+    {"why", why},
+    {"files", files},
+    {"find", find},
+    {"wait", wait_for_end},
+    {"step", step, REQUEST_WRITES},
+    {0},
+};

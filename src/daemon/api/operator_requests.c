@@ -1,0 +1,87 @@
+/* `reload`, `drain` and `stop`. */
+#include "daemon/api/handlers.h"
+#include "daemon/core/decisions.h"
+#include "daemon/core/site_policy.h"
+#include "daemon/journal/record.h"
+#include "os/log.h"
+#include "store/cluster.h"
+#include "store/jobs.h"
+
+#include <string.h>
+
+#define REASON_MAX_BYTES 1024
+
+static void add_labels(struct store *store, json_t *jobs)
+{
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        json_t *json = json_array_get(jobs, i);
+        g_autoptr(StoredJob) job = job_store_get(store, json_integer_at(json, "id"));
+        json_put_text(json, "label", job ? stored_job_label(job).text : NULL);
+    }
+}
+
+/* {origin, text}. The client reads the file, so an operator learns nothing with root's rights. */
+static json_t *reload(struct request *request, GError **error)
+{
+    const char *origin = json_text_at(request->arguments, "origin");
+    const char *text = json_text_at(request->arguments, "text");
+    if (!origin || !text) {
+        (void)failure(error, "a reload needs the policy's `origin` and `text`");
+        return NULL;
+    }
+    g_autofree char *cluster = site_policy_cluster(request->store);
+    g_autofree char *whole = site_policy_over_cluster(text, cluster, error);
+    g_autoptr(Policy) policy = whole ? site_policy_from_text(whole, error) : NULL;
+    if (!policy)
+        return NULL;
+    g_autoptr(Json) stranded = json_array();
+    recorder_set_policy_text(request->scheduler->recorder, whole);
+    if (!decide_noting_strands(request->scheduler, (struct event){EVENT_POLICY, .policy = policy},
+                               stranded, error))
+        return NULL;
+    site_policy_remember(request->store, origin, text);
+    if (request->scheduler->slurm)
+        slurm_driver_reconsider(request->scheduler->slurm);
+    log_line("%s reloaded the policy from %s", request->caller->user, origin);
+    add_labels(request->store, stranded);
+    return json_pack("{ss sO}", "policy", origin, "stranded", stranded);
+}
+
+/* {nodes, drained, reason}: a host list, which is checked whole before anything changes. */
+static json_t *drain(struct request *request, GError **error)
+{
+    const char *list = json_text_at(request->arguments, "nodes");
+    const char *reason = json_text_at(request->arguments, "reason");
+    bool drained = json_flag_at(request->arguments, "drained");
+    if (reason && strlen(reason) > REASON_MAX_BYTES) {
+        (void)usage_failure(error, "the reason is longer than %d bytes", REASON_MAX_BYTES);
+        return NULL;
+    }
+    g_autofree struct bitset *nodes = policy_node_set(request->policy, list, error);
+    if (!nodes)
+        return NULL;
+    bitset_foreach (index, nodes) {
+        const char *name = request->policy->nodes[index].name;
+        if (!request_apply(request, (struct event){EVENT_NODE, .name = name, .drained = drained},
+                           error))
+            return NULL;
+        cluster_store_set_drained(request->store, name, drained, reason);
+    }
+    log_line("%s %s %s", request->caller->user, drained ? "drained" : "resumed",
+             list ? list : "all nodes");
+    return json_object();
+}
+
+/* It writes nothing, so that a scheduler with a full disk can be stopped too. */
+static json_t *stop(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    request->scheduler->is_stopping = true;
+    return json_object();
+}
+
+const struct request_type operator_requests[] = {
+    {"reload", reload, REQUEST_WRITES | REQUEST_FOR_OPERATORS},
+    {"drain", drain, REQUEST_WRITES | REQUEST_FOR_OPERATORS},
+    {"stop", stop, REQUEST_FOR_OPERATORS},
+    {0},
+};

@@ -1,0 +1,117 @@
+#include "daemon/api/status.h"
+
+#include "daemon/api/request.h"
+#include "daemon/core/job_json.h"
+#include "protocol/protocol.h"
+
+#include <unistd.h>
+
+#define JOBS_LISTED 50
+
+static json_t *ask(struct scheduler *scheduler, const char *name)
+{
+    g_autoptr(Json) message = json_pack("{ss si}", "request", name, "protocol", PROTOCOL_VERSION);
+    int64_t unused_job = 0;
+    struct ucred self = {getpid(), geteuid(), getegid()};
+    return request_serve(scheduler, request_type_of(message, NULL), message, self, &unused_job,
+                         NULL);
+}
+
+/* `queues` is an object, by partition, state and reason. */
+static json_t *queue_of(json_t *queues, const char *partition, enum job_state state,
+                        const char *reason)
+{
+    g_autofree char *key =
+        g_strdup_printf("%d %s %s", state, reason ? reason : "", partition ? partition : "");
+    json_t *queue = json_object_get(queues, key);
+    if (!queue) {
+        queue = json_pack("{so ss so si si}", "partition", json_text(partition), "state",
+                          job_state_name(state), "reason", json_text(reason), "jobs", 0, "cpus", 0);
+        json_object_set_new_nocheck(queues, key, queue);
+    }
+    return queue;
+}
+
+static void count_job(json_t *queues, const struct job_view *job, int64_t now_s)
+{
+    json_t *queue = queue_of(queues, job->partition, job->state, job->reason);
+    json_put_count(queue, "jobs", json_integer_at(queue, "jobs") + 1);
+    json_put_count(queue, "cpus", json_integer_at(queue, "cpus") + job->amounts.cpus);
+    if (job->state == JOB_PENDING)
+        json_put_count(
+            queue, "longest_wait_s",
+            MAX(json_integer_at(queue, "longest_wait_s"), now_s - job->progress.submit_s));
+}
+
+static void list_job(struct scheduler *scheduler, json_t *list, int64_t id)
+{
+    g_autoptr(StoredJob) job =
+        json_array_size(list) < JOBS_LISTED ? job_store_get(scheduler->store, id) : NULL;
+    if (!job)
+        return;
+    json_t *json = job_json(scheduler, job);
+    job_json_add_estimate(scheduler, json);
+    json_array_append_new(list, json);
+}
+
+static void add_jobs(struct scheduler *scheduler, json_t *status, bool with_jobs)
+{
+    g_autoptr(Json) queues = json_object();
+    /* An idle partition has zeros to show, which a graph needs. */
+    const struct policy *policy = engine_policy(scheduler->engine);
+    for (int32_t i = 0; i < policy->partition_count; i++)
+        queue_of(queues, policy->partitions[i].name, JOB_RUNNING, NULL);
+    g_autoptr(GArray) ids = engine_job_ids(scheduler->engine);
+    for (guint i = 0; i < ids->len; i++) {
+        struct job_view job;
+        if (!engine_view_job(scheduler->engine, g_array_index(ids, int64_t, i), &job))
+            continue;
+        if (!job.run)
+            job.reason = slurm_driver_reason(scheduler->slurm, job.id, job.reason);
+        count_job(queues, &job, scheduler->now_s);
+        if (with_jobs)
+            list_job(scheduler, json_object_get(status, job.run ? "running" : "waiting"), job.id);
+    }
+    for (void *at = json_object_iter(queues); at; at = json_object_iter_next(queues, at))
+        json_array_append(json_object_get(status, "queues"), json_object_iter_value(at));
+}
+
+static json_t *balances_json(struct scheduler *scheduler)
+{
+    static const char *const amounts[] = {"balance", "held", "available"};
+    g_autoptr(Json) reply = ask(scheduler, "bank-balance");
+    json_t *rows = json_object_get(reply, "accounts");
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *row = json_array_get(rows, i);
+        for (size_t k = 0; k < G_N_ELEMENTS(amounts); k++)
+            json_put_figure(row, amounts[k], units_to_number(json_integer_at(row, amounts[k])));
+    }
+    return json_incref(rows);
+}
+
+/* Rules may share a name, so each is told by its place in the policy too. */
+static json_t *limits_json(struct scheduler *scheduler)
+{
+    json_t *rows = ask(scheduler, "limits");
+    g_autoptr(GArray) limits = engine_limits(scheduler->engine);
+    const struct limit *first = engine_policy(scheduler->engine)->limits;
+    for (size_t i = 0; i < MIN(json_array_size(rows), limits->len); i++) {
+        json_t *row = json_array_get(rows, i);
+        json_object_update_missing(row, json_object_get(row, "elastic"));
+        json_object_set_new(
+            row, "rule",
+            json_sprintf("%td", g_array_index(limits, struct limit_row, i).limit - first + 1));
+    }
+    return rows;
+}
+
+json_t *status_json(struct scheduler *scheduler, bool with_jobs)
+{
+    json_t *status = json_pack(
+        "{sI sb s[] s[] s[] so? so? so? so? so?}", "now", (json_int_t)scheduler->now_s, "writable",
+        !scheduler->trouble, "queues", "running", "waiting", "policy", ask(scheduler, "policy"),
+        "nodes", ask(scheduler, "nodes"), "shares", ask(scheduler, "shares"), "limits",
+        limits_json(scheduler), "balances", balances_json(scheduler));
+    add_jobs(scheduler, status, with_jobs);
+    return status;
+}

@@ -1,0 +1,174 @@
+#include "daemon/core/decisions.h"
+
+#include "daemon/core/dependencies.h"
+#include "daemon/core/notifier.h"
+#include "daemon/journal/record.h"
+#include "protocol/protocol.h"
+#include "store/cluster.h"
+#include "store/jobs.h"
+#include "store/ledger.h"
+#include "store/lessons.h"
+#include "store/runs.h"
+
+/* Between SIGTERM and SIGKILL for a run that is stopped for any reason but preemption. */
+#define CANCEL_GRACE_S 5
+#define COMPACTION_SLACK 1000
+
+static void note_change(struct scheduler *scheduler, int64_t job_id)
+{
+    g_hash_table_add(scheduler->changed_jobs, GSIZE_TO_POINTER(job_id));
+}
+
+static void add_effect(struct scheduler *scheduler, struct effect effect)
+{
+    g_array_append_val(scheduler->effects, effect);
+}
+
+static void store_start(struct scheduler *scheduler, const struct action *action)
+{
+    run_store_add(scheduler->store, engine_policy(scheduler->engine), action);
+    note_change(scheduler, action->job_id);
+    add_effect(scheduler, (struct effect){EFFECT_LAUNCH, {action->job_id, action->run->number}});
+}
+
+static void store_stop(struct scheduler *scheduler, const struct action *action)
+{
+    int64_t grace_s = action->state == JOB_PREEMPTED ? action->grace_s : CANCEL_GRACE_S;
+    note_change(scheduler, action->job_id);
+    add_effect(scheduler,
+               (struct effect){EFFECT_STOP, {action->job_id, action->run->number}, grace_s});
+}
+
+static void store_end(struct scheduler *scheduler, const struct action *action)
+{
+    if (action->run) {
+        run_store_end(scheduler->store, action);
+        cluster_store_add_usage(scheduler->store, &action->ending.usage);
+        scheduler->usage_records++;
+    }
+    if (action->ending.lesson.user) {
+        lesson_store_add(scheduler->store, &action->ending.lesson);
+        scheduler->lessons++;
+    }
+    if (action->ending.requeued) {
+        note_change(scheduler, action->job_id);
+        return;
+    }
+    job_store_end(scheduler->store, action);
+    past_cache_forget(scheduler->pasts, action->request->array_id);
+    add_effect(scheduler, (struct effect){EFFECT_JOB_END, {action->job_id}});
+}
+
+static void store_entry(struct scheduler *scheduler, const struct ledger_entry *entry)
+{
+    ledger_append(scheduler->store, entry);
+    const char *account = ledger_low_account(scheduler->store, entry);
+    if (account)
+        notifier_low_balance(scheduler->notifier, account, bank_funds(scheduler->bank, account));
+}
+
+static void store_action(struct scheduler *scheduler, const struct action *action)
+{
+    switch (action->kind) {
+    case ACTION_START:
+        store_start(scheduler, action);
+        break;
+    case ACTION_STOP:
+        store_stop(scheduler, action);
+        break;
+    case ACTION_END:
+        store_end(scheduler, action);
+        break;
+    case ACTION_PROGRESS:
+        note_change(scheduler, action->job_id);
+        break;
+    case ACTION_LEDGER:
+        store_entry(scheduler, action->entry);
+        break;
+    case ACTION_CAP:
+        cluster_store_add_cap(scheduler->store, action->time_s, &action->cap);
+        break;
+    case ACTION_REFUSE:
+    case ACTION_STRAND:
+        break;
+    }
+}
+
+bool decide_noting_strands(struct scheduler *scheduler, struct event event, json_t *stranded,
+                           GError **error)
+{
+    struct action_list actions = {0};
+    event.time_s = scheduler->now_s;
+    bool applied = engine_step(scheduler->engine, &event, &actions, error);
+    /* An engine that only shows the store decides nothing that counts. */
+    if (scheduler->trouble)
+        return applied;
+
+    recorder_step(scheduler->recorder, &event, applied, actions);
+    scheduler->needs_tick = event.kind != EVENT_TICK && event.kind != EVENT_WATCH;
+    for (const struct action *action = actions.items; action != actions.items + actions.count;
+         action++) {
+        store_action(scheduler, action);
+        if (action->kind == ACTION_REFUSE)
+            applied = failure(error, JOB_IS_REFUSED "(%s): %s", action->reason, action->detail);
+        if ((action->kind == ACTION_STRAND || action->kind == ACTION_REFUSE) && stranded)
+            json_array_append_new(stranded,
+                                  json_pack("{sI so so}", "id", (json_int_t)action->job_id,
+                                            "reason", json_text(action->reason), "detail",
+                                            json_text(action->detail)));
+    }
+    if (applied && event.job_id && event.kind != EVENT_RESTORE)
+        note_change(scheduler, event.job_id);
+    return applied;
+}
+
+bool decide(struct scheduler *scheduler, struct event event, GError **error)
+{
+    return decide_noting_strands(scheduler, event, NULL, error);
+}
+
+static void store_progress(struct scheduler *scheduler)
+{
+    GHashTableIter jobs;
+    void *id = NULL;
+    g_hash_table_iter_init(&jobs, scheduler->changed_jobs);
+    while (g_hash_table_iter_next(&jobs, &id, NULL)) {
+        struct job_view view;
+        if (engine_view_job(scheduler->engine, (int64_t)GPOINTER_TO_SIZE(id), &view))
+            job_store_set_view(scheduler->store, &view);
+    }
+    g_hash_table_remove_all(scheduler->changed_jobs);
+}
+
+/* So that start-up reads about one record for each user, rather than one for each run. */
+static void compact_usage(struct scheduler *scheduler)
+{
+    if (scheduler->usage_records <= scheduler->usage_records_limit + COMPACTION_SLACK)
+        return;
+    g_autoptr(GArray) records = engine_past_usage(scheduler->engine);
+    cluster_store_replace_usage(scheduler->store, records);
+    scheduler->usage_records = records->len;
+    scheduler->usage_records_limit = 2 * (int64_t)records->len;
+}
+
+static void compact_lessons(struct scheduler *scheduler)
+{
+    if (scheduler->lessons <= scheduler->lessons_limit + COMPACTION_SLACK)
+        return;
+    g_autoptr(GArray) lessons = engine_lessons(scheduler->engine);
+    lesson_store_replace(scheduler->store, lessons);
+    scheduler->lessons = lessons->len;
+    scheduler->lessons_limit = 2 * (int64_t)lessons->len;
+}
+
+void decisions_flush(struct scheduler *scheduler)
+{
+    store_progress(scheduler);
+    if (!store_has_uncommitted_writes(scheduler->store))
+        return;
+    compact_usage(scheduler);
+    compact_lessons(scheduler);
+    g_autoptr(GArray) reservations = engine_reservations(scheduler->engine);
+    cluster_store_set_meters(scheduler->store, reservations);
+    settings_set_clock(scheduler->store, scheduler->now_s);
+}

@@ -1,0 +1,26 @@
+/* Events into the engine, and its actions into the store and the round's effects. */
+#pragma once
+
+#include "daemon/core/scheduler.h"
+#include "formats/json.h"
+
+/* What is done once the round is on disk. */
+struct effect {
+    enum {
+        EFFECT_LAUNCH,
+        EFFECT_SEEN_RUNNING, /* Slurm has launched it */
+        EFFECT_STOP,
+        EFFECT_JOB_END,
+    } kind;
+    struct run_id run;
+    int64_t grace_s;
+};
+
+/* Applies an event at the round's time. A refused submission is an error too. */
+bool decide(struct scheduler *scheduler, struct event event, GError **error);
+/* The same, and adds a stranded or refused job to `stranded` as {id, reason, detail}. */
+bool decide_noting_strands(struct scheduler *scheduler, struct event event, json_t *stranded,
+                           GError **error);
+
+/* Stores what is written once a round, however often it changed. */
+void decisions_flush(struct scheduler *scheduler);

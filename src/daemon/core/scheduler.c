@@ -1,0 +1,268 @@
+#include "daemon/core/scheduler.h"
+
+#include "bank/state.h"
+#include "daemon/core/decisions.h"
+#include "daemon/core/dependencies.h"
+#include "daemon/core/notifier.h"
+#include "daemon/core/restore.h"
+#include "daemon/core/site_policy.h"
+#include "daemon/drivers/direct/local/local.h"
+#include "daemon/drivers/direct/processes.h"
+#include "daemon/journal/record.h"
+#include "os/log.h"
+#include "protocol/state_dir.h"
+#include "store/cluster.h"
+#include "store/jobs.h"
+
+#include <string.h>
+
+#define TROUBLE_RETRY_S 1
+/* Timers do not follow the wall clock, so look up now and then in case it has jumped ahead. */
+#define LONGEST_SLEEP_S 10
+
+static void advance_clock(struct scheduler *scheduler)
+{
+    bool may_wait =
+        clock_lead_s(&scheduler->clock) > 0 && !job_store_any_unfinished(scheduler->store);
+    scheduler->now_s = clock_advance(&scheduler->clock, clock_read(), may_wait);
+}
+
+/* Ids and runs of one back end would mean something else to the other. */
+static bool choose_backend(struct store *store, const struct scheduler_options *options,
+                           bool *is_slurm, GError **error)
+{
+    g_autofree char *stored = settings_get(store, "backend");
+    const char *last = stored ? stored : "local";
+    const char *name = options->backend ? options->backend : last;
+    *is_slurm = strcmp(name, "slurm") == 0;
+    if (strcmp(name, last) != 0 && (job_store_last_id(store) || job_store_any_unfinished(store)))
+        return failure(error,
+                       "%s has the jobs of --backend %s; give --backend %s a --state of its own",
+                       options->state_dir, last, name);
+    settings_set(store, "backend", name);
+    return true;
+}
+
+static bool open_backend(struct scheduler *scheduler, struct event_base *loop,
+                         const struct scheduler_options *options, GError **error)
+{
+    bool is_slurm = false;
+    if (!choose_backend(scheduler->store, options, &is_slurm, error))
+        return false;
+    if (is_slurm) {
+        scheduler->slurm = slurm_driver_new(loop, scheduler, &options->slurm, error);
+        return scheduler->slurm != NULL;
+    }
+    site_policy_remember_cluster(scheduler->store, NULL);
+    scheduler->backend =
+        local_backend_new(loop, options->state_dir, processes_ended, scheduler, error);
+    if (scheduler->backend && scheduler->backend->notice)
+        g_ptr_array_add(scheduler->notices, g_strdup(scheduler->backend->notice));
+    return scheduler->backend != NULL;
+}
+
+/* The back end comes first, as a policy may leave its nodes to Slurm. */
+static bool remember_options(struct scheduler *scheduler, struct event_base *loop,
+                             const struct scheduler_options *options, GError **error)
+{
+    store_begin(scheduler->store);
+    if (!open_backend(scheduler, loop, options, error) ||
+        !site_policy_choose(scheduler->store, options->policy, scheduler->notices, error))
+        return false;
+    if (options->notify)
+        settings_set(scheduler->store, "notify", options->notify);
+    return store_commit(scheduler->store, error);
+}
+
+static bool open_parts(struct scheduler *scheduler, struct event_base *loop,
+                       const struct scheduler_options *options, GError **error)
+{
+    g_autofree char *database = g_build_filename(options->state_dir, STATE_DATABASE, NULL);
+    if (options->record && !(scheduler->recorder = recorder_open(options->record, error)))
+        return false;
+    scheduler->store = store_open(database, error);
+    if (!scheduler->store || !remember_options(scheduler, loop, options, error))
+        return false;
+    scheduler->pasts = past_cache_new(scheduler->store);
+    g_autofree char *notify = settings_get(scheduler->store, "notify");
+    scheduler->notifier = notifier_new(loop, notify, options->state_dir);
+    char *access_notice = state_dir_access_notice(options->state_dir);
+    if (access_notice)
+        g_ptr_array_add(scheduler->notices, access_notice);
+    return state_dir_mark_slurm(options->state_dir, scheduler->slurm != NULL, error);
+}
+
+static void take_news(struct scheduler *scheduler)
+{
+    if (scheduler->slurm)
+        slurm_driver_take_news(scheduler->slurm);
+    else
+        processes_apply_reports(scheduler);
+}
+
+/* Starts a round on a new engine. Runs that ended meanwhile are charged before credit may lapse. */
+static bool begin_afresh(struct scheduler *scheduler, GError **error)
+{
+    g_clear_error(&scheduler->trouble);
+    store_begin(scheduler->store);
+    if (!restore_engine(scheduler, error))
+        return false;
+    if (scheduler->slurm)
+        slurm_driver_restore(scheduler->slurm);
+    take_news(scheduler);
+    bank_end_restore(scheduler->bank);
+    recorder_end_restore(scheduler->recorder);
+    return true;
+}
+
+/* A scheduler that died within a commit leaves it readable, but perhaps not yet on disk. So the
+ * first round always writes, and nothing is acknowledged or cleared away until that is synced. */
+static bool take_over(struct scheduler *scheduler, GError **error)
+{
+    clock_resume(&scheduler->clock, settings_clock_s(scheduler->store));
+    advance_clock(scheduler);
+    if ((!scheduler->slurm && !processes_adopt(scheduler, error)) ||
+        !begin_afresh(scheduler, error))
+        return false;
+    settings_set_clock(scheduler->store, scheduler->now_s);
+    return scheduler_commit(scheduler, error);
+}
+
+struct scheduler *scheduler_open(struct event_base *loop, const struct scheduler_options *options,
+                                 GError **error)
+{
+    struct scheduler *scheduler = g_new(struct scheduler, 1);
+    *scheduler = (struct scheduler){
+        .notices = g_ptr_array_new_with_free_func(g_free),
+        .reports = g_array_new(false, false, sizeof(struct run_report)),
+        .effects = g_array_new(false, false, sizeof(struct effect)),
+        .changed_jobs = g_hash_table_new(NULL, NULL),
+    };
+    if (!open_parts(scheduler, loop, options, error) || !take_over(scheduler, error)) {
+        scheduler_close(scheduler);
+        return NULL;
+    }
+    return scheduler;
+}
+
+void scheduler_close(struct scheduler *scheduler)
+{
+    if (!scheduler)
+        return;
+    restore_drop_engine(scheduler);
+    backend_free(scheduler->backend);
+    slurm_driver_free(scheduler->slurm);
+    notifier_free(scheduler->notifier);
+    recorder_close(scheduler->recorder);
+    past_cache_free(scheduler->pasts);
+    store_close(scheduler->store);
+    g_ptr_array_unref(scheduler->notices);
+    g_array_unref(scheduler->reports);
+    g_array_unref(scheduler->effects);
+    g_hash_table_unref(scheduler->changed_jobs);
+    g_clear_error(&scheduler->trouble);
+    last_caller_release(&scheduler->last_caller);
+    g_free(scheduler);
+}
+
+/* A small write first, as rebuilding the engine is dear. A checkpoint frees the journal's room. */
+static bool can_write_again(struct scheduler *scheduler)
+{
+    store_script(scheduler->store, "PRAGMA wal_checkpoint(PASSIVE)");
+    store_check(scheduler->store, NULL);
+    store_begin(scheduler->store);
+    settings_set_clock(scheduler->store, scheduler->now_s);
+    return store_commit(scheduler->store, NULL);
+}
+
+bool scheduler_begin(struct scheduler *scheduler, GError **error)
+{
+    advance_clock(scheduler);
+    if (scheduler->trouble) {
+        scheduler->trouble_s = scheduler->now_s;
+        return !can_write_again(scheduler) || begin_afresh(scheduler, error);
+    }
+    store_begin(scheduler->store);
+    take_news(scheduler);
+    return true;
+}
+
+static bool fall_back_to_store(struct scheduler *scheduler, GError **error)
+{
+    if (!scheduler->trouble_is_logged)
+        log_line("%s; running jobs go on, but nothing changes until it can be written again",
+                 scheduler->trouble->message);
+    scheduler->trouble_is_logged = true;
+    scheduler->trouble_s = scheduler->now_s;
+    g_array_set_size(scheduler->effects, 0);
+    notifier_discard(scheduler->notifier);
+    return restore_engine(scheduler, error);
+}
+
+bool scheduler_commit(struct scheduler *scheduler, GError **error)
+{
+    if (scheduler->trouble)
+        return true;
+    bool may_start = !scheduler->slurm || slurm_driver_is_in_control(scheduler->slurm);
+    if (scheduler->needs_tick || engine_now_s(scheduler->engine) < scheduler->now_s)
+        decide(scheduler, (struct event){may_start ? EVENT_TICK : EVENT_WATCH}, NULL);
+    if (scheduler->slurm)
+        slurm_driver_plan(scheduler->slurm);
+    decisions_flush(scheduler);
+    recorder_flush(scheduler->recorder);
+    bool has_written = store_has_uncommitted_writes(scheduler->store);
+    if (!store_commit(scheduler->store, &scheduler->trouble))
+        return fall_back_to_store(scheduler, error);
+
+    processes_forget_reports(scheduler);
+    if (has_written && scheduler->trouble_is_logged) {
+        log_line("the database can be written again");
+        scheduler->trouble_is_logged = false;
+    }
+    return true;
+}
+
+void scheduler_act(struct scheduler *scheduler, void (*on_job_end)(void *context, int64_t job_id),
+                   void *context)
+{
+    for (unsigned i = 0; i < scheduler->effects->len; i++) {
+        const struct effect *effect = &g_array_index(scheduler->effects, struct effect, i);
+        if (effect->kind == EFFECT_LAUNCH) {
+            if (!scheduler->slurm && processes_launch(scheduler, effect->run))
+                notifier_job(scheduler->notifier, scheduler, "start", effect->run.job_id);
+        } else if (effect->kind == EFFECT_SEEN_RUNNING) {
+            notifier_job(scheduler->notifier, scheduler, "start", effect->run.job_id);
+        } else if (effect->kind == EFFECT_STOP && scheduler->slurm) {
+            slurm_driver_stop_run(scheduler->slurm, effect->run.job_id, effect->grace_s);
+        } else if (effect->kind == EFFECT_STOP) {
+            backend_stop(scheduler->backend, effect->run, effect->grace_s);
+        } else {
+            notifier_job(scheduler->notifier, scheduler, "end", effect->run.job_id);
+            on_job_end(context, effect->run.job_id);
+        }
+    }
+    g_array_set_size(scheduler->effects, 0);
+    if (scheduler->slurm && !scheduler->trouble)
+        slurm_driver_act(scheduler->slurm);
+    notifier_flush(scheduler->notifier);
+    g_autoptr(GError) error = NULL;
+    if (!store_check(scheduler->store, &error))
+        log_line("%s", error->message);
+}
+
+int64_t scheduler_idle_us(struct scheduler *scheduler)
+{
+    advance_clock(scheduler);
+    int64_t due_s = scheduler->trouble_s + TROUBLE_RETRY_S;
+    if (!scheduler->trouble) {
+        due_s = MIN(engine_wake_s(scheduler->engine), engine_next_chore_s(scheduler->engine));
+        due_s = MAX(due_s, engine_now_s(scheduler->engine) + 1);
+        due_s = MIN(due_s, processes_next_report_s(scheduler));
+        if (scheduler->slurm && slurm_driver_has_news(scheduler->slurm))
+            return 0;
+    }
+    if (due_s <= scheduler->now_s)
+        return 0;
+    return MIN(due_s, scheduler->now_s + LONGEST_SLEEP_S) * G_USEC_PER_SEC -
+           scheduler->clock.now_us;
+}

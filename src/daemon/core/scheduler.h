@@ -1,0 +1,75 @@
+/* The engine, the store and the back end, kept in step.
+ *
+ * Work is done in rounds: scheduler_begin, any number of events, scheduler_commit. Nothing leaves
+ * the process before the commit, be it a reply, a launch, a signal or a notification. So the store
+ * is always the truth, and after a crash or a failed write the engine is rebuilt from it. */
+#pragma once
+
+#include "daemon/drivers/direct/launcher.h"
+#include "daemon/drivers/slurm/driver.h"
+#include "engine/view.h"
+#include "os/clock.h"
+#include "os/users.h"
+#include "store/store.h"
+
+#include <event2/event.h>
+
+struct scheduler_options {
+    const char *state_dir;
+    const char *policy;  /* NULL: the one that was used last */
+    const char *notify;  /* likewise; "": none */
+    const char *record;  /* a file; may be NULL */
+    const char *http;    /* ADDR:PORT; may be NULL */
+    const char *backend; /* `local` or `slurm`; NULL: the one that was used last */
+    struct slurm_options slurm;
+};
+
+struct scheduler {
+    struct store *store;
+    struct bank *bank;
+    struct engine *engine;
+    struct backend *backend;    /* runs jobs on this machine, or else */
+    struct slurm_driver *slurm; /* follows a cluster; one of the two is NULL */
+    struct notifier *notifier;
+    struct past_cache *pasts;
+    struct recorder *recorder; /* may be NULL */
+    GPtrArray *notices;        /* sentences for whoever started the scheduler */
+
+    struct last_caller last_caller;
+    struct clock clock;
+    int64_t now_s;
+    int64_t next_job_id;
+    int64_t usage_records;       /* in the store */
+    int64_t usage_records_limit; /* past which they are compacted */
+    int64_t lessons;             /* likewise */
+    int64_t lessons_limit;
+
+    GArray *reports;          /* struct run_report, kept until they are stored */
+    GArray *effects;          /* struct effect, of this round */
+    GHashTable *changed_jobs; /* ids whose progress is to be stored in this round */
+    bool needs_tick;
+    bool is_adopting; /* the back end is yet to clear away what was not adopted */
+
+    /* Why the last commit failed. While it is set, the engine only shows what is stored. */
+    GError *trouble;
+    int64_t trouble_s;
+    bool trouble_is_logged;
+    bool is_stopping;
+};
+
+/* The caller holds the state directory's lock. */
+struct scheduler *scheduler_open(struct event_base *loop, const struct scheduler_options *options,
+                                 GError **error);
+/* Leaves jobs running. Accepts NULL. */
+void scheduler_close(struct scheduler *scheduler);
+
+/* False, here and below, only if the scheduler cannot go on. */
+bool scheduler_begin(struct scheduler *scheduler, GError **error);
+/* Runs a pass and makes the round durable; if that fails, `trouble` is set. */
+bool scheduler_commit(struct scheduler *scheduler, GError **error);
+/* Carries out what the committed round decided, and names each job that has ended. */
+void scheduler_act(struct scheduler *scheduler, void (*on_job_end)(void *context, int64_t job_id),
+                   void *context);
+
+/* How long until a round is due even if nobody asks for anything; 0 if one is. */
+int64_t scheduler_idle_us(struct scheduler *scheduler);

@@ -1,0 +1,111 @@
+#include "daemon/core/site_policy.h"
+
+#include "os/machine.h"
+#include "store/cluster.h"
+
+struct policy *site_policy_build(const struct policy_source *source, GError **error)
+{
+    struct policy_setting setting = {.live = true};
+    if (policy_source_has_nodes(source))
+        return policy_build(source, &setting, error);
+    g_autoptr(Machine) machine = machine_discover(error);
+    if (!machine)
+        return NULL;
+    setting.default_node = &(struct node){machine->name, &machine->hardware};
+    return policy_build(source, &setting, error);
+}
+
+char *site_policy_read(const char *name, const char *cluster, char **origin, GError **error)
+{
+    g_autoptr(PolicySource) source = policy_source_load(name, NULL, error);
+    g_autofree char *text = source ? policy_source_text(source) : NULL;
+    if (!source || !policy_source_underlay(source, cluster, error))
+        return NULL;
+    g_autoptr(Policy) policy = site_policy_build(source, error);
+    if (!policy)
+        return NULL;
+    *origin = policy_is_preset(name) ? g_strdup(name) : g_canonicalize_filename(name, NULL);
+    return g_steal_pointer(&text);
+}
+
+static struct policy_source *parse(const char *text, GError **error)
+{
+    return policy_source_parse(text ? text : "", "the scheduler's policy", NULL, error);
+}
+
+char *site_policy_over_cluster(const char *text, const char *cluster, GError **error)
+{
+    if (!cluster)
+        return g_strdup(text ? text : "");
+    g_autoptr(PolicySource) source = parse(text, error);
+    return source && policy_source_underlay(source, cluster, error) ? policy_source_text(source)
+                                                                    : NULL;
+}
+
+struct policy *site_policy_from_text(const char *text, GError **error)
+{
+    g_autoptr(PolicySource) source = parse(text, error);
+    return source ? site_policy_build(source, error) : NULL;
+}
+
+static bool read_and_remember(struct store *store, const char *name, GError **error)
+{
+    g_autofree char *origin = NULL;
+    g_autofree char *cluster = site_policy_cluster(store);
+    g_autofree char *text = site_policy_read(name, cluster, &origin, error);
+    if (text)
+        site_policy_remember(store, origin, text);
+    return text != NULL;
+}
+
+/* A pipe that the policy once came through would now give nothing, or never end. */
+static bool check_rereadable(const char *origin, GError **error)
+{
+    return !g_path_is_absolute(origin) || g_file_test(origin, G_FILE_TEST_IS_REGULAR) ||
+           failure(error, "%s is no longer there", origin);
+}
+
+bool site_policy_choose(struct store *store, const char *name, GPtrArray *notices, GError **error)
+{
+    g_autofree char *origin = site_policy_origin(store);
+    if (name || !origin)
+        return read_and_remember(store, name ? name : DEFAULT_POLICY, error);
+    g_autoptr(GError) cause = NULL;
+    if (!check_rereadable(origin, &cause) || !read_and_remember(store, origin, &cause))
+        g_ptr_array_add(notices, g_strdup_printf("%s; going on with the policy as it was last read",
+                                                 cause->message));
+    return true;
+}
+
+void site_policy_remember(struct store *store, const char *origin, const char *text)
+{
+    settings_set(store, "policy_origin", origin);
+    settings_set(store, "policy_text", text);
+}
+
+char *site_policy_origin(struct store *store)
+{
+    return settings_get(store, "policy_origin");
+}
+
+char *site_policy_text(struct store *store)
+{
+    return settings_get(store, "policy_text");
+}
+
+void site_policy_remember_cluster(struct store *store, const char *cluster)
+{
+    settings_set(store, "slurm_cluster", cluster);
+}
+
+char *site_policy_cluster(struct store *store)
+{
+    return settings_get(store, "slurm_cluster");
+}
+
+char *site_policy_in_force(struct store *store, GError **error)
+{
+    g_autofree char *text = site_policy_text(store);
+    g_autofree char *cluster = site_policy_cluster(store);
+    return site_policy_over_cluster(text, cluster, error);
+}

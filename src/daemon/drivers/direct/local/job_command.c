@@ -1,0 +1,243 @@
+#include "daemon/drivers/direct/local/job_command.h"
+
+#include "daemon/drivers/direct/local/packed_command.h"
+#include "formats/job_files.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Variables are gathered in a table of names and values. A NULL value removes the submitter's own,
+ * so that a job submitted from inside another does not take that one's for its own. */
+static void set_text(GHashTable *variables, const char *names, const char *value)
+{
+    for (size_t length = 0; *names; names += length + (names[length] == ' ')) {
+        length = strcspn(names, " ");
+        g_hash_table_insert(variables, g_strndup(names, length), g_strdup(value));
+    }
+}
+
+static void set_number_if(GHashTable *variables, const char *names, int64_t value, bool wanted)
+{
+    g_autofree char *text = wanted ? g_strdup_printf("%" PRId64, value) : NULL;
+    set_text(variables, names, text);
+}
+
+static void set_number(GHashTable *variables, const char *names, int64_t value)
+{
+    set_number_if(variables, names, value, true);
+}
+
+static void set_positive(GHashTable *variables, const char *names, int64_t value)
+{
+    set_number_if(variables, names, value, value > 0);
+}
+
+static void describe_job(GHashTable *variables, const struct launch *launch)
+{
+    const struct run *run = launch->run;
+    set_number(variables, "METE_JOB_ID SLURM_JOB_ID SLURM_JOBID", launch->job_id);
+    set_text(variables, "METE_JOB_NAME SLURM_JOB_NAME", launch->request->name);
+    set_positive(variables, "METE_RESTART_COUNT SLURM_RESTART_COUNT", run->number - 1);
+    set_text(variables, "METE_SUBMIT_DIR SLURM_SUBMIT_DIR", launch->submission->submit_directory);
+    set_text(variables, "PWD", launch->submission->directory);
+    set_text(variables, "SLURM_OPEN_MODE", launch->submission->append ? "a" : NULL);
+    set_text(variables, "SLURM_STEP_ID SLURM_STEPID SLURM_STEP_NODELIST SLURM_STEP_NUM_NODES",
+             NULL);
+    set_text(variables, "SLURM_STEP_NUM_TASKS SLURM_TASK_PID", NULL);
+    set_text(variables, "SLURM_SUBMIT_HOST", g_get_host_name());
+    set_text(variables, "SLURM_CLUSTER_NAME", "mete");
+    set_text(variables, "SLURM_JOB_USER", launch->request->user);
+    set_number(variables, "SLURM_JOB_UID", launch->uid);
+    set_number(variables, "SLURM_JOB_GID", launch->gid);
+    set_text(variables, "SLURM_JOB_ACCOUNT", run->account);
+    set_text(variables, "SLURM_JOB_PARTITION", run->partition);
+    set_text(variables, "SLURM_JOB_QOS", run->shown_qos);
+    set_text(variables, "SLURM_JOB_RESERVATION", launch->request->reservation);
+    set_text(variables, "SLURM_JOB_DEPENDENCY", launch->submission->dependency);
+    set_number(variables, "SLURM_JOB_START_TIME", run->start_s);
+    set_number_if(variables, "METE_END_TIME SLURM_JOB_END_TIME", run->start_s + run->time_limit_s,
+                  run->time_limit_s < TIME_NEVER);
+}
+
+static void describe_array(GHashTable *variables, const struct array_task *task)
+{
+    bool in_array = task->array_id != 0;
+    set_number_if(variables, "METE_ARRAY_JOB_ID SLURM_ARRAY_JOB_ID", task->array_id, in_array);
+    set_number_if(variables, "METE_ARRAY_TASK_ID SLURM_ARRAY_TASK_ID", task->index, in_array);
+    set_number_if(variables, "METE_ARRAY_TASK_COUNT SLURM_ARRAY_TASK_COUNT", task->count, in_array);
+    set_number_if(variables, "SLURM_ARRAY_TASK_MIN", task->min, in_array);
+    set_number_if(variables, "SLURM_ARRAY_TASK_MAX", task->max, in_array);
+    set_number_if(variables, "SLURM_ARRAY_TASK_STEP", task->step, in_array);
+}
+
+/* Slurm's form for a figure on each node: `4(x2),1`. */
+static void append_per_node(GString *list, int64_t value, int64_t node_count)
+{
+    if (node_count > 0)
+        g_string_append_printf(list, "%s%" PRId64, list->len ? "," : "", value);
+    if (node_count > 1)
+        g_string_append_printf(list, "(x%" PRId64 ")", node_count);
+}
+
+static int32_t cpus_on_each(const struct policy *policy, const struct node_share *share)
+{
+    return share->each.cores * policy->nodes[share->first_node].hardware->threads_per_core;
+}
+
+static const char *first_node_name(const struct launch *launch)
+{
+    const struct placement *placement = launch->placement;
+    return launch->policy->nodes[placement->count ? placement->shares[0].first_node : 0].name;
+}
+
+static void describe_nodes(GHashTable *variables, const struct launch *launch)
+{
+    const struct placement *placement = launch->placement;
+    const struct node_share none = {0};
+    const struct node_share *first = placement->count ? placement->shares : &none;
+    g_autofree char *names = placement_node_list(launch->policy, placement);
+    g_autoptr(GString) cpus = g_string_new("");
+    for (const struct node_share *share = first; share < first + placement->count; share++)
+        append_per_node(cpus, cpus_on_each(launch->policy, share), share->node_count);
+
+    set_text(variables, "SLURM_JOB_NODELIST SLURM_NODELIST", names);
+    set_text(variables, "SLURMD_NODENAME", first_node_name(launch));
+    set_text(variables, "SLURM_JOB_CPUS_PER_NODE", cpus->str);
+    set_number(variables, "SLURM_CPUS_ON_NODE", cpus_on_each(launch->policy, first));
+    set_number(variables, "SLURM_JOB_NUM_NODES SLURM_NNODES", MAX(launch->run->amounts.nodes, 1));
+    set_number(variables, "METE_CPUS", launch->run->amounts.cpus);
+    set_positive(variables, "METE_MEMORY_MIB", launch->run->amounts.memory_mib);
+    set_positive(variables, "SLURM_MEM_PER_CPU", launch->submission->memory_per_cpu_mib);
+    set_positive(variables, "SLURM_MEM_PER_NODE",
+                 launch->submission->memory_per_cpu_mib ? 0 : first->each.memory_mib);
+    set_positive(variables, "SLURM_GPUS_ON_NODE", resources_gpus(&first->each));
+}
+
+static void describe_tasks(GHashTable *variables, const struct launch *launch)
+{
+    const struct submission *submission = launch->submission;
+    int64_t nodes = MAX(launch->run->amounts.nodes, 1);
+    int64_t tasks = MAX(submission->tasks, nodes);
+    g_autoptr(GString) per_node = g_string_new("");
+    append_per_node(per_node, tasks / nodes + 1, tasks % nodes);
+    append_per_node(per_node, tasks / nodes, nodes - tasks % nodes);
+
+    set_number(variables, "SLURM_NTASKS SLURM_NPROCS",
+               submission->tasks ? submission->tasks : tasks);
+    set_text(variables, "SLURM_TASKS_PER_NODE", per_node->str);
+    set_positive(variables, "SLURM_NTASKS_PER_NODE", submission->tasks_per_node);
+    set_positive(variables, "SLURM_CPUS_PER_TASK", submission->cpus_per_task);
+    set_number(variables, "SLURM_PROCID SLURM_LOCALID SLURM_NODEID SLURM_GTIDS", 0);
+}
+
+static bool policy_has_gpus(const struct policy *policy)
+{
+    for (int32_t i = 0; i < policy->node_count; i++)
+        if (hardware_gpus(policy->nodes[i].hardware) > 0)
+            return true;
+    return false;
+}
+
+static void describe_gpus(GHashTable *variables, const struct launch *launch, const char *visible)
+{
+    set_positive(variables, "METE_GPUS SLURM_GPUS", launch->run->amounts.gpus);
+    set_text(variables, "SLURM_JOB_GPUS", *visible ? visible : NULL);
+    if (!policy_has_gpus(launch->policy))
+        return;
+    /* An empty list hides every GPU from a job that has none. */
+    set_text(variables, "CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES", visible);
+    set_text(variables, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+}
+
+/* Programs take these for a sign that they run under PBS, so only PBS scripts get them. */
+static void describe_for_pbs(GHashTable *variables, const struct launch *launch)
+{
+    const struct submission *submission = launch->submission;
+    bool wanted = submission->script && strstr(submission->script, "#PBS");
+    set_number_if(variables, "PBS_JOBID", launch->job_id, wanted);
+    set_text(variables, "PBS_JOBNAME", wanted ? launch->request->name : NULL);
+    set_text(variables, "PBS_QUEUE", wanted ? launch->run->partition : NULL);
+    set_text(variables, "PBS_O_WORKDIR", wanted ? submission->submit_directory : NULL);
+    set_number_if(variables, "PBS_NP", launch->request->cpus, wanted);
+    set_number_if(variables, "PBS_ARRAYID PBS_ARRAY_INDEX", launch->task.index,
+                  wanted && launch->task.array_id);
+}
+
+static GStrv environment_of(const struct launch *launch, const struct job_setting *setting)
+{
+    g_autoptr(GHashTable) variables =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_auto(GStrv) mark = g_strsplit(setting->mark, "=", 2);
+    set_text(variables, mark[0], mark[1]);
+    set_text(variables, "METE_STATE", setting->state_directory);
+    describe_job(variables, launch);
+    describe_array(variables, &launch->task);
+    describe_nodes(variables, launch);
+    describe_tasks(variables, launch);
+    describe_gpus(variables, launch, setting->visible_gpus);
+    describe_for_pbs(variables, launch);
+
+    GPtrArray *entries = g_ptr_array_new();
+    for (const char *const *entry = launch->submission->environment; *entry; entry++) {
+        g_autofree char *name = g_strndup(*entry, strcspn(*entry, "="));
+        if (!g_hash_table_contains(variables, name))
+            g_ptr_array_add(entries, g_strdup(*entry));
+    }
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, variables);
+    for (void *name, *value; g_hash_table_iter_next(&iterator, &name, &value);)
+        if (value)
+            g_ptr_array_add(entries, g_strconcat(name, "=", value, NULL));
+    g_ptr_array_add(entries, NULL);
+    return (GStrv)g_ptr_array_free(entries, FALSE);
+}
+
+/* Reads `#!` as the kernel does, so that scripts run from a spool that is mounted noexec. */
+static void add_interpreter(GStrvBuilder *arguments, const char *script)
+{
+    g_autofree char *line = g_strndup(script, strcspn(script, "\n"));
+    const char *named = g_str_has_prefix(line, "#!") ? g_strstrip(line + 2) : "";
+    g_auto(GStrv) words = g_strsplit_set(*named ? named : "/bin/sh", " \t", 2);
+    for (char **word = words; *word; word++)
+        g_strv_builder_add(arguments, g_strchug(*word));
+}
+
+static GStrv arguments_of(const struct submission *submission, const char *script_file)
+{
+    g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
+    if (submission->script) {
+        add_interpreter(arguments, submission->script);
+        g_strv_builder_add(arguments, script_file);
+    }
+    for (const char *const *argument = submission->arguments; *argument; argument++)
+        g_strv_builder_add(arguments, *argument);
+    return g_strv_builder_end(arguments);
+}
+
+static char *path_of(const struct launch *launch, enum job_stream stream)
+{
+    struct job_label label = {launch->job_id, launch->task, launch->request->name,
+                              launch->request->user, first_node_name(launch)};
+    return job_file_path(launch->submission, stream, &label);
+}
+
+GString *job_command_new(const struct launch *launch, const struct job_setting *setting)
+{
+    const struct submission *submission = launch->submission;
+    g_auto(GStrv) arguments = arguments_of(submission, setting->script_file);
+    g_auto(GStrv) environment = environment_of(launch, setting);
+    g_autofree char *input = path_of(launch, STREAM_INPUT);
+    g_autofree char *output = path_of(launch, STREAM_OUTPUT);
+    g_autofree char *error = path_of(launch, STREAM_ERROR);
+    return job_command_pack(&(struct job_command){
+        .directory = submission->directory,
+        .terminal = submission->terminal.path,
+        .input = input,
+        .output = output,
+        .error = error,
+        .append = submission->append || (launch->run->number > 1 && !submission->truncate),
+        .umask = (mode_t)submission->umask,
+        .arguments = arguments,
+        .environment = environment,
+    });
+}

@@ -1,0 +1,15 @@
+/* Turns a launch into the exact command to run: arguments, environment and files. */
+#pragma once
+
+#include "daemon/drivers/direct/launcher.h"
+
+/* What the back end has decided for the run. */
+struct job_setting {
+    const char *state_directory;
+    const char *script_file;
+    const char *mark;         /* NAME=VALUE */
+    const char *visible_gpus; /* `0,1`, or empty */
+};
+
+/* As job_command_pack gives it. */
+GString *job_command_new(const struct launch *launch, const struct job_setting *setting);

@@ -1,0 +1,368 @@
+#include "daemon/drivers/direct/local/local.h"
+
+#include "daemon/drivers/direct/local/crew.h"
+#include "daemon/drivers/direct/local/job_command.h"
+#include "daemon/drivers/direct/local/shepherd.h"
+#include "daemon/drivers/direct/local/spool.h"
+#include "os/spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define SWEEP_AGAIN_US 50000
+#define TIDY_AFTER_S 1
+
+struct local {
+    struct backend backend;
+    struct event_base *loop;
+    run_ended_fn *on_end;
+    void *context;
+    char *state_directory;
+    char *notice;
+    struct spool *spool;
+    struct devices *devices;
+    struct crew *crew;
+    struct event *tidy; /* clears away what runs have left for others that did not come */
+    struct cgroup cgroup;
+    int64_t open_files;
+    GHashTable
+        *runs; /* struct run_id to struct local_run, from launch or adoption until forgotten */
+};
+
+struct local_run {
+    struct run_id id;
+    struct local *local;
+    struct run_plan plan;
+    struct crew_member *shepherd; /* NULL unless this scheduler started it, and it lives */
+    int orders;                   /* the FIFO; -1 once it has broken */
+    struct event *event; /* waits for that, and then for strays to die; NULL once the run is over */
+    bool unwanted;       /* the scheduler does not know it */
+};
+
+static guint run_id_hash(const void *key)
+{
+    return g_int64_hash(&((const struct run_id *)key)->job_id);
+}
+
+static gboolean run_id_equal(const void *a, const void *b)
+{
+    const struct run_id *left = a;
+    const struct run_id *right = b;
+    return left->job_id == right->job_id && left->number == right->number;
+}
+
+static struct local_run *run_add(struct local *local, struct run_id id)
+{
+    struct local_run *run = g_new(struct local_run, 1);
+    *run = (struct local_run){.id = id, .local = local, .orders = -1};
+    g_hash_table_replace(local->runs, &run->id, run);
+    return run;
+}
+
+static void run_free(void *data)
+{
+    struct local_run *run = data;
+    g_clear_pointer(&run->event, event_free);
+    crew_let_go(run->shepherd);
+    descriptor_close(run->orders);
+    run_plan_release(&run->plan);
+    g_free(run);
+}
+
+static void on_tidy(G_GNUC_UNUSED evutil_socket_t none, G_GNUC_UNUSED short what, void *data)
+{
+    struct local *local = data;
+    spool_drop_spares(local->spool);
+    crew_trim(local->crew);
+}
+
+static void local_forget(struct backend *backend, struct run_id id)
+{
+    struct local *local = (struct local *)backend;
+    struct local_run *run = g_hash_table_lookup(local->runs, &id);
+    if (run && run->shepherd && run->orders < 0) {
+        spool_set_aside(local->spool, id, &run->plan);
+        crew_take_back(local->crew, g_steal_pointer(&run->shepherd), &run->plan.cgroup);
+        if (!evtimer_pending(local->tidy, NULL))
+            evtimer_add(local->tidy, &(struct timeval){.tv_sec = TIDY_AFTER_S});
+    } else {
+        spool_remove(local->spool, id);
+    }
+    g_hash_table_remove(local->runs, &id);
+}
+
+static bool read_record(const struct local_run *run, struct run_plan *plan,
+                        struct run_status *status)
+{
+    g_auto(Descriptor) file = spool_open_file(run->local->spool, run->id, "record", O_RDONLY);
+    if (record_read(file, plan, status) &&
+        (!status->run.job_id || run_id_equal(&status->run, &run->id)))
+        return true;
+    if (plan)
+        run_plan_release(plan);
+    *status = (struct run_status){0};
+    return false;
+}
+
+/* Kills what a dead shepherd has left. True once there is nothing. */
+static bool sweep(const struct run_plan *plan, const struct run_status *status)
+{
+    if (plan->cgroup.memory) {
+        cgroup_kill(&plan->cgroup);
+        return cgroup_remove(&plan->cgroup);
+    }
+    g_autoptr(GArray) strays = process_strays(plan->uid, &status->first, plan->mark);
+    processes_signal(strays, SIGKILL);
+    return strays->len == 0;
+}
+
+/* How a run ended whose FIFO has broken. False while some of its processes are still dying. */
+static bool conclude(struct local_run *run, struct run_end *end)
+{
+    struct run_status status;
+    if (!read_record(run, NULL, &status))
+        status.stage = STAGE_STARTED;
+
+    if (g_strcmp0(run->plan.boot_id, spool_boot_id(run->local->spool)) != 0) {
+        if (status.stage != STAGE_ENDED || status.interrupted)
+            run_status_fail(&status, JOB_NODE_FAIL, "The machine went down while the job ran.");
+    } else if (status.stage != STAGE_ENDED) {
+        g_clear_pointer(&run->shepherd, crew_dismiss);
+        if (!sweep(&run->plan, &status))
+            return false;
+        run_status_fail(&status, JOB_FAILED,
+                        "The job's shepherd process was killed, so the job was stopped.");
+    }
+    *end = status.end;
+    return true;
+}
+
+static void on_fifo_broken(G_GNUC_UNUSED evutil_socket_t fifo, G_GNUC_UNUSED short what, void *data)
+{
+    struct local_run *run = data;
+    struct local *local = run->local;
+    g_clear_pointer(&run->event, event_free);
+    descriptor_close(run->orders);
+    run->orders = -1;
+
+    struct run_end end;
+    if (!conclude(run, &end)) {
+        run->event = evtimer_new(local->loop, on_fifo_broken, run);
+        evtimer_add(run->event, &(struct timeval){.tv_usec = SWEEP_AGAIN_US});
+        return;
+    }
+    devices_return(local->devices, &run->plan.grant);
+    if (run->unwanted)
+        local_forget(&local->backend, run->id);
+    else
+        local->on_end(local->context, run->id, &end);
+}
+
+/* The writing end of a FIFO becomes "readable" only when its last reader has gone. */
+static void watch(struct local_run *run)
+{
+    bool alive = run->orders >= 0;
+    devices_hold(run->local->devices, &run->plan.grant);
+    run->event = event_new(run->local->loop, run->orders, alive ? EV_READ : 0, on_fifo_broken, run);
+    event_add(run->event, alive ? NULL : &(struct timeval){.tv_usec = SWEEP_AGAIN_US});
+}
+
+static struct run_plan plan_launch(const struct local *local, const struct launch *launch)
+{
+    const struct submission *submission = launch->submission;
+    /* The random part keeps apart the runs of schedulers that share a machine. */
+    g_autofree char *name = g_strdup_printf("mete-%" PRId64 ".%d-%08x%08x", launch->job_id,
+                                            launch->run->number, g_random_int(), g_random_int());
+    return (struct run_plan){
+        .mark = g_strconcat("METE_RUN=", name, NULL),
+        .boot_id = g_strdup(spool_boot_id(local->spool)),
+        .user = g_strdup(launch->request->user),
+        .uid = launch->uid,
+        .gid = launch->gid,
+        .grant = devices_choose(local->devices, launch->policy, launch->placement),
+        .cgroup = cgroup_child(&local->cgroup, name),
+        .memory_mib = launch->run->amounts.memory_mib,
+        .open_files = local->open_files,
+        .time_limit_s = launch->run->time_limit_s,
+        .warning = submission->warning,
+        .has_script = submission->script != NULL,
+        .client.pid = submission->terminal.client_pid,
+        .client.start_ticks = submission->terminal.client_start_ticks,
+    };
+}
+
+static int command_file_new(const struct local_run *run, const struct launch *launch,
+                            GError **error)
+{
+    const struct local *local = run->local;
+    g_autofree char *script_file = spool_path(local->spool, run->id, "script");
+    g_autofree char *gpus = devices_visible_gpus(local->devices, &run->plan.grant);
+    struct job_setting setting = {local->state_directory, script_file, run->plan.mark, gpus};
+    g_autoptr(GString) command = job_command_new(launch, &setting);
+    return memory_file_of_bytes(command->str, command->len, error);
+}
+
+static bool start_shepherd(struct local_run *run, const struct launch *launch, GError **error)
+{
+    const struct spool *spool = run->local->spool;
+    g_auto(Descriptor) command = command_file_new(run, launch, error);
+    if (command < 0)
+        return false;
+    g_auto(Descriptor) record = spool_open_file(spool, run->id, "record", O_RDWR);
+    g_auto(Descriptor) fifo = spool_open_file(spool, run->id, "fifo", O_RDWR | O_NONBLOCK);
+    if (record < 0 || fifo < 0 ||
+        (run->orders = spool_open_file(spool, run->id, "fifo", O_WRONLY | O_NONBLOCK)) < 0)
+        return failure(error, "cannot open a file in the spool: %s", g_strerror(errno));
+
+    struct handover handover = {run->id.job_id, fifo, record, command};
+    run->shepherd = crew_assign(run->local->crew, &handover, error);
+    return run->shepherd != NULL;
+}
+
+static bool local_launch(struct backend *backend, const struct launch *launch, GError **error)
+{
+    struct local *local = (struct local *)backend;
+    struct run_id id = {launch->job_id, launch->run->number};
+    if (g_hash_table_contains(local->runs, &id))
+        return failure(error, "an earlier run of job %" PRId64 " has not gone yet", id.job_id);
+
+    struct local_run *run = run_add(local, id);
+    run->plan = plan_launch(local, launch);
+    if (!spool_add(local->spool, id, &run->plan, launch->submission->script, error) ||
+        !start_shepherd(run, launch, error)) {
+        local_forget(backend, id);
+        return false;
+    }
+    watch(run);
+    return true;
+}
+
+static void send_order(struct backend *backend, struct run_id id, struct shepherd_order order)
+{
+    const struct local_run *run = g_hash_table_lookup(((struct local *)backend)->runs, &id);
+    if (run && run->orders >= 0)
+        write_all(run->orders, (const char *)&order, sizeof order);
+}
+
+static void local_signal(struct backend *backend, struct run_id id, int32_t signal, bool shell_only)
+{
+    send_order(backend, id,
+               (struct shepherd_order){shell_only ? ORDER_SIGNAL_SHELL : ORDER_SIGNAL, signal});
+}
+
+static void local_stop(struct backend *backend, struct run_id id, int64_t grace_s)
+{
+    send_order(backend, id, (struct shepherd_order){ORDER_STOP, grace_s});
+}
+
+static enum adoption local_adopt(struct backend *backend, struct run_id id, struct run_end *end)
+{
+    struct local *local = (struct local *)backend;
+    struct local_run *run = run_add(local, id);
+    /* The FIFO comes first: once it has no reader, the record can no longer change. */
+    run->orders = spool_open_file(local->spool, id, "fifo", O_WRONLY | O_NONBLOCK);
+    struct run_status status;
+    bool recorded = read_record(run, &run->plan, &status);
+    bool this_boot = recorded ? g_str_equal(run->plan.boot_id, spool_boot_id(local->spool))
+                              : !spool_saw_reboot(local->spool);
+    if (this_boot && (!recorded || (run->orders < 0 && status.stage == STAGE_PLANNED))) {
+        cgroup_remove(&run->plan.cgroup);
+        local_forget(backend, id);
+        return ADOPTED_NEVER_LAUNCHED;
+    }
+    if (!recorded)
+        spool_add_lost(local->spool, id);
+    if ((run->orders < 0 || !recorded) && conclude(run, end))
+        return ADOPTED_ENDED;
+    watch(run);
+    return ADOPTED_RUNNING;
+}
+
+/* A run that still goes on (the database was put back from a copy) holds cores that the engine
+ * takes for free, so it is stopped. */
+static void local_ready(struct backend *backend)
+{
+    struct local *local = (struct local *)backend;
+    g_autoptr(GArray) ids = spool_list(local->spool);
+    for (guint i = 0; i < ids->len; i++) {
+        struct run_id id = g_array_index(ids, struct run_id, i);
+        struct run_end end;
+        if (g_hash_table_contains(local->runs, &id))
+            continue;
+        if (local_adopt(backend, id, &end) == ADOPTED_RUNNING) {
+            ((struct local_run *)g_hash_table_lookup(local->runs, &id))->unwanted = true;
+            local_stop(backend, id, 1);
+        } else {
+            local_forget(backend, id);
+        }
+    }
+    spool_settle_boot(local->spool);
+}
+
+static void local_free(struct backend *backend)
+{
+    struct local *local = (struct local *)backend;
+    g_hash_table_unref(local->runs);
+    event_free(local->tidy);
+    cgroup_release(&local->cgroup);
+    devices_free(local->devices);
+    spool_free(local->spool);
+    crew_free(local->crew);
+    g_free(local->state_directory);
+    g_free(local->notice);
+    g_free(local);
+}
+
+static const struct backend_methods methods = {
+    local_launch, local_signal, local_stop, local_adopt, local_ready, local_forget, local_free,
+};
+
+/* Returns the limit as it was. */
+static int64_t raise_open_files(void)
+{
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    return (int64_t)files.rlim_cur;
+}
+
+static void find_cgroup(struct local *local)
+{
+    g_autoptr(GError) cause = NULL;
+    bool refused = g_strcmp0(g_getenv("METE_CGROUPS"), "off") == 0;
+    if (!refused && cgroup_prepare("/proc/self", &local->cgroup, &cause))
+        return;
+    local->backend.notice = local->notice = g_strdup_printf(
+        "running without cgroups (%s): jobs are pinned by affinity, and not held to their memory",
+        cause ? cause->message : "METE_CGROUPS is off");
+}
+
+struct backend *local_backend_new(struct event_base *loop, const char *state_directory,
+                                  run_ended_fn *on_end, void *context, GError **error)
+{
+    g_autoptr(Machine) machine = machine_discover(error);
+    struct spool *spool = machine ? spool_open(state_directory, error) : NULL;
+    if (!spool)
+        return NULL;
+    struct local *local = g_new(struct local, 1);
+    *local = (struct local){
+        .backend.methods = &methods,
+        .loop = loop,
+        .on_end = on_end,
+        .context = context,
+        .state_directory = g_strdup(state_directory),
+        .spool = spool,
+        .devices = devices_new(g_steal_pointer(&machine)),
+        .crew = crew_new(),
+        .tidy = evtimer_new(loop, on_tidy, local),
+        .open_files = raise_open_files(),
+        .runs = g_hash_table_new_full(run_id_hash, run_id_equal, NULL, run_free),
+    };
+    signal(SIGPIPE, SIG_IGN);
+    find_cgroup(local);
+    return &local->backend;
+}

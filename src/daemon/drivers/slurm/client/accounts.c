@@ -1,0 +1,94 @@
+/* Reading runs that have ended with sacct. */
+#include "daemon/drivers/slurm/client/job.h"
+#include "daemon/drivers/slurm/client/tool.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <time.h>
+
+// clang-format off
+enum {
+    LABEL, NUMBER, USER, UID, GID, NAME, ACCOUNT, PARTITION, QOS, STATE, STATUS, SUBMIT, START, END,
+    ELAPSED, LIMIT, TOTALS, NODE_LIST, COLUMN_COUNT,
+};
+// clang-format on
+
+static const char format[] = "--format=JobID,JobIDRaw,User,UID,GID,JobName,Account,Partition,QOS,"
+                             "State,ExitCode,Submit,Start,End,ElapsedRaw,Timelimit,AllocTRES,"
+                             "NodeList";
+
+static struct slurm_job job_in(const char *const *row)
+{
+    const char *task = row[LABEL] ? strchr(row[LABEL], '_') : NULL;
+    const char *signal = row[STATUS] ? strchr(row[STATUS], ':') : NULL;
+    struct slurm_job job = {
+        .uid = (uid_t)slurm_number(row[UID]),
+        .gid = (gid_t)slurm_number(row[GID]),
+        .user = row[USER] ? row[USER] : row[UID],
+        .name = row[NAME],
+        .exit_code = (int32_t)slurm_number(row[STATUS]),
+        .signal = signal ? (int32_t)slurm_number(signal + 1) : 0,
+        .submit_s = slurm_instant(row[SUBMIT]),
+        .eligible_s = TIME_NONE,
+        .start_s = slurm_instant(row[START]),
+        .end_s = slurm_instant(row[END]),
+        .elapsed_s = slurm_number(row[ELAPSED]),
+        .account = row[ACCOUNT],
+        .partition = row[PARTITION],
+        .qos = row[QOS],
+        .time_limit_s = slurm_duration(row[LIMIT]),
+        .may_requeue = true,
+        .totals = row[TOTALS],
+        .node_list = row[TOTALS] ? row[NODE_LIST] : NULL,
+    };
+    /* Tasks that never started share one row, as `7_[1-9]`. */
+    slurm_job_set_ids(&job, slurm_number(row[NUMBER]), slurm_number(row[LABEL]),
+                      task && g_ascii_isdigit(task[1]) ? task + 1 : NULL);
+    slurm_job_set_state(&job, row[STATE]);
+    job.cpus = (int32_t)slurm_job_total(&job, "cpu");
+    job.nodes = job.most_nodes = (int32_t)slurm_job_total(&job, "node");
+    return job;
+}
+
+static int by_end(const void *left, const void *right)
+{
+    int64_t a = ((const struct slurm_job *)left)->end_s;
+    int64_t b = ((const struct slurm_job *)right)->end_s;
+    return (a > b) - (a < b);
+}
+
+struct slurm_jobs *slurm_accounts_read(int64_t from_s, int timeout_ms, GError **error)
+{
+    /* The token is in plain view here, but every job asked about had its last name before it was
+     * made. Times are relative, as a local date is ambiguous when clocks go back. */
+    struct slurm_token token = slurm_token_new();
+    g_autofree char *delimiter = g_strconcat("--delimiter=", token.text, NULL);
+    g_autofree char *from =
+        g_strdup_printf("--starttime=now-%" PRId64, MAX(time(NULL) - from_s, 2));
+    const char *const arguments[] = {"sacct",
+                                     "-aXDnp",
+                                     "--local",
+                                     "--noconvert",
+                                     delimiter,
+                                     from,
+                                     "--endtime=now-1",
+                                     format,
+                                     "--state=CA,CD,F,TO,NF,PR,OOM,DL,BF,RQ",
+                                     NULL};
+    g_auto(SlurmAnswer) answer = {0};
+    if (!slurm_tool_run(arguments, NULL, timeout_ms, &answer, error))
+        return NULL;
+    struct slurm_table *table =
+        slurm_table_cut(g_steal_pointer(&answer.output), token.text, COLUMN_COUNT, error);
+    if (!table)
+        return NULL;
+    struct slurm_jobs *jobs = slurm_jobs_new();
+    g_ptr_array_add(jobs->tables, table);
+    for (unsigned i = 0; i < slurm_table_rows(table); i++) {
+        struct slurm_job job = job_in(slurm_table_row(table, i));
+        if (job.phase == SLURM_HAS_ENDED && job.end_s != TIME_NONE && job.number > 0 && job.user)
+            g_array_append_val(jobs->all, job);
+    }
+    g_array_sort(jobs->all, by_end);
+    return jobs;
+}

@@ -1,0 +1,54 @@
+/* The three ways of reading Slurm, each as a piece of work for an errand. Instants in microseconds
+ * are of the monotonic clock. */
+#pragma once
+
+#include "daemon/drivers/slurm/client/job.h"
+#include "daemon/drivers/slurm/client/survey.h"
+
+/* Carries out orders, keeps the lease, and then reads nodes, reservations and jobs. */
+struct slurm_look {
+    GPtrArray *orders;
+    int64_t not_before_us;
+    int64_t lease_s; /* 0: the gate is left alone */
+    struct slurm_traits traits;
+    GHashTable *shares_cache;
+
+    int64_t began_us; /* after the orders */
+    int64_t ordering_us;
+    int64_t reading_us;
+    bool gate_was_open;
+    GError *lease_error;
+    json_t *sections;
+    json_t *node_states;
+    struct slurm_jobs *jobs; /* NULL after an error */
+    GError *error;
+};
+
+/* Reads what seldom changes: settings, partitions and accounts. */
+struct slurm_survey {
+    int64_t began_us;
+    struct slurm_traits traits;
+    json_t *sections;
+    json_t *closed_partitions; /* NULL if the controller gave no answer */
+    GError *error;             /* the controller's, or else the accounts' */
+};
+
+/* Reads the runs that have ended. */
+struct slurm_sweep {
+    int64_t from_s;
+    int timeout_ms;
+
+    int64_t began_s;
+    int64_t began_us;
+    int64_t ended_us;
+    struct slurm_jobs *jobs; /* NULL after an error */
+    GError *error;
+};
+
+/* Each takes its struct, with the results zeroed. The `free` functions accept NULL. */
+void slurm_look_run(void *data);
+void slurm_look_free(void *data);
+void slurm_survey_run(void *data);
+void slurm_survey_free(void *data);
+void slurm_sweep_run(void *data);
+void slurm_sweep_free(void *data);

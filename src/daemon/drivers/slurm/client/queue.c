@@ -1,0 +1,203 @@
+/* Reading the controller's jobs with squeue. */
+#include "daemon/drivers/slurm/client/job.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+/* Those from NAME on make up a job's request. */
+// clang-format off
+enum {
+    NUMBER, ARRAY, TASK, HET_LEADER, USER, UID, GID, STATE, REASON, PRIORITY, RESTARTS, STATUS,
+    SUBMIT, START, END, ELAPSED, NODE_LIST, REMARK, DIRECTORY, OUTPUT, ERRORS, NAME, WCKEY,
+    COMMENT, ELIGIBLE, ACCOUNT, PARTITION, QOS, RESERVATION, FEATURES, LICENSES, REQUIRED,
+    DEPENDENCY, LIMIT, NICE, REQUEUE, BATCH, SHARING, THREADS, CPUS, NODES, MOST_NODES, TASKS, LEAST_CPUS,
+    MEMORY, TOTALS, PER_NODE, PER_JOB, PER_TASK, MEMORY_PER_GPU, CPUS_PER_GPU, COLUMN_COUNT,
+};
+
+static const char *const fields[COLUMN_COUNT] = {
+    [NUMBER] = "JobID", [ARRAY] = "ArrayJobID", [TASK] = "ArrayTaskID", [HET_LEADER] = "HetJobID",
+    [USER] = "UserName", [UID] = "UserID", [GID] = "GroupID", [STATE] = "State",
+    [REASON] = "Reason", [PRIORITY] = "PriorityLong", [RESTARTS] = "RestartCnt",
+    [STATUS] = "exit_code", [SUBMIT] = "SubmitTime", [START] = "StartTime", [END] = "EndTime",
+    [ELAPSED] = "TimeUsed", [NODE_LIST] = "NodeList", [REMARK] = "admin_comment",
+    [DIRECTORY] = "WorkDir", [OUTPUT] = "STDOUT", [ERRORS] = "STDERR", [NAME] = "Name",
+    [WCKEY] = "WCKey", [COMMENT] = "Comment", [ELIGIBLE] = "EligibleTime", [ACCOUNT] = "Account",
+    [PARTITION] = "Partition", [QOS] = "QOS", [RESERVATION] = "Reservation",
+    [FEATURES] = "Feature", [LICENSES] = "Licenses", [REQUIRED] = "ReqNodes",
+    [DEPENDENCY] = "Dependency", [LIMIT] = "TimeLimit", [NICE] = "Nice", [REQUEUE] = "Requeue",
+    [BATCH] = "BatchFlag",
+    [SHARING] = "OverSubscribe", [THREADS] = "Threads", [CPUS] = "NumCPUs", [NODES] = "NumNodes",
+    [MOST_NODES] = "MaxNodes", [TASKS] = "NumTasks", [LEAST_CPUS] = "MinCpus",
+    [MEMORY] = "MinMemory", [TOTALS] = "tres-alloc", [PER_NODE] = "tres-per-node",
+    [PER_JOB] = "tres-per-job", [PER_TASK] = "tres-per-task", [MEMORY_PER_GPU] = "mem-per-tres",
+    [CPUS_PER_GPU] = "cpus-per-tres",
+};
+// clang-format on
+
+/* What only the `%` codes give, and for an array only as a whole. */
+enum {
+    EXTRA_ARRAY,
+    EXTRA_TASKS,
+    EXTRA_EXCLUDED,
+    EXTRA_COUNT
+};
+static const char *const extra_codes[] = {"%F", "%K", "%x"};
+
+static guint64 mix(guint64 hash, const char *text)
+{
+    for (; text && *text; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
+    return (hash + 1) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+static int32_t count_in(const char *cell)
+{
+    int64_t count = slurm_number(cell);
+    return (int32_t)CLAMP(count, -INT32_MAX, INT32_MAX);
+}
+
+static void read_request(struct slurm_job *job, const char *const *row)
+{
+    job->name = row[NAME];
+    /* A wckey that Slurm gave by default begins with a star. */
+    job->tag = row[WCKEY] && row[WCKEY][0] != '*' ? row[WCKEY] : row[COMMENT];
+    job->eligible_s = slurm_instant(row[ELIGIBLE]);
+    job->account = row[ACCOUNT];
+    job->partition = row[PARTITION];
+    job->qos = row[QOS];
+    job->reservation = row[RESERVATION];
+    job->features = row[FEATURES];
+    job->licenses = row[LICENSES];
+    job->required_nodes = row[REQUIRED];
+    job->dependency = row[DEPENDENCY];
+    job->time_limit_s = slurm_duration(row[LIMIT]);
+    job->nice = count_in(row[NICE]);
+    job->may_requeue = slurm_number(row[REQUEUE]) != 0 && slurm_number(row[BATCH]) != 0;
+    job->exclusive = g_strcmp0(row[SHARING], "NO") == 0;
+    job->one_thread_per_core = slurm_number(row[THREADS]) == 1;
+    job->cpus = count_in(row[CPUS]);
+    job->nodes = count_in(row[NODES]);
+    job->most_nodes = count_in(row[MOST_NODES]);
+    job->tasks = count_in(row[TASKS]);
+    job->least_cpus_per_node = count_in(row[LEAST_CPUS]);
+    job->least_memory_mib = slurm_size_mib(row[MEMORY]);
+    job->totals = row[TOTALS];
+    job->gres_per_node = row[PER_NODE];
+    job->gres_per_job = row[PER_JOB];
+    job->gres_per_task = row[PER_TASK];
+    job->memory_per_gpu = row[MEMORY_PER_GPU];
+    job->cpus_per_gpu = row[CPUS_PER_GPU];
+    for (int column = NAME; column < COLUMN_COUNT; column++)
+        job->fingerprint = mix(job->fingerprint, row[column]);
+}
+
+static struct slurm_job job_in(const char *const *row)
+{
+    int status = count_in(row[STATUS]);
+    struct slurm_job job = {
+        .throttle = -1,
+        .het_leader = slurm_number(row[HET_LEADER]),
+        .uid = (uid_t)slurm_number(row[UID]),
+        .gid = (gid_t)slurm_number(row[GID]),
+        .user = row[USER] ? row[USER] : row[UID],
+        .directory = row[DIRECTORY],
+        .output = row[OUTPUT],
+        .error = row[ERRORS],
+        .admin_comment = row[REMARK],
+        .exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+        .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+        .reason = row[REASON],
+        .priority = slurm_number(row[PRIORITY]),
+        .restarts = count_in(row[RESTARTS]),
+        .submit_s = slurm_instant(row[SUBMIT]),
+        .start_s = slurm_instant(row[START]),
+        .end_s = slurm_instant(row[END]),
+        .elapsed_s = slurm_duration(row[ELAPSED]),
+        .node_list = row[NODE_LIST],
+    };
+    slurm_job_set_ids(&job, slurm_number(row[NUMBER]), slurm_number(row[ARRAY]), row[TASK]);
+    slurm_job_set_state(&job, row[STATE]);
+    /* In the queue, this word means that it is on its way back to waiting. */
+    if (job.outcome == JOB_REQUEUED)
+        job.phase = SLURM_LEAVES;
+    read_request(&job, row);
+    return job;
+}
+
+/* From `1-9%3`. A single task shows none, whether or not its array has one. */
+static int32_t throttle_in(const char *tasks)
+{
+    if (!tasks || !strpbrk(tasks, "%,-"))
+        return -1;
+    return strchr(tasks, '%') ? count_in(strchr(tasks, '%') + 1) : 0;
+}
+
+/* squeue merges such tasks into their array's line, and then leaves out the throttle. */
+static GHashTable *arrays_with_split_waiting_tasks(const struct slurm_jobs *jobs)
+{
+    GHashTable *arrays = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < jobs->all->len; i++) {
+        const struct slurm_job *job = slurm_job_at(jobs, i);
+        if (job->phase == SLURM_WAITS && job->array_id && job->number != job->array_id)
+            g_hash_table_add(arrays, GSIZE_TO_POINTER(job->array_id));
+    }
+    return arrays;
+}
+
+static void add_extras(struct slurm_jobs *jobs, const struct slurm_table *extras)
+{
+    g_autoptr(GHashTable) merged = arrays_with_split_waiting_tasks(jobs);
+    g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < slurm_table_rows(extras); i++) {
+        const char *const *row = slurm_table_row(extras, i);
+        void *key = GSIZE_TO_POINTER(slurm_number(row[EXTRA_ARRAY]));
+        if (throttle_in(row[EXTRA_TASKS]) > 0 || !g_hash_table_contains(rows, key))
+            g_hash_table_insert(rows, key, (void *)row);
+    }
+    for (unsigned i = 0; i < jobs->all->len; i++) {
+        struct slurm_job *job = slurm_job_at(jobs, i);
+        const char *const *row =
+            g_hash_table_lookup(rows, GSIZE_TO_POINTER(job->array_id ? job->array_id : job->id));
+        if (!row)
+            continue;
+        job->excluded_nodes = row[EXTRA_EXCLUDED];
+        job->throttle = throttle_in(row[EXTRA_TASKS]);
+        if (job->throttle == 0 && g_hash_table_contains(merged, GSIZE_TO_POINTER(job->array_id)))
+            job->throttle = -1;
+        job->fingerprint = mix(job->fingerprint + (guint64)job->throttle, job->excluded_nodes);
+    }
+}
+
+static int by_arrival(const void *left, const void *right)
+{
+    int64_t a = job_arrival(((const struct slurm_job *)left)->id);
+    int64_t b = job_arrival(((const struct slurm_job *)right)->id);
+    return (a > b) - (a < b);
+}
+
+struct slurm_jobs *slurm_queue_read(GError **error)
+{
+    const char *const every_task[] = {"squeue", "-ahr", "--local", "--states=all", NULL};
+    const char *const waiting[] = {"squeue", "-ah", "--local", "--states=PD", NULL};
+    g_autoptr(SlurmJobs) jobs = slurm_jobs_new();
+    struct slurm_table *table = slurm_table_ask(every_task, fields, COLUMN_COUNT, error);
+    if (!table)
+        return NULL;
+    g_ptr_array_add(jobs->tables, table);
+    bool any_waits = false;
+    for (unsigned i = 0; i < slurm_table_rows(table); i++) {
+        struct slurm_job job = job_in(slurm_table_row(table, i));
+        any_waits |= job.phase == SLURM_WAITS;
+        if (job.number > 0 && job.user)
+            g_array_append_val(jobs->all, job);
+    }
+    g_array_sort(jobs->all, by_arrival);
+    if (any_waits) {
+        struct slurm_table *extras = slurm_table_ask(waiting, extra_codes, EXTRA_COUNT, error);
+        if (!extras)
+            return NULL;
+        g_ptr_array_add(jobs->tables, extras);
+        add_extras(jobs, extras);
+    }
+    return g_steal_pointer(&jobs);
+}

@@ -1,0 +1,98 @@
+#include "daemon/drivers/slurm/cluster.h"
+
+#include "daemon/core/decisions.h"
+#include "daemon/core/site_policy.h"
+#include "daemon/journal/record.h"
+#include "model/access.h"
+#include "os/log.h"
+#include "store/cluster.h"
+
+void cluster_note_sections(struct slurm_driver *driver, const json_t *sections)
+{
+    const char *key = NULL;
+    json_t *section = NULL;
+    json_object_foreach ((json_t *)sections, key, section) {
+        if (json_equal(json_object_get(driver->sections, key), section))
+            continue;
+        json_object_set(driver->sections, key, section);
+        driver->sections_changed = true;
+    }
+}
+
+void cluster_note_survey(struct slurm_driver *driver, const struct slurm_survey *survey)
+{
+    if (!survey->closed_partitions)
+        return;
+    driver_complain(driver, survey->error);
+    cluster_note_sections(driver, survey->sections);
+    json_decref(driver->closed_partitions);
+    driver->closed_partitions = json_incref(survey->closed_partitions);
+    driver->traits = survey->traits;
+    if (!survey->error)
+        driver->surveyed_us = survey->began_us;
+    g_hash_table_remove_all(driver->groups);
+}
+
+static void follow_sections(struct slurm_driver *driver)
+{
+    struct scheduler *scheduler = driver->scheduler;
+    g_autofree char *cluster = json_to_text(driver->sections);
+    g_autofree char *own = site_policy_text(scheduler->store);
+    g_autoptr(GError) error = NULL;
+    g_autofree char *text = site_policy_over_cluster(own, cluster, &error);
+    g_autoptr(Policy) policy = text ? site_policy_from_text(text, &error) : NULL;
+    if (!policy) {
+        log_line("the policy does not fit the cluster as it now is, so mete goes on with the "
+                 "cluster as it was: %s",
+                 error->message);
+        return;
+    }
+    recorder_set_policy_text(scheduler->recorder, text);
+    decide(scheduler, (struct event){EVENT_POLICY, .policy = policy}, NULL);
+    site_policy_remember_cluster(scheduler->store, cluster);
+}
+
+static void follow_node(struct slurm_driver *driver, int32_t index)
+{
+    struct scheduler *scheduler = driver->scheduler;
+    struct node_view view = engine_view_node(scheduler->engine, index);
+    const char *name = view.node->name;
+    const json_t *state = json_object_get(driver->look->node_states, name);
+    const char *reason = state ? json_string_value(state) : "Slurm has no such node";
+    if (view.drained == (reason != NULL))
+        return;
+    decide(scheduler, (struct event){EVENT_NODE, .name = name, .drained = reason != NULL}, NULL);
+    cluster_store_set_drained(scheduler->store, name, reason != NULL, reason);
+    log_line("node %s %s%s", name, reason ? "takes no jobs: " : "is back", reason ? reason : "");
+}
+
+void cluster_follow(struct slurm_driver *driver)
+{
+    cluster_note_sections(driver, driver->look->sections);
+    if (driver->sections_changed)
+        follow_sections(driver);
+    driver->sections_changed = false;
+    for (int32_t i = 0; i < engine_policy(driver->scheduler->engine)->node_count; i++)
+        follow_node(driver, i);
+}
+
+static bool slurm_leads_to(const struct slurm_driver *driver, const char *partition)
+{
+    const char *name = NULL;
+    json_t *entry = NULL;
+    json_object_foreach (json_object_get(driver->sections, "partitions"), name, entry)
+        if (partition_is_among(engine_policy(driver->scheduler->engine), partition,
+                               (const char *[]){name, NULL}))
+            return true;
+    return false;
+}
+
+void cluster_note_misfits(struct slurm_driver *driver)
+{
+    const struct policy *policy = engine_policy(driver->scheduler->engine);
+    for (int32_t i = 0; i < policy->partition_count; i++)
+        if (!slurm_leads_to(driver, policy->partitions[i].name))
+            g_ptr_array_add(driver->scheduler->notices,
+                            g_strdup_printf("Slurm has no partition `%s`, so no job can ask for it",
+                                            policy->partitions[i].name));
+}

@@ -1,0 +1,163 @@
+#include "daemon/drivers/slurm/jobs.h"
+
+#include "daemon/drivers/slurm/running.h"
+#include "daemon/drivers/slurm/waiting.h"
+#include "store/jobs.h"
+
+/* How long the accounts are given to tell of a run's end. */
+#define ACCOUNTS_PATIENCE_US (INT64_C(20) * G_USEC_PER_SEC)
+#define MOST_REQUEUE_ORDERS 5
+
+/* The queue shows only a job's last run, so the end of this one is for the accounts to tell. */
+static bool run_is_out_of_sight(const struct tracked *job)
+{
+    const struct slurm_job *seen = job->seen;
+    return job->note.is_confirmed &&
+           (!seen || seen->phase == SLURM_WAITS ||
+            (seen->phase != SLURM_LEAVES && seen->restarts != job->note.restarts));
+}
+
+static void take_in_past_run(struct slurm_driver *driver, const struct slurm_job *told)
+{
+    struct tracked *job = tracked_obtain(driver, told->id);
+    struct job_view view;
+    bool is_known = tracked_view(driver, job, &view);
+    if (job->note.is_confirmed && view.run) {
+        if (told->start_s < view.run->start_s && told->end_s <= view.run->start_s)
+            running_undo(driver, job); /* it is seen again, after the earlier one */
+        else if (!run_is_out_of_sight(job))
+            return;
+    } else if (job->seen && job->seen->start_s == told->start_s && job->seen->node_list) {
+        return; /* the queue tells more of it */
+    }
+    g_autoptr(StoredJob) ended =
+        is_known ? NULL : job_store_get(driver->scheduler->store, told->id);
+    running_account(driver, job, told);
+    if (ended && ended->end_s > told->end_s && tracked_view(driver, job, &view)) {
+        waiting_end(driver, job, ended->state, ended->end_s);
+        tracked_settle(driver, job);
+    }
+}
+
+/* Whether the accounts have had their say, or never will. */
+static bool has_waited_for_accounts(struct slurm_driver *driver, struct tracked *job)
+{
+    int64_t now_us = g_get_monotonic_time();
+    job->awaiting_us = job->awaiting_us ? job->awaiting_us : now_us;
+    int64_t due_us = job->awaiting_us + (job->note.is_confirmed ? ACCOUNTS_PATIENCE_US : 0);
+    /* Of a job that is still in the queue, enough is known to go on while the accounts are down. */
+    if (!driver->traits.keeps_accounts || (job->seen ? now_us : driver->swept_us) > due_us)
+        return true;
+    driver->wants_sweep = true;
+    return false;
+}
+
+static void finish_by_inference(struct slurm_driver *driver, struct tracked *job)
+{
+    /* A requeue counts as a new submission. */
+    if (job->seen)
+        running_finish(driver, job, &(struct run_end){JOB_REQUEUED, .end_s = job->seen->submit_s});
+    else
+        running_finish(driver, job,
+                       &(struct run_end){JOB_FAILED, .end_s = driver->previous_look_s,
+                                         .detail = "Slurm has no record of its end, so it is "
+                                                   "charged until it was last seen running"});
+}
+
+static void follow_waiting(struct slurm_driver *driver, struct tracked *job)
+{
+    struct engine *engine = driver->scheduler->engine;
+    struct job_progress progress;
+    if (job->is_settled) {
+        waiting_take_in(driver, job, job->seen);
+        return;
+    }
+    if (engine_job_is_running(engine, job->note.job_id))
+        running_await_start(driver, job);
+    if (engine_job_progress(engine, job->note.job_id, &progress) &&
+        !engine_job_is_running(engine, job->note.job_id))
+        waiting_follow(driver, job);
+}
+
+/* An evicted job that leaves when it is warned has ended in Slurm's eyes, and must be requeued. */
+static bool is_owed_a_requeue(const struct slurm_driver *driver, const struct tracked *job)
+{
+    struct job_view view;
+    return tracked_view(driver, job, &view) && view.returns && job->has_had_warning &&
+           job->seen->outcome != JOB_CANCELLED && job->seen->end_s >= job->stop_s &&
+           job->stop_orders < MOST_REQUEUE_ORDERS;
+}
+
+static void follow_ended(struct slurm_driver *driver, struct tracked *job, bool is_news)
+{
+    const struct slurm_job *seen = job->seen;
+    if ((job->is_settled && !is_news) || is_owed_a_requeue(driver, job))
+        return;
+    if (running_is_unaccounted(driver, seen))
+        running_account(driver, job, seen);
+    running_undo(driver, job);
+    struct job_view view;
+    if (tracked_view(driver, job, &view))
+        waiting_end(driver, job, seen->outcome, MAX(seen->end_s, view.progress.submit_s));
+    if (!job->is_settled)
+        tracked_settle(driver, job);
+}
+
+static void follow(struct slurm_driver *driver, struct tracked *job)
+{
+    const struct slurm_job *seen = job->seen;
+    if (run_is_out_of_sight(job)) {
+        if (!has_waited_for_accounts(driver, job))
+            return;
+        finish_by_inference(driver, job);
+    }
+    job->awaiting_us = 0;
+    if (seen->phase == SLURM_WAITS)
+        follow_waiting(driver, job);
+    else if (seen->phase == SLURM_RUNS)
+        running_follow(driver, job);
+    else if (seen->phase == SLURM_HAS_ENDED)
+        follow_ended(driver, job, job->followed_end_s != seen->end_s);
+    job->followed_end_s = seen->phase == SLURM_HAS_ENDED ? seen->end_s : 0;
+}
+
+/* Returns whether it is done with. */
+static gboolean follow_unlisted(void *key G_GNUC_UNUSED, void *value, void *data)
+{
+    struct tracked *job = value;
+    struct slurm_driver *driver = data;
+    struct job_view view;
+    if (job->seen || job->is_settled)
+        return !job->seen;
+    if (tracked_view(driver, job, &view) && !has_waited_for_accounts(driver, job)) {
+        if (!view.run)
+            waiting_follow(driver, job);
+        return false;
+    }
+    if (job->note.is_confirmed)
+        finish_by_inference(driver, job);
+    running_undo(driver, job);
+    if (tracked_view(driver, job, &view))
+        waiting_end(driver, job, JOB_CANCELLED, driver->scheduler->now_s);
+    tracked_settle(driver, job);
+    return true;
+}
+
+static void unsee(void *key G_GNUC_UNUSED, void *value, void *data G_GNUC_UNUSED)
+{
+    ((struct tracked *)value)->seen = NULL;
+}
+
+void jobs_follow(struct slurm_driver *driver, const struct slurm_sweep *sweep)
+{
+    const struct slurm_jobs *listed = driver->look->jobs;
+    g_hash_table_foreach(driver->tracked, unsee, NULL);
+    for (unsigned i = 0; i < listed->all->len; i++)
+        tracked_obtain(driver, slurm_job_at(listed, i)->id)->seen = slurm_job_at(listed, i);
+    for (unsigned i = 0; sweep && i < sweep->jobs->all->len; i++)
+        if (running_is_unaccounted(driver, slurm_job_at(sweep->jobs, i)))
+            take_in_past_run(driver, slurm_job_at(sweep->jobs, i));
+    for (unsigned i = 0; i < listed->all->len; i++)
+        follow(driver, tracked_find(driver, slurm_job_at(listed, i)->id));
+    g_hash_table_foreach_remove(driver->tracked, follow_unlisted, driver);
+}

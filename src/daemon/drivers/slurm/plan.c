@@ -1,0 +1,253 @@
+#include "daemon/drivers/slurm/plan.h"
+
+#include "base/hostlist.h"
+#include "base/text.h"
+#include "daemon/drivers/slurm/client/orders.h"
+#include "daemon/drivers/slurm/translate.h"
+#include "formats/slurm/site.h"
+#include "store/jobs.h"
+
+#include <inttypes.h>
+
+/* Without it Slurm would first go through all the jobs that wait at the gate. */
+#define START_PRIORITY INT64_C(4000000000)
+/* Slurm never works out a priority again once one was set, so a job that is back gets this. */
+#define RETURN_PRIORITY INT64_C(3000000000)
+#define JOBS_PER_ORDER 1000
+
+struct plan {
+    struct slurm_driver *driver;
+    GPtrArray *ungated; /* struct slurm_job, with no licence of their own */
+    GPtrArray *doomed;  /* struct slurm_job, all for one cause */
+    char *cause;
+    GPtrArray *stops;
+    GPtrArray *starts;
+    GPtrArray *chores;
+};
+
+static char *list_of(const GPtrArray *jobs)
+{
+    return slurm_job_list((const struct slurm_job *const *)jobs->pdata, jobs->len);
+}
+
+static void flush_ungated(struct plan *plan)
+{
+    g_autofree char *labels = list_of(plan->ungated);
+    if (plan->ungated->len)
+        slurm_order_add_word(slurm_orders_add_update(plan->driver->orders, 0, labels),
+                             "Licenses=" GATE_LICENSE);
+    g_ptr_array_set_size(plan->ungated, 0);
+}
+
+/* The licence alone: should the job have just started, a node list would shrink it. */
+static void gate(struct plan *plan, const struct slurm_job *seen)
+{
+    g_autofree char *own = translate_licenses(seen, NULL);
+    if (*own)
+        slurm_order_add_word(
+            slurm_orders_add_update(plan->driver->orders, 0, slurm_job_label(seen).text),
+            "Licenses=%s," GATE_LICENSE, own);
+    else
+        g_ptr_array_add(plan->ungated, (void *)seen);
+    if (plan->ungated->len == JOBS_PER_ORDER)
+        flush_ungated(plan);
+}
+
+static void order_cancel(GPtrArray *orders, const char *labels, const char *cause)
+{
+    g_autofree char *printable = text_printable(cause);
+    slurm_order_add_word(slurm_orders_add_update(orders, 0, labels),
+                         "AdminComment=" REMARK_PREFIX "%s", printable);
+    slurm_orders_add(orders, 0, "scancel", labels, NULL);
+}
+
+static void flush_doomed(struct plan *plan)
+{
+    g_autofree char *labels = list_of(plan->doomed);
+    if (plan->doomed->len)
+        order_cancel(plan->chores, labels, plan->cause);
+    g_ptr_array_set_size(plan->doomed, 0);
+    g_clear_pointer(&plan->cause, g_free);
+}
+
+/* Takes over `cause`. */
+static void doom(struct plan *plan, const struct slurm_job *seen, char *cause)
+{
+    if (g_strcmp0(plan->cause, cause) != 0 || plan->doomed->len == JOBS_PER_ORDER)
+        flush_doomed(plan);
+    g_free(plan->cause);
+    plan->cause = cause;
+    g_ptr_array_add(plan->doomed, (void *)seen);
+}
+
+static char *cause_of_cancellation(struct store *store, int64_t job_id)
+{
+    g_autoptr(StoredJob) job = job_store_get(store, job_id);
+    return job && job->detail ? g_strdup_printf("cancelled (%s): %s", job->reason, job->detail)
+                              : g_strdup("cancelled with `mete cancel`");
+}
+
+static bool others_are_started(const struct slurm_driver *driver, const struct slurm_job *leader)
+{
+    const struct slurm_jobs *listed = driver->look->jobs;
+    for (unsigned i = 0; leader->het_leader && i < listed->all->len; i++) {
+        const struct slurm_job *other = slurm_job_at(listed, i);
+        if (other->het_leader == leader->id &&
+            !engine_job_is_running(driver->scheduler->engine, other->id))
+            return false;
+    }
+    return true;
+}
+
+static void pin(struct slurm_driver *driver, struct tracked *job, const struct job_view *view,
+                struct slurm_order *order)
+{
+    if (!tracked_is_pinned(job)) {
+        g_free(job->note.asked_nodes);
+        job->note.asked_nodes = g_strdup(job->seen->required_nodes);
+    }
+    g_free(job->note.pinned_nodes);
+    job->note.pinned_nodes =
+        placement_node_list(engine_policy(driver->scheduler->engine), view->placement);
+    tracked_save(driver, job);
+    slurm_order_add_word(order, "ReqNodeList=%s", job->note.pinned_nodes);
+    slurm_order_add_word(order, "NumNodes=%" PRId64 "-%" PRId64, view->amounts.nodes,
+                         view->amounts.nodes);
+}
+
+static void start(struct plan *plan, struct tracked *job)
+{
+    struct slurm_driver *driver = plan->driver;
+    const struct slurm_job *seen = job->seen;
+    struct job_view view;
+    tracked_view(driver, job, &view);
+    if (view.progress.stop_as != JOB_PENDING || !others_are_started(driver, seen))
+        return;
+    g_autofree char *own = translate_licenses(seen, NULL);
+    struct slurm_order *order =
+        slurm_orders_add_update(plan->starts, seen->id, slurm_job_label(seen).text);
+    slurm_order_add_word(order, "Licenses=%s", own);
+    slurm_order_add_word(order, "Priority=%" PRId64, START_PRIORITY);
+    slurm_order_add_word(order, "AdminComment=" REMARK_OF_START);
+    if (!translate_needs_slurms_choice(job, view.request))
+        pin(driver, job, &view, order);
+    if (!seen->het_leader && view.time_limit_s < TIME_NEVER)
+        slurm_order_add_word(order, "TimeLimit=%" PRId64,
+                             (view.time_limit_s + MINUTE_S - 1) / MINUTE_S);
+    if (!seen->het_leader && g_strcmp0(view.partition, seen->partition) != 0 &&
+        json_object_get(json_object_get(driver->sections, "partitions"), view.partition))
+        slurm_order_add_word(order, "Partition=%s", view.partition);
+    job->start_is_sent = true;
+    g_clear_pointer(&job->start_problem, g_free);
+}
+
+/* Takes back what a start left in a job that is at the gate again. */
+static void unpin(struct plan *plan, struct tracked *job)
+{
+    const struct slurm_job *seen = job->seen;
+    bool is_pinned =
+        tracked_is_pinned(job) && g_strcmp0(seen->required_nodes, job->note.asked_nodes) != 0;
+    if (!is_pinned && job->note.pinned_nodes) {
+        g_clear_pointer(&job->note.pinned_nodes, g_free);
+        tracked_save(plan->driver, job);
+    }
+    if (!is_pinned && seen->priority != START_PRIORITY)
+        return;
+    struct slurm_order *order =
+        slurm_orders_add_update(plan->chores, 0, slurm_job_label(seen).text);
+    if (is_pinned)
+        slurm_order_add_word(order, "ReqNodeList=%s",
+                             job->note.asked_nodes ? job->note.asked_nodes : "");
+    if (seen->priority == START_PRIORITY)
+        slurm_order_add_word(order, "Priority=%" PRId64, RETURN_PRIORITY);
+    /* Slurm makes a job that was requeued sit out two minutes. */
+    if (seen->restarts > 0 && seen->eligible_s > plan->driver->scheduler->now_s &&
+        seen->eligible_s <= seen->submit_s + 3 * MINUTE_S)
+        slurm_order_add_word(order, "StartTime=now");
+}
+
+static void plan_waiting(struct plan *plan, struct tracked *job)
+{
+    struct scheduler *scheduler = plan->driver->scheduler;
+    const struct slurm_job *seen = job->seen;
+    struct job_progress progress;
+    bool is_started = !job->note.is_confirmed && engine_job_is_running(scheduler->engine, seen->id);
+    bool has_gate = !seen->het_leader || seen->het_leader == seen->id;
+    if (is_started && job->start_is_sent)
+        return;
+    if (has_gate && !slurm_job_is_gated(seen))
+        gate(plan, seen);
+    else if (has_gate && is_started && slurm_driver_is_in_control(plan->driver))
+        start(plan, job);
+    else if (!is_started)
+        unpin(plan, job);
+
+    if (!engine_job_progress(scheduler->engine, seen->id, &progress))
+        doom(plan, seen, cause_of_cancellation(scheduler->store, seen->id));
+    else if (job->note.refusal && job->refusal_is_final)
+        doom(plan, seen,
+             g_strdup_printf("refused (%s): %s", job->note.refusal_reason, job->note.refusal));
+}
+
+static void plan_stop(struct plan *plan, struct tracked *job)
+{
+    struct job_view view;
+    if (!job->stop_s || !job->note.is_confirmed || job->seen->restarts != job->note.restarts ||
+        !tracked_view(plan->driver, job, &view))
+        return;
+    struct job_id_text label = slurm_job_label(job->seen);
+    bool is_evicted = view.progress.stop_as == JOB_PREEMPTED;
+    if (is_evicted && job->seen->phase == SLURM_RUNS &&
+        job->stop_by_s > plan->driver->scheduler->now_s) {
+        if (!job->has_had_warning)
+            slurm_orders_add(plan->stops, 0, "scancel", "--full", "--signal=TERM", label.text,
+                             NULL);
+        job->has_had_warning = true;
+        return;
+    }
+    job->stop_orders++;
+    if (view.returns)
+        slurm_orders_add(plan->stops, 0, "scontrol", "requeue", label.text, NULL);
+    else
+        order_cancel(plan->stops, label.text,
+                     is_evicted ? "preempted" : "cancelled with `mete cancel`");
+}
+
+void plan_orders(struct slurm_driver *driver)
+{
+    g_autoptr(GPtrArray) ungated = g_ptr_array_new();
+    g_autoptr(GPtrArray) doomed = g_ptr_array_new();
+    struct plan plan = {
+        driver, ungated, doomed, NULL, slurm_orders_new(), slurm_orders_new(), slurm_orders_new()};
+    const struct slurm_jobs *listed = driver->look->jobs;
+    for (unsigned i = 0; i < listed->all->len; i++) {
+        struct tracked *job = tracked_find(driver, slurm_job_at(listed, i)->id);
+        if (!job || !job->seen || job->is_settled || job->seen->phase == SLURM_LEAVES)
+            continue;
+        if (job->seen->phase == SLURM_WAITS)
+            plan_waiting(&plan, job);
+        else
+            plan_stop(&plan, job);
+    }
+    flush_ungated(&plan);
+    flush_doomed(&plan);
+    g_ptr_array_extend_and_steal(driver->orders, plan.stops);
+    g_ptr_array_extend_and_steal(driver->orders, plan.starts);
+    g_ptr_array_extend_and_steal(driver->orders, plan.chores);
+}
+
+void plan_take_outcomes(struct slurm_driver *driver, const GPtrArray *orders)
+{
+    for (unsigned i = 0; i < orders->len; i++) {
+        const struct slurm_order *order = orders->pdata[i];
+        struct tracked *job = tracked_find(driver, order->job_id);
+        if (!job) {
+            driver_complain(driver, order->error);
+        } else if (!order->was_run) {
+            job->start_is_sent = false;
+        } else if (order->error) {
+            g_free(job->start_problem);
+            job->start_problem = g_strdup(order->error->message);
+        }
+    }
+}

@@ -1,0 +1,11 @@
+/* What is passed on about waiting jobs, and may lag: in control mode their reasons and estimates,
+ * in advise mode their site factors, and in observe mode a line in the log. */
+#pragma once
+
+#include "daemon/drivers/slurm/state.h"
+
+/* Takes in the last batch and sends another, if it is time. */
+void remarks_send(struct slurm_driver *driver);
+
+/* Whether the engine would start a waiting job now, were it in control. */
+bool remarks_would_start(const struct slurm_driver *driver, const struct tracked *job);

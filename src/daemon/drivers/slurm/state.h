@@ -1,0 +1,93 @@
+/* The driver's insides, shared by the files of this folder alone. */
+#pragma once
+
+#include "daemon/core/scheduler.h"
+#include "daemon/drivers/slurm/client/look.h"
+#include "daemon/drivers/slurm/driver.h"
+#include "store/slurm.h"
+
+/* A job that is in Slurm's queue, or that the engine still has. */
+struct tracked {
+    struct slurm_note note;
+    const struct slurm_job *seen; /* in the last look; NULL if Slurm no longer lists it */
+    guint64 request_fingerprint;  /* of what the engine was last told; 0: nothing */
+    int64_t followed_end_s;       /* the end in Slurm that has been dealt with; or 0 */
+    int64_t awaiting_us; /* since when the accounts have been needed to say what became of it */
+    int64_t refused_us;
+    int64_t site_factor; /* as last set; 0: not set */
+    guint run_fingerprint;
+    bool is_settled;             /* it has ended on both sides, and its note is gone */
+    bool has_foreign_dependency; /* one that only Slurm can follow */
+    bool refusal_is_final;       /* a survey made since has not changed it */
+    bool is_logged_as_next;      /* the log has said that it would start */
+
+    int32_t start_awaited_s;
+    int32_t failed_starts;
+    char *start_problem; /* Slurm's words for the last of them */
+    int64_t retry_s;
+    bool start_is_sent;
+
+    bool has_had_warning; /* SIGTERM */
+    int32_t stop_orders;  /* given so far */
+    int64_t stop_s;       /* when its run was told to stop; 0 if it was not */
+    int64_t stop_by_s;    /* the end of its grace */
+};
+
+struct slurm_driver {
+    struct scheduler *scheduler;
+    struct slurm_options options;
+    GHashTable *tracked; /* by id */
+    GHashTable *groups;  /* of users, by name */
+
+    struct errand *looking;
+    struct errand *surveying;
+    struct errand *sweeping;
+    struct errand *remarking;
+    GHashTable *shares_cache; /* lent to each look */
+
+    struct slurm_look *look;   /* the last that succeeded */
+    struct slurm_look *news;   /* one that is yet to be taken in */
+    struct slurm_sweep *sweep; /* likewise */
+    GPtrArray *orders;         /* for the next look */
+    bool has_looked;           /* in this round */
+    int64_t last_look_us;      /* when one began, whether or not it succeeded */
+    int64_t previous_look_s;   /* the time of the one before `look` */
+    char *problem;             /* why the last one failed; or NULL */
+    char *last_complaint;
+
+    json_t *sections; /* the cluster, as it is laid under the policy */
+    bool sections_changed;
+    json_t *closed_partitions;
+    struct slurm_traits traits;
+    int64_t survey_began_us;
+    int64_t surveyed_us; /* when the last one to succeed began */
+    bool wants_survey;
+
+    int64_t since_s; /* runs that ended earlier are not this scheduler's */
+    int64_t sweep_began_us;
+    int64_t swept_us; /* when the last one to succeed began */
+    bool wants_sweep;
+
+    int64_t next_remarks_us;
+    int64_t cycles;
+    int64_t cycle_us; /* the last one's work: its orders, its look and its round */
+    int64_t round_began_us;
+};
+
+/* NULL if there is none. */
+struct tracked *tracked_find(const struct slurm_driver *driver, int64_t job_id);
+/* A new one is settled until it is saved. */
+struct tracked *tracked_obtain(struct slurm_driver *driver, int64_t job_id);
+void tracked_save(struct slurm_driver *driver, struct tracked *job);
+void tracked_settle(struct slurm_driver *driver, struct tracked *job);
+void tracked_free(void *data);
+/* False if the engine does not have it. */
+bool tracked_view(const struct slurm_driver *driver, const struct tracked *job,
+                  struct job_view *view);
+/* Applies an event about the job, and logs a failure. */
+void tracked_decide(struct slurm_driver *driver, const struct tracked *job, struct event event);
+/* Whether the node list that Slurm shows is the one that a start wrote. */
+bool tracked_is_pinned(const struct tracked *job);
+
+/* Logs it, unless it is the same as the last. */
+void driver_complain(struct slurm_driver *driver, const GError *error);

@@ -1,0 +1,237 @@
+#include "daemon/drivers/slurm/translate.h"
+
+#include "base/hostlist.h"
+#include "daemon/core/dependencies.h"
+#include "formats/policy_file.h"
+#include "formats/slurm/site.h"
+#include "os/users.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static const char *keep_and_free(struct submission *submission, char *text)
+{
+    const char *kept = text && *text ? submission_keep(submission, text) : NULL;
+    g_free(text);
+    return kept;
+}
+
+static char *groups_of(struct slurm_driver *driver, const struct slurm_job *told)
+{
+    const char *groups = g_hash_table_lookup(driver->groups, told->user);
+    if (!groups) {
+        groups = user_group_names(told->user, told->gid);
+        g_hash_table_insert(driver->groups, g_strdup(told->user), (char *)groups);
+    }
+    g_autofree char *pass = told->reservation ? slurm_reservation_group(told->reservation) : NULL;
+    return g_strjoin(",", groups, pass, NULL);
+}
+
+/* Slurm gives its top account to a job that names none. */
+static const char *account_of(const struct policy *policy, const struct slurm_job *told)
+{
+    if (!told->account || policy_account(policy, told->account))
+        return told->account;
+    const struct account *others = policy_account(policy, UNDERLAY_OTHERS);
+    return strcmp(told->account, "root") == 0 || (others && others->open_to_all) ? NULL
+                                                                                 : told->account;
+}
+
+char *translate_licenses(const struct slurm_job *told, const struct policy *policy)
+{
+    GString *kept = g_string_new(NULL);
+    g_auto(GStrv) items = g_strsplit_set(told->licenses ? told->licenses : "", ",;", -1);
+    for (char **item = items; *item; item++) {
+        g_autofree char *name = g_strndup(*item, strcspn(*item, ":*"));
+        if (strcmp(name, GATE_LICENSE) != 0 && (!policy || policy_license_index(policy, name) >= 0))
+            g_string_append_printf(kept, "%s%s", kept->len ? "," : "",
+                                   g_strdelimit(*item, "*", ':'));
+    }
+    return g_string_free(kept, false);
+}
+
+static bool has_plain_features(const struct slurm_job *told)
+{
+    return !told->features || !strpbrk(told->features, "[]()*");
+}
+
+static int64_t count_hosts(const char *list)
+{
+    g_autoptr(GPtrArray) hosts = list ? hostlist_expand(list, NULL) : NULL;
+    return hosts ? hosts->len : 0;
+}
+
+static const char *asked_nodes(const struct tracked *job, const struct slurm_job *told)
+{
+    return told == job->seen && tracked_is_pinned(job) ? job->note.asked_nodes
+                                                       : told->required_nodes;
+}
+
+static int32_t narrow(int64_t count)
+{
+    return (int32_t)MIN(count, INT32_MAX / 2);
+}
+
+static void read_gpus(struct submission *submission, const struct slurm_job *told)
+{
+    struct job_request *request = &submission->request;
+    const char *const lists[] = {told->gres_per_node, told->gres_per_task, told->gres_per_job};
+    const int64_t multiples[] = {request->nodes, MAX(told->tasks, 1), 1};
+    request->gpus = narrow(slurm_job_total(told, "gres/gpu"));
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        struct slurm_gpus gpus = slurm_gpus_in(lists[i]);
+        request->gpus = MAX(request->gpus, narrow(gpus.count * multiples[i]));
+        if (gpus.type[0])
+            request->gpu_type = submission_keep(submission, gpus.type);
+    }
+}
+
+/* Slurm shows one figure for --mem and --mem-per-cpu alike; the total tells them apart. */
+static void read_memory(struct job_request *request, const struct slurm_job *told,
+                        const struct slurm_traits *traits)
+{
+    int64_t per_gpu_mib = slurm_gpus_in(told->memory_per_gpu).count;
+    int64_t total_mib = slurm_job_total(told, "mem");
+    request->memory_basis = MEMORY_TOTAL;
+    if (per_gpu_mib > 0) {
+        request->memory_mib = per_gpu_mib * request->gpus;
+    } else if (told->least_memory_mib == 0) {
+        request->memory_basis = traits->counts_memory ? MEMORY_WHOLE_NODE : MEMORY_DEFAULT;
+    } else if (total_mib == told->least_memory_mib * slurm_job_total(told, "cpu")) {
+        request->memory_mib = told->least_memory_mib * request->cpus;
+    } else {
+        request->memory_basis = MEMORY_PER_NODE;
+        request->memory_mib = told->least_memory_mib;
+    }
+}
+
+/* Only where Slurm's count of nodes is seen to be its own estimate may the CPUs lie anywhere. */
+static bool may_spread(const struct slurm_job *told, const struct job_request *request)
+{
+    return slurm_job_total(told, "node") < told->nodes && told->most_nodes == told->nodes &&
+           told->least_cpus_per_node <= 1 && request->gpus == 0 && !request->only_nodes &&
+           (request->memory_basis == MEMORY_TOTAL || request->memory_basis == MEMORY_DEFAULT);
+}
+
+static void read_resources(struct slurm_driver *driver, struct submission *submission,
+                           const struct tracked *job, const struct slurm_job *told)
+{
+    struct job_request *request = &submission->request;
+    request->nodes = MAX(told->nodes, 1);
+    read_gpus(submission, told);
+    int64_t by_nodes = (int64_t)told->least_cpus_per_node * request->nodes;
+    int64_t by_gpus = (int64_t)slurm_gpus_in(told->cpus_per_gpu).count * request->gpus;
+    request->cpus = narrow(MAX(MAX(told->cpus, 1), MAX(by_nodes, by_gpus)));
+    read_memory(request, told, &driver->traits);
+    request->cpu_per_core = told->one_thread_per_core && told->phase == SLURM_WAITS;
+    request->exclusive = told->exclusive;
+    request->features = has_plain_features(told) ? told->features : NULL;
+    request->excluded_nodes = told->excluded_nodes;
+    if (count_hosts(asked_nodes(job, told)) >= request->nodes)
+        request->only_nodes = submission_keep(submission, asked_nodes(job, told));
+    if (may_spread(told, request))
+        request->nodes = 0;
+    request->licenses = keep_and_free(
+        submission, translate_licenses(told, engine_policy(driver->scheduler->engine)));
+}
+
+/* Slurm has taken the job, so where even shares of its nodes fit nowhere, uneven ones do. */
+static void loosen_if_misfit(struct engine *engine, struct job_request *request)
+{
+    struct quote quote;
+    if (request->nodes < 2 || engine_quote(engine, request, &quote, NULL))
+        return;
+    struct job_request spread = *request;
+    spread.nodes = 0;
+    if (engine_quote(engine, &spread, &quote, NULL))
+        request->nodes = 0;
+}
+
+/* Slurm writes `afterok:7_*(unfulfilled)`, and leaves out the terms that have been met. */
+static bool read_dependencies(struct slurm_driver *driver, struct submission *submission,
+                              const struct slurm_job *told)
+{
+    g_autoptr(GString) text = g_string_new(told->dependency);
+    static const char *const notes[] = {"(unfulfilled)", "(failed)", "_*"};
+    for (size_t i = 0; i < G_N_ELEMENTS(notes); i++)
+        g_string_replace(text, notes[i], "", 0);
+    submission->dependency = submission_keep(submission, text->str);
+    g_autoptr(DependencyPlan) plan = dependency_plan_new(driver->scheduler->pasts, text->str, NULL);
+    struct job_request asked = submission->request;
+    if (!plan ||
+        !dependency_plan_apply(plan, told->array_id ? told->task : NOT_A_TASK, &asked, NULL))
+        return false;
+    for (int32_t i = 0; i < asked.dependency_count; i++)
+        if (job_arrival(asked.dependencies[i].target_id) >= job_arrival(told->id) ||
+            (told->array_id && asked.dependencies[i].target_id == told->array_id))
+            return false;
+    struct job_request *copy = job_request_copy(&asked);
+    g_ptr_array_add(submission->blocks, copy);
+    submission->request = *copy;
+    return true;
+}
+
+/* For the default file, squeue prints a name that is wrong for a task. */
+static const char *pattern_of(const char *path, const struct slurm_job *told)
+{
+    g_autofree char *usual = g_strdup_printf("/slurm-%" PRId64 ".out", told->number);
+    return path && g_str_has_suffix(path, usual) ? NULL : path;
+}
+
+static void read_terms(struct slurm_driver *driver, struct submission *submission,
+                       const struct slurm_job *told)
+{
+    const struct policy *policy = engine_policy(driver->scheduler->engine);
+    struct job_view view;
+    bool is_known = engine_view_job(driver->scheduler->engine, told->id, &view);
+    int32_t old_throttle = is_known ? view.request->array_throttle : 0;
+    submission->request = (struct job_request){
+        .name = told->name,
+        .user = told->user,
+        .groups = keep_and_free(submission, groups_of(driver, told)),
+        .account = account_of(policy, told),
+        .partition = told->partition,
+        /* Slurm gives that one to a job that names none. */
+        .qos = g_strcmp0(told->qos, "normal") == 0 ? NULL : told->qos,
+        .time_limit_s = told->time_limit_s < TIME_NEVER ? told->time_limit_s : 0,
+        .begin_s = told->eligible_s > driver->scheduler->now_s ? told->eligible_s : 0,
+        .nice = told->nice,
+        .no_requeue = !told->may_requeue,
+        .array_id = told->array_id,
+        .array_index = told->task,
+        .array_throttle = told->throttle < 0 ? old_throttle : told->throttle,
+    };
+    for (int32_t i = 0; told->reservation && i < policy->reservation_count; i++)
+        if (strcmp(policy->reservations[i].name, told->reservation) == 0)
+            submission->request.reservation = told->reservation;
+}
+
+struct submission *translate_job(struct slurm_driver *driver, struct tracked *job,
+                                 const struct slurm_job *told)
+{
+    struct engine *engine = driver->scheduler->engine;
+    struct submission *submission = submission_new();
+    submission->tag = told->tag;
+    submission->tasks = told->tasks;
+    submission->directory = submission->submit_directory = told->directory ? told->directory : "/";
+    submission->output = pattern_of(told->output, told);
+    submission->error = g_strcmp0(told->error, told->output) ? pattern_of(told->error, told) : NULL;
+    read_terms(driver, submission, told);
+    /* Slurm has no jobs of 0 CPUs, so the partition says which are. */
+    const struct partition *partition = policy_partition(engine_policy(engine), told->partition);
+    if (!partition || partition->max_cpus > 0)
+        read_resources(driver, submission, job, told);
+    loosen_if_misfit(engine, &submission->request);
+    job->has_foreign_dependency = told->phase == SLURM_WAITS && told->dependency &&
+                                  !read_dependencies(driver, submission, told);
+    return submission;
+}
+
+bool translate_needs_slurms_choice(const struct tracked *job, const struct job_request *request)
+{
+    const struct slurm_job *told = job->seen;
+    return request->cpus == 0 || told->het_leader || !has_plain_features(told) ||
+           (asked_nodes(job, told) && !request->only_nodes) ||
+           (told->reservation && !request->reservation) ||
+           slurm_gpus_in(told->gres_per_node).has_others;
+}

@@ -1,0 +1,19 @@
+/* Taking in Slurm's jobs, and keeping those that wait as Slurm has them. */
+#pragma once
+
+#include "daemon/drivers/slurm/state.h"
+
+/* Gives the engine a job that it does not have. One that the policy refuses is kept, held and with
+ * its refusal noted, until Slurm has ended it. */
+void waiting_take_in(struct slurm_driver *driver, struct tracked *job,
+                     const struct slurm_job *told);
+/* Passes on edits and holds of a job that waits on both sides. */
+void waiting_follow(struct slurm_driver *driver, struct tracked *job);
+/* Ends a job that waits in the engine, as Slurm has ended it. */
+void waiting_end(struct slurm_driver *driver, struct tracked *job, enum job_state state,
+                 int64_t end_s);
+
+/* Why the driver keeps the engine from starting the job, in one word; NULL if it does not. */
+const char *waiting_hindrance(const struct slurm_driver *driver, const struct tracked *job);
+/* The same as a sentence. Free with g_free. */
+char *waiting_hindrance_text(const struct slurm_driver *driver, const struct tracked *job);

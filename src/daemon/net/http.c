@@ -1,0 +1,194 @@
+#include "daemon/net/http.h"
+
+#include "base/text.h"
+#include "daemon/api/status.h"
+#include "report/live.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <event2/http.h>
+#include <event2/listener.h>
+#include <fcntl.h>
+#include <netdb.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define HEADER_BYTES_MAX 8192
+#define TIMEOUT_S 10
+/* A page is served again for so many times as long as it took to make, which bounds the share of
+ * the scheduler's time that visitors can take. */
+#define REUSE_FACTOR 10
+
+struct resource {
+    const char *path;
+    const char *type;
+    char *(*render)(const json_t *status);
+    bool lists_jobs;
+    char *body;
+    int64_t fresh_until_us;
+    GQueue requests;
+};
+
+struct web {
+    struct evhttp *http;
+    struct evconnlistener *listener; /* `http` owns it */
+    struct event *resume;
+    bool is_loopback;
+    struct resource resources[2];
+};
+
+/* A page from elsewhere could reach a loopback server under a name that it points here. */
+static bool names_this_machine(struct evhttp_request *request)
+{
+    const char *host = evhttp_request_get_host(request);
+    return !host || *host == '[' || g_hostname_is_ip_address(host) ||
+           g_ascii_strcasecmp(host, "localhost") == 0;
+}
+
+static void on_request(struct evhttp_request *request, void *data)
+{
+    struct web *web = data;
+    const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
+    if (!(evhttp_request_get_command(request) & (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD))) {
+        evhttp_send_error(request, HTTP_BADMETHOD, NULL);
+        return;
+    }
+    if (web->is_loopback && !names_this_machine(request)) {
+        evhttp_send_error(request, 403, "Ask for localhost or 127.0.0.1");
+        return;
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(web->resources); i++) {
+        if (g_strcmp0(path, web->resources[i].path) == 0) {
+            g_queue_push_tail(&web->resources[i].requests, request);
+            return;
+        }
+    }
+    evhttp_send_error(request, HTTP_NOTFOUND, NULL);
+}
+
+static void on_resume(int unused G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
+{
+    const struct web *web = data;
+    evconnlistener_enable(web->listener);
+}
+
+/* Visitors must leave descriptors for jobs and clients. NULL asks for the usual buffer. */
+static struct bufferevent *on_connection(struct event_base *base G_GNUC_UNUSED, void *data)
+{
+    const struct web *web = data;
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    int lowest_free = fcntl(evconnlistener_get_fd(web->listener), F_DUPFD_CLOEXEC, 0);
+    if (lowest_free < 0 || (rlim_t)lowest_free > files.rlim_cur / 4) {
+        evconnlistener_disable(web->listener);
+        event_add(web->resume, &(struct timeval){.tv_sec = 1});
+    }
+    if (lowest_free >= 0)
+        close(lowest_free);
+    return NULL;
+}
+
+static bool listen_on(struct web *web, struct event_base *base, const char *address, GError **error)
+{
+    const char *colon = strrchr(address, ':');
+    const char *port = colon ? colon + 1 : address;
+    g_autofree char *host = g_strndup(address, colon ? colon - address : 0);
+    g_strstrip(g_strdelimit(host, "[]", ' '));
+    bool is_default = !*host || strcmp(host, "localhost") == 0;
+    int64_t number = 0;
+    struct addrinfo *found = NULL;
+    if (!text_to_integer(port, 1, UINT16_MAX, &number, NULL) ||
+        getaddrinfo(is_default ? "127.0.0.1" : host, port,
+                    &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found))
+        return usage_failure(
+            error, "--http: `%s` is not an address and port such as 127.0.0.1:8080", address);
+    web->is_loopback = is_default || g_str_has_prefix(host, "127.") || strcmp(host, "::1") == 0;
+    web->listener = evconnlistener_new_bind(
+        base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE, -1,
+        found->ai_addr, (int)found->ai_addrlen);
+    int cause = errno;
+    freeaddrinfo(found);
+    return web->listener ||
+           failure(error, "--http: cannot listen on %s: %s; choose another address or port",
+                   address, g_strerror(cause));
+}
+
+struct web *web_new(struct event_base *base, const char *address, GError **error)
+{
+    struct web *web = g_new0(struct web, 1);
+    if (!listen_on(web, base, address, error)) {
+        g_free(web);
+        return NULL;
+    }
+    web->resources[0] = (struct resource){"/", "text/html; charset=utf-8", dashboard_html, true};
+    web->resources[1] =
+        (struct resource){"/metrics", "text/plain; version=0.0.4; charset=utf-8", metrics_text};
+    web->resume = evtimer_new(base, on_resume, web);
+    web->http = evhttp_new(base);
+    evhttp_set_max_headers_size(web->http, HEADER_BYTES_MAX);
+    evhttp_set_max_body_size(web->http, HEADER_BYTES_MAX);
+    evhttp_set_timeout(web->http, TIMEOUT_S);
+    evhttp_set_gencb(web->http, on_request, web);
+    evhttp_set_bevcb(web->http, on_connection, web);
+    evhttp_bind_listener(web->http, web->listener);
+    return web;
+}
+
+void web_free(struct web *web)
+{
+    if (!web)
+        return;
+    for (size_t i = 0; i < G_N_ELEMENTS(web->resources); i++) {
+        g_queue_clear(&web->resources[i].requests);
+        g_free(web->resources[i].body);
+    }
+    event_free(web->resume);
+    evhttp_free(web->http);
+    g_free(web);
+}
+
+bool web_has_requests(const struct web *web)
+{
+    return web && (web->resources[0].requests.length || web->resources[1].requests.length);
+}
+
+static void refresh(struct resource *resource, struct scheduler *scheduler)
+{
+    int64_t began_us = g_get_monotonic_time();
+    if (began_us < resource->fresh_until_us)
+        return;
+    g_autoptr(Json) status = status_json(scheduler, resource->lists_jobs);
+    g_autoptr(GError) unread = NULL;
+    g_free(resource->body);
+    resource->body = store_check(scheduler->store, &unread) ? resource->render(status) : NULL;
+    resource->fresh_until_us = began_us + REUSE_FACTOR * (g_get_monotonic_time() - began_us);
+}
+
+static void send_resource(struct evhttp_request *request, const struct resource *resource)
+{
+    if (!resource->body) {
+        evhttp_send_error(request, HTTP_SERVUNAVAIL, "The scheduler cannot read its database");
+        return;
+    }
+    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
+    evhttp_add_header(headers, "Content-Type", resource->type);
+    evhttp_add_header(headers, "Cache-Control", "no-store");
+    evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
+    evhttp_add_header(headers, "Connection", "close");
+    if (evhttp_request_get_command(request) == EVHTTP_REQ_GET)
+        evbuffer_add(evhttp_request_get_output_buffer(request), resource->body,
+                     strlen(resource->body));
+    evhttp_send_reply(request, HTTP_OK, "OK", NULL);
+}
+
+void web_answer(struct web *web, struct scheduler *scheduler)
+{
+    for (size_t i = 0; web && i < G_N_ELEMENTS(web->resources); i++) {
+        struct resource *resource = &web->resources[i];
+        if (resource->requests.length)
+            refresh(resource, scheduler);
+        while (resource->requests.length)
+            send_resource(g_queue_pop_head(&resource->requests), resource);
+    }
+}

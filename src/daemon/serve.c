@@ -1,0 +1,238 @@
+#include "daemon/serve.h"
+
+#include "daemon/api/request.h"
+#include "daemon/net/http.h"
+#include "daemon/net/socket.h"
+#include "os/log.h"
+#include "protocol/state_dir.h"
+
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LINGER_US 3000
+/* A request may come as two, its connection and its text, and after another end. */
+#define LINGER_EVENTS 3
+
+struct loop {
+    struct event_base *base;
+    struct event *timer;
+    struct event *terminate;
+    struct event *interrupt;
+    struct scheduler *scheduler;
+    struct server *server;
+    struct web *web; /* NULL without --http */
+};
+
+/* A request that has been taken up in this round. */
+struct call {
+    struct connection *connection;
+    const struct request_type *type;
+    json_t *result;
+    GError *error;
+    int64_t awaited_job;
+};
+
+static bool call_writes(const struct call *call)
+{
+    return call->type && (call->type->flags & REQUEST_WRITES);
+}
+
+static void serve_call(struct scheduler *scheduler, struct call *call)
+{
+    call->result =
+        request_serve(scheduler, call->type, connection_message(call->connection),
+                      connection_peer(call->connection), &call->awaited_job, &call->error);
+}
+
+static void drop_outcome(struct call *call)
+{
+    g_clear_pointer(&call->result, json_decref);
+    g_clear_error(&call->error);
+}
+
+static void answer(struct call *call)
+{
+    if (call->result || call->error)
+        connection_answer(call->connection, call->result, call->error);
+    else
+        connection_park(call->connection, call->awaited_job);
+    drop_outcome(call);
+}
+
+/* Serves the requests that write. One that reads ends its user's turn, as its cost comes later. */
+static GArray *take_calls(struct loop *loop)
+{
+    GArray *calls = g_array_new(false, false, sizeof(struct call));
+    struct call call = {0};
+    server_begin_round(loop->server);
+    while ((call = (struct call){server_next_request(loop->server)}).connection) {
+        int64_t began_us = g_get_monotonic_time();
+        call.type = request_type_of(connection_message(call.connection), &call.error);
+        if (call_writes(&call) && !loop->scheduler->trouble)
+            serve_call(loop->scheduler, &call);
+        connection_spend(call.connection, call_writes(&call) ? g_get_monotonic_time() - began_us
+                                                             : USER_ALLOWANCE_US);
+        g_array_append_val(calls, call);
+    }
+    return calls;
+}
+
+static void answer_writer(const struct scheduler *scheduler, struct call *call)
+{
+    if (scheduler->trouble) {
+        drop_outcome(call);
+        (void)failure(&call->error, "nothing was changed, as the scheduler cannot write %s",
+                      scheduler->trouble->message);
+    }
+    answer(call);
+}
+
+static void answer_reader(struct scheduler *scheduler, struct call *call)
+{
+    /* Outside a transaction, each query would take and drop the locks of the file. */
+    store_begin(scheduler->store);
+    if (call->type)
+        serve_call(scheduler, call);
+    if (scheduler->is_stopping && call->result)
+        connection_hold_until_exit(call->connection);
+    GError *unread = NULL;
+    if (!store_commit(scheduler->store, &unread)) {
+        drop_outcome(call);
+        call->error = unread;
+    }
+    answer(call);
+}
+
+static void wake_waiters(void *server, int64_t job_id)
+{
+    server_wake(server, job_id);
+}
+
+static bool run_round(struct loop *loop, GError **error)
+{
+    struct scheduler *scheduler = loop->scheduler;
+    if (!scheduler_begin(scheduler, error))
+        return false;
+    g_autoptr(GArray) calls = take_calls(loop);
+    bool can_go_on = scheduler_commit(scheduler, error);
+    for (unsigned i = 0; i < calls->len; i++)
+        if (!can_go_on || call_writes(&g_array_index(calls, struct call, i)))
+            answer_writer(scheduler, &g_array_index(calls, struct call, i));
+    if (!can_go_on)
+        return false;
+    scheduler_act(scheduler, wake_waiters, loop->server);
+    for (unsigned i = 0; i < calls->len; i++)
+        if (!call_writes(&g_array_index(calls, struct call, i)))
+            answer_reader(scheduler, &g_array_index(calls, struct call, i));
+    web_answer(loop->web, scheduler);
+    return true;
+}
+
+static void wait_at_most(struct loop *loop, int64_t time_us)
+{
+    event_add(loop->timer, &(struct timeval){time_us / G_USEC_PER_SEC, time_us % G_USEC_PER_SEC});
+    event_base_loop(loop->base, EVLOOP_ONCE);
+}
+
+/* An end that no job and no client waits for may share the commit of the next request. */
+static bool can_linger(const struct loop *loop)
+{
+    return loop->scheduler->reports->len > 0 && !loop->scheduler->is_stopping &&
+           !engine_has_waiting_jobs(loop->scheduler->engine) && !server_has_parked(loop->server);
+}
+
+static void wait_for_events(struct loop *loop)
+{
+    wait_at_most(loop, server_has_requests(loop->server) ? 0 : scheduler_idle_us(loop->scheduler));
+    for (int i = 0; i < LINGER_EVENTS && can_linger(loop) && !server_has_requests(loop->server);
+         i++)
+        wait_at_most(loop, LINGER_US);
+}
+
+static bool run(struct loop *loop, GError **error)
+{
+    scheduler_act(loop->scheduler, wake_waiters, loop->server);
+    while (!loop->scheduler->is_stopping) {
+        wait_for_events(loop);
+        bool is_due = server_has_requests(loop->server) || web_has_requests(loop->web) ||
+                      scheduler_idle_us(loop->scheduler) == 0;
+        if (is_due && !run_round(loop, error))
+            return false;
+    }
+    log_line("stopped; running jobs go on");
+    return true;
+}
+
+/* The timer only ends the wait. */
+static void on_timer(int unused G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+}
+
+static void on_signal(int signal G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
+{
+    struct loop *loop = data;
+    loop->scheduler->is_stopping = true;
+}
+
+/* Both would kill the process where a failed write is all that has happened. */
+static void ignore_write_signals(void)
+{
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+static void catch_signals(struct loop *loop)
+{
+    loop->terminate = evsignal_new(loop->base, SIGTERM, on_signal, loop);
+    loop->interrupt = evsignal_new(loop->base, SIGINT, on_signal, loop);
+    event_add(loop->terminate, NULL);
+    event_add(loop->interrupt, NULL);
+}
+
+static void log_start(const struct scheduler_options *options, const GPtrArray *notices)
+{
+    log_line("mete " METE_VERSION " is serving in %s as process %d", options->state_dir,
+             (int)getpid());
+    for (unsigned i = 0; i < notices->len; i++)
+        log_line("%s", (const char *)notices->pdata[i]);
+}
+
+static void close_loop(struct loop *loop)
+{
+    web_free(loop->web);
+    server_free(loop->server);
+    scheduler_close(loop->scheduler);
+    event_free(loop->timer);
+    event_free(loop->terminate);
+    event_free(loop->interrupt);
+    event_base_free(loop->base);
+}
+
+bool loop_serve(const struct scheduler_options *options,
+                void (*on_ready)(void *context, const GPtrArray *notices), void *context,
+                GError **error)
+{
+    umask(077);
+    /* The lock is held until the process ends. */
+    if (state_dir_claim(options->state_dir, error) < 0)
+        return false;
+    struct loop loop = {.base = event_base_new()};
+    if (!loop.base)
+        return failure(error, "cannot create an event loop");
+    loop.timer = evtimer_new(loop.base, on_timer, NULL);
+    ignore_write_signals();
+    loop.web = options->http ? web_new(loop.base, options->http, error) : NULL;
+    if (loop.web || !options->http)
+        loop.scheduler = scheduler_open(loop.base, options, error);
+    /* Only now, so that a signal ends a wait for Slurm at once. */
+    catch_signals(&loop);
+    loop.server = loop.scheduler ? server_new(loop.base, options->state_dir, error) : NULL;
+    if (loop.server && on_ready)
+        on_ready(context, loop.scheduler->notices);
+    if (loop.server)
+        log_start(options, loop.scheduler->notices);
+    bool served = loop.server && run(&loop, error);
+    close_loop(&loop);
+    return served;
+}

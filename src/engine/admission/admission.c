@@ -1,0 +1,290 @@
+#include "engine/admission/admission.h"
+
+#include "engine/admission/hardware_match.h"
+#include "engine/admission/limits.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A search may step through every reservation up to the last planned end, so that must be near. */
+#define LONGEST_PLAN_S (10 * YEAR_S)
+
+/* The partition being tried, and the routing partitions that led to it. */
+struct waypoint {
+    const struct partition *partition;
+    const struct waypoint *previous;
+};
+
+struct application {
+    struct planner *planner;
+    const struct policy *policy;
+    const struct job_request *request;
+    struct terms *terms;
+    struct refusal *refusal;
+};
+
+static bool choose_account(const struct application *job)
+{
+    const struct policy *policy = job->policy;
+    struct identity *who = &job->terms->who;
+    const char *asked = job->request->account;
+    if (policy->account_count == 0) {
+        who->account = asked ? asked : who->user;
+        return true;
+    }
+    const struct account *account =
+        asked ? policy_account(policy, asked) : default_account(policy, who);
+    if (!account && !asked)
+        return refuse(job->refusal, "InvalidAccount",
+                      "user `%s` belongs to no account; ask an operator for one", who->user);
+    if (!account)
+        return refuse(job->refusal, "InvalidAccount", "there is no account `%s`", asked);
+    if (!account_admits(account, who))
+        return refuse(job->refusal, "InvalidAccount", "user `%s` is not a member of account `%s`",
+                      who->user, asked);
+    who->account = account->name;
+    return true;
+}
+
+static const char *default_qos_name(const struct application *job, const struct waypoint *way)
+{
+    const struct account *account = policy_account(job->policy, job->terms->who.account);
+    for (; account; account = policy_account(job->policy, account->parent))
+        if (account->default_qos)
+            return account->default_qos;
+    for (; way; way = way->previous)
+        if (way->partition->default_qos)
+            return way->partition->default_qos;
+    return "normal";
+}
+
+static bool choose_qos(const struct application *job, const struct waypoint *way)
+{
+    const char *asked = job->request->qos;
+    struct identity *who = &job->terms->who;
+    const struct qos *qos = policy_qos(job->policy, asked);
+    if (asked && !qos)
+        return refuse(job->refusal, "InvalidQOS", "there is no QOS `%s`", asked);
+    if (asked && qos->automatic.given)
+        return refuse(job->refusal, "InvalidQOS",
+                      "QOS `%s` is given automatically and cannot be asked for", asked);
+
+    const struct qos *automatic = automatic_qos(job->policy, who, job->request->cpus, false);
+    if (automatic)
+        qos = automatic;
+    else if (!qos)
+        qos = policy_qos(job->policy, default_qos_name(job, way));
+    if (!qos_is_open_to(job->policy, qos, who))
+        return refuse(job->refusal, "InvalidQOS",
+                      "QOS `%s` is not open to user `%s` with account `%s` in partition `%s`",
+                      qos->name, who->user, who->account, who->partition);
+    job->terms->qos = qos;
+    who->qos = qos->name;
+    return true;
+}
+
+static int64_t time_limit_for(const struct job_request *request, const struct waypoint *way)
+{
+    if (request->time_limit_s > 0)
+        return request->time_limit_s;
+    int64_t default_s = 0;
+    int64_t most_s = TIME_NEVER;
+    for (; way; way = way->previous) {
+        default_s = default_s ? default_s : way->partition->default_time_s;
+        most_s = MIN(most_s, way->partition->max_time_s);
+    }
+    return default_s ? MIN(default_s, most_s) : most_s;
+}
+
+static bool check_size(const struct application *job, const struct partition *partition)
+{
+    const char *name = partition->name;
+    int32_t cpus = job->request->cpus;
+    if (cpus == 0 && partition->max_cpus != 0 && !partition->route)
+        return refuse(job->refusal, "PartitionConfig", "partition `%s` takes no jobs of 0 CPUs",
+                      name);
+    if (cpus > partition->max_cpus)
+        return refuse(job->refusal, "PartitionConfig",
+                      "partition `%s` takes at most %" PRId64 " CPUs, and the job asks for %d",
+                      name, partition->max_cpus, cpus);
+    if (cpus < partition->min_cpus)
+        return refuse(job->refusal, "PartitionConfig",
+                      "partition `%s` takes at least %" PRId64 " CPUs, and the job asks for %d",
+                      name, partition->min_cpus, cpus);
+    if (job->terms->time_limit_s > partition->max_time_s)
+        return refuse(job->refusal, "PartitionTimeLimit",
+                      "partition `%s` allows at most %s, and the job's time limit is %s", name,
+                      duration_format(partition->max_time_s).text,
+                      duration_format(job->terms->time_limit_s).text);
+    return true;
+}
+
+static bool check_access(const struct application *job, const struct partition *partition)
+{
+    const struct identity *who = &job->terms->who;
+    bool allowed = !selector_is_given(&partition->allow) ||
+                   selector_matches_any(job->policy, &partition->allow, who);
+    if (allowed && selector_matches_all(job->policy, &partition->require, who))
+        return true;
+    return refuse(job->refusal, "PartitionAccess",
+                  "partition `%s` is not open to user `%s` with account `%s` and QOS `%s`",
+                  partition->name, who->user, who->account, who->qos);
+}
+
+static void set_times(struct terms *terms, const struct policy *policy,
+                      const struct job_request *request)
+{
+    struct demand *demand = &terms->demand;
+    demand->entitlement.limit_s = terms->time_limit_s < TIME_NEVER
+                                      ? MIN(terms->time_limit_s, LONGEST_PLAN_S)
+                                      : UNLIMITED_PLAN_S;
+    demand->estimate_s = demand->entitlement.limit_s;
+    if (policy->scheduling.estimates == ESTIMATES_EXACT && request->known_runtime_s > 0)
+        demand->estimate_s = MIN(request->known_runtime_s, demand->estimate_s);
+}
+
+static void set_audience(struct terms *terms, struct reservations *reservations,
+                         const struct job_request *request)
+{
+    struct entitlement *entitlement = &terms->demand.entitlement;
+    entitlement->inside_only = request->reservation || (terms->qos->flags & QOS_RESERVED_ONLY);
+    entitlement->audience =
+        reservations_audience(reservations, &terms->who, entitlement->inside_only);
+}
+
+static bool check_reservation(const struct application *job)
+{
+    struct reservations *reservations = job->planner->reservations;
+    struct entitlement *entitlement = &job->terms->demand.entitlement;
+    const char *name = job->request->reservation;
+    set_audience(job->terms, reservations, job->request);
+    if (!name)
+        return true;
+    entitlement->named = reservations_find(reservations, name);
+    if (!entitlement->named)
+        return refuse(job->refusal, "Reservation", "there is no reservation `%s`", name);
+    if (!reservation_allows(reservations, entitlement->named, entitlement->audience))
+        return refuse(job->refusal, "Reservation", "reservation `%s` does not allow this job",
+                      name);
+    return true;
+}
+
+static bool check_cost_and_limits(const struct application *job)
+{
+    struct terms *terms = job->terms;
+    const struct partition *partition = terms->partition;
+    struct rates unused;
+    terms->amounts =
+        billing_before_placement(job->planner->cluster, partition, &terms->demand.shape, &unused)
+            .amounts;
+    terms->charge_factor = partition->charge_factor * terms->qos->charge_factor;
+    terms->payer = partition->charge_to ? partition->charge_to : terms->who.account;
+    if (partition->payment == PAYMENT_PREPAID && terms->time_limit_s >= TIME_NEVER)
+        return refuse(job->refusal, "Funds",
+                      "partition `%s` is prepaid, so the job needs a time limit", partition->name);
+
+    struct breach breach;
+    if (!limits_forbid(job->policy, &terms->who, &terms->amounts, terms->time_limit_s, &breach))
+        return true;
+    g_autofree char *cap = breach_describe_cap(&breach);
+    g_autofree char *wanted = measure_describe(breach.measure, breach.wanted);
+    return refuse(job->refusal, "Limit", "%s, and this job alone needs %s", cap, wanted);
+}
+
+static bool try_destination(const struct application *job, const struct waypoint *way)
+{
+    struct terms *terms = job->terms;
+    terms->partition = way->partition;
+    terms->who.partition = way->partition->name;
+    terms->who.qos = NULL;
+    terms->time_limit_s = time_limit_for(job->request, way);
+    terms->demand = (struct demand){0};
+    if (!check_size(job, way->partition) || !choose_qos(job, way))
+        return false;
+    for (const struct waypoint *stop = way; stop; stop = stop->previous)
+        if (!check_size(job, stop->partition) || !check_access(job, stop->partition))
+            return false;
+    set_times(terms, job->policy, job->request);
+    if (match_hardware(job->planner->cluster, way->partition, job->request, &terms->demand,
+                       job->refusal) &&
+        check_reservation(job) && check_cost_and_limits(job))
+        return true;
+    demand_release(&terms->demand);
+    return false;
+}
+
+static bool try_partition(const struct application *job, const char *name,
+                          const struct waypoint *previous);
+
+/* The first that admits the job wins. If none does, the refusal gives each distinct cause. */
+static bool try_each(const struct application *job, name_list names,
+                     const struct waypoint *previous)
+{
+    g_autoptr(GString) causes = g_string_new(NULL);
+    for (name_list name = names; *name; name++) {
+        if (try_partition(job, *name, previous))
+            return true;
+        if (!strstr(causes->str, job->refusal->detail))
+            g_string_append_printf(causes, "%s%s", causes->len ? "; " : "", job->refusal->detail);
+    }
+    return refuse(job->refusal, causes->len ? job->refusal->reason : "InvalidPartition", "%s",
+                  causes->len ? causes->str : "the list of partitions is empty");
+}
+
+static bool try_partition(const struct application *job, const char *name,
+                          const struct waypoint *previous)
+{
+    struct waypoint way = {policy_partition(job->policy, name), previous};
+    if (!way.partition)
+        return refuse(job->refusal, "InvalidPartition", "there is no partition `%s`", name);
+    if (way.partition->route)
+        return try_each(job, way.partition->route, &way);
+    return try_destination(job, &way);
+}
+
+static bool choose_partition(const struct application *job)
+{
+    const char *asked = job->request->partition;
+    if (!asked)
+        asked = job->policy->partitions[job->policy->default_partition].name;
+    if (!strchr(asked, ','))
+        return try_partition(job, asked, NULL);
+    g_auto(GStrv) names = g_strsplit(asked, ",", -1);
+    return try_each(job, (name_list)names, NULL);
+}
+
+bool admit(struct planner *planner, const struct job_request *request, struct terms *terms,
+           struct refusal *refusal)
+{
+    struct application job = {planner, planner->cluster->policy, request, terms, refusal};
+    *terms = (struct terms){.who = {.user = request->user, .groups = request->groups}};
+    if (!choose_account(&job) || !choose_partition(&job))
+        return false;
+    g_clear_pointer(&refusal->detail, g_free); /* from partitions that were tried first */
+    return true;
+}
+
+struct terms terms_of_run(struct planner *planner, const struct job_request *request,
+                          const struct run *run)
+{
+    const struct policy *policy = planner->cluster->policy;
+    const struct qos *qos = policy_qos(policy, run->qos);
+    struct terms terms = {
+        .who = {request->user, request->groups, run->account, run->partition, run->qos},
+        .partition = policy_partition(policy, run->partition),
+        .qos = qos ? qos : policy_qos(policy, "normal"),
+        .time_limit_s = run->time_limit_s,
+    };
+    set_times(&terms, policy, request);
+    set_audience(&terms, planner->reservations, request);
+    match_known_licenses(policy, request->licenses, &terms.demand);
+    return terms;
+}
+
+micro_units cost_of_time(double billing, double charge_factor, int64_t duration_s)
+{
+    micro_units cost = 0;
+    if (duration_s < TIME_NEVER && !units_for_time(billing * charge_factor, duration_s, &cost))
+        return MICRO_UNITS_MAX;
+    return cost;
+}

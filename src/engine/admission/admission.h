@@ -1,0 +1,30 @@
+/* Whether a request could ever run, and on what terms. It changes nothing. */
+#pragma once
+
+#include "engine/admission/billing.h"
+#include "engine/admission/refusal.h"
+#include "engine/planner/planner.h"
+
+/* Borrows from the policy and from the request. */
+struct terms {
+    struct identity who; /* with the account, partition and QOS that apply */
+    const struct partition *partition;
+    const struct qos *qos;
+    int64_t time_limit_s; /* TIME_NEVER: none */
+    struct demand demand;
+    struct amounts amounts; /* before placement */
+    double charge_factor;
+    const char *payer;
+};
+
+/* Fills either `terms`, to be released with demand_release, or the zeroed `refusal`. */
+bool admit(struct planner *planner, const struct job_request *request, struct terms *terms,
+           struct refusal *refusal);
+
+/* Terms for a job that is already running, whatever the policy now says of it. They borrow from the
+ * run too. `partition` is NULL if it has gone. */
+struct terms terms_of_run(struct planner *planner, const struct job_request *request,
+                          const struct run *run);
+
+/* MICRO_UNITS_MAX if it is too large to hold, and 0 for TIME_NEVER. */
+micro_units cost_of_time(double billing, double charge_factor, int64_t duration_s);

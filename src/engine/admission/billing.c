@@ -1,0 +1,146 @@
+#include "engine/admission/billing.h"
+
+#include "base/size.h"
+
+struct rates billing_rates(const struct partition *partition, const struct hardware *hardware)
+{
+    if (!partition->rates_from_cost)
+        return partition->rates;
+    struct rates rates = {.cpu = hardware->cost / hardware_cpus(hardware)};
+    if (hardware->memory_mib > 0)
+        rates.memory_gib = hardware->cost * MIB_PER_GIB / hardware->memory_mib;
+    if (hardware_gpus(hardware) > 0)
+        rates.gpu = hardware->cost / hardware_gpus(hardware);
+    return rates;
+}
+
+static void add_nodes(struct bill *bill, const struct partition *partition,
+                      const struct hardware *hardware, int64_t nodes, const struct resources *each)
+{
+    struct rates rates = billing_rates(partition, hardware);
+    int64_t cpus = nodes * each->cores * hardware->threads_per_core;
+    int64_t memory_mib = nodes * each->memory_mib;
+    int64_t gpus = nodes * resources_gpus(each);
+    bill->amounts.nodes += nodes;
+    bill->amounts.cpus += cpus;
+    bill->amounts.memory_mib += memory_mib;
+    bill->amounts.gpus += gpus;
+    bill->terms.cpu += rates.cpu * (double)cpus;
+    bill->terms.memory_gib += rates.memory_gib * (double)memory_mib / MIB_PER_GIB;
+    bill->terms.gpu += rates.gpu * (double)gpus;
+}
+
+static void total_up(struct bill *bill, const struct policy *policy, const struct shape *shape)
+{
+    struct rates *terms = &bill->terms;
+    /* Each node's part of a memory total is rounded up, which the job does not pay for. */
+    if (shape->memory_basis == MEMORY_TOTAL && !shape->exclusive &&
+        bill->amounts.memory_mib > shape->memory_mib) {
+        terms->memory_gib *= (double)shape->memory_mib / (double)bill->amounts.memory_mib;
+        bill->amounts.memory_mib = shape->memory_mib;
+    }
+    bill->amounts.billing = policy->billing.by_largest
+                                ? MAX(MAX(terms->cpu, terms->memory_gib), terms->gpu)
+                                : terms->cpu + terms->memory_gib + terms->gpu;
+}
+
+struct bill billing_of_placement(const struct policy *policy, const struct partition *partition,
+                                 const struct shape *shape, const struct placement *placement)
+{
+    struct bill bill = {0};
+    if (shape->cpus == 0)
+        return bill;
+    for (int32_t i = 0; i < placement->count; i++) {
+        const struct node_share *share = &placement->shares[i];
+        add_nodes(&bill, partition, policy->nodes[share->first_node].hardware, share->node_count,
+                  &share->each);
+    }
+    total_up(&bill, policy, shape);
+    return bill;
+}
+
+/* Puts chunks on at most `most_nodes` empty nodes of a kind, and returns the new count placed. */
+static int32_t fill_kind(struct bill *bill, const struct partition *partition,
+                         const struct shape *shape, const struct kind *kind, int32_t placed,
+                         int32_t most_nodes)
+{
+    int32_t capacity = shape_capacity(shape, kind, &kind->total);
+    while (placed < shape->chunks && most_nodes > 0) {
+        int32_t chunks = MIN(capacity, shape->chunks - placed);
+        int32_t nodes = shape_nodes_alike(shape, placed, chunks);
+        nodes = MIN(nodes, most_nodes);
+        struct resources each = shape_share(shape, kind, &kind->total, placed, chunks);
+        add_nodes(bill, partition, kind->hardware, nodes, &each);
+        placed += nodes * chunks;
+        most_nodes -= nodes;
+    }
+    return placed;
+}
+
+struct candidate {
+    const struct kind *kind;
+    struct bill alone; /* if it had as many nodes as the job needs */
+};
+
+/* More of an amount is worse, but for nodes the job is given the benefit of the doubt. */
+static int compare_candidates(const void *left, const void *right, void *measure_pointer)
+{
+    enum measure measure = *(enum measure *)measure_pointer;
+    double a = measure_of(measure, &((const struct candidate *)left)->alone.amounts, 0);
+    double b = measure_of(measure, &((const struct candidate *)right)->alone.amounts, 0);
+    return measure == MEASURE_NODES ? (a > b) - (a < b) : (a < b) - (a > b);
+}
+
+/* Fills the kinds in the order of one measure, which it leaves them in. */
+static struct bill worst_by(enum measure measure, GArray *candidates, const struct policy *policy,
+                            const struct partition *partition, const struct shape *shape)
+{
+    struct bill bill = {0};
+    int32_t placed = 0;
+    g_array_sort_with_data(candidates, compare_candidates, &measure);
+    for (guint i = 0; i < candidates->len; i++) {
+        const struct kind *kind = g_array_index(candidates, struct candidate, i).kind;
+        placed = fill_kind(&bill, partition, shape, kind, placed, shape_nodes_of_kind(shape, kind));
+    }
+    total_up(&bill, policy, shape);
+    return bill;
+}
+
+static struct candidate candidate_for(const struct cluster *cluster,
+                                      const struct partition *partition, const struct shape *shape,
+                                      int32_t kind)
+{
+    struct candidate candidate = {&cluster->kinds[kind]};
+    fill_kind(&candidate.alone, partition, shape, candidate.kind, 0, INT32_MAX);
+    total_up(&candidate.alone, cluster->policy, shape);
+    return candidate;
+}
+
+struct bill billing_before_placement(const struct cluster *cluster,
+                                     const struct partition *partition, const struct shape *shape,
+                                     struct rates *rates)
+{
+    const struct policy *policy = cluster->policy;
+    int32_t first = bitset_next(shape->kinds, 0);
+    *rates = billing_rates(partition, cluster->kinds[first].hardware);
+    if (shape->cpus == 0)
+        return (struct bill){0};
+    if (bitset_next(shape->kinds, first + 1) < 0)
+        return candidate_for(cluster, partition, shape, first).alone;
+
+    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
+    bitset_foreach (kind, shape->kinds) {
+        struct candidate candidate = candidate_for(cluster, partition, shape, kind);
+        g_array_append_val(candidates, candidate);
+    }
+    struct bill bill = worst_by(MEASURE_BILLING, candidates, policy, partition, shape);
+    *rates =
+        billing_rates(partition, g_array_index(candidates, struct candidate, 0).kind->hardware);
+    struct amounts *amounts = &bill.amounts;
+    amounts->cpus = worst_by(MEASURE_CPUS, candidates, policy, partition, shape).amounts.cpus;
+    amounts->gpus = worst_by(MEASURE_GPUS, candidates, policy, partition, shape).amounts.gpus;
+    amounts->memory_mib =
+        worst_by(MEASURE_MEMORY, candidates, policy, partition, shape).amounts.memory_mib;
+    amounts->nodes = worst_by(MEASURE_NODES, candidates, policy, partition, shape).amounts.nodes;
+    return bill;
+}

@@ -1,0 +1,204 @@
+#include "engine/admission/hardware_match.h"
+
+#include "base/size.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool has_all_features(const struct hardware *hardware, const char *features)
+{
+    g_auto(GStrv) names = g_strsplit_set(features, "&,", -1);
+    for (char **name = names; *name; name++)
+        if (!name_list_has(hardware->features, g_strstrip(*name)))
+            return false;
+    return true;
+}
+
+static bool has_features(const struct hardware *hardware, const char *expression)
+{
+    if (!expression)
+        return true;
+    g_auto(GStrv) alternatives = g_strsplit(expression, "|", -1);
+    for (char **features = alternatives; *features; features++)
+        if (has_all_features(hardware, *features))
+            return true;
+    return false;
+}
+
+static bool choose_nodes(const struct policy *policy, const struct job_request *request,
+                         struct shape *shape, struct refusal *refusal)
+{
+    if (!request->only_nodes && !request->excluded_nodes)
+        return true;
+    g_autoptr(GError) error = NULL;
+    g_autofree struct bitset *excluded = NULL;
+    shape->nodes = policy_node_set(policy, request->only_nodes, &error);
+    if (shape->nodes && request->excluded_nodes)
+        excluded = policy_node_set(policy, request->excluded_nodes, &error);
+    if (error)
+        return refuse(refusal, "BadConstraints", "%s", error->message);
+    if (excluded)
+        bitset_remove_all(shape->nodes, excluded);
+    return true;
+}
+
+/* Sets shape->kinds, and returns whether they could hold the job if they were empty. */
+static bool choose_kinds(const struct cluster *cluster, const struct bitset *offered,
+                         const char *features, struct shape *shape)
+{
+    int64_t chunks = 0;
+    bitset_foreach (index, offered) {
+        const struct kind *kind = &cluster->kinds[index];
+        int64_t room = shape_capacity(shape, kind, &kind->total);
+        room *= has_features(kind->hardware, features) ? shape_nodes_of_kind(shape, kind) : 0;
+        bitset_put(shape->kinds, index, room > 0);
+        chunks += room;
+    }
+    return chunks >= shape->chunks;
+}
+
+static void describe_request(GString *text, const struct job_request *request)
+{
+    g_string_append_printf(text, "%d %s%s", request->cpus, request->cpu_per_core ? "core" : "CPU",
+                           request->cpus == 1 ? "" : "s");
+    if (request->memory_basis == MEMORY_TOTAL || request->memory_basis == MEMORY_PER_NODE)
+        g_string_append_printf(text, ", %s of memory", size_format(request->memory_mib).text);
+    if (request->gpus > 0)
+        g_string_append_printf(text, ", %d %s%sGPU%s", request->gpus,
+                               request->gpu_type ? request->gpu_type : "",
+                               request->gpu_type ? " " : "", request->gpus == 1 ? "" : "s");
+    if (request->nodes > 0)
+        g_string_append_printf(text, " on %d node%s", request->nodes,
+                               request->nodes == 1 ? "" : "s");
+    if (request->features)
+        g_string_append_printf(text, " with features `%s`", request->features);
+    if (request->only_nodes || request->excluded_nodes)
+        g_string_append(text, " among the nodes that it names");
+}
+
+static void describe_offer(GString *text, const struct cluster *cluster,
+                           const struct bitset *offered)
+{
+    struct amounts most = {0};
+    bitset_foreach (index, offered) {
+        const struct hardware *hardware = cluster->kinds[index].hardware;
+        most.nodes += cluster->kinds[index].node_count;
+        most.cpus = MAX(most.cpus, hardware_cpus(hardware));
+        most.memory_mib = MAX(most.memory_mib, hardware->memory_mib);
+        most.gpus = MAX(most.gpus, hardware_gpus(hardware));
+    }
+    g_string_append_printf(text, "%" PRId64 " node%s %" PRId64 " CPUs", most.nodes,
+                           most.nodes == 1 ? " with" : "s, each with at most", most.cpus);
+    if (most.memory_mib > 0)
+        g_string_append_printf(text, ", %s of memory", size_format(most.memory_mib).text);
+    g_string_append_printf(text, " and %" PRId64 " GPU%s", most.gpus, most.gpus == 1 ? "" : "s");
+}
+
+static struct shape shape_of(const struct partition *partition, const struct job_request *request)
+{
+    if (request->cpus == 0)
+        return (struct shape){.chunks = 1};
+    struct shape shape = {.cpus = request->cpus,
+                          .gpus = request->gpus,
+                          .chunks =
+                              request->gpus ? MIN(request->gpus, request->cpus) : request->cpus,
+                          .chunk_per_node = request->nodes > 0,
+                          .cpu_per_core = request->cpu_per_core,
+                          .exclusive = request->exclusive || partition->whole_nodes,
+                          .memory_basis = request->memory_basis,
+                          .memory_mib = request->memory_mib,
+                          .gpu_type = request->gpu_type};
+    if (shape.memory_basis == MEMORY_DEFAULT)
+        shape.memory_mib = partition->default_memory_per_cpu_mib;
+    if (request->nodes > 0)
+        shape.chunks = request->nodes;
+    /* Every node gives a job at least one CPU. */
+    shape.cpus = MAX(shape.cpus, shape.chunks);
+    return shape;
+}
+
+static bool match_shape(const struct cluster *cluster, const struct partition *partition,
+                        const struct job_request *request, struct shape *shape,
+                        struct refusal *refusal)
+{
+    const struct bitset *offered =
+        cluster->partition_kinds[partition - cluster->policy->partitions];
+    *shape = shape_of(partition, request);
+    shape->kinds = bitset_new(cluster->kind_count);
+    if (!choose_nodes(cluster->policy, request, shape, refusal))
+        return false;
+    if (choose_kinds(cluster, offered, request->features, shape))
+        return true;
+    if (!shape->chunk_per_node && shape->chunks < shape->cpus) {
+        /* A GPU's share of the CPUs is more than any node has, so let the CPUs spread. */
+        shape->chunks = shape->cpus;
+        if (choose_kinds(cluster, offered, request->features, shape))
+            return true;
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    describe_request(text, request);
+    g_string_append(text, ": it has ");
+    describe_offer(text, cluster, offered);
+    return refuse(refusal, "BadConstraints", "partition `%s` cannot give %s", partition->name,
+                  text->str);
+}
+
+/* Adds one `name[:count]`. A licence that is named twice needs both counts. */
+static bool add_license(const struct policy *policy, char *item, struct demand *demand,
+                        struct refusal *refusal)
+{
+    char *colon = strchr(item, ':');
+    int64_t count = 1;
+    if (colon && !text_to_integer(colon + 1, 0, INT32_MAX, &count, NULL))
+        return refuse(refusal, "Licenses", "`%s` is not a licence; write NAME or NAME:COUNT", item);
+    if (colon)
+        *colon = '\0';
+    int32_t license = policy_license_index(policy, item);
+    if (license < 0)
+        return refuse(refusal, "Licenses", "there is no licence `%s`", item);
+
+    struct license_use *use = demand->licenses;
+    while (use < demand->licenses + demand->license_count && use->license != license)
+        use++;
+    demand->license_count = MAX(demand->license_count, (int32_t)(use - demand->licenses) + 1);
+    count += use->count;
+    *use = (struct license_use){license, (int32_t)MIN(count, policy->licenses[license].count)};
+    if (count > use->count)
+        return refuse(refusal, "Licenses", "the cluster has only %d of licence `%s`", use->count,
+                      item);
+    return true;
+}
+
+static bool match_licenses(const struct policy *policy, const char *licenses, struct demand *demand,
+                           struct refusal *refusal)
+{
+    if (!licenses)
+        return true;
+    g_auto(GStrv) items = g_strsplit(licenses, ",", -1);
+    demand->licenses = g_new0(struct license_use, g_strv_length(items) + 1);
+    bool matched = true;
+    for (char **item = items; *item; item++)
+        matched = add_license(policy, g_strstrip(*item), demand, refusal) && matched;
+    return matched;
+}
+
+void match_known_licenses(const struct policy *policy, const char *licenses, struct demand *demand)
+{
+    struct refusal ignored = {0};
+    match_licenses(policy, licenses, demand, &ignored);
+    g_free(ignored.detail);
+}
+
+bool match_hardware(const struct cluster *cluster, const struct partition *partition,
+                    const struct job_request *request, struct demand *demand,
+                    struct refusal *refusal)
+{
+    if (request->cpus < 0 || request->nodes < 0 || request->gpus < 0 || request->memory_mib < 0)
+        return refuse(refusal, "BadConstraints", "a job cannot ask for a negative amount");
+    if (request->cpus == 0 && (request->gpus > 0 || request->licenses))
+        return refuse(refusal, "BadConstraints",
+                      "a job of 0 CPUs holds nothing, so it cannot have GPUs or licences");
+    return match_shape(cluster, partition, request, &demand->shape, refusal) &&
+           match_licenses(cluster->policy, request->licenses, demand, refusal);
+}

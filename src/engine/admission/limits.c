@@ -1,0 +1,232 @@
+#include "engine/admission/limits.h"
+
+#include "base/size.h"
+#include "base/text.h"
+
+#include <math.h>
+
+/* Billing has fractions, whose sums must not overshoot a cap by rounding. */
+#define CAP_TOLERANCE 1e-12
+
+static void counter_free(void *data)
+{
+    struct counter *counter = data;
+    g_free(counter->subject);
+    g_free(counter);
+}
+
+static struct bitset *kinds_under(const struct cluster *cluster, name_list partitions)
+{
+    const struct policy *policy = cluster->policy;
+    if (!partitions)
+        return cluster_kinds_named(cluster, NULL);
+    struct bitset *kinds = bitset_new(cluster->kind_count);
+    for (int32_t i = 0; i < policy->partition_count; i++)
+        if (partition_is_among(policy, policy->partitions[i].name, partitions))
+            bitset_add_all(kinds, cluster->partition_kinds[i]);
+    return kinds;
+}
+
+static struct rule rule_new(const struct cluster *cluster, const struct limit *limit)
+{
+    struct rule rule = {.limit = limit,
+                        .by_subject = g_hash_table_new(g_str_hash, g_str_equal),
+                        .counters = g_ptr_array_new_with_free_func(counter_free)};
+    for (int measure = 0; measure < MEASURE_COUNT; measure++) {
+        const struct cap *cap = &limit->caps[measure];
+        rule.caps[measure] = cap->given ? cap->max : INFINITY;
+        if (cap->elastic && !rule.kinds)
+            rule.kinds = kinds_under(cluster, limit->where.partitions);
+    }
+    return rule;
+}
+
+struct limits *limits_new(const struct cluster *cluster)
+{
+    const struct policy *policy = cluster->policy;
+    struct limits *limits = g_new0(struct limits, 1);
+    limits->policy = policy;
+    limits->rules = g_new(struct rule, policy->limit_count);
+    for (int32_t i = 0; i < policy->limit_count; i++) {
+        limits->rules[i] = rule_new(cluster, &policy->limits[i]);
+        limits->has_elastic |= limits->rules[i].kinds != NULL;
+    }
+    return limits;
+}
+
+void limits_free(struct limits *limits)
+{
+    for (int32_t i = 0; i < limits->policy->limit_count; i++) {
+        g_hash_table_unref(limits->rules[i].by_subject);
+        g_ptr_array_unref(limits->rules[i].counters);
+        g_free(limits->rules[i].kinds);
+    }
+    g_free(limits->rules);
+    g_free(limits);
+}
+
+static bool binds(const struct policy *policy, const struct limit *limit,
+                  const struct identity *who)
+{
+    if (!selector_matches_all(policy, &limit->where, who) ||
+        selector_matches_any(policy, &limit->except, who))
+        return false;
+    const struct qos *qos = policy_qos(policy, who->qos);
+    return limit->where.qos || !qos || !(qos->flags & QOS_RUN_NOW);
+}
+
+static bool is_broken(const struct breach *breach)
+{
+    return breach->wanted > 0 && breach->used + breach->wanted > breach->cap * (1 + CAP_TOLERANCE);
+}
+
+bool limits_forbid(const struct policy *policy, const struct identity *who,
+                   const struct amounts *amounts, int64_t time_limit_s, struct breach *breach)
+{
+    for (int32_t i = 0; i < policy->limit_count; i++) {
+        const struct limit *limit = &policy->limits[i];
+        if (limit->soft || !binds(policy, limit, who))
+            continue;
+        for (int measure = 0; measure < MEASURE_COUNT; measure++) {
+            *breach = (struct breach){limit, .measure = measure, .cap = limit->caps[measure].max,
+                                      .wanted = measure_of(measure, amounts, time_limit_s)};
+            if (limit->caps[measure].given && is_broken(breach))
+                return true;
+        }
+    }
+    return false;
+}
+
+static struct counter *counter_for(struct rule *rule, const struct identity *who)
+{
+    const char *subject = NULL;
+    if (rule->limit->per == PER_USER || rule->limit->per == PER_ACCOUNT)
+        subject = rule->limit->per == PER_USER ? who->user : who->account;
+    struct counter *counter = g_hash_table_lookup(rule->by_subject, subject ? subject : "");
+    if (counter)
+        return counter;
+    counter = g_new0(struct counter, 1);
+    counter->rule = rule;
+    counter->subject = g_strdup(subject);
+    g_hash_table_insert(rule->by_subject, subject ? counter->subject : "", counter);
+    g_ptr_array_add(rule->counters, counter);
+    return counter;
+}
+
+GPtrArray *limits_bind(struct limits *limits, const struct identity *who)
+{
+    GPtrArray *counters = NULL;
+    for (int32_t i = 0; i < limits->policy->limit_count; i++) {
+        if (!binds(limits->policy, limits->rules[i].limit, who))
+            continue;
+        counters = counters ? counters : g_ptr_array_new();
+        g_ptr_array_add(counters, counter_for(&limits->rules[i], who));
+    }
+    return counters;
+}
+
+static void add_amounts(double *sums, const struct amounts *amounts, int sign)
+{
+    for (int measure = 0; measure <= MEASURE_RUNNING_JOBS; measure++)
+        sums[measure] += sign * measure_of(measure, amounts, 0);
+    if (sums[MEASURE_RUNNING_JOBS] == 0)
+        sums[MEASURE_BILLING] = 0;
+}
+
+void limits_count_queued(const GPtrArray *counters, int sign)
+{
+    for (guint i = 0; counters && i < counters->len; i++)
+        ((struct counter *)counters->pdata[i])->used[MEASURE_QUEUED_JOBS] += sign;
+}
+
+void limits_count_eligible(const GPtrArray *counters, const struct amounts *amounts, int sign)
+{
+    for (guint i = 0; counters && i < counters->len; i++)
+        add_amounts(((struct counter *)counters->pdata[i])->waiting, amounts, sign);
+}
+
+void limits_count_running(const GPtrArray *counters, const struct amounts *amounts, int sign)
+{
+    for (guint i = 0; counters && i < counters->len; i++)
+        add_amounts(((struct counter *)counters->pdata[i])->used, amounts, sign);
+}
+
+static struct breach weigh(const struct counter *counter, enum measure measure, double wanted)
+{
+    const struct limit *limit = counter->rule->limit;
+    struct breach breach = {limit, counter, measure, 0, wanted, counter->rule->caps[measure]};
+    if (limit->per != PER_JOB)
+        breach.used = counter->used[measure];
+    /* An elastic cap never keeps out someone who has nothing running. */
+    if (limit->caps[measure].elastic && counter->used[MEASURE_RUNNING_JOBS] == 0)
+        breach.cap = limit->caps[measure].max;
+    return breach;
+}
+
+bool limits_queue_is_full(const GPtrArray *counters, struct breach *breach)
+{
+    for (guint i = 0; counters && i < counters->len; i++) {
+        *breach = weigh(counters->pdata[i], MEASURE_QUEUED_JOBS, 1);
+        if (is_broken(breach))
+            return true;
+    }
+    return false;
+}
+
+bool limits_block(const GPtrArray *counters, const struct amounts *amounts, int64_t time_limit_s,
+                  struct breach *breach)
+{
+    bool blocked = false;
+    for (guint i = 0; counters && i < counters->len; i++) {
+        const struct counter *counter = counters->pdata[i];
+        for (int measure = 0; measure < MEASURE_COUNT; measure++) {
+            if (!counter->rule->limit->caps[measure].given)
+                continue;
+            struct breach found =
+                weigh(counter, measure, measure_of(measure, amounts, time_limit_s));
+            if (!is_broken(&found))
+                continue;
+            *breach = found;
+            blocked = true;
+            if (!found.limit->soft)
+                return true;
+        }
+    }
+    return blocked;
+}
+
+char *measure_describe(enum measure measure, double amount)
+{
+    static const char *const nouns[MEASURE_COUNT] = {[MEASURE_CPUS] = "CPU",
+                                                     [MEASURE_GPUS] = "GPU",
+                                                     [MEASURE_NODES] = "node",
+                                                     [MEASURE_RUNNING_JOBS] = "running job",
+                                                     [MEASURE_QUEUED_JOBS] = "queued job"};
+    if (measure == MEASURE_MEMORY)
+        return g_strdup_printf("%s of memory", size_format((int64_t)amount).text);
+    if (measure == MEASURE_BILLING)
+        return g_strdup_printf("a billing of %s", number_format(amount, 2).text);
+    if (measure == MEASURE_TIME && amount > (double)DURATION_MAX_S)
+        return g_strdup("unlimited time");
+    if (measure == MEASURE_TIME)
+        return g_strdup_printf("a time limit of %s", duration_format((int64_t)amount).text);
+    return g_strdup_printf("%s %s%s", number_format(amount, 0).text, nouns[measure],
+                           amount == 1 ? "" : "s");
+}
+
+char *breach_describe_cap(const struct breach *breach)
+{
+    const struct limit *limit = breach->limit;
+    const char *subject = breach->counter ? breach->counter->subject : NULL;
+    g_autofree char *cap = measure_describe(breach->measure, breach->cap);
+    g_autofree char *holder = NULL;
+    if (limit->per == PER_JOB || breach->measure == MEASURE_TIME)
+        holder = g_strdup("each job");
+    else if (limit->per == PER_ALL)
+        holder = g_strdup("all its jobs together");
+    else if (subject)
+        holder = g_strdup_printf("%s `%s`", limit_scope_name(limit->per), subject);
+    else
+        holder = g_strdup_printf("each %s", limit_scope_name(limit->per));
+    return g_strdup_printf("limit `%s` allows %s %s", limit->name, holder, cap);
+}

@@ -1,0 +1,62 @@
+/* Caps on what one job, user, account or everyone may have at once, and the counts behind them. */
+#pragma once
+
+#include "engine/planner/timeline.h"
+#include "model/access.h"
+
+struct rule {
+    const struct limit *limit;
+    double caps[MEASURE_COUNT]; /* INFINITY where there is none; an elastic one's value now */
+    GHashTable *by_subject;
+    GPtrArray *counters;
+    struct bitset *kinds; /* of an elastic rule: where it keeps resources idle */
+};
+
+/* What one user or account, or everyone, has under one rule. */
+struct counter {
+    const struct rule *rule;
+    char *subject; /* NULL for `all` and `job` */
+    double used[MEASURE_COUNT];
+    double waiting[MEASURE_COUNT]; /* asked for by eligible jobs */
+};
+
+struct limits {
+    const struct policy *policy;
+    struct rule *rules;
+    bool has_elastic;
+};
+
+/* A cap that one more job would break. */
+struct breach {
+    const struct limit *limit;
+    const struct counter *counter; /* NULL where the job alone is too large */
+    enum measure measure;
+    double used;
+    double wanted;
+    double cap;
+};
+
+struct limits *limits_new(const struct cluster *cluster);
+void limits_free(struct limits *limits);
+
+/* Finds a hard cap that the job breaks all by itself, so that it could never run. */
+bool limits_forbid(const struct policy *policy, const struct identity *who,
+                   const struct amounts *amounts, int64_t time_limit_s, struct breach *breach);
+
+/* The counters of every rule that binds such a job, or NULL if none does. Unref the array. */
+GPtrArray *limits_bind(struct limits *limits, const struct identity *who);
+
+/* These take the result of limits_bind. `sign` is +1 or -1. */
+void limits_count_queued(const GPtrArray *counters, int sign);
+void limits_count_eligible(const GPtrArray *counters, const struct amounts *amounts, int sign);
+void limits_count_running(const GPtrArray *counters, const struct amounts *amounts, int sign);
+
+bool limits_queue_is_full(const GPtrArray *counters, struct breach *breach);
+/* Finds a cap that a start would break: a hard one if there is any, else a soft one. */
+bool limits_block(const GPtrArray *counters, const struct amounts *amounts, int64_t time_limit_s,
+                  struct breach *breach);
+
+/* `limit campus-cores allows account physics 300 CPUs`. Free with g_free. */
+char *breach_describe_cap(const struct breach *breach);
+/* `12 CPUs`, `64G of memory`. Free with g_free. */
+char *measure_describe(enum measure measure, double amount);

@@ -1,0 +1,156 @@
+#include "engine/fairshare/fairshare.h"
+
+/* Where nobody asks for factors, changes of rate are still applied now and then, to bound memory.
+ */
+#define MOST_UNSETTLED_CHANGES 4096
+
+static void add_missing_holders(struct fairshare *fairshare)
+{
+    while (fairshare->usage.tallies->len < fairshare->tree.nodes->len) {
+        usage_add_holder(&fairshare->usage);
+        standings_catch_up(&fairshare->standings);
+    }
+}
+
+struct fairshare *fairshare_new(const struct policy *policy, int64_t now_s)
+{
+    struct fairshare *fairshare = g_new0(struct fairshare, 1);
+    fairshare->tree = share_tree_new(policy);
+    fairshare->usage = usage_new(&policy->fairshare, now_s);
+    fairshare->standings = standings_new(&fairshare->tree);
+    fairshare->stale_s = TIME_NONE;
+    add_missing_holders(fairshare);
+    return fairshare;
+}
+
+void fairshare_free(struct fairshare *fairshare)
+{
+    share_tree_release(&fairshare->tree);
+    usage_release(&fairshare->usage);
+    standings_release(&fairshare->standings);
+    g_free(fairshare);
+}
+
+int32_t fairshare_holder(struct fairshare *fairshare, const char *account, const char *user)
+{
+    int32_t holder = share_tree_user(&fairshare->tree, account, user)->index;
+    add_missing_holders(fairshare);
+    return holder;
+}
+
+int64_t fairshare_next_refresh_s(const struct fairshare *fairshare, int64_t now_s)
+{
+    int64_t every_s = fairshare->usage.rules->every_s;
+    return now_s - (now_s % every_s + every_s) % every_s + every_s;
+}
+
+static void pass_on_tally(struct fairshare *fairshare, int32_t holder)
+{
+    standings_set_usage(&fairshare->standings, holder,
+                        g_array_index(fairshare->usage.tallies, struct tally, holder).usage);
+}
+
+/* Sums that were kept in another unit would drown the new ones in rounding. */
+static void rebuild_standings(struct fairshare *fairshare)
+{
+    int64_t version = fairshare->standings.version;
+    standings_release(&fairshare->standings);
+    fairshare->standings = standings_new(&fairshare->tree);
+    fairshare->standings.version += version;
+    for (guint holder = 0; holder < fairshare->tree.nodes->len; holder++)
+        if (((const struct share_node *)fairshare->tree.nodes->pdata[holder])->user)
+            pass_on_tally(fairshare, (int32_t)holder);
+}
+
+static void settle(struct fairshare *fairshare, int64_t now_s)
+{
+    struct usage *usage = &fairshare->usage;
+    fairshare->stale_s = fairshare_next_refresh_s(fairshare, now_s);
+    usage_settle(usage, fairshare->stale_s - usage->rules->every_s);
+    fairshare->changes_left_over = usage->changes->len;
+    if (usage->was_rescaled)
+        rebuild_standings(fairshare);
+    for (guint i = 0; i < usage->moving->len; i++)
+        pass_on_tally(fairshare, g_array_index(usage->moving, int32_t, i));
+}
+
+/* News from before the last refresh changes its result. */
+static void note_change_at(struct fairshare *fairshare, int64_t time_s)
+{
+    if (time_s < fairshare->usage.as_of_s)
+        fairshare->stale_s = TIME_NONE;
+}
+
+void fairshare_begin_run(struct fairshare *fairshare, int32_t holder, double rate, int64_t from_s)
+{
+    usage_begin(&fairshare->usage, holder, rate, from_s);
+    note_change_at(fairshare, from_s);
+}
+
+void fairshare_end_run(struct fairshare *fairshare, const struct past_run *run, int64_t now_s)
+{
+    usage_end(&fairshare->usage, run);
+    note_change_at(fairshare, run->until_s);
+    if (fairshare->usage.changes->len > 2 * fairshare->changes_left_over + MOST_UNSETTLED_CHANGES)
+        settle(fairshare, now_s);
+}
+
+int64_t fairshare_refresh(struct fairshare *fairshare, int64_t now_s)
+{
+    if (now_s >= fairshare->stale_s)
+        settle(fairshare, now_s);
+    return fairshare->standings.version;
+}
+
+double fairshare_factor(struct fairshare *fairshare, int32_t holder, int64_t now_s)
+{
+    fairshare_refresh(fairshare, now_s);
+    return standings_factor(&fairshare->standings, holder);
+}
+
+struct standings fairshare_standings_now(const struct fairshare *fairshare, int64_t now_s)
+{
+    g_autofree double *usage = usage_at(&fairshare->usage, now_s);
+    struct standings standings = standings_new(&fairshare->tree);
+    for (guint i = 0; i < fairshare->tree.nodes->len; i++)
+        if (usage[i] > 0)
+            standings_set_usage(&standings, (int32_t)i, usage[i]);
+    return standings;
+}
+
+void fairshare_add_past(struct fairshare *fairshare, const struct usage_record *record,
+                        int64_t now_s)
+{
+    struct past_run run = {fairshare_holder(fairshare, record->account, record->user),
+                           record->from_s, MAX(record->from_s, record->until_s), record->rate};
+    fairshare_begin_run(fairshare, run.holder, run.rate, run.from_s);
+    fairshare_end_run(fairshare, &run, now_s);
+}
+
+GArray *fairshare_past(const struct fairshare *fairshare, const GArray *running, int64_t now_s)
+{
+    g_autoptr(GArray) runs = usage_of_finished_runs(&fairshare->usage, running, now_s);
+    GArray *records = g_array_sized_new(FALSE, FALSE, sizeof(struct usage_record), runs->len);
+    for (guint i = 0; i < runs->len; i++) {
+        const struct past_run *run = &g_array_index(runs, struct past_run, i);
+        const struct share_node *node = fairshare->tree.nodes->pdata[run->holder];
+        struct usage_record record = {node->account, node->user, run->from_s, run->until_s,
+                                      run->rate};
+        g_array_append_val(records, record);
+    }
+    return records;
+}
+
+void fairshare_copy_refresh(struct fairshare *copy, struct fairshare *original, int64_t now_s)
+{
+    struct share_node **nodes = (struct share_node **)original->tree.nodes->pdata;
+    for (guint i = 0; i < original->tree.nodes->len; i++)
+        if (nodes[i]->user)
+            fairshare_holder(copy, nodes[i]->account, nodes[i]->user);
+    fairshare_refresh(copy, now_s);
+    for (guint i = 0; i < original->tree.nodes->len; i++)
+        if (nodes[i]->user)
+            standings_set_factor(&copy->standings,
+                                 fairshare_holder(copy, nodes[i]->account, nodes[i]->user),
+                                 fairshare_factor(original, (int32_t)i, now_s));
+}

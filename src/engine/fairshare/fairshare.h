@@ -1,0 +1,38 @@
+/* Fair-share factors, refreshed at whole multiples of the policy's `every` and only when asked for.
+ */
+#pragma once
+
+#include "engine/fairshare/standings.h"
+#include "engine/fairshare/usage.h"
+#include "model/run.h"
+
+struct fairshare {
+    struct share_tree tree;
+    struct usage usage;
+    struct standings standings; /* as of the last refresh */
+    int64_t stale_s;            /* when they must be worked out again */
+    guint changes_left_over;    /* by the last settling */
+};
+
+struct fairshare *fairshare_new(const struct policy *policy, int64_t now_s);
+void fairshare_free(struct fairshare *fairshare);
+
+/* The index of a user within an account, which is also the holder of the usage. */
+int32_t fairshare_holder(struct fairshare *fairshare, const char *account, const char *user);
+
+void fairshare_begin_run(struct fairshare *fairshare, int32_t holder, double rate, int64_t from_s);
+void fairshare_end_run(struct fairshare *fairshare, const struct past_run *run, int64_t now_s);
+
+/* Brings the factors up to date, and returns a number that changes when they may have. */
+int64_t fairshare_refresh(struct fairshare *fairshare, int64_t now_s);
+double fairshare_factor(struct fairshare *fairshare, int32_t holder, int64_t now_s);
+/* As of this moment, rather than the last refresh. Release them. */
+struct standings fairshare_standings_now(const struct fairshare *fairshare, int64_t now_s);
+int64_t fairshare_next_refresh_s(const struct fairshare *fairshare, int64_t now_s);
+
+void fairshare_add_past(struct fairshare *fairshare, const struct usage_record *record,
+                        int64_t now_s);
+/* struct usage_record: all usage but that of the `running` ones (struct past_run). Unref it. */
+GArray *fairshare_past(const struct fairshare *fairshare, const GArray *running, int64_t now_s);
+/* Makes a copy go by the original's factors until the next refresh. */
+void fairshare_copy_refresh(struct fairshare *copy, struct fairshare *original, int64_t now_s);

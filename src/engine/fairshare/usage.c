@@ -1,0 +1,236 @@
+#include "engine/fairshare/usage.h"
+
+#include <math.h>
+
+/* Less than this part of a holder's usage is rounding left over from a subtraction. */
+#define ROUNDING 1e-9
+/* Below this the tallies go back to a unit of 1, long before they could overflow. */
+#define LEAST_UNIT 1e-100
+
+enum change_kind {
+    RUN_BEGINS,
+    RUN_ENDS,
+    FORGETTING_BEGINS,
+    FORGETTING_ENDS,
+};
+
+struct change {
+    enum change_kind kind;
+    int64_t time_s;
+    struct past_run run;
+};
+
+static double decay(const struct usage *usage, int64_t age_s)
+{
+    int64_t half_life_s = usage->rules->half_life_s;
+    return half_life_s ? exp2(-(double)age_s / (double)half_life_s) : 1;
+}
+
+/* What is left of a rate of 1 that has lasted so long. */
+static double accrued(const struct usage *usage, int64_t duration_s)
+{
+    if (usage->rules->half_life_s == 0)
+        return (double)duration_s;
+    double mean_life_s = (double)usage->rules->half_life_s / M_LN2;
+    return -mean_life_s * expm1(-(double)duration_s / mean_life_s);
+}
+
+struct usage usage_new(const struct fairshare_rules *rules, int64_t now_s)
+{
+    return (struct usage){.rules = rules,
+                          .tallies = g_array_new(FALSE, TRUE, sizeof(struct tally)),
+                          .unit = 1,
+                          .as_of_s = now_s,
+                          .moving = g_array_new(FALSE, FALSE, sizeof(int32_t)),
+                          .changes = g_array_new(FALSE, FALSE, sizeof(struct change))};
+}
+
+void usage_release(struct usage *usage)
+{
+    for (size_t i = 0; i < usage->forgettings.count; i++)
+        g_free(usage->forgettings.entries[i].item);
+    agenda_release(&usage->forgettings);
+    g_array_unref(usage->tallies);
+    g_array_unref(usage->moving);
+    g_array_unref(usage->changes);
+}
+
+void usage_add_holder(struct usage *usage)
+{
+    g_array_set_size(usage->tallies, usage->tallies->len + 1);
+}
+
+static void expect(struct usage *usage, struct change change, enum change_kind reverse)
+{
+    g_array_append_val(usage->changes, change);
+    if (usage->rules->window_s == 0)
+        return;
+    change.kind = reverse;
+    change.time_s += usage->rules->window_s;
+    agenda_add(&usage->forgettings, change.time_s, usage->forgetting_count++,
+               g_memdup2(&change, sizeof change));
+}
+
+void usage_begin(struct usage *usage, int32_t holder, double rate, int64_t from_s)
+{
+    expect(usage, (struct change){RUN_BEGINS, from_s, {holder, from_s, TIME_NEVER, rate}},
+           FORGETTING_BEGINS);
+}
+
+void usage_end(struct usage *usage, const struct past_run *run)
+{
+    expect(usage, (struct change){RUN_ENDS, run->until_s, *run}, FORGETTING_ENDS);
+}
+
+static struct tally *tally_of(const struct usage *usage, int32_t holder)
+{
+    return &g_array_index(usage->tallies, struct tally, holder);
+}
+
+/* Applies a change to a tally that stands at `time_s`, in that unit. */
+static void apply(const struct usage *usage, struct tally *tally, const struct change *change,
+                  int64_t time_s, double unit)
+{
+    bool rises = change->kind == RUN_BEGINS || change->kind == FORGETTING_ENDS;
+    double rate = rises ? change->run.rate : -change->run.rate;
+    if (change->kind >= FORGETTING_BEGINS)
+        rate *= decay(usage, usage->rules->window_s);
+    tally->usage += rate * accrued(usage, time_s - change->time_s) / unit;
+    tally->rate += rate;
+    tally->running += (change->kind == RUN_BEGINS) - (change->kind == RUN_ENDS);
+    tally->remembered += (change->kind == RUN_BEGINS) - (change->kind == FORGETTING_ENDS);
+}
+
+static void drop_rounding(const struct usage *usage, struct tally *tally)
+{
+    if (tally->remembered == 0 || tally->usage < 0)
+        tally->usage = 0;
+    if (usage->rules->window_s ? tally->remembered == 0 : tally->running == 0)
+        tally->rate = 0;
+}
+
+static struct tally *set_moving(struct usage *usage, int32_t holder)
+{
+    struct tally *tally = tally_of(usage, holder);
+    if (!tally->is_moving)
+        g_array_append_val(usage->moving, holder);
+    tally->is_moving = true;
+    return tally;
+}
+
+static void age_tallies(struct usage *usage, int64_t elapsed_s)
+{
+    usage->unit *= decay(usage, elapsed_s);
+    usage->was_rescaled = usage->unit < LEAST_UNIT;
+    if (usage->was_rescaled) {
+        for (guint holder = 0; holder < usage->tallies->len; holder++)
+            tally_of(usage, (int32_t)holder)->usage *= usage->unit;
+        usage->unit = 1;
+    }
+    double gained = accrued(usage, elapsed_s) / usage->unit;
+    int32_t *moving = (int32_t *)usage->moving->data;
+    guint count = 0;
+    for (guint i = 0; i < usage->moving->len; i++) {
+        struct tally *tally = tally_of(usage, moving[i]);
+        tally->usage += tally->rate * gained;
+        tally->is_moving = tally->rate != 0;
+        if (tally->is_moving)
+            moving[count++] = moving[i];
+    }
+    if (count < usage->moving->len)
+        g_array_set_size(usage->moving, count);
+}
+
+static void apply_due_changes(struct usage *usage)
+{
+    struct change *changes = (struct change *)usage->changes->data;
+    guint count = 0;
+    for (guint i = 0; i < usage->changes->len; i++) {
+        if (changes[i].time_s > usage->as_of_s)
+            changes[count++] = changes[i];
+        else
+            apply(usage, set_moving(usage, changes[i].run.holder), &changes[i], usage->as_of_s,
+                  usage->unit);
+    }
+    if (count < usage->changes->len)
+        g_array_set_size(usage->changes, count);
+    for (struct agenda_entry due; agenda_take(&usage->forgettings, usage->as_of_s, &due);) {
+        g_autofree struct change *change = due.item;
+        apply(usage, set_moving(usage, change->run.holder), change, usage->as_of_s, usage->unit);
+    }
+}
+
+void usage_settle(struct usage *usage, int64_t time_s)
+{
+    time_s = MAX(time_s, usage->as_of_s);
+    age_tallies(usage, time_s - usage->as_of_s);
+    usage->as_of_s = time_s;
+    apply_due_changes(usage);
+    for (guint i = 0; i < usage->moving->len; i++)
+        drop_rounding(usage, tally_of(usage, g_array_index(usage->moving, int32_t, i)));
+}
+
+static void apply_if_due(const struct usage *usage, struct tally *tallies,
+                         const struct change *change, int64_t time_s)
+{
+    if (change->time_s <= time_s)
+        apply(usage, &tallies[change->run.holder], change, time_s, 1);
+}
+
+double *usage_at(const struct usage *usage, int64_t time_s)
+{
+    guint count = usage->tallies->len;
+    g_autofree struct tally *tallies = g_memdup2(usage->tallies->data, count * sizeof *tallies);
+    double kept = usage->unit * decay(usage, time_s - usage->as_of_s);
+    double gained = accrued(usage, time_s - usage->as_of_s);
+    for (guint i = 0; i < count; i++)
+        tallies[i].usage = tallies[i].usage * kept + tallies[i].rate * gained;
+    for (guint i = 0; i < usage->changes->len; i++)
+        apply_if_due(usage, tallies, &g_array_index(usage->changes, struct change, i), time_s);
+    for (size_t i = 0; i < usage->forgettings.count; i++)
+        apply_if_due(usage, tallies, usage->forgettings.entries[i].item, time_s);
+    double *amounts = g_new(double, count);
+    for (guint i = 0; i < count; i++) {
+        drop_rounding(usage, &tallies[i]);
+        amounts[i] = tallies[i].usage;
+    }
+    return amounts;
+}
+
+/* A window must forget each run at its own time, so each is kept. */
+static void add_runs_in_window(const struct usage *usage, int64_t now_s, GArray *runs)
+{
+    for (size_t i = 0; i < usage->forgettings.count; i++) {
+        const struct change *change = usage->forgettings.entries[i].item;
+        if (change->kind == FORGETTING_ENDS && change->time_s > now_s)
+            g_array_append_val(runs, change->run);
+    }
+}
+
+/* Without a window one run of a second can stand for all of a holder's. */
+static void add_lump_sums(const struct usage *usage, const GArray *running, int64_t now_s,
+                          GArray *runs)
+{
+    g_autofree double *all = usage_at(usage, now_s);
+    g_autofree double *finished = g_memdup2(all, usage->tallies->len * sizeof *all);
+    for (guint i = 0; i < running->len; i++) {
+        const struct past_run *run = &g_array_index(running, struct past_run, i);
+        finished[run->holder] -= run->rate * accrued(usage, now_s - run->from_s);
+    }
+    for (guint holder = 0; holder < usage->tallies->len; holder++) {
+        struct past_run lump = {(int32_t)holder, now_s - 1, now_s,
+                                finished[holder] / accrued(usage, 1)};
+        if (finished[holder] > ROUNDING * all[holder])
+            g_array_append_val(runs, lump);
+    }
+}
+
+GArray *usage_of_finished_runs(const struct usage *usage, const GArray *running, int64_t now_s)
+{
+    GArray *runs = g_array_new(FALSE, FALSE, sizeof(struct past_run));
+    if (usage->rules->window_s)
+        add_runs_in_window(usage, now_s, runs);
+    else
+        add_lump_sums(usage, running, now_s, runs);
+    return runs;
+}

@@ -1,0 +1,288 @@
+#include "engine/lifecycle/jobs.h"
+
+#include "engine/lifecycle/dependencies.h"
+#include "engine/lifecycle/runs.h"
+#include "engine/queue/queue.h"
+
+#include <inttypes.h>
+
+static void set_cohort(struct job *job, struct cohort *cohort)
+{
+    job->cohort = cohort;
+    if (cohort)
+        limits_count_queued(cohort->counters, +1);
+}
+
+static void leave_cohort(struct engine *engine, struct job *job)
+{
+    queue_remove(engine, job);
+    if (job->cohort) {
+        limits_count_queued(job->cohort->counters, -1);
+        pointers_add(&engine->spent_cohorts, g_steal_pointer(&job->cohort));
+    }
+}
+
+static void set_eligible(struct engine *engine, struct job *job, bool eligible)
+{
+    if (eligible != (job->progress.eligible_s != TIME_NONE)) {
+        job->progress.eligible_s = eligible ? engine->now_s : TIME_NONE;
+        engine_act(engine, ACTION_PROGRESS, job);
+    }
+    if (!eligible)
+        queue_remove(engine, job);
+    else if (job->cohort && !job->lane)
+        queue_add(engine, job);
+}
+
+/* Puts a waiting job in the queue, or takes it out, or cancels it, as things now stand. */
+static void review(struct engine *engine, struct job *job, int32_t changed_term)
+{
+    enum outlook outlook = dependencies_outlook(engine, job, changed_term);
+    if (outlook == OUTLOOK_LOST) {
+        jobs_cancel_waiting(engine, job, "DependencyNeverSatisfied",
+                            "its dependency can no longer be met");
+        return;
+    }
+    job->dependencies_met = outlook == OUTLOOK_MET;
+    bool free_to_go = job->dependencies_met && !job->progress.held;
+    bool too_early = job->request->begin_s > engine->now_s && job->request->begin_s != 0;
+    if (free_to_go && too_early)
+        agenda_add(&engine->timers, job->request->begin_s, job->id, NULL);
+    set_eligible(engine, job, free_to_go && !too_early);
+}
+
+bool jobs_review(struct engine *engine)
+{
+    /* A list rather than recursion, since one cancellation can run down a chain of any length. */
+    guint done = 0;
+    for (; done < engine->reviews->len; done++) {
+        struct waiter waiter = g_array_index(engine->reviews, struct waiter, done);
+        struct job *job = engine_job(engine, waiter.job_id);
+        if (job && !job->tenure)
+            review(engine, job, waiter.term);
+    }
+    if (done > 0)
+        g_array_set_size(engine->reviews, 0);
+    return done > 0;
+}
+
+void jobs_advance(struct engine *engine, int64_t time_s)
+{
+    struct agenda_entry timer;
+    while (agenda_take(&engine->timers, time_s, &timer)) {
+        struct job *job = engine_job(engine, timer.tie);
+        engine->now_s = MAX(engine->now_s, timer.time_s);
+        if (job && !job->tenure)
+            review(engine, job, ALL_TERMS);
+    }
+    engine->now_s = MAX(engine->now_s, time_s);
+}
+
+static bool check_funds(const struct engine *engine, const struct cohort *cohort,
+                        struct refusal *refusal)
+{
+    const struct terms *terms = &cohort->terms;
+    if (terms->partition->payment != PAYMENT_PREPAID || cohort->cost_at_limit == 0)
+        return true;
+    struct funds funds = bank_funds(engine->bank, terms->payer);
+    if (cohort->cost_at_limit < MICRO_UNITS_MAX &&
+        cohort->cost_at_limit - funds.credit_limit <= funds.balance)
+        return true;
+    return refuse(refusal, "Funds",
+                  "the job would cost %s units at its time limit, and account `%s` has %s with a "
+                  "credit limit of %s; ask for less time or add funds",
+                  units_format(cohort->cost_at_limit).text, terms->payer,
+                  units_format(funds.balance).text, units_format(funds.credit_limit).text);
+}
+
+static bool check_queue_room(const struct cohort *cohort, struct refusal *refusal)
+{
+    struct breach breach;
+    if (!limits_queue_is_full(cohort->counters, &breach))
+        return true;
+    g_autofree char *cap = breach_describe_cap(&breach);
+    return refuse(refusal, "Limit", "%s; submit again when one has started", cap);
+}
+
+/* Admission, and the tests that depend on the moment. */
+static struct cohort *accept_request(struct engine *engine, int64_t job_id,
+                                     const struct job_request *request, struct refusal *refusal)
+{
+    struct cohort *cohort = cohort_admit(engine, request, refusal);
+    if (cohort && check_funds(engine, cohort, refusal) && check_queue_room(cohort, refusal) &&
+        dependencies_check(engine, job_id, request, refusal))
+        return cohort;
+    cohort_unref(engine, cohort);
+    return NULL;
+}
+
+static bool check_new_job(const struct engine *engine, const struct event *event, GError **error)
+{
+    if (engine_job(engine, event->job_id))
+        return failure(error, "there is already a job %" PRId64, event->job_id);
+    if (!event->request->user)
+        return failure(error, "job %" PRId64 " has no user", event->job_id);
+    return true;
+}
+
+static struct job *add_job(struct engine *engine, const struct event *event,
+                           struct job_progress progress)
+{
+    struct job *job = g_new(struct job, 1);
+    *job = (struct job){.id = event->job_id,
+                        .arrival = job_arrival(event->job_id),
+                        .request = job_request_copy(event->request),
+                        .progress = progress,
+                        .promised_s = TIME_NEVER};
+    job->last_start_s = progress.run_count > 0 ? progress.submit_s : TIME_NONE;
+    if (event->kind == EVENT_RESTORE && event->run)
+        job->last_start_s = event->run->start_s;
+    job->dependencies_met = progress.run_count > 0 || progress.eligible_s != TIME_NONE;
+    job_table_add(&engine->jobs, job);
+    dependencies_join_array(engine, job);
+    dependencies_link(engine, job);
+    return job;
+}
+
+bool jobs_submit(struct engine *engine, const struct event *event, GError **error)
+{
+    if (!check_new_job(engine, event, error))
+        return false;
+    struct refusal refusal = {0};
+    struct cohort *cohort = accept_request(engine, event->job_id, event->request, &refusal);
+    if (!cohort) {
+        struct action *action = engine_act(engine, ACTION_REFUSE, NULL);
+        action->job_id = event->job_id;
+        action->state = JOB_REFUSED;
+        action->reason = refusal.reason;
+        action->detail = refusal.detail;
+        pointers_add(&engine->spent_blocks, refusal.detail);
+        return true;
+    }
+    struct job_progress progress = {engine->now_s, TIME_NONE, event->held};
+    if (event->progress) {
+        progress.submit_s = MIN(event->progress->submit_s, engine->now_s);
+        progress.eligible_s = MIN(event->progress->eligible_s, engine->now_s);
+        progress.run_count = event->progress->run_count;
+    }
+    struct job *job = add_job(engine, event, progress);
+    set_cohort(job, cohort);
+    review(engine, job, ALL_TERMS);
+    return true;
+}
+
+void jobs_wait_again(struct engine *engine, struct job *job)
+{
+    job->progress.stop_as = JOB_PENDING;
+    set_cohort(job, cohort_admit(engine, job->request, &job->stranding));
+    if (!job->cohort) {
+        struct action *action = engine_act(engine, ACTION_STRAND, job);
+        action->reason = job->stranding.reason;
+        action->detail = job->stranding.detail;
+    }
+    review(engine, job, ALL_TERMS);
+}
+
+bool jobs_restore(struct engine *engine, const struct event *event, GError **error)
+{
+    struct job_progress progress = *event->progress;
+    struct placement placement = {0};
+    if (!check_new_job(engine, event, error) ||
+        (event->run && !placement_from_text(engine->policy, event->placement, &placement, error)))
+        return false;
+    progress.eligible_s = MIN(progress.eligible_s, engine->now_s);
+    if (event->run)
+        progress.run_count = MAX(progress.run_count, MAX(event->run->number, 1));
+    struct job *job = add_job(engine, event, progress);
+    if (event->run)
+        runs_adopt(engine, job, event->run, placement);
+    else
+        jobs_wait_again(engine, job);
+    return true;
+}
+
+void jobs_replace_request(struct engine *engine, struct job *job, const struct job_request *request)
+{
+    leave_cohort(engine, job);
+    dependencies_unlink(engine, job);
+    pointers_add(&engine->spent_blocks, job->request);
+    g_clear_pointer(&job->stranding.detail, g_free);
+    job->request = job_request_copy(request);
+    job->dependencies_met = false;
+    job->promised_s = TIME_NEVER;
+    dependencies_link(engine, job);
+}
+
+bool jobs_update(struct engine *engine, struct job *job, const struct job_request *request,
+                 GError **error)
+{
+    if (job->tenure)
+        return failure(error, "job %" PRId64 " is running; only a waiting job can be changed",
+                       job->id);
+    if (request->array_id != job->request->array_id || g_strcmp0(request->user, job->request->user))
+        return failure(error, "job %" PRId64 " cannot change its user or array", job->id);
+
+    /* The job must not count against itself as a queued job. */
+    const GPtrArray *counters = job->cohort ? job->cohort->counters : NULL;
+    struct refusal refusal = {0};
+    limits_count_queued(counters, -1);
+    struct cohort *cohort = accept_request(engine, job->id, request, &refusal);
+    limits_count_queued(counters, +1);
+    g_autofree char *detail = refusal.detail;
+    if (!cohort)
+        return failure(error, "%s", detail);
+
+    jobs_replace_request(engine, job, request);
+    set_cohort(job, cohort);
+    engine_act(engine, ACTION_PROGRESS, job);
+    review(engine, job, ALL_TERMS);
+    return true;
+}
+
+void jobs_hold(struct engine *engine, struct job *job, bool held)
+{
+    job->progress.held = held;
+    job->promised_s = held ? TIME_NEVER : job->promised_s;
+    engine_act(engine, ACTION_PROGRESS, job);
+    if (!job->tenure)
+        review(engine, job, ALL_TERMS);
+}
+
+void jobs_cancel_waiting(struct engine *engine, struct job *job, const char *reason,
+                         const char *detail)
+{
+    struct action *action = engine_act(engine, ACTION_END, job);
+    action->state = JOB_CANCELLED;
+    action->reason = reason;
+    action->detail = detail;
+    action->ending.end_s = engine->now_s;
+    leave_cohort(engine, job);
+    jobs_forget(engine, job, JOB_CANCELLED);
+}
+
+void jobs_forget(struct engine *engine, struct job *job, enum job_state state)
+{
+    job_table_remove(&engine->jobs, job);
+    dependencies_note_end(engine, job, state);
+    pointers_add(&engine->spent_blocks, g_steal_pointer(&job->request));
+    if (job->stranding.detail)
+        pointers_add(&engine->spent_blocks, g_steal_pointer(&job->stranding.detail));
+    job_free(engine, job);
+}
+
+void job_free(struct engine *engine, struct job *job)
+{
+    if (job->tenure) {
+        g_free(job->tenure->claim.placement.shares);
+        g_free(job->tenure);
+    }
+    if (job->booking) {
+        g_free(job->booking->placement.shares);
+        g_free(job->booking);
+    }
+    g_clear_pointer(&job->waiters, g_array_unref);
+    cohort_unref(engine, job->cohort);
+    g_free(job->stranding.detail);
+    g_free(job->request);
+    g_free(job);
+}

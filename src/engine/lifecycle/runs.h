@@ -1,0 +1,46 @@
+/* A run from its start to its charge. */
+#pragma once
+
+#include "engine/queue/state.h"
+
+/* All but its number, start and amounts. */
+struct run run_on_terms(const struct terms *terms);
+/* Takes over the claim, which must be for a start now. */
+void runs_start(struct engine *engine, struct job *job, const struct claim *claim,
+                const struct amounts *amounts);
+/* Until the pass confirms it, nobody has heard of a start, and it can be taken back. */
+static inline bool run_is_unconfirmed(const struct engine *engine, const struct job *job)
+{
+    return job->tenure->pass == engine->pass_count;
+}
+void runs_take_back(struct engine *engine, struct job *job);
+/* Tells the dependants of the jobs started from that action on. Returns whether there are any. */
+bool runs_confirm_starts(struct engine *engine, guint first_action);
+
+/* For a job seen running. Takes over the placement. */
+void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
+                struct placement placement);
+
+/* The job keeps its resources until it is known to have ended. */
+void runs_stop(struct engine *engine, struct job *job, enum job_state state, int64_t grace_s);
+void runs_finish(struct engine *engine, struct job *job, enum job_state outcome, int64_t end_s);
+/* Whether the job waits again after a run that ends in this state. */
+bool runs_again(const struct job *job, enum job_state state);
+/* Leaves no trace of the run, and the job neither waiting nor running. The names in the answer last
+ * until the next step. */
+struct run runs_lift(struct engine *engine, struct job *job);
+void runs_undo_start(struct engine *engine, struct job *job);
+
+void runs_expect_end(struct engine *engine, struct job *job, int64_t end_s);
+/* Gives a new expected end to each job that has outlasted its old one. */
+void runs_extend_overdue(struct engine *engine);
+
+static inline bool run_is_stopping(const struct job *job)
+{
+    return job->progress.stop_as != JOB_PENDING;
+}
+
+static inline double run_usage_rate(const struct run *run)
+{
+    return run->amounts.billing * run->usage_factor;
+}

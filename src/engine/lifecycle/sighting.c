@@ -1,0 +1,103 @@
+#include "engine/lifecycle/sighting.h"
+
+#include "engine/lifecycle/dependencies.h"
+#include "engine/lifecycle/jobs.h"
+#include "engine/lifecycle/runs.h"
+
+static const struct partition *nearest_partition(const struct policy *policy, const char *name)
+{
+    const struct partition *partition = policy_partition(policy, name);
+    if (!partition)
+        partition = &policy->partitions[policy->default_partition];
+    while (partition->route)
+        partition = policy_partition(policy, partition->route[0]);
+    return partition;
+}
+
+/* A job that the policy would refuse still pays, on the terms nearest to what it asked for. */
+static struct terms nearest_terms(const struct policy *policy, const struct job_request *request)
+{
+    struct terms terms = {.who = {request->user, request->groups, request->account},
+                          .partition = nearest_partition(policy, request->partition),
+                          .qos = policy_qos(policy, request->qos)};
+    const struct account *usual = default_account(policy, &terms.who);
+    if (!terms.who.account)
+        terms.who.account = usual ? usual->name : request->user;
+    if (!terms.qos)
+        terms.qos = policy_qos(policy, "normal");
+    terms.who.partition = terms.partition->name;
+    terms.who.qos = terms.qos->name;
+    terms.charge_factor = terms.partition->charge_factor * terms.qos->charge_factor;
+    terms.payer = terms.partition->charge_to ? terms.partition->charge_to : terms.who.account;
+    return terms;
+}
+
+static struct run run_of_waiting_job(struct engine *engine, struct job *job,
+                                     const struct job_request *request)
+{
+    jobs_replace_request(engine, job, request);
+    struct refusal refusal = {0};
+    struct cohort *cohort = cohort_admit(engine, job->request, &refusal);
+    g_free(refusal.detail);
+    struct terms terms = cohort ? cohort->terms : nearest_terms(engine->policy, job->request);
+    if (cohort)
+        pointers_add(&engine->spent_cohorts, cohort);
+    struct run run = run_on_terms(&terms);
+    run.number = ++job->progress.run_count;
+    return run;
+}
+
+static void take_whole_nodes(const struct cluster *cluster, struct placement *placement)
+{
+    for (int32_t i = 0; i < placement->count; i++) {
+        struct node_share *share = &placement->shares[i];
+        int32_t given_mib = share->each.memory_mib;
+        share->each = cluster->kinds[cluster->kind_of_node[share->first_node]].total;
+        share->each.memory_mib = share->each.memory_mib ? share->each.memory_mib : given_mib;
+    }
+}
+
+/* Makes the placement what the job holds under the policy, and returns what that amounts to. */
+static struct amounts hold(const struct engine *engine, const struct job_request *request,
+                           const struct run *run, struct placement *placement)
+{
+    const struct partition *partition = nearest_partition(engine->policy, run->partition);
+    if (request->cpus == 0)
+        for (int32_t i = 0; i < placement->count; i++)
+            placement->shares[i].each = (struct resources){0};
+    else if (request->exclusive || partition->whole_nodes)
+        take_whole_nodes(engine->planner->cluster, placement);
+    struct shape shape = {.cpus = request->cpus};
+    return billing_of_placement(engine->policy, partition, &shape, placement).amounts;
+}
+
+static bool same_resources(const struct amounts *a, const struct amounts *b)
+{
+    return a->cpus == b->cpus && a->memory_mib == b->memory_mib && a->gpus == b->gpus &&
+           a->nodes == b->nodes;
+}
+
+bool sighting_apply(struct engine *engine, struct job *job, const struct event *event,
+                    GError **error)
+{
+    struct placement placement = {0};
+    if (!placement_from_text(engine->policy, event->placement, &placement, error))
+        return false;
+    bool was_waiting = !job->tenure;
+    int64_t stopped_s = was_waiting ? TIME_NONE : job->tenure->stopped_s;
+    struct run run =
+        was_waiting ? run_of_waiting_job(engine, job, event->request) : runs_lift(engine, job);
+    struct amounts amounts = hold(engine, job->request, &run, &placement);
+    /* A run keeps its price through a new policy. */
+    if (was_waiting || !same_resources(&amounts, &run.amounts))
+        run.amounts = amounts;
+    run.start_s = event->run->start_s;
+    run.time_limit_s = event->run->time_limit_s;
+    runs_adopt(engine, job, &run, placement);
+    job->tenure->stopped_s = stopped_s;
+    job->last_start_s = job->tenure->run.start_s;
+    if (was_waiting && run.number == 1)
+        dependencies_note_first_start(engine, job);
+    engine_act(engine, ACTION_PROGRESS, job);
+    return true;
+}

@@ -1,0 +1,234 @@
+#include "engine/pass/lineup.h"
+
+#include "engine/pass/preemption.h"
+#include "engine/queue/footprint.h"
+#include "engine/queue/queue.h"
+
+#define BOOKINGS_ALWAYS_MADE 32
+#define BOOKINGS_BETWEEN_LOOKS 8
+
+/* Notes it if no job with this one's footprint and this estimate could start now. */
+static void try_estimate(struct engine *engine, const struct job *job, int64_t estimate_s)
+{
+    struct footprint *footprint = job->cohort->footprint;
+    if (estimate_s >= footprint->too_long_s)
+        return;
+    struct demand demand = job->cohort->terms.demand;
+    demand.estimate_s = demand.entitlement.limit_s = estimate_s;
+    struct attempt attempt = {&demand, engine->now_s, walk_barred_nodes(engine)};
+    if (planner_could_fit_now(engine->planner, &attempt))
+        return;
+    footprint->too_long_s = estimate_s;
+    engine->walk->order_matters |= planner_has_idle_cpus(engine->planner, &demand);
+}
+
+static void try_shortest(struct engine *engine, const struct job *job)
+{
+    try_estimate(engine, job,
+                 MIN(job->cohort->footprint->shortest_s, job->cohort->terms.demand.estimate_s));
+}
+
+void lineup_note_misfit(struct engine *engine, const struct job *job)
+{
+    const struct footprint *footprint = job->cohort->footprint;
+    if (footprint->lane_count == footprint->loose.count)
+        return;
+    try_shortest(engine, job);
+    if (engine->walk->room_only_shrinks)
+        try_estimate(engine, job, job->cohort->terms.demand.estimate_s);
+}
+
+static bool any_job_could_start(struct engine *engine)
+{
+    for (guint i = 0; i < engine->footprints.count; i++) {
+        const struct job *job = footprint_any_job(engine->footprints.items[i]);
+        if (job->cohort->terms.demand.shape.cpus == 0 || may_preempt(job))
+            return true;
+        try_shortest(engine, job);
+        if (!footprint_is_ruled_out(job->cohort->footprint))
+            return true;
+    }
+    return false;
+}
+
+/* Bookings that are made afresh in each pass matter only to the jobs that could start in it. */
+void lineup_review_end(struct engine *engine)
+{
+    guint count = engine->booked.count;
+    engine->walk->is_over = !engine->policy->scheduling.keep_bookings &&
+                            count >= BOOKINGS_ALWAYS_MADE && count % BOOKINGS_BETWEEN_LOOKS == 0 &&
+                            !any_job_could_start(engine);
+}
+
+/* Whether the job could evict, book or hold others back, or needs no room. */
+static inline bool matters_without_room(const struct engine *engine, const struct job *job)
+{
+    return walk_has_booking_left(engine, job) || may_preempt(job) ||
+           walk_heeds_waiting(engine, job) || job->cohort->terms.demand.shape.cpus == 0;
+}
+
+/* False where the job can neither start, evict, book nor hold anyone back. Nothing that happens
+ * later in the walk can change that, and it holds for all jobs of the footprint. */
+static inline bool could_matter(struct engine *engine, const struct job *job)
+{
+    const struct demand *demand = &job->cohort->terms.demand;
+    if (job->booking || demand->shape.cpus == 0)
+        return true;
+    bool could_fit = planner_has_idle_cpus(engine->planner, demand) &&
+                     !footprint_is_ruled_out(job->cohort->footprint);
+    if (!walk_is_closed_to(engine, job))
+        return could_fit || matters_without_room(engine, job);
+    engine->walk->order_matters |= could_fit || may_preempt(job);
+    return false;
+}
+
+static bool turn_could_matter(const void *job, void *engine)
+{
+    return could_matter(engine, job);
+}
+
+void lineup_drop_futile_turns(struct engine *engine)
+{
+    agenda_keep(&engine->walk->turns[RANK_ORDINARY], turn_could_matter, engine);
+}
+
+void lineup_note_booking(struct engine *engine, const struct job *job)
+{
+    if (!walk_has_booking_left(engine, job))
+        lineup_drop_futile_turns(engine);
+    lineup_review_end(engine);
+}
+
+void lineup_add(struct engine *engine, struct job *job, enum round round)
+{
+    struct walk *walk = engine->walk;
+    if (!could_matter(engine, job))
+        return;
+    if (round == ROUND_BY_PRIORITY) {
+        agenda_add(&walk->turns[rank_of_job(job)], priority_key(engine, job), job->arrival, job);
+        return;
+    }
+    /* A job that must not pass a waiting one goes when all the others have had their turn. */
+    bool last = job_has_flag(job, QOS_NO_BACKFILL);
+    agenda_add(&walk->shortest, last ? TIME_NEVER : job->cohort->terms.demand.estimate_s,
+               job->arrival, job);
+}
+
+void lineup_add_newcomer(struct engine *engine, struct job *job)
+{
+    struct footprint *footprint = job->cohort->footprint;
+    footprint->shortest_s = MIN(footprint->shortest_s, job->cohort->terms.demand.estimate_s);
+    lineup_add(engine, job, ROUND_BY_PRIORITY);
+}
+
+static void add_contender(struct engine *engine, const struct footprint *footprint,
+                          const struct contender *contender)
+{
+    struct job *job = contender->lane->first;
+    bool is_still = contender->lane->order == &footprint->orders[COURSE_STILL];
+    agenda_add(&engine->walk->turns[rank_of_job(job)],
+               is_still ? contender->key : priority_key(engine, job), contender->arrival, job);
+}
+
+/* Gives a turn to the next lane of an order that has some. */
+static void add_next_of(struct engine *engine, const struct lane_order *order, enum round round)
+{
+    struct job *shortest = lane_order_shortest(order)->lane->first;
+    const struct footprint *footprint = shortest->cohort->footprint;
+    if (round == ROUND_SHORTEST_FIRST) {
+        lineup_add(engine, shortest, round);
+    } else if (could_matter(engine, shortest)) {
+        bool must_fit = engine->walk->room_only_shrinks && !matters_without_room(engine, shortest);
+        const struct contender *next =
+            lane_order_best(order, must_fit ? footprint->too_long_s : INT64_MAX);
+        if (next)
+            add_contender(engine, footprint, next);
+    }
+}
+
+void lineup_begin(struct engine *engine)
+{
+    for (guint i = 0; i < engine->booked.count; i++)
+        lineup_add(engine, engine->booked.items[i], ROUND_BY_PRIORITY);
+    for (guint i = 0; i < engine->footprints.count; i++) {
+        struct footprint *footprint = engine->footprints.items[i];
+        footprint_sort(engine, footprint, engine->walk->epoch);
+        for (int course = 0; course < COURSE_COUNT; course++) {
+            const struct lane_order *order = &footprint->orders[course];
+            if (order->count == 0)
+                continue;
+            add_contender(engine, footprint, lane_order_best(order, INT64_MAX));
+            walk_note_key(engine, course == COURSE_RISING, order->until_s);
+        }
+    }
+}
+
+static bool goes_by_length(const struct engine *engine, const struct job *job)
+{
+    return engine->policy->scheduling.backfill == BACKFILL_SHORTEST_FIRST && !job->booking &&
+           rank_of_job(job) == RANK_ORDINARY && !walk_has_booking_left(engine, job);
+}
+
+/* Once the bookings have gone, an overdue job's turn comes where it would if it were not. */
+static bool put_off(struct engine *engine, struct job *job, int64_t key)
+{
+    if (!priority_is_overdue(engine, job) || job->booking || walk_has_booking_left(engine, job))
+        return false;
+    int64_t later_key = priority_backfill_key(engine, job);
+    if (later_key == key)
+        return false;
+    agenda_add(&engine->walk->turns[rank_of_job(job)], later_key, job->arrival, job);
+    return true;
+}
+
+/* The next lane of its order waits to be chosen until the job's turn has shown what fits. */
+static void open_lane(struct engine *engine, const struct job *job, enum round round)
+{
+    engine->walk->opened = job->lane->order;
+    engine->walk->opened_in = round;
+    footprint_loosen(job->cohort->footprint, job->lane);
+}
+
+static void follow_opened_lane(struct engine *engine)
+{
+    const struct lane_order *order = g_steal_pointer(&engine->walk->opened);
+    if (order && order->count > 0)
+        add_next_of(engine, order, engine->walk->opened_in);
+}
+
+/* Returns whether the job has its turn now. */
+static bool call_by_priority(struct engine *engine, struct job *job, int64_t key)
+{
+    if (!could_matter(engine, job))
+        return false;
+    bool by_length = goes_by_length(engine, job);
+    if (by_length && job->lane->order && !job_has_flag(job, QOS_NO_BACKFILL)) {
+        add_next_of(engine, job->lane->order, ROUND_SHORTEST_FIRST);
+        return false;
+    }
+    open_lane(engine, job, ROUND_BY_PRIORITY);
+    if (by_length)
+        lineup_add(engine, job, ROUND_SHORTEST_FIRST);
+    else if (!put_off(engine, job, key))
+        return true;
+    follow_opened_lane(engine);
+    return false;
+}
+
+struct job *lineup_next(struct engine *engine, enum round *round)
+{
+    struct agenda_entry turn;
+    follow_opened_lane(engine);
+    if (engine->walk->is_over)
+        return NULL;
+    *round = ROUND_BY_PRIORITY;
+    for (int rank = 0; rank < RANK_COUNT; rank++)
+        while (agenda_take(&engine->walk->turns[rank], INT64_MAX, &turn))
+            if (call_by_priority(engine, turn.item, turn.time_s))
+                return turn.item;
+    *round = ROUND_SHORTEST_FIRST;
+    if (!agenda_take(&engine->walk->shortest, INT64_MAX, &turn))
+        return NULL;
+    open_lane(engine, turn.item, *round);
+    return turn.item;
+}

@@ -1,0 +1,36 @@
+#include "engine/pass/obstacles.h"
+
+#include "engine/lifecycle/dependencies.h"
+
+struct obstacle obstacle_for(const struct engine *engine, const struct job *job,
+                             const struct amounts *amounts)
+{
+    const struct cohort *cohort = job->cohort;
+    const struct terms *terms = &cohort->terms;
+    struct obstacle obstacle = {OBSTACLE_NONE};
+    int32_t throttle = cohort->request->array_throttle;
+    if (throttle > 0 && job->array && job->array->running >= throttle)
+        return (struct obstacle){OBSTACLE_THROTTLE};
+    if (limits_block(cohort->counters, amounts, terms->time_limit_s, &obstacle.breach))
+        obstacle.kind = obstacle.breach.limit->soft ? OBSTACLE_SOFT_LIMIT : OBSTACLE_LIMIT;
+    if (obstacle.kind == OBSTACLE_LIMIT || terms->partition->payment != PAYMENT_PREPAID)
+        return obstacle;
+    obstacle.cost = cost_of_time(amounts->billing, terms->charge_factor, terms->time_limit_s);
+    if (obstacle.cost > 0 && obstacle.cost > bank_funds(engine->bank, terms->payer).available)
+        obstacle.kind = OBSTACLE_FUNDS;
+    return obstacle;
+}
+
+struct obstacle obstacle_ahead_of(const struct engine *engine, const struct job *job)
+{
+    return obstacle_for(engine, job, &job->cohort->terms.amounts);
+}
+
+struct amounts amounts_of_claim(const struct engine *engine, const struct job *job,
+                                const struct claim *claim)
+{
+    const struct terms *terms = &job->cohort->terms;
+    return billing_of_placement(engine->policy, terms->partition, &terms->demand.shape,
+                                &claim->placement)
+        .amounts;
+}

@@ -1,0 +1,13 @@
+/* Rule 1 of a pass: the limits, throttles and funds that make it pass a job over. */
+#pragma once
+
+#include "engine/queue/state.h"
+
+/* What blocks a start with this allocation now; a soft limit only if nothing else does. */
+struct obstacle obstacle_for(const struct engine *engine, const struct job *job,
+                             const struct amounts *amounts);
+/* The same before placement. */
+struct obstacle obstacle_ahead_of(const struct engine *engine, const struct job *job);
+
+struct amounts amounts_of_claim(const struct engine *engine, const struct job *job,
+                                const struct claim *claim);

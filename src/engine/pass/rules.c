@@ -1,0 +1,241 @@
+#include "engine/pass/rules.h"
+
+#include "engine/lifecycle/runs.h"
+#include "engine/pass/lineup.h"
+#include "engine/pass/obstacles.h"
+#include "engine/pass/preemption.h"
+#include "engine/pass/resumption.h"
+#include "engine/pass/walk.h"
+#include "engine/queue/queue.h"
+
+#include <string.h>
+
+static void note_obstacle(struct engine *engine, const struct job *job, struct obstacle obstacle)
+{
+    if (!job->cohort->obstacle)
+        job->cohort->obstacle = g_new(struct obstacle, 1);
+    *job->cohort->obstacle = obstacle;
+    job->cohort->obstacle_walk = engine->walk_count;
+}
+
+static bool blocks(const struct engine *engine, const struct obstacle *obstacle)
+{
+    return obstacle->kind != OBSTACLE_NONE &&
+           !(obstacle->kind == OBSTACLE_SOFT_LIMIT && engine->walk->soft_limits_lifted);
+}
+
+/* Rule 1. */
+static enum outcome pass_over(struct engine *engine, struct job *job, struct obstacle obstacle)
+{
+    note_obstacle(engine, job, obstacle);
+    if (obstacle.kind == OBSTACLE_SOFT_LIMIT) {
+        pointers_add(&engine->walk->over_soft_limit, job);
+        resumption_spoil(engine);
+    }
+    return BLOCKED;
+}
+
+/* Limits and funds are tested again on the allocation, which may be spread over more nodes, or
+ * dearer ones, than was foreseen. Takes over the claim either way. */
+static bool start_on(struct engine *engine, struct job *job, const struct claim *claim,
+                     struct obstacle *obstacle)
+{
+    struct amounts amounts = amounts_of_claim(engine, job, claim);
+    *obstacle = obstacle_for(engine, job, &amounts);
+    if (blocks(engine, obstacle)) {
+        g_free(claim->placement.shares);
+        return false;
+    }
+    runs_start(engine, job, claim, &amounts);
+    return true;
+}
+
+/* Rule 2. */
+static enum outcome try_to_start(struct engine *engine, struct job *job, struct attempt attempt)
+{
+    struct claim claim;
+    struct obstacle obstacle;
+    if (!planner_fit_now(engine->planner, &attempt, &claim)) {
+        engine->walk->order_matters |=
+            planner_has_idle_cpus(engine->planner, attempt.demand) || may_preempt(job);
+        return WAITING;
+    }
+    if (start_on(engine, job, &claim, &obstacle))
+        return STARTED;
+    resumption_spoil(engine); /* once it no longer fits, it may book */
+    attempt.fewest_nodes = true;
+    if (planner_fit_now(engine->planner, &attempt, &claim) &&
+        start_on(engine, job, &claim, &obstacle))
+        return STARTED;
+    return pass_over(engine, job, obstacle);
+}
+
+/* Rule 3. A job over a soft limit gets only what is idle. */
+static bool try_to_preempt(struct engine *engine, struct job *job, const struct bitset *barred)
+{
+    return may_preempt(job) && !engine->walk->soft_limits_lifted &&
+           preempt_for(engine, job, barred);
+}
+
+/* Rule 4. */
+static enum outcome try_to_book(struct engine *engine, struct job *job, struct attempt attempt)
+{
+    struct cohort *cohort = job->cohort;
+    struct claim claim;
+    if ((cohort->terms.qos->flags & QOS_NO_BOOKING) || !walk_has_booking_left(engine, job))
+        return WAITING;
+    if (cohort->forget_count == engine->planner->forget_count)
+        attempt.start_s = cohort->booked_s;
+    if (!planner_fit_earliest(engine->planner, &attempt, &claim))
+        return WAITING;
+    cohort->booked_s = claim.from_s;
+    cohort->forget_count = engine->planner->forget_count;
+    queue_book(engine, job, &claim);
+    walk_count_booking(engine, job);
+    lineup_note_booking(engine, job);
+    return BOOKED;
+}
+
+/* What the jobs that wait ahead of this one forbid. */
+static enum obstacle_kind held_back_by(struct engine *engine, const struct job *job)
+{
+    const struct walk *walk = engine->walk;
+    if (walk_is_closed_to(engine, job) || ((job->cohort->terms.qos->flags & QOS_NO_BACKFILL) &&
+                                           walk_could_use(engine, job, walk->wanted)))
+        return OBSTACLE_NO_BACKFILL;
+    if (walk->has_barred && walk_could_use(engine, job, walk->barred))
+        return OBSTACLE_NEXT_TO_RUN;
+    return OBSTACLE_NONE;
+}
+
+static enum outcome seek_resources(struct engine *engine, struct job *job)
+{
+    struct attempt attempt = {&job->cohort->terms.demand, engine->now_s, walk_barred_nodes(engine)};
+    enum obstacle_kind hindrance = held_back_by(engine, job);
+    if (hindrance != OBSTACLE_NONE)
+        note_obstacle(engine, job, (struct obstacle){hindrance});
+    if (hindrance == OBSTACLE_NO_BACKFILL) {
+        /* It may still book, if it would have to wait anyway. */
+        engine->walk->order_matters |=
+            planner_has_idle_cpus(engine->planner, attempt.demand) || may_preempt(job);
+        if (walk_is_closed_to(engine, job) || planner_could_fit_now(engine->planner, &attempt))
+            return BLOCKED;
+        return try_to_book(engine, job, attempt);
+    }
+    enum outcome outcome = try_to_start(engine, job, attempt);
+    if (outcome != WAITING)
+        return outcome;
+    return try_to_preempt(engine, job, attempt.barred) ? BOOKED : try_to_book(engine, job, attempt);
+}
+
+static bool same_claim(const struct claim *a, const struct claim *b)
+{
+    return a->from_s == b->from_s && a->placement.count == b->placement.count &&
+           memcmp(a->placement.shares, b->placement.shares,
+                  a->placement.count * sizeof(struct node_share)) == 0;
+}
+
+static enum outcome keep(struct engine *engine, struct job *job, struct claim *old)
+{
+    queue_book(engine, job, old);
+    old->placement.shares = NULL;
+    return BOOKED;
+}
+
+/* Moves a kept booking earlier if it can, and later only if it must. */
+static enum outcome book_again(struct engine *engine, struct job *job, struct claim *old)
+{
+    struct attempt attempt = {&job->cohort->terms.demand, engine->now_s};
+    bool holds = planner_claim_holds(engine->planner, attempt.demand, old);
+    if ((job->evicting && holds) || awaits_victims(engine, job))
+        return keep(engine, job, old);
+    bool counted = !job->evicting;
+    job->evicting = false;
+    if (try_to_preempt(engine, job, NULL))
+        return BOOKED;
+    if (!counted)
+        return try_to_book(engine, job, attempt);
+
+    struct claim claim = {0};
+    bool found = planner_fit_earliest(engine->planner, &attempt, &claim);
+    if (holds && (!found || claim.from_s >= old->from_s)) {
+        g_free(claim.placement.shares);
+        return keep(engine, job, old);
+    }
+    if (found)
+        queue_book(engine, job, &claim);
+    return found ? BOOKED : WAITING;
+}
+
+/* `old` is off the timeline; the caller frees its shares unless they have been taken over. */
+static enum outcome use_booking(struct engine *engine, struct job *job, struct claim *old)
+{
+    const struct demand *demand = &job->cohort->terms.demand;
+    bool due = old->from_s <= engine->now_s;
+    /* The jobs that hold it back can stop it starting early, but not on time. Nor on an empty
+     * machine, where they may be waiting for this very booking. */
+    bool goes_first = due || engine->running.count == 0;
+    enum obstacle_kind hindrance = goes_first ? OBSTACLE_NONE : held_back_by(engine, job);
+    if (hindrance != OBSTACLE_NONE && planner_claim_holds(engine->planner, demand, old)) {
+        struct attempt beside_them = {demand, engine->now_s, walk_barred_nodes(engine)};
+        enum outcome early =
+            hindrance == OBSTACLE_NEXT_TO_RUN ? try_to_start(engine, job, beside_them) : WAITING;
+        return early == WAITING ? keep(engine, job, old) : early;
+    }
+    enum outcome outcome = try_to_start(engine, job, (struct attempt){demand, engine->now_s});
+    if (outcome != WAITING)
+        return outcome;
+    /* A job that is late through no fault of its own goes before later bookings. */
+    struct claim claim;
+    struct obstacle obstacle;
+    if (!due || !planner_fit_as_booked(engine->planner, demand, old, &claim))
+        return book_again(engine, job, old);
+    return start_on(engine, job, &claim, &obstacle) ? STARTED : pass_over(engine, job, obstacle);
+}
+
+static enum outcome take_turn_with_booking(struct engine *engine, struct job *job,
+                                           struct obstacle obstacle)
+{
+    struct walk *walk = engine->walk;
+    if (blocks(engine, &obstacle) && awaits_victims(engine, job))
+        return BOOKED;
+    bool was_counted = !job->evicting;
+    struct claim old = queue_lift_booking(engine, job);
+    enum outcome outcome = blocks(engine, &obstacle) ? pass_over(engine, job, obstacle)
+                                                     : use_booking(engine, job, &old);
+    if (outcome == BOOKED) {
+        walk->kept_one_moved |= old.placement.shares && !same_claim(job->booking, &old);
+    } else {
+        job->evicting = false;
+        walk->kept_one_moved = true;
+        if (was_counted)
+            walk_return_booking(engine, job);
+    }
+    g_free(old.placement.shares);
+    return outcome;
+}
+
+static enum outcome follow_the_rules(struct engine *engine, struct job *job)
+{
+    const struct demand *demand = &job->cohort->terms.demand;
+    struct obstacle obstacle = obstacle_ahead_of(engine, job);
+    if (job->booking)
+        return take_turn_with_booking(engine, job, obstacle);
+    if (blocks(engine, &obstacle))
+        return pass_over(engine, job, obstacle);
+    if (demand->shape.cpus > 0)
+        return seek_resources(engine, job);
+    /* A job that holds nothing waits for nobody, and nobody for it. */
+    bool started = try_to_start(engine, job, (struct attempt){demand, engine->now_s}) == STARTED;
+    return started ? STARTED : BLOCKED;
+}
+
+enum outcome take_turn(struct engine *engine, struct job *job)
+{
+    enum outcome outcome = follow_the_rules(engine, job);
+    /* What it took back is free at once. In the restarted walk another job could fill its limit. */
+    bool took_back = outcome == BOOKED && job->evicting && engine->walk->must_restart;
+    if (took_back && job->booking->from_s <= engine->now_s)
+        return take_turn_with_booking(engine, job, (struct obstacle){OBSTACLE_NONE});
+    return outcome;
+}

@@ -1,0 +1,151 @@
+#include "engine/planner/cluster.h"
+
+#include "base/hostlist.h"
+
+static struct bitset *cluster_nodes_named(const struct cluster *cluster, const char *list)
+{
+    if (!list)
+        return policy_node_set(cluster->policy, NULL, NULL);
+    struct bitset *nodes = bitset_new(cluster->policy->node_count);
+    g_autoptr(GPtrArray) names = hostlist_expand(list, NULL);
+    for (guint i = 0; names && i < names->len; i++) {
+        int32_t node = policy_node_index(cluster->policy, names->pdata[i]);
+        if (node >= 0)
+            bitset_put(nodes, node, true);
+    }
+    return nodes;
+}
+
+struct bitset *cluster_kinds_named(const struct cluster *cluster, const char *list)
+{
+    g_autofree struct bitset *nodes = cluster_nodes_named(cluster, list);
+    struct bitset *kinds = bitset_new(cluster->kind_count);
+    bitset_foreach (node, nodes)
+        bitset_put(kinds, cluster->kind_of_node[node], true);
+    return kinds;
+}
+
+static bool same_names(name_list a, name_list b)
+{
+    return a && b ? g_strv_equal(a, b) : a == b;
+}
+
+/* Policies often list like machines one by one. */
+static gboolean hardware_equal(const void *left, const void *right)
+{
+    const struct hardware *a = left;
+    const struct hardware *b = right;
+    for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
+        if (a->gpus[slot].count != b->gpus[slot].count ||
+            g_strcmp0(a->gpus[slot].type, b->gpus[slot].type) != 0)
+            return false;
+    return a->cores == b->cores && a->threads_per_core == b->threads_per_core &&
+           a->memory_mib == b->memory_mib && a->cost == b->cost &&
+           same_names(a->features, b->features);
+}
+
+static guint hardware_hash(const void *key)
+{
+    const struct hardware *hardware = key;
+    return (guint)hardware->cores * 31U + (guint)hardware->memory_mib;
+}
+
+static void sort_by_hardware(struct cluster *cluster)
+{
+    g_autoptr(GHashTable) first_alike = g_hash_table_new(hardware_hash, hardware_equal);
+    for (int32_t node = 0; node < cluster->policy->node_count; node++) {
+        const struct hardware *hardware = cluster->policy->nodes[node].hardware;
+        const int32_t *kind = g_hash_table_lookup(first_alike, hardware);
+        cluster->kind_of_node[node] = kind ? *kind : cluster->kind_count++;
+        if (!kind)
+            g_hash_table_insert(first_alike, (void *)hardware, &cluster->kind_of_node[node]);
+    }
+}
+
+/* Splits every kind that lies partly inside the host list. */
+static void split_kinds(struct cluster *cluster, const char *list)
+{
+    if (!list)
+        return;
+    g_autofree struct bitset *inside = cluster_nodes_named(cluster, list);
+    g_autofree int32_t *new_kind_plus_one = g_new0(int32_t, 2 * (size_t)cluster->kind_count);
+    cluster->kind_count = 0;
+    for (int32_t node = 0; node < cluster->policy->node_count; node++) {
+        int32_t half = 2 * cluster->kind_of_node[node] + bitset_has(inside, node);
+        if (new_kind_plus_one[half] == 0)
+            new_kind_plus_one[half] = ++cluster->kind_count;
+        cluster->kind_of_node[node] = new_kind_plus_one[half] - 1;
+    }
+}
+
+static struct kind kind_new(const struct hardware *hardware, int32_t cluster_nodes)
+{
+    struct kind kind = {hardware, {hardware->cores, hardware->memory_mib}};
+    for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
+        kind.total.gpus[slot] = hardware->gpus[slot].count;
+    kind.nodes = bitset_new(cluster_nodes);
+    return kind;
+}
+
+static void describe_kinds(struct cluster *cluster)
+{
+    const struct policy *policy = cluster->policy;
+    cluster->kinds = g_new0(struct kind, cluster->kind_count);
+    for (int32_t node = 0; node < policy->node_count; node++) {
+        struct kind *kind = &cluster->kinds[cluster->kind_of_node[node]];
+        if (!kind->nodes)
+            *kind = kind_new(policy->nodes[node].hardware, policy->node_count);
+        bitset_put(kind->nodes, node, true);
+        kind->node_count++;
+    }
+}
+
+static void describe_partitions(struct cluster *cluster)
+{
+    int32_t count = cluster->policy->partition_count;
+    struct bitset **kinds = cluster->partition_kinds = g_new(struct bitset *, count);
+    struct bitset **neighbours = cluster->partition_neighbours = g_new(struct bitset *, count);
+    for (int32_t i = 0; i < count; i++) {
+        const struct partition *partition = &cluster->policy->partitions[i];
+        kinds[i] = partition->route ? bitset_new(cluster->kind_count)
+                                    : cluster_kinds_named(cluster, partition->nodes);
+        neighbours[i] = bitset_new(count);
+        for (int32_t j = 0; j <= i; j++) {
+            bool overlap = bitset_intersects(kinds[i], kinds[j]);
+            bitset_put(neighbours[i], j, overlap);
+            bitset_put(neighbours[j], i, overlap);
+        }
+    }
+}
+
+struct cluster *cluster_new(const struct policy *policy, const GPtrArray *reservations)
+{
+    g_assert(policy->node_count > 0);
+    struct cluster *cluster = g_new0(struct cluster, 1);
+    cluster->policy = policy;
+    cluster->cpus = policy_cpu_count(policy);
+    cluster->kind_of_node = g_new0(int32_t, policy->node_count);
+    sort_by_hardware(cluster);
+    for (int32_t i = 0; i < policy->partition_count; i++)
+        split_kinds(cluster, policy->partitions[i].nodes);
+    for (guint i = 0; i < reservations->len; i++)
+        split_kinds(cluster, ((const struct reservation *)reservations->pdata[i])->nodes);
+    describe_kinds(cluster);
+    describe_partitions(cluster);
+    return cluster;
+}
+
+void cluster_free(struct cluster *cluster)
+{
+    for (int32_t i = 0; i < cluster->kind_count; i++)
+        g_free(cluster->kinds[i].nodes);
+    for (int32_t i = 0; i < cluster->policy->partition_count; i++) {
+        g_free(cluster->partition_kinds[i]);
+        g_free(cluster->partition_neighbours[i]);
+    }
+    g_free(cluster->partition_kinds);
+    g_free(cluster->partition_neighbours);
+    g_free(cluster->kinds);
+    g_free(cluster->kind_of_node);
+    g_free(cluster);
+}

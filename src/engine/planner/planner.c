@@ -1,0 +1,298 @@
+#include "engine/planner/planner.h"
+
+#include "engine/planner/planner_queries.h"
+
+struct planner *planner_new(const struct policy *policy, const GPtrArray *reservations)
+{
+    struct planner *planner = g_new0(struct planner, 1);
+    planner->cluster = cluster_new(policy, reservations);
+    planner->timeline = timeline_new(planner->cluster);
+    planner->reservations = reservations_new(planner->cluster, reservations);
+    planner->fitter = fitter_new(planner->timeline);
+    planner->licenses = g_new(struct profile, policy->license_count);
+    for (int32_t i = 0; i < policy->license_count; i++)
+        planner->licenses[i] = profile_new((struct resources){policy->licenses[i].count});
+    planner->misfits = g_ptr_array_new();
+    planner->kinds = bitset_new(planner->cluster->kind_count);
+    planner->preferred = bitset_new(planner->cluster->kind_count);
+    planner->nodes = bitset_new(policy->node_count);
+    return planner;
+}
+
+void planner_free(struct planner *planner)
+{
+    for (int32_t i = 0; i < planner->cluster->policy->license_count; i++)
+        profile_release(&planner->licenses[i]);
+    g_free(planner->licenses);
+    g_ptr_array_unref(planner->misfits);
+    g_free(planner->kinds);
+    g_free(planner->preferred);
+    g_free(planner->nodes);
+    fitter_free(planner->fitter);
+    reservations_free(planner->reservations);
+    timeline_free(planner->timeline);
+    cluster_free(planner->cluster);
+    g_free(planner);
+}
+
+void demand_release(struct demand *demand)
+{
+    shape_release(&demand->shape);
+    g_clear_pointer(&demand->licenses, g_free);
+    demand->license_count = 0;
+}
+
+bool demands_share_a_license(const struct demand *a, const struct demand *b)
+{
+    for (int32_t i = 0; i < a->license_count; i++)
+        for (int32_t j = 0; j < b->license_count; j++)
+            if (a->licenses[i].license == b->licenses[j].license)
+                return true;
+    return false;
+}
+
+int64_t placement_cpus(const struct policy *policy, const struct placement *placement)
+{
+    int64_t cpus = 0;
+    for (int32_t i = 0; i < placement->count; i++) {
+        const struct node_share *share = &placement->shares[i];
+        cpus += (int64_t)share->node_count * share->each.cores *
+                policy->nodes[share->first_node].hardware->threads_per_core;
+    }
+    return cpus;
+}
+
+static void add_claim(struct planner *planner, const struct demand *demand,
+                      const struct claim *claim, int sign)
+{
+    timeline_add(planner->timeline, &claim->placement, claim->from_s, claim->until_s, sign);
+    for (int32_t i = 0; i < demand->license_count; i++)
+        profile_add(&planner->licenses[demand->licenses[i].license], claim->from_s, claim->until_s,
+                    &(struct resources){demand->licenses[i].count}, sign);
+    reservations_add_use(planner->reservations, demand->entitlement.audience, claim->cpus,
+                         claim->from_s, claim->limit_until_s, sign);
+}
+
+void planner_take(struct planner *planner, const struct demand *demand, const struct claim *claim)
+{
+    add_claim(planner, demand, claim, -1);
+}
+
+void planner_give_back(struct planner *planner, const struct demand *demand,
+                       const struct claim *claim)
+{
+    add_claim(planner, demand, claim, +1);
+    planner_forget(planner);
+}
+
+void planner_forget(struct planner *planner)
+{
+    planner->forget_count++;
+    if (planner->misfits->len > 0)
+        g_ptr_array_set_size(planner->misfits, 0);
+}
+
+/* `start_s` if licences and reserved counts allow it, else a later time worth trying. */
+static int64_t shared_fit_s(struct planner *planner, const struct demand *demand, int64_t start_s)
+{
+    int64_t licensed_s = licenses_fit_s(planner, demand, start_s, demand->estimate_s);
+    if (licensed_s > start_s)
+        return licensed_s;
+    return counts_fit_s(planner, demand, demand->shape.cpus, start_s);
+}
+
+/* Completes a claim whose nodes are chosen. Whole cores can make it larger than the request, and
+ * too large for a reserved count: then it drops the claim and returns a later time worth trying. */
+static int64_t complete_claim(struct planner *planner, const struct demand *demand, int64_t start_s,
+                              struct claim *claim)
+{
+    claim->cpus = placement_cpus(planner->cluster->policy, &claim->placement);
+    claim->from_s = start_s;
+    claim->until_s = start_s + demand->estimate_s;
+    claim->limit_until_s = start_s + demand->entitlement.limit_s;
+    if (claim->cpus == demand->shape.cpus)
+        return start_s;
+    int64_t fit_s = counts_fit_s(planner, demand, claim->cpus, start_s);
+    if (fit_s > start_s)
+        g_clear_pointer(&claim->placement.shares, g_free);
+    return fit_s;
+}
+
+/* Uneven shares fit only where each node has room for the largest. A booking must keep that much,
+ * or backfill could take what the next pass will look for. */
+static void pad_for_booking(struct planner *planner, struct fit_query query, struct claim *claim)
+{
+    if (shape_is_even(query.shape))
+        return;
+    query.padded = true;
+    g_free(claim->placement.shares);
+    claim->placement = fit_place_found(planner->fitter, &query);
+}
+
+/* As complete_claim, but where the chosen nodes give too many CPUs it tries each kind of node
+ * alone, since another may round the request up by less. */
+static int64_t settle_claim(struct planner *planner, const struct demand *demand,
+                            struct fit_query query, bool for_booking, struct claim *claim)
+{
+    int64_t fit_s = complete_claim(planner, demand, query.from_s, claim);
+    const struct bitset *open_kinds = query.kinds;
+    bool has_choice = fit_s > query.from_s && bitset_count(open_kinds, 0, open_kinds->size) > 1;
+    g_autofree struct bitset *one_kind = has_choice ? bitset_new(open_kinds->size) : NULL;
+    for (int32_t kind = 0; has_choice && fit_s > query.from_s && kind < open_kinds->size; kind++) {
+        bitset_clear(one_kind);
+        bitset_put(one_kind, kind, true);
+        query.kinds = one_kind;
+        if (bitset_has(open_kinds, kind) && fit_place(planner->fitter, &query, &claim->placement) &&
+            complete_claim(planner, demand, query.from_s, claim) == query.from_s)
+            fit_s = query.from_s;
+    }
+    if (fit_s == query.from_s && for_booking)
+        pad_for_booking(planner, query, claim);
+    return fit_s;
+}
+
+/* Whether `larger` finds no nodes wherever `demand` finds none. */
+static bool demand_is_within(const struct demand *demand, const struct demand *larger)
+{
+    const struct entitlement *own = &demand->entitlement;
+    return demand->estimate_s <= larger->estimate_s &&
+           own->limit_s <= larger->entitlement.limit_s && !own->inside_only &&
+           own->audience == larger->entitlement.audience &&
+           shape_is_within(&demand->shape, &larger->shape);
+}
+
+static bool is_known_misfit(const struct planner *planner, const struct demand *demand)
+{
+    for (guint i = 0; i < planner->misfits->len; i++)
+        if (demand_is_within(planner->misfits->pdata[i], demand))
+            return true;
+    return false;
+}
+
+static void remember_misfit(struct planner *planner, const struct demand *demand)
+{
+    for (guint i = planner->misfits->len; i-- > 0;)
+        if (demand_is_within(demand, planner->misfits->pdata[i]))
+            g_ptr_array_remove_index_fast(planner->misfits, i);
+    g_ptr_array_add(planner->misfits, (void *)demand);
+}
+
+/* False if licences or reserved counts rule the attempt out; else it fills in what to ask the
+ * nodes. */
+static inline bool open_query(struct planner *planner, const struct attempt *attempt, bool is_now,
+                              struct fit_query *query)
+{
+    if (shared_fit_s(planner, attempt->demand, attempt->start_s) > attempt->start_s)
+        return false;
+    *query = query_for(planner, attempt);
+    query->idle_now = is_now;
+    heed_reserved_nodes(planner, attempt->demand, attempt->start_s, query);
+    return true;
+}
+
+static bool fit(struct planner *planner, const struct attempt *attempt, bool is_now,
+                struct claim *claim)
+{
+    const struct demand *demand = attempt->demand;
+    struct fit_query query;
+    if (!open_query(planner, attempt, is_now, &query))
+        return false;
+    if (!fit_place(planner->fitter, &query, &claim->placement)) {
+        if (is_now)
+            remember_misfit(planner, demand);
+        return false;
+    }
+    return settle_claim(planner, demand, query, attempt->for_booking, claim) == attempt->start_s;
+}
+
+bool planner_fit_now(struct planner *planner, const struct attempt *attempt, struct claim *claim)
+{
+    if (attempt->demand->shape.cpus == 0) {
+        struct fit_query query = query_for(planner, attempt);
+        return fit_place_nothing(planner->fitter, &query, &claim->placement) &&
+               complete_claim(planner, attempt->demand, attempt->start_s, claim) ==
+                   attempt->start_s;
+    }
+    return planner_has_idle_cpus(planner, attempt->demand) &&
+           !is_known_misfit(planner, attempt->demand) && fit(planner, attempt, true, claim);
+}
+
+bool planner_could_fit_now(struct planner *planner, const struct attempt *attempt)
+{
+    struct fit_query query;
+    return planner_has_idle_cpus(planner, attempt->demand) &&
+           !is_known_misfit(planner, attempt->demand) &&
+           open_query(planner, attempt, true, &query) && fit_place(planner->fitter, &query, NULL);
+}
+
+bool planner_fit_at(struct planner *planner, const struct attempt *attempt, struct claim *claim)
+{
+    return fit(planner, attempt, false, claim);
+}
+
+/* Moves query->from_s on to the first start that the nodes allow and fills the claim, or stops at a
+ * time before which the job cannot start and returns false. */
+static bool search_on(struct planner *planner, const struct demand *demand, struct fit_query *query,
+                      struct claim *claim)
+{
+    int64_t changes_s = heed_reserved_nodes(planner, demand, query->from_s, query);
+    int64_t start_s = fit_earliest_s(planner->fitter, query, changes_s);
+    query->from_s = start_s < changes_s ? shared_fit_s(planner, demand, start_s) : changes_s;
+    if (start_s >= changes_s || query->from_s > start_s)
+        return false;
+    heed_reserved_nodes(planner, demand, start_s, query);
+    claim->placement = fit_place_found(planner->fitter, query);
+    query->from_s = settle_claim(planner, demand, *query, true, claim);
+    return query->from_s == start_s;
+}
+
+static bool is_past_horizon(const struct planner *planner, int64_t now_s, int64_t start_s)
+{
+    return start_s > now_s + YEAR_S && start_s > timeline_last_end_s(planner->timeline) + YEAR_S;
+}
+
+bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt,
+                          struct claim *claim)
+{
+    struct fit_query query = query_for(planner, attempt);
+    if (!fit_is_possible(planner->fitter, &query))
+        return false;
+    while (!is_past_horizon(planner, attempt->start_s, query.from_s))
+        if (search_on(planner, attempt->demand, &query, claim))
+            return true;
+    return false;
+}
+
+bool planner_has_idle_room(struct planner *planner, const struct demand *demand)
+{
+    struct fit_query query = query_beside_running_jobs(planner, demand);
+    return fit_place(planner->fitter, &query, NULL) &&
+           licenses_fit_s(planner, demand, TIME_NONE, 1) == TIME_NONE;
+}
+
+bool planner_claim_holds(struct planner *planner, const struct demand *demand,
+                         const struct claim *claim)
+{
+    int64_t from_s = claim->from_s;
+    struct fit_query query = query_for(planner, &(struct attempt){demand, from_s});
+    heed_reserved_nodes(planner, demand, from_s, &query);
+    return fit_holds(planner->fitter, &query, &claim->placement) &&
+           licenses_fit_s(planner, demand, from_s, demand->estimate_s) == from_s &&
+           counts_fit_s(planner, demand, claim->cpus, from_s) == from_s;
+}
+
+bool planner_fit_as_booked(struct planner *planner, const struct demand *demand,
+                           const struct claim *booking, struct claim *claim)
+{
+    struct fit_query query = query_beside_running_jobs(planner, demand);
+    bitset_clear(planner->nodes);
+    for (int32_t i = 0; i < booking->placement.count; i++)
+        for (int32_t j = 0; j < booking->placement.shares[i].node_count; j++)
+            bitset_put(planner->nodes, booking->placement.shares[i].first_node + j, true);
+    query.nodes = planner->nodes;
+    heed_reserved_nodes(planner, demand, booking->from_s, &query);
+    return licenses_fit_s(planner, demand, TIME_NONE, 1) == TIME_NONE &&
+           counts_fit_s(planner, demand, demand->shape.cpus, booking->from_s) == booking->from_s &&
+           fit_place(planner->fitter, &query, &claim->placement) &&
+           complete_claim(planner, demand, booking->from_s, claim) == booking->from_s;
+}

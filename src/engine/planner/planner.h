@@ -1,0 +1,89 @@
+/* Everything that a start needs to be free: nodes, licences and unreserved time. */
+#pragma once
+
+#include "engine/planner/fit.h"
+#include "engine/planner/reservations.h"
+
+struct license_use {
+    int32_t license;
+    int32_t count;
+};
+
+struct demand {
+    struct shape shape;
+    struct license_use *licenses; /* owned */
+    int32_t license_count;
+    struct entitlement entitlement;
+    int64_t estimate_s;
+};
+
+/* Resources that a running job holds, or that a waiting one has booked. */
+struct claim {
+    struct placement placement;
+    int64_t cpus;
+    int64_t from_s; /* TIME_NONE for a running job */
+    int64_t until_s;
+    int64_t limit_until_s; /* never before until_s */
+};
+
+struct planner {
+    struct cluster *cluster;
+    struct timeline *timeline;
+    struct reservations *reservations;
+    struct fitter *fitter;
+    struct profile *licenses; /* counted in `cores` */
+    GPtrArray *misfits;       /* demands that do not fit now, none larger than another */
+    int64_t forget_count;
+    struct bitset *kinds; /* these three are working memory */
+    struct bitset *preferred;
+    struct bitset *nodes;
+};
+
+struct attempt {
+    const struct demand *demand;
+    int64_t start_s;
+    const struct bitset *barred; /* NULL, or nodes that it must leave alone */
+    bool fewest_nodes;
+    bool for_booking; /* planner_fit_earliest takes this for granted */
+};
+
+/* Both arguments must outlive the planner. */
+struct planner *planner_new(const struct policy *policy, const GPtrArray *reservations);
+void planner_free(struct planner *planner);
+void demand_release(struct demand *demand);
+bool demands_share_a_license(const struct demand *a, const struct demand *b);
+
+void planner_take(struct planner *planner, const struct demand *demand, const struct claim *claim);
+void planner_give_back(struct planner *planner, const struct demand *demand,
+                       const struct claim *claim);
+
+/* Each of these three fills `claim` if the job fits; the caller frees claim->placement.shares. */
+
+/* For a pass. It remembers what does not fit, and so rules out most larger jobs without a look at
+ * any node. Between calls to planner_forget the time must stand still and `barred` only grow. */
+bool planner_fit_now(struct planner *planner, const struct attempt *attempt, struct claim *claim);
+bool planner_fit_at(struct planner *planner, const struct attempt *attempt, struct claim *claim);
+/* From attempt->start_s on, up to a year after the last planned end. */
+bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt,
+                          struct claim *claim);
+/* The same question as planner_fit_now, with nothing chosen or remembered. It may err towards yes.
+ */
+bool planner_could_fit_now(struct planner *planner, const struct attempt *attempt);
+void planner_forget(struct planner *planner);
+
+/* Whether the running jobs alone leave it room, whatever is booked or reserved. */
+bool planner_has_idle_room(struct planner *planner, const struct demand *demand);
+/* Whether a claim that is not on the timeline could be made as it is. */
+bool planner_claim_holds(struct planner *planner, const struct demand *demand,
+                         const struct claim *claim);
+/* Fits a start on a due booking's nodes, whatever other bookings there are. */
+bool planner_fit_as_booked(struct planner *planner, const struct demand *demand,
+                           const struct claim *booking, struct claim *claim);
+
+/* A cheap test that most jobs on a busy machine fail. */
+static inline bool planner_has_idle_cpus(const struct planner *planner, const struct demand *demand)
+{
+    return demand->shape.cpus <= planner->timeline->idle_cpus;
+}
+
+int64_t placement_cpus(const struct policy *policy, const struct placement *placement);

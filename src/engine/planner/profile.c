@@ -1,0 +1,147 @@
+#include "engine/planner/profile.h"
+
+#include "base/hash.h"
+
+#include <string.h>
+
+struct profile profile_new(struct resources total)
+{
+    struct profile profile = {.steps = g_new(struct step, 4), .count = 1, .capacity = 4};
+    profile.has_memory = total.memory_mib > 0;
+    profile.has_gpus = resources_gpus(&total) > 0;
+    profile.steps[0] = (struct step){TIME_NONE, total};
+    return profile;
+}
+
+static void make_room(struct profile *profile, int32_t count)
+{
+    if (count <= profile->capacity)
+        return;
+    profile->capacity = 2 * count;
+    profile->steps = g_renew(struct step, profile->steps, profile->capacity);
+}
+
+void profile_assign(struct profile *profile, const struct profile *source)
+{
+    make_room(profile, source->count);
+    memcpy(profile->steps, source->steps, source->count * sizeof(struct step));
+    struct profile copy = *source;
+    copy.steps = profile->steps;
+    copy.capacity = profile->capacity;
+    *profile = copy;
+}
+
+void profile_release(struct profile *profile)
+{
+    g_free(profile->steps);
+    *profile = (struct profile){0};
+}
+
+bool profile_equal(const struct profile *a, const struct profile *b)
+{
+    return a->digest == b->digest && a->count == b->count &&
+           memcmp(a->steps, b->steps, a->count * sizeof(struct step)) == 0;
+}
+
+/* Most times are now or earlier, and so in the first step. */
+static inline struct step *step_at(const struct profile *profile, int64_t time_s)
+{
+    struct step *step = profile->steps;
+    if (profile->count == 1 || step[1].from_s > time_s)
+        return step;
+    for (int32_t span = profile->count; span > 1; span -= span / 2)
+        step += step[span / 2].from_s <= time_s ? span / 2 : 0;
+    return step;
+}
+
+/* Ends this step at `time_s`, and begins one like it. The profile must have room. */
+static void split(struct profile *profile, struct step *step, int64_t time_s)
+{
+    memmove(step + 1, step, (size_t)(profile->steps + profile->count++ - step) * sizeof *step);
+    step[1].from_s = time_s;
+}
+
+static inline void join_with_previous(struct profile *profile, struct step *step)
+{
+    if (step > profile->steps && memcmp(&step[-1].free, &step->free, sizeof step->free) == 0)
+        memmove(step, step + 1, (size_t)(profile->steps + --profile->count - step) * sizeof *step);
+}
+
+static uint64_t digest_of(int64_t time_s)
+{
+    return hash_mix(hash_mix((uint64_t)time_s));
+}
+
+void profile_add(struct profile *profile, int64_t from_s, int64_t until_s,
+                 const struct resources *amount, int sign)
+{
+    g_assert(from_s < until_s);
+    int32_t cores = sign * amount->cores;
+    int32_t memory_mib = profile->has_memory ? sign * amount->memory_mib : 0;
+    uint64_t weight = (uint64_t)cores + (uint64_t)memory_mib * UINT64_C(0x10001);
+    profile->digest += weight * (digest_of(from_s) - digest_of(until_s));
+
+    make_room(profile, profile->count + 2);
+    struct step *first = step_at(profile, from_s);
+    if (first->from_s < from_s)
+        split(profile, first++, from_s);
+    struct step *end = first;
+    const struct step *after_last = profile->steps + profile->count;
+    for (; end < after_last && end->from_s < until_s; end++) {
+        end->free.cores += cores;
+        end->free.memory_mib += memory_mib;
+    }
+    if (end == after_last || end->from_s > until_s) {
+        split(profile, end - 1, until_s);
+        end->free.cores -= cores;
+        end->free.memory_mib -= memory_mib;
+    }
+    for (struct step *step = first; profile->has_gpus && step < end; step++)
+        for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
+            step->free.gpus[slot] += sign * amount->gpus[slot];
+    join_with_previous(profile, end);
+    join_with_previous(profile, first);
+}
+
+struct resources profile_least(const struct profile *profile, int64_t from_s, int64_t duration_s,
+                               int64_t *changes_s)
+{
+    const struct step *after_last = profile->steps + profile->count;
+    const struct step *first = step_at(profile, from_s);
+    const struct step *end = first + 1;
+    struct resources least = first->free;
+    *changes_s = end < after_last ? end->from_s : TIME_NEVER;
+    for (; end < after_last && end->from_s < from_s + duration_s; end++) {
+        least.cores = MIN(least.cores, end->free.cores);
+        least.memory_mib = MIN(least.memory_mib, end->free.memory_mib);
+    }
+    for (const struct step *step = first + 1; profile->has_gpus && step < end; step++)
+        for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
+            least.gpus[slot] = MIN(least.gpus[slot], step->free.gpus[slot]);
+    if (end < after_last)
+        *changes_s = MIN(*changes_s, end->from_s - duration_s + 1);
+    return least;
+}
+
+static inline bool meets(const struct resources *free, const struct need *need)
+{
+    return free->cores >= need->cores && free->memory_mib >= need->memory_mib &&
+           (need->gpus == 0 || gpus_in_slots(free, need->gpu_slots) >= need->gpus);
+}
+
+int64_t profile_first_fit_s(const struct profile *profile, int64_t from_s, int64_t duration_s,
+                            const struct need *need)
+{
+    const struct step *after_last = profile->steps + profile->count;
+    const struct step *step = step_at(profile, from_s);
+    for (int64_t start_s = from_s;; start_s = step->from_s) {
+        int64_t end_s = start_s + duration_s;
+        while (meets(&step->free, need))
+            if (++step == after_last || step->from_s >= end_s)
+                return start_s;
+        do {
+            if (++step == after_last)
+                return TIME_NEVER;
+        } while (!meets(&step->free, need));
+    }
+}

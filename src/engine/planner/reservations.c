@@ -1,0 +1,272 @@
+#include "engine/planner/reservations.h"
+
+#include <string.h>
+
+/* Calendars repeat, so a longer look ahead would find nothing new. */
+#define LONGEST_LOOK_S (5 * YEAR_S)
+
+static void audience_free(void *data)
+{
+    struct audience *audience = data;
+    profile_release(&audience->use);
+    g_free(audience->allowed);
+    g_free(audience);
+}
+
+static struct reserved reserved_new(const struct cluster *cluster, const struct reservation *rule)
+{
+    struct reserved reserved = {rule, NULL, MIN(rule->cpus, cluster->cpus),
+                                occurrences_new(rule, cluster->policy->zone)};
+    if (rule->cpus > 0)
+        return reserved;
+    reserved.kinds = cluster_kinds_named(cluster, rule->nodes);
+    bitset_foreach (index, reserved.kinds) {
+        const struct kind *kind = &cluster->kinds[index];
+        reserved.cpus += (int64_t)kind->node_count * hardware_cpus(kind->hardware);
+    }
+    return reserved;
+}
+
+struct reservations *reservations_new(const struct cluster *cluster, const GPtrArray *rules)
+{
+    struct reservations *reservations = g_new0(struct reservations, 1);
+    reservations->cluster = cluster;
+    reservations->count = (int32_t)rules->len;
+    reservations->all = g_new(struct reserved, rules->len);
+    reservations->audiences = g_ptr_array_new_with_free_func(audience_free);
+    for (guint i = 0; i < rules->len; i++) {
+        reservations->all[i] = reserved_new(cluster, rules->pdata[i]);
+        reservations->has_counts |= !reservations->all[i].kinds;
+    }
+    return reservations;
+}
+
+void reservations_free(struct reservations *reservations)
+{
+    for (int32_t i = 0; i < reservations->count; i++) {
+        occurrences_release(&reservations->all[i].occurrences);
+        g_free(reservations->all[i].kinds);
+    }
+    g_ptr_array_unref(reservations->audiences);
+    g_free(reservations->all);
+    g_free(reservations);
+}
+
+struct reserved *reservations_find(const struct reservations *reservations, const char *name)
+{
+    for (int32_t i = 0; i < reservations->count; i++)
+        if (strcmp(reservations->all[i].rule->name, name) == 0)
+            return &reservations->all[i];
+    return NULL;
+}
+
+struct audience *reservations_audience(struct reservations *reservations,
+                                       const struct identity *who, bool inside_only)
+{
+    if (reservations->count == 0)
+        return NULL;
+    g_autofree struct bitset *allowed = bitset_new(reservations->count);
+    for (int32_t i = 0; i < reservations->count; i++)
+        bitset_put(allowed, i,
+                   selector_matches_any(reservations->cluster->policy,
+                                        &reservations->all[i].rule->allow, who));
+
+    /* Kept with the fewest reservations first: those with a choice are counted last. */
+    guint place = 0;
+    int32_t choices = bitset_count(allowed, 0, allowed->size);
+    for (guint i = 0; i < reservations->audiences->len; i++) {
+        struct audience *known = reservations->audiences->pdata[i];
+        int order = bitset_count(known->allowed, 0, allowed->size) - choices;
+        order = order ? order : bitset_compare(known->allowed, allowed);
+        order = order ? order : inside_only - known->inside_only;
+        if (order == 0)
+            return known;
+        place += order < 0;
+    }
+    struct audience *audience = g_new0(struct audience, 1);
+    audience->allowed = g_steal_pointer(&allowed);
+    audience->inside_only = inside_only;
+    audience->use = profile_new((struct resources){0});
+    g_ptr_array_insert(reservations->audiences, (gint)place, audience);
+    return audience;
+}
+
+bool reservation_allows(const struct reservations *reservations, const struct reserved *reserved,
+                        const struct audience *audience)
+{
+    return bitset_has(audience->allowed, (int32_t)(reserved - reservations->all));
+}
+
+void reservations_add_use(const struct reservations *reservations, struct audience *audience,
+                          int64_t cpus, int64_t from_s, int64_t until_s, int sign)
+{
+    if (reservations->has_counts)
+        profile_add(&audience->use, from_s, until_s, &(struct resources){(int32_t)cpus}, sign);
+}
+
+/* Whether the job would lie wholly inside this reservation. Lowers *changes_s to the first later
+ * start with another answer. */
+static bool encloses(struct reservations *reservations, struct reserved *reserved,
+                     const struct entitlement *job, int64_t start_s, int64_t *changes_s)
+{
+    if (!reservation_allows(reservations, reserved, job->audience) ||
+        (job->named && job->named != reserved))
+        return false;
+    struct span span = occurrence_after(&reserved->occurrences, start_s);
+    bool inside = span.start_s <= start_s && start_s + job->limit_s <= span.end_s;
+    int64_t next_try_s = span.start_s > start_s ? span.start_s : span.end_s;
+    *changes_s = MIN(*changes_s, inside ? span.end_s - job->limit_s + 1 : next_try_s);
+    return inside;
+}
+
+enum enclosure {
+    OUTSIDE,
+    INSIDE_COUNT,
+    INSIDE_NODES,
+};
+
+/* Adds the kinds of the enclosing node reservations to `kinds`, if that is not NULL. */
+static enum enclosure find_enclosure(struct reservations *reservations,
+                                     const struct entitlement *job, int64_t start_s,
+                                     struct bitset *kinds, int64_t *changes_s)
+{
+    enum enclosure enclosure = OUTSIDE;
+    for (int32_t i = 0; i < reservations->count; i++) {
+        struct reserved *reserved = &reservations->all[i];
+        if (!encloses(reservations, reserved, job, start_s, changes_s))
+            continue;
+        enclosure = MAX(enclosure, reserved->kinds ? INSIDE_NODES : INSIDE_COUNT);
+        if (kinds && reserved->kinds)
+            bitset_add_all(kinds, reserved->kinds);
+    }
+    return enclosure;
+}
+
+int64_t reservations_narrow(struct reservations *reservations, const struct entitlement *job,
+                            int64_t start_s, struct bitset *kinds, struct bitset *preferred)
+{
+    int64_t changes_s = TIME_NEVER;
+    bitset_clear(preferred);
+    if (job->inside_only &&
+        find_enclosure(reservations, job, start_s, preferred, &changes_s) != INSIDE_COUNT)
+        bitset_keep_only(kinds, preferred);
+
+    for (int32_t i = 0; i < reservations->count; i++) {
+        struct reserved *reserved = &reservations->all[i];
+        if (!reserved->kinds)
+            continue;
+        struct span span = occurrence_after(&reserved->occurrences, start_s);
+        bool reaches = span.start_s < start_s + job->limit_s;
+        if (reservation_allows(reservations, reserved, job->audience)) {
+            if (reaches)
+                bitset_add_all(preferred, reserved->kinds);
+        } else if (reaches) {
+            bitset_remove_all(kinds, reserved->kinds);
+            changes_s = MIN(changes_s, span.end_s);
+        } else if (span.start_s < TIME_NEVER) {
+            changes_s = MIN(changes_s, span.start_s - job->limit_s + 1);
+        }
+    }
+    return changes_s;
+}
+
+/* Reserved CPUs at `time_s` that their own jobs leave unused. Node reservations count too, since
+ * their CPUs cannot serve a count. With `confined` it is the room in the counts for jobs that can
+ * run nowhere else, which have first call on them. */
+static int64_t unmet_cpus(struct reservations *reservations, int64_t time_s, bool confined)
+{
+    int64_t unmet = 0;
+    for (int32_t i = 0; i < reservations->count; i++) {
+        struct reserved *reserved = &reservations->all[i];
+        bool active = occurrence_after(&reserved->occurrences, time_s).start_s <= time_s;
+        reserved->unmet_cpus = active && !(confined && reserved->kinds) ? reserved->cpus : 0;
+        unmet += reserved->unmet_cpus;
+    }
+    for (guint i = 0; i < reservations->audiences->len; i++) {
+        const struct audience *audience = reservations->audiences->pdata[i];
+        int64_t left = confined && !audience->inside_only ? 0 : audience->used_cpus;
+        bitset_foreach (index, audience->allowed) {
+            int64_t met = MIN(left, reservations->all[index].unmet_cpus);
+            reservations->all[index].unmet_cpus -= met;
+            left -= met;
+            unmet -= met;
+        }
+    }
+    return unmet;
+}
+
+/* Notes each audience's use at `time_s`, and returns their sum. */
+static int64_t read_use(struct reservations *reservations, int64_t time_s, int64_t *changes_s)
+{
+    int64_t used_cpus = 0;
+    for (guint i = 0; i < reservations->audiences->len; i++) {
+        struct audience *audience = reservations->audiences->pdata[i];
+        int64_t next_s = 0;
+        audience->used_cpus = -profile_least(&audience->use, time_s, 1, &next_s).cores;
+        used_cpus += audience->used_cpus;
+        *changes_s = MIN(*changes_s, next_s);
+    }
+    return used_cpus;
+}
+
+/* How many of the job's CPUs its own reservations would supply. */
+static int64_t absorbed_cpus(struct reservations *reservations, struct audience *audience,
+                             int64_t cpus, int64_t time_s, bool confined)
+{
+    int64_t before = unmet_cpus(reservations, time_s, confined);
+    audience->used_cpus += cpus;
+    int64_t after = unmet_cpus(reservations, time_s, confined);
+    audience->used_cpus -= cpus;
+    return before - after;
+}
+
+static bool leaves_enough(struct reservations *reservations, struct audience *audience,
+                          int64_t cpus, int64_t idle_cpus, int64_t time_s)
+{
+    int64_t outside_cpus = cpus - absorbed_cpus(reservations, audience, cpus, time_s, false);
+    return outside_cpus == 0 || outside_cpus <= idle_cpus - unmet_cpus(reservations, time_s, false);
+}
+
+static bool a_count_excludes(struct reservations *reservations, const struct audience *audience,
+                             int64_t time_s)
+{
+    for (int32_t i = 0; i < reservations->count; i++) {
+        struct reserved *reserved = &reservations->all[i];
+        if (!reserved->kinds && !reservation_allows(reservations, reserved, audience) &&
+            occurrence_after(&reserved->occurrences, time_s).start_s <= time_s)
+            return true;
+    }
+    return false;
+}
+
+int64_t reservations_count_fit_s(struct reservations *reservations, const struct entitlement *job,
+                                 int64_t cpus, int64_t up_cpus, int64_t start_s)
+{
+    if (!reservations->has_counts)
+        return start_s;
+    int64_t enclosure_changes_s = TIME_NEVER;
+    bool confined = job->inside_only && find_enclosure(reservations, job, start_s, NULL,
+                                                       &enclosure_changes_s) == INSIDE_COUNT;
+    int64_t end_s = start_s + MIN(job->limit_s, LONGEST_LOOK_S);
+    for (int64_t time_s = start_s, next_s = 0; time_s < end_s; time_s = next_s) {
+        next_s = reservations_next_edge_s(reservations, time_s);
+        bool excluded = a_count_excludes(reservations, job->audience, time_s);
+        if (!confined && !excluded)
+            continue;
+        int64_t idle_cpus = up_cpus - read_use(reservations, time_s, &next_s);
+        if ((confined && absorbed_cpus(reservations, job->audience, cpus, time_s, true) < cpus) ||
+            (excluded && !leaves_enough(reservations, job->audience, cpus, idle_cpus, time_s)))
+            return MIN(next_s, enclosure_changes_s);
+    }
+    return start_s;
+}
+
+int64_t reservations_next_edge_s(struct reservations *reservations, int64_t after_s)
+{
+    int64_t edge_s = TIME_NEVER;
+    for (int32_t i = 0; i < reservations->count; i++) {
+        struct span span = occurrence_after(&reservations->all[i].occurrences, after_s);
+        edge_s = MIN(edge_s, span.start_s > after_s ? span.start_s : span.end_s);
+    }
+    return edge_s;
+}

@@ -1,0 +1,65 @@
+/* Keeps reserved nodes, and reserved counts of CPUs, from the jobs that they do not allow. */
+#pragma once
+
+#include "engine/planner/cluster.h"
+#include "engine/planner/occurrences.h"
+#include "engine/planner/profile.h"
+#include "model/access.h"
+
+struct reserved {
+    const struct reservation *rule;
+    struct bitset *kinds; /* NULL for a count */
+    int64_t cpus;
+    struct occurrences occurrences;
+    int64_t unmet_cpus; /* working memory */
+};
+
+/* The jobs that exactly the same reservations allow, and that may, or may not, run outside them. */
+struct audience {
+    struct bitset *allowed;
+    bool inside_only;
+    struct profile use; /* minus the CPUs that they hold or have booked, in `cores` */
+    int64_t used_cpus;  /* working memory */
+};
+
+struct reservations {
+    const struct cluster *cluster;
+    struct reserved *all;
+    int32_t count;
+    bool has_counts;
+    GPtrArray *audiences;
+};
+
+/* How one job stands to the reservations. */
+struct entitlement {
+    struct audience *audience; /* NULL where there are no reservations */
+    bool inside_only;
+    const struct reserved *named; /* NULL, or the one that it must be inside */
+    int64_t limit_s;              /* reservations are tested against the limit, not the estimate */
+};
+
+struct reservations *reservations_new(const struct cluster *cluster, const GPtrArray *rules);
+void reservations_free(struct reservations *reservations);
+
+struct reserved *reservations_find(const struct reservations *reservations, const char *name);
+struct audience *reservations_audience(struct reservations *reservations,
+                                       const struct identity *who, bool inside_only);
+bool reservation_allows(const struct reservations *reservations, const struct reserved *reserved,
+                        const struct audience *audience);
+
+/* Counts CPUs as taken (sign -1) or given back (+1) over [from_s, until_s). */
+void reservations_add_use(const struct reservations *reservations, struct audience *audience,
+                          int64_t cpus, int64_t from_s, int64_t until_s, int sign);
+
+/* Removes from `kinds` those that are closed to a start at `start_s`, and fills `preferred` with
+ * those reserved for the job. Returns the first later start for which `kinds` may differ. */
+int64_t reservations_narrow(struct reservations *reservations, const struct entitlement *job,
+                            int64_t start_s, struct bitset *kinds, struct bitset *preferred);
+
+/* `start_s` if the reserved counts let the job take `cpus` of the cluster's `up_cpus` then;
+ * otherwise a later time, before which they do not. */
+int64_t reservations_count_fit_s(struct reservations *reservations, const struct entitlement *job,
+                                 int64_t cpus, int64_t up_cpus, int64_t start_s);
+
+/* When a reservation next begins or ends, or TIME_NEVER. */
+int64_t reservations_next_edge_s(struct reservations *reservations, int64_t after_s);

@@ -1,0 +1,213 @@
+#include "engine/planner/shape.h"
+
+void shape_release(struct shape *shape)
+{
+    g_clear_pointer(&shape->kinds, g_free);
+    g_clear_pointer(&shape->nodes, g_free);
+}
+
+/* The part of `total` that goes with the first `chunks` chunks, rounded up. */
+static int64_t part_of(const struct shape *shape, int64_t total, int64_t chunks)
+{
+    if (total == 0 || total == shape->chunks)
+        return total ? chunks : 0;
+    int64_t rest = total % shape->chunks * chunks;
+    return total / shape->chunks * chunks + (rest + shape->chunks - 1) / shape->chunks;
+}
+
+/* The most chunks whose part of `total` is at most `available`. */
+static int64_t chunks_within(const struct shape *shape, int64_t total, int64_t available)
+{
+    if (total <= available)
+        return shape->chunks;
+    return total == shape->chunks ? available : available * shape->chunks / total;
+}
+
+static unsigned gpu_slots(const struct shape *shape, const struct hardware *hardware)
+{
+    unsigned slots = 0;
+    for (int slot = 0; shape->gpus > 0 && slot < GPU_TYPES_PER_NODE; slot++)
+        if (!shape->gpu_type || g_strcmp0(shape->gpu_type, hardware->gpus[slot].type) == 0)
+            slots |= 1U << slot;
+    return slots;
+}
+
+static int32_t cpus_per_core(const struct shape *shape, const struct hardware *hardware)
+{
+    return shape->cpu_per_core ? 1 : hardware->threads_per_core;
+}
+
+static int32_t cores_for(const struct shape *shape, const struct hardware *hardware, int64_t cpus)
+{
+    int32_t threads = cpus_per_core(shape, hardware);
+    return (int32_t)(threads == 1 ? cpus : (cpus + threads - 1) / threads);
+}
+
+static int32_t memory_for(const struct shape *shape, const struct hardware *hardware, int64_t cores,
+                          int32_t chunks)
+{
+    int64_t memory_mib = shape->memory_mib;
+    if (shape->memory_basis == MEMORY_TOTAL)
+        memory_mib = part_of(shape, shape->memory_mib, chunks);
+    else if (shape->memory_basis == MEMORY_WHOLE_NODE)
+        memory_mib = hardware->memory_mib;
+    else if (shape->memory_basis == MEMORY_DEFAULT && shape->memory_mib > 0)
+        memory_mib = MIN(memory_mib, INT32_MAX) * cores * hardware->threads_per_core;
+    else if (shape->memory_basis == MEMORY_DEFAULT && hardware->memory_mib > 0)
+        memory_mib = cores * hardware->memory_mib / hardware->cores;
+    return (int32_t)MIN(memory_mib, NODE_MEMORY_MAX_MIB);
+}
+
+/* The free cores that the free memory can serve, where the memory follows from the cores. */
+static int64_t usable_cores(const struct shape *shape, const struct hardware *hardware,
+                            const struct resources *free)
+{
+    if (shape->memory_basis != MEMORY_DEFAULT || hardware->memory_mib == 0 || shape->exclusive)
+        return free->cores;
+    int64_t served = ((free->memory_mib + INT64_C(1)) * hardware->cores - 1) / hardware->memory_mib;
+    if (shape->memory_mib > 0)
+        served = free->memory_mib / shape->memory_mib / hardware->threads_per_core;
+    return MIN(free->cores, served);
+}
+
+static int64_t chunks_by_memory(const struct shape *shape, const struct hardware *hardware,
+                                int64_t free_mib)
+{
+    if (hardware->memory_mib == 0 || shape->memory_basis == MEMORY_DEFAULT)
+        return shape->chunks;
+    if (shape->memory_basis == MEMORY_TOTAL)
+        return chunks_within(shape, shape->memory_mib, free_mib);
+    bool whole = shape->memory_basis == MEMORY_WHOLE_NODE;
+    return free_mib >= (whole ? hardware->memory_mib : shape->memory_mib) ? shape->chunks : 0;
+}
+
+int32_t shape_capacity(const struct shape *shape, const struct kind *kind,
+                       const struct resources *free)
+{
+    const struct hardware *hardware = kind->hardware;
+    /* Every job holds a core, so a node with all its cores free is wholly free. */
+    if (free->cores < (shape->exclusive ? hardware->cores : 1) || free->memory_mib < 0)
+        return 0;
+    int64_t cpus = usable_cores(shape, hardware, free) * cpus_per_core(shape, hardware);
+    int64_t by_cpus = chunks_within(shape, shape->cpus, cpus);
+    int64_t by_memory = chunks_by_memory(shape, hardware, free->memory_mib);
+    int64_t by_gpus =
+        chunks_within(shape, shape->gpus, gpus_in_slots(free, gpu_slots(shape, hardware)));
+    int64_t chunks = MIN(MIN(by_cpus, by_memory), by_gpus);
+    return (int32_t)(shape->chunk_per_node ? MIN(chunks, 1) : chunks);
+}
+
+struct need shape_need(const struct shape *shape, const struct kind *kind, int32_t chunks)
+{
+    const struct hardware *hardware = kind->hardware;
+    if (shape->exclusive)
+        return (struct need){.cores = hardware->cores};
+    struct need need = {.cores = cores_for(shape, hardware, part_of(shape, shape->cpus, chunks)),
+                        .gpus = (int32_t)part_of(shape, shape->gpus, chunks),
+                        .gpu_slots = gpu_slots(shape, hardware)};
+    if (hardware->memory_mib > 0)
+        need.memory_mib = memory_for(shape, hardware, need.cores, chunks);
+    return need;
+}
+
+static int64_t part_between(const struct shape *shape, int64_t total, int32_t placed,
+                            int32_t chunks)
+{
+    return part_of(shape, total, (int64_t)placed + chunks) - part_of(shape, total, placed);
+}
+
+struct resources shape_share(const struct shape *shape, const struct kind *kind,
+                             const struct resources *free, int32_t placed, int32_t chunks)
+{
+    const struct hardware *hardware = kind->hardware;
+    struct resources share = {0};
+    share.cores = cores_for(shape, hardware, part_between(shape, shape->cpus, placed, chunks));
+    share.memory_mib = memory_for(shape, hardware, share.cores, chunks);
+    if (shape->exclusive) {
+        int32_t asked_mib = share.memory_mib;
+        share = kind->total;
+        share.memory_mib = share.memory_mib ? share.memory_mib : asked_mib;
+        return share;
+    }
+    int32_t gpus = (int32_t)part_between(shape, shape->gpus, placed, chunks);
+    unsigned slots = gpu_slots(shape, hardware);
+    for (int slot = 0; gpus > 0 && slot < GPU_TYPES_PER_NODE; slot++) {
+        share.gpus[slot] = MIN(gpus, gpus_in_slots(free, slots & (1U << slot)));
+        gpus -= share.gpus[slot];
+    }
+    return share;
+}
+
+bool shape_is_even(const struct shape *shape)
+{
+    return shape->cpus % shape->chunks == 0 && shape->gpus % shape->chunks == 0;
+}
+
+int32_t shape_nodes_alike(const struct shape *shape, int32_t placed, int32_t chunks)
+{
+    return shape_is_even(shape) ? (shape->chunks - placed) / chunks : 1;
+}
+
+static bool has_smaller_chunks(const struct shape *shape, int64_t total, const struct shape *larger,
+                               int64_t larger_total)
+{
+    return (__int128)total * larger->chunks <= (__int128)larger_total * shape->chunks;
+}
+
+static bool needs_less_memory(const struct shape *shape, const struct shape *larger)
+{
+    if (shape->memory_basis != larger->memory_basis)
+        return false;
+    if (shape->memory_basis == MEMORY_TOTAL)
+        return has_smaller_chunks(shape, shape->memory_mib, larger, larger->memory_mib);
+    return shape->memory_mib == larger->memory_mib;
+}
+
+bool shape_is_within(const struct shape *shape, const struct shape *larger)
+{
+    return shape->chunks <= larger->chunks && shape->chunk_per_node <= larger->chunk_per_node &&
+           shape->exclusive == larger->exclusive && shape->cpu_per_core == larger->cpu_per_core &&
+           has_smaller_chunks(shape, shape->cpus, larger, larger->cpus) &&
+           has_smaller_chunks(shape, shape->gpus, larger, larger->gpus) &&
+           needs_less_memory(shape, larger) && !shape->nodes &&
+           (!shape->gpu_type || g_strcmp0(shape->gpu_type, larger->gpu_type) == 0) &&
+           bitset_is_subset(larger->kinds, shape->kinds);
+}
+
+static bool may_use(const struct shape *shape, const struct cluster *cluster, int32_t node)
+{
+    return bitset_has(shape->kinds, cluster->kind_of_node[node]) &&
+           (!shape->nodes || bitset_has(shape->nodes, node));
+}
+
+int32_t shape_nodes_of_kind(const struct shape *shape, const struct kind *kind)
+{
+    if (!shape->nodes)
+        return kind->node_count;
+    int32_t count = 0;
+    bitset_foreach (node, kind->nodes)
+        count += bitset_has(shape->nodes, node);
+    return count;
+}
+
+void shape_add_nodes(const struct shape *shape, const struct cluster *cluster, struct bitset *nodes)
+{
+    if (!shape->nodes) {
+        bitset_foreach (kind, shape->kinds)
+            bitset_add_all(nodes, cluster->kinds[kind].nodes);
+        return;
+    }
+    bitset_foreach (node, shape->nodes)
+        if (may_use(shape, cluster, node))
+            bitset_put(nodes, node, true);
+}
+
+bool shape_could_use(const struct shape *shape, const struct cluster *cluster,
+                     const struct placement *placement)
+{
+    for (int32_t i = 0; i < placement->count; i++)
+        for (int32_t j = 0; j < placement->shares[i].node_count; j++)
+            if (may_use(shape, cluster, placement->shares[i].first_node + j))
+                return true;
+    return false;
+}

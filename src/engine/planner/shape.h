@@ -1,0 +1,47 @@
+/* The hardware that a job needs, cut into equal chunks. A chunk never spans nodes. A job with a
+ * node count has one chunk for each node; any other has one for each GPU, or else for each CPU. */
+#pragma once
+
+#include "engine/planner/cluster.h"
+#include "engine/planner/profile.h"
+#include "model/job.h"
+
+struct shape {
+    int32_t cpus;
+    int32_t gpus;
+    int32_t chunks;
+    bool chunk_per_node;
+    bool cpu_per_core;
+    bool exclusive;
+    enum memory_basis memory_basis;
+    int64_t memory_mib;   /* under MEMORY_DEFAULT: for each CPU, or 0 for the CPUs' share */
+    const char *gpu_type; /* borrowed */
+    struct bitset *kinds; /* that can hold a chunk; owned */
+    struct bitset *nodes; /* NULL, or the only nodes that may be used; owned */
+};
+
+void shape_release(struct shape *shape);
+
+/* How many chunks fit in what one node has free. */
+int32_t shape_capacity(const struct shape *shape, const struct kind *kind,
+                       const struct resources *free);
+/* Enough for any `chunks` of the job's chunks on one node. */
+struct need shape_need(const struct shape *shape, const struct kind *kind, int32_t chunks);
+/* What one node gives for `chunks` chunks, after `placed` have gone to other nodes. */
+struct resources shape_share(const struct shape *shape, const struct kind *kind,
+                             const struct resources *free, int32_t placed, int32_t chunks);
+/* Whether that is the same whatever `placed` is. */
+bool shape_is_even(const struct shape *shape);
+/* How many nodes in a row can then take that same share. */
+int32_t shape_nodes_alike(const struct shape *shape, int32_t placed, int32_t chunks);
+
+/* Whether `larger` fits nowhere that `shape` does not. False when in doubt. */
+bool shape_is_within(const struct shape *shape, const struct shape *larger);
+
+int32_t shape_nodes_of_kind(const struct shape *shape, const struct kind *kind);
+/* Adds the nodes that the job could use to `nodes`. */
+void shape_add_nodes(const struct shape *shape, const struct cluster *cluster,
+                     struct bitset *nodes);
+/* Whether it could use any node of this placement. */
+bool shape_could_use(const struct shape *shape, const struct cluster *cluster,
+                     const struct placement *placement);

@@ -1,0 +1,184 @@
+#include "engine/planner/vacancies.h"
+
+#define MOST_INDEXES 64
+#define NODE_BITS 26
+#define VACANT_NOW (TIME_NONE + (PACKING_RANKS << NODE_BITS))
+
+struct index {
+    struct shape chunk; /* a job of one chunk */
+    int64_t used;       /* the search that last used it */
+    int64_t last_change;
+    /* Laid out like the blocs' tree of changes. A leaf has a time, or TIME_NONE plus its place in
+     * the packing order, or TIME_NEVER. */
+    int64_t *keys;
+    struct need *needs; /* of the chunk, by kind */
+};
+
+struct vacancies {
+    const struct timeline *timeline;
+    struct index indexes[MOST_INDEXES];
+    int32_t index_count;
+    int64_t search_count;
+    const struct index *current;
+    int64_t last_key;        /* that the search could want */
+    struct agenda frontier;  /* branches not yet entered */
+    const struct bloc *lone; /* where there is no other, it needs no index */
+};
+
+struct vacancies *vacancies_new(const struct timeline *timeline)
+{
+    struct vacancies *vacancies = g_new0(struct vacancies, 1);
+    vacancies->timeline = timeline;
+    return vacancies;
+}
+
+void vacancies_free(struct vacancies *vacancies)
+{
+    for (int32_t i = 0; i < vacancies->index_count; i++) {
+        g_free(vacancies->indexes[i].keys);
+        g_free(vacancies->indexes[i].needs);
+    }
+    agenda_release(&vacancies->frontier);
+    g_free(vacancies);
+}
+
+/* Keeps two leading bits, which leaves most sizes of real nodes and jobs as they are. */
+static int64_t round_down(int64_t amount)
+{
+    int dropped = MAX((int)g_bit_storage((gulong)amount) - 2, 0);
+    return amount >> dropped << dropped;
+}
+
+static int64_t per_chunk(const struct shape *shape, int64_t total)
+{
+    return round_down(total == 0 || total == shape->chunks ? total > 0 : total / shape->chunks);
+}
+
+static struct shape least_chunk(const struct shape *shape)
+{
+    struct shape chunk = {.cpus = 1, .chunks = 1, .exclusive = shape->exclusive};
+    if (shape->exclusive)
+        return chunk;
+    chunk.cpus = (int32_t)per_chunk(shape, shape->cpus);
+    chunk.gpus = (int32_t)per_chunk(shape, shape->gpus);
+    chunk.cpu_per_core = shape->cpu_per_core;
+    chunk.memory_basis = shape->memory_basis;
+    chunk.memory_mib = shape->memory_basis == MEMORY_TOTAL ? per_chunk(shape, shape->memory_mib)
+                                                           : round_down(shape->memory_mib);
+    return chunk;
+}
+
+static bool same_chunk(const struct shape *a, const struct shape *b)
+{
+    return a->cpus == b->cpus && a->gpus == b->gpus && a->memory_mib == b->memory_mib &&
+           a->memory_basis == b->memory_basis && a->exclusive == b->exclusive &&
+           a->cpu_per_core == b->cpu_per_core;
+}
+
+/* A size that has no index takes a new one, or the one that has been unused the longest. */
+static struct index *index_for(struct vacancies *vacancies, const struct shape *chunk)
+{
+    const struct cluster *cluster = vacancies->timeline->cluster;
+    struct index *stalest = vacancies->indexes;
+    for (struct index *index = stalest; index < vacancies->indexes + vacancies->index_count;
+         index++) {
+        if (same_chunk(&index->chunk, chunk))
+            return index;
+        stalest = index->used < stalest->used ? index : stalest;
+    }
+    if (vacancies->index_count < MOST_INDEXES) {
+        stalest = &vacancies->indexes[vacancies->index_count++];
+        stalest->keys = g_new0(int64_t, 2 * (size_t)vacancies->timeline->blocs.leaf_count);
+        stalest->needs = g_new(struct need, cluster->kind_count);
+    }
+    for (int32_t kind = 0; kind < cluster->kind_count; kind++)
+        stalest->needs[kind] = shape_need(chunk, &cluster->kinds[kind], 1);
+    stalest->chunk = *chunk;
+    stalest->last_change = -1;
+    return stalest;
+}
+
+int64_t packing_rank(const struct timeline *timeline, const struct bloc *bloc)
+{
+    int64_t idle_cores = MAX(bloc_idle(bloc)->cores, 0);
+    int64_t idle_part = (idle_cores << 32) / timeline->cluster->kinds[bloc->kind].total.cores;
+    return (bloc->bookings > 0 ? PACKING_RANKS / 2 : 0) + idle_part;
+}
+
+static int64_t key_of(const struct timeline *timeline, const struct index *index,
+                      const struct bloc *bloc)
+{
+    if (bloc->node_count == 0 || bloc->drained)
+        return TIME_NEVER;
+    int64_t room_s = profile_first_fit_s(&bloc->profile, TIME_NONE, 1, &index->needs[bloc->kind]);
+    if (room_s > TIME_NONE)
+        return room_s;
+    return TIME_NONE + (packing_rank(timeline, bloc) << NODE_BITS) + bloc->firsts[0];
+}
+
+static void catch_up(const struct timeline *timeline, struct index *index, int32_t branch)
+{
+    const struct blocs *blocs = &timeline->blocs;
+    if (branch >= blocs->leaf_count) {
+        index->keys[branch] = key_of(timeline, index, &blocs->slots[branch - blocs->leaf_count]);
+        return;
+    }
+    int32_t left = 2 * branch;
+    for (int32_t child = left; child <= left + 1; child++)
+        if (blocs->changes[child] > index->last_change)
+            catch_up(timeline, index, child);
+    index->keys[branch] = MIN(index->keys[left], index->keys[left + 1]);
+}
+
+static void put_off(struct vacancies *vacancies, int32_t branch)
+{
+    int64_t key = vacancies->current->keys[branch];
+    if (key <= vacancies->last_key)
+        agenda_add(&vacancies->frontier, key, branch, NULL);
+}
+
+void vacancies_open(struct vacancies *vacancies, const struct shape *shape, bool idle_only)
+{
+    const struct blocs *blocs = &vacancies->timeline->blocs;
+    vacancies->frontier.count = 0;
+    vacancies->lone = blocs->slot_count == 1 ? blocs->slots : NULL;
+    if (vacancies->lone)
+        return;
+    struct shape chunk = least_chunk(shape);
+    struct index *index = index_for(vacancies, &chunk);
+    if (blocs->changes[blocs->root] > index->last_change)
+        catch_up(vacancies->timeline, index, blocs->root);
+    index->last_change = blocs->changes[blocs->root];
+    index->used = ++vacancies->search_count;
+    vacancies->current = index;
+    vacancies->last_key = idle_only ? VACANT_NOW : TIME_NEVER - 1;
+    put_off(vacancies, blocs->root);
+}
+
+const struct bloc *vacancies_next(struct vacancies *vacancies, int64_t time_s)
+{
+    struct agenda_entry least;
+    if (vacancies->frontier.count == 0)
+        return g_steal_pointer(&vacancies->lone);
+    if (!agenda_take(&vacancies->frontier, MAX(time_s, VACANT_NOW), &least))
+        return NULL;
+    const struct blocs *blocs = &vacancies->timeline->blocs;
+    const int64_t *keys = vacancies->current->keys;
+    int32_t branch = (int32_t)least.tie;
+    while (branch < blocs->leaf_count) {
+        branch *= 2;
+        branch += keys[branch] != least.time_s;
+        put_off(vacancies, branch ^ 1);
+    }
+    return &blocs->slots[branch - blocs->leaf_count];
+}
+
+int64_t vacancies_next_s(const struct vacancies *vacancies)
+{
+    return agenda_next_s(&vacancies->frontier);
+}
+
+bool vacancies_next_has_rank(const struct vacancies *vacancies, int64_t rank)
+{
+    return (vacancies_next_s(vacancies) - TIME_NONE) >> NODE_BITS == rank;
+}

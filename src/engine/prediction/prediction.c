@@ -1,0 +1,214 @@
+#include "engine/prediction/prediction.h"
+
+#include <string.h>
+
+/* A lesson's weight is 1 for the latest job if it is just like this one, and falls by these. */
+#define WEIGHT_PER_LATER_JOB 0.8
+#define WEIGHT_OF_OTHER_SIZE 0.2
+#define WEIGHT_OF_OTHER_NAME 0.2
+#define WEIGHT_OF_OTHER_LIMIT 0.03
+/* The job's own limit is a possibility too, and the only one for a new user. */
+#define WEIGHT_OF_LIMIT 0.2
+/* Whatever its limit, so large a share of jobs that are like no other fail at once. */
+#define EARLY_FAILURES 0.05
+/* Weights often add up to a share exactly, and must then reach it. */
+#define ROUNDING 1e-9
+
+#define WAIT_PERIOD_S (30 * DAY_S)
+#define WAIT_PERIODS 12
+
+struct predictor {
+    GHashTable *habits; /* by user */
+    struct longest_wait {
+        int64_t period;
+        int64_t wait_s;
+    } waits[WAIT_PERIODS]; /* by period, round and round */
+};
+
+static void habits_free(void *data)
+{
+    struct habits *habits = data;
+    g_free(habits->user);
+    g_free(habits);
+}
+
+struct predictor *predictor_new(void)
+{
+    struct predictor *predictor = g_new0(struct predictor, 1);
+    predictor->habits = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, habits_free);
+    return predictor;
+}
+
+void predictor_free(struct predictor *predictor)
+{
+    g_hash_table_unref(predictor->habits);
+    g_free(predictor);
+}
+
+struct habits *predictor_habits(struct predictor *predictor, const char *user)
+{
+    struct habits *habits = g_hash_table_lookup(predictor->habits, user);
+    if (!habits) {
+        habits = g_new0(struct habits, 1);
+        habits->user = g_strdup(user);
+        g_hash_table_insert(predictor->habits, habits->user, habits);
+    }
+    return habits;
+}
+
+static void learn_wait(struct predictor *predictor, const struct lesson *lesson)
+{
+    int64_t period = MAX(lesson->end_s, 0) / WAIT_PERIOD_S;
+    struct longest_wait *longest = &predictor->waits[period % WAIT_PERIODS];
+    if (period > longest->period)
+        *longest = (struct longest_wait){period};
+    if (period == longest->period)
+        longest->wait_s = MAX(longest->wait_s, lesson->wait_s);
+}
+
+struct habits *predictor_learn(struct predictor *predictor, const struct lesson *lesson)
+{
+    learn_wait(predictor, lesson);
+    if (!lesson->user)
+        return NULL;
+    struct habits *habits = predictor_habits(predictor, lesson->user);
+    habits->count = MIN(habits->count + 1, LESSONS_PER_USER);
+    memmove(habits->lessons + 1, habits->lessons, (habits->count - 1) * sizeof *lesson);
+    habits->lessons[0] = *lesson;
+    habits->lessons[0].user = habits->user;
+    return habits;
+}
+
+GArray *predictor_lessons(const struct predictor *predictor)
+{
+    GArray *lessons = g_array_new(FALSE, FALSE, sizeof(struct lesson));
+    for (int i = 0; i < WAIT_PERIODS; i++) {
+        struct lesson wait = {.end_s = predictor->waits[i].period * WAIT_PERIOD_S,
+                              .wait_s = predictor->waits[i].wait_s};
+        if (wait.end_s > 0 || wait.wait_s > 0)
+            g_array_append_val(lessons, wait);
+    }
+    GHashTableIter users;
+    void *value = NULL;
+    g_hash_table_iter_init(&users, predictor->habits);
+    while (g_hash_table_iter_next(&users, NULL, &value)) {
+        const struct habits *habits = value;
+        for (int32_t i = habits->count; i-- > 0;)
+            g_array_append_val(lessons, habits->lessons[i]);
+    }
+    return lessons;
+}
+
+int64_t predictor_longest_wait_s(const struct predictor *predictor)
+{
+    int64_t latest = 0;
+    int64_t wait_s = 0;
+    for (int i = 0; i < WAIT_PERIODS; i++)
+        latest = MAX(latest, predictor->waits[i].period);
+    for (int i = 0; i < WAIT_PERIODS; i++)
+        if (predictor->waits[i].period > latest - WAIT_PERIODS)
+            wait_s = MAX(wait_s, predictor->waits[i].wait_s);
+    return wait_s;
+}
+
+int32_t name_family_of(const char *name)
+{
+    /* Families are stored, so the hash must be our own. */
+    uint32_t hash = 0;
+    for (; name && *name; name++)
+        if (*name < '0' || *name > '9')
+            hash = hash * 31 + (unsigned char)*name;
+    return (int32_t)(hash & INT32_MAX);
+}
+
+static bool has_size_of(const struct lesson *lesson, const struct likeness *job)
+{
+    return lesson->cpus == job->cpus && lesson->gpus == job->gpus;
+}
+
+static double resemblance(const struct lesson *lesson, const struct likeness *job)
+{
+    double by_name = lesson->name_family == job->name_family ? 1 : WEIGHT_OF_OTHER_NAME;
+    if (lesson->limit_s != job->limit_s)
+        return by_name * WEIGHT_OF_OTHER_LIMIT;
+    return has_size_of(lesson, job) ? by_name : by_name * WEIGHT_OF_OTHER_SIZE;
+}
+
+struct prediction predict(const struct habits *habits, const struct likeness *job)
+{
+    struct prediction prediction = {{{job->limit_s, WEIGHT_OF_LIMIT}}, habits->count + 1};
+    double total = WEIGHT_OF_LIMIT;
+    double recency = 1;
+    for (int32_t i = 0; i < habits->count; i++) {
+        const struct lesson *lesson = &habits->lessons[i];
+        double weight = recency * resemblance(lesson, job);
+        /* A run that was cut off tells only that the job wants more. */
+        int64_t run_s = lesson->state == JOB_TIMEOUT ? job->limit_s : MAX(lesson->run_s, 1);
+        prediction.possibilities[i + 1] = (struct possibility){MIN(run_s, job->limit_s), weight};
+        total += weight;
+        recency *= WEIGHT_PER_LATER_JOB;
+    }
+    for (int32_t i = 0; i < prediction.count; i++)
+        prediction.possibilities[i].weight /= total;
+    return prediction;
+}
+
+double prediction_mean_s(const struct prediction *prediction)
+{
+    double mean_s = 0;
+    for (int32_t i = 0; i < prediction->count; i++)
+        mean_s += prediction->possibilities[i].weight * (double)prediction->possibilities[i].run_s;
+    return mean_s;
+}
+
+double prediction_slowdown_per_s(const struct prediction *prediction)
+{
+    double rate = prediction->possibilities[0].weight * EARLY_FAILURES / SLOWDOWN_BOUND_S;
+    for (int32_t i = 0; i < prediction->count; i++) {
+        const struct possibility *possibility = &prediction->possibilities[i];
+        rate += possibility->weight / (double)MAX(possibility->run_s, SLOWDOWN_BOUND_S);
+    }
+    return rate;
+}
+
+static double weight_between(const struct prediction *prediction, int64_t after_s, int64_t up_to_s)
+{
+    double weight = 0;
+    for (int32_t i = 0; i < prediction->count; i++) {
+        const struct possibility *possibility = &prediction->possibilities[i];
+        if (possibility->run_s > after_s && possibility->run_s <= up_to_s)
+            weight += possibility->weight;
+    }
+    return weight;
+}
+
+int64_t prediction_quantile_s(const struct prediction *prediction, double share, int64_t elapsed_s)
+{
+    int64_t quantile_s = prediction->possibilities[0].run_s;
+    if (quantile_s <= elapsed_s)
+        return 0;
+    double wanted = (share - ROUNDING) * weight_between(prediction, elapsed_s, quantile_s);
+    for (int32_t i = 1; i < prediction->count; i++) {
+        int64_t run_s = prediction->possibilities[i].run_s;
+        if (run_s < quantile_s && weight_between(prediction, elapsed_s, run_s) >= wanted)
+            quantile_s = run_s;
+    }
+    return quantile_s;
+}
+
+struct precedent habits_precedent(const struct habits *habits, const struct likeness *job)
+{
+    struct precedent precedent = {0};
+    for (int32_t i = 0; i < habits->count; i++) {
+        const struct lesson *lesson = &habits->lessons[i];
+        if (lesson->name_family != job->name_family || !has_size_of(lesson, job))
+            continue;
+        if (lesson->state == JOB_TIMEOUT)
+            break;
+        if (lesson->state == JOB_COMPLETED) {
+            precedent.jobs++;
+            precedent.longest_s = MAX(precedent.longest_s, lesson->run_s);
+        }
+    }
+    return precedent;
+}

@@ -1,0 +1,67 @@
+#include "engine/query/diagnosis.h"
+
+#include "engine/pass/obstacles.h"
+
+static const char *const obstacle_reasons[] = {
+    [OBSTACLE_THROTTLE] = "JobArrayTaskLimit", [OBSTACLE_LIMIT] = "Limit",
+    [OBSTACLE_SOFT_LIMIT] = "SoftLimit",       [OBSTACLE_FUNDS] = "Funds",
+    [OBSTACLE_NEXT_TO_RUN] = "Priority",       [OBSTACLE_NO_BACKFILL] = "Priority",
+};
+
+static const char *const shortage_reasons[] = {
+    [SHORT_OF_UP_NODES] = "ReqNodeNotAvail",    [SHORT_OF_GAP] = "Reservation",
+    [SHORT_OF_IDLE_NODES] = "Resources",        [SHORT_OF_LICENSES] = "Licenses",
+    [SHORT_OF_UNRESERVED_TIME] = "Reservation", [SHORT_OF_NOTHING] = "Priority",
+};
+
+static enum shortage find_shortage(struct engine *engine, const struct job *job)
+{
+    struct cohort *cohort = job->cohort;
+    const struct demand *demand = &cohort->terms.demand;
+    if (demand->shape.cpus == 0)
+        return SHORT_OF_UP_NODES;
+    if (job->booking) {
+        /* Its own booking is not in its way. */
+        planner_give_back(engine->planner, demand, job->booking);
+        enum shortage shortage = planner_diagnose(engine->planner, demand, engine->now_s);
+        planner_take(engine->planner, demand, job->booking);
+        return shortage;
+    }
+    if (cohort->shortage_step != engine->step_count) {
+        cohort->shortage = planner_diagnose(engine->planner, demand, engine->now_s);
+        cohort->shortage_step = engine->step_count;
+    }
+    return cohort->shortage;
+}
+
+static struct diagnosis diagnose_eligible(struct engine *engine, const struct job *job)
+{
+    struct diagnosis found = {CAUSE_OBSTACLE, .obstacle = obstacle_ahead_of(engine, job)};
+    /* Only a pass knows what blocked the job once it was placed, or who held it back. */
+    if (found.obstacle.kind == OBSTACLE_NONE && !job->booking && engine->walk_count > 0 &&
+        job->cohort->obstacle_walk == engine->walk_count)
+        found.obstacle = *job->cohort->obstacle;
+    if (found.obstacle.kind != OBSTACLE_NONE) {
+        found.reason = obstacle_reasons[found.obstacle.kind];
+        return found;
+    }
+    found.cause = CAUSE_SHORTAGE;
+    found.shortage = find_shortage(engine, job);
+    found.reason = shortage_reasons[found.shortage];
+    if (found.shortage == SHORT_OF_IDLE_NODES && !job->booking && engine->booked.count > 0)
+        found.reason = "Priority";
+    return found;
+}
+
+struct diagnosis diagnose(struct engine *engine, struct job *job)
+{
+    if (!job->cohort)
+        return (struct diagnosis){CAUSE_STRANDED, job->stranding.reason};
+    if (job->progress.held)
+        return (struct diagnosis){CAUSE_HELD, "JobHeldUser"};
+    if (!job->dependencies_met)
+        return (struct diagnosis){CAUSE_DEPENDENCY, "Dependency"};
+    if (!job->lane)
+        return (struct diagnosis){CAUSE_BEGIN_TIME, "BeginTime"};
+    return diagnose_eligible(engine, job);
+}

@@ -1,0 +1,22 @@
+/* The one cause for which a job waits, found with the tests that a pass uses. */
+#pragma once
+
+#include "engine/queue/state.h"
+
+enum cause {
+    CAUSE_STRANDED,
+    CAUSE_HELD,
+    CAUSE_DEPENDENCY,
+    CAUSE_BEGIN_TIME,
+    CAUSE_OBSTACLE,
+    CAUSE_SHORTAGE,
+};
+
+struct diagnosis {
+    enum cause cause;
+    const char *reason; /* one word */
+    struct obstacle obstacle;
+    enum shortage shortage;
+};
+
+struct diagnosis diagnose(struct engine *engine, struct job *job);

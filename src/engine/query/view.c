@@ -1,0 +1,236 @@
+#include "engine/view.h"
+
+#include "engine/lifecycle/idle_meter.h"
+#include "engine/lifecycle/runs.h"
+#include "engine/query/diagnosis.h"
+#include "engine/queue/priority.h"
+#include "engine/step/succession.h"
+
+static void view_run(const struct job *job, struct job_view *view)
+{
+    const struct run *run = view->run = &job->tenure->run;
+    view->state = JOB_RUNNING;
+    view->returns = run_is_stopping(job) && runs_again(job, job->progress.stop_as);
+    view->placement = &job->tenure->claim.placement;
+    view->account = run->account;
+    view->partition = run->partition;
+    view->qos = run->shown_qos;
+    view->time_limit_s = run->time_limit_s;
+    view->amounts = run->amounts;
+    view->payer = run->payment == PAYMENT_NONE ? NULL : run->payer;
+    view->cost_at_limit = cost_of_time(run->amounts.billing, run->charge_factor, run->time_limit_s);
+}
+
+static void view_terms(struct engine *engine, const struct job *job, struct job_view *view)
+{
+    const struct terms *terms = &job->cohort->terms;
+    view->account = terms->who.account;
+    view->partition = terms->who.partition;
+    view->qos = shown_qos(engine, job->cohort)->name;
+    view->time_limit_s = terms->time_limit_s;
+    view->amounts = terms->amounts;
+    view->payer = terms->partition->payment == PAYMENT_NONE ? NULL : terms->payer;
+    view->cost_at_limit = job->cohort->cost_at_limit;
+    view->priority = priority_of(engine, job);
+    view->placement = job->booking ? &job->booking->placement : NULL;
+}
+
+bool engine_view_job(struct engine *engine, int64_t job_id, struct job_view *view)
+{
+    struct job *job = engine_job(engine, job_id);
+    if (!job)
+        return false;
+    const struct job_request *request = job->request;
+    *view = (struct job_view){
+        .id = job->id,
+        .request = request,
+        .progress = job->progress,
+        .account = request->account,
+        .partition = request->partition,
+        .qos = request->qos,
+        .time_limit_s = request->time_limit_s > 0 ? request->time_limit_s : TIME_NEVER,
+        .amounts = {request->cpus, request->memory_mib, request->gpus, request->nodes},
+        .booked_s = job->booking ? job->booking->from_s : TIME_NONE};
+    if (job->tenure) {
+        view_run(job, view);
+        return true;
+    }
+    if (job->cohort)
+        view_terms(engine, job, view);
+    view->reason = diagnose(engine, job).reason;
+    return true;
+}
+
+const char *engine_job_account(const struct engine *engine, int64_t job_id)
+{
+    const struct job *job = engine_job(engine, job_id);
+    return job && job->cohort ? job->cohort->terms.who.account : NULL;
+}
+
+bool engine_job_progress(const struct engine *engine, int64_t job_id, struct job_progress *progress)
+{
+    const struct job *job = engine_job(engine, job_id);
+    if (job)
+        *progress = job->progress;
+    return job != NULL;
+}
+
+bool engine_job_is_running(const struct engine *engine, int64_t job_id)
+{
+    const struct job *job = engine_job(engine, job_id);
+    return job && job->tenure;
+}
+
+GArray *engine_job_ids(struct engine *engine)
+{
+    g_autoptr(GPtrArray) by_id = engine_jobs_by_id(engine);
+    g_autoptr(GPtrArray) eligible = priority_order(engine);
+    struct job **jobs = (struct job **)by_id->pdata;
+    GArray *ids = g_array_sized_new(FALSE, FALSE, sizeof(int64_t), by_id->len);
+    for (guint i = 0; i < by_id->len; i++)
+        if (jobs[i]->tenure)
+            g_array_append_val(ids, jobs[i]->id);
+    for (guint i = 0; i < eligible->len; i++)
+        g_array_append_val(ids, ((struct job *)eligible->pdata[i])->id);
+    for (guint i = 0; i < by_id->len; i++)
+        if (!jobs[i]->tenure && !jobs[i]->lane)
+            g_array_append_val(ids, jobs[i]->id);
+    return ids;
+}
+
+bool engine_has_waiting_jobs(const struct engine *engine)
+{
+    return engine->jobs.count > engine->running.count;
+}
+
+bool engine_quote(struct engine *engine, const struct job_request *request, struct quote *quote,
+                  GError **error)
+{
+    struct terms terms;
+    struct refusal refusal = {0};
+    bool admitted = admit(engine->planner, request, &terms, &refusal);
+    g_autofree char *detail = refusal.detail;
+    if (!admitted)
+        return failure(error, "%s", detail);
+    struct rates rates;
+    struct bill bill = billing_before_placement(engine->planner->cluster, terms.partition,
+                                                &terms.demand.shape, &rates);
+    const struct amounts *amounts = &terms.amounts;
+    *quote = (struct quote){
+        .account = terms.who.account,
+        .partition = terms.who.partition,
+        .qos = terms.who.qos,
+        .time_limit_s = terms.time_limit_s,
+        .amounts = *amounts,
+        .rates = rates,
+        .terms = bill.terms,
+        .charge_factor = terms.charge_factor,
+        .usage_factor = terms.qos->usage_factor,
+        .units_per_hour = amounts->billing * terms.charge_factor,
+        .cost_at_limit = cost_of_time(amounts->billing, terms.charge_factor, terms.time_limit_s),
+        .payment = terms.partition->payment,
+        .payer = terms.payer};
+    demand_release(&terms.demand);
+    return true;
+}
+
+static void add_share_rows(GArray *rows, const struct share_node *node, struct standings *standings,
+                           int32_t depth)
+{
+    const struct standing *own = standing_of(standings, node->index);
+    struct share_row row = {node->account,
+                            node->user,
+                            depth,
+                            node->shares,
+                            standing_share_fraction(own),
+                            own->usage,
+                            standing_usage_fraction(own),
+                            standings_factor(standings, node->index)};
+    g_array_append_val(rows, row);
+    for (guint i = 0; node->children && i < node->children->len; i++)
+        add_share_rows(rows, node->children->pdata[i], standings, depth + 1);
+}
+
+GArray *engine_shares(struct engine *engine)
+{
+    struct standings standings = fairshare_standings_now(engine->fairshare, engine->now_s);
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct share_row));
+    add_share_rows(rows, engine->fairshare->tree.nodes->pdata[0], &standings, 0);
+    standings_release(&standings);
+    return rows;
+}
+
+struct node_view engine_view_node(const struct engine *engine, int32_t node_index)
+{
+    const struct bloc *bloc = blocs_find(&engine->planner->timeline->blocs, node_index);
+    const struct resources *idle = bloc_idle(bloc);
+    struct node_view view = {&engine->policy->nodes[node_index], bloc->drained,
+                             engine->planner->cluster->kinds[bloc->kind].total};
+    view.used.cores = view.total.cores - idle->cores;
+    view.used.memory_mib = view.total.memory_mib - idle->memory_mib;
+    for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
+        view.used.gpus[slot] = view.total.gpus[slot] - idle->gpus[slot];
+    return view;
+}
+
+bool engine_partition_has_node(const struct engine *engine, int32_t partition_index,
+                               int32_t node_index)
+{
+    const struct cluster *cluster = engine->planner->cluster;
+    return bitset_has(cluster->partition_kinds[partition_index], cluster->kind_of_node[node_index]);
+}
+
+static void add_limit_rows(GArray *rows, const struct rule *rule, enum measure measure)
+{
+    struct limit_row row = {rule->limit, measure, .cap = rule->caps[measure]};
+    guint count = rows->len;
+    bool adds_up = rule->limit->per != PER_JOB && measure != MEASURE_TIME;
+    for (guint i = 0; adds_up && i < rule->counters->len; i++) {
+        const struct counter *counter = rule->counters->pdata[i];
+        if (counter->used[MEASURE_RUNNING_JOBS] + counter->used[MEASURE_QUEUED_JOBS] == 0)
+            continue;
+        row.subject = counter->subject;
+        row.used = counter->used[measure];
+        row.waiting = counter->waiting[measure];
+        g_array_append_val(rows, row);
+    }
+    if (rows->len == count)
+        g_array_append_val(rows, row);
+}
+
+GArray *engine_limits(const struct engine *engine)
+{
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct limit_row));
+    for (int32_t i = 0; i < engine->policy->limit_count; i++)
+        for (int measure = 0; measure < MEASURE_COUNT; measure++)
+            if (engine->policy->limits[i].caps[measure].given)
+                add_limit_rows(rows, &engine->limits->rules[i], measure);
+    return rows;
+}
+
+GArray *engine_reservations(struct engine *engine)
+{
+    struct reservations *reservations = engine->planner->reservations;
+    GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct reservation_row));
+    for (int32_t i = 0; i < reservations->count; i++) {
+        struct reserved *reserved = &reservations->all[i];
+        struct span next = occurrence_after(&reserved->occurrences, engine->now_s);
+        struct reservation_row row = {reserved->rule, i < engine->policy->reservation_count,
+                                      reserved->cpus, next.start_s,
+                                      next.end_s,     engine->meters[i].reading};
+        g_array_append_val(rows, row);
+    }
+    return rows;
+}
+
+GArray *engine_past_usage(const struct engine *engine)
+{
+    g_autoptr(GArray) running = g_array_new(FALSE, FALSE, sizeof(struct past_run));
+    for (guint i = 0; i < engine->running.count; i++) {
+        const struct job *job = engine->running.items[i];
+        struct past_run run = {job->cohort->share_holder, job->tenure->run.start_s, TIME_NEVER,
+                               run_usage_rate(&job->tenure->run)};
+        g_array_append_val(running, run);
+    }
+    return fairshare_past(engine->fairshare, running, engine->now_s);
+}

@@ -1,0 +1,68 @@
+/* Jobs that the policy cannot tell apart are admitted once and share the result. */
+#pragma once
+
+#include "engine/admission/admission.h"
+#include "engine/admission/limits.h"
+#include "engine/planner/shortage.h"
+
+struct engine;
+
+enum obstacle_kind {
+    OBSTACLE_NONE,
+    OBSTACLE_THROTTLE,
+    OBSTACLE_LIMIT,
+    OBSTACLE_SOFT_LIMIT,
+    OBSTACLE_FUNDS,
+    OBSTACLE_NEXT_TO_RUN,
+    OBSTACLE_NO_BACKFILL,
+};
+
+/* What keeps a job from starting, other than a lack of resources. */
+struct obstacle {
+    enum obstacle_kind kind;
+    struct breach breach;
+    micro_units cost;
+};
+
+/* What a pass reads of every lane comes first, so that it shares few cache lines. */
+struct cohort {
+    struct footprint *footprint;
+    const struct qos *overdraft_qos; /* NULL, or what applies while the account is below zero */
+    double urgency;
+    int32_t share_holder;
+    int32_t nice;
+    struct terms terms;
+
+    int32_t references;
+    int32_t lane_count;
+    int32_t partition_index;
+    int32_t pool;           /* 0 is `scheduling.bookings` */
+    enum shortage shortage; /* as it was found after the step numbered shortage_step */
+    int64_t shortage_step;
+    struct job_request *request; /* with all that is particular to one job left out */
+    const struct qos *shown_qos; /* its own or the overdraft QOS, at this count of the bank's */
+    int64_t sign_changes;
+    GPtrArray *counters;
+    micro_units cost_at_limit; /* before placement */
+    struct habits *habits;     /* its user's, where the policy uses predictions */
+    GList *habits_link;
+    struct lane *lane;         /* the one that new jobs join */
+    struct obstacle *obstacle; /* NULL, or as the walk numbered obstacle_walk found it */
+    int64_t obstacle_walk;
+    int64_t booked_s;     /* the last start booked for one of its jobs, while the planner's */
+    int64_t forget_count; /* count stands at this: the next job can do no better */
+};
+
+/* For tables of struct job_request. They go by all that admission and the pass can see. */
+guint request_hash(const void *key);
+gboolean requests_alike(const void *left, const void *right);
+
+GHashTable *cohort_table_new(void);
+
+/* A new reference, or NULL with the zeroed `refusal` filled in. */
+struct cohort *cohort_admit(struct engine *engine, const struct job_request *request,
+                            struct refusal *refusal);
+/* For a job seen running. The run's names must outlive the cohort. */
+struct cohort *cohort_of_run(struct engine *engine, const struct job_request *request,
+                             const struct run *run);
+void cohort_unref(struct engine *engine, struct cohort *cohort);

@@ -1,0 +1,178 @@
+#include "engine/queue/footprint.h"
+
+#include "engine/queue/priority.h"
+#include "engine/queue/queue.h"
+
+static guint hash_footprint(const void *key)
+{
+    return request_hash(((const struct footprint *)key)->request);
+}
+
+static gboolean footprints_equal(const void *left, const void *right)
+{
+    const struct footprint *a = left;
+    const struct footprint *b = right;
+    return a->audience == b->audience && requests_alike(a->request, b->request);
+}
+
+GHashTable *footprint_table_new(void)
+{
+    return g_hash_table_new(hash_footprint, footprints_equal);
+}
+
+struct footprint *footprint_of(struct engine *engine, const struct cohort *cohort)
+{
+    struct job_request shared = *cohort->request;
+    shared.user = "";
+    shared.groups = shared.account = NULL;
+    shared.partition = cohort->terms.who.partition;
+    shared.qos = cohort->terms.who.qos;
+    shared.time_limit_s = shared.known_runtime_s = shared.array_id = 0;
+    shared.array_throttle = shared.nice = shared.name_family = 0;
+
+    struct footprint wanted = {.request = &shared,
+                               .audience = cohort->terms.demand.entitlement.audience};
+    struct footprint *footprint = g_hash_table_lookup(engine->known_footprints, &wanted);
+    if (!footprint) {
+        footprint = g_memdup2(&wanted, sizeof wanted);
+        footprint->request = job_request_copy(&shared);
+        priority_fix_factors(engine, cohort, footprint->fixed_factors);
+
+        g_hash_table_add(engine->known_footprints, footprint);
+    }
+    footprint->references++;
+    return footprint;
+}
+
+void footprint_unref(struct engine *engine, struct footprint *footprint)
+{
+    if (!footprint || --footprint->references > 0)
+        return;
+    g_hash_table_remove(engine->known_footprints, footprint);
+    for (int course = 0; course < COURSE_COUNT; course++)
+        lane_order_release(&footprint->orders[course]);
+    pointers_release(&footprint->loose);
+    g_free(footprint->request);
+    g_free(footprint);
+}
+
+const struct job *footprint_any_job(const struct footprint *footprint)
+{
+    if (footprint->loose.count > 0)
+        return ((const struct lane *)footprint->loose.items[0])->first;
+    const struct lane_order *order = &footprint->orders[COURSE_STILL];
+    if (order->count == 0)
+        order = &footprint->orders[COURSE_RISING];
+    return order->entries[0].lane->first;
+}
+
+static void list_as_loose(struct footprint *footprint, struct lane *lane)
+{
+    lane->order = NULL;
+    lane->place = pointers_add(&footprint->loose, lane);
+}
+
+static void unlist_as_loose(struct footprint *footprint, const struct lane *lane)
+{
+    ((struct lane *)pointers_remove(&footprint->loose, lane->place))->place = lane->place;
+}
+
+static void forget_walk(struct footprint *footprint)
+{
+    footprint->shortest_s = TIME_NEVER;
+    footprint->too_long_s = INT64_MAX;
+}
+
+void footprint_add_lane(struct engine *engine, struct footprint *footprint, struct lane *lane)
+{
+    list_as_loose(footprint, lane);
+    if (footprint->lane_count++ > 0)
+        return;
+    footprint->index = pointers_add(&engine->footprints, footprint);
+    forget_walk(footprint);
+}
+
+void footprint_remove_lane(struct engine *engine, struct footprint *footprint, struct lane *lane)
+{
+    unlist_as_loose(footprint, lane);
+    if (--footprint->lane_count == 0)
+        ((struct footprint *)pointers_remove(&engine->footprints, footprint->index))->index =
+            footprint->index;
+}
+
+void footprint_loosen(struct footprint *footprint, struct lane *lane)
+{
+    if (!lane->order)
+        return;
+    lane_order_remove(lane);
+    list_as_loose(footprint, lane);
+}
+
+void footprint_forget_order(struct footprint *footprint)
+{
+    for (int course = 0; course < COURSE_COUNT; course++) {
+        struct lane_order *order = &footprint->orders[course];
+        while (order->count > 0)
+            list_as_loose(footprint, order->entries[--order->count].lane);
+    }
+}
+
+static void loosen_outdated(struct footprint *footprint, struct lane_order *order, int64_t now_s)
+{
+    order->until_s = TIME_NEVER;
+    for (guint place = order->count; place-- > 0;) {
+        if (order->entries[place].until_s <= now_s)
+            footprint_loosen(footprint, order->entries[place].lane);
+        else
+            order->until_s = MIN(order->until_s, order->entries[place].until_s);
+    }
+}
+
+static void sort_in(struct engine *engine, struct footprint *footprint, struct lane *lane)
+{
+    const struct job *job = lane->first;
+    struct steady_key steady = priority_steady_key(engine, job);
+    unlist_as_loose(footprint, lane);
+    lane_order_add(&footprint->orders[steady.rises ? COURSE_RISING : COURSE_STILL],
+                   &(struct contender){steady.key, job->arrival,
+                                       job->cohort->terms.demand.estimate_s, steady.until_s, lane});
+}
+
+/* In a deep queue each lane, job and cohort is a cache miss, and each leads to the next. */
+static void prefetch_ahead(const struct pointers *loose, guint place)
+{
+    const guint stride = 8;
+    struct lane *const *lanes = (struct lane *const *)loose->items;
+    if (place < 3 * stride)
+        return;
+    __builtin_prefetch(lanes[place - 3 * stride]);
+    const struct job *job = lanes[place - 2 * stride]->first;
+    __builtin_prefetch(&job->arrival);
+    __builtin_prefetch(&job->booking);
+    const struct cohort *cohort = lanes[place - stride]->first->cohort;
+    __builtin_prefetch(cohort);
+    __builtin_prefetch(&cohort->terms.qos);
+    __builtin_prefetch(&cohort->terms.demand.estimate_s);
+}
+
+void footprint_sort(struct engine *engine, struct footprint *footprint, int64_t epoch)
+{
+    struct lane_order *orders = footprint->orders;
+    if (epoch != footprint->epoch)
+        footprint_forget_order(footprint);
+    footprint->epoch = epoch;
+    for (int course = 0; course < COURSE_COUNT; course++)
+        if (orders[course].count > 0 && orders[course].until_s <= engine->now_s)
+            loosen_outdated(footprint, &orders[course], engine->now_s);
+    for (guint place = footprint->loose.count; place-- > 0;) {
+        struct lane *lane = footprint->loose.items[place];
+        prefetch_ahead(&footprint->loose, place);
+        if (!lane->first->booking)
+            sort_in(engine, footprint, lane);
+    }
+    forget_walk(footprint);
+    for (int course = 0; course < COURSE_COUNT; course++)
+        if (orders[course].count > 0)
+            footprint->shortest_s =
+                MIN(footprint->shortest_s, lane_order_shortest(&orders[course])->estimate_s);
+}

@@ -1,0 +1,177 @@
+#include "engine/queue/foresight.h"
+
+#include "engine/lifecycle/runs.h"
+#include "engine/prediction/prediction.h"
+#include "engine/queue/queue.h"
+#include "engine/view.h"
+
+#include <math.h>
+
+/* A plan that most jobs overrun would put off the booked ones again and again. */
+#define SHARE_WITHIN_ESTIMATE 0.9
+/* With 1 for both, the order would be the best for a machine that ran one job at a time. */
+#define WIDTH_EXPONENT 0.75
+#define LENGTH_EXPONENT 0.5
+/* Doublings of cost from urgency 1 to 0: room for a year on a million CPUs. */
+#define URGENCY_RANGE 48
+
+struct foresight *foresight_new(const struct policy *policy)
+{
+    struct foresight *foresight = g_new(struct foresight, 1);
+    bool predicts = policy->scheduling.estimates == ESTIMATES_PREDICTED ||
+                    policy->priority.weights[FACTOR_URGENCY] != 0;
+    *foresight = (struct foresight){.predictor = predictor_new(),
+                                    .predicts = predicts,
+                                    .learns = predicts || policy->live,
+                                    .news = g_ptr_array_new(),
+                                    .overdue_after_s = policy->priority.overdue.min_s};
+    return foresight;
+}
+
+void foresight_free(struct foresight *foresight)
+{
+    predictor_free(foresight->predictor);
+    g_ptr_array_unref(foresight->news);
+    g_free(foresight);
+}
+
+void foresight_learn(struct engine *engine, const struct lesson *lesson)
+{
+    struct foresight *foresight = engine->foresight;
+    struct habits *habits = predictor_learn(foresight->predictor, lesson);
+    if (habits && habits->cohorts.length > 0 && !habits->has_news) {
+        habits->has_news = true;
+        g_ptr_array_add(foresight->news, habits);
+    }
+    const struct overdue_rule *rule = &engine->policy->priority.overdue;
+    double share_s = rule->share * (double)predictor_longest_wait_s(foresight->predictor);
+    int64_t after_s = CLAMP((int64_t)share_s, rule->min_s, rule->max_s);
+    foresight->overdue_change_count += after_s != foresight->overdue_after_s;
+    foresight->overdue_after_s = after_s;
+}
+
+static struct likeness likeness_of(const struct job *job)
+{
+    return (struct likeness){name_family_of(job->request->name), job->request->cpus,
+                             job->request->gpus, job->cohort->terms.demand.entitlement.limit_s};
+}
+
+struct lesson foresight_note_end(struct engine *engine, const struct job *job, enum job_state state,
+                                 int64_t end_s)
+{
+    bool was_interrupted =
+        state == JOB_PREEMPTED || state == JOB_REQUEUED || state == JOB_NODE_FAIL;
+    if (!engine->foresight->learns || was_interrupted)
+        return (struct lesson){0};
+    struct likeness like = likeness_of(job);
+    int64_t start_s = job->tenure->run.start_s;
+    int64_t eligible_s = job->progress.eligible_s;
+    struct lesson lesson = {.user = job->request->user,
+                            .name_family = like.name_family,
+                            .cpus = like.cpus,
+                            .gpus = like.gpus,
+                            .state = state,
+                            .limit_s = like.limit_s,
+                            .wait_s = eligible_s == TIME_NONE ? 0 : MAX(start_s - eligible_s, 0),
+                            .run_s = end_s - start_s,
+                            .end_s = end_s};
+    foresight_learn(engine, &lesson);
+    return lesson;
+}
+
+/* In CPUs; a job's share of the GPUs counts as that share of the CPUs, if it is more. */
+static double width_of(const struct cluster *cluster, const struct amounts *amounts)
+{
+    int64_t gpus = 0;
+    for (int32_t i = 0; amounts->gpus > 0 && i < cluster->kind_count; i++)
+        gpus += (int64_t)cluster->kinds[i].node_count * resources_gpus(&cluster->kinds[i].total);
+    double by_gpus = (double)amounts->gpus * (double)cluster->cpus / (double)MAX(gpus, 1);
+    return fmax(1, fmax((double)amounts->cpus, by_gpus));
+}
+
+/* Falls with what the job would take from others, for each unit of slowdown that it is spared. */
+static double urgency_of(const struct prediction *prediction, double width)
+{
+    double cost = WIDTH_EXPONENT * log2(width) +
+                  LENGTH_EXPONENT * log2(prediction_mean_s(prediction)) -
+                  log2(prediction_slowdown_per_s(prediction));
+    return fmax(0, 1 - cost / URGENCY_RANGE);
+}
+
+/* Returns whether anything changed. */
+static bool predict_for(const struct engine *engine, struct cohort *cohort)
+{
+    const struct job_request *request = cohort->request;
+    struct demand *demand = &cohort->terms.demand;
+    int64_t old_estimate_s = demand->estimate_s;
+    double old_urgency = cohort->urgency;
+    struct prediction prediction =
+        predict(cohort->habits, &(struct likeness){request->name_family, request->cpus,
+                                                   request->gpus, demand->entitlement.limit_s});
+    if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED)
+        demand->estimate_s = prediction_quantile_s(&prediction, SHARE_WITHIN_ESTIMATE, 0);
+    if (engine->policy->priority.weights[FACTOR_URGENCY] != 0)
+        cohort->urgency =
+            urgency_of(&prediction, width_of(engine->planner->cluster, &cohort->terms.amounts));
+    return demand->estimate_s != old_estimate_s || cohort->urgency != old_urgency;
+}
+
+void foresight_follow(struct engine *engine, struct cohort *cohort)
+{
+    if (!engine->foresight->predicts)
+        return;
+    cohort->habits = predictor_habits(engine->foresight->predictor, cohort->request->user);
+    g_queue_push_tail(&cohort->habits->cohorts, cohort);
+    cohort->habits_link = cohort->habits->cohorts.tail;
+    predict_for(engine, cohort);
+}
+
+void foresight_drop(struct cohort *cohort)
+{
+    if (cohort->habits)
+        g_queue_delete_link(&cohort->habits->cohorts, cohort->habits_link);
+}
+
+void foresight_refresh(struct engine *engine)
+{
+    GPtrArray *news = engine->foresight->news;
+    while (news->len > 0) {
+        struct habits *habits = g_ptr_array_steal_index_fast(news, news->len - 1);
+        habits->has_news = false;
+        for (GList *link = habits->cohorts.head; link; link = link->next) {
+            struct cohort *cohort = link->data;
+            if (predict_for(engine, cohort))
+                queue_note_change(cohort);
+        }
+    }
+}
+
+int64_t foresight_likely_end_s(struct engine *engine, const struct job *job)
+{
+    const struct tenure *tenure = job->tenure;
+    if (!engine->foresight->predicts || run_is_stopping(job) ||
+        engine->policy->scheduling.estimates == ESTIMATES_EXACT)
+        return tenure->claim.until_s;
+    struct likeness like = likeness_of(job);
+    struct prediction prediction =
+        predict(predictor_habits(engine->foresight->predictor, job->request->user), &like);
+    int64_t run_s = prediction_quantile_s(&prediction, 0.5, engine->now_s - tenure->run.start_s);
+    return run_s > 0 ? tenure->run.start_s + run_s : tenure->claim.until_s;
+}
+
+GArray *engine_lessons(const struct engine *engine)
+{
+    return predictor_lessons(engine->foresight->predictor);
+}
+
+struct precedent engine_precedent(struct engine *engine, int64_t job_id)
+{
+    const struct job *job = engine_job(engine, job_id);
+    if (!job || !job->cohort)
+        return (struct precedent){0};
+    struct likeness like = likeness_of(job);
+    struct precedent precedent =
+        habits_precedent(predictor_habits(engine->foresight->predictor, job->request->user), &like);
+    precedent.limit_s = job->cohort->terms.time_limit_s;
+    return precedent;
+}

@@ -1,0 +1,39 @@
+/* Predictions at work in the engine: the estimates and urgency of cohorts, and the wait after
+ * which a job is overdue. All of it follows from the lessons alone, so an engine that is given the
+ * same lessons decides the same. */
+#pragma once
+
+#include "engine/queue/state.h"
+
+struct foresight {
+    struct predictor *predictor;
+    bool predicts;   /* the policy uses predictions */
+    bool learns;     /* it does, or a reload may, and hints are wanted */
+    GPtrArray *news; /* the struct habits that have changed since the last pass */
+    int64_t overdue_after_s;
+    int64_t overdue_change_count;
+};
+
+struct foresight *foresight_new(const struct policy *policy);
+void foresight_free(struct foresight *foresight);
+
+void foresight_learn(struct engine *engine, const struct lesson *lesson);
+/* Learns from a run that is ending, if its length says anything. The lesson has no user if not. */
+struct lesson foresight_note_end(struct engine *engine, const struct job *job, enum job_state state,
+                                 int64_t end_s);
+
+/* Sets an admitted cohort's estimate and urgency, and keeps them up to date until it is dropped. */
+void foresight_follow(struct engine *engine, struct cohort *cohort);
+void foresight_drop(struct cohort *cohort);
+/* Before a pass: applies what has been learnt since the last. */
+void foresight_refresh(struct engine *engine);
+
+/* When the running job is as likely to have ended as not; where the policy uses no predictions,
+ * when the plan has it end. */
+int64_t foresight_likely_end_s(struct engine *engine, const struct job *job);
+
+/* For an eligible job. */
+static inline int64_t foresight_overdue_s(const struct engine *engine, const struct job *job)
+{
+    return job->progress.eligible_s + engine->foresight->overdue_after_s;
+}

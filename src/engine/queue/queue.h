@@ -1,0 +1,34 @@
+/* The eligible jobs, in lanes, and their bookings.
+ *
+ * A lane holds jobs of one cohort that both arrived and became eligible in the lane's order, so
+ * none can ever outrank the one before it. A pass orders lanes, not jobs, and when a lane's next
+ * job cannot start or book it skips the rest. */
+#pragma once
+
+#include "engine/queue/state.h"
+
+struct lane {
+    struct job *first;
+    struct job *last;
+    struct lane_order *order; /* of its footprint; NULL while it is loose */
+    guint place;              /* in that, or among the loose */
+    guint index;              /* in engine->lanes */
+};
+
+void queue_add(struct engine *engine, struct job *job);
+/* Drops the job's booking too. Does nothing for a job that is not in the queue. */
+void queue_remove(struct engine *engine, struct job *job);
+/* Between passes, when the cohort's priority or estimate has changed. */
+void queue_note_change(const struct cohort *cohort);
+
+/* Takes over the claim. A booking that will outlast the pass puts its job in a lane of its own,
+ * where no other job's failure can hide it. */
+void queue_book(struct engine *engine, struct job *job, const struct claim *claim);
+/* Takes the booking off the timeline and hands it to the caller. */
+struct claim queue_lift_booking(struct engine *engine, struct job *job);
+void queue_drop_booking(struct engine *engine, struct job *job);
+
+static inline bool booking_is_kept(const struct engine *engine, const struct job *job)
+{
+    return job->evicting || engine->policy->scheduling.keep_bookings;
+}

@@ -1,0 +1,123 @@
+/* The engine's insides, shared by the files of this folder alone. */
+#pragma once
+
+#include "base/pointers.h"
+#include "engine/engine.h"
+#include "engine/fairshare/fairshare.h"
+#include "engine/queue/cohort.h"
+#include "engine/queue/job_table.h"
+
+/* A run under way. */
+struct tenure {
+    struct run run;
+    struct claim claim;
+    guint index;       /* in engine->running */
+    int64_t pass;      /* that started it; 0 for a job seen running */
+    int64_t stopped_s; /* when it was told to stop; TIME_NONE if not, or not known */
+};
+
+/* What a pass reads of every lane's first job lies from `arrival` to `booking`. */
+struct job {
+    int64_t arrival; /* job_arrival(id), which ends ties */
+    struct job_progress progress;
+    struct cohort *cohort; /* NULL for a stranded job */
+    struct lane *lane;     /* NULL unless it is eligible */
+    struct claim *booking;
+
+    int64_t id;
+    struct job *next_in_bucket;
+    struct job_request *request;
+    struct refusal stranding; /* why this policy cannot run it */
+    struct tenure *tenure;    /* NULL while it waits */
+    int64_t last_start_s;
+
+    struct job *previous; /* in its lane */
+    struct job *next;
+    int64_t promised_s;      /* the earliest start ever booked for its next run, or TIME_NEVER */
+    guint booking_index;     /* in engine->booked */
+    int32_t evicted_for_run; /* the number of the run that it last made room for */
+    bool evicting;           /* its booking is for resources that evicted jobs are leaving */
+    bool has_evicted;
+    bool was_evicted;
+
+    bool dependencies_met;
+    int32_t open_dependency; /* the terms before it are settled */
+    GArray *waiters;         /* NULL, or the dependency terms that name it */
+    struct job_array *array;
+    GSequenceIter *namesake_link;
+};
+
+struct actions {
+    struct action *items;
+    guint count;
+    guint capacity;
+};
+
+struct engine {
+    struct policy *policy;
+    struct bank *bank;
+    int64_t made_s;
+    int64_t now_s;
+    int64_t wake_s;
+    int64_t step_count;
+    int64_t pass_count;
+    int64_t walk_count; /* a pass may go on with the walk of the last one */
+    int64_t last_job_event_s;
+    unsigned weighted_factors;
+    bool has_overdraft_qos; /* some cohort has had one */
+
+    struct policy *added; /* holds the reservations that came as events */
+    GPtrArray *reservation_rules;
+    struct planner *planner;
+    struct fairshare *fairshare;
+    struct foresight *foresight;
+    struct limits *limits;
+    struct meter *meters; /* one for each reservation */
+    struct walk *walk;
+
+    struct job_table jobs;
+    GHashTable *cohorts;
+    struct pointers recent_cohorts; /* kept for jobs to come; the oldest makes way */
+    int64_t cohorts_dropped;
+    GHashTable *known_footprints;
+    GHashTable *arrays;
+    GHashTable *namesakes;
+    bool follows_names;
+    GStringChunk *run_names; /* of restored runs, whose policy may have gone */
+    struct pointers lanes;
+    struct pointers footprints; /* those with lanes */
+    struct pointers running;
+    struct pointers booked;
+    struct agenda expected_ends; /* the tie is the id; some entries are out of date */
+    struct agenda timers;        /* jobs to review; the tie is the id */
+    GArray *reviews;
+
+    /* What the current actions point to stays until the next step. */
+    struct actions actions;
+    struct pointers spent_blocks;
+    struct pointers spent_entries;
+    struct pointers spent_cohorts;
+    struct engine *predecessor;
+
+    struct forecast *forecast;
+};
+
+static inline struct job *engine_job(const struct engine *engine, int64_t job_id)
+{
+    return job_table_find(&engine->jobs, job_id);
+}
+
+static inline bool job_has_flag(const struct job *job, unsigned qos_flag)
+{
+    return job->cohort->terms.qos->flags & qos_flag;
+}
+
+/* Adds an action, about the job if that is not NULL. The pointer is good until the next is added.
+ */
+struct action *engine_act(struct engine *engine, enum action_kind kind, const struct job *job);
+/* Frees the last step's actions and what they point to. */
+void engine_drop_actions(struct engine *engine);
+
+/* An engine with no jobs, and with these reservations (struct reservation) beside the policy's. */
+struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, struct bank *bank,
+                               int64_t now_s);

@@ -1,0 +1,161 @@
+#include "engine/engine.h"
+
+#include "engine/lifecycle/idle_meter.h"
+#include "engine/lifecycle/jobs.h"
+#include "engine/lifecycle/runs.h"
+#include "engine/lifecycle/sighting.h"
+#include "engine/pass/pass.h"
+#include "engine/pass/resumption.h"
+#include "engine/pass/wake.h"
+#include "engine/query/forecast.h"
+#include "engine/queue/foresight.h"
+#include "engine/step/succession.h"
+
+#include <inttypes.h>
+
+static bool apply_to_running(struct engine *engine, struct job *job, const struct event *event,
+                             GError **error)
+{
+    if (!job->tenure)
+        return failure(error, "job %" PRId64 " is not running", job->id);
+    if (event->kind == EVENT_START_FAILED)
+        runs_undo_start(engine, job);
+    else if (event->kind == EVENT_REQUEUE)
+        runs_stop(engine, job, JOB_REQUEUED, 0);
+    else if (event->outcome > JOB_RUNNING && event->outcome < JOB_REFUSED)
+        runs_finish(engine, job, event->outcome, event->end_s);
+    else
+        return failure(error, "a run cannot end as %s", job_state_name(event->outcome));
+    return true;
+}
+
+static bool apply_to_job(struct engine *engine, const struct event *event, GError **error)
+{
+    struct job *job = engine_job(engine, event->job_id);
+    if (!job)
+        return failure(error, "job %" PRId64 " is neither waiting nor running", event->job_id);
+    switch (event->kind) {
+    case EVENT_UPDATE:
+        return jobs_update(engine, job, event->request, error);
+    case EVENT_SEEN_RUNNING:
+        return sighting_apply(engine, job, event, error);
+    case EVENT_HOLD:
+        jobs_hold(engine, job, event->held);
+        return true;
+    case EVENT_CANCEL:
+        if (job->tenure)
+            runs_stop(engine, job, JOB_CANCELLED, 0);
+        else
+            jobs_cancel_waiting(engine, job, NULL, NULL);
+        return true;
+    default:
+        return apply_to_running(engine, job, event, error);
+    }
+}
+
+static bool change_node(struct engine *engine, const struct event *event, GError **error)
+{
+    int32_t node = policy_node_index(engine->policy, event->name);
+    if (node < 0)
+        return failure(error, "there is no node `%s`", event->name);
+    timeline_drain(engine->planner->timeline, node, event->drained);
+    return true;
+}
+
+static bool apply(struct engine *engine, const struct event *event, GError **error)
+{
+    switch (event->kind) {
+    case EVENT_TICK:
+        pass_run(engine);
+        engine->wake_s = wake_after_pass_s(engine);
+        return true;
+    case EVENT_WATCH:
+        runs_extend_overdue(engine);
+        engine->wake_s = TIME_NEVER;
+        return true;
+    case EVENT_SUBMIT:
+        return jobs_submit(engine, event, error);
+    case EVENT_RESTORE:
+        return jobs_restore(engine, event, error);
+    case EVENT_NODE:
+        return change_node(engine, event, error);
+    case EVENT_POLICY:
+        succession_new_policy(engine, event->policy);
+        return true;
+    case EVENT_RESERVE:
+        return succession_reserve(engine, event->reservation, error);
+    case EVENT_UNRESERVE:
+        return succession_unreserve(engine, event->name, error);
+    case EVENT_BANK:
+        return bank_apply(engine->bank, event->order, error);
+    case EVENT_PAST_USAGE:
+        fairshare_add_past(engine->fairshare, event->usage, engine->now_s);
+        return true;
+    case EVENT_LESSON:
+        foresight_learn(engine, event->lesson);
+        return true;
+    case EVENT_IDLE_METER:
+        idle_meters_restore(engine, event->meter);
+        return true;
+    default:
+        return apply_to_job(engine, event, error);
+    }
+}
+
+/* Such an event tells of the past, so idle time is not reckoned up to the present before it. */
+static bool is_late_news(enum event_kind kind)
+{
+    return kind == EVENT_RESTORE || kind == EVENT_FINISH || kind == EVENT_START_FAILED ||
+           kind == EVENT_PAST_USAGE || kind == EVENT_IDLE_METER || kind == EVENT_LESSON ||
+           kind == EVENT_SEEN_RUNNING;
+}
+
+static void pass_on_ledger_entries(struct engine *engine)
+{
+    for (struct ledger_entry *entry = NULL; (entry = bank_take_entry(engine->bank));) {
+        pointers_add(&engine->spent_entries, entry);
+        engine_act(engine, ACTION_LEDGER, NULL)->entry = entry;
+    }
+}
+
+bool engine_step(struct engine *engine, const struct event *event, struct action_list *actions,
+                 GError **error)
+{
+    engine_drop_actions(engine);
+    engine->step_count++;
+    jobs_advance(engine, event->time_s);
+    bank_advance(engine->bank, engine->now_s);
+    if (!is_late_news(event->kind))
+        idle_meters_advance(engine, engine->now_s);
+    if (event->kind != EVENT_TICK && event->kind != EVENT_SUBMIT)
+        resumption_spoil(engine);
+    bool applied = apply(engine, event, error);
+    jobs_review(engine);
+    pass_on_ledger_entries(engine);
+    if ((event->kind != EVENT_TICK && event->kind != EVENT_WATCH) || engine->actions.count > 0)
+        g_clear_pointer(&engine->forecast, forecast_free);
+    *actions = (struct action_list){engine->actions.items, engine->actions.count};
+    return applied;
+}
+
+int64_t engine_wake_s(const struct engine *engine)
+{
+    return engine->wake_s;
+}
+
+int64_t engine_next_chore_s(const struct engine *engine)
+{
+    int64_t credit_s = bank_next_change_s(engine->bank);
+    int64_t idle_charge_s = idle_meters_next_charge_s(engine);
+    return MIN(credit_s, idle_charge_s);
+}
+
+int64_t engine_now_s(const struct engine *engine)
+{
+    return engine->now_s;
+}
+
+struct policy *engine_policy(const struct engine *engine)
+{
+    return engine->policy;
+}

@@ -1,0 +1,154 @@
+/* Making and freeing an engine, and the actions that it has in hand. */
+#include "engine/queue/state.h"
+
+#include "engine/lifecycle/dependencies.h"
+#include "engine/lifecycle/idle_meter.h"
+#include "engine/lifecycle/jobs.h"
+#include "engine/pass/walk.h"
+#include "engine/query/forecast.h"
+#include "engine/queue/footprint.h"
+#include "engine/queue/foresight.h"
+
+static name_list keep_names(struct policy *owner, name_list names)
+{
+    if (!names)
+        return NULL;
+    guint count = g_strv_length((char **)names);
+    const char **copy = policy_alloc(owner, count + 1, sizeof *copy);
+    for (guint i = 0; i < count; i++)
+        copy[i] = policy_keep(owner, names[i]);
+    return copy;
+}
+
+static struct reservation *keep_reservation(struct policy *owner, const struct reservation *source)
+{
+    struct reservation *copy = policy_alloc(owner, 1, sizeof *copy);
+    const struct selector *allow = &source->allow;
+    *copy = *source;
+    copy->name = policy_keep(owner, source->name);
+    copy->nodes = policy_keep(owner, source->nodes);
+    copy->charge_idle_to = policy_keep(owner, source->charge_idle_to);
+    copy->allow =
+        (struct selector){keep_names(owner, allow->users), keep_names(owner, allow->groups),
+                          keep_names(owner, allow->accounts), keep_names(owner, allow->partitions),
+                          keep_names(owner, allow->qos)};
+    return copy;
+}
+
+static void gather_reservations(struct engine *engine, const GPtrArray *added)
+{
+    engine->added = policy_new();
+    engine->reservation_rules = g_ptr_array_new();
+    for (int32_t i = 0; i < engine->policy->reservation_count; i++)
+        g_ptr_array_add(engine->reservation_rules, &engine->policy->reservations[i]);
+    for (guint i = 0; added && i < added->len; i++)
+        g_ptr_array_add(engine->reservation_rules,
+                        keep_reservation(engine->added, added->pdata[i]));
+}
+
+struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, struct bank *bank,
+                               int64_t now_s)
+{
+    struct engine *engine = g_new(struct engine, 1);
+    *engine = (struct engine){
+        .policy = policy_ref(policy),
+        .bank = bank,
+        .made_s = now_s,
+        .now_s = now_s,
+        .wake_s = TIME_NEVER,
+        .step_count = 1,
+        .last_job_event_s = TIME_NONE,
+        .weighted_factors = priority_weighted_factors(policy),
+        .fairshare = fairshare_new(policy, now_s),
+        .foresight = foresight_new(policy),
+        .walk = walk_new(policy),
+        .cohorts = cohort_table_new(),
+        .known_footprints = footprint_table_new(),
+        .arrays = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, job_array_free),
+        .namesakes =
+            g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_sequence_free),
+        .run_names = g_string_chunk_new(256),
+        .reviews = g_array_new(FALSE, FALSE, sizeof(struct waiter)),
+    };
+    gather_reservations(engine, added);
+    engine->planner = planner_new(policy, engine->reservation_rules);
+    engine->limits = limits_new(engine->planner->cluster);
+    engine->meters = idle_meters_new(engine);
+    return engine;
+}
+
+struct engine *engine_new(struct policy *policy, struct bank *bank, int64_t now_s)
+{
+    bank_set_policy(bank, policy, now_s);
+    return engine_new_with(policy, NULL, bank, now_s);
+}
+
+struct action *engine_act(struct engine *engine, enum action_kind kind, const struct job *job)
+{
+    struct actions *actions = &engine->actions;
+    if (actions->count == actions->capacity) {
+        actions->capacity = MAX(16, 2 * actions->capacity);
+        actions->items = g_renew(struct action, actions->items, actions->capacity);
+    }
+    struct action *action = &actions->items[actions->count++];
+    *action = (struct action){kind, engine->now_s, job ? job->id : 0, job ? job->request : NULL};
+    return action;
+}
+
+void engine_drop_actions(struct engine *engine)
+{
+    while (engine->spent_cohorts.count > 0)
+        cohort_unref(engine, engine->spent_cohorts.items[--engine->spent_cohorts.count]);
+    while (engine->spent_blocks.count > 0)
+        g_free(engine->spent_blocks.items[--engine->spent_blocks.count]);
+    while (engine->spent_entries.count > 0)
+        ledger_entry_free(engine->spent_entries.items[--engine->spent_entries.count]);
+    engine->actions.count = 0;
+    g_clear_pointer(&engine->predecessor, engine_free);
+}
+
+static void free_jobs(struct engine *engine)
+{
+    g_autoptr(GPtrArray) jobs = job_table_list(&engine->jobs);
+    for (guint i = 0; i < jobs->len; i++)
+        job_free(engine, jobs->pdata[i]);
+    job_table_release(&engine->jobs);
+    for (guint i = 0; i < engine->recent_cohorts.count; i++)
+        cohort_unref(engine, engine->recent_cohorts.items[i]);
+    for (guint i = 0; i < engine->lanes.count; i++)
+        g_free(engine->lanes.items[i]);
+    GHashTable *tables[] = {engine->cohorts, engine->known_footprints, engine->arrays,
+                            engine->namesakes};
+    for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+        g_hash_table_unref(tables[i]);
+}
+
+void engine_free(struct engine *engine)
+{
+    if (!engine)
+        return;
+    engine_drop_actions(engine);
+    free_jobs(engine);
+    forecast_free(engine->forecast);
+    walk_free(engine->walk);
+    limits_free(engine->limits);
+    fairshare_free(engine->fairshare);
+    foresight_free(engine->foresight);
+    planner_free(engine->planner);
+    struct pointers *lists[] = {&engine->lanes,         &engine->footprints,
+                                &engine->running,       &engine->booked,
+                                &engine->spent_blocks,  &engine->spent_entries,
+                                &engine->spent_cohorts, &engine->recent_cohorts};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        pointers_release(lists[i]);
+    g_ptr_array_unref(engine->reservation_rules);
+    g_array_unref(engine->reviews);
+    g_free(engine->actions.items);
+    agenda_release(&engine->timers);
+    agenda_release(&engine->expected_ends);
+    g_string_chunk_free(engine->run_names);
+    policy_unref(engine->added);
+    policy_unref(engine->policy);
+    g_free(engine->meters);
+    g_free(engine);
+}

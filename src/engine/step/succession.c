@@ -1,0 +1,222 @@
+#include "engine/step/succession.h"
+
+#include "engine/lifecycle/dependencies.h"
+#include "engine/lifecycle/idle_meter.h"
+#include "engine/lifecycle/jobs.h"
+#include "engine/lifecycle/runs.h"
+#include "engine/queue/foresight.h"
+#include "engine/queue/queue.h"
+#include "engine/view.h"
+
+#include <inttypes.h>
+
+int compare_job_ids(const void *left, const void *right)
+{
+    int64_t a = (*(struct job *const *)left)->arrival;
+    int64_t b = (*(struct job *const *)right)->arrival;
+    return (a > b) - (a < b);
+}
+
+GPtrArray *engine_jobs_by_id(const struct engine *engine)
+{
+    GPtrArray *jobs = job_table_list(&engine->jobs);
+    g_ptr_array_sort(jobs, compare_job_ids);
+    return jobs;
+}
+
+static bool is_added(const struct engine *engine, const struct reserved *reserved)
+{
+    return reserved - engine->planner->reservations->all >= engine->policy->reservation_count;
+}
+
+static bool is_over(const struct engine *engine, struct reserved *reserved)
+{
+    return occurrence_after(&reserved->occurrences, engine->now_s).start_s >= TIME_NEVER;
+}
+
+/* The added reservations that are not over, but for one. Unref the array. */
+static GPtrArray *added_except(const struct engine *engine, const char *name)
+{
+    GPtrArray *added = g_ptr_array_new();
+    struct reservations *reservations = engine->planner->reservations;
+    for (int32_t i = engine->policy->reservation_count; i < reservations->count; i++) {
+        struct reserved *reserved = &reservations->all[i];
+        if (g_strcmp0(reserved->rule->name, name) != 0 && !is_over(engine, reserved))
+            g_ptr_array_add(added, (void *)reserved->rule);
+    }
+    return added;
+}
+
+static void carry_drained_nodes(const struct engine *from, struct engine *to)
+{
+    const struct blocs *blocs = &from->planner->timeline->blocs;
+    bitset_foreach (first, blocs->firsts) {
+        const struct segment *segment = &blocs->segments[first];
+        for (int32_t i = 0; segment->bloc->drained && i < segment->node_count; i++) {
+            int32_t node = policy_node_index(to->policy, from->policy->nodes[first + i].name);
+            if (node >= 0)
+                timeline_drain(to->planner->timeline, node, true);
+        }
+    }
+}
+
+static void carry_usage(const struct engine *from, struct engine *to)
+{
+    g_autoptr(GArray) records = engine_past_usage(from);
+    for (guint i = 0; i < records->len; i++)
+        fairshare_add_past(to->fairshare, &g_array_index(records, struct usage_record, i),
+                           to->now_s);
+}
+
+static void carry_lessons(const struct engine *from, struct engine *to)
+{
+    g_autoptr(GArray) lessons = engine_lessons(from);
+    for (guint i = 0; i < lessons->len; i++)
+        foresight_learn(to, &g_array_index(lessons, struct lesson, i));
+}
+
+static void carry_meters(const struct engine *from, struct engine *to)
+{
+    for (int32_t i = 0; i < from->planner->reservations->count; i++)
+        idle_meters_restore(to, &from->meters[i].reading);
+}
+
+/* The new policy may give a job another shape, so its booking is made again, in the old order. */
+static void carry_kept_bookings(const struct engine *from, struct engine *to)
+{
+    struct agenda by_start = {0};
+    for (guint i = 0; i < from->booked.count; i++) {
+        struct job *old = from->booked.items[i];
+        if (booking_is_kept(to, old))
+            agenda_add(&by_start, old->booking->from_s, old->id, old);
+    }
+    runs_extend_overdue(to);
+    for (struct agenda_entry next; agenda_take(&by_start, TIME_NEVER, &next);) {
+        struct job *job = engine_job(to, next.tie);
+        struct claim claim;
+        if (!job->lane || job->cohort->terms.demand.shape.cpus == 0 ||
+            !planner_fit_earliest(to->planner,
+                                  &(struct attempt){&job->cohort->terms.demand, to->now_s}, &claim))
+            continue;
+        job->evicting = ((const struct job *)next.item)->evicting;
+        queue_book(to, job, &claim);
+    }
+    agenda_release(&by_start);
+}
+
+static void carry_job(const struct engine *from, const struct job *old, struct engine *to)
+{
+    const struct tenure *tenure = old->tenure;
+    g_autofree char *text =
+        tenure ? placement_to_text(from->policy, &tenure->claim.placement) : NULL;
+    struct job_progress progress = old->progress;
+    progress.stop_as = JOB_PENDING; /* or it would be told to stop a second time */
+    struct event event = {EVENT_RESTORE,
+                          to->now_s,
+                          old->id,
+                          old->request,
+                          .progress = &progress,
+                          .run = tenure ? &tenure->run : NULL,
+                          .placement = text};
+    jobs_restore(to, &event, NULL);
+
+    struct job *job = engine_job(to, old->id);
+    g_assert(job);
+    job->progress.stop_as = old->progress.stop_as;
+    job->last_start_s = old->last_start_s;
+    job->promised_s = old->promised_s;
+    job->has_evicted = old->has_evicted;
+    job->was_evicted = old->was_evicted;
+    if (tenure && run_is_stopping(old)) {
+        job->tenure->stopped_s = tenure->stopped_s;
+        runs_expect_end(to, job, tenure->claim.until_s);
+    }
+}
+
+struct engine *engine_successor(struct engine *engine, struct policy *policy,
+                                const GPtrArray *added, struct bank *bank)
+{
+    g_autoptr(GPtrArray) same_added = added_except(engine, NULL);
+    struct engine *successor =
+        engine_new_with(policy, added ? added : same_added, bank, engine->now_s);
+    carry_drained_nodes(engine, successor);
+    carry_usage(engine, successor);
+    carry_lessons(engine, successor);
+    carry_meters(engine, successor);
+    dependencies_record_past(engine);
+    g_autoptr(GPtrArray) jobs = engine_jobs_by_id(engine);
+    for (guint i = 0; i < jobs->len; i++)
+        carry_job(engine, jobs->pdata[i], successor);
+    carry_kept_bookings(engine, successor);
+    successor->last_job_event_s = engine->last_job_event_s;
+    return successor;
+}
+
+static void succeed(struct engine *engine, struct policy *policy, const GPtrArray *added)
+{
+    struct engine *successor = engine_successor(engine, policy, added, engine->bank);
+    idle_meters_close(engine, successor);
+    carry_meters(engine, successor);
+    for (guint i = 0; i < successor->actions.count; i++)
+        *engine_act(engine, ACTION_PROGRESS, NULL) = successor->actions.items[i];
+    struct actions all = engine->actions;
+    engine->actions = successor->actions;
+    successor->actions = all;
+
+    /* The driver keeps its pointer, and the old insides last as long as the actions. */
+    struct engine old = *engine;
+    *engine = *successor;
+    *successor = old;
+    engine->predecessor = successor;
+}
+
+void succession_new_policy(struct engine *engine, struct policy *policy)
+{
+    bank_set_policy(engine->bank, policy, engine->now_s);
+    succeed(engine, policy, NULL);
+}
+
+static bool check_reservation(const struct engine *engine, const struct reservation *reservation,
+                              GError **error)
+{
+    const struct policy *policy = engine->policy;
+    g_autofree struct bitset *nodes = policy_node_set(policy, reservation->nodes, error);
+    if (!nodes)
+        return false;
+    if (reservation->cpus > engine->planner->cluster->cpus)
+        return failure(error, "the cluster has only %" PRId64 " CPUs",
+                       engine->planner->cluster->cpus);
+    if (reservation->end_s <= reservation->start_s)
+        return failure(error, "a reservation must end after it starts");
+    const char *payer = reservation->charge_idle_to;
+    if (payer && policy->account_count > 0 && !policy_account(policy, payer))
+        return failure(error, "there is no account `%s`", payer);
+    struct reserved *namesake = reservations_find(engine->planner->reservations, reservation->name);
+    if (namesake && !(is_added(engine, namesake) && is_over(engine, namesake)))
+        return failure(error, "there is already a reservation `%s`", reservation->name);
+    return true;
+}
+
+bool succession_reserve(struct engine *engine, const struct reservation *reservation,
+                        GError **error)
+{
+    if (!check_reservation(engine, reservation, error))
+        return false;
+    g_autoptr(GPtrArray) added = added_except(engine, NULL);
+    g_ptr_array_add(added, (void *)reservation);
+    succeed(engine, engine->policy, added);
+    return true;
+}
+
+bool succession_unreserve(struct engine *engine, const char *name, GError **error)
+{
+    const struct reserved *reserved = reservations_find(engine->planner->reservations, name);
+    if (!reserved)
+        return failure(error, "there is no reservation `%s`", name);
+    if (!is_added(engine, reserved))
+        return failure(error, "reservation `%s` is in the policy; take it out there and reload",
+                       name);
+    g_autoptr(GPtrArray) added = added_except(engine, name);
+    succeed(engine, engine->policy, added);
+    return true;
+}

@@ -1,0 +1,21 @@
+/* A new engine that carries on from another, as a restart would. A new policy, a new reservation
+ * and a forecast are all made this way, so nothing else has to know how to change one in place. */
+#pragma once
+
+#include "engine/queue/state.h"
+
+/* A copy under `policy`, with `added` (struct reservation) as its added reservations, or the same
+ * ones if that is NULL. Its actions name the jobs that it strands. */
+struct engine *engine_successor(struct engine *engine, struct policy *policy,
+                                const GPtrArray *added, struct bank *bank);
+
+/* These replace the engine's insides with a successor's. */
+void succession_new_policy(struct engine *engine, struct policy *policy);
+bool succession_reserve(struct engine *engine, const struct reservation *reservation,
+                        GError **error);
+bool succession_unreserve(struct engine *engine, const char *name, GError **error);
+
+/* For g_ptr_array_sort. */
+int compare_job_ids(const void *left, const void *right);
+/* Every struct job by rising id. Unref the array. */
+GPtrArray *engine_jobs_by_id(const struct engine *engine);

@@ -1,0 +1,199 @@
+#include "os/devices.h"
+
+#include <string.h>
+
+struct devices {
+    struct machine *machine;
+    /* From a device's number to how many runs hold it. */
+    GHashTable *cpu_holders;
+    GHashTable *gpu_holders;
+};
+
+/* What is handed out whole, a core or a thread, as a range of machine->cpus. */
+struct unit {
+    int32_t first;
+    int32_t end;
+    int32_t holders;
+};
+
+struct devices *devices_new(struct machine *machine)
+{
+    struct devices *devices = g_new(struct devices, 1);
+    *devices =
+        (struct devices){machine, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
+    return devices;
+}
+
+void devices_free(struct devices *devices)
+{
+    machine_free(devices->machine);
+    g_hash_table_unref(devices->cpu_holders);
+    g_hash_table_unref(devices->gpu_holders);
+    g_free(devices);
+}
+
+bool number_list_next(const char **cursor, int32_t *number)
+{
+    char *end = NULL;
+    *number = (int32_t)g_ascii_strtoll(*cursor, &end, 10);
+    bool found = end > *cursor;
+    *cursor = end + (*end == ',');
+    return found;
+}
+
+static void append_number(GString *list, int32_t number)
+{
+    g_string_append_printf(list, "%s%d", list->len ? "," : "", number);
+}
+
+static int32_t holders_of(GHashTable *holders, int32_t device)
+{
+    return GPOINTER_TO_INT(g_hash_table_lookup(holders, GINT_TO_POINTER(device)));
+}
+
+static int compare_units(const void *a, const void *b)
+{
+    const struct unit *left = a;
+    const struct unit *right = b;
+    return left->holders != right->holders ? left->holders - right->holders
+                                           : left->first - right->first;
+}
+
+static GArray *units_by_use(const struct devices *devices, bool whole_cores)
+{
+    const struct machine *machine = devices->machine;
+    int32_t count = whole_cores ? machine->core_count : machine->core_starts[machine->core_count];
+    GArray *units = g_array_sized_new(FALSE, FALSE, sizeof(struct unit), count);
+    for (int32_t i = 0; i < count; i++) {
+        struct unit unit = {i, i + 1};
+        if (whole_cores)
+            unit = (struct unit){machine->core_starts[i], machine->core_starts[i + 1]};
+        for (int32_t at = unit.first; at < unit.end; at++)
+            unit.holders = MAX(unit.holders, holders_of(devices->cpu_holders, machine->cpus[at]));
+        g_array_append_val(units, unit);
+    }
+    g_array_sort(units, compare_units);
+    return units;
+}
+
+static bool has_real_cores(const struct machine *machine, const struct policy *policy)
+{
+    int64_t cores = 0;
+    for (int32_t i = 0; i < policy->node_count; i++) {
+        const struct hardware *hardware = policy->nodes[i].hardware;
+        cores += hardware->cores;
+        if (cores > machine->core_count ||
+            hardware->threads_per_core > machine->hardware.threads_per_core)
+            return false;
+    }
+    return true;
+}
+
+static char *choose_cpus(const struct devices *devices, const struct policy *policy,
+                         const struct placement *placement)
+{
+    bool whole_cores = has_real_cores(devices->machine, policy);
+    int64_t wanted = 0;
+    for (int32_t i = 0; i < placement->count; i++) {
+        const struct node_share *share = &placement->shares[i];
+        int32_t threads = policy->nodes[share->first_node].hardware->threads_per_core;
+        wanted += (int64_t)share->node_count * share->each.cores * (whole_cores ? 1 : threads);
+    }
+    g_autoptr(GArray) units = units_by_use(devices, whole_cores);
+    GString *list = g_string_new("");
+    for (guint i = 0; i < units->len && i < wanted; i++) {
+        const struct unit *unit = &g_array_index(units, struct unit, i);
+        for (int32_t at = unit->first; at < unit->end; at++)
+            append_number(list, devices->machine->cpus[at]);
+    }
+    return g_string_free(list, FALSE);
+}
+
+/* A reload can renumber the GPUs under running jobs, so the search may leave the group's range. */
+static void choose_from_group(const struct devices *devices, GArray *chosen, int32_t first,
+                              int32_t wanted)
+{
+    int32_t index = first;
+    if (chosen->len > 0)
+        index = MAX(index, g_array_index(chosen, int32_t, chosen->len - 1) + 1);
+    for (; wanted > 0; index++) {
+        if (holders_of(devices->gpu_holders, index) == 0) {
+            g_array_append_val(chosen, index);
+            wanted--;
+        }
+    }
+}
+
+static char *choose_gpus(const struct devices *devices, const struct policy *policy,
+                         const struct placement *placement)
+{
+    g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    int32_t node = 0;
+    int32_t first = 0;
+    for (int32_t i = 0; i < placement->count; i++) {
+        const struct node_share *share = &placement->shares[i];
+        for (; node < share->first_node + share->node_count; node++) {
+            for (int type = 0; type < GPU_TYPES_PER_NODE; type++) {
+                if (node >= share->first_node)
+                    choose_from_group(devices, chosen, first, share->each.gpus[type]);
+                first += policy->nodes[node].hardware->gpus[type].count;
+            }
+        }
+    }
+    GString *list = g_string_new("");
+    for (guint i = 0; i < chosen->len; i++)
+        append_number(list, g_array_index(chosen, int32_t, i));
+    return g_string_free(list, FALSE);
+}
+
+struct grant devices_choose(const struct devices *devices, const struct policy *policy,
+                            const struct placement *placement)
+{
+    return (struct grant){choose_cpus(devices, policy, placement),
+                          choose_gpus(devices, policy, placement)};
+}
+
+static void count_holders(GHashTable *holders, const char *list, int32_t change)
+{
+    for (int32_t device; number_list_next(&list, &device);)
+        g_hash_table_insert(holders, GINT_TO_POINTER(device),
+                            GINT_TO_POINTER(holders_of(holders, device) + change));
+}
+
+void devices_hold(struct devices *devices, const struct grant *grant)
+{
+    count_holders(devices->cpu_holders, grant->cpus, 1);
+    count_holders(devices->gpu_holders, grant->gpus, 1);
+}
+
+void devices_return(struct devices *devices, const struct grant *grant)
+{
+    count_holders(devices->cpu_holders, grant->cpus, -1);
+    count_holders(devices->gpu_holders, grant->gpus, -1);
+}
+
+void grant_release(struct grant *grant)
+{
+    g_clear_pointer(&grant->cpus, g_free);
+    g_clear_pointer(&grant->gpus, g_free);
+}
+
+char *devices_visible_gpus(const struct devices *devices, const struct grant *grant)
+{
+    char **visible = devices->machine->visible_gpus;
+    int32_t visible_count = visible ? (int32_t)g_strv_length(visible) : 0;
+    /* Indices past the scheduler's own list start above it, so that they too stay distinct. */
+    int32_t beyond = 0;
+    for (int32_t i = 0; i < visible_count; i++)
+        beyond = MAX(beyond, (int32_t)g_ascii_strtoll(visible[i], NULL, 10) + 1);
+
+    GString *list = g_string_new("");
+    const char *cursor = grant->gpus;
+    for (int32_t index; number_list_next(&cursor, &index);) {
+        if (visible && index < visible_count)
+            g_string_append_printf(list, "%s%s", list->len ? "," : "", visible[index]);
+        else
+            append_number(list, beyond + index - visible_count);
+    }
+    return g_string_free(list, FALSE);
+}

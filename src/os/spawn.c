@@ -1,0 +1,102 @@
+#include "os/spawn.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define MAX_DESCRIPTORS 8
+
+/* Each source is first copied above the targets, so that no move overwrites a later source. */
+static int arrange_descriptors(posix_spawn_file_actions_t *actions, const int *descriptors,
+                               int count, int *copies)
+{
+    for (int i = 0; i < count; i++) {
+        if (descriptors[i] < 0) {
+            posix_spawn_file_actions_addopen(actions, i, "/dev/null", O_RDWR, 0);
+            continue;
+        }
+        copies[i] = fcntl(descriptors[i], F_DUPFD_CLOEXEC, count);
+        if (copies[i] < 0)
+            return errno;
+        posix_spawn_file_actions_adddup2(actions, copies[i], i);
+    }
+    return posix_spawn_file_actions_addclosefrom_np(actions, count);
+}
+
+static void start_afresh(posix_spawnattr_t *attributes)
+{
+    sigset_t signals;
+    sigemptyset(&signals);
+    posix_spawnattr_setsigmask(attributes, &signals);
+    sigfillset(&signals);
+    posix_spawnattr_setsigdefault(attributes, &signals);
+    posix_spawnattr_setflags(attributes,
+                             POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+}
+
+pid_t spawn_helper(const char *program, const char *const *arguments,
+                   const char *const *environment, const int *descriptors, int count,
+                   GError **error)
+{
+    g_assert(count <= MAX_DESCRIPTORS);
+    int copies[MAX_DESCRIPTORS] = {0};
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawnattr_init(&attributes);
+    start_afresh(&attributes);
+
+    pid_t pid = -1;
+    int cause = arrange_descriptors(&actions, descriptors, count, copies);
+    if (!cause)
+        cause = posix_spawn(&pid, program, &actions, &attributes, (char *const *)arguments,
+                            (char *const *)environment);
+    for (int i = 0; i < count; i++)
+        if (copies[i] > 0)
+            close(copies[i]);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    if (!cause)
+        return pid;
+    (void)failure(error, "cannot start a process: %s", g_strerror(cause));
+    return -1;
+}
+
+int memory_file_of_bytes(const char *bytes, size_t length, GError **error)
+{
+    int file = memfd_create("mete", MFD_CLOEXEC);
+    if (file >= 0 && write_all(file, bytes, length) && lseek(file, 0, SEEK_SET) == 0)
+        return file;
+    (void)failure(error, "cannot make a file in memory: %s", g_strerror(errno));
+    descriptor_close(file);
+    return -1;
+}
+
+int memory_file_new(const char *text, GError **error)
+{
+    return memory_file_of_bytes(text, strlen(text), error);
+}
+
+bool write_all(int descriptor, const char *bytes, size_t length)
+{
+    while (length > 0) {
+        ssize_t written = write(descriptor, bytes, length);
+        if (written < 0 && errno != EINTR)
+            return false;
+        bytes += MAX(written, 0);
+        length -= MAX(written, 0);
+    }
+    return true;
+}
+
+void descriptor_close(int descriptor)
+{
+    int cause = errno;
+    if (descriptor >= 0)
+        close(descriptor);
+    errno = cause;
+}

@@ -1,0 +1,147 @@
+#include "protocol/state_dir.h"
+
+#include "protocol/protocol.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool system_scheduler_runs(void)
+{
+    int connection = protocol_connect(STATE_SYSTEM_DIR);
+    if (connection >= 0)
+        close(connection);
+    return connection >= 0;
+}
+
+char *state_dir_find(const char *option)
+{
+    const char *given = option ? option : g_getenv("METE_STATE");
+    if (given && *given)
+        return g_canonicalize_filename(given, NULL);
+    if (system_scheduler_runs())
+        return g_strdup(STATE_SYSTEM_DIR);
+    const char *base = g_getenv("XDG_STATE_HOME");
+    if (base && g_path_is_absolute(base))
+        return g_build_filename(base, "mete", NULL);
+    return g_build_filename(g_get_home_dir(), ".local", "state", "mete", NULL);
+}
+
+static bool is_empty(const char *directory)
+{
+    g_autoptr(GDir) entries = g_dir_open(directory, 0, NULL);
+    return entries && !g_dir_read_name(entries);
+}
+
+/* Whoever could plant a database could run anything as the scheduler's owner. */
+static bool check_own_files(const char *state_dir, GError **error)
+{
+    static const char *const names[] = {
+        STATE_LOCK,
+        STATE_SPOOL,
+        STATE_LOG,
+        STATE_DATABASE,
+        STATE_DATABASE "-wal",
+        STATE_DATABASE "-shm",
+        STATE_DATABASE "-journal",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autofree char *path = g_build_filename(state_dir, names[i], NULL);
+        struct stat status;
+        if (lstat(path, &status) != 0)
+            continue;
+        if (status.st_uid != geteuid())
+            return failure(error, "%s belongs to another user, so it cannot be trusted", path);
+        /* A database that was restored with `cp` may have come out readable. */
+        if (S_ISREG(status.st_mode) && (status.st_mode & (S_IRWXG | S_IRWXO)))
+            chmod(path, S_IRUSR | S_IWUSR);
+    }
+    return true;
+}
+
+static bool make_directory(const char *state_dir, GError **error)
+{
+    bool serves_all = geteuid() == 0;
+    mode_t old_mask = umask(0);
+    bool made = g_mkdir_with_parents(state_dir, serves_all ? 0755 : 0700) == 0;
+    umask(old_mask);
+    struct stat status;
+    if (!made || stat(state_dir, &status) != 0)
+        return failure(error, "cannot create the state directory %s: %s", state_dir,
+                       g_strerror(errno));
+    if (status.st_uid != geteuid())
+        return failure(error,
+                       "the state directory %s belongs to another user; choose one of your "
+                       "own with --state",
+                       state_dir);
+    /* Everyone must get through to root's socket, and nobody may replace a file. */
+    mode_t needed = serves_all && is_empty(state_dir) ? S_IXGRP | S_IXOTH : 0;
+    needed |= status.st_mode & (S_IWGRP | S_IWOTH) ? S_ISVTX : 0;
+    if ((status.st_mode & needed) != needed && chmod(state_dir, status.st_mode | needed) != 0)
+        return failure(error, "cannot set the mode of %s: %s", state_dir, g_strerror(errno));
+    return check_own_files(state_dir, error);
+}
+
+char *state_dir_access_notice(const char *state_dir)
+{
+    g_autofree char *path = geteuid() == 0 ? realpath(state_dir, NULL) : NULL;
+    for (; path && *path; *strrchr(path, '/') = '\0') {
+        struct stat status;
+        if (stat(path, &status) == 0 && !(status.st_mode & (S_IXGRP | S_IXOTH)))
+            return g_strdup_printf(
+                "other users cannot reach this scheduler, as %s is closed to them; "
+                "to serve everyone, use --state " STATE_SYSTEM_DIR " or `chmod go+x` it",
+                path);
+    }
+    return NULL;
+}
+
+static bool take_lock(int descriptor, const char *state_dir, GError **error)
+{
+    /* Unlike flock, this kind of lock does not pass to children, which outlive the scheduler. */
+    struct flock lock = {.l_type = F_WRLCK};
+    if (fcntl(descriptor, F_SETLK, &lock) == 0)
+        return true;
+    if (errno != EAGAIN && errno != EACCES)
+        return failure(error, "cannot lock %s: %s", state_dir, g_strerror(errno));
+    fcntl(descriptor, F_GETLK, &lock);
+    return failure(error, "a scheduler is already running in %s (process %d); `mete stop` ends it",
+                   state_dir, (int)lock.l_pid);
+}
+
+int state_dir_claim(const char *state_dir, GError **error)
+{
+    if (!make_directory(state_dir, error))
+        return -1;
+    g_autofree char *path = g_build_filename(state_dir, STATE_LOCK, NULL);
+    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (descriptor < 0) {
+        (void)failure(error, "cannot open %s: %s", path, g_strerror(errno));
+    } else if (!take_lock(descriptor, state_dir, error)) {
+        close(descriptor);
+        return -1;
+    }
+    return descriptor;
+}
+
+bool state_dir_mark_slurm(const char *state_dir, bool is_slurm, GError **error)
+{
+    g_autofree char *path = g_build_filename(state_dir, STATE_SLURM, NULL);
+    if (!is_slurm) {
+        unlink(path);
+        return true;
+    }
+    const char *given = g_getenv("SLURM_CONF");
+    g_autofree char *conf = given && *given ? g_canonicalize_filename(given, NULL) : g_strdup("");
+    return (g_file_set_contents(path, conf, -1, NULL) && chmod(path, 0644) == 0) ||
+           failure(error, "cannot write %s: %s", path, g_strerror(errno));
+}
+
+char *state_dir_slurm_conf(const char *state_dir)
+{
+    g_autofree char *path = g_build_filename(state_dir, STATE_SLURM, NULL);
+    char *conf = NULL;
+    return access(path, F_OK) == 0 && g_file_get_contents(path, &conf, NULL, NULL) ? conf : NULL;
+}
