@@ -1,4 +1,5 @@
-# Each unit/test_NAME.c, and each folder unit/NAME/, is one cmocka program. All may use support/.
+# unit/ mirrors src/. Each test_NAME.c in it is one cmocka program, and the other files of a folder
+# are one more, named after the folder. All may use support/.
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)
     return()
@@ -11,21 +12,24 @@ target_include_directories(test_support PUBLIC .)
 target_compile_definitions(test_support PUBLIC SOURCE_DIR="${CMAKE_SOURCE_DIR}")
 target_link_libraries(test_support PUBLIC mete_drivers PkgConfig::CMOCKA)
 
-file(GLOB programs CONFIGURE_DEPENDS unit/*)
-foreach(program IN LISTS programs)
-    get_filename_component(name "${program}" NAME_WE)
-    set(sources "${program}")
-    if(IS_DIRECTORY "${program}")
-        file(GLOB sources CONFIGURE_DEPENDS "${program}/*.c")
+file(GLOB_RECURSE unit_sources CONFIGURE_DEPENDS unit/*.c)
+foreach(source IN LISTS unit_sources)
+    get_filename_component(name "${source}" NAME_WE)
+    if(NOT name MATCHES "^test_")
+        get_filename_component(folder "${source}" DIRECTORY)
+        get_filename_component(name "${folder}" NAME)
     endif()
-    add_executable(${name} EXCLUDE_FROM_ALL ${sources})
-    target_link_libraries(${name} PRIVATE test_support)
-    add_dependencies(unit_tests ${name})
-    add_test(NAME ${name} COMMAND ${name})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT G_SLICE=always-malloc TIMEOUT 300)
+    if(NOT TARGET ${name})
+        add_executable(${name} EXCLUDE_FROM_ALL)
+        target_link_libraries(${name} PRIVATE test_support)
+        add_dependencies(unit_tests ${name})
+        add_test(NAME ${name} COMMAND ${name})
+        set_tests_properties(${name} PROPERTIES ENVIRONMENT G_SLICE=always-malloc TIMEOUT 300)
+    endif()
+    target_sources(${name} PRIVATE "${source}")
 endforeach()
 
-# unit/scheduler_faults/stand_ins.c takes the place of these.
+# unit/daemon/scheduler_faults/stand_ins.c takes the place of these.
 foreach(function clock_read last_caller_update local_backend_new log_line)
     target_link_options(scheduler_faults PRIVATE "LINKER:--wrap=${function}")
 endforeach()
