@@ -6,19 +6,19 @@
 
 #include <inttypes.h>
 
-static void set_cohort(struct job *job, struct cohort *cohort)
+static void set_job_class(struct job *job, struct job_class *job_class)
 {
-    job->cohort = cohort;
-    if (cohort)
-        limits_count_queued(cohort->counters, +1);
+    job->job_class = job_class;
+    if (job_class)
+        limits_count_queued(job_class->counters, +1);
 }
 
-static void leave_cohort(struct engine *engine, struct job *job)
+static void leave_job_class(struct engine *engine, struct job *job)
 {
     queue_remove(engine, job);
-    if (job->cohort) {
-        limits_count_queued(job->cohort->counters, -1);
-        pointers_add(&engine->spent_cohorts, g_steal_pointer(&job->cohort));
+    if (job->job_class) {
+        limits_count_queued(job->job_class->counters, -1);
+        pointers_add(&engine->spent_job_classes, g_steal_pointer(&job->job_class));
     }
 }
 
@@ -30,7 +30,7 @@ static void set_eligible(struct engine *engine, struct job *job, bool eligible)
     }
     if (!eligible)
         queue_remove(engine, job);
-    else if (job->cohort && !job->lane)
+    else if (job->job_class && !job->lane)
         queue_add(engine, job);
 }
 
@@ -78,41 +78,42 @@ void jobs_advance(struct engine *engine, int64_t time_s)
     engine->now_s = MAX(engine->now_s, time_s);
 }
 
-static bool check_funds(const struct engine *engine, const struct cohort *cohort,
+static bool check_funds(const struct engine *engine, const struct job_class *job_class,
                         struct refusal *refusal)
 {
-    const struct terms *terms = &cohort->terms;
-    if (terms->partition->payment != PAYMENT_PREPAID || cohort->cost_at_limit == 0)
+    const struct terms *terms = &job_class->terms;
+    if (terms->partition->payment != PAYMENT_PREPAID || job_class->cost_at_limit == 0)
         return true;
     struct funds funds = bank_funds(engine->bank, terms->payer);
-    if (cohort->cost_at_limit < MICRO_UNITS_MAX &&
-        cohort->cost_at_limit - funds.credit_limit <= funds.balance)
+    if (job_class->cost_at_limit < MICRO_UNITS_MAX &&
+        job_class->cost_at_limit - funds.credit_limit <= funds.balance)
         return true;
     return refuse(refusal, "Funds",
                   "the job would cost %s units at its time limit, and account `%s` has %s with a "
                   "credit limit of %s; ask for less time or add funds",
-                  units_format(cohort->cost_at_limit).text, terms->payer,
+                  units_format(job_class->cost_at_limit).text, terms->payer,
                   units_format(funds.balance).text, units_format(funds.credit_limit).text);
 }
 
-static bool check_queue_room(const struct cohort *cohort, struct refusal *refusal)
+static bool check_queue_room(const struct job_class *job_class, struct refusal *refusal)
 {
     struct breach breach;
-    if (!limits_queue_is_full(cohort->counters, &breach))
+    if (!limits_queue_is_full(job_class->counters, &breach))
         return true;
     g_autofree char *cap = breach_describe_cap(&breach);
     return refuse(refusal, "Limit", "%s; submit again when one has started", cap);
 }
 
 /* Admission, and the tests that depend on the moment. */
-static struct cohort *accept_request(struct engine *engine, int64_t job_id,
-                                     const struct job_request *request, struct refusal *refusal)
+static struct job_class *accept_request(struct engine *engine, int64_t job_id,
+                                        const struct job_request *request, struct refusal *refusal)
 {
-    struct cohort *cohort = cohort_admit(engine, request, refusal);
-    if (cohort && check_funds(engine, cohort, refusal) && check_queue_room(cohort, refusal) &&
+    struct job_class *job_class = job_class_admit(engine, request, refusal);
+    if (job_class && check_funds(engine, job_class, refusal) &&
+        check_queue_room(job_class, refusal) &&
         dependencies_check(engine, job_id, request, refusal))
-        return cohort;
-    cohort_unref(engine, cohort);
+        return job_class;
+    job_class_unref(engine, job_class);
     return NULL;
 }
 
@@ -149,8 +150,8 @@ bool jobs_submit(struct engine *engine, const struct event *event, GError **erro
     if (!check_new_job(engine, event, error))
         return false;
     struct refusal refusal = {0};
-    struct cohort *cohort = accept_request(engine, event->job_id, event->request, &refusal);
-    if (!cohort) {
+    struct job_class *job_class = accept_request(engine, event->job_id, event->request, &refusal);
+    if (!job_class) {
         struct action *action = engine_act(engine, ACTION_REFUSE, NULL);
         action->job_id = event->job_id;
         action->state = JOB_REFUSED;
@@ -166,7 +167,7 @@ bool jobs_submit(struct engine *engine, const struct event *event, GError **erro
         progress.run_count = event->progress->run_count;
     }
     struct job *job = add_job(engine, event, progress);
-    set_cohort(job, cohort);
+    set_job_class(job, job_class);
     review(engine, job, ALL_TERMS);
     return true;
 }
@@ -174,8 +175,8 @@ bool jobs_submit(struct engine *engine, const struct event *event, GError **erro
 void jobs_wait_again(struct engine *engine, struct job *job)
 {
     job->progress.stop_as = JOB_PENDING;
-    set_cohort(job, cohort_admit(engine, job->request, &job->stranding));
-    if (!job->cohort) {
+    set_job_class(job, job_class_admit(engine, job->request, &job->stranding));
+    if (!job->job_class) {
         struct action *action = engine_act(engine, ACTION_STRAND, job);
         action->reason = job->stranding.reason;
         action->detail = job->stranding.detail;
@@ -203,7 +204,7 @@ bool jobs_restore(struct engine *engine, const struct event *event, GError **err
 
 void jobs_replace_request(struct engine *engine, struct job *job, const struct job_request *request)
 {
-    leave_cohort(engine, job);
+    leave_job_class(engine, job);
     dependencies_unlink(engine, job);
     pointers_add(&engine->spent_blocks, job->request);
     g_clear_pointer(&job->stranding.detail, g_free);
@@ -223,17 +224,17 @@ bool jobs_update(struct engine *engine, struct job *job, const struct job_reques
         return failure(error, "job %" PRId64 " cannot change its user or array", job->id);
 
     /* The job must not count against itself as a queued job. */
-    const GPtrArray *counters = job->cohort ? job->cohort->counters : NULL;
+    const GPtrArray *counters = job->job_class ? job->job_class->counters : NULL;
     struct refusal refusal = {0};
     limits_count_queued(counters, -1);
-    struct cohort *cohort = accept_request(engine, job->id, request, &refusal);
+    struct job_class *job_class = accept_request(engine, job->id, request, &refusal);
     limits_count_queued(counters, +1);
     g_autofree char *detail = refusal.detail;
-    if (!cohort)
+    if (!job_class)
         return failure(error, "%s", detail);
 
     jobs_replace_request(engine, job, request);
-    set_cohort(job, cohort);
+    set_job_class(job, job_class);
     engine_act(engine, ACTION_PROGRESS, job);
     review(engine, job, ALL_TERMS);
     return true;
@@ -256,7 +257,7 @@ void jobs_cancel_waiting(struct engine *engine, struct job *job, const char *rea
     action->reason = reason;
     action->detail = detail;
     action->ending.end_s = engine->now_s;
-    leave_cohort(engine, job);
+    leave_job_class(engine, job);
     jobs_forget(engine, job, JOB_CANCELLED);
 }
 
@@ -281,7 +282,7 @@ void job_free(struct engine *engine, struct job *job)
         g_free(job->booking);
     }
     g_clear_pointer(&job->waiters, g_array_unref);
-    cohort_unref(engine, job->cohort);
+    job_class_unref(engine, job->job_class);
     g_free(job->stranding.detail);
     g_free(job->request);
     g_free(job);

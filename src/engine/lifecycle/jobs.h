@@ -9,7 +9,7 @@ bool jobs_submit(struct engine *engine, const struct event *event, GError **erro
 bool jobs_restore(struct engine *engine, const struct event *event, GError **error);
 bool jobs_update(struct engine *engine, struct job *job, const struct job_request *request,
                  GError **error);
-/* Leaves a waiting job with this request, unchecked, and with no cohort. */
+/* Leaves a waiting job with this request, unchecked, and with no job class. */
 void jobs_replace_request(struct engine *engine, struct job *job,
                           const struct job_request *request);
 void jobs_hold(struct engine *engine, struct job *job, bool held);

@@ -17,7 +17,7 @@
 /* Counts a run into (+1) or out of (-1) everything that depends on what is running. */
 static void count_run(struct engine *engine, const struct job *job, int sign)
 {
-    limits_count_running(job->cohort->counters, &job->tenure->run.amounts, sign);
+    limits_count_running(job->job_class->counters, &job->tenure->run.amounts, sign);
     idle_meters_count(engine, job, sign);
     if (job->array)
         job->array->running += sign;
@@ -46,9 +46,9 @@ static void occupy(struct engine *engine, struct job *job, const struct run *run
     tenure->claim.from_s = TIME_NONE;
     pointers_add(&engine->running, job);
     watch_end(engine, job);
-    planner_take(engine->planner, &job->cohort->terms.demand, &tenure->claim);
+    planner_take(engine->planner, &job->job_class->terms.demand, &tenure->claim);
     count_run(engine, job, +1);
-    fairshare_begin_run(engine->fairshare, job->cohort->share_holder, run_usage_rate(run),
+    fairshare_begin_run(engine->fairshare, job->job_class->share_holder, run_usage_rate(run),
                         run->start_s);
     if (run->payment == PAYMENT_PREPAID)
         bank_hold(engine->bank, job->id, run->payer,
@@ -81,15 +81,15 @@ struct run run_on_terms(const struct terms *terms)
 void runs_start(struct engine *engine, struct job *job, const struct claim *claim,
                 const struct amounts *amounts)
 {
-    struct run run = run_on_terms(&job->cohort->terms);
+    struct run run = run_on_terms(&job->job_class->terms);
     run.number = ++job->progress.run_count;
     run.start_s = engine->now_s;
-    run.shown_qos = shown_qos(engine, job->cohort)->name;
+    run.shown_qos = shown_qos(engine, job->job_class)->name;
     run.amounts = *amounts;
     if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED)
-        run.predicted_s = job->cohort->terms.demand.estimate_s;
+        run.predicted_s = job->job_class->terms.demand.estimate_s;
     queue_remove(engine, job);
-    limits_count_queued(job->cohort->counters, -1);
+    limits_count_queued(job->job_class->counters, -1);
     occupy(engine, job, &run, claim);
     act_on_run(engine, ACTION_START, job, JOB_RUNNING);
     job->tenure->pass = engine->pass_count;
@@ -119,9 +119,9 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
     const char **names[] = {&run.account, &run.partition, &run.qos, &run.shown_qos, &run.payer};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         *names[i] = g_string_chunk_insert_const(engine->run_names, *names[i] ? *names[i] : "");
-    job->cohort = cohort_of_run(engine, job->request, &run);
+    job->job_class = job_class_of_run(engine, job->request, &run);
 
-    const struct demand *demand = &job->cohort->terms.demand;
+    const struct demand *demand = &job->job_class->terms.demand;
     int64_t estimate_s = demand->estimate_s;
     if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED && run.predicted_s > 0)
         estimate_s = MIN(estimate_s, run.predicted_s);
@@ -134,7 +134,7 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
         /* The driver may have died before it passed the word on. */
         bool evicted = job->progress.stop_as == JOB_PREEMPTED;
         runs_stop(engine, job, job->progress.stop_as,
-                  evicted ? job->cohort->terms.qos->grace_s : 0);
+                  evicted ? job->job_class->terms.qos->grace_s : 0);
         job->tenure->stopped_s = TIME_NONE;
     }
 }
@@ -142,10 +142,10 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
 void runs_expect_end(struct engine *engine, struct job *job, int64_t end_s)
 {
     struct claim *claim = &job->tenure->claim;
-    planner_give_back(engine->planner, &job->cohort->terms.demand, claim);
+    planner_give_back(engine->planner, &job->job_class->terms.demand, claim);
     claim->until_s = claim->limit_until_s = end_s;
     resumption_spoil(engine);
-    planner_take(engine->planner, &job->cohort->terms.demand, claim);
+    planner_take(engine->planner, &job->job_class->terms.demand, claim);
     watch_end(engine, job);
 }
 
@@ -176,15 +176,15 @@ void runs_stop(struct engine *engine, struct job *job, enum job_state state, int
 static void vacate(struct engine *engine, struct job *job, int64_t end_s)
 {
     struct tenure *tenure = job->tenure;
-    struct past_run past = {job->cohort->share_holder, tenure->run.start_s, end_s,
+    struct past_run past = {job->job_class->share_holder, tenure->run.start_s, end_s,
                             run_usage_rate(&tenure->run)};
     fairshare_end_run(engine->fairshare, &past, engine->now_s);
     count_run(engine, job, -1);
-    planner_give_back(engine->planner, &job->cohort->terms.demand, &tenure->claim);
+    planner_give_back(engine->planner, &job->job_class->terms.demand, &tenure->claim);
     ((struct job *)pointers_remove(&engine->running, tenure->index))->tenure->index = tenure->index;
     pointers_add(&engine->spent_blocks, tenure->claim.placement.shares);
     pointers_add(&engine->spent_blocks, g_steal_pointer(&job->tenure));
-    pointers_add(&engine->spent_cohorts, g_steal_pointer(&job->cohort));
+    pointers_add(&engine->spent_job_classes, g_steal_pointer(&job->job_class));
     job->promised_s = TIME_NEVER;
 }
 
@@ -209,7 +209,7 @@ static micro_units settle(struct engine *engine, const struct job *job, int64_t 
 
 bool runs_again(const struct job *job, enum job_state state)
 {
-    if (state == JOB_PREEMPTED && job->cohort->terms.qos->cancel_on_preempt)
+    if (state == JOB_PREEMPTED && job->job_class->terms.qos->cancel_on_preempt)
         return false;
     return state == JOB_REQUEUED ||
            ((state == JOB_PREEMPTED || state == JOB_NODE_FAIL) && !job->request->no_requeue);

@@ -37,11 +37,11 @@ static struct run run_of_waiting_job(struct engine *engine, struct job *job,
 {
     jobs_replace_request(engine, job, request);
     struct refusal refusal = {0};
-    struct cohort *cohort = cohort_admit(engine, job->request, &refusal);
+    struct job_class *job_class = job_class_admit(engine, job->request, &refusal);
     g_free(refusal.detail);
-    struct terms terms = cohort ? cohort->terms : nearest_terms(engine->policy, job->request);
-    if (cohort)
-        pointers_add(&engine->spent_cohorts, cohort);
+    struct terms terms = job_class ? job_class->terms : nearest_terms(engine->policy, job->request);
+    if (job_class)
+        pointers_add(&engine->spent_job_classes, job_class);
     struct run run = run_on_terms(&terms);
     run.number = ++job->progress.run_count;
     return run;

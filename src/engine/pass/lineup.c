@@ -10,10 +10,10 @@
 /* Notes it if no job with this one's footprint and this estimate could start now. */
 static void try_estimate(struct engine *engine, const struct job *job, int64_t estimate_s)
 {
-    struct footprint *footprint = job->cohort->footprint;
+    struct footprint *footprint = job->job_class->footprint;
     if (estimate_s >= footprint->too_long_s)
         return;
-    struct demand demand = job->cohort->terms.demand;
+    struct demand demand = job->job_class->terms.demand;
     demand.estimate_s = demand.entitlement.limit_s = estimate_s;
     struct attempt attempt = {&demand, engine->now_s, walk_barred_nodes(engine)};
     if (planner_could_fit_now(engine->planner, &attempt))
@@ -24,28 +24,29 @@ static void try_estimate(struct engine *engine, const struct job *job, int64_t e
 
 static void try_shortest(struct engine *engine, const struct job *job)
 {
-    try_estimate(engine, job,
-                 MIN(job->cohort->footprint->shortest_s, job->cohort->terms.demand.estimate_s));
+    try_estimate(
+        engine, job,
+        MIN(job->job_class->footprint->shortest_s, job->job_class->terms.demand.estimate_s));
 }
 
 void lineup_note_misfit(struct engine *engine, const struct job *job)
 {
-    const struct footprint *footprint = job->cohort->footprint;
+    const struct footprint *footprint = job->job_class->footprint;
     if (footprint->lane_count == footprint->loose.count)
         return;
     try_shortest(engine, job);
     if (engine->walk->room_only_shrinks)
-        try_estimate(engine, job, job->cohort->terms.demand.estimate_s);
+        try_estimate(engine, job, job->job_class->terms.demand.estimate_s);
 }
 
 static bool any_job_could_start(struct engine *engine)
 {
     for (guint i = 0; i < engine->footprints.count; i++) {
         const struct job *job = footprint_any_job(engine->footprints.items[i]);
-        if (job->cohort->terms.demand.shape.cpus == 0 || may_preempt(job))
+        if (job->job_class->terms.demand.shape.cpus == 0 || may_preempt(job))
             return true;
         try_shortest(engine, job);
-        if (!footprint_is_ruled_out(job->cohort->footprint))
+        if (!footprint_is_ruled_out(job->job_class->footprint))
             return true;
     }
     return false;
@@ -64,18 +65,18 @@ void lineup_review_end(struct engine *engine)
 static inline bool matters_without_room(const struct engine *engine, const struct job *job)
 {
     return walk_has_booking_left(engine, job) || may_preempt(job) ||
-           walk_heeds_waiting(engine, job) || job->cohort->terms.demand.shape.cpus == 0;
+           walk_heeds_waiting(engine, job) || job->job_class->terms.demand.shape.cpus == 0;
 }
 
 /* False where the job can neither start, evict, book nor hold anyone back. Nothing that happens
  * later in the walk can change that, and it holds for all jobs of the footprint. */
 static inline bool could_matter(struct engine *engine, const struct job *job)
 {
-    const struct demand *demand = &job->cohort->terms.demand;
+    const struct demand *demand = &job->job_class->terms.demand;
     if (job->booking || demand->shape.cpus == 0)
         return true;
     bool could_fit = planner_has_idle_cpus(engine->planner, demand) &&
-                     !footprint_is_ruled_out(job->cohort->footprint);
+                     !footprint_is_ruled_out(job->job_class->footprint);
     if (!walk_is_closed_to(engine, job))
         return could_fit || matters_without_room(engine, job);
     engine->walk->order_matters |= could_fit || may_preempt(job);
@@ -110,14 +111,14 @@ void lineup_add(struct engine *engine, struct job *job, enum round round)
     }
     /* A job that must not pass a waiting one goes when all the others have had their turn. */
     bool last = job_has_flag(job, QOS_NO_BACKFILL);
-    agenda_add(&walk->shortest, last ? TIME_NEVER : job->cohort->terms.demand.estimate_s,
+    agenda_add(&walk->shortest, last ? TIME_NEVER : job->job_class->terms.demand.estimate_s,
                job->arrival, job);
 }
 
 void lineup_add_newcomer(struct engine *engine, struct job *job)
 {
-    struct footprint *footprint = job->cohort->footprint;
-    footprint->shortest_s = MIN(footprint->shortest_s, job->cohort->terms.demand.estimate_s);
+    struct footprint *footprint = job->job_class->footprint;
+    footprint->shortest_s = MIN(footprint->shortest_s, job->job_class->terms.demand.estimate_s);
     lineup_add(engine, job, ROUND_BY_PRIORITY);
 }
 
@@ -134,7 +135,7 @@ static void add_contender(struct engine *engine, const struct footprint *footpri
 static void add_next_of(struct engine *engine, const struct lane_order *order, enum round round)
 {
     struct job *shortest = lane_order_shortest(order)->lane->first;
-    const struct footprint *footprint = shortest->cohort->footprint;
+    const struct footprint *footprint = shortest->job_class->footprint;
     if (round == ROUND_SHORTEST_FIRST) {
         lineup_add(engine, shortest, round);
     } else if (could_matter(engine, shortest)) {
@@ -186,7 +187,7 @@ static void open_lane(struct engine *engine, const struct job *job, enum round r
 {
     engine->walk->opened = job->lane->order;
     engine->walk->opened_in = round;
-    footprint_loosen(job->cohort->footprint, job->lane);
+    footprint_loosen(job->job_class->footprint, job->lane);
 }
 
 static void follow_opened_lane(struct engine *engine)

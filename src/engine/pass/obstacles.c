@@ -5,13 +5,13 @@
 struct obstacle obstacle_for(const struct engine *engine, const struct job *job,
                              const struct amounts *amounts)
 {
-    const struct cohort *cohort = job->cohort;
-    const struct terms *terms = &cohort->terms;
+    const struct job_class *job_class = job->job_class;
+    const struct terms *terms = &job_class->terms;
     struct obstacle obstacle = {OBSTACLE_NONE};
-    int32_t throttle = cohort->request->array_throttle;
+    int32_t throttle = job_class->request->array_throttle;
     if (throttle > 0 && job->array && job->array->running >= throttle)
         return (struct obstacle){OBSTACLE_THROTTLE};
-    if (limits_block(cohort->counters, amounts, terms->time_limit_s, &obstacle.breach))
+    if (limits_block(job_class->counters, amounts, terms->time_limit_s, &obstacle.breach))
         obstacle.kind = obstacle.breach.limit->soft ? OBSTACLE_SOFT_LIMIT : OBSTACLE_LIMIT;
     if (obstacle.kind == OBSTACLE_LIMIT || terms->partition->payment != PAYMENT_PREPAID)
         return obstacle;
@@ -23,13 +23,13 @@ struct obstacle obstacle_for(const struct engine *engine, const struct job *job,
 
 struct obstacle obstacle_ahead_of(const struct engine *engine, const struct job *job)
 {
-    return obstacle_for(engine, job, &job->cohort->terms.amounts);
+    return obstacle_for(engine, job, &job->job_class->terms.amounts);
 }
 
 struct amounts amounts_of_claim(const struct engine *engine, const struct job *job,
                                 const struct claim *claim)
 {
-    const struct terms *terms = &job->cohort->terms;
+    const struct terms *terms = &job->job_class->terms;
     return billing_of_placement(engine->policy, terms->partition, &terms->demand.shape,
                                 &claim->placement)
         .amounts;

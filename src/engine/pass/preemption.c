@@ -23,7 +23,7 @@ static bool may_evict(const struct engine *engine, const struct job *job, const 
     /* And so could a job that a limit blocks each time that its victim has gone. */
     if (victim->was_evicted && job->evicted_for_run > job->progress.run_count)
         return false;
-    const struct terms *terms = &job->cohort->terms;
+    const struct terms *terms = &job->job_class->terms;
     const struct run *run = &victim->tenure->run;
     return name_list_has(terms->qos->preempts, run->qos) ||
            partition_is_among(engine->policy, run->partition, terms->partition->preempts);
@@ -32,20 +32,20 @@ static bool may_evict(const struct engine *engine, const struct job *job, const 
 static bool is_in_the_way(const struct engine *engine, const struct job *job,
                           const struct job *other)
 {
-    const struct demand *demand = &job->cohort->terms.demand;
+    const struct demand *demand = &job->job_class->terms.demand;
     const struct claim *claim = &other->tenure->claim;
     return claim->cpus > 0 &&
            (engine->planner->reservations->has_counts ||
             shape_could_use(&demand->shape, engine->planner->cluster, &claim->placement) ||
-            demands_share_a_license(demand, &other->cohort->terms.demand));
+            demands_share_a_license(demand, &other->job_class->terms.demand));
 }
 
 static int compare_victims(const void *left, const void *right)
 {
     const struct job *a = *(struct job *const *)left;
     const struct job *b = *(struct job *const *)right;
-    if (a->cohort->terms.qos->priority != b->cohort->terms.qos->priority)
-        return a->cohort->terms.qos->priority < b->cohort->terms.qos->priority ? -1 : 1;
+    if (a->job_class->terms.qos->priority != b->job_class->terms.qos->priority)
+        return a->job_class->terms.qos->priority < b->job_class->terms.qos->priority ? -1 : 1;
     if (a->tenure->run.start_s != b->tenure->run.start_s)
         return a->tenure->run.start_s > b->tenure->run.start_s ? -1 : 1;
     return a->arrival > b->arrival ? -1 : 1;
@@ -66,17 +66,18 @@ static void find_candidates(struct trial *trial)
 
 static void lift(const struct trial *trial, const struct job *other)
 {
-    planner_give_back(trial->engine->planner, &other->cohort->terms.demand, &other->tenure->claim);
+    planner_give_back(trial->engine->planner, &other->job_class->terms.demand,
+                      &other->tenure->claim);
 }
 
 static void put_back(const struct trial *trial, const struct job *other)
 {
-    planner_take(trial->engine->planner, &other->cohort->terms.demand, &other->tenure->claim);
+    planner_take(trial->engine->planner, &other->job_class->terms.demand, &other->tenure->claim);
 }
 
 static int64_t grace_for_s(const struct engine *engine, const struct job *victim)
 {
-    return run_is_unconfirmed(engine, victim) ? 0 : victim->cohort->terms.qos->grace_s;
+    return run_is_unconfirmed(engine, victim) ? 0 : victim->job_class->terms.qos->grace_s;
 }
 
 /* When the victims, and those already leaving, will all be gone. */
@@ -96,7 +97,7 @@ static int64_t all_gone_s(const struct trial *trial)
 
 static bool fits_at(const struct trial *trial, int64_t start_s)
 {
-    struct attempt attempt = {&trial->job->cohort->terms.demand, start_s, trial->barred};
+    struct attempt attempt = {&trial->job->job_class->terms.demand, start_s, trial->barred};
     struct claim claim;
     if (!planner_fit_at(trial->engine->planner, &attempt, &claim))
         return false;
@@ -107,14 +108,14 @@ static bool fits_at(const struct trial *trial, int64_t start_s)
 
 static bool plan_booking(const struct trial *trial, int64_t start_s, struct claim *claim)
 {
-    struct attempt attempt = {&trial->job->cohort->terms.demand, start_s, trial->barred,
+    struct attempt attempt = {&trial->job->job_class->terms.demand, start_s, trial->barred,
                               .for_booking = true};
     return fits_at(trial, start_s) && planner_fit_at(trial->engine->planner, &attempt, claim);
 }
 
 static bool has_room_now(const struct trial *trial)
 {
-    return planner_has_idle_room(trial->engine->planner, &trial->job->cohort->terms.demand);
+    return planner_has_idle_room(trial->engine->planner, &trial->job->job_class->terms.demand);
 }
 
 /* Only jobs that leave count, not those that may happen to end during the grace. */
@@ -161,7 +162,7 @@ static void evict(const struct trial *trial)
             runs_take_back(trial->engine, victim);
             trial->engine->walk->must_restart = true;
         } else {
-            runs_stop(trial->engine, victim, JOB_PREEMPTED, victim->cohort->terms.qos->grace_s);
+            runs_stop(trial->engine, victim, JOB_PREEMPTED, victim->job_class->terms.qos->grace_s);
         }
         trial->job->has_evicted = true;
         trial->job->evicted_for_run = trial->job->progress.run_count + 1;
@@ -207,7 +208,7 @@ bool preempt_for(struct engine *engine, struct job *job, const struct bitset *ba
     /* Nobody is evicted for resources that come free anyway before the grace is over. */
     if (victims->len > 0 && fits_at(&trial, claim.from_s)) {
         g_free(claim.placement.shares);
-        struct attempt unaided = {&job->cohort->terms.demand, engine->now_s, barred};
+        struct attempt unaided = {&job->job_class->terms.demand, engine->now_s, barred};
         if (!planner_fit_earliest(engine->planner, &unaided, &claim))
             return false;
     } else {

@@ -5,7 +5,7 @@
 
 static inline bool may_preempt(const struct job *job)
 {
-    return job->cohort->terms.qos->preempts || job->cohort->terms.partition->preempts;
+    return job->job_class->terms.qos->preempts || job->job_class->terms.partition->preempts;
 }
 
 /* If evictions, with those under way, would let the job start, it stops the victims, books their

@@ -12,10 +12,10 @@
 
 static void note_obstacle(struct engine *engine, const struct job *job, struct obstacle obstacle)
 {
-    if (!job->cohort->obstacle)
-        job->cohort->obstacle = g_new(struct obstacle, 1);
-    *job->cohort->obstacle = obstacle;
-    job->cohort->obstacle_walk = engine->walk_count;
+    if (!job->job_class->obstacle)
+        job->job_class->obstacle = g_new(struct obstacle, 1);
+    *job->job_class->obstacle = obstacle;
+    job->job_class->obstacle_walk = engine->walk_count;
 }
 
 static bool blocks(const struct engine *engine, const struct obstacle *obstacle)
@@ -80,16 +80,16 @@ static bool try_to_preempt(struct engine *engine, struct job *job, const struct 
 /* Rule 4. */
 static enum outcome try_to_book(struct engine *engine, struct job *job, struct attempt attempt)
 {
-    struct cohort *cohort = job->cohort;
+    struct job_class *job_class = job->job_class;
     struct claim claim;
-    if ((cohort->terms.qos->flags & QOS_NO_BOOKING) || !walk_has_booking_left(engine, job))
+    if ((job_class->terms.qos->flags & QOS_NO_BOOKING) || !walk_has_booking_left(engine, job))
         return WAITING;
-    if (cohort->forget_count == engine->planner->forget_count)
-        attempt.start_s = cohort->booked_s;
+    if (job_class->forget_count == engine->planner->forget_count)
+        attempt.start_s = job_class->booked_s;
     if (!planner_fit_earliest(engine->planner, &attempt, &claim))
         return WAITING;
-    cohort->booked_s = claim.from_s;
-    cohort->forget_count = engine->planner->forget_count;
+    job_class->booked_s = claim.from_s;
+    job_class->forget_count = engine->planner->forget_count;
     queue_book(engine, job, &claim);
     walk_count_booking(engine, job);
     lineup_note_booking(engine, job);
@@ -100,7 +100,7 @@ static enum outcome try_to_book(struct engine *engine, struct job *job, struct a
 static enum obstacle_kind held_back_by(struct engine *engine, const struct job *job)
 {
     const struct walk *walk = engine->walk;
-    if (walk_is_closed_to(engine, job) || ((job->cohort->terms.qos->flags & QOS_NO_BACKFILL) &&
+    if (walk_is_closed_to(engine, job) || ((job->job_class->terms.qos->flags & QOS_NO_BACKFILL) &&
                                            walk_could_use(engine, job, walk->wanted)))
         return OBSTACLE_NO_BACKFILL;
     if (walk->has_barred && walk_could_use(engine, job, walk->barred))
@@ -110,7 +110,8 @@ static enum obstacle_kind held_back_by(struct engine *engine, const struct job *
 
 static enum outcome seek_resources(struct engine *engine, struct job *job)
 {
-    struct attempt attempt = {&job->cohort->terms.demand, engine->now_s, walk_barred_nodes(engine)};
+    struct attempt attempt = {&job->job_class->terms.demand, engine->now_s,
+                              walk_barred_nodes(engine)};
     enum obstacle_kind hindrance = held_back_by(engine, job);
     if (hindrance != OBSTACLE_NONE)
         note_obstacle(engine, job, (struct obstacle){hindrance});
@@ -145,7 +146,7 @@ static enum outcome keep(struct engine *engine, struct job *job, struct claim *o
 /* Moves a kept booking earlier if it can, and later only if it must. */
 static enum outcome book_again(struct engine *engine, struct job *job, struct claim *old)
 {
-    struct attempt attempt = {&job->cohort->terms.demand, engine->now_s};
+    struct attempt attempt = {&job->job_class->terms.demand, engine->now_s};
     bool holds = planner_claim_holds(engine->planner, attempt.demand, old);
     if ((job->evicting && holds) || awaits_victims(engine, job))
         return keep(engine, job, old);
@@ -170,7 +171,7 @@ static enum outcome book_again(struct engine *engine, struct job *job, struct cl
 /* `old` is off the timeline; the caller frees its shares unless they have been taken over. */
 static enum outcome use_booking(struct engine *engine, struct job *job, struct claim *old)
 {
-    const struct demand *demand = &job->cohort->terms.demand;
+    const struct demand *demand = &job->job_class->terms.demand;
     bool due = old->from_s <= engine->now_s;
     /* The jobs that hold it back can stop it starting early, but not on time. Nor on an empty
      * machine, where they may be waiting for this very booking. */
@@ -217,7 +218,7 @@ static enum outcome take_turn_with_booking(struct engine *engine, struct job *jo
 
 static enum outcome follow_the_rules(struct engine *engine, struct job *job)
 {
-    const struct demand *demand = &job->cohort->terms.demand;
+    const struct demand *demand = &job->job_class->terms.demand;
     struct obstacle obstacle = obstacle_ahead_of(engine, job);
     if (job->booking)
         return take_turn_with_booking(engine, job, obstacle);

@@ -36,7 +36,7 @@ void walk_free(struct walk *walk)
 
 static const struct bitset *neighbours_of(const struct engine *engine, const struct job *job)
 {
-    return engine->planner->cluster->partition_neighbours[job->cohort->partition_index];
+    return engine->planner->cluster->partition_neighbours[job->job_class->partition_index];
 }
 
 void walk_count_booking(struct engine *engine, const struct job *job)
@@ -55,7 +55,7 @@ void walk_return_booking(struct engine *engine, const struct job *job)
 void walk_note_waiting(struct engine *engine, const struct job *job)
 {
     struct walk *walk = engine->walk;
-    const struct shape *shape = &job->cohort->terms.demand.shape;
+    const struct shape *shape = &job->job_class->terms.demand.shape;
     walk->unbooked_one_holds_back |= !job->booking;
     if (walk->tracks_wanted)
         shape_add_nodes(shape, engine->planner->cluster, walk->wanted);
@@ -70,7 +70,7 @@ void walk_note_waiting(struct engine *engine, const struct job *job)
 bool walk_could_use(struct engine *engine, const struct job *job, const struct bitset *nodes)
 {
     bitset_clear(engine->walk->scratch);
-    shape_add_nodes(&job->cohort->terms.demand.shape, engine->planner->cluster,
+    shape_add_nodes(&job->job_class->terms.demand.shape, engine->planner->cluster,
                     engine->walk->scratch);
     return bitset_intersects(engine->walk->scratch, nodes);
 }

@@ -66,12 +66,12 @@ bool walk_could_use(struct engine *engine, const struct job *job, const struct b
 /* By partition. */
 static inline int32_t *walk_bookings_left(const struct engine *engine, const struct job *job)
 {
-    return &engine->walk->bookings[(size_t)job->cohort->pool * engine->policy->partition_count];
+    return &engine->walk->bookings[(size_t)job->job_class->pool * engine->policy->partition_count];
 }
 
 static inline bool walk_has_booking_left(const struct engine *engine, const struct job *job)
 {
-    return walk_bookings_left(engine, job)[job->cohort->partition_index] > 0;
+    return walk_bookings_left(engine, job)[job->job_class->partition_index] > 0;
 }
 
 /* Whether a job that waits for resources would hold others back. */
@@ -83,7 +83,7 @@ static inline bool walk_heeds_waiting(const struct engine *engine, const struct 
 
 static inline bool walk_is_closed_to(const struct engine *engine, const struct job *job)
 {
-    return bitset_has(engine->walk->closed, job->cohort->partition_index);
+    return bitset_has(engine->walk->closed, job->job_class->partition_index);
 }
 
 static inline const struct bitset *walk_barred_nodes(const struct engine *engine)

@@ -132,7 +132,7 @@ static void try_elsewhere(const struct adviser *adviser, const struct job_reques
 static void try_other_partitions_and_qos(const struct adviser *adviser)
 {
     const struct policy *policy = adviser->engine->policy;
-    const struct terms *terms = &adviser->job->cohort->terms;
+    const struct terms *terms = &adviser->job->job_class->terms;
     for (int32_t i = 0; i < MIN(policy->partition_count, MOST_OTHER_PLACES); i++) {
         struct job_request request = adviser->request;
         request.partition = policy->partitions[i].name;
@@ -153,7 +153,7 @@ GPtrArray *engine_advise(struct engine *engine, int64_t job_id)
     GPtrArray *advice = g_ptr_array_new_with_free_func(g_free);
     if (!job || !job->lane || engine->jobs.count > MOST_JOBS)
         return advice;
-    const struct terms *terms = &job->cohort->terms;
+    const struct terms *terms = &job->job_class->terms;
     int64_t expected_s = engine_estimated_start_s(engine, job_id);
     struct adviser adviser = {engine, job, *job->request,
                               expected_s == TIME_NONE ? TIME_NEVER : expected_s, advice};

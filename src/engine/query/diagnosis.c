@@ -16,8 +16,8 @@ static const char *const shortage_reasons[] = {
 
 static enum shortage find_shortage(struct engine *engine, const struct job *job)
 {
-    struct cohort *cohort = job->cohort;
-    const struct demand *demand = &cohort->terms.demand;
+    struct job_class *job_class = job->job_class;
+    const struct demand *demand = &job_class->terms.demand;
     if (demand->shape.cpus == 0)
         return SHORT_OF_UP_NODES;
     if (job->booking) {
@@ -27,11 +27,11 @@ static enum shortage find_shortage(struct engine *engine, const struct job *job)
         planner_take(engine->planner, demand, job->booking);
         return shortage;
     }
-    if (cohort->shortage_step != engine->step_count) {
-        cohort->shortage = planner_diagnose(engine->planner, demand, engine->now_s);
-        cohort->shortage_step = engine->step_count;
+    if (job_class->shortage_step != engine->step_count) {
+        job_class->shortage = planner_diagnose(engine->planner, demand, engine->now_s);
+        job_class->shortage_step = engine->step_count;
     }
-    return cohort->shortage;
+    return job_class->shortage;
 }
 
 static struct diagnosis diagnose_eligible(struct engine *engine, const struct job *job)
@@ -39,8 +39,8 @@ static struct diagnosis diagnose_eligible(struct engine *engine, const struct jo
     struct diagnosis found = {CAUSE_OBSTACLE, .obstacle = obstacle_ahead_of(engine, job)};
     /* Only a pass knows what blocked the job once it was placed, or who held it back. */
     if (found.obstacle.kind == OBSTACLE_NONE && !job->booking && engine->walk_count > 0 &&
-        job->cohort->obstacle_walk == engine->walk_count)
-        found.obstacle = *job->cohort->obstacle;
+        job->job_class->obstacle_walk == engine->walk_count)
+        found.obstacle = *job->job_class->obstacle;
     if (found.obstacle.kind != OBSTACLE_NONE) {
         found.reason = obstacle_reasons[found.obstacle.kind];
         return found;
@@ -55,7 +55,7 @@ static struct diagnosis diagnose_eligible(struct engine *engine, const struct jo
 
 struct diagnosis diagnose(struct engine *engine, struct job *job)
 {
-    if (!job->cohort)
+    if (!job->job_class)
         return (struct diagnosis){CAUSE_STRANDED, job->stranding.reason};
     if (job->progress.held)
         return (struct diagnosis){CAUSE_HELD, "JobHeldUser"};

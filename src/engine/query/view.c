@@ -23,14 +23,14 @@ static void view_run(const struct job *job, struct job_view *view)
 
 static void view_terms(struct engine *engine, const struct job *job, struct job_view *view)
 {
-    const struct terms *terms = &job->cohort->terms;
+    const struct terms *terms = &job->job_class->terms;
     view->account = terms->who.account;
     view->partition = terms->who.partition;
-    view->qos = shown_qos(engine, job->cohort)->name;
+    view->qos = shown_qos(engine, job->job_class)->name;
     view->time_limit_s = terms->time_limit_s;
     view->amounts = terms->amounts;
     view->payer = terms->partition->payment == PAYMENT_NONE ? NULL : terms->payer;
-    view->cost_at_limit = job->cohort->cost_at_limit;
+    view->cost_at_limit = job->job_class->cost_at_limit;
     view->priority = priority_of(engine, job);
     view->placement = job->booking ? &job->booking->placement : NULL;
 }
@@ -55,7 +55,7 @@ bool engine_view_job(struct engine *engine, int64_t job_id, struct job_view *vie
         view_run(job, view);
         return true;
     }
-    if (job->cohort)
+    if (job->job_class)
         view_terms(engine, job, view);
     view->reason = diagnose(engine, job).reason;
     return true;
@@ -64,7 +64,7 @@ bool engine_view_job(struct engine *engine, int64_t job_id, struct job_view *vie
 const char *engine_job_account(const struct engine *engine, int64_t job_id)
 {
     const struct job *job = engine_job(engine, job_id);
-    return job && job->cohort ? job->cohort->terms.who.account : NULL;
+    return job && job->job_class ? job->job_class->terms.who.account : NULL;
 }
 
 bool engine_job_progress(const struct engine *engine, int64_t job_id, struct job_progress *progress)
@@ -228,7 +228,7 @@ GArray *engine_past_usage(const struct engine *engine)
     g_autoptr(GArray) running = g_array_new(FALSE, FALSE, sizeof(struct past_run));
     for (guint i = 0; i < engine->running.count; i++) {
         const struct job *job = engine->running.items[i];
-        struct past_run run = {job->cohort->share_holder, job->tenure->run.start_s, TIME_NEVER,
+        struct past_run run = {job->job_class->share_holder, job->tenure->run.start_s, TIME_NEVER,
                                run_usage_rate(&job->tenure->run)};
         g_array_append_val(running, run);
     }

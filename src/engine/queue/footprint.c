@@ -20,23 +20,23 @@ GHashTable *footprint_table_new(void)
     return g_hash_table_new(hash_footprint, footprints_equal);
 }
 
-struct footprint *footprint_of(struct engine *engine, const struct cohort *cohort)
+struct footprint *footprint_of(struct engine *engine, const struct job_class *job_class)
 {
-    struct job_request shared = *cohort->request;
+    struct job_request shared = *job_class->request;
     shared.user = "";
     shared.groups = shared.account = NULL;
-    shared.partition = cohort->terms.who.partition;
-    shared.qos = cohort->terms.who.qos;
+    shared.partition = job_class->terms.who.partition;
+    shared.qos = job_class->terms.who.qos;
     shared.time_limit_s = shared.known_runtime_s = shared.array_id = 0;
     shared.array_throttle = shared.nice = shared.name_family = 0;
 
     struct footprint wanted = {.request = &shared,
-                               .audience = cohort->terms.demand.entitlement.audience};
+                               .audience = job_class->terms.demand.entitlement.audience};
     struct footprint *footprint = g_hash_table_lookup(engine->known_footprints, &wanted);
     if (!footprint) {
         footprint = g_memdup2(&wanted, sizeof wanted);
         footprint->request = job_request_copy(&shared);
-        priority_fix_factors(engine, cohort, footprint->fixed_factors);
+        priority_fix_factors(engine, job_class, footprint->fixed_factors);
 
         g_hash_table_add(engine->known_footprints, footprint);
     }
@@ -135,10 +135,11 @@ static void sort_in(struct engine *engine, struct footprint *footprint, struct l
     unlist_as_loose(footprint, lane);
     lane_order_add(&footprint->orders[steady.rises ? COURSE_RISING : COURSE_STILL],
                    &(struct contender){steady.key, job->arrival,
-                                       job->cohort->terms.demand.estimate_s, steady.until_s, lane});
+                                       job->job_class->terms.demand.estimate_s, steady.until_s,
+                                       lane});
 }
 
-/* In a deep queue each lane, job and cohort is a cache miss, and each leads to the next. */
+/* In a deep queue each lane, job and job class is a cache miss, and each leads to the next. */
 static void prefetch_ahead(const struct pointers *loose, guint place)
 {
     const guint stride = 8;
@@ -149,10 +150,10 @@ static void prefetch_ahead(const struct pointers *loose, guint place)
     const struct job *job = lanes[place - 2 * stride]->first;
     __builtin_prefetch(&job->arrival);
     __builtin_prefetch(&job->booking);
-    const struct cohort *cohort = lanes[place - stride]->first->cohort;
-    __builtin_prefetch(cohort);
-    __builtin_prefetch(&cohort->terms.qos);
-    __builtin_prefetch(&cohort->terms.demand.estimate_s);
+    const struct job_class *job_class = lanes[place - stride]->first->job_class;
+    __builtin_prefetch(job_class);
+    __builtin_prefetch(&job_class->terms.qos);
+    __builtin_prefetch(&job_class->terms.demand.estimate_s);
 }
 
 void footprint_sort(struct engine *engine, struct footprint *footprint, int64_t epoch)

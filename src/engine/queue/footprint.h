@@ -33,7 +33,7 @@ struct footprint {
 
 GHashTable *footprint_table_new(void);
 /* A new reference. */
-struct footprint *footprint_of(struct engine *engine, const struct cohort *cohort);
+struct footprint *footprint_of(struct engine *engine, const struct job_class *job_class);
 void footprint_unref(struct engine *engine, struct footprint *footprint);
 
 void footprint_add_lane(struct engine *engine, struct footprint *footprint, struct lane *lane);

@@ -39,7 +39,7 @@ void foresight_learn(struct engine *engine, const struct lesson *lesson)
 {
     struct foresight *foresight = engine->foresight;
     struct habits *habits = predictor_learn(foresight->predictor, lesson);
-    if (habits && habits->cohorts.length > 0 && !habits->has_news) {
+    if (habits && habits->job_classes.length > 0 && !habits->has_news) {
         habits->has_news = true;
         g_ptr_array_add(foresight->news, habits);
     }
@@ -53,7 +53,7 @@ void foresight_learn(struct engine *engine, const struct lesson *lesson)
 static struct likeness likeness_of(const struct job *job)
 {
     return (struct likeness){name_family_of(job->request->name), job->request->cpus,
-                             job->request->gpus, job->cohort->terms.demand.entitlement.limit_s};
+                             job->request->gpus, job->job_class->terms.demand.entitlement.limit_s};
 }
 
 struct lesson foresight_note_end(struct engine *engine, const struct job *job, enum job_state state,
@@ -99,37 +99,37 @@ static double urgency_of(const struct prediction *prediction, double width)
 }
 
 /* Returns whether anything changed. */
-static bool predict_for(const struct engine *engine, struct cohort *cohort)
+static bool predict_for(const struct engine *engine, struct job_class *job_class)
 {
-    const struct job_request *request = cohort->request;
-    struct demand *demand = &cohort->terms.demand;
+    const struct job_request *request = job_class->request;
+    struct demand *demand = &job_class->terms.demand;
     int64_t old_estimate_s = demand->estimate_s;
-    double old_urgency = cohort->urgency;
+    double old_urgency = job_class->urgency;
     struct prediction prediction =
-        predict(cohort->habits, &(struct likeness){request->name_family, request->cpus,
-                                                   request->gpus, demand->entitlement.limit_s});
+        predict(job_class->habits, &(struct likeness){request->name_family, request->cpus,
+                                                      request->gpus, demand->entitlement.limit_s});
     if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED)
         demand->estimate_s = prediction_quantile_s(&prediction, SHARE_WITHIN_ESTIMATE, 0);
     if (engine->policy->priority.weights[FACTOR_URGENCY] != 0)
-        cohort->urgency =
-            urgency_of(&prediction, width_of(engine->planner->cluster, &cohort->terms.amounts));
-    return demand->estimate_s != old_estimate_s || cohort->urgency != old_urgency;
+        job_class->urgency =
+            urgency_of(&prediction, width_of(engine->planner->cluster, &job_class->terms.amounts));
+    return demand->estimate_s != old_estimate_s || job_class->urgency != old_urgency;
 }
 
-void foresight_follow(struct engine *engine, struct cohort *cohort)
+void foresight_follow(struct engine *engine, struct job_class *job_class)
 {
     if (!engine->foresight->predicts)
         return;
-    cohort->habits = predictor_habits(engine->foresight->predictor, cohort->request->user);
-    g_queue_push_tail(&cohort->habits->cohorts, cohort);
-    cohort->habits_link = cohort->habits->cohorts.tail;
-    predict_for(engine, cohort);
+    job_class->habits = predictor_habits(engine->foresight->predictor, job_class->request->user);
+    g_queue_push_tail(&job_class->habits->job_classes, job_class);
+    job_class->habits_link = job_class->habits->job_classes.tail;
+    predict_for(engine, job_class);
 }
 
-void foresight_drop(struct cohort *cohort)
+void foresight_drop(struct job_class *job_class)
 {
-    if (cohort->habits)
-        g_queue_delete_link(&cohort->habits->cohorts, cohort->habits_link);
+    if (job_class->habits)
+        g_queue_delete_link(&job_class->habits->job_classes, job_class->habits_link);
 }
 
 void foresight_refresh(struct engine *engine)
@@ -138,10 +138,10 @@ void foresight_refresh(struct engine *engine)
     while (news->len > 0) {
         struct habits *habits = g_ptr_array_steal_index_fast(news, news->len - 1);
         habits->has_news = false;
-        for (GList *link = habits->cohorts.head; link; link = link->next) {
-            struct cohort *cohort = link->data;
-            if (predict_for(engine, cohort))
-                queue_note_change(cohort);
+        for (GList *link = habits->job_classes.head; link; link = link->next) {
+            struct job_class *job_class = link->data;
+            if (predict_for(engine, job_class))
+                queue_note_change(job_class);
         }
     }
 }
@@ -167,11 +167,11 @@ GArray *engine_lessons(const struct engine *engine)
 struct precedent engine_precedent(struct engine *engine, int64_t job_id)
 {
     const struct job *job = engine_job(engine, job_id);
-    if (!job || !job->cohort)
+    if (!job || !job->job_class)
         return (struct precedent){0};
     struct likeness like = likeness_of(job);
     struct precedent precedent =
         habits_precedent(predictor_habits(engine->foresight->predictor, job->request->user), &like);
-    precedent.limit_s = job->cohort->terms.time_limit_s;
+    precedent.limit_s = job->job_class->terms.time_limit_s;
     return precedent;
 }

@@ -1,4 +1,4 @@
-/* Predictions at work in the engine: the estimates and urgency of cohorts, and the wait after
+/* Predictions at work in the engine: the estimates and urgency of job classes, and the wait after
  * which a job is overdue. All of it follows from the lessons alone, so an engine that is given the
  * same lessons decides the same. */
 #pragma once
@@ -22,9 +22,10 @@ void foresight_learn(struct engine *engine, const struct lesson *lesson);
 struct lesson foresight_note_end(struct engine *engine, const struct job *job, enum job_state state,
                                  int64_t end_s);
 
-/* Sets an admitted cohort's estimate and urgency, and keeps them up to date until it is dropped. */
-void foresight_follow(struct engine *engine, struct cohort *cohort);
-void foresight_drop(struct cohort *cohort);
+/* Sets an admitted job class's estimate and urgency, and keeps them up to date until it is dropped.
+ */
+void foresight_follow(struct engine *engine, struct job_class *job_class);
+void foresight_drop(struct job_class *job_class);
 /* Before a pass: applies what has been learnt since the last. */
 void foresight_refresh(struct engine *engine);
 

@@ -11,7 +11,8 @@ static double share_of_largest(double own, double largest)
     return largest > 0 ? MAX(own, 0) / largest : 0;
 }
 
-void priority_fix_factors(const struct engine *engine, const struct cohort *cohort, double *factors)
+void priority_fix_factors(const struct engine *engine, const struct job_class *job_class,
+                          double *factors)
 {
     const struct policy *policy = engine->policy;
     double top_qos = 0;
@@ -21,22 +22,24 @@ void priority_fix_factors(const struct engine *engine, const struct cohort *coho
     for (int32_t i = 0; i < policy->partition_count; i++)
         top_partition = MAX(top_partition, policy->partitions[i].priority);
 
-    factors[FACTOR_QOS] = share_of_largest(cohort->terms.qos->priority, top_qos);
-    factors[FACTOR_PARTITION] = share_of_largest(cohort->terms.partition->priority, top_partition);
-    factors[FACTOR_SIZE] = (double)cohort->request->cpus / (double)engine->planner->cluster->cpus;
+    factors[FACTOR_QOS] = share_of_largest(job_class->terms.qos->priority, top_qos);
+    factors[FACTOR_PARTITION] =
+        share_of_largest(job_class->terms.partition->priority, top_partition);
+    factors[FACTOR_SIZE] =
+        (double)job_class->request->cpus / (double)engine->planner->cluster->cpus;
 }
 
-const struct qos *shown_qos(const struct engine *engine, struct cohort *cohort)
+const struct qos *shown_qos(const struct engine *engine, struct job_class *job_class)
 {
-    if (!cohort->overdraft_qos)
-        return cohort->terms.qos;
+    if (!job_class->overdraft_qos)
+        return job_class->terms.qos;
     int64_t sign_changes = bank_counts(engine->bank).sign_changes;
-    if (!cohort->shown_qos || cohort->sign_changes != sign_changes) {
-        bool overdrawn = bank_funds(engine->bank, cohort->terms.who.account).balance < 0;
-        cohort->shown_qos = overdrawn ? cohort->overdraft_qos : cohort->terms.qos;
-        cohort->sign_changes = sign_changes;
+    if (!job_class->shown_qos || job_class->sign_changes != sign_changes) {
+        bool overdrawn = bank_funds(engine->bank, job_class->terms.who.account).balance < 0;
+        job_class->shown_qos = overdrawn ? job_class->overdraft_qos : job_class->terms.qos;
+        job_class->sign_changes = sign_changes;
     }
-    return cohort->shown_qos;
+    return job_class->shown_qos;
 }
 
 static int64_t age_of_s(const struct engine *engine, const struct job *job)
@@ -61,38 +64,39 @@ static struct standpoint present_standpoint(const struct engine *engine, const s
     return (struct standpoint){age_of_s(engine, job), priority_is_overdue(engine, job)};
 }
 
-static inline double factor_of(struct engine *engine, const struct cohort *cohort, int factor,
+static inline double factor_of(struct engine *engine, const struct job_class *job_class, int factor,
                                struct standpoint standpoint)
 {
     double age_s = (double)standpoint.age_s;
-    double limit_s = (double)cohort->terms.demand.entitlement.limit_s;
+    double limit_s = (double)job_class->terms.demand.entitlement.limit_s;
     switch (factor) {
     case FACTOR_FAIRSHARE:
-        return fairshare_factor(engine->fairshare, cohort->share_holder, engine->now_s);
+        return fairshare_factor(engine->fairshare, job_class->share_holder, engine->now_s);
     case FACTOR_AGE:
         return MIN(1, age_s / (double)MAX(engine->policy->priority.max_age_s, 1));
     case FACTOR_EXPANSION:
         return 1 - limit_s / (limit_s + age_s);
     case FACTOR_URGENCY:
-        return standpoint.is_overdue ? 1 : cohort->urgency;
+        return standpoint.is_overdue ? 1 : job_class->urgency;
     default:
-        return cohort->footprint->fixed_factors[factor];
+        return job_class->footprint->fixed_factors[factor];
     }
 }
 
-static double boost_of(const struct engine *engine, struct cohort *cohort)
+static double boost_of(const struct engine *engine, struct job_class *job_class)
 {
-    const struct qos *shown = shown_qos(engine, cohort);
-    return cohort->terms.qos->boost + (shown == cohort->terms.qos ? 0 : shown->boost);
+    const struct qos *shown = shown_qos(engine, job_class);
+    return job_class->terms.qos->boost + (shown == job_class->terms.qos ? 0 : shown->boost);
 }
 
-static double total_of(struct engine *engine, struct cohort *cohort, struct standpoint standpoint)
+static double total_of(struct engine *engine, struct job_class *job_class,
+                       struct standpoint standpoint)
 {
-    double total = boost_of(engine, cohort) - cohort->nice;
+    double total = boost_of(engine, job_class) - job_class->nice;
     for (unsigned left = engine->weighted_factors; left; left &= left - 1) {
         int factor = __builtin_ctz(left);
         total += engine->policy->priority.weights[factor] *
-                 factor_of(engine, cohort, factor, standpoint);
+                 factor_of(engine, job_class, factor, standpoint);
     }
     return total;
 }
@@ -108,11 +112,11 @@ unsigned priority_weighted_factors(const struct policy *policy)
 struct priority_breakdown priority_of(struct engine *engine, const struct job *job)
 {
     struct standpoint now = present_standpoint(engine, job);
-    struct priority_breakdown priority = {.boost = boost_of(engine, job->cohort),
-                                          .nice = job->cohort->nice,
-                                          .total = total_of(engine, job->cohort, now)};
+    struct priority_breakdown priority = {.boost = boost_of(engine, job->job_class),
+                                          .nice = job->job_class->nice,
+                                          .total = total_of(engine, job->job_class, now)};
     for (int factor = 0; factor < FACTOR_COUNT; factor++)
-        priority.factors[factor] = factor_of(engine, job->cohort, factor, now);
+        priority.factors[factor] = factor_of(engine, job->job_class, factor, now);
     return priority;
 }
 
@@ -126,12 +130,12 @@ static int64_t key_of(double priority)
 
 int64_t priority_key(struct engine *engine, const struct job *job)
 {
-    return key_of(total_of(engine, job->cohort, present_standpoint(engine, job)));
+    return key_of(total_of(engine, job->job_class, present_standpoint(engine, job)));
 }
 
 int64_t priority_backfill_key(struct engine *engine, const struct job *job)
 {
-    return key_of(total_of(engine, job->cohort, (struct standpoint){age_of_s(engine, job)}));
+    return key_of(total_of(engine, job->job_class, (struct standpoint){age_of_s(engine, job)}));
 }
 
 bool priority_goes_before(struct engine *engine, const struct job *a, const struct job *b)
@@ -158,7 +162,7 @@ struct steady_key priority_steady_key(struct engine *engine, const struct job *j
     /* As when the engine was made. Later jobs then had an age below zero. */
     if (steady.rises)
         standpoint.age_s = engine->made_s - job->progress.eligible_s;
-    steady.key = key_of(total_of(engine, job->cohort, standpoint));
+    steady.key = key_of(total_of(engine, job->job_class, standpoint));
     return steady;
 }
 

@@ -13,8 +13,8 @@ enum rank {
 
 /* A bit for each. */
 unsigned priority_weighted_factors(const struct policy *policy);
-/* Fills in those that are the same for the cohort's whole footprint. */
-void priority_fix_factors(const struct engine *engine, const struct cohort *cohort,
+/* Fills in those that are the same for the job class's whole footprint. */
+void priority_fix_factors(const struct engine *engine, const struct job_class *job_class,
                           double *factors);
 
 /* The job must not be stranded. */
@@ -52,4 +52,4 @@ GPtrArray *priority_order(struct engine *engine);
 bool priority_moves_with_time(const struct policy *policy);
 
 /* The overdraft QOS if it applies now, else the job's own. */
-const struct qos *shown_qos(const struct engine *engine, struct cohort *cohort);
+const struct qos *shown_qos(const struct engine *engine, struct job_class *job_class);

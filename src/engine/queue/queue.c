@@ -3,12 +3,12 @@
 #include "engine/pass/resumption.h"
 #include "engine/queue/footprint.h"
 
-static struct lane *open_lane(struct engine *engine, struct cohort *cohort)
+static struct lane *open_lane(struct engine *engine, struct job_class *job_class)
 {
     struct lane *lane = g_new(struct lane, 1);
     *lane = (struct lane){.index = pointers_add(&engine->lanes, lane)};
-    cohort->lane_count++;
-    footprint_add_lane(engine, cohort->footprint, lane);
+    job_class->lane_count++;
+    footprint_add_lane(engine, job_class->footprint, lane);
     return lane;
 }
 
@@ -25,15 +25,15 @@ static void leave_lane(struct engine *engine, struct job *job)
 {
     struct lane *lane = g_steal_pointer(&job->lane);
     if (job == lane->first)
-        footprint_loosen(job->cohort->footprint, lane);
+        footprint_loosen(job->job_class->footprint, lane);
     *(job->previous ? &job->previous->next : &lane->first) = job->next;
     *(job->next ? &job->next->previous : &lane->last) = job->previous;
     if (lane->first)
         return;
-    if (job->cohort->lane == lane)
-        job->cohort->lane = NULL;
-    job->cohort->lane_count--;
-    footprint_remove_lane(engine, job->cohort->footprint, lane);
+    if (job->job_class->lane == lane)
+        job->job_class->lane = NULL;
+    job->job_class->lane_count--;
+    footprint_remove_lane(engine, job->job_class->footprint, lane);
     ((struct lane *)pointers_remove(&engine->lanes, lane->index))->index = lane->index;
     g_free(lane);
 }
@@ -45,12 +45,12 @@ static bool may_follow(const struct job *job, const struct job *last)
 
 void queue_add(struct engine *engine, struct job *job)
 {
-    struct cohort *cohort = job->cohort;
-    if (!cohort->lane || !may_follow(job, cohort->lane->last))
-        cohort->lane = open_lane(engine, cohort);
-    join_lane(cohort->lane, job);
+    struct job_class *job_class = job->job_class;
+    if (!job_class->lane || !may_follow(job, job_class->lane->last))
+        job_class->lane = open_lane(engine, job_class);
+    join_lane(job_class->lane, job);
     resumption_note_eligible(engine, job);
-    limits_count_eligible(cohort->counters, &cohort->terms.amounts, +1);
+    limits_count_eligible(job_class->counters, &job_class->terms.amounts, +1);
 }
 
 void queue_remove(struct engine *engine, struct job *job)
@@ -59,15 +59,15 @@ void queue_remove(struct engine *engine, struct job *job)
         return;
     queue_drop_booking(engine, job);
     leave_lane(engine, job);
-    limits_count_eligible(job->cohort->counters, &job->cohort->terms.amounts, -1);
+    limits_count_eligible(job->job_class->counters, &job->job_class->terms.amounts, -1);
 }
 
-void queue_note_change(const struct cohort *cohort)
+void queue_note_change(const struct job_class *job_class)
 {
-    if (cohort->lane_count == 1 && cohort->lane)
-        footprint_loosen(cohort->footprint, cohort->lane);
-    else if (cohort->lane_count > 0)
-        footprint_forget_order(cohort->footprint);
+    if (job_class->lane_count == 1 && job_class->lane)
+        footprint_loosen(job_class->footprint, job_class->lane);
+    else if (job_class->lane_count > 0)
+        footprint_forget_order(job_class->footprint);
 }
 
 void queue_book(struct engine *engine, struct job *job, const struct claim *claim)
@@ -75,17 +75,17 @@ void queue_book(struct engine *engine, struct job *job, const struct claim *clai
     job->booking = g_memdup2(claim, sizeof *claim);
     job->booking_index = pointers_add(&engine->booked, job);
     job->promised_s = MIN(job->promised_s, claim->from_s);
-    planner_take(engine->planner, &job->cohort->terms.demand, claim);
+    planner_take(engine->planner, &job->job_class->terms.demand, claim);
     if (booking_is_kept(engine, job)) {
         leave_lane(engine, job);
-        join_lane(open_lane(engine, job->cohort), job);
+        join_lane(open_lane(engine, job->job_class), job);
     }
 }
 
 struct claim queue_lift_booking(struct engine *engine, struct job *job)
 {
     struct claim claim = *job->booking;
-    planner_give_back(engine->planner, &job->cohort->terms.demand, job->booking);
+    planner_give_back(engine->planner, &job->job_class->terms.demand, job->booking);
     ((struct job *)pointers_remove(&engine->booked, job->booking_index))->booking_index =
         job->booking_index;
     g_clear_pointer(&job->booking, g_free);

@@ -1,6 +1,6 @@
 /* The eligible jobs, in lanes, and their bookings.
  *
- * A lane holds jobs of one cohort that both arrived and became eligible in the lane's order, so
+ * A lane holds jobs of one job class that both arrived and became eligible in the lane's order, so
  * none can ever outrank the one before it. A pass orders lanes, not jobs, and when a lane's next
  * job cannot start or book it skips the rest. */
 #pragma once
@@ -18,8 +18,8 @@ struct lane {
 void queue_add(struct engine *engine, struct job *job);
 /* Drops the job's booking too. Does nothing for a job that is not in the queue. */
 void queue_remove(struct engine *engine, struct job *job);
-/* Between passes, when the cohort's priority or estimate has changed. */
-void queue_note_change(const struct cohort *cohort);
+/* Between passes, when the job class's priority or estimate has changed. */
+void queue_note_change(const struct job_class *job_class);
 
 /* Takes over the claim. A booking that will outlast the pass puts its job in a lane of its own,
  * where no other job's failure can hide it. */

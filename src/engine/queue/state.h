@@ -4,7 +4,7 @@
 #include "base/pointers.h"
 #include "engine/engine.h"
 #include "engine/fairshare/fairshare.h"
-#include "engine/queue/cohort.h"
+#include "engine/queue/job_class.h"
 #include "engine/queue/job_table.h"
 
 /* A run under way. */
@@ -20,8 +20,8 @@ struct tenure {
 struct job {
     int64_t arrival; /* job_arrival(id), which ends ties */
     struct job_progress progress;
-    struct cohort *cohort; /* NULL for a stranded job */
-    struct lane *lane;     /* NULL unless it is eligible */
+    struct job_class *job_class; /* NULL for a stranded job */
+    struct lane *lane;           /* NULL unless it is eligible */
     struct claim *booking;
 
     int64_t id;
@@ -64,7 +64,7 @@ struct engine {
     int64_t walk_count; /* a pass may go on with the walk of the last one */
     int64_t last_job_event_s;
     unsigned weighted_factors;
-    bool has_overdraft_qos; /* some cohort has had one */
+    bool has_overdraft_qos; /* some job class has had one */
 
     struct policy *added; /* holds the reservations that came as events */
     GPtrArray *reservation_rules;
@@ -76,9 +76,9 @@ struct engine {
     struct walk *walk;
 
     struct job_table jobs;
-    GHashTable *cohorts;
-    struct pointers recent_cohorts; /* kept for jobs to come; the oldest makes way */
-    int64_t cohorts_dropped;
+    GHashTable *job_classes;
+    struct pointers recent_job_classes; /* kept for jobs to come; the oldest makes way */
+    int64_t job_classes_dropped;
     GHashTable *known_footprints;
     GHashTable *arrays;
     GHashTable *namesakes;
@@ -96,7 +96,7 @@ struct engine {
     struct actions actions;
     struct pointers spent_blocks;
     struct pointers spent_entries;
-    struct pointers spent_cohorts;
+    struct pointers spent_job_classes;
     struct engine *predecessor;
 
     struct forecast *forecast;
@@ -109,7 +109,7 @@ static inline struct job *engine_job(const struct engine *engine, int64_t job_id
 
 static inline bool job_has_flag(const struct job *job, unsigned qos_flag)
 {
-    return job->cohort->terms.qos->flags & qos_flag;
+    return job->job_class->terms.qos->flags & qos_flag;
 }
 
 /* Adds an action, about the job if that is not NULL. The pointer is good until the next is added.

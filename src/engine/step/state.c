@@ -62,7 +62,7 @@ struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, st
         .fairshare = fairshare_new(policy, now_s),
         .foresight = foresight_new(policy),
         .walk = walk_new(policy),
-        .cohorts = cohort_table_new(),
+        .job_classes = job_class_table_new(),
         .known_footprints = footprint_table_new(),
         .arrays = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, job_array_free),
         .namesakes =
@@ -97,8 +97,8 @@ struct action *engine_act(struct engine *engine, enum action_kind kind, const st
 
 void engine_drop_actions(struct engine *engine)
 {
-    while (engine->spent_cohorts.count > 0)
-        cohort_unref(engine, engine->spent_cohorts.items[--engine->spent_cohorts.count]);
+    while (engine->spent_job_classes.count > 0)
+        job_class_unref(engine, engine->spent_job_classes.items[--engine->spent_job_classes.count]);
     while (engine->spent_blocks.count > 0)
         g_free(engine->spent_blocks.items[--engine->spent_blocks.count]);
     while (engine->spent_entries.count > 0)
@@ -113,11 +113,11 @@ static void free_jobs(struct engine *engine)
     for (guint i = 0; i < jobs->len; i++)
         job_free(engine, jobs->pdata[i]);
     job_table_release(&engine->jobs);
-    for (guint i = 0; i < engine->recent_cohorts.count; i++)
-        cohort_unref(engine, engine->recent_cohorts.items[i]);
+    for (guint i = 0; i < engine->recent_job_classes.count; i++)
+        job_class_unref(engine, engine->recent_job_classes.items[i]);
     for (guint i = 0; i < engine->lanes.count; i++)
         g_free(engine->lanes.items[i]);
-    GHashTable *tables[] = {engine->cohorts, engine->known_footprints, engine->arrays,
+    GHashTable *tables[] = {engine->job_classes, engine->known_footprints, engine->arrays,
                             engine->namesakes};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
@@ -135,10 +135,14 @@ void engine_free(struct engine *engine)
     fairshare_free(engine->fairshare);
     foresight_free(engine->foresight);
     planner_free(engine->planner);
-    struct pointers *lists[] = {&engine->lanes,         &engine->footprints,
-                                &engine->running,       &engine->booked,
-                                &engine->spent_blocks,  &engine->spent_entries,
-                                &engine->spent_cohorts, &engine->recent_cohorts};
+    struct pointers *lists[] = {&engine->lanes,
+                                &engine->footprints,
+                                &engine->running,
+                                &engine->booked,
+                                &engine->spent_blocks,
+                                &engine->spent_entries,
+                                &engine->spent_job_classes,
+                                &engine->recent_job_classes};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         pointers_release(lists[i]);
     g_ptr_array_unref(engine->reservation_rules);

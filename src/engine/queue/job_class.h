@@ -25,7 +25,7 @@ struct obstacle {
 };
 
 /* What a pass reads of every lane comes first, so that it shares few cache lines. */
-struct cohort {
+struct job_class {
     struct footprint *footprint;
     const struct qos *overdraft_qos; /* NULL, or what applies while the account is below zero */
     double urgency;
@@ -57,12 +57,12 @@ struct cohort {
 guint request_hash(const void *key);
 gboolean requests_alike(const void *left, const void *right);
 
-GHashTable *cohort_table_new(void);
+GHashTable *job_class_table_new(void);
 
 /* A new reference, or NULL with the zeroed `refusal` filled in. */
-struct cohort *cohort_admit(struct engine *engine, const struct job_request *request,
-                            struct refusal *refusal);
-/* For a job seen running. The run's names must outlive the cohort. */
-struct cohort *cohort_of_run(struct engine *engine, const struct job_request *request,
-                             const struct run *run);
-void cohort_unref(struct engine *engine, struct cohort *cohort);
+struct job_class *job_class_admit(struct engine *engine, const struct job_request *request,
+                                  struct refusal *refusal);
+/* For a job seen running. The run's names must outlive the job class. */
+struct job_class *job_class_of_run(struct engine *engine, const struct job_request *request,
+                                   const struct run *run);
+void job_class_unref(struct engine *engine, struct job_class *job_class);

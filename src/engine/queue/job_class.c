@@ -1,0 +1,150 @@
+#include "engine/queue/job_class.h"
+
+#include "engine/prediction/prediction.h"
+#include "engine/queue/footprint.h"
+#include "engine/queue/foresight.h"
+#include "engine/queue/state.h"
+
+#define RECENT_JOB_CLASSES 1024
+
+guint request_hash(const void *key)
+{
+    const struct job_request *request = key;
+    uint64_t hash = g_str_hash(request->user);
+    const int64_t numbers[] = {request->cpus,       request->gpus,
+                               request->memory_mib, request->time_limit_s,
+                               request->array_id,   request->known_runtime_s,
+                               request->nice,       request->nodes ^ request->name_family};
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        hash = (hash ^ (uint64_t)numbers[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    return (guint)(hash >> 32) + (request->account ? g_str_hash(request->account) : 0);
+}
+
+gboolean requests_alike(const void *left, const void *right)
+{
+    const struct job_request *a = left;
+    const struct job_request *b = right;
+    return a->cpus == b->cpus && a->nodes == b->nodes && a->gpus == b->gpus &&
+           a->memory_basis == b->memory_basis && a->memory_mib == b->memory_mib &&
+           a->cpu_per_core == b->cpu_per_core && a->exclusive == b->exclusive &&
+           a->time_limit_s == b->time_limit_s && a->known_runtime_s == b->known_runtime_s &&
+           a->name_family == b->name_family && a->nice == b->nice && a->array_id == b->array_id &&
+           a->array_throttle == b->array_throttle && job_request_texts_equal(a, b);
+}
+
+GHashTable *job_class_table_new(void)
+{
+    return g_hash_table_new(request_hash, requests_alike);
+}
+
+static struct job_request common_part(const struct engine *engine,
+                                      const struct job_request *request)
+{
+    struct job_request common = *request;
+    common.name = NULL;
+    common.name_family = engine->foresight->predicts ? name_family_of(request->name) : 0;
+    common.dependencies = NULL;
+    common.dependency_count = 0;
+    if (common.array_throttle == 0)
+        common.array_id = 0;
+    if (engine->policy->scheduling.estimates != ESTIMATES_EXACT)
+        common.known_runtime_s = 0;
+    return common;
+}
+
+static struct job_class *job_class_new(const struct job_request *common)
+{
+    struct job_class *job_class = g_new(struct job_class, 1);
+    *job_class = (struct job_class){
+        .nice = common->nice, .references = 1, .request = job_request_copy(common)};
+    return job_class;
+}
+
+static void join_the_books(struct engine *engine, struct job_class *job_class)
+{
+    const struct identity *who = &job_class->terms.who;
+    job_class->share_holder = fairshare_holder(engine->fairshare, who->account, who->user);
+    job_class->counters = limits_bind(engine->limits, who);
+}
+
+static int32_t pool_of(const struct scheduling_rules *rules, const char *qos)
+{
+    for (int32_t i = 0; i < rules->pool_count; i++)
+        if (name_list_has(rules->pools[i].qos, qos))
+            return i + 1;
+    return 0;
+}
+
+/* Users repeat themselves, so a job class outlives its jobs; but not one that must be kept up to
+ * date.
+ */
+static void keep_as_recent(struct engine *engine, struct job_class *job_class)
+{
+    struct pointers *recent = &engine->recent_job_classes;
+    if (job_class->habits)
+        return;
+    job_class->references++;
+    if (recent->count < RECENT_JOB_CLASSES) {
+        pointers_add(recent, job_class);
+        return;
+    }
+    void **oldest = &recent->items[engine->job_classes_dropped++ % RECENT_JOB_CLASSES];
+    job_class_unref(engine, *oldest);
+    *oldest = job_class;
+}
+
+struct job_class *job_class_admit(struct engine *engine, const struct job_request *request,
+                                  struct refusal *refusal)
+{
+    const struct policy *policy = engine->policy;
+    struct job_request common = common_part(engine, request);
+    struct job_class *job_class = g_hash_table_lookup(engine->job_classes, &common);
+    if (job_class) {
+        job_class->references++;
+        return job_class;
+    }
+    job_class = job_class_new(&common);
+    const struct terms *terms = &job_class->terms;
+    if (!admit(engine->planner, job_class->request, &job_class->terms, refusal)) {
+        job_class_unref(engine, job_class);
+        return NULL;
+    }
+    join_the_books(engine, job_class);
+    job_class->overdraft_qos = automatic_qos(policy, &terms->who, request->cpus, true);
+    engine->has_overdraft_qos |= job_class->overdraft_qos != NULL;
+    job_class->partition_index = (int32_t)(terms->partition - policy->partitions);
+    job_class->pool = pool_of(&policy->scheduling, terms->who.qos);
+    job_class->cost_at_limit =
+        cost_of_time(terms->amounts.billing, terms->charge_factor, terms->time_limit_s);
+    foresight_follow(engine, job_class);
+    job_class->footprint = footprint_of(engine, job_class);
+    g_hash_table_insert(engine->job_classes, job_class->request, job_class);
+    keep_as_recent(engine, job_class);
+    return job_class;
+}
+
+struct job_class *job_class_of_run(struct engine *engine, const struct job_request *request,
+                                   const struct run *run)
+{
+    struct job_request common = common_part(engine, request);
+    struct job_class *job_class = job_class_new(&common);
+    job_class->terms = terms_of_run(engine->planner, job_class->request, run);
+    join_the_books(engine, job_class);
+    return job_class;
+}
+
+void job_class_unref(struct engine *engine, struct job_class *job_class)
+{
+    if (!job_class || --job_class->references > 0)
+        return;
+    if (g_hash_table_lookup(engine->job_classes, job_class->request) == job_class)
+        g_hash_table_remove(engine->job_classes, job_class->request);
+    if (job_class->counters)
+        g_ptr_array_unref(job_class->counters);
+    foresight_drop(job_class);
+    footprint_unref(engine, job_class->footprint);
+    demand_release(&job_class->terms.demand);
+    g_free(job_class->obstacle);
+    g_free(job_class->request);
+    g_free(job_class);
+}
