@@ -122,28 +122,28 @@ void lineup_add_newcomer(struct engine *engine, struct job *job)
     lineup_add(engine, job, ROUND_BY_PRIORITY);
 }
 
-static void add_contender(struct engine *engine, const struct footprint *footprint,
-                          const struct contender *contender)
+static void add_queue_entry(struct engine *engine, const struct footprint *footprint,
+                            const struct queue_entry *queue_entry)
 {
-    struct job *job = contender->lane->first;
-    bool is_still = contender->lane->order == &footprint->orders[COURSE_STILL];
+    struct job *job = queue_entry->lane->first;
+    bool is_still = queue_entry->lane->order == &footprint->orders[COURSE_STILL];
     agenda_add(&engine->walk->turns[rank_of_job(job)],
-               is_still ? contender->key : priority_key(engine, job), contender->arrival, job);
+               is_still ? queue_entry->key : priority_key(engine, job), queue_entry->arrival, job);
 }
 
 /* Gives a turn to the next lane of an order that has some. */
-static void add_next_of(struct engine *engine, const struct lane_order *order, enum round round)
+static void add_next_of(struct engine *engine, const struct queue_heap *order, enum round round)
 {
-    struct job *shortest = lane_order_shortest(order)->lane->first;
+    struct job *shortest = queue_heap_shortest(order)->lane->first;
     const struct footprint *footprint = shortest->job_class->footprint;
     if (round == ROUND_SHORTEST_FIRST) {
         lineup_add(engine, shortest, round);
     } else if (could_matter(engine, shortest)) {
         bool must_fit = engine->walk->room_only_shrinks && !matters_without_room(engine, shortest);
-        const struct contender *next =
-            lane_order_best(order, must_fit ? footprint->too_long_s : INT64_MAX);
+        const struct queue_entry *next =
+            queue_heap_best(order, must_fit ? footprint->too_long_s : INT64_MAX);
         if (next)
-            add_contender(engine, footprint, next);
+            add_queue_entry(engine, footprint, next);
     }
 }
 
@@ -155,10 +155,10 @@ void lineup_begin(struct engine *engine)
         struct footprint *footprint = engine->footprints.items[i];
         footprint_sort(engine, footprint, engine->walk->epoch);
         for (int course = 0; course < COURSE_COUNT; course++) {
-            const struct lane_order *order = &footprint->orders[course];
+            const struct queue_heap *order = &footprint->orders[course];
             if (order->count == 0)
                 continue;
-            add_contender(engine, footprint, lane_order_best(order, INT64_MAX));
+            add_queue_entry(engine, footprint, queue_heap_best(order, INT64_MAX));
             walk_note_key(engine, course == COURSE_RISING, order->until_s);
         }
     }
@@ -192,7 +192,7 @@ static void open_lane(struct engine *engine, const struct job *job, enum round r
 
 static void follow_opened_lane(struct engine *engine)
 {
-    const struct lane_order *order = g_steal_pointer(&engine->walk->opened);
+    const struct queue_heap *order = g_steal_pointer(&engine->walk->opened);
     if (order && order->count > 0)
         add_next_of(engine, order, engine->walk->opened_in);
 }

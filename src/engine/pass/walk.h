@@ -12,7 +12,7 @@ enum round {
 struct walk {
     struct agenda turns[RANK_COUNT]; /* the next job of each footprint and opened lane */
     struct agenda shortest;          /* those left to `backfill: shortest_first` */
-    const struct lane_order *opened; /* that the last turn came from, until its next has one */
+    const struct queue_heap *opened; /* that the last turn came from, until its next has one */
     enum round opened_in;
     struct pointers over_soft_limit;
     bool soft_limits_lifted;

@@ -50,7 +50,7 @@ void footprint_unref(struct engine *engine, struct footprint *footprint)
         return;
     g_hash_table_remove(engine->known_footprints, footprint);
     for (int course = 0; course < COURSE_COUNT; course++)
-        lane_order_release(&footprint->orders[course]);
+        queue_heap_release(&footprint->orders[course]);
     pointers_release(&footprint->loose);
     g_free(footprint->request);
     g_free(footprint);
@@ -60,7 +60,7 @@ const struct job *footprint_any_job(const struct footprint *footprint)
 {
     if (footprint->loose.count > 0)
         return ((const struct lane *)footprint->loose.items[0])->first;
-    const struct lane_order *order = &footprint->orders[COURSE_STILL];
+    const struct queue_heap *order = &footprint->orders[COURSE_STILL];
     if (order->count == 0)
         order = &footprint->orders[COURSE_RISING];
     return order->entries[0].lane->first;
@@ -104,20 +104,20 @@ void footprint_loosen(struct footprint *footprint, struct lane *lane)
 {
     if (!lane->order)
         return;
-    lane_order_remove(lane);
+    queue_heap_remove(lane);
     list_as_loose(footprint, lane);
 }
 
 void footprint_forget_order(struct footprint *footprint)
 {
     for (int course = 0; course < COURSE_COUNT; course++) {
-        struct lane_order *order = &footprint->orders[course];
+        struct queue_heap *order = &footprint->orders[course];
         while (order->count > 0)
             list_as_loose(footprint, order->entries[--order->count].lane);
     }
 }
 
-static void loosen_outdated(struct footprint *footprint, struct lane_order *order, int64_t now_s)
+static void loosen_outdated(struct footprint *footprint, struct queue_heap *order, int64_t now_s)
 {
     order->until_s = TIME_NEVER;
     for (guint place = order->count; place-- > 0;) {
@@ -133,10 +133,10 @@ static void sort_in(struct engine *engine, struct footprint *footprint, struct l
     const struct job *job = lane->first;
     struct steady_key steady = priority_steady_key(engine, job);
     unlist_as_loose(footprint, lane);
-    lane_order_add(&footprint->orders[steady.rises ? COURSE_RISING : COURSE_STILL],
-                   &(struct contender){steady.key, job->arrival,
-                                       job->job_class->terms.demand.estimate_s, steady.until_s,
-                                       lane});
+    queue_heap_add(&footprint->orders[steady.rises ? COURSE_RISING : COURSE_STILL],
+                   &(struct queue_entry){steady.key, job->arrival,
+                                         job->job_class->terms.demand.estimate_s, steady.until_s,
+                                         lane});
 }
 
 /* In a deep queue each lane, job and job class is a cache miss, and each leads to the next. */
@@ -158,7 +158,7 @@ static void prefetch_ahead(const struct pointers *loose, guint place)
 
 void footprint_sort(struct engine *engine, struct footprint *footprint, int64_t epoch)
 {
-    struct lane_order *orders = footprint->orders;
+    struct queue_heap *orders = footprint->orders;
     if (epoch != footprint->epoch)
         footprint_forget_order(footprint);
     footprint->epoch = epoch;
@@ -175,5 +175,5 @@ void footprint_sort(struct engine *engine, struct footprint *footprint, int64_t 
     for (int course = 0; course < COURSE_COUNT; course++)
         if (orders[course].count > 0)
             footprint->shortest_s =
-                MIN(footprint->shortest_s, lane_order_shortest(&orders[course])->estimate_s);
+                MIN(footprint->shortest_s, queue_heap_shortest(&orders[course])->estimate_s);
 }

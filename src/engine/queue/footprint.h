@@ -3,7 +3,7 @@
  * kept from pass to pass, so a pass looks at footprints and opens few of their lanes. */
 #pragma once
 
-#include "engine/queue/lane_order.h"
+#include "engine/queue/queue_heap.h"
 #include "engine/queue/state.h"
 
 /* Time alone keeps the order within each of these, but not between them. */
@@ -21,7 +21,7 @@ struct footprint {
     guint index;                        /* in engine->footprints, while it has lanes */
 
     guint lane_count;
-    struct lane_order orders[COURSE_COUNT];
+    struct queue_heap orders[COURSE_COUNT];
     struct pointers
         loose;     /* the lanes in no order: new, opened by a pass, or with a kept booking */
     int64_t epoch; /* of the priorities behind the orders */

@@ -10,7 +10,7 @@
 struct lane {
     struct job *first;
     struct job *last;
-    struct lane_order *order; /* of its footprint; NULL while it is loose */
+    struct queue_heap *order; /* of its footprint; NULL while it is loose */
     guint place;              /* in that, or among the loose */
     guint index;              /* in engine->lanes */
 };

@@ -1,7 +1,7 @@
 /* The engine's indexes against plain loops, at sizes that the auditor's clusters do not reach. */
 #include "engine/planner/fit.h"
-#include "engine/queue/lane_order.h"
 #include "engine/queue/queue.h"
+#include "engine/queue/queue_heap.h"
 #include "formats/policy_file.h"
 #include "support/check.h"
 #include "support/seeds.h"
@@ -13,15 +13,15 @@
 
 struct entrant {
     struct lane lane;
-    struct contender contender;
+    struct queue_entry queue_entry;
 };
 
 static const struct lane *best_by_search(const struct entrant *entrants, int64_t too_long_s,
                                          bool by_length)
 {
-    const struct contender *best = NULL;
+    const struct queue_entry *best = NULL;
     for (const struct entrant *entrant = entrants; entrant < entrants + LANE_COUNT; entrant++) {
-        const struct contender *own = &entrant->contender;
+        const struct queue_entry *own = &entrant->queue_entry;
         if (entrant->lane.order && own->estimate_s < too_long_s &&
             (!best || (by_length ? own->estimate_s < best->estimate_s : own->key < best->key)))
             best = own;
@@ -34,23 +34,23 @@ static void an_order_finds_the_best_lane_that_is_short_enough(void **state)
     for (struct seeds *seeds = *state; seeds_next(seeds, 20);) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seeds->current);
         struct entrant entrants[LANE_COUNT] = {0};
-        struct lane_order order = {0};
+        struct queue_heap order = {0};
         for (int turn = 0; turn < 1000; turn++) {
             struct entrant *entrant = &entrants[g_rand_int_range(dice, 0, LANE_COUNT)];
-            entrant->contender =
-                (struct contender){g_rand_int_range(dice, 0, 30), entrant - entrants,
-                                   g_rand_int_range(dice, 0, 30), .lane = &entrant->lane};
+            entrant->queue_entry =
+                (struct queue_entry){g_rand_int_range(dice, 0, 30), entrant - entrants,
+                                     g_rand_int_range(dice, 0, 30), .lane = &entrant->lane};
             if (entrant->lane.order)
-                lane_order_remove(&entrant->lane);
+                queue_heap_remove(&entrant->lane);
             else
-                lane_order_add(&order, &entrant->contender);
+                queue_heap_add(&order, &entrant->queue_entry);
             int64_t too_long_s = g_rand_int_range(dice, 0, 32);
-            const struct contender *best = lane_order_best(&order, too_long_s);
+            const struct queue_entry *best = queue_heap_best(&order, too_long_s);
             assert_ptr_equal(best ? best->lane : NULL, best_by_search(entrants, too_long_s, false));
-            assert_ptr_equal(order.count ? lane_order_shortest(&order)->lane : NULL,
+            assert_ptr_equal(order.count ? queue_heap_shortest(&order)->lane : NULL,
                              best_by_search(entrants, TIME_NEVER, true));
         }
-        lane_order_release(&order);
+        queue_heap_release(&order);
     }
 }
 

@@ -8,7 +8,7 @@
 
 struct lane;
 
-struct contender {
+struct queue_entry {
     int64_t key;
     int64_t arrival; /* ends ties */
     int64_t estimate_s;
@@ -19,24 +19,24 @@ struct contender {
 };
 
 /* Starts zeroed. */
-struct lane_order {
-    struct contender *entries;
+struct queue_heap {
+    struct queue_entry *entries;
     guint count;
     guint capacity;
     int64_t until_s; /* no entry's is earlier */
 };
 
-void lane_order_release(struct lane_order *order);
+void queue_heap_release(struct queue_heap *order);
 
 /* These keep the lanes' `order` and `place` true. */
-void lane_order_add(struct lane_order *order, const struct contender *contender);
-void lane_order_remove(struct lane *lane);
+void queue_heap_add(struct queue_heap *order, const struct queue_entry *queue_entry);
+void queue_heap_remove(struct lane *lane);
 
 /* The best of those with a shorter estimate than this, or NULL. Borrowed until the next change. */
-const struct contender *lane_order_best(const struct lane_order *order, int64_t too_long_s);
+const struct queue_entry *queue_heap_best(const struct queue_heap *order, int64_t too_long_s);
 
 /* For an order that has lanes. */
-static inline const struct contender *lane_order_shortest(const struct lane_order *order)
+static inline const struct queue_entry *queue_heap_shortest(const struct queue_heap *order)
 {
     return &order->entries[order->entries[0].shortest];
 }

@@ -1,27 +1,27 @@
-#include "engine/queue/lane_order.h"
+#include "engine/queue/queue_heap.h"
 
 #include "engine/queue/queue.h"
 
-void lane_order_release(struct lane_order *order)
+void queue_heap_release(struct queue_heap *order)
 {
     g_free(order->entries);
-    *order = (struct lane_order){0};
+    *order = (struct queue_heap){0};
 }
 
-static bool is_better(const struct contender *a, const struct contender *b)
+static bool is_better(const struct queue_entry *a, const struct queue_entry *b)
 {
     return a->key != b->key ? a->key < b->key : a->arrival < b->arrival;
 }
 
-static bool is_shorter(const struct contender *a, const struct contender *b)
+static bool is_shorter(const struct queue_entry *a, const struct queue_entry *b)
 {
     return a->estimate_s != b->estimate_s ? a->estimate_s < b->estimate_s : a->arrival < b->arrival;
 }
 
 /* Returns whether one of the challengers has won the place. */
-static inline bool challenge(struct contender *entries, guint place, guint best, guint shortest)
+static inline bool challenge(struct queue_entry *entries, guint place, guint best, guint shortest)
 {
-    struct contender *holder = &entries[place];
+    struct queue_entry *holder = &entries[place];
     bool better = is_better(&entries[best], &entries[holder->best]);
     bool shorter = is_shorter(&entries[shortest], &entries[holder->shortest]);
     holder->best = better ? best : holder->best;
@@ -29,16 +29,17 @@ static inline bool challenge(struct contender *entries, guint place, guint best,
     return better || shorter;
 }
 
-void lane_order_add(struct lane_order *order, const struct contender *contender)
+void queue_heap_add(struct queue_heap *order, const struct queue_entry *queue_entry)
 {
     if (order->count == order->capacity) {
         order->capacity = MAX(2, order->capacity + order->capacity / 2);
-        order->entries = g_renew(struct contender, order->entries, order->capacity);
+        order->entries = g_renew(struct queue_entry, order->entries, order->capacity);
     }
-    order->until_s = order->count ? MIN(order->until_s, contender->until_s) : contender->until_s;
+    order->until_s =
+        order->count ? MIN(order->until_s, queue_entry->until_s) : queue_entry->until_s;
     guint added = order->count++;
-    struct contender *entry = &order->entries[added];
-    *entry = *contender;
+    struct queue_entry *entry = &order->entries[added];
+    *entry = *queue_entry;
     entry->best = entry->shortest = entry->lane->place = added;
     entry->lane->order = order;
     for (guint place = added; place > 0;) {
@@ -49,9 +50,9 @@ void lane_order_add(struct lane_order *order, const struct contender *contender)
 }
 
 /* Finds the winners again at this place and at all above it. */
-static void replay_from(struct lane_order *order, guint place)
+static void replay_from(struct queue_heap *order, guint place)
 {
-    struct contender *entries = order->entries;
+    struct queue_entry *entries = order->entries;
     for (;; place = (place - 1) / 2) {
         entries[place].best = entries[place].shortest = place;
         for (guint child = 2 * place + 1; child < MIN(2 * place + 3, order->count); child++)
@@ -61,9 +62,9 @@ static void replay_from(struct lane_order *order, guint place)
     }
 }
 
-void lane_order_remove(struct lane *lane)
+void queue_heap_remove(struct lane *lane)
 {
-    struct lane_order *order = g_steal_pointer(&lane->order);
+    struct queue_heap *order = g_steal_pointer(&lane->order);
     guint last = --order->count;
     guint hole = lane->place;
     if (hole < last) {
@@ -77,13 +78,13 @@ void lane_order_remove(struct lane *lane)
         replay_from(order, hole);
 }
 
-static const struct contender *best_under(const struct lane_order *order, guint place,
-                                          int64_t too_long_s, const struct contender *found)
+static const struct queue_entry *best_under(const struct queue_heap *order, guint place,
+                                            int64_t too_long_s, const struct queue_entry *found)
 {
-    const struct contender *entries = order->entries;
+    const struct queue_entry *entries = order->entries;
     if (place >= order->count || entries[entries[place].shortest].estimate_s >= too_long_s)
         return found;
-    const struct contender *best = &entries[entries[place].best];
+    const struct queue_entry *best = &entries[entries[place].best];
     if (found && is_better(found, best))
         return found;
     if (best->estimate_s < too_long_s)
@@ -94,10 +95,10 @@ static const struct contender *best_under(const struct lane_order *order, guint 
     return best_under(order, 2 * place + 2, too_long_s, found);
 }
 
-const struct contender *lane_order_best(const struct lane_order *order, int64_t too_long_s)
+const struct queue_entry *queue_heap_best(const struct queue_heap *order, int64_t too_long_s)
 {
     if (order->count == 0)
         return NULL;
-    const struct contender *best = &order->entries[order->entries[0].best];
+    const struct queue_entry *best = &order->entries[order->entries[0].best];
     return best->estimate_s < too_long_s ? best : best_under(order, 0, too_long_s, NULL);
 }
