@@ -30,7 +30,7 @@ static void set_eligible(struct engine *engine, struct job *job, bool eligible)
     }
     if (!eligible)
         queue_remove(engine, job);
-    else if (job->job_class && !job->lane)
+    else if (job->job_class && !job->class_queue)
         queue_add(engine, job);
 }
 

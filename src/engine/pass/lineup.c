@@ -32,7 +32,7 @@ static void try_shortest(struct engine *engine, const struct job *job)
 void lineup_note_misfit(struct engine *engine, const struct job *job)
 {
     const struct footprint *footprint = job->job_class->footprint;
-    if (footprint->lane_count == footprint->loose.count)
+    if (footprint->class_queue_count == footprint->loose.count)
         return;
     try_shortest(engine, job);
     if (engine->walk->room_only_shrinks)
@@ -125,16 +125,16 @@ void lineup_add_newcomer(struct engine *engine, struct job *job)
 static void add_queue_entry(struct engine *engine, const struct footprint *footprint,
                             const struct queue_entry *queue_entry)
 {
-    struct job *job = queue_entry->lane->first;
-    bool is_still = queue_entry->lane->order == &footprint->orders[COURSE_STILL];
+    struct job *job = queue_entry->class_queue->first;
+    bool is_still = queue_entry->class_queue->order == &footprint->orders[COURSE_STILL];
     agenda_add(&engine->walk->turns[rank_of_job(job)],
                is_still ? queue_entry->key : priority_key(engine, job), queue_entry->arrival, job);
 }
 
-/* Gives a turn to the next lane of an order that has some. */
+/* Gives a turn to the next class queue of an order that has some. */
 static void add_next_of(struct engine *engine, const struct queue_heap *order, enum round round)
 {
-    struct job *shortest = queue_heap_shortest(order)->lane->first;
+    struct job *shortest = queue_heap_shortest(order)->class_queue->first;
     const struct footprint *footprint = shortest->job_class->footprint;
     if (round == ROUND_SHORTEST_FIRST) {
         lineup_add(engine, shortest, round);
@@ -182,15 +182,15 @@ static bool put_off(struct engine *engine, struct job *job, int64_t key)
     return true;
 }
 
-/* The next lane of its order waits to be chosen until the job's turn has shown what fits. */
-static void open_lane(struct engine *engine, const struct job *job, enum round round)
+/* The next class queue of its order waits to be chosen until the job's turn has shown what fits. */
+static void open_class_queue(struct engine *engine, const struct job *job, enum round round)
 {
-    engine->walk->opened = job->lane->order;
+    engine->walk->opened = job->class_queue->order;
     engine->walk->opened_in = round;
-    footprint_loosen(job->job_class->footprint, job->lane);
+    footprint_loosen(job->job_class->footprint, job->class_queue);
 }
 
-static void follow_opened_lane(struct engine *engine)
+static void follow_opened_class_queue(struct engine *engine)
 {
     const struct queue_heap *order = g_steal_pointer(&engine->walk->opened);
     if (order && order->count > 0)
@@ -203,23 +203,23 @@ static bool call_by_priority(struct engine *engine, struct job *job, int64_t key
     if (!could_matter(engine, job))
         return false;
     bool by_length = goes_by_length(engine, job);
-    if (by_length && job->lane->order && !job_has_flag(job, QOS_NO_BACKFILL)) {
-        add_next_of(engine, job->lane->order, ROUND_SHORTEST_FIRST);
+    if (by_length && job->class_queue->order && !job_has_flag(job, QOS_NO_BACKFILL)) {
+        add_next_of(engine, job->class_queue->order, ROUND_SHORTEST_FIRST);
         return false;
     }
-    open_lane(engine, job, ROUND_BY_PRIORITY);
+    open_class_queue(engine, job, ROUND_BY_PRIORITY);
     if (by_length)
         lineup_add(engine, job, ROUND_SHORTEST_FIRST);
     else if (!put_off(engine, job, key))
         return true;
-    follow_opened_lane(engine);
+    follow_opened_class_queue(engine);
     return false;
 }
 
 struct job *lineup_next(struct engine *engine, enum round *round)
 {
     struct agenda_entry turn;
-    follow_opened_lane(engine);
+    follow_opened_class_queue(engine);
     if (engine->walk->is_over)
         return NULL;
     *round = ROUND_BY_PRIORITY;
@@ -230,6 +230,6 @@ struct job *lineup_next(struct engine *engine, enum round *round)
     *round = ROUND_SHORTEST_FIRST;
     if (!agenda_take(&engine->walk->shortest, INT64_MAX, &turn))
         return NULL;
-    open_lane(engine, turn.item, *round);
+    open_class_queue(engine, turn.item, *round);
     return turn.item;
 }

@@ -1,12 +1,13 @@
 /* Whose turn is next in a walk. Jobs for which nothing could come of a turn get none, and most
- * lanes of a deep queue are never looked at. */
+ * class queues of a deep queue are never looked at. */
 #pragma once
 
 #include "engine/pass/walk.h"
 
 /* Gives out the first turns: to the jobs with kept bookings, and to the best of each footprint. */
 void lineup_begin(struct engine *engine);
-/* Gives the job a turn, and after it the rest of its lane, unless nothing could come of it. */
+/* Gives the job a turn, and after it the rest of its class queue, unless nothing could come of it.
+ */
 void lineup_add(struct engine *engine, struct job *job, enum round round);
 /* For a job that has become eligible since the walk began. */
 void lineup_add_newcomer(struct engine *engine, struct job *job);

@@ -24,11 +24,11 @@ static bool holds_others_back(struct engine *engine, const struct job *job, enum
            !planner_is_hopeless(engine->planner, &job->job_class->terms.demand, engine->now_s);
 }
 
-static void walk_the_lanes(struct engine *engine)
+static void walk_the_class_queues(struct engine *engine)
 {
     enum round round;
     for (struct job *job; !engine->walk->must_restart && (job = lineup_next(engine, &round));) {
-        struct job *next_in_lane = job->next;
+        struct job *next_in_class_queue = job->next;
         enum outcome outcome = take_turn(engine, job);
         bool holds_back = holds_others_back(engine, job, outcome);
         resumption_note_turn(engine, job, outcome, holds_back);
@@ -39,9 +39,9 @@ static void walk_the_lanes(struct engine *engine)
         }
         if (outcome == WAITING)
             lineup_note_misfit(engine, job);
-        /* The rest of a lane can do no better than its first job that got nothing. */
-        if (next_in_lane && (outcome == STARTED || outcome == BOOKED))
-            lineup_add(engine, next_in_lane, round);
+        /* The rest of a class queue can do no better than its first job that got nothing. */
+        if (next_in_class_queue && (outcome == STARTED || outcome == BOOKED))
+            lineup_add(engine, next_in_class_queue, round);
     }
 }
 
@@ -54,7 +54,7 @@ static void walk_over_soft_limits(struct engine *engine)
     walk->soft_limits_lifted = true;
     for (guint i = 0; i < walk->over_soft_limit.count; i++)
         lineup_add(engine, walk->over_soft_limit.items[i], ROUND_BY_PRIORITY);
-    walk_the_lanes(engine);
+    walk_the_class_queues(engine);
 }
 
 /* Returns whether any moved. */
@@ -135,7 +135,7 @@ static bool run_once(struct engine *engine)
         walk_begin(engine);
         lineup_begin(engine);
     }
-    walk_the_lanes(engine);
+    walk_the_class_queues(engine);
     walk_over_soft_limits(engine);
     return runs_confirm_starts(engine, first_action);
 }

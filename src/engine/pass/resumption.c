@@ -6,7 +6,8 @@
 void resumption_note_eligible(struct engine *engine, struct job *job)
 {
     struct walk *walk = engine->walk;
-    /* The job before it in its lane got nothing, or has a turn to come and will pass it on. */
+    /* The job before it in its class queue got nothing, or has a turn to come and will pass it on.
+     */
     if (job->previous && !job->previous->booking)
         return;
     if (walk->newcomer_count == G_N_ELEMENTS(walk->newcomers))

@@ -11,7 +11,7 @@ static inline void resumption_spoil(struct engine *engine)
     engine->walk->may_resume = false;
 }
 
-/* After the job has joined its lane. */
+/* After the job has joined its class queue. */
 void resumption_note_eligible(struct engine *engine, struct job *job);
 /* `holds_back` says whether later jobs must now heed it. */
 void resumption_note_turn(struct engine *engine, const struct job *job, enum outcome outcome,

@@ -20,8 +20,8 @@ static int64_t first_booked_start_s(const struct engine *engine)
 static int64_t first_gap_s(struct engine *engine)
 {
     int64_t first_s = TIME_NEVER;
-    for (guint i = 0; i < engine->lanes.count; i++) {
-        const struct job *job = ((struct lane *)engine->lanes.items[i])->first;
+    for (guint i = 0; i < engine->class_queues.count; i++) {
+        const struct job *job = ((struct class_queue *)engine->class_queues.items[i])->first;
         struct attempt attempt = {&job->job_class->terms.demand, engine->now_s};
         struct claim claim;
         if (attempt.demand->shape.cpus == 0 ||
@@ -38,7 +38,7 @@ static int64_t first_gap_s(struct engine *engine)
 /* When a job that another holds back may next have overtaken it. */
 static int64_t next_reordering_s(struct engine *engine)
 {
-    bool may_help = engine->walk->order_matters && engine->lanes.count > 1 &&
+    bool may_help = engine->walk->order_matters && engine->class_queues.count > 1 &&
                     priority_moves_with_time(engine->policy);
     return may_help ? fairshare_next_refresh_s(engine->fairshare, engine->now_s) : TIME_NEVER;
 }
@@ -66,6 +66,6 @@ static int64_t wake_for_queue_s(struct engine *engine)
 int64_t wake_after_pass_s(struct engine *engine)
 {
     int64_t meters_s = idle_meters_open_until_s(engine);
-    int64_t queue_s = engine->lanes.count > 0 ? wake_for_queue_s(engine) : TIME_NEVER;
+    int64_t queue_s = engine->class_queues.count > 0 ? wake_for_queue_s(engine) : TIME_NEVER;
     return MIN(agenda_next_s(&engine->timers), MIN(meters_s, queue_s));
 }

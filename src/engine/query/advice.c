@@ -151,7 +151,7 @@ GPtrArray *engine_advise(struct engine *engine, int64_t job_id)
 {
     const struct job *job = engine_job(engine, job_id);
     GPtrArray *advice = g_ptr_array_new_with_free_func(g_free);
-    if (!job || !job->lane || engine->jobs.count > MOST_JOBS)
+    if (!job || !job->class_queue || engine->jobs.count > MOST_JOBS)
         return advice;
     const struct terms *terms = &job->job_class->terms;
     int64_t expected_s = engine_estimated_start_s(engine, job_id);

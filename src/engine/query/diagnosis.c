@@ -61,7 +61,7 @@ struct diagnosis diagnose(struct engine *engine, struct job *job)
         return (struct diagnosis){CAUSE_HELD, "JobHeldUser"};
     if (!job->dependencies_met)
         return (struct diagnosis){CAUSE_DEPENDENCY, "Dependency"};
-    if (!job->lane)
+    if (!job->class_queue)
         return (struct diagnosis){CAUSE_BEGIN_TIME, "BeginTime"};
     return diagnose_eligible(engine, job);
 }

@@ -7,7 +7,7 @@
 
 /* The work is bounded by counts, never by a clock, so that the same state gives the same answer. */
 #define MOST_JOBS 50000
-#define MOST_WORK 400000 /* lanes and running jobs looked at, over all passes */
+#define MOST_WORK 400000 /* class queues and running jobs looked at, over all passes */
 #define WORK_PER_PASS 20
 /* Overdue jobs and moving priorities slowly make a kept forecast wrong. */
 #define KEPT_FOR_S 60
@@ -113,7 +113,7 @@ static void rehearse(struct rehearsal *rehearsal, int64_t job_id, int64_t before
         if (engine->jobs.count == engine->running.count ||
             g_hash_table_contains(rehearsal->starts, &job_id))
             return;
-        rehearsal->work += WORK_PER_PASS + engine->lanes.count + engine->running.count +
+        rehearsal->work += WORK_PER_PASS + engine->class_queues.count + engine->running.count +
                            WORK_PER_PASS * (int64_t)engine->booked.count;
         time_s = MIN(agenda_next_s(&rehearsal->ends), engine->wake_s);
     }

@@ -93,7 +93,7 @@ GArray *engine_job_ids(struct engine *engine)
     for (guint i = 0; i < eligible->len; i++)
         g_array_append_val(ids, ((struct job *)eligible->pdata[i])->id);
     for (guint i = 0; i < by_id->len; i++)
-        if (!jobs[i]->tenure && !jobs[i]->lane)
+        if (!jobs[i]->tenure && !jobs[i]->class_queue)
             g_array_append_val(ids, jobs[i]->id);
     return ids;
 }

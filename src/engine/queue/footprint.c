@@ -59,22 +59,23 @@ void footprint_unref(struct engine *engine, struct footprint *footprint)
 const struct job *footprint_any_job(const struct footprint *footprint)
 {
     if (footprint->loose.count > 0)
-        return ((const struct lane *)footprint->loose.items[0])->first;
+        return ((const struct class_queue *)footprint->loose.items[0])->first;
     const struct queue_heap *order = &footprint->orders[COURSE_STILL];
     if (order->count == 0)
         order = &footprint->orders[COURSE_RISING];
-    return order->entries[0].lane->first;
+    return order->entries[0].class_queue->first;
 }
 
-static void list_as_loose(struct footprint *footprint, struct lane *lane)
+static void list_as_loose(struct footprint *footprint, struct class_queue *class_queue)
 {
-    lane->order = NULL;
-    lane->place = pointers_add(&footprint->loose, lane);
+    class_queue->order = NULL;
+    class_queue->place = pointers_add(&footprint->loose, class_queue);
 }
 
-static void unlist_as_loose(struct footprint *footprint, const struct lane *lane)
+static void unlist_as_loose(struct footprint *footprint, const struct class_queue *class_queue)
 {
-    ((struct lane *)pointers_remove(&footprint->loose, lane->place))->place = lane->place;
+    ((struct class_queue *)pointers_remove(&footprint->loose, class_queue->place))->place =
+        class_queue->place;
 }
 
 static void forget_walk(struct footprint *footprint)
@@ -83,29 +84,31 @@ static void forget_walk(struct footprint *footprint)
     footprint->too_long_s = INT64_MAX;
 }
 
-void footprint_add_lane(struct engine *engine, struct footprint *footprint, struct lane *lane)
+void footprint_add_class_queue(struct engine *engine, struct footprint *footprint,
+                               struct class_queue *class_queue)
 {
-    list_as_loose(footprint, lane);
-    if (footprint->lane_count++ > 0)
+    list_as_loose(footprint, class_queue);
+    if (footprint->class_queue_count++ > 0)
         return;
     footprint->index = pointers_add(&engine->footprints, footprint);
     forget_walk(footprint);
 }
 
-void footprint_remove_lane(struct engine *engine, struct footprint *footprint, struct lane *lane)
+void footprint_remove_class_queue(struct engine *engine, struct footprint *footprint,
+                                  struct class_queue *class_queue)
 {
-    unlist_as_loose(footprint, lane);
-    if (--footprint->lane_count == 0)
+    unlist_as_loose(footprint, class_queue);
+    if (--footprint->class_queue_count == 0)
         ((struct footprint *)pointers_remove(&engine->footprints, footprint->index))->index =
             footprint->index;
 }
 
-void footprint_loosen(struct footprint *footprint, struct lane *lane)
+void footprint_loosen(struct footprint *footprint, struct class_queue *class_queue)
 {
-    if (!lane->order)
+    if (!class_queue->order)
         return;
-    queue_heap_remove(lane);
-    list_as_loose(footprint, lane);
+    queue_heap_remove(class_queue);
+    list_as_loose(footprint, class_queue);
 }
 
 void footprint_forget_order(struct footprint *footprint)
@@ -113,7 +116,7 @@ void footprint_forget_order(struct footprint *footprint)
     for (int course = 0; course < COURSE_COUNT; course++) {
         struct queue_heap *order = &footprint->orders[course];
         while (order->count > 0)
-            list_as_loose(footprint, order->entries[--order->count].lane);
+            list_as_loose(footprint, order->entries[--order->count].class_queue);
     }
 }
 
@@ -122,35 +125,37 @@ static void loosen_outdated(struct footprint *footprint, struct queue_heap *orde
     order->until_s = TIME_NEVER;
     for (guint place = order->count; place-- > 0;) {
         if (order->entries[place].until_s <= now_s)
-            footprint_loosen(footprint, order->entries[place].lane);
+            footprint_loosen(footprint, order->entries[place].class_queue);
         else
             order->until_s = MIN(order->until_s, order->entries[place].until_s);
     }
 }
 
-static void sort_in(struct engine *engine, struct footprint *footprint, struct lane *lane)
+static void sort_in(struct engine *engine, struct footprint *footprint,
+                    struct class_queue *class_queue)
 {
-    const struct job *job = lane->first;
+    const struct job *job = class_queue->first;
     struct steady_key steady = priority_steady_key(engine, job);
-    unlist_as_loose(footprint, lane);
+    unlist_as_loose(footprint, class_queue);
     queue_heap_add(&footprint->orders[steady.rises ? COURSE_RISING : COURSE_STILL],
                    &(struct queue_entry){steady.key, job->arrival,
                                          job->job_class->terms.demand.estimate_s, steady.until_s,
-                                         lane});
+                                         class_queue});
 }
 
-/* In a deep queue each lane, job and job class is a cache miss, and each leads to the next. */
+/* In a deep queue each class queue, job and job class is a cache miss, and each leads to the next.
+ */
 static void prefetch_ahead(const struct pointers *loose, guint place)
 {
     const guint stride = 8;
-    struct lane *const *lanes = (struct lane *const *)loose->items;
+    struct class_queue *const *class_queues = (struct class_queue *const *)loose->items;
     if (place < 3 * stride)
         return;
-    __builtin_prefetch(lanes[place - 3 * stride]);
-    const struct job *job = lanes[place - 2 * stride]->first;
+    __builtin_prefetch(class_queues[place - 3 * stride]);
+    const struct job *job = class_queues[place - 2 * stride]->first;
     __builtin_prefetch(&job->arrival);
     __builtin_prefetch(&job->booking);
-    const struct job_class *job_class = lanes[place - stride]->first->job_class;
+    const struct job_class *job_class = class_queues[place - stride]->first->job_class;
     __builtin_prefetch(job_class);
     __builtin_prefetch(&job_class->terms.qos);
     __builtin_prefetch(&job_class->terms.demand.estimate_s);
@@ -166,10 +171,10 @@ void footprint_sort(struct engine *engine, struct footprint *footprint, int64_t 
         if (orders[course].count > 0 && orders[course].until_s <= engine->now_s)
             loosen_outdated(footprint, &orders[course], engine->now_s);
     for (guint place = footprint->loose.count; place-- > 0;) {
-        struct lane *lane = footprint->loose.items[place];
+        struct class_queue *class_queue = footprint->loose.items[place];
         prefetch_ahead(&footprint->loose, place);
-        if (!lane->first->booking)
-            sort_in(engine, footprint, lane);
+        if (!class_queue->first->booking)
+            sort_in(engine, footprint, class_queue);
     }
     forget_walk(footprint);
     for (int course = 0; course < COURSE_COUNT; course++)

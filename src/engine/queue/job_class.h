@@ -24,7 +24,7 @@ struct obstacle {
     micro_units cost;
 };
 
-/* What a pass reads of every lane comes first, so that it shares few cache lines. */
+/* What a pass reads of every class queue comes first, so that it shares few cache lines. */
 struct job_class {
     struct footprint *footprint;
     const struct qos *overdraft_qos; /* NULL, or what applies while the account is below zero */
@@ -34,7 +34,7 @@ struct job_class {
     struct terms terms;
 
     int32_t references;
-    int32_t lane_count;
+    int32_t class_queue_count;
     int32_t partition_index;
     int32_t pool;           /* 0 is `scheduling.bookings` */
     enum shortage shortage; /* as it was found after the step numbered shortage_step */
@@ -46,8 +46,8 @@ struct job_class {
     micro_units cost_at_limit; /* before placement */
     struct habits *habits;     /* its user's, where the policy uses predictions */
     GList *habits_link;
-    struct lane *lane;         /* the one that new jobs join */
-    struct obstacle *obstacle; /* NULL, or as the walk numbered obstacle_walk found it */
+    struct class_queue *class_queue; /* the one that new jobs join */
+    struct obstacle *obstacle;       /* NULL, or as the walk numbered obstacle_walk found it */
     int64_t obstacle_walk;
     int64_t booked_s;     /* the last start booked for one of its jobs, while the planner's */
     int64_t forget_count; /* count stands at this: the next job can do no better */

@@ -44,12 +44,12 @@ const struct qos *shown_qos(const struct engine *engine, struct job_class *job_c
 
 static int64_t age_of_s(const struct engine *engine, const struct job *job)
 {
-    return job->lane ? engine->now_s - job->progress.eligible_s : 0;
+    return job->class_queue ? engine->now_s - job->progress.eligible_s : 0;
 }
 
 bool priority_is_overdue(const struct engine *engine, const struct job *job)
 {
-    return engine->policy->priority.weights[FACTOR_URGENCY] != 0 && job->lane &&
+    return engine->policy->priority.weights[FACTOR_URGENCY] != 0 && job->class_queue &&
            foresight_overdue_s(engine, job) <= engine->now_s;
 }
 
@@ -182,8 +182,9 @@ int64_t priority_epoch(struct engine *engine)
 GPtrArray *priority_order(struct engine *engine)
 {
     struct agenda by_rank[RANK_COUNT] = {0};
-    for (guint i = 0; i < engine->lanes.count; i++)
-        for (struct job *job = ((struct lane *)engine->lanes.items[i])->first; job; job = job->next)
+    for (guint i = 0; i < engine->class_queues.count; i++)
+        for (struct job *job = ((struct class_queue *)engine->class_queues.items[i])->first; job;
+             job = job->next)
             agenda_add(&by_rank[rank_of_job(job)], priority_key(engine, job), job->arrival, job);
 
     GPtrArray *order = g_ptr_array_new();

@@ -3,39 +3,40 @@
 #include "engine/pass/resumption.h"
 #include "engine/queue/footprint.h"
 
-static struct lane *open_lane(struct engine *engine, struct job_class *job_class)
+static struct class_queue *open_class_queue(struct engine *engine, struct job_class *job_class)
 {
-    struct lane *lane = g_new(struct lane, 1);
-    *lane = (struct lane){.index = pointers_add(&engine->lanes, lane)};
-    job_class->lane_count++;
-    footprint_add_lane(engine, job_class->footprint, lane);
-    return lane;
+    struct class_queue *class_queue = g_new(struct class_queue, 1);
+    *class_queue = (struct class_queue){.index = pointers_add(&engine->class_queues, class_queue)};
+    job_class->class_queue_count++;
+    footprint_add_class_queue(engine, job_class->footprint, class_queue);
+    return class_queue;
 }
 
-static void join_lane(struct lane *lane, struct job *job)
+static void join_class_queue(struct class_queue *class_queue, struct job *job)
 {
-    job->lane = lane;
-    job->previous = lane->last;
+    job->class_queue = class_queue;
+    job->previous = class_queue->last;
     job->next = NULL;
-    *(lane->last ? &lane->last->next : &lane->first) = job;
-    lane->last = job;
+    *(class_queue->last ? &class_queue->last->next : &class_queue->first) = job;
+    class_queue->last = job;
 }
 
-static void leave_lane(struct engine *engine, struct job *job)
+static void leave_class_queue(struct engine *engine, struct job *job)
 {
-    struct lane *lane = g_steal_pointer(&job->lane);
-    if (job == lane->first)
-        footprint_loosen(job->job_class->footprint, lane);
-    *(job->previous ? &job->previous->next : &lane->first) = job->next;
-    *(job->next ? &job->next->previous : &lane->last) = job->previous;
-    if (lane->first)
+    struct class_queue *class_queue = g_steal_pointer(&job->class_queue);
+    if (job == class_queue->first)
+        footprint_loosen(job->job_class->footprint, class_queue);
+    *(job->previous ? &job->previous->next : &class_queue->first) = job->next;
+    *(job->next ? &job->next->previous : &class_queue->last) = job->previous;
+    if (class_queue->first)
         return;
-    if (job->job_class->lane == lane)
-        job->job_class->lane = NULL;
-    job->job_class->lane_count--;
-    footprint_remove_lane(engine, job->job_class->footprint, lane);
-    ((struct lane *)pointers_remove(&engine->lanes, lane->index))->index = lane->index;
-    g_free(lane);
+    if (job->job_class->class_queue == class_queue)
+        job->job_class->class_queue = NULL;
+    job->job_class->class_queue_count--;
+    footprint_remove_class_queue(engine, job->job_class->footprint, class_queue);
+    ((struct class_queue *)pointers_remove(&engine->class_queues, class_queue->index))->index =
+        class_queue->index;
+    g_free(class_queue);
 }
 
 static bool may_follow(const struct job *job, const struct job *last)
@@ -46,27 +47,27 @@ static bool may_follow(const struct job *job, const struct job *last)
 void queue_add(struct engine *engine, struct job *job)
 {
     struct job_class *job_class = job->job_class;
-    if (!job_class->lane || !may_follow(job, job_class->lane->last))
-        job_class->lane = open_lane(engine, job_class);
-    join_lane(job_class->lane, job);
+    if (!job_class->class_queue || !may_follow(job, job_class->class_queue->last))
+        job_class->class_queue = open_class_queue(engine, job_class);
+    join_class_queue(job_class->class_queue, job);
     resumption_note_eligible(engine, job);
     limits_count_eligible(job_class->counters, &job_class->terms.amounts, +1);
 }
 
 void queue_remove(struct engine *engine, struct job *job)
 {
-    if (!job->lane)
+    if (!job->class_queue)
         return;
     queue_drop_booking(engine, job);
-    leave_lane(engine, job);
+    leave_class_queue(engine, job);
     limits_count_eligible(job->job_class->counters, &job->job_class->terms.amounts, -1);
 }
 
 void queue_note_change(const struct job_class *job_class)
 {
-    if (job_class->lane_count == 1 && job_class->lane)
-        footprint_loosen(job_class->footprint, job_class->lane);
-    else if (job_class->lane_count > 0)
+    if (job_class->class_queue_count == 1 && job_class->class_queue)
+        footprint_loosen(job_class->footprint, job_class->class_queue);
+    else if (job_class->class_queue_count > 0)
         footprint_forget_order(job_class->footprint);
 }
 
@@ -77,8 +78,8 @@ void queue_book(struct engine *engine, struct job *job, const struct claim *clai
     job->promised_s = MIN(job->promised_s, claim->from_s);
     planner_take(engine->planner, &job->job_class->terms.demand, claim);
     if (booking_is_kept(engine, job)) {
-        leave_lane(engine, job);
-        join_lane(open_lane(engine, job->job_class), job);
+        leave_class_queue(engine, job);
+        join_class_queue(open_class_queue(engine, job->job_class), job);
     }
 }
 

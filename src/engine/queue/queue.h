@@ -1,18 +1,18 @@
-/* The eligible jobs, in lanes, and their bookings.
+/* The eligible jobs, in class queues, and their bookings.
  *
- * A lane holds jobs of one job class that both arrived and became eligible in the lane's order, so
- * none can ever outrank the one before it. A pass orders lanes, not jobs, and when a lane's next
- * job cannot start or book it skips the rest. */
+ * A class queue holds jobs of one job class that both arrived and became eligible in the class
+ * queue's order, so none can ever outrank the one before it. A pass orders class queues, not jobs,
+ * and when a class queue's next job cannot start or book it skips the rest. */
 #pragma once
 
 #include "engine/queue/state.h"
 
-struct lane {
+struct class_queue {
     struct job *first;
     struct job *last;
     struct queue_heap *order; /* of its footprint; NULL while it is loose */
     guint place;              /* in that, or among the loose */
-    guint index;              /* in engine->lanes */
+    guint index;              /* in engine->class_queues */
 };
 
 void queue_add(struct engine *engine, struct job *job);
@@ -21,8 +21,8 @@ void queue_remove(struct engine *engine, struct job *job);
 /* Between passes, when the job class's priority or estimate has changed. */
 void queue_note_change(const struct job_class *job_class);
 
-/* Takes over the claim. A booking that will outlast the pass puts its job in a lane of its own,
- * where no other job's failure can hide it. */
+/* Takes over the claim. A booking that will outlast the pass puts its job in a class queue of its
+ * own, where no other job's failure can hide it. */
 void queue_book(struct engine *engine, struct job *job, const struct claim *claim);
 /* Takes the booking off the timeline and hands it to the caller. */
 struct claim queue_lift_booking(struct engine *engine, struct job *job);

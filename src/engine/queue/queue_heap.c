@@ -40,8 +40,8 @@ void queue_heap_add(struct queue_heap *order, const struct queue_entry *queue_en
     guint added = order->count++;
     struct queue_entry *entry = &order->entries[added];
     *entry = *queue_entry;
-    entry->best = entry->shortest = entry->lane->place = added;
-    entry->lane->order = order;
+    entry->best = entry->shortest = entry->class_queue->place = added;
+    entry->class_queue->order = order;
     for (guint place = added; place > 0;) {
         place = (place - 1) / 2;
         if (!challenge(order->entries, place, added, added))
@@ -62,14 +62,14 @@ static void replay_from(struct queue_heap *order, guint place)
     }
 }
 
-void queue_heap_remove(struct lane *lane)
+void queue_heap_remove(struct class_queue *class_queue)
 {
-    struct queue_heap *order = g_steal_pointer(&lane->order);
+    struct queue_heap *order = g_steal_pointer(&class_queue->order);
     guint last = --order->count;
-    guint hole = lane->place;
+    guint hole = class_queue->place;
     if (hole < last) {
         order->entries[hole] = order->entries[last];
-        order->entries[hole].lane->place = hole;
+        order->entries[hole].class_queue->place = hole;
         order->entries[hole].best = order->entries[hole].shortest = hole;
     }
     if (last > 0)

@@ -1,4 +1,4 @@
-/* Lanes, with the best and the shortest of them always at hand.
+/* Class queues, with the best and the shortest of them always at hand.
  *
  * The entries lie unsorted in an array. Like a heap's they form a tree, in which each entry knows
  * the best and the shortest among itself and those below it. */
@@ -6,14 +6,14 @@
 
 #include "base/duration.h"
 
-struct lane;
+struct class_queue;
 
 struct queue_entry {
     int64_t key;
     int64_t arrival; /* ends ties */
     int64_t estimate_s;
     int64_t until_s; /* when the key goes out of date */
-    struct lane *lane;
+    struct class_queue *class_queue;
     guint best;
     guint shortest;
 };
@@ -28,14 +28,14 @@ struct queue_heap {
 
 void queue_heap_release(struct queue_heap *order);
 
-/* These keep the lanes' `order` and `place` true. */
+/* These keep the class queues' `order` and `place` true. */
 void queue_heap_add(struct queue_heap *order, const struct queue_entry *queue_entry);
-void queue_heap_remove(struct lane *lane);
+void queue_heap_remove(struct class_queue *class_queue);
 
 /* The best of those with a shorter estimate than this, or NULL. Borrowed until the next change. */
 const struct queue_entry *queue_heap_best(const struct queue_heap *order, int64_t too_long_s);
 
-/* For an order that has lanes. */
+/* For an order that has class queues. */
 static inline const struct queue_entry *queue_heap_shortest(const struct queue_heap *order)
 {
     return &order->entries[order->entries[0].shortest];

@@ -16,12 +16,12 @@ struct tenure {
     int64_t stopped_s; /* when it was told to stop; TIME_NONE if not, or not known */
 };
 
-/* What a pass reads of every lane's first job lies from `arrival` to `booking`. */
+/* What a pass reads of every class queue's first job lies from `arrival` to `booking`. */
 struct job {
     int64_t arrival; /* job_arrival(id), which ends ties */
     struct job_progress progress;
-    struct job_class *job_class; /* NULL for a stranded job */
-    struct lane *lane;           /* NULL unless it is eligible */
+    struct job_class *job_class;     /* NULL for a stranded job */
+    struct class_queue *class_queue; /* NULL unless it is eligible */
     struct claim *booking;
 
     int64_t id;
@@ -31,7 +31,7 @@ struct job {
     struct tenure *tenure;    /* NULL while it waits */
     int64_t last_start_s;
 
-    struct job *previous; /* in its lane */
+    struct job *previous; /* in its class queue */
     struct job *next;
     int64_t promised_s;      /* the earliest start ever booked for its next run, or TIME_NEVER */
     guint booking_index;     /* in engine->booked */
@@ -84,8 +84,8 @@ struct engine {
     GHashTable *namesakes;
     bool follows_names;
     GStringChunk *run_names; /* of restored runs, whose policy may have gone */
-    struct pointers lanes;
-    struct pointers footprints; /* those with lanes */
+    struct pointers class_queues;
+    struct pointers footprints; /* those with class queues */
     struct pointers running;
     struct pointers booked;
     struct agenda expected_ends; /* the tie is the id; some entries are out of date */

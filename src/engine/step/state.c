@@ -115,8 +115,8 @@ static void free_jobs(struct engine *engine)
     job_table_release(&engine->jobs);
     for (guint i = 0; i < engine->recent_job_classes.count; i++)
         job_class_unref(engine, engine->recent_job_classes.items[i]);
-    for (guint i = 0; i < engine->lanes.count; i++)
-        g_free(engine->lanes.items[i]);
+    for (guint i = 0; i < engine->class_queues.count; i++)
+        g_free(engine->class_queues.items[i]);
     GHashTable *tables[] = {engine->job_classes, engine->known_footprints, engine->arrays,
                             engine->namesakes};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
@@ -135,14 +135,10 @@ void engine_free(struct engine *engine)
     fairshare_free(engine->fairshare);
     foresight_free(engine->foresight);
     planner_free(engine->planner);
-    struct pointers *lists[] = {&engine->lanes,
-                                &engine->footprints,
-                                &engine->running,
-                                &engine->booked,
-                                &engine->spent_blocks,
-                                &engine->spent_entries,
-                                &engine->spent_job_classes,
-                                &engine->recent_job_classes};
+    struct pointers *lists[] = {&engine->class_queues,      &engine->footprints,
+                                &engine->running,           &engine->booked,
+                                &engine->spent_blocks,      &engine->spent_entries,
+                                &engine->spent_job_classes, &engine->recent_job_classes};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         pointers_release(lists[i]);
     g_ptr_array_unref(engine->reservation_rules);

@@ -94,7 +94,7 @@ static void carry_kept_bookings(const struct engine *from, struct engine *to)
     for (struct agenda_entry next; agenda_take(&by_start, TIME_NEVER, &next);) {
         struct job *job = engine_job(to, next.tie);
         struct claim claim;
-        if (!job->lane || job->job_class->terms.demand.shape.cpus == 0 ||
+        if (!job->class_queue || job->job_class->terms.demand.shape.cpus == 0 ||
             !planner_fit_earliest(
                 to->planner, &(struct attempt){&job->job_class->terms.demand, to->now_s}, &claim))
             continue;

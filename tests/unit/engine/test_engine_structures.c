@@ -6,48 +6,50 @@
 #include "support/check.h"
 #include "support/seeds.h"
 
-#define LANE_COUNT 100
+#define CLASS_QUEUE_COUNT 100
 #define NODE_COUNT 150
 #define CORES 4
 #define JOB_COUNT 60
 
 struct entrant {
-    struct lane lane;
+    struct class_queue class_queue;
     struct queue_entry queue_entry;
 };
 
-static const struct lane *best_by_search(const struct entrant *entrants, int64_t too_long_s,
-                                         bool by_length)
+static const struct class_queue *best_by_search(const struct entrant *entrants, int64_t too_long_s,
+                                                bool by_length)
 {
     const struct queue_entry *best = NULL;
-    for (const struct entrant *entrant = entrants; entrant < entrants + LANE_COUNT; entrant++) {
+    for (const struct entrant *entrant = entrants; entrant < entrants + CLASS_QUEUE_COUNT;
+         entrant++) {
         const struct queue_entry *own = &entrant->queue_entry;
-        if (entrant->lane.order && own->estimate_s < too_long_s &&
+        if (entrant->class_queue.order && own->estimate_s < too_long_s &&
             (!best || (by_length ? own->estimate_s < best->estimate_s : own->key < best->key)))
             best = own;
     }
-    return best ? best->lane : NULL;
+    return best ? best->class_queue : NULL;
 }
 
-static void an_order_finds_the_best_lane_that_is_short_enough(void **state)
+static void an_order_finds_the_best_class_queue_that_is_short_enough(void **state)
 {
     for (struct seeds *seeds = *state; seeds_next(seeds, 20);) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seeds->current);
-        struct entrant entrants[LANE_COUNT] = {0};
+        struct entrant entrants[CLASS_QUEUE_COUNT] = {0};
         struct queue_heap order = {0};
         for (int turn = 0; turn < 1000; turn++) {
-            struct entrant *entrant = &entrants[g_rand_int_range(dice, 0, LANE_COUNT)];
-            entrant->queue_entry =
-                (struct queue_entry){g_rand_int_range(dice, 0, 30), entrant - entrants,
-                                     g_rand_int_range(dice, 0, 30), .lane = &entrant->lane};
-            if (entrant->lane.order)
-                queue_heap_remove(&entrant->lane);
+            struct entrant *entrant = &entrants[g_rand_int_range(dice, 0, CLASS_QUEUE_COUNT)];
+            entrant->queue_entry = (struct queue_entry){
+                g_rand_int_range(dice, 0, 30), entrant - entrants, g_rand_int_range(dice, 0, 30),
+                .class_queue = &entrant->class_queue};
+            if (entrant->class_queue.order)
+                queue_heap_remove(&entrant->class_queue);
             else
                 queue_heap_add(&order, &entrant->queue_entry);
             int64_t too_long_s = g_rand_int_range(dice, 0, 32);
             const struct queue_entry *best = queue_heap_best(&order, too_long_s);
-            assert_ptr_equal(best ? best->lane : NULL, best_by_search(entrants, too_long_s, false));
-            assert_ptr_equal(order.count ? queue_heap_shortest(&order)->lane : NULL,
+            assert_ptr_equal(best ? best->class_queue : NULL,
+                             best_by_search(entrants, too_long_s, false));
+            assert_ptr_equal(order.count ? queue_heap_shortest(&order)->class_queue : NULL,
                              best_by_search(entrants, TIME_NEVER, true));
         }
         queue_heap_release(&order);
@@ -150,7 +152,7 @@ static void scattered_nodes_are_packed_in_order_and_join_again(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        seeded_test(an_order_finds_the_best_lane_that_is_short_enough),
+        seeded_test(an_order_finds_the_best_class_queue_that_is_short_enough),
         seeded_test(scattered_nodes_are_packed_in_order_and_join_again),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
