@@ -1,24 +1,24 @@
 #include "engine/pass/lineup.h"
 
 #include "engine/pass/preemption.h"
-#include "engine/queue/footprint.h"
+#include "engine/queue/fit_group.h"
 #include "engine/queue/queue.h"
 
 #define BOOKINGS_ALWAYS_MADE 32
 #define BOOKINGS_BETWEEN_LOOKS 8
 
-/* Notes it if no job with this one's footprint and this estimate could start now. */
+/* Notes it if no job with this one's fit group and this estimate could start now. */
 static void try_estimate(struct engine *engine, const struct job *job, int64_t estimate_s)
 {
-    struct footprint *footprint = job->job_class->footprint;
-    if (estimate_s >= footprint->too_long_s)
+    struct fit_group *fit_group = job->job_class->fit_group;
+    if (estimate_s >= fit_group->too_long_s)
         return;
     struct demand demand = job->job_class->terms.demand;
     demand.estimate_s = demand.entitlement.limit_s = estimate_s;
     struct attempt attempt = {&demand, engine->now_s, walk_barred_nodes(engine)};
     if (planner_could_fit_now(engine->planner, &attempt))
         return;
-    footprint->too_long_s = estimate_s;
+    fit_group->too_long_s = estimate_s;
     engine->walk->order_matters |= planner_has_idle_cpus(engine->planner, &demand);
 }
 
@@ -26,13 +26,13 @@ static void try_shortest(struct engine *engine, const struct job *job)
 {
     try_estimate(
         engine, job,
-        MIN(job->job_class->footprint->shortest_s, job->job_class->terms.demand.estimate_s));
+        MIN(job->job_class->fit_group->shortest_s, job->job_class->terms.demand.estimate_s));
 }
 
 void lineup_note_misfit(struct engine *engine, const struct job *job)
 {
-    const struct footprint *footprint = job->job_class->footprint;
-    if (footprint->class_queue_count == footprint->loose.count)
+    const struct fit_group *fit_group = job->job_class->fit_group;
+    if (fit_group->class_queue_count == fit_group->loose.count)
         return;
     try_shortest(engine, job);
     if (engine->walk->room_only_shrinks)
@@ -41,12 +41,12 @@ void lineup_note_misfit(struct engine *engine, const struct job *job)
 
 static bool any_job_could_start(struct engine *engine)
 {
-    for (guint i = 0; i < engine->footprints.count; i++) {
-        const struct job *job = footprint_any_job(engine->footprints.items[i]);
+    for (guint i = 0; i < engine->fit_groups.count; i++) {
+        const struct job *job = fit_group_any_job(engine->fit_groups.items[i]);
         if (job->job_class->terms.demand.shape.cpus == 0 || may_preempt(job))
             return true;
         try_shortest(engine, job);
-        if (!footprint_is_ruled_out(job->job_class->footprint))
+        if (!fit_group_is_ruled_out(job->job_class->fit_group))
             return true;
     }
     return false;
@@ -69,14 +69,14 @@ static inline bool matters_without_room(const struct engine *engine, const struc
 }
 
 /* False where the job can neither start, evict, book nor hold anyone back. Nothing that happens
- * later in the walk can change that, and it holds for all jobs of the footprint. */
+ * later in the walk can change that, and it holds for all jobs of the fit group. */
 static inline bool could_matter(struct engine *engine, const struct job *job)
 {
     const struct demand *demand = &job->job_class->terms.demand;
     if (job->booking || demand->shape.cpus == 0)
         return true;
     bool could_fit = planner_has_idle_cpus(engine->planner, demand) &&
-                     !footprint_is_ruled_out(job->job_class->footprint);
+                     !fit_group_is_ruled_out(job->job_class->fit_group);
     if (!walk_is_closed_to(engine, job))
         return could_fit || matters_without_room(engine, job);
     engine->walk->order_matters |= could_fit || may_preempt(job);
@@ -117,16 +117,16 @@ void lineup_add(struct engine *engine, struct job *job, enum round round)
 
 void lineup_add_newcomer(struct engine *engine, struct job *job)
 {
-    struct footprint *footprint = job->job_class->footprint;
-    footprint->shortest_s = MIN(footprint->shortest_s, job->job_class->terms.demand.estimate_s);
+    struct fit_group *fit_group = job->job_class->fit_group;
+    fit_group->shortest_s = MIN(fit_group->shortest_s, job->job_class->terms.demand.estimate_s);
     lineup_add(engine, job, ROUND_BY_PRIORITY);
 }
 
-static void add_queue_entry(struct engine *engine, const struct footprint *footprint,
+static void add_queue_entry(struct engine *engine, const struct fit_group *fit_group,
                             const struct queue_entry *queue_entry)
 {
     struct job *job = queue_entry->class_queue->first;
-    bool is_still = queue_entry->class_queue->order == &footprint->orders[COURSE_STILL];
+    bool is_still = queue_entry->class_queue->order == &fit_group->orders[COURSE_STILL];
     agenda_add(&engine->walk->turns[rank_of_job(job)],
                is_still ? queue_entry->key : priority_key(engine, job), queue_entry->arrival, job);
 }
@@ -135,15 +135,15 @@ static void add_queue_entry(struct engine *engine, const struct footprint *footp
 static void add_next_of(struct engine *engine, const struct queue_heap *order, enum round round)
 {
     struct job *shortest = queue_heap_shortest(order)->class_queue->first;
-    const struct footprint *footprint = shortest->job_class->footprint;
+    const struct fit_group *fit_group = shortest->job_class->fit_group;
     if (round == ROUND_SHORTEST_FIRST) {
         lineup_add(engine, shortest, round);
     } else if (could_matter(engine, shortest)) {
         bool must_fit = engine->walk->room_only_shrinks && !matters_without_room(engine, shortest);
         const struct queue_entry *next =
-            queue_heap_best(order, must_fit ? footprint->too_long_s : INT64_MAX);
+            queue_heap_best(order, must_fit ? fit_group->too_long_s : INT64_MAX);
         if (next)
-            add_queue_entry(engine, footprint, next);
+            add_queue_entry(engine, fit_group, next);
     }
 }
 
@@ -151,14 +151,14 @@ void lineup_begin(struct engine *engine)
 {
     for (guint i = 0; i < engine->booked.count; i++)
         lineup_add(engine, engine->booked.items[i], ROUND_BY_PRIORITY);
-    for (guint i = 0; i < engine->footprints.count; i++) {
-        struct footprint *footprint = engine->footprints.items[i];
-        footprint_sort(engine, footprint, engine->walk->epoch);
+    for (guint i = 0; i < engine->fit_groups.count; i++) {
+        struct fit_group *fit_group = engine->fit_groups.items[i];
+        fit_group_sort(engine, fit_group, engine->walk->epoch);
         for (int course = 0; course < COURSE_COUNT; course++) {
-            const struct queue_heap *order = &footprint->orders[course];
+            const struct queue_heap *order = &fit_group->orders[course];
             if (order->count == 0)
                 continue;
-            add_queue_entry(engine, footprint, queue_heap_best(order, INT64_MAX));
+            add_queue_entry(engine, fit_group, queue_heap_best(order, INT64_MAX));
             walk_note_key(engine, course == COURSE_RISING, order->until_s);
         }
     }
@@ -187,7 +187,7 @@ static void open_class_queue(struct engine *engine, const struct job *job, enum 
 {
     engine->walk->opened = job->class_queue->order;
     engine->walk->opened_in = round;
-    footprint_loosen(job->job_class->footprint, job->class_queue);
+    fit_group_loosen(job->job_class->fit_group, job->class_queue);
 }
 
 static void follow_opened_class_queue(struct engine *engine)

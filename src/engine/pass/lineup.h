@@ -4,7 +4,7 @@
 
 #include "engine/pass/walk.h"
 
-/* Gives out the first turns: to the jobs with kept bookings, and to the best of each footprint. */
+/* Gives out the first turns: to the jobs with kept bookings, and to the best of each fit group. */
 void lineup_begin(struct engine *engine);
 /* Gives the job a turn, and after it the rest of its class queue, unless nothing could come of it.
  */
@@ -14,7 +14,7 @@ void lineup_add_newcomer(struct engine *engine, struct job *job);
 /* NULL when all have had their turn. */
 struct job *lineup_next(struct engine *engine, enum round *round);
 
-/* For a job that found no room now, which may show that others with its footprint will find none.
+/* For a job that found no room now, which may show that others with its fit group will find none.
  */
 void lineup_note_misfit(struct engine *engine, const struct job *job);
 /* After the walk has counted the job's booking. */

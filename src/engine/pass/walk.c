@@ -1,6 +1,6 @@
 #include "engine/pass/walk.h"
 
-#include "engine/queue/footprint.h"
+#include "engine/queue/fit_group.h"
 
 struct walk *walk_new(const struct policy *policy)
 {
@@ -84,8 +84,8 @@ void walk_note_key(struct engine *engine, bool rises, int64_t until_s)
 
 static bool any_job_forgoes_backfill(const struct engine *engine)
 {
-    for (guint i = 0; engine->walk->some_qos_forgoes_backfill && i < engine->footprints.count; i++)
-        if (job_has_flag(footprint_any_job(engine->footprints.items[i]), QOS_NO_BACKFILL))
+    for (guint i = 0; engine->walk->some_qos_forgoes_backfill && i < engine->fit_groups.count; i++)
+        if (job_has_flag(fit_group_any_job(engine->fit_groups.items[i]), QOS_NO_BACKFILL))
             return true;
     return false;
 }

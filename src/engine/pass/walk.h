@@ -10,7 +10,7 @@ enum round {
 };
 
 struct walk {
-    struct agenda turns[RANK_COUNT]; /* the next job of each footprint and opened class queue */
+    struct agenda turns[RANK_COUNT]; /* the next job of each fit group and opened class queue */
     struct agenda shortest;          /* those left to `backfill: shortest_first` */
     const struct queue_heap *opened; /* that the last turn came from, until its next has one */
     enum round opened_in;

@@ -1,7 +1,7 @@
 #include "engine/queue/job_class.h"
 
 #include "engine/prediction/prediction.h"
-#include "engine/queue/footprint.h"
+#include "engine/queue/fit_group.h"
 #include "engine/queue/foresight.h"
 #include "engine/queue/state.h"
 
@@ -117,7 +117,7 @@ struct job_class *job_class_admit(struct engine *engine, const struct job_reques
     job_class->cost_at_limit =
         cost_of_time(terms->amounts.billing, terms->charge_factor, terms->time_limit_s);
     foresight_follow(engine, job_class);
-    job_class->footprint = footprint_of(engine, job_class);
+    job_class->fit_group = fit_group_of(engine, job_class);
     g_hash_table_insert(engine->job_classes, job_class->request, job_class);
     keep_as_recent(engine, job_class);
     return job_class;
@@ -142,7 +142,7 @@ void job_class_unref(struct engine *engine, struct job_class *job_class)
     if (job_class->counters)
         g_ptr_array_unref(job_class->counters);
     foresight_drop(job_class);
-    footprint_unref(engine, job_class->footprint);
+    fit_group_unref(engine, job_class->fit_group);
     demand_release(&job_class->terms.demand);
     g_free(job_class->obstacle);
     g_free(job_class->request);

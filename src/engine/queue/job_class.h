@@ -26,7 +26,7 @@ struct obstacle {
 
 /* What a pass reads of every class queue comes first, so that it shares few cache lines. */
 struct job_class {
-    struct footprint *footprint;
+    struct fit_group *fit_group;
     const struct qos *overdraft_qos; /* NULL, or what applies while the account is below zero */
     double urgency;
     int32_t share_holder;

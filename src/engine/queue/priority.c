@@ -1,6 +1,6 @@
 #include "engine/queue/priority.h"
 
-#include "engine/queue/footprint.h"
+#include "engine/queue/fit_group.h"
 #include "engine/queue/foresight.h"
 #include "engine/queue/queue.h"
 
@@ -79,7 +79,7 @@ static inline double factor_of(struct engine *engine, const struct job_class *jo
     case FACTOR_URGENCY:
         return standpoint.is_overdue ? 1 : job_class->urgency;
     default:
-        return job_class->footprint->fixed_factors[factor];
+        return job_class->fit_group->fixed_factors[factor];
     }
 }
 

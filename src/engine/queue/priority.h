@@ -13,7 +13,7 @@ enum rank {
 
 /* A bit for each. */
 unsigned priority_weighted_factors(const struct policy *policy);
-/* Fills in those that are the same for the job class's whole footprint. */
+/* Fills in those that are the same for the job class's whole fit group. */
 void priority_fix_factors(const struct engine *engine, const struct job_class *job_class,
                           double *factors);
 

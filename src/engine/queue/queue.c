@@ -1,14 +1,14 @@
 #include "engine/queue/queue.h"
 
 #include "engine/pass/resumption.h"
-#include "engine/queue/footprint.h"
+#include "engine/queue/fit_group.h"
 
 static struct class_queue *open_class_queue(struct engine *engine, struct job_class *job_class)
 {
     struct class_queue *class_queue = g_new(struct class_queue, 1);
     *class_queue = (struct class_queue){.index = pointers_add(&engine->class_queues, class_queue)};
     job_class->class_queue_count++;
-    footprint_add_class_queue(engine, job_class->footprint, class_queue);
+    fit_group_add_class_queue(engine, job_class->fit_group, class_queue);
     return class_queue;
 }
 
@@ -25,7 +25,7 @@ static void leave_class_queue(struct engine *engine, struct job *job)
 {
     struct class_queue *class_queue = g_steal_pointer(&job->class_queue);
     if (job == class_queue->first)
-        footprint_loosen(job->job_class->footprint, class_queue);
+        fit_group_loosen(job->job_class->fit_group, class_queue);
     *(job->previous ? &job->previous->next : &class_queue->first) = job->next;
     *(job->next ? &job->next->previous : &class_queue->last) = job->previous;
     if (class_queue->first)
@@ -33,7 +33,7 @@ static void leave_class_queue(struct engine *engine, struct job *job)
     if (job->job_class->class_queue == class_queue)
         job->job_class->class_queue = NULL;
     job->job_class->class_queue_count--;
-    footprint_remove_class_queue(engine, job->job_class->footprint, class_queue);
+    fit_group_remove_class_queue(engine, job->job_class->fit_group, class_queue);
     ((struct class_queue *)pointers_remove(&engine->class_queues, class_queue->index))->index =
         class_queue->index;
     g_free(class_queue);
@@ -66,9 +66,9 @@ void queue_remove(struct engine *engine, struct job *job)
 void queue_note_change(const struct job_class *job_class)
 {
     if (job_class->class_queue_count == 1 && job_class->class_queue)
-        footprint_loosen(job_class->footprint, job_class->class_queue);
+        fit_group_loosen(job_class->fit_group, job_class->class_queue);
     else if (job_class->class_queue_count > 0)
-        footprint_forget_order(job_class->footprint);
+        fit_group_forget_order(job_class->fit_group);
 }
 
 void queue_book(struct engine *engine, struct job *job, const struct claim *claim)

@@ -10,7 +10,7 @@
 struct class_queue {
     struct job *first;
     struct job *last;
-    struct queue_heap *order; /* of its footprint; NULL while it is loose */
+    struct queue_heap *order; /* of its fit group; NULL while it is loose */
     guint place;              /* in that, or among the loose */
     guint index;              /* in engine->class_queues */
 };

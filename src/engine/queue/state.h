@@ -79,13 +79,13 @@ struct engine {
     GHashTable *job_classes;
     struct pointers recent_job_classes; /* kept for jobs to come; the oldest makes way */
     int64_t job_classes_dropped;
-    GHashTable *known_footprints;
+    GHashTable *known_fit_groups;
     GHashTable *arrays;
     GHashTable *namesakes;
     bool follows_names;
     GStringChunk *run_names; /* of restored runs, whose policy may have gone */
     struct pointers class_queues;
-    struct pointers footprints; /* those with class queues */
+    struct pointers fit_groups; /* those with class queues */
     struct pointers running;
     struct pointers booked;
     struct agenda expected_ends; /* the tie is the id; some entries are out of date */

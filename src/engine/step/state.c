@@ -6,7 +6,7 @@
 #include "engine/lifecycle/jobs.h"
 #include "engine/pass/walk.h"
 #include "engine/query/forecast.h"
-#include "engine/queue/footprint.h"
+#include "engine/queue/fit_group.h"
 #include "engine/queue/foresight.h"
 
 static name_list keep_names(struct policy *owner, name_list names)
@@ -63,7 +63,7 @@ struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, st
         .foresight = foresight_new(policy),
         .walk = walk_new(policy),
         .job_classes = job_class_table_new(),
-        .known_footprints = footprint_table_new(),
+        .known_fit_groups = fit_group_table_new(),
         .arrays = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, job_array_free),
         .namesakes =
             g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_sequence_free),
@@ -117,7 +117,7 @@ static void free_jobs(struct engine *engine)
         job_class_unref(engine, engine->recent_job_classes.items[i]);
     for (guint i = 0; i < engine->class_queues.count; i++)
         g_free(engine->class_queues.items[i]);
-    GHashTable *tables[] = {engine->job_classes, engine->known_footprints, engine->arrays,
+    GHashTable *tables[] = {engine->job_classes, engine->known_fit_groups, engine->arrays,
                             engine->namesakes};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
@@ -135,7 +135,7 @@ void engine_free(struct engine *engine)
     fairshare_free(engine->fairshare);
     foresight_free(engine->foresight);
     planner_free(engine->planner);
-    struct pointers *lists[] = {&engine->class_queues,      &engine->footprints,
+    struct pointers *lists[] = {&engine->class_queues,      &engine->fit_groups,
                                 &engine->running,           &engine->booked,
                                 &engine->spent_blocks,      &engine->spent_entries,
                                 &engine->spent_job_classes, &engine->recent_job_classes};

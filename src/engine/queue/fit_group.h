@@ -1,6 +1,6 @@
 /* Class queues whose jobs need the same resources in the same partition and QOS, whoever owns them
  * and however long they run. One failed fit can rule them all out, and their order among themselves
- * is kept from pass to pass, so a pass looks at footprints and opens few of their class queues. */
+ * is kept from pass to pass, so a pass looks at fit groups and opens few of their class queues. */
 #pragma once
 
 #include "engine/queue/queue_heap.h"
@@ -13,12 +13,12 @@ enum course {
     COURSE_COUNT,
 };
 
-struct footprint {
+struct fit_group {
     int64_t references;
     struct job_request *request; /* the part that its jobs share */
     const struct audience *audience;
     double fixed_factors[FACTOR_COUNT]; /* of priority: QOS, partition and size */
-    guint index;                        /* in engine->footprints, while it has class queues */
+    guint index;                        /* in engine->fit_groups, while it has class queues */
 
     guint class_queue_count;
     struct queue_heap orders[COURSE_COUNT];
@@ -31,27 +31,27 @@ struct footprint {
     int64_t too_long_s; /* with this estimate, or a longer one, none of them fits now */
 };
 
-GHashTable *footprint_table_new(void);
+GHashTable *fit_group_table_new(void);
 /* A new reference. */
-struct footprint *footprint_of(struct engine *engine, const struct job_class *job_class);
-void footprint_unref(struct engine *engine, struct footprint *footprint);
+struct fit_group *fit_group_of(struct engine *engine, const struct job_class *job_class);
+void fit_group_unref(struct engine *engine, struct fit_group *fit_group);
 
-void footprint_add_class_queue(struct engine *engine, struct footprint *footprint,
+void fit_group_add_class_queue(struct engine *engine, struct fit_group *fit_group,
                                struct class_queue *class_queue);
-void footprint_remove_class_queue(struct engine *engine, struct footprint *footprint,
+void fit_group_remove_class_queue(struct engine *engine, struct fit_group *fit_group,
                                   struct class_queue *class_queue);
 /* Takes the class queue out of its order, if it is in one, until the next sorting. */
-void footprint_loosen(struct footprint *footprint, struct class_queue *class_queue);
+void fit_group_loosen(struct fit_group *fit_group, struct class_queue *class_queue);
 /* The same for all its class queues. */
-void footprint_forget_order(struct footprint *footprint);
+void fit_group_forget_order(struct fit_group *fit_group);
 
-/* For a footprint that has class queues. */
-const struct job *footprint_any_job(const struct footprint *footprint);
+/* For a fit group that has class queues. */
+const struct job *fit_group_any_job(const struct fit_group *fit_group);
 
 /* Before a walk: puts the class queues in order, but for those with a kept booking. */
-void footprint_sort(struct engine *engine, struct footprint *footprint, int64_t epoch);
+void fit_group_sort(struct engine *engine, struct fit_group *fit_group, int64_t epoch);
 
-static inline bool footprint_is_ruled_out(const struct footprint *footprint)
+static inline bool fit_group_is_ruled_out(const struct fit_group *fit_group)
 {
-    return footprint->too_long_s <= footprint->shortest_s;
+    return fit_group->too_long_s <= fit_group->shortest_s;
 }

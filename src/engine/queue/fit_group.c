@@ -1,0 +1,184 @@
+#include "engine/queue/fit_group.h"
+
+#include "engine/queue/priority.h"
+#include "engine/queue/queue.h"
+
+static guint hash_fit_group(const void *key)
+{
+    return request_hash(((const struct fit_group *)key)->request);
+}
+
+static gboolean fit_groups_equal(const void *left, const void *right)
+{
+    const struct fit_group *a = left;
+    const struct fit_group *b = right;
+    return a->audience == b->audience && requests_alike(a->request, b->request);
+}
+
+GHashTable *fit_group_table_new(void)
+{
+    return g_hash_table_new(hash_fit_group, fit_groups_equal);
+}
+
+struct fit_group *fit_group_of(struct engine *engine, const struct job_class *job_class)
+{
+    struct job_request shared = *job_class->request;
+    shared.user = "";
+    shared.groups = shared.account = NULL;
+    shared.partition = job_class->terms.who.partition;
+    shared.qos = job_class->terms.who.qos;
+    shared.time_limit_s = shared.known_runtime_s = shared.array_id = 0;
+    shared.array_throttle = shared.nice = shared.name_family = 0;
+
+    struct fit_group wanted = {.request = &shared,
+                               .audience = job_class->terms.demand.entitlement.audience};
+    struct fit_group *fit_group = g_hash_table_lookup(engine->known_fit_groups, &wanted);
+    if (!fit_group) {
+        fit_group = g_memdup2(&wanted, sizeof wanted);
+        fit_group->request = job_request_copy(&shared);
+        priority_fix_factors(engine, job_class, fit_group->fixed_factors);
+
+        g_hash_table_add(engine->known_fit_groups, fit_group);
+    }
+    fit_group->references++;
+    return fit_group;
+}
+
+void fit_group_unref(struct engine *engine, struct fit_group *fit_group)
+{
+    if (!fit_group || --fit_group->references > 0)
+        return;
+    g_hash_table_remove(engine->known_fit_groups, fit_group);
+    for (int course = 0; course < COURSE_COUNT; course++)
+        queue_heap_release(&fit_group->orders[course]);
+    pointers_release(&fit_group->loose);
+    g_free(fit_group->request);
+    g_free(fit_group);
+}
+
+const struct job *fit_group_any_job(const struct fit_group *fit_group)
+{
+    if (fit_group->loose.count > 0)
+        return ((const struct class_queue *)fit_group->loose.items[0])->first;
+    const struct queue_heap *order = &fit_group->orders[COURSE_STILL];
+    if (order->count == 0)
+        order = &fit_group->orders[COURSE_RISING];
+    return order->entries[0].class_queue->first;
+}
+
+static void list_as_loose(struct fit_group *fit_group, struct class_queue *class_queue)
+{
+    class_queue->order = NULL;
+    class_queue->place = pointers_add(&fit_group->loose, class_queue);
+}
+
+static void unlist_as_loose(struct fit_group *fit_group, const struct class_queue *class_queue)
+{
+    ((struct class_queue *)pointers_remove(&fit_group->loose, class_queue->place))->place =
+        class_queue->place;
+}
+
+static void forget_walk(struct fit_group *fit_group)
+{
+    fit_group->shortest_s = TIME_NEVER;
+    fit_group->too_long_s = INT64_MAX;
+}
+
+void fit_group_add_class_queue(struct engine *engine, struct fit_group *fit_group,
+                               struct class_queue *class_queue)
+{
+    list_as_loose(fit_group, class_queue);
+    if (fit_group->class_queue_count++ > 0)
+        return;
+    fit_group->index = pointers_add(&engine->fit_groups, fit_group);
+    forget_walk(fit_group);
+}
+
+void fit_group_remove_class_queue(struct engine *engine, struct fit_group *fit_group,
+                                  struct class_queue *class_queue)
+{
+    unlist_as_loose(fit_group, class_queue);
+    if (--fit_group->class_queue_count == 0)
+        ((struct fit_group *)pointers_remove(&engine->fit_groups, fit_group->index))->index =
+            fit_group->index;
+}
+
+void fit_group_loosen(struct fit_group *fit_group, struct class_queue *class_queue)
+{
+    if (!class_queue->order)
+        return;
+    queue_heap_remove(class_queue);
+    list_as_loose(fit_group, class_queue);
+}
+
+void fit_group_forget_order(struct fit_group *fit_group)
+{
+    for (int course = 0; course < COURSE_COUNT; course++) {
+        struct queue_heap *order = &fit_group->orders[course];
+        while (order->count > 0)
+            list_as_loose(fit_group, order->entries[--order->count].class_queue);
+    }
+}
+
+static void loosen_outdated(struct fit_group *fit_group, struct queue_heap *order, int64_t now_s)
+{
+    order->until_s = TIME_NEVER;
+    for (guint place = order->count; place-- > 0;) {
+        if (order->entries[place].until_s <= now_s)
+            fit_group_loosen(fit_group, order->entries[place].class_queue);
+        else
+            order->until_s = MIN(order->until_s, order->entries[place].until_s);
+    }
+}
+
+static void sort_in(struct engine *engine, struct fit_group *fit_group,
+                    struct class_queue *class_queue)
+{
+    const struct job *job = class_queue->first;
+    struct steady_key steady = priority_steady_key(engine, job);
+    unlist_as_loose(fit_group, class_queue);
+    queue_heap_add(&fit_group->orders[steady.rises ? COURSE_RISING : COURSE_STILL],
+                   &(struct queue_entry){steady.key, job->arrival,
+                                         job->job_class->terms.demand.estimate_s, steady.until_s,
+                                         class_queue});
+}
+
+/* In a deep queue each class queue, job and job class is a cache miss, and each leads to the next.
+ */
+static void prefetch_ahead(const struct pointers *loose, guint place)
+{
+    const guint stride = 8;
+    struct class_queue *const *class_queues = (struct class_queue *const *)loose->items;
+    if (place < 3 * stride)
+        return;
+    __builtin_prefetch(class_queues[place - 3 * stride]);
+    const struct job *job = class_queues[place - 2 * stride]->first;
+    __builtin_prefetch(&job->arrival);
+    __builtin_prefetch(&job->booking);
+    const struct job_class *job_class = class_queues[place - stride]->first->job_class;
+    __builtin_prefetch(job_class);
+    __builtin_prefetch(&job_class->terms.qos);
+    __builtin_prefetch(&job_class->terms.demand.estimate_s);
+}
+
+void fit_group_sort(struct engine *engine, struct fit_group *fit_group, int64_t epoch)
+{
+    struct queue_heap *orders = fit_group->orders;
+    if (epoch != fit_group->epoch)
+        fit_group_forget_order(fit_group);
+    fit_group->epoch = epoch;
+    for (int course = 0; course < COURSE_COUNT; course++)
+        if (orders[course].count > 0 && orders[course].until_s <= engine->now_s)
+            loosen_outdated(fit_group, &orders[course], engine->now_s);
+    for (guint place = fit_group->loose.count; place-- > 0;) {
+        struct class_queue *class_queue = fit_group->loose.items[place];
+        prefetch_ahead(&fit_group->loose, place);
+        if (!class_queue->first->booking)
+            sort_in(engine, fit_group, class_queue);
+    }
+    forget_walk(fit_group);
+    for (int course = 0; course < COURSE_COUNT; course++)
+        if (orders[course].count > 0)
+            fit_group->shortest_s =
+                MIN(fit_group->shortest_s, queue_heap_shortest(&orders[course])->estimate_s);
+}
