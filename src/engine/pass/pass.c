@@ -3,7 +3,7 @@
 #include "engine/admission/elastic.h"
 #include "engine/lifecycle/jobs.h"
 #include "engine/lifecycle/runs.h"
-#include "engine/pass/lineup.h"
+#include "engine/pass/candidates.h"
 #include "engine/pass/obstacles.h"
 #include "engine/pass/preemption.h"
 #include "engine/pass/resumption.h"
@@ -27,7 +27,7 @@ static bool holds_others_back(struct engine *engine, const struct job *job, enum
 static void walk_the_class_queues(struct engine *engine)
 {
     enum round round;
-    for (struct job *job; !engine->walk->must_restart && (job = lineup_next(engine, &round));) {
+    for (struct job *job; !engine->walk->must_restart && (job = candidates_next(engine, &round));) {
         struct job *next_in_class_queue = job->next;
         enum outcome outcome = take_turn(engine, job);
         bool holds_back = holds_others_back(engine, job, outcome);
@@ -35,13 +35,13 @@ static void walk_the_class_queues(struct engine *engine)
         if (holds_back) {
             walk_note_waiting(engine, job);
             if (walk_is_closed_to(engine, job))
-                lineup_drop_futile_turns(engine);
+                candidates_drop_futile_turns(engine);
         }
         if (outcome == WAITING)
-            lineup_note_misfit(engine, job);
+            candidates_note_misfit(engine, job);
         /* The rest of a class queue can do no better than its first job that got nothing. */
         if (next_in_class_queue && (outcome == STARTED || outcome == BOOKED))
-            lineup_add(engine, next_in_class_queue, round);
+            candidates_add(engine, next_in_class_queue, round);
     }
 }
 
@@ -53,7 +53,7 @@ static void walk_over_soft_limits(struct engine *engine)
         return;
     walk->soft_limits_lifted = true;
     for (guint i = 0; i < walk->over_soft_limit.count; i++)
-        lineup_add(engine, walk->over_soft_limit.items[i], ROUND_BY_PRIORITY);
+        candidates_add(engine, walk->over_soft_limit.items[i], ROUND_BY_PRIORITY);
     walk_the_class_queues(engine);
 }
 
@@ -133,7 +133,7 @@ static bool run_once(struct engine *engine)
         clear_bookings(engine);
         planner_forget(engine->planner);
         walk_begin(engine);
-        lineup_begin(engine);
+        candidates_begin(engine);
     }
     walk_the_class_queues(engine);
     walk_over_soft_limits(engine);

@@ -1,6 +1,6 @@
 #include "engine/pass/resumption.h"
 
-#include "engine/pass/lineup.h"
+#include "engine/pass/candidates.h"
 #include "engine/pass/preemption.h"
 
 void resumption_note_eligible(struct engine *engine, struct job *job)
@@ -70,10 +70,10 @@ bool resumption_begin(struct engine *engine)
     for (size_t i = 0; i < walk->newcomer_count; i++) {
         struct steady_key steady = priority_steady_key(engine, walk->newcomers[i]);
         walk_note_key(engine, steady.rises, steady.until_s);
-        lineup_add_newcomer(engine, walk->newcomers[i]);
+        candidates_add_newcomer(engine, walk->newcomers[i]);
     }
     walk->newcomer_count = 0;
     if (walk->is_over)
-        lineup_review_end(engine);
+        candidates_review_end(engine);
     return true;
 }

@@ -1,7 +1,7 @@
 #include "engine/pass/rules.h"
 
 #include "engine/lifecycle/runs.h"
-#include "engine/pass/lineup.h"
+#include "engine/pass/candidates.h"
 #include "engine/pass/obstacles.h"
 #include "engine/pass/preemption.h"
 #include "engine/pass/resumption.h"
@@ -92,7 +92,7 @@ static enum outcome try_to_book(struct engine *engine, struct job *job, struct a
     job_class->forget_count = engine->planner->forget_count;
     queue_book(engine, job, &claim);
     walk_count_booking(engine, job);
-    lineup_note_booking(engine, job);
+    candidates_note_booking(engine, job);
     return BOOKED;
 }
 

@@ -1,4 +1,4 @@
-#include "engine/pass/lineup.h"
+#include "engine/pass/candidates.h"
 
 #include "engine/pass/preemption.h"
 #include "engine/queue/fit_group.h"
@@ -29,7 +29,7 @@ static void try_shortest(struct engine *engine, const struct job *job)
         MIN(job->job_class->fit_group->shortest_s, job->job_class->terms.demand.estimate_s));
 }
 
-void lineup_note_misfit(struct engine *engine, const struct job *job)
+void candidates_note_misfit(struct engine *engine, const struct job *job)
 {
     const struct fit_group *fit_group = job->job_class->fit_group;
     if (fit_group->class_queue_count == fit_group->loose.count)
@@ -53,7 +53,7 @@ static bool any_job_could_start(struct engine *engine)
 }
 
 /* Bookings that are made afresh in each pass matter only to the jobs that could start in it. */
-void lineup_review_end(struct engine *engine)
+void candidates_review_end(struct engine *engine)
 {
     guint count = engine->booked.count;
     engine->walk->is_over = !engine->policy->scheduling.keep_bookings &&
@@ -88,19 +88,19 @@ static bool turn_could_matter(const void *job, void *engine)
     return could_matter(engine, job);
 }
 
-void lineup_drop_futile_turns(struct engine *engine)
+void candidates_drop_futile_turns(struct engine *engine)
 {
     agenda_keep(&engine->walk->turns[RANK_ORDINARY], turn_could_matter, engine);
 }
 
-void lineup_note_booking(struct engine *engine, const struct job *job)
+void candidates_note_booking(struct engine *engine, const struct job *job)
 {
     if (!walk_has_booking_left(engine, job))
-        lineup_drop_futile_turns(engine);
-    lineup_review_end(engine);
+        candidates_drop_futile_turns(engine);
+    candidates_review_end(engine);
 }
 
-void lineup_add(struct engine *engine, struct job *job, enum round round)
+void candidates_add(struct engine *engine, struct job *job, enum round round)
 {
     struct walk *walk = engine->walk;
     if (!could_matter(engine, job))
@@ -115,11 +115,11 @@ void lineup_add(struct engine *engine, struct job *job, enum round round)
                job->arrival, job);
 }
 
-void lineup_add_newcomer(struct engine *engine, struct job *job)
+void candidates_add_newcomer(struct engine *engine, struct job *job)
 {
     struct fit_group *fit_group = job->job_class->fit_group;
     fit_group->shortest_s = MIN(fit_group->shortest_s, job->job_class->terms.demand.estimate_s);
-    lineup_add(engine, job, ROUND_BY_PRIORITY);
+    candidates_add(engine, job, ROUND_BY_PRIORITY);
 }
 
 static void add_queue_entry(struct engine *engine, const struct fit_group *fit_group,
@@ -137,7 +137,7 @@ static void add_next_of(struct engine *engine, const struct queue_heap *order, e
     struct job *shortest = queue_heap_shortest(order)->class_queue->first;
     const struct fit_group *fit_group = shortest->job_class->fit_group;
     if (round == ROUND_SHORTEST_FIRST) {
-        lineup_add(engine, shortest, round);
+        candidates_add(engine, shortest, round);
     } else if (could_matter(engine, shortest)) {
         bool must_fit = engine->walk->room_only_shrinks && !matters_without_room(engine, shortest);
         const struct queue_entry *next =
@@ -147,10 +147,10 @@ static void add_next_of(struct engine *engine, const struct queue_heap *order, e
     }
 }
 
-void lineup_begin(struct engine *engine)
+void candidates_begin(struct engine *engine)
 {
     for (guint i = 0; i < engine->booked.count; i++)
-        lineup_add(engine, engine->booked.items[i], ROUND_BY_PRIORITY);
+        candidates_add(engine, engine->booked.items[i], ROUND_BY_PRIORITY);
     for (guint i = 0; i < engine->fit_groups.count; i++) {
         struct fit_group *fit_group = engine->fit_groups.items[i];
         fit_group_sort(engine, fit_group, engine->walk->epoch);
@@ -209,14 +209,14 @@ static bool call_by_priority(struct engine *engine, struct job *job, int64_t key
     }
     open_class_queue(engine, job, ROUND_BY_PRIORITY);
     if (by_length)
-        lineup_add(engine, job, ROUND_SHORTEST_FIRST);
+        candidates_add(engine, job, ROUND_SHORTEST_FIRST);
     else if (!put_off(engine, job, key))
         return true;
     follow_opened_class_queue(engine);
     return false;
 }
 
-struct job *lineup_next(struct engine *engine, enum round *round)
+struct job *candidates_next(struct engine *engine, enum round *round)
 {
     struct agenda_entry turn;
     follow_opened_class_queue(engine);

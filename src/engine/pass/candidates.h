@@ -5,21 +5,21 @@
 #include "engine/pass/walk.h"
 
 /* Gives out the first turns: to the jobs with kept bookings, and to the best of each fit group. */
-void lineup_begin(struct engine *engine);
+void candidates_begin(struct engine *engine);
 /* Gives the job a turn, and after it the rest of its class queue, unless nothing could come of it.
  */
-void lineup_add(struct engine *engine, struct job *job, enum round round);
+void candidates_add(struct engine *engine, struct job *job, enum round round);
 /* For a job that has become eligible since the walk began. */
-void lineup_add_newcomer(struct engine *engine, struct job *job);
+void candidates_add_newcomer(struct engine *engine, struct job *job);
 /* NULL when all have had their turn. */
-struct job *lineup_next(struct engine *engine, enum round *round);
+struct job *candidates_next(struct engine *engine, enum round *round);
 
 /* For a job that found no room now, which may show that others with its fit group will find none.
  */
-void lineup_note_misfit(struct engine *engine, const struct job *job);
+void candidates_note_misfit(struct engine *engine, const struct job *job);
 /* After the walk has counted the job's booking. */
-void lineup_note_booking(struct engine *engine, const struct job *job);
+void candidates_note_booking(struct engine *engine, const struct job *job);
 /* After a partition has closed. */
-void lineup_drop_futile_turns(struct engine *engine);
+void candidates_drop_futile_turns(struct engine *engine);
 /* Ends the walk if many bookings have been made and no job that is still to come could start. */
-void lineup_review_end(struct engine *engine);
+void candidates_review_end(struct engine *engine);
