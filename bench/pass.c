@@ -112,7 +112,7 @@ static double peak_bytes(void)
 
 /* The first pass meets every job for the first time. Before the second, a hundredth of the running
  * jobs end and fair-share is refreshed, so that every priority has changed. */
-static void walk_a_large_site(int32_t node_count, int32_t user_count, int64_t job_count)
+static void scan_a_large_site(int32_t node_count, int32_t user_count, int64_t job_count)
 {
     g_autofree char *policy = g_strdup_printf(
         "extends: fair\nnodes: [{names: 'n[1-%d]', cores: 32, memory: 128G}]\n", node_count);
@@ -152,7 +152,7 @@ int main(int argc, char **argv)
     if (argc == 3 && strcmp(argv[1], "plan") == 0) {
         plan_every_job(count_from(argv[2]));
     } else if (argc == 5 && strcmp(argv[1], "site") == 0) {
-        walk_a_large_site(count_from(argv[2]), count_from(argv[3]), count_from(argv[4]));
+        scan_a_large_site(count_from(argv[2]), count_from(argv[3]), count_from(argv[4]));
     } else {
         g_printerr("usage: time-pass plan JOBS\n       time-pass site NODES USERS JOBS\n");
         return 2;

@@ -3,12 +3,12 @@
 #include "engine/admission/elastic.h"
 #include "engine/lifecycle/jobs.h"
 #include "engine/lifecycle/runs.h"
+#include "engine/pass/backfill_state.h"
 #include "engine/pass/candidates.h"
 #include "engine/pass/obstacles.h"
 #include "engine/pass/preemption.h"
 #include "engine/pass/resumption.h"
 #include "engine/pass/rules.h"
-#include "engine/pass/walk.h"
 #include "engine/queue/foresight.h"
 #include "engine/queue/queue.h"
 
@@ -17,24 +17,24 @@
 
 static bool holds_others_back(struct engine *engine, const struct job *job, enum outcome outcome)
 {
-    if (outcome == STARTED || outcome == BLOCKED || !walk_heeds_waiting(engine, job))
+    if (outcome == STARTED || outcome == BLOCKED || !scan_heeds_waiting(engine, job))
         return false;
     /* A job with no start in sight blocks nobody. */
     return outcome == BOOKED ||
            !planner_is_hopeless(engine->planner, &job->job_class->terms.demand, engine->now_s);
 }
 
-static void walk_the_class_queues(struct engine *engine)
+static void scan_the_class_queues(struct engine *engine)
 {
     enum round round;
-    for (struct job *job; !engine->walk->must_restart && (job = candidates_next(engine, &round));) {
+    for (struct job *job; !engine->scan->must_restart && (job = candidates_next(engine, &round));) {
         struct job *next_in_class_queue = job->next;
         enum outcome outcome = take_turn(engine, job);
         bool holds_back = holds_others_back(engine, job, outcome);
         resumption_note_turn(engine, job, outcome, holds_back);
         if (holds_back) {
-            walk_note_waiting(engine, job);
-            if (walk_is_closed_to(engine, job))
+            scan_note_waiting(engine, job);
+            if (scan_is_closed_to(engine, job))
                 candidates_drop_futile_turns(engine);
         }
         if (outcome == WAITING)
@@ -46,15 +46,15 @@ static void walk_the_class_queues(struct engine *engine)
 }
 
 /* Rule 5. */
-static void walk_over_soft_limits(struct engine *engine)
+static void scan_over_soft_limits(struct engine *engine)
 {
-    struct walk *walk = engine->walk;
-    if (walk->over_soft_limit.count == 0)
+    struct scan *scan = engine->scan;
+    if (scan->over_soft_limit.count == 0)
         return;
-    walk->soft_limits_lifted = true;
-    for (guint i = 0; i < walk->over_soft_limit.count; i++)
-        candidates_add(engine, walk->over_soft_limit.items[i], ROUND_BY_PRIORITY);
-    walk_the_class_queues(engine);
+    scan->soft_limits_lifted = true;
+    for (guint i = 0; i < scan->over_soft_limit.count; i++)
+        candidates_add(engine, scan->over_soft_limit.items[i], ROUND_BY_PRIORITY);
+    scan_the_class_queues(engine);
 }
 
 /* Returns whether any moved. */
@@ -132,11 +132,11 @@ static bool run_once(struct engine *engine)
     if (!resumption_begin(engine)) {
         clear_bookings(engine);
         planner_forget(engine->planner);
-        walk_begin(engine);
+        scan_begin(engine);
         candidates_begin(engine);
     }
-    walk_the_class_queues(engine);
-    walk_over_soft_limits(engine);
+    scan_the_class_queues(engine);
+    scan_over_soft_limits(engine);
     return runs_confirm_starts(engine, first_action);
 }
 
@@ -144,16 +144,16 @@ static bool run_once(struct engine *engine)
  * has nothing to add: a live scheduler ticks more often than a replay, and must decide the same. */
 void pass_run(struct engine *engine)
 {
-    const struct walk *walk = engine->walk;
+    const struct scan *scan = engine->scan;
     foresight_refresh(engine);
     runs_extend_overdue(engine);
     if (move_elastic_caps(engine))
         resumption_spoil(engine);
     for (int idle_repeats = 0; idle_repeats < MOST_REPEATS_WITH_NO_START; idle_repeats++) {
         bool started = run_once(engine);
-        bool unsettled = jobs_review(engine) || walk->kept_one_moved || walk->must_restart;
+        bool unsettled = jobs_review(engine) || scan->kept_one_moved || scan->must_restart;
         if (started) {
-            unsettled = move_elastic_caps(engine) || unsettled || walk->unbooked_one_holds_back ||
+            unsettled = move_elastic_caps(engine) || unsettled || scan->unbooked_one_holds_back ||
                         a_booked_job_is_blocked(engine);
             idle_repeats = 0;
         }

@@ -1,8 +1,8 @@
 #include "engine/pass/preemption.h"
 
 #include "engine/lifecycle/runs.h"
+#include "engine/pass/backfill_state.h"
 #include "engine/pass/obstacles.h"
-#include "engine/pass/walk.h"
 #include "engine/queue/queue.h"
 
 /* A trial of evictions on the timeline, which is put back as it was. */
@@ -160,14 +160,14 @@ static void evict(const struct trial *trial)
         struct job *victim = trial->victims->pdata[i];
         if (run_is_unconfirmed(trial->engine, victim)) {
             runs_take_back(trial->engine, victim);
-            trial->engine->walk->must_restart = true;
+            trial->engine->scan->must_restart = true;
         } else {
             runs_stop(trial->engine, victim, JOB_PREEMPTED, victim->job_class->terms.qos->grace_s);
         }
         trial->job->has_evicted = true;
         trial->job->evicted_for_run = trial->job->progress.run_count + 1;
         /* A victim that is to leave early may be in nobody's way now. */
-        trial->engine->walk->kept_one_moved = true;
+        trial->engine->scan->kept_one_moved = true;
     }
 }
 

@@ -5,15 +5,15 @@
 
 void resumption_note_eligible(struct engine *engine, struct job *job)
 {
-    struct walk *walk = engine->walk;
+    struct scan *scan = engine->scan;
     /* The job before it in its class queue got nothing, or has a turn to come and will pass it on.
      */
     if (job->previous && !job->previous->booking)
         return;
-    if (walk->newcomer_count == G_N_ELEMENTS(walk->newcomers))
+    if (scan->newcomer_count == G_N_ELEMENTS(scan->newcomers))
         resumption_spoil(engine);
     else
-        walk->newcomers[walk->newcomer_count++] = job;
+        scan->newcomers[scan->newcomer_count++] = job;
 }
 
 static bool would_go_alike(const struct engine *engine, const struct job *job, enum outcome outcome)
@@ -22,7 +22,7 @@ static bool would_go_alike(const struct engine *engine, const struct job *job, e
     if (outcome == STARTED)
         return engine->booked.count == 0 || engine->policy->node_count == 1;
     /* One that could have booked has no start in sight, and the horizon moves. */
-    if (outcome == WAITING && walk_has_booking_left(engine, job) &&
+    if (outcome == WAITING && scan_has_booking_left(engine, job) &&
         !job_has_flag(job, QOS_NO_BOOKING))
         return false;
     return !may_preempt(job);
@@ -34,46 +34,46 @@ void resumption_note_turn(struct engine *engine, const struct job *job, enum out
     if (!would_go_alike(engine, job, outcome))
         resumption_spoil(engine);
     if (outcome == BOOKED || holds_back)
-        engine->walk->last_in_the_way = job;
+        engine->scan->last_in_the_way = job;
 }
 
 static bool time_has_changed_nothing(struct engine *engine)
 {
-    const struct walk *walk = engine->walk;
-    if (engine->now_s >= walk->steady_until_s || priority_epoch(engine) != walk->epoch ||
-        bank_counts(engine->bank).entries != walk->ledger_entry_count ||
-        reservations_next_edge_s(engine->planner->reservations, walk->began_s) <= engine->now_s)
+    const struct scan *scan = engine->scan;
+    if (engine->now_s >= scan->steady_until_s || priority_epoch(engine) != scan->epoch ||
+        bank_counts(engine->bank).entries != scan->ledger_entry_count ||
+        reservations_next_edge_s(engine->planner->reservations, scan->began_s) <= engine->now_s)
         return false;
     for (guint i = 0; i < engine->booked.count; i++)
         if (((const struct job *)engine->booked.items[i])->booking->from_s <= engine->now_s)
             return false;
     /* The turns that were left have the priorities of that time. */
-    return !walk->is_over || engine->policy->priority.weights[FACTOR_AGE] == 0;
+    return !scan->is_over || engine->policy->priority.weights[FACTOR_AGE] == 0;
 }
 
 static bool may_join(struct engine *engine, const struct job *job)
 {
-    const struct job *last = engine->walk->last_in_the_way;
+    const struct job *last = engine->scan->last_in_the_way;
     return !job_has_flag(job, QOS_NO_BACKFILL) &&
            (!last || priority_goes_before(engine, last, job));
 }
 
 bool resumption_begin(struct engine *engine)
 {
-    struct walk *walk = engine->walk;
-    if (!walk->may_resume || !time_has_changed_nothing(engine))
+    struct scan *scan = engine->scan;
+    if (!scan->may_resume || !time_has_changed_nothing(engine))
         return false;
-    for (size_t i = 0; i < walk->newcomer_count; i++)
-        if (!may_join(engine, walk->newcomers[i]))
+    for (size_t i = 0; i < scan->newcomer_count; i++)
+        if (!may_join(engine, scan->newcomers[i]))
             return false;
 
-    for (size_t i = 0; i < walk->newcomer_count; i++) {
-        struct steady_key steady = priority_steady_key(engine, walk->newcomers[i]);
-        walk_note_key(engine, steady.rises, steady.until_s);
-        candidates_add_newcomer(engine, walk->newcomers[i]);
+    for (size_t i = 0; i < scan->newcomer_count; i++) {
+        struct steady_key steady = priority_steady_key(engine, scan->newcomers[i]);
+        scan_note_key(engine, steady.rises, steady.until_s);
+        candidates_add_newcomer(engine, scan->newcomers[i]);
     }
-    walk->newcomer_count = 0;
-    if (walk->is_over)
+    scan->newcomer_count = 0;
+    if (scan->is_over)
         candidates_review_end(engine);
     return true;
 }

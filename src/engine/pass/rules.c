@@ -1,11 +1,11 @@
 #include "engine/pass/rules.h"
 
 #include "engine/lifecycle/runs.h"
+#include "engine/pass/backfill_state.h"
 #include "engine/pass/candidates.h"
 #include "engine/pass/obstacles.h"
 #include "engine/pass/preemption.h"
 #include "engine/pass/resumption.h"
-#include "engine/pass/walk.h"
 #include "engine/queue/queue.h"
 
 #include <string.h>
@@ -15,13 +15,13 @@ static void note_obstacle(struct engine *engine, const struct job *job, struct o
     if (!job->job_class->obstacle)
         job->job_class->obstacle = g_new(struct obstacle, 1);
     *job->job_class->obstacle = obstacle;
-    job->job_class->obstacle_walk = engine->walk_count;
+    job->job_class->obstacle_scan = engine->scan_count;
 }
 
 static bool blocks(const struct engine *engine, const struct obstacle *obstacle)
 {
     return obstacle->kind != OBSTACLE_NONE &&
-           !(obstacle->kind == OBSTACLE_SOFT_LIMIT && engine->walk->soft_limits_lifted);
+           !(obstacle->kind == OBSTACLE_SOFT_LIMIT && engine->scan->soft_limits_lifted);
 }
 
 /* Rule 1. */
@@ -29,7 +29,7 @@ static enum outcome pass_over(struct engine *engine, struct job *job, struct obs
 {
     note_obstacle(engine, job, obstacle);
     if (obstacle.kind == OBSTACLE_SOFT_LIMIT) {
-        pointers_add(&engine->walk->over_soft_limit, job);
+        pointers_add(&engine->scan->over_soft_limit, job);
         resumption_spoil(engine);
     }
     return BLOCKED;
@@ -56,7 +56,7 @@ static enum outcome try_to_start(struct engine *engine, struct job *job, struct 
     struct claim claim;
     struct obstacle obstacle;
     if (!planner_fit_now(engine->planner, &attempt, &claim)) {
-        engine->walk->order_matters |=
+        engine->scan->order_matters |=
             planner_has_idle_cpus(engine->planner, attempt.demand) || may_preempt(job);
         return WAITING;
     }
@@ -73,7 +73,7 @@ static enum outcome try_to_start(struct engine *engine, struct job *job, struct 
 /* Rule 3. A job over a soft limit gets only what is idle. */
 static bool try_to_preempt(struct engine *engine, struct job *job, const struct bitset *barred)
 {
-    return may_preempt(job) && !engine->walk->soft_limits_lifted &&
+    return may_preempt(job) && !engine->scan->soft_limits_lifted &&
            preempt_for(engine, job, barred);
 }
 
@@ -82,7 +82,7 @@ static enum outcome try_to_book(struct engine *engine, struct job *job, struct a
 {
     struct job_class *job_class = job->job_class;
     struct claim claim;
-    if ((job_class->terms.qos->flags & QOS_NO_BOOKING) || !walk_has_booking_left(engine, job))
+    if ((job_class->terms.qos->flags & QOS_NO_BOOKING) || !scan_has_booking_left(engine, job))
         return WAITING;
     if (job_class->forget_count == engine->planner->forget_count)
         attempt.start_s = job_class->booked_s;
@@ -91,7 +91,7 @@ static enum outcome try_to_book(struct engine *engine, struct job *job, struct a
     job_class->booked_s = claim.from_s;
     job_class->forget_count = engine->planner->forget_count;
     queue_book(engine, job, &claim);
-    walk_count_booking(engine, job);
+    scan_count_booking(engine, job);
     candidates_note_booking(engine, job);
     return BOOKED;
 }
@@ -99,11 +99,11 @@ static enum outcome try_to_book(struct engine *engine, struct job *job, struct a
 /* What the jobs that wait ahead of this one forbid. */
 static enum obstacle_kind held_back_by(struct engine *engine, const struct job *job)
 {
-    const struct walk *walk = engine->walk;
-    if (walk_is_closed_to(engine, job) || ((job->job_class->terms.qos->flags & QOS_NO_BACKFILL) &&
-                                           walk_could_use(engine, job, walk->wanted)))
+    const struct scan *scan = engine->scan;
+    if (scan_is_closed_to(engine, job) || ((job->job_class->terms.qos->flags & QOS_NO_BACKFILL) &&
+                                           scan_could_use(engine, job, scan->wanted)))
         return OBSTACLE_NO_BACKFILL;
-    if (walk->has_barred && walk_could_use(engine, job, walk->barred))
+    if (scan->has_barred && scan_could_use(engine, job, scan->barred))
         return OBSTACLE_NEXT_TO_RUN;
     return OBSTACLE_NONE;
 }
@@ -111,15 +111,15 @@ static enum obstacle_kind held_back_by(struct engine *engine, const struct job *
 static enum outcome seek_resources(struct engine *engine, struct job *job)
 {
     struct attempt attempt = {&job->job_class->terms.demand, engine->now_s,
-                              walk_barred_nodes(engine)};
+                              scan_barred_nodes(engine)};
     enum obstacle_kind hindrance = held_back_by(engine, job);
     if (hindrance != OBSTACLE_NONE)
         note_obstacle(engine, job, (struct obstacle){hindrance});
     if (hindrance == OBSTACLE_NO_BACKFILL) {
         /* It may still book, if it would have to wait anyway. */
-        engine->walk->order_matters |=
+        engine->scan->order_matters |=
             planner_has_idle_cpus(engine->planner, attempt.demand) || may_preempt(job);
-        if (walk_is_closed_to(engine, job) || planner_could_fit_now(engine->planner, &attempt))
+        if (scan_is_closed_to(engine, job) || planner_could_fit_now(engine->planner, &attempt))
             return BLOCKED;
         return try_to_book(engine, job, attempt);
     }
@@ -178,7 +178,7 @@ static enum outcome use_booking(struct engine *engine, struct job *job, struct c
     bool goes_first = due || engine->running.count == 0;
     enum obstacle_kind hindrance = goes_first ? OBSTACLE_NONE : held_back_by(engine, job);
     if (hindrance != OBSTACLE_NONE && planner_claim_holds(engine->planner, demand, old)) {
-        struct attempt beside_them = {demand, engine->now_s, walk_barred_nodes(engine)};
+        struct attempt beside_them = {demand, engine->now_s, scan_barred_nodes(engine)};
         enum outcome early =
             hindrance == OBSTACLE_NEXT_TO_RUN ? try_to_start(engine, job, beside_them) : WAITING;
         return early == WAITING ? keep(engine, job, old) : early;
@@ -197,7 +197,7 @@ static enum outcome use_booking(struct engine *engine, struct job *job, struct c
 static enum outcome take_turn_with_booking(struct engine *engine, struct job *job,
                                            struct obstacle obstacle)
 {
-    struct walk *walk = engine->walk;
+    struct scan *scan = engine->scan;
     if (blocks(engine, &obstacle) && awaits_victims(engine, job))
         return BOOKED;
     bool was_counted = !job->evicting;
@@ -205,12 +205,12 @@ static enum outcome take_turn_with_booking(struct engine *engine, struct job *jo
     enum outcome outcome = blocks(engine, &obstacle) ? pass_over(engine, job, obstacle)
                                                      : use_booking(engine, job, &old);
     if (outcome == BOOKED) {
-        walk->kept_one_moved |= old.placement.shares && !same_claim(job->booking, &old);
+        scan->kept_one_moved |= old.placement.shares && !same_claim(job->booking, &old);
     } else {
         job->evicting = false;
-        walk->kept_one_moved = true;
+        scan->kept_one_moved = true;
         if (was_counted)
-            walk_return_booking(engine, job);
+            scan_return_booking(engine, job);
     }
     g_free(old.placement.shares);
     return outcome;
@@ -234,8 +234,8 @@ static enum outcome follow_the_rules(struct engine *engine, struct job *job)
 enum outcome take_turn(struct engine *engine, struct job *job)
 {
     enum outcome outcome = follow_the_rules(engine, job);
-    /* What it took back is free at once. In the restarted walk another job could fill its limit. */
-    bool took_back = outcome == BOOKED && job->evicting && engine->walk->must_restart;
+    /* What it took back is free at once. In the restarted scan another job could fill its limit. */
+    bool took_back = outcome == BOOKED && job->evicting && engine->scan->must_restart;
     if (took_back && job->booking->from_s <= engine->now_s)
         return take_turn_with_booking(engine, job, (struct obstacle){OBSTACLE_NONE});
     return outcome;

@@ -1,8 +1,8 @@
 #include "engine/pass/wake.h"
 
 #include "engine/lifecycle/idle_meter.h"
+#include "engine/pass/backfill_state.h"
 #include "engine/pass/obstacles.h"
-#include "engine/pass/walk.h"
 #include "engine/queue/queue.h"
 
 static int64_t first_booked_start_s(const struct engine *engine)
@@ -38,7 +38,7 @@ static int64_t first_gap_s(struct engine *engine)
 /* When a job that another holds back may next have overtaken it. */
 static int64_t next_reordering_s(struct engine *engine)
 {
-    bool may_help = engine->walk->order_matters && engine->class_queues.count > 1 &&
+    bool may_help = engine->scan->order_matters && engine->class_queues.count > 1 &&
                     priority_moves_with_time(engine->policy);
     return may_help ? fairshare_next_refresh_s(engine->fairshare, engine->now_s) : TIME_NEVER;
 }
@@ -58,7 +58,7 @@ static int64_t wake_for_queue_s(struct engine *engine)
     int64_t edge_s = reservations_next_edge_s(reservations, engine->now_s);
     wake_s = MIN(wake_s, MIN(booked_s, edge_s));
     /* A job that overstays moves bookings back, which may open a gap. */
-    if (engine->walk->order_matters && engine->booked.count > 0)
+    if (engine->scan->order_matters && engine->booked.count > 0)
         wake_s = MIN(wake_s, agenda_next_s(&engine->expected_ends));
     return MIN(wake_s, reordering_s);
 }

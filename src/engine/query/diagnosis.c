@@ -38,8 +38,8 @@ static struct diagnosis diagnose_eligible(struct engine *engine, const struct jo
 {
     struct diagnosis found = {CAUSE_OBSTACLE, .obstacle = obstacle_ahead_of(engine, job)};
     /* Only a pass knows what blocked the job once it was placed, or who held it back. */
-    if (found.obstacle.kind == OBSTACLE_NONE && !job->booking && engine->walk_count > 0 &&
-        job->job_class->obstacle_walk == engine->walk_count)
+    if (found.obstacle.kind == OBSTACLE_NONE && !job->booking && engine->scan_count > 0 &&
+        job->job_class->obstacle_scan == engine->scan_count)
         found.obstacle = *job->job_class->obstacle;
     if (found.obstacle.kind != OBSTACLE_NONE) {
         found.reason = obstacle_reasons[found.obstacle.kind];

@@ -78,7 +78,7 @@ static void unlist_as_loose(struct fit_group *fit_group, const struct class_queu
         class_queue->place;
 }
 
-static void forget_walk(struct fit_group *fit_group)
+static void forget_scan(struct fit_group *fit_group)
 {
     fit_group->shortest_s = TIME_NEVER;
     fit_group->too_long_s = INT64_MAX;
@@ -91,7 +91,7 @@ void fit_group_add_class_queue(struct engine *engine, struct fit_group *fit_grou
     if (fit_group->class_queue_count++ > 0)
         return;
     fit_group->index = pointers_add(&engine->fit_groups, fit_group);
-    forget_walk(fit_group);
+    forget_scan(fit_group);
 }
 
 void fit_group_remove_class_queue(struct engine *engine, struct fit_group *fit_group,
@@ -176,7 +176,7 @@ void fit_group_sort(struct engine *engine, struct fit_group *fit_group, int64_t 
         if (!class_queue->first->booking)
             sort_in(engine, fit_group, class_queue);
     }
-    forget_walk(fit_group);
+    forget_scan(fit_group);
     for (int course = 0; course < COURSE_COUNT; course++)
         if (orders[course].count > 0)
             fit_group->shortest_s =

@@ -26,7 +26,7 @@ struct fit_group {
         loose;     /* the class queues in no order: new, opened by a pass, or with a kept booking */
     int64_t epoch; /* of the priorities behind the orders */
 
-    /* What the present walk knows. */
+    /* What the present scan knows. */
     int64_t shortest_s; /* none of its jobs with a turn to come has a shorter estimate */
     int64_t too_long_s; /* with this estimate, or a longer one, none of them fits now */
 };
@@ -48,7 +48,7 @@ void fit_group_forget_order(struct fit_group *fit_group);
 /* For a fit group that has class queues. */
 const struct job *fit_group_any_job(const struct fit_group *fit_group);
 
-/* Before a walk: puts the class queues in order, but for those with a kept booking. */
+/* Before a scan: puts the class queues in order, but for those with a kept booking. */
 void fit_group_sort(struct engine *engine, struct fit_group *fit_group, int64_t epoch);
 
 static inline bool fit_group_is_ruled_out(const struct fit_group *fit_group)

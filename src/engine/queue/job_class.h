@@ -47,8 +47,8 @@ struct job_class {
     struct habits *habits;     /* its user's, where the policy uses predictions */
     GList *habits_link;
     struct class_queue *class_queue; /* the one that new jobs join */
-    struct obstacle *obstacle;       /* NULL, or as the walk numbered obstacle_walk found it */
-    int64_t obstacle_walk;
+    struct obstacle *obstacle;       /* NULL, or as the scan numbered obstacle_scan found it */
+    int64_t obstacle_scan;
     int64_t booked_s;     /* the last start booked for one of its jobs, while the planner's */
     int64_t forget_count; /* count stands at this: the next job can do no better */
 };

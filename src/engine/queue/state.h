@@ -61,7 +61,7 @@ struct engine {
     int64_t wake_s;
     int64_t step_count;
     int64_t pass_count;
-    int64_t walk_count; /* a pass may go on with the walk of the last one */
+    int64_t scan_count; /* a pass may go on with the scan of the last one */
     int64_t last_job_event_s;
     unsigned weighted_factors;
     bool has_overdraft_qos; /* some job class has had one */
@@ -73,7 +73,7 @@ struct engine {
     struct foresight *foresight;
     struct limits *limits;
     struct meter *meters; /* one for each reservation */
-    struct walk *walk;
+    struct scan *scan;
 
     struct job_table jobs;
     GHashTable *job_classes;

@@ -4,7 +4,7 @@
 #include "engine/lifecycle/dependencies.h"
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/lifecycle/jobs.h"
-#include "engine/pass/walk.h"
+#include "engine/pass/backfill_state.h"
 #include "engine/query/forecast.h"
 #include "engine/queue/fit_group.h"
 #include "engine/queue/foresight.h"
@@ -61,7 +61,7 @@ struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, st
         .weighted_factors = priority_weighted_factors(policy),
         .fairshare = fairshare_new(policy, now_s),
         .foresight = foresight_new(policy),
-        .walk = walk_new(policy),
+        .scan = scan_new(policy),
         .job_classes = job_class_table_new(),
         .known_fit_groups = fit_group_table_new(),
         .arrays = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, job_array_free),
@@ -130,7 +130,7 @@ void engine_free(struct engine *engine)
     engine_drop_actions(engine);
     free_jobs(engine);
     forecast_free(engine->forecast);
-    walk_free(engine->walk);
+    scan_free(engine->scan);
     limits_free(engine->limits);
     fairshare_free(engine->fairshare);
     foresight_free(engine->foresight);

@@ -1,5 +1,5 @@
-/* What a pass remembers as it walks the queue: the turns to come, the bookings left, and the jobs
- * that wait ahead. The memory is reused from walk to walk. */
+/* What a pass remembers as it scans the queue: the turns to come, the bookings left, and the jobs
+ * that wait ahead. The memory is reused from scan to scan. */
 #pragma once
 
 #include "engine/queue/priority.h"
@@ -9,7 +9,7 @@ enum round {
     ROUND_SHORTEST_FIRST,
 };
 
-struct walk {
+struct scan {
     struct agenda turns[RANK_COUNT]; /* the next job of each fit group and opened class queue */
     struct agenda shortest;          /* those left to `backfill: shortest_first` */
     const struct queue_heap *opened; /* that the last turn came from, until its next has one */
@@ -47,46 +47,46 @@ struct walk {
     bool some_job_may_preempt;
 };
 
-struct walk *walk_new(const struct policy *policy);
-void walk_free(struct walk *walk);
+struct scan *scan_new(const struct policy *policy);
+void scan_free(struct scan *scan);
 
 /* Clears the memory, and counts the bookings that were kept. */
-void walk_begin(struct engine *engine);
+void scan_begin(struct engine *engine);
 /* For the steady key of a job that takes part. */
-void walk_note_key(struct engine *engine, bool rises, int64_t until_s);
+void scan_note_key(struct engine *engine, bool rises, int64_t until_s);
 
-void walk_count_booking(struct engine *engine, const struct job *job);
+void scan_count_booking(struct engine *engine, const struct job *job);
 /* For a kept booking that is given up. Where its pool was full, earlier jobs get another turn. */
-void walk_return_booking(struct engine *engine, const struct job *job);
+void scan_return_booking(struct engine *engine, const struct job *job);
 
-void walk_note_waiting(struct engine *engine, const struct job *job);
+void scan_note_waiting(struct engine *engine, const struct job *job);
 /* Whether the job could use any of these nodes. */
-bool walk_could_use(struct engine *engine, const struct job *job, const struct bitset *nodes);
+bool scan_could_use(struct engine *engine, const struct job *job, const struct bitset *nodes);
 
 /* By partition. */
-static inline int32_t *walk_bookings_left(const struct engine *engine, const struct job *job)
+static inline int32_t *scan_bookings_left(const struct engine *engine, const struct job *job)
 {
-    return &engine->walk->bookings[(size_t)job->job_class->pool * engine->policy->partition_count];
+    return &engine->scan->bookings[(size_t)job->job_class->pool * engine->policy->partition_count];
 }
 
-static inline bool walk_has_booking_left(const struct engine *engine, const struct job *job)
+static inline bool scan_has_booking_left(const struct engine *engine, const struct job *job)
 {
-    return walk_bookings_left(engine, job)[job->job_class->partition_index] > 0;
+    return scan_bookings_left(engine, job)[job->job_class->partition_index] > 0;
 }
 
 /* Whether a job that waits for resources would hold others back. */
-static inline bool walk_heeds_waiting(const struct engine *engine, const struct job *job)
+static inline bool scan_heeds_waiting(const struct engine *engine, const struct job *job)
 {
-    return engine->policy->scheduling.backfill == BACKFILL_NONE || engine->walk->tracks_wanted ||
+    return engine->policy->scheduling.backfill == BACKFILL_NONE || engine->scan->tracks_wanted ||
            job_has_flag(job, QOS_NEXT_TO_RUN);
 }
 
-static inline bool walk_is_closed_to(const struct engine *engine, const struct job *job)
+static inline bool scan_is_closed_to(const struct engine *engine, const struct job *job)
 {
-    return bitset_has(engine->walk->closed, job->job_class->partition_index);
+    return bitset_has(engine->scan->closed, job->job_class->partition_index);
 }
 
-static inline const struct bitset *walk_barred_nodes(const struct engine *engine)
+static inline const struct bitset *scan_barred_nodes(const struct engine *engine)
 {
-    return engine->walk->has_barred ? engine->walk->barred : NULL;
+    return engine->scan->has_barred ? engine->scan->barred : NULL;
 }
