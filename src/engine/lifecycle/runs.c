@@ -3,7 +3,7 @@
 #include "engine/lifecycle/dependencies.h"
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/lifecycle/jobs.h"
-#include "engine/pass/resumption.h"
+#include "engine/pass/incremental.h"
 #include "engine/queue/foresight.h"
 #include "engine/queue/priority.h"
 #include "engine/queue/queue.h"
@@ -144,7 +144,7 @@ void runs_expect_end(struct engine *engine, struct job *job, int64_t end_s)
     struct claim *claim = &job->tenure->claim;
     planner_give_back(engine->planner, &job->job_class->terms.demand, claim);
     claim->until_s = claim->limit_until_s = end_s;
-    resumption_spoil(engine);
+    incremental_invalidate(engine);
     planner_take(engine->planner, &job->job_class->terms.demand, claim);
     watch_end(engine, job);
 }

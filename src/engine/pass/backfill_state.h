@@ -32,7 +32,7 @@ struct scan {
     bool kept_one_moved;          /* so jobs that came before it may now fit */
     bool must_restart; /* so that no later job starts before those have had another turn */
 
-    /* For resumption.h. */
+    /* For incremental.h. */
     bool may_resume;
     int64_t began_s;
     int64_t epoch;

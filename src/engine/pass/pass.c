@@ -5,9 +5,9 @@
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/backfill_state.h"
 #include "engine/pass/candidates.h"
+#include "engine/pass/incremental.h"
 #include "engine/pass/obstacles.h"
 #include "engine/pass/preemption.h"
-#include "engine/pass/resumption.h"
 #include "engine/pass/rules.h"
 #include "engine/queue/foresight.h"
 #include "engine/queue/queue.h"
@@ -31,7 +31,7 @@ static void scan_the_class_queues(struct engine *engine)
         struct job *next_in_class_queue = job->next;
         enum outcome outcome = take_turn(engine, job);
         bool holds_back = holds_others_back(engine, job, outcome);
-        resumption_note_turn(engine, job, outcome, holds_back);
+        incremental_note_turn(engine, job, outcome, holds_back);
         if (holds_back) {
             scan_note_waiting(engine, job);
             if (scan_is_closed_to(engine, job))
@@ -129,7 +129,7 @@ static bool run_once(struct engine *engine)
 {
     guint first_action = engine->actions.count;
     engine->pass_count++;
-    if (!resumption_begin(engine)) {
+    if (!incremental_begin(engine)) {
         clear_bookings(engine);
         planner_forget(engine->planner);
         scan_begin(engine);
@@ -148,7 +148,7 @@ void pass_run(struct engine *engine)
     foresight_refresh(engine);
     runs_extend_overdue(engine);
     if (move_elastic_caps(engine))
-        resumption_spoil(engine);
+        incremental_invalidate(engine);
     for (int idle_repeats = 0; idle_repeats < MOST_REPEATS_WITH_NO_START; idle_repeats++) {
         bool started = run_once(engine);
         bool unsettled = jobs_review(engine) || scan->kept_one_moved || scan->must_restart;
@@ -159,6 +159,6 @@ void pass_run(struct engine *engine)
         }
         if (!unsettled)
             return;
-        resumption_spoil(engine);
+        incremental_invalidate(engine);
     }
 }

@@ -3,9 +3,9 @@
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/backfill_state.h"
 #include "engine/pass/candidates.h"
+#include "engine/pass/incremental.h"
 #include "engine/pass/obstacles.h"
 #include "engine/pass/preemption.h"
-#include "engine/pass/resumption.h"
 #include "engine/queue/queue.h"
 
 #include <string.h>
@@ -30,7 +30,7 @@ static enum outcome pass_over(struct engine *engine, struct job *job, struct obs
     note_obstacle(engine, job, obstacle);
     if (obstacle.kind == OBSTACLE_SOFT_LIMIT) {
         pointers_add(&engine->scan->over_soft_limit, job);
-        resumption_spoil(engine);
+        incremental_invalidate(engine);
     }
     return BLOCKED;
 }
@@ -62,7 +62,7 @@ static enum outcome try_to_start(struct engine *engine, struct job *job, struct 
     }
     if (start_on(engine, job, &claim, &obstacle))
         return STARTED;
-    resumption_spoil(engine); /* once it no longer fits, it may book */
+    incremental_invalidate(engine); /* once it no longer fits, it may book */
     attempt.fewest_nodes = true;
     if (planner_fit_now(engine->planner, &attempt, &claim) &&
         start_on(engine, job, &claim, &obstacle))

@@ -1,6 +1,6 @@
 #include "engine/queue/queue.h"
 
-#include "engine/pass/resumption.h"
+#include "engine/pass/incremental.h"
 #include "engine/queue/fit_group.h"
 
 static struct class_queue *open_class_queue(struct engine *engine, struct job_class *job_class)
@@ -50,7 +50,7 @@ void queue_add(struct engine *engine, struct job *job)
     if (!job_class->class_queue || !may_follow(job, job_class->class_queue->last))
         job_class->class_queue = open_class_queue(engine, job_class);
     join_class_queue(job_class->class_queue, job);
-    resumption_note_eligible(engine, job);
+    incremental_note_eligible(engine, job);
     limits_count_eligible(job_class->counters, &job_class->terms.amounts, +1);
 }
 

@@ -4,8 +4,8 @@
 #include "engine/lifecycle/jobs.h"
 #include "engine/lifecycle/runs.h"
 #include "engine/lifecycle/sighting.h"
+#include "engine/pass/incremental.h"
 #include "engine/pass/pass.h"
-#include "engine/pass/resumption.h"
 #include "engine/pass/wake.h"
 #include "engine/query/forecast.h"
 #include "engine/queue/foresight.h"
@@ -128,7 +128,7 @@ bool engine_step(struct engine *engine, const struct event *event, struct action
     if (!is_late_news(event->kind))
         idle_meters_advance(engine, engine->now_s);
     if (event->kind != EVENT_TICK && event->kind != EVENT_SUBMIT)
-        resumption_spoil(engine);
+        incremental_invalidate(engine);
     bool applied = apply(engine, event, error);
     jobs_review(engine);
     pass_on_ledger_entries(engine);

@@ -152,7 +152,7 @@ static void serve(struct world *world, struct weather *weather)
             (leaves_unsynced || one_in(&world->dice, 2) ? 0 : between(&world->dice, 1, 2400));
 }
 
-static void spoil_disk(struct world *world, struct weather *weather)
+static void invalidate_disk(struct world *world, struct weather *weather)
 {
     struct dice *dice = &world->dice;
     int32_t how = between(dice, 0, 4);
@@ -202,7 +202,7 @@ static void change_weather(struct world *world, struct weather *weather)
     if (roll <= 7)
         weather->crash_is_due = true;
     else if (roll <= 15)
-        spoil_disk(world, weather);
+        invalidate_disk(world, weather);
     else if (roll <= 17)
         machine_fail_node(world, between(dice, 0, MOST_NODES - 1));
     else if (roll <= 19)

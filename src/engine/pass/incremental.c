@@ -1,9 +1,9 @@
-#include "engine/pass/resumption.h"
+#include "engine/pass/incremental.h"
 
 #include "engine/pass/candidates.h"
 #include "engine/pass/preemption.h"
 
-void resumption_note_eligible(struct engine *engine, struct job *job)
+void incremental_note_eligible(struct engine *engine, struct job *job)
 {
     struct scan *scan = engine->scan;
     /* The job before it in its class queue got nothing, or has a turn to come and will pass it on.
@@ -11,7 +11,7 @@ void resumption_note_eligible(struct engine *engine, struct job *job)
     if (job->previous && !job->previous->booking)
         return;
     if (scan->newcomer_count == G_N_ELEMENTS(scan->newcomers))
-        resumption_spoil(engine);
+        incremental_invalidate(engine);
     else
         scan->newcomers[scan->newcomer_count++] = job;
 }
@@ -28,11 +28,11 @@ static bool would_go_alike(const struct engine *engine, const struct job *job, e
     return !may_preempt(job);
 }
 
-void resumption_note_turn(struct engine *engine, const struct job *job, enum outcome outcome,
-                          bool holds_back)
+void incremental_note_turn(struct engine *engine, const struct job *job, enum outcome outcome,
+                           bool holds_back)
 {
     if (!would_go_alike(engine, job, outcome))
-        resumption_spoil(engine);
+        incremental_invalidate(engine);
     if (outcome == BOOKED || holds_back)
         engine->scan->last_in_the_way = job;
 }
@@ -58,7 +58,7 @@ static bool may_join(struct engine *engine, const struct job *job)
            (!last || priority_goes_before(engine, last, job));
 }
 
-bool resumption_begin(struct engine *engine)
+bool incremental_begin(struct engine *engine)
 {
     struct scan *scan = engine->scan;
     if (!scan->may_resume || !time_has_changed_nothing(engine))
