@@ -28,22 +28,22 @@ void fitter_free(struct fitter *fitter)
     g_free(fitter);
 }
 
-static const struct kind *kind_of(const struct fitter *fitter, const struct bloc *bloc)
+static const struct kind *kind_of(const struct fitter *fitter, const struct node_group *node_group)
 {
-    return &fitter->timeline->cluster->kinds[bloc->kind];
+    return &fitter->timeline->cluster->kinds[node_group->kind];
 }
 
-static bool is_open(const struct fit_query *query, const struct bloc *bloc)
+static bool is_open(const struct fit_query *query, const struct node_group *node_group)
 {
-    return !bloc->drained && bitset_has(query->kinds, bloc->kind);
+    return !node_group->drained && bitset_has(query->kinds, node_group->kind);
 }
 
 static int32_t usable_nodes(const struct fitter *fitter, const struct fit_query *query,
-                            const struct bloc *bloc)
+                            const struct node_group *node_group)
 {
-    if (!is_open(query, bloc))
+    if (!is_open(query, node_group))
         return 0;
-    return blocs_count_among(&fitter->timeline->blocs, bloc, query->nodes);
+    return node_groups_count_among(&fitter->timeline->node_groups, node_group, query->nodes);
 }
 
 /* Notes the capacities on the way. */
@@ -61,9 +61,9 @@ static int64_t total_when_empty(struct fitter *fitter, const struct fit_query *q
     if (!query->nodes)
         return chunks;
     chunks = 0;
-    blocs_foreach (bloc, &timeline->blocs)
-        if (is_open(query, bloc))
-            chunks += (int64_t)usable_nodes(fitter, query, bloc) * fitter->capacities[bloc->kind];
+    node_groups_foreach(node_group, &timeline->node_groups) if (is_open(query, node_group))
+        chunks +=
+        (int64_t)usable_nodes(fitter, query, node_group) * fitter->capacities[node_group->kind];
     return chunks;
 }
 
@@ -72,16 +72,17 @@ bool fit_is_possible(struct fitter *fitter, const struct fit_query *query)
     return total_when_empty(fitter, query) >= query->shape->chunks;
 }
 
-/* The next bloc that the job may use and that may have room by `time_s`, or NULL. */
+/* The next node group that the job may use and that may have room by `time_s`, or NULL. */
 static struct offer *next_offer(struct fitter *fitter, const struct fit_query *query,
                                 int64_t time_s)
 {
-    for (const struct bloc *bloc; (bloc = vacancies_next(fitter->vacancies, time_s));) {
-        int32_t nodes = usable_nodes(fitter, query, bloc);
+    for (const struct node_group *node_group;
+         (node_group = vacancies_next(fitter->vacancies, time_s));) {
+        int32_t nodes = usable_nodes(fitter, query, node_group);
         if (nodes == 0)
             continue;
         struct offer *offer = &fitter->offers.all[fitter->offers.count++];
-        offer->bloc = bloc;
+        offer->node_group = node_group;
         offer->nodes = nodes;
         offer->chunks = 0;
         return offer;
@@ -95,8 +96,9 @@ static const struct offer *next_useful_offer(struct fitter *fitter, const struct
     for (struct offer *offer; (offer = next_offer(fitter, query, query->from_s));) {
         int64_t unused_s = 0;
         offer->free =
-            profile_least(&offer->bloc->profile, query->from_s, query->duration_s, &unused_s);
-        offer->chunks = shape_capacity(query->shape, kind_of(fitter, offer->bloc), &offer->free);
+            profile_least(&offer->node_group->profile, query->from_s, query->duration_s, &unused_s);
+        offer->chunks =
+            shape_capacity(query->shape, kind_of(fitter, offer->node_group), &offer->free);
         if (offer->chunks > 0)
             return offer;
         fitter->offers.count--;
@@ -120,18 +122,19 @@ static bool gather_offers(struct fitter *fitter, const struct fit_query *query, 
 static int64_t chunks_ahead(const struct fitter *fitter, const struct fit_query *query,
                             const struct offer *offer, int64_t rank)
 {
-    if (packing_rank(fitter->timeline, offer->bloc) < rank)
+    if (packing_rank(fitter->timeline, offer->node_group) < rank)
         return (int64_t)offer->nodes * offer->chunks;
-    return !query->nodes || bitset_has(query->nodes, offer->bloc->firsts[0]) ? offer->chunks : 0;
+    return !query->nodes || bitset_has(query->nodes, offer->node_group->firsts[0]) ? offer->chunks
+                                                                                   : 0;
 }
 
-/* Later blocs of the last rank may have nodes that lie between those of the offers so far. */
+/* Later node groups of the last rank may have nodes that lie between those of the offers so far. */
 static void gather_rivals(struct fitter *fitter, const struct fit_query *query)
 {
     const struct offers *offers = &fitter->offers;
     if (vacancies_next_s(fitter->vacancies) == TIME_NEVER)
         return;
-    int64_t rank = packing_rank(fitter->timeline, offers->all[offers->count - 1].bloc);
+    int64_t rank = packing_rank(fitter->timeline, offers->all[offers->count - 1].node_group);
     int64_t chunks = 0;
     for (int32_t counted = 0; vacancies_next_has_rank(fitter->vacancies, rank);) {
         while (counted < offers->count)
@@ -167,11 +170,11 @@ bool fit_place(struct fitter *fitter, const struct fit_query *query, struct plac
 bool fit_place_nothing(struct fitter *fitter, const struct fit_query *query,
                        struct placement *placement)
 {
-    const struct blocs *blocs = &fitter->timeline->blocs;
-    bitset_foreach (first, blocs->firsts) {
-        const struct segment *segment = &blocs->segments[first];
+    const struct node_groups *node_groups = &fitter->timeline->node_groups;
+    bitset_foreach (first, node_groups->firsts) {
+        const struct segment *segment = &node_groups->segments[first];
         struct node_share share = {first, 1};
-        if (is_open(query, segment->bloc) &&
+        if (is_open(query, segment->node_group) &&
             next_stretch(query, &share.first_node, first + segment->node_count, 1) > 0) {
             *placement = (struct placement){g_memdup2(&share, sizeof share), 1};
             return true;
@@ -184,7 +187,7 @@ bool fit_place_nothing(struct fitter *fitter, const struct fit_query *query,
 static int64_t renew_offer(struct fitter *fitter, const struct fit_query *query,
                            struct offer *offer, int64_t start_s)
 {
-    const struct profile *profile = &offer->bloc->profile;
+    const struct profile *profile = &offer->node_group->profile;
     int32_t before = offer->chunks;
     if (offer->has_least_s != start_s)
         offer->has_least_s =
@@ -193,29 +196,31 @@ static int64_t renew_offer(struct fitter *fitter, const struct fit_query *query,
     offer->chunks = 0;
     if (changes_s == start_s) {
         offer->free = profile_least(profile, start_s, query->duration_s, &changes_s);
-        offer->chunks = shape_capacity(query->shape, kind_of(fitter, offer->bloc), &offer->free);
+        offer->chunks =
+            shape_capacity(query->shape, kind_of(fitter, offer->node_group), &offer->free);
     }
     if (changes_s < TIME_NEVER)
         agenda_add(&fitter->changes, changes_s, 0, offer);
     return (int64_t)offer->nodes * (offer->chunks - before);
 }
 
-/* Brings in the blocs that may have room by `start_s`, and returns the chunks that they add. */
+/* Brings in the node groups that may have room by `start_s`, and returns the chunks that they add.
+ */
 static int64_t add_offers(struct fitter *fitter, const struct fit_query *query, int64_t start_s,
                           int64_t spare_chunks)
 {
     int64_t chunks = 0;
     for (struct offer *offer; (offer = next_offer(fitter, query, start_s));) {
-        int64_t least = fitter->capacities[offer->bloc->kind] - spare_chunks / offer->nodes;
+        int64_t least = fitter->capacities[offer->node_group->kind] - spare_chunks / offer->nodes;
         offer->least =
-            shape_need(query->shape, kind_of(fitter, offer->bloc), (int32_t)MAX(least, 1));
+            shape_need(query->shape, kind_of(fitter, offer->node_group), (int32_t)MAX(least, 1));
         offer->has_least_s = TIME_NONE;
         chunks += renew_offer(fitter, query, offer, start_s);
     }
     return chunks;
 }
 
-/* Sweeps forward in time, looking only at the bloc whose offer changes next. */
+/* Sweeps forward in time, looking only at the node group whose offer changes next. */
 int64_t fit_earliest_s(struct fitter *fitter, const struct fit_query *query, int64_t before_s)
 {
     int64_t spare_chunks = total_when_empty(fitter, query) - query->shape->chunks;
@@ -238,31 +243,32 @@ int64_t fit_earliest_s(struct fitter *fitter, const struct fit_query *query, int
     return TIME_NEVER;
 }
 
-static bool bloc_holds(const struct fit_query *query, const struct bloc *bloc,
-                       const struct resources *each)
+static bool node_group_holds(const struct fit_query *query, const struct node_group *node_group,
+                             const struct resources *each)
 {
     int64_t unused_s = 0;
     struct resources free =
-        profile_least(&bloc->profile, query->from_s, query->duration_s, &unused_s);
+        profile_least(&node_group->profile, query->from_s, query->duration_s, &unused_s);
     for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
         if (free.gpus[slot] < each->gpus[slot])
             return false;
-    return is_open(query, bloc) && free.cores >= each->cores &&
-           (free.memory_mib >= each->memory_mib || !bloc->profile.has_memory);
+    return is_open(query, node_group) && free.cores >= each->cores &&
+           (free.memory_mib >= each->memory_mib || !node_group->profile.has_memory);
 }
 
 bool fit_holds(const struct fitter *fitter, const struct fit_query *query,
                const struct placement *placement)
 {
-    const struct blocs *blocs = &fitter->timeline->blocs;
+    const struct node_groups *node_groups = &fitter->timeline->node_groups;
     for (int32_t i = 0; i < placement->count; i++) {
         const struct node_share *share = &placement->shares[i];
         if (query->nodes &&
             bitset_count(query->nodes, share->first_node, share->node_count) < share->node_count)
             return false;
-        for (int32_t node = bitset_previous(blocs->firsts, share->first_node);
-             node < share->first_node + share->node_count; node += blocs->segments[node].node_count)
-            if (!bloc_holds(query, blocs->segments[node].bloc, &share->each))
+        for (int32_t node = bitset_previous(node_groups->firsts, share->first_node);
+             node < share->first_node + share->node_count;
+             node += node_groups->segments[node].node_count)
+            if (!node_group_holds(query, node_groups->segments[node].node_group, &share->each))
                 return false;
     }
     return true;

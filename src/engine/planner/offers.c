@@ -16,7 +16,7 @@ struct offers offers_new(const struct timeline *timeline)
 {
     int32_t node_count = timeline->cluster->policy->node_count;
     return (struct offers){timeline, g_new(struct offer, node_count),
-                           .by_slot = g_new(struct offer *, timeline->blocs.leaf_count),
+                           .by_slot = g_new(struct offer *, timeline->node_groups.leaf_count),
                            .firsts = bitset_new(node_count),
                            .shares = g_new(struct node_share, node_count)};
 }
@@ -46,7 +46,7 @@ static struct resources share_of(const struct choice *choice, const struct offer
                                  int32_t chunks)
 {
     const struct fit_query *query = choice->query;
-    const struct kind *kind = &choice->offers->timeline->cluster->kinds[offer->bloc->kind];
+    const struct kind *kind = &choice->offers->timeline->cluster->kinds[offer->node_group->kind];
     return shape_share(query->shape, kind, &offer->free, query->padded ? 0 : *offer->placed,
                        chunks);
 }
@@ -56,12 +56,12 @@ static inline void add_share(struct choice *choice, const struct offer *offer, i
                              int32_t length, const struct resources *each)
 {
     struct node_share *last = choice->end - 1;
-    if (offer->bloc->kind == choice->last_kind && last->first_node + last->node_count == node &&
-        memcmp(&last->each, each, sizeof *each) == 0)
+    if (offer->node_group->kind == choice->last_kind &&
+        last->first_node + last->node_count == node && memcmp(&last->each, each, sizeof *each) == 0)
         last->node_count += length;
     else
         *choice->end++ = (struct node_share){node, length, *each};
-    choice->last_kind = offer->bloc->kind;
+    choice->last_kind = offer->node_group->kind;
 }
 
 /* Puts as many chunks as it can on the nodes in [node, end). */
@@ -97,13 +97,14 @@ static inline void fill_segment(struct choice *choice, struct offer *offer, int3
 
 static void fill_lone_offer(struct choice *choice, struct offer *offer)
 {
-    const struct bloc *bloc = offer->bloc;
-    const struct segment *segments = choice->offers->timeline->blocs.segments;
+    const struct node_group *node_group = offer->node_group;
+    const struct segment *segments = choice->offers->timeline->node_groups.segments;
     int32_t placed = 0;
     offer->placed = &placed;
     offer->full_share.cores = 0;
-    for (int32_t i = 0; i < bloc->segment_count && placed < choice->query->shape->chunks; i++)
-        fill_segment(choice, offer, bloc->firsts[i], segments[bloc->firsts[i]].node_count);
+    for (int32_t i = 0; i < node_group->segment_count && placed < choice->query->shape->chunks; i++)
+        fill_segment(choice, offer, node_group->firsts[i],
+                     segments[node_group->firsts[i]].node_count);
     offer->placed = NULL;
 }
 
@@ -112,21 +113,22 @@ static int64_t rank_of(const struct choice *choice, const struct offer *offer)
     const struct fit_query *query = choice->query;
     if (query->fewest_nodes)
         return -offer->chunks;
-    bool preferred = query->preferred && bitset_has(query->preferred, offer->bloc->kind);
-    return packing_rank(choice->offers->timeline, offer->bloc) + (preferred ? 0 : PACKING_RANKS);
+    bool preferred = query->preferred && bitset_has(query->preferred, offer->node_group->kind);
+    return packing_rank(choice->offers->timeline, offer->node_group) +
+           (preferred ? 0 : PACKING_RANKS);
 }
 
 /* Marks the segments that the offer may have to fill, which are no more than the chunks left. */
 static void accept(struct choice *choice, struct offer *offer, int32_t *placed)
 {
     struct offers *offers = choice->offers;
-    const struct bloc *bloc = offer->bloc;
+    const struct node_group *node_group = offer->node_group;
     offer->placed = placed;
     offer->full_share.cores = 0;
-    offers->by_slot[bloc - offers->timeline->blocs.slots] = offer;
+    offers->by_slot[node_group - offers->timeline->node_groups.slots] = offer;
     int32_t most = choice->query->nodes ? INT32_MAX : choice->query->shape->chunks - *placed;
-    for (int32_t i = 0; i < MIN(bloc->segment_count, most); i++)
-        bitset_put(offers->firsts, bloc->firsts[i], true);
+    for (int32_t i = 0; i < MIN(node_group->segment_count, most); i++)
+        bitset_put(offers->firsts, node_group->firsts[i], true);
 }
 
 /* Offers of one rank share a count, and so fill up in their nodes' order. */
@@ -153,10 +155,10 @@ static void accept_best(struct choice *choice)
 static void fill_accepted(struct choice *choice)
 {
     struct offers *offers = choice->offers;
-    const struct blocs *blocs = &offers->timeline->blocs;
+    const struct node_groups *node_groups = &offers->timeline->node_groups;
     bitset_foreach (node, offers->firsts) {
-        const struct segment *segment = &blocs->segments[node];
-        fill_segment(choice, offers->by_slot[segment->bloc - blocs->slots], node,
+        const struct segment *segment = &node_groups->segments[node];
+        fill_segment(choice, offers->by_slot[segment->node_group - node_groups->slots], node,
                      segment->node_count);
     }
     bitset_clear(offers->firsts);

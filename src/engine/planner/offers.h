@@ -1,11 +1,11 @@
-/* What blocs can do for a job, and the choice of nodes among them. */
+/* What node groups can do for a job, and the choice of nodes among them. */
 #pragma once
 
 #include "base/agenda.h"
 #include "engine/planner/fit.h"
 
 struct offer {
-    const struct bloc *bloc;
+    const struct node_group *node_group;
     int32_t nodes;
     int32_t chunks; /* on each node */
     /* For choosing: */

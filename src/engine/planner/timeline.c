@@ -2,89 +2,91 @@
 
 #include <string.h>
 
-/* Counts what a bloc has idle into (+1) or out of (-1) the totals. */
-static void tally_idle(struct timeline *timeline, const struct bloc *bloc, int sign)
+/* Counts what a node group has idle into (+1) or out of (-1) the totals. */
+static void tally_idle(struct timeline *timeline, const struct node_group *node_group, int sign)
 {
-    if (bloc->drained)
+    if (node_group->drained)
         return;
-    const struct hardware *hardware = timeline->cluster->kinds[bloc->kind].hardware;
-    struct supply *supply = &timeline->supply[bloc->kind];
-    int64_t nodes = (int64_t)sign * bloc->node_count;
-    int64_t idle_cpus = nodes * MAX(bloc_idle(bloc)->cores, 0) * hardware->threads_per_core;
+    const struct hardware *hardware = timeline->cluster->kinds[node_group->kind].hardware;
+    struct supply *supply = &timeline->supply[node_group->kind];
+    int64_t nodes = (int64_t)sign * node_group->node_count;
+    int64_t idle_cpus =
+        nodes * MAX(node_group_idle(node_group)->cores, 0) * hardware->threads_per_core;
     supply->idle_cpus += idle_cpus;
     timeline->idle_cpus += idle_cpus;
-    if (bloc->profile.has_gpus)
-        supply->idle_gpus += nodes * gpus_in_slots(bloc_idle(bloc), (1U << GPU_TYPES_PER_NODE) - 1);
+    if (node_group->profile.has_gpus)
+        supply->idle_gpus +=
+            nodes * gpus_in_slots(node_group_idle(node_group), (1U << GPU_TYPES_PER_NODE) - 1);
 }
 
-static void tally(struct timeline *timeline, const struct bloc *bloc, int sign)
+static void tally(struct timeline *timeline, const struct node_group *node_group, int sign)
 {
-    int64_t nodes = bloc->drained ? 0 : (int64_t)sign * bloc->node_count;
-    timeline->supply[bloc->kind].nodes += nodes;
-    timeline->up_cpus += nodes * hardware_cpus(timeline->cluster->kinds[bloc->kind].hardware);
-    tally_idle(timeline, bloc, sign);
+    int64_t nodes = node_group->drained ? 0 : (int64_t)sign * node_group->node_count;
+    timeline->supply[node_group->kind].nodes += nodes;
+    timeline->up_cpus += nodes * hardware_cpus(timeline->cluster->kinds[node_group->kind].hardware);
+    tally_idle(timeline, node_group, sign);
 }
 
 struct timeline *timeline_new(const struct cluster *cluster)
 {
     struct timeline *timeline = g_new(struct timeline, 1);
-    *timeline =
-        (struct timeline){cluster, blocs_new(cluster), g_new0(struct supply, cluster->kind_count)};
-    blocs_foreach (bloc, &timeline->blocs)
-        tally(timeline, bloc, +1);
+    *timeline = (struct timeline){cluster, node_groups_new(cluster),
+                                  g_new0(struct supply, cluster->kind_count)};
+    node_groups_foreach(node_group, &timeline->node_groups) tally(timeline, node_group, +1);
     return timeline;
 }
 
 void timeline_free(struct timeline *timeline)
 {
-    blocs_release(&timeline->blocs);
+    node_groups_release(&timeline->node_groups);
     g_free(timeline->supply);
     g_free(timeline);
 }
 
-static void add_to_bloc(struct timeline *timeline, struct bloc *bloc, const struct resources *each,
-                        int64_t from_s, int64_t until_s, int sign)
+static void add_to_node_group(struct timeline *timeline, struct node_group *node_group,
+                              const struct resources *each, int64_t from_s, int64_t until_s,
+                              int sign)
 {
     if (from_s != TIME_NONE) {
-        bloc->bookings -= sign;
-        profile_add(&bloc->profile, from_s, until_s, each, sign);
+        node_group->bookings -= sign;
+        profile_add(&node_group->profile, from_s, until_s, each, sign);
         return;
     }
-    tally_idle(timeline, bloc, -1);
-    profile_add(&bloc->profile, from_s, until_s, each, sign);
-    tally_idle(timeline, bloc, +1);
+    tally_idle(timeline, node_group, -1);
+    profile_add(&node_group->profile, from_s, until_s, each, sign);
+    tally_idle(timeline, node_group, +1);
 }
 
 void timeline_add(struct timeline *timeline, const struct placement *placement, int64_t from_s,
                   int64_t until_s, int sign)
 {
-    struct blocs *blocs = &timeline->blocs;
+    struct node_groups *node_groups = &timeline->node_groups;
     const struct node_share *shares = placement->shares;
     for (int32_t first = 0, end = 1; first < placement->count; first = end++) {
         const struct resources *each = &shares[first].each;
         while (end < placement->count && memcmp(&shares[end].each, each, sizeof *each) == 0)
             end++;
-        blocs_isolate(blocs, &shares[first], end - first);
-        for (int32_t i = 0; i < blocs->isolated_count; i++)
-            add_to_bloc(timeline, blocs->isolated[i], each, from_s, until_s, sign);
-        blocs_settle(blocs);
+        node_groups_isolate(node_groups, &shares[first], end - first);
+        for (int32_t i = 0; i < node_groups->isolated_count; i++)
+            add_to_node_group(timeline, node_groups->isolated[i], each, from_s, until_s, sign);
+        node_groups_settle(node_groups);
     }
 }
 
 void timeline_drain(struct timeline *timeline, int32_t node, bool drained)
 {
-    blocs_isolate(&timeline->blocs, &(struct node_share){node, 1}, 1);
-    struct bloc *bloc = timeline->blocs.isolated[0];
-    tally(timeline, bloc, -1);
-    bloc->drained = drained;
-    tally(timeline, bloc, +1);
-    blocs_settle(&timeline->blocs);
+    node_groups_isolate(&timeline->node_groups, &(struct node_share){node, 1}, 1);
+    struct node_group *node_group = timeline->node_groups.isolated[0];
+    tally(timeline, node_group, -1);
+    node_group->drained = drained;
+    tally(timeline, node_group, +1);
+    node_groups_settle(&timeline->node_groups);
 }
 
 int64_t timeline_last_end_s(const struct timeline *timeline)
 {
     int64_t last_s = TIME_NONE;
-    blocs_foreach (bloc, &timeline->blocs)
-        last_s = MAX(last_s, bloc->profile.steps[bloc->profile.count - 1].from_s);
+    node_groups_foreach(node_group, &timeline->node_groups) last_s =
+        MAX(last_s, node_group->profile.steps[node_group->profile.count - 1].from_s);
     return last_s;
 }

@@ -1,7 +1,7 @@
 /* What every node has free, now and as planned. */
 #pragma once
 
-#include "engine/planner/blocs.h"
+#include "engine/planner/node_groups.h"
 
 /* One kind's nodes that are not drained. */
 struct supply {
@@ -12,7 +12,7 @@ struct supply {
 
 struct timeline {
     const struct cluster *cluster;
-    struct blocs blocs;
+    struct node_groups node_groups;
     struct supply *supply; /* by kind */
     int64_t up_cpus;
     int64_t idle_cpus;
@@ -30,8 +30,8 @@ void timeline_drain(struct timeline *timeline, int32_t node, bool drained);
 /* When the last running or booked job ends; TIME_NONE if there is none. */
 int64_t timeline_last_end_s(const struct timeline *timeline);
 
-/* What each of a bloc's nodes has free of running jobs, whatever is booked. */
-static inline const struct resources *bloc_idle(const struct bloc *bloc)
+/* What each of a node group's nodes has free of running jobs, whatever is booked. */
+static inline const struct resources *node_group_idle(const struct node_group *node_group)
 {
-    return &bloc->profile.steps[0].free;
+    return &node_group->profile.steps[0].free;
 }

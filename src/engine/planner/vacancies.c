@@ -8,8 +8,8 @@ struct index {
     struct shape chunk; /* a job of one chunk */
     int64_t used;       /* the search that last used it */
     int64_t last_change;
-    /* Laid out like the blocs' tree of changes. A leaf has a time, or TIME_NONE plus its place in
-     * the packing order, or TIME_NEVER. */
+    /* Laid out like the node groups' tree of changes. A leaf has a time, or TIME_NONE plus its
+     * place in the packing order, or TIME_NEVER. */
     int64_t *keys;
     struct need *needs; /* of the chunk, by kind */
 };
@@ -20,9 +20,9 @@ struct vacancies {
     int32_t index_count;
     int64_t search_count;
     const struct index *current;
-    int64_t last_key;        /* that the search could want */
-    struct agenda frontier;  /* branches not yet entered */
-    const struct bloc *lone; /* where there is no other, it needs no index */
+    int64_t last_key;              /* that the search could want */
+    struct agenda frontier;        /* branches not yet entered */
+    const struct node_group *lone; /* where there is no other, it needs no index */
 };
 
 struct vacancies *vacancies_new(const struct timeline *timeline)
@@ -88,7 +88,7 @@ static struct index *index_for(struct vacancies *vacancies, const struct shape *
     }
     if (vacancies->index_count < MOST_INDEXES) {
         stalest = &vacancies->indexes[vacancies->index_count++];
-        stalest->keys = g_new0(int64_t, 2 * (size_t)vacancies->timeline->blocs.leaf_count);
+        stalest->keys = g_new0(int64_t, 2 * (size_t)vacancies->timeline->node_groups.leaf_count);
         stalest->needs = g_new(struct need, cluster->kind_count);
     }
     for (int32_t kind = 0; kind < cluster->kind_count; kind++)
@@ -98,34 +98,36 @@ static struct index *index_for(struct vacancies *vacancies, const struct shape *
     return stalest;
 }
 
-int64_t packing_rank(const struct timeline *timeline, const struct bloc *bloc)
+int64_t packing_rank(const struct timeline *timeline, const struct node_group *node_group)
 {
-    int64_t idle_cores = MAX(bloc_idle(bloc)->cores, 0);
-    int64_t idle_part = (idle_cores << 32) / timeline->cluster->kinds[bloc->kind].total.cores;
-    return (bloc->bookings > 0 ? PACKING_RANKS / 2 : 0) + idle_part;
+    int64_t idle_cores = MAX(node_group_idle(node_group)->cores, 0);
+    int64_t idle_part = (idle_cores << 32) / timeline->cluster->kinds[node_group->kind].total.cores;
+    return (node_group->bookings > 0 ? PACKING_RANKS / 2 : 0) + idle_part;
 }
 
 static int64_t key_of(const struct timeline *timeline, const struct index *index,
-                      const struct bloc *bloc)
+                      const struct node_group *node_group)
 {
-    if (bloc->node_count == 0 || bloc->drained)
+    if (node_group->node_count == 0 || node_group->drained)
         return TIME_NEVER;
-    int64_t room_s = profile_first_fit_s(&bloc->profile, TIME_NONE, 1, &index->needs[bloc->kind]);
+    int64_t room_s =
+        profile_first_fit_s(&node_group->profile, TIME_NONE, 1, &index->needs[node_group->kind]);
     if (room_s > TIME_NONE)
         return room_s;
-    return TIME_NONE + (packing_rank(timeline, bloc) << NODE_BITS) + bloc->firsts[0];
+    return TIME_NONE + (packing_rank(timeline, node_group) << NODE_BITS) + node_group->firsts[0];
 }
 
 static void catch_up(const struct timeline *timeline, struct index *index, int32_t branch)
 {
-    const struct blocs *blocs = &timeline->blocs;
-    if (branch >= blocs->leaf_count) {
-        index->keys[branch] = key_of(timeline, index, &blocs->slots[branch - blocs->leaf_count]);
+    const struct node_groups *node_groups = &timeline->node_groups;
+    if (branch >= node_groups->leaf_count) {
+        index->keys[branch] =
+            key_of(timeline, index, &node_groups->slots[branch - node_groups->leaf_count]);
         return;
     }
     int32_t left = 2 * branch;
     for (int32_t child = left; child <= left + 1; child++)
-        if (blocs->changes[child] > index->last_change)
+        if (node_groups->changes[child] > index->last_change)
             catch_up(timeline, index, child);
     index->keys[branch] = MIN(index->keys[left], index->keys[left + 1]);
 }
@@ -139,38 +141,38 @@ static void put_off(struct vacancies *vacancies, int32_t branch)
 
 void vacancies_open(struct vacancies *vacancies, const struct shape *shape, bool idle_only)
 {
-    const struct blocs *blocs = &vacancies->timeline->blocs;
+    const struct node_groups *node_groups = &vacancies->timeline->node_groups;
     vacancies->frontier.count = 0;
-    vacancies->lone = blocs->slot_count == 1 ? blocs->slots : NULL;
+    vacancies->lone = node_groups->slot_count == 1 ? node_groups->slots : NULL;
     if (vacancies->lone)
         return;
     struct shape chunk = least_chunk(shape);
     struct index *index = index_for(vacancies, &chunk);
-    if (blocs->changes[blocs->root] > index->last_change)
-        catch_up(vacancies->timeline, index, blocs->root);
-    index->last_change = blocs->changes[blocs->root];
+    if (node_groups->changes[node_groups->root] > index->last_change)
+        catch_up(vacancies->timeline, index, node_groups->root);
+    index->last_change = node_groups->changes[node_groups->root];
     index->used = ++vacancies->search_count;
     vacancies->current = index;
     vacancies->last_key = idle_only ? VACANT_NOW : TIME_NEVER - 1;
-    put_off(vacancies, blocs->root);
+    put_off(vacancies, node_groups->root);
 }
 
-const struct bloc *vacancies_next(struct vacancies *vacancies, int64_t time_s)
+const struct node_group *vacancies_next(struct vacancies *vacancies, int64_t time_s)
 {
     struct agenda_entry least;
     if (vacancies->frontier.count == 0)
         return g_steal_pointer(&vacancies->lone);
     if (!agenda_take(&vacancies->frontier, MAX(time_s, VACANT_NOW), &least))
         return NULL;
-    const struct blocs *blocs = &vacancies->timeline->blocs;
+    const struct node_groups *node_groups = &vacancies->timeline->node_groups;
     const int64_t *keys = vacancies->current->keys;
     int32_t branch = (int32_t)least.tie;
-    while (branch < blocs->leaf_count) {
+    while (branch < node_groups->leaf_count) {
         branch *= 2;
         branch += keys[branch] != least.time_s;
         put_off(vacancies, branch ^ 1);
     }
-    return &blocs->slots[branch - blocs->leaf_count];
+    return &node_groups->slots[branch - node_groups->leaf_count];
 }
 
 int64_t vacancies_next_s(const struct vacancies *vacancies)

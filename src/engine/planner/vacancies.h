@@ -1,6 +1,6 @@
-/* Finds the blocs that could take a chunk of a job without a look at the others.
+/* Finds the node groups that could take a chunk of a job without a look at the others.
  *
- * For each size of chunk in recent use an index holds when each bloc first has room for one,
+ * For each size of chunk in recent use an index holds when each node group first has room for one,
  * in a tree of minima. Sizes are rounded down so that jobs share indexes, and an
  * index catches up only on the branches that have changed since its last use. */
 #pragma once
@@ -14,19 +14,19 @@ struct vacancies;
 struct vacancies *vacancies_new(const struct timeline *timeline);
 void vacancies_free(struct vacancies *vacancies);
 
-/* Begins a search, for all blocs or just those with room beside the running jobs. The timeline must
- * not change during it. */
+/* Begins a search, for all node groups or just those with room beside the running jobs. The
+ * timeline must not change during it. */
 void vacancies_open(struct vacancies *vacancies, const struct shape *shape, bool idle_only);
 
-/* The next bloc that may have room by `time_s`, or NULL. Those with room beside the running jobs
- * come first, by packing rank and then by first node. */
-const struct bloc *vacancies_next(struct vacancies *vacancies, int64_t time_s);
+/* The next node group that may have room by `time_s`, or NULL. Those with room beside the running
+ * jobs come first, by packing rank and then by first node. */
+const struct node_group *vacancies_next(struct vacancies *vacancies, int64_t time_s);
 bool vacancies_next_has_rank(const struct vacancies *vacancies, int64_t rank);
-/* No bloc that is still to come has room before this. */
+/* No node group that is still to come has room before this. */
 int64_t vacancies_next_s(const struct vacancies *vacancies);
 
 /* Nodes that nobody has booked go first, then the fullest now. Lower is earlier. For a booking the
  * second rule picks busy nodes, which leaves the idle ones to backfill. */
-int64_t packing_rank(const struct timeline *timeline, const struct bloc *bloc);
+int64_t packing_rank(const struct timeline *timeline, const struct node_group *node_group);
 
 #define PACKING_RANKS (INT64_C(1) << 34)

@@ -152,13 +152,15 @@ static char *describe_amounts(const struct amounts *amounts, const struct amount
 static struct amounts idle_for(const struct planner *planner, const struct shape *shape)
 {
     struct amounts idle = {0};
-    blocs_foreach (bloc, &planner->timeline->blocs) {
-        const struct resources *free = bloc_idle(bloc);
-        if (bloc->drained || !bitset_has(shape->kinds, bloc->kind))
+    node_groups_foreach(node_group, &planner->timeline->node_groups)
+    {
+        const struct resources *free = node_group_idle(node_group);
+        if (node_group->drained || !bitset_has(shape->kinds, node_group->kind))
             continue;
-        int64_t nodes = blocs_count_among(&planner->timeline->blocs, bloc, shape->nodes);
+        int64_t nodes =
+            node_groups_count_among(&planner->timeline->node_groups, node_group, shape->nodes);
         idle.cpus += nodes * MAX(free->cores, 0) *
-                     planner->cluster->kinds[bloc->kind].hardware->threads_per_core;
+                     planner->cluster->kinds[node_group->kind].hardware->threads_per_core;
         idle.memory_mib += nodes * MAX(free->memory_mib, 0);
         idle.gpus += nodes * MAX(resources_gpus(free), 0);
     }

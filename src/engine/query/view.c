@@ -162,10 +162,11 @@ GArray *engine_shares(struct engine *engine)
 
 struct node_view engine_view_node(const struct engine *engine, int32_t node_index)
 {
-    const struct bloc *bloc = blocs_find(&engine->planner->timeline->blocs, node_index);
-    const struct resources *idle = bloc_idle(bloc);
-    struct node_view view = {&engine->policy->nodes[node_index], bloc->drained,
-                             engine->planner->cluster->kinds[bloc->kind].total};
+    const struct node_group *node_group =
+        node_groups_find(&engine->planner->timeline->node_groups, node_index);
+    const struct resources *idle = node_group_idle(node_group);
+    struct node_view view = {&engine->policy->nodes[node_index], node_group->drained,
+                             engine->planner->cluster->kinds[node_group->kind].total};
     view.used.cores = view.total.cores - idle->cores;
     view.used.memory_mib = view.total.memory_mib - idle->memory_mib;
     for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)

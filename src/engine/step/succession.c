@@ -49,10 +49,10 @@ static GPtrArray *added_except(const struct engine *engine, const char *name)
 
 static void carry_drained_nodes(const struct engine *from, struct engine *to)
 {
-    const struct blocs *blocs = &from->planner->timeline->blocs;
-    bitset_foreach (first, blocs->firsts) {
-        const struct segment *segment = &blocs->segments[first];
-        for (int32_t i = 0; segment->bloc->drained && i < segment->node_count; i++) {
+    const struct node_groups *node_groups = &from->planner->timeline->node_groups;
+    bitset_foreach (first, node_groups->firsts) {
+        const struct segment *segment = &node_groups->segments[first];
+        for (int32_t i = 0; segment->node_group->drained && i < segment->node_count; i++) {
             int32_t node = policy_node_index(to->policy, from->policy->nodes[first + i].name);
             if (node >= 0)
                 timeline_drain(to->planner->timeline, node, true);

@@ -120,8 +120,9 @@ static void churn(struct machine *machine, GRand *dice)
         else
             start_job(machine, job, g_rand_int_range(dice, 1, 2 << g_rand_int_range(dice, 0, 7)));
         for (int32_t node = 0; node < NODE_COUNT; node++)
-            assert_int_equal(bloc_idle(blocs_find(&machine->timeline->blocs, node))->cores,
-                             machine->idle[node]);
+            assert_int_equal(
+                node_group_idle(node_groups_find(&machine->timeline->node_groups, node))->cores,
+                machine->idle[node]);
     }
 }
 
@@ -140,7 +141,7 @@ static void scattered_nodes_are_packed_in_order_and_join_again(void **state)
         churn(&machine, dice);
         for (int32_t job = 0; job < JOB_COUNT; job++)
             end_job(&machine, job);
-        const struct bloc *whole = blocs_find(&machine.timeline->blocs, 0);
+        const struct node_group *whole = node_groups_find(&machine.timeline->node_groups, 0);
         assert_int_equal(whole->node_count, NODE_COUNT);
         assert_int_equal(whole->segment_count, 1);
         fitter_free(machine.fitter);

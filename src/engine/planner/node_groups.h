@@ -1,0 +1,69 @@
+/* The nodes, sorted into node groups. Nodes of one kind with the same plan form one node group
+ * wherever they lie, so the work grows with the number of jobs on the machine, not of nodes or of
+ * gaps. */
+#pragma once
+
+#include "engine/planner/cluster.h"
+#include "engine/planner/profile.h"
+
+struct node_group {
+    int32_t kind;
+    int32_t bookings;
+    bool drained;
+    struct profile profile; /* of each of its nodes */
+
+    int32_t node_count; /* 0 in a slot that is not in use */
+    int32_t *firsts;    /* of its segments, in order */
+    int32_t segment_count;
+    int32_t segment_capacity;
+
+    struct node_group *next; /* in its bucket, or among the unused */
+    int32_t marked_count;
+    struct node_group *heir; /* takes over the marked nodes */
+};
+
+/* Neighbouring nodes of one node group. */
+struct segment {
+    struct node_group *node_group;
+    int32_t node_count;
+};
+
+struct node_groups {
+    struct segment *segments; /* by first node */
+    struct bitset *firsts;    /* the first node of every segment */
+
+    struct node_group *slots;
+    int32_t slot_count; /* none after these has been used */
+    struct node_group *unused;
+    struct node_group **buckets; /* by plan, to find a node group's twin */
+
+    struct node_group **isolated;
+    int32_t isolated_count;
+
+    /* Changes are numbered. This binary tree holds the last one under each branch: leaf_count + N
+     * is for slot N, and all the slots that have been used lie under `root`. */
+    int64_t *changes;
+    int64_t change; /* the one under way */
+    int32_t leaf_count;
+    int32_t root;
+};
+
+struct node_groups node_groups_new(const struct cluster *cluster);
+void node_groups_release(struct node_groups *node_groups);
+
+struct node_group *node_groups_find(const struct node_groups *node_groups, int32_t node);
+/* How many of its nodes are in the set; NULL stands for all nodes. */
+int32_t node_groups_count_among(const struct node_groups *node_groups,
+                                const struct node_group *node_group, const struct bitset *nodes);
+
+/* Divides node groups until `isolated` lists those that hold just the nodes of these shares. The
+ * caller changes their plans, and then calls node_groups_settle to join those that have become
+ * alike. */
+void node_groups_isolate(struct node_groups *node_groups, const struct node_share *shares,
+                         int32_t count);
+void node_groups_settle(struct node_groups *node_groups);
+
+#define node_groups_foreach(each, node_groups)                                                     \
+    for (const struct node_group *(each) = (node_groups)->slots;                                   \
+         (each) < (node_groups)->slots + (node_groups)->slot_count; (each)++)                      \
+        if ((each)->node_count > 0)
