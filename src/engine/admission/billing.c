@@ -59,18 +59,19 @@ struct bill billing_of_placement(const struct policy *policy, const struct parti
     return bill;
 }
 
-/* Puts chunks on at most `most_nodes` empty nodes of a kind, and returns the new count placed. */
-static int32_t fill_kind(struct bill *bill, const struct partition *partition,
-                         const struct shape *shape, const struct kind *kind, int32_t placed,
-                         int32_t most_nodes)
+/* Puts chunks on at most `most_nodes` empty nodes of a node type, and returns the new count placed.
+ */
+static int32_t fill_node_type(struct bill *bill, const struct partition *partition,
+                              const struct shape *shape, const struct node_type *node_type,
+                              int32_t placed, int32_t most_nodes)
 {
-    int32_t capacity = shape_capacity(shape, kind, &kind->total);
+    int32_t capacity = shape_capacity(shape, node_type, &node_type->total);
     while (placed < shape->chunks && most_nodes > 0) {
         int32_t chunks = MIN(capacity, shape->chunks - placed);
         int32_t nodes = shape_nodes_alike(shape, placed, chunks);
         nodes = MIN(nodes, most_nodes);
-        struct resources each = shape_share(shape, kind, &kind->total, placed, chunks);
-        add_nodes(bill, partition, kind->hardware, nodes, &each);
+        struct resources each = shape_share(shape, node_type, &node_type->total, placed, chunks);
+        add_nodes(bill, partition, node_type->hardware, nodes, &each);
         placed += nodes * chunks;
         most_nodes -= nodes;
     }
@@ -78,7 +79,7 @@ static int32_t fill_kind(struct bill *bill, const struct partition *partition,
 }
 
 struct candidate {
-    const struct kind *kind;
+    const struct node_type *node_type;
     struct bill alone; /* if it had as many nodes as the job needs */
 };
 
@@ -91,7 +92,7 @@ static int compare_candidates(const void *left, const void *right, void *measure
     return measure == MEASURE_NODES ? (a > b) - (a < b) : (a < b) - (a > b);
 }
 
-/* Fills the kinds in the order of one measure, which it leaves them in. */
+/* Fills the node types in the order of one measure, which it leaves them in. */
 static struct bill worst_by(enum measure measure, GArray *candidates, const struct policy *policy,
                             const struct partition *partition, const struct shape *shape)
 {
@@ -99,8 +100,10 @@ static struct bill worst_by(enum measure measure, GArray *candidates, const stru
     int32_t placed = 0;
     g_array_sort_with_data(candidates, compare_candidates, &measure);
     for (guint i = 0; i < candidates->len; i++) {
-        const struct kind *kind = g_array_index(candidates, struct candidate, i).kind;
-        placed = fill_kind(&bill, partition, shape, kind, placed, shape_nodes_of_kind(shape, kind));
+        const struct node_type *node_type =
+            g_array_index(candidates, struct candidate, i).node_type;
+        placed = fill_node_type(&bill, partition, shape, node_type, placed,
+                                shape_nodes_of_node_type(shape, node_type));
     }
     total_up(&bill, policy, shape);
     return bill;
@@ -108,10 +111,10 @@ static struct bill worst_by(enum measure measure, GArray *candidates, const stru
 
 static struct candidate candidate_for(const struct cluster *cluster,
                                       const struct partition *partition, const struct shape *shape,
-                                      int32_t kind)
+                                      int32_t node_type)
 {
-    struct candidate candidate = {&cluster->kinds[kind]};
-    fill_kind(&candidate.alone, partition, shape, candidate.kind, 0, INT32_MAX);
+    struct candidate candidate = {&cluster->node_types[node_type]};
+    fill_node_type(&candidate.alone, partition, shape, candidate.node_type, 0, INT32_MAX);
     total_up(&candidate.alone, cluster->policy, shape);
     return candidate;
 }
@@ -121,21 +124,21 @@ struct bill billing_before_placement(const struct cluster *cluster,
                                      struct rates *rates)
 {
     const struct policy *policy = cluster->policy;
-    int32_t first = bitset_next(shape->kinds, 0);
-    *rates = billing_rates(partition, cluster->kinds[first].hardware);
+    int32_t first = bitset_next(shape->node_types, 0);
+    *rates = billing_rates(partition, cluster->node_types[first].hardware);
     if (shape->cpus == 0)
         return (struct bill){0};
-    if (bitset_next(shape->kinds, first + 1) < 0)
+    if (bitset_next(shape->node_types, first + 1) < 0)
         return candidate_for(cluster, partition, shape, first).alone;
 
     g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(struct candidate));
-    bitset_foreach (kind, shape->kinds) {
-        struct candidate candidate = candidate_for(cluster, partition, shape, kind);
+    bitset_foreach (node_type, shape->node_types) {
+        struct candidate candidate = candidate_for(cluster, partition, shape, node_type);
         g_array_append_val(candidates, candidate);
     }
     struct bill bill = worst_by(MEASURE_BILLING, candidates, policy, partition, shape);
-    *rates =
-        billing_rates(partition, g_array_index(candidates, struct candidate, 0).kind->hardware);
+    *rates = billing_rates(partition,
+                           g_array_index(candidates, struct candidate, 0).node_type->hardware);
     struct amounts *amounts = &bill.amounts;
     amounts->cpus = worst_by(MEASURE_CPUS, candidates, policy, partition, shape).amounts.cpus;
     amounts->gpus = worst_by(MEASURE_GPUS, candidates, policy, partition, shape).amounts.gpus;

@@ -12,7 +12,8 @@ struct bill billing_of_placement(const struct policy *policy, const struct parti
                                  const struct shape *shape, const struct placement *placement);
 
 /* For a job that is not yet placed: its bill on the dearest nodes that it could get, with each
- * amount the most that it could come to, but the nodes the fewest. `rates` are the dearest kind's.
+ * amount the most that it could come to, but the nodes the fewest. `rates` are the dearest node
+ * type's.
  */
 struct bill billing_before_placement(const struct cluster *cluster,
                                      const struct partition *partition, const struct shape *shape,

@@ -19,9 +19,9 @@ double elastic_cap(const struct rule *rule, enum measure measure, const struct t
     const struct cap *cap = &rule->limit->caps[measure];
     int64_t total = 0;
     int64_t idle = 0;
-    bitset_foreach (kind, rule->kinds) {
-        const struct hardware *hardware = timeline->cluster->kinds[kind].hardware;
-        const struct supply *supply = &timeline->supply[kind];
+    bitset_foreach (node_type, rule->node_types) {
+        const struct hardware *hardware = timeline->cluster->node_types[node_type].hardware;
+        const struct supply *supply = &timeline->supply[node_type];
         bool cpus = measure == MEASURE_CPUS;
         total += supply->nodes * (cpus ? hardware_cpus(hardware) : hardware_gpus(hardware));
         idle += cpus ? supply->idle_cpus : supply->idle_gpus;

@@ -43,16 +43,18 @@ static bool choose_nodes(const struct policy *policy, const struct job_request *
     return true;
 }
 
-/* Sets shape->kinds, and returns whether they could hold the job if they were empty. */
-static bool choose_kinds(const struct cluster *cluster, const struct bitset *offered,
-                         const char *features, struct shape *shape)
+/* Sets shape->node_types, and returns whether they could hold the job if they were empty. */
+static bool choose_node_types(const struct cluster *cluster, const struct bitset *offered,
+                              const char *features, struct shape *shape)
 {
     int64_t chunks = 0;
     bitset_foreach (index, offered) {
-        const struct kind *kind = &cluster->kinds[index];
-        int64_t room = shape_capacity(shape, kind, &kind->total);
-        room *= has_features(kind->hardware, features) ? shape_nodes_of_kind(shape, kind) : 0;
-        bitset_put(shape->kinds, index, room > 0);
+        const struct node_type *node_type = &cluster->node_types[index];
+        int64_t room = shape_capacity(shape, node_type, &node_type->total);
+        room *= has_features(node_type->hardware, features)
+                    ? shape_nodes_of_node_type(shape, node_type)
+                    : 0;
+        bitset_put(shape->node_types, index, room > 0);
         chunks += room;
     }
     return chunks >= shape->chunks;
@@ -82,8 +84,8 @@ static void describe_offer(GString *text, const struct cluster *cluster,
 {
     struct amounts most = {0};
     bitset_foreach (index, offered) {
-        const struct hardware *hardware = cluster->kinds[index].hardware;
-        most.nodes += cluster->kinds[index].node_count;
+        const struct hardware *hardware = cluster->node_types[index].hardware;
+        most.nodes += cluster->node_types[index].node_count;
         most.cpus = MAX(most.cpus, hardware_cpus(hardware));
         most.memory_mib = MAX(most.memory_mib, hardware->memory_mib);
         most.gpus = MAX(most.gpus, hardware_gpus(hardware));
@@ -123,17 +125,17 @@ static bool match_shape(const struct cluster *cluster, const struct partition *p
                         struct refusal *refusal)
 {
     const struct bitset *offered =
-        cluster->partition_kinds[partition - cluster->policy->partitions];
+        cluster->partition_node_types[partition - cluster->policy->partitions];
     *shape = shape_of(partition, request);
-    shape->kinds = bitset_new(cluster->kind_count);
+    shape->node_types = bitset_new(cluster->node_type_count);
     if (!choose_nodes(cluster->policy, request, shape, refusal))
         return false;
-    if (choose_kinds(cluster, offered, request->features, shape))
+    if (choose_node_types(cluster, offered, request->features, shape))
         return true;
     if (!shape->chunk_per_node && shape->chunks < shape->cpus) {
         /* A GPU's share of the CPUs is more than any node has, so let the CPUs spread. */
         shape->chunks = shape->cpus;
-        if (choose_kinds(cluster, offered, request->features, shape))
+        if (choose_node_types(cluster, offered, request->features, shape))
             return true;
     }
     g_autoptr(GString) text = g_string_new(NULL);

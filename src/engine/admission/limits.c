@@ -15,16 +15,16 @@ static void counter_free(void *data)
     g_free(counter);
 }
 
-static struct bitset *kinds_under(const struct cluster *cluster, name_list partitions)
+static struct bitset *node_types_under(const struct cluster *cluster, name_list partitions)
 {
     const struct policy *policy = cluster->policy;
     if (!partitions)
-        return cluster_kinds_named(cluster, NULL);
-    struct bitset *kinds = bitset_new(cluster->kind_count);
+        return cluster_node_types_named(cluster, NULL);
+    struct bitset *node_types = bitset_new(cluster->node_type_count);
     for (int32_t i = 0; i < policy->partition_count; i++)
         if (partition_is_among(policy, policy->partitions[i].name, partitions))
-            bitset_add_all(kinds, cluster->partition_kinds[i]);
-    return kinds;
+            bitset_add_all(node_types, cluster->partition_node_types[i]);
+    return node_types;
 }
 
 static struct rule rule_new(const struct cluster *cluster, const struct limit *limit)
@@ -35,8 +35,8 @@ static struct rule rule_new(const struct cluster *cluster, const struct limit *l
     for (int measure = 0; measure < MEASURE_COUNT; measure++) {
         const struct cap *cap = &limit->caps[measure];
         rule.caps[measure] = cap->given ? cap->max : INFINITY;
-        if (cap->elastic && !rule.kinds)
-            rule.kinds = kinds_under(cluster, limit->where.partitions);
+        if (cap->elastic && !rule.node_types)
+            rule.node_types = node_types_under(cluster, limit->where.partitions);
     }
     return rule;
 }
@@ -49,7 +49,7 @@ struct limits *limits_new(const struct cluster *cluster)
     limits->rules = g_new(struct rule, policy->limit_count);
     for (int32_t i = 0; i < policy->limit_count; i++) {
         limits->rules[i] = rule_new(cluster, &policy->limits[i]);
-        limits->has_elastic |= limits->rules[i].kinds != NULL;
+        limits->has_elastic |= limits->rules[i].node_types != NULL;
     }
     return limits;
 }
@@ -59,7 +59,7 @@ void limits_free(struct limits *limits)
     for (int32_t i = 0; i < limits->policy->limit_count; i++) {
         g_hash_table_unref(limits->rules[i].by_subject);
         g_ptr_array_unref(limits->rules[i].counters);
-        g_free(limits->rules[i].kinds);
+        g_free(limits->rules[i].node_types);
     }
     g_free(limits->rules);
     g_free(limits);

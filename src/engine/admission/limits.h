@@ -9,7 +9,7 @@ struct rule {
     double caps[MEASURE_COUNT]; /* INFINITY where there is none; an elastic one's value now */
     GHashTable *by_subject;
     GPtrArray *counters;
-    struct bitset *kinds; /* of an elastic rule: where it keeps resources idle */
+    struct bitset *node_types; /* of an elastic rule: where it keeps resources idle */
 };
 
 /* What one user or account, or everyone, has under one rule. */

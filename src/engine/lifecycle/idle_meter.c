@@ -4,14 +4,15 @@
 
 /* The default partition if it has any of the reserved nodes, else the first that has. */
 static const struct partition *partition_holding(const struct cluster *cluster,
-                                                 const struct bitset *kinds, int32_t *kind)
+                                                 const struct bitset *node_types,
+                                                 int32_t *node_type)
 {
     const struct policy *policy = cluster->policy;
     for (int32_t turn = -1; turn < policy->partition_count; turn++) {
         int32_t index = turn < 0 ? policy->default_partition : turn;
-        bitset_foreach (candidate, cluster->partition_kinds[index]) {
-            *kind = candidate;
-            if (!kinds || bitset_has(kinds, candidate))
+        bitset_foreach (candidate, cluster->partition_node_types[index]) {
+            *node_type = candidate;
+            if (!node_types || bitset_has(node_types, candidate))
                 return &policy->partitions[index];
         }
     }
@@ -20,11 +21,13 @@ static const struct partition *partition_holding(const struct cluster *cluster,
 
 static double idle_rate(const struct cluster *cluster, const struct reserved *reserved)
 {
-    int32_t kind = 0;
-    const struct partition *partition = partition_holding(cluster, reserved->kinds, &kind);
+    int32_t node_type = 0;
+    const struct partition *partition =
+        partition_holding(cluster, reserved->node_types, &node_type);
     if (!partition)
         return partition_default(NULL).rates.cpu;
-    return billing_rates(partition, cluster->kinds[kind].hardware).cpu * partition->charge_factor;
+    return billing_rates(partition, cluster->node_types[node_type].hardware).cpu *
+           partition->charge_factor;
 }
 
 struct meter *idle_meters_new(const struct engine *engine)
@@ -42,15 +45,15 @@ struct meter *idle_meters_new(const struct engine *engine)
 static int64_t cpus_inside(const struct cluster *cluster, const struct reserved *reserved,
                            const struct claim *claim)
 {
-    if (!reserved->kinds)
+    if (!reserved->node_types)
         return claim->cpus;
     int64_t cpus = 0;
     for (int32_t i = 0; i < claim->placement.count; i++) {
         const struct node_share *share = &claim->placement.shares[i];
-        bitset_foreach (index, reserved->kinds) {
-            const struct kind *kind = &cluster->kinds[index];
-            cpus += (int64_t)bitset_count(kind->nodes, share->first_node, share->node_count) *
-                    share->each.cores * kind->hardware->threads_per_core;
+        bitset_foreach (index, reserved->node_types) {
+            const struct node_type *node_type = &cluster->node_types[index];
+            cpus += (int64_t)bitset_count(node_type->nodes, share->first_node, share->node_count) *
+                    share->each.cores * node_type->hardware->threads_per_core;
         }
     }
     return cpus;

@@ -52,7 +52,7 @@ static void take_whole_nodes(const struct cluster *cluster, struct placement *pl
     for (int32_t i = 0; i < placement->count; i++) {
         struct node_share *share = &placement->shares[i];
         int32_t given_mib = share->each.memory_mib;
-        share->each = cluster->kinds[cluster->kind_of_node[share->first_node]].total;
+        share->each = cluster->node_types[cluster->node_type_of_node[share->first_node]].total;
         share->each.memory_mib = share->each.memory_mib ? share->each.memory_mib : given_mib;
     }
 }

@@ -16,13 +16,13 @@ static struct bitset *cluster_nodes_named(const struct cluster *cluster, const c
     return nodes;
 }
 
-struct bitset *cluster_kinds_named(const struct cluster *cluster, const char *list)
+struct bitset *cluster_node_types_named(const struct cluster *cluster, const char *list)
 {
     g_autofree struct bitset *nodes = cluster_nodes_named(cluster, list);
-    struct bitset *kinds = bitset_new(cluster->kind_count);
+    struct bitset *node_types = bitset_new(cluster->node_type_count);
     bitset_foreach (node, nodes)
-        bitset_put(kinds, cluster->kind_of_node[node], true);
-    return kinds;
+        bitset_put(node_types, cluster->node_type_of_node[node], true);
+    return node_types;
 }
 
 static bool same_names(name_list a, name_list b)
@@ -55,63 +55,64 @@ static void sort_by_hardware(struct cluster *cluster)
     g_autoptr(GHashTable) first_alike = g_hash_table_new(hardware_hash, hardware_equal);
     for (int32_t node = 0; node < cluster->policy->node_count; node++) {
         const struct hardware *hardware = cluster->policy->nodes[node].hardware;
-        const int32_t *kind = g_hash_table_lookup(first_alike, hardware);
-        cluster->kind_of_node[node] = kind ? *kind : cluster->kind_count++;
-        if (!kind)
-            g_hash_table_insert(first_alike, (void *)hardware, &cluster->kind_of_node[node]);
+        const int32_t *node_type = g_hash_table_lookup(first_alike, hardware);
+        cluster->node_type_of_node[node] = node_type ? *node_type : cluster->node_type_count++;
+        if (!node_type)
+            g_hash_table_insert(first_alike, (void *)hardware, &cluster->node_type_of_node[node]);
     }
 }
 
-/* Splits every kind that lies partly inside the host list. */
-static void split_kinds(struct cluster *cluster, const char *list)
+/* Splits every node type that lies partly inside the host list. */
+static void split_node_types(struct cluster *cluster, const char *list)
 {
     if (!list)
         return;
     g_autofree struct bitset *inside = cluster_nodes_named(cluster, list);
-    g_autofree int32_t *new_kind_plus_one = g_new0(int32_t, 2 * (size_t)cluster->kind_count);
-    cluster->kind_count = 0;
+    g_autofree int32_t *new_node_type_plus_one =
+        g_new0(int32_t, 2 * (size_t)cluster->node_type_count);
+    cluster->node_type_count = 0;
     for (int32_t node = 0; node < cluster->policy->node_count; node++) {
-        int32_t half = 2 * cluster->kind_of_node[node] + bitset_has(inside, node);
-        if (new_kind_plus_one[half] == 0)
-            new_kind_plus_one[half] = ++cluster->kind_count;
-        cluster->kind_of_node[node] = new_kind_plus_one[half] - 1;
+        int32_t half = 2 * cluster->node_type_of_node[node] + bitset_has(inside, node);
+        if (new_node_type_plus_one[half] == 0)
+            new_node_type_plus_one[half] = ++cluster->node_type_count;
+        cluster->node_type_of_node[node] = new_node_type_plus_one[half] - 1;
     }
 }
 
-static struct kind kind_new(const struct hardware *hardware, int32_t cluster_nodes)
+static struct node_type node_type_new(const struct hardware *hardware, int32_t cluster_nodes)
 {
-    struct kind kind = {hardware, {hardware->cores, hardware->memory_mib}};
+    struct node_type node_type = {hardware, {hardware->cores, hardware->memory_mib}};
     for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
-        kind.total.gpus[slot] = hardware->gpus[slot].count;
-    kind.nodes = bitset_new(cluster_nodes);
-    return kind;
+        node_type.total.gpus[slot] = hardware->gpus[slot].count;
+    node_type.nodes = bitset_new(cluster_nodes);
+    return node_type;
 }
 
-static void describe_kinds(struct cluster *cluster)
+static void describe_node_types(struct cluster *cluster)
 {
     const struct policy *policy = cluster->policy;
-    cluster->kinds = g_new0(struct kind, cluster->kind_count);
+    cluster->node_types = g_new0(struct node_type, cluster->node_type_count);
     for (int32_t node = 0; node < policy->node_count; node++) {
-        struct kind *kind = &cluster->kinds[cluster->kind_of_node[node]];
-        if (!kind->nodes)
-            *kind = kind_new(policy->nodes[node].hardware, policy->node_count);
-        bitset_put(kind->nodes, node, true);
-        kind->node_count++;
+        struct node_type *node_type = &cluster->node_types[cluster->node_type_of_node[node]];
+        if (!node_type->nodes)
+            *node_type = node_type_new(policy->nodes[node].hardware, policy->node_count);
+        bitset_put(node_type->nodes, node, true);
+        node_type->node_count++;
     }
 }
 
 static void describe_partitions(struct cluster *cluster)
 {
     int32_t count = cluster->policy->partition_count;
-    struct bitset **kinds = cluster->partition_kinds = g_new(struct bitset *, count);
+    struct bitset **node_types = cluster->partition_node_types = g_new(struct bitset *, count);
     struct bitset **neighbours = cluster->partition_neighbours = g_new(struct bitset *, count);
     for (int32_t i = 0; i < count; i++) {
         const struct partition *partition = &cluster->policy->partitions[i];
-        kinds[i] = partition->route ? bitset_new(cluster->kind_count)
-                                    : cluster_kinds_named(cluster, partition->nodes);
+        node_types[i] = partition->route ? bitset_new(cluster->node_type_count)
+                                         : cluster_node_types_named(cluster, partition->nodes);
         neighbours[i] = bitset_new(count);
         for (int32_t j = 0; j <= i; j++) {
-            bool overlap = bitset_intersects(kinds[i], kinds[j]);
+            bool overlap = bitset_intersects(node_types[i], node_types[j]);
             bitset_put(neighbours[i], j, overlap);
             bitset_put(neighbours[j], i, overlap);
         }
@@ -124,28 +125,28 @@ struct cluster *cluster_new(const struct policy *policy, const GPtrArray *reserv
     struct cluster *cluster = g_new0(struct cluster, 1);
     cluster->policy = policy;
     cluster->cpus = policy_cpu_count(policy);
-    cluster->kind_of_node = g_new0(int32_t, policy->node_count);
+    cluster->node_type_of_node = g_new0(int32_t, policy->node_count);
     sort_by_hardware(cluster);
     for (int32_t i = 0; i < policy->partition_count; i++)
-        split_kinds(cluster, policy->partitions[i].nodes);
+        split_node_types(cluster, policy->partitions[i].nodes);
     for (guint i = 0; i < reservations->len; i++)
-        split_kinds(cluster, ((const struct reservation *)reservations->pdata[i])->nodes);
-    describe_kinds(cluster);
+        split_node_types(cluster, ((const struct reservation *)reservations->pdata[i])->nodes);
+    describe_node_types(cluster);
     describe_partitions(cluster);
     return cluster;
 }
 
 void cluster_free(struct cluster *cluster)
 {
-    for (int32_t i = 0; i < cluster->kind_count; i++)
-        g_free(cluster->kinds[i].nodes);
+    for (int32_t i = 0; i < cluster->node_type_count; i++)
+        g_free(cluster->node_types[i].nodes);
     for (int32_t i = 0; i < cluster->policy->partition_count; i++) {
-        g_free(cluster->partition_kinds[i]);
+        g_free(cluster->partition_node_types[i]);
         g_free(cluster->partition_neighbours[i]);
     }
-    g_free(cluster->partition_kinds);
+    g_free(cluster->partition_node_types);
     g_free(cluster->partition_neighbours);
-    g_free(cluster->kinds);
-    g_free(cluster->kind_of_node);
+    g_free(cluster->node_types);
+    g_free(cluster->node_type_of_node);
     g_free(cluster);
 }

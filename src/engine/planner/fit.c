@@ -7,7 +7,7 @@ struct fitter {
     const struct timeline *timeline;
     struct vacancies *vacancies;
     struct offers offers;
-    int32_t *capacities;   /* by kind: the chunks of the present search that fit an empty node */
+    int32_t *capacities; /* by node type: the chunks of the present search that fit an empty node */
     struct agenda changes; /* when each offer must be looked at again */
 };
 
@@ -15,7 +15,7 @@ struct fitter *fitter_new(const struct timeline *timeline)
 {
     struct fitter *fitter = g_new(struct fitter, 1);
     *fitter = (struct fitter){timeline, vacancies_new(timeline), offers_new(timeline),
-                              g_new(int32_t, timeline->cluster->kind_count)};
+                              g_new(int32_t, timeline->cluster->node_type_count)};
     return fitter;
 }
 
@@ -28,14 +28,15 @@ void fitter_free(struct fitter *fitter)
     g_free(fitter);
 }
 
-static const struct kind *kind_of(const struct fitter *fitter, const struct node_group *node_group)
+static const struct node_type *node_type_of(const struct fitter *fitter,
+                                            const struct node_group *node_group)
 {
-    return &fitter->timeline->cluster->kinds[node_group->kind];
+    return &fitter->timeline->cluster->node_types[node_group->node_type];
 }
 
 static bool is_open(const struct fit_query *query, const struct node_group *node_group)
 {
-    return !node_group->drained && bitset_has(query->kinds, node_group->kind);
+    return !node_group->drained && bitset_has(query->node_types, node_group->node_type);
 }
 
 static int32_t usable_nodes(const struct fitter *fitter, const struct fit_query *query,
@@ -51,19 +52,19 @@ static int64_t total_when_empty(struct fitter *fitter, const struct fit_query *q
 {
     const struct timeline *timeline = fitter->timeline;
     int64_t chunks = 0;
-    for (int32_t index = 0; index < timeline->cluster->kind_count; index++) {
-        const struct kind *kind = &timeline->cluster->kinds[index];
-        if (!bitset_has(query->kinds, index))
+    for (int32_t index = 0; index < timeline->cluster->node_type_count; index++) {
+        const struct node_type *node_type = &timeline->cluster->node_types[index];
+        if (!bitset_has(query->node_types, index))
             continue;
-        fitter->capacities[index] = shape_capacity(query->shape, kind, &kind->total);
+        fitter->capacities[index] = shape_capacity(query->shape, node_type, &node_type->total);
         chunks += timeline->supply[index].nodes * fitter->capacities[index];
     }
     if (!query->nodes)
         return chunks;
     chunks = 0;
     node_groups_foreach(node_group, &timeline->node_groups) if (is_open(query, node_group))
-        chunks +=
-        (int64_t)usable_nodes(fitter, query, node_group) * fitter->capacities[node_group->kind];
+        chunks += (int64_t)usable_nodes(fitter, query, node_group) *
+                  fitter->capacities[node_group->node_type];
     return chunks;
 }
 
@@ -98,7 +99,7 @@ static const struct offer *next_useful_offer(struct fitter *fitter, const struct
         offer->free =
             profile_least(&offer->node_group->profile, query->from_s, query->duration_s, &unused_s);
         offer->chunks =
-            shape_capacity(query->shape, kind_of(fitter, offer->node_group), &offer->free);
+            shape_capacity(query->shape, node_type_of(fitter, offer->node_group), &offer->free);
         if (offer->chunks > 0)
             return offer;
         fitter->offers.count--;
@@ -197,7 +198,7 @@ static int64_t renew_offer(struct fitter *fitter, const struct fit_query *query,
     if (changes_s == start_s) {
         offer->free = profile_least(profile, start_s, query->duration_s, &changes_s);
         offer->chunks =
-            shape_capacity(query->shape, kind_of(fitter, offer->node_group), &offer->free);
+            shape_capacity(query->shape, node_type_of(fitter, offer->node_group), &offer->free);
     }
     if (changes_s < TIME_NEVER)
         agenda_add(&fitter->changes, changes_s, 0, offer);
@@ -211,9 +212,10 @@ static int64_t add_offers(struct fitter *fitter, const struct fit_query *query, 
 {
     int64_t chunks = 0;
     for (struct offer *offer; (offer = next_offer(fitter, query, start_s));) {
-        int64_t least = fitter->capacities[offer->node_group->kind] - spare_chunks / offer->nodes;
-        offer->least =
-            shape_need(query->shape, kind_of(fitter, offer->node_group), (int32_t)MAX(least, 1));
+        int64_t least =
+            fitter->capacities[offer->node_group->node_type] - spare_chunks / offer->nodes;
+        offer->least = shape_need(query->shape, node_type_of(fitter, offer->node_group),
+                                  (int32_t)MAX(least, 1));
         offer->has_least_s = TIME_NONE;
         chunks += renew_offer(fitter, query, offer, start_s);
     }

@@ -39,7 +39,8 @@ static struct node_group *take_slot(struct node_groups *node_groups)
 static struct node_group **bucket_of(const struct node_groups *node_groups,
                                      const struct node_group *node_group)
 {
-    uint64_t hash = hash_mix(node_group->profile.digest + hash_mix((uint64_t)node_group->kind));
+    uint64_t hash =
+        hash_mix(node_group->profile.digest + hash_mix((uint64_t)node_group->node_type));
     return &node_groups->buckets[hash & (uint64_t)(node_groups->leaf_count - 1)];
 }
 
@@ -118,18 +119,21 @@ struct node_groups node_groups_new(const struct cluster *cluster)
                                       .leaf_count = leaf_count,
                                       .root = leaf_count};
     node_groups.unused = node_groups.slots;
-    g_autofree struct node_group **by_kind = g_new(struct node_group *, cluster->kind_count);
-    for (int32_t kind = 0; kind < cluster->kind_count; kind++) {
-        struct node_group *node_group = by_kind[kind] = take_slot(&node_groups);
-        *node_group = (struct node_group){kind, .profile = profile_new(cluster->kinds[kind].total)};
+    g_autofree struct node_group **by_node_type =
+        g_new(struct node_group *, cluster->node_type_count);
+    for (int32_t node_type = 0; node_type < cluster->node_type_count; node_type++) {
+        struct node_group *node_group = by_node_type[node_type] = take_slot(&node_groups);
+        *node_group = (struct node_group){
+            node_type, .profile = profile_new(cluster->node_types[node_type].total)};
         put_in_bucket(&node_groups, node_group);
     }
     for (int32_t first = 0, end = 1; first < node_count; first = end++) {
-        while (end < node_count && cluster->kind_of_node[end] == cluster->kind_of_node[first])
+        while (end < node_count &&
+               cluster->node_type_of_node[end] == cluster->node_type_of_node[first])
             end++;
         node_groups.segments[first].node_count = end - first;
         bitset_put(node_groups.firsts, first, true);
-        give_segment(&node_groups, by_kind[cluster->kind_of_node[first]], first);
+        give_segment(&node_groups, by_node_type[cluster->node_type_of_node[first]], first);
     }
     return node_groups;
 }
@@ -210,7 +214,7 @@ static struct node_group *heir_of(struct node_groups *node_groups,
                                   const struct node_group *node_group)
 {
     struct node_group *heir = take_slot(node_groups);
-    heir->kind = node_group->kind;
+    heir->node_type = node_group->node_type;
     heir->bookings = node_group->bookings;
     heir->drained = node_group->drained;
     heir->heir = NULL;
@@ -301,9 +305,10 @@ static struct node_group *twin_of(const struct node_groups *node_groups,
                                   const struct node_group *node_group)
 {
     struct node_group *other = *bucket_of(node_groups, node_group);
-    while (other && !(other->kind == node_group->kind && other->bookings == node_group->bookings &&
-                      other->drained == node_group->drained &&
-                      profile_equal(&other->profile, &node_group->profile)))
+    while (other &&
+           !(other->node_type == node_group->node_type && other->bookings == node_group->bookings &&
+             other->drained == node_group->drained &&
+             profile_equal(&other->profile, &node_group->profile)))
         other = other->next;
     return other;
 }

@@ -1,4 +1,4 @@
-/* The nodes, sorted into node groups. Nodes of one kind with the same plan form one node group
+/* The nodes, sorted into node groups. Nodes of one node type with the same plan form one node group
  * wherever they lie, so the work grows with the number of jobs on the machine, not of nodes or of
  * gaps. */
 #pragma once
@@ -7,7 +7,7 @@
 #include "engine/planner/profile.h"
 
 struct node_group {
-    int32_t kind;
+    int32_t node_type;
     int32_t bookings;
     bool drained;
     struct profile profile; /* of each of its nodes */

@@ -9,7 +9,7 @@ struct choice {
     const struct fit_query *query;
     bool is_even;
     struct node_share *end; /* of the shares so far */
-    int32_t last_kind;
+    int32_t last_node_type;
 };
 
 struct offers offers_new(const struct timeline *timeline)
@@ -46,8 +46,9 @@ static struct resources share_of(const struct choice *choice, const struct offer
                                  int32_t chunks)
 {
     const struct fit_query *query = choice->query;
-    const struct kind *kind = &choice->offers->timeline->cluster->kinds[offer->node_group->kind];
-    return shape_share(query->shape, kind, &offer->free, query->padded ? 0 : *offer->placed,
+    const struct node_type *node_type =
+        &choice->offers->timeline->cluster->node_types[offer->node_group->node_type];
+    return shape_share(query->shape, node_type, &offer->free, query->padded ? 0 : *offer->placed,
                        chunks);
 }
 
@@ -56,12 +57,12 @@ static inline void add_share(struct choice *choice, const struct offer *offer, i
                              int32_t length, const struct resources *each)
 {
     struct node_share *last = choice->end - 1;
-    if (offer->node_group->kind == choice->last_kind &&
+    if (offer->node_group->node_type == choice->last_node_type &&
         last->first_node + last->node_count == node && memcmp(&last->each, each, sizeof *each) == 0)
         last->node_count += length;
     else
         *choice->end++ = (struct node_share){node, length, *each};
-    choice->last_kind = offer->node_group->kind;
+    choice->last_node_type = offer->node_group->node_type;
 }
 
 /* Puts as many chunks as it can on the nodes in [node, end). */
@@ -113,7 +114,7 @@ static int64_t rank_of(const struct choice *choice, const struct offer *offer)
     const struct fit_query *query = choice->query;
     if (query->fewest_nodes)
         return -offer->chunks;
-    bool preferred = query->preferred && bitset_has(query->preferred, offer->node_group->kind);
+    bool preferred = query->preferred && bitset_has(query->preferred, offer->node_group->node_type);
     return packing_rank(choice->offers->timeline, offer->node_group) +
            (preferred ? 0 : PACKING_RANKS);
 }

@@ -13,8 +13,8 @@ struct planner *planner_new(const struct policy *policy, const GPtrArray *reserv
     for (int32_t i = 0; i < policy->license_count; i++)
         planner->licenses[i] = profile_new((struct resources){policy->licenses[i].count});
     planner->misfits = g_ptr_array_new();
-    planner->kinds = bitset_new(planner->cluster->kind_count);
-    planner->preferred = bitset_new(planner->cluster->kind_count);
+    planner->node_types = bitset_new(planner->cluster->node_type_count);
+    planner->preferred = bitset_new(planner->cluster->node_type_count);
     planner->nodes = bitset_new(policy->node_count);
     return planner;
 }
@@ -25,7 +25,7 @@ void planner_free(struct planner *planner)
         profile_release(&planner->licenses[i]);
     g_free(planner->licenses);
     g_ptr_array_unref(planner->misfits);
-    g_free(planner->kinds);
+    g_free(planner->node_types);
     g_free(planner->preferred);
     g_free(planner->nodes);
     fitter_free(planner->fitter);
@@ -129,20 +129,23 @@ static void pad_for_booking(struct planner *planner, struct fit_query query, str
     claim->placement = fit_place_found(planner->fitter, &query);
 }
 
-/* As complete_claim, but where the chosen nodes give too many CPUs it tries each kind of node
+/* As complete_claim, but where the chosen nodes give too many CPUs it tries each node type of node
  * alone, since another may round the request up by less. */
 static int64_t settle_claim(struct planner *planner, const struct demand *demand,
                             struct fit_query query, bool for_booking, struct claim *claim)
 {
     int64_t fit_s = complete_claim(planner, demand, query.from_s, claim);
-    const struct bitset *open_kinds = query.kinds;
-    bool has_choice = fit_s > query.from_s && bitset_count(open_kinds, 0, open_kinds->size) > 1;
-    g_autofree struct bitset *one_kind = has_choice ? bitset_new(open_kinds->size) : NULL;
-    for (int32_t kind = 0; has_choice && fit_s > query.from_s && kind < open_kinds->size; kind++) {
-        bitset_clear(one_kind);
-        bitset_put(one_kind, kind, true);
-        query.kinds = one_kind;
-        if (bitset_has(open_kinds, kind) && fit_place(planner->fitter, &query, &claim->placement) &&
+    const struct bitset *open_node_types = query.node_types;
+    bool has_choice =
+        fit_s > query.from_s && bitset_count(open_node_types, 0, open_node_types->size) > 1;
+    g_autofree struct bitset *one_node_type = has_choice ? bitset_new(open_node_types->size) : NULL;
+    for (int32_t node_type = 0;
+         has_choice && fit_s > query.from_s && node_type < open_node_types->size; node_type++) {
+        bitset_clear(one_node_type);
+        bitset_put(one_node_type, node_type, true);
+        query.node_types = one_node_type;
+        if (bitset_has(open_node_types, node_type) &&
+            fit_place(planner->fitter, &query, &claim->placement) &&
             complete_claim(planner, demand, query.from_s, claim) == query.from_s)
             fit_s = query.from_s;
     }

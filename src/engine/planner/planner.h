@@ -34,7 +34,7 @@ struct planner {
     struct profile *licenses; /* counted in `cores` */
     GPtrArray *misfits;       /* demands that do not fit now, none larger than another */
     int64_t forget_count;
-    struct bitset *kinds; /* these three are working memory */
+    struct bitset *node_types; /* these three are working memory */
     struct bitset *preferred;
     struct bitset *nodes;
 };

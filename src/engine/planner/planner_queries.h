@@ -9,7 +9,7 @@ static inline struct fit_query query_for(struct planner *planner, const struct a
 {
     const struct shape *shape = &attempt->demand->shape;
     struct fit_query query = {.shape = shape,
-                              .kinds = shape->kinds,
+                              .node_types = shape->node_types,
                               .nodes = shape->nodes,
                               .from_s = attempt->start_s,
                               .duration_s = attempt->demand->estimate_s,
@@ -38,11 +38,11 @@ static inline int64_t heed_reserved_nodes(struct planner *planner, const struct 
 {
     if (planner->reservations->count == 0 && !demand->entitlement.inside_only)
         return TIME_NEVER;
-    bitset_assign(planner->kinds, demand->shape.kinds);
-    query->kinds = planner->kinds;
+    bitset_assign(planner->node_types, demand->shape.node_types);
+    query->node_types = planner->node_types;
     query->preferred = planner->preferred;
-    return reservations_narrow(planner->reservations, &demand->entitlement, start_s, planner->kinds,
-                               planner->preferred);
+    return reservations_narrow(planner->reservations, &demand->entitlement, start_s,
+                               planner->node_types, planner->preferred);
 }
 
 static inline int64_t licenses_fit_s(const struct planner *planner, const struct demand *demand,

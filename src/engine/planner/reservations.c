@@ -19,10 +19,10 @@ static struct reserved reserved_new(const struct cluster *cluster, const struct 
                                 occurrences_new(rule, cluster->policy->zone)};
     if (rule->cpus > 0)
         return reserved;
-    reserved.kinds = cluster_kinds_named(cluster, rule->nodes);
-    bitset_foreach (index, reserved.kinds) {
-        const struct kind *kind = &cluster->kinds[index];
-        reserved.cpus += (int64_t)kind->node_count * hardware_cpus(kind->hardware);
+    reserved.node_types = cluster_node_types_named(cluster, rule->nodes);
+    bitset_foreach (index, reserved.node_types) {
+        const struct node_type *node_type = &cluster->node_types[index];
+        reserved.cpus += (int64_t)node_type->node_count * hardware_cpus(node_type->hardware);
     }
     return reserved;
 }
@@ -36,7 +36,7 @@ struct reservations *reservations_new(const struct cluster *cluster, const GPtrA
     reservations->audiences = g_ptr_array_new_with_free_func(audience_free);
     for (guint i = 0; i < rules->len; i++) {
         reservations->all[i] = reserved_new(cluster, rules->pdata[i]);
-        reservations->has_counts |= !reservations->all[i].kinds;
+        reservations->has_counts |= !reservations->all[i].node_types;
     }
     return reservations;
 }
@@ -45,7 +45,7 @@ void reservations_free(struct reservations *reservations)
 {
     for (int32_t i = 0; i < reservations->count; i++) {
         occurrences_release(&reservations->all[i].occurrences);
-        g_free(reservations->all[i].kinds);
+        g_free(reservations->all[i].node_types);
     }
     g_ptr_array_unref(reservations->audiences);
     g_free(reservations->all);
@@ -125,43 +125,43 @@ enum enclosure {
     INSIDE_NODES,
 };
 
-/* Adds the kinds of the enclosing node reservations to `kinds`, if that is not NULL. */
+/* Adds the node types of the enclosing node reservations to `node_types`, if that is not NULL. */
 static enum enclosure find_enclosure(struct reservations *reservations,
                                      const struct entitlement *job, int64_t start_s,
-                                     struct bitset *kinds, int64_t *changes_s)
+                                     struct bitset *node_types, int64_t *changes_s)
 {
     enum enclosure enclosure = OUTSIDE;
     for (int32_t i = 0; i < reservations->count; i++) {
         struct reserved *reserved = &reservations->all[i];
         if (!encloses(reservations, reserved, job, start_s, changes_s))
             continue;
-        enclosure = MAX(enclosure, reserved->kinds ? INSIDE_NODES : INSIDE_COUNT);
-        if (kinds && reserved->kinds)
-            bitset_add_all(kinds, reserved->kinds);
+        enclosure = MAX(enclosure, reserved->node_types ? INSIDE_NODES : INSIDE_COUNT);
+        if (node_types && reserved->node_types)
+            bitset_add_all(node_types, reserved->node_types);
     }
     return enclosure;
 }
 
 int64_t reservations_narrow(struct reservations *reservations, const struct entitlement *job,
-                            int64_t start_s, struct bitset *kinds, struct bitset *preferred)
+                            int64_t start_s, struct bitset *node_types, struct bitset *preferred)
 {
     int64_t changes_s = TIME_NEVER;
     bitset_clear(preferred);
     if (job->inside_only &&
         find_enclosure(reservations, job, start_s, preferred, &changes_s) != INSIDE_COUNT)
-        bitset_keep_only(kinds, preferred);
+        bitset_keep_only(node_types, preferred);
 
     for (int32_t i = 0; i < reservations->count; i++) {
         struct reserved *reserved = &reservations->all[i];
-        if (!reserved->kinds)
+        if (!reserved->node_types)
             continue;
         struct span span = occurrence_after(&reserved->occurrences, start_s);
         bool reaches = span.start_s < start_s + job->limit_s;
         if (reservation_allows(reservations, reserved, job->audience)) {
             if (reaches)
-                bitset_add_all(preferred, reserved->kinds);
+                bitset_add_all(preferred, reserved->node_types);
         } else if (reaches) {
-            bitset_remove_all(kinds, reserved->kinds);
+            bitset_remove_all(node_types, reserved->node_types);
             changes_s = MIN(changes_s, span.end_s);
         } else if (span.start_s < TIME_NEVER) {
             changes_s = MIN(changes_s, span.start_s - job->limit_s + 1);
@@ -179,7 +179,7 @@ static int64_t unmet_cpus(struct reservations *reservations, int64_t time_s, boo
     for (int32_t i = 0; i < reservations->count; i++) {
         struct reserved *reserved = &reservations->all[i];
         bool active = occurrence_after(&reserved->occurrences, time_s).start_s <= time_s;
-        reserved->unmet_cpus = active && !(confined && reserved->kinds) ? reserved->cpus : 0;
+        reserved->unmet_cpus = active && !(confined && reserved->node_types) ? reserved->cpus : 0;
         unmet += reserved->unmet_cpus;
     }
     for (guint i = 0; i < reservations->audiences->len; i++) {
@@ -232,7 +232,7 @@ static bool a_count_excludes(struct reservations *reservations, const struct aud
 {
     for (int32_t i = 0; i < reservations->count; i++) {
         struct reserved *reserved = &reservations->all[i];
-        if (!reserved->kinds && !reservation_allows(reservations, reserved, audience) &&
+        if (!reserved->node_types && !reservation_allows(reservations, reserved, audience) &&
             occurrence_after(&reserved->occurrences, time_s).start_s <= time_s)
             return true;
     }

@@ -8,7 +8,7 @@
 
 struct reserved {
     const struct reservation *rule;
-    struct bitset *kinds; /* NULL for a count */
+    struct bitset *node_types; /* NULL for a count */
     int64_t cpus;
     struct occurrences occurrences;
     int64_t unmet_cpus; /* working memory */
@@ -51,10 +51,11 @@ bool reservation_allows(const struct reservations *reservations, const struct re
 void reservations_add_use(const struct reservations *reservations, struct audience *audience,
                           int64_t cpus, int64_t from_s, int64_t until_s, int sign);
 
-/* Removes from `kinds` those that are closed to a start at `start_s`, and fills `preferred` with
- * those reserved for the job. Returns the first later start for which `kinds` may differ. */
+/* Removes from `node_types` those that are closed to a start at `start_s`, and fills `preferred`
+ * with those reserved for the job. Returns the first later start for which `node_types` may differ.
+ */
 int64_t reservations_narrow(struct reservations *reservations, const struct entitlement *job,
-                            int64_t start_s, struct bitset *kinds, struct bitset *preferred);
+                            int64_t start_s, struct bitset *node_types, struct bitset *preferred);
 
 /* `start_s` if the reserved counts let the job take `cpus` of the cluster's `up_cpus` then;
  * otherwise a later time, before which they do not. */

@@ -2,7 +2,7 @@
 
 void shape_release(struct shape *shape)
 {
-    g_clear_pointer(&shape->kinds, g_free);
+    g_clear_pointer(&shape->node_types, g_free);
     g_clear_pointer(&shape->nodes, g_free);
 }
 
@@ -81,10 +81,10 @@ static int64_t chunks_by_memory(const struct shape *shape, const struct hardware
     return free_mib >= (whole ? hardware->memory_mib : shape->memory_mib) ? shape->chunks : 0;
 }
 
-int32_t shape_capacity(const struct shape *shape, const struct kind *kind,
+int32_t shape_capacity(const struct shape *shape, const struct node_type *node_type,
                        const struct resources *free)
 {
-    const struct hardware *hardware = kind->hardware;
+    const struct hardware *hardware = node_type->hardware;
     /* Every job holds a core, so a node with all its cores free is wholly free. */
     if (free->cores < (shape->exclusive ? hardware->cores : 1) || free->memory_mib < 0)
         return 0;
@@ -97,9 +97,9 @@ int32_t shape_capacity(const struct shape *shape, const struct kind *kind,
     return (int32_t)(shape->chunk_per_node ? MIN(chunks, 1) : chunks);
 }
 
-struct need shape_need(const struct shape *shape, const struct kind *kind, int32_t chunks)
+struct need shape_need(const struct shape *shape, const struct node_type *node_type, int32_t chunks)
 {
-    const struct hardware *hardware = kind->hardware;
+    const struct hardware *hardware = node_type->hardware;
     if (shape->exclusive)
         return (struct need){.cores = hardware->cores};
     struct need need = {.cores = cores_for(shape, hardware, part_of(shape, shape->cpus, chunks)),
@@ -116,16 +116,16 @@ static int64_t part_between(const struct shape *shape, int64_t total, int32_t pl
     return part_of(shape, total, (int64_t)placed + chunks) - part_of(shape, total, placed);
 }
 
-struct resources shape_share(const struct shape *shape, const struct kind *kind,
+struct resources shape_share(const struct shape *shape, const struct node_type *node_type,
                              const struct resources *free, int32_t placed, int32_t chunks)
 {
-    const struct hardware *hardware = kind->hardware;
+    const struct hardware *hardware = node_type->hardware;
     struct resources share = {0};
     share.cores = cores_for(shape, hardware, part_between(shape, shape->cpus, placed, chunks));
     share.memory_mib = memory_for(shape, hardware, share.cores, chunks);
     if (shape->exclusive) {
         int32_t asked_mib = share.memory_mib;
-        share = kind->total;
+        share = node_type->total;
         share.memory_mib = share.memory_mib ? share.memory_mib : asked_mib;
         return share;
     }
@@ -171,21 +171,21 @@ bool shape_is_within(const struct shape *shape, const struct shape *larger)
            has_smaller_chunks(shape, shape->gpus, larger, larger->gpus) &&
            needs_less_memory(shape, larger) && !shape->nodes &&
            (!shape->gpu_type || g_strcmp0(shape->gpu_type, larger->gpu_type) == 0) &&
-           bitset_is_subset(larger->kinds, shape->kinds);
+           bitset_is_subset(larger->node_types, shape->node_types);
 }
 
 static bool may_use(const struct shape *shape, const struct cluster *cluster, int32_t node)
 {
-    return bitset_has(shape->kinds, cluster->kind_of_node[node]) &&
+    return bitset_has(shape->node_types, cluster->node_type_of_node[node]) &&
            (!shape->nodes || bitset_has(shape->nodes, node));
 }
 
-int32_t shape_nodes_of_kind(const struct shape *shape, const struct kind *kind)
+int32_t shape_nodes_of_node_type(const struct shape *shape, const struct node_type *node_type)
 {
     if (!shape->nodes)
-        return kind->node_count;
+        return node_type->node_count;
     int32_t count = 0;
-    bitset_foreach (node, kind->nodes)
+    bitset_foreach (node, node_type->nodes)
         count += bitset_has(shape->nodes, node);
     return count;
 }
@@ -193,8 +193,8 @@ int32_t shape_nodes_of_kind(const struct shape *shape, const struct kind *kind)
 void shape_add_nodes(const struct shape *shape, const struct cluster *cluster, struct bitset *nodes)
 {
     if (!shape->nodes) {
-        bitset_foreach (kind, shape->kinds)
-            bitset_add_all(nodes, cluster->kinds[kind].nodes);
+        bitset_foreach (node_type, shape->node_types)
+            bitset_add_all(nodes, cluster->node_types[node_type].nodes);
         return;
     }
     bitset_foreach (node, shape->nodes)

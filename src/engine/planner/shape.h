@@ -14,21 +14,22 @@ struct shape {
     bool cpu_per_core;
     bool exclusive;
     enum memory_basis memory_basis;
-    int64_t memory_mib;   /* under MEMORY_DEFAULT: for each CPU, or 0 for the CPUs' share */
-    const char *gpu_type; /* borrowed */
-    struct bitset *kinds; /* that can hold a chunk; owned */
-    struct bitset *nodes; /* NULL, or the only nodes that may be used; owned */
+    int64_t memory_mib;        /* under MEMORY_DEFAULT: for each CPU, or 0 for the CPUs' share */
+    const char *gpu_type;      /* borrowed */
+    struct bitset *node_types; /* that can hold a chunk; owned */
+    struct bitset *nodes;      /* NULL, or the only nodes that may be used; owned */
 };
 
 void shape_release(struct shape *shape);
 
 /* How many chunks fit in what one node has free. */
-int32_t shape_capacity(const struct shape *shape, const struct kind *kind,
+int32_t shape_capacity(const struct shape *shape, const struct node_type *node_type,
                        const struct resources *free);
 /* Enough for any `chunks` of the job's chunks on one node. */
-struct need shape_need(const struct shape *shape, const struct kind *kind, int32_t chunks);
+struct need shape_need(const struct shape *shape, const struct node_type *node_type,
+                       int32_t chunks);
 /* What one node gives for `chunks` chunks, after `placed` have gone to other nodes. */
-struct resources shape_share(const struct shape *shape, const struct kind *kind,
+struct resources shape_share(const struct shape *shape, const struct node_type *node_type,
                              const struct resources *free, int32_t placed, int32_t chunks);
 /* Whether that is the same whatever `placed` is. */
 bool shape_is_even(const struct shape *shape);
@@ -38,7 +39,7 @@ int32_t shape_nodes_alike(const struct shape *shape, int32_t placed, int32_t chu
 /* Whether `larger` fits nowhere that `shape` does not. False when in doubt. */
 bool shape_is_within(const struct shape *shape, const struct shape *larger);
 
-int32_t shape_nodes_of_kind(const struct shape *shape, const struct kind *kind);
+int32_t shape_nodes_of_node_type(const struct shape *shape, const struct node_type *node_type);
 /* Adds the nodes that the job could use to `nodes`. */
 void shape_add_nodes(const struct shape *shape, const struct cluster *cluster,
                      struct bitset *nodes);

@@ -7,8 +7,8 @@ static void tally_idle(struct timeline *timeline, const struct node_group *node_
 {
     if (node_group->drained)
         return;
-    const struct hardware *hardware = timeline->cluster->kinds[node_group->kind].hardware;
-    struct supply *supply = &timeline->supply[node_group->kind];
+    const struct hardware *hardware = timeline->cluster->node_types[node_group->node_type].hardware;
+    struct supply *supply = &timeline->supply[node_group->node_type];
     int64_t nodes = (int64_t)sign * node_group->node_count;
     int64_t idle_cpus =
         nodes * MAX(node_group_idle(node_group)->cores, 0) * hardware->threads_per_core;
@@ -22,8 +22,9 @@ static void tally_idle(struct timeline *timeline, const struct node_group *node_
 static void tally(struct timeline *timeline, const struct node_group *node_group, int sign)
 {
     int64_t nodes = node_group->drained ? 0 : (int64_t)sign * node_group->node_count;
-    timeline->supply[node_group->kind].nodes += nodes;
-    timeline->up_cpus += nodes * hardware_cpus(timeline->cluster->kinds[node_group->kind].hardware);
+    timeline->supply[node_group->node_type].nodes += nodes;
+    timeline->up_cpus +=
+        nodes * hardware_cpus(timeline->cluster->node_types[node_group->node_type].hardware);
     tally_idle(timeline, node_group, sign);
 }
 
@@ -31,7 +32,7 @@ struct timeline *timeline_new(const struct cluster *cluster)
 {
     struct timeline *timeline = g_new(struct timeline, 1);
     *timeline = (struct timeline){cluster, node_groups_new(cluster),
-                                  g_new0(struct supply, cluster->kind_count)};
+                                  g_new0(struct supply, cluster->node_type_count)};
     node_groups_foreach(node_group, &timeline->node_groups) tally(timeline, node_group, +1);
     return timeline;
 }

@@ -3,7 +3,7 @@
 
 #include "engine/planner/node_groups.h"
 
-/* One kind's nodes that are not drained. */
+/* One node type's nodes that are not drained. */
 struct supply {
     int64_t nodes;
     int64_t idle_cpus;
@@ -13,7 +13,7 @@ struct supply {
 struct timeline {
     const struct cluster *cluster;
     struct node_groups node_groups;
-    struct supply *supply; /* by kind */
+    struct supply *supply; /* by node type */
     int64_t up_cpus;
     int64_t idle_cpus;
 };

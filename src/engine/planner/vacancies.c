@@ -11,7 +11,7 @@ struct index {
     /* Laid out like the node groups' tree of changes. A leaf has a time, or TIME_NONE plus its
      * place in the packing order, or TIME_NEVER. */
     int64_t *keys;
-    struct need *needs; /* of the chunk, by kind */
+    struct need *needs; /* of the chunk, by node type */
 };
 
 struct vacancies {
@@ -89,10 +89,10 @@ static struct index *index_for(struct vacancies *vacancies, const struct shape *
     if (vacancies->index_count < MOST_INDEXES) {
         stalest = &vacancies->indexes[vacancies->index_count++];
         stalest->keys = g_new0(int64_t, 2 * (size_t)vacancies->timeline->node_groups.leaf_count);
-        stalest->needs = g_new(struct need, cluster->kind_count);
+        stalest->needs = g_new(struct need, cluster->node_type_count);
     }
-    for (int32_t kind = 0; kind < cluster->kind_count; kind++)
-        stalest->needs[kind] = shape_need(chunk, &cluster->kinds[kind], 1);
+    for (int32_t node_type = 0; node_type < cluster->node_type_count; node_type++)
+        stalest->needs[node_type] = shape_need(chunk, &cluster->node_types[node_type], 1);
     stalest->chunk = *chunk;
     stalest->last_change = -1;
     return stalest;
@@ -101,7 +101,8 @@ static struct index *index_for(struct vacancies *vacancies, const struct shape *
 int64_t packing_rank(const struct timeline *timeline, const struct node_group *node_group)
 {
     int64_t idle_cores = MAX(node_group_idle(node_group)->cores, 0);
-    int64_t idle_part = (idle_cores << 32) / timeline->cluster->kinds[node_group->kind].total.cores;
+    int64_t idle_part =
+        (idle_cores << 32) / timeline->cluster->node_types[node_group->node_type].total.cores;
     return (node_group->bookings > 0 ? PACKING_RANKS / 2 : 0) + idle_part;
 }
 
@@ -110,8 +111,8 @@ static int64_t key_of(const struct timeline *timeline, const struct index *index
 {
     if (node_group->node_count == 0 || node_group->drained)
         return TIME_NEVER;
-    int64_t room_s =
-        profile_first_fit_s(&node_group->profile, TIME_NONE, 1, &index->needs[node_group->kind]);
+    int64_t room_s = profile_first_fit_s(&node_group->profile, TIME_NONE, 1,
+                                         &index->needs[node_group->node_type]);
     if (room_s > TIME_NONE)
         return room_s;
     return TIME_NONE + (packing_rank(timeline, node_group) << NODE_BITS) + node_group->firsts[0];

@@ -72,7 +72,7 @@ static bool competes(const struct story *story, const struct job *other)
 {
     const struct demand *own = demand_of(story->job);
     return demand_of(other)->shape.cpus > 0 &&
-           (bitset_intersects(own->shape.kinds, demand_of(other)->shape.kinds) ||
+           (bitset_intersects(own->shape.node_types, demand_of(other)->shape.node_types) ||
             demands_share_a_license(own, demand_of(other))) &&
            obstacle_ahead_of(story->engine, other).kind == OBSTACLE_NONE;
 }
@@ -131,7 +131,8 @@ static void tell_reservations(struct story *story)
         int64_t start_s = occurrence_after(&reserved->occurrences, story->engine->now_s).start_s;
         bool in_the_way =
             start_s < reach_s &&
-            (!reserved->kinds || bitset_intersects(reserved->kinds, demand_of(job)->shape.kinds));
+            (!reserved->node_types ||
+             bitset_intersects(reserved->node_types, demand_of(job)->shape.node_types));
         if (allowed ? own->inside_only && start_s < TIME_NEVER : in_the_way)
             tell_reservation(story, reserved, allowed);
     }
@@ -155,12 +156,12 @@ static struct amounts idle_for(const struct planner *planner, const struct shape
     node_groups_foreach(node_group, &planner->timeline->node_groups)
     {
         const struct resources *free = node_group_idle(node_group);
-        if (node_group->drained || !bitset_has(shape->kinds, node_group->kind))
+        if (node_group->drained || !bitset_has(shape->node_types, node_group->node_type))
             continue;
         int64_t nodes =
             node_groups_count_among(&planner->timeline->node_groups, node_group, shape->nodes);
         idle.cpus += nodes * MAX(free->cores, 0) *
-                     planner->cluster->kinds[node_group->kind].hardware->threads_per_core;
+                     planner->cluster->node_types[node_group->node_type].hardware->threads_per_core;
         idle.memory_mib += nodes * MAX(free->memory_mib, 0);
         idle.gpus += nodes * MAX(resources_gpus(free), 0);
     }
@@ -173,8 +174,9 @@ static void tell_idle_resources(struct story *story)
     const struct shape *shape = &terms->demand.shape;
     struct amounts needed = terms->amounts;
     struct amounts idle = idle_for(story->engine->planner, shape);
-    const struct kind *kind = &story->engine->planner->cluster->kinds[bitset_next(shape->kinds, 0)];
-    if (kind->total.memory_mib == 0)
+    const struct node_type *node_type =
+        &story->engine->planner->cluster->node_types[bitset_next(shape->node_types, 0)];
+    if (node_type->total.memory_mib == 0)
         needed.memory_mib = 0;
     bool scattered = idle.cpus >= needed.cpus && idle.memory_mib >= needed.memory_mib &&
                      idle.gpus >= needed.gpus;

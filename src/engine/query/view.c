@@ -166,7 +166,7 @@ struct node_view engine_view_node(const struct engine *engine, int32_t node_inde
         node_groups_find(&engine->planner->timeline->node_groups, node_index);
     const struct resources *idle = node_group_idle(node_group);
     struct node_view view = {&engine->policy->nodes[node_index], node_group->drained,
-                             engine->planner->cluster->kinds[node_group->kind].total};
+                             engine->planner->cluster->node_types[node_group->node_type].total};
     view.used.cores = view.total.cores - idle->cores;
     view.used.memory_mib = view.total.memory_mib - idle->memory_mib;
     for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
@@ -178,7 +178,8 @@ bool engine_partition_has_node(const struct engine *engine, int32_t partition_in
                                int32_t node_index)
 {
     const struct cluster *cluster = engine->planner->cluster;
-    return bitset_has(cluster->partition_kinds[partition_index], cluster->kind_of_node[node_index]);
+    return bitset_has(cluster->partition_node_types[partition_index],
+                      cluster->node_type_of_node[node_index]);
 }
 
 static void add_limit_rows(GArray *rows, const struct rule *rule, enum measure measure)

@@ -83,8 +83,9 @@ struct lesson foresight_note_end(struct engine *engine, const struct job *job, e
 static double width_of(const struct cluster *cluster, const struct amounts *amounts)
 {
     int64_t gpus = 0;
-    for (int32_t i = 0; amounts->gpus > 0 && i < cluster->kind_count; i++)
-        gpus += (int64_t)cluster->kinds[i].node_count * resources_gpus(&cluster->kinds[i].total);
+    for (int32_t i = 0; amounts->gpus > 0 && i < cluster->node_type_count; i++)
+        gpus += (int64_t)cluster->node_types[i].node_count *
+                resources_gpus(&cluster->node_types[i].total);
     double by_gpus = (double)amounts->gpus * (double)cluster->cpus / (double)MAX(gpus, 1);
     return fmax(1, fmax((double)amounts->cpus, by_gpus));
 }

@@ -90,9 +90,10 @@ static int64_t end_of_s(int32_t job)
 
 static void start_job(struct machine *machine, int32_t job, int32_t cpus)
 {
-    g_autofree struct bitset *kinds = cluster_kinds_named(machine->timeline->cluster, NULL);
-    struct shape shape = {.cpus = cpus, .chunks = cpus, .kinds = kinds};
-    struct fit_query query = {&shape, kinds, .duration_s = 1, .idle_now = true};
+    g_autofree struct bitset *node_types =
+        cluster_node_types_named(machine->timeline->cluster, NULL);
+    struct shape shape = {.cpus = cpus, .chunks = cpus, .node_types = node_types};
+    struct fit_query query = {&shape, node_types, .duration_s = 1, .idle_now = true};
     g_autofree int32_t *expected = g_memdup2(machine->idle, sizeof machine->idle);
     bool fits = fit_place(machine->fitter, &query, &machine->placements[job]);
     assert_int_equal(fits, pack_by_hand(expected, cpus));
