@@ -1,11 +1,11 @@
 #include "engine/planner/fit.h"
 
+#include "engine/planner/availability_index.h"
 #include "engine/planner/offers.h"
-#include "engine/planner/vacancies.h"
 
 struct fitter {
     const struct timeline *timeline;
-    struct vacancies *vacancies;
+    struct availability *availability;
     struct offers offers;
     int32_t *capacities; /* by node type: the chunks of the present search that fit an empty node */
     struct agenda changes; /* when each offer must be looked at again */
@@ -14,7 +14,7 @@ struct fitter {
 struct fitter *fitter_new(const struct timeline *timeline)
 {
     struct fitter *fitter = g_new(struct fitter, 1);
-    *fitter = (struct fitter){timeline, vacancies_new(timeline), offers_new(timeline),
+    *fitter = (struct fitter){timeline, availability_new(timeline), offers_new(timeline),
                               g_new(int32_t, timeline->cluster->node_type_count)};
     return fitter;
 }
@@ -22,7 +22,7 @@ struct fitter *fitter_new(const struct timeline *timeline)
 void fitter_free(struct fitter *fitter)
 {
     agenda_release(&fitter->changes);
-    vacancies_free(fitter->vacancies);
+    availability_free(fitter->availability);
     offers_release(&fitter->offers);
     g_free(fitter->capacities);
     g_free(fitter);
@@ -78,7 +78,7 @@ static struct offer *next_offer(struct fitter *fitter, const struct fit_query *q
                                 int64_t time_s)
 {
     for (const struct node_group *node_group;
-         (node_group = vacancies_next(fitter->vacancies, time_s));) {
+         (node_group = availability_next(fitter->availability, time_s));) {
         int32_t nodes = usable_nodes(fitter, query, node_group);
         if (nodes == 0)
             continue;
@@ -112,7 +112,7 @@ static bool gather_offers(struct fitter *fitter, const struct fit_query *query, 
 {
     int64_t chunks = 0;
     fitter->offers.count = 0;
-    vacancies_open(fitter->vacancies, query->shape, query->idle_now);
+    availability_open(fitter->availability, query->shape, query->idle_now);
     for (const struct offer *offer;
          (all || chunks < query->shape->chunks) && (offer = next_useful_offer(fitter, query));)
         chunks += (int64_t)offer->nodes * offer->chunks;
@@ -133,11 +133,11 @@ static int64_t chunks_ahead(const struct fitter *fitter, const struct fit_query 
 static void gather_rivals(struct fitter *fitter, const struct fit_query *query)
 {
     const struct offers *offers = &fitter->offers;
-    if (vacancies_next_s(fitter->vacancies) == TIME_NEVER)
+    if (availability_next_s(fitter->availability) == TIME_NEVER)
         return;
     int64_t rank = packing_rank(fitter->timeline, offers->all[offers->count - 1].node_group);
     int64_t chunks = 0;
-    for (int32_t counted = 0; vacancies_next_has_rank(fitter->vacancies, rank);) {
+    for (int32_t counted = 0; availability_next_has_rank(fitter->availability, rank);) {
         while (counted < offers->count)
             chunks += chunks_ahead(fitter, query, &offers->all[counted++], rank);
         if (chunks >= query->shape->chunks || !next_useful_offer(fitter, query))
@@ -231,7 +231,7 @@ int64_t fit_earliest_s(struct fitter *fitter, const struct fit_query *query, int
     int64_t chunks = 0;
     fitter->offers.count = 0;
     fitter->changes.count = 0;
-    vacancies_open(fitter->vacancies, query->shape, false);
+    availability_open(fitter->availability, query->shape, false);
     for (int64_t start_s = query->from_s; start_s < before_s;) {
         chunks += add_offers(fitter, query, start_s, spare_chunks);
         struct agenda_entry change;
@@ -239,8 +239,8 @@ int64_t fit_earliest_s(struct fitter *fitter, const struct fit_query *query, int
             chunks += renew_offer(fitter, query, change.item, start_s);
         if (chunks >= query->shape->chunks)
             return start_s;
-        int64_t vacancy_s = vacancies_next_s(fitter->vacancies);
-        start_s = MIN(agenda_next_s(&fitter->changes), vacancy_s);
+        int64_t available_s = availability_next_s(fitter->availability);
+        start_s = MIN(agenda_next_s(&fitter->changes), available_s);
     }
     return TIME_NEVER;
 }

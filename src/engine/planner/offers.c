@@ -1,6 +1,6 @@
 #include "engine/planner/offers.h"
 
-#include "engine/planner/vacancies.h"
+#include "engine/planner/availability_index.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "engine/planner/vacancies.h"
+#include "engine/planner/availability_index.h"
 
 #define MOST_INDEXES 64
 #define NODE_BITS 26
@@ -14,7 +14,7 @@ struct index {
     struct need *needs; /* of the chunk, by node type */
 };
 
-struct vacancies {
+struct availability {
     const struct timeline *timeline;
     struct index indexes[MOST_INDEXES];
     int32_t index_count;
@@ -25,21 +25,21 @@ struct vacancies {
     const struct node_group *lone; /* where there is no other, it needs no index */
 };
 
-struct vacancies *vacancies_new(const struct timeline *timeline)
+struct availability *availability_new(const struct timeline *timeline)
 {
-    struct vacancies *vacancies = g_new0(struct vacancies, 1);
-    vacancies->timeline = timeline;
-    return vacancies;
+    struct availability *availability = g_new0(struct availability, 1);
+    availability->timeline = timeline;
+    return availability;
 }
 
-void vacancies_free(struct vacancies *vacancies)
+void availability_free(struct availability *availability)
 {
-    for (int32_t i = 0; i < vacancies->index_count; i++) {
-        g_free(vacancies->indexes[i].keys);
-        g_free(vacancies->indexes[i].needs);
+    for (int32_t i = 0; i < availability->index_count; i++) {
+        g_free(availability->indexes[i].keys);
+        g_free(availability->indexes[i].needs);
     }
-    agenda_release(&vacancies->frontier);
-    g_free(vacancies);
+    agenda_release(&availability->frontier);
+    g_free(availability);
 }
 
 /* Keeps two leading bits, which leaves most sizes of real nodes and jobs as they are. */
@@ -76,19 +76,19 @@ static bool same_chunk(const struct shape *a, const struct shape *b)
 }
 
 /* A size that has no index takes a new one, or the one that has been unused the longest. */
-static struct index *index_for(struct vacancies *vacancies, const struct shape *chunk)
+static struct index *index_for(struct availability *availability, const struct shape *chunk)
 {
-    const struct cluster *cluster = vacancies->timeline->cluster;
-    struct index *stalest = vacancies->indexes;
-    for (struct index *index = stalest; index < vacancies->indexes + vacancies->index_count;
+    const struct cluster *cluster = availability->timeline->cluster;
+    struct index *stalest = availability->indexes;
+    for (struct index *index = stalest; index < availability->indexes + availability->index_count;
          index++) {
         if (same_chunk(&index->chunk, chunk))
             return index;
         stalest = index->used < stalest->used ? index : stalest;
     }
-    if (vacancies->index_count < MOST_INDEXES) {
-        stalest = &vacancies->indexes[vacancies->index_count++];
-        stalest->keys = g_new0(int64_t, 2 * (size_t)vacancies->timeline->node_groups.leaf_count);
+    if (availability->index_count < MOST_INDEXES) {
+        stalest = &availability->indexes[availability->index_count++];
+        stalest->keys = g_new0(int64_t, 2 * (size_t)availability->timeline->node_groups.leaf_count);
         stalest->needs = g_new(struct need, cluster->node_type_count);
     }
     for (int32_t node_type = 0; node_type < cluster->node_type_count; node_type++)
@@ -133,55 +133,55 @@ static void catch_up(const struct timeline *timeline, struct index *index, int32
     index->keys[branch] = MIN(index->keys[left], index->keys[left + 1]);
 }
 
-static void put_off(struct vacancies *vacancies, int32_t branch)
+static void put_off(struct availability *availability, int32_t branch)
 {
-    int64_t key = vacancies->current->keys[branch];
-    if (key <= vacancies->last_key)
-        agenda_add(&vacancies->frontier, key, branch, NULL);
+    int64_t key = availability->current->keys[branch];
+    if (key <= availability->last_key)
+        agenda_add(&availability->frontier, key, branch, NULL);
 }
 
-void vacancies_open(struct vacancies *vacancies, const struct shape *shape, bool idle_only)
+void availability_open(struct availability *availability, const struct shape *shape, bool idle_only)
 {
-    const struct node_groups *node_groups = &vacancies->timeline->node_groups;
-    vacancies->frontier.count = 0;
-    vacancies->lone = node_groups->slot_count == 1 ? node_groups->slots : NULL;
-    if (vacancies->lone)
+    const struct node_groups *node_groups = &availability->timeline->node_groups;
+    availability->frontier.count = 0;
+    availability->lone = node_groups->slot_count == 1 ? node_groups->slots : NULL;
+    if (availability->lone)
         return;
     struct shape chunk = least_chunk(shape);
-    struct index *index = index_for(vacancies, &chunk);
+    struct index *index = index_for(availability, &chunk);
     if (node_groups->changes[node_groups->root] > index->last_change)
-        catch_up(vacancies->timeline, index, node_groups->root);
+        catch_up(availability->timeline, index, node_groups->root);
     index->last_change = node_groups->changes[node_groups->root];
-    index->used = ++vacancies->search_count;
-    vacancies->current = index;
-    vacancies->last_key = idle_only ? VACANT_NOW : TIME_NEVER - 1;
-    put_off(vacancies, node_groups->root);
+    index->used = ++availability->search_count;
+    availability->current = index;
+    availability->last_key = idle_only ? VACANT_NOW : TIME_NEVER - 1;
+    put_off(availability, node_groups->root);
 }
 
-const struct node_group *vacancies_next(struct vacancies *vacancies, int64_t time_s)
+const struct node_group *availability_next(struct availability *availability, int64_t time_s)
 {
     struct agenda_entry least;
-    if (vacancies->frontier.count == 0)
-        return g_steal_pointer(&vacancies->lone);
-    if (!agenda_take(&vacancies->frontier, MAX(time_s, VACANT_NOW), &least))
+    if (availability->frontier.count == 0)
+        return g_steal_pointer(&availability->lone);
+    if (!agenda_take(&availability->frontier, MAX(time_s, VACANT_NOW), &least))
         return NULL;
-    const struct node_groups *node_groups = &vacancies->timeline->node_groups;
-    const int64_t *keys = vacancies->current->keys;
+    const struct node_groups *node_groups = &availability->timeline->node_groups;
+    const int64_t *keys = availability->current->keys;
     int32_t branch = (int32_t)least.tie;
     while (branch < node_groups->leaf_count) {
         branch *= 2;
         branch += keys[branch] != least.time_s;
-        put_off(vacancies, branch ^ 1);
+        put_off(availability, branch ^ 1);
     }
     return &node_groups->slots[branch - node_groups->leaf_count];
 }
 
-int64_t vacancies_next_s(const struct vacancies *vacancies)
+int64_t availability_next_s(const struct availability *availability)
 {
-    return agenda_next_s(&vacancies->frontier);
+    return agenda_next_s(&availability->frontier);
 }
 
-bool vacancies_next_has_rank(const struct vacancies *vacancies, int64_t rank)
+bool availability_next_has_rank(const struct availability *availability, int64_t rank)
 {
-    return (vacancies_next_s(vacancies) - TIME_NONE) >> NODE_BITS == rank;
+    return (availability_next_s(availability) - TIME_NONE) >> NODE_BITS == rank;
 }

@@ -9,21 +9,22 @@
 #include "engine/planner/shape.h"
 #include "engine/planner/timeline.h"
 
-struct vacancies;
+struct availability;
 
-struct vacancies *vacancies_new(const struct timeline *timeline);
-void vacancies_free(struct vacancies *vacancies);
+struct availability *availability_new(const struct timeline *timeline);
+void availability_free(struct availability *availability);
 
 /* Begins a search, for all node groups or just those with room beside the running jobs. The
  * timeline must not change during it. */
-void vacancies_open(struct vacancies *vacancies, const struct shape *shape, bool idle_only);
+void availability_open(struct availability *availability, const struct shape *shape,
+                       bool idle_only);
 
 /* The next node group that may have room by `time_s`, or NULL. Those with room beside the running
  * jobs come first, by packing rank and then by first node. */
-const struct node_group *vacancies_next(struct vacancies *vacancies, int64_t time_s);
-bool vacancies_next_has_rank(const struct vacancies *vacancies, int64_t rank);
+const struct node_group *availability_next(struct availability *availability, int64_t time_s);
+bool availability_next_has_rank(const struct availability *availability, int64_t rank);
 /* No node group that is still to come has room before this. */
-int64_t vacancies_next_s(const struct vacancies *vacancies);
+int64_t availability_next_s(const struct availability *availability);
 
 /* Nodes that nobody has booked go first, then the fullest now. Lower is earlier. For a booking the
  * second rule picks busy nodes, which leaves the idle ones to backfill. */
