@@ -79,8 +79,8 @@ static void describe_request(GString *text, const struct job_request *request)
         g_string_append(text, " among the nodes that it names");
 }
 
-static void describe_offer(GString *text, const struct cluster *cluster,
-                           const struct bitset *offered)
+static void describe_option(GString *text, const struct cluster *cluster,
+                            const struct bitset *offered)
 {
     struct amounts most = {0};
     bitset_foreach (index, offered) {
@@ -141,7 +141,7 @@ static bool match_shape(const struct cluster *cluster, const struct partition *p
     g_autoptr(GString) text = g_string_new(NULL);
     describe_request(text, request);
     g_string_append(text, ": it has ");
-    describe_offer(text, cluster, offered);
+    describe_option(text, cluster, offered);
     return refuse(refusal, "BadConstraints", "partition `%s` cannot give %s", partition->name,
                   text->str);
 }

@@ -14,7 +14,7 @@ struct index {
     struct need *needs; /* of the chunk, by node type */
 };
 
-struct availability {
+struct availability_index {
     const struct timeline *timeline;
     struct index indexes[MOST_INDEXES];
     int32_t index_count;
@@ -25,14 +25,14 @@ struct availability {
     const struct node_group *lone; /* where there is no other, it needs no index */
 };
 
-struct availability *availability_new(const struct timeline *timeline)
+struct availability_index *availability_new(const struct timeline *timeline)
 {
-    struct availability *availability = g_new0(struct availability, 1);
+    struct availability_index *availability = g_new0(struct availability_index, 1);
     availability->timeline = timeline;
     return availability;
 }
 
-void availability_free(struct availability *availability)
+void availability_free(struct availability_index *availability)
 {
     for (int32_t i = 0; i < availability->index_count; i++) {
         g_free(availability->indexes[i].keys);
@@ -76,7 +76,7 @@ static bool same_chunk(const struct shape *a, const struct shape *b)
 }
 
 /* A size that has no index takes a new one, or the one that has been unused the longest. */
-static struct index *index_for(struct availability *availability, const struct shape *chunk)
+static struct index *index_for(struct availability_index *availability, const struct shape *chunk)
 {
     const struct cluster *cluster = availability->timeline->cluster;
     struct index *stalest = availability->indexes;
@@ -133,14 +133,15 @@ static void catch_up(const struct timeline *timeline, struct index *index, int32
     index->keys[branch] = MIN(index->keys[left], index->keys[left + 1]);
 }
 
-static void put_off(struct availability *availability, int32_t branch)
+static void put_off(struct availability_index *availability, int32_t branch)
 {
     int64_t key = availability->current->keys[branch];
     if (key <= availability->last_key)
         agenda_add(&availability->frontier, key, branch, NULL);
 }
 
-void availability_open(struct availability *availability, const struct shape *shape, bool idle_only)
+void availability_open(struct availability_index *availability, const struct shape *shape,
+                       bool idle_only)
 {
     const struct node_groups *node_groups = &availability->timeline->node_groups;
     availability->frontier.count = 0;
@@ -158,7 +159,7 @@ void availability_open(struct availability *availability, const struct shape *sh
     put_off(availability, node_groups->root);
 }
 
-const struct node_group *availability_next(struct availability *availability, int64_t time_s)
+const struct node_group *availability_next(struct availability_index *availability, int64_t time_s)
 {
     struct agenda_entry least;
     if (availability->frontier.count == 0)
@@ -176,12 +177,12 @@ const struct node_group *availability_next(struct availability *availability, in
     return &node_groups->slots[branch - node_groups->leaf_count];
 }
 
-int64_t availability_next_s(const struct availability *availability)
+int64_t availability_next_s(const struct availability_index *availability)
 {
     return agenda_next_s(&availability->frontier);
 }
 
-bool availability_next_has_rank(const struct availability *availability, int64_t rank)
+bool availability_next_has_rank(const struct availability_index *availability, int64_t rank)
 {
     return (availability_next_s(availability) - TIME_NONE) >> NODE_BITS == rank;
 }

@@ -9,22 +9,22 @@
 #include "engine/planner/shape.h"
 #include "engine/planner/timeline.h"
 
-struct availability;
+struct availability_index;
 
-struct availability *availability_new(const struct timeline *timeline);
-void availability_free(struct availability *availability);
+struct availability_index *availability_new(const struct timeline *timeline);
+void availability_free(struct availability_index *availability);
 
 /* Begins a search, for all node groups or just those with room beside the running jobs. The
  * timeline must not change during it. */
-void availability_open(struct availability *availability, const struct shape *shape,
+void availability_open(struct availability_index *availability, const struct shape *shape,
                        bool idle_only);
 
 /* The next node group that may have room by `time_s`, or NULL. Those with room beside the running
  * jobs come first, by packing rank and then by first node. */
-const struct node_group *availability_next(struct availability *availability, int64_t time_s);
-bool availability_next_has_rank(const struct availability *availability, int64_t rank);
+const struct node_group *availability_next(struct availability_index *availability, int64_t time_s);
+bool availability_next_has_rank(const struct availability_index *availability, int64_t rank);
 /* No node group that is still to come has room before this. */
-int64_t availability_next_s(const struct availability *availability);
+int64_t availability_next_s(const struct availability_index *availability);
 
 /* Nodes that nobody has booked go first, then the fullest now. Lower is earlier. For a booking the
  * second rule picks busy nodes, which leaves the idle ones to backfill. */

@@ -1,20 +1,20 @@
 #include "engine/planner/fit.h"
 
 #include "engine/planner/availability_index.h"
-#include "engine/planner/offers.h"
+#include "engine/planner/node_selection.h"
 
 struct fitter {
     const struct timeline *timeline;
-    struct availability *availability;
-    struct offers offers;
+    struct availability_index *availability;
+    struct node_selection selection;
     int32_t *capacities; /* by node type: the chunks of the present search that fit an empty node */
-    struct agenda changes; /* when each offer must be looked at again */
+    struct agenda changes; /* when each option must be looked at again */
 };
 
 struct fitter *fitter_new(const struct timeline *timeline)
 {
     struct fitter *fitter = g_new(struct fitter, 1);
-    *fitter = (struct fitter){timeline, availability_new(timeline), offers_new(timeline),
+    *fitter = (struct fitter){timeline, availability_new(timeline), node_selection_new(timeline),
                               g_new(int32_t, timeline->cluster->node_type_count)};
     return fitter;
 }
@@ -23,7 +23,7 @@ void fitter_free(struct fitter *fitter)
 {
     agenda_release(&fitter->changes);
     availability_free(fitter->availability);
-    offers_release(&fitter->offers);
+    node_selection_release(&fitter->selection);
     g_free(fitter->capacities);
     g_free(fitter);
 }
@@ -74,78 +74,80 @@ bool fit_is_possible(struct fitter *fitter, const struct fit_query *query)
 }
 
 /* The next node group that the job may use and that may have room by `time_s`, or NULL. */
-static struct offer *next_offer(struct fitter *fitter, const struct fit_query *query,
-                                int64_t time_s)
+static struct node_option *next_option(struct fitter *fitter, const struct fit_query *query,
+                                       int64_t time_s)
 {
     for (const struct node_group *node_group;
          (node_group = availability_next(fitter->availability, time_s));) {
         int32_t nodes = usable_nodes(fitter, query, node_group);
         if (nodes == 0)
             continue;
-        struct offer *offer = &fitter->offers.all[fitter->offers.count++];
-        offer->node_group = node_group;
-        offer->nodes = nodes;
-        offer->chunks = 0;
-        return offer;
+        struct node_option *option = &fitter->selection.all[fitter->selection.count++];
+        option->node_group = node_group;
+        option->nodes = nodes;
+        option->chunks = 0;
+        return option;
     }
     return NULL;
 }
 
 /* The next with room from query->from_s, or NULL. */
-static const struct offer *next_useful_offer(struct fitter *fitter, const struct fit_query *query)
+static const struct node_option *next_useful_option(struct fitter *fitter,
+                                                    const struct fit_query *query)
 {
-    for (struct offer *offer; (offer = next_offer(fitter, query, query->from_s));) {
+    for (struct node_option *option; (option = next_option(fitter, query, query->from_s));) {
         int64_t unused_s = 0;
-        offer->free =
-            profile_least(&offer->node_group->profile, query->from_s, query->duration_s, &unused_s);
-        offer->chunks =
-            shape_capacity(query->shape, node_type_of(fitter, offer->node_group), &offer->free);
-        if (offer->chunks > 0)
-            return offer;
-        fitter->offers.count--;
+        option->free = profile_least(&option->node_group->profile, query->from_s, query->duration_s,
+                                     &unused_s);
+        option->chunks =
+            shape_capacity(query->shape, node_type_of(fitter, option->node_group), &option->free);
+        if (option->chunks > 0)
+            return option;
+        fitter->selection.count--;
     }
     return NULL;
 }
 
 /* Stops once it has enough, unless `all` are wanted. */
-static bool gather_offers(struct fitter *fitter, const struct fit_query *query, bool all)
+static bool gather_options(struct fitter *fitter, const struct fit_query *query, bool all)
 {
     int64_t chunks = 0;
-    fitter->offers.count = 0;
+    fitter->selection.count = 0;
     availability_open(fitter->availability, query->shape, query->idle_now);
-    for (const struct offer *offer;
-         (all || chunks < query->shape->chunks) && (offer = next_useful_offer(fitter, query));)
-        chunks += (int64_t)offer->nodes * offer->chunks;
+    for (const struct node_option *option;
+         (all || chunks < query->shape->chunks) && (option = next_useful_option(fitter, query));)
+        chunks += (int64_t)option->nodes * option->chunks;
     return chunks >= query->shape->chunks;
 }
 
-/* What an offer of this rank has on nodes that are sure to go before those of any later offer. */
+/* What an option of this rank has on nodes that are sure to go before those of any later option. */
 static int64_t chunks_ahead(const struct fitter *fitter, const struct fit_query *query,
-                            const struct offer *offer, int64_t rank)
+                            const struct node_option *option, int64_t rank)
 {
-    if (packing_rank(fitter->timeline, offer->node_group) < rank)
-        return (int64_t)offer->nodes * offer->chunks;
-    return !query->nodes || bitset_has(query->nodes, offer->node_group->firsts[0]) ? offer->chunks
-                                                                                   : 0;
+    if (packing_rank(fitter->timeline, option->node_group) < rank)
+        return (int64_t)option->nodes * option->chunks;
+    return !query->nodes || bitset_has(query->nodes, option->node_group->firsts[0]) ? option->chunks
+                                                                                    : 0;
 }
 
-/* Later node groups of the last rank may have nodes that lie between those of the offers so far. */
-static void gather_rivals(struct fitter *fitter, const struct fit_query *query)
+/* Later node groups of the last rank may have nodes that lie between those of the options so far.
+ */
+static void gather_ties(struct fitter *fitter, const struct fit_query *query)
 {
-    const struct offers *offers = &fitter->offers;
+    const struct node_selection *selection = &fitter->selection;
     if (availability_next_s(fitter->availability) == TIME_NEVER)
         return;
-    int64_t rank = packing_rank(fitter->timeline, offers->all[offers->count - 1].node_group);
+    int64_t rank = packing_rank(fitter->timeline, selection->all[selection->count - 1].node_group);
     int64_t chunks = 0;
     for (int32_t counted = 0; availability_next_has_rank(fitter->availability, rank);) {
-        while (counted < offers->count)
-            chunks += chunks_ahead(fitter, query, &offers->all[counted++], rank);
-        if (chunks >= query->shape->chunks || !next_useful_offer(fitter, query))
+        while (counted < selection->count)
+            chunks += chunks_ahead(fitter, query, &selection->all[counted++], rank);
+        if (chunks >= query->shape->chunks || !next_useful_option(fitter, query))
             return;
     }
 }
 
-static bool offers_come_best_first(const struct fit_query *query)
+static bool options_come_best_first(const struct fit_query *query)
 {
     return query->idle_now && !query->fewest_nodes &&
            !(query->preferred && bitset_next(query->preferred, 0) >= 0);
@@ -153,17 +155,17 @@ static bool offers_come_best_first(const struct fit_query *query)
 
 struct placement fit_place_found(struct fitter *fitter, const struct fit_query *query)
 {
-    return offers_choose(&fitter->offers, query);
+    return node_selection_choose(&fitter->selection, query);
 }
 
 bool fit_place(struct fitter *fitter, const struct fit_query *query, struct placement *placement)
 {
-    if (!gather_offers(fitter, query, placement && !offers_come_best_first(query)))
+    if (!gather_options(fitter, query, placement && !options_come_best_first(query)))
         return false;
     if (!placement)
         return true;
-    if (offers_come_best_first(query))
-        gather_rivals(fitter, query);
+    if (options_come_best_first(query))
+        gather_ties(fitter, query);
     *placement = fit_place_found(fitter, query);
     return true;
 }
@@ -184,59 +186,59 @@ bool fit_place_nothing(struct fitter *fitter, const struct fit_query *query,
     return false;
 }
 
-/* Brings an offer up to a start at `start_s`, and returns by how many chunks it has grown. */
-static int64_t renew_offer(struct fitter *fitter, const struct fit_query *query,
-                           struct offer *offer, int64_t start_s)
+/* Brings an option up to a start at `start_s`, and returns by how many chunks it has grown. */
+static int64_t renew_option(struct fitter *fitter, const struct fit_query *query,
+                            struct node_option *option, int64_t start_s)
 {
-    const struct profile *profile = &offer->node_group->profile;
-    int32_t before = offer->chunks;
-    if (offer->has_least_s != start_s)
-        offer->has_least_s =
-            profile_first_fit_s(profile, start_s, query->duration_s, &offer->least);
-    int64_t changes_s = offer->has_least_s;
-    offer->chunks = 0;
+    const struct profile *profile = &option->node_group->profile;
+    int32_t before = option->chunks;
+    if (option->has_least_s != start_s)
+        option->has_least_s =
+            profile_first_fit_s(profile, start_s, query->duration_s, &option->least);
+    int64_t changes_s = option->has_least_s;
+    option->chunks = 0;
     if (changes_s == start_s) {
-        offer->free = profile_least(profile, start_s, query->duration_s, &changes_s);
-        offer->chunks =
-            shape_capacity(query->shape, node_type_of(fitter, offer->node_group), &offer->free);
+        option->free = profile_least(profile, start_s, query->duration_s, &changes_s);
+        option->chunks =
+            shape_capacity(query->shape, node_type_of(fitter, option->node_group), &option->free);
     }
     if (changes_s < TIME_NEVER)
-        agenda_add(&fitter->changes, changes_s, 0, offer);
-    return (int64_t)offer->nodes * (offer->chunks - before);
+        agenda_add(&fitter->changes, changes_s, 0, option);
+    return (int64_t)option->nodes * (option->chunks - before);
 }
 
 /* Brings in the node groups that may have room by `start_s`, and returns the chunks that they add.
  */
-static int64_t add_offers(struct fitter *fitter, const struct fit_query *query, int64_t start_s,
-                          int64_t spare_chunks)
+static int64_t add_options(struct fitter *fitter, const struct fit_query *query, int64_t start_s,
+                           int64_t spare_chunks)
 {
     int64_t chunks = 0;
-    for (struct offer *offer; (offer = next_offer(fitter, query, start_s));) {
+    for (struct node_option *option; (option = next_option(fitter, query, start_s));) {
         int64_t least =
-            fitter->capacities[offer->node_group->node_type] - spare_chunks / offer->nodes;
-        offer->least = shape_need(query->shape, node_type_of(fitter, offer->node_group),
-                                  (int32_t)MAX(least, 1));
-        offer->has_least_s = TIME_NONE;
-        chunks += renew_offer(fitter, query, offer, start_s);
+            fitter->capacities[option->node_group->node_type] - spare_chunks / option->nodes;
+        option->least = shape_need(query->shape, node_type_of(fitter, option->node_group),
+                                   (int32_t)MAX(least, 1));
+        option->has_least_s = TIME_NONE;
+        chunks += renew_option(fitter, query, option, start_s);
     }
     return chunks;
 }
 
-/* Sweeps forward in time, looking only at the node group whose offer changes next. */
+/* Sweeps forward in time, looking only at the node group whose option changes next. */
 int64_t fit_earliest_s(struct fitter *fitter, const struct fit_query *query, int64_t before_s)
 {
     int64_t spare_chunks = total_when_empty(fitter, query) - query->shape->chunks;
     if (spare_chunks < 0)
         return TIME_NEVER;
     int64_t chunks = 0;
-    fitter->offers.count = 0;
+    fitter->selection.count = 0;
     fitter->changes.count = 0;
     availability_open(fitter->availability, query->shape, false);
     for (int64_t start_s = query->from_s; start_s < before_s;) {
-        chunks += add_offers(fitter, query, start_s, spare_chunks);
+        chunks += add_options(fitter, query, start_s, spare_chunks);
         struct agenda_entry change;
         while (agenda_take(&fitter->changes, start_s, &change))
-            chunks += renew_offer(fitter, query, change.item, start_s);
+            chunks += renew_option(fitter, query, change.item, start_s);
         if (chunks >= query->shape->chunks)
             return start_s;
         int64_t available_s = availability_next_s(fitter->availability);

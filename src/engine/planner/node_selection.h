@@ -4,7 +4,7 @@
 #include "base/agenda.h"
 #include "engine/planner/fit.h"
 
-struct offer {
+struct node_option {
     const struct node_group *node_group;
     int32_t nodes;
     int32_t chunks; /* on each node */
@@ -18,23 +18,24 @@ struct offer {
     int64_t has_least_s; /* a start at which it is known to have that much */
 };
 
-struct offers {
+struct node_selection {
     const struct timeline *timeline;
-    struct offer *all; /* room for one for each node */
+    struct node_option *all; /* room for one for each node */
     int32_t count;
 
     /* Working memory for the choice. */
     struct agenda ranking;
-    struct offer **by_slot;
+    struct node_option **by_slot;
     struct bitset *firsts;
     struct node_share *shares;
 };
 
-struct offers offers_new(const struct timeline *timeline);
-void offers_release(struct offers *offers);
+struct node_selection node_selection_new(const struct timeline *timeline);
+void node_selection_release(struct node_selection *selection);
 
-/* The offers must be enough for the shape. Free `shares` with g_free. */
-struct placement offers_choose(struct offers *offers, const struct fit_query *query);
+/* The options must be enough for the shape. Free `shares` with g_free. */
+struct placement node_selection_choose(struct node_selection *selection,
+                                       const struct fit_query *query);
 
 /* The next stretch of usable nodes in [*node, end), at most `most` long. Returns its length. */
 int32_t next_stretch(const struct fit_query *query, int32_t *node, int32_t end, int32_t most);
