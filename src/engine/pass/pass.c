@@ -9,7 +9,7 @@
 #include "engine/pass/obstacles.h"
 #include "engine/pass/preemption.h"
 #include "engine/pass/rules.h"
-#include "engine/queue/foresight.h"
+#include "engine/queue/estimates.h"
 #include "engine/queue/queue.h"
 
 /* Bookings settle in a repeat or two; this only guards against some that swap for ever. */
@@ -145,7 +145,7 @@ static bool run_once(struct engine *engine)
 void pass_run(struct engine *engine)
 {
     const struct scan *scan = engine->scan;
-    foresight_refresh(engine);
+    estimates_refresh(engine);
     runs_extend_overdue(engine);
     if (move_elastic_caps(engine))
         incremental_invalidate(engine);

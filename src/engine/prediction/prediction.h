@@ -18,7 +18,7 @@ struct habits {
     char *user;
     struct lesson lessons[LESSONS_PER_USER]; /* the latest first */
     int32_t count;
-    GQueue job_classes; /* these two are for foresight.c */
+    GQueue job_classes; /* these two are for estimates.c */
     bool has_news;
 };
 

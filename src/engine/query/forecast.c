@@ -2,7 +2,7 @@
 
 #include "engine/explain.h"
 #include "engine/lifecycle/runs.h"
-#include "engine/queue/foresight.h"
+#include "engine/queue/estimates.h"
 #include "engine/step/succession.h"
 
 /* The work is bounded by counts, never by a clock, so that the same state gives the same answer. */
@@ -44,7 +44,7 @@ static void expect_end(struct rehearsal *rehearsal, const struct job *job, int64
 
 static void note_start(struct rehearsal *rehearsal, const struct job *job)
 {
-    expect_end(rehearsal, job, foresight_likely_end_s(rehearsal->engine, job));
+    expect_end(rehearsal, job, estimates_likely_end_s(rehearsal->engine, job));
     if (g_hash_table_contains(rehearsal->starts, &job->id))
         return;
     struct start *start = g_new(struct start, 1);
@@ -74,11 +74,11 @@ static struct rehearsal rehearsal_new(struct engine *engine)
         .starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
     struct engine *copy = engine_successor(engine, engine->policy, NULL, rehearsal.bank);
     rehearsal.engine = copy;
-    copy->foresight->learns = false; /* its ends are imagined */
+    copy->estimates->learns = false; /* its ends are imagined */
     fairshare_copy_refresh(copy->fairshare, engine->fairshare, engine->now_s);
     for (guint i = 0; i < copy->running.count; i++) {
         const struct job *job = copy->running.items[i];
-        expect_end(&rehearsal, job, foresight_likely_end_s(copy, job));
+        expect_end(&rehearsal, job, estimates_likely_end_s(copy, job));
     }
     return rehearsal;
 }

@@ -1,8 +1,8 @@
 #include "engine/queue/job_class.h"
 
 #include "engine/prediction/prediction.h"
+#include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
-#include "engine/queue/foresight.h"
 #include "engine/queue/state.h"
 
 #define RECENT_JOB_CLASSES 1024
@@ -42,7 +42,7 @@ static struct job_request common_part(const struct engine *engine,
 {
     struct job_request common = *request;
     common.name = NULL;
-    common.name_family = engine->foresight->predicts ? name_family_of(request->name) : 0;
+    common.name_family = engine->estimates->predicts ? name_family_of(request->name) : 0;
     common.dependencies = NULL;
     common.dependency_count = 0;
     if (common.array_throttle == 0)
@@ -116,7 +116,7 @@ struct job_class *job_class_admit(struct engine *engine, const struct job_reques
     job_class->pool = pool_of(&policy->scheduling, terms->who.qos);
     job_class->cost_at_limit =
         cost_of_time(terms->amounts.billing, terms->charge_factor, terms->time_limit_s);
-    foresight_follow(engine, job_class);
+    estimates_follow(engine, job_class);
     job_class->fit_group = fit_group_of(engine, job_class);
     g_hash_table_insert(engine->job_classes, job_class->request, job_class);
     keep_as_recent(engine, job_class);
@@ -141,7 +141,7 @@ void job_class_unref(struct engine *engine, struct job_class *job_class)
         g_hash_table_remove(engine->job_classes, job_class->request);
     if (job_class->counters)
         g_ptr_array_unref(job_class->counters);
-    foresight_drop(job_class);
+    estimates_drop(job_class);
     fit_group_unref(engine, job_class->fit_group);
     demand_release(&job_class->terms.demand);
     g_free(job_class->obstacle);

@@ -1,7 +1,7 @@
 #include "engine/queue/priority.h"
 
+#include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
-#include "engine/queue/foresight.h"
 #include "engine/queue/queue.h"
 
 #include <string.h>
@@ -50,7 +50,7 @@ static int64_t age_of_s(const struct engine *engine, const struct job *job)
 bool priority_is_overdue(const struct engine *engine, const struct job *job)
 {
     return engine->policy->priority.weights[FACTOR_URGENCY] != 0 && job->class_queue &&
-           foresight_overdue_s(engine, job) <= engine->now_s;
+           estimates_overdue_s(engine, job) <= engine->now_s;
 }
 
 /* What a priority is worked out for, which need not be how the job stands now. */
@@ -158,7 +158,7 @@ struct steady_key priority_steady_key(struct engine *engine, const struct job *j
         steady.until_s = aged_s;
     struct standpoint standpoint = present_standpoint(engine, job);
     if (rules->weights[FACTOR_URGENCY] != 0 && !standpoint.is_overdue)
-        steady.until_s = MIN(steady.until_s, foresight_overdue_s(engine, job));
+        steady.until_s = MIN(steady.until_s, estimates_overdue_s(engine, job));
     /* As when the engine was made. Later jobs then had an age below zero. */
     if (steady.rises)
         standpoint.age_s = engine->made_s - job->progress.eligible_s;
@@ -169,7 +169,7 @@ struct steady_key priority_steady_key(struct engine *engine, const struct job *j
 int64_t priority_epoch(struct engine *engine)
 {
     const double *weights = engine->policy->priority.weights;
-    int64_t epoch = engine->foresight->overdue_change_count;
+    int64_t epoch = engine->estimates->overdue_change_count;
     if (engine->has_overdraft_qos)
         epoch += bank_counts(engine->bank).sign_changes;
     if (weights[FACTOR_EXPANSION] != 0)

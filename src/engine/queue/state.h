@@ -70,7 +70,7 @@ struct engine {
     GPtrArray *reservation_rules;
     struct planner *planner;
     struct fairshare *fairshare;
-    struct foresight *foresight;
+    struct estimator *estimates;
     struct limits *limits;
     struct meter *meters; /* one for each reservation */
     struct scan *scan;

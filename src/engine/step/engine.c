@@ -8,7 +8,7 @@
 #include "engine/pass/pass.h"
 #include "engine/pass/wake.h"
 #include "engine/query/forecast.h"
-#include "engine/queue/foresight.h"
+#include "engine/queue/estimates.h"
 #include "engine/step/succession.h"
 
 #include <inttypes.h>
@@ -92,7 +92,7 @@ static bool apply(struct engine *engine, const struct event *event, GError **err
         fairshare_add_past(engine->fairshare, event->usage, engine->now_s);
         return true;
     case EVENT_LESSON:
-        foresight_learn(engine, event->lesson);
+        estimates_learn(engine, event->lesson);
         return true;
     case EVENT_IDLE_METER:
         idle_meters_restore(engine, event->meter);

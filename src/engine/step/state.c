@@ -6,8 +6,8 @@
 #include "engine/lifecycle/jobs.h"
 #include "engine/pass/backfill_state.h"
 #include "engine/query/forecast.h"
+#include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
-#include "engine/queue/foresight.h"
 
 static name_list keep_names(struct policy *owner, name_list names)
 {
@@ -60,7 +60,7 @@ struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, st
         .last_job_event_s = TIME_NONE,
         .weighted_factors = priority_weighted_factors(policy),
         .fairshare = fairshare_new(policy, now_s),
-        .foresight = foresight_new(policy),
+        .estimates = estimates_new(policy),
         .scan = scan_new(policy),
         .job_classes = job_class_table_new(),
         .known_fit_groups = fit_group_table_new(),
@@ -133,7 +133,7 @@ void engine_free(struct engine *engine)
     scan_free(engine->scan);
     limits_free(engine->limits);
     fairshare_free(engine->fairshare);
-    foresight_free(engine->foresight);
+    estimates_free(engine->estimates);
     planner_free(engine->planner);
     struct pointers *lists[] = {&engine->class_queues,      &engine->fit_groups,
                                 &engine->running,           &engine->booked,

@@ -4,7 +4,7 @@
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/lifecycle/jobs.h"
 #include "engine/lifecycle/runs.h"
-#include "engine/queue/foresight.h"
+#include "engine/queue/estimates.h"
 #include "engine/queue/queue.h"
 #include "engine/view.h"
 
@@ -72,7 +72,7 @@ static void carry_lessons(const struct engine *from, struct engine *to)
 {
     g_autoptr(GArray) lessons = engine_lessons(from);
     for (guint i = 0; i < lessons->len; i++)
-        foresight_learn(to, &g_array_index(lessons, struct lesson, i));
+        estimates_learn(to, &g_array_index(lessons, struct lesson, i));
 }
 
 static void carry_meters(const struct engine *from, struct engine *to)

@@ -5,7 +5,7 @@
 
 #include "engine/queue/state.h"
 
-struct foresight {
+struct estimator {
     struct predictor *predictor;
     bool predicts;   /* the policy uses predictions */
     bool learns;     /* it does, or a reload may, and hints are wanted */
@@ -14,27 +14,27 @@ struct foresight {
     int64_t overdue_change_count;
 };
 
-struct foresight *foresight_new(const struct policy *policy);
-void foresight_free(struct foresight *foresight);
+struct estimator *estimates_new(const struct policy *policy);
+void estimates_free(struct estimator *estimates);
 
-void foresight_learn(struct engine *engine, const struct lesson *lesson);
+void estimates_learn(struct engine *engine, const struct lesson *lesson);
 /* Learns from a run that is ending, if its length says anything. The lesson has no user if not. */
-struct lesson foresight_note_end(struct engine *engine, const struct job *job, enum job_state state,
+struct lesson estimates_note_end(struct engine *engine, const struct job *job, enum job_state state,
                                  int64_t end_s);
 
 /* Sets an admitted job class's estimate and urgency, and keeps them up to date until it is dropped.
  */
-void foresight_follow(struct engine *engine, struct job_class *job_class);
-void foresight_drop(struct job_class *job_class);
+void estimates_follow(struct engine *engine, struct job_class *job_class);
+void estimates_drop(struct job_class *job_class);
 /* Before a pass: applies what has been learnt since the last. */
-void foresight_refresh(struct engine *engine);
+void estimates_refresh(struct engine *engine);
 
 /* When the running job is as likely to have ended as not; where the policy uses no predictions,
  * when the plan has it end. */
-int64_t foresight_likely_end_s(struct engine *engine, const struct job *job);
+int64_t estimates_likely_end_s(struct engine *engine, const struct job *job);
 
 /* For an eligible job. */
-static inline int64_t foresight_overdue_s(const struct engine *engine, const struct job *job)
+static inline int64_t estimates_overdue_s(const struct engine *engine, const struct job *job)
 {
-    return job->progress.eligible_s + engine->foresight->overdue_after_s;
+    return job->progress.eligible_s + engine->estimates->overdue_after_s;
 }

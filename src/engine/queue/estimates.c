@@ -1,4 +1,4 @@
-#include "engine/queue/foresight.h"
+#include "engine/queue/estimates.h"
 
 #include "engine/lifecycle/runs.h"
 #include "engine/prediction/prediction.h"
@@ -15,39 +15,39 @@
 /* Doublings of cost from urgency 1 to 0: room for a year on a million CPUs. */
 #define URGENCY_RANGE 48
 
-struct foresight *foresight_new(const struct policy *policy)
+struct estimator *estimates_new(const struct policy *policy)
 {
-    struct foresight *foresight = g_new(struct foresight, 1);
+    struct estimator *estimates = g_new(struct estimator, 1);
     bool predicts = policy->scheduling.estimates == ESTIMATES_PREDICTED ||
                     policy->priority.weights[FACTOR_URGENCY] != 0;
-    *foresight = (struct foresight){.predictor = predictor_new(),
+    *estimates = (struct estimator){.predictor = predictor_new(),
                                     .predicts = predicts,
                                     .learns = predicts || policy->live,
                                     .news = g_ptr_array_new(),
                                     .overdue_after_s = policy->priority.overdue.min_s};
-    return foresight;
+    return estimates;
 }
 
-void foresight_free(struct foresight *foresight)
+void estimates_free(struct estimator *estimates)
 {
-    predictor_free(foresight->predictor);
-    g_ptr_array_unref(foresight->news);
-    g_free(foresight);
+    predictor_free(estimates->predictor);
+    g_ptr_array_unref(estimates->news);
+    g_free(estimates);
 }
 
-void foresight_learn(struct engine *engine, const struct lesson *lesson)
+void estimates_learn(struct engine *engine, const struct lesson *lesson)
 {
-    struct foresight *foresight = engine->foresight;
-    struct habits *habits = predictor_learn(foresight->predictor, lesson);
+    struct estimator *estimates = engine->estimates;
+    struct habits *habits = predictor_learn(estimates->predictor, lesson);
     if (habits && habits->job_classes.length > 0 && !habits->has_news) {
         habits->has_news = true;
-        g_ptr_array_add(foresight->news, habits);
+        g_ptr_array_add(estimates->news, habits);
     }
     const struct overdue_rule *rule = &engine->policy->priority.overdue;
-    double share_s = rule->share * (double)predictor_longest_wait_s(foresight->predictor);
+    double share_s = rule->share * (double)predictor_longest_wait_s(estimates->predictor);
     int64_t after_s = CLAMP((int64_t)share_s, rule->min_s, rule->max_s);
-    foresight->overdue_change_count += after_s != foresight->overdue_after_s;
-    foresight->overdue_after_s = after_s;
+    estimates->overdue_change_count += after_s != estimates->overdue_after_s;
+    estimates->overdue_after_s = after_s;
 }
 
 static struct likeness likeness_of(const struct job *job)
@@ -56,12 +56,12 @@ static struct likeness likeness_of(const struct job *job)
                              job->request->gpus, job->job_class->terms.demand.entitlement.limit_s};
 }
 
-struct lesson foresight_note_end(struct engine *engine, const struct job *job, enum job_state state,
+struct lesson estimates_note_end(struct engine *engine, const struct job *job, enum job_state state,
                                  int64_t end_s)
 {
     bool was_interrupted =
         state == JOB_PREEMPTED || state == JOB_REQUEUED || state == JOB_NODE_FAIL;
-    if (!engine->foresight->learns || was_interrupted)
+    if (!engine->estimates->learns || was_interrupted)
         return (struct lesson){0};
     struct likeness like = likeness_of(job);
     int64_t start_s = job->tenure->run.start_s;
@@ -75,7 +75,7 @@ struct lesson foresight_note_end(struct engine *engine, const struct job *job, e
                             .wait_s = eligible_s == TIME_NONE ? 0 : MAX(start_s - eligible_s, 0),
                             .run_s = end_s - start_s,
                             .end_s = end_s};
-    foresight_learn(engine, &lesson);
+    estimates_learn(engine, &lesson);
     return lesson;
 }
 
@@ -117,25 +117,25 @@ static bool predict_for(const struct engine *engine, struct job_class *job_class
     return demand->estimate_s != old_estimate_s || job_class->urgency != old_urgency;
 }
 
-void foresight_follow(struct engine *engine, struct job_class *job_class)
+void estimates_follow(struct engine *engine, struct job_class *job_class)
 {
-    if (!engine->foresight->predicts)
+    if (!engine->estimates->predicts)
         return;
-    job_class->habits = predictor_habits(engine->foresight->predictor, job_class->request->user);
+    job_class->habits = predictor_habits(engine->estimates->predictor, job_class->request->user);
     g_queue_push_tail(&job_class->habits->job_classes, job_class);
     job_class->habits_link = job_class->habits->job_classes.tail;
     predict_for(engine, job_class);
 }
 
-void foresight_drop(struct job_class *job_class)
+void estimates_drop(struct job_class *job_class)
 {
     if (job_class->habits)
         g_queue_delete_link(&job_class->habits->job_classes, job_class->habits_link);
 }
 
-void foresight_refresh(struct engine *engine)
+void estimates_refresh(struct engine *engine)
 {
-    GPtrArray *news = engine->foresight->news;
+    GPtrArray *news = engine->estimates->news;
     while (news->len > 0) {
         struct habits *habits = g_ptr_array_steal_index_fast(news, news->len - 1);
         habits->has_news = false;
@@ -147,22 +147,22 @@ void foresight_refresh(struct engine *engine)
     }
 }
 
-int64_t foresight_likely_end_s(struct engine *engine, const struct job *job)
+int64_t estimates_likely_end_s(struct engine *engine, const struct job *job)
 {
     const struct tenure *tenure = job->tenure;
-    if (!engine->foresight->predicts || run_is_stopping(job) ||
+    if (!engine->estimates->predicts || run_is_stopping(job) ||
         engine->policy->scheduling.estimates == ESTIMATES_EXACT)
         return tenure->claim.until_s;
     struct likeness like = likeness_of(job);
     struct prediction prediction =
-        predict(predictor_habits(engine->foresight->predictor, job->request->user), &like);
+        predict(predictor_habits(engine->estimates->predictor, job->request->user), &like);
     int64_t run_s = prediction_quantile_s(&prediction, 0.5, engine->now_s - tenure->run.start_s);
     return run_s > 0 ? tenure->run.start_s + run_s : tenure->claim.until_s;
 }
 
 GArray *engine_lessons(const struct engine *engine)
 {
-    return predictor_lessons(engine->foresight->predictor);
+    return predictor_lessons(engine->estimates->predictor);
 }
 
 struct precedent engine_precedent(struct engine *engine, int64_t job_id)
@@ -172,7 +172,7 @@ struct precedent engine_precedent(struct engine *engine, int64_t job_id)
         return (struct precedent){0};
     struct likeness like = likeness_of(job);
     struct precedent precedent =
-        habits_precedent(predictor_habits(engine->foresight->predictor, job->request->user), &like);
+        habits_precedent(predictor_habits(engine->estimates->predictor, job->request->user), &like);
     precedent.limit_s = job->job_class->terms.time_limit_s;
     return precedent;
 }
