@@ -2,9 +2,9 @@
  *
  * A driver applies all the events of an instant and then EVENT_TICK, which runs one pass. It ticks
  * again at engine_wake_s(). To restore an engine after a restart it applies, in this order:
- * EVENT_NODE, EVENT_RESERVE, EVENT_PAST_USAGE, EVENT_IDLE_METER, EVENT_LESSON, then EVENT_RESTORE
- * for every unfinished job by rising id, then EVENT_FINISH for runs that ended meanwhile, then a
- * tick. */
+ * EVENT_NODE, EVENT_RESERVE, EVENT_PAST_USAGE, EVENT_IDLE_METER, EVENT_RUN_SAMPLE, then
+ * EVENT_RESTORE for every unfinished job by rising id, then EVENT_FINISH for runs that ended
+ * meanwhile, then a tick. */
 #pragma once
 
 #include "bank/bank.h"
@@ -46,7 +46,7 @@ enum event_kind {
     EVENT_BANK,         /* order */
     EVENT_PAST_USAGE,   /* usage */
     EVENT_IDLE_METER,   /* meter */
-    EVENT_LESSON,       /* lesson */
+    EVENT_RUN_SAMPLE,   /* run sample */
     /* job_id, request, placement, and run with its start_s and time_limit_s alone: where and since
      * when the job really runs. It corrects a start, or makes one that was never decided. */
     EVENT_SEEN_RUNNING,
@@ -74,7 +74,7 @@ struct event {
     const struct bank_order *order;
     const struct usage_record *usage;
     const struct idle_meter *meter;
-    const struct lesson *lesson;
+    const struct run_sample *run_sample;
 };
 
 enum action_kind {
@@ -93,9 +93,9 @@ struct ending {
     int64_t end_s;
     micro_units charge; /* reported whatever the payment; in the ledger only if it is not `none` */
     double money;
-    struct usage_record usage; /* to give back as EVENT_PAST_USAGE */
-    struct lesson lesson;      /* if it has a user, to give back as EVENT_LESSON */
-    bool near_miss;            /* the run began later than a start that had been booked for it */
+    struct usage_record usage;    /* to give back as EVENT_PAST_USAGE */
+    struct run_sample run_sample; /* if it has a user, to give back as EVENT_RUN_SAMPLE */
+    bool near_miss;               /* the run began later than a start that had been booked for it */
 };
 
 struct cap_change {

@@ -118,8 +118,8 @@ GArray *engine_reservations(struct engine *engine);
  * stored in place of those that ACTION_END gave. Unref it. */
 GArray *engine_past_usage(const struct engine *engine);
 
-/* struct lesson: all that prediction remembers, to be stored in place of those that ACTION_END
+/* struct run_sample: all that prediction remembers, to be stored in place of those that ACTION_END
  * gave. Unref it. */
-GArray *engine_lessons(const struct engine *engine);
+GArray *engine_run_samples(const struct engine *engine);
 /* How the user's last completed jobs of the same name and size went. */
 struct precedent engine_precedent(struct engine *engine, int64_t job_id);

@@ -79,7 +79,7 @@ struct usage_record {
 };
 
 /* What a run that has ended teaches about its user's next ones. */
-struct lesson {
+struct run_sample {
     const char *user; /* NULL: it tells of a wait alone */
     int32_t name_family;
     int32_t cpus; /* these two as asked for */

@@ -7,7 +7,7 @@
 #include "store/cluster.h"
 #include "store/jobs.h"
 #include "store/ledger.h"
-#include "store/lessons.h"
+#include "store/run_samples.h"
 #include "store/runs.h"
 
 /* Between SIGTERM and SIGKILL for a run that is stopped for any reason but preemption. */
@@ -46,9 +46,9 @@ static void store_end(struct scheduler *scheduler, const struct action *action)
         cluster_store_add_usage(scheduler->store, &action->ending.usage);
         scheduler->usage_records++;
     }
-    if (action->ending.lesson.user) {
-        lesson_store_add(scheduler->store, &action->ending.lesson);
-        scheduler->lessons++;
+    if (action->ending.run_sample.user) {
+        run_sample_store_add(scheduler->store, &action->ending.run_sample);
+        scheduler->run_samples++;
     }
     if (action->ending.requeued) {
         note_change(scheduler, action->job_id);
@@ -151,14 +151,14 @@ static void compact_usage(struct scheduler *scheduler)
     scheduler->usage_records_limit = 2 * (int64_t)records->len;
 }
 
-static void compact_lessons(struct scheduler *scheduler)
+static void compact_run_samples(struct scheduler *scheduler)
 {
-    if (scheduler->lessons <= scheduler->lessons_limit + COMPACTION_SLACK)
+    if (scheduler->run_samples <= scheduler->run_samples_limit + COMPACTION_SLACK)
         return;
-    g_autoptr(GArray) lessons = engine_lessons(scheduler->engine);
-    lesson_store_replace(scheduler->store, lessons);
-    scheduler->lessons = lessons->len;
-    scheduler->lessons_limit = 2 * (int64_t)lessons->len;
+    g_autoptr(GArray) run_samples = engine_run_samples(scheduler->engine);
+    run_sample_store_replace(scheduler->store, run_samples);
+    scheduler->run_samples = run_samples->len;
+    scheduler->run_samples_limit = 2 * (int64_t)run_samples->len;
 }
 
 void decisions_flush(struct scheduler *scheduler)
@@ -167,7 +167,7 @@ void decisions_flush(struct scheduler *scheduler)
     if (!store_has_uncommitted_writes(scheduler->store))
         return;
     compact_usage(scheduler);
-    compact_lessons(scheduler);
+    compact_run_samples(scheduler);
     g_autoptr(GArray) reservations = engine_reservations(scheduler->engine);
     cluster_store_set_meters(scheduler->store, reservations);
     settings_set_clock(scheduler->store, scheduler->now_s);

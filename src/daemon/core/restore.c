@@ -7,7 +7,7 @@
 #include "os/log.h"
 #include "store/cluster.h"
 #include "store/ledger.h"
-#include "store/lessons.h"
+#include "store/run_samples.h"
 #include "store/runs.h"
 
 #include <inttypes.h>
@@ -25,7 +25,7 @@ static void restore_part(void *context, struct event event)
     struct scheduler *scheduler = context;
     g_autoptr(GError) error = NULL;
     scheduler->usage_records += event.kind == EVENT_PAST_USAGE;
-    scheduler->lessons += event.kind == EVENT_LESSON;
+    scheduler->run_samples += event.kind == EVENT_RUN_SAMPLE;
     if (!decide(scheduler, event, &error) && !scheduler->trouble_is_logged)
         log_line("not restored: %s", error->message);
 }
@@ -79,9 +79,9 @@ bool restore_engine(struct scheduler *scheduler, GError **error)
     }
     scheduler->engine = engine_new(policy, scheduler->bank, scheduler->now_s);
     scheduler->next_job_id = job_store_last_id(scheduler->store) + 1;
-    scheduler->usage_records = scheduler->lessons = 0;
+    scheduler->usage_records = scheduler->run_samples = 0;
     scheduler->needs_tick = true;
     cluster_store_restore(scheduler->store, restore_part, scheduler);
-    lesson_store_restore(scheduler->store, restore_part, scheduler);
+    run_sample_store_restore(scheduler->store, restore_part, scheduler);
     return restore_jobs(scheduler, error) && store_check(scheduler->store, error);
 }

@@ -41,8 +41,8 @@ struct scheduler {
     int64_t next_job_id;
     int64_t usage_records;       /* in the store */
     int64_t usage_records_limit; /* past which they are compacted */
-    int64_t lessons;             /* likewise */
-    int64_t lessons_limit;
+    int64_t run_samples;         /* likewise */
+    int64_t run_samples_limit;
 
     GArray *reports;          /* struct run_report, kept until they are stored */
     GArray *effects;          /* struct effect, of this round */

@@ -39,10 +39,10 @@ static const struct field usage_fields[] = {
     FIELD(usage_record, until_s), FIELD(usage_record, rate), {0}};
 static const struct field meter_fields[] = {
     FIELD(idle_meter, reservation), FIELD(idle_meter, read_s), FIELD(idle_meter, idle_cpu_s), {0}};
-static const struct field lesson_fields[] = {
-    FIELD(lesson, user), FIELD(lesson, name_family), FIELD(lesson, cpus), FIELD(lesson, gpus),
-    FIELD(lesson, state), FIELD(lesson, limit_s), FIELD(lesson, wait_s), FIELD(lesson, run_s),
-    FIELD(lesson, end_s), {0}};
+static const struct field run_sample_fields[] = {
+    FIELD(run_sample, user), FIELD(run_sample, name_family), FIELD(run_sample, cpus), FIELD(run_sample, gpus),
+    FIELD(run_sample, state), FIELD(run_sample, limit_s), FIELD(run_sample, wait_s), FIELD(run_sample, run_s),
+    FIELD(run_sample, end_s), {0}};
 static const struct field order_fields[] = {
     FIELD(bank_order, kind), FIELD(bank_order, actor), FIELD(bank_order, key),
     FIELD(bank_order, note), FIELD(bank_order, account), FIELD(bank_order, source),
@@ -75,7 +75,7 @@ static const char *const event_names[] = {
     [EVENT_REQUEUE] = "requeue", [EVENT_HOLD] = "hold", [EVENT_UPDATE] = "update",
     [EVENT_NODE] = "node", [EVENT_POLICY] = "policy", [EVENT_RESERVE] = "reserve",
     [EVENT_UNRESERVE] = "unreserve", [EVENT_BANK] = "bank", [EVENT_PAST_USAGE] = "past_usage",
-    [EVENT_IDLE_METER] = "idle_meter", [EVENT_LESSON] = "lesson", [EVENT_SEEN_RUNNING] = "seen_running", [EVENT_WATCH] = "watch"};
+    [EVENT_IDLE_METER] = "idle_meter", [EVENT_RUN_SAMPLE] = "lesson", [EVENT_SEEN_RUNNING] = "seen_running", [EVENT_WATCH] = "watch"};
 static const char *const action_names[] = {
     [ACTION_START] = "start", [ACTION_STOP] = "stop", [ACTION_END] = "end",
     [ACTION_REFUSE] = "refuse", [ACTION_PROGRESS] = "progress", [ACTION_STRAND] = "strand",
@@ -249,7 +249,7 @@ json_t *event_to_json(const struct event *event, const char *policy_text)
         event->policy ? policy_to_json(event->policy, policy_text) : NULL, "reservation",
         event->reservation ? reservation_to_json(event->reservation) : NULL, "order",
         order_to_json(event->order), "usage", pack(usage_fields, event->usage), "meter",
-        pack(meter_fields, event->meter), "lesson", pack(lesson_fields, event->lesson));
+        pack(meter_fields, event->meter), "lesson", pack(run_sample_fields, event->run_sample));
     json_object_update_new(json, pack(event_fields, event));
     return json;
 }
@@ -267,7 +267,7 @@ static bool has_its_parts(const struct event *event)
         [EVENT_BANK] = event->order,
         [EVENT_PAST_USAGE] = event->usage,
         [EVENT_IDLE_METER] = event->meter,
-        [EVENT_LESSON] = event->lesson,
+        [EVENT_RUN_SAMPLE] = event->run_sample,
         [EVENT_SEEN_RUNNING] = event->run && event->placement ? event->request : NULL,
     };
     bool needs_none = event->kind == EVENT_TICK || event->kind == EVENT_WATCH ||
@@ -289,8 +289,8 @@ bool event_from_json(const json_t *json, struct policy *keeper, struct event *ev
         unpack_new(usage_fields, json_object_get(json, "usage"), sizeof *event->usage, keeper);
     event->meter =
         unpack_new(meter_fields, json_object_get(json, "meter"), sizeof *event->meter, keeper);
-    event->lesson =
-        unpack_new(lesson_fields, json_object_get(json, "lesson"), sizeof *event->lesson, keeper);
+    event->run_sample = unpack_new(run_sample_fields, json_object_get(json, "lesson"),
+                                   sizeof *event->run_sample, keeper);
     event->order = order_from_json(json_object_get(json, "order"), keeper);
 
     const json_t *part = json_object_get(json, "reservation");

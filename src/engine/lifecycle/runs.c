@@ -230,7 +230,7 @@ void runs_finish(struct engine *engine, struct job *job, enum job_state outcome,
         .end_s = end_s,
         .charge = settle(engine, job, end_s, outcome == JOB_NODE_FAIL),
         .usage = {run->account, job->request->user, run->start_s, end_s, run_usage_rate(run)},
-        .lesson = estimates_note_end(engine, job, state, end_s),
+        .run_sample = estimates_note_end(engine, job, state, end_s),
         .near_miss = run->start_s > job->promised_s};
     ending.money = units_to_number(ending.charge) * engine->policy->billing.money_per_unit;
     act_on_run(engine, ACTION_END, job, state)->ending = ending;

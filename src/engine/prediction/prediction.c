@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* A lesson's weight is 1 for the latest job if it is just like this one, and falls by these. */
+/* A run sample's weight is 1 for the latest job if it is just like this one, and falls by these. */
 #define WEIGHT_PER_LATER_JOB 0.8
 #define WEIGHT_OF_OTHER_SIZE 0.2
 #define WEIGHT_OF_OTHER_NAME 0.2
@@ -56,37 +56,37 @@ struct habits *predictor_habits(struct predictor *predictor, const char *user)
     return habits;
 }
 
-static void learn_wait(struct predictor *predictor, const struct lesson *lesson)
+static void learn_wait(struct predictor *predictor, const struct run_sample *run_sample)
 {
-    int64_t period = MAX(lesson->end_s, 0) / WAIT_PERIOD_S;
+    int64_t period = MAX(run_sample->end_s, 0) / WAIT_PERIOD_S;
     struct longest_wait *longest = &predictor->waits[period % WAIT_PERIODS];
     if (period > longest->period)
         *longest = (struct longest_wait){period};
     if (period == longest->period)
-        longest->wait_s = MAX(longest->wait_s, lesson->wait_s);
+        longest->wait_s = MAX(longest->wait_s, run_sample->wait_s);
 }
 
-struct habits *predictor_learn(struct predictor *predictor, const struct lesson *lesson)
+struct habits *predictor_learn(struct predictor *predictor, const struct run_sample *run_sample)
 {
-    learn_wait(predictor, lesson);
-    if (!lesson->user)
+    learn_wait(predictor, run_sample);
+    if (!run_sample->user)
         return NULL;
-    struct habits *habits = predictor_habits(predictor, lesson->user);
-    habits->count = MIN(habits->count + 1, LESSONS_PER_USER);
-    memmove(habits->lessons + 1, habits->lessons, (habits->count - 1) * sizeof *lesson);
-    habits->lessons[0] = *lesson;
-    habits->lessons[0].user = habits->user;
+    struct habits *habits = predictor_habits(predictor, run_sample->user);
+    habits->count = MIN(habits->count + 1, RUN_SAMPLES_PER_USER);
+    memmove(habits->run_samples + 1, habits->run_samples, (habits->count - 1) * sizeof *run_sample);
+    habits->run_samples[0] = *run_sample;
+    habits->run_samples[0].user = habits->user;
     return habits;
 }
 
-GArray *predictor_lessons(const struct predictor *predictor)
+GArray *predictor_run_samples(const struct predictor *predictor)
 {
-    GArray *lessons = g_array_new(FALSE, FALSE, sizeof(struct lesson));
+    GArray *run_samples = g_array_new(FALSE, FALSE, sizeof(struct run_sample));
     for (int i = 0; i < WAIT_PERIODS; i++) {
-        struct lesson wait = {.end_s = predictor->waits[i].period * WAIT_PERIOD_S,
-                              .wait_s = predictor->waits[i].wait_s};
+        struct run_sample wait = {.end_s = predictor->waits[i].period * WAIT_PERIOD_S,
+                                  .wait_s = predictor->waits[i].wait_s};
         if (wait.end_s > 0 || wait.wait_s > 0)
-            g_array_append_val(lessons, wait);
+            g_array_append_val(run_samples, wait);
     }
     GHashTableIter users;
     void *value = NULL;
@@ -94,9 +94,9 @@ GArray *predictor_lessons(const struct predictor *predictor)
     while (g_hash_table_iter_next(&users, NULL, &value)) {
         const struct habits *habits = value;
         for (int32_t i = habits->count; i-- > 0;)
-            g_array_append_val(lessons, habits->lessons[i]);
+            g_array_append_val(run_samples, habits->run_samples[i]);
     }
-    return lessons;
+    return run_samples;
 }
 
 int64_t predictor_longest_wait_s(const struct predictor *predictor)
@@ -121,17 +121,17 @@ int32_t name_family_of(const char *name)
     return (int32_t)(hash & INT32_MAX);
 }
 
-static bool has_size_of(const struct lesson *lesson, const struct likeness *job)
+static bool has_size_of(const struct run_sample *run_sample, const struct likeness *job)
 {
-    return lesson->cpus == job->cpus && lesson->gpus == job->gpus;
+    return run_sample->cpus == job->cpus && run_sample->gpus == job->gpus;
 }
 
-static double resemblance(const struct lesson *lesson, const struct likeness *job)
+static double resemblance(const struct run_sample *run_sample, const struct likeness *job)
 {
-    double by_name = lesson->name_family == job->name_family ? 1 : WEIGHT_OF_OTHER_NAME;
-    if (lesson->limit_s != job->limit_s)
+    double by_name = run_sample->name_family == job->name_family ? 1 : WEIGHT_OF_OTHER_NAME;
+    if (run_sample->limit_s != job->limit_s)
         return by_name * WEIGHT_OF_OTHER_LIMIT;
-    return has_size_of(lesson, job) ? by_name : by_name * WEIGHT_OF_OTHER_SIZE;
+    return has_size_of(run_sample, job) ? by_name : by_name * WEIGHT_OF_OTHER_SIZE;
 }
 
 struct prediction predict(const struct habits *habits, const struct likeness *job)
@@ -140,10 +140,10 @@ struct prediction predict(const struct habits *habits, const struct likeness *jo
     double total = WEIGHT_OF_LIMIT;
     double recency = 1;
     for (int32_t i = 0; i < habits->count; i++) {
-        const struct lesson *lesson = &habits->lessons[i];
-        double weight = recency * resemblance(lesson, job);
+        const struct run_sample *run_sample = &habits->run_samples[i];
+        double weight = recency * resemblance(run_sample, job);
         /* A run that was cut off tells only that the job wants more. */
-        int64_t run_s = lesson->state == JOB_TIMEOUT ? job->limit_s : MAX(lesson->run_s, 1);
+        int64_t run_s = run_sample->state == JOB_TIMEOUT ? job->limit_s : MAX(run_sample->run_s, 1);
         prediction.possibilities[i + 1] = (struct possibility){MIN(run_s, job->limit_s), weight};
         total += weight;
         recency *= WEIGHT_PER_LATER_JOB;
@@ -200,14 +200,14 @@ struct precedent habits_precedent(const struct habits *habits, const struct like
 {
     struct precedent precedent = {0};
     for (int32_t i = 0; i < habits->count; i++) {
-        const struct lesson *lesson = &habits->lessons[i];
-        if (lesson->name_family != job->name_family || !has_size_of(lesson, job))
+        const struct run_sample *run_sample = &habits->run_samples[i];
+        if (run_sample->name_family != job->name_family || !has_size_of(run_sample, job))
             continue;
-        if (lesson->state == JOB_TIMEOUT)
+        if (run_sample->state == JOB_TIMEOUT)
             break;
-        if (lesson->state == JOB_COMPLETED) {
+        if (run_sample->state == JOB_COMPLETED) {
             precedent.jobs++;
-            precedent.longest_s = MAX(precedent.longest_s, lesson->run_s);
+            precedent.longest_s = MAX(precedent.longest_s, run_sample->run_s);
         }
     }
     return precedent;

@@ -4,9 +4,9 @@
 
 #include "model/run.h"
 
-#define LESSONS_PER_USER 16
+#define RUN_SAMPLES_PER_USER 16
 
-/* What a prediction goes by, of a job as of a lesson. */
+/* What a prediction goes by, of a job as of a run sample. */
 struct likeness {
     int32_t name_family;
     int32_t cpus;
@@ -16,7 +16,7 @@ struct likeness {
 
 struct habits {
     char *user;
-    struct lesson lessons[LESSONS_PER_USER]; /* the latest first */
+    struct run_sample run_samples[RUN_SAMPLES_PER_USER]; /* the latest first */
     int32_t count;
     GQueue job_classes; /* these two are for estimates.c */
     bool has_news;
@@ -27,7 +27,7 @@ struct prediction {
     struct possibility {
         int64_t run_s;
         double weight;
-    } possibilities[LESSONS_PER_USER + 1];
+    } possibilities[RUN_SAMPLES_PER_USER + 1];
     int32_t count;
 };
 
@@ -36,10 +36,10 @@ void predictor_free(struct predictor *predictor);
 
 /* They last as long as the predictor. */
 struct habits *predictor_habits(struct predictor *predictor, const char *user);
-/* Returns the habits that changed; NULL for a lesson with no user. */
-struct habits *predictor_learn(struct predictor *predictor, const struct lesson *lesson);
-/* struct lesson: those that teach a new predictor all that this one knows. Unref the array. */
-GArray *predictor_lessons(const struct predictor *predictor);
+/* Returns the habits that changed; NULL for a run sample with no user. */
+struct habits *predictor_learn(struct predictor *predictor, const struct run_sample *run_sample);
+/* struct run_sample: those that teach a new predictor all that this one knows. Unref the array. */
+GArray *predictor_run_samples(const struct predictor *predictor);
 /* Among the jobs that ended in about a year before the latest. */
 int64_t predictor_longest_wait_s(const struct predictor *predictor);
 

@@ -35,10 +35,10 @@ void estimates_free(struct estimator *estimates)
     g_free(estimates);
 }
 
-void estimates_learn(struct engine *engine, const struct lesson *lesson)
+void estimates_learn(struct engine *engine, const struct run_sample *run_sample)
 {
     struct estimator *estimates = engine->estimates;
-    struct habits *habits = predictor_learn(estimates->predictor, lesson);
+    struct habits *habits = predictor_learn(estimates->predictor, run_sample);
     if (habits && habits->job_classes.length > 0 && !habits->has_news) {
         habits->has_news = true;
         g_ptr_array_add(estimates->news, habits);
@@ -56,27 +56,28 @@ static struct likeness likeness_of(const struct job *job)
                              job->request->gpus, job->job_class->terms.demand.entitlement.limit_s};
 }
 
-struct lesson estimates_note_end(struct engine *engine, const struct job *job, enum job_state state,
-                                 int64_t end_s)
+struct run_sample estimates_note_end(struct engine *engine, const struct job *job,
+                                     enum job_state state, int64_t end_s)
 {
     bool was_interrupted =
         state == JOB_PREEMPTED || state == JOB_REQUEUED || state == JOB_NODE_FAIL;
     if (!engine->estimates->learns || was_interrupted)
-        return (struct lesson){0};
+        return (struct run_sample){0};
     struct likeness like = likeness_of(job);
     int64_t start_s = job->tenure->run.start_s;
     int64_t eligible_s = job->progress.eligible_s;
-    struct lesson lesson = {.user = job->request->user,
-                            .name_family = like.name_family,
-                            .cpus = like.cpus,
-                            .gpus = like.gpus,
-                            .state = state,
-                            .limit_s = like.limit_s,
-                            .wait_s = eligible_s == TIME_NONE ? 0 : MAX(start_s - eligible_s, 0),
-                            .run_s = end_s - start_s,
-                            .end_s = end_s};
-    estimates_learn(engine, &lesson);
-    return lesson;
+    struct run_sample run_sample = {.user = job->request->user,
+                                    .name_family = like.name_family,
+                                    .cpus = like.cpus,
+                                    .gpus = like.gpus,
+                                    .state = state,
+                                    .limit_s = like.limit_s,
+                                    .wait_s =
+                                        eligible_s == TIME_NONE ? 0 : MAX(start_s - eligible_s, 0),
+                                    .run_s = end_s - start_s,
+                                    .end_s = end_s};
+    estimates_learn(engine, &run_sample);
+    return run_sample;
 }
 
 /* In CPUs; a job's share of the GPUs counts as that share of the CPUs, if it is more. */
@@ -160,9 +161,9 @@ int64_t estimates_likely_end_s(struct engine *engine, const struct job *job)
     return run_s > 0 ? tenure->run.start_s + run_s : tenure->claim.until_s;
 }
 
-GArray *engine_lessons(const struct engine *engine)
+GArray *engine_run_samples(const struct engine *engine)
 {
-    return predictor_lessons(engine->estimates->predictor);
+    return predictor_run_samples(engine->estimates->predictor);
 }
 
 struct precedent engine_precedent(struct engine *engine, int64_t job_id)

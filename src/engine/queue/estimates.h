@@ -1,6 +1,6 @@
 /* Predictions at work in the engine: the estimates and urgency of job classes, and the wait after
- * which a job is overdue. All of it follows from the lessons alone, so an engine that is given the
- * same lessons decides the same. */
+ * which a job is overdue. All of it follows from the run samples alone, so an engine that is given
+ * the same run samples decides the same. */
 #pragma once
 
 #include "engine/queue/state.h"
@@ -17,10 +17,11 @@ struct estimator {
 struct estimator *estimates_new(const struct policy *policy);
 void estimates_free(struct estimator *estimates);
 
-void estimates_learn(struct engine *engine, const struct lesson *lesson);
-/* Learns from a run that is ending, if its length says anything. The lesson has no user if not. */
-struct lesson estimates_note_end(struct engine *engine, const struct job *job, enum job_state state,
-                                 int64_t end_s);
+void estimates_learn(struct engine *engine, const struct run_sample *run_sample);
+/* Learns from a run that is ending, if its length says anything. The run sample has no user if not.
+ */
+struct run_sample estimates_note_end(struct engine *engine, const struct job *job,
+                                     enum job_state state, int64_t end_s);
 
 /* Sets an admitted job class's estimate and urgency, and keeps them up to date until it is dropped.
  */

@@ -91,8 +91,8 @@ static bool apply(struct engine *engine, const struct event *event, GError **err
     case EVENT_PAST_USAGE:
         fairshare_add_past(engine->fairshare, event->usage, engine->now_s);
         return true;
-    case EVENT_LESSON:
-        estimates_learn(engine, event->lesson);
+    case EVENT_RUN_SAMPLE:
+        estimates_learn(engine, event->run_sample);
         return true;
     case EVENT_IDLE_METER:
         idle_meters_restore(engine, event->meter);
@@ -106,7 +106,7 @@ static bool apply(struct engine *engine, const struct event *event, GError **err
 static bool is_late_news(enum event_kind kind)
 {
     return kind == EVENT_RESTORE || kind == EVENT_FINISH || kind == EVENT_START_FAILED ||
-           kind == EVENT_PAST_USAGE || kind == EVENT_IDLE_METER || kind == EVENT_LESSON ||
+           kind == EVENT_PAST_USAGE || kind == EVENT_IDLE_METER || kind == EVENT_RUN_SAMPLE ||
            kind == EVENT_SEEN_RUNNING;
 }
 

@@ -68,11 +68,11 @@ static void carry_usage(const struct engine *from, struct engine *to)
                            to->now_s);
 }
 
-static void carry_lessons(const struct engine *from, struct engine *to)
+static void carry_run_samples(const struct engine *from, struct engine *to)
 {
-    g_autoptr(GArray) lessons = engine_lessons(from);
-    for (guint i = 0; i < lessons->len; i++)
-        estimates_learn(to, &g_array_index(lessons, struct lesson, i));
+    g_autoptr(GArray) run_samples = engine_run_samples(from);
+    for (guint i = 0; i < run_samples->len; i++)
+        estimates_learn(to, &g_array_index(run_samples, struct run_sample, i));
 }
 
 static void carry_meters(const struct engine *from, struct engine *to)
@@ -141,7 +141,7 @@ struct engine *engine_successor(struct engine *engine, struct policy *policy,
         engine_new_with(policy, added ? added : same_added, bank, engine->now_s);
     carry_drained_nodes(engine, successor);
     carry_usage(engine, successor);
-    carry_lessons(engine, successor);
+    carry_run_samples(engine, successor);
     carry_meters(engine, successor);
     dependencies_record_past(engine);
     g_autoptr(GPtrArray) jobs = engine_jobs_by_id(engine);

@@ -79,13 +79,13 @@ static void another_engine_can_be_taught_the_same(void **state G_GNUC_UNUSED)
     g_autoptr(Stage) teacher = stage_new(PREDICTED);
     for (int i = 0; i < 20; i++)
         teach(teacher, fit, i < 17 ? 3000 : 60, JOB_COMPLETED);
-    g_autoptr(GArray) lessons = engine_lessons(teacher->engine);
-    assert_int_equal(lessons->len, 16);
+    g_autoptr(GArray) run_samples = engine_run_samples(teacher->engine);
+    assert_int_equal(run_samples->len, 16);
 
     g_autoptr(Stage) pupil = stage_new(PREDICTED);
-    for (guint i = 0; i < lessons->len; i++)
-        apply(pupil,
-              (struct event){EVENT_LESSON, .lesson = &g_array_index(lessons, struct lesson, i)});
+    for (guint i = 0; i < run_samples->len; i++)
+        apply(pupil, (struct event){EVENT_RUN_SAMPLE, .run_sample = &g_array_index(
+                                                          run_samples, struct run_sample, i)});
     struct stage *both[] = {teacher, pupil};
     for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
         reload(both[i], URGENT);
@@ -136,7 +136,7 @@ static int64_t overdue_after_s(struct stage *stage)
 static void the_longest_wait_of_a_year_sets_when_jobs_are_overdue(void **state G_GNUC_UNUSED)
 {
     const struct {
-        struct lesson lesson;
+        struct run_sample run_sample;
         int64_t after_s;
     } steps[] = {
         {{.wait_s = HOUR_S}, 6 * HOUR_S},
@@ -148,7 +148,7 @@ static void the_longest_wait_of_a_year_sets_when_jobs_are_overdue(void **state G
     g_autoptr(Stage) stage = stage_new(policy);
     submit(stage, .cpus = 4);
     for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
-        apply(stage, (struct event){EVENT_LESSON, .lesson = &steps[i].lesson});
+        apply(stage, (struct event){EVENT_RUN_SAMPLE, .run_sample = &steps[i].run_sample});
         reload(stage, policy);
         assert_int_equal(overdue_after_s(stage), steps[i].after_s);
     }

@@ -1,0 +1,39 @@
+#include "store/run_samples.h"
+
+#include "store/jobs.h"
+
+void run_sample_store_add(struct store *store, const struct run_sample *run_sample)
+{
+    store_run(store, "INSERT INTO lessons VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+              SQL_TEXT(run_sample->user), SQL_INTEGER(run_sample->name_family),
+              SQL_INTEGER(run_sample->cpus), SQL_INTEGER(run_sample->gpus),
+              SQL_TEXT(job_state_name(run_sample->state)), SQL_INTEGER(run_sample->limit_s),
+              SQL_INTEGER(run_sample->wait_s), SQL_INTEGER(run_sample->run_s),
+              SQL_INTEGER(run_sample->end_s));
+}
+
+void run_sample_store_replace(struct store *store, const GArray *run_samples)
+{
+    store_run(store, "DELETE FROM lessons");
+    for (unsigned i = 0; i < run_samples->len; i++)
+        run_sample_store_add(store, &g_array_index(run_samples, struct run_sample, i));
+}
+
+void run_sample_store_restore(struct store *store, event_sink *sink, void *context)
+{
+    g_autoptr(Rows) rows = store_query(
+        store, "SELECT user, name_family, cpus, gpus, state, limit_s, wait_s, run_s, end_s"
+               " FROM lessons ORDER BY rowid");
+    while (rows_next(rows)) {
+        struct run_sample run_sample = {.user = rows_text(rows, 0),
+                                        .name_family = (int32_t)rows_integer(rows, 1),
+                                        .cpus = (int32_t)rows_integer(rows, 2),
+                                        .gpus = (int32_t)rows_integer(rows, 3),
+                                        .state = job_state_in(rows, 4, JOB_COMPLETED),
+                                        .limit_s = rows_integer(rows, 5),
+                                        .wait_s = rows_integer(rows, 6),
+                                        .run_s = rows_integer(rows, 7),
+                                        .end_s = rows_integer(rows, 8)};
+        sink(context, (struct event){EVENT_RUN_SAMPLE, .run_sample = &run_sample});
+    }
+}

@@ -1,0 +1,10 @@
+/* What run-time prediction has learnt, so that a restart forgets nothing. */
+#pragma once
+
+#include "store/cluster.h"
+
+void run_sample_store_add(struct store *store, const struct run_sample *run_sample);
+/* Keeps these (struct run_sample) in place of all others. */
+void run_sample_store_replace(struct store *store, const GArray *run_samples);
+/* Gives EVENT_RUN_SAMPLE for each, in the order in which they were added. */
+void run_sample_store_restore(struct store *store, event_sink *sink, void *context);
