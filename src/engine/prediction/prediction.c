@@ -18,42 +18,43 @@
 #define WAIT_PERIODS 12
 
 struct predictor {
-    GHashTable *habits; /* by user */
+    GHashTable *user_history; /* by user */
     struct longest_wait {
         int64_t period;
         int64_t wait_s;
     } waits[WAIT_PERIODS]; /* by period, round and round */
 };
 
-static void habits_free(void *data)
+static void user_history_free(void *data)
 {
-    struct habits *habits = data;
-    g_free(habits->user);
-    g_free(habits);
+    struct user_history *user_history = data;
+    g_free(user_history->user);
+    g_free(user_history);
 }
 
 struct predictor *predictor_new(void)
 {
     struct predictor *predictor = g_new0(struct predictor, 1);
-    predictor->habits = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, habits_free);
+    predictor->user_history =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, user_history_free);
     return predictor;
 }
 
 void predictor_free(struct predictor *predictor)
 {
-    g_hash_table_unref(predictor->habits);
+    g_hash_table_unref(predictor->user_history);
     g_free(predictor);
 }
 
-struct habits *predictor_habits(struct predictor *predictor, const char *user)
+struct user_history *predictor_user_history(struct predictor *predictor, const char *user)
 {
-    struct habits *habits = g_hash_table_lookup(predictor->habits, user);
-    if (!habits) {
-        habits = g_new0(struct habits, 1);
-        habits->user = g_strdup(user);
-        g_hash_table_insert(predictor->habits, habits->user, habits);
+    struct user_history *user_history = g_hash_table_lookup(predictor->user_history, user);
+    if (!user_history) {
+        user_history = g_new0(struct user_history, 1);
+        user_history->user = g_strdup(user);
+        g_hash_table_insert(predictor->user_history, user_history->user, user_history);
     }
-    return habits;
+    return user_history;
 }
 
 static void learn_wait(struct predictor *predictor, const struct run_sample *run_sample)
@@ -66,17 +67,19 @@ static void learn_wait(struct predictor *predictor, const struct run_sample *run
         longest->wait_s = MAX(longest->wait_s, run_sample->wait_s);
 }
 
-struct habits *predictor_learn(struct predictor *predictor, const struct run_sample *run_sample)
+struct user_history *predictor_learn(struct predictor *predictor,
+                                     const struct run_sample *run_sample)
 {
     learn_wait(predictor, run_sample);
     if (!run_sample->user)
         return NULL;
-    struct habits *habits = predictor_habits(predictor, run_sample->user);
-    habits->count = MIN(habits->count + 1, RUN_SAMPLES_PER_USER);
-    memmove(habits->run_samples + 1, habits->run_samples, (habits->count - 1) * sizeof *run_sample);
-    habits->run_samples[0] = *run_sample;
-    habits->run_samples[0].user = habits->user;
-    return habits;
+    struct user_history *user_history = predictor_user_history(predictor, run_sample->user);
+    user_history->count = MIN(user_history->count + 1, RUN_SAMPLES_PER_USER);
+    memmove(user_history->run_samples + 1, user_history->run_samples,
+            (user_history->count - 1) * sizeof *run_sample);
+    user_history->run_samples[0] = *run_sample;
+    user_history->run_samples[0].user = user_history->user;
+    return user_history;
 }
 
 GArray *predictor_run_samples(const struct predictor *predictor)
@@ -90,11 +93,11 @@ GArray *predictor_run_samples(const struct predictor *predictor)
     }
     GHashTableIter users;
     void *value = NULL;
-    g_hash_table_iter_init(&users, predictor->habits);
+    g_hash_table_iter_init(&users, predictor->user_history);
     while (g_hash_table_iter_next(&users, NULL, &value)) {
-        const struct habits *habits = value;
-        for (int32_t i = habits->count; i-- > 0;)
-            g_array_append_val(run_samples, habits->run_samples[i]);
+        const struct user_history *user_history = value;
+        for (int32_t i = user_history->count; i-- > 0;)
+            g_array_append_val(run_samples, user_history->run_samples[i]);
     }
     return run_samples;
 }
@@ -134,13 +137,13 @@ static double resemblance(const struct run_sample *run_sample, const struct like
     return has_size_of(run_sample, job) ? by_name : by_name * WEIGHT_OF_OTHER_SIZE;
 }
 
-struct prediction predict(const struct habits *habits, const struct likeness *job)
+struct prediction predict(const struct user_history *user_history, const struct likeness *job)
 {
-    struct prediction prediction = {{{job->limit_s, WEIGHT_OF_LIMIT}}, habits->count + 1};
+    struct prediction prediction = {{{job->limit_s, WEIGHT_OF_LIMIT}}, user_history->count + 1};
     double total = WEIGHT_OF_LIMIT;
     double recency = 1;
-    for (int32_t i = 0; i < habits->count; i++) {
-        const struct run_sample *run_sample = &habits->run_samples[i];
+    for (int32_t i = 0; i < user_history->count; i++) {
+        const struct run_sample *run_sample = &user_history->run_samples[i];
         double weight = recency * resemblance(run_sample, job);
         /* A run that was cut off tells only that the job wants more. */
         int64_t run_s = run_sample->state == JOB_TIMEOUT ? job->limit_s : MAX(run_sample->run_s, 1);
@@ -196,11 +199,12 @@ int64_t prediction_quantile_s(const struct prediction *prediction, double share,
     return quantile_s;
 }
 
-struct precedent habits_precedent(const struct habits *habits, const struct likeness *job)
+struct precedent user_history_precedent(const struct user_history *user_history,
+                                        const struct likeness *job)
 {
     struct precedent precedent = {0};
-    for (int32_t i = 0; i < habits->count; i++) {
-        const struct run_sample *run_sample = &habits->run_samples[i];
+    for (int32_t i = 0; i < user_history->count; i++) {
+        const struct run_sample *run_sample = &user_history->run_samples[i];
         if (run_sample->name_family != job->name_family || !has_size_of(run_sample, job))
             continue;
         if (run_sample->state == JOB_TIMEOUT)

@@ -14,7 +14,7 @@ struct likeness {
     int64_t limit_s;
 };
 
-struct habits {
+struct user_history {
     char *user;
     struct run_sample run_samples[RUN_SAMPLES_PER_USER]; /* the latest first */
     int32_t count;
@@ -35,9 +35,10 @@ struct predictor *predictor_new(void);
 void predictor_free(struct predictor *predictor);
 
 /* They last as long as the predictor. */
-struct habits *predictor_habits(struct predictor *predictor, const char *user);
-/* Returns the habits that changed; NULL for a run sample with no user. */
-struct habits *predictor_learn(struct predictor *predictor, const struct run_sample *run_sample);
+struct user_history *predictor_user_history(struct predictor *predictor, const char *user);
+/* Returns the user history that changed; NULL for a run sample with no user. */
+struct user_history *predictor_learn(struct predictor *predictor,
+                                     const struct run_sample *run_sample);
 /* struct run_sample: those that teach a new predictor all that this one knows. Unref the array. */
 GArray *predictor_run_samples(const struct predictor *predictor);
 /* Among the jobs that ended in about a year before the latest. */
@@ -46,7 +47,7 @@ int64_t predictor_longest_wait_s(const struct predictor *predictor);
 /* The same for names that differ only in their digits, as `run7` and `run12` do. */
 int32_t name_family_of(const char *name);
 
-struct prediction predict(const struct habits *habits, const struct likeness *job);
+struct prediction predict(const struct user_history *user_history, const struct likeness *job);
 double prediction_mean_s(const struct prediction *prediction);
 /* The expected bounded slowdown that one second of waiting adds. */
 double prediction_slowdown_per_s(const struct prediction *prediction);
@@ -55,4 +56,5 @@ int64_t prediction_quantile_s(const struct prediction *prediction, double share,
 
 /* Of the completed jobs with this name and size, whatever their limit, since the last such job that
  * ran out of time. */
-struct precedent habits_precedent(const struct habits *habits, const struct likeness *job);
+struct precedent user_history_precedent(const struct user_history *user_history,
+                                        const struct likeness *job);

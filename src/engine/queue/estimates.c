@@ -38,10 +38,10 @@ void estimates_free(struct estimator *estimates)
 void estimates_learn(struct engine *engine, const struct run_sample *run_sample)
 {
     struct estimator *estimates = engine->estimates;
-    struct habits *habits = predictor_learn(estimates->predictor, run_sample);
-    if (habits && habits->job_classes.length > 0 && !habits->has_news) {
-        habits->has_news = true;
-        g_ptr_array_add(estimates->news, habits);
+    struct user_history *user_history = predictor_learn(estimates->predictor, run_sample);
+    if (user_history && user_history->job_classes.length > 0 && !user_history->has_news) {
+        user_history->has_news = true;
+        g_ptr_array_add(estimates->news, user_history);
     }
     const struct overdue_rule *rule = &engine->policy->priority.overdue;
     double share_s = rule->share * (double)predictor_longest_wait_s(estimates->predictor);
@@ -107,9 +107,9 @@ static bool predict_for(const struct engine *engine, struct job_class *job_class
     struct demand *demand = &job_class->terms.demand;
     int64_t old_estimate_s = demand->estimate_s;
     double old_urgency = job_class->urgency;
-    struct prediction prediction =
-        predict(job_class->habits, &(struct likeness){request->name_family, request->cpus,
-                                                      request->gpus, demand->entitlement.limit_s});
+    struct prediction prediction = predict(
+        job_class->user_history, &(struct likeness){request->name_family, request->cpus,
+                                                    request->gpus, demand->entitlement.limit_s});
     if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED)
         demand->estimate_s = prediction_quantile_s(&prediction, SHARE_WITHIN_ESTIMATE, 0);
     if (engine->policy->priority.weights[FACTOR_URGENCY] != 0)
@@ -122,25 +122,26 @@ void estimates_follow(struct engine *engine, struct job_class *job_class)
 {
     if (!engine->estimates->predicts)
         return;
-    job_class->habits = predictor_habits(engine->estimates->predictor, job_class->request->user);
-    g_queue_push_tail(&job_class->habits->job_classes, job_class);
-    job_class->habits_link = job_class->habits->job_classes.tail;
+    job_class->user_history =
+        predictor_user_history(engine->estimates->predictor, job_class->request->user);
+    g_queue_push_tail(&job_class->user_history->job_classes, job_class);
+    job_class->user_history_link = job_class->user_history->job_classes.tail;
     predict_for(engine, job_class);
 }
 
 void estimates_drop(struct job_class *job_class)
 {
-    if (job_class->habits)
-        g_queue_delete_link(&job_class->habits->job_classes, job_class->habits_link);
+    if (job_class->user_history)
+        g_queue_delete_link(&job_class->user_history->job_classes, job_class->user_history_link);
 }
 
 void estimates_refresh(struct engine *engine)
 {
     GPtrArray *news = engine->estimates->news;
     while (news->len > 0) {
-        struct habits *habits = g_ptr_array_steal_index_fast(news, news->len - 1);
-        habits->has_news = false;
-        for (GList *link = habits->job_classes.head; link; link = link->next) {
+        struct user_history *user_history = g_ptr_array_steal_index_fast(news, news->len - 1);
+        user_history->has_news = false;
+        for (GList *link = user_history->job_classes.head; link; link = link->next) {
             struct job_class *job_class = link->data;
             if (predict_for(engine, job_class))
                 queue_note_change(job_class);
@@ -156,7 +157,7 @@ int64_t estimates_likely_end_s(struct engine *engine, const struct job *job)
         return tenure->claim.until_s;
     struct likeness like = likeness_of(job);
     struct prediction prediction =
-        predict(predictor_habits(engine->estimates->predictor, job->request->user), &like);
+        predict(predictor_user_history(engine->estimates->predictor, job->request->user), &like);
     int64_t run_s = prediction_quantile_s(&prediction, 0.5, engine->now_s - tenure->run.start_s);
     return run_s > 0 ? tenure->run.start_s + run_s : tenure->claim.until_s;
 }
@@ -172,8 +173,8 @@ struct precedent engine_precedent(struct engine *engine, int64_t job_id)
     if (!job || !job->job_class)
         return (struct precedent){0};
     struct likeness like = likeness_of(job);
-    struct precedent precedent =
-        habits_precedent(predictor_habits(engine->estimates->predictor, job->request->user), &like);
+    struct precedent precedent = user_history_precedent(
+        predictor_user_history(engine->estimates->predictor, job->request->user), &like);
     precedent.limit_s = job->job_class->terms.time_limit_s;
     return precedent;
 }

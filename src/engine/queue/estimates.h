@@ -9,7 +9,7 @@ struct estimator {
     struct predictor *predictor;
     bool predicts;   /* the policy uses predictions */
     bool learns;     /* it does, or a reload may, and hints are wanted */
-    GPtrArray *news; /* the struct habits that have changed since the last pass */
+    GPtrArray *news; /* the struct user_history that have changed since the last pass */
     int64_t overdue_after_s;
     int64_t overdue_change_count;
 };

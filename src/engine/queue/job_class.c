@@ -81,7 +81,7 @@ static int32_t pool_of(const struct scheduling_rules *rules, const char *qos)
 static void keep_as_recent(struct engine *engine, struct job_class *job_class)
 {
     struct pointers *recent = &engine->recent_job_classes;
-    if (job_class->habits)
+    if (job_class->user_history)
         return;
     job_class->references++;
     if (recent->count < RECENT_JOB_CLASSES) {

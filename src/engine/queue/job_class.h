@@ -43,9 +43,9 @@ struct job_class {
     const struct qos *shown_qos; /* its own or the overdraft QOS, at this count of the bank's */
     int64_t sign_changes;
     GPtrArray *counters;
-    micro_units cost_at_limit; /* before placement */
-    struct habits *habits;     /* its user's, where the policy uses predictions */
-    GList *habits_link;
+    micro_units cost_at_limit;         /* before placement */
+    struct user_history *user_history; /* its user's, where the policy uses predictions */
+    GList *user_history_link;
     struct class_queue *class_queue; /* the one that new jobs join */
     struct obstacle *obstacle;       /* NULL, or as the scan numbered obstacle_scan found it */
     int64_t obstacle_scan;
