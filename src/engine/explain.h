@@ -20,5 +20,5 @@ GPtrArray *engine_advise(struct engine *engine, int64_t job_id);
 
 /* When the job starts if nothing new arrives and every job uses its whole estimate, or its likely
  * time where the policy uses predictions. TIME_NONE if it never does, or lies beyond the bounded
- * look ahead. One forecast serves all jobs, and is kept until an event changes the queue. */
+ * look ahead. One start estimate serves all jobs, and is kept until an event changes the queue. */
 int64_t engine_estimated_start_s(struct engine *engine, int64_t job_id);

@@ -1,8 +1,8 @@
-/* Changes to a waiting job that a rehearsal has shown to help. */
+/* Changes to a waiting job that a projection has shown to help. */
 #include "engine/explain.h"
 
 #include "base/size.h"
-#include "engine/query/forecast.h"
+#include "engine/query/start_estimate.h"
 
 /* Each try copies the engine, while the scheduler's other clients wait. */
 #define MOST_JOBS 10000
@@ -45,7 +45,7 @@ static void set_memory(struct job_request *request, int64_t value)
 
 static bool starts_now(const struct adviser *adviser, const struct job_request *request)
 {
-    return forecast_start_if_s(adviser->engine, adviser->job->id, request,
+    return start_estimate_if_s(adviser->engine, adviser->job->id, request,
                                adviser->engine->now_s + 1) != TIME_NONE;
 }
 
@@ -122,7 +122,7 @@ static void try_elsewhere(const struct adviser *adviser, const struct job_reques
                           const char *what, const char *name)
 {
     int64_t before_s = MAX(adviser->expected_s - LEAST_GAIN_S, adviser->engine->now_s + 1);
-    int64_t start_s = forecast_start_if_s(adviser->engine, adviser->job->id, request, before_s);
+    int64_t start_s = start_estimate_if_s(adviser->engine, adviser->job->id, request, before_s);
     if (start_s == TIME_NONE)
         return;
     g_autofree char *change = g_strdup_printf("%s `%s`", what, name);

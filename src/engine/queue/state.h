@@ -99,7 +99,7 @@ struct engine {
     struct pointers spent_job_classes;
     struct engine *predecessor;
 
-    struct forecast *forecast;
+    struct start_estimates *start_estimates;
 };
 
 static inline struct job *engine_job(const struct engine *engine, int64_t job_id)

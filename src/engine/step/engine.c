@@ -7,7 +7,7 @@
 #include "engine/pass/incremental.h"
 #include "engine/pass/pass.h"
 #include "engine/pass/wake.h"
-#include "engine/query/forecast.h"
+#include "engine/query/start_estimate.h"
 #include "engine/queue/estimates.h"
 #include "engine/step/succession.h"
 
@@ -133,7 +133,7 @@ bool engine_step(struct engine *engine, const struct event *event, struct action
     jobs_review(engine);
     pass_on_ledger_entries(engine);
     if ((event->kind != EVENT_TICK && event->kind != EVENT_WATCH) || engine->actions.count > 0)
-        g_clear_pointer(&engine->forecast, forecast_free);
+        g_clear_pointer(&engine->start_estimates, start_estimates_free);
     *actions = (struct action_list){engine->actions.items, engine->actions.count};
     return applied;
 }

@@ -5,7 +5,7 @@
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/lifecycle/jobs.h"
 #include "engine/pass/backfill_state.h"
-#include "engine/query/forecast.h"
+#include "engine/query/start_estimate.h"
 #include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
 
@@ -129,7 +129,7 @@ void engine_free(struct engine *engine)
         return;
     engine_drop_actions(engine);
     free_jobs(engine);
-    forecast_free(engine->forecast);
+    start_estimates_free(engine->start_estimates);
     scan_free(engine->scan);
     limits_free(engine->limits);
     fairshare_free(engine->fairshare);

@@ -1,5 +1,6 @@
 /* A new engine that carries on from another, as a restart would. A new policy, a new reservation
- * and a forecast are all made this way, so nothing else has to know how to change one in place. */
+ * and a start estimate are all made this way, so nothing else has to know how to change one in
+ * place. */
 #pragma once
 
 #include "engine/queue/state.h"

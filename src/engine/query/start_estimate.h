@@ -4,9 +4,9 @@
 
 #include "engine/queue/state.h"
 
-void forecast_free(struct forecast *forecast);
+void start_estimates_free(struct start_estimates *start_estimates);
 
 /* When the job would start if it asked for this instead; TIME_NONE if it would be refused, or not
  * start by `before_s`. */
-int64_t forecast_start_if_s(struct engine *engine, int64_t job_id,
+int64_t start_estimate_if_s(struct engine *engine, int64_t job_id,
                             const struct job_request *request, int64_t before_s);
