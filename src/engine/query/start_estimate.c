@@ -3,7 +3,7 @@
 #include "engine/explain.h"
 #include "engine/lifecycle/runs.h"
 #include "engine/queue/estimates.h"
-#include "engine/step/succession.h"
+#include "engine/step/rebuild.h"
 
 /* The work is bounded by counts, never by a clock, so that the same state gives the same answer. */
 #define MOST_JOBS 50000

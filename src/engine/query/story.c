@@ -1,6 +1,6 @@
 #include "engine/query/story.h"
 
-#include "engine/step/succession.h"
+#include "engine/step/rebuild.h"
 
 #define MOST_LISTED 8
 

@@ -4,7 +4,7 @@
 #include "engine/lifecycle/runs.h"
 #include "engine/query/diagnosis.h"
 #include "engine/queue/priority.h"
-#include "engine/step/succession.h"
+#include "engine/step/rebuild.h"
 
 static void view_run(const struct job *job, struct job_view *view)
 {

@@ -9,7 +9,7 @@
 #include "engine/pass/wake.h"
 #include "engine/query/start_estimate.h"
 #include "engine/queue/estimates.h"
-#include "engine/step/succession.h"
+#include "engine/step/rebuild.h"
 
 #include <inttypes.h>
 
@@ -80,12 +80,12 @@ static bool apply(struct engine *engine, const struct event *event, GError **err
     case EVENT_NODE:
         return change_node(engine, event, error);
     case EVENT_POLICY:
-        succession_new_policy(engine, event->policy);
+        rebuild_new_policy(engine, event->policy);
         return true;
     case EVENT_RESERVE:
-        return succession_reserve(engine, event->reservation, error);
+        return rebuild_reserve(engine, event->reservation, error);
     case EVENT_UNRESERVE:
-        return succession_unreserve(engine, event->name, error);
+        return rebuild_unreserve(engine, event->name, error);
     case EVENT_BANK:
         return bank_apply(engine->bank, event->order, error);
     case EVENT_PAST_USAGE:

@@ -11,10 +11,9 @@ struct engine *engine_successor(struct engine *engine, struct policy *policy,
                                 const GPtrArray *added, struct bank *bank);
 
 /* These replace the engine's insides with a successor's. */
-void succession_new_policy(struct engine *engine, struct policy *policy);
-bool succession_reserve(struct engine *engine, const struct reservation *reservation,
-                        GError **error);
-bool succession_unreserve(struct engine *engine, const char *name, GError **error);
+void rebuild_new_policy(struct engine *engine, struct policy *policy);
+bool rebuild_reserve(struct engine *engine, const struct reservation *reservation, GError **error);
+bool rebuild_unreserve(struct engine *engine, const char *name, GError **error);
 
 /* For g_ptr_array_sort. */
 int compare_job_ids(const void *left, const void *right);

@@ -1,4 +1,4 @@
-#include "engine/step/succession.h"
+#include "engine/step/rebuild.h"
 
 #include "engine/lifecycle/dependencies.h"
 #include "engine/lifecycle/idle_meter.h"
@@ -170,7 +170,7 @@ static void succeed(struct engine *engine, struct policy *policy, const GPtrArra
     engine->predecessor = successor;
 }
 
-void succession_new_policy(struct engine *engine, struct policy *policy)
+void rebuild_new_policy(struct engine *engine, struct policy *policy)
 {
     bank_set_policy(engine->bank, policy, engine->now_s);
     succeed(engine, policy, NULL);
@@ -197,8 +197,7 @@ static bool check_reservation(const struct engine *engine, const struct reservat
     return true;
 }
 
-bool succession_reserve(struct engine *engine, const struct reservation *reservation,
-                        GError **error)
+bool rebuild_reserve(struct engine *engine, const struct reservation *reservation, GError **error)
 {
     if (!check_reservation(engine, reservation, error))
         return false;
@@ -208,7 +207,7 @@ bool succession_reserve(struct engine *engine, const struct reservation *reserva
     return true;
 }
 
-bool succession_unreserve(struct engine *engine, const char *name, GError **error)
+bool rebuild_unreserve(struct engine *engine, const char *name, GError **error)
 {
     const struct reserved *reserved = reservations_find(engine->planner->reservations, name);
     if (!reserved)
