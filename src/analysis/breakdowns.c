@@ -59,7 +59,8 @@ static void put_accuracy(json_t *out, const struct tally *tally)
     json_put_figure(out, "lost_cpu_hours", judged ? tally->lost_cpu_hours : NAN);
 }
 
-static void put_tally(json_t *out, const struct tally *tally, const struct census_setting *setting)
+static void put_tally(json_t *out, const struct tally *tally,
+                      const struct job_frame_setting *setting)
 {
     json_put_count(out, "jobs", tally->jobs);
     json_put_count(out, "runs", tally->runs);
@@ -86,15 +87,15 @@ static void put_waits(json_t *out, const char *kind, const struct spread *spread
 }
 
 /* One object for each group that has rows. With `groups` NULL, there is one group, rows or none. */
-static json_t *describe(const struct census *census, const struct tally *tallies,
+static json_t *describe(const struct job_frame *job_frame, const struct tally *tallies,
                         const struct waits *waits, const uint32_t *groups,
                         const struct names *names)
 {
     uint32_t count = names ? names_count(names) : 1;
     g_autofree struct spread *submitted =
-        spreads_by_group(waits->from_submission, groups, census->count, count);
+        spreads_by_group(waits->from_submission, groups, job_frame->count, count);
     g_autofree struct spread *eligible = spreads_by_group(
-        waits->from_eligibility, groups, waits->from_eligibility ? census->count : 0, count);
+        waits->from_eligibility, groups, waits->from_eligibility ? job_frame->count : 0, count);
     json_t *list = json_array();
     for (uint32_t group = 0; group < count; group++) {
         if (names && tallies[group].rows == 0)
@@ -102,7 +103,7 @@ static json_t *describe(const struct census *census, const struct tally *tallies
         json_t *out = json_object();
         if (names)
             json_put_text(out, "name", names_text(names, group));
-        put_tally(out, &tallies[group], &census->setting);
+        put_tally(out, &tallies[group], &job_frame->setting);
         put_waits(out, "wait", &submitted[group]);
         put_waits(out, "eligible_wait", &eligible[group]);
         json_array_append_new(list, out);
@@ -110,52 +111,54 @@ static json_t *describe(const struct census *census, const struct tally *tallies
     return list;
 }
 
-static json_t *describe_dimension(const struct census *census, enum dimension by,
+static json_t *describe_dimension(const struct job_frame *job_frame, enum dimension by,
                                   const struct tally *tallies, const struct waits *waits)
 {
-    if (names_count(&census->names[by]) == 1)
+    if (names_count(&job_frame->names[by]) == 1)
         return json_array();
-    g_autofree uint32_t *groups = census_names(census, by);
-    json_t *list = describe(census, tallies, waits, groups, &census->names[by]);
+    g_autofree uint32_t *groups = job_frame_names(job_frame, by);
+    json_t *list = describe(job_frame, tallies, waits, groups, &job_frame->names[by]);
     json_sort(list, json_compare_texts, "name");
     if (by < FILTER_COUNT)
         keep_largest(list, "cpu_hours", SIZE_MAX);
     return list;
 }
 
-static void tally_rows(const struct census *census, struct tally *total, struct tally **tallies)
+static void tally_rows(const struct job_frame *job_frame, struct tally *total,
+                       struct tally **tallies)
 {
-    for (size_t i = 0; i < census->count; i++) {
-        const struct row *row = &census->rows[i];
+    for (size_t i = 0; i < job_frame->count; i++) {
+        const struct row *row = &job_frame->rows[i];
         if (!row->selected)
             continue;
-        double lost_cpu_hours = row_lost_cpu_hours(row, census->question.checkpoint_s);
+        double lost_cpu_hours = row_lost_cpu_hours(row, job_frame->query.checkpoint_s);
         tally_add(total, row, lost_cpu_hours);
         for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
             tally_add(&tallies[by][row->names[by]], row, lost_cpu_hours);
     }
 }
 
-void add_breakdowns(const struct census *census, json_t *out)
+void add_breakdowns(const struct job_frame *job_frame, json_t *out)
 {
     struct tally total = {0};
     struct tally *tallies[DIMENSION_COUNT];
     for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
-        tallies[by] = g_new0(struct tally, names_count(&census->names[by]));
-    tally_rows(census, &total, tallies);
-    g_autofree double *from_submission = census_measure(census, row_wait_s);
-    g_autofree double *from_eligibility =
-        census->fields & FIELD_ELIGIBLE ? census_measure(census, row_eligible_wait_s) : NULL;
+        tallies[by] = g_new0(struct tally, names_count(&job_frame->names[by]));
+    tally_rows(job_frame, &total, tallies);
+    g_autofree double *from_submission = job_frame_measure(job_frame, row_wait_s);
+    g_autofree double *from_eligibility = job_frame->fields & FIELD_ELIGIBLE
+                                              ? job_frame_measure(job_frame, row_eligible_wait_s)
+                                              : NULL;
     struct waits waits = {from_submission, from_eligibility};
 
     json_t *breakdowns = json_object();
     for (enum dimension by = 0; by < DIMENSION_COUNT; by++) {
         json_object_set_new(breakdowns, dimension_name(by),
-                            describe_dimension(census, by, tallies[by], &waits));
+                            describe_dimension(job_frame, by, tallies[by], &waits));
         g_free(tallies[by]);
     }
     json_put_count(out, "users", (int64_t)json_array_size(json_object_get(breakdowns, "user")));
-    g_autoptr(Json) totals = describe(census, &total, &waits, NULL, NULL);
+    g_autoptr(Json) totals = describe(job_frame, &total, &waits, NULL, NULL);
     json_object_update(out, json_array_get(totals, 0));
     json_object_set_new(out, "by", breakdowns);
 }

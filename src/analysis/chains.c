@@ -29,13 +29,13 @@ static gboolean are_alike(const void *first, const void *second)
     return a->names[BY_USER] == b->names[BY_USER] && a->family == b->family && a->cpus == b->cpus;
 }
 
-static GPtrArray *find_chains(const struct census *census)
+static GPtrArray *find_chains(const struct job_frame *job_frame)
 {
     GPtrArray *chains = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) kinds = chain_ends_new(hash_likeness, are_alike);
-    g_auto(RowOrder) order = census_order(census, start_of_overstayer);
+    g_auto(RowOrder) order = job_frame_order(job_frame, start_of_overstayer);
     for (size_t i = 0; i < order.count; i++) {
-        struct row *row = &census->rows[order.indices[i]];
+        struct row *row = &job_frame->rows[order.indices[i]];
         struct agenda *open = chain_ends_of(kinds, row);
         struct chain *chain = chain_before(open, row->start_s);
         if (!chain) {
@@ -45,17 +45,18 @@ static GPtrArray *find_chains(const struct census *census)
         }
         chain->jobs++;
         chain->last_end_s = row_last_s(row);
-        chain->lost_cpu_hours += row_lost_cpu_hours(row, census->question.checkpoint_s);
+        chain->lost_cpu_hours += row_lost_cpu_hours(row, job_frame->query.checkpoint_s);
         agenda_add(open, chain->last_end_s, (int64_t)i, chain);
     }
     return chains;
 }
 
-static json_t *describe(const struct census *census, const struct chain *chain)
+static json_t *describe(const struct job_frame *job_frame, const struct chain *chain)
 {
     json_t *out = json_object();
-    json_put_text(out, "user", names_text(&census->names[BY_USER], chain->first->names[BY_USER]));
-    json_put_text(out, "name", names_text(&census->families, chain->first->family));
+    json_put_text(out, "user",
+                  names_text(&job_frame->names[BY_USER], chain->first->names[BY_USER]));
+    json_put_text(out, "name", names_text(&job_frame->families, chain->first->family));
     json_put_count(out, "jobs", chain->jobs);
     json_put_count(out, "cpus", chain->first->cpus);
     json_put_count(out, "first", chain->first->start_s);
@@ -71,9 +72,9 @@ static int by_falling_loss(const void *a, const void *b)
     return (first < second) - (first > second);
 }
 
-void add_chains(const struct census *census, json_t *out)
+void add_chains(const struct job_frame *job_frame, json_t *out)
 {
-    g_autoptr(GPtrArray) chains = find_chains(census);
+    g_autoptr(GPtrArray) chains = find_chains(job_frame);
     g_ptr_array_sort(chains, by_falling_loss);
     json_t *listed = json_array();
     int64_t count = 0;
@@ -84,7 +85,7 @@ void add_chains(const struct census *census, json_t *out)
             continue;
         lost_cpu_hours += chain->lost_cpu_hours;
         if (count++ < CHAINS_LISTED)
-            json_array_append_new(listed, describe(census, chain));
+            json_array_append_new(listed, describe(job_frame, chain));
     }
     json_put_count(out, "chain_count", count);
     json_put_figure(out, "chain_lost_cpu_hours", lost_cpu_hours);

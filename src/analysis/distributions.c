@@ -60,14 +60,14 @@ static double accuracy(const struct row *row)
     return row->accuracy == ACCURACY_UNKNOWN ? NAN : (double)row->runtime_s / row->limit_s;
 }
 
-static double *interarrivals_s(const struct census *census, const struct row_order *arrivals)
+static double *interarrivals_s(const struct job_frame *job_frame, const struct row_order *arrivals)
 {
-    double *gaps_s = g_new(double, census->count);
-    for (size_t i = 0; i < census->count; i++)
+    double *gaps_s = g_new(double, job_frame->count);
+    for (size_t i = 0; i < job_frame->count; i++)
         gaps_s[i] = NAN;
     int64_t last_s = TIME_NONE;
     for (size_t i = 0; i < arrivals->count; i++) {
-        const struct row *row = &census->rows[arrivals->indices[i]];
+        const struct row *row = &job_frame->rows[arrivals->indices[i]];
         if (!row->selected)
             continue;
         if (last_s != TIME_NONE)
@@ -97,13 +97,13 @@ static json_t *describe(const struct spread *spread, const struct histogram *his
                      spread->p95, "max", spread->max, "counts", counts, "cdf", cdf);
 }
 
-static json_t *describe_years(const struct census *census, const double *values,
+static json_t *describe_years(const struct job_frame *job_frame, const double *values,
                               const uint32_t *years, const struct histogram *histograms,
                               size_t bin_count)
 {
-    const struct names *names = &census->names[BY_YEAR];
+    const struct names *names = &job_frame->names[BY_YEAR];
     g_autofree struct spread *spreads =
-        spreads_by_group(values, years, census->count, names_count(names));
+        spreads_by_group(values, years, job_frame->count, names_count(names));
     json_t *list = json_array();
     for (uint32_t year = NO_NAME + 1; year < names_count(names); year++) {
         if (spreads[year].count == 0)
@@ -117,10 +117,10 @@ static json_t *describe_years(const struct census *census, const double *values,
 }
 
 /* Null if no job has a value. */
-static json_t *distribution(const struct census *census, const double *values,
+static json_t *distribution(const struct job_frame *job_frame, const double *values,
                             const uint32_t *years, const double *edges)
 {
-    struct spread spread = spread_of(values, census->count);
+    struct spread spread = spread_of(values, job_frame->count);
     if (spread.count == 0)
         return json_null();
     json_t *upper_edges = json_array();
@@ -131,8 +131,8 @@ static json_t *distribution(const struct census *census, const double *values,
 
     struct histogram overall = {0};
     g_autofree struct histogram *yearly =
-        g_new0(struct histogram, names_count(&census->names[BY_YEAR]));
-    for (size_t i = 0; i < census->count; i++) {
+        g_new0(struct histogram, names_count(&job_frame->names[BY_YEAR]));
+    for (size_t i = 0; i < job_frame->count; i++) {
         if (isnan(values[i]))
             continue;
         size_t bin = 0;
@@ -143,11 +143,12 @@ static json_t *distribution(const struct census *census, const double *values,
     }
     json_t *out = describe(&spread, &overall, bin_count);
     json_object_set_new(out, "edges", upper_edges);
-    json_object_set_new(out, "years", describe_years(census, values, years, yearly, bin_count));
+    json_object_set_new(out, "years", describe_years(job_frame, values, years, yearly, bin_count));
     return out;
 }
 
-void add_distributions(const struct census *census, const struct row_order *arrivals, json_t *out)
+void add_distributions(const struct job_frame *job_frame, const struct row_order *arrivals,
+                       json_t *out)
 {
     static const struct {
         const char *key;
@@ -163,12 +164,14 @@ void add_distributions(const struct census *census, const struct row_order *arri
         {"bounded_slowdown", bounded_slowdown, slowdown_edges},
         {"accuracy", accuracy, accuracy_edges},
     };
-    g_autofree uint32_t *years = census_names(census, BY_YEAR);
+    g_autofree uint32_t *years = job_frame_names(job_frame, BY_YEAR);
     json_t *all = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        g_autofree double *values = kinds[i].measure ? census_measure(census, kinds[i].measure)
-                                                     : interarrivals_s(census, arrivals);
-        json_object_set_new(all, kinds[i].key, distribution(census, values, years, kinds[i].edges));
+        g_autofree double *values = kinds[i].measure
+                                        ? job_frame_measure(job_frame, kinds[i].measure)
+                                        : interarrivals_s(job_frame, arrivals);
+        json_object_set_new(all, kinds[i].key,
+                            distribution(job_frame, values, years, kinds[i].edges));
     }
     json_object_set_new(out, "distributions", all);
 }

@@ -10,7 +10,7 @@ struct score {
 };
 
 struct contest {
-    const struct census *census;
+    const struct job_frame *job_frame;
     bool *is_production; /* by partition */
 };
 
@@ -19,10 +19,10 @@ struct contest {
 static struct score *scores_by(const struct contest *contest, enum dimension by,
                                enum dimension within, uint32_t number)
 {
-    const struct census *census = contest->census;
-    struct score *scores = g_new0(struct score, names_count(&census->names[by]));
-    for (size_t i = 0; i < census->count; i++) {
-        const struct row *row = &census->rows[i];
+    const struct job_frame *job_frame = contest->job_frame;
+    struct score *scores = g_new0(struct score, names_count(&job_frame->names[by]));
+    for (size_t i = 0; i < job_frame->count; i++) {
+        const struct row *row = &job_frame->rows[i];
         if ((within != DIMENSION_COUNT && row->names[within] != number) || !row->selected ||
             row->accuracy == ACCURACY_UNKNOWN || !contest->is_production[row->names[BY_PARTITION]])
             continue;
@@ -53,9 +53,9 @@ static json_t *describe(const struct score *scores, const struct names *names, i
 /* Among equals, more jobs come first. */
 static json_t *best_users(const struct contest *contest, enum dimension within, uint32_t number)
 {
-    const struct census *census = contest->census;
+    const struct job_frame *job_frame = contest->job_frame;
     g_autofree struct score *scores = scores_by(contest, BY_USER, within, number);
-    json_t *list = describe(scores, &census->names[BY_USER], census->question.min_jobs);
+    json_t *list = describe(scores, &job_frame->names[BY_USER], job_frame->query.min_jobs);
     keep_largest(list, "jobs", SIZE_MAX);
     keep_largest(list, "normal_fraction", LEADER_COUNT);
     return list;
@@ -63,7 +63,7 @@ static json_t *best_users(const struct contest *contest, enum dimension within, 
 
 static void add_months(const struct contest *contest, json_t *leaders)
 {
-    const struct names *names = contest->census->names;
+    const struct names *names = contest->job_frame->names;
     for (size_t i = 0; i < json_array_size(leaders); i++) {
         json_t *leader = json_array_get(leaders, i);
         uint32_t user = names_find(&names[BY_USER], json_text_at(leader, "name"));
@@ -75,9 +75,9 @@ static void add_months(const struct contest *contest, json_t *leaders)
 /* A history often ends a few days into a month; the last one that counts has a leader. */
 static json_t *last_month(const struct contest *contest)
 {
-    const struct names *names = &contest->census->names[BY_MONTH];
+    const struct names *names = &contest->job_frame->names[BY_MONTH];
     g_autofree struct score *scores = scores_by(contest, BY_MONTH, DIMENSION_COUNT, 0);
-    g_autoptr(Json) months = describe(scores, names, contest->census->question.min_jobs);
+    g_autoptr(Json) months = describe(scores, names, contest->job_frame->query.min_jobs);
     for (size_t i = json_array_size(months); i-- > 0;) {
         const char *month = json_text_at(json_array_get(months, i), "name");
         g_autoptr(Json) leaders = best_users(contest, BY_MONTH, names_find(names, month));
@@ -88,15 +88,15 @@ static json_t *last_month(const struct contest *contest)
     return json_null();
 }
 
-void add_leaders(const struct census *census, json_t *out)
+void add_leaders(const struct job_frame *job_frame, json_t *out)
 {
-    const struct names *partitions = &census->names[BY_PARTITION];
-    const char *production = census->question.production;
+    const struct names *partitions = &job_frame->names[BY_PARTITION];
+    const char *production = job_frame->query.production;
     g_autofree bool *is_production = g_new0(bool, names_count(partitions));
     for (uint32_t i = 0; i < names_count(partitions); i++)
         is_production[i] =
             !production || (i != NO_NAME && text_list_has(production, names_text(partitions, i)));
-    struct contest contest = {census, is_production};
+    struct contest contest = {job_frame, is_production};
     json_object_set_new(out, "most_accurate", best_users(&contest, DIMENSION_COUNT, 0));
     json_object_set_new(out, "most_accurate_last_month", last_month(&contest));
 }

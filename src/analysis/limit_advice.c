@@ -37,11 +37,11 @@ static int64_t suggested_limit_s(int64_t asked_s, const struct spread *runtimes_
     return MIN(asked_s, round_up_limit_s(runtimes_s->p95 * MARGIN));
 }
 
-static json_t *describe(const struct census *census, const struct kind *kind,
+static json_t *describe(const struct job_frame *job_frame, const struct kind *kind,
                         const struct spread *runtimes_s)
 {
     json_t *out = json_object();
-    json_put_text(out, "name", names_text(&census->families, kind->first->family));
+    json_put_text(out, "name", names_text(&job_frame->families, kind->first->family));
     json_put_count(out, "jobs", runtimes_s->count);
     json_put_count(out, "overstayers", kind->overstayers);
     json_put_count(out, "time_limit_s", kind->first->limit_s);
@@ -51,15 +51,15 @@ static json_t *describe(const struct census *census, const struct kind *kind,
     return out;
 }
 
-void add_limit_advice(const struct census *census, json_t *out)
+void add_limit_advice(const struct job_frame *job_frame, json_t *out)
 {
-    g_autofree double *runtimes_s = census_measure(census, telling_runtime_s);
-    g_autofree uint32_t *groups = g_new0(uint32_t, census->count);
+    g_autofree double *runtimes_s = job_frame_measure(job_frame, telling_runtime_s);
+    g_autofree uint32_t *groups = g_new0(uint32_t, job_frame->count);
     g_autoptr(GArray) kinds = g_array_new(false, true, sizeof(struct kind));
     g_array_set_size(kinds, 1); /* group 0 is for the rows that tell nothing */
     g_autoptr(GHashTable) numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (size_t i = 0; i < census->count; i++) {
-        const struct row *row = &census->rows[i];
+    for (size_t i = 0; i < job_frame->count; i++) {
+        const struct row *row = &job_frame->rows[i];
         if (isnan(runtimes_s[i]))
             continue;
         g_autofree char *key = g_strdup_printf("%u %d", row->family, row->limit_s);
@@ -73,11 +73,11 @@ void add_limit_advice(const struct census *census, json_t *out)
             row->accuracy == ACCURACY_OVERSTAYER;
     }
     g_autofree struct spread *spreads =
-        spreads_by_group(runtimes_s, groups, census->count, kinds->len);
+        spreads_by_group(runtimes_s, groups, job_frame->count, kinds->len);
     json_t *list = json_array();
     for (guint i = 1; i < kinds->len; i++)
-        json_array_append_new(list,
-                              describe(census, &g_array_index(kinds, struct kind, i), &spreads[i]));
+        json_array_append_new(
+            list, describe(job_frame, &g_array_index(kinds, struct kind, i), &spreads[i]));
     keep_largest(list, "jobs", KINDS_LISTED);
     json_object_set_new(out, "limit_advice", list);
 }

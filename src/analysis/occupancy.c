@@ -6,7 +6,7 @@
 #include <math.h>
 
 struct sweep {
-    const struct census *census;
+    const struct job_frame *job_frame;
     struct row_order starts;
     size_t next_start;
     struct agenda ends; /* of the rows that run */
@@ -16,18 +16,18 @@ struct sweep {
 };
 
 /* A job without an account runs under its user's own. */
-static size_t owner_of(const struct census *census, const struct row *row)
+static size_t owner_of(const struct job_frame *job_frame, const struct row *row)
 {
     return row->names[BY_ACCOUNT] != NO_NAME
                ? row->names[BY_ACCOUNT]
-               : names_count(&census->names[BY_ACCOUNT]) + row->names[BY_USER];
+               : names_count(&job_frame->names[BY_ACCOUNT]) + row->names[BY_USER];
 }
 
 static void end_runs(struct sweep *sweep, int64_t now_s)
 {
     for (struct agenda_entry end; agenda_take(&sweep->ends, now_s, &end);) {
         const struct row *row = end.item;
-        sweep->running[owner_of(sweep->census, row)]--;
+        sweep->running[owner_of(sweep->job_frame, row)]--;
         sweep->cpus -= row->cpus;
     }
 }
@@ -36,32 +36,32 @@ static void end_runs(struct sweep *sweep, int64_t now_s)
 static void sweep_to(struct sweep *sweep, int64_t now_s)
 {
     for (; sweep->next_start < sweep->starts.count; sweep->next_start++) {
-        struct row *row = &sweep->census->rows[sweep->starts.indices[sweep->next_start]];
+        struct row *row = &sweep->job_frame->rows[sweep->starts.indices[sweep->next_start]];
         if (row->start_s >= now_s)
             break;
         if (row->runtime_s == 0)
             continue;
         end_runs(sweep, row->start_s);
         agenda_add(&sweep->ends, row_last_s(row), 0, row);
-        sweep->running[owner_of(sweep->census, row)]++;
+        sweep->running[owner_of(sweep->job_frame, row)]++;
         sweep->cpus += row->cpus;
         sweep->peak_cpus = MAX(sweep->peak_cpus, sweep->cpus);
     }
     end_runs(sweep, now_s);
 }
 
-static void put_new_work(const struct census *census, const double *waits_s, json_t *out)
+static void put_new_work(const struct job_frame *job_frame, const double *waits_s, json_t *out)
 {
-    struct spread spread = spread_of(waits_s, census->count);
+    struct spread spread = spread_of(waits_s, job_frame->count);
     json_put_count(out, "new_work_jobs", spread.count);
     json_put_figure(out, "new_work_mean_wait_s", spread.mean);
     json_put_figure(out, "new_work_median_wait_s", spread.median);
     json_put_figure(out, "new_work_p95_wait_s", spread.p95);
 
-    const struct names *months = &census->names[BY_MONTH];
-    g_autofree uint32_t *groups = census_names(census, BY_MONTH);
+    const struct names *months = &job_frame->names[BY_MONTH];
+    g_autofree uint32_t *groups = job_frame_names(job_frame, BY_MONTH);
     g_autofree struct spread *monthly =
-        spreads_by_group(waits_s, groups, census->count, names_count(months));
+        spreads_by_group(waits_s, groups, job_frame->count, names_count(months));
     const json_t *entries = json_object_get(json_object_get(out, "by"), "month");
     for (size_t i = 0; i < json_array_size(entries); i++) {
         json_t *entry = json_array_get(entries, i);
@@ -70,22 +70,22 @@ static void put_new_work(const struct census *census, const double *waits_s, jso
     }
 }
 
-void add_occupancy(const struct census *census, const struct row_order *arrivals, json_t *out)
+void add_occupancy(const struct job_frame *job_frame, const struct row_order *arrivals, json_t *out)
 {
     size_t owner_count =
-        names_count(&census->names[BY_ACCOUNT]) + names_count(&census->names[BY_USER]);
+        names_count(&job_frame->names[BY_ACCOUNT]) + names_count(&job_frame->names[BY_USER]);
     g_autofree int64_t *running = g_new0(int64_t, owner_count);
-    struct sweep sweep = {census, census_order(census, row_start_s), .running = running};
-    g_autofree double *waits_s = census_measure(census, row_wait_s);
+    struct sweep sweep = {job_frame, job_frame_order(job_frame, row_start_s), .running = running};
+    g_autofree double *waits_s = job_frame_measure(job_frame, row_wait_s);
     for (size_t i = 0; i < arrivals->count; i++) {
-        const struct row *row = &census->rows[arrivals->indices[i]];
+        const struct row *row = &job_frame->rows[arrivals->indices[i]];
         sweep_to(&sweep, row->submit_s);
-        if (!is_new_work(running[owner_of(census, row)]))
+        if (!is_new_work(running[owner_of(job_frame, row)]))
             waits_s[arrivals->indices[i]] = NAN;
     }
     sweep_to(&sweep, TIME_NEVER);
     json_put_figure(out, "peak_cpus", sweep.peak_cpus ? (double)sweep.peak_cpus : NAN);
     row_order_clear(&sweep.starts);
     agenda_release(&sweep.ends);
-    put_new_work(census, waits_s, out);
+    put_new_work(job_frame, waits_s, out);
 }

@@ -37,41 +37,41 @@ static json_t *missing_fields(uint32_t fields)
     return names;
 }
 
-static void add_question(const struct census *census, json_t *out)
+static void add_query(const struct job_frame *job_frame, json_t *out)
 {
-    const struct question *question = &census->question;
+    const struct query *query = &job_frame->query;
     json_t *filters = json_object();
     for (enum dimension by = 0; by < FILTER_COUNT; by++)
-        if (question->filters[by])
-            json_put_text(filters, dimension_name(by), question->filters[by]);
+        if (query->filters[by])
+            json_put_text(filters, dimension_name(by), query->filters[by]);
     json_t *asked =
-        json_pack("{so so so}", "filters", filters, "from", json_seconds(census->setting.from_s),
-                  "until", json_seconds(census->setting.until_s));
-    json_put_text(asked, "production", question->production);
-    json_put_count(asked, "checkpoint_s", question->checkpoint_s);
-    json_put_count(asked, "min_jobs", question->min_jobs);
-    json_put_count(asked, "no_stay_runtime_s", question->accuracy.no_stay_runtime_s);
-    json_put_count(asked, "no_stay_limit_s", question->accuracy.no_stay_limit_s);
-    json_put_figure(asked, "understay_below", question->accuracy.understay_below);
+        json_pack("{so so so}", "filters", filters, "from", json_seconds(job_frame->setting.from_s),
+                  "until", json_seconds(job_frame->setting.until_s));
+    json_put_text(asked, "production", query->production);
+    json_put_count(asked, "checkpoint_s", query->checkpoint_s);
+    json_put_count(asked, "min_jobs", query->min_jobs);
+    json_put_count(asked, "no_stay_runtime_s", query->accuracy.no_stay_runtime_s);
+    json_put_count(asked, "no_stay_limit_s", query->accuracy.no_stay_limit_s);
+    json_put_figure(asked, "understay_below", query->accuracy.understay_below);
     json_object_set_new(out, "options", asked);
 }
 
-json_t *statistics_of(const struct census *census)
+json_t *statistics_of(const struct job_frame *job_frame)
 {
     json_t *out = json_object();
-    add_breakdowns(census, out);
-    json_put_text(out, "currency", census->setting.currency);
-    json_put_text(out, "timezone", g_time_zone_get_identifier(census->setting.zone));
-    json_object_set_new(out, "missing", missing_fields(census->fields));
-    add_question(census, out);
+    add_breakdowns(job_frame, out);
+    json_put_text(out, "currency", job_frame->setting.currency);
+    json_put_text(out, "timezone", g_time_zone_get_identifier(job_frame->setting.zone));
+    json_object_set_new(out, "missing", missing_fields(job_frame->fields));
+    add_query(job_frame, out);
 
-    g_auto(RowOrder) arrivals = census_order(census, submission_of);
-    add_occupancy(census, &arrivals, out);
-    add_timeline(census, out);
-    add_distributions(census, &arrivals, out);
-    add_leaders(census, out);
-    add_chains(census, out);
-    if (census_is_personal(census))
-        add_limit_advice(census, out);
+    g_auto(RowOrder) arrivals = job_frame_order(job_frame, submission_of);
+    add_occupancy(job_frame, &arrivals, out);
+    add_timeline(job_frame, out);
+    add_distributions(job_frame, &arrivals, out);
+    add_leaders(job_frame, out);
+    add_chains(job_frame, out);
+    if (job_frame_is_personal(job_frame))
+        add_limit_advice(job_frame, out);
     return out;
 }

@@ -2,8 +2,8 @@
  * the CSV and the HTML report are all made from it. */
 #pragma once
 
-#include "analysis/census.h"
+#include "analysis/job_frame.h"
 #include "formats/json.h"
 
-/* The census must be closed. A new reference. */
-json_t *statistics_of(const struct census *census);
+/* The job frame must be closed. A new reference. */
+json_t *statistics_of(const struct job_frame *job_frame);

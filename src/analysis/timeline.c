@@ -57,18 +57,18 @@ static double put_means(json_t *out, const char *key, const struct load *load,
 }
 
 /* The whole input's span, so that one user's share is of the same time as everyone's. */
-static struct axis span_of(const struct census *census)
+static struct axis span_of(const struct job_frame *job_frame)
 {
     struct axis axis = {.first_s = TIME_NEVER, .last_s = TIME_NONE};
-    for (size_t i = 0; i < census->count; i++) {
-        const struct row *row = &census->rows[i];
+    for (size_t i = 0; i < job_frame->count; i++) {
+        const struct row *row = &job_frame->rows[i];
         int64_t first_s = row->submit_s != TIME_NONE ? row->submit_s : row->start_s;
         if (first_s != TIME_NONE)
             axis.first_s = MIN(axis.first_s, first_s);
         axis.last_s = MAX(axis.last_s, row_last_s(row));
     }
-    axis.first_s = MAX(axis.first_s, census->setting.from_s);
-    axis.last_s = MIN(axis.last_s, census->setting.until_s);
+    axis.first_s = MAX(axis.first_s, job_frame->setting.from_s);
+    axis.last_s = MIN(axis.last_s, job_frame->setting.until_s);
     return axis;
 }
 
@@ -93,24 +93,24 @@ static int64_t left_queue_s(const struct row *row)
     return row->unfinished ? TIME_NEVER : row_last_s(row);
 }
 
-void add_timeline(const struct census *census, json_t *out)
+void add_timeline(const struct job_frame *job_frame, json_t *out)
 {
-    struct axis axis = span_of(census);
+    struct axis axis = span_of(job_frame);
     bool is_dated = axis.first_s <= axis.last_s;
-    double cluster_cpus = (double)census->setting.cluster_cpus;
+    double cluster_cpus = (double)job_frame->setting.cluster_cpus;
     json_object_set_new(out, "first", json_seconds(is_dated ? axis.first_s : TIME_NONE));
     json_object_set_new(out, "last", json_seconds(is_dated ? axis.last_s : TIME_NONE));
     json_put_figure(out, "cpus", cluster_cpus > 0 ? cluster_cpus : NAN);
     json_put_figure(out, "utilization", NAN);
-    if (axis.first_s >= axis.last_s || !(census->fields & FIELD_START))
+    if (axis.first_s >= axis.last_s || !(job_frame->fields & FIELD_START))
         return;
 
-    choose_steps(&axis, census->setting.zone);
+    choose_steps(&axis, job_frame->setting.zone);
     struct load cpus = {0};
     struct load gpus = {0};
     struct load queue = {0};
-    for (size_t i = 0; i < census->count; i++) {
-        const struct row *row = &census->rows[i];
+    for (size_t i = 0; i < job_frame->count; i++) {
+        const struct row *row = &job_frame->rows[i];
         if (!row->matches)
             continue;
         load_add(&cpus, &axis, row_start_s(row), row_last_s(row), row->cpus);
@@ -123,9 +123,9 @@ void add_timeline(const struct census *census, json_t *out)
     double mean_cpus = put_means(timeline, "cpus_in_use", &cpus, &axis);
     json_put_figure(out, "mean_cpus_in_use", mean_cpus);
     json_put_figure(out, "utilization", ratio(mean_cpus, cluster_cpus));
-    if (census->fields & FIELD_GPUS)
+    if (job_frame->fields & FIELD_GPUS)
         json_put_figure(out, "mean_gpus_in_use", put_means(timeline, "gpus_in_use", &gpus, &axis));
-    if (census->fields & FIELD_SUBMIT)
+    if (job_frame->fields & FIELD_SUBMIT)
         json_put_figure(out, "mean_queue_length",
                         put_means(timeline, "queue_length", &queue, &axis));
     json_object_set_new(out, "timeline", timeline);

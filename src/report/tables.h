@@ -1,7 +1,7 @@
 /* The tables of the statistics, which the terminal and the report both show. */
 #pragma once
 
-#include "analysis/census.h"
+#include "analysis/job_frame.h"
 #include "report/figures.h"
 
 #define GROUP_COLUMNS_MAX 20

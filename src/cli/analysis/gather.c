@@ -10,9 +10,9 @@
 
 typedef struct gathering {
     const struct analysis_options *options;
-    struct census *census;
-    struct pricing *pricing;       /* NULL without --policy */
-    struct census_setting setting; /* holds a reference to its zone */
+    struct job_frame *job_frame;
+    struct pricing *pricing;          /* NULL without --policy */
+    struct job_frame_setting setting; /* holds a reference to its zone */
     json_t *live_policy;
     int64_t malformed;
     int64_t duplicates;
@@ -20,7 +20,7 @@ typedef struct gathering {
 
 static void gathering_clear(struct gathering *gathering)
 {
-    census_free(gathering->census);
+    job_frame_free(gathering->job_frame);
     pricing_free(gathering->pricing);
     g_clear_pointer(&gathering->setting.zone, g_time_zone_unref);
     json_decref(gathering->live_policy);
@@ -30,7 +30,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Gathering, gathering_clear)
 /* `charged` is what the scheduler took for the run; a policy prices it anew. */
 static void add_record(struct gathering *gathering, const struct job_record *record, double charged)
 {
-    struct row *row = census_add(gathering->census, record);
+    struct row *row = job_frame_add(gathering->job_frame, record);
     row->charge = charged;
     if (gathering->pricing && row->matches)
         row->charge = pricing_charge(gathering->pricing, record);
@@ -128,7 +128,7 @@ static bool read_live_setting(struct gathering *gathering, GError **error)
     const json_t *policy = gathering->live_policy = client_call(state, "policy", NULL, error);
     if (!policy)
         return false;
-    struct census_setting *setting = &gathering->setting;
+    struct job_frame_setting *setting = &gathering->setting;
     setting->zone = zone_field(policy);
     if (!setting->cluster_cpus)
         setting->cluster_cpus = json_integer_at(policy, "cpus");
@@ -159,21 +159,21 @@ static bool read_history(struct gathering *gathering, GError **error)
     return true;
 }
 
-static void warn_of_strangers(const struct census *census, const char *option, const char *list,
-                              enum dimension by)
+static void warn_of_strangers(const struct job_frame *job_frame, const char *option,
+                              const char *list, enum dimension by)
 {
     g_auto(GStrv) names = g_strsplit(list ? list : "", ",", -1);
     for (char **name = names; *name; name++)
-        if (names_find(&census->names[by], *name) == NO_NAME)
+        if (names_find(&job_frame->names[by], *name) == NO_NAME)
             command_warn("--%s: no job has the %s `%s`", option, dimension_name(by), *name);
 }
 
 static void warn_of_slips(const struct gathering *gathering)
 {
-    const struct question *question = &gathering->options->question;
+    const struct query *query = &gathering->options->query;
     for (enum dimension by = 0; by < FILTER_COUNT; by++)
-        warn_of_strangers(gathering->census, dimension_name(by), question->filters[by], by);
-    warn_of_strangers(gathering->census, "production", question->production, BY_PARTITION);
+        warn_of_strangers(gathering->job_frame, dimension_name(by), query->filters[by], by);
+    warn_of_strangers(gathering->job_frame, "production", query->production, BY_PARTITION);
     g_autofree char *refusals = gathering->pricing ? pricing_warning(gathering->pricing) : NULL;
     if (refusals)
         command_warn("%s", refusals);
@@ -191,7 +191,7 @@ static void keep_freed_memory(void)
 
 json_t *gather_statistics(const struct analysis_options *options, GError **error)
 {
-    g_auto(Gathering) gathering = {options, census_new(&options->question),
+    g_auto(Gathering) gathering = {options, job_frame_new(&options->query),
                                    .setting.cluster_cpus = options->cluster_cpus};
     if ((options->policy && !load_policy(&gathering, error)) ||
         !(*options->paths ? read_files : read_history)(&gathering, error) ||
@@ -199,8 +199,8 @@ json_t *gather_statistics(const struct analysis_options *options, GError **error
         return NULL;
     warn_of_slips(&gathering);
     keep_freed_memory();
-    census_close(gathering.census, &gathering.setting);
-    json_t *statistics = statistics_of(gathering.census);
+    job_frame_close(gathering.job_frame, &gathering.setting);
+    json_t *statistics = statistics_of(gathering.job_frame);
     json_put_count(statistics, "malformed", gathering.malformed);
     json_put_count(statistics, "duplicates", gathering.duplicates);
     return statistics;

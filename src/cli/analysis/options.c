@@ -112,27 +112,27 @@ static bool read_fraction(const char *text, double *fraction, GError **error)
                error, "--understay-below: `%s` is not a fraction such as 2/3, 0.5 or 50%%", text);
 }
 
-static bool read_question(struct analysis_options *options, GError **error)
+static bool read_query(struct analysis_options *options, GError **error)
 {
-    struct question *question = &options->question;
-    *question = (struct question){.production = joined(options, options->production),
-                                  .accuracy = DEFAULT_ACCURACY_RULES,
-                                  .checkpoint_s = DEFAULT_CHECKPOINT_S,
-                                  .min_jobs = DEFAULT_MIN_JOBS};
+    struct query *query = &options->query;
+    *query = (struct query){.production = joined(options, options->production),
+                            .accuracy = DEFAULT_ACCURACY_RULES,
+                            .checkpoint_s = DEFAULT_CHECKPOINT_S,
+                            .min_jobs = DEFAULT_MIN_JOBS};
     for (enum dimension by = 0; by < FILTER_COUNT; by++)
-        question->filters[by] = joined(options, options->filters[by]);
-    question->tagger = tagger_new((name_list)options->tag_patterns, error);
-    if (!question->tagger) {
+        query->filters[by] = joined(options, options->filters[by]);
+    query->tagger = tagger_new((name_list)options->tag_patterns, error);
+    if (!query->tagger) {
         g_prefix_error(error, "--tag-pattern: ");
         return false;
     }
-    struct accuracy_rules *rules = &question->accuracy;
-    return read_duration("checkpoint", options->checkpoint, &question->checkpoint_s, error) &&
+    struct accuracy_rules *rules = &query->accuracy;
+    return read_duration("checkpoint", options->checkpoint, &query->checkpoint_s, error) &&
            read_duration("no-stay-runtime", options->no_stay_runtime, &rules->no_stay_runtime_s,
                          error) &&
            read_duration("no-stay-limit", options->no_stay_limit, &rules->no_stay_limit_s, error) &&
            read_fraction(options->understay_below, &rules->understay_below, error) &&
-           read_count("min-jobs", options->min_jobs, &question->min_jobs, error);
+           read_count("min-jobs", options->min_jobs, &query->min_jobs, error);
 }
 
 /* A month or a year stands for its first day. */
@@ -150,8 +150,8 @@ static bool read_date(const char *name, const char *text, GTimeZone *zone, int64
            usage_failure(error, "--%s: %s", name, cause->message);
 }
 
-bool analysis_options_period(const struct analysis_options *options, struct census_setting *setting,
-                             GError **error)
+bool analysis_options_period(const struct analysis_options *options,
+                             struct job_frame_setting *setting, GError **error)
 {
     setting->from_s = TIME_NONE;
     setting->until_s = TIME_NEVER;
@@ -168,9 +168,9 @@ bool analysis_options_parse(struct analysis_options *options, const struct comma
     /* The dates' zone is known only later, but a slip should not wait for a long file. */
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
     return take_options(options, command, own, argc, argv, error) &&
-           read_dimensions(options, error) && read_question(options, error) &&
+           read_dimensions(options, error) && read_query(options, error) &&
            read_count("cpus", options->cpus, &options->cluster_cpus, error) &&
-           analysis_options_period(options, &(struct census_setting){zone}, error);
+           analysis_options_period(options, &(struct job_frame_setting){zone}, error);
 }
 
 void analysis_options_clear(struct analysis_options *options)
@@ -188,6 +188,6 @@ void analysis_options_clear(struct analysis_options *options)
     g_strfreev(options->by);
     g_strfreev(options->production);
     job_file_flags_clear(&options->files);
-    tagger_free(options->question.tagger);
+    tagger_free(options->query.tagger);
     g_clear_pointer(&options->lists, g_string_chunk_free);
 }

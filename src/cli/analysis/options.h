@@ -1,7 +1,7 @@
 /* The options that `mete stats` and `mete report` share. */
 #pragma once
 
-#include "analysis/census.h"
+#include "analysis/job_frame.h"
 #include "cli/policy_options.h"
 
 typedef struct analysis_options {
@@ -25,7 +25,7 @@ typedef struct analysis_options {
 
     /* As they were understood. */
     name_list paths; /* empty: the running scheduler's history */
-    struct question question;
+    struct query query;
     unsigned dimensions; /* a bit for each that --by names */
     int64_t cluster_cpus;
     GStringChunk *lists;
@@ -38,5 +38,5 @@ void analysis_options_clear(struct analysis_options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AnalysisOptions, analysis_options_clear)
 
 /* Sets `from_s` and `until_s`, reading local dates in the setting's zone. */
-bool analysis_options_period(const struct analysis_options *options, struct census_setting *setting,
-                             GError **error);
+bool analysis_options_period(const struct analysis_options *options,
+                             struct job_frame_setting *setting, GError **error);

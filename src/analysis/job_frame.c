@@ -1,4 +1,4 @@
-#include "analysis/census.h"
+#include "analysis/job_frame.h"
 
 #include "analysis/ranks.h"
 #include "base/calendar.h"
@@ -14,30 +14,30 @@ const char *dimension_name(enum dimension dimension)
     return names[dimension];
 }
 
-struct census *census_new(const struct question *question)
+struct job_frame *job_frame_new(const struct query *query)
 {
-    struct census *census = g_new0(struct census, 1);
-    census->question = *question;
+    struct job_frame *job_frame = g_new0(struct job_frame, 1);
+    job_frame->query = *query;
     for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
-        names_init(&census->names[by]);
-    names_init(&census->families);
-    return census;
+        names_init(&job_frame->names[by]);
+    names_init(&job_frame->families);
+    return job_frame;
 }
 
-void census_free(struct census *census)
+void job_frame_free(struct job_frame *job_frame)
 {
-    if (!census)
+    if (!job_frame)
         return;
     for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
-        names_release(&census->names[by]);
-    names_release(&census->families);
-    g_free(census->rows);
-    g_free(census);
+        names_release(&job_frame->names[by]);
+    names_release(&job_frame->families);
+    g_free(job_frame->rows);
+    g_free(job_frame);
 }
 
-bool census_is_personal(const struct census *census)
+bool job_frame_is_personal(const struct job_frame *job_frame)
 {
-    const char *users = census->question.filters[BY_USER];
+    const char *users = job_frame->query.filters[BY_USER];
     return users && !strchr(users, ',');
 }
 
@@ -50,7 +50,7 @@ static uint64_t hash_text(uint64_t hash, const char *text)
 }
 
 /* `relax_07` and `relax_8` are both `relax_#`. */
-static uint32_t family_of(struct census *census, const char *name)
+static uint32_t family_of(struct job_frame *job_frame, const char *name)
 {
     char family[80];
     size_t length = 0;
@@ -61,24 +61,24 @@ static uint32_t family_of(struct census *census, const char *name)
             family[length++] = '#';
     }
     family[length] = '\0';
-    return names_number(&census->families, family);
+    return names_number(&job_frame->families, family);
 }
 
-static void name_row(struct census *census, struct row *row, const struct job_record *record)
+static void name_row(struct job_frame *job_frame, struct row *row, const struct job_record *record)
 {
-    const char *tag = record->tag ? record->tag : tagger_tag(census->question.tagger, record->name);
+    const char *tag = record->tag ? record->tag : tagger_tag(job_frame->query.tagger, record->name);
     const char *texts[FILTER_COUNT] = {record->user, record->account, record->partition,
                                        record->qos, tag};
     row->matches = true;
     for (enum dimension by = 0; by < FILTER_COUNT; by++) {
-        const char *filter = census->question.filters[by];
-        row->names[by] = names_number(&census->names[by], texts[by]);
+        const char *filter = job_frame->query.filters[by];
+        row->names[by] = names_number(&job_frame->names[by], texts[by]);
         if (filter && !(texts[by] && text_list_has(filter, texts[by])))
             row->matches = false;
     }
-    if (row->matches && (row->accuracy == ACCURACY_OVERSTAYER || census_is_personal(census)))
-        row->family = family_of(census, record->name);
-    census->fields |= tag ? FIELD_TAG : 0;
+    if (row->matches && (row->accuracy == ACCURACY_OVERSTAYER || job_frame_is_personal(job_frame)))
+        row->family = family_of(job_frame, record->name);
+    job_frame->fields |= tag ? FIELD_TAG : 0;
 }
 
 static void time_row(struct row *row, const struct job_record *record)
@@ -98,13 +98,13 @@ static void time_row(struct row *row, const struct job_record *record)
                       : -1;
 }
 
-struct row *census_add(struct census *census, const struct job_record *record)
+struct row *job_frame_add(struct job_frame *job_frame, const struct job_record *record)
 {
-    if (census->count == census->capacity) {
-        census->capacity = MAX(1024, 2 * census->capacity);
-        census->rows = g_renew(struct row, census->rows, census->capacity);
+    if (job_frame->count == job_frame->capacity) {
+        job_frame->capacity = MAX(1024, 2 * job_frame->capacity);
+        job_frame->rows = g_renew(struct row, job_frame->rows, job_frame->capacity);
     }
-    struct row *row = &census->rows[census->count++];
+    struct row *row = &job_frame->rows[job_frame->count++];
     *row = (struct row){
         .cpus = MAX(0, record->allocated_cpus),
         .gpus = record->allocated_gpus,
@@ -115,11 +115,11 @@ struct row *census_add(struct census *census, const struct job_record *record)
     };
     time_row(row, record);
     if (row->ran && !row->unfinished && row->limit_s > 0)
-        row->accuracy = accuracy_classify(&census->question.accuracy, row->runtime_s, row->limit_s,
+        row->accuracy = accuracy_classify(&job_frame->query.accuracy, row->runtime_s, row->limit_s,
                                           record->state == JOB_TIMEOUT);
-    name_row(census, row, record);
+    name_row(job_frame, row, record);
     row->job_key = hash_text((uint64_t)row->names[BY_USER] << 32 | 1, record->id);
-    census->fields |= job_record_fields(record);
+    job_frame->fields |= job_record_fields(record);
     return row;
 }
 
@@ -141,86 +141,88 @@ static bool is_later_run(const struct row *row, const struct row *other)
 }
 
 /* A run that was cut short says nothing of how well its owner judged the limit. */
-static void mark_runs_that_ran_again(struct census *census)
+static void mark_runs_that_ran_again(struct job_frame *job_frame)
 {
     g_autoptr(GHashTable) last_runs = g_hash_table_new(g_int64_hash, g_int64_equal);
-    struct row *end = census->rows + census->count;
-    for (struct row *row = census->rows; row < end; row++)
+    struct row *end = job_frame->rows + job_frame->count;
+    for (struct row *row = job_frame->rows; row < end; row++)
         if (row->interrupted)
             g_hash_table_insert(last_runs, &row->job_key, row);
     if (g_hash_table_size(last_runs) == 0)
         return;
-    for (struct row *row = census->rows; row < end; row++) {
+    for (struct row *row = job_frame->rows; row < end; row++) {
         const struct row *last = g_hash_table_lookup(last_runs, &row->job_key);
         if (last && is_later_run(row, last))
             g_hash_table_insert(last_runs, &row->job_key, row);
     }
-    for (struct row *row = census->rows; row < end; row++) {
+    for (struct row *row = job_frame->rows; row < end; row++) {
         row->ran_again = row->interrupted && g_hash_table_lookup(last_runs, &row->job_key) != row;
         row->accuracy = row->ran_again ? ACCURACY_UNKNOWN : row->accuracy;
     }
 }
 
 /* Numbers the month and year of each day once. */
-static void date_row(struct census *census, struct row *row, GHashTable *rows_by_day)
+static void date_row(struct job_frame *job_frame, struct row *row, GHashTable *rows_by_day)
 {
-    void *day = GSIZE_TO_POINTER(calendar_day(row_last_s(row), census->setting.zone));
+    void *day = GSIZE_TO_POINTER(calendar_day(row_last_s(row), job_frame->setting.zone));
     const struct row *same_day = g_hash_table_lookup(rows_by_day, day);
     if (same_day) {
         row->names[BY_MONTH] = same_day->names[BY_MONTH];
         row->names[BY_YEAR] = same_day->names[BY_YEAR];
         return;
     }
-    struct instant_text date = instant_format(row_last_s(row), census->setting.zone);
+    struct instant_text date = instant_format(row_last_s(row), job_frame->setting.zone);
     date.text[strlen("2026-03")] = '\0';
-    row->names[BY_MONTH] = names_number(&census->names[BY_MONTH], date.text);
+    row->names[BY_MONTH] = names_number(&job_frame->names[BY_MONTH], date.text);
     date.text[strlen("2026")] = '\0';
-    row->names[BY_YEAR] = names_number(&census->names[BY_YEAR], date.text);
+    row->names[BY_YEAR] = names_number(&job_frame->names[BY_YEAR], date.text);
     g_hash_table_insert(rows_by_day, day, row);
 }
 
-void census_close(struct census *census, const struct census_setting *setting)
+void job_frame_close(struct job_frame *job_frame, const struct job_frame_setting *setting)
 {
-    census->setting = *setting;
-    if (census->count == 0)
+    job_frame->setting = *setting;
+    if (job_frame->count == 0)
         return;
-    mark_runs_that_ran_again(census);
+    mark_runs_that_ran_again(job_frame);
     bool has_period = setting->from_s != TIME_NONE || setting->until_s != TIME_NEVER;
     g_autoptr(GHashTable) rows_by_day = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < census->count; i++) {
-        struct row *row = &census->rows[i];
+    for (size_t i = 0; i < job_frame->count; i++) {
+        struct row *row = &job_frame->rows[i];
         int64_t last_s = row_last_s(row);
         bool is_dated = last_s != TIME_NONE;
         row->selected =
             row->matches &&
             (is_dated ? last_s >= setting->from_s && last_s < setting->until_s : !has_period);
         if (row->selected && is_dated)
-            date_row(census, row, rows_by_day);
+            date_row(job_frame, row, rows_by_day);
     }
 }
 
-uint32_t *census_names(const struct census *census, enum dimension dimension)
+uint32_t *job_frame_names(const struct job_frame *job_frame, enum dimension dimension)
 {
-    uint32_t *numbers = g_new(uint32_t, census->count);
-    for (size_t i = 0; i < census->count; i++)
-        numbers[i] = census->rows[i].names[dimension];
+    uint32_t *numbers = g_new(uint32_t, job_frame->count);
+    for (size_t i = 0; i < job_frame->count; i++)
+        numbers[i] = job_frame->rows[i].names[dimension];
     return numbers;
 }
 
-double *census_measure(const struct census *census, double (*measure)(const struct row *row))
+double *job_frame_measure(const struct job_frame *job_frame,
+                          double (*measure)(const struct row *row))
 {
-    double *values = g_new(double, census->count);
-    for (size_t i = 0; i < census->count; i++)
-        values[i] = census->rows[i].selected ? measure(&census->rows[i]) : NAN;
+    double *values = g_new(double, job_frame->count);
+    for (size_t i = 0; i < job_frame->count; i++)
+        values[i] = job_frame->rows[i].selected ? measure(&job_frame->rows[i]) : NAN;
     return values;
 }
 
-struct row_order census_order(const struct census *census, int64_t (*time_of)(const struct row *))
+struct row_order job_frame_order(const struct job_frame *job_frame,
+                                 int64_t (*time_of)(const struct row *))
 {
-    struct timed_index *items = g_new(struct timed_index, census->count);
+    struct timed_index *items = g_new(struct timed_index, job_frame->count);
     size_t count = 0;
-    for (size_t i = 0; i < census->count; i++) {
-        int64_t time_s = time_of(&census->rows[i]);
+    for (size_t i = 0; i < job_frame->count; i++) {
+        int64_t time_s = time_of(&job_frame->rows[i]);
         if (time_s != TIME_NONE)
             items[count++] = (struct timed_index){time_s, (uint32_t)i};
     }

@@ -1,6 +1,6 @@
-/* The runs of a history in compact rows, and the question that is asked of them.
+/* The runs of a history in compact rows, and the query that is asked of them.
  *
- * Rows that the question leaves out are kept too: they decide whether a job was new work, and what
+ * Rows that the query leaves out are kept too: they decide whether a job was new work, and what
  * ran at the edges of the period. */
 #pragma once
 
@@ -23,8 +23,8 @@ enum dimension {
 
 const char *dimension_name(enum dimension dimension);
 
-/* Everything is borrowed for the census's life. Lists are `a,b,c`, and NULL lets all through. */
-struct question {
+/* Everything is borrowed for the job frame's life. Lists are `a,b,c`, and NULL lets all through. */
+struct query {
     const char *filters[FILTER_COUNT];
     const char *production; /* partitions */
     struct tagger *tagger;
@@ -34,7 +34,7 @@ struct question {
 };
 
 /* What is known once every record has been read. */
-struct census_setting {
+struct job_frame_setting {
     GTimeZone *zone;
     int64_t from_s;       /* or TIME_NONE */
     int64_t until_s;      /* or TIME_NEVER */
@@ -65,32 +65,33 @@ struct row {
     bool selected : 1;    /* it matches, and ended in the period */
 };
 
-typedef struct census {
-    struct question question;
-    struct census_setting setting;
+typedef struct job_frame {
+    struct query query;
+    struct job_frame_setting setting;
     struct row *rows;
     size_t count;
     size_t capacity;
     struct names names[DIMENSION_COUNT];
     struct names families;
     uint32_t fields; /* enum record_field */
-} Census;
+} Job_frame;
 
-struct census *census_new(const struct question *question);
-void census_free(struct census *census);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Census, census_free)
+struct job_frame *job_frame_new(const struct query *query);
+void job_frame_free(struct job_frame *job_frame);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job_frame, job_frame_free)
 
 /* The new row, borrowed until the next is added; the caller may set its `charge`. */
-struct row *census_add(struct census *census, const struct job_record *record);
-/* After the last record. The setting's pointers are borrowed for the census's life. */
-void census_close(struct census *census, const struct census_setting *setting);
+struct row *job_frame_add(struct job_frame *job_frame, const struct job_record *record);
+/* After the last record. The setting's pointers are borrowed for the job frame's life. */
+void job_frame_close(struct job_frame *job_frame, const struct job_frame_setting *setting);
 
-/* Whether the question is about one person. */
-bool census_is_personal(const struct census *census);
+/* Whether the query is about one person. */
+bool job_frame_is_personal(const struct job_frame *job_frame);
 /* One dimension's number for each row. Free with g_free. */
-uint32_t *census_names(const struct census *census, enum dimension dimension);
+uint32_t *job_frame_names(const struct job_frame *job_frame, enum dimension dimension);
 /* A measure of each selected row, and NaN for the others. Free with g_free. */
-double *census_measure(const struct census *census, double (*measure)(const struct row *row));
+double *job_frame_measure(const struct job_frame *job_frame,
+                          double (*measure)(const struct row *row));
 
 typedef struct row_order {
     uint32_t *indices;
@@ -98,7 +99,8 @@ typedef struct row_order {
 } RowOrder;
 
 /* The rows by some instant of theirs, without those for which it is TIME_NONE. */
-struct row_order census_order(const struct census *census, int64_t (*time_of)(const struct row *));
+struct row_order job_frame_order(const struct job_frame *job_frame,
+                                 int64_t (*time_of)(const struct row *));
 
 static inline void row_order_clear(struct row_order *order)
 {
