@@ -67,7 +67,7 @@ void idle_meters_count(struct engine *engine, const struct job *job, int sign)
         const struct reserved *reserved = &reservations->all[i];
         if (reserved->rule->charge_idle_to && reservation_allows(reservations, reserved, audience))
             engine->meters[i].used_cpus +=
-                sign * cpus_inside(engine->planner->cluster, reserved, &job->tenure->claim);
+                sign * cpus_inside(engine->planner->cluster, reserved, &job->running->claim);
     }
 }
 

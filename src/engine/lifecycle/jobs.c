@@ -58,7 +58,7 @@ bool jobs_review(struct engine *engine)
     for (; done < engine->reviews->len; done++) {
         struct waiter waiter = g_array_index(engine->reviews, struct waiter, done);
         struct job *job = engine_job(engine, waiter.job_id);
-        if (job && !job->tenure)
+        if (job && !job->running)
             review(engine, job, waiter.term);
     }
     if (done > 0)
@@ -72,7 +72,7 @@ void jobs_advance(struct engine *engine, int64_t time_s)
     while (agenda_take(&engine->timers, time_s, &timer)) {
         struct job *job = engine_job(engine, timer.tie);
         engine->now_s = MAX(engine->now_s, timer.time_s);
-        if (job && !job->tenure)
+        if (job && !job->running)
             review(engine, job, ALL_TERMS);
     }
     engine->now_s = MAX(engine->now_s, time_s);
@@ -217,7 +217,7 @@ void jobs_replace_request(struct engine *engine, struct job *job, const struct j
 bool jobs_update(struct engine *engine, struct job *job, const struct job_request *request,
                  GError **error)
 {
-    if (job->tenure)
+    if (job->running)
         return failure(error, "job %" PRId64 " is running; only a waiting job can be changed",
                        job->id);
     if (request->array_id != job->request->array_id || g_strcmp0(request->user, job->request->user))
@@ -245,7 +245,7 @@ void jobs_hold(struct engine *engine, struct job *job, bool held)
     job->progress.held = held;
     job->promised_s = held ? TIME_NEVER : job->promised_s;
     engine_act(engine, ACTION_PROGRESS, job);
-    if (!job->tenure)
+    if (!job->running)
         review(engine, job, ALL_TERMS);
 }
 
@@ -273,9 +273,9 @@ void jobs_forget(struct engine *engine, struct job *job, enum job_state state)
 
 void job_free(struct engine *engine, struct job *job)
 {
-    if (job->tenure) {
-        g_free(job->tenure->claim.placement.shares);
-        g_free(job->tenure);
+    if (job->running) {
+        g_free(job->running->claim.placement.shares);
+        g_free(job->running);
     }
     if (job->booking) {
         g_free(job->booking->placement.shares);

@@ -17,7 +17,7 @@
 /* Counts a run into (+1) or out of (-1) everything that depends on what is running. */
 static void count_run(struct engine *engine, const struct job *job, int sign)
 {
-    limits_count_running(job->job_class->counters, &job->tenure->run.amounts, sign);
+    limits_count_running(job->job_class->counters, &job->running->run.amounts, sign);
     idle_meters_count(engine, job, sign);
     if (job->array)
         job->array->running += sign;
@@ -27,26 +27,26 @@ static void count_run(struct engine *engine, const struct job *job, int sign)
 static void watch_end(struct engine *engine, const struct job *job)
 {
     struct agenda *ends = &engine->expected_ends;
-    agenda_add(ends, job->tenure->claim.until_s, job->id, NULL);
+    agenda_add(ends, job->running->claim.until_s, job->id, NULL);
     /* Jobs that end early leave their entries behind, so now and then it starts afresh. */
     if (ends->count < 2 * (size_t)engine->running.count + SPARE_EXPECTED_ENDS)
         return;
     ends->count = 0;
     for (guint i = 0; i < engine->running.count; i++) {
         const struct job *running = engine->running.items[i];
-        agenda_add(ends, running->tenure->claim.until_s, running->id, NULL);
+        agenda_add(ends, running->running->claim.until_s, running->id, NULL);
     }
 }
 
 static void occupy(struct engine *engine, struct job *job, const struct run *run,
                    const struct claim *claim)
 {
-    struct tenure *tenure = job->tenure = g_new(struct tenure, 1);
-    *tenure = (struct tenure){*run, *claim, engine->running.count, .stopped_s = TIME_NONE};
-    tenure->claim.from_s = TIME_NONE;
+    struct running_job *running = job->running = g_new(struct running_job, 1);
+    *running = (struct running_job){*run, *claim, engine->running.count, .stopped_s = TIME_NONE};
+    running->claim.from_s = TIME_NONE;
     pointers_add(&engine->running, job);
     watch_end(engine, job);
-    planner_take(engine->planner, &job->job_class->terms.demand, &tenure->claim);
+    planner_take(engine->planner, &job->job_class->terms.demand, &running->claim);
     count_run(engine, job, +1);
     fairshare_begin_run(engine->fairshare, job->job_class->share_holder, run_usage_rate(run),
                         run->start_s);
@@ -59,8 +59,8 @@ static struct action *act_on_run(struct engine *engine, enum action_kind kind,
                                  const struct job *job, enum job_state state)
 {
     struct action *action = engine_act(engine, kind, job);
-    action->run = &job->tenure->run;
-    action->placement = &job->tenure->claim.placement;
+    action->run = &job->running->run;
+    action->placement = &job->running->claim.placement;
     action->state = state;
     return action;
 }
@@ -92,7 +92,7 @@ void runs_start(struct engine *engine, struct job *job, const struct claim *clai
     limits_count_queued(job->job_class->counters, -1);
     occupy(engine, job, &run, claim);
     act_on_run(engine, ACTION_START, job, JOB_RUNNING);
-    job->tenure->pass = engine->pass_count;
+    job->running->pass = engine->pass_count;
 }
 
 bool runs_confirm_starts(struct engine *engine, guint first_action)
@@ -135,13 +135,13 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
         bool evicted = job->progress.stop_as == JOB_PREEMPTED;
         runs_stop(engine, job, job->progress.stop_as,
                   evicted ? job->job_class->terms.qos->grace_s : 0);
-        job->tenure->stopped_s = TIME_NONE;
+        job->running->stopped_s = TIME_NONE;
     }
 }
 
 void runs_expect_end(struct engine *engine, struct job *job, int64_t end_s)
 {
-    struct claim *claim = &job->tenure->claim;
+    struct claim *claim = &job->running->claim;
     planner_give_back(engine->planner, &job->job_class->terms.demand, claim);
     claim->until_s = claim->limit_until_s = end_s;
     incremental_invalidate(engine);
@@ -153,9 +153,9 @@ void runs_extend_overdue(struct engine *engine)
 {
     for (struct agenda_entry due; agenda_take(&engine->expected_ends, engine->now_s, &due);) {
         struct job *job = engine_job(engine, due.tie);
-        if (!job || !job->tenure || job->tenure->claim.until_s > engine->now_s)
+        if (!job || !job->running || job->running->claim.until_s > engine->now_s)
             continue;
-        int64_t limit_s = job->tenure->claim.limit_until_s;
+        int64_t limit_s = job->running->claim.limit_until_s;
         runs_expect_end(engine, job, limit_s > engine->now_s ? limit_s : engine->now_s + OVERDUE_S);
     }
 }
@@ -163,11 +163,11 @@ void runs_extend_overdue(struct engine *engine)
 void runs_stop(struct engine *engine, struct job *job, enum job_state state, int64_t grace_s)
 {
     if (!run_is_stopping(job))
-        job->tenure->stopped_s = engine->now_s;
+        job->running->stopped_s = engine->now_s;
     if (job->progress.stop_as != JOB_CANCELLED)
         job->progress.stop_as = state;
     int64_t gone_s = engine->now_s + MAX(grace_s, 1);
-    if (gone_s < job->tenure->claim.until_s)
+    if (gone_s < job->running->claim.until_s)
         runs_expect_end(engine, job, gone_s);
     act_on_run(engine, ACTION_STOP, job, job->progress.stop_as)->grace_s = grace_s;
 }
@@ -175,22 +175,23 @@ void runs_stop(struct engine *engine, struct job *job, enum job_state state, int
 /* Gives everything back. The run stays readable until the next step. */
 static void vacate(struct engine *engine, struct job *job, int64_t end_s)
 {
-    struct tenure *tenure = job->tenure;
-    struct past_run past = {job->job_class->share_holder, tenure->run.start_s, end_s,
-                            run_usage_rate(&tenure->run)};
+    struct running_job *running = job->running;
+    struct past_run past = {job->job_class->share_holder, running->run.start_s, end_s,
+                            run_usage_rate(&running->run)};
     fairshare_end_run(engine->fairshare, &past, engine->now_s);
     count_run(engine, job, -1);
-    planner_give_back(engine->planner, &job->job_class->terms.demand, &tenure->claim);
-    ((struct job *)pointers_remove(&engine->running, tenure->index))->tenure->index = tenure->index;
-    pointers_add(&engine->spent_blocks, tenure->claim.placement.shares);
-    pointers_add(&engine->spent_blocks, g_steal_pointer(&job->tenure));
+    planner_give_back(engine->planner, &job->job_class->terms.demand, &running->claim);
+    ((struct job *)pointers_remove(&engine->running, running->index))->running->index =
+        running->index;
+    pointers_add(&engine->spent_blocks, running->claim.placement.shares);
+    pointers_add(&engine->spent_blocks, g_steal_pointer(&job->running));
     pointers_add(&engine->spent_job_classes, g_steal_pointer(&job->job_class));
     job->promised_s = TIME_NEVER;
 }
 
 static micro_units settle(struct engine *engine, const struct job *job, int64_t end_s, bool lost)
 {
-    const struct run *run = &job->tenure->run;
+    const struct run *run = &job->running->run;
     int64_t billed_s = lost ? 0 : end_s - run->start_s;
     /* The moments that it takes to stop a job must not cost more than was held for it. */
     if (run->payment == PAYMENT_PREPAID)
@@ -217,10 +218,10 @@ bool runs_again(const struct job *job, enum job_state state)
 
 void runs_finish(struct engine *engine, struct job *job, enum job_state outcome, int64_t end_s)
 {
-    const struct run *run = &job->tenure->run;
+    const struct run *run = &job->running->run;
     end_s = CLAMP(end_s, run->start_s, engine->now_s);
     idle_meters_advance(engine, end_s);
-    bool stopped = run_is_stopping(job) && end_s >= job->tenure->stopped_s;
+    bool stopped = run_is_stopping(job) && end_s >= job->running->stopped_s;
     /* A cancelled job must not come back, even if its run had just been lost. */
     stopped |= job->progress.stop_as == JOB_CANCELLED && runs_again(job, outcome);
     enum job_state state = stopped ? job->progress.stop_as : outcome;
@@ -247,7 +248,7 @@ void runs_finish(struct engine *engine, struct job *job, enum job_state outcome,
 
 struct run runs_lift(struct engine *engine, struct job *job)
 {
-    struct run run = job->tenure->run;
+    struct run run = job->running->run;
     bank_release(engine->bank, job->id);
     vacate(engine, job, run.start_s);
     return run;
@@ -268,7 +269,7 @@ void runs_take_back(struct engine *engine, struct job *job)
 {
     struct action *actions = engine->actions.items;
     guint start = engine->actions.count - 1;
-    while (actions[start].run != &job->tenure->run)
+    while (actions[start].run != &job->running->run)
         start--;
     memmove(&actions[start], &actions[start + 1],
             (--engine->actions.count - start) * sizeof *actions);

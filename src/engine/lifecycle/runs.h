@@ -11,7 +11,7 @@ void runs_start(struct engine *engine, struct job *job, const struct claim *clai
 /* Until the pass confirms it, nobody has heard of a start, and it can be taken back. */
 static inline bool run_is_unconfirmed(const struct engine *engine, const struct job *job)
 {
-    return job->tenure->pass == engine->pass_count;
+    return job->running->pass == engine->pass_count;
 }
 void runs_take_back(struct engine *engine, struct job *job);
 /* Tells the dependants of the jobs started from that action on. Returns whether there are any. */

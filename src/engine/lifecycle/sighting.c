@@ -83,8 +83,8 @@ bool sighting_apply(struct engine *engine, struct job *job, const struct event *
     struct placement placement = {0};
     if (!placement_from_text(engine->policy, event->placement, &placement, error))
         return false;
-    bool was_waiting = !job->tenure;
-    int64_t stopped_s = was_waiting ? TIME_NONE : job->tenure->stopped_s;
+    bool was_waiting = !job->running;
+    int64_t stopped_s = was_waiting ? TIME_NONE : job->running->stopped_s;
     struct run run =
         was_waiting ? run_of_waiting_job(engine, job, event->request) : runs_lift(engine, job);
     struct amounts amounts = hold(engine, job->request, &run, &placement);
@@ -94,8 +94,8 @@ bool sighting_apply(struct engine *engine, struct job *job, const struct event *
     run.start_s = event->run->start_s;
     run.time_limit_s = event->run->time_limit_s;
     runs_adopt(engine, job, &run, placement);
-    job->tenure->stopped_s = stopped_s;
-    job->last_start_s = job->tenure->run.start_s;
+    job->running->stopped_s = stopped_s;
+    job->last_start_s = job->running->run.start_s;
     if (was_waiting && run.number == 1)
         dependencies_note_first_start(engine, job);
     engine_act(engine, ACTION_PROGRESS, job);

@@ -24,7 +24,7 @@ static bool may_evict(const struct engine *engine, const struct job *job, const 
     if (victim->was_evicted && job->evicted_for_run > job->progress.run_count)
         return false;
     const struct terms *terms = &job->job_class->terms;
-    const struct run *run = &victim->tenure->run;
+    const struct run *run = &victim->running->run;
     return name_list_has(terms->qos->preempts, run->qos) ||
            partition_is_among(engine->policy, run->partition, terms->partition->preempts);
 }
@@ -33,7 +33,7 @@ static bool is_in_the_way(const struct engine *engine, const struct job *job,
                           const struct job *other)
 {
     const struct demand *demand = &job->job_class->terms.demand;
-    const struct claim *claim = &other->tenure->claim;
+    const struct claim *claim = &other->running->claim;
     return claim->cpus > 0 &&
            (engine->planner->reservations->has_counts ||
             shape_could_use(&demand->shape, engine->planner->cluster, &claim->placement) ||
@@ -46,8 +46,8 @@ static int compare_victims(const void *left, const void *right)
     const struct job *b = *(struct job *const *)right;
     if (a->job_class->terms.qos->priority != b->job_class->terms.qos->priority)
         return a->job_class->terms.qos->priority < b->job_class->terms.qos->priority ? -1 : 1;
-    if (a->tenure->run.start_s != b->tenure->run.start_s)
-        return a->tenure->run.start_s > b->tenure->run.start_s ? -1 : 1;
+    if (a->running->run.start_s != b->running->run.start_s)
+        return a->running->run.start_s > b->running->run.start_s ? -1 : 1;
     return a->arrival > b->arrival ? -1 : 1;
 }
 
@@ -67,12 +67,12 @@ static void find_candidates(struct trial *trial)
 static void lift(const struct trial *trial, const struct job *other)
 {
     planner_give_back(trial->engine->planner, &other->job_class->terms.demand,
-                      &other->tenure->claim);
+                      &other->running->claim);
 }
 
 static void put_back(const struct trial *trial, const struct job *other)
 {
-    planner_take(trial->engine->planner, &other->job_class->terms.demand, &other->tenure->claim);
+    planner_take(trial->engine->planner, &other->job_class->terms.demand, &other->running->claim);
 }
 
 static int64_t grace_for_s(const struct engine *engine, const struct job *victim)
@@ -86,11 +86,11 @@ static int64_t all_gone_s(const struct trial *trial)
     int64_t now_s = trial->engine->now_s;
     int64_t gone_s = now_s;
     for (guint i = 0; i < trial->leaving->len; i++)
-        gone_s = MAX(gone_s, ((struct job *)trial->leaving->pdata[i])->tenure->claim.until_s);
+        gone_s = MAX(gone_s, ((struct job *)trial->leaving->pdata[i])->running->claim.until_s);
     for (guint i = 0; i < trial->victims->len; i++) {
         const struct job *victim = trial->victims->pdata[i];
         int64_t victim_gone_s = now_s + grace_for_s(trial->engine, victim);
-        gone_s = MAX(gone_s, MIN(victim_gone_s, victim->tenure->claim.until_s));
+        gone_s = MAX(gone_s, MIN(victim_gone_s, victim->running->claim.until_s));
     }
     return gone_s;
 }

@@ -55,12 +55,12 @@ static bool fills_limit(const struct story *story, const struct job *running)
 {
     const struct breach *breach = &story->diagnosis.obstacle.breach;
     return breach->used > 0 && counts_under(running, breach->counter) &&
-           measure_of(breach->measure, &running->tenure->run.amounts, 0) > 0;
+           measure_of(breach->measure, &running->running->run.amounts, 0) > 0;
 }
 
 static bool holds_funds(const struct story *story, const struct job *running)
 {
-    const struct run *run = &running->tenure->run;
+    const struct run *run = &running->running->run;
     return run->payment == PAYMENT_PREPAID &&
            g_strcmp0(run->payer, story->job->job_class->terms.payer) == 0;
 }
@@ -78,8 +78,8 @@ static void tell_overtaking(struct story *story)
     for (guint i = 0; i < story->blocked_by->len; i++) {
         const struct job *other =
             engine_job(story->engine, g_array_index(story->blocked_by, int64_t, i));
-        overtakers +=
-            other->arrival > job->arrival && other->tenure->run.start_s >= job->progress.eligible_s;
+        overtakers += other->arrival > job->arrival &&
+                      other->running->run.start_s >= job->progress.eligible_s;
     }
     if (overtakers > 0)
         story_tell(
@@ -184,9 +184,9 @@ bool engine_explain(struct engine *engine, int64_t job_id, struct explanation *e
         return false;
     struct story story = {engine, job, g_string_new(NULL),
                           g_array_new(FALSE, FALSE, sizeof(int64_t))};
-    if (job->tenure) {
+    if (job->running) {
         story_tell(&story, "It has been running since %s.",
-                   story_time(&story, job->tenure->run.start_s).text);
+                   story_time(&story, job->running->run.start_s).text);
     } else {
         story.diagnosis = diagnose(engine, job);
         tell_cause(&story);

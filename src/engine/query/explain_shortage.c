@@ -16,9 +16,9 @@ static const struct demand *demand_of(const struct job *job)
 
 static bool holds_its_nodes(const struct story *story, const struct job *running)
 {
-    return running->tenure->claim.cpus > 0 &&
+    return running->running->claim.cpus > 0 &&
            shape_could_use(&demand_of(story->job)->shape, story->engine->planner->cluster,
-                           &running->tenure->claim.placement);
+                           &running->running->claim.placement);
 }
 
 static bool is_making_way(const struct story *story, const struct job *running)
@@ -189,7 +189,7 @@ static void tell_idle_resources(struct story *story)
     for (guint i = 0; i < story->blocked_by->len; i++) {
         const struct job *running =
             engine_job(story->engine, g_array_index(story->blocked_by, int64_t, i));
-        if (running->tenure->run.time_limit_s < TIME_NEVER)
+        if (running->running->run.time_limit_s < TIME_NEVER)
             continue;
         story_tell(story, "Job %s has no time limit, so plans take it to last a year.",
                    story_label(running).text);

@@ -39,7 +39,7 @@ void start_estimates_free(struct start_estimates *start_estimates)
 
 static void expect_end(struct projection *projection, const struct job *job, int64_t end_s)
 {
-    agenda_add(&projection->ends, end_s, job->id, GINT_TO_POINTER(job->tenure->run.number));
+    agenda_add(&projection->ends, end_s, job->id, GINT_TO_POINTER(job->running->run.number));
 }
 
 static void note_start(struct projection *projection, const struct job *job)
@@ -48,7 +48,7 @@ static void note_start(struct projection *projection, const struct job *job)
     if (g_hash_table_contains(projection->starts, &job->id))
         return;
     struct start *start = g_new(struct start, 1);
-    *start = (struct start){job->id, job->tenure->run.start_s};
+    *start = (struct start){job->id, job->running->run.start_s};
     g_hash_table_add(projection->starts, start);
 }
 
@@ -97,7 +97,7 @@ static void finish_runs(struct projection *projection, int64_t time_s)
     struct agenda_entry end;
     while (agenda_take(&projection->ends, time_s, &end)) {
         const struct job *job = engine_job(projection->engine, end.tie);
-        if (job && job->tenure && job->tenure->run.number == GPOINTER_TO_INT(end.item))
+        if (job && job->running && job->running->run.number == GPOINTER_TO_INT(end.item))
             step(projection, &(struct event){EVENT_FINISH, time_s, job->id,
                                              .outcome = JOB_COMPLETED, .end_s = time_s});
     }
@@ -145,8 +145,8 @@ int64_t start_estimate_if_s(struct engine *engine, int64_t job_id,
 int64_t engine_estimated_start_s(struct engine *engine, int64_t job_id)
 {
     const struct job *job = engine_job(engine, job_id);
-    if (!job || job->tenure)
-        return job ? job->tenure->run.start_s : TIME_NONE;
+    if (!job || job->running)
+        return job ? job->running->run.start_s : TIME_NONE;
     if (engine->start_estimates && engine->now_s >= engine->start_estimates->made_s + KEPT_FOR_S)
         g_clear_pointer(&engine->start_estimates, start_estimates_free);
     if (!engine->start_estimates && !is_too_large(engine)) {

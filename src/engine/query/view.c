@@ -8,10 +8,10 @@
 
 static void view_run(const struct job *job, struct job_view *view)
 {
-    const struct run *run = view->run = &job->tenure->run;
+    const struct run *run = view->run = &job->running->run;
     view->state = JOB_RUNNING;
     view->returns = run_is_stopping(job) && runs_again(job, job->progress.stop_as);
-    view->placement = &job->tenure->claim.placement;
+    view->placement = &job->running->claim.placement;
     view->account = run->account;
     view->partition = run->partition;
     view->qos = run->shown_qos;
@@ -51,7 +51,7 @@ bool engine_view_job(struct engine *engine, int64_t job_id, struct job_view *vie
         .time_limit_s = request->time_limit_s > 0 ? request->time_limit_s : TIME_NEVER,
         .amounts = {request->cpus, request->memory_mib, request->gpus, request->nodes},
         .booked_s = job->booking ? job->booking->from_s : TIME_NONE};
-    if (job->tenure) {
+    if (job->running) {
         view_run(job, view);
         return true;
     }
@@ -78,7 +78,7 @@ bool engine_job_progress(const struct engine *engine, int64_t job_id, struct job
 bool engine_job_is_running(const struct engine *engine, int64_t job_id)
 {
     const struct job *job = engine_job(engine, job_id);
-    return job && job->tenure;
+    return job && job->running;
 }
 
 GArray *engine_job_ids(struct engine *engine)
@@ -88,12 +88,12 @@ GArray *engine_job_ids(struct engine *engine)
     struct job **jobs = (struct job **)by_id->pdata;
     GArray *ids = g_array_sized_new(FALSE, FALSE, sizeof(int64_t), by_id->len);
     for (guint i = 0; i < by_id->len; i++)
-        if (jobs[i]->tenure)
+        if (jobs[i]->running)
             g_array_append_val(ids, jobs[i]->id);
     for (guint i = 0; i < eligible->len; i++)
         g_array_append_val(ids, ((struct job *)eligible->pdata[i])->id);
     for (guint i = 0; i < by_id->len; i++)
-        if (!jobs[i]->tenure && !jobs[i]->class_queue)
+        if (!jobs[i]->running && !jobs[i]->class_queue)
             g_array_append_val(ids, jobs[i]->id);
     return ids;
 }
@@ -230,8 +230,8 @@ GArray *engine_past_usage(const struct engine *engine)
     g_autoptr(GArray) running = g_array_new(FALSE, FALSE, sizeof(struct past_run));
     for (guint i = 0; i < engine->running.count; i++) {
         const struct job *job = engine->running.items[i];
-        struct past_run run = {job->job_class->share_holder, job->tenure->run.start_s, TIME_NEVER,
-                               run_usage_rate(&job->tenure->run)};
+        struct past_run run = {job->job_class->share_holder, job->running->run.start_s, TIME_NEVER,
+                               run_usage_rate(&job->running->run)};
         g_array_append_val(running, run);
     }
     return fairshare_past(engine->fairshare, running, engine->now_s);

@@ -64,7 +64,7 @@ struct run_sample estimates_note_end(struct engine *engine, const struct job *jo
     if (!engine->estimates->learns || was_interrupted)
         return (struct run_sample){0};
     struct likeness like = likeness_of(job);
-    int64_t start_s = job->tenure->run.start_s;
+    int64_t start_s = job->running->run.start_s;
     int64_t eligible_s = job->progress.eligible_s;
     struct run_sample run_sample = {.user = job->request->user,
                                     .name_family = like.name_family,
@@ -151,15 +151,15 @@ void estimates_refresh(struct engine *engine)
 
 int64_t estimates_likely_end_s(struct engine *engine, const struct job *job)
 {
-    const struct tenure *tenure = job->tenure;
+    const struct running_job *running = job->running;
     if (!engine->estimates->predicts || run_is_stopping(job) ||
         engine->policy->scheduling.estimates == ESTIMATES_EXACT)
-        return tenure->claim.until_s;
+        return running->claim.until_s;
     struct likeness like = likeness_of(job);
     struct prediction prediction =
         predict(predictor_user_history(engine->estimates->predictor, job->request->user), &like);
-    int64_t run_s = prediction_quantile_s(&prediction, 0.5, engine->now_s - tenure->run.start_s);
-    return run_s > 0 ? tenure->run.start_s + run_s : tenure->claim.until_s;
+    int64_t run_s = prediction_quantile_s(&prediction, 0.5, engine->now_s - running->run.start_s);
+    return run_s > 0 ? running->run.start_s + run_s : running->claim.until_s;
 }
 
 GArray *engine_run_samples(const struct engine *engine)

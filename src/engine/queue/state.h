@@ -8,7 +8,7 @@
 #include "engine/queue/job_table.h"
 
 /* A run under way. */
-struct tenure {
+struct running_job {
     struct run run;
     struct claim claim;
     guint index;       /* in engine->running */
@@ -27,8 +27,8 @@ struct job {
     int64_t id;
     struct job *next_in_bucket;
     struct job_request *request;
-    struct refusal stranding; /* why this policy cannot run it */
-    struct tenure *tenure;    /* NULL while it waits */
+    struct refusal stranding;    /* why this policy cannot run it */
+    struct running_job *running; /* NULL while it waits */
     int64_t last_start_s;
 
     struct job *previous; /* in its class queue */

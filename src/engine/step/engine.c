@@ -16,7 +16,7 @@
 static bool apply_to_running(struct engine *engine, struct job *job, const struct event *event,
                              GError **error)
 {
-    if (!job->tenure)
+    if (!job->running)
         return failure(error, "job %" PRId64 " is not running", job->id);
     if (event->kind == EVENT_START_FAILED)
         runs_undo_start(engine, job);
@@ -43,7 +43,7 @@ static bool apply_to_job(struct engine *engine, const struct event *event, GErro
         jobs_hold(engine, job, event->held);
         return true;
     case EVENT_CANCEL:
-        if (job->tenure)
+        if (job->running)
             runs_stop(engine, job, JOB_CANCELLED, 0);
         else
             jobs_cancel_waiting(engine, job, NULL, NULL);

@@ -106,9 +106,9 @@ static void carry_kept_bookings(const struct engine *from, struct engine *to)
 
 static void carry_job(const struct engine *from, const struct job *old, struct engine *to)
 {
-    const struct tenure *tenure = old->tenure;
+    const struct running_job *running = old->running;
     g_autofree char *text =
-        tenure ? placement_to_text(from->policy, &tenure->claim.placement) : NULL;
+        running ? placement_to_text(from->policy, &running->claim.placement) : NULL;
     struct job_progress progress = old->progress;
     progress.stop_as = JOB_PENDING; /* or it would be told to stop a second time */
     struct event event = {EVENT_RESTORE,
@@ -116,7 +116,7 @@ static void carry_job(const struct engine *from, const struct job *old, struct e
                           old->id,
                           old->request,
                           .progress = &progress,
-                          .run = tenure ? &tenure->run : NULL,
+                          .run = running ? &running->run : NULL,
                           .placement = text};
     jobs_restore(to, &event, NULL);
 
@@ -127,9 +127,9 @@ static void carry_job(const struct engine *from, const struct job *old, struct e
     job->promised_s = old->promised_s;
     job->has_evicted = old->has_evicted;
     job->was_evicted = old->was_evicted;
-    if (tenure && run_is_stopping(old)) {
-        job->tenure->stopped_s = tenure->stopped_s;
-        runs_expect_end(to, job, tenure->claim.until_s);
+    if (running && run_is_stopping(old)) {
+        job->running->stopped_s = running->stopped_s;
+        runs_expect_end(to, job, running->claim.until_s);
     }
 }
 
