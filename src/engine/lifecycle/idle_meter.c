@@ -43,13 +43,13 @@ struct meter *idle_meters_new(const struct engine *engine)
 }
 
 static int64_t cpus_inside(const struct cluster *cluster, const struct reserved *reserved,
-                           const struct claim *claim)
+                           const struct allocation *allocation)
 {
     if (!reserved->node_types)
-        return claim->cpus;
+        return allocation->cpus;
     int64_t cpus = 0;
-    for (int32_t i = 0; i < claim->placement.count; i++) {
-        const struct node_share *share = &claim->placement.shares[i];
+    for (int32_t i = 0; i < allocation->placement.count; i++) {
+        const struct node_share *share = &allocation->placement.shares[i];
         bitset_foreach (index, reserved->node_types) {
             const struct node_type *node_type = &cluster->node_types[index];
             cpus += (int64_t)bitset_count(node_type->nodes, share->first_node, share->node_count) *
@@ -67,7 +67,7 @@ void idle_meters_count(struct engine *engine, const struct job *job, int sign)
         const struct reserved *reserved = &reservations->all[i];
         if (reserved->rule->charge_idle_to && reservation_allows(reservations, reserved, audience))
             engine->meters[i].used_cpus +=
-                sign * cpus_inside(engine->planner->cluster, reserved, &job->running->claim);
+                sign * cpus_inside(engine->planner->cluster, reserved, &job->running->allocation);
     }
 }
 

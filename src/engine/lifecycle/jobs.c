@@ -274,7 +274,7 @@ void jobs_forget(struct engine *engine, struct job *job, enum job_state state)
 void job_free(struct engine *engine, struct job *job)
 {
     if (job->running) {
-        g_free(job->running->claim.placement.shares);
+        g_free(job->running->allocation.placement.shares);
         g_free(job->running);
     }
     if (job->booking) {

@@ -27,26 +27,27 @@ static void count_run(struct engine *engine, const struct job *job, int sign)
 static void watch_end(struct engine *engine, const struct job *job)
 {
     struct agenda *ends = &engine->expected_ends;
-    agenda_add(ends, job->running->claim.until_s, job->id, NULL);
+    agenda_add(ends, job->running->allocation.until_s, job->id, NULL);
     /* Jobs that end early leave their entries behind, so now and then it starts afresh. */
     if (ends->count < 2 * (size_t)engine->running.count + SPARE_EXPECTED_ENDS)
         return;
     ends->count = 0;
     for (guint i = 0; i < engine->running.count; i++) {
         const struct job *running = engine->running.items[i];
-        agenda_add(ends, running->running->claim.until_s, running->id, NULL);
+        agenda_add(ends, running->running->allocation.until_s, running->id, NULL);
     }
 }
 
 static void occupy(struct engine *engine, struct job *job, const struct run *run,
-                   const struct claim *claim)
+                   const struct allocation *allocation)
 {
     struct running_job *running = job->running = g_new(struct running_job, 1);
-    *running = (struct running_job){*run, *claim, engine->running.count, .stopped_s = TIME_NONE};
-    running->claim.from_s = TIME_NONE;
+    *running =
+        (struct running_job){*run, *allocation, engine->running.count, .stopped_s = TIME_NONE};
+    running->allocation.from_s = TIME_NONE;
     pointers_add(&engine->running, job);
     watch_end(engine, job);
-    planner_take(engine->planner, &job->job_class->terms.demand, &running->claim);
+    planner_take(engine->planner, &job->job_class->terms.demand, &running->allocation);
     count_run(engine, job, +1);
     fairshare_begin_run(engine->fairshare, job->job_class->share_holder, run_usage_rate(run),
                         run->start_s);
@@ -60,7 +61,7 @@ static struct action *act_on_run(struct engine *engine, enum action_kind kind,
 {
     struct action *action = engine_act(engine, kind, job);
     action->run = &job->running->run;
-    action->placement = &job->running->claim.placement;
+    action->placement = &job->running->allocation.placement;
     action->state = state;
     return action;
 }
@@ -78,7 +79,7 @@ struct run run_on_terms(const struct terms *terms)
                         .payer = terms->payer};
 }
 
-void runs_start(struct engine *engine, struct job *job, const struct claim *claim,
+void runs_start(struct engine *engine, struct job *job, const struct allocation *allocation,
                 const struct amounts *amounts)
 {
     struct run run = run_on_terms(&job->job_class->terms);
@@ -90,7 +91,7 @@ void runs_start(struct engine *engine, struct job *job, const struct claim *clai
         run.predicted_s = job->job_class->terms.demand.estimate_s;
     queue_remove(engine, job);
     limits_count_queued(job->job_class->counters, -1);
-    occupy(engine, job, &run, claim);
+    occupy(engine, job, &run, allocation);
     act_on_run(engine, ACTION_START, job, JOB_RUNNING);
     job->running->pass = engine->pass_count;
 }
@@ -125,11 +126,11 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
     int64_t estimate_s = demand->estimate_s;
     if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED && run.predicted_s > 0)
         estimate_s = MIN(estimate_s, run.predicted_s);
-    struct claim claim = {.placement = placement,
-                          .cpus = placement_cpus(engine->policy, &placement),
-                          .until_s = run.start_s + estimate_s,
-                          .limit_until_s = run.start_s + demand->entitlement.limit_s};
-    occupy(engine, job, &run, &claim);
+    struct allocation allocation = {.placement = placement,
+                                    .cpus = placement_cpus(engine->policy, &placement),
+                                    .until_s = run.start_s + estimate_s,
+                                    .limit_until_s = run.start_s + demand->entitlement.limit_s};
+    occupy(engine, job, &run, &allocation);
     if (run_is_stopping(job)) {
         /* The driver may have died before it passed the word on. */
         bool evicted = job->progress.stop_as == JOB_PREEMPTED;
@@ -141,11 +142,11 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
 
 void runs_expect_end(struct engine *engine, struct job *job, int64_t end_s)
 {
-    struct claim *claim = &job->running->claim;
-    planner_give_back(engine->planner, &job->job_class->terms.demand, claim);
-    claim->until_s = claim->limit_until_s = end_s;
+    struct allocation *allocation = &job->running->allocation;
+    planner_give_back(engine->planner, &job->job_class->terms.demand, allocation);
+    allocation->until_s = allocation->limit_until_s = end_s;
     incremental_invalidate(engine);
-    planner_take(engine->planner, &job->job_class->terms.demand, claim);
+    planner_take(engine->planner, &job->job_class->terms.demand, allocation);
     watch_end(engine, job);
 }
 
@@ -153,9 +154,9 @@ void runs_extend_overdue(struct engine *engine)
 {
     for (struct agenda_entry due; agenda_take(&engine->expected_ends, engine->now_s, &due);) {
         struct job *job = engine_job(engine, due.tie);
-        if (!job || !job->running || job->running->claim.until_s > engine->now_s)
+        if (!job || !job->running || job->running->allocation.until_s > engine->now_s)
             continue;
-        int64_t limit_s = job->running->claim.limit_until_s;
+        int64_t limit_s = job->running->allocation.limit_until_s;
         runs_expect_end(engine, job, limit_s > engine->now_s ? limit_s : engine->now_s + OVERDUE_S);
     }
 }
@@ -167,7 +168,7 @@ void runs_stop(struct engine *engine, struct job *job, enum job_state state, int
     if (job->progress.stop_as != JOB_CANCELLED)
         job->progress.stop_as = state;
     int64_t gone_s = engine->now_s + MAX(grace_s, 1);
-    if (gone_s < job->running->claim.until_s)
+    if (gone_s < job->running->allocation.until_s)
         runs_expect_end(engine, job, gone_s);
     act_on_run(engine, ACTION_STOP, job, job->progress.stop_as)->grace_s = grace_s;
 }
@@ -180,10 +181,10 @@ static void vacate(struct engine *engine, struct job *job, int64_t end_s)
                             run_usage_rate(&running->run)};
     fairshare_end_run(engine->fairshare, &past, engine->now_s);
     count_run(engine, job, -1);
-    planner_give_back(engine->planner, &job->job_class->terms.demand, &running->claim);
+    planner_give_back(engine->planner, &job->job_class->terms.demand, &running->allocation);
     ((struct job *)pointers_remove(&engine->running, running->index))->running->index =
         running->index;
-    pointers_add(&engine->spent_blocks, running->claim.placement.shares);
+    pointers_add(&engine->spent_blocks, running->allocation.placement.shares);
     pointers_add(&engine->spent_blocks, g_steal_pointer(&job->running));
     pointers_add(&engine->spent_job_classes, g_steal_pointer(&job->job_class));
     job->promised_s = TIME_NEVER;

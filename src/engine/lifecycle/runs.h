@@ -5,8 +5,8 @@
 
 /* All but its number, start and amounts. */
 struct run run_on_terms(const struct terms *terms);
-/* Takes over the claim, which must be for a start now. */
-void runs_start(struct engine *engine, struct job *job, const struct claim *claim,
+/* Takes over the allocation, which must be for a start now. */
+void runs_start(struct engine *engine, struct job *job, const struct allocation *allocation,
                 const struct amounts *amounts);
 /* Until the pass confirms it, nobody has heard of a start, and it can be taken back. */
 static inline bool run_is_unconfirmed(const struct engine *engine, const struct job *job)

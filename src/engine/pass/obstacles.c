@@ -26,11 +26,11 @@ struct obstacle obstacle_ahead_of(const struct engine *engine, const struct job 
     return obstacle_for(engine, job, &job->job_class->terms.amounts);
 }
 
-struct amounts amounts_of_claim(const struct engine *engine, const struct job *job,
-                                const struct claim *claim)
+struct amounts amounts_of_allocation(const struct engine *engine, const struct job *job,
+                                     const struct allocation *allocation)
 {
     const struct terms *terms = &job->job_class->terms;
     return billing_of_placement(engine->policy, terms->partition, &terms->demand.shape,
-                                &claim->placement)
+                                &allocation->placement)
         .amounts;
 }

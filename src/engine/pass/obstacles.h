@@ -9,5 +9,5 @@ struct obstacle obstacle_for(const struct engine *engine, const struct job *job,
 /* The same before placement. */
 struct obstacle obstacle_ahead_of(const struct engine *engine, const struct job *job);
 
-struct amounts amounts_of_claim(const struct engine *engine, const struct job *job,
-                                const struct claim *claim);
+struct amounts amounts_of_allocation(const struct engine *engine, const struct job *job,
+                                     const struct allocation *allocation);

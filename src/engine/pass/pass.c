@@ -89,7 +89,7 @@ static bool may_book(const struct job *job)
 
 static bool booking_is_outdated(const struct engine *engine, const struct job *job)
 {
-    const struct claim *booking = job->booking;
+    const struct allocation *booking = job->booking;
     return booking->from_s < engine->now_s ||
            booking->until_s - booking->from_s != job->job_class->terms.demand.estimate_s;
 }
@@ -97,12 +97,12 @@ static bool booking_is_outdated(const struct engine *engine, const struct job *j
 /* So that nobody books the time that the job will now need. */
 static void bring_booking_up_to_now(struct engine *engine, struct job *job)
 {
-    struct claim claim = queue_lift_booking(engine, job);
-    int64_t late_s = MAX(engine->now_s - claim.from_s, 0);
-    claim.from_s += late_s;
-    claim.until_s = claim.from_s + job->job_class->terms.demand.estimate_s;
-    claim.limit_until_s += late_s;
-    queue_book(engine, job, &claim);
+    struct allocation allocation = queue_lift_booking(engine, job);
+    int64_t late_s = MAX(engine->now_s - allocation.from_s, 0);
+    allocation.from_s += late_s;
+    allocation.until_s = allocation.from_s + job->job_class->terms.demand.estimate_s;
+    allocation.limit_until_s += late_s;
+    queue_book(engine, job, &allocation);
 }
 
 static void clear_bookings(struct engine *engine)

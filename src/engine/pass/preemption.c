@@ -33,10 +33,10 @@ static bool is_in_the_way(const struct engine *engine, const struct job *job,
                           const struct job *other)
 {
     const struct demand *demand = &job->job_class->terms.demand;
-    const struct claim *claim = &other->running->claim;
-    return claim->cpus > 0 &&
+    const struct allocation *allocation = &other->running->allocation;
+    return allocation->cpus > 0 &&
            (engine->planner->reservations->has_counts ||
-            shape_could_use(&demand->shape, engine->planner->cluster, &claim->placement) ||
+            shape_could_use(&demand->shape, engine->planner->cluster, &allocation->placement) ||
             demands_share_a_license(demand, &other->job_class->terms.demand));
 }
 
@@ -67,12 +67,13 @@ static void find_candidates(struct trial *trial)
 static void lift(const struct trial *trial, const struct job *other)
 {
     planner_give_back(trial->engine->planner, &other->job_class->terms.demand,
-                      &other->running->claim);
+                      &other->running->allocation);
 }
 
 static void put_back(const struct trial *trial, const struct job *other)
 {
-    planner_take(trial->engine->planner, &other->job_class->terms.demand, &other->running->claim);
+    planner_take(trial->engine->planner, &other->job_class->terms.demand,
+                 &other->running->allocation);
 }
 
 static int64_t grace_for_s(const struct engine *engine, const struct job *victim)
@@ -86,11 +87,11 @@ static int64_t all_gone_s(const struct trial *trial)
     int64_t now_s = trial->engine->now_s;
     int64_t gone_s = now_s;
     for (guint i = 0; i < trial->leaving->len; i++)
-        gone_s = MAX(gone_s, ((struct job *)trial->leaving->pdata[i])->running->claim.until_s);
+        gone_s = MAX(gone_s, ((struct job *)trial->leaving->pdata[i])->running->allocation.until_s);
     for (guint i = 0; i < trial->victims->len; i++) {
         const struct job *victim = trial->victims->pdata[i];
         int64_t victim_gone_s = now_s + grace_for_s(trial->engine, victim);
-        gone_s = MAX(gone_s, MIN(victim_gone_s, victim->running->claim.until_s));
+        gone_s = MAX(gone_s, MIN(victim_gone_s, victim->running->allocation.until_s));
     }
     return gone_s;
 }
@@ -98,19 +99,19 @@ static int64_t all_gone_s(const struct trial *trial)
 static bool fits_at(const struct trial *trial, int64_t start_s)
 {
     struct attempt attempt = {&trial->job->job_class->terms.demand, start_s, trial->barred};
-    struct claim claim;
-    if (!planner_fit_at(trial->engine->planner, &attempt, &claim))
+    struct allocation allocation;
+    if (!planner_fit_at(trial->engine->planner, &attempt, &allocation))
         return false;
-    struct amounts amounts = amounts_of_claim(trial->engine, trial->job, &claim);
-    g_free(claim.placement.shares);
+    struct amounts amounts = amounts_of_allocation(trial->engine, trial->job, &allocation);
+    g_free(allocation.placement.shares);
     return obstacle_for(trial->engine, trial->job, &amounts).kind == OBSTACLE_NONE;
 }
 
-static bool plan_booking(const struct trial *trial, int64_t start_s, struct claim *claim)
+static bool plan_booking(const struct trial *trial, int64_t start_s, struct allocation *allocation)
 {
     struct attempt attempt = {&trial->job->job_class->terms.demand, start_s, trial->barred,
                               .for_booking = true};
-    return fits_at(trial, start_s) && planner_fit_at(trial->engine->planner, &attempt, claim);
+    return fits_at(trial, start_s) && planner_fit_at(trial->engine->planner, &attempt, allocation);
 }
 
 static bool has_room_now(const struct trial *trial)
@@ -192,11 +193,11 @@ bool preempt_for(struct engine *engine, struct job *job, const struct bitset *ba
 
     for (guint i = 0; i < leaving->len; i++)
         lift(&trial, leaving->pdata[i]);
-    struct claim claim;
+    struct allocation allocation;
     bool fits = lift_enough(&trial);
     if (fits) {
         spare_the_rest(&trial);
-        fits = plan_booking(&trial, all_gone_s(&trial), &claim);
+        fits = plan_booking(&trial, all_gone_s(&trial), &allocation);
     }
     for (guint i = 0; i < victims->len; i++)
         put_back(&trial, victims->pdata[i]);
@@ -206,15 +207,15 @@ bool preempt_for(struct engine *engine, struct job *job, const struct bitset *ba
         return false;
 
     /* Nobody is evicted for resources that come free anyway before the grace is over. */
-    if (victims->len > 0 && fits_at(&trial, claim.from_s)) {
-        g_free(claim.placement.shares);
+    if (victims->len > 0 && fits_at(&trial, allocation.from_s)) {
+        g_free(allocation.placement.shares);
         struct attempt unaided = {&job->job_class->terms.demand, engine->now_s, barred};
-        if (!planner_fit_earliest(engine->planner, &unaided, &claim))
+        if (!planner_fit_earliest(engine->planner, &unaided, &allocation))
             return false;
     } else {
         evict(&trial);
     }
     job->evicting = true;
-    queue_book(engine, job, &claim);
+    queue_book(engine, job, &allocation);
     return true;
 }

@@ -36,36 +36,36 @@ static enum outcome pass_over(struct engine *engine, struct job *job, struct obs
 }
 
 /* Limits and funds are tested again on the allocation, which may be spread over more nodes, or
- * dearer ones, than was foreseen. Takes over the claim either way. */
-static bool start_on(struct engine *engine, struct job *job, const struct claim *claim,
+ * dearer ones, than was foreseen. Takes over the allocation either way. */
+static bool start_on(struct engine *engine, struct job *job, const struct allocation *allocation,
                      struct obstacle *obstacle)
 {
-    struct amounts amounts = amounts_of_claim(engine, job, claim);
+    struct amounts amounts = amounts_of_allocation(engine, job, allocation);
     *obstacle = obstacle_for(engine, job, &amounts);
     if (blocks(engine, obstacle)) {
-        g_free(claim->placement.shares);
+        g_free(allocation->placement.shares);
         return false;
     }
-    runs_start(engine, job, claim, &amounts);
+    runs_start(engine, job, allocation, &amounts);
     return true;
 }
 
 /* Rule 2. */
 static enum outcome try_to_start(struct engine *engine, struct job *job, struct attempt attempt)
 {
-    struct claim claim;
+    struct allocation allocation;
     struct obstacle obstacle;
-    if (!planner_fit_now(engine->planner, &attempt, &claim)) {
+    if (!planner_fit_now(engine->planner, &attempt, &allocation)) {
         engine->scan->order_matters |=
             planner_has_idle_cpus(engine->planner, attempt.demand) || may_preempt(job);
         return WAITING;
     }
-    if (start_on(engine, job, &claim, &obstacle))
+    if (start_on(engine, job, &allocation, &obstacle))
         return STARTED;
     incremental_invalidate(engine); /* once it no longer fits, it may book */
     attempt.fewest_nodes = true;
-    if (planner_fit_now(engine->planner, &attempt, &claim) &&
-        start_on(engine, job, &claim, &obstacle))
+    if (planner_fit_now(engine->planner, &attempt, &allocation) &&
+        start_on(engine, job, &allocation, &obstacle))
         return STARTED;
     return pass_over(engine, job, obstacle);
 }
@@ -81,16 +81,16 @@ static bool try_to_preempt(struct engine *engine, struct job *job, const struct 
 static enum outcome try_to_book(struct engine *engine, struct job *job, struct attempt attempt)
 {
     struct job_class *job_class = job->job_class;
-    struct claim claim;
+    struct allocation allocation;
     if ((job_class->terms.qos->flags & QOS_NO_BOOKING) || !scan_has_booking_left(engine, job))
         return WAITING;
     if (job_class->forget_count == engine->planner->forget_count)
         attempt.start_s = job_class->booked_s;
-    if (!planner_fit_earliest(engine->planner, &attempt, &claim))
+    if (!planner_fit_earliest(engine->planner, &attempt, &allocation))
         return WAITING;
-    job_class->booked_s = claim.from_s;
+    job_class->booked_s = allocation.from_s;
     job_class->forget_count = engine->planner->forget_count;
-    queue_book(engine, job, &claim);
+    queue_book(engine, job, &allocation);
     scan_count_booking(engine, job);
     candidates_note_booking(engine, job);
     return BOOKED;
@@ -129,14 +129,14 @@ static enum outcome seek_resources(struct engine *engine, struct job *job)
     return try_to_preempt(engine, job, attempt.barred) ? BOOKED : try_to_book(engine, job, attempt);
 }
 
-static bool same_claim(const struct claim *a, const struct claim *b)
+static bool same_allocation(const struct allocation *a, const struct allocation *b)
 {
     return a->from_s == b->from_s && a->placement.count == b->placement.count &&
            memcmp(a->placement.shares, b->placement.shares,
                   a->placement.count * sizeof(struct node_share)) == 0;
 }
 
-static enum outcome keep(struct engine *engine, struct job *job, struct claim *old)
+static enum outcome keep(struct engine *engine, struct job *job, struct allocation *old)
 {
     queue_book(engine, job, old);
     old->placement.shares = NULL;
@@ -144,10 +144,10 @@ static enum outcome keep(struct engine *engine, struct job *job, struct claim *o
 }
 
 /* Moves a kept booking earlier if it can, and later only if it must. */
-static enum outcome book_again(struct engine *engine, struct job *job, struct claim *old)
+static enum outcome book_again(struct engine *engine, struct job *job, struct allocation *old)
 {
     struct attempt attempt = {&job->job_class->terms.demand, engine->now_s};
-    bool holds = planner_claim_holds(engine->planner, attempt.demand, old);
+    bool holds = planner_allocation_holds(engine->planner, attempt.demand, old);
     if ((job->evicting && holds) || awaits_victims(engine, job))
         return keep(engine, job, old);
     bool counted = !job->evicting;
@@ -157,19 +157,19 @@ static enum outcome book_again(struct engine *engine, struct job *job, struct cl
     if (!counted)
         return try_to_book(engine, job, attempt);
 
-    struct claim claim = {0};
-    bool found = planner_fit_earliest(engine->planner, &attempt, &claim);
-    if (holds && (!found || claim.from_s >= old->from_s)) {
-        g_free(claim.placement.shares);
+    struct allocation allocation = {0};
+    bool found = planner_fit_earliest(engine->planner, &attempt, &allocation);
+    if (holds && (!found || allocation.from_s >= old->from_s)) {
+        g_free(allocation.placement.shares);
         return keep(engine, job, old);
     }
     if (found)
-        queue_book(engine, job, &claim);
+        queue_book(engine, job, &allocation);
     return found ? BOOKED : WAITING;
 }
 
 /* `old` is off the timeline; the caller frees its shares unless they have been taken over. */
-static enum outcome use_booking(struct engine *engine, struct job *job, struct claim *old)
+static enum outcome use_booking(struct engine *engine, struct job *job, struct allocation *old)
 {
     const struct demand *demand = &job->job_class->terms.demand;
     bool due = old->from_s <= engine->now_s;
@@ -177,7 +177,7 @@ static enum outcome use_booking(struct engine *engine, struct job *job, struct c
      * machine, where they may be waiting for this very booking. */
     bool goes_first = due || engine->running.count == 0;
     enum obstacle_kind hindrance = goes_first ? OBSTACLE_NONE : held_back_by(engine, job);
-    if (hindrance != OBSTACLE_NONE && planner_claim_holds(engine->planner, demand, old)) {
+    if (hindrance != OBSTACLE_NONE && planner_allocation_holds(engine->planner, demand, old)) {
         struct attempt beside_them = {demand, engine->now_s, scan_barred_nodes(engine)};
         enum outcome early =
             hindrance == OBSTACLE_NEXT_TO_RUN ? try_to_start(engine, job, beside_them) : WAITING;
@@ -187,11 +187,12 @@ static enum outcome use_booking(struct engine *engine, struct job *job, struct c
     if (outcome != WAITING)
         return outcome;
     /* A job that is late through no fault of its own goes before later bookings. */
-    struct claim claim;
+    struct allocation allocation;
     struct obstacle obstacle;
-    if (!due || !planner_fit_as_booked(engine->planner, demand, old, &claim))
+    if (!due || !planner_fit_as_booked(engine->planner, demand, old, &allocation))
         return book_again(engine, job, old);
-    return start_on(engine, job, &claim, &obstacle) ? STARTED : pass_over(engine, job, obstacle);
+    return start_on(engine, job, &allocation, &obstacle) ? STARTED
+                                                         : pass_over(engine, job, obstacle);
 }
 
 static enum outcome take_turn_with_booking(struct engine *engine, struct job *job,
@@ -201,11 +202,11 @@ static enum outcome take_turn_with_booking(struct engine *engine, struct job *jo
     if (blocks(engine, &obstacle) && awaits_victims(engine, job))
         return BOOKED;
     bool was_counted = !job->evicting;
-    struct claim old = queue_lift_booking(engine, job);
+    struct allocation old = queue_lift_booking(engine, job);
     enum outcome outcome = blocks(engine, &obstacle) ? pass_over(engine, job, obstacle)
                                                      : use_booking(engine, job, &old);
     if (outcome == BOOKED) {
-        scan->kept_one_moved |= old.placement.shares && !same_claim(job->booking, &old);
+        scan->kept_one_moved |= old.placement.shares && !same_allocation(job->booking, &old);
     } else {
         job->evicting = false;
         scan->kept_one_moved = true;

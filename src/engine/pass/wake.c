@@ -23,14 +23,14 @@ static int64_t first_gap_s(struct engine *engine)
     for (guint i = 0; i < engine->class_queues.count; i++) {
         const struct job *job = ((struct class_queue *)engine->class_queues.items[i])->first;
         struct attempt attempt = {&job->job_class->terms.demand, engine->now_s};
-        struct claim claim;
+        struct allocation allocation;
         if (attempt.demand->shape.cpus == 0 ||
             obstacle_ahead_of(engine, job).kind == OBSTACLE_FUNDS ||
-            !planner_fit_earliest(engine->planner, &attempt, &claim))
+            !planner_fit_earliest(engine->planner, &attempt, &allocation))
             continue;
-        g_free(claim.placement.shares);
-        if (claim.from_s > engine->now_s)
-            first_s = MIN(first_s, claim.from_s);
+        g_free(allocation.placement.shares);
+        if (allocation.from_s > engine->now_s)
+            first_s = MIN(first_s, allocation.from_s);
     }
     return first_s;
 }

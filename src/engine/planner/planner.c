@@ -62,26 +62,28 @@ int64_t placement_cpus(const struct policy *policy, const struct placement *plac
     return cpus;
 }
 
-static void add_claim(struct planner *planner, const struct demand *demand,
-                      const struct claim *claim, int sign)
+static void add_allocation(struct planner *planner, const struct demand *demand,
+                           const struct allocation *allocation, int sign)
 {
-    timeline_add(planner->timeline, &claim->placement, claim->from_s, claim->until_s, sign);
+    timeline_add(planner->timeline, &allocation->placement, allocation->from_s, allocation->until_s,
+                 sign);
     for (int32_t i = 0; i < demand->license_count; i++)
-        profile_add(&planner->licenses[demand->licenses[i].license], claim->from_s, claim->until_s,
-                    &(struct resources){demand->licenses[i].count}, sign);
-    reservations_add_use(planner->reservations, demand->entitlement.audience, claim->cpus,
-                         claim->from_s, claim->limit_until_s, sign);
+        profile_add(&planner->licenses[demand->licenses[i].license], allocation->from_s,
+                    allocation->until_s, &(struct resources){demand->licenses[i].count}, sign);
+    reservations_add_use(planner->reservations, demand->entitlement.audience, allocation->cpus,
+                         allocation->from_s, allocation->limit_until_s, sign);
 }
 
-void planner_take(struct planner *planner, const struct demand *demand, const struct claim *claim)
+void planner_take(struct planner *planner, const struct demand *demand,
+                  const struct allocation *allocation)
 {
-    add_claim(planner, demand, claim, -1);
+    add_allocation(planner, demand, allocation, -1);
 }
 
 void planner_give_back(struct planner *planner, const struct demand *demand,
-                       const struct claim *claim)
+                       const struct allocation *allocation)
 {
-    add_claim(planner, demand, claim, +1);
+    add_allocation(planner, demand, allocation, +1);
     planner_forget(planner);
 }
 
@@ -101,40 +103,43 @@ static int64_t shared_fit_s(struct planner *planner, const struct demand *demand
     return counts_fit_s(planner, demand, demand->shape.cpus, start_s);
 }
 
-/* Completes a claim whose nodes are chosen. Whole cores can make it larger than the request, and
- * too large for a reserved count: then it drops the claim and returns a later time worth trying. */
-static int64_t complete_claim(struct planner *planner, const struct demand *demand, int64_t start_s,
-                              struct claim *claim)
+/* Completes an allocation whose nodes are chosen. Whole cores can make it larger than the request,
+ * and too large for a reserved count: then it drops the allocation and returns a later time worth
+ * trying. */
+static int64_t complete_allocation(struct planner *planner, const struct demand *demand,
+                                   int64_t start_s, struct allocation *allocation)
 {
-    claim->cpus = placement_cpus(planner->cluster->policy, &claim->placement);
-    claim->from_s = start_s;
-    claim->until_s = start_s + demand->estimate_s;
-    claim->limit_until_s = start_s + demand->entitlement.limit_s;
-    if (claim->cpus == demand->shape.cpus)
+    allocation->cpus = placement_cpus(planner->cluster->policy, &allocation->placement);
+    allocation->from_s = start_s;
+    allocation->until_s = start_s + demand->estimate_s;
+    allocation->limit_until_s = start_s + demand->entitlement.limit_s;
+    if (allocation->cpus == demand->shape.cpus)
         return start_s;
-    int64_t fit_s = counts_fit_s(planner, demand, claim->cpus, start_s);
+    int64_t fit_s = counts_fit_s(planner, demand, allocation->cpus, start_s);
     if (fit_s > start_s)
-        g_clear_pointer(&claim->placement.shares, g_free);
+        g_clear_pointer(&allocation->placement.shares, g_free);
     return fit_s;
 }
 
 /* Uneven shares fit only where each node has room for the largest. A booking must keep that much,
  * or backfill could take what the next pass will look for. */
-static void pad_for_booking(struct planner *planner, struct fit_query query, struct claim *claim)
+static void pad_for_booking(struct planner *planner, struct fit_query query,
+                            struct allocation *allocation)
 {
     if (shape_is_even(query.shape))
         return;
     query.padded = true;
-    g_free(claim->placement.shares);
-    claim->placement = fit_place_found(planner->fitter, &query);
+    g_free(allocation->placement.shares);
+    allocation->placement = fit_place_found(planner->fitter, &query);
 }
 
-/* As complete_claim, but where the chosen nodes give too many CPUs it tries each node type of node
- * alone, since another may round the request up by less. */
-static int64_t settle_claim(struct planner *planner, const struct demand *demand,
-                            struct fit_query query, bool for_booking, struct claim *claim)
+/* As complete_allocation, but where the chosen nodes give too many CPUs it tries each node type of
+ * node alone, since another may round the request up by less. */
+static int64_t settle_allocation(struct planner *planner, const struct demand *demand,
+                                 struct fit_query query, bool for_booking,
+                                 struct allocation *allocation)
 {
-    int64_t fit_s = complete_claim(planner, demand, query.from_s, claim);
+    int64_t fit_s = complete_allocation(planner, demand, query.from_s, allocation);
     const struct bitset *open_node_types = query.node_types;
     bool has_choice =
         fit_s > query.from_s && bitset_count(open_node_types, 0, open_node_types->size) > 1;
@@ -145,12 +150,12 @@ static int64_t settle_claim(struct planner *planner, const struct demand *demand
         bitset_put(one_node_type, node_type, true);
         query.node_types = one_node_type;
         if (bitset_has(open_node_types, node_type) &&
-            fit_place(planner->fitter, &query, &claim->placement) &&
-            complete_claim(planner, demand, query.from_s, claim) == query.from_s)
+            fit_place(planner->fitter, &query, &allocation->placement) &&
+            complete_allocation(planner, demand, query.from_s, allocation) == query.from_s)
             fit_s = query.from_s;
     }
     if (fit_s == query.from_s && for_booking)
-        pad_for_booking(planner, query, claim);
+        pad_for_booking(planner, query, allocation);
     return fit_s;
 }
 
@@ -194,30 +199,32 @@ static inline bool open_query(struct planner *planner, const struct attempt *att
 }
 
 static bool fit(struct planner *planner, const struct attempt *attempt, bool is_now,
-                struct claim *claim)
+                struct allocation *allocation)
 {
     const struct demand *demand = attempt->demand;
     struct fit_query query;
     if (!open_query(planner, attempt, is_now, &query))
         return false;
-    if (!fit_place(planner->fitter, &query, &claim->placement)) {
+    if (!fit_place(planner->fitter, &query, &allocation->placement)) {
         if (is_now)
             remember_misfit(planner, demand);
         return false;
     }
-    return settle_claim(planner, demand, query, attempt->for_booking, claim) == attempt->start_s;
+    return settle_allocation(planner, demand, query, attempt->for_booking, allocation) ==
+           attempt->start_s;
 }
 
-bool planner_fit_now(struct planner *planner, const struct attempt *attempt, struct claim *claim)
+bool planner_fit_now(struct planner *planner, const struct attempt *attempt,
+                     struct allocation *allocation)
 {
     if (attempt->demand->shape.cpus == 0) {
         struct fit_query query = query_for(planner, attempt);
-        return fit_place_nothing(planner->fitter, &query, &claim->placement) &&
-               complete_claim(planner, attempt->demand, attempt->start_s, claim) ==
+        return fit_place_nothing(planner->fitter, &query, &allocation->placement) &&
+               complete_allocation(planner, attempt->demand, attempt->start_s, allocation) ==
                    attempt->start_s;
     }
     return planner_has_idle_cpus(planner, attempt->demand) &&
-           !is_known_misfit(planner, attempt->demand) && fit(planner, attempt, true, claim);
+           !is_known_misfit(planner, attempt->demand) && fit(planner, attempt, true, allocation);
 }
 
 bool planner_could_fit_now(struct planner *planner, const struct attempt *attempt)
@@ -228,15 +235,16 @@ bool planner_could_fit_now(struct planner *planner, const struct attempt *attemp
            open_query(planner, attempt, true, &query) && fit_place(planner->fitter, &query, NULL);
 }
 
-bool planner_fit_at(struct planner *planner, const struct attempt *attempt, struct claim *claim)
+bool planner_fit_at(struct planner *planner, const struct attempt *attempt,
+                    struct allocation *allocation)
 {
-    return fit(planner, attempt, false, claim);
+    return fit(planner, attempt, false, allocation);
 }
 
-/* Moves query->from_s on to the first start that the nodes allow and fills the claim, or stops at a
- * time before which the job cannot start and returns false. */
+/* Moves query->from_s on to the first start that the nodes allow and fills the allocation, or stops
+ * at a time before which the job cannot start and returns false. */
 static bool search_on(struct planner *planner, const struct demand *demand, struct fit_query *query,
-                      struct claim *claim)
+                      struct allocation *allocation)
 {
     int64_t changes_s = heed_reserved_nodes(planner, demand, query->from_s, query);
     int64_t start_s = fit_earliest_s(planner->fitter, query, changes_s);
@@ -244,8 +252,8 @@ static bool search_on(struct planner *planner, const struct demand *demand, stru
     if (start_s >= changes_s || query->from_s > start_s)
         return false;
     heed_reserved_nodes(planner, demand, start_s, query);
-    claim->placement = fit_place_found(planner->fitter, query);
-    query->from_s = settle_claim(planner, demand, *query, true, claim);
+    allocation->placement = fit_place_found(planner->fitter, query);
+    query->from_s = settle_allocation(planner, demand, *query, true, allocation);
     return query->from_s == start_s;
 }
 
@@ -255,13 +263,13 @@ static bool is_past_horizon(const struct planner *planner, int64_t now_s, int64_
 }
 
 bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt,
-                          struct claim *claim)
+                          struct allocation *allocation)
 {
     struct fit_query query = query_for(planner, attempt);
     if (!fit_is_possible(planner->fitter, &query))
         return false;
     while (!is_past_horizon(planner, attempt->start_s, query.from_s))
-        if (search_on(planner, attempt->demand, &query, claim))
+        if (search_on(planner, attempt->demand, &query, allocation))
             return true;
     return false;
 }
@@ -273,19 +281,19 @@ bool planner_has_idle_room(struct planner *planner, const struct demand *demand)
            licenses_fit_s(planner, demand, TIME_NONE, 1) == TIME_NONE;
 }
 
-bool planner_claim_holds(struct planner *planner, const struct demand *demand,
-                         const struct claim *claim)
+bool planner_allocation_holds(struct planner *planner, const struct demand *demand,
+                              const struct allocation *allocation)
 {
-    int64_t from_s = claim->from_s;
+    int64_t from_s = allocation->from_s;
     struct fit_query query = query_for(planner, &(struct attempt){demand, from_s});
     heed_reserved_nodes(planner, demand, from_s, &query);
-    return fit_holds(planner->fitter, &query, &claim->placement) &&
+    return fit_holds(planner->fitter, &query, &allocation->placement) &&
            licenses_fit_s(planner, demand, from_s, demand->estimate_s) == from_s &&
-           counts_fit_s(planner, demand, claim->cpus, from_s) == from_s;
+           counts_fit_s(planner, demand, allocation->cpus, from_s) == from_s;
 }
 
 bool planner_fit_as_booked(struct planner *planner, const struct demand *demand,
-                           const struct claim *booking, struct claim *claim)
+                           const struct allocation *booking, struct allocation *allocation)
 {
     struct fit_query query = query_beside_running_jobs(planner, demand);
     bitset_clear(planner->nodes);
@@ -296,6 +304,6 @@ bool planner_fit_as_booked(struct planner *planner, const struct demand *demand,
     heed_reserved_nodes(planner, demand, booking->from_s, &query);
     return licenses_fit_s(planner, demand, TIME_NONE, 1) == TIME_NONE &&
            counts_fit_s(planner, demand, demand->shape.cpus, booking->from_s) == booking->from_s &&
-           fit_place(planner->fitter, &query, &claim->placement) &&
-           complete_claim(planner, demand, booking->from_s, claim) == booking->from_s;
+           fit_place(planner->fitter, &query, &allocation->placement) &&
+           complete_allocation(planner, demand, booking->from_s, allocation) == booking->from_s;
 }

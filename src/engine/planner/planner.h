@@ -18,7 +18,7 @@ struct demand {
 };
 
 /* Resources that a running job holds, or that a waiting one has booked. */
-struct claim {
+struct allocation {
     struct placement placement;
     int64_t cpus;
     int64_t from_s; /* TIME_NONE for a running job */
@@ -53,19 +53,23 @@ void planner_free(struct planner *planner);
 void demand_release(struct demand *demand);
 bool demands_share_a_license(const struct demand *a, const struct demand *b);
 
-void planner_take(struct planner *planner, const struct demand *demand, const struct claim *claim);
+void planner_take(struct planner *planner, const struct demand *demand,
+                  const struct allocation *allocation);
 void planner_give_back(struct planner *planner, const struct demand *demand,
-                       const struct claim *claim);
+                       const struct allocation *allocation);
 
-/* Each of these three fills `claim` if the job fits; the caller frees claim->placement.shares. */
+/* Each of these three fills `allocation` if the job fits; the caller frees
+ * allocation->placement.shares. */
 
 /* For a pass. It remembers what does not fit, and so rules out most larger jobs without a look at
  * any node. Between calls to planner_forget the time must stand still and `barred` only grow. */
-bool planner_fit_now(struct planner *planner, const struct attempt *attempt, struct claim *claim);
-bool planner_fit_at(struct planner *planner, const struct attempt *attempt, struct claim *claim);
+bool planner_fit_now(struct planner *planner, const struct attempt *attempt,
+                     struct allocation *allocation);
+bool planner_fit_at(struct planner *planner, const struct attempt *attempt,
+                    struct allocation *allocation);
 /* From attempt->start_s on, up to a year after the last planned end. */
 bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt,
-                          struct claim *claim);
+                          struct allocation *allocation);
 /* The same question as planner_fit_now, with nothing chosen or remembered. It may err towards yes.
  */
 bool planner_could_fit_now(struct planner *planner, const struct attempt *attempt);
@@ -73,12 +77,12 @@ void planner_forget(struct planner *planner);
 
 /* Whether the running jobs alone leave it room, whatever is booked or reserved. */
 bool planner_has_idle_room(struct planner *planner, const struct demand *demand);
-/* Whether a claim that is not on the timeline could be made as it is. */
-bool planner_claim_holds(struct planner *planner, const struct demand *demand,
-                         const struct claim *claim);
+/* Whether an allocation that is not on the timeline could be made as it is. */
+bool planner_allocation_holds(struct planner *planner, const struct demand *demand,
+                              const struct allocation *allocation);
 /* Fits a start on a due booking's nodes, whatever other bookings there are. */
 bool planner_fit_as_booked(struct planner *planner, const struct demand *demand,
-                           const struct claim *booking, struct claim *claim);
+                           const struct allocation *booking, struct allocation *allocation);
 
 /* A cheap test that most jobs on a busy machine fail. */
 static inline bool planner_has_idle_cpus(const struct planner *planner, const struct demand *demand)

@@ -8,13 +8,13 @@ struct step {
     struct resources free;
 };
 
-/* The first step begins at TIME_NONE, where running jobs' claims also begin: it shows what is free
- * of running jobs, whatever is booked. Neighbouring steps always differ. */
+/* The first step begins at TIME_NONE, where running jobs' allocations also begin: it shows what is
+ * free of running jobs, whatever is booked. Neighbouring steps always differ. */
 struct profile {
     struct step *steps;
     int32_t count;
     int32_t capacity;
-    bool has_memory; /* where it is not counted, claims leave it at 0 */
+    bool has_memory; /* where it is not counted, allocations leave it at 0 */
     bool has_gpus;   /* without them the long loops have a quarter of the work */
     uint64_t digest; /* of what has been added, and equal where that comes to the same */
 };

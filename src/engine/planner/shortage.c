@@ -9,9 +9,9 @@ bool planner_is_hopeless(struct planner *planner, const struct demand *demand, i
         struct fit_query query = query_for(planner, &attempt);
         return demand->entitlement.inside_only || !fit_is_possible(planner->fitter, &query);
     }
-    struct claim claim = {0};
-    bool fits = planner_fit_earliest(planner, &attempt, &claim);
-    g_free(claim.placement.shares);
+    struct allocation allocation = {0};
+    bool fits = planner_fit_earliest(planner, &attempt, &allocation);
+    g_free(allocation.placement.shares);
     return !fits;
 }
 

@@ -16,9 +16,9 @@ static const struct demand *demand_of(const struct job *job)
 
 static bool holds_its_nodes(const struct story *story, const struct job *running)
 {
-    return running->running->claim.cpus > 0 &&
+    return running->running->allocation.cpus > 0 &&
            shape_could_use(&demand_of(story->job)->shape, story->engine->planner->cluster,
-                           &running->running->claim.placement);
+                           &running->running->allocation.placement);
 }
 
 static bool is_making_way(const struct story *story, const struct job *running)

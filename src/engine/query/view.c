@@ -11,7 +11,7 @@ static void view_run(const struct job *job, struct job_view *view)
     const struct run *run = view->run = &job->running->run;
     view->state = JOB_RUNNING;
     view->returns = run_is_stopping(job) && runs_again(job, job->progress.stop_as);
-    view->placement = &job->running->claim.placement;
+    view->placement = &job->running->allocation.placement;
     view->account = run->account;
     view->partition = run->partition;
     view->qos = run->shown_qos;

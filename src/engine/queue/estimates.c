@@ -154,12 +154,12 @@ int64_t estimates_likely_end_s(struct engine *engine, const struct job *job)
     const struct running_job *running = job->running;
     if (!engine->estimates->predicts || run_is_stopping(job) ||
         engine->policy->scheduling.estimates == ESTIMATES_EXACT)
-        return running->claim.until_s;
+        return running->allocation.until_s;
     struct likeness like = likeness_of(job);
     struct prediction prediction =
         predict(predictor_user_history(engine->estimates->predictor, job->request->user), &like);
     int64_t run_s = prediction_quantile_s(&prediction, 0.5, engine->now_s - running->run.start_s);
-    return run_s > 0 ? running->run.start_s + run_s : running->claim.until_s;
+    return run_s > 0 ? running->run.start_s + run_s : running->allocation.until_s;
 }
 
 GArray *engine_run_samples(const struct engine *engine)

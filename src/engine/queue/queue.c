@@ -71,26 +71,26 @@ void queue_note_change(const struct job_class *job_class)
         fit_group_forget_order(job_class->fit_group);
 }
 
-void queue_book(struct engine *engine, struct job *job, const struct claim *claim)
+void queue_book(struct engine *engine, struct job *job, const struct allocation *allocation)
 {
-    job->booking = g_memdup2(claim, sizeof *claim);
+    job->booking = g_memdup2(allocation, sizeof *allocation);
     job->booking_index = pointers_add(&engine->booked, job);
-    job->promised_s = MIN(job->promised_s, claim->from_s);
-    planner_take(engine->planner, &job->job_class->terms.demand, claim);
+    job->promised_s = MIN(job->promised_s, allocation->from_s);
+    planner_take(engine->planner, &job->job_class->terms.demand, allocation);
     if (booking_is_kept(engine, job)) {
         leave_class_queue(engine, job);
         join_class_queue(open_class_queue(engine, job->job_class), job);
     }
 }
 
-struct claim queue_lift_booking(struct engine *engine, struct job *job)
+struct allocation queue_lift_booking(struct engine *engine, struct job *job)
 {
-    struct claim claim = *job->booking;
+    struct allocation allocation = *job->booking;
     planner_give_back(engine->planner, &job->job_class->terms.demand, job->booking);
     ((struct job *)pointers_remove(&engine->booked, job->booking_index))->booking_index =
         job->booking_index;
     g_clear_pointer(&job->booking, g_free);
-    return claim;
+    return allocation;
 }
 
 void queue_drop_booking(struct engine *engine, struct job *job)

@@ -21,11 +21,11 @@ void queue_remove(struct engine *engine, struct job *job);
 /* Between passes, when the job class's priority or estimate has changed. */
 void queue_note_change(const struct job_class *job_class);
 
-/* Takes over the claim. A booking that will outlast the pass puts its job in a class queue of its
- * own, where no other job's failure can hide it. */
-void queue_book(struct engine *engine, struct job *job, const struct claim *claim);
+/* Takes over the allocation. A booking that will outlast the pass puts its job in a class queue of
+ * its own, where no other job's failure can hide it. */
+void queue_book(struct engine *engine, struct job *job, const struct allocation *allocation);
 /* Takes the booking off the timeline and hands it to the caller. */
-struct claim queue_lift_booking(struct engine *engine, struct job *job);
+struct allocation queue_lift_booking(struct engine *engine, struct job *job);
 void queue_drop_booking(struct engine *engine, struct job *job);
 
 static inline bool booking_is_kept(const struct engine *engine, const struct job *job)

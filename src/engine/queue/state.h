@@ -10,7 +10,7 @@
 /* A run under way. */
 struct running_job {
     struct run run;
-    struct claim claim;
+    struct allocation allocation;
     guint index;       /* in engine->running */
     int64_t pass;      /* that started it; 0 for a job seen running */
     int64_t stopped_s; /* when it was told to stop; TIME_NONE if not, or not known */
@@ -22,7 +22,7 @@ struct job {
     struct job_progress progress;
     struct job_class *job_class;     /* NULL for a stranded job */
     struct class_queue *class_queue; /* NULL unless it is eligible */
-    struct claim *booking;
+    struct allocation *booking;
 
     int64_t id;
     struct job *next_in_bucket;

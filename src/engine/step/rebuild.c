@@ -93,13 +93,14 @@ static void carry_kept_bookings(const struct engine *from, struct engine *to)
     runs_extend_overdue(to);
     for (struct agenda_entry next; agenda_take(&by_start, TIME_NEVER, &next);) {
         struct job *job = engine_job(to, next.tie);
-        struct claim claim;
+        struct allocation allocation;
         if (!job->class_queue || job->job_class->terms.demand.shape.cpus == 0 ||
-            !planner_fit_earliest(
-                to->planner, &(struct attempt){&job->job_class->terms.demand, to->now_s}, &claim))
+            !planner_fit_earliest(to->planner,
+                                  &(struct attempt){&job->job_class->terms.demand, to->now_s},
+                                  &allocation))
             continue;
         job->evicting = ((const struct job *)next.item)->evicting;
-        queue_book(to, job, &claim);
+        queue_book(to, job, &allocation);
     }
     agenda_release(&by_start);
 }
@@ -108,7 +109,7 @@ static void carry_job(const struct engine *from, const struct job *old, struct e
 {
     const struct running_job *running = old->running;
     g_autofree char *text =
-        running ? placement_to_text(from->policy, &running->claim.placement) : NULL;
+        running ? placement_to_text(from->policy, &running->allocation.placement) : NULL;
     struct job_progress progress = old->progress;
     progress.stop_as = JOB_PENDING; /* or it would be told to stop a second time */
     struct event event = {EVENT_RESTORE,
@@ -129,7 +130,7 @@ static void carry_job(const struct engine *from, const struct job *old, struct e
     job->was_evicted = old->was_evicted;
     if (running && run_is_stopping(old)) {
         job->running->stopped_s = running->stopped_s;
-        runs_expect_end(to, job, running->claim.until_s);
+        runs_expect_end(to, job, running->allocation.until_s);
     }
 }
 

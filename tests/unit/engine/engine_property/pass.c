@@ -100,7 +100,8 @@ static void check_whole_plan(const struct pass *pass)
 {
     struct plan plan;
     plan_begin(&plan, pass->auditor, pass->running, 1);
-    for (const struct claim *run = plan.claims; run < plan.claims + plan.count; run++)
+    for (const struct allocation *run = plan.allocations; run < plan.allocations + plan.count;
+         run++)
         if (pass->started & JOB_BIT(run->job))
             expect(pass->world, plan_has_room_for(&plan, run),
                    "job %d oversubscribes a node or a licence", run->job->id);
@@ -108,15 +109,16 @@ static void check_whole_plan(const struct pass *pass)
     plan_begin(&plan, pass->auditor, pass->running, 0);
     foreach_job (job, pass->world)
         plan_add_booking(&plan, job, &opinion_of(pass, job)->booking);
-    for (const struct claim *claim = plan.claims; claim < plan.claims + plan.count; claim++) {
-        if (!((pass->started | pass->waiting) & JOB_BIT(claim->job)) ||
-            claim->end_s == claim->start_s)
+    for (const struct allocation *allocation = plan.allocations;
+         allocation < plan.allocations + plan.count; allocation++) {
+        if (!((pass->started | pass->waiting) & JOB_BIT(allocation->job)) ||
+            allocation->end_s == allocation->start_s)
             continue;
-        const char *what = claim->job->phase == RUNNING ? "run" : "booking";
-        expect(pass->world, plan_has_room_for(&plan, claim),
-               "the %s of job %d overlaps with other runs and bookings", what, claim->job->id);
-        expect(pass->world, plan_honours_reservations(&plan, claim),
-               "the %s of job %d breaks a reservation", what, claim->job->id);
+        const char *what = allocation->job->phase == RUNNING ? "run" : "booking";
+        expect(pass->world, plan_has_room_for(&plan, allocation),
+               "the %s of job %d overlaps with other runs and bookings", what, allocation->job->id);
+        expect(pass->world, plan_honours_reservations(&plan, allocation),
+               "the %s of job %d breaks a reservation", what, allocation->job->id);
     }
 }
 

@@ -1,13 +1,13 @@
-/* The future as a plain list of claims, added up anew for each instant that is asked about. */
+/* The future as a plain list of allocations, added up anew for each instant that is asked about. */
 #include "rules.h"
 
 #include <string.h>
 
 #define LOOK_AHEAD_S (9 * DAY_S)
 
-#define foreach_claim(each, plan)                                                                  \
-    for (const struct claim *(each) = (plan)->claims; (each) < (plan)->claims + (plan)->count;     \
-         (each)++)
+#define foreach_allocation(each, plan)                                                             \
+    for (const struct allocation *(each) = (plan)->allocations;                                    \
+         (each) < (plan)->allocations + (plan)->count; (each)++)
 #define foreach_reservation(each, policy)                                                          \
     for (const struct reservation *(each) = (policy)->reservations;                                \
          (each) && (each) < (policy)->reservations + (policy)->reservation_count; (each)++)
@@ -40,29 +40,30 @@ static int64_t estimate_s(const struct plan *plan, const struct job *job, int64_
     return MIN(MIN(time_limit_s, YEAR_S), exact ? job->request->known_runtime_s : TIME_NEVER);
 }
 
-static struct claim claim_from(const struct plan *plan, const struct job *job, int64_t start_s,
-                               int64_t time_limit_s)
+static struct allocation allocation_from(const struct plan *plan, const struct job *job,
+                                         int64_t start_s, int64_t time_limit_s)
 {
-    return (struct claim){job, .start_s = start_s,
-                          .end_s = start_s + estimate_s(plan, job, time_limit_s),
-                          .limit_end_s = start_s + MIN(time_limit_s, YEAR_S)};
+    return (struct allocation){job, .start_s = start_s,
+                               .end_s = start_s + estimate_s(plan, job, time_limit_s),
+                               .limit_end_s = start_s + MIN(time_limit_s, YEAR_S)};
 }
 
 static void add_run(struct plan *plan, const struct job *job)
 {
     int64_t now_s = plan->auditor->world->now_s;
-    struct claim claim = claim_from(plan, job, job->run.start_s, job->run.time_limit_s);
-    if (claim.end_s <= now_s)
-        claim.end_s = claim.limit_end_s;
+    struct allocation allocation =
+        allocation_from(plan, job, job->run.start_s, job->run.time_limit_s);
+    if (allocation.end_s <= now_s)
+        allocation.end_s = allocation.limit_end_s;
     /* Those whose turn came before its evictor's planned around its whole run. */
     bool was_news = plan->lateness_s > 1 && plan->auditor->opinions[job->id].evicted;
     if (job->stop_as != JOB_PENDING && !was_news)
-        claim.end_s = claim.limit_end_s = MIN(claim.end_s, job->stop_by_s);
-    if (claim.end_s <= now_s)
-        claim.end_s = claim.limit_end_s = now_s + plan->lateness_s;
-    claim.start_s = now_s;
-    memcpy(claim.on, job->on, sizeof claim.on);
-    plan->claims[plan->count++] = claim;
+        allocation.end_s = allocation.limit_end_s = MIN(allocation.end_s, job->stop_by_s);
+    if (allocation.end_s <= now_s)
+        allocation.end_s = allocation.limit_end_s = now_s + plan->lateness_s;
+    allocation.start_s = now_s;
+    memcpy(allocation.on, job->on, sizeof allocation.on);
+    plan->allocations[plan->count++] = allocation;
 }
 
 void plan_begin(struct plan *plan, const struct auditor *auditor, job_set running,
@@ -85,13 +86,15 @@ void plan_add_booking(struct plan *plan, const struct job *job, const struct boo
     const struct terms *terms = terms_of(plan->auditor, job);
     if (booking->start_s == TIME_NONE || !terms->partition)
         return;
-    struct claim claim = claim_from(plan, job, booking->start_s, terms->time_limit_s);
-    memcpy(claim.on, booking->on, sizeof claim.on);
+    struct allocation allocation =
+        allocation_from(plan, job, booking->start_s, terms->time_limit_s);
+    memcpy(allocation.on, booking->on, sizeof allocation.on);
     const struct job_request *request = job->request;
     int32_t chunk_count = request->nodes ? request->nodes : request->gpus;
     if (chunk_count > 0 && request->cpus % chunk_count != 0)
-        claim.padding_cpus = cpus_on(plan->auditor->world->policy, ~0U, claim.on) - request->cpus;
-    plan->claims[plan->count++] = claim;
+        allocation.padding_cpus =
+            cpus_on(plan->auditor->world->policy, ~0U, allocation.on) - request->cpus;
+    plan->allocations[plan->count++] = allocation;
 }
 
 /* Makes `spare` no more than what is unclaimed at this instant. */
@@ -99,20 +102,21 @@ static void narrow_to_instant(const struct plan *plan, int64_t time_s, struct sp
 {
     const struct policy *policy = plan->auditor->world->policy;
     int32_t licenses = policy->license_count ? policy->licenses[0].count : 0;
-    foreach_claim (claim, plan)
-        if (claim->start_s <= time_s && time_s < claim->end_s)
-            licenses -= licenses_of(claim->job->request);
+    foreach_allocation(allocation,
+                       plan) if (allocation->start_s <= time_s && time_s < allocation->end_s)
+        licenses -= licenses_of(allocation->job->request);
     spare->licenses = MIN(spare->licenses, licenses);
 
     for (int32_t node = 0; node < policy->node_count; node++) {
         struct resources left = node_capacity(policy, node);
-        foreach_claim (claim, plan) {
-            if (claim->start_s > time_s || time_s >= claim->end_s)
+        foreach_allocation(allocation, plan)
+        {
+            if (allocation->start_s > time_s || time_s >= allocation->end_s)
                 continue;
-            left.cores -= claim->on[node].cores;
-            left.memory_mib -= claim->on[node].memory_mib;
+            left.cores -= allocation->on[node].cores;
+            left.memory_mib -= allocation->on[node].memory_mib;
             for (int type = 0; type < GPU_TYPES_PER_NODE; type++)
-                left.gpus[type] -= claim->on[node].gpus[type];
+                left.gpus[type] -= allocation->on[node].gpus[type];
         }
         struct resources *least = &spare->on[node];
         least->cores = MIN(least->cores, left.cores);
@@ -122,31 +126,31 @@ static void narrow_to_instant(const struct plan *plan, int64_t time_s, struct sp
     }
 }
 
-static struct spare spare_during(const struct plan *plan, const struct claim *period)
+static struct spare spare_during(const struct plan *plan, const struct allocation *period)
 {
     const struct policy *policy = plan->auditor->world->policy;
     struct spare spare = {.licenses = INT32_MAX};
     for (int32_t node = 0; node < policy->node_count; node++)
         spare.on[node] = node_capacity(policy, node);
     narrow_to_instant(plan, period->start_s, &spare);
-    foreach_claim (claim, plan)
-        if (claim->start_s > period->start_s && claim->start_s < period->end_s)
-            narrow_to_instant(plan, claim->start_s, &spare);
+    foreach_allocation(allocation, plan) if (allocation->start_s > period->start_s &&
+                                             allocation->start_s < period->end_s)
+        narrow_to_instant(plan, allocation->start_s, &spare);
     return spare;
 }
 
-bool plan_has_room_for(const struct plan *plan, const struct claim *claim)
+bool plan_has_room_for(const struct plan *plan, const struct allocation *allocation)
 {
     const struct policy *policy = plan->auditor->world->policy;
-    struct spare spare = spare_during(plan, claim);
-    bool has_room = licenses_of(claim->job->request) == 0 || spare.licenses >= 0;
+    struct spare spare = spare_during(plan, allocation);
+    bool has_room = licenses_of(allocation->job->request) == 0 || spare.licenses >= 0;
     for (int32_t node = 0; node < policy->node_count; node++) {
         const struct resources *left = &spare.on[node];
         bool fits = left->cores >= 0 &&
                     (left->memory_mib >= 0 || node_capacity(policy, node).memory_mib == 0);
         for (int type = 0; type < GPU_TYPES_PER_NODE; type++)
             fits = fits && left->gpus[type] >= 0;
-        has_room = has_room && (fits || claim->on[node].cores == 0);
+        has_room = has_room && (fits || allocation->on[node].cores == 0);
     }
     return has_room;
 }
@@ -157,19 +161,19 @@ bool is_welcome(const struct auditor *auditor, const struct reservation *reserva
     return any_list_matches(auditor->world->policy, &reservation->allow, who_is(auditor, job));
 }
 
-static bool reaches_into(const struct claim *claim, const struct reservation *reservation)
+static bool reaches_into(const struct allocation *allocation, const struct reservation *reservation)
 {
-    return span_after(reservation, claim->start_s).start_s < claim->limit_end_s;
+    return span_after(reservation, allocation->start_s).start_s < allocation->limit_end_s;
 }
 
-/* Those that reservations of nodes keep from the job during this claim. */
-static unsigned reserved_nodes(const struct plan *plan, const struct claim *claim)
+/* Those that reservations of nodes keep from the job during this allocation. */
+static unsigned reserved_nodes(const struct plan *plan, const struct allocation *allocation)
 {
     const struct policy *policy = plan->auditor->world->policy;
     unsigned nodes = 0;
     foreach_reservation (each, policy)
-        if (!each->cpus && reaches_into(claim, each) &&
-            !is_welcome(plan->auditor, each, claim->job))
+        if (!each->cpus && reaches_into(allocation, each) &&
+            !is_welcome(plan->auditor, each, allocation->job))
             nodes |= node_bits(policy, each->nodes);
     return nodes;
 }
@@ -179,11 +183,13 @@ static int64_t cpus_claimed(const struct plan *plan, const struct reservation *r
                             bool by_the_welcome, int64_t time_s, bool at_most)
 {
     int64_t cpus = 0;
-    foreach_claim (claim, plan)
-        if (claim->start_s <= time_s && time_s < (at_most ? claim->limit_end_s : claim->end_s) &&
-            is_welcome(plan->auditor, reservation, claim->job) == by_the_welcome)
-            cpus += cpus_on(plan->auditor->world->policy, ~0U, claim->on) -
-                    (at_most ? 0 : claim->padding_cpus);
+    foreach_allocation(allocation,
+                       plan) if (allocation->start_s <= time_s &&
+                                 time_s < (at_most ? allocation->limit_end_s : allocation->end_s) &&
+                                 is_welcome(plan->auditor, reservation, allocation->job) ==
+                                     by_the_welcome) cpus +=
+        cpus_on(plan->auditor->world->policy, ~0U, allocation->on) -
+        (at_most ? 0 : allocation->padding_cpus);
     return cpus;
 }
 
@@ -202,7 +208,7 @@ static int64_t cpus_reserved(const struct policy *policy, int64_t time_s)
 }
 
 /* The CPUs that reservations by count surely leave to the job at an instant. Where several
- * reservations hold at once, each is taken to need all its CPUs beside every claim. */
+ * reservations hold at once, each is taken to need all its CPUs beside every allocation. */
 static int64_t cpus_surely_left(const struct plan *plan, const struct job *job, int64_t time_s)
 {
     const struct world *world = plan->auditor->world;
@@ -227,13 +233,15 @@ static int64_t cpus_surely_left(const struct plan *plan, const struct job *job, 
 
 typedef int64_t headroom_at(const struct plan *plan, const struct job *job, int64_t time_s);
 
-/* Headroom shrinks only where a claim or an occurrence begins, and occurrences repeat weekly. */
-static int64_t least_headroom(const struct plan *plan, const struct claim *period, headroom_at *at)
+/* Headroom shrinks only where an allocation or an occurrence begins, and occurrences repeat weekly.
+ */
+static int64_t least_headroom(const struct plan *plan, const struct allocation *period,
+                              headroom_at *at)
 {
     const struct policy *policy = plan->auditor->world->policy;
     int64_t least = INT64_MAX;
     for (int32_t i = -1; i < plan->count && policy->reservation_count > 0; i++) {
-        int64_t from_s = i < 0 ? period->start_s : plan->claims[i].start_s;
+        int64_t from_s = i < 0 ? period->start_s : plan->allocations[i].start_s;
         if (i >= 0 && from_s <= period->start_s)
             continue;
         for (int64_t time_s = from_s; time_s < MIN(period->limit_end_s, from_s + LOOK_AHEAD_S);
@@ -267,30 +275,30 @@ static int64_t cpus_possibly_left(const struct plan *plan, const struct job *job
     return least < 0 && cpus_reserved(policy, time_s) > policy_cpu_count(policy) ? 0 : least;
 }
 
-static bool lies_within(const struct plan *plan, const struct claim *claim,
+static bool lies_within(const struct plan *plan, const struct allocation *allocation,
                         const struct reservation *reservation)
 {
-    struct span span = span_after(reservation, claim->start_s);
-    return span.start_s <= claim->start_s && claim->limit_end_s <= span.end_s &&
-           is_welcome(plan->auditor, reservation, claim->job);
+    struct span span = span_after(reservation, allocation->start_s);
+    return span.start_s <= allocation->start_s && allocation->limit_end_s <= span.end_s &&
+           is_welcome(plan->auditor, reservation, allocation->job);
 }
 
-bool plan_honours_reservations(const struct plan *plan, const struct claim *claim)
+bool plan_honours_reservations(const struct plan *plan, const struct allocation *allocation)
 {
     const struct policy *policy = plan->auditor->world->policy;
-    struct way way = way_of(claim->on);
+    struct way way = way_of(allocation->on);
     unsigned nodes = nodes_of(&way);
-    bool has_a_place = !(terms_of(plan->auditor, claim->job)->qos->flags & QOS_RESERVED_ONLY);
+    bool has_a_place = !(terms_of(plan->auditor, allocation->job)->qos->flags & QOS_RESERVED_ONLY);
     unsigned own_nodes = 0;
-    int64_t own_cpus = claim->padding_cpus;
+    int64_t own_cpus = allocation->padding_cpus;
     foreach_reservation (each, policy)
-        if (lies_within(plan, claim, each)) {
+        if (lies_within(plan, allocation, each)) {
             own_nodes |= each->cpus ? 0 : node_bits(policy, each->nodes);
             own_cpus += each->cpus;
         }
-    has_a_place = has_a_place || cpus_on(policy, ~own_nodes, claim->on) <= own_cpus;
-    return nodes == 0 || (has_a_place && !(nodes & reserved_nodes(plan, claim)) &&
-                          least_headroom(plan, claim, cpus_possibly_left) >= 0);
+    has_a_place = has_a_place || cpus_on(policy, ~own_nodes, allocation->on) <= own_cpus;
+    return nodes == 0 || (has_a_place && !(nodes & reserved_nodes(plan, allocation)) &&
+                          least_headroom(plan, allocation, cpus_possibly_left) >= 0);
 }
 
 struct room {
@@ -322,7 +330,7 @@ static bool some_way_fits(const struct plan *plan, const struct job *job, const 
     return false;
 }
 
-static bool fits_inside_a_reservation(const struct plan *plan, const struct claim *claim,
+static bool fits_inside_a_reservation(const struct plan *plan, const struct allocation *allocation,
                                       const struct room *room)
 {
     const struct policy *policy = plan->auditor->world->policy;
@@ -330,13 +338,13 @@ static bool fits_inside_a_reservation(const struct plan *plan, const struct clai
         struct room inside = *room;
         inside.nodes &= node_bits(policy, each->nodes);
         int64_t taken = 0;
-        foreach_claim (other, plan)
-            if (other->start_s < claim->limit_end_s && claim->start_s < other->limit_end_s &&
-                is_welcome(plan->auditor, each, other->job))
-                taken += cpus_on(policy, ~0U, other->on);
+        foreach_allocation(other, plan) if (other->start_s < allocation->limit_end_s &&
+                                            allocation->start_s < other->limit_end_s &&
+                                            is_welcome(plan->auditor, each, other->job)) taken +=
+            cpus_on(policy, ~0U, other->on);
         if (each->cpus)
             inside.cpus = MIN(inside.cpus, each->cpus - taken);
-        if (lies_within(plan, claim, each) && some_way_fits(plan, claim->job, &inside))
+        if (lies_within(plan, allocation, each) && some_way_fits(plan, allocation->job, &inside))
             return true;
     }
     return false;
@@ -345,17 +353,17 @@ static bool fits_inside_a_reservation(const struct plan *plan, const struct clai
 bool plan_fits(const struct plan *plan, const struct job *job, int64_t start_s)
 {
     const struct terms *terms = terms_of(plan->auditor, job);
-    struct claim claim = claim_from(plan, job, start_s, terms->time_limit_s);
-    struct room room = {spare_during(plan, &claim), ~plan->closed_nodes, INT64_MAX};
+    struct allocation allocation = allocation_from(plan, job, start_s, terms->time_limit_s);
+    struct room room = {spare_during(plan, &allocation), ~plan->closed_nodes, INT64_MAX};
     if (licenses_of(job->request) > MAX(room.spare.licenses, 0) || !(terms->nodes & room.nodes) ||
         !some_way_fits(plan, job, &room))
         return false;
     if (plan->ignores_reservations)
         return true;
-    room.nodes &= ~reserved_nodes(plan, &claim);
-    room.cpus = least_headroom(plan, &claim, cpus_surely_left);
+    room.nodes &= ~reserved_nodes(plan, &allocation);
+    room.cpus = least_headroom(plan, &allocation, cpus_surely_left);
     if (terms->qos->flags & QOS_RESERVED_ONLY)
-        return fits_inside_a_reservation(plan, &claim, &room);
+        return fits_inside_a_reservation(plan, &allocation, &room);
     return some_way_fits(plan, job, &room);
 }
 
@@ -366,9 +374,8 @@ int64_t plan_earliest_s(const struct plan *plan, const struct job *job)
         if (plan_fits(plan, job, time_s))
             return time_s;
         int64_t next_s = next_reservation_edge_s(world->policy, time_s);
-        foreach_claim (claim, plan)
-            if (claim->end_s > time_s)
-                next_s = MIN(next_s, claim->end_s);
+        foreach_allocation(allocation, plan) if (allocation->end_s > time_s) next_s =
+            MIN(next_s, allocation->end_s);
         time_s = next_s;
     }
     return TIME_NEVER;

@@ -175,7 +175,7 @@ bool is_overdue(const struct auditor *auditor, const struct job *job);
 
 /* ---- plan.c ---- */
 
-struct claim {
+struct allocation {
     const struct job *job;
     struct resources on[MOST_NODES];
     int64_t start_s;
@@ -186,7 +186,7 @@ struct claim {
 
 struct plan {
     const struct auditor *auditor;
-    struct claim claims[3 * MOST_JOBS];
+    struct allocation allocations[3 * MOST_JOBS];
     int32_t count;
     int64_t lateness_s;
     unsigned closed_nodes;
@@ -200,14 +200,14 @@ void plan_begin(struct plan *plan, const struct auditor *auditor, job_set runnin
 void plan_add_booking(struct plan *plan, const struct job *job, const struct booking *booking);
 bool is_welcome(const struct auditor *auditor, const struct reservation *reservation,
                 const struct job *job);
-/* Whether the waiting job surely fits from then on, around the claims and the reservations. */
+/* Whether the waiting job surely fits from then on, around the allocations and the reservations. */
 bool plan_fits(const struct plan *plan, const struct job *job, int64_t start_s);
 /* The first time that it does; TIME_NEVER if that is not within nine days. */
 int64_t plan_earliest_s(const struct plan *plan, const struct job *job);
-/* Whether no node and no licence is claimed beyond what there is, at the claim's own times. */
-bool plan_has_room_for(const struct plan *plan, const struct claim *claim);
-/* Whether the claim leaves every reservation what is its due. */
-bool plan_honours_reservations(const struct plan *plan, const struct claim *claim);
+/* Whether no node and no licence is claimed beyond what there is, at the allocation's own times. */
+bool plan_has_room_for(const struct plan *plan, const struct allocation *allocation);
+/* Whether the allocation leaves every reservation what is its due. */
+bool plan_honours_reservations(const struct plan *plan, const struct allocation *allocation);
 
 /* ---- turn.c and pass.c ---- */
 
