@@ -51,7 +51,7 @@ struct quote {
     int64_t time_limit_s;
     struct amounts amounts; /* on the dearest nodes that the job could get */
     struct rates rates;     /* on those nodes */
-    struct rates terms;     /* rate times amount, which the policy sums or takes the largest of */
+    struct rates parts;     /* rate times amount, which the policy sums or takes the largest of */
     double charge_factor;
     double usage_factor;
     double units_per_hour;

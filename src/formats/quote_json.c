@@ -38,8 +38,8 @@ json_t *quote_to_json(const struct policy *policy, const struct quote *quote)
         json_seconds(quote->time_limit_s), "cpus", (json_int_t)amounts->cpus, "memory_mib",
         (json_int_t)amounts->memory_mib, "gpus", (json_int_t)amounts->gpus, "nodes",
         (json_int_t)amounts->nodes, "rates", rates_to_json(&quote->rates), "terms",
-        rates_to_json(&quote->terms), "combine", by_largest ? "max" : "sum", "decided_by",
-        json_text(by_largest ? largest_term(&quote->terms) : NULL), "billing",
+        rates_to_json(&quote->parts), "combine", by_largest ? "max" : "sum", "decided_by",
+        json_text(by_largest ? largest_term(&quote->parts) : NULL), "billing",
         json_figure(amounts->billing));
     json_object_update_new(json, cost_to_json(&policy->billing, quote));
     return json;

@@ -19,14 +19,14 @@ struct application {
     struct planner *planner;
     const struct policy *policy;
     const struct job_request *request;
-    struct terms *terms;
+    struct admitted_request *admitted;
     struct refusal *refusal;
 };
 
 static bool choose_account(const struct application *job)
 {
     const struct policy *policy = job->policy;
-    struct identity *who = &job->terms->who;
+    struct identity *who = &job->admitted->who;
     const char *asked = job->request->account;
     if (policy->account_count == 0) {
         who->account = asked ? asked : who->user;
@@ -48,7 +48,7 @@ static bool choose_account(const struct application *job)
 
 static const char *default_qos_name(const struct application *job, const struct waypoint *way)
 {
-    const struct account *account = policy_account(job->policy, job->terms->who.account);
+    const struct account *account = policy_account(job->policy, job->admitted->who.account);
     for (; account; account = policy_account(job->policy, account->parent))
         if (account->default_qos)
             return account->default_qos;
@@ -61,7 +61,7 @@ static const char *default_qos_name(const struct application *job, const struct 
 static bool choose_qos(const struct application *job, const struct waypoint *way)
 {
     const char *asked = job->request->qos;
-    struct identity *who = &job->terms->who;
+    struct identity *who = &job->admitted->who;
     const struct qos *qos = policy_qos(job->policy, asked);
     if (asked && !qos)
         return refuse(job->refusal, "InvalidQOS", "there is no QOS `%s`", asked);
@@ -78,7 +78,7 @@ static bool choose_qos(const struct application *job, const struct waypoint *way
         return refuse(job->refusal, "InvalidQOS",
                       "QOS `%s` is not open to user `%s` with account `%s` in partition `%s`",
                       qos->name, who->user, who->account, who->partition);
-    job->terms->qos = qos;
+    job->admitted->qos = qos;
     who->qos = qos->name;
     return true;
 }
@@ -111,17 +111,17 @@ static bool check_size(const struct application *job, const struct partition *pa
         return refuse(job->refusal, "PartitionConfig",
                       "partition `%s` takes at least %" PRId64 " CPUs, and the job asks for %d",
                       name, partition->min_cpus, cpus);
-    if (job->terms->time_limit_s > partition->max_time_s)
+    if (job->admitted->time_limit_s > partition->max_time_s)
         return refuse(job->refusal, "PartitionTimeLimit",
                       "partition `%s` allows at most %s, and the job's time limit is %s", name,
                       duration_format(partition->max_time_s).text,
-                      duration_format(job->terms->time_limit_s).text);
+                      duration_format(job->admitted->time_limit_s).text);
     return true;
 }
 
 static bool check_access(const struct application *job, const struct partition *partition)
 {
-    const struct identity *who = &job->terms->who;
+    const struct identity *who = &job->admitted->who;
     bool allowed = !selector_is_given(&partition->allow) ||
                    selector_matches_any(job->policy, &partition->allow, who);
     if (allowed && selector_matches_all(job->policy, &partition->require, who))
@@ -131,33 +131,33 @@ static bool check_access(const struct application *job, const struct partition *
                   partition->name, who->user, who->account, who->qos);
 }
 
-static void set_times(struct terms *terms, const struct policy *policy,
+static void set_times(struct admitted_request *admitted, const struct policy *policy,
                       const struct job_request *request)
 {
-    struct demand *demand = &terms->demand;
-    demand->entitlement.limit_s = terms->time_limit_s < TIME_NEVER
-                                      ? MIN(terms->time_limit_s, LONGEST_PLAN_S)
+    struct demand *demand = &admitted->demand;
+    demand->entitlement.limit_s = admitted->time_limit_s < TIME_NEVER
+                                      ? MIN(admitted->time_limit_s, LONGEST_PLAN_S)
                                       : UNLIMITED_PLAN_S;
     demand->estimate_s = demand->entitlement.limit_s;
     if (policy->scheduling.estimates == ESTIMATES_EXACT && request->known_runtime_s > 0)
         demand->estimate_s = MIN(request->known_runtime_s, demand->estimate_s);
 }
 
-static void set_audience(struct terms *terms, struct reservations *reservations,
+static void set_audience(struct admitted_request *admitted, struct reservations *reservations,
                          const struct job_request *request)
 {
-    struct entitlement *entitlement = &terms->demand.entitlement;
-    entitlement->inside_only = request->reservation || (terms->qos->flags & QOS_RESERVED_ONLY);
+    struct entitlement *entitlement = &admitted->demand.entitlement;
+    entitlement->inside_only = request->reservation || (admitted->qos->flags & QOS_RESERVED_ONLY);
     entitlement->audience =
-        reservations_audience(reservations, &terms->who, entitlement->inside_only);
+        reservations_audience(reservations, &admitted->who, entitlement->inside_only);
 }
 
 static bool check_reservation(const struct application *job)
 {
     struct reservations *reservations = job->planner->reservations;
-    struct entitlement *entitlement = &job->terms->demand.entitlement;
+    struct entitlement *entitlement = &job->admitted->demand.entitlement;
     const char *name = job->request->reservation;
-    set_audience(job->terms, reservations, job->request);
+    set_audience(job->admitted, reservations, job->request);
     if (!name)
         return true;
     entitlement->named = reservations_find(reservations, name);
@@ -171,20 +171,21 @@ static bool check_reservation(const struct application *job)
 
 static bool check_cost_and_limits(const struct application *job)
 {
-    struct terms *terms = job->terms;
-    const struct partition *partition = terms->partition;
+    struct admitted_request *admitted = job->admitted;
+    const struct partition *partition = admitted->partition;
     struct rates unused;
-    terms->amounts =
-        billing_before_placement(job->planner->cluster, partition, &terms->demand.shape, &unused)
+    admitted->amounts =
+        billing_before_placement(job->planner->cluster, partition, &admitted->demand.shape, &unused)
             .amounts;
-    terms->charge_factor = partition->charge_factor * terms->qos->charge_factor;
-    terms->payer = partition->charge_to ? partition->charge_to : terms->who.account;
-    if (partition->payment == PAYMENT_PREPAID && terms->time_limit_s >= TIME_NEVER)
+    admitted->charge_factor = partition->charge_factor * admitted->qos->charge_factor;
+    admitted->payer = partition->charge_to ? partition->charge_to : admitted->who.account;
+    if (partition->payment == PAYMENT_PREPAID && admitted->time_limit_s >= TIME_NEVER)
         return refuse(job->refusal, "Funds",
                       "partition `%s` is prepaid, so the job needs a time limit", partition->name);
 
     struct breach breach;
-    if (!limits_forbid(job->policy, &terms->who, &terms->amounts, terms->time_limit_s, &breach))
+    if (!limits_forbid(job->policy, &admitted->who, &admitted->amounts, admitted->time_limit_s,
+                       &breach))
         return true;
     g_autofree char *cap = breach_describe_cap(&breach);
     g_autofree char *wanted = measure_describe(breach.measure, breach.wanted);
@@ -193,23 +194,23 @@ static bool check_cost_and_limits(const struct application *job)
 
 static bool try_destination(const struct application *job, const struct waypoint *way)
 {
-    struct terms *terms = job->terms;
-    terms->partition = way->partition;
-    terms->who.partition = way->partition->name;
-    terms->who.qos = NULL;
-    terms->time_limit_s = time_limit_for(job->request, way);
-    terms->demand = (struct demand){0};
+    struct admitted_request *admitted = job->admitted;
+    admitted->partition = way->partition;
+    admitted->who.partition = way->partition->name;
+    admitted->who.qos = NULL;
+    admitted->time_limit_s = time_limit_for(job->request, way);
+    admitted->demand = (struct demand){0};
     if (!check_size(job, way->partition) || !choose_qos(job, way))
         return false;
     for (const struct waypoint *stop = way; stop; stop = stop->previous)
         if (!check_size(job, stop->partition) || !check_access(job, stop->partition))
             return false;
-    set_times(terms, job->policy, job->request);
-    if (match_hardware(job->planner->cluster, way->partition, job->request, &terms->demand,
+    set_times(admitted, job->policy, job->request);
+    if (match_hardware(job->planner->cluster, way->partition, job->request, &admitted->demand,
                        job->refusal) &&
         check_reservation(job) && check_cost_and_limits(job))
         return true;
-    demand_release(&terms->demand);
+    demand_release(&admitted->demand);
     return false;
 }
 
@@ -253,32 +254,33 @@ static bool choose_partition(const struct application *job)
     return try_each(job, (name_list)names, NULL);
 }
 
-bool admit(struct planner *planner, const struct job_request *request, struct terms *terms,
-           struct refusal *refusal)
+bool admit(struct planner *planner, const struct job_request *request,
+           struct admitted_request *admitted, struct refusal *refusal)
 {
-    struct application job = {planner, planner->cluster->policy, request, terms, refusal};
-    *terms = (struct terms){.who = {.user = request->user, .groups = request->groups}};
+    struct application job = {planner, planner->cluster->policy, request, admitted, refusal};
+    *admitted =
+        (struct admitted_request){.who = {.user = request->user, .groups = request->groups}};
     if (!choose_account(&job) || !choose_partition(&job))
         return false;
     g_clear_pointer(&refusal->detail, g_free); /* from partitions that were tried first */
     return true;
 }
 
-struct terms terms_of_run(struct planner *planner, const struct job_request *request,
-                          const struct run *run)
+struct admitted_request admit_running(struct planner *planner, const struct job_request *request,
+                                      const struct run *run)
 {
     const struct policy *policy = planner->cluster->policy;
     const struct qos *qos = policy_qos(policy, run->qos);
-    struct terms terms = {
+    struct admitted_request admitted = {
         .who = {request->user, request->groups, run->account, run->partition, run->qos},
         .partition = policy_partition(policy, run->partition),
         .qos = qos ? qos : policy_qos(policy, "normal"),
         .time_limit_s = run->time_limit_s,
     };
-    set_times(&terms, policy, request);
-    set_audience(&terms, planner->reservations, request);
-    match_known_licenses(policy, request->licenses, &terms.demand);
-    return terms;
+    set_times(&admitted, policy, request);
+    set_audience(&admitted, planner->reservations, request);
+    match_known_licenses(policy, request->licenses, &admitted.demand);
+    return admitted;
 }
 
 micro_units cost_of_time(double billing, double charge_factor, int64_t duration_s)

@@ -6,7 +6,7 @@
 #include "engine/planner/planner.h"
 
 /* Borrows from the policy and from the request. */
-struct terms {
+struct admitted_request {
     struct identity who; /* with the account, partition and QOS that apply */
     const struct partition *partition;
     const struct qos *qos;
@@ -17,14 +17,14 @@ struct terms {
     const char *payer;
 };
 
-/* Fills either `terms`, to be released with demand_release, or the zeroed `refusal`. */
-bool admit(struct planner *planner, const struct job_request *request, struct terms *terms,
-           struct refusal *refusal);
+/* Fills either `admitted`, to be released with demand_release, or the zeroed `refusal`. */
+bool admit(struct planner *planner, const struct job_request *request,
+           struct admitted_request *admitted, struct refusal *refusal);
 
 /* Terms for a job that is already running, whatever the policy now says of it. They borrow from the
  * run too. `partition` is NULL if it has gone. */
-struct terms terms_of_run(struct planner *planner, const struct job_request *request,
-                          const struct run *run);
+struct admitted_request admit_running(struct planner *planner, const struct job_request *request,
+                                      const struct run *run);
 
 /* MICRO_UNITS_MAX if it is too large to hold, and 0 for TIME_NEVER. */
 micro_units cost_of_time(double billing, double charge_factor, int64_t duration_s);

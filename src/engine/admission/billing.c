@@ -25,23 +25,23 @@ static void add_nodes(struct bill *bill, const struct partition *partition,
     bill->amounts.cpus += cpus;
     bill->amounts.memory_mib += memory_mib;
     bill->amounts.gpus += gpus;
-    bill->terms.cpu += rates.cpu * (double)cpus;
-    bill->terms.memory_gib += rates.memory_gib * (double)memory_mib / MIB_PER_GIB;
-    bill->terms.gpu += rates.gpu * (double)gpus;
+    bill->parts.cpu += rates.cpu * (double)cpus;
+    bill->parts.memory_gib += rates.memory_gib * (double)memory_mib / MIB_PER_GIB;
+    bill->parts.gpu += rates.gpu * (double)gpus;
 }
 
 static void total_up(struct bill *bill, const struct policy *policy, const struct shape *shape)
 {
-    struct rates *terms = &bill->terms;
+    struct rates *admitted = &bill->parts;
     /* Each node's part of a memory total is rounded up, which the job does not pay for. */
     if (shape->memory_basis == MEMORY_TOTAL && !shape->exclusive &&
         bill->amounts.memory_mib > shape->memory_mib) {
-        terms->memory_gib *= (double)shape->memory_mib / (double)bill->amounts.memory_mib;
+        admitted->memory_gib *= (double)shape->memory_mib / (double)bill->amounts.memory_mib;
         bill->amounts.memory_mib = shape->memory_mib;
     }
     bill->amounts.billing = policy->billing.by_largest
-                                ? MAX(MAX(terms->cpu, terms->memory_gib), terms->gpu)
-                                : terms->cpu + terms->memory_gib + terms->gpu;
+                                ? MAX(MAX(admitted->cpu, admitted->memory_gib), admitted->gpu)
+                                : admitted->cpu + admitted->memory_gib + admitted->gpu;
 }
 
 struct bill billing_of_placement(const struct policy *policy, const struct partition *partition,

@@ -5,7 +5,7 @@
 
 struct bill {
     struct amounts amounts;
-    struct rates terms; /* rate times amount */
+    struct rates parts; /* rate times amount */
 };
 
 struct bill billing_of_placement(const struct policy *policy, const struct partition *partition,

@@ -149,7 +149,7 @@ void dependencies_unlink(struct engine *engine, struct job *job)
     if (g_sequence_is_empty(namesakes))
         g_hash_table_remove(engine->namesakes, key);
     else if (was_first)
-        add_waiter(&engine->reviews, (struct waiter){first_of(namesakes)->id, ALL_TERMS});
+        add_waiter(&engine->reviews, (struct waiter){first_of(namesakes)->id, ALL_DEPENDENCIES});
 }
 
 const struct job *first_namesake(const struct job *job)
@@ -264,7 +264,7 @@ enum outlook dependencies_outlook(struct engine *engine, struct job *job, int32_
     /* One term settles the matter if it is lost and all are needed, or met and one is enough. */
     bool any = job->request->any_dependency_suffices;
     enum outlook decisive = any ? OUTLOOK_MET : OUTLOOK_LOST;
-    int32_t end = changed_term == ALL_TERMS ? count : MIN(changed_term + 1, count);
+    int32_t end = changed_term == ALL_DEPENDENCIES ? count : MIN(changed_term + 1, count);
     for (int32_t term = MAX(changed_term, 0); term < end; term++)
         if (watch_term(engine, job, term) == decisive)
             return decisive;

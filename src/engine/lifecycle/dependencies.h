@@ -3,7 +3,7 @@
 
 #include "engine/queue/state.h"
 
-#define ALL_TERMS (-1)
+#define ALL_DEPENDENCIES (-1)
 
 struct job_array {
     int64_t id;
@@ -39,7 +39,7 @@ void dependencies_unlink(struct engine *engine, struct job *job);
 void dependencies_note_first_start(struct engine *engine, struct job *job);
 void dependencies_note_end(struct engine *engine, struct job *job, enum job_state state);
 
-/* `changed_term` is the one term that may have changed since the last look, or ALL_TERMS. */
+/* `changed_term` is the one term that may have changed since the last look, or ALL_DEPENDENCIES. */
 enum outlook dependencies_outlook(struct engine *engine, struct job *job, int32_t changed_term);
 /* `due_s` is set where only a delay is left. */
 enum outlook term_outlook(const struct engine *engine, const struct job *job, int32_t term,

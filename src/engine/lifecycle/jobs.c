@@ -73,7 +73,7 @@ void jobs_advance(struct engine *engine, int64_t time_s)
         struct job *job = engine_job(engine, timer.tie);
         engine->now_s = MAX(engine->now_s, timer.time_s);
         if (job && !job->running)
-            review(engine, job, ALL_TERMS);
+            review(engine, job, ALL_DEPENDENCIES);
     }
     engine->now_s = MAX(engine->now_s, time_s);
 }
@@ -81,17 +81,17 @@ void jobs_advance(struct engine *engine, int64_t time_s)
 static bool check_funds(const struct engine *engine, const struct job_class *job_class,
                         struct refusal *refusal)
 {
-    const struct terms *terms = &job_class->terms;
-    if (terms->partition->payment != PAYMENT_PREPAID || job_class->cost_at_limit == 0)
+    const struct admitted_request *admitted = &job_class->admitted;
+    if (admitted->partition->payment != PAYMENT_PREPAID || job_class->cost_at_limit == 0)
         return true;
-    struct funds funds = bank_funds(engine->bank, terms->payer);
+    struct funds funds = bank_funds(engine->bank, admitted->payer);
     if (job_class->cost_at_limit < MICRO_UNITS_MAX &&
         job_class->cost_at_limit - funds.credit_limit <= funds.balance)
         return true;
     return refuse(refusal, "Funds",
                   "the job would cost %s units at its time limit, and account `%s` has %s with a "
                   "credit limit of %s; ask for less time or add funds",
-                  units_format(job_class->cost_at_limit).text, terms->payer,
+                  units_format(job_class->cost_at_limit).text, admitted->payer,
                   units_format(funds.balance).text, units_format(funds.credit_limit).text);
 }
 
@@ -168,7 +168,7 @@ bool jobs_submit(struct engine *engine, const struct event *event, GError **erro
     }
     struct job *job = add_job(engine, event, progress);
     set_job_class(job, job_class);
-    review(engine, job, ALL_TERMS);
+    review(engine, job, ALL_DEPENDENCIES);
     return true;
 }
 
@@ -181,7 +181,7 @@ void jobs_wait_again(struct engine *engine, struct job *job)
         action->reason = job->stranding.reason;
         action->detail = job->stranding.detail;
     }
-    review(engine, job, ALL_TERMS);
+    review(engine, job, ALL_DEPENDENCIES);
 }
 
 bool jobs_restore(struct engine *engine, const struct event *event, GError **error)
@@ -236,7 +236,7 @@ bool jobs_update(struct engine *engine, struct job *job, const struct job_reques
     jobs_replace_request(engine, job, request);
     set_job_class(job, job_class);
     engine_act(engine, ACTION_PROGRESS, job);
-    review(engine, job, ALL_TERMS);
+    review(engine, job, ALL_DEPENDENCIES);
     return true;
 }
 
@@ -246,7 +246,7 @@ void jobs_hold(struct engine *engine, struct job *job, bool held)
     job->promised_s = held ? TIME_NEVER : job->promised_s;
     engine_act(engine, ACTION_PROGRESS, job);
     if (!job->running)
-        review(engine, job, ALL_TERMS);
+        review(engine, job, ALL_DEPENDENCIES);
 }
 
 void jobs_cancel_waiting(struct engine *engine, struct job *job, const char *reason,

@@ -47,7 +47,7 @@ static void occupy(struct engine *engine, struct job *job, const struct run *run
     running->allocation.from_s = TIME_NONE;
     pointers_add(&engine->running, job);
     watch_end(engine, job);
-    planner_take(engine->planner, &job->job_class->terms.demand, &running->allocation);
+    planner_take(engine->planner, &job->job_class->admitted.demand, &running->allocation);
     count_run(engine, job, +1);
     fairshare_begin_run(engine->fairshare, job->job_class->share_holder, run_usage_rate(run),
                         run->start_s);
@@ -66,29 +66,29 @@ static struct action *act_on_run(struct engine *engine, enum action_kind kind,
     return action;
 }
 
-struct run run_on_terms(const struct terms *terms)
+struct run run_as_admitted(const struct admitted_request *admitted)
 {
-    return (struct run){.time_limit_s = terms->time_limit_s,
-                        .account = terms->who.account,
-                        .partition = terms->who.partition,
-                        .qos = terms->who.qos,
-                        .shown_qos = terms->who.qos,
-                        .usage_factor = terms->qos->usage_factor,
-                        .charge_factor = terms->charge_factor,
-                        .payment = terms->partition->payment,
-                        .payer = terms->payer};
+    return (struct run){.time_limit_s = admitted->time_limit_s,
+                        .account = admitted->who.account,
+                        .partition = admitted->who.partition,
+                        .qos = admitted->who.qos,
+                        .shown_qos = admitted->who.qos,
+                        .usage_factor = admitted->qos->usage_factor,
+                        .charge_factor = admitted->charge_factor,
+                        .payment = admitted->partition->payment,
+                        .payer = admitted->payer};
 }
 
 void runs_start(struct engine *engine, struct job *job, const struct allocation *allocation,
                 const struct amounts *amounts)
 {
-    struct run run = run_on_terms(&job->job_class->terms);
+    struct run run = run_as_admitted(&job->job_class->admitted);
     run.number = ++job->progress.run_count;
     run.start_s = engine->now_s;
     run.shown_qos = shown_qos(engine, job->job_class)->name;
     run.amounts = *amounts;
     if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED)
-        run.predicted_s = job->job_class->terms.demand.estimate_s;
+        run.predicted_s = job->job_class->admitted.demand.estimate_s;
     queue_remove(engine, job);
     limits_count_queued(job->job_class->counters, -1);
     occupy(engine, job, &run, allocation);
@@ -122,7 +122,7 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
         *names[i] = g_string_chunk_insert_const(engine->run_names, *names[i] ? *names[i] : "");
     job->job_class = job_class_of_run(engine, job->request, &run);
 
-    const struct demand *demand = &job->job_class->terms.demand;
+    const struct demand *demand = &job->job_class->admitted.demand;
     int64_t estimate_s = demand->estimate_s;
     if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED && run.predicted_s > 0)
         estimate_s = MIN(estimate_s, run.predicted_s);
@@ -135,7 +135,7 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
         /* The driver may have died before it passed the word on. */
         bool evicted = job->progress.stop_as == JOB_PREEMPTED;
         runs_stop(engine, job, job->progress.stop_as,
-                  evicted ? job->job_class->terms.qos->grace_s : 0);
+                  evicted ? job->job_class->admitted.qos->grace_s : 0);
         job->running->stopped_s = TIME_NONE;
     }
 }
@@ -143,10 +143,10 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
 void runs_expect_end(struct engine *engine, struct job *job, int64_t end_s)
 {
     struct allocation *allocation = &job->running->allocation;
-    planner_give_back(engine->planner, &job->job_class->terms.demand, allocation);
+    planner_give_back(engine->planner, &job->job_class->admitted.demand, allocation);
     allocation->until_s = allocation->limit_until_s = end_s;
     incremental_invalidate(engine);
-    planner_take(engine->planner, &job->job_class->terms.demand, allocation);
+    planner_take(engine->planner, &job->job_class->admitted.demand, allocation);
     watch_end(engine, job);
 }
 
@@ -181,7 +181,7 @@ static void vacate(struct engine *engine, struct job *job, int64_t end_s)
                             run_usage_rate(&running->run)};
     fairshare_end_run(engine->fairshare, &past, engine->now_s);
     count_run(engine, job, -1);
-    planner_give_back(engine->planner, &job->job_class->terms.demand, &running->allocation);
+    planner_give_back(engine->planner, &job->job_class->admitted.demand, &running->allocation);
     ((struct job *)pointers_remove(&engine->running, running->index))->running->index =
         running->index;
     pointers_add(&engine->spent_blocks, running->allocation.placement.shares);
@@ -211,7 +211,7 @@ static micro_units settle(struct engine *engine, const struct job *job, int64_t 
 
 bool runs_again(const struct job *job, enum job_state state)
 {
-    if (state == JOB_PREEMPTED && job->job_class->terms.qos->cancel_on_preempt)
+    if (state == JOB_PREEMPTED && job->job_class->admitted.qos->cancel_on_preempt)
         return false;
     return state == JOB_REQUEUED ||
            ((state == JOB_PREEMPTED || state == JOB_NODE_FAIL) && !job->request->no_requeue);

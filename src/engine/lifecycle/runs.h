@@ -4,7 +4,7 @@
 #include "engine/queue/state.h"
 
 /* All but its number, start and amounts. */
-struct run run_on_terms(const struct terms *terms);
+struct run run_as_admitted(const struct admitted_request *admitted);
 /* Takes over the allocation, which must be for a start now. */
 void runs_start(struct engine *engine, struct job *job, const struct allocation *allocation,
                 const struct amounts *amounts);

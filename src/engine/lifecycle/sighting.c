@@ -15,21 +15,23 @@ static const struct partition *nearest_partition(const struct policy *policy, co
 }
 
 /* A job that the policy would refuse still pays, on the terms nearest to what it asked for. */
-static struct terms nearest_terms(const struct policy *policy, const struct job_request *request)
+static struct admitted_request admit_as_nearest(const struct policy *policy,
+                                                const struct job_request *request)
 {
-    struct terms terms = {.who = {request->user, request->groups, request->account},
-                          .partition = nearest_partition(policy, request->partition),
-                          .qos = policy_qos(policy, request->qos)};
-    const struct account *usual = default_account(policy, &terms.who);
-    if (!terms.who.account)
-        terms.who.account = usual ? usual->name : request->user;
-    if (!terms.qos)
-        terms.qos = policy_qos(policy, "normal");
-    terms.who.partition = terms.partition->name;
-    terms.who.qos = terms.qos->name;
-    terms.charge_factor = terms.partition->charge_factor * terms.qos->charge_factor;
-    terms.payer = terms.partition->charge_to ? terms.partition->charge_to : terms.who.account;
-    return terms;
+    struct admitted_request admitted = {.who = {request->user, request->groups, request->account},
+                                        .partition = nearest_partition(policy, request->partition),
+                                        .qos = policy_qos(policy, request->qos)};
+    const struct account *usual = default_account(policy, &admitted.who);
+    if (!admitted.who.account)
+        admitted.who.account = usual ? usual->name : request->user;
+    if (!admitted.qos)
+        admitted.qos = policy_qos(policy, "normal");
+    admitted.who.partition = admitted.partition->name;
+    admitted.who.qos = admitted.qos->name;
+    admitted.charge_factor = admitted.partition->charge_factor * admitted.qos->charge_factor;
+    admitted.payer =
+        admitted.partition->charge_to ? admitted.partition->charge_to : admitted.who.account;
+    return admitted;
 }
 
 static struct run run_of_waiting_job(struct engine *engine, struct job *job,
@@ -39,10 +41,11 @@ static struct run run_of_waiting_job(struct engine *engine, struct job *job,
     struct refusal refusal = {0};
     struct job_class *job_class = job_class_admit(engine, job->request, &refusal);
     g_free(refusal.detail);
-    struct terms terms = job_class ? job_class->terms : nearest_terms(engine->policy, job->request);
+    struct admitted_request admitted =
+        job_class ? job_class->admitted : admit_as_nearest(engine->policy, job->request);
     if (job_class)
         pointers_add(&engine->spent_job_classes, job_class);
-    struct run run = run_on_terms(&terms);
+    struct run run = run_as_admitted(&admitted);
     run.number = ++job->progress.run_count;
     return run;
 }

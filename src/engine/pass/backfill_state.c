@@ -55,7 +55,7 @@ void scan_return_booking(struct engine *engine, const struct job *job)
 void scan_note_waiting(struct engine *engine, const struct job *job)
 {
     struct scan *scan = engine->scan;
-    const struct shape *shape = &job->job_class->terms.demand.shape;
+    const struct shape *shape = &job->job_class->admitted.demand.shape;
     scan->unbooked_one_holds_back |= !job->booking;
     if (scan->tracks_wanted)
         shape_add_nodes(shape, engine->planner->cluster, scan->wanted);
@@ -70,7 +70,7 @@ void scan_note_waiting(struct engine *engine, const struct job *job)
 bool scan_could_use(struct engine *engine, const struct job *job, const struct bitset *nodes)
 {
     bitset_clear(engine->scan->scratch);
-    shape_add_nodes(&job->job_class->terms.demand.shape, engine->planner->cluster,
+    shape_add_nodes(&job->job_class->admitted.demand.shape, engine->planner->cluster,
                     engine->scan->scratch);
     return bitset_intersects(engine->scan->scratch, nodes);
 }

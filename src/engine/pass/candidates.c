@@ -13,7 +13,7 @@ static void try_estimate(struct engine *engine, const struct job *job, int64_t e
     struct fit_group *fit_group = job->job_class->fit_group;
     if (estimate_s >= fit_group->too_long_s)
         return;
-    struct demand demand = job->job_class->terms.demand;
+    struct demand demand = job->job_class->admitted.demand;
     demand.estimate_s = demand.entitlement.limit_s = estimate_s;
     struct attempt attempt = {&demand, engine->now_s, scan_barred_nodes(engine)};
     if (planner_could_fit_now(engine->planner, &attempt))
@@ -26,7 +26,7 @@ static void try_shortest(struct engine *engine, const struct job *job)
 {
     try_estimate(
         engine, job,
-        MIN(job->job_class->fit_group->shortest_s, job->job_class->terms.demand.estimate_s));
+        MIN(job->job_class->fit_group->shortest_s, job->job_class->admitted.demand.estimate_s));
 }
 
 void candidates_note_misfit(struct engine *engine, const struct job *job)
@@ -36,14 +36,14 @@ void candidates_note_misfit(struct engine *engine, const struct job *job)
         return;
     try_shortest(engine, job);
     if (engine->scan->room_only_shrinks)
-        try_estimate(engine, job, job->job_class->terms.demand.estimate_s);
+        try_estimate(engine, job, job->job_class->admitted.demand.estimate_s);
 }
 
 static bool any_job_could_start(struct engine *engine)
 {
     for (guint i = 0; i < engine->fit_groups.count; i++) {
         const struct job *job = fit_group_any_job(engine->fit_groups.items[i]);
-        if (job->job_class->terms.demand.shape.cpus == 0 || may_preempt(job))
+        if (job->job_class->admitted.demand.shape.cpus == 0 || may_preempt(job))
             return true;
         try_shortest(engine, job);
         if (!fit_group_is_ruled_out(job->job_class->fit_group))
@@ -65,14 +65,14 @@ void candidates_review_end(struct engine *engine)
 static inline bool matters_without_room(const struct engine *engine, const struct job *job)
 {
     return scan_has_booking_left(engine, job) || may_preempt(job) ||
-           scan_heeds_waiting(engine, job) || job->job_class->terms.demand.shape.cpus == 0;
+           scan_heeds_waiting(engine, job) || job->job_class->admitted.demand.shape.cpus == 0;
 }
 
 /* False where the job can neither start, evict, book nor hold anyone back. Nothing that happens
  * later in the scan can change that, and it holds for all jobs of the fit group. */
 static inline bool could_matter(struct engine *engine, const struct job *job)
 {
-    const struct demand *demand = &job->job_class->terms.demand;
+    const struct demand *demand = &job->job_class->admitted.demand;
     if (job->booking || demand->shape.cpus == 0)
         return true;
     bool could_fit = planner_has_idle_cpus(engine->planner, demand) &&
@@ -111,14 +111,14 @@ void candidates_add(struct engine *engine, struct job *job, enum round round)
     }
     /* A job that must not pass a waiting one goes when all the others have had their turn. */
     bool last = job_has_flag(job, QOS_NO_BACKFILL);
-    agenda_add(&scan->shortest, last ? TIME_NEVER : job->job_class->terms.demand.estimate_s,
+    agenda_add(&scan->shortest, last ? TIME_NEVER : job->job_class->admitted.demand.estimate_s,
                job->arrival, job);
 }
 
 void candidates_add_newcomer(struct engine *engine, struct job *job)
 {
     struct fit_group *fit_group = job->job_class->fit_group;
-    fit_group->shortest_s = MIN(fit_group->shortest_s, job->job_class->terms.demand.estimate_s);
+    fit_group->shortest_s = MIN(fit_group->shortest_s, job->job_class->admitted.demand.estimate_s);
     candidates_add(engine, job, ROUND_BY_PRIORITY);
 }
 

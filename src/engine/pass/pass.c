@@ -21,7 +21,7 @@ static bool holds_others_back(struct engine *engine, const struct job *job, enum
         return false;
     /* A job with no start in sight blocks nobody. */
     return outcome == BOOKED ||
-           !planner_is_hopeless(engine->planner, &job->job_class->terms.demand, engine->now_s);
+           !planner_is_hopeless(engine->planner, &job->job_class->admitted.demand, engine->now_s);
 }
 
 static void scan_the_class_queues(struct engine *engine)
@@ -84,14 +84,14 @@ static bool is_blocked(const struct engine *engine, const struct job *job)
 /* A new policy may have taken that right away. */
 static bool may_book(const struct job *job)
 {
-    return job->evicting || !(job->job_class->terms.qos->flags & QOS_NO_BOOKING);
+    return job->evicting || !(job->job_class->admitted.qos->flags & QOS_NO_BOOKING);
 }
 
 static bool booking_is_outdated(const struct engine *engine, const struct job *job)
 {
     const struct allocation *booking = job->booking;
     return booking->from_s < engine->now_s ||
-           booking->until_s - booking->from_s != job->job_class->terms.demand.estimate_s;
+           booking->until_s - booking->from_s != job->job_class->admitted.demand.estimate_s;
 }
 
 /* So that nobody books the time that the job will now need. */
@@ -100,7 +100,7 @@ static void bring_booking_up_to_now(struct engine *engine, struct job *job)
     struct allocation allocation = queue_lift_booking(engine, job);
     int64_t late_s = MAX(engine->now_s - allocation.from_s, 0);
     allocation.from_s += late_s;
-    allocation.until_s = allocation.from_s + job->job_class->terms.demand.estimate_s;
+    allocation.until_s = allocation.from_s + job->job_class->admitted.demand.estimate_s;
     allocation.limit_until_s += late_s;
     queue_book(engine, job, &allocation);
 }

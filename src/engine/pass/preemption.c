@@ -23,29 +23,29 @@ static bool may_evict(const struct engine *engine, const struct job *job, const 
     /* And so could a job that a limit blocks each time that its victim has gone. */
     if (victim->was_evicted && job->evicted_for_run > job->progress.run_count)
         return false;
-    const struct terms *terms = &job->job_class->terms;
+    const struct admitted_request *admitted = &job->job_class->admitted;
     const struct run *run = &victim->running->run;
-    return name_list_has(terms->qos->preempts, run->qos) ||
-           partition_is_among(engine->policy, run->partition, terms->partition->preempts);
+    return name_list_has(admitted->qos->preempts, run->qos) ||
+           partition_is_among(engine->policy, run->partition, admitted->partition->preempts);
 }
 
 static bool is_in_the_way(const struct engine *engine, const struct job *job,
                           const struct job *other)
 {
-    const struct demand *demand = &job->job_class->terms.demand;
+    const struct demand *demand = &job->job_class->admitted.demand;
     const struct allocation *allocation = &other->running->allocation;
     return allocation->cpus > 0 &&
            (engine->planner->reservations->has_counts ||
             shape_could_use(&demand->shape, engine->planner->cluster, &allocation->placement) ||
-            demands_share_a_license(demand, &other->job_class->terms.demand));
+            demands_share_a_license(demand, &other->job_class->admitted.demand));
 }
 
 static int compare_victims(const void *left, const void *right)
 {
     const struct job *a = *(struct job *const *)left;
     const struct job *b = *(struct job *const *)right;
-    if (a->job_class->terms.qos->priority != b->job_class->terms.qos->priority)
-        return a->job_class->terms.qos->priority < b->job_class->terms.qos->priority ? -1 : 1;
+    if (a->job_class->admitted.qos->priority != b->job_class->admitted.qos->priority)
+        return a->job_class->admitted.qos->priority < b->job_class->admitted.qos->priority ? -1 : 1;
     if (a->running->run.start_s != b->running->run.start_s)
         return a->running->run.start_s > b->running->run.start_s ? -1 : 1;
     return a->arrival > b->arrival ? -1 : 1;
@@ -66,19 +66,19 @@ static void find_candidates(struct trial *trial)
 
 static void lift(const struct trial *trial, const struct job *other)
 {
-    planner_give_back(trial->engine->planner, &other->job_class->terms.demand,
+    planner_give_back(trial->engine->planner, &other->job_class->admitted.demand,
                       &other->running->allocation);
 }
 
 static void put_back(const struct trial *trial, const struct job *other)
 {
-    planner_take(trial->engine->planner, &other->job_class->terms.demand,
+    planner_take(trial->engine->planner, &other->job_class->admitted.demand,
                  &other->running->allocation);
 }
 
 static int64_t grace_for_s(const struct engine *engine, const struct job *victim)
 {
-    return run_is_unconfirmed(engine, victim) ? 0 : victim->job_class->terms.qos->grace_s;
+    return run_is_unconfirmed(engine, victim) ? 0 : victim->job_class->admitted.qos->grace_s;
 }
 
 /* When the victims, and those already leaving, will all be gone. */
@@ -98,7 +98,7 @@ static int64_t all_gone_s(const struct trial *trial)
 
 static bool fits_at(const struct trial *trial, int64_t start_s)
 {
-    struct attempt attempt = {&trial->job->job_class->terms.demand, start_s, trial->barred};
+    struct attempt attempt = {&trial->job->job_class->admitted.demand, start_s, trial->barred};
     struct allocation allocation;
     if (!planner_fit_at(trial->engine->planner, &attempt, &allocation))
         return false;
@@ -109,14 +109,14 @@ static bool fits_at(const struct trial *trial, int64_t start_s)
 
 static bool plan_booking(const struct trial *trial, int64_t start_s, struct allocation *allocation)
 {
-    struct attempt attempt = {&trial->job->job_class->terms.demand, start_s, trial->barred,
+    struct attempt attempt = {&trial->job->job_class->admitted.demand, start_s, trial->barred,
                               .for_booking = true};
     return fits_at(trial, start_s) && planner_fit_at(trial->engine->planner, &attempt, allocation);
 }
 
 static bool has_room_now(const struct trial *trial)
 {
-    return planner_has_idle_room(trial->engine->planner, &trial->job->job_class->terms.demand);
+    return planner_has_idle_room(trial->engine->planner, &trial->job->job_class->admitted.demand);
 }
 
 /* Only jobs that leave count, not those that may happen to end during the grace. */
@@ -163,7 +163,8 @@ static void evict(const struct trial *trial)
             runs_take_back(trial->engine, victim);
             trial->engine->scan->must_restart = true;
         } else {
-            runs_stop(trial->engine, victim, JOB_PREEMPTED, victim->job_class->terms.qos->grace_s);
+            runs_stop(trial->engine, victim, JOB_PREEMPTED,
+                      victim->job_class->admitted.qos->grace_s);
         }
         trial->job->has_evicted = true;
         trial->job->evicted_for_run = trial->job->progress.run_count + 1;
@@ -209,7 +210,7 @@ bool preempt_for(struct engine *engine, struct job *job, const struct bitset *ba
     /* Nobody is evicted for resources that come free anyway before the grace is over. */
     if (victims->len > 0 && fits_at(&trial, allocation.from_s)) {
         g_free(allocation.placement.shares);
-        struct attempt unaided = {&job->job_class->terms.demand, engine->now_s, barred};
+        struct attempt unaided = {&job->job_class->admitted.demand, engine->now_s, barred};
         if (!planner_fit_earliest(engine->planner, &unaided, &allocation))
             return false;
     } else {

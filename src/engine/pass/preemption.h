@@ -5,7 +5,7 @@
 
 static inline bool may_preempt(const struct job *job)
 {
-    return job->job_class->terms.qos->preempts || job->job_class->terms.partition->preempts;
+    return job->job_class->admitted.qos->preempts || job->job_class->admitted.partition->preempts;
 }
 
 /* If evictions, with those under way, would let the job start, it stops the victims, books their

@@ -82,7 +82,7 @@ static enum outcome try_to_book(struct engine *engine, struct job *job, struct a
 {
     struct job_class *job_class = job->job_class;
     struct allocation allocation;
-    if ((job_class->terms.qos->flags & QOS_NO_BOOKING) || !scan_has_booking_left(engine, job))
+    if ((job_class->admitted.qos->flags & QOS_NO_BOOKING) || !scan_has_booking_left(engine, job))
         return WAITING;
     if (job_class->forget_count == engine->planner->forget_count)
         attempt.start_s = job_class->booked_s;
@@ -100,8 +100,9 @@ static enum outcome try_to_book(struct engine *engine, struct job *job, struct a
 static enum obstacle_kind held_back_by(struct engine *engine, const struct job *job)
 {
     const struct scan *scan = engine->scan;
-    if (scan_is_closed_to(engine, job) || ((job->job_class->terms.qos->flags & QOS_NO_BACKFILL) &&
-                                           scan_could_use(engine, job, scan->wanted)))
+    if (scan_is_closed_to(engine, job) ||
+        ((job->job_class->admitted.qos->flags & QOS_NO_BACKFILL) &&
+         scan_could_use(engine, job, scan->wanted)))
         return OBSTACLE_NO_BACKFILL;
     if (scan->has_barred && scan_could_use(engine, job, scan->barred))
         return OBSTACLE_NEXT_TO_RUN;
@@ -110,7 +111,7 @@ static enum obstacle_kind held_back_by(struct engine *engine, const struct job *
 
 static enum outcome seek_resources(struct engine *engine, struct job *job)
 {
-    struct attempt attempt = {&job->job_class->terms.demand, engine->now_s,
+    struct attempt attempt = {&job->job_class->admitted.demand, engine->now_s,
                               scan_barred_nodes(engine)};
     enum obstacle_kind hindrance = held_back_by(engine, job);
     if (hindrance != OBSTACLE_NONE)
@@ -146,7 +147,7 @@ static enum outcome keep(struct engine *engine, struct job *job, struct allocati
 /* Moves a kept booking earlier if it can, and later only if it must. */
 static enum outcome book_again(struct engine *engine, struct job *job, struct allocation *old)
 {
-    struct attempt attempt = {&job->job_class->terms.demand, engine->now_s};
+    struct attempt attempt = {&job->job_class->admitted.demand, engine->now_s};
     bool holds = planner_allocation_holds(engine->planner, attempt.demand, old);
     if ((job->evicting && holds) || awaits_victims(engine, job))
         return keep(engine, job, old);
@@ -171,7 +172,7 @@ static enum outcome book_again(struct engine *engine, struct job *job, struct al
 /* `old` is off the timeline; the caller frees its shares unless they have been taken over. */
 static enum outcome use_booking(struct engine *engine, struct job *job, struct allocation *old)
 {
-    const struct demand *demand = &job->job_class->terms.demand;
+    const struct demand *demand = &job->job_class->admitted.demand;
     bool due = old->from_s <= engine->now_s;
     /* The jobs that hold it back can stop it starting early, but not on time. Nor on an empty
      * machine, where they may be waiting for this very booking. */
@@ -219,7 +220,7 @@ static enum outcome take_turn_with_booking(struct engine *engine, struct job *jo
 
 static enum outcome follow_the_rules(struct engine *engine, struct job *job)
 {
-    const struct demand *demand = &job->job_class->terms.demand;
+    const struct demand *demand = &job->job_class->admitted.demand;
     struct obstacle obstacle = obstacle_ahead_of(engine, job);
     if (job->booking)
         return take_turn_with_booking(engine, job, obstacle);

@@ -22,7 +22,7 @@ static int64_t first_gap_s(struct engine *engine)
     int64_t first_s = TIME_NEVER;
     for (guint i = 0; i < engine->class_queues.count; i++) {
         const struct job *job = ((struct class_queue *)engine->class_queues.items[i])->first;
-        struct attempt attempt = {&job->job_class->terms.demand, engine->now_s};
+        struct attempt attempt = {&job->job_class->admitted.demand, engine->now_s};
         struct allocation allocation;
         if (attempt.demand->shape.cpus == 0 ||
             obstacle_ahead_of(engine, job).kind == OBSTACLE_FUNDS ||

@@ -132,17 +132,17 @@ static void try_elsewhere(const struct adviser *adviser, const struct job_reques
 static void try_other_partitions_and_qos(const struct adviser *adviser)
 {
     const struct policy *policy = adviser->engine->policy;
-    const struct terms *terms = &adviser->job->job_class->terms;
+    const struct admitted_request *admitted = &adviser->job->job_class->admitted;
     for (int32_t i = 0; i < MIN(policy->partition_count, MOST_OTHER_PLACES); i++) {
         struct job_request request = adviser->request;
         request.partition = policy->partitions[i].name;
-        if (&policy->partitions[i] != terms->partition && !policy->partitions[i].route)
+        if (&policy->partitions[i] != admitted->partition && !policy->partitions[i].route)
             try_elsewhere(adviser, &request, "In partition", request.partition);
     }
     for (int32_t i = 0; i < MIN(policy->qos_count, MOST_OTHER_PLACES); i++) {
         struct job_request request = adviser->request;
         request.qos = policy->qos[i].name;
-        if (&policy->qos[i] != terms->qos && !policy->qos[i].automatic.given)
+        if (&policy->qos[i] != admitted->qos && !policy->qos[i].automatic.given)
             try_elsewhere(adviser, &request, "With QOS", request.qos);
     }
 }
@@ -153,18 +153,18 @@ GPtrArray *engine_advise(struct engine *engine, int64_t job_id)
     GPtrArray *advice = g_ptr_array_new_with_free_func(g_free);
     if (!job || !job->class_queue || engine->jobs.count > MOST_JOBS)
         return advice;
-    const struct terms *terms = &job->job_class->terms;
+    const struct admitted_request *admitted = &job->job_class->admitted;
     int64_t expected_s = engine_estimated_start_s(engine, job_id);
     struct adviser adviser = {engine, job, *job->request,
                               expected_s == TIME_NONE ? TIME_NEVER : expected_s, advice};
-    adviser.request.time_limit_s = terms->time_limit_s;
+    adviser.request.time_limit_s = admitted->time_limit_s;
     adviser.request.dependency_count = 0; /* they are met */
     if (expected_s == engine->now_s)
         return advice;
 
     try_shorter_limit(&adviser);
     try_less(&adviser, MEASURE_CPUS, set_cpus, 1, job->request->cpus);
-    int64_t memory_mib = terms->amounts.memory_mib;
+    int64_t memory_mib = admitted->amounts.memory_mib;
     try_less(&adviser, MEASURE_MEMORY, set_memory,
              memory_mib > INT64_C(16) * MIB_PER_GIB ? MIB_PER_GIB : MIB_PER_GIB / 8, memory_mib);
     try_other_partitions_and_qos(&adviser);

@@ -17,7 +17,7 @@ static const char *const shortage_reasons[] = {
 static enum shortage find_shortage(struct engine *engine, const struct job *job)
 {
     struct job_class *job_class = job->job_class;
-    const struct demand *demand = &job_class->terms.demand;
+    const struct demand *demand = &job_class->admitted.demand;
     if (demand->shape.cpus == 0)
         return SHORT_OF_UP_NODES;
     if (job->booking) {

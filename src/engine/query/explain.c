@@ -62,7 +62,7 @@ static bool holds_funds(const struct story *story, const struct job *running)
 {
     const struct run *run = &running->running->run;
     return run->payment == PAYMENT_PREPAID &&
-           g_strcmp0(run->payer, story->job->job_class->terms.payer) == 0;
+           g_strcmp0(run->payer, story->job->job_class->admitted.payer) == 0;
 }
 
 static bool is_fellow_task(const struct story *story, const struct job *running)
@@ -109,7 +109,7 @@ static void tell_limit(struct story *story)
 
 static void tell_funds(struct story *story)
 {
-    const char *payer = story->job->job_class->terms.payer;
+    const char *payer = story->job->job_class->admitted.payer;
     struct funds funds = bank_funds(story->engine->bank, payer);
     double cost = units_to_number(story->diagnosis.obstacle.cost);
     double available = units_to_number(funds.available);

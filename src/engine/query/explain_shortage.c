@@ -11,7 +11,7 @@
 
 static const struct demand *demand_of(const struct job *job)
 {
-    return &job->job_class->terms.demand;
+    return &job->job_class->admitted.demand;
 }
 
 static bool holds_its_nodes(const struct story *story, const struct job *running)
@@ -42,7 +42,7 @@ static void compare_with(struct story *story, const struct job *ahead)
 {
     if (rank_of_job(ahead) < rank_of_job(story->job)) {
         story_tell(story, "Job %s is ahead because its QOS `%s` is %s.", story_label(ahead).text,
-                   ahead->job_class->terms.who.qos,
+                   ahead->job_class->admitted.who.qos,
                    rank_of_job(ahead) == RANK_RUN_NOW ? "run_now" : "next_to_run");
         return;
     }
@@ -96,9 +96,9 @@ void explain_jobs_ahead(struct story *story)
     if (count > MOST_COMPARED)
         story_tell(story, "In all, %u waiting jobs go before it.", count);
     const struct qos *shown = shown_qos(story->engine, story->job->job_class);
-    if (count > 0 && shown != story->job->job_class->terms.qos)
+    if (count > 0 && shown != story->job->job_class->admitted.qos)
         story_tell(story, "Account `%s` is overdrawn, so QOS `%s` applies until a deposit.",
-                   story->job->job_class->terms.who.account, shown->name);
+                   story->job->job_class->admitted.who.account, shown->name);
 }
 
 static void tell_reservation(struct story *story, struct reserved *reserved, bool allowed)
@@ -170,9 +170,9 @@ static struct amounts idle_for(const struct planner *planner, const struct shape
 
 static void tell_idle_resources(struct story *story)
 {
-    const struct terms *terms = &story->job->job_class->terms;
-    const struct shape *shape = &terms->demand.shape;
-    struct amounts needed = terms->amounts;
+    const struct admitted_request *admitted = &story->job->job_class->admitted;
+    const struct shape *shape = &admitted->demand.shape;
+    struct amounts needed = admitted->amounts;
     struct amounts idle = idle_for(story->engine->planner, shape);
     const struct node_type *node_type =
         &story->engine->planner->cluster->node_types[bitset_next(shape->node_types, 0)];
@@ -209,7 +209,7 @@ static void tell_shortage(struct story *story)
         story_tell(story,
                    "With its time limit (%s) the reservations leave it no start within a "
                    "year, so it books nothing and blocks nobody.",
-                   duration_format(story->job->job_class->terms.time_limit_s).text);
+                   duration_format(story->job->job_class->admitted.time_limit_s).text);
         break;
     case SHORT_OF_IDLE_NODES:
         tell_idle_resources(story);

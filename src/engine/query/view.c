@@ -21,15 +21,15 @@ static void view_run(const struct job *job, struct job_view *view)
     view->cost_at_limit = cost_of_time(run->amounts.billing, run->charge_factor, run->time_limit_s);
 }
 
-static void view_terms(struct engine *engine, const struct job *job, struct job_view *view)
+static void view_admitted(struct engine *engine, const struct job *job, struct job_view *view)
 {
-    const struct terms *terms = &job->job_class->terms;
-    view->account = terms->who.account;
-    view->partition = terms->who.partition;
+    const struct admitted_request *admitted = &job->job_class->admitted;
+    view->account = admitted->who.account;
+    view->partition = admitted->who.partition;
     view->qos = shown_qos(engine, job->job_class)->name;
-    view->time_limit_s = terms->time_limit_s;
-    view->amounts = terms->amounts;
-    view->payer = terms->partition->payment == PAYMENT_NONE ? NULL : terms->payer;
+    view->time_limit_s = admitted->time_limit_s;
+    view->amounts = admitted->amounts;
+    view->payer = admitted->partition->payment == PAYMENT_NONE ? NULL : admitted->payer;
     view->cost_at_limit = job->job_class->cost_at_limit;
     view->priority = priority_of(engine, job);
     view->placement = job->booking ? &job->booking->placement : NULL;
@@ -56,7 +56,7 @@ bool engine_view_job(struct engine *engine, int64_t job_id, struct job_view *vie
         return true;
     }
     if (job->job_class)
-        view_terms(engine, job, view);
+        view_admitted(engine, job, view);
     view->reason = diagnose(engine, job).reason;
     return true;
 }
@@ -64,7 +64,7 @@ bool engine_view_job(struct engine *engine, int64_t job_id, struct job_view *vie
 const char *engine_job_account(const struct engine *engine, int64_t job_id)
 {
     const struct job *job = engine_job(engine, job_id);
-    return job && job->job_class ? job->job_class->terms.who.account : NULL;
+    return job && job->job_class ? job->job_class->admitted.who.account : NULL;
 }
 
 bool engine_job_progress(const struct engine *engine, int64_t job_id, struct job_progress *progress)
@@ -106,31 +106,31 @@ bool engine_has_waiting_jobs(const struct engine *engine)
 bool engine_quote(struct engine *engine, const struct job_request *request, struct quote *quote,
                   GError **error)
 {
-    struct terms terms;
+    struct admitted_request admitted;
     struct refusal refusal = {0};
-    bool admitted = admit(engine->planner, request, &terms, &refusal);
+    bool is_admitted = admit(engine->planner, request, &admitted, &refusal);
     g_autofree char *detail = refusal.detail;
-    if (!admitted)
+    if (!is_admitted)
         return failure(error, "%s", detail);
     struct rates rates;
-    struct bill bill = billing_before_placement(engine->planner->cluster, terms.partition,
-                                                &terms.demand.shape, &rates);
-    const struct amounts *amounts = &terms.amounts;
-    *quote = (struct quote){
-        .account = terms.who.account,
-        .partition = terms.who.partition,
-        .qos = terms.who.qos,
-        .time_limit_s = terms.time_limit_s,
-        .amounts = *amounts,
-        .rates = rates,
-        .terms = bill.terms,
-        .charge_factor = terms.charge_factor,
-        .usage_factor = terms.qos->usage_factor,
-        .units_per_hour = amounts->billing * terms.charge_factor,
-        .cost_at_limit = cost_of_time(amounts->billing, terms.charge_factor, terms.time_limit_s),
-        .payment = terms.partition->payment,
-        .payer = terms.payer};
-    demand_release(&terms.demand);
+    struct bill bill = billing_before_placement(engine->planner->cluster, admitted.partition,
+                                                &admitted.demand.shape, &rates);
+    const struct amounts *amounts = &admitted.amounts;
+    *quote = (struct quote){.account = admitted.who.account,
+                            .partition = admitted.who.partition,
+                            .qos = admitted.who.qos,
+                            .time_limit_s = admitted.time_limit_s,
+                            .amounts = *amounts,
+                            .rates = rates,
+                            .parts = bill.parts,
+                            .charge_factor = admitted.charge_factor,
+                            .usage_factor = admitted.qos->usage_factor,
+                            .units_per_hour = amounts->billing * admitted.charge_factor,
+                            .cost_at_limit = cost_of_time(amounts->billing, admitted.charge_factor,
+                                                          admitted.time_limit_s),
+                            .payment = admitted.partition->payment,
+                            .payer = admitted.payer};
+    demand_release(&admitted.demand);
     return true;
 }
 

@@ -53,7 +53,8 @@ void estimates_learn(struct engine *engine, const struct run_sample *run_sample)
 static struct likeness likeness_of(const struct job *job)
 {
     return (struct likeness){name_family_of(job->request->name), job->request->cpus,
-                             job->request->gpus, job->job_class->terms.demand.entitlement.limit_s};
+                             job->request->gpus,
+                             job->job_class->admitted.demand.entitlement.limit_s};
 }
 
 struct run_sample estimates_note_end(struct engine *engine, const struct job *job,
@@ -104,7 +105,7 @@ static double urgency_of(const struct prediction *prediction, double width)
 static bool predict_for(const struct engine *engine, struct job_class *job_class)
 {
     const struct job_request *request = job_class->request;
-    struct demand *demand = &job_class->terms.demand;
+    struct demand *demand = &job_class->admitted.demand;
     int64_t old_estimate_s = demand->estimate_s;
     double old_urgency = job_class->urgency;
     struct prediction prediction = predict(
@@ -113,8 +114,8 @@ static bool predict_for(const struct engine *engine, struct job_class *job_class
     if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED)
         demand->estimate_s = prediction_quantile_s(&prediction, SHARE_WITHIN_ESTIMATE, 0);
     if (engine->policy->priority.weights[FACTOR_URGENCY] != 0)
-        job_class->urgency =
-            urgency_of(&prediction, width_of(engine->planner->cluster, &job_class->terms.amounts));
+        job_class->urgency = urgency_of(
+            &prediction, width_of(engine->planner->cluster, &job_class->admitted.amounts));
     return demand->estimate_s != old_estimate_s || job_class->urgency != old_urgency;
 }
 
@@ -175,6 +176,6 @@ struct precedent engine_precedent(struct engine *engine, int64_t job_id)
     struct likeness like = likeness_of(job);
     struct precedent precedent = user_history_precedent(
         predictor_user_history(engine->estimates->predictor, job->request->user), &like);
-    precedent.limit_s = job->job_class->terms.time_limit_s;
+    precedent.limit_s = job->job_class->admitted.time_limit_s;
     return precedent;
 }

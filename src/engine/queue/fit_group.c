@@ -25,13 +25,13 @@ struct fit_group *fit_group_of(struct engine *engine, const struct job_class *jo
     struct job_request shared = *job_class->request;
     shared.user = "";
     shared.groups = shared.account = NULL;
-    shared.partition = job_class->terms.who.partition;
-    shared.qos = job_class->terms.who.qos;
+    shared.partition = job_class->admitted.who.partition;
+    shared.qos = job_class->admitted.who.qos;
     shared.time_limit_s = shared.known_runtime_s = shared.array_id = 0;
     shared.array_throttle = shared.nice = shared.name_family = 0;
 
     struct fit_group wanted = {.request = &shared,
-                               .audience = job_class->terms.demand.entitlement.audience};
+                               .audience = job_class->admitted.demand.entitlement.audience};
     struct fit_group *fit_group = g_hash_table_lookup(engine->known_fit_groups, &wanted);
     if (!fit_group) {
         fit_group = g_memdup2(&wanted, sizeof wanted);
@@ -139,7 +139,7 @@ static void sort_in(struct engine *engine, struct fit_group *fit_group,
     unlist_as_loose(fit_group, class_queue);
     queue_heap_add(&fit_group->orders[steady.rises ? COURSE_RISING : COURSE_STILL],
                    &(struct queue_entry){steady.key, job->arrival,
-                                         job->job_class->terms.demand.estimate_s, steady.until_s,
+                                         job->job_class->admitted.demand.estimate_s, steady.until_s,
                                          class_queue});
 }
 
@@ -157,8 +157,8 @@ static void prefetch_ahead(const struct pointers *loose, guint place)
     __builtin_prefetch(&job->booking);
     const struct job_class *job_class = class_queues[place - stride]->first->job_class;
     __builtin_prefetch(job_class);
-    __builtin_prefetch(&job_class->terms.qos);
-    __builtin_prefetch(&job_class->terms.demand.estimate_s);
+    __builtin_prefetch(&job_class->admitted.qos);
+    __builtin_prefetch(&job_class->admitted.demand.estimate_s);
 }
 
 void fit_group_sort(struct engine *engine, struct fit_group *fit_group, int64_t epoch)

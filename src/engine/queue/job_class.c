@@ -62,7 +62,7 @@ static struct job_class *job_class_new(const struct job_request *common)
 
 static void join_the_books(struct engine *engine, struct job_class *job_class)
 {
-    const struct identity *who = &job_class->terms.who;
+    const struct identity *who = &job_class->admitted.who;
     job_class->share_holder = fairshare_holder(engine->fairshare, who->account, who->user);
     job_class->counters = limits_bind(engine->limits, who);
 }
@@ -104,18 +104,18 @@ struct job_class *job_class_admit(struct engine *engine, const struct job_reques
         return job_class;
     }
     job_class = job_class_new(&common);
-    const struct terms *terms = &job_class->terms;
-    if (!admit(engine->planner, job_class->request, &job_class->terms, refusal)) {
+    const struct admitted_request *admitted = &job_class->admitted;
+    if (!admit(engine->planner, job_class->request, &job_class->admitted, refusal)) {
         job_class_unref(engine, job_class);
         return NULL;
     }
     join_the_books(engine, job_class);
-    job_class->overdraft_qos = automatic_qos(policy, &terms->who, request->cpus, true);
+    job_class->overdraft_qos = automatic_qos(policy, &admitted->who, request->cpus, true);
     engine->has_overdraft_qos |= job_class->overdraft_qos != NULL;
-    job_class->partition_index = (int32_t)(terms->partition - policy->partitions);
-    job_class->pool = pool_of(&policy->scheduling, terms->who.qos);
+    job_class->partition_index = (int32_t)(admitted->partition - policy->partitions);
+    job_class->pool = pool_of(&policy->scheduling, admitted->who.qos);
     job_class->cost_at_limit =
-        cost_of_time(terms->amounts.billing, terms->charge_factor, terms->time_limit_s);
+        cost_of_time(admitted->amounts.billing, admitted->charge_factor, admitted->time_limit_s);
     estimates_follow(engine, job_class);
     job_class->fit_group = fit_group_of(engine, job_class);
     g_hash_table_insert(engine->job_classes, job_class->request, job_class);
@@ -128,7 +128,7 @@ struct job_class *job_class_of_run(struct engine *engine, const struct job_reque
 {
     struct job_request common = common_part(engine, request);
     struct job_class *job_class = job_class_new(&common);
-    job_class->terms = terms_of_run(engine->planner, job_class->request, run);
+    job_class->admitted = admit_running(engine->planner, job_class->request, run);
     join_the_books(engine, job_class);
     return job_class;
 }
@@ -143,7 +143,7 @@ void job_class_unref(struct engine *engine, struct job_class *job_class)
         g_ptr_array_unref(job_class->counters);
     estimates_drop(job_class);
     fit_group_unref(engine, job_class->fit_group);
-    demand_release(&job_class->terms.demand);
+    demand_release(&job_class->admitted.demand);
     g_free(job_class->obstacle);
     g_free(job_class->request);
     g_free(job_class);

@@ -31,7 +31,7 @@ struct job_class {
     double urgency;
     int32_t share_holder;
     int32_t nice;
-    struct terms terms;
+    struct admitted_request admitted;
 
     int32_t references;
     int32_t class_queue_count;

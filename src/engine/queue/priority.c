@@ -22,9 +22,9 @@ void priority_fix_factors(const struct engine *engine, const struct job_class *j
     for (int32_t i = 0; i < policy->partition_count; i++)
         top_partition = MAX(top_partition, policy->partitions[i].priority);
 
-    factors[FACTOR_QOS] = share_of_largest(job_class->terms.qos->priority, top_qos);
+    factors[FACTOR_QOS] = share_of_largest(job_class->admitted.qos->priority, top_qos);
     factors[FACTOR_PARTITION] =
-        share_of_largest(job_class->terms.partition->priority, top_partition);
+        share_of_largest(job_class->admitted.partition->priority, top_partition);
     factors[FACTOR_SIZE] =
         (double)job_class->request->cpus / (double)engine->planner->cluster->cpus;
 }
@@ -32,11 +32,11 @@ void priority_fix_factors(const struct engine *engine, const struct job_class *j
 const struct qos *shown_qos(const struct engine *engine, struct job_class *job_class)
 {
     if (!job_class->overdraft_qos)
-        return job_class->terms.qos;
+        return job_class->admitted.qos;
     int64_t sign_changes = bank_counts(engine->bank).sign_changes;
     if (!job_class->shown_qos || job_class->sign_changes != sign_changes) {
-        bool overdrawn = bank_funds(engine->bank, job_class->terms.who.account).balance < 0;
-        job_class->shown_qos = overdrawn ? job_class->overdraft_qos : job_class->terms.qos;
+        bool overdrawn = bank_funds(engine->bank, job_class->admitted.who.account).balance < 0;
+        job_class->shown_qos = overdrawn ? job_class->overdraft_qos : job_class->admitted.qos;
         job_class->sign_changes = sign_changes;
     }
     return job_class->shown_qos;
@@ -68,7 +68,7 @@ static inline double factor_of(struct engine *engine, const struct job_class *jo
                                struct standpoint standpoint)
 {
     double age_s = (double)standpoint.age_s;
-    double limit_s = (double)job_class->terms.demand.entitlement.limit_s;
+    double limit_s = (double)job_class->admitted.demand.entitlement.limit_s;
     switch (factor) {
     case FACTOR_FAIRSHARE:
         return fairshare_factor(engine->fairshare, job_class->share_holder, engine->now_s);
@@ -86,7 +86,7 @@ static inline double factor_of(struct engine *engine, const struct job_class *jo
 static double boost_of(const struct engine *engine, struct job_class *job_class)
 {
     const struct qos *shown = shown_qos(engine, job_class);
-    return job_class->terms.qos->boost + (shown == job_class->terms.qos ? 0 : shown->boost);
+    return job_class->admitted.qos->boost + (shown == job_class->admitted.qos ? 0 : shown->boost);
 }
 
 static double total_of(struct engine *engine, struct job_class *job_class,

@@ -51,7 +51,7 @@ void queue_add(struct engine *engine, struct job *job)
         job_class->class_queue = open_class_queue(engine, job_class);
     join_class_queue(job_class->class_queue, job);
     incremental_note_eligible(engine, job);
-    limits_count_eligible(job_class->counters, &job_class->terms.amounts, +1);
+    limits_count_eligible(job_class->counters, &job_class->admitted.amounts, +1);
 }
 
 void queue_remove(struct engine *engine, struct job *job)
@@ -60,7 +60,7 @@ void queue_remove(struct engine *engine, struct job *job)
         return;
     queue_drop_booking(engine, job);
     leave_class_queue(engine, job);
-    limits_count_eligible(job->job_class->counters, &job->job_class->terms.amounts, -1);
+    limits_count_eligible(job->job_class->counters, &job->job_class->admitted.amounts, -1);
 }
 
 void queue_note_change(const struct job_class *job_class)
@@ -76,7 +76,7 @@ void queue_book(struct engine *engine, struct job *job, const struct allocation 
     job->booking = g_memdup2(allocation, sizeof *allocation);
     job->booking_index = pointers_add(&engine->booked, job);
     job->promised_s = MIN(job->promised_s, allocation->from_s);
-    planner_take(engine->planner, &job->job_class->terms.demand, allocation);
+    planner_take(engine->planner, &job->job_class->admitted.demand, allocation);
     if (booking_is_kept(engine, job)) {
         leave_class_queue(engine, job);
         join_class_queue(open_class_queue(engine, job->job_class), job);
@@ -86,7 +86,7 @@ void queue_book(struct engine *engine, struct job *job, const struct allocation 
 struct allocation queue_lift_booking(struct engine *engine, struct job *job)
 {
     struct allocation allocation = *job->booking;
-    planner_give_back(engine->planner, &job->job_class->terms.demand, job->booking);
+    planner_give_back(engine->planner, &job->job_class->admitted.demand, job->booking);
     ((struct job *)pointers_remove(&engine->booked, job->booking_index))->booking_index =
         job->booking_index;
     g_clear_pointer(&job->booking, g_free);

@@ -109,7 +109,7 @@ static inline struct job *engine_job(const struct engine *engine, int64_t job_id
 
 static inline bool job_has_flag(const struct job *job, unsigned qos_flag)
 {
-    return job->job_class->terms.qos->flags & qos_flag;
+    return job->job_class->admitted.qos->flags & qos_flag;
 }
 
 /* Adds an action, about the job if that is not NULL. The pointer is good until the next is added.

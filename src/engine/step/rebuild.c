@@ -94,9 +94,9 @@ static void carry_kept_bookings(const struct engine *from, struct engine *to)
     for (struct agenda_entry next; agenda_take(&by_start, TIME_NEVER, &next);) {
         struct job *job = engine_job(to, next.tie);
         struct allocation allocation;
-        if (!job->class_queue || job->job_class->terms.demand.shape.cpus == 0 ||
+        if (!job->class_queue || job->job_class->admitted.demand.shape.cpus == 0 ||
             !planner_fit_earliest(to->planner,
-                                  &(struct attempt){&job->job_class->terms.demand, to->now_s},
+                                  &(struct attempt){&job->job_class->admitted.demand, to->now_s},
                                   &allocation))
             continue;
         job->evicting = ((const struct job *)next.item)->evicting;
