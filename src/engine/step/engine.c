@@ -2,8 +2,8 @@
 
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/lifecycle/jobs.h"
+#include "engine/lifecycle/observed_run.h"
 #include "engine/lifecycle/runs.h"
-#include "engine/lifecycle/sighting.h"
 #include "engine/pass/incremental.h"
 #include "engine/pass/pass.h"
 #include "engine/pass/wake.h"
@@ -38,7 +38,7 @@ static bool apply_to_job(struct engine *engine, const struct event *event, GErro
     case EVENT_UPDATE:
         return jobs_update(engine, job, event->request, error);
     case EVENT_SEEN_RUNNING:
-        return sighting_apply(engine, job, event, error);
+        return observed_run_apply(engine, job, event, error);
     case EVENT_HOLD:
         jobs_hold(engine, job, event->held);
         return true;

@@ -9,11 +9,11 @@
 #include <string.h>
 
 /* What one job shows of its user's rhythm. */
-struct sighting {
+struct observation {
     const struct job_record *record;
-    struct sighting *chain_head; /* NULL unless it ran into its limit */
-    int64_t chain_jobs;          /* at the head */
-    int64_t chain_gap_s;         /* to the next in its chain, or TIME_NONE */
+    struct observation *chain_head; /* NULL unless it ran into its limit */
+    int64_t chain_jobs;             /* at the head */
+    int64_t chain_gap_s;            /* to the next in its chain, or TIME_NONE */
     bool chained;
     bool together;
     bool followed;
@@ -60,22 +60,22 @@ static void learn_week(struct user_habits *user, const GPtrArray *jobs, GTimeZon
 }
 
 static void learn_batches(struct user_habits *user, const GPtrArray *jobs,
-                          struct sighting *sighting)
+                          struct observation *observation)
 {
     g_autoptr(GArray) batches = batches_find(jobs);
     g_autoptr(GArray) gaps_s = seconds_new();
     g_autoptr(GArray) thinks_s = seconds_new();
-    for (guint number = 0; number < batches->len; number++, sighting++) {
+    for (guint number = 0; number < batches->len; number++, observation++) {
         const struct batch *batch = &g_array_index(batches, struct batch, number);
-        for (guint i = 1; i < batch->count; i++, sighting++) {
+        for (guint i = 1; i < batch->count; i++, observation++) {
             int64_t gap_s = batch->jobs[i]->submit_s - batch->jobs[i - 1]->submit_s;
             g_array_append_val(gaps_s, gap_s);
-            sighting->together = true;
+            observation->together = true;
         }
         int64_t think_s =
             number + 1 < batches->len ? batch[1].jobs[0]->submit_s - batch->end_s : TIME_NONE;
-        sighting->followed = think_s >= 0 && think_s <= SESSION_GAP_S;
-        if (sighting->followed)
+        observation->followed = think_s >= 0 && think_s <= SESSION_GAP_S;
+        if (observation->followed)
             g_array_append_val(thinks_s, think_s);
     }
     user->gap = pauses_of(gaps_s);
@@ -89,43 +89,43 @@ static bool overstayed(const struct job_record *record)
                              record->state == JOB_TIMEOUT) == ACCURACY_OVERSTAYER;
 }
 
-static void link_chains(GArray *sightings)
+static void link_chains(GArray *observations)
 {
     g_autoptr(GHashTable) open_by_cpus = chain_ends_new(g_int_hash, g_int_equal);
     int64_t order = 0;
-    each_in (struct sighting, sighting, sightings) {
-        const struct job_record *record = sighting->record;
+    each_in (struct observation, observation, observations) {
+        const struct job_record *record = observation->record;
         if (!overstayed(record))
             continue;
         struct agenda *open = chain_ends_of(open_by_cpus, &record->cpus);
         /* With dependencies a whole chain is submitted at once. */
         int64_t came_s = MAX(record->submit_s, record->dependency ? record->start_s : TIME_NONE);
-        struct sighting *before = chain_before(open, came_s);
+        struct observation *before = chain_before(open, came_s);
         if (before)
             before->chain_gap_s = came_s - recorded_end_s(before->record);
-        sighting->chain_head = before ? before->chain_head : sighting;
-        sighting->chain_head->chain_jobs++;
-        agenda_add(open, recorded_end_s(record), order++, sighting);
+        observation->chain_head = before ? before->chain_head : observation;
+        observation->chain_head->chain_jobs++;
+        agenda_add(open, recorded_end_s(record), order++, observation);
     }
 }
 
-static void learn_chains(struct user_habits *user, GArray *sightings)
+static void learn_chains(struct user_habits *user, GArray *observations)
 {
-    link_chains(sightings);
+    link_chains(observations);
     g_autoptr(GArray) gaps_s = seconds_new();
-    each_in (struct sighting, sighting, sightings) {
-        if (!sighting->chain_head || sighting->chain_head->chain_jobs < CHAIN_JOBS_MIN)
+    each_in (struct observation, observation, observations) {
+        if (!observation->chain_head || observation->chain_head->chain_jobs < CHAIN_JOBS_MIN)
             continue;
-        sighting->chained = true;
-        sighting->together = false;
-        sighting->followed = sighting->chain_gap_s != TIME_NONE;
-        if (sighting->followed)
-            g_array_append_val(gaps_s, sighting->chain_gap_s);
+        observation->chained = true;
+        observation->together = false;
+        observation->followed = observation->chain_gap_s != TIME_NONE;
+        if (observation->followed)
+            g_array_append_val(gaps_s, observation->chain_gap_s);
     }
     user->chain_gap = pauses_of(gaps_s);
 }
 
-static int compare_routines(const struct sighting *a, const struct sighting *b)
+static int compare_routines(const struct observation *a, const struct observation *b)
 {
     int order = request_compare(a->record, b->record);
     return order ? order : compare(a->chained, b->chained);
@@ -133,32 +133,33 @@ static int compare_routines(const struct sighting *a, const struct sighting *b)
 
 static int by_routine_and_outcome(const void *first, const void *second)
 {
-    const struct sighting *a = first;
-    const struct sighting *b = second;
+    const struct observation *a = first;
+    const struct observation *b = second;
     int order = compare_routines(a, b);
     order = order ? order : compare(a->record->state, b->record->state);
     return order ? order : compare(a->record->runtime_s, b->record->runtime_s);
 }
 
-static void learn_routines(struct habits *habits, struct user_habits *user, GArray *sightings,
+static void learn_routines(struct habits *habits, struct user_habits *user, GArray *observations,
                            const struct crowding *crowding)
 {
-    g_array_sort(sightings, by_routine_and_outcome);
+    g_array_sort(observations, by_routine_and_outcome);
     g_autoptr(GArray) runtimes_s = seconds_new();
     struct routine *routine = NULL;
-    for (guint i = 0; i < sightings->len; i++) {
-        const struct sighting *sighting = &g_array_index(sightings, struct sighting, i);
-        const struct job_record *record = sighting->record;
+    for (guint i = 0; i < observations->len; i++) {
+        const struct observation *observation = &g_array_index(observations, struct observation, i);
+        const struct job_record *record = observation->record;
         if (!routine) {
             struct job_record request = request_alone(record);
             routine = habits_add_routine(habits, user, &request);
-            routine->chained = sighting->chained;
+            routine->chained = observation->chained;
         }
-        routine->together += sighting->together;
-        routine->followed += sighting->followed;
+        routine->together += observation->together;
+        routine->followed += observation->followed;
         g_array_append_val(runtimes_s, record->runtime_s);
-        bool goes_on = i + 1 < sightings->len && compare_routines(sighting, sighting + 1) == 0;
-        if (goes_on && sighting[1].record->state == record->state)
+        bool goes_on =
+            i + 1 < observations->len && compare_routines(observation, observation + 1) == 0;
+        if (goes_on && observation[1].record->state == record->state)
             continue;
         bands_add(routine, crowding, runtimes_s, record->state);
         g_array_set_size(runtimes_s, 0);
@@ -169,17 +170,17 @@ static void learn_routines(struct habits *habits, struct user_habits *user, GArr
 static void learn_user(struct habits *habits, const GPtrArray *jobs, GTimeZone *zone,
                        const struct crowding *crowding)
 {
-    g_autoptr(GArray) sightings = g_array_new(false, false, sizeof(struct sighting));
+    g_autoptr(GArray) observations = g_array_new(false, false, sizeof(struct observation));
     for (guint i = 0; i < jobs->len; i++) {
-        struct sighting sighting = {.record = jobs->pdata[i], .chain_gap_s = TIME_NONE};
-        g_array_append_val(sightings, sighting);
+        struct observation observation = {.record = jobs->pdata[i], .chain_gap_s = TIME_NONE};
+        g_array_append_val(observations, observation);
     }
     struct user_habits *user =
         habits_add_user(habits, ((const struct job_record *)jobs->pdata[0])->user);
     learn_week(user, jobs, zone);
-    learn_batches(user, jobs, &g_array_index(sightings, struct sighting, 0));
-    learn_chains(user, sightings);
-    learn_routines(habits, user, sightings, crowding);
+    learn_batches(user, jobs, &g_array_index(observations, struct observation, 0));
+    learn_chains(user, observations);
+    learn_routines(habits, user, observations, crowding);
 }
 
 /* Leaves the jobs that took time, in order of arrival, with only what a new job could repeat. */

@@ -5,7 +5,7 @@
 #include "world.h"
 
 #define SEED_COUNT 500
-#define LEAST_SIGHTINGS 10
+#define LEAST_OBSERVED_RUNS 10
 
 #define SIGHT_NAME(name) #name,
 
@@ -38,7 +38,7 @@ static void no_fault_loses_repeats_or_overcharges_a_job(void **state)
         assert_true(try_seed(seeds->current, seed_counts));
     disk_uninstall();
     for (int sight = 0; sight < SIGHT_COUNT && seeds_are_the_default(); sight++)
-        if (seed_counts[sight] < LEAST_SIGHTINGS)
+        if (seed_counts[sight] < LEAST_OBSERVED_RUNS)
             fail_msg("only %d scenarios bring about %s", seed_counts[sight], names[sight]);
 }
 

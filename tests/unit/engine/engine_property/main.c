@@ -7,7 +7,7 @@
 #include <string.h>
 
 #define SEED_COUNT 1500
-#define LEAST_SIGHTINGS 10
+#define LEAST_OBSERVED_RUNS 10
 
 /* NULL if a policy does not load. `sights` may be NULL, for a run with no auditor. */
 static struct world *play(const struct scenario *scenario, int64_t *sights, GError **error)
@@ -124,7 +124,7 @@ static void the_engine_keeps_its_rules(void **state)
             seed_counts[sight] += sights[sight] > 0;
     }
     for (int sight = 0; sight < SIGHT_COUNT && seeds_are_the_default(); sight++)
-        if (seed_counts[sight] < LEAST_SIGHTINGS)
+        if (seed_counts[sight] < LEAST_OBSERVED_RUNS)
             fail_msg("only %d scenarios bring about %s", seed_counts[sight], names[sight]);
 }
 

@@ -51,7 +51,7 @@ static void a_numberless_task_keeps_its_arrays_place(void **state G_GNUC_UNUSED)
     assert_int_equal(view_of(stage, job_id_of_task(2, 7)).state, JOB_RUNNING);
 }
 
-int run_sighting_tests(void)
+int run_observed_run_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_start_is_charged_as_it_really_happened),

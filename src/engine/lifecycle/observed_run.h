@@ -5,5 +5,5 @@
 #include "engine/queue/state.h"
 
 /* Applies EVENT_SEEN_RUNNING. */
-bool sighting_apply(struct engine *engine, struct job *job, const struct event *event,
-                    GError **error);
+bool observed_run_apply(struct engine *engine, struct job *job, const struct event *event,
+                        GError **error);

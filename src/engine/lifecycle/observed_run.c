@@ -1,4 +1,4 @@
-#include "engine/lifecycle/sighting.h"
+#include "engine/lifecycle/observed_run.h"
 
 #include "engine/lifecycle/dependencies.h"
 #include "engine/lifecycle/jobs.h"
@@ -80,8 +80,8 @@ static bool same_resources(const struct amounts *a, const struct amounts *b)
            a->nodes == b->nodes;
 }
 
-bool sighting_apply(struct engine *engine, struct job *job, const struct event *event,
-                    GError **error)
+bool observed_run_apply(struct engine *engine, struct job *job, const struct event *event,
+                        GError **error)
 {
     struct placement placement = {0};
     if (!placement_from_text(engine->policy, event->placement, &placement, error))
