@@ -83,9 +83,9 @@ enum action_kind {
     ACTION_END,      /* a run, a job or both are over: see `ending` */
     ACTION_REFUSE,   /* job_id, reason, detail: the submission was not taken */
     ACTION_PROGRESS, /* job_id: its job_progress changed in some other way */
-    ACTION_STRAND,   /* job_id, reason, detail: it stays, but this policy cannot run it */
-    ACTION_LEDGER,   /* entry */
-    ACTION_CAP,      /* cap: an elastic cap has moved */
+    ACTION_INADMISSIBLE, /* job_id, reason, detail: it stays, but this policy cannot run it */
+    ACTION_LEDGER,       /* entry */
+    ACTION_CAP,          /* cap: an elastic cap has moved */
 };
 
 struct ending {

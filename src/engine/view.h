@@ -16,7 +16,7 @@ struct job_view {
     enum job_state state; /* JOB_PENDING or JOB_RUNNING */
     const struct job_request *request;
     struct job_progress progress;
-    /* As they apply. For a stranded job: as they were asked for, so possibly NULL. */
+    /* As they apply. For an inadmissible job: as they were asked for, so possibly NULL. */
     const char *account;
     const char *partition;
     const char *qos;

@@ -179,7 +179,7 @@ void summary_observe(struct summary *summary, const struct action *action,
                         cap->limit->caps[cap->measure].goal);
         break;
     case ACTION_PROGRESS:
-    case ACTION_STRAND:
+    case ACTION_INADMISSIBLE:
         break;
     }
 }

@@ -22,16 +22,16 @@ static json_t *reload(const char *state, const char *file, GError **error)
 
 static void print_outcome(const json_t *reply)
 {
-    const json_t *stranded = json_object_get(reply, "stranded");
+    const json_t *inadmissible = json_object_get(reply, "stranded");
     print_line("The policy is now %s.", text_field(reply, "policy"));
-    if (json_array_size(stranded) == 0)
+    if (json_array_size(inadmissible) == 0)
         return;
     print_line("These jobs cannot run under it; they wait for `mete update` or another policy:");
     g_autoptr(Table) table = table_new("ID|REASON|DETAIL");
-    for (size_t i = 0; i < json_array_size(stranded); i++) {
-        table_cell(table, "%s", text_field(json_array_get(stranded, i), "label"));
-        table_cell(table, "%s", text_field(json_array_get(stranded, i), "reason"));
-        table_cell(table, "%s", text_field(json_array_get(stranded, i), "detail"));
+    for (size_t i = 0; i < json_array_size(inadmissible); i++) {
+        table_cell(table, "%s", text_field(json_array_get(inadmissible, i), "label"));
+        table_cell(table, "%s", text_field(json_array_get(inadmissible, i), "reason"));
+        table_cell(table, "%s", text_field(json_array_get(inadmissible, i), "detail"));
     }
     print_table(table);
 }

@@ -34,17 +34,18 @@ static json_t *reload(struct request *request, GError **error)
     g_autoptr(Policy) policy = whole ? site_policy_from_text(whole, error) : NULL;
     if (!policy)
         return NULL;
-    g_autoptr(Json) stranded = json_array();
+    g_autoptr(Json) inadmissible = json_array();
     recorder_set_policy_text(request->scheduler->recorder, whole);
-    if (!decide_noting_strands(request->scheduler, (struct event){EVENT_POLICY, .policy = policy},
-                               stranded, error))
+    if (!decide_noting_inadmissible(request->scheduler,
+                                    (struct event){EVENT_POLICY, .policy = policy}, inadmissible,
+                                    error))
         return NULL;
     site_policy_remember(request->store, origin, text);
     if (request->scheduler->slurm)
         slurm_driver_reconsider(request->scheduler->slurm);
     log_line("%s reloaded the policy from %s", request->caller->user, origin);
-    add_labels(request->store, stranded);
-    return json_pack("{ss sO}", "policy", origin, "stranded", stranded);
+    add_labels(request->store, inadmissible);
+    return json_pack("{ss sO}", "policy", origin, "stranded", inadmissible);
 }
 
 /* {nodes, drained, reason}: a host list, which is checked whole before anything changes. */

@@ -89,13 +89,13 @@ static void store_action(struct scheduler *scheduler, const struct action *actio
         cluster_store_add_cap(scheduler->store, action->time_s, &action->cap);
         break;
     case ACTION_REFUSE:
-    case ACTION_STRAND:
+    case ACTION_INADMISSIBLE:
         break;
     }
 }
 
-bool decide_noting_strands(struct scheduler *scheduler, struct event event, json_t *stranded,
-                           GError **error)
+bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
+                                json_t *inadmissible, GError **error)
 {
     struct action_list actions = {0};
     event.time_s = scheduler->now_s;
@@ -111,8 +111,8 @@ bool decide_noting_strands(struct scheduler *scheduler, struct event event, json
         store_action(scheduler, action);
         if (action->kind == ACTION_REFUSE)
             applied = failure(error, JOB_IS_REFUSED "(%s): %s", action->reason, action->detail);
-        if ((action->kind == ACTION_STRAND || action->kind == ACTION_REFUSE) && stranded)
-            json_array_append_new(stranded,
+        if ((action->kind == ACTION_INADMISSIBLE || action->kind == ACTION_REFUSE) && inadmissible)
+            json_array_append_new(inadmissible,
                                   json_pack("{sI so so}", "id", (json_int_t)action->job_id,
                                             "reason", json_text(action->reason), "detail",
                                             json_text(action->detail)));
@@ -124,7 +124,7 @@ bool decide_noting_strands(struct scheduler *scheduler, struct event event, json
 
 bool decide(struct scheduler *scheduler, struct event event, GError **error)
 {
-    return decide_noting_strands(scheduler, event, NULL, error);
+    return decide_noting_inadmissible(scheduler, event, NULL, error);
 }
 
 static void store_progress(struct scheduler *scheduler)

@@ -18,9 +18,9 @@ struct effect {
 
 /* Applies an event at the round's time. A refused submission is an error too. */
 bool decide(struct scheduler *scheduler, struct event event, GError **error);
-/* The same, and adds a stranded or refused job to `stranded` as {id, reason, detail}. */
-bool decide_noting_strands(struct scheduler *scheduler, struct event event, json_t *stranded,
-                           GError **error);
+/* The same, and adds an inadmissible or refused job to `inadmissible` as {id, reason, detail}. */
+bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
+                                json_t *inadmissible, GError **error);
 
 /* Stores what is written once a round, however often it changed. */
 void decisions_flush(struct scheduler *scheduler);

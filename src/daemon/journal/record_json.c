@@ -78,7 +78,7 @@ static const char *const event_names[] = {
     [EVENT_IDLE_METER] = "idle_meter", [EVENT_RUN_SAMPLE] = "lesson", [EVENT_SEEN_RUNNING] = "seen_running", [EVENT_WATCH] = "watch"};
 static const char *const action_names[] = {
     [ACTION_START] = "start", [ACTION_STOP] = "stop", [ACTION_END] = "end",
-    [ACTION_REFUSE] = "refuse", [ACTION_PROGRESS] = "progress", [ACTION_STRAND] = "strand",
+    [ACTION_REFUSE] = "refuse", [ACTION_PROGRESS] = "progress", [ACTION_INADMISSIBLE] = "strand",
     [ACTION_LEDGER] = "ledger", [ACTION_CAP] = "cap"};
 // clang-format on
 

@@ -175,11 +175,11 @@ bool jobs_submit(struct engine *engine, const struct event *event, GError **erro
 void jobs_wait_again(struct engine *engine, struct job *job)
 {
     job->progress.stop_as = JOB_PENDING;
-    set_job_class(job, job_class_admit(engine, job->request, &job->stranding));
+    set_job_class(job, job_class_admit(engine, job->request, &job->refusal));
     if (!job->job_class) {
-        struct action *action = engine_act(engine, ACTION_STRAND, job);
-        action->reason = job->stranding.reason;
-        action->detail = job->stranding.detail;
+        struct action *action = engine_act(engine, ACTION_INADMISSIBLE, job);
+        action->reason = job->refusal.reason;
+        action->detail = job->refusal.detail;
     }
     review(engine, job, ALL_DEPENDENCIES);
 }
@@ -207,7 +207,7 @@ void jobs_replace_request(struct engine *engine, struct job *job, const struct j
     leave_job_class(engine, job);
     dependencies_unlink(engine, job);
     pointers_add(&engine->spent_blocks, job->request);
-    g_clear_pointer(&job->stranding.detail, g_free);
+    g_clear_pointer(&job->refusal.detail, g_free);
     job->request = job_request_copy(request);
     job->dependencies_met = false;
     job->promised_s = TIME_NEVER;
@@ -266,8 +266,8 @@ void jobs_forget(struct engine *engine, struct job *job, enum job_state state)
     job_table_remove(&engine->jobs, job);
     dependencies_note_end(engine, job, state);
     pointers_add(&engine->spent_blocks, g_steal_pointer(&job->request));
-    if (job->stranding.detail)
-        pointers_add(&engine->spent_blocks, g_steal_pointer(&job->stranding.detail));
+    if (job->refusal.detail)
+        pointers_add(&engine->spent_blocks, g_steal_pointer(&job->refusal.detail));
     job_free(engine, job);
 }
 
@@ -283,7 +283,7 @@ void job_free(struct engine *engine, struct job *job)
     }
     g_clear_pointer(&job->waiters, g_array_unref);
     job_class_unref(engine, job->job_class);
-    g_free(job->stranding.detail);
+    g_free(job->refusal.detail);
     g_free(job->request);
     g_free(job);
 }

@@ -5,7 +5,7 @@
 
 bool jobs_submit(struct engine *engine, const struct event *event, GError **error);
 /* Takes the job whatever the policy says: as running if event->run is set, else admitted or
- * stranded. */
+ * inadmissible. */
 bool jobs_restore(struct engine *engine, const struct event *event, GError **error);
 bool jobs_update(struct engine *engine, struct job *job, const struct job_request *request,
                  GError **error);

@@ -4,7 +4,7 @@
 #include "engine/queue/state.h"
 
 enum cause {
-    CAUSE_STRANDED,
+    CAUSE_INADMISSIBLE,
     CAUSE_HELD,
     CAUSE_DEPENDENCY,
     CAUSE_BEGIN_TIME,

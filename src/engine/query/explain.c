@@ -152,9 +152,9 @@ static void tell_cause(struct story *story)
 {
     const struct job *job = story->job;
     switch (story->diagnosis.cause) {
-    case CAUSE_STRANDED:
+    case CAUSE_INADMISSIBLE:
         story_tell(story, "The policy has changed, and the job cannot run under it: %s.",
-                   job->stranding.detail);
+                   job->refusal.detail);
         story_tell(story, "It stays in the queue. Change it with `mete update`, or cancel it.");
         break;
     case CAUSE_HELD:

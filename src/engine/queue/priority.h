@@ -17,7 +17,7 @@ unsigned priority_weighted_factors(const struct policy *policy);
 void priority_fix_factors(const struct engine *engine, const struct job_class *job_class,
                           double *factors);
 
-/* The job must not be stranded. */
+/* The job must not be inadmissible. */
 struct priority_breakdown priority_of(struct engine *engine, const struct job *job);
 static inline enum rank rank_of_job(const struct job *job)
 {

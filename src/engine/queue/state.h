@@ -20,14 +20,14 @@ struct running_job {
 struct job {
     int64_t arrival; /* job_arrival(id), which ends ties */
     struct job_progress progress;
-    struct job_class *job_class;     /* NULL for a stranded job */
+    struct job_class *job_class;     /* NULL for an inadmissible job */
     struct class_queue *class_queue; /* NULL unless it is eligible */
     struct allocation *booking;
 
     int64_t id;
     struct job *next_in_bucket;
     struct job_request *request;
-    struct refusal stranding;    /* why this policy cannot run it */
+    struct refusal refusal;      /* why this policy cannot run it */
     struct running_job *running; /* NULL while it waits */
     int64_t last_start_s;
 

@@ -6,7 +6,7 @@
 #include "engine/queue/state.h"
 
 /* A copy under `policy`, with `added` (struct reservation) as its added reservations, or the same
- * ones if that is NULL. Its actions name the jobs that it strands. */
+ * ones if that is NULL. Its actions name the jobs that it cannot admit. */
 struct engine *engine_successor(struct engine *engine, struct policy *policy,
                                 const GPtrArray *added, struct bank *bank);
 

@@ -108,7 +108,7 @@ void waiting_take_in(struct slurm_driver *driver, struct tracked *job, const str
                           .held = told->phase == SLURM_WAITS && waiting_hindrance(driver, job),
                           .progress = &progress};
     g_autoptr(Json) refusals = json_array();
-    if (decide_noting_strands(driver->scheduler, event, refusals, NULL))
+    if (decide_noting_inadmissible(driver->scheduler, event, refusals, NULL))
         return;
     const json_t *refusal = json_array_get(refusals, 0);
     set_refusal(driver, job, json_text_at(refusal, "reason"), json_text_at(refusal, "detail"));

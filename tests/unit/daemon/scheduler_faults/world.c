@@ -11,7 +11,7 @@
 #include <math.h>
 
 #define FAULTS_END_S (ORIGIN_S + 5 * HOUR_S)
-/* Whatever still waits then is held, stranded, short of funds or booked far ahead. */
+/* Whatever still waits then is held, inadmissible, short of funds or booked far ahead. */
 #define PATIENCE_S (ORIGIN_S + 12 * HOUR_S)
 #define CLIENTS_RETRY_S 20
 #define MOST_TURNS 100000

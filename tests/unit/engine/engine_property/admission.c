@@ -191,8 +191,8 @@ void check_admission(struct auditor *auditor, const struct job *job, bool is_new
 {
     struct world *world = auditor->world;
     struct job_view view;
-    bool is_in =
-        engine_view_job(world->engine, job->id, &view) && !auditor->opinions[job->id].is_stranded;
+    bool is_in = engine_view_job(world->engine, job->id, &view) &&
+                 !auditor->opinions[job->id].is_inadmissible;
     struct candidate candidates[MOST_CANDIDATES];
     int32_t count = try_partitions(auditor, job, is_new, candidates);
     terms_release(&auditor->opinions[job->id].terms);

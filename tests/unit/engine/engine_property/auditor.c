@@ -47,7 +47,7 @@ static void begin_pass(struct auditor *auditor)
         if (opinion->in_pass)
             work_out_factors(auditor, job);
         saw(auditor, SAW_WAIT_WHILE_HELD, job->phase == WAITING && job->held);
-        saw(auditor, SAW_WAIT_STRANDED, job->phase == WAITING && opinion->is_stranded);
+        saw(auditor, SAW_WAIT_INADMISSIBLE, job->phase == WAITING && opinion->is_inadmissible);
     }
 }
 
@@ -63,7 +63,7 @@ void audit_event(struct auditor *auditor, const struct event *event)
     if (event->kind == EVENT_POLICY) {
         auditor->reloaded = true;
         for (int id = 0; id <= MOST_JOBS; id++)
-            auditor->opinions[id].is_stranded = false;
+            auditor->opinions[id].is_inadmissible = false;
     }
 }
 
@@ -245,8 +245,8 @@ void audit_action(struct auditor *auditor, const struct event *event, const stru
         check_end(auditor, job, event, action);
     else if (action->kind == ACTION_CAP)
         note_cap(auditor, action->cap.value);
-    else if (action->kind == ACTION_STRAND)
-        auditor->opinions[job->id].is_stranded = true;
+    else if (action->kind == ACTION_INADMISSIBLE)
+        auditor->opinions[job->id].is_inadmissible = true;
     if (action->kind == ACTION_LEDGER && action->entry->kind == ENTRY_CHARGE) {
         auditor->opinions[action->entry->job_id].charge_count++;
         auditor->opinions[action->entry->job_id].charged = action->entry->amount;

@@ -43,7 +43,7 @@ struct opinion {
     micro_units charge;   /* by the run's end */
     micro_units charged;  /* by the ledger */
     int64_t waited_s;     /* before the latest run */
-    bool is_stranded;
+    bool is_inadmissible;
     bool was_evicted;
     bool may_have_evicted;
     bool may_hold_an_eviction; /* a booking of its victims' places, kept until it starts */

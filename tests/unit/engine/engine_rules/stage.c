@@ -38,7 +38,7 @@ static void log_action(struct stage *stage, const struct action *action)
                                                       [ACTION_STOP] = "stop",
                                                       [ACTION_END] = "end",
                                                       [ACTION_REFUSE] = "refuse",
-                                                      [ACTION_STRAND] = "strand"};
+                                                      [ACTION_INADMISSIBLE] = "strand"};
     if (!verbs[action->kind])
         return;
     g_autofree char *detail = NULL;
