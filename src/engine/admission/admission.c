@@ -183,12 +183,12 @@ static bool check_cost_and_limits(const struct application *job)
         return refuse(job->refusal, "Funds",
                       "partition `%s` is prepaid, so the job needs a time limit", partition->name);
 
-    struct breach breach;
+    struct limit_violation violation;
     if (!limits_forbid(job->policy, &admitted->who, &admitted->amounts, admitted->time_limit_s,
-                       &breach))
+                       &violation))
         return true;
-    g_autofree char *cap = breach_describe_cap(&breach);
-    g_autofree char *wanted = measure_describe(breach.measure, breach.wanted);
+    g_autofree char *cap = violation_describe_cap(&violation);
+    g_autofree char *wanted = measure_describe(violation.measure, violation.wanted);
     return refuse(job->refusal, "Limit", "%s, and this job alone needs %s", cap, wanted);
 }
 

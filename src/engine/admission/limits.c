@@ -75,22 +75,22 @@ static bool binds(const struct policy *policy, const struct limit *limit,
     return limit->where.qos || !qos || !(qos->flags & QOS_RUN_NOW);
 }
 
-static bool is_broken(const struct breach *breach)
+static bool is_broken(const struct limit_violation *violation)
 {
-    return breach->wanted > 0 && breach->used + breach->wanted > breach->cap * (1 + CAP_TOLERANCE);
+    return violation->wanted > 0 && violation->used + violation->wanted > violation->cap * (1 + CAP_TOLERANCE);
 }
 
 bool limits_forbid(const struct policy *policy, const struct identity *who,
-                   const struct amounts *amounts, int64_t time_limit_s, struct breach *breach)
+                   const struct amounts *amounts, int64_t time_limit_s, struct limit_violation *violation)
 {
     for (int32_t i = 0; i < policy->limit_count; i++) {
         const struct limit *limit = &policy->limits[i];
         if (limit->soft || !binds(policy, limit, who))
             continue;
         for (int measure = 0; measure < MEASURE_COUNT; measure++) {
-            *breach = (struct breach){limit, .measure = measure, .cap = limit->caps[measure].max,
+            *violation = (struct limit_violation){limit, .measure = measure, .cap = limit->caps[measure].max,
                                       .wanted = measure_of(measure, amounts, time_limit_s)};
-            if (limit->caps[measure].given && is_broken(breach))
+            if (limit->caps[measure].given && is_broken(violation))
                 return true;
         }
     }
@@ -151,30 +151,30 @@ void limits_count_running(const GPtrArray *counters, const struct amounts *amoun
         add_amounts(((struct counter *)counters->pdata[i])->used, amounts, sign);
 }
 
-static struct breach weigh(const struct counter *counter, enum measure measure, double wanted)
+static struct limit_violation weigh(const struct counter *counter, enum measure measure, double wanted)
 {
     const struct limit *limit = counter->rule->limit;
-    struct breach breach = {limit, counter, measure, 0, wanted, counter->rule->caps[measure]};
+    struct limit_violation violation = {limit, counter, measure, 0, wanted, counter->rule->caps[measure]};
     if (limit->per != PER_JOB)
-        breach.used = counter->used[measure];
+        violation.used = counter->used[measure];
     /* An elastic cap never keeps out someone who has nothing running. */
     if (limit->caps[measure].elastic && counter->used[MEASURE_RUNNING_JOBS] == 0)
-        breach.cap = limit->caps[measure].max;
-    return breach;
+        violation.cap = limit->caps[measure].max;
+    return violation;
 }
 
-bool limits_queue_is_full(const GPtrArray *counters, struct breach *breach)
+bool limits_queue_is_full(const GPtrArray *counters, struct limit_violation *violation)
 {
     for (guint i = 0; counters && i < counters->len; i++) {
-        *breach = weigh(counters->pdata[i], MEASURE_QUEUED_JOBS, 1);
-        if (is_broken(breach))
+        *violation = weigh(counters->pdata[i], MEASURE_QUEUED_JOBS, 1);
+        if (is_broken(violation))
             return true;
     }
     return false;
 }
 
 bool limits_block(const GPtrArray *counters, const struct amounts *amounts, int64_t time_limit_s,
-                  struct breach *breach)
+                  struct limit_violation *violation)
 {
     bool blocked = false;
     for (guint i = 0; counters && i < counters->len; i++) {
@@ -182,11 +182,11 @@ bool limits_block(const GPtrArray *counters, const struct amounts *amounts, int6
         for (int measure = 0; measure < MEASURE_COUNT; measure++) {
             if (!counter->rule->limit->caps[measure].given)
                 continue;
-            struct breach found =
+            struct limit_violation found =
                 weigh(counter, measure, measure_of(measure, amounts, time_limit_s));
             if (!is_broken(&found))
                 continue;
-            *breach = found;
+            *violation = found;
             blocked = true;
             if (!found.limit->soft)
                 return true;
@@ -214,13 +214,13 @@ char *measure_describe(enum measure measure, double amount)
                            amount == 1 ? "" : "s");
 }
 
-char *breach_describe_cap(const struct breach *breach)
+char *violation_describe_cap(const struct limit_violation *violation)
 {
-    const struct limit *limit = breach->limit;
-    const char *subject = breach->counter ? breach->counter->subject : NULL;
-    g_autofree char *cap = measure_describe(breach->measure, breach->cap);
+    const struct limit *limit = violation->limit;
+    const char *subject = violation->counter ? violation->counter->subject : NULL;
+    g_autofree char *cap = measure_describe(violation->measure, violation->cap);
     g_autofree char *holder = NULL;
-    if (limit->per == PER_JOB || breach->measure == MEASURE_TIME)
+    if (limit->per == PER_JOB || violation->measure == MEASURE_TIME)
         holder = g_strdup("each job");
     else if (limit->per == PER_ALL)
         holder = g_strdup("all its jobs together");

@@ -27,7 +27,7 @@ struct limits {
 };
 
 /* A cap that one more job would break. */
-struct breach {
+struct limit_violation {
     const struct limit *limit;
     const struct counter *counter; /* NULL where the job alone is too large */
     enum measure measure;
@@ -41,7 +41,7 @@ void limits_free(struct limits *limits);
 
 /* Finds a hard cap that the job breaks all by itself, so that it could never run. */
 bool limits_forbid(const struct policy *policy, const struct identity *who,
-                   const struct amounts *amounts, int64_t time_limit_s, struct breach *breach);
+                   const struct amounts *amounts, int64_t time_limit_s, struct limit_violation *violation);
 
 /* The counters of every rule that binds such a job, or NULL if none does. Unref the array. */
 GPtrArray *limits_bind(struct limits *limits, const struct identity *who);
@@ -51,12 +51,12 @@ void limits_count_queued(const GPtrArray *counters, int sign);
 void limits_count_eligible(const GPtrArray *counters, const struct amounts *amounts, int sign);
 void limits_count_running(const GPtrArray *counters, const struct amounts *amounts, int sign);
 
-bool limits_queue_is_full(const GPtrArray *counters, struct breach *breach);
+bool limits_queue_is_full(const GPtrArray *counters, struct limit_violation *violation);
 /* Finds a cap that a start would break: a hard one if there is any, else a soft one. */
 bool limits_block(const GPtrArray *counters, const struct amounts *amounts, int64_t time_limit_s,
-                  struct breach *breach);
+                  struct limit_violation *violation);
 
 /* `limit campus-cores allows account physics 300 CPUs`. Free with g_free. */
-char *breach_describe_cap(const struct breach *breach);
+char *violation_describe_cap(const struct limit_violation *violation);
 /* `12 CPUs`, `64G of memory`. Free with g_free. */
 char *measure_describe(enum measure measure, double amount);

@@ -97,10 +97,10 @@ static bool check_funds(const struct engine *engine, const struct job_class *job
 
 static bool check_queue_room(const struct job_class *job_class, struct refusal *refusal)
 {
-    struct breach breach;
-    if (!limits_queue_is_full(job_class->counters, &breach))
+    struct limit_violation violation;
+    if (!limits_queue_is_full(job_class->counters, &violation))
         return true;
-    g_autofree char *cap = breach_describe_cap(&breach);
+    g_autofree char *cap = violation_describe_cap(&violation);
     return refuse(refusal, "Limit", "%s; submit again when one has started", cap);
 }
 

@@ -4,9 +4,9 @@
 #include "engine/lifecycle/jobs.h"
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/backfill_state.h"
+#include "engine/pass/blockers.h"
 #include "engine/pass/candidates.h"
 #include "engine/pass/incremental.h"
-#include "engine/pass/obstacles.h"
 #include "engine/pass/preemption.h"
 #include "engine/pass/rules.h"
 #include "engine/queue/estimates.h"
@@ -78,7 +78,7 @@ static bool move_elastic_caps(struct engine *engine)
 
 static bool is_blocked(const struct engine *engine, const struct job *job)
 {
-    return obstacle_ahead_of(engine, job).kind != OBSTACLE_NONE && !awaits_victims(engine, job);
+    return blocker_ahead_of(engine, job).kind != BLOCKER_NONE && !awaits_victims(engine, job);
 }
 
 /* A new policy may have taken that right away. */

@@ -2,7 +2,7 @@
 
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/backfill_state.h"
-#include "engine/pass/obstacles.h"
+#include "engine/pass/blockers.h"
 #include "engine/queue/queue.h"
 
 /* A trial of evictions on the timeline, which is put back as it was. */
@@ -104,7 +104,7 @@ static bool fits_at(const struct trial *trial, int64_t start_s)
         return false;
     struct amounts amounts = amounts_of_allocation(trial->engine, trial->job, &allocation);
     g_free(allocation.placement.shares);
-    return obstacle_for(trial->engine, trial->job, &amounts).kind == OBSTACLE_NONE;
+    return blocker_for(trial->engine, trial->job, &amounts).kind == BLOCKER_NONE;
 }
 
 static bool plan_booking(const struct trial *trial, int64_t start_s, struct allocation *allocation)

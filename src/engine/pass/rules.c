@@ -2,33 +2,33 @@
 
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/backfill_state.h"
+#include "engine/pass/blockers.h"
 #include "engine/pass/candidates.h"
 #include "engine/pass/incremental.h"
-#include "engine/pass/obstacles.h"
 #include "engine/pass/preemption.h"
 #include "engine/queue/queue.h"
 
 #include <string.h>
 
-static void note_obstacle(struct engine *engine, const struct job *job, struct obstacle obstacle)
+static void note_blocker(struct engine *engine, const struct job *job, struct blocker blocker)
 {
-    if (!job->job_class->obstacle)
-        job->job_class->obstacle = g_new(struct obstacle, 1);
-    *job->job_class->obstacle = obstacle;
-    job->job_class->obstacle_scan = engine->scan_count;
+    if (!job->job_class->blocker)
+        job->job_class->blocker = g_new(struct blocker, 1);
+    *job->job_class->blocker = blocker;
+    job->job_class->blocker_scan = engine->scan_count;
 }
 
-static bool blocks(const struct engine *engine, const struct obstacle *obstacle)
+static bool blocks(const struct engine *engine, const struct blocker *blocker)
 {
-    return obstacle->kind != OBSTACLE_NONE &&
-           !(obstacle->kind == OBSTACLE_SOFT_LIMIT && engine->scan->soft_limits_lifted);
+    return blocker->kind != BLOCKER_NONE &&
+           !(blocker->kind == BLOCKER_SOFT_LIMIT && engine->scan->soft_limits_lifted);
 }
 
 /* Rule 1. */
-static enum outcome pass_over(struct engine *engine, struct job *job, struct obstacle obstacle)
+static enum outcome pass_over(struct engine *engine, struct job *job, struct blocker blocker)
 {
-    note_obstacle(engine, job, obstacle);
-    if (obstacle.kind == OBSTACLE_SOFT_LIMIT) {
+    note_blocker(engine, job, blocker);
+    if (blocker.kind == BLOCKER_SOFT_LIMIT) {
         pointers_add(&engine->scan->over_soft_limit, job);
         incremental_invalidate(engine);
     }
@@ -38,11 +38,11 @@ static enum outcome pass_over(struct engine *engine, struct job *job, struct obs
 /* Limits and funds are tested again on the allocation, which may be spread over more nodes, or
  * dearer ones, than was foreseen. Takes over the allocation either way. */
 static bool start_on(struct engine *engine, struct job *job, const struct allocation *allocation,
-                     struct obstacle *obstacle)
+                     struct blocker *blocker)
 {
     struct amounts amounts = amounts_of_allocation(engine, job, allocation);
-    *obstacle = obstacle_for(engine, job, &amounts);
-    if (blocks(engine, obstacle)) {
+    *blocker = blocker_for(engine, job, &amounts);
+    if (blocks(engine, blocker)) {
         g_free(allocation->placement.shares);
         return false;
     }
@@ -54,20 +54,20 @@ static bool start_on(struct engine *engine, struct job *job, const struct alloca
 static enum outcome try_to_start(struct engine *engine, struct job *job, struct attempt attempt)
 {
     struct allocation allocation;
-    struct obstacle obstacle;
+    struct blocker blocker;
     if (!planner_fit_now(engine->planner, &attempt, &allocation)) {
         engine->scan->order_matters |=
             planner_has_idle_cpus(engine->planner, attempt.demand) || may_preempt(job);
         return WAITING;
     }
-    if (start_on(engine, job, &allocation, &obstacle))
+    if (start_on(engine, job, &allocation, &blocker))
         return STARTED;
     incremental_invalidate(engine); /* once it no longer fits, it may book */
     attempt.fewest_nodes = true;
     if (planner_fit_now(engine->planner, &attempt, &allocation) &&
-        start_on(engine, job, &allocation, &obstacle))
+        start_on(engine, job, &allocation, &blocker))
         return STARTED;
-    return pass_over(engine, job, obstacle);
+    return pass_over(engine, job, blocker);
 }
 
 /* Rule 3. A job over a soft limit gets only what is idle. */
@@ -97,26 +97,26 @@ static enum outcome try_to_book(struct engine *engine, struct job *job, struct a
 }
 
 /* What the jobs that wait ahead of this one forbid. */
-static enum obstacle_kind held_back_by(struct engine *engine, const struct job *job)
+static enum blocker_kind held_back_by(struct engine *engine, const struct job *job)
 {
     const struct scan *scan = engine->scan;
     if (scan_is_closed_to(engine, job) ||
         ((job->job_class->admitted.qos->flags & QOS_NO_BACKFILL) &&
          scan_could_use(engine, job, scan->wanted)))
-        return OBSTACLE_NO_BACKFILL;
+        return BLOCKER_NO_BACKFILL;
     if (scan->has_barred && scan_could_use(engine, job, scan->barred))
-        return OBSTACLE_NEXT_TO_RUN;
-    return OBSTACLE_NONE;
+        return BLOCKER_NEXT_TO_RUN;
+    return BLOCKER_NONE;
 }
 
 static enum outcome seek_resources(struct engine *engine, struct job *job)
 {
     struct attempt attempt = {&job->job_class->admitted.demand, engine->now_s,
                               scan_barred_nodes(engine)};
-    enum obstacle_kind hindrance = held_back_by(engine, job);
-    if (hindrance != OBSTACLE_NONE)
-        note_obstacle(engine, job, (struct obstacle){hindrance});
-    if (hindrance == OBSTACLE_NO_BACKFILL) {
+    enum blocker_kind hindrance = held_back_by(engine, job);
+    if (hindrance != BLOCKER_NONE)
+        note_blocker(engine, job, (struct blocker){hindrance});
+    if (hindrance == BLOCKER_NO_BACKFILL) {
         /* It may still book, if it would have to wait anyway. */
         engine->scan->order_matters |=
             planner_has_idle_cpus(engine->planner, attempt.demand) || may_preempt(job);
@@ -177,11 +177,11 @@ static enum outcome use_booking(struct engine *engine, struct job *job, struct a
     /* The jobs that hold it back can stop it starting early, but not on time. Nor on an empty
      * machine, where they may be waiting for this very booking. */
     bool goes_first = due || engine->running.count == 0;
-    enum obstacle_kind hindrance = goes_first ? OBSTACLE_NONE : held_back_by(engine, job);
-    if (hindrance != OBSTACLE_NONE && planner_allocation_holds(engine->planner, demand, old)) {
+    enum blocker_kind hindrance = goes_first ? BLOCKER_NONE : held_back_by(engine, job);
+    if (hindrance != BLOCKER_NONE && planner_allocation_holds(engine->planner, demand, old)) {
         struct attempt beside_them = {demand, engine->now_s, scan_barred_nodes(engine)};
         enum outcome early =
-            hindrance == OBSTACLE_NEXT_TO_RUN ? try_to_start(engine, job, beside_them) : WAITING;
+            hindrance == BLOCKER_NEXT_TO_RUN ? try_to_start(engine, job, beside_them) : WAITING;
         return early == WAITING ? keep(engine, job, old) : early;
     }
     enum outcome outcome = try_to_start(engine, job, (struct attempt){demand, engine->now_s});
@@ -189,23 +189,22 @@ static enum outcome use_booking(struct engine *engine, struct job *job, struct a
         return outcome;
     /* A job that is late through no fault of its own goes before later bookings. */
     struct allocation allocation;
-    struct obstacle obstacle;
+    struct blocker blocker;
     if (!due || !planner_fit_as_booked(engine->planner, demand, old, &allocation))
         return book_again(engine, job, old);
-    return start_on(engine, job, &allocation, &obstacle) ? STARTED
-                                                         : pass_over(engine, job, obstacle);
+    return start_on(engine, job, &allocation, &blocker) ? STARTED : pass_over(engine, job, blocker);
 }
 
 static enum outcome take_turn_with_booking(struct engine *engine, struct job *job,
-                                           struct obstacle obstacle)
+                                           struct blocker blocker)
 {
     struct scan *scan = engine->scan;
-    if (blocks(engine, &obstacle) && awaits_victims(engine, job))
+    if (blocks(engine, &blocker) && awaits_victims(engine, job))
         return BOOKED;
     bool was_counted = !job->evicting;
     struct allocation old = queue_lift_booking(engine, job);
-    enum outcome outcome = blocks(engine, &obstacle) ? pass_over(engine, job, obstacle)
-                                                     : use_booking(engine, job, &old);
+    enum outcome outcome =
+        blocks(engine, &blocker) ? pass_over(engine, job, blocker) : use_booking(engine, job, &old);
     if (outcome == BOOKED) {
         scan->kept_one_moved |= old.placement.shares && !same_allocation(job->booking, &old);
     } else {
@@ -221,11 +220,11 @@ static enum outcome take_turn_with_booking(struct engine *engine, struct job *jo
 static enum outcome follow_the_rules(struct engine *engine, struct job *job)
 {
     const struct demand *demand = &job->job_class->admitted.demand;
-    struct obstacle obstacle = obstacle_ahead_of(engine, job);
+    struct blocker blocker = blocker_ahead_of(engine, job);
     if (job->booking)
-        return take_turn_with_booking(engine, job, obstacle);
-    if (blocks(engine, &obstacle))
-        return pass_over(engine, job, obstacle);
+        return take_turn_with_booking(engine, job, blocker);
+    if (blocks(engine, &blocker))
+        return pass_over(engine, job, blocker);
     if (demand->shape.cpus > 0)
         return seek_resources(engine, job);
     /* A job that holds nothing waits for nobody, and nobody for it. */
@@ -239,6 +238,6 @@ enum outcome take_turn(struct engine *engine, struct job *job)
     /* What it took back is free at once. In the restarted scan another job could fill its limit. */
     bool took_back = outcome == BOOKED && job->evicting && engine->scan->must_restart;
     if (took_back && job->booking->from_s <= engine->now_s)
-        return take_turn_with_booking(engine, job, (struct obstacle){OBSTACLE_NONE});
+        return take_turn_with_booking(engine, job, (struct blocker){BLOCKER_NONE});
     return outcome;
 }

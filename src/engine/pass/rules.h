@@ -6,7 +6,7 @@
 enum outcome {
     STARTED,
     BOOKED,
-    BLOCKED, /* by an obstacle */
+    BLOCKED, /* by a blocker */
     WAITING, /* for resources */
 };
 

@@ -2,7 +2,7 @@
 
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/pass/backfill_state.h"
-#include "engine/pass/obstacles.h"
+#include "engine/pass/blockers.h"
 #include "engine/queue/queue.h"
 
 static int64_t first_booked_start_s(const struct engine *engine)
@@ -25,7 +25,7 @@ static int64_t first_gap_s(struct engine *engine)
         struct attempt attempt = {&job->job_class->admitted.demand, engine->now_s};
         struct allocation allocation;
         if (attempt.demand->shape.cpus == 0 ||
-            obstacle_ahead_of(engine, job).kind == OBSTACLE_FUNDS ||
+            blocker_ahead_of(engine, job).kind == BLOCKER_FUNDS ||
             !planner_fit_earliest(engine->planner, &attempt, &allocation))
             continue;
         g_free(allocation.placement.shares);

@@ -1,11 +1,11 @@
 #include "engine/query/diagnosis.h"
 
-#include "engine/pass/obstacles.h"
+#include "engine/pass/blockers.h"
 
-static const char *const obstacle_reasons[] = {
-    [OBSTACLE_THROTTLE] = "JobArrayTaskLimit", [OBSTACLE_LIMIT] = "Limit",
-    [OBSTACLE_SOFT_LIMIT] = "SoftLimit",       [OBSTACLE_FUNDS] = "Funds",
-    [OBSTACLE_NEXT_TO_RUN] = "Priority",       [OBSTACLE_NO_BACKFILL] = "Priority",
+static const char *const blocker_reasons[] = {
+    [BLOCKER_THROTTLE] = "JobArrayTaskLimit", [BLOCKER_LIMIT] = "Limit",
+    [BLOCKER_SOFT_LIMIT] = "SoftLimit",       [BLOCKER_FUNDS] = "Funds",
+    [BLOCKER_NEXT_TO_RUN] = "Priority",       [BLOCKER_NO_BACKFILL] = "Priority",
 };
 
 static const char *const shortage_reasons[] = {
@@ -36,13 +36,13 @@ static enum shortage find_shortage(struct engine *engine, const struct job *job)
 
 static struct diagnosis diagnose_eligible(struct engine *engine, const struct job *job)
 {
-    struct diagnosis found = {CAUSE_OBSTACLE, .obstacle = obstacle_ahead_of(engine, job)};
+    struct diagnosis found = {CAUSE_BLOCKER, .blocker = blocker_ahead_of(engine, job)};
     /* Only a pass knows what blocked the job once it was placed, or who held it back. */
-    if (found.obstacle.kind == OBSTACLE_NONE && !job->booking && engine->scan_count > 0 &&
-        job->job_class->obstacle_scan == engine->scan_count)
-        found.obstacle = *job->job_class->obstacle;
-    if (found.obstacle.kind != OBSTACLE_NONE) {
-        found.reason = obstacle_reasons[found.obstacle.kind];
+    if (found.blocker.kind == BLOCKER_NONE && !job->booking && engine->scan_count > 0 &&
+        job->job_class->blocker_scan == engine->scan_count)
+        found.blocker = *job->job_class->blocker;
+    if (found.blocker.kind != BLOCKER_NONE) {
+        found.reason = blocker_reasons[found.blocker.kind];
         return found;
     }
     found.cause = CAUSE_SHORTAGE;

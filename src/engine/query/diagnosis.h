@@ -8,14 +8,14 @@ enum cause {
     CAUSE_HELD,
     CAUSE_DEPENDENCY,
     CAUSE_BEGIN_TIME,
-    CAUSE_OBSTACLE,
+    CAUSE_BLOCKER,
     CAUSE_SHORTAGE,
 };
 
 struct diagnosis {
     enum cause cause;
     const char *reason; /* one word */
-    struct obstacle obstacle;
+    struct blocker blocker;
     enum shortage shortage;
 };
 

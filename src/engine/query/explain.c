@@ -53,9 +53,9 @@ static bool counts_under(const struct job *job, const struct counter *counter)
 
 static bool fills_limit(const struct story *story, const struct job *running)
 {
-    const struct breach *breach = &story->diagnosis.obstacle.breach;
-    return breach->used > 0 && counts_under(running, breach->counter) &&
-           measure_of(breach->measure, &running->running->run.amounts, 0) > 0;
+    const struct limit_violation *violation = &story->diagnosis.blocker.violation;
+    return violation->used > 0 && counts_under(running, violation->counter) &&
+           measure_of(violation->measure, &running->running->run.amounts, 0) > 0;
 }
 
 static bool holds_funds(const struct story *story, const struct job *running)
@@ -91,17 +91,17 @@ static void tell_overtaking(struct story *story)
 
 static void tell_limit(struct story *story)
 {
-    const struct breach *breach = &story->diagnosis.obstacle.breach;
-    const struct cap *cap = &breach->limit->caps[breach->measure];
-    g_autofree char *allowance = breach_describe_cap(breach);
-    g_autofree char *used = measure_describe(breach->measure, breach->used);
-    g_autofree char *wanted = measure_describe(breach->measure, breach->wanted);
+    const struct limit_violation *violation = &story->diagnosis.blocker.violation;
+    const struct cap *cap = &violation->limit->caps[violation->measure];
+    g_autofree char *allowance = violation_describe_cap(violation);
+    g_autofree char *used = measure_describe(violation->measure, violation->used);
+    g_autofree char *wanted = measure_describe(violation->measure, violation->wanted);
     story_tell(story, "The %s%s. In use: %s. This job needs %s.",
-               breach->limit->soft ? "soft " : "", allowance, used, wanted);
+               violation->limit->soft ? "soft " : "", allowance, used, wanted);
     if (cap->elastic)
         story_tell(story, "That cap is elastic: it follows demand, and its goal is %s.",
                    number_format(cap->goal, 0).text);
-    if (breach->limit->soft)
+    if (violation->limit->soft)
         story_tell(story, "Over a soft limit a job gets only what no other job wants.");
     story_blame_running(story, fills_limit, "Running under that limit");
     tell_overtaking(story);
@@ -111,7 +111,7 @@ static void tell_funds(struct story *story)
 {
     const char *payer = story->job->job_class->admitted.payer;
     struct funds funds = bank_funds(story->engine->bank, payer);
-    double cost = units_to_number(story->diagnosis.obstacle.cost);
+    double cost = units_to_number(story->diagnosis.blocker.cost);
     double available = units_to_number(funds.available);
     story_tell(story,
                "To start, it must set aside %s units for its whole time limit. Account `%s` has %s "
@@ -123,23 +123,23 @@ static void tell_funds(struct story *story)
     story_blame_running(story, holds_funds, "Holding that account's units");
 }
 
-static void tell_obstacle(struct story *story)
+static void tell_blocker(struct story *story)
 {
-    switch (story->diagnosis.obstacle.kind) {
-    case OBSTACLE_THROTTLE:
+    switch (story->diagnosis.blocker.kind) {
+    case BLOCKER_THROTTLE:
         story_tell(story, "Its array may run at most %d at a time.",
                    story->job->request->array_throttle);
         story_blame_running(story, is_fellow_task, "Running now");
         break;
-    case OBSTACLE_FUNDS:
+    case BLOCKER_FUNDS:
         tell_funds(story);
         break;
-    case OBSTACLE_NEXT_TO_RUN:
+    case BLOCKER_NEXT_TO_RUN:
         story_tell(story, "A job whose QOS is next to run waits for nodes that this job could use, "
                           "and nothing may start on them first.");
         explain_jobs_ahead(story);
         break;
-    case OBSTACLE_NO_BACKFILL:
+    case BLOCKER_NO_BACKFILL:
         story_tell(story, "It may not backfill, and a job ahead of it waits for resources.");
         explain_jobs_ahead(story);
         break;
@@ -167,8 +167,8 @@ static void tell_cause(struct story *story)
         story_tell(story, "It asked to begin no earlier than %s.",
                    story_time(story, job->request->begin_s).text);
         break;
-    case CAUSE_OBSTACLE:
-        tell_obstacle(story);
+    case CAUSE_BLOCKER:
+        tell_blocker(story);
         break;
     case CAUSE_SHORTAGE:
         explain_shortage(story);

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "engine/lifecycle/runs.h"
-#include "engine/pass/obstacles.h"
+#include "engine/pass/blockers.h"
 #include "engine/queue/priority.h"
 #include "engine/queue/queue.h"
 
@@ -74,7 +74,7 @@ static bool competes(const struct story *story, const struct job *other)
     return demand_of(other)->shape.cpus > 0 &&
            (bitset_intersects(own->shape.node_types, demand_of(other)->shape.node_types) ||
             demands_share_a_license(own, demand_of(other))) &&
-           obstacle_ahead_of(story->engine, other).kind == OBSTACLE_NONE;
+           blocker_ahead_of(story->engine, other).kind == BLOCKER_NONE;
 }
 
 void explain_jobs_ahead(struct story *story)

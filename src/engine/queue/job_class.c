@@ -144,7 +144,7 @@ void job_class_unref(struct engine *engine, struct job_class *job_class)
     estimates_drop(job_class);
     fit_group_unref(engine, job_class->fit_group);
     demand_release(&job_class->admitted.demand);
-    g_free(job_class->obstacle);
+    g_free(job_class->blocker);
     g_free(job_class->request);
     g_free(job_class);
 }

@@ -7,20 +7,20 @@
 
 struct engine;
 
-enum obstacle_kind {
-    OBSTACLE_NONE,
-    OBSTACLE_THROTTLE,
-    OBSTACLE_LIMIT,
-    OBSTACLE_SOFT_LIMIT,
-    OBSTACLE_FUNDS,
-    OBSTACLE_NEXT_TO_RUN,
-    OBSTACLE_NO_BACKFILL,
+enum blocker_kind {
+    BLOCKER_NONE,
+    BLOCKER_THROTTLE,
+    BLOCKER_LIMIT,
+    BLOCKER_SOFT_LIMIT,
+    BLOCKER_FUNDS,
+    BLOCKER_NEXT_TO_RUN,
+    BLOCKER_NO_BACKFILL,
 };
 
 /* What keeps a job from starting, other than a lack of resources. */
-struct obstacle {
-    enum obstacle_kind kind;
-    struct breach breach;
+struct blocker {
+    enum blocker_kind kind;
+    struct limit_violation violation;
     micro_units cost;
 };
 
@@ -47,8 +47,8 @@ struct job_class {
     struct user_history *user_history; /* its user's, where the policy uses predictions */
     GList *user_history_link;
     struct class_queue *class_queue; /* the one that new jobs join */
-    struct obstacle *obstacle;       /* NULL, or as the scan numbered obstacle_scan found it */
-    int64_t obstacle_scan;
+    struct blocker *blocker;         /* NULL, or as the scan numbered blocker_scan found it */
+    int64_t blocker_scan;
     int64_t booked_s;     /* the last start booked for one of its jobs, while the planner's */
     int64_t forget_count; /* count stands at this: the next job can do no better */
 };

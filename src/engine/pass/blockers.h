@@ -4,10 +4,10 @@
 #include "engine/queue/state.h"
 
 /* What blocks a start with this allocation now; a soft limit only if nothing else does. */
-struct obstacle obstacle_for(const struct engine *engine, const struct job *job,
-                             const struct amounts *amounts);
+struct blocker blocker_for(const struct engine *engine, const struct job *job,
+                           const struct amounts *amounts);
 /* The same before placement. */
-struct obstacle obstacle_ahead_of(const struct engine *engine, const struct job *job);
+struct blocker blocker_ahead_of(const struct engine *engine, const struct job *job);
 
 struct amounts amounts_of_allocation(const struct engine *engine, const struct job *job,
                                      const struct allocation *allocation);
