@@ -6,127 +6,127 @@
 #define TIE_TOLERANCE 1e-9
 
 struct ranking {
-    struct standings *standings;
+    struct fairshare_factors *factors;
     int32_t unranked;
     int32_t rank;
     bool tied; /* the next user shares the last one's rank */
 };
 
-static bool competes(const struct standing *standing)
+static bool competes(const struct share_entry *entry)
 {
-    return standing->node->user || standing->node->shares != SHARES_PARENT;
+    return entry->node->user || entry->node->shares != SHARES_PARENT;
 }
 
-static double merit_of(const struct standing *standing)
+static double merit_of(const struct share_entry *entry)
 {
-    double shares = standing->node->shares;
+    double shares = entry->node->shares;
     if (shares == 0)
         return 0;
-    return shares == SHARES_PARENT || standing->usage <= 0 ? INFINITY : shares / standing->usage;
+    return shares == SHARES_PARENT || entry->usage <= 0 ? INFINITY : shares / entry->usage;
 }
 
-/* Its part of its arena's shares over its part of the usage, which compares across arenas. */
-static double level_of(const struct standing *standing)
+/* Its part of its level's shares over its part of the usage, which compares across levels. */
+static double level_of(const struct share_entry *entry)
 {
-    if (standing->merit == 0 || isinf(standing->merit))
-        return standing->merit;
-    return standing->merit * standing->arena->usage / standing->arena->node->rival_shares;
+    if (entry->merit == 0 || isinf(entry->merit))
+        return entry->merit;
+    return entry->merit * entry->level->usage / entry->level->node->sibling_shares;
 }
 
-void fair_tree_enter(struct standing *standing)
+void fair_tree_enter(struct share_entry *entry)
 {
-    standing->merit = merit_of(standing);
-    if (competes(standing))
-        g_ptr_array_add(standing->arena->rivals, standing);
-    for (struct standing *above = standing->arena; above; above = above->arena)
+    entry->merit = merit_of(entry);
+    if (competes(entry))
+        g_ptr_array_add(entry->level->siblings, entry);
+    for (struct share_entry *above = entry->level; above; above = above->level)
         above->is_sorted = false;
 }
 
-static void swap_with_next(struct standing **rivals, guint place)
+static void swap_with_next(struct share_entry **siblings, guint place)
 {
-    struct standing *falling = rivals[place];
-    struct standing *rising = rivals[place + 1];
-    rivals[rising->place = place] = rising;
-    rivals[falling->place = place + 1] = falling;
+    struct share_entry *falling = siblings[place];
+    struct share_entry *rising = siblings[place + 1];
+    siblings[rising->place = place] = rising;
+    siblings[falling->place = place + 1] = falling;
     rising->users_ahead = falling->users_ahead;
     falling->users_ahead += rising->node->user_count;
 }
 
-void fair_tree_move(struct standing *standing)
+void fair_tree_move(struct share_entry *entry)
 {
-    standing->merit = merit_of(standing);
-    if (!standing->arena->is_sorted || !competes(standing))
+    entry->merit = merit_of(entry);
+    if (!entry->level->is_sorted || !competes(entry))
         return;
-    struct standing **rivals = (struct standing **)standing->arena->rivals->pdata;
-    guint last = standing->arena->rivals->len - 1;
-    while (standing->place < last && rivals[standing->place + 1]->merit > standing->merit)
-        swap_with_next(rivals, standing->place);
-    while (standing->place > 0 && rivals[standing->place - 1]->merit < standing->merit)
-        swap_with_next(rivals, standing->place - 1);
+    struct share_entry **siblings = (struct share_entry **)entry->level->siblings->pdata;
+    guint last = entry->level->siblings->len - 1;
+    while (entry->place < last && siblings[entry->place + 1]->merit > entry->merit)
+        swap_with_next(siblings, entry->place);
+    while (entry->place > 0 && siblings[entry->place - 1]->merit < entry->merit)
+        swap_with_next(siblings, entry->place - 1);
 }
 
 static int compare_merits(const void *left, const void *right)
 {
-    double a = (*(struct standing *const *)left)->merit;
-    double b = (*(struct standing *const *)right)->merit;
+    double a = (*(struct share_entry *const *)left)->merit;
+    double b = (*(struct share_entry *const *)right)->merit;
     return (a < b) - (a > b);
 }
 
 static int compare_levels(const void *left, const void *right)
 {
-    double a = level_of(*(struct standing *const *)left);
-    double b = level_of(*(struct standing *const *)right);
+    double a = level_of(*(struct share_entry *const *)left);
+    double b = level_of(*(struct share_entry *const *)right);
     return (a < b) - (a > b);
 }
 
-static const GPtrArray *sorted_rivals(struct standing *arena)
+static const GPtrArray *sorted_siblings(struct share_entry *level)
 {
-    if (arena->is_sorted)
-        return arena->rivals;
-    g_ptr_array_sort(arena->rivals, compare_merits);
+    if (level->is_sorted)
+        return level->siblings;
+    g_ptr_array_sort(level->siblings, compare_merits);
     int32_t user_count = 0;
-    for (guint place = 0; place < arena->rivals->len; place++) {
-        struct standing *rival = arena->rivals->pdata[place];
-        rival->place = place;
-        rival->users_ahead = user_count;
-        user_count += rival->node->user_count;
+    for (guint place = 0; place < level->siblings->len; place++) {
+        struct share_entry *sibling = level->siblings->pdata[place];
+        sibling->place = place;
+        sibling->users_ahead = user_count;
+        user_count += sibling->node->user_count;
     }
-    arena->is_sorted = true;
-    return arena->rivals;
+    level->is_sorted = true;
+    return level->siblings;
 }
 
-static bool ties_with(const struct standing *better, const struct standing *worse)
+static bool ties_with(const struct share_entry *better, const struct share_entry *worse)
 {
-    if (better->arena == worse->arena)
+    if (better->level == worse->level)
         return worse->merit >= better->merit * (1 - TIE_TOLERANCE);
     return level_of(worse) >= level_of(better) * (1 - TIE_TOLERANCE);
 }
 
-static guint end_of_tie(const GPtrArray *rivals, guint first)
+static guint end_of_tie(const GPtrArray *siblings, guint first)
 {
     guint end = first + 1;
-    while (end < rivals->len && ties_with(rivals->pdata[first], rivals->pdata[end]))
+    while (end < siblings->len && ties_with(siblings->pdata[first], siblings->pdata[end]))
         end++;
     return end;
 }
 
-static void rank_in_order(struct ranking *ranking, const GPtrArray *rivals);
+static void rank_in_order(struct ranking *ranking, const GPtrArray *siblings);
 
 /* Tied users share a rank, and so does the best user of the accounts tied with them. The children
  * of tied accounts are ranked as one list. */
-static void rank_tie(struct ranking *ranking, const GPtrArray *rivals, guint first, guint end)
+static void rank_tie(struct ranking *ranking, const GPtrArray *siblings, guint first, guint end)
 {
     g_autoptr(GPtrArray) children = NULL;
     for (guint i = first; i < end; i++) {
-        const struct standing *rival = rivals->pdata[i];
-        if (!rival->node->user) {
+        const struct share_entry *sibling = siblings->pdata[i];
+        if (!sibling->node->user) {
             children = children ? children : g_ptr_array_new();
-            g_ptr_array_extend(children, rival->rivals, NULL, NULL);
+            g_ptr_array_extend(children, sibling->siblings, NULL, NULL);
             continue;
         }
         ranking->rank = ranking->tied ? ranking->rank : ranking->unranked;
-        standings_set_factor(ranking->standings, rival->node->index,
-                             (double)ranking->rank / ranking->standings->tree->user_count);
+        factors_set(ranking->factors, sibling->node->index,
+                    (double)ranking->rank / ranking->factors->tree->user_count);
         ranking->unranked--;
         ranking->tied = true;
     }
@@ -136,38 +136,38 @@ static void rank_tie(struct ranking *ranking, const GPtrArray *rivals, guint fir
     }
 }
 
-static void rank_in_order(struct ranking *ranking, const GPtrArray *rivals)
+static void rank_in_order(struct ranking *ranking, const GPtrArray *siblings)
 {
-    for (guint first = 0, end = 0; first < rivals->len; first = end) {
+    for (guint first = 0, end = 0; first < siblings->len; first = end) {
         int32_t unranked = ranking->unranked;
-        end = end_of_tie(rivals, first);
-        rank_tie(ranking, rivals, first, end);
+        end = end_of_tie(siblings, first);
+        rank_tie(ranking, siblings, first, end);
         ranking->tied = ranking->tied && ranking->unranked == unranked;
     }
 }
 
 /* Goes down from the root, passing the users ahead, and ranks the first tie on the way or else the
  * user alone. Returns whether it has. */
-static bool rank_on_the_way(struct ranking *ranking, const struct standing *standing)
+static bool rank_on_the_way(struct ranking *ranking, const struct share_entry *entry)
 {
-    if (standing->arena->arena && rank_on_the_way(ranking, standing->arena))
+    if (entry->level->level && rank_on_the_way(ranking, entry->level))
         return true;
-    const GPtrArray *rivals = sorted_rivals(standing->arena);
-    guint first = standing->place;
-    while (first > 0 && ties_with(rivals->pdata[first - 1], rivals->pdata[first]))
+    const GPtrArray *siblings = sorted_siblings(entry->level);
+    guint first = entry->place;
+    while (first > 0 && ties_with(siblings->pdata[first - 1], siblings->pdata[first]))
         first--;
-    guint end = end_of_tie(rivals, first);
-    while (end <= standing->place)
-        end = end_of_tie(rivals, first = end);
+    guint end = end_of_tie(siblings, first);
+    while (end <= entry->place)
+        end = end_of_tie(siblings, first = end);
 
-    ranking->unranked -= ((const struct standing *)rivals->pdata[first])->users_ahead;
-    if (end - first == 1 && !standing->node->user)
+    ranking->unranked -= ((const struct share_entry *)siblings->pdata[first])->users_ahead;
+    if (end - first == 1 && !entry->node->user)
         return false;
-    rank_tie(ranking, rivals, first, end);
+    rank_tie(ranking, siblings, first, end);
     return true;
 }
 
-void fair_tree_rate(struct standings *standings, const struct standing *user)
+void fair_tree_rate(struct fairshare_factors *factors, const struct share_entry *user)
 {
-    rank_on_the_way(&(struct ranking){standings, standings->tree->user_count}, user);
+    rank_on_the_way(&(struct ranking){factors, factors->tree->user_count}, user);
 }

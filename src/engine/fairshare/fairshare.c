@@ -8,7 +8,7 @@ static void add_missing_holders(struct fairshare *fairshare)
 {
     while (fairshare->usage.tallies->len < fairshare->tree.nodes->len) {
         usage_add_holder(&fairshare->usage);
-        standings_catch_up(&fairshare->standings);
+        factors_catch_up(&fairshare->factors);
     }
 }
 
@@ -17,7 +17,7 @@ struct fairshare *fairshare_new(const struct policy *policy, int64_t now_s)
     struct fairshare *fairshare = g_new0(struct fairshare, 1);
     fairshare->tree = share_tree_new(policy);
     fairshare->usage = usage_new(&policy->fairshare, now_s);
-    fairshare->standings = standings_new(&fairshare->tree);
+    fairshare->factors = factors_new(&fairshare->tree);
     fairshare->stale_s = TIME_NONE;
     add_missing_holders(fairshare);
     return fairshare;
@@ -27,7 +27,7 @@ void fairshare_free(struct fairshare *fairshare)
 {
     share_tree_release(&fairshare->tree);
     usage_release(&fairshare->usage);
-    standings_release(&fairshare->standings);
+    factors_release(&fairshare->factors);
     g_free(fairshare);
 }
 
@@ -46,17 +46,17 @@ int64_t fairshare_next_refresh_s(const struct fairshare *fairshare, int64_t now_
 
 static void pass_on_tally(struct fairshare *fairshare, int32_t holder)
 {
-    standings_set_usage(&fairshare->standings, holder,
-                        g_array_index(fairshare->usage.tallies, struct tally, holder).usage);
+    factors_set_usage(&fairshare->factors, holder,
+                      g_array_index(fairshare->usage.tallies, struct tally, holder).usage);
 }
 
 /* Sums that were kept in another unit would drown the new ones in rounding. */
-static void rebuild_standings(struct fairshare *fairshare)
+static void rebuild_factors(struct fairshare *fairshare)
 {
-    int64_t version = fairshare->standings.version;
-    standings_release(&fairshare->standings);
-    fairshare->standings = standings_new(&fairshare->tree);
-    fairshare->standings.version += version;
+    int64_t version = fairshare->factors.version;
+    factors_release(&fairshare->factors);
+    fairshare->factors = factors_new(&fairshare->tree);
+    fairshare->factors.version += version;
     for (guint holder = 0; holder < fairshare->tree.nodes->len; holder++)
         if (((const struct share_node *)fairshare->tree.nodes->pdata[holder])->user)
             pass_on_tally(fairshare, (int32_t)holder);
@@ -69,7 +69,7 @@ static void settle(struct fairshare *fairshare, int64_t now_s)
     usage_settle(usage, fairshare->stale_s - usage->rules->every_s);
     fairshare->changes_left_over = usage->changes->len;
     if (usage->was_rescaled)
-        rebuild_standings(fairshare);
+        rebuild_factors(fairshare);
     for (guint i = 0; i < usage->moving->len; i++)
         pass_on_tally(fairshare, g_array_index(usage->moving, int32_t, i));
 }
@@ -99,23 +99,23 @@ int64_t fairshare_refresh(struct fairshare *fairshare, int64_t now_s)
 {
     if (now_s >= fairshare->stale_s)
         settle(fairshare, now_s);
-    return fairshare->standings.version;
+    return fairshare->factors.version;
 }
 
 double fairshare_factor(struct fairshare *fairshare, int32_t holder, int64_t now_s)
 {
     fairshare_refresh(fairshare, now_s);
-    return standings_factor(&fairshare->standings, holder);
+    return factors_get(&fairshare->factors, holder);
 }
 
-struct standings fairshare_standings_now(const struct fairshare *fairshare, int64_t now_s)
+struct fairshare_factors fairshare_factors_now(const struct fairshare *fairshare, int64_t now_s)
 {
     g_autofree double *usage = usage_at(&fairshare->usage, now_s);
-    struct standings standings = standings_new(&fairshare->tree);
+    struct fairshare_factors factors = factors_new(&fairshare->tree);
     for (guint i = 0; i < fairshare->tree.nodes->len; i++)
         if (usage[i] > 0)
-            standings_set_usage(&standings, (int32_t)i, usage[i]);
-    return standings;
+            factors_set_usage(&factors, (int32_t)i, usage[i]);
+    return factors;
 }
 
 void fairshare_add_past(struct fairshare *fairshare, const struct usage_record *record,
@@ -150,7 +150,6 @@ void fairshare_copy_refresh(struct fairshare *copy, struct fairshare *original, 
     fairshare_refresh(copy, now_s);
     for (guint i = 0; i < original->tree.nodes->len; i++)
         if (nodes[i]->user)
-            standings_set_factor(&copy->standings,
-                                 fairshare_holder(copy, nodes[i]->account, nodes[i]->user),
-                                 fairshare_factor(original, (int32_t)i, now_s));
+            factors_set(&copy->factors, fairshare_holder(copy, nodes[i]->account, nodes[i]->user),
+                        fairshare_factor(original, (int32_t)i, now_s));
 }

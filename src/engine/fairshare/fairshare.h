@@ -2,16 +2,16 @@
  */
 #pragma once
 
-#include "engine/fairshare/standings.h"
+#include "engine/fairshare/fairshare_factors.h"
 #include "engine/fairshare/usage.h"
 #include "model/run.h"
 
 struct fairshare {
     struct share_tree tree;
     struct usage usage;
-    struct standings standings; /* as of the last refresh */
-    int64_t stale_s;            /* when they must be worked out again */
-    guint changes_left_over;    /* by the last settling */
+    struct fairshare_factors factors; /* as of the last refresh */
+    int64_t stale_s;                  /* when they must be worked out again */
+    guint changes_left_over;          /* by the last settling */
 };
 
 struct fairshare *fairshare_new(const struct policy *policy, int64_t now_s);
@@ -27,7 +27,7 @@ void fairshare_end_run(struct fairshare *fairshare, const struct past_run *run, 
 int64_t fairshare_refresh(struct fairshare *fairshare, int64_t now_s);
 double fairshare_factor(struct fairshare *fairshare, int32_t holder, int64_t now_s);
 /* As of this moment, rather than the last refresh. Release them. */
-struct standings fairshare_standings_now(const struct fairshare *fairshare, int64_t now_s);
+struct fairshare_factors fairshare_factors_now(const struct fairshare *fairshare, int64_t now_s);
 int64_t fairshare_next_refresh_s(const struct fairshare *fairshare, int64_t now_s);
 
 void fairshare_add_past(struct fairshare *fairshare, const struct usage_record *record,

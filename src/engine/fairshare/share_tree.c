@@ -13,8 +13,8 @@ static struct share_node *add_node(struct share_tree *tree, struct share_node *p
     if (!parent)
         return node;
     g_ptr_array_add(parent->children, node);
-    node->arena = parent->shares == SHARES_PARENT ? parent->arena : parent;
-    node->arena->rival_shares += MAX(shares, 0);
+    node->level = parent->shares == SHARES_PARENT ? parent->level : parent;
+    node->level->sibling_shares += MAX(shares, 0);
     return node;
 }
 

@@ -13,9 +13,9 @@ struct share_node {
     GPtrArray *children;
     GHashTable *users; /* an account's children by user name */
     /* An account with shares `parent` is transparent: its children compete one level up. */
-    struct share_node *arena;
-    double rival_shares; /* of those that compete here */
-    int32_t user_count;  /* in it; 1 for a user */
+    struct share_node *level;
+    double sibling_shares; /* of those that compete here */
+    int32_t user_count;    /* in it; 1 for a user */
 };
 
 struct share_tree {

@@ -134,29 +134,29 @@ bool engine_quote(struct engine *engine, const struct job_request *request, stru
     return true;
 }
 
-static void add_share_rows(GArray *rows, const struct share_node *node, struct standings *standings,
-                           int32_t depth)
+static void add_share_rows(GArray *rows, const struct share_node *node,
+                           struct fairshare_factors *factors, int32_t depth)
 {
-    const struct standing *own = standing_of(standings, node->index);
+    const struct share_entry *own = share_entry_of(factors, node->index);
     struct share_row row = {node->account,
                             node->user,
                             depth,
                             node->shares,
-                            standing_share_fraction(own),
+                            share_entry_share_fraction(own),
                             own->usage,
-                            standing_usage_fraction(own),
-                            standings_factor(standings, node->index)};
+                            share_entry_usage_fraction(own),
+                            factors_get(factors, node->index)};
     g_array_append_val(rows, row);
     for (guint i = 0; node->children && i < node->children->len; i++)
-        add_share_rows(rows, node->children->pdata[i], standings, depth + 1);
+        add_share_rows(rows, node->children->pdata[i], factors, depth + 1);
 }
 
 GArray *engine_shares(struct engine *engine)
 {
-    struct standings standings = fairshare_standings_now(engine->fairshare, engine->now_s);
+    struct fairshare_factors factors = fairshare_factors_now(engine->fairshare, engine->now_s);
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct share_row));
-    add_share_rows(rows, engine->fairshare->tree.nodes->pdata[0], &standings, 0);
-    standings_release(&standings);
+    add_share_rows(rows, engine->fairshare->tree.nodes->pdata[0], &factors, 0);
+    factors_release(&factors);
     return rows;
 }
 

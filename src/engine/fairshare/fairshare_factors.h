@@ -1,0 +1,51 @@
+/* Each user's and account's usage, and the fair-share factors that follow from it. A factor is
+ * worked out when it is asked for, so a refresh costs nothing for users who are idle. */
+#pragma once
+
+#include "engine/fairshare/share_tree.h"
+
+struct share_entry {
+    const struct share_node *node;
+    struct share_entry *parent;
+    struct share_entry *level;
+    double usage;           /* in any one unit: only ratios count */
+    int32_t spending_count; /* users in it with some usage, so that rounding leaves none behind */
+    double factor;
+    int64_t rated_version;
+
+    /* Fair Tree. */
+    double merit;        /* shares / usage */
+    GPtrArray *siblings; /* those that compete here; by falling merit while `is_sorted` */
+    bool is_sorted;
+    guint place;         /* among its level's siblings */
+    int32_t users_ahead; /* in the siblings before it */
+};
+
+struct fairshare_factors {
+    const struct share_tree *tree;
+    GPtrArray *all; /* indexed like the tree's nodes */
+    int64_t version;
+};
+
+struct fairshare_factors factors_new(const struct share_tree *tree);
+void factors_release(struct fairshare_factors *factors);
+/* Takes in the nodes that the tree has gained. */
+void factors_catch_up(struct fairshare_factors *factors);
+
+static inline struct share_entry *share_entry_of(const struct fairshare_factors *factors,
+                                                 int32_t index)
+{
+    return factors->all->pdata[index];
+}
+
+/* For a user. */
+void factors_set_usage(struct fairshare_factors *factors, int32_t index, double usage);
+
+/* Fair Tree has no factor for an account, and gives NAN. */
+double factors_get(struct fairshare_factors *factors, int32_t index);
+/* Makes this the user's factor until the next change. */
+void factors_set(struct fairshare_factors *factors, int32_t index, double factor);
+
+/* Its part of the shares and of the usage, among its siblings. */
+double share_entry_share_fraction(const struct share_entry *entry);
+double share_entry_usage_fraction(const struct share_entry *entry);
