@@ -14,21 +14,21 @@ static const struct demand *demand_of(const struct job *job)
     return &job->job_class->admitted.demand;
 }
 
-static bool holds_its_nodes(const struct story *story, const struct job *running)
+static bool holds_its_nodes(const struct explanation_builder *builder, const struct job *running)
 {
     return running->running->allocation.cpus > 0 &&
-           shape_could_use(&demand_of(story->job)->shape, story->engine->planner->cluster,
+           shape_could_use(&demand_of(builder->job)->shape, builder->engine->planner->cluster,
                            &running->running->allocation.placement);
 }
 
-static bool is_making_way(const struct story *story, const struct job *running)
+static bool is_making_way(const struct explanation_builder *builder, const struct job *running)
 {
-    return run_is_stopping(running) && holds_its_nodes(story, running);
+    return run_is_stopping(running) && holds_its_nodes(builder, running);
 }
 
-static bool holds_its_licenses(const struct story *story, const struct job *running)
+static bool holds_its_licenses(const struct explanation_builder *builder, const struct job *running)
 {
-    return demands_share_a_license(demand_of(story->job), demand_of(running));
+    return demands_share_a_license(demand_of(builder->job), demand_of(running));
 }
 
 static void add_lead(GString *leads, const char *term, double ahead, double own)
@@ -38,103 +38,106 @@ static void add_lead(GString *leads, const char *term, double ahead, double own)
                                number_format(ahead, 2).text, number_format(own, 2).text);
 }
 
-static void compare_with(struct story *story, const struct job *ahead)
+static void compare_with(struct explanation_builder *builder, const struct job *ahead)
 {
-    if (rank_of_job(ahead) < rank_of_job(story->job)) {
-        story_tell(story, "Job %s is ahead because its QOS `%s` is %s.", story_label(ahead).text,
-                   ahead->job_class->admitted.who.qos,
-                   rank_of_job(ahead) == RANK_RUN_NOW ? "run_now" : "next_to_run");
+    if (rank_of_job(ahead) < rank_of_job(builder->job)) {
+        explanation_tell(builder, "Job %s is ahead because its QOS `%s` is %s.",
+                         explanation_label(ahead).text, ahead->job_class->admitted.who.qos,
+                         rank_of_job(ahead) == RANK_RUN_NOW ? "run_now" : "next_to_run");
         return;
     }
-    struct priority_breakdown other = priority_of(story->engine, ahead);
-    struct priority_breakdown own = priority_of(story->engine, story->job);
-    if (other.total < own.total || rank_of_job(ahead) > rank_of_job(story->job)) {
-        story_tell(story, "Job %s ranks lower, but keeps the start that it booked.",
-                   story_label(ahead).text);
+    struct priority_breakdown other = priority_of(builder->engine, ahead);
+    struct priority_breakdown own = priority_of(builder->engine, builder->job);
+    if (other.total < own.total || rank_of_job(ahead) > rank_of_job(builder->job)) {
+        explanation_tell(builder, "Job %s ranks lower, but keeps the start that it booked.",
+                         explanation_label(ahead).text);
         return;
     }
     if (other.total == own.total) {
-        story_tell(story, "Job %s has the same priority and came first.", story_label(ahead).text);
+        explanation_tell(builder, "Job %s has the same priority and came first.",
+                         explanation_label(ahead).text);
         return;
     }
-    const double *weights = story->engine->policy->priority.weights;
+    const double *weights = builder->engine->policy->priority.weights;
     g_autoptr(GString) leads = g_string_new(NULL);
     for (int factor = 0; factor < FACTOR_COUNT; factor++)
         add_lead(leads, factor_name(factor), weights[factor] * other.factors[factor],
                  weights[factor] * own.factors[factor]);
     add_lead(leads, "boost", other.boost, own.boost);
     add_lead(leads, "nice", -other.nice, -own.nice);
-    story_tell(story, "Job %s is ahead with priority %s against %s: %s.", story_label(ahead).text,
-               number_format(other.total, 2).text, number_format(own.total, 2).text, leads->str);
+    explanation_tell(builder, "Job %s is ahead with priority %s against %s: %s.",
+                     explanation_label(ahead).text, number_format(other.total, 2).text,
+                     number_format(own.total, 2).text, leads->str);
 }
 
-static bool competes(const struct story *story, const struct job *other)
+static bool competes(const struct explanation_builder *builder, const struct job *other)
 {
-    const struct demand *own = demand_of(story->job);
+    const struct demand *own = demand_of(builder->job);
     return demand_of(other)->shape.cpus > 0 &&
            (bitset_intersects(own->shape.node_types, demand_of(other)->shape.node_types) ||
             demands_share_a_license(own, demand_of(other))) &&
-           blocker_ahead_of(story->engine, other).kind == BLOCKER_NONE;
+           blocker_ahead_of(builder->engine, other).kind == BLOCKER_NONE;
 }
 
-void explain_jobs_ahead(struct story *story)
+void explain_jobs_ahead(struct explanation_builder *builder)
 {
-    g_autoptr(GPtrArray) order = priority_order(story->engine);
+    g_autoptr(GPtrArray) order = priority_order(builder->engine);
     bool passed = false;
     guint count = 0;
     for (guint i = 0; i < order->len; i++) {
         const struct job *other = order->pdata[i];
-        passed |= other == story->job;
-        bool goes_first = !passed || (other->booking && booking_is_kept(story->engine, other));
-        if (other == story->job || !goes_first || !competes(story, other))
+        passed |= other == builder->job;
+        bool goes_first = !passed || (other->booking && booking_is_kept(builder->engine, other));
+        if (other == builder->job || !goes_first || !competes(builder, other))
             continue;
         if (count < MOST_BLAMED)
-            story_blame(story, other->id);
+            explanation_blame(builder, other->id);
         if (count++ < MOST_COMPARED)
-            compare_with(story, other);
+            compare_with(builder, other);
     }
     if (count > MOST_COMPARED)
-        story_tell(story, "In all, %u waiting jobs go before it.", count);
-    const struct qos *shown = shown_qos(story->engine, story->job->job_class);
-    if (count > 0 && shown != story->job->job_class->admitted.qos)
-        story_tell(story, "Account `%s` is overdrawn, so QOS `%s` applies until a deposit.",
-                   story->job->job_class->admitted.who.account, shown->name);
+        explanation_tell(builder, "In all, %u waiting jobs go before it.", count);
+    const struct qos *shown = shown_qos(builder->engine, builder->job->job_class);
+    if (count > 0 && shown != builder->job->job_class->admitted.qos)
+        explanation_tell(builder, "Account `%s` is overdrawn, so QOS `%s` applies until a deposit.",
+                         builder->job->job_class->admitted.who.account, shown->name);
 }
 
-static void tell_reservation(struct story *story, struct reserved *reserved, bool allowed)
+static void tell_reservation(struct explanation_builder *builder, struct reserved *reserved,
+                             bool allowed)
 {
-    struct span span = occurrence_after(&reserved->occurrences, story->engine->now_s);
+    struct span span = occurrence_after(&reserved->occurrences, builder->engine->now_s);
     g_autoptr(GString) when = g_string_new(NULL);
     if (span.start_s > TIME_NONE)
-        g_string_append_printf(when, " from %s", story_time(story, span.start_s).text);
+        g_string_append_printf(when, " from %s", explanation_time(builder, span.start_s).text);
     if (span.end_s < TIME_NEVER)
-        g_string_append_printf(when, " until %s", story_time(story, span.end_s).text);
+        g_string_append_printf(when, " until %s", explanation_time(builder, span.end_s).text);
     g_autofree char *cpus = measure_describe(MEASURE_CPUS, (double)reserved->cpus);
-    story_tell(story, "Reservation `%s` holds %s%s%s.", reserved->rule->name, cpus, when->str,
-               allowed ? "" : ", and the job's time limit would reach into it");
+    explanation_tell(builder, "Reservation `%s` holds %s%s%s.", reserved->rule->name, cpus,
+                     when->str, allowed ? "" : ", and the job's time limit would reach into it");
 }
 
 /* Those that it needs, and those that would be in its way at a start from now to its booking. */
-static void tell_reservations(struct story *story)
+static void tell_reservations(struct explanation_builder *builder)
 {
-    const struct job *job = story->job;
+    const struct job *job = builder->job;
     const struct entitlement *own = &demand_of(job)->entitlement;
-    struct reservations *reservations = story->engine->planner->reservations;
-    int64_t reach_s = job->booking ? job->booking->from_s : story->engine->now_s + own->limit_s;
-    if (story->diagnosis.shortage == SHORT_OF_GAP)
+    struct reservations *reservations = builder->engine->planner->reservations;
+    int64_t reach_s = job->booking ? job->booking->from_s : builder->engine->now_s + own->limit_s;
+    if (builder->diagnosis.shortage == SHORT_OF_GAP)
         reach_s = TIME_NEVER;
     if (own->inside_only)
-        story_tell(story, "It may run only inside a reservation that allows it.");
+        explanation_tell(builder, "It may run only inside a reservation that allows it.");
     for (int32_t i = 0; i < reservations->count; i++) {
         struct reserved *reserved = &reservations->all[i];
         bool allowed = reservation_allows(reservations, reserved, own->audience);
-        int64_t start_s = occurrence_after(&reserved->occurrences, story->engine->now_s).start_s;
+        int64_t start_s = occurrence_after(&reserved->occurrences, builder->engine->now_s).start_s;
         bool in_the_way =
             start_s < reach_s &&
             (!reserved->node_types ||
              bitset_intersects(reserved->node_types, demand_of(job)->shape.node_types));
         if (allowed ? own->inside_only && start_s < TIME_NEVER : in_the_way)
-            tell_reservation(story, reserved, allowed);
+            tell_reservation(builder, reserved, allowed);
     }
 }
 
@@ -168,88 +171,89 @@ static struct amounts idle_for(const struct planner *planner, const struct shape
     return idle;
 }
 
-static void tell_idle_resources(struct story *story)
+static void tell_idle_resources(struct explanation_builder *builder)
 {
-    const struct admitted_request *admitted = &story->job->job_class->admitted;
+    const struct admitted_request *admitted = &builder->job->job_class->admitted;
     const struct shape *shape = &admitted->demand.shape;
     struct amounts needed = admitted->amounts;
-    struct amounts idle = idle_for(story->engine->planner, shape);
+    struct amounts idle = idle_for(builder->engine->planner, shape);
     const struct node_type *node_type =
-        &story->engine->planner->cluster->node_types[bitset_next(shape->node_types, 0)];
+        &builder->engine->planner->cluster->node_types[bitset_next(shape->node_types, 0)];
     if (node_type->total.memory_mib == 0)
         needed.memory_mib = 0;
     bool scattered = idle.cpus >= needed.cpus && idle.memory_mib >= needed.memory_mib &&
                      idle.gpus >= needed.gpus;
     g_autofree char *needed_text = describe_amounts(&needed, &needed);
     g_autofree char *idle_text = describe_amounts(&idle, &needed);
-    story_tell(story, "It needs %s%s. Idle on the nodes that it can use: %s%s.", needed_text,
-               shape->exclusive ? " on whole nodes" : "", idle_text,
-               scattered ? ", but not together as it needs them" : "");
-    story_blame_running(story, holds_its_nodes, "Running there");
-    for (guint i = 0; i < story->blocked_by->len; i++) {
+    explanation_tell(builder, "It needs %s%s. Idle on the nodes that it can use: %s%s.",
+                     needed_text, shape->exclusive ? " on whole nodes" : "", idle_text,
+                     scattered ? ", but not together as it needs them" : "");
+    explanation_blame_running(builder, holds_its_nodes, "Running there");
+    for (guint i = 0; i < builder->blocked_by->len; i++) {
         const struct job *running =
-            engine_job(story->engine, g_array_index(story->blocked_by, int64_t, i));
+            engine_job(builder->engine, g_array_index(builder->blocked_by, int64_t, i));
         if (running->running->run.time_limit_s < TIME_NEVER)
             continue;
-        story_tell(story, "Job %s has no time limit, so plans take it to last a year.",
-                   story_label(running).text);
+        explanation_tell(builder, "Job %s has no time limit, so plans take it to last a year.",
+                         explanation_label(running).text);
         return;
     }
 }
 
-static void tell_shortage(struct story *story)
+static void tell_shortage(struct explanation_builder *builder)
 {
-    switch (story->diagnosis.shortage) {
+    switch (builder->diagnosis.shortage) {
     case SHORT_OF_UP_NODES:
-        story_tell(story,
-                   "It needs a node that is drained; `mete nodes` shows which. Until that is "
-                   "resumed it books nothing and blocks nobody.");
+        explanation_tell(builder,
+                         "It needs a node that is drained; `mete nodes` shows which. Until that is "
+                         "resumed it books nothing and blocks nobody.");
         break;
     case SHORT_OF_GAP:
-        story_tell(story,
-                   "With its time limit (%s) the reservations leave it no start within a "
-                   "year, so it books nothing and blocks nobody.",
-                   duration_format(story->job->job_class->admitted.time_limit_s).text);
+        explanation_tell(builder,
+                         "With its time limit (%s) the reservations leave it no start within a "
+                         "year, so it books nothing and blocks nobody.",
+                         duration_format(builder->job->job_class->admitted.time_limit_s).text);
         break;
     case SHORT_OF_IDLE_NODES:
-        tell_idle_resources(story);
+        tell_idle_resources(builder);
         break;
     case SHORT_OF_LICENSES:
-        story_tell(story, "The licences that it needs (%s) are in use.",
-                   story->job->request->licenses);
-        story_blame_running(story, holds_its_licenses, "Holding them");
+        explanation_tell(builder, "The licences that it needs (%s) are in use.",
+                         builder->job->request->licenses);
+        explanation_blame_running(builder, holds_its_licenses, "Holding them");
         break;
     case SHORT_OF_UNRESERVED_TIME:
-        story_tell(story, "There is room for it now, but a reservation is in the way.");
+        explanation_tell(builder, "There is room for it now, but a reservation is in the way.");
         break;
     case SHORT_OF_NOTHING:
-        story_tell(story,
-                   story->engine->policy->scheduling.backfill == BACKFILL_NONE
-                       ? "There is room for it now, but this policy lets no job pass another."
-                       : "There is room for it now, but by its time limit it would delay a "
-                         "start that another job has booked.");
+        explanation_tell(builder,
+                         builder->engine->policy->scheduling.backfill == BACKFILL_NONE
+                             ? "There is room for it now, but this policy lets no job pass another."
+                             : "There is room for it now, but by its time limit it would delay a "
+                               "start that another job has booked.");
         break;
     }
 }
 
-void explain_shortage(struct story *story)
+void explain_shortage(struct explanation_builder *builder)
 {
-    const struct job *job = story->job;
-    enum shortage shortage = story->diagnosis.shortage;
+    const struct job *job = builder->job;
+    enum shortage shortage = builder->diagnosis.shortage;
     if (job->evicting) {
-        story_tell(story, "Other jobs have been told to make way for it, and will be gone by %s.",
-                   story_time(story, MAX(job->booking->from_s, story->engine->now_s)).text);
-        story_blame_running(story, is_making_way, "Leaving");
+        explanation_tell(
+            builder, "Other jobs have been told to make way for it, and will be gone by %s.",
+            explanation_time(builder, MAX(job->booking->from_s, builder->engine->now_s)).text);
+        explanation_blame_running(builder, is_making_way, "Leaving");
         return;
     }
-    tell_shortage(story);
+    tell_shortage(builder);
     if (shortage != SHORT_OF_UP_NODES &&
         (shortage == SHORT_OF_GAP || shortage == SHORT_OF_UNRESERVED_TIME ||
          demand_of(job)->entitlement.inside_only || job->booking))
-        tell_reservations(story);
+        tell_reservations(builder);
     if (shortage > SHORT_OF_GAP)
-        explain_jobs_ahead(story);
+        explain_jobs_ahead(builder);
     if (job->booking)
-        story_tell(story, "It has booked a start at %s, which no later job may delay.",
-                   story_time(story, job->booking->from_s).text);
+        explanation_tell(builder, "It has booked a start at %s, which no later job may delay.",
+                         explanation_time(builder, job->booking->from_s).text);
 }
