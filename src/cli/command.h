@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 
-enum audience {
+enum help_section {
     FOR_USERS,
     FOR_OPERATORS,
     FOR_BANK,
@@ -14,7 +14,7 @@ enum audience {
 
 struct command {
     const char *name;
-    enum audience audience;
+    enum help_section help_section;
     const char *operands; /* `ID...` */
     const char *summary;  /* one line */
     const char *example;  /* one or more command lines */

@@ -26,10 +26,10 @@ static void print_help(FILE *out)
     fputs("mete shares a cluster fairly: it runs jobs, keeps a bank and replays history.\n\n"
           "Usage: mete COMMAND [OPTION...]\n",
           out);
-    for (size_t audience = 0; audience < G_N_ELEMENTS(headings); audience++) {
-        fprintf(out, "\n%s:\n", headings[audience]);
+    for (size_t help_section = 0; help_section < G_N_ELEMENTS(headings); help_section++) {
+        fprintf(out, "\n%s:\n", headings[help_section]);
         for (const struct command *const *command = commands; *command; command++)
-            if ((*command)->audience == audience)
+            if ((*command)->help_section == help_section)
                 fprintf(out, "  %-14s %s\n", (*command)->name, (*command)->summary);
     }
     fputs("\n`mete COMMAND --help` gives a command's options and an example.\n", out);

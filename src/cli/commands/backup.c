@@ -73,7 +73,7 @@ static int run(int argc, char **argv)
 
 const struct command command_backup = {
     .name = "backup",
-    .audience = FOR_OPERATORS,
+    .help_section = FOR_OPERATORS,
     .operands = "FILE",
     .summary = "Copy the database, also while the scheduler runs",
     .example = "mete backup /backups/mete-monday.db",

@@ -17,7 +17,7 @@ static int run(int argc, char **argv)
 
 const struct command command_bank = {
     .name = "bank",
-    .audience = FOR_BANK,
+    .help_section = FOR_BANK,
     .operands = "COMMAND",
     .summary = "Service units: balance, statement, deposit, purchase, transfer, refund, audit",
     .example = "mete bank deposit physics 50000",

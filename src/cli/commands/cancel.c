@@ -34,7 +34,7 @@ static int run(int argc, char **argv)
 
 const struct command command_cancel = {
     .name = "cancel",
-    .audience = FOR_USERS,
+    .help_section = FOR_USERS,
     .operands = "ID...",
     .summary = "Cancel jobs, or send them a signal",
     .example = "mete cancel 15 16_3 '20_[1-5]'\nmete cancel --signal USR1 15",

@@ -132,7 +132,7 @@ static int run(int argc, char **argv)
 
 const struct command command_check = {
     .name = "check",
-    .audience = FOR_OPERATORS,
+    .help_section = FOR_OPERATORS,
     .operands = "POLICY",
     .summary = "Check a policy file and sum it up",
     .example = "mete check policy.yaml\nmete check fair --set fairshare.half_life=24h",

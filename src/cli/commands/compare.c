@@ -174,7 +174,7 @@ static int run(int argc, char **argv)
 
 const struct command command_compare = {
     .name = "compare",
-    .audience = FOR_ANALYSIS,
+    .help_section = FOR_ANALYSIS,
     .operands = "JOBS...",
     .summary = "Replay one history under several policies, and show who wins and who loses",
     .example = "mete compare --policy easy --policy fair trace.swf.gz -o compared.html\n"

@@ -91,7 +91,7 @@ static int run(int argc, char **argv)
 
 const struct command command_convert = {
     .name = "convert",
-    .audience = FOR_ANALYSIS,
+    .help_section = FOR_ANALYSIS,
     .operands = "JOBS...",
     .summary = "Write job files as one CSV or SWF, with or without names",
     .example = "mete convert jobs.txt --to csv -o jobs.csv\n"

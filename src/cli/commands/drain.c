@@ -9,7 +9,7 @@ static int run(int argc, char **argv)
 
 const struct command command_drain = {
     .name = "drain",
-    .audience = FOR_OPERATORS,
+    .help_section = FOR_OPERATORS,
     .operands = "NODES...",
     .summary = "Start no more jobs on these nodes; running ones go on",
     .example = "mete drain 'gpu[01-02]' --reason 'new disks'",

@@ -148,7 +148,7 @@ static int run(int argc, char **argv)
 
 const struct command command_forecast = {
     .name = "forecast",
-    .audience = FOR_ANALYSIS,
+    .help_section = FOR_ANALYSIS,
     .operands = "SCENARIO.yaml",
     .summary = "Forecast the waits of communities of users on a future machine",
     .example = "mete forecast examples/scenarios/ai-joins.yaml\n"

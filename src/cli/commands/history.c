@@ -74,7 +74,7 @@ static int run(int argc, char **argv)
 
 const struct command command_history = {
     .name = "history",
-    .audience = FOR_USERS,
+    .help_section = FOR_USERS,
     .operands = "[ID...]",
     .summary = "List jobs that have ended, with peak memory, CPU time and charge",
     .example =

@@ -9,7 +9,7 @@ static int run(int argc, char **argv)
 
 const struct command command_hold = {
     .name = "hold",
-    .audience = FOR_USERS,
+    .help_section = FOR_USERS,
     .operands = "ID...",
     .summary = "Keep waiting jobs from starting",
     .example = "mete hold 15 16_3",

@@ -201,7 +201,7 @@ static int run(int argc, char **argv)
 
 const struct command command_import_history = {
     .name = "import-history",
-    .audience = FOR_OPERATORS,
+    .help_section = FOR_OPERATORS,
     .operands = "JOBS...",
     .summary = "Seed fair-share and history with past jobs, each once, charging nothing",
     .example = "sacct -aXDP -S now-60days -o ALL | mete import-history -",

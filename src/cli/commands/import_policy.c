@@ -72,7 +72,7 @@ static int run(int argc, char **argv)
 
 const struct command command_import_policy = {
     .name = "import-policy",
-    .audience = FOR_OPERATORS,
+    .help_section = FOR_OPERATORS,
     .operands = "SLURM_CONF",
     .summary = "Write a policy from a Slurm cluster's configuration",
     .example = "sacctmgr dump alder file=accounts.dump; sacctmgr -P show qos > qos.txt\n"

@@ -87,7 +87,7 @@ static int run(int argc, char **argv)
 
 const struct command command_limits = {
     .name = "limits",
-    .audience = FOR_USERS,
+    .help_section = FOR_USERS,
     .operands = "",
     .summary = "Show use against each limit, and how elastic caps have moved",
     .example = "mete limits",

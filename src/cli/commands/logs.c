@@ -159,7 +159,7 @@ static int run(int argc, char **argv)
 
 const struct command command_logs = {
     .name = "logs",
-    .audience = FOR_USERS,
+    .help_section = FOR_USERS,
     .operands = "ID...",
     .summary = "Print what jobs have written",
     .example = "mete logs 15\nmete logs -f 16_3",

@@ -13,7 +13,7 @@ static int run(int argc, char **argv)
 
 const struct command command_model = {
     .name = "model",
-    .audience = FOR_ANALYSIS,
+    .help_section = FOR_ANALYSIS,
     .operands = "COMMAND",
     .summary = "Learn users' habits from a history, and generate workloads: fit, generate",
     .example =

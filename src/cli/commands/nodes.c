@@ -38,7 +38,7 @@ static int run(int argc, char **argv)
 
 const struct command command_nodes = {
     .name = "nodes",
-    .audience = FOR_USERS,
+    .help_section = FOR_USERS,
     .operands = "",
     .summary = "List the nodes, and how much of each is in use",
     .example = "mete nodes",

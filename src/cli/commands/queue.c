@@ -50,7 +50,7 @@ static int run(int argc, char **argv)
 
 const struct command command_queue = {
     .name = "queue",
-    .audience = FOR_USERS,
+    .help_section = FOR_USERS,
     .operands = "[ID...]",
     .summary = "List running and waiting jobs, with reasons and estimated starts",
     .example = "mete queue\nmete queue --me --states pending",

@@ -16,7 +16,7 @@ static int run(G_GNUC_UNUSED int argc, char **argv)
 
 const struct command command_quote = {
     .name = "quote",
-    .audience = FOR_USERS,
+    .help_section = FOR_USERS,
     .operands = "[SCRIPT]",
     .summary = "Show what a job would cost, term by term",
     .example = "mete quote -c 8 --mem 64G -t 12:00:00\n"

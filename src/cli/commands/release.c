@@ -9,7 +9,7 @@ static int run(int argc, char **argv)
 
 const struct command command_release = {
     .name = "release",
-    .audience = FOR_USERS,
+    .help_section = FOR_USERS,
     .operands = "ID...",
     .summary = "Let held jobs start",
     .example = "mete release 15 16_3",

@@ -63,7 +63,7 @@ static int run(int argc, char **argv)
 
 const struct command command_reload = {
     .name = "reload",
-    .audience = FOR_OPERATORS,
+    .help_section = FOR_OPERATORS,
     .operands = "[FILE]",
     .summary = "Apply a new policy, or the current file again, with no job lost",
     .example = "mete reload\nmete reload new-policy.yaml",

@@ -37,7 +37,7 @@ static int run(int argc, char **argv)
 
 const struct command command_report_page = {
     .name = "report",
-    .audience = FOR_ANALYSIS,
+    .help_section = FOR_ANALYSIS,
     .operands = "[JOBS...]",
     .summary = "Write an HTML report on job files, or on the running scheduler's history",
     .example = "mete report jobs.txt -o report.html\nmete report --user ada -o ada.html",

@@ -9,7 +9,7 @@ static int run(int argc, char **argv)
 
 const struct command command_requeue = {
     .name = "requeue",
-    .audience = FOR_USERS,
+    .help_section = FOR_USERS,
     .operands = "ID...",
     .summary = "Stop running jobs and put them back in the queue",
     .example = "mete requeue 15",

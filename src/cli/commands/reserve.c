@@ -270,7 +270,7 @@ static int run(int argc, char **argv)
 
 const struct command command_reserve = {
     .name = "reserve",
-    .audience = FOR_OPERATORS,
+    .help_section = FOR_OPERATORS,
     .operands = "add NAME | list | delete NAME",
     .summary = "Reserve nodes or CPUs, for some users or for maintenance",
     .example =

@@ -9,7 +9,7 @@ static int run(int argc, char **argv)
 
 const struct command command_resume = {
     .name = "resume",
-    .audience = FOR_OPERATORS,
+    .help_section = FOR_OPERATORS,
     .operands = "NODES...",
     .summary = "Let drained nodes take jobs again",
     .example = "mete resume 'gpu[01-02]'",

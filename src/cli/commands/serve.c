@@ -16,7 +16,7 @@ static int run(int argc, char **argv)
 
 const struct command command_serve = {
     .name = "serve",
-    .audience = FOR_OPERATORS,
+    .help_section = FOR_OPERATORS,
     .operands = "",
     .summary = "Run the scheduler in the foreground",
     .example = "mete serve --state /var/lib/mete --policy /etc/mete/policy.yaml",

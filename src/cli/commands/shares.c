@@ -94,7 +94,7 @@ static int run(int argc, char **argv)
 
 const struct command command_shares = {
     .name = "shares",
-    .audience = FOR_USERS,
+    .help_section = FOR_USERS,
     .operands = "[JOBS...]",
     .summary = "Show the fair-share tree, live or at the end of a history",
     .example = "mete shares\nmete shares --policy policy.yaml jobs.csv --json",

@@ -18,7 +18,7 @@ static int run(int argc, char **argv)
 
 const struct command command_shepherd = {
     .name = "shepherd",
-    .audience = FOR_METE_ITSELF,
+    .help_section = FOR_METE_ITSELF,
     .operands = "JOB",
     .summary = "Watch over running jobs, one at a time; the scheduler starts it",
     .example = "ps -C mete-shepherd -o pid,args",

@@ -130,7 +130,7 @@ static int run(int argc, char **argv)
 
 const struct command command_show = {
     .name = "show",
-    .audience = FOR_USERS,
+    .help_section = FOR_USERS,
     .operands = "ID...",
     .summary = "Show jobs in full, with the terms of their priority",
     .example = "mete show 15\nmete show 15 --json",

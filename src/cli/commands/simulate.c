@@ -146,7 +146,7 @@ static int run(int argc, char **argv)
 
 const struct command command_simulate = {
     .name = "simulate",
-    .audience = FOR_ANALYSIS,
+    .help_section = FOR_ANALYSIS,
     .operands = "JOBS...",
     .summary = "Replay job files under a policy",
     .example = "mete simulate --policy easy --cpus 100 trace.swf.gz\n"

@@ -21,7 +21,7 @@ static int run(int argc, char **argv)
 
 const struct command command_slurm_path = {
     .name = "slurm-path",
-    .audience = FOR_OPERATORS,
+    .help_section = FOR_OPERATORS,
     .operands = "",
     .summary = "Print the folder of sbatch, squeue and Slurm's other commands",
     .example = "export PATH=\"$(mete slurm-path):$PATH\"",

@@ -45,7 +45,7 @@ static int run(int argc, char **argv)
 
 const struct command command_slurm_setup = {
     .name = "slurm-setup",
-    .audience = FOR_OPERATORS,
+    .help_section = FOR_OPERATORS,
     .operands = "",
     .summary = "Prepare a Slurm cluster for control mode, or check it",
     .example = "mete slurm-setup --write gate --conf /etc/slurm/slurm.conf\n"

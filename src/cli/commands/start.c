@@ -104,7 +104,7 @@ static int run(int argc, char **argv)
 
 const struct command command_start = {
     .name = "start",
-    .audience = FOR_OPERATORS,
+    .help_section = FOR_OPERATORS,
     .operands = "",
     .summary = "Start the scheduler in the background, and return once it is ready",
     .example = "mete start\nmete start --policy policy.yaml",

@@ -41,7 +41,7 @@ static int run(int argc, char **argv)
 
 const struct command command_stats = {
     .name = "stats",
-    .audience = FOR_ANALYSIS,
+    .help_section = FOR_ANALYSIS,
     .operands = "[JOBS...]",
     .summary = "Sum up job files, or the running scheduler's history",
     .example = "mete stats jobs.txt\nmete stats jobs.txt --from 2026-01 --by account --csv",

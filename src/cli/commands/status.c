@@ -47,7 +47,7 @@ static int run(int argc, char **argv)
 
 const struct command command_status = {
     .name = "status",
-    .audience = FOR_OPERATORS,
+    .help_section = FOR_OPERATORS,
     .operands = "",
     .summary = "Show the scheduler's policy and mode; fails while Slurm does not answer",
     .example = "mete status",

@@ -27,7 +27,7 @@ static int run(int argc, char **argv)
 
 const struct command command_stop = {
     .name = "stop",
-    .audience = FOR_OPERATORS,
+    .help_section = FOR_OPERATORS,
     .operands = "",
     .summary = "Stop the scheduler; running jobs go on",
     .example = "mete stop",

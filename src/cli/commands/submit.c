@@ -29,7 +29,7 @@ static int run(G_GNUC_UNUSED int argc, char **argv)
 
 const struct command command_submit = {
     .name = "submit",
-    .audience = FOR_USERS,
+    .help_section = FOR_USERS,
     .operands = "(SCRIPT [ARG...] | --wrap LINE | -- COMMAND [ARG...])",
     .summary = "Queue a job",
     .example = "mete submit -c 4 --mem 8G -t 2:00:00 train.sh\n"

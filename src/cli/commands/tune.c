@@ -238,7 +238,7 @@ static int run(int argc, char **argv)
 
 const struct command command_tune = {
     .name = "tune",
-    .audience = FOR_ANALYSIS,
+    .help_section = FOR_ANALYSIS,
     .operands = "JOBS...",
     .summary = "Search a policy's values for a goal, test them on later jobs, and write the policy",
     .example = "mete tune --policy fair --vary priority.weights.age=0..100000 \\\n"

@@ -69,7 +69,7 @@ static int run(int argc G_GNUC_UNUSED, char **argv)
 
 const struct command command_update = {
     .name = "update",
-    .audience = FOR_USERS,
+    .help_section = FOR_USERS,
     .operands = "ID... OPTION...",
     .summary = "Change what waiting jobs ask for",
     .example = "mete update 15 --time 2h --cpus-per-task 4",

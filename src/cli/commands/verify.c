@@ -33,7 +33,7 @@ static int run(int argc, char **argv)
 
 const struct command command_verify = {
     .name = "verify",
-    .audience = FOR_OPERATORS,
+    .help_section = FOR_OPERATORS,
     .operands = "RECORD",
     .summary = "Replay a live record through a fresh engine, and compare the decisions",
     .example = "mete start --record events.jsonl\nmete verify events.jsonl",

@@ -16,7 +16,7 @@ static int run(int argc, char **argv)
 
 const struct command command_wait = {
     .name = "wait",
-    .audience = FOR_USERS,
+    .help_section = FOR_USERS,
     .operands = "ID...",
     .summary = "Wait for jobs to end, and exit with the highest of their statuses",
     .example = "mete wait $(mete submit --parsable job.sh) && echo done",

@@ -43,7 +43,7 @@ static int run(int argc, char **argv)
 
 const struct command command_why = {
     .name = "why",
-    .audience = FOR_USERS,
+    .help_section = FOR_USERS,
     .operands = "ID...",
     .summary = "Say why a job waits, when it should start, and what would help",
     .example = "mete why 15",

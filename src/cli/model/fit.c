@@ -111,7 +111,7 @@ static int run(int argc, char **argv)
 
 const struct command model_fit_command = {
     .name = "model fit",
-    .audience = FOR_ANALYSIS,
+    .help_section = FOR_ANALYSIS,
     .operands = "JOBS...",
     .summary = "Learn each user's habits from job files",
     .example = "mete model fit trace.swf.gz -o site.model",

@@ -111,7 +111,7 @@ static int run(int argc, char **argv)
 
 const struct command model_generate_command = {
     .name = "model generate",
-    .audience = FOR_ANALYSIS,
+    .help_section = FOR_ANALYSIS,
     .operands = "MODEL",
     .summary = "Print a workload from a model, as job CSV",
     .example = "mete model generate site.model --days 90 --seed 7 > jobs.csv\n"

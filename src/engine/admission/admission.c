@@ -135,35 +135,35 @@ static void set_times(struct admitted_request *admitted, const struct policy *po
                       const struct job_request *request)
 {
     struct demand *demand = &admitted->demand;
-    demand->entitlement.limit_s = admitted->time_limit_s < TIME_NEVER
-                                      ? MIN(admitted->time_limit_s, LONGEST_PLAN_S)
-                                      : UNLIMITED_PLAN_S;
-    demand->estimate_s = demand->entitlement.limit_s;
+    demand->access.limit_s = admitted->time_limit_s < TIME_NEVER
+                                 ? MIN(admitted->time_limit_s, LONGEST_PLAN_S)
+                                 : UNLIMITED_PLAN_S;
+    demand->estimate_s = demand->access.limit_s;
     if (policy->scheduling.estimates == ESTIMATES_EXACT && request->known_runtime_s > 0)
         demand->estimate_s = MIN(request->known_runtime_s, demand->estimate_s);
 }
 
-static void set_audience(struct admitted_request *admitted, struct reservations *reservations,
-                         const struct job_request *request)
+static void set_access_class(struct admitted_request *admitted, struct reservations *reservations,
+                             const struct job_request *request)
 {
-    struct entitlement *entitlement = &admitted->demand.entitlement;
-    entitlement->inside_only = request->reservation || (admitted->qos->flags & QOS_RESERVED_ONLY);
-    entitlement->audience =
-        reservations_audience(reservations, &admitted->who, entitlement->inside_only);
+    struct reservation_access *access = &admitted->demand.access;
+    access->inside_only = request->reservation || (admitted->qos->flags & QOS_RESERVED_ONLY);
+    access->access_class =
+        reservations_access_class(reservations, &admitted->who, access->inside_only);
 }
 
 static bool check_reservation(const struct application *job)
 {
     struct reservations *reservations = job->planner->reservations;
-    struct entitlement *entitlement = &job->admitted->demand.entitlement;
+    struct reservation_access *access = &job->admitted->demand.access;
     const char *name = job->request->reservation;
-    set_audience(job->admitted, reservations, job->request);
+    set_access_class(job->admitted, reservations, job->request);
     if (!name)
         return true;
-    entitlement->named = reservations_find(reservations, name);
-    if (!entitlement->named)
+    access->named = reservations_find(reservations, name);
+    if (!access->named)
         return refuse(job->refusal, "Reservation", "there is no reservation `%s`", name);
-    if (!reservation_allows(reservations, entitlement->named, entitlement->audience))
+    if (!reservation_allows(reservations, access->named, access->access_class))
         return refuse(job->refusal, "Reservation", "reservation `%s` does not allow this job",
                       name);
     return true;
@@ -278,7 +278,7 @@ struct admitted_request admit_running(struct planner *planner, const struct job_
         .time_limit_s = run->time_limit_s,
     };
     set_times(&admitted, policy, request);
-    set_audience(&admitted, planner->reservations, request);
+    set_access_class(&admitted, planner->reservations, request);
     match_known_licenses(policy, request->licenses, &admitted.demand);
     return admitted;
 }

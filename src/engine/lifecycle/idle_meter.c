@@ -62,10 +62,11 @@ static int64_t cpus_inside(const struct cluster *cluster, const struct reserved 
 void idle_meters_count(struct engine *engine, const struct job *job, int sign)
 {
     const struct reservations *reservations = engine->planner->reservations;
-    const struct audience *audience = job->job_class->admitted.demand.entitlement.audience;
+    const struct access_class *access_class = job->job_class->admitted.demand.access.access_class;
     for (int32_t i = 0; i < reservations->count; i++) {
         const struct reserved *reserved = &reservations->all[i];
-        if (reserved->rule->charge_idle_to && reservation_allows(reservations, reserved, audience))
+        if (reserved->rule->charge_idle_to &&
+            reservation_allows(reservations, reserved, access_class))
             engine->meters[i].used_cpus +=
                 sign * cpus_inside(engine->planner->cluster, reserved, &job->running->allocation);
     }

@@ -129,7 +129,7 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
     struct allocation allocation = {.placement = placement,
                                     .cpus = placement_cpus(engine->policy, &placement),
                                     .until_s = run.start_s + estimate_s,
-                                    .limit_until_s = run.start_s + demand->entitlement.limit_s};
+                                    .limit_until_s = run.start_s + demand->access.limit_s};
     occupy(engine, job, &run, &allocation);
     if (run_is_stopping(job)) {
         /* The driver may have died before it passed the word on. */

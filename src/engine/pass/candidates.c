@@ -14,7 +14,7 @@ static void try_estimate(struct engine *engine, const struct job *job, int64_t e
     if (estimate_s >= fit_group->too_long_s)
         return;
     struct demand demand = job->job_class->admitted.demand;
-    demand.estimate_s = demand.entitlement.limit_s = estimate_s;
+    demand.estimate_s = demand.access.limit_s = estimate_s;
     struct attempt attempt = {&demand, engine->now_s, scan_barred_nodes(engine)};
     if (planner_could_fit_now(engine->planner, &attempt))
         return;

@@ -70,7 +70,7 @@ static void add_allocation(struct planner *planner, const struct demand *demand,
     for (int32_t i = 0; i < demand->license_count; i++)
         profile_add(&planner->licenses[demand->licenses[i].license], allocation->from_s,
                     allocation->until_s, &(struct resources){demand->licenses[i].count}, sign);
-    reservations_add_use(planner->reservations, demand->entitlement.audience, allocation->cpus,
+    reservations_add_use(planner->reservations, demand->access.access_class, allocation->cpus,
                          allocation->from_s, allocation->limit_until_s, sign);
 }
 
@@ -112,7 +112,7 @@ static int64_t complete_allocation(struct planner *planner, const struct demand 
     allocation->cpus = placement_cpus(planner->cluster->policy, &allocation->placement);
     allocation->from_s = start_s;
     allocation->until_s = start_s + demand->estimate_s;
-    allocation->limit_until_s = start_s + demand->entitlement.limit_s;
+    allocation->limit_until_s = start_s + demand->access.limit_s;
     if (allocation->cpus == demand->shape.cpus)
         return start_s;
     int64_t fit_s = counts_fit_s(planner, demand, allocation->cpus, start_s);
@@ -162,10 +162,9 @@ static int64_t settle_allocation(struct planner *planner, const struct demand *d
 /* Whether `larger` finds no nodes wherever `demand` finds none. */
 static bool demand_is_within(const struct demand *demand, const struct demand *larger)
 {
-    const struct entitlement *own = &demand->entitlement;
-    return demand->estimate_s <= larger->estimate_s &&
-           own->limit_s <= larger->entitlement.limit_s && !own->inside_only &&
-           own->audience == larger->entitlement.audience &&
+    const struct reservation_access *own = &demand->access;
+    return demand->estimate_s <= larger->estimate_s && own->limit_s <= larger->access.limit_s &&
+           !own->inside_only && own->access_class == larger->access.access_class &&
            shape_is_within(&demand->shape, &larger->shape);
 }
 

@@ -13,7 +13,7 @@ struct demand {
     struct shape shape;
     struct license_use *licenses; /* owned */
     int32_t license_count;
-    struct entitlement entitlement;
+    struct reservation_access access;
     int64_t estimate_s;
 };
 

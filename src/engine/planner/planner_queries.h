@@ -36,13 +36,13 @@ static inline struct fit_query query_beside_running_jobs(struct planner *planner
 static inline int64_t heed_reserved_nodes(struct planner *planner, const struct demand *demand,
                                           int64_t start_s, struct fit_query *query)
 {
-    if (planner->reservations->count == 0 && !demand->entitlement.inside_only)
+    if (planner->reservations->count == 0 && !demand->access.inside_only)
         return TIME_NEVER;
     bitset_assign(planner->node_types, demand->shape.node_types);
     query->node_types = planner->node_types;
     query->preferred = planner->preferred;
-    return reservations_narrow(planner->reservations, &demand->entitlement, start_s,
-                               planner->node_types, planner->preferred);
+    return reservations_narrow(planner->reservations, &demand->access, start_s, planner->node_types,
+                               planner->preferred);
 }
 
 static inline int64_t licenses_fit_s(const struct planner *planner, const struct demand *demand,
@@ -57,6 +57,6 @@ static inline int64_t licenses_fit_s(const struct planner *planner, const struct
 static inline int64_t counts_fit_s(struct planner *planner, const struct demand *demand,
                                    int64_t cpus, int64_t start_s)
 {
-    return reservations_count_fit_s(planner->reservations, &demand->entitlement, cpus,
+    return reservations_count_fit_s(planner->reservations, &demand->access, cpus,
                                     planner->timeline->up_cpus, start_s);
 }

@@ -5,12 +5,12 @@
 /* Calendars repeat, so a longer look ahead would find nothing new. */
 #define LONGEST_LOOK_S (5 * YEAR_S)
 
-static void audience_free(void *data)
+static void access_class_free(void *data)
 {
-    struct audience *audience = data;
-    profile_release(&audience->use);
-    g_free(audience->allowed);
-    g_free(audience);
+    struct access_class *access_class = data;
+    profile_release(&access_class->use);
+    g_free(access_class->allowed);
+    g_free(access_class);
 }
 
 static struct reserved reserved_new(const struct cluster *cluster, const struct reservation *rule)
@@ -33,7 +33,7 @@ struct reservations *reservations_new(const struct cluster *cluster, const GPtrA
     reservations->cluster = cluster;
     reservations->count = (int32_t)rules->len;
     reservations->all = g_new(struct reserved, rules->len);
-    reservations->audiences = g_ptr_array_new_with_free_func(audience_free);
+    reservations->access_classes = g_ptr_array_new_with_free_func(access_class_free);
     for (guint i = 0; i < rules->len; i++) {
         reservations->all[i] = reserved_new(cluster, rules->pdata[i]);
         reservations->has_counts |= !reservations->all[i].node_types;
@@ -47,7 +47,7 @@ void reservations_free(struct reservations *reservations)
         occurrences_release(&reservations->all[i].occurrences);
         g_free(reservations->all[i].node_types);
     }
-    g_ptr_array_unref(reservations->audiences);
+    g_ptr_array_unref(reservations->access_classes);
     g_free(reservations->all);
     g_free(reservations);
 }
@@ -60,8 +60,8 @@ struct reserved *reservations_find(const struct reservations *reservations, cons
     return NULL;
 }
 
-struct audience *reservations_audience(struct reservations *reservations,
-                                       const struct identity *who, bool inside_only)
+struct access_class *reservations_access_class(struct reservations *reservations,
+                                               const struct identity *who, bool inside_only)
 {
     if (reservations->count == 0)
         return NULL;
@@ -74,8 +74,8 @@ struct audience *reservations_audience(struct reservations *reservations,
     /* Kept with the fewest reservations first: those with a choice are counted last. */
     guint place = 0;
     int32_t choices = bitset_count(allowed, 0, allowed->size);
-    for (guint i = 0; i < reservations->audiences->len; i++) {
-        struct audience *known = reservations->audiences->pdata[i];
+    for (guint i = 0; i < reservations->access_classes->len; i++) {
+        struct access_class *known = reservations->access_classes->pdata[i];
         int order = bitset_count(known->allowed, 0, allowed->size) - choices;
         order = order ? order : bitset_compare(known->allowed, allowed);
         order = order ? order : inside_only - known->inside_only;
@@ -83,33 +83,34 @@ struct audience *reservations_audience(struct reservations *reservations,
             return known;
         place += order < 0;
     }
-    struct audience *audience = g_new0(struct audience, 1);
-    audience->allowed = g_steal_pointer(&allowed);
-    audience->inside_only = inside_only;
-    audience->use = profile_new((struct resources){0});
-    g_ptr_array_insert(reservations->audiences, (gint)place, audience);
-    return audience;
+    struct access_class *access_class = g_new0(struct access_class, 1);
+    access_class->allowed = g_steal_pointer(&allowed);
+    access_class->inside_only = inside_only;
+    access_class->use = profile_new((struct resources){0});
+    g_ptr_array_insert(reservations->access_classes, (gint)place, access_class);
+    return access_class;
 }
 
 bool reservation_allows(const struct reservations *reservations, const struct reserved *reserved,
-                        const struct audience *audience)
+                        const struct access_class *access_class)
 {
-    return bitset_has(audience->allowed, (int32_t)(reserved - reservations->all));
+    return bitset_has(access_class->allowed, (int32_t)(reserved - reservations->all));
 }
 
-void reservations_add_use(const struct reservations *reservations, struct audience *audience,
-                          int64_t cpus, int64_t from_s, int64_t until_s, int sign)
+void reservations_add_use(const struct reservations *reservations,
+                          struct access_class *access_class, int64_t cpus, int64_t from_s,
+                          int64_t until_s, int sign)
 {
     if (reservations->has_counts)
-        profile_add(&audience->use, from_s, until_s, &(struct resources){(int32_t)cpus}, sign);
+        profile_add(&access_class->use, from_s, until_s, &(struct resources){(int32_t)cpus}, sign);
 }
 
 /* Whether the job would lie wholly inside this reservation. Lowers *changes_s to the first later
  * start with another answer. */
 static bool encloses(struct reservations *reservations, struct reserved *reserved,
-                     const struct entitlement *job, int64_t start_s, int64_t *changes_s)
+                     const struct reservation_access *job, int64_t start_s, int64_t *changes_s)
 {
-    if (!reservation_allows(reservations, reserved, job->audience) ||
+    if (!reservation_allows(reservations, reserved, job->access_class) ||
         (job->named && job->named != reserved))
         return false;
     struct span span = occurrence_after(&reserved->occurrences, start_s);
@@ -127,7 +128,7 @@ enum enclosure {
 
 /* Adds the node types of the enclosing node reservations to `node_types`, if that is not NULL. */
 static enum enclosure find_enclosure(struct reservations *reservations,
-                                     const struct entitlement *job, int64_t start_s,
+                                     const struct reservation_access *job, int64_t start_s,
                                      struct bitset *node_types, int64_t *changes_s)
 {
     enum enclosure enclosure = OUTSIDE;
@@ -142,7 +143,7 @@ static enum enclosure find_enclosure(struct reservations *reservations,
     return enclosure;
 }
 
-int64_t reservations_narrow(struct reservations *reservations, const struct entitlement *job,
+int64_t reservations_narrow(struct reservations *reservations, const struct reservation_access *job,
                             int64_t start_s, struct bitset *node_types, struct bitset *preferred)
 {
     int64_t changes_s = TIME_NEVER;
@@ -157,7 +158,7 @@ int64_t reservations_narrow(struct reservations *reservations, const struct enti
             continue;
         struct span span = occurrence_after(&reserved->occurrences, start_s);
         bool reaches = span.start_s < start_s + job->limit_s;
-        if (reservation_allows(reservations, reserved, job->audience)) {
+        if (reservation_allows(reservations, reserved, job->access_class)) {
             if (reaches)
                 bitset_add_all(preferred, reserved->node_types);
         } else if (reaches) {
@@ -182,10 +183,10 @@ static int64_t unmet_cpus(struct reservations *reservations, int64_t time_s, boo
         reserved->unmet_cpus = active && !(confined && reserved->node_types) ? reserved->cpus : 0;
         unmet += reserved->unmet_cpus;
     }
-    for (guint i = 0; i < reservations->audiences->len; i++) {
-        const struct audience *audience = reservations->audiences->pdata[i];
-        int64_t left = confined && !audience->inside_only ? 0 : audience->used_cpus;
-        bitset_foreach (index, audience->allowed) {
+    for (guint i = 0; i < reservations->access_classes->len; i++) {
+        const struct access_class *access_class = reservations->access_classes->pdata[i];
+        int64_t left = confined && !access_class->inside_only ? 0 : access_class->used_cpus;
+        bitset_foreach (index, access_class->allowed) {
             int64_t met = MIN(left, reservations->all[index].unmet_cpus);
             reservations->all[index].unmet_cpus -= met;
             left -= met;
@@ -195,52 +196,53 @@ static int64_t unmet_cpus(struct reservations *reservations, int64_t time_s, boo
     return unmet;
 }
 
-/* Notes each audience's use at `time_s`, and returns their sum. */
+/* Notes each access class's use at `time_s`, and returns their sum. */
 static int64_t read_use(struct reservations *reservations, int64_t time_s, int64_t *changes_s)
 {
     int64_t used_cpus = 0;
-    for (guint i = 0; i < reservations->audiences->len; i++) {
-        struct audience *audience = reservations->audiences->pdata[i];
+    for (guint i = 0; i < reservations->access_classes->len; i++) {
+        struct access_class *access_class = reservations->access_classes->pdata[i];
         int64_t next_s = 0;
-        audience->used_cpus = -profile_least(&audience->use, time_s, 1, &next_s).cores;
-        used_cpus += audience->used_cpus;
+        access_class->used_cpus = -profile_least(&access_class->use, time_s, 1, &next_s).cores;
+        used_cpus += access_class->used_cpus;
         *changes_s = MIN(*changes_s, next_s);
     }
     return used_cpus;
 }
 
 /* How many of the job's CPUs its own reservations would supply. */
-static int64_t absorbed_cpus(struct reservations *reservations, struct audience *audience,
+static int64_t absorbed_cpus(struct reservations *reservations, struct access_class *access_class,
                              int64_t cpus, int64_t time_s, bool confined)
 {
     int64_t before = unmet_cpus(reservations, time_s, confined);
-    audience->used_cpus += cpus;
+    access_class->used_cpus += cpus;
     int64_t after = unmet_cpus(reservations, time_s, confined);
-    audience->used_cpus -= cpus;
+    access_class->used_cpus -= cpus;
     return before - after;
 }
 
-static bool leaves_enough(struct reservations *reservations, struct audience *audience,
+static bool leaves_enough(struct reservations *reservations, struct access_class *access_class,
                           int64_t cpus, int64_t idle_cpus, int64_t time_s)
 {
-    int64_t outside_cpus = cpus - absorbed_cpus(reservations, audience, cpus, time_s, false);
+    int64_t outside_cpus = cpus - absorbed_cpus(reservations, access_class, cpus, time_s, false);
     return outside_cpus == 0 || outside_cpus <= idle_cpus - unmet_cpus(reservations, time_s, false);
 }
 
-static bool a_count_excludes(struct reservations *reservations, const struct audience *audience,
-                             int64_t time_s)
+static bool a_count_excludes(struct reservations *reservations,
+                             const struct access_class *access_class, int64_t time_s)
 {
     for (int32_t i = 0; i < reservations->count; i++) {
         struct reserved *reserved = &reservations->all[i];
-        if (!reserved->node_types && !reservation_allows(reservations, reserved, audience) &&
+        if (!reserved->node_types && !reservation_allows(reservations, reserved, access_class) &&
             occurrence_after(&reserved->occurrences, time_s).start_s <= time_s)
             return true;
     }
     return false;
 }
 
-int64_t reservations_count_fit_s(struct reservations *reservations, const struct entitlement *job,
-                                 int64_t cpus, int64_t up_cpus, int64_t start_s)
+int64_t reservations_count_fit_s(struct reservations *reservations,
+                                 const struct reservation_access *job, int64_t cpus,
+                                 int64_t up_cpus, int64_t start_s)
 {
     if (!reservations->has_counts)
         return start_s;
@@ -250,12 +252,13 @@ int64_t reservations_count_fit_s(struct reservations *reservations, const struct
     int64_t end_s = start_s + MIN(job->limit_s, LONGEST_LOOK_S);
     for (int64_t time_s = start_s, next_s = 0; time_s < end_s; time_s = next_s) {
         next_s = reservations_next_edge_s(reservations, time_s);
-        bool excluded = a_count_excludes(reservations, job->audience, time_s);
+        bool excluded = a_count_excludes(reservations, job->access_class, time_s);
         if (!confined && !excluded)
             continue;
         int64_t idle_cpus = up_cpus - read_use(reservations, time_s, &next_s);
-        if ((confined && absorbed_cpus(reservations, job->audience, cpus, time_s, true) < cpus) ||
-            (excluded && !leaves_enough(reservations, job->audience, cpus, idle_cpus, time_s)))
+        if ((confined &&
+             absorbed_cpus(reservations, job->access_class, cpus, time_s, true) < cpus) ||
+            (excluded && !leaves_enough(reservations, job->access_class, cpus, idle_cpus, time_s)))
             return MIN(next_s, enclosure_changes_s);
     }
     return start_s;

@@ -15,7 +15,7 @@ struct reserved {
 };
 
 /* The jobs that exactly the same reservations allow, and that may, or may not, run outside them. */
-struct audience {
+struct access_class {
     struct bitset *allowed;
     bool inside_only;
     struct profile use; /* minus the CPUs that they hold or have booked, in `cores` */
@@ -27,12 +27,12 @@ struct reservations {
     struct reserved *all;
     int32_t count;
     bool has_counts;
-    GPtrArray *audiences;
+    GPtrArray *access_classes;
 };
 
 /* How one job stands to the reservations. */
-struct entitlement {
-    struct audience *audience; /* NULL where there are no reservations */
+struct reservation_access {
+    struct access_class *access_class; /* NULL where there are no reservations */
     bool inside_only;
     const struct reserved *named; /* NULL, or the one that it must be inside */
     int64_t limit_s;              /* reservations are tested against the limit, not the estimate */
@@ -42,25 +42,27 @@ struct reservations *reservations_new(const struct cluster *cluster, const GPtrA
 void reservations_free(struct reservations *reservations);
 
 struct reserved *reservations_find(const struct reservations *reservations, const char *name);
-struct audience *reservations_audience(struct reservations *reservations,
-                                       const struct identity *who, bool inside_only);
+struct access_class *reservations_access_class(struct reservations *reservations,
+                                               const struct identity *who, bool inside_only);
 bool reservation_allows(const struct reservations *reservations, const struct reserved *reserved,
-                        const struct audience *audience);
+                        const struct access_class *access_class);
 
 /* Counts CPUs as taken (sign -1) or given back (+1) over [from_s, until_s). */
-void reservations_add_use(const struct reservations *reservations, struct audience *audience,
-                          int64_t cpus, int64_t from_s, int64_t until_s, int sign);
+void reservations_add_use(const struct reservations *reservations,
+                          struct access_class *access_class, int64_t cpus, int64_t from_s,
+                          int64_t until_s, int sign);
 
 /* Removes from `node_types` those that are closed to a start at `start_s`, and fills `preferred`
  * with those reserved for the job. Returns the first later start for which `node_types` may differ.
  */
-int64_t reservations_narrow(struct reservations *reservations, const struct entitlement *job,
+int64_t reservations_narrow(struct reservations *reservations, const struct reservation_access *job,
                             int64_t start_s, struct bitset *node_types, struct bitset *preferred);
 
 /* `start_s` if the reserved counts let the job take `cpus` of the cluster's `up_cpus` then;
  * otherwise a later time, before which they do not. */
-int64_t reservations_count_fit_s(struct reservations *reservations, const struct entitlement *job,
-                                 int64_t cpus, int64_t up_cpus, int64_t start_s);
+int64_t reservations_count_fit_s(struct reservations *reservations,
+                                 const struct reservation_access *job, int64_t cpus,
+                                 int64_t up_cpus, int64_t start_s);
 
 /* When a reservation next begins or ends, or TIME_NEVER. */
 int64_t reservations_next_edge_s(struct reservations *reservations, int64_t after_s);

@@ -7,7 +7,7 @@ bool planner_is_hopeless(struct planner *planner, const struct demand *demand, i
     struct attempt attempt = {demand, now_s};
     if (planner->reservations->count == 0) {
         struct fit_query query = query_for(planner, &attempt);
-        return demand->entitlement.inside_only || !fit_is_possible(planner->fitter, &query);
+        return demand->access.inside_only || !fit_is_possible(planner->fitter, &query);
     }
     struct allocation allocation = {0};
     bool fits = planner_fit_earliest(planner, &attempt, &allocation);

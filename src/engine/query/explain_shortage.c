@@ -121,7 +121,7 @@ static void tell_reservation(struct explanation_builder *builder, struct reserve
 static void tell_reservations(struct explanation_builder *builder)
 {
     const struct job *job = builder->job;
-    const struct entitlement *own = &demand_of(job)->entitlement;
+    const struct reservation_access *own = &demand_of(job)->access;
     struct reservations *reservations = builder->engine->planner->reservations;
     int64_t reach_s = job->booking ? job->booking->from_s : builder->engine->now_s + own->limit_s;
     if (builder->diagnosis.shortage == SHORT_OF_GAP)
@@ -130,7 +130,7 @@ static void tell_reservations(struct explanation_builder *builder)
         explanation_tell(builder, "It may run only inside a reservation that allows it.");
     for (int32_t i = 0; i < reservations->count; i++) {
         struct reserved *reserved = &reservations->all[i];
-        bool allowed = reservation_allows(reservations, reserved, own->audience);
+        bool allowed = reservation_allows(reservations, reserved, own->access_class);
         int64_t start_s = occurrence_after(&reserved->occurrences, builder->engine->now_s).start_s;
         bool in_the_way =
             start_s < reach_s &&
@@ -249,7 +249,7 @@ void explain_shortage(struct explanation_builder *builder)
     tell_shortage(builder);
     if (shortage != SHORT_OF_UP_NODES &&
         (shortage == SHORT_OF_GAP || shortage == SHORT_OF_UNRESERVED_TIME ||
-         demand_of(job)->entitlement.inside_only || job->booking))
+         demand_of(job)->access.inside_only || job->booking))
         tell_reservations(builder);
     if (shortage > SHORT_OF_GAP)
         explain_jobs_ahead(builder);

@@ -53,8 +53,7 @@ void estimates_learn(struct engine *engine, const struct run_sample *run_sample)
 static struct likeness likeness_of(const struct job *job)
 {
     return (struct likeness){name_family_of(job->request->name), job->request->cpus,
-                             job->request->gpus,
-                             job->job_class->admitted.demand.entitlement.limit_s};
+                             job->request->gpus, job->job_class->admitted.demand.access.limit_s};
 }
 
 struct run_sample estimates_note_end(struct engine *engine, const struct job *job,
@@ -108,9 +107,9 @@ static bool predict_for(const struct engine *engine, struct job_class *job_class
     struct demand *demand = &job_class->admitted.demand;
     int64_t old_estimate_s = demand->estimate_s;
     double old_urgency = job_class->urgency;
-    struct prediction prediction = predict(
-        job_class->user_history, &(struct likeness){request->name_family, request->cpus,
-                                                    request->gpus, demand->entitlement.limit_s});
+    struct prediction prediction =
+        predict(job_class->user_history, &(struct likeness){request->name_family, request->cpus,
+                                                            request->gpus, demand->access.limit_s});
     if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED)
         demand->estimate_s = prediction_quantile_s(&prediction, SHARE_WITHIN_ESTIMATE, 0);
     if (engine->policy->priority.weights[FACTOR_URGENCY] != 0)

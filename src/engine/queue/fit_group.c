@@ -12,7 +12,7 @@ static gboolean fit_groups_equal(const void *left, const void *right)
 {
     const struct fit_group *a = left;
     const struct fit_group *b = right;
-    return a->audience == b->audience && requests_alike(a->request, b->request);
+    return a->access_class == b->access_class && requests_alike(a->request, b->request);
 }
 
 GHashTable *fit_group_table_new(void)
@@ -31,7 +31,7 @@ struct fit_group *fit_group_of(struct engine *engine, const struct job_class *jo
     shared.array_throttle = shared.nice = shared.name_family = 0;
 
     struct fit_group wanted = {.request = &shared,
-                               .audience = job_class->admitted.demand.entitlement.audience};
+                               .access_class = job_class->admitted.demand.access.access_class};
     struct fit_group *fit_group = g_hash_table_lookup(engine->known_fit_groups, &wanted);
     if (!fit_group) {
         fit_group = g_memdup2(&wanted, sizeof wanted);

@@ -68,7 +68,7 @@ static inline double factor_of(struct engine *engine, const struct job_class *jo
                                struct standpoint standpoint)
 {
     double age_s = (double)standpoint.age_s;
-    double limit_s = (double)job_class->admitted.demand.entitlement.limit_s;
+    double limit_s = (double)job_class->admitted.demand.access.limit_s;
     switch (factor) {
     case FACTOR_FAIRSHARE:
         return fairshare_factor(engine->fairshare, job_class->share_holder, engine->now_s);

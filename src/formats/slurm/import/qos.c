@@ -55,7 +55,7 @@ void gather_qos(struct importer *importer)
 }
 
 /* For each QOS, the highest accounts whose users may all use it, and the other users who may. */
-struct audience {
+struct holders {
     GPtrArray *accounts;
     GPtrArray *users;
     GHashTable *seen_users;
@@ -79,17 +79,17 @@ static const struct bitset *common_qos(struct importer *importer, GHashTable *co
     return all;
 }
 
-static void join(struct audience *audience, const struct association *association)
+static void join(struct holders *holders, const struct association *association)
 {
     if (!association->parent)
-        audience->is_everyone = true;
+        holders->is_everyone = true;
     else if (association->users)
-        g_ptr_array_add(audience->accounts, (char *)association->name);
-    else if (g_hash_table_add(audience->seen_users, (char *)association->name))
-        g_ptr_array_add(audience->users, (char *)association->name);
+        g_ptr_array_add(holders->accounts, (char *)association->name);
+    else if (g_hash_table_add(holders->seen_users, (char *)association->name))
+        g_ptr_array_add(holders->users, (char *)association->name);
 }
 
-static void gather_audiences(struct importer *importer, struct audience *audiences)
+static void gather_audiences(struct importer *importer, struct holders *audiences)
 {
     g_autoptr(GHashTable) common = g_hash_table_new(NULL, NULL);
     int32_t count = (int32_t)importer->qos_names->len;
@@ -108,7 +108,7 @@ static void gather_audiences(struct importer *importer, struct audience *audienc
 }
 
 /* An access list names a user, and not a user in one account. */
-static void omit_lists_of_one_account(struct importer *importer, const struct audience *audiences)
+static void omit_lists_of_one_account(struct importer *importer, const struct holders *audiences)
 {
     entries_foreach (const struct association, user, importer->associations)
         for (int32_t i = 0; !user->users && user->qos && i < user->qos->size; i++)
@@ -149,7 +149,7 @@ static void add_terms(struct importer *importer, const struct slurm_entry *entry
     add_flags(importer, entry, map);
 }
 
-static void write_one(struct importer *importer, const char *name, const struct audience *audience,
+static void write_one(struct importer *importer, const char *name, const struct holders *holders,
                       struct manner manner)
 {
     const struct slurm_entry *entry = qos_entry(importer, name);
@@ -157,10 +157,10 @@ static void write_one(struct importer *importer, const char *name, const struct 
     if (entry)
         add_terms(importer, entry, map);
     add_preemption(importer, entry, manner, map);
-    if (importer->root && !audience->is_everyone) {
+    if (importer->root && !holders->is_everyone) {
         g_autoptr(GString) lists = g_string_new(NULL);
-        yaml_add_names(importer, lists, "accounts", audience->accounts);
-        yaml_add_names(importer, lists, "users", audience->users);
+        yaml_add_names(importer, lists, "accounts", holders->accounts);
+        yaml_add_names(importer, lists, "users", holders->users);
         yaml_add(map, "allow",
                  import_text(importer, "{%s}", lists->len ? lists->str : "users: []"));
     }
@@ -170,10 +170,10 @@ static void write_one(struct importer *importer, const char *name, const struct 
 void write_qos(struct importer *importer)
 {
     guint count = importer->qos_names->len;
-    g_autofree struct audience *audiences = g_new(struct audience, count);
+    g_autofree struct holders *audiences = g_new(struct holders, count);
     for (guint i = 0; i < count; i++)
-        audiences[i] = (struct audience){g_ptr_array_new(), g_ptr_array_new(),
-                                         g_hash_table_new(g_str_hash, g_str_equal)};
+        audiences[i] = (struct holders){g_ptr_array_new(), g_ptr_array_new(),
+                                        g_hash_table_new(g_str_hash, g_str_equal)};
     if (importer->root)
         gather_audiences(importer, audiences);
     if (!importer->error)
