@@ -36,7 +36,7 @@ static GPtrArray *find_chains(const struct job_frame *job_frame)
     g_auto(RowOrder) order = job_frame_order(job_frame, start_of_overstayer);
     for (size_t i = 0; i < order.count; i++) {
         struct row *row = &job_frame->rows[order.indices[i]];
-        struct agenda *open = chain_ends_of(kinds, row);
+        struct min_heap *open = chain_ends_of(kinds, row);
         struct chain *chain = chain_before(open, row->start_s);
         if (!chain) {
             chain = g_new0(struct chain, 1);
@@ -46,7 +46,7 @@ static GPtrArray *find_chains(const struct job_frame *job_frame)
         chain->jobs++;
         chain->last_end_s = row_last_s(row);
         chain->lost_cpu_hours += row_lost_cpu_hours(row, job_frame->query.checkpoint_s);
-        agenda_add(open, chain->last_end_s, (int64_t)i, chain);
+        min_heap_add(open, chain->last_end_s, (int64_t)i, chain);
     }
     return chains;
 }

@@ -1,7 +1,7 @@
 /* What ran at each instant: the most CPUs ever in use, and which jobs arrived as new work. */
 #include "analysis/parts.h"
 #include "analysis/ranks.h"
-#include "base/agenda.h"
+#include "base/min_heap.h"
 
 #include <math.h>
 
@@ -9,8 +9,8 @@ struct sweep {
     const struct job_frame *job_frame;
     struct row_order starts;
     size_t next_start;
-    struct agenda ends; /* of the rows that run */
-    int64_t *running;   /* jobs, by owner_of() */
+    struct min_heap ends; /* of the rows that run */
+    int64_t *running;     /* jobs, by owner_of() */
     int64_t cpus;
     int64_t peak_cpus;
 };
@@ -25,7 +25,7 @@ static size_t owner_of(const struct job_frame *job_frame, const struct row *row)
 
 static void end_runs(struct sweep *sweep, int64_t now_s)
 {
-    for (struct agenda_entry end; agenda_take(&sweep->ends, now_s, &end);) {
+    for (struct min_heap_entry end; min_heap_take(&sweep->ends, now_s, &end);) {
         const struct row *row = end.item;
         sweep->running[owner_of(sweep->job_frame, row)]--;
         sweep->cpus -= row->cpus;
@@ -42,7 +42,7 @@ static void sweep_to(struct sweep *sweep, int64_t now_s)
         if (row->runtime_s == 0)
             continue;
         end_runs(sweep, row->start_s);
-        agenda_add(&sweep->ends, row_last_s(row), 0, row);
+        min_heap_add(&sweep->ends, row_last_s(row), 0, row);
         sweep->running[owner_of(sweep->job_frame, row)]++;
         sweep->cpus += row->cpus;
         sweep->peak_cpus = MAX(sweep->peak_cpus, sweep->cpus);
@@ -86,6 +86,6 @@ void add_occupancy(const struct job_frame *job_frame, const struct row_order *ar
     sweep_to(&sweep, TIME_NEVER);
     json_put_figure(out, "peak_cpus", sweep.peak_cpus ? (double)sweep.peak_cpus : NAN);
     row_order_clear(&sweep.starts);
-    agenda_release(&sweep.ends);
+    min_heap_release(&sweep.ends);
     put_new_work(job_frame, waits_s, out);
 }

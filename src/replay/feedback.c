@@ -1,6 +1,6 @@
 #include "replay/feedback.h"
 
-#include "base/agenda.h"
+#include "base/min_heap.h"
 #include "formats/dependency.h"
 #include "replay/batches.h"
 
@@ -20,7 +20,7 @@ struct feedback {
     struct link *links;     /* one for each of those */
     struct link **arrivals; /* by place in the workload */
     size_t arrived;
-    struct agenda due;
+    struct min_heap due;
 };
 
 static const struct job_record *record_of(const struct feedback *feedback, const struct link *link)
@@ -35,16 +35,16 @@ static struct link *link_of(const struct feedback *feedback, const struct job_re
 
 static void submit_at(struct feedback *feedback, struct link *link, int64_t time_s)
 {
-    agenda_add(&feedback->due, time_s, link - feedback->links, link);
+    min_heap_add(&feedback->due, time_s, link - feedback->links, link);
 }
 
 /* Returns when the last of them ended in the record, or TIME_NONE. */
-static int64_t await_ended_batches(struct feedback *feedback, struct agenda *unawaited,
+static int64_t await_ended_batches(struct feedback *feedback, struct min_heap *unawaited,
                                    const struct job_record *record)
 {
     struct link *waiter = link_of(feedback, record);
-    struct agenda_entry entry = {.time_s = TIME_NONE};
-    while (agenda_take(unawaited, record->submit_s, &entry)) {
+    struct min_heap_entry entry = {.time_s = TIME_NONE};
+    while (min_heap_take(unawaited, record->submit_s, &entry)) {
         const struct batch *batch = entry.item;
         for (guint i = 0; i < batch->count; i++)
             link_of(feedback, batch->jobs[i])->waiter = waiter;
@@ -65,16 +65,16 @@ static void link_jobs(struct feedback *feedback, const GPtrArray *jobs)
     }
 
     g_autoptr(GArray) batches = batches_find(jobs);
-    struct agenda unawaited = {0};
+    struct min_heap unawaited = {0};
     for (guint i = 0; i < batches->len; i++) {
         struct batch *batch = &g_array_index(batches, struct batch, i);
         const struct job_record *first = batch->jobs[0];
         struct link *link = link_of(feedback, first);
         int64_t ended_s = await_ended_batches(feedback, &unawaited, first);
         link->think_s = MIN(link->think_s, first->submit_s - ended_s);
-        agenda_add(&unawaited, batch->end_s, i, batch);
+        min_heap_add(&unawaited, batch->end_s, i, batch);
     }
-    agenda_release(&unawaited);
+    min_heap_release(&unawaited);
 }
 
 static const char *leader_of(GHashTable *leaders, const char *user)
@@ -149,7 +149,7 @@ void feedback_free(struct feedback *feedback)
 {
     if (!feedback)
         return;
-    agenda_release(&feedback->due);
+    min_heap_release(&feedback->due);
     g_array_unref(feedback->recorded);
     g_free(feedback->links);
     g_free(feedback->arrivals);
@@ -176,13 +176,13 @@ static void note_event(struct feedback *feedback, struct link *link, int64_t now
 
 int64_t feedback_next_arrival_s(const struct feedback *feedback)
 {
-    return agenda_next_s(&feedback->due);
+    return min_heap_next_s(&feedback->due);
 }
 
 void feedback_arrive(struct feedback *feedback)
 {
-    struct agenda_entry entry;
-    if (!agenda_take(&feedback->due, TIME_NEVER, &entry))
+    struct min_heap_entry entry;
+    if (!min_heap_take(&feedback->due, TIME_NEVER, &entry))
         return;
     struct link *link = entry.item;
     struct job_record *record = workload_at(feedback->workload, feedback->arrived);

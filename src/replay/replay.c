@@ -1,6 +1,6 @@
 #include "replay/replay.h"
 
-#include "base/agenda.h"
+#include "base/min_heap.h"
 #include "replay/lineage.h"
 
 #define PROGRESS_EVERY_JOBS 1024
@@ -23,7 +23,7 @@ struct replay {
     struct replay_job *jobs;
     int64_t arrived;
     int64_t over;
-    struct agenda endings;
+    struct min_heap endings;
     struct lineage *lineage; /* or NULL */
 };
 
@@ -35,7 +35,7 @@ static const struct job_record *record_of(const struct replay *replay, int64_t j
 static void end_run_at(struct replay *replay, int64_t job_id, int64_t due_s)
 {
     replay->jobs[job_id].due_s = due_s;
-    agenda_add(&replay->endings, due_s, job_id, &replay->jobs[job_id]);
+    min_heap_add(&replay->endings, due_s, job_id, &replay->jobs[job_id]);
 }
 
 static enum job_state outcome_of(const struct job_record *record)
@@ -162,12 +162,12 @@ static bool submit_next(struct replay *replay, GError **error)
 /* An entry goes stale when its run is stopped early. */
 static int64_t next_ending_s(struct replay *replay)
 {
-    struct agenda_entry stale;
+    struct min_heap_entry stale;
     while (replay->endings.count) {
-        const struct agenda_entry *first = &replay->endings.entries[0];
+        const struct min_heap_entry *first = &replay->endings.entries[0];
         if (((const struct replay_job *)first->item)->due_s == first->time_s)
             return first->time_s;
-        agenda_take(&replay->endings, TIME_NEVER, &stale);
+        min_heap_take(&replay->endings, TIME_NEVER, &stale);
     }
     return TIME_NEVER;
 }
@@ -183,8 +183,8 @@ static int64_t next_arrival_s(const struct replay *replay)
 
 static bool run_instant(struct replay *replay, int64_t now_s, GError **error)
 {
-    struct agenda_entry entry;
-    while (next_ending_s(replay) <= now_s && agenda_take(&replay->endings, now_s, &entry)) {
+    struct min_heap_entry entry;
+    while (next_ending_s(replay) <= now_s && min_heap_take(&replay->endings, now_s, &entry)) {
         struct replay_job *job = entry.item;
         job->due_s = TIME_NONE;
         struct event finish = {.kind = EVENT_FINISH,
@@ -254,7 +254,7 @@ struct summary *replay_run(struct policy *policy, const struct workload *workloa
     }
     engine_free(replay.engine);
     bank_free(bank);
-    agenda_release(&replay.endings);
+    min_heap_release(&replay.endings);
     lineage_free(replay.lineage);
     g_free(replay.jobs);
     return replay.summary;

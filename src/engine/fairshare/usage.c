@@ -49,7 +49,7 @@ void usage_release(struct usage *usage)
 {
     for (size_t i = 0; i < usage->forgettings.count; i++)
         g_free(usage->forgettings.entries[i].item);
-    agenda_release(&usage->forgettings);
+    min_heap_release(&usage->forgettings);
     g_array_unref(usage->tallies);
     g_array_unref(usage->moving);
     g_array_unref(usage->changes);
@@ -67,8 +67,8 @@ static void expect(struct usage *usage, struct change change, enum change_kind r
         return;
     change.kind = reverse;
     change.time_s += usage->rules->window_s;
-    agenda_add(&usage->forgettings, change.time_s, usage->forgetting_count++,
-               g_memdup2(&change, sizeof change));
+    min_heap_add(&usage->forgettings, change.time_s, usage->forgetting_count++,
+                 g_memdup2(&change, sizeof change));
 }
 
 void usage_begin(struct usage *usage, int32_t holder, double rate, int64_t from_s)
@@ -154,7 +154,7 @@ static void apply_due_changes(struct usage *usage)
     }
     if (count < usage->changes->len)
         g_array_set_size(usage->changes, count);
-    for (struct agenda_entry due; agenda_take(&usage->forgettings, usage->as_of_s, &due);) {
+    for (struct min_heap_entry due; min_heap_take(&usage->forgettings, usage->as_of_s, &due);) {
         g_autofree struct change *change = due.item;
         apply(usage, set_moving(usage, change->run.holder), change, usage->as_of_s, usage->unit);
     }

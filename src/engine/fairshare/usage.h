@@ -6,7 +6,7 @@
  * need any work. */
 #pragma once
 
-#include "base/agenda.h"
+#include "base/min_heap.h"
 #include "model/policy.h"
 
 struct tally {
@@ -32,7 +32,7 @@ struct usage {
     int64_t as_of_s;
     GArray *moving;  /* the holders with a rate, and others whom the last settling changed */
     GArray *changes; /* runs' starts and ends, in no order */
-    struct agenda forgettings;
+    struct min_heap forgettings;
     int64_t forgetting_count;
 };
 

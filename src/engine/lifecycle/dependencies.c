@@ -252,7 +252,7 @@ static enum outlook watch_term(struct engine *engine, const struct job *job, int
     int64_t due_s = TIME_NONE;
     enum outlook outlook = term_outlook(engine, job, term, &due_s);
     if (due_s > engine->now_s)
-        agenda_add(&engine->timers, due_s, job->id, NULL);
+        min_heap_add(&engine->timers, due_s, job->id, NULL);
     return outlook;
 }
 

@@ -47,7 +47,7 @@ static void review(struct engine *engine, struct job *job, int32_t changed_term)
     bool free_to_go = job->dependencies_met && !job->progress.held;
     bool too_early = job->request->begin_s > engine->now_s && job->request->begin_s != 0;
     if (free_to_go && too_early)
-        agenda_add(&engine->timers, job->request->begin_s, job->id, NULL);
+        min_heap_add(&engine->timers, job->request->begin_s, job->id, NULL);
     set_eligible(engine, job, free_to_go && !too_early);
 }
 
@@ -68,8 +68,8 @@ bool jobs_review(struct engine *engine)
 
 void jobs_advance(struct engine *engine, int64_t time_s)
 {
-    struct agenda_entry timer;
-    while (agenda_take(&engine->timers, time_s, &timer)) {
+    struct min_heap_entry timer;
+    while (min_heap_take(&engine->timers, time_s, &timer)) {
         struct job *job = engine_job(engine, timer.tie);
         engine->now_s = MAX(engine->now_s, timer.time_s);
         if (job && !job->running)

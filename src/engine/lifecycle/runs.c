@@ -26,15 +26,15 @@ static void count_run(struct engine *engine, const struct job *job, int sign)
 
 static void watch_end(struct engine *engine, const struct job *job)
 {
-    struct agenda *ends = &engine->expected_ends;
-    agenda_add(ends, job->running->allocation.until_s, job->id, NULL);
+    struct min_heap *ends = &engine->expected_ends;
+    min_heap_add(ends, job->running->allocation.until_s, job->id, NULL);
     /* Jobs that end early leave their entries behind, so now and then it starts afresh. */
     if (ends->count < 2 * (size_t)engine->running.count + SPARE_EXPECTED_ENDS)
         return;
     ends->count = 0;
     for (guint i = 0; i < engine->running.count; i++) {
         const struct job *running = engine->running.items[i];
-        agenda_add(ends, running->running->allocation.until_s, running->id, NULL);
+        min_heap_add(ends, running->running->allocation.until_s, running->id, NULL);
     }
 }
 
@@ -152,7 +152,7 @@ void runs_expect_end(struct engine *engine, struct job *job, int64_t end_s)
 
 void runs_extend_overdue(struct engine *engine)
 {
-    for (struct agenda_entry due; agenda_take(&engine->expected_ends, engine->now_s, &due);) {
+    for (struct min_heap_entry due; min_heap_take(&engine->expected_ends, engine->now_s, &due);) {
         struct job *job = engine_job(engine, due.tie);
         if (!job || !job->running || job->running->allocation.until_s > engine->now_s)
             continue;

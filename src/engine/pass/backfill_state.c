@@ -23,8 +23,8 @@ struct scan *scan_new(const struct policy *policy)
 void scan_free(struct scan *scan)
 {
     for (int rank = 0; rank < RANK_COUNT; rank++)
-        agenda_release(&scan->turns[rank]);
-    agenda_release(&scan->shortest);
+        min_heap_release(&scan->turns[rank]);
+    min_heap_release(&scan->shortest);
     pointers_release(&scan->over_soft_limit);
     g_free(scan->bookings);
     g_free(scan->closed);

@@ -10,9 +10,9 @@ enum round {
 };
 
 struct scan {
-    struct agenda turns[RANK_COUNT]; /* the next job of each fit group and opened class queue */
-    struct agenda shortest;          /* those left to `backfill: shortest_first` */
-    const struct queue_heap *opened; /* that the last turn came from, until its next has one */
+    struct min_heap turns[RANK_COUNT]; /* the next job of each fit group and opened class queue */
+    struct min_heap shortest;          /* those left to `backfill: shortest_first` */
+    const struct queue_heap *opened;   /* that the last turn came from, until its next has one */
     enum round opened_in;
     struct pointers over_soft_limit;
     bool soft_limits_lifted;

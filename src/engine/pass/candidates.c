@@ -90,7 +90,7 @@ static bool turn_could_matter(const void *job, void *engine)
 
 void candidates_drop_futile_turns(struct engine *engine)
 {
-    agenda_keep(&engine->scan->turns[RANK_ORDINARY], turn_could_matter, engine);
+    min_heap_keep(&engine->scan->turns[RANK_ORDINARY], turn_could_matter, engine);
 }
 
 void candidates_note_booking(struct engine *engine, const struct job *job)
@@ -106,13 +106,13 @@ void candidates_add(struct engine *engine, struct job *job, enum round round)
     if (!could_matter(engine, job))
         return;
     if (round == ROUND_BY_PRIORITY) {
-        agenda_add(&scan->turns[rank_of_job(job)], priority_key(engine, job), job->arrival, job);
+        min_heap_add(&scan->turns[rank_of_job(job)], priority_key(engine, job), job->arrival, job);
         return;
     }
     /* A job that must not pass a waiting one goes when all the others have had their turn. */
     bool last = job_has_flag(job, QOS_NO_BACKFILL);
-    agenda_add(&scan->shortest, last ? TIME_NEVER : job->job_class->admitted.demand.estimate_s,
-               job->arrival, job);
+    min_heap_add(&scan->shortest, last ? TIME_NEVER : job->job_class->admitted.demand.estimate_s,
+                 job->arrival, job);
 }
 
 void candidates_add_newcomer(struct engine *engine, struct job *job)
@@ -127,8 +127,9 @@ static void add_queue_entry(struct engine *engine, const struct fit_group *fit_g
 {
     struct job *job = queue_entry->class_queue->first;
     bool is_still = queue_entry->class_queue->order == &fit_group->orders[COURSE_STILL];
-    agenda_add(&engine->scan->turns[rank_of_job(job)],
-               is_still ? queue_entry->key : priority_key(engine, job), queue_entry->arrival, job);
+    min_heap_add(&engine->scan->turns[rank_of_job(job)],
+                 is_still ? queue_entry->key : priority_key(engine, job), queue_entry->arrival,
+                 job);
 }
 
 /* Gives a turn to the next class queue of an order that has some. */
@@ -178,7 +179,7 @@ static bool put_off(struct engine *engine, struct job *job, int64_t key)
     int64_t later_key = priority_backfill_key(engine, job);
     if (later_key == key)
         return false;
-    agenda_add(&engine->scan->turns[rank_of_job(job)], later_key, job->arrival, job);
+    min_heap_add(&engine->scan->turns[rank_of_job(job)], later_key, job->arrival, job);
     return true;
 }
 
@@ -218,17 +219,17 @@ static bool call_by_priority(struct engine *engine, struct job *job, int64_t key
 
 struct job *candidates_next(struct engine *engine, enum round *round)
 {
-    struct agenda_entry turn;
+    struct min_heap_entry turn;
     follow_opened_class_queue(engine);
     if (engine->scan->is_over)
         return NULL;
     *round = ROUND_BY_PRIORITY;
     for (int rank = 0; rank < RANK_COUNT; rank++)
-        while (agenda_take(&engine->scan->turns[rank], INT64_MAX, &turn))
+        while (min_heap_take(&engine->scan->turns[rank], INT64_MAX, &turn))
             if (call_by_priority(engine, turn.item, turn.time_s))
                 return turn.item;
     *round = ROUND_SHORTEST_FIRST;
-    if (!agenda_take(&engine->scan->shortest, INT64_MAX, &turn))
+    if (!min_heap_take(&engine->scan->shortest, INT64_MAX, &turn))
         return NULL;
     open_class_queue(engine, turn.item, *round);
     return turn.item;

@@ -59,7 +59,7 @@ static int64_t wake_for_queue_s(struct engine *engine)
     wake_s = MIN(wake_s, MIN(booked_s, edge_s));
     /* A job that overstays moves bookings back, which may open a gap. */
     if (engine->scan->order_matters && engine->booked.count > 0)
-        wake_s = MIN(wake_s, agenda_next_s(&engine->expected_ends));
+        wake_s = MIN(wake_s, min_heap_next_s(&engine->expected_ends));
     return MIN(wake_s, reordering_s);
 }
 
@@ -67,5 +67,5 @@ int64_t wake_after_pass_s(struct engine *engine)
 {
     int64_t meters_s = idle_meters_open_until_s(engine);
     int64_t queue_s = engine->class_queues.count > 0 ? wake_for_queue_s(engine) : TIME_NEVER;
-    return MIN(agenda_next_s(&engine->timers), MIN(meters_s, queue_s));
+    return MIN(min_heap_next_s(&engine->timers), MIN(meters_s, queue_s));
 }

@@ -21,7 +21,7 @@ struct availability_index {
     int64_t search_count;
     const struct index *current;
     int64_t last_key;              /* that the search could want */
-    struct agenda frontier;        /* branches not yet entered */
+    struct min_heap frontier;      /* branches not yet entered */
     const struct node_group *lone; /* where there is no other, it needs no index */
 };
 
@@ -38,7 +38,7 @@ void availability_free(struct availability_index *availability)
         g_free(availability->indexes[i].keys);
         g_free(availability->indexes[i].needs);
     }
-    agenda_release(&availability->frontier);
+    min_heap_release(&availability->frontier);
     g_free(availability);
 }
 
@@ -137,7 +137,7 @@ static void put_off(struct availability_index *availability, int32_t branch)
 {
     int64_t key = availability->current->keys[branch];
     if (key <= availability->last_key)
-        agenda_add(&availability->frontier, key, branch, NULL);
+        min_heap_add(&availability->frontier, key, branch, NULL);
 }
 
 void availability_open(struct availability_index *availability, const struct shape *shape,
@@ -161,10 +161,10 @@ void availability_open(struct availability_index *availability, const struct sha
 
 const struct node_group *availability_next(struct availability_index *availability, int64_t time_s)
 {
-    struct agenda_entry least;
+    struct min_heap_entry least;
     if (availability->frontier.count == 0)
         return g_steal_pointer(&availability->lone);
-    if (!agenda_take(&availability->frontier, MAX(time_s, VACANT_NOW), &least))
+    if (!min_heap_take(&availability->frontier, MAX(time_s, VACANT_NOW), &least))
         return NULL;
     const struct node_groups *node_groups = &availability->timeline->node_groups;
     const int64_t *keys = availability->current->keys;
@@ -179,7 +179,7 @@ const struct node_group *availability_next(struct availability_index *availabili
 
 int64_t availability_next_s(const struct availability_index *availability)
 {
-    return agenda_next_s(&availability->frontier);
+    return min_heap_next_s(&availability->frontier);
 }
 
 bool availability_next_has_rank(const struct availability_index *availability, int64_t rank)

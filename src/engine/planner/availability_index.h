@@ -5,7 +5,7 @@
  * index catches up only on the branches that have changed since its last use. */
 #pragma once
 
-#include "base/agenda.h"
+#include "base/min_heap.h"
 #include "engine/planner/shape.h"
 #include "engine/planner/timeline.h"
 

@@ -8,7 +8,7 @@ struct fitter {
     struct availability_index *availability;
     struct node_selection selection;
     int32_t *capacities; /* by node type: the chunks of the present search that fit an empty node */
-    struct agenda changes; /* when each option must be looked at again */
+    struct min_heap changes; /* when each option must be looked at again */
 };
 
 struct fitter *fitter_new(const struct timeline *timeline)
@@ -21,7 +21,7 @@ struct fitter *fitter_new(const struct timeline *timeline)
 
 void fitter_free(struct fitter *fitter)
 {
-    agenda_release(&fitter->changes);
+    min_heap_release(&fitter->changes);
     availability_free(fitter->availability);
     node_selection_release(&fitter->selection);
     g_free(fitter->capacities);
@@ -203,7 +203,7 @@ static int64_t renew_option(struct fitter *fitter, const struct fit_query *query
             shape_capacity(query->shape, node_type_of(fitter, option->node_group), &option->free);
     }
     if (changes_s < TIME_NEVER)
-        agenda_add(&fitter->changes, changes_s, 0, option);
+        min_heap_add(&fitter->changes, changes_s, 0, option);
     return (int64_t)option->nodes * (option->chunks - before);
 }
 
@@ -236,13 +236,13 @@ int64_t fit_earliest_s(struct fitter *fitter, const struct fit_query *query, int
     availability_open(fitter->availability, query->shape, false);
     for (int64_t start_s = query->from_s; start_s < before_s;) {
         chunks += add_options(fitter, query, start_s, spare_chunks);
-        struct agenda_entry change;
-        while (agenda_take(&fitter->changes, start_s, &change))
+        struct min_heap_entry change;
+        while (min_heap_take(&fitter->changes, start_s, &change))
             chunks += renew_option(fitter, query, change.item, start_s);
         if (chunks >= query->shape->chunks)
             return start_s;
         int64_t available_s = availability_next_s(fitter->availability);
-        start_s = MIN(agenda_next_s(&fitter->changes), available_s);
+        start_s = MIN(min_heap_next_s(&fitter->changes), available_s);
     }
     return TIME_NEVER;
 }

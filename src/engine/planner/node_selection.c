@@ -23,7 +23,7 @@ struct node_selection node_selection_new(const struct timeline *timeline)
 
 void node_selection_release(struct node_selection *selection)
 {
-    agenda_release(&selection->ranking);
+    min_heap_release(&selection->ranking);
     g_free(selection->all);
     g_free(selection->by_slot);
     g_free(selection->firsts);
@@ -142,17 +142,17 @@ static void accept_best(struct choice *choice)
     for (struct node_option *option = selection->all; option < selection->all + selection->count;
          option++)
         if (option->chunks > 0)
-            agenda_add(&selection->ranking, rank_of(choice, option), 0, option);
-    struct agenda_entry next;
+            min_heap_add(&selection->ranking, rank_of(choice, option), 0, option);
+    struct min_heap_entry next;
     for (int64_t chunks = 0; chunks < choice->query->shape->chunks &&
-                             agenda_take(&selection->ranking, TIME_NEVER, &next);) {
+                             min_heap_take(&selection->ranking, TIME_NEVER, &next);) {
         struct node_option *first = next.item;
         first->placed_before = (int32_t)chunks;
         do {
             struct node_option *option = next.item;
             accept(choice, option, &first->placed_before);
             chunks += (int64_t)option->nodes * option->chunks;
-        } while (agenda_take(&selection->ranking, next.time_s, &next));
+        } while (min_heap_take(&selection->ranking, next.time_s, &next));
     }
 }
 

@@ -1,7 +1,7 @@
 /* What node groups can do for a job, and the choice of nodes among them. */
 #pragma once
 
-#include "base/agenda.h"
+#include "base/min_heap.h"
 #include "engine/planner/fit.h"
 
 struct node_option {
@@ -24,7 +24,7 @@ struct node_selection {
     int32_t count;
 
     /* Working memory for the choice. */
-    struct agenda ranking;
+    struct min_heap ranking;
     struct node_option **by_slot;
     struct bitset *firsts;
     struct node_share *shares;

@@ -25,7 +25,7 @@ struct start {
 struct projection {
     struct bank *bank;
     struct engine *engine;
-    struct agenda ends; /* the tie is the job's id */
+    struct min_heap ends; /* the tie is the job's id */
     GHashTable *starts;
     int64_t work;
 };
@@ -39,7 +39,7 @@ void start_estimates_free(struct start_estimates *start_estimates)
 
 static void expect_end(struct projection *projection, const struct job *job, int64_t end_s)
 {
-    agenda_add(&projection->ends, end_s, job->id, GINT_TO_POINTER(job->running->run.number));
+    min_heap_add(&projection->ends, end_s, job->id, GINT_TO_POINTER(job->running->run.number));
 }
 
 static void note_start(struct projection *projection, const struct job *job)
@@ -88,14 +88,14 @@ static GHashTable *projection_end(struct projection *projection)
 {
     engine_free(projection->engine);
     bank_free(projection->bank);
-    agenda_release(&projection->ends);
+    min_heap_release(&projection->ends);
     return projection->starts;
 }
 
 static void finish_runs(struct projection *projection, int64_t time_s)
 {
-    struct agenda_entry end;
-    while (agenda_take(&projection->ends, time_s, &end)) {
+    struct min_heap_entry end;
+    while (min_heap_take(&projection->ends, time_s, &end)) {
         const struct job *job = engine_job(projection->engine, end.tie);
         if (job && job->running && job->running->run.number == GPOINTER_TO_INT(end.item))
             step(projection, &(struct event){EVENT_FINISH, time_s, job->id,
@@ -115,7 +115,7 @@ static void project(struct projection *projection, int64_t job_id, int64_t befor
             return;
         projection->work += WORK_PER_PASS + engine->class_queues.count + engine->running.count +
                             WORK_PER_PASS * (int64_t)engine->booked.count;
-        time_s = MIN(agenda_next_s(&projection->ends), engine->wake_s);
+        time_s = MIN(min_heap_next_s(&projection->ends), engine->wake_s);
     }
 }
 

@@ -88,8 +88,8 @@ struct engine {
     struct pointers fit_groups; /* those with class queues */
     struct pointers running;
     struct pointers booked;
-    struct agenda expected_ends; /* the tie is the id; some entries are out of date */
-    struct agenda timers;        /* jobs to review; the tie is the id */
+    struct min_heap expected_ends; /* the tie is the id; some entries are out of date */
+    struct min_heap timers;        /* jobs to review; the tie is the id */
     GArray *reviews;
 
     /* What the current actions point to stays until the next step. */

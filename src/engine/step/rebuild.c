@@ -84,14 +84,14 @@ static void carry_meters(const struct engine *from, struct engine *to)
 /* The new policy may give a job another shape, so its booking is made again, in the old order. */
 static void carry_kept_bookings(const struct engine *from, struct engine *to)
 {
-    struct agenda by_start = {0};
+    struct min_heap by_start = {0};
     for (guint i = 0; i < from->booked.count; i++) {
         struct job *old = from->booked.items[i];
         if (booking_is_kept(to, old))
-            agenda_add(&by_start, old->booking->from_s, old->id, old);
+            min_heap_add(&by_start, old->booking->from_s, old->id, old);
     }
     runs_extend_overdue(to);
-    for (struct agenda_entry next; agenda_take(&by_start, TIME_NEVER, &next);) {
+    for (struct min_heap_entry next; min_heap_take(&by_start, TIME_NEVER, &next);) {
         struct job *job = engine_job(to, next.tie);
         struct allocation allocation;
         if (!job->class_queue || job->job_class->admitted.demand.shape.cpus == 0 ||
@@ -102,7 +102,7 @@ static void carry_kept_bookings(const struct engine *from, struct engine *to)
         job->evicting = ((const struct job *)next.item)->evicting;
         queue_book(to, job, &allocation);
     }
-    agenda_release(&by_start);
+    min_heap_release(&by_start);
 }
 
 static void carry_job(const struct engine *from, const struct job *old, struct engine *to)

@@ -144,8 +144,8 @@ void engine_free(struct engine *engine)
     g_ptr_array_unref(engine->reservation_rules);
     g_array_unref(engine->reviews);
     g_free(engine->actions.items);
-    agenda_release(&engine->timers);
-    agenda_release(&engine->expected_ends);
+    min_heap_release(&engine->timers);
+    min_heap_release(&engine->expected_ends);
     g_string_chunk_free(engine->run_names);
     policy_unref(engine->added);
     policy_unref(engine->policy);

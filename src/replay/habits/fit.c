@@ -97,7 +97,7 @@ static void link_chains(GArray *observations)
         const struct job_record *record = observation->record;
         if (!overstayed(record))
             continue;
-        struct agenda *open = chain_ends_of(open_by_cpus, &record->cpus);
+        struct min_heap *open = chain_ends_of(open_by_cpus, &record->cpus);
         /* With dependencies a whole chain is submitted at once. */
         int64_t came_s = MAX(record->submit_s, record->dependency ? record->start_s : TIME_NONE);
         struct observation *before = chain_before(open, came_s);
@@ -105,7 +105,7 @@ static void link_chains(GArray *observations)
             before->chain_gap_s = came_s - recorded_end_s(before->record);
         observation->chain_head = before ? before->chain_head : observation;
         observation->chain_head->chain_jobs++;
-        agenda_add(open, recorded_end_s(record), order++, observation);
+        min_heap_add(open, recorded_end_s(record), order++, observation);
     }
 }
 

@@ -1,6 +1,6 @@
-#include "base/agenda.h"
 #include "base/calendar.h"
 #include "base/hostlist.h"
+#include "base/min_heap.h"
 #include "base/size.h"
 #include "base/table.h"
 #include "base/text.h"
@@ -102,16 +102,16 @@ static void units_are_exact_from_a_second_to_a_large_cluster_s_years(void **stat
         assert_false(units_parse(wrong[i], &amount, NULL));
 }
 
-static void an_agenda_gives_what_is_due_in_order(void **state G_GNUC_UNUSED)
+static void an_min_heap_gives_what_is_due_in_order(void **state G_GNUC_UNUSED)
 {
-    struct agenda agenda = {0};
+    struct min_heap min_heap = {0};
     for (int i = 0; i < 100; i++)
-        agenda_add(&agenda, i * 37 % 100 / 2, i * 37 % 100, NULL);
+        min_heap_add(&min_heap, i * 37 % 100 / 2, i * 37 % 100, NULL);
     int64_t count = 0;
-    for (struct agenda_entry entry; agenda_take(&agenda, 39, &entry); count++)
+    for (struct min_heap_entry entry; min_heap_take(&min_heap, 39, &entry); count++)
         assert_int_equal(entry.tie, count);
     assert_int_equal(count, 80);
-    agenda_release(&agenda);
+    min_heap_release(&min_heap);
 }
 
 int main(void)
@@ -124,7 +124,7 @@ int main(void)
         cmocka_unit_test(tables_align_and_keep_escape_codes_off_the_terminal),
         cmocka_unit_test(the_nearest_spelling_is_offered_only_if_close),
         cmocka_unit_test(units_are_exact_from_a_second_to_a_large_cluster_s_years),
-        cmocka_unit_test(an_agenda_gives_what_is_due_in_order),
+        cmocka_unit_test(an_min_heap_gives_what_is_due_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
