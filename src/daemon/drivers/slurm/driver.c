@@ -7,7 +7,7 @@
 #include "daemon/drivers/slurm/plan.h"
 #include "daemon/drivers/slurm/readings.h"
 #include "daemon/drivers/slurm/remarks.h"
-#include "os/errand.h"
+#include "os/background_task.h"
 #include "os/log.h"
 
 /* Nothing is started on the strength of an older look. */
@@ -25,10 +25,10 @@ struct slurm_driver *slurm_driver_new(struct event_base *loop, struct scheduler 
         .shares_cache = slurm_shares_cache_new(),
         .orders = slurm_orders_new(),
     };
-    if (!(driver->looking = errand_new(loop, error)) ||
-        !(driver->surveying = errand_new(loop, error)) ||
-        !(driver->sweeping = errand_new(loop, error)) ||
-        !(driver->remarking = errand_new(loop, error)) || !readings_begin(driver, error)) {
+    if (!(driver->looking = background_task_new(loop, error)) ||
+        !(driver->surveying = background_task_new(loop, error)) ||
+        !(driver->sweeping = background_task_new(loop, error)) ||
+        !(driver->remarking = background_task_new(loop, error)) || !readings_begin(driver, error)) {
         slurm_driver_free(driver);
         return NULL;
     }
@@ -43,10 +43,10 @@ void slurm_driver_free(struct slurm_driver *driver)
 {
     if (!driver)
         return;
-    errand_free(driver->looking, slurm_look_free);
-    errand_free(driver->surveying, slurm_survey_free);
-    errand_free(driver->sweeping, slurm_sweep_free);
-    errand_free(driver->remarking, (GDestroyNotify)g_ptr_array_unref);
+    background_task_free(driver->looking, slurm_look_free);
+    background_task_free(driver->surveying, slurm_survey_free);
+    background_task_free(driver->sweeping, slurm_sweep_free);
+    background_task_free(driver->remarking, (GDestroyNotify)g_ptr_array_unref);
     slurm_look_free(driver->look);
     slurm_look_free(driver->news);
     slurm_sweep_free(driver->sweep);
@@ -96,7 +96,7 @@ static void take_in(struct slurm_driver *driver, struct slurm_look *look)
 {
     struct slurm_look *previous = driver->look;
     driver->look = look;
-    struct slurm_survey *survey = errand_take(driver->surveying);
+    struct slurm_survey *survey = background_task_take(driver->surveying);
     if (survey)
         cluster_note_survey(driver, survey);
     slurm_survey_free(survey);
@@ -112,7 +112,7 @@ static void take_in(struct slurm_driver *driver, struct slurm_look *look)
 void slurm_driver_take_news(struct slurm_driver *driver)
 {
     struct slurm_look *look =
-        driver->news ? g_steal_pointer(&driver->news) : errand_take(driver->looking);
+        driver->news ? g_steal_pointer(&driver->news) : background_task_take(driver->looking);
     if (!look)
         return;
     driver->round_began_us = g_get_monotonic_time();
@@ -127,7 +127,7 @@ void slurm_driver_take_news(struct slurm_driver *driver)
 
 bool slurm_driver_has_news(struct slurm_driver *driver)
 {
-    return errand_is_done(driver->looking);
+    return background_task_is_done(driver->looking);
 }
 
 bool slurm_driver_is_in_control(const struct slurm_driver *driver)

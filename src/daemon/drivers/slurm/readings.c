@@ -4,7 +4,7 @@
 #include "daemon/drivers/slurm/client/orders.h"
 #include "daemon/drivers/slurm/client/readiness.h"
 #include "daemon/drivers/slurm/cluster.h"
-#include "os/errand.h"
+#include "os/background_task.h"
 #include "os/log.h"
 #include "store/cluster.h"
 
@@ -169,29 +169,29 @@ bool readings_begin(struct slurm_driver *driver, GError **error)
 
 void readings_start_look(struct slurm_driver *driver)
 {
-    if (!errand_is_busy(driver->looking))
-        errand_start(driver->looking, slurm_look_run, look_new(driver));
+    if (!background_task_is_busy(driver->looking))
+        background_task_start(driver->looking, slurm_look_run, look_new(driver));
 }
 
 void readings_start_others(struct slurm_driver *driver)
 {
     int64_t now_us = g_get_monotonic_time();
-    if (!errand_is_busy(driver->surveying) &&
+    if (!background_task_is_busy(driver->surveying) &&
         (driver->wants_survey || now_us > driver->survey_began_us + SURVEY_EVERY_US)) {
         driver->wants_survey = false;
         driver->survey_began_us = now_us;
-        errand_start(driver->surveying, slurm_survey_run, g_new0(struct slurm_survey, 1));
+        background_task_start(driver->surveying, slurm_survey_run, g_new0(struct slurm_survey, 1));
     }
-    if (driver->traits.keeps_accounts && !errand_is_busy(driver->sweeping) && !driver->sweep &&
-        (driver->wants_sweep || now_us > driver->sweep_began_us + SWEEP_EVERY_US))
-        errand_start(driver->sweeping, slurm_sweep_run, sweep_new(driver, SWEEP_MS));
+    if (driver->traits.keeps_accounts && !background_task_is_busy(driver->sweeping) &&
+        !driver->sweep && (driver->wants_sweep || now_us > driver->sweep_began_us + SWEEP_EVERY_US))
+        background_task_start(driver->sweeping, slurm_sweep_run, sweep_new(driver, SWEEP_MS));
 }
 
 /* Only one that ended before the look began, or the look could bring back a job that it settles. */
 struct slurm_sweep *readings_take_sweep(struct slurm_driver *driver)
 {
     if (!driver->sweep)
-        driver->sweep = errand_take(driver->sweeping);
+        driver->sweep = background_task_take(driver->sweeping);
     if (!driver->sweep || driver->sweep->ended_us > driver->look->began_us)
         return NULL;
     struct slurm_sweep *sweep = g_steal_pointer(&driver->sweep);

@@ -5,7 +5,7 @@
 #include "daemon/drivers/slurm/plan.h"
 #include "daemon/drivers/slurm/waiting.h"
 #include "engine/explain.h"
-#include "os/errand.h"
+#include "os/background_task.h"
 #include "os/log.h"
 
 #include <inttypes.h>
@@ -156,7 +156,7 @@ static void run_batch(void *orders)
 /* A job may have ended meanwhile, so a failure is no news. */
 static void take_outcomes(struct slurm_driver *driver)
 {
-    g_autoptr(GPtrArray) orders = errand_take(driver->remarking);
+    g_autoptr(GPtrArray) orders = background_task_take(driver->remarking);
     for (unsigned i = 0; orders && i < orders->len; i++) {
         const struct slurm_order *order = orders->pdata[i];
         struct tracked *job = tracked_find(driver, order->job_id);
@@ -171,7 +171,7 @@ void remarks_send(struct slurm_driver *driver)
 {
     int64_t began_us = g_get_monotonic_time();
     take_outcomes(driver);
-    if (errand_is_busy(driver->remarking) || began_us < driver->next_remarks_us)
+    if (background_task_is_busy(driver->remarking) || began_us < driver->next_remarks_us)
         return;
     g_autoptr(GArray) ids = engine_job_ids(driver->scheduler->engine);
     g_autoptr(GPtrArray) orders = slurm_orders_new();
@@ -182,6 +182,6 @@ void remarks_send(struct slurm_driver *driver)
     else
         log_what_would_start(driver, ids);
     if (orders->len)
-        errand_start(driver->remarking, run_batch, g_steal_pointer(&orders));
+        background_task_start(driver->remarking, run_batch, g_steal_pointer(&orders));
     driver->next_remarks_us = began_us + TIME_SHARE * (g_get_monotonic_time() - began_us);
 }

@@ -39,10 +39,10 @@ struct slurm_driver {
     GHashTable *tracked; /* by id */
     GHashTable *groups;  /* of users, by name */
 
-    struct errand *looking;
-    struct errand *surveying;
-    struct errand *sweeping;
-    struct errand *remarking;
+    struct background_task *looking;
+    struct background_task *surveying;
+    struct background_task *sweeping;
+    struct background_task *remarking;
     GHashTable *shares_cache; /* lent to each look */
 
     struct slurm_look *look;   /* the last that succeeded */

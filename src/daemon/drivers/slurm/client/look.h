@@ -1,5 +1,5 @@
-/* The three ways of reading Slurm, each as a piece of work for an errand. Instants in microseconds
- * are of the monotonic clock. */
+/* The three ways of reading Slurm, each as a piece of work for a background task. Instants in
+ * microseconds are of the monotonic clock. */
 #pragma once
 
 #include "daemon/drivers/slurm/client/job.h"
