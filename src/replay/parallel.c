@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-struct crew {
+struct pool {
     const struct workers *workers;
     parallel_task *task;
     void *context;
@@ -22,41 +22,41 @@ static size_t usable_cpus(void)
     return is_known ? (size_t)CPU_COUNT(&cpus) : g_get_num_processors();
 }
 
-static bool take_task(struct crew *crew, size_t *index)
+static bool take_task(struct pool *pool, size_t *index)
 {
-    g_mutex_lock(&crew->lock);
-    bool has_task = !crew->error && crew->begun < crew->count;
+    g_mutex_lock(&pool->lock);
+    bool has_task = !pool->error && pool->begun < pool->count;
     if (has_task)
-        *index = crew->begun++;
-    g_mutex_unlock(&crew->lock);
+        *index = pool->begun++;
+    g_mutex_unlock(&pool->lock);
     return has_task;
 }
 
 /* Takes over `error`, which is NULL after a success. */
-static void finish_task(struct crew *crew, size_t index, GError *error)
+static void finish_task(struct pool *pool, size_t index, GError *error)
 {
-    g_mutex_lock(&crew->lock);
-    if (error && (!crew->error || index < crew->failed_index)) {
-        g_clear_error(&crew->error);
-        crew->error = g_steal_pointer(&error);
-        crew->failed_index = index;
+    g_mutex_lock(&pool->lock);
+    if (error && (!pool->error || index < pool->failed_index)) {
+        g_clear_error(&pool->error);
+        pool->error = g_steal_pointer(&error);
+        pool->failed_index = index;
     }
     g_clear_error(&error);
-    crew->done++;
-    if (crew->workers->progress)
-        crew->workers->progress(crew->workers->context, (int64_t)crew->done, (int64_t)crew->count);
-    g_mutex_unlock(&crew->lock);
+    pool->done++;
+    if (pool->workers->progress)
+        pool->workers->progress(pool->workers->context, (int64_t)pool->done, (int64_t)pool->count);
+    g_mutex_unlock(&pool->lock);
 }
 
 static void *work(void *data)
 {
-    struct crew *crew = data;
+    struct pool *pool = data;
     size_t index = 0;
-    while (take_task(crew, &index)) {
+    while (take_task(pool, &index)) {
         GError *error = NULL;
-        bool ok = crew->task(crew->context, index, &error);
+        bool ok = pool->task(pool->context, index, &error);
         g_assert(ok == !error);
-        finish_task(crew, index, error);
+        finish_task(pool, index, error);
     }
     return NULL;
 }
@@ -64,22 +64,22 @@ static void *work(void *data)
 bool parallel_run(const struct workers *workers, size_t count, parallel_task *task, void *context,
                   GError **error)
 {
-    struct crew crew = {.workers = workers, .task = task, .context = context, .count = count};
+    struct pool pool = {.workers = workers, .task = task, .context = context, .count = count};
     size_t wanted = workers->count > 0 ? (size_t)workers->count : usable_cpus();
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    g_mutex_init(&crew.lock);
+    g_mutex_init(&pool.lock);
     /* The caller is a worker too, so a thread that cannot be made only costs time. */
     for (size_t i = 1; i < MIN(wanted, count); i++) {
-        GThread *thread = g_thread_try_new("worker", work, &crew, NULL);
+        GThread *thread = g_thread_try_new("worker", work, &pool, NULL);
         if (thread)
             g_ptr_array_add(threads, thread);
     }
-    work(&crew);
+    work(&pool);
     for (guint i = 0; i < threads->len; i++)
         g_thread_join(threads->pdata[i]);
-    g_mutex_clear(&crew.lock);
-    if (!crew.error)
+    g_mutex_clear(&pool.lock);
+    if (!pool.error)
         return true;
-    g_propagate_error(error, crew.error);
+    g_propagate_error(error, pool.error);
     return false;
 }

@@ -19,7 +19,7 @@
 
 #define STREAM_COUNT 3
 
-struct crew {
+struct pool {
     const struct step *step;
     pid_t *pids; /* by rank; 0 before its start and after its end */
     int32_t running;
@@ -112,10 +112,10 @@ static const char *pattern_of(const struct submission *command, enum job_stream 
 }
 
 /* The file that the stream leads to, else srun's own; borrowed. -1 on error. */
-static int file_of(struct crew *crew, enum job_stream stream, const struct job_label *label,
+static int file_of(struct pool *pool, enum job_stream stream, const struct job_label *label,
                    GError **error)
 {
-    const struct submission *command = crew->step->command;
+    const struct submission *command = pool->step->command;
     const char *pattern = pattern_of(command, stream);
     if (!pattern)
         return (int)stream;
@@ -124,35 +124,35 @@ static int file_of(struct crew *crew, enum job_stream stream, const struct job_l
     bool reads = stream == STREAM_INPUT;
     g_autofree char *key = g_strdup_printf("%d %s", reads ? label->rank : -1, path);
     void *known = NULL;
-    if (g_hash_table_lookup_extended(crew->files, key, NULL, &known))
+    if (g_hash_table_lookup_extended(pool->files, key, NULL, &known))
         return GPOINTER_TO_INT(known);
     int writing = O_WRONLY | O_CREAT | O_APPEND | (command->append ? 0 : O_TRUNC);
     int file = open(path, (reads ? O_RDONLY : writing) | O_CLOEXEC | O_NOCTTY, 0666);
     if (file < 0)
         (void)failure(error, "Could not open %s: %s", path, g_strerror(errno));
     else
-        g_hash_table_insert(crew->files, g_steal_pointer(&key), GINT_TO_POINTER(file));
+        g_hash_table_insert(pool->files, g_steal_pointer(&key), GINT_TO_POINTER(file));
     return file;
 }
 
 /* What the task gets for a stream, which the caller closes. -1 on error. */
-static int open_stream(struct crew *crew, enum job_stream stream, const struct job_label *label,
+static int open_stream(struct pool *pool, enum job_stream stream, const struct job_label *label,
                        GError **error)
 {
-    const struct step *step = crew->step;
-    int file = file_of(crew, stream, label, error);
+    const struct step *step = pool->step;
+    int file = file_of(pool, stream, label, error);
     bool is_shared = step->tasks > 1 && file == (int)stream;
     int ends[2];
     if (file < 0)
         return -1;
     if (stream == STREAM_INPUT && is_shared && pipe2(ends, O_CLOEXEC) == 0) {
-        g_array_append_val(crew->inputs, ends[1]);
+        g_array_append_val(pool->inputs, ends[1]);
         return ends[0];
     }
     if (stream != STREAM_INPUT && (step->labels_lines || (is_shared && !step->is_unbuffered))) {
         g_autofree char *last = g_strdup_printf("%d", step->tasks - 1);
         g_autofree char *prefix = g_strdup_printf("%*d: ", (int)strlen(last), label->rank);
-        return relay_add(crew->relay, file, step->labels_lines ? prefix : "", error);
+        return relay_add(pool->relay, file, step->labels_lines ? prefix : "", error);
     }
     int copy = fcntl(file, F_DUPFD_CLOEXEC, STREAM_COUNT);
     if (copy < 0)
@@ -160,25 +160,25 @@ static int open_stream(struct crew *crew, enum job_stream stream, const struct j
     return copy;
 }
 
-static bool start_task(struct crew *crew, int32_t rank, GError **error)
+static bool start_task(struct pool *pool, int32_t rank, GError **error)
 {
     int32_t local_rank = 0;
-    struct job_label label = label_of(crew->step, rank, &local_rank);
+    struct job_label label = label_of(pool->step, rank, &local_rank);
     int streams[STREAM_COUNT] = {-1, -1, -1};
     bool ready = true;
     for (enum job_stream stream = STREAM_INPUT; ready && stream <= STREAM_ERROR; stream++) {
-        streams[stream] = open_stream(crew, stream, &label, error);
+        streams[stream] = open_stream(pool, stream, &label, error);
         ready = streams[stream] >= 0;
     }
     pid_t pid = ready ? fork() : -1;
     if (pid == 0)
-        become_task(crew->step, &label, local_rank, streams);
+        become_task(pool->step, &label, local_rank, streams);
     if (ready && pid < 0)
         (void)failure(error, "cannot start task %d: %s", rank, g_strerror(errno));
     for (int stream = 0; stream < STREAM_COUNT; stream++)
         descriptor_close(streams[stream]);
-    crew->pids[rank] = MAX(pid, 0);
-    crew->running += pid > 0;
+    pool->pids[rank] = MAX(pid, 0);
+    pool->running += pid > 0;
     return pid > 0;
 }
 
@@ -188,31 +188,31 @@ static void signal_tasks(int signal)
     processes_signal(processes, signal);
 }
 
-static void note_end(struct crew *crew, int32_t rank, int status)
+static void note_end(struct pool *pool, int32_t rank, int status)
 {
     int code = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     int32_t local_rank = 0;
-    const char *node = label_of(crew->step, rank, &local_rank).node;
-    bool was_ended_for_another = crew->step->ends_on_failure && crew->status;
-    crew->pids[rank] = 0;
-    crew->running--;
+    const char *node = label_of(pool->step, rank, &local_rank).node;
+    bool was_ended_for_another = pool->step->ends_on_failure && pool->status;
+    pool->pids[rank] = 0;
+    pool->running--;
     if (WIFSIGNALED(status))
         slurm_error("%s: task %d: %s", node, rank, strsignal(WTERMSIG(status)));
     else if (code)
         slurm_error("%s: task %d: Exited with exit code %d", node, rank, code);
     if (!was_ended_for_another)
-        crew->status = MAX(crew->status, code);
-    if (code && crew->step->ends_on_failure)
+        pool->status = MAX(pool->status, code);
+    if (code && pool->step->ends_on_failure)
         signal_tasks(SIGKILL);
 }
 
-static void reap(struct crew *crew)
+static void reap(struct pool *pool)
 {
     int status = 0;
     for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
-        for (int32_t rank = 0; rank < crew->step->tasks; rank++)
-            if (crew->pids[rank] == pid)
-                note_end(crew, rank, status);
+        for (int32_t rank = 0; rank < pool->step->tasks; rank++)
+            if (pool->pids[rank] == pid)
+                note_end(pool, rank, status);
 }
 
 /* The scheduler's signals for a whole job, and a terminal's, reach the tasks by themselves. */
@@ -225,17 +225,17 @@ static bool is_for_tasks(const struct signalfd_siginfo *info)
            strcmp(sender.name, SHEPHERD_PROCESS_NAME) != 0;
 }
 
-static void attend(struct crew *crew, int signals)
+static void attend(struct pool *pool, int signals)
 {
-    while (crew->running > 0) {
-        relay_until(crew->relay, signals, -1);
+    while (pool->running > 0) {
+        relay_until(pool->relay, signals, -1);
         struct signalfd_siginfo info;
         while (read(signals, &info, sizeof info) == sizeof info)
             if (is_for_tasks(&info))
                 signal_tasks((int)info.ssi_signo);
-        reap(crew);
+        reap(pool);
     }
-    relay_drain(crew->relay);
+    relay_drain(pool->relay);
 }
 
 int step_run(const struct step *step, GError **error)
@@ -244,16 +244,16 @@ int step_run(const struct step *step, GError **error)
     g_autoptr(Relay) relay = relay_new();
     g_autoptr(GHashTable) files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) inputs = g_array_new(FALSE, FALSE, sizeof(int));
-    struct crew crew = {step, pids, .relay = relay, files, inputs};
+    struct pool pool = {step, pids, .relay = relay, files, inputs};
     g_auto(Descriptor) signals = signals_divert();
     for (int32_t rank = 0; rank < step->tasks; rank++) {
-        if (!start_task(&crew, rank, error)) {
+        if (!start_task(&pool, rank, error)) {
             signal_tasks(SIGKILL);
             return ERROR_FAILED;
         }
     }
     if (inputs->len)
         broadcast_start(STDIN_FILENO, g_array_ref(inputs));
-    attend(&crew, signals);
-    return crew.status;
+    attend(&pool, signals);
+    return pool.status;
 }

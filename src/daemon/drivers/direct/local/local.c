@@ -1,7 +1,7 @@
 #include "daemon/drivers/direct/local/local.h"
 
-#include "daemon/drivers/direct/local/crew.h"
 #include "daemon/drivers/direct/local/job_command.h"
+#include "daemon/drivers/direct/local/pool.h"
 #include "daemon/drivers/direct/local/shepherd.h"
 #include "daemon/drivers/direct/local/spool.h"
 #include "os/spawn.h"
@@ -25,7 +25,7 @@ struct local {
     char *notice;
     struct spool *spool;
     struct devices *devices;
-    struct crew *crew;
+    struct pool *pool;
     struct event *tidy; /* clears away what runs have left for others that did not come */
     struct cgroup cgroup;
     int64_t open_files;
@@ -37,7 +37,7 @@ struct local_run {
     struct run_id id;
     struct local *local;
     struct run_plan plan;
-    struct crew_member *shepherd; /* NULL unless this scheduler started it, and it lives */
+    struct pool_member *shepherd; /* NULL unless this scheduler started it, and it lives */
     int orders;                   /* the FIFO; -1 once it has broken */
     struct event *event; /* waits for that, and then for strays to die; NULL once the run is over */
     bool unwanted;       /* the scheduler does not know it */
@@ -67,7 +67,7 @@ static void run_free(void *data)
 {
     struct local_run *run = data;
     g_clear_pointer(&run->event, event_free);
-    crew_let_go(run->shepherd);
+    pool_let_go(run->shepherd);
     descriptor_close(run->orders);
     run_plan_release(&run->plan);
     g_free(run);
@@ -77,7 +77,7 @@ static void on_tidy(G_GNUC_UNUSED evutil_socket_t none, G_GNUC_UNUSED short what
 {
     struct local *local = data;
     spool_drop_spares(local->spool);
-    crew_trim(local->crew);
+    pool_trim(local->pool);
 }
 
 static void local_forget(struct backend *backend, struct run_id id)
@@ -86,7 +86,7 @@ static void local_forget(struct backend *backend, struct run_id id)
     struct local_run *run = g_hash_table_lookup(local->runs, &id);
     if (run && run->shepherd && run->orders < 0) {
         spool_set_aside(local->spool, id, &run->plan);
-        crew_take_back(local->crew, g_steal_pointer(&run->shepherd), &run->plan.cgroup);
+        pool_take_back(local->pool, g_steal_pointer(&run->shepherd), &run->plan.cgroup);
         if (!evtimer_pending(local->tidy, NULL))
             evtimer_add(local->tidy, &(struct timeval){.tv_sec = TIDY_AFTER_S});
     } else {
@@ -131,7 +131,7 @@ static bool conclude(struct local_run *run, struct run_end *end)
         if (status.stage != STAGE_ENDED || status.interrupted)
             run_status_fail(&status, JOB_NODE_FAIL, "The machine went down while the job ran.");
     } else if (status.stage != STAGE_ENDED) {
-        g_clear_pointer(&run->shepherd, crew_dismiss);
+        g_clear_pointer(&run->shepherd, pool_dismiss);
         if (!sweep(&run->plan, &status))
             return false;
         run_status_fail(&status, JOB_FAILED,
@@ -219,7 +219,7 @@ static bool start_shepherd(struct local_run *run, const struct launch *launch, G
         return failure(error, "cannot open a file in the spool: %s", g_strerror(errno));
 
     struct handover handover = {run->id.job_id, fifo, record, command};
-    run->shepherd = crew_assign(run->local->crew, &handover, error);
+    run->shepherd = pool_assign(run->local->pool, &handover, error);
     return run->shepherd != NULL;
 }
 
@@ -311,7 +311,7 @@ static void local_free(struct backend *backend)
     cgroup_release(&local->cgroup);
     devices_free(local->devices);
     spool_free(local->spool);
-    crew_free(local->crew);
+    pool_free(local->pool);
     g_free(local->state_directory);
     g_free(local->notice);
     g_free(local);
@@ -357,7 +357,7 @@ struct backend *local_backend_new(struct event_base *loop, const char *state_dir
         .state_directory = g_strdup(state_directory),
         .spool = spool,
         .devices = devices_new(g_steal_pointer(&machine)),
-        .crew = crew_new(),
+        .pool = pool_new(),
         .tidy = evtimer_new(loop, on_tidy, local),
         .open_files = raise_open_files(),
         .runs = g_hash_table_new_full(run_id_hash, run_id_equal, NULL, run_free),

@@ -1,4 +1,4 @@
-#include "daemon/drivers/direct/local/crew.h"
+#include "daemon/drivers/direct/local/pool.h"
 
 #include "daemon/drivers/direct/local/shepherd_main.h"
 #include "daemon/drivers/direct/local/spare_cgroup.h"
@@ -10,17 +10,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct crew {
+struct pool {
     GQueue idle; /* the last to come back is at the head */
 };
 
-struct crew_member {
+struct pool_member {
     pid_t pid;
     int channel;
     struct cgroup spare; /* which it leaves behind if it is killed while idle */
 };
 
-void crew_let_go(struct crew_member *member)
+void pool_let_go(struct pool_member *member)
 {
     if (!member)
         return;
@@ -30,55 +30,55 @@ void crew_let_go(struct crew_member *member)
 }
 
 /* Only one that someone has stopped is continued: SIGCONT would undo a debugger's attaching too. */
-static void see_off(struct crew_member *member)
+static void see_off(struct pool_member *member)
 {
     int status = 0;
     while (TEMP_FAILURE_RETRY(waitpid(member->pid, &status, WUNTRACED)) > 0 && WIFSTOPPED(status))
         kill(member->pid, SIGCONT);
     cgroup_remove(&member->spare);
-    crew_let_go(member);
+    pool_let_go(member);
 }
 
-void crew_dismiss(struct crew_member *member)
+void pool_dismiss(struct pool_member *member)
 {
     kill(member->pid, SIGKILL);
     see_off(member);
 }
 
 /* An idle shepherd is not killed, as it may have a cgroup to remove. */
-static void trim_to(struct crew *crew, guint count)
+static void trim_to(struct pool *pool, guint count)
 {
-    while (crew->idle.length > count) {
-        struct crew_member *member = g_queue_pop_tail(&crew->idle);
+    while (pool->idle.length > count) {
+        struct pool_member *member = g_queue_pop_tail(&pool->idle);
         shutdown(member->channel, SHUT_RDWR);
         see_off(member);
     }
 }
 
-void crew_trim(struct crew *crew)
+void pool_trim(struct pool *pool)
 {
-    trim_to(crew, 1);
+    trim_to(pool, 1);
 }
 
-struct crew *crew_new(void)
+struct pool *pool_new(void)
 {
-    return g_new0(struct crew, 1);
+    return g_new0(struct pool, 1);
 }
 
-void crew_free(struct crew *crew)
+void pool_free(struct pool *pool)
 {
-    trim_to(crew, 0);
-    g_free(crew);
+    trim_to(pool, 0);
+    g_free(pool);
 }
 
-void crew_take_back(struct crew *crew, struct crew_member *member, const struct cgroup *used)
+void pool_take_back(struct pool *pool, struct pool_member *member, const struct cgroup *used)
 {
     cgroup_release(&member->spare);
     member->spare = spare_cgroup_names(used);
-    g_queue_push_head(&crew->idle, member);
+    g_queue_push_head(&pool->idle, member);
 }
 
-static struct crew_member *hire(GError **error)
+static struct pool_member *hire(GError **error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0) {
@@ -91,23 +91,23 @@ static struct crew_member *hire(GError **error)
         (const char *[]){NULL}, (int[]){-1, -1, -1, ends[1]}, SHEPHERD_CHANNEL + 1, error);
     close(ends[1]);
     if (pid > 0)
-        return g_memdup2(&(struct crew_member){pid, ends[0]}, sizeof(struct crew_member));
+        return g_memdup2(&(struct pool_member){pid, ends[0]}, sizeof(struct pool_member));
     close(ends[0]);
     return NULL;
 }
 
-struct crew_member *crew_assign(struct crew *crew, const struct handover *handover, GError **error)
+struct pool_member *pool_assign(struct pool *pool, const struct handover *handover, GError **error)
 {
-    struct crew_member *member = NULL;
-    while ((member = g_queue_pop_head(&crew->idle))) {
+    struct pool_member *member = NULL;
+    while ((member = g_queue_pop_head(&pool->idle))) {
         if (handover_send(member->channel, handover))
             return member;
-        crew_dismiss(member);
+        pool_dismiss(member);
     }
     member = hire(error);
     if (!member || handover_send(member->channel, handover))
         return member;
     (void)failure(error, "cannot reach a new shepherd: %s", g_strerror(errno));
-    crew_dismiss(member);
+    pool_dismiss(member);
     return NULL;
 }
