@@ -2,8 +2,8 @@
  * reader, form feeds part the answers in the order asked for, and a tab stands for the separating
  * token. No command is run: the linker puts the functions below in the place of those that would.
  */
+#include "daemon/drivers/slurm/client/config.h"
 #include "daemon/drivers/slurm/client/shares.h"
-#include "daemon/drivers/slurm/client/survey.h"
 #include "daemon/drivers/slurm/client/tool.h"
 #include "formats/policy_file.h"
 #include "fuzz/support/input.h"
@@ -53,7 +53,7 @@ ssize_t __wrap_getrandom(void *bytes, size_t length, G_GNUC_UNUSED unsigned flag
 // NOLINTEND(bugprone-reserved-identifier)
 
 /* Takes `jobs`, which may be NULL. */
-static void look_into(struct slurm_jobs *jobs)
+static void queue_poll_into(struct slurm_jobs *jobs)
 {
     g_autoptr(GHashTable) cache = slurm_shares_cache_new();
     if (jobs)
@@ -68,17 +68,17 @@ static void look_into(struct slurm_jobs *jobs)
     slurm_jobs_free(jobs);
 }
 
-static void survey(GError **error)
+static void config_poll(GError **error)
 {
     g_autoptr(Json) sections = json_object();
     g_autoptr(Json) closed = json_object();
     g_autoptr(Json) states = json_object();
     struct slurm_traits traits = {0};
-    if (!slurm_survey_controller(sections, &traits, closed, error) ||
-        !slurm_survey_accounts(sections, &traits, error) ||
-        !slurm_survey_nodes(sections, &traits, states, error))
+    if (!slurm_config_controller(sections, &traits, closed, error) ||
+        !slurm_config_accounts(sections, &traits, error) ||
+        !slurm_config_nodes(sections, &traits, states, error))
         return;
-    slurm_survey_reservations(sections, answers_left ? answers_left : "");
+    slurm_config_reservations(sections, answers_left ? answers_left : "");
     g_autofree char *cluster = json_to_text(sections);
     g_autoptr(PolicySource) source = policy_source_load(DEFAULT_POLICY, NULL, error);
     if (policy_source_underlay(source, cluster, error))
@@ -93,10 +93,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     answers_left = text + 1;
     if (*text == 'q')
-        look_into(slurm_queue_read(&error));
+        queue_poll_into(slurm_queue_read(&error));
     else if (*text == 'a')
-        look_into(slurm_accounts_read(0, SLURM_TOOL_TIMEOUT_MS, &error));
+        queue_poll_into(slurm_accounts_read(0, SLURM_TOOL_TIMEOUT_MS, &error));
     else
-        survey(&error);
+        config_poll(&error);
     return 0;
 }

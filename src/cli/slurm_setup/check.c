@@ -1,8 +1,8 @@
 #include "cli/client.h"
 #include "cli/output.h"
 #include "cli/slurm_setup/parts.h"
+#include "daemon/drivers/slurm/client/config.h"
 #include "daemon/drivers/slurm/client/readiness.h"
-#include "daemon/drivers/slurm/client/survey.h"
 #include "formats/policy_file.h"
 #include "formats/slurm/import.h"
 
@@ -20,9 +20,9 @@ static struct policy *policy_over_cluster(const char *name, GError **error)
     g_autoptr(Json) sections = json_object();
     g_autoptr(Json) states = json_object();
     struct slurm_traits traits = {0};
-    if (!source || !slurm_survey_controller(sections, &traits, states, error) ||
-        !slurm_survey_nodes(sections, &traits, states, error) ||
-        (traits.keeps_accounts && !slurm_survey_accounts(sections, &traits, error)))
+    if (!source || !slurm_config_controller(sections, &traits, states, error) ||
+        !slurm_config_nodes(sections, &traits, states, error) ||
+        (traits.keeps_accounts && !slurm_config_accounts(sections, &traits, error)))
         return NULL;
     g_autofree char *cluster = json_to_text(sections);
     return policy_source_underlay(source, cluster, error) ? policy_build(source, NULL, error)

@@ -19,17 +19,18 @@ void cluster_note_sections(struct slurm_driver *driver, const json_t *sections)
     }
 }
 
-void cluster_note_survey(struct slurm_driver *driver, const struct slurm_survey *survey)
+void cluster_note_config_poll(struct slurm_driver *driver,
+                              const struct slurm_config_poll *config_poll)
 {
-    if (!survey->closed_partitions)
+    if (!config_poll->closed_partitions)
         return;
-    driver_complain(driver, survey->error);
-    cluster_note_sections(driver, survey->sections);
+    driver_complain(driver, config_poll->error);
+    cluster_note_sections(driver, config_poll->sections);
     json_decref(driver->closed_partitions);
-    driver->closed_partitions = json_incref(survey->closed_partitions);
-    driver->traits = survey->traits;
-    if (!survey->error)
-        driver->surveyed_us = survey->began_us;
+    driver->closed_partitions = json_incref(config_poll->closed_partitions);
+    driver->traits = config_poll->traits;
+    if (!config_poll->error)
+        driver->config_read_us = config_poll->began_us;
     g_hash_table_remove_all(driver->groups);
 }
 
@@ -57,7 +58,7 @@ static void follow_node(struct slurm_driver *driver, int32_t index)
     struct scheduler *scheduler = driver->scheduler;
     struct node_view view = engine_view_node(scheduler->engine, index);
     const char *name = view.node->name;
-    const json_t *state = json_object_get(driver->look->node_states, name);
+    const json_t *state = json_object_get(driver->queue_poll->node_states, name);
     const char *reason = state ? json_string_value(state) : "Slurm has no such node";
     if (view.drained == (reason != NULL))
         return;
@@ -68,7 +69,7 @@ static void follow_node(struct slurm_driver *driver, int32_t index)
 
 void cluster_follow(struct slurm_driver *driver)
 {
-    cluster_note_sections(driver, driver->look->sections);
+    cluster_note_sections(driver, driver->queue_poll->sections);
     if (driver->sections_changed)
         follow_sections(driver);
     driver->sections_changed = false;

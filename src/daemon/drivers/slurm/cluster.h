@@ -4,9 +4,11 @@
 #include "daemon/drivers/slurm/state.h"
 
 /* These keep what a reading found, for cluster_follow. */
-void cluster_note_survey(struct slurm_driver *driver, const struct slurm_survey *survey);
+void cluster_note_config_poll(struct slurm_driver *driver,
+                              const struct slurm_config_poll *config_poll);
 void cluster_note_sections(struct slurm_driver *driver, const json_t *sections);
-/* Gives the engine a new policy if the cluster has changed, and the states of driver->look's nodes.
+/* Gives the engine a new policy if the cluster has changed, and the states of driver->queue_poll's
+ * nodes.
  */
 void cluster_follow(struct slurm_driver *driver);
 /* Adds a notice for each partition of the policy that no job of Slurm's can reach. */

@@ -10,7 +10,7 @@
 #include "os/background_task.h"
 #include "os/log.h"
 
-/* Nothing is started on the strength of an older look. */
+/* Nothing is started on the strength of an older poll. */
 #define FRESH_US (INT64_C(15) * G_USEC_PER_SEC)
 
 struct slurm_driver *slurm_driver_new(struct event_base *loop, struct scheduler *scheduler,
@@ -25,9 +25,9 @@ struct slurm_driver *slurm_driver_new(struct event_base *loop, struct scheduler 
         .shares_cache = slurm_shares_cache_new(),
         .orders = slurm_orders_new(),
     };
-    if (!(driver->looking = background_task_new(loop, error)) ||
-        !(driver->surveying = background_task_new(loop, error)) ||
-        !(driver->sweeping = background_task_new(loop, error)) ||
+    if (!(driver->queue_task = background_task_new(loop, error)) ||
+        !(driver->config_task = background_task_new(loop, error)) ||
+        !(driver->accounting_task = background_task_new(loop, error)) ||
         !(driver->remarking = background_task_new(loop, error)) || !readings_begin(driver, error)) {
         slurm_driver_free(driver);
         return NULL;
@@ -43,13 +43,13 @@ void slurm_driver_free(struct slurm_driver *driver)
 {
     if (!driver)
         return;
-    background_task_free(driver->looking, slurm_look_free);
-    background_task_free(driver->surveying, slurm_survey_free);
-    background_task_free(driver->sweeping, slurm_sweep_free);
+    background_task_free(driver->queue_task, slurm_queue_poll_free);
+    background_task_free(driver->config_task, slurm_config_poll_free);
+    background_task_free(driver->accounting_task, slurm_accounting_poll_free);
     background_task_free(driver->remarking, (GDestroyNotify)g_ptr_array_unref);
-    slurm_look_free(driver->look);
-    slurm_look_free(driver->news);
-    slurm_sweep_free(driver->sweep);
+    slurm_queue_poll_free(driver->queue_poll);
+    slurm_queue_poll_free(driver->news);
+    slurm_accounting_poll_free(driver->accounting_poll);
     g_hash_table_unref(driver->tracked);
     g_hash_table_unref(driver->groups);
     g_hash_table_unref(driver->shares_cache);
@@ -67,9 +67,9 @@ void slurm_driver_restore(struct slurm_driver *driver)
         cluster_note_misfits(driver);
     g_hash_table_remove_all(driver->tracked);
     g_ptr_array_set_size(driver->orders, 0);
-    driver->sections_changed = driver->look != NULL;
-    g_clear_pointer(&driver->look, slurm_look_free);
-    driver->has_looked = false;
+    driver->sections_changed = driver->queue_poll != NULL;
+    g_clear_pointer(&driver->queue_poll, slurm_queue_poll_free);
+    driver->has_polled = false;
     g_autoptr(GArray) notes = slurm_store_notes(driver->scheduler->store);
     for (unsigned i = 0; i < notes->len; i++) {
         struct slurm_note note = g_array_index(notes, struct slurm_note, i);
@@ -77,68 +77,68 @@ void slurm_driver_restore(struct slurm_driver *driver)
     }
 }
 
-static void set_problem(struct slurm_driver *driver, const struct slurm_look *look)
+static void set_problem(struct slurm_driver *driver, const struct slurm_queue_poll *queue_poll)
 {
     bool had_one = driver->problem != NULL;
     g_clear_pointer(&driver->problem, g_free);
-    if (look->error)
-        driver->problem = g_strdup_printf("Slurm does not answer: %s", look->error->message);
-    else if (look->lease_error)
+    if (queue_poll->error)
+        driver->problem = g_strdup_printf("Slurm does not answer: %s", queue_poll->error->message);
+    else if (queue_poll->lease_error)
         driver->problem =
-            g_strdup_printf("The gate cannot be kept shut: %s", look->lease_error->message);
+            g_strdup_printf("The gate cannot be kept shut: %s", queue_poll->lease_error->message);
     if (had_one != (driver->problem != NULL))
         log_line("%s", driver->problem ? driver->problem : "Slurm answers again");
-    if (look->gate_was_open && !driver->problem)
+    if (queue_poll->gate_was_open && !driver->problem)
         log_line("the gate stood open, and is shut again");
 }
 
-static void take_in(struct slurm_driver *driver, struct slurm_look *look)
+static void take_in(struct slurm_driver *driver, struct slurm_queue_poll *queue_poll)
 {
-    struct slurm_look *previous = driver->look;
-    driver->look = look;
-    struct slurm_survey *survey = background_task_take(driver->surveying);
-    if (survey)
-        cluster_note_survey(driver, survey);
-    slurm_survey_free(survey);
+    struct slurm_queue_poll *previous = driver->queue_poll;
+    driver->queue_poll = queue_poll;
+    struct slurm_config_poll *config_poll = background_task_take(driver->config_task);
+    if (config_poll)
+        cluster_note_config_poll(driver, config_poll);
+    slurm_config_poll_free(config_poll);
     cluster_follow(driver);
-    struct slurm_sweep *sweep = readings_take_sweep(driver);
-    jobs_follow(driver, sweep);
-    slurm_sweep_free(sweep);
-    slurm_look_free(previous);
-    driver->previous_look_s = driver->scheduler->now_s;
-    driver->has_looked = true;
+    struct slurm_accounting_poll *accounting_poll = readings_take_accounting_poll(driver);
+    jobs_follow(driver, accounting_poll);
+    slurm_accounting_poll_free(accounting_poll);
+    slurm_queue_poll_free(previous);
+    driver->previous_queue_poll_s = driver->scheduler->now_s;
+    driver->has_polled = true;
 }
 
 void slurm_driver_take_news(struct slurm_driver *driver)
 {
-    struct slurm_look *look =
-        driver->news ? g_steal_pointer(&driver->news) : background_task_take(driver->looking);
-    if (!look)
+    struct slurm_queue_poll *queue_poll =
+        driver->news ? g_steal_pointer(&driver->news) : background_task_take(driver->queue_task);
+    if (!queue_poll)
         return;
     driver->round_began_us = g_get_monotonic_time();
-    driver->last_look_us = look->began_us;
-    plan_take_outcomes(driver, look->orders);
-    set_problem(driver, look);
-    if (look->jobs)
-        take_in(driver, look);
+    driver->last_queue_poll_us = queue_poll->began_us;
+    plan_take_outcomes(driver, queue_poll->orders);
+    set_problem(driver, queue_poll);
+    if (queue_poll->jobs)
+        take_in(driver, queue_poll);
     else
-        slurm_look_free(look);
+        slurm_queue_poll_free(queue_poll);
 }
 
 bool slurm_driver_has_news(struct slurm_driver *driver)
 {
-    return background_task_is_done(driver->looking);
+    return background_task_is_done(driver->queue_task);
 }
 
 bool slurm_driver_is_in_control(const struct slurm_driver *driver)
 {
-    return driver->options.mode == MODE_CONTROL && driver->look && !driver->problem &&
-           (driver->has_looked || g_get_monotonic_time() < driver->look->began_us + FRESH_US);
+    return driver->options.mode == MODE_CONTROL && driver->queue_poll && !driver->problem &&
+           (driver->has_polled || g_get_monotonic_time() < driver->queue_poll->began_us + FRESH_US);
 }
 
 void slurm_driver_plan(struct slurm_driver *driver)
 {
-    if (driver->has_looked && driver->options.mode == MODE_CONTROL)
+    if (driver->has_polled && driver->options.mode == MODE_CONTROL)
         plan_orders(driver);
 }
 
@@ -154,14 +154,14 @@ void slurm_driver_stop_run(struct slurm_driver *driver, int64_t job_id, int64_t 
 
 void slurm_driver_act(struct slurm_driver *driver)
 {
-    readings_start_look(driver);
-    if (!driver->has_looked)
+    readings_start_queue_poll(driver);
+    if (!driver->has_polled)
         return;
-    driver->has_looked = false;
+    driver->has_polled = false;
     readings_start_others(driver);
     remarks_send(driver);
     driver->cycles++;
-    driver->cycle_us = driver->look->ordering_us + driver->look->reading_us +
+    driver->cycle_us = driver->queue_poll->ordering_us + driver->queue_poll->reading_us +
                        g_get_monotonic_time() - driver->round_began_us;
 }
 

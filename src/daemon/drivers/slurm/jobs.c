@@ -48,7 +48,7 @@ static bool has_waited_for_accounts(struct slurm_driver *driver, struct tracked 
     /* Of a job that is still in the queue, enough is known to go on while the accounts are down. */
     if (!driver->traits.keeps_accounts || (job->seen ? now_us : driver->swept_us) > due_us)
         return true;
-    driver->wants_sweep = true;
+    driver->wants_accounting_poll = true;
     return false;
 }
 
@@ -59,7 +59,7 @@ static void finish_by_inference(struct slurm_driver *driver, struct tracked *job
         running_finish(driver, job, &(struct run_end){JOB_REQUEUED, .end_s = job->seen->submit_s});
     else
         running_finish(driver, job,
-                       &(struct run_end){JOB_FAILED, .end_s = driver->previous_look_s,
+                       &(struct run_end){JOB_FAILED, .end_s = driver->previous_queue_poll_s,
                                          .detail = "Slurm has no record of its end, so it is "
                                                    "charged until it was last seen running"});
 }
@@ -148,15 +148,15 @@ static void unsee(void *key G_GNUC_UNUSED, void *value, void *data G_GNUC_UNUSED
     ((struct tracked *)value)->seen = NULL;
 }
 
-void jobs_follow(struct slurm_driver *driver, const struct slurm_sweep *sweep)
+void jobs_follow(struct slurm_driver *driver, const struct slurm_accounting_poll *accounting_poll)
 {
-    const struct slurm_jobs *listed = driver->look->jobs;
+    const struct slurm_jobs *listed = driver->queue_poll->jobs;
     g_hash_table_foreach(driver->tracked, unsee, NULL);
     for (unsigned i = 0; i < listed->all->len; i++)
         tracked_obtain(driver, slurm_job_at(listed, i)->id)->seen = slurm_job_at(listed, i);
-    for (unsigned i = 0; sweep && i < sweep->jobs->all->len; i++)
-        if (running_is_unaccounted(driver, slurm_job_at(sweep->jobs, i)))
-            take_in_past_run(driver, slurm_job_at(sweep->jobs, i));
+    for (unsigned i = 0; accounting_poll && i < accounting_poll->jobs->all->len; i++)
+        if (running_is_unaccounted(driver, slurm_job_at(accounting_poll->jobs, i)))
+            take_in_past_run(driver, slurm_job_at(accounting_poll->jobs, i));
     for (unsigned i = 0; i < listed->all->len; i++)
         follow(driver, tracked_find(driver, slurm_job_at(listed, i)->id));
     g_hash_table_foreach_remove(driver->tracked, follow_unlisted, driver);

@@ -3,5 +3,6 @@
 
 #include "daemon/drivers/slurm/state.h"
 
-/* Takes in driver->look, and before it `sweep`, which is NULL or ended before the look began. */
-void jobs_follow(struct slurm_driver *driver, const struct slurm_sweep *sweep);
+/* Takes in driver->queue_poll, and before it `accounting_poll`, which is NULL or ended before the
+ * poll began. */
+void jobs_follow(struct slurm_driver *driver, const struct slurm_accounting_poll *accounting_poll);

@@ -89,7 +89,7 @@ static char *cause_of_cancellation(struct store *store, int64_t job_id)
 
 static bool others_are_started(const struct slurm_driver *driver, const struct slurm_job *leader)
 {
-    const struct slurm_jobs *listed = driver->look->jobs;
+    const struct slurm_jobs *listed = driver->queue_poll->jobs;
     for (unsigned i = 0; leader->het_leader && i < listed->all->len; i++) {
         const struct slurm_job *other = slurm_job_at(listed, i);
         if (other->het_leader == leader->id &&
@@ -219,7 +219,7 @@ void plan_orders(struct slurm_driver *driver)
     g_autoptr(GPtrArray) doomed = g_ptr_array_new();
     struct plan plan = {
         driver, ungated, doomed, NULL, slurm_orders_new(), slurm_orders_new(), slurm_orders_new()};
-    const struct slurm_jobs *listed = driver->look->jobs;
+    const struct slurm_jobs *listed = driver->queue_poll->jobs;
     for (unsigned i = 0; i < listed->all->len; i++) {
         struct tracked *job = tracked_find(driver, slurm_job_at(listed, i)->id);
         if (!job || !job->seen || job->is_settled || job->seen->phase == SLURM_LEAVES)

@@ -9,5 +9,5 @@
 
 /* Adds to driver->orders, the most urgent first. */
 void plan_orders(struct slurm_driver *driver);
-/* Takes in how the orders before a look went. */
+/* Takes in how the orders before a poll went. */
 void plan_take_outcomes(struct slurm_driver *driver, const GPtrArray *orders);

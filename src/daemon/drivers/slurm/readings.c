@@ -17,13 +17,13 @@
 #define SHORTEST_CYCLE_US (CYCLE_US / 3)
 /* Faster cycles leave the controller alone for all but one part in so many of the time. */
 #define TIME_SHARE 4
-#define SURVEY_EVERY_US (INT64_C(10) * G_USEC_PER_SEC)
-#define SWEEP_EVERY_US (INT64_C(60) * G_USEC_PER_SEC)
+#define CONFIG_POLL_EVERY_US (INT64_C(10) * G_USEC_PER_SEC)
+#define ACCOUNTING_POLL_EVERY_US (INT64_C(60) * G_USEC_PER_SEC)
 /* A run may reach the accounts this long after its end. */
-#define SWEEP_OVERLAP_S (5 * MINUTE_S)
+#define ACCOUNTING_POLL_OVERLAP_S (5 * MINUTE_S)
 /* After a long absence there may be much to read, but the gate must not wait for that. */
-#define FIRST_SWEEP_MS 10000
-#define SWEEP_MS 600000
+#define FIRST_ACCOUNTING_POLL_MS 10000
+#define ACCOUNTING_POLL_MS 600000
 
 static int64_t stored_instant(struct store *store, const char *name, int64_t if_absent)
 {
@@ -40,32 +40,34 @@ static void store_instant(struct store *store, const char *name, int64_t instant
 /* Nodes stand idle from a job's end until it is seen, which matters while others wait. */
 static int64_t cycle_length_us(const struct slurm_driver *driver)
 {
-    if (!driver->look || !slurm_driver_is_in_control(driver) ||
+    if (!driver->queue_poll || !slurm_driver_is_in_control(driver) ||
         !engine_has_waiting_jobs(driver->scheduler->engine))
         return CYCLE_US;
-    return CLAMP(TIME_SHARE * driver->look->reading_us, SHORTEST_CYCLE_US, CYCLE_US);
+    return CLAMP(TIME_SHARE * driver->queue_poll->reading_us, SHORTEST_CYCLE_US, CYCLE_US);
 }
 
 /* Takes over the driver's orders. */
-static struct slurm_look *look_new(struct slurm_driver *driver)
+static struct slurm_queue_poll *queue_poll_new(struct slurm_driver *driver)
 {
-    struct slurm_look look = {
+    struct slurm_queue_poll queue_poll = {
         .orders = driver->orders,
-        .not_before_us = driver->last_look_us + cycle_length_us(driver),
+        .not_before_us = driver->last_queue_poll_us + cycle_length_us(driver),
         .lease_s = driver->options.mode == MODE_CONTROL ? driver->options.lease_s : 0,
         .traits = driver->traits,
         .shares_cache = g_hash_table_ref(driver->shares_cache)};
     driver->orders = slurm_orders_new();
-    return g_memdup2(&look, sizeof look);
+    return g_memdup2(&queue_poll, sizeof queue_poll);
 }
 
-static struct slurm_sweep *sweep_new(struct slurm_driver *driver, int timeout_ms)
+static struct slurm_accounting_poll *accounting_poll_new(struct slurm_driver *driver,
+                                                         int timeout_ms)
 {
     int64_t swept_s = stored_instant(driver->scheduler->store, "slurm_swept", driver->since_s);
-    struct slurm_sweep sweep = {MAX(swept_s - SWEEP_OVERLAP_S, driver->since_s - 1), timeout_ms};
-    driver->sweep_began_us = g_get_monotonic_time();
-    driver->wants_sweep = false;
-    return g_memdup2(&sweep, sizeof sweep);
+    struct slurm_accounting_poll accounting_poll = {
+        MAX(swept_s - ACCOUNTING_POLL_OVERLAP_S, driver->since_s - 1), timeout_ms};
+    driver->accounting_poll_began_us = g_get_monotonic_time();
+    driver->wants_accounting_poll = false;
+    return g_memdup2(&accounting_poll, sizeof accounting_poll);
 }
 
 static bool check_gate(GError **error)
@@ -88,31 +90,31 @@ static bool take_error(GError *cause, GError **error)
     return failure(error, "%s", cause->message);
 }
 
-static bool first_survey(struct slurm_driver *driver, GError **error)
+static bool first_config_poll(struct slurm_driver *driver, GError **error)
 {
-    struct slurm_survey *survey = g_new0(struct slurm_survey, 1);
-    slurm_survey_run(survey);
-    bool has_answered = survey->closed_partitions || take_error(survey->error, error);
-    cluster_note_survey(driver, survey);
-    driver->survey_began_us = survey->began_us;
-    slurm_survey_free(survey);
+    struct slurm_config_poll *config_poll = g_new0(struct slurm_config_poll, 1);
+    slurm_config_poll_run(config_poll);
+    bool has_answered = config_poll->closed_partitions || take_error(config_poll->error, error);
+    cluster_note_config_poll(driver, config_poll);
+    driver->config_poll_began_us = config_poll->began_us;
+    slurm_config_poll_free(config_poll);
     return has_answered;
 }
 
 static bool first_readings(struct slurm_driver *driver, GError **error)
 {
-    if (!first_survey(driver, error))
+    if (!first_config_poll(driver, error))
         return false;
     if (driver->options.mode == MODE_CONTROL && !check_gate(error))
         return false;
-    if (driver->traits.keeps_accounts && driver->surveyed_us && !driver->sweep) {
-        driver->sweep = sweep_new(driver, FIRST_SWEEP_MS);
-        slurm_sweep_run(driver->sweep);
-        driver->wants_sweep = driver->sweep->error != NULL;
+    if (driver->traits.keeps_accounts && driver->config_read_us && !driver->accounting_poll) {
+        driver->accounting_poll = accounting_poll_new(driver, FIRST_ACCOUNTING_POLL_MS);
+        slurm_accounting_poll_run(driver->accounting_poll);
+        driver->wants_accounting_poll = driver->accounting_poll->error != NULL;
     }
-    g_clear_pointer(&driver->news, slurm_look_free);
-    driver->news = look_new(driver);
-    slurm_look_run(driver->news);
+    g_clear_pointer(&driver->news, slurm_queue_poll_free);
+    driver->news = queue_poll_new(driver);
+    slurm_queue_poll_run(driver->news);
     if (driver->news->error || driver->news->lease_error)
         return take_error(driver->news->error ? driver->news->error : driver->news->lease_error,
                           error);
@@ -152,7 +154,7 @@ static void read_store(struct slurm_driver *driver)
     driver->sections = cluster ? json_loads(cluster, 0, NULL) : NULL;
     driver->sections = driver->sections ? driver->sections : json_object();
     driver->since_s = stored_instant(store, "slurm_since", time(NULL));
-    driver->previous_look_s = settings_clock_s(store);
+    driver->previous_queue_poll_s = settings_clock_s(store);
 }
 
 bool readings_begin(struct slurm_driver *driver, GError **error)
@@ -167,40 +169,46 @@ bool readings_begin(struct slurm_driver *driver, GError **error)
     return true;
 }
 
-void readings_start_look(struct slurm_driver *driver)
+void readings_start_queue_poll(struct slurm_driver *driver)
 {
-    if (!background_task_is_busy(driver->looking))
-        background_task_start(driver->looking, slurm_look_run, look_new(driver));
+    if (!background_task_is_busy(driver->queue_task))
+        background_task_start(driver->queue_task, slurm_queue_poll_run, queue_poll_new(driver));
 }
 
 void readings_start_others(struct slurm_driver *driver)
 {
     int64_t now_us = g_get_monotonic_time();
-    if (!background_task_is_busy(driver->surveying) &&
-        (driver->wants_survey || now_us > driver->survey_began_us + SURVEY_EVERY_US)) {
-        driver->wants_survey = false;
-        driver->survey_began_us = now_us;
-        background_task_start(driver->surveying, slurm_survey_run, g_new0(struct slurm_survey, 1));
+    if (!background_task_is_busy(driver->config_task) &&
+        (driver->wants_config_poll ||
+         now_us > driver->config_poll_began_us + CONFIG_POLL_EVERY_US)) {
+        driver->wants_config_poll = false;
+        driver->config_poll_began_us = now_us;
+        background_task_start(driver->config_task, slurm_config_poll_run,
+                              g_new0(struct slurm_config_poll, 1));
     }
-    if (driver->traits.keeps_accounts && !background_task_is_busy(driver->sweeping) &&
-        !driver->sweep && (driver->wants_sweep || now_us > driver->sweep_began_us + SWEEP_EVERY_US))
-        background_task_start(driver->sweeping, slurm_sweep_run, sweep_new(driver, SWEEP_MS));
+    if (driver->traits.keeps_accounts && !background_task_is_busy(driver->accounting_task) &&
+        !driver->accounting_poll &&
+        (driver->wants_accounting_poll ||
+         now_us > driver->accounting_poll_began_us + ACCOUNTING_POLL_EVERY_US))
+        background_task_start(driver->accounting_task, slurm_accounting_poll_run,
+                              accounting_poll_new(driver, ACCOUNTING_POLL_MS));
 }
 
-/* Only one that ended before the look began, or the look could bring back a job that it settles. */
-struct slurm_sweep *readings_take_sweep(struct slurm_driver *driver)
+/* Only one that ended before the poll began, or the poll could bring back a job that it settles. */
+struct slurm_accounting_poll *readings_take_accounting_poll(struct slurm_driver *driver)
 {
-    if (!driver->sweep)
-        driver->sweep = background_task_take(driver->sweeping);
-    if (!driver->sweep || driver->sweep->ended_us > driver->look->began_us)
+    if (!driver->accounting_poll)
+        driver->accounting_poll = background_task_take(driver->accounting_task);
+    if (!driver->accounting_poll ||
+        driver->accounting_poll->ended_us > driver->queue_poll->began_us)
         return NULL;
-    struct slurm_sweep *sweep = g_steal_pointer(&driver->sweep);
-    driver_complain(driver, sweep->error);
-    if (sweep->error) {
-        slurm_sweep_free(sweep);
+    struct slurm_accounting_poll *accounting_poll = g_steal_pointer(&driver->accounting_poll);
+    driver_complain(driver, accounting_poll->error);
+    if (accounting_poll->error) {
+        slurm_accounting_poll_free(accounting_poll);
         return NULL;
     }
-    driver->swept_us = sweep->began_us;
-    store_instant(driver->scheduler->store, "slurm_swept", sweep->began_s);
-    return sweep;
+    driver->swept_us = accounting_poll->began_us;
+    store_instant(driver->scheduler->store, "slurm_swept", accounting_poll->began_s);
+    return accounting_poll;
 }

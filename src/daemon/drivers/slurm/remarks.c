@@ -46,7 +46,7 @@ static void order_comment(GPtrArray *orders, const struct slurm_job *const *jobs
 /* The job, and the tasks after it that Slurm keeps in the same record. */
 static GPtrArray *record_from(const struct slurm_driver *driver, const struct slurm_job *first)
 {
-    const struct slurm_jobs *listed = driver->look->jobs;
+    const struct slurm_jobs *listed = driver->queue_poll->jobs;
     const struct slurm_job *end = slurm_job_at(listed, 0) + listed->all->len;
     GPtrArray *record = g_ptr_array_new();
     for (const struct slurm_job *job = first;

@@ -7,7 +7,7 @@
 #include "store/jobs.h"
 #include "store/runs.h"
 
-/* Only seconds with a look count, so that the time for which Slurm is away does not. Only Slurm's
+/* Only seconds with a poll count, so that the time for which Slurm is away does not. Only Slurm's
  * backfill starts a heterogeneous job, and by default it runs every 30 s. */
 #define START_PATIENCE_S 15
 #define HET_START_PATIENCE_S 90
@@ -60,7 +60,7 @@ void running_await_start(struct slurm_driver *driver, struct tracked *job)
     bool is_back = job->start_is_sent && slurm_job_is_gated(seen);
     bool has_changed = !job->start_is_sent && seen->fingerprint != job->request_fingerprint;
     if (job->start_is_sent || seen->het_leader)
-        job->start_awaited_s += driver->scheduler->now_s != driver->previous_look_s;
+        job->start_awaited_s += driver->scheduler->now_s != driver->previous_queue_poll_s;
     if ((is_back && job->start_problem) ||
         (job->start_is_sent && seen->priority == 0 && !is_back) ||
         job->start_awaited_s > (seen->het_leader ? HET_START_PATIENCE_S : START_PATIENCE_S))

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "daemon/core/scheduler.h"
-#include "daemon/drivers/slurm/client/look.h"
+#include "daemon/drivers/slurm/client/polls.h"
 #include "daemon/drivers/slurm/driver.h"
 #include "store/slurm.h"
 
 /* A job that is in Slurm's queue, or that the engine still has. */
 struct tracked {
     struct slurm_note note;
-    const struct slurm_job *seen; /* in the last look; NULL if Slurm no longer lists it */
+    const struct slurm_job *seen; /* in the last poll; NULL if Slurm no longer lists it */
     guint64 request_fingerprint;  /* of what the engine was last told; 0: nothing */
     int64_t followed_end_s;       /* the end in Slurm that has been dealt with; or 0 */
     int64_t awaiting_us; /* since when the accounts have been needed to say what became of it */
@@ -18,7 +18,7 @@ struct tracked {
     guint run_fingerprint;
     bool is_settled;             /* it has ended on both sides, and its note is gone */
     bool has_foreign_dependency; /* one that only Slurm can follow */
-    bool refusal_is_final;       /* a survey made since has not changed it */
+    bool refusal_is_final;       /* a config poll made since has not changed it */
     bool is_logged_as_next;      /* the log has said that it would start */
 
     int32_t start_awaited_s;
@@ -39,38 +39,38 @@ struct slurm_driver {
     GHashTable *tracked; /* by id */
     GHashTable *groups;  /* of users, by name */
 
-    struct background_task *looking;
-    struct background_task *surveying;
-    struct background_task *sweeping;
+    struct background_task *queue_task;
+    struct background_task *config_task;
+    struct background_task *accounting_task;
     struct background_task *remarking;
-    GHashTable *shares_cache; /* lent to each look */
+    GHashTable *shares_cache; /* lent to each poll */
 
-    struct slurm_look *look;   /* the last that succeeded */
-    struct slurm_look *news;   /* one that is yet to be taken in */
-    struct slurm_sweep *sweep; /* likewise */
-    GPtrArray *orders;         /* for the next look */
-    bool has_looked;           /* in this round */
-    int64_t last_look_us;      /* when one began, whether or not it succeeded */
-    int64_t previous_look_s;   /* the time of the one before `look` */
-    char *problem;             /* why the last one failed; or NULL */
+    struct slurm_queue_poll *queue_poll;           /* the last that succeeded */
+    struct slurm_queue_poll *news;                 /* one that is yet to be taken in */
+    struct slurm_accounting_poll *accounting_poll; /* likewise */
+    GPtrArray *orders;                             /* for the next poll */
+    bool has_polled;                               /* in this round */
+    int64_t last_queue_poll_us;                    /* when one began, whether or not it succeeded */
+    int64_t previous_queue_poll_s;                 /* the time of the one before `queue_poll` */
+    char *problem;                                 /* why the last one failed; or NULL */
     char *last_complaint;
 
     json_t *sections; /* the cluster, as it is laid under the policy */
     bool sections_changed;
     json_t *closed_partitions;
     struct slurm_traits traits;
-    int64_t survey_began_us;
-    int64_t surveyed_us; /* when the last one to succeed began */
-    bool wants_survey;
+    int64_t config_poll_began_us;
+    int64_t config_read_us; /* when the last one to succeed began */
+    bool wants_config_poll;
 
     int64_t since_s; /* runs that ended earlier are not this scheduler's */
-    int64_t sweep_began_us;
+    int64_t accounting_poll_began_us;
     int64_t swept_us; /* when the last one to succeed began */
-    bool wants_sweep;
+    bool wants_accounting_poll;
 
     int64_t next_remarks_us;
     int64_t cycles;
-    int64_t cycle_us; /* the last one's work: its orders, its look and its round */
+    int64_t cycle_us; /* the last one's work: its orders, its poll and its round */
     int64_t round_began_us;
 };
 

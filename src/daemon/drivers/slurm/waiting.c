@@ -58,7 +58,7 @@ static void set_refusal(struct slurm_driver *driver, struct tracked *job, const 
         job->refusal_is_final = false;
     }
     /* Slurm may have just been given the account or the partition that the policy lacks. */
-    driver->wants_survey |= detail && !job->note.refusal;
+    driver->wants_config_poll |= detail && !job->note.refusal;
     g_free(job->note.refusal);
     job->note.refusal = g_strdup(detail);
     tracked_save(driver, job);
@@ -157,7 +157,7 @@ static void update(struct slurm_driver *driver, struct tracked *job)
 
 void waiting_follow(struct slurm_driver *driver, struct tracked *job)
 {
-    bool is_reviewed = job->note.refusal && driver->surveyed_us > job->refused_us;
+    bool is_reviewed = job->note.refusal && driver->config_read_us > job->refused_us;
     if (job->seen && (is_reviewed || job->seen->fingerprint != job->request_fingerprint))
         update(driver, job);
     if (job->seen && is_reviewed && job->note.refusal) {

@@ -1,8 +1,8 @@
 /* Reading the nodes with sinfo. */
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "daemon/drivers/slurm/client/config.h"
 #include "daemon/drivers/slurm/client/job.h"
-#include "daemon/drivers/slurm/client/survey.h"
 #include "daemon/drivers/slurm/client/tool.h"
 
 #include <string.h>
@@ -98,7 +98,7 @@ static struct slurm_table *ask_sinfo(GError **error)
     return slurm_table_cut(slurm_tool_output(arguments, error), token.text, COLUMN_COUNT, error);
 }
 
-bool slurm_survey_nodes(json_t *sections, const struct slurm_traits *traits, json_t *states,
+bool slurm_config_nodes(json_t *sections, const struct slurm_traits *traits, json_t *states,
                         GError **error)
 {
     g_autoptr(SlurmTable) table = ask_sinfo(error);

@@ -28,7 +28,7 @@ void slurm_answer_clear(struct slurm_answer *answer)
 }
 
 /* A link to this program, or to another copy of it. */
-static bool is_look_alike(const char *path, const struct stat *file)
+static bool is_queue_poll_alike(const char *path, const struct stat *file)
 {
     struct stat own;
     if (stat("/proc/self/exe", &own) == 0 && own.st_dev == file->st_dev &&
@@ -46,7 +46,7 @@ char *slurm_tool_find(const char *name, GError **error)
         g_autofree char *program = g_build_filename(*folder, name, NULL);
         struct stat file;
         if (**folder && stat(program, &file) == 0 && S_ISREG(file.st_mode) &&
-            access(program, X_OK) == 0 && !is_look_alike(program, &file))
+            access(program, X_OK) == 0 && !is_queue_poll_alike(program, &file))
             return g_steal_pointer(&program);
     }
     (void)failure(error, "Slurm's `%s` is not on PATH; add the folder of Slurm's commands", name);

@@ -1,4 +1,4 @@
-#include "daemon/drivers/slurm/client/survey.h"
+#include "daemon/drivers/slurm/client/config.h"
 
 #include "base/text.h"
 #include "daemon/drivers/slurm/client/readiness.h"
@@ -51,7 +51,7 @@ static struct slurm_traits traits_of(const struct slurm_entry *settings)
     return traits;
 }
 
-bool slurm_survey_controller(json_t *sections, struct slurm_traits *traits, json_t *closed,
+bool slurm_config_controller(json_t *sections, struct slurm_traits *traits, json_t *closed,
                              GError **error)
 {
     const char *const show_licenses[] = {"scontrol", "-o", "show", "licenses", NULL};
@@ -126,7 +126,7 @@ static json_t *accounts_json(const struct slurm_table *associations, bool admits
     return accounts;
 }
 
-bool slurm_survey_accounts(json_t *sections, const struct slurm_traits *traits, GError **error)
+bool slurm_config_accounts(json_t *sections, const struct slurm_traits *traits, GError **error)
 {
     if (!traits->keeps_accounts)
         return true;
@@ -159,7 +159,7 @@ static json_t *date_json(const char *line, const char *key)
     return json_text(text);
 }
 
-void slurm_survey_reservations(json_t *sections, const char *shown)
+void slurm_config_reservations(json_t *sections, const char *shown)
 {
     json_t *reservations = json_object();
     g_auto(GStrv) lines = g_strsplit(shown, "\n", -1);

@@ -14,15 +14,15 @@ struct slurm_traits {
 };
 
 /* Sets `partitions` and `licenses`, and adds the names of partitions that are down to `closed`. */
-bool slurm_survey_controller(json_t *sections, struct slurm_traits *traits, json_t *closed,
+bool slurm_config_controller(json_t *sections, struct slurm_traits *traits, json_t *closed,
                              GError **error);
 /* Sets `accounts` and `qos`. */
-bool slurm_survey_accounts(json_t *sections, const struct slurm_traits *traits, GError **error);
+bool slurm_config_accounts(json_t *sections, const struct slurm_traits *traits, GError **error);
 /* Sets `nodes`, and gives `states` each node's name, with null or why it can take no job. */
-bool slurm_survey_nodes(json_t *sections, const struct slurm_traits *traits, json_t *states,
+bool slurm_config_nodes(json_t *sections, const struct slurm_traits *traits, json_t *states,
                         GError **error);
 /* Sets `reservations` from the output of `scontrol -o show reservation`. Slurm lets in only the
  * jobs that name one, so each allows just the group that slurm_reservation_group names. */
-void slurm_survey_reservations(json_t *sections, const char *shown);
+void slurm_config_reservations(json_t *sections, const char *shown);
 /* Free with g_free. */
 char *slurm_reservation_group(const char *reservation);

@@ -2,11 +2,11 @@
  * microseconds are of the monotonic clock. */
 #pragma once
 
+#include "daemon/drivers/slurm/client/config.h"
 #include "daemon/drivers/slurm/client/job.h"
-#include "daemon/drivers/slurm/client/survey.h"
 
 /* Carries out orders, keeps the lease, and then reads nodes, reservations and jobs. */
-struct slurm_look {
+struct slurm_queue_poll {
     GPtrArray *orders;
     int64_t not_before_us;
     int64_t lease_s; /* 0: the gate is left alone */
@@ -25,7 +25,7 @@ struct slurm_look {
 };
 
 /* Reads what seldom changes: settings, partitions and accounts. */
-struct slurm_survey {
+struct slurm_config_poll {
     int64_t began_us;
     struct slurm_traits traits;
     json_t *sections;
@@ -34,7 +34,7 @@ struct slurm_survey {
 };
 
 /* Reads the runs that have ended. */
-struct slurm_sweep {
+struct slurm_accounting_poll {
     int64_t from_s;
     int timeout_ms;
 
@@ -46,9 +46,9 @@ struct slurm_sweep {
 };
 
 /* Each takes its struct, with the results zeroed. The `free` functions accept NULL. */
-void slurm_look_run(void *data);
-void slurm_look_free(void *data);
-void slurm_survey_run(void *data);
-void slurm_survey_free(void *data);
-void slurm_sweep_run(void *data);
-void slurm_sweep_free(void *data);
+void slurm_queue_poll_run(void *data);
+void slurm_queue_poll_free(void *data);
+void slurm_config_poll_run(void *data);
+void slurm_config_poll_free(void *data);
+void slurm_accounting_poll_run(void *data);
+void slurm_accounting_poll_free(void *data);
