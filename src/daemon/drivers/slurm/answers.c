@@ -1,5 +1,5 @@
 /* Where clients' requests are answered otherwise than by a local scheduler. */
-#include "daemon/drivers/slurm/remarks.h"
+#include "daemon/drivers/slurm/annotations.h"
 #include "daemon/drivers/slurm/waiting.h"
 
 #include <string.h>
@@ -51,7 +51,7 @@ const char *slurm_driver_reason(const struct slurm_driver *driver, int64_t job_i
         return job->note.is_confirmed ? reason : "Starting";
     if (waiting_hindrance(driver, job))
         return waiting_hindrance(driver, job);
-    return only_watches && remarks_would_start(driver, job) ? "WouldStart" : reason;
+    return only_watches && annotations_would_start(driver, job) ? "WouldStart" : reason;
 }
 
 void slurm_driver_explain(const struct slurm_driver *driver, int64_t job_id, json_t *json)

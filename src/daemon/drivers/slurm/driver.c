@@ -1,12 +1,12 @@
 #include "daemon/drivers/slurm/driver.h"
 
+#include "daemon/drivers/slurm/annotations.h"
 #include "daemon/drivers/slurm/client/orders.h"
 #include "daemon/drivers/slurm/client/shares.h"
 #include "daemon/drivers/slurm/cluster.h"
 #include "daemon/drivers/slurm/jobs.h"
 #include "daemon/drivers/slurm/plan.h"
 #include "daemon/drivers/slurm/readings.h"
-#include "daemon/drivers/slurm/remarks.h"
 #include "os/background_task.h"
 #include "os/log.h"
 
@@ -28,7 +28,8 @@ struct slurm_driver *slurm_driver_new(struct event_base *loop, struct scheduler 
     if (!(driver->queue_task = background_task_new(loop, error)) ||
         !(driver->config_task = background_task_new(loop, error)) ||
         !(driver->accounting_task = background_task_new(loop, error)) ||
-        !(driver->remarking = background_task_new(loop, error)) || !readings_begin(driver, error)) {
+        !(driver->annotation_task = background_task_new(loop, error)) ||
+        !readings_begin(driver, error)) {
         slurm_driver_free(driver);
         return NULL;
     }
@@ -46,7 +47,7 @@ void slurm_driver_free(struct slurm_driver *driver)
     background_task_free(driver->queue_task, slurm_queue_poll_free);
     background_task_free(driver->config_task, slurm_config_poll_free);
     background_task_free(driver->accounting_task, slurm_accounting_poll_free);
-    background_task_free(driver->remarking, (GDestroyNotify)g_ptr_array_unref);
+    background_task_free(driver->annotation_task, (GDestroyNotify)g_ptr_array_unref);
     slurm_queue_poll_free(driver->queue_poll);
     slurm_queue_poll_free(driver->news);
     slurm_accounting_poll_free(driver->accounting_poll);
@@ -159,7 +160,7 @@ void slurm_driver_act(struct slurm_driver *driver)
         return;
     driver->has_polled = false;
     readings_start_others(driver);
-    remarks_send(driver);
+    annotations_send(driver);
     driver->cycles++;
     driver->cycle_us = driver->queue_poll->ordering_us + driver->queue_poll->reading_us +
                        g_get_monotonic_time() - driver->round_began_us;

@@ -57,7 +57,7 @@ static void order_cancel(GPtrArray *orders, const char *labels, const char *caus
 {
     g_autofree char *printable = text_printable(cause);
     slurm_order_add_word(slurm_orders_add_update(orders, 0, labels),
-                         "AdminComment=" REMARK_PREFIX "%s", printable);
+                         "AdminComment=" ANNOTATION_PREFIX "%s", printable);
     slurm_orders_add(orders, 0, "scancel", labels, NULL);
 }
 
@@ -128,7 +128,7 @@ static void start(struct plan *plan, struct tracked *job)
         slurm_orders_add_update(plan->starts, seen->id, slurm_job_label(seen).text);
     slurm_order_add_word(order, "Licenses=%s", own);
     slurm_order_add_word(order, "Priority=%" PRId64, START_PRIORITY);
-    slurm_order_add_word(order, "AdminComment=" REMARK_OF_START);
+    slurm_order_add_word(order, "AdminComment=" ANNOTATION_OF_START);
     if (!translate_needs_slurms_choice(job, view.request))
         pin(driver, job, &view, order);
     if (!seen->het_leader && view.time_limit_s < TIME_NEVER)

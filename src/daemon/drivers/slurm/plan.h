@@ -4,8 +4,8 @@
 #include "daemon/drivers/slurm/state.h"
 
 /* Every comment that mete writes begins so. */
-#define REMARK_PREFIX "mete: "
-#define REMARK_OF_START REMARK_PREFIX "started"
+#define ANNOTATION_PREFIX "mete: "
+#define ANNOTATION_OF_START ANNOTATION_PREFIX "started"
 
 /* Adds to driver->orders, the most urgent first. */
 void plan_orders(struct slurm_driver *driver);

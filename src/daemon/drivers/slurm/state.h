@@ -42,7 +42,7 @@ struct slurm_driver {
     struct background_task *queue_task;
     struct background_task *config_task;
     struct background_task *accounting_task;
-    struct background_task *remarking;
+    struct background_task *annotation_task;
     GHashTable *shares_cache; /* lent to each poll */
 
     struct slurm_queue_poll *queue_poll;           /* the last that succeeded */
@@ -68,7 +68,7 @@ struct slurm_driver {
     int64_t swept_us; /* when the last one to succeed began */
     bool wants_accounting_poll;
 
-    int64_t next_remarks_us;
+    int64_t next_annotations_us;
     int64_t cycles;
     int64_t cycle_us; /* the last one's work: its orders, its poll and its round */
     int64_t round_began_us;

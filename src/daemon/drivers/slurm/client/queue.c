@@ -8,7 +8,7 @@
 // clang-format off
 enum {
     NUMBER, ARRAY, TASK, HET_LEADER, USER, UID, GID, STATE, REASON, PRIORITY, RESTARTS, STATUS,
-    SUBMIT, START, END, ELAPSED, NODE_LIST, REMARK, DIRECTORY, OUTPUT, ERRORS, NAME, WCKEY,
+    SUBMIT, START, END, ELAPSED, NODE_LIST, ANNOTATION, DIRECTORY, OUTPUT, ERRORS, NAME, WCKEY,
     COMMENT, ELIGIBLE, ACCOUNT, PARTITION, QOS, RESERVATION, FEATURES, LICENSES, REQUIRED,
     DEPENDENCY, LIMIT, NICE, REQUEUE, BATCH, SHARING, THREADS, CPUS, NODES, MOST_NODES, TASKS, LEAST_CPUS,
     MEMORY, TOTALS, PER_NODE, PER_JOB, PER_TASK, MEMORY_PER_GPU, CPUS_PER_GPU, COLUMN_COUNT,
@@ -19,7 +19,7 @@ static const char *const fields[COLUMN_COUNT] = {
     [USER] = "UserName", [UID] = "UserID", [GID] = "GroupID", [STATE] = "State",
     [REASON] = "Reason", [PRIORITY] = "PriorityLong", [RESTARTS] = "RestartCnt",
     [STATUS] = "exit_code", [SUBMIT] = "SubmitTime", [START] = "StartTime", [END] = "EndTime",
-    [ELAPSED] = "TimeUsed", [NODE_LIST] = "NodeList", [REMARK] = "admin_comment",
+    [ELAPSED] = "TimeUsed", [NODE_LIST] = "NodeList", [ANNOTATION] = "admin_comment",
     [DIRECTORY] = "WorkDir", [OUTPUT] = "STDOUT", [ERRORS] = "STDERR", [NAME] = "Name",
     [WCKEY] = "WCKey", [COMMENT] = "Comment", [ELIGIBLE] = "EligibleTime", [ACCOUNT] = "Account",
     [PARTITION] = "Partition", [QOS] = "QOS", [RESERVATION] = "Reservation",
@@ -103,7 +103,7 @@ static struct slurm_job job_in(const char *const *row)
         .directory = row[DIRECTORY],
         .output = row[OUTPUT],
         .error = row[ERRORS],
-        .admin_comment = row[REMARK],
+        .admin_comment = row[ANNOTATION],
         .exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
         .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
         .reason = row[REASON],

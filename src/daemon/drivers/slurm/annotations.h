@@ -5,7 +5,7 @@
 #include "daemon/drivers/slurm/state.h"
 
 /* Takes in the last batch and sends another, if it is time. */
-void remarks_send(struct slurm_driver *driver);
+void annotations_send(struct slurm_driver *driver);
 
 /* Whether the engine would start a waiting job now, were it in control. */
-bool remarks_would_start(const struct slurm_driver *driver, const struct tracked *job);
+bool annotations_would_start(const struct slurm_driver *driver, const struct tracked *job);

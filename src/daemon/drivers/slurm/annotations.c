@@ -1,4 +1,4 @@
-#include "daemon/drivers/slurm/remarks.h"
+#include "daemon/drivers/slurm/annotations.h"
 
 #include "base/calendar.h"
 #include "daemon/drivers/slurm/client/orders.h"
@@ -13,8 +13,9 @@
 #include <string.h>
 
 /* Each is a call to the controller, which has more urgent things to do. */
-#define REMARKS_PER_BATCH 40
-/* Estimates are dear, so at most one part in so many of the scheduler's time goes to remarks. */
+#define ANNOTATIONS_PER_BATCH 40
+/* Estimates are dear, so at most one part in so many of the scheduler's time goes to annotations.
+ */
 #define TIME_SHARE 10
 /* Priorities may be negative, and Slurm's may not. */
 #define SITE_FACTOR_ZERO 1000000
@@ -29,10 +30,10 @@ static char *comment_of(struct slurm_driver *driver, const struct tracked *job)
     const char *hindrance = waiting_hindrance(driver, job);
     int64_t start_s = engine_estimated_start_s(engine, view.id);
     if (hindrance || start_s == TIME_NONE)
-        return g_strdup_printf(REMARK_PREFIX "%s; no estimated start",
+        return g_strdup_printf(ANNOTATION_PREFIX "%s; no estimated start",
                                hindrance ? hindrance : view.reason);
     /* To the minute, or it would always have changed. */
-    return g_strdup_printf(REMARK_PREFIX "%s; estimated start %.16s", view.reason,
+    return g_strdup_printf(ANNOTATION_PREFIX "%s; estimated start %.16s", view.reason,
                            instant_format(start_s, engine_policy(engine)->zone).text);
 }
 
@@ -70,23 +71,23 @@ static void plan_comments(struct slurm_driver *driver, const GArray *ids, GPtrAr
 {
     g_autoptr(GHashTable) met = g_hash_table_new(NULL, NULL);
     GPtrArray *estimates = slurm_orders_new();
-    for (unsigned i = 0; i < ids->len && orders->len < REMARKS_PER_BATCH; i++) {
+    for (unsigned i = 0; i < ids->len && orders->len < ANNOTATIONS_PER_BATCH; i++) {
         const struct tracked *job = first_of_record(driver, g_array_index(ids, int64_t, i), met);
         if (!job)
             continue;
         const char *shown = job->seen->admin_comment ? job->seen->admin_comment : "";
         if (job->seen->phase == SLURM_RUNS && strstr(shown, "estimated start"))
-            order_comment(orders, &job->seen, 1, REMARK_OF_START);
+            order_comment(orders, &job->seen, 1, ANNOTATION_OF_START);
         g_autofree char *comment = job->seen->phase == SLURM_WAITS ? comment_of(driver, job) : NULL;
         if (!comment || strcmp(shown, comment) == 0)
             continue;
         bool has_reason = strncmp(shown, comment, strcspn(comment, ";") + 1) == 0;
         g_autoptr(GPtrArray) record = record_from(driver, job->seen);
-        if (!has_reason || estimates->len < REMARKS_PER_BATCH)
+        if (!has_reason || estimates->len < ANNOTATIONS_PER_BATCH)
             order_comment(has_reason ? estimates : orders,
                           (const struct slurm_job *const *)record->pdata, record->len, comment);
     }
-    g_ptr_array_set_size(estimates, (int)MIN(estimates->len, REMARKS_PER_BATCH - orders->len));
+    g_ptr_array_set_size(estimates, (int)MIN(estimates->len, ANNOTATIONS_PER_BATCH - orders->len));
     g_ptr_array_extend_and_steal(orders, estimates);
 }
 
@@ -113,7 +114,7 @@ static void plan_site_factors(struct slurm_driver *driver, const GArray *ids, GP
     g_autofree int64_t *factors = site_factors(driver, ids);
     for (int has_one = false; has_one <= true; has_one++) {
         g_autoptr(GHashTable) met = g_hash_table_new(NULL, NULL);
-        for (unsigned i = 0; i < ids->len && orders->len < REMARKS_PER_BATCH; i++) {
+        for (unsigned i = 0; i < ids->len && orders->len < ANNOTATIONS_PER_BATCH; i++) {
             struct tracked *job = first_of_record(driver, g_array_index(ids, int64_t, i), met);
             if (!job || !factors[i] || job->seen->phase != SLURM_WAITS ||
                 (job->site_factor != 0) != has_one || job->site_factor == factors[i])
@@ -132,14 +133,14 @@ static void log_what_would_start(struct slurm_driver *driver, const GArray *ids)
 {
     for (unsigned i = 0; i < ids->len; i++) {
         struct tracked *job = tracked_find(driver, g_array_index(ids, int64_t, i));
-        if (!job || !job->seen || job->is_logged_as_next || !remarks_would_start(driver, job))
+        if (!job || !job->seen || job->is_logged_as_next || !annotations_would_start(driver, job))
             continue;
         job->is_logged_as_next = true;
         log_line("would start job %s of %s", slurm_job_label(job->seen).text, job->seen->user);
     }
 }
 
-bool remarks_would_start(const struct slurm_driver *driver, const struct tracked *job)
+bool annotations_would_start(const struct slurm_driver *driver, const struct tracked *job)
 {
     struct engine *engine = driver->scheduler->engine;
     if (engine_job_is_running(engine, job->note.job_id))
@@ -156,7 +157,7 @@ static void run_batch(void *orders)
 /* A job may have ended meanwhile, so a failure is no news. */
 static void take_outcomes(struct slurm_driver *driver)
 {
-    g_autoptr(GPtrArray) orders = background_task_take(driver->remarking);
+    g_autoptr(GPtrArray) orders = background_task_take(driver->annotation_task);
     for (unsigned i = 0; orders && i < orders->len; i++) {
         const struct slurm_order *order = orders->pdata[i];
         struct tracked *job = tracked_find(driver, order->job_id);
@@ -167,11 +168,11 @@ static void take_outcomes(struct slurm_driver *driver)
     }
 }
 
-void remarks_send(struct slurm_driver *driver)
+void annotations_send(struct slurm_driver *driver)
 {
     int64_t began_us = g_get_monotonic_time();
     take_outcomes(driver);
-    if (background_task_is_busy(driver->remarking) || began_us < driver->next_remarks_us)
+    if (background_task_is_busy(driver->annotation_task) || began_us < driver->next_annotations_us)
         return;
     g_autoptr(GArray) ids = engine_job_ids(driver->scheduler->engine);
     g_autoptr(GPtrArray) orders = slurm_orders_new();
@@ -182,6 +183,6 @@ void remarks_send(struct slurm_driver *driver)
     else
         log_what_would_start(driver, ids);
     if (orders->len)
-        background_task_start(driver->remarking, run_batch, g_steal_pointer(&orders));
-    driver->next_remarks_us = began_us + TIME_SHARE * (g_get_monotonic_time() - began_us);
+        background_task_start(driver->annotation_task, run_batch, g_steal_pointer(&orders));
+    driver->next_annotations_us = began_us + TIME_SHARE * (g_get_monotonic_time() - began_us);
 }
