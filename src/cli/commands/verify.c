@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/output.h"
-#include "daemon/journal/record_replay.h"
+#include "daemon/journal/journal_replay.h"
 
 #include <inttypes.h>
 
@@ -18,7 +18,7 @@ static int run(int argc, char **argv)
         return ERROR_USAGE;
     }
     struct replay_totals totals = {0};
-    if (!record_replay(argv[1], &totals, &error))
+    if (!journal_replay(argv[1], &totals, &error))
         return command_report(error);
     g_autoptr(Json) json =
         json_pack("{sI sI sI}", "engines", (json_int_t)totals.engines, "events",

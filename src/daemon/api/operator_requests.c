@@ -2,7 +2,7 @@
 #include "daemon/api/handlers.h"
 #include "daemon/core/decisions.h"
 #include "daemon/core/site_policy.h"
-#include "daemon/journal/record.h"
+#include "daemon/journal/journal.h"
 #include "os/log.h"
 #include "store/cluster.h"
 #include "store/jobs.h"
@@ -35,7 +35,7 @@ static json_t *reload(struct request *request, GError **error)
     if (!policy)
         return NULL;
     g_autoptr(Json) inadmissible = json_array();
-    recorder_set_policy_text(request->scheduler->recorder, whole);
+    journal_set_policy_text(request->scheduler->journal, whole);
     if (!decide_noting_inadmissible(request->scheduler,
                                     (struct event){EVENT_POLICY, .policy = policy}, inadmissible,
                                     error))

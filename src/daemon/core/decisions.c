@@ -2,7 +2,7 @@
 
 #include "daemon/core/dependencies.h"
 #include "daemon/core/notifier.h"
-#include "daemon/journal/record.h"
+#include "daemon/journal/journal.h"
 #include "protocol/protocol.h"
 #include "store/cluster.h"
 #include "store/jobs.h"
@@ -104,7 +104,7 @@ bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
     if (scheduler->trouble)
         return applied;
 
-    recorder_step(scheduler->recorder, &event, applied, actions);
+    journal_step(scheduler->journal, &event, applied, actions);
     scheduler->needs_tick = event.kind != EVENT_TICK && event.kind != EVENT_WATCH;
     for (const struct action *action = actions.items; action != actions.items + actions.count;
          action++) {

@@ -3,7 +3,7 @@
 #include "daemon/core/decisions.h"
 #include "daemon/core/dependencies.h"
 #include "daemon/core/site_policy.h"
-#include "daemon/journal/record.h"
+#include "daemon/journal/journal.h"
 #include "os/log.h"
 #include "store/cluster.h"
 #include "store/ledger.h"
@@ -74,8 +74,8 @@ bool restore_engine(struct scheduler *scheduler, GError **error)
     if (!policy || !ledger_restore(scheduler->store, scheduler->bank, error))
         return false;
     if (!scheduler->trouble) {
-        recorder_set_policy_text(scheduler->recorder, text);
-        recorder_begin(scheduler->recorder, scheduler->store, policy, scheduler->now_s);
+        journal_set_policy_text(scheduler->journal, text);
+        journal_begin(scheduler->journal, scheduler->store, policy, scheduler->now_s);
     }
     scheduler->engine = engine_new(policy, scheduler->bank, scheduler->now_s);
     scheduler->next_job_id = job_store_last_id(scheduler->store) + 1;

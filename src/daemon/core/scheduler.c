@@ -8,7 +8,7 @@
 #include "daemon/core/site_policy.h"
 #include "daemon/drivers/direct/local/local.h"
 #include "daemon/drivers/direct/processes.h"
-#include "daemon/journal/record.h"
+#include "daemon/journal/journal.h"
 #include "os/log.h"
 #include "protocol/state_dir.h"
 #include "store/cluster.h"
@@ -78,7 +78,7 @@ static bool open_parts(struct scheduler *scheduler, struct event_base *loop,
                        const struct scheduler_options *options, GError **error)
 {
     g_autofree char *database = g_build_filename(options->state_dir, STATE_DATABASE, NULL);
-    if (options->record && !(scheduler->recorder = recorder_open(options->record, error)))
+    if (options->record && !(scheduler->journal = journal_open(options->record, error)))
         return false;
     scheduler->store = store_open(database, error);
     if (!scheduler->store || !remember_options(scheduler, loop, options, error))
@@ -111,7 +111,7 @@ static bool begin_afresh(struct scheduler *scheduler, GError **error)
         slurm_driver_restore(scheduler->slurm);
     take_news(scheduler);
     bank_end_restore(scheduler->bank);
-    recorder_end_restore(scheduler->recorder);
+    journal_end_restore(scheduler->journal);
     return true;
 }
 
@@ -153,7 +153,7 @@ void scheduler_close(struct scheduler *scheduler)
     backend_free(scheduler->backend);
     slurm_driver_free(scheduler->slurm);
     notifier_free(scheduler->notifier);
-    recorder_close(scheduler->recorder);
+    journal_close(scheduler->journal);
     past_cache_free(scheduler->pasts);
     store_close(scheduler->store);
     g_ptr_array_unref(scheduler->notices);
@@ -209,7 +209,7 @@ bool scheduler_commit(struct scheduler *scheduler, GError **error)
     if (scheduler->slurm)
         slurm_driver_plan(scheduler->slurm);
     decisions_flush(scheduler);
-    recorder_flush(scheduler->recorder);
+    journal_flush(scheduler->journal);
     bool has_written = store_has_uncommitted_writes(scheduler->store);
     if (!store_commit(scheduler->store, &scheduler->trouble))
         return fall_back_to_store(scheduler, error);

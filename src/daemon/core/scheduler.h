@@ -32,8 +32,8 @@ struct scheduler {
     struct slurm_driver *slurm; /* follows a cluster; one of the two is NULL */
     struct notifier *notifier;
     struct past_cache *pasts;
-    struct recorder *recorder; /* may be NULL */
-    GPtrArray *notices;        /* sentences for whoever started the scheduler */
+    struct journal *journal; /* may be NULL */
+    GPtrArray *notices;      /* sentences for whoever started the scheduler */
 
     struct last_caller last_caller;
     struct clock clock;

@@ -2,7 +2,7 @@
 
 #include "daemon/core/decisions.h"
 #include "daemon/core/site_policy.h"
-#include "daemon/journal/record.h"
+#include "daemon/journal/journal.h"
 #include "model/access.h"
 #include "os/log.h"
 #include "store/cluster.h"
@@ -48,7 +48,7 @@ static void follow_sections(struct slurm_driver *driver)
                  error->message);
         return;
     }
-    recorder_set_policy_text(scheduler->recorder, text);
+    journal_set_policy_text(scheduler->journal, text);
     decide(scheduler, (struct event){EVENT_POLICY, .policy = policy}, NULL);
     site_policy_remember_cluster(scheduler->store, cluster);
 }

@@ -1,4 +1,4 @@
-#include "daemon/journal/record_json.h"
+#include "daemon/journal/journal_json.h"
 
 #include "bank/order.h"
 #include "formats/policy_file.h"

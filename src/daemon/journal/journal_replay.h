@@ -1,4 +1,4 @@
-/* `mete verify`: checks a record, whose lines record.h describes. */
+/* `mete verify`: checks a record, whose lines journal.h describes. */
 #pragma once
 
 #include "base/error.h"
@@ -12,4 +12,4 @@ struct replay_totals {
 };
 
 /* Gives a record's events to fresh engines. The first decision that differs is an error. */
-bool record_replay(const char *path, struct replay_totals *totals, GError **error);
+bool journal_replay(const char *path, struct replay_totals *totals, GError **error);

@@ -1,7 +1,7 @@
-#include "daemon/journal/record_replay.h"
+#include "daemon/journal/journal_replay.h"
 
 #include "bank/state.h"
-#include "daemon/journal/record_json.h"
+#include "daemon/journal/journal_json.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -89,7 +89,7 @@ static bool replay_line(struct replay *replay, const char *text, GError **error)
     return true;
 }
 
-bool record_replay(const char *path, struct replay_totals *totals, GError **error)
+bool journal_replay(const char *path, struct replay_totals *totals, GError **error)
 {
     FILE *file = fopen(path, "re");
     if (!file)
