@@ -69,7 +69,7 @@ static GArray *take_calls(struct loop *loop)
     while ((call = (struct call){server_next_request(loop->server)}).connection) {
         int64_t began_us = g_get_monotonic_time();
         call.type = request_type_of(connection_message(call.connection), &call.error);
-        if (call_writes(&call) && !loop->scheduler->trouble)
+        if (call_writes(&call) && !loop->scheduler->store_error)
             serve_call(loop->scheduler, &call);
         connection_spend(call.connection, call_writes(&call) ? g_get_monotonic_time() - began_us
                                                              : USER_ALLOWANCE_US);
@@ -80,10 +80,10 @@ static GArray *take_calls(struct loop *loop)
 
 static void answer_writer(const struct scheduler *scheduler, struct call *call)
 {
-    if (scheduler->trouble) {
+    if (scheduler->store_error) {
         drop_outcome(call);
         (void)failure(&call->error, "nothing was changed, as the scheduler cannot write %s",
-                      scheduler->trouble->message);
+                      scheduler->store_error->message);
     }
     answer(call);
 }

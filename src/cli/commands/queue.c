@@ -4,7 +4,7 @@
 
 extern const struct command command_queue;
 
-static void warn_of_trouble(const json_t *reply)
+static void warn_of_store_error(const json_t *reply)
 {
     if (json_text_at(reply, "trouble"))
         command_warn("the queue stands still, as the scheduler cannot write %s",
@@ -16,7 +16,7 @@ static bool list_as_json(const char *state, json_t *arguments, GError **error)
     g_autoptr(Json) reply = queue_fetch(state, arguments, error);
     if (!reply)
         return false;
-    warn_of_trouble(reply);
+    warn_of_store_error(reply);
     print_json(json_object_get(reply, "jobs"));
     return true;
 }
@@ -26,7 +26,7 @@ static bool list_as_table(const char *state, json_t *arguments, GError **error)
     g_autoptr(Json) replies = fetch_pages(state, "queue_rows", arguments, error);
     if (!replies)
         return false;
-    warn_of_trouble(json_array_get(replies, 0));
+    warn_of_store_error(json_array_get(replies, 0));
     g_autoptr(Table) table = queue_table_new(replies);
     print_table(table);
     return true;

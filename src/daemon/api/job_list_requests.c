@@ -107,10 +107,10 @@ static GArray *queue_ids(const struct request *request, GError **error)
 static json_t *queue_reply(const struct request *request, const GArray *ids, unsigned page_size,
                            const char *key, json_t *first_page)
 {
-    const GError *trouble = request->scheduler->trouble;
+    const GError *store_error = request->scheduler->store_error;
     return json_pack("{so so sI so}", key, first_page, "pages", later_pages(ids, page_size), "now",
                      (json_int_t)request->now_s, "trouble",
-                     json_text(trouble ? trouble->message : NULL));
+                     json_text(store_error ? store_error->message : NULL));
 }
 
 static json_t *queue(struct request *request, GError **error)

@@ -109,7 +109,7 @@ json_t *status_json(struct scheduler *scheduler, bool with_jobs)
 {
     json_t *status = json_pack(
         "{sI sb s[] s[] s[] so? so? so? so? so?}", "now", (json_int_t)scheduler->now_s, "writable",
-        !scheduler->trouble, "queues", "running", "waiting", "policy", ask(scheduler, "policy"),
+        !scheduler->store_error, "queues", "running", "waiting", "policy", ask(scheduler, "policy"),
         "nodes", ask(scheduler, "nodes"), "shares", ask(scheduler, "shares"), "limits",
         limits_json(scheduler), "balances", balances_json(scheduler));
     add_jobs(scheduler, status, with_jobs);

@@ -101,7 +101,7 @@ bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
     event.time_s = scheduler->now_s;
     bool applied = engine_step(scheduler->engine, &event, &actions, error);
     /* An engine that only shows the store decides nothing that counts. */
-    if (scheduler->trouble)
+    if (scheduler->store_error)
         return applied;
 
     journal_step(scheduler->journal, &event, applied, actions);

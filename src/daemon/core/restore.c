@@ -26,7 +26,7 @@ static void restore_part(void *context, struct event event)
     g_autoptr(GError) error = NULL;
     scheduler->usage_records += event.kind == EVENT_PAST_USAGE;
     scheduler->run_samples += event.kind == EVENT_RUN_SAMPLE;
-    if (!decide(scheduler, event, &error) && !scheduler->trouble_is_logged)
+    if (!decide(scheduler, event, &error) && !scheduler->store_error_is_logged)
         log_line("not restored: %s", error->message);
 }
 
@@ -73,7 +73,7 @@ bool restore_engine(struct scheduler *scheduler, GError **error)
     scheduler->bank = bank_new();
     if (!policy || !ledger_restore(scheduler->store, scheduler->bank, error))
         return false;
-    if (!scheduler->trouble) {
+    if (!scheduler->store_error) {
         journal_set_policy_text(scheduler->journal, text);
         journal_begin(scheduler->journal, scheduler->store, policy, scheduler->now_s);
     }

@@ -16,7 +16,7 @@
 
 #include <string.h>
 
-#define TROUBLE_RETRY_S 1
+#define STORE_ERROR_RETRY_S 1
 /* Timers do not follow the wall clock, so look up now and then in case it has jumped ahead. */
 #define LONGEST_SLEEP_S 10
 
@@ -103,7 +103,7 @@ static void take_news(struct scheduler *scheduler)
 /* Starts a round on a new engine. Runs that ended meanwhile are charged before credit may lapse. */
 static bool begin_afresh(struct scheduler *scheduler, GError **error)
 {
-    g_clear_error(&scheduler->trouble);
+    g_clear_error(&scheduler->store_error);
     store_begin(scheduler->store);
     if (!restore_engine(scheduler, error))
         return false;
@@ -160,7 +160,7 @@ void scheduler_close(struct scheduler *scheduler)
     g_array_unref(scheduler->reports);
     g_array_unref(scheduler->effects);
     g_hash_table_unref(scheduler->changed_jobs);
-    g_clear_error(&scheduler->trouble);
+    g_clear_error(&scheduler->store_error);
     last_caller_release(&scheduler->last_caller);
     g_free(scheduler);
 }
@@ -178,8 +178,8 @@ static bool can_write_again(struct scheduler *scheduler)
 bool scheduler_begin(struct scheduler *scheduler, GError **error)
 {
     advance_clock(scheduler);
-    if (scheduler->trouble) {
-        scheduler->trouble_s = scheduler->now_s;
+    if (scheduler->store_error) {
+        scheduler->store_error_s = scheduler->now_s;
         return !can_write_again(scheduler) || begin_afresh(scheduler, error);
     }
     store_begin(scheduler->store);
@@ -189,11 +189,11 @@ bool scheduler_begin(struct scheduler *scheduler, GError **error)
 
 static bool fall_back_to_store(struct scheduler *scheduler, GError **error)
 {
-    if (!scheduler->trouble_is_logged)
+    if (!scheduler->store_error_is_logged)
         log_line("%s; running jobs go on, but nothing changes until it can be written again",
-                 scheduler->trouble->message);
-    scheduler->trouble_is_logged = true;
-    scheduler->trouble_s = scheduler->now_s;
+                 scheduler->store_error->message);
+    scheduler->store_error_is_logged = true;
+    scheduler->store_error_s = scheduler->now_s;
     g_array_set_size(scheduler->effects, 0);
     notifier_discard(scheduler->notifier);
     return restore_engine(scheduler, error);
@@ -201,7 +201,7 @@ static bool fall_back_to_store(struct scheduler *scheduler, GError **error)
 
 bool scheduler_commit(struct scheduler *scheduler, GError **error)
 {
-    if (scheduler->trouble)
+    if (scheduler->store_error)
         return true;
     bool may_start = !scheduler->slurm || slurm_driver_is_in_control(scheduler->slurm);
     if (scheduler->needs_tick || engine_now_s(scheduler->engine) < scheduler->now_s)
@@ -211,13 +211,13 @@ bool scheduler_commit(struct scheduler *scheduler, GError **error)
     decisions_flush(scheduler);
     journal_flush(scheduler->journal);
     bool has_written = store_has_uncommitted_writes(scheduler->store);
-    if (!store_commit(scheduler->store, &scheduler->trouble))
+    if (!store_commit(scheduler->store, &scheduler->store_error))
         return fall_back_to_store(scheduler, error);
 
     processes_forget_reports(scheduler);
-    if (has_written && scheduler->trouble_is_logged) {
+    if (has_written && scheduler->store_error_is_logged) {
         log_line("the database can be written again");
-        scheduler->trouble_is_logged = false;
+        scheduler->store_error_is_logged = false;
     }
     return true;
 }
@@ -242,7 +242,7 @@ void scheduler_act(struct scheduler *scheduler, void (*on_job_end)(void *context
         }
     }
     g_array_set_size(scheduler->effects, 0);
-    if (scheduler->slurm && !scheduler->trouble)
+    if (scheduler->slurm && !scheduler->store_error)
         slurm_driver_act(scheduler->slurm);
     notifier_flush(scheduler->notifier);
     g_autoptr(GError) error = NULL;
@@ -253,8 +253,8 @@ void scheduler_act(struct scheduler *scheduler, void (*on_job_end)(void *context
 int64_t scheduler_idle_us(struct scheduler *scheduler)
 {
     advance_clock(scheduler);
-    int64_t due_s = scheduler->trouble_s + TROUBLE_RETRY_S;
-    if (!scheduler->trouble) {
+    int64_t due_s = scheduler->store_error_s + STORE_ERROR_RETRY_S;
+    if (!scheduler->store_error) {
         due_s = MIN(engine_wake_s(scheduler->engine), engine_next_chore_s(scheduler->engine));
         due_s = MAX(due_s, engine_now_s(scheduler->engine) + 1);
         due_s = MIN(due_s, processes_next_report_s(scheduler));

@@ -51,9 +51,9 @@ struct scheduler {
     bool is_adopting; /* the back end is yet to clear away what was not adopted */
 
     /* Why the last commit failed. While it is set, the engine only shows what is stored. */
-    GError *trouble;
-    int64_t trouble_s;
-    bool trouble_is_logged;
+    GError *store_error;
+    int64_t store_error_s;
+    bool store_error_is_logged;
     bool is_stopping;
 };
 
@@ -65,7 +65,7 @@ void scheduler_close(struct scheduler *scheduler);
 
 /* False, here and below, only if the scheduler cannot go on. */
 bool scheduler_begin(struct scheduler *scheduler, GError **error);
-/* Runs a pass and makes the round durable; if that fails, `trouble` is set. */
+/* Runs a pass and makes the round durable; if that fails, `store_error` is set. */
 bool scheduler_commit(struct scheduler *scheduler, GError **error);
 /* Carries out what the committed round decided, and names each job that has ended. */
 void scheduler_act(struct scheduler *scheduler, void (*on_job_end)(void *context, int64_t job_id),

@@ -7,7 +7,8 @@
 
 #include <inttypes.h>
 
-/* The engine would start the job again at once, and the machine's trouble will not be over yet. */
+/* The engine would start the job again at once, and the machine's store error will not be over yet.
+ */
 #define LAUNCH_RETRY_S 2
 
 static void report_never_began(struct scheduler *scheduler, struct run_id id, int64_t due_s)

@@ -192,7 +192,7 @@ json_t *clients_send(struct world *world)
             break;
         awaits_an_id |= step->kind == STEP_SUBMIT;
         tell(world, "send the step of %" PRId64, step->time_s - ORIGIN_S);
-        json_t *reply = world->scheduler->trouble ? NULL : send_step(world, step);
+        json_t *reply = world->scheduler->store_error ? NULL : send_step(world, step);
         json_array_append_new(replies, reply ? reply : json_null());
     }
     return replies;

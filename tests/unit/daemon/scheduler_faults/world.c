@@ -103,7 +103,7 @@ static bool run_round(struct world *world, enum crash_point crash, GError **erro
     if (!scheduler_begin(scheduler, error))
         return false;
     g_autoptr(Json) replies = clients_send(world);
-    if (!scheduler->trouble && strikes(world, 6))
+    if (!scheduler->store_error && strikes(world, 6))
         clients_meddle(world);
     bool has_replies = json_array_size(replies) > 0;
     if (crash == BEFORE_COMMIT) {
@@ -114,16 +114,16 @@ static bool run_round(struct world *world, enum crash_point crash, GError **erro
         world->orders_left = crash == AFTER_REPLY ? between(&world->dice, 0, 2) : 0;
     if (!scheduler_commit(scheduler, error))
         return false;
-    world->sights[SIGHT_FAILED_COMMIT] += scheduler->trouble != NULL;
+    world->sights[SIGHT_FAILED_COMMIT] += scheduler->store_error != NULL;
     world->sights[SIGHT_CRASH_BEFORE_REPLY] += crash == BEFORE_REPLY && has_replies;
-    if (!scheduler->trouble && crash != BEFORE_REPLY)
+    if (!scheduler->store_error && crash != BEFORE_REPLY)
         clients_hear(world, replies);
     else if (has_replies)
         world->retry_s = world->now_s + CLIENTS_RETRY_S;
     scheduler_act(scheduler, ignore_end, NULL);
-    if (strikes(world, scheduler->trouble ? 3 : 30))
+    if (strikes(world, scheduler->store_error ? 3 : 30))
         clients_look(world);
-    if (!scheduler->trouble && crash == NO_CRASH)
+    if (!scheduler->store_error && crash == NO_CRASH)
         audit_round(world);
     return true;
 }
@@ -223,7 +223,7 @@ static int64_t next_turn_s(struct world *world, const struct weather *weather)
         return MIN(next_s, weather->start_s);
     int64_t idle_s = scheduler_idle_us(world->scheduler) / G_USEC_PER_SEC;
     /* It would try its disk every second. */
-    idle_s = world->scheduler->trouble ? MAX(idle_s, 2 * MINUTE_S) : idle_s;
+    idle_s = world->scheduler->store_error ? MAX(idle_s, 2 * MINUTE_S) : idle_s;
     return MIN(MIN(next_s, clients_next_s(world)), world->now_s + idle_s);
 }
 
@@ -231,7 +231,7 @@ static bool is_at_rest(struct world *world, const struct weather *weather)
 {
     struct scheduler *scheduler = world->scheduler;
     bool is_quiet = world->is_calm && MIN(weather->mended_s, weather->power_cut_s) == TIME_NEVER &&
-                    scheduler && !scheduler->trouble && scheduler->reports->len == 0 &&
+                    scheduler && !scheduler->store_error && scheduler->reports->len == 0 &&
                     machine_next_s(world) == TIME_NEVER && clients_next_s(world) == TIME_NEVER;
     return is_quiet &&
            (engine_wake_s(scheduler->engine) == TIME_NEVER || world->now_s > PATIENCE_S);
