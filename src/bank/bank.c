@@ -4,8 +4,8 @@
 struct bank *bank_new(void)
 {
     struct bank *bank = g_new0(struct bank, 1);
-    bank->purses = g_ptr_array_new_with_free_func((GDestroyNotify)purse_free);
-    bank->purses_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    bank->account_balances = g_ptr_array_new_with_free_func((GDestroyNotify)balance_free);
+    bank->account_balances_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     bank->holds = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
     bank->now_s = TIME_NONE;
     bank->last_entry_s = TIME_NONE;
@@ -21,17 +21,18 @@ void bank_free(struct bank *bank)
     g_queue_clear_full(&bank->entries, (GDestroyNotify)ledger_entry_free);
     g_array_unref(bank->draft);
     g_hash_table_unref(bank->holds);
-    g_hash_table_unref(bank->purses_by_name);
-    g_ptr_array_unref(bank->purses);
+    g_hash_table_unref(bank->account_balances_by_name);
+    g_ptr_array_unref(bank->account_balances);
     g_clear_pointer(&bank->policy, policy_unref);
     g_free(bank);
 }
 
-static struct purse *add_purse(struct bank *bank, struct purse *purse)
+static struct account_balance *add_account_balance(struct bank *bank,
+                                                   struct account_balance *account_balance)
 {
-    g_ptr_array_add(bank->purses, purse);
-    g_hash_table_insert(bank->purses_by_name, purse->name, purse);
-    return purse;
+    g_ptr_array_add(bank->account_balances, account_balance);
+    g_hash_table_insert(bank->account_balances_by_name, account_balance->name, account_balance);
+    return account_balance;
 }
 
 struct bank *bank_copy(const struct bank *bank)
@@ -41,29 +42,29 @@ struct bank *bank_copy(const struct bank *bank)
     copy->now_s = bank->now_s;
     copy->last_entry_s = bank->last_entry_s;
     copy->next_change_s = bank->next_change_s;
-    for (guint i = 0; i < bank->purses->len; i++)
-        add_purse(copy, purse_copy(bank->purses->pdata[i]));
+    for (guint i = 0; i < bank->account_balances->len; i++)
+        add_account_balance(copy, balance_copy(bank->account_balances->pdata[i]));
 
     GHashTableIter holds;
     void *original;
     g_hash_table_iter_init(&holds, bank->holds);
     while (g_hash_table_iter_next(&holds, NULL, &original)) {
         struct hold *hold = g_memdup2(original, sizeof *hold);
-        hold->purse = bank_purse(copy, hold->purse->name);
+        hold->account_balance = bank_account_balance(copy, hold->account_balance->name);
         g_hash_table_insert(copy->holds, &hold->job_id, hold);
     }
     return copy;
 }
 
-struct purse *bank_find_purse(const struct bank *bank, const char *account)
+struct account_balance *bank_find_account_balance(const struct bank *bank, const char *account)
 {
-    return account ? g_hash_table_lookup(bank->purses_by_name, account) : NULL;
+    return account ? g_hash_table_lookup(bank->account_balances_by_name, account) : NULL;
 }
 
-struct purse *bank_purse(struct bank *bank, const char *account)
+struct account_balance *bank_account_balance(struct bank *bank, const char *account)
 {
-    struct purse *purse = bank_find_purse(bank, account);
-    return purse ? purse : add_purse(bank, purse_new(account));
+    struct account_balance *account_balance = bank_find_account_balance(bank, account);
+    return account_balance ? account_balance : add_account_balance(bank, balance_new(account));
 }
 
 struct ledger_entry bank_new_entry(const struct bank *bank, enum entry_kind kind,
@@ -125,15 +126,16 @@ struct ledger_entry *bank_take_entry(struct bank *bank)
     return g_queue_pop_head(&bank->entries);
 }
 
-static void credit_opening_balance(struct bank *bank, struct purse *purse, micro_units amount)
+static void credit_opening_balance(struct bank *bank, struct account_balance *account_balance,
+                                   micro_units amount)
 {
-    if (purse->opened || amount <= 0 || amount > purse_room(purse))
+    if (account_balance->opened || amount <= 0 || amount > balance_room(account_balance))
         return;
-    purse->opened = true;
-    purse_post_undated(purse, bank->draft, BOOK_ISSUED, -amount);
-    purse_give(purse, bank->draft, amount, TIME_NEVER);
+    account_balance->opened = true;
+    balance_post_undated(account_balance, bank->draft, BOOK_ISSUED, -amount);
+    balance_give(account_balance, bank->draft, amount, TIME_NEVER);
     struct ledger_entry entry = bank_new_entry(bank, ENTRY_OPENING, amount);
-    entry.account = purse->name;
+    entry.account = account_balance->name;
     bank_record(bank, &entry);
 }
 
@@ -146,40 +148,41 @@ void bank_set_policy(struct bank *bank, struct policy *policy, int64_t now_s)
     bank->policy = policy;
     bank_advance(bank, now_s);
 
-    for (guint i = 0; i < bank->purses->len; i++)
-        ((struct purse *)bank->purses->pdata[i])->credit_limit = 0;
+    for (guint i = 0; i < bank->account_balances->len; i++)
+        ((struct account_balance *)bank->account_balances->pdata[i])->credit_limit = 0;
     for (int32_t i = 0; i < policy->account_count; i++) {
         const struct account *account = &policy->accounts[i];
-        struct purse *purse = bank_purse(bank, account->name);
-        purse->credit_limit = account->credit_limit;
-        credit_opening_balance(bank, purse, account->opening_balance);
+        struct account_balance *account_balance = bank_account_balance(bank, account->name);
+        account_balance->credit_limit = account->credit_limit;
+        credit_opening_balance(bank, account_balance, account->opening_balance);
     }
 }
 
 struct funds bank_funds(const struct bank *bank, const char *account)
 {
-    const struct purse *purse = bank_find_purse(bank, account);
-    if (!purse)
+    const struct account_balance *account_balance = bank_find_account_balance(bank, account);
+    if (!account_balance)
         return (struct funds){0};
-    micro_units balance = purse->credit_total - purse->debt;
+    micro_units balance = account_balance->credit_total - account_balance->debt;
     return (struct funds){
         .balance = balance,
-        .held = units_narrow(purse->held),
-        .credit_limit = purse->credit_limit,
-        .available = units_narrow((wide_units)balance + purse->credit_limit - purse->held),
+        .held = units_narrow(account_balance->held),
+        .credit_limit = account_balance->credit_limit,
+        .available = units_narrow((wide_units)balance + account_balance->credit_limit -
+                                  account_balance->held),
     };
 }
 
-/* Returns the purse that the hold was on, or NULL. */
-static struct purse *drop_hold(struct bank *bank, int64_t job_id)
+/* Returns the account balance that the hold was on, or NULL. */
+static struct account_balance *drop_hold(struct bank *bank, int64_t job_id)
 {
     const struct hold *hold = g_hash_table_lookup(bank->holds, &job_id);
     if (!hold)
         return NULL;
-    struct purse *purse = hold->purse;
-    purse->held -= hold->amount;
+    struct account_balance *account_balance = hold->account_balance;
+    account_balance->held -= hold->amount;
     g_hash_table_remove(bank->holds, &job_id);
-    return purse;
+    return account_balance;
 }
 
 void bank_hold(struct bank *bank, int64_t job_id, const char *account, micro_units amount)
@@ -187,38 +190,39 @@ void bank_hold(struct bank *bank, int64_t job_id, const char *account, micro_uni
     g_assert(amount >= 0);
     const struct hold *earlier = g_hash_table_lookup(bank->holds, &job_id);
     struct hold *hold = g_new(struct hold, 1);
-    *hold = (struct hold){job_id, bank_purse(bank, account), amount, bank->now_s};
+    *hold = (struct hold){job_id, bank_account_balance(bank, account), amount, bank->now_s};
     if (earlier)
         hold->since_s = earlier->since_s;
     else if (bank->restoring)
         hold->since_s = TIME_NONE;
 
-    struct purse *earlier_purse = drop_hold(bank, job_id);
-    hold->purse->held += amount;
+    struct account_balance *earlier_account_balance = drop_hold(bank, job_id);
+    hold->account_balance->held += amount;
     g_hash_table_insert(bank->holds, &hold->job_id, hold);
-    if (earlier_purse)
-        bank_lapse_expired(bank, earlier_purse);
+    if (earlier_account_balance)
+        bank_lapse_expired(bank, earlier_account_balance);
 }
 
 void bank_release(struct bank *bank, int64_t job_id)
 {
-    struct purse *purse = drop_hold(bank, job_id);
-    if (purse)
-        bank_lapse_expired(bank, purse);
+    struct account_balance *account_balance = drop_hold(bank, job_id);
+    if (account_balance)
+        bank_lapse_expired(bank, account_balance);
 }
 
 micro_units bank_charge(struct bank *bank, const struct bank_charge *charge)
 {
     g_assert(charge->amount >= 0);
-    struct purse *purse = bank_purse(bank, charge->payer);
-    micro_units unpaid = purse_take(purse, bank->draft, charge->amount, charge->start_s);
+    struct account_balance *account_balance = bank_account_balance(bank, charge->payer);
+    micro_units unpaid =
+        balance_take(account_balance, bank->draft, charge->amount, charge->start_s);
     /* Expired credit that is kept for other runs goes last, so that none stands beside a debt. */
-    unpaid = purse_take(purse, bank->draft, unpaid, TIME_NONE);
-    micro_units owed = MIN(unpaid, MICRO_UNITS_MAX - purse->debt);
+    unpaid = balance_take(account_balance, bank->draft, unpaid, TIME_NONE);
+    micro_units owed = MIN(unpaid, MICRO_UNITS_MAX - account_balance->debt);
     if (owed > 0)
-        purse_post_undated(purse, bank->draft, BOOK_DEBT, -owed);
+        balance_post_undated(account_balance, bank->draft, BOOK_DEBT, -owed);
     micro_units charged = charge->amount - (unpaid - owed);
-    purse_post_undated(purse, bank->draft, BOOK_SPENT, charged);
+    balance_post_undated(account_balance, bank->draft, BOOK_SPENT, charged);
 
     struct ledger_entry entry =
         bank_new_entry(bank, charge->job_id ? ENTRY_CHARGE : ENTRY_IDLE, charged);

@@ -1,77 +1,81 @@
 /* Credit that begins and lapses as time passes. */
 #include "bank/internal.h"
 
-static wide_units held_since_before(const struct bank *bank, const struct purse *purse,
-                                    int64_t time_s)
+static wide_units held_since_before(const struct bank *bank,
+                                    const struct account_balance *account_balance, int64_t time_s)
 {
     wide_units held = 0;
     GHashTableIter holds;
     void *value;
     g_hash_table_iter_init(&holds, bank->holds);
-    while (purse->held > 0 && g_hash_table_iter_next(&holds, NULL, &value)) {
+    while (account_balance->held > 0 && g_hash_table_iter_next(&holds, NULL, &value)) {
         const struct hold *hold = value;
-        if (hold->purse == purse && hold->since_s < time_s)
+        if (hold->account_balance == account_balance && hold->since_s < time_s)
             held += hold->amount;
     }
     return held;
 }
 
-static void lapse(struct bank *bank, struct purse *purse, int64_t until_s, micro_units amount)
+static void lapse(struct bank *bank, struct account_balance *account_balance, int64_t until_s,
+                  micro_units amount)
 {
-    purse_post(purse, bank->draft,
-               (struct posting){.book = BOOK_CREDIT, .until_s = until_s, .amount = -amount});
-    purse_post_undated(purse, bank->draft, BOOK_LAPSED, amount);
+    balance_post(account_balance, bank->draft,
+                 (struct posting){.book = BOOK_CREDIT, .until_s = until_s, .amount = -amount});
+    balance_post_undated(account_balance, bank->draft, BOOK_LAPSED, amount);
     struct ledger_entry entry = bank_new_entry(bank, ENTRY_LAPSE, amount);
     bank_record(bank, &entry);
 }
 
-void bank_lapse_expired(struct bank *bank, struct purse *purse)
+void bank_lapse_expired(struct bank *bank, struct account_balance *account_balance)
 {
     micro_units kept_total = 0;
     guint index = 0;
-    while (!bank->restoring && index < purse->credit->len) {
-        struct deposit deposit = *deposit_at(purse->credit, index);
+    while (!bank->restoring && index < account_balance->credit->len) {
+        struct deposit deposit = *deposit_at(account_balance->credit, index);
         if (deposit.until_s > bank->now_s)
             break;
-        wide_units claimed = held_since_before(bank, purse, deposit.until_s) - kept_total;
+        wide_units claimed = held_since_before(bank, account_balance, deposit.until_s) - kept_total;
         micro_units kept = (micro_units)MIN(claimed, deposit.left);
         if (kept < deposit.left)
-            lapse(bank, purse, deposit.until_s, deposit.left - kept);
+            lapse(bank, account_balance, deposit.until_s, deposit.left - kept);
         kept_total += kept;
         index += kept > 0;
     }
 }
 
-static void begin_due_credit(struct bank *bank, struct purse *purse)
+static void begin_due_credit(struct bank *bank, struct account_balance *account_balance)
 {
-    while (purse->future->len > 0 && deposit_at(purse->future, 0)->from_s <= bank->now_s) {
-        struct deposit due = *deposit_at(purse->future, 0);
-        purse_post(purse, bank->draft,
-                   (struct posting){NULL, BOOK_FUTURE, due.from_s, due.until_s, -due.left});
-        purse_give(purse, bank->draft, due.left, due.until_s);
+    while (account_balance->future->len > 0 &&
+           deposit_at(account_balance->future, 0)->from_s <= bank->now_s) {
+        struct deposit due = *deposit_at(account_balance->future, 0);
+        balance_post(account_balance, bank->draft,
+                     (struct posting){NULL, BOOK_FUTURE, due.from_s, due.until_s, -due.left});
+        balance_give(account_balance, bank->draft, due.left, due.until_s);
         struct ledger_entry entry = bank_new_entry(bank, ENTRY_BEGIN, due.left);
         bank_record(bank, &entry);
     }
 }
 
-static int64_t next_change_s(const struct purse *purse, int64_t now_s)
+static int64_t next_change_s(const struct account_balance *account_balance, int64_t now_s)
 {
-    int64_t begin_s = purse->future->len > 0 ? deposit_at(purse->future, 0)->from_s : TIME_NEVER;
-    for (guint i = 0; i < purse->credit->len; i++)
-        if (deposit_at(purse->credit, i)->until_s > now_s)
-            return MIN(begin_s, deposit_at(purse->credit, i)->until_s);
+    int64_t begin_s = account_balance->future->len > 0
+                          ? deposit_at(account_balance->future, 0)->from_s
+                          : TIME_NEVER;
+    for (guint i = 0; i < account_balance->credit->len; i++)
+        if (deposit_at(account_balance->credit, i)->until_s > now_s)
+            return MIN(begin_s, deposit_at(account_balance->credit, i)->until_s);
     return begin_s;
 }
 
 static void settle_instant(struct bank *bank)
 {
     int64_t next_s = TIME_NEVER;
-    for (guint i = 0; i < bank->purses->len; i++) {
-        struct purse *purse = bank->purses->pdata[i];
-        bank_lapse_expired(bank, purse);
-        begin_due_credit(bank, purse);
-        int64_t purse_next_s = next_change_s(purse, bank->now_s);
-        next_s = MIN(next_s, purse_next_s);
+    for (guint i = 0; i < bank->account_balances->len; i++) {
+        struct account_balance *account_balance = bank->account_balances->pdata[i];
+        bank_lapse_expired(bank, account_balance);
+        begin_due_credit(bank, account_balance);
+        int64_t balance_next_s = next_change_s(account_balance, bank->now_s);
+        next_s = MIN(next_s, balance_next_s);
     }
     bank->next_change_s = next_s;
 }

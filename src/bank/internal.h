@@ -1,21 +1,21 @@
 /* What the bank's own files share. */
 #pragma once
 
+#include "bank/account_balance.h"
 #include "bank/order.h"
-#include "bank/purse.h"
 #include "bank/state.h"
 
 struct hold {
     int64_t job_id;
-    struct purse *purse;
+    struct account_balance *account_balance;
     micro_units amount;
     int64_t since_s;
 };
 
 struct bank {
-    struct policy *policy; /* NULL until it is set */
-    GPtrArray *purses;     /* owned, in the order in which they were first seen */
-    GHashTable *purses_by_name;
+    struct policy *policy;       /* NULL until it is set */
+    GPtrArray *account_balances; /* owned, in the order in which they were first seen */
+    GHashTable *account_balances_by_name;
     GHashTable *holds; /* by job id */
     int64_t now_s;
     int64_t last_entry_s;
@@ -27,9 +27,9 @@ struct bank {
 };
 
 /* NULL for an account that it has never seen. */
-struct purse *bank_find_purse(const struct bank *bank, const char *account);
-/* Makes the purse where there is none. */
-struct purse *bank_purse(struct bank *bank, const char *account);
+struct account_balance *bank_find_account_balance(const struct bank *bank, const char *account);
+/* Makes the account balance where there is none. */
+struct account_balance *bank_account_balance(struct bank *bank, const char *account);
 
 /* An entry of this kind, at the bank's time and price. */
 struct ledger_entry bank_new_entry(const struct bank *bank, enum entry_kind kind,
@@ -37,10 +37,12 @@ struct ledger_entry bank_new_entry(const struct bank *bank, enum entry_kind kind
 /* Queues a copy of the entry with the draft's postings, and empties the draft. */
 void bank_record(struct bank *bank, const struct ledger_entry *entry);
 
-/* Lapses the purse's expired credit, apart from what runs that began in time still hold. */
-void bank_lapse_expired(struct bank *bank, struct purse *purse);
+/* Lapses the account balance's expired credit, apart from what runs that began in time still hold.
+ */
+void bank_lapse_expired(struct bank *bank, struct account_balance *account_balance);
 
-bool bank_check_room(const struct purse *purse, wide_units amount, GError **error);
+bool bank_check_room(const struct account_balance *account_balance, wide_units amount,
+                     GError **error);
 /* `entry` says who gave the order. */
 bool bank_refund(struct bank *bank, const struct bank_order *order, struct ledger_entry *entry,
                  GError **error);

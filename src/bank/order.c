@@ -48,9 +48,10 @@ char *bank_order_terms(const struct bank_order *order)
     return g_string_free(terms, FALSE);
 }
 
-bool bank_check_room(const struct purse *purse, wide_units amount, GError **error)
+bool bank_check_room(const struct account_balance *account_balance, wide_units amount,
+                     GError **error)
 {
-    if (amount > (purse ? purse_room(purse) : MICRO_UNITS_MAX))
+    if (amount > (account_balance ? balance_room(account_balance) : MICRO_UNITS_MAX))
         return failure(error, "the amount is too large: an account holds at most %s units",
                        units_format(MICRO_UNITS_MAX).text);
     return true;
@@ -63,19 +64,19 @@ static bool check_receiver(const struct bank *bank, const char *account, wide_un
         return false;
     if (amount <= 0)
         return failure(error, "the amount must be above zero");
-    return bank_check_room(bank_find_purse(bank, account), amount, error);
+    return bank_check_room(bank_find_account_balance(bank, account), amount, error);
 }
 
 /* An account that has left the policy may still be emptied. A credit limit pays only for jobs. */
 static bool check_giver(const struct bank *bank, const char *giver, const char *receiver,
                         micro_units amount, GError **error)
 {
-    const struct purse *purse = bank_find_purse(bank, giver);
-    if (!purse && !bank_check_account(bank, giver, error))
+    const struct account_balance *account_balance = bank_find_account_balance(bank, giver);
+    if (!account_balance && !bank_check_account(bank, giver, error))
         return false;
     if (g_strcmp0(giver, receiver) == 0)
         return failure(error, "account %s cannot give units to itself", giver);
-    micro_units movable = purse ? purse_movable(purse, bank->now_s) : 0;
+    micro_units movable = account_balance ? balance_movable(account_balance, bank->now_s) : 0;
     if (movable >= amount)
         return true;
     struct funds funds = bank_funds(bank, giver);
@@ -92,22 +93,22 @@ static bool deposit(struct bank *bank, const struct bank_order *order, struct le
     if (order->from_s >= order->until_s)
         return failure(error, "the deposit would never be valid: --until must lie after --from");
 
-    struct purse *purse = bank_purse(bank, order->account);
+    struct account_balance *account_balance = bank_account_balance(bank, order->account);
     struct posting dated = {NULL, BOOK_FUTURE, order->from_s, order->until_s, order->amount};
     struct ledger_entry lapse = bank_new_entry(bank, ENTRY_LAPSE, order->amount);
     bool expired = order->until_s <= bank->now_s;
-    purse_post_undated(purse, bank->draft, BOOK_ISSUED, -order->amount);
+    balance_post_undated(account_balance, bank->draft, BOOK_ISSUED, -order->amount);
     /* Credit whose time is over passes through the future book, where no debt or run gets at it. */
     if (expired || order->from_s > bank->now_s)
-        purse_post(purse, bank->draft, dated);
+        balance_post(account_balance, bank->draft, dated);
     else
-        purse_give(purse, bank->draft, order->amount, order->until_s);
+        balance_give(account_balance, bank->draft, order->amount, order->until_s);
     bank_record(bank, entry);
 
     if (expired) {
         dated.amount = -dated.amount;
-        purse_post(purse, bank->draft, dated);
-        purse_post_undated(purse, bank->draft, BOOK_LAPSED, order->amount);
+        balance_post(account_balance, bank->draft, dated);
+        balance_post_undated(account_balance, bank->draft, BOOK_LAPSED, order->amount);
         bank_record(bank, &lapse);
     }
     return true;
@@ -144,14 +145,14 @@ static bool purchase(struct bank *bank, const struct bank_order *order, struct l
     if (product->from && !check_giver(bank, product->from, order->account, amount, error))
         return false;
 
-    struct purse *buyer = bank_purse(bank, order->account);
+    struct account_balance *buyer = bank_account_balance(bank, order->account);
     if (product->from)
-        purse_take(bank_purse(bank, product->from), bank->draft, amount, bank->now_s);
+        balance_take(bank_account_balance(bank, product->from), bank->draft, amount, bank->now_s);
     else
-        purse_post_undated(buyer, bank->draft, BOOK_ISSUED, -amount);
+        balance_post_undated(buyer, bank->draft, BOOK_ISSUED, -amount);
     bool for_good = product->valid_for_s == TIME_NEVER;
-    purse_give(buyer, bank->draft, amount,
-               for_good ? TIME_NEVER : bank->now_s + product->valid_for_s);
+    balance_give(buyer, bank->draft, amount,
+                 for_good ? TIME_NEVER : bank->now_s + product->valid_for_s);
     entry->kind = ENTRY_PURCHASE;
     entry->amount = amount;
     entry->subject = product->name;
@@ -166,11 +167,12 @@ static bool transfer(struct bank *bank, const struct bank_order *order, struct l
         !check_giver(bank, order->source, order->account, order->amount, error))
         return false;
 
-    struct purse *receiver = bank_purse(bank, order->account);
-    purse_take(bank_purse(bank, order->source), bank->draft, order->amount, bank->now_s);
+    struct account_balance *receiver = bank_account_balance(bank, order->account);
+    balance_take(bank_account_balance(bank, order->source), bank->draft, order->amount,
+                 bank->now_s);
     for (guint i = 0, taken_count = bank->draft->len; i < taken_count; i++) {
         struct posting taken = g_array_index(bank->draft, struct posting, i);
-        purse_give(receiver, bank->draft, -taken.amount, taken.until_s);
+        balance_give(receiver, bank->draft, -taken.amount, taken.until_s);
     }
     entry->kind = ENTRY_TRANSFER;
     bank_record(bank, entry);

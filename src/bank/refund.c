@@ -61,20 +61,20 @@ static GArray *parts_to_return(const struct job_history *history, int32_t first,
 }
 
 /* What was charged as debt and has been paid off since goes to the deposits that paid it. */
-static void return_debt(struct bank *bank, struct purse *purse, micro_units amount,
-                        const struct job_history *history)
+static void return_debt(struct bank *bank, struct account_balance *account_balance,
+                        micro_units amount, const struct job_history *history)
 {
-    micro_units paid_off = amount - MIN(amount, purse->debt);
-    purse_give(purse, bank->draft, amount - paid_off, TIME_NEVER);
+    micro_units paid_off = amount - MIN(amount, account_balance->debt);
+    balance_give(account_balance, bank->draft, amount - paid_off, TIME_NEVER);
     for (int32_t i = 0; i < history->repayment_count && paid_off > 0; i++) {
         const struct posting *repayment = &history->repayments[i];
-        if (strcmp(repayment->account, purse->name) != 0)
+        if (strcmp(repayment->account, account_balance->name) != 0)
             continue;
         micro_units part = MIN(paid_off, repayment->amount);
-        purse_give(purse, bank->draft, part, repayment->until_s);
+        balance_give(account_balance, bank->draft, part, repayment->until_s);
         paid_off -= part;
     }
-    purse_give(purse, bank->draft, paid_off, TIME_NEVER);
+    balance_give(account_balance, bank->draft, paid_off, TIME_NEVER);
 }
 
 bool bank_refund(struct bank *bank, const struct bank_order *order, struct ledger_entry *entry,
@@ -90,16 +90,17 @@ bool bank_refund(struct bank *bank, const struct bank_order *order, struct ledge
                        order->job_id);
     const struct posting *part = (const struct posting *)parts->data;
     for (guint i = 0; i < parts->len; i++)
-        if (!bank_check_room(bank_find_purse(bank, part[i].account), entry->amount, error))
+        if (!bank_check_room(bank_find_account_balance(bank, part[i].account), entry->amount,
+                             error))
             return false;
 
     for (guint i = 0; i < parts->len; i++) {
-        struct purse *purse = bank_purse(bank, part[i].account);
-        purse_post_undated(purse, bank->draft, BOOK_SPENT, -part[i].amount);
+        struct account_balance *account_balance = bank_account_balance(bank, part[i].account);
+        balance_post_undated(account_balance, bank->draft, BOOK_SPENT, -part[i].amount);
         if (part[i].book == BOOK_DEBT)
-            return_debt(bank, purse, part[i].amount, history);
+            return_debt(bank, account_balance, part[i].amount, history);
         else
-            purse_give(purse, bank->draft, part[i].amount, part[i].until_s);
+            balance_give(account_balance, bank->draft, part[i].amount, part[i].until_s);
     }
     const struct ledger_entry *charge = history->entries[history->entry_count - 1];
     entry->kind = ENTRY_REFUND;
@@ -111,6 +112,6 @@ bool bank_refund(struct bank *bank, const struct bank_order *order, struct ledge
     bank_record(bank, entry);
 
     for (guint i = 0; i < parts->len; i++)
-        bank_lapse_expired(bank, bank_purse(bank, part[i].account));
+        bank_lapse_expired(bank, bank_account_balance(bank, part[i].account));
     return true;
 }

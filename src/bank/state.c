@@ -12,22 +12,25 @@ void bank_begin_restore(struct bank *bank, int64_t last_entry_s)
     bank->now_s = bank->last_entry_s = last_entry_s;
 }
 
-static bool remainder_is_possible(const struct purse *purse, const struct posting *remainder)
+static bool remainder_is_possible(const struct account_balance *account_balance,
+                                  const struct posting *remainder)
 {
     if (remainder->book == BOOK_DEBT)
-        return remainder->amount <= 0 && remainder->amount >= purse->debt - MICRO_UNITS_MAX;
+        return remainder->amount <= 0 &&
+               remainder->amount >= account_balance->debt - MICRO_UNITS_MAX;
     bool has_begun = remainder->from_s == TIME_NONE;
     return remainder->book == (has_begun ? BOOK_CREDIT : BOOK_FUTURE) && remainder->amount >= 0 &&
-           remainder->amount <= purse_room(purse) && remainder->from_s < remainder->until_s;
+           remainder->amount <= balance_room(account_balance) &&
+           remainder->from_s < remainder->until_s;
 }
 
 bool bank_restore_remainder(struct bank *bank, const struct posting *remainder, GError **error)
 {
-    struct purse *purse = bank_purse(bank, remainder->account);
-    if (!remainder_is_possible(purse, remainder))
-        return failure(error, "account %s cannot have %s units as %s", purse->name,
+    struct account_balance *account_balance = bank_account_balance(bank, remainder->account);
+    if (!remainder_is_possible(account_balance, remainder))
+        return failure(error, "account %s cannot have %s units as %s", account_balance->name,
                        units_format(remainder->amount).text, book_name(remainder->book));
-    purse_apply(purse, remainder);
+    balance_apply(account_balance, remainder);
     if (remainder->book == BOOK_FUTURE)
         bank->next_change_s = MIN(bank->next_change_s, remainder->from_s);
     return true;
@@ -35,7 +38,7 @@ bool bank_restore_remainder(struct bank *bank, const struct posting *remainder, 
 
 void bank_restore_opened(struct bank *bank, const char *account)
 {
-    bank_purse(bank, account)->opened = true;
+    bank_account_balance(bank, account)->opened = true;
 }
 
 /* Goes over the time away once more, now with the holds in place. */
@@ -47,12 +50,15 @@ void bank_end_restore(struct bank *bank)
     bank_advance(bank, now_s);
 }
 
-static void append_deposits(GArray *remainders, const struct purse *purse, enum book book)
+static void append_deposits(GArray *remainders, const struct account_balance *account_balance,
+                            enum book book)
 {
-    const GArray *deposits = book == BOOK_CREDIT ? purse->credit : purse->future;
+    const GArray *deposits =
+        book == BOOK_CREDIT ? account_balance->credit : account_balance->future;
     for (guint i = 0; i < deposits->len; i++) {
         const struct deposit *deposit = deposit_at(deposits, i);
-        struct posting row = {purse->name, book, deposit->from_s, deposit->until_s, deposit->left};
+        struct posting row = {account_balance->name, book, deposit->from_s, deposit->until_s,
+                              deposit->left};
         g_array_append_val(remainders, row);
     }
 }
@@ -60,15 +66,16 @@ static void append_deposits(GArray *remainders, const struct purse *purse, enum 
 GArray *bank_remainders(const struct bank *bank, const char *account)
 {
     GArray *remainders = g_array_new(FALSE, FALSE, sizeof(struct posting));
-    const struct purse *purse = bank_find_purse(bank, account);
-    if (!purse)
+    const struct account_balance *account_balance = bank_find_account_balance(bank, account);
+    if (!account_balance)
         return remainders;
-    if (purse->debt > 0) {
-        struct posting debt = {purse->name, BOOK_DEBT, TIME_NONE, TIME_NEVER, -purse->debt};
+    if (account_balance->debt > 0) {
+        struct posting debt = {account_balance->name, BOOK_DEBT, TIME_NONE, TIME_NEVER,
+                               -account_balance->debt};
         g_array_append_val(remainders, debt);
     }
-    append_deposits(remainders, purse, BOOK_CREDIT);
-    append_deposits(remainders, purse, BOOK_FUTURE);
+    append_deposits(remainders, account_balance, BOOK_CREDIT);
+    append_deposits(remainders, account_balance, BOOK_FUTURE);
     return remainders;
 }
 
@@ -79,9 +86,9 @@ static int compare_names(const void *a, const void *b)
 
 GPtrArray *bank_accounts(const struct bank *bank)
 {
-    GPtrArray *names = g_ptr_array_sized_new(bank->purses->len);
-    for (guint i = 0; i < bank->purses->len; i++)
-        g_ptr_array_add(names, ((struct purse *)bank->purses->pdata[i])->name);
+    GPtrArray *names = g_ptr_array_sized_new(bank->account_balances->len);
+    for (guint i = 0; i < bank->account_balances->len; i++)
+        g_ptr_array_add(names, ((struct account_balance *)bank->account_balances->pdata[i])->name);
     g_ptr_array_sort(names, compare_names);
     return names;
 }
