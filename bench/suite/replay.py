@@ -46,12 +46,12 @@ def beside_easy(trace: str, policy: str, easy_trace: str, most: float, bench: Be
                    f"{easy / ours:.1f}× as long", easy / ours <= most)
 
 
-def write_capability_jobs(path: Path) -> None:
+def write_capability_jobs(path: Path, count: int = CAPABILITY_JOBS) -> None:
     """Sizes are even on a log scale within each class, and a job uses a third of its limit."""
     dice = random.Random(1)
     jobs = []
     shares = [share for share, _, _ in SIZE_CLASSES]
-    for _, least, most in dice.choices(SIZE_CLASSES, shares, k=CAPABILITY_JOBS):
+    for _, least, most in dice.choices(SIZE_CLASSES, shares, k=count):
         nodes = int(math.exp(dice.uniform(math.log(least), math.log(most + 1))))
         limit_s = 60 * dice.choice(LIMITS_MIN)
         jobs.append((nodes, max(1, int(limit_s * dice.random() ** 2)), limit_s))
