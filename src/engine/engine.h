@@ -9,6 +9,7 @@
 
 #include "bank/bank.h"
 #include "model/job.h"
+#include "model/reason.h"
 #include "model/run.h"
 
 typedef struct engine Engine;
@@ -112,7 +113,7 @@ struct action {
     const struct run *run; /* NULL at the end of a job that was not running */
     const struct placement *placement;
     enum job_state state;
-    const char *reason; /* one word, Slurm's where it has one; may be NULL at an end */
+    enum reason reason; /* may be REASON_NONE at an end */
     const char *detail; /* a sentence for the job's owner */
     int64_t grace_s;
     struct ending ending;

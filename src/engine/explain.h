@@ -5,7 +5,7 @@
 #include "engine/engine.h"
 
 struct explanation {
-    const char *reason; /* one word, as in job_view */
+    enum reason reason; /* as in job_view */
     char *text;         /* sentences, one to a line */
     GArray *blocked_by; /* int64_t ids of the jobs in the way */
 };

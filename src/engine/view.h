@@ -24,7 +24,7 @@ struct job_view {
     struct amounts amounts;    /* allocated; until then, on the dearest nodes that it could get */
     const char *payer;         /* NULL where the partition takes no payment */
     micro_units cost_at_limit; /* 0 with no limit */
-    const char *reason;        /* why it waits, in one word; NULL while it runs */
+    enum reason reason;        /* why it waits; REASON_NONE while it runs */
     int64_t booked_s;          /* or TIME_NONE */
     struct priority_breakdown priority; /* of a waiting job */
     const struct run *run;              /* NULL while it waits */
@@ -43,6 +43,21 @@ bool engine_job_is_running(const struct engine *engine, int64_t job_id);
 /* int64_t ids: running jobs, eligible ones in the order of a pass, then the rest. Unref it. */
 GArray *engine_job_ids(struct engine *engine);
 bool engine_has_waiting_jobs(const struct engine *engine);
+
+/* Eligible jobs that wait for one reason: a booked job, or all the others of a job class. */
+struct wait_group {
+    enum reason reason;
+    int64_t booked_s;       /* or TIME_NONE */
+    const int64_t *job_ids; /* borrowed for the call */
+    size_t job_count;
+};
+
+/* Tells of every eligible job once, with the reason that its view has, at the cost of one diagnosis
+ * for each group. After a tick, the reasons are those of its pass. `tell` must not step the engine.
+ */
+void engine_wait_reasons(struct engine *engine,
+                         void (*tell)(void *context, const struct wait_group *group),
+                         void *context);
 
 struct quote {
     const char *account;

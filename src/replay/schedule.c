@@ -36,7 +36,7 @@ void schedule_free(struct schedule *schedule)
 
 /* `run_end` is NULL for a job that did not run. */
 static void add_row(struct schedule *schedule, int64_t job_id, const struct job_record *record,
-                    const char *reason, const struct action *run_end)
+                    enum reason reason, const struct action *run_end)
 {
     GString *out = schedule->text;
     struct row row = {.job_id = job_id, .offset = out->len};
@@ -44,7 +44,7 @@ static void add_row(struct schedule *schedule, int64_t job_id, const struct job_
     g_autofree char *nodes =
         run_end ? placement_node_list(schedule->policy, run_end->placement) : NULL;
     job_csv_put_text(out, nodes);
-    job_csv_put_text(out, reason);
+    job_csv_put_text(out, reason_name(reason));
     job_csv_put_number(out, run_end ? run_end->run->amounts.billing : 0, run_end);
     job_csv_put_number(out, run_end ? units_to_number(run_end->ending.charge) : 0, run_end);
     job_csv_put_number(out, run_end ? run_end->ending.money : 0, run_end);

@@ -97,12 +97,12 @@ bool summary_admit(struct summary *summary, int64_t submit_s, const char *accoun
 
 static void count_refusal(struct summary *summary, const struct action *action, const char *id)
 {
-    struct refusal *refusal = g_hash_table_lookup(summary->refusals, action->reason);
+    struct refusal *refusal = g_hash_table_lookup(summary->refusals, reason_name(action->reason));
     if (!refusal) {
         g_autofree char *example = g_strdup_printf("job %s: %s", id, action->detail);
         refusal = g_malloc0(sizeof *refusal + strlen(example) + 1);
         g_stpcpy(refusal->example, example);
-        g_hash_table_insert(summary->refusals, g_strdup(action->reason), refusal);
+        g_hash_table_insert(summary->refusals, g_strdup(reason_name(action->reason)), refusal);
     }
     refusal->jobs++;
     summary->refused++;

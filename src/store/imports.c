@@ -7,8 +7,6 @@
 
 #include <inttypes.h>
 
-#define IMPORTED "Imported"
-
 /* What Slurm's `15` or `15_3` is here; an id of 0 for any other text. */
 static struct stored_job job_named(const char *label)
 {
@@ -45,7 +43,7 @@ static bool may_keep_id(struct store *store, const struct stored_job *job, const
     g_autoptr(StoredJob) holder = job_store_get(store, job->id);
     if (!holder)
         return true;
-    if (g_strcmp0(holder->reason, IMPORTED) != 0 || g_strcmp0(holder->user, user) != 0)
+    if (reason_named(holder->reason) != REASON_IMPORTED || g_strcmp0(holder->user, user) != 0)
         return false;
     *earlier_runs = holder->progress.run_count;
     return true;
@@ -99,7 +97,7 @@ static void add_ended_run(struct store *store, const struct stored_job *job, con
     struct action action = {.job_id = job->id,
                             .run = run,
                             .placement = &(struct placement){0},
-                            .reason = IMPORTED,
+                            .reason = REASON_IMPORTED,
                             .detail = detail,
                             .ending.end_s = json_integer_at(json, "end")};
     if (!job_state_parse(json_text_at(json, "state"), &action.state))

@@ -167,8 +167,8 @@ void job_store_end(struct store *store, const struct action *end)
               "  stop_as = NULL, "
               "  run_count = (SELECT coalesce(max(number), 0) FROM runs WHERE job_id = jobs.id)"
               " WHERE id = ?",
-              SQL_TEXT(job_state_name(end->state)), SQL_TEXT(end->reason), SQL_TEXT(end->detail),
-              SQL_INTEGER(end->ending.end_s), SQL_INTEGER(end->job_id));
+              SQL_TEXT(job_state_name(end->state)), SQL_TEXT(reason_name(end->reason)),
+              SQL_TEXT(end->detail), SQL_INTEGER(end->ending.end_s), SQL_INTEGER(end->job_id));
 }
 
 enum job_state job_state_in(const struct rows *rows, int column, enum job_state if_absent)

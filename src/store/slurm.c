@@ -4,7 +4,6 @@ void slurm_note_release(struct slurm_note *note)
 {
     g_free(note->pinned_nodes);
     g_free(note->asked_nodes);
-    g_free(note->refusal_reason);
     g_free(note->refusal);
 }
 
@@ -25,7 +24,8 @@ void slurm_store_put_note(struct store *store, const struct slurm_note *note)
     store_run(store, "REPLACE INTO slurm_notes VALUES (?, ?, ?, ?, ?, ?, ?)",
               SQL_INTEGER(note->job_id), SQL_INTEGER(note->is_confirmed),
               SQL_INTEGER(note->restarts), SQL_TEXT(note->pinned_nodes),
-              SQL_TEXT(note->asked_nodes), SQL_TEXT(note->refusal_reason), SQL_TEXT(note->refusal));
+              SQL_TEXT(note->asked_nodes), SQL_TEXT(reason_name(note->refusal_reason)),
+              SQL_TEXT(note->refusal));
 }
 
 void slurm_store_remove_note(struct store *store, int64_t job_id)
@@ -40,7 +40,7 @@ GArray *slurm_store_notes(struct store *store)
     while (rows_next(rows)) {
         struct slurm_note note = {rows_integer(rows, 0),          rows_integer(rows, 1) != 0,
                                   (int32_t)rows_integer(rows, 2), g_strdup(rows_text(rows, 3)),
-                                  g_strdup(rows_text(rows, 4)),   g_strdup(rows_text(rows, 5)),
+                                  g_strdup(rows_text(rows, 4)),   reason_named(rows_text(rows, 5)),
                                   g_strdup(rows_text(rows, 6))};
         g_array_append_val(notes, note);
     }
@@ -73,9 +73,9 @@ void slurm_store_set_ending(struct store *store, int64_t job_id, const char *sta
               SQL_INTEGER(end_s), SQL_INTEGER(job_id));
 }
 
-void slurm_store_set_cause(struct store *store, int64_t job_id, const char *reason,
+void slurm_store_set_cause(struct store *store, int64_t job_id, enum reason reason,
                            const char *detail)
 {
-    store_run(store, "UPDATE jobs SET reason = ?, detail = ? WHERE id = ?", SQL_TEXT(reason),
-              SQL_TEXT(detail), SQL_INTEGER(job_id));
+    store_run(store, "UPDATE jobs SET reason = ?, detail = ? WHERE id = ?",
+              SQL_TEXT(reason_name(reason)), SQL_TEXT(detail), SQL_INTEGER(job_id));
 }

@@ -1,6 +1,7 @@
 /* What the store holds of Slurm's jobs, beside the jobs themselves. */
 #pragma once
 
+#include "model/reason.h"
 #include "store/store.h"
 
 /* One for each job that Slurm may still have waiting or running. It owns its text. */
@@ -10,7 +11,7 @@ struct slurm_note {
     int32_t restarts;   /* Slurm's count then */
     char *pinned_nodes; /* what a start wrote over the job's own node list; or NULL */
     char *asked_nodes;  /* that list */
-    char *refusal_reason;
+    enum reason refusal_reason;
     char *refusal; /* why the policy refuses it; or NULL */
 };
 
@@ -31,5 +32,5 @@ int64_t slurm_store_find_number(struct store *store, int64_t number);
 bool slurm_store_has_run(struct store *store, int64_t job_id, int64_t start_s, int64_t end_s);
 /* Of a job that has ended. */
 void slurm_store_set_ending(struct store *store, int64_t job_id, const char *state, int64_t end_s);
-void slurm_store_set_cause(struct store *store, int64_t job_id, const char *reason,
+void slurm_store_set_cause(struct store *store, int64_t job_id, enum reason reason,
                            const char *detail);

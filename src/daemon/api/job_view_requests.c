@@ -88,9 +88,9 @@ static json_t *explain(struct engine *engine, const struct stored_job *job)
     g_autoptr(GPtrArray) sentences = engine_advise(engine, job->id);
     for (unsigned i = 0; i < sentences->len; i++)
         json_array_append_new(advice, json_text(sentences->pdata[i]));
-    json_t *json =
-        json_pack("{so so so so}", "reason", json_text(explanation.reason), "explanation",
-                  json_text(explanation.text), "blocked_by", blockers, "advice", advice);
+    json_t *json = json_pack("{so so so so}", "reason", json_text(reason_name(explanation.reason)),
+                             "explanation", json_text(explanation.text), "blocked_by", blockers,
+                             "advice", advice);
     explanation_release(&explanation);
     return json;
 }

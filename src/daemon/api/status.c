@@ -19,14 +19,14 @@ static json_t *ask(struct scheduler *scheduler, const char *name)
 
 /* `queues` is an object, by partition, state and reason. */
 static json_t *queue_of(json_t *queues, const char *partition, enum job_state state,
-                        const char *reason)
+                        enum reason reason)
 {
-    g_autofree char *key =
-        g_strdup_printf("%d %s %s", state, reason ? reason : "", partition ? partition : "");
+    g_autofree char *key = g_strdup_printf("%d %d %s", state, reason, partition ? partition : "");
     json_t *queue = json_object_get(queues, key);
     if (!queue) {
         queue = json_pack("{so ss so si si}", "partition", json_text(partition), "state",
-                          job_state_name(state), "reason", json_text(reason), "jobs", 0, "cpus", 0);
+                          job_state_name(state), "reason", json_text(reason_name(reason)), "jobs",
+                          0, "cpus", 0);
         json_object_set_new_nocheck(queues, key, queue);
     }
     return queue;
@@ -60,7 +60,7 @@ static void add_jobs(struct scheduler *scheduler, json_t *status, bool with_jobs
     /* An idle partition has zeros to show, which a graph needs. */
     const struct policy *policy = engine_policy(scheduler->engine);
     for (int32_t i = 0; i < policy->partition_count; i++)
-        queue_of(queues, policy->partitions[i].name, JOB_RUNNING, NULL);
+        queue_of(queues, policy->partitions[i].name, JOB_RUNNING, REASON_NONE);
     g_autoptr(GArray) ids = engine_job_ids(scheduler->engine);
     for (guint i = 0; i < ids->len; i++) {
         struct job_view job;

@@ -110,12 +110,13 @@ bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
          action++) {
         store_action(scheduler, action);
         if (action->kind == ACTION_REFUSE)
-            applied = failure(error, JOB_IS_REFUSED "(%s): %s", action->reason, action->detail);
+            applied = failure(error, JOB_IS_REFUSED "(%s): %s", reason_name(action->reason),
+                              action->detail);
         if ((action->kind == ACTION_INADMISSIBLE || action->kind == ACTION_REFUSE) && inadmissible)
             json_array_append_new(inadmissible,
                                   json_pack("{sI so so}", "id", (json_int_t)action->job_id,
-                                            "reason", json_text(action->reason), "detail",
-                                            json_text(action->detail)));
+                                            "reason", json_text(reason_name(action->reason)),
+                                            "detail", json_text(action->detail)));
     }
     if (applied && event.job_id && event.kind != EVENT_RESTORE)
         note_change(scheduler, event.job_id);

@@ -102,7 +102,7 @@ static struct job_view view_of(struct engine *engine, const struct stored_job *j
         .qos = job->qos,
         .time_limit_s = job->time_limit_s,
         .amounts = job->amounts,
-        .reason = job->reason,
+        .reason = reason_named(job->reason),
     };
 }
 
@@ -113,7 +113,8 @@ json_t *job_json(struct scheduler *scheduler, const struct stored_job *job)
     json_t *json = json_object();
     put_identity(json, job);
     put(json, "state", json_string(job_state_name(job->state)));
-    put(json, "reason", json_text(slurm_driver_reason(scheduler->slurm, job->id, view.reason)));
+    put(json, "reason",
+        json_text(reason_name(slurm_driver_reason(scheduler->slurm, job->id, view.reason))));
     put(json, "held", json_boolean(job->state == JOB_PENDING && view.progress.held));
     put(json, "stopping",
         json_boolean(job->state == JOB_RUNNING && view.progress.stop_as != JOB_PENDING));

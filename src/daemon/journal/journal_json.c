@@ -13,6 +13,7 @@ struct field {
         INT64,
         REAL,
         TEXT,
+        REASON,
     } type;
 };
 
@@ -21,6 +22,7 @@ struct field {
     {#member, offsetof(struct owner, member),                                                      \
      _Generic(((struct owner *)0)->member, bool: FLAG, int64_t: INT64, double: REAL,               \
               const char *: TEXT, default: INT32)}
+#define REASON_FIELD(owner, member) {#member, offsetof(struct owner, member), REASON}
 
 static const struct field event_fields[] = {
     FIELD(event, time_s), FIELD(event, job_id), FIELD(event, held), FIELD(event, placement),
@@ -59,7 +61,7 @@ static const struct field posting_fields[] = {
     FIELD(posting, account), FIELD(posting, book), FIELD(posting, from_s), FIELD(posting, until_s),
     FIELD(posting, amount), {0}};
 static const struct field action_fields[] = {
-    FIELD(action, time_s), FIELD(action, job_id), FIELD(action, state), FIELD(action, reason),
+    FIELD(action, time_s), FIELD(action, job_id), FIELD(action, state), REASON_FIELD(action, reason),
     FIELD(action, grace_s), FIELD(action, ending.requeued), FIELD(action, ending.end_s),
     FIELD(action, ending.charge), FIELD(action, cap.value), {0}};
 static const struct field share_fields[] = {
@@ -94,6 +96,9 @@ static json_t *field_to_json(const struct field *field, const void *value)
         return *(const int64_t *)value ? json_integer(*(const int64_t *)value) : NULL;
     case REAL:
         return *(const double *)value != 0 ? json_figure(*(const double *)value) : NULL;
+    case REASON:
+        return *(const enum reason *)value ? json_text(reason_name(*(const enum reason *)value))
+                                           : NULL;
     default:
         return *(const char *const *)value ? json_text(*(const char *const *)value) : NULL;
     }

@@ -35,13 +35,13 @@ static bool choose_account(const struct application *job)
     const struct account *account =
         asked ? policy_account(policy, asked) : default_account(policy, who);
     if (!account && !asked)
-        return refuse(job->refusal, "InvalidAccount",
+        return refuse(job->refusal, REASON_INVALID_ACCOUNT,
                       "user `%s` belongs to no account; ask an operator for one", who->user);
     if (!account)
-        return refuse(job->refusal, "InvalidAccount", "there is no account `%s`", asked);
+        return refuse(job->refusal, REASON_INVALID_ACCOUNT, "there is no account `%s`", asked);
     if (!account_admits(account, who))
-        return refuse(job->refusal, "InvalidAccount", "user `%s` is not a member of account `%s`",
-                      who->user, asked);
+        return refuse(job->refusal, REASON_INVALID_ACCOUNT,
+                      "user `%s` is not a member of account `%s`", who->user, asked);
     who->account = account->name;
     return true;
 }
@@ -64,9 +64,9 @@ static bool choose_qos(const struct application *job, const struct waypoint *way
     struct identity *who = &job->admitted->who;
     const struct qos *qos = policy_qos(job->policy, asked);
     if (asked && !qos)
-        return refuse(job->refusal, "InvalidQOS", "there is no QOS `%s`", asked);
+        return refuse(job->refusal, REASON_INVALID_QOS, "there is no QOS `%s`", asked);
     if (asked && qos->automatic.given)
-        return refuse(job->refusal, "InvalidQOS",
+        return refuse(job->refusal, REASON_INVALID_QOS,
                       "QOS `%s` is given automatically and cannot be asked for", asked);
 
     const struct qos *automatic = automatic_qos(job->policy, who, job->request->cpus, false);
@@ -75,7 +75,7 @@ static bool choose_qos(const struct application *job, const struct waypoint *way
     else if (!qos)
         qos = policy_qos(job->policy, default_qos_name(job, way));
     if (!qos_is_open_to(job->policy, qos, who))
-        return refuse(job->refusal, "InvalidQOS",
+        return refuse(job->refusal, REASON_INVALID_QOS,
                       "QOS `%s` is not open to user `%s` with account `%s` in partition `%s`",
                       qos->name, who->user, who->account, who->partition);
     job->admitted->qos = qos;
@@ -101,18 +101,18 @@ static bool check_size(const struct application *job, const struct partition *pa
     const char *name = partition->name;
     int32_t cpus = job->request->cpus;
     if (cpus == 0 && partition->max_cpus != 0 && !partition->route)
-        return refuse(job->refusal, "PartitionConfig", "partition `%s` takes no jobs of 0 CPUs",
-                      name);
+        return refuse(job->refusal, REASON_PARTITION_CONFIG,
+                      "partition `%s` takes no jobs of 0 CPUs", name);
     if (cpus > partition->max_cpus)
-        return refuse(job->refusal, "PartitionConfig",
+        return refuse(job->refusal, REASON_PARTITION_CONFIG,
                       "partition `%s` takes at most %" PRId64 " CPUs, and the job asks for %d",
                       name, partition->max_cpus, cpus);
     if (cpus < partition->min_cpus)
-        return refuse(job->refusal, "PartitionConfig",
+        return refuse(job->refusal, REASON_PARTITION_CONFIG,
                       "partition `%s` takes at least %" PRId64 " CPUs, and the job asks for %d",
                       name, partition->min_cpus, cpus);
     if (job->admitted->time_limit_s > partition->max_time_s)
-        return refuse(job->refusal, "PartitionTimeLimit",
+        return refuse(job->refusal, REASON_PARTITION_TIME_LIMIT,
                       "partition `%s` allows at most %s, and the job's time limit is %s", name,
                       duration_format(partition->max_time_s).text,
                       duration_format(job->admitted->time_limit_s).text);
@@ -126,7 +126,7 @@ static bool check_access(const struct application *job, const struct partition *
                    selector_matches_any(job->policy, &partition->allow, who);
     if (allowed && selector_matches_all(job->policy, &partition->require, who))
         return true;
-    return refuse(job->refusal, "PartitionAccess",
+    return refuse(job->refusal, REASON_PARTITION_ACCESS,
                   "partition `%s` is not open to user `%s` with account `%s` and QOS `%s`",
                   partition->name, who->user, who->account, who->qos);
 }
@@ -162,9 +162,9 @@ static bool check_reservation(const struct application *job)
         return true;
     access->named = reservations_find(reservations, name);
     if (!access->named)
-        return refuse(job->refusal, "Reservation", "there is no reservation `%s`", name);
+        return refuse(job->refusal, REASON_RESERVATION, "there is no reservation `%s`", name);
     if (!reservation_allows(reservations, access->named, access->access_class))
-        return refuse(job->refusal, "Reservation", "reservation `%s` does not allow this job",
+        return refuse(job->refusal, REASON_RESERVATION, "reservation `%s` does not allow this job",
                       name);
     return true;
 }
@@ -180,7 +180,7 @@ static bool check_cost_and_limits(const struct application *job)
     admitted->charge_factor = partition->charge_factor * admitted->qos->charge_factor;
     admitted->payer = partition->charge_to ? partition->charge_to : admitted->who.account;
     if (partition->payment == PAYMENT_PREPAID && admitted->time_limit_s >= TIME_NEVER)
-        return refuse(job->refusal, "Funds",
+        return refuse(job->refusal, REASON_FUNDS,
                       "partition `%s` is prepaid, so the job needs a time limit", partition->name);
 
     struct limit_violation violation;
@@ -189,7 +189,7 @@ static bool check_cost_and_limits(const struct application *job)
         return true;
     g_autofree char *cap = violation_describe_cap(&violation);
     g_autofree char *wanted = measure_describe(violation.measure, violation.wanted);
-    return refuse(job->refusal, "Limit", "%s, and this job alone needs %s", cap, wanted);
+    return refuse(job->refusal, REASON_LIMIT, "%s, and this job alone needs %s", cap, wanted);
 }
 
 static bool try_destination(const struct application *job, const struct waypoint *way)
@@ -228,7 +228,7 @@ static bool try_each(const struct application *job, name_list names,
         if (!strstr(causes->str, job->refusal->detail))
             g_string_append_printf(causes, "%s%s", causes->len ? "; " : "", job->refusal->detail);
     }
-    return refuse(job->refusal, causes->len ? job->refusal->reason : "InvalidPartition", "%s",
+    return refuse(job->refusal, causes->len ? job->refusal->reason : REASON_INVALID_PARTITION, "%s",
                   causes->len ? causes->str : "the list of partitions is empty");
 }
 
@@ -237,7 +237,7 @@ static bool try_partition(const struct application *job, const char *name,
 {
     struct waypoint way = {policy_partition(job->policy, name), previous};
     if (!way.partition)
-        return refuse(job->refusal, "InvalidPartition", "there is no partition `%s`", name);
+        return refuse(job->refusal, REASON_INVALID_PARTITION, "there is no partition `%s`", name);
     if (way.partition->route)
         return try_each(job, way.partition->route, &way);
     return try_destination(job, &way);

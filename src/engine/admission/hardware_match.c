@@ -37,7 +37,7 @@ static bool choose_nodes(const struct policy *policy, const struct job_request *
     if (shape->nodes && request->excluded_nodes)
         excluded = policy_node_set(policy, request->excluded_nodes, &error);
     if (error)
-        return refuse(refusal, "BadConstraints", "%s", error->message);
+        return refuse(refusal, REASON_BAD_CONSTRAINTS, "%s", error->message);
     if (excluded)
         bitset_remove_all(shape->nodes, excluded);
     return true;
@@ -142,7 +142,7 @@ static bool match_shape(const struct cluster *cluster, const struct partition *p
     describe_request(text, request);
     g_string_append(text, ": it has ");
     describe_option(text, cluster, offered);
-    return refuse(refusal, "BadConstraints", "partition `%s` cannot give %s", partition->name,
+    return refuse(refusal, REASON_BAD_CONSTRAINTS, "partition `%s` cannot give %s", partition->name,
                   text->str);
 }
 
@@ -153,12 +153,13 @@ static bool add_license(const struct policy *policy, char *item, struct demand *
     char *colon = strchr(item, ':');
     int64_t count = 1;
     if (colon && !text_to_integer(colon + 1, 0, INT32_MAX, &count, NULL))
-        return refuse(refusal, "Licenses", "`%s` is not a licence; write NAME or NAME:COUNT", item);
+        return refuse(refusal, REASON_LICENSES, "`%s` is not a licence; write NAME or NAME:COUNT",
+                      item);
     if (colon)
         *colon = '\0';
     int32_t license = policy_license_index(policy, item);
     if (license < 0)
-        return refuse(refusal, "Licenses", "there is no licence `%s`", item);
+        return refuse(refusal, REASON_LICENSES, "there is no licence `%s`", item);
 
     struct license_use *use = demand->licenses;
     while (use < demand->licenses + demand->license_count && use->license != license)
@@ -167,8 +168,8 @@ static bool add_license(const struct policy *policy, char *item, struct demand *
     count += use->count;
     *use = (struct license_use){license, (int32_t)MIN(count, policy->licenses[license].count)};
     if (count > use->count)
-        return refuse(refusal, "Licenses", "the cluster has only %d of licence `%s`", use->count,
-                      item);
+        return refuse(refusal, REASON_LICENSES, "the cluster has only %d of licence `%s`",
+                      use->count, item);
     return true;
 }
 
@@ -197,9 +198,9 @@ bool match_hardware(const struct cluster *cluster, const struct partition *parti
                     struct refusal *refusal)
 {
     if (request->cpus < 0 || request->nodes < 0 || request->gpus < 0 || request->memory_mib < 0)
-        return refuse(refusal, "BadConstraints", "a job cannot ask for a negative amount");
+        return refuse(refusal, REASON_BAD_CONSTRAINTS, "a job cannot ask for a negative amount");
     if (request->cpus == 0 && (request->gpus > 0 || request->licenses))
-        return refuse(refusal, "BadConstraints",
+        return refuse(refusal, REASON_BAD_CONSTRAINTS,
                       "a job of 0 CPUs holds nothing, so it cannot have GPUs or licences");
     return match_shape(cluster, partition, request, &demand->shape, refusal) &&
            match_licenses(cluster->policy, request->licenses, demand, refusal);

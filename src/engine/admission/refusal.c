@@ -1,6 +1,6 @@
 #include "engine/admission/refusal.h"
 
-void refusal_set(struct refusal *refusal, const char *reason, const char *format, ...)
+void refusal_set(struct refusal *refusal, enum reason reason, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);

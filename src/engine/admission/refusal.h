@@ -2,13 +2,14 @@
 #pragma once
 
 #include "base/error.h"
+#include "model/reason.h"
 
 struct refusal {
-    const char *reason; /* one word */
-    char *detail;       /* free with g_free */
+    enum reason reason;
+    char *detail; /* free with g_free */
 };
 
 /* Replaces what `refusal` holds. The macro is false, for `return refuse(...)`. */
-void refusal_set(struct refusal *refusal, const char *reason, const char *format, ...)
+void refusal_set(struct refusal *refusal, enum reason reason, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
 #define refuse(...) (refusal_set(__VA_ARGS__), false)

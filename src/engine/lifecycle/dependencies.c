@@ -41,7 +41,7 @@ bool dependencies_check(const struct engine *engine, int64_t job_id,
         bool own_array = term->whole_array && term->target_id == request->array_id;
         if (!look_at(engine, term).known || job_arrival(term->target_id) >= job_arrival(job_id) ||
             own_array)
-            return refuse(refusal, "Dependency",
+            return refuse(refusal, REASON_DEPENDENCY,
                           "it depends on a job that is unknown or was not submitted before it");
     }
     return true;

@@ -39,7 +39,7 @@ static void review(struct engine *engine, struct job *job, int32_t changed_term)
 {
     enum outlook outlook = dependencies_outlook(engine, job, changed_term);
     if (outlook == OUTLOOK_LOST) {
-        jobs_cancel_waiting(engine, job, "DependencyNeverSatisfied",
+        jobs_cancel_waiting(engine, job, REASON_DEPENDENCY_NEVER_SATISFIED,
                             "its dependency can no longer be met");
         return;
     }
@@ -88,7 +88,7 @@ static bool check_funds(const struct engine *engine, const struct job_class *job
     if (job_class->cost_at_limit < MICRO_UNITS_MAX &&
         job_class->cost_at_limit - funds.credit_limit <= funds.balance)
         return true;
-    return refuse(refusal, "Funds",
+    return refuse(refusal, REASON_FUNDS,
                   "the job would cost %s units at its time limit, and account `%s` has %s with a "
                   "credit limit of %s; ask for less time or add funds",
                   units_format(job_class->cost_at_limit).text, admitted->payer,
@@ -101,7 +101,7 @@ static bool check_queue_room(const struct job_class *job_class, struct refusal *
     if (!limits_queue_is_full(job_class->counters, &violation))
         return true;
     g_autofree char *cap = violation_describe_cap(&violation);
-    return refuse(refusal, "Limit", "%s; submit again when one has started", cap);
+    return refuse(refusal, REASON_LIMIT, "%s; submit again when one has started", cap);
 }
 
 /* Admission, and the tests that depend on the moment. */
@@ -249,7 +249,7 @@ void jobs_hold(struct engine *engine, struct job *job, bool held)
         review(engine, job, ALL_DEPENDENCIES);
 }
 
-void jobs_cancel_waiting(struct engine *engine, struct job *job, const char *reason,
+void jobs_cancel_waiting(struct engine *engine, struct job *job, enum reason reason,
                          const char *detail)
 {
     struct action *action = engine_act(engine, ACTION_END, job);

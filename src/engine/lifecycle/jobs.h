@@ -17,7 +17,7 @@ void jobs_hold(struct engine *engine, struct job *job, bool held);
 /* For a job whose run is over: it is admitted anew, under the policy of the day. */
 void jobs_wait_again(struct engine *engine, struct job *job);
 /* Ends a job that is not running, with its own ACTION_END. */
-void jobs_cancel_waiting(struct engine *engine, struct job *job, const char *reason,
+void jobs_cancel_waiting(struct engine *engine, struct job *job, enum reason reason,
                          const char *detail);
 /* Tells its dependants, and forgets a job that holds nothing any more. */
 void jobs_forget(struct engine *engine, struct job *job, enum job_state state);

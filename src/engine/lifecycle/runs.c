@@ -259,7 +259,7 @@ void runs_undo_start(struct engine *engine, struct job *job)
 {
     runs_lift(engine, job);
     if (job->progress.stop_as == JOB_CANCELLED) {
-        jobs_cancel_waiting(engine, job, NULL, NULL);
+        jobs_cancel_waiting(engine, job, REASON_NONE, NULL);
         return;
     }
     engine_act(engine, ACTION_PROGRESS, job);

@@ -2,16 +2,16 @@
 
 #include "engine/pass/blockers.h"
 
-static const char *const blocker_reasons[] = {
-    [BLOCKER_THROTTLE] = "JobArrayTaskLimit", [BLOCKER_LIMIT] = "Limit",
-    [BLOCKER_SOFT_LIMIT] = "SoftLimit",       [BLOCKER_FUNDS] = "Funds",
-    [BLOCKER_NEXT_TO_RUN] = "Priority",       [BLOCKER_NO_BACKFILL] = "Priority",
+static const enum reason blocker_reasons[] = {
+    [BLOCKER_THROTTLE] = REASON_ARRAY_THROTTLE, [BLOCKER_LIMIT] = REASON_LIMIT,
+    [BLOCKER_SOFT_LIMIT] = REASON_SOFT_LIMIT,   [BLOCKER_FUNDS] = REASON_FUNDS,
+    [BLOCKER_NEXT_TO_RUN] = REASON_PRIORITY,    [BLOCKER_NO_BACKFILL] = REASON_PRIORITY,
 };
 
-static const char *const shortage_reasons[] = {
-    [SHORT_OF_UP_NODES] = "ReqNodeNotAvail",    [SHORT_OF_GAP] = "Reservation",
-    [SHORT_OF_IDLE_NODES] = "Resources",        [SHORT_OF_LICENSES] = "Licenses",
-    [SHORT_OF_UNRESERVED_TIME] = "Reservation", [SHORT_OF_NOTHING] = "Priority",
+static const enum reason shortage_reasons[] = {
+    [SHORT_OF_UP_NODES] = REASON_NODES_UNAVAILABLE,  [SHORT_OF_GAP] = REASON_RESERVATION,
+    [SHORT_OF_IDLE_NODES] = REASON_RESOURCES,        [SHORT_OF_LICENSES] = REASON_LICENSES,
+    [SHORT_OF_UNRESERVED_TIME] = REASON_RESERVATION, [SHORT_OF_NOTHING] = REASON_PRIORITY,
 };
 
 static enum shortage find_shortage(struct engine *engine, const struct job *job)
@@ -49,7 +49,7 @@ static struct diagnosis diagnose_eligible(struct engine *engine, const struct jo
     found.shortage = find_shortage(engine, job);
     found.reason = shortage_reasons[found.shortage];
     if (found.shortage == SHORT_OF_IDLE_NODES && !job->booking && engine->booked.count > 0)
-        found.reason = "Priority";
+        found.reason = REASON_PRIORITY;
     return found;
 }
 
@@ -58,10 +58,10 @@ struct diagnosis diagnose(struct engine *engine, struct job *job)
     if (!job->job_class)
         return (struct diagnosis){CAUSE_INADMISSIBLE, job->refusal.reason};
     if (job->progress.held)
-        return (struct diagnosis){CAUSE_HELD, "JobHeldUser"};
+        return (struct diagnosis){CAUSE_HELD, REASON_HELD_BY_USER};
     if (!job->dependencies_met)
-        return (struct diagnosis){CAUSE_DEPENDENCY, "Dependency"};
+        return (struct diagnosis){CAUSE_DEPENDENCY, REASON_DEPENDENCY};
     if (!job->class_queue)
-        return (struct diagnosis){CAUSE_BEGIN_TIME, "BeginTime"};
+        return (struct diagnosis){CAUSE_BEGIN_TIME, REASON_BEGIN_TIME};
     return diagnose_eligible(engine, job);
 }

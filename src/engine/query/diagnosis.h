@@ -14,7 +14,7 @@ enum cause {
 
 struct diagnosis {
     enum cause cause;
-    const char *reason; /* one word */
+    enum reason reason;
     struct blocker blocker;
     enum shortage shortage;
 };

@@ -46,7 +46,7 @@ static bool apply_to_job(struct engine *engine, const struct event *event, GErro
         if (job->running)
             runs_stop(engine, job, JOB_CANCELLED, 0);
         else
-            jobs_cancel_waiting(engine, job, NULL, NULL);
+            jobs_cancel_waiting(engine, job, REASON_NONE, NULL);
         return true;
     default:
         return apply_to_running(engine, job, event, error);

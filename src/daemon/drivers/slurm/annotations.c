@@ -27,13 +27,13 @@ static char *comment_of(struct slurm_driver *driver, const struct tracked *job)
     struct job_view view;
     if (!tracked_view(driver, job, &view) || view.run || job->note.refusal)
         return NULL;
-    const char *hindrance = waiting_hindrance(driver, job);
+    enum reason hindrance = waiting_hindrance(driver, job);
     int64_t start_s = engine_estimated_start_s(engine, view.id);
     if (hindrance || start_s == TIME_NONE)
         return g_strdup_printf(ANNOTATION_PREFIX "%s; no estimated start",
-                               hindrance ? hindrance : view.reason);
+                               reason_name(hindrance ? hindrance : view.reason));
     /* To the minute, or it would always have changed. */
-    return g_strdup_printf(ANNOTATION_PREFIX "%s; estimated start %.16s", view.reason,
+    return g_strdup_printf(ANNOTATION_PREFIX "%s; estimated start %.16s", reason_name(view.reason),
                            instant_format(start_s, engine_policy(engine)->zone).text);
 }
 

@@ -36,8 +36,8 @@ bool slurm_driver_allows(const struct slurm_driver *driver, const char *request,
     return true;
 }
 
-const char *slurm_driver_reason(const struct slurm_driver *driver, int64_t job_id,
-                                const char *reason)
+enum reason slurm_driver_reason(const struct slurm_driver *driver, int64_t job_id,
+                                enum reason reason)
 {
     const struct tracked *job = driver ? tracked_find(driver, job_id) : NULL;
     struct job_progress progress;
@@ -46,12 +46,12 @@ const char *slurm_driver_reason(const struct slurm_driver *driver, int64_t job_i
     bool runs = engine_job_is_running(driver->scheduler->engine, job_id);
     bool only_watches = driver->options.mode != MODE_CONTROL;
     if (job->note.refusal && (only_watches || runs))
-        return "WouldRefuse";
+        return REASON_WOULD_REFUSE;
     if (runs)
-        return job->note.is_confirmed ? reason : "Starting";
+        return job->note.is_confirmed ? reason : REASON_STARTING;
     if (waiting_hindrance(driver, job))
         return waiting_hindrance(driver, job);
-    return only_watches && annotations_would_start(driver, job) ? "WouldStart" : reason;
+    return only_watches && annotations_would_start(driver, job) ? REASON_WOULD_START : reason;
 }
 
 void slurm_driver_explain(const struct slurm_driver *driver, int64_t job_id, json_t *json)
@@ -60,17 +60,18 @@ void slurm_driver_explain(const struct slurm_driver *driver, int64_t job_id, jso
     struct job_view view;
     if (!job || !tracked_view(driver, job, &view))
         return;
-    const char *reason = slurm_driver_reason(driver, job_id, json_text_at(json, "reason"));
+    enum reason reason =
+        slurm_driver_reason(driver, job_id, reason_named(json_text_at(json, "reason")));
     g_autofree char *text = NULL;
     if (job->note.refusal || (!view.run && waiting_hindrance(driver, job)))
         text = waiting_hindrance_text(driver, job);
     else if (view.run && !job->note.is_confirmed)
         text = g_strdup("Slurm is being told to start it.");
-    else if (g_strcmp0(reason, "WouldStart") == 0)
+    else if (reason == REASON_WOULD_START)
         text = g_strdup("mete would start it now, but Slurm is in control.");
     else
         text = g_strjoin("\n", json_text_at(json, "explanation"), driver->problem, NULL);
-    json_put_text(json, "reason", reason);
+    json_put_text(json, "reason", reason_name(reason));
     json_put_text(json, "explanation", text);
 }
 

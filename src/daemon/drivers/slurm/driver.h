@@ -7,6 +7,7 @@
 #pragma once
 
 #include "formats/json.h"
+#include "model/reason.h"
 #include "store/store.h"
 
 #include <event2/event.h>
@@ -55,8 +56,8 @@ void slurm_driver_reconsider(struct slurm_driver *driver);
 /* Fails, and says what to do instead, for a request that is Slurm's to serve. */
 bool slurm_driver_allows(const struct slurm_driver *driver, const char *request, GError **error);
 /* These correct the engine's reason for a job, and the answer to `why`, by what it cannot know. */
-const char *slurm_driver_reason(const struct slurm_driver *driver, int64_t job_id,
-                                const char *reason);
+enum reason slurm_driver_reason(const struct slurm_driver *driver, int64_t job_id,
+                                enum reason reason);
 void slurm_driver_explain(const struct slurm_driver *driver, int64_t job_id, json_t *json);
 /* Slurm will give no job a lower id. */
 int64_t slurm_driver_next_job_id(const struct slurm_driver *driver);

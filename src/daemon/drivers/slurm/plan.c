@@ -186,7 +186,8 @@ static void plan_waiting(struct plan *plan, struct tracked *job)
         doom(plan, seen, cause_of_cancellation(scheduler->store, seen->id));
     else if (job->note.refusal && job->refusal_is_final)
         doom(plan, seen,
-             g_strdup_printf("refused (%s): %s", job->note.refusal_reason, job->note.refusal));
+             g_strdup_printf("refused (%s): %s", reason_name(job->note.refusal_reason),
+                             job->note.refusal));
 }
 
 static void plan_stop(struct plan *plan, struct tracked *job)

@@ -164,7 +164,7 @@ void running_finish(struct slurm_driver *driver, struct tracked *job, const stru
     if (job->note.refusal) {
         g_autofree char *detail = g_strconcat(
             "Slurm ran it, but the policy would have refused it: ", job->note.refusal, NULL);
-        slurm_store_set_cause(store, job->note.job_id, NULL, detail);
+        slurm_store_set_cause(store, job->note.job_id, REASON_NONE, detail);
     }
     /* Slurm may yet bring a job back. That is then its owner's wish, unless mete cancelled it. */
     if (!is_cancelled)

@@ -13,19 +13,20 @@ static bool partition_is_closed(const struct slurm_driver *driver, const struct 
     return job->seen->partition && json_object_get(driver->closed_partitions, job->seen->partition);
 }
 
-const char *waiting_hindrance(const struct slurm_driver *driver, const struct tracked *job)
+enum reason waiting_hindrance(const struct slurm_driver *driver, const struct tracked *job)
 {
     if (job->note.refusal)
         return job->note.refusal_reason;
     if (!job->seen)
-        return "Ending";
+        return REASON_ENDING;
     if (job->seen->priority == 0)
-        return g_strcmp0(job->seen->reason, "JobHeldUser") == 0 ? "JobHeldUser" : "JobHeldAdmin";
+        return reason_named(job->seen->reason) == REASON_HELD_BY_USER ? REASON_HELD_BY_USER
+                                                                      : REASON_HELD_BY_ADMIN;
     if (job->has_foreign_dependency)
-        return "Dependency";
+        return REASON_DEPENDENCY;
     if (partition_is_closed(driver, job))
-        return "PartitionDown";
-    return job->retry_s > driver->scheduler->now_s ? "StartFailed" : NULL;
+        return REASON_PARTITION_DOWN;
+    return job->retry_s > driver->scheduler->now_s ? REASON_START_FAILED : REASON_NONE;
 }
 
 char *waiting_hindrance_text(const struct slurm_driver *driver, const struct tracked *job)
@@ -46,14 +47,13 @@ char *waiting_hindrance_text(const struct slurm_driver *driver, const struct tra
                            duration_format(job->retry_s - driver->scheduler->now_s).text);
 }
 
-static void set_refusal(struct slurm_driver *driver, struct tracked *job, const char *reason,
+static void set_refusal(struct slurm_driver *driver, struct tracked *job, enum reason reason,
                         const char *detail)
 {
     if (g_strcmp0(job->note.refusal, detail) == 0)
         return;
     if (!detail || !job->note.refusal) {
-        g_free(job->note.refusal_reason);
-        job->note.refusal_reason = g_strdup(reason);
+        job->note.refusal_reason = reason;
         job->refused_us = g_get_monotonic_time();
         job->refusal_is_final = false;
     }
@@ -111,7 +111,8 @@ void waiting_take_in(struct slurm_driver *driver, struct tracked *job, const str
     if (decide_noting_inadmissible(driver->scheduler, event, refusals, NULL))
         return;
     const json_t *refusal = json_array_get(refusals, 0);
-    set_refusal(driver, job, json_text_at(refusal, "reason"), json_text_at(refusal, "detail"));
+    set_refusal(driver, job, reason_named(json_text_at(refusal, "reason")),
+                json_text_at(refusal, "detail"));
     if (job->note.refusal && told->phase != SLURM_WAITS)
         log_refusal(driver, job, told);
     event.kind = EVENT_RESTORE;
@@ -152,7 +153,7 @@ static void update(struct slurm_driver *driver, struct tracked *job)
     if (decide(driver->scheduler, event, &refusal))
         job_store_update(driver->scheduler->store, job->note.job_id, submission);
     if (is_judged)
-        set_refusal(driver, job, "Refused", refusal ? refusal->message : NULL);
+        set_refusal(driver, job, REASON_CHANGE_REFUSED, refusal ? refusal->message : NULL);
 }
 
 void waiting_follow(struct slurm_driver *driver, struct tracked *job)
@@ -167,7 +168,7 @@ void waiting_follow(struct slurm_driver *driver, struct tracked *job)
         job->refused_us = g_get_monotonic_time();
     }
     struct job_progress progress;
-    bool held = waiting_hindrance(driver, job) != NULL;
+    bool held = waiting_hindrance(driver, job) != REASON_NONE;
     if (engine_job_progress(driver->scheduler->engine, job->note.job_id, &progress) &&
         progress.held != held)
         tracked_decide(driver, job, (struct event){EVENT_HOLD, .held = held});

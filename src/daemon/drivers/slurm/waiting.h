@@ -13,7 +13,7 @@ void waiting_follow(struct slurm_driver *driver, struct tracked *job);
 void waiting_end(struct slurm_driver *driver, struct tracked *job, enum job_state state,
                  int64_t end_s);
 
-/* Why the driver keeps the engine from starting the job, in one word; NULL if it does not. */
-const char *waiting_hindrance(const struct slurm_driver *driver, const struct tracked *job);
+/* Why the driver keeps the engine from starting the job; REASON_NONE if it does not. */
+enum reason waiting_hindrance(const struct slurm_driver *driver, const struct tracked *job);
 /* The same as a sentence. Free with g_free. */
 char *waiting_hindrance_text(const struct slurm_driver *driver, const struct tracked *job);

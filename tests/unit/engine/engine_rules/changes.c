@@ -36,7 +36,7 @@ static void a_job_that_needs_a_drained_node_blocks_nobody(void **state G_GNUC_UN
     reload(stage, TWO_NODES);
     finish(stage, 10, 2);
     assert_decided(stage, "start 2 on n2; end 2 COMPLETED");
-    assert_string_equal(view_of(stage, 1).reason, "ReqNodeNotAvail");
+    assert_string_equal(reason_name(view_of(stage, 1).reason), "ReqNodeNotAvail");
     apply(stage, (struct event){EVENT_NODE, .name = "n1"});
     assert_decided(stage, "start 1 on n[1-2]");
 }

@@ -15,7 +15,7 @@ static void assert_explained(struct stage *stage, int64_t job_id, const char *re
         g_string_append_printf(ids, "%s%" PRId64, i ? " " : "",
                                g_array_index(explanation.blocked_by, int64_t, i));
     assert_contains(explanation.text, words);
-    assert_string_equal(explanation.reason, reason);
+    assert_string_equal(reason_name(explanation.reason), reason);
     assert_string_equal(ids->str, blocked_by);
     explanation_release(&explanation);
 }
@@ -105,6 +105,41 @@ static void estimates_reach_through_dependencies_but_not_holds(void **state G_GN
     assert_true(engine_estimated_start_s(stage->engine, 2) == TIME_NONE);
 }
 
+static void list_group(void *groups, const struct wait_group *group)
+{
+    GString *text = g_string_new(reason_name(group->reason));
+    if (group->booked_s != TIME_NONE)
+        g_string_append_printf(text, " until %" PRId64, group->booked_s);
+    for (size_t i = 0; i < group->job_count; i++)
+        g_string_append_printf(text, "%s%" PRId64, i ? " " : ": ", group->job_ids[i]);
+    g_hash_table_add(groups, g_string_free(text, FALSE));
+}
+
+static void eligible_jobs_are_grouped_by_class_and_booking(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(ONE_NODE "limits: [{name: cores, per: user, cpus: 3}]\n"
+                                                "scheduling: {bookings: 1}");
+    submit(stage, .cpus = 3);
+    for (int i = 0; i < 2; i++)
+        submit(stage, .cpus = 1);
+    for (int i = 0; i < 4; i++)
+        submit(stage, .cpus = 2, .user = "bob");
+    apply(stage, (struct event){EVENT_HOLD, .job_id = 7, .held = true});
+
+    g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    engine_wait_reasons(stage->engine, list_group, groups);
+    assert_int_equal(g_hash_table_size(groups), 3);
+    assert_true(g_hash_table_contains(groups, "Limit: 2 3"));
+    assert_true(g_hash_table_contains(groups, "Resources until 100: 4"));
+    assert_true(g_hash_table_contains(groups, "Priority: 5 6"));
+}
+
+static void each_reason_has_a_word_of_its_own(void **state G_GNUC_UNUSED)
+{
+    for (enum reason reason = REASON_NONE; reason < REASON_COUNT; reason++)
+        assert_int_equal(reason_named(reason_name(reason)), reason);
+}
+
 int run_explanation_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -115,6 +150,8 @@ int run_explanation_tests(void)
         cmocka_unit_test(the_jobs_ahead_come_with_the_terms_that_put_them_there),
         cmocka_unit_test(an_overtaken_job_gets_a_new_estimate),
         cmocka_unit_test(estimates_reach_through_dependencies_but_not_holds),
+        cmocka_unit_test(eligible_jobs_are_grouped_by_class_and_booking),
+        cmocka_unit_test(each_reason_has_a_word_of_its_own),
     };
     return cmocka_run_group_tests_name("explanation", tests, NULL, NULL);
 }

@@ -52,7 +52,7 @@ static void licences_are_counted_across_nodes(void **state G_GNUC_UNUSED)
     submit(stage, .cpus = 1, .licenses = "solver,solver");
     submit(stage, .cpus = 1, .licenses = "solver:4");
     assert_decided(stage, "start 1 on n1; refuse 3 Licenses");
-    assert_string_equal(view_of(stage, 2).reason, "Licenses");
+    assert_string_equal(reason_name(view_of(stage, 2).reason), "Licenses");
     assert_int_equal(view_of(stage, 2).booked_s, 100);
 }
 

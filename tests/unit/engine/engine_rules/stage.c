@@ -48,7 +48,7 @@ static void log_action(struct stage *stage, const struct action *action)
         detail = g_strconcat("on ", nodes, NULL);
     } else {
         bool has_state = action->kind == ACTION_STOP || action->kind == ACTION_END;
-        detail = g_strdup(has_state ? job_state_name(action->state) : action->reason);
+        detail = g_strdup(has_state ? job_state_name(action->state) : reason_name(action->reason));
     }
     g_string_append_printf(stage->log, "%s%s %" PRId64 " %s", stage->log->len ? "; " : "",
                            verbs[action->kind], action->job_id, detail);
