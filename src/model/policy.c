@@ -170,8 +170,8 @@ int32_t hardware_cpus(const struct hardware *hardware)
 int32_t hardware_gpus(const struct hardware *hardware)
 {
     int32_t gpus = 0;
-    for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
-        gpus += hardware->gpus[slot].count;
+    for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
+        gpus += hardware->slots[slot].count;
     return gpus;
 }
 

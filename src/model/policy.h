@@ -6,7 +6,7 @@
 #include "base/duration.h"
 #include "model/units.h"
 
-#define GPU_TYPES_PER_NODE 6
+#define RESOURCE_SLOTS 6
 #define NODE_MEMORY_MAX_MIB (INT32_MAX / 2)
 #define NODE_CPUS_MAX (INT32_MAX / 2)
 #define SHARES_PARENT (-1.0)
@@ -17,7 +17,7 @@
 /* A list of names that ends in NULL; NULL itself is a list that was not given. */
 typedef const char *const *name_list;
 
-struct gpu_group {
+struct resource_slot {
     const char *type; /* or NULL */
     int32_t count;
 };
@@ -27,7 +27,7 @@ struct hardware {
     int32_t cores;
     int32_t threads_per_core;
     int32_t memory_mib; /* 0: not stated, so memory never blocks a job here */
-    struct gpu_group gpus[GPU_TYPES_PER_NODE];
+    struct resource_slot slots[RESOURCE_SLOTS];
     name_list features;
     double cost;
 };

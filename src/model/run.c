@@ -7,11 +7,11 @@
 
 /* A stored placement is `HOSTS:CORES:MEMORY_MIB[:GPUS]...` for each share, joined by `;`. */
 
-int32_t resources_gpus(const struct resources *resources)
+int32_t resources_count(const struct resources *resources)
 {
     int32_t gpus = 0;
-    for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
-        gpus += resources->gpus[slot];
+    for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
+        gpus += resources->counts[slot];
     return gpus;
 }
 
@@ -42,15 +42,15 @@ char *placement_to_text(const struct policy *policy, const struct placement *pla
             g_string_append_c(out, ';');
         append_nodes(out, policy, &placement->shares[i], 1);
         g_string_append_printf(out, ":%d:%d", each->cores, each->memory_mib);
-        for (int slot = 0, left = resources_gpus(each); left > 0; left -= each->gpus[slot++])
-            g_string_append_printf(out, ":%d", each->gpus[slot]);
+        for (int slot = 0, left = resources_count(each); left > 0; left -= each->counts[slot++])
+            g_string_append_printf(out, ":%d", each->counts[slot]);
     }
     return g_string_free(out, FALSE);
 }
 
 static bool read_resources(char **fields, struct resources *each, GError **error)
 {
-    int64_t numbers[2 + GPU_TYPES_PER_NODE] = {0};
+    int64_t numbers[2 + RESOURCE_SLOTS] = {0};
     guint count = g_strv_length(fields);
     if (count < 2 || count > G_N_ELEMENTS(numbers))
         return failure(error, "write HOSTS:CORES:MEMORY_MIB[:GPUS]...");
@@ -59,8 +59,8 @@ static bool read_resources(char **fields, struct resources *each, GError **error
             return false;
     each->cores = (int32_t)numbers[0];
     each->memory_mib = (int32_t)numbers[1];
-    for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
-        each->gpus[slot] = (int32_t)numbers[2 + slot];
+    for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
+        each->counts[slot] = (int32_t)numbers[2 + slot];
     return true;
 }
 

@@ -4,11 +4,11 @@
 #include "model/job.h"
 #include "model/policy.h"
 
-/* What one node has, has free, or gives to a job. `gpus` follows the node's hardware.gpus. */
+/* What one node has, has free, or gives to a job. `counts` follows the node's hardware.slots. */
 struct resources {
     int32_t cores;
     int32_t memory_mib;
-    int32_t gpus[GPU_TYPES_PER_NODE];
+    int32_t counts[RESOURCE_SLOTS];
 };
 
 /* Neighbours in policy->nodes, with the same hardware, that each give the same resources. */
@@ -111,6 +111,6 @@ char *placement_to_text(const struct policy *policy, const struct placement *pla
 bool placement_from_text(const struct policy *policy, const char *text, struct placement *placement,
                          GError **error);
 
-int32_t resources_gpus(const struct resources *resources);
+int32_t resources_count(const struct resources *resources);
 /* How much of a measure one running job takes. */
 double measure_of(enum measure measure, const struct amounts *amounts, int64_t time_limit_s);

@@ -133,10 +133,10 @@ static char *choose_gpus(const struct devices *devices, const struct policy *pol
     for (int32_t i = 0; i < placement->count; i++) {
         const struct node_share *share = &placement->shares[i];
         for (; node < share->first_node + share->node_count; node++) {
-            for (int type = 0; type < GPU_TYPES_PER_NODE; type++) {
+            for (int type = 0; type < RESOURCE_SLOTS; type++) {
                 if (node >= share->first_node)
-                    choose_from_group(devices, chosen, first, share->each.gpus[type]);
-                first += policy->nodes[node].hardware->gpus[type].count;
+                    choose_from_group(devices, chosen, first, share->each.counts[type]);
+                first += policy->nodes[node].hardware->slots[type].count;
             }
         }
     }

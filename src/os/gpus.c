@@ -86,18 +86,18 @@ static const struct gpu *gpu_named(const GArray *gpus, const char *name)
 /* A type's devices must be neighbours; where they are not, all go without a type. */
 static void add_gpu(struct hardware *hardware, const char *type)
 {
-    struct gpu_group *groups = hardware->gpus;
+    struct resource_slot *groups = hardware->slots;
     int used = 0;
     bool seen = false;
-    for (; used < GPU_TYPES_PER_NODE && groups[used].count > 0; used++)
+    for (; used < RESOURCE_SLOTS && groups[used].count > 0; used++)
         seen |= groups[used].type == type;
     if (used > 0 && groups[used - 1].type == type) {
         groups[used - 1].count++;
-    } else if (!seen && used < GPU_TYPES_PER_NODE && (used == 0 || (type && groups[0].type))) {
-        groups[used] = (struct gpu_group){type, 1};
+    } else if (!seen && used < RESOURCE_SLOTS && (used == 0 || (type && groups[0].type))) {
+        groups[used] = (struct resource_slot){type, 1};
     } else {
         int32_t count = hardware_gpus(hardware) + 1;
-        memset(hardware->gpus, 0, sizeof hardware->gpus);
+        memset(hardware->slots, 0, sizeof hardware->slots);
         groups[0].count = count;
     }
 }

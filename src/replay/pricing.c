@@ -106,7 +106,7 @@ struct pricing *pricing_new(const struct policy_source *source, GTimeZone *defau
                             GError **error)
 {
     struct hardware roomy = {
-        .cores = NODE_CPUS_MAX, .threads_per_core = 1, .gpus[0].count = ROOMY_GPUS};
+        .cores = NODE_CPUS_MAX, .threads_per_core = 1, .slots[0].count = ROOMY_GPUS};
     struct policy_setting setting = {.default_node = &(struct node){"pool", &roomy},
                                      .default_zone = default_zone};
     struct policy *policy = policy_build(source, &setting, error);

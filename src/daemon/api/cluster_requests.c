@@ -41,16 +41,16 @@ static json_t *node_json(const struct request *request, int32_t index)
     g_autofree char *reason =
         view.drained ? cluster_store_drain_reason(request->store, view.node->name) : NULL;
     json_t *gpu_types = json_array();
-    for (int i = 0; i < GPU_TYPES_PER_NODE; i++)
-        if (hardware->gpus[i].count && hardware->gpus[i].type)
-            json_array_append_new(gpu_types, json_text(hardware->gpus[i].type));
+    for (int i = 0; i < RESOURCE_SLOTS; i++)
+        if (hardware->slots[i].count && hardware->slots[i].type)
+            json_array_append_new(gpu_types, json_text(hardware->slots[i].type));
     return json_pack(
         "{so ss sb so si si si si si si si si so so so}", "name", json_text(view.node->name),
         "state", node_state(&view), "drained", view.drained, "reason", json_text(reason), "cores",
         hardware->cores, "threads_per_core", hardware->threads_per_core, "cpus",
         hardware_cpus(hardware), "cpus_used", view.used.cores * hardware->threads_per_core,
         "memory_mib", hardware->memory_mib, "memory_used_mib", view.used.memory_mib, "gpus",
-        hardware_gpus(hardware), "gpus_used", resources_gpus(&view.used), "gpu_types", gpu_types,
+        hardware_gpus(hardware), "gpus_used", resources_count(&view.used), "gpu_types", gpu_types,
         "features", json_texts(hardware->features), "partitions", partitions_of(request, index));
 }
 

@@ -69,7 +69,7 @@ static const struct field share_fields[] = {
     FIELD(node_share, each.memory_mib), {0}};
 static const struct field hardware_fields[] = {
     FIELD(hardware, cores), FIELD(hardware, threads_per_core), FIELD(hardware, memory_mib), {0}};
-static const struct field gpu_fields[] = {FIELD(gpu_group, type), FIELD(gpu_group, count), {0}};
+static const struct field gpu_fields[] = {FIELD(resource_slot, type), FIELD(resource_slot, count), {0}};
 
 static const char *const event_names[] = {
     [EVENT_TICK] = "tick", [EVENT_SUBMIT] = "submit", [EVENT_RESTORE] = "restore",
@@ -224,15 +224,15 @@ json_t *policy_to_json(const struct policy *policy, const char *text)
         "{so ss so so so}", "text", json_text(text), "zone",
         g_time_zone_get_identifier(policy->zone), "node", json_text(policy->nodes[0].name),
         "hardware", pack(hardware_fields, hardware), "gpus",
-        pack_list(gpu_fields, hardware->gpus, sizeof *hardware->gpus, GPU_TYPES_PER_NODE));
+        pack_list(gpu_fields, hardware->slots, sizeof *hardware->slots, RESOURCE_SLOTS));
 }
 
 struct policy *policy_from_json(const json_t *json, GError **error)
 {
     struct hardware hardware = {0};
     unpack(hardware_fields, json_object_get(json, "hardware"), &hardware);
-    for (size_t i = 0; i < GPU_TYPES_PER_NODE; i++)
-        unpack(gpu_fields, json_array_get(json_object_get(json, "gpus"), i), &hardware.gpus[i]);
+    for (size_t i = 0; i < RESOURCE_SLOTS; i++)
+        unpack(gpu_fields, json_array_get(json_object_get(json, "gpus"), i), &hardware.slots[i]);
     struct node node = {json_text_at(json, "node"), &hardware};
     const char *text = json_text_at(json, "text");
     if (!text || !node.name || hardware.cores < 1 || hardware.threads_per_core < 1) {

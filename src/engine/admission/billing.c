@@ -20,7 +20,7 @@ static void add_nodes(struct bill *bill, const struct partition *partition,
     struct rates rates = billing_rates(partition, hardware);
     int64_t cpus = nodes * each->cores * hardware->threads_per_core;
     int64_t memory_mib = nodes * each->memory_mib;
-    int64_t gpus = nodes * resources_gpus(each);
+    int64_t gpus = nodes * resources_count(each);
     bill->amounts.nodes += nodes;
     bill->amounts.cpus += cpus;
     bill->amounts.memory_mib += memory_mib;

@@ -35,9 +35,9 @@ static gboolean hardware_equal(const void *left, const void *right)
 {
     const struct hardware *a = left;
     const struct hardware *b = right;
-    for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
-        if (a->gpus[slot].count != b->gpus[slot].count ||
-            g_strcmp0(a->gpus[slot].type, b->gpus[slot].type) != 0)
+    for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
+        if (a->slots[slot].count != b->slots[slot].count ||
+            g_strcmp0(a->slots[slot].type, b->slots[slot].type) != 0)
             return false;
     return a->cores == b->cores && a->threads_per_core == b->threads_per_core &&
            a->memory_mib == b->memory_mib && a->cost == b->cost &&
@@ -82,8 +82,8 @@ static void split_node_types(struct cluster *cluster, const char *list)
 static struct node_type node_type_new(const struct hardware *hardware, int32_t cluster_nodes)
 {
     struct node_type node_type = {hardware, {hardware->cores, hardware->memory_mib}};
-    for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
-        node_type.total.gpus[slot] = hardware->gpus[slot].count;
+    for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
+        node_type.total.counts[slot] = hardware->slots[slot].count;
     node_type.nodes = bitset_new(cluster_nodes);
     return node_type;
 }

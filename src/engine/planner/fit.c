@@ -253,8 +253,8 @@ static bool node_group_holds(const struct fit_query *query, const struct node_gr
     int64_t unused_s = 0;
     struct resources free =
         profile_least(&node_group->profile, query->from_s, query->duration_s, &unused_s);
-    for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
-        if (free.gpus[slot] < each->gpus[slot])
+    for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
+        if (free.counts[slot] < each->counts[slot])
             return false;
     return is_open(query, node_group) && free.cores >= each->cores &&
            (free.memory_mib >= each->memory_mib || !node_group->profile.has_memory);

@@ -8,7 +8,7 @@ struct profile profile_new(struct resources total)
 {
     struct profile profile = {.steps = g_new(struct step, 4), .count = 1, .capacity = 4};
     profile.has_memory = total.memory_mib > 0;
-    profile.has_gpus = resources_gpus(&total) > 0;
+    profile.has_counts = resources_count(&total) > 0;
     profile.steps[0] = (struct step){TIME_NONE, total};
     return profile;
 }
@@ -96,9 +96,9 @@ void profile_add(struct profile *profile, int64_t from_s, int64_t until_s,
         end->free.cores -= cores;
         end->free.memory_mib -= memory_mib;
     }
-    for (struct step *step = first; profile->has_gpus && step < end; step++)
-        for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
-            step->free.gpus[slot] += sign * amount->gpus[slot];
+    for (struct step *step = first; profile->has_counts && step < end; step++)
+        for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
+            step->free.counts[slot] += sign * amount->counts[slot];
     join_with_previous(profile, end);
     join_with_previous(profile, first);
 }
@@ -115,9 +115,9 @@ struct resources profile_least(const struct profile *profile, int64_t from_s, in
         least.cores = MIN(least.cores, end->free.cores);
         least.memory_mib = MIN(least.memory_mib, end->free.memory_mib);
     }
-    for (const struct step *step = first + 1; profile->has_gpus && step < end; step++)
-        for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
-            least.gpus[slot] = MIN(least.gpus[slot], step->free.gpus[slot]);
+    for (const struct step *step = first + 1; profile->has_counts && step < end; step++)
+        for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
+            least.counts[slot] = MIN(least.counts[slot], step->free.counts[slot]);
     if (end < after_last)
         *changes_s = MIN(*changes_s, end->from_s - duration_s + 1);
     return least;
@@ -126,7 +126,7 @@ struct resources profile_least(const struct profile *profile, int64_t from_s, in
 static inline bool meets(const struct resources *free, const struct need *need)
 {
     return free->cores >= need->cores && free->memory_mib >= need->memory_mib &&
-           (need->gpus == 0 || gpus_in_slots(free, need->gpu_slots) >= need->gpus);
+           (need->gpus == 0 || count_in_slots(free, need->gpu_slots) >= need->gpus);
 }
 
 int64_t profile_first_fit_s(const struct profile *profile, int64_t from_s, int64_t duration_s,

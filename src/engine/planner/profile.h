@@ -15,7 +15,7 @@ struct profile {
     int32_t count;
     int32_t capacity;
     bool has_memory; /* where it is not counted, allocations leave it at 0 */
-    bool has_gpus;   /* without them the long loops have a quarter of the work */
+    bool has_counts; /* without them the long loops have a quarter of the work */
     uint64_t digest; /* of what has been added, and equal where that comes to the same */
 };
 
@@ -46,11 +46,11 @@ struct resources profile_least(const struct profile *profile, int64_t from_s, in
 int64_t profile_first_fit_s(const struct profile *profile, int64_t from_s, int64_t duration_s,
                             const struct need *need);
 
-static inline int32_t gpus_in_slots(const struct resources *resources, unsigned slots)
+static inline int32_t count_in_slots(const struct resources *resources, unsigned slots)
 {
     int32_t gpus = 0;
     for (int slot = 0; slots >> slot; slot++)
         if ((slots >> slot) & 1U)
-            gpus += MAX(resources->gpus[slot], 0);
+            gpus += MAX(resources->counts[slot], 0);
     return gpus;
 }

@@ -26,8 +26,8 @@ static int64_t chunks_within(const struct shape *shape, int64_t total, int64_t a
 static unsigned gpu_slots(const struct shape *shape, const struct hardware *hardware)
 {
     unsigned slots = 0;
-    for (int slot = 0; shape->gpus > 0 && slot < GPU_TYPES_PER_NODE; slot++)
-        if (!shape->gpu_type || g_strcmp0(shape->gpu_type, hardware->gpus[slot].type) == 0)
+    for (int slot = 0; shape->gpus > 0 && slot < RESOURCE_SLOTS; slot++)
+        if (!shape->gpu_type || g_strcmp0(shape->gpu_type, hardware->slots[slot].type) == 0)
             slots |= 1U << slot;
     return slots;
 }
@@ -92,7 +92,7 @@ int32_t shape_capacity(const struct shape *shape, const struct node_type *node_t
     int64_t by_cpus = chunks_within(shape, shape->cpus, cpus);
     int64_t by_memory = chunks_by_memory(shape, hardware, free->memory_mib);
     int64_t by_gpus =
-        chunks_within(shape, shape->gpus, gpus_in_slots(free, gpu_slots(shape, hardware)));
+        chunks_within(shape, shape->gpus, count_in_slots(free, gpu_slots(shape, hardware)));
     int64_t chunks = MIN(MIN(by_cpus, by_memory), by_gpus);
     return (int32_t)(shape->chunk_per_node ? MIN(chunks, 1) : chunks);
 }
@@ -131,9 +131,9 @@ struct resources shape_share(const struct shape *shape, const struct node_type *
     }
     int32_t gpus = (int32_t)part_between(shape, shape->gpus, placed, chunks);
     unsigned slots = gpu_slots(shape, hardware);
-    for (int slot = 0; gpus > 0 && slot < GPU_TYPES_PER_NODE; slot++) {
-        share.gpus[slot] = MIN(gpus, gpus_in_slots(free, slots & (1U << slot)));
-        gpus -= share.gpus[slot];
+    for (int slot = 0; gpus > 0 && slot < RESOURCE_SLOTS; slot++) {
+        share.counts[slot] = MIN(gpus, count_in_slots(free, slots & (1U << slot)));
+        gpus -= share.counts[slot];
     }
     return share;
 }

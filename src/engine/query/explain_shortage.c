@@ -166,7 +166,7 @@ static struct amounts idle_for(const struct planner *planner, const struct shape
         idle.cpus += nodes * MAX(free->cores, 0) *
                      planner->cluster->node_types[node_group->node_type].hardware->threads_per_core;
         idle.memory_mib += nodes * MAX(free->memory_mib, 0);
-        idle.gpus += nodes * MAX(resources_gpus(free), 0);
+        idle.gpus += nodes * MAX(resources_count(free), 0);
     }
     return idle;
 }

@@ -169,8 +169,8 @@ struct node_view engine_view_node(const struct engine *engine, int32_t node_inde
                              engine->planner->cluster->node_types[node_group->node_type].total};
     view.used.cores = view.total.cores - idle->cores;
     view.used.memory_mib = view.total.memory_mib - idle->memory_mib;
-    for (int slot = 0; slot < GPU_TYPES_PER_NODE; slot++)
-        view.used.gpus[slot] = view.total.gpus[slot] - idle->gpus[slot];
+    for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
+        view.used.counts[slot] = view.total.counts[slot] - idle->counts[slot];
     return view;
 }
 

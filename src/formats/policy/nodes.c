@@ -33,7 +33,8 @@ static bool read_node_memory(struct reader *reader, const struct tree *value, vo
     return true;
 }
 
-static bool read_gpu_count(struct reader *reader, const struct tree *value, struct gpu_group *group)
+static bool read_gpu_count(struct reader *reader, const struct tree *value,
+                           struct resource_slot *group)
 {
     int64_t count = 0;
     if (!read_integer(reader, value, 0, GPUS_PER_NODE_MAX, &count))
@@ -44,11 +45,11 @@ static bool read_gpu_count(struct reader *reader, const struct tree *value, stru
 
 static bool read_gpus(struct reader *reader, const struct tree *value, void *target)
 {
-    struct gpu_group *group = target;
+    struct resource_slot *group = target;
     if (value->kind != TREE_MAP)
         return read_gpu_count(reader, value, group);
-    if (value->children->len > GPU_TYPES_PER_NODE)
-        return reject(reader, value, "a node can have at most %d types of GPU", GPU_TYPES_PER_NODE);
+    if (value->children->len > RESOURCE_SLOTS)
+        return reject(reader, value, "a node can have at most %d types of GPU", RESOURCE_SLOTS);
     tree_foreach (child, value) {
         if (!expect_name(reader, child, child->key) || !read_gpu_count(reader, child, group))
             return false;
@@ -74,8 +75,8 @@ static bool read_node_entry(struct reader *reader, const struct tree *value, voi
         {"threads_per_core", read_cpu_count,
          offsetof(struct node_entry, hardware.threads_per_core)},
         {"memory", read_node_memory, offsetof(struct node_entry, hardware.memory_mib)},
-        {"gpus", read_gpus, offsetof(struct node_entry, hardware.gpus)},
-        {"gpu_type", read_gpu_type, offsetof(struct node_entry, hardware.gpus[0].type)},
+        {"gpus", read_gpus, offsetof(struct node_entry, hardware.slots)},
+        {"gpu_type", read_gpu_type, offsetof(struct node_entry, hardware.slots[0].type)},
         {"features", read_names, offsetof(struct node_entry, hardware.features)},
         {"cost", read_amount, offsetof(struct node_entry, hardware.cost)},
         {0},
@@ -135,9 +136,9 @@ void use_single_node(struct policy *policy, const struct node *node)
 {
     struct hardware *hardware = policy_alloc(policy, 1, sizeof *hardware);
     *hardware = *node->hardware;
-    for (int i = 0; i < GPU_TYPES_PER_NODE; i++)
-        if (hardware->gpus[i].type)
-            hardware->gpus[i].type = policy_keep(policy, hardware->gpus[i].type);
+    for (int i = 0; i < RESOURCE_SLOTS; i++)
+        if (hardware->slots[i].type)
+            hardware->slots[i].type = policy_keep(policy, hardware->slots[i].type);
     if (hardware->features) {
         guint count = g_strv_length((char **)hardware->features);
         const char **features = policy_alloc(policy, count + 1, sizeof *features);

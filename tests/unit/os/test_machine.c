@@ -37,19 +37,19 @@ static void nvidia_gpus_are_found_in_bus_order(void **state)
     put_nvidia(*state, "0a", "NVIDIA A100-SXM4-40GB");
     struct hardware all = {0};
     gpus_discover(*state, NULL, &all);
-    assert_string_equal(all.gpus[0].type, "a100");
-    assert_int_equal(all.gpus[0].count, 2);
-    assert_string_equal(all.gpus[1].type, "rtx3090");
+    assert_string_equal(all.slots[0].type, "a100");
+    assert_int_equal(all.slots[0].count, 2);
+    assert_string_equal(all.slots[1].type, "rtx3090");
 
     struct hardware some = {0};
     gpus_discover(*state, (char *[]){"GPU-b1", "0", "7", "1", NULL}, &some);
-    assert_string_equal(some.gpus[0].type, "rtx3090");
+    assert_string_equal(some.slots[0].type, "rtx3090");
     assert_int_equal(hardware_gpus(&some), 2);
 
     struct hardware mixed = {0};
     gpus_discover(*state, (char *[]){"0", "2", "1", NULL}, &mixed);
-    assert_null(mixed.gpus[0].type);
-    assert_int_equal(mixed.gpus[0].count, 3);
+    assert_null(mixed.slots[0].type);
+    assert_int_equal(mixed.slots[0].count, 3);
 }
 
 static void amd_gpus_are_the_nodes_that_compute(void **state)

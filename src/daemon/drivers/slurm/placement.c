@@ -13,8 +13,8 @@ struct holding {
 static void append_gpus(GString *text, const struct hardware *hardware, const char *type,
                         int64_t gpus)
 {
-    for (int slot = 0; slot < GPU_TYPES_PER_NODE && gpus > 0; slot++) {
-        const struct gpu_group *group = &hardware->gpus[slot];
+    for (int slot = 0; slot < RESOURCE_SLOTS && gpus > 0; slot++) {
+        const struct resource_slot *group = &hardware->slots[slot];
         bool suits = !type || !group->type || g_str_equal(type, group->type);
         int64_t taken = suits ? MIN(gpus, group->count) : 0;
         g_string_append_printf(text, ":%" PRId64, taken);

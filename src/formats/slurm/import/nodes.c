@@ -60,7 +60,7 @@ struct gpus {
     struct {
         const char *type;
         int64_t count;
-    } groups[GPU_TYPES_PER_NODE];
+    } groups[RESOURCE_SLOTS];
     int type_count;
     int64_t total;
     bool is_mixed; /* some have no type, or there are too many types */
@@ -72,7 +72,7 @@ static void count_gpus(struct gpus *gpus, const char *type, int64_t count)
     while (type && at < gpus->type_count && strcmp(gpus->groups[at].type, type) != 0)
         at++;
     gpus->total += count;
-    if (!type || at == GPU_TYPES_PER_NODE) {
+    if (!type || at == RESOURCE_SLOTS) {
         gpus->is_mixed = true;
         return;
     }

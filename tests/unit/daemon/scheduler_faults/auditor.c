@@ -16,15 +16,15 @@ static void add_resources(struct resources *sum, const struct resources *more)
 {
     sum->cores += more->cores;
     sum->memory_mib += more->memory_mib;
-    for (int type = 0; type < GPU_TYPES_PER_NODE; type++)
-        sum->gpus[type] += more->gpus[type];
+    for (int type = 0; type < RESOURCE_SLOTS; type++)
+        sum->counts[type] += more->counts[type];
 }
 
 static bool fits(const struct resources *used, const struct hardware *hardware)
 {
     bool has_gpus = true;
-    for (int type = 0; type < GPU_TYPES_PER_NODE; type++)
-        has_gpus &= used->gpus[type] <= hardware->gpus[type].count;
+    for (int type = 0; type < RESOURCE_SLOTS; type++)
+        has_gpus &= used->counts[type] <= hardware->slots[type].count;
     return has_gpus && used->cores <= hardware->cores &&
            (!hardware->memory_mib || used->memory_mib <= hardware->memory_mib);
 }
@@ -217,7 +217,7 @@ void audit_end(struct world *world)
            "a run is stored that never took place");
     for (int32_t node = 0; node < engine_policy(engine)->node_count; node++) {
         struct node_view view = engine_view_node(engine, node);
-        expect(world, !view.used.cores && !view.used.memory_mib && !resources_gpus(&view.used),
+        expect(world, !view.used.cores && !view.used.memory_mib && !resources_count(&view.used),
                "node %d is not idle", node + 1);
         expect(world, view.drained == world->is_drained[node], "a drain of node %d is lost",
                node + 1);

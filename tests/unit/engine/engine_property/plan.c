@@ -115,14 +115,14 @@ static void narrow_to_instant(const struct plan *plan, int64_t time_s, struct sp
                 continue;
             left.cores -= allocation->on[node].cores;
             left.memory_mib -= allocation->on[node].memory_mib;
-            for (int type = 0; type < GPU_TYPES_PER_NODE; type++)
-                left.gpus[type] -= allocation->on[node].gpus[type];
+            for (int type = 0; type < RESOURCE_SLOTS; type++)
+                left.counts[type] -= allocation->on[node].counts[type];
         }
         struct resources *least = &spare->on[node];
         least->cores = MIN(least->cores, left.cores);
         least->memory_mib = MIN(least->memory_mib, left.memory_mib);
-        for (int type = 0; type < GPU_TYPES_PER_NODE; type++)
-            least->gpus[type] = MIN(least->gpus[type], left.gpus[type]);
+        for (int type = 0; type < RESOURCE_SLOTS; type++)
+            least->counts[type] = MIN(least->counts[type], left.counts[type]);
     }
 }
 
@@ -148,8 +148,8 @@ bool plan_has_room_for(const struct plan *plan, const struct allocation *allocat
         const struct resources *left = &spare.on[node];
         bool fits = left->cores >= 0 &&
                     (left->memory_mib >= 0 || node_capacity(policy, node).memory_mib == 0);
-        for (int type = 0; type < GPU_TYPES_PER_NODE; type++)
-            fits = fits && left->gpus[type] >= 0;
+        for (int type = 0; type < RESOURCE_SLOTS; type++)
+            fits = fits && left->counts[type] >= 0;
         has_room = has_room && (fits || allocation->on[node].cores == 0);
     }
     return has_room;
@@ -319,7 +319,7 @@ static bool some_way_fits(const struct plan *plan, const struct job *job, const 
             const struct portion *wanted = &way->on[node];
             const struct resources *left = &room->spare.on[node];
             int32_t gpus =
-                is_whole ? resources_gpus(left) : suitable_gpus(policy, job->request, node, left);
+                is_whole ? resources_count(left) : suitable_gpus(policy, job->request, node, left);
             fits = wanted->cores == 0 || (wanted->cores <= left->cores && wanted->gpus <= gpus &&
                                           (wanted->memory_mib <= left->memory_mib ||
                                            node_capacity(policy, node).memory_mib == 0));

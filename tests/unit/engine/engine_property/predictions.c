@@ -60,7 +60,7 @@ static double width_of(const struct auditor *auditor, const struct job *job)
     double gpus = 0;
     for (int32_t node = 0; node < policy->node_count; node++) {
         struct resources capacity = node_capacity(policy, node);
-        gpus += resources_gpus(&capacity);
+        gpus += resources_count(&capacity);
     }
     /* Admission is audited apart. */
     struct job_view view = {0};

@@ -13,8 +13,8 @@ struct resources node_capacity(const struct policy *policy, int32_t node)
 {
     const struct hardware *hardware = policy->nodes[node].hardware;
     struct resources all = {hardware->cores, hardware->memory_mib};
-    for (int type = 0; type < GPU_TYPES_PER_NODE; type++)
-        all.gpus[type] = hardware->gpus[type].count;
+    for (int type = 0; type < RESOURCE_SLOTS; type++)
+        all.counts[type] = hardware->slots[type].count;
     return all;
 }
 
@@ -22,10 +22,10 @@ int32_t suitable_gpus(const struct policy *policy, const struct job_request *req
                       const struct resources *resources)
 {
     int32_t count = 0;
-    for (int type = 0; type < GPU_TYPES_PER_NODE; type++)
+    for (int type = 0; type < RESOURCE_SLOTS; type++)
         if (!request->gpu_type ||
-            g_strcmp0(request->gpu_type, policy->nodes[node].hardware->gpus[type].type) == 0)
-            count += resources->gpus[type];
+            g_strcmp0(request->gpu_type, policy->nodes[node].hardware->slots[type].type) == 0)
+            count += resources->counts[type];
     return count;
 }
 
@@ -34,7 +34,7 @@ struct way way_of(const struct resources *on)
     struct way way;
     for (int node = 0; node < MOST_NODES; node++)
         way.on[node] =
-            (struct portion){on[node].cores, on[node].memory_mib, resources_gpus(&on[node])};
+            (struct portion){on[node].cores, on[node].memory_mib, resources_count(&on[node])};
     return way;
 }
 
@@ -123,7 +123,7 @@ static bool fill_portion(const struct search *search, int32_t node, int64_t part
         portion->gpus > suitable_gpus(search->policy, request, node, &all))
         return false;
     if (takes_whole_nodes(request, search->terms))
-        *portion = (struct portion){all.cores, all.memory_mib, resources_gpus(&all)};
+        *portion = (struct portion){all.cores, all.memory_mib, resources_count(&all)};
     return true;
 }
 
@@ -222,7 +222,7 @@ void check_placement(struct auditor *auditor, const struct job *job, const struc
         expect(world,
                !takes_whole_nodes(request, terms) ||
                    (on[node].cores == all.cores && on[node].memory_mib == all.memory_mib &&
-                    way.on[node].gpus == resources_gpus(&all)),
+                    way.on[node].gpus == resources_count(&all)),
                "job %d does not get the whole of node %d", job->id, node + 1);
         cpus += on[node].cores * cpus_per_core(policy, request, node);
         gpus += suitable_gpus(policy, request, node, &on[node]);
