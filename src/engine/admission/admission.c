@@ -1,7 +1,6 @@
 #include "engine/admission/admission.h"
 
 #include "engine/admission/hardware_match.h"
-#include "engine/admission/limits.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -184,8 +183,8 @@ static bool check_cost_and_limits(const struct application *job)
                       "partition `%s` is prepaid, so the job needs a time limit", partition->name);
 
     struct limit_violation violation;
-    if (!limits_forbid(job->policy, &admitted->who, &admitted->amounts, admitted->time_limit_s,
-                       &violation))
+    struct holding holding = holding_before_placement(admitted);
+    if (!limits_forbid(job->policy, &admitted->who, &holding, admitted->time_limit_s, &violation))
         return true;
     g_autofree char *cap = violation_describe_cap(&violation);
     g_autofree char *wanted = measure_describe(violation.measure, violation.wanted);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/admission/billing.h"
+#include "engine/admission/limits.h"
 #include "engine/admission/refusal.h"
 #include "engine/planner/planner.h"
 
@@ -16,6 +17,11 @@ struct admitted_request {
     double charge_factor;
     const char *payer;
 };
+
+static inline struct holding holding_before_placement(const struct admitted_request *admitted)
+{
+    return (struct holding){&admitted->amounts, &admitted->demand};
+}
 
 /* Fills either `admitted`, to be released with demand_release, or the zeroed `refusal`. */
 bool admit(struct planner *planner, const struct job_request *request,

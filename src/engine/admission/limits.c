@@ -77,19 +77,22 @@ static bool binds(const struct policy *policy, const struct limit *limit,
 
 static bool is_broken(const struct limit_violation *violation)
 {
-    return violation->wanted > 0 && violation->used + violation->wanted > violation->cap * (1 + CAP_TOLERANCE);
+    return violation->wanted > 0 &&
+           violation->used + violation->wanted > violation->cap * (1 + CAP_TOLERANCE);
 }
 
 bool limits_forbid(const struct policy *policy, const struct identity *who,
-                   const struct amounts *amounts, int64_t time_limit_s, struct limit_violation *violation)
+                   const struct holding *holding, int64_t time_limit_s,
+                   struct limit_violation *violation)
 {
     for (int32_t i = 0; i < policy->limit_count; i++) {
         const struct limit *limit = &policy->limits[i];
         if (limit->soft || !binds(policy, limit, who))
             continue;
         for (int measure = 0; measure < MEASURE_COUNT; measure++) {
-            *violation = (struct limit_violation){limit, .measure = measure, .cap = limit->caps[measure].max,
-                                      .wanted = measure_of(measure, amounts, time_limit_s)};
+            *violation = (struct limit_violation){
+                limit, .measure = measure, .cap = limit->caps[measure].max,
+                .wanted = measure_of(measure, holding->amounts, time_limit_s)};
             if (limit->caps[measure].given && is_broken(violation))
                 return true;
         }
@@ -139,22 +142,24 @@ void limits_count_queued(const GPtrArray *counters, int sign)
         ((struct counter *)counters->pdata[i])->used[MEASURE_QUEUED_JOBS] += sign;
 }
 
-void limits_count_eligible(const GPtrArray *counters, const struct amounts *amounts, int sign)
+void limits_count_eligible(const GPtrArray *counters, const struct holding *holding, int sign)
 {
     for (guint i = 0; counters && i < counters->len; i++)
-        add_amounts(((struct counter *)counters->pdata[i])->waiting, amounts, sign);
+        add_amounts(((struct counter *)counters->pdata[i])->waiting, holding->amounts, sign);
 }
 
-void limits_count_running(const GPtrArray *counters, const struct amounts *amounts, int sign)
+void limits_count_running(const GPtrArray *counters, const struct holding *holding, int sign)
 {
     for (guint i = 0; counters && i < counters->len; i++)
-        add_amounts(((struct counter *)counters->pdata[i])->used, amounts, sign);
+        add_amounts(((struct counter *)counters->pdata[i])->used, holding->amounts, sign);
 }
 
-static struct limit_violation weigh(const struct counter *counter, enum measure measure, double wanted)
+static struct limit_violation weigh(const struct counter *counter, enum measure measure,
+                                    double wanted)
 {
     const struct limit *limit = counter->rule->limit;
-    struct limit_violation violation = {limit, counter, measure, 0, wanted, counter->rule->caps[measure]};
+    struct limit_violation violation = {limit, counter, measure,
+                                        0,     wanted,  counter->rule->caps[measure]};
     if (limit->per != PER_JOB)
         violation.used = counter->used[measure];
     /* An elastic cap never keeps out someone who has nothing running. */
@@ -173,7 +178,7 @@ bool limits_queue_is_full(const GPtrArray *counters, struct limit_violation *vio
     return false;
 }
 
-bool limits_block(const GPtrArray *counters, const struct amounts *amounts, int64_t time_limit_s,
+bool limits_block(const GPtrArray *counters, const struct holding *holding, int64_t time_limit_s,
                   struct limit_violation *violation)
 {
     bool blocked = false;
@@ -183,7 +188,7 @@ bool limits_block(const GPtrArray *counters, const struct amounts *amounts, int6
             if (!counter->rule->limit->caps[measure].given)
                 continue;
             struct limit_violation found =
-                weigh(counter, measure, measure_of(measure, amounts, time_limit_s));
+                weigh(counter, measure, measure_of(measure, holding->amounts, time_limit_s));
             if (!is_broken(&found))
                 continue;
             *violation = found;

@@ -1,7 +1,7 @@
 /* Caps on what one job, user, account or everyone may have at once, and the counts behind them. */
 #pragma once
 
-#include "engine/planner/timeline.h"
+#include "engine/planner/planner.h"
 #include "model/access.h"
 
 struct rule {
@@ -26,6 +26,13 @@ struct limits {
     bool has_elastic;
 };
 
+/* What one job has, or will have. It borrows all three. */
+struct holding {
+    const struct amounts *amounts;
+    const struct demand *demand;
+    const struct placement *placement; /* NULL until it is placed */
+};
+
 /* A cap that one more job would break. */
 struct limit_violation {
     const struct limit *limit;
@@ -41,19 +48,20 @@ void limits_free(struct limits *limits);
 
 /* Finds a hard cap that the job breaks all by itself, so that it could never run. */
 bool limits_forbid(const struct policy *policy, const struct identity *who,
-                   const struct amounts *amounts, int64_t time_limit_s, struct limit_violation *violation);
+                   const struct holding *holding, int64_t time_limit_s,
+                   struct limit_violation *violation);
 
 /* The counters of every rule that binds such a job, or NULL if none does. Unref the array. */
 GPtrArray *limits_bind(struct limits *limits, const struct identity *who);
 
 /* These take the result of limits_bind. `sign` is +1 or -1. */
 void limits_count_queued(const GPtrArray *counters, int sign);
-void limits_count_eligible(const GPtrArray *counters, const struct amounts *amounts, int sign);
-void limits_count_running(const GPtrArray *counters, const struct amounts *amounts, int sign);
+void limits_count_eligible(const GPtrArray *counters, const struct holding *holding, int sign);
+void limits_count_running(const GPtrArray *counters, const struct holding *holding, int sign);
 
 bool limits_queue_is_full(const GPtrArray *counters, struct limit_violation *violation);
 /* Finds a cap that a start would break: a hard one if there is any, else a soft one. */
-bool limits_block(const GPtrArray *counters, const struct amounts *amounts, int64_t time_limit_s,
+bool limits_block(const GPtrArray *counters, const struct holding *holding, int64_t time_limit_s,
                   struct limit_violation *violation);
 
 /* `limit campus-cores allows account physics 300 CPUs`. Free with g_free. */

@@ -17,7 +17,9 @@
 /* Counts a run into (+1) or out of (-1) everything that depends on what is running. */
 static void count_run(struct engine *engine, const struct job *job, int sign)
 {
-    limits_count_running(job->job_class->counters, &job->running->run.amounts, sign);
+    struct holding holding = {&job->running->run.amounts, &job->job_class->admitted.demand,
+                              &job->running->allocation.placement};
+    limits_count_running(job->job_class->counters, &holding, sign);
     idle_meters_count(engine, job, sign);
     if (job->array)
         job->array->running += sign;

@@ -5,7 +5,7 @@
 
 /* What blocks a start with this allocation now; a soft limit only if nothing else does. */
 struct blocker blocker_for(const struct engine *engine, const struct job *job,
-                           const struct amounts *amounts);
+                           const struct amounts *amounts, const struct placement *placement);
 /* The same before placement. */
 struct blocker blocker_ahead_of(const struct engine *engine, const struct job *job);
 

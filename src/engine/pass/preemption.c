@@ -103,8 +103,10 @@ static bool fits_at(const struct trial *trial, int64_t start_s)
     if (!planner_fit_at(trial->engine->planner, &attempt, &allocation))
         return false;
     struct amounts amounts = amounts_of_allocation(trial->engine, trial->job, &allocation);
+    struct blocker blocker =
+        blocker_for(trial->engine, trial->job, &amounts, &allocation.placement);
     g_free(allocation.placement.shares);
-    return blocker_for(trial->engine, trial->job, &amounts).kind == BLOCKER_NONE;
+    return blocker.kind == BLOCKER_NONE;
 }
 
 static bool plan_booking(const struct trial *trial, int64_t start_s, struct allocation *allocation)

@@ -41,7 +41,7 @@ static bool start_on(struct engine *engine, struct job *job, const struct alloca
                      struct blocker *blocker)
 {
     struct amounts amounts = amounts_of_allocation(engine, job, allocation);
-    *blocker = blocker_for(engine, job, &amounts);
+    *blocker = blocker_for(engine, job, &amounts, &allocation->placement);
     if (blocks(engine, blocker)) {
         g_free(allocation->placement.shares);
         return false;

@@ -51,7 +51,8 @@ void queue_add(struct engine *engine, struct job *job)
         job_class->class_queue = open_class_queue(engine, job_class);
     join_class_queue(job_class->class_queue, job);
     incremental_note_eligible(engine, job);
-    limits_count_eligible(job_class->counters, &job_class->admitted.amounts, +1);
+    struct holding holding = holding_before_placement(&job_class->admitted);
+    limits_count_eligible(job_class->counters, &holding, +1);
 }
 
 void queue_remove(struct engine *engine, struct job *job)
@@ -60,7 +61,8 @@ void queue_remove(struct engine *engine, struct job *job)
         return;
     queue_drop_booking(engine, job);
     leave_class_queue(engine, job);
-    limits_count_eligible(job->job_class->counters, &job->job_class->admitted.amounts, -1);
+    struct holding holding = holding_before_placement(&job->job_class->admitted);
+    limits_count_eligible(job->job_class->counters, &holding, -1);
 }
 
 void queue_note_change(const struct job_class *job_class)
