@@ -155,7 +155,7 @@ void job_store_set_view(struct store *store, const struct job_view *view)
               SQL_INTEGER(view->id));
 }
 
-void job_store_set_hold(struct store *store, int64_t id, enum standing hold)
+void job_store_set_hold(struct store *store, int64_t id, enum authority hold)
 {
     store_run(store, "UPDATE jobs SET hold = ? WHERE id = ?", SQL_INTEGER(hold), SQL_INTEGER(id));
 }
@@ -214,8 +214,8 @@ struct stored_job *job_store_get(struct store *store, int64_t id)
         .detail = g_strdup(rows_text(rows, 18)),
         .progress.submit_s = rows_time(rows, 19),
         .progress.eligible_s = rows_time(rows, 20),
-        .progress.held = rows_integer(rows, 21) != STANDING_NONE,
-        .hold = (enum standing)rows_integer(rows, 21),
+        .progress.held = rows_integer(rows, 21) != AUTHORITY_NONE,
+        .hold = (enum authority)rows_integer(rows, 21),
         .progress.run_count = (int32_t)rows_integer(rows, 22),
         .progress.stop_as = job_state_in(rows, 23, JOB_PENDING),
         .end_s = rows_time(rows, 24),

@@ -11,12 +11,12 @@
 /* Above any id that Slurm or a local scheduler gives. */
 #define FIRST_IMPORTED_ID INT64_C(5000000001)
 
-/* What a caller is to a job. A hold is lifted only with the standing that placed it. Stored. */
-enum standing {
-    STANDING_NONE,
-    STANDING_OWNER,
-    STANDING_COORDINATOR,
-    STANDING_OPERATOR,
+/* What a caller is to a job. A hold is lifted only with the authority that placed it. Stored. */
+enum authority {
+    AUTHORITY_NONE,
+    AUTHORITY_OWNER,
+    AUTHORITY_COORDINATOR,
+    AUTHORITY_OPERATOR,
 };
 
 typedef struct stored_job {
@@ -40,7 +40,7 @@ typedef struct stored_job {
     char *reason; /* of its end; may be NULL */
     char *detail;
     struct job_progress progress;
-    enum standing hold;
+    enum authority hold;
     int64_t end_s; /* TIME_NONE while it waits or runs */
 } StoredJob;
 
@@ -68,7 +68,7 @@ void job_store_add(struct store *store, const struct stored_job *job,
 /* Stores the request, and the other fields that `mete update` may change. */
 void job_store_update(struct store *store, int64_t id, const struct submission *updated);
 void job_store_set_view(struct store *store, const struct job_view *view);
-void job_store_set_hold(struct store *store, int64_t id, enum standing hold);
+void job_store_set_hold(struct store *store, int64_t id, enum authority hold);
 /* From the ACTION_END that ends the job. */
 void job_store_end(struct store *store, const struct action *end);
 

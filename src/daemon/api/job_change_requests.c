@@ -75,13 +75,13 @@ static bool change_selection(struct request *request, const struct change *chang
         if (!job)
             continue;
         *cause = "denied";
-        if (job_standing(request, job) == STANDING_NONE)
+        if (job_authority(request, job) == AUTHORITY_NONE)
             return failure(error, "permission denied: job %s belongs to %s", text, job->user);
         other_state = job->state;
         if (!(change->states & state_bit(job)))
             continue;
         if (!change->apply(request, job, error)) {
-            *cause = job_standing(request, job) < job->hold ? "denied" : "refused";
+            *cause = job_authority(request, job) < job->hold ? "denied" : "refused";
             g_prefix_error(error, "job %s: ", stored_job_label(job).text);
             return false;
         }
@@ -143,19 +143,19 @@ static bool hold_job(struct request *request, const struct stored_job *job, GErr
     if (!request_apply(request, (struct event){EVENT_HOLD, .job_id = job->id, .held = true}, error))
         return false;
     bool is_own = job->uid == request->caller->uid;
-    enum standing standing = is_own ? STANDING_OWNER : job_standing(request, job);
-    job_store_set_hold(request->store, job->id, MAX(job->hold, standing));
+    enum authority authority = is_own ? AUTHORITY_OWNER : job_authority(request, job);
+    job_store_set_hold(request->store, job->id, MAX(job->hold, authority));
     return true;
 }
 
 static bool release_job(struct request *request, const struct stored_job *job, GError **error)
 {
-    if (job_standing(request, job) < job->hold)
+    if (job_authority(request, job) < job->hold)
         return failure(error, "permission denied: it was held by %s, who must release it",
-                       job->hold == STANDING_OPERATOR ? "an operator" : "a coordinator");
+                       job->hold == AUTHORITY_OPERATOR ? "an operator" : "a coordinator");
     if (!request_apply(request, (struct event){EVENT_HOLD, .job_id = job->id}, error))
         return false;
-    job_store_set_hold(request->store, job->id, STANDING_NONE);
+    job_store_set_hold(request->store, job->id, AUTHORITY_NONE);
     return true;
 }
 

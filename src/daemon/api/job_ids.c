@@ -85,13 +85,13 @@ void job_selection_free(struct job_selection *selection)
     g_free(selection);
 }
 
-enum standing job_standing(const struct request *request, const struct stored_job *job)
+enum authority job_authority(const struct request *request, const struct stored_job *job)
 {
     if (request->caller->is_operator)
-        return STANDING_OPERATOR;
+        return AUTHORITY_OPERATOR;
     if (request_manages_account(request, job->account))
-        return STANDING_COORDINATOR;
-    return request->caller->uid == job->uid ? STANDING_OWNER : STANDING_NONE;
+        return AUTHORITY_COORDINATOR;
+    return request->caller->uid == job->uid ? AUTHORITY_OWNER : AUTHORITY_NONE;
 }
 
 bool job_is_open_to(const struct request *request, const struct stored_job *job)

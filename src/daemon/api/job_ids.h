@@ -24,6 +24,6 @@ static inline int64_t job_selection_id(const struct job_selection *selection, si
 }
 
 /* The highest that applies. */
-enum standing job_standing(const struct request *request, const struct stored_job *job);
+enum authority job_authority(const struct request *request, const struct stored_job *job);
 /* Whether the caller may learn its command and its files: its owner and operators. */
 bool job_is_open_to(const struct request *request, const struct stored_job *job);

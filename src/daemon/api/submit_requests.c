@@ -47,7 +47,7 @@ static bool add_job(struct request *request, const struct submission *submission
     job.uid = request->caller->uid;
     job.gid = request->caller->gid;
     job.tag = (char *)submission->tag;
-    job.hold = submission->held ? STANDING_OWNER : STANDING_NONE;
+    job.hold = submission->held ? AUTHORITY_OWNER : AUTHORITY_NONE;
     job.progress.submit_s = request->now_s;
     /* First, as the engine may end the job at once. */
     job_store_add(request->store, &job, &asked);
