@@ -54,11 +54,11 @@ static bool open_backend(struct scheduler *scheduler, struct event_base *loop,
         return scheduler->slurm != NULL;
     }
     site_policy_remember_cluster(scheduler->store, NULL);
-    scheduler->backend =
-        local_backend_new(loop, options->state_dir, processes_ended, scheduler, error);
-    if (scheduler->backend && scheduler->backend->notice)
-        g_ptr_array_add(scheduler->notices, g_strdup(scheduler->backend->notice));
-    return scheduler->backend != NULL;
+    scheduler->launcher =
+        local_launcher_new(loop, options->state_dir, processes_ended, scheduler, error);
+    if (scheduler->launcher && scheduler->launcher->notice)
+        g_ptr_array_add(scheduler->notices, g_strdup(scheduler->launcher->notice));
+    return scheduler->launcher != NULL;
 }
 
 /* The back end comes first, as a policy may leave its nodes to Slurm. */
@@ -150,7 +150,7 @@ void scheduler_close(struct scheduler *scheduler)
     if (!scheduler)
         return;
     restore_drop_engine(scheduler);
-    backend_free(scheduler->backend);
+    launcher_free(scheduler->launcher);
     slurm_driver_free(scheduler->slurm);
     notifier_free(scheduler->notifier);
     journal_close(scheduler->journal);
@@ -235,7 +235,7 @@ void scheduler_act(struct scheduler *scheduler, void (*on_job_end)(void *context
         } else if (effect->kind == EFFECT_STOP && scheduler->slurm) {
             slurm_driver_stop_run(scheduler->slurm, effect->run.job_id, effect->grace_s);
         } else if (effect->kind == EFFECT_STOP) {
-            backend_stop(scheduler->backend, effect->run, effect->grace_s);
+            launcher_stop(scheduler->launcher, effect->run, effect->grace_s);
         } else {
             notifier_job(scheduler->notifier, scheduler, "end", effect->run.job_id);
             on_job_end(context, effect->run.job_id);

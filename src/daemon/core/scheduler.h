@@ -28,7 +28,7 @@ struct scheduler {
     struct store *store;
     struct bank *bank;
     struct engine *engine;
-    struct backend *backend;    /* runs jobs on this machine, or else */
+    struct launcher *launcher;  /* runs jobs on this machine, or else */
     struct slurm_driver *slurm; /* follows a cluster; one of the two is NULL */
     struct notifier *notifier;
     struct past_cache *pasts;

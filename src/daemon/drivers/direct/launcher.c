@@ -1,37 +1,37 @@
 #include "daemon/drivers/direct/launcher.h"
 
-bool backend_launch(struct backend *backend, const struct launch *launch, GError **error)
+bool launcher_launch(struct launcher *launcher, const struct launch *launch, GError **error)
 {
-    return backend->methods->launch(backend, launch, error);
+    return launcher->methods->launch(launcher, launch, error);
 }
 
-void backend_signal(struct backend *backend, struct run_id id, int32_t signal, bool shell_only)
+void launcher_signal(struct launcher *launcher, struct run_id id, int32_t signal, bool shell_only)
 {
-    backend->methods->signal(backend, id, signal, shell_only);
+    launcher->methods->signal(launcher, id, signal, shell_only);
 }
 
-void backend_stop(struct backend *backend, struct run_id id, int64_t grace_s)
+void launcher_stop(struct launcher *launcher, struct run_id id, int64_t grace_s)
 {
-    backend->methods->stop(backend, id, grace_s);
+    launcher->methods->stop(launcher, id, grace_s);
 }
 
-enum adoption backend_adopt(struct backend *backend, struct run_id id, struct run_end *end)
+enum adoption launcher_adopt(struct launcher *launcher, struct run_id id, struct run_end *end)
 {
-    return backend->methods->adopt(backend, id, end);
+    return launcher->methods->adopt(launcher, id, end);
 }
 
-void backend_ready(struct backend *backend)
+void launcher_ready(struct launcher *launcher)
 {
-    backend->methods->ready(backend);
+    launcher->methods->ready(launcher);
 }
 
-void backend_forget(struct backend *backend, struct run_id id)
+void launcher_forget(struct launcher *launcher, struct run_id id)
 {
-    backend->methods->forget(backend, id);
+    launcher->methods->forget(launcher, id);
 }
 
-void backend_free(struct backend *backend)
+void launcher_free(struct launcher *launcher)
 {
-    if (backend)
-        backend->methods->free(backend);
+    if (launcher)
+        launcher->methods->free(launcher);
 }

@@ -1,7 +1,8 @@
-/* Where runs become processes. The scheduler knows a back end by this interface alone.
+/* Where runs become processes. The scheduler knows a launcher by this interface alone.
  *
- * To run nothing twice, a scheduler stores a run before backend_launch and stores its end before
- * backend_forget. At start-up it calls backend_adopt for every stored run, then backend_ready. */
+ * To run nothing twice, a scheduler stores a run before launcher_launch and stores its end before
+ * launcher_forget. At start-up it calls launcher_adopt for every stored run, then launcher_ready.
+ */
 #pragma once
 
 #include "model/run.h"
@@ -32,38 +33,38 @@ enum adoption {
     ADOPTED_NEVER_LAUNCHED, /* nothing of it ran or will run; its number is free again */
 };
 
-struct backend;
+struct launcher;
 
-struct backend_methods {
-    bool (*launch)(struct backend *, const struct launch *, GError **);
-    void (*signal)(struct backend *, struct run_id, int32_t signal, bool shell_only);
-    void (*stop)(struct backend *, struct run_id, int64_t grace_s);
-    enum adoption (*adopt)(struct backend *, struct run_id, struct run_end *);
-    void (*ready)(struct backend *);
-    void (*forget)(struct backend *, struct run_id);
-    void (*free)(struct backend *);
+struct launcher_methods {
+    bool (*launch)(struct launcher *, const struct launch *, GError **);
+    void (*signal)(struct launcher *, struct run_id, int32_t signal, bool shell_only);
+    void (*stop)(struct launcher *, struct run_id, int64_t grace_s);
+    enum adoption (*adopt)(struct launcher *, struct run_id, struct run_end *);
+    void (*ready)(struct launcher *);
+    void (*forget)(struct launcher *, struct run_id);
+    void (*free)(struct launcher *);
 };
 
-struct backend {
-    const struct backend_methods *methods;
+struct launcher {
+    const struct launcher_methods *methods;
     const char *notice; /* what the operator should be told once, at start-up; or NULL */
 };
 
 /* An error (a full disk, no more processes) is the machine's, not the job's: nothing has run, and
  * the run may be launched again later. A job that cannot start ends as FAILED, with a detail. */
-bool backend_launch(struct backend *backend, const struct launch *launch, GError **error);
+bool launcher_launch(struct launcher *launcher, const struct launch *launch, GError **error);
 
 /* To the batch shell alone, or to all that it started. These two ignore a run that has ended. */
-void backend_signal(struct backend *backend, struct run_id id, int32_t signal, bool shell_only);
+void launcher_signal(struct launcher *launcher, struct run_id id, int32_t signal, bool shell_only);
 /* SIGTERM now, and SIGKILL after the grace. It may be repeated; the earliest deadline holds. */
-void backend_stop(struct backend *backend, struct run_id id, int64_t grace_s);
+void launcher_stop(struct launcher *launcher, struct run_id id, int64_t grace_s);
 
-enum adoption backend_adopt(struct backend *backend, struct run_id id, struct run_end *end);
+enum adoption launcher_adopt(struct launcher *launcher, struct run_id id, struct run_end *end);
 /* Clears away every run that was not adopted. Call it before the first launch. */
-void backend_ready(struct backend *backend);
+void launcher_ready(struct launcher *launcher);
 
 /* Drops what is kept of a run that has ended. */
-void backend_forget(struct backend *backend, struct run_id id);
+void launcher_forget(struct launcher *launcher, struct run_id id);
 
 /* Leaves runs running. Accepts NULL. */
-void backend_free(struct backend *backend);
+void launcher_free(struct launcher *launcher);

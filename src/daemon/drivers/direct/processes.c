@@ -28,7 +28,7 @@ static void adopt(struct scheduler *scheduler, const struct stored_job *job)
 {
     struct run_id id = {job->id, job->progress.run_count};
     struct run_end end = {0};
-    enum adoption found = backend_adopt(scheduler->backend, id, &end);
+    enum adoption found = launcher_adopt(scheduler->launcher, id, &end);
     if (found == ADOPTED_ENDED)
         processes_ended(scheduler, id, &end);
     else if (found == ADOPTED_NEVER_LAUNCHED)
@@ -43,7 +43,7 @@ bool processes_adopt(struct scheduler *scheduler, GError **error)
         if (job && job->state == JOB_RUNNING)
             adopt(scheduler, job);
     }
-    /* The back end clears away what was not adopted, so nothing may have gone unread. */
+    /* The launcher clears away what was not adopted, so nothing may have gone unread. */
     if (!store_check(scheduler->store, error))
         return false;
     scheduler->is_adopting = true;
@@ -68,7 +68,7 @@ static bool launch(struct scheduler *scheduler, int64_t job_id, GError **error)
     g_autoptr(Submission) submission =
         job_store_submission(scheduler->store, job, &launch.task, error);
     launch.submission = submission;
-    return submission && backend_launch(scheduler->backend, &launch, error);
+    return submission && launcher_launch(scheduler->launcher, &launch, error);
 }
 
 bool processes_launch(struct scheduler *scheduler, struct run_id id)
@@ -101,7 +101,7 @@ static void apply_report(struct scheduler *scheduler, const struct run_report *r
         run_store_set_exit(scheduler->store, report->run, &report->end);
         event.kind = EVENT_FINISH;
         event.outcome = report->end.outcome;
-        /* The back end read the wall clock, which the scheduler's may be ahead of. */
+        /* The launcher read the wall clock, which the scheduler's may be ahead of. */
         event.end_s = MIN(report->end.end_s + clock_lead_s(&scheduler->clock), scheduler->now_s);
     }
     g_autoptr(GError) error = NULL;
@@ -124,7 +124,7 @@ void processes_apply_reports(struct scheduler *scheduler)
 void processes_forget_reports(struct scheduler *scheduler)
 {
     if (scheduler->is_adopting)
-        backend_ready(scheduler->backend);
+        launcher_ready(scheduler->launcher);
     scheduler->is_adopting = false;
     unsigned kept = 0;
     for (unsigned i = 0; i < scheduler->reports->len; i++) {
@@ -132,7 +132,7 @@ void processes_forget_reports(struct scheduler *scheduler)
         if (report->due_s > scheduler->now_s)
             *report_at(scheduler, kept++) = *report;
         else if (!report->never_began)
-            backend_forget(scheduler->backend, report->run);
+            launcher_forget(scheduler->launcher, report->run);
     }
     g_array_set_size(scheduler->reports, kept);
 }

@@ -1,4 +1,4 @@
-/* The scheduler's side of the back end: launching stored runs, and taking in their ends. */
+/* The scheduler's side of the launcher: launching stored runs, and taking in their ends. */
 #pragma once
 
 #include "daemon/core/scheduler.h"

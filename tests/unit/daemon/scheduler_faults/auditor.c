@@ -162,7 +162,7 @@ static void audit_run(struct world *world, const struct process *process)
         expect(world, false, "the end of run %" PRId64 ".%d is not stored", id.job_id, id.number);
         return;
     }
-    expect(world, process->is_forgotten, "the back end still keeps job %" PRId64, id.job_id);
+    expect(world, process->is_forgotten, "the launcher still keeps job %" PRId64, id.job_id);
     expect(world, run->end_s == process->end_s || world->wall_offset_s != 0,
            "run %" PRId64 ".%d did not end when the store says", id.job_id, id.number);
     g_autoptr(Rows) charges =

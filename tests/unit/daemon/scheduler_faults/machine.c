@@ -5,9 +5,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static struct world *world_of(struct backend *backend)
+static struct world *world_of(struct launcher *launcher)
 {
-    return (struct world *)((char *)backend - offsetof(struct world, backend));
+    return (struct world *)((char *)launcher - offsetof(struct world, launcher));
 }
 
 struct process *machine_find(const struct world *world, struct run_id id)
@@ -54,9 +54,9 @@ static struct process process_of(const struct world *world, const struct launch 
     return process;
 }
 
-static bool launch_run(struct backend *backend, const struct launch *launch, GError **error)
+static bool launch_run(struct launcher *launcher, const struct launch *launch, GError **error)
 {
-    struct world *world = world_of(backend);
+    struct world *world = world_of(launcher);
     if (!order_arrives(world)) {
         world->sights[SIGHT_CRASH_AMONG_LAUNCHES]++;
         return true;
@@ -74,9 +74,9 @@ static bool launch_run(struct backend *backend, const struct launch *launch, GEr
     return true;
 }
 
-static void stop_run(struct backend *backend, struct run_id id, int64_t grace_s)
+static void stop_run(struct launcher *launcher, struct run_id id, int64_t grace_s)
 {
-    struct world *world = world_of(backend);
+    struct world *world = world_of(launcher);
     struct process *process = machine_find(world, id);
     if (process)
         process->stop_was_decided = true;
@@ -91,9 +91,9 @@ static void stop_run(struct backend *backend, struct run_id id, int64_t grace_s)
     }
 }
 
-static enum adoption adopt_run(struct backend *backend, struct run_id id, struct run_end *end)
+static enum adoption adopt_run(struct launcher *launcher, struct run_id id, struct run_end *end)
 {
-    struct world *world = world_of(backend);
+    struct world *world = world_of(launcher);
     struct process *process = machine_find(world, id);
     if (!process) {
         world->sights[SIGHT_ADOPTION_UNLAUNCHED]++;
@@ -108,9 +108,9 @@ static enum adoption adopt_run(struct backend *backend, struct run_id id, struct
     return process->is_gone ? ADOPTED_ENDED : ADOPTED_RUNNING;
 }
 
-static void clear_away(struct backend *backend)
+static void clear_away(struct launcher *launcher)
 {
-    struct world *world = world_of(backend);
+    struct world *world = world_of(launcher);
     foreach_process (process, world) {
         if (!process->is_adopted) {
             expect(world, process->is_gone, "job %" PRId64 " runs, but is not stored as running",
@@ -120,35 +120,35 @@ static void clear_away(struct backend *backend)
     }
 }
 
-static void forget_run(struct backend *backend, struct run_id id)
+static void forget_run(struct launcher *launcher, struct run_id id)
 {
-    struct world *world = world_of(backend);
+    struct world *world = world_of(launcher);
     struct process *process = machine_find(world, id);
     if (order_arrives(world) && process)
         process->is_forgotten = expect(world, process->is_gone,
                                        "job %" PRId64 " is forgotten while it runs", id.job_id);
 }
 
-static void disconnect(struct backend *backend)
+static void disconnect(struct launcher *launcher)
 {
-    struct world *world = world_of(backend);
+    struct world *world = world_of(launcher);
     world->on_end = NULL;
     foreach_process (process, world)
         process->was_reported = process->is_adopted = false;
 }
 
-struct backend *machine_connect(struct world *world, run_ended_fn *on_end, void *context)
+struct launcher *machine_connect(struct world *world, run_ended_fn *on_end, void *context)
 {
-    static const struct backend_methods methods = {.launch = launch_run,
-                                                   .stop = stop_run,
-                                                   .adopt = adopt_run,
-                                                   .ready = clear_away,
-                                                   .forget = forget_run,
-                                                   .free = disconnect};
-    world->backend = (struct backend){&methods};
+    static const struct launcher_methods methods = {.launch = launch_run,
+                                                    .stop = stop_run,
+                                                    .adopt = adopt_run,
+                                                    .ready = clear_away,
+                                                    .forget = forget_run,
+                                                    .free = disconnect};
+    world->launcher = (struct launcher){&methods};
     world->on_end = on_end;
     world->on_end_context = context;
-    return &world->backend;
+    return &world->launcher;
 }
 
 static void end_process(struct world *world, struct process *process)

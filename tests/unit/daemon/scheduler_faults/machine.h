@@ -1,10 +1,10 @@
-/* The back end: processes that outlive the scheduler, and whose ends it may hear of late or twice.
+/* The launcher: processes that outlive the scheduler, and whose ends it may hear of late or twice.
  */
 #pragma once
 
 #include "world.h"
 
-struct backend *machine_connect(struct world *world, run_ended_fn *on_end, void *context);
+struct launcher *machine_connect(struct world *world, run_ended_fn *on_end, void *context);
 
 /* Ends the processes whose time has come, and gives the scheduler the reports that are due. */
 void machine_advance(struct world *world);

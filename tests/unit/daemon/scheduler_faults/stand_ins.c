@@ -6,9 +6,9 @@
 #define STANDS_IN_FOR(name) __asm__("__wrap_" #name)
 
 struct clock_reading read_simulated_clock(void) STANDS_IN_FOR(clock_read);
-struct backend *open_simulated_backend(struct event_base *loop, const char *state_directory,
-                                       run_ended_fn *on_end, void *context, GError **error)
-    STANDS_IN_FOR(local_backend_new);
+struct launcher *open_simulated_launcher(struct event_base *loop, const char *state_directory,
+                                         run_ended_fn *on_end, void *context, GError **error)
+    STANDS_IN_FOR(local_launcher_new);
 void name_caller(struct last_caller *caller, uid_t uid, gid_t gid)
     STANDS_IN_FOR(last_caller_update);
 void log_to_story(const char *format, ...) STANDS_IN_FOR(log_line) G_GNUC_PRINTF(1, 2);
@@ -26,10 +26,10 @@ struct clock_reading read_simulated_clock(void)
                                   world->now_s * G_USEC_PER_SEC};
 }
 
-struct backend *open_simulated_backend(struct event_base *loop G_GNUC_UNUSED,
-                                       const char *state_directory G_GNUC_UNUSED,
-                                       run_ended_fn *on_end, void *context,
-                                       GError **error G_GNUC_UNUSED)
+struct launcher *open_simulated_launcher(struct event_base *loop G_GNUC_UNUSED,
+                                         const char *state_directory G_GNUC_UNUSED,
+                                         run_ended_fn *on_end, void *context,
+                                         GError **error G_GNUC_UNUSED)
 {
     return machine_connect(the_world(), on_end, context);
 }

@@ -72,10 +72,10 @@ struct world {
     struct disk_faults disk;
     bool sync_has_failed; /* so a commit that failed may yet have lasted */
 
-    struct backend backend;
+    struct launcher launcher;
     run_ended_fn *on_end;
     void *on_end_context;
-    int32_t orders_left;  /* that reach the back end before the scheduler dies; below 0: all */
+    int32_t orders_left;  /* that reach the launcher before the scheduler dies; below 0: all */
     GPtrArray *processes; /* in order of launch */
 
     const struct step *next_step;

@@ -3,7 +3,7 @@
 
 #include "daemon/drivers/direct/launcher.h"
 
-/* What the back end has decided for the run. */
+/* What the launcher has decided for the run. */
 struct job_setting {
     const char *state_directory;
     const char *script_file;

@@ -17,7 +17,7 @@
 #define TIDY_AFTER_S 1
 
 struct local {
-    struct backend backend;
+    struct launcher launcher;
     struct event_base *loop;
     run_ended_fn *on_end;
     void *context;
@@ -80,9 +80,9 @@ static void on_tidy(G_GNUC_UNUSED evutil_socket_t none, G_GNUC_UNUSED short what
     pool_trim(local->pool);
 }
 
-static void local_forget(struct backend *backend, struct run_id id)
+static void local_forget(struct launcher *launcher, struct run_id id)
 {
-    struct local *local = (struct local *)backend;
+    struct local *local = (struct local *)launcher;
     struct local_run *run = g_hash_table_lookup(local->runs, &id);
     if (run && run->shepherd && run->orders < 0) {
         spool_set_aside(local->spool, id, &run->plan);
@@ -157,7 +157,7 @@ static void on_fifo_broken(G_GNUC_UNUSED evutil_socket_t fifo, G_GNUC_UNUSED sho
     }
     devices_return(local->devices, &run->plan.grant);
     if (run->unwanted)
-        local_forget(&local->backend, run->id);
+        local_forget(&local->launcher, run->id);
     else
         local->on_end(local->context, run->id, &end);
 }
@@ -223,9 +223,9 @@ static bool start_shepherd(struct local_run *run, const struct launch *launch, G
     return run->shepherd != NULL;
 }
 
-static bool local_launch(struct backend *backend, const struct launch *launch, GError **error)
+static bool local_launch(struct launcher *launcher, const struct launch *launch, GError **error)
 {
-    struct local *local = (struct local *)backend;
+    struct local *local = (struct local *)launcher;
     struct run_id id = {launch->job_id, launch->run->number};
     if (g_hash_table_contains(local->runs, &id))
         return failure(error, "an earlier run of job %" PRId64 " has not gone yet", id.job_id);
@@ -234,34 +234,35 @@ static bool local_launch(struct backend *backend, const struct launch *launch, G
     run->plan = plan_launch(local, launch);
     if (!spool_add(local->spool, id, &run->plan, launch->submission->script, error) ||
         !start_shepherd(run, launch, error)) {
-        local_forget(backend, id);
+        local_forget(launcher, id);
         return false;
     }
     watch(run);
     return true;
 }
 
-static void send_order(struct backend *backend, struct run_id id, struct shepherd_order order)
+static void send_order(struct launcher *launcher, struct run_id id, struct shepherd_order order)
 {
-    const struct local_run *run = g_hash_table_lookup(((struct local *)backend)->runs, &id);
+    const struct local_run *run = g_hash_table_lookup(((struct local *)launcher)->runs, &id);
     if (run && run->orders >= 0)
         write_all(run->orders, (const char *)&order, sizeof order);
 }
 
-static void local_signal(struct backend *backend, struct run_id id, int32_t signal, bool shell_only)
+static void local_signal(struct launcher *launcher, struct run_id id, int32_t signal,
+                         bool shell_only)
 {
-    send_order(backend, id,
+    send_order(launcher, id,
                (struct shepherd_order){shell_only ? ORDER_SIGNAL_SHELL : ORDER_SIGNAL, signal});
 }
 
-static void local_stop(struct backend *backend, struct run_id id, int64_t grace_s)
+static void local_stop(struct launcher *launcher, struct run_id id, int64_t grace_s)
 {
-    send_order(backend, id, (struct shepherd_order){ORDER_STOP, grace_s});
+    send_order(launcher, id, (struct shepherd_order){ORDER_STOP, grace_s});
 }
 
-static enum adoption local_adopt(struct backend *backend, struct run_id id, struct run_end *end)
+static enum adoption local_adopt(struct launcher *launcher, struct run_id id, struct run_end *end)
 {
-    struct local *local = (struct local *)backend;
+    struct local *local = (struct local *)launcher;
     struct local_run *run = run_add(local, id);
     /* The FIFO comes first: once it has no reader, the record can no longer change. */
     run->orders = spool_open_file(local->spool, id, "fifo", O_WRONLY | O_NONBLOCK);
@@ -271,7 +272,7 @@ static enum adoption local_adopt(struct backend *backend, struct run_id id, stru
                               : !spool_saw_reboot(local->spool);
     if (this_boot && (!recorded || (run->orders < 0 && status.stage == STAGE_PLANNED))) {
         cgroup_remove(&run->plan.cgroup);
-        local_forget(backend, id);
+        local_forget(launcher, id);
         return ADOPTED_NEVER_LAUNCHED;
     }
     if (!recorded)
@@ -284,28 +285,28 @@ static enum adoption local_adopt(struct backend *backend, struct run_id id, stru
 
 /* A run that still goes on (the database was put back from a copy) holds cores that the engine
  * takes for free, so it is stopped. */
-static void local_ready(struct backend *backend)
+static void local_ready(struct launcher *launcher)
 {
-    struct local *local = (struct local *)backend;
+    struct local *local = (struct local *)launcher;
     g_autoptr(GArray) ids = spool_list(local->spool);
     for (guint i = 0; i < ids->len; i++) {
         struct run_id id = g_array_index(ids, struct run_id, i);
         struct run_end end;
         if (g_hash_table_contains(local->runs, &id))
             continue;
-        if (local_adopt(backend, id, &end) == ADOPTED_RUNNING) {
+        if (local_adopt(launcher, id, &end) == ADOPTED_RUNNING) {
             ((struct local_run *)g_hash_table_lookup(local->runs, &id))->unwanted = true;
-            local_stop(backend, id, 1);
+            local_stop(launcher, id, 1);
         } else {
-            local_forget(backend, id);
+            local_forget(launcher, id);
         }
     }
     spool_settle_boot(local->spool);
 }
 
-static void local_free(struct backend *backend)
+static void local_free(struct launcher *launcher)
 {
-    struct local *local = (struct local *)backend;
+    struct local *local = (struct local *)launcher;
     g_hash_table_unref(local->runs);
     event_free(local->tidy);
     cgroup_release(&local->cgroup);
@@ -317,7 +318,7 @@ static void local_free(struct backend *backend)
     g_free(local);
 }
 
-static const struct backend_methods methods = {
+static const struct launcher_methods methods = {
     local_launch, local_signal, local_stop, local_adopt, local_ready, local_forget, local_free,
 };
 
@@ -336,13 +337,13 @@ static void find_cgroup(struct local *local)
     bool refused = g_strcmp0(g_getenv("METE_CGROUPS"), "off") == 0;
     if (!refused && cgroup_prepare("/proc/self", &local->cgroup, &cause))
         return;
-    local->backend.notice = local->notice = g_strdup_printf(
+    local->launcher.notice = local->notice = g_strdup_printf(
         "running without cgroups (%s): jobs are pinned by affinity, and not held to their memory",
         cause ? cause->message : "METE_CGROUPS is off");
 }
 
-struct backend *local_backend_new(struct event_base *loop, const char *state_directory,
-                                  run_ended_fn *on_end, void *context, GError **error)
+struct launcher *local_launcher_new(struct event_base *loop, const char *state_directory,
+                                    run_ended_fn *on_end, void *context, GError **error)
 {
     g_autoptr(Machine) machine = machine_discover(error);
     struct spool *spool = machine ? spool_open(state_directory, error) : NULL;
@@ -350,7 +351,7 @@ struct backend *local_backend_new(struct event_base *loop, const char *state_dir
         return NULL;
     struct local *local = g_new(struct local, 1);
     *local = (struct local){
-        .backend.methods = &methods,
+        .launcher.methods = &methods,
         .loop = loop,
         .on_end = on_end,
         .context = context,
@@ -364,5 +365,5 @@ struct backend *local_backend_new(struct event_base *loop, const char *state_dir
     };
     signal(SIGPIPE, SIG_IGN);
     find_cgroup(local);
-    return &local->backend;
+    return &local->launcher;
 }

@@ -1,4 +1,4 @@
-/* The local back end's files: for each run JOB.RUN.record, JOB.RUN.fifo and perhaps JOB.RUN.script,
+/* The local launcher's files: for each run JOB.RUN.record, JOB.RUN.fifo and perhaps JOB.RUN.script,
  * and `boot`, which names the boot in which all of them were last accounted for.
  *
  * Making and deleting a file can cost as much as a short job, so the files of a run that has ended

@@ -1,4 +1,4 @@
-/* The local back end with no scheduler around it. This program serves as its shepherd too. */
+/* The local launcher with no scheduler around it. This program serves as its shepherd too. */
 #include "daemon/drivers/direct/local/local.h"
 #include "daemon/drivers/direct/local/shepherd_main.h"
 #include "daemon/drivers/direct/local/spool.h"
@@ -14,7 +14,7 @@
 struct site {
     const char *folder;
     struct event_base *loop;
-    struct backend *backend;
+    struct launcher *launcher;
     int ended;
     struct run_end end;
 };
@@ -29,13 +29,13 @@ static void on_end(void *context, G_GNUC_UNUSED struct run_id id, const struct r
 static void site_open(struct site *site, const char *folder)
 {
     *site = (struct site){folder, event_base_new()};
-    site->backend = local_backend_new(site->loop, folder, on_end, site, NULL);
-    assert_non_null(site->backend);
+    site->launcher = local_launcher_new(site->loop, folder, on_end, site, NULL);
+    assert_non_null(site->launcher);
 }
 
 static void site_close(struct site *site)
 {
-    backend_free(site->backend);
+    launcher_free(site->launcher);
     event_base_free(site->loop);
 }
 
@@ -50,7 +50,7 @@ static bool launch(struct site *site, int64_t job_id, const char *line)
     struct run run = {.number = 1, .time_limit_s = 60, .amounts = {1, 100, 0, 1}};
     struct launch launch = {job_id,    {0},    submission, &submission->request,          geteuid(),
                             getegid(), policy, &run,       &(struct placement){&share, 1}};
-    return backend_launch(site->backend, &launch, NULL);
+    return launcher_launch(site->launcher, &launch, NULL);
 }
 
 static void await_ends(struct site *site, int count)
@@ -64,7 +64,7 @@ static void an_end_is_kept_until_it_is_forgotten(void **state)
     struct site site;
     struct run_end end;
     site_open(&site, *state);
-    backend_ready(site.backend);
+    launcher_ready(site.launcher);
     assert_true(launch(&site, 1, "exit 3"));
     assert_false(launch(&site, 1, "exit 4"));
     await_ends(&site, 1);
@@ -72,7 +72,7 @@ static void an_end_is_kept_until_it_is_forgotten(void **state)
     site_close(&site);
 
     site_open(&site, *state);
-    assert_int_equal(backend_adopt(site.backend, (struct run_id){1, 1}, &end), ADOPTED_ENDED);
+    assert_int_equal(launcher_adopt(site.launcher, (struct run_id){1, 1}, &end), ADOPTED_ENDED);
     assert_int_equal(end.exit_code, 3);
     assert_true(end.end_s > 0);
     site_close(&site);
@@ -82,10 +82,10 @@ static void a_stop_right_after_the_launch_is_not_lost(void **state)
 {
     struct site site;
     site_open(&site, *state);
-    backend_ready(site.backend);
+    launcher_ready(site.launcher);
     for (int id = 1; id <= 20; id++) {
         assert_true(launch(&site, id, "exec sleep 300"));
-        backend_stop(site.backend, (struct run_id){id, 1}, 100);
+        launcher_stop(site.launcher, (struct run_id){id, 1}, 100);
         await_ends(&site, id);
         assert_int_equal(site.end.outcome, JOB_CANCELLED);
         assert_int_equal(site.end.signal, SIGTERM);
@@ -98,7 +98,7 @@ static void a_launch_that_was_cut_short_can_be_made_again(void **state)
     struct site site;
     struct run_end end;
     site_open(&site, *state);
-    backend_ready(site.backend);
+    launcher_ready(site.launcher);
     site_close(&site);
     struct spool *spool = spool_open(*state, NULL);
     struct run_plan plan = {"A=b", (char *)spool_boot_id(spool), "", geteuid(), .grant = {"", ""}};
@@ -107,9 +107,9 @@ static void a_launch_that_was_cut_short_can_be_made_again(void **state)
 
     site_open(&site, *state);
     for (int id = 1; id <= 2; id++)
-        assert_int_equal(backend_adopt(site.backend, (struct run_id){id, 1}, &end),
+        assert_int_equal(launcher_adopt(site.launcher, (struct run_id){id, 1}, &end),
                          ADOPTED_NEVER_LAUNCHED);
-    backend_ready(site.backend);
+    launcher_ready(site.launcher);
     assert_true(launch(&site, 2, "true"));
     await_ends(&site, 1);
     assert_int_equal(site.end.outcome, JOB_COMPLETED);
@@ -123,9 +123,9 @@ static void a_run_lost_to_a_reboot_stays_lost(void **state)
         struct site site;
         struct run_end end;
         site_open(&site, *state);
-        assert_int_equal(backend_adopt(site.backend, (struct run_id){1, 1}, &end), ADOPTED_ENDED);
+        assert_int_equal(launcher_adopt(site.launcher, (struct run_id){1, 1}, &end), ADOPTED_ENDED);
         assert_int_equal(end.outcome, JOB_NODE_FAIL);
-        backend_ready(site.backend);
+        launcher_ready(site.launcher);
         site_close(&site);
     }
 }
