@@ -1,21 +1,11 @@
 #include "model/job.h"
 
 #include <inttypes.h>
-#include <stddef.h>
 #include <string.h>
 
 static const char *const state_names[JOB_STATE_COUNT] = {
     "PENDING",   "RUNNING",       "COMPLETED", "FAILED",   "TIMEOUT", "CANCELLED",
     "PREEMPTED", "OUT_OF_MEMORY", "NODE_FAIL", "REQUEUED", "REFUSED"};
-
-static const size_t text_offsets[] = {
-    offsetof(struct job_request, name),        offsetof(struct job_request, user),
-    offsetof(struct job_request, groups),      offsetof(struct job_request, account),
-    offsetof(struct job_request, partition),   offsetof(struct job_request, qos),
-    offsetof(struct job_request, reservation), offsetof(struct job_request, gpu_type),
-    offsetof(struct job_request, features),    offsetof(struct job_request, licenses),
-    offsetof(struct job_request, only_nodes),  offsetof(struct job_request, excluded_nodes),
-};
 
 const char *job_state_name(enum job_state state)
 {
@@ -43,18 +33,35 @@ struct job_id_text job_id_format(int64_t job_id, int64_t array_id, int32_t array
     return out;
 }
 
-static const char **text_field(const struct job_request *request, size_t index)
+/* What follows expands JOB_FIELDS into straight code. Types and flags are constants, so the
+ * compiler keeps only the fields that count. */
+// clang-format off
+#define TEXT_OF(value) _Generic(value, const char *: (value), default: (const char *)NULL)
+#define NUMBER_OF(value) _Generic(value, const char *: 0, default: (value))
+#define TEXT_AT(place) _Generic(*(place), const char *: (place), default: (const char **)NULL)
+// clang-format on
+
+static size_t text_size(const char *text)
 {
-    return (const char **)((const char *)request + text_offsets[index]);
+    return text ? strlen(text) + 1 : 0;
+}
+
+/* Returns the room that is left. */
+static char *move_text(const char **text, char *spare)
+{
+    if (!text || !*text)
+        return spare;
+    char *end = g_stpcpy(spare, *text);
+    *text = spare;
+    return end + 1;
 }
 
 struct job_request *job_request_copy(const struct job_request *request)
 {
     size_t dependency_bytes = request->dependency_count * sizeof(struct dependency);
     size_t size = sizeof *request + dependency_bytes;
-    for (size_t i = 0; i < G_N_ELEMENTS(text_offsets); i++)
-        if (*text_field(request, i))
-            size += strlen(*text_field(request, i)) + 1;
+#define MEASURE(type, member, ...) size += text_size(TEXT_OF(request->member));
+    JOB_FIELDS(MEASURE)
 
     struct job_request *copy = g_malloc(size);
     *copy = *request;
@@ -62,25 +69,83 @@ struct job_request *job_request_copy(const struct job_request *request)
     if (dependency_bytes)
         copy->dependencies = memcpy(spare, request->dependencies, dependency_bytes);
     spare += dependency_bytes;
-    for (size_t i = 0; i < G_N_ELEMENTS(text_offsets); i++) {
-        const char *text = *text_field(request, i);
-        if (text) {
-            *text_field(copy, i) = spare;
-            spare = g_stpcpy(spare, text) + 1;
-        }
-    }
+#define MOVE(type, member, ...) spare = move_text(TEXT_AT(&copy->member), spare);
+    JOB_FIELDS(MOVE)
+    g_assert(spare == (char *)copy + size);
     return copy;
 }
 
-bool job_request_texts_equal(const struct job_request *a, const struct job_request *b)
+#define SPECIALIZED static inline __attribute__((always_inline))
+#define FIRST_OF(first, ...) (first)
+#define IS_KEY(...) (FIRST_OF(__VA_ARGS__, 0) & key)
+
+SPECIALIZED struct job_request key_of(const struct job_request *request, enum job_field_flag key)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(text_offsets); i++) {
-        const char *left = *text_field(a, i);
-        const char *right = *text_field(b, i);
-        if (left != right && g_strcmp0(left, right) != 0)
-            return false;
-    }
+#define TAKE(type, member, bound, ...) .member = IS_KEY(__VA_ARGS__) ? request->member : (type)0,
+    return (struct job_request){JOB_FIELDS(TAKE)};
+}
+
+SPECIALIZED uint64_t hash_in(uint64_t hash, const char *text, int64_t number)
+{
+    if (text)
+        hash += g_str_hash(text);
+    return (hash + (uint64_t)number) * UINT64_C(0x9e3779b97f4a7c15);
+}
+
+SPECIALIZED guint key_hash(const struct job_request *request, enum job_field_flag key)
+{
+    uint64_t hash = 0;
+#define HASH(type, member, bound, ...)                                                             \
+    if (IS_KEY(__VA_ARGS__))                                                                       \
+        hash = hash_in(hash, TEXT_OF(request->member), NUMBER_OF(request->member));
+    JOB_FIELDS(HASH)
+    return (guint)(hash >> 32);
+}
+
+SPECIALIZED bool texts_equal(const char *a, const char *b)
+{
+    return a == b || (a && b && strcmp(a, b) == 0);
+}
+
+SPECIALIZED bool keys_equal(const struct job_request *a, const struct job_request *b,
+                            enum job_field_flag key)
+{
+#define COMPARE(type, member, bound, ...)                                                          \
+    if (IS_KEY(__VA_ARGS__) && (NUMBER_OF(a->member) != NUMBER_OF(b->member) ||                    \
+                                !texts_equal(TEXT_OF(a->member), TEXT_OF(b->member))))             \
+        return false;
+    JOB_FIELDS(COMPARE)
     return true;
+}
+
+struct job_request job_class_key(const struct job_request *request)
+{
+    return key_of(request, CLASS_KEY);
+}
+
+guint job_class_key_hash(const void *request)
+{
+    return key_hash(request, CLASS_KEY);
+}
+
+gboolean job_class_keys_equal(const void *left, const void *right)
+{
+    return keys_equal(left, right, CLASS_KEY);
+}
+
+struct job_request fit_key(const struct job_request *request)
+{
+    return key_of(request, FIT_KEY);
+}
+
+guint fit_key_hash(const void *request)
+{
+    return key_hash(request, FIT_KEY);
+}
+
+gboolean fit_keys_equal(const void *left, const void *right)
+{
+    return keys_equal(left, right, FIT_KEY);
 }
 
 void dependency_past_merge(struct dependency_past *past, const struct dependency_past *more)

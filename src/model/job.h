@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/duration.h"
+#include "model/job_fields.h"
 
 /* How long plans take a job with no time limit to last. */
 #define UNLIMITED_PLAN_S YEAR_S
@@ -90,47 +91,24 @@ struct dependency {
     struct dependency_past past;
 };
 
-/* Zero or NULL always means "not asked for"; only `user` and `cpus` must be set. */
+#define DECLARE_FIELD(type, member, ...) type member;
+
+/* Only `user` and `cpus` must be set. */
 struct job_request {
-    const char *name;
-    const char *user;
-    const char *groups; /* the user's, as `a,b,c` */
-    const char *account;
-    const char *partition; /* `a,b`: the first that admits the job */
-    const char *qos;
-    const char *reservation; /* run only inside this one */
-
-    int32_t cpus;  /* in all */
-    int32_t nodes; /* exactly so many, with even shares; 0: spread anywhere */
-    int32_t gpus;  /* in all */
-    enum memory_basis memory_basis;
-    int64_t memory_mib;
-    const char *gpu_type;
-    const char *features;       /* `a&b|c`: `&` or `,` is and, which binds tighter than `|` */
-    const char *licenses;       /* `matlab:2,ansys` */
-    const char *only_nodes;     /* a host list */
-    const char *excluded_nodes; /* a host list */
-
-    int64_t time_limit_s;    /* TIME_NEVER asks for no limit */
-    int64_t known_runtime_s; /* seen only under `estimates: exact` */
-    int64_t begin_s;
-    int32_t name_family; /* set by the engine alone, where it predicts run times */
-    int32_t nice;        /* the driver keeps negative values to operators */
-
-    int64_t array_id;       /* the same for all tasks of an array */
-    int32_t array_index;    /* only names the task */
-    int32_t array_throttle; /* most tasks that run at once */
-
-    const struct dependency *dependencies;
-    int32_t dependency_count;
+    JOB_FIELDS(DECLARE_FIELD)
     bool any_dependency_suffices;
-
-    bool cpu_per_core; /* --hint=nomultithread */
-    bool exclusive;
-    bool no_requeue;
+    int32_t dependency_count;
+    const struct dependency *dependencies;
 };
 
 /* A deep copy in one block. Free with g_free. */
 struct job_request *job_request_copy(const struct job_request *request);
-/* Whether every text field is the same in both. */
-bool job_request_texts_equal(const struct job_request *a, const struct job_request *b);
+
+/* The fields that are a CLASS_KEY, or a FIT_KEY: a request with those alone, and their hash and
+ * equality, for tables of struct job_request. */
+struct job_request job_class_key(const struct job_request *request);
+guint job_class_key_hash(const void *request);
+gboolean job_class_keys_equal(const void *left, const void *right);
+struct job_request fit_key(const struct job_request *request);
+guint fit_key_hash(const void *request);
+gboolean fit_keys_equal(const void *left, const void *right);

@@ -1,6 +1,7 @@
 #include "store/codec.h"
 
 #include "formats/submission_json.h"
+#include "model/field.h"
 
 /* Stored, so these spellings stay. */
 static const char *const dependency_kinds[] = {
@@ -34,12 +35,14 @@ static struct dependency dependency_from_json(const json_t *json)
 
 json_t *request_to_json(const struct job_request *request)
 {
-    json_t *json = json_pack("{so so so}", "asked", submission_request_to_json(request), "user",
-                             json_text(request->user), "groups", json_text(request->groups));
-    if (request->array_id) {
-        json_put_count(json, "array_id", request->array_id);
-        json_put_count(json, "array_index", request->array_index);
-        json_put_count(json, "array_throttle", request->array_throttle);
+    json_t *json = json_pack("{so}", "asked", submission_request_to_json(request));
+    for (const struct job_field *field = job_fields; field->name; field++) {
+        if (!(field->flags & FROM_SCHEDULER))
+            continue;
+        if (field->type == AS_TEXT)
+            json_put_text(json, field->name, *job_field_text(field, request));
+        else if (job_field_number(field, request))
+            json_put_count(json, field->name, job_field_number(field, request));
     }
     if (request->dependency_count) {
         json_t *dependencies = json_array();
@@ -55,14 +58,15 @@ struct job_request *request_from_json(const json_t *json, GError **error)
 {
     g_autoptr(Submission) holder = submission_new();
     struct job_request *request = &holder->request;
-    *request = (struct job_request){
-        .user = json_text_at(json, "user"),
-        .groups = json_text_at(json, "groups"),
-        .array_id = json_integer_at(json, "array_id"),
-        .array_index = (int32_t)json_integer_at(json, "array_index"),
-        .array_throttle = (int32_t)json_integer_at(json, "array_throttle"),
-        .any_dependency_suffices = json_flag_at(json, "any_suffices"),
-    };
+    for (const struct job_field *field = job_fields; field->name; field++) {
+        if (!(field->flags & FROM_SCHEDULER))
+            continue;
+        if (field->type == AS_TEXT)
+            *job_field_text(field, request) = json_text_at(json, field->name);
+        else
+            job_field_set_number(field, request, json_integer_at(json, field->name));
+    }
+    request->any_dependency_suffices = json_flag_at(json, "any_suffices");
     if (!request->user) {
         (void)failure(error, "a job's request is damaged: it names no user");
         return NULL;

@@ -5,14 +5,14 @@
 
 static guint hash_fit_group(const void *key)
 {
-    return request_hash(((const struct fit_group *)key)->request);
+    return fit_key_hash(((const struct fit_group *)key)->request);
 }
 
 static gboolean fit_groups_equal(const void *left, const void *right)
 {
     const struct fit_group *a = left;
     const struct fit_group *b = right;
-    return a->access_class == b->access_class && requests_alike(a->request, b->request);
+    return a->access_class == b->access_class && fit_keys_equal(a->request, b->request);
 }
 
 GHashTable *fit_group_table_new(void)
@@ -22,13 +22,9 @@ GHashTable *fit_group_table_new(void)
 
 struct fit_group *fit_group_of(struct engine *engine, const struct job_class *job_class)
 {
-    struct job_request shared = *job_class->request;
-    shared.user = "";
-    shared.groups = shared.account = NULL;
+    struct job_request shared = fit_key(job_class->request);
     shared.partition = job_class->admitted.who.partition;
     shared.qos = job_class->admitted.who.qos;
-    shared.time_limit_s = shared.known_runtime_s = shared.array_id = 0;
-    shared.array_throttle = shared.nice = shared.name_family = 0;
 
     struct fit_group wanted = {.request = &shared,
                                .access_class = job_class->admitted.demand.access.access_class};

@@ -7,44 +7,16 @@
 
 #define RECENT_JOB_CLASSES 1024
 
-guint request_hash(const void *key)
-{
-    const struct job_request *request = key;
-    uint64_t hash = g_str_hash(request->user);
-    const int64_t numbers[] = {request->cpus,       request->gpus,
-                               request->memory_mib, request->time_limit_s,
-                               request->array_id,   request->known_runtime_s,
-                               request->nice,       request->nodes ^ request->name_family};
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        hash = (hash ^ (uint64_t)numbers[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    return (guint)(hash >> 32) + (request->account ? g_str_hash(request->account) : 0);
-}
-
-gboolean requests_alike(const void *left, const void *right)
-{
-    const struct job_request *a = left;
-    const struct job_request *b = right;
-    return a->cpus == b->cpus && a->nodes == b->nodes && a->gpus == b->gpus &&
-           a->memory_basis == b->memory_basis && a->memory_mib == b->memory_mib &&
-           a->cpu_per_core == b->cpu_per_core && a->exclusive == b->exclusive &&
-           a->time_limit_s == b->time_limit_s && a->known_runtime_s == b->known_runtime_s &&
-           a->name_family == b->name_family && a->nice == b->nice && a->array_id == b->array_id &&
-           a->array_throttle == b->array_throttle && job_request_texts_equal(a, b);
-}
-
 GHashTable *job_class_table_new(void)
 {
-    return g_hash_table_new(request_hash, requests_alike);
+    return g_hash_table_new(job_class_key_hash, job_class_keys_equal);
 }
 
 static struct job_request common_part(const struct engine *engine,
                                       const struct job_request *request)
 {
-    struct job_request common = *request;
-    common.name = NULL;
+    struct job_request common = job_class_key(request);
     common.name_family = engine->estimates->predicts ? name_family_of(request->name) : 0;
-    common.dependencies = NULL;
-    common.dependency_count = 0;
     if (common.array_throttle == 0)
         common.array_id = 0;
     if (engine->policy->scheduling.estimates != ESTIMATES_EXACT)

@@ -53,10 +53,6 @@ struct job_class {
     int64_t forget_count; /* count stands at this: the next job can do no better */
 };
 
-/* For tables of struct job_request. They go by all that admission and the pass can see. */
-guint request_hash(const void *key);
-gboolean requests_alike(const void *left, const void *right);
-
 GHashTable *job_class_table_new(void);
 
 /* A new reference, or NULL with the zeroed `refusal` filled in. */

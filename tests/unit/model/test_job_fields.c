@@ -1,0 +1,167 @@
+/* Goes through the table of job fields, so a new field is tested by being listed. */
+#include "formats/submission_json.h"
+#include "model/field.h"
+#include "store/codec.h"
+#include "store/jobs.h"
+#include "support/check.h"
+#include "support/folder.h"
+
+#define STORED (FROM_USER | FROM_SCHEDULER)
+
+static const struct job_request least = {.user = "ada", .cpus = 1};
+
+static bool is_same(const struct job_field *field, const void *a, const void *b)
+{
+    if (field->type == AS_TEXT)
+        return g_strcmp0(*job_field_text(field, a), *job_field_text(field, b)) == 0;
+    return job_field_number(field, a) == job_field_number(field, b);
+}
+
+/* The least request, but for that field. */
+static struct job_request with(const struct job_field *field)
+{
+    struct job_request request = least;
+    if (field->type == AS_TEXT)
+        *job_field_text(field, &request) = field->name;
+    else
+        job_field_set_number(field, &request, MIN(field->max, 2));
+    assert_false(is_same(field, &request, &least));
+    return request;
+}
+
+static void assert_survived(const struct job_field *set, const struct job_request *after)
+{
+    struct job_request before = with(set);
+    assert_non_null(after);
+    for (const struct job_field *field = job_fields; field->name; field++)
+        if (!is_same(field, &before, after))
+            fail_msg("with `%s` set, `%s` has changed", set->name, field->name);
+}
+
+static void flags_agree(G_GNUC_UNUSED void **state)
+{
+    for (const struct job_field *field = job_fields; field->name; field++) {
+        assert_int_not_equal(field->flags & STORED, STORED);
+        assert_true(field->flags & CLASS_KEY || !(field->flags & FIT_KEY));
+        assert_true(field->flags & STORED || !(field->flags & IN_HISTORY));
+        if (field->flags & FROM_USER && !(field->flags & IN_HISTORY))
+            fail_msg("a replay would not know of `%s`", field->name);
+        if (field->type == AS_TEXT && field->flags & IN_HISTORY && !(field->flags & ANONYMIZE))
+            fail_msg("`%s` could give a name away", field->name);
+    }
+}
+
+static void a_copy_has_every_field_and_shares_no_text(G_GNUC_UNUSED void **state)
+{
+    for (const struct job_field *field = job_fields; field->name; field++) {
+        struct job_request request = with(field);
+        g_autofree struct job_request *copy = job_request_copy(&request);
+        assert_survived(field, copy);
+        if (field->type == AS_TEXT)
+            assert_ptr_not_equal(*job_field_text(field, copy), *job_field_text(field, &request));
+    }
+}
+
+static void keys_part_classes_and_groups(G_GNUC_UNUSED void **state)
+{
+    for (const struct job_field *field = job_fields; field->name; field++) {
+        struct job_request request = with(field);
+        bool same_class = !(field->flags & CLASS_KEY);
+        bool same_fit = !(field->flags & FIT_KEY);
+        assert_int_equal(job_class_keys_equal(&request, &least), same_class);
+        assert_int_equal(job_class_key_hash(&request) == job_class_key_hash(&least), same_class);
+        assert_int_equal(fit_keys_equal(&request, &least), same_fit);
+        assert_int_equal(fit_key_hash(&request) == fit_key_hash(&least), same_fit);
+
+        struct job_request keys[] = {job_class_key(&request), fit_key(&request)};
+        assert_int_equal(is_same(field, &keys[0], &request), !same_class);
+        assert_int_equal(is_same(field, &keys[1], &request), !same_fit);
+        g_autofree struct job_request *copy = job_request_copy(&request);
+        assert_true(job_class_keys_equal(copy, &request) && fit_keys_equal(copy, &request));
+    }
+}
+
+static void a_user_sends_the_fields_that_are_theirs_and_no_others(G_GNUC_UNUSED void **state)
+{
+    for (const struct job_field *field = job_fields; field->name; field++) {
+        struct job_request request = with(field);
+        g_autoptr(Json) json = submission_request_to_json(&request);
+        g_autoptr(Submission) received = submission_new();
+        received->request.user = least.user;
+        assert_true(submission_read_fields(received, json, NULL));
+        if (field->flags & FROM_USER) {
+            assert_survived(field, &received->request);
+            continue;
+        }
+        assert_null(json_object_get(json, field->name));
+        GError *error = NULL;
+        json_object_set_new(json, field->name, json_integer(1));
+        assert_false(submission_read_fields(received, json, &error));
+        assert_error_says(&error, "a job has no field");
+    }
+}
+
+static void bounds_are_enforced(G_GNUC_UNUSED void **state)
+{
+    for (const struct job_field *field = job_fields; field->name; field++) {
+        if (!(field->flags & FROM_USER) || field->type == AS_FLAG)
+            continue;
+        g_autofree char *text = field->type == AS_TEXT ? g_strnfill(field->max + 1, 'x') : NULL;
+        g_autoptr(Json) json =
+            json_pack("{so}", field->name, text ? json_string(text) : json_integer(field->max + 1));
+        g_autoptr(Submission) received = submission_new();
+        GError *error = NULL;
+        assert_false(submission_read_fields(received, json, &error));
+        assert_error_says(&error, field->name);
+    }
+}
+
+static void every_field_survives_the_store(void **state)
+{
+    g_autofree char *path = g_build_filename(*state, "mete.db", NULL);
+    g_autoptr(Store) store = store_open(path, NULL);
+    struct stored_job job = {.task = NOT_A_TASK};
+    store_begin(store);
+    for (const struct job_field *field = job_fields; field->name; field++) {
+        if (!(field->flags & STORED))
+            continue;
+        struct job_request request = with(field);
+        job.submission_id = ++job.id;
+        job_store_add(store, &job, &request);
+        g_autofree struct job_request *stored = job_store_request(store, job.id, NULL);
+        assert_survived(field, stored);
+    }
+    assert_true(store_commit(store, NULL));
+}
+
+/* Databases and journals hold these keys, so a member that is renamed fails here. */
+static void released_keys_are_read_and_written(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Json) json = json_loads(
+        "{\"asked\": {\"name\": \"n\", \"account\": \"a\", \"partition\": \"p\", \"qos\": \"q\","
+        " \"reservation\": \"r\", \"cpus\": 4, \"nodes\": 2, \"gpus\": 2, \"gpu_type\": \"t4\","
+        " \"memory_basis\": 2, \"memory_mib\": 9, \"features\": \"f\", \"licenses\": \"l\","
+        " \"only_nodes\": \"n1\", \"excluded_nodes\": \"n2\", \"cpu_per_core\": true,"
+        " \"exclusive\": true, \"time_limit_s\": 60, \"begin_s\": 5, \"nice\": -3,"
+        " \"no_requeue\": true}, \"user\": \"u\", \"groups\": \"g\", \"array_id\": 7,"
+        " \"array_index\": 1, \"array_throttle\": 2}",
+        0, NULL);
+    g_autofree struct job_request *request = request_from_json(json, NULL);
+    assert_non_null(request);
+    g_autoptr(Json) again = request_to_json(request);
+    assert_true(json_equal(json, again));
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(flags_agree),
+        cmocka_unit_test(a_copy_has_every_field_and_shares_no_text),
+        cmocka_unit_test(keys_part_classes_and_groups),
+        cmocka_unit_test(a_user_sends_the_fields_that_are_theirs_and_no_others),
+        cmocka_unit_test(bounds_are_enforced),
+        TEST_IN_FOLDER(every_field_survives_the_store),
+        cmocka_unit_test(released_keys_are_read_and_written),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
