@@ -6,8 +6,8 @@
 
 #define METE_ERROR (mete_error_quark())
 
-/* The values are the program's exit codes. */
-enum error_code {
+/* The code of such an error is the program's exit status. */
+enum exit_status {
     ERROR_FAILED = 1,
     ERROR_USAGE = 2,
 };

@@ -14,17 +14,6 @@
 #define RETRIES_IN_SILENCE 50
 #define CHUNK_BYTES 65536
 
-/* Errors of this domain mean that no scheduler answered, rather than that one refused. */
-enum absence {
-    NEVER_REACHED,
-    WENT_AWAY,
-};
-
-static GQuark absent_quark(void)
-{
-    return g_quark_from_static_string("mete-scheduler-absent");
-}
-
 int client_connect(const char *state, GError **error)
 {
     g_autofree char *state_dir = state_dir_find(state);
@@ -32,8 +21,8 @@ int client_connect(const char *state, GError **error)
     if (connection >= 0)
         return connection;
     if (errno == ENOENT || errno == ECONNREFUSED)
-        g_set_error(error, absent_quark(), NEVER_REACHED,
-                    "no scheduler is running in %s; `mete start` starts one", state_dir);
+        (void)failure_as(error, CODE_NO_SCHEDULER, NULL,
+                         "no scheduler is running in %s; `mete start` starts one", state_dir);
     else
         (void)failure(error, "cannot reach the scheduler in %s: %s", state_dir, g_strerror(errno));
     return -1;
@@ -89,10 +78,7 @@ static json_t *unwrap_reply(const json_t *reply, GError **error)
     json_t *result = json_object_get(reply, "result");
     if (result)
         return json_incref(result);
-    const char *message = json_text_at(reply, "error");
-    int status = json_integer_at(reply, "status") == ERROR_USAGE ? ERROR_USAGE : ERROR_FAILED;
-    g_set_error_literal(error, METE_ERROR, status,
-                        message ? message : "the scheduler's reply cannot be read");
+    protocol_read_error(reply, error);
     return NULL;
 }
 
@@ -110,8 +96,8 @@ json_t *client_exchange(int connection, const char *request, json_t *arguments, 
     g_autoptr(Json) reply = answered ? json_parse(line->str, line->len) : NULL;
     if (answered && receive_attachment(connection, json_object_get(reply, "result")))
         return unwrap_reply(reply, error);
-    g_set_error(
-        error, absent_quark(), WENT_AWAY,
+    (void)failure_as(
+        error, CODE_SCHEDULER_GONE, NULL,
         "the scheduler went away before it answered; check whether the request took effect");
     return NULL;
 }
@@ -145,9 +131,11 @@ json_t *client_call_patiently(const char *state, const char *request, json_t *ar
         json_t *result = client_call(state_dir, request, json_incref(kept), &cause);
         if (result)
             return result;
-        was_reached |= cause->code == WENT_AWAY;
+        bool has_gone = error_is(cause, CODE_SCHEDULER_GONE);
+        bool is_absent = has_gone || error_is(cause, CODE_NO_SCHEDULER);
+        was_reached |= has_gone;
         bool may_return = was_reached || retries < RETRIES_IN_SILENCE;
-        if (cause->domain != absent_quark() || !may_return || !holds_a_database(state_dir)) {
+        if (!is_absent || !may_return || !holds_a_database(state_dir)) {
             g_propagate_error(error, g_steal_pointer(&cause));
             return NULL;
         }

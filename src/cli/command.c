@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "base/text.h"
+#include "model/error_code.h"
 
 #include <locale.h>
 #include <stdio.h>
@@ -68,7 +69,7 @@ static void print_message(const char *message)
 int command_report(const GError *error)
 {
     print_message(error->message);
-    return g_error_matches(error, METE_ERROR, ERROR_USAGE) ? ERROR_USAGE : ERROR_FAILED;
+    return error_exit_status(error);
 }
 
 void command_warn(const char *format, ...)

@@ -2,8 +2,8 @@
 
 #include "cli/output.h"
 #include "formats/array_json.h"
+#include "model/error_code.h"
 #include "model/job.h"
-#include "protocol/protocol.h"
 #include "protocol/state_dir.h"
 
 #include <stdio.h>
@@ -37,7 +37,7 @@ void jobs_allow_for_slurm(const char *state, const char *const *ids)
     while (conf && *ids && g_get_monotonic_time() < deadline_us) {
         g_autoptr(GError) error = NULL;
         json_decref(client_call(state_dir, "find", job_argument(*ids), &error));
-        if (error && g_str_has_prefix(error->message, NO_SUCH_JOB))
+        if (error_is(error, CODE_NO_SUCH_JOB))
             g_usleep(ASKING_EVERY_US);
         else
             ids++;

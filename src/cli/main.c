@@ -93,7 +93,7 @@ static void on_fatal_error(const char *domain, GLogLevelFlags level, const char 
                            void *data)
 {
     struct rlimit memory = {RLIM_INFINITY};
-    if (!strstr(message, "failed to allocate")) {
+    if (errno != ENOMEM) {
         g_log_default_handler(domain, level, message, data);
         return;
     }

@@ -82,8 +82,9 @@ static void answer_writer(const struct scheduler *scheduler, struct call *call)
 {
     if (scheduler->store_error) {
         drop_outcome(call);
-        (void)failure(&call->error, "nothing was changed, as the scheduler cannot write %s",
-                      scheduler->store_error->message);
+        (void)failure_as(&call->error, CODE_NOT_STORED, NULL,
+                         "nothing was changed, as the scheduler cannot write %s",
+                         scheduler->store_error->message);
     }
     answer(call);
 }

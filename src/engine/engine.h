@@ -113,8 +113,9 @@ struct action {
     const struct run *run; /* NULL at the end of a job that was not running */
     const struct placement *placement;
     enum job_state state;
-    enum reason reason; /* may be REASON_NONE at an end */
-    const char *detail; /* a sentence for the job's owner */
+    enum reason reason;  /* may be REASON_NONE at an end */
+    const char *detail;  /* a sentence for the job's owner */
+    const char *subject; /* of a refusal: NULL, or the partition or node that does not exist */
     int64_t grace_s;
     struct ending ending;
     const struct ledger_entry *entry;

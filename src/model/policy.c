@@ -1,6 +1,7 @@
 #include "model/policy.h"
 
 #include "base/hostlist.h"
+#include "model/error_code.h"
 
 #include <string.h>
 
@@ -146,7 +147,7 @@ struct bitset *policy_node_set(const struct policy *policy, const char *list, GE
         const char *name = names->pdata[i];
         int32_t node = policy_node_index(policy, name);
         if (node < 0) {
-            g_set_error(error, METE_ERROR, ERROR_FAILED, "there is no node `%s`", name);
+            (void)failure_as(error, CODE_NO_SUCH_NODE, name, "there is no node `%s`", name);
             return NULL;
         }
         bitset_put(set, node, true);

@@ -8,6 +8,41 @@
 #include <sys/un.h>
 #include <unistd.h>
 
+const char *protocol_request_name(const json_t *message, GError **error)
+{
+    const char *name = json_text_at(message, "request");
+    if (name && json_integer_at(message, "protocol") == PROTOCOL_VERSION)
+        return name;
+    if (!name)
+        (void)failure_as(error, CODE_BAD_REQUEST, NULL,
+                         "a request is one line of JSON, with `protocol` and `request`");
+    else
+        (void)failure_as(error, CODE_WRONG_PROTOCOL, NULL,
+                         "the scheduler speaks protocol %d, and this client another; "
+                         "use the same version of mete for both",
+                         PROTOCOL_VERSION);
+    return NULL;
+}
+
+json_t *protocol_error_reply(const GError *error)
+{
+    struct error_facts facts = error_facts(error);
+    return json_pack("{so si ss so ss*}", "error", json_text(error->message), "status",
+                     error_exit_status(error), "code", error_code_name(facts.code), "subject",
+                     json_text(facts.subject), "reason", reason_name(facts.reason));
+}
+
+void protocol_read_error(const json_t *reply, GError **error)
+{
+    const char *message = json_text_at(reply, "error");
+    int status = json_integer_at(reply, "status") == ERROR_USAGE ? ERROR_USAGE : ERROR_FAILED;
+    g_set_error_literal(error, METE_ERROR, status,
+                        message ? message : "the scheduler's reply cannot be read");
+    error_add_facts(error, (struct error_facts){error_code_named(json_text_at(reply, "code")),
+                                                json_text_at(reply, "subject"),
+                                                reason_named(json_text_at(reply, "reason"))});
+}
+
 static void close_keeping_errno(int descriptor)
 {
     int cause = errno;

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "cli/job_client.h"
+#include "model/error_code.h"
 #include "os/users.h"
-#include "protocol/protocol.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -98,7 +98,7 @@ json_t *jobs_fetch(json_t *query, int64_t ended_since_s, GError **error)
 
 bool is_unknown_job(const GError *error)
 {
-    return g_str_has_prefix(error->message, NO_SUCH_JOB);
+    return error_is(error, CODE_NO_SUCH_JOB);
 }
 
 void rows_keep(json_t *rows, const char *key, const char *list)

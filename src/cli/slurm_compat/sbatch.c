@@ -24,7 +24,7 @@ static int run(const struct slurm_line *line)
     g_autoptr(SubmitOptions) options = submit_options_new();
     g_autoptr(Submission) submission = slurm_submission_read(line->words, options, &error);
     if (!submission)
-        return error ? slurm_refuse(error, false) : 0;
+        return error ? slurm_refuse(error, options) : 0;
     if (submit_option(options, OPTION_PTY))
         return slurm_error("--pty is for srun");
     if (!submission->script_path && !submit_option(options, OPTION_WRAP) &&
@@ -36,7 +36,7 @@ static int run(const struct slurm_line *line)
         quote(options, submission, &error);
     else
         status = submit_and_follow(options, submission, isatty(STDERR_FILENO), &error);
-    return error ? slurm_refuse(error, true) : status;
+    return error ? slurm_refuse(error, options) : status;
 }
 
 const struct slurm_command slurm_sbatch = {

@@ -153,7 +153,7 @@ static int run(const struct slurm_line *line)
     g_unsetenv("SBATCH_EXPORT");
     g_autoptr(Submission) submission = slurm_submission_read(words, given, &error);
     if (!submission)
-        return error ? slurm_refuse(error, false) : 0;
+        return error ? slurm_refuse(error, given) : 0;
     if (g_getenv("METE_JOB_ID") && g_getenv("SLURM_JOB_ID"))
         return run_inside_job(line, given, submission);
     int status = submit_option(given, OPTION_PTY)

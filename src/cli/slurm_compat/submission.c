@@ -1,9 +1,9 @@
 #include "cli/slurm_compat/submission.h"
 
+#include "base/text.h"
 #include "cli/slurm_compat/command.h"
 #include "cli/submit/job_line.h"
 #include "formats/submit/catalog.h"
-#include "protocol/protocol.h"
 
 #include <string.h>
 
@@ -17,7 +17,8 @@ static bool check_spelling(const struct submit_options *options, enum submit_opt
     const char *text = submit_option(options, option);
     return !text || g_regex_match_simple(pattern, text, G_REGEX_RAW, 0) ||
            usage_failure(error, "--%s: Slurm does not read `%s`; write %s", option_name(option),
-                         text, advice);
+                         text, advice) ||
+           option_fault(option_name(option), CODE_BAD_VALUE, error);
 }
 
 static bool check_options(const struct submit_options *options, GError **error)
@@ -25,7 +26,8 @@ static bool check_options(const struct submit_options *options, GError **error)
     for (enum submit_option option = OPTION_POLICY; option <= OPTION_JSON; option++)
         if (submit_option(options, option))
             return usage_failure(error, "there is no option --%s; it is for `mete submit`",
-                                 option_name(option));
+                                 option_name(option)) ||
+                   option_fault(option_name(option), CODE_UNKNOWN_OPTION, error);
     for (enum submit_option option = OPTION_MEMORY; option <= OPTION_MEMORY_PER_GPU; option++)
         if (!check_spelling(options, option, MEMORY_SPELLING, "a whole number, as in 1536M", error))
             return false;
@@ -42,95 +44,118 @@ struct submission *slurm_submission_read(char **words, struct submit_options *op
     return submission && check_options(options, error) ? g_steal_pointer(&submission) : NULL;
 }
 
-/* The first pattern that is found in mete's message applies. In `text`, \1 is what the pattern
- * caught, and a leading `!` marks a line that has no `error:`. */
+/* The first row that an error fits applies. */
 struct wording {
-    const char *pattern;
+    enum error_code code;
+    const char *subjects; /* NULL: any, or none; "*": any; else a list */
+    /* {subject} and {value}, that of the option, are filled in. A leading `!` marks a line that has
+     * no `error:`. */
     const char *text;
-    int status;
-};
-
-static const struct wording of_options[] = {
-    {"there is no option (--[^; ]*)", "!unrecognized option '\\1'", EXIT_BAD_OPTION},
-    {"there is no option -(.)", "!invalid option -- '\\1'", EXIT_BAD_OPTION},
-    {"--mem.*cannot be used with",
-     "!fatal: --mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive.", 1},
-    {"(--time|--mem[-a-z]*|--begin|--signal): ", "Invalid \\1 specification", EXIT_BAD_OPTION},
-    {"(--ntasks|--cpus-per-task|--ntasks-per-node): [^`]*`([^`]*)`",
-     "Invalid numeric value \"\\2\" for \\1.", 1},
-    {"--gres: ", "Invalid generic resource (gres) specification", 1},
-    {"--array: ", "Batch job submission failed: Invalid job array specification", 1},
-    {"--dependency: ", "Batch job submission failed: Job dependency problem", 1},
-    {"^cannot read the script (.*?): ", "Unable to open file \\1", 1},
-    {"a script must start with #!",
-     "This does not look like a batch script.  The first\n"
-     "line must start with #! followed by the path to an interpreter.\nFor instance: #!/bin/sh",
-     1},
-    {"the script is empty|^give a script", "Batch script is empty!", 1},
-    {"has DOS line breaks",
-     "Batch script contains DOS line breaks (\\\\r\\\\n)\n"
-     "instead of expected UNIX line breaks (\\\\n).",
-     1},
-    {"--[-a-z]+[: ]", NULL, EXIT_BAD_OPTION},
-    {0},
+    int status; /* 0: ERROR_FAILED */
+    enum reason reason;
 };
 
 #define FAILED "Batch job submission failed: "
+#define OVER_POLICY                                                                                \
+    FAILED "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)"
+#define NO_SUCH_NODES FAILED "Requested node configuration is not available"
+#define BAD_DEPENDENCY FAILED "Job dependency problem"
+#define REFUSED(why, ...)                                                                          \
+    {                                                                                              \
+        CODE_REFUSED, __VA_ARGS__, .reason = REASON_##why                                          \
+    }
 
-/* A refusal is known by its reason. A quote has none, and nor has an error that is no refusal, so
- * those are known by their first words. Nothing further in counts, as it may be the user's text. */
-#define REFUSED_FOR(reasons) "^" JOB_IS_REFUSED "\\((?:" reasons ")\\): "
-#define OPENS_WITH(words) "^(?:" REFUSED_FOR("\\w+") ")?(?:" words ")"
+static const struct wording wordings[] = {
+    {CODE_OPTION_CONFLICT, "--mem,--mem-per-cpu,--mem-per-gpu",
+     "!fatal: --mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive."},
+    {CODE_BAD_VALUE, "--time,--mem,--mem-per-cpu,--mem-per-gpu,--begin,--signal",
+     "Invalid {subject} specification", EXIT_BAD_OPTION},
+    {CODE_BAD_VALUE, "--ntasks,--cpus-per-task,--ntasks-per-node",
+     "Invalid numeric value \"{value}\" for {subject}."},
+    {CODE_BAD_VALUE, "--gres", "Invalid generic resource (gres) specification"},
+    {CODE_BAD_VALUE, "--array", FAILED "Invalid job array specification"},
+    {CODE_BAD_VALUE, "--dependency", BAD_DEPENDENCY},
+    {CODE_BAD_VALUE, .status = EXIT_BAD_OPTION},
+    {CODE_BAD_OPTION, .status = EXIT_BAD_OPTION},
+    {CODE_UNREADABLE_SCRIPT, NULL, "Unable to open file {subject}"},
+    {CODE_NO_INTERPRETER, NULL,
+     "This does not look like a batch script.  The first\n"
+     "line must start with #! followed by the path to an interpreter.\nFor instance: #!/bin/sh"},
+    {CODE_EMPTY_SCRIPT, NULL, "Batch script is empty!"},
+    {CODE_DOS_LINE_BREAKS, NULL,
+     "Batch script contains DOS line breaks (\\r\\n)\n"
+     "instead of expected UNIX line breaks (\\n)."},
 
-static const struct wording of_scheduler[] = {
-    {OPENS_WITH("there is no partition `([^`]*)`"),
-     "invalid partition specified: \\1\n" FAILED "Invalid partition name specified", 1},
-    {REFUSED_FOR(
-         "InvalidAccount") "|^there is no account|^user `[^`]*` (belongs to no|is not a member)",
-     FAILED "Invalid account or account/partition combination specified", 1},
-    {REFUSED_FOR("InvalidQOS") "|^there is no QOS", FAILED "Invalid qos specification", 1},
-    {REFUSED_FOR("PartitionTimeLimit"),
-     FAILED "Requested time limit is invalid (missing or exceeds some limit)", 1},
-    {REFUSED_FOR("PartitionAccess"), FAILED "User's group not permitted to use this partition", 1},
-    {REFUSED_FOR("Reservation"), FAILED "Requested reservation is invalid", 1},
-    {REFUSED_FOR("Licenses"), FAILED "Invalid license specification", 1},
-    {REFUSED_FOR("Limit|Funds"),
-     FAILED "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)",
-     1},
-    {OPENS_WITH("there is no node"), FAILED "Invalid node name specified", 1},
-    {REFUSED_FOR("BadConstraints|PartitionConfig") "|^partition `[^`]*` cannot give",
-     FAILED "Requested node configuration is not available", 1},
-    {REFUSED_FOR("Dependency") "|^--dependency: " NO_SUCH_JOB, FAILED "Job dependency problem", 1},
-    {"^permission denied: .* negative --nice", FAILED "Invalid --nice value", 1},
-    {"^no scheduler is running", FAILED "Unable to contact slurm controller (connect failure)", 1},
-    {0},
+    REFUSED(INVALID_PARTITION, "*",
+            "invalid partition specified: {subject}\n" FAILED "Invalid partition name specified"),
+    REFUSED(INVALID_ACCOUNT, NULL,
+            FAILED "Invalid account or account/partition combination specified"),
+    REFUSED(INVALID_QOS, NULL, FAILED "Invalid qos specification"),
+    REFUSED(PARTITION_TIME_LIMIT, NULL,
+            FAILED "Requested time limit is invalid (missing or exceeds some limit)"),
+    REFUSED(PARTITION_ACCESS, NULL, FAILED "User's group not permitted to use this partition"),
+    REFUSED(RESERVATION, NULL, FAILED "Requested reservation is invalid"),
+    REFUSED(LICENSES, NULL, FAILED "Invalid license specification"),
+    REFUSED(LIMIT, NULL, OVER_POLICY),
+    REFUSED(FUNDS, NULL, OVER_POLICY),
+    REFUSED(BAD_CONSTRAINTS, "*", FAILED "Invalid node name specified"),
+    REFUSED(BAD_CONSTRAINTS, NULL, NO_SUCH_NODES),
+    REFUSED(PARTITION_CONFIG, NULL, NO_SUCH_NODES),
+    REFUSED(DEPENDENCY, NULL, BAD_DEPENDENCY),
+    {CODE_NO_SUCH_JOB, NULL, BAD_DEPENDENCY},
+    {CODE_DENIED, "--nice", FAILED "Invalid --nice value"},
+    {CODE_NO_SCHEDULER, NULL, FAILED "Unable to contact slurm controller (connect failure)"},
 };
 
-static void say_as_slurm(const char *text)
+static bool fits(const struct wording *wording, struct error_facts facts)
 {
-    if (*text != '!') {
-        slurm_error("%s", text);
-        return;
-    }
-    slurm_say("%s: %s", g_get_prgname(), text + 1);
-    if (!g_str_has_prefix(text, "!fatal"))
-        slurm_say("Try \"%s --help\" for more information", g_get_prgname());
+    if (wording->code != facts.code || wording->reason != facts.reason)
+        return false;
+    return !wording->subjects ||
+           (facts.subject &&
+            (*wording->subjects == '*' || text_list_has(wording->subjects, facts.subject)));
 }
 
-int slurm_refuse(const GError *error, bool by_scheduler)
+static void say_as_slurm(const struct wording *wording, struct error_facts facts,
+                         const struct submit_options *options)
+{
+    g_autoptr(GString) text = g_string_new(wording->text);
+    const struct option_entry *entry =
+        facts.code == CODE_BAD_VALUE ? option_by_name(facts.subject + strlen("--"), NULL) : NULL;
+    /* The user's text goes in last, so that nothing in it is replaced. */
+    if (facts.subject)
+        g_string_replace(text, "{subject}", facts.subject, 1);
+    if (entry && submit_option(options, entry->option))
+        g_string_replace(text, "{value}", submit_option(options, entry->option), 1);
+    if (*wording->text == '!')
+        slurm_say("%s: %s", g_get_prgname(), text->str + 1);
+    else
+        slurm_error("%s", text->str);
+}
+
+/* These are the words of getopt. */
+static int refuse_unknown(const char *option)
+{
+    if (option[1] == '-')
+        slurm_say("%s: unrecognized option '%s'", g_get_prgname(), option);
+    else
+        slurm_say("%s: invalid option -- '%s'", g_get_prgname(), option + 1);
+    slurm_say("Try \"%s --help\" for more information", g_get_prgname());
+    return EXIT_BAD_OPTION;
+}
+
+int slurm_refuse(const GError *error, const struct submit_options *options)
 {
     slurm_fail(error);
-    const struct wording *wording = by_scheduler ? of_scheduler : of_options;
-    for (; wording->pattern; wording++) {
-        g_autoptr(GRegex) pattern = g_regex_new(wording->pattern, G_REGEX_RAW, 0, NULL);
-        g_autoptr(GMatchInfo) match = NULL;
-        if (!g_regex_match(pattern, error->message, 0, &match))
+    struct error_facts facts = error_facts(error);
+    if (facts.code == CODE_UNKNOWN_OPTION)
+        return refuse_unknown(facts.subject);
+    for (const struct wording *row = wordings; row < wordings + G_N_ELEMENTS(wordings); row++) {
+        if (!fits(row, facts))
             continue;
-        g_autofree char *text =
-            wording->text ? g_match_info_expand_references(match, wording->text, NULL) : NULL;
-        if (text)
-            say_as_slurm(text);
-        return wording->status;
+        if (row->text)
+            say_as_slurm(row, facts, options);
+        return row->status ? row->status : ERROR_FAILED;
     }
     return ERROR_FAILED;
 }

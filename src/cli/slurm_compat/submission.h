@@ -8,4 +8,4 @@ struct submission *slurm_submission_read(char **words, struct submit_options *op
                                          GError **error);
 
 /* Prints mete's explanation and then Slurm's own text, and returns Slurm's exit code. */
-int slurm_refuse(const GError *error, bool by_scheduler);
+int slurm_refuse(const GError *error, const struct submit_options *options);

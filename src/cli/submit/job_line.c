@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/slurm_compat/folder.h"
+#include "model/error_code.h"
 #include "os/spawn.h"
 
 #include <errno.h>
@@ -83,8 +84,8 @@ static void add_interpreter(GString *script, const struct submit_options *option
 
 static bool no_job_given(GError **error)
 {
-    return usage_failure(error,
-                         "give a script, --wrap LINE or -- COMMAND; see `mete submit --help`");
+    return usage_failure_as(error, CODE_EMPTY_SCRIPT, NULL,
+                            "give a script, --wrap LINE or -- COMMAND; see `mete submit --help`");
 }
 
 /* `path` is NULL for standard input. */
@@ -94,8 +95,9 @@ static bool take_script(struct submission *submission, const char *path,
     const char *name = path ? path : STANDARD_INPUT;
     g_auto(Descriptor) file = path ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
     if (file < 0)
-        return failure(error, "cannot read the script %s: %s%s", name, g_strerror(errno),
-                       path && errno == ENOENT ? "; to run a command, put `--` before it" : "");
+        return failure_as(error, CODE_UNREADABLE_SCRIPT, name, "cannot read the script %s: %s%s",
+                          name, g_strerror(errno),
+                          path && errno == ENOENT ? "; to run a command, put `--` before it" : "");
     g_autoptr(GString) text = g_string_new("");
     if (!read_text(file, name, text, error))
         return false;
@@ -128,10 +130,10 @@ static bool take_line(struct submission *submission, const char *line, char **op
                       GError **error)
 {
     if (operands[0])
-        return usage_failure(error,
-                             "--wrap is the whole job, so `%s` is left over; put the "
-                             "line in quotes",
-                             operands[0]);
+        return usage_failure_as(error, CODE_BAD_OPTION, "--wrap",
+                                "--wrap is the whole job, so `%s` is left over; put the "
+                                "line in quotes",
+                                operands[0]);
     g_autofree char *script = g_strconcat("#!/bin/sh\n", line, "\n", NULL);
     submission->script = submission_keep(submission, script);
     submission->request.name = "wrap";

@@ -26,10 +26,10 @@ bool bank_check_readable(const struct request *request, const char *account, GEr
         !bank_check_account(request->bank, account, error))
         return false;
     return bank_caller_may_read(request, account) ||
-           failure(error,
-                   "permission denied: account %s is open only to its members, its coordinators "
-                   "and operators",
-                   account);
+           failure_as(error, CODE_DENIED, account,
+                      "permission denied: account %s is open only to its members, its coordinators "
+                      "and operators",
+                      account);
 }
 
 /* struct queued_cost by payer. */

@@ -114,10 +114,10 @@ static json_t *deposit(struct request *request, GError **error)
 static bool check_manages(const struct request *request, const char *account, GError **error)
 {
     return request_manages_account(request, account) ||
-           failure(error,
-                   "permission denied: only operators and coordinators of account %s may "
-                   "move units to or from it",
-                   account);
+           failure_as(error, CODE_DENIED, account,
+                      "permission denied: only operators and coordinators of account %s may "
+                      "move units to or from it",
+                      account);
 }
 
 static json_t *transfer(struct request *request, GError **error)
@@ -142,9 +142,10 @@ static bool check_may_purchase(const struct request *request, const struct bank_
     if (!product)
         return false;
     if (!product->from)
-        return failure(error,
-                       "permission denied: product %s creates units, which only operators may do",
-                       product->name);
+        return failure_as(
+            error, CODE_DENIED, product->name,
+            "permission denied: product %s creates units, which only operators may do",
+            product->name);
     return check_manages(request, product->from, error) &&
            check_manages(request, order->account, error);
 }

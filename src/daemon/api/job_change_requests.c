@@ -76,7 +76,8 @@ static bool change_selection(struct request *request, const struct change *chang
             continue;
         *cause = "denied";
         if (job_authority(request, job) == AUTHORITY_NONE)
-            return failure(error, "permission denied: job %s belongs to %s", text, job->user);
+            return failure_as(error, CODE_DENIED, text, "permission denied: job %s belongs to %s",
+                              text, job->user);
         other_state = job->state;
         if (!(change->states & state_bit(job)))
             continue;
@@ -112,7 +113,7 @@ static json_t *change_jobs(struct request *request, const struct change *change)
         const char *cause = NULL;
         if (!change_selection(request, change, text, &resume, reply, &cause, &problem)) {
             add_line(reply, "problems", text, cause, problem->message);
-            json_object_set_new(reply, "status", json_integer(problem->code));
+            json_object_set_new(reply, "status", json_integer(error_exit_status(problem)));
         }
         if (resume)
             break;
@@ -151,8 +152,9 @@ static bool hold_job(struct request *request, const struct stored_job *job, GErr
 static bool release_job(struct request *request, const struct stored_job *job, GError **error)
 {
     if (job_authority(request, job) < job->hold)
-        return failure(error, "permission denied: it was held by %s, who must release it",
-                       job->hold == AUTHORITY_OPERATOR ? "an operator" : "a coordinator");
+        return failure_as(error, CODE_DENIED, stored_job_label(job).text,
+                          "permission denied: it was held by %s, who must release it",
+                          job->hold == AUTHORITY_OPERATOR ? "an operator" : "a coordinator");
     if (!request_apply(request, (struct event){EVENT_HOLD, .job_id = job->id}, error))
         return false;
     job_store_set_hold(request->store, job->id, AUTHORITY_NONE);

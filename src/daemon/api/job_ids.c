@@ -2,14 +2,13 @@
 
 #include "base/text.h"
 #include "formats/array_spec.h"
-#include "protocol/protocol.h"
 #include "store/slurm.h"
 
 #include <string.h>
 
 static int64_t no_such_job(const char *text, GError **error)
 {
-    (void)failure(error, NO_SUCH_JOB "%.100s", text);
+    (void)failure_as(error, CODE_NO_SUCH_JOB, text, "there is no job %.100s", text);
     return 0;
 }
 

@@ -13,7 +13,8 @@ bool job_rules_admit(const struct request *request, const struct job_request *ol
                      struct job_request *asked, GError **error)
 {
     if (asked->nice < 0 && asked->nice != (old ? old->nice : 0) && !request->caller->is_operator)
-        return failure(error, "permission denied: only an operator may set a negative --nice");
+        return failure_as(error, CODE_DENIED, "--nice",
+                          "permission denied: only an operator may set a negative --nice");
     if (asked->begin_s && (!old || asked->begin_s != old->begin_s))
         asked->begin_s += clock_lead_s(&request->scheduler->clock);
     return true;

@@ -53,7 +53,8 @@ static bool check_account(const struct request *request, const struct stored_job
     if (job->uid == request->caller->uid || g_strcmp0(old->account, asked->account) == 0 ||
         request_manages_account(request, asked->account))
         return true;
-    return failure(error, "permission denied: you do not coordinate that account");
+    return failure_as(error, CODE_DENIED, asked->account,
+                      "permission denied: you do not coordinate that account");
 }
 
 bool job_update(struct request *request, const struct stored_job *job, GError **error)

@@ -120,8 +120,9 @@ static json_t *files(struct request *request, GError **error)
     if (!job)
         return NULL;
     if (!job_is_open_to(request, job)) {
-        (void)failure(error, "permission denied: job %s belongs to %s", stored_job_label(job).text,
-                      job->user);
+        (void)failure_as(error, CODE_DENIED, stored_job_label(job).text,
+                         "permission denied: job %s belongs to %s", stored_job_label(job).text,
+                         job->user);
         return NULL;
     }
     if (selection->array_id) {

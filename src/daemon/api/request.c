@@ -17,24 +17,15 @@ static const struct request_type *const tables[] = {
 
 const struct request_type *request_type_of(const json_t *message, GError **error)
 {
-    const char *name = json_text_at(message, "request");
-    if (!name) {
-        (void)failure(error, "a request is one line of JSON, with `protocol` and `request`");
+    const char *name = protocol_request_name(message, error);
+    if (!name)
         return NULL;
-    }
-    if (json_integer_at(message, "protocol") != PROTOCOL_VERSION) {
-        (void)failure(error,
-                      "the scheduler speaks protocol %d, and this client another; "
-                      "use the same version of mete for both",
-                      PROTOCOL_VERSION);
-        return NULL;
-    }
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         for (const struct request_type *type = tables[i]; type->name; type++)
             if (strcmp(type->name, name) == 0)
                 return type;
-    (void)failure(error, "the scheduler has no request `%.100s`; is it older than this mete?",
-                  name);
+    (void)failure_as(error, CODE_UNKNOWN_REQUEST, name,
+                     "the scheduler has no request `%.100s`; is it older than this mete?", name);
     return NULL;
 }
 
@@ -42,11 +33,12 @@ static bool check_caller(const struct caller *caller, const struct request_type 
                          GError **error)
 {
     if (geteuid() != 0 && caller->uid != geteuid() && caller->uid != 0)
-        return failure(error,
-                       "this scheduler serves its owner alone; `mete start` starts your own");
+        return failure_as(error, CODE_DENIED, type->name,
+                          "this scheduler serves its owner alone; `mete start` starts your own");
     if ((type->flags & REQUEST_FOR_OPERATORS) && !caller->is_operator)
-        return failure(error, "permission denied: only an operator may do that, and %s is not one",
-                       caller->user);
+        return failure_as(error, CODE_DENIED, type->name,
+                          "permission denied: only an operator may do that, and %s is not one",
+                          caller->user);
     return true;
 }
 

@@ -4,6 +4,7 @@
 
 #include "engine/view.h"
 #include "formats/json.h"
+#include "model/error_code.h"
 #include "store/store.h"
 
 #include <sys/socket.h>

@@ -107,7 +107,8 @@ static json_t *hint_for(const struct request *request, int64_t job_id)
 static json_t *submit(struct request *request, GError **error)
 {
     if (geteuid() != 0 && request->caller->uid != geteuid()) {
-        (void)failure(error, "this scheduler runs its owner's jobs alone");
+        (void)failure_as(error, CODE_DENIED, "submit",
+                         "this scheduler runs its owner's jobs alone");
         return NULL;
     }
     g_autoptr(Submission) submission = read_submission(request, error);

@@ -3,7 +3,7 @@
 #include "daemon/core/dependencies.h"
 #include "daemon/core/notifier.h"
 #include "daemon/journal/journal.h"
-#include "protocol/protocol.h"
+#include "model/error_code.h"
 #include "store/cluster.h"
 #include "store/jobs.h"
 #include "store/ledger.h"
@@ -94,6 +94,14 @@ static void store_action(struct scheduler *scheduler, const struct action *actio
     }
 }
 
+static bool report_refusal(const struct action *action, GError **error)
+{
+    (void)failure(error, "the job is refused (%s): %s", reason_name(action->reason),
+                  action->detail);
+    error_add_facts(error, (struct error_facts){CODE_REFUSED, action->subject, action->reason});
+    return false;
+}
+
 bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
                                 json_t *inadmissible, GError **error)
 {
@@ -110,8 +118,7 @@ bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
          action++) {
         store_action(scheduler, action);
         if (action->kind == ACTION_REFUSE)
-            applied = failure(error, JOB_IS_REFUSED "(%s): %s", reason_name(action->reason),
-                              action->detail);
+            applied = report_refusal(action, error);
         if ((action->kind == ACTION_INADMISSIBLE || action->kind == ACTION_REFUSE) && inadmissible)
             json_array_append_new(inadmissible,
                                   json_pack("{sI so so}", "id", (json_int_t)action->job_id,

@@ -140,16 +140,16 @@ static void read_request(struct connection *connection)
     const char *end = memchr(chunk, '\n', (size_t)size);
     evbuffer_add(connection->buffer, chunk, (size_t)(end ? end - chunk : size));
     count_buffer(connection);
+    g_autoptr(GError) error = NULL;
     if (connection->counted_bytes > REQUEST_MAX_BYTES) {
-        g_autoptr(GError) error =
-            g_error_new(METE_ERROR, ERROR_FAILED, "the request is larger than the limit of %zu MiB",
-                        REQUEST_MAX_BYTES >> 20);
+        (void)failure_as(&error, CODE_TOO_LARGE, NULL,
+                         "the request is larger than the limit of %zu MiB",
+                         REQUEST_MAX_BYTES >> 20);
         connection_answer(connection, NULL, error);
     } else if (end && json_has_more_values((const char *)evbuffer_pullup(connection->buffer, -1),
                                            connection->counted_bytes, REQUEST_VALUES_MAX)) {
-        g_autoptr(GError) error =
-            g_error_new(METE_ERROR, ERROR_FAILED,
-                        "the request holds more than the limit of %d values", REQUEST_VALUES_MAX);
+        (void)failure_as(&error, CODE_TOO_LARGE, NULL,
+                         "the request holds more than the limit of %d values", REQUEST_VALUES_MAX);
         connection_answer(connection, NULL, error);
     } else if (end) {
         enter_phase(connection, PHASE_QUEUED);
@@ -358,8 +358,7 @@ void connection_answer(struct connection *connection, json_t *result, const GErr
     if (attachment)
         json_put_count(result, PROTOCOL_ATTACHMENT, (int64_t)json_string_length(attachment));
     g_autoptr(Json) reply =
-        result ? json_pack("{sO}", "result", result)
-               : json_pack("{so si}", "error", json_text(error->message), "status", error->code);
+        result ? json_pack("{sO}", "result", result) : protocol_error_reply(error);
     g_clear_pointer(&connection->message, json_decref);
     evbuffer_drain(connection->buffer, evbuffer_get_length(connection->buffer));
     g_autofree char *line = json_to_text(reply);

@@ -221,22 +221,34 @@ static bool try_each(const struct application *job, name_list names,
                      const struct waypoint *previous)
 {
     g_autoptr(GString) causes = g_string_new(NULL);
+    enum reason reason = REASON_INVALID_PARTITION;
+    g_autofree char *subject = NULL;
     for (name_list name = names; *name; name++) {
         if (try_partition(job, *name, previous))
             return true;
+        if (!subject || job->refusal->reason != reason) {
+            g_free(subject);
+            subject = g_strdup(job->refusal->subject);
+        }
+        reason = job->refusal->reason;
         if (!strstr(causes->str, job->refusal->detail))
             g_string_append_printf(causes, "%s%s", causes->len ? "; " : "", job->refusal->detail);
     }
-    return refuse(job->refusal, causes->len ? job->refusal->reason : REASON_INVALID_PARTITION, "%s",
-                  causes->len ? causes->str : "the list of partitions is empty");
+    refusal_set(job->refusal, reason, "%s",
+                causes->len ? causes->str : "the list of partitions is empty");
+    refusal_set_subject(job->refusal, subject);
+    return false;
 }
 
 static bool try_partition(const struct application *job, const char *name,
                           const struct waypoint *previous)
 {
     struct waypoint way = {policy_partition(job->policy, name), previous};
-    if (!way.partition)
-        return refuse(job->refusal, REASON_INVALID_PARTITION, "there is no partition `%s`", name);
+    if (!way.partition) {
+        refusal_set(job->refusal, REASON_INVALID_PARTITION, "there is no partition `%s`", name);
+        refusal_set_subject(job->refusal, name);
+        return false;
+    }
     if (way.partition->route)
         return try_each(job, way.partition->route, &way);
     return try_destination(job, &way);

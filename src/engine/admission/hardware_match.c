@@ -36,8 +36,11 @@ static bool choose_nodes(const struct policy *policy, const struct job_request *
     shape->nodes = policy_node_set(policy, request->only_nodes, &error);
     if (shape->nodes && request->excluded_nodes)
         excluded = policy_node_set(policy, request->excluded_nodes, &error);
-    if (error)
-        return refuse(refusal, REASON_BAD_CONSTRAINTS, "%s", error->message);
+    if (error) {
+        refusal_set(refusal, REASON_BAD_CONSTRAINTS, "%s", error->message);
+        refusal_set_subject(refusal, error_facts(error).subject);
+        return false;
+    }
     if (excluded)
         bitset_remove_all(shape->nodes, excluded);
     return true;

@@ -157,6 +157,7 @@ bool jobs_submit(struct engine *engine, const struct event *event, GError **erro
         action->state = JOB_REFUSED;
         action->reason = refusal.reason;
         action->detail = refusal.detail;
+        action->subject = refusal.subject;
         pointers_add(&engine->spent_blocks, refusal.detail);
         return true;
     }
@@ -229,9 +230,9 @@ bool jobs_update(struct engine *engine, struct job *job, const struct job_reques
     limits_count_queued(counters, -1);
     struct job_class *job_class = accept_request(engine, job->id, request, &refusal);
     limits_count_queued(counters, +1);
-    g_autofree char *detail = refusal.detail;
     if (!job_class)
-        return failure(error, "%s", detail);
+        return refusal_to_error(&refusal, error);
+    g_free(refusal.detail);
 
     jobs_replace_request(engine, job, request);
     set_job_class(job, job_class);

@@ -108,10 +108,9 @@ bool engine_quote(struct engine *engine, const struct job_request *request, stru
 {
     struct admitted_request admitted;
     struct refusal refusal = {0};
-    bool is_admitted = admit(engine->planner, request, &admitted, &refusal);
-    g_autofree char *detail = refusal.detail;
-    if (!is_admitted)
-        return failure(error, "%s", detail);
+    if (!admit(engine->planner, request, &admitted, &refusal))
+        return refusal_to_error(&refusal, error);
+    g_free(refusal.detail);
     struct rates rates;
     struct bill bill = billing_before_placement(engine->planner->cluster, admitted.partition,
                                                 &admitted.demand.shape, &rates);

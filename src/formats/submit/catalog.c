@@ -139,6 +139,13 @@ const struct option_entry *option_catalog(void)
     return catalog;
 }
 
+bool option_fault(const char *name, enum error_code code, GError **error)
+{
+    g_autofree char *subject = g_strconcat("--", name, NULL);
+    error_add_facts(error, (struct error_facts){code, subject});
+    return false;
+}
+
 static void report_unknown(const char *name, GError **error)
 {
     const char *names[G_N_ELEMENTS(catalog)];
@@ -149,6 +156,7 @@ static void report_unknown(const char *name, GError **error)
         (void)usage_failure(error, "there is no option --%s; did you mean --%s?", name, nearest);
     else
         (void)usage_failure(error, "there is no option --%s; see `mete submit --help`", name);
+    option_fault(name, CODE_UNKNOWN_OPTION, error);
 }
 
 const struct option_entry *option_by_name(const char *name, GError **error)
@@ -167,9 +175,11 @@ const struct option_entry *option_by_name(const char *name, GError **error)
     }
     if (!found)
         report_unknown(name, error);
-    if (rival)
+    if (rival) {
         (void)usage_failure(error, "--%s could be --%s or --%s; write it out", name, found->name,
                             rival->name);
+        option_fault(name, CODE_BAD_OPTION, error);
+    }
     return rival ? NULL : found;
 }
 
@@ -178,7 +188,9 @@ const struct option_entry *option_by_letter(char letter, GError **error)
     for (const struct option_entry *entry = catalog; entry->name; entry++)
         if (entry->letter == letter)
             return entry;
-    (void)usage_failure(error, "there is no option -%c; see `mete submit --help`", letter);
+    const char option[] = {'-', letter, '\0'};
+    (void)usage_failure_as(error, CODE_UNKNOWN_OPTION, option,
+                           "there is no option %s; see `mete submit --help`", option);
     return NULL;
 }
 

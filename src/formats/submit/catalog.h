@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/submit_options.h"
+#include "model/error_code.h"
 
 enum treatment {
     HONOURED,
@@ -28,3 +29,5 @@ const struct option_entry *option_by_letter(char letter, GError **error);
 const char *option_name(enum submit_option option);
 /* Appends its line of --help. */
 void option_describe(GString *out, const struct option_entry *entry);
+/* Gives *error this code, with `--NAME` as its subject. Returns false. */
+bool option_fault(const char *name, enum error_code code, GError **error);

@@ -91,8 +91,10 @@ bool origin_blame(struct origin origin, GError **error)
 bool options_blame(const struct submit_options *options, enum submit_option option, GError **error)
 {
     struct origin origin = options->given[option].origin;
-    if (origin.source != FROM_PBS_LINE)
+    if (origin.source != FROM_PBS_LINE) {
         g_prefix_error(error, "--%s: ", option_name(option));
+        option_fault(option_name(option), CODE_BAD_VALUE, error);
+    }
     return origin_blame(origin, error);
 }
 
@@ -102,24 +104,30 @@ struct word_reader {
     struct origin origin;
 };
 
+static bool refuse_option(const struct option_entry *entry, const char *why, GError **error)
+{
+    (void)usage_failure(error, "--%s %s", entry->name, why);
+    return option_fault(entry->name, CODE_BAD_OPTION, error);
+}
+
 /* `attached` is the value that was part of the option's own word, or NULL. */
 static bool take_option(struct word_reader *reader, const struct option_entry *entry,
                         const char *attached, GError **error)
 {
     const char *value = attached;
     if (entry->treatment == REFUSED)
-        return usage_failure(error, "--%s is not supported; leave it out", entry->name);
+        return refuse_option(entry, "is not supported; leave it out", error);
     if (attached && !entry->value)
-        return usage_failure(error, "--%s takes no value", entry->name);
+        return refuse_option(entry, "takes no value", error);
     if (!attached && entry->value && *entry->value != '[') {
         if (!*reader->next)
-            return usage_failure(error, "--%s needs a value", entry->name);
+            return refuse_option(entry, "needs a value", error);
         value = *reader->next++;
     }
     if (entry->treatment == IGNORED)
         return true;
     if (entry->option >= OPTION_WRAP && reader->origin.source != FROM_COMMAND_LINE)
-        return usage_failure(error, "--%s belongs on the command line", entry->name);
+        return refuse_option(entry, "belongs on the command line", error);
     options_put(reader->options, entry->option, value ? value : "", reader->origin);
     return true;
 }

@@ -172,6 +172,7 @@ static bool check_memory_options(const struct shape *shape, GError **error)
     for (enum submit_option option = OPTION_MEMORY; option <= OPTION_MEMORY_PER_GPU; option++) {
         if (has(shape, option) && first != OPTION_COUNT)
             return failure(error, "it cannot be used with --%s; keep one", option_name(first)) ||
+                   option_fault(option_name(option), CODE_OPTION_CONFLICT, error) ||
                    options_blame(shape->options, option, error);
         if (has(shape, option))
             first = option;

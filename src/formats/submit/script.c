@@ -1,4 +1,5 @@
 #include "formats/submit/options.h"
+#include "model/error_code.h"
 
 #include <string.h>
 
@@ -86,13 +87,13 @@ static bool read_header(struct submit_options *options, char **lines, const char
 static bool check_form(const char *script, char **lines, const char *file_name, GError **error)
 {
     if (script[strspn(script, BLANKS "\r\n")] == '\0')
-        return failure(error, "%s: the script is empty", file_name);
+        return failure_as(error, CODE_EMPTY_SCRIPT, NULL, "%s: the script is empty", file_name);
     for (int i = 0; lines[i]; i++) {
         if (strchr(lines[i], '\r'))
-            return failure(error,
-                           "%s:%d: the script has DOS line breaks (\\r\\n); convert it "
-                           "with dos2unix",
-                           file_name, i + 1);
+            return failure_as(error, CODE_DOS_LINE_BREAKS, NULL,
+                              "%s:%d: the script has DOS line breaks (\\r\\n); convert it "
+                              "with dos2unix",
+                              file_name, i + 1);
         if (is_command(lines[i]))
             break;
     }
@@ -102,10 +103,10 @@ static bool check_form(const char *script, char **lines, const char *file_name, 
     /* PBS does not ask for an interpreter. */
     if (!g_str_has_prefix(script, "#!") && !g_str_has_prefix(script, "#PBS") &&
         !strstr(script, "\n#PBS"))
-        return failure(error,
-                       "%s:1: a script must start with #! and its interpreter, as in "
-                       "#!/bin/sh",
-                       file_name);
+        return failure_as(error, CODE_NO_INTERPRETER, NULL,
+                          "%s:1: a script must start with #! and its interpreter, as in "
+                          "#!/bin/sh",
+                          file_name);
     return true;
 }
 

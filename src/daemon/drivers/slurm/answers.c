@@ -1,6 +1,7 @@
 /* Where clients' requests are answered otherwise than by a local scheduler. */
 #include "daemon/drivers/slurm/annotations.h"
 #include "daemon/drivers/slurm/waiting.h"
+#include "model/error_code.h"
 
 #include <string.h>
 
@@ -30,9 +31,9 @@ bool slurm_driver_allows(const struct slurm_driver *driver, const char *request,
     for (size_t i = 0; driver && i < G_N_ELEMENTS(theirs); i++)
         if (strcmp(request, theirs[i].request) == 0 &&
             !(theirs[i].is_ours_in_control && driver->options.mode == MODE_CONTROL))
-            return failure(error,
-                           "this scheduler's jobs and nodes are Slurm's; use Slurm's own `%s`",
-                           theirs[i].command);
+            return failure_as(error, CODE_EXTERNAL, theirs[i].command,
+                              "this scheduler's jobs and nodes are Slurm's; use Slurm's own `%s`",
+                              theirs[i].command);
     return true;
 }
 

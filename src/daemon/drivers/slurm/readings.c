@@ -4,6 +4,7 @@
 #include "daemon/drivers/slurm/client/orders.h"
 #include "daemon/drivers/slurm/client/readiness.h"
 #include "daemon/drivers/slurm/cluster.h"
+#include "model/error_code.h"
 #include "os/background_task.h"
 #include "os/log.h"
 #include "store/cluster.h"
@@ -87,7 +88,8 @@ static bool check_gate(GError **error)
 
 static bool take_error(GError *cause, GError **error)
 {
-    return failure(error, "%s", cause->message);
+    g_propagate_error(error, g_error_copy(cause));
+    return false;
 }
 
 static bool first_config_poll(struct slurm_driver *driver, GError **error)
@@ -123,23 +125,13 @@ static bool first_readings(struct slurm_driver *driver, GError **error)
     return true;
 }
 
-static bool may_pass(const GError *error)
-{
-    static const char *const signs[] = {"Unable to contact", "no answer", "timed out", "Zero Bytes",
-                                        "Connection re"};
-    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
-        if (strstr(error->message, signs[i]))
-            return true;
-    return false;
-}
-
 static bool await_slurm(struct slurm_driver *driver, GError **error)
 {
     for (bool has_said = false;; has_said = true) {
         g_autoptr(GError) cause = NULL;
         if (first_readings(driver, &cause))
             return true;
-        if (!may_pass(cause))
+        if (!error_is(cause, CODE_UNREACHABLE))
             return take_error(cause, error);
         if (!has_said)
             log_line("waiting for Slurm: %s", cause->message);

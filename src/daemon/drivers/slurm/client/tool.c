@@ -1,5 +1,6 @@
 #include "daemon/drivers/slurm/client/tool.h"
 
+#include "model/error_code.h"
 #include "os/spawn.h"
 
 #include <errno.h>
@@ -100,7 +101,8 @@ static pid_t start(const char *const *arguments, const char *input, const char *
 static bool has_time_left(const struct child *child, GError **error)
 {
     return g_get_monotonic_time() < child->deadline_us ||
-           failure(error, "%s gave no answer within %g s", child->name, child->timeout_ms / 1e3);
+           failure_as(error, CODE_UNREACHABLE, NULL, "%s gave no answer within %g s", child->name,
+                      child->timeout_ms / 1e3);
 }
 
 static void read_some(struct pollfd *stream, GString *text)
@@ -160,6 +162,17 @@ static int follow(const struct child *child, int streams[2][2], GString *texts[2
     return -1;
 }
 
+/* Slurm's commands exit with 1 whatever is wrong, so only their words tell that it is away. */
+static bool says_unreachable(const char *words)
+{
+    static const char *const signs[] = {"Unable to contact", "timed out", "Zero Bytes",
+                                        "Connection re"};
+    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
+        if (strstr(words, signs[i]))
+            return true;
+    return false;
+}
+
 /* Some of Slurm's commands complain on standard output. */
 static bool report_refusal(const char *name, const struct slurm_answer *answer, GError **error)
 {
@@ -168,7 +181,8 @@ static bool report_refusal(const char *name, const struct slurm_answer *answer, 
     g_strdelimit(g_strstrip(words), "\n", ' ');
     if (!*words)
         return failure(error, "%s failed with exit status %d", name, answer->status);
-    return failure(error, "%s failed: %s", name, words);
+    return failure_as(error, says_unreachable(words) ? CODE_UNREACHABLE : CODE_FAILED, NULL,
+                      "%s failed: %s", name, words);
 }
 
 static bool run(const char *const *arguments, const char *input, const char *assignment,
