@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/job_client.h"
+#include "daemon/serve.h"
 #include "protocol/state_dir.h"
 
 #include <string.h>
@@ -15,21 +16,35 @@ static bool check_choice(const char *option, const char *value, const char *choi
            usage_failure(error, "--%s: `%s` is not one of %s", option, value, choices);
 }
 
-static bool check_backend(const char *backend, bool has_slurm_options, GError **error)
+/* `a,b`, with this separator. Free with g_free. */
+static char *driver_names(bool only_external, const char *separator)
 {
-    return check_choice("backend", backend, "local,slurm", error) &&
-           (!has_slurm_options || g_strcmp0(backend, "slurm") == 0 ||
-            usage_failure(error, "--mode, --on-failure and --lease go with --backend slurm"));
+    GString *names = g_string_new("");
+    for (const struct driver_ops *const *ops = serve_drivers; *ops; ops++)
+        if ((*ops)->is_external || !only_external)
+            g_string_append_printf(names, "%s%s", names->len ? separator : "", (*ops)->name);
+    return g_string_free(names, false);
 }
 
-static bool read_slurm_options(const char *mode, const char *on_failure, const char *lease,
-                               struct slurm_options *options, GError **error)
+static bool check_backend(const char *backend, bool has_external_options, GError **error)
 {
-    *options = (struct slurm_options){MODE_OBSERVE, DEFAULT_LEASE_S};
+    g_autofree char *all = driver_names(false, ",");
+    g_autofree char *external = driver_names(true, ",");
+    return check_choice("backend", backend, all, error) &&
+           (!has_external_options || (backend && text_list_has(external, backend)) ||
+            usage_failure(error, "--mode, --on-failure and --lease go with --backend %s",
+                          external));
+}
+
+static bool read_external_options(const char *mode, const char *on_failure, const char *lease,
+                                  struct scheduler_options *options, GError **error)
+{
+    options->mode = MODE_OBSERVE;
+    options->lease_s = DEFAULT_LEASE_S;
     if (!check_choice("mode", mode, "observe,advise,control", error) ||
         !check_choice("on-failure", on_failure, "open,closed", error))
         return false;
-    while (mode && strcmp(mode, slurm_mode_name(options->mode)) != 0)
+    while (mode && strcmp(mode, driver_mode_name(options->mode)) != 0)
         options->mode++;
     if (lease && (!duration_parse(lease, 0, &options->lease_s, NULL) ||
                   options->lease_s < SHORTEST_LEASE_S || options->lease_s > DAY_S))
@@ -52,6 +67,7 @@ int serve_with_options(const struct command *command, int argc, char **argv,
     g_autofree char *on_failure = NULL;
     g_autofree char *lease = NULL;
     g_autofree char *http = NULL;
+    g_autofree char *backends = driver_names(false, "|");
     const GOptionEntry entries[] = {
         {"policy", 0, 0, G_OPTION_ARG_FILENAME, &policy,
          "A policy file or preset (default: the last one used here, else `fair`)", "FILE"},
@@ -61,7 +77,7 @@ int serve_with_options(const struct command *command, int argc, char **argv,
         {"record", 0, 0, G_OPTION_ARG_FILENAME, &record,
          "Append every event and decision to a file, for `mete verify`", "FILE"},
         {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend,
-         "Where jobs run (default: as last time here, else local)", "local|slurm"},
+         "Where jobs run (default: as last time here, else local)", backends},
         {"mode", 0, 0, G_OPTION_ARG_FILENAME, &mode,
          "On Slurm: observe (the default), advise or control", "MODE"},
         {"on-failure", 0, 0, G_OPTION_ARG_FILENAME, &on_failure,
@@ -74,13 +90,12 @@ int serve_with_options(const struct command *command, int argc, char **argv,
         {0},
     };
     g_autoptr(GError) error = NULL;
-    struct slurm_options slurm;
     if (!command_parse(command, entries, &argc, &argv, &error) ||
         !require_no_operands(command, argc, argv, &error) ||
-        !check_backend(backend, mode || on_failure || lease, &error) ||
-        !read_slurm_options(mode, on_failure, lease, &slurm, &error))
+        !check_backend(backend, mode || on_failure || lease, &error))
         return command_report(error);
     g_autofree char *state_dir = state_dir_find(state);
-    return serve(
-        &(struct scheduler_options){state_dir, policy, notify, record, http, backend, slurm});
+    struct scheduler_options options = {state_dir, policy, notify, record, http, backend};
+    return read_external_options(mode, on_failure, lease, &options, &error) ? serve(&options)
+                                                                            : command_report(error);
 }

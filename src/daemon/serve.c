@@ -14,6 +14,14 @@
 /* A request may come as two, its connection and its text, and after another end. */
 #define LINGER_EVENTS 3
 
+/* Each is a folder under drivers/, which defines NAME_driver_ops. */
+#define DRIVERS(X) X(direct) X(slurm)
+
+#define DECLARE(name) extern const struct driver_ops name##_driver_ops;
+#define LIST(name) &name##_driver_ops,
+DRIVERS(DECLARE)
+const struct driver_ops *const serve_drivers[] = {DRIVERS(LIST) NULL};
+
 struct loop {
     struct event_base *base;
     struct event *timer;
@@ -136,11 +144,12 @@ static void wait_at_most(struct loop *loop, int64_t time_us)
     event_base_loop(loop->base, EVLOOP_ONCE);
 }
 
-/* An end that no job and no client waits for may share the commit of the next request. */
+/* News that no job and no client waits for may share the commit of the next request. */
 static bool can_linger(const struct loop *loop)
 {
-    return loop->scheduler->reports->len > 0 && !loop->scheduler->is_stopping &&
-           !engine_has_waiting_jobs(loop->scheduler->engine) && !server_has_parked(loop->server);
+    return driver_next_due_s(loop->scheduler->driver) != TIME_NEVER &&
+           !loop->scheduler->is_stopping && !engine_has_waiting_jobs(loop->scheduler->engine) &&
+           !server_has_parked(loop->server);
 }
 
 static void wait_for_events(struct loop *loop)
@@ -225,8 +234,8 @@ bool loop_serve(const struct scheduler_options *options,
     ignore_write_signals();
     loop.web = options->http ? web_new(loop.base, options->http, error) : NULL;
     if (loop.web || !options->http)
-        loop.scheduler = scheduler_open(loop.base, options, error);
-    /* Only now, so that a signal ends a wait for Slurm at once. */
+        loop.scheduler = scheduler_open(loop.base, serve_drivers, options, error);
+    /* Only now, so that a signal ends a driver's wait for its cluster at once. */
     catch_signals(&loop);
     loop.server = loop.scheduler ? server_new(loop.base, options->state_dir, error) : NULL;
     if (loop.server && on_ready)

@@ -3,6 +3,9 @@
 
 #include "daemon/core/scheduler.h"
 
+/* Ends with NULL. The first is the default. */
+extern const struct driver_ops *const serve_drivers[];
+
 /* Serves until SIGTERM, SIGINT or `mete stop`. `on_ready` (which may be NULL) gets the notices of
  * the start-up, once clients can connect. */
 bool loop_serve(const struct scheduler_options *options,

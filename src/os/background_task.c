@@ -67,7 +67,7 @@ void background_task_start(struct background_task *background_task, void (*work)
     g_assert(!background_task->thread);
     background_task->work = work;
     background_task->data = data;
-    background_task->thread = g_thread_new("slurm", run, background_task);
+    background_task->thread = g_thread_new("background", run, background_task);
 }
 
 bool background_task_is_busy(const struct background_task *background_task)

@@ -126,17 +126,19 @@ int state_dir_claim(const char *state_dir, GError **error)
     return descriptor;
 }
 
-bool state_dir_mark_slurm(const char *state_dir, bool is_slurm, GError **error)
+bool state_dir_mark_slurm(const char *state_dir, GError **error)
 {
     g_autofree char *path = g_build_filename(state_dir, STATE_SLURM, NULL);
-    if (!is_slurm) {
-        unlink(path);
-        return true;
-    }
     const char *given = g_getenv("SLURM_CONF");
     g_autofree char *conf = given && *given ? g_canonicalize_filename(given, NULL) : g_strdup("");
     return (g_file_set_contents(path, conf, -1, NULL) && chmod(path, 0644) == 0) ||
            failure(error, "cannot write %s: %s", path, g_strerror(errno));
+}
+
+void state_dir_unmark(const char *state_dir)
+{
+    g_autofree char *path = g_build_filename(state_dir, STATE_SLURM, NULL);
+    unlink(path);
 }
 
 char *state_dir_slurm_conf(const char *state_dir)

@@ -24,7 +24,9 @@ char *state_dir_access_notice(const char *state_dir);
  * the descriptor that holds the lock, or -1. */
 int state_dir_claim(const char *state_dir, GError **error);
 
-/* Leaves word, for any user to read, of whether jobs go to Slurm, and with which SLURM_CONF. */
-bool state_dir_mark_slurm(const char *state_dir, bool is_slurm, GError **error);
-/* NULL if they do not; "" for Slurm's default. Free with g_free. */
+/* Leaves word, for any user to read, that jobs go to Slurm, and with which SLURM_CONF. */
+bool state_dir_mark_slurm(const char *state_dir, GError **error);
+/* Takes back any word that jobs go to another scheduler. */
+void state_dir_unmark(const char *state_dir);
+/* NULL if they do not go to Slurm; "" for Slurm's default. Free with g_free. */
 char *state_dir_slurm_conf(const char *state_dir);

@@ -4,6 +4,7 @@
 #include "bank/state.h"
 #include "daemon/core/decisions.h"
 #include "daemon/core/restore.h"
+#include "daemon/serve.h"
 #include "fuzz/support/input.h"
 
 #include <ftw.h>
@@ -46,7 +47,8 @@ static void set_up(void)
     g_autofree char *path = g_build_filename(rig.folder, "policy.yaml", NULL);
     g_file_set_contents(path, policy, -1, &error);
     rig.scheduler = scheduler_open(
-        rig.loop, &(struct scheduler_options){.state_dir = rig.folder, .policy = path}, &error);
+        rig.loop, serve_drivers,
+        &(struct scheduler_options){.state_dir = rig.folder, .policy = path}, &error);
     g_assert_no_error(error);
     atexit(take_down);
 }

@@ -7,11 +7,11 @@ extern const struct command command_status;
 
 static json_t *status_of(const json_t *policy)
 {
-    json_t *slurm = json_object_get(policy, "slurm");
+    const char *backend = json_text_at(policy, "backend");
     json_t *status =
-        json_pack("{ss sO sO}", "backend", json_is_object(slurm) ? "slurm" : "local", "policy",
+        json_pack("{so sO sO}", "backend", json_text(backend), "policy",
                   json_object_get(policy, "origin"), "cpus", json_object_get(policy, "cpus"));
-    json_object_update(status, slurm);
+    json_object_update(status, json_object_get(policy, backend));
     return status;
 }
 

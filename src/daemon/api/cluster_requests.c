@@ -105,17 +105,19 @@ static json_t *limits(struct request *request, GError **error G_GNUC_UNUSED)
     return list;
 }
 
+/* The driver's status stands under the driver's name. */
 static json_t *policy(struct request *request, GError **error G_GNUC_UNUSED)
 {
     g_autofree char *origin = site_policy_origin(request->store);
     g_autofree char *cluster = site_policy_cluster(request->store);
     const struct billing_rules *billing = &request->policy->billing;
-    return json_pack("{so so so ss sI so so}", "origin", json_text(origin), "cluster",
-                     json_text(cluster), "slurm", slurm_driver_status(request->scheduler->slurm),
-                     "timezone", g_time_zone_get_identifier(request->policy->zone), "cpus",
-                     (json_int_t)policy_cpu_count(request->policy), "currency",
-                     json_text(billing->currency), "money_per_unit",
-                     json_figure(billing->money_per_unit));
+    const struct driver *driver = request->scheduler->driver;
+    return json_pack(
+        "{so so ss so ss sI so so}", "origin", json_text(origin), "cluster", json_text(cluster),
+        "backend", driver->ops->name, driver->ops->name, driver_status(driver), "timezone",
+        g_time_zone_get_identifier(request->policy->zone), "cpus",
+        (json_int_t)policy_cpu_count(request->policy), "currency", json_text(billing->currency),
+        "money_per_unit", json_figure(billing->money_per_unit));
 }
 
 const struct request_type cluster_requests[] = {

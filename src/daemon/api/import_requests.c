@@ -30,7 +30,7 @@ static json_t *import_runs(struct request *request, GError **error)
             return NULL;
         }
     }
-    int64_t next_id = slurm_driver_next_job_id(request->scheduler->slurm);
+    int64_t next_id = driver_lowest_job_id(request->scheduler->driver);
     json_int_t imported = 0;
     for (size_t i = 0; i < json_array_size(runs); i++) {
         struct usage_record usage;

@@ -134,8 +134,8 @@ static bool signal_job(struct request *request, const struct stored_job *job, GE
     int64_t number = json_integer_at(request->arguments, "signal");
     if (number < 1 || number >= NSIG)
         return usage_failure(error, "there is no such signal");
-    launcher_signal(request->scheduler->launcher, (struct run_id){job->id, job->progress.run_count},
-                    (int32_t)number, json_flag_at(request->arguments, "shell_only"));
+    driver_signal(request->scheduler->driver, (struct run_id){job->id, job->progress.run_count},
+                  (int32_t)number, json_flag_at(request->arguments, "shell_only"));
     return true;
 }
 

@@ -1,39 +1,8 @@
 #include "daemon/api/job_ids.h"
 
-#include "base/text.h"
 #include "formats/array_spec.h"
-#include "store/slurm.h"
 
 #include <string.h>
-
-static int64_t no_such_job(const char *text, GError **error)
-{
-    (void)failure_as(error, CODE_NO_SUCH_JOB, text, "there is no job %.100s", text);
-    return 0;
-}
-
-int64_t job_id_find(struct store *store, const char *text, bool *is_array, GError **error)
-{
-    g_auto(GStrv) parts = g_strsplit(text ? text : "", "_", 2);
-    int64_t id = 0;
-    int64_t index = 0;
-    *is_array = false;
-    if (!parts[0] || !text_to_integer(parts[0], 0, INT64_MAX, &id, NULL) ||
-        (parts[1] && !text_to_integer(parts[1], 0, INT64_MAX, &index, NULL))) {
-        (void)usage_failure(error, "`%.100s` is not a job id; ids look like 15, or 15_3 for a task",
-                            text ? text : "");
-        return 0;
-    }
-    if (parts[1]) {
-        id = job_store_find_task(store, id, index);
-        return id ? id : no_such_job(text, error);
-    }
-    g_autoptr(StoredJob) job = job_store_get(store, id);
-    *is_array = !job && job_store_is_array(store, id);
-    if (!job && !*is_array)
-        id = slurm_store_find_number(store, id);
-    return id ? id : no_such_job(text, error);
-}
 
 /* `tasks` is what stands between the brackets. */
 static bool select_tasks(struct store *store, struct job_selection *selection, const char *tasks,
@@ -73,7 +42,7 @@ struct job_selection *job_selection_new(struct store *store, const char *text, G
     selection->lookups = MAX(selection->lookups, selection->ids->len);
     if (selection->ids->len)
         return g_steal_pointer(&selection);
-    no_such_job(text, error);
+    job_id_unknown(text, error);
     return NULL;
 }
 

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "daemon/api/request.h"
+#include "store/job_ids.h"
 #include "store/jobs.h"
-
-/* The job that `15` or `15_3` names, or with *is_array the array. 0 on error. */
-int64_t job_id_find(struct store *store, const char *text, bool *is_array, GError **error);
 
 typedef struct job_selection {
     GArray *ids;      /* int64_t, rising; never empty */

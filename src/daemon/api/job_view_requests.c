@@ -106,7 +106,7 @@ static json_t *why(struct request *request, GError **error)
                              (json_int_t)request->now_s, "timezone",
                              g_time_zone_get_identifier(request->policy->zone));
     json_object_update_new(json, explain(request->engine, job));
-    slurm_driver_explain(request->scheduler->slurm, job->id, json);
+    driver_annotate_job(request->scheduler->driver, job->id, json);
     job_json_add_estimate(request->scheduler, json);
     return json;
 }

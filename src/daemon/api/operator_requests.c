@@ -41,8 +41,7 @@ static json_t *reload(struct request *request, GError **error)
                                     error))
         return NULL;
     site_policy_remember(request->store, origin, text);
-    if (request->scheduler->slurm)
-        slurm_driver_reconsider(request->scheduler->slurm);
+    driver_policy_changed(request->scheduler->driver);
     log_line("%s reloaded the policy from %s", request->caller->user, origin);
     add_labels(request->store, inadmissible);
     return json_pack("{ss sO}", "policy", origin, "stranded", inadmissible);

@@ -48,7 +48,7 @@ void queue_row_append(GString *rows, struct scheduler *scheduler, int64_t job_id
     put_number_if(rows, view.amounts.cpus, true);
     put_number_if(rows, view.amounts.gpus, true);
     put_number_if(rows, view.time_limit_s, view.time_limit_s < TIME_NEVER);
-    put_text(rows, reason_name(slurm_driver_reason(scheduler->slurm, job_id, view.reason)));
+    put_text(rows, reason_name(driver_job_reason(scheduler->driver, job_id, view.reason)));
     put_number_if(rows, view.run ? MAX(scheduler->now_s - view.run->start_s, 0) : 0,
                   view.run != NULL);
     put_text(rows, run ? run->node_list : NULL);

@@ -54,7 +54,7 @@ json_t *request_serve(struct scheduler *scheduler, const struct request_type *ty
         selector_matches_any(policy, &policy->operators, &(struct identity){user, groups});
     struct caller caller = {peer.uid, peer.gid, user, groups, is_operator};
     if (!check_caller(&caller, type, error) ||
-        !slurm_driver_allows(scheduler->slurm, type->name, error))
+        !driver_allows_request(scheduler->driver, type->name, error))
         return NULL;
 
     json_t *given = json_object_get(message, "arguments");

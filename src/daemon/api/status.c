@@ -67,7 +67,7 @@ static void add_jobs(struct scheduler *scheduler, json_t *status, bool with_jobs
         if (!engine_view_job(scheduler->engine, g_array_index(ids, int64_t, i), &job))
             continue;
         if (!job.run)
-            job.reason = slurm_driver_reason(scheduler->slurm, job.id, job.reason);
+            job.reason = driver_job_reason(scheduler->driver, job.id, job.reason);
         count_job(queues, &job, scheduler->now_s);
         if (with_jobs)
             list_job(scheduler, json_object_get(status, job.run ? "running" : "waiting"), job.id);

@@ -8,7 +8,7 @@
 struct effect {
     enum {
         EFFECT_LAUNCH,
-        EFFECT_SEEN_RUNNING, /* Slurm has launched it */
+        EFFECT_SEEN_RUNNING, /* another scheduler has launched it */
         EFFECT_STOP,
         EFFECT_JOB_END,
     } kind;

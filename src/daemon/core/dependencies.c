@@ -1,7 +1,7 @@
 #include "daemon/core/dependencies.h"
 
-#include "daemon/api/job_ids.h"
 #include "formats/dependency.h"
+#include "store/job_ids.h"
 
 #define CACHED_ARRAYS_MAX 10000
 

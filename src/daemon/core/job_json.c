@@ -114,7 +114,7 @@ json_t *job_json(struct scheduler *scheduler, const struct stored_job *job)
     put_identity(json, job);
     put(json, "state", json_string(job_state_name(job->state)));
     put(json, "reason",
-        json_text(reason_name(slurm_driver_reason(scheduler->slurm, job->id, view.reason))));
+        json_text(reason_name(driver_job_reason(scheduler->driver, job->id, view.reason))));
     put(json, "held", json_boolean(job->state == JOB_PENDING && view.progress.held));
     put(json, "stopping",
         json_boolean(job->state == JOB_RUNNING && view.progress.stop_as != JOB_PENDING));

@@ -6,8 +6,6 @@
 #include "daemon/core/notifier.h"
 #include "daemon/core/restore.h"
 #include "daemon/core/site_policy.h"
-#include "daemon/drivers/direct/local/local.h"
-#include "daemon/drivers/direct/processes.h"
 #include "daemon/journal/journal.h"
 #include "os/log.h"
 #include "protocol/state_dir.h"
@@ -27,46 +25,44 @@ static void advance_clock(struct scheduler *scheduler)
     scheduler->now_s = clock_advance(&scheduler->clock, clock_read(), may_wait);
 }
 
-/* Ids and runs of one back end would mean something else to the other. */
-static bool choose_backend(struct store *store, const struct scheduler_options *options,
-                           bool *is_slurm, GError **error)
+/* Ids and runs of one driver would mean something else to another. */
+static const struct driver_ops *choose_driver(struct store *store,
+                                              const struct driver_ops *const *drivers,
+                                              const struct scheduler_options *options,
+                                              GError **error)
 {
     g_autofree char *stored = settings_get(store, "backend");
-    const char *last = stored ? stored : "local";
+    const char *last = stored ? stored : drivers[0]->name;
     const char *name = options->backend ? options->backend : last;
-    *is_slurm = strcmp(name, "slurm") == 0;
-    if (strcmp(name, last) != 0 && (job_store_last_id(store) || job_store_any_unfinished(store)))
-        return failure(error,
-                       "%s has the jobs of --backend %s; give --backend %s a --state of its own",
-                       options->state_dir, last, name);
-    settings_set(store, "backend", name);
-    return true;
-}
-
-static bool open_backend(struct scheduler *scheduler, struct event_base *loop,
-                         const struct scheduler_options *options, GError **error)
-{
-    bool is_slurm = false;
-    if (!choose_backend(scheduler->store, options, &is_slurm, error))
-        return false;
-    if (is_slurm) {
-        scheduler->slurm = slurm_driver_new(loop, scheduler, &options->slurm, error);
-        return scheduler->slurm != NULL;
+    if (strcmp(name, last) != 0 && (job_store_last_id(store) || job_store_any_unfinished(store))) {
+        (void)failure(error,
+                      "%s has the jobs of --backend %s; give --backend %s a --state of its own",
+                      options->state_dir, last, name);
+        return NULL;
     }
-    site_policy_remember_cluster(scheduler->store, NULL);
-    scheduler->launcher =
-        local_launcher_new(loop, options->state_dir, processes_ended, scheduler, error);
-    if (scheduler->launcher && scheduler->launcher->notice)
-        g_ptr_array_add(scheduler->notices, g_strdup(scheduler->launcher->notice));
-    return scheduler->launcher != NULL;
+    settings_set(store, "backend", name);
+    while (*drivers && strcmp((*drivers)->name, name) != 0)
+        drivers++;
+    if (!*drivers)
+        (void)failure(error, "this version of mete has no --backend %s", name);
+    return *drivers;
 }
 
-/* The back end comes first, as a policy may leave its nodes to Slurm. */
+/* The driver comes before the policy, which may leave its nodes to an external one. */
 static bool remember_options(struct scheduler *scheduler, struct event_base *loop,
+                             const struct driver_ops *const *drivers,
                              const struct scheduler_options *options, GError **error)
 {
     store_begin(scheduler->store);
-    if (!open_backend(scheduler, loop, options, error) ||
+    const struct driver_ops *ops = choose_driver(scheduler->store, drivers, options, error);
+    if (!ops)
+        return false;
+    if (!ops->is_external)
+        site_policy_remember_cluster(scheduler->store, NULL);
+    scheduler->driver = ops->open(
+        scheduler,
+        &(struct driver_options){loop, options->state_dir, options->mode, options->lease_s}, error);
+    if (!scheduler->driver ||
         !site_policy_choose(scheduler->store, options->policy, scheduler->notices, error))
         return false;
     if (options->notify)
@@ -75,13 +71,14 @@ static bool remember_options(struct scheduler *scheduler, struct event_base *loo
 }
 
 static bool open_parts(struct scheduler *scheduler, struct event_base *loop,
+                       const struct driver_ops *const *drivers,
                        const struct scheduler_options *options, GError **error)
 {
     g_autofree char *database = g_build_filename(options->state_dir, STATE_DATABASE, NULL);
     if (options->record && !(scheduler->journal = journal_open(options->record, error)))
         return false;
     scheduler->store = store_open(database, error);
-    if (!scheduler->store || !remember_options(scheduler, loop, options, error))
+    if (!scheduler->store || !remember_options(scheduler, loop, drivers, options, error))
         return false;
     scheduler->pasts = past_cache_new(scheduler->store);
     g_autofree char *notify = settings_get(scheduler->store, "notify");
@@ -89,15 +86,9 @@ static bool open_parts(struct scheduler *scheduler, struct event_base *loop,
     char *access_notice = state_dir_access_notice(options->state_dir);
     if (access_notice)
         g_ptr_array_add(scheduler->notices, access_notice);
-    return state_dir_mark_slurm(options->state_dir, scheduler->slurm != NULL, error);
-}
-
-static void take_news(struct scheduler *scheduler)
-{
-    if (scheduler->slurm)
-        slurm_driver_take_news(scheduler->slurm);
-    else
-        processes_apply_reports(scheduler);
+    if (!scheduler->driver->ops->is_external)
+        state_dir_unmark(options->state_dir);
+    return true;
 }
 
 /* Starts a round on a new engine. Runs that ended meanwhile are charged before credit may lapse. */
@@ -107,9 +98,8 @@ static bool begin_afresh(struct scheduler *scheduler, GError **error)
     store_begin(scheduler->store);
     if (!restore_engine(scheduler, error))
         return false;
-    if (scheduler->slurm)
-        slurm_driver_restore(scheduler->slurm);
-    take_news(scheduler);
+    driver_reset(scheduler->driver);
+    driver_poll(scheduler->driver);
     bank_end_restore(scheduler->bank);
     journal_end_restore(scheduler->journal);
     return true;
@@ -121,24 +111,22 @@ static bool take_over(struct scheduler *scheduler, GError **error)
 {
     clock_resume(&scheduler->clock, settings_clock_s(scheduler->store));
     advance_clock(scheduler);
-    if ((!scheduler->slurm && !processes_adopt(scheduler, error)) ||
-        !begin_afresh(scheduler, error))
+    if (!driver_recover(scheduler->driver, error) || !begin_afresh(scheduler, error))
         return false;
     settings_set_clock(scheduler->store, scheduler->now_s);
     return scheduler_commit(scheduler, error);
 }
 
-struct scheduler *scheduler_open(struct event_base *loop, const struct scheduler_options *options,
-                                 GError **error)
+struct scheduler *scheduler_open(struct event_base *loop, const struct driver_ops *const *drivers,
+                                 const struct scheduler_options *options, GError **error)
 {
     struct scheduler *scheduler = g_new(struct scheduler, 1);
     *scheduler = (struct scheduler){
         .notices = g_ptr_array_new_with_free_func(g_free),
-        .reports = g_array_new(false, false, sizeof(struct run_report)),
         .effects = g_array_new(false, false, sizeof(struct effect)),
         .changed_jobs = g_hash_table_new(NULL, NULL),
     };
-    if (!open_parts(scheduler, loop, options, error) || !take_over(scheduler, error)) {
+    if (!open_parts(scheduler, loop, drivers, options, error) || !take_over(scheduler, error)) {
         scheduler_close(scheduler);
         return NULL;
     }
@@ -150,14 +138,12 @@ void scheduler_close(struct scheduler *scheduler)
     if (!scheduler)
         return;
     restore_drop_engine(scheduler);
-    launcher_free(scheduler->launcher);
-    slurm_driver_free(scheduler->slurm);
+    driver_free(scheduler->driver);
     notifier_free(scheduler->notifier);
     journal_close(scheduler->journal);
     past_cache_free(scheduler->pasts);
     store_close(scheduler->store);
     g_ptr_array_unref(scheduler->notices);
-    g_array_unref(scheduler->reports);
     g_array_unref(scheduler->effects);
     g_hash_table_unref(scheduler->changed_jobs);
     g_clear_error(&scheduler->store_error);
@@ -183,7 +169,7 @@ bool scheduler_begin(struct scheduler *scheduler, GError **error)
         return !can_write_again(scheduler) || begin_afresh(scheduler, error);
     }
     store_begin(scheduler->store);
-    take_news(scheduler);
+    driver_poll(scheduler->driver);
     return true;
 }
 
@@ -203,18 +189,17 @@ bool scheduler_commit(struct scheduler *scheduler, GError **error)
 {
     if (scheduler->store_error)
         return true;
-    bool may_start = !scheduler->slurm || slurm_driver_is_in_control(scheduler->slurm);
+    bool may_start = driver_may_start(scheduler->driver);
     if (scheduler->needs_tick || engine_now_s(scheduler->engine) < scheduler->now_s)
         decide(scheduler, (struct event){may_start ? EVENT_TICK : EVENT_WATCH}, NULL);
-    if (scheduler->slurm)
-        slurm_driver_plan(scheduler->slurm);
+    driver_prepare(scheduler->driver);
     decisions_flush(scheduler);
     journal_flush(scheduler->journal);
     bool has_written = store_has_uncommitted_writes(scheduler->store);
     if (!store_commit(scheduler->store, &scheduler->store_error))
         return fall_back_to_store(scheduler, error);
 
-    processes_forget_reports(scheduler);
+    driver_committed(scheduler->driver);
     if (has_written && scheduler->store_error_is_logged) {
         log_line("the database can be written again");
         scheduler->store_error_is_logged = false;
@@ -228,22 +213,20 @@ void scheduler_act(struct scheduler *scheduler, void (*on_job_end)(void *context
     for (unsigned i = 0; i < scheduler->effects->len; i++) {
         const struct effect *effect = &g_array_index(scheduler->effects, struct effect, i);
         if (effect->kind == EFFECT_LAUNCH) {
-            if (!scheduler->slurm && processes_launch(scheduler, effect->run))
+            if (driver_start(scheduler->driver, effect->run))
                 notifier_job(scheduler->notifier, scheduler, "start", effect->run.job_id);
         } else if (effect->kind == EFFECT_SEEN_RUNNING) {
             notifier_job(scheduler->notifier, scheduler, "start", effect->run.job_id);
-        } else if (effect->kind == EFFECT_STOP && scheduler->slurm) {
-            slurm_driver_stop_run(scheduler->slurm, effect->run.job_id, effect->grace_s);
         } else if (effect->kind == EFFECT_STOP) {
-            launcher_stop(scheduler->launcher, effect->run, effect->grace_s);
+            driver_stop(scheduler->driver, effect->run, effect->grace_s);
         } else {
             notifier_job(scheduler->notifier, scheduler, "end", effect->run.job_id);
             on_job_end(context, effect->run.job_id);
         }
     }
     g_array_set_size(scheduler->effects, 0);
-    if (scheduler->slurm && !scheduler->store_error)
-        slurm_driver_act(scheduler->slurm);
+    if (!scheduler->store_error)
+        driver_flush(scheduler->driver);
     notifier_flush(scheduler->notifier);
     g_autoptr(GError) error = NULL;
     if (!store_check(scheduler->store, &error))
@@ -257,9 +240,7 @@ int64_t scheduler_idle_us(struct scheduler *scheduler)
     if (!scheduler->store_error) {
         due_s = MIN(engine_wake_s(scheduler->engine), engine_next_chore_s(scheduler->engine));
         due_s = MAX(due_s, engine_now_s(scheduler->engine) + 1);
-        due_s = MIN(due_s, processes_next_report_s(scheduler));
-        if (scheduler->slurm && slurm_driver_has_news(scheduler->slurm))
-            return 0;
+        due_s = MIN(due_s, driver_next_due_s(scheduler->driver));
     }
     if (due_s <= scheduler->now_s)
         return 0;

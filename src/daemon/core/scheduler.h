@@ -1,12 +1,11 @@
-/* The engine, the store and the back end, kept in step.
+/* The engine, the store and the driver, kept in step.
  *
  * Work is done in rounds: scheduler_begin, any number of events, scheduler_commit. Nothing leaves
  * the process before the commit, be it a reply, a launch, a signal or a notification. So the store
  * is always the truth, and after a crash or a failed write the engine is rebuilt from it. */
 #pragma once
 
-#include "daemon/drivers/direct/launcher.h"
-#include "daemon/drivers/slurm/driver.h"
+#include "daemon/core/driver.h"
 #include "engine/view.h"
 #include "os/clock.h"
 #include "os/users.h"
@@ -20,16 +19,16 @@ struct scheduler_options {
     const char *notify;  /* likewise; "": none */
     const char *record;  /* a file; may be NULL */
     const char *http;    /* ADDR:PORT; may be NULL */
-    const char *backend; /* `local` or `slurm`; NULL: the one that was used last */
-    struct slurm_options slurm;
+    const char *backend; /* a driver's name; NULL: the one that was used last */
+    enum driver_mode mode;
+    int64_t lease_s;
 };
 
 struct scheduler {
     struct store *store;
     struct bank *bank;
     struct engine *engine;
-    struct launcher *launcher;  /* runs jobs on this machine, or else */
-    struct slurm_driver *slurm; /* follows a cluster; one of the two is NULL */
+    struct driver *driver;
     struct notifier *notifier;
     struct past_cache *pasts;
     struct journal *journal; /* may be NULL */
@@ -44,11 +43,9 @@ struct scheduler {
     int64_t run_samples;         /* likewise */
     int64_t run_samples_limit;
 
-    GArray *reports;          /* struct run_report, kept until they are stored */
     GArray *effects;          /* struct effect, of this round */
     GHashTable *changed_jobs; /* ids whose progress is to be stored in this round */
     bool needs_tick;
-    bool is_adopting; /* the back end is yet to clear away what was not adopted */
 
     /* Why the last commit failed. While it is set, the engine only shows what is stored. */
     GError *store_error;
@@ -57,9 +54,10 @@ struct scheduler {
     bool is_stopping;
 };
 
-/* The caller holds the state directory's lock. */
-struct scheduler *scheduler_open(struct event_base *loop, const struct scheduler_options *options,
-                                 GError **error);
+/* The caller holds the state directory's lock. `drivers` ends with NULL, and its first is the
+ * default. */
+struct scheduler *scheduler_open(struct event_base *loop, const struct driver_ops *const *drivers,
+                                 const struct scheduler_options *options, GError **error);
 /* Leaves jobs running. Accepts NULL. */
 void scheduler_close(struct scheduler *scheduler);
 

@@ -11,7 +11,7 @@ struct policy *site_policy_build(const struct policy_source *source, GError **er
 char *site_policy_read(const char *name, const char *cluster, char **origin, GError **error);
 struct policy *site_policy_from_text(const char *text, GError **error);
 
-/* The text with a Slurm cluster, if there is one, laid under it. Free with g_free. */
+/* The text with an external driver's cluster, if there is one, laid under it. Free with g_free. */
 char *site_policy_over_cluster(const char *text, const char *cluster, GError **error);
 
 /* Decides on the policy for a start, and remembers it: `name`, else the last one's file as it is

@@ -1,6 +1,6 @@
-/* Where runs become processes. The scheduler knows a launcher by this interface alone.
+/* Where runs become processes. The direct driver knows a launcher by this interface alone.
  *
- * To run nothing twice, a scheduler stores a run before launcher_launch and stores its end before
+ * To run nothing twice, the scheduler stores a run before launcher_launch and stores its end before
  * launcher_forget. At start-up it calls launcher_adopt for every stored run, then launcher_ready.
  */
 #pragma once

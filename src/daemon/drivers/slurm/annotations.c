@@ -176,9 +176,9 @@ void annotations_send(struct slurm_driver *driver)
         return;
     g_autoptr(GArray) ids = engine_job_ids(driver->scheduler->engine);
     g_autoptr(GPtrArray) orders = slurm_orders_new();
-    if (driver->options.mode == MODE_CONTROL)
+    if (driver->mode == MODE_CONTROL)
         plan_comments(driver, ids, orders);
-    else if (driver->options.mode == MODE_ADVISE)
+    else if (driver->mode == MODE_ADVISE)
         plan_site_factors(driver, ids, orders);
     else
         log_what_would_start(driver, ids);

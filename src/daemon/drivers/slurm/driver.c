@@ -1,6 +1,7 @@
 #include "daemon/drivers/slurm/driver.h"
 
 #include "daemon/drivers/slurm/annotations.h"
+#include "daemon/drivers/slurm/answers.h"
 #include "daemon/drivers/slurm/client/orders.h"
 #include "daemon/drivers/slurm/client/shares.h"
 #include "daemon/drivers/slurm/cluster.h"
@@ -9,41 +10,15 @@
 #include "daemon/drivers/slurm/readings.h"
 #include "os/background_task.h"
 #include "os/log.h"
+#include "protocol/state_dir.h"
 
 /* Nothing is started on the strength of an older poll. */
 #define FRESH_US (INT64_C(15) * G_USEC_PER_SEC)
 
-struct slurm_driver *slurm_driver_new(struct event_base *loop, struct scheduler *scheduler,
-                                      const struct slurm_options *options, GError **error)
+/* Leaves the lease to lapse. */
+static void free_slurm(struct driver *base)
 {
-    struct slurm_driver *driver = g_new(struct slurm_driver, 1);
-    *driver = (struct slurm_driver){
-        .scheduler = scheduler,
-        .options = *options,
-        .tracked = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, tracked_free),
-        .groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-        .shares_cache = slurm_shares_cache_new(),
-        .orders = slurm_orders_new(),
-    };
-    if (!(driver->queue_task = background_task_new(loop, error)) ||
-        !(driver->config_task = background_task_new(loop, error)) ||
-        !(driver->accounting_task = background_task_new(loop, error)) ||
-        !(driver->annotation_task = background_task_new(loop, error)) ||
-        !readings_begin(driver, error)) {
-        slurm_driver_free(driver);
-        return NULL;
-    }
-    if (options->mode != MODE_CONTROL)
-        g_ptr_array_add(scheduler->notices,
-                        g_strdup_printf("in --mode %s, Slurm still starts jobs by itself",
-                                        slurm_mode_name(options->mode)));
-    return driver;
-}
-
-void slurm_driver_free(struct slurm_driver *driver)
-{
-    if (!driver)
-        return;
+    struct slurm_driver *driver = (struct slurm_driver *)base;
     background_task_free(driver->queue_task, slurm_queue_poll_free);
     background_task_free(driver->config_task, slurm_config_poll_free);
     background_task_free(driver->accounting_task, slurm_accounting_poll_free);
@@ -59,11 +34,49 @@ void slurm_driver_free(struct slurm_driver *driver)
     json_decref(driver->closed_partitions);
     g_free(driver->problem);
     g_free(driver->last_complaint);
+    g_free(driver->state_dir);
     g_free(driver);
 }
 
-void slurm_driver_restore(struct slurm_driver *driver)
+/* Waits until Slurm answers. In control mode it then shuts the gate, or fails for want of one. */
+static struct driver *open_slurm(struct scheduler *scheduler, const struct driver_options *options,
+                                 GError **error)
 {
+    struct slurm_driver *driver = g_new(struct slurm_driver, 1);
+    *driver = (struct slurm_driver){
+        .base = {&slurm_driver_ops},
+        .scheduler = scheduler,
+        .state_dir = g_strdup(options->state_dir),
+        .mode = options->mode,
+        .lease_s = options->lease_s,
+        .tracked = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, tracked_free),
+        .groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .shares_cache = slurm_shares_cache_new(),
+        .orders = slurm_orders_new(),
+    };
+    if (!(driver->queue_task = background_task_new(options->loop, error)) ||
+        !(driver->config_task = background_task_new(options->loop, error)) ||
+        !(driver->accounting_task = background_task_new(options->loop, error)) ||
+        !(driver->annotation_task = background_task_new(options->loop, error)) ||
+        !readings_begin(driver, error)) {
+        free_slurm(&driver->base);
+        return NULL;
+    }
+    if (options->mode != MODE_CONTROL)
+        g_ptr_array_add(scheduler->notices,
+                        g_strdup_printf("in --mode %s, Slurm still starts jobs by itself",
+                                        driver_mode_name(options->mode)));
+    return &driver->base;
+}
+
+static bool recover(struct driver *base, GError **error)
+{
+    return state_dir_mark_slurm(((struct slurm_driver *)base)->state_dir, error);
+}
+
+static void reset(struct driver *base)
+{
+    struct slurm_driver *driver = (struct slurm_driver *)base;
     if (driver->news)
         cluster_note_misfits(driver);
     g_hash_table_remove_all(driver->tracked);
@@ -110,8 +123,9 @@ static void take_in(struct slurm_driver *driver, struct slurm_queue_poll *queue_
     driver->has_polled = true;
 }
 
-void slurm_driver_take_news(struct slurm_driver *driver)
+static void take_news(struct driver *base)
 {
+    struct slurm_driver *driver = (struct slurm_driver *)base;
     struct slurm_queue_poll *queue_poll =
         driver->news ? g_steal_pointer(&driver->news) : background_task_take(driver->queue_task);
     if (!queue_poll)
@@ -126,26 +140,30 @@ void slurm_driver_take_news(struct slurm_driver *driver)
         slurm_queue_poll_free(queue_poll);
 }
 
-bool slurm_driver_has_news(struct slurm_driver *driver)
+static int64_t next_due_s(struct driver *base)
 {
-    return background_task_is_done(driver->queue_task);
+    struct slurm_driver *driver = (struct slurm_driver *)base;
+    return background_task_is_done(driver->queue_task) ? driver->scheduler->now_s : TIME_NEVER;
 }
 
-bool slurm_driver_is_in_control(const struct slurm_driver *driver)
+static bool is_in_control(const struct driver *base)
 {
-    return driver->options.mode == MODE_CONTROL && driver->queue_poll && !driver->problem &&
+    const struct slurm_driver *driver = (const struct slurm_driver *)base;
+    return driver->mode == MODE_CONTROL && driver->queue_poll && !driver->problem &&
            (driver->has_polled || g_get_monotonic_time() < driver->queue_poll->began_us + FRESH_US);
 }
 
-void slurm_driver_plan(struct slurm_driver *driver)
+static void plan(struct driver *base)
 {
-    if (driver->has_polled && driver->options.mode == MODE_CONTROL)
+    struct slurm_driver *driver = (struct slurm_driver *)base;
+    if (driver->has_polled && driver->mode == MODE_CONTROL)
         plan_orders(driver);
 }
 
-void slurm_driver_stop_run(struct slurm_driver *driver, int64_t job_id, int64_t grace_s)
+static void stop_run(struct driver *base, struct run_id run, int64_t grace_s)
 {
-    struct tracked *job = tracked_find(driver, job_id);
+    struct slurm_driver *driver = (struct slurm_driver *)base;
+    struct tracked *job = tracked_find(driver, run.job_id);
     int64_t now_s = driver->scheduler->now_s;
     if (!job)
         return;
@@ -153,8 +171,9 @@ void slurm_driver_stop_run(struct slurm_driver *driver, int64_t job_id, int64_t 
     job->stop_s = job->stop_s ? job->stop_s : now_s;
 }
 
-void slurm_driver_act(struct slurm_driver *driver)
+static void act(struct driver *base)
 {
+    struct slurm_driver *driver = (struct slurm_driver *)base;
     readings_start_queue_poll(driver);
     if (!driver->has_polled)
         return;
@@ -171,7 +190,29 @@ static void forget_fingerprint(void *key G_GNUC_UNUSED, void *job, void *data G_
     ((struct tracked *)job)->request_fingerprint = 0;
 }
 
-void slurm_driver_reconsider(struct slurm_driver *driver)
+static void reconsider(struct driver *base)
 {
+    struct slurm_driver *driver = (struct slurm_driver *)base;
     g_hash_table_foreach(driver->tracked, forget_fingerprint, NULL);
 }
+
+const struct driver_ops slurm_driver_ops = {
+    .name = "slurm",
+    .is_external = true,
+    .open = open_slurm,
+    .free = free_slurm,
+    .recover = recover,
+    .reset = reset,
+    .poll = take_news,
+    .may_start = is_in_control,
+    .prepare = plan,
+    .stop = stop_run,
+    .flush = act,
+    .next_due_s = next_due_s,
+    .allows_request = answers_allow_request,
+    .job_reason = answers_job_reason,
+    .annotate_job = answers_annotate_job,
+    .status = answers_status,
+    .lowest_job_id = answers_lowest_job_id,
+    .policy_changed = reconsider,
+};

@@ -177,7 +177,7 @@ static void plan_waiting(struct plan *plan, struct tracked *job)
         return;
     if (has_gate && !slurm_job_is_gated(seen))
         gate(plan, seen);
-    else if (has_gate && is_started && slurm_driver_is_in_control(plan->driver))
+    else if (has_gate && is_started && driver_may_start(&plan->driver->base))
         start(plan, job);
     else if (!is_started)
         unpin(plan, job);

@@ -41,7 +41,7 @@ static void store_instant(struct store *store, const char *name, int64_t instant
 /* Nodes stand idle from a job's end until it is seen, which matters while others wait. */
 static int64_t cycle_length_us(const struct slurm_driver *driver)
 {
-    if (!driver->queue_poll || !slurm_driver_is_in_control(driver) ||
+    if (!driver->queue_poll || !driver_may_start(&driver->base) ||
         !engine_has_waiting_jobs(driver->scheduler->engine))
         return CYCLE_US;
     return CLAMP(TIME_SHARE * driver->queue_poll->reading_us, SHORTEST_CYCLE_US, CYCLE_US);
@@ -53,7 +53,7 @@ static struct slurm_queue_poll *queue_poll_new(struct slurm_driver *driver)
     struct slurm_queue_poll queue_poll = {
         .orders = driver->orders,
         .not_before_us = driver->last_queue_poll_us + cycle_length_us(driver),
-        .lease_s = driver->options.mode == MODE_CONTROL ? driver->options.lease_s : 0,
+        .lease_s = driver->mode == MODE_CONTROL ? driver->lease_s : 0,
         .traits = driver->traits,
         .shares_cache = g_hash_table_ref(driver->shares_cache)};
     driver->orders = slurm_orders_new();
@@ -107,7 +107,7 @@ static bool first_readings(struct slurm_driver *driver, GError **error)
 {
     if (!first_config_poll(driver, error))
         return false;
-    if (driver->options.mode == MODE_CONTROL && !check_gate(error))
+    if (driver->mode == MODE_CONTROL && !check_gate(error))
         return false;
     if (driver->traits.keeps_accounts && driver->config_read_us && !driver->accounting_poll) {
         driver->accounting_poll = accounting_poll_new(driver, FIRST_ACCOUNTING_POLL_MS);

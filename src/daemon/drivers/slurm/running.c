@@ -66,7 +66,7 @@ void running_await_start(struct slurm_driver *driver, struct tracked *job)
         job->start_awaited_s > (seen->het_leader ? HET_START_PATIENCE_S : START_PATIENCE_S))
         fail_start(driver, job);
     else if (is_back || (has_changed && !seen->het_leader) || seen->priority == 0 ||
-             view.progress.stop_as != JOB_PENDING || driver->options.mode != MODE_CONTROL)
+             view.progress.stop_as != JOB_PENDING || driver->mode != MODE_CONTROL)
         running_undo(driver, job);
 }
 
@@ -135,7 +135,7 @@ void running_follow(struct slurm_driver *driver, struct tracked *job)
     tracked_save(driver, job);
     struct effect effect = {EFFECT_SEEN_RUNNING, {seen->id}};
     g_array_append_val(driver->scheduler->effects, effect);
-    if (was_cancelled && driver->options.mode == MODE_CONTROL)
+    if (was_cancelled && driver->mode == MODE_CONTROL)
         tracked_decide(driver, job, (struct event){EVENT_CANCEL});
 }
 

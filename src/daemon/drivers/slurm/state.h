@@ -3,7 +3,6 @@
 
 #include "daemon/core/scheduler.h"
 #include "daemon/drivers/slurm/client/polls.h"
-#include "daemon/drivers/slurm/driver.h"
 #include "store/slurm.h"
 
 /* A job that is in Slurm's queue, or that the engine still has. */
@@ -34,8 +33,11 @@ struct tracked {
 };
 
 struct slurm_driver {
+    struct driver base;
     struct scheduler *scheduler;
-    struct slurm_options options;
+    char *state_dir;
+    enum driver_mode mode;
+    int64_t lease_s;     /* for how long the gate stays shut after the scheduler has gone */
     GHashTable *tracked; /* by id */
     GHashTable *groups;  /* of users, by name */
 

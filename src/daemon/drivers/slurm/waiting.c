@@ -67,7 +67,7 @@ static void set_refusal(struct slurm_driver *driver, struct tracked *job, enum r
 static void log_refusal(const struct slurm_driver *driver, const struct tracked *job,
                         const struct slurm_job *told)
 {
-    bool acts = driver->options.mode == MODE_CONTROL && told->phase == SLURM_WAITS;
+    bool acts = driver->mode == MODE_CONTROL && told->phase == SLURM_WAITS;
     log_line("%s job %s of %s: %s", acts ? "refused" : "would refuse", slurm_job_label(told).text,
              told->user, job->note.refusal);
 }
@@ -180,6 +180,6 @@ void waiting_end(struct slurm_driver *driver, struct tracked *job, enum job_stat
     struct store *store = driver->scheduler->store;
     tracked_decide(driver, job, (struct event){EVENT_CANCEL});
     slurm_store_set_ending(store, job->note.job_id, job_state_name(state), end_s);
-    if (job->note.refusal && driver->options.mode == MODE_CONTROL)
+    if (job->note.refusal && driver->mode == MODE_CONTROL)
         slurm_store_set_cause(store, job->note.job_id, job->note.refusal_reason, job->note.refusal);
 }

@@ -3,6 +3,7 @@
 #include "auditor.h"
 #include "clients.h"
 #include "daemon/core/site_policy.h"
+#include "daemon/serve.h"
 #include "machine.h"
 #include "protocol/state_dir.h"
 #include "store/jobs.h"
@@ -78,7 +79,8 @@ static void start_scheduler(struct world *world, struct weather *weather)
     tell(world, "the scheduler starts");
     bool dies_again = strikes(world, 8);
     world->orders_left = dies_again ? between(&world->dice, 0, 2) : -1;
-    world->scheduler = scheduler_open(NULL, &(struct scheduler_options){STATE_DIR}, &error);
+    world->scheduler =
+        scheduler_open(NULL, serve_drivers, &(struct scheduler_options){STATE_DIR}, &error);
     if (!world->scheduler) {
         note_exit(world, weather, error);
     } else {
@@ -231,7 +233,8 @@ static bool is_at_rest(struct world *world, const struct weather *weather)
 {
     struct scheduler *scheduler = world->scheduler;
     bool is_quiet = world->is_calm && MIN(weather->mended_s, weather->power_cut_s) == TIME_NEVER &&
-                    scheduler && !scheduler->store_error && scheduler->reports->len == 0 &&
+                    scheduler && !scheduler->store_error &&
+                    driver_next_due_s(scheduler->driver) == TIME_NEVER &&
                     machine_next_s(world) == TIME_NEVER && clients_next_s(world) == TIME_NEVER;
     return is_quiet &&
            (engine_wake_s(scheduler->engine) == TIME_NEVER || world->now_s > PATIENCE_S);

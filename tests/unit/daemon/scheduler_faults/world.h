@@ -3,6 +3,7 @@
 #pragma once
 
 #include "daemon/core/scheduler.h"
+#include "daemon/drivers/direct/launcher.h"
 #include "disk.h"
 #include "formats/json.h"
 #include "support/dice.h"

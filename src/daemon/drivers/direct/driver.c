@@ -1,0 +1,220 @@
+#include "daemon/drivers/direct/driver.h"
+
+#include "daemon/core/decisions.h"
+#include "daemon/drivers/direct/local/local.h"
+#include "os/log.h"
+#include "store/jobs.h"
+#include "store/runs.h"
+
+#include <inttypes.h>
+
+/* The engine would start the job again at once, and what ails the machine will not be over yet. */
+#define LAUNCH_RETRY_S 2
+
+/* News of a run. It is applied in every round until one of them commits. */
+struct run_report {
+    struct run_id run;
+    int64_t due_s;
+    bool never_began;
+    struct run_end end;
+};
+
+struct direct {
+    struct driver driver;
+    struct scheduler *scheduler;
+    struct launcher *launcher;
+    GArray *reports;  /* struct run_report */
+    bool is_adopting; /* the launcher is yet to clear away what was not adopted */
+};
+
+static void report_never_began(struct direct *direct, struct run_id id, int64_t due_s)
+{
+    struct run_report report = {id, due_s, .never_began = true};
+    g_array_append_val(direct->reports, report);
+}
+
+static void note_end(void *context, struct run_id id, const struct run_end *end)
+{
+    struct direct *direct = context;
+    struct run_report report = {id, .end = *end};
+    g_array_append_val(direct->reports, report);
+}
+
+static void adopt(struct direct *direct, const struct stored_job *job)
+{
+    struct run_id id = {job->id, job->progress.run_count};
+    struct run_end end = {0};
+    enum adoption found = launcher_adopt(direct->launcher, id, &end);
+    if (found == ADOPTED_ENDED)
+        note_end(direct, id, &end);
+    else if (found == ADOPTED_NEVER_LAUNCHED)
+        report_never_began(direct, id, 0);
+}
+
+static bool recover(struct driver *driver, GError **error)
+{
+    struct direct *direct = (struct direct *)driver;
+    g_autoptr(GArray) ids = job_store_unfinished(direct->scheduler->store);
+    for (unsigned i = 0; i < ids->len; i++) {
+        g_autoptr(StoredJob) job =
+            job_store_get(direct->scheduler->store, g_array_index(ids, int64_t, i));
+        if (job && job->state == JOB_RUNNING)
+            adopt(direct, job);
+    }
+    /* The launcher clears away what was not adopted, so nothing may have gone unread. */
+    if (!store_check(direct->scheduler->store, error))
+        return false;
+    direct->is_adopting = true;
+    return true;
+}
+
+static bool launch(struct direct *direct, int64_t job_id, GError **error)
+{
+    struct scheduler *scheduler = direct->scheduler;
+    struct job_view view;
+    g_autoptr(StoredJob) job = job_store_get(scheduler->store, job_id);
+    if (!job || !engine_view_job(scheduler->engine, job_id, &view) || !view.run)
+        return failure(error, "it is not stored as running");
+    struct launch launch = {
+        .job_id = job_id,
+        .request = view.request,
+        .uid = job->uid,
+        .gid = job->gid,
+        .policy = engine_policy(scheduler->engine),
+        .run = view.run,
+        .placement = view.placement,
+    };
+    g_autoptr(Submission) submission =
+        job_store_submission(scheduler->store, job, &launch.task, error);
+    launch.submission = submission;
+    return submission && launcher_launch(direct->launcher, &launch, error);
+}
+
+/* If the run did not begin, the engine is told so in a later round. */
+static bool start(struct driver *driver, struct run_id id)
+{
+    struct direct *direct = (struct direct *)driver;
+    g_autoptr(GError) error = NULL;
+    if (launch(direct, id.job_id, &error))
+        return true;
+    log_line("job %" PRId64 " could not be launched, and will be tried again: %s", id.job_id,
+             error->message);
+    report_never_began(direct, id, direct->scheduler->now_s + LAUNCH_RETRY_S);
+    return false;
+}
+
+static bool is_under_way(const struct scheduler *scheduler, struct run_id id)
+{
+    struct job_view view;
+    return engine_view_job(scheduler->engine, id.job_id, &view) && view.run &&
+           view.run->number == id.number;
+}
+
+static void apply_report(struct scheduler *scheduler, const struct run_report *report)
+{
+    /* The engine knows only the job, so old news would end a later run of it. */
+    if (!is_under_way(scheduler, report->run))
+        return;
+    struct event event = {EVENT_START_FAILED, .job_id = report->run.job_id};
+    if (report->never_began) {
+        run_store_remove(scheduler->store, report->run);
+    } else {
+        run_store_set_exit(scheduler->store, report->run, &report->end);
+        event.kind = EVENT_FINISH;
+        event.outcome = report->end.outcome;
+        /* The launcher read the wall clock, which the scheduler's may be ahead of. */
+        event.end_s = MIN(report->end.end_s + clock_lead_s(&scheduler->clock), scheduler->now_s);
+    }
+    g_autoptr(GError) error = NULL;
+    if (!decide(scheduler, event, &error))
+        log_line("the end of job %" PRId64 " was not taken: %s", event.job_id, error->message);
+}
+
+static struct run_report *report_at(const struct direct *direct, unsigned index)
+{
+    return &g_array_index(direct->reports, struct run_report, index);
+}
+
+static void apply_reports(struct driver *driver)
+{
+    struct direct *direct = (struct direct *)driver;
+    for (unsigned i = 0; i < direct->reports->len; i++)
+        if (report_at(direct, i)->due_s <= direct->scheduler->now_s)
+            apply_report(direct->scheduler, report_at(direct, i));
+}
+
+/* The first commit also ends the adoption. */
+static void forget_reports(struct driver *driver)
+{
+    struct direct *direct = (struct direct *)driver;
+    if (direct->is_adopting)
+        launcher_ready(direct->launcher);
+    direct->is_adopting = false;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < direct->reports->len; i++) {
+        const struct run_report *report = report_at(direct, i);
+        if (report->due_s > direct->scheduler->now_s)
+            *report_at(direct, kept++) = *report;
+        else if (!report->never_began)
+            launcher_forget(direct->launcher, report->run);
+    }
+    g_array_set_size(direct->reports, kept);
+}
+
+static int64_t next_report_s(struct driver *driver)
+{
+    struct direct *direct = (struct direct *)driver;
+    int64_t next_s = TIME_NEVER;
+    for (unsigned i = 0; i < direct->reports->len; i++)
+        next_s = MIN(next_s, report_at(direct, i)->due_s);
+    return next_s;
+}
+
+static void stop(struct driver *driver, struct run_id id, int64_t grace_s)
+{
+    launcher_stop(((struct direct *)driver)->launcher, id, grace_s);
+}
+
+static void send_signal(struct driver *driver, struct run_id id, int32_t signal, bool shell_only)
+{
+    launcher_signal(((struct direct *)driver)->launcher, id, signal, shell_only);
+}
+
+static void free_direct(struct driver *driver)
+{
+    struct direct *direct = (struct direct *)driver;
+    launcher_free(direct->launcher);
+    g_array_unref(direct->reports);
+    g_free(direct);
+}
+
+static struct driver *open_direct(struct scheduler *scheduler, const struct driver_options *options,
+                                  GError **error)
+{
+    struct direct *direct = g_new(struct direct, 1);
+    *direct = (struct direct){{&direct_driver_ops},
+                              scheduler,
+                              .reports = g_array_new(false, false, sizeof(struct run_report))};
+    direct->launcher =
+        local_launcher_new(options->loop, options->state_dir, note_end, direct, error);
+    if (!direct->launcher) {
+        free_direct(&direct->driver);
+        return NULL;
+    }
+    if (direct->launcher->notice)
+        g_ptr_array_add(scheduler->notices, g_strdup(direct->launcher->notice));
+    return &direct->driver;
+}
+
+const struct driver_ops direct_driver_ops = {
+    .name = "local",
+    .open = open_direct,
+    .free = free_direct,
+    .recover = recover,
+    .poll = apply_reports,
+    .committed = forget_reports,
+    .start = start,
+    .stop = stop,
+    .signal = send_signal,
+    .next_due_s = next_report_s,
+};
