@@ -1,6 +1,6 @@
 #include "daemon/api/request.h"
 
-#include "daemon/api/bank_requests.h"
+#include "daemon/api/bank/requests.h"
 #include "daemon/api/handlers.h"
 #include "daemon/core/decisions.h"
 #include "model/access.h"

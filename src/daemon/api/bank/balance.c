@@ -1,5 +1,5 @@
 /* Balances, and who may read them. */
-#include "daemon/api/bank_views.h"
+#include "daemon/api/bank/views.h"
 
 #include "bank/outlook.h"
 #include "model/access.h"

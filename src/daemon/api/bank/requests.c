@@ -1,9 +1,9 @@
 /* Orders to the bank, and who may give them. */
-#include "daemon/api/bank_requests.h"
+#include "daemon/api/bank/requests.h"
 
 #include "base/calendar.h"
 #include "base/text.h"
-#include "daemon/api/bank_views.h"
+#include "daemon/api/bank/views.h"
 #include "daemon/api/job_ids.h"
 #include "store/ledger_audit.h"
 

@@ -1,6 +1,6 @@
 /* A statement's lines: one for each account that an entry touches. They go out a page at a time,
  * so that a long statement keeps nobody else waiting. */
-#include "daemon/api/bank_views.h"
+#include "daemon/api/bank/views.h"
 
 #include "base/calendar.h"
 
