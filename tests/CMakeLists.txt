@@ -30,7 +30,7 @@ foreach(source IN LISTS unit_sources)
 endforeach()
 
 # unit/daemon/scheduler_faults/stand_ins.c takes the place of these.
-foreach(function clock_read last_caller_update local_launcher_new log_line)
+foreach(function clock_read local_launcher_new log_line)
     target_link_options(scheduler_faults PRIVATE "LINKER:--wrap=${function}")
 endforeach()
 add_subdirectory(fuzz)

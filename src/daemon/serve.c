@@ -1,9 +1,10 @@
 #include "daemon/serve.h"
 
-#include "daemon/api/request.h"
+#include "daemon/api/api.h"
 #include "daemon/net/http.h"
 #include "daemon/net/socket.h"
 #include "os/log.h"
+#include "protocol/protocol.h"
 #include "protocol/state_dir.h"
 
 #include <signal.h>
@@ -35,37 +36,26 @@ struct loop {
 /* A request that has been taken up in this round. */
 struct call {
     struct connection *connection;
-    const struct request_type *type;
-    json_t *result;
-    GError *error;
-    int64_t awaited_job;
+    const char *name; /* NULL if the message is no request */
+    bool writes;
+    struct reply reply;
 };
-
-static bool call_writes(const struct call *call)
-{
-    return call->type && (call->type->flags & REQUEST_WRITES);
-}
 
 static void serve_call(struct scheduler *scheduler, struct call *call)
 {
-    call->result =
-        request_serve(scheduler, call->type, connection_message(call->connection),
-                      connection_peer(call->connection), &call->awaited_job, &call->error);
-}
-
-static void drop_outcome(struct call *call)
-{
-    g_clear_pointer(&call->result, json_decref);
-    g_clear_error(&call->error);
+    struct ucred peer = connection_peer(call->connection);
+    struct caller caller = api_caller(scheduler, peer.uid, peer.gid);
+    call->reply = api_call(scheduler, &caller, call->name,
+                           json_object_get(connection_message(call->connection), "arguments"));
 }
 
 static void answer(struct call *call)
 {
-    if (call->result || call->error)
-        connection_answer(call->connection, call->result, call->error);
+    if (call->reply.result || call->reply.error)
+        connection_answer(call->connection, call->reply.result, call->reply.error);
     else
-        connection_park(call->connection, call->awaited_job);
-    drop_outcome(call);
+        connection_park(call->connection, call->reply.awaited_job);
+    reply_release(&call->reply);
 }
 
 /* Serves the requests that write. One that reads ends its user's turn, as its cost comes later. */
@@ -76,11 +66,12 @@ static GArray *take_calls(struct loop *loop)
     server_begin_round(loop->server);
     while ((call = (struct call){server_next_request(loop->server)}).connection) {
         int64_t began_us = g_get_monotonic_time();
-        call.type = request_type_of(connection_message(call.connection), &call.error);
-        if (call_writes(&call) && !loop->scheduler->store_error)
+        call.name = protocol_request_name(connection_message(call.connection), &call.reply.error);
+        call.writes = call.name && api_call_writes(call.name);
+        if (call.writes && !loop->scheduler->store_error)
             serve_call(loop->scheduler, &call);
-        connection_spend(call.connection, call_writes(&call) ? g_get_monotonic_time() - began_us
-                                                             : USER_ALLOWANCE_US);
+        connection_spend(call.connection,
+                         call.writes ? g_get_monotonic_time() - began_us : USER_ALLOWANCE_US);
         g_array_append_val(calls, call);
     }
     return calls;
@@ -89,8 +80,8 @@ static GArray *take_calls(struct loop *loop)
 static void answer_writer(const struct scheduler *scheduler, struct call *call)
 {
     if (scheduler->store_error) {
-        drop_outcome(call);
-        (void)failure_as(&call->error, CODE_NOT_STORED, NULL,
+        reply_release(&call->reply);
+        (void)failure_as(&call->reply.error, CODE_NOT_STORED, NULL,
                          "nothing was changed, as the scheduler cannot write %s",
                          scheduler->store_error->message);
     }
@@ -101,14 +92,14 @@ static void answer_reader(struct scheduler *scheduler, struct call *call)
 {
     /* Outside a transaction, each query would take and drop the locks of the file. */
     store_begin(scheduler->store);
-    if (call->type)
+    if (call->name)
         serve_call(scheduler, call);
-    if (scheduler->is_stopping && call->result)
+    if (scheduler->is_stopping && call->reply.result)
         connection_hold_until_exit(call->connection);
     GError *unread = NULL;
     if (!store_commit(scheduler->store, &unread)) {
-        drop_outcome(call);
-        call->error = unread;
+        reply_release(&call->reply);
+        call->reply.error = unread;
     }
     answer(call);
 }
@@ -126,13 +117,13 @@ static bool run_round(struct loop *loop, GError **error)
     g_autoptr(GArray) calls = take_calls(loop);
     bool can_go_on = scheduler_commit(scheduler, error);
     for (unsigned i = 0; i < calls->len; i++)
-        if (!can_go_on || call_writes(&g_array_index(calls, struct call, i)))
+        if (!can_go_on || g_array_index(calls, struct call, i).writes)
             answer_writer(scheduler, &g_array_index(calls, struct call, i));
     if (!can_go_on)
         return false;
     scheduler_act(scheduler, wake_waiters, loop->server);
     for (unsigned i = 0; i < calls->len; i++)
-        if (!call_writes(&g_array_index(calls, struct call, i)))
+        if (!g_array_index(calls, struct call, i).writes)
             answer_reader(scheduler, &g_array_index(calls, struct call, i));
     web_answer(loop->web, scheduler);
     return true;

@@ -1,11 +1,12 @@
 /* Requests, one a line, to a real scheduler with its store. Nothing that it decides is carried out,
  * so no job runs, and its transaction is undone after each input. */
-#include "daemon/api/request.h"
 #include "bank/state.h"
+#include "daemon/api/api.h"
 #include "daemon/core/decisions.h"
 #include "daemon/core/restore.h"
 #include "daemon/serve.h"
 #include "fuzz/support/input.h"
+#include "protocol/protocol.h"
 
 #include <ftw.h>
 #include <stdio.h>
@@ -56,13 +57,12 @@ static void set_up(void)
 static void serve(struct scheduler *scheduler, const char *line)
 {
     g_autoptr(Json) message = json_loads(line, JSON_REJECT_DUPLICATES, NULL);
-    g_autoptr(GError) error = NULL;
-    const struct request_type *type = request_type_of(message, &error);
-    int64_t awaited_job = 0;
-    if (!type)
+    const char *name = protocol_request_name(message, NULL);
+    if (!name)
         return;
-    struct ucred peer = {getpid(), geteuid(), getegid()};
-    json_decref(request_serve(scheduler, type, message, peer, &awaited_job, &error));
+    struct caller caller = api_caller(scheduler, geteuid(), getegid());
+    struct reply reply = api_call(scheduler, &caller, name, json_object_get(message, "arguments"));
+    reply_release(&reply);
     scheduler->now_s++;
     decide(scheduler, (struct event){EVENT_TICK}, NULL);
     decisions_flush(scheduler);

@@ -12,3 +12,5 @@ extern const struct request_type site_requests[];
 extern const struct request_type operator_requests[];
 extern const struct request_type reserve_requests[];
 extern const struct request_type import_requests[];
+extern const struct request_type status_requests[];
+extern const struct request_type bank_requests[];

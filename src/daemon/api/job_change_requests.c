@@ -7,7 +7,6 @@
 #include "daemon/api/job_ids.h"
 #include "daemon/api/job_update.h"
 #include "daemon/core/scheduler.h"
-#include "daemon/net/socket.h"
 
 #include <signal.h>
 

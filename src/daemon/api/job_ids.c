@@ -55,7 +55,7 @@ void job_selection_free(struct job_selection *selection)
 
 enum authority job_authority(const struct request *request, const struct stored_job *job)
 {
-    if (request->caller->is_operator)
+    if (request->by_operator)
         return AUTHORITY_OPERATOR;
     if (request_manages_account(request, job->account))
         return AUTHORITY_COORDINATOR;
@@ -64,5 +64,5 @@ enum authority job_authority(const struct request *request, const struct stored_
 
 bool job_is_open_to(const struct request *request, const struct stored_job *job)
 {
-    return request->caller->is_operator || request->caller->uid == job->uid;
+    return request->by_operator || request->caller->uid == job->uid;
 }

@@ -12,7 +12,7 @@
 bool job_rules_admit(const struct request *request, const struct job_request *old,
                      struct job_request *asked, GError **error)
 {
-    if (asked->nice < 0 && asked->nice != (old ? old->nice : 0) && !request->caller->is_operator)
+    if (asked->nice < 0 && asked->nice != (old ? old->nice : 0) && !request->by_operator)
         return failure_as(error, CODE_DENIED, "--nice",
                           "permission denied: only an operator may set a negative --nice");
     if (asked->begin_s && (!old || asked->begin_s != old->begin_s))

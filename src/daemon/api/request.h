@@ -1,28 +1,16 @@
 /* How a client's request is served. A handler goes in a table of request types that ends with a
- * zeroed entry; request.c lists the tables. */
+ * zeroed entry; api.c lists the tables. */
 #pragma once
 
+#include "daemon/api/api.h"
 #include "engine/view.h"
-#include "formats/json.h"
 #include "model/error_code.h"
 #include "store/store.h"
-
-#include <sys/socket.h>
-
-struct scheduler;
-
-/* From the socket's credentials; nothing here is the client's word. */
-struct caller {
-    uid_t uid;
-    gid_t gid;
-    const char *user;
-    const char *groups; /* `a,b,c` */
-    bool is_operator;
-};
 
 /* Everything is borrowed for the call. */
 struct request {
     const struct caller *caller;
+    bool by_operator;
     json_t *arguments; /* an object, not to be trusted */
     int64_t now_s;
     struct scheduler *scheduler;
@@ -58,9 +46,3 @@ bool request_apply(struct request *request, struct event event, GError **error);
 
 /* Whether the caller is an operator, or coordinates this account or one above it. */
 bool request_manages_account(const struct request *request, const char *account);
-
-/* NULL, with an error, for a message that is not a request which this scheduler knows. */
-const struct request_type *request_type_of(const json_t *message, GError **error);
-/* Finds out who calls, checks that they may, and runs the handler. */
-json_t *request_serve(struct scheduler *scheduler, const struct request_type *type, json_t *message,
-                      struct ucred peer, int64_t *awaited_job, GError **error);

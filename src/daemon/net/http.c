@@ -1,7 +1,7 @@
 #include "daemon/net/http.h"
 
 #include "base/text.h"
-#include "daemon/api/status.h"
+#include "daemon/api/api.h"
 #include "report/live.h"
 
 #include <errno.h>
@@ -158,10 +158,16 @@ static void refresh(struct resource *resource, struct scheduler *scheduler)
     int64_t began_us = g_get_monotonic_time();
     if (began_us < resource->fresh_until_us)
         return;
-    g_autoptr(Json) status = status_json(scheduler, resource->lists_jobs);
+    /* Visitors are not known, and see what the scheduler's owner has chosen to show. */
+    struct caller owner = api_caller(scheduler, geteuid(), getegid());
+    g_autoptr(Json) arguments = json_pack("{sb}", "with_jobs", resource->lists_jobs);
+    struct reply status = api_call(scheduler, &owner, "status", arguments);
     g_autoptr(GError) unread = NULL;
     g_free(resource->body);
-    resource->body = store_check(scheduler->store, &unread) ? resource->render(status) : NULL;
+    resource->body = store_check(scheduler->store, &unread) && status.result
+                         ? resource->render(status.result)
+                         : NULL;
+    reply_release(&status);
     resource->fresh_until_us = began_us + REUSE_FACTOR * (g_get_monotonic_time() - began_us);
 }
 

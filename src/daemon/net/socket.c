@@ -1,5 +1,6 @@
 #include "daemon/net/socket.h"
 
+#include "daemon/api/api.h"
 #include "formats/json_wire.h"
 #include "protocol/protocol.h"
 #include "protocol/state_dir.h"

@@ -7,9 +7,6 @@
 #include <event2/event.h>
 #include <sys/socket.h>
 
-/* How long one user is served in a round, before the others have their turn. */
-#define USER_ALLOWANCE_US 10000
-
 struct server;
 struct connection;
 

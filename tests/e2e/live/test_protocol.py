@@ -52,6 +52,34 @@ def test_a_bad_request_gets_an_error(scheduler, data, cause):
     assert scheduler.json("queue") == []
 
 
+def job(**fields):
+    return {"script": "#!/bin/sh\n", "cpus": 1, "directory": "/", **fields}
+
+
+def test_an_error_has_a_code_and_a_subject(scheduler):
+    def facts(data):
+        reply = exchange(scheduler, data)
+        return reply["code"], reply["subject"], reply.get("reason")
+
+    assert facts(b"{}\n") == ("bad_request", None, None)
+    assert facts(b'{"protocol": 2, "request": "nodes"}\n') == ("wrong_protocol", None, None)
+    assert facts(line("dance")) == ("unknown_request", "dance", None)
+    assert facts(line("show", job="15_3")) == ("no_such_job", "15_3", None)
+    assert facts(line("show", job="x")) == ("usage", None, None)
+    assert facts(line("drain", nodes="far", drained=True)) == ("no_such_node", "far", None)
+    assert facts(line("reload")) == ("failed", None, None)
+    after = job(dependency="afterok:9")
+    assert facts(line("submit", submission=after)) == ("no_such_job", "9", None)
+    for request in "submit", "quote":
+        for fields, subject, reason in [
+            ({"partition": "moon,mars"}, "moon", "InvalidPartition"),
+            ({"only_nodes": "far"}, "far", "BadConstraints"),
+            ({"cpus": 10**6}, None, "BadConstraints"),
+            ({"qos": "gold"}, None, "InvalidQOS"),
+        ]:
+            assert facts(line(request, submission=job(**fields))) == ("refused", subject, reason)
+
+
 def test_arguments_of_the_wrong_type_harm_nothing(scheduler):
     job = scheduler.submit("--hold", "--wrap", "true")
     for request in REQUESTS:

@@ -1,9 +1,9 @@
-/* Orders to the bank, and who may give them. */
-#include "daemon/api/bank/requests.h"
-
+/* The requests behind `mete bank`. Amounts arrive as the user's text, and leave as integer
+ * millionths of a unit. Dates arrive as text too, as only the policy knows the time zone. */
 #include "base/calendar.h"
 #include "base/text.h"
 #include "daemon/api/bank/views.h"
+#include "daemon/api/handlers.h"
 #include "daemon/api/job_ids.h"
 #include "store/ledger_audit.h"
 
@@ -68,7 +68,7 @@ static json_t *repeat_receipt(const struct request *request, const struct bank_o
     g_autofree char *terms = bank_order_terms(order);
     if (entry && g_strcmp0(entry->terms, terms) == 0)
         return receipt(request, id, entry, true);
-    bool may_see = entry && entry->terms && request->caller->is_operator;
+    bool may_see = entry && entry->terms && request->by_operator;
     g_set_error(error, METE_ERROR, ERROR_FAILED,
                 "--id %s already stands for another order (entry %" PRId64 "%s%s); use a new key",
                 order->key, id, may_see ? ": " : "", may_see ? entry->terms : "");
@@ -136,7 +136,7 @@ static json_t *transfer(struct request *request, GError **error)
 static bool check_may_purchase(const struct request *request, const struct bank_order *order,
                                GError **error)
 {
-    if (request->caller->is_operator)
+    if (request->by_operator)
         return true;
     const struct product *product = bank_find_product(request->policy, order->product, error);
     if (!product)

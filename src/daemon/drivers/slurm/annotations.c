@@ -17,6 +17,8 @@
 /* Estimates are dear, so at most one part in so many of the scheduler's time goes to annotations.
  */
 #define TIME_SHARE 10
+/* Slurm keeps the comment, so this is how one on a waiting job is known after a restart. */
+#define ESTIMATE "estimated start"
 /* Priorities may be negative, and Slurm's may not. */
 #define SITE_FACTOR_ZERO 1000000
 #define SITE_FACTOR_MAX 2000000000
@@ -30,10 +32,10 @@ static char *comment_of(struct slurm_driver *driver, const struct tracked *job)
     enum reason hindrance = waiting_hindrance(driver, job);
     int64_t start_s = engine_estimated_start_s(engine, view.id);
     if (hindrance || start_s == TIME_NONE)
-        return g_strdup_printf(ANNOTATION_PREFIX "%s; no estimated start",
+        return g_strdup_printf(ANNOTATION_PREFIX "%s; no " ESTIMATE,
                                reason_name(hindrance ? hindrance : view.reason));
     /* To the minute, or it would always have changed. */
-    return g_strdup_printf(ANNOTATION_PREFIX "%s; estimated start %.16s", reason_name(view.reason),
+    return g_strdup_printf(ANNOTATION_PREFIX "%s; " ESTIMATE " %.16s", reason_name(view.reason),
                            instant_format(start_s, engine_policy(engine)->zone).text);
 }
 
@@ -76,7 +78,7 @@ static void plan_comments(struct slurm_driver *driver, const GArray *ids, GPtrAr
         if (!job)
             continue;
         const char *shown = job->seen->admin_comment ? job->seen->admin_comment : "";
-        if (job->seen->phase == SLURM_RUNS && strstr(shown, "estimated start"))
+        if (job->seen->phase == SLURM_RUNS && strstr(shown, ESTIMATE))
             order_comment(orders, &job->seen, 1, ANNOTATION_OF_START);
         g_autofree char *comment = job->seen->phase == SLURM_WAITS ? comment_of(driver, job) : NULL;
         if (!comment || strcmp(shown, comment) == 0)

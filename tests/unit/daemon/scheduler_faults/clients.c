@@ -1,8 +1,7 @@
 #include "clients.h"
 
-#include "daemon/api/request.h"
+#include "daemon/api/api.h"
 #include "formats/submission_json.h"
-#include "protocol/protocol.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -12,17 +11,14 @@
 static json_t *ask_as(struct world *world, const struct job_request *caller, const char *name,
                       json_t *arguments)
 {
-    g_autoptr(Json) message = json_pack("{si ss so}", "protocol", PROTOCOL_VERSION, "request", name,
-                                        "arguments", arguments);
-    g_autoptr(GError) error = NULL;
-    const struct request_type *type = request_type_of(message, &error);
-    int64_t awaited_job = 0;
-    world->caller = caller;
-    json_t *reply = request_serve(world->scheduler, type, message,
-                                  (struct ucred){0, geteuid(), getegid()}, &awaited_job, &error);
-    if (!reply)
-        tell(world, "%s is refused: %s", name, error->message);
-    return reply;
+    struct reply reply = api_call(
+        world->scheduler, &(struct caller){geteuid(), getegid(), caller->user, caller->groups},
+        name, arguments);
+    if (reply.error)
+        tell(world, "%s is refused: %s", name, reply.error->message);
+    g_clear_error(&reply.error);
+    json_decref(arguments);
+    return reply.result;
 }
 
 json_t *client_ask(struct world *world, const char *name, json_t *arguments)

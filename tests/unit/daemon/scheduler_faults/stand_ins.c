@@ -1,7 +1,6 @@
 /* All that is not real inside the scheduler. The linker sends the calls here; tests/CMakeLists.txt
  * has the list. */
 #include "machine.h"
-#include "os/users.h"
 
 #define STANDS_IN_FOR(name) __asm__("__wrap_" #name)
 
@@ -9,8 +8,6 @@ struct clock_reading read_simulated_clock(void) STANDS_IN_FOR(clock_read);
 struct launcher *open_simulated_launcher(struct event_base *loop, const char *state_directory,
                                          run_ended_fn *on_end, void *context, GError **error)
     STANDS_IN_FOR(local_launcher_new);
-void name_caller(struct last_caller *caller, uid_t uid, gid_t gid)
-    STANDS_IN_FOR(last_caller_update);
 void log_to_story(const char *format, ...) STANDS_IN_FOR(log_line) G_GNUC_PRINTF(1, 2);
 
 struct world *the_world(void)
@@ -32,13 +29,6 @@ struct launcher *open_simulated_launcher(struct event_base *loop G_GNUC_UNUSED,
                                          GError **error G_GNUC_UNUSED)
 {
     return machine_connect(the_world(), on_end, context);
-}
-
-void name_caller(struct last_caller *caller, uid_t uid, gid_t gid)
-{
-    const struct job_request *who = the_world()->caller;
-    last_caller_release(caller);
-    *caller = (struct last_caller){uid, gid, g_strdup(who->user), g_strdup(who->groups)};
 }
 
 void log_to_story(const char *format, ...)

@@ -80,8 +80,7 @@ struct world {
     GPtrArray *processes; /* in order of launch */
 
     const struct step *next_step;
-    int64_t retry_s; /* clients that had no answer keep away until then */
-    const struct job_request *caller;
+    int64_t retry_s;            /* clients that had no answer keep away until then */
     int64_t ids[MOST_JOBS + 1]; /* by script: the job, or an array's first task; or 0 */
     struct job_facts jobs[MOST_JOB_IDS];
     bool is_drained[MOST_NODES];

@@ -1,20 +1,16 @@
-#include "daemon/api/status.h"
-
-#include "daemon/api/request.h"
+/* `status`: all that the dashboard and the metrics may know, as report/live.h describes it. Only
+ * with {with_jobs} does it list jobs, and estimate their starts. */
+#include "daemon/api/handlers.h"
 #include "daemon/core/job_json.h"
-#include "protocol/protocol.h"
-
-#include <unistd.h>
+#include "daemon/core/scheduler.h"
 
 #define JOBS_LISTED 50
 
-static json_t *ask(struct scheduler *scheduler, const char *name)
+static json_t *ask(const struct request *request, const char *name)
 {
-    g_autoptr(Json) message = json_pack("{ss si}", "request", name, "protocol", PROTOCOL_VERSION);
-    int64_t unused_job = 0;
-    struct ucred self = {getpid(), geteuid(), getegid()};
-    return request_serve(scheduler, request_type_of(message, NULL), message, self, &unused_job,
-                         NULL);
+    struct reply reply = api_call(request->scheduler, request->caller, name, NULL);
+    g_clear_error(&reply.error);
+    return reply.result;
 }
 
 /* `queues` is an object, by partition, state and reason. */
@@ -76,10 +72,10 @@ static void add_jobs(struct scheduler *scheduler, json_t *status, bool with_jobs
         json_array_append(json_object_get(status, "queues"), json_object_iter_value(at));
 }
 
-static json_t *balances_json(struct scheduler *scheduler)
+static json_t *balances_json(const struct request *request)
 {
     static const char *const amounts[] = {"balance", "held", "available"};
-    g_autoptr(Json) reply = ask(scheduler, "bank-balance");
+    g_autoptr(Json) reply = ask(request, "bank-balance");
     json_t *rows = json_object_get(reply, "accounts");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         json_t *row = json_array_get(rows, i);
@@ -90,11 +86,11 @@ static json_t *balances_json(struct scheduler *scheduler)
 }
 
 /* Rules may share a name, so each is told by its place in the policy too. */
-static json_t *limits_json(struct scheduler *scheduler)
+static json_t *limits_json(const struct request *request)
 {
-    json_t *rows = ask(scheduler, "limits");
-    g_autoptr(GArray) limits = engine_limits(scheduler->engine);
-    const struct limit *first = engine_policy(scheduler->engine)->limits;
+    json_t *rows = ask(request, "limits");
+    g_autoptr(GArray) limits = engine_limits(request->engine);
+    const struct limit *first = request->policy->limits;
     for (size_t i = 0; i < MIN(json_array_size(rows), limits->len); i++) {
         json_t *row = json_array_get(rows, i);
         json_object_update_missing(row, json_object_get(row, "elastic"));
@@ -105,13 +101,19 @@ static json_t *limits_json(struct scheduler *scheduler)
     return rows;
 }
 
-json_t *status_json(struct scheduler *scheduler, bool with_jobs)
+static json_t *whole_status(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    json_t *status = json_pack(
-        "{sI sb s[] s[] s[] so? so? so? so? so?}", "now", (json_int_t)scheduler->now_s, "writable",
-        !scheduler->store_error, "queues", "running", "waiting", "policy", ask(scheduler, "policy"),
-        "nodes", ask(scheduler, "nodes"), "shares", ask(scheduler, "shares"), "limits",
-        limits_json(scheduler), "balances", balances_json(scheduler));
-    add_jobs(scheduler, status, with_jobs);
+    struct scheduler *scheduler = request->scheduler;
+    json_t *status = json_pack("{sI sb s[] s[] s[] so? so? so? so? so?}", "now",
+                               (json_int_t)scheduler->now_s, "writable", !scheduler->store_error,
+                               "queues", "running", "waiting", "policy", ask(request, "policy"),
+                               "nodes", ask(request, "nodes"), "shares", ask(request, "shares"),
+                               "limits", limits_json(request), "balances", balances_json(request));
+    add_jobs(scheduler, status, json_flag_at(request->arguments, "with_jobs"));
     return status;
 }
+
+const struct request_type status_requests[] = {
+    {"status", whole_status, REQUEST_FOR_OPERATORS},
+    {0},
+};
