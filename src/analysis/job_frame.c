@@ -66,9 +66,10 @@ static uint32_t family_of(struct job_frame *job_frame, const char *name)
 
 static void name_row(struct job_frame *job_frame, struct row *row, const struct job_record *record)
 {
-    const char *tag = record->tag ? record->tag : tagger_tag(job_frame->query.tagger, record->name);
-    const char *texts[FILTER_COUNT] = {record->user, record->account, record->partition,
-                                       record->qos, tag};
+    const char *tag =
+        record->tag ? record->tag : tagger_tag(job_frame->query.tagger, record->request.name);
+    const char *texts[FILTER_COUNT] = {record->request.user, record->request.account,
+                                       record->request.partition, record->request.qos, tag};
     row->matches = true;
     for (enum dimension by = 0; by < FILTER_COUNT; by++) {
         const char *filter = job_frame->query.filters[by];
@@ -77,7 +78,7 @@ static void name_row(struct job_frame *job_frame, struct row *row, const struct 
             row->matches = false;
     }
     if (row->matches && (row->accuracy == ACCURACY_OVERSTAYER || job_frame_is_personal(job_frame)))
-        row->family = family_of(job_frame, record->name);
+        row->family = family_of(job_frame, record->request.name);
     job_frame->fields |= tag ? FIELD_TAG : 0;
 }
 
@@ -91,8 +92,11 @@ static void time_row(struct row *row, const struct job_record *record)
         row->start_s = has_submit ? record->submit_s : record->end_s;
         row->runtime_s = has_submit ? MAX(0, record->end_s - record->submit_s) : 0;
     }
-    row->limit_s = record->time_limit_s <= INT32_MAX ? (int32_t)record->time_limit_s : 0;
-    int64_t eligible_s = record->eligible_s != TIME_NONE ? record->eligible_s : record->begin_s;
+    row->limit_s =
+        record->request.time_limit_s <= INT32_MAX ? (int32_t)record->request.time_limit_s : 0;
+    int64_t eligible_s = record->eligible_s;
+    if (eligible_s == TIME_NONE && record->request.begin_s)
+        eligible_s = record->request.begin_s;
     row->held_s = has_submit && eligible_s != TIME_NONE
                       ? (int32_t)CLAMP(eligible_s - record->submit_s, 0, INT32_MAX)
                       : -1;

@@ -6,43 +6,24 @@
 #include <stddef.h>
 #include <string.h>
 
-#define AT(member) offsetof(struct job_record, member)
-
-/* Sites name partitions, reservations and the rest after people and groups too. */
-static const struct kind {
-    size_t offset;
-    const char *separators; /* between the names of a list */
-    char letter;
-    bool keeps_numbers;
-} kinds[] = {
-    {AT(id), "", 'i', true},
-    {AT(raw_id), "", 'i', true},
-    {AT(dependency), ",?:+", 'i', true},
-    {AT(name), "", 'j'},
-    {AT(user), "", 'u'},
-    {AT(groups), ",", 'g'},
-    {AT(account), "", 'a'},
-    {AT(partition), ",", 'p'},
-    {AT(qos), "", 'q'},
-    {AT(tag), "", 't'},
-    {AT(reservation), "", 'r'},
-    {AT(gpu_type), "", 'm'},
-    {AT(features), ",&|", 'f'},
-    {AT(licenses), ",:", 'l', true},
-};
-
 struct anonymizer {
     GHashTable *numberings['z' - 'a' + 1];
-    GString *texts[G_N_ELEMENTS(kinds)];
+    GPtrArray *texts; /* a GString for each field */
 };
+
+static void free_text(void *text)
+{
+    g_string_free(text, true);
+}
 
 struct anonymizer *anonymizer_new(void)
 {
     struct anonymizer *anonymizer = g_new(struct anonymizer, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(anonymizer->numberings); i++)
         anonymizer->numberings[i] = numbering_new();
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        anonymizer->texts[i] = g_string_new(NULL);
+    anonymizer->texts = g_ptr_array_new_with_free_func(free_text);
+    for (const struct job_field *field = record_fields; field->name; field++)
+        g_ptr_array_add(anonymizer->texts, g_string_new(NULL));
     return anonymizer;
 }
 
@@ -52,30 +33,30 @@ void anonymizer_free(struct anonymizer *anonymizer)
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(anonymizer->numberings); i++)
         g_hash_table_unref(anonymizer->numberings[i]);
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        g_string_free(anonymizer->texts[i], true);
+    g_ptr_array_unref(anonymizer->texts);
     g_free(anonymizer);
 }
 
-static bool names_nobody(const struct kind *kind, const char *word)
+static bool names_nobody(const struct job_field *field, const char *word)
 {
-    if (kind->offset == AT(dependency) &&
+    if (field->offset == offsetof(struct job_record, dependency) &&
         text_list_has("after,afterany,afterok,afternotok,aftercorr,singleton", word))
         return true;
-    if (kind->offset == AT(user))
+    if (field->offset == offsetof(struct job_record, request.user))
         return strcmp(word, UNKNOWN_USER) == 0;
-    return !*word || (kind->keeps_numbers && !word[strspn(word, "0123456789_+[],-%")]);
+    return !*word || (field->keeps_numbers && !word[strspn(word, "0123456789_+[],-%")]);
 }
 
-static void disguise(GString *out, const char *text, const struct kind *kind, GHashTable *numbering)
+static void disguise(GString *out, const char *text, const struct job_field *field,
+                     GHashTable *numbering)
 {
     while (*text) {
         size_t start = out->len;
-        size_t length = strcspn(text, kind->separators);
+        size_t length = strcspn(text, field->separators ? field->separators : "");
         const char *word = g_string_append_len(out, text, (gssize)length)->str + start;
-        if (!names_nobody(kind, word)) {
+        if (!names_nobody(field, word)) {
             guint number = numbering_get(numbering, word);
-            g_string_append_printf(g_string_truncate(out, start), "%c%04u", kind->letter, number);
+            g_string_append_printf(g_string_truncate(out, start), "%c%04u", field->letter, number);
         }
         text += length;
         if (*text)
@@ -85,12 +66,13 @@ static void disguise(GString *out, const char *text, const struct kind *kind, GH
 
 void anonymizer_apply(struct anonymizer *anonymizer, struct job_record *record)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        const char **text = (const char **)((char *)record + kinds[i].offset);
-        if (!*text)
+    for (const struct job_field *field = record_fields; field->name; field++) {
+        const char **text = job_field_text(field, record);
+        if (!(field->flags & ANONYMIZE) || !*text)
             continue;
-        GString *out = g_string_truncate(anonymizer->texts[i], 0);
-        disguise(out, *text, &kinds[i], anonymizer->numberings[kinds[i].letter - 'a']);
-        *text = out->str;
+        GString *out = g_string_truncate(anonymizer->texts->pdata[field - record_fields], 0);
+        if (field->letter)
+            disguise(out, *text, field, anonymizer->numberings[field->letter - 'a']);
+        *text = field->letter ? out->str : NULL;
     }
 }

@@ -12,11 +12,13 @@
 void job_csv_put_record(GString *out, const struct job_record *record, int64_t origin_s);
 void job_csv_put_text(GString *out, const char *text);
 void job_csv_put_number(GString *out, double number, bool known);
-/* Turns the last comma into the end of the line. */
-void job_csv_end_row(GString *out);
+/* The fields that have no column among these headers', and so one of their own name at the end of
+ * a row. The list ends in NULL. */
+const struct job_field *const *job_csv_further_fields(void);
+/* These add the further columns, and end the line. */
+void job_csv_end_header(GString *out);
+void job_csv_end_row(GString *out, const struct job_record *record);
 
-#define JOB_CSV_FULL_HEADER                                                                        \
-    JOB_CSV_HEADER "raw_id,requested_cpus,requested_gpus,requested_memory,requested_nodes\n"
-
-/* A whole line that loses nothing: the amounts are those allocated, if it ran. */
+/* Whole lines that lose nothing: the amounts are those allocated, if it ran. */
+void job_csv_put_full_header(GString *out);
 void job_csv_put_full_row(GString *out, const struct job_record *record);

@@ -90,19 +90,21 @@ static int64_t positive_or_unknown(int64_t number)
 void swf_writer_add(struct swf_writer *writer, const struct job_record *record)
 {
     bool waited = record->submit_s != TIME_NONE && record->start_s >= record->submit_s;
-    struct swf_row row = {
-        .submit_s = record->submit_s != TIME_NONE ? record->submit_s : record->start_s,
-        .wait_s = waited ? record->start_s - record->submit_s : UNKNOWN,
-        .runtime_s = job_record_ran(record) ? record->runtime_s : UNKNOWN,
-        .time_limit_s = positive_or_unknown(record->time_limit_s),
-        .memory_kib = positive_or_unknown(record->memory_mib * 1024 / MAX(record->cpus, 1)),
-        .allocated_cpus = (int32_t)positive_or_unknown(record->allocated_cpus),
-        .cpus = (int32_t)positive_or_unknown(record->cpus),
-        .status = status_of(record)};
+    struct swf_row row = {.submit_s =
+                              record->submit_s != TIME_NONE ? record->submit_s : record->start_s,
+                          .wait_s = waited ? record->start_s - record->submit_s : UNKNOWN,
+                          .runtime_s = job_record_ran(record) ? record->runtime_s : UNKNOWN,
+                          .time_limit_s = positive_or_unknown(record->request.time_limit_s),
+                          .memory_kib = positive_or_unknown(job_record_memory_mib(record) * 1024 /
+                                                            MAX(record->request.cpus, 1)),
+                          .allocated_cpus = (int32_t)positive_or_unknown(record->allocated_cpus),
+                          .cpus = (int32_t)positive_or_unknown(record->request.cpus),
+                          .status = status_of(record)};
     writer->renumbered |= !record->from_swf || !value_is_digits(record->id, &row.id);
-    const char *names[NAME_COUNT] = {strcmp(record->user, UNKNOWN_USER) == 0 ? NULL : record->user,
-                                     record->from_swf ? record->groups : record->account,
-                                     record->tag, record->qos, record->partition};
+    const char *names[NAME_COUNT] = {
+        strcmp(record->request.user, UNKNOWN_USER) == 0 ? NULL : record->request.user,
+        record->from_swf ? record->request.groups : record->request.account, record->tag,
+        record->request.qos, record->request.partition};
     for (int i = 0; i < NAME_COUNT; i++)
         row.names[i] = names[i] ? add_name(&writer->names[i], names[i]) : UNKNOWN;
     g_array_append_val(writer->rows, row);

@@ -18,14 +18,6 @@ const struct job_field *job_field_find(const struct job_field *fields, const cha
     return NULL;
 }
 
-int64_t job_field_number(const struct job_field *field, const void *owner)
-{
-    const void *value = (const char *)owner + field->offset;
-    if (field->type == AS_FLAG)
-        return *(const bool *)value;
-    return field->type == AS_INT32 ? *(const int32_t *)value : *(const int64_t *)value;
-}
-
 void job_field_set_number(const struct job_field *field, void *owner, int64_t number)
 {
     void *value = (char *)owner + field->offset;

@@ -20,7 +20,8 @@ struct job_field {
     enum field_type type;
     int64_t max; /* of a number, or of a text's length */
     int64_t min;
-    unsigned flags; /* enum job_field_flag */
+    unsigned flags;    /* enum job_field_flag */
+    const char *words; /* of an enum: its values in a job file, as `a,b,c` */
 
     /* With ANONYMIZE each name becomes this letter and a number. With no letter the text goes. */
     char letter;
@@ -49,5 +50,12 @@ static inline const char **job_field_text(const struct job_field *field, const v
 }
 
 /* For flags, which are 0 or 1, and for whole numbers. */
-int64_t job_field_number(const struct job_field *field, const void *owner);
+static inline int64_t job_field_number(const struct job_field *field, const void *owner)
+{
+    const void *value = (const char *)owner + field->offset;
+    if (field->type == AS_FLAG)
+        return *(const bool *)value;
+    return field->type == AS_INT32 ? *(const int32_t *)value : *(const int64_t *)value;
+}
+
 void job_field_set_number(const struct job_field *field, void *owner, int64_t number);

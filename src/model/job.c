@@ -35,11 +35,6 @@ struct job_id_text job_id_format(int64_t job_id, int64_t array_id, int32_t array
 
 /* What follows expands JOB_FIELDS into straight code. Types and flags are constants, so the
  * compiler keeps only the fields that count. */
-// clang-format off
-#define TEXT_OF(value) _Generic(value, const char *: (value), default: (const char *)NULL)
-#define NUMBER_OF(value) _Generic(value, const char *: 0, default: (value))
-#define TEXT_AT(place) _Generic(*(place), const char *: (place), default: (const char **)NULL)
-// clang-format on
 
 static size_t text_size(const char *text)
 {

@@ -91,8 +91,6 @@ struct dependency {
     struct dependency_past past;
 };
 
-#define DECLARE_FIELD(type, member, ...) type member;
-
 /* Only `user` and `cpus` must be set. */
 struct job_request {
     JOB_FIELDS(DECLARE_FIELD)

@@ -48,7 +48,8 @@ enum job_field_flag {
     X(int32_t, cpus, NODE_CPUS_MAX, DEMAND)                                                        \
     X(int32_t, nodes, NODE_CPUS_MAX, DEMAND)                                                       \
     X(int32_t, gpus, NODE_CPUS_MAX, DEMAND)                                                        \
-    X(enum memory_basis, memory_basis, MEMORY_WHOLE_NODE, DEMAND)                                  \
+    X(enum memory_basis, memory_basis, MEMORY_WHOLE_NODE, DEMAND,                                  \
+      .words = "default,total,per_node,whole_node")                                                \
     X(int64_t, memory_mib, SIZE_MAX_MIB, DEMAND)                                                   \
     X(const char *, gpu_type, JOB_TEXT_MAX, DEMAND | ANONYMIZE, .letter = 'm')                     \
     /* `a&b|c`: `&` or `,` is and, which binds tighter than `|`. */                                \
@@ -81,4 +82,11 @@ enum job_field_flag {
     X(bool, cpu_per_core, 1, DEMAND)                                                               \
     X(bool, exclusive, 1, DEMAND)                                                                  \
     X(bool, no_requeue, 1, FROM_USER | IN_HISTORY)
+
+/* For an X: a member's declaration; its value as text or NULL, and as a number or 0; and its place,
+ * if it is text. */
+#define DECLARE_FIELD(type, member, ...) type member;
+#define TEXT_OF(value) _Generic(value, const char *: (value), default: (const char *)NULL)
+#define NUMBER_OF(value) _Generic(value, const char *: 0, default: (value))
+#define TEXT_AT(place) _Generic(*(place), const char *: (place), default: (const char **)NULL)
 // clang-format on

@@ -1,48 +1,51 @@
 #include "model/record.h"
 
+#include "base/size.h"
+#include "model/policy.h"
+
 #include <string.h>
 
-struct job_record job_record_blank(void)
+G_STATIC_ASSERT(offsetof(struct job_record, request) == 0);
+G_STATIC_ASSERT(sizeof(enum job_state) == sizeof(int32_t));
+
+#define DESCRIBE_ASKED(...) DESCRIBE_FIELD(struct job_request, __VA_ARGS__)
+#define DESCRIBE_OWN(...) DESCRIBE_FIELD(struct job_record, __VA_ARGS__)
+const struct job_field record_fields[] = {JOB_FIELDS(DESCRIBE_ASKED)
+                                              RECORD_FIELDS(DESCRIBE_OWN){0}};
+
+static inline void keep_text(const char **text, GStringChunk *strings)
 {
-    return (struct job_record){
-        .submit_s = TIME_NONE,
-        .begin_s = TIME_NONE,
-        .eligible_s = TIME_NONE,
-        .start_s = TIME_NONE,
-        .end_s = TIME_NONE,
-        .runtime_s = TIME_NONE,
-        .cpus = CPUS_UNKNOWN,
-        .state = JOB_COMPLETED,
-    };
+    if (text && *text)
+        *text = g_string_chunk_insert_const(strings, *text);
 }
 
 void job_record_keep(struct job_record *record, GStringChunk *strings)
 {
-    const char **repeating[] = {
-        &record->name,      &record->user,     &record->groups,   &record->account,
-        &record->partition, &record->qos,      &record->tag,      &record->reservation,
-        &record->gpu_type,  &record->features, &record->licenses, &record->dependency,
-    };
-    record->id = g_string_chunk_insert(strings, record->id);
-    if (record->raw_id)
-        record->raw_id = g_string_chunk_insert(strings, record->raw_id);
-    bool user_is_account = record->account == record->user;
+    /* Ids do not repeat, and in SWF the user is the account: neither is worth a look-up. */
+    const char *id = g_steal_pointer(&record->id);
+    const char *raw_id = g_steal_pointer(&record->raw_id);
+    bool user_is_account = record->request.account == record->request.user;
     if (user_is_account)
-        record->account = NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(repeating); i++)
-        if (*repeating[i])
-            *repeating[i] = g_string_chunk_insert_const(strings, *repeating[i]);
+        record->request.account = NULL;
+#define KEEP_ASKED(type, member, ...) keep_text(TEXT_AT(&record->request.member), strings);
+#define KEEP_OWN(type, member, ...) keep_text(TEXT_AT(&record->member), strings);
+    JOB_FIELDS(KEEP_ASKED)
+    RECORD_FIELDS(KEEP_OWN)
     if (user_is_account)
-        record->account = record->user;
+        record->request.account = record->request.user;
+    record->id = g_string_chunk_insert(strings, id);
+    record->raw_id = raw_id ? g_string_chunk_insert(strings, raw_id) : NULL;
 }
 
 void job_record_shift(struct job_record *record, int64_t by_s)
 {
-    int64_t *instants_s[] = {&record->submit_s, &record->begin_s, &record->eligible_s,
-                             &record->start_s, &record->end_s};
+    int64_t *instants_s[] = {&record->submit_s, &record->eligible_s, &record->start_s,
+                             &record->end_s};
     for (size_t i = 0; i < G_N_ELEMENTS(instants_s); i++)
         if (*instants_s[i] != TIME_NONE)
             *instants_s[i] += by_s;
+    if (record->request.begin_s)
+        record->request.begin_s += by_s;
 }
 
 bool job_record_ran(const struct job_record *record)
@@ -64,14 +67,23 @@ static void complete_times(struct job_record *record)
     }
 }
 
+static void complete_request(struct job_record *record)
+{
+    struct job_request *request = &record->request;
+    if (request->cpus <= 0 && record->allocated_cpus)
+        request->cpus = record->allocated_cpus;
+    if (record->from_mete)
+        return;
+    request->gpus = request->gpus ? request->gpus : record->allocated_gpus;
+    request->nodes = request->nodes ? request->nodes : record->allocated_nodes;
+    if (!request->memory_mib && request->memory_basis <= MEMORY_TOTAL)
+        request->memory_mib = record->allocated_memory_mib;
+}
+
 void job_record_complete(struct job_record *record)
 {
     complete_times(record);
-    if (record->cpus <= 0 && record->allocated_cpus)
-        record->cpus = record->allocated_cpus;
-    record->gpus = record->gpus ? record->gpus : record->allocated_gpus;
-    record->nodes = record->nodes ? record->nodes : record->allocated_nodes;
-    record->memory_mib = record->memory_mib ? record->memory_mib : record->allocated_memory_mib;
+    complete_request(record);
     /* Without any times, a file does not say whether the job ran. */
     if (!job_record_ran(record) && (record->runtime_s == 0 || record->submit_s != TIME_NONE) &&
         record->start_s == TIME_NONE) {
@@ -80,13 +92,13 @@ void job_record_complete(struct job_record *record)
         return;
     }
     if (!record->allocated_cpus)
-        record->allocated_cpus = MAX(record->cpus, 0);
+        record->allocated_cpus = MAX(record->request.cpus, 0);
     if (!record->allocated_gpus)
-        record->allocated_gpus = record->gpus;
+        record->allocated_gpus = record->request.gpus;
     if (!record->allocated_nodes)
-        record->allocated_nodes = record->nodes;
+        record->allocated_nodes = record->request.nodes;
     if (!record->allocated_memory_mib)
-        record->allocated_memory_mib = record->memory_mib;
+        record->allocated_memory_mib = job_record_memory_mib(record);
 }
 
 static uint32_t field_if(bool present, enum record_field field)
@@ -96,42 +108,45 @@ static uint32_t field_if(bool present, enum record_field field)
 
 uint32_t job_record_fields(const struct job_record *record)
 {
-    return field_if(record->name, FIELD_NAME) |
-           field_if(record->user && strcmp(record->user, UNKNOWN_USER) != 0, FIELD_USER) |
-           field_if(record->account, FIELD_ACCOUNT) | field_if(record->partition, FIELD_PARTITION) |
-           field_if(record->qos, FIELD_QOS) | field_if(record->tag, FIELD_TAG) |
+    return field_if(record->request.name, FIELD_NAME) |
+           field_if(record->request.user && strcmp(record->request.user, UNKNOWN_USER) != 0,
+                    FIELD_USER) |
+           field_if(record->request.account, FIELD_ACCOUNT) |
+           field_if(record->request.partition, FIELD_PARTITION) |
+           field_if(record->request.qos, FIELD_QOS) | field_if(record->tag, FIELD_TAG) |
            field_if(record->submit_s != TIME_NONE, FIELD_SUBMIT) |
            field_if(record->eligible_s != TIME_NONE, FIELD_ELIGIBLE) |
            field_if(record->start_s != TIME_NONE, FIELD_START) |
            field_if(record->end_s != TIME_NONE, FIELD_END) |
            field_if(record->runtime_s != TIME_NONE, FIELD_RUNTIME) |
-           field_if(record->time_limit_s, FIELD_TIME_LIMIT) |
-           field_if(record->cpus != CPUS_UNKNOWN, FIELD_CPUS) | field_if(record->gpus, FIELD_GPUS) |
-           field_if(record->memory_mib, FIELD_MEMORY) | field_if(record->nodes, FIELD_NODES);
+           field_if(record->request.time_limit_s, FIELD_TIME_LIMIT) |
+           field_if(record->request.cpus != CPUS_UNKNOWN, FIELD_CPUS) |
+           field_if(record->request.gpus | record->allocated_gpus, FIELD_GPUS) |
+           field_if(record->request.memory_mib | record->allocated_memory_mib, FIELD_MEMORY) |
+           field_if(record->request.nodes | record->allocated_nodes, FIELD_NODES);
 }
 
-struct job_request job_record_request(const struct job_record *record)
+int64_t job_record_memory_mib(const struct job_record *record)
 {
-    return (struct job_request){
-        .name = record->name,
-        .user = record->user,
-        .groups = record->groups,
-        .account = record->account,
-        .partition = record->partition,
-        .qos = record->qos,
-        .reservation = record->reservation,
-        .cpus = record->cpus,
-        .nodes = record->nodes,
-        .gpus = record->gpus,
-        .gpu_type = record->gpu_type,
-        .memory_basis = record->memory_mib ? MEMORY_TOTAL : MEMORY_DEFAULT,
-        .memory_mib = record->memory_mib,
-        .features = record->features,
-        .licenses = record->licenses,
-        .cpu_per_core = record->cpu_per_core,
-        .exclusive = record->exclusive,
-        .time_limit_s = record->time_limit_s,
-        .begin_s = record->begin_s == TIME_NONE ? 0 : record->begin_s,
-        .nice = record->nice,
-    };
+    const struct job_request *request = &record->request;
+    if (request->memory_basis != MEMORY_PER_NODE)
+        return request->memory_mib;
+    int32_t nodes = MAX(1, request->nodes ? request->nodes : record->allocated_nodes);
+    return MIN(request->memory_mib, SIZE_MAX_MIB / nodes) * nodes;
+}
+
+void job_record_total_memory(struct job_record *record)
+{
+    bool is_whole = record->request.memory_basis == MEMORY_WHOLE_NODE;
+    record->request.memory_mib =
+        is_whole ? record->allocated_memory_mib : job_record_memory_mib(record);
+    record->request.memory_basis = MEMORY_DEFAULT;
+}
+
+void job_record_ask_for_allocation(struct job_record *record)
+{
+    record->request.gpus = record->allocated_gpus;
+    record->request.nodes = record->allocated_nodes;
+    record->request.memory_mib = record->allocated_memory_mib;
+    record->request.memory_basis = MEMORY_DEFAULT;
 }

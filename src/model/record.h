@@ -1,57 +1,60 @@
 /* One run of a job, or a job that never ran, as a job file tells of it. */
 #pragma once
 
-#include "model/job.h"
+#include "model/field.h"
 
 #define UNKNOWN_USER "unknown"
 #define CPUS_UNKNOWN (-1)
 /* Earlier instants are not dates: they count from the start of some trace. */
 #define FIRST_REAL_DATE_S (10 * YEAR_S)
 
-/* What the file does not say is NULL for text, TIME_NONE for instants and the run time, and
- * otherwise 0. `id` and `user` are always there. */
+/* What a record has beside its request, in the form of JOB_FIELDS. */
+// clang-format off
+#define RECORD_FIELDS(X)                                                                           \
+    /* As people see it, `1016_2`; and Slurm's number for it, where the file has both. */          \
+    X(const char *, id, JOB_TEXT_MAX, IN_HISTORY | ANONYMIZE, .letter = 'i', .keeps_numbers = true)\
+    X(const char *, raw_id, JOB_TEXT_MAX, IN_HISTORY | ANONYMIZE,                                  \
+      .letter = 'i', .keeps_numbers = true)                                                        \
+    /* In sbatch's syntax, with those ids. The request's own dependencies are left empty. */       \
+    X(const char *, dependency, JOB_LIST_MAX, IN_HISTORY | ANONYMIZE,                              \
+      .letter = 'i', .separators = ",?:+", .keeps_numbers = true)                                  \
+    /* The software used: Slurm's wckey, else its comment. */                                      \
+    X(const char *, tag, JOB_TEXT_MAX, IN_HISTORY | ANONYMIZE, .letter = 't')                      \
+                                                                                                   \
+    /* Unix seconds. */                                                                            \
+    X(int64_t, submit_s, TIME_NEVER, IN_HISTORY, .min = TIME_NONE)                                 \
+    X(int64_t, eligible_s, TIME_NEVER, IN_HISTORY, .min = TIME_NONE)                               \
+    X(int64_t, start_s, TIME_NEVER, IN_HISTORY, .min = TIME_NONE)                                  \
+    X(int64_t, end_s, TIME_NEVER, IN_HISTORY, .min = TIME_NONE)                                    \
+    /* Elapsed; so far, if it is unfinished. */                                                    \
+    X(int64_t, runtime_s, TIME_NEVER, IN_HISTORY, .min = TIME_NONE)                                \
+                                                                                                   \
+    /* Held in all while it ran; 0 if it never did. */                                             \
+    X(int64_t, allocated_memory_mib, SIZE_MAX_MIB, IN_HISTORY)                                     \
+    X(int32_t, allocated_cpus, INT32_MAX, IN_HISTORY)                                              \
+    X(int32_t, allocated_gpus, INT32_MAX, IN_HISTORY)                                              \
+    X(int32_t, allocated_nodes, INT32_MAX, IN_HISTORY)                                             \
+                                                                                                   \
+    X(enum job_state, state, JOB_STATE_COUNT - 1, IN_HISTORY)                                      \
+    X(bool, interactive, 1, IN_HISTORY)                                                            \
+    /* mete scheduled it, so the request is the one that the engine saw, with no gap to fill. */   \
+    X(bool, from_mete, 1, IN_HISTORY)                                                              \
+    /* SWF has replay rules of its own. */                                                         \
+    X(bool, from_swf, 1, 0)
+// clang-format on
+
+/* What the file does not say is NULL for text, TIME_NONE for the record's own instants and the run
+ * time, CPUS_UNKNOWN, and otherwise 0. `id` and `user` are always there. Where a file has only the
+ * request or only the allocation, that stands for both. */
 struct job_record {
-    const char *id;     /* as people see it: `1016_2` */
-    const char *raw_id; /* Slurm's number for it, where the file has both */
-    const char *name;
-    const char *user;
-    const char *groups;
-    const char *account;
-    const char *partition;
-    const char *qos;
-    const char *tag; /* the software used: Slurm's wckey, else its comment */
-    const char *reservation;
-    const char *gpu_type;
-    const char *features;
-    const char *licenses;
-    const char *dependency; /* in sbatch's syntax */
-
-    int64_t submit_s; /* Unix seconds, like the other instants */
-    int64_t begin_s;
-    int64_t eligible_s;
-    int64_t start_s;
-    int64_t end_s;
-    int64_t runtime_s;    /* elapsed; so far, if it is unfinished */
-    int64_t time_limit_s; /* or TIME_NEVER */
-
-    /* Asked for, in all. Where a file has only what was allocated, that stands here too. */
-    int64_t memory_mib;
-    int32_t cpus; /* or CPUS_UNKNOWN */
-    int32_t gpus;
-    int32_t nodes;
-    /* Held while it ran; 0 if it never did. Where a file has only the request, that stands here. */
-    int64_t allocated_memory_mib;
-    int32_t allocated_cpus;
-    int32_t allocated_gpus;
-    int32_t allocated_nodes;
-
-    int32_t nice;
-    enum job_state state;
-    bool cpu_per_core;
-    bool exclusive;
-    bool interactive;
-    bool from_swf; /* SWF has replay rules of its own */
+    /* Its IN_HISTORY fields. The account, partition, QOS and time limit are those that applied.
+     * Memory with MEMORY_DEFAULT as its basis is a total. */
+    struct job_request request;
+    RECORD_FIELDS(DECLARE_FIELD)
 };
+
+/* JOB_FIELDS and RECORD_FIELDS. */
+extern const struct job_field record_fields[];
 
 /* What an input has columns for, or can work out from others. */
 enum record_field {
@@ -75,7 +78,19 @@ enum record_field {
 };
 
 /* A record that says nothing, of a job that completed. */
-struct job_record job_record_blank(void);
+static inline struct job_record job_record_blank(void)
+{
+    return (struct job_record){
+        .request.cpus = CPUS_UNKNOWN,
+        .submit_s = TIME_NONE,
+        .eligible_s = TIME_NONE,
+        .start_s = TIME_NONE,
+        .end_s = TIME_NONE,
+        .runtime_s = TIME_NONE,
+        .state = JOB_COMPLETED,
+    };
+}
+
 /* Points the record's text into `strings`, so that it outlives its reader's next row. */
 void job_record_keep(struct job_record *record, GStringChunk *strings);
 
@@ -100,5 +115,9 @@ static inline bool job_record_interrupted(const struct job_record *record)
 void job_record_complete(struct job_record *record);
 /* The fields for which the record has a value, but for FIELD_STATE, which cannot be told. */
 uint32_t job_record_fields(const struct job_record *record);
-/* What the job asked for, without its dependencies. The text is the record's. */
-struct job_request job_record_request(const struct job_record *record);
+/* The memory that it asked for, in all. */
+int64_t job_record_memory_mib(const struct job_record *record);
+/* Makes that the request's memory. */
+void job_record_total_memory(struct job_record *record);
+/* Puts the GPUs, nodes and memory that it held in place of those that it asked for. */
+void job_record_ask_for_allocation(struct job_record *record);

@@ -2,7 +2,9 @@
 
 int64_t recorded_end_s(const struct job_record *record)
 {
-    int64_t start_s = MAX(record->submit_s, MAX(record->begin_s, record->start_s));
+    int64_t start_s = MAX(record->submit_s, record->start_s);
+    if (record->request.begin_s)
+        start_s = MAX(start_s, record->request.begin_s);
     return start_s + record->runtime_s;
 }
 

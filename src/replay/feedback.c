@@ -97,7 +97,7 @@ static GHashTable *find_teams(const struct workload *workload)
         for (int32_t term = 0; list && term < list->count; term++) {
             const char *target = list->terms[term].target;
             const char *owner = target ? g_hash_table_lookup(owners, target) : NULL;
-            const char *own = leader_of(leaders, record->user);
+            const char *own = leader_of(leaders, record->request.user);
             const char *other = owner ? leader_of(leaders, owner) : own;
             if (strcmp(own, other) != 0)
                 g_hash_table_insert(leaders, (char *)own, (char *)other);
@@ -105,8 +105,8 @@ static GHashTable *find_teams(const struct workload *workload)
         const char *task = strrchr(record->id, '_');
         if (task)
             g_hash_table_insert(owners, g_strndup(record->id, (size_t)(task - record->id)),
-                                (char *)record->user);
-        g_hash_table_insert(owners, g_strdup(record->id), (char *)record->user);
+                                (char *)record->request.user);
+        g_hash_table_insert(owners, g_strdup(record->id), (char *)record->request.user);
     }
     return leaders;
 }
@@ -118,7 +118,7 @@ static void link_users(struct feedback *feedback)
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < feedback->recorded->len; i++) {
         struct job_record *record = &g_array_index(feedback->recorded, struct job_record, i);
-        const char *user = leader_of(leaders, record->user);
+        const char *user = leader_of(leaders, record->request.user);
         if (strcmp(user, UNKNOWN_USER) == 0) {
             submit_at(feedback, link_of(feedback, record), record->submit_s);
             continue;

@@ -32,13 +32,13 @@ static const char *name_of(const struct job_record *record, const struct outcome
 {
     switch (kind) {
     case GROUP_ACCOUNT:
-        return record->account ? record->account : applied->account;
+        return record->request.account ? record->request.account : applied->account;
     case GROUP_QOS:
-        return record->qos ? record->qos : applied->qos;
+        return record->request.qos ? record->request.qos : applied->qos;
     case GROUP_PARTITION:
-        return record->partition ? record->partition : applied->partition;
+        return record->request.partition ? record->request.partition : applied->partition;
     default:
-        return record->user;
+        return record->request.user;
     }
 }
 
@@ -54,7 +54,7 @@ struct groups groups_of(const struct workload *workload, enum group_kind kind,
         const struct job_record *record = workload_at(workload, i);
         const struct outcome *outcome = applied ? &applied->jobs[i] : &nothing;
         groups.of_job[i] = kind == GROUP_SIZE
-                               ? size_number(record->cpus)
+                               ? size_number(record->request.cpus)
                                : names_number(&groups.names, name_of(record, outcome, kind));
     }
     return groups;

@@ -20,7 +20,7 @@ static bool feed_usage(struct engine *engine, struct pricing *pricing,
         struct quote quote = pricing_quote(pricing, record);
         g_autofree char *account = g_strdup(quote.account);
         struct usage_record usage = {.account = account,
-                                     .user = record->user,
+                                     .user = record->request.user,
                                      .from_s = history_start_s(record),
                                      .until_s = history_start_s(record) + record->runtime_s,
                                      .rate = quote.amounts.billing * quote.usage_factor};

@@ -64,7 +64,8 @@ static void mark_new_work(struct outcomes *outcomes, const struct workload *work
     g_autofree uint32_t *accounts = g_new0(uint32_t, outcomes->count);
     for (size_t i = 0; i < outcomes->count; i++) {
         const struct job_record *record = workload_at(workload, i);
-        accounts[i] = names_number(&names, record->account ? record->account : record->user);
+        accounts[i] = names_number(&names, record->request.account ? record->request.account
+                                                                   : record->request.user);
     }
     g_autofree int64_t *busy_until_s = g_new0(int64_t, names_count(&names));
     g_autofree uint32_t *by_start = order_of_runs(outcomes, finished);

@@ -62,7 +62,7 @@ static struct quote price_leniently(const struct pricing *pricing, struct job_re
         request.qos = account ? account->default_qos : NULL;
     if (!policy_partition(policy, request.partition))
         request.partition = NULL;
-    request.licenses = NULL;
+    request.licenses = request.only_nodes = request.excluded_nodes = NULL;
     if (engine_quote(pricing->lenient, &request, &quote, NULL))
         return quote;
     /* No such hardware is left, so there is no rate for it but the default. */
@@ -76,12 +76,13 @@ static struct quote price_leniently(const struct pricing *pricing, struct job_re
 struct quote pricing_quote(struct pricing *pricing, const struct job_record *record)
 {
     struct job_record held = *record;
-    held.gpus = MAX(record->gpus, record->allocated_gpus);
-    held.memory_mib = MAX(record->memory_mib, record->allocated_memory_mib);
+    held.request.gpus = MAX(record->request.gpus, record->allocated_gpus);
+    job_record_total_memory(&held);
+    held.request.memory_mib = MAX(held.request.memory_mib, record->allocated_memory_mib);
     if (pricing->is_flat)
         workload_flatten_record(&held, pricing->policy);
     struct job_request request = workload_request(&held, pricing->policy);
-    request.cpus = record->allocated_cpus ? record->allocated_cpus : record->cpus;
+    request.cpus = record->allocated_cpus ? record->allocated_cpus : record->request.cpus;
     request.reservation = NULL;
     request.begin_s = 0;
     g_autoptr(GError) refusal = NULL;

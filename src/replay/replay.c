@@ -128,9 +128,9 @@ static struct job_request request_of(const struct replay *replay, const struct j
 {
     struct job_request request = workload_request(record, replay->policy);
     request.known_runtime_s = MAX(1, record->runtime_s);
-    if (record->time_limit_s)
-        request.known_runtime_s = MIN(request.known_runtime_s, record->time_limit_s);
-    request.no_requeue = record->state == JOB_NODE_FAIL; /* or it would fail for ever */
+    if (record->request.time_limit_s)
+        request.known_runtime_s = MIN(request.known_runtime_s, record->request.time_limit_s);
+    request.no_requeue |= record->state == JOB_NODE_FAIL; /* or it would fail for ever */
     return request;
 }
 
@@ -151,7 +151,7 @@ static bool submit_next(struct replay *replay, GError **error)
     if (!step(replay, &event, &refused, error))
         return false;
 
-    const char *account = record->account;
+    const char *account = record->request.account;
     if (!refused)
         job->new_work =
             summary_admit(replay->summary, record->submit_s,

@@ -2,7 +2,7 @@
 
 #include "formats/job_csv.h"
 
-#define HEADER JOB_CSV_HEADER "node_list,reason,billing,charge,money\n"
+#define HEADER JOB_CSV_HEADER "node_list,reason,billing,charge,money,"
 
 struct schedule {
     const struct policy *policy;
@@ -48,7 +48,7 @@ static void add_row(struct schedule *schedule, int64_t job_id, const struct job_
     job_csv_put_number(out, run_end ? run_end->run->amounts.billing : 0, run_end);
     job_csv_put_number(out, run_end ? units_to_number(run_end->ending.charge) : 0, run_end);
     job_csv_put_number(out, run_end ? run_end->ending.money : 0, run_end);
-    job_csv_end_row(out);
+    job_csv_end_row(out, record);
     row.length = out->len - row.offset;
     g_array_append_val(schedule->rows, row);
 }
@@ -72,16 +72,17 @@ void schedule_add(struct schedule *schedule, const struct action *action, int64_
     if (action->kind == ACTION_END)
         record.end_s = action->ending.end_s;
     if (run) {
-        record.account = run->account;
-        record.partition = run->partition;
-        record.qos = run->shown_qos;
+        record.request.account = run->account;
+        record.request.partition = run->partition;
+        record.request.qos = run->shown_qos;
         record.start_s = run->start_s;
         record.runtime_s = record.end_s - run->start_s;
-        record.time_limit_s = run->time_limit_s;
-        record.cpus = (int32_t)run->amounts.cpus;
-        record.gpus = (int32_t)run->amounts.gpus;
-        record.memory_mib = run->amounts.memory_mib;
-        record.cpu_per_core = false; /* `cpus` now counts every thread */
+        record.request.time_limit_s = run->time_limit_s;
+        record.request.cpus = (int32_t)run->amounts.cpus;
+        record.request.gpus = (int32_t)run->amounts.gpus;
+        record.request.memory_mib = run->amounts.memory_mib;
+        record.request.memory_basis = MEMORY_DEFAULT;
+        record.request.cpu_per_core = false; /* `cpus` now counts every thread */
     }
     add_row(schedule, action->job_id, &record, action->reason, run ? action : NULL);
 }
@@ -89,10 +90,10 @@ void schedule_add(struct schedule *schedule, const struct action *action, int64_
 void schedule_add_pending(struct schedule *schedule, const struct job_view *job)
 {
     struct job_record record = unstarted(schedule, job->id, JOB_PENDING, job->progress.eligible_s);
-    record.account = job->account;
-    record.partition = job->partition;
-    record.qos = job->qos;
-    record.time_limit_s = job->time_limit_s;
+    record.request.account = job->account;
+    record.request.partition = job->partition;
+    record.request.qos = job->qos;
+    record.request.time_limit_s = job->time_limit_s;
     add_row(schedule, job->id, &record, job->reason, NULL);
 }
 
@@ -106,7 +107,9 @@ static int by_job(const void *a, const void *b)
 void schedule_write(struct schedule *schedule, FILE *out)
 {
     g_array_sort(schedule->rows, by_job); /* stable, so a job's runs stay in order */
-    fputs(HEADER, out);
+    g_autoptr(GString) header = g_string_new(HEADER);
+    job_csv_end_header(header);
+    fputs(header->str, out);
     for (guint i = 0; i < schedule->rows->len; i++) {
         const struct row *row = &g_array_index(schedule->rows, struct row, i);
         fwrite(schedule->text->str + row->offset, 1, row->length, out);

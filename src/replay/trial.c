@@ -40,7 +40,8 @@ static bool needs_flattening(const struct workload *workload, const struct polic
     for (guint i = 0; i < workload->records->len; i++) {
         const struct job_record *record = workload_at(workload, i);
         struct job_record flat = *record;
-        if (workload_flatten_record(&flat, policy) || flat.nodes != record->nodes)
+        if (workload_flatten_record(&flat, policy) || flat.request.nodes != record->request.nodes ||
+            flat.request.memory_basis != record->request.memory_basis)
             return true;
     }
     return false;

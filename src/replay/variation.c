@@ -55,13 +55,13 @@ static int64_t longest_limit_s(const struct policy *policy, const char *name)
 
 static void set_accuracy(struct job_record *record, const struct policy *policy, double accuracy)
 {
-    int64_t own_s = record->time_limit_s;
+    int64_t own_s = record->request.time_limit_s;
     /* How long a job that was cut short would have run is not known. */
     if (record->state == JOB_TIMEOUT || (own_s && record->runtime_s > own_s))
         return;
     int64_t limit_s = MAX(1, llround((double)record->runtime_s / accuracy));
-    int64_t longest_s = longest_limit_s(policy, record->partition);
-    record->time_limit_s = MIN(limit_s, MAX(longest_s, own_s));
+    int64_t longest_s = longest_limit_s(policy, record->request.partition);
+    record->request.time_limit_s = MIN(limit_s, MAX(longest_s, own_s));
 }
 
 void variation_change_jobs(const struct variation *variation, struct workload *workload,

@@ -11,7 +11,7 @@ static void drop(struct workload *workload, const struct job_record *record)
 /* What a record that ran lacks, or NULL. */
 static const char *missing_from(const struct job_record *record, enum workload_use use)
 {
-    if (record->cpus == CPUS_UNKNOWN)
+    if (record->request.cpus == CPUS_UNKNOWN)
         return "`cpus` is empty";
     if (record->submit_s != TIME_NONE)
         return NULL;
@@ -24,17 +24,10 @@ static const char *missing_from(const struct job_record *record, enum workload_u
 /* Of an SWF job only the size, the times and the owner count, and it must have taken time. */
 static void keep_to_swf_rules(struct job_record *record)
 {
-    record->groups = record->qos = record->partition = NULL;
-    record->memory_mib = record->allocated_memory_mib = 0;
+    record->request.groups = record->request.qos = record->request.partition = NULL;
+    record->request.memory_mib = record->allocated_memory_mib = 0;
     if (record->runtime_s == 0)
         record->runtime_s = TIME_NONE;
-}
-
-static void take_allocation_for_request(struct job_record *record)
-{
-    record->gpus = record->allocated_gpus;
-    record->nodes = record->allocated_nodes;
-    record->memory_mib = record->allocated_memory_mib;
 }
 
 static bool read_records(struct workload *workload, struct job_reader *reader,
@@ -46,7 +39,7 @@ static bool read_records(struct workload *workload, struct job_reader *reader,
         if (record.from_swf)
             keep_to_swf_rules(&record);
         if (use == WORKLOAD_AS_HISTORY)
-            take_allocation_for_request(&record);
+            job_record_ask_for_allocation(&record);
         const char *missing = missing_from(&record, use);
         /* In SWF -1 is a proper way to say "unknown". */
         if (!job_record_ran(&record) || (missing && record.from_swf)) {
@@ -127,16 +120,20 @@ bool workload_flatten_record(struct job_record *record, const struct policy *pol
     bool has_gpus = hardware_gpus(policy->nodes[0].hardware) > 0;
     bool has_partitions = policy->partition_count > 1 || !policy_partition(policy, "main");
     bool mattered = false;
-    mattered |= record->exclusive || (record->gpus && !has_gpus);
-    record->nodes = 0;
-    record->exclusive = false;
-    record->gpus = has_gpus ? record->gpus : 0;
-    mattered |= forget(&record->gpu_type, NULL);
-    mattered |= forget(&record->features, NULL);
-    mattered |= !has_partitions && forget(&record->partition, "main");
-    mattered |= policy->qos_count == 1 && forget(&record->qos, "normal");
-    mattered |= policy->license_count == 0 && forget(&record->licenses, NULL);
-    mattered |= policy->reservation_count == 0 && forget(&record->reservation, NULL);
+    mattered |= record->request.exclusive || (record->request.gpus && !has_gpus);
+    if (record->request.memory_basis > MEMORY_TOTAL)
+        job_record_total_memory(record);
+    record->request.nodes = 0;
+    record->request.exclusive = false;
+    record->request.gpus = has_gpus ? record->request.gpus : 0;
+    mattered |= forget(&record->request.gpu_type, NULL);
+    mattered |= forget(&record->request.features, NULL);
+    mattered |= forget(&record->request.only_nodes, NULL);
+    mattered |= forget(&record->request.excluded_nodes, NULL);
+    mattered |= !has_partitions && forget(&record->request.partition, "main");
+    mattered |= policy->qos_count == 1 && forget(&record->request.qos, "normal");
+    mattered |= policy->license_count == 0 && forget(&record->request.licenses, NULL);
+    mattered |= policy->reservation_count == 0 && forget(&record->request.reservation, NULL);
     return mattered;
 }
 
@@ -173,7 +170,7 @@ static void forget_interrupted_runs(struct workload *workload)
         struct job_record *record = workload_at(workload, i);
         struct job_record *earlier =
             g_hash_table_size(interrupted) ? g_hash_table_lookup(interrupted, record->id) : NULL;
-        if (earlier && strcmp(earlier->user, record->user) == 0) {
+        if (earlier && strcmp(earlier->request.user, record->request.user) == 0) {
             earlier->runtime_s = TIME_NONE;
             record->submit_s = MIN(record->submit_s, earlier->submit_s);
             g_hash_table_remove(interrupted, record->id);
@@ -186,9 +183,9 @@ static void forget_interrupted_runs(struct workload *workload)
 static void apply_swf_rules(struct job_record *record, int64_t cluster_cpus)
 {
     record->state = JOB_COMPLETED;
-    if (!record->time_limit_s)
-        record->time_limit_s = record->runtime_s;
-    if (record->cpus > cluster_cpus)
+    if (!record->request.time_limit_s)
+        record->request.time_limit_s = record->runtime_s;
+    if (record->request.cpus > cluster_cpus)
         record->runtime_s = TIME_NONE;
 }
 
@@ -211,8 +208,11 @@ void workload_prepare_replay(struct workload *workload, int64_t cluster_cpus)
 
 struct job_request workload_request(const struct job_record *record, const struct policy *policy)
 {
-    struct job_request request = job_record_request(record);
-    const struct qos *qos = record->start_s == TIME_NONE ? NULL : policy_qos(policy, record->qos);
+    struct job_request request = record->request;
+    if (request.memory_mib && request.memory_basis == MEMORY_DEFAULT)
+        request.memory_basis = MEMORY_TOTAL;
+    const struct qos *qos =
+        record->start_s == TIME_NONE ? NULL : policy_qos(policy, record->request.qos);
     if (qos && qos->automatic.given)
         request.qos = NULL;
     return request;

@@ -12,11 +12,11 @@ static void replay_some_jobs(struct policy *policy)
     for (int32_t cpus = 1; cpus <= 4; cpus++) {
         struct job_record record = job_record_blank();
         record.id = g_string_chunk_insert(workload->strings, (char[]){(char)('0' + cpus), '\0'});
-        record.user = cpus % 2 ? "ada" : "bob";
+        record.request.user = cpus % 2 ? "ada" : "bob";
         record.submit_s = 1800000000;
         record.runtime_s = HOUR_S;
-        record.cpus = cpus;
-        record.time_limit_s = 2 * HOUR_S;
+        record.request.cpus = cpus;
+        record.request.time_limit_s = 2 * HOUR_S;
         g_array_append_val(workload->records, record);
     }
     workload_prepare_replay(workload, policy_cpu_count(policy));

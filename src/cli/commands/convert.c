@@ -18,7 +18,8 @@ struct conversion {
 static bool copy_records(const struct conversion *conversion, FILE *out, GError **error)
 {
     const struct job_file_facts *facts = job_reader_facts(conversion->reader);
-    g_autoptr(GString) row = g_string_new(JOB_CSV_FULL_HEADER);
+    g_autoptr(GString) row = g_string_new(NULL);
+    job_csv_put_full_header(row);
     struct job_record record;
     while (!ferror(out) && job_reader_next(conversion->reader, &record, error)) {
         if (conversion->anonymizer)

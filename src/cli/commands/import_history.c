@@ -71,24 +71,27 @@ static json_t *run_json(struct import *import, struct pricing *pricing,
     int64_t start_s = history_start_s(record);
     json_t *run = json_object();
     json_put_text(run, "id", record->id);
-    json_put_text(run, "name", record->name);
-    json_put_text(run, "user", record->user);
+    json_put_text(run, "name", record->request.name);
+    json_put_text(run, "user", record->request.user);
     json_put_text(run, "account", quote.account);
-    json_put_text(run, "partition", record->partition ? record->partition : quote.partition);
-    json_put_text(run, "qos", record->qos ? record->qos : quote.qos);
+    json_put_text(run, "partition",
+                  record->request.partition ? record->request.partition : quote.partition);
+    json_put_text(run, "qos", record->request.qos ? record->request.qos : quote.qos);
     json_put_text(run, "tag", record->tag);
     json_put_text(run, "state", job_state_name(record->state));
-    json_put_count(run, "uid", uid_of(import, record->user));
+    json_put_count(run, "uid", uid_of(import, record->request.user));
     json_put_count(run, "submit", record->submit_s == TIME_NONE ? start_s : record->submit_s);
     json_object_set_new(run, "eligible", json_seconds(record->eligible_s));
     json_put_count(run, "start", start_s);
     json_put_count(run, "end", start_s + record->runtime_s);
-    json_object_set_new(run, "time_limit_s",
-                        json_seconds(record->time_limit_s ? record->time_limit_s : TIME_NEVER));
-    json_put_count(run, "cpus", MAX(record->cpus, 0));
-    json_put_count(run, "memory_mib", MAX(record->memory_mib, record->allocated_memory_mib));
-    json_put_count(run, "gpus", MAX(record->gpus, record->allocated_gpus));
-    json_put_count(run, "nodes", MAX(record->nodes, record->allocated_nodes));
+    json_object_set_new(
+        run, "time_limit_s",
+        json_seconds(record->request.time_limit_s ? record->request.time_limit_s : TIME_NEVER));
+    json_put_count(run, "cpus", MAX(record->request.cpus, 0));
+    json_put_count(run, "memory_mib",
+                   MAX(record->request.memory_mib, record->allocated_memory_mib));
+    json_put_count(run, "gpus", MAX(record->request.gpus, record->allocated_gpus));
+    json_put_count(run, "nodes", MAX(record->request.nodes, record->allocated_nodes));
     json_put_figure(run, "billing", quote.amounts.billing);
     json_put_figure(run, "usage_factor", quote.usage_factor);
     return run;

@@ -62,7 +62,8 @@ static bool generate(const Flags *flags, const char *path, GError **error)
 {
     const char *output = flags->output ? flags->output : "-";
     g_autoptr(GTimeZone) zone = flags->from ? g_time_zone_new_local() : g_time_zone_new_utc();
-    g_autoptr(GString) row = g_string_new(JOB_CSV_FULL_HEADER);
+    g_autoptr(GString) row = g_string_new(NULL);
+    job_csv_put_full_header(row);
     struct printer printer = {.row = row};
     struct generation order = {
         .zone = zone, .growth = 1, .seed = 1, .take = print_job, .context = &printer};

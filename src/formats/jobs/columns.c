@@ -4,11 +4,13 @@
 #include "base/text.h"
 #include "formats/csv.h"
 #include "formats/dependency.h"
+#include "formats/job_csv.h"
 
 #include <stddef.h>
 #include <string.h>
 
 struct cell {
+    const struct column *column;
     const char *text;
     struct spelling *spelling;
     struct draft *draft;
@@ -163,30 +165,65 @@ static bool read_state(const struct cell *cell)
     return value_state(cell->text, cell->target, cell->error);
 }
 
+static bool read_word(const struct cell *cell, const struct job_field *field)
+{
+    g_auto(GStrv) words = g_strsplit(field->words, ",", -1);
+    for (int32_t i = 0; words[i]; i++) {
+        if (g_ascii_strcasecmp(words[i], cell->text) == 0) {
+            *(int32_t *)cell->target = i;
+            return true;
+        }
+    }
+    return failure(cell->error, "`%s` is not one of %s", cell->text, field->words);
+}
+
+static bool read_field(const struct cell *cell)
+{
+    const struct job_field *field = cell->column->field;
+    if (field->type == AS_TEXT)
+        return read_text(cell);
+    if (field->type == AS_FLAG)
+        return read_yes_or_no(cell);
+    if (field->words)
+        return read_word(cell, field);
+    struct plain_number plain;
+    const char *text = plain_text(cell, &plain);
+    if (!text || value_is_absent(text))
+        return text != NULL;
+    /* Data frames write a whole number with a point. */
+    g_autofree char *whole = g_strndup(text, strlen(text) - (g_str_has_suffix(text, ".0") ? 2 : 0));
+    int64_t number = 0;
+    if (!text_to_integer(whole, field->min, field->max, &number, cell->error))
+        return false;
+    job_field_set_number(field, &cell->draft->record, number);
+    return true;
+}
+
 #define AT(member) offsetof(struct draft, member)
 #define TRES_FIELDS (FIELD_CPUS | FIELD_GPUS | FIELD_MEMORY | FIELD_NODES)
 
-static const struct column columns[] = {
+static const struct column named_columns[] = {
     {"id", "jobid,job,jobnumber,jobno,idjob", read_text, AT(record.id), 0, SHAPE_JOB_ID},
     {"raw_id", "!jobidraw", read_text, AT(record.raw_id)},
-    {"name", "jobname", read_text, AT(record.name), FIELD_NAME, SHAPE_FREE_TEXT},
-    {"user", "username,owner,login,userid,uid,iduser", read_text, AT(record.user), FIELD_USER},
-    {"groups", "group,groupname", read_text, AT(record.groups)},
+    {"name", "jobname", read_text, AT(record.request.name), FIELD_NAME, SHAPE_FREE_TEXT},
+    {"user", "username,owner,login,userid,uid,iduser", read_text, AT(record.request.user),
+     FIELD_USER},
+    {"groups", "group,groupname", read_text, AT(record.request.groups)},
     {"account", "project,accountname,projectname,projectid,allocation", read_text,
-     AT(record.account), FIELD_ACCOUNT},
-    {"partition", "queue,queuename", read_text, AT(record.partition), FIELD_PARTITION,
+     AT(record.request.account), FIELD_ACCOUNT},
+    {"partition", "queue,queuename", read_text, AT(record.request.partition), FIELD_PARTITION,
      SHAPE_PARTITIONS},
-    {"qos", "", read_text, AT(record.qos), FIELD_QOS},
+    {"qos", "", read_text, AT(record.request.qos), FIELD_QOS},
     {"tag", "software,application,app", read_text, AT(record.tag), FIELD_TAG},
     {"wckey", "", read_text, AT(wckey), FIELD_TAG},
     {"comment", "", read_text, AT(comment), FIELD_TAG, SHAPE_FREE_TEXT},
-    {"reservation", "", read_text, AT(record.reservation)},
+    {"reservation", "", read_text, AT(record.request.reservation)},
 
     {"submit",
      "submittime,submitted,submission,submissiontime,submitdate,submittedat,timesubmit,"
      "queuedtimestamp,arrival,arrivaltime,ctime",
      read_instant, AT(record.submit_s), FIELD_SUBMIT},
-    {"begin", "", read_instant, AT(record.begin_s)},
+    {"begin", "", read_instant, AT(record.request.begin_s)},
     {"eligible", "eligibletime,timeeligible", read_instant, AT(record.eligible_s), FIELD_ELIGIBLE},
     {"start", "starttime,started,startdate,startedat,timestart,starttimestamp", read_instant,
      AT(record.start_s), FIELD_START},
@@ -200,9 +237,9 @@ static const struct column columns[] = {
     {"time_limit",
      "timelimits,limit,wallclockreq,walltimereq,reqwalltime,requestedwalltime,reqtime,"
      "requestedtime,walltimeseconds,walltime",
-     read_limit, AT(record.time_limit_s), FIELD_TIME_LIMIT},
+     read_limit, AT(record.request.time_limit_s), FIELD_TIME_LIMIT},
     {"time_limit_minutes", "!timelimitraw,timelimitmin,limitmin", read_minutes,
-     AT(record.time_limit_s), FIELD_TIME_LIMIT},
+     AT(record.request.time_limit_s), FIELD_TIME_LIMIT},
 
     {"cpus",
      "ncpus,cpu,cpunum,numcpus,cpucount,cores,ncores,numcores,processors,procs,nprocs,slots",
@@ -230,12 +267,12 @@ static const struct column columns[] = {
     {"ReqGRES", "!reqgres,gres", read_gres, AT(requested_gpus_per_node), FIELD_GPUS, SHAPE_WORDS},
     {"AllocGRES", "!allocgres", read_gres, AT(allocated_gpus_per_node), FIELD_GPUS, SHAPE_WORDS},
 
-    {"gpu_type", "", read_text, AT(record.gpu_type)},
-    {"features", "", read_text, AT(record.features)},
-    {"licenses", "", read_text, AT(record.licenses), 0, SHAPE_WORDS},
-    {"nice", "", read_nice, AT(record.nice)},
-    {"hint", "", read_hint, AT(record.cpu_per_core)},
-    {"exclusive", "", read_yes_or_no, AT(record.exclusive)},
+    {"gpu_type", "", read_text, AT(record.request.gpu_type)},
+    {"features", "", read_text, AT(record.request.features)},
+    {"licenses", "", read_text, AT(record.request.licenses), 0, SHAPE_WORDS},
+    {"nice", "", read_nice, AT(record.request.nice)},
+    {"hint", "", read_hint, AT(record.request.cpu_per_core)},
+    {"exclusive", "", read_yes_or_no, AT(record.request.exclusive)},
     {"interactive", "", read_yes_or_no, AT(record.interactive)},
     {"dependency", "", read_dependency, AT(record.dependency)},
     /* Beside a `new_status`, `state` holds exit codes. */
@@ -255,6 +292,25 @@ static const struct column columns[] = {
      "!tresusageoutmintask,!tresusageouttot",
      .shape = SHAPE_WORDS},
 };
+
+static void *join_columns(void *unused G_GNUC_UNUSED)
+{
+    GArray *all = g_array_new(true, true, sizeof(struct column));
+    for (const struct job_field *const *field = job_csv_further_fields(); *field; field++) {
+        struct column column = {(*field)->name, "", read_field, AT(record) + (*field)->offset,
+                                .field = *field};
+        g_array_append_val(all, column);
+    }
+    g_array_append_vals(all, named_columns, G_N_ELEMENTS(named_columns));
+    return g_array_free(all, false);
+}
+
+/* It ends with a column that has no name. */
+static const struct column *all_columns(void)
+{
+    static GOnce once = G_ONCE_INIT;
+    return g_once(&once, join_columns, NULL);
+}
 
 /* `Time limit` is `timelimit`, and so is sacct's `Timelimit%20`. */
 static void squeeze(const char *text, char *out, size_t size)
@@ -286,11 +342,11 @@ struct heading heading_find(const char *text)
     char word[32];
     char name[32];
     squeeze(text, word, sizeof word);
-    for (size_t i = 0; *word && i < G_N_ELEMENTS(columns); i++) {
-        struct heading heading = find_alias(&columns[i], word);
-        squeeze(columns[i].name, name, sizeof name);
+    for (const struct column *column = all_columns(); *word && column->name; column++) {
+        struct heading heading = find_alias(column, word);
+        squeeze(column->name, name, sizeof name);
         if (!heading.column && strcmp(name, word) == 0)
-            heading.column = &columns[i];
+            heading.column = column;
         heading.is_sacct |= g_ascii_strcasecmp(text, "JobID") == 0;
         if (heading.column)
             return heading;
@@ -300,15 +356,16 @@ struct heading heading_find(const char *text)
 
 const char *column_nearest(const char *name)
 {
-    const char *names[G_N_ELEMENTS(columns) + 1] = {NULL};
-    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-        names[i] = columns[i].name;
-    return text_nearest(name, names);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const struct column *column = all_columns(); column->name; column++)
+        g_ptr_array_add(names, (char *)column->name);
+    g_ptr_array_add(names, NULL);
+    return text_nearest(name, (const char *const *)names->pdata);
 }
 
 bool column_read(const struct column *column, const char *text, struct spelling *spelling,
                  struct draft *draft, GError **error)
 {
     return column->read(
-        &(struct cell){text, spelling, draft, (char *)draft + column->offset, error});
+        &(struct cell){column, text, spelling, draft, (char *)draft + column->offset, error});
 }

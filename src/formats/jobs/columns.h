@@ -34,6 +34,7 @@ struct column {
     size_t offset;                         /* into struct draft */
     uint32_t gives;                        /* enum record_field */
     enum shape shape;
+    const struct job_field *field; /* of one of job_csv_further_fields */
 };
 
 struct heading {

@@ -131,7 +131,13 @@ static void settle_amounts(struct draft *draft)
     struct amounts *asked = &draft->requested;
     struct amounts *given = &draft->allocated;
     fill_gaps(asked, &draft->requested_tres);
-    fill_gaps(asked, &draft->plain);
+    if (draft->record.request.memory_basis == MEMORY_PER_NODE && !asked->memory_mib) {
+        asked->memory_mib = draft->plain.memory_mib;
+        draft->plain.memory_mib = 0;
+    }
+    /* mete leaves out of `requested_` columns only what was not asked for. */
+    if (!draft->record.from_mete || !asked->cpus)
+        fill_gaps(asked, &draft->plain);
     fill_gaps(given, &draft->allocated_tres);
     fill_gaps(given, &draft->plain);
     int32_t nodes = MAX(given->nodes ? given->nodes : asked->nodes, 1);
@@ -144,10 +150,10 @@ static void settle_amounts(struct draft *draft)
     }
 
     struct job_record *record = &draft->record;
-    record->cpus = asked->cpus || draft->has_cpus ? asked->cpus : CPUS_UNKNOWN;
-    record->gpus = asked->gpus;
-    record->nodes = asked->nodes;
-    record->memory_mib = asked->memory_mib;
+    record->request.cpus = asked->cpus || draft->has_cpus ? asked->cpus : CPUS_UNKNOWN;
+    record->request.gpus = asked->gpus;
+    record->request.nodes = asked->nodes;
+    record->request.memory_mib = asked->memory_mib;
     record->allocated_cpus = given->cpus;
     record->allocated_gpus = given->gpus;
     record->allocated_nodes = given->nodes;

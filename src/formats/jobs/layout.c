@@ -176,8 +176,9 @@ static bool is_step(const struct layout *layout, const struct job_record *record
     if (!is_sacct || (layout->has_id && (!id || id[strlen(id) - 1] != '+')))
         return false;
     /* The id is missing, or was cut before its point. */
-    return layout->has_owner ? !record->user && !record->partition
-                             : record->name && text_list_has("batch,extern", record->name);
+    return layout->has_owner
+               ? !record->request.user && !record->request.partition
+               : record->request.name && text_list_has("batch,extern", record->request.name);
 }
 
 /* Spreadsheets have rows of totals, units and notes. */
@@ -185,7 +186,7 @@ static bool check_is_job(const struct job_record *record, GError **error)
 {
     if (record->submit_s != TIME_NONE || record->start_s != TIME_NONE)
         return true;
-    const char *labels[] = {record->id, record->name, record->user};
+    const char *labels[] = {record->id, record->request.name, record->request.user};
     for (size_t i = 0; i < G_N_ELEMENTS(labels); i++)
         if (labels[i] && (i == 0 || !record->id) &&
             value_is_one_of("total,totals,sum,grand total", labels[i]))

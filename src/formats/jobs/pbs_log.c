@@ -241,7 +241,7 @@ static enum job_state state_of(const struct entry *entry, const struct job_recor
     if (status == 0)
         return JOB_COMPLETED;
     if (status == (is_pro ? -29 : -11) ||
-        (record->time_limit_s && record->runtime_s >= record->time_limit_s))
+        (record->request.time_limit_s && record->runtime_s >= record->request.time_limit_s))
         return JOB_TIMEOUT;
     if (status == (is_pro ? -27 : -10))
         return JOB_OUT_OF_MEMORY;
@@ -255,14 +255,14 @@ static bool read_entry(const struct entry *entry, struct draft *draft, GError **
     const char *const *values = entry->values;
     struct job_record *record = &draft->record;
     record->id = entry->id;
-    record->name = values[KEY_NAME];
-    record->user = values[KEY_USER];
-    record->groups = values[KEY_GROUP];
-    record->partition = values[KEY_QUEUE];
+    record->request.name = values[KEY_NAME];
+    record->request.user = values[KEY_USER];
+    record->request.groups = values[KEY_GROUP];
+    record->request.partition = values[KEY_QUEUE];
     record->tag = values[KEY_SOFTWARE];
-    record->account = values[KEY_ACCOUNT];
-    if (!record->account && g_strcmp0(values[KEY_PROJECT], "_pbs_project_default") != 0)
-        record->account = values[KEY_PROJECT];
+    record->request.account = values[KEY_ACCOUNT];
+    if (!record->request.account && g_strcmp0(values[KEY_PROJECT], "_pbs_project_default") != 0)
+        record->request.account = values[KEY_PROJECT];
     if (entry->kind == 'E' && !values[KEY_END])
         return failure(error, "an E record has no `end`; is it cut short?");
     if (!read_instant(entry, KEY_CREATED, &record->submit_s, error) ||
@@ -270,7 +270,7 @@ static bool read_entry(const struct entry *entry, struct draft *draft, GError **
         !read_instant(entry, KEY_START, &record->start_s, error) ||
         !read_instant(entry, KEY_END, &record->end_s, error) ||
         !read_duration(entry, KEY_USED_TIME, &record->runtime_s, error) ||
-        !read_duration(entry, KEY_LIMIT, &record->time_limit_s, error) ||
+        !read_duration(entry, KEY_LIMIT, &record->request.time_limit_s, error) ||
         !read_amounts(entry, draft, error))
         return false;
     record->state = state_of(entry, record);

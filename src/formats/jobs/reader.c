@@ -172,8 +172,8 @@ bool job_reader_reject(struct job_reader *reader, const char *cause, GError **er
 /* False if the record is not to be given out now. */
 static bool admit(struct job_reader *reader, struct job_record *record)
 {
-    if (!record->user)
-        record->user = UNKNOWN_USER;
+    if (!record->request.user)
+        record->request.user = UNKNOWN_USER;
     job_record_complete(record);
     /* An id that sacct cut short may be that of many jobs. */
     if (record->id && record->raw_id && g_str_has_suffix(record->id, "+"))
@@ -219,7 +219,6 @@ bool job_reader_next(struct job_reader *reader, struct job_record *record, GErro
         if (!reader->format && !open_file(reader, *reader->paths++, error))
             return fail_here(&reader->file, error);
         g_autoptr(GError) cause = NULL;
-        *record = job_record_blank();
         switch (reader->format->read(reader->state, &reader->file, record, &cause)) {
         case ROW_RECORD:
             if (admit(reader, record))

@@ -85,7 +85,7 @@ static struct run_key key_of(const struct job_record *record, int dump)
     uint64_t outcome = mix(1, (uint64_t)MAX(record->runtime_s, 0));
     /* Without a real date an id says little, as made-up workloads all count from 1. */
     if (record->submit_s != TIME_NONE && record->submit_s < FIRST_REAL_DATE_S)
-        job = mix_text(job, record->user, NULL);
+        job = mix_text(job, record->request.user, NULL);
     if (record->start_s < FIRST_REAL_DATE_S)
         outcome = mix(mix(outcome, record->state), (uint64_t)record->allocated_cpus);
     return (struct run_key){job + !job, started ? (uint32_t)record->start_s + 1 : 0,

@@ -191,16 +191,16 @@ static void write_ids(struct scanner *scanner, int64_t id)
 static void read_names(const json_t *job, struct draft *draft)
 {
     struct job_record *record = &draft->record;
-    record->name = text_of(at(job, "name", NULL));
-    record->user = text_of(at(job, "user", NULL));
-    if (!record->user)
-        record->user = text_of(at(job, "association", "user"));
-    record->groups = text_of(at(job, "group", NULL));
-    record->account = text_of(at(job, "account", NULL));
-    record->partition = text_of(at(job, "partition", NULL));
-    record->qos = text_of(at(job, "qos", NULL));
-    record->reservation = text_of(at(job, "reservation", "name"));
-    record->licenses = text_of(at(job, "licenses", NULL));
+    record->request.name = text_of(at(job, "name", NULL));
+    record->request.user = text_of(at(job, "user", NULL));
+    if (!record->request.user)
+        record->request.user = text_of(at(job, "association", "user"));
+    record->request.groups = text_of(at(job, "group", NULL));
+    record->request.account = text_of(at(job, "account", NULL));
+    record->request.partition = text_of(at(job, "partition", NULL));
+    record->request.qos = text_of(at(job, "qos", NULL));
+    record->request.reservation = text_of(at(job, "reservation", "name"));
+    record->request.licenses = text_of(at(job, "licenses", NULL));
     draft->wckey = text_of(at(job, "wckey", "wckey"));
     draft->comment = text_of(at(job, "comment", "job"));
     draft->node_list = text_of(at(job, "nodes", NULL));
@@ -215,9 +215,9 @@ static void read_times(const json_t *time, struct job_record *record)
     record->end_s = instant_of(at(time, "end", NULL));
     if (number_of(at(time, "elapsed", NULL)) >= 0)
         record->runtime_s = number_of(at(time, "elapsed", NULL));
-    record->time_limit_s = MIN(MAX(number_of(limit), 0) * MINUTE_S, DURATION_MAX_S);
+    record->request.time_limit_s = MIN(MAX(number_of(limit), 0) * MINUTE_S, DURATION_MAX_S);
     if (json_is_null(limit) || json_flag_at(limit, "infinite"))
-        record->time_limit_s = TIME_NEVER;
+        record->request.time_limit_s = TIME_NEVER;
 }
 
 static bool read_job(struct scanner *scanner, struct draft *draft, GError **error)

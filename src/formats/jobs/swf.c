@@ -164,21 +164,23 @@ static int64_t memory_mib(int64_t each_kib, int32_t cpus)
 static void fill_record(struct job_record *record, const char *const *fields,
                         const int64_t *numbers, int64_t origin_s)
 {
+    *record = job_record_blank();
     record->from_swf = true;
     record->id = fields[SWF_ID];
-    record->user = record->account =
+    record->request.user = record->request.account =
         strcmp(fields[SWF_USER], "-1") == 0 ? UNKNOWN_USER : fields[SWF_USER];
-    record->groups = name_or_null(fields[SWF_GROUP]);
+    record->request.groups = name_or_null(fields[SWF_GROUP]);
     record->tag = name_or_null(fields[SWF_APPLICATION]);
-    record->qos = name_or_null(fields[SWF_QUEUE]);
-    record->partition = name_or_null(fields[SWF_PARTITION]);
+    record->request.qos = name_or_null(fields[SWF_QUEUE]);
+    record->request.partition = name_or_null(fields[SWF_PARTITION]);
     record->allocated_cpus = cpu_count(numbers[SWF_ALLOCATED_CPUS]);
-    record->cpus = numbers[SWF_REQUESTED_CPUS] > 0 ? cpu_count(numbers[SWF_REQUESTED_CPUS])
-                                                   : record->allocated_cpus;
-    if (record->cpus == 0)
-        record->cpus = CPUS_UNKNOWN;
-    record->memory_mib = MIN(memory_mib(numbers[SWF_REQUESTED_MEMORY], record->cpus), SIZE_MAX_MIB);
-    record->time_limit_s = MAX(numbers[SWF_REQUESTED_TIME], 0);
+    record->request.cpus = numbers[SWF_REQUESTED_CPUS] > 0 ? cpu_count(numbers[SWF_REQUESTED_CPUS])
+                                                           : record->allocated_cpus;
+    if (record->request.cpus == 0)
+        record->request.cpus = CPUS_UNKNOWN;
+    record->request.memory_mib =
+        MIN(memory_mib(numbers[SWF_REQUESTED_MEMORY], record->request.cpus), SIZE_MAX_MIB);
+    record->request.time_limit_s = MAX(numbers[SWF_REQUESTED_TIME], 0);
     if (numbers[SWF_STATUS] == STATUS_FAILED)
         record->state = JOB_FAILED;
     if (numbers[SWF_STATUS] == STATUS_CANCELLED)

@@ -99,15 +99,15 @@ static struct job_record request_for(const struct style *style, struct block blo
                                      const struct partition *partition)
 {
     int64_t most_nodes = MIN(block.count / 2, partition->max_cpus / MAX(1, block.cpus));
-    struct job_record request = job_record_blank();
-    request.nodes = (int32_t)MAX(1, MIN(style->nodes, most_nodes));
-    request.gpus = style->nodes ? request.nodes * block.gpus : MIN(style->gpus, block.gpus);
-    request.cpus = style->nodes ? request.nodes * block.cpus
-                                : MAX(1, block.cpus / MAX(1, block.gpus) * request.gpus);
-    request.exclusive = !block.gpus;
-    request.interactive = style->interactive;
-    request.time_limit_s = MIN(style->limit_s, partition->max_time_s);
-    return request;
+    struct job_record job = job_record_blank();
+    job.request.nodes = (int32_t)MAX(1, MIN(style->nodes, most_nodes));
+    job.request.gpus = style->nodes ? job.request.nodes * block.gpus : MIN(style->gpus, block.gpus);
+    job.request.cpus = style->nodes ? job.request.nodes * block.cpus
+                                    : MAX(1, block.cpus / MAX(1, block.gpus) * job.request.gpus);
+    job.request.exclusive = !block.gpus;
+    job.interactive = style->interactive;
+    job.request.time_limit_s = MIN(style->limit_s, partition->max_time_s);
+    return job;
 }
 
 static struct band band_of(enum accuracy_class class, int64_t limit_s, double jobs)
@@ -130,7 +130,7 @@ static void fill_routine(struct routine *routine, const struct style *style, dou
     routine->followed = llround(jobs * style->followed);
     for (enum accuracy_class class = 0; class < ACCURACY_CLASS_COUNT; class ++) {
         struct band band =
-            band_of(class, routine->request.time_limit_s, jobs * style->accuracy[class]);
+            band_of(class, routine->job.request.time_limit_s, jobs * style->accuracy[class]);
         if (band.jobs)
             g_array_append_val(routine->bands, band);
     }

@@ -13,21 +13,22 @@ struct mixer {
 /* Forgets what described the old machine, and names that the new policy does not know. */
 static void move_house(struct job_record *record, const struct policy *policy)
 {
-    record->nodes = 0;
-    record->gpu_type = record->features = record->licenses = NULL;
-    if (!policy_partition(policy, record->partition))
-        record->partition = NULL;
-    const struct qos *qos = policy_qos(policy, record->qos);
+    record->request.nodes = 0;
+    record->request.gpu_type = record->request.features = record->request.licenses = NULL;
+    if (!policy_partition(policy, record->request.partition))
+        record->request.partition = NULL;
+    const struct qos *qos = policy_qos(policy, record->request.qos);
     if (!qos || qos->automatic.given)
-        record->qos = NULL;
-    if (policy->account_count && !policy_account(policy, record->account))
-        record->account = NULL;
+        record->request.qos = NULL;
+    if (policy->account_count && !policy_account(policy, record->request.account))
+        record->request.account = NULL;
 }
 
 static void direct(struct job_record *record, const struct destination *destination)
 {
-    record->partition = destination->partition ? destination->partition : record->partition;
-    record->qos = destination->qos ? destination->qos : record->qos;
+    record->request.partition =
+        destination->partition ? destination->partition : record->request.partition;
+    record->request.qos = destination->qos ? destination->qos : record->request.qos;
 }
 
 /* So that two communities never share a user or an account by chance. */
@@ -44,14 +45,14 @@ static bool take_job(const struct job_record *generated, void *context)
     const struct policy *policy = mixer->scenario->policy;
     struct job_record record = *generated;
     record.id = within_community(mixer, record.id);
-    record.user = within_community(mixer, record.user);
+    record.request.user = within_community(mixer, record.request.user);
     record.tag = community->name;
     if (community->is_fitted)
         move_house(&record, policy);
     if (community->account)
-        record.account = community->account;
-    else if (record.account && !policy->account_count)
-        record.account = within_community(mixer, record.account);
+        record.request.account = community->account;
+    else if (record.request.account && !policy->account_count)
+        record.request.account = within_community(mixer, record.request.account);
     direct(&record, &community->batch);
     if (record.interactive)
         direct(&record, &community->interactive);

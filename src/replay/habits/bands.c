@@ -26,8 +26,8 @@ struct crowding *crowding_new(const struct workload *workload)
     each_in (const struct job_record, record, workload->records) {
         double runtime_s = (double)record->runtime_s;
         g_array_append_val(crowding->runtimes_s, runtime_s);
-        if (record->time_limit_s) {
-            double accuracy = runtime_s / (double)record->time_limit_s;
+        if (record->request.time_limit_s) {
+            double accuracy = runtime_s / (double)record->request.time_limit_s;
             g_array_append_val(crowding->accuracies, accuracy);
         }
     }
@@ -93,7 +93,7 @@ void bands_add(struct routine *routine, const struct crowding *crowding, const G
                enum job_state state)
 {
     const int64_t *times_s = &g_array_index(runtimes_s, int64_t, 0);
-    int64_t limit_s = routine->request.time_limit_s;
+    int64_t limit_s = routine->job.request.time_limit_s;
     for (guint first = 0, next = 0; first < runtimes_s->len; first = next) {
         double total_s = 0;
         while (next < runtimes_s->len &&

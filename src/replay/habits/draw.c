@@ -48,11 +48,11 @@ static int by_key(const void *first, const void *second)
 /* Infinite where it has none. */
 static double trait_of(const struct stratum *stratum, enum trait trait)
 {
-    const struct job_record *request = &stratum->routine->request;
+    const struct job_record *job = &stratum->routine->job;
     double runtime_s = (double)stratum->band->runtime_s;
     if (trait == TRAIT_ACCURACY)
-        return request->time_limit_s ? runtime_s / (double)request->time_limit_s : INFINITY;
-    return trait == TRAIT_SIZE ? request->cpus : runtime_s;
+        return job->request.time_limit_s ? runtime_s / (double)job->request.time_limit_s : INFINITY;
+    return trait == TRAIT_SIZE ? job->request.cpus : runtime_s;
 }
 
 static void rank_by(GArray *strata, enum trait trait)
@@ -73,11 +73,11 @@ static void rank_by(GArray *strata, enum trait trait)
 static void count(struct tally *tally, const struct stratum *stratum, double jobs,
                   int64_t runtime_s)
 {
-    const struct job_record *request = &stratum->routine->request;
-    int32_t held_cpus = request->allocated_cpus ? request->allocated_cpus : request->cpus;
+    const struct job_record *job = &stratum->routine->job;
+    int32_t held_cpus = job->allocated_cpus ? job->allocated_cpus : job->request.cpus;
     for (enum trait trait = 0; trait < TRAIT_COUNT; trait++)
         tally->jobs[trait][stratum->ranks[trait]] += jobs;
-    tally->asked_cpu_s += jobs * (double)runtime_s * request->cpus;
+    tally->asked_cpu_s += jobs * (double)runtime_s * job->request.cpus;
     tally->held_cpu_s += jobs * (double)runtime_s * held_cpus;
 }
 

@@ -37,11 +37,11 @@ static void put_unless_zero(json_t *object, const char *key, int64_t number)
 static json_t *routine_to_json(const struct routine *routine)
 {
     json_t *out = json_object();
-    for (const struct request_field *field = request_fields; field->key; field++) {
-        if (field->type != REQUEST_TEXT)
-            put_unless_zero(out, field->key, request_number(&routine->request, field));
-        else if (request_text(&routine->request, field))
-            json_put_text(out, field->key, request_text(&routine->request, field));
+    for (const struct job_field *field = request_fields; field->name; field++) {
+        if (field->type != AS_TEXT)
+            put_unless_zero(out, field->name, job_field_number(field, &routine->job));
+        else if (*job_field_text(field, &routine->job))
+            json_put_text(out, field->name, *job_field_text(field, &routine->job));
     }
     put_unless_zero(out, "chained", routine->chained);
     put_unless_zero(out, "together", routine->together);
@@ -159,16 +159,16 @@ static bool read_band(const json_t *list, struct routine *routine, GError **erro
 static bool take_request(json_t *object, struct habits *habits, struct job_record *request,
                          GError **error)
 {
-    for (const struct request_field *field = request_fields; field->key; field++) {
-        const char *text = json_text_at(object, field->key);
+    for (const struct job_field *field = request_fields; field->name; field++) {
+        const char *text = json_text_at(object, field->name);
         int64_t number = 0;
-        if (field->type != REQUEST_TEXT) {
-            if (!take_number(object, field->key, field->max, &number, error))
+        if (field->type != AS_TEXT) {
+            if (!take_number(object, field->name, field->max, &number, error))
                 return false;
-            request_set_number(request, field, number);
+            job_field_set_number(field, request, number);
         } else if (text) {
-            request_set_text(request, field, g_string_chunk_insert_const(habits->strings, text));
-            json_object_del(object, field->key);
+            *job_field_text(field, request) = g_string_chunk_insert_const(habits->strings, text);
+            json_object_del(object, field->name);
         }
     }
     return true;

@@ -84,8 +84,9 @@ static void learn_batches(struct user_habits *user, const GPtrArray *jobs,
 
 static bool overstayed(const struct job_record *record)
 {
-    return record->time_limit_s &&
-           accuracy_classify(&DEFAULT_ACCURACY_RULES, record->runtime_s, record->time_limit_s,
+    return record->request.time_limit_s &&
+           accuracy_classify(&DEFAULT_ACCURACY_RULES, record->runtime_s,
+                             record->request.time_limit_s,
                              record->state == JOB_TIMEOUT) == ACCURACY_OVERSTAYER;
 }
 
@@ -97,7 +98,7 @@ static void link_chains(GArray *observations)
         const struct job_record *record = observation->record;
         if (!overstayed(record))
             continue;
-        struct min_heap *open = chain_ends_of(open_by_cpus, &record->cpus);
+        struct min_heap *open = chain_ends_of(open_by_cpus, &record->request.cpus);
         /* With dependencies a whole chain is submitted at once. */
         int64_t came_s = MAX(record->submit_s, record->dependency ? record->start_s : TIME_NONE);
         struct observation *before = chain_before(open, came_s);
@@ -176,7 +177,7 @@ static void learn_user(struct habits *habits, const GPtrArray *jobs, GTimeZone *
         g_array_append_val(observations, observation);
     }
     struct user_habits *user =
-        habits_add_user(habits, ((const struct job_record *)jobs->pdata[0])->user);
+        habits_add_user(habits, ((const struct job_record *)jobs->pdata[0])->request.user);
     learn_week(user, jobs, zone);
     learn_batches(user, jobs, &g_array_index(observations, struct observation, 0));
     learn_chains(user, observations);
@@ -194,11 +195,11 @@ static void tidy(struct workload *workload, const struct policy *policy)
     }
     workload_prepare_replay(workload, INT32_MAX);
     each_in (struct job_record, record, workload->records) {
-        record->qos = workload_request(record, policy).qos;
+        record->request.qos = workload_request(record, policy).qos;
         record->runtime_s = MIN(record->runtime_s, DURATION_MAX_S);
-        if (record->time_limit_s > DURATION_MAX_S)
-            record->time_limit_s = 0;
-        if (record->allocated_cpus == record->cpus)
+        if (record->request.time_limit_s > DURATION_MAX_S)
+            record->request.time_limit_s = 0;
+        if (record->allocated_cpus == record->request.cpus)
             record->allocated_cpus = 0;
         if (job_record_unfinished(record) || job_record_interrupted(record) ||
             record->state == JOB_REFUSED)
@@ -208,7 +209,8 @@ static void tidy(struct workload *workload, const struct policy *policy)
 
 static int by_user(const void *a, const void *b)
 {
-    return strcmp(((const struct job_record *)a)->user, ((const struct job_record *)b)->user);
+    return strcmp(((const struct job_record *)a)->request.user,
+                  ((const struct job_record *)b)->request.user);
 }
 
 struct habits *habits_fit(struct workload *workload, const struct policy *policy, GError **error)

@@ -26,9 +26,9 @@ static bool hand_over(const struct drawn_job *job, int64_t number, const struct 
     struct job_id_text id = job_id_format(number, 0, 0);
     g_autofree char *new_name =
         job->newcomer ? g_strdup_printf("%s+%d", job->user->name, job->newcomer) : NULL;
-    struct job_record record = job->routine->request;
+    struct job_record record = job->routine->job;
     record.id = id.text;
-    record.user = new_name ? new_name : job->user->name;
+    record.request.user = new_name ? new_name : job->user->name;
     record.submit_s =
         calendar_instant(job->submit_s / DAY_S, (int32_t)(job->submit_s % DAY_S), order->zone);
     record.runtime_s = job->runtime_s;

@@ -46,10 +46,10 @@ struct user_habits *habits_add_user(struct habits *habits, const char *name)
 struct routine *habits_add_routine(struct habits *habits, struct user_habits *user,
                                    const struct job_record *request)
 {
-    struct routine routine = {.request = *request,
+    struct routine routine = {.job = *request,
                               .bands = g_array_new(false, false, sizeof(struct band))};
-    routine.request.id = "";
-    job_record_keep(&routine.request, habits->strings);
+    routine.job.id = "";
+    job_record_keep(&routine.job, habits->strings);
     g_array_append_val(user->routines, routine);
     return &g_array_index(user->routines, struct routine, user->routines->len - 1);
 }
@@ -68,8 +68,8 @@ static void add_demand(struct demand *demand, const struct user_habits *user)
         each_in (const struct band, band, routine->bands) {
             double seconds = (double)band->jobs * (double)band->runtime_s;
             demand->jobs += (double)band->jobs;
-            demand->cpu_s += seconds * routine->request.cpus;
-            demand->gpu_s += seconds * routine->request.gpus;
+            demand->cpu_s += seconds * routine->job.request.cpus;
+            demand->gpu_s += seconds * routine->job.request.gpus;
         }
     }
 }
@@ -87,7 +87,7 @@ static const char *usual_accuracy(const struct user_habits *user)
 {
     int64_t jobs[ACCURACY_CLASS_COUNT] = {0};
     each_in (const struct routine, routine, user->routines) {
-        int64_t limit_s = routine->request.time_limit_s;
+        int64_t limit_s = routine->job.request.time_limit_s;
         each_in (const struct band, band, routine->bands)
             if (limit_s)
                 jobs[accuracy_classify(&DEFAULT_ACCURACY_RULES, band->runtime_s, limit_s,

@@ -19,10 +19,10 @@ struct band {
 
 /* One request that a user makes again and again. */
 struct routine {
-    struct job_record request; /* with no id, user, instant or run time */
-    bool chained;              /* its jobs run into their limit, and the next one carries on */
-    int64_t together;          /* of its jobs, those after which the batch went on */
-    int64_t followed;          /* and those after whose end more work came */
+    struct job_record job; /* with no id, user, instant or run time */
+    bool chained;          /* its jobs run into their limit, and the next one carries on */
+    int64_t together;      /* of its jobs, those after which the batch went on */
+    int64_t followed;      /* and those after whose end more work came */
     GArray *bands;
 };
 

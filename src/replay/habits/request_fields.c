@@ -2,79 +2,51 @@
 
 #include "base/size.h"
 
-#define AT(member) offsetof(struct job_record, member)
+#define ASKED(type, member, bound) DESCRIBE_FIELD(struct job_request, type, member, bound, 0)
+#define OWN(type, member, bound) DESCRIBE_FIELD(struct job_record, type, member, bound, 0)
 
-const struct request_field request_fields[] = {
-    {"cpus", REQUEST_INT32, AT(cpus), INT32_MAX},
-    {"time_limit_s", REQUEST_INT64, AT(time_limit_s), DURATION_MAX_S},
-    {"allocated_cpus", REQUEST_INT32, AT(allocated_cpus), INT32_MAX},
-    {"gpus", REQUEST_INT32, AT(gpus), INT32_MAX},
-    {"nodes", REQUEST_INT32, AT(nodes), INT32_MAX},
-    {"memory_mib", REQUEST_INT64, AT(memory_mib), SIZE_MAX_MIB},
-    {"cpu_per_core", REQUEST_FLAG, AT(cpu_per_core), 1},
-    {"exclusive", REQUEST_FLAG, AT(exclusive), 1},
-    {"interactive", REQUEST_FLAG, AT(interactive), 1},
-    {"account", REQUEST_TEXT, AT(account), 0},
-    {"groups", REQUEST_TEXT, AT(groups), 0},
-    {"partition", REQUEST_TEXT, AT(partition), 0},
-    {"qos", REQUEST_TEXT, AT(qos), 0},
-    {"gpu_type", REQUEST_TEXT, AT(gpu_type), 0},
-    {"features", REQUEST_TEXT, AT(features), 0},
-    {"licenses", REQUEST_TEXT, AT(licenses), 0},
+// clang-format off
+const struct job_field request_fields[] = {
+    ASKED(int32_t, cpus, INT32_MAX)
+    ASKED(int64_t, time_limit_s, DURATION_MAX_S)
+    OWN(int32_t, allocated_cpus, INT32_MAX)
+    ASKED(int32_t, gpus, INT32_MAX)
+    ASKED(int32_t, nodes, INT32_MAX)
+    ASKED(int64_t, memory_mib, SIZE_MAX_MIB)
+    ASKED(bool, cpu_per_core, 1)
+    ASKED(bool, exclusive, 1)
+    OWN(bool, interactive, 1)
+    ASKED(const char *, account, 0)
+    ASKED(const char *, groups, 0)
+    ASKED(const char *, partition, 0)
+    ASKED(const char *, qos, 0)
+    ASKED(const char *, gpu_type, 0)
+    ASKED(const char *, features, 0)
+    ASKED(const char *, licenses, 0)
     {0},
 };
-
-const char *request_text(const struct job_record *record, const struct request_field *field)
-{
-    const void *place = (const char *)record + field->offset;
-    return *(const char *const *)place;
-}
-
-void request_set_text(struct job_record *record, const struct request_field *field,
-                      const char *text)
-{
-    void *place = (char *)record + field->offset;
-    *(const char **)place = text;
-}
-
-int64_t request_number(const struct job_record *record, const struct request_field *field)
-{
-    const void *place = (const char *)record + field->offset;
-    if (field->type == REQUEST_FLAG)
-        return *(const bool *)place;
-    return field->type == REQUEST_INT32 ? *(const int32_t *)place : *(const int64_t *)place;
-}
-
-void request_set_number(struct job_record *record, const struct request_field *field,
-                        int64_t number)
-{
-    void *place = (char *)record + field->offset;
-    if (field->type == REQUEST_FLAG)
-        *(bool *)place = number != 0;
-    else if (field->type == REQUEST_INT32)
-        *(int32_t *)place = (int32_t)number;
-    else
-        *(int64_t *)place = number;
-}
+// clang-format on
 
 struct job_record request_alone(const struct job_record *record)
 {
-    struct job_record request = job_record_blank();
-    for (const struct request_field *field = request_fields; field->key; field++) {
-        if (field->type == REQUEST_TEXT)
-            request_set_text(&request, field, request_text(record, field));
+    struct job_record whole = *record;
+    job_record_total_memory(&whole);
+    struct job_record alone = job_record_blank();
+    for (const struct job_field *field = request_fields; field->name; field++) {
+        if (field->type == AS_TEXT)
+            *job_field_text(field, &alone) = *job_field_text(field, &whole);
         else
-            request_set_number(&request, field, request_number(record, field));
+            job_field_set_number(field, &alone, job_field_number(field, &whole));
     }
-    return request;
+    return alone;
 }
 
 int request_compare(const struct job_record *a, const struct job_record *b)
 {
-    for (const struct request_field *field = request_fields; field->key; field++) {
-        int64_t difference = field->type == REQUEST_TEXT
-                                 ? g_strcmp0(request_text(a, field), request_text(b, field))
-                                 : request_number(a, field) - request_number(b, field);
+    for (const struct job_field *field = request_fields; field->name; field++) {
+        int64_t difference = field->type == AS_TEXT
+                                 ? g_strcmp0(*job_field_text(field, a), *job_field_text(field, b))
+                                 : job_field_number(field, a) - job_field_number(field, b);
         if (difference)
             return difference < 0 ? -1 : 1;
     }

@@ -1,10 +1,16 @@
 /* Goes through the table of job fields, so a new field is tested by being listed. */
+#include "formats/anonymizer.h"
+#include "formats/job_csv.h"
+#include "formats/job_reader.h"
+#include "formats/record_json.h"
 #include "formats/submission_json.h"
 #include "model/field.h"
 #include "store/codec.h"
 #include "store/jobs.h"
 #include "support/check.h"
 #include "support/folder.h"
+
+#include <string.h>
 
 #define STORED (FROM_USER | FROM_SCHEDULER)
 
@@ -46,8 +52,6 @@ static void flags_agree(G_GNUC_UNUSED void **state)
         assert_true(field->flags & STORED || !(field->flags & IN_HISTORY));
         if (field->flags & FROM_USER && !(field->flags & IN_HISTORY))
             fail_msg("a replay would not know of `%s`", field->name);
-        if (field->type == AS_TEXT && field->flags & IN_HISTORY && !(field->flags & ANONYMIZE))
-            fail_msg("`%s` could give a name away", field->name);
     }
 }
 
@@ -134,6 +138,92 @@ static void every_field_survives_the_store(void **state)
     assert_true(store_commit(store, NULL));
 }
 
+/* A run with a value of its own in that field. */
+static struct job_record record_with(const struct job_field *field)
+{
+    struct job_record record = {.request = least,
+                                .id = "7",
+                                .submit_s = 10,
+                                .eligible_s = 20,
+                                .start_s = 30,
+                                .end_s = 70,
+                                .runtime_s = 40,
+                                .allocated_cpus = 1,
+                                .state = JOB_FAILED,
+                                .from_mete = true};
+    const struct job_record plain = record;
+    if (field->type == AS_TEXT)
+        *job_field_text(field, &record) = "afterok:secret"; /* which suits a dependency too */
+    else if (field->type == AS_FLAG)
+        job_field_set_number(field, &record, !job_field_number(field, &record));
+    else
+        job_field_set_number(field, &record, job_field_number(field, &record) + 1);
+    assert_false(is_same(field, &record, &plain));
+    job_record_complete(&record);
+    return record;
+}
+
+static void assert_same_history(const struct job_field *set, const struct job_record *after)
+{
+    struct job_record before = record_with(set);
+    for (const struct job_field *field = record_fields; field->name; field++)
+        if (field->flags & IN_HISTORY && !is_same(field, &before, after))
+            fail_msg("with `%s` set, `%s` has changed", set->name, field->name);
+}
+
+static void history_survives_json_and_keeping(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GStringChunk) strings = g_string_chunk_new(256);
+    for (const struct job_field *field = record_fields; field->name; field++) {
+        struct job_record record = record_with(field);
+        json_t *json = record_to_json(&record);
+        struct job_record after = record_from_json(json);
+        const char *borrowed = field->type == AS_TEXT ? *job_field_text(field, &after) : NULL;
+        job_record_keep(&after, strings);
+        if (borrowed)
+            assert_ptr_not_equal(*job_field_text(field, &after), borrowed);
+        json_decref(json);
+        assert_same_history(field, &after);
+    }
+}
+
+static G_GNUC_PRINTF(1, 2) void refuse_warning(const char *format, ...)
+{
+    fail_msg("%s", format);
+}
+
+static void history_survives_csv(void **state)
+{
+    g_autofree char *path = g_build_filename(*state, "jobs.csv", NULL);
+    const char *paths[] = {path, NULL};
+    const struct job_file_options options = {.strict = true, .warn = refuse_warning};
+    for (const struct job_field *field = record_fields; field->name; field++) {
+        struct job_record record = record_with(field);
+        g_autoptr(GString) text = g_string_new(NULL);
+        job_csv_put_full_header(text);
+        job_csv_put_full_row(text, &record);
+        assert_true(g_file_set_contents_full(path, text->str, -1, 0, 0600, NULL));
+        g_autoptr(GError) error = NULL;
+        g_autoptr(JobReader) reader = job_reader_new(paths, &options, &error);
+        if (!job_reader_next(reader, &record, &error))
+            fail_msg("with `%s` set: %s", field->name, error ? error->message : "no record");
+        assert_same_history(field, &record);
+    }
+}
+
+static void no_text_survives_anonymizing(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(Anonymizer) anonymizer = anonymizer_new();
+    for (const struct job_field *field = record_fields; field->name; field++) {
+        struct job_record record = record_with(field);
+        anonymizer_apply(anonymizer, &record);
+        g_autoptr(GString) row = g_string_new(NULL);
+        job_csv_put_full_row(row, &record);
+        if (strstr(row->str, "secret"))
+            fail_msg("`%s` gives a name away", field->name);
+    }
+}
+
 /* Databases and journals hold these keys, so a member that is renamed fails here. */
 static void released_keys_are_read_and_written(G_GNUC_UNUSED void **state)
 {
@@ -161,6 +251,9 @@ int main(void)
         cmocka_unit_test(a_user_sends_the_fields_that_are_theirs_and_no_others),
         cmocka_unit_test(bounds_are_enforced),
         TEST_IN_FOLDER(every_field_survives_the_store),
+        cmocka_unit_test(history_survives_json_and_keeping),
+        TEST_IN_FOLDER(history_survives_csv),
+        cmocka_unit_test(no_text_survives_anonymizing),
         cmocka_unit_test(released_keys_are_read_and_written),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
