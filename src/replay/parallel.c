@@ -2,16 +2,15 @@
 
 #include <sched.h>
 
-struct pool {
+struct batch {
     const struct workers *workers;
     parallel_task *task;
     void *context;
     size_t count;
 
     GMutex lock; /* guards the rest */
-    size_t begun;
     size_t done;
-    size_t failed_index;
+    size_t failed_index; /* `count` while none has failed */
     GError *error;
 };
 
@@ -22,64 +21,54 @@ static size_t usable_cpus(void)
     return is_known ? (size_t)CPU_COUNT(&cpus) : g_get_num_processors();
 }
 
-static bool take_task(struct pool *pool, size_t *index)
+/* Tasks are numbered from 1, as a pool takes no NULL. */
+static void run_task(void *number, void *data)
 {
-    g_mutex_lock(&pool->lock);
-    bool has_task = !pool->error && pool->begun < pool->count;
-    if (has_task)
-        *index = pool->begun++;
-    g_mutex_unlock(&pool->lock);
-    return has_task;
-}
+    struct batch *batch = data;
+    size_t index = GPOINTER_TO_SIZE(number) - 1;
+    g_mutex_lock(&batch->lock);
+    bool is_moot = index > batch->failed_index;
+    g_mutex_unlock(&batch->lock);
+    if (is_moot)
+        return;
 
-/* Takes over `error`, which is NULL after a success. */
-static void finish_task(struct pool *pool, size_t index, GError *error)
-{
-    g_mutex_lock(&pool->lock);
-    if (error && (!pool->error || index < pool->failed_index)) {
-        g_clear_error(&pool->error);
-        pool->error = g_steal_pointer(&error);
-        pool->failed_index = index;
+    g_autoptr(GError) error = NULL;
+    bool ok = batch->task(batch->context, index, &error);
+    g_assert(ok == !error);
+    g_mutex_lock(&batch->lock);
+    if (error && index < batch->failed_index) {
+        g_clear_error(&batch->error);
+        batch->error = g_steal_pointer(&error);
+        batch->failed_index = index;
     }
-    g_clear_error(&error);
-    pool->done++;
-    if (pool->workers->progress)
-        pool->workers->progress(pool->workers->context, (int64_t)pool->done, (int64_t)pool->count);
-    g_mutex_unlock(&pool->lock);
-}
-
-static void *work(void *data)
-{
-    struct pool *pool = data;
-    size_t index = 0;
-    while (take_task(pool, &index)) {
-        GError *error = NULL;
-        bool ok = pool->task(pool->context, index, &error);
-        g_assert(ok == !error);
-        finish_task(pool, index, error);
-    }
-    return NULL;
+    batch->done++;
+    if (batch->workers->progress)
+        batch->workers->progress(batch->workers->context, (int64_t)batch->done,
+                                 (int64_t)batch->count);
+    g_mutex_unlock(&batch->lock);
 }
 
 bool parallel_run(const struct workers *workers, size_t count, parallel_task *task, void *context,
                   GError **error)
 {
-    struct pool pool = {.workers = workers, .task = task, .context = context, .count = count};
-    size_t wanted = workers->count > 0 ? (size_t)workers->count : usable_cpus();
-    g_autoptr(GPtrArray) threads = g_ptr_array_new();
-    g_mutex_init(&pool.lock);
-    /* The caller is a worker too, so a thread that cannot be made only costs time. */
-    for (size_t i = 1; i < MIN(wanted, count); i++) {
-        GThread *thread = g_thread_try_new("worker", work, &pool, NULL);
-        if (thread)
-            g_ptr_array_add(threads, thread);
+    struct batch batch = {workers, task, context, count, .failed_index = count};
+    size_t threads = MIN(count, workers->count > 0 ? (size_t)workers->count : usable_cpus());
+    g_mutex_init(&batch.lock);
+    GThreadPool *pool =
+        threads > 1 ? g_thread_pool_new(run_task, &batch, (int)threads, TRUE, NULL) : NULL;
+    /* Threads that cannot be made only cost time. */
+    bool has_threads = pool && g_thread_pool_get_num_threads(pool) > 0;
+    for (size_t number = 1; number <= count; number++) {
+        if (has_threads)
+            g_thread_pool_push(pool, GSIZE_TO_POINTER(number), NULL);
+        else
+            run_task(GSIZE_TO_POINTER(number), &batch);
     }
-    work(&pool);
-    for (guint i = 0; i < threads->len; i++)
-        g_thread_join(threads->pdata[i]);
-    g_mutex_clear(&pool.lock);
-    if (!pool.error)
+    if (pool)
+        g_thread_pool_free(pool, FALSE, TRUE);
+    g_mutex_clear(&batch.lock);
+    if (!batch.error)
         return true;
-    g_propagate_error(error, pool.error);
+    g_propagate_error(error, batch.error);
     return false;
 }
