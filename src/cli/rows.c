@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-bool print_rows(const char *title, const struct column *columns, const json_t *rows, size_t most,
-                GTimeZone *zone)
+struct table *rows_table(const struct column *columns, const json_t *rows, size_t most,
+                         GTimeZone *zone)
 {
     g_autoptr(GPtrArray) shown = g_ptr_array_new();
     g_autoptr(GString) headings = g_string_new(NULL);
@@ -13,18 +13,27 @@ bool print_rows(const char *title, const struct column *columns, const json_t *r
         if (!column_has_values(column, rows))
             continue;
         g_string_append_printf(headings, "%s%s%s", shown->len ? "|" : "", column->heading,
-                               column->kind == FIGURE_TEXT ? "" : ">");
+                               column->kind >= FIGURE_INSTANT ? "" : ">");
         g_ptr_array_add(shown, (void *)column);
     }
     if (shown->len < 2)
-        return false;
-    g_autoptr(Table) table = table_new(g_string_ascii_up(headings)->str);
+        return NULL;
+    struct table *table = table_new(g_string_ascii_up(headings)->str);
     for (size_t i = 0; i < MIN(most, json_array_size(rows)); i++) {
         for (guint k = 0; k < shown->len; k++) {
             g_autofree char *cell = column_cell(shown->pdata[k], json_array_get(rows, i), zone);
             table_cell(table, "%s", cell);
         }
     }
+    return table;
+}
+
+bool print_rows(const char *title, const struct column *columns, const json_t *rows, size_t most,
+                GTimeZone *zone)
+{
+    g_autoptr(Table) table = rows_table(columns, rows, most, zone);
+    if (!table)
+        return false;
     putchar('\n');
     if (title)
         print_line("%s", title);

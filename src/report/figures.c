@@ -1,6 +1,7 @@
 #include "report/figures.h"
 
 #include "base/calendar.h"
+#include "model/units.h"
 
 #include <math.h>
 #include <string.h>
@@ -72,9 +73,9 @@ struct number_text figure_at(const json_t *object, const char *key, enum figure_
 
 bool column_has_values(const struct column *column, const json_t *rows)
 {
-    for (size_t i = 0; i < json_array_size(rows); i++) {
+    for (size_t i = 0; column->heading && i < json_array_size(rows); i++) {
         const json_t *value = json_object_get(json_array_get(rows, i), column->key);
-        if (json_is_string(value) ||
+        if ((json_is_string(value) && (!column->is_optional || json_string_length(value))) ||
             (json_is_number(value) && (!column->is_optional || json_number_value(value) != 0)))
             return true;
     }
@@ -89,7 +90,16 @@ char *column_cell(const struct column *column, const json_t *row, GTimeZone *zon
     }
     if (column->kind < FIGURE_DATE)
         return g_strdup(figure_at(row, column->key, column->kind).text);
+    const json_t *value = json_object_get(row, column->key);
+    if (column->kind == FIGURE_ID)
+        return json_is_integer(value)
+                   ? g_strdup_printf("%" JSON_INTEGER_FORMAT, json_integer_value(value))
+                   : g_strdup("");
+    if (column->kind == FIGURE_UNITS)
+        return g_strdup(json_is_integer(value) ? units_format(json_integer_value(value)).text : "");
     struct instant_text date = instant_format(json_seconds_at(row, column->key, TIME_NONE), zone);
+    if (column->kind == FIGURE_INSTANT)
+        return g_strdup(date.text);
     size_t length = column->kind == FIGURE_DATE ? strlen("2026-03-02") : strlen("2026-03-02 22:30");
     return g_strdelimit(g_strndup(date.text, length), "T", ' ');
 }

@@ -12,6 +12,9 @@ enum figure_kind {
     FIGURE_MONEY,
     FIGURE_DATE, /* the kinds from here on are for tables only */
     FIGURE_TIME,
+    FIGURE_ID,
+    FIGURE_UNITS,   /* millionths, shown exactly */
+    FIGURE_INSTANT, /* to the second */
     FIGURE_TEXT,
 };
 
@@ -25,9 +28,10 @@ struct number_text figure_at(const json_t *object, const char *key, enum figure_
 /* A list of columns ends in a zeroed one. */
 struct column {
     const char *key;
-    const char *heading;
+    const char *heading; /* NULL: it is left out of tables */
     enum figure_kind kind;
-    bool is_optional; /* left out if it holds only zeros; any is if it holds only nulls */
+    bool is_optional; /* left out if it holds only zeros or empty text; any is if it holds only
+                         nulls */
 };
 
 bool column_has_values(const struct column *column, const json_t *rows);

@@ -2,49 +2,53 @@
 
 #include "bank/entry.h"
 #include "base/text.h"
-#include "cli/bank/columns.h"
 #include "cli/bank/totals.h"
+#include "cli/rows.h"
+#include "formats/csv.h"
+
+#include <math.h>
+#include <stdio.h>
 
 static const struct column line_columns[] = {
-    {"entry", COLUMN_INTEGER},
-    {"time", COLUMN_TIME},
-    {"account", COLUMN_TEXT},
-    {"kind", COLUMN_TEXT},
-    {"job", COLUMN_INTEGER},
-    {"user", COLUMN_TEXT},
-    {"job_account", COLUMN_TEXT, .not_in_table = true},
-    {"units", COLUMN_UNITS},
-    {"balance", COLUMN_UNITS},
-    {"money", COLUMN_MONEY},
-    {"currency", COLUMN_TEXT},
-    {"by", COLUMN_TEXT},
-    {"key", COLUMN_TEXT, .not_in_table = true},
-    {"detail", COLUMN_TEXT},
-    {"note", COLUMN_TEXT},
+    {"entry", "Entry", FIGURE_ID},
+    {"time", "Time", FIGURE_INSTANT},
+    {"account", "Account", FIGURE_TEXT, true},
+    {"kind", "Kind", FIGURE_TEXT, true},
+    {"job", "Job", FIGURE_ID},
+    {"user", "User", FIGURE_TEXT, true},
+    {"job_account", NULL, FIGURE_TEXT, true},
+    {"units", "Units", FIGURE_UNITS},
+    {"balance", "Balance", FIGURE_UNITS},
+    {"money", "Money", FIGURE_MONEY},
+    {"currency", "Currency", FIGURE_TEXT, true},
+    {"by", "By", FIGURE_TEXT, true},
+    {"key", NULL, FIGURE_TEXT, true},
+    {"detail", "Detail", FIGURE_TEXT, true},
+    {"note", "Note", FIGURE_TEXT, true},
     {NULL},
 };
 
 static const struct column user_columns[] = {
-    {"user", COLUMN_TEXT},
-    {"runs", COLUMN_INTEGER},
-    {"charged", COLUMN_UNITS},
-    {"refunded", COLUMN_UNITS},
-    {"money_spent", COLUMN_MONEY},
-    {"currency", COLUMN_TEXT},
+    {"user", "User", FIGURE_TEXT, true},
+    {"runs", "Runs", FIGURE_ID},
+    {"charged", "Charged", FIGURE_UNITS},
+    {"refunded", "Refunded", FIGURE_UNITS},
+    {"money_spent", "Money spent", FIGURE_MONEY},
+    {"currency", "Currency", FIGURE_TEXT, true},
     {NULL},
 };
 
 static const struct column account_columns[] = {
-    {"account", COLUMN_TEXT},
-    {"runs", COLUMN_INTEGER},
-    {"received", COLUMN_UNITS},
-    {"sent", COLUMN_UNITS},
-    {"charged", COLUMN_UNITS},
-    {"refunded", COLUMN_UNITS},
-    {"lapsed", COLUMN_UNITS},
-    {"net", COLUMN_UNITS},
-    {"money_spent", COLUMN_MONEY},
-    {"currency", COLUMN_TEXT},
+    {"account", "Account", FIGURE_TEXT, true},
+    {"runs", "Runs", FIGURE_ID},
+    {"received", "Received", FIGURE_UNITS},
+    {"sent", "Sent", FIGURE_UNITS},
+    {"charged", "Charged", FIGURE_UNITS},
+    {"refunded", "Refunded", FIGURE_UNITS},
+    {"lapsed", "Lapsed", FIGURE_UNITS},
+    {"net", "Net", FIGURE_UNITS},
+    {"money_spent", "Money spent", FIGURE_MONEY},
+    {"currency", "Currency", FIGURE_TEXT, true},
     {NULL},
 };
 
@@ -105,6 +109,57 @@ static bool fetch(struct statement *statement, const char *state, json_t *argume
     }
 }
 
+static void append_csv_cell(GString *line, const struct column *column, const json_t *row,
+                            GTimeZone *zone)
+{
+    if (column->kind == FIGURE_MONEY) {
+        double money = json_figure_at(row, column->key);
+        if (!isnan(money)) /* to a millionth, and never as -0 */
+            g_string_append_printf(line, "%.6f", fabs(money) < 0.5e-6 ? 0 : money);
+        return;
+    }
+    g_autofree char *cell = column_cell(column, row, zone);
+    g_autofree char *printable = text_printable(cell);
+    if (column->kind == FIGURE_TEXT)
+        csv_append_text(line, printable);
+    else
+        g_string_append(line, cell);
+}
+
+static void print_as_csv(const struct column *columns, const json_t *rows, GTimeZone *zone)
+{
+    for (const struct column *column = columns; column->key; column++)
+        printf("%s%c", column->key, column[1].key ? ',' : '\n');
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        g_autoptr(GString) line = g_string_new(NULL);
+        for (const struct column *column = columns; column->key; column++) {
+            append_csv_cell(line, column, json_array_get(rows, i), zone);
+            g_string_append_c(line, column[1].key ? ',' : '\n');
+        }
+        fputs(line->str, stdout);
+    }
+}
+
+static json_t *published_rows(const struct column *columns, const json_t *rows)
+{
+    g_autoptr(GPtrArray) in_units = g_ptr_array_new();
+    for (const struct column *column = columns; column->key; column++)
+        if (column->kind == FIGURE_UNITS)
+            g_ptr_array_add(in_units, (void *)column->key);
+    g_ptr_array_add(in_units, NULL);
+    json_t *objects = json_array();
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        json_t *object = json_object();
+        for (const struct column *column = columns; column->key; column++) {
+            json_t *value = json_object_get(json_array_get(rows, i), column->key);
+            json_object_set(object, column->key, value ? value : json_null());
+        }
+        units_publish(object, (const char *const *)in_units->pdata);
+        json_array_append_new(objects, object);
+    }
+    return objects;
+}
+
 static void print_as_json(const struct statement *statement, const struct column *columns,
                           const json_t *rows)
 {
@@ -115,15 +170,16 @@ static void print_as_json(const struct statement *statement, const struct column
         units_publish(whole, (const char *const[]){"opening_balance", "closing_balance", NULL});
     }
     json_object_set_new(whole, statement->totals ? "totals" : "entries",
-                        columns_json(columns, rows));
+                        published_rows(columns, rows));
     print_json(whole);
 }
 
 static void print_as_table(const struct statement *statement, const struct column *columns,
                            const json_t *rows)
 {
-    if (json_array_size(rows) > 0)
-        columns_print_table(columns, rows, statement->zone);
+    g_autoptr(Table) table = rows_table(columns, rows, SIZE_MAX, statement->zone);
+    if (table)
+        print_table(table);
     else if (columns == user_columns)
         print_line("No user's job was charged or refunded.");
     else
@@ -142,7 +198,7 @@ static void print(const struct statement *statement, const char *by, enum format
     if (format == AS_JSON)
         print_as_json(statement, columns, rows);
     else if (format == AS_CSV)
-        columns_print_csv(columns, rows, statement->zone);
+        print_as_csv(columns, rows, statement->zone);
     else
         print_as_table(statement, columns, rows);
 }
