@@ -1,5 +1,5 @@
 # unit/ mirrors src/. Each test_NAME.c in it is one cmocka program, and the other files of a folder
-# are one more, named after the folder. All may use support/.
+# are one more, named after the folder. All may use support/, and none may skip a test.
 pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
 if(NOT CMOCKA_FOUND)
     return()
@@ -24,7 +24,8 @@ foreach(source IN LISTS unit_sources)
         target_link_libraries(${name} PRIVATE test_support)
         add_dependencies(unit_tests ${name})
         add_test(NAME ${name} COMMAND ${name})
-        set_tests_properties(${name} PROPERTIES ENVIRONMENT G_SLICE=always-malloc TIMEOUT 300)
+        set_tests_properties(${name} PROPERTIES ENVIRONMENT G_SLICE=always-malloc TIMEOUT 300
+            FAIL_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
     endif()
     target_sources(${name} PRIVATE "${source}")
 endforeach()
