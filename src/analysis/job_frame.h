@@ -5,8 +5,8 @@
 #pragma once
 
 #include "analysis/measures.h"
-#include "analysis/names.h"
 #include "analysis/tagger.h"
+#include "base/names.h"
 #include "model/record.h"
 
 enum dimension {

@@ -1,7 +1,7 @@
 /* The ways in which a workload's jobs are grouped to see who wins and who loses. */
 #pragma once
 
-#include "analysis/names.h"
+#include "base/names.h"
 #include "replay/tally.h"
 
 enum group_kind {

@@ -1,8 +1,8 @@
 #include "replay/outcomes.h"
 
 #include "analysis/measures.h"
-#include "analysis/names.h"
 #include "analysis/ranks.h"
+#include "base/names.h"
 
 struct outcomes *outcomes_new(const struct workload *workload, int64_t cluster_cpus)
 {

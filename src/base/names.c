@@ -1,4 +1,4 @@
-#include "analysis/names.h"
+#include "base/names.h"
 
 void names_init(struct names *names)
 {
