@@ -1,13 +1,13 @@
 #include "formats/anonymizer.h"
 
+#include "base/names.h"
 #include "base/text.h"
-#include "formats/numbering.h"
 
 #include <stddef.h>
 #include <string.h>
 
 struct anonymizer {
-    GHashTable *numberings['z' - 'a' + 1];
+    struct names numberings['z' - 'a' + 1];
     GPtrArray *texts; /* a GString for each field */
 };
 
@@ -20,7 +20,7 @@ struct anonymizer *anonymizer_new(void)
 {
     struct anonymizer *anonymizer = g_new(struct anonymizer, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(anonymizer->numberings); i++)
-        anonymizer->numberings[i] = numbering_new();
+        names_init(&anonymizer->numberings[i]);
     anonymizer->texts = g_ptr_array_new_with_free_func(free_text);
     for (const struct job_field *field = record_fields; field->name; field++)
         g_ptr_array_add(anonymizer->texts, g_string_new(NULL));
@@ -32,7 +32,7 @@ void anonymizer_free(struct anonymizer *anonymizer)
     if (!anonymizer)
         return;
     for (size_t i = 0; i < G_N_ELEMENTS(anonymizer->numberings); i++)
-        g_hash_table_unref(anonymizer->numberings[i]);
+        names_release(&anonymizer->numberings[i]);
     g_ptr_array_unref(anonymizer->texts);
     g_free(anonymizer);
 }
@@ -48,14 +48,14 @@ static bool names_nobody(const struct job_field *field, const char *word)
 }
 
 static void disguise(GString *out, const char *text, const struct job_field *field,
-                     GHashTable *numbering)
+                     struct names *numbering)
 {
     while (*text) {
         size_t start = out->len;
         size_t length = strcspn(text, field->separators ? field->separators : "");
         const char *word = g_string_append_len(out, text, (gssize)length)->str + start;
         if (!names_nobody(field, word)) {
-            guint number = numbering_get(numbering, word);
+            guint number = names_number(numbering, word);
             g_string_append_printf(g_string_truncate(out, start), "%c%04u", field->letter, number);
         }
         text += length;
@@ -72,7 +72,7 @@ void anonymizer_apply(struct anonymizer *anonymizer, struct job_record *record)
             continue;
         GString *out = g_string_truncate(anonymizer->texts->pdata[field - record_fields], 0);
         if (field->letter)
-            disguise(out, *text, field, anonymizer->numberings[field->letter - 'a']);
+            disguise(out, *text, field, &anonymizer->numberings[field->letter - 'a']);
         *text = field->letter ? out->str : NULL;
     }
 }

@@ -1,7 +1,7 @@
 #include "formats/swf_writer.h"
 
+#include "base/names.h"
 #include "formats/jobs/values.h"
-#include "formats/numbering.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -23,14 +23,14 @@ struct swf_row {
 };
 
 /* Names of one kind. If all are numbers already, they stay as they are. */
-struct names {
-    GHashTable *numbering;
+struct name_column {
+    struct names numbering;
     GArray *own_numbers; /* int64_t, in the order of `numbering`, up to the first that is none */
 };
 
 struct swf_writer {
     GArray *rows;
-    struct names names[NAME_COUNT];
+    struct name_column names[NAME_COUNT];
     bool renumbered; /* some ids are not SWF's own */
 };
 
@@ -38,9 +38,10 @@ struct swf_writer *swf_writer_new(void)
 {
     struct swf_writer *writer = g_new0(struct swf_writer, 1);
     writer->rows = g_array_new(false, false, sizeof(struct swf_row));
-    for (int i = 0; i < NAME_COUNT; i++)
-        writer->names[i] =
-            (struct names){numbering_new(), g_array_new(false, false, sizeof(int64_t))};
+    for (int i = 0; i < NAME_COUNT; i++) {
+        names_init(&writer->names[i].numbering);
+        writer->names[i].own_numbers = g_array_new(false, false, sizeof(int64_t));
+    }
     return writer;
 }
 
@@ -50,15 +51,15 @@ void swf_writer_free(struct swf_writer *writer)
         return;
     g_array_unref(writer->rows);
     for (int i = 0; i < NAME_COUNT; i++) {
-        g_hash_table_unref(writer->names[i].numbering);
+        names_release(&writer->names[i].numbering);
         g_array_unref(writer->names[i].own_numbers);
     }
     g_free(writer);
 }
 
-static int32_t add_name(struct names *names, const char *name)
+static int32_t add_name(struct name_column *names, const char *name)
 {
-    guint index = numbering_get(names->numbering, name);
+    guint index = names_number(&names->numbering, name);
     int64_t number = 0;
     if (index == names->own_numbers->len + 1 && value_is_digits(name, &number) &&
         number <= INT32_MAX && (*name != '0' || !name[1]))
@@ -66,9 +67,9 @@ static int32_t add_name(struct names *names, const char *name)
     return (int32_t)index;
 }
 
-static int32_t number_to_write(const struct names *names, int32_t index)
+static int32_t number_to_write(const struct name_column *names, int32_t index)
 {
-    bool all_numbers = names->own_numbers->len == g_hash_table_size(names->numbering);
+    bool all_numbers = names->own_numbers->len + 1 == names_count(&names->numbering);
     return all_numbers && index > 0 ? (int32_t)g_array_index(names->own_numbers, int64_t, index - 1)
                                     : index;
 }
@@ -106,7 +107,7 @@ void swf_writer_add(struct swf_writer *writer, const struct job_record *record)
         record->from_swf ? record->request.groups : record->request.account, record->tag,
         record->request.qos, record->request.partition};
     for (int i = 0; i < NAME_COUNT; i++)
-        row.names[i] = names[i] ? add_name(&writer->names[i], names[i]) : UNKNOWN;
+        row.names[i] = names[i] && *names[i] ? add_name(&writer->names[i], names[i]) : UNKNOWN;
     g_array_append_val(writer->rows, row);
 }
 
