@@ -216,7 +216,7 @@ bool loop_serve(const struct scheduler_options *options,
 {
     umask(077);
     /* The lock is held until the process ends. */
-    if (state_dir_claim(options->state_dir, error) < 0)
+    if (state_dir_lock(options->state_dir, error) < 0)
         return false;
     struct loop loop = {.base = event_base_new()};
     if (!loop.base)

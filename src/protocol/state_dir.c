@@ -111,7 +111,7 @@ static bool take_lock(int descriptor, const char *state_dir, GError **error)
                    state_dir, (int)lock.l_pid);
 }
 
-int state_dir_claim(const char *state_dir, GError **error)
+int state_dir_lock(const char *state_dir, GError **error)
 {
     if (!make_directory(state_dir, error))
         return -1;

@@ -22,7 +22,7 @@ char *state_dir_access_notice(const char *state_dir);
 
 /* Creates the directory if need be, and takes the lock that keeps a second scheduler out. Returns
  * the descriptor that holds the lock, or -1. */
-int state_dir_claim(const char *state_dir, GError **error);
+int state_dir_lock(const char *state_dir, GError **error);
 
 /* Leaves word, for any user to read, that jobs go to Slurm, and with which SLURM_CONF. */
 bool state_dir_mark_slurm(const char *state_dir, GError **error);

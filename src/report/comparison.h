@@ -1,5 +1,5 @@
 /* What the terminal and the page both show of a comparison; see replay/comparison.h. Rows are new
- * references. `rival` counts the policies from 0, and is measured against the first. */
+ * references. `challenger` counts the policies from 0, and is measured against the first. */
 #pragma once
 
 #include "replay/groups.h"
@@ -28,9 +28,9 @@ bool groups_are_telling(const json_t *comparison, enum group_kind kind);
 struct group_columns winner_columns(enum group_kind kind);
 /* From the group that saves the most waiting in all to the one that loses most, but sizes in their
  * order. Of more than `most`, those in the middle are left out. */
-json_t *winner_rows(const json_t *comparison, enum group_kind kind, size_t rival, size_t most);
+json_t *winner_rows(const json_t *comparison, enum group_kind kind, size_t challenger, size_t most);
 /* `fair against easy, by user: 3 better, 1 worse, 20 unclear`. Free with g_free. */
-char *winner_caption(const json_t *comparison, enum group_kind kind, size_t rival);
+char *winner_caption(const json_t *comparison, enum group_kind kind, size_t challenger);
 
 /* Free with g_free. */
 char *comparison_scope(const json_t *comparison);

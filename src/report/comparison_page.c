@@ -90,11 +90,12 @@ static void write_trust(struct page *page, const json_t *comparison)
 }
 
 static void draw_winners(struct page *page, const json_t *comparison, enum group_kind kind,
-                         size_t rival)
+                         size_t challenger)
 {
-    g_autoptr(Json) rows = winner_rows(comparison, kind, rival, GROUPS_CHARTED);
-    g_autofree char *title = winner_caption(comparison, kind, rival);
-    g_autofree char *axis = g_strconcat("Mean wait under ", policy_name(comparison, rival), NULL);
+    g_autoptr(Json) rows = winner_rows(comparison, kind, challenger, GROUPS_CHARTED);
+    g_autofree char *title = winner_caption(comparison, kind, challenger);
+    g_autofree char *axis =
+        g_strconcat("Mean wait under ", policy_name(comparison, challenger), NULL);
     g_autofree char *mark = g_strconcat("Under ", policy_name(comparison, 0), NULL);
     g_auto(Chart) chart = {CHART_BARS, title, NULL, axis, FIGURE_DURATION, .mark_name = mark};
     chart_allocate(&chart, json_array_size(rows));
@@ -122,15 +123,15 @@ static void write_winners(struct page *page, const json_t *comparison, enum grou
         page_note(page, "Who wins and who loses: from those whose jobs save the most waiting in "
                         "all, to those that lose most.");
     html(page, "<div class=\"pair\">");
-    for (size_t rival = 1; rival < policy_count(comparison); rival++)
-        draw_winners(page, comparison, kind, rival);
+    for (size_t challenger = 1; challenger < policy_count(comparison); challenger++)
+        draw_winners(page, comparison, kind, challenger);
     html(page, "</div>");
-    for (size_t rival = 1; rival < policy_count(comparison); rival++) {
-        g_autoptr(Json) rows = winner_rows(comparison, kind, rival, GROUPS_LISTED);
-        g_autofree char *caption = winner_caption(comparison, kind, rival);
+    for (size_t challenger = 1; challenger < policy_count(comparison); challenger++) {
+        g_autoptr(Json) rows = winner_rows(comparison, kind, challenger, GROUPS_LISTED);
+        g_autofree char *caption = winner_caption(comparison, kind, challenger);
         html(page, "<details%s><summary>The figures for %s</summary>",
              json_array_size(rows) <= GROUPS_CHARTED ? " open" : "",
-             policy_name(comparison, rival));
+             policy_name(comparison, challenger));
         page_table(page, caption, winner_columns(kind).list, rows, SIZE_MAX);
         html(page, "</details>");
     }

@@ -106,9 +106,9 @@ void add_change_rows(json_t *rows, const char *name, const json_t *before, const
 json_t *change_rows(const json_t *comparison)
 {
     json_t *rows = json_array();
-    for (size_t rival = 1; rival < policy_count(comparison); rival++)
-        add_change_rows(rows, policy_name(comparison, rival), policy_at(comparison, 0),
-                        json_object_get(policy_at(comparison, rival), "change"));
+    for (size_t challenger = 1; challenger < policy_count(comparison); challenger++)
+        add_change_rows(rows, policy_name(comparison, challenger), policy_at(comparison, 0),
+                        json_object_get(policy_at(comparison, challenger), "change"));
     return rows;
 }
 
@@ -151,9 +151,9 @@ struct group_columns winner_columns(enum group_kind kind)
     }};
 }
 
-static const json_t *wait_change(const json_t *group, size_t rival)
+static const json_t *wait_change(const json_t *group, size_t challenger)
 {
-    return json_object_get(json_object_get(policy_at(group, rival), "change"), "mean_wait_s");
+    return json_object_get(json_object_get(policy_at(group, challenger), "change"), "mean_wait_s");
 }
 
 /* Policies may count in different units, so costs are compared as shares of the whole. */
@@ -163,21 +163,22 @@ static double cost_share(const json_t *comparison, const json_t *group, size_t p
            json_number_at(policy_at(comparison, policy), "charge");
 }
 
-static bool costs_move(const json_t *comparison, const json_t *groups, size_t rival)
+static bool costs_move(const json_t *comparison, const json_t *groups, size_t challenger)
 {
     for (size_t i = 0; i < json_array_size(groups); i++) {
         const json_t *group = json_array_get(groups, i);
-        if (fabs(cost_share(comparison, group, rival) - cost_share(comparison, group, 0)) > 5e-4)
+        if (fabs(cost_share(comparison, group, challenger) - cost_share(comparison, group, 0)) >
+            5e-4)
             return true;
     }
     return false;
 }
 
-static json_t *winner_row(const json_t *group, size_t rival)
+static json_t *winner_row(const json_t *group, size_t challenger)
 {
     const json_t *before = policy_at(group, 0);
-    const json_t *after = policy_at(group, rival);
-    const json_t *change = wait_change(group, rival);
+    const json_t *after = policy_at(group, challenger);
+    const json_t *change = wait_change(group, challenger);
     json_t *row = json_pack("{sO sO}", "name", json_object_get(group, "name"), "jobs",
                             json_object_get(group, "jobs"));
     json_put_count(row, "more_unfinished",
@@ -192,18 +193,18 @@ static json_t *winner_row(const json_t *group, size_t rival)
     return row;
 }
 
-json_t *winner_rows(const json_t *comparison, enum group_kind kind, size_t rival, size_t most)
+json_t *winner_rows(const json_t *comparison, enum group_kind kind, size_t challenger, size_t most)
 {
     const json_t *groups = groups_in(comparison, kind);
     size_t count = json_array_size(groups);
-    bool with_costs = costs_move(comparison, groups, rival);
+    bool with_costs = costs_move(comparison, groups, challenger);
     g_autoptr(Json) rows = json_array();
     for (size_t i = 0; i < count; i++) {
         const json_t *group = json_array_get(groups, i);
-        json_t *row = winner_row(group, rival);
+        json_t *row = winner_row(group, challenger);
         if (with_costs) {
             json_put_figure(row, "share_before", cost_share(comparison, group, 0));
-            json_put_figure(row, "share_after", cost_share(comparison, group, rival));
+            json_put_figure(row, "share_after", cost_share(comparison, group, challenger));
         }
         json_array_append_new(rows, row);
     }
@@ -219,19 +220,19 @@ json_t *winner_rows(const json_t *comparison, enum group_kind kind, size_t rival
     return ends;
 }
 
-char *winner_caption(const json_t *comparison, enum group_kind kind, size_t rival)
+char *winner_caption(const json_t *comparison, enum group_kind kind, size_t challenger)
 {
     static const char *const verdicts[] = {"better", "worse", "same", "unclear"};
     static const char *const kinds[] = {"user", "account", "QOS", "partition", "job size"};
     const json_t *groups = groups_in(comparison, kind);
     GString *caption = g_string_new(NULL);
-    g_string_printf(caption, "%s against %s, by %s", policy_name(comparison, rival),
+    g_string_printf(caption, "%s against %s, by %s", policy_name(comparison, challenger),
                     policy_name(comparison, 0), kinds[kind]);
     const char *separator = ":";
     for (size_t k = 0; k < G_N_ELEMENTS(verdicts); k++) {
         size_t count = 0;
         for (size_t i = 0; i < json_array_size(groups); i++) {
-            const json_t *change = wait_change(json_array_get(groups, i), rival);
+            const json_t *change = wait_change(json_array_get(groups, i), challenger);
             count += strcmp(json_text_at(change, "verdict"), verdicts[k]) == 0;
         }
         if (count > 0) {

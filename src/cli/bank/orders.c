@@ -40,7 +40,7 @@ static int give_order(const struct order_form *form, int argc, char **argv)
         TEXT_OPTION("from", &from, "The credit is valid from this date (default: now)", "DATE"),
         TEXT_OPTION("until", &until, "What is left lapses at this date (default: never)", "DATE"),
         TEXT_OPTION("id", &key, "Do nothing if this order was already given with this key", "KEY"),
-        TEXT_OPTION("note", &note, "A remark for the statement", "TEXT"),
+        TEXT_OPTION("note", &note, "A note for the statement", "TEXT"),
         JSON_OPTION(&json),
         STATE_OPTION(&state),
         {0},

@@ -101,9 +101,9 @@ static json_t *compare(const Flags *flags, struct study_setting *setting, GError
 
 static void print_winners(const json_t *comparison, enum group_kind kind, size_t most)
 {
-    for (size_t rival = 1; rival < policy_count(comparison); rival++) {
-        g_autoptr(Json) rows = winner_rows(comparison, kind, rival, most);
-        g_autofree char *caption = winner_caption(comparison, kind, rival);
+    for (size_t challenger = 1; challenger < policy_count(comparison); challenger++) {
+        g_autoptr(Json) rows = winner_rows(comparison, kind, challenger, most);
+        g_autofree char *caption = winner_caption(comparison, kind, challenger);
         print_rows(caption, winner_columns(kind).list, rows, SIZE_MAX, NULL);
         if (json_array_size(rows) < json_array_size(groups_in(comparison, kind)))
             print_line("Those that gain and lose most in all; `--by %s` lists every one.",

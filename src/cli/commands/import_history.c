@@ -48,7 +48,7 @@ static char *open_books(struct import *import, GError **error)
     g_autofree char *database = g_build_filename(state_dir, STATE_DATABASE, NULL);
     umask(077);
     /* The lock is held until the process ends. */
-    if (state_dir_claim(state_dir, error) < 0 || !(import->store = store_open(database, error)))
+    if (state_dir_lock(state_dir, error) < 0 || !(import->store = store_open(database, error)))
         return NULL;
     return site_policy_in_force(import->store, error);
 }

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 struct journal {
-    FILE *file; /* NULL once a write has failed, as a record with a gap would mislead */
+    FILE *file; /* NULL once a write has failed, as a journal with a gap would mislead */
     char *policy_text;
 };
 
@@ -100,6 +100,6 @@ void journal_flush(struct journal *journal)
 {
     if (!is_recording(journal) || (fflush(journal->file) == 0 && !ferror(journal->file)))
         return;
-    log_line("the record ends here, as it cannot be written: %s", g_strerror(errno));
+    log_line("the journal of --record ends here, as it cannot be written: %s", g_strerror(errno));
     g_clear_pointer(&journal->file, fclose);
 }

@@ -5,7 +5,7 @@
  *     event      with `applied` and `actions`
  *     restored   the bank's restoring is over
  *
- * A NULL journal records nothing. */
+ * A NULL journal keeps nothing. */
 #pragma once
 
 #include "engine/engine.h"

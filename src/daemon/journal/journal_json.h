@@ -1,4 +1,4 @@
-/* The parts of a record as JSON. Plain structs go through tables of their fields. */
+/* The parts of a journal as JSON. Plain structs go through tables of their fields. */
 #pragma once
 
 #include "engine/engine.h"

@@ -79,7 +79,7 @@ static bool replay_line(struct replay *replay, const char *text, GError **error)
     if (json_object_get(line, "begin"))
         return replay_begin(replay, line, error);
     if (!replay->engine || replay->is_cut_short)
-        return failure(error, "expected the `begin` of a record from `mete serve --record`");
+        return failure(error, "expected the `begin` of a journal from `mete serve --record`");
     if (!line)
         replay->is_cut_short = true;
     else if (json_flag_at(line, "restored"))
@@ -106,5 +106,5 @@ bool journal_replay(const char *path, struct replay_totals *totals, GError **err
     end_engine(&replay);
     if (!agrees)
         g_prefix_error(error, "%s:%" PRId64 ": ", path, line_number);
-    return agrees && (totals->engines || failure(error, "%s holds no record", path));
+    return agrees && (totals->engines || failure(error, "%s holds no journal", path));
 }

@@ -1,4 +1,4 @@
-/* `mete verify`: checks a record, whose lines journal.h describes. */
+/* `mete verify`: checks a journal, whose lines journal.h describes. */
 #pragma once
 
 #include "base/error.h"
@@ -11,5 +11,5 @@ struct replay_totals {
     int64_t decisions;
 };
 
-/* Gives a record's events to fresh engines. The first decision that differs is an error. */
+/* Gives a journal's events to fresh engines. The first decision that differs is an error. */
 bool journal_replay(const char *path, struct replay_totals *totals, GError **error);

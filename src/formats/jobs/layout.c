@@ -93,7 +93,8 @@ static void apply_mappings(struct layout *layout, const struct job_file *file)
 }
 
 /* Of the columns that say the same thing, one is read. */
-static bool choose_among_rivals(struct layout *layout, const struct job_file *file, GError **error)
+static bool choose_among_synonyms(struct layout *layout, const struct job_file *file,
+                                  GError **error)
 {
     for (struct place *a = layout->places; a < layout->places + layout->count; a++) {
         for (struct place *b = layout->places; b < a && a->is_read; b++) {
@@ -151,7 +152,7 @@ bool layout_set(struct layout *layout, struct cells *headings, const struct job_
             warn_of_unknown(file, text);
     }
     apply_mappings(layout, file);
-    if (!choose_among_rivals(layout, file, error))
+    if (!choose_among_synonyms(layout, file, error))
         return false;
     layout->has_id = place_of(layout, "id") || place_of(layout, "raw_id");
     layout->has_owner = place_of(layout, "user") || place_of(layout, "partition");

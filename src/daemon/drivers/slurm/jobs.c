@@ -46,7 +46,8 @@ static bool has_waited_for_accounts(struct slurm_driver *driver, struct tracked 
     job->awaiting_us = job->awaiting_us ? job->awaiting_us : now_us;
     int64_t due_us = job->awaiting_us + (job->note.is_confirmed ? ACCOUNTS_PATIENCE_US : 0);
     /* Of a job that is still in the queue, enough is known to go on while the accounts are down. */
-    if (!driver->traits.keeps_accounts || (job->seen ? now_us : driver->swept_us) > due_us)
+    if (!driver->traits.keeps_accounts ||
+        (job->seen ? now_us : driver->accounting_read_us) > due_us)
         return true;
     driver->wants_accounting_poll = true;
     return false;

@@ -1,4 +1,4 @@
-/* Bringing the engine's jobs into line with a look at Slurm. */
+/* Bringing the engine's jobs into line with a poll of Slurm. */
 #pragma once
 
 #include "daemon/drivers/slurm/state.h"

@@ -63,9 +63,9 @@ static struct slurm_queue_poll *queue_poll_new(struct slurm_driver *driver)
 static struct slurm_accounting_poll *accounting_poll_new(struct slurm_driver *driver,
                                                          int timeout_ms)
 {
-    int64_t swept_s = stored_instant(driver->scheduler->store, "slurm_swept", driver->since_s);
+    int64_t read_s = stored_instant(driver->scheduler->store, "slurm_swept", driver->since_s);
     struct slurm_accounting_poll accounting_poll = {
-        MAX(swept_s - ACCOUNTING_POLL_OVERLAP_S, driver->since_s - 1), timeout_ms};
+        MAX(read_s - ACCOUNTING_POLL_OVERLAP_S, driver->since_s - 1), timeout_ms};
     driver->accounting_poll_began_us = g_get_monotonic_time();
     driver->wants_accounting_poll = false;
     return g_memdup2(&accounting_poll, sizeof accounting_poll);
@@ -200,7 +200,7 @@ struct slurm_accounting_poll *readings_take_accounting_poll(struct slurm_driver 
         slurm_accounting_poll_free(accounting_poll);
         return NULL;
     }
-    driver->swept_us = accounting_poll->began_us;
+    driver->accounting_read_us = accounting_poll->began_us;
     store_instant(driver->scheduler->store, "slurm_swept", accounting_poll->began_s);
     return accounting_poll;
 }

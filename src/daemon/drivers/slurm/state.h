@@ -67,7 +67,7 @@ struct slurm_driver {
 
     int64_t since_s; /* runs that ended earlier are not this scheduler's */
     int64_t accounting_poll_began_us;
-    int64_t swept_us; /* when the last one to succeed began */
+    int64_t accounting_read_us; /* when the last one to succeed began */
     bool wants_accounting_poll;
 
     int64_t next_annotations_us;

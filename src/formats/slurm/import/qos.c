@@ -89,7 +89,7 @@ static void join(struct holders *holders, const struct association *association)
         g_ptr_array_add(holders->users, (char *)association->name);
 }
 
-static void gather_audiences(struct importer *importer, struct holders *audiences)
+static void gather_holders(struct importer *importer, struct holders *by_qos)
 {
     g_autoptr(GHashTable) common = g_hash_table_new(NULL, NULL);
     int32_t count = (int32_t)importer->qos_names->len;
@@ -103,17 +103,17 @@ static void gather_audiences(struct importer *importer, struct holders *audience
         for (int32_t i = 0; i < count && !importer->error; i++)
             if ((!own || bitset_has(own, i)) && !(above && bitset_has(above, i)) &&
                 import_afford(importer, importer->cluster, 1))
-                join(&audiences[i], each);
+                join(&by_qos[i], each);
     }
 }
 
 /* An access list names a user, and not a user in one account. */
-static void omit_lists_of_one_account(struct importer *importer, const struct holders *audiences)
+static void omit_lists_of_one_account(struct importer *importer, const struct holders *by_qos)
 {
     entries_foreach (const struct association, user, importer->associations)
         for (int32_t i = 0; !user->users && user->qos && i < user->qos->size; i++)
-            if (audiences[i].users->len && !bitset_has(user->qos, i) &&
-                g_hash_table_contains(audiences[i].seen_users, user->name))
+            if (by_qos[i].users->len && !bitset_has(user->qos, i) &&
+                g_hash_table_contains(by_qos[i].seen_users, user->name))
                 omit_as(importer, user->entry, QOS_KEYS, "QOS lists that differ by account",
                         "the user may use those QOS with any of their accounts");
 }
@@ -170,21 +170,21 @@ static void write_one(struct importer *importer, const char *name, const struct 
 void write_qos(struct importer *importer)
 {
     guint count = importer->qos_names->len;
-    g_autofree struct holders *audiences = g_new(struct holders, count);
+    g_autofree struct holders *by_qos = g_new(struct holders, count);
     for (guint i = 0; i < count; i++)
-        audiences[i] = (struct holders){g_ptr_array_new(), g_ptr_array_new(),
-                                        g_hash_table_new(g_str_hash, g_str_equal)};
+        by_qos[i] = (struct holders){g_ptr_array_new(), g_ptr_array_new(),
+                                     g_hash_table_new(g_str_hash, g_str_equal)};
     if (importer->root)
-        gather_audiences(importer, audiences);
+        gather_holders(importer, by_qos);
     if (!importer->error)
-        omit_lists_of_one_account(importer, audiences);
+        omit_lists_of_one_account(importer, by_qos);
 
     struct manner manner = manner_of_partitions(importer);
     put_section(importer, "qos", "Their caps are under `limits`.");
     for (guint i = 0; i < count; i++) {
-        write_one(importer, importer->qos_names->pdata[i], &audiences[i], manner);
-        g_ptr_array_unref(audiences[i].accounts);
-        g_ptr_array_unref(audiences[i].users);
-        g_hash_table_unref(audiences[i].seen_users);
+        write_one(importer, importer->qos_names->pdata[i], &by_qos[i], manner);
+        g_ptr_array_unref(by_qos[i].accounts);
+        g_ptr_array_unref(by_qos[i].users);
+        g_hash_table_unref(by_qos[i].seen_users);
     }
 }

@@ -13,7 +13,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define SWEEP_AGAIN_US 50000
+#define KILL_AGAIN_US 50000
 #define TIDY_AFTER_S 1
 
 struct local {
@@ -109,7 +109,7 @@ static bool read_record(const struct local_run *run, struct run_plan *plan,
 }
 
 /* Kills what a dead shepherd has left. True once there is nothing. */
-static bool sweep(const struct run_plan *plan, const struct run_status *status)
+static bool kill_strays(const struct run_plan *plan, const struct run_status *status)
 {
     if (plan->cgroup.memory) {
         cgroup_kill(&plan->cgroup);
@@ -132,7 +132,7 @@ static bool conclude(struct local_run *run, struct run_end *end)
             run_status_fail(&status, JOB_NODE_FAIL, "The machine went down while the job ran.");
     } else if (status.stage != STAGE_ENDED) {
         g_clear_pointer(&run->shepherd, pool_dismiss);
-        if (!sweep(&run->plan, &status))
+        if (!kill_strays(&run->plan, &status))
             return false;
         run_status_fail(&status, JOB_FAILED,
                         "The job's shepherd process was killed, so the job was stopped.");
@@ -152,7 +152,7 @@ static void on_fifo_broken(G_GNUC_UNUSED evutil_socket_t fifo, G_GNUC_UNUSED sho
     struct run_end end;
     if (!conclude(run, &end)) {
         run->event = evtimer_new(local->loop, on_fifo_broken, run);
-        evtimer_add(run->event, &(struct timeval){.tv_usec = SWEEP_AGAIN_US});
+        evtimer_add(run->event, &(struct timeval){.tv_usec = KILL_AGAIN_US});
         return;
     }
     devices_return(local->devices, &run->plan.grant);
@@ -168,7 +168,7 @@ static void watch(struct local_run *run)
     bool alive = run->orders >= 0;
     devices_hold(run->local->devices, &run->plan.grant);
     run->event = event_new(run->local->loop, run->orders, alive ? EV_READ : 0, on_fifo_broken, run);
-    event_add(run->event, alive ? NULL : &(struct timeval){.tv_usec = SWEEP_AGAIN_US});
+    event_add(run->event, alive ? NULL : &(struct timeval){.tv_usec = KILL_AGAIN_US});
 }
 
 static struct run_plan plan_launch(const struct local *local, const struct launch *launch)
