@@ -5,6 +5,7 @@
 
 #include <stdint.h>
 
+#define BYTES_PER_MIB (INT64_C(1) << 20)
 #define MIB_PER_GIB 1024
 #define SIZE_MAX_MIB (INT64_C(1) << 40)
 

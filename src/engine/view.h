@@ -65,8 +65,6 @@ struct quote {
     const char *qos;
     int64_t time_limit_s;
     struct amounts amounts; /* on the dearest nodes that the job could get */
-    struct rates rates;     /* on those nodes */
-    struct rates parts;     /* rate times amount, which the policy sums or takes the largest of */
     double charge_factor;
     double usage_factor;
     double units_per_hour;
@@ -78,6 +76,16 @@ struct quote {
 /* What a job would cost, whether or not it can pay. An error says why it could never run. */
 bool engine_quote(struct engine *engine, const struct job_request *request, struct quote *quote,
                   GError **error);
+
+/* What a quote's billing is made of. */
+struct quote_terms {
+    struct rates rates;
+    struct rates parts; /* rate times amount, which the policy sums or takes the largest of */
+    GArray *items;      /* struct bill_item; those of GPUs make up parts.gpu. Unref it. */
+};
+
+/* For a request that engine_quote accepts. */
+struct quote_terms engine_quote_terms(struct engine *engine, const struct job_request *request);
 
 struct share_row {
     const char *account; /* `root` in the first row */

@@ -1,5 +1,7 @@
 #include "formats/quote_json.h"
 
+#include "base/size.h"
+
 #include <math.h>
 
 static json_t *rates_to_json(const struct rates *rates)
@@ -8,11 +10,59 @@ static json_t *rates_to_json(const struct rates *rates)
                      json_figure(rates->memory_gib), "gpu", json_figure(rates->gpu));
 }
 
-static const char *largest_term(const struct rates *terms)
+/* The items of one family as one. */
+static struct bill_item family_total(const struct policy *policy, const GArray *items,
+                                     int32_t family)
 {
-    if (terms->cpu >= terms->memory_gib && terms->cpu >= terms->gpu)
-        return "cpu";
-    return terms->gpu >= terms->memory_gib ? "gpu" : "memory";
+    struct bill_item total = {&policy->resource_types[family]};
+    for (guint i = 0; i < items->len; i++) {
+        const struct bill_item *item = &g_array_index(items, struct bill_item, i);
+        total.count += item->type->family == family ? item->count : 0;
+        total.part += item->type->family == family ? item->part : 0;
+    }
+    return total;
+}
+
+/* Gives `rates` and `terms` a key for each family held, and lists all but GPUs in `resources`. */
+static void put_terms(json_t *json, const struct policy *policy, const struct quote_terms *terms)
+{
+    const struct rates *parts = &terms->parts;
+    json_t *rates = rates_to_json(&terms->rates);
+    json_t *amounts = rates_to_json(parts);
+    json_t *resources = json_array();
+    const char *largest = parts->gpu >= parts->memory_gib ? "gpu" : "memory";
+    double most = MAX(parts->gpu, parts->memory_gib);
+    largest = parts->cpu >= most ? "cpu" : largest;
+    most = MAX(most, parts->cpu);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < terms->items->len; i++) {
+        struct bill_item total = family_total(
+            policy, terms->items, g_array_index(terms->items, struct bill_item, i).type->family);
+        const struct resource_type *type = total.type;
+        if (!g_hash_table_add(seen, (void *)type))
+            continue;
+        bool clashes =
+            type->scope == PER_CLUSTER &&
+            (json_object_get(rates, type->name) || policy_resource(policy, PER_NODE, type->name));
+        g_autofree char *name = g_strconcat(clashes ? "license/" : "", type->name, NULL);
+        json_object_set_new(
+            rates, name,
+            json_figure(total.part / (double)total.count * (type->is_size ? MIB_PER_GIB : 1)));
+        json_object_set_new(amounts, name, json_figure(total.part));
+        if (type->index != RESOURCE_GPU)
+            json_array_append_new(resources,
+                                  json_pack("{so sI sb}", "name", json_text(name), "count",
+                                            (json_int_t)total.count, "is_size", type->is_size));
+        if (type->scope == PER_NODE && total.part > most) {
+            largest = type->name;
+            most = total.part;
+        }
+    }
+    bool by_largest = policy->billing.by_largest;
+    json_object_update_new(json,
+                           json_pack("{so so so ss so}", "resources", resources, "rates", rates,
+                                     "terms", amounts, "combine", by_largest ? "max" : "sum",
+                                     "decided_by", json_text(by_largest ? largest : NULL)));
 }
 
 static json_t *cost_to_json(const struct billing_rules *billing, const struct quote *quote)
@@ -28,19 +78,21 @@ static json_t *cost_to_json(const struct billing_rules *billing, const struct qu
                      "payment", payment_name(quote->payment), "payer", json_text(quote->payer));
 }
 
-json_t *quote_to_json(const struct policy *policy, const struct quote *quote)
+json_t *quote_to_json(struct engine *engine, const struct job_request *request,
+                      const struct quote *quote)
 {
+    const struct policy *policy = engine_policy(engine);
     const struct amounts *amounts = &quote->amounts;
-    bool by_largest = policy->billing.by_largest;
-    json_t *json = json_pack(
-        "{so so so so sI sI sI sI so so ss so so}", "account", json_text(quote->account),
-        "partition", json_text(quote->partition), "qos", json_text(quote->qos), "time_limit_s",
-        json_seconds(quote->time_limit_s), "cpus", (json_int_t)amounts->cpus, "memory_mib",
-        (json_int_t)amounts->memory_mib, "gpus", (json_int_t)amounts->gpus, "nodes",
-        (json_int_t)amounts->nodes, "rates", rates_to_json(&quote->rates), "terms",
-        rates_to_json(&quote->parts), "combine", by_largest ? "max" : "sum", "decided_by",
-        json_text(by_largest ? largest_term(&quote->parts) : NULL), "billing",
-        json_figure(amounts->billing));
+    json_t *json =
+        json_pack("{so so so so sI sI sI sI}", "account", json_text(quote->account), "partition",
+                  json_text(quote->partition), "qos", json_text(quote->qos), "time_limit_s",
+                  json_seconds(quote->time_limit_s), "cpus", (json_int_t)amounts->cpus,
+                  "memory_mib", (json_int_t)amounts->memory_mib, "gpus", (json_int_t)amounts->gpus,
+                  "nodes", (json_int_t)amounts->nodes);
+    struct quote_terms terms = engine_quote_terms(engine, request);
+    put_terms(json, policy, &terms);
+    g_array_unref(terms.items);
+    json_object_set_new(json, "billing", json_figure(amounts->billing));
     json_object_update_new(json, cost_to_json(&policy->billing, quote));
     return json;
 }

@@ -5,4 +5,5 @@
 #include "formats/json.h"
 
 /* A new reference. */
-json_t *quote_to_json(const struct policy *policy, const struct quote *quote);
+json_t *quote_to_json(struct engine *engine, const struct job_request *request,
+                      const struct quote *quote);

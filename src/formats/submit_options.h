@@ -32,6 +32,7 @@ enum submit_option {
     OPTION_MEMORY_PER_CPU,
     OPTION_MEMORY_PER_GPU,
     OPTION_MEMORY_TOTAL, /* only PBS can say it */
+    OPTION_TMP,
     OPTION_GRES,
     OPTION_GPUS,
     OPTION_GPUS_PER_NODE,

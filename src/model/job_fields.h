@@ -52,6 +52,9 @@ enum job_field_flag {
       .words = "default,total,per_node,whole_node")                                                \
     X(int64_t, memory_mib, SIZE_MAX_MIB, DEMAND)                                                   \
     X(const char *, gpu_type, JOB_TEXT_MAX, DEMAND | ANONYMIZE, .letter = 'm')                     \
+    /* On each node: `scratch:100`. GPUs are here only if they are of several types. */            \
+    X(const char *, gres, JOB_TEXT_MAX, DEMAND | ANONYMIZE,                                        \
+      .letter = 'x', .separators = ",:", .keeps_numbers = true)                                    \
     /* `a&b|c`: `&` or `,` is and, which binds tighter than `|`. */                                \
     X(const char *, features, JOB_TEXT_MAX, DEMAND | ANONYMIZE,                                    \
       .letter = 'f', .separators = ",&|")                                                          \

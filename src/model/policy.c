@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "model/error_code.h"
+#include "model/gres.h"
 
 #include <string.h>
 
@@ -35,6 +36,10 @@ struct policy *policy_new(void)
     policy->nodes_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     policy->accounts_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     policy->zone = g_time_zone_new_utc();
+    policy->resource_table = g_array_new(FALSE, FALSE, sizeof(struct resource_type));
+    for (enum resource_scope scope = PER_NODE; scope <= PER_CLUSTER; scope++)
+        policy->resources_by_name[scope] = g_hash_table_new(g_str_hash, g_str_equal);
+    policy_add_resource(policy, &(struct resource_type){RESOURCE_GPU_NAME});
 
     policy->partitions = policy_alloc(policy, 1, sizeof *policy->partitions);
     policy->partitions[policy->partition_count++] = partition_default("main");
@@ -58,6 +63,9 @@ static void release_parts(void *data)
     g_time_zone_unref(policy->zone);
     g_hash_table_unref(policy->nodes_by_name);
     g_hash_table_unref(policy->accounts_by_name);
+    for (enum resource_scope scope = PER_NODE; scope <= PER_CLUSTER; scope++)
+        g_hash_table_unref(policy->resources_by_name[scope]);
+    g_array_unref(policy->resource_table);
     g_ptr_array_unref(policy->blocks);
 }
 
@@ -93,6 +101,46 @@ void policy_index(struct policy *policy)
                             &policy->accounts[i]);
 }
 
+static int32_t add_family_of(struct policy *policy, const struct resource_type *type)
+{
+    g_autofree char *name = g_strndup(type->name, strcspn(type->name, ":"));
+    return policy_add_resource(policy, &(struct resource_type){name, .is_size = type->is_size});
+}
+
+int32_t policy_add_resource(struct policy *policy, const struct resource_type *type)
+{
+    const struct resource_type *known = policy_resource(policy, type->scope, type->name);
+    if (known)
+        return known->index;
+    struct resource_type row = *type;
+    row.name = policy_keep(policy, type->name);
+    row.family = gres_type(row.name) ? add_family_of(policy, &row) : policy->resource_type_count;
+    row.index = policy->resource_type_count++;
+    int32_t first_license = policy->licenses ? policy->licenses->index : row.index;
+    g_array_append_val(policy->resource_table, row);
+    g_hash_table_insert(policy->resources_by_name[row.scope], (char *)row.name,
+                        GINT_TO_POINTER(row.index + 1));
+    policy->resource_types = (void *)policy->resource_table->data;
+    policy->license_count += row.scope == PER_CLUSTER;
+    if (policy->license_count > 0)
+        policy->licenses = &policy->resource_types[first_license];
+    g_assert(row.scope == PER_NODE || row.index == first_license + policy->license_count - 1);
+    return row.index;
+}
+
+void policy_copy_resources(struct policy *policy, const struct policy *source)
+{
+    for (int32_t i = 0; i < source->resource_type_count; i++)
+        policy_add_resource(policy, &source->resource_types[i]);
+}
+
+const struct resource_type *policy_resource(const struct policy *policy, enum resource_scope scope,
+                                            const char *name)
+{
+    int32_t row = GPOINTER_TO_INT(g_hash_table_lookup(policy->resources_by_name[scope], name));
+    return row ? &policy->resource_types[row - 1] : NULL;
+}
+
 const struct partition *policy_partition(const struct policy *policy, const char *name)
 {
     for (int32_t i = 0; name && i < policy->partition_count; i++)
@@ -124,10 +172,8 @@ int32_t policy_node_index(const struct policy *policy, const char *name)
 
 int32_t policy_license_index(const struct policy *policy, const char *name)
 {
-    for (int32_t i = 0; i < policy->license_count; i++)
-        if (strcmp(policy->licenses[i].name, name) == 0)
-            return i;
-    return -1;
+    const struct resource_type *license = policy_resource(policy, PER_CLUSTER, name);
+    return license ? (int32_t)(license - policy->licenses) : -1;
 }
 
 struct bitset *policy_node_set(const struct policy *policy, const char *list, GError **error)
@@ -171,9 +217,18 @@ int32_t hardware_cpus(const struct hardware *hardware)
 int32_t hardware_gpus(const struct hardware *hardware)
 {
     int32_t gpus = 0;
-    for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
+    for (int slot = 0; slot < RESOURCE_SLOTS && hardware->slots[slot].family == RESOURCE_GPU;
+         slot++)
         gpus += hardware->slots[slot].count;
     return gpus;
+}
+
+struct resources hardware_resources(const struct hardware *hardware)
+{
+    struct resources all = {hardware->cores, hardware->memory_mib};
+    for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
+        all.counts[slot] = hardware->slots[slot].count;
+    return all;
 }
 
 bool name_list_has(name_list names, const char *name)
@@ -183,9 +238,15 @@ bool name_list_has(name_list names, const char *name)
 
 const char *measure_name(enum measure measure)
 {
-    static const char *const names[MEASURE_COUNT] = {
-        "cpus", "gpus", "memory", "nodes", "billing", "running_jobs", "queued_jobs", "time"};
+    static const char *const names[MEASURE_COUNT] = {"cpus",        "gpus",    "memory",
+                                                     "nodes",       "billing", "running_jobs",
+                                                     "queued_jobs", "time",    "resource"};
     return names[measure];
+}
+
+const char *limit_measure_name(const struct limit *limit, enum measure measure)
+{
+    return measure == MEASURE_RESOURCE ? limit->resource.name : measure_name(measure);
 }
 
 const char *factor_name(enum factor factor)

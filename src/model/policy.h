@@ -4,9 +4,9 @@
 
 #include "base/bitset.h"
 #include "base/duration.h"
+#include "model/resource.h"
 #include "model/units.h"
 
-#define RESOURCE_SLOTS 6
 #define NODE_MEMORY_MAX_MIB (INT32_MAX / 2)
 #define NODE_CPUS_MAX (INT32_MAX / 2)
 #define SHARES_PARENT (-1.0)
@@ -17,17 +17,12 @@
 /* A list of names that ends in NULL; NULL itself is a list that was not given. */
 typedef const char *const *name_list;
 
-struct resource_slot {
-    const char *type; /* or NULL */
-    int32_t count;
-};
-
 /* One entry of `nodes`: machines that are all alike. */
 struct hardware {
     int32_t cores;
     int32_t threads_per_core;
     int32_t memory_mib; /* 0: not stated, so memory never blocks a job here */
-    struct resource_slot slots[RESOURCE_SLOTS];
+    struct resource_slot slots[RESOURCE_SLOTS]; /* GPUs first, in their devices' order */
     name_list features;
     double cost;
 };
@@ -35,11 +30,6 @@ struct hardware {
 struct node {
     const char *name;
     const struct hardware *hardware;
-};
-
-struct license {
-    const char *name;
-    int32_t count;
 };
 
 /* `allow`, `require`, `where`, `except` and `operators`. An account stands for its subtree, and a
@@ -56,6 +46,12 @@ struct rates {
     double cpu;
     double memory_gib;
     double gpu;
+};
+
+/* For each item, or each GiB of a size. A type's own rate goes before its family's. */
+struct resource_rate {
+    int32_t resource;
+    double rate;
 };
 
 enum payment {
@@ -83,6 +79,8 @@ struct partition {
     name_list preempts;
     bool rates_from_cost;
     struct rates rates;
+    const struct resource_rate *resource_rates;
+    int32_t resource_rate_count;
     enum payment payment;
     double charge_factor;
     const char *charge_to;
@@ -171,25 +169,28 @@ enum measure {
     MEASURE_RUNNING_JOBS,
     MEASURE_QUEUED_JOBS, /* waiting jobs; one more is refused. Never soft. */
     MEASURE_TIME,        /* each job's time limit, whatever the scope */
+    MEASURE_RESOURCE,    /* the limit's `resource` */
     MEASURE_COUNT,
 };
 
 struct cap {
     bool given;
     double max;
-    bool elastic; /* CPUs and GPUs only; never per job */
+    bool elastic; /* CPUs, and items on nodes; never per job */
     double min;
     double goal;
     double keep_idle_fraction; /* `keep_idle: 10%` is 0.1 */
     double keep_idle_count;    /* `keep_idle: 16` */
 };
 
+/* It caps at most one resource type. A rule that caps more is kept as several in a row. */
 struct limit {
-    const char *name; /* unique; the loader names a rule that has none `limit-N` */
+    const char *name; /* unique to the rule; the loader names one that has none `limit-N` */
     enum limit_scope per;
     struct selector where;  /* every list must match */
     struct selector except; /* any one list exempts */
     struct cap caps[MEASURE_COUNT];
+    struct resource_type resource;
     bool soft;
 };
 
@@ -269,7 +270,9 @@ typedef struct policy {
     GTimeZone *zone; /* owned */
     struct node *nodes;
     int32_t node_count;
-    struct license *licenses;
+    struct resource_type *resource_types;
+    int32_t resource_type_count;
+    const struct resource_type *licenses; /* the stretch of that table that is PER_CLUSTER */
     int32_t license_count;
     struct partition *partitions; /* at least one */
     int32_t partition_count;
@@ -290,6 +293,8 @@ typedef struct policy {
     bool live; /* it is for real jobs, not for a replay */
 
     GPtrArray *blocks;
+    GArray *resource_table;
+    GHashTable *resources_by_name[PER_CLUSTER + 1]; /* to the row plus 1 */
     GHashTable *nodes_by_name;
     GHashTable *accounts_by_name;
 } Policy;
@@ -306,6 +311,12 @@ const char *policy_keep(struct policy *policy, const char *text);
 /* Makes nodes and accounts findable by name. Call it after setting either. */
 void policy_index(struct policy *policy);
 
+/* The row of this name, which is added if it is new, as is its family. Licences must be added one
+ * after another. Rows move when the table grows. */
+int32_t policy_add_resource(struct policy *policy, const struct resource_type *type);
+/* Gives a new policy the same table as another. */
+void policy_copy_resources(struct policy *policy, const struct policy *source);
+
 /* Entries with every default filled in. `name` is borrowed. */
 struct partition partition_default(const char *name);
 struct qos qos_default(const char *name);
@@ -317,6 +328,8 @@ const struct qos *policy_qos(const struct policy *policy, const char *name);
 const struct account *policy_account(const struct policy *policy, const char *name);
 int32_t policy_node_index(const struct policy *policy, const char *name);
 int32_t policy_license_index(const struct policy *policy, const char *name);
+const struct resource_type *policy_resource(const struct policy *policy, enum resource_scope scope,
+                                            const char *name);
 
 /* The nodes of a host list (NULL: all). An unknown name is an error. Free with g_free. */
 struct bitset *policy_node_set(const struct policy *policy, const char *list, GError **error);
@@ -324,10 +337,30 @@ int64_t policy_cpu_count(const struct policy *policy);
 
 int32_t hardware_cpus(const struct hardware *hardware);
 int32_t hardware_gpus(const struct hardware *hardware);
+struct resources hardware_resources(const struct hardware *hardware);
+
+/* A bit for each slot that has this type, or any type of this family. */
+static inline unsigned hardware_slots_of(const struct hardware *hardware, int32_t resource)
+{
+    unsigned slots = 0;
+    for (int slot = 0; slot < RESOURCE_SLOTS && hardware->slots[slot].count > 0; slot++)
+        if (hardware->slots[slot].resource == resource || hardware->slots[slot].family == resource)
+            slots |= 1U << slot;
+    return slots;
+}
+
+/* How much of a type or family there is in a part of such a node. */
+static inline int64_t hardware_count_in(const struct hardware *hardware, int32_t resource,
+                                        const struct resources *part)
+{
+    return count_in_slots(part, hardware_slots_of(hardware, resource));
+}
+
 bool name_list_has(name_list names, const char *name);
 
 /* The spellings in the policy file. */
 const char *measure_name(enum measure measure);
+const char *limit_measure_name(const struct limit *limit, enum measure measure);
 const char *factor_name(enum factor factor);
 const char *limit_scope_name(enum limit_scope scope);
 const char *payment_name(enum payment payment);

@@ -2,17 +2,24 @@
 
 #include "base/hostlist.h"
 #include "base/text.h"
+#include "model/gres.h"
 
 #include <string.h>
 
-/* A stored placement is `HOSTS:CORES:MEMORY_MIB[:GPUS]...` for each share, joined by `;`. */
+/* A stored placement is `HOSTS:CORES:MEMORY_MIB[:GPUS]...[,NAME=COUNT]...` for each share, joined
+ * by `;`. GPUS go by the node's slots, for a driver that knows no more and in databases of schemas
+ * 1 and 3. Names have C's escapes, and \073 for `;`. */
 
-int32_t resources_count(const struct resources *resources)
+int64_t placement_count(const struct policy *policy, const struct placement *placement,
+                        int32_t resource)
 {
-    int32_t gpus = 0;
-    for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
-        gpus += resources->counts[slot];
-    return gpus;
+    int64_t count = 0;
+    for (int32_t i = 0; i < placement->count; i++) {
+        const struct node_share *share = &placement->shares[i];
+        count += share->node_count * hardware_count_in(policy->nodes[share->first_node].hardware,
+                                                       resource, &share->each);
+    }
+    return count;
 }
 
 static void append_nodes(GString *out, const struct policy *policy, const struct node_share *shares,
@@ -33,6 +40,22 @@ char *placement_node_list(const struct policy *policy, const struct placement *p
     return g_string_free(out, FALSE);
 }
 
+static void append_counts(GString *out, const struct policy *policy, const struct node_share *share)
+{
+    const struct resource_slot *slots = policy->nodes[share->first_node].hardware->slots;
+    for (int slot = 0; slot < RESOURCE_SLOTS; slot++) {
+        if (share->each.counts[slot] == 0)
+            continue;
+        const struct resource_type *type = &policy->resource_types[slots[slot].resource];
+        g_autofree char *escaped = g_strescape(type->name, NULL);
+        g_autoptr(GString) name = g_string_new(escaped);
+        g_string_replace(name, ";", "\\073", 0);
+        g_string_append_printf(
+            out, ",%s=%s", name->str,
+            gres_count_format(resource_count_written(type, share->each.counts[slot])).text);
+    }
+}
+
 char *placement_to_text(const struct policy *policy, const struct placement *placement)
 {
     GString *out = g_string_new(NULL);
@@ -42,18 +65,18 @@ char *placement_to_text(const struct policy *policy, const struct placement *pla
             g_string_append_c(out, ';');
         append_nodes(out, policy, &placement->shares[i], 1);
         g_string_append_printf(out, ":%d:%d", each->cores, each->memory_mib);
-        for (int slot = 0, left = resources_count(each); left > 0; left -= each->counts[slot++])
-            g_string_append_printf(out, ":%d", each->counts[slot]);
+        append_counts(out, policy, &placement->shares[i]);
     }
     return g_string_free(out, FALSE);
 }
 
-static bool read_resources(char **fields, struct resources *each, GError **error)
+static bool read_numbers(const char *text, struct resources *each, GError **error)
 {
+    g_auto(GStrv) fields = g_strsplit(text, ":", -1);
     int64_t numbers[2 + RESOURCE_SLOTS] = {0};
     guint count = g_strv_length(fields);
     if (count < 2 || count > G_N_ELEMENTS(numbers))
-        return failure(error, "write HOSTS:CORES:MEMORY_MIB[:GPUS]...");
+        return failure(error, "write HOSTS:CORES:MEMORY_MIB[,NAME=COUNT]...");
     for (guint i = 0; i < count; i++)
         if (!text_to_integer(fields[i], 0, NODE_CPUS_MAX, &numbers[i], error))
             return false;
@@ -64,18 +87,69 @@ static bool read_resources(char **fields, struct resources *each, GError **error
     return true;
 }
 
+/* A node may since have had its types renamed or its counts lowered, and the run goes on. So any
+ * slot of the family will do for a type that has gone, and the last is overdrawn if need be. */
+static void put_count(const struct policy *policy, const struct hardware *hardware,
+                      const struct gres_item *item, struct resources *each)
+{
+    g_autofree char *family = g_strndup(item->name, strcspn(item->name, ":"));
+    const struct resource_type *type = policy_resource(policy, PER_NODE, item->name);
+    unsigned slots = 0;
+    for (int slot = 0; type && slot < RESOURCE_SLOTS; slot++)
+        if (hardware->slots[slot].count > 0 && hardware->slots[slot].resource == type->index)
+            slots = 1U << slot;
+    if (!slots && (type = policy_resource(policy, PER_NODE, family)))
+        slots = hardware_slots_of(hardware, type->index);
+    int64_t left = slots ? resource_count_of(type, item->count) : 0;
+    for (int slot = 0; slots >> slot; slot++) {
+        if (!((slots >> slot) & 1U))
+            continue;
+        int32_t most = slots >> (slot + 1) ? hardware->slots[slot].count : RESOURCE_COUNT_MAX;
+        int64_t taken = CLAMP(most - each->counts[slot], 0, left);
+        each->counts[slot] += (int32_t)taken;
+        left -= taken;
+    }
+}
+
+static bool read_counts(const struct policy *policy, char **counts, struct node_share *share,
+                        GError **error)
+{
+    const struct hardware *hardware = policy->nodes[share->first_node].hardware;
+    for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
+        if (hardware->slots[slot].count == 0 || hardware->slots[slot].family != RESOURCE_GPU)
+            share->each.counts[slot] = 0;
+    for (; *counts; counts++) {
+        const char *mark = strrchr(*counts, '=');
+        if (!mark)
+            return failure(error, "write NAME=COUNT for `%s`", *counts);
+        g_autofree char *escaped = g_strndup(*counts, (size_t)(mark - *counts));
+        g_autofree char *name = g_strcompress(escaped);
+        struct gres_item item = {name};
+        if (!gres_read_count(mark + 1, &item, error))
+            return false;
+        put_count(policy, hardware, &item, &share->each);
+    }
+    return true;
+}
+
 static bool read_share(const struct policy *policy, const char *text, GArray *shares,
                        GError **error)
 {
-    g_auto(GStrv) fields = g_strsplit(text, ":", -1);
-    struct node_share share = {.node_count = 1};
-    if (!read_resources(fields + (fields[0] != NULL), &share.each, error))
+    size_t length = strcspn(text, ":");
+    g_autofree char *hosts = g_strndup(text, length);
+    g_auto(GStrv) parts =
+        g_strsplit(text + length + (text[length] == ':'), ",", RESOURCE_SLOTS + 2);
+    struct resources each = {0};
+    if (!read_numbers(parts[0] ? parts[0] : "", &each, error))
         return false;
-    g_autoptr(GPtrArray) names = hostlist_expand(fields[0], error);
+    g_autoptr(GPtrArray) names = hostlist_expand(hosts, error);
     for (guint i = 0; names && i < names->len; i++) {
-        share.first_node = policy_node_index(policy, names->pdata[i]);
-        if (share.first_node >= 0)
-            g_array_append_val(shares, share);
+        struct node_share share = {policy_node_index(policy, names->pdata[i]), 1, each};
+        if (share.first_node < 0)
+            continue;
+        if (!read_counts(policy, parts + 1, &share, error))
+            return false;
+        g_array_append_val(shares, share);
     }
     return names != NULL;
 }

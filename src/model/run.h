@@ -4,13 +4,6 @@
 #include "model/job.h"
 #include "model/policy.h"
 
-/* What one node has, has free, or gives to a job. `counts` follows the node's hardware.slots. */
-struct resources {
-    int32_t cores;
-    int32_t memory_mib;
-    int32_t counts[RESOURCE_SLOTS];
-};
-
 /* Neighbours in policy->nodes, with the same hardware, that each give the same resources. */
 struct node_share {
     int32_t first_node;
@@ -23,13 +16,20 @@ struct placement {
     int32_t count;
 };
 
-/* An allocation's totals. */
+/* An allocation's totals. placement_count gives those of each resource type. */
 struct amounts {
     int64_t cpus;
     int64_t memory_mib;
     int64_t gpus;
     int64_t nodes;
     double billing;
+};
+
+/* What a job holds of one resource type, in all, and pays for it. */
+struct bill_item {
+    const struct resource_type *type;
+    int64_t count;
+    double part; /* rate times amount */
 };
 
 /* Fixed at the start, so that a new policy never changes what a running job pays. */
@@ -105,12 +105,15 @@ struct placement placement_from_shares(const struct policy *policy, const struct
 /* The nodes as a host list. Free with g_free. */
 char *placement_node_list(const struct policy *policy, const struct placement *placement);
 
-/* A form to store, which names the nodes and so outlives the policy. Free with g_free. */
+/* A form to store, which names the nodes and resources and so outlives the policy. Free with
+ * g_free. */
 char *placement_to_text(const struct policy *policy, const struct placement *placement);
-/* Leaves out nodes that the policy no longer has. Free `shares` with g_free. */
+/* Leaves out nodes and resources that the policy no longer has. Free `shares` with g_free. */
 bool placement_from_text(const struct policy *policy, const char *text, struct placement *placement,
                          GError **error);
 
-int32_t resources_count(const struct resources *resources);
-/* How much of a measure one running job takes. */
+/* How much of a type or family it holds on all its nodes. */
+int64_t placement_count(const struct policy *policy, const struct placement *placement,
+                        int32_t resource);
+/* How much of a measure one running job takes. A resource type is not among its amounts. */
 double measure_of(enum measure measure, const struct amounts *amounts, int64_t time_limit_s);

@@ -134,6 +134,8 @@ static char *choose_gpus(const struct devices *devices, const struct policy *pol
         const struct node_share *share = &placement->shares[i];
         for (; node < share->first_node + share->node_count; node++) {
             for (int type = 0; type < RESOURCE_SLOTS; type++) {
+                if (policy->nodes[node].hardware->slots[type].family != RESOURCE_GPU)
+                    break;
                 if (node >= share->first_node)
                     choose_from_group(devices, chosen, first, share->each.counts[type]);
                 first += policy->nodes[node].hardware->slots[type].count;

@@ -23,6 +23,7 @@ struct pricing {
 static struct policy *without_conditions(const struct policy *policy)
 {
     struct policy *lenient = policy_new();
+    policy_copy_resources(lenient, policy);
     lenient->nodes = policy->nodes;
     lenient->node_count = policy->node_count;
     lenient->billing = policy->billing;

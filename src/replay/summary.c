@@ -244,7 +244,7 @@ static json_t *describe_caps(const struct summary *summary)
                 continue;
             int64_t under_s = goal_meter_under_s(meter, summary->closed_s);
             json_t *row = json_pack("{so ss}", "limit", json_text(limit->name), "measure",
-                                    measure_name(measure));
+                                    limit_measure_name(limit, measure));
             json_put_figure(row, "goal", meter->goal);
             json_put_figure(row, "lowest", meter->lowest);
             json_put_figure(row, "highest", meter->highest);

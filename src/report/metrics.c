@@ -1,10 +1,9 @@
+#include "base/size.h"
 #include "report/live.h"
 
 #include "formats/csv.h"
 
 #include <math.h>
-
-#define BYTES_PER_MIB (1024.0 * 1024)
 
 /* One sample for each row of a list of the status that has a figure under `key`. */
 struct gauge {

@@ -100,9 +100,9 @@ void cluster_store_add_cap(struct store *store, int64_t time_s, const struct cap
               "INSERT INTO cap_changes SELECT ?1, ?2, ?3, ?4, ?5 WHERE (?4, ?5) IS NOT"
               "  (SELECT value, goal FROM cap_changes WHERE rule = ?1 AND measure = ?2"
               "   ORDER BY rowid DESC LIMIT 1)",
-              SQL_TEXT(change->limit->name), SQL_TEXT(measure_name(change->measure)),
-              SQL_INTEGER(time_s), SQL_REAL(change->value),
-              SQL_REAL(change->limit->caps[change->measure].goal));
+              SQL_TEXT(change->limit->name),
+              SQL_TEXT(limit_measure_name(change->limit, change->measure)), SQL_INTEGER(time_s),
+              SQL_REAL(change->value), SQL_REAL(change->limit->caps[change->measure].goal));
 }
 
 struct rows *cluster_store_cap_changes(struct store *store, const struct limit *limit,
@@ -111,7 +111,7 @@ struct rows *cluster_store_cap_changes(struct store *store, const struct limit *
     return store_query(
         store,
         "SELECT time_s, value, goal FROM cap_changes WHERE rule = ? AND measure = ? ORDER BY rowid",
-        SQL_TEXT(limit->name), SQL_TEXT(measure_name(measure)));
+        SQL_TEXT(limit->name), SQL_TEXT(limit_measure_name(limit, measure)));
 }
 
 static void restore_nodes(struct store *store, event_sink *sink, void *context)

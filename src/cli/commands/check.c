@@ -26,7 +26,10 @@ static json_t *names_of(const void *entries, size_t entry_size, int32_t count)
     json_t *names = json_array();
     for (int32_t i = 0; i < count; i++) {
         const char *const *name = (const void *)((const char *)entries + (size_t)i * entry_size);
-        json_array_append_new(names, json_text(*name));
+        /* A rule that caps several resource types has several entries. */
+        if (g_strcmp0(json_string_value(json_array_get(names, json_array_size(names) - 1)),
+                      *name) != 0)
+            json_array_append_new(names, json_text(*name));
     }
     return names;
 }

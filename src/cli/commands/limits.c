@@ -17,7 +17,7 @@ static void amount_cell(struct table *table, const json_t *row, const char *key)
         table_cell(table, "-");
     else if (strcmp(measure, "time") == 0)
         table_cell(table, "%s", duration_field(row, key).text);
-    else if (strcmp(measure, "memory") == 0)
+    else if (json_flag_at(row, "is_size"))
         table_cell(table, "%s", size_field(row, key).text);
     else
         table_cell(table, "%s", number_field(row, key, 2).text);

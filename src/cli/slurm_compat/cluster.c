@@ -1,7 +1,9 @@
 #include "cli/slurm_compat/cluster.h"
 
 #include "base/hostlist.h"
+#include "base/size.h"
 #include "cli/client.h"
+#include "model/gres.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -13,6 +15,19 @@ static const char *const node_states[][3] = {
     {"idle", "idle", "IDLE"},
 };
 
+static void put_gres(json_t *node, const char *field, const char *key)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    size_t i = 0;
+    const json_t *item = NULL;
+    json_array_foreach (json_object_get(node, "resources"), i, item)
+        gres_append(list, json_text_at(item, "name"),
+                    json_integer_at(item, key) *
+                        (json_flag_at(item, "is_size") ? BYTES_PER_MIB : 1));
+    if (list->len > 0)
+        row_put(node, field, json_text(list->str));
+}
+
 static void describe_node(json_t *node)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(node_states); i++) {
@@ -22,15 +37,8 @@ static void describe_node(json_t *node)
         row_put(node, "state_code", json_string(node_states[i][1]));
         row_put(node, "state_flags", json_string(node_states[i][2]));
     }
-    const json_t *types = json_object_get(node, "gpu_types");
-    const char *type =
-        json_array_size(types) == 1 ? json_string_value(json_array_get(types, 0)) : NULL;
-    g_autofree char *gpu = g_strjoin(":", "gpu", type, NULL);
-    if (json_integer_at(node, "gpus")) {
-        row_put(node, "gres", json_sprintf("%s:%" PRId64, gpu, json_integer_at(node, "gpus")));
-        row_put(node, "gres_used",
-                json_sprintf("%s:%" PRId64, gpu, json_integer_at(node, "gpus_used")));
-    }
+    put_gres(node, "gres", "count");
+    put_gres(node, "gres_used", "used");
     row_put(node, "shape",
             json_sprintf("1:%" PRId64 ":%" PRId64, json_integer_at(node, "cores"),
                          json_integer_at(node, "threads_per_core")));

@@ -59,6 +59,7 @@ struct wording {
 #define OVER_POLICY                                                                                \
     FAILED "Job violates accounting/QOS policy (job submit limit, user's size and/or time limits)"
 #define NO_SUCH_NODES FAILED "Requested node configuration is not available"
+#define BAD_GRES "Invalid generic resource (gres) specification"
 #define BAD_DEPENDENCY FAILED "Job dependency problem"
 #define REFUSED(why, ...)                                                                          \
     {                                                                                              \
@@ -68,11 +69,11 @@ struct wording {
 static const struct wording wordings[] = {
     {CODE_OPTION_CONFLICT, "--mem,--mem-per-cpu,--mem-per-gpu",
      "!fatal: --mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive."},
-    {CODE_BAD_VALUE, "--time,--mem,--mem-per-cpu,--mem-per-gpu,--begin,--signal",
+    {CODE_BAD_VALUE, "--time,--mem,--mem-per-cpu,--mem-per-gpu,--tmp,--begin,--signal",
      "Invalid {subject} specification", EXIT_BAD_OPTION},
     {CODE_BAD_VALUE, "--ntasks,--cpus-per-task,--ntasks-per-node",
      "Invalid numeric value \"{value}\" for {subject}."},
-    {CODE_BAD_VALUE, "--gres", "Invalid generic resource (gres) specification"},
+    {CODE_BAD_VALUE, "--gres", BAD_GRES},
     {CODE_BAD_VALUE, "--array", FAILED "Invalid job array specification"},
     {CODE_BAD_VALUE, "--dependency", BAD_DEPENDENCY},
     {CODE_BAD_VALUE, .status = EXIT_BAD_OPTION},
@@ -98,6 +99,7 @@ static const struct wording wordings[] = {
     REFUSED(LICENSES, NULL, FAILED "Invalid license specification"),
     REFUSED(LIMIT, NULL, OVER_POLICY),
     REFUSED(FUNDS, NULL, OVER_POLICY),
+    REFUSED(BAD_CONSTRAINTS, "--gres", BAD_GRES),
     REFUSED(BAD_CONSTRAINTS, "*", FAILED "Invalid node name specified"),
     REFUSED(BAD_CONSTRAINTS, NULL, NO_SUCH_NODES),
     REFUSED(PARTITION_CONFIG, NULL, NO_SUCH_NODES),

@@ -34,6 +34,14 @@ static void print_allocation(const json_t *quote)
                                size_format(json_integer_at(quote, "memory_mib")).text);
     if (json_integer_at(quote, "gpus"))
         append_count(g_string_append(text, ", "), json_integer_at(quote, "gpus"), "GPU");
+    size_t i = 0;
+    const json_t *item = NULL;
+    json_array_foreach (json_object_get(quote, "resources"), i, item)
+        g_string_append_printf(text, ", %s of %s",
+                               json_flag_at(item, "is_size")
+                                   ? size_format(json_integer_at(item, "count")).text
+                                   : number_format(json_number_at(item, "count"), 0).text,
+                               json_text_at(item, "name"));
     if (json_integer_at(quote, "nodes") > 1)
         append_count(g_string_append(text, " on "), json_integer_at(quote, "nodes"), "node");
     print_line("%s in partition %s, QOS %s, account %s", text->str,
@@ -94,6 +102,15 @@ static void print_terms(const json_t *quote)
     add_term(table, quote, "memory", "memory (GiB)",
              json_number_at(quote, "memory_mib") / MIB_PER_GIB);
     add_term(table, quote, "gpu", "GPUs", json_number_at(quote, "gpus"));
+    size_t i = 0;
+    const json_t *item = NULL;
+    json_array_foreach (json_object_get(quote, "resources"), i, item) {
+        bool is_size = json_flag_at(item, "is_size");
+        g_autofree char *label =
+            g_strconcat(json_text_at(item, "name"), is_size ? " (GiB)" : "", NULL);
+        add_term(table, quote, json_text_at(item, "name"), label,
+                 json_number_at(item, "count") / (is_size ? MIB_PER_GIB : 1));
+    }
     print_table(table);
 }
 
@@ -149,7 +166,7 @@ static json_t *quote_offline(const struct submit_options *options, struct job_re
     g_autoptr(Engine) engine = engine_new(policy, bank, time(NULL));
     struct quote quote;
     if (engine_quote(engine, &request, &quote, error))
-        return quote_to_json(policy, &quote);
+        return quote_to_json(engine, &request, &quote);
     if (!user && policy->account_count > 0)
         g_prefix_error(error, "quoting for %s (--user names another): ", request.user);
     return NULL;

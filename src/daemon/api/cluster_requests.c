@@ -34,6 +34,19 @@ static json_t *partitions_of(const struct request *request, int32_t node_index)
     return names;
 }
 
+static json_t *resources_json(const struct policy *policy, const struct node_view *view)
+{
+    json_t *list = json_array();
+    for (int slot = 0; slot < RESOURCE_SLOTS && view->total.counts[slot] > 0; slot++) {
+        const struct resource_type *type =
+            &policy->resource_types[view->node->hardware->slots[slot].resource];
+        json_array_append_new(list, json_pack("{so si si sb}", "name", json_text(type->name),
+                                              "count", view->total.counts[slot], "used",
+                                              view->used.counts[slot], "is_size", type->is_size));
+    }
+    return list;
+}
+
 static json_t *node_json(const struct request *request, int32_t index)
 {
     struct node_view view = engine_view_node(request->engine, index);
@@ -42,16 +55,18 @@ static json_t *node_json(const struct request *request, int32_t index)
         view.drained ? cluster_store_drain_reason(request->store, view.node->name) : NULL;
     json_t *gpu_types = json_array();
     for (int i = 0; i < RESOURCE_SLOTS; i++)
-        if (hardware->slots[i].count && hardware->slots[i].type)
+        if (hardware->slots[i].family == RESOURCE_GPU && hardware->slots[i].type)
             json_array_append_new(gpu_types, json_text(hardware->slots[i].type));
     return json_pack(
-        "{so ss sb so si si si si si si si si so so so}", "name", json_text(view.node->name),
+        "{so ss sb so si si si si si si si sI so so so so}", "name", json_text(view.node->name),
         "state", node_state(&view), "drained", view.drained, "reason", json_text(reason), "cores",
         hardware->cores, "threads_per_core", hardware->threads_per_core, "cpus",
         hardware_cpus(hardware), "cpus_used", view.used.cores * hardware->threads_per_core,
         "memory_mib", hardware->memory_mib, "memory_used_mib", view.used.memory_mib, "gpus",
-        hardware_gpus(hardware), "gpus_used", resources_count(&view.used), "gpu_types", gpu_types,
-        "features", json_texts(hardware->features), "partitions", partitions_of(request, index));
+        hardware_gpus(hardware), "gpus_used",
+        (json_int_t)hardware_count_in(hardware, RESOURCE_GPU, &view.used), "gpu_types", gpu_types,
+        "resources", resources_json(request->policy, &view), "features",
+        json_texts(hardware->features), "partitions", partitions_of(request, index));
 }
 
 static json_t *nodes(struct request *request, GError **error G_GNUC_UNUSED)
@@ -92,15 +107,18 @@ static json_t *limits(struct request *request, GError **error G_GNUC_UNUSED)
     for (unsigned i = 0; i < rows->len; i++) {
         const struct limit_row *row = &g_array_index(rows, struct limit_row, i);
         const struct cap *cap = &row->limit->caps[row->measure];
+        bool is_size = row->measure == MEASURE_MEMORY ||
+                       (row->measure == MEASURE_RESOURCE && row->limit->resource.is_size);
         if (cap->elastic && !g_hash_table_contains(elastic_caps, cap))
             g_hash_table_insert(elastic_caps, (void *)cap, elastic_json(request, row));
         json_array_append_new(
-            list, json_pack("{so ss so ss so so so sb so?}", "name", json_text(row->limit->name),
-                            "per", limit_scope_name(row->limit->per), "subject",
-                            json_text(row->subject), "measure", measure_name(row->measure), "used",
-                            json_figure(row->used), "waiting", json_figure(row->waiting), "cap",
-                            json_figure(row->cap), "soft", row->limit->soft, "elastic",
-                            json_deep_copy(g_hash_table_lookup(elastic_caps, cap))));
+            list,
+            json_pack("{so ss so so sb so so so sb so?}", "name", json_text(row->limit->name),
+                      "per", limit_scope_name(row->limit->per), "subject", json_text(row->subject),
+                      "measure", json_text(limit_measure_name(row->limit, row->measure)), "is_size",
+                      is_size, "used", json_figure(row->used), "waiting", json_figure(row->waiting),
+                      "cap", json_figure(row->cap), "soft", row->limit->soft, "elastic",
+                      json_deep_copy(g_hash_table_lookup(elastic_caps, cap))));
     }
     return list;
 }

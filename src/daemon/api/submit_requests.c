@@ -28,7 +28,7 @@ static json_t *quote_of(const struct request *request, const struct submission *
     struct quote quote;
     if (!engine_quote(request->engine, &submission->request, &quote, error))
         return NULL;
-    return quote_to_json(request->policy, &quote);
+    return quote_to_json(request->engine, &submission->request, &quote);
 }
 
 static json_t *quote(struct request *request, GError **error)

@@ -1,6 +1,8 @@
 #include "engine/admission/admission.h"
 
 #include "engine/admission/hardware_match.h"
+#include "engine/admission/resource_caps.h"
+#include "engine/admission/resource_match.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -172,10 +174,9 @@ static bool check_cost_and_limits(const struct application *job)
 {
     struct admitted_request *admitted = job->admitted;
     const struct partition *partition = admitted->partition;
-    struct rates unused;
+    heed_resource_caps(job->planner->cluster, admitted);
     admitted->amounts =
-        billing_before_placement(job->planner->cluster, partition, &admitted->demand.shape, &unused)
-            .amounts;
+        billing_before_placement(job->planner->cluster, partition, &admitted->demand);
     admitted->charge_factor = partition->charge_factor * admitted->qos->charge_factor;
     admitted->payer = partition->charge_to ? partition->charge_to : admitted->who.account;
     if (partition->payment == PAYMENT_PREPAID && admitted->time_limit_s >= TIME_NEVER)
@@ -187,7 +188,7 @@ static bool check_cost_and_limits(const struct application *job)
     if (!limits_forbid(job->policy, &admitted->who, &holding, admitted->time_limit_s, &violation))
         return true;
     g_autofree char *cap = violation_describe_cap(&violation);
-    g_autofree char *wanted = measure_describe(violation.measure, violation.wanted);
+    g_autofree char *wanted = violation_describe(&violation, violation.wanted);
     return refuse(job->refusal, REASON_LIMIT, "%s, and this job alone needs %s", cap, wanted);
 }
 

@@ -14,17 +14,36 @@ static double growth_under(const GPtrArray *counters, enum measure measure, doub
     return growth;
 }
 
+static int64_t idle_count(const struct rule *rule, int32_t resource,
+                          const struct timeline *timeline)
+{
+    int64_t idle = 0;
+    node_groups_foreach(node_group, &timeline->node_groups)
+    {
+        const struct hardware *hardware =
+            timeline->cluster->node_types[node_group->node_type].hardware;
+        if (!node_group->drained && bitset_has(rule->node_types, node_group->node_type))
+            idle += node_group->node_count *
+                    hardware_count_in(hardware, resource, node_group_idle(node_group));
+    }
+    return idle;
+}
+
 double elastic_cap(const struct rule *rule, enum measure measure, const struct timeline *timeline)
 {
     const struct cap *cap = &rule->limit->caps[measure];
     int64_t total = 0;
-    int64_t idle = 0;
+    int32_t resource = measure == MEASURE_RESOURCE ? rule->limit->resource.index : RESOURCE_GPU;
+    int64_t idle = measure == MEASURE_CPUS ? 0 : idle_count(rule, resource, timeline);
     bitset_foreach (node_type, rule->node_types) {
         const struct hardware *hardware = timeline->cluster->node_types[node_type].hardware;
         const struct supply *supply = &timeline->supply[node_type];
         bool cpus = measure == MEASURE_CPUS;
-        total += supply->nodes * (cpus ? hardware_cpus(hardware) : hardware_gpus(hardware));
-        idle += cpus ? supply->idle_cpus : supply->idle_gpus;
+        total += supply->nodes *
+                 (cpus ? hardware_cpus(hardware)
+                       : hardware_count_in(hardware, resource,
+                                           &timeline->cluster->node_types[node_type].total));
+        idle += cpus ? supply->idle_cpus : 0;
     }
     const double rounding = 1e-9; /* 10% of 30 must not come to more than 3 */
     double room =

@@ -1,7 +1,7 @@
 #include "engine/admission/hardware_match.h"
 
 #include "base/size.h"
-#include "base/text.h"
+#include "engine/admission/resource_match.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -73,6 +73,8 @@ static void describe_request(GString *text, const struct job_request *request)
         g_string_append_printf(text, ", %d %s%sGPU%s", request->gpus,
                                request->gpu_type ? request->gpu_type : "",
                                request->gpu_type ? " " : "", request->gpus == 1 ? "" : "s");
+    if (request->gres)
+        g_string_append_printf(text, ", `%s` for each node", request->gres);
     if (request->nodes > 0)
         g_string_append_printf(text, " on %d node%s", request->nodes,
                                request->nodes == 1 ? "" : "s");
@@ -82,8 +84,20 @@ static void describe_request(GString *text, const struct job_request *request)
         g_string_append(text, " among the nodes that it names");
 }
 
-static void describe_option(GString *text, const struct cluster *cluster,
-                            const struct bitset *offered)
+static void describe_most(GString *text, const struct cluster *cluster,
+                          const struct bitset *offered, const struct resource_type *type)
+{
+    int64_t most = 0;
+    bitset_foreach (index, offered) {
+        const struct node_type *node_type = &cluster->node_types[index];
+        most = MAX(most, hardware_count_in(node_type->hardware, type->index, &node_type->total));
+    }
+    g_autofree char *amount = resource_describe(type, (double)most);
+    g_string_append_printf(text, ", %s", amount);
+}
+
+static void describe_offer(GString *text, const struct cluster *cluster, const struct shape *shape,
+                           const struct bitset *offered)
 {
     struct amounts most = {0};
     bitset_foreach (index, offered) {
@@ -97,6 +111,11 @@ static void describe_option(GString *text, const struct cluster *cluster,
                            most.nodes == 1 ? " with" : "s, each with at most", most.cpus);
     if (most.memory_mib > 0)
         g_string_append_printf(text, ", %s of memory", size_format(most.memory_mib).text);
+    resource_uses_foreach (use, shape->each_node)
+        describe_most(text, cluster, offered, use->type);
+    if (shape->gpu_resource != RESOURCE_GPU)
+        describe_most(text, cluster, offered,
+                      &cluster->policy->resource_types[shape->gpu_resource]);
     g_string_append_printf(text, " and %" PRId64 " GPU%s", most.gpus, most.gpus == 1 ? "" : "s");
 }
 
@@ -112,8 +131,7 @@ static struct shape shape_of(const struct partition *partition, const struct job
                           .cpu_per_core = request->cpu_per_core,
                           .exclusive = request->exclusive || partition->whole_nodes,
                           .memory_basis = request->memory_basis,
-                          .memory_mib = request->memory_mib,
-                          .gpu_type = request->gpu_type};
+                          .memory_mib = request->memory_mib};
     if (shape.memory_basis == MEMORY_DEFAULT)
         shape.memory_mib = partition->default_memory_per_cpu_mib;
     if (request->nodes > 0)
@@ -131,7 +149,8 @@ static bool match_shape(const struct cluster *cluster, const struct partition *p
         cluster->partition_node_types[partition - cluster->policy->partitions];
     *shape = shape_of(partition, request);
     shape->node_types = bitset_new(cluster->node_type_count);
-    if (!choose_nodes(cluster->policy, request, shape, refusal))
+    if (!match_resources(cluster->policy, request, shape, refusal) ||
+        !choose_nodes(cluster->policy, request, shape, refusal))
         return false;
     if (choose_node_types(cluster, offered, request->features, shape))
         return true;
@@ -144,56 +163,9 @@ static bool match_shape(const struct cluster *cluster, const struct partition *p
     g_autoptr(GString) text = g_string_new(NULL);
     describe_request(text, request);
     g_string_append(text, ": it has ");
-    describe_option(text, cluster, offered);
+    describe_offer(text, cluster, shape, offered);
     return refuse(refusal, REASON_BAD_CONSTRAINTS, "partition `%s` cannot give %s", partition->name,
                   text->str);
-}
-
-/* Adds one `name[:count]`. A licence that is named twice needs both counts. */
-static bool add_license(const struct policy *policy, char *item, struct demand *demand,
-                        struct refusal *refusal)
-{
-    char *colon = strchr(item, ':');
-    int64_t count = 1;
-    if (colon && !text_to_integer(colon + 1, 0, INT32_MAX, &count, NULL))
-        return refuse(refusal, REASON_LICENSES, "`%s` is not a licence; write NAME or NAME:COUNT",
-                      item);
-    if (colon)
-        *colon = '\0';
-    int32_t license = policy_license_index(policy, item);
-    if (license < 0)
-        return refuse(refusal, REASON_LICENSES, "there is no licence `%s`", item);
-
-    struct license_use *use = demand->licenses;
-    while (use < demand->licenses + demand->license_count && use->license != license)
-        use++;
-    demand->license_count = MAX(demand->license_count, (int32_t)(use - demand->licenses) + 1);
-    count += use->count;
-    *use = (struct license_use){license, (int32_t)MIN(count, policy->licenses[license].count)};
-    if (count > use->count)
-        return refuse(refusal, REASON_LICENSES, "the cluster has only %d of licence `%s`",
-                      use->count, item);
-    return true;
-}
-
-static bool match_licenses(const struct policy *policy, const char *licenses, struct demand *demand,
-                           struct refusal *refusal)
-{
-    if (!licenses)
-        return true;
-    g_auto(GStrv) items = g_strsplit(licenses, ",", -1);
-    demand->licenses = g_new0(struct license_use, g_strv_length(items) + 1);
-    bool matched = true;
-    for (char **item = items; *item; item++)
-        matched = add_license(policy, g_strstrip(*item), demand, refusal) && matched;
-    return matched;
-}
-
-void match_known_licenses(const struct policy *policy, const char *licenses, struct demand *demand)
-{
-    struct refusal ignored = {0};
-    match_licenses(policy, licenses, demand, &ignored);
-    g_free(ignored.detail);
 }
 
 bool match_hardware(const struct cluster *cluster, const struct partition *partition,
@@ -202,9 +174,10 @@ bool match_hardware(const struct cluster *cluster, const struct partition *parti
 {
     if (request->cpus < 0 || request->nodes < 0 || request->gpus < 0 || request->memory_mib < 0)
         return refuse(refusal, REASON_BAD_CONSTRAINTS, "a job cannot ask for a negative amount");
-    if (request->cpus == 0 && (request->gpus > 0 || request->licenses))
-        return refuse(refusal, REASON_BAD_CONSTRAINTS,
-                      "a job of 0 CPUs holds nothing, so it cannot have GPUs or licences");
+    if (request->cpus == 0 && (request->gpus > 0 || request->gres || request->licenses))
+        return refuse(
+            refusal, REASON_BAD_CONSTRAINTS,
+            "a job of 0 CPUs holds nothing, so it cannot have GPUs, licences or other resources");
     return match_shape(cluster, partition, request, &demand->shape, refusal) &&
            match_licenses(cluster->policy, request->licenses, demand, refusal);
 }

@@ -9,6 +9,3 @@
 bool match_hardware(const struct cluster *cluster, const struct partition *partition,
                     const struct job_request *request, struct demand *demand,
                     struct refusal *refusal);
-
-/* For a job that already runs: licences that the policy has dropped are left out. */
-void match_known_licenses(const struct policy *policy, const char *licenses, struct demand *demand);

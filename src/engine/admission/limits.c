@@ -29,7 +29,8 @@ static struct bitset *node_types_under(const struct cluster *cluster, name_list 
 
 static struct rule rule_new(const struct cluster *cluster, const struct limit *limit)
 {
-    struct rule rule = {.limit = limit,
+    struct rule rule = {.policy = cluster->policy,
+                        .limit = limit,
                         .by_subject = g_hash_table_new(g_str_hash, g_str_equal),
                         .counters = g_ptr_array_new_with_free_func(counter_free)};
     for (int measure = 0; measure < MEASURE_COUNT; measure++) {
@@ -65,14 +66,34 @@ void limits_free(struct limits *limits)
     g_free(limits);
 }
 
-static bool binds(const struct policy *policy, const struct limit *limit,
-                  const struct identity *who)
+bool limit_binds(const struct policy *policy, const struct limit *limit, const struct identity *who)
 {
     if (!selector_matches_all(policy, &limit->where, who) ||
         selector_matches_any(policy, &limit->except, who))
         return false;
     const struct qos *qos = policy_qos(policy, who->qos);
     return limit->where.qos || !qos || !(qos->flags & QOS_RUN_NOW);
+}
+
+static int64_t count_held(const struct policy *policy, const struct resource_type *type,
+                          const struct holding *holding)
+{
+    const struct demand *demand = holding->demand;
+    if (type->scope == PER_NODE)
+        return holding->placement ? placement_count(policy, holding->placement, type->index)
+                                  : resource_uses_count(demand->least, type->index);
+    for (int32_t i = 0; i < demand->license_count; i++)
+        if (policy->licenses[demand->licenses[i].license].index == type->index)
+            return demand->licenses[i].count;
+    return 0;
+}
+
+double limit_measure_of(const struct policy *policy, const struct limit *limit,
+                        enum measure measure, const struct holding *holding, int64_t time_limit_s)
+{
+    if (measure == MEASURE_RESOURCE)
+        return (double)count_held(policy, &limit->resource, holding);
+    return measure_of(measure, holding->amounts, time_limit_s);
 }
 
 static bool is_broken(const struct limit_violation *violation)
@@ -87,13 +108,15 @@ bool limits_forbid(const struct policy *policy, const struct identity *who,
 {
     for (int32_t i = 0; i < policy->limit_count; i++) {
         const struct limit *limit = &policy->limits[i];
-        if (limit->soft || !binds(policy, limit, who))
+        if (limit->soft || !limit_binds(policy, limit, who))
             continue;
         for (int measure = 0; measure < MEASURE_COUNT; measure++) {
+            if (!limit->caps[measure].given)
+                continue;
             *violation = (struct limit_violation){
                 limit, .measure = measure, .cap = limit->caps[measure].max,
-                .wanted = measure_of(measure, holding->amounts, time_limit_s)};
-            if (limit->caps[measure].given && is_broken(violation))
+                .wanted = limit_measure_of(policy, limit, measure, holding, time_limit_s)};
+            if (is_broken(violation))
                 return true;
         }
     }
@@ -120,7 +143,7 @@ GPtrArray *limits_bind(struct limits *limits, const struct identity *who)
 {
     GPtrArray *counters = NULL;
     for (int32_t i = 0; i < limits->policy->limit_count; i++) {
-        if (!binds(limits->policy, limits->rules[i].limit, who))
+        if (!limit_binds(limits->policy, limits->rules[i].limit, who))
             continue;
         counters = counters ? counters : g_ptr_array_new();
         g_ptr_array_add(counters, counter_for(&limits->rules[i], who));
@@ -128,10 +151,14 @@ GPtrArray *limits_bind(struct limits *limits, const struct identity *who)
     return counters;
 }
 
-static void add_amounts(double *sums, const struct amounts *amounts, int sign)
+static void add_holding(double *sums, const struct rule *rule, const struct holding *holding,
+                        int sign)
 {
     for (int measure = 0; measure <= MEASURE_RUNNING_JOBS; measure++)
-        sums[measure] += sign * measure_of(measure, amounts, 0);
+        sums[measure] += sign * measure_of(measure, holding->amounts, 0);
+    if (rule->limit->caps[MEASURE_RESOURCE].given)
+        sums[MEASURE_RESOURCE] +=
+            sign * (double)count_held(rule->policy, &rule->limit->resource, holding);
     if (sums[MEASURE_RUNNING_JOBS] == 0)
         sums[MEASURE_BILLING] = 0;
 }
@@ -144,14 +171,18 @@ void limits_count_queued(const GPtrArray *counters, int sign)
 
 void limits_count_eligible(const GPtrArray *counters, const struct holding *holding, int sign)
 {
-    for (guint i = 0; counters && i < counters->len; i++)
-        add_amounts(((struct counter *)counters->pdata[i])->waiting, holding->amounts, sign);
+    for (guint i = 0; counters && i < counters->len; i++) {
+        struct counter *counter = counters->pdata[i];
+        add_holding(counter->waiting, counter->rule, holding, sign);
+    }
 }
 
 void limits_count_running(const GPtrArray *counters, const struct holding *holding, int sign)
 {
-    for (guint i = 0; counters && i < counters->len; i++)
-        add_amounts(((struct counter *)counters->pdata[i])->used, holding->amounts, sign);
+    for (guint i = 0; counters && i < counters->len; i++) {
+        struct counter *counter = counters->pdata[i];
+        add_holding(counter->used, counter->rule, holding, sign);
+    }
 }
 
 static struct limit_violation weigh(const struct counter *counter, enum measure measure,
@@ -188,7 +219,9 @@ bool limits_block(const GPtrArray *counters, const struct holding *holding, int6
             if (!counter->rule->limit->caps[measure].given)
                 continue;
             struct limit_violation found =
-                weigh(counter, measure, measure_of(measure, holding->amounts, time_limit_s));
+                weigh(counter, measure,
+                      limit_measure_of(counter->rule->policy, counter->rule->limit, measure,
+                                       holding, time_limit_s));
             if (!is_broken(&found))
                 continue;
             *violation = found;
@@ -219,11 +252,18 @@ char *measure_describe(enum measure measure, double amount)
                            amount == 1 ? "" : "s");
 }
 
+char *violation_describe(const struct limit_violation *violation, double amount)
+{
+    if (violation->measure == MEASURE_RESOURCE)
+        return resource_describe(&violation->limit->resource, amount);
+    return measure_describe(violation->measure, amount);
+}
+
 char *violation_describe_cap(const struct limit_violation *violation)
 {
     const struct limit *limit = violation->limit;
     const char *subject = violation->counter ? violation->counter->subject : NULL;
-    g_autofree char *cap = measure_describe(violation->measure, violation->cap);
+    g_autofree char *cap = violation_describe(violation, violation->cap);
     g_autofree char *holder = NULL;
     if (limit->per == PER_JOB || violation->measure == MEASURE_TIME)
         holder = g_strdup("each job");

@@ -5,6 +5,7 @@
 #include "model/access.h"
 
 struct rule {
+    const struct policy *policy;
     const struct limit *limit;
     double caps[MEASURE_COUNT]; /* INFINITY where there is none; an elastic one's value now */
     GHashTable *by_subject;
@@ -46,6 +47,12 @@ struct limit_violation {
 struct limits *limits_new(const struct cluster *cluster);
 void limits_free(struct limits *limits);
 
+bool limit_binds(const struct policy *policy, const struct limit *limit,
+                 const struct identity *who);
+/* How much of one of a limit's measures the job takes. */
+double limit_measure_of(const struct policy *policy, const struct limit *limit,
+                        enum measure measure, const struct holding *holding, int64_t time_limit_s);
+
 /* Finds a hard cap that the job breaks all by itself, so that it could never run. */
 bool limits_forbid(const struct policy *policy, const struct identity *who,
                    const struct holding *holding, int64_t time_limit_s,
@@ -66,5 +73,7 @@ bool limits_block(const GPtrArray *counters, const struct holding *holding, int6
 
 /* `limit campus-cores allows account physics 300 CPUs`. Free with g_free. */
 char *violation_describe_cap(const struct limit_violation *violation);
+/* So much of what the cap measures. Free with g_free. */
+char *violation_describe(const struct limit_violation *violation, double amount);
 /* `12 CPUs`, `64G of memory`. Free with g_free. */
 char *measure_describe(enum measure measure, double amount);

@@ -6,7 +6,7 @@
 struct refusal {
     enum reason reason;
     char *detail;        /* free with g_free */
-    const char *subject; /* NULL, or the partition or node that does not exist; lies in `detail` */
+    const char *subject; /* NULL, `--gres`, or a missing partition or node; lies in `detail` */
 };
 
 /* Replaces what `refusal` holds. The macro is false, for `return refuse(...)`. */

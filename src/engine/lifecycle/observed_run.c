@@ -1,5 +1,6 @@
 #include "engine/lifecycle/observed_run.h"
 
+#include "engine/admission/resource_match.h"
 #include "engine/lifecycle/dependencies.h"
 #include "engine/lifecycle/jobs.h"
 #include "engine/lifecycle/runs.h"
@@ -70,8 +71,11 @@ static struct amounts hold(const struct engine *engine, const struct job_request
             placement->shares[i].each = (struct resources){0};
     else if (request->exclusive || partition->whole_nodes)
         take_whole_nodes(engine->planner->cluster, placement);
-    struct shape shape = {.cpus = request->cpus};
-    return billing_of_placement(engine->policy, partition, &shape, placement).amounts;
+    struct demand demand = {.shape.cpus = request->cpus};
+    match_known_licenses(engine->policy, request->licenses, &demand);
+    struct bill bill = billing_of_placement(engine->policy, partition, &demand, placement);
+    demand_release(&demand);
+    return bill.amounts;
 }
 
 static bool same_resources(const struct amounts *a, const struct amounts *b)

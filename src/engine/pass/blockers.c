@@ -31,7 +31,7 @@ struct amounts amounts_of_allocation(const struct engine *engine, const struct j
                                      const struct allocation *allocation)
 {
     const struct admitted_request *admitted = &job->job_class->admitted;
-    return billing_of_placement(engine->policy, admitted->partition, &admitted->demand.shape,
+    return billing_of_placement(engine->policy, admitted->partition, &admitted->demand,
                                 &allocation->placement)
         .amounts;
 }

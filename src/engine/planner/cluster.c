@@ -37,7 +37,7 @@ static gboolean hardware_equal(const void *left, const void *right)
     const struct hardware *b = right;
     for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
         if (a->slots[slot].count != b->slots[slot].count ||
-            g_strcmp0(a->slots[slot].type, b->slots[slot].type) != 0)
+            a->slots[slot].resource != b->slots[slot].resource)
             return false;
     return a->cores == b->cores && a->threads_per_core == b->threads_per_core &&
            a->memory_mib == b->memory_mib && a->cost == b->cost &&
@@ -81,11 +81,8 @@ static void split_node_types(struct cluster *cluster, const char *list)
 
 static struct node_type node_type_new(const struct hardware *hardware, int32_t cluster_nodes)
 {
-    struct node_type node_type = {hardware, {hardware->cores, hardware->memory_mib}};
-    for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
-        node_type.total.counts[slot] = hardware->slots[slot].count;
-    node_type.nodes = bitset_new(cluster_nodes);
-    return node_type;
+    return (struct node_type){hardware, hardware_resources(hardware),
+                              .nodes = bitset_new(cluster_nodes)};
 }
 
 static void describe_node_types(struct cluster *cluster)

@@ -39,6 +39,7 @@ void demand_release(struct demand *demand)
 {
     shape_release(&demand->shape);
     g_clear_pointer(&demand->licenses, g_free);
+    g_clear_pointer(&demand->least, g_free);
     demand->license_count = 0;
 }
 

@@ -5,7 +5,7 @@
 #include "engine/planner/reservations.h"
 
 struct license_use {
-    int32_t license;
+    int32_t license; /* in policy->licenses */
     int32_t count;
 };
 
@@ -13,6 +13,8 @@ struct demand {
     struct shape shape;
     struct license_use *licenses; /* owned */
     int32_t license_count;
+    bool is_narrowed;           /* its owner's limits keep it off some nodes that would suit it */
+    struct resource_use *least; /* in all, of each type that its owner's limits cap; owned */
     struct reservation_access access;
     int64_t estimate_s;
 };

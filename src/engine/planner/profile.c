@@ -126,7 +126,7 @@ struct resources profile_least(const struct profile *profile, int64_t from_s, in
 static inline bool meets(const struct resources *free, const struct need *need)
 {
     return free->cores >= need->cores && free->memory_mib >= need->memory_mib &&
-           (need->gpus == 0 || count_in_slots(free, need->gpu_slots) >= need->gpus);
+           (need->count == 0 || count_in_slots(free, need->slots) >= need->count);
 }
 
 int64_t profile_first_fit_s(const struct profile *profile, int64_t from_s, int64_t duration_s,

@@ -19,12 +19,12 @@ struct profile {
     uint64_t digest; /* of what has been added, and equal where that comes to the same */
 };
 
-/* What a job needs of one node. */
+/* What a job needs of one node, at least: of several resource types this has only one. */
 struct need {
     int32_t cores;
     int32_t memory_mib;
-    int32_t gpus;
-    unsigned gpu_slots; /* a bit for each of the node's GPU types that will do */
+    int32_t count;
+    unsigned slots; /* a bit for each that the count may come from */
 };
 
 struct profile profile_new(struct resources total);
@@ -45,12 +45,3 @@ struct resources profile_least(const struct profile *profile, int64_t from_s, in
 /* The first start, from `from_s` on, at which every step for `duration_s` meets the need. */
 int64_t profile_first_fit_s(const struct profile *profile, int64_t from_s, int64_t duration_s,
                             const struct need *need);
-
-static inline int32_t count_in_slots(const struct resources *resources, unsigned slots)
-{
-    int32_t gpus = 0;
-    for (int slot = 0; slots >> slot; slot++)
-        if ((slots >> slot) & 1U)
-            gpus += MAX(resources->counts[slot], 0);
-    return gpus;
-}

@@ -4,6 +4,7 @@ void shape_release(struct shape *shape)
 {
     g_clear_pointer(&shape->node_types, g_free);
     g_clear_pointer(&shape->nodes, g_free);
+    g_clear_pointer(&shape->each_node, g_free);
 }
 
 /* The part of `total` that goes with the first `chunks` chunks, rounded up. */
@@ -25,11 +26,7 @@ static int64_t chunks_within(const struct shape *shape, int64_t total, int64_t a
 
 static unsigned gpu_slots(const struct shape *shape, const struct hardware *hardware)
 {
-    unsigned slots = 0;
-    for (int slot = 0; shape->gpus > 0 && slot < RESOURCE_SLOTS; slot++)
-        if (!shape->gpu_type || g_strcmp0(shape->gpu_type, hardware->slots[slot].type) == 0)
-            slots |= 1U << slot;
-    return slots;
+    return shape->gpus > 0 ? hardware_slots_of(hardware, shape->gpu_resource) : 0;
 }
 
 static int32_t cpus_per_core(const struct shape *shape, const struct hardware *hardware)
@@ -81,12 +78,23 @@ static int64_t chunks_by_memory(const struct shape *shape, const struct hardware
     return free_mib >= (whole ? hardware->memory_mib : shape->memory_mib) ? shape->chunks : 0;
 }
 
+static bool has_each(const struct resource_use *uses, const struct hardware *hardware,
+                     const struct resources *free)
+{
+    resource_uses_foreach (use, uses)
+        if (hardware_count_in(hardware, use->type->index, free) < use->count)
+            return false;
+    return true;
+}
+
 int32_t shape_capacity(const struct shape *shape, const struct node_type *node_type,
                        const struct resources *free)
 {
     const struct hardware *hardware = node_type->hardware;
     /* Every job holds a core, so a node with all its cores free is wholly free. */
     if (free->cores < (shape->exclusive ? hardware->cores : 1) || free->memory_mib < 0)
+        return 0;
+    if (shape->each_node && !has_each(shape->each_node, hardware, free))
         return 0;
     int64_t cpus = usable_cores(shape, hardware, free) * cpus_per_core(shape, hardware);
     int64_t by_cpus = chunks_within(shape, shape->cpus, cpus);
@@ -103,8 +111,12 @@ struct need shape_need(const struct shape *shape, const struct node_type *node_t
     if (shape->exclusive)
         return (struct need){.cores = hardware->cores};
     struct need need = {.cores = cores_for(shape, hardware, part_of(shape, shape->cpus, chunks)),
-                        .gpus = (int32_t)part_of(shape, shape->gpus, chunks),
-                        .gpu_slots = gpu_slots(shape, hardware)};
+                        .count = (int32_t)part_of(shape, shape->gpus, chunks),
+                        .slots = gpu_slots(shape, hardware)};
+    if (shape->each_node && need.count == 0) {
+        need.count = (int32_t)MIN(shape->each_node->count, INT32_MAX);
+        need.slots = hardware_slots_of(hardware, shape->each_node->type->index);
+    }
     if (hardware->memory_mib > 0)
         need.memory_mib = memory_for(shape, hardware, need.cores, chunks);
     return need;
@@ -114,6 +126,17 @@ static int64_t part_between(const struct shape *shape, int64_t total, int32_t pl
                             int32_t chunks)
 {
     return part_of(shape, total, (int64_t)placed + chunks) - part_of(shape, total, placed);
+}
+
+/* From the first slots that have any. */
+static void take_count(struct resources *share, const struct resources *free, unsigned slots,
+                       int64_t count)
+{
+    for (int slot = 0; count > 0 && slots >> slot; slot++) {
+        int64_t taken = MIN(count, count_in_slots(free, slots & (1U << slot)));
+        share->counts[slot] += (int32_t)taken;
+        count -= taken;
+    }
 }
 
 struct resources shape_share(const struct shape *shape, const struct node_type *node_type,
@@ -129,12 +152,11 @@ struct resources shape_share(const struct shape *shape, const struct node_type *
         share.memory_mib = share.memory_mib ? share.memory_mib : asked_mib;
         return share;
     }
-    int32_t gpus = (int32_t)part_between(shape, shape->gpus, placed, chunks);
-    unsigned slots = gpu_slots(shape, hardware);
-    for (int slot = 0; gpus > 0 && slot < RESOURCE_SLOTS; slot++) {
-        share.counts[slot] = MIN(gpus, count_in_slots(free, slots & (1U << slot)));
-        gpus -= share.counts[slot];
-    }
+    if (shape->gpus > 0)
+        take_count(&share, free, gpu_slots(shape, hardware),
+                   part_between(shape, shape->gpus, placed, chunks));
+    resource_uses_foreach (use, shape->each_node)
+        take_count(&share, free, hardware_slots_of(hardware, use->type->index), use->count);
     return share;
 }
 
@@ -163,6 +185,14 @@ static bool needs_less_memory(const struct shape *shape, const struct shape *lar
     return shape->memory_mib == larger->memory_mib;
 }
 
+static bool needs_less_of_each(const struct shape *shape, const struct shape *larger)
+{
+    resource_uses_foreach (use, shape->each_node)
+        if (use->count > resource_uses_count(larger->each_node, use->type->index))
+            return false;
+    return true;
+}
+
 bool shape_is_within(const struct shape *shape, const struct shape *larger)
 {
     return shape->chunks <= larger->chunks && shape->chunk_per_node <= larger->chunk_per_node &&
@@ -170,7 +200,8 @@ bool shape_is_within(const struct shape *shape, const struct shape *larger)
            has_smaller_chunks(shape, shape->cpus, larger, larger->cpus) &&
            has_smaller_chunks(shape, shape->gpus, larger, larger->gpus) &&
            needs_less_memory(shape, larger) && !shape->nodes &&
-           (!shape->gpu_type || g_strcmp0(shape->gpu_type, larger->gpu_type) == 0) &&
+           (shape->gpu_resource == RESOURCE_GPU || shape->gpu_resource == larger->gpu_resource) &&
+           needs_less_of_each(shape, larger) &&
            bitset_is_subset(larger->node_types, shape->node_types);
 }
 

@@ -1,5 +1,6 @@
 /* The hardware that a job needs, cut into equal chunks. A chunk never spans nodes. A job with a
- * node count has one chunk for each node; any other has one for each GPU, or else for each CPU. */
+ * node count has one chunk for each node; any other has one for each GPU, or else for each CPU.
+ * Each node that it uses must also give `each_node`, however many chunks it holds. */
 #pragma once
 
 #include "engine/planner/cluster.h"
@@ -14,10 +15,11 @@ struct shape {
     bool cpu_per_core;
     bool exclusive;
     enum memory_basis memory_basis;
-    int64_t memory_mib;        /* under MEMORY_DEFAULT: for each CPU, or 0 for the CPUs' share */
-    const char *gpu_type;      /* borrowed */
-    struct bitset *node_types; /* that can hold a chunk; owned */
-    struct bitset *nodes;      /* NULL, or the only nodes that may be used; owned */
+    int32_t gpu_resource; /* the row of `gpu` or of one of its types */
+    int64_t memory_mib;   /* under MEMORY_DEFAULT: for each CPU, or 0 for the CPUs' share */
+    struct resource_use *each_node; /* besides `gpus`, and never from the same slots; owned */
+    struct bitset *node_types;      /* that can hold a chunk; owned */
+    struct bitset *nodes;           /* NULL, or the only nodes that may be used; owned */
 };
 
 void shape_release(struct shape *shape);

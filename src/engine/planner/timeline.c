@@ -14,9 +14,6 @@ static void tally_idle(struct timeline *timeline, const struct node_group *node_
         nodes * MAX(node_group_idle(node_group)->cores, 0) * hardware->threads_per_core;
     supply->idle_cpus += idle_cpus;
     timeline->idle_cpus += idle_cpus;
-    if (node_group->profile.has_counts)
-        supply->idle_gpus +=
-            nodes * count_in_slots(node_group_idle(node_group), (1U << RESOURCE_SLOTS) - 1);
 }
 
 static void tally(struct timeline *timeline, const struct node_group *node_group, int sign)

@@ -7,7 +7,6 @@
 struct supply {
     int64_t nodes;
     int64_t idle_cpus;
-    int64_t idle_gpus;
 };
 
 struct timeline {

@@ -54,8 +54,11 @@ static bool counts_under(const struct job *job, const struct counter *counter)
 static bool fills_limit(const struct explanation_builder *builder, const struct job *running)
 {
     const struct limit_violation *violation = &builder->diagnosis.blocker.violation;
+    struct holding holding = {&running->running->run.amounts, &running->job_class->admitted.demand,
+                              &running->running->allocation.placement};
     return violation->used > 0 && counts_under(running, violation->counter) &&
-           measure_of(violation->measure, &running->running->run.amounts, 0) > 0;
+           limit_measure_of(builder->engine->policy, violation->limit, violation->measure, &holding,
+                            0) > 0;
 }
 
 static bool holds_funds(const struct explanation_builder *builder, const struct job *running)
@@ -94,8 +97,8 @@ static void tell_limit(struct explanation_builder *builder)
     const struct limit_violation *violation = &builder->diagnosis.blocker.violation;
     const struct cap *cap = &violation->limit->caps[violation->measure];
     g_autofree char *allowance = violation_describe_cap(violation);
-    g_autofree char *used = measure_describe(violation->measure, violation->used);
-    g_autofree char *wanted = measure_describe(violation->measure, violation->wanted);
+    g_autofree char *used = violation_describe(violation, violation->used);
+    g_autofree char *wanted = violation_describe(violation, violation->wanted);
     explanation_tell(builder, "The %s%s. In use: %s. This job needs %s.",
                      violation->limit->soft ? "soft " : "", allowance, used, wanted);
     if (cap->elastic)

@@ -163,12 +163,45 @@ static struct amounts idle_for(const struct planner *planner, const struct shape
             continue;
         int64_t nodes =
             node_groups_count_among(&planner->timeline->node_groups, node_group, shape->nodes);
-        idle.cpus += nodes * MAX(free->cores, 0) *
-                     planner->cluster->node_types[node_group->node_type].hardware->threads_per_core;
+        const struct hardware *hardware =
+            planner->cluster->node_types[node_group->node_type].hardware;
+        idle.cpus += nodes * MAX(free->cores, 0) * hardware->threads_per_core;
         idle.memory_mib += nodes * MAX(free->memory_mib, 0);
-        idle.gpus += nodes * MAX(resources_count(free), 0);
+        idle.gpus += nodes * hardware_count_in(hardware, shape->gpu_resource, free);
     }
     return idle;
+}
+
+static int64_t most_idle_on_a_node(const struct planner *planner, const struct shape *shape,
+                                   int32_t resource)
+{
+    const struct node_groups *node_groups = &planner->timeline->node_groups;
+    int64_t most = 0;
+    node_groups_foreach(node_group, node_groups)
+    {
+        const struct hardware *hardware =
+            planner->cluster->node_types[node_group->node_type].hardware;
+        if (!node_group->drained && bitset_has(shape->node_types, node_group->node_type) &&
+            node_groups_count_among(node_groups, node_group, shape->nodes) > 0)
+            most = MAX(most, hardware_count_in(hardware, resource, node_group_idle(node_group)));
+    }
+    return most;
+}
+
+/* Tells of each resource that it needs on a node. Returns whether some node has enough of each. */
+static bool describe_each_node(GString *text, const struct planner *planner,
+                               const struct shape *shape)
+{
+    bool is_enough = true;
+    resource_uses_foreach (use, shape->each_node) {
+        int64_t most = most_idle_on_a_node(planner, shape, use->type->index);
+        g_autofree char *needed = resource_describe(use->type, (double)use->count);
+        g_autofree char *idle = resource_describe(use->type, (double)most);
+        g_string_append_printf(text, " On each node it needs %s, and the most idle on one is %s.",
+                               needed, idle);
+        is_enough &= most >= use->count;
+    }
+    return is_enough;
 }
 
 static void tell_idle_resources(struct explanation_builder *builder)
@@ -181,13 +214,15 @@ static void tell_idle_resources(struct explanation_builder *builder)
         &builder->engine->planner->cluster->node_types[bitset_next(shape->node_types, 0)];
     if (node_type->total.memory_mib == 0)
         needed.memory_mib = 0;
-    bool scattered = idle.cpus >= needed.cpus && idle.memory_mib >= needed.memory_mib &&
+    g_autoptr(GString) each_node = g_string_new(NULL);
+    bool scattered = describe_each_node(each_node, builder->engine->planner, shape) &&
+                     idle.cpus >= needed.cpus && idle.memory_mib >= needed.memory_mib &&
                      idle.gpus >= needed.gpus;
     g_autofree char *needed_text = describe_amounts(&needed, &needed);
     g_autofree char *idle_text = describe_amounts(&idle, &needed);
-    explanation_tell(builder, "It needs %s%s. Idle on the nodes that it can use: %s%s.",
+    explanation_tell(builder, "It needs %s%s. Idle on the nodes that it can use: %s%s.%s",
                      needed_text, shape->exclusive ? " on whole nodes" : "", idle_text,
-                     scattered ? ", but not together as it needs them" : "");
+                     scattered ? ", but not together as it needs them" : "", each_node->str);
     explanation_blame_running(builder, holds_its_nodes, "Running there");
     for (guint i = 0; i < builder->blocked_by->len; i++) {
         const struct job *running =

@@ -111,17 +111,12 @@ bool engine_quote(struct engine *engine, const struct job_request *request, stru
     if (!admit(engine->planner, request, &admitted, &refusal))
         return refusal_to_error(&refusal, error);
     g_free(refusal.detail);
-    struct rates rates;
-    struct bill bill = billing_before_placement(engine->planner->cluster, admitted.partition,
-                                                &admitted.demand.shape, &rates);
     const struct amounts *amounts = &admitted.amounts;
     *quote = (struct quote){.account = admitted.who.account,
                             .partition = admitted.who.partition,
                             .qos = admitted.who.qos,
                             .time_limit_s = admitted.time_limit_s,
                             .amounts = *amounts,
-                            .rates = rates,
-                            .parts = bill.parts,
                             .charge_factor = admitted.charge_factor,
                             .usage_factor = admitted.qos->usage_factor,
                             .units_per_hour = amounts->billing * admitted.charge_factor,
@@ -131,6 +126,21 @@ bool engine_quote(struct engine *engine, const struct job_request *request, stru
                             .payer = admitted.payer};
     demand_release(&admitted.demand);
     return true;
+}
+
+struct quote_terms engine_quote_terms(struct engine *engine, const struct job_request *request)
+{
+    struct admitted_request admitted;
+    struct refusal refusal = {0};
+    bool is_admitted = admit(engine->planner, request, &admitted, &refusal);
+    g_assert(is_admitted);
+    struct quote_terms terms;
+    struct bill bill = billing_itemized(engine->planner->cluster, admitted.partition,
+                                        &admitted.demand, &terms.rates);
+    terms.parts = bill.parts;
+    terms.items = bill.items;
+    demand_release(&admitted.demand);
+    return terms;
 }
 
 static void add_share_rows(GArray *rows, const struct share_node *node,

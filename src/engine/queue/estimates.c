@@ -86,7 +86,7 @@ static double width_of(const struct cluster *cluster, const struct amounts *amou
     int64_t gpus = 0;
     for (int32_t i = 0; amounts->gpus > 0 && i < cluster->node_type_count; i++)
         gpus += (int64_t)cluster->node_types[i].node_count *
-                resources_count(&cluster->node_types[i].total);
+                hardware_gpus(cluster->node_types[i].hardware);
     double by_gpus = (double)amounts->gpus * (double)cluster->cpus / (double)MAX(gpus, 1);
     return fmax(1, fmax((double)amounts->cpus, by_gpus));
 }

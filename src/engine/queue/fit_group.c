@@ -12,7 +12,8 @@ static gboolean fit_groups_equal(const void *left, const void *right)
 {
     const struct fit_group *a = left;
     const struct fit_group *b = right;
-    return a->access_class == b->access_class && fit_keys_equal(a->request, b->request);
+    return a->access_class == b->access_class && a->narrowed == b->narrowed &&
+           fit_keys_equal(a->request, b->request);
 }
 
 GHashTable *fit_group_table_new(void)
@@ -27,7 +28,9 @@ struct fit_group *fit_group_of(struct engine *engine, const struct job_class *jo
     shared.qos = job_class->admitted.who.qos;
 
     struct fit_group wanted = {.request = &shared,
-                               .access_class = job_class->admitted.demand.access.access_class};
+                               .access_class = job_class->admitted.demand.access.access_class,
+                               .narrowed =
+                                   job_class->admitted.demand.is_narrowed ? job_class : NULL};
     struct fit_group *fit_group = g_hash_table_lookup(engine->known_fit_groups, &wanted);
     if (!fit_group) {
         fit_group = g_memdup2(&wanted, sizeof wanted);

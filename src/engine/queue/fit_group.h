@@ -15,7 +15,8 @@ enum course {
 
 struct fit_group {
     int64_t references;
-    struct job_request *request; /* the part that its jobs share */
+    struct job_request *request;      /* the part that its jobs share */
+    const struct job_class *narrowed; /* its only one, where limits keep that off some nodes */
     const struct access_class *access_class;
     double fixed_factors[FACTOR_COUNT]; /* of priority: QOS, partition and size */
     guint index;                        /* in engine->fit_groups, while it has class queues */

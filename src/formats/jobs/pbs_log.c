@@ -7,7 +7,6 @@
 
 #include <string.h>
 
-#define BYTES_PER_MIB (1 << 20)
 #define KILLED_BY_SIGNAL 256
 
 enum key {

@@ -1,9 +1,12 @@
 /* `limits`. */
 #include "base/text.h"
 #include "formats/policy/reader.h"
+#include "model/gres.h"
 
 #include <math.h>
 #include <string.h>
+
+#define ONLY_ELASTIC "only `cpus` and `gpus`, and other counts on nodes, can be elastic"
 
 static bool read_scope(struct reader *reader, const struct tree *value, void *target)
 {
@@ -73,9 +76,8 @@ static bool read_cap(struct reader *reader, const struct tree *value, void *targ
 {
     struct cap *cap = target;
     if (value->kind == TREE_MAP)
-        return text_list_has("cpus,gpus", value->key)
-                   ? read_elastic(reader, value, cap)
-                   : reject(reader, value, "only `cpus` and `gpus` can be elastic");
+        return text_list_has("cpus,gpus", value->key) ? read_elastic(reader, value, cap)
+                                                      : reject(reader, value, ONLY_ELASTIC);
     cap->given = true;
     if (strcmp(value->key, "billing") == 0)
         return read_amount(reader, value, &cap->max);
@@ -86,10 +88,35 @@ static bool read_cap(struct reader *reader, const struct tree *value, void *targ
     return read_whole(reader, value, &cap->max);
 }
 
+static bool read_resource_cap(struct reader *reader, const struct resource_key *key,
+                              struct limit *limit)
+{
+    const struct tree *value = key->value;
+    struct cap *cap = &limit->caps[MEASURE_RESOURCE];
+    limit->resource = key->type;
+    if (value->kind == TREE_MAP && (key->type.is_size || key->type.scope == PER_CLUSTER))
+        return reject(reader, value, ONLY_ELASTIC);
+    if (value->kind == TREE_MAP)
+        return limit->per == PER_JOB
+                   ? reject(reader, value,
+                            "an elastic cap needs `per: user`, `per: account` or `per: all`")
+                   : read_elastic(reader, value, cap);
+    struct gres_item item = {(char *)key->type.name};
+    if (!expect_text(reader, value) ||
+        !located(reader, value, gres_read_count(value->text, &item, reader->error)))
+        return false;
+    if (item.count > 0 && item.is_size != key->type.is_size)
+        return reject(reader, value, "`%s` is a %s", item.name,
+                      key->type.is_size ? "size; write its cap like 200G"
+                                        : "count; write its cap like 200");
+    *cap = (struct cap){true, (double)resource_count_of(&key->type, item.count)};
+    return true;
+}
+
 static bool check_caps(struct reader *reader, const struct tree *value, const struct limit *limit)
 {
-    bool caps_something = false;
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+    bool caps_something = limit->caps[MEASURE_RESOURCE].given;
+    for (enum measure measure = 0; measure < MEASURE_RESOURCE; measure++) {
         const struct cap *cap = &limit->caps[measure];
         if (!cap->given)
             continue;
@@ -105,7 +132,9 @@ static bool check_caps(struct reader *reader, const struct tree *value, const st
     return caps_something || reject(reader, value, "the rule caps nothing; add, say, `cpus: 100`");
 }
 
-static bool read_limit(struct reader *reader, const struct tree *value, void *target)
+/* Adds a struct limit for the rule, and one more for each resource type after its first. */
+static bool read_rule(struct reader *reader, const struct tree *value, const char *default_name,
+                      GArray *limits)
 {
     static const struct field fields[] = {
         {"name", read_name, offsetof(struct limit, name)},
@@ -123,26 +152,40 @@ static bool read_limit(struct reader *reader, const struct tree *value, void *ta
         {"soft", read_switch, offsetof(struct limit, soft)},
         {0},
     };
-    return read_fields(reader, value, fields, target) && check_caps(reader, value, target);
+    struct limit limit = {default_name};
+    g_autoptr(GArray) keys = read_fields_and_resources(reader, value, fields, &limit);
+    if (!keys)
+        return false;
+    for (guint i = 0; i < MAX(keys->len, 1); i++) {
+        if (i < keys->len &&
+            !read_resource_cap(reader, &g_array_index(keys, struct resource_key, i), &limit))
+            return false;
+        if (!check_caps(reader, value, &limit))
+            return false;
+        g_array_append_val(limits, limit);
+        memset(limit.caps, 0, sizeof limit.caps);
+    }
+    return true;
 }
 
 bool read_limits(struct reader *reader, const struct tree *value, void *target)
 {
     struct policy *policy = target;
-    policy->limits = read_entries(reader, value, TREE_LIST, sizeof(struct limit), read_limit,
-                                  &policy->limit_count);
-    if (!policy->limits)
+    if (!expect_kind(reader, value, TREE_LIST))
         return false;
+    g_autoptr(GArray) limits = g_array_new(FALSE, FALSE, sizeof(struct limit));
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    for (int32_t i = 0; i < policy->limit_count; i++) {
-        struct limit *limit = &policy->limits[i];
-        if (!limit->name) {
-            g_autofree char *name = g_strdup_printf("limit-%d", i + 1);
-            limit->name = policy_keep(policy, name);
-        }
-        if (!g_hash_table_add(seen, (char *)limit->name))
-            return reject(reader, tree_at(value, (guint)i),
-                          "another limit is named `%s`; give each its own name", limit->name);
+    for (guint i = 0; i < value->children->len; i++) {
+        g_autofree char *default_name = g_strdup_printf("limit-%u", i + 1);
+        if (!read_rule(reader, tree_at(value, i), policy_keep(policy, default_name), limits))
+            return false;
+        const char *name = g_array_index(limits, struct limit, limits->len - 1).name;
+        if (!g_hash_table_add(seen, (char *)name))
+            return reject(reader, tree_at(value, i),
+                          "another limit is named `%s`; give each its own name", name);
     }
+    policy->limit_count = (int32_t)limits->len;
+    policy->limits = g_array_steal(limits, NULL);
+    g_ptr_array_add(policy->blocks, policy->limits);
     return true;
 }

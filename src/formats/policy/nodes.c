@@ -1,11 +1,9 @@
-/* `nodes` and `licenses`. */
+/* `nodes`. */
 #include "base/hostlist.h"
 #include "base/size.h"
 #include "formats/policy/reader.h"
 
 #include <string.h>
-
-#define GPUS_PER_NODE_MAX 1000000
 
 struct node_entry {
     struct hardware hardware;
@@ -33,40 +31,6 @@ static bool read_node_memory(struct reader *reader, const struct tree *value, vo
     return true;
 }
 
-static bool read_gpu_count(struct reader *reader, const struct tree *value,
-                           struct resource_slot *group)
-{
-    int64_t count = 0;
-    if (!read_integer(reader, value, 0, GPUS_PER_NODE_MAX, &count))
-        return false;
-    group->count = (int32_t)count;
-    return true;
-}
-
-static bool read_gpus(struct reader *reader, const struct tree *value, void *target)
-{
-    struct resource_slot *group = target;
-    if (value->kind != TREE_MAP)
-        return read_gpu_count(reader, value, group);
-    if (value->children->len > RESOURCE_SLOTS)
-        return reject(reader, value, "a node can have at most %d types of GPU", RESOURCE_SLOTS);
-    tree_foreach (child, value) {
-        if (!expect_name(reader, child, child->key) || !read_gpu_count(reader, child, group))
-            return false;
-        if (group->count)
-            (group++)->type = policy_keep(reader->policy, child->key);
-    }
-    return true;
-}
-
-static bool read_gpu_type(struct reader *reader, const struct tree *value, void *target)
-{
-    const struct tree *gpus = tree_given(value->parent, "gpus");
-    if (!gpus || gpus->kind == TREE_MAP)
-        return reject(reader, value, "`gpu_type` goes with a count, as in `gpus: 2`");
-    return read_name(reader, value, target);
-}
-
 static bool read_node_entry(struct reader *reader, const struct tree *value, void *target)
 {
     static const struct field fields[] = {
@@ -75,8 +39,11 @@ static bool read_node_entry(struct reader *reader, const struct tree *value, voi
         {"threads_per_core", read_cpu_count,
          offsetof(struct node_entry, hardware.threads_per_core)},
         {"memory", read_node_memory, offsetof(struct node_entry, hardware.memory_mib)},
-        {"gpus", read_gpus, offsetof(struct node_entry, hardware.slots)},
-        {"gpu_type", read_gpu_type, offsetof(struct node_entry, hardware.slots[0].type)},
+        {"gpus", NULL, 0},
+        {"gpu_type", NULL, 0},
+        {"resources", NULL, 0},
+        {"gres", NULL, 0},
+        {"tmp", NULL, 0},
         {"features", read_names, offsetof(struct node_entry, hardware.features)},
         {"cost", read_amount, offsetof(struct node_entry, hardware.cost)},
         {0},
@@ -84,7 +51,7 @@ static bool read_node_entry(struct reader *reader, const struct tree *value, voi
     struct hardware *hardware = &((struct node_entry *)target)->hardware;
     hardware->threads_per_core = 1;
     return read_fields(reader, value, fields, target) && expect_key(reader, value, "names") &&
-           expect_key(reader, value, "cores") &&
+           expect_key(reader, value, "cores") && read_node_resources(reader, value, hardware) &&
            ((int64_t)hardware->cores * hardware->threads_per_core <= NODE_CPUS_MAX ||
             reject(reader, value, "a node can have at most %d CPUs", NODE_CPUS_MAX));
 }
@@ -136,9 +103,7 @@ void use_single_node(struct policy *policy, const struct node *node)
 {
     struct hardware *hardware = policy_alloc(policy, 1, sizeof *hardware);
     *hardware = *node->hardware;
-    for (int i = 0; i < RESOURCE_SLOTS; i++)
-        if (hardware->slots[i].type)
-            hardware->slots[i].type = policy_keep(policy, hardware->slots[i].type);
+    declare_found_gpus(policy, hardware);
     if (hardware->features) {
         guint count = g_strv_length((char **)hardware->features);
         const char **features = policy_alloc(policy, count + 1, sizeof *features);
@@ -175,21 +140,4 @@ void use_flat_pool(struct policy *policy, int32_t cpus)
     if (pool.cost > 0)
         pool.cost *= cpus / (double)policy_cpu_count(policy);
     use_single_node(policy, &(struct node){"pool", &pool});
-}
-
-static bool read_license(struct reader *reader, const struct tree *value, void *target)
-{
-    struct license *license = target;
-    if (strchr(value->key, ':'))
-        return reject(reader, value, "a licence's name cannot have a colon; write `NAME: COUNT`");
-    license->name = policy_keep(reader->policy, value->key);
-    return read_small_count(reader, value, &license->count);
-}
-
-bool read_licenses(struct reader *reader, const struct tree *value, void *target)
-{
-    struct policy *policy = target;
-    policy->licenses = read_entries(reader, value, TREE_MAP, sizeof(struct license), read_license,
-                                    &policy->license_count);
-    return policy->licenses != NULL;
 }

@@ -18,6 +18,21 @@ static bool check_costs(struct reader *reader, const struct tree *value, const c
     return true;
 }
 
+static bool read_resource_rates(struct reader *reader, const GArray *keys,
+                                struct partition *partition)
+{
+    struct resource_rate *rates = policy_alloc(reader->policy, keys->len, sizeof *rates);
+    partition->resource_rates = rates;
+    partition->resource_rate_count = (int32_t)keys->len;
+    for (guint i = 0; i < keys->len; i++) {
+        const struct resource_key *key = &g_array_index(keys, struct resource_key, i);
+        rates[i].resource = key->type.index;
+        if (!read_amount(reader, key->value, &rates[i].rate))
+            return false;
+    }
+    return true;
+}
+
 static bool read_rates(struct reader *reader, const struct tree *value, void *target)
 {
     static const struct field fields[] = {
@@ -34,7 +49,8 @@ static bool read_rates(struct reader *reader, const struct tree *value, void *ta
     if (value->kind != TREE_MAP)
         return reject(reader, value, "expected `from_cost` or a map, such as {cpu: 1, gpu: 8}");
     partition->rates = (struct rates){0};
-    return read_fields(reader, value, fields, &partition->rates);
+    g_autoptr(GArray) keys = read_fields_and_resources(reader, value, fields, &partition->rates);
+    return keys && read_resource_rates(reader, keys, partition);
 }
 
 static bool read_payment(struct reader *reader, const struct tree *value, void *target)

@@ -43,6 +43,20 @@ struct field {
 /* Refuses keys that are not in the table, then reads the rest in the table's order. */
 bool read_fields(struct reader *reader, const struct tree *map, const struct field *fields,
                  void *target);
+/* The two halves of that. `known` ends in NULL. */
+bool reject_unknown_key(struct reader *reader, const struct tree *place, name_list known);
+bool read_known_fields(struct reader *reader, const struct tree *map, const struct field *fields,
+                       void *target);
+
+struct resource_key {
+    struct resource_type type;
+    const struct tree *value;
+};
+
+/* As read_fields, but a resource type's name is a key too. Returns a struct resource_key for each
+ * such, for the caller to read and unref. */
+GArray *read_fields_and_resources(struct reader *reader, const struct tree *map,
+                                  const struct field *fields, void *target);
 /* Reads each child of a map of names, or of a list, into a new array that the policy owns. */
 void *read_entries(struct reader *reader, const struct tree *value, enum tree_kind kind,
                    size_t entry_size, value_reader *read_entry, int32_t *count);
@@ -79,6 +93,10 @@ value_reader read_selector;                        /* struct selector */
 /* Sections, whose target is the policy. */
 value_reader read_nodes, read_licenses, read_partitions, read_billing, read_accounts, read_qos;
 value_reader read_limits, read_priority, read_fairshare, read_scheduling, read_reservations;
+
+/* Both fill the hardware's slots, and add their types to the policy's table. */
+bool read_node_resources(struct reader *reader, const struct tree *node, struct hardware *hardware);
+void declare_found_gpus(struct policy *policy, struct hardware *hardware);
 
 /* Gives the policy this one node and no other. */
 void use_single_node(struct policy *policy, const struct node *node);

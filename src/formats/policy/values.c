@@ -41,6 +41,16 @@ bool is_word(const struct tree *value, const char *word)
     return value->kind == TREE_TEXT && strcmp(value->text, word) == 0;
 }
 
+bool reject_unknown_key(struct reader *reader, const struct tree *place, name_list known)
+{
+    const char *nearest = text_nearest(place->key, known);
+    g_autofree char *all = g_strjoinv(", ", (char **)known);
+    if (nearest)
+        return reject(reader, place, "unknown key `%s`; did you mean `%s`?\nKeys here: %s",
+                      place->key, nearest, all);
+    return reject(reader, place, "unknown key `%s`\nKeys here: %s", place->key, all);
+}
+
 static bool check_keys(struct reader *reader, const struct tree *map, const struct field *fields)
 {
     g_autoptr(GPtrArray) keys = g_ptr_array_new();
@@ -49,24 +59,22 @@ static bool check_keys(struct reader *reader, const struct tree *map, const stru
     g_ptr_array_add(keys, NULL);
     name_list known = (name_list)keys->pdata;
 
-    tree_foreach (child, map) {
-        if (name_list_has(known, child->key))
-            continue;
-        const char *nearest = text_nearest(child->key, known);
-        g_autofree char *all = g_strjoinv(", ", (char **)known);
-        if (nearest)
-            return reject(reader, child, "unknown key `%s`; did you mean `%s`?\nKeys here: %s",
-                          child->key, nearest, all);
-        return reject(reader, child, "unknown key `%s`\nKeys here: %s", child->key, all);
-    }
+    tree_foreach (child, map)
+        if (!name_list_has(known, child->key))
+            return reject_unknown_key(reader, child, known);
     return true;
 }
 
 bool read_fields(struct reader *reader, const struct tree *map, const struct field *fields,
                  void *target)
 {
-    if (!expect_kind(reader, map, TREE_MAP) || !check_keys(reader, map, fields))
-        return false;
+    return expect_kind(reader, map, TREE_MAP) && check_keys(reader, map, fields) &&
+           read_known_fields(reader, map, fields, target);
+}
+
+bool read_known_fields(struct reader *reader, const struct tree *map, const struct field *fields,
+                       void *target)
+{
     for (const struct field *field = fields; field->key; field++) {
         const struct tree *value = tree_given(map, field->key);
         if (value && field->read && !field->read(reader, value, (char *)target + field->offset))

@@ -43,7 +43,8 @@ static const struct option_entry catalog[] = {
     {"mem", 0, OPTION_MEMORY, "SIZE", "Memory on each node: 4G; 0 for all"},
     {"mem-per-cpu", 0, OPTION_MEMORY_PER_CPU, "SIZE", "Memory for each CPU"},
     {"mem-per-gpu", 0, OPTION_MEMORY_PER_GPU, "SIZE", "Memory for each GPU"},
-    {"gres", 0, OPTION_GRES, "gpu[:TYPE]:N", "GPUs on each node"},
+    {"tmp", 0, OPTION_TMP, "SIZE", "Temporary disk on each node: 50G"},
+    {"gres", 0, OPTION_GRES, "NAME[:TYPE]:N", "On each node: gpu:a100:2,scratch:100"},
     {"gpus", 'G', OPTION_GPUS, "TYPE:N", "GPUs in all; the type is optional"},
     {"gpus-per-node", 0, OPTION_GPUS_PER_NODE, "TYPE:N", "GPUs on each node"},
     {"gpus-per-task", 0, OPTION_GPUS_PER_TASK, "TYPE:N", "GPUs for each task"},
@@ -129,7 +130,6 @@ static const struct option_entry catalog[] = {
     REFUSE("priority", 0),
     REFUSE("reboot", 0),
     REFUSE("thread-spec", 0),
-    REFUSE("tmp", 0),
     REFUSE("uid", 0),
     {0},
 };

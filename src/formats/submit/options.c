@@ -46,7 +46,7 @@ static const struct rivals {
 } all_rivals[] = {
     {OPTION_REQUEUE, OPTION_NO_REQUEUE, true},
     {OPTION_MEMORY, OPTION_MEMORY_TOTAL},
-    {OPTION_GRES, OPTION_GPUS_PER_TASK},
+    {OPTION_GPUS, OPTION_GPUS_PER_TASK}, /* and --gres, if it names GPUs: see gres.c */
     {OPTION_HINT, OPTION_THREADS_PER_CORE},
 };
 

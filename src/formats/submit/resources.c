@@ -3,6 +3,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "formats/submit/catalog.h"
+#include "formats/submit/gres.h"
 #include "formats/submit/options.h"
 #include "model/policy.h"
 
@@ -15,13 +16,19 @@ struct shape {
     const struct submit_options *options;
     struct submission *submission;
     int64_t asked[OPTION_COUNT]; /* the counts and sizes that were given; else 0 */
+    struct gres_gpus gres;
     int64_t nodes;
     int64_t tasks;
     int64_t gpus;
 };
 
+/* --gres counts as an option for GPUs alone. */
 static bool has(const struct shape *shape, enum submit_option option)
 {
+    if (option == OPTION_GRES)
+        return shape->gres.are_given;
+    if (option >= OPTION_GPUS && option <= OPTION_GPUS_PER_TASK && shape->gres.go_first)
+        return false;
     return submit_option(shape->options, option) != NULL;
 }
 
@@ -46,26 +53,31 @@ static bool read_nodes(const char *text, int64_t *nodes, GError **error)
 static bool read_gpus(struct shape *shape, const char *text, int64_t *count, GError **error)
 {
     if (strchr(text, ','))
-        return failure(error, "`%s` is a list; a job can ask for one kind of GPU", text);
+        return failure(error, "`%s` is a list; for several types write --gres=gpu:TYPE:N,...",
+                       text);
     const char *colon = strrchr(text, ':');
     bool only_type = !colon && g_ascii_isalpha(*text);
     g_autofree char *type = NULL;
     if (colon || only_type)
         type = g_strndup(text, colon ? (size_t)(colon - text) : strlen(text));
-    shape->submission->request.gpu_type = submission_keep(shape->submission, type);
+    if (type)
+        shape->submission->request.gpu_type = submission_keep(shape->submission, type);
     *count = 1;
     return only_type || text_to_integer(colon ? colon + 1 : text, 0, MAX_COUNT, count, error);
 }
 
-static bool read_gres(struct shape *shape, const char *text, int64_t *count, GError **error)
+static bool read_gres(struct shape *shape, GError **error)
 {
-    text +=
-        g_str_has_prefix(text, "gres:") || g_str_has_prefix(text, "gres/") ? strlen("gres:") : 0;
-    if (g_ascii_strcasecmp(text, "none") == 0)
-        return true;
-    if (strcmp(text, "gpu") != 0 && !g_str_has_prefix(text, "gpu:"))
-        return failure(error, "`%s` is not supported; write gpu:N or gpu:TYPE:N", text);
-    return read_gpus(shape, text[3] ? text + 4 : "1", count, error);
+    struct submission *submission = shape->submission;
+    if (!options_apply_gres(shape->options, submission, &shape->gres, error))
+        return false;
+    if (shape->gres.per_node > MAX_COUNT)
+        return failure(error, "a job can ask for at most %d GPUs on a node", MAX_COUNT) ||
+               options_blame(shape->options, OPTION_GRES, error);
+    shape->asked[OPTION_GRES] = shape->gres.per_node;
+    if (has_any(shape, OPTION_GRES, OPTION_GPUS_PER_TASK))
+        submission->request.gpu_type = shape->gres.type;
+    return true;
 }
 
 static bool read_amount(struct shape *shape, enum submit_option option, GError **error)
@@ -76,8 +88,8 @@ static bool read_amount(struct shape *shape, enum submit_option option, GError *
         return read_nodes(text, amount, error);
     if (option >= OPTION_MEMORY && option <= OPTION_MEMORY_TOTAL)
         return size_parse(text, amount, error);
-    if (option == OPTION_GRES)
-        return read_gres(shape, text, amount, error);
+    if (option == OPTION_TMP || option == OPTION_GRES)
+        return true; /* read_gres has them */
     if (option >= OPTION_GPUS && option <= OPTION_GPUS_PER_TASK)
         return read_gpus(shape, text, amount, error);
     /* A job of no CPUs is a data transfer. */
@@ -210,7 +222,7 @@ bool options_apply_resources(const struct submit_options *options, struct submis
                              GError **error)
 {
     struct shape shape = {options, submission};
-    if (!read_amounts(&shape, error))
+    if (!read_gres(&shape, error) || !read_amounts(&shape, error))
         return false;
     count_tasks_and_nodes(&shape);
     count_gpus(&shape);

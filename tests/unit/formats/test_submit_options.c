@@ -104,7 +104,12 @@ static void wrong_options_are_named(G_GNUC_UNUSED void **state)
     expect_error("--deadline=now", "", "--deadline is not supported");
     expect_error("-O", "", "--overcommit is not supported");
     expect_error("--exclusive=user", "", "--exclusive: `user` is not supported");
-    expect_error("--gres=fpga:1", "", "--gres: `fpga:1` is not supported");
+    expect_error("--gres=fpga:big:x", "", "--gres: `x` is not an amount of `fpga:big`");
+    expect_error("--gres=gpu:-1", "", "`-1` is not an amount");
+    expect_error("--gres=gpu:1,", "", "is not a resource");
+    expect_error("--gres=scratch:1,scratch:2", "", "`scratch` is named twice");
+    expect_error("--gres=gpu:1,gpu:a100:1", "", "`gpu` and `gpu:a100` overlap");
+    expect_error("--tmp=much", "", "--tmp: `much` is not an amount");
     expect_error("--hold=yes", "", "--hold takes no value");
     expect_error("-t", "", "--time needs a value");
     expect_error("-n0", "", "--ntasks: `0`");
@@ -144,6 +149,13 @@ static void tasks_and_nodes_become_totals(G_GNUC_UNUSED void **state)
     expect("-N2 --gres=gpu:v100:2", "", "{'gpus':4,'gpu_type':'v100'}");
     expect("--gres=gpu", "", "{'gpus':1,'gpu_type':null}");
     expect("--gres=gpu:a100", "", "{'gpus':1,'gpu_type':'a100'}");
+    expect("--gres=gpu:a100:2 --gpus=2", "", "{'gpus':2,'gpu_type':'a100'}");
+    expect("--gres=gpu:1g.5gb", "", "{'gpus':1,'gpu_type':'1g.5gb'}");
+    expect("-N2 --gres=scratch:2K,gpu:a100:1,fpga --tmp=1.5G", "",
+           "{'gpus':2,'gpu_type':'a100','gres':'scratch:2048,fpga:1,tmp:1536M'}");
+    expect("-N2 --gres=gpu:a:1,gpu:b:2", "", "{'gpus':6,'gpu_type':null,'gres':'gpu:a:1,gpu:b:2'}");
+    expect("-n8 --gres=gres/bw=4g --tmp=100", "", "{'nodes':null,'gres':'bw:4G,tmp:100M'}");
+    expect("--gres=scratch:0 --tmp=0", "", "{'gres':null}");
     expect("-n3 --gpus-per-task=2", "", "{'gpus':6}");
     expect("-G2 --cpus-per-gpu=3 --mem-per-gpu=1G", "",
            "{'cpus':6,'memory_mib':2048,'memory_basis':1}");
@@ -168,6 +180,12 @@ static void the_command_line_beats_the_script(G_GNUC_UNUSED void **state)
 {
     expect("-c2", "#SBATCH -c8 -J kept", "{'cpus':2,'name':'kept'}");
     expect("--mem-per-cpu=5", "#SBATCH --mem=1G", "{'memory_mib':5,'memory_basis':1}");
+    expect("--gpus=1", "#SBATCH --gres=gpu:4,scratch:5", "{'gpus':1,'gres':'scratch:5'}");
+    expect("--gres=scratch:5", "#SBATCH --gpus=2", "{'gpus':2,'gres':'scratch:5'}");
+    expect("--gres=scratch:5", "#SBATCH --gres=gpu:2 --tmp=1G",
+           "{'gpus':null,'gres':'scratch:5,tmp:1G'}");
+    expect("--gres=gpu:1", "#SBATCH --gpus=a100:2", "{'gpus':1,'gpu_type':null}");
+    expect("--gres=none", "#SBATCH --gpus=2", "{'gpus':null}");
     expect("--gpus=1", "#SBATCH --gres=gpu:a100:4", "{'gpus':1,'gpu_type':null}");
     expect("--requeue", "#SBATCH --no-requeue", "{'no_requeue':null}");
     expect("", "#SBATCH -J slurm\n#PBS -N pbs -q long", "{'name':'slurm','partition':'long'}");

@@ -15,7 +15,8 @@ static void append_gpus(GString *text, const struct hardware *hardware, const ch
 {
     for (int slot = 0; slot < RESOURCE_SLOTS && gpus > 0; slot++) {
         const struct resource_slot *group = &hardware->slots[slot];
-        bool suits = !type || !group->type || g_str_equal(type, group->type);
+        bool suits = group->family == RESOURCE_GPU &&
+                     (!type || !group->type || g_str_equal(type, group->type));
         int64_t taken = suits ? MIN(gpus, group->count) : 0;
         g_string_append_printf(text, ":%" PRId64, taken);
         gpus -= taken;

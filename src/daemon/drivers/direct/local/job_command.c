@@ -110,7 +110,9 @@ static void describe_nodes(GHashTable *variables, const struct launch *launch)
     set_positive(variables, "SLURM_MEM_PER_CPU", launch->submission->memory_per_cpu_mib);
     set_positive(variables, "SLURM_MEM_PER_NODE",
                  launch->submission->memory_per_cpu_mib ? 0 : first->each.memory_mib);
-    set_positive(variables, "SLURM_GPUS_ON_NODE", resources_count(&first->each));
+    set_positive(variables, "SLURM_GPUS_ON_NODE",
+                 hardware_count_in(launch->policy->nodes[first->first_node].hardware, RESOURCE_GPU,
+                                   &first->each));
 }
 
 static void describe_tasks(GHashTable *variables, const struct launch *launch)
