@@ -50,17 +50,18 @@ static void fail_skipped_task(void *id, void *unused G_GNUC_UNUSED, void *lineag
         array->past = (struct dependency_past){.ended = true, .failed = true};
 }
 
-static bool has_dependencies(const struct workload *workload)
+static bool has_ties(const struct workload *workload)
 {
     for (guint i = 0; i < workload->records->len; i++)
-        if (workload_at(workload, i)->dependency)
+        if (workload_at(workload, i)->dependency ||
+            workload_at(workload, i)->request.array_throttle)
             return true;
     return false;
 }
 
 struct lineage *lineage_new(const struct workload *workload)
 {
-    if (!has_dependencies(workload))
+    if (!has_ties(workload))
         return NULL;
     struct lineage *lineage = g_new(struct lineage, 1);
     *lineage = (struct lineage){
@@ -118,8 +119,12 @@ static struct dependency *add_dependencies(const struct lineage *lineage,
     if (!list)
         return NULL;
     struct dependency *dependencies = g_new(struct dependency, list->count);
-    for (int32_t i = 0; i < list->count; i++)
+    for (int32_t i = 0; i < list->count; i++) {
         dependencies[i] = resolve(lineage, &list->terms[i], record->id);
+        /* It waited for a job that is not replayed, so its eligibility stands in. */
+        if (record->from_mete && list->terms[i].target && !dependencies[i].target_id)
+            return dependencies;
+    }
     request->dependencies = dependencies;
     request->dependency_count = list->count;
     request->any_dependency_suffices = list->any_suffices;

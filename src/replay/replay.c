@@ -3,6 +3,8 @@
 #include "base/min_heap.h"
 #include "replay/lineage.h"
 
+#include <string.h>
+
 #define PROGRESS_EVERY_JOBS 1024
 
 /* Job N is record N - 1 of the workload. */
@@ -10,6 +12,7 @@ struct replay_job {
     int64_t due_s; /* when its run ends; TIME_NONE unless it runs */
     int64_t eligible_s;
     enum job_state outcome;
+    uint16_t requeues; /* of the history, repeated so far */
     bool new_work;
     bool is_over;
 };
@@ -25,6 +28,7 @@ struct replay {
     int64_t over;
     struct min_heap endings;
     struct lineage *lineage; /* or NULL */
+    size_t site_events;      /* those applied so far */
 };
 
 static const struct job_record *record_of(const struct replay *replay, int64_t job_id)
@@ -53,6 +57,15 @@ static enum job_state outcome_of(const struct job_record *record)
     }
 }
 
+/* What cut short the job's run of this number in the history, or NULL. */
+static const struct requeue *requeue_of(const struct replay *replay, int64_t job_id)
+{
+    const struct job_record *record = record_of(replay, job_id);
+    return record->from_mete
+               ? workload_requeue(replay->workload, record, replay->jobs[job_id].requeues)
+               : NULL;
+}
+
 static void begin_run(struct replay *replay, const struct action *action)
 {
     const struct job_record *record = record_of(replay, action->job_id);
@@ -62,8 +75,31 @@ static void begin_run(struct replay *replay, const struct action *action)
         lineage_note_start(replay->lineage, action->job_id, run->start_s);
     if (replay->options->estimates)
         estimate_check_note_start(replay->options->estimates, action->job_id, run->start_s);
-    job->outcome = record->runtime_s > run->time_limit_s ? JOB_TIMEOUT : outcome_of(record);
-    end_run_at(replay, action->job_id, run->start_s + MIN(record->runtime_s, run->time_limit_s));
+    const struct requeue *requeue = requeue_of(replay, action->job_id);
+    int64_t runtime_s = record->runtime_s;
+    job->outcome = outcome_of(record);
+    if (requeue && requeue->state == JOB_PREEMPTED) {
+        /* Eviction is the policy's to repeat. The run had not ended by then, however short the
+         * last one was. */
+        runtime_s = MAX(runtime_s, MIN(requeue->runtime_s + 1, run->time_limit_s));
+    } else if (requeue) {
+        runtime_s = MIN(requeue->runtime_s, run->time_limit_s);
+        job->outcome = requeue->state;
+    }
+    if (runtime_s > run->time_limit_s)
+        job->outcome = JOB_TIMEOUT;
+    end_run_at(replay, action->job_id, run->start_s + MIN(runtime_s, run->time_limit_s));
+}
+
+/* A run takes all of its grace, unless the history shows it leaving sooner. */
+static void stop_run(struct replay *replay, const struct action *action)
+{
+    const struct requeue *requeue = requeue_of(replay, action->job_id);
+    int64_t due_s = action->time_s + action->grace_s;
+    if (requeue && action->run->start_s + requeue->runtime_s >= action->time_s)
+        due_s = MIN(due_s, action->run->start_s + requeue->runtime_s);
+    if (due_s < replay->jobs[action->job_id].due_s)
+        end_run_at(replay, action->job_id, due_s);
 }
 
 static void note_end(struct replay *replay, const struct action *action)
@@ -74,8 +110,11 @@ static void note_end(struct replay *replay, const struct action *action)
     if (replay->options->outcomes)
         outcomes_add(replay->options->outcomes, action, record_of(replay, action->job_id)->submit_s,
                      job->new_work);
-    if (action->kind == ACTION_END && action->ending.requeued)
+    if (action->kind == ACTION_END && action->ending.requeued) {
+        const struct requeue *requeue = requeue_of(replay, action->job_id);
+        job->requeues += requeue && requeue->state == action->state;
         return;
+    }
     job->is_over = true;
     if (replay->lineage)
         lineage_note_end(replay->lineage, action);
@@ -93,8 +132,8 @@ static void carry_out(struct replay *replay, const struct action *action)
                     action->job_id ? record_of(replay, action->job_id) : NULL, job->new_work);
     if (action->kind == ACTION_START)
         begin_run(replay, action);
-    else if (action->kind == ACTION_STOP && action->time_s + action->grace_s < job->due_s)
-        end_run_at(replay, action->job_id, action->time_s + action->grace_s);
+    else if (action->kind == ACTION_STOP)
+        stop_run(replay, action);
     else if (action->kind == ACTION_END || action->kind == ACTION_REFUSE)
         note_end(replay, action);
 }
@@ -134,6 +173,25 @@ static struct job_request request_of(const struct replay *replay, const struct j
     return request;
 }
 
+static bool has_reservation(struct engine *engine, const char *name)
+{
+    g_autoptr(GArray) rows = engine_reservations(engine);
+    for (guint i = 0; i < rows->len; i++)
+        if (g_str_equal(g_array_index(rows, struct reservation_row, i).reservation->name, name))
+            return true;
+    return false;
+}
+
+/* Holds and deleted reservations are not stored, but the scheduler did run the job. */
+static void make_up_for_gaps(const struct replay *replay, const struct job_record *record,
+                             struct job_request *request)
+{
+    if (!request->dependency_count)
+        request->begin_s = MAX(request->begin_s, record->eligible_s);
+    if (request->reservation && !has_reservation(replay->engine, request->reservation))
+        request->reservation = NULL;
+}
+
 static bool submit_next(struct replay *replay, GError **error)
 {
     if (replay->options->feedback)
@@ -145,6 +203,8 @@ static bool submit_next(struct replay *replay, GError **error)
     struct job_request request = request_of(replay, record);
     G_GNUC_UNUSED g_autofree struct dependency *dependencies =
         replay->lineage ? lineage_add_job(replay->lineage, job_id, record, &request) : NULL;
+    if (record->from_mete)
+        make_up_for_gaps(replay, record, &request);
     struct event event = {
         .kind = EVENT_SUBMIT, .time_s = record->submit_s, .job_id = job_id, .request = &request};
     bool refused = false;
@@ -181,8 +241,29 @@ static int64_t next_arrival_s(const struct replay *replay)
                : TIME_NEVER;
 }
 
+static int64_t next_site_event_s(const struct replay *replay)
+{
+    const struct site_history *site = &replay->workload->site;
+    return replay->site_events < site->event_count ? site->events[replay->site_events].time_s
+                                                   : TIME_NEVER;
+}
+
+/* The scheduler makes a pass after each submission, though its clock counts whole seconds. */
+static bool ends_a_submission(const struct replay *replay)
+{
+    const struct job_record *record = record_of(replay, replay->arrived);
+    if (!record->from_mete || replay->options->feedback ||
+        replay->arrived == replay->workload->records->len)
+        return false;
+    size_t length = strcspn(record->id, "_");
+    return strncmp(record->id, record_of(replay, replay->arrived + 1)->id, length + 1) != 0;
+}
+
 static bool run_instant(struct replay *replay, int64_t now_s, GError **error)
 {
+    /* One that this policy has no account or node for changes nothing. */
+    while (next_site_event_s(replay) <= now_s)
+        step(replay, &replay->workload->site.events[replay->site_events++], NULL, NULL);
     struct min_heap_entry entry;
     while (next_ending_s(replay) <= now_s && min_heap_take(&replay->endings, now_s, &entry)) {
         struct replay_job *job = entry.item;
@@ -195,9 +276,12 @@ static bool run_instant(struct replay *replay, int64_t now_s, GError **error)
         if (!step(replay, &finish, NULL, error))
             return false;
     }
-    while (next_arrival_s(replay) <= now_s)
+    while (next_arrival_s(replay) <= now_s) {
         if (!submit_next(replay, error))
             return false;
+        if (ends_a_submission(replay))
+            break;
+    }
     if (!step(replay, &(struct event){.kind = EVENT_TICK, .time_s = now_s}, NULL, error))
         return false;
     if (replay->options->estimates)
@@ -215,6 +299,8 @@ static bool run_to_the_end(struct replay *replay, GError **error)
          */
         bool between_jobs = replay->over == replay->arrived && next_arrival_s(replay) < TIME_NEVER;
         int64_t wake_s = between_jobs ? TIME_NEVER : engine_wake_s(replay->engine);
+        if (replay->over < replay->arrived)
+            wake_s = MIN(wake_s, next_site_event_s(replay));
         int64_t ending_s = next_ending_s(replay);
         if (replay->options->feedback &&
             MIN(MIN(ending_s, wake_s), next_arrival_s(replay)) >= TIME_NEVER)

@@ -35,22 +35,10 @@ void trial_clear(struct trial *trial)
     g_clear_pointer(&trial->summary, json_decref);
 }
 
-static bool needs_flattening(const struct workload *workload, const struct policy *policy)
-{
-    for (guint i = 0; i < workload->records->len; i++) {
-        const struct job_record *record = workload_at(workload, i);
-        struct job_record flat = *record;
-        if (workload_flatten_record(&flat, policy) || flat.request.nodes != record->request.nodes ||
-            flat.request.memory_basis != record->request.memory_basis)
-            return true;
-    }
-    return false;
-}
-
 bool trial_run(struct trial *trial, const struct workload *workload, GError **error)
 {
     g_auto(WorkloadCopy) flat = {0};
-    if (trial->is_flat && needs_flattening(workload, trial->policy)) {
+    if (trial->is_flat && workload_needs_flattening(workload, trial->policy)) {
         flat = workload_copy(workload, workload->records->len);
         trial->lost_hardware = workload_flatten(&flat, trial->policy);
         workload = &flat;

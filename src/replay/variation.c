@@ -2,14 +2,10 @@
 
 #include <math.h>
 
-struct policy_source *variation_load_policy(const struct variation *variation, const char *name,
-                                            name_list overrides, GError **error)
+bool variation_swap_machine(const struct variation *variation, struct policy_source *source,
+                            GError **error)
 {
-    g_autoptr(PolicySource) source = policy_source_load(name, overrides, error);
-    if (!source ||
-        (variation->machine && !policy_source_swap_machine(source, variation->machine, error)))
-        return NULL;
-    return g_steal_pointer(&source);
+    return !variation->machine || policy_source_swap_machine(source, variation->machine, error);
 }
 
 bool variation_is_flat(const struct variation *variation, const struct policy_source *source)
@@ -22,7 +18,9 @@ struct policy *variation_build_policy(const struct variation *variation,
                                       const struct workload *workload, GError **error)
 {
     struct policy_setting setting = {.default_zone = workload->zone};
-    if (variation_is_flat(variation, source)) {
+    if (workload->site.machine && !variation->pool_cpus) {
+        setting.default_node = workload->site.machine;
+    } else if (variation_is_flat(variation, source)) {
         setting.pool_cpus = variation->pool_cpus ? variation->pool_cpus : workload->pool_cpus;
         if (!setting.pool_cpus) {
             (void)failure(error, "the cluster's size is unknown: the policy has no `nodes`, and no "

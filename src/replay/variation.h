@@ -12,12 +12,12 @@ struct variation {
     double accuracy;     /* run time over time limit, for every job that ended within its own */
 };
 
-/* As policy_source_load, on the variation's machine. */
-struct policy_source *variation_load_policy(const struct variation *variation, const char *name,
-                                            name_list overrides, GError **error);
+/* Puts the policy on the variation's machine, if it has one. */
+bool variation_swap_machine(const struct variation *variation, struct policy_source *source,
+                            GError **error);
 /* Whether the policy runs on a flat pool, so that the workload is to be flattened for it. */
 bool variation_is_flat(const struct variation *variation, const struct policy_source *source);
-/* The cluster is the variation's, else the policy's nodes, else the workload's pool. */
+/* The cluster is the variation's, else the policy's nodes, else the workload's machine or pool. */
 struct policy *variation_build_policy(const struct variation *variation,
                                       const struct policy_source *source,
                                       const struct workload *workload, GError **error);

@@ -30,6 +30,17 @@ static void keep_to_swf_rules(struct job_record *record)
         record->runtime_s = TIME_NONE;
 }
 
+static void keep(struct workload *workload, const struct job_record *record)
+{
+    g_array_append_vals(workload->records, record, 1);
+    job_record_keep(workload_at(workload, workload->records->len - 1), workload->strings);
+}
+
+void workload_add(struct workload *workload, const struct job_record *record)
+{
+    (job_record_ran(record) ? keep : drop)(workload, record);
+}
+
 static bool read_records(struct workload *workload, struct job_reader *reader,
                          enum workload_use use, GError **error)
 {
@@ -45,8 +56,7 @@ static bool read_records(struct workload *workload, struct job_reader *reader,
         if (!job_record_ran(&record) || (missing && record.from_swf)) {
             drop(workload, &record);
         } else if (!missing) {
-            job_record_keep(&record, workload->strings);
-            g_array_append_val(workload->records, record);
+            keep(workload, &record);
         } else if (!job_reader_reject(reader, missing, &cause)) {
             break;
         }
@@ -63,6 +73,7 @@ struct workload *workload_new(void)
     workload->records = g_array_new(false, false, sizeof(struct job_record));
     workload->strings = g_string_chunk_new(1 << 16);
     workload->dropped_ids = g_hash_table_new(g_str_hash, g_str_equal);
+    workload->requeues = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
     return workload;
 }
 
@@ -103,6 +114,7 @@ void workload_free(struct workload *workload)
         return;
     g_array_unref(workload->records);
     g_hash_table_unref(workload->dropped_ids);
+    g_hash_table_unref(workload->requeues);
     g_string_chunk_free(workload->strings);
     g_clear_pointer(&workload->zone, g_time_zone_unref);
     g_free(workload);
@@ -115,10 +127,9 @@ static bool forget(const char **text, const char *harmless)
     return mattered;
 }
 
-bool workload_flatten_record(struct job_record *record, const struct policy *policy)
+static bool forget_hardware(struct job_record *record, const struct policy *policy)
 {
     bool has_gpus = hardware_gpus(policy->nodes[0].hardware) > 0;
-    bool has_partitions = policy->partition_count > 1 || !policy_partition(policy, "main");
     bool mattered = false;
     mattered |= record->request.exclusive || (record->request.gpus && !has_gpus);
     if (record->request.memory_basis > MEMORY_TOTAL)
@@ -130,19 +141,56 @@ bool workload_flatten_record(struct job_record *record, const struct policy *pol
     mattered |= forget(&record->request.features, NULL);
     mattered |= forget(&record->request.only_nodes, NULL);
     mattered |= forget(&record->request.excluded_nodes, NULL);
+    return mattered;
+}
+
+static bool forget_names(struct job_record *record, const struct policy *policy)
+{
+    bool has_partitions = policy->partition_count > 1 || !policy_partition(policy, "main");
+    bool mattered = false;
     mattered |= !has_partitions && forget(&record->request.partition, "main");
     mattered |= policy->qos_count == 1 && forget(&record->request.qos, "normal");
     mattered |= policy->license_count == 0 && forget(&record->request.licenses, NULL);
-    mattered |= policy->reservation_count == 0 && forget(&record->request.reservation, NULL);
+    /* A scheduler has reservations beside its policy's, so the replay sees to those of its jobs. */
+    if (policy->reservation_count == 0 && !record->from_mete)
+        mattered |= forget(&record->request.reservation, NULL);
     return mattered;
+}
+
+bool workload_flatten_record(struct job_record *record, const struct policy *policy)
+{
+    bool lost_hardware = forget_hardware(record, policy);
+    return forget_names(record, policy) || lost_hardware;
+}
+
+static bool is_on_own_machine(const struct workload *workload, const struct policy *policy)
+{
+    const struct node *machine = workload->site.machine;
+    return machine && strcmp(machine->name, policy->nodes[0].name) == 0;
 }
 
 bool workload_flatten(struct workload *workload, const struct policy *policy)
 {
+    bool keeps_hardware = is_on_own_machine(workload, policy);
     bool mattered = false;
-    for (guint i = 0; i < workload->records->len; i++)
-        mattered |= workload_flatten_record(workload_at(workload, i), policy);
+    for (guint i = 0; i < workload->records->len; i++) {
+        if (keeps_hardware)
+            forget_names(workload_at(workload, i), policy);
+        else
+            mattered |= workload_flatten_record(workload_at(workload, i), policy);
+    }
     return mattered;
+}
+
+bool workload_needs_flattening(const struct workload *workload, const struct policy *policy)
+{
+    for (guint i = 0; i < workload->records->len; i++) {
+        struct job_record record = *workload_at(workload, i);
+        if (record.request.nodes || record.request.memory_basis > MEMORY_TOTAL ||
+            workload_flatten_record(&record, policy))
+            return true;
+    }
+    return false;
 }
 
 static int by_submission(const void *a, const void *b)
@@ -162,6 +210,27 @@ static void sort_by_arrival(struct workload *workload)
     }
 }
 
+/* The table goes by the address of a record's id, which is the record's alone. */
+static void inherit_requeues(struct workload *workload, struct job_record *record,
+                             const struct job_record *earlier)
+{
+    GArray *requeues = NULL;
+    if (!g_hash_table_steal_extended(workload->requeues, earlier->id, NULL, (void **)&requeues))
+        requeues = g_array_new(false, false, sizeof(struct requeue));
+    if (requeues->len < REQUEUES_MAX)
+        g_array_append_vals(requeues, &(struct requeue){earlier->runtime_s, earlier->state}, 1);
+    g_hash_table_insert(workload->requeues, (char *)record->id, requeues);
+    record->eligible_s = earlier->eligible_s;
+}
+
+const struct requeue *workload_requeue(const struct workload *workload,
+                                       const struct job_record *record, guint index)
+{
+    const GArray *requeues = g_hash_table_lookup(workload->requeues, record->id);
+    return requeues && index < requeues->len ? &g_array_index(requeues, struct requeue, index)
+                                             : NULL;
+}
+
 /* A job that ran again is replayed once, from its last run. Marks the earlier ones as never run. */
 static void forget_interrupted_runs(struct workload *workload)
 {
@@ -171,6 +240,8 @@ static void forget_interrupted_runs(struct workload *workload)
         struct job_record *earlier =
             g_hash_table_size(interrupted) ? g_hash_table_lookup(interrupted, record->id) : NULL;
         if (earlier && strcmp(earlier->request.user, record->request.user) == 0) {
+            if (record->from_mete)
+                inherit_requeues(workload, record, earlier);
             earlier->runtime_s = TIME_NONE;
             record->submit_s = MIN(record->submit_s, earlier->submit_s);
             g_hash_table_remove(interrupted, record->id);

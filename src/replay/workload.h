@@ -1,8 +1,24 @@
 /* The records of some job files in memory, and the policy that fits them. */
 #pragma once
 
+#include "engine/engine.h"
 #include "formats/job_reader.h"
 #include "formats/policy_file.h"
+
+/* What a running scheduler tells beside its jobs. All zero for job files. */
+struct site_history {
+    const struct node *machine; /* the one that it found, where its policy names no nodes */
+    const struct event *events; /* reservations and the bank's orders, in order of time */
+    size_t event_count;
+};
+
+#define REQUEUES_MAX UINT16_MAX /* for one job */
+
+/* A run after which its job ran again. */
+struct requeue {
+    int64_t runtime_s;
+    enum job_state state;
+};
 
 typedef struct workload {
     GArray *records; /* struct job_record: those that ran, in the files' order */
@@ -13,15 +29,20 @@ typedef struct workload {
     int32_t pool_cpus; /* see struct job_file_facts */
     int64_t origin_s;
     GTimeZone *zone;
+    struct site_history site;
+    GHashTable *requeues; /* see workload_requeue */
 } Workload;
 
 enum workload_use {
     WORKLOAD_TO_REPLAY,  /* a record needs its submission */
-    WORKLOAD_AS_HISTORY, /* any one of its instants will do */
+    WORKLOAD_AS_HISTORY, /* any one of its instants will do, and it asks for what it held */
+    WORKLOAD_TO_IMPORT,  /* any one of its instants will do */
 };
 
 /* With no records. */
 struct workload *workload_new(void);
+/* Keeps a copy of a record that ran, and counts any other as skipped. */
+void workload_add(struct workload *workload, const struct job_record *record);
 /* Local dates are in the policy's zone unless `options` or the file says otherwise. A mistake in
  * the policy is reported before any file is read. NULL on error. */
 struct workload *workload_read(const struct policy_source *source, name_list paths,
@@ -32,10 +53,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workload, workload_free)
 
 /* For a flat pool, whose one node stands for any machine: forgets what jobs asked of the hardware,
  * and names of kinds that the policy does not define. True if that was more than node counts. */
-bool workload_flatten(struct workload *workload, const struct policy *policy);
 bool workload_flatten_record(struct job_record *record, const struct policy *policy);
+/* The same for a policy that names no nodes. On the site's own machine only the names go. */
+bool workload_flatten(struct workload *workload, const struct policy *policy);
+bool workload_needs_flattening(const struct workload *workload, const struct policy *policy);
 /* Leaves the jobs to replay, in order of arrival, on a cluster of so many CPUs. */
 void workload_prepare_replay(struct workload *workload, int64_t cluster_cpus);
+
+/* In a prepared workload: the job's first, second or later such run, if mete scheduled it; NULL
+ * past the last. */
+const struct requeue *workload_requeue(const struct workload *workload,
+                                       const struct job_record *record, guint index);
 
 static inline struct job_record *workload_at(const struct workload *workload, size_t index)
 {

@@ -9,6 +9,11 @@ static const char *const dependency_kinds[] = {
     [AFTER_NOT_OK] = "afternotok", [AFTER_NAMESAKES] = "singleton",
 };
 
+const char *dependency_kind_name(enum dependency_kind kind)
+{
+    return dependency_kinds[kind];
+}
+
 static json_t *dependency_to_json(const struct dependency *dependency)
 {
     return json_pack("{ss sI sb sI sb sb sI}", "kind", dependency_kinds[dependency->kind], "target",

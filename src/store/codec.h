@@ -5,6 +5,9 @@
 #include "model/job.h"
 #include "model/policy.h"
 
+/* `afterok` and so on. */
+const char *dependency_kind_name(enum dependency_kind kind);
+
 /* The whole request, with what the scheduler filled in. */
 json_t *request_to_json(const struct job_request *request);
 /* Free with g_free. */

@@ -1,8 +1,8 @@
 #include "store/imports.h"
 
 #include "base/text.h"
+#include "formats/record_json.h"
 #include "store/cluster.h"
-#include "store/jobs.h"
 #include "store/runs.h"
 
 #include <inttypes.h>
@@ -20,20 +20,24 @@ static struct stored_job job_named(const char *label)
                                (int32_t)index};
 }
 
-static bool is_new(struct store *store, const json_t *run, int64_t own_id)
+static bool is_new(struct store *store, const struct job_record *record, int64_t own_id)
 {
-    int64_t start_s = json_integer_at(run, "start");
-    g_autofree char *key = g_strdup_printf("%" PRId64 " %s %s", start_s, json_text_at(run, "user"),
-                                           json_text_at(run, "id"));
+    g_autofree char *key =
+        g_strdup_printf("%" PRId64 " %s %s", record->start_s, record->request.user, record->id);
     if (rows_take_integer(
             store_query(store,
                         "SELECT EXISTS (SELECT 1 FROM imported_runs WHERE run = ?) OR EXISTS"
                         " (SELECT 1 FROM runs WHERE job_id = ? AND (start_s = ? OR end_s = ?))",
-                        SQL_TEXT(key), SQL_INTEGER(own_id), SQL_INTEGER(start_s),
-                        SQL_INTEGER(json_integer_at(run, "end")))))
+                        SQL_TEXT(key), SQL_INTEGER(own_id), SQL_INTEGER(record->start_s),
+                        SQL_INTEGER(record->end_s))))
         return false;
     store_run(store, "INSERT INTO imported_runs VALUES (?)", SQL_TEXT(key));
     return true;
+}
+
+bool job_was_imported(const struct stored_job *job)
+{
+    return reason_named(job->reason) == REASON_IMPORTED;
 }
 
 /* A further run of an imported job joins it; *earlier_runs then says how many it has. */
@@ -43,7 +47,7 @@ static bool may_keep_id(struct store *store, const struct stored_job *job, const
     g_autoptr(StoredJob) holder = job_store_get(store, job->id);
     if (!holder)
         return true;
-    if (reason_named(holder->reason) != REASON_IMPORTED || g_strcmp0(holder->user, user) != 0)
+    if (!job_was_imported(holder) || g_strcmp0(holder->user, user) != 0)
         return false;
     *earlier_runs = holder->progress.run_count;
     return true;
@@ -57,51 +61,53 @@ static struct stored_job spare_job(struct store *store)
     return (struct stored_job){id, id, NOT_A_TASK};
 }
 
-static void add_job(struct store *store, struct stored_job *job, const json_t *run)
+static void add_job(struct store *store, struct stored_job *job, const struct job_record *record)
 {
     g_autoptr(Submission) submission = submission_new();
     submission->directory = submission->submit_directory = "/";
-    submission->request = (struct job_request){.name = json_text_at(run, "name"),
-                                               .user = json_text_at(run, "user"),
-                                               .cpus = (int32_t)json_integer_at(run, "cpus")};
-    job->uid = (uid_t)json_integer_at(run, "uid");
-    job->tag = (char *)json_text_at(run, "tag");
+    submission->request = record->request;
+    /* The ids that a dependency names may be others here, so only its effect is kept. */
+    if (record->dependency)
+        submission->request.begin_s =
+            record->eligible_s != TIME_NONE ? record->eligible_s : record->start_s;
+    job->tag = (char *)record->tag;
     job_store_add(store, job, &submission->request);
     if (job->task != NOT_A_TASK && !job_store_is_array(store, job->submission_id))
         job_store_add_submission(store, job->submission_id, submission,
                                  (struct array_task){.count = 1});
 }
 
-static struct run run_in(const json_t *run, int32_t number)
+static struct run run_in(const struct job_record *record, const json_t *price, int32_t number)
 {
+    const struct job_request *request = &record->request;
     return (struct run){
         .number = number,
-        .start_s = json_integer_at(run, "start"),
-        .time_limit_s = json_seconds_at(run, "time_limit_s", TIME_NEVER),
-        .account = json_text_at(run, "account"),
-        .partition = json_text_at(run, "partition"),
-        .qos = json_text_at(run, "qos"),
-        .shown_qos = json_text_at(run, "qos"),
-        .amounts = {json_integer_at(run, "cpus"), json_integer_at(run, "memory_mib"),
-                    json_integer_at(run, "gpus"), json_integer_at(run, "nodes"),
-                    json_number_at(run, "billing")},
-        .usage_factor = json_number_at(run, "usage_factor"),
+        .start_s = record->start_s,
+        .time_limit_s = request->time_limit_s ? request->time_limit_s : TIME_NEVER,
+        .account = request->account,
+        .partition = request->partition,
+        .qos = request->qos,
+        .shown_qos = request->qos,
+        .amounts = {.cpus = record->allocated_cpus,
+                    .memory_mib = record->allocated_memory_mib,
+                    .gpus = record->allocated_gpus,
+                    .nodes = record->allocated_nodes,
+                    .billing = json_number_at(price, "billing")},
+        .usage_factor = json_number_at(price, "usage_factor"),
     };
 }
 
 static void add_ended_run(struct store *store, const struct stored_job *job, const struct run *run,
-                          const json_t *json)
+                          const struct job_record *record)
 {
-    g_autofree char *detail =
-        g_strdup_printf("it was job %s of an imported history", json_text_at(json, "id"));
+    g_autofree char *detail = g_strdup_printf("it was job %s of an imported history", record->id);
     struct action action = {.job_id = job->id,
                             .run = run,
                             .placement = &(struct placement){0},
+                            .state = record->state,
                             .reason = REASON_IMPORTED,
                             .detail = detail,
-                            .ending.end_s = json_integer_at(json, "end")};
-    if (!job_state_parse(json_text_at(json, "state"), &action.state))
-        action.state = JOB_COMPLETED;
+                            .ending.end_s = record->end_s};
     job_store_set_view(store, &(struct job_view){.id = job->id,
                                                  .progress = job->progress,
                                                  .account = run->account,
@@ -119,21 +125,24 @@ static void add_ended_run(struct store *store, const struct stored_job *job, con
 bool import_store_run(struct store *store, const json_t *run, int64_t next_slurm_id,
                       struct usage_record *usage)
 {
-    struct stored_job job = job_named(json_text_at(run, "id"));
-    if (!is_new(store, run, job.id))
+    struct job_record record = record_from_json(run);
+    job_record_complete(&record);
+    const char *user = record.request.user;
+    struct stored_job job = job_named(record.id);
+    if (!is_new(store, &record, job.id))
         return false;
     int32_t earlier_runs = 0;
     if (!job.id || job.submission_id >= next_slurm_id ||
-        !may_keep_id(store, &job, json_text_at(run, "user"), &earlier_runs))
+        !may_keep_id(store, &job, user, &earlier_runs))
         job = spare_job(store);
-    job.progress.submit_s = json_integer_at(run, "submit");
-    job.progress.eligible_s = json_seconds_at(run, "eligible", job.progress.submit_s);
+    job.uid = (uid_t)json_integer_at(run, "uid");
+    job.progress.submit_s = record.submit_s;
+    job.progress.eligible_s = record.eligible_s != TIME_NONE ? record.eligible_s : record.submit_s;
     if (earlier_runs == 0)
-        add_job(store, &job, run);
-    struct run terms = run_in(run, earlier_runs + 1);
-    add_ended_run(store, &job, &terms, run);
-    *usage = (struct usage_record){terms.account, json_text_at(run, "user"), terms.start_s,
-                                   json_integer_at(run, "end"),
+        add_job(store, &job, &record);
+    struct run terms = run_in(&record, run, earlier_runs + 1);
+    add_ended_run(store, &job, &terms, &record);
+    *usage = (struct usage_record){terms.account, user, record.start_s, record.end_s,
                                    terms.amounts.billing * terms.usage_factor};
     cluster_store_add_usage(store, usage);
     return true;

@@ -3,13 +3,15 @@
 
 #include "formats/json.h"
 #include "model/run.h"
-#include "store/store.h"
+#include "store/jobs.h"
 
-/* `run` has id, name, user, account, partition, qos, tag, state, submit, eligible, start, end,
- * time_limit_s, cpus, memory_mib, gpus, nodes, billing and usage_factor.
+/* `run` is a record (see record_to_json) with a submission, a start, an end and an account, and
+ * beside it uid, billing and usage_factor.
  *
  * A job keeps its id if that is below `next_slurm_id`, and so cannot be given to another. Returns
  * false, and stores nothing, for a run that the store already has. Otherwise `usage` borrows from
  * `run`. */
 bool import_store_run(struct store *store, const json_t *run, int64_t next_slurm_id,
                       struct usage_record *usage);
+
+bool job_was_imported(const struct stored_job *job);

@@ -43,6 +43,9 @@ struct ledger_search {
 /* int64_t ids, rising. Unref it. */
 GArray *ledger_find(struct store *store, const struct ledger_search *search);
 
+/* The same for every deposit, purchase, transfer and refund. */
+GArray *ledger_orders(struct store *store);
+
 /* The account's balance once the entry with this id had been made. */
 micro_units ledger_balance_after(struct store *store, const char *account, int64_t id);
 

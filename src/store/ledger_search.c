@@ -117,6 +117,13 @@ static wide_units sum_of(struct rows *query)
     return sum;
 }
 
+GArray *ledger_orders(struct store *store)
+{
+    return rows_take_integers(store_query(
+        store, "SELECT id FROM ledger_entries"
+               " WHERE kind IN ('deposit', 'purchase', 'transfer', 'refund') ORDER BY id"));
+}
+
 micro_units ledger_balance_after(struct store *store, const char *account, int64_t id)
 {
     if (id == 0)

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/cells.h"
 #include "cli/client.h"
+#include "cli/live_history.h"
 #include "replay/pricing.h"
 
 #include <malloc.h>
@@ -28,8 +29,9 @@ static void gathering_clear(struct gathering *gathering)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Gathering, gathering_clear)
 
 /* `charged` is what the scheduler took for the run; a policy prices it anew. */
-static void add_record(struct gathering *gathering, const struct job_record *record, double charged)
+static void add_record(void *context, const struct job_record *record, double charged)
 {
+    struct gathering *gathering = context;
     struct row *row = job_frame_add(gathering->job_frame, record);
     row->charge = charged;
     if (gathering->pricing && row->matches)
@@ -82,46 +84,6 @@ static bool read_files(struct gathering *gathering, GError **error)
     return true;
 }
 
-/* `run` is one of the job's `runs`, or the job itself. */
-static void add_live_run(struct gathering *gathering, const json_t *job, const json_t *run)
-{
-    struct job_record record = job_record_blank();
-    record.id = text_field(job, "label");
-    record.request.user = text_field(job, "user");
-    record.request.name = json_text_at(job, "name");
-    record.request.account = json_text_at(job, "account");
-    record.request.partition = json_text_at(job, "partition");
-    record.request.qos = json_text_at(job, "qos");
-    record.tag = json_text_at(job, "tag");
-    record.submit_s = json_seconds_at(job, "submit", TIME_NONE);
-    record.eligible_s = json_seconds_at(job, "eligible", TIME_NONE);
-    record.request.time_limit_s = json_seconds_at(job, "time_limit_s", TIME_NEVER);
-    record.request.cpus = (int32_t)json_integer_at(job, "cpus");
-    record.request.gpus = (int32_t)json_integer_at(job, "gpus");
-    record.request.nodes = (int32_t)json_integer_at(job, "nodes");
-    record.request.memory_mib = json_integer_at(job, "memory_mib");
-    record.start_s = json_seconds_at(run, "start", TIME_NONE);
-    record.end_s = json_seconds_at(run, "end", TIME_NONE);
-    record.runtime_s = json_seconds_at(run, "runtime_s", TIME_NONE);
-    job_state_parse(text_field(run, "state"), &record.state);
-    job_record_complete(&record);
-    add_record(gathering, &record, json_number_at(run, "charge"));
-}
-
-static bool add_live_job(struct gathering *gathering, const json_t *job, GError **error)
-{
-    if (json_integer_at(job, "run_count") < 2) {
-        add_live_run(gathering, job, job);
-        return true;
-    }
-    g_autoptr(Json) shown = client_call(gathering->options->state, "show",
-                                        json_pack("{ss}", "job", text_field(job, "label")), error);
-    const json_t *runs = json_object_get(shown, "runs");
-    for (size_t i = 0; i < json_array_size(runs); i++)
-        add_live_run(gathering, job, json_array_get(runs, i));
-    return shown != NULL;
-}
-
 static bool read_live_setting(struct gathering *gathering, GError **error)
 {
     const char *state = gathering->options->state;
@@ -140,23 +102,10 @@ static bool read_live_setting(struct gathering *gathering, GError **error)
     return true;
 }
 
-/* Through the same request as `mete history`, so that nobody sees more here than there. */
 static bool read_history(struct gathering *gathering, GError **error)
 {
-    if (!read_live_setting(gathering, error))
-        return false;
-    for (json_int_t page = -1; page != 0;) {
-        g_autoptr(Json) reply = client_call(gathering->options->state, "history",
-                                            json_pack("{sI}", "page", page), error);
-        if (!reply)
-            return false;
-        const json_t *jobs = json_object_get(reply, "jobs");
-        for (size_t i = 0; i < json_array_size(jobs); i++)
-            if (!add_live_job(gathering, json_array_get(jobs, i), error))
-                return false;
-        page = json_integer_at(reply, "next");
-    }
-    return true;
+    return read_live_setting(gathering, error) &&
+           live_history_read(gathering->options->state, ENDED_JOBS, add_record, gathering, error);
 }
 
 static void warn_of_strangers(const struct job_frame *job_frame, const char *option,

@@ -3,6 +3,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "cli/client.h"
+#include "cli/live_history.h"
 
 #include <string.h>
 
@@ -55,8 +56,8 @@ static bool take_options(struct analysis_options *o, const struct command *comma
     if (!command_parse(command, (GOptionEntry *)entries->data, &argc, &argv, error))
         return false;
     o->paths = (name_list)argv + 1;
-    if (!*o->paths && job_file_flags_given(&o->files))
-        return usage_failure(error, "those options are for job files: name some, or `-`");
+    if (!live_history_check_usage(o->paths, &o->files, NULL, error))
+        return false;
     return o->policy || !o->overrides || usage_failure(error, "--set needs --policy");
 }
 

@@ -39,14 +39,14 @@ static bool read_kinds(GStrv lists, unsigned *kinds, GError **error)
     return true;
 }
 
-static GPtrArray *load_sources(const Flags *flags, const struct variation *variation,
-                               GError **error)
+static GPtrArray *load_sources(const Flags *flags, name_list names,
+                               const struct study_setting *setting, GError **error)
 {
     g_autoptr(GPtrArray) sources =
         g_ptr_array_new_with_free_func((GDestroyNotify)policy_source_free);
-    for (char **name = flags->policies; *name; name++) {
-        struct policy_source *source =
-            variation_load_policy(variation, *name, (name_list)flags->study.overrides, error);
+    for (name_list name = names; *name; name++) {
+        struct policy_source *source = replay_input_load_policy(
+            &setting->input, &setting->variation, *name, (name_list)flags->study.overrides, error);
         if (!source)
             return NULL;
         g_ptr_array_add(sources, source);
@@ -66,11 +66,13 @@ static void lend_cluster_size(const GPtrArray *sources, struct workload *workloa
 
 static json_t *compare(const Flags *flags, struct study_setting *setting, GError **error)
 {
-    struct job_file_options reading = job_file_options_from(&flags->study.files);
-    g_autoptr(GPtrArray) sources = load_sources(flags, &setting->variation, error);
-    g_autoptr(Workload) workload = sources ? workload_read(sources->pdata[0], setting->paths,
-                                                           &reading, WORKLOAD_TO_REPLAY, error)
-                                           : NULL;
+    /* On its own history, the scheduler's policy is what a single other is measured against. */
+    const char *against_own[] = {OWN_POLICY, flags->policies ? flags->policies[0] : NULL, NULL};
+    bool adds_own = !*setting->input.paths && !(flags->policies && flags->policies[1]);
+    name_list names = adds_own ? against_own : (name_list)flags->policies;
+    g_autoptr(GPtrArray) sources = load_sources(flags, names, setting, error);
+    g_autoptr(Workload) workload =
+        sources ? replay_input_read(&setting->input, sources->pdata[0], error) : NULL;
     if (!workload)
         return NULL;
     lend_cluster_size(sources, workload);
@@ -82,7 +84,7 @@ static json_t *compare(const Flags *flags, struct study_setting *setting, GError
             return NULL;
 
     struct progress bar = progress_begin("Replaying");
-    struct comparison_request request = {.names = (name_list)flags->policies,
+    struct comparison_request request = {.names = names,
                                          .trials = trials,
                                          .count = sources->len,
                                          .workload = workload,
@@ -129,7 +131,7 @@ static void print_comparison(const json_t *comparison, unsigned kinds)
 
 static bool compare_and_show(const Flags *flags, char **operands, GError **error)
 {
-    if (!flags->policies)
+    if (!flags->policies && *operands)
         return usage_failure(error, "name the policies, as in `--policy easy --policy fair`");
     unsigned kinds = 0;
     g_auto(StudySetting) setting = {0};
@@ -175,7 +177,7 @@ static int run(int argc, char **argv)
 const struct command command_compare = {
     .name = "compare",
     .help_section = FOR_ANALYSIS,
-    .operands = "JOBS...",
+    .operands = "[JOBS...]",
     .summary = "Replay one history under several policies, and show who wins and who loses",
     .example = "mete compare --policy easy --policy fair trace.swf.gz -o compared.html\n"
                "mete compare --policy site.yaml --policy new.yaml --load 1.2 jobs.csv",

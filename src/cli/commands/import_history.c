@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/policy_options.h"
 #include "daemon/core/site_policy.h"
+#include "formats/record_json.h"
 #include "protocol/state_dir.h"
 #include "replay/history.h"
 #include "replay/pricing.h"
@@ -64,34 +65,21 @@ static int64_t uid_of(struct import *import, const char *user)
     return GPOINTER_TO_UINT(uid);
 }
 
-static json_t *run_json(struct import *import, struct pricing *pricing,
-                        const struct job_record *record)
+/* With the times and the terms that its file left open. */
+static json_t *priced_run(struct import *import, struct pricing *pricing, struct job_record record)
 {
-    struct quote quote = pricing_quote(pricing, record);
-    int64_t start_s = history_start_s(record);
-    json_t *run = json_object();
-    json_put_text(run, "id", record->id);
-    json_put_text(run, "name", record->request.name);
-    json_put_text(run, "user", record->request.user);
-    json_put_text(run, "account", quote.account);
-    json_put_text(run, "partition",
-                  record->request.partition ? record->request.partition : quote.partition);
-    json_put_text(run, "qos", record->request.qos ? record->request.qos : quote.qos);
-    json_put_text(run, "tag", record->tag);
-    json_put_text(run, "state", job_state_name(record->state));
-    json_put_count(run, "uid", uid_of(import, record->request.user));
-    json_put_count(run, "submit", record->submit_s == TIME_NONE ? start_s : record->submit_s);
-    json_object_set_new(run, "eligible", json_seconds(record->eligible_s));
-    json_put_count(run, "start", start_s);
-    json_put_count(run, "end", start_s + record->runtime_s);
-    json_object_set_new(
-        run, "time_limit_s",
-        json_seconds(record->request.time_limit_s ? record->request.time_limit_s : TIME_NEVER));
-    json_put_count(run, "cpus", MAX(record->request.cpus, 0));
-    json_put_count(run, "memory_mib",
-                   MAX(record->request.memory_mib, record->allocated_memory_mib));
-    json_put_count(run, "gpus", MAX(record->request.gpus, record->allocated_gpus));
-    json_put_count(run, "nodes", MAX(record->request.nodes, record->allocated_nodes));
+    struct job_record held = record;
+    job_record_ask_for_allocation(&held);
+    struct quote quote = pricing_quote(pricing, &held);
+    struct job_request *request = &record.request;
+    request->account = quote.account;
+    request->partition = request->partition ? request->partition : quote.partition;
+    request->qos = request->qos ? request->qos : quote.qos;
+    record.start_s = history_start_s(&record);
+    record.end_s = record.start_s + record.runtime_s;
+    record.submit_s = record.submit_s == TIME_NONE ? record.start_s : record.submit_s;
+    json_t *run = record_to_json(&record);
+    json_put_count(run, "uid", uid_of(import, request->user));
     json_put_figure(run, "billing", quote.amounts.billing);
     json_put_figure(run, "usage_factor", quote.usage_factor);
     return run;
@@ -128,7 +116,8 @@ static bool import_workload(struct import *import, const struct workload *worklo
         g_autoptr(Json) runs = json_array();
         for (; next < workload->records->len && json_array_size(runs) < RUNS_PER_REQUEST; next++)
             if (has_ended(workload_at(workload, next)))
-                json_array_append_new(runs, run_json(import, pricing, workload_at(workload, next)));
+                json_array_append_new(runs,
+                                      priced_run(import, pricing, *workload_at(workload, next)));
             else
                 import->skipped++;
         int64_t count = deliver(import, runs, error);
@@ -154,7 +143,7 @@ static bool import_files(struct import *import, const char *policy, name_list pa
                : policy_source_parse(text, "the scheduler's policy", NULL, error);
     struct job_file_options options = job_file_options_from(flags);
     g_autoptr(Workload) workload =
-        source ? workload_read(source, paths, &options, WORKLOAD_AS_HISTORY, error) : NULL;
+        source ? workload_read(source, paths, &options, WORKLOAD_TO_IMPORT, error) : NULL;
     g_autoptr(Pricing) pricing = workload ? pricing_new(source, workload->zone, error) : NULL;
     return pricing && import_workload(import, workload, pricing, error);
 }

@@ -1,8 +1,9 @@
-#include "cli/command.h"
+#include "cli/client.h"
 #include "cli/output.h"
 #include "cli/output_file.h"
 #include "cli/progress.h"
 #include "cli/replay_report.h"
+#include "cli/whatif/input.h"
 #include "cli/whatif/options.h"
 #include "replay/replay.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     char *policy;
     struct variation_flags variation;
     char *schedule;
+    char *state;
     GStrv overrides;
     struct job_file_flags files;
     gboolean feedback;
@@ -26,6 +28,7 @@ static void flags_clear(Flags *flags)
     g_free(flags->policy);
     variation_flags_clear(&flags->variation);
     g_free(flags->schedule);
+    g_free(flags->state);
     g_strfreev(flags->overrides);
     job_file_flags_clear(&flags->files);
 }
@@ -38,8 +41,6 @@ static bool schedule_goes_to_stdout(const Flags *flags)
 
 static bool check_usage(const Flags *flags, name_list paths, GError **error)
 {
-    if (!*paths)
-        return usage_failure(error, "name a job file, or `-`; see `mete simulate --help`");
     if (schedule_goes_to_stdout(flags) && flags->as_json)
         return usage_failure(error, "`--schedule -` and --json cannot share the output");
     const char *policies[] = {flags->policy, flags->variation.machine, NULL};
@@ -82,14 +83,15 @@ static struct summary *replay_to_file(struct policy *policy, const struct worklo
 static bool simulate(const Flags *flags, name_list paths, GError **error)
 {
     struct variation variation;
+    g_auto(ReplayInput) input = {0};
     if (!check_usage(flags, paths, error) ||
-        !variation_from_flags(&flags->variation, &variation, error))
+        !variation_from_flags(&flags->variation, &variation, error) ||
+        !replay_input_open(&input, paths, &flags->files, flags->state, error))
         return false;
-    struct job_file_options reading = job_file_options_from(&flags->files);
+    const char *name = flags->policy ? flags->policy : replay_input_default_policy(&input);
     g_autoptr(PolicySource) source =
-        variation_load_policy(&variation, flags->policy, (name_list)flags->overrides, error);
-    g_autoptr(Workload) workload =
-        source ? workload_read(source, paths, &reading, WORKLOAD_TO_REPLAY, error) : NULL;
+        replay_input_load_policy(&input, &variation, name, (name_list)flags->overrides, error);
+    g_autoptr(Workload) workload = source ? replay_input_read(&input, source, error) : NULL;
     g_autoptr(Policy) policy =
         workload ? variation_build_policy(&variation, source, workload, error) : NULL;
     if (!policy)
@@ -114,7 +116,7 @@ static bool simulate(const Flags *flags, name_list paths, GError **error)
     if (flags->as_json)
         print_json(figures);
     else if (!schedule_goes_to_stdout(flags))
-        print_replay_report(flags->policy, figures);
+        print_replay_report(name, figures);
     return true;
 }
 
@@ -123,7 +125,8 @@ static int run(int argc, char **argv)
     g_auto(Flags) flags = {0};
     const GOptionEntry entries[] = {
         {"policy", 0, 0, G_OPTION_ARG_FILENAME, &flags.policy,
-         "A preset or a policy file (default: " DEFAULT_POLICY ")", "NAME|FILE"},
+         "A preset or a policy file (default: " DEFAULT_POLICY "; with no JOBS, the scheduler's)",
+         "NAME|FILE"},
         VARIATION_OPTIONS(&flags.variation),
         SET_OPTION(&flags.overrides),
         {"schedule", 0, 0, G_OPTION_ARG_FILENAME, &flags.schedule,
@@ -133,22 +136,21 @@ static int run(int argc, char **argv)
         {"check-estimates", 0, 0, G_OPTION_ARG_NONE, &flags.check_estimates,
          "Measure the error of the starts that `mete why` would have estimated", NULL},
         JOB_FILE_OPTIONS(&flags.files),
+        STATE_OPTION(&flags.state),
         JSON_OPTION(&flags.as_json),
         {0},
     };
     g_autoptr(GError) error = NULL;
     if (!command_parse(&command_simulate, entries, &argc, &argv, &error))
         return command_report(error);
-    if (!flags.policy)
-        flags.policy = g_strdup(DEFAULT_POLICY);
     return simulate(&flags, (name_list)argv + 1, &error) ? 0 : command_report(error);
 }
 
 const struct command command_simulate = {
     .name = "simulate",
     .help_section = FOR_ANALYSIS,
-    .operands = "JOBS...",
-    .summary = "Replay job files under a policy",
+    .operands = "[JOBS...]",
+    .summary = "Replay job files, or the scheduler's history, under a policy",
     .example = "mete simulate --policy easy --cpus 100 trace.swf.gz\n"
                "mete simulate --policy site.yaml --set scheduling.bookings=4 --schedule out.csv "
                "jobs.csv",

@@ -69,11 +69,11 @@ static bool read_goal(const Flags *flags, GArray *requirements, struct goal *goa
 static json_t *tune(const Flags *flags, const struct study_setting *setting,
                     struct tuning_request request, GError **error)
 {
-    struct job_file_options reading = job_file_options_from(&flags->study.files);
-    g_autoptr(PolicySource) source = variation_load_policy(
-        &setting->variation, flags->policy, (name_list)flags->study.overrides, error);
-    g_autoptr(Workload) workload =
-        source ? workload_read(source, setting->paths, &reading, WORKLOAD_TO_REPLAY, error) : NULL;
+    const struct replay_input *input = &setting->input;
+    request.name = flags->policy ? flags->policy : replay_input_default_policy(input);
+    g_autoptr(PolicySource) source = replay_input_load_policy(
+        input, &setting->variation, request.name, (name_list)flags->study.overrides, error);
+    g_autoptr(Workload) workload = source ? replay_input_read(input, source, error) : NULL;
     if (!workload)
         return NULL;
     struct progress bar = progress_begin("Tuning");
@@ -185,11 +185,8 @@ static bool tune_and_show(const Flags *flags, char **operands, GError **error)
     g_autoptr(GPtrArray) knobs = g_ptr_array_new_with_free_func((GDestroyNotify)knob_free);
     g_autoptr(GArray) requirements = g_array_new(false, false, sizeof(struct requirement));
     g_auto(StudySetting) setting = {0};
-    struct tuning_request request = {.name = flags->policy,
-                                     .knobs = knobs,
-                                     .fit_fraction = DEFAULT_FIT,
-                                     .budget = DEFAULT_TRIALS,
-                                     .seed = 1};
+    struct tuning_request request = {
+        .knobs = knobs, .fit_fraction = DEFAULT_FIT, .budget = DEFAULT_TRIALS, .seed = 1};
     if (!read_knobs(flags->knobs, knobs, error) ||
         !read_goal(flags, requirements, &request.goal, error) ||
         !number_from_flag("--fit", flags->fit, 0.01, 0.99, &request.fit_fraction, error) ||
@@ -207,7 +204,8 @@ static int run(int argc, char **argv)
     g_auto(Flags) flags = {0};
     const GOptionEntry entries[] = {
         {"policy", 0, 0, G_OPTION_ARG_FILENAME, &flags.policy,
-         "The preset or policy file to start from (default: " DEFAULT_POLICY ")", "NAME|FILE"},
+         "The policy to start from (default: " DEFAULT_POLICY "; with no JOBS, the scheduler's)",
+         "NAME|FILE"},
         {"vary", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.knobs,
          "A key to search, with A,B,C or LOW..HIGH; may be repeated", "KEY=VALUES"},
         {"goal", 0, 0, G_OPTION_ARG_FILENAME, &flags.goal,
@@ -231,15 +229,13 @@ static int run(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     if (!command_parse(&command_tune, entries, &argc, &argv, &error))
         return command_report(error);
-    if (!flags.policy)
-        flags.policy = g_strdup(DEFAULT_POLICY);
     return tune_and_show(&flags, argv + 1, &error) ? 0 : command_report(error);
 }
 
 const struct command command_tune = {
     .name = "tune",
     .help_section = FOR_ANALYSIS,
-    .operands = "JOBS...",
+    .operands = "[JOBS...]",
     .summary = "Search a policy's values for a goal, test them on later jobs, and write the policy",
     .example = "mete tune --policy fair --vary priority.weights.age=0..100000 \\\n"
                "  --vary scheduling.backfill=priority,shortest_first \\\n"

@@ -7,6 +7,7 @@ void study_flags_clear(struct study_flags *flags)
     variation_flags_clear(&flags->variation);
     g_free(flags->period);
     g_free(flags->workers);
+    g_free(flags->state);
     job_file_flags_clear(&flags->files);
 }
 
@@ -24,7 +25,7 @@ static bool open_output(struct study_setting *setting, const struct study_flags 
     setting->output_is_stdout = g_str_equal(path, "-");
     if (setting->output_is_stdout && flags->as_json)
         return usage_failure(error, "`-o -` and --json cannot share the output");
-    if (!output_spares_inputs("-o", path, setting->paths, error) ||
+    if (!output_spares_inputs("-o", path, setting->input.paths, error) ||
         !output_spares_inputs("-o", path, policies, error) ||
         !output_spares_inputs("-o", path, (const char *[]){flags->variation.machine, NULL}, error))
         return false;
@@ -35,16 +36,16 @@ static bool open_output(struct study_setting *setting, const struct study_flags 
 bool study_setting_read(struct study_setting *setting, const struct study_flags *flags,
                         name_list policies, char **operands, GError **error)
 {
-    setting->paths = (name_list)operands;
-    if (!*setting->paths)
-        return usage_failure(error, "name a job file, or `-`; see `%s --help`", g_get_prgname());
     return variation_from_flags(&flags->variation, &setting->variation, error) &&
            read_period(flags->period, &setting->period_s, error) &&
            workers_from_flag(flags->workers, &setting->workers, error) &&
+           replay_input_open(&setting->input, (name_list)operands, &flags->files, flags->state,
+                             error) &&
            (!flags->output || open_output(setting, flags, policies, error));
 }
 
 void study_setting_clear(struct study_setting *setting)
 {
+    replay_input_clear(&setting->input);
     output_file_free(setting->output);
 }

@@ -1,8 +1,10 @@
 /* The options that `compare` and `tune` share. */
 #pragma once
 
+#include "cli/client.h"
 #include "cli/output.h"
 #include "cli/output_file.h"
+#include "cli/whatif/input.h"
 #include "cli/whatif/options.h"
 
 struct study_flags {
@@ -11,6 +13,7 @@ struct study_flags {
     struct variation_flags variation;
     char *period;
     char *workers;
+    char *state;
     struct job_file_flags files;
     gboolean as_json;
 };
@@ -23,13 +26,14 @@ struct study_flags {
      "Take intervals across periods of this length (default: to suit the history)", "DURATION"},   \
     WORKERS_OPTION(&(flags)->workers),                                                             \
     JOB_FILE_OPTIONS(&(flags)->files),                                                             \
+    STATE_OPTION(&(flags)->state),                                                                 \
     JSON_OPTION(&(flags)->as_json)
 // clang-format on
 
 void study_flags_clear(struct study_flags *flags);
 
 typedef struct study_setting {
-    name_list paths;
+    struct replay_input input;
     struct variation variation;
     int64_t period_s;
     struct workers workers;

@@ -11,6 +11,7 @@ extern const struct request_type cluster_requests[];
 extern const struct request_type site_requests[];
 extern const struct request_type operator_requests[];
 extern const struct request_type reserve_requests[];
+extern const struct request_type history_requests[];
 extern const struct request_type import_requests[];
 extern const struct request_type status_requests[];
 extern const struct request_type bank_requests[];

@@ -2,6 +2,7 @@
 #include "daemon/api/handlers.h"
 #include "daemon/core/scheduler.h"
 #include "daemon/core/site_policy.h"
+#include "formats/record_json.h"
 #include "store/imports.h"
 
 static json_t *policy_in_force(struct request *request, GError **error)
@@ -12,11 +13,11 @@ static json_t *policy_in_force(struct request *request, GError **error)
 
 static bool is_whole(const json_t *run, int64_t now_s)
 {
-    int64_t start_s = json_integer_at(run, "start");
-    int64_t end_s = json_integer_at(run, "end");
-    return json_text_at(run, "id") && json_text_at(run, "user") && json_text_at(run, "account") &&
-           json_text_at(run, "state") && start_s >= 0 && start_s <= end_s &&
-           end_s <= now_s + MINUTE_S && json_number_at(run, "billing") >= 0 &&
+    struct job_record record = record_from_json(run);
+    return record.id && record.request.user && record.request.account &&
+           record.request.cpus != CPUS_UNKNOWN && !job_record_unfinished(&record) &&
+           record.submit_s != TIME_NONE && record.start_s >= 0 && record.start_s <= record.end_s &&
+           record.end_s <= now_s + MINUTE_S && json_number_at(run, "billing") >= 0 &&
            json_number_at(run, "usage_factor") >= 0;
 }
 

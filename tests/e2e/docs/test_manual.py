@@ -89,10 +89,15 @@ def as_a_banker(reader, _):
     reader.own_words[r"\b1042\b"] = job
 
 
+def with_a_history(reader, _):
+    reader.scheduler.start(WORKSTATION).submit("--wait", "--wrap", "true")
+
+
 # What a page takes for granted.
 SETTINGS = {
     "docs/bank.md": as_a_banker,
     "docs/operators.md": as_an_operator,
+    "docs/replay.md": with_a_history,
     "docs/slurm-commands.md": as_a_user,
     "docs/users.md": as_a_user,
 }

@@ -154,7 +154,7 @@ def test_names_stay_text(tmp_path):
 
 @pytest.mark.parametrize("arguments, status, message", [
     (["jobs.csv"], 2, "name the policies"),
-    (BOTH, 2, "name a job file"),
+    ([*BOTH, "--state", "."], 1, "with no job file named"),
     ([*BOTH, "jobs.csv"], 1, "give --cpus N"),
     ([*BOTH, "--policy", "eazy", "jobs.csv"], 1, "did you mean `easy`"),
     ([*BOTH, "--by", "colour", "jobs.csv"], 2, "--by: `colour`"),

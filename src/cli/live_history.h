@@ -1,0 +1,23 @@
+/* The running scheduler's history, which commands read when they are given no job file. */
+#pragma once
+
+#include "cli/policy_options.h"
+
+enum live_jobs {
+    ENDED_JOBS,
+    ALL_JOBS,
+};
+
+/* The record is borrowed for the call. `charge` is what the scheduler took for the run. */
+typedef void live_record_sink(void *context, const struct job_record *record, double charge);
+
+/* Passes on each record in order of arrival. `state` is the value of --state, or NULL. */
+bool live_history_read(const char *state, enum live_jobs jobs, live_record_sink *sink,
+                       void *context, GError **error);
+
+/* Fills in the cluster's size and a new reference to its zone. */
+bool live_history_facts(const char *state, struct job_file_facts *facts, GError **error);
+
+/* Refuses options for job files where there is none, and --state where there are some. */
+bool live_history_check_usage(name_list paths, const struct job_file_flags *flags,
+                              const char *state, GError **error);
