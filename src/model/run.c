@@ -1,6 +1,7 @@
 #include "model/run.h"
 
 #include "base/hostlist.h"
+#include "base/size.h"
 #include "base/text.h"
 #include "model/gres.h"
 
@@ -205,4 +206,23 @@ double measure_of(enum measure measure, const struct amounts *amounts, int64_t t
         [MEASURE_BILLING] = amounts->billing,           [MEASURE_RUNNING_JOBS] = 1,
         [MEASURE_TIME] = (double)time_limit_s};
     return values[measure];
+}
+
+char *measure_describe(enum measure measure, double amount)
+{
+    static const char *const nouns[MEASURE_COUNT] = {[MEASURE_CPUS] = "CPU",
+                                                     [MEASURE_GPUS] = "GPU",
+                                                     [MEASURE_NODES] = "node",
+                                                     [MEASURE_RUNNING_JOBS] = "running job",
+                                                     [MEASURE_QUEUED_JOBS] = "queued job"};
+    if (measure == MEASURE_MEMORY)
+        return g_strdup_printf("%s of memory", size_format((int64_t)amount).text);
+    if (measure == MEASURE_BILLING)
+        return g_strdup_printf("a billing of %s", number_format(amount, 2).text);
+    if (measure == MEASURE_TIME && amount > (double)DURATION_MAX_S)
+        return g_strdup("unlimited time");
+    if (measure == MEASURE_TIME)
+        return g_strdup_printf("a time limit of %s", duration_format((int64_t)amount).text);
+    return g_strdup_printf("%s %s%s", number_format(amount, 0).text, nouns[measure],
+                           amount == 1 ? "" : "s");
 }

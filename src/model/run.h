@@ -117,3 +117,5 @@ int64_t placement_count(const struct policy *policy, const struct placement *pla
                         int32_t resource);
 /* How much of a measure one running job takes. A resource type is not among its amounts. */
 double measure_of(enum measure measure, const struct amounts *amounts, int64_t time_limit_s);
+/* `12 CPUs`, `64G of memory`. Free with g_free. */
+char *measure_describe(enum measure measure, double amount);

@@ -61,3 +61,11 @@ bool units_for_time(double units_per_hour, int64_t duration_s, micro_units *amou
     return !__builtin_mul_overflow((int64_t)whole_rate, hours, amount) &&
            !__builtin_add_overflow(*amount, llround(rest), amount);
 }
+
+micro_units cost_of_time(double billing, double charge_factor, int64_t duration_s)
+{
+    micro_units cost = 0;
+    if (duration_s < TIME_NEVER && !units_for_time(billing * charge_factor, duration_s, &cost))
+        return MICRO_UNITS_MAX;
+    return cost;
+}

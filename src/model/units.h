@@ -23,6 +23,8 @@ struct units_text units_format(micro_units amount);
 
 /* `units_per_hour` for so many seconds, rounded once to the nearest. False if it is too large. */
 bool units_for_time(double units_per_hour, int64_t duration_s, micro_units *amount);
+/* MICRO_UNITS_MAX if it is too large to hold, and 0 for TIME_NEVER. */
+micro_units cost_of_time(double billing, double charge_factor, int64_t duration_s);
 
 static inline double units_to_number(micro_units amount)
 {

@@ -1,6 +1,5 @@
 #include "replay/pricing.h"
 
-#include "engine/admission/admission.h"
 #include "model/access.h"
 #include "replay/workload.h"
 

@@ -294,11 +294,3 @@ struct admitted_request admit_running(struct planner *planner, const struct job_
     match_known_licenses(policy, request->licenses, &admitted.demand);
     return admitted;
 }
-
-micro_units cost_of_time(double billing, double charge_factor, int64_t duration_s)
-{
-    micro_units cost = 0;
-    if (duration_s < TIME_NEVER && !units_for_time(billing * charge_factor, duration_s, &cost))
-        return MICRO_UNITS_MAX;
-    return cost;
-}

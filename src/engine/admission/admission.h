@@ -31,6 +31,3 @@ bool admit(struct planner *planner, const struct job_request *request,
  * run too. `partition` is NULL if it has gone. */
 struct admitted_request admit_running(struct planner *planner, const struct job_request *request,
                                       const struct run *run);
-
-/* MICRO_UNITS_MAX if it is too large to hold, and 0 for TIME_NEVER. */
-micro_units cost_of_time(double billing, double charge_factor, int64_t duration_s);

@@ -233,25 +233,6 @@ bool limits_block(const GPtrArray *counters, const struct holding *holding, int6
     return blocked;
 }
 
-char *measure_describe(enum measure measure, double amount)
-{
-    static const char *const nouns[MEASURE_COUNT] = {[MEASURE_CPUS] = "CPU",
-                                                     [MEASURE_GPUS] = "GPU",
-                                                     [MEASURE_NODES] = "node",
-                                                     [MEASURE_RUNNING_JOBS] = "running job",
-                                                     [MEASURE_QUEUED_JOBS] = "queued job"};
-    if (measure == MEASURE_MEMORY)
-        return g_strdup_printf("%s of memory", size_format((int64_t)amount).text);
-    if (measure == MEASURE_BILLING)
-        return g_strdup_printf("a billing of %s", number_format(amount, 2).text);
-    if (measure == MEASURE_TIME && amount > (double)DURATION_MAX_S)
-        return g_strdup("unlimited time");
-    if (measure == MEASURE_TIME)
-        return g_strdup_printf("a time limit of %s", duration_format((int64_t)amount).text);
-    return g_strdup_printf("%s %s%s", number_format(amount, 0).text, nouns[measure],
-                           amount == 1 ? "" : "s");
-}
-
 char *violation_describe(const struct limit_violation *violation, double amount)
 {
     if (violation->measure == MEASURE_RESOURCE)

@@ -75,5 +75,3 @@ bool limits_block(const GPtrArray *counters, const struct holding *holding, int6
 char *violation_describe_cap(const struct limit_violation *violation);
 /* So much of what the cap measures. Free with g_free. */
 char *violation_describe(const struct limit_violation *violation, double amount);
-/* `12 CPUs`, `64G of memory`. Free with g_free. */
-char *measure_describe(enum measure measure, double amount);

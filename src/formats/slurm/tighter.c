@@ -1,7 +1,7 @@
 /* Slurm still applies its own limits to the jobs that mete starts. These are the ones that bind. */
-#include "engine/admission/limits.h"
 #include "formats/slurm/import.h"
 #include "model/access.h"
+#include "model/run.h"
 
 #include <math.h>
 
