@@ -162,7 +162,7 @@ static void report_unknown(const char *name, GError **error)
 const struct option_entry *option_by_name(const char *name, GError **error)
 {
     const struct option_entry *found = NULL;
-    const struct option_entry *rival = NULL;
+    const struct option_entry *other = NULL;
     for (const struct option_entry *entry = catalog; entry->name && *name; entry++) {
         if (strcmp(entry->name, name) == 0)
             return entry;
@@ -170,17 +170,17 @@ const struct option_entry *option_by_name(const char *name, GError **error)
             continue;
         if (!found)
             found = entry;
-        else if (!rival && (entry->option != found->option || entry->treatment != HONOURED))
-            rival = entry;
+        else if (!other && (entry->option != found->option || entry->treatment != HONOURED))
+            other = entry;
     }
     if (!found)
         report_unknown(name, error);
-    if (rival) {
+    if (other) {
         (void)usage_failure(error, "--%s could be --%s or --%s; write it out", name, found->name,
-                            rival->name);
+                            other->name);
         option_fault(name, CODE_BAD_OPTION, error);
     }
-    return rival ? NULL : found;
+    return other ? NULL : found;
 }
 
 const struct option_entry *option_by_letter(char letter, GError **error)

@@ -48,7 +48,7 @@ static void add_unnamed(GArray *items, const char *earlier_text)
         add_copy(items, &g_array_index(earlier, struct gres_item, i));
 }
 
-/* All that are left are of one source, since they are rivals. NULL if there is none. */
+/* All that are left are of one source, since they are alternatives. NULL if there is none. */
 static const struct origin *origin_of_other_gpus(const struct submit_options *options)
 {
     for (enum submit_option option = OPTION_GPUS; option <= OPTION_GPUS_PER_TASK; option++)

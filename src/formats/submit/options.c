@@ -39,37 +39,37 @@ int submit_options_late_line(const struct submit_options *options)
 
 /* Neighbours in enum submit_option that answer one question, so that a stronger source's answer
  * silences a weaker one's, however each put it. */
-static const struct rivals {
+static const struct alternatives {
     enum submit_option first;
     enum submit_option last;
     bool later_wins; /* within one source */
-} all_rivals[] = {
+} all_alternatives[] = {
     {OPTION_REQUEUE, OPTION_NO_REQUEUE, true},
     {OPTION_MEMORY, OPTION_MEMORY_TOTAL},
     {OPTION_GPUS, OPTION_GPUS_PER_TASK}, /* and --gres, if it names GPUs: see gres.c */
     {OPTION_HINT, OPTION_THREADS_PER_CORE},
 };
 
-static struct rivals rivals_of(enum submit_option option)
+static struct alternatives alternatives_of(enum submit_option option)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(all_rivals); i++)
-        if (option >= all_rivals[i].first && option <= all_rivals[i].last)
-            return all_rivals[i];
-    return (struct rivals){option, option};
+    for (size_t i = 0; i < G_N_ELEMENTS(all_alternatives); i++)
+        if (option >= all_alternatives[i].first && option <= all_alternatives[i].last)
+            return all_alternatives[i];
+    return (struct alternatives){option, option};
 }
 
 void options_put(struct submit_options *options, enum submit_option option, const char *value,
                  struct origin origin)
 {
-    struct rivals rivals = rivals_of(option);
+    struct alternatives alternatives = alternatives_of(option);
     /* PBS allows `mem` beside `pmem`, which sbatch's options do not. */
-    bool later_wins = rivals.later_wins || origin.source == FROM_PBS_LINE;
-    for (enum submit_option i = rivals.first; i <= rivals.last; i++) {
-        struct given *rival = &options->given[i];
-        if (rival->value && rival->origin.source > origin.source)
+    bool later_wins = alternatives.later_wins || origin.source == FROM_PBS_LINE;
+    for (enum submit_option i = alternatives.first; i <= alternatives.last; i++) {
+        struct given *other = &options->given[i];
+        if (other->value && other->origin.source > origin.source)
             return;
-        if (later_wins || rival->origin.source < origin.source)
-            rival->value = NULL;
+        if (later_wins || other->origin.source < origin.source)
+            other->value = NULL;
     }
     char *kept = g_string_chunk_insert(options->texts, value);
     if (origin.place)
