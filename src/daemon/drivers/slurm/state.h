@@ -37,6 +37,7 @@ struct slurm_driver {
     struct scheduler *scheduler;
     char *state_dir;
     enum driver_mode mode;
+    bool has_polled;     /* in this round */
     int64_t lease_s;     /* for how long the gate stays shut after the scheduler has gone */
     GHashTable *tracked; /* by id */
     GHashTable *groups;  /* of users, by name */
@@ -51,7 +52,6 @@ struct slurm_driver {
     struct slurm_queue_poll *news;                 /* one that is yet to be taken in */
     struct slurm_accounting_poll *accounting_poll; /* likewise */
     GPtrArray *orders;                             /* for the next poll */
-    bool has_polled;                               /* in this round */
     int64_t last_queue_poll_us;                    /* when one began, whether or not it succeeded */
     int64_t previous_queue_poll_s;                 /* the time of the one before `queue_poll` */
     char *problem;                                 /* why the last one failed; or NULL */
