@@ -20,8 +20,8 @@ struct job_field {
     enum field_type type;
     int64_t max; /* of a number, or of a text's length */
     int64_t min;
-    unsigned flags;    /* enum job_field_flag */
     const char *words; /* of an enum: its values in a job file, as `a,b,c` */
+    unsigned flags;    /* enum job_field_flag */
 
     /* With ANONYMIZE each name becomes this letter and a number. With no letter the text goes. */
     char letter;

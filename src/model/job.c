@@ -80,19 +80,27 @@ SPECIALIZED struct job_request key_of(const struct job_request *request, enum jo
     return (struct job_request){JOB_FIELDS(TAKE)};
 }
 
-SPECIALIZED uint64_t hash_in(uint64_t hash, const char *text, int64_t number)
+SPECIALIZED uint64_t hash_number(uint64_t hash, int64_t number)
 {
-    if (text)
-        hash += g_str_hash(text);
     return (hash + (uint64_t)number) * UINT64_C(0x9e3779b97f4a7c15);
 }
+
+SPECIALIZED uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return text ? hash_number(hash, g_str_hash(text)) : hash;
+}
+
+// clang-format off
+#define HASH_IN(hash, value)                                                                       \
+    _Generic(value, const char *: hash_text, default: hash_number)(hash, value)
+// clang-format on
 
 SPECIALIZED guint key_hash(const struct job_request *request, enum job_field_flag key)
 {
     uint64_t hash = 0;
 #define HASH(type, member, bound, ...)                                                             \
     if (IS_KEY(__VA_ARGS__))                                                                       \
-        hash = hash_in(hash, TEXT_OF(request->member), NUMBER_OF(request->member));
+        hash = HASH_IN(hash, request->member);
     JOB_FIELDS(HASH)
     return (guint)(hash >> 32);
 }

@@ -29,6 +29,7 @@ struct replay {
     struct min_heap endings;
     struct lineage *lineage; /* or NULL */
     size_t site_events;      /* those applied so far */
+    int64_t site_event_s;    /* when the next is due */
 };
 
 static const struct job_record *record_of(const struct replay *replay, int64_t job_id)
@@ -241,11 +242,19 @@ static int64_t next_arrival_s(const struct replay *replay)
                : TIME_NEVER;
 }
 
-static int64_t next_site_event_s(const struct replay *replay)
+/* One that this policy has no account or node for changes nothing. */
+static void apply_site_events(struct replay *replay, int64_t now_s)
 {
     const struct site_history *site = &replay->workload->site;
-    return replay->site_events < site->event_count ? site->events[replay->site_events].time_s
-                                                   : TIME_NEVER;
+    replay->site_event_s = TIME_NEVER;
+    for (; replay->site_events < site->event_count; replay->site_events++) {
+        const struct event *event = &site->events[replay->site_events];
+        if (event->time_s > now_s) {
+            replay->site_event_s = event->time_s;
+            return;
+        }
+        step(replay, event, NULL, NULL);
+    }
 }
 
 /* The scheduler makes a pass after each submission, though its clock counts whole seconds. */
@@ -261,9 +270,8 @@ static bool ends_a_submission(const struct replay *replay)
 
 static bool run_instant(struct replay *replay, int64_t now_s, GError **error)
 {
-    /* One that this policy has no account or node for changes nothing. */
-    while (next_site_event_s(replay) <= now_s)
-        step(replay, &replay->workload->site.events[replay->site_events++], NULL, NULL);
+    if (replay->site_event_s <= now_s)
+        apply_site_events(replay, now_s);
     struct min_heap_entry entry;
     while (next_ending_s(replay) <= now_s && min_heap_take(&replay->endings, now_s, &entry)) {
         struct replay_job *job = entry.item;
@@ -300,7 +308,7 @@ static bool run_to_the_end(struct replay *replay, GError **error)
         bool between_jobs = replay->over == replay->arrived && next_arrival_s(replay) < TIME_NEVER;
         int64_t wake_s = between_jobs ? TIME_NEVER : engine_wake_s(replay->engine);
         if (replay->over < replay->arrived)
-            wake_s = MIN(wake_s, next_site_event_s(replay));
+            wake_s = MIN(wake_s, replay->site_event_s);
         int64_t ending_s = next_ending_s(replay);
         if (replay->options->feedback &&
             MIN(MIN(ending_s, wake_s), next_arrival_s(replay)) >= TIME_NEVER)
@@ -331,6 +339,7 @@ struct summary *replay_run(struct policy *policy, const struct workload *workloa
         .summary = summary_new(policy, workload->skipped, workload->malformed),
         .jobs = g_new0(struct replay_job, (size_t)count + 1),
         .lineage = lineage_new(workload),
+        .site_event_s = TIME_NONE,
     };
     if (run_to_the_end(&replay, error)) {
         list_pending(&replay);

@@ -138,6 +138,7 @@ static bool forget_hardware(struct job_record *record, const struct policy *poli
     record->request.exclusive = false;
     record->request.gpus = has_gpus ? record->request.gpus : 0;
     mattered |= forget(&record->request.gpu_type, NULL);
+    mattered |= forget(&record->request.gres, NULL);
     mattered |= forget(&record->request.features, NULL);
     mattered |= forget(&record->request.only_nodes, NULL);
     mattered |= forget(&record->request.excluded_nodes, NULL);

@@ -169,14 +169,19 @@ bool job_reader_reject(struct job_reader *reader, const char *cause, GError **er
     return report_malformed(reader, cause, error);
 }
 
+/* An id that sacct cut short may be that of many jobs. */
+static bool is_cut_short(const char *id)
+{
+    return *id && id[strlen(id) - 1] == '+';
+}
+
 /* False if the record is not to be given out now. */
 static bool admit(struct job_reader *reader, struct job_record *record)
 {
     if (!record->request.user)
         record->request.user = UNKNOWN_USER;
     job_record_complete(record);
-    /* An id that sacct cut short may be that of many jobs. */
-    if (record->id && record->raw_id && g_str_has_suffix(record->id, "+"))
+    if (record->id && record->raw_id && is_cut_short(record->id))
         record->id = record->raw_id;
     if (!record->id) {
         g_snprintf(reader->numbered_id, sizeof reader->numbered_id, "%" PRId64,
@@ -184,8 +189,7 @@ static bool admit(struct job_reader *reader, struct job_record *record)
         record->id = reader->numbered_id;
         return true;
     }
-    if (g_str_has_suffix(record->id, "+") ||
-        (record->from_swf && reader->file.dump == 1 && !*reader->paths))
+    if ((record->from_swf && reader->file.dump == 1 && !*reader->paths) || is_cut_short(record->id))
         return true;
     struct row_origin origin = {reader->file.name, reader->file.row_line, reader->file.dump,
                                 reader->file.ids_are_unique};
