@@ -139,3 +139,18 @@ char *gres_for_request(const GArray *items, char **gpu_type)
     }
     return g_string_free(rest, rest->len == 0);
 }
+
+char *gres_of_request(const struct job_request *request, int64_t nodes)
+{
+    if (request->gpus == 0)
+        return g_strdup(request->gres);
+    g_autoptr(GArray) items = gres_parse(request->gres, NULL);
+    if (items && gres_gpus_in(items) > 0)
+        return g_strdup(request->gres);
+    GString *list = g_string_new(NULL);
+    g_autofree char *name = g_strjoin(":", RESOURCE_GPU_NAME, request->gpu_type, NULL);
+    gres_append(list, name, (request->gpus + MAX(nodes, 1) - 1) / MAX(nodes, 1));
+    if (request->gres)
+        g_string_append_printf(list, ",%s", request->gres);
+    return g_string_free(list, FALSE);
+}

@@ -1,6 +1,7 @@
 /* Resources on each node as people write them, in Slurm's form: `gpu:a100:2,scratch:100G`. */
 #pragma once
 
+#include "model/job.h"
 #include "model/resource.h"
 
 struct gres_item {
@@ -40,3 +41,5 @@ void gres_append(GString *list, const char *name, int64_t count);
  * and the rest as `gres`. This is that rest, or NULL, and the type, or NULL. Free both with g_free.
  */
 char *gres_for_request(const GArray *items, char **gpu_type);
+/* The reverse: all that a request needs on each of so many nodes, or NULL. Free with g_free. */
+char *gres_of_request(const struct job_request *request, int64_t nodes);

@@ -62,7 +62,10 @@ static struct quote price_leniently(const struct pricing *pricing, struct job_re
         request.qos = account ? account->default_qos : NULL;
     if (!policy_partition(policy, request.partition))
         request.partition = NULL;
-    request.licenses = request.only_nodes = request.excluded_nodes = NULL;
+    request.only_nodes = request.excluded_nodes = NULL;
+    if (engine_quote(pricing->lenient, &request, &quote, NULL))
+        return quote;
+    request.licenses = request.gres = NULL;
     if (engine_quote(pricing->lenient, &request, &quote, NULL))
         return quote;
     /* No such hardware is left, so there is no rate for it but the default. */

@@ -2,6 +2,7 @@
 
 #include "formats/json_wire.h"
 #include "formats/submission_json.h"
+#include "model/gres.h"
 #include "store/codec.h"
 
 #include <inttypes.h>
@@ -11,8 +12,8 @@ void stored_job_free(struct stored_job *job)
 {
     if (!job)
         return;
-    char *texts[] = {job->user,      job->name, job->tag,    job->account,
-                     job->partition, job->qos,  job->reason, job->detail};
+    char *texts[] = {job->user, job->name,   job->tag,    job->account, job->partition,
+                     job->qos,  job->reason, job->detail, job->gres};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_free(job);
@@ -140,19 +141,22 @@ void job_store_update(struct store *store, int64_t id, const struct submission *
 void job_store_set_view(struct store *store, const struct job_view *view)
 {
     const struct job_progress *progress = &view->progress;
-    store_run(store,
-              "UPDATE jobs SET account = ?, partition = ?, qos = ?, time_limit_s = ?, cpus = ?,"
-              "  memory_mib = ?, gpus = ?, nodes = ?, billing = ?, state = ?, submit_s = ?,"
-              "  eligible_s = ?, run_count = ?, stop_as = ?, end_s = NULL, reason = NULL,"
-              "  detail = NULL, hold = CASE WHEN ? THEN max(hold, 1) ELSE 0 END WHERE id = ?",
-              SQL_TEXT(view->account), SQL_TEXT(view->partition), SQL_TEXT(view->qos),
-              SQL_INTEGER(view->time_limit_s), SQL_INTEGER(view->amounts.cpus),
-              SQL_INTEGER(view->amounts.memory_mib), SQL_INTEGER(view->amounts.gpus),
-              SQL_INTEGER(view->amounts.nodes), SQL_REAL(view->amounts.billing),
-              SQL_TEXT(job_state_name(view->state)), SQL_TIME(progress->submit_s),
-              SQL_TIME(progress->eligible_s), SQL_INTEGER(progress->run_count),
-              SQL_TEXT(job_state_name(progress->stop_as)), SQL_INTEGER(progress->held),
-              SQL_INTEGER(view->id));
+    g_autofree char *gres =
+        view->request ? gres_of_request(view->request, view->amounts.nodes) : NULL;
+    store_run(
+        store,
+        "UPDATE jobs SET account = ?, partition = ?, qos = ?, time_limit_s = ?, cpus = ?,"
+        "  memory_mib = ?, gpus = ?, nodes = ?, billing = ?, state = ?, submit_s = ?,"
+        "  eligible_s = ?, run_count = ?, stop_as = ?, end_s = NULL, reason = NULL,"
+        "  detail = NULL, gres = ?, hold = CASE WHEN ? THEN max(hold, 1) ELSE 0 END WHERE id = ?",
+        SQL_TEXT(view->account), SQL_TEXT(view->partition), SQL_TEXT(view->qos),
+        SQL_INTEGER(view->time_limit_s), SQL_INTEGER(view->amounts.cpus),
+        SQL_INTEGER(view->amounts.memory_mib), SQL_INTEGER(view->amounts.gpus),
+        SQL_INTEGER(view->amounts.nodes), SQL_REAL(view->amounts.billing),
+        SQL_TEXT(job_state_name(view->state)), SQL_TIME(progress->submit_s),
+        SQL_TIME(progress->eligible_s), SQL_INTEGER(progress->run_count),
+        SQL_TEXT(job_state_name(progress->stop_as)), SQL_TEXT(gres), SQL_INTEGER(progress->held),
+        SQL_INTEGER(view->id));
 }
 
 void job_store_set_hold(struct store *store, int64_t id, enum authority hold)
@@ -191,7 +195,7 @@ struct stored_job *job_store_get(struct store *store, int64_t id)
         store,
         "SELECT submission_id, task, uid, gid, user, name, tag, account, partition, qos,"
         "  time_limit_s, cpus, memory_mib, gpus, nodes, billing, state, reason, detail, submit_s,"
-        "  eligible_s, hold, run_count, stop_as, end_s FROM jobs WHERE id = ?",
+        "  eligible_s, hold, run_count, stop_as, end_s, gres FROM jobs WHERE id = ?",
         SQL_INTEGER(id));
     if (!rows_next(rows))
         return NULL;
@@ -219,6 +223,7 @@ struct stored_job *job_store_get(struct store *store, int64_t id)
         .progress.run_count = (int32_t)rows_integer(rows, 22),
         .progress.stop_as = job_state_in(rows, 23, JOB_PENDING),
         .end_s = rows_time(rows, 24),
+        .gres = g_strdup(rows_text(rows, 25)),
     };
     return g_memdup2(&job, sizeof job);
 }

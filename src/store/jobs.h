@@ -35,6 +35,7 @@ typedef struct stored_job {
     char *qos;
     int64_t time_limit_s;
     struct amounts amounts;
+    char *gres; /* asked for on each node, GPUs too; NULL if none, or before schema 4 */
 
     enum job_state state;
     char *reason; /* of its end; may be NULL */

@@ -59,9 +59,14 @@ static void add_prediction(struct store *store)
                         "ALTER TABLE runs ADD COLUMN predicted_s INTEGER NOT NULL DEFAULT 0");
 }
 
+static void add_resources(struct store *store)
+{
+    store_script(store, "ALTER TABLE jobs ADD COLUMN gres TEXT");
+}
+
 /* Step N takes a database from version N to N + 1. A released step never changes. */
 static void (*const steps[])(struct store *) = {create_tables, add_prediction,
-                                                slurm_store_create_tables};
+                                                slurm_store_create_tables, add_resources};
 
 #define SCHEMA_VERSION ((int64_t)G_N_ELEMENTS(steps))
 

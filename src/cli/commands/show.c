@@ -38,6 +38,7 @@ static void print_resources(const json_t *job)
         print_fact("memory", size_field(job, "memory_mib").text);
     if (json_integer_at(job, "gpus"))
         print_fact("GPUs", number_field(job, "gpus", 0).text);
+    print_fact("on each node", text_field(job, "gres"));
     print_fact("nodes", text_field(job, "node_list"));
     print_fact("time limit",
                duration_format(json_seconds_at(job, "time_limit_s", TIME_NEVER)).text);

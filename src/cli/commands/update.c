@@ -11,7 +11,8 @@ static void print_help(void)
         "Usage:\n  mete update ID... OPTION...\n\n%s.\n\n"
         "It takes the options of `mete submit` for what a job asks for: its time, CPUs, memory,\n"
         "GPUs, nodes, account, partition, QOS, begin time, dependencies, nice value, name, tag\n"
-        "and so on, but not its array, command, files or environment. Also --state DIR.\n\n"
+        "and so on, but not its array, command, files or environment. Also --state DIR.\n"
+        "--gres changes the resources that it names; NAME:0 drops one, and `none` all.\n\n"
         "Example:\n  %s\n",
         command_update.summary, command_update.example);
 }

@@ -37,6 +37,11 @@ static void describe_node(json_t *node)
         row_put(node, "state_code", json_string(node_states[i][1]));
         row_put(node, "state_flags", json_string(node_states[i][2]));
     }
+    size_t index = 0;
+    json_t *item = NULL;
+    json_array_foreach (json_object_get(node, "resources"), index, item)
+        if (g_strcmp0(json_text_at(item, "name"), RESOURCE_TMP_NAME) == 0)
+            row_put(node, "tmp_mib", json_integer(json_integer_at(item, "count")));
     put_gres(node, "gres", "count");
     put_gres(node, "gres_used", "used");
     row_put(node, "shape",

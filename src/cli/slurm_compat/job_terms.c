@@ -1,6 +1,7 @@
 /* A job's states and facts in Slurm's terms. */
 #include "base/text.h"
 #include "cli/slurm_compat/jobs.h"
+#include "model/gres.h"
 #include "model/job.h"
 
 #include <inttypes.h>
@@ -118,10 +119,50 @@ static void describe_times(json_t *job)
             never_ran ? json_string("None") : json_incref(json_object_get(job, "start")));
 }
 
+static void append_tres(GPtrArray *tres, const char *name, int64_t count)
+{
+    g_ptr_array_add(tres, g_strdup_printf(",gres/%s=%s", name, gres_count_format(count).text));
+}
+
+static int compare_tres(const void *left, const void *right)
+{
+    const char *a = *(const char *const *)left;
+    const char *b = *(const char *const *)right;
+    /* A family goes before its types. */
+    size_t shorter = MIN(strcspn(a, "="), strcspn(b, "="));
+    int order = strncmp(a, b, shorter);
+    return order ? order : (a[shorter] != '=') - (b[shorter] != '=');
+}
+
+/* Returns the job's totals, as `,gres/gpu=2,gres/scratch=100`, and puts `gres` in Slurm's form. */
+static char *describe_gres(json_t *job, int64_t nodes)
+{
+    int64_t gpus = json_integer_at(job, "gpus");
+    g_autoptr(GArray) items = gres_parse(json_text_at(job, "gres"), NULL);
+    g_autoptr(GPtrArray) tres = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) each = g_string_new(NULL);
+    if (gpus > 0)
+        append_tres(tres, RESOURCE_GPU_NAME, gpus);
+    if (gpus > 0 && (!items || gres_gpus_in(items) == 0))
+        gres_append(each, "gres:" RESOURCE_GPU_NAME, (gpus + nodes - 1) / nodes);
+    for (guint i = 0; items && i < items->len; i++) {
+        const struct gres_item *item = &g_array_index(items, struct gres_item, i);
+        g_autofree char *name = g_strconcat("gres:", item->name, NULL);
+        gres_append(each, name, item->count);
+        int64_t total = MIN(item->count, INT64_MAX / nodes) * nodes;
+        if (strcmp(item->name, RESOURCE_GPU_NAME) != 0)
+            append_tres(tres, item->name,
+                        gres_is_of(item->name, RESOURCE_GPU_NAME) ? MIN(total, gpus) : total);
+    }
+    row_put(job, "gres", json_text(each->len ? each->str : NULL));
+    g_ptr_array_sort(tres, compare_tres);
+    g_ptr_array_add(tres, NULL);
+    return g_strjoinv("", (char **)tres->pdata);
+}
+
 /* sacct lists resources by name, and the others in an order of their own. */
 static void describe_resources(json_t *job, char memory_unit)
 {
-    int64_t gpus = json_integer_at(job, "gpus");
     int64_t billing = (int64_t)json_number_at(job, "billing");
     int64_t cpus = json_integer_at(job, "cpus");
     int64_t nodes = MAX(json_integer_at(job, "nodes"), 1);
@@ -130,7 +171,7 @@ static void describe_resources(json_t *job, char memory_unit)
         g_string_append(memory, ",mem=");
         append_memory(memory, json_number_at(job, "memory_mib"), memory_unit);
     }
-    g_autofree char *gres = gpus ? g_strdup_printf(",gres/gpu=%" PRId64, gpus) : g_strdup("");
+    g_autofree char *gres = describe_gres(job, nodes);
     g_autofree char *billed =
         billing ? g_strdup_printf(",billing=%" PRId64, billing) : g_strdup("");
     g_autofree char *by_name = g_strdup_printf("%s,cpu=%" PRId64 "%s%s,node=%" PRId64, billed, cpus,
@@ -142,8 +183,6 @@ static void describe_resources(json_t *job, char memory_unit)
     row_put(job, "tres_by_name", json_string(by_name + 1));
     row_put(job, "allocated_tres", json_text(has_run ? by_name + 1 : NULL));
     row_put(job, "nodes", json_integer(nodes));
-    row_put(job, "gres",
-            gpus ? json_sprintf("gres:gpu:%" PRId64, (gpus + nodes - 1) / nodes) : json_null());
 }
 
 /* Slurm shows memory for each node where it was asked for so, and otherwise for each CPU. */

@@ -166,6 +166,7 @@ static const char *option_for(const char *key)
         {"timelimit", "time"},  {"partition", "partition"},   {"qos", "qos"},
         {"account", "account"}, {"dependency", "dependency"}, {"nice", "nice"},
         {"name", "job-name"},   {"jobname", "job-name"},      {"comment", "comment"},
+        {"gres", "gres"},       {"trespernode", "gres"},      {"mintmpdisknode", "tmp"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
         if (g_ascii_strcasecmp(key, options[i][0]) == 0)

@@ -12,7 +12,7 @@ static const struct field fields[] = {
     {"CPUs", "cpus", AS_TEXT, NULL, 0, 'c', "CPUS"},
     {"CPUsState", "total_cpu_states", AS_TEXT, NULL, 0, 'C', "CPUS(A/I/O/T)"},
     {"DefaultTime", "default_time_s", AS_SHORT_CLOCK, "n/a", 0, 'L', "DEFAULTTIME"},
-    {"Disk", NULL, AS_TEXT, "0", 0, 'd', "TMP_DISK"},
+    {"Disk", "tmp_mib", AS_TEXT, "0", 0, 'd', "TMP_DISK"},
     {"Features", "features", AS_TEXT, "(null)", 0, 'f', "AVAIL_FEATURES"},
     {"features_act", "features", AS_TEXT, "(null)", 0, 'b', "ACTIVE_FEATURES"},
     {"FreeMem", "memory_free_mib", AS_TEXT, NULL, 0, 'e', "FREE_MEM"},

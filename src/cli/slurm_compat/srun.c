@@ -6,6 +6,7 @@
 #include "cli/slurm_compat/step.h"
 #include "cli/slurm_compat/submission.h"
 #include "cli/submit/sending.h"
+#include "model/gres.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -82,6 +83,25 @@ static char *number_step(void)
     return g_strdup_printf("%" PRId64, reply ? json_integer_at(reply, "step") : getpid());
 }
 
+/* A step shares what its job holds, so it can name only that. */
+static bool check_gres(const char *text, GError **error)
+{
+    g_autoptr(GArray) asked = gres_parse(text, error);
+    g_autoptr(GArray) held = asked ? gres_parse(g_getenv("METE_GRES"), error) : NULL;
+    if (!held)
+        return false;
+    gres_foreach (item, asked) {
+        int64_t count = 0;
+        gres_foreach (own, held)
+            count += gres_is_of(own->name, item->name) ? own->count : 0;
+        if (count < item->count)
+            return failure(error,
+                           "Invalid generic resource (gres) specification: the job has %s of `%s`",
+                           gres_count_format(count).text, item->name);
+    }
+    return true;
+}
+
 static bool size_step(struct step *step, const struct submit_options *given, bool overcommits,
                       GError **error)
 {
@@ -131,7 +151,8 @@ static int run_inside_job(const struct slurm_line *line, const struct submit_opt
         .is_unbuffered = line_value(line, "unbuffered") != NULL,
         .ends_on_failure = on_failure && strcmp(on_failure, "0") != 0,
     };
-    if (!size_step(&step, given, line_value(line, "overcommit") != NULL, &error))
+    if (!check_gres(command->request.gres, &error) ||
+        !size_step(&step, given, line_value(line, "overcommit") != NULL, &error))
         return slurm_error("Unable to create step for job %" PRId64 ": %s", step.label.id,
                            error->message);
     g_autofree char *number = number_step();

@@ -46,7 +46,7 @@ bool workers_from_flag(const char *text, struct workers *workers, GError **error
 
 void warn_of_flat_pool(void)
 {
-    command_warn("a flat pool has only CPUs, so jobs' GPUs, features, exclusive nodes, and "
+    command_warn("a flat pool has only CPUs, so jobs' GPUs, gres, features, exclusive nodes, and "
                  "partitions or QOS that the policy lacks are ignored; to keep them, use a "
                  "policy with `nodes`");
 }

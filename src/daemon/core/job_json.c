@@ -4,6 +4,7 @@
 #include "engine/explain.h"
 #include "formats/job_files.h"
 #include "formats/submission_json.h"
+#include "model/gres.h"
 #include "store/runs.h"
 
 #define KIB_PER_MIB 1024.0
@@ -125,6 +126,9 @@ json_t *job_json(struct scheduler *scheduler, const struct stored_job *job)
     put(json, "end", json_seconds(job->end_s));
     put_run(json, run, scheduler->now_s);
     put_terms(json, &view);
+    g_autofree char *gres =
+        view.request ? gres_of_request(view.request, view.amounts.nodes) : g_strdup(job->gres);
+    put(json, "gres", json_text(gres));
     put_totals(json, scheduler->store, job);
     put(json, "priority",
         job->state == JOB_PENDING ? json_figure(view.priority.total) : json_null());

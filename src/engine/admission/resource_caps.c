@@ -1,10 +1,38 @@
 #include "engine/admission/resource_caps.h"
 
-static bool caps_nodes_resource(const struct policy *policy, const struct limit *limit,
-                                const struct identity *who)
+/* The limits that bind it and cap something on nodes, or NULL. */
+static GPtrArray *limits_on_resources(const struct policy *policy, const struct identity *who)
 {
-    return limit->caps[MEASURE_RESOURCE].given && limit->resource.scope == PER_NODE &&
-           limit_binds(policy, limit, who);
+    GPtrArray *limits = NULL;
+    for (int32_t i = 0; i < policy->limit_count; i++) {
+        const struct limit *limit = &policy->limits[i];
+        if (!limit->caps[MEASURE_RESOURCE].given || limit->resource.scope != PER_NODE ||
+            !limit_binds(policy, limit, who))
+            continue;
+        limits = limits ? limits : g_ptr_array_new();
+        g_ptr_array_add(limits, (void *)limit);
+    }
+    return limits;
+}
+
+static bool may_choose(const struct shape *shape, const struct resource_type *type)
+{
+    if (type->family == RESOURCE_GPU && shape->gpus > 0)
+        return type->index != type->family && shape->gpu_resource == RESOURCE_GPU;
+    return type->index != type->family && resource_uses_count(shape->each_node, type->family) > 0;
+}
+
+/* Of the types that the job could take or leave, the one with the lowest cap. */
+static int32_t type_to_spare(const GPtrArray *limits, const struct shape *shape)
+{
+    const struct limit *tightest = NULL;
+    for (guint i = 0; i < limits->len; i++) {
+        const struct limit *limit = limits->pdata[i];
+        if (may_choose(shape, &limit->resource) &&
+            (!tightest || limit->caps[MEASURE_RESOURCE].max < tightest->caps[MEASURE_RESOURCE].max))
+            tightest = limit;
+    }
+    return tightest ? tightest->resource.index : 0;
 }
 
 static void narrow(const struct cluster *cluster, struct admitted_request *admitted,
@@ -32,24 +60,19 @@ static void narrow(const struct cluster *cluster, struct admitted_request *admit
 
 void heed_resource_caps(const struct cluster *cluster, struct admitted_request *admitted)
 {
-    const struct policy *policy = cluster->policy;
-    if (policy->limit_count == 0 || admitted->demand.shape.cpus == 0)
+    struct demand *demand = &admitted->demand;
+    g_autoptr(GPtrArray) limits = limits_on_resources(cluster->policy, &admitted->who);
+    if (!limits || demand->shape.cpus == 0)
         return;
-    GArray *least = NULL;
-    for (const struct limit *limit = policy->limits; limit < policy->limits + policy->limit_count;
-         limit++) {
-        if (!caps_nodes_resource(policy, limit, &admitted->who))
-            continue;
-        if (!limit->soft)
-            narrow(cluster, admitted, limit);
-        least = least ? least : g_array_new(TRUE, FALSE, sizeof(struct resource_use));
-        struct resource_use use = {&policy->resource_types[limit->resource.index]};
-        g_array_append_val(least, use);
+    demand->shape.spared = type_to_spare(limits, &demand->shape);
+    for (guint i = 0; i < limits->len; i++)
+        if (!((const struct limit *)limits->pdata[i])->soft)
+            narrow(cluster, admitted, limits->pdata[i]);
+    demand->least = g_new0(struct resource_use, limits->len + 1);
+    for (guint i = 0; i < limits->len; i++) {
+        int32_t resource = ((const struct limit *)limits->pdata[i])->resource.index;
+        demand->least[i] = (struct resource_use){
+            &cluster->policy->resource_types[resource],
+            billing_least_count(cluster, admitted->partition, demand, resource)};
     }
-    if (!least)
-        return;
-    admitted->demand.least = (void *)g_array_free(least, FALSE);
-    for (struct resource_use *use = admitted->demand.least; use->type; use++)
-        use->count =
-            billing_least_count(cluster, admitted->partition, &admitted->demand, use->type->index);
 }

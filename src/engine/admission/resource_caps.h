@@ -5,5 +5,5 @@
 #include "engine/admission/admission.h"
 
 /* Keeps the job off node types on which it alone would break a hard cap, if it can do without them,
- * and sets demand->least. */
+ * has it take the most tightly capped type last, and sets demand->least. */
 void heed_resource_caps(const struct cluster *cluster, struct admitted_request *admitted);

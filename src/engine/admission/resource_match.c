@@ -30,7 +30,9 @@ static bool count_nodes_for_gpus(const struct job_request *request, int32_t each
                                  struct shape *shape, struct refusal *refusal)
 {
     int32_t nodes = request->nodes ? request->nodes : MAX(request->gpus / each, 1);
-    if (request->gpu_type || (request->gpus && request->gpus != (int64_t)nodes * each))
+    /* The history of a job on whole nodes gives all their GPUs as its total. */
+    bool agrees = !request->gpus || shape->exclusive || request->gpus == (int64_t)nodes * each;
+    if (request->gpu_type || !agrees)
         return refuse(refusal, REASON_BAD_CONSTRAINTS,
                       "`%s` on each node does not agree with the job's other GPUs; ask in one way",
                       request->gres);

@@ -128,15 +128,23 @@ static int64_t part_between(const struct shape *shape, int64_t total, int32_t pl
     return part_of(shape, total, (int64_t)placed + chunks) - part_of(shape, total, placed);
 }
 
-/* From the first slots that have any. */
-static void take_count(struct resources *share, const struct resources *free, unsigned slots,
-                       int64_t count)
+/* From the first slots that have any. Returns what is still wanted. */
+static int64_t take_from(struct resources *share, const struct resources *free, unsigned slots,
+                         int64_t count)
 {
     for (int slot = 0; count > 0 && slots >> slot; slot++) {
         int64_t taken = MIN(count, count_in_slots(free, slots & (1U << slot)));
         share->counts[slot] += (int32_t)taken;
         count -= taken;
     }
+    return count;
+}
+
+static void take_count(struct resources *share, const struct resources *free, unsigned slots,
+                       unsigned spared_slots, int64_t count)
+{
+    count = take_from(share, free, slots & ~spared_slots, count);
+    take_from(share, free, slots & spared_slots, count);
 }
 
 struct resources shape_share(const struct shape *shape, const struct node_type *node_type,
@@ -152,11 +160,13 @@ struct resources shape_share(const struct shape *shape, const struct node_type *
         share.memory_mib = share.memory_mib ? share.memory_mib : asked_mib;
         return share;
     }
+    unsigned spared_slots = shape->spared ? hardware_slots_of(hardware, shape->spared) : 0;
     if (shape->gpus > 0)
-        take_count(&share, free, gpu_slots(shape, hardware),
+        take_count(&share, free, gpu_slots(shape, hardware), spared_slots,
                    part_between(shape, shape->gpus, placed, chunks));
     resource_uses_foreach (use, shape->each_node)
-        take_count(&share, free, hardware_slots_of(hardware, use->type->index), use->count);
+        take_count(&share, free, hardware_slots_of(hardware, use->type->index), spared_slots,
+                   use->count);
     return share;
 }
 

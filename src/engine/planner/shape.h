@@ -11,6 +11,7 @@ struct shape {
     int32_t cpus;
     int32_t gpus;
     int32_t chunks;
+    int32_t spared; /* a type that it takes last, where it may take others; 0 if none */
     bool chunk_per_node;
     bool cpu_per_core;
     bool exclusive;

@@ -5,6 +5,7 @@
 #include "formats/csv.h"
 #include "formats/dependency.h"
 #include "formats/job_csv.h"
+#include "model/gres.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -139,6 +140,31 @@ static bool read_gres(const struct cell *cell)
     return true;
 }
 
+/* As --gres, or as Slurm shows it: `gres:gpu:a100:2(IDX:0,1),scratch:100`. */
+static bool read_own_gres(const struct cell *cell)
+{
+    g_autoptr(GString) bare = g_string_new(NULL);
+    for (const char *text = cell->text; *text; text += *text != '\0') {
+        if (*text == '(')
+            text = strchrnul(text, ')');
+        else
+            g_string_append_c(bare, *text);
+    }
+    if (bare->len > JOB_TEXT_MAX)
+        return failure(cell->error, "it is over %d bytes long", JOB_TEXT_MAX);
+    g_autoptr(GArray) items =
+        gres_parse(value_is_absent(bare->str) ? NULL : bare->str, cell->error);
+    if (!items)
+        return false;
+    g_autofree char *type = NULL;
+    g_autofree char *rest = gres_for_request(items, &type);
+    /* A row has no room for new text, and a file has few distinct ones. */
+    cell->draft->record.request.gres = g_intern_string(rest);
+    cell->draft->gres_gpu_type = g_intern_string(type);
+    cell->draft->gres_gpus = gres_gpus_in(items);
+    return true;
+}
+
 static bool read_yes_or_no(const struct cell *cell)
 {
     *(bool *)cell->target = value_is_one_of("yes,y,true,1", cell->text);
@@ -264,9 +290,10 @@ static const struct column named_columns[] = {
     {"ReqMem", "!reqmem", read_memory_wish, AT(memory_wish), FIELD_MEMORY},
     {"ReqTRES", "!reqtres", read_tres, AT(requested_tres), TRES_FIELDS, SHAPE_TRES},
     {"AllocTRES", "!alloctres", read_tres, AT(allocated_tres), TRES_FIELDS, SHAPE_TRES},
-    {"ReqGRES", "!reqgres,gres", read_gres, AT(requested_gpus_per_node), FIELD_GPUS, SHAPE_WORDS},
+    {"ReqGRES", "!reqgres", read_gres, AT(requested_gpus_per_node), FIELD_GPUS, SHAPE_WORDS},
     {"AllocGRES", "!allocgres", read_gres, AT(allocated_gpus_per_node), FIELD_GPUS, SHAPE_WORDS},
 
+    {"gres", "", read_own_gres, AT(record.request.gres), FIELD_GPUS, SHAPE_WORDS},
     {"gpu_type", "", read_text, AT(record.request.gpu_type)},
     {"features", "", read_text, AT(record.request.features)},
     {"licenses", "", read_text, AT(record.request.licenses), 0, SHAPE_WORDS},
@@ -293,13 +320,22 @@ static const struct column named_columns[] = {
      .shape = SHAPE_WORDS},
 };
 
+static bool has_named_column(const char *name)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(named_columns); i++)
+        if (strcmp(named_columns[i].name, name) == 0)
+            return true;
+    return false;
+}
+
 static void *join_columns(void *unused G_GNUC_UNUSED)
 {
     GArray *all = g_array_new(true, true, sizeof(struct column));
     for (const struct job_field *const *field = job_csv_further_fields(); *field; field++) {
         struct column column = {(*field)->name, "", read_field, AT(record) + (*field)->offset,
                                 .field = *field};
-        g_array_append_val(all, column);
+        if (!has_named_column(column.name))
+            g_array_append_val(all, column);
     }
     g_array_append_vals(all, named_columns, G_N_ELEMENTS(named_columns));
     return g_array_free(all, false);

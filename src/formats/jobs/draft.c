@@ -126,6 +126,18 @@ static int64_t wished_memory_mib(const struct memory_wish *wish, int32_t cpus, i
     return wish->size_mib > SIZE_MAX_MIB / times ? SIZE_MAX_MIB : wish->size_mib * times;
 }
 
+/* As with --gres, they are on one node unless more are counted. */
+static void settle_gres_gpus(struct draft *draft)
+{
+    struct amounts *asked = &draft->requested;
+    if (!asked->nodes)
+        asked->nodes = draft->allocated.nodes ? draft->allocated.nodes
+                                              : MAX(asked->gpus / draft->gres_gpus, 1);
+    asked->gpus = MAX(asked->gpus, as_count((int64_t)draft->gres_gpus * asked->nodes));
+    if (!draft->record.request.gpu_type)
+        draft->record.request.gpu_type = draft->gres_gpu_type;
+}
+
 static void settle_amounts(struct draft *draft)
 {
     struct amounts *asked = &draft->requested;
@@ -144,6 +156,8 @@ static void settle_amounts(struct draft *draft)
     if (!asked->memory_mib)
         asked->memory_mib =
             wished_memory_mib(&draft->memory_wish, asked->cpus ? asked->cpus : given->cpus, nodes);
+    if (draft->gres_gpus > 0)
+        settle_gres_gpus(draft);
     if (!asked->gpus && !given->gpus) {
         asked->gpus = as_count((int64_t)draft->requested_gpus_per_node * nodes);
         given->gpus = as_count((int64_t)draft->allocated_gpus_per_node * nodes);

@@ -29,6 +29,8 @@ struct draft {
     struct memory_wish memory_wish;
     int32_t requested_gpus_per_node;
     int32_t allocated_gpus_per_node;
+    int32_t gres_gpus; /* on each node, in the `gres` column */
+    const char *gres_gpu_type;
     int64_t wait_s;
     const char *wckey;
     const char *comment;

@@ -14,7 +14,8 @@ struct mixer {
 static void move_house(struct job_record *record, const struct policy *policy)
 {
     record->request.nodes = 0;
-    record->request.gpu_type = record->request.features = record->request.licenses = NULL;
+    record->request.gres = record->request.gpu_type = record->request.features =
+        record->request.licenses = NULL;
     if (!policy_partition(policy, record->request.partition))
         record->request.partition = NULL;
     const struct qos *qos = policy_qos(policy, record->request.qos);

@@ -21,6 +21,7 @@ const struct job_field request_fields[] = {
     ASKED(const char *, partition, 0)
     ASKED(const char *, qos, 0)
     ASKED(const char *, gpu_type, 0)
+    ASKED(const char *, gres, 0)
     ASKED(const char *, features, 0)
     ASKED(const char *, licenses, 0)
     {0},

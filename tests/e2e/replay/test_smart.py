@@ -146,6 +146,7 @@ def test_a_database_from_before_prediction_opens(scheduler):
                                     " (SELECT rowid FROM sqlite_master WHERE name = 'lessons')"):
         scheduler.sql(f"DROP {kind} IF EXISTS {name}")
     scheduler.sql("ALTER TABLE runs DROP COLUMN predicted_s")
+    scheduler.sql("ALTER TABLE jobs DROP COLUMN gres")
     scheduler.sql("PRAGMA user_version = 1")
     scheduler.restart().open_gate()
     assert scheduler.wait(job) == 0

@@ -2,6 +2,7 @@
 
 #include "daemon/drivers/direct/local/packed_command.h"
 #include "formats/job_files.h"
+#include "model/gres.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -132,6 +133,20 @@ static void describe_tasks(GHashTable *variables, const struct launch *launch)
     set_number(variables, "SLURM_PROCID SLURM_LOCALID SLURM_NODEID SLURM_GTIDS", 0);
 }
 
+/* What it holds on its first node, GPUs too. */
+static void describe_gres(GHashTable *variables, const struct launch *launch)
+{
+    const struct node_share *first = launch->placement->shares;
+    const struct resource_slot *slots = launch->policy->nodes[first->first_node].hardware->slots;
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (int slot = 0; slot < RESOURCE_SLOTS; slot++) {
+        const struct resource_type *type = &launch->policy->resource_types[slots[slot].resource];
+        if (first->each.counts[slot] > 0)
+            gres_append(list, type->name, resource_count_written(type, first->each.counts[slot]));
+    }
+    set_text(variables, "METE_GRES", list->len ? list->str : NULL);
+}
+
 static bool policy_has_gpus(const struct policy *policy)
 {
     for (int32_t i = 0; i < policy->node_count; i++)
@@ -176,6 +191,7 @@ static GStrv environment_of(const struct launch *launch, const struct job_settin
     describe_array(variables, &launch->task);
     describe_nodes(variables, launch);
     describe_tasks(variables, launch);
+    describe_gres(variables, launch);
     describe_gpus(variables, launch, setting->visible_gpus);
     describe_for_pbs(variables, launch);
 
