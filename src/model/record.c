@@ -21,31 +21,10 @@ static inline void keep_text(const char **text, GStringChunk *strings)
 
 void job_record_keep(struct job_record *record, GStringChunk *strings)
 {
-    /* Ids do not repeat, and in SWF the user is the account: neither is worth a look-up. */
-    const char *id = g_steal_pointer(&record->id);
-    const char *raw_id = g_steal_pointer(&record->raw_id);
-    bool user_is_account = record->request.account == record->request.user;
-    if (user_is_account)
-        record->request.account = NULL;
 #define KEEP_ASKED(type, member, ...) keep_text(TEXT_AT(&record->request.member), strings);
 #define KEEP_OWN(type, member, ...) keep_text(TEXT_AT(&record->member), strings);
     JOB_FIELDS(KEEP_ASKED)
     RECORD_FIELDS(KEEP_OWN)
-    if (user_is_account)
-        record->request.account = record->request.user;
-    record->id = g_string_chunk_insert(strings, id);
-    record->raw_id = raw_id ? g_string_chunk_insert(strings, raw_id) : NULL;
-}
-
-void job_record_shift(struct job_record *record, int64_t by_s)
-{
-    int64_t *instants_s[] = {&record->submit_s, &record->eligible_s, &record->start_s,
-                             &record->end_s};
-    for (size_t i = 0; i < G_N_ELEMENTS(instants_s); i++)
-        if (*instants_s[i] != TIME_NONE)
-            *instants_s[i] += by_s;
-    if (record->request.begin_s)
-        record->request.begin_s += by_s;
 }
 
 bool job_record_ran(const struct job_record *record)

@@ -94,9 +94,6 @@ static inline struct job_record job_record_blank(void)
 /* Points the record's text into `strings`, so that it outlives its reader's next row. */
 void job_record_keep(struct job_record *record, GStringChunk *strings);
 
-/* Moves every instant that the record has. */
-void job_record_shift(struct job_record *record, int64_t by_s);
-
 /* A run time of 0 counts only with a start. */
 bool job_record_ran(const struct job_record *record);
 /* It still waited or ran when the file was written. */
@@ -105,10 +102,13 @@ static inline bool job_record_unfinished(const struct job_record *record)
     return record->state == JOB_PENDING || record->state == JOB_RUNNING;
 }
 /* It was stopped in a way that lets a job run again, so a later record may be of the same job. */
+static inline bool job_state_interrupts(enum job_state state)
+{
+    return state == JOB_PREEMPTED || state == JOB_REQUEUED || state == JOB_NODE_FAIL;
+}
 static inline bool job_record_interrupted(const struct job_record *record)
 {
-    return record->state == JOB_PREEMPTED || record->state == JOB_REQUEUED ||
-           record->state == JOB_NODE_FAIL;
+    return job_state_interrupts(record->state);
 }
 /* Works out what follows from the rest: the third of start, end and run time, and the request from
  * the allocation or the reverse. Readers have done this to the records that they give. */

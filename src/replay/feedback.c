@@ -16,21 +16,28 @@ struct link {
 
 struct feedback {
     struct workload *workload;
-    GArray *recorded;       /* struct job_record, as they were */
+    GArray *recorded;       /* struct workload_job, as they were */
     struct link *links;     /* one for each of those */
     struct link **arrivals; /* by place in the workload */
     size_t arrived;
     struct min_heap due;
 };
 
-static const struct job_record *record_of(const struct feedback *feedback, const struct link *link)
+static const struct workload_job *record_of(const struct feedback *feedback,
+                                            const struct link *link)
 {
-    return &g_array_index(feedback->recorded, struct job_record, link - feedback->links);
+    return &g_array_index(feedback->recorded, struct workload_job, link - feedback->links);
 }
 
-static struct link *link_of(const struct feedback *feedback, const struct job_record *record)
+/* One user's jobs, in order of arrival. */
+struct user_jobs {
+    struct job_record *records;
+    const GPtrArray *links;
+};
+
+static struct link *link_of(const struct user_jobs *user, const struct job_record *record)
 {
-    return &feedback->links[record - (const struct job_record *)(void *)feedback->recorded->data];
+    return user->links->pdata[record - user->records];
 }
 
 static void submit_at(struct feedback *feedback, struct link *link, int64_t time_s)
@@ -39,29 +46,36 @@ static void submit_at(struct feedback *feedback, struct link *link, int64_t time
 }
 
 /* Returns when the last of them ended in the record, or TIME_NONE. */
-static int64_t await_ended_batches(struct feedback *feedback, struct min_heap *unawaited,
+static int64_t await_ended_batches(const struct user_jobs *user, struct min_heap *unawaited,
                                    const struct job_record *record)
 {
-    struct link *waiter = link_of(feedback, record);
+    struct link *waiter = link_of(user, record);
     struct min_heap_entry entry = {.time_s = TIME_NONE};
     while (min_heap_take(unawaited, record->submit_s, &entry)) {
         const struct batch *batch = entry.item;
         for (guint i = 0; i < batch->count; i++)
-            link_of(feedback, batch->jobs[i])->waiter = waiter;
+            link_of(user, batch->jobs[i])->waiter = waiter;
         waiter->events_left += batch->count;
     }
     return entry.time_s;
 }
 
-static void link_jobs(struct feedback *feedback, const GPtrArray *jobs)
+static void link_jobs(struct feedback *feedback, const GPtrArray *links)
 {
+    g_autofree struct job_record *records = g_new(struct job_record, links->len);
+    g_autoptr(GPtrArray) jobs = g_ptr_array_sized_new(links->len);
+    for (guint i = 0; i < links->len; i++) {
+        records[i] = workload_job_record(record_of(feedback, links->pdata[i]));
+        g_ptr_array_add(jobs, &records[i]);
+    }
+    const struct user_jobs *user = &(struct user_jobs){records, links};
     const struct job_record *previous = jobs->pdata[0];
-    submit_at(feedback, link_of(feedback, previous), previous->submit_s);
+    submit_at(feedback, link_of(user, previous), previous->submit_s);
     for (guint i = 1; i < jobs->len; previous = jobs->pdata[i++]) {
         const struct job_record *record = jobs->pdata[i];
-        struct link *link = link_of(feedback, record);
+        struct link *link = link_of(user, record);
         *link = (struct link){.think_s = record->submit_s - previous->submit_s, .events_left = 1};
-        link_of(feedback, previous)->next = link;
+        link_of(user, previous)->next = link;
     }
 
     g_autoptr(GArray) batches = batches_find(jobs);
@@ -69,8 +83,8 @@ static void link_jobs(struct feedback *feedback, const GPtrArray *jobs)
     for (guint i = 0; i < batches->len; i++) {
         struct batch *batch = &g_array_index(batches, struct batch, i);
         const struct job_record *first = batch->jobs[0];
-        struct link *link = link_of(feedback, first);
-        int64_t ended_s = await_ended_batches(feedback, &unawaited, first);
+        struct link *link = link_of(user, first);
+        int64_t ended_s = await_ended_batches(user, &unawaited, first);
         link->think_s = MIN(link->think_s, first->submit_s - ended_s);
         min_heap_add(&unawaited, batch->end_s, i, batch);
     }
@@ -91,13 +105,13 @@ static GHashTable *find_teams(const struct workload *workload)
     GHashTable *leaders = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) owners = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < workload->records->len; i++) {
-        const struct job_record *record = workload_at(workload, i);
+        const struct workload_job *record = workload_at(workload, i);
         g_autoptr(DependencyList) list =
             record->dependency ? dependency_parse(record->dependency, NULL) : NULL;
         for (int32_t term = 0; list && term < list->count; term++) {
             const char *target = list->terms[term].target;
             const char *owner = target ? g_hash_table_lookup(owners, target) : NULL;
-            const char *own = leader_of(leaders, record->request.user);
+            const char *own = leader_of(leaders, record->common->request.user);
             const char *other = owner ? leader_of(leaders, owner) : own;
             if (strcmp(own, other) != 0)
                 g_hash_table_insert(leaders, (char *)own, (char *)other);
@@ -105,8 +119,8 @@ static GHashTable *find_teams(const struct workload *workload)
         const char *task = strrchr(record->id, '_');
         if (task)
             g_hash_table_insert(owners, g_strndup(record->id, (size_t)(task - record->id)),
-                                (char *)record->request.user);
-        g_hash_table_insert(owners, g_strdup(record->id), (char *)record->request.user);
+                                (char *)record->common->request.user);
+        g_hash_table_insert(owners, g_strdup(record->id), (char *)record->common->request.user);
     }
     return leaders;
 }
@@ -117,15 +131,16 @@ static void link_users(struct feedback *feedback)
     g_autoptr(GHashTable) jobs_by_user =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     for (guint i = 0; i < feedback->recorded->len; i++) {
-        struct job_record *record = &g_array_index(feedback->recorded, struct job_record, i);
-        const char *user = leader_of(leaders, record->request.user);
+        struct link *link = &feedback->links[i];
+        const struct workload_job *record = record_of(feedback, link);
+        const char *user = leader_of(leaders, record->common->request.user);
         if (strcmp(user, UNKNOWN_USER) == 0) {
-            submit_at(feedback, link_of(feedback, record), record->submit_s);
+            submit_at(feedback, link, record->submit_s);
             continue;
         }
         if (!g_hash_table_contains(jobs_by_user, user))
             g_hash_table_insert(jobs_by_user, (char *)user, g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(jobs_by_user, user), record);
+        g_ptr_array_add(g_hash_table_lookup(jobs_by_user, user), link);
     }
     GHashTableIter users;
     void *jobs = NULL;
@@ -185,9 +200,9 @@ void feedback_arrive(struct feedback *feedback)
     if (!min_heap_take(&feedback->due, TIME_NEVER, &entry))
         return;
     struct link *link = entry.item;
-    struct job_record *record = workload_at(feedback->workload, feedback->arrived);
+    struct workload_job *record = workload_at(feedback->workload, feedback->arrived);
     *record = *record_of(feedback, link);
-    job_record_shift(record, entry.time_s - record->submit_s);
+    workload_job_shift(record, entry.time_s - record->submit_s);
     feedback->arrivals[feedback->arrived++] = link;
     note_event(feedback, link->next, entry.time_s);
 }

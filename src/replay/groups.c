@@ -51,7 +51,7 @@ struct groups groups_of(const struct workload *workload, enum group_kind kind,
     if (kind == GROUP_SIZE)
         name_sizes(&groups.names);
     for (guint i = 0; i < workload->records->len; i++) {
-        const struct job_record *record = workload_at(workload, i);
+        const struct job_record *record = workload_at(workload, i)->common;
         const struct outcome *outcome = applied ? &applied->jobs[i] : &nothing;
         groups.of_job[i] = kind == GROUP_SIZE
                                ? size_number(record->request.cpus)

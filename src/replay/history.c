@@ -16,13 +16,13 @@ static bool feed_usage(struct engine *engine, struct pricing *pricing,
     int64_t now_s = engine_now_s(engine);
     struct action_list actions;
     for (guint i = 0; i < workload->records->len; i++) {
-        const struct job_record *record = workload_at(workload, i);
-        struct quote quote = pricing_quote(pricing, record);
+        const struct job_record record = workload_record(workload, i);
+        struct quote quote = pricing_quote(pricing, &record);
         g_autofree char *account = g_strdup(quote.account);
         struct usage_record usage = {.account = account,
-                                     .user = record->request.user,
-                                     .from_s = history_start_s(record),
-                                     .until_s = history_start_s(record) + record->runtime_s,
+                                     .user = record.request.user,
+                                     .from_s = history_start_s(&record),
+                                     .until_s = history_start_s(&record) + record.runtime_s,
                                      .rate = quote.amounts.billing * quote.usage_factor};
         struct event event = {.kind = EVENT_PAST_USAGE, .time_s = now_s, .usage = &usage};
         if (!engine_step(engine, &event, &actions, error))
@@ -36,8 +36,8 @@ static int64_t last_end_s(const struct workload *workload)
 {
     int64_t last_s = 0;
     for (guint i = 0; i < workload->records->len; i++) {
-        const struct job_record *record = workload_at(workload, i);
-        last_s = MAX(last_s, history_start_s(record) + record->runtime_s);
+        const struct job_record record = workload_record(workload, i);
+        last_s = MAX(last_s, history_start_s(&record) + record.runtime_s);
     }
     return last_s;
 }

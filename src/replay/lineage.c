@@ -54,7 +54,7 @@ static bool has_ties(const struct workload *workload)
 {
     for (guint i = 0; i < workload->records->len; i++)
         if (workload_at(workload, i)->dependency ||
-            workload_at(workload, i)->request.array_throttle)
+            workload_at(workload, i)->common->request.array_throttle)
             return true;
     return false;
 }

@@ -63,7 +63,7 @@ static void mark_new_work(struct outcomes *outcomes, const struct workload *work
     names_init(&names);
     g_autofree uint32_t *accounts = g_new0(uint32_t, outcomes->count);
     for (size_t i = 0; i < outcomes->count; i++) {
-        const struct job_record *record = workload_at(workload, i);
+        const struct job_record *record = workload_at(workload, i)->common;
         accounts[i] = names_number(&names, record->request.account ? record->request.account
                                                                    : record->request.user);
     }
@@ -73,7 +73,7 @@ static void mark_new_work(struct outcomes *outcomes, const struct workload *work
     for (size_t i = 0; i < outcomes->count; i++) {
         int64_t now_s = workload_at(workload, i)->submit_s;
         for (; started < finished; started++) {
-            const struct job_record *run = workload_at(workload, by_start[started]);
+            const struct workload_job *run = workload_at(workload, by_start[started]);
             if (run->start_s >= now_s)
                 break;
             int64_t *until_s = &busy_until_s[accounts[by_start[started]]];
@@ -89,14 +89,14 @@ struct outcomes *outcomes_recorded(const struct workload *workload, int64_t clus
     g_autoptr(Outcomes) outcomes = outcomes_new(workload, cluster_cpus);
     size_t finished = 0;
     for (size_t i = 0; i < outcomes->count; i++) {
-        const struct job_record *record = workload_at(workload, i);
+        const struct workload_job *record = workload_at(workload, i);
         if (record->start_s < record->submit_s)
             continue;
         outcomes->jobs[i] = (struct outcome){
             .submit_s = record->submit_s,
             .wait_s = record->start_s - record->submit_s,
             .runtime_s = record->runtime_s,
-            .cpu_s = (double)record->allocated_cpus * (double)record->runtime_s,
+            .cpu_s = (double)record->common->allocated_cpus * (double)record->runtime_s,
             .finished = true,
         };
         finished++;

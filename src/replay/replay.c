@@ -32,7 +32,7 @@ struct replay {
     int64_t site_event_s;    /* when the next is due */
 };
 
-static const struct job_record *record_of(const struct replay *replay, int64_t job_id)
+static const struct workload_job *record_of(const struct replay *replay, int64_t job_id)
 {
     return workload_at(replay->workload, (size_t)job_id - 1);
 }
@@ -43,7 +43,7 @@ static void end_run_at(struct replay *replay, int64_t job_id, int64_t due_s)
     min_heap_add(&replay->endings, due_s, job_id, &replay->jobs[job_id]);
 }
 
-static enum job_state outcome_of(const struct job_record *record)
+static enum job_state outcome_of(const struct workload_job *record)
 {
     switch (record->state) {
     case JOB_PENDING:
@@ -61,15 +61,15 @@ static enum job_state outcome_of(const struct job_record *record)
 /* What cut short the job's run of this number in the history, or NULL. */
 static const struct requeue *requeue_of(const struct replay *replay, int64_t job_id)
 {
-    const struct job_record *record = record_of(replay, job_id);
-    return record->from_mete
+    const struct workload_job *record = record_of(replay, job_id);
+    return record->common->from_mete
                ? workload_requeue(replay->workload, record, replay->jobs[job_id].requeues)
                : NULL;
 }
 
 static void begin_run(struct replay *replay, const struct action *action)
 {
-    const struct job_record *record = record_of(replay, action->job_id);
+    const struct workload_job *record = record_of(replay, action->job_id);
     const struct run *run = action->run;
     struct replay_job *job = &replay->jobs[action->job_id];
     if (replay->lineage)
@@ -198,7 +198,8 @@ static bool submit_next(struct replay *replay, GError **error)
     if (replay->options->feedback)
         feedback_arrive(replay->options->feedback);
     int64_t job_id = ++replay->arrived;
-    const struct job_record *record = record_of(replay, job_id);
+    const struct job_record whole = workload_job_record(record_of(replay, job_id));
+    const struct job_record *record = &whole;
     struct replay_job *job = &replay->jobs[job_id];
     *job = (struct replay_job){.due_s = TIME_NONE, .eligible_s = TIME_NONE};
     struct job_request request = request_of(replay, record);
@@ -260,8 +261,8 @@ static void apply_site_events(struct replay *replay, int64_t now_s)
 /* The scheduler makes a pass after each submission, though its clock counts whole seconds. */
 static bool ends_a_submission(const struct replay *replay)
 {
-    const struct job_record *record = record_of(replay, replay->arrived);
-    if (!record->from_mete || replay->options->feedback ||
+    const struct workload_job *record = record_of(replay, replay->arrived);
+    if (!record->common->from_mete || replay->options->feedback ||
         replay->arrived == replay->workload->records->len)
         return false;
     size_t length = strcspn(record->id, "_");

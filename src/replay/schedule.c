@@ -57,7 +57,7 @@ static void add_row(struct schedule *schedule, int64_t job_id, const struct job_
 static struct job_record unstarted(const struct schedule *schedule, int64_t job_id,
                                    enum job_state state, int64_t eligible_s)
 {
-    struct job_record record = *workload_at(schedule->workload, (size_t)job_id - 1);
+    struct job_record record = workload_record(schedule->workload, (size_t)job_id - 1);
     record.start_s = record.end_s = record.runtime_s = TIME_NONE;
     record.eligible_s = eligible_s;
     record.state = state;

@@ -152,7 +152,7 @@ static struct goal_meter *meter_of(const struct summary *summary, const struct l
 }
 
 void summary_observe(struct summary *summary, const struct action *action,
-                     const struct job_record *record, bool new_work)
+                     const struct workload_job *record, bool new_work)
 {
     const struct cap_change *cap = &action->cap;
     switch (action->kind) {

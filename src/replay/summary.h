@@ -3,7 +3,7 @@
 
 #include "engine/engine.h"
 #include "formats/json.h"
-#include "model/record.h"
+#include "replay/workload_job.h"
 
 typedef struct summary Summary;
 
@@ -17,7 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
 bool summary_admit(struct summary *summary, int64_t submit_s, const char *account);
 /* Every action of the engine goes here. For one about a job, the rest says how that job arrived. */
 void summary_observe(struct summary *summary, const struct action *action,
-                     const struct job_record *record, bool new_work);
+                     const struct workload_job *record, bool new_work);
 /* Ends the count, with so many jobs left waiting. */
 void summary_close(struct summary *summary, const struct bank *bank, int64_t now_s,
                    int64_t pending);

@@ -10,7 +10,7 @@
 WorkloadCopy workload_copy(const struct workload *workload, size_t count)
 {
     WorkloadCopy copy = *workload;
-    copy.records = g_array_sized_new(false, false, sizeof(struct job_record), (guint)count);
+    copy.records = g_array_sized_new(false, false, sizeof(struct workload_job), (guint)count);
     g_array_append_vals(copy.records, workload->records->data, (guint)count);
     return copy;
 }
@@ -40,6 +40,7 @@ bool trial_run(struct trial *trial, const struct workload *workload, GError **er
     g_auto(WorkloadCopy) flat = {0};
     if (trial->is_flat && workload_needs_flattening(workload, trial->policy)) {
         flat = workload_copy(workload, workload->records->len);
+        flat.commons = commons_fork(&workload->commons, flat.records);
         trial->lost_hardware = workload_flatten(&flat, trial->policy);
         workload = &flat;
     }
@@ -47,6 +48,7 @@ bool trial_run(struct trial *trial, const struct workload *workload, GError **er
     struct replay_options options = {.outcomes = trial->outcomes};
     g_autoptr(Summary) summary = replay_run(trial->policy, workload, &options, error);
     trial->summary = summary ? summary_to_json(summary) : NULL;
+    commons_release(&flat.commons);
     return summary != NULL;
 }
 

@@ -5,7 +5,7 @@
 #include "replay/outcomes.h"
 #include "replay/variation.h"
 
-/* A workload with records of its own. It borrows all else from the one that it was made from. */
+/* A workload with jobs of its own. It borrows all else from the one that it was made from. */
 typedef struct workload WorkloadCopy;
 
 /* Of the first `count` records. */

@@ -31,10 +31,10 @@ struct policy *variation_build_policy(const struct variation *variation,
     return policy_build(source, &setting, error);
 }
 
-static void scale_load(struct job_record *record, int64_t first_submit_s, double load)
+static void scale_load(struct workload_job *record, int64_t first_submit_s, double load)
 {
     int64_t since_s = record->submit_s - first_submit_s;
-    job_record_shift(record, llround((double)since_s / load) - since_s);
+    workload_job_shift(record, llround((double)since_s / load) - since_s);
 }
 
 /* `name` is a partition that the job could end up in, or that leads to such. */
@@ -51,15 +51,16 @@ static int64_t longest_limit_s(const struct policy *policy, const char *name)
     return MIN(partition->max_time_s, onward_s);
 }
 
-static void set_accuracy(struct job_record *record, const struct policy *policy, double accuracy)
+void variation_set_accuracy(struct workload_job *record, const struct policy *policy,
+                            double accuracy)
 {
-    int64_t own_s = record->request.time_limit_s;
+    int64_t own_s = record->time_limit_s;
     /* How long a job that was cut short would have run is not known. */
     if (record->state == JOB_TIMEOUT || (own_s && record->runtime_s > own_s))
         return;
     int64_t limit_s = MAX(1, llround((double)record->runtime_s / accuracy));
-    int64_t longest_s = longest_limit_s(policy, record->request.partition);
-    record->request.time_limit_s = MIN(limit_s, MAX(longest_s, own_s));
+    int64_t longest_s = longest_limit_s(policy, record->common->request.partition);
+    record->time_limit_s = MIN(limit_s, MAX(longest_s, own_s));
 }
 
 void variation_change_jobs(const struct variation *variation, struct workload *workload,
@@ -72,7 +73,7 @@ void variation_change_jobs(const struct variation *variation, struct workload *w
         if (variation->load > 0)
             scale_load(workload_at(workload, i), first_submit_s, variation->load);
         if (variation->accuracy > 0)
-            set_accuracy(workload_at(workload, i), policy, variation->accuracy);
+            variation_set_accuracy(workload_at(workload, i), policy, variation->accuracy);
     }
 }
 

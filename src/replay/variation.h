@@ -33,3 +33,6 @@ void variation_change_jobs(const struct variation *variation, struct workload *w
 
 /* With null for what is not changed. A new reference. */
 json_t *variation_to_json(const struct variation *variation);
+/* Gives the job a limit of which it uses that share, as far as its partition allows. */
+void variation_set_accuracy(struct workload_job *record, const struct policy *policy,
+                            double accuracy);

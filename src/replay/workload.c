@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-static void drop(struct workload *workload, const struct job_record *record)
+static void drop(struct workload *workload, const char *id)
 {
     workload->skipped++;
-    g_hash_table_add(workload->dropped_ids, g_string_chunk_insert(workload->strings, record->id));
+    g_hash_table_add(workload->dropped_ids, g_string_chunk_insert(workload->strings, id));
 }
 
 /* What a record that ran lacks, or NULL. */
@@ -30,15 +30,18 @@ static void keep_to_swf_rules(struct job_record *record)
         record->runtime_s = TIME_NONE;
 }
 
-static void keep(struct workload *workload, const struct job_record *record)
+void workload_append(struct workload *workload, const struct job_record *record)
 {
-    g_array_append_vals(workload->records, record, 1);
-    job_record_keep(workload_at(workload, workload->records->len - 1), workload->strings);
+    struct workload_job job = commons_pack(&workload->commons, record, workload->strings);
+    g_array_append_val(workload->records, job);
 }
 
 void workload_add(struct workload *workload, const struct job_record *record)
 {
-    (job_record_ran(record) ? keep : drop)(workload, record);
+    if (job_record_ran(record))
+        workload_append(workload, record);
+    else
+        drop(workload, record->id);
 }
 
 static bool read_records(struct workload *workload, struct job_reader *reader,
@@ -54,9 +57,9 @@ static bool read_records(struct workload *workload, struct job_reader *reader,
         const char *missing = missing_from(&record, use);
         /* In SWF -1 is a proper way to say "unknown". */
         if (!job_record_ran(&record) || (missing && record.from_swf)) {
-            drop(workload, &record);
+            drop(workload, record.id);
         } else if (!missing) {
-            keep(workload, &record);
+            workload_append(workload, &record);
         } else if (!job_reader_reject(reader, missing, &cause)) {
             break;
         }
@@ -70,7 +73,8 @@ static bool read_records(struct workload *workload, struct job_reader *reader,
 struct workload *workload_new(void)
 {
     struct workload *workload = g_new0(struct workload, 1);
-    workload->records = g_array_new(false, false, sizeof(struct job_record));
+    workload->records = g_array_new(false, false, sizeof(struct workload_job));
+    workload->commons = commons_new();
     workload->strings = g_string_chunk_new(1 << 16);
     workload->dropped_ids = g_hash_table_new(g_str_hash, g_str_equal);
     workload->requeues = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
@@ -113,6 +117,7 @@ void workload_free(struct workload *workload)
     if (!workload)
         return;
     g_array_unref(workload->records);
+    commons_release(&workload->commons);
     g_hash_table_unref(workload->dropped_ids);
     g_hash_table_unref(workload->requeues);
     g_string_chunk_free(workload->strings);
@@ -174,19 +179,21 @@ bool workload_flatten(struct workload *workload, const struct policy *policy)
 {
     bool keeps_hardware = is_on_own_machine(workload, policy);
     bool mattered = false;
-    for (guint i = 0; i < workload->records->len; i++) {
+    const GPtrArray *commons = workload->commons.records;
+    for (guint i = 0; i < commons->len; i++) {
         if (keeps_hardware)
-            forget_names(workload_at(workload, i), policy);
+            forget_names(commons->pdata[i], policy);
         else
-            mattered |= workload_flatten_record(workload_at(workload, i), policy);
+            mattered |= workload_flatten_record(commons->pdata[i], policy);
     }
     return mattered;
 }
 
 bool workload_needs_flattening(const struct workload *workload, const struct policy *policy)
 {
-    for (guint i = 0; i < workload->records->len; i++) {
-        struct job_record record = *workload_at(workload, i);
+    const GPtrArray *commons = workload->commons.records;
+    for (guint i = 0; i < commons->len; i++) {
+        struct job_record record = *(const struct job_record *)commons->pdata[i];
         if (record.request.nodes || record.request.memory_basis > MEMORY_TOTAL ||
             workload_flatten_record(&record, policy))
             return true;
@@ -196,8 +203,8 @@ bool workload_needs_flattening(const struct workload *workload, const struct pol
 
 static int by_submission(const void *a, const void *b)
 {
-    int64_t a_s = ((const struct job_record *)a)->submit_s;
-    int64_t b_s = ((const struct job_record *)b)->submit_s;
+    int64_t a_s = ((const struct workload_job *)a)->submit_s;
+    int64_t b_s = ((const struct workload_job *)b)->submit_s;
     return (a_s > b_s) - (a_s < b_s);
 }
 
@@ -211,23 +218,23 @@ static void sort_by_arrival(struct workload *workload)
     }
 }
 
-/* The table goes by the address of a record's id, which is the record's alone. */
-static void inherit_requeues(struct workload *workload, struct job_record *record,
-                             const struct job_record *earlier)
+/* The table goes by the address of a job's id, which is the job's alone. */
+static void inherit_requeues(struct workload *workload, struct workload_job *job,
+                             const struct workload_job *earlier)
 {
     GArray *requeues = NULL;
     if (!g_hash_table_steal_extended(workload->requeues, earlier->id, NULL, (void **)&requeues))
         requeues = g_array_new(false, false, sizeof(struct requeue));
     if (requeues->len < REQUEUES_MAX)
         g_array_append_vals(requeues, &(struct requeue){earlier->runtime_s, earlier->state}, 1);
-    g_hash_table_insert(workload->requeues, (char *)record->id, requeues);
-    record->eligible_s = earlier->eligible_s;
+    g_hash_table_insert(workload->requeues, (char *)job->id, requeues);
+    job->eligible_s = earlier->eligible_s;
 }
 
 const struct requeue *workload_requeue(const struct workload *workload,
-                                       const struct job_record *record, guint index)
+                                       const struct workload_job *job, guint index)
 {
-    const GArray *requeues = g_hash_table_lookup(workload->requeues, record->id);
+    const GArray *requeues = g_hash_table_lookup(workload->requeues, job->id);
     return requeues && index < requeues->len ? &g_array_index(requeues, struct requeue, index)
                                              : NULL;
 }
@@ -237,28 +244,28 @@ static void forget_interrupted_runs(struct workload *workload)
 {
     g_autoptr(GHashTable) interrupted = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < workload->records->len; i++) {
-        struct job_record *record = workload_at(workload, i);
-        struct job_record *earlier =
-            g_hash_table_size(interrupted) ? g_hash_table_lookup(interrupted, record->id) : NULL;
-        if (earlier && strcmp(earlier->request.user, record->request.user) == 0) {
-            if (record->from_mete)
-                inherit_requeues(workload, record, earlier);
+        struct workload_job *job = workload_at(workload, i);
+        struct workload_job *earlier =
+            g_hash_table_size(interrupted) ? g_hash_table_lookup(interrupted, job->id) : NULL;
+        if (earlier && strcmp(earlier->common->request.user, job->common->request.user) == 0) {
+            if (job->common->from_mete)
+                inherit_requeues(workload, job, earlier);
             earlier->runtime_s = TIME_NONE;
-            record->submit_s = MIN(record->submit_s, earlier->submit_s);
-            g_hash_table_remove(interrupted, record->id);
+            job->submit_s = MIN(job->submit_s, earlier->submit_s);
+            g_hash_table_remove(interrupted, job->id);
         }
-        if (job_record_interrupted(record))
-            g_hash_table_insert(interrupted, (char *)record->id, record);
+        if (job_state_interrupts(job->state))
+            g_hash_table_insert(interrupted, (char *)job->id, job);
     }
 }
 
-static void apply_swf_rules(struct job_record *record, int64_t cluster_cpus)
+static void apply_swf_rules(struct workload_job *job, int64_t cluster_cpus)
 {
-    record->state = JOB_COMPLETED;
-    if (!record->request.time_limit_s)
-        record->request.time_limit_s = record->runtime_s;
-    if (record->request.cpus > cluster_cpus)
-        record->runtime_s = TIME_NONE;
+    job->state = JOB_COMPLETED;
+    if (!job->time_limit_s)
+        job->time_limit_s = job->runtime_s;
+    if (job->common->request.cpus > cluster_cpus)
+        job->runtime_s = TIME_NONE;
 }
 
 void workload_prepare_replay(struct workload *workload, int64_t cluster_cpus)
@@ -266,13 +273,13 @@ void workload_prepare_replay(struct workload *workload, int64_t cluster_cpus)
     forget_interrupted_runs(workload);
     guint kept = 0;
     for (guint i = 0; i < workload->records->len; i++) {
-        struct job_record *record = workload_at(workload, i);
-        if (record->from_swf)
-            apply_swf_rules(record, cluster_cpus);
-        if (!job_record_ran(record))
-            drop(workload, record);
+        struct workload_job *job = workload_at(workload, i);
+        if (job->common->from_swf)
+            apply_swf_rules(job, cluster_cpus);
+        if (job->runtime_s == TIME_NONE)
+            drop(workload, job->id);
         else if (kept++ != i)
-            *workload_at(workload, kept - 1) = *record;
+            *workload_at(workload, kept - 1) = *job;
     }
     g_array_set_size(workload->records, kept);
     sort_by_arrival(workload);

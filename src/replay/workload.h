@@ -4,6 +4,7 @@
 #include "engine/engine.h"
 #include "formats/job_reader.h"
 #include "formats/policy_file.h"
+#include "replay/workload_job.h"
 
 /* What a running scheduler tells beside its jobs. All zero for job files. */
 struct site_history {
@@ -21,7 +22,8 @@ struct requeue {
 };
 
 typedef struct workload {
-    GArray *records; /* struct job_record: those that ran, in the files' order */
+    GArray *records; /* struct workload_job: those that ran, in the files' order */
+    struct commons commons;
     GStringChunk *strings;
     GHashTable *dropped_ids; /* of records that were skipped */
     int64_t skipped;         /* malformed rows included */
@@ -41,6 +43,8 @@ enum workload_use {
 
 /* With no records. */
 struct workload *workload_new(void);
+/* Keeps a copy, whether or not it ran. */
+void workload_append(struct workload *workload, const struct job_record *record);
 /* Keeps a copy of a record that ran, and counts any other as skipped. */
 void workload_add(struct workload *workload, const struct job_record *record);
 /* Local dates are in the policy's zone unless `options` or the file says otherwise. A mistake in
@@ -63,11 +67,16 @@ void workload_prepare_replay(struct workload *workload, int64_t cluster_cpus);
 /* In a prepared workload: the job's first, second or later such run, if mete scheduled it; NULL
  * past the last. */
 const struct requeue *workload_requeue(const struct workload *workload,
-                                       const struct job_record *record, guint index);
+                                       const struct workload_job *job, guint index);
 
-static inline struct job_record *workload_at(const struct workload *workload, size_t index)
+static inline struct workload_job *workload_at(const struct workload *workload, size_t index)
 {
-    return &g_array_index(workload->records, struct job_record, index);
+    return &g_array_index(workload->records, struct workload_job, index);
+}
+
+static inline struct job_record workload_record(const struct workload *workload, size_t index)
+{
+    return workload_job_record(workload_at(workload, index));
 }
 
 /* The record's request under this policy. The QOS of a run that took place is what applied, so an

@@ -114,12 +114,13 @@ static bool import_workload(struct import *import, const struct workload *worklo
     import->skipped = workload->skipped;
     for (unsigned next = 0; next < workload->records->len;) {
         g_autoptr(Json) runs = json_array();
-        for (; next < workload->records->len && json_array_size(runs) < RUNS_PER_REQUEST; next++)
-            if (has_ended(workload_at(workload, next)))
-                json_array_append_new(runs,
-                                      priced_run(import, pricing, *workload_at(workload, next)));
+        for (; next < workload->records->len && json_array_size(runs) < RUNS_PER_REQUEST; next++) {
+            struct job_record record = workload_record(workload, next);
+            if (has_ended(&record))
+                json_array_append_new(runs, priced_run(import, pricing, record));
             else
                 import->skipped++;
+        }
         int64_t count = deliver(import, runs, error);
         if (count < 0)
             return false;

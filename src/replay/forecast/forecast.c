@@ -19,7 +19,7 @@ struct replays {
 static uint32_t community_of(const struct scenario *scenario, const struct job_record *record)
 {
     uint32_t index = 0;
-    while (scenario_community(scenario, index)->name != record->tag)
+    while (!g_str_equal(scenario_community(scenario, index)->name, record->tag))
         index++;
     return index;
 }
@@ -30,11 +30,11 @@ static json_t *tally_communities(const struct scenario *scenario, const struct w
     uint32_t count = scenario->communities->len;
     g_autofree uint32_t *groups = g_new(uint32_t, outcomes->count + 1);
     for (size_t i = 0; i < outcomes->count; i++)
-        groups[i] = community_of(scenario, workload_at(workload, i));
+        groups[i] = community_of(scenario, workload_at(workload, i)->common);
     json_t *rows = tally_groups(outcomes, all_jobs(outcomes), (struct grouping){groups, count});
 
     for (size_t i = 0; i < outcomes->count; i++)
-        groups[i] = workload_at(workload, i)->interactive ? groups[i] : count;
+        groups[i] = workload_at(workload, i)->common->interactive ? groups[i] : count;
     g_autoptr(Json) interactive =
         tally_groups(outcomes, all_jobs(outcomes), (struct grouping){groups, count + 1});
     for (uint32_t i = 0; i < count; i++)

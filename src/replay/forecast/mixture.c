@@ -1,13 +1,12 @@
 #include "replay/forecast/mixture.h"
 
 #include "replay/habits/generate.h"
-#include "replay/trial.h"
+#include "replay/variation.h"
 
 struct mixer {
     const struct scenario *scenario;
     const struct community *community;
     struct workload *workload;
-    GArray *records; /* the community's */
 };
 
 /* Forgets what described the old machine, and names that the new policy does not know. */
@@ -59,14 +58,16 @@ static bool take_job(const struct job_record *generated, void *context)
         direct(&record, &community->interactive);
     if (mixer->scenario->is_flat)
         workload_flatten_record(&record, policy);
-    g_array_append_val(mixer->records, record);
+    workload_append(mixer->workload, &record);
+    if (community->accuracy > 0)
+        variation_set_accuracy(workload_at(mixer->workload, mixer->workload->records->len - 1),
+                               policy, community->accuracy);
     return true;
 }
 
 static bool add_community(struct workload *workload, const struct scenario *scenario,
                           const struct community *community, int64_t seed, GError **error)
 {
-    g_auto(WorkloadCopy) own = workload_copy(workload, 0);
     struct generation order = {
         .first_day = scenario->first_day,
         .days = scenario->days,
@@ -75,15 +76,12 @@ static bool add_community(struct workload *workload, const struct scenario *scen
         .seed = (uint64_t)seed,
         .stream = g_str_hash(community->name),
         .take = take_job,
-        .context = &(struct mixer){scenario, community, workload, own.records},
+        .context = &(struct mixer){scenario, community, workload},
     };
     if (!habits_generate(community->habits, &order, &(struct mismatch){0}, error)) {
         g_prefix_error(error, "community `%s`: ", community->name);
         return false;
     }
-    variation_change_jobs(&(struct variation){.accuracy = community->accuracy}, &own,
-                          scenario->policy);
-    g_array_append_vals(workload->records, own.records->data, own.records->len);
     return true;
 }
 

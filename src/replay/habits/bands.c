@@ -23,11 +23,11 @@ struct crowding *crowding_new(const struct workload *workload)
     struct crowding *crowding = g_new(struct crowding, 1);
     crowding->runtimes_s = g_array_new(false, false, sizeof(double));
     crowding->accuracies = g_array_new(false, false, sizeof(double));
-    each_in (const struct job_record, record, workload->records) {
+    each_in (const struct workload_job, record, workload->records) {
         double runtime_s = (double)record->runtime_s;
         g_array_append_val(crowding->runtimes_s, runtime_s);
-        if (record->request.time_limit_s) {
-            double accuracy = runtime_s / (double)record->request.time_limit_s;
+        if (record->time_limit_s) {
+            double accuracy = runtime_s / (double)record->time_limit_s;
             g_array_append_val(crowding->accuracies, accuracy);
         }
     }

@@ -184,38 +184,45 @@ static void learn_user(struct habits *habits, const GPtrArray *jobs, GTimeZone *
     learn_routines(habits, user, observations, crowding);
 }
 
-/* Leaves the jobs that took time, in order of arrival, with only what a new job could repeat. */
-static void tidy(struct workload *workload, const struct policy *policy)
+/* Leaves the jobs that took time, in order of arrival. */
+static void tidy(struct workload *workload)
 {
-    each_in (struct job_record, record, workload->records) {
-        /* The replay's rules for SWF would invent limits, and with them perfect accuracy. */
-        record->from_swf = false;
-        if (record->runtime_s == 0)
-            record->runtime_s = TIME_NONE;
-    }
+    /* The replay's rules for SWF would invent limits, and with them perfect accuracy. */
+    for (guint i = 0; i < workload->commons.records->len; i++)
+        ((struct job_record *)workload->commons.records->pdata[i])->from_swf = false;
+    each_in (struct workload_job, job, workload->records)
+        if (job->runtime_s == 0)
+            job->runtime_s = TIME_NONE;
     workload_prepare_replay(workload, INT32_MAX);
-    each_in (struct job_record, record, workload->records) {
-        record->request.qos = workload_request(record, policy).qos;
-        record->runtime_s = MIN(record->runtime_s, DURATION_MAX_S);
-        if (record->request.time_limit_s > DURATION_MAX_S)
-            record->request.time_limit_s = 0;
-        if (record->allocated_cpus == record->request.cpus)
-            record->allocated_cpus = 0;
-        if (job_record_unfinished(record) || job_record_interrupted(record) ||
-            record->state == JOB_REFUSED)
-            record->state = JOB_COMPLETED;
+    each_in (struct workload_job, job, workload->records) {
+        job->runtime_s = MIN(job->runtime_s, DURATION_MAX_S);
+        if (job->time_limit_s > DURATION_MAX_S)
+            job->time_limit_s = 0;
     }
+}
+
+/* With only what a new job could repeat. */
+static struct job_record repeatable(const struct workload_job *job, const struct policy *policy)
+{
+    struct job_record record = workload_job_record(job);
+    record.request.qos = workload_request(&record, policy).qos;
+    if (record.allocated_cpus == record.request.cpus)
+        record.allocated_cpus = 0;
+    if (job_record_unfinished(&record) || job_record_interrupted(&record) ||
+        record.state == JOB_REFUSED)
+        record.state = JOB_COMPLETED;
+    return record;
 }
 
 static int by_user(const void *a, const void *b)
 {
-    return strcmp(((const struct job_record *)a)->request.user,
-                  ((const struct job_record *)b)->request.user);
+    return strcmp(((const struct workload_job *)a)->common->request.user,
+                  ((const struct workload_job *)b)->common->request.user);
 }
 
 struct habits *habits_fit(struct workload *workload, const struct policy *policy, GError **error)
 {
-    tidy(workload, policy);
+    tidy(workload);
     guint count = workload->records->len;
     if (!count) {
         (void)failure(error, "none of the jobs ran, so there is nothing to learn from");
@@ -226,14 +233,19 @@ struct habits *habits_fit(struct workload *workload, const struct policy *policy
     struct habits *habits = habits_new(CLAMP(span_s, HABITS_SPAN_MIN_S, DURATION_MAX_S));
     g_autoptr(Crowding) crowding = crowding_new(workload);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    g_autoptr(GArray) records = g_array_new(false, false, sizeof(struct job_record));
     g_array_sort(workload->records, by_user); /* stable */
     for (guint i = 0; i < count; i++) {
-        struct job_record *record = workload_at(workload, i);
-        g_ptr_array_add(jobs, record);
-        if (i + 1 < count && by_user(record, record + 1) == 0)
+        const struct workload_job *job = workload_at(workload, i);
+        struct job_record whole = repeatable(job, policy);
+        g_array_append_val(records, whole);
+        if (i + 1 < count && by_user(job, job + 1) == 0)
             continue;
+        each_in (struct job_record, record, records)
+            g_ptr_array_add(jobs, record);
         learn_user(habits, jobs, workload->zone ? workload->zone : policy->zone, crowding);
         g_ptr_array_set_size(jobs, 0);
+        g_array_set_size(records, 0);
     }
     return habits;
 }
