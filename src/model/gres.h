@@ -14,9 +14,15 @@ struct gres_item {
  * `none` have no items. Unref it. */
 GArray *gres_parse(const char *text, GError **error);
 
+static inline struct gres_item *gres_after(const GArray *items, const struct gres_item *item)
+{
+    guint index = item ? (guint)(item - &g_array_index(items, struct gres_item, 0)) + 1 : 0;
+    return index < items->len ? &g_array_index(items, struct gres_item, index) : NULL;
+}
+
 #define gres_foreach(item, items)                                                                  \
-    for (struct gres_item *item = (void *)(items)->data;                                           \
-         item && item < (struct gres_item *)(void *)(items)->data + (items)->len; item++)
+    for (struct gres_item * (item) = gres_after(items, NULL); (item);                              \
+         (item) = gres_after(items, item))
 
 /* Reads the count of an item that has its name: `100`, or `4K` and so on, in powers of 1,024. */
 bool gres_read_count(const char *text, struct gres_item *item, GError **error);

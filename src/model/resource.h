@@ -56,7 +56,7 @@ struct resource_use {
 };
 
 #define resource_uses_foreach(use, list)                                                           \
-    for (const struct resource_use *use = (list); use && use->type; use++)
+    for (const struct resource_use *(use) = (list); (use) && (use)->type; (use)++)
 
 /* 0 if the list does not have this very row. */
 int64_t resource_uses_count(const struct resource_use *list, int32_t resource);

@@ -73,11 +73,12 @@ static void describe_request(GString *text, const struct job_request *request)
         g_string_append_printf(text, ", %d %s%sGPU%s", request->gpus,
                                request->gpu_type ? request->gpu_type : "",
                                request->gpu_type ? " " : "", request->gpus == 1 ? "" : "s");
-    if (request->gres)
-        g_string_append_printf(text, ", `%s` for each node", request->gres);
     if (request->nodes > 0)
         g_string_append_printf(text, " on %d node%s", request->nodes,
                                request->nodes == 1 ? "" : "s");
+    if (request->gres)
+        g_string_append_printf(text, " with `%s`%s", request->gres,
+                               request->nodes == 1 ? "" : " on each node");
     if (request->features)
         g_string_append_printf(text, " with features `%s`", request->features);
     if (request->only_nodes || request->excluded_nodes)

@@ -31,8 +31,8 @@ def test_a_job_holds_its_share_through_a_reload_and_a_restart(scheduler):
     scheduler.run("update", second, "--gres=scratch:100")
     scheduler.open_gate()
     assert scheduler.wait(first, second) == 0
-    shown = [scheduler.show(job) for job in (first, second)]
-    assert [(job["gres"], job["billing"]) for job in shown] == [("scratch:300", 4), ("scratch:100", 2)]
+    shown = [(job["gres"], job["billing"]) for job in map(scheduler.show, (first, second))]
+    assert shown == [("scratch:300", 4), ("scratch:100", 2)]
     assert (scheduler.work / "held").read_text() == "scratch:300\n"
 
 
@@ -58,7 +58,8 @@ def test_slurms_commands(scheduler):
                                                "gres/gpu:t4=1,gres/scratch=5,gres/tmp=2G,node=1\n")
     assert slurm("until [ -s seen ]; do sleep 0.05; done; cat seen") == "0,1 2\n"
 
-    assert slurm.run("srun --gres=scratch:7 srun --gres=scratch:7 printenv METE_GRES").stdout == "scratch:7\n"
+    step = slurm.run("srun --gres=scratch:7 srun --gres=scratch:7 printenv METE_GRES")
+    assert step.stdout == "scratch:7\n"
     step = slurm.run("srun --gres=scratch:7 srun --gres=scratch:8 true", status=1)
     assert "the job has 7 of `scratch`" in step.stderr
     unknown = slurm.run("sbatch --gres=fpga:1 --wrap true", status=1)

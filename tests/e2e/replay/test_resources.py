@@ -31,7 +31,8 @@ def test_a_node_is_never_overdrawn(tmp_path, spelling):
 def test_sizes_are_larger_than_any_count(tmp_path):
     policy = ("nodes: [{names: n, cores: 8, resources: {disk: 2T}}]\n"
               "partitions: {main: {rates: {disk: 0.5}}}\nlimits: [{disk: 1536G}]")
-    rows = replay(tmp_path, policy, "ada,disk:1.5T", "ada,disk:513G", "ada,disk:512G", "ada,disk:2T")
+    rows = replay(tmp_path, policy, "ada,disk:1.5T", "ada,disk:513G", "ada,disk:512G",
+                  "ada,disk:2T")
     assert starts(rows) == [0, 3600, 0, None]
     assert column(rows, "charge") == ["768", "256.5", "256", ""]
 
@@ -74,7 +75,8 @@ def test_a_cap_on_a_type_binds_jobs_that_take_any_gpu(tmp_path):
 
 def test_a_capped_type_is_taken_last(tmp_path):
     policy = "nodes: [{names: n, cores: 8, gpus: {a100: 2, t4: 2}}]\nlimits: [{'gpu:a100': 0}]"
-    assert starts(replay(tmp_path, policy, "ada,gpu:2", "ada,gpu:1", "ada,gpu:3")) == [0, 3600, None]
+    rows = replay(tmp_path, policy, "ada,gpu:2", "ada,gpu:1", "ada,gpu:3")
+    assert starts(rows) == [0, 3600, None]
 
 
 def test_an_elastic_cap_keeps_some_idle(tmp_path):

@@ -212,7 +212,8 @@ static void play(struct world *world)
 {
     g_autoptr(Policy) policy = random_spelling(world);
     g_autoptr(Bank) bank = bank_new();
-    g_autoptr(Engine) engine = world->engine = engine_new(policy, bank, 0);
+    g_autoptr(Engine) engine = engine_new(policy, bank, 0);
+    world->engine = engine;
     for (int id = 1; id <= JOBS; id++) {
         world->now_s += up_to(world, 6);
         submit_random(world, id);
