@@ -191,12 +191,17 @@ static void catch_signals(struct loop *loop)
     event_add(loop->interrupt, NULL);
 }
 
-static void log_start(const struct scheduler_options *options, const GPtrArray *notices)
+static void announce(const struct scheduler_options *options, const struct serve_hooks *hooks,
+                     const GPtrArray *notices)
 {
+    if (hooks)
+        hooks->before_log(hooks->context, notices);
     log_line("mete " METE_VERSION " is serving in %s as process %d", options->state_dir,
              (int)getpid());
     for (unsigned i = 0; i < notices->len; i++)
         log_line("%s", (const char *)notices->pdata[i]);
+    if (hooks)
+        hooks->on_ready(hooks->context);
 }
 
 static void close_loop(struct loop *loop)
@@ -210,8 +215,7 @@ static void close_loop(struct loop *loop)
     event_base_free(loop->base);
 }
 
-bool loop_serve(const struct scheduler_options *options,
-                void (*on_ready)(void *context, const GPtrArray *notices), void *context,
+bool loop_serve(const struct scheduler_options *options, const struct serve_hooks *hooks,
                 GError **error)
 {
     umask(077);
@@ -229,10 +233,8 @@ bool loop_serve(const struct scheduler_options *options,
     /* Only now, so that a signal ends a driver's wait for its cluster at once. */
     catch_signals(&loop);
     loop.server = loop.scheduler ? server_new(loop.base, options->state_dir, error) : NULL;
-    if (loop.server && on_ready)
-        on_ready(context, loop.scheduler->notices);
     if (loop.server)
-        log_start(options, loop.scheduler->notices);
+        announce(options, hooks, loop.scheduler->notices);
     bool served = loop.server && run(&loop, error);
     close_loop(&loop);
     return served;

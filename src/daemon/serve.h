@@ -6,8 +6,13 @@
 /* Ends with NULL. The first is the default. */
 extern const struct driver_ops *const serve_drivers[];
 
-/* Serves until SIGTERM, SIGINT or `mete stop`. `on_ready` (which may be NULL) gets the notices of
- * the start-up, once clients can connect. */
-bool loop_serve(const struct scheduler_options *options,
-                void (*on_ready)(void *context, const GPtrArray *notices), void *context,
+/* Both are called once clients can connect. */
+struct serve_hooks {
+    void (*before_log)(void *context, const GPtrArray *notices); /* those of the start-up */
+    void (*on_ready)(void *context);                             /* the log has them too */
+    void *context;
+};
+
+/* Serves until SIGTERM, SIGINT or `mete stop`. `hooks` may be NULL. */
+bool loop_serve(const struct scheduler_options *options, const struct serve_hooks *hooks,
                 GError **error);

@@ -6,7 +6,7 @@ extern const struct command command_serve;
 static int serve(const struct scheduler_options *options)
 {
     g_autoptr(GError) error = NULL;
-    return loop_serve(options, NULL, NULL, &error) ? 0 : command_report(error);
+    return loop_serve(options, NULL, &error) ? 0 : command_report(error);
 }
 
 static int run(int argc, char **argv)

@@ -57,6 +57,11 @@ static void detach(void *context, const GPtrArray *notices)
     redirect(STDERR_FILENO, log, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW);
     for (unsigned i = 0; i < detachment->inherited->len; i++)
         close(g_array_index(detachment->inherited, int, i));
+}
+
+static void release_parent(void *context)
+{
+    const struct detachment *detachment = context;
     if (write(detachment->ready_pipe, "", 1) != 1)
         command_warn("`mete start` went away before the scheduler was ready");
     close(detachment->ready_pipe);
@@ -90,7 +95,8 @@ static int start(const struct scheduler_options *options)
     setsid();
     struct detachment detachment = {options->state_dir, inherited, ends[1]};
     g_autoptr(GError) error = NULL;
-    return loop_serve(options, detach, &detachment, &error) ? 0 : command_report(error);
+    struct serve_hooks hooks = {detach, release_parent, &detachment};
+    return loop_serve(options, &hooks, &error) ? 0 : command_report(error);
 }
 
 static int run(int argc, char **argv)
