@@ -17,10 +17,9 @@ partitions:  # maps merge, so nodes and access lists stay as they are
 
 billing: {price: null}  # `null` removes a key
 
-limits:  # a list replaces the one that it extends
+limits:  # these join the inherited ones, and replace one of the same name
   - {name: trained, per: user, where: {account: trained}, cpus: 450, memory: 2T}
   - {name: untrained, per: user, where: {account: untrained}, cpus: 26}  # ours, not the site's
-  - {name: short, where: {qos: short}, time: 1h}  # ours
 
 priority:
   weights: {fairshare: 50000, age: 30000, qos: 10000}

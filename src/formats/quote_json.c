@@ -6,8 +6,11 @@
 
 static json_t *rates_to_json(const struct rates *rates)
 {
-    return json_pack("{so so so}", "cpu", json_figure(rates->cpu), "memory",
-                     json_figure(rates->memory_gib), "gpu", json_figure(rates->gpu));
+    json_t *json = json_pack("{so so so}", "cpu", json_figure(rates->cpu), "memory",
+                             json_figure(rates->memory_gib), "gpu", json_figure(rates->gpu));
+    if (rates->node > 0)
+        json_object_set_new(json, "node", json_figure(rates->node));
+    return json;
 }
 
 /* The items of one family as one. */
@@ -23,6 +26,17 @@ static struct bill_item family_total(const struct policy *policy, const GArray *
     return total;
 }
 
+struct term {
+    const char *name;
+    double part;
+};
+
+static void keep_larger(struct term *largest, const char *name, double part)
+{
+    if (part > largest->part)
+        *largest = (struct term){name, part};
+}
+
 /* Gives `rates` and `terms` a key for each family held, and lists all but GPUs in `resources`. */
 static void put_terms(json_t *json, const struct policy *policy, const struct quote_terms *terms)
 {
@@ -30,10 +44,12 @@ static void put_terms(json_t *json, const struct policy *policy, const struct qu
     json_t *rates = rates_to_json(&terms->rates);
     json_t *amounts = rates_to_json(parts);
     json_t *resources = json_array();
-    const char *largest = parts->gpu >= parts->memory_gib ? "gpu" : "memory";
-    double most = MAX(parts->gpu, parts->memory_gib);
-    largest = parts->cpu >= most ? "cpu" : largest;
-    most = MAX(most, parts->cpu);
+    enum combine combine = policy->billing.combine;
+    struct term largest = {"cpu", parts->cpu};
+    if (combine == COMBINE_MAX)
+        keep_larger(&largest, "gpu", parts->gpu);
+    keep_larger(&largest, "memory", parts->memory_gib);
+    keep_larger(&largest, "node", parts->node);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < terms->items->len; i++) {
         struct bill_item total = family_total(
@@ -53,16 +69,13 @@ static void put_terms(json_t *json, const struct policy *policy, const struct qu
             json_array_append_new(resources,
                                   json_pack("{so sI sb}", "name", json_text(name), "count",
                                             (json_int_t)total.count, "is_size", type->is_size));
-        if (type->scope == PER_NODE && total.part > most) {
-            largest = type->name;
-            most = total.part;
-        }
+        if (type->scope == PER_NODE && combine == COMBINE_MAX)
+            keep_larger(&largest, type->name, total.part);
     }
-    bool by_largest = policy->billing.by_largest;
-    json_object_update_new(json,
-                           json_pack("{so so so ss so}", "resources", resources, "rates", rates,
-                                     "terms", amounts, "combine", by_largest ? "max" : "sum",
-                                     "decided_by", json_text(by_largest ? largest : NULL)));
+    json_object_update_new(
+        json, json_pack("{so so so ss so}", "resources", resources, "rates", rates, "terms",
+                        amounts, "combine", combine_name(combine), "decided_by",
+                        json_text(combine == COMBINE_SUM ? NULL : largest.name)));
 }
 
 static json_t *cost_to_json(const struct billing_rules *billing, const struct quote *quote)

@@ -99,6 +99,10 @@ bool account_admits(const struct account *account, const struct identity *who)
 
 const struct account *default_account(const struct policy *policy, const struct identity *who)
 {
+    const struct account *stated =
+        who->user ? g_hash_table_lookup(policy->default_accounts, who->user) : NULL;
+    if (stated && account_admits(stated, who))
+        return stated;
     for (int32_t i = 0; i < policy->account_count; i++)
         if (account_admits(&policy->accounts[i], who))
             return &policy->accounts[i];

@@ -35,6 +35,7 @@ struct policy *policy_new(void)
     policy->blocks = g_ptr_array_new_with_free_func(g_free);
     policy->nodes_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     policy->accounts_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    policy->default_accounts = g_hash_table_new(g_str_hash, g_str_equal);
     policy->zone = g_time_zone_new_utc();
     policy->resource_table = g_array_new(FALSE, FALSE, sizeof(struct resource_type));
     for (enum resource_scope scope = PER_NODE; scope <= PER_CLUSTER; scope++)
@@ -63,6 +64,7 @@ static void release_parts(void *data)
     g_time_zone_unref(policy->zone);
     g_hash_table_unref(policy->nodes_by_name);
     g_hash_table_unref(policy->accounts_by_name);
+    g_hash_table_unref(policy->default_accounts);
     for (enum resource_scope scope = PER_NODE; scope <= PER_CLUSTER; scope++)
         g_hash_table_unref(policy->resources_by_name[scope]);
     g_array_unref(policy->resource_table);
@@ -201,6 +203,14 @@ struct bitset *policy_node_set(const struct policy *policy, const char *list, GE
     return g_steal_pointer(&set);
 }
 
+void policy_append_host_list(const struct policy *policy, const struct bitset *nodes, GString *list)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    bitset_foreach (index, nodes)
+        g_ptr_array_add(names, (char *)policy->nodes[index].name);
+    hostlist_append(list, (const char *const *)names->pdata, names->len);
+}
+
 int64_t policy_cpu_count(const struct policy *policy)
 {
     int64_t cpus = 0;
@@ -258,8 +268,14 @@ const char *factor_name(enum factor factor)
 
 const char *limit_scope_name(enum limit_scope scope)
 {
-    static const char *const names[] = {"job", "user", "account", "all"};
+    static const char *const names[] = {"job", "user", "account", "all", "job_node"};
     return names[scope];
+}
+
+const char *combine_name(enum combine combine)
+{
+    static const char *const names[] = {"sum", "max", "max_plus_resources"};
+    return names[combine];
 }
 
 const char *payment_name(enum payment payment)

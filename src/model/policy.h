@@ -9,6 +9,7 @@
 
 #define NODE_MEMORY_MAX_MIB (INT32_MAX / 2)
 #define NODE_CPUS_MAX (INT32_MAX / 2)
+#define NODE_WEIGHT_DEFAULT 1
 #define SHARES_PARENT (-1.0)
 #define BOOKINGS_ALL INT32_MAX
 #define NO_MAXIMUM INT64_MAX
@@ -25,6 +26,7 @@ struct hardware {
     struct resource_slot slots[RESOURCE_SLOTS]; /* GPUs first, in their devices' order */
     name_list features;
     double cost;
+    int64_t weight; /* lighter nodes are used first */
 };
 
 struct node {
@@ -46,6 +48,7 @@ struct rates {
     double cpu;
     double memory_gib;
     double gpu;
+    double node;
 };
 
 /* For each item, or each GiB of a size. A type's own rate goes before its family's. */
@@ -93,8 +96,14 @@ struct product {
     const char *from;    /* the paying pool; NULL: the units are created */
 };
 
+enum combine {
+    COMBINE_SUM,
+    COMBINE_MAX,
+    COMBINE_MAX_PLUS_RESOURCES, /* the largest of CPUs, memory and nodes; the rest on top */
+};
+
 struct billing_rules {
-    bool by_largest;
+    enum combine combine;
     const char *currency;  /* NULL: there is no price */
     double money_per_unit; /* price.amount / price.per */
     struct product *products;
@@ -157,6 +166,7 @@ enum limit_scope {
     PER_USER,
     PER_ACCOUNT,
     PER_ALL,
+    PER_JOB_NODE, /* what one job has on any one node */
 };
 
 /* What a limit can cap. Memory is in MiB and time in seconds. */
@@ -297,6 +307,7 @@ typedef struct policy {
     GHashTable *resources_by_name[PER_CLUSTER + 1]; /* to the row plus 1 */
     GHashTable *nodes_by_name;
     GHashTable *accounts_by_name;
+    GHashTable *default_accounts; /* from a user's name to a struct account */
 } Policy;
 
 /* The defaults: UTC, no nodes, partition `main` and QOS `normal`. */
@@ -333,6 +344,9 @@ const struct resource_type *policy_resource(const struct policy *policy, enum re
 
 /* The nodes of a host list (NULL: all). An unknown name is an error. Free with g_free. */
 struct bitset *policy_node_set(const struct policy *policy, const char *list, GError **error);
+/* The reverse. */
+void policy_append_host_list(const struct policy *policy, const struct bitset *nodes,
+                             GString *list);
 int64_t policy_cpu_count(const struct policy *policy);
 
 int32_t hardware_cpus(const struct hardware *hardware);
@@ -363,4 +377,5 @@ const char *measure_name(enum measure measure);
 const char *limit_measure_name(const struct limit *limit, enum measure measure);
 const char *factor_name(enum factor factor);
 const char *limit_scope_name(enum limit_scope scope);
+const char *combine_name(enum combine combine);
 const char *payment_name(enum payment payment);

@@ -100,6 +100,23 @@ static void print_weights(const struct policy *policy)
     print_line("  %-13s %s", "weights", text->len ? text->str : "none: order of arrival");
 }
 
+static void warn_of_unused_nodes(const struct policy *policy)
+{
+    g_autofree struct bitset *unused = policy_node_set(policy, NULL, NULL);
+    for (int32_t i = 0; i < policy->partition_count && bitset_next(unused, 0) >= 0; i++) {
+        if (policy->partitions[i].route)
+            continue;
+        g_autofree struct bitset *used = policy_node_set(policy, policy->partitions[i].nodes, NULL);
+        bitset_remove_all(unused, used);
+    }
+    g_autoptr(GString) list = g_string_new(NULL);
+    policy_append_host_list(policy, unused, list);
+    if (list->len > 0)
+        command_warn("no partition has %.500s, so no job can run there; give those nodes "
+                     "`partitions: [NAME]`",
+                     list->str);
+}
+
 static int run(int argc, char **argv)
 {
     g_auto(GStrv) overrides = NULL;
@@ -117,6 +134,7 @@ static int run(int argc, char **argv)
     if (!policy)
         return command_report(error);
 
+    warn_of_unused_nodes(policy);
     g_autoptr(Json) summary = describe(argv[1], policy);
     if (as_json) {
         print_json(summary);

@@ -102,6 +102,8 @@ static void print_terms(const json_t *quote)
     add_term(table, quote, "memory", "memory (GiB)",
              json_number_at(quote, "memory_mib") / MIB_PER_GIB);
     add_term(table, quote, "gpu", "GPUs", json_number_at(quote, "gpus"));
+    if (json_object_get(json_object_get(quote, "rates"), "node"))
+        add_term(table, quote, "node", "nodes", json_number_at(quote, "nodes"));
     size_t i = 0;
     const json_t *item = NULL;
     json_array_foreach (json_object_get(quote, "resources"), i, item) {
@@ -127,6 +129,13 @@ static void print_payment(const json_t *quote)
         print_line("Nothing is taken from the bank in this partition");
 }
 
+static const char *combining_of(const json_t *quote)
+{
+    if (g_strcmp0(json_text_at(quote, "combine"), combine_name(COMBINE_MAX_PLUS_RESOURCES)) == 0)
+        return "largest of CPUs, memory and nodes, plus the other terms";
+    return json_text_at(quote, "decided_by") ? "largest term" : "sum of the terms";
+}
+
 static void print_in_full(const json_t *quote)
 {
     print_allocation(quote);
@@ -134,7 +143,7 @@ static void print_in_full(const json_t *quote)
     print_terms(quote);
     print_line("%s", "");
     print_line("Billing: %s, the %s", amount_format(json_number_at(quote, "billing")).text,
-               json_text_at(quote, "decided_by") ? "largest term" : "sum of the terms");
+               combining_of(quote));
     if (json_number_at(quote, "charge_factor") != 1)
         print_line("Charge factor: %g", json_number_at(quote, "charge_factor"));
     if (json_number_at(quote, "usage_factor") != 1)

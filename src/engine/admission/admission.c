@@ -1,6 +1,7 @@
 #include "engine/admission/admission.h"
 
 #include "engine/admission/hardware_match.h"
+#include "engine/admission/node_caps.h"
 #include "engine/admission/resource_caps.h"
 #include "engine/admission/resource_match.h"
 
@@ -170,10 +171,20 @@ static bool check_reservation(const struct application *job)
     return true;
 }
 
+static bool refuse_for_limit(const struct application *job, const struct limit_violation *violation)
+{
+    g_autofree char *cap = violation_describe_cap(violation);
+    g_autofree char *wanted = violation_describe(violation, violation->wanted);
+    return refuse(job->refusal, REASON_LIMIT, "%s, and this job alone needs %s", cap, wanted);
+}
+
 static bool check_cost_and_limits(const struct application *job)
 {
     struct admitted_request *admitted = job->admitted;
     const struct partition *partition = admitted->partition;
+    struct limit_violation violation;
+    if (!heed_node_caps(job->planner->cluster, admitted, &violation))
+        return refuse_for_limit(job, &violation);
     heed_resource_caps(job->planner->cluster, admitted);
     admitted->amounts =
         billing_before_placement(job->planner->cluster, partition, &admitted->demand);
@@ -183,13 +194,10 @@ static bool check_cost_and_limits(const struct application *job)
         return refuse(job->refusal, REASON_FUNDS,
                       "partition `%s` is prepaid, so the job needs a time limit", partition->name);
 
-    struct limit_violation violation;
     struct holding holding = holding_before_placement(admitted);
     if (!limits_forbid(job->policy, &admitted->who, &holding, admitted->time_limit_s, &violation))
         return true;
-    g_autofree char *cap = violation_describe_cap(&violation);
-    g_autofree char *wanted = violation_describe(&violation, violation.wanted);
-    return refuse(job->refusal, REASON_LIMIT, "%s, and this job alone needs %s", cap, wanted);
+    return refuse_for_limit(job, &violation);
 }
 
 static bool try_destination(const struct application *job, const struct waypoint *way)

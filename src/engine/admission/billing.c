@@ -80,6 +80,7 @@ static void add_nodes(struct bill *bill, const struct billed *job, const struct 
     bill->parts.cpu += rates.cpu * (double)cpus;
     bill->parts.memory_gib += rates.memory_gib * (double)memory_mib / MIB_PER_GIB;
     bill->parts.gpu += rates.gpu * (double)gpus;
+    bill->parts.node += rates.node * (double)nodes;
     for (int slot = 0; bill->items && slot < RESOURCE_SLOTS; slot++)
         add_item(bill, job, &job->policy->resource_types[hardware->slots[slot].resource],
                  nodes * each->counts[slot], rates.gpu);
@@ -110,11 +111,20 @@ static double with_items(double billing, const GArray *items, bool by_largest)
     return billing + added;
 }
 
+static double combined(const struct rates *parts, enum combine combine)
+{
+    if (combine == COMBINE_SUM)
+        return parts->cpu + parts->memory_gib + parts->gpu + parts->node;
+    double largest = MAX(parts->cpu, parts->memory_gib);
+    largest = MAX(largest, parts->node);
+    return combine == COMBINE_MAX ? MAX(largest, parts->gpu) : largest + parts->gpu;
+}
+
 static void total_up(struct bill *bill, const struct billed *job)
 {
     const struct shape *shape = &job->demand->shape;
     struct rates *parts = &bill->parts;
-    bool by_largest = job->policy->billing.by_largest;
+    enum combine combine = job->policy->billing.combine;
     /* Each node's part of a memory total is rounded up, which the job does not pay for. */
     if (shape->memory_basis == MEMORY_TOTAL && !shape->exclusive &&
         bill->amounts.memory_mib > shape->memory_mib) {
@@ -123,11 +133,10 @@ static void total_up(struct bill *bill, const struct billed *job)
     }
     if (bill->items)
         parts->gpu = bill_family_part(bill->items, RESOURCE_GPU);
-    bill->amounts.billing = by_largest ? MAX(MAX(parts->cpu, parts->memory_gib), parts->gpu)
-                                       : parts->cpu + parts->memory_gib + parts->gpu;
+    bill->amounts.billing = combined(parts, combine);
     if (!bill->items)
         return;
-    bill->amounts.billing = with_items(bill->amounts.billing, bill->items, by_largest);
+    bill->amounts.billing = with_items(bill->amounts.billing, bill->items, combine == COMBINE_MAX);
     if (!job->is_itemized)
         g_clear_pointer(&bill->items, g_array_unref);
 }

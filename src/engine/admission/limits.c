@@ -108,7 +108,7 @@ bool limits_forbid(const struct policy *policy, const struct identity *who,
 {
     for (int32_t i = 0; i < policy->limit_count; i++) {
         const struct limit *limit = &policy->limits[i];
-        if (limit->soft || !limit_binds(policy, limit, who))
+        if (limit->soft || limit->per == PER_JOB_NODE || !limit_binds(policy, limit, who))
             continue;
         for (int measure = 0; measure < MEASURE_COUNT; measure++) {
             if (!limit->caps[measure].given)
@@ -143,7 +143,8 @@ GPtrArray *limits_bind(struct limits *limits, const struct identity *who)
 {
     GPtrArray *counters = NULL;
     for (int32_t i = 0; i < limits->policy->limit_count; i++) {
-        if (!limit_binds(limits->policy, limits->rules[i].limit, who))
+        const struct limit *limit = limits->rules[i].limit;
+        if (limit->per == PER_JOB_NODE || !limit_binds(limits->policy, limit, who))
             continue;
         counters = counters ? counters : g_ptr_array_new();
         g_ptr_array_add(counters, counter_for(&limits->rules[i], who));
@@ -248,6 +249,8 @@ char *violation_describe_cap(const struct limit_violation *violation)
     g_autofree char *holder = NULL;
     if (limit->per == PER_JOB || violation->measure == MEASURE_TIME)
         holder = g_strdup("each job");
+    else if (limit->per == PER_JOB_NODE)
+        holder = g_strdup("each job, on each node,");
     else if (limit->per == PER_ALL)
         holder = g_strdup("all its jobs together");
     else if (subject)

@@ -1,7 +1,10 @@
 #include "engine/planner/availability_index.h"
 
+#include "base/hostlist.h"
+
 #define MOST_INDEXES 64
-#define NODE_BITS 26
+#define NODE_BITS 20
+G_STATIC_ASSERT(HOSTLIST_MAX_NAMES < 1 << NODE_BITS);
 #define VACANT_NOW (TIME_NONE + (PACKING_RANKS << NODE_BITS))
 
 struct index {
@@ -101,9 +104,9 @@ static struct index *index_for(struct availability_index *availability, const st
 int64_t packing_rank(const struct timeline *timeline, const struct node_group *node_group)
 {
     int64_t idle_cores = MAX(node_group_idle(node_group)->cores, 0);
-    int64_t idle_part =
-        (idle_cores << 32) / timeline->cluster->node_types[node_group->node_type].total.cores;
-    return (node_group->bookings > 0 ? PACKING_RANKS / 2 : 0) + idle_part;
+    const struct node_type *node_type = &timeline->cluster->node_types[node_group->node_type];
+    return node_type->first_rank + (node_group->bookings > 0 ? 2 * node_type->idle_ranks : 0) +
+           idle_cores * node_type->idle_ranks / node_type->total.cores;
 }
 
 static int64_t key_of(const struct timeline *timeline, const struct index *index,

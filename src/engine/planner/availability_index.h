@@ -26,8 +26,6 @@ bool availability_next_has_rank(const struct availability_index *availability, i
 /* No node group that is still to come has room before this. */
 int64_t availability_next_s(const struct availability_index *availability);
 
-/* Nodes that nobody has booked go first, then the fullest now. Lower is earlier. For a booking the
- * second rule picks busy nodes, which leaves the idle ones to backfill. */
+/* The lightest nodes go first, then those that nobody has booked, then the fullest now. Lower is
+ * earlier. For a booking the last rule picks busy nodes, which leaves the idle ones to backfill. */
 int64_t packing_rank(const struct timeline *timeline, const struct node_group *node_group);
-
-#define PACKING_RANKS (INT64_C(1) << 34)

@@ -40,14 +40,14 @@ static gboolean hardware_equal(const void *left, const void *right)
             a->slots[slot].resource != b->slots[slot].resource)
             return false;
     return a->cores == b->cores && a->threads_per_core == b->threads_per_core &&
-           a->memory_mib == b->memory_mib && a->cost == b->cost &&
+           a->memory_mib == b->memory_mib && a->cost == b->cost && a->weight == b->weight &&
            same_names(a->features, b->features);
 }
 
 static guint hardware_hash(const void *key)
 {
     const struct hardware *hardware = key;
-    return (guint)hardware->cores * 31U + (guint)hardware->memory_mib;
+    return (guint)hardware->cores * 31U + (guint)hardware->memory_mib + (guint)hardware->weight;
 }
 
 static void sort_by_hardware(struct cluster *cluster)
@@ -98,6 +98,32 @@ static void describe_node_types(struct cluster *cluster)
     }
 }
 
+static int compare_weights(const void *left, const void *right)
+{
+    int64_t a = (*(const struct node_type *const *)left)->hardware->weight;
+    int64_t b = (*(const struct node_type *const *)right)->hardware->weight;
+    return (a > b) - (a < b);
+}
+
+static void rank_weights(struct cluster *cluster)
+{
+    g_autoptr(GPtrArray) sorted = g_ptr_array_new();
+    for (int32_t i = 0; i < cluster->node_type_count; i++)
+        g_ptr_array_add(sorted, &cluster->node_types[i]);
+    g_ptr_array_sort(sorted, compare_weights);
+    int64_t lighter = 0;
+    for (guint i = 0; i < sorted->len; i++) {
+        lighter += i > 0 && compare_weights(&sorted->pdata[i - 1], &sorted->pdata[i]) != 0;
+        ((struct node_type *)sorted->pdata[i])->first_rank = lighter;
+    }
+    /* The weights share the ranks. Up to 64 of them leave 32 bits for the idle fraction. */
+    int64_t ranks = PACKING_RANKS >> MAX(g_bit_storage((gulong)lighter), 6);
+    for (int32_t i = 0; i < cluster->node_type_count; i++) {
+        cluster->node_types[i].first_rank *= ranks;
+        cluster->node_types[i].idle_ranks = ranks / 4;
+    }
+}
+
 static void describe_partitions(struct cluster *cluster)
 {
     int32_t count = cluster->policy->partition_count;
@@ -129,6 +155,7 @@ struct cluster *cluster_new(const struct policy *policy, const GPtrArray *reserv
     for (guint i = 0; i < reservations->len; i++)
         split_node_types(cluster, ((const struct reservation *)reservations->pdata[i])->nodes);
     describe_node_types(cluster);
+    rank_weights(cluster);
     describe_partitions(cluster);
     return cluster;
 }

@@ -5,11 +5,17 @@
 
 #include "model/run.h"
 
+#define PACKING_RANKS (INT64_C(1) << 40)
+
 struct node_type {
     const struct hardware *hardware;
     struct resources total;
     int32_t node_count;
     struct bitset *nodes;
+    /* In the packing order: where nodes of its weight begin, and how much later a wholly idle one
+     * comes than a full one. A node with a booking comes after all others of its weight. */
+    int64_t first_rank;
+    int64_t idle_ranks;
 };
 
 struct cluster {

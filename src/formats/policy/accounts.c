@@ -1,5 +1,6 @@
-/* `accounts` and `billing`. */
+/* `accounts`, `default_accounts` and `billing`. */
 #include "formats/policy/reader.h"
+#include "model/access.h"
 
 #include <string.h>
 
@@ -86,11 +87,40 @@ bool read_accounts(struct reader *reader, const struct tree *value, void *target
     return check_acyclic(reader, value, "parent");
 }
 
+static bool read_default_account(struct reader *reader, const struct tree *value,
+                                 struct policy *policy)
+{
+    const char *name = NULL;
+    if (!expect_name(reader, value, value->key) || !read_account_name(reader, value, &name))
+        return false;
+    const struct account *account = policy_account(policy, name);
+    if (!account)
+        return reject(reader, value, "a default account must be one of `accounts`; list it there");
+    if (!account->groups && !account_admits(account, &(struct identity){.user = value->key}))
+        return reject(reader, value, "`%s` is not among the `users` of account `%s`", value->key,
+                      name);
+    g_hash_table_insert(policy->default_accounts, (char *)policy_keep(policy, value->key),
+                        (void *)account);
+    return true;
+}
+
+bool read_default_accounts(struct reader *reader, const struct tree *value, void *target)
+{
+    if (!expect_kind(reader, value, TREE_MAP))
+        return false;
+    tree_foreach (child, value)
+        if (child->kind != TREE_NULL && !read_default_account(reader, child, target))
+            return false;
+    return true;
+}
+
 static bool read_combine(struct reader *reader, const struct tree *value, void *target)
 {
     int index = 0;
-    bool ok = read_choice(reader, value, (const char *[]){"sum", "max", NULL}, &index);
-    *(bool *)target = index == 1;
+    const char *const words[] = {combine_name(COMBINE_SUM), combine_name(COMBINE_MAX),
+                                 combine_name(COMBINE_MAX_PLUS_RESOURCES), NULL};
+    bool ok = read_choice(reader, value, words, &index);
+    *(enum combine *)target = (enum combine)index;
     return ok;
 }
 
@@ -143,7 +173,7 @@ static bool read_products(struct reader *reader, const struct tree *value, void 
 bool read_billing(struct reader *reader, const struct tree *value, void *target)
 {
     static const struct field fields[] = {
-        {"combine", read_combine, offsetof(struct billing_rules, by_largest)},
+        {"combine", read_combine, offsetof(struct billing_rules, combine)},
         {"price", read_price, 0},
         {"products", read_products, 0},
         {0},

@@ -61,6 +61,7 @@ static bool read_sections(struct policy *policy, const struct tree *root,
         {"licenses", read_licenses, 0},
         {"qos", read_qos, 0},
         {"accounts", read_accounts, 0},
+        {"default_accounts", read_default_accounts, 0},
         {"partitions", read_partitions, 0},
         {"billing", read_billing, 0},
         {"operators", read_operators, offsetof(struct policy, operators)},
@@ -75,6 +76,7 @@ static bool read_sections(struct policy *policy, const struct tree *root,
     g_autoptr(GHashTable) accounts = names_in(root, "accounts", NULL);
     g_autoptr(GHashTable) qos = names_in(root, "qos", NULL);
     g_hash_table_add(qos, (char *)policy->qos[0].name);
+    g_autoptr(GArray) joiners = g_array_new(false, false, sizeof(struct joiner));
     struct reader reader = {
         .policy = policy,
         .setting = setting,
@@ -82,6 +84,7 @@ static bool read_sections(struct policy *policy, const struct tree *root,
         .partition_names = partitions,
         .qos_names = qos,
         .account_names = accounts,
+        .joiners = joiners,
         .error = error,
     };
     return read_fields(&reader, root, sections, policy);

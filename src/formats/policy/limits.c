@@ -10,8 +10,9 @@
 
 static bool read_scope(struct reader *reader, const struct tree *value, void *target)
 {
-    const char *const words[] = {limit_scope_name(PER_JOB), limit_scope_name(PER_USER),
-                                 limit_scope_name(PER_ACCOUNT), limit_scope_name(PER_ALL), NULL};
+    const char *const words[] = {limit_scope_name(PER_JOB),      limit_scope_name(PER_USER),
+                                 limit_scope_name(PER_ACCOUNT),  limit_scope_name(PER_ALL),
+                                 limit_scope_name(PER_JOB_NODE), NULL};
     int index = 0;
     bool ok = read_choice(reader, value, words, &index);
     *(enum limit_scope *)target = (enum limit_scope)index;
@@ -113,6 +114,22 @@ static bool read_resource_cap(struct reader *reader, const struct resource_key *
     return true;
 }
 
+static bool check_node_caps(struct reader *reader, const struct tree *value,
+                            const struct limit *limit)
+{
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++) {
+        const struct cap *cap = &limit->caps[measure];
+        bool is_on_node = measure == MEASURE_RESOURCE ? limit->resource.scope == PER_NODE
+                                                      : measure <= MEASURE_MEMORY;
+        if (cap->given && (!is_on_node || cap->elastic || limit->soft))
+            return reject(reader, value,
+                          "`per: job_node` takes only fixed, hard caps on what a node has, such as "
+                          "`cpus`, `memory` and `gpus`; give `%s` a rule of its own",
+                          limit->soft ? "soft" : limit_measure_name(limit, measure));
+    }
+    return true;
+}
+
 static bool check_caps(struct reader *reader, const struct tree *value, const struct limit *limit)
 {
     bool caps_something = limit->caps[MEASURE_RESOURCE].given;
@@ -153,6 +170,8 @@ static bool read_rule(struct reader *reader, const struct tree *value, const cha
         {0},
     };
     struct limit limit = {default_name};
+    if (tree_child(value, "remove"))
+        return reject(reader, value, "only a file that `extends` another can `remove` a limit");
     g_autoptr(GArray) keys = read_fields_and_resources(reader, value, fields, &limit);
     if (!keys)
         return false;
@@ -160,12 +179,37 @@ static bool read_rule(struct reader *reader, const struct tree *value, const cha
         if (i < keys->len &&
             !read_resource_cap(reader, &g_array_index(keys, struct resource_key, i), &limit))
             return false;
-        if (!check_caps(reader, value, &limit))
+        if (!check_caps(reader, value, &limit) ||
+            (limit.per == PER_JOB_NODE && !check_node_caps(reader, value, &limit)))
             return false;
         g_array_append_val(limits, limit);
         memset(limit.caps, 0, sizeof limit.caps);
     }
     return true;
+}
+
+static GHashTable *written_names(const struct tree *rules)
+{
+    GHashTable *names = g_hash_table_new(g_str_hash, g_str_equal);
+    tree_foreach (rule, rules)
+        if (tree_given(rule, "name") && tree_given(rule, "name")->text)
+            g_hash_table_add(names, tree_given(rule, "name")->text);
+    return names;
+}
+
+GPtrArray *default_limit_names(const struct tree *rules)
+{
+    g_autoptr(GHashTable) written = written_names(rules);
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    guint number = 0;
+    tree_foreach (rule, rules) {
+        char name[sizeof "limit-4294967295"];
+        do
+            g_snprintf(name, sizeof name, "limit-%u", ++number);
+        while (!tree_given(rule, "name") && g_hash_table_contains(written, name));
+        g_ptr_array_add(names, g_strdup(name));
+    }
+    return names;
 }
 
 bool read_limits(struct reader *reader, const struct tree *value, void *target)
@@ -175,9 +219,10 @@ bool read_limits(struct reader *reader, const struct tree *value, void *target)
         return false;
     g_autoptr(GArray) limits = g_array_new(FALSE, FALSE, sizeof(struct limit));
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) default_names = default_limit_names(value);
     for (guint i = 0; i < value->children->len; i++) {
-        g_autofree char *default_name = g_strdup_printf("limit-%u", i + 1);
-        if (!read_rule(reader, tree_at(value, i), policy_keep(policy, default_name), limits))
+        if (!read_rule(reader, tree_at(value, i), policy_keep(policy, default_names->pdata[i]),
+                       limits))
             return false;
         const char *name = g_array_index(limits, struct limit, limits->len - 1).name;
         if (!g_hash_table_add(seen, (char *)name))

@@ -39,6 +39,7 @@ static bool read_rates(struct reader *reader, const struct tree *value, void *ta
         {"cpu", read_amount, offsetof(struct rates, cpu)},
         {"memory", read_amount, offsetof(struct rates, memory_gib)},
         {"gpu", read_amount, offsetof(struct rates, gpu)},
+        {"node", read_amount, offsetof(struct rates, node)},
         {0},
     };
     struct partition *partition = target;
@@ -81,7 +82,7 @@ static bool read_partition(struct reader *reader, const struct tree *value, void
     static const struct field fields[] = {
         {"default", NULL, 0},
         {"route", read_partition_names, offsetof(struct partition, route)},
-        {"nodes", read_host_list, offsetof(struct partition, nodes)},
+        {"nodes", read_partition_nodes, 0},
         {"default_time", read_period, offsetof(struct partition, default_time_s)},
         {"max_time", read_period, offsetof(struct partition, max_time_s)},
         {"min_cpus", read_count, offsetof(struct partition, min_cpus)},

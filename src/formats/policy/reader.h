@@ -16,6 +16,14 @@ struct policy_source *policy_source_take(struct tree *value, name_list overrides
 /* Where a path leads that was written at `request`, which may be NULL. Free with g_free. */
 char *path_beside(const char *name, const struct tree *request);
 
+/* An entry of `nodes` that names its own partitions, or shares those of an earlier node. */
+struct joiner {
+    int32_t first;
+    int64_t node_count;
+    name_list partitions;
+    int32_t like; /* the earlier node's index, where there are no `partitions` */
+};
+
 struct reader {
     struct policy *policy;
     const struct policy_setting *setting;
@@ -24,6 +32,8 @@ struct reader {
     GHashTable *partition_names;
     GHashTable *qos_names;
     GHashTable *account_names; /* empty: any name will do */
+    GArray *joiners;
+    int64_t joined_count; /* of their nodes, over all partitions so far */
     GError **error;
 };
 
@@ -92,11 +102,20 @@ value_reader read_selector;                        /* struct selector */
 
 /* Sections, whose target is the policy. */
 value_reader read_nodes, read_licenses, read_partitions, read_billing, read_accounts, read_qos;
+value_reader read_default_accounts;
 value_reader read_limits, read_priority, read_fairshare, read_scheduling, read_reservations;
+
+/* A partition's `nodes`, with those that join it. The target is the partition. */
+value_reader read_partition_nodes;
 
 /* Both fill the hardware's slots, and add their types to the policy's table. */
 bool read_node_resources(struct reader *reader, const struct tree *node, struct hardware *hardware);
 void declare_found_gpus(struct policy *policy, struct hardware *hardware);
+
+/* For each rule, the name that it has if it gives none: its place, or the next free number. */
+GPtrArray *default_limit_names(const struct tree *rules);
+/* Before `top` is laid over `base`: takes the inherited limits that it keeps into its own list. */
+bool inherit_limits(struct tree *base, struct tree *top, GError **error);
 
 /* Gives the policy this one node and no other. */
 void use_single_node(struct policy *policy, const struct node *node);

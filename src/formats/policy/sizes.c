@@ -2,8 +2,6 @@
 
 #include "base/hostlist.h"
 
-#define MEMBERSHIPS_MAX 20000000
-
 static bool check_counts(const struct tree *root, GError **error)
 {
     static const struct {
@@ -61,12 +59,12 @@ bool check_sizes(const struct tree *root, GError **error)
     if (!add_up(tree_given(root, "nodes"), "names", 0, HOSTLIST_MAX_NAMES, &nodes, &culprit))
         return tree_failure(culprit, error, "a policy can have at most %d nodes",
                             HOSTLIST_MAX_NAMES);
-    if (!add_up(tree_given(root, "partitions"), "nodes", nodes, MEMBERSHIPS_MAX, &memberships,
-                &culprit) ||
-        !add_up(tree_given(root, "reservations"), "nodes", 0, MEMBERSHIPS_MAX, &memberships,
+    if (!add_up(tree_given(root, "partitions"), "nodes", nodes, POLICY_MEMBERSHIPS_MAX,
+                &memberships, &culprit) ||
+        !add_up(tree_given(root, "reservations"), "nodes", 0, POLICY_MEMBERSHIPS_MAX, &memberships,
                 &culprit))
         return tree_failure(culprit, error,
                             "the nodes of all partitions and reservations can add up to at most %d",
-                            MEMBERSHIPS_MAX);
+                            POLICY_MEMBERSHIPS_MAX);
     return true;
 }

@@ -50,11 +50,12 @@ static struct tree *extend(struct tree *parsed, const struct chain *chain, GErro
         (void)tree_failure(extends, error, "expected the name of one preset or file");
         return NULL;
     }
-    struct tree *base = load(extends->text, extends, chain, error);
+    g_autoptr(Tree) base = load(extends->text, extends, chain, error);
     g_ptr_array_remove(tree->children, extends);
-    if (base)
-        tree_merge(base, g_steal_pointer(&tree));
-    return base;
+    if (!base || !inherit_limits(base, tree, error))
+        return NULL;
+    tree_merge(base, g_steal_pointer(&tree));
+    return g_steal_pointer(&base);
 }
 
 static struct tree *resolve(const char *text, size_t length, const char *origin,

@@ -51,7 +51,8 @@ bool tree_spells_null(const char *text);
 /* Free with g_free. */
 char *tree_to_yaml(const struct tree *tree);
 
-/* Lays `top`, which it takes, over `base`: maps merge, `null` removes, all else replaces. */
+/* Lays `top`, which it takes, over `base`: maps merge, `null` removes, `KEY+` adds to the list
+ * under KEY, and all else replaces. */
 void tree_merge(struct tree *base, struct tree *top);
-/* Applies one KEY=VALUE in the same way. */
+/* Applies one KEY=VALUE or KEY+=VALUE in the same way. */
 bool tree_override(struct tree *root, const char *assignment, GError **error);

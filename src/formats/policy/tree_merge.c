@@ -4,6 +4,11 @@
 
 #include <string.h>
 
+/* The keys whose values are lists. Elsewhere a `+` may be part of a name. */
+#define GROWING_KEYS                                                                               \
+    "nodes,limits,pools,features,partitions,route,preempts,users,groups,accounts,qos,"             \
+    "coordinators,flags,days"
+
 /* Takes `top`, and frees `old` unless that is the result: what belongs in its place, if anything.
  */
 static struct tree *laid_over(struct tree *old, struct tree *top)
@@ -31,6 +36,42 @@ static void lay_over(struct tree *old, struct tree *top)
         g_ptr_array_remove_index(siblings, index);
 }
 
+/* Takes `more`, which is a list or one item. A name alone stands for a list of one. */
+static void append_items(struct tree *list, struct tree *more)
+{
+    if (list->kind == TREE_TEXT) {
+        tree_append(list, NULL, tree_copy(list));
+        g_clear_pointer(&list->text, g_free);
+        list->kind = TREE_LIST;
+    }
+    if (more->kind != TREE_LIST) {
+        tree_append(list, NULL, more);
+        return;
+    }
+    tree_foreach (item, more)
+        tree_append(list, NULL, tree_copy(item));
+    tree_free(more);
+}
+
+static bool can_grow(const struct tree *tree)
+{
+    return tree && tree->key && (tree->kind == TREE_LIST || tree->kind == TREE_TEXT) &&
+           text_list_has(GROWING_KEYS, tree->key);
+}
+
+/* Takes `child`, which `base` does not have. `nodes+` adds to `nodes`. */
+static void add_child(struct tree *base, struct tree *child)
+{
+    size_t length = strlen(child->key);
+    bool adds = g_str_has_suffix(child->key, "+");
+    g_autofree char *key = g_strndup(child->key, length - adds);
+    struct tree *list = adds && text_list_has(GROWING_KEYS, key) ? tree_child(base, key) : NULL;
+    if (can_grow(list))
+        append_items(list, child);
+    else
+        tree_append(base, child->key, child);
+}
+
 void tree_merge(struct tree *base, struct tree *top)
 {
     gsize old_count = 0;
@@ -49,7 +90,7 @@ void tree_merge(struct tree *base, struct tree *top)
     }
     for (gsize i = 0; i < new_count; i++)
         if (news[i])
-            tree_append(base, news[i]->key, news[i]);
+            add_child(base, news[i]);
     tree_free(top);
 }
 
@@ -108,6 +149,8 @@ bool tree_override(struct tree *root, const char *assignment, GError **error)
     g_autofree char *origin = g_strconcat("--set ", assignment, NULL);
     const char *equals = strchr(assignment, '=');
     g_autoptr(GString) dotted = g_string_new_len(assignment, equals ? equals - assignment : 0);
+    bool adds = g_str_has_suffix(dotted->str, "+");
+    g_string_truncate(dotted, dotted->len - adds);
     g_string_replace(dotted, "[", ".", 0);
     g_string_replace(dotted, "]", "", 0);
     const char *path = g_strstrip(dotted->str);
@@ -125,6 +168,14 @@ bool tree_override(struct tree *root, const char *assignment, GError **error)
         return false;
     if (value->kind == TREE_NULL && target->kind == TREE_BLANK && target->origin == value->origin)
         return failure(error, "%s: the policy has no such key to remove", origin);
-    lay_over(target, g_steal_pointer(&value));
+    if (adds && target->kind == TREE_BLANK && g_strcmp0(target->key, "limits") == 0)
+        target->kind = TREE_LIST;
+    if (adds && !can_grow(target))
+        return failure(error, "%s: the policy has no such list to add to; give it whole, with `=`",
+                       origin);
+    if (adds)
+        append_items(target, g_steal_pointer(&value));
+    else
+        lay_over(target, g_steal_pointer(&value));
     return true;
 }

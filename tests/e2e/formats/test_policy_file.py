@@ -96,7 +96,7 @@ def test_a_file_from_windows_loads(tmp_path):
     assert (summary["nodes"], summary["cpus"], summary["gpus"]) == (3, 6, 3)
 
 
-def test_extends_is_relative_to_its_file_and_maps_merge_while_lists_replace(tmp_path):
+def test_extends_is_relative_to_its_file_and_maps_merge_while_limits_add_up(tmp_path):
     (tmp_path / "site").mkdir()
     base = "extends: fair\nqos: {a: {}, gone: {}}\nlimits: [{name: old, cpus: 1}]"
     top = """
@@ -108,7 +108,7 @@ def test_extends_is_relative_to_its_file_and_maps_merge_while_lists_replace(tmp_
     write(tmp_path, "site/base.yaml", base)
     write(tmp_path, "site/top.yaml", top)
     summary = mete_json("check", "site/top.yaml", cwd=tmp_path)
-    assert (summary["qos"], summary["limits"]) == (["a", "b", "normal"], ["new"])
+    assert (summary["qos"], summary["limits"]) == (["a", "b", "normal"], ["old", "new"])
     assert (summary["weights"]["fairshare"], summary["weights"]["age"]) == (50000, 7)
 
 

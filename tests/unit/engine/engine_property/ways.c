@@ -51,7 +51,8 @@ static double billing_of(const struct policy *policy, struct rates rates, struct
     double cpu = rates.cpu * (double)amounts.cpus;
     double memory = rates.memory_gib * (double)amounts.memory_mib / 1024;
     double gpu = rates.gpu * (double)amounts.gpus;
-    return policy->billing.by_largest ? fmax(cpu, fmax(memory, gpu)) : cpu + memory + gpu;
+    return policy->billing.combine == COMBINE_MAX ? fmax(cpu, fmax(memory, gpu))
+                                                  : cpu + memory + gpu;
 }
 
 bool takes_whole_nodes(const struct job_request *request, const struct terms *terms)
