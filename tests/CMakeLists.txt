@@ -34,4 +34,9 @@ endforeach()
 foreach(function clock_read local_launcher_new log_line)
     target_link_options(scheduler_faults PRIVATE "LINKER:--wrap=${function}")
 endforeach()
+# And unit/engine/engine_property/plain_candidates.c stands before these.
+foreach(function candidates_resume candidates_begin candidates_next candidates_note candidates_end
+        candidates_reorder_s runs_confirm_starts)
+    target_link_options(engine_property PRIVATE "LINKER:--wrap=${function}")
+endforeach()
 add_subdirectory(fuzz)

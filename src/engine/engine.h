@@ -14,6 +14,9 @@
 
 typedef struct engine Engine;
 
+/* Rises with each release in which the same events can give other decisions. */
+#define ENGINE_RULES_VERSION 2
+
 /* Reserved CPU time that has stood idle in the current occurrence, and is not yet charged. */
 struct idle_meter {
     const char *reservation;
@@ -30,11 +33,28 @@ struct job_progress {
     enum job_state stop_as; /* how a run that was told to stop will end; else JOB_PENDING */
 };
 
+/* The rest of what the engine decides by for one job. Most jobs have none, and 0 stands for none.
+ */
+struct job_memory {
+    int64_t promised_s;      /* the earliest start that was booked for its next or present run */
+    int64_t booked_s;        /* the start of a booking that outlasts the pass */
+    int64_t booked_cpus;     /* that it will use, which for uneven shares is less than it keeps */
+    int64_t last_start_s;    /* of a job that waits again */
+    int64_t stopped_s;       /* when its run was told to stop, */
+    int64_t stop_by_s;       /* and when that should be over */
+    int32_t evicted_for_run; /* the number of the run that it last evicted others for */
+    uint32_t passed_delays;  /* a bit for each of its first dependencies whose delay has run out */
+    bool is_evictor;         /* the booking is for what its victims are leaving */
+    bool was_evicted;
+    bool dependencies_met; /* of a job that is not eligible all the same */
+};
+
 enum event_kind {
     EVENT_TICK,
-    EVENT_SUBMIT,       /* job_id, request, held. Ids rise in order of arrival. */
-    EVENT_RESTORE,      /* job_id, request, progress; for a job seen running also run, placement */
-    EVENT_FINISH,       /* job_id, outcome, end_s */
+    EVENT_SUBMIT,  /* job_id, request, held. Ids rise in order of arrival. */
+    EVENT_RESTORE, /* job_id, request, progress, memory; run if it runs; placement of that or its
+                      booking */
+    EVENT_FINISH,  /* job_id, outcome, end_s */
     EVENT_START_FAILED, /* job_id: the run never began, so the job waits again and pays nothing */
     EVENT_CANCEL,       /* job_id */
     EVENT_REQUEUE,      /* job_id: stop the run and wait again */
@@ -62,6 +82,7 @@ struct event {
     const struct job_request *request;
     bool held;
     const struct job_progress *progress; /* with a submission: NULL, or its earlier times */
+    const struct job_memory *memory;     /* may be NULL */
     const struct run *run;               /* taken as it is, even past a limit */
     const char *placement;               /* from placement_to_text */
     /* How the processes ended. A run that was told to stop ends as it was told. JOB_NODE_FAIL
@@ -87,6 +108,7 @@ enum action_kind {
     ACTION_INADMISSIBLE, /* job_id, reason, detail: it stays, but this policy cannot run it */
     ACTION_LEDGER,       /* entry */
     ACTION_CAP,          /* cap: an elastic cap has moved */
+    ACTION_REMEMBER,     /* job_id: its job_memory changed. Only under a live policy. */
 };
 
 struct ending {
@@ -96,7 +118,6 @@ struct ending {
     double money;
     struct usage_record usage;    /* to give back as EVENT_PAST_USAGE */
     struct run_sample run_sample; /* if it has a user, to give back as EVENT_RUN_SAMPLE */
-    bool near_miss;               /* the run began later than a start that had been booked for it */
 };
 
 struct cap_change {
@@ -139,11 +160,15 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
 bool engine_step(struct engine *engine, const struct event *event, struct action_list *actions,
                  GError **error);
 
-/* After a tick: when a job may next start with no other event; TIME_NEVER if none can. */
+/* After a tick: when a pass could next decide something with no other event, or TIME_NEVER. A tick
+ * before then changes nothing. */
 int64_t engine_wake_s(const struct engine *engine);
 /* When the books next change by themselves: credit lapses, or idle time is charged. These recur
  * for ever, and any later event catches up on them. */
 int64_t engine_next_chore_s(const struct engine *engine);
+
+/* Asserts the invariants that the private headers list. It takes a look at every job. */
+void engine_check(struct engine *engine);
 
 int64_t engine_now_s(const struct engine *engine);
 struct policy *engine_policy(const struct engine *engine);

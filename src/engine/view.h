@@ -39,6 +39,9 @@ const char *engine_job_account(const struct engine *engine, int64_t job_id);
 /* The same question, cheaply, for those parts alone. */
 bool engine_job_progress(const struct engine *engine, int64_t job_id,
                          struct job_progress *progress);
+/* Zeroes `memory` if the job is unknown. Returns the nodes of memory->booked_s, or NULL. */
+const struct placement *engine_job_memory(const struct engine *engine, int64_t job_id,
+                                          struct job_memory *memory);
 bool engine_job_is_running(const struct engine *engine, int64_t job_id);
 /* int64_t ids: running jobs, eligible ones in the order of a pass, then the rest. Unref it. */
 GArray *engine_job_ids(struct engine *engine);
@@ -139,7 +142,7 @@ GArray *engine_reservations(struct engine *engine);
 
 /* struct usage_record: all usage of finished runs, in as few records as the policy allows, to be
  * stored in place of those that ACTION_END gave. Unref it. */
-GArray *engine_past_usage(const struct engine *engine);
+GArray *engine_past_usage(struct engine *engine);
 
 /* struct run_sample: all that prediction remembers, to be stored in place of those that ACTION_END
  * gave. Unref it. */

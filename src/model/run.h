@@ -47,6 +47,7 @@ struct run {
     enum payment payment;
     const char *payer;
     int64_t predicted_s; /* how long it was planned to take, under `estimates: predicted`; else 0 */
+    bool is_near_miss;   /* it began later than a start that had been booked for it */
 };
 
 struct run_id {
@@ -76,6 +77,7 @@ struct usage_record {
     int64_t from_s;
     int64_t until_s;
     double rate;
+    bool is_sum; /* not one run, but all until then */
 };
 
 /* What a run that has ended teaches about its user's next ones. */

@@ -35,7 +35,7 @@ void outcomes_add(struct outcomes *outcomes, const struct action *action, int64_
     job->cpu_s += (double)run->amounts.cpus * (double)job->runtime_s;
     job->charge += units_to_number(action->ending.charge);
     job->money += action->ending.money;
-    job->near_misses += action->ending.near_miss;
+    job->near_misses += action->run->is_near_miss;
     job->finished = !action->ending.requeued;
     job->new_work = new_work;
     job->account = g_string_chunk_insert_const(outcomes->strings, run->account);

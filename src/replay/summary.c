@@ -122,7 +122,7 @@ static void count_run(struct summary *summary, const struct action *action, int6
     account->money += ending->money;
     summary->cpu_s += cpu_s;
     summary->last_end_s = MAX(summary->last_end_s, ending->end_s);
-    summary->near_misses += ending->near_miss;
+    summary->near_misses += action->run->is_near_miss;
     summary->timeouts += action->state == JOB_TIMEOUT;
     if (ending->requeued)
         return;
@@ -179,6 +179,7 @@ void summary_observe(struct summary *summary, const struct action *action,
                         cap->limit->caps[cap->measure].goal);
         break;
     case ACTION_PROGRESS:
+    case ACTION_REMEMBER:
     case ACTION_INADMISSIBLE:
         break;
     }

@@ -82,6 +82,9 @@ char *metrics_text(const json_t *status)
     GString *out = g_string_new(NULL);
     append_heading(out, "store_writable", "0 while the scheduler cannot write its database.");
     g_string_append_printf(out, "mete_store_writable %d\n", json_flag_at(status, "writable"));
+    append_heading(out, "near_misses", "Runs that began later than a start booked for them.");
+    g_string_append_printf(out, "mete_near_misses %" JSON_INTEGER_FORMAT "\n",
+                           (json_int_t)json_integer_at(status, "near_misses"));
     for (const struct gauge *gauge = gauges; gauge < gauges + G_N_ELEMENTS(gauges); gauge++) {
         const json_t *rows = json_object_get(status, gauge->list);
         append_heading(out, gauge->name, gauge->help);

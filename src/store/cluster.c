@@ -81,9 +81,9 @@ void cluster_store_set_meters(struct store *store, const GArray *rows)
 
 void cluster_store_add_usage(struct store *store, const struct usage_record *usage)
 {
-    store_run(store, "INSERT INTO usage VALUES (?, ?, ?, ?, ?)", SQL_TEXT(usage->account),
+    store_run(store, "INSERT INTO usage VALUES (?, ?, ?, ?, ?, ?)", SQL_TEXT(usage->account),
               SQL_TEXT(usage->user), SQL_INTEGER(usage->from_s), SQL_INTEGER(usage->until_s),
-              SQL_REAL(usage->rate));
+              SQL_REAL(usage->rate), SQL_INTEGER(usage->is_sum));
 }
 
 void cluster_store_replace_usage(struct store *store, const GArray *records)
@@ -134,11 +134,12 @@ static void restore_reservations(struct store *store, event_sink *sink, void *co
 
 static void restore_usage(struct store *store, event_sink *sink, void *context)
 {
-    g_autoptr(Rows) rows =
-        store_query(store, "SELECT account, user, from_s, until_s, rate FROM usage ORDER BY rowid");
+    g_autoptr(Rows) rows = store_query(
+        store, "SELECT account, user, from_s, until_s, rate, is_sum FROM usage ORDER BY rowid");
     while (rows_next(rows)) {
-        struct usage_record usage = {rows_text(rows, 0), rows_text(rows, 1), rows_integer(rows, 2),
-                                     rows_integer(rows, 3), rows_real(rows, 4)};
+        struct usage_record usage = {rows_text(rows, 0),    rows_text(rows, 1),
+                                     rows_integer(rows, 2), rows_integer(rows, 3),
+                                     rows_real(rows, 4),    rows_integer(rows, 5)};
         sink(context, (struct event){EVENT_PAST_USAGE, .usage = &usage});
     }
 }

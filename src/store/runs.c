@@ -19,8 +19,8 @@ void run_store_add(struct store *store, const struct policy *policy, const struc
     store_run(store,
               "INSERT INTO runs (job_id, number, start_s, time_limit_s, account, partition, qos,"
               "  shown_qos, cpus, memory_mib, gpus, nodes, billing, usage_factor, charge_factor,"
-              "  payment, payer, placement, node_list, predicted_s)"
-              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+              "  payment, payer, placement, node_list, predicted_s, near_miss)"
+              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
               SQL_INTEGER(start->job_id), SQL_INTEGER(run->number), SQL_INTEGER(run->start_s),
               SQL_INTEGER(run->time_limit_s), SQL_TEXT(run->account), SQL_TEXT(run->partition),
               SQL_TEXT(run->qos), SQL_TEXT(run->shown_qos), SQL_INTEGER(run->amounts.cpus),
@@ -28,7 +28,7 @@ void run_store_add(struct store *store, const struct policy *policy, const struc
               SQL_INTEGER(run->amounts.nodes), SQL_REAL(run->amounts.billing),
               SQL_REAL(run->usage_factor), SQL_REAL(run->charge_factor),
               SQL_TEXT(payment_name(run->payment)), SQL_TEXT(run->payer), SQL_TEXT(placement),
-              SQL_TEXT(node_list), SQL_INTEGER(run->predicted_s));
+              SQL_TEXT(node_list), SQL_INTEGER(run->predicted_s), SQL_INTEGER(run->is_near_miss));
 }
 
 void run_store_remove(struct store *store, struct run_id id)
@@ -75,7 +75,7 @@ struct stored_run *run_store_get(struct store *store, struct run_id id)
         "SELECT start_s, time_limit_s, account, partition, qos, shown_qos, cpus, memory_mib, gpus,"
         "  nodes, billing, usage_factor, charge_factor, payment, payer, placement, node_list,"
         "  end_s, state, charge, money, exit_code, signal, peak_memory_kib, cpu_time_s, detail,"
-        "  predicted_s FROM runs" THE_RUN,
+        "  predicted_s, near_miss FROM runs" THE_RUN,
         SQL_INTEGER(id.job_id), SQL_INTEGER(id.number));
     if (!rows_next(rows))
         return NULL;
@@ -94,6 +94,7 @@ struct stored_run *run_store_get(struct store *store, struct run_id id)
         .run.payment = payment_named(rows_text(rows, 13)),
         .run.payer = kept_text(texts, rows, 14),
         .run.predicted_s = rows_integer(rows, 26),
+        .run.is_near_miss = rows_integer(rows, 27),
         .placement = kept_text(texts, rows, 15),
         .node_list = kept_text(texts, rows, 16),
         .end_s = rows_time(rows, 17),
@@ -113,12 +114,18 @@ struct stored_run *run_store_get(struct store *store, struct run_id id)
 struct run_totals run_store_totals(struct store *store, int64_t job_id)
 {
     g_autoptr(Rows) rows = store_query(
-        store, "SELECT count(*), total(charge), total(money) FROM runs WHERE job_id = ?",
+        store,
+        "SELECT count(*), total(charge), total(money), sum(near_miss) FROM runs WHERE job_id = ?",
         SQL_INTEGER(job_id));
     if (!rows_next(rows))
         return (struct run_totals){0};
     return (struct run_totals){(int32_t)rows_integer(rows, 0), rows_real(rows, 1) / MICRO_PER_UNIT,
-                               rows_real(rows, 2)};
+                               rows_real(rows, 2), (int32_t)rows_integer(rows, 3)};
+}
+
+int64_t run_store_near_misses(struct store *store)
+{
+    return rows_take_integer(store_query(store, "SELECT count(*) FROM runs WHERE near_miss"));
 }
 
 int64_t run_store_add_step(struct store *store, struct run_id id)

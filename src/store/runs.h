@@ -42,7 +42,10 @@ struct run_totals {
     int32_t count; /* less than the last number, if a start failed */
     double charge; /* in service units */
     double money;
+    int32_t near_misses;
 };
 
+/* Of all runs that there have been. */
+int64_t run_store_near_misses(struct store *store);
 /* Over all of a job's runs. */
 struct run_totals run_store_totals(struct store *store, int64_t job_id);

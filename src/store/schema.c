@@ -1,5 +1,6 @@
 #include "store/schema.h"
 
+#include "store/job_memories.h"
 #include "store/ledger.h"
 #include "store/slurm.h"
 
@@ -64,9 +65,25 @@ static void add_resources(struct store *store)
     store_script(store, "ALTER TABLE jobs ADD COLUMN gres TEXT");
 }
 
+/* Before this, a sum of usage looked like a run of one second. */
+static void add_engine_memory(struct store *store)
+{
+    job_memory_store_create_table(store);
+    store_script(store, "ALTER TABLE usage ADD COLUMN is_sum INTEGER NOT NULL DEFAULT 0;"
+                        "UPDATE usage SET is_sum = 1 WHERE until_s - from_s = 1;"
+                        "ALTER TABLE runs ADD COLUMN near_miss INTEGER NOT NULL DEFAULT 0;"
+                        "CREATE INDEX near_misses ON runs (job_id) WHERE near_miss");
+}
+
+static void upgrade_to_4(struct store *store)
+{
+    add_resources(store);
+    add_engine_memory(store);
+}
+
 /* Step N takes a database from version N to N + 1. A released step never changes. */
 static void (*const steps[])(struct store *) = {create_tables, add_prediction,
-                                                slurm_store_create_tables, add_resources};
+                                                slurm_store_create_tables, upgrade_to_4};
 
 #define SCHEMA_VERSION ((int64_t)G_N_ELEMENTS(steps))
 

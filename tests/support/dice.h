@@ -35,6 +35,7 @@ enum theme {
 struct dice {
     GRand *random;
     bool themes[THEME_COUNT];
+    bool is_large;
     int32_t node_count;
     int32_t cpu_count;
 };
@@ -62,6 +63,10 @@ static inline const char *pick_from(struct dice *dice, const char *const *choice
 {
     return choices[between(dice, 0, (int32_t)count - 1)];
 }
+
+/* Mostly round, so that things often happen at the same instant. */
+int64_t some_duration_s(struct dice *dice, int32_t most_minutes);
+const char *some_node(struct dice *dice);
 
 /* The `nodes` section, which all of a scenario's policies share. Both are freed with g_free. */
 char *random_nodes(struct dice *dice);

@@ -23,7 +23,8 @@ static void add_hardware(struct dice *dice, GString *text, int32_t first, int32_
 char *random_nodes(struct dice *dice)
 {
     GString *text = g_string_new("timezone: UTC\nnodes:\n");
-    dice->node_count = dice->themes[THEME_MANY_NODES] ? between(dice, 2, MOST_NODES) : 1;
+    int32_t most_nodes = dice->is_large ? LARGE_NODES : MOST_NODES;
+    dice->node_count = dice->themes[THEME_MANY_NODES] ? between(dice, 2, most_nodes) : 1;
     int32_t older_count = between(dice, 1, dice->node_count);
     add_hardware(dice, text, 1, older_count);
     if (older_count < dice->node_count)

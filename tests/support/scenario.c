@@ -7,11 +7,16 @@
 
 #define SCRIPT_MINUTES 180
 
-/* Mostly round, so that things often happen at the same instant. */
-static int64_t some_duration_s(struct dice *dice, int32_t most_minutes)
+int64_t some_duration_s(struct dice *dice, int32_t most_minutes)
 {
     int64_t round_s = between(dice, 1, most_minutes / 5) * (5 * MINUTE_S);
     return one_in(dice, 5) ? round_s + between(dice, -1, 1) : round_s;
+}
+
+const char *some_node(struct dice *dice)
+{
+    g_autofree char *name = g_strdup_printf("n%d", between(dice, 0, dice->node_count - 1) + 1);
+    return g_intern_string(name);
 }
 
 static void choose_owner(struct dice *dice, struct job_request *request)
@@ -108,9 +113,9 @@ static void repeat_first_job(struct job_script *jobs, int32_t id)
     jobs[id].request.known_runtime_s = jobs[id].runtime_s;
 }
 
-static void add_step(struct scenario *scenario, struct step step)
+void scenario_add_step(struct scenario *scenario, struct step step)
 {
-    g_assert(scenario->step_count < MOST_STEPS);
+    g_assert(scenario->step_count < LARGE_STEPS);
     int32_t index = scenario->step_count++;
     for (; index > 0 && scenario->steps[index - 1].time_s > step.time_s; index--)
         scenario->steps[index] = scenario->steps[index - 1];
@@ -120,42 +125,43 @@ static void add_step(struct scenario *scenario, struct step step)
 static void add_jobs(struct scenario *scenario, struct dice *dice)
 {
     int64_t time_s = ORIGIN_S;
-    for (int32_t id = 1, count = between(dice, 8, MOST_JOBS); id <= count; id++) {
+    int32_t count = scenario->job_count = between(dice, 8, dice->is_large ? LARGE_JOBS : MOST_JOBS);
+    int32_t most_steps = dice->is_large ? LARGE_STEPS - LARGE_JOBS / 2 : MOST_STEPS;
+    for (int32_t id = 1; id <= count; id++) {
         time_s += one_in(dice, 3) ? some_duration_s(dice, 20) : 0;
         choose_job(dice, &scenario->jobs[id], id, time_s);
         if (sometimes(dice, THEME_HABITS, 2))
             repeat_first_job(scenario->jobs, id);
-        add_step(scenario, (struct step){time_s, STEP_SUBMIT, id});
-        if (scenario->step_count + count - id > MOST_STEPS - 16 ||
+        scenario_add_step(scenario, (struct step){time_s, STEP_SUBMIT, id});
+        if (scenario->step_count + count - id > most_steps - 16 ||
             !sometimes(dice, THEME_MEDDLING, 4))
             continue;
         struct step step = {time_s + some_duration_s(dice, 40) - 4 * MINUTE_S, .subject = id};
         step.kind = between(dice, STEP_CANCEL, STEP_REQUEUE);
         step.kind = step.kind == STEP_RELEASE ? STEP_HOLD : step.kind;
-        add_step(scenario, step);
+        scenario_add_step(scenario, step);
         if (step.kind == STEP_HOLD && !one_in(dice, 5))
-            add_step(scenario,
-                     (struct step){step.time_s + some_duration_s(dice, 90), STEP_RELEASE, id});
+            scenario_add_step(
+                scenario, (struct step){step.time_s + some_duration_s(dice, 90), STEP_RELEASE, id});
     }
 }
 
 static void add_operators_steps(struct scenario *scenario, struct dice *dice)
 {
-    static const char *const nodes[MOST_NODES] = {"n1", "n2", "n3", "n4"};
     for (int32_t round = 1; round <= 2; round++) {
         struct step step = {ORIGIN_S + some_duration_s(dice, SCRIPT_MINUTES), STEP_DRAIN};
-        step.name = nodes[between(dice, 0, dice->node_count - 1)];
+        step.name = some_node(dice);
         if (dice->themes[THEME_DRAINS])
-            add_step(scenario, step);
+            scenario_add_step(scenario, step);
         step.time_s += some_duration_s(dice, 120);
         step.kind = STEP_RESUME;
         if (dice->themes[THEME_DRAINS] && !one_in(dice, 5))
-            add_step(scenario, step);
+            scenario_add_step(scenario, step);
 
         step = (struct step){ORIGIN_S + round * HOUR_S, STEP_RELOAD, round % POLICY_COUNT};
         step.time_s -= some_duration_s(dice, 50);
         if (dice->themes[THEME_RELOADS])
-            add_step(scenario, step);
+            scenario_add_step(scenario, step);
 
         step = (struct step){ORIGIN_S + some_duration_s(dice, SCRIPT_MINUTES), STEP_DEPOSIT};
         step.subject = between(dice, 1, 12);
@@ -163,18 +169,19 @@ static void add_operators_steps(struct scenario *scenario, struct dice *dice)
         step.from_s = step.time_s + (one_in(dice, 2) ? some_duration_s(dice, 300) : 0);
         step.until_s = one_in(dice, 2) ? step.from_s + some_duration_s(dice, 120) : TIME_NEVER;
         if (dice->themes[THEME_PAYMENT])
-            add_step(scenario, step);
+            scenario_add_step(scenario, step);
     }
 }
 
-void scenario_generate(struct scenario *scenario, uint32_t seed)
+static void generate(struct scenario *scenario, uint32_t seed, bool is_large)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    struct dice dice = {random};
+    struct dice dice = {random, .is_large = is_large};
     int32_t rarity = between(&dice, 2, 5);
     for (int theme = 0; theme < THEME_HABITS; theme++)
         dice.themes[theme] = one_in(&dice, theme == THEME_MANY_NODES ? 2 : rarity);
     dice.themes[THEME_HABITS] = seed % 4 == 0;
+    dice.themes[THEME_MANY_NODES] |= is_large && seed % 8 != 0;
 
     *scenario = (struct scenario){.seed = seed};
     g_autofree char *nodes = random_nodes(&dice);
@@ -182,6 +189,18 @@ void scenario_generate(struct scenario *scenario, uint32_t seed)
         scenario->policies[i] = random_policy(&dice, nodes);
     add_jobs(scenario, &dice);
     add_operators_steps(scenario, &dice);
+    scenario->node_count = dice.node_count;
+    scenario->cpu_count = dice.cpu_count;
+}
+
+void scenario_generate(struct scenario *scenario, uint32_t seed)
+{
+    generate(scenario, seed, false);
+}
+
+void scenario_generate_large(struct scenario *scenario, uint32_t seed)
+{
+    generate(scenario, seed, true);
 }
 
 void scenario_release(struct scenario *scenario)
@@ -215,6 +234,7 @@ static void append_fields(GString *text, const struct job_script *job)
         {"nomultithread", .number = request->cpu_per_core},
         {"exclusive", .number = request->exclusive},
         {"nice", .number = request->nice},
+        {"array_throttle", .number = request->array_throttle},
         {"no_requeue", .number = request->no_requeue},
         {"begin", .number = request->begin_s ? request->begin_s - ORIGIN_S : 0},
         {"time_limit", .number = request->time_limit_s},
@@ -244,7 +264,9 @@ static void append_dependencies(GString *text, const struct job_script *job)
 char *scenario_describe(const struct scenario *scenario)
 {
     static const char *const kinds[STEP_KIND_COUNT] = {
-        "submit", "cancel", "hold", "release", "requeue", "drain", "resume", "reload", "deposit"};
+        "submit",  "cancel",    "hold",         "release",     "requeue",           "drain",
+        "resume",  "reload",    "deposit",      "update",      "fail the start of", "see running",
+        "reserve", "unreserve", "lose control", "take control"};
     GString *text = g_string_new(NULL);
     g_string_printf(text, "--- policy 0\n%s--- script, from %" PRId64 " (a Monday, 22:00)\n",
                     scenario->policies[0], ORIGIN_S);
@@ -256,7 +278,10 @@ char *scenario_describe(const struct scenario *scenario)
             g_string_append_printf(text, " %s", step->name);
         if (!step->name || step->kind == STEP_DEPOSIT)
             g_string_append_printf(text, " %d", step->subject);
-        if (step->kind == STEP_DEPOSIT)
+        if (step->cpus || step->time_limit_s)
+            g_string_append_printf(text, " cpus=%d time_limit=%" PRId64, step->cpus,
+                                   step->time_limit_s);
+        if (step->kind == STEP_DEPOSIT || step->kind == STEP_RESERVE)
             g_string_append_printf(text, " from=%" PRId64 " until=%" PRId64,
                                    step->from_s - ORIGIN_S, step->until_s - ORIGIN_S);
         if (step->kind == STEP_SUBMIT) {

@@ -48,12 +48,15 @@ static void print_course(const json_t *job)
 {
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
     print_fact("submitted", instant_field(job, "submit", zone).text);
+    print_fact("booked start", instant_field(job, "booked_start", zone).text);
     print_fact("estimated start", instant_field(job, "estimated_start", zone).text);
     print_fact("started", instant_field(job, "start", zone).text);
     print_fact("ended", instant_field(job, "end", zone).text);
     print_fact("run time", duration_field(job, "runtime_s").text);
     if (json_integer_at(job, "run_count") > 1)
         print_fact("runs", number_field(job, "run_count", 0).text);
+    if (json_integer_at(job, "near_misses") > 0)
+        print_fact("near misses", number_field(job, "near_misses", 0).text);
     print_fact("exit code", number_field(job, "exit_code", 0).text);
     if (json_integer_at(job, "signal"))
         print_fact("signal", g_strsignal((int)json_integer_at(job, "signal")));

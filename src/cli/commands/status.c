@@ -5,12 +5,12 @@
 
 extern const struct command command_status;
 
-static json_t *status_of(const json_t *policy)
+static json_t *status_of(const json_t *policy, json_t *near_misses)
 {
     const char *backend = json_text_at(policy, "backend");
-    json_t *status =
-        json_pack("{so sO sO}", "backend", json_text(backend), "policy",
-                  json_object_get(policy, "origin"), "cpus", json_object_get(policy, "cpus"));
+    json_t *status = json_pack("{so sO sO sO}", "backend", json_text(backend), "policy",
+                               json_object_get(policy, "origin"), "cpus",
+                               json_object_get(policy, "cpus"), "near_misses", near_misses);
     json_object_update(status, json_object_get(policy, backend));
     return status;
 }
@@ -20,6 +20,9 @@ static void print_status(const json_t *status)
     const char *mode = json_text_at(status, "mode");
     print_line("The scheduler has %s CPUs under the policy %s.",
                number_field(status, "cpus", 0).text, text_field(status, "policy"));
+    if (json_integer_at(status, "near_misses") > 0)
+        print_line("Near misses, runs that began later than booked: %s.",
+                   number_field(status, "near_misses", 0).text);
     if (!mode)
         return;
     print_line("It is on Slurm, in %s mode. Its last cycle took %s s.", mode,
@@ -38,7 +41,8 @@ static int run(int argc, char **argv)
         !require_no_operands(&command_status, argc, argv, &error))
         return command_report(error);
     g_autoptr(Json) policy = client_call(state, "policy", NULL, &error);
-    g_autoptr(Json) status = policy ? status_of(policy) : NULL;
+    g_autoptr(Json) near_misses = policy ? client_call(state, "near-misses", NULL, &error) : NULL;
+    g_autoptr(Json) status = near_misses ? status_of(policy, near_misses) : NULL;
     if (!status)
         return command_report(error);
     (as_json ? print_json : print_status)(status);

@@ -5,6 +5,7 @@
 #include "daemon/core/site_policy.h"
 #include "formats/shares_json.h"
 #include "store/cluster.h"
+#include "store/runs.h"
 
 #define CAP_CHANGES_SHOWN 100
 
@@ -138,6 +139,13 @@ static json_t *policy(struct request *request, GError **error G_GNUC_UNUSED)
         "money_per_unit", json_figure(billing->money_per_unit));
 }
 
+static json_t *near_misses(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    return json_integer(run_store_near_misses(request->store));
+}
+
 const struct request_type cluster_requests[] = {
-    {"shares", shares}, {"nodes", nodes}, {"limits", limits}, {"policy", policy}, {0},
+    {"shares", shares},           {"nodes", nodes},
+    {"limits", limits},           {"policy", policy},
+    {"near-misses", near_misses}, {0},
 };

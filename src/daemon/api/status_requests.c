@@ -109,6 +109,7 @@ static json_t *whole_status(struct request *request, GError **error G_GNUC_UNUSE
                                "queues", "running", "waiting", "policy", ask(request, "policy"),
                                "nodes", ask(request, "nodes"), "shares", ask(request, "shares"),
                                "limits", limits_json(request), "balances", balances_json(request));
+    json_object_set_new(status, "near_misses", ask(request, "near-misses"));
     add_jobs(scheduler, status, json_flag_at(request->arguments, "with_jobs"));
     return status;
 }

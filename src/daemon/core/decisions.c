@@ -5,6 +5,7 @@
 #include "daemon/journal/journal.h"
 #include "model/error_code.h"
 #include "store/cluster.h"
+#include "store/job_memories.h"
 #include "store/jobs.h"
 #include "store/ledger.h"
 #include "store/run_samples.h"
@@ -50,10 +51,9 @@ static void store_end(struct scheduler *scheduler, const struct action *action)
         run_sample_store_add(scheduler->store, &action->ending.run_sample);
         scheduler->run_samples++;
     }
-    if (action->ending.requeued) {
-        note_change(scheduler, action->job_id);
+    note_change(scheduler, action->job_id);
+    if (action->ending.requeued)
         return;
-    }
     job_store_end(scheduler->store, action);
     past_cache_forget(scheduler->pasts, action->request->array_id);
     add_effect(scheduler, (struct effect){EFFECT_JOB_END, {action->job_id}});
@@ -65,6 +65,16 @@ static void store_entry(struct scheduler *scheduler, const struct ledger_entry *
     const char *account = ledger_low_account(scheduler->store, entry);
     if (account)
         notifier_low_balance(scheduler->notifier, account, bank_funds(scheduler->bank, account));
+}
+
+/* A job that has ended has none, and so loses its row. */
+static void store_memory(struct scheduler *scheduler, int64_t job_id)
+{
+    struct job_memory memory;
+    const struct placement *nodes = engine_job_memory(scheduler->engine, job_id, &memory);
+    g_autofree char *booking =
+        nodes ? placement_to_text(engine_policy(scheduler->engine), nodes) : NULL;
+    job_memory_store_set(scheduler->store, job_id, &memory, booking);
 }
 
 static void store_action(struct scheduler *scheduler, const struct action *action)
@@ -81,6 +91,9 @@ static void store_action(struct scheduler *scheduler, const struct action *actio
         break;
     case ACTION_PROGRESS:
         note_change(scheduler, action->job_id);
+        break;
+    case ACTION_REMEMBER:
+        store_memory(scheduler, action->job_id);
         break;
     case ACTION_LEDGER:
         store_entry(scheduler, action->entry);
@@ -144,6 +157,7 @@ static void store_progress(struct scheduler *scheduler)
         struct job_view view;
         if (engine_view_job(scheduler->engine, (int64_t)GPOINTER_TO_SIZE(id), &view))
             job_store_set_view(scheduler->store, &view);
+        store_memory(scheduler, (int64_t)GPOINTER_TO_SIZE(id));
     }
     g_hash_table_remove_all(scheduler->changed_jobs);
 }

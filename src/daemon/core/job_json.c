@@ -86,6 +86,7 @@ static void put_totals(json_t *json, struct store *store, const struct stored_jo
     if (job->progress.run_count)
         totals = run_store_totals(store, job->id);
     put(json, "run_count", json_integer(totals.count));
+    put(json, "near_misses", json_integer(totals.near_misses));
     put(json, "charge", json_figure(totals.charge));
     put(json, "money", json_figure(totals.money));
 }
@@ -123,6 +124,8 @@ json_t *job_json(struct scheduler *scheduler, const struct stored_job *job)
         put(json, "array_throttle", json_integer(view.request->array_throttle));
     put(json, "submit", json_seconds(job->progress.submit_s));
     put(json, "eligible", json_seconds(view.progress.eligible_s));
+    put(json, "booked_start",
+        json_seconds(job->state == JOB_PENDING && view.placement ? view.booked_s : TIME_NONE));
     put(json, "end", json_seconds(job->end_s));
     put_run(json, run, scheduler->now_s);
     put_terms(json, &view);

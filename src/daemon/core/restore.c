@@ -6,6 +6,7 @@
 #include "daemon/journal/journal.h"
 #include "os/log.h"
 #include "store/cluster.h"
+#include "store/job_memories.h"
 #include "store/ledger.h"
 #include "store/run_samples.h"
 #include "store/runs.h"
@@ -40,13 +41,16 @@ static bool restore_job(struct scheduler *scheduler, int64_t id, GError **error)
         job->state == JOB_RUNNING
             ? run_store_get(scheduler->store, (struct run_id){id, job->progress.run_count})
             : NULL;
+    struct job_memory memory;
+    g_autofree char *booking = job_memory_store_get(scheduler->store, id, &memory);
     struct event event = {
         EVENT_RESTORE,
         .job_id = id,
         .request = request,
         .progress = &job->progress,
+        .memory = &memory,
         .run = run ? &run->run : NULL,
-        .placement = run ? run->placement : NULL,
+        .placement = run ? run->placement : booking,
     };
     return decide(scheduler, event, error);
 }

@@ -74,7 +74,8 @@ void journal_begin(struct journal *journal, struct store *store, const struct po
                    int64_t now_s)
 {
     if (is_recording(journal))
-        write_line(journal, json_pack("{sI so so}", "begin", (json_int_t)now_s, "policy",
+        write_line(journal, json_pack("{sI si so so}", "begin", (json_int_t)now_s, "rules",
+                                      ENGINE_RULES_VERSION, "policy",
                                       policy_to_json(policy, journal->policy_text), "bank",
                                       bank_to_json(store)));
 }

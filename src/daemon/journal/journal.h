@@ -1,7 +1,7 @@
 /* `serve --record`: every event that the engine was given, and what it decided, one JSON object to
  * a line. Each has one of these keys:
  *
- *     begin      a new engine: its time, policy, machine and bank
+ *     begin      a new engine: its time, version of the rules, policy, machine and bank
  *     event      with `applied` and `actions`
  *     restored   the bank's restoring is over
  *

@@ -30,6 +30,11 @@ static const struct field event_fields[] = {
 static const struct field progress_fields[] = {
     FIELD(job_progress, submit_s), FIELD(job_progress, eligible_s), FIELD(job_progress, held),
     FIELD(job_progress, run_count), FIELD(job_progress, stop_as), {0}};
+static const struct field memory_fields[] = {
+    FIELD(job_memory, promised_s), FIELD(job_memory, booked_s), FIELD(job_memory, booked_cpus),
+    FIELD(job_memory, last_start_s), FIELD(job_memory, stopped_s), FIELD(job_memory, stop_by_s),
+    FIELD(job_memory, evicted_for_run), FIELD(job_memory, passed_delays), FIELD(job_memory, is_evictor),
+    FIELD(job_memory, was_evicted), FIELD(job_memory, dependencies_met), {0}};
 static const struct field run_fields[] = {
     FIELD(run, number), FIELD(run, start_s), FIELD(run, time_limit_s), FIELD(run, account),
     FIELD(run, partition), FIELD(run, qos), FIELD(run, shown_qos), FIELD(run, amounts.cpus),
@@ -38,7 +43,7 @@ static const struct field run_fields[] = {
     FIELD(run, payment), FIELD(run, payer), FIELD(run, predicted_s), {0}};
 static const struct field usage_fields[] = {
     FIELD(usage_record, account), FIELD(usage_record, user), FIELD(usage_record, from_s),
-    FIELD(usage_record, until_s), FIELD(usage_record, rate), {0}};
+    FIELD(usage_record, until_s), FIELD(usage_record, rate), FIELD(usage_record, is_sum), {0}};
 static const struct field meter_fields[] = {
     FIELD(idle_meter, reservation), FIELD(idle_meter, read_s), FIELD(idle_meter, idle_cpu_s), {0}};
 static const struct field run_sample_fields[] = {
@@ -248,9 +253,10 @@ struct policy *policy_from_json(const json_t *json, GError **error)
 json_t *event_to_json(const struct event *event, const char *policy_text)
 {
     json_t *json = json_pack(
-        "{ss so* so* so* so* so* so* so* so* so*}", "event", event_names[event->kind], "request",
-        event->request ? request_to_json(event->request) : NULL, "progress",
-        pack(progress_fields, event->progress), "run", pack(run_fields, event->run), "policy",
+        "{ss so* so* so* so* so* so* so* so* so* so*}", "event", event_names[event->kind],
+        "request", event->request ? request_to_json(event->request) : NULL, "progress",
+        pack(progress_fields, event->progress), "memory", pack(memory_fields, event->memory), "run",
+        pack(run_fields, event->run), "policy",
         event->policy ? policy_to_json(event->policy, policy_text) : NULL, "reservation",
         event->reservation ? reservation_to_json(event->reservation) : NULL, "order",
         order_to_json(event->order), "usage", pack(usage_fields, event->usage), "meter",
@@ -289,6 +295,8 @@ bool event_from_json(const json_t *json, struct policy *keeper, struct event *ev
             return failure(error, "there is no such event");
     event->progress = unpack_new(progress_fields, json_object_get(json, "progress"),
                                  sizeof *event->progress, keeper);
+    event->memory =
+        unpack_new(memory_fields, json_object_get(json, "memory"), sizeof *event->memory, keeper);
     event->run = unpack_new(run_fields, json_object_get(json, "run"), sizeof *event->run, keeper);
     event->usage =
         unpack_new(usage_fields, json_object_get(json, "usage"), sizeof *event->usage, keeper);
@@ -319,6 +327,8 @@ json_t *actions_to_json(struct action_list actions)
     json_t *list = json_array();
     for (size_t i = 0; i < actions.count; i++) {
         const struct action *action = &actions.items[i];
+        if (action->kind == ACTION_REMEMBER)
+            continue; /* it decides nothing */
         const struct placement *placement = action->kind == ACTION_START ? action->placement : NULL;
         json_t *json = json_pack("{ss so* so* so*}", "action", action_names[action->kind], "run",
                                  pack(run_fields, action->run), "entry",

@@ -11,6 +11,7 @@
 struct replay {
     struct bank *bank;
     struct engine *engine;
+    bool has_other_rules;
     bool is_cut_short; /* the last line was torn, which only a new engine may follow */
     struct replay_totals *totals;
 };
@@ -45,6 +46,7 @@ static bool replay_begin(struct replay *replay, const json_t *line, GError **err
     if (!policy || !restore_bank(json_object_get(line, "bank"), replay->bank, error))
         return false;
     replay->engine = engine_new(policy, replay->bank, json_seconds_at(line, "begin", 0));
+    replay->has_other_rules = json_integer_at(line, "rules") != ENGINE_RULES_VERSION;
     replay->is_cut_short = false;
     replay->totals->engines++;
     return true;
@@ -63,12 +65,16 @@ static bool replay_event(struct replay *replay, const json_t *line, GError **err
     g_autoptr(Json) decided = actions_to_json(actions);
     const json_t *recorded = json_object_get(line, "actions");
     replay->totals->events++;
-    replay->totals->decisions += (int64_t)actions.count;
+    replay->totals->decisions += (int64_t)json_array_size(decided);
     if (applied == json_flag_at(line, "applied") && json_equal(decided, recorded))
         return true;
     g_autofree char *then = json_to_text(recorded);
     g_autofree char *now = json_to_text(decided);
-    return failure(error, "the decisions differ\nrecorded: %s\nreplayed: %s", then, now);
+    return failure(error, "the decisions differ%s\nrecorded: %s\nreplayed: %s",
+                   replay->has_other_rules ? "; a version of mete with other scheduling rules "
+                                             "wrote this file, so verify it with that one"
+                                           : "",
+                   then, now);
 }
 
 static bool replay_line(struct replay *replay, const char *text, GError **error)

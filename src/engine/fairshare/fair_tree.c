@@ -30,7 +30,7 @@ static double level_of(const struct share_entry *entry)
 {
     if (entry->merit == 0 || isinf(entry->merit))
         return entry->merit;
-    return entry->merit * entry->level->usage / entry->level->node->sibling_shares;
+    return entry->merit * entry->level->usage / entry->level->sibling_shares;
 }
 
 void fair_tree_enter(struct share_entry *entry)
@@ -49,7 +49,7 @@ static void swap_with_next(struct share_entry **siblings, guint place)
     siblings[rising->place = place] = rising;
     siblings[falling->place = place + 1] = falling;
     rising->users_ahead = falling->users_ahead;
-    falling->users_ahead += rising->node->user_count;
+    falling->users_ahead += rising->user_count;
 }
 
 void fair_tree_move(struct share_entry *entry)
@@ -89,7 +89,7 @@ static const GPtrArray *sorted_siblings(struct share_entry *level)
         struct share_entry *sibling = level->siblings->pdata[place];
         sibling->place = place;
         sibling->users_ahead = user_count;
-        user_count += sibling->node->user_count;
+        user_count += sibling->user_count;
     }
     level->is_sorted = true;
     return level->siblings;
@@ -125,9 +125,10 @@ static void rank_tie(struct ranking *ranking, const GPtrArray *siblings, guint f
             continue;
         }
         ranking->rank = ranking->tied ? ranking->rank : ranking->unranked;
+        int32_t user_count = share_entry_of(ranking->factors, 0)->user_count;
         factors_set(ranking->factors, sibling->node->index,
-                    (double)ranking->rank / ranking->factors->tree->user_count);
-        ranking->unranked--;
+                    user_count > 0 ? (double)ranking->rank / user_count : 1);
+        ranking->unranked -= sibling->user_count;
         ranking->tied = true;
     }
     if (children) {
@@ -169,5 +170,5 @@ static bool rank_on_the_way(struct ranking *ranking, const struct share_entry *e
 
 void fair_tree_rate(struct fairshare_factors *factors, const struct share_entry *user)
 {
-    rank_on_the_way(&(struct ranking){factors, factors->tree->user_count}, user);
+    rank_on_the_way(&(struct ranking){factors, share_entry_of(factors, 0)->user_count}, user);
 }

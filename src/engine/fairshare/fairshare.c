@@ -16,7 +16,7 @@ struct fairshare *fairshare_new(const struct policy *policy, int64_t now_s)
 {
     struct fairshare *fairshare = g_new0(struct fairshare, 1);
     fairshare->tree = share_tree_new(policy);
-    fairshare->usage = usage_new(&policy->fairshare, now_s);
+    fairshare->usage = usage_new(&policy->fairshare, fairshare_last_refresh_s(policy, now_s));
     fairshare->factors = factors_new(&fairshare->tree);
     fairshare->stale_s = TIME_NONE;
     add_missing_holders(fairshare);
@@ -38,10 +38,24 @@ int32_t fairshare_holder(struct fairshare *fairshare, const char *account, const
     return holder;
 }
 
+void fairshare_count_job(struct fairshare *fairshare, int32_t holder, int sign)
+{
+    struct share_node *user = fairshare->tree.nodes->pdata[holder];
+    user->job_count += sign;
+    if (user->job_count == (sign > 0))
+        factors_recount(&fairshare->factors, holder);
+}
+
+int64_t fairshare_last_refresh_s(const struct policy *policy, int64_t now_s)
+{
+    int64_t past_s = now_s % policy->fairshare.every_s;
+    return now_s - past_s - (past_s < 0 ? policy->fairshare.every_s : 0);
+}
+
 int64_t fairshare_next_refresh_s(const struct fairshare *fairshare, int64_t now_s)
 {
-    int64_t every_s = fairshare->usage.rules->every_s;
-    return now_s - (now_s % every_s + every_s) % every_s + every_s;
+    const struct policy *policy = fairshare->tree.policy;
+    return fairshare_last_refresh_s(policy, now_s) + policy->fairshare.every_s;
 }
 
 static void pass_on_tally(struct fairshare *fairshare, int32_t holder)
@@ -56,7 +70,7 @@ static void rebuild_factors(struct fairshare *fairshare)
     int64_t version = fairshare->factors.version;
     factors_release(&fairshare->factors);
     fairshare->factors = factors_new(&fairshare->tree);
-    fairshare->factors.version += version;
+    fairshare->factors.version += version + 1;
     for (guint holder = 0; holder < fairshare->tree.nodes->len; holder++)
         if (((const struct share_node *)fairshare->tree.nodes->pdata[holder])->user)
             pass_on_tally(fairshare, (int32_t)holder);
@@ -123,33 +137,25 @@ void fairshare_add_past(struct fairshare *fairshare, const struct usage_record *
 {
     struct past_run run = {fairshare_holder(fairshare, record->account, record->user),
                            record->from_s, MAX(record->from_s, record->until_s), record->rate};
+    /* Under another `every` a sum may date from after the last refresh, which must not miss it. */
+    int64_t refresh_s = fairshare_last_refresh_s(fairshare->tree.policy, now_s);
+    if (record->is_sum && run.until_s > refresh_s)
+        run = (struct past_run){run.holder, refresh_s - 1, refresh_s, run.rate};
     fairshare_begin_run(fairshare, run.holder, run.rate, run.from_s);
     fairshare_end_run(fairshare, &run, now_s);
 }
 
-GArray *fairshare_past(const struct fairshare *fairshare, const GArray *running, int64_t now_s)
+GArray *fairshare_past(struct fairshare *fairshare, int64_t now_s)
 {
-    g_autoptr(GArray) runs = usage_of_finished_runs(&fairshare->usage, running, now_s);
+    fairshare_refresh(fairshare, now_s);
+    g_autoptr(GArray) runs = usage_of_finished_runs(&fairshare->usage);
     GArray *records = g_array_sized_new(FALSE, FALSE, sizeof(struct usage_record), runs->len);
     for (guint i = 0; i < runs->len; i++) {
         const struct past_run *run = &g_array_index(runs, struct past_run, i);
         const struct share_node *node = fairshare->tree.nodes->pdata[run->holder];
-        struct usage_record record = {node->account, node->user, run->from_s, run->until_s,
-                                      run->rate};
+        struct usage_record record = {node->account, node->user, run->from_s,
+                                      run->until_s,  run->rate,  run->is_sum};
         g_array_append_val(records, record);
     }
     return records;
-}
-
-void fairshare_copy_refresh(struct fairshare *copy, struct fairshare *original, int64_t now_s)
-{
-    struct share_node **nodes = (struct share_node **)original->tree.nodes->pdata;
-    for (guint i = 0; i < original->tree.nodes->len; i++)
-        if (nodes[i]->user)
-            fairshare_holder(copy, nodes[i]->account, nodes[i]->user);
-    fairshare_refresh(copy, now_s);
-    for (guint i = 0; i < original->tree.nodes->len; i++)
-        if (nodes[i]->user)
-            factors_set(&copy->factors, fairshare_holder(copy, nodes[i]->account, nodes[i]->user),
-                        fairshare_factor(original, (int32_t)i, now_s));
 }

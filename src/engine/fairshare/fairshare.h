@@ -1,5 +1,5 @@
-/* Fair-share factors, refreshed at whole multiples of the policy's `every` and only when asked for.
- */
+/* Fair-share factors. They go by the usage at the last whole multiple of the policy's `every`,
+ * whenever they are asked for and whenever the engine was made. */
 #pragma once
 
 #include "engine/fairshare/fairshare_factors.h"
@@ -20,6 +20,8 @@ void fairshare_free(struct fairshare *fairshare);
 /* The index of a user within an account, which is also the holder of the usage. */
 int32_t fairshare_holder(struct fairshare *fairshare, const char *account, const char *user);
 
+/* Counts a job that is eligible or running in (+1) or out (-1). */
+void fairshare_count_job(struct fairshare *fairshare, int32_t holder, int sign);
 void fairshare_begin_run(struct fairshare *fairshare, int32_t holder, double rate, int64_t from_s);
 void fairshare_end_run(struct fairshare *fairshare, const struct past_run *run, int64_t now_s);
 
@@ -28,11 +30,10 @@ int64_t fairshare_refresh(struct fairshare *fairshare, int64_t now_s);
 double fairshare_factor(struct fairshare *fairshare, int32_t holder, int64_t now_s);
 /* As of this moment, rather than the last refresh. Release them. */
 struct fairshare_factors fairshare_factors_now(const struct fairshare *fairshare, int64_t now_s);
+int64_t fairshare_last_refresh_s(const struct policy *policy, int64_t now_s);
 int64_t fairshare_next_refresh_s(const struct fairshare *fairshare, int64_t now_s);
 
 void fairshare_add_past(struct fairshare *fairshare, const struct usage_record *record,
                         int64_t now_s);
-/* struct usage_record: all usage but that of the `running` ones (struct past_run). Unref it. */
-GArray *fairshare_past(const struct fairshare *fairshare, const GArray *running, int64_t now_s);
-/* Makes a copy go by the original's factors until the next refresh. */
-void fairshare_copy_refresh(struct fairshare *copy, struct fairshare *original, int64_t now_s);
+/* struct usage_record: all usage but that of running jobs. Unref it. */
+GArray *fairshare_past(struct fairshare *fairshare, int64_t now_s);

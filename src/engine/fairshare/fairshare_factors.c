@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+/* Equal usage that was added up in another order must give an equal factor. */
+#define FACTOR_STEPS 0x1p32
+
 static void share_entry_free(void *data)
 {
     struct share_entry *entry = data;
@@ -23,12 +26,40 @@ void factors_release(struct fairshare_factors *factors)
     g_ptr_array_unref(factors->all);
 }
 
+static bool counts(const struct share_entry *entry)
+{
+    return entry->user_count > 0 || (entry->node->is_listed && !entry->node->user);
+}
+
+static void add_shares(const struct share_entry *entry, int sign)
+{
+    if (entry->level)
+        entry->level->sibling_shares += sign * MAX(entry->node->shares, 0);
+}
+
+void factors_recount(struct fairshare_factors *factors, int32_t index)
+{
+    struct share_entry *user = share_entry_of(factors, index);
+    int change =
+        (user->node->is_listed || user->node->job_count > 0 || user->usage > 0) - user->user_count;
+    if (change == 0)
+        return;
+    factors->version++;
+    for (struct share_entry *entry = user; entry; entry = entry->parent) {
+        bool counted = counts(entry);
+        entry->user_count += change;
+        entry->is_sorted = false;
+        add_shares(entry, counts(entry) - counted);
+    }
+}
+
 void factors_catch_up(struct fairshare_factors *factors)
 {
     while (factors->all->len < factors->tree->nodes->len) {
         struct share_entry *entry = g_new0(struct share_entry, 1);
         const struct share_node *node = factors->tree->nodes->pdata[factors->all->len];
         entry->node = node;
+        entry->rated_version = -1;
         entry->siblings = node->user ? NULL : g_ptr_array_new();
         if (node->parent) {
             entry->parent = share_entry_of(factors, node->parent->index);
@@ -36,7 +67,9 @@ void factors_catch_up(struct fairshare_factors *factors)
             fair_tree_enter(entry);
         }
         g_ptr_array_add(factors->all, entry);
-        factors->version++;
+        add_shares(entry, counts(entry));
+        if (node->user)
+            factors_recount(factors, node->index);
     }
 }
 
@@ -56,6 +89,8 @@ void factors_set_usage(struct fairshare_factors *factors, int32_t index, double 
         if (entry->parent)
             fair_tree_move(entry);
     }
+    if ((usage > 0) != (before > 0))
+        factors_recount(factors, index);
 }
 
 static double fraction(double part, double whole)
@@ -69,7 +104,8 @@ double share_entry_share_fraction(const struct share_entry *entry)
         return 1;
     if (entry->node->shares == SHARES_PARENT)
         return share_entry_share_fraction(entry->level);
-    return fraction(entry->node->shares, entry->level->node->sibling_shares);
+    double own_shares = counts(entry) ? 0 : entry->node->shares;
+    return fraction(entry->node->shares, entry->level->sibling_shares + own_shares);
 }
 
 double share_entry_usage_fraction(const struct share_entry *entry)
@@ -100,7 +136,8 @@ static double classic_factor(const struct fairshare_factors *factors,
                              const struct share_entry *entry)
 {
     struct effective own = effective_of(entry, share_entry_of(factors, 0)->usage);
-    return own.share > 0 ? exp2(-own.usage / own.share) : 0;
+    double factor = own.share > 0 ? exp2(-own.usage / own.share) : 0;
+    return round(factor * FACTOR_STEPS) / FACTOR_STEPS;
 }
 
 void factors_set(struct fairshare_factors *factors, int32_t index, double factor)

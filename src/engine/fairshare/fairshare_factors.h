@@ -1,5 +1,8 @@
 /* Each user's and account's usage, and the fair-share factors that follow from it. A factor is
- * worked out when it is asked for, so a refresh costs nothing for users who are idle. */
+ * worked out when it is asked for, so a refresh costs nothing for users who are idle.
+ *
+ * A user counts if the policy lists them, or they have usage or jobs. Merely having been seen must
+ * move nobody's factor, or a refused job would, and a restart would move it back. */
 #pragma once
 
 #include "engine/fairshare/share_tree.h"
@@ -10,6 +13,8 @@ struct share_entry {
     struct share_entry *level;
     double usage;           /* in any one unit: only ratios count */
     int32_t spending_count; /* users in it with some usage, so that rounding leaves none behind */
+    int32_t user_count;     /* users in it who count */
+    double sibling_shares;  /* of those that count and compete here */
     double factor;
     int64_t rated_version;
 
@@ -40,6 +45,8 @@ static inline struct share_entry *share_entry_of(const struct fairshare_factors 
 
 /* For a user. */
 void factors_set_usage(struct fairshare_factors *factors, int32_t index, double usage);
+/* After the user's job_count has changed. */
+void factors_recount(struct fairshare_factors *factors, int32_t index);
 
 /* Fair Tree has no factor for an account, and gives NAN. */
 double factors_get(struct fairshare_factors *factors, int32_t index);

@@ -14,7 +14,6 @@ static struct share_node *add_node(struct share_tree *tree, struct share_node *p
         return node;
     g_ptr_array_add(parent->children, node);
     node->level = parent->shares == SHARES_PARENT ? parent->level : parent;
-    node->level->sibling_shares += MAX(shares, 0);
     return node;
 }
 
@@ -34,9 +33,6 @@ static struct share_node *add_user(struct share_tree *tree, struct share_node *a
     char *name = g_string_chunk_insert(tree->names, user);
     struct share_node *node = add_node(tree, account, account->account, name, shares);
     g_hash_table_insert(account->users, name, node);
-    tree->user_count++;
-    for (struct share_node *above = node; above; above = above->parent)
-        above->user_count++;
     return node;
 }
 
@@ -52,8 +48,10 @@ static struct share_node *account_node(struct share_tree *tree, const char *name
     char *kept_name = g_string_chunk_insert(tree->names, name);
     node = add_node(tree, parent, kept_name, NULL, account ? account->shares : unlisted_shares);
     g_hash_table_insert(tree->accounts, kept_name, node);
+    node->is_listed = account != NULL;
     for (int32_t i = 0; account && i < account->member_count; i++)
-        add_user(tree, node, account->members[i].user, account->members[i].shares);
+        add_user(tree, node, account->members[i].user, account->members[i].shares)->is_listed =
+            true;
     return node;
 }
 

@@ -14,8 +14,8 @@ struct share_node {
     GHashTable *users; /* an account's children by user name */
     /* An account with shares `parent` is transparent: its children compete one level up. */
     struct share_node *level;
-    double sibling_shares; /* of those that compete here */
-    int32_t user_count;    /* in it; 1 for a user */
+    bool is_listed;    /* by name, in the policy */
+    int64_t job_count; /* a user's eligible and running jobs that take CPUs */
 };
 
 struct share_tree {
@@ -23,7 +23,6 @@ struct share_tree {
     GPtrArray *nodes; /* the first is the root */
     GHashTable *accounts;
     GStringChunk *names;
-    int32_t user_count;
 };
 
 struct share_tree share_tree_new(const struct policy *policy);

@@ -91,22 +91,35 @@ static struct tally *tally_of(const struct usage *usage, int32_t holder)
 static void apply(const struct usage *usage, struct tally *tally, const struct change *change,
                   int64_t time_s, double unit)
 {
-    bool rises = change->kind == RUN_BEGINS || change->kind == FORGETTING_ENDS;
-    double rate = rises ? change->run.rate : -change->run.rate;
-    if (change->kind >= FORGETTING_BEGINS)
-        rate *= decay(usage, usage->rules->window_s);
-    tally->usage += rate * accrued(usage, time_s - change->time_s) / unit;
-    tally->rate += rate;
-    tally->running += (change->kind == RUN_BEGINS) - (change->kind == RUN_ENDS);
+    bool forgets = change->kind >= FORGETTING_BEGINS;
+    int sign = change->kind == RUN_BEGINS || change->kind == FORGETTING_BEGINS ? +1 : -1;
+    double rate =
+        forgets ? -change->run.rate * decay(usage, usage->rules->window_s) : change->run.rate;
+    int64_t began_s = change->run.from_s + (forgets ? usage->rules->window_s : 0);
+    tally->open += sign * rate * accrued(usage, time_s - began_s) / unit;
+    tally->rate += sign * rate;
+    tally->open_count += sign;
     tally->remembered += (change->kind == RUN_BEGINS) - (change->kind == FORGETTING_ENDS);
+    if (sign < 0)
+        tally->closed += rate * accrued(usage, change->time_s - began_s) *
+                         decay(usage, time_s - change->time_s) / unit;
 }
 
-static void drop_rounding(const struct usage *usage, struct tally *tally)
+static void add_up(struct tally *tally)
 {
-    if (tally->remembered == 0 || tally->usage < 0)
-        tally->usage = 0;
-    if (usage->rules->window_s ? tally->remembered == 0 : tally->running == 0)
-        tally->rate = 0;
+    if (tally->open_count == 0)
+        tally->open = tally->rate = 0;
+    if (tally->remembered == 0)
+        tally->closed = 0;
+    double usage = tally->closed + tally->open;
+    tally->usage = usage > ROUNDING * tally->closed ? usage : 0;
+}
+
+static void scale(struct tally *tally, double factor)
+{
+    tally->closed *= factor;
+    tally->open *= factor;
+    add_up(tally);
 }
 
 static struct tally *set_moving(struct usage *usage, int32_t holder)
@@ -124,7 +137,7 @@ static void age_tallies(struct usage *usage, int64_t elapsed_s)
     usage->was_rescaled = usage->unit < LEAST_UNIT;
     if (usage->was_rescaled) {
         for (guint holder = 0; holder < usage->tallies->len; holder++)
-            tally_of(usage, (int32_t)holder)->usage *= usage->unit;
+            scale(tally_of(usage, (int32_t)holder), usage->unit);
         usage->unit = 1;
     }
     double gained = accrued(usage, elapsed_s) / usage->unit;
@@ -132,8 +145,8 @@ static void age_tallies(struct usage *usage, int64_t elapsed_s)
     guint count = 0;
     for (guint i = 0; i < usage->moving->len; i++) {
         struct tally *tally = tally_of(usage, moving[i]);
-        tally->usage += tally->rate * gained;
-        tally->is_moving = tally->rate != 0;
+        tally->open += tally->rate * gained;
+        tally->is_moving = tally->open_count > 0;
         if (tally->is_moving)
             moving[count++] = moving[i];
     }
@@ -167,7 +180,7 @@ void usage_settle(struct usage *usage, int64_t time_s)
     usage->as_of_s = time_s;
     apply_due_changes(usage);
     for (guint i = 0; i < usage->moving->len; i++)
-        drop_rounding(usage, tally_of(usage, g_array_index(usage->moving, int32_t, i)));
+        add_up(tally_of(usage, g_array_index(usage->moving, int32_t, i)));
 }
 
 static void apply_if_due(const struct usage *usage, struct tally *tallies,
@@ -183,54 +196,55 @@ double *usage_at(const struct usage *usage, int64_t time_s)
     g_autofree struct tally *tallies = g_memdup2(usage->tallies->data, count * sizeof *tallies);
     double kept = usage->unit * decay(usage, time_s - usage->as_of_s);
     double gained = accrued(usage, time_s - usage->as_of_s);
-    for (guint i = 0; i < count; i++)
-        tallies[i].usage = tallies[i].usage * kept + tallies[i].rate * gained;
+    for (guint i = 0; i < count; i++) {
+        scale(&tallies[i], kept);
+        tallies[i].open += tallies[i].rate * gained;
+    }
     for (guint i = 0; i < usage->changes->len; i++)
         apply_if_due(usage, tallies, &g_array_index(usage->changes, struct change, i), time_s);
     for (size_t i = 0; i < usage->forgettings.count; i++)
         apply_if_due(usage, tallies, usage->forgettings.entries[i].item, time_s);
     double *amounts = g_new(double, count);
     for (guint i = 0; i < count; i++) {
-        drop_rounding(usage, &tallies[i]);
+        add_up(&tallies[i]);
         amounts[i] = tallies[i].usage;
     }
     return amounts;
 }
 
 /* A window must forget each run at its own time, so each is kept. */
-static void add_runs_in_window(const struct usage *usage, int64_t now_s, GArray *runs)
+static void add_runs_in_window(const struct usage *usage, GArray *runs)
 {
     for (size_t i = 0; i < usage->forgettings.count; i++) {
         const struct change *change = usage->forgettings.entries[i].item;
-        if (change->kind == FORGETTING_ENDS && change->time_s > now_s)
+        if (change->kind == FORGETTING_ENDS)
             g_array_append_val(runs, change->run);
     }
 }
 
-/* Without a window one run of a second can stand for all of a holder's. */
-static void add_lump_sums(const struct usage *usage, const GArray *running, int64_t now_s,
-                          GArray *runs)
+/* Without a window one sum can stand for all of a holder's runs that the tallies have seen end. */
+static void add_sums_and_later_runs(const struct usage *usage, GArray *runs)
 {
-    g_autofree double *all = usage_at(usage, now_s);
-    g_autofree double *finished = g_memdup2(all, usage->tallies->len * sizeof *all);
-    for (guint i = 0; i < running->len; i++) {
-        const struct past_run *run = &g_array_index(running, struct past_run, i);
-        finished[run->holder] -= run->rate * accrued(usage, now_s - run->from_s);
-    }
     for (guint holder = 0; holder < usage->tallies->len; holder++) {
-        struct past_run lump = {(int32_t)holder, now_s - 1, now_s,
-                                finished[holder] / accrued(usage, 1)};
-        if (finished[holder] > ROUNDING * all[holder])
-            g_array_append_val(runs, lump);
+        double closed = tally_of(usage, (int32_t)holder)->closed * usage->unit;
+        struct past_run sum = {(int32_t)holder, usage->as_of_s - 1, usage->as_of_s,
+                               closed / accrued(usage, 1), true};
+        if (closed > 0)
+            g_array_append_val(runs, sum);
+    }
+    for (guint i = 0; i < usage->changes->len; i++) {
+        const struct change *change = &g_array_index(usage->changes, struct change, i);
+        if (change->kind == RUN_ENDS)
+            g_array_append_val(runs, change->run);
     }
 }
 
-GArray *usage_of_finished_runs(const struct usage *usage, const GArray *running, int64_t now_s)
+GArray *usage_of_finished_runs(const struct usage *usage)
 {
     GArray *runs = g_array_new(FALSE, FALSE, sizeof(struct past_run));
     if (usage->rules->window_s)
-        add_runs_in_window(usage, now_s, runs);
+        add_runs_in_window(usage, runs);
     else
-        add_lump_sums(usage, running, now_s, runs);
+        add_sums_and_later_runs(usage, runs);
     return runs;
 }

@@ -9,10 +9,14 @@
 #include "base/min_heap.h"
 #include "model/policy.h"
 
+/* What has ended is kept apart from what is still changing. In one sum, old usage would be lost in
+ * the rounding of a start and an end that cancel. */
 struct tally {
-    double usage; /* in the unit */
+    double usage;  /* in the unit; the sum of the next two */
+    double closed; /* by runs, and the forgetting of runs, that have ended */
+    double open;
     double rate;
-    int64_t running; /* so that rounding leaves no rate behind when nothing runs */
+    int64_t open_count;
     int64_t remembered;
     bool is_moving;
 };
@@ -22,6 +26,7 @@ struct past_run {
     int64_t from_s;
     int64_t until_s;
     double rate;
+    bool is_sum; /* one second that stands for all of a holder's usage until then */
 };
 
 struct usage {
@@ -50,6 +55,6 @@ void usage_settle(struct usage *usage, int64_t time_s);
 /* Each holder's usage at `time_s`, which is not before the tallies' time. Free with g_free. */
 double *usage_at(const struct usage *usage, int64_t time_s);
 
-/* struct past_run: what must be told again to get the same usage from `now_s` on, beside the runs
- * that are still going (struct past_run too, with no end). */
-GArray *usage_of_finished_runs(const struct usage *usage, const GArray *running, int64_t now_s);
+/* struct past_run: what must be told again to get the same usage from the tallies' time on, beside
+ * the runs that are still going. */
+GArray *usage_of_finished_runs(const struct usage *usage);

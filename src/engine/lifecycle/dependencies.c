@@ -1,5 +1,7 @@
 #include "engine/lifecycle/dependencies.h"
 
+#include "engine/lifecycle/actions.h"
+
 /* Where a job or a whole array stands. */
 struct target {
     bool known;
@@ -182,15 +184,17 @@ static void tell_array_waiters(struct engine *engine, const struct job_array *ar
 
 static void count_first_start(struct engine *engine, struct job_array *array)
 {
-    array->past.start_s = engine->now_s;
     if (--array->unstarted == 0)
         tell_array_waiters(engine, array);
 }
 
-void dependencies_note_first_start(struct engine *engine, struct job *job)
+void dependencies_note_start(struct engine *engine, struct job *job, bool is_first)
 {
     tell_waiters(engine, job->waiters, job->id, false, &(struct dependency_past){0});
-    if (job->array)
+    if (!job->array)
+        return;
+    job->array->past.start_s = MAX(job->array->past.start_s, job->last_start_s);
+    if (is_first)
         count_first_start(engine, job->array);
 }
 
@@ -227,12 +231,19 @@ void dependencies_record_past(struct engine *engine)
     g_array_set_size(engine->reviews, review_count);
 }
 
+static uint32_t bit_of(int32_t term)
+{
+    return term < 32 ? UINT32_C(1) << term : 0;
+}
+
 enum outlook term_outlook(const struct engine *engine, const struct job *job, int32_t term,
                           int64_t *due_s)
 {
     const struct dependency *dependency = &job->request->dependencies[term];
     if (dependency->kind == AFTER_NAMESAKES)
         return g_sequence_iter_is_begin(job->namesake_link) ? OUTLOOK_MET : OUTLOOK_OPEN;
+    if (job->passed_delays & bit_of(term))
+        return OUTLOOK_MET;
     struct target target = look_at(engine, dependency);
     if (dependency->kind == AFTER_START) {
         if (!target.all_started)
@@ -247,12 +258,17 @@ enum outlook term_outlook(const struct engine *engine, const struct job *job, in
     return dependency->kind == AFTER_NOT_OK && !target.past.failed ? OUTLOOK_LOST : OUTLOOK_MET;
 }
 
-static enum outlook watch_term(struct engine *engine, const struct job *job, int32_t term)
+static enum outlook watch_term(struct engine *engine, struct job *job, int32_t term)
 {
     int64_t due_s = TIME_NONE;
     enum outlook outlook = term_outlook(engine, job, term, &due_s);
     if (due_s > engine->now_s)
         min_heap_add(&engine->timers, due_s, job->id, NULL);
+    if (due_s != TIME_NONE && due_s <= engine->now_s &&
+        job->request->dependencies[term].delay_s > 0) {
+        job->passed_delays |= bit_of(term);
+        engine_act_remember(engine, job);
+    }
     return outlook;
 }
 
@@ -276,4 +292,19 @@ enum outlook dependencies_outlook(struct engine *engine, struct job *job, int32_
             return outlook;
     }
     return any ? OUTLOOK_LOST : OUTLOOK_MET;
+}
+
+int64_t dependencies_due_s(const struct engine *engine, const struct job *job)
+{
+    if (job->dependencies_met || job->request->dependency_count == 0)
+        return TIME_NONE;
+    bool any = job->request->any_dependency_suffices;
+    int64_t met_s = any ? TIME_NEVER : TIME_NONE;
+    for (int32_t term = 0; term < job->request->dependency_count; term++) {
+        int64_t due_s = TIME_NONE;
+        if (term_outlook(engine, job, term, &due_s) != OUTLOOK_MET)
+            due_s = TIME_NEVER;
+        met_s = any ? MIN(met_s, due_s) : MAX(met_s, due_s);
+    }
+    return met_s;
 }

@@ -36,7 +36,7 @@ void dependencies_link(struct engine *engine, struct job *job);
 void dependencies_unlink(struct engine *engine, struct job *job);
 
 /* These put the jobs that wait for this one in engine->reviews. */
-void dependencies_note_first_start(struct engine *engine, struct job *job);
+void dependencies_note_start(struct engine *engine, struct job *job, bool is_first);
 void dependencies_note_end(struct engine *engine, struct job *job, enum job_state state);
 
 /* `changed_term` is the one term that may have changed since the last look, or ALL_DEPENDENCIES. */
@@ -50,3 +50,6 @@ const struct job *first_namesake(const struct job *job);
 /* Writes what has become of arrays into the requests that wait for them. */
 void dependencies_record_past(struct engine *engine);
 void job_array_free(void *array);
+/* When the delay ran out that has met them. TIME_NONE if none did, and TIME_NEVER if they are
+ * unmet. */
+int64_t dependencies_due_s(const struct engine *engine, const struct job *job);

@@ -1,6 +1,8 @@
 #include "engine/lifecycle/jobs.h"
 
+#include "engine/lifecycle/actions.h"
 #include "engine/lifecycle/dependencies.h"
+#include "engine/lifecycle/memory.h"
 #include "engine/lifecycle/runs.h"
 #include "engine/queue/queue.h"
 
@@ -43,6 +45,8 @@ static void review(struct engine *engine, struct job *job, int32_t changed_term)
                             "its dependency can no longer be met");
         return;
     }
+    if (!job->dependencies_met && outlook == OUTLOOK_MET && job->request->dependency_count > 0)
+        engine_act_remember(engine, job);
     job->dependencies_met = outlook == OUTLOOK_MET;
     bool free_to_go = job->dependencies_met && !job->progress.held;
     bool too_early = job->request->begin_s > engine->now_s && job->request->begin_s != 0;
@@ -176,31 +180,64 @@ bool jobs_submit(struct engine *engine, const struct event *event, GError **erro
 void jobs_wait_again(struct engine *engine, struct job *job)
 {
     job->progress.stop_as = JOB_PENDING;
-    set_job_class(job, job_class_admit(engine, job->request, &job->refusal));
+    struct refusal refusal = {0};
+    set_job_class(job, job_class_admit(engine, job->request, &refusal));
     if (!job->job_class) {
+        job->refusal = g_memdup2(&refusal, sizeof refusal);
         struct action *action = engine_act(engine, ACTION_INADMISSIBLE, job);
-        action->reason = job->refusal.reason;
-        action->detail = job->refusal.detail;
+        action->reason = refusal.reason;
+        action->detail = refusal.detail;
     }
     review(engine, job, ALL_DEPENDENCIES);
+}
+
+/* A time that the job waited for may have come while no engine was there to see it. */
+static void catch_up_on_eligibility(struct engine *engine, struct job *job)
+{
+    if (job->progress.held || job->progress.eligible_s != TIME_NONE)
+        return;
+    int64_t due_s = dependencies_due_s(engine, job);
+    due_s = job->request->begin_s ? MAX(due_s, job->request->begin_s) : due_s;
+    if (due_s < job->progress.submit_s || due_s > engine->now_s)
+        return;
+    job->progress.eligible_s = due_s;
+    engine_act(engine, ACTION_PROGRESS, job);
 }
 
 bool jobs_restore(struct engine *engine, const struct event *event, GError **error)
 {
     struct job_progress progress = *event->progress;
+    struct job_memory memory = event->memory ? *event->memory : (struct job_memory){0};
     struct placement placement = {0};
     if (!check_new_job(engine, event, error) ||
-        (event->run && !placement_from_text(engine->policy, event->placement, &placement, error)))
+        ((event->run || memory.booked_s) &&
+         !placement_from_text(engine->policy, event->placement, &placement, error)))
         return false;
     progress.eligible_s = MIN(progress.eligible_s, engine->now_s);
     if (event->run)
         progress.run_count = MAX(progress.run_count, MAX(event->run->number, 1));
     struct job *job = add_job(engine, event, progress);
-    if (event->run)
-        runs_adopt(engine, job, event->run, placement);
+    memory_restore_history(job, &memory);
+    if (event->run) {
+        runs_adopt(engine, job, event->run, placement, &memory);
+        return true;
+    }
+    catch_up_on_eligibility(engine, job);
+    jobs_wait_again(engine, job);
+    job = engine_job(engine, event->job_id); /* it is gone if its dependency has failed */
+    if (job && memory.booked_s)
+        memory_restore_booking(engine, job, &memory, placement);
     else
-        jobs_wait_again(engine, job);
+        g_free(placement.shares);
     return true;
+}
+
+/* An action may still point to its text. */
+static void drop_refusal(struct engine *engine, struct job *job)
+{
+    if (job->refusal)
+        pointers_add(&engine->spent_blocks, job->refusal->detail);
+    g_clear_pointer(&job->refusal, g_free);
 }
 
 void jobs_replace_request(struct engine *engine, struct job *job, const struct job_request *request)
@@ -208,9 +245,10 @@ void jobs_replace_request(struct engine *engine, struct job *job, const struct j
     leave_job_class(engine, job);
     dependencies_unlink(engine, job);
     pointers_add(&engine->spent_blocks, job->request);
-    g_clear_pointer(&job->refusal.detail, g_free);
+    drop_refusal(engine, job);
     job->request = job_request_copy(request);
     job->dependencies_met = false;
+    job->passed_delays = 0;
     job->promised_s = TIME_NEVER;
     dependencies_link(engine, job);
 }
@@ -267,8 +305,7 @@ void jobs_forget(struct engine *engine, struct job *job, enum job_state state)
     job_table_remove(&engine->jobs, job);
     dependencies_note_end(engine, job, state);
     pointers_add(&engine->spent_blocks, g_steal_pointer(&job->request));
-    if (job->refusal.detail)
-        pointers_add(&engine->spent_blocks, g_steal_pointer(&job->refusal.detail));
+    drop_refusal(engine, job);
     job_free(engine, job);
 }
 
@@ -284,7 +321,9 @@ void job_free(struct engine *engine, struct job *job)
     }
     g_clear_pointer(&job->waiters, g_array_unref);
     job_class_unref(engine, job->job_class);
-    g_free(job->refusal.detail);
+    if (job->refusal)
+        g_free(job->refusal->detail);
+    g_free(job->refusal);
     g_free(job->request);
     g_free(job);
 }

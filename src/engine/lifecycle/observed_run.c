@@ -1,8 +1,10 @@
 #include "engine/lifecycle/observed_run.h"
 
 #include "engine/admission/resource_match.h"
+#include "engine/lifecycle/actions.h"
 #include "engine/lifecycle/dependencies.h"
 #include "engine/lifecycle/jobs.h"
+#include "engine/lifecycle/memory.h"
 #include "engine/lifecycle/runs.h"
 
 static const struct partition *nearest_partition(const struct policy *policy, const char *name)
@@ -91,7 +93,8 @@ bool observed_run_apply(struct engine *engine, struct job *job, const struct eve
     if (!placement_from_text(engine->policy, event->placement, &placement, error))
         return false;
     bool was_waiting = !job->running;
-    int64_t stopped_s = was_waiting ? TIME_NONE : job->running->stopped_s;
+    struct job_memory memory;
+    memory_of(job, &memory);
     struct run run =
         was_waiting ? run_of_waiting_job(engine, job, event->request) : runs_lift(engine, job);
     struct amounts amounts = hold(engine, job->request, &run, &placement);
@@ -100,11 +103,10 @@ bool observed_run_apply(struct engine *engine, struct job *job, const struct eve
         run.amounts = amounts;
     run.start_s = event->run->start_s;
     run.time_limit_s = event->run->time_limit_s;
-    runs_adopt(engine, job, &run, placement);
-    job->running->stopped_s = stopped_s;
+    runs_adopt(engine, job, &run, placement, &memory);
+    runs_repeat_stop(engine, job);
     job->last_start_s = job->running->run.start_s;
-    if (was_waiting && run.number == 1)
-        dependencies_note_first_start(engine, job);
+    dependencies_note_start(engine, job, was_waiting && run.number == 1);
     engine_act(engine, ACTION_PROGRESS, job);
     return true;
 }

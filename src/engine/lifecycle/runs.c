@@ -1,18 +1,15 @@
 #include "engine/lifecycle/runs.h"
 
+#include "engine/lifecycle/actions.h"
 #include "engine/lifecycle/dependencies.h"
+#include "engine/lifecycle/expected_ends.h"
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/lifecycle/jobs.h"
-#include "engine/pass/incremental.h"
 #include "engine/queue/estimates.h"
 #include "engine/queue/priority.h"
 #include "engine/queue/queue.h"
 
 #include <string.h>
-
-/* How soon a job that is past its limit, or its grace, is expected to end. */
-#define OVERDUE_S 60
-#define SPARE_EXPECTED_ENDS 16
 
 /* Counts a run into (+1) or out of (-1) everything that depends on what is running. */
 static void count_run(struct engine *engine, const struct job *job, int sign)
@@ -21,35 +18,26 @@ static void count_run(struct engine *engine, const struct job *job, int sign)
                               &job->running->allocation.placement};
     limits_count_running(job->job_class->counters, &holding, sign);
     idle_meters_count(engine, job, sign);
+    if (job->running->allocation.cpus > 0)
+        fairshare_count_job(engine->fairshare, job->job_class->share_holder, sign);
     if (job->array)
         job->array->running += sign;
     engine->last_job_event_s = engine->now_s;
 }
 
-static void watch_end(struct engine *engine, const struct job *job)
-{
-    struct min_heap *ends = &engine->expected_ends;
-    min_heap_add(ends, job->running->allocation.until_s, job->id, NULL);
-    /* Jobs that end early leave their entries behind, so now and then it starts afresh. */
-    if (ends->count < 2 * (size_t)engine->running.count + SPARE_EXPECTED_ENDS)
-        return;
-    ends->count = 0;
-    for (guint i = 0; i < engine->running.count; i++) {
-        const struct job *running = engine->running.items[i];
-        min_heap_add(ends, running->running->allocation.until_s, running->id, NULL);
-    }
-}
-
+/* The caller puts it on the timeline. */
 static void occupy(struct engine *engine, struct job *job, const struct run *run,
                    const struct allocation *allocation)
 {
     struct running_job *running = job->running = g_new(struct running_job, 1);
-    *running =
-        (struct running_job){*run, *allocation, engine->running.count, .stopped_s = TIME_NONE};
+    *running = (struct running_job){*run,
+                                    *allocation,
+                                    engine->running.count,
+                                    .estimated_end_s = allocation->until_s,
+                                    .stopped_s = TIME_NONE,
+                                    .stop_by_s = TIME_NEVER};
     running->allocation.from_s = TIME_NONE;
     pointers_add(&engine->running, job);
-    watch_end(engine, job);
-    planner_take(engine->planner, &job->job_class->admitted.demand, &running->allocation);
     count_run(engine, job, +1);
     fairshare_begin_run(engine->fairshare, job->job_class->share_holder, run_usage_rate(run),
                         run->start_s);
@@ -91,31 +79,36 @@ void runs_start(struct engine *engine, struct job *job, const struct allocation 
     run.amounts = *amounts;
     if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED)
         run.predicted_s = job->job_class->admitted.demand.estimate_s;
+    run.is_near_miss = run.start_s > job->promised_s;
+    occupy(engine, job, &run, allocation);
     queue_remove(engine, job);
     limits_count_queued(job->job_class->counters, -1);
-    occupy(engine, job, &run, allocation);
+    planner_take(engine->planner, &job->job_class->admitted.demand, &job->running->allocation);
+    expected_ends_watch(engine, job);
     act_on_run(engine, ACTION_START, job, JOB_RUNNING);
     job->running->pass = engine->pass_count;
 }
 
-bool runs_confirm_starts(struct engine *engine, guint first_action)
+void runs_confirm_starts(struct engine *engine, guint first_action)
 {
-    bool any = false;
     for (guint i = first_action; i < engine->actions.count; i++) {
         const struct action *action = &engine->actions.items[i];
         if (action->kind != ACTION_START)
             continue;
         struct job *job = engine_job(engine, action->job_id);
         job->last_start_s = engine->now_s;
-        if (action->run->number == 1)
-            dependencies_note_first_start(engine, job);
-        any = true;
+        dependencies_note_start(engine, job, action->run->number == 1);
     }
-    return any;
+    engine->pass_count++;
+}
+
+static int64_t grace_of_stop_s(const struct job *job)
+{
+    return job->progress.stop_as == JOB_PREEMPTED ? job->job_class->admitted.qos->grace_s : 0;
 }
 
 void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
-                struct placement placement)
+                struct placement placement, const struct job_memory *memory)
 {
     struct run run = *seen;
     run.start_s = MIN(run.start_s, engine->now_s);
@@ -128,51 +121,37 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
     int64_t estimate_s = demand->estimate_s;
     if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED && run.predicted_s > 0)
         estimate_s = MIN(estimate_s, run.predicted_s);
-    struct allocation allocation = {.placement = placement,
-                                    .cpus = placement_cpus(engine->policy, &placement),
-                                    .until_s = run.start_s + estimate_s,
-                                    .limit_until_s = run.start_s + demand->access.limit_s};
+    struct allocation allocation = {
+        .placement = placement,
+        .cpus = placement_cpus(engine->policy, &placement),
+        .until_s = run.start_s + estimate_s,
+        .is_confined = reservations_confine(engine->planner->reservations, &demand->access,
+                                            &placement, run.start_s)};
     occupy(engine, job, &run, &allocation);
     if (run_is_stopping(job)) {
-        /* The driver may have died before it passed the word on. */
-        bool evicted = job->progress.stop_as == JOB_PREEMPTED;
-        runs_stop(engine, job, job->progress.stop_as,
-                  evicted ? job->job_class->admitted.qos->grace_s : 0);
-        job->running->stopped_s = TIME_NONE;
+        job->running->stopped_s = memory->stopped_s ? memory->stopped_s : TIME_NONE;
+        job->running->stop_by_s =
+            memory->stop_by_s ? memory->stop_by_s : engine->now_s + MAX(grace_of_stop_s(job), 1);
     }
-}
-
-void runs_expect_end(struct engine *engine, struct job *job, int64_t end_s)
-{
-    struct allocation *allocation = &job->running->allocation;
-    planner_give_back(engine->planner, &job->job_class->admitted.demand, allocation);
-    allocation->until_s = allocation->limit_until_s = end_s;
-    incremental_invalidate(engine);
-    planner_take(engine->planner, &job->job_class->admitted.demand, allocation);
-    watch_end(engine, job);
-}
-
-void runs_extend_overdue(struct engine *engine)
-{
-    for (struct min_heap_entry due; min_heap_take(&engine->expected_ends, engine->now_s, &due);) {
-        struct job *job = engine_job(engine, due.tie);
-        if (!job || !job->running || job->running->allocation.until_s > engine->now_s)
-            continue;
-        int64_t limit_s = job->running->allocation.limit_until_s;
-        runs_expect_end(engine, job, limit_s > engine->now_s ? limit_s : engine->now_s + OVERDUE_S);
-    }
+    expected_ends_impose(engine, job);
 }
 
 void runs_stop(struct engine *engine, struct job *job, enum job_state state, int64_t grace_s)
 {
+    struct running_job *running = job->running;
     if (!run_is_stopping(job))
-        job->running->stopped_s = engine->now_s;
+        running->stopped_s = engine->now_s;
     if (job->progress.stop_as != JOB_CANCELLED)
         job->progress.stop_as = state;
-    int64_t gone_s = engine->now_s + MAX(grace_s, 1);
-    if (gone_s < job->running->allocation.until_s)
-        runs_expect_end(engine, job, gone_s);
+    running->stop_by_s = MIN(running->stop_by_s, engine->now_s + MAX(grace_s, 1));
+    expected_ends_revise(engine, job);
     act_on_run(engine, ACTION_STOP, job, job->progress.stop_as)->grace_s = grace_s;
+}
+
+void runs_repeat_stop(struct engine *engine, const struct job *job)
+{
+    if (run_is_stopping(job))
+        act_on_run(engine, ACTION_STOP, job, job->progress.stop_as)->grace_s = grace_of_stop_s(job);
 }
 
 /* Gives everything back. The run stays readable until the next step. */
@@ -189,7 +168,6 @@ static void vacate(struct engine *engine, struct job *job, int64_t end_s)
     pointers_add(&engine->spent_blocks, running->allocation.placement.shares);
     pointers_add(&engine->spent_blocks, g_steal_pointer(&job->running));
     pointers_add(&engine->spent_job_classes, g_steal_pointer(&job->job_class));
-    job->promised_s = TIME_NEVER;
 }
 
 static micro_units settle(struct engine *engine, const struct job *job, int64_t end_s, bool lost)
@@ -234,8 +212,7 @@ void runs_finish(struct engine *engine, struct job *job, enum job_state outcome,
         .end_s = end_s,
         .charge = settle(engine, job, end_s, outcome == JOB_NODE_FAIL),
         .usage = {run->account, job->request->user, run->start_s, end_s, run_usage_rate(run)},
-        .run_sample = estimates_note_end(engine, job, state, end_s),
-        .near_miss = run->start_s > job->promised_s};
+        .run_sample = estimates_note_end(engine, job, state, end_s)};
     ending.money = units_to_number(ending.charge) * engine->policy->billing.money_per_unit;
     act_on_run(engine, ACTION_END, job, state)->ending = ending;
     vacate(engine, job, end_s);
@@ -243,6 +220,7 @@ void runs_finish(struct engine *engine, struct job *job, enum job_state outcome,
         jobs_forget(engine, job, state);
         return;
     }
+    job->promised_s = TIME_NEVER;
     job->was_evicted |= state == JOB_PREEMPTED;
     job->progress.eligible_s = TIME_NONE;
     engine_act(engine, ACTION_PROGRESS, job);
@@ -276,11 +254,10 @@ void runs_take_back(struct engine *engine, struct job *job)
         start--;
     memmove(&actions[start], &actions[start + 1],
             (--engine->actions.count - start) * sizeof *actions);
-    int64_t promised_s = job->promised_s;
     bank_release(engine->bank, job->id);
     vacate(engine, job, engine->now_s);
     job->progress.run_count--;
     job->was_evicted = true;
-    job->promised_s = promised_s;
+    engine_act_remember(engine, job);
     jobs_wait_again(engine, job);
 }

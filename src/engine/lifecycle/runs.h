@@ -14,15 +14,17 @@ static inline bool run_is_unconfirmed(const struct engine *engine, const struct 
     return job->running->pass == engine->pass_count;
 }
 void runs_take_back(struct engine *engine, struct job *job);
-/* Tells the dependants of the jobs started from that action on. Returns whether there are any. */
-bool runs_confirm_starts(struct engine *engine, guint first_action);
+/* Tells the dependants of the jobs started from that action on. */
+void runs_confirm_starts(struct engine *engine, guint first_action);
 
 /* For a job seen running. Takes over the placement. */
 void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
-                struct placement placement);
+                struct placement placement, const struct job_memory *memory);
 
 /* The job keeps its resources until it is known to have ended. */
 void runs_stop(struct engine *engine, struct job *job, enum job_state state, int64_t grace_s);
+/* Tells a run that is stopping once more: the driver may have died before it passed the word on. */
+void runs_repeat_stop(struct engine *engine, const struct job *job);
 void runs_finish(struct engine *engine, struct job *job, enum job_state outcome, int64_t end_s);
 /* Whether the job waits again after a run that ends in this state. */
 bool runs_again(const struct job *job, enum job_state state);
@@ -30,15 +32,6 @@ bool runs_again(const struct job *job, enum job_state state);
  * until the next step. */
 struct run runs_lift(struct engine *engine, struct job *job);
 void runs_undo_start(struct engine *engine, struct job *job);
-
-void runs_expect_end(struct engine *engine, struct job *job, int64_t end_s);
-/* Gives a new expected end to each job that has outlasted its old one. */
-void runs_extend_overdue(struct engine *engine);
-
-static inline bool run_is_stopping(const struct job *job)
-{
-    return job->progress.stop_as != JOB_PENDING;
-}
 
 static inline double run_usage_rate(const struct run *run)
 {

@@ -1,23 +1,16 @@
-/* What a pass remembers as it scans the queue: the turns to come, the bookings left, and the jobs
- * that wait ahead. The memory is reused from scan to scan. */
+/* What the turns so far leave to the rest of a scan: the bookings that are left, and the nodes from
+ * which waiting jobs keep others.
+ *
+ * Invariants, which engine_check() asserts after a pass:
+ * - Every booking starts in the future, and none before `first_booked_s`.
+ * - The bookings that are left are the pools' sizes less those that have been made. */
 #pragma once
 
-#include "engine/queue/priority.h"
+#include "engine/queue/state.h"
 
-enum round {
-    ROUND_BY_PRIORITY,
-    ROUND_SHORTEST_FIRST,
-};
-
-struct scan {
-    struct min_heap turns[RANK_COUNT]; /* the next job of each fit group and opened class queue */
-    struct min_heap shortest;          /* those left to `backfill: shortest_first` */
-    const struct queue_heap *opened;   /* that the last turn came from, until its next has one */
-    enum round opened_in;
-    struct pointers over_soft_limit;
+struct backfill_state {
+    int64_t round; /* a scan has one, and another for the jobs over a soft limit */
     bool soft_limits_lifted;
-    bool is_over;           /* no job that is still to come could start */
-    bool room_only_shrinks; /* no booking will move, and no job be evicted */
 
     int32_t *bookings;     /* by pool, then partition: those that are left */
     struct bitset *closed; /* partitions in which `backfill: none` lets nothing more start */
@@ -25,68 +18,65 @@ struct scan {
     struct bitset *wanted; /* nodes that any waiting job could use */
     struct bitset *scratch;
     bool has_barred;
-    bool tracks_wanted; /* only `no_backfill` jobs ask */
+    bool tracks_wanted;             /* only `no_backfill` jobs ask, */
+    bool some_qos_forgoes_backfill; /* and most policies have none */
 
-    bool order_matters;           /* in another order some job might have started */
-    bool unbooked_one_holds_back; /* and a later start may have blocked it since */
-    bool kept_one_moved;          /* so jobs that came before it may now fit */
-    bool must_restart; /* so that no later job starts before those have had another turn */
-
-    /* For incremental.h. */
-    bool may_resume;
-    int64_t began_s;
-    int64_t epoch;
-    int64_t steady_until_s; /* up to then the jobs stay in their order */
-    int64_t ledger_entry_count;
-    const struct job *last_in_the_way;
-    struct job *newcomers[16];
-    size_t newcomer_count;
-
-    /* Of the policy. */
-    bool some_qos_forgoes_backfill;
-    bool some_job_may_preempt;
+    int64_t imposed_count; /* the planner's, when the kept bookings were last known to hold */
+    int64_t first_booked_s;
+    int64_t retry_s;      /* the earliest of the turns' */
+    guint promised_count; /* so many of engine->booked have been noted as promises */
 };
 
-struct scan *scan_new(const struct policy *policy);
-void scan_free(struct scan *scan);
+struct backfill_state *backfill_state_new(const struct policy *policy);
+void backfill_state_free(struct backfill_state *state);
 
-/* Clears the memory, and counts the bookings that were kept. */
-void scan_begin(struct engine *engine);
-/* For the steady key of a job that takes part. */
-void scan_note_key(struct engine *engine, bool rises, int64_t until_s);
+/* Starts a scan, in which the bookings that were kept count first. */
+void backfill_begin(struct engine *engine);
+/* Starts its second round. */
+void backfill_lift_soft_limits(struct engine *engine);
 
-void scan_count_booking(struct engine *engine, const struct job *job);
-/* For a kept booking that is given up. Where its pool was full, earlier jobs get another turn. */
-void scan_return_booking(struct engine *engine, const struct job *job);
+void backfill_count_booking(struct engine *engine, const struct job *job);
+/* For a kept booking that is given up. Returns whether its pool was full in any partition. */
+bool backfill_return_booking(struct engine *engine, const struct job *job);
 
-void scan_note_waiting(struct engine *engine, const struct job *job);
-/* Whether the job could use any of these nodes. */
-bool scan_could_use(struct engine *engine, const struct job *job, const struct bitset *nodes);
+/* For a job that waits for resources, where backfill_heeds_waiting. */
+void backfill_note_waiting(struct engine *engine, const struct job *job);
+/* What the jobs that wait ahead of this one forbid it. */
+enum blocker_kind backfill_held_back_by(struct engine *engine, const struct job *job);
 
 /* By partition. */
-static inline int32_t *scan_bookings_left(const struct engine *engine, const struct job *job)
+static inline int32_t *backfill_bookings_left(const struct engine *engine, const struct job *job)
 {
-    return &engine->scan->bookings[(size_t)job->job_class->pool * engine->policy->partition_count];
+    return &engine->backfill
+                ->bookings[(size_t)job->job_class->pool * engine->policy->partition_count];
 }
 
-static inline bool scan_has_booking_left(const struct engine *engine, const struct job *job)
+static inline bool backfill_has_booking_left(const struct engine *engine, const struct job *job)
 {
-    return scan_bookings_left(engine, job)[job->job_class->partition_index] > 0;
+    return backfill_bookings_left(engine, job)[job->job_class->partition_index] > 0;
 }
 
 /* Whether a job that waits for resources would hold others back. */
-static inline bool scan_heeds_waiting(const struct engine *engine, const struct job *job)
+static inline bool backfill_heeds_waiting(const struct engine *engine, const struct job *job)
 {
-    return engine->policy->scheduling.backfill == BACKFILL_NONE || engine->scan->tracks_wanted ||
-           job_has_flag(job, QOS_NEXT_TO_RUN);
+    return engine->policy->scheduling.backfill == BACKFILL_NONE ||
+           engine->backfill->tracks_wanted || job_has_flag(job, QOS_NEXT_TO_RUN);
 }
 
-static inline bool scan_is_closed_to(const struct engine *engine, const struct job *job)
+static inline bool backfill_is_closed_to(const struct engine *engine, const struct job *job)
 {
-    return bitset_has(engine->scan->closed, job->job_class->partition_index);
+    return bitset_has(engine->backfill->closed, job->job_class->partition_index);
 }
 
-static inline const struct bitset *scan_barred_nodes(const struct engine *engine)
+/* NULL if there are none. */
+static inline const struct bitset *backfill_barred_nodes(const struct engine *engine)
 {
-    return engine->scan->has_barred ? engine->scan->barred : NULL;
+    return engine->backfill->has_barred ? engine->backfill->barred : NULL;
+}
+
+/* Whether a like job has got nothing in this round. */
+static inline bool backfill_is_stalled(const struct engine *engine,
+                                       const struct job_class *job_class)
+{
+    return job_class->stalled_round == engine->backfill->round;
 }

@@ -1,6 +1,31 @@
 #include "engine/pass/blockers.h"
 
 #include "engine/lifecycle/dependencies.h"
+#include "engine/queue/queue.h"
+
+/* What evictors will need when their victims have gone. The limits count that themselves. */
+struct pledges {
+    int64_t tasks;    /* of the job's array */
+    micro_units cost; /* to its payer */
+};
+
+static struct pledges pledges_beside(const struct engine *engine, const struct job *job)
+{
+    struct pledges pledges = {0};
+    for (guint i = 0; engine->evictor_count > 0 && i < engine->booked.count; i++) {
+        const struct job *evictor = engine->booked.items[i];
+        const struct admitted_request *admitted = &evictor->job_class->admitted;
+        if (!job_is_evictor(evictor))
+            continue;
+        pledges.tasks += evictor->array == job->array;
+        if (admitted->partition->payment == PAYMENT_PREPAID &&
+            g_str_equal(admitted->payer, job->job_class->admitted.payer))
+            pledges.cost +=
+                cost_of_time(amounts_of_allocation(engine, evictor, evictor->booking).billing,
+                             admitted->charge_factor, admitted->time_limit_s);
+    }
+    return pledges;
+}
 
 struct blocker blocker_for(const struct engine *engine, const struct job *job,
                            const struct amounts *amounts, const struct placement *placement)
@@ -9,7 +34,8 @@ struct blocker blocker_for(const struct engine *engine, const struct job *job,
     const struct admitted_request *admitted = &job_class->admitted;
     struct blocker blocker = {BLOCKER_NONE};
     int32_t throttle = job_class->request->array_throttle;
-    if (throttle > 0 && job->array && job->array->running >= throttle)
+    if (throttle > 0 && job->array &&
+        job->array->running + pledges_beside(engine, job).tasks >= throttle)
         return (struct blocker){BLOCKER_THROTTLE};
     struct holding holding = {amounts, &admitted->demand, placement};
     if (limits_block(job_class->counters, &holding, admitted->time_limit_s, &blocker.violation))
@@ -17,21 +43,49 @@ struct blocker blocker_for(const struct engine *engine, const struct job *job,
     if (blocker.kind == BLOCKER_LIMIT || admitted->partition->payment != PAYMENT_PREPAID)
         return blocker;
     blocker.cost = cost_of_time(amounts->billing, admitted->charge_factor, admitted->time_limit_s);
-    if (blocker.cost > 0 && blocker.cost > bank_funds(engine->bank, admitted->payer).available)
+    if (blocker.cost > 0 && bank_funds(engine->bank, admitted->payer).available <
+                                (wide_units)blocker.cost + pledges_beside(engine, job).cost)
         blocker.kind = BLOCKER_FUNDS;
     return blocker;
 }
 
 struct blocker blocker_ahead_of(const struct engine *engine, const struct job *job)
 {
+    if (job_is_evictor(job))
+        return (struct blocker){BLOCKER_NONE}; /* it counts as running already */
     return blocker_for(engine, job, &job->job_class->admitted.amounts, NULL);
 }
 
-struct amounts amounts_of_allocation(const struct engine *engine, const struct job *job,
-                                     const struct allocation *allocation)
+struct blocker blocker_on(const struct engine *engine, const struct job *job,
+                          const struct allocation *allocation)
 {
-    const struct admitted_request *admitted = &job->job_class->admitted;
-    return billing_of_placement(engine->policy, admitted->partition, &admitted->demand,
-                                &allocation->placement)
-        .amounts;
+    struct amounts amounts = amounts_of_allocation(engine, job, allocation);
+    return blocker_for(engine, job, &amounts, &allocation->placement);
+}
+
+void blocker_note(const struct engine *engine, const struct job *job, const struct blocker *blocker)
+{
+    struct job_class *job_class = job->job_class;
+    if (!job_class->blocker)
+        job_class->blocker = g_new(struct blocker, 1);
+    *job_class->blocker = *blocker;
+    job_class->blocker_scan = engine->scan_count;
+}
+
+bool blocker_bar_nodes(const struct engine *engine, const struct blocker *blocker,
+                       struct bitset *barred)
+{
+    const struct cluster *cluster = engine->planner->cluster;
+    const struct limit_violation *violation = &blocker->violation;
+    if ((blocker->kind != BLOCKER_LIMIT && blocker->kind != BLOCKER_SOFT_LIMIT) ||
+        violation->measure != MEASURE_RESOURCE)
+        return false;
+    int32_t count_before = bitset_count(barred, 0, barred->size);
+    for (int32_t i = 0; i < cluster->node_type_count; i++) {
+        const struct node_type *node_type = &cluster->node_types[i];
+        if (hardware_count_in(node_type->hardware, violation->limit->resource.index,
+                              &node_type->total) > 0)
+            bitset_add_all(barred, node_type->nodes);
+    }
+    return bitset_count(barred, 0, barred->size) > count_before;
 }

@@ -9,5 +9,14 @@ struct blocker blocker_for(const struct engine *engine, const struct job *job,
 /* The same before placement. */
 struct blocker blocker_ahead_of(const struct engine *engine, const struct job *job);
 
-struct amounts amounts_of_allocation(const struct engine *engine, const struct job *job,
-                                     const struct allocation *allocation);
+/* And on these nodes. */
+struct blocker blocker_on(const struct engine *engine, const struct job *job,
+                          const struct allocation *allocation);
+
+/* Keeps what a turn has found, so that the job's owner can be told. */
+void blocker_note(const struct engine *engine, const struct job *job,
+                  const struct blocker *blocker);
+/* If the blocker is a cap on a resource, adds the nodes that have it. Returns whether any were new.
+ */
+bool blocker_bar_nodes(const struct engine *engine, const struct blocker *blocker,
+                       struct bitset *barred);

@@ -1,86 +1,89 @@
 #include "engine/pass/candidates.h"
 
-#include "engine/pass/preemption.h"
+#include "engine/pass/incremental.h"
+#include "engine/pass/order.h"
 #include "engine/queue/fit_group.h"
 #include "engine/queue/queue.h"
 
-#define BOOKINGS_ALWAYS_MADE 32
-#define BOOKINGS_BETWEEN_LOOKS 8
+struct candidates {
+    /* The next job of each fit group and of each opened class queue. */
+    struct min_heap turns[STAGE_COUNT];
+    struct pointers over_soft_limit;
+    int64_t reorder_s;
+    guint kept_turns_left;
+    bool may_evict; /* some eligible job may */
 
-/* Notes it if no job with this one's fit group and this estimate could start now. */
+    /* The turn under way. */
+    struct place place;
+    struct job *follower;            /* in its class queue */
+    const struct queue_heap *opened; /* that it came from, until the next of that has a turn */
+
+    struct last_scan last;
+};
+
+struct candidates *candidates_new(void)
+{
+    return g_new0(struct candidates, 1);
+}
+
+void candidates_free(struct candidates *candidates)
+{
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        min_heap_release(&candidates->turns[stage]);
+    pointers_release(&candidates->over_soft_limit);
+    g_free(candidates);
+}
+
+/* Notes it if no job with this one's fit group and this estimate could start in this scan. A kept
+ * booking that moves, or a victim that leaves early, can make room in the plan, but no node idle.
+ */
 static void try_estimate(struct engine *engine, const struct job *job, int64_t estimate_s)
 {
+    const struct candidates *candidates = engine->candidates;
     struct fit_group *fit_group = job->job_class->fit_group;
     if (estimate_s >= fit_group->too_long_s)
         return;
     struct demand demand = job->job_class->admitted.demand;
     demand.estimate_s = demand.access.limit_s = estimate_s;
-    struct attempt attempt = {&demand, engine->now_s, scan_barred_nodes(engine)};
-    if (planner_could_fit_now(engine->planner, &attempt))
-        return;
-    fit_group->too_long_s = estimate_s;
-    engine->scan->order_matters |= planner_has_idle_cpus(engine->planner, &demand);
+    struct attempt attempt = {&demand, engine->now_s, backfill_barred_nodes(engine)};
+    if (candidates->kept_turns_left > 0 || candidates->may_evict) {
+        if (!planner_has_idle_nodes(engine->planner, &demand))
+            fit_group->too_long_s = 0;
+    } else if (!planner_could_fit_now(engine->planner, &attempt)) {
+        fit_group->too_long_s = estimate_s;
+    }
 }
 
-static void try_shortest(struct engine *engine, const struct job *job)
-{
-    try_estimate(
-        engine, job,
-        MIN(job->job_class->fit_group->shortest_s, job->job_class->admitted.demand.estimate_s));
-}
-
-void candidates_note_misfit(struct engine *engine, const struct job *job)
+/* A job that found no room now may show that others of its fit group will find none. */
+static void note_misfit(struct engine *engine, const struct job *job)
 {
     const struct fit_group *fit_group = job->job_class->fit_group;
+    int64_t estimate_s = job->job_class->admitted.demand.estimate_s;
     if (fit_group->class_queue_count == fit_group->loose.count)
         return;
-    try_shortest(engine, job);
-    if (engine->scan->room_only_shrinks)
-        try_estimate(engine, job, job->job_class->admitted.demand.estimate_s);
-}
-
-static bool any_job_could_start(struct engine *engine)
-{
-    for (guint i = 0; i < engine->fit_groups.count; i++) {
-        const struct job *job = fit_group_any_job(engine->fit_groups.items[i]);
-        if (job->job_class->admitted.demand.shape.cpus == 0 || may_preempt(job))
-            return true;
-        try_shortest(engine, job);
-        if (!fit_group_is_ruled_out(job->job_class->fit_group))
-            return true;
-    }
-    return false;
-}
-
-/* Bookings that are made afresh in each pass matter only to the jobs that could start in it. */
-void candidates_review_end(struct engine *engine)
-{
-    guint count = engine->booked.count;
-    engine->scan->is_over = !engine->policy->scheduling.keep_bookings &&
-                            count >= BOOKINGS_ALWAYS_MADE && count % BOOKINGS_BETWEEN_LOOKS == 0 &&
-                            !any_job_could_start(engine);
+    try_estimate(engine, job, MIN(fit_group->shortest_s, estimate_s));
+    try_estimate(engine, job, estimate_s);
 }
 
 /* Whether the job could evict, book or hold others back, or needs no room. */
 static inline bool matters_without_room(const struct engine *engine, const struct job *job)
 {
-    return scan_has_booking_left(engine, job) || may_preempt(job) ||
-           scan_heeds_waiting(engine, job) || job->job_class->admitted.demand.shape.cpus == 0;
+    return backfill_has_booking_left(engine, job) || may_preempt(job) ||
+           backfill_heeds_waiting(engine, job) || job->job_class->admitted.demand.shape.cpus == 0;
 }
 
 /* False where the job can neither start, evict, book nor hold anyone back. Nothing that happens
  * later in the scan can change that, and it holds for all jobs of the fit group. */
-static inline bool could_matter(struct engine *engine, const struct job *job)
+static inline bool could_matter(const struct engine *engine, const struct job *job)
 {
     const struct demand *demand = &job->job_class->admitted.demand;
     if (job->booking || demand->shape.cpus == 0)
         return true;
-    bool could_fit = planner_has_idle_cpus(engine->planner, demand) &&
-                     !fit_group_is_ruled_out(job->job_class->fit_group);
-    if (!scan_is_closed_to(engine, job))
-        return could_fit || matters_without_room(engine, job);
-    engine->scan->order_matters |= could_fit || may_preempt(job);
-    return false;
+    if (backfill_is_closed_to(engine, job))
+        return false;
+    return (planner_has_idle_cpus(engine->planner, demand) &&
+            !fit_group_is_ruled_out(job->job_class->fit_group)) ||
+           matters_without_room(engine, job);
 }
 
 static bool turn_could_matter(const void *job, void *engine)
@@ -88,149 +91,209 @@ static bool turn_could_matter(const void *job, void *engine)
     return could_matter(engine, job);
 }
 
-void candidates_drop_futile_turns(struct engine *engine)
+static void add_at(struct candidates *candidates, struct job *job, struct place place)
 {
-    min_heap_keep(&engine->scan->turns[RANK_ORDINARY], turn_could_matter, engine);
+    min_heap_add(&candidates->turns[place.stage], place.key, place.arrival, job);
 }
 
-void candidates_note_booking(struct engine *engine, const struct job *job)
+static void note_key(struct engine *engine, bool has_max_age, int64_t until_s)
 {
-    if (!scan_has_booking_left(engine, job))
-        candidates_drop_futile_turns(engine);
-    candidates_review_end(engine);
+    if (has_max_age)
+        until_s = MIN(until_s, fairshare_next_refresh_s(engine->fairshare, engine->now_s));
+    engine->candidates->reorder_s = MIN(engine->candidates->reorder_s, until_s);
 }
 
-void candidates_add(struct engine *engine, struct job *job, enum round round)
-{
-    struct scan *scan = engine->scan;
-    if (!could_matter(engine, job))
-        return;
-    if (round == ROUND_BY_PRIORITY) {
-        min_heap_add(&scan->turns[rank_of_job(job)], priority_key(engine, job), job->arrival, job);
-        return;
-    }
-    /* A job that must not pass a waiting one goes when all the others have had their turn. */
-    bool last = job_has_flag(job, QOS_NO_BACKFILL);
-    min_heap_add(&scan->shortest, last ? TIME_NEVER : job->job_class->admitted.demand.estimate_s,
-                 job->arrival, job);
-}
-
-void candidates_add_newcomer(struct engine *engine, struct job *job)
+/* For a job that no heap stands for. Even one that gets no turn may move ahead later. */
+static void add_job(struct engine *engine, struct job *job)
 {
     struct fit_group *fit_group = job->job_class->fit_group;
     fit_group->shortest_s = MIN(fit_group->shortest_s, job->job_class->admitted.demand.estimate_s);
-    candidates_add(engine, job, ROUND_BY_PRIORITY);
+    struct steady_key steady = priority_steady_key(engine, job);
+    note_key(engine, steady.has_max_age, steady.until_s);
+    if (could_matter(engine, job))
+        add_at(engine->candidates, job,
+               steady.has_max_age ? order_place(engine, job)
+                                  : (struct place){rank_of_job(job), steady.key, job->arrival});
 }
 
-static void add_queue_entry(struct engine *engine, const struct fit_group *fit_group,
-                            const struct queue_entry *queue_entry)
+static void add_entry(struct engine *engine, const struct fit_group *fit_group,
+                      const struct queue_entry *entry)
 {
-    struct job *job = queue_entry->class_queue->first;
-    bool is_still = queue_entry->class_queue->order == &fit_group->orders[COURSE_STILL];
-    min_heap_add(&engine->scan->turns[rank_of_job(job)],
-                 is_still ? queue_entry->key : priority_key(engine, job), queue_entry->arrival,
-                 job);
+    struct job *job = entry->class_queue->first;
+    bool has_max_age = entry->class_queue->order == &fit_group->orders[COURSE_AT_MAX_AGE];
+    add_at(engine->candidates, job,
+           has_max_age ? order_place(engine, job)
+                       : (struct place){rank_of_job(job), entry->key, entry->arrival});
 }
 
-/* Gives a turn to the next class queue of an order that has some. */
-static void add_next_of(struct engine *engine, const struct queue_heap *order, enum round round)
+/* Gives a turn to the next class queue of a heap that has some. */
+static void add_next_of(struct engine *engine, const struct queue_heap *order, bool by_length)
 {
     struct job *shortest = queue_heap_shortest(order)->class_queue->first;
     const struct fit_group *fit_group = shortest->job_class->fit_group;
-    if (round == ROUND_SHORTEST_FIRST) {
-        candidates_add(engine, shortest, round);
-    } else if (could_matter(engine, shortest)) {
-        bool must_fit = engine->scan->room_only_shrinks && !matters_without_room(engine, shortest);
-        const struct queue_entry *next =
-            queue_heap_best(order, must_fit ? fit_group->too_long_s : INT64_MAX);
-        if (next)
-            add_queue_entry(engine, fit_group, next);
+    if (!could_matter(engine, shortest))
+        return;
+    if (by_length) {
+        add_at(engine->candidates, shortest, order_place_by_length(shortest));
+        return;
     }
+    const struct queue_entry *next = queue_heap_best(
+        order, matters_without_room(engine, shortest) ? INT64_MAX : fit_group->too_long_s);
+    if (next)
+        add_entry(engine, fit_group, next);
+}
+
+static void add_fit_group(struct engine *engine, struct fit_group *fit_group, int64_t epoch)
+{
+    fit_group_sort(engine, fit_group, epoch);
+    for (int course = 0; course < COURSE_COUNT; course++) {
+        const struct queue_heap *order = &fit_group->orders[course];
+        if (order->count == 0)
+            continue;
+        const struct queue_entry *best = queue_heap_best(order, INT64_MAX);
+        add_entry(engine, fit_group, best);
+        note_key(engine, course == COURSE_AT_MAX_AGE, order->until_s);
+        engine->candidates->may_evict |= may_preempt(best->class_queue->first);
+    }
+}
+
+static void note_next_refresh(struct engine *engine)
+{
+    const double *weights = engine->policy->priority.weights;
+    if (weights[FACTOR_FAIRSHARE] != 0 || weights[FACTOR_EXPANSION] != 0)
+        note_key(engine, true, TIME_NEVER);
 }
 
 void candidates_begin(struct engine *engine)
 {
+    struct candidates *candidates = engine->candidates;
+    for (int stage = 0; stage < STAGE_COUNT; stage++)
+        candidates->turns[stage].count = 0;
+    candidates->over_soft_limit.count = 0;
+    candidates->opened = NULL;
+    candidates->reorder_s = TIME_NEVER;
+    candidates->kept_turns_left = engine->booked.count;
+    candidates->may_evict = false;
+    note_next_refresh(engine);
+    int64_t epoch = priority_epoch(engine);
+    for (guint i = 0; i < engine->fit_groups.count; i++)
+        add_fit_group(engine, engine->fit_groups.items[i], epoch);
     for (guint i = 0; i < engine->booked.count; i++)
-        candidates_add(engine, engine->booked.items[i], ROUND_BY_PRIORITY);
-    for (guint i = 0; i < engine->fit_groups.count; i++) {
-        struct fit_group *fit_group = engine->fit_groups.items[i];
-        fit_group_sort(engine, fit_group, engine->scan->epoch);
-        for (int course = 0; course < COURSE_COUNT; course++) {
-            const struct queue_heap *order = &fit_group->orders[course];
-            if (order->count == 0)
-                continue;
-            add_queue_entry(engine, fit_group, queue_heap_best(order, INT64_MAX));
-            scan_note_key(engine, course == COURSE_RISING, order->until_s);
-        }
-    }
+        add_job(engine, engine->booked.items[i]);
+    engine->newcomer_count = 0;
+    incremental_begin(engine, &candidates->last, epoch);
 }
 
-static bool goes_by_length(const struct engine *engine, const struct job *job)
+bool candidates_resume(struct engine *engine)
 {
-    return engine->policy->scheduling.backfill == BACKFILL_SHORTEST_FIRST && !job->booking &&
-           rank_of_job(job) == RANK_ORDINARY && !scan_has_booking_left(engine, job);
-}
-
-/* Once the bookings have gone, an overdue job's turn comes where it would if it were not. */
-static bool put_off(struct engine *engine, struct job *job, int64_t key)
-{
-    if (!priority_is_overdue(engine, job) || job->booking || scan_has_booking_left(engine, job))
+    struct candidates *candidates = engine->candidates;
+    if (engine->now_s >= candidates->reorder_s ||
+        !incremental_may_resume(engine, &candidates->last))
         return false;
-    int64_t later_key = priority_backfill_key(engine, job);
-    if (later_key == key)
-        return false;
-    min_heap_add(&engine->scan->turns[rank_of_job(job)], later_key, job->arrival, job);
+    for (int64_t i = 0; i < engine->newcomer_count; i++)
+        add_job(engine, engine->newcomers[i]);
+    engine->newcomer_count = 0;
     return true;
 }
 
-/* The next class queue of its order waits to be chosen until the job's turn has shown what fits. */
-static void open_class_queue(struct engine *engine, const struct job *job, enum round round)
+/* The next class queue of its heap waits to be chosen until the job's turn has shown what fits. */
+static void open_class_queue(struct candidates *candidates, const struct job *job)
 {
-    engine->scan->opened = job->class_queue->order;
-    engine->scan->opened_in = round;
+    candidates->opened = job->class_queue->order;
     fit_group_loosen(job->job_class->fit_group, job->class_queue);
 }
 
-static void follow_opened_class_queue(struct engine *engine)
+static void follow_opened_heap(struct engine *engine)
 {
-    const struct queue_heap *order = g_steal_pointer(&engine->scan->opened);
+    struct candidates *candidates = engine->candidates;
+    const struct queue_heap *order = g_steal_pointer(&candidates->opened);
     if (order && order->count > 0)
-        add_next_of(engine, order, engine->scan->opened_in);
+        add_next_of(engine, order, candidates->place.stage == STAGE_SHORTEST_FIRST);
 }
 
 /* Returns whether the job has its turn now. */
-static bool call_by_priority(struct engine *engine, struct job *job, int64_t key)
+static bool call(struct engine *engine, struct job *job)
 {
+    struct candidates *candidates = engine->candidates;
     if (!could_matter(engine, job))
         return false;
-    bool by_length = goes_by_length(engine, job);
-    if (by_length && job->class_queue->order && !job_has_flag(job, QOS_NO_BACKFILL)) {
-        add_next_of(engine, job->class_queue->order, ROUND_SHORTEST_FIRST);
+    struct place place = candidates->place;
+    bool is_put_off = order_put_off(engine, job, &place);
+    /* The rest of its heap will be put off too, and the heap knows the shortest of them. */
+    if (is_put_off && place.stage == STAGE_SHORTEST_FIRST && job->class_queue->order &&
+        !job_has_flag(job, QOS_NO_BACKFILL)) {
+        add_next_of(engine, job->class_queue->order, true);
         return false;
     }
-    open_class_queue(engine, job, ROUND_BY_PRIORITY);
-    if (by_length)
-        candidates_add(engine, job, ROUND_SHORTEST_FIRST);
-    else if (!put_off(engine, job, key))
+    open_class_queue(candidates, job);
+    if (!is_put_off)
         return true;
-    follow_opened_class_queue(engine);
+    add_at(candidates, job, place);
+    follow_opened_heap(engine);
     return false;
 }
 
-struct job *candidates_next(struct engine *engine, enum round *round)
+static struct job *next_in_round(struct engine *engine)
 {
-    struct min_heap_entry turn;
-    follow_opened_class_queue(engine);
-    if (engine->scan->is_over)
-        return NULL;
-    *round = ROUND_BY_PRIORITY;
-    for (int rank = 0; rank < RANK_COUNT; rank++)
-        while (min_heap_take(&engine->scan->turns[rank], INT64_MAX, &turn))
-            if (call_by_priority(engine, turn.item, turn.time_s))
-                return turn.item;
-    *round = ROUND_SHORTEST_FIRST;
-    if (!min_heap_take(&engine->scan->shortest, INT64_MAX, &turn))
-        return NULL;
-    open_class_queue(engine, turn.item, *round);
-    return turn.item;
+    struct candidates *candidates = engine->candidates;
+    follow_opened_heap(engine);
+    for (int stage = 0; stage < STAGE_COUNT; stage++) {
+        for (struct min_heap_entry next; candidates->turns[stage].count > 0;) {
+            min_heap_take(&candidates->turns[stage], INT64_MAX, &next);
+            candidates->place = (struct place){stage, next.time_s, next.tie};
+            if (call(engine, next.item))
+                return next.item;
+        }
+    }
+    return NULL;
+}
+
+struct job *candidates_next(struct engine *engine)
+{
+    struct candidates *candidates = engine->candidates;
+    struct job *job = next_in_round(engine);
+    if (!job && candidates->over_soft_limit.count > 0) {
+        backfill_lift_soft_limits(engine);
+        while (candidates->over_soft_limit.count > 0)
+            add_job(engine, candidates->over_soft_limit.items[--candidates->over_soft_limit.count]);
+        job = next_in_round(engine);
+    }
+    if (job) {
+        candidates->follower = job->next;
+        candidates->kept_turns_left -= job->booking != NULL;
+    }
+    return job;
+}
+
+void candidates_note(struct engine *engine, struct job *job, const struct turn *turn)
+{
+    struct candidates *candidates = engine->candidates;
+    incremental_note_turn(engine, &candidates->last, job, turn, &candidates->place);
+    if (turn->repeat_because & REPEAT_AT_ONCE)
+        return;
+    bool took_last_booking = turn->outcome == BOOKED && !backfill_has_booking_left(engine, job);
+    if (took_last_booking || (turn->holds_back && backfill_is_closed_to(engine, job)))
+        min_heap_keep(&candidates->turns[RANK_ORDINARY], turn_could_matter, engine);
+    if (turn->outcome == WAITING)
+        note_misfit(engine, job);
+    if (turn->outcome == BLOCKED && turn->blocker == BLOCKER_SOFT_LIMIT)
+        pointers_add(&candidates->over_soft_limit, job);
+
+    struct job *follower = candidates->follower;
+    if (!follower || backfill_is_stalled(engine, follower->job_class))
+        return;
+    if (candidates->place.stage == STAGE_SHORTEST_FIRST && could_matter(engine, follower))
+        add_at(candidates, follower, order_place_by_length(follower));
+    else
+        add_job(engine, follower);
+}
+
+void candidates_end(struct engine *engine, unsigned repeat_because)
+{
+    incremental_end(engine, &engine->candidates->last, repeat_because);
+}
+
+int64_t candidates_reorder_s(const struct engine *engine)
+{
+    return engine->candidates->reorder_s;
 }

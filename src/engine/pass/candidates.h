@@ -1,25 +1,25 @@
-/* Whose turn is next in a scan. Jobs for which nothing could come of a turn get none, and most
- * class queues of a deep queue are never looked at. */
+/* Whose turn is next, in the order of order.h. Jobs for which nothing could come of a turn get
+ * none, and most of a deep queue is never looked at.
+ *
+ * Invariant: a skipped turn would have neither started, evicted, booked nor held anybody back. The
+ * property tests hold this file to that with a plain version, which calls every eligible job in
+ * every scan. */
 #pragma once
 
 #include "engine/pass/backfill_state.h"
+#include "engine/pass/rules.h"
 
-/* Gives out the first turns: to the jobs with kept bookings, and to the best of each fit group. */
+struct candidates *candidates_new(void);
+void candidates_free(struct candidates *candidates);
+
+/* True if the last scan can go on, with just the jobs that have come since. */
+bool candidates_resume(struct engine *engine);
+/* Otherwise, after backfill_begin. */
 void candidates_begin(struct engine *engine);
-/* Gives the job a turn, and after it the rest of its class queue, unless nothing could come of it.
- */
-void candidates_add(struct engine *engine, struct job *job, enum round round);
-/* For a job that has become eligible since the scan began. */
-void candidates_add_newcomer(struct engine *engine, struct job *job);
-/* NULL when all have had their turn. */
-struct job *candidates_next(struct engine *engine, enum round *round);
+/* NULL when all have had their turn. It lifts the soft limits when the first round is over. */
+struct job *candidates_next(struct engine *engine);
+void candidates_note(struct engine *engine, struct job *job, const struct turn *turn);
+void candidates_end(struct engine *engine, unsigned repeat_because);
 
-/* For a job that found no room now, which may show that others with its fit group will find none.
- */
-void candidates_note_misfit(struct engine *engine, const struct job *job);
-/* After the scan has counted the job's booking. */
-void candidates_note_booking(struct engine *engine, const struct job *job);
-/* After a partition has closed. */
-void candidates_drop_futile_turns(struct engine *engine);
-/* Ends the scan if many bookings have been made and no job that is still to come could start. */
-void candidates_review_end(struct engine *engine);
+/* After a scan: when time alone could first change its order. */
+int64_t candidates_reorder_s(const struct engine *engine);

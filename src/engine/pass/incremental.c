@@ -1,79 +1,87 @@
 #include "engine/pass/incremental.h"
 
-#include "engine/pass/candidates.h"
-#include "engine/pass/preemption.h"
+#include "engine/pass/backfill_state.h"
+#include "engine/pass/blockers.h"
 
-void incremental_note_eligible(struct engine *engine, struct job *job)
+static int64_t change_count(const struct engine *engine)
 {
-    struct scan *scan = engine->scan;
-    /* The job before it in its class queue got nothing, or has a turn to come and will pass it on.
-     */
-    if (job->previous && !job->previous->booking)
-        return;
-    if (scan->newcomer_count == G_N_ELEMENTS(scan->newcomers))
-        incremental_invalidate(engine);
-    else
-        scan->newcomers[scan->newcomer_count++] = job;
+    return engine->planner->change_count + engine->queue_change_count +
+           bank_counts(engine->bank).entries;
 }
 
-static bool would_go_alike(const struct engine *engine, const struct job *job, enum outcome outcome)
+void incremental_begin(struct engine *engine, struct last_scan *last, int64_t epoch)
 {
+    *last = (struct last_scan){
+        .stands = true,
+        .epoch = epoch,
+        .next_edge_s = reservations_next_edge_s(engine->planner->reservations, engine->now_s),
+        .last_in_the_way = {.stage = -1}};
+}
+
+static bool would_change_earlier_turns(const struct engine *engine, const struct last_scan *last,
+                                       unsigned repeat_because)
+{
+    if (last->has_unsteady_turn || repeat_because & ~(unsigned)(JOB_STARTED | KEPT_BOOKING_MADE))
+        return true;
     /* A start changes which nodes are fullest, and so those that the bookings before it get. */
-    if (outcome == STARTED)
-        return engine->booked.count == 0 || engine->policy->node_count == 1;
-    /* One that could have booked has no start in sight, and the horizon moves. */
-    if (outcome == WAITING && scan_has_booking_left(engine, job) &&
-        !job_has_flag(job, QOS_NO_BOOKING))
-        return false;
-    return !may_preempt(job);
+    return last->has_fresh_booking && engine->policy->node_count > 1;
 }
 
-void incremental_note_turn(struct engine *engine, const struct job *job, enum outcome outcome,
-                           bool holds_back)
+void incremental_note_turn(const struct engine *engine, struct last_scan *last,
+                           const struct job *job, const struct turn *turn,
+                           const struct place *place)
 {
-    if (!would_go_alike(engine, job, outcome))
-        incremental_invalidate(engine);
-    if (outcome == BOOKED || holds_back)
-        engine->scan->last_in_the_way = job;
-}
-
-static bool time_has_changed_nothing(struct engine *engine)
-{
-    const struct scan *scan = engine->scan;
-    if (engine->now_s >= scan->steady_until_s || priority_epoch(engine) != scan->epoch ||
-        bank_counts(engine->bank).entries != scan->ledger_entry_count ||
-        reservations_next_edge_s(engine->planner->reservations, scan->began_s) <= engine->now_s)
-        return false;
-    for (guint i = 0; i < engine->booked.count; i++)
-        if (((const struct job *)engine->booked.items[i])->booking->from_s <= engine->now_s)
-            return false;
-    /* The turns that were left have the priorities of that time. */
-    return !scan->is_over || engine->policy->priority.weights[FACTOR_AGE] == 0;
-}
-
-static bool may_join(struct engine *engine, const struct job *job)
-{
-    const struct job *last = engine->scan->last_in_the_way;
-    return !job_has_flag(job, QOS_NO_BACKFILL) &&
-           (!last || priority_goes_before(engine, last, job));
-}
-
-bool incremental_begin(struct engine *engine)
-{
-    struct scan *scan = engine->scan;
-    if (!scan->may_resume || !time_has_changed_nothing(engine))
-        return false;
-    for (size_t i = 0; i < scan->newcomer_count; i++)
-        if (!may_join(engine, scan->newcomers[i]))
-            return false;
-
-    for (size_t i = 0; i < scan->newcomer_count; i++) {
-        struct steady_key steady = priority_steady_key(engine, scan->newcomers[i]);
-        scan_note_key(engine, steady.rises, steady.until_s);
-        candidates_add_newcomer(engine, scan->newcomers[i]);
+    if (turn->repeat_because && would_change_earlier_turns(engine, last, turn->repeat_because))
+        last->stands = false;
+    if (turn->outcome == STARTED)
+        return;
+    /* One that holds others back with no booking may be blocked or put off in the next scan. */
+    last->has_unsteady_turn |= turn->is_unsteady || (turn->holds_back && !job->booking);
+    last->has_fresh_booking |= job->booking && job->booking_kind == BOOKING_FRESH;
+    if (turn->blocker == BLOCKER_SOFT_LIMIT) {
+        last->has_unsteady_turn = true;
+        last->last_in_the_way = (struct place){STAGE_COUNT};
+    } else if ((job->booking || turn->holds_back || turn->is_unsteady) &&
+               place_is_before(&last->last_in_the_way, place)) {
+        last->last_in_the_way = *place;
     }
-    scan->newcomer_count = 0;
-    if (scan->is_over)
-        candidates_review_end(engine);
+}
+
+static bool a_booked_job_is_blocked(const struct engine *engine)
+{
+    for (guint i = 0; i < engine->booked.count; i++)
+        if (blocker_ahead_of(engine, engine->booked.items[i]).kind != BLOCKER_NONE)
+            return true;
+    return false;
+}
+
+void incremental_end(const struct engine *engine, struct last_scan *last, unsigned repeat_because)
+{
+    if (last->stands && repeat_because & JOB_STARTED)
+        last->stands = engine->evictor_count == 0 && !a_booked_job_is_blocked(engine);
+    last->change_count = change_count(engine);
+}
+
+static bool may_join(struct engine *engine, const struct last_scan *last, const struct job *job)
+{
+    /* The last scan has not prepared for these. */
+    if (job_has_flag(job, QOS_NO_BACKFILL) || may_preempt(job))
+        return false;
+    if (last->last_in_the_way.stage < 0)
+        return true;
+    struct place place = order_place(engine, job);
+    return place_is_before(&last->last_in_the_way, &place);
+}
+
+bool incremental_may_resume(struct engine *engine, const struct last_scan *last)
+{
+    const struct backfill_state *state = engine->backfill;
+    if (!last->stands || last->change_count != change_count(engine) ||
+        engine->now_s >= MIN(last->next_edge_s, MIN(state->first_booked_s, state->retry_s)) ||
+        engine->newcomer_count > MOST_NEWCOMERS || priority_epoch(engine) != last->epoch)
+        return false;
+    for (int64_t i = 0; i < engine->newcomer_count; i++)
+        if (!may_join(engine, last, engine->newcomers[i]))
+            return false;
     return true;
 }

@@ -1,21 +1,33 @@
-/* Half of all passes follow nothing but the arrival of a job that ranks behind every booking. A
- * fresh scan would then retrace the last one before it reached that job, so the last one goes on.
- * Whatever could make the two differ invalidates the scan for this. */
+/* Many scans would retrace the last one: the repeat after a start, and the scan after an arrival
+ * that ranks behind every booking. The last one then goes on instead.
+ *
+ * Invariant: while `stands` is set and the counts are as they were, a new scan would make the same
+ * bookings and nothing else. The planner, the queue and the bank count their own changes, so
+ * nothing has to remember to tell this file. The property tests compare with scans that never
+ * resume. */
 #pragma once
 
-#include "engine/pass/backfill_state.h"
+#include "engine/pass/order.h"
 #include "engine/pass/rules.h"
 
-static inline void incremental_invalidate(struct engine *engine)
-{
-    engine->scan->may_resume = false;
-}
+/* Starts zeroed. */
+struct last_scan {
+    bool stands;
+    int64_t change_count;
+    int64_t epoch;
+    int64_t next_edge_s; /* of a reservation */
 
-/* After the job has joined its class queue. */
-void incremental_note_eligible(struct engine *engine, struct job *job);
-/* `holds_back` says whether later jobs must now heed it. */
-void incremental_note_turn(struct engine *engine, const struct job *job, enum outcome outcome,
-                           bool holds_back);
+    /* The last turn that a job before it could change, or that limits the jobs after it. */
+    struct place last_in_the_way;
+    bool has_fresh_booking;
+    bool has_unsteady_turn;
+};
 
-/* If the last scan can go on, gives the newcomers their turns and returns true. */
-bool incremental_begin(struct engine *engine);
+void incremental_begin(struct engine *engine, struct last_scan *last, int64_t epoch);
+void incremental_note_turn(const struct engine *engine, struct last_scan *last,
+                           const struct job *job, const struct turn *turn,
+                           const struct place *place);
+void incremental_end(const struct engine *engine, struct last_scan *last, unsigned repeat_because);
+
+/* Whether a new scan would retrace the last before it reached any of engine->newcomers. */
+bool incremental_may_resume(struct engine *engine, const struct last_scan *last);

@@ -1,60 +1,52 @@
+/* A pass decides which jobs start, which are evicted and which book.
+ *
+ * It scans the eligible jobs in order and gives each a turn. A scan that changes anything is
+ * repeated, so a pass ends at a fixed point: another would decide nothing. wake.c then says until
+ * when that stays true. The schedule is therefore what a pass in every second would give, however
+ * often the engine is really asked.
+ *
+ * The rules, which docs/policy.md states for users:
+ *     order.c           who is next
+ *     rules.c           what a job's turn comes to
+ *     blockers.c        limits and funds
+ *     preemption.c      whom a job evicts
+ *     kept_bookings.c   bookings that outlast a scan
+ *     backfill_state.c  what the jobs so far leave to those that follow
+ *
+ * The speed-ups, which decide nothing; the tests replace them with a plain sort:
+ *     candidates.c      skips the turns of which nothing could come
+ *     incremental.c     goes on with the last scan where a new one would retrace it */
 #include "engine/pass/pass.h"
 
 #include "engine/admission/elastic.h"
+#include "engine/lifecycle/actions.h"
+#include "engine/lifecycle/expected_ends.h"
 #include "engine/lifecycle/jobs.h"
 #include "engine/lifecycle/runs.h"
-#include "engine/pass/backfill_state.h"
-#include "engine/pass/blockers.h"
 #include "engine/pass/candidates.h"
-#include "engine/pass/incremental.h"
-#include "engine/pass/preemption.h"
-#include "engine/pass/rules.h"
+#include "engine/pass/kept_bookings.h"
 #include "engine/queue/estimates.h"
-#include "engine/queue/queue.h"
 
-/* Bookings settle in a repeat or two; this only guards against some that swap for ever. */
-#define MOST_REPEATS_WITH_NO_START 16
+/* Each repeat follows a start, an eviction or a booking that moved earlier, so they come to an end.
+ * The tests see to that; this only keeps a fault from hanging a live scheduler. */
+#define MOST_SCANS 10000
 
-static bool holds_others_back(struct engine *engine, const struct job *job, enum outcome outcome)
+/* Returns the reasons to repeat it. */
+static unsigned scan(struct engine *engine)
 {
-    if (outcome == STARTED || outcome == BLOCKED || !scan_heeds_waiting(engine, job))
-        return false;
-    /* A job with no start in sight blocks nobody. */
-    return outcome == BOOKED ||
-           !planner_is_hopeless(engine->planner, &job->job_class->admitted.demand, engine->now_s);
-}
-
-static void scan_the_class_queues(struct engine *engine)
-{
-    enum round round;
-    for (struct job *job; !engine->scan->must_restart && (job = candidates_next(engine, &round));) {
-        struct job *next_in_class_queue = job->next;
-        enum outcome outcome = take_turn(engine, job);
-        bool holds_back = holds_others_back(engine, job, outcome);
-        incremental_note_turn(engine, job, outcome, holds_back);
-        if (holds_back) {
-            scan_note_waiting(engine, job);
-            if (scan_is_closed_to(engine, job))
-                candidates_drop_futile_turns(engine);
-        }
-        if (outcome == WAITING)
-            candidates_note_misfit(engine, job);
-        /* The rest of a class queue can do no better than its first job that got nothing. */
-        if (next_in_class_queue && (outcome == STARTED || outcome == BOOKED))
-            candidates_add(engine, next_in_class_queue, round);
+    if (!candidates_resume(engine)) {
+        kept_bookings_review(engine);
+        backfill_begin(engine);
+        candidates_begin(engine);
     }
-}
-
-/* Rule 5. */
-static void scan_over_soft_limits(struct engine *engine)
-{
-    struct scan *scan = engine->scan;
-    if (scan->over_soft_limit.count == 0)
-        return;
-    scan->soft_limits_lifted = true;
-    for (guint i = 0; i < scan->over_soft_limit.count; i++)
-        candidates_add(engine, scan->over_soft_limit.items[i], ROUND_BY_PRIORITY);
-    scan_the_class_queues(engine);
+    unsigned repeat_because = 0;
+    for (struct job *job; !(repeat_because & REPEAT_AT_ONCE) && (job = candidates_next(engine));) {
+        struct turn turn = rules_apply(engine, job);
+        candidates_note(engine, job, &turn);
+        repeat_because |= turn.repeat_because;
+    }
+    candidates_end(engine, repeat_because);
+    return repeat_because;
 }
 
 /* Returns whether any moved. */
@@ -67,98 +59,48 @@ static bool move_elastic_caps(struct engine *engine)
             if (!rule->limit->caps[measure].elastic)
                 continue;
             double cap = elastic_cap(rule, measure, engine->planner->timeline);
-            if (cap != rule->caps[measure] || engine->pass_count == 0)
+            if (cap != rule->caps[measure] || engine->scan_count == 0)
                 engine_act(engine, ACTION_CAP, NULL)->cap =
                     (struct cap_change){rule->limit, measure, cap};
             rule->caps[measure] = cap;
         }
     }
-    return engine->actions.count > action_count;
+    bool moved = engine->actions.count > action_count;
+    engine->queue_change_count += moved;
+    return moved;
 }
 
-static bool is_blocked(const struct engine *engine, const struct job *job)
-{
-    return blocker_ahead_of(engine, job).kind != BLOCKER_NONE && !awaits_victims(engine, job);
-}
-
-/* A new policy may have taken that right away. */
-static bool may_book(const struct job *job)
-{
-    return job->evicting || !(job->job_class->admitted.qos->flags & QOS_NO_BOOKING);
-}
-
-static bool booking_is_outdated(const struct engine *engine, const struct job *job)
-{
-    const struct allocation *booking = job->booking;
-    return booking->from_s < engine->now_s ||
-           booking->until_s - booking->from_s != job->job_class->admitted.demand.estimate_s;
-}
-
-/* So that nobody books the time that the job will now need. */
-static void bring_booking_up_to_now(struct engine *engine, struct job *job)
-{
-    struct allocation allocation = queue_lift_booking(engine, job);
-    int64_t late_s = MAX(engine->now_s - allocation.from_s, 0);
-    allocation.from_s += late_s;
-    allocation.until_s = allocation.from_s + job->job_class->admitted.demand.estimate_s;
-    allocation.limit_until_s += late_s;
-    queue_book(engine, job, &allocation);
-}
-
-static void clear_bookings(struct engine *engine)
-{
-    for (guint i = engine->booked.count; i-- > 0;) {
-        struct job *job = engine->booked.items[i];
-        if (!booking_is_kept(engine, job) || !may_book(job) || is_blocked(engine, job))
-            queue_drop_booking(engine, job);
-        else if (booking_is_outdated(engine, job))
-            bring_booking_up_to_now(engine, job);
-    }
-}
-
-static bool a_booked_job_is_blocked(const struct engine *engine)
-{
-    for (guint i = 0; i < engine->booked.count; i++)
-        if (is_blocked(engine, engine->booked.items[i]))
-            return true;
-    return false;
-}
-
-/* Returns whether it started a job. */
-static bool run_once(struct engine *engine)
+/* Until the scans have settled, a start can be taken back. */
+static void scan_until_settled(struct engine *engine)
 {
     guint first_action = engine->actions.count;
-    engine->pass_count++;
-    if (!incremental_begin(engine)) {
-        clear_bookings(engine);
-        planner_forget(engine->planner);
-        scan_begin(engine);
-        candidates_begin(engine);
+    move_elastic_caps(engine);
+    for (size_t count = 0; count < MOST_SCANS + 4 * (size_t)engine->jobs.count; count++) {
+        bool has_changed = scan(engine) != 0;
+        if (!move_elastic_caps(engine) && !has_changed)
+            break;
     }
-    scan_the_class_queues(engine);
-    scan_over_soft_limits(engine);
-    return runs_confirm_starts(engine, first_action);
+    runs_confirm_starts(engine, first_action);
 }
 
-/* A pass can change what it set out from. It is then repeated, so that a later tick with no news
- * has nothing to add: a live scheduler ticks more often than a replay, and must decide the same. */
+/* Only the bookings that a pass ends with are promises, which a later start can miss. */
+static void note_promises(struct engine *engine)
+{
+    for (guint *next = &engine->backfill->promised_count; *next < engine->booked.count; ++*next) {
+        struct job *job = engine->booked.items[*next];
+        if (job->booking->from_s >= job->promised_s)
+            continue;
+        job->promised_s = job->booking->from_s;
+        engine_act_remember(engine, job);
+    }
+}
+
 void pass_run(struct engine *engine)
 {
-    const struct scan *scan = engine->scan;
     estimates_refresh(engine);
-    runs_extend_overdue(engine);
-    if (move_elastic_caps(engine))
-        incremental_invalidate(engine);
-    for (int idle_repeats = 0; idle_repeats < MOST_REPEATS_WITH_NO_START; idle_repeats++) {
-        bool started = run_once(engine);
-        bool unsettled = jobs_review(engine) || scan->kept_one_moved || scan->must_restart;
-        if (started) {
-            unsettled = move_elastic_caps(engine) || unsettled || scan->unbooked_one_holds_back ||
-                        a_booked_job_is_blocked(engine);
-            idle_repeats = 0;
-        }
-        if (!unsettled)
-            return;
-        incremental_invalidate(engine);
-    }
+    expected_ends_catch_up(engine);
+    do {
+        scan_until_settled(engine);
+    } while (jobs_review(engine)); /* a start may have met a dependency */
+    note_promises(engine);
 }

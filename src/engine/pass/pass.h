@@ -1,4 +1,4 @@
-/* A pass over the eligible jobs, by the five rules in docs/policy.md. */
+/* A pass over the eligible jobs. pass.c has the overview. */
 #pragma once
 
 #include "engine/queue/state.h"

@@ -3,15 +3,16 @@
 
 #include "engine/queue/state.h"
 
-static inline bool may_preempt(const struct job *job)
-{
-    return job->job_class->admitted.qos->preempts || job->job_class->admitted.partition->preempts;
-}
+struct eviction {
+    bool is_booked;
+    bool took_back;      /* a start of this pass */
+    bool had_candidates; /* jobs that it may evict, or that are leaving, are in its way */
+};
 
-/* If evictions, with those under way, would let the job start, it stops the victims, books their
- * resources and returns true. `barred` is NULL, or nodes that the job must leave alone. */
-bool preempt_for(struct engine *engine, struct job *job, const struct bitset *barred);
+/* If evictions, with those under way, would let the job start, it stops the victims and books their
+ * resources. `barred` is NULL, or nodes that the job must leave alone. */
+struct eviction preempt_for(struct engine *engine, struct job *job, const struct bitset *barred);
 
-/* Whether it has evicted, and a job that was told to stop still holds something that it could use.
- * It keeps its booking meanwhile even if a limit blocks it, which its victims may be filling. */
-bool awaits_victims(const struct engine *engine, const struct job *job);
+/* When the jobs that were told to stop, and hold something that this one could use, are expected to
+ * have gone. Now, if there are none. */
+int64_t victims_gone_s(const struct engine *engine, const struct job *job);

@@ -1,37 +1,39 @@
+/* The rules of a turn, as "A pass" in docs/policy.md numbers them. Read from the bottom up. */
 #include "engine/pass/rules.h"
 
+#include "engine/lifecycle/actions.h"
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/backfill_state.h"
 #include "engine/pass/blockers.h"
-#include "engine/pass/candidates.h"
-#include "engine/pass/incremental.h"
+#include "engine/pass/kept_bookings.h"
 #include "engine/pass/preemption.h"
+#include "engine/pass/retry.h"
 #include "engine/queue/queue.h"
 
-#include <string.h>
-
-static void note_blocker(struct engine *engine, const struct job *job, struct blocker blocker)
+static const struct demand *demand_of(const struct job *job)
 {
-    if (!job->job_class->blocker)
-        job->job_class->blocker = g_new(struct blocker, 1);
-    *job->job_class->blocker = blocker;
-    job->job_class->blocker_scan = engine->scan_count;
+    return &job->job_class->admitted.demand;
 }
 
+static void note_unsteady(struct turn *turn, int64_t retry_s)
+{
+    turn->is_unsteady = true;
+    turn->retry_s = MIN(turn->retry_s, retry_s);
+}
+
+/* Rule 1: a job that a limit or its funds block is passed over.
+ * Rule 5: in the second round a soft limit blocks nobody. */
 static bool blocks(const struct engine *engine, const struct blocker *blocker)
 {
     return blocker->kind != BLOCKER_NONE &&
-           !(blocker->kind == BLOCKER_SOFT_LIMIT && engine->scan->soft_limits_lifted);
+           !(blocker->kind == BLOCKER_SOFT_LIMIT && engine->backfill->soft_limits_lifted);
 }
 
-/* Rule 1. */
-static enum outcome pass_over(struct engine *engine, struct job *job, struct blocker blocker)
+static enum outcome pass_over(struct engine *engine, const struct job *job,
+                              const struct blocker *blocker, struct turn *turn)
 {
-    note_blocker(engine, job, blocker);
-    if (blocker.kind == BLOCKER_SOFT_LIMIT) {
-        pointers_add(&engine->scan->over_soft_limit, job);
-        incremental_invalidate(engine);
-    }
+    blocker_note(engine, job, blocker);
+    turn->blocker = blocker->kind;
     return BLOCKED;
 }
 
@@ -50,194 +52,223 @@ static bool start_on(struct engine *engine, struct job *job, const struct alloca
     return true;
 }
 
-/* Rule 2. */
-static enum outcome try_to_start(struct engine *engine, struct job *job, struct attempt attempt)
+/* Packing knows nothing of limits, so other nodes may do: the fewest, or those without a type of
+ * GPU or other resource whose cap is full. */
+static bool start_elsewhere(struct engine *engine, struct job *job, struct attempt attempt,
+                            struct blocker *blocker)
+{
+    struct allocation allocation;
+    attempt.fewest_nodes = true;
+    g_autofree struct bitset *barred = bitset_new(engine->policy->node_count);
+    if (attempt.barred)
+        bitset_assign(barred, attempt.barred);
+    attempt.barred = barred;
+    do {
+        if (!planner_fit_at(engine->planner, &attempt, &allocation))
+            return false;
+        if (start_on(engine, job, &allocation, blocker))
+            return true;
+    } while (blocker_bar_nodes(engine, blocker, barred));
+    return false;
+}
+
+/* Rule 2: a job starts if it fits now. */
+static enum outcome try_to_start(struct engine *engine, struct job *job, struct attempt attempt,
+                                 struct turn *turn)
 {
     struct allocation allocation;
     struct blocker blocker;
     if (!planner_fit_now(engine->planner, &attempt, &allocation)) {
-        engine->scan->order_matters |=
-            planner_has_idle_cpus(engine->planner, attempt.demand) || may_preempt(job);
+        if (planner_misses_by_rounding(engine->planner, &attempt))
+            note_unsteady(turn, retry_fit_s(engine, job));
         return WAITING;
     }
-    if (start_on(engine, job, &allocation, &blocker))
+    if (start_on(engine, job, &allocation, &blocker) ||
+        start_elsewhere(engine, job, attempt, &blocker))
         return STARTED;
-    incremental_invalidate(engine); /* once it no longer fits, it may book */
-    attempt.fewest_nodes = true;
-    if (planner_fit_now(engine->planner, &attempt, &allocation) &&
-        start_on(engine, job, &allocation, &blocker))
-        return STARTED;
-    return pass_over(engine, job, blocker);
+    note_unsteady(turn, retry_fit_s(engine, job));
+    return pass_over(engine, job, &blocker, turn);
 }
 
-/* Rule 3. A job over a soft limit gets only what is idle. */
-static bool try_to_preempt(struct engine *engine, struct job *job, const struct bitset *barred)
+/* Rule 3: else it preempts, if it may and that would let it start. A job over a soft limit gets
+ * only what is idle. */
+static enum outcome try_to_preempt(struct engine *engine, struct job *job,
+                                   const struct bitset *barred, struct turn *turn)
 {
-    return may_preempt(job) && !engine->scan->soft_limits_lifted &&
-           preempt_for(engine, job, barred);
+    if (!may_preempt(job) || engine->backfill->soft_limits_lifted)
+        return WAITING;
+    struct eviction eviction = preempt_for(engine, job, barred);
+    if (!eviction.is_booked) {
+        note_unsteady(turn, eviction.had_candidates ? retry_eviction_s(engine, job) : TIME_NEVER);
+        return WAITING;
+    }
+    turn->repeat_because |= EVICTOR_BOOKED | (eviction.took_back ? START_TAKEN_BACK : 0);
+    if (job->booking->from_s > engine->now_s)
+        return BOOKED;
+    /* Its victims had not really started, so their room is free at once. */
+    struct allocation booking = queue_lift_booking(engine, job);
+    g_free(booking.placement.shares);
+    return try_to_start(engine, job, (struct attempt){demand_of(job), engine->now_s, barred}, turn);
 }
 
-/* Rule 4. */
-static enum outcome try_to_book(struct engine *engine, struct job *job, struct attempt attempt)
+/* Rule 4: else it books its earliest start, if its pool has a booking left. */
+static enum outcome try_to_book(struct engine *engine, struct job *job, struct attempt attempt,
+                                struct turn *turn)
+{
+    if (job_has_flag(job, QOS_NO_BOOKING) || !backfill_has_booking_left(engine, job))
+        return WAITING;
+    struct allocation allocation;
+    attempt.hint = &job->job_class->booking_hint;
+    if (!planner_fit_earliest(engine->planner, &attempt, &allocation)) {
+        note_unsteady(turn, retry_horizon_s(engine));
+        return WAITING;
+    }
+    bool is_kept =
+        engine->policy->scheduling.keep_bookings && !engine->backfill->soft_limits_lifted;
+    queue_book(engine, job, &allocation, is_kept ? BOOKING_KEPT : BOOKING_FRESH);
+    backfill_count_booking(engine, job);
+    turn->repeat_because |= is_kept ? KEPT_BOOKING_MADE : 0;
+    return BOOKED;
+}
+
+/* A `no_backfill` job that may not start can still book, if it would have to wait anyway. */
+static enum outcome wait_in_line(struct engine *engine, struct job *job, struct attempt attempt,
+                                 struct turn *turn)
+{
+    turn->blocker = BLOCKER_NO_BACKFILL;
+    if (backfill_is_closed_to(engine, job))
+        return BLOCKED;
+    if (!planner_could_fit_now(engine->planner, &attempt))
+        return try_to_book(engine, job, attempt, turn);
+    note_unsteady(turn, retry_fit_s(engine, job));
+    return BLOCKED;
+}
+
+/* Rules 1 to 4 for a job with no booking. */
+static enum outcome follow_rules(struct engine *engine, struct job *job, struct turn *turn)
+{
+    struct blocker blocker = blocker_ahead_of(engine, job);
+    if (blocks(engine, &blocker))
+        return pass_over(engine, job, &blocker, turn);
+
+    /* A job that holds nothing waits for nobody, and nobody for it. */
+    struct attempt attempt = {demand_of(job), engine->now_s};
+    if (demand_of(job)->shape.cpus == 0)
+        return try_to_start(engine, job, attempt, turn) == STARTED ? STARTED : BLOCKED;
+
+    attempt.barred = backfill_barred_nodes(engine);
+    enum blocker_kind hindrance = backfill_held_back_by(engine, job);
+    if (hindrance != BLOCKER_NONE)
+        blocker_note(engine, job, &(struct blocker){hindrance});
+    if (hindrance == BLOCKER_NO_BACKFILL)
+        return wait_in_line(engine, job, attempt, turn);
+
+    enum outcome outcome = try_to_start(engine, job, attempt, turn);
+    if (outcome == WAITING)
+        outcome = try_to_preempt(engine, job, attempt.barred, turn);
+    if (outcome == WAITING)
+        outcome = try_to_book(engine, job, attempt, turn);
+    return outcome;
+}
+
+/* Like jobs keep their order: once one has got nothing, the rest get nothing in this round. One
+ * that only its own past may have kept from evicting does not speak for them. */
+static enum outcome follow_rules_in_line(struct engine *engine, struct job *job, struct turn *turn)
 {
     struct job_class *job_class = job->job_class;
-    struct allocation allocation;
-    if ((job_class->admitted.qos->flags & QOS_NO_BOOKING) || !scan_has_booking_left(engine, job))
-        return WAITING;
-    if (job_class->forget_count == engine->planner->forget_count)
-        attempt.start_s = job_class->booked_s;
-    if (!planner_fit_earliest(engine->planner, &attempt, &allocation))
-        return WAITING;
-    job_class->booked_s = allocation.from_s;
-    job_class->forget_count = engine->planner->forget_count;
-    queue_book(engine, job, &allocation);
-    scan_count_booking(engine, job);
-    candidates_note_booking(engine, job);
-    return BOOKED;
-}
-
-/* What the jobs that wait ahead of this one forbid. */
-static enum blocker_kind held_back_by(struct engine *engine, const struct job *job)
-{
-    const struct scan *scan = engine->scan;
-    if (scan_is_closed_to(engine, job) ||
-        ((job->job_class->admitted.qos->flags & QOS_NO_BACKFILL) &&
-         scan_could_use(engine, job, scan->wanted)))
-        return BLOCKER_NO_BACKFILL;
-    if (scan->has_barred && scan_could_use(engine, job, scan->barred))
-        return BLOCKER_NEXT_TO_RUN;
-    return BLOCKER_NONE;
-}
-
-static enum outcome seek_resources(struct engine *engine, struct job *job)
-{
-    struct attempt attempt = {&job->job_class->admitted.demand, engine->now_s,
-                              scan_barred_nodes(engine)};
-    enum blocker_kind hindrance = held_back_by(engine, job);
-    if (hindrance != BLOCKER_NONE)
-        note_blocker(engine, job, (struct blocker){hindrance});
-    if (hindrance == BLOCKER_NO_BACKFILL) {
-        /* It may still book, if it would have to wait anyway. */
-        engine->scan->order_matters |=
-            planner_has_idle_cpus(engine->planner, attempt.demand) || may_preempt(job);
-        if (scan_is_closed_to(engine, job) || planner_could_fit_now(engine->planner, &attempt))
-            return BLOCKED;
-        return try_to_book(engine, job, attempt);
+    if (backfill_is_stalled(engine, job_class)) {
+        turn->blocker = job_class->stalled_by;
+        return BLOCKED;
     }
-    enum outcome outcome = try_to_start(engine, job, attempt);
-    if (outcome != WAITING)
-        return outcome;
-    return try_to_preempt(engine, job, attempt.barred) ? BOOKED : try_to_book(engine, job, attempt);
-}
-
-static bool same_allocation(const struct allocation *a, const struct allocation *b)
-{
-    return a->from_s == b->from_s && a->placement.count == b->placement.count &&
-           memcmp(a->placement.shares, b->placement.shares,
-                  a->placement.count * sizeof(struct node_share)) == 0;
-}
-
-static enum outcome keep(struct engine *engine, struct job *job, struct allocation *old)
-{
-    queue_book(engine, job, old);
-    old->placement.shares = NULL;
-    return BOOKED;
-}
-
-/* Moves a kept booking earlier if it can, and later only if it must. */
-static enum outcome book_again(struct engine *engine, struct job *job, struct allocation *old)
-{
-    struct attempt attempt = {&job->job_class->admitted.demand, engine->now_s};
-    bool holds = planner_allocation_holds(engine->planner, attempt.demand, old);
-    if ((job->evicting && holds) || awaits_victims(engine, job))
-        return keep(engine, job, old);
-    bool counted = !job->evicting;
-    job->evicting = false;
-    if (try_to_preempt(engine, job, NULL))
-        return BOOKED;
-    if (!counted)
-        return try_to_book(engine, job, attempt);
-
-    struct allocation allocation = {0};
-    bool found = planner_fit_earliest(engine->planner, &attempt, &allocation);
-    if (holds && (!found || allocation.from_s >= old->from_s)) {
-        g_free(allocation.placement.shares);
-        return keep(engine, job, old);
+    enum outcome outcome = follow_rules(engine, job, turn);
+    if (outcome == BLOCKED ||
+        (outcome == WAITING && !(may_preempt(job) && has_eviction_history(job)))) {
+        job_class->stalled_round = engine->backfill->round;
+        job_class->stalled_by = turn->blocker;
     }
-    if (found)
-        queue_book(engine, job, &allocation);
-    return found ? BOOKED : WAITING;
+    return outcome;
 }
 
-/* `old` is off the timeline; the caller frees its shares unless they have been taken over. */
-static enum outcome use_booking(struct engine *engine, struct job *job, struct allocation *old)
+/* When its time has come it starts, on its booked nodes if a limit forbids the others. */
+static enum outcome start_as_booked(struct engine *engine, struct job *job,
+                                    const struct kept_booking *kept, struct turn *turn)
 {
-    const struct demand *demand = &job->job_class->admitted.demand;
-    bool due = old->from_s <= engine->now_s;
-    /* The jobs that hold it back can stop it starting early, but not on time. Nor on an empty
-     * machine, where they may be waiting for this very booking. */
-    bool goes_first = due || engine->running.count == 0;
-    enum blocker_kind hindrance = goes_first ? BLOCKER_NONE : held_back_by(engine, job);
-    if (hindrance != BLOCKER_NONE && planner_allocation_holds(engine->planner, demand, old)) {
-        struct attempt beside_them = {demand, engine->now_s, scan_barred_nodes(engine)};
-        enum outcome early =
-            hindrance == BLOCKER_NEXT_TO_RUN ? try_to_start(engine, job, beside_them) : WAITING;
-        return early == WAITING ? keep(engine, job, old) : early;
-    }
-    enum outcome outcome = try_to_start(engine, job, (struct attempt){demand, engine->now_s});
-    if (outcome != WAITING)
-        return outcome;
-    /* A job that is late through no fault of its own goes before later bookings. */
+    struct attempt attempt = {demand_of(job), engine->now_s};
+    enum outcome outcome = try_to_start(engine, job, attempt, turn);
     struct allocation allocation;
     struct blocker blocker;
-    if (!due || !planner_fit_as_booked(engine->planner, demand, old, &allocation))
-        return book_again(engine, job, old);
-    return start_on(engine, job, &allocation, &blocker) ? STARTED : pass_over(engine, job, blocker);
+    if (outcome == STARTED ||
+        !planner_fit_as_booked(engine->planner, demand_of(job), &kept->allocation, &allocation))
+        return outcome;
+    return start_on(engine, job, &allocation, &blocker) ? STARTED
+                                                        : pass_over(engine, job, &blocker, turn);
 }
 
-static enum outcome take_turn_with_booking(struct engine *engine, struct job *job,
-                                           struct blocker blocker)
+/* The same rules for a job whose kept booking has been lifted off the plan. BOOKED stands for any
+ * booking that it is left with. */
+static enum outcome follow_rules_with_booking(struct engine *engine, struct job *job,
+                                              struct kept_booking *kept, struct turn *turn)
 {
-    struct scan *scan = engine->scan;
-    if (blocks(engine, &blocker) && awaits_victims(engine, job))
-        return BOOKED;
-    bool was_counted = !job->evicting;
-    struct allocation old = queue_lift_booking(engine, job);
-    enum outcome outcome =
-        blocks(engine, &blocker) ? pass_over(engine, job, blocker) : use_booking(engine, job, &old);
-    if (outcome == BOOKED) {
-        scan->kept_one_moved |= old.placement.shares && !same_allocation(job->booking, &old);
-    } else {
-        job->evicting = false;
-        scan->kept_one_moved = true;
-        if (was_counted)
-            scan_return_booking(engine, job);
-    }
-    g_free(old.placement.shares);
-    return outcome;
-}
-
-static enum outcome follow_the_rules(struct engine *engine, struct job *job)
-{
-    const struct demand *demand = &job->job_class->admitted.demand;
-    struct blocker blocker = blocker_ahead_of(engine, job);
-    if (job->booking)
-        return take_turn_with_booking(engine, job, blocker);
+    struct blocker blocker = kept_booking_blocker(engine, job, kept);
     if (blocks(engine, &blocker))
-        return pass_over(engine, job, blocker);
-    if (demand->shape.cpus > 0)
-        return seek_resources(engine, job);
-    /* A job that holds nothing waits for nobody, and nobody for it. */
-    bool started = try_to_start(engine, job, (struct attempt){demand, engine->now_s}) == STARTED;
-    return started ? STARTED : BLOCKED;
+        return pass_over(engine, job, &blocker, turn);
+    if (kept->allocation.from_s <= engine->now_s) {
+        enum outcome outcome = start_as_booked(engine, job, kept, turn);
+        return outcome == WAITING ? kept_booking_improve(engine, job, kept) : outcome;
+    }
+
+    /* Waiting jobs can keep it from starting early, unless its nodes are all idle: they may be
+     * waiting for this very booking. */
+    enum blocker_kind hindrance = backfill_held_back_by(engine, job);
+    if (hindrance != BLOCKER_NONE && kept_booking_has_idle_nodes(engine, job))
+        hindrance = BLOCKER_NONE;
+    if (hindrance == BLOCKER_NO_BACKFILL)
+        return kept_booking_put_back(engine, job, kept);
+    struct attempt attempt = {demand_of(job), engine->now_s,
+                              hindrance == BLOCKER_NONE ? NULL : backfill_barred_nodes(engine)};
+    enum outcome outcome = try_to_start(engine, job, attempt, turn);
+    if (outcome == STARTED)
+        return STARTED;
+    if (outcome == BLOCKED || hindrance != BLOCKER_NONE)
+        return kept_booking_put_back(engine, job, kept);
+
+    if (kept->kind != BOOKING_EVICTOR)
+        outcome = try_to_preempt(engine, job, NULL, turn);
+    return outcome == WAITING ? kept_booking_improve(engine, job, kept) : outcome;
 }
 
-enum outcome take_turn(struct engine *engine, struct job *job)
+/* A job with no start in sight holds nobody back. */
+static void note_waiting(struct engine *engine, const struct job *job, struct turn *turn)
 {
-    enum outcome outcome = follow_the_rules(engine, job);
-    /* What it took back is free at once. In the restarted scan another job could fill its limit. */
-    bool took_back = outcome == BOOKED && job->evicting && engine->scan->must_restart;
-    if (took_back && job->booking->from_s <= engine->now_s)
-        return take_turn_with_booking(engine, job, (struct blocker){BLOCKER_NONE});
-    return outcome;
+    if (turn->outcome == WAITING &&
+        planner_is_hopeless(engine->planner, demand_of(job), engine->now_s)) {
+        note_unsteady(turn, retry_horizon_s(engine));
+        return;
+    }
+    backfill_note_waiting(engine, job);
+    turn->holds_back = true;
+}
+
+struct turn rules_apply(struct engine *engine, struct job *job)
+{
+    struct backfill_state *state = engine->backfill;
+    struct turn turn = {.retry_s = TIME_NEVER};
+    if (job->booking) {
+        struct kept_booking kept = kept_booking_lift(engine, job);
+        turn.outcome = follow_rules_with_booking(engine, job, &kept, &turn);
+        turn.repeat_because |= kept_booking_settle(engine, job, &kept);
+    } else {
+        turn.outcome = follow_rules_in_line(engine, job, &turn);
+    }
+
+    if (turn.outcome == STARTED)
+        turn.repeat_because |= JOB_STARTED;
+    else if (turn.repeat_because)
+        engine_act_remember(engine, job);
+    if (turn.outcome == BOOKED)
+        state->first_booked_s = MIN(state->first_booked_s, job->booking->from_s);
+    if ((turn.outcome == BOOKED || turn.outcome == WAITING) && backfill_heeds_waiting(engine, job))
+        note_waiting(engine, job, &turn);
+    state->retry_s = MIN(state->retry_s, turn.retry_s);
+    return turn;
 }

@@ -1,4 +1,4 @@
-/* One job's turn in a pass: rules 1 to 4 of docs/policy.md. */
+/* One job's turn in a scan. The rules return what came of it, and know of no speed-up. */
 #pragma once
 
 #include "engine/queue/state.h"
@@ -6,8 +6,31 @@
 enum outcome {
     STARTED,
     BOOKED,
-    BLOCKED, /* by a blocker */
-    WAITING, /* for resources */
+    BLOCKED, /* passed over, so that it holds nobody back */
+    WAITING, /* for resources, with no booking */
 };
 
-enum outcome take_turn(struct engine *engine, struct job *job);
+/* How a turn has changed what the scan set out from. */
+enum repeat_because {
+    JOB_STARTED = 1 << 0,
+    KEPT_BOOKING_MADE = 1 << 1,
+    KEPT_BOOKING_CHANGED = 1 << 2, /* moved, used or lost */
+    EVICTOR_BOOKED = 1 << 3,
+    /* After these the scan starts again at once, so that earlier jobs have first call. */
+    POOL_REOPENED = 1 << 4,
+    START_TAKEN_BACK = 1 << 5,
+    REPEAT_AT_ONCE = POOL_REOPENED | START_TAKEN_BACK,
+};
+
+struct turn {
+    enum outcome outcome;
+    enum blocker_kind blocker; /* of a job that is BLOCKED */
+    unsigned repeat_because;
+    bool holds_back; /* later jobs must heed that it waits */
+    /* It might have gone otherwise with less room: the job fits but may not start there, it found
+     * no victims, or it has no start in sight. */
+    bool is_unsteady;
+    int64_t retry_s; /* when time alone could change an unsteady turn; else TIME_NEVER */
+};
+
+struct turn rules_apply(struct engine *engine, struct job *job);

@@ -1,66 +1,72 @@
 #include "engine/pass/wake.h"
 
+#include "engine/lifecycle/expected_ends.h"
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/pass/backfill_state.h"
 #include "engine/pass/blockers.h"
+#include "engine/pass/candidates.h"
+#include "engine/pass/retry.h"
 #include "engine/queue/queue.h"
 
-static int64_t first_booked_start_s(const struct engine *engine)
+static bool may_start_on(struct engine *engine, const struct job *job,
+                         const struct attempt *attempt)
 {
-    int64_t first_s = TIME_NEVER;
-    for (guint i = 0; i < engine->booked.count; i++) {
-        int64_t start_s = ((struct job *)engine->booked.items[i])->booking->from_s;
-        if (start_s > engine->now_s)
-            first_s = MIN(first_s, start_s);
-    }
-    return first_s;
+    struct allocation allocation;
+    if (!planner_fit_at(engine->planner, attempt, &allocation))
+        return false;
+    enum blocker_kind blocker = blocker_on(engine, job, &allocation).kind;
+    g_free(allocation.placement.shares);
+    return blocker == BLOCKER_NONE || blocker == BLOCKER_SOFT_LIMIT;
 }
 
-/* On an empty machine. A standing reservation has edges for ever, so they cannot be the cue. */
-static int64_t first_gap_s(struct engine *engine)
+/* Whether the job, alone on the machine, would start within a year. */
+static bool could_ever_start(struct engine *engine, const struct job *job)
 {
-    int64_t first_s = TIME_NEVER;
-    for (guint i = 0; i < engine->class_queues.count; i++) {
-        const struct job *job = ((struct class_queue *)engine->class_queues.items[i])->first;
-        struct attempt attempt = {&job->job_class->admitted.demand, engine->now_s};
-        struct allocation allocation;
-        if (attempt.demand->shape.cpus == 0 ||
-            blocker_ahead_of(engine, job).kind == BLOCKER_FUNDS ||
-            !planner_fit_earliest(engine->planner, &attempt, &allocation))
-            continue;
-        g_free(allocation.placement.shares);
-        if (allocation.from_s > engine->now_s)
-            first_s = MIN(first_s, allocation.from_s);
+    struct attempt attempt = {&job->job_class->admitted.demand, engine->now_s};
+    enum blocker_kind blocker = blocker_ahead_of(engine, job).kind;
+    if (attempt.demand->shape.cpus == 0 ||
+        (blocker != BLOCKER_NONE && blocker != BLOCKER_SOFT_LIMIT))
+        return false;
+    for (struct allocation gap; attempt.start_s <= engine->now_s + YEAR_S &&
+                                planner_fit_earliest(engine->planner, &attempt, &gap);) {
+        g_free(gap.placement.shares);
+        if (may_start_on(engine, job, &(struct attempt){attempt.demand, gap.from_s}) ||
+            may_start_on(engine, job,
+                         &(struct attempt){attempt.demand, gap.from_s, .fewest_nodes = true}))
+            return true;
+        attempt.start_s = retry_fit_after_s(engine, job, gap.from_s);
     }
-    return first_s;
+    return false;
 }
 
-/* When a job that another holds back may next have overtaken it. */
-static int64_t next_reordering_s(struct engine *engine)
+/* Refreshes and standing reservations recur for ever. With nothing running or booked they are worth
+ * waking for only if some job could come of it, or a replay would never end. */
+static bool is_stuck(struct engine *engine)
 {
-    bool may_help = engine->scan->order_matters && engine->class_queues.count > 1 &&
-                    priority_moves_with_time(engine->policy);
-    return may_help ? fairshare_next_refresh_s(engine->fairshare, engine->now_s) : TIME_NEVER;
+    if (engine->running.count + engine->booked.count > 0)
+        return false;
+    for (guint i = 0; i < engine->class_queues.count; i++)
+        if (could_ever_start(engine, ((struct class_queue *)engine->class_queues.items[i])->first))
+            return false;
+    return true;
 }
 
 static int64_t wake_for_queue_s(struct engine *engine)
 {
-    struct reservations *reservations = engine->planner->reservations;
-    int64_t wake_s = bank_next_change_s(engine->bank);
-    int64_t reordering_s = next_reordering_s(engine);
-    if (engine->running.count + engine->booked.count == 0) {
-        int64_t gap_s = reservations->count > 0 ? first_gap_s(engine) : TIME_NEVER;
-        /* With no gap to wait for, nobody holds anybody back. */
-        return MIN(wake_s, gap_s < TIME_NEVER ? MIN(gap_s, reordering_s) : gap_s);
-    }
-
-    int64_t booked_s = first_booked_start_s(engine);
-    int64_t edge_s = reservations_next_edge_s(reservations, engine->now_s);
-    wake_s = MIN(wake_s, MIN(booked_s, edge_s));
-    /* A job that overstays moves bookings back, which may open a gap. */
-    if (engine->scan->order_matters && engine->booked.count > 0)
-        wake_s = MIN(wake_s, min_heap_next_s(&engine->expected_ends));
-    return MIN(wake_s, reordering_s);
+    int64_t credit_s = bank_next_change_s(engine->bank);
+    if (is_stuck(engine))
+        return credit_s;
+    int64_t times_s[] = {
+        engine->backfill->first_booked_s,
+        engine->backfill->retry_s,
+        expected_ends_next_s(engine), /* a job that overstays moves bookings back */
+        reservations_next_edge_s(engine->planner->reservations, engine->now_s),
+        engine->class_queues.count > 1 ? candidates_reorder_s(engine) : TIME_NEVER,
+    };
+    int64_t wake_s = credit_s;
+    for (size_t i = 0; i < G_N_ELEMENTS(times_s); i++)
+        wake_s = MIN(wake_s, times_s[i]);
+    return wake_s;
 }
 
 int64_t wake_after_pass_s(struct engine *engine)

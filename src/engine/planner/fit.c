@@ -1,6 +1,7 @@
 #include "engine/planner/fit.h"
 
 #include "engine/planner/availability_index.h"
+#include "engine/planner/fewest_cpus.h"
 #include "engine/planner/node_selection.h"
 
 struct fitter {
@@ -149,13 +150,14 @@ static void gather_ties(struct fitter *fitter, const struct fit_query *query)
 
 static bool options_come_best_first(const struct fit_query *query)
 {
-    return query->idle_now && !query->fewest_nodes &&
+    return query->idle_now && !query->fewest_nodes && !query->fewest_cpus &&
            !(query->preferred && bitset_next(query->preferred, 0) >= 0);
 }
 
 struct placement fit_place_found(struct fitter *fitter, const struct fit_query *query)
 {
-    return node_selection_choose(&fitter->selection, query);
+    return (query->fewest_cpus ? fewest_cpus_choose : node_selection_choose)(&fitter->selection,
+                                                                             query);
 }
 
 bool fit_place(struct fitter *fitter, const struct fit_query *query, struct placement *placement)

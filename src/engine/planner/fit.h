@@ -14,6 +14,7 @@ struct fit_query {
     bool idle_now;     /* from_s is not in the future, so busy nodes need no look */
     bool padded;       /* every node gives as much as the fit asked of it, not just its share */
     bool fewest_nodes; /* roomiest nodes first, rather than packing */
+    bool fewest_cpus;  /* the nodes that round the request up the least, rather than either */
 };
 
 /* Holds working memory only. */

@@ -72,7 +72,8 @@ static void add_allocation(struct planner *planner, const struct demand *demand,
         profile_add(&planner->licenses[demand->licenses[i].license], allocation->from_s,
                     allocation->until_s, &(struct resources){demand->licenses[i].count}, sign);
     reservations_add_use(planner->reservations, demand->access.access_class, allocation->cpus,
-                         allocation->from_s, allocation->limit_until_s, sign);
+                         allocation->from_s, allocation->limit_until_s, allocation->is_confined,
+                         sign);
 }
 
 void planner_take(struct planner *planner, const struct demand *demand,
@@ -85,7 +86,23 @@ void planner_give_back(struct planner *planner, const struct demand *demand,
                        const struct allocation *allocation)
 {
     add_allocation(planner, demand, allocation, +1);
+    planner->change_count += allocation->from_s == TIME_NONE;
     planner_forget(planner);
+}
+
+void planner_impose(struct planner *planner, const struct demand *demand,
+                    const struct allocation *allocation)
+{
+    planner_take(planner, demand, allocation);
+    planner->change_count++;
+    planner->imposed_count++;
+}
+
+void planner_drain(struct planner *planner, int32_t node, bool drained)
+{
+    timeline_drain(planner->timeline, node, drained);
+    planner->change_count++;
+    planner->imposed_count++;
 }
 
 void planner_forget(struct planner *planner)
@@ -101,7 +118,7 @@ static int64_t shared_fit_s(struct planner *planner, const struct demand *demand
     int64_t licensed_s = licenses_fit_s(planner, demand, start_s, demand->estimate_s);
     if (licensed_s > start_s)
         return licensed_s;
-    return counts_fit_s(planner, demand, demand->shape.cpus, start_s);
+    return counts_fit_s(planner, demand, start_s);
 }
 
 /* Completes an allocation whose nodes are chosen. Whole cores can make it larger than the request,
@@ -114,9 +131,12 @@ static int64_t complete_allocation(struct planner *planner, const struct demand 
     allocation->from_s = start_s;
     allocation->until_s = start_s + demand->estimate_s;
     allocation->limit_until_s = start_s + demand->access.limit_s;
-    if (allocation->cpus == demand->shape.cpus)
+    allocation->is_confined =
+        demand->access.inside_only && reservations_confine(planner->reservations, &demand->access,
+                                                           &allocation->placement, start_s);
+    if (allocation->cpus == demand->shape.cpus && !demand->access.inside_only)
         return start_s;
-    int64_t fit_s = counts_fit_s(planner, demand, allocation->cpus, start_s);
+    int64_t fit_s = counts_allow_s(planner, demand, allocation);
     if (fit_s > start_s)
         g_clear_pointer(&allocation->placement.shares, g_free);
     return fit_s;
@@ -134,27 +154,16 @@ static void pad_for_booking(struct planner *planner, struct fit_query query,
     allocation->placement = fit_place_found(planner->fitter, &query);
 }
 
-/* As complete_allocation, but where the chosen nodes give too many CPUs it tries each node type of
- * node alone, since another may round the request up by less. */
+/* As complete_allocation, but where the chosen nodes give too many CPUs it tries those that give
+ * the fewest. */
 static int64_t settle_allocation(struct planner *planner, const struct demand *demand,
                                  struct fit_query query, bool for_booking,
                                  struct allocation *allocation)
 {
     int64_t fit_s = complete_allocation(planner, demand, query.from_s, allocation);
-    const struct bitset *open_node_types = query.node_types;
-    bool has_choice =
-        fit_s > query.from_s && bitset_count(open_node_types, 0, open_node_types->size) > 1;
-    g_autofree struct bitset *one_node_type = has_choice ? bitset_new(open_node_types->size) : NULL;
-    for (int32_t node_type = 0;
-         has_choice && fit_s > query.from_s && node_type < open_node_types->size; node_type++) {
-        bitset_clear(one_node_type);
-        bitset_put(one_node_type, node_type, true);
-        query.node_types = one_node_type;
-        if (bitset_has(open_node_types, node_type) &&
-            fit_place(planner->fitter, &query, &allocation->placement) &&
-            complete_allocation(planner, demand, query.from_s, allocation) == query.from_s)
-            fit_s = query.from_s;
-    }
+    query.fewest_cpus = fit_s > query.from_s;
+    if (query.fewest_cpus && fit_place(planner->fitter, &query, &allocation->placement))
+        fit_s = complete_allocation(planner, demand, query.from_s, allocation);
     if (fit_s == query.from_s && for_booking)
         pad_for_booking(planner, query, allocation);
     return fit_s;
@@ -254,12 +263,18 @@ static bool search_on(struct planner *planner, const struct demand *demand, stru
     heed_reserved_nodes(planner, demand, start_s, query);
     allocation->placement = fit_place_found(planner->fitter, query);
     query->from_s = settle_allocation(planner, demand, *query, true, allocation);
-    return query->from_s == start_s;
+    if (query->from_s == start_s)
+        return true;
+    /* Other nodes may round the request up by less. */
+    int64_t other_nodes_s = MIN(changes_s, timeline_next_step_s(planner->timeline, start_s));
+    query->from_s = MIN(query->from_s, other_nodes_s);
+    return false;
 }
 
 static bool is_past_horizon(const struct planner *planner, int64_t now_s, int64_t start_s)
 {
-    return start_s > now_s + YEAR_S && start_s > timeline_last_end_s(planner->timeline) + YEAR_S;
+    return start_s > now_s + YEAR_S && start_s > planner_horizon_moves_s(now_s) + YEAR_S &&
+           start_s > timeline_last_end_s(planner->timeline) + YEAR_S;
 }
 
 bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt,
@@ -268,17 +283,37 @@ bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt
     struct fit_query query = query_for(planner, attempt);
     if (!fit_is_possible(planner->fitter, &query))
         return false;
-    while (!is_past_horizon(planner, attempt->start_s, query.from_s))
-        if (search_on(planner, attempt->demand, &query, allocation))
-            return true;
+    struct fit_hint *hint = attempt->hint;
+    if (hint && hint->forget_count == planner->forget_count)
+        query.from_s = MAX(query.from_s, hint->start_s);
+    while (!is_past_horizon(planner, attempt->start_s, query.from_s)) {
+        if (!search_on(planner, attempt->demand, &query, allocation))
+            continue;
+        if (hint)
+            *hint = (struct fit_hint){allocation->from_s, planner->forget_count};
+        return true;
+    }
     return false;
 }
 
-bool planner_has_idle_room(struct planner *planner, const struct demand *demand)
+bool planner_has_idle_nodes(struct planner *planner, const struct demand *demand)
 {
     struct fit_query query = query_beside_running_jobs(planner, demand);
     return fit_place(planner->fitter, &query, NULL) &&
            licenses_fit_s(planner, demand, TIME_NONE, 1) == TIME_NONE;
+}
+
+bool planner_has_idle_room(struct planner *planner, const struct attempt *attempt, int64_t now_s)
+{
+    const struct demand *demand = attempt->demand;
+    struct fit_query query =
+        query_for(planner, &(struct attempt){demand, TIME_NONE, attempt->barred});
+    query.duration_s = 1;
+    query.idle_now = true;
+    heed_reserved_nodes(planner, demand, attempt->start_s, &query);
+    return fit_place(planner->fitter, &query, NULL) &&
+           licenses_fit_s(planner, demand, TIME_NONE, 1) == TIME_NONE &&
+           counts_fit_s(planner, demand, now_s) == now_s;
 }
 
 bool planner_allocation_holds(struct planner *planner, const struct demand *demand,
@@ -287,23 +322,31 @@ bool planner_allocation_holds(struct planner *planner, const struct demand *dema
     int64_t from_s = allocation->from_s;
     struct fit_query query = query_for(planner, &(struct attempt){demand, from_s});
     heed_reserved_nodes(planner, demand, from_s, &query);
-    return fit_holds(planner->fitter, &query, &allocation->placement) &&
+    return allocation->placement.count > 0 &&
+           fit_holds(planner->fitter, &query, &allocation->placement) &&
            licenses_fit_s(planner, demand, from_s, demand->estimate_s) == from_s &&
-           counts_fit_s(planner, demand, allocation->cpus, from_s) == from_s;
+           counts_allow_s(planner, demand, allocation) == from_s;
 }
 
 bool planner_fit_as_booked(struct planner *planner, const struct demand *demand,
                            const struct allocation *booking, struct allocation *allocation)
 {
-    struct fit_query query = query_beside_running_jobs(planner, demand);
+    const struct placement *booked = &booking->placement;
+    if (!planner_allocation_holds(planner, demand, booking))
+        return false;
+    if (shape_is_even(&demand->shape)) {
+        *allocation = *booking;
+        allocation->placement.shares =
+            g_memdup2(booked->shares, booked->count * sizeof *booked->shares);
+        return true;
+    }
+    /* It has booked more than it needs. */
+    struct fit_query query = query_for(planner, &(struct attempt){demand, booking->from_s});
     bitset_clear(planner->nodes);
-    for (int32_t i = 0; i < booking->placement.count; i++)
-        for (int32_t j = 0; j < booking->placement.shares[i].node_count; j++)
-            bitset_put(planner->nodes, booking->placement.shares[i].first_node + j, true);
+    for (int32_t i = 0; i < booked->count; i++)
+        for (int32_t j = 0; j < booked->shares[i].node_count; j++)
+            bitset_put(planner->nodes, booked->shares[i].first_node + j, true);
     query.nodes = planner->nodes;
-    heed_reserved_nodes(planner, demand, booking->from_s, &query);
-    return licenses_fit_s(planner, demand, TIME_NONE, 1) == TIME_NONE &&
-           counts_fit_s(planner, demand, demand->shape.cpus, booking->from_s) == booking->from_s &&
-           fit_place(planner->fitter, &query, &allocation->placement) &&
-           complete_allocation(planner, demand, booking->from_s, allocation) == booking->from_s;
+    return fit_place(planner->fitter, &query, &allocation->placement) &&
+           settle_allocation(planner, demand, query, false, allocation) == booking->from_s;
 }

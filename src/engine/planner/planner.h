@@ -26,6 +26,7 @@ struct allocation {
     int64_t from_s; /* TIME_NONE for a running job */
     int64_t until_s;
     int64_t limit_until_s; /* never before until_s */
+    bool is_confined;      /* see reservations_confine */
 };
 
 struct planner {
@@ -36,9 +37,17 @@ struct planner {
     struct profile *licenses; /* counted in `cores` */
     GPtrArray *misfits;       /* demands that do not fit now, none larger than another */
     int64_t forget_count;
+    int64_t change_count;      /* to the nodes and the running jobs, other than starts */
+    int64_t imposed_count;     /* of those that may be in a booking's way */
     struct bitset *node_types; /* these three are working memory */
     struct bitset *preferred;
     struct bitset *nodes;
+};
+
+/* The last start that was found for a demand. While room only shrinks, the next is no earlier. */
+struct fit_hint {
+    int64_t start_s;
+    int64_t forget_count;
 };
 
 struct attempt {
@@ -46,7 +55,8 @@ struct attempt {
     int64_t start_s;
     const struct bitset *barred; /* NULL, or nodes that it must leave alone */
     bool fewest_nodes;
-    bool for_booking; /* planner_fit_earliest takes this for granted */
+    bool for_booking;      /* planner_fit_earliest takes this for granted */
+    struct fit_hint *hint; /* NULL, or for planner_fit_earliest to use and renew */
 };
 
 /* Both arguments must outlive the planner. */
@@ -57,6 +67,10 @@ bool demands_share_a_license(const struct demand *a, const struct demand *b);
 
 void planner_take(struct planner *planner, const struct demand *demand,
                   const struct allocation *allocation);
+/* Takes an allocation that no fit has found room for. */
+void planner_impose(struct planner *planner, const struct demand *demand,
+                    const struct allocation *allocation);
+void planner_drain(struct planner *planner, int32_t node, bool drained);
 void planner_give_back(struct planner *planner, const struct demand *demand,
                        const struct allocation *allocation);
 
@@ -69,20 +83,41 @@ bool planner_fit_now(struct planner *planner, const struct attempt *attempt,
                      struct allocation *allocation);
 bool planner_fit_at(struct planner *planner, const struct attempt *attempt,
                     struct allocation *allocation);
-/* From attempt->start_s on, up to a year after the last planned end. */
+/* From attempt->start_s on, up to a year after the last planned end or after that day. */
 bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt,
                           struct allocation *allocation);
 /* The same question as planner_fit_now, with nothing chosen or remembered. It may err towards yes.
  */
 bool planner_could_fit_now(struct planner *planner, const struct attempt *attempt);
+/* After planner_fit_now has failed: whether only whole cores or nodes were too much for a reserved
+ * count. */
+static inline bool planner_misses_by_rounding(struct planner *planner,
+                                              const struct attempt *attempt)
+{
+    return planner->reservations->has_counts && attempt->demand->shape.cpus > 0 &&
+           planner_could_fit_now(planner, attempt);
+}
 void planner_forget(struct planner *planner);
 
+/* When planner_fit_earliest next looks further ahead: at the end of the day. */
+static inline int64_t planner_horizon_moves_s(int64_t now_s)
+{
+    return (now_s / DAY_S + 1) * DAY_S;
+}
+
 /* Whether the running jobs alone leave it room, whatever is booked or reserved. */
-bool planner_has_idle_room(struct planner *planner, const struct demand *demand);
+bool planner_has_idle_nodes(struct planner *planner, const struct demand *demand);
+/* Whether they leave it room for a later start as well, reservations heeded, if none ends by then.
+ */
+bool planner_has_idle_room(struct planner *planner, const struct attempt *attempt, int64_t now_s);
+/* A booking that was stored. It takes over the placement, and leaves it empty, so that the booking
+ * does not hold, if that is not what the job would now be given. */
+struct allocation planner_restore_booking(struct planner *planner, const struct demand *demand,
+                                          int64_t start_s, struct placement placement);
 /* Whether an allocation that is not on the timeline could be made as it is. */
 bool planner_allocation_holds(struct planner *planner, const struct demand *demand,
                               const struct allocation *allocation);
-/* Fits a start on a due booking's nodes, whatever other bookings there are. */
+/* Fits a start on the nodes of a due booking that is not on the timeline. */
 bool planner_fit_as_booked(struct planner *planner, const struct demand *demand,
                            const struct allocation *booking, struct allocation *allocation);
 

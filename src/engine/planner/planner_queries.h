@@ -54,9 +54,18 @@ static inline int64_t licenses_fit_s(const struct planner *planner, const struct
     return start_s;
 }
 
+/* Before the nodes are chosen. */
 static inline int64_t counts_fit_s(struct planner *planner, const struct demand *demand,
-                                   int64_t cpus, int64_t start_s)
+                                   int64_t start_s)
 {
-    return reservations_count_fit_s(planner->reservations, &demand->access, cpus,
-                                    planner->timeline->up_cpus, start_s);
+    return reservations_count_fit_s(planner->reservations, &demand->access, NULL,
+                                    demand->shape.cpus, planner->timeline->up_cpus, start_s);
+}
+
+static inline int64_t counts_allow_s(struct planner *planner, const struct demand *demand,
+                                     const struct allocation *allocation)
+{
+    return reservations_count_fit_s(planner->reservations, &demand->access, &allocation->placement,
+                                    allocation->cpus, planner->timeline->up_cpus,
+                                    allocation->from_s);
 }

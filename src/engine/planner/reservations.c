@@ -9,6 +9,7 @@ static void access_class_free(void *data)
 {
     struct access_class *access_class = data;
     profile_release(&access_class->use);
+    profile_release(&access_class->confined_use);
     g_free(access_class->allowed);
     g_free(access_class);
 }
@@ -87,6 +88,7 @@ struct access_class *reservations_access_class(struct reservations *reservations
     access_class->allowed = g_steal_pointer(&allowed);
     access_class->inside_only = inside_only;
     access_class->use = profile_new((struct resources){0});
+    access_class->confined_use = profile_new((struct resources){0});
     g_ptr_array_insert(reservations->access_classes, (gint)place, access_class);
     return access_class;
 }
@@ -99,10 +101,13 @@ bool reservation_allows(const struct reservations *reservations, const struct re
 
 void reservations_add_use(const struct reservations *reservations,
                           struct access_class *access_class, int64_t cpus, int64_t from_s,
-                          int64_t until_s, int sign)
+                          int64_t until_s, bool is_confined, int sign)
 {
     if (reservations->has_counts)
         profile_add(&access_class->use, from_s, until_s, &(struct resources){(int32_t)cpus}, sign);
+    if (is_confined)
+        profile_add(&access_class->confined_use, from_s, until_s,
+                    &(struct resources){(int32_t)cpus}, sign);
 }
 
 /* Whether the job would lie wholly inside this reservation. Lowers *changes_s to the first later
@@ -121,22 +126,21 @@ static bool encloses(struct reservations *reservations, struct reserved *reserve
 }
 
 enum enclosure {
-    OUTSIDE,
-    INSIDE_COUNT,
-    INSIDE_NODES,
+    INSIDE_COUNT = 1 << 0,
+    INSIDE_NODES = 1 << 1,
 };
 
 /* Adds the node types of the enclosing node reservations to `node_types`, if that is not NULL. */
-static enum enclosure find_enclosure(struct reservations *reservations,
-                                     const struct reservation_access *job, int64_t start_s,
-                                     struct bitset *node_types, int64_t *changes_s)
+static unsigned find_enclosure(struct reservations *reservations,
+                               const struct reservation_access *job, int64_t start_s,
+                               struct bitset *node_types, int64_t *changes_s)
 {
-    enum enclosure enclosure = OUTSIDE;
+    unsigned enclosure = 0;
     for (int32_t i = 0; i < reservations->count; i++) {
         struct reserved *reserved = &reservations->all[i];
         if (!encloses(reservations, reserved, job, start_s, changes_s))
             continue;
-        enclosure = MAX(enclosure, reserved->node_types ? INSIDE_NODES : INSIDE_COUNT);
+        enclosure |= reserved->node_types ? INSIDE_NODES : INSIDE_COUNT;
         if (node_types && reserved->node_types)
             bitset_add_all(node_types, reserved->node_types);
     }
@@ -149,7 +153,7 @@ int64_t reservations_narrow(struct reservations *reservations, const struct rese
     int64_t changes_s = TIME_NEVER;
     bitset_clear(preferred);
     if (job->inside_only &&
-        find_enclosure(reservations, job, start_s, preferred, &changes_s) != INSIDE_COUNT)
+        !(find_enclosure(reservations, job, start_s, preferred, &changes_s) & INSIDE_COUNT))
         bitset_keep_only(node_types, preferred);
 
     for (int32_t i = 0; i < reservations->count; i++) {
@@ -159,7 +163,7 @@ int64_t reservations_narrow(struct reservations *reservations, const struct rese
         struct span span = occurrence_after(&reserved->occurrences, start_s);
         bool reaches = span.start_s < start_s + job->limit_s;
         if (reservation_allows(reservations, reserved, job->access_class)) {
-            if (reaches)
+            if (reaches && !job->inside_only)
                 bitset_add_all(preferred, reserved->node_types);
         } else if (reaches) {
             bitset_remove_all(node_types, reserved->node_types);
@@ -169,6 +173,18 @@ int64_t reservations_narrow(struct reservations *reservations, const struct rese
         }
     }
     return changes_s;
+}
+
+static bool a_count_excludes(struct reservations *reservations,
+                             const struct access_class *access_class, int64_t time_s)
+{
+    for (int32_t i = 0; i < reservations->count; i++) {
+        struct reserved *reserved = &reservations->all[i];
+        if (!reserved->node_types && !reservation_allows(reservations, reserved, access_class) &&
+            occurrence_after(&reserved->occurrences, time_s).start_s <= time_s)
+            return true;
+    }
+    return false;
 }
 
 /* Reserved CPUs at `time_s` that their own jobs leave unused. Node reservations count too, since
@@ -184,14 +200,15 @@ static int64_t unmet_cpus(struct reservations *reservations, int64_t time_s, boo
         unmet += reserved->unmet_cpus;
     }
     for (guint i = 0; i < reservations->access_classes->len; i++) {
-        const struct access_class *access_class = reservations->access_classes->pdata[i];
-        int64_t left = confined && !access_class->inside_only ? 0 : access_class->used_cpus;
+        struct access_class *access_class = reservations->access_classes->pdata[i];
+        int64_t left = confined ? access_class->confined_cpus : access_class->used_cpus;
         bitset_foreach (index, access_class->allowed) {
             int64_t met = MIN(left, reservations->all[index].unmet_cpus);
             reservations->all[index].unmet_cpus -= met;
             left -= met;
             unmet -= met;
         }
+        access_class->outside_cpus = left;
     }
     return unmet;
 }
@@ -206,6 +223,11 @@ static int64_t read_use(struct reservations *reservations, int64_t time_s, int64
         access_class->used_cpus = -profile_least(&access_class->use, time_s, 1, &next_s).cores;
         used_cpus += access_class->used_cpus;
         *changes_s = MIN(*changes_s, next_s);
+        if (!access_class->inside_only)
+            continue;
+        access_class->confined_cpus =
+            -profile_least(&access_class->confined_use, time_s, 1, &next_s).cores;
+        *changes_s = MIN(*changes_s, next_s);
     }
     return used_cpus;
 }
@@ -215,40 +237,79 @@ static int64_t absorbed_cpus(struct reservations *reservations, struct access_cl
                              int64_t cpus, int64_t time_s, bool confined)
 {
     int64_t before = unmet_cpus(reservations, time_s, confined);
-    access_class->used_cpus += cpus;
+    int64_t *used_cpus = confined ? &access_class->confined_cpus : &access_class->used_cpus;
+    *used_cpus += cpus;
     int64_t after = unmet_cpus(reservations, time_s, confined);
-    access_class->used_cpus -= cpus;
+    *used_cpus -= cpus;
     return before - after;
+}
+
+/* What jobs that every count allows use beyond their reservations. It is no threat to any, as the
+ * nodes see to it that such jobs fit. */
+static int64_t harmless_cpus(struct reservations *reservations, int64_t time_s)
+{
+    int64_t cpus = 0;
+    for (guint i = 0; i < reservations->access_classes->len; i++) {
+        const struct access_class *access_class = reservations->access_classes->pdata[i];
+        if (access_class->outside_cpus > 0 && !a_count_excludes(reservations, access_class, time_s))
+            cpus += access_class->outside_cpus;
+    }
+    return cpus;
 }
 
 static bool leaves_enough(struct reservations *reservations, struct access_class *access_class,
                           int64_t cpus, int64_t idle_cpus, int64_t time_s)
 {
     int64_t outside_cpus = cpus - absorbed_cpus(reservations, access_class, cpus, time_s, false);
-    return outside_cpus == 0 || outside_cpus <= idle_cpus - unmet_cpus(reservations, time_s, false);
+    if (outside_cpus == 0)
+        return true;
+    int64_t unreserved_cpus = idle_cpus - unmet_cpus(reservations, time_s, false);
+    return outside_cpus <= unreserved_cpus ||
+           outside_cpus <= unreserved_cpus + harmless_cpus(reservations, time_s);
 }
 
-static bool a_count_excludes(struct reservations *reservations,
-                             const struct access_class *access_class, int64_t time_s)
+static bool lies_on(const struct cluster *cluster, const struct placement *placement,
+                    const struct bitset *node_types)
 {
-    for (int32_t i = 0; i < reservations->count; i++) {
-        struct reserved *reserved = &reservations->all[i];
-        if (!reserved->node_types && !reservation_allows(reservations, reserved, access_class) &&
-            occurrence_after(&reserved->occurrences, time_s).start_s <= time_s)
-            return true;
-    }
-    return false;
+    for (const struct node_share *share = placement->shares;
+         share < placement->shares + placement->count; share++)
+        for (int32_t node = share->first_node; node < share->first_node + share->node_count; node++)
+            if (!bitset_has(node_types, cluster->node_type_of_node[node]))
+                return false;
+    return true;
+}
+
+/* Whether a count must supply all the job's CPUs, as it may run only inside a reservation and is
+ * not on reserved nodes. */
+static bool is_confined(struct reservations *reservations, const struct reservation_access *job,
+                        const struct placement *placement, int64_t start_s, int64_t *changes_s)
+{
+    if (!job->inside_only)
+        return false;
+    g_autofree struct bitset *own =
+        placement ? bitset_new(reservations->cluster->node_type_count) : NULL;
+    unsigned enclosure = find_enclosure(reservations, job, start_s, own, changes_s);
+    return enclosure == INSIDE_COUNT || (enclosure & INSIDE_COUNT && placement &&
+                                         !lies_on(reservations->cluster, placement, own));
+}
+
+bool reservations_confine(struct reservations *reservations, const struct reservation_access *job,
+                          const struct placement *placement, int64_t start_s)
+{
+    int64_t unused_s = TIME_NEVER;
+    return reservations->has_counts &&
+           is_confined(reservations, job, placement, start_s, &unused_s);
 }
 
 int64_t reservations_count_fit_s(struct reservations *reservations,
-                                 const struct reservation_access *job, int64_t cpus,
-                                 int64_t up_cpus, int64_t start_s)
+                                 const struct reservation_access *job,
+                                 const struct placement *placement, int64_t cpus, int64_t up_cpus,
+                                 int64_t start_s)
 {
     if (!reservations->has_counts)
         return start_s;
     int64_t enclosure_changes_s = TIME_NEVER;
-    bool confined = job->inside_only && find_enclosure(reservations, job, start_s, NULL,
-                                                       &enclosure_changes_s) == INSIDE_COUNT;
+    bool confined = is_confined(reservations, job, placement, start_s, &enclosure_changes_s);
     int64_t end_s = start_s + MIN(job->limit_s, LONGEST_LOOK_S);
     for (int64_t time_s = start_s, next_s = 0; time_s < end_s; time_s = next_s) {
         next_s = reservations_next_edge_s(reservations, time_s);

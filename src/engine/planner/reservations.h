@@ -18,8 +18,11 @@ struct reserved {
 struct access_class {
     struct bitset *allowed;
     bool inside_only;
-    struct profile use; /* minus the CPUs that they hold or have booked, in `cores` */
-    int64_t used_cpus;  /* working memory */
+    struct profile use;          /* minus the CPUs that they hold or have booked, in `cores` */
+    struct profile confined_use; /* the part of it that only a count can supply */
+    int64_t used_cpus;           /* these three are working memory */
+    int64_t confined_cpus;
+    int64_t outside_cpus;
 };
 
 struct reservations {
@@ -50,7 +53,7 @@ bool reservation_allows(const struct reservations *reservations, const struct re
 /* Counts CPUs as taken (sign -1) or given back (+1) over [from_s, until_s). */
 void reservations_add_use(const struct reservations *reservations,
                           struct access_class *access_class, int64_t cpus, int64_t from_s,
-                          int64_t until_s, int sign);
+                          int64_t until_s, bool is_confined, int sign);
 
 /* Removes from `node_types` those that are closed to a start at `start_s`, and fills `preferred`
  * with those reserved for the job. Returns the first later start for which `node_types` may differ.
@@ -58,11 +61,15 @@ void reservations_add_use(const struct reservations *reservations,
 int64_t reservations_narrow(struct reservations *reservations, const struct reservation_access *job,
                             int64_t start_s, struct bitset *node_types, struct bitset *preferred);
 
+/* Whether the job may run only inside a reservation, and on these nodes that has to be a count. */
+bool reservations_confine(struct reservations *reservations, const struct reservation_access *job,
+                          const struct placement *placement, int64_t start_s);
 /* `start_s` if the reserved counts let the job take `cpus` of the cluster's `up_cpus` then;
- * otherwise a later time, before which they do not. */
+ * otherwise a later time, before which they do not. `placement` is NULL until there is one. */
 int64_t reservations_count_fit_s(struct reservations *reservations,
-                                 const struct reservation_access *job, int64_t cpus,
-                                 int64_t up_cpus, int64_t start_s);
+                                 const struct reservation_access *job,
+                                 const struct placement *placement, int64_t cpus, int64_t up_cpus,
+                                 int64_t start_s);
 
 /* When a reservation next begins or ends, or TIME_NEVER. */
 int64_t reservations_next_edge_s(struct reservations *reservations, int64_t after_s);

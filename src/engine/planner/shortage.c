@@ -27,8 +27,7 @@ enum shortage planner_diagnose(struct planner *planner, const struct demand *dem
     if (licenses_fit_s(planner, demand, TIME_NONE, 1) > TIME_NONE)
         return SHORT_OF_LICENSES;
     heed_reserved_nodes(planner, demand, now_s, &query);
-    if (!fit_place(planner->fitter, &query, NULL) ||
-        counts_fit_s(planner, demand, demand->shape.cpus, now_s) > now_s)
+    if (!fit_place(planner->fitter, &query, NULL) || counts_fit_s(planner, demand, now_s) > now_s)
         return SHORT_OF_UNRESERVED_TIME;
     return SHORT_OF_NOTHING;
 }

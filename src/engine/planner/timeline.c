@@ -88,3 +88,15 @@ int64_t timeline_last_end_s(const struct timeline *timeline)
         MAX(last_s, node_group->profile.steps[node_group->profile.count - 1].from_s);
     return last_s;
 }
+
+int64_t timeline_next_step_s(const struct timeline *timeline, int64_t after_s)
+{
+    int64_t next_s = TIME_NEVER;
+    node_groups_foreach(node_group, &timeline->node_groups)
+    {
+        int64_t step_s = TIME_NEVER;
+        profile_least(&node_group->profile, after_s, 1, &step_s);
+        next_s = MIN(next_s, step_s);
+    }
+    return next_s;
+}

@@ -26,6 +26,8 @@ void timeline_add(struct timeline *timeline, const struct placement *placement, 
                   int64_t until_s, int sign);
 void timeline_drain(struct timeline *timeline, int32_t node, bool drained);
 
+/* The first time after this at which any node's plan changes. */
+int64_t timeline_next_step_s(const struct timeline *timeline, int64_t after_s);
 /* When the last running or booked job ends; TIME_NONE if there is none. */
 int64_t timeline_last_end_s(const struct timeline *timeline);
 

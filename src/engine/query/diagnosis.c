@@ -56,7 +56,7 @@ static struct diagnosis diagnose_eligible(struct engine *engine, const struct jo
 struct diagnosis diagnose(struct engine *engine, struct job *job)
 {
     if (!job->job_class)
-        return (struct diagnosis){CAUSE_INADMISSIBLE, job->refusal.reason};
+        return (struct diagnosis){CAUSE_INADMISSIBLE, job->refusal->reason};
     if (job->progress.held)
         return (struct diagnosis){CAUSE_HELD, REASON_HELD_BY_USER};
     if (!job->dependencies_met)

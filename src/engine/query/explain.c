@@ -160,7 +160,7 @@ static void tell_cause(struct explanation_builder *builder)
     switch (builder->diagnosis.cause) {
     case CAUSE_INADMISSIBLE:
         explanation_tell(builder, "The policy has changed, and the job cannot run under it: %s.",
-                         job->refusal.detail);
+                         job->refusal->detail);
         explanation_tell(builder,
                          "It stays in the queue. Change it with `mete update`, or cancel it.");
         break;

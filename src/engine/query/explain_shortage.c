@@ -87,7 +87,7 @@ void explain_jobs_ahead(struct explanation_builder *builder)
     for (guint i = 0; i < order->len; i++) {
         const struct job *other = order->pdata[i];
         passed |= other == builder->job;
-        bool goes_first = !passed || (other->booking && booking_is_kept(builder->engine, other));
+        bool goes_first = !passed || (other->booking && other->booking_kind != BOOKING_FRESH);
         if (other == builder->job || !goes_first || !competes(builder, other))
             continue;
         if (count < MOST_BLAMED)
@@ -274,7 +274,7 @@ void explain_shortage(struct explanation_builder *builder)
 {
     const struct job *job = builder->job;
     enum shortage shortage = builder->diagnosis.shortage;
-    if (job->evicting) {
+    if (job_is_evictor(job)) {
         explanation_tell(
             builder, "Other jobs have been told to make way for it, and will be gone by %s.",
             explanation_time(builder, MAX(job->booking->from_s, builder->engine->now_s)).text);

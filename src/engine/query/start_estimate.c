@@ -13,6 +13,7 @@
 #define KEPT_FOR_S 60
 
 struct start_estimates {
+    int64_t version; /* the engine's, when they were made */
     int64_t made_s;
     GHashTable *starts; /* struct start by job id */
 };
@@ -30,10 +31,9 @@ struct projection {
     int64_t work;
 };
 
-void start_estimates_free(struct start_estimates *start_estimates)
+static void start_estimates_free(struct start_estimates *start_estimates)
 {
-    if (start_estimates)
-        g_hash_table_unref(start_estimates->starts);
+    g_hash_table_unref(start_estimates->starts);
     g_free(start_estimates);
 }
 
@@ -75,7 +75,6 @@ static struct projection projection_new(struct engine *engine)
     struct engine *copy = engine_successor(engine, engine->policy, NULL, projection.bank);
     projection.engine = copy;
     copy->estimates->learns = false; /* its ends are imagined */
-    fairshare_copy_refresh(copy->fairshare, engine->fairshare, engine->now_s);
     for (guint i = 0; i < copy->running.count; i++) {
         const struct job *job = copy->running.items[i];
         expect_end(&projection, job, estimates_likely_end_s(copy, job));
@@ -147,14 +146,16 @@ int64_t engine_estimated_start_s(struct engine *engine, int64_t job_id)
     const struct job *job = engine_job(engine, job_id);
     if (!job || job->running)
         return job ? job->running->run.start_s : TIME_NONE;
-    if (engine->start_estimates && engine->now_s >= engine->start_estimates->made_s + KEPT_FOR_S)
+    const struct start_estimates *kept = engine->start_estimates;
+    if (kept && (kept->version != engine->version || engine->now_s >= kept->made_s + KEPT_FOR_S))
         g_clear_pointer(&engine->start_estimates, start_estimates_free);
     if (!engine->start_estimates && !is_too_large(engine)) {
         struct projection projection = projection_new(engine);
         project(&projection, 0, TIME_NEVER);
         engine->start_estimates = g_new(struct start_estimates, 1);
         *engine->start_estimates =
-            (struct start_estimates){engine->now_s, projection_end(&projection)};
+            (struct start_estimates){engine->version, engine->now_s, projection_end(&projection)};
+        engine->free_start_estimates = start_estimates_free;
     }
     int64_t start_s =
         engine->start_estimates ? start_in(engine->start_estimates->starts, job_id) : TIME_NONE;

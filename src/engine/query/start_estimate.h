@@ -4,8 +4,6 @@
 
 #include "engine/queue/state.h"
 
-void start_estimates_free(struct start_estimates *start_estimates);
-
 /* When the job would start if it asked for this instead; TIME_NONE if it would be refused, or not
  * start by `before_s`. */
 int64_t start_estimate_if_s(struct engine *engine, int64_t job_id,

@@ -234,14 +234,7 @@ GArray *engine_reservations(struct engine *engine)
     return rows;
 }
 
-GArray *engine_past_usage(const struct engine *engine)
+GArray *engine_past_usage(struct engine *engine)
 {
-    g_autoptr(GArray) running = g_array_new(FALSE, FALSE, sizeof(struct past_run));
-    for (guint i = 0; i < engine->running.count; i++) {
-        const struct job *job = engine->running.items[i];
-        struct past_run run = {job->job_class->share_holder, job->running->run.start_s, TIME_NEVER,
-                               run_usage_rate(&job->running->run)};
-        g_array_append_val(running, run);
-    }
-    return fairshare_past(engine->fairshare, running, engine->now_s);
+    return fairshare_past(engine->fairshare, engine->now_s);
 }

@@ -1,6 +1,5 @@
 #include "engine/queue/estimates.h"
 
-#include "engine/lifecycle/runs.h"
 #include "engine/prediction/prediction.h"
 #include "engine/queue/queue.h"
 #include "engine/view.h"
@@ -144,7 +143,7 @@ void estimates_refresh(struct engine *engine)
         for (GList *link = user_history->job_classes.head; link; link = link->next) {
             struct job_class *job_class = link->data;
             if (predict_for(engine, job_class))
-                queue_note_change(job_class);
+                queue_note_change(engine, job_class);
         }
     }
 }

@@ -59,9 +59,9 @@ const struct job *fit_group_any_job(const struct fit_group *fit_group)
 {
     if (fit_group->loose.count > 0)
         return ((const struct class_queue *)fit_group->loose.items[0])->first;
-    const struct queue_heap *order = &fit_group->orders[COURSE_STILL];
+    const struct queue_heap *order = &fit_group->orders[COURSE_AGEING];
     if (order->count == 0)
-        order = &fit_group->orders[COURSE_RISING];
+        order = &fit_group->orders[COURSE_AT_MAX_AGE];
     return order->entries[0].class_queue->first;
 }
 
@@ -136,7 +136,7 @@ static void sort_in(struct engine *engine, struct fit_group *fit_group,
     const struct job *job = class_queue->first;
     struct steady_key steady = priority_steady_key(engine, job);
     unlist_as_loose(fit_group, class_queue);
-    queue_heap_add(&fit_group->orders[steady.rises ? COURSE_RISING : COURSE_STILL],
+    queue_heap_add(&fit_group->orders[steady.has_max_age ? COURSE_AT_MAX_AGE : COURSE_AGEING],
                    &(struct queue_entry){steady.key, job->arrival,
                                          job->job_class->admitted.demand.estimate_s, steady.until_s,
                                          class_queue});

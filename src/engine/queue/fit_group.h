@@ -8,8 +8,8 @@
 
 /* Time alone keeps the order within each of these, but not between them. */
 enum course {
-    COURSE_STILL,
-    COURSE_RISING, /* with age */
+    COURSE_AGEING,
+    COURSE_AT_MAX_AGE,
     COURSE_COUNT,
 };
 

@@ -49,8 +49,9 @@ struct job_class {
     struct class_queue *class_queue; /* the one that new jobs join */
     struct blocker *blocker;         /* NULL, or as the scan numbered blocker_scan found it */
     int64_t blocker_scan;
-    int64_t booked_s;     /* the last start booked for one of its jobs, while the planner's */
-    int64_t forget_count; /* count stands at this: the next job can do no better */
+    int64_t stalled_round; /* the last in which one of its jobs got nothing */
+    enum blocker_kind stalled_by;
+    struct fit_hint booking_hint;
 };
 
 GHashTable *job_class_table_new(void);

@@ -42,40 +42,45 @@ const struct qos *shown_qos(const struct engine *engine, struct job_class *job_c
     return job_class->shown_qos;
 }
 
-static int64_t age_of_s(const struct engine *engine, const struct job *job)
-{
-    return job->class_queue ? engine->now_s - job->progress.eligible_s : 0;
-}
-
 bool priority_is_overdue(const struct engine *engine, const struct job *job)
 {
     return engine->policy->priority.weights[FACTOR_URGENCY] != 0 && job->class_queue &&
            estimates_overdue_s(engine, job) <= engine->now_s;
 }
 
+static double share_of_max_age(const struct engine *engine, int64_t time_s)
+{
+    return (double)time_s / (double)MAX(engine->policy->priority.max_age_s, 1);
+}
+
+static int64_t last_refresh_s(const struct engine *engine)
+{
+    return fairshare_last_refresh_s(engine->policy, engine->now_s);
+}
+
+static int64_t age_at_s(const struct job *job, int64_t time_s)
+{
+    return job->class_queue ? MAX(time_s - job->progress.eligible_s, 0) : 0;
+}
+
 /* What a priority is worked out for, which need not be how the job stands now. */
 struct standpoint {
-    int64_t age_s;
+    int64_t time_s;
     bool is_overdue;
 };
 
-static struct standpoint present_standpoint(const struct engine *engine, const struct job *job)
-{
-    return (struct standpoint){age_of_s(engine, job), priority_is_overdue(engine, job)};
-}
-
-static inline double factor_of(struct engine *engine, const struct job_class *job_class, int factor,
+static inline double factor_of(struct engine *engine, const struct job *job, int factor,
                                struct standpoint standpoint)
 {
-    double age_s = (double)standpoint.age_s;
+    const struct job_class *job_class = job->job_class;
     double limit_s = (double)job_class->admitted.demand.access.limit_s;
     switch (factor) {
     case FACTOR_FAIRSHARE:
         return fairshare_factor(engine->fairshare, job_class->share_holder, engine->now_s);
     case FACTOR_AGE:
-        return MIN(1, age_s / (double)MAX(engine->policy->priority.max_age_s, 1));
+        return MIN(1, share_of_max_age(engine, age_at_s(job, standpoint.time_s)));
     case FACTOR_EXPANSION:
-        return 1 - limit_s / (limit_s + age_s);
+        return 1 - limit_s / (limit_s + (double)age_at_s(job, standpoint.time_s));
     case FACTOR_URGENCY:
         return standpoint.is_overdue ? 1 : job_class->urgency;
     default:
@@ -89,14 +94,15 @@ static double boost_of(const struct engine *engine, struct job_class *job_class)
     return job_class->admitted.qos->boost + (shown == job_class->admitted.qos ? 0 : shown->boost);
 }
 
-static double total_of(struct engine *engine, struct job_class *job_class,
+/* `factors` has a bit for each that is to count. */
+static double total_of(struct engine *engine, const struct job *job, unsigned factors,
                        struct standpoint standpoint)
 {
-    double total = boost_of(engine, job_class) - job_class->nice;
-    for (unsigned left = engine->weighted_factors; left; left &= left - 1) {
+    double total = boost_of(engine, job->job_class) - job->job_class->nice;
+    for (unsigned left = factors; left; left &= left - 1) {
         int factor = __builtin_ctz(left);
-        total += engine->policy->priority.weights[factor] *
-                 factor_of(engine, job_class, factor, standpoint);
+        total +=
+            engine->policy->priority.weights[factor] * factor_of(engine, job, factor, standpoint);
     }
     return total;
 }
@@ -111,13 +117,20 @@ unsigned priority_weighted_factors(const struct policy *policy)
 
 struct priority_breakdown priority_of(struct engine *engine, const struct job *job)
 {
-    struct standpoint now = present_standpoint(engine, job);
+    struct standpoint now = {engine->now_s, priority_is_overdue(engine, job)};
     struct priority_breakdown priority = {.boost = boost_of(engine, job->job_class),
                                           .nice = job->job_class->nice,
-                                          .total = total_of(engine, job->job_class, now)};
+                                          .total =
+                                              total_of(engine, job, engine->weighted_factors, now)};
     for (int factor = 0; factor < FACTOR_COUNT; factor++)
-        priority.factors[factor] = factor_of(engine, job->job_class, factor, now);
+        priority.factors[factor] = factor_of(engine, job, factor, now);
     return priority;
+}
+
+/* Rounds to a multiple of 2^-22. Sums of such numbers are exact, so a tie stays one over time. */
+static double on_grid(double priority)
+{
+    return priority + 0x1.8p30 - 0x1.8p30;
 }
 
 static int64_t key_of(double priority)
@@ -128,41 +141,50 @@ static int64_t key_of(double priority)
     return bits < 0 ? bits & INT64_MAX : -bits;
 }
 
+static double total_but_age(struct engine *engine, const struct job *job, bool is_overdue)
+{
+    unsigned factors = engine->weighted_factors & ~(1U << FACTOR_AGE);
+    int64_t time_s = factors & 1U << FACTOR_EXPANSION ? last_refresh_s(engine) : TIME_NONE;
+    return on_grid(total_of(engine, job, factors, (struct standpoint){time_s, is_overdue}));
+}
+
+/* All jobs gain age alike, so the key leaves the present time out, and counts only from when each
+ * has aged. That moves on at each refresh for a job that has reached `max_age`. */
+static int64_t key_with_age(struct engine *engine, const struct job *job, bool is_overdue)
+{
+    const struct priority_rules *rules = &engine->policy->priority;
+    double total = total_but_age(engine, job, is_overdue);
+    if (rules->weights[FACTOR_AGE] == 0)
+        return key_of(total);
+    int64_t since_s = MAX(job->progress.eligible_s, last_refresh_s(engine) - rules->max_age_s);
+    return key_of(total - on_grid(rules->weights[FACTOR_AGE] * share_of_max_age(engine, since_s)));
+}
+
 int64_t priority_key(struct engine *engine, const struct job *job)
 {
-    return key_of(total_of(engine, job->job_class, present_standpoint(engine, job)));
+    return key_with_age(engine, job, priority_is_overdue(engine, job));
 }
 
 int64_t priority_backfill_key(struct engine *engine, const struct job *job)
 {
-    return key_of(total_of(engine, job->job_class, (struct standpoint){age_of_s(engine, job)}));
-}
-
-bool priority_goes_before(struct engine *engine, const struct job *a, const struct job *b)
-{
-    if (rank_of_job(a) != rank_of_job(b))
-        return rank_of_job(a) < rank_of_job(b);
-    int64_t a_key = priority_key(engine, a);
-    int64_t b_key = priority_key(engine, b);
-    return a_key != b_key ? a_key < b_key : a->arrival < b->arrival;
+    return key_with_age(engine, job, false);
 }
 
 struct steady_key priority_steady_key(struct engine *engine, const struct job *job)
 {
     const struct priority_rules *rules = &engine->policy->priority;
-    int64_t aged_s = job->progress.eligible_s + rules->max_age_s;
     struct steady_key steady = {.until_s = TIME_NEVER};
-    steady.rises = rules->weights[FACTOR_AGE] != 0 && rules->weights[FACTOR_EXPANSION] == 0 &&
-                   engine->now_s < aged_s;
-    if (steady.rises)
-        steady.until_s = aged_s;
-    struct standpoint standpoint = present_standpoint(engine, job);
-    if (rules->weights[FACTOR_URGENCY] != 0 && !standpoint.is_overdue)
+    if (rules->weights[FACTOR_AGE] != 0) {
+        int64_t aged_s = fairshare_next_refresh_s(engine->fairshare,
+                                                  job->progress.eligible_s + rules->max_age_s);
+        steady.has_max_age = aged_s <= engine->now_s;
+        steady.until_s = steady.has_max_age ? TIME_NEVER : aged_s;
+    }
+    bool is_overdue = priority_is_overdue(engine, job);
+    if (rules->weights[FACTOR_URGENCY] != 0 && !is_overdue)
         steady.until_s = MIN(steady.until_s, estimates_overdue_s(engine, job));
-    /* As when the engine was made. Later jobs then had an age below zero. */
-    if (steady.rises)
-        standpoint.age_s = engine->made_s - job->progress.eligible_s;
-    steady.key = key_of(total_of(engine, job->job_class, standpoint));
+    steady.key = steady.has_max_age ? key_of(total_but_age(engine, job, is_overdue))
+                                    : key_with_age(engine, job, is_overdue);
     return steady;
 }
 
@@ -173,7 +195,7 @@ int64_t priority_epoch(struct engine *engine)
     if (engine->has_overdraft_qos)
         epoch += bank_counts(engine->bank).sign_changes;
     if (weights[FACTOR_EXPANSION] != 0)
-        epoch += engine->now_s - engine->made_s;
+        epoch += last_refresh_s(engine);
     if (weights[FACTOR_FAIRSHARE] != 0)
         epoch += fairshare_refresh(engine->fairshare, engine->now_s);
     return epoch;
@@ -195,11 +217,4 @@ GPtrArray *priority_order(struct engine *engine)
         min_heap_release(&by_rank[rank]);
     }
     return order;
-}
-
-bool priority_moves_with_time(const struct policy *policy)
-{
-    const double *weights = policy->priority.weights;
-    return weights[FACTOR_FAIRSHARE] != 0 || weights[FACTOR_AGE] != 0 ||
-           weights[FACTOR_EXPANSION] != 0 || weights[FACTOR_URGENCY] != 0;
 }

@@ -1,4 +1,5 @@
-/* The order in which a pass takes the eligible jobs. */
+/* Priorities, and the keys that sort jobs by them. Time alone changes the order of two jobs only at
+ * a multiple of `every`, or when one becomes overdue. */
 #pragma once
 
 #include "engine/queue/state.h"
@@ -31,15 +32,13 @@ int64_t priority_key(struct engine *engine, const struct job *job);
 /* An overdue job has full urgency while it could book. After that it goes by this key. */
 bool priority_is_overdue(const struct engine *engine, const struct job *job);
 int64_t priority_backfill_key(struct engine *engine, const struct job *job);
-bool priority_goes_before(struct engine *engine, const struct job *a, const struct job *b);
 
-/* Jobs age alike, so time alone seldom changes their order. Where the priority `rises` with age,
- * this key leaves the time out, and orders such jobs as priority_key does; otherwise it is
- * priority_key. It holds until the time given, while the epoch stands. */
+/* A key that holds until the time given, while the epoch stands. It is priority_key, but for a job
+ * that has reached `max_age`: then it leaves age out, and orders such jobs as priority_key does. */
 struct steady_key {
     int64_t key;
     int64_t until_s;
-    bool rises;
+    bool has_max_age;
 };
 
 struct steady_key priority_steady_key(struct engine *engine, const struct job *job);
@@ -47,9 +46,6 @@ int64_t priority_epoch(struct engine *engine);
 
 /* Every eligible struct job, in that order. Unref the array. */
 GPtrArray *priority_order(struct engine *engine);
-
-/* Whether the order can change with time alone. */
-bool priority_moves_with_time(const struct policy *policy);
 
 /* The overdraft QOS if it applies now, else the job's own. */
 const struct qos *shown_qos(const struct engine *engine, struct job_class *job_class);

@@ -1,6 +1,5 @@
 #include "engine/queue/queue.h"
 
-#include "engine/pass/incremental.h"
 #include "engine/queue/fit_group.h"
 
 static struct class_queue *open_class_queue(struct engine *engine, struct job_class *job_class)
@@ -44,15 +43,34 @@ static bool may_follow(const struct job *job, const struct job *last)
     return last->arrival < job->arrival && last->progress.eligible_s <= job->progress.eligible_s;
 }
 
+static void count_eligible(struct engine *engine, const struct job *job, int sign)
+{
+    const struct job_class *job_class = job->job_class;
+    struct holding holding = holding_before_placement(&job_class->admitted);
+    limits_count_eligible(job_class->counters, &holding, sign);
+    if (job_class->admitted.demand.shape.cpus > 0)
+        fairshare_count_job(engine->fairshare, job_class->share_holder, sign);
+}
+
+/* Behind a like job with no booking it can do no better than that one, or gets its turn from it. */
+static void note_newcomer(struct engine *engine, struct job *job)
+{
+    const struct job *previous = job->previous;
+    if (previous && !previous->booking && !has_eviction_history(previous))
+        return;
+    if (engine->newcomer_count < MOST_NEWCOMERS)
+        engine->newcomers[engine->newcomer_count] = job;
+    engine->newcomer_count++;
+}
+
 void queue_add(struct engine *engine, struct job *job)
 {
     struct job_class *job_class = job->job_class;
     if (!job_class->class_queue || !may_follow(job, job_class->class_queue->last))
         job_class->class_queue = open_class_queue(engine, job_class);
     join_class_queue(job_class->class_queue, job);
-    incremental_note_eligible(engine, job);
-    struct holding holding = holding_before_placement(&job_class->admitted);
-    limits_count_eligible(job_class->counters, &holding, +1);
+    note_newcomer(engine, job);
+    count_eligible(engine, job, +1);
 }
 
 void queue_remove(struct engine *engine, struct job *job)
@@ -61,33 +79,66 @@ void queue_remove(struct engine *engine, struct job *job)
         return;
     queue_drop_booking(engine, job);
     leave_class_queue(engine, job);
-    struct holding holding = holding_before_placement(&job->job_class->admitted);
-    limits_count_eligible(job->job_class->counters, &holding, -1);
+    count_eligible(engine, job, -1);
+    engine->queue_change_count++;
 }
 
-void queue_note_change(const struct job_class *job_class)
+void queue_note_change(struct engine *engine, const struct job_class *job_class)
 {
     if (job_class->class_queue_count == 1 && job_class->class_queue)
         fit_group_loosen(job_class->fit_group, job_class->class_queue);
     else if (job_class->class_queue_count > 0)
         fit_group_forget_order(job_class->fit_group);
+    engine->queue_change_count += job_class->class_queue_count > 0;
 }
 
-void queue_book(struct engine *engine, struct job *job, const struct allocation *allocation)
+struct amounts amounts_of_allocation(const struct engine *engine, const struct job *job,
+                                     const struct allocation *allocation)
 {
-    job->booking = g_memdup2(allocation, sizeof *allocation);
-    job->booking_index = pointers_add(&engine->booked, job);
-    job->promised_s = MIN(job->promised_s, allocation->from_s);
-    planner_take(engine->planner, &job->job_class->admitted.demand, allocation);
-    if (booking_is_kept(engine, job)) {
+    const struct admitted_request *admitted = &job->job_class->admitted;
+    return billing_of_placement(engine->policy, admitted->partition, &admitted->demand,
+                                &allocation->placement)
+        .amounts;
+}
+
+/* An evictor counts as running, or another job could fill its limit while its victims leave. */
+static void count_evictor(struct engine *engine, const struct job *job, int sign)
+{
+    const struct job_class *job_class = job->job_class;
+    struct amounts amounts = amounts_of_allocation(engine, job, job->booking);
+    struct holding booked = {&amounts, &job_class->admitted.demand, &job->booking->placement};
+    struct holding asked = holding_before_placement(&job_class->admitted);
+    limits_count_running(job_class->counters, &booked, sign);
+    limits_count_eligible(job_class->counters, &asked, -sign);
+    engine->evictor_count += sign;
+}
+
+static void give_own_class_queue(struct engine *engine, struct job *job)
+{
+    if (job->previous || job->next || job->class_queue == job->job_class->class_queue) {
         leave_class_queue(engine, job);
         join_class_queue(open_class_queue(engine, job->job_class), job);
     }
 }
 
+void queue_book(struct engine *engine, struct job *job, const struct allocation *allocation,
+                enum booking_kind kind)
+{
+    job->booking = g_memdup2(allocation, sizeof *allocation);
+    job->booking_kind = kind;
+    job->booking_index = pointers_add(&engine->booked, job);
+    planner_take(engine->planner, &job->job_class->admitted.demand, allocation);
+    if (kind != BOOKING_FRESH)
+        give_own_class_queue(engine, job);
+    if (kind == BOOKING_EVICTOR)
+        count_evictor(engine, job, +1);
+}
+
 struct allocation queue_lift_booking(struct engine *engine, struct job *job)
 {
     struct allocation allocation = *job->booking;
+    if (job->booking_kind == BOOKING_EVICTOR)
+        count_evictor(engine, job, -1);
     planner_give_back(engine->planner, &job->job_class->admitted.demand, job->booking);
     ((struct job *)pointers_remove(&engine->booked, job->booking_index))->booking_index =
         job->booking_index;
@@ -99,5 +150,4 @@ void queue_drop_booking(struct engine *engine, struct job *job)
 {
     if (job->booking)
         g_free(queue_lift_booking(engine, job).placement.shares);
-    job->evicting = false;
 }

@@ -1,8 +1,13 @@
 /* The eligible jobs, in class queues, and their bookings.
  *
- * A class queue holds jobs of one job class that both arrived and became eligible in the class
- * queue's order, so none can ever outrank the one before it. A pass orders class queues, not jobs,
- * and when a class queue's next job cannot start or book it skips the rest. */
+ * A pass orders class queues, not jobs, and skips the rest of one once a job gets nothing.
+ *
+ * Invariants, which engine_check() asserts:
+ * - A class queue is never empty, and holds jobs of one class that both arrived and became eligible
+ *   in its order, so that none can outrank the one before it.
+ * - A job whose booking outlasts the scan is alone in its class queue, where no other job can hide
+ *   it.
+ * - `evictor_count` counts the evictors' bookings. */
 #pragma once
 
 #include "engine/queue/state.h"
@@ -19,16 +24,14 @@ void queue_add(struct engine *engine, struct job *job);
 /* Drops the job's booking too. Does nothing for a job that is not in the queue. */
 void queue_remove(struct engine *engine, struct job *job);
 /* Between passes, when the job class's priority or estimate has changed. */
-void queue_note_change(const struct job_class *job_class);
+void queue_note_change(struct engine *engine, const struct job_class *job_class);
 
-/* Takes over the allocation. A booking that will outlast the pass puts its job in a class queue of
- * its own, where no other job's failure can hide it. */
-void queue_book(struct engine *engine, struct job *job, const struct allocation *allocation);
+/* Takes over the allocation. */
+void queue_book(struct engine *engine, struct job *job, const struct allocation *allocation,
+                enum booking_kind kind);
 /* Takes the booking off the timeline and hands it to the caller. */
 struct allocation queue_lift_booking(struct engine *engine, struct job *job);
 void queue_drop_booking(struct engine *engine, struct job *job);
 
-static inline bool booking_is_kept(const struct engine *engine, const struct job *job)
-{
-    return job->evicting || engine->policy->scheduling.keep_bookings;
-}
+struct amounts amounts_of_allocation(const struct engine *engine, const struct job *job,
+                                     const struct allocation *allocation);

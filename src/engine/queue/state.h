@@ -1,4 +1,9 @@
-/* The engine's insides, shared by the files of this folder alone. */
+/* The engine's state, private to src/engine.
+ *
+ * Invariants, which engine_check() asserts:
+ * - A job either runs or waits. It is in a class queue only while it is eligible, and has a booking
+ *   only while it is in one.
+ * - `running` and `booked` list exactly those jobs, each at the index that it knows. */
 #pragma once
 
 #include "base/pointers.h"
@@ -11,10 +16,20 @@
 struct running_job {
     struct run run;
     struct allocation allocation;
-    guint index;       /* in engine->running */
-    int64_t pass;      /* that started it; 0 for a job seen running */
+    guint index;  /* in engine->running */
+    int64_t pass; /* that started it; 0 for a job seen running */
+    int64_t estimated_end_s;
     int64_t stopped_s; /* when it was told to stop; TIME_NONE if not, or not known */
+    int64_t stop_by_s; /* TIME_NEVER unless it was */
 };
+
+enum booking_kind {
+    BOOKING_FRESH,   /* made anew in each scan */
+    BOOKING_KEPT,    /* under `keep_bookings` */
+    BOOKING_EVICTOR, /* for what victims are leaving: kept, and in no pool */
+};
+
+#define MOST_NEWCOMERS 16
 
 /* What a pass reads of every class queue's first job lies from `arrival` to `booking`. */
 struct job {
@@ -27,7 +42,7 @@ struct job {
     int64_t id;
     struct job *next_in_bucket;
     struct job_request *request;
-    struct refusal refusal;      /* why this policy cannot run it */
+    struct refusal *refusal;     /* NULL, or why this policy cannot run it */
     struct running_job *running; /* NULL while it waits */
     int64_t last_start_s;
 
@@ -35,13 +50,13 @@ struct job {
     struct job *next;
     int64_t promised_s;      /* the earliest start ever booked for its next run, or TIME_NEVER */
     guint booking_index;     /* in engine->booked */
-    int32_t evicted_for_run; /* the number of the run that it last made room for */
-    bool evicting;           /* its booking is for resources that evicted jobs are leaving */
-    bool has_evicted;
+    int32_t evicted_for_run; /* the number of the run that it last made room for; 0: never */
+    enum booking_kind booking_kind : 8;
     bool was_evicted;
 
     bool dependencies_met;
     int32_t open_dependency; /* the terms before it are settled */
+    uint32_t passed_delays;  /* as in job_memory: they stay so if their targets start again */
     GArray *waiters;         /* NULL, or the dependency terms that name it */
     struct job_array *array;
     GSequenceIter *namesake_link;
@@ -56,11 +71,12 @@ struct actions {
 struct engine {
     struct policy *policy;
     struct bank *bank;
-    int64_t made_s;
     int64_t now_s;
     int64_t wake_s;
     int64_t step_count;
-    int64_t pass_count;
+    int64_t pass_step;  /* the last step that ran a pass */
+    int64_t version;    /* rises with each step that could move an estimated start */
+    int64_t pass_count; /* a pass counts again after it has confirmed starts */
     int64_t scan_count; /* a pass may go on with the scan of the last one */
     int64_t last_job_event_s;
     unsigned weighted_factors;
@@ -73,7 +89,8 @@ struct engine {
     struct estimator *estimates;
     struct limits *limits;
     struct meter *meters; /* one for each reservation */
-    struct scan *scan;
+    struct backfill_state *backfill;
+    struct candidates *candidates;
 
     struct job_table jobs;
     GHashTable *job_classes;
@@ -88,6 +105,12 @@ struct engine {
     struct pointers fit_groups; /* those with class queues */
     struct pointers running;
     struct pointers booked;
+    int32_t evictor_count;
+    /* Jobs leave the queue, their priorities change, or elastic caps move. */
+    int64_t queue_change_count;
+    /* Jobs that have become eligible and could have a turn. The count goes on past the room. */
+    struct job *newcomers[MOST_NEWCOMERS];
+    int64_t newcomer_count;
     struct min_heap expected_ends; /* the tie is the id; some entries are out of date */
     struct min_heap timers;        /* jobs to review; the tie is the id */
     GArray *reviews;
@@ -99,7 +122,8 @@ struct engine {
     struct pointers spent_job_classes;
     struct engine *predecessor;
 
-    struct start_estimates *start_estimates;
+    struct start_estimates *start_estimates; /* NULL until they are asked for */
+    void (*free_start_estimates)(struct start_estimates *estimates);
 };
 
 static inline struct job *engine_job(const struct engine *engine, int64_t job_id)
@@ -112,12 +136,23 @@ static inline bool job_has_flag(const struct job *job, unsigned qos_flag)
     return job->job_class->admitted.qos->flags & qos_flag;
 }
 
-/* Adds an action, about the job if that is not NULL. The pointer is good until the next is added.
- */
-struct action *engine_act(struct engine *engine, enum action_kind kind, const struct job *job);
-/* Frees the last step's actions and what they point to. */
-void engine_drop_actions(struct engine *engine);
+static inline bool run_is_stopping(const struct job *job)
+{
+    return job->progress.stop_as != JOB_PENDING;
+}
 
-/* An engine with no jobs, and with these reservations (struct reservation) beside the policy's. */
-struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, struct bank *bank,
-                               int64_t now_s);
+static inline bool job_is_evictor(const struct job *job)
+{
+    return job->booking && job->booking_kind == BOOKING_EVICTOR;
+}
+
+static inline bool may_preempt(const struct job *job)
+{
+    return job->job_class->admitted.qos->preempts || job->job_class->admitted.partition->preempts;
+}
+
+/* Whether its past may forbid it an eviction that a like job could make. */
+static inline bool has_eviction_history(const struct job *job)
+{
+    return job->was_evicted || job->evicted_for_run > job->progress.run_count;
+}

@@ -1,14 +1,15 @@
 #include "engine/engine.h"
 
+#include "engine/lifecycle/actions.h"
+#include "engine/lifecycle/expected_ends.h"
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/lifecycle/jobs.h"
 #include "engine/lifecycle/observed_run.h"
 #include "engine/lifecycle/runs.h"
-#include "engine/pass/incremental.h"
 #include "engine/pass/pass.h"
 #include "engine/pass/wake.h"
-#include "engine/query/start_estimate.h"
 #include "engine/queue/estimates.h"
+#include "engine/step/lifetime.h"
 #include "engine/step/rebuild.h"
 
 #include <inttypes.h>
@@ -58,7 +59,16 @@ static bool change_node(struct engine *engine, const struct event *event, GError
     int32_t node = policy_node_index(engine->policy, event->name);
     if (node < 0)
         return failure(error, "there is no node `%s`", event->name);
-    timeline_drain(engine->planner->timeline, node, event->drained);
+    planner_drain(engine->planner, node, event->drained);
+    return true;
+}
+
+static bool restore_job(struct engine *engine, const struct event *event, GError **error)
+{
+    if (!jobs_restore(engine, event, error))
+        return false;
+    if (event->run)
+        runs_repeat_stop(engine, engine_job(engine, event->job_id));
     return true;
 }
 
@@ -67,16 +77,17 @@ static bool apply(struct engine *engine, const struct event *event, GError **err
     switch (event->kind) {
     case EVENT_TICK:
         pass_run(engine);
+        engine->pass_step = engine->step_count;
         engine->wake_s = wake_after_pass_s(engine);
         return true;
     case EVENT_WATCH:
-        runs_extend_overdue(engine);
+        expected_ends_catch_up(engine);
         engine->wake_s = TIME_NEVER;
         return true;
     case EVENT_SUBMIT:
         return jobs_submit(engine, event, error);
     case EVENT_RESTORE:
-        return jobs_restore(engine, event, error);
+        return restore_job(engine, event, error);
     case EVENT_NODE:
         return change_node(engine, event, error);
     case EVENT_POLICY:
@@ -127,13 +138,11 @@ bool engine_step(struct engine *engine, const struct event *event, struct action
     bank_advance(engine->bank, engine->now_s);
     if (!is_late_news(event->kind))
         idle_meters_advance(engine, engine->now_s);
-    if (event->kind != EVENT_TICK && event->kind != EVENT_SUBMIT)
-        incremental_invalidate(engine);
     bool applied = apply(engine, event, error);
     jobs_review(engine);
     pass_on_ledger_entries(engine);
     if ((event->kind != EVENT_TICK && event->kind != EVENT_WATCH) || engine->actions.count > 0)
-        g_clear_pointer(&engine->start_estimates, start_estimates_free);
+        engine->version++;
     *actions = (struct action_list){engine->actions.items, engine->actions.count};
     return applied;
 }

@@ -1,11 +1,12 @@
 #include "engine/step/rebuild.h"
 
+#include "engine/lifecycle/actions.h"
 #include "engine/lifecycle/dependencies.h"
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/lifecycle/jobs.h"
-#include "engine/lifecycle/runs.h"
+#include "engine/lifecycle/memory.h"
 #include "engine/queue/estimates.h"
-#include "engine/queue/queue.h"
+#include "engine/step/lifetime.h"
 #include "engine/view.h"
 
 #include <inttypes.h>
@@ -55,14 +56,14 @@ static void carry_drained_nodes(const struct engine *from, struct engine *to)
         for (int32_t i = 0; segment->node_group->drained && i < segment->node_count; i++) {
             int32_t node = policy_node_index(to->policy, from->policy->nodes[first + i].name);
             if (node >= 0)
-                timeline_drain(to->planner->timeline, node, true);
+                planner_drain(to->planner, node, true);
         }
     }
 }
 
-static void carry_usage(const struct engine *from, struct engine *to)
+static void carry_usage(struct engine *from, struct engine *to)
 {
-    g_autoptr(GArray) records = engine_past_usage(from);
+    g_autoptr(GArray) records = fairshare_past(from->fairshare, from->now_s);
     for (guint i = 0; i < records->len; i++)
         fairshare_add_past(to->fairshare, &g_array_index(records, struct usage_record, i),
                            to->now_s);
@@ -81,57 +82,23 @@ static void carry_meters(const struct engine *from, struct engine *to)
         idle_meters_restore(to, &from->meters[i].reading);
 }
 
-/* The new policy may give a job another shape, so its booking is made again, in the old order. */
-static void carry_kept_bookings(const struct engine *from, struct engine *to)
-{
-    struct min_heap by_start = {0};
-    for (guint i = 0; i < from->booked.count; i++) {
-        struct job *old = from->booked.items[i];
-        if (booking_is_kept(to, old))
-            min_heap_add(&by_start, old->booking->from_s, old->id, old);
-    }
-    runs_extend_overdue(to);
-    for (struct min_heap_entry next; min_heap_take(&by_start, TIME_NEVER, &next);) {
-        struct job *job = engine_job(to, next.tie);
-        struct allocation allocation;
-        if (!job->class_queue || job->job_class->admitted.demand.shape.cpus == 0 ||
-            !planner_fit_earliest(to->planner,
-                                  &(struct attempt){&job->job_class->admitted.demand, to->now_s},
-                                  &allocation))
-            continue;
-        job->evicting = ((const struct job *)next.item)->evicting;
-        queue_book(to, job, &allocation);
-    }
-    min_heap_release(&by_start);
-}
-
 static void carry_job(const struct engine *from, const struct job *old, struct engine *to)
 {
-    const struct running_job *running = old->running;
-    g_autofree char *text =
-        running ? placement_to_text(from->policy, &running->allocation.placement) : NULL;
-    struct job_progress progress = old->progress;
-    progress.stop_as = JOB_PENDING; /* or it would be told to stop a second time */
+    struct job_memory memory;
+    const struct placement *placement = memory_of(old, &memory);
+    if (old->running)
+        placement = &old->running->allocation.placement;
+    g_autofree char *text = placement ? placement_to_text(from->policy, placement) : NULL;
     struct event event = {EVENT_RESTORE,
                           to->now_s,
                           old->id,
                           old->request,
-                          .progress = &progress,
-                          .run = running ? &running->run : NULL,
+                          .progress = &old->progress,
+                          .memory = &memory,
+                          .run = old->running ? &old->running->run : NULL,
                           .placement = text};
-    jobs_restore(to, &event, NULL);
-
-    struct job *job = engine_job(to, old->id);
-    g_assert(job);
-    job->progress.stop_as = old->progress.stop_as;
-    job->last_start_s = old->last_start_s;
-    job->promised_s = old->promised_s;
-    job->has_evicted = old->has_evicted;
-    job->was_evicted = old->was_evicted;
-    if (running && run_is_stopping(old)) {
-        job->running->stopped_s = running->stopped_s;
-        runs_expect_end(to, job, running->allocation.until_s);
-    }
+    bool is_restored = jobs_restore(to, &event, NULL);
+    g_assert(is_restored);
 }
 
 struct engine *engine_successor(struct engine *engine, struct policy *policy,
@@ -148,7 +115,6 @@ struct engine *engine_successor(struct engine *engine, struct policy *policy,
     g_autoptr(GPtrArray) jobs = engine_jobs_by_id(engine);
     for (guint i = 0; i < jobs->len; i++)
         carry_job(engine, jobs->pdata[i], successor);
-    carry_kept_bookings(engine, successor);
     successor->last_job_event_s = engine->last_job_event_s;
     return successor;
 }

@@ -147,6 +147,8 @@ def test_a_database_from_before_prediction_opens(scheduler):
         scheduler.sql(f"DROP {kind} IF EXISTS {name}")
     scheduler.sql("ALTER TABLE runs DROP COLUMN predicted_s")
     scheduler.sql("ALTER TABLE jobs DROP COLUMN gres")
+    scheduler.sql("ALTER TABLE runs DROP COLUMN near_miss")
+    scheduler.sql("ALTER TABLE usage DROP COLUMN is_sum")
     scheduler.sql("PRAGMA user_version = 1")
     scheduler.restart().open_gate()
     assert scheduler.wait(job) == 0

@@ -1,11 +1,12 @@
 /* The engine's random policies and jobs, played to the live scheduler and its store while things go
  * wrong. A failure prints what happened. support/seeds.h says how to run more seeds. */
+#include "onlookers.h"
 #include "support/check.h"
 #include "support/seeds.h"
-#include "world.h"
 
 #define SEED_COUNT 500
-#define LEAST_OBSERVED_RUNS 10
+#define ONLOOKER_SEED_COUNT 150
+#define LEAST_SIGHTINGS 10
 
 #define SIGHT_NAME(name) #name,
 
@@ -38,12 +39,32 @@ static void no_fault_loses_repeats_or_overcharges_a_job(void **state)
         assert_true(try_seed(seeds->current, seed_counts));
     disk_uninstall();
     for (int sight = 0; sight < SIGHT_COUNT && seeds_are_the_default(); sight++)
-        if (seed_counts[sight] < LEAST_OBSERVED_RUNS)
+        if (seed_counts[sight] < LEAST_SIGHTINGS)
             fail_msg("only %d scenarios bring about %s", seed_counts[sight], names[sight]);
+}
+
+static void reads_and_restarts_change_no_run(void **state)
+{
+    struct seeds *seeds = *state;
+    struct world *world = the_world();
+    world_prepare_disk(world);
+    while (seeds_next(seeds, ONLOOKER_SEED_COUNT)) {
+        struct scenario scenario;
+        scenario_generate(&scenario, seeds->current);
+        g_autofree char *unwatched = play_calmly(world, &scenario, false);
+        world_release(world);
+        g_autofree char *watched = play_calmly(world, &scenario, true);
+        world_release(world);
+        scenario_release(&scenario);
+        assert_string_equal(watched, unwatched);
+    }
+    disk_uninstall();
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {seeded_test(no_fault_loses_repeats_or_overcharges_a_job)};
+    const struct CMUnitTest tests[] = {seeded_test(no_fault_loses_repeats_or_overcharges_a_job),
+                                       seeded_test(reads_and_restarts_change_no_run)};
+    cmocka_set_test_filter(g_getenv("METE_TEST"));
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -318,7 +318,7 @@ void world_prepare_disk(struct world *world)
     disk_take_snapshot();
 }
 
-void world_run(struct world *world, const struct scenario *scenario)
+void world_begin(struct world *world, const struct scenario *scenario)
 {
     *world = (struct world){
         .scenario = scenario,
@@ -332,6 +332,11 @@ void world_run(struct world *world, const struct scenario *scenario)
     };
     disk_return_to_snapshot();
     with_store(world, live_policy_text(scenario, 0));
+}
+
+void world_run(struct world *world, const struct scenario *scenario)
+{
+    world_begin(world, scenario);
     struct weather weather = {ORIGIN_S + between(&world->dice, 0, 1800), ORIGIN_S, TIME_NEVER,
                               TIME_NEVER};
     play(world, &weather);

@@ -94,7 +94,9 @@ struct world {
 
 /* Gives a new database, as the world's disk will have it. */
 void world_prepare_disk(struct world *world);
-/* Plays the scenario to its end, or to the first fault. */
+/* Sets the world up, with no scheduler yet. */
+void world_begin(struct world *world, const struct scenario *scenario);
+/* Does that, and plays the scenario to its end, or to the first fault. */
 void world_run(struct world *world, const struct scenario *scenario);
 void world_release(struct world *world);
 

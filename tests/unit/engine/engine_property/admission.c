@@ -184,6 +184,7 @@ static void take_terms(struct auditor *auditor, const struct job *job, struct ca
                strcmp(view->qos, shown ? shown->name : terms->qos->name) == 0,
            "job %d gets account %s, QOS %s or its time limit wrongly", job->id, view->account,
            view->qos);
+    terms->ahead = view->amounts;
     raise_amounts(&terms->most, &view->amounts);
 }
 

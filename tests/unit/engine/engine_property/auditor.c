@@ -4,67 +4,48 @@
 #include <math.h>
 #include <string.h>
 
+static void confirm_starts(void *context)
+{
+    struct auditor *auditor = context;
+    world_catch_up(auditor->world);
+    world_confirm_starts(auditor->world);
+}
+
 struct auditor *auditor_new(struct world *world, int64_t *sights)
 {
     struct auditor *auditor = g_new0(struct auditor, 1);
     auditor->world = world;
     auditor->sights = sights;
-    for (int id = 0; id <= MOST_JOBS; id++)
+    for (int id = 0; id <= MOST_JOBS; id++) {
         auditor->opinions[id].booking.start_s = TIME_NONE;
+        auditor->opinions[id].promised_s = TIME_NEVER;
+    }
+    auditor->observer =
+        (struct observer){check_scan_begins, check_turn, check_scan_ends, confirm_starts, auditor};
+    use_plain_candidates(true, &auditor->observer);
     return auditor;
 }
 
 void auditor_free(struct auditor *auditor)
 {
+    use_plain_candidates(true, NULL);
     for (int id = 0; id <= MOST_JOBS; id++)
         terms_release(&auditor->opinions[id].terms);
     g_free(auditor);
 }
 
-/* Nobody knows when such a run will end. */
-static bool a_run_is_late(const struct world *world)
-{
-    foreach_job (job, world) {
-        int64_t due_s = job->run.start_s + MIN(job->run.time_limit_s, job->script->runtime_s);
-        if (job->run.predicted_s > 0)
-            due_s = MIN(due_s, job->run.start_s + job->run.predicted_s);
-        if (job->phase == RUNNING && (job->stop_as != JOB_PENDING || world->now_s >= due_s))
-            return true;
-    }
-    return false;
-}
-
-static void begin_pass(struct auditor *auditor)
-{
-    const struct world *world = auditor->world;
-    auditor->cap_moved_midway = false;
-    auditor->disturbed = auditor->disturbed || a_run_is_late(world);
-    saw(auditor, SAW_PROBE, world->is_probing);
-    foreach_job (job, world) {
-        struct opinion *opinion = &auditor->opinions[job->id];
-        opinion->started = opinion->evicted = false;
-        opinion->in_pass = eligible_s(auditor, job) <= world->now_s;
-        if (opinion->in_pass)
-            work_out_factors(auditor, job);
-        saw(auditor, SAW_WAIT_WHILE_HELD, job->phase == WAITING && job->held);
-        saw(auditor, SAW_WAIT_INADMISSIBLE, job->phase == WAITING && opinion->is_inadmissible);
-    }
-}
-
 void audit_event(struct auditor *auditor, const struct event *event)
 {
-    if (event->kind == EVENT_TICK) {
-        begin_pass(auditor);
-        return;
-    }
-    auditor->had_event = true;
-    if (event->kind == EVENT_POLICY || event->drained || event->kind == EVENT_HOLD)
-        auditor->disturbed = true;
-    if (event->kind == EVENT_POLICY) {
-        auditor->reloaded = true;
-        for (int id = 0; id <= MOST_JOBS; id++)
-            auditor->opinions[id].is_inadmissible = false;
-    }
+    enum event_kind kind = event->kind;
+    auditor->had_event |= kind != EVENT_TICK;
+    auditor->disturbed |= kind == EVENT_POLICY || kind == EVENT_RESERVE ||
+                          kind == EVENT_UNRESERVE || kind == EVENT_SEEN_RUNNING ||
+                          kind == EVENT_WATCH || event->drained;
+    auditor->reloaded |= kind == EVENT_POLICY;
+    for (int id = 0; (kind == EVENT_POLICY || kind == EVENT_RESERVE || kind == EVENT_UNRESERVE) &&
+                     id <= MOST_JOBS;
+         id++)
+        auditor->opinions[id].is_inadmissible = false;
 }
 
 static bool are_equal(const struct amounts *a, const struct amounts *b)
@@ -136,14 +117,19 @@ static void check_start(struct auditor *auditor, const struct job *job, const st
     check_placement(auditor, job, on);
     check_run_terms(auditor, job, action->run, &amounts);
 
-    unsigned blocked = blocks(auditor, job, &amounts, running_jobs(world));
+    unsigned blocked = blocks(auditor, job, &amounts);
     expect(world, !(blocked & BY_HARD_LIMIT), "job %d starts past a hard limit", job->id);
     expect(world, !(blocked & BY_ELASTIC_LIMIT), "job %d starts past the elastic cap", job->id);
+    expect(world, !(blocked & BY_THROTTLE), "job %d starts past its array's throttle", job->id);
+    expect(world, !(blocked & BY_SOFT_LIMIT) || auditor->round.is_second,
+           "job %d starts past a soft limit before all others have had their turn", job->id);
     saw(auditor, SAW_START_PAST_SOFT_LIMIT, blocked & BY_SOFT_LIMIT);
+    expect(world, action->run->is_near_miss == (world->now_s > opinion->promised_s),
+           "job %d is a near miss and not counted, or the reverse", job->id);
+    saw(auditor, SAW_NEAR_MISS, action->run->is_near_miss);
     expect(world, !(blocked & BY_FUNDS), "job %d starts with too little money", job->id);
     bool is_prepaid = action->run->payment == PAYMENT_PREPAID;
     opinion->hold = is_prepaid ? llround(cost_at_limit(&opinion->terms, &amounts) * 1e6) : 0;
-    opinion->started = true;
     opinion->waited_s = world->now_s - eligible_s(auditor, job);
     bool predicts = world->policy->scheduling.estimates == ESTIMATES_PREDICTED;
     expect(world, action->run->predicted_s == (predicts ? predicted_s(auditor, job) : 0),
@@ -159,7 +145,6 @@ static void check_stop(struct auditor *auditor, const struct job *job, const str
 {
     struct world *world = auditor->world;
     expect(world, job->phase == RUNNING, "job %d is told to stop while it does not run", job->id);
-    auditor->disturbed = true;
     if (event->kind != EVENT_TICK) {
         expect(world, event->job_id == job->id, "job %d is stopped for no reason", job->id);
         saw(auditor, SAW_CANCEL_OF_A_RUN, event->kind == EVENT_CANCEL);
@@ -168,11 +153,8 @@ static void check_stop(struct auditor *auditor, const struct job *job, const str
     const struct qos *qos = policy_qos(world->policy, job->run.qos);
     expect(world,
            action->state == JOB_PREEMPTED && job->stop_as == JOB_PENDING &&
-               (!qos || auditor->reloaded || action->grace_s == qos->grace_s),
+               (!qos || action->grace_s == qos->grace_s),
            "job %d is evicted twice, or not with its own grace", job->id);
-    expect(world, !world->is_probing, "job %d could be evicted, but nobody asked to be woken",
-           job->id);
-    auditor->opinions[job->id].evicted = auditor->opinions[job->id].was_evicted = true;
     saw(auditor, action->grace_s ? SAW_PREEMPTION_WITH_GRACE : SAW_PREEMPTION, true);
 }
 
@@ -195,9 +177,7 @@ static void check_end_of_run(struct auditor *auditor, const struct job *job,
            event->kind == EVENT_FINISH && event->job_id == job->id && action->run &&
                action->state == state,
            "the run of job %d ends at the wrong time, or in the wrong state", job->id);
-    expect(world,
-           action->ending.requeued == should_requeue(world, job, state) ||
-               (auditor->reloaded && state == JOB_PREEMPTED),
+    expect(world, action->ending.requeued == should_requeue(world, job, state),
            "job %d is requeued when it should end, or the reverse", job->id);
     int64_t most_s = run->payment == PAYMENT_PREPAID ? run->time_limit_s : TIME_NEVER;
     double hours = (double)MIN(world->now_s - run->start_s, most_s) / HOUR_S;
@@ -206,6 +186,8 @@ static void check_end_of_run(struct auditor *auditor, const struct job *job,
     expect(world, fabs(units_to_number(action->ending.charge) - cost) < TOLERANCE,
            "job %d is charged %g, not %g", job->id, units_to_number(action->ending.charge), cost);
     auditor->opinions[job->id].charge = action->ending.charge;
+    auditor->opinions[job->id].was_evicted |= state == JOB_PREEMPTED;
+    auditor->opinions[job->id].promised_s = TIME_NEVER;
     learn_from(auditor, job, state);
     saw(auditor, SAW_REQUEUE, action->ending.requeued);
     saw(auditor, SAW_OVERRUN, world->now_s - run->start_s > run->time_limit_s);
@@ -227,13 +209,6 @@ static void check_end(struct auditor *auditor, const struct job *job, const stru
     saw(auditor, SAW_CANCEL_BY_DEPENDENCY, !is_cancelled);
 }
 
-static void note_cap(struct auditor *auditor, double value)
-{
-    auditor->elastic_cap = value;
-    foreach_job (job, auditor->world)
-        auditor->cap_moved_midway = auditor->cap_moved_midway || auditor->opinions[job->id].started;
-}
-
 void audit_action(struct auditor *auditor, const struct event *event, const struct action *action)
 {
     const struct job *job = &auditor->world->jobs[action->job_id];
@@ -244,7 +219,7 @@ void audit_action(struct auditor *auditor, const struct event *event, const stru
     else if (action->kind == ACTION_END)
         check_end(auditor, job, event, action);
     else if (action->kind == ACTION_CAP)
-        note_cap(auditor, action->cap.value);
+        auditor->elastic_cap = action->cap.value;
     else if (action->kind == ACTION_INADMISSIBLE)
         auditor->opinions[job->id].is_inadmissible = true;
     if (action->kind == ACTION_LEDGER && action->entry->kind == ENTRY_CHARGE) {
@@ -279,25 +254,72 @@ static void check_holds(struct auditor *auditor)
     }
 }
 
+void audit_seen_run(struct auditor *auditor, const struct job *job, const struct run *run)
+{
+    struct opinion *opinion = &auditor->opinions[job->id];
+    double cost = run->amounts.billing * run->charge_factor * (double)run->time_limit_s / HOUR_S;
+    opinion->hold =
+        run->payment == PAYMENT_PREPAID && run->time_limit_s < TIME_NEVER ? llround(cost * 1e6) : 0;
+    if (job->phase == RUNNING)
+        opinion->waited_s += run->start_s - job->run.start_s;
+    else
+        opinion->waited_s = run->start_s - MAX(job->waiting_since_s, job->request->begin_s);
+    opinion->charge_count = 0;
+    saw(auditor, SAW_SEEN_RUNNING, true);
+}
+
+static bool is_admitted_anew(const struct event *event, const struct job *job)
+{
+    enum event_kind kind = event->kind;
+    return kind == EVENT_POLICY || kind == EVENT_RESERVE || kind == EVENT_UNRESERVE ||
+           (event->job_id == job->id &&
+            (kind == EVENT_FINISH || kind == EVENT_START_FAILED || kind == EVENT_UPDATE));
+}
+
+/* Nothing but its own event, or a new policy, takes a job's booking between passes. */
+static void follow_booking(struct auditor *auditor, const struct event *event,
+                           const struct job *job)
+{
+    struct opinion *opinion = &auditor->opinions[job->id];
+    struct booking booking = read_booking(auditor, job);
+    if (event->job_id == job->id && (event->kind == EVENT_UPDATE || event->held ||
+                                     (event->kind == EVENT_SEEN_RUNNING && job->phase == WAITING)))
+        opinion->promised_s = TIME_NEVER;
+    bool may_keep =
+        job->phase == WAITING && event->job_id != job->id && opinion->terms.partition &&
+        (opinion->booking.kind == IS_EVICTOR ||
+         (opinion->booking.kind == IS_KEPT && auditor->world->policy->scheduling.keep_bookings &&
+          !has_flag(auditor, job, QOS_NO_BOOKING)));
+    expect(auditor->world, !may_keep || booking.start_s == opinion->booking.start_s,
+           "the kept booking of job %d is lost between passes", job->id);
+    opinion->booking = booking;
+}
+
 void audit_outcome(struct auditor *auditor, const struct event *event)
 {
     struct world *world = auditor->world;
     if (event->kind == EVENT_FINISH)
         check_charged_once(auditor, &world->jobs[event->job_id]);
+    if (event->kind == EVENT_UPDATE)
+        auditor->opinions[event->job_id].is_inadmissible = false;
     foreach_job (job, world) {
         bool is_new = event->kind == EVENT_SUBMIT && event->job_id == job->id;
-        bool is_back = event->kind == EVENT_FINISH && event->job_id == job->id;
         if ((is_new && job->phase != ENDED && !dependency_has_failed(world, job)) ||
-            (job->phase == WAITING && (is_back || event->kind == EVENT_POLICY)))
+            (job->phase == WAITING && is_admitted_anew(event, job)))
             check_admission(auditor, job, is_new);
+        if (event->kind != EVENT_TICK &&
+            (auditor->opinions[job->id].booking.start_s != TIME_NONE || event->job_id == job->id))
+            follow_booking(auditor, event, job);
         if (event->kind == EVENT_TICK && job->phase == WAITING)
             expect(world, !dependency_has_failed(world, job),
                    "job %d waits for a dependency that cannot be met", job->id);
     }
-    check_holds(auditor);
-    if (event->kind == EVENT_TICK && !world->fault) {
-        check_pass(auditor);
-        auditor->had_event = false;
-        auditor->disturbed = a_run_is_late(world);
-    }
+    if (event->kind != EVENT_SEEN_RUNNING)
+        check_holds(auditor);
+    saw(auditor, SAW_UPDATE, event->kind == EVENT_UPDATE);
+    saw(auditor, SAW_FAILED_START, event->kind == EVENT_START_FAILED);
+    saw(auditor, SAW_ADDED_RESERVATION, event->kind == EVENT_UNRESERVE);
+    saw(auditor, SAW_WATCH, event->kind == EVENT_WATCH);
+    if (event->kind == EVENT_TICK && !world->fault)
+        check_pass_ends(auditor);
 }

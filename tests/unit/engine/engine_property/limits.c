@@ -37,14 +37,34 @@ static double amount_in(const struct amounts *amounts, enum measure measure)
     return values[measure];
 }
 
-static double used_of(const struct auditor *auditor, const struct limit *limit, struct who who,
-                      enum measure measure, job_set running)
+struct amounts booked_amounts(const struct auditor *auditor, const struct job *job,
+                              const struct booking *booking)
+{
+    struct way way = way_of(booking->on);
+    return amounts_of(auditor->world->policy, job->request, terms_of(auditor, job), &way);
+}
+
+/* False for a job that neither runs nor has booked as an evictor. */
+static bool counts_as_running(const struct auditor *auditor, const struct job *job,
+                              struct amounts *amounts)
+{
+    if (job->phase == RUNNING)
+        *amounts = job->run.amounts;
+    else if (is_evictor(auditor, job))
+        *amounts = booked_amounts(auditor, job, &auditor->opinions[job->id].booking);
+    return job->phase == RUNNING || is_evictor(auditor, job);
+}
+
+static double used_beside(const struct auditor *auditor, const struct job *job,
+                          const struct limit *limit, enum measure measure)
 {
     double used = 0;
+    struct amounts amounts;
     foreach_job (other, auditor->world)
-        if (running & JOB_BIT(other) &&
-            shares_the_cap(auditor->world->policy, limit, who, who_is(auditor, other)))
-            used += amount_in(&other->run.amounts, measure);
+        if (other != job && counts_as_running(auditor, other, &amounts) &&
+            shares_the_cap(auditor->world->policy, limit, who_is(auditor, job),
+                           who_is(auditor, other)))
+            used += amount_in(&amounts, measure);
     return used;
 }
 
@@ -85,7 +105,7 @@ bool queue_is_full(const struct auditor *auditor, const struct job *job, struct 
 }
 
 static unsigned limit_blocks(const struct auditor *auditor, const struct limit *limit,
-                             struct who who, const struct amounts *amounts, job_set running)
+                             const struct job *job, const struct amounts *amounts)
 {
     unsigned found = 0;
     for (enum measure measure = 0; measure <= MEASURE_RUNNING_JOBS; measure++) {
@@ -93,101 +113,108 @@ static unsigned limit_blocks(const struct auditor *auditor, const struct limit *
         double wanted = amount_in(amounts, measure);
         if (!cap->given || wanted == 0)
             continue;
-        double used = used_of(auditor, limit, who, measure, running);
+        double used = used_beside(auditor, job, limit, measure);
         if (used + wanted > cap->max + TOLERANCE)
             found |= limit->soft ? BY_SOFT_LIMIT : BY_HARD_LIMIT;
         else if (cap->elastic && used + wanted > auditor->elastic_cap + TOLERANCE &&
-                 used_of(auditor, limit, who, MEASURE_RUNNING_JOBS, running) > 0)
+                 used_beside(auditor, job, limit, MEASURE_RUNNING_JOBS) > 0)
             found |= BY_ELASTIC_LIMIT;
     }
     return found;
 }
 
-static bool lacks_funds(const struct auditor *auditor, const struct terms *terms,
-                        const struct amounts *amounts, job_set running)
+static bool lacks_funds(const struct auditor *auditor, const struct job *job,
+                        const struct amounts *amounts)
 {
+    const struct terms *terms = terms_of(auditor, job);
     double cost = cost_at_limit(terms, amounts);
     if (terms->partition->payment != PAYMENT_PREPAID || cost == 0)
         return false;
     struct funds funds = bank_funds(auditor->world->bank, payer_of(terms));
-    micro_units available = funds.balance + funds.credit_limit;
-    foreach_job (other, auditor->world)
-        if (running & JOB_BIT(other) && g_strcmp0(other->run.payer, payer_of(terms)) == 0)
-            available -= auditor->opinions[other->id].hold;
-    return round(cost * MICRO_PER_UNIT) > (double)available;
+    double available = (double)(funds.balance + funds.credit_limit);
+    struct amounts held;
+    foreach_job (other, auditor->world) {
+        const struct terms *others = terms_of(auditor, other);
+        if (other == job || !counts_as_running(auditor, other, &held))
+            continue;
+        if (other->phase == RUNNING && g_strcmp0(other->run.payer, payer_of(terms)) == 0)
+            available -= (double)auditor->opinions[other->id].hold;
+        else if (other->phase != RUNNING && others->partition->payment == PAYMENT_PREPAID &&
+                 strcmp(payer_of(others), payer_of(terms)) == 0)
+            available -= round(cost_at_limit(others, &held) * MICRO_PER_UNIT);
+    }
+    return round(cost * MICRO_PER_UNIT) > available;
 }
 
-unsigned blocks(const struct auditor *auditor, const struct job *job, const struct amounts *amounts,
-                job_set running)
+static bool is_throttled(const struct auditor *auditor, const struct job *job)
+{
+    int32_t count = 0;
+    foreach_job (other, auditor->world)
+        count += other != job && other->request->array_id &&
+                 (other->phase == RUNNING || is_evictor(auditor, other));
+    return job->request->array_id && count >= job->request->array_throttle;
+}
+
+unsigned blocks(const struct auditor *auditor, const struct job *job, const struct amounts *amounts)
 {
     const struct policy *policy = auditor->world->policy;
-    struct who who = who_is(auditor, job);
-    unsigned found = lacks_funds(auditor, terms_of(auditor, job), amounts, running) ? BY_FUNDS : 0;
+    unsigned found = lacks_funds(auditor, job, amounts) ? BY_FUNDS : 0;
+    found |= job->request->array_id && is_throttled(auditor, job) ? BY_THROTTLE : 0;
     foreach_limit (limit, policy)
-        if (binds(policy, limit, who))
-            found |= limit_blocks(auditor, limit, who, amounts, running & ~JOB_BIT(job));
+        if (binds(policy, limit, who_is(auditor, job)))
+            found |= limit_blocks(auditor, limit, job, amounts);
     return found;
 }
 
-/* The CPUs in use if every account got what it wants up to the cap, and kept what it has. */
-static double cpus_in_use(const struct auditor *auditor, const struct limit *limit, double cap,
-                          bool counts_all_demand)
+/* The CPUs that would be added if every account's eligible jobs grew to the cap. */
+static double growth_under(const struct auditor *auditor, const struct limit *limit, double cap)
 {
     static const char *const accounts[] = {"science", "physics", "arts", "ada", "bob", "cy", "dan"};
-    double in_use = 0;
+    double growth = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(accounts); i++) {
-        double running = 0;
+        double used = 0;
         double wanted = 0;
+        struct amounts amounts;
         foreach_job (job, auditor->world) {
-            const struct opinion *opinion = &auditor->opinions[job->id];
-            if ((job->phase != RUNNING && eligible_s(auditor, job) > auditor->world->now_s) ||
-                strcmp(who_is(auditor, job).account, accounts[i]) != 0)
+            bool runs = counts_as_running(auditor, job, &amounts);
+            if ((!runs && eligible_s(auditor, job) > auditor->world->now_s) ||
+                strcmp(who_is(auditor, job).account, accounts[i]) != 0 ||
+                !binds(auditor->world->policy, limit, who_is(auditor, job)))
                 continue;
-            bool waited = opinion->started || job->phase == WAITING;
-            if (!binds(auditor->world->policy, limit, who_is(auditor, job)))
-                in_use += (double)(waited ? opinion->terms.most.cpus * counts_all_demand
-                                          : job->run.amounts.cpus);
-            else if (!waited || (opinion->started && counts_all_demand))
-                running += (double)(waited ? opinion->terms.most.cpus : job->run.amounts.cpus);
-            else if (counts_all_demand)
-                wanted += (double)opinion->terms.most.cpus;
-            else if (opinion->started)
-                wanted += (double)opinion->terms.least.cpus;
+            used += runs ? (double)amounts.cpus : 0;
+            wanted += runs ? 0 : (double)terms_of(auditor, job)->ahead.cpus;
         }
-        in_use += fmax(running, fmin(running + wanted, cap));
+        growth += CLAMP(cap - used, 0, wanted);
     }
-    return in_use;
+    return growth;
 }
 
-static double cpus_to_fill(const struct world *world, const struct cap *cap, bool counts_drained)
-{
-    double cpus = 0;
-    for (int32_t node = 0; node < world->policy->node_count; node++)
-        if (counts_drained || !world->drained[node])
-            cpus += hardware_cpus(world->policy->nodes[node].hardware);
-    return cpus - cpus * cap->keep_idle_fraction - cap->keep_idle_count;
-}
-
-/* The generator writes one elastic rule at most, for CPUs and all jobs. What counts as demand is
- * the engine's choice, so its cap is checked against the most and the least that could. */
+/* The generator writes one elastic rule at most, for CPUs and all partitions. */
 void check_elastic_cap(struct auditor *auditor)
 {
     struct world *world = auditor->world;
+    double up_cpus = 0;
+    double idle_cpus = 0;
+    for (int32_t node = 0; node < world->policy->node_count; node++) {
+        const struct hardware *hardware = world->policy->nodes[node].hardware;
+        int32_t idle_cores = hardware->cores;
+        foreach_job (job, world)
+            idle_cores -= job->phase == RUNNING ? job->on[node].cores : 0;
+        up_cpus += world->drained[node] ? 0 : hardware_cpus(hardware);
+        idle_cpus += world->drained[node] ? 0 : MAX(idle_cores, 0) * hardware->threads_per_core;
+    }
     foreach_limit (limit, world->policy) {
         const struct cap *cap = &limit->caps[MEASURE_CPUS];
+        double value = auditor->elastic_cap;
+        double room =
+            idle_cpus - up_cpus * cap->keep_idle_fraction - cap->keep_idle_count + TOLERANCE;
         if (!cap->elastic)
             continue;
-        double value = auditor->elastic_cap;
         expect(world, value >= cap->min && value <= cap->max, "the elastic cap is %g", value);
         expect(world,
-               value == cap->min ||
-                   cpus_to_fill(world, cap, false) < cpus_to_fill(world, cap, true) ||
-                   cpus_in_use(auditor, limit, value, false) <=
-                       cpus_to_fill(world, cap, true) + TOLERANCE,
+               value == cap->min || growth_under(auditor, limit, fmin(value, up_cpus)) <= room,
                "an elastic cap of %g leaves too little idle", value);
-        expect(world,
-               value == cap->max || cpus_in_use(auditor, limit, value + 1, true) >
-                                        cpus_to_fill(world, cap, false) + TOLERANCE,
+        expect(world, value == cap->max || growth_under(auditor, limit, value + 1) > room,
                "an elastic cap above %g would leave enough idle", value);
     }
 }

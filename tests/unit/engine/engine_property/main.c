@@ -1,113 +1,95 @@
-/* Random policies and jobs against the engine, with an auditor at each step. A failure prints the
- * scenario, cut down to what the fault needs. support/seeds.h says how to run more seeds. */
+/* Random policies and jobs against the engine. Each scenario is played three times: with the plain
+ * candidates and an auditor at each turn, with the engine's own candidates, and with those while it
+ * is disturbed. All must give the same log. A failure prints the scenario, cut down to what the
+ * fault needs. support/seeds.h says how to run more seeds, and METE_TEST names one test. */
 #include "auditor.h"
+#include "peek.h"
+#include "shrink.h"
 #include "support/check.h"
 #include "support/seeds.h"
 
 #include <string.h>
 
 #define SEED_COUNT 1500
-#define LEAST_OBSERVED_RUNS 10
+#define LARGE_SEED_COUNT 24
+#define LEAST_SIGHTINGS 10
 
-/* NULL if a policy does not load. `sights` may be NULL, for a run with no auditor. */
-static struct world *play(const struct scenario *scenario, int64_t *sights, GError **error)
+static const char *const way_names[] = {"plain", "indexed", "disturbed"};
+
+/* NULL if a policy does not load. */
+static struct world *play(const struct scenario *scenario, enum way_to_play way, int64_t *sights,
+                          bool tells_story)
 {
-    struct world *world = world_new(scenario, error);
+    struct world *world = world_new(scenario, way, NULL);
     if (!world)
         return NULL;
-    world->auditor = sights ? auditor_new(world, sights) : NULL;
+    world->tells_story = tells_story;
+    use_plain_candidates(way == PLAIN, NULL);
+    if (way == PLAIN && scenario->job_count <= MOST_JOBS && scenario->node_count <= MOST_NODES)
+        world->auditor = auditor_new(world, sights);
     world_run(world);
     g_clear_pointer(&world->auditor, auditor_free);
     return world;
 }
 
-static bool breaks(const struct scenario *scenario, const char *rule)
+/* Returns the kind of its fault, or NULL. `report` and `digest` may be NULL. */
+static const char *try_scenario(const struct scenario *scenario, int64_t *sights, GString *report,
+                                GChecksum *digest)
+{
+    struct world *plain = play(scenario, PLAIN, sights, report != NULL);
+    if (!plain)
+        return "a policy does not load";
+    const char *broken_rule = plain->broken_rule;
+    if (report)
+        g_string_append_printf(report, "--- plain\n%s%s\n", plain->story->str,
+                               broken_rule ? plain->fault : "");
+    for (enum way_to_play way = INDEXED; way <= DISTURBED && !broken_rule; way++) {
+        struct world *other = play(scenario, way, NULL, false);
+        broken_rule = g_string_equal(other->log, plain->log) ? other->broken_rule : way_names[way];
+        if (report && broken_rule)
+            g_string_append_printf(report, "--- %s\n%s%s\n", way_names[way], other->story->str,
+                                   other->fault ? other->fault : "the logs differ");
+        world_free(other);
+    }
+    if (digest)
+        g_checksum_update(digest, (const guchar *)plain->log->str, (gssize)plain->log->len);
+    world_free(plain);
+    return broken_rule;
+}
+
+static bool breaks(const struct scenario *scenario, const void *rule)
 {
     int64_t sights[SIGHT_COUNT] = {0};
-    struct world *world = play(scenario, sights, NULL);
-    bool is_broken = world && world->broken_rule == rule;
-    g_clear_pointer(&world, world_free);
-    return is_broken;
+    return try_scenario(scenario, sights, NULL, NULL) == rule;
 }
 
-static bool drop_steps(struct scenario *scenario, const char *rule)
+/* Releases the scenario. */
+static void check(struct scenario *scenario, int64_t *sights, GChecksum *digest)
 {
-    int32_t count_before = scenario->step_count;
-    for (int32_t i = scenario->step_count - 1; i >= 0; i--) {
-        struct scenario smaller = *scenario;
-        memmove(&smaller.steps[i], &smaller.steps[i + 1],
-                (size_t)(--smaller.step_count - i) * sizeof *smaller.steps);
-        if (breaks(&smaller, rule))
-            *scenario = smaller;
+    const char *broken_rule = try_scenario(scenario, sights, NULL, digest);
+    if (broken_rule) {
+        shrink(scenario, breaks, broken_rule);
+        g_autofree char *description = scenario_describe(scenario);
+        g_autoptr(GString) report = g_string_new(description);
+        try_scenario(scenario, sights, report, NULL);
+        g_printerr("%s", report->str);
     }
-    return scenario->step_count < count_before;
+    scenario_release(scenario);
+    if (broken_rule)
+        fail_msg("seed %u: %s", scenario->seed, broken_rule);
 }
 
-/* The end of the line that starts here, and of the lines indented under it. */
-static const char *end_of_block(const char *line)
+/* A change of structure must leave every decision as it was. After a change of the rules,
+ * METE_RECORD_HASHES=1 writes the new hash. */
+static void check_hash(GChecksum *digest)
 {
-    const char *end = strchr(line, '\n') + 1;
-    while (*end && strspn(end, " ") > strspn(line, " "))
-        end = strchr(end, '\n') + 1;
-    return end;
-}
-
-/* The nodes stay, as all policies must have the same. */
-static bool drop_policy_lines(struct scenario *scenario, char **policy, const char *rule)
-{
-    bool dropped = false;
-    size_t at = (size_t)(end_of_block(strstr(*policy, "nodes:")) - *policy);
-    while ((*policy)[at]) {
-        g_autofree char *whole = *policy;
-        *policy = g_strdup_printf("%.*s%s", (int)at, whole, end_of_block(whole + at));
-        if (breaks(scenario, rule)) {
-            dropped = true;
-            continue;
-        }
-        g_free(*policy);
-        *policy = g_steal_pointer(&whole);
-        at += strcspn(*policy + at, "\n") + 1;
-    }
-    return dropped;
-}
-
-static void report(struct scenario *scenario, const char *rule)
-{
-    for (bool shrank = true; shrank;) {
-        shrank = drop_steps(scenario, rule);
-        for (int i = 0; i < POLICY_COUNT; i++)
-            shrank = drop_policy_lines(scenario, &scenario->policies[i], rule) || shrank;
-    }
-    int64_t sights[SIGHT_COUNT] = {0};
-    struct world *world = play(scenario, sights, NULL);
-    g_autofree char *description = scenario_describe(scenario);
-    g_printerr("%s--- the engine's actions\n%s--- fault\n%s\n", description, world->story->str,
-               world->fault);
-    world_free(world);
-}
-
-static bool try_seed(uint32_t seed, int64_t *sights)
-{
-    struct scenario scenario;
-    scenario_generate(&scenario, seed);
-    g_autoptr(GError) error = NULL;
-    struct world *audited = play(&scenario, sights, &error);
-    if (!audited) {
-        fail_msg("%s in\n%s\nor\n%s", error->message, scenario.policies[0], scenario.policies[1]);
-        return false;
-    }
-    bool is_sound = !audited->fault;
-    if (is_sound) {
-        /* With no auditor nobody looks at the engine, which must make no difference either. */
-        struct world *again = play(&scenario, NULL, NULL);
-        assert_string_equal(again->log->str, audited->log->str);
-        world_free(again);
-    } else {
-        report(&scenario, audited->broken_rule);
-    }
-    world_free(audited);
-    scenario_release(&scenario);
-    return is_sound;
+    const char *path = SOURCE_DIR "/tests/recorded/schedule-hashes/property-seeds";
+    g_autofree char *hash = g_strconcat(g_checksum_get_string(digest), "\n", NULL);
+    g_autofree char *recorded = NULL;
+    if (g_getenv("METE_RECORD_HASHES"))
+        assert_true(g_file_set_contents(path, hash, -1, NULL));
+    assert_true(g_file_get_contents(path, &recorded, NULL, NULL));
+    assert_string_equal(hash, recorded);
 }
 
 #define SIGHT_NAME(name) #name,
@@ -117,19 +99,55 @@ static void the_engine_keeps_its_rules(void **state)
     static const char *const names[SIGHT_COUNT] = {SIGHTS(SIGHT_NAME)};
     int32_t seed_counts[SIGHT_COUNT] = {0};
     struct seeds *seeds = *state;
+    g_autofree struct scenario *scenario = g_new(struct scenario, 1);
+    g_autoptr(GChecksum) digest = g_checksum_new(G_CHECKSUM_SHA256);
     while (seeds_next(seeds, SEED_COUNT)) {
         int64_t sights[SIGHT_COUNT] = {0};
-        assert_true(try_seed(seeds->current, sights));
+        scenario_generate(scenario, seeds->current);
+        scenario_enrich(scenario);
+        check(scenario, sights, digest);
         for (int sight = 0; sight < SIGHT_COUNT; sight++)
             seed_counts[sight] += sights[sight] > 0;
     }
-    for (int sight = 0; sight < SIGHT_COUNT && seeds_are_the_default(); sight++)
-        if (seed_counts[sight] < LEAST_OBSERVED_RUNS)
+    if (!seeds_are_the_default())
+        return;
+    for (int sight = 0; sight < SIGHT_COUNT; sight++)
+        if (seed_counts[sight] < LEAST_SIGHTINGS)
             fail_msg("only %d scenarios bring about %s", seed_counts[sight], names[sight]);
+    check_hash(digest);
+}
+
+static void rare_faults_stay_mended(void **state G_GNUC_UNUSED)
+{
+    static const uint32_t seeds[] = {2044, 3648, 5313, 10424, 10852, 12719, 23013, 28033, 35787};
+    g_autofree struct scenario *scenario = g_new(struct scenario, 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(seeds); i++) {
+        int64_t sights[SIGHT_COUNT] = {0};
+        scenario_generate(scenario, seeds[i]);
+        check(scenario, sights, NULL);
+    }
+}
+
+/* Too large for the auditor's brute force. */
+static void large_scenarios_go_alike_however_they_are_played(void **state)
+{
+    struct seeds *seeds = *state;
+    g_autofree struct scenario *scenario = g_new(struct scenario, 1);
+    while (seeds_next(seeds, LARGE_SEED_COUNT)) {
+        int64_t sights[SIGHT_COUNT] = {0};
+        scenario_generate_large(scenario, seeds->current);
+        scenario_enrich(scenario);
+        check(scenario, sights, NULL);
+    }
 }
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {seeded_test(the_engine_keeps_its_rules)};
+    const struct CMUnitTest tests[] = {
+        seeded_test(the_engine_keeps_its_rules),
+        cmocka_unit_test(rare_faults_stay_mended),
+        seeded_test(large_scenarios_go_alike_however_they_are_played),
+    };
+    cmocka_set_test_filter(g_getenv("METE_TEST"));
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -67,70 +67,93 @@ int64_t eligible_s(const struct auditor *auditor, const struct job *job)
     return MAX(MAX(job->waiting_since_s, job->request->begin_s), MIN(met_s, TIME_NEVER));
 }
 
-void work_out_factors(struct auditor *auditor, const struct job *job)
+static void work_out_factors(struct auditor *auditor, const struct job *job, double *factors)
 {
     const struct policy *policy = auditor->world->policy;
-    struct opinion *opinion = &auditor->opinions[job->id];
-    const struct terms *terms = &opinion->terms;
+    const struct terms *terms = terms_of(auditor, job);
     double top_qos = 0;
     double top_partition = 0;
     for (int32_t i = 0; i < policy->qos_count; i++)
         top_qos = fmax(top_qos, policy->qos[i].priority);
     for (int32_t i = 0; i < policy->partition_count; i++)
         top_partition = fmax(top_partition, policy->partitions[i].priority);
-    double waited_s = (double)(auditor->world->now_s - eligible_s(auditor, job));
+    int64_t refresh_s = auditor->world->now_s - auditor->world->now_s % policy->fairshare.every_s;
+    double waited_s = (double)(refresh_s - eligible_s(auditor, job));
     double limit_s = (double)MIN(terms->time_limit_s, YEAR_S);
 
-    double *factors = opinion->factors;
     factors[FACTOR_AGE] = fmin(1, waited_s / (double)policy->priority.max_age_s);
     factors[FACTOR_QOS] = top_qos > 0 ? terms->qos->priority / top_qos : 0;
     factors[FACTOR_PARTITION] = top_partition > 0 ? terms->partition->priority / top_partition : 0;
     factors[FACTOR_SIZE] = fmin(1, job->request->cpus / (double)policy_cpu_count(policy));
-    factors[FACTOR_EXPANSION] = 1 - limit_s / (limit_s + waited_s);
-    double urgency = plain_urgency(auditor, job);
-    factors[FACTOR_URGENCY] = is_overdue(auditor, job) ? 1 : urgency;
-    opinion->overdue_bonus =
-        policy->priority.weights[FACTOR_URGENCY] * (factors[FACTOR_URGENCY] - urgency);
-
+    factors[FACTOR_EXPANSION] = 1 - limit_s / (limit_s + fmax(waited_s, 0));
     /* Fair-share has tests of its own, against recorded answers. */
-    struct job_view view;
-    if (policy->priority.weights[FACTOR_FAIRSHARE] != 0 &&
-        engine_view_job(auditor->world->engine, job->id, &view))
-        factors[FACTOR_FAIRSHARE] = view.priority.factors[FACTOR_FAIRSHARE];
+    if (policy->priority.weights[FACTOR_FAIRSHARE] != 0)
+        factors[FACTOR_FAIRSHARE] = peek_fairshare_factor(auditor->world->engine, job->id);
+    if (policy->priority.weights[FACTOR_URGENCY] != 0)
+        factors[FACTOR_URGENCY] = plain_urgency(auditor, job);
 }
 
-double weigh_factors(const struct auditor *auditor, const struct job *job)
+void work_out_priority(struct auditor *auditor, const struct job *job)
+{
+    struct world *world = auditor->world;
+    const struct priority_rules *rules = &world->policy->priority;
+    struct opinion *opinion = &auditor->opinions[job->id];
+    const struct qos *overdraft = overdraft_qos(auditor, job);
+    work_out_factors(auditor, job, opinion->factors);
+    opinion->overdue_bonus = is_overdue(auditor, job) ? rules->weights[FACTOR_URGENCY] *
+                                                            (1 - opinion->factors[FACTOR_URGENCY])
+                                                      : 0;
+    opinion->priority = opinion->terms.qos->boost + (overdraft ? overdraft->boost : 0) -
+                        job->request->nice + opinion->overdue_bonus;
+    for (int factor = 0; factor < FACTOR_COUNT; factor++)
+        opinion->priority += rules->weights[factor] * opinion->factors[factor];
+
+    /* What is shown goes by the present. */
+    double waited_s = (double)(world->now_s - eligible_s(auditor, job));
+    double age = fmin(1, waited_s / (double)rules->max_age_s);
+    double expansion = waited_s / (waited_s + (double)MIN(opinion->terms.time_limit_s, YEAR_S));
+    double shown =
+        opinion->priority + rules->weights[FACTOR_AGE] * (age - opinion->factors[FACTOR_AGE]) +
+        rules->weights[FACTOR_EXPANSION] * (expansion - opinion->factors[FACTOR_EXPANSION]);
+    expect(world, fabs(peek_priority(world->engine, job->id) - shown) < TOLERANCE,
+           "job %d should have priority %g", job->id, shown);
+}
+
+/* A scan takes the stages from 0 up, and within one the highest priority first. */
+struct standing {
+    int stage;
+    double priority;
+    bool is_overdue;
+};
+
+static struct standing standing_of(const struct auditor *auditor, const struct job *job)
 {
     const struct opinion *opinion = &auditor->opinions[job->id];
-    const struct qos *overdraft = overdraft_qos(auditor, job);
-    double priority =
-        opinion->terms.qos->boost + (overdraft ? overdraft->boost : 0) - job->request->nice;
-    for (int factor = 0; factor < FACTOR_COUNT; factor++)
-        priority += auditor->world->policy->priority.weights[factor] * opinion->factors[factor];
-    return priority;
-}
-
-int rank_of(const struct opinion *opinion)
-{
-    unsigned flags = opinion->terms.qos->flags;
-    return flags & QOS_RUN_NOW ? 2 : (flags & QOS_NEXT_TO_RUN) != 0;
+    int stage =
+        has_flag(auditor, job, QOS_RUN_NOW) ? 0 : 2 - has_flag(auditor, job, QOS_NEXT_TO_RUN);
+    if (opinion->booking.start_s != TIME_NONE || has_booking_left(auditor, job))
+        return (struct standing){stage, opinion->priority, opinion->overdue_bonus > 0};
+    if (stage < 2 || auditor->world->policy->scheduling.backfill != BACKFILL_SHORTEST_FIRST)
+        return (struct standing){stage, opinion->priority - opinion->overdue_bonus};
+    if (has_flag(auditor, job, QOS_NO_BACKFILL))
+        return (struct standing){4};
+    return (struct standing){3, -(double)estimate_s(auditor, job)};
 }
 
 bool is_surely_before(const struct auditor *auditor, const struct job *a, const struct job *b)
 {
-    const struct opinion *first = &auditor->opinions[a->id];
-    const struct opinion *second = &auditor->opinions[b->id];
-    if (!first->in_pass || !second->in_pass)
-        return false;
-    if (rank_of(first) != rank_of(second))
-        return rank_of(first) > rank_of(second);
-    if (first->overdue_bonus > 0)
-        return first->priority - first->overdue_bonus > second->priority + TOLERANCE;
-    if (fabs(first->priority - second->priority) > TOLERANCE)
-        return first->priority > second->priority;
-    for (int factor = 0; factor < FACTOR_COUNT; factor++)
-        if (auditor->world->policy->priority.weights[factor] != 0 &&
-            first->factors[factor] != second->factors[factor])
+    struct standing first = standing_of(auditor, a);
+    struct standing second = standing_of(auditor, b);
+    if (first.stage != second.stage)
+        return first.stage < second.stage;
+    if (fabs(first.priority - second.priority) > TOLERANCE)
+        return first.priority > second.priority;
+    for (int factor = 0; first.stage <= 2 && factor < FACTOR_COUNT; factor++) {
+        bool counts = auditor->world->policy->priority.weights[factor] != 0 &&
+                      !(factor == FACTOR_URGENCY && first.is_overdue && second.is_overdue);
+        if (counts &&
+            auditor->opinions[a->id].factors[factor] != auditor->opinions[b->id].factors[factor])
             return false;
+    }
     return a->id < b->id;
 }

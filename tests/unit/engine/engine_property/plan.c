@@ -28,48 +28,58 @@ static int64_t cpus_on(const struct policy *policy, unsigned nodes, const struct
     return cpus;
 }
 
-static int64_t estimate_s(const struct plan *plan, const struct job *job, int64_t time_limit_s)
+static int64_t limit_s(const struct auditor *auditor, const struct job *job)
 {
-    enum estimates estimates = plan->auditor->world->policy->scheduling.estimates;
-    bool ran_before = job->phase == RUNNING && !plan->auditor->opinions[job->id].started;
-    if (estimates == ESTIMATES_PREDICTED && !ran_before)
-        return predicted_s(plan->auditor, job);
+    return MIN(job->phase == RUNNING ? job->run.time_limit_s : terms_of(auditor, job)->time_limit_s,
+               YEAR_S);
+}
+
+int64_t estimate_s(const struct auditor *auditor, const struct job *job)
+{
+    enum estimates estimates = auditor->world->policy->scheduling.estimates;
+    if (estimates == ESTIMATES_PREDICTED && job->phase != RUNNING)
+        return predicted_s(auditor, job);
     if (estimates == ESTIMATES_PREDICTED && job->run.predicted_s > 0)
-        return job->run.predicted_s;
-    bool exact = estimates == ESTIMATES_EXACT;
-    return MIN(MIN(time_limit_s, YEAR_S), exact ? job->request->known_runtime_s : TIME_NEVER);
+        return MIN(job->run.predicted_s, limit_s(auditor, job));
+    return MIN(limit_s(auditor, job),
+               estimates == ESTIMATES_EXACT ? job->request->known_runtime_s : TIME_NEVER);
 }
 
-static struct allocation allocation_from(const struct plan *plan, const struct job *job,
-                                         int64_t start_s, int64_t time_limit_s)
+static struct allocation allocation_from(const struct auditor *auditor, const struct job *job,
+                                         int64_t start_s)
 {
-    return (struct allocation){job, .start_s = start_s,
-                               .end_s = start_s + estimate_s(plan, job, time_limit_s),
-                               .limit_end_s = start_s + MIN(time_limit_s, YEAR_S)};
+    return (struct allocation){job, .start_s = start_s, .end_s = start_s + estimate_s(auditor, job),
+                               .limit_end_s = start_s + limit_s(auditor, job)};
 }
 
-static void add_run(struct plan *plan, const struct job *job)
+static struct allocation allocation_of_run(const struct auditor *auditor, const struct job *job)
 {
-    int64_t now_s = plan->auditor->world->now_s;
-    struct allocation allocation =
-        allocation_from(plan, job, job->run.start_s, job->run.time_limit_s);
-    if (allocation.end_s <= now_s)
-        allocation.end_s = allocation.limit_end_s;
-    /* Those whose turn came before its evictor's planned around its whole run. */
-    bool was_news = plan->lateness_s > 1 && plan->auditor->opinions[job->id].evicted;
-    if (job->stop_as != JOB_PENDING && !was_news)
-        allocation.end_s = allocation.limit_end_s = MIN(allocation.end_s, job->stop_by_s);
-    if (allocation.end_s <= now_s)
-        allocation.end_s = allocation.limit_end_s = now_s + plan->lateness_s;
-    allocation.start_s = now_s;
-    memcpy(allocation.on, job->on, sizeof allocation.on);
-    plan->allocations[plan->count++] = allocation;
+    int64_t now_s = auditor->world->now_s;
+    struct allocation run = allocation_from(auditor, job, job->run.start_s);
+    int64_t stop_by_s = job->stop_by_s;
+    while (run.limit_end_s <= now_s)
+        run.limit_end_s += MINUTE_S;
+    while (stop_by_s <= now_s)
+        stop_by_s += MINUTE_S;
+    run.limit_end_s = MIN(run.limit_end_s, stop_by_s);
+    run.end_s = run.end_s > now_s ? MIN(run.end_s, run.limit_end_s) : run.limit_end_s;
+    run.start_s = now_s;
+    memcpy(run.on, job->on, sizeof run.on);
+    return run;
 }
 
-void plan_begin(struct plan *plan, const struct auditor *auditor, job_set running,
-                int64_t lateness_s)
+int64_t expected_end_s(const struct auditor *auditor, const struct job *job)
 {
-    plan->lateness_s = lateness_s;
+    return allocation_of_run(auditor, job).end_s;
+}
+
+int64_t latest_end_s(const struct auditor *auditor, const struct job *job)
+{
+    return allocation_of_run(auditor, job).limit_end_s;
+}
+
+void plan_begin(struct plan *plan, const struct auditor *auditor, job_set running)
+{
     plan->auditor = auditor;
     plan->count = 0;
     plan->closed_nodes = 0;
@@ -78,7 +88,16 @@ void plan_begin(struct plan *plan, const struct auditor *auditor, job_set runnin
         plan->closed_nodes |= (unsigned)auditor->world->drained[node] << node;
     foreach_job (job, auditor->world)
         if (running & JOB_BIT(job))
-            add_run(plan, job);
+            plan->allocations[plan->count++] = allocation_of_run(auditor, job);
+}
+
+void plan_without(struct plan *plan, const struct auditor *auditor, job_set running,
+                  const struct job *job)
+{
+    plan_begin(plan, auditor, running);
+    foreach_job (other, auditor->world)
+        if (other != job)
+            plan_add_booking(plan, other, &auditor->opinions[other->id].booking);
 }
 
 void plan_add_booking(struct plan *plan, const struct job *job, const struct booking *booking)
@@ -86,8 +105,7 @@ void plan_add_booking(struct plan *plan, const struct job *job, const struct boo
     const struct terms *terms = terms_of(plan->auditor, job);
     if (booking->start_s == TIME_NONE || !terms->partition)
         return;
-    struct allocation allocation =
-        allocation_from(plan, job, booking->start_s, terms->time_limit_s);
+    struct allocation allocation = allocation_from(plan->auditor, job, booking->start_s);
     memcpy(allocation.on, booking->on, sizeof allocation.on);
     const struct job_request *request = job->request;
     int32_t chunk_count = request->nodes ? request->nodes : request->gpus;
@@ -97,7 +115,7 @@ void plan_add_booking(struct plan *plan, const struct job *job, const struct boo
     plan->allocations[plan->count++] = allocation;
 }
 
-/* Makes `spare` no more than what is unclaimed at this instant. */
+/* Makes `spare` no more than what is free at this instant. */
 static void narrow_to_instant(const struct plan *plan, int64_t time_s, struct spare *spare)
 {
     const struct policy *policy = plan->auditor->world->policy;
@@ -179,8 +197,8 @@ static unsigned reserved_nodes(const struct plan *plan, const struct allocation 
 }
 
 /* What the jobs that a reservation allows, or those that it does not, may hold at an instant. */
-static int64_t cpus_claimed(const struct plan *plan, const struct reservation *reservation,
-                            bool by_the_welcome, int64_t time_s, bool at_most)
+static int64_t cpus_allocated(const struct plan *plan, const struct reservation *reservation,
+                              bool by_the_welcome, int64_t time_s, bool at_most)
 {
     int64_t cpus = 0;
     foreach_allocation(allocation,
@@ -225,9 +243,9 @@ static int64_t cpus_surely_left(const struct plan *plan, const struct job *job, 
     for (int node = 0; node < MOST_NODES; node++)
         open_nodes |= (unsigned)!world->drained[node] << node;
     int64_t reserved = cpus_reserved(world->policy, time_s);
-    int64_t welcome = cpus_claimed(plan, by_count, true, time_s, true);
+    int64_t welcome = cpus_allocated(plan, by_count, true, time_s, true);
     return cpus_on(world->policy, open_nodes, NULL) -
-           cpus_claimed(plan, by_count, false, time_s, true) -
+           cpus_allocated(plan, by_count, false, time_s, true) -
            (holding_count == 1 ? MAX(reserved, welcome) : reserved + welcome);
 }
 
@@ -253,26 +271,27 @@ static int64_t least_headroom(const struct plan *plan, const struct allocation *
     return least;
 }
 
-/* Below zero where those whom a reservation does not allow, like this job, leave it too little.
- * Nothing is said of reservations that promise more between them than there is, nor of a job in
- * one of its own where a reload may have laid another over running jobs. */
+/* Below zero where those whom a reservation does not allow, like this job, leave it too little. A
+ * job that its own reservations could hold takes nothing that was not set aside already. */
 static int64_t cpus_possibly_left(const struct plan *plan, const struct job *job, int64_t time_s)
 {
     const struct policy *policy = plan->auditor->world->policy;
+    const struct allocation *own = plan->allocations;
+    while (own->job != job)
+        own++;
     int64_t least = INT64_MAX;
-    foreach_reservation (each, policy)
-        if (each->cpus && holds_at(each, time_s) && !is_welcome(plan->auditor, each, job)) {
-            int64_t left = policy_cpu_count(policy) - each->cpus -
-                           cpus_claimed(plan, each, false, time_s, false);
-            least = MIN(least, left);
-        }
-    bool has_its_own = false;
-    foreach_reservation (each, policy)
-        has_its_own =
-            has_its_own || (holds_at(each, time_s) && is_welcome(plan->auditor, each, job));
-    if (has_its_own && plan->auditor->reloaded)
-        return 0;
-    return least < 0 && cpus_reserved(policy, time_s) > policy_cpu_count(policy) ? 0 : least;
+    int64_t outside_cpus = cpus_on(policy, ~0U, own->on) - own->padding_cpus;
+    foreach_reservation (each, policy) {
+        if (!holds_at(each, time_s))
+            continue;
+        if (is_welcome(plan->auditor, each, job))
+            outside_cpus -=
+                each->cpus ? each->cpus : cpus_on(policy, node_bits(policy, each->nodes), NULL);
+        else if (each->cpus)
+            least = MIN(least, policy_cpu_count(policy) - each->cpus -
+                                   cpus_allocated(plan, each, false, time_s, false));
+    }
+    return outside_cpus <= 0 ? 0 : least;
 }
 
 static bool lies_within(const struct plan *plan, const struct allocation *allocation,
@@ -324,8 +343,9 @@ static bool some_way_fits(const struct plan *plan, const struct job *job, const 
                                           (wanted->memory_mib <= left->memory_mib ||
                                            node_capacity(policy, node).memory_mib == 0));
         }
-        if (fits)
-            return terms->most.cpus <= room->cpus || terms->most.cpus == 0;
+        if (fits && (job->request->cpus == 0 ||
+                     amounts_of(policy, job->request, terms, way).cpus <= room->cpus))
+            return true;
     }
     return false;
 }
@@ -353,7 +373,7 @@ static bool fits_inside_a_reservation(const struct plan *plan, const struct allo
 bool plan_fits(const struct plan *plan, const struct job *job, int64_t start_s)
 {
     const struct terms *terms = terms_of(plan->auditor, job);
-    struct allocation allocation = allocation_from(plan, job, start_s, terms->time_limit_s);
+    struct allocation allocation = allocation_from(plan->auditor, job, start_s);
     struct room room = {spare_during(plan, &allocation), ~plan->closed_nodes, INT64_MAX};
     if (licenses_of(job->request) > MAX(room.spare.licenses, 0) || !(terms->nodes & room.nodes) ||
         !some_way_fits(plan, job, &room))

@@ -62,12 +62,9 @@ static double width_of(const struct auditor *auditor, const struct job *job)
         struct resources capacity = node_capacity(policy, node);
         gpus += resources_count(&capacity);
     }
-    /* Admission is audited apart. */
-    struct job_view view = {0};
-    engine_view_job(auditor->world->engine, job->id, &view);
-    double share_of_gpus = (double)view.amounts.gpus / fmax(gpus, 1);
-    return fmax(fmax(1, (double)view.amounts.cpus),
-                share_of_gpus * (double)policy_cpu_count(policy));
+    const struct amounts *ahead = &terms_of(auditor, job)->ahead;
+    double share_of_gpus = (double)ahead->gpus / fmax(gpus, 1);
+    return fmax(fmax(1, (double)ahead->cpus), share_of_gpus * (double)policy_cpu_count(policy));
 }
 
 double plain_urgency(const struct auditor *auditor, const struct job *job)

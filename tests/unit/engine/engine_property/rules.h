@@ -3,6 +3,7 @@
 
 #include "auditor.h"
 #include "occurrence.h"
+#include "peek.h"
 
 #define TOLERANCE 1e-6
 
@@ -25,14 +26,18 @@ struct terms {
     const struct partition *partition; /* NULL: the policy cannot run the job */
     const struct qos *qos;
     int64_t time_limit_s;
+    unsigned partition_nodes;
+    unsigned sure_nodes;  /* those in some way to place it */
     unsigned nodes;       /* a bit for each node that it could use, drained or not */
     GArray *ways;         /* struct way: every one, on an empty cluster */
     struct amounts least; /* bounds on its allocation */
     struct amounts most;
+    struct amounts ahead; /* what limits and funds go by until it is placed */
 };
 
 struct booking {
     int64_t start_s; /* TIME_NONE: there is none */
+    enum peeked_kind kind;
     struct resources on[MOST_NODES];
 };
 
@@ -45,29 +50,41 @@ struct opinion {
     int64_t waited_s;     /* before the latest run */
     bool is_inadmissible;
     bool was_evicted;
-    bool may_have_evicted;
-    bool may_hold_an_eviction; /* a booking of its victims' places, kept until it starts */
+    int32_t evicted_for_run; /* 0: it never has */
     struct booking booking;
-    struct booking earlier_booking; /* from the pass before */
-    /* Of the current pass: */
-    bool in_pass; /* it was eligible when the pass began */
-    bool started;
-    bool evicted;
+    int64_t promised_s;
+
+    /* Of the current scan: */
+    double factors[FACTOR_COUNT]; /* for the order, which takes age as of the last refresh */
     double priority;
-    double overdue_bonus; /* the part of it that may not have counted, with no booking left */
-    double factors[FACTOR_COUNT];
+    double overdue_bonus; /* the part of it that counts only while it could book */
+};
+
+/* The current round of a scan. */
+struct round {
+    bool is_second;
+    job_set to_come;
+    job_set got_nothing;
+    /* Of both rounds: */
+    job_set over_soft_limit;
+    job_set holding_back;
+    bool has_made_room; /* an eviction has, or a kept booking that changed */
+    bool has_changed_anything;
+    bool is_cut_short;
 };
 
 struct auditor {
     struct world *world;
+    struct observer observer;
     struct opinion opinions[MOST_JOBS + 1];
+    struct round round;
     int64_t *sights;
     const struct job *ended[MOST_JOBS]; /* those that predictions go by, in order */
     int32_t ended_count;
     int64_t longest_wait_s;
     double elastic_cap;
-    bool cap_moved_midway; /* in this pass, after a start */
-    bool disturbed;        /* since the last pass, by something that may set a kept booking back */
+    bool disturbed; /* since the last scan, by something that may be in a kept booking's way */
+    int64_t scanned_s;
     bool reloaded;
     bool had_event; /* at this instant */
 };
@@ -140,11 +157,14 @@ enum block {
     BY_SOFT_LIMIT = 1 << 1,
     BY_ELASTIC_LIMIT = 1 << 2,
     BY_FUNDS = 1 << 3,
+    BY_THROTTLE = 1 << 4,
 };
 
-/* What would keep the job from starting with these amounts while the jobs of `running` run. */
-unsigned blocks(const struct auditor *auditor, const struct job *job, const struct amounts *amounts,
-                job_set running);
+/* What would keep the job from starting with these amounts. Other evictors count as running. */
+unsigned blocks(const struct auditor *auditor, const struct job *job,
+                const struct amounts *amounts);
+struct amounts booked_amounts(const struct auditor *auditor, const struct job *job,
+                              const struct booking *booking);
 /* Whether some hard limit is too small for the job even alone. */
 bool exceeds_a_limit(const struct policy *policy, struct who who, const struct terms *terms,
                      const struct amounts *amounts);
@@ -157,11 +177,10 @@ void check_elastic_cap(struct auditor *auditor);
 /* From when the job is eligible, as far as is known now; TIME_NEVER if that is not yet in sight. */
 int64_t eligible_s(const struct auditor *auditor, const struct job *job);
 bool dependency_has_failed(const struct world *world, const struct job *job);
-void work_out_factors(struct auditor *auditor, const struct job *job);
-double weigh_factors(const struct auditor *auditor, const struct job *job);
-/* Higher goes first. */
-int rank_of(const struct opinion *opinion);
-/* Rounding may order jobs of all but equal priority either way; then neither is surely first. */
+/* Sets the job's factors and priority for a scan. */
+void work_out_priority(struct auditor *auditor, const struct job *job);
+/* Whether, as the bookings now stand, the job's turn cannot come after the other's. Rounding may
+ * order jobs of all but equal priority either way; then neither is surely first. */
 bool is_surely_before(const struct auditor *auditor, const struct job *a, const struct job *b);
 
 /* ---- predictions.c ---- */
@@ -186,17 +205,21 @@ struct allocation {
 
 struct plan {
     const struct auditor *auditor;
-    struct allocation allocations[3 * MOST_JOBS];
+    struct allocation allocations[MOST_JOBS + 1];
     int32_t count;
-    int64_t lateness_s;
     unsigned closed_nodes;
     bool ignores_reservations;
 };
 
-/* With the runs of these jobs, and with drained nodes closed. A run that should have ended is
- * expected to do so within a minute; `lateness_s` says which end of that to assume. */
-void plan_begin(struct plan *plan, const struct auditor *auditor, job_set running,
-                int64_t lateness_s);
+/* With the runs of these jobs, and with drained nodes closed. */
+void plan_begin(struct plan *plan, const struct auditor *auditor, job_set running);
+/* The same with all bookings but this job's, which may be NULL. */
+void plan_without(struct plan *plan, const struct auditor *auditor, job_set running,
+                  const struct job *job);
+/* For a job that waits or runs. */
+int64_t estimate_s(const struct auditor *auditor, const struct job *job);
+int64_t latest_end_s(const struct auditor *auditor, const struct job *job);
+int64_t expected_end_s(const struct auditor *auditor, const struct job *job);
 void plan_add_booking(struct plan *plan, const struct job *job, const struct booking *booking);
 bool is_welcome(const struct auditor *auditor, const struct reservation *reservation,
                 const struct job *job);
@@ -209,8 +232,29 @@ bool plan_has_room_for(const struct plan *plan, const struct allocation *allocat
 /* Whether the allocation leaves every reservation what is its due. */
 bool plan_honours_reservations(const struct plan *plan, const struct allocation *allocation);
 
-/* ---- turn.c and pass.c ---- */
+/* ---- scan.c ---- */
 
 job_set running_jobs(const struct world *world);
-bool may_preempt(const struct auditor *auditor, const struct job *job, const struct job *victim);
-void check_pass(struct auditor *auditor);
+bool has_flag(const struct auditor *auditor, const struct job *job, enum qos_flag flag);
+bool is_evictor(const struct auditor *auditor, const struct job *job);
+/* Besides any that it has. */
+bool has_booking_left(const struct auditor *auditor, const struct job *job);
+/* As the engine has it now. */
+struct booking read_booking(const struct auditor *auditor, const struct job *job);
+/* Whether the job's run or booking fits with all the others, and honours the reservations. */
+void check_in_plan(struct auditor *auditor, const struct job *job);
+void check_scan_begins(void *context);
+void check_scan_ends(void *context);
+void check_pass_ends(struct auditor *auditor);
+
+/* ---- turn.c ---- */
+
+void check_turn(void *context, const struct seen_turn *turn);
+
+/* ---- evictions.c ---- */
+
+/* These two are for the state before the turn. `closed` are nodes that the job may have to avoid.
+ */
+void check_eviction(struct auditor *auditor, const struct job *job, job_set victims,
+                    const struct booking *booking, unsigned closed);
+void check_none_is_possible(struct auditor *auditor, const struct job *job, unsigned closed);

@@ -46,7 +46,15 @@
     X(REQUEUE) \
     X(NODE_FAILURE) \
     X(OVERRUN) \
-    X(PROBE)
+    X(NEAR_MISS) \
+    X(START_TAKEN_BACK) \
+    X(SEVERAL_VICTIMS) \
+    X(KEPT_BOOKING_REPAIRED) \
+    X(UPDATE) \
+    X(FAILED_START) \
+    X(SEEN_RUNNING) \
+    X(ADDED_RESERVATION) \
+    X(WATCH)
 /* clang-format on */
 
 #define SIGHT_CONSTANT(name) SAW_##name,

@@ -144,6 +144,7 @@ static void try_from(struct search *search, int32_t node, int32_t chunks_left)
             amounts_of(search->policy, search->request, search->terms, &search->way);
         raise_amounts(&search->terms->most, &amounts);
         g_array_append_val(search->terms->ways, search->way);
+        search->terms->sure_nodes |= nodes_of(&search->way);
         return;
     }
     if (node == search->policy->node_count)
@@ -159,7 +160,7 @@ static void try_from(struct search *search, int32_t node, int32_t chunks_left)
 
 void find_ways(const struct policy *policy, const struct job_request *request, struct terms *terms)
 {
-    terms->nodes = node_bits(policy, terms->partition->nodes);
+    terms->nodes = terms->partition_nodes = node_bits(policy, terms->partition->nodes);
     if (request->excluded_nodes)
         terms->nodes &= ~node_bits(policy, request->excluded_nodes);
     for (int32_t node = 0; request->features && node < policy->node_count; node++)

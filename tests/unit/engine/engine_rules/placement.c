@@ -97,7 +97,10 @@ static void a_job_past_its_limit_is_expected_to_end_in_a_minute(void **state G_G
     submit(stage, .cpus = 12);
     wait_until(stage, 130);
     assert_decided(stage, "start 1 on n[1-3]");
-    assert_int_equal(view_of(stage, 2).booked_s, 190);
+    assert_int_equal(view_of(stage, 2).booked_s, 160);
+    assert_int_equal(engine_wake_s(stage->engine), 160);
+    wait_until(stage, 170);
+    assert_int_equal(view_of(stage, 2).booked_s, 220);
 }
 
 static void a_queue_that_cannot_move_asks_for_no_more_passes(void **state G_GNUC_UNUSED)
@@ -126,6 +129,29 @@ static void a_deep_queue_on_a_large_machine_starts_in_order(void **state G_GNUC_
     assert_decided(stage, "end 777 COMPLETED; start 20001 on n389");
 }
 
+static void whole_nodes_are_mixed_to_stay_beside_a_reserved_count(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new("nodes: [{names: \"a[1-40]\", cores: 128}, {names: "
+                                       "\"b[1-3]\", cores: 96}, {names: c1, cores: 20}]\n"
+                                       "reservations: {r: {start: 0, cpus: 2000}}");
+    submit(stage, .cpus = 3410,
+           .exclusive = true); /* 3,428 are left, and 27 large nodes have 3,456 */
+    assert_int_equal(view_of(stage, 1).state, JOB_RUNNING);
+    assert_int_equal(view_of(stage, 1).amounts.cpus, 25 * 128 + 2 * 96 + 20);
+}
+
+static void a_late_job_keeps_its_place_among_kept_bookings(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage =
+        stage_new(THREE_NODES "scheduling: {bookings: all, keep_bookings: true}");
+    submit(stage, .cpus = 1);
+    submit(stage, .cpus = 12, .time_limit_s = 1000);
+    submit(stage, .cpus = 11, .time_limit_s = 5000);
+    wait_until(stage, 100);
+    assert_int_equal(view_of(stage, 2).booked_s, 160);
+    assert_int_equal(view_of(stage, 3).booked_s, 1160);
+}
+
 int run_placement_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -140,6 +166,8 @@ int run_placement_tests(void)
         cmocka_unit_test(a_job_past_its_limit_is_expected_to_end_in_a_minute),
         cmocka_unit_test(a_queue_that_cannot_move_asks_for_no_more_passes),
         cmocka_unit_test(a_deep_queue_on_a_large_machine_starts_in_order),
+        cmocka_unit_test(whole_nodes_are_mixed_to_stay_beside_a_reserved_count),
+        cmocka_unit_test(a_late_job_keeps_its_place_among_kept_bookings),
     };
     return cmocka_run_group_tests_name("placement", tests, NULL, NULL);
 }

@@ -68,6 +68,27 @@ static void starts_at_one_instant_end_too_where_rules_go_in_a_circle(void **stat
     assert_decided(stage, "start 2 on n1");
 }
 
+static void nobody_fills_an_evictors_limit_during_the_grace(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(SITE "limits: [{per: user, running_jobs: 1}]");
+    submit(stage, .user = "bob", .cpus = 3, .qos = "patient", .time_limit_s = 1000);
+    submit(stage, .cpus = 3, .qos = "urgent");
+    submit(stage, .cpus = 1, .time_limit_s = 1000);
+    assert_int_equal(view_of(stage, 3).reason, REASON_LIMIT);
+    finish(stage, 60, 1);
+    assert_decided(stage, "start 1 on n1; stop 1 PREEMPTED; end 1 PREEMPTED; start 2 on n1");
+}
+
+static void an_evictor_is_not_booked_into_a_reservation(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(SITE "reservations: {r: {start: 200, end: 900}}");
+    submit(stage, .cpus = 4, .qos = "patient", .time_limit_s = 190);
+    submit(stage, .cpus = 4, .qos = "urgent");
+    assert_int_equal(view_of(stage, 2).booked_s, 60);
+    wait_until(stage, 60); /* the victim is late, and a start at 120 would end at 220 */
+    assert_int_equal(view_of(stage, 2).booked_s, 900);
+}
+
 int run_preemption_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -77,6 +98,8 @@ int run_preemption_tests(void)
         cmocka_unit_test(a_job_is_not_started_only_to_be_evicted),
         cmocka_unit_test(rules_in_a_circle_do_not_evict_for_ever),
         cmocka_unit_test(starts_at_one_instant_end_too_where_rules_go_in_a_circle),
+        cmocka_unit_test(nobody_fills_an_evictors_limit_during_the_grace),
+        cmocka_unit_test(an_evictor_is_not_booked_into_a_reservation),
     };
     return cmocka_run_group_tests_name("preemption", tests, NULL, NULL);
 }

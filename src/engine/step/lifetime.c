@@ -1,13 +1,13 @@
-/* Making and freeing an engine, and the actions that it has in hand. */
-#include "engine/queue/state.h"
+#include "engine/step/lifetime.h"
 
 #include "engine/lifecycle/dependencies.h"
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/lifecycle/jobs.h"
 #include "engine/pass/backfill_state.h"
-#include "engine/query/start_estimate.h"
+#include "engine/pass/candidates.h"
 #include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
+#include "engine/queue/priority.h"
 
 static name_list keep_names(struct policy *owner, name_list names)
 {
@@ -53,15 +53,16 @@ struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, st
     *engine = (struct engine){
         .policy = policy_ref(policy),
         .bank = bank,
-        .made_s = now_s,
         .now_s = now_s,
         .wake_s = TIME_NEVER,
         .step_count = 1,
+        .pass_count = 1,
         .last_job_event_s = TIME_NONE,
         .weighted_factors = priority_weighted_factors(policy),
         .fairshare = fairshare_new(policy, now_s),
         .estimates = estimates_new(policy),
-        .scan = scan_new(policy),
+        .backfill = backfill_state_new(policy),
+        .candidates = candidates_new(),
         .job_classes = job_class_table_new(),
         .known_fit_groups = fit_group_table_new(),
         .arrays = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, job_array_free),
@@ -81,18 +82,6 @@ struct engine *engine_new(struct policy *policy, struct bank *bank, int64_t now_
 {
     bank_set_policy(bank, policy, now_s);
     return engine_new_with(policy, NULL, bank, now_s);
-}
-
-struct action *engine_act(struct engine *engine, enum action_kind kind, const struct job *job)
-{
-    struct actions *actions = &engine->actions;
-    if (actions->count == actions->capacity) {
-        actions->capacity = MAX(16, 2 * actions->capacity);
-        actions->items = g_renew(struct action, actions->items, actions->capacity);
-    }
-    struct action *action = &actions->items[actions->count++];
-    *action = (struct action){kind, engine->now_s, job ? job->id : 0, job ? job->request : NULL};
-    return action;
 }
 
 void engine_drop_actions(struct engine *engine)
@@ -129,8 +118,10 @@ void engine_free(struct engine *engine)
         return;
     engine_drop_actions(engine);
     free_jobs(engine);
-    start_estimates_free(engine->start_estimates);
-    scan_free(engine->scan);
+    if (engine->start_estimates)
+        engine->free_start_estimates(engine->start_estimates);
+    backfill_state_free(engine->backfill);
+    candidates_free(engine->candidates);
     limits_free(engine->limits);
     fairshare_free(engine->fairshare);
     estimates_free(engine->estimates);

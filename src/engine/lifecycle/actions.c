@@ -1,0 +1,13 @@
+#include "engine/lifecycle/actions.h"
+
+struct action *engine_act(struct engine *engine, enum action_kind kind, const struct job *job)
+{
+    struct actions *actions = &engine->actions;
+    if (actions->count == actions->capacity) {
+        actions->capacity = MAX(16, 2 * actions->capacity);
+        actions->items = g_renew(struct action, actions->items, actions->capacity);
+    }
+    struct action *action = &actions->items[actions->count++];
+    *action = (struct action){kind, engine->now_s, job ? job->id : 0, job ? job->request : NULL};
+    return action;
+}

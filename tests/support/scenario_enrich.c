@@ -1,0 +1,107 @@
+#include "support/dice.h"
+#include "support/scenario.h"
+
+#include <string.h>
+
+#define ARRAY_ID 9000
+#define MOST_DRIVER_STEPS 100
+
+static void replace_once(char **policy, const char *old, const char *new)
+{
+    GString *text = g_string_new(*policy);
+    g_string_replace(text, old, new, 1);
+    g_free(*policy);
+    *policy = g_string_free(text, FALSE);
+}
+
+/* Leaves the order and the backfill to a preset. */
+static void extend_preset(struct dice *dice, char **policy)
+{
+    const char *reservations = strstr(*policy, "\nreservations:");
+    g_autofree char *old = *policy;
+    *policy = g_strdup_printf("%.*s\nextends: %s%s", (int)(strstr(old, "\nscheduling:") - old), old,
+                              pick(dice, "fair", "fair", "smart", "smart", "fcfs", "easy",
+                                   "easy-sjbf", "easy-exact", "conservative"),
+                              reservations ? reservations : "\n");
+}
+
+static void enrich_policy(struct dice *dice, char **policy)
+{
+    if (one_in(dice, 5))
+        extend_preset(dice, policy);
+    if (strstr(*policy, "    preempts: [low") && one_in(dice, 3))
+        replace_once(policy, "  low:\n", "  low:\n    preempts: [high, odd]\n");
+    if (strstr(*policy, "    preempts: [") && one_in(dice, 2))
+        replace_once(policy, "\nqos:\n", "\nqos:\n  normal: {grace: 3m}\n");
+    if (one_in(dice, 3)) {
+        g_autofree char *old = *policy;
+        *policy = g_strconcat(old, "fairshare: ",
+                              pick(dice, "{algorithm: classic}", "{half_life: 1h, every: 7m}",
+                                   "{window: 40m}", "{half_life: 0, every: 1h}"),
+                              "\n", NULL);
+    }
+}
+
+static void make_an_array(struct scenario *scenario, struct dice *dice)
+{
+    int32_t throttle = between(dice, 1, 2);
+    for (int32_t id = 2; id <= scenario->job_count; id += 3) {
+        scenario->jobs[id].request.array_id = ARRAY_ID;
+        scenario->jobs[id].request.array_throttle = throttle;
+    }
+}
+
+static int64_t submit_s(const struct scenario *scenario, int32_t id)
+{
+    const struct step *step = scenario->steps;
+    while (step->kind != STEP_SUBMIT || step->subject != id)
+        step++;
+    return step->time_s;
+}
+
+static void add_step_of_a_job(struct scenario *scenario, struct dice *dice)
+{
+    struct step step = {.subject = between(dice, 1, scenario->job_count)};
+    step.kind = between(dice, STEP_UPDATE, STEP_SEE_RUNNING);
+    step.time_s = submit_s(scenario, step.subject) + some_duration_s(dice, 30) - 4 * MINUTE_S;
+    step.time_limit_s =
+        step.kind == STEP_FAIL_START || one_in(dice, 3) ? 0 : some_duration_s(dice, 120);
+    step.cpus = step.kind == STEP_UPDATE ? between(dice, 0, MIN(4, scenario->cpu_count)) : 0;
+    scenario_add_step(scenario, step);
+}
+
+static void add_reservation(struct scenario *scenario, struct dice *dice)
+{
+    struct step step = {ORIGIN_S + some_duration_s(dice, 90), STEP_RESERVE};
+    step.from_s = step.time_s + some_duration_s(dice, 60) - 5 * MINUTE_S;
+    step.until_s = step.from_s + some_duration_s(dice, 90);
+    if (one_in(dice, 2))
+        step.name = some_node(dice);
+    else
+        step.cpus = between(dice, 1, MAX(1, scenario->cpu_count / 2));
+    scenario_add_step(scenario, step);
+    if (one_in(dice, 2))
+        scenario_add_step(scenario,
+                          (struct step){step.time_s + some_duration_s(dice, 60), STEP_UNRESERVE});
+}
+
+void scenario_enrich(struct scenario *scenario)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(~scenario->seed);
+    struct dice dice = {random, .node_count = scenario->node_count};
+    for (int i = 0; i < POLICY_COUNT; i++)
+        enrich_policy(&dice, &scenario->policies[i]);
+    if (one_in(&dice, 8))
+        make_an_array(scenario, &dice);
+    int32_t step_count = one_in(&dice, 3) ? MIN(scenario->job_count / 2, MOST_DRIVER_STEPS) : 0;
+    while (step_count-- > 0)
+        add_step_of_a_job(scenario, &dice);
+    if (one_in(&dice, 6))
+        add_reservation(scenario, &dice);
+    if (one_in(&dice, 6)) {
+        int64_t lost_s = ORIGIN_S + some_duration_s(&dice, 90);
+        scenario_add_step(scenario, (struct step){lost_s, STEP_LOSE_CONTROL});
+        scenario_add_step(scenario,
+                          (struct step){lost_s + some_duration_s(&dice, 60), STEP_TAKE_CONTROL});
+    }
+}

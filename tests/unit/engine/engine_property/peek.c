@@ -1,0 +1,29 @@
+#include "peek.h"
+
+#include "engine/queue/priority.h"
+
+struct peeked_booking peek_booking(const struct engine *engine, int64_t job_id)
+{
+    static const enum peeked_kind kinds[] = {
+        [BOOKING_FRESH] = IS_FRESH, [BOOKING_KEPT] = IS_KEPT, [BOOKING_EVICTOR] = IS_EVICTOR};
+    const struct job *job = engine_job(engine, job_id);
+    if (!job || !job->booking)
+        return (struct peeked_booking){TIME_NONE};
+    return (struct peeked_booking){job->booking->from_s, kinds[job->booking_kind],
+                                   &job->booking->placement};
+}
+
+struct action_list peek_actions(const struct engine *engine)
+{
+    return (struct action_list){engine->actions.items, engine->actions.count};
+}
+
+double peek_fairshare_factor(struct engine *engine, int64_t job_id)
+{
+    return priority_of(engine, engine_job(engine, job_id)).factors[FACTOR_FAIRSHARE];
+}
+
+double peek_priority(struct engine *engine, int64_t job_id)
+{
+    return priority_of(engine, engine_job(engine, job_id)).total;
+}

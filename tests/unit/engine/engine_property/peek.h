@@ -1,0 +1,49 @@
+/* What the auditor reads of the engine in the middle of a pass, where no public question can be
+ * put. These are facts alone: it works out for itself what they should be. */
+#pragma once
+
+#include "engine/engine.h"
+
+enum peeked_kind {
+    IS_FRESH,
+    IS_KEPT,
+    IS_EVICTOR,
+};
+
+struct peeked_booking {
+    int64_t start_s; /* TIME_NONE: there is none */
+    enum peeked_kind kind;
+    const struct placement *placement;
+};
+
+struct peeked_booking peek_booking(const struct engine *engine, int64_t job_id);
+/* Of the step so far. */
+struct action_list peek_actions(const struct engine *engine);
+/* For a waiting job that the policy admits. */
+double peek_fairshare_factor(struct engine *engine, int64_t job_id);
+double peek_priority(struct engine *engine, int64_t job_id);
+
+/* A turn, as the engine tells of it. */
+struct seen_turn {
+    int64_t job_id;
+    bool is_second_round;
+    bool is_passed_over;
+    bool is_over_soft_limit;
+    bool holds_back;
+    bool ends_scan;
+};
+
+/* Hears of each scan and turn. */
+struct observer {
+    void (*scan_begins)(void *context);
+    void (*turn_ends)(void *context, const struct seen_turn *turn);
+    void (*scan_ends)(void *context);
+    void (*starts_are_confirmed)(void *context);
+    void *context;
+};
+
+/* Chooses the candidates of every engine from now on: the plain ones, or else the indexed. Only the
+ * plain ones have an observer, which may be NULL. */
+void use_plain_candidates(bool is_plain, const struct observer *observer);
+/* Whether the last pass had to be cut short. */
+bool a_pass_ran_away(void);
