@@ -17,7 +17,7 @@ static void replay_some_jobs(struct policy *policy)
         record.runtime_s = HOUR_S;
         record.request.cpus = cpus;
         record.request.time_limit_s = 2 * HOUR_S;
-        g_array_append_val(workload->records, record);
+        workload_add(workload, &record);
     }
     workload_prepare_replay(workload, policy_cpu_count(policy));
     summary_free(replay_run(policy, workload, &(struct replay_options){0}, NULL));
