@@ -28,6 +28,9 @@ bool policy_source_has_nodes(const struct policy_source *source);
 /* Whether the name stands for a preset rather than a path. */
 bool policy_is_preset(const char *name);
 
+/* Whether nodes can have a resource of this name, which has no type. */
+bool policy_can_name_resource(const char *family);
+
 /* The account of a cluster's users who belong to no other. */
 #define UNDERLAY_OTHERS "slurm-root"
 

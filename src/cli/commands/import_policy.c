@@ -37,11 +37,14 @@ static int run(int argc, char **argv)
 {
     g_autofree char *accounts = NULL;
     g_autofree char *qos = NULL;
+    g_autofree char *reservations = NULL;
     gboolean as_json = false;
     const GOptionEntry entries[] = {
         {"accounts", 0, 0, G_OPTION_ARG_FILENAME, &accounts,
          "Accounts and users, from `sacctmgr dump CLUSTER file=FILE`", "FILE"},
         {"qos", 0, 0, G_OPTION_ARG_FILENAME, &qos, "The table of `sacctmgr -P show qos`", "FILE"},
+        {"reservations", 0, 0, G_OPTION_ARG_FILENAME, &reservations,
+         "The output of `scontrol show reservation`", "FILE"},
         JSON_OPTION(&as_json),
         {0},
     };
@@ -53,9 +56,11 @@ static int run(int argc, char **argv)
         return ERROR_USAGE;
     }
     g_autoptr(SlurmSite) site = slurm_site_new();
-    bool ok = slurm_site_read(site, argv[1], slurm_parse_conf, &error) &&
-              (!accounts || slurm_site_read(site, accounts, slurm_parse_accounts, &error)) &&
-              (!qos || slurm_site_read(site, qos, slurm_parse_qos, &error));
+    bool ok =
+        slurm_site_read(site, argv[1], slurm_parse_conf, &error) &&
+        (!accounts || slurm_site_read(site, accounts, slurm_parse_accounts, &error)) &&
+        (!qos || slurm_site_read(site, qos, slurm_parse_qos, &error)) &&
+        (!reservations || slurm_site_read(site, reservations, slurm_parse_reservations, &error));
     g_autoptr(SlurmImport) import = ok ? slurm_import(site, &error) : NULL;
     if (!import)
         return command_report(error);

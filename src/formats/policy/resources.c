@@ -34,11 +34,20 @@ void declare_found_gpus(struct policy *policy, struct hardware *hardware)
     }
 }
 
+static bool is_well_spelt(const char *family)
+{
+    return g_ascii_isalpha(*family) && !family[strspn(family, NAME_LETTERS)];
+}
+
+bool policy_can_name_resource(const char *family)
+{
+    return is_well_spelt(family) && !text_list_has(TAKEN_NAMES, family);
+}
+
 static bool check_name(struct reader *reader, const struct tree *place, const char *name,
                        const char *family)
 {
-    if (!g_ascii_isalpha(*family) || family[strspn(family, NAME_LETTERS)] ||
-        g_str_has_suffix(name, ":"))
+    if (!is_well_spelt(family) || g_str_has_suffix(name, ":"))
         return reject(reader, place,
                       "`%s` cannot name a resource; write NAME or NAME:TYPE, where NAME is a "
                       "letter and then letters, digits, `_`, `-` or `.`",

@@ -1,11 +1,12 @@
 /* slurm.conf: its lines, its defaults and its includes. */
-#include "formats/slurm/site.h"
+#include "formats/slurm/records.h"
 
 #include <fnmatch.h>
 #include <string.h>
 
 #define BLANKS " \t\r\v\f"
 #define KEY_CHARACTERS G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "_."
+#define NOT_INHERITED "ExclusiveUser,ExclusiveTopo,SelectTypeParameters"
 #define INCLUDE_DEPTH_MAX 16
 #define INCLUDES_MAX 10000
 
@@ -42,7 +43,14 @@ static bool starts_a_setting(const char *text)
     return length > 0 && text[length] == '=';
 }
 
-/* Slurm allows blanks around the `=`, and a value in double quotes. */
+/* The length of a value in quotes, with them. Other quotes are part of a value. */
+static size_t quoted_length(const char *text)
+{
+    const char *end = *text == '"' ? strchr(text + 1, '"') : NULL;
+    return end && (!end[1] || strchr(BLANKS, end[1])) ? (size_t)(end + 1 - text) : 0;
+}
+
+/* Slurm allows blanks around the `=`. It takes `+=` and the like here too, but only as `=`. */
 static bool take_setting(struct reading *reading, const char **cursor, bool stands_alone,
                          struct slurm_setting *setting)
 {
@@ -50,21 +58,53 @@ static bool take_setting(struct reading *reading, const char **cursor, bool stan
     g_autofree char *key = g_strndup(text, strspn(text, KEY_CHARACTERS));
     text += strlen(key);
     text += strspn(text, BLANKS);
+    text += *text && strchr("+-*/", *text);
     if (!*key || *text++ != '=')
-        return slurm_failure(setting, reading->error, "expected `Key=value`, and found `%.40s`",
+        return slurm_failure(setting, reading->error,
+                             "expected `Key=value`, as in a slurm.conf, and found `%.40s`",
                              *cursor);
     if (stands_alone || !starts_a_setting(text + strspn(text, BLANKS)))
         text += strspn(text, BLANKS);
-    bool is_quoted = *text == '"';
-    text += is_quoted;
-    g_autofree char *value = g_strndup(text, strcspn(text, is_quoted ? "\"" : BLANKS));
-    text += strlen(value);
-    if (is_quoted && *text++ != '"')
-        return slurm_failure(setting, reading->error, "the value of %s lacks its closing quote",
-                             key);
+    size_t quoted = quoted_length(text);
+    size_t length = quoted ? quoted : strcspn(text, BLANKS);
+    g_autofree char *value = quoted ? g_strndup(text + 1, length - 2) : g_strndup(text, length);
     setting->key = slurm_site_keep(reading->site, key);
     setting->value = slurm_site_keep(reading->site, value);
-    *cursor = text + strspn(text, BLANKS);
+    *cursor = text + length + strspn(text + length, BLANKS);
+    return true;
+}
+
+/* Slurm's other files, and what scontrol shows, have the same syntax, but keys of their own. */
+static bool check_belongs(struct reading *reading, const struct slurm_entry *entry,
+                          const struct slurm_setting *setting)
+{
+    static const struct {
+        const char *kinds;
+        const char *keys;
+        const char *home;
+    } strangers[] = {
+        {"node,cluster", "Name,File,Files,MultipleFiles,AutoDetect,Count,Cores,Links,Type",
+         "gres.conf; give slurm.conf, whose `Gres` says all that a policy needs"},
+        {"node,cluster", "Helper,BasePath,AutoBasePath", "a plugin's file; give slurm.conf"},
+        {"node", "CPUTot,CPUAlloc,Arch", "`scontrol show node`; give slurm.conf"},
+        {"cluster", "DbdHost,StorageType,StorageHost,StoragePass",
+         "slurmdbd.conf; give slurm.conf"},
+        {"cluster", "SwitchName,BlockName", "topology.conf; give slurm.conf"},
+        {"cluster",
+         "CgroupPlugin,CgroupAutomount,ConstrainCores,ConstrainRAMSpace,ConstrainDevices",
+         "cgroup.conf; give slurm.conf"},
+        {"cluster", "ReservationName",
+         "`scontrol show reservation`; give that with --reservations"},
+        {"cluster",
+         "Nodes,MaxTime,DefaultTime,AllowGroups,AllowAccounts,AllowQos,TRESBillingWeights,Default,"
+         "PriorityTier,CPUs,RealMemory,Sockets,CoresPerSocket,Gres,Weight,Feature,Features",
+         "the line of a partition or a node; end the line before it with `\\`"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(strangers); i++)
+        if (slurm_list_has(strangers[i].kinds, entry->kind) &&
+            slurm_list_has(strangers[i].keys, setting->key))
+            return slurm_failure(setting, reading->error, "`%s` belongs in %s", setting->key,
+                                 strangers[i].home);
     return true;
 }
 
@@ -74,6 +114,7 @@ static bool take_settings(struct reading *reading, const char *cursor, struct sl
     struct slurm_setting setting = {.file = place->file, .line = place->line};
     while (*cursor)
         if (!take_setting(reading, &cursor, false, &setting) ||
+            !check_belongs(reading, entry, &setting) ||
             !slurm_entry_set(reading->site, entry, setting, reading->error))
             return false;
     return true;
@@ -86,10 +127,12 @@ static bool add_entry(struct reading *reading, struct slurm_entry *entry, const 
     if (!entry)
         return false;
     const GArray *inherited = defaults && *defaults ? (*defaults)->settings : NULL;
-    for (guint i = 0; inherited && i < inherited->len; i++)
-        if (!slurm_entry_set(reading->site, entry,
-                             g_array_index(inherited, struct slurm_setting, i), reading->error))
+    for (guint i = 0; inherited && i < inherited->len; i++) {
+        struct slurm_setting setting = g_array_index(inherited, struct slurm_setting, i);
+        if (!slurm_list_has(NOT_INHERITED, setting.key) &&
+            !slurm_entry_set(reading->site, entry, setting, reading->error))
             return false;
+    }
     if (defaults && g_ascii_strcasecmp(entry->name, "DEFAULT") == 0)
         *defaults = entry;
     else
@@ -121,7 +164,8 @@ static bool parse_settings(struct reading *reading, const char *text,
                 text, kinds[i].list, kinds[i].defaults);
     /* The rest of such a line describes those machines, and not the cluster. */
     bool has_own_keys = slurm_list_has("DownNodes,FrontendName", first.key);
-    return slurm_entry_set(site, site->cluster, first, reading->error) &&
+    return check_belongs(reading, site->cluster, &first) &&
+           slurm_entry_set(site, site->cluster, first, reading->error) &&
            (has_own_keys || take_settings(reading, text, site->cluster, place));
 }
 
@@ -219,6 +263,8 @@ static bool parse_statement(struct reading *reading, const char *text,
     size_t word = strlen("include");
     if (g_ascii_strncasecmp(text, "include", word) == 0 && g_ascii_isspace(text[word]))
         return parse_include(reading, text + word, place);
+    if (slurm_is_command(text))
+        return slurm_parse_command(reading->site, text, place, reading->error);
     return !*text || parse_settings(reading, text, place);
 }
 

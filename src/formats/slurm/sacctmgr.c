@@ -1,5 +1,5 @@
 /* What sacctmgr writes: the file of `dump`, and the tables of `show`. */
-#include "formats/slurm/site.h"
+#include "formats/slurm/records.h"
 
 #include <string.h>
 
@@ -10,27 +10,23 @@ struct reading {
     struct slurm_place place;
     const char *parent; /* in a dump, the account of the lines that follow */
     GError **error;
+    bool takes_only_qos;
 };
 
-static bool set(struct reading *reading, struct slurm_entry *entry, const char *key,
-                const char *value)
+static struct slurm_entry *add_record(struct reading *reading, const char *kind, const char *name,
+                                      const char *parent)
 {
-    struct slurm_site *site = reading->site;
-    struct slurm_setting setting = {slurm_site_keep(site, key), slurm_site_keep(site, value),
-                                    reading->place.file, reading->place.line};
-    return slurm_entry_set(site, entry, setting, reading->error);
+    return slurm_record_add(reading->site, kind, name, parent, &reading->place, reading->error);
 }
 
-/* Slurm keeps the names of accounts and QOS in lower case. */
-static struct slurm_entry *add_entry(struct reading *reading, const char *kind, const char *name)
+/* A dump does not quote `GrpTRES=gres/gpu:a100=2`. This tells whether its colon is at `end`. */
+static bool ends_in_family(const char *field, const char *end)
 {
-    struct slurm_site *site = reading->site;
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    struct slurm_entry *entry = slurm_entry_new(site, kind, strcmp(kind, "user") ? lower : name,
-                                                &reading->place, reading->error);
-    if (entry)
-        g_ptr_array_add(strcmp(kind, "QOS") ? site->associations : site->qos, entry);
-    return entry;
+    const char *item = end;
+    while (item > field && !strchr("=,:", item[-1]))
+        item--;
+    return item > field && item[-1] != ':' &&
+           g_ascii_strncasecmp(item, "gres/", strlen("gres/")) == 0;
 }
 
 /* Cuts off the text up to the next colon outside quotes, and drops the quotes. A quote closes only
@@ -42,7 +38,7 @@ static char *take_field(char **cursor)
         return NULL;
     char *out = field;
     char *in = field;
-    for (char quote = 0; *in && (quote || *in != ':'); in++) {
+    for (char quote = 0; *in && (quote || *in != ':' || ends_in_family(field, out)); in++) {
         if (!quote && (*in == '\'' || *in == '"'))
             quote = *in;
         else if (*in == quote && (in[1] == ':' || !in[1]))
@@ -57,25 +53,25 @@ static char *take_field(char **cursor)
 
 static bool take_dumped_settings(struct reading *reading, struct slurm_entry *entry, char *cursor)
 {
-    for (char *field; (field = take_field(&cursor));) {
-        char *key = strsep(&field, "=");
-        if (*key && !field)
-            return slurm_failure(&reading->place, reading->error,
-                                 "expected `Key=value`, and found `%.40s`", key);
-        if (*key && !set(reading, entry, g_strstrip(key), g_strstrip(field)))
+    for (char *field; (field = take_field(&cursor));)
+        if (*field &&
+            !slurm_record_assign(reading->site, entry, field, &reading->place, reading->error))
             return false;
-    }
     return true;
 }
 
 /* `Account - 'physics':Description='physics':Fairshare=5` */
 static bool parse_dumped_line(struct reading *reading, char *line)
 {
+    if (slurm_is_command(line))
+        return slurm_parse_command(reading->site, line, &reading->place, reading->error);
     const char *word = g_strstrip(strsep(&line, "-"));
     const char *name = take_field(&line);
     if (!name || !slurm_list_has("Cluster,Machine,Parent,Account,Project,User,QOS", word))
         return slurm_failure(&reading->place, reading->error,
                              "expected a line of `sacctmgr dump`, such as `Account - 'physics'`");
+    if (reading->takes_only_qos && !slurm_list_has("QOS", word))
+        return true;
     if (slurm_list_has("Parent", word)) {
         reading->parent = slurm_site_keep(reading->site, name);
         return true;
@@ -84,10 +80,10 @@ static bool parse_dumped_line(struct reading *reading, char *line)
     const char *kind = slurm_list_has("User,QOS", word) ? "QOS" : "account";
     if (slurm_list_has("User", word))
         kind = "user";
-    struct slurm_entry *entry = add_entry(reading, kind, is_cluster ? "root" : name);
-    return entry && take_dumped_settings(reading, entry, line) &&
-           (is_cluster || strcmp(kind, "QOS") == 0 ||
-            set(reading, entry, "ParentName", reading->parent));
+    bool has_parent = !is_cluster && strcmp(kind, "QOS") != 0;
+    struct slurm_entry *entry =
+        add_record(reading, kind, is_cluster ? "root" : name, has_parent ? reading->parent : NULL);
+    return entry && take_dumped_settings(reading, entry, line);
 }
 
 /* `rule` is the row of dashes that gives the columns' widths, or NULL where `|` parts them. */
@@ -121,8 +117,13 @@ typedef struct slurm_entry *row_entry(struct reading *reading, char **headings, 
 static struct slurm_entry *qos_of_row(struct reading *reading, char **headings, char **cells)
 {
     const char *name = cell_under(headings, cells, "Name");
+    if (cell_under(headings, cells, "Type,Server,Account,User,Cluster")) {
+        (void)slurm_failure(&reading->place, reading->error,
+                            "this is not the table of QOS; save that with `sacctmgr -P show qos`");
+        return NULL;
+    }
     if (name)
-        return add_entry(reading, "QOS", name);
+        return add_record(reading, "QOS", name, NULL);
     (void)slurm_failure(&reading->place, reading->error,
                         "the table has no column `Name`; save it with `sacctmgr -P show qos`");
     return NULL;
@@ -140,9 +141,8 @@ static struct slurm_entry *association_of_row(struct reading *reading, char **he
                             "accounts with `sacctmgr dump CLUSTER file=FILE`");
         return NULL;
     }
-    struct slurm_entry *entry =
-        add_entry(reading, *user ? "user" : "account", *user ? user : account);
-    return entry && set(reading, entry, "ParentName", *user ? account : parent) ? entry : NULL;
+    return *user ? add_record(reading, "user", user, account)
+                 : add_record(reading, "account", account, parent);
 }
 
 static bool parse_row(struct reading *reading, char **headings, char **cells, const char *rule,
@@ -160,7 +160,8 @@ static bool parse_row(struct reading *reading, char **headings, char **cells, co
     struct slurm_entry *entry = entry_of(reading, headings, cells);
     for (; entry && *headings; headings++, cells++)
         if (**cells && !slurm_list_has("Name,Account,User,ParentName,Par Name", *headings) &&
-            !set(reading, entry, *headings, *cells))
+            !slurm_record_set(reading->site, entry, *headings, *cells, &reading->place,
+                              reading->error))
             return false;
     return entry != NULL;
 }
@@ -195,28 +196,42 @@ static bool parse_table(struct reading *reading, const char *heading, char *curs
                                     reading->place.file);
 }
 
-bool slurm_parse_qos(struct slurm_site *site, const char *text, const char *file, GError **error)
+static bool begins_a_table(const char *line, const char *next)
 {
-    struct reading reading = {site, {slurm_site_keep(site, file), 0}, .error = error};
+    return !strchr(line, '-') && !slurm_is_command(line) &&
+           (strchr(line, '|') || (next && *next == '-'));
+}
+
+static bool parse_any(struct reading *reading, const char *text, row_entry *entry_of)
+{
     g_autofree char *copy = g_strdup(text);
     char *cursor = copy;
-    const char *heading = next_filled_line(&reading, &cursor);
-    return parse_table(&reading, heading ? heading : "", cursor, qos_of_row);
+    char *line = next_filled_line(reading, &cursor);
+    if (!line)
+        return failure(reading->error, "%s is empty; save it with `%s`", reading->place.file,
+                       reading->takes_only_qos ? "sacctmgr -P show qos"
+                                               : "sacctmgr dump CLUSTER file=FILE");
+    if (reading->takes_only_qos ? !g_str_has_prefix(line, "QOS - ") : begins_a_table(line, cursor))
+        return parse_table(reading, line, cursor, entry_of);
+    for (; line; line = next_filled_line(reading, &cursor))
+        if (!parse_dumped_line(reading, g_strstrip(line)))
+            return false;
+    return true;
+}
+
+bool slurm_parse_qos(struct slurm_site *site, const char *text, const char *file, GError **error)
+{
+    const GPtrArray *known = site->qos;
+    /* One dump may be given for both accounts and QOS. */
+    if (known->len > 0 && strcmp(((struct slurm_entry *)known->pdata[0])->file, file) == 0)
+        return true;
+    struct reading reading = {site, {slurm_site_keep(site, file), 0}, NULL, error, true};
+    return parse_any(&reading, text, qos_of_row);
 }
 
 bool slurm_parse_accounts(struct slurm_site *site, const char *text, const char *file,
                           GError **error)
 {
     struct reading reading = {site, {slurm_site_keep(site, file), 0}, "root", error};
-    g_autofree char *copy = g_strdup(text);
-    char *cursor = copy;
-    char *line = next_filled_line(&reading, &cursor);
-    if (!line)
-        return failure(error, "%s is empty; save it with `sacctmgr dump CLUSTER file=FILE`", file);
-    if (!strchr(line, '-') && (strchr(line, '|') || (cursor && *cursor == '-')))
-        return parse_table(&reading, line, cursor, association_of_row);
-    for (; line; line = next_filled_line(&reading, &cursor))
-        if (!parse_dumped_line(&reading, g_strstrip(line)))
-            return false;
-    return true;
+    return parse_any(&reading, text, association_of_row);
 }

@@ -33,6 +33,9 @@ struct slurm_site *slurm_site_new(void)
         .partitions = g_ptr_array_new(),
         .associations = g_ptr_array_new(),
         .qos = g_ptr_array_new(),
+        .reservations = g_ptr_array_new(),
+        .records = g_hash_table_new_full(g_str_hash, g_str_equal, g_free,
+                                         (GDestroyNotify)g_ptr_array_unref),
         .entries = g_ptr_array_new_with_free_func(entry_free),
         .texts = g_string_chunk_new(1 << 14),
     };
@@ -49,6 +52,8 @@ void slurm_site_free(struct slurm_site *site)
     g_ptr_array_unref(site->partitions);
     g_ptr_array_unref(site->associations);
     g_ptr_array_unref(site->qos);
+    g_ptr_array_unref(site->reservations);
+    g_hash_table_unref(site->records);
     g_ptr_array_unref(site->entries);
     g_string_chunk_free(site->texts);
     g_free(site);
@@ -123,6 +128,13 @@ const char *slurm_value(const struct slurm_entry *entry, const char *keys)
     return setting ? setting->value : NULL;
 }
 
+const char *slurm_prevailing_key(const struct slurm_entry *entry, const char *first,
+                                 const char *second)
+{
+    slurm_mark_used(entry, second);
+    return slurm_setting(entry, first) ? first : second;
+}
+
 bool slurm_value_has(const struct slurm_entry *entry, const char *keys, const char *item)
 {
     return slurm_list_has(slurm_value(entry, keys), item);
@@ -154,16 +166,22 @@ char *slurm_next_line(char **cursor, struct slurm_place *place)
     return strsep(cursor, "\n");
 }
 
+bool slurm_site_afford(struct slurm_site *site, size_t bytes, GError **error)
+{
+    site->bytes_read += bytes;
+    return site->bytes_read <= (size_t)TEXT_MAX_MIB << 20 ||
+           failure(error, "Slurm's files can hold at most %d MiB in all", TEXT_MAX_MIB);
+}
+
 bool slurm_site_load(struct slurm_site *site, const char *path, GString *text, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     struct lines *lines = lines_open(path, &cause);
     for (struct line line; !cause && lines_next(lines, &line, &cause);) {
-        site->bytes_read += line.length + 1;
         if (strlen(line.text) != line.length)
             (void)failure(&cause, "line %d has a zero byte; this is not text", (int)line.number);
-        else if (site->bytes_read > (size_t)TEXT_MAX_MIB << 20)
-            (void)failure(&cause, "Slurm's files can hold at most %d MiB in all", TEXT_MAX_MIB);
+        else
+            slurm_site_afford(site, line.length + 1, &cause);
         g_string_append_c(g_string_append(text, line.text), '\n');
     }
     lines_close(lines);

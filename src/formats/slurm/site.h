@@ -15,7 +15,8 @@ struct slurm_setting {
 };
 
 struct slurm_entry {
-    const char *kind; /* `node`, `node set`, `partition`, `account`, `user`, `QOS` or `cluster` */
+    const char *kind; /* `node`, `node set`, `partition`, `account`, `user`, `QOS`, `reservation`,
+                         `cluster` */
     const char *name;
     const char *file;
     int line;
@@ -30,8 +31,10 @@ typedef struct slurm_site {
     GPtrArray *partitions;
     GPtrArray *associations; /* accounts and users; `ParentName` gives the account above */
     GPtrArray *qos;
+    GPtrArray *reservations;
 
     GPtrArray *entries;
+    GHashTable *records; /* of sacctmgr, for those who come to add to one */
     GStringChunk *texts;
     size_t setting_count;
     size_t bytes_read;
@@ -44,14 +47,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SlurmSite, slurm_site_free)
 /* Each of these adds what a text holds. Errors call it `file`, and give the line. */
 typedef bool slurm_parser(struct slurm_site *site, const char *text, const char *file,
                           GError **error);
-/* slurm.conf, or the output of `scontrol -o show partition`. Includes start beside `file`. */
+/* slurm.conf, the output of `scontrol -o show partition`, or an exported policy with its commands.
+ * Includes start beside `file`. */
 slurm_parser slurm_parse_conf;
 /* The output of `scontrol show config`. */
 slurm_parser slurm_parse_shown_config;
-/* The file of `sacctmgr dump`, or the table of `sacctmgr show associations`. */
+/* The file of `sacctmgr dump`, the table of `sacctmgr show associations`, or sacctmgr commands. */
 slurm_parser slurm_parse_accounts;
-/* The table of `sacctmgr show qos`, with `|` or in columns. */
+/* The table of `sacctmgr show qos`, with `|` or in columns, or the QOS of a dump. */
 slurm_parser slurm_parse_qos;
+/* The output of `scontrol show reservation`. */
+slurm_parser slurm_parse_reservations;
 
 /* The same from a file, in any encoding and with any line ending that a job file may have. */
 bool slurm_site_read(struct slurm_site *site, const char *path, slurm_parser *parse,
@@ -61,6 +67,9 @@ bool slurm_site_read(struct slurm_site *site, const char *path, slurm_parser *pa
  * empty or that Slurm shows as unset gives NULL. */
 const struct slurm_setting *slurm_setting(const struct slurm_entry *entry, const char *keys);
 const char *slurm_value(const struct slurm_entry *entry, const char *keys);
+/* Of two keys, the one that Slurm heeds: the first, if it is given. */
+const char *slurm_prevailing_key(const struct slurm_entry *entry, const char *first,
+                                 const char *second);
 /* For settings that a reader has dealt with by ignoring them. */
 #define slurm_mark_used(entry, keys) (void)slurm_setting(entry, keys)
 /* Whether the value is a list that has `item`, in any case. */
@@ -88,6 +97,8 @@ struct slurm_entry *slurm_entry_new(struct slurm_site *site, const char *kind, c
 /* Replaces an earlier setting of the key. The texts must live as long as the site. */
 bool slurm_entry_set(struct slurm_site *site, struct slurm_entry *entry,
                      struct slurm_setting setting, GError **error);
+/* Counts text that a parser has made towards the most that a site may hold. */
+bool slurm_site_afford(struct slurm_site *site, size_t bytes, GError **error);
 /* Appends a file's text, which counts towards the most that a site may hold. */
 bool slurm_site_load(struct slurm_site *site, const char *path, GString *text, GError **error);
 /* Takes the next line out of a text that it changes in place; NULL at the end. */

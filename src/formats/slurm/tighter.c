@@ -1,6 +1,7 @@
 /* Slurm still applies its own limits to the jobs that mete starts. These are the ones that bind. */
 #include "formats/slurm/import.h"
 #include "model/access.h"
+#include "model/gres.h"
 #include "model/run.h"
 
 #include <math.h>
@@ -75,6 +76,8 @@ static bool adds_as_many(const struct policy *slurm, const struct limit *rule,
                          const struct limit *theirs)
 {
     name_list users = theirs->where.users;
+    if (rule->per == PER_JOB_NODE || theirs->per == PER_JOB_NODE)
+        return theirs->per == PER_JOB_NODE;
     return rule->per == theirs->per || rule->per == PER_ALL || theirs->per == PER_JOB ||
            (rule->per == PER_USER && users && !users[1]) ||
            (rule->per == PER_ACCOUNT && is_one_leaf(slurm, theirs->where.accounts));
@@ -87,6 +90,18 @@ static double partition_cap(const struct partition *partition, enum measure meas
     if (partition && measure == MEASURE_CPUS && partition->max_cpus != NO_MAXIMUM)
         return (double)partition->max_cpus;
     return INFINITY;
+}
+
+static bool caps_the_same(const struct limit *rule, const struct limit *theirs)
+{
+    return rule->resource.scope == theirs->resource.scope &&
+           gres_is_of(theirs->resource.name, rule->resource.name);
+}
+
+static char *amount_describe(const struct limit *limit, enum measure measure, double amount)
+{
+    return measure == MEASURE_RESOURCE ? resource_describe(&limit->resource, amount)
+                                       : measure_describe(measure, amount);
 }
 
 /* The most that our policy lets the jobs under their rule have. */
@@ -103,6 +118,7 @@ static double our_cap(const struct policy *slurm, const struct policy *ours,
     for (const struct limit *rule = ours->limits; rule && rule < ours->limits + ours->limit_count;
          rule++)
         if (rule->caps[measure].given && rule->caps[measure].max < cap && !rule->soft &&
+            (measure != MEASURE_RESOURCE || caps_the_same(rule, theirs)) &&
             adds_as_many(slurm, rule, theirs) && matches_as_many(ours, rule, theirs))
             cap = rule->caps[measure].max;
     return cap;
@@ -116,12 +132,13 @@ static void compare(const struct policy *slurm, const struct policy *ours,
         double allowed = cap->given ? our_cap(slurm, ours, theirs, measure) : 0;
         if (allowed <= cap->max)
             continue;
-        g_autofree char *tight = measure_describe(measure, cap->max);
-        g_autofree char *loose = isinf(allowed) ? NULL : measure_describe(measure, allowed);
+        g_autofree char *tight = amount_describe(theirs, measure, cap->max);
+        g_autofree char *loose = isinf(allowed) ? NULL : amount_describe(theirs, measure, allowed);
         g_ptr_array_add(sentences,
                         g_strdup_printf("%s: Slurm allows %s %s%s, and the policy %s", theirs->name,
                                         tight, theirs->per == PER_ALL ? "in " : "for each ",
-                                        limit_scope_name(theirs->per),
+                                        theirs->per == PER_JOB_NODE ? "job on each node"
+                                                                    : limit_scope_name(theirs->per),
                                         loose ? loose : "has no such cap"));
     }
 }

@@ -4,6 +4,7 @@ import math
 
 import pytest
 from harness import ROOT, mete, mete_json, shared_file
+from importing import Site
 from replaying import column, inputs, rows_of, schedule, starts, write
 
 RECORDED = ROOT / "tests/recorded"
@@ -20,35 +21,6 @@ def recorded_policy(folder, conf):
     folder = RECORDED / folder
     accounts = ["--accounts", folder / "sacctmgr.dump", "--qos", folder / "qos.txt"]
     return mete("import-policy", folder / conf, *accounts).stdout
-
-
-class Site:
-    def __init__(self, folder, conf, accounts=None, qos=None):
-        self.folder = folder
-        self.files = [write(folder, "slurm.conf", conf)]
-        for option, text in ("--accounts", accounts), ("--qos", qos):
-            self.files += [option, write(folder, option[2:], text)] if text else []
-
-    def policy(self):
-        return mete("import-policy", *self.files).stdout
-
-    def omitted(self):
-        omissions = mete_json("import-policy", *self.files)["not_carried_over"]
-        return {each["setting"]: each["names"] for each in omissions}
-
-    def refusal(self):
-        return mete("import-policy", *self.files, status=1).stderr
-
-    def summary(self):
-        return mete_json("check", write(self.folder, "policy.yaml", self.policy()))
-
-    def replay(self, columns, *rows):
-        """Jobs of 100 s that are all submitted at once."""
-        jobs = f"submit,runtime,{columns}\n" + "".join(f"0,100,{row}\n" for row in rows)
-        return schedule(*inputs(self.folder, self.policy(), jobs))
-
-    def starts(self, columns, *rows):
-        return starts(self.replay(columns, *rows))
 
 
 @pytest.mark.parametrize(
@@ -70,17 +42,18 @@ def test_real_sites_import_and_run_a_job(tmp_path, name, nodes, cpus, gpus):
 
 
 @pytest.mark.parametrize("mode", ["sum", "max_tres"])
-def test_billing_is_slurms_but_for_what_is_listed(tmp_path, mode):
+def test_billing_is_slurms(tmp_path, mode):
     done = mete("import-policy", RECORDED / f"billing/slurm-{mode}.conf")
     rows = [row for row in recorded("billing.tsv") if row["mode"] == mode]
-    rows = [row for row in rows if row["partition"] != "pernode"]
-    jobs = "submit,runtime,partition,nodes,cpus,memory,gpus\n" + "".join(
-        "0,1,{partition},{nodes},{cpus},{mem_mb},{gpus}\n".format(**row) for row in rows
+    jobs = "submit,runtime,partition,nodes,cpus,memory,gpus,licenses\n" + "".join(
+        "0,1,{partition},{nodes},{cpus},{mem_mb},{gpus},{0}\n".format(
+            f"solver:{row['licenses']}" if int(row["licenses"]) else "", **row
+        )
+        for row in rows
     )
     billing = column(schedule(*inputs(tmp_path, done.stdout, jobs)), "billing")
     assert [str(math.floor(float(each) + 1e-9)) for each in billing] == column(rows, "billing")
-    for text in done.stdout, done.stderr:
-        assert "Node=10 (partition pernode)" in text and "License/solver=3.5" in text
+    assert "TRESBillingWeights" not in done.stderr
 
 
 @pytest.mark.parametrize("variant, tied", [("classic", ()), ("fairtree", ("bio", "chem"))])
@@ -282,7 +255,7 @@ def test_a_partitions_qos_goes_before_the_jobs(tmp_path):
     site = Site(tmp_path, ONE_PARTITION + "PartitionName=w Nodes=ALL QOS=wide\n", qos=qos)
     rows = ["p,,3", "w,,3", "w,,5", "w,vip,5"]
     assert site.starts("partition,qos,cpus", *rows) == [None, 0, None, 0]
-    assert site.omitted()["MaxTRES gres/gpu:a100=1"] == ["normal"]
+    assert site.omitted() == {}  # no node has an a100
 
 
 def test_weights_licences_and_flags(tmp_path):

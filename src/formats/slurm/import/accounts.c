@@ -1,14 +1,12 @@
-/* `accounts` and `operators`. */
+/* `accounts`, `default_accounts` and `operators`. */
 #include "formats/slurm/import/importer.h"
 
 #include <string.h>
 
 #define SHARES_KEYS "Fairshare,Share,Shares"
-#define DEFAULTS_CHAIN_MAX 1000
 
 struct listing {
     struct importer *importer;
-    GHashTable *begun;        /* accounts */
     GHashTable *first_joined; /* user to the first account that lists them */
     GHashTable *default_qos;  /* account to the QOS that the policy gives it */
     GHashTable *coordinators; /* account name to a list of users */
@@ -51,21 +49,16 @@ static const char *usual_default_qos(const struct importer *importer,
 static const struct association *default_account_of(struct importer *importer,
                                                     const struct association *user)
 {
-    const char *name = slurm_value(user->entry, "DefaultAccount");
+    const char *name = slurm_value(user->entry, "DefaultAccount,Def Acct");
     return name ? g_hash_table_lookup(importer->accounts, import_lower(importer, name)) : NULL;
 }
 
 static void omit_terms_of_user(struct listing *listing, const struct association *user)
 {
     struct importer *importer = listing->importer;
-    const struct association *wanted = default_account_of(importer, user);
     const char *qos = default_qos_of(importer, user);
-    if (!g_hash_table_contains(listing->first_joined, user->name)) {
+    if (!g_hash_table_contains(listing->first_joined, user->name))
         g_hash_table_insert(listing->first_joined, (char *)user->name, user->parent);
-        if (wanted && wanted != user->parent)
-            omit(importer, user->entry, "DefaultAccount",
-                 "a user's default is the first account that lists them, and no order suits all");
-    }
     if (strcmp(qos, g_hash_table_lookup(listing->default_qos, user->parent)) != 0)
         omit_as(importer, user->entry, DEFAULT_QOS_KEYS,
                 import_text(importer, "DefaultQOS=%s", qos),
@@ -111,24 +104,34 @@ static void write_account(struct listing *listing, const struct association *acc
     put_line(importer, "    shares: %s",
              account->parent ? shares_of(importer, account->entry) : "parent");
     write_users(listing, account);
+    write_budget(importer, account);
     if (coordinators)
         put_line(importer, "    coordinators: %s", yaml_names(importer, coordinators));
     if (strcmp(qos, above ? g_hash_table_lookup(listing->default_qos, above) : "normal") != 0)
         put_line(importer, "    default_qos: %s", yaml_name(importer, qos));
 }
 
-/* A user's default is the first account that lists them, so those go ahead of this one. */
-static void write_after_defaults(struct listing *listing, const struct association *account,
-                                 int depth)
+/* Of a user's several lines, the last that names a default counts. */
+static void write_default_accounts(const struct listing *listing)
 {
-    if (depth > DEFAULTS_CHAIN_MAX || !g_hash_table_add(listing->begun, (void *)account))
-        return;
-    entries_foreach (const struct association, user, account->users) {
-        const struct association *wanted = default_account_of(listing->importer, user);
-        if (wanted)
-            write_after_defaults(listing, wanted, depth + 1);
+    struct importer *importer = listing->importer;
+    g_autoptr(GHashTable) wanted = g_hash_table_new(g_str_hash, g_str_equal);
+    entries_foreach (const struct association, user, importer->associations)
+        if (!user->users && default_account_of(importer, user))
+            g_hash_table_insert(wanted, (char *)user->name,
+                                (void *)default_account_of(importer, user));
+    bool has_begun = false;
+    entries_foreach (const struct association, user, importer->associations) {
+        if (user->users || user->parent != g_hash_table_lookup(wanted, user->name) ||
+            user->parent == g_hash_table_lookup(listing->first_joined, user->name))
+            continue;
+        if (!has_begun)
+            put_section(importer, "default_accounts", "Of users who have several.");
+        has_begun = true;
+        g_hash_table_remove(wanted, user->name);
+        put_line(importer, "  %s: %s", yaml_name(importer, user->name),
+                 yaml_name(importer, user->parent->name));
     }
-    write_account(listing, account);
 }
 
 static void add_once(GPtrArray *users, const char *user)
@@ -140,7 +143,7 @@ static void add_once(GPtrArray *users, const char *user)
 static void gather_roles(struct listing *listing, const struct association *user,
                          GPtrArray *operators)
 {
-    const char *level = slurm_value(user->entry, "AdminLevel");
+    const char *level = slurm_value(user->entry, "AdminLevel,Admin");
     if (level && !slurm_list_has("None,Not Set", level) && strcmp(user->name, "root") != 0)
         add_once(operators, user->name);
     g_autoptr(GPtrArray) accounts =
@@ -156,13 +159,12 @@ void write_accounts(struct importer *importer)
 {
     if (!importer->root)
         return;
-    g_autoptr(GHashTable) begun = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) first_joined = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) default_qos = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) coordinators =
         g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
     g_autoptr(GPtrArray) operators = g_ptr_array_new();
-    struct listing listing = {importer, begun, first_joined, default_qos, coordinators};
+    struct listing listing = {importer, first_joined, default_qos, coordinators};
     entries_foreach (struct association, each, importer->associations) {
         if (each->users)
             g_hash_table_insert(default_qos, each, (char *)usual_default_qos(importer, each));
@@ -172,10 +174,13 @@ void write_accounts(struct importer *importer)
     if (importer->root->entry)
         slurm_mark_used(importer->root->entry, SHARES_KEYS ",ParentName");
 
-    put_section(importer, "accounts", "A user's default account is the first that lists them.");
+    put_section(
+        importer, "accounts",
+        "A user's default is the first that lists them, unless `default_accounts` has another.");
     entries_foreach (const struct association, each, importer->associations)
         if (each->users)
-            write_after_defaults(&listing, each, 0);
+            write_account(&listing, each);
+    write_default_accounts(&listing);
     if (operators->len > 0) {
         put_section(importer, "operators", "Slurm's operators and administrators.");
         put_line(importer, "  users: %s", yaml_names(importer, operators));

@@ -29,6 +29,8 @@ static struct importer importer_for(const struct slurm_site *site, struct slurm_
         .node_indices = g_hash_table_new(g_str_hash, g_str_equal),
         .partitions = g_array_new(false, false, sizeof(struct site_partition)),
         .partition_names = g_hash_table_new(g_str_hash, g_str_equal),
+        .resources = g_hash_table_new(g_str_hash, g_str_equal),
+        .slots = g_array_new(false, false, sizeof(struct slot)),
         .qos_names = g_ptr_array_new(),
         .qos_indices = g_hash_table_new(g_str_hash, g_str_equal),
         .associations = g_ptr_array_new_with_free_func(association_free),
@@ -45,6 +47,8 @@ static void importer_release(struct importer *importer)
     g_hash_table_unref(importer->node_indices);
     g_array_unref(importer->partitions);
     g_hash_table_unref(importer->partition_names);
+    g_hash_table_unref(importer->resources);
+    g_array_unref(importer->slots);
     g_ptr_array_unref(importer->qos_names);
     g_hash_table_unref(importer->qos_indices);
     g_ptr_array_unref(importer->associations);
@@ -75,10 +79,10 @@ static void write_heading(struct importer *importer)
 struct slurm_import *slurm_import(const struct slurm_site *site, GError **error)
 {
     static void (*const steps[])(struct importer *) = {
-        write_heading,   gather_qos,        gather_associations, write_nodes,
-        write_licenses,  gather_partitions, write_partitions,    write_qos,
-        write_accounts,  write_limits,      write_ordering,      omit_unused_settings,
-        write_omissions,
+        write_heading,    gather_qos,         gather_sizes,         write_nodes,
+        write_licenses,   gather_partitions,  gather_associations,  gather_budgets,
+        write_partitions, write_qos,          write_accounts,       write_limits,
+        write_ordering,   write_reservations, omit_unused_settings, write_omissions,
     };
     g_autoptr(SlurmImport) result = g_new(struct slurm_import, 1);
     *result = (struct slurm_import){.omissions = g_ptr_array_new_with_free_func(omission_free),

@@ -5,19 +5,47 @@
 #include "formats/slurm/import.h"
 
 #define QOS_KEYS "QOS,QosLevel"
+#define WHY_NO_MEMORY_PER_CPU "mete gives a job no more CPUs for the memory that it asks for"
+#define WHY_NO_LOWER_BOUND "mete's only lower bound is a partition's `min_cpus`"
+#define BILLING_WEIGHTS_KEY "TRESBillingWeights"
 #define DEFAULT_QOS_KEYS "DefaultQOS,DefQOS,Def QOS"
 
-/* Caps by scope and measure; `keys` has Slurm's name for each, and NULL where there is none. */
-struct caps {
-    double values[PER_ALL + 1][MEASURE_COUNT];
-    const char *keys[PER_ALL + 1][MEASURE_COUNT];
+/* A generic resource, one type of it, or a licence. */
+struct site_resource {
+    const char *name;                   /* as a key of `rates` and `limits` */
+    const struct site_resource *family; /* its own, if it has no type */
+    bool is_size;
+    int64_t licenses; /* how many there are of a licence */
+};
+
+/* A kind of cap. */
+struct slot {
+    enum limit_scope scope;
+    enum measure measure;
+    const struct site_resource *resource; /* for MEASURE_RESOURCE */
+};
+
+struct site_cap {
+    struct slot slot;
+    double value;    /* a size is in MiB */
+    const char *key; /* Slurm's name for it; NULL ends a list of these */
+};
+
+/* What each node of one line has. */
+struct stock {
+    int64_t cpus;
+    int64_t memory_mib;
+    struct {
+        const struct site_resource *resource;
+        int64_t count; /* a size is in bytes */
+    } items[RESOURCE_SLOTS];
+    int item_count;
 };
 
 struct site_node {
     const char *name;
     const struct slurm_entry *entry;
-    const char *gpu_type; /* if all of its GPUs have the same one */
-    bool has_gpus;
+    const struct stock *stock;
 };
 
 struct site_partition {
@@ -45,7 +73,8 @@ struct association {
     GPtrArray *users;
     const struct bitset *qos; /* what it may use; NULL: anything */
     const char *default_qos;
-    const struct caps *caps; /* or NULL */
+    const struct site_cap *caps; /* or NULL */
+    const char *budget;          /* in service units, or NULL */
 };
 
 struct importer {
@@ -62,6 +91,10 @@ struct importer {
     GHashTable *node_indices; /* from 1 */
     GArray *partitions;       /* struct site_partition */
     GHashTable *partition_names;
+    GHashTable *resources; /* by the name of the TRES, in lower case */
+    GArray *slots;         /* of all caps so far */
+    bool has_budgets;
+    bool time_limits_yield; /* some QOS may pass a partition's MaxTime */
     int64_t tier_count;
     GPtrArray *qos_names;
     GHashTable *qos_indices;  /* from 1; those of the site's table come first, in its order */
@@ -84,6 +117,15 @@ void import_blame(struct importer *importer, const struct slurm_setting *setting
 bool is_unlimited(const char *value);
 /* Takes a suffix, as in `4K`. */
 bool count_parse(const char *text, int64_t *count, GError **error);
+/* A number with any of Slurm's suffixes, as in `1.50K` or `10G`. */
+bool tres_count_parse(const char *text, double *count, GError **error);
+struct tres_item {
+    const char *name;
+    const char *amount;
+    int sign; /* of `cpu+=4` or `cpu-=4`; otherwise 0 */
+};
+/* Takes `cpu=4` apart. The amount is borrowed from the text. */
+struct tres_item tres_item_of(struct importer *importer, const char *text);
 int64_t import_count(struct importer *importer, const struct slurm_entry *entry, const char *keys,
                      int64_t fallback);
 int64_t import_size_mib(struct importer *importer, const struct slurm_entry *entry,
@@ -124,26 +166,60 @@ void yaml_add_names(struct importer *importer, GString *map, const char *key,
 struct slurm_omission *omit_as(struct importer *importer, const struct slurm_entry *entry,
                                const char *keys, const char *setting, const char *why);
 #define omit(importer, entry, keys, why) omit_as(importer, entry, keys, NULL, why)
+void omit_unused_of(struct importer *importer, const struct slurm_entry *entry);
 void omit_unused_settings(struct importer *importer);
 void write_omissions(struct importer *importer);
 
 /* The parts, in the order in which they are called. */
 void gather_qos(struct importer *importer);
-void gather_associations(struct importer *importer);
 void write_nodes(struct importer *importer);
 void write_licenses(struct importer *importer);
 void gather_partitions(struct importer *importer);
+void gather_associations(struct importer *importer);
+void gather_budgets(struct importer *importer);
 void write_partitions(struct importer *importer);
 void write_qos(struct importer *importer);
 void write_accounts(struct importer *importer);
 void write_limits(struct importer *importer);
 void write_ordering(struct importer *importer);
+void write_reservations(struct importer *importer);
 
 /* What one part asks of another. */
 int32_t qos_index(const struct importer *importer, const char *name);
 const struct slurm_entry *qos_entry(const struct importer *importer, const char *name);
+/* The names of the QOS that have the flag. */
+GPtrArray *qos_with_flag(const struct importer *importer, const char *flag);
 /* NULL if the entry has none. */
-const struct caps *import_caps(struct importer *importer, const struct slurm_entry *entry);
+const struct site_cap *import_caps(struct importer *importer, const struct slurm_entry *entry);
+/* `caps` may be NULL. */
+const struct site_cap *cap_in(const struct site_cap *caps, struct slot slot);
+/* Which resources are sizes must be known before any node is written. */
+void gather_sizes(struct importer *importer);
+/* Fills in the stock's items, and adds their keys to `map`. */
+void add_node_resources(struct importer *importer, const struct slurm_entry *entry,
+                        struct stock *stock, GString *map);
+/* From a TRES such as `gres/gpu:a100` or `license/matlab`; NULL if the policy has none such. */
+const struct site_resource *resource_of_tres(struct importer *importer, const char *tres);
+/* Whether it is a generic resource that no job can get, as no node has it. */
+bool is_on_no_node(struct importer *importer, const char *tres);
+/* How much of what the slot measures there is on these nodes, or with NULL on all. */
+double total_of(struct importer *importer, struct slot slot, const struct bitset *nodes);
+const char *features_key(const struct slurm_entry *node);
+bool counts_memory(const struct importer *importer);
+enum combine combine_of(const struct importer *importer);
+/* Whether a job's billing is its CPUs in every partition. */
+bool bills_only_cpus(struct importer *importer);
+/* `names` are those of the limits so far. The first begins the section. */
+const char *unique_limit_name(struct importer *importer, GHashTable *names, const char *wanted);
+void write_partition_limits(struct importer *importer, GHashTable *names,
+                            const struct site_partition *partition);
+/* Of a partition, or of a reservation. */
+struct site_partition nodes_of_entry(struct importer *importer, const struct slurm_entry *entry);
+void write_payment(struct importer *importer);
+void write_budget(struct importer *importer, const struct association *account);
+/* Leaves out of the list the accounts that the policy lacks. */
+void drop_unknown_accounts(struct importer *importer, const struct slurm_entry *entry,
+                           const char *key, GPtrArray *accounts);
 void write_rates(struct importer *importer, const struct site_partition *partition);
 void write_evicted_partitions(struct importer *importer, const struct site_partition *partition);
 struct manner manner_of_partitions(struct importer *importer);

@@ -5,67 +5,58 @@
 
 #include <string.h>
 
-struct slot {
-    enum limit_scope scope;
-    enum measure measure;
-};
-
 struct rules {
     struct importer *importer;
-    struct slot slot;           /* the kind of cap being written */
-    const struct caps **of_qos; /* for each row of the table; NULL where it has none */
-    GPtrArray *capped_qos;      /* the QOS that have such a cap */
-    GPtrArray *overriding_qos;  /* those of them that go before a partition's */
+    struct slot slot;               /* the kind of cap being written */
+    const struct site_cap **of_qos; /* for each row of the table; NULL where it has none */
+    GPtrArray *capped_qos;          /* the QOS that have such a cap */
+    GPtrArray *overriding_qos;      /* those of them that go before a partition's */
     GPtrArray *capped_partitions;
     GHashTable *names;
 };
 
-static bool has_cap(const struct caps *caps, struct slot slot)
+const char *unique_limit_name(struct importer *importer, GHashTable *names, const char *wanted)
 {
-    return caps && caps->keys[slot.scope][slot.measure];
-}
-
-static const char *unique_name(struct rules *rules, const char *wanted)
-{
-    struct importer *importer = rules->importer;
-    if (g_hash_table_size(rules->names) == 0)
+    if (g_hash_table_size(names) == 0)
         put_section(importer, "limits",
                     "Slurm counts running jobs too in what becomes `queued_jobs`, and adds up a "
                     "user's MaxJobs within each account.");
     const char *name = wanted;
-    while (!g_hash_table_add(rules->names, (char *)name))
-        name = import_text(importer, "%s-%u", name, g_hash_table_size(rules->names));
+    while (!g_hash_table_add(names, (char *)name))
+        name = import_text(importer, "%s-%u", name, g_hash_table_size(names));
     return yaml_name(importer, name);
 }
 
-static const char *amount_text(struct importer *importer, enum measure measure, double amount)
+static const char *amount_text(struct importer *importer, struct slot slot, double amount)
 {
-    if (measure == MEASURE_TIME)
+    if (slot.measure == MEASURE_TIME)
         return import_text(importer, "%s", duration_format((int64_t)amount).text);
-    return measure == MEASURE_MEMORY ? yaml_size(importer, (int64_t)amount)
-                                     : yaml_number(importer, amount);
+    return slot.measure == MEASURE_MEMORY || (slot.resource && slot.resource->family->is_size)
+               ? yaml_size(importer, (int64_t)amount)
+               : yaml_number(importer, amount);
 }
 
 /* `where` and `except` are the insides of maps. */
-static void write_rule(struct rules *rules, const char *owner, const struct caps *caps,
+static void write_rule(struct rules *rules, const char *owner, const struct site_cap *caps,
                        const char *where, const char *except)
 {
     struct importer *importer = rules->importer;
     struct slot slot = rules->slot;
-    const char *measure = measure_name(slot.measure);
-    const char *key = caps->keys[slot.scope][slot.measure];
+    const char *measure = slot.resource ? slot.resource->name : measure_name(slot.measure);
+    const char *key = cap_in(caps, slot)->key;
     g_autoptr(GString) map = g_string_new(NULL);
     yaml_add(map, "name",
-             unique_name(rules, strstr(key, "TRES")
-                                    ? import_text(importer, "%s-%s-%s", owner, key, measure)
-                                    : import_text(importer, "%s-%s", owner, key)));
+             unique_limit_name(importer, rules->names,
+                               strstr(key, "TRES")
+                                   ? import_text(importer, "%s-%s-%s", owner, key, measure)
+                                   : import_text(importer, "%s-%s", owner, key)));
     yaml_add(map, "per", limit_scope_name(slot.scope));
     if (*where)
         g_string_append_printf(map, ", where: {%s}", where);
     if (*except)
         g_string_append_printf(map, ", except: {%s}", except);
-    yaml_add(map, measure,
-             amount_text(importer, slot.measure, caps->values[slot.scope][slot.measure]));
+    yaml_add(map, yaml_name(importer, measure),
+             amount_text(importer, slot, cap_in(caps, slot)->value));
     put_line(importer, "  - {%s}", map->str);
 }
 
@@ -74,7 +65,8 @@ static const char *only(struct importer *importer, const char *key, const char *
     return import_text(importer, "%s: %s", key, yaml_name(importer, name));
 }
 
-static const struct caps *caps_of_partition(struct rules *rules, const struct slurm_entry *entry)
+static const struct site_cap *caps_of_partition(struct rules *rules,
+                                                const struct slurm_entry *entry)
 {
     struct importer *importer = rules->importer;
     const char *name = slurm_value(entry, "QOS");
@@ -83,11 +75,36 @@ static const struct caps *caps_of_partition(struct rules *rules, const struct sl
     return rules->of_qos[qos_index(importer, import_lower(importer, name))];
 }
 
+/* Partitions that have the same QOS share its counts. The rule is named after the first. */
+static void write_partitions_qos_rules(struct rules *rules, const char *except)
+{
+    struct importer *importer = rules->importer;
+    g_autoptr(GPtrArray) order = g_ptr_array_new();
+    g_autoptr(GHashTable) sharers =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    entries_foreach (const struct slurm_entry, entry, importer->site->partitions) {
+        void *caps = (void *)caps_of_partition(rules, entry);
+        if (!cap_in(caps, rules->slot))
+            continue;
+        if (!g_hash_table_contains(sharers, caps)) {
+            g_hash_table_insert(sharers, caps, g_ptr_array_new());
+            g_ptr_array_add(order, caps);
+        }
+        g_ptr_array_add(g_hash_table_lookup(sharers, caps), (char *)entry->name);
+        g_ptr_array_add(rules->capped_partitions, (char *)entry->name);
+    }
+    entries_foreach (const struct site_cap, caps, order) {
+        const GPtrArray *names = g_hash_table_lookup(sharers, caps);
+        write_rule(rules, import_text(importer, "partition-%s", (char *)names->pdata[0]), caps,
+                   import_text(importer, "partition: %s", yaml_names(importer, names)), except);
+    }
+}
+
 static void write_qos_rules(struct rules *rules)
 {
     struct importer *importer = rules->importer;
     entries_foreach (const struct slurm_entry, entry, importer->site->qos) {
-        if (!has_cap(rules->of_qos[entry_index], rules->slot))
+        if (!cap_in(rules->of_qos[entry_index], rules->slot))
             continue;
         g_ptr_array_add(rules->capped_qos, (char *)entry->name);
         if (slurm_value_has(entry, "Flags", "OverPartQOS"))
@@ -95,14 +112,7 @@ static void write_qos_rules(struct rules *rules)
     }
     g_autoptr(GString) except = g_string_new(NULL);
     yaml_add_names(importer, except, "qos", rules->overriding_qos);
-    entries_foreach (const struct slurm_entry, entry, importer->site->partitions) {
-        const struct caps *caps = caps_of_partition(rules, entry);
-        if (!has_cap(caps, rules->slot))
-            continue;
-        g_ptr_array_add(rules->capped_partitions, (char *)entry->name);
-        write_rule(rules, import_text(importer, "partition-%s", entry->name), caps,
-                   only(importer, "partition", entry->name), except->str);
-    }
+    write_partitions_qos_rules(rules, except->str);
     yaml_add_names(importer, g_string_truncate(except, 0), "partition", rules->capped_partitions);
     entries_foreach (const char, name, rules->capped_qos)
         write_rule(
@@ -113,7 +123,7 @@ static void write_qos_rules(struct rules *rules)
 
 /* `accounts` and `users` are further exceptions, or NULL. */
 static void write_association_rule(struct rules *rules, const struct association *holder,
-                                   const struct caps *caps, const GPtrArray *accounts,
+                                   const struct site_cap *caps, const GPtrArray *accounts,
                                    const GPtrArray *users)
 {
     struct importer *importer = rules->importer;
@@ -142,10 +152,10 @@ static void write_association_rule(struct rules *rules, const struct association
 }
 
 /* A table of associations repeats what each inherits, and that changes nothing. */
-static bool differs(const struct caps *caps, const struct caps *inherited, struct slot slot)
+static bool differs(const struct site_cap *caps, const struct site_cap *inherited, struct slot slot)
 {
-    return has_cap(caps, slot) && (!inherited || caps->values[slot.scope][slot.measure] !=
-                                                     inherited->values[slot.scope][slot.measure]);
+    return cap_in(caps, slot) &&
+           (!inherited || cap_in(caps, slot)->value != cap_in(inherited, slot)->value);
 }
 
 struct heirs {
@@ -155,7 +165,7 @@ struct heirs {
     GPtrArray *plain_users; /* associations that take the cap as it is */
 };
 
-static void gather_heirs(const struct association *account, const struct caps *caps,
+static void gather_heirs(const struct association *account, const struct site_cap *caps,
                          struct slot slot, struct heirs *heirs)
 {
     entries_foreach (struct association, user, account->users) {
@@ -188,7 +198,7 @@ static void write_default_rule(struct rules *rules, const struct association *ac
 }
 
 static void write_association_rules(struct rules *rules, const struct association *holder,
-                                    const struct caps *inherited)
+                                    const struct site_cap *inherited)
 {
     bool is_total = rules->slot.scope == PER_ALL;
     if (differs(holder->caps, is_total ? NULL : inherited, rules->slot) &&
@@ -220,65 +230,30 @@ static void write_slot(struct rules *rules, struct slot slot)
         write_association_rules(&for_slot, rules->importer->root, NULL);
 }
 
-static void write_partition_rule(struct rules *rules, const struct slurm_entry *entry,
-                                 const char *key, const char *also_where, const char *cap)
+static int compare_slots(const void *left, const void *right)
 {
-    struct importer *importer = rules->importer;
-    const char *name =
-        unique_name(rules, import_text(importer, "partition-%s-%s", entry->name, key));
-    put_line(importer, "  - {name: %s, per: job, where: {%s%s}, %s}", name,
-             only(importer, "partition", entry->name), also_where, cap);
-}
-
-/* A policy has no lists that deny, but a cap of no CPUs refuses the same jobs. Slurm heeds such a
- * list only where there is none that allows. */
-static void write_denial(struct rules *rules, const struct slurm_entry *entry, const char *key,
-                         const char *allowing_key, const char *condition)
-{
-    struct importer *importer = rules->importer;
-    g_autoptr(GPtrArray) allowed = import_lower_names(importer, entry, allowing_key);
-    g_autoptr(GPtrArray) listed = import_lower_names(importer, entry, key);
-    g_autoptr(GPtrArray) denied = g_ptr_array_new();
-    entries_foreach (const char, name, listed)
-        if (strcmp(condition, "qos") == 0
-                ? qos_index(importer, name) >= 0
-                : !importer->root || g_hash_table_contains(importer->accounts, name))
-            g_ptr_array_add(denied, (char *)name);
-    if (denied->len > 0 && allowed->len == 0)
-        write_partition_rule(
-            rules, entry, key,
-            import_text(importer, ", %s: %s", condition, yaml_names(importer, denied)), "cpus: 0");
-}
-
-static void write_partition_rules(struct rules *rules, const struct slurm_entry *entry)
-{
-    struct importer *importer = rules->importer;
-    int64_t nodes = import_count(importer, entry, "MaxNodes", -1);
-    if (nodes >= 0)
-        write_partition_rule(rules, entry, "MaxNodes", "",
-                             import_text(importer, "nodes: %d", (int)MIN(nodes, INT32_MAX)));
-    write_denial(rules, entry, "DenyAccounts", "AllowAccounts", "account");
-    write_denial(rules, entry, "DenyQos", "AllowQos", "qos");
-    const char *qos = slurm_value(entry, "QOS");
-    if (qos && !qos_entry(importer, import_lower(importer, qos)))
-        omit(importer, entry, "QOS", "its caps are in no table of QOS that was given");
+    const struct slot *a = left;
+    const struct slot *b = right;
+    return a->scope != b->scope ? (int)a->scope - (int)b->scope : (int)a->measure - (int)b->measure;
 }
 
 void write_limits(struct importer *importer)
 {
     const GPtrArray *table = importer->site->qos;
-    g_autofree const struct caps **of_qos = g_new0(const struct caps *, table->len + 1);
+    g_autofree const struct site_cap **of_qos = g_new0(const struct site_cap *, table->len + 1);
     g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
     struct rules rules = {importer, .of_qos = of_qos, .names = names};
     for (guint i = 0; i < table->len; i++)
         of_qos[i] = import_caps(importer, table->pdata[i]);
-    entries_foreach (const struct slurm_entry, entry, importer->site->partitions)
-        write_partition_rules(&rules, entry);
+    for (guint i = 0; i < importer->partitions->len; i++)
+        write_partition_limits(importer, names, partition_at(importer, i));
 
     guint count_of_partitions = g_hash_table_size(names);
-    for (enum limit_scope scope = PER_JOB; scope <= PER_ALL; scope++)
-        for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
-            write_slot(&rules, (struct slot){scope, measure});
+    g_array_sort(importer->slots, compare_slots);
+    int64_t effort = (importer->associations->len + table->len + importer->partitions->len) / 4;
+    for (guint i = 0;
+         i < importer->slots->len && import_afford(importer, importer->cluster, effort); i++)
+        write_slot(&rules, g_array_index(importer->slots, struct slot, i));
     if (g_hash_table_size(names) > count_of_partitions &&
         !slurm_enforces(importer->cluster, "limits"))
         omit(importer, importer->cluster, "AccountingStorageEnforce",

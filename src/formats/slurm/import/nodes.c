@@ -1,8 +1,8 @@
-/* `nodes` and `licenses`. */
+/* `nodes`. */
 #include "base/hostlist.h"
+#include "base/text.h"
 #include "formats/slurm/import/importer.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #define TOPOLOGY_COUNT_MAX 65535
@@ -17,125 +17,117 @@ static int64_t topology_count(struct importer *importer, const struct slurm_entr
     return 0;
 }
 
-/* Where `CPUs` counts cores, Slurm hands out cores, and their threads are of no account. */
-static void add_cpus(struct importer *importer, const struct slurm_entry *entry, GString *map)
+struct topology {
+    int64_t cores;
+    int64_t threads; /* of each core */
+};
+
+/* Where `CPUs` counts cores or sockets, Slurm hands those out, and threads are of no account. */
+static struct topology topology_of(struct importer *importer, const struct slurm_entry *entry)
 {
-    int64_t cpus = topology_count(importer, entry, "CPUs,Procs");
+    const char *cpus_key = slurm_prevailing_key(entry, "CPUs", "Procs");
+    int64_t cpus = topology_count(importer, entry, cpus_key);
     int64_t boards = topology_count(importer, entry, "Boards");
     int64_t per_board = topology_count(importer, entry, "SocketsPerBoard");
     int64_t sockets = topology_count(importer, entry, "Sockets");
     int64_t per_socket = topology_count(importer, entry, "CoresPerSocket");
-    int64_t given_threads = topology_count(importer, entry, "ThreadsPerCore");
-    int64_t threads = MAX(given_threads, 1);
-    bool counts_all_boards =
-        !per_board && cpus &&
-        (cpus == sockets * per_socket * threads || cpus == sockets * per_socket);
-    sockets = (per_board ? per_board : sockets) * (counts_all_boards ? 1 : MAX(boards, 1));
-    int64_t cores = MAX(sockets, MAX(boards, 1)) * MAX(per_socket, 1);
+    int64_t threads = topology_count(importer, entry, "ThreadsPerCore");
+    boards = MAX(boards, 1);
+    per_socket = MAX(per_socket, 1);
+    threads = MAX(threads, 1);
+    if (per_board)
+        sockets = boards * per_board;
+    else if (!sockets)
+        sockets =
+            cpus && cpus % (per_socket * threads) == 0 ? cpus / (per_socket * threads) : boards;
+    int64_t cores = sockets * per_socket;
+    if (cpus && cpus != cores * threads && (cpus == cores || cpus == sockets))
+        return (struct topology){cpus, 1};
+    if (cpus && cpus != cores * threads)
+        omit(
+            importer, entry, cpus_key,
+            "it contradicts the sockets, cores and threads, which were taken instead, as in Slurm");
+    return (struct topology){cores, threads};
+}
 
-    bool is_complete = sockets && per_socket;
-    if (cpus && is_complete && cpus != cores * threads && cpus != cores && cpus != sockets) {
-        omit(importer, entry, "CPUs,Procs",
-             "it contradicts the sockets, cores and threads, which were taken instead");
-    } else if (cpus && cpus != cores * threads) {
-        threads = is_complete || cpus % threads ? 1 : threads;
-        cores = cpus / threads;
+/* The cores that have a CPU of CpuSpecList, which is like `0-3,8`. */
+static int64_t listed_cores(struct importer *importer, const struct slurm_entry *entry,
+                            struct topology topology)
+{
+    g_auto(GStrv) ranges = slurm_items(entry, "CpuSpecList");
+    g_autofree struct bitset *cores = bitset_new((int32_t)MIN(topology.cores, TOPOLOGY_COUNT_MAX));
+    for (char **range = ranges; *range && import_afford(importer, entry, cores->size); range++) {
+        char *last_text = *range;
+        const char *first_text = strsep(&last_text, "-");
+        int64_t most = cores->size * topology.threads - 1;
+        int64_t first = 0;
+        int64_t last = 0;
+        if (!text_to_integer(first_text, 0, most, &first, NULL) ||
+            !text_to_integer(last_text ? last_text : first_text, first, most, &last, NULL))
+            return 0; /* Slurm drops the whole list */
+        for (int64_t core = first / topology.threads; core <= last / topology.threads; core++)
+            bitset_put(cores, (int32_t)core, true);
     }
-    int64_t reserved_cores = import_count(importer, entry, "CoreSpecCount", 0);
-    yaml_add(map, "cores", yaml_number(importer, (double)MAX(cores - reserved_cores, 1)));
-    if (threads > 1)
-        yaml_add(map, "threads_per_core", yaml_number(importer, (double)threads));
+    return bitset_count(cores, 0, cores->size);
+}
+
+static void add_cpus(struct importer *importer, const struct slurm_entry *entry,
+                     struct stock *stock, GString *map)
+{
+    struct topology topology = topology_of(importer, entry);
+    int64_t counted = import_count(importer, entry, "CoreSpecCount", 0);
+    int64_t reserved =
+        slurm_value(entry, "CpuSpecList") ? listed_cores(importer, entry, topology) : 0;
+    if (!reserved)
+        reserved = counted < topology.cores ? counted : 1;
+    int64_t cores = MAX(topology.cores - reserved, 1);
+    stock->cpus = MIN(cores, NODE_CPUS_MAX) * topology.threads;
+    yaml_add(map, "cores", yaml_number(importer, (double)cores));
+    if (topology.threads > 1)
+        yaml_add(map, "threads_per_core", yaml_number(importer, (double)topology.threads));
+}
+
+bool counts_memory(const struct importer *importer)
+{
+    const char *parameters = slurm_value(importer->cluster, "SelectTypeParameters");
+    return !slurm_list_has(parameters, "CR_Core") && !slurm_list_has(parameters, "CR_CPU") &&
+           !slurm_list_has(parameters, "CR_Socket");
 }
 
 /* Slurm's default of 1 MiB means that nobody stated it. */
-static void add_memory(struct importer *importer, const struct slurm_entry *entry, GString *map)
+static void add_memory(struct importer *importer, const struct slurm_entry *entry,
+                       struct stock *stock, GString *map)
 {
-    int64_t memory_mib = import_size_mib(importer, entry, "RealMemory") -
-                         import_size_mib(importer, entry, "MemSpecLimit");
-    if (memory_mib > 1)
-        yaml_add(map, "memory", yaml_size(importer, memory_mib));
+    int64_t real_mib = import_size_mib(importer, entry, "RealMemory");
+    int64_t kept_mib = import_size_mib(importer, entry, "MemSpecLimit");
+    stock->memory_mib = real_mib - (kept_mib < real_mib ? kept_mib : 0);
+    if (stock->memory_mib > 1 && counts_memory(importer))
+        yaml_add(map, "memory", yaml_size(importer, stock->memory_mib));
 }
 
-struct gpus {
-    struct {
-        const char *type;
-        int64_t count;
-    } groups[RESOURCE_SLOTS];
-    int type_count;
-    int64_t total;
-    bool is_mixed; /* some have no type, or there are too many types */
-};
-
-static void count_gpus(struct gpus *gpus, const char *type, int64_t count)
+/* A node's own line goes before the default, and within one line `Feature` before `Features`. */
+const char *features_key(const struct slurm_entry *node)
 {
-    int at = 0;
-    while (type && at < gpus->type_count && strcmp(gpus->groups[at].type, type) != 0)
-        at++;
-    gpus->total += count;
-    if (!type || at == RESOURCE_SLOTS) {
-        gpus->is_mixed = true;
-        return;
-    }
-    gpus->groups[at].type = type;
-    gpus->groups[at].count += count;
-    gpus->type_count = MAX(gpus->type_count, at + 1);
-}
-
-/* `gpu[:TYPE][:no_consume][:COUNT]`, perhaps with the sockets after it, as in `(S:0,1)`. */
-static void read_resource(struct importer *importer, const struct slurm_entry *entry, char *item,
-                          struct gpus *gpus)
-{
-    if (strchr(item, ')') && !strchr(item, '('))
-        return;
-    item[strcspn(item, "(")] = '\0';
-    g_auto(GStrv) parts = g_strsplit(item, ":", 4);
-    guint length = g_strv_length(parts);
-    if (length == 0 || g_ascii_isdigit(*item))
-        return;
-    if (!slurm_list_has("gpu", parts[0]) || strstr(item, ":no_consume")) {
-        omit_as(importer, entry, "Gres", import_text(importer, "Gres=%.80s", item),
-                "of generic resources, mete counts only GPUs that jobs consume");
-        return;
-    }
-    int64_t count = 1;
-    GError *cause = NULL;
-    length -= length > 1 && count_parse(parts[length - 1], &count, length > 2 ? &cause : NULL);
-    import_blame(importer, slurm_setting(entry, "Gres"), cause);
-    if (count > 0)
-        count_gpus(gpus, length > 1 && *parts[1] ? import_text(importer, "%s", parts[1]) : NULL,
-                   count);
-}
-
-static void add_gpus(struct importer *importer, struct site_node *node, GString *map)
-{
-    struct gpus gpus = {0};
-    g_auto(GStrv) items = slurm_items(node->entry, "Gres");
-    for (char **item = items; *item && import_afford(importer, node->entry, 1); item++)
-        read_resource(importer, node->entry, *item, &gpus);
-    node->has_gpus = gpus.total > 0;
-    if (gpus.is_mixed && gpus.type_count > 0)
-        omit(importer, node->entry, "Gres", "these GPUs are counted without their types");
-    if (gpus.type_count > 1 && !gpus.is_mixed) {
-        g_autoptr(GString) types = g_string_new(NULL);
-        for (int i = 0; i < gpus.type_count; i++)
-            yaml_add(types, yaml_name(importer, gpus.groups[i].type),
-                     yaml_number(importer, (double)gpus.groups[i].count));
-        yaml_add(map, "gpus", import_text(importer, "{%s}", types->str));
-    } else if (node->has_gpus) {
-        yaml_add(map, "gpus", yaml_number(importer, (double)gpus.total));
-        node->gpu_type = gpus.is_mixed ? NULL : gpus.groups[0].type;
-    }
-    if (node->gpu_type)
-        yaml_add(map, "gpu_type", yaml_name(importer, node->gpu_type));
+    const struct slurm_setting *one = slurm_setting(node, "Feature");
+    const struct slurm_setting *other = slurm_setting(node, "Features");
+    return one && other && one->line == other->line ? "Feature" : "Feature,Features";
 }
 
 static void add_features(struct importer *importer, const struct slurm_entry *entry, GString *map)
 {
-    g_auto(GStrv) items = slurm_items(entry, "Feature,Features");
+    g_auto(GStrv) items = slurm_items(entry, features_key(entry));
     g_autoptr(GPtrArray) features = g_ptr_array_new();
     for (char **item = items; *item && import_afford(importer, entry, 1); item++)
         g_ptr_array_add(features, *item);
     yaml_add_names(importer, map, "features", features);
+}
+
+static void add_weight(struct importer *importer, const struct slurm_entry *entry, GString *map)
+{
+    int64_t weight = import_count(importer, entry, "Weight",
+                                  slurm_value(entry, "Weight") ? UINT32_MAX : NODE_WEIGHT_DEFAULT);
+    if (weight != NODE_WEIGHT_DEFAULT)
+        yaml_add(map, "weight", yaml_number(importer, (double)MIN(weight, UINT32_MAX - 1)));
 }
 
 static void remember_nodes(struct importer *importer, struct site_node node)
@@ -161,16 +153,17 @@ static void remember_nodes(struct importer *importer, struct site_node node)
 /* Registers the entry's nodes, and gives the keys that describe them. */
 static const char *hardware_of(struct importer *importer, const struct slurm_entry *entry)
 {
-    struct site_node node = {.entry = entry};
+    struct stock *stock = import_own(importer, g_new0(struct stock, 1));
     g_autoptr(GString) map = g_string_new(NULL);
-    add_cpus(importer, entry, map);
-    add_memory(importer, entry, map);
-    add_gpus(importer, &node, map);
+    add_cpus(importer, entry, stock, map);
+    add_memory(importer, entry, stock, map);
+    add_node_resources(importer, entry, stock, map);
     add_features(importer, entry, map);
-    remember_nodes(importer, node);
+    add_weight(importer, entry, map);
+    remember_nodes(importer, (struct site_node){NULL, entry, stock});
 
     const char *state = slurm_value(entry, "State");
-    if (state && !slurm_list_has("UNKNOWN,IDLE", state))
+    if (state && !slurm_list_has("UNKNOWN,IDLE,CLOUD", state))
         omit(importer, entry, "State", "the policy counts these nodes as if they were up");
     return import_text(importer, "%s", map->str);
 }
@@ -186,25 +179,13 @@ static void write_alike(struct importer *importer, GPtrArray *names, const char 
     g_ptr_array_set_size(names, 0);
 }
 
-struct weighed {
-    int64_t weight;
-    const struct slurm_entry *entry;
-};
-
-static int compare_weights(const void *a, const void *b)
-{
-    int64_t first = ((const struct weighed *)a)->weight;
-    int64_t second = ((const struct weighed *)b)->weight;
-    return (first > second) - (first < second);
-}
-
 /* Lines of one node each are joined where the nodes are alike. */
-static void write_in_order(struct importer *importer, const GArray *order)
+static void write_in_order(struct importer *importer, const GPtrArray *entries)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     const char *previous = NULL;
-    for (guint i = 0; i < order->len && !importer->error; i++) {
-        const struct slurm_entry *entry = g_array_index(order, struct weighed, i).entry;
+    for (guint i = 0; i < entries->len && !importer->error; i++) {
+        const struct slurm_entry *entry = entries->pdata[i];
         const char *hardware = hardware_of(importer, entry);
         const char *list = import_host_list(importer, entry->name);
         bool is_list = strpbrk(list, "[,");
@@ -220,47 +201,18 @@ static void write_in_order(struct importer *importer, const GArray *order)
 
 void write_nodes(struct importer *importer)
 {
-    g_autoptr(GArray) order = g_array_new(false, false, sizeof(struct weighed));
+    g_autoptr(GPtrArray) present = g_ptr_array_new();
     entries_foreach (const struct slurm_entry, entry, importer->site->nodes) {
-        struct weighed node = {import_count(importer, entry, "Weight", 1), entry};
         if (!slurm_value_has(entry, "State", "FUTURE")) {
-            g_array_append_val(order, node);
+            g_ptr_array_add(present, (void *)entry);
             continue;
         }
         omit(importer, entry, "State", "these nodes do not exist yet, and are left out");
         for (guint i = 0; i < entry->settings->len; i++)
             g_array_index(entry->settings, struct slurm_setting, i).used = true;
     }
-    if (order->len == 0)
+    if (present->len == 0)
         return;
-    g_array_sort(order, compare_weights);
-    put_section(
-        importer, "nodes",
-        "In order of Slurm's Weight: of nodes that are equally busy, mete fills the first.");
-    write_in_order(importer, order);
-}
-
-/* `matlab:200`, or in older files `matlab*200`. One that is repeated adds up. */
-void write_licenses(struct importer *importer)
-{
-    g_auto(GStrv) items = slurm_items(importer->cluster, "Licenses");
-    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (char **item = items; *item && import_afford(importer, importer->cluster, 10); item++) {
-        char *written_count = *item;
-        char *name = strsep(&written_count, ":*=");
-        int64_t count = 1;
-        GError *cause = NULL;
-        if (written_count && !count_parse(written_count, &count, &cause))
-            import_blame(importer, slurm_setting(importer->cluster, "Licenses"), cause);
-        count += (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(counts, name));
-        if (strcmp(name, GATE_LICENSE) != 0 &&
-            g_hash_table_insert(counts, name, GSIZE_TO_POINTER(MIN(count, INT32_MAX))))
-            g_ptr_array_add(names, name);
-    }
-    if (names->len > 0)
-        put_section(importer, "licenses", "Counted across the cluster.");
-    entries_foreach (const char, name, names)
-        put_line(importer, "  %s: %zu", yaml_name(importer, name),
-                 GPOINTER_TO_SIZE(g_hash_table_lookup(counts, name)));
+    put_section(importer, "nodes", "Those of a lower `weight` are used first.");
+    write_in_order(importer, present);
 }

@@ -11,20 +11,19 @@ static const struct reason {
     bool is_limit;
     const char *why;
 } reasons[] = {
-    {"MaxMemPerCPU,MaxMemPerNode", true, "mete caps a job's memory only in total, under `limits`"},
-    {"MaxTRESPerNode,MaxTRESPN,MaxCPUsPerNode,MaxCPUsPerSocket", true,
-     "mete has no caps for each node"},
+    {"MaxMemPerCPU", true, WHY_NO_MEMORY_PER_CPU},
+    {"MaxCPUsPerSocket", true, "mete knows nothing of sockets"},
     {"GrpTRESMins,GrpCPUMins,GrpWall", true,
-     "mete keeps budgets in its bank: see `opening_balance` and `payment: prepaid`"},
+     "the bank takes over only the enforced GrpTRESMins of accounts with no others below them"},
     {"GrpTRESRunMins,GrpTRESRunMin,GrpCPURunMins,MaxTRESMins,MaxTRESMinsPerJob,MaxCPUMins,"
-     "MaxCPUMinsPerJob,MaxTRESRunMins,MaxTRESRunMinsPA,MaxTRESRunMinsPU,MaxTRESRunMinsPerAccount,"
+     "MaxCPUMinsPerJob,MaxCPURunMins,MaxTRESRunMins,MaxTRESRunMinsPA,MaxTRESRunMinsPU,"
+     "MaxTRESRunMinsPerAccount,"
      "MaxTRESRunMinsPerUser",
      true, "mete caps resources and time apart, and not their product"},
-    {"MinTRES,MinTRESPerJob,MinCPUs,MinNodes", true,
-     "mete's only lower bound is a partition's `min_cpus`"},
+    {"MinTRES,MinTRESPerJob,MinCPUs,MinCPUsPerJob,MinNodes", true, WHY_NO_LOWER_BOUND},
     {"UsageThres,UsageThreshold", true, "mete holds no job back for its past usage"},
     {"ReqResv", true, "give these jobs a QOS with the flag `reserved_only`"},
-    {"ExclusiveUser,ExclusiveTopo", true, "mete gives a node to a job, and not to a user"},
+    {"ExclusiveUser", true, "mete gives a node to a job, and not to a user"},
     {"AllocNodes", false, "mete does not ask where a job was submitted"},
     {"DefMemPerNode,DefMemPerGPU,DefCpuPerGPU,JobDefaults", false,
      "mete's only such default is `default_memory_per_cpu`"},
@@ -42,14 +41,16 @@ static const struct reason {
     {"TopologyPlugin", false, "mete places jobs without regard to the network"},
     {"DownNodes", false, "a policy lists every node; `mete drain` takes one out"},
     {"MaxArraySize,MaxJobCount", false, "cap waiting jobs with `queued_jobs` under `limits`"},
-    {"CpuSpecList,MinPrioThreshold,LimitFactor,MCSPlugin", false, "mete has no such setting"},
+    {"MinPrioThresh,MinPrioThres,MinPrioThreshold,LimitFactor,MCSPlugin", false,
+     "mete has no such setting"},
 };
 
 /* Keys of nodes, partitions and accounts that have no bearing on who runs when. */
 #define MACHINERY                                                                                  \
-    "NodeAddr,NodeHostname,BcastAddr,Port,TmpDisk,Reason,CpuBind,Hidden,DisableRootJobs,"          \
+    "NodeAddr,NodeHostname,BcastAddr,Port,Reason,CpuBind,Hidden,DisableRootJobs,"                  \
     "SuspendTime,SuspendTimeout,ResumeTimeout,PowerDownOnIdle,Description,Organization,Comment,"   \
-    "WCKeys,DefaultWCKey,Cluster,ID,TotalCPUs,TotalNodes,TRES,NodeSets"
+    "WCKeys,DefaultWCKey,Cluster,ID,TotalCPUs,TotalNodes,TRES,NodeSets,GresConf,Parameters,"       \
+    "Topology,Classification,Lineage,ParentID"
 
 #define NO_EFFECT                                                                                  \
     "NO,NONE,OFF,0,00:00:00,0.000000,-1,UNLIMITED,INFINITE,ALL,topology/none,topology/default,"    \
@@ -91,7 +92,7 @@ static const struct reason *reason_for(const char *key)
     return NULL;
 }
 
-static void omit_unused(struct importer *importer, const struct slurm_entry *entry)
+void omit_unused_of(struct importer *importer, const struct slurm_entry *entry)
 {
     GPtrArray *other_keys = importer->result->other_keys;
     for (guint i = 0; i < entry->settings->len && !importer->error; i++) {
@@ -118,10 +119,10 @@ void omit_unused_settings(struct importer *importer)
 {
     const struct slurm_site *site = importer->site;
     const GPtrArray *lists[] = {site->nodes, site->partitions, site->qos, site->associations};
-    omit_unused(importer, site->cluster);
+    omit_unused_of(importer, site->cluster);
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         entries_foreach (const struct slurm_entry, entry, lists[i])
-            omit_unused(importer, entry);
+            omit_unused_of(importer, entry);
 }
 
 char *slurm_omission_describe(const struct slurm_omission *omission)

@@ -7,7 +7,8 @@
 
 #define FLAGS "PriorityFlags"
 #define CARRIED_FLAGS                                                                              \
-    "FAIR_TREE,NO_FAIR_TREE,MAX_TRES,NO_NORMAL_ALL,NO_NORMAL_PART,NO_NORMAL_QOS,NO_NORMAL_ASSOC,"  \
+    "FAIR_TREE,NO_FAIR_TREE,MAX_TRES,MAX_TRES_GRES,NO_NORMAL_ALL,NO_NORMAL_PART,NO_NORMAL_QOS,NO_" \
+    "NORMAL_ASSOC,"                                                                                \
     "NO_NORMAL_TRES,CALCULATE_RUNNING"
 
 static bool has_flag(const struct importer *importer, const char *flag)
@@ -22,6 +23,13 @@ static double weight_of(struct importer *importer, const char *key)
                                                                                 : (double)weight;
 }
 
+enum combine combine_of(const struct importer *importer)
+{
+    if (has_flag(importer, "MAX_TRES_GRES"))
+        return COMBINE_MAX_PLUS_RESOURCES;
+    return has_flag(importer, "MAX_TRES") ? COMBINE_MAX : COMBINE_SUM;
+}
+
 bool tiers_become_priorities(struct importer *importer)
 {
     return weight_of(importer, "PriorityWeightPartition") == 0 && importer->tier_count > 1;
@@ -29,13 +37,14 @@ bool tiers_become_priorities(struct importer *importer)
 
 /* mete divides a priority by the largest, so where Slurm does not, the weight makes up for it. */
 static double scale_of(struct importer *importer, const char *flag, const GPtrArray *entries,
-                       const char *keys, int64_t fallback)
+                       const char *key, int64_t fallback)
 {
     int64_t largest = 1;
     if (!has_flag(importer, flag) && !has_flag(importer, "NO_NORMAL_ALL"))
         return 1;
     entries_foreach (const struct slurm_entry, entry, entries) {
-        int64_t priority = import_count(importer, entry, keys, fallback);
+        int64_t priority =
+            import_count(importer, entry, slurm_prevailing_key(entry, "Priority", key), fallback);
         largest = MAX(largest, priority);
     }
     return (double)largest;
@@ -51,7 +60,7 @@ static void write_priority(struct importer *importer)
                        scale_of(importer, "NO_NORMAL_QOS", site->qos, "Priority", 0),
         [FACTOR_PARTITION] =
             weight_of(importer, "PriorityWeightPartition") *
-            scale_of(importer, "NO_NORMAL_PART", site->partitions, "PriorityJobFactor,Priority", 1),
+            scale_of(importer, "NO_NORMAL_PART", site->partitions, "PriorityJobFactor", 1),
         [FACTOR_SIZE] = weight_of(importer, "PriorityWeightJobSize"),
     };
     if (weights[FACTOR_SIZE] > 0)
@@ -113,18 +122,26 @@ static void write_fairshare(struct importer *importer)
         omit(importer, cluster, "FairShareDampeningFactor", "mete's formula has no dampening");
 }
 
+static bool read_parameter(const char *item, const char *prefix, int64_t *count)
+{
+    return g_ascii_strncasecmp(item, prefix, strlen(prefix)) == 0 &&
+           count_parse(item + strlen(prefix), count, NULL);
+}
+
 static void write_scheduling(struct importer *importer)
 {
     const struct slurm_entry *cluster = importer->cluster;
     g_auto(GStrv) parameters = slurm_items(cluster, "SchedulerParameters");
+    int64_t tested = 0;
     int64_t bookings = 0;
-    for (char **item = parameters; *item; item++) {
-        const char *depth = "bf_max_job_test=";
-        if (g_ascii_strncasecmp(*item, depth, strlen(depth)) != 0 ||
-            !count_parse(*item + strlen(depth), &bookings, NULL))
+    for (char **item = parameters; *item; item++)
+        if (!read_parameter(*item, "bf_max_job_test=", &tested) &&
+            !read_parameter(*item, "bf_job_part_count_reserve=", &bookings))
             omit(importer, cluster, "SchedulerParameters",
-                 "all but bf_max_job_test only tune Slurm's own scheduler");
-    }
+                 "all but bf_max_job_test and bf_job_part_count_reserve only tune Slurm's own "
+                 "scheduler");
+    if (tested > 0 && (bookings == 0 || tested < bookings))
+        bookings = tested;
     put_section(importer, "scheduling",
                 "Slurm's backfill books a start for each job that it tests.");
     if (slurm_value_has(cluster, "SchedulerType", "sched/builtin"))
@@ -144,9 +161,9 @@ void write_ordering(struct importer *importer)
                     import_text(importer, FLAGS "=%.80s", *flag),
                     slurm_list_has("DEPTH_OBLIVIOUS", *flag) ? "`classic` is the nearest formula"
                                                              : "mete has no such variant");
-    if (has_flag(importer, "MAX_TRES") || has_flag(importer, "MAX_TRES_GRES")) {
-        put_section(importer, "billing", "A job pays for its dearest resource alone.");
-        put_line(importer, "  combine: max");
+    if (combine_of(importer) != COMBINE_SUM) {
+        put_section(importer, "billing", "Of CPUs and memory, a job pays only for the dearer.");
+        put_line(importer, "  combine: %s", combine_name(combine_of(importer)));
     }
     write_priority(importer);
     write_fairshare(importer);

@@ -25,7 +25,7 @@ static void add_with_feature(struct importer *importer, const char *feature, str
     for (int32_t i = 0; i < nodes->size; i++) {
         if (node_at(importer, i)->entry != entry) {
             entry = node_at(importer, i)->entry;
-            has_feature = slurm_value_has(entry, "Feature,Features", feature);
+            has_feature = slurm_value_has(entry, features_key(entry), feature);
         }
         if (has_feature)
             bitset_put(nodes, i, true);
@@ -93,14 +93,14 @@ static const char *host_list_of(struct importer *importer, const struct bitset *
     return import_text(importer, "%s", list->str);
 }
 
-static struct site_partition gather(struct importer *importer, const struct slurm_entry *entry)
+struct site_partition nodes_of_entry(struct importer *importer, const struct slurm_entry *entry)
 {
     int32_t node_count = (int32_t)importer->nodes->len;
     struct site_partition partition = {
         .entry = entry,
         .nodes = import_own(importer, bitset_new(node_count)),
-        .tier = import_count(importer, entry, "PriorityTier",
-                             import_count(importer, entry, "Priority", 1)),
+        .tier = import_count(importer, entry,
+                             slurm_prevailing_key(entry, "Priority", "PriorityTier"), 1),
     };
     bool is_plain = add_nodes(importer, entry, partition.nodes);
     int32_t count = bitset_count(partition.nodes, 0, node_count);
@@ -128,7 +128,6 @@ static void rank_tiers(struct importer *importer)
 
 void gather_partitions(struct importer *importer)
 {
-
     entries_foreach (const struct slurm_entry, entry, importer->site->partitions) {
         if (!g_hash_table_add(importer->partition_names, (char *)entry->name))
             import_fail(importer, entry, "partition `%s` is listed twice", entry->name);
@@ -137,7 +136,7 @@ void gather_partitions(struct importer *importer)
                         POLICY_PARTITIONS_MAX);
         if (importer->error)
             return;
-        struct site_partition partition = gather(importer, entry);
+        struct site_partition partition = nodes_of_entry(importer, entry);
         g_array_append_val(importer->partitions, partition);
     }
     rank_tiers(importer);

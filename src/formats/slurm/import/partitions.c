@@ -3,6 +3,8 @@
 
 #include <inttypes.h>
 
+#define MIN_TRES_KEYS "MinTRES,MinTRESPerJob"
+
 static bool is_up(const struct slurm_entry *entry)
 {
     return !slurm_value(entry, "State") || is_switched_on(entry, "State");
@@ -28,42 +30,77 @@ static void write_times(struct importer *importer, const struct slurm_entry *ent
 {
     int64_t max_s = import_duration(importer, entry, "MaxTime", 0);
     int64_t default_s = import_duration(importer, entry, "DefaultTime", 0);
-    if (max_s && default_s > max_s)
+    if (max_s && default_s > max_s) {
         omit(importer, entry, "DefaultTime", "it is over MaxTime, which serves instead");
-    else if (default_s)
+        default_s = 0;
+    }
+    /* A MaxTime that some QOS may pass is among the limits. A prepaid job needs some time limit. */
+    if (!default_s && importer->time_limits_yield)
+        default_s = max_s;
+    if (!default_s && !max_s && importer->has_budgets)
+        default_s = YEAR_S;
+    if (default_s)
         put_line(importer, "    default_time: %s", duration_format(default_s).text);
-    if (max_s)
+    if (max_s && !importer->time_limits_yield)
         put_line(importer, "    max_time: %s", duration_format(max_s).text);
+}
+
+/* Of the lower bounds in a partition's QOS, a policy has only that on CPUs. */
+static void write_least_size(struct importer *importer, const struct slurm_entry *entry)
+{
+    const char *name = slurm_value(entry, "QOS");
+    const struct slurm_entry *qos = name ? qos_entry(importer, import_lower(importer, name)) : NULL;
+    if (!qos || !slurm_value(qos, MIN_TRES_KEYS))
+        return;
+    omit(importer, qos, MIN_TRES_KEYS, WHY_NO_LOWER_BOUND)->is_limit = true;
+    if (slurm_value_has(qos, "Flags", "Relative"))
+        return;
+    g_auto(GStrv) items = slurm_items(qos, MIN_TRES_KEYS);
+    int64_t cpus = 0;
+    for (char **item = items; *item && import_afford(importer, entry, 1); item++)
+        if (g_str_has_prefix(*item, "cpu="))
+            count_parse(*item + strlen("cpu="), &cpus, NULL);
+    if (cpus > 0)
+        put_line(importer, "    min_cpus: %" PRId64, cpus);
 }
 
 static void write_sharing(struct importer *importer, const struct slurm_entry *entry)
 {
-    const char *const keys = "OverSubscribe,Shared";
-    const char *sharing = slurm_value(entry, keys);
-    if (slurm_value_has(entry, keys, "EXCLUSIVE") || slurm_value_has(entry, "Exclusive", "NODE") ||
-        slurm_value_has(importer->cluster, "SelectType", "select/linear"))
+    const char *key = slurm_prevailing_key(entry, "OverSubscribe", "Shared");
+    const char *sharing = slurm_value(entry, key);
+    const char *exclusive = slurm_value(entry, "Exclusive");
+    bool is_whole =
+        slurm_value_has(entry, key, "EXCLUSIVE") || is_switched_on(entry, "ExclusiveTopo");
+    if (exclusive && !slurm_list_has("USER", exclusive))
+        is_whole = slurm_list_has("NODE,TOPO", exclusive);
+    if (is_whole || slurm_value_has(importer->cluster, "SelectType", "select/linear"))
         put_line(importer, "    whole_nodes: true");
     if (sharing && !slurm_list_has("NO,EXCLUSIVE,FORCE:1,YES:1", sharing))
-        omit(importer, entry, keys, "mete never gives a core to two jobs");
-    if (slurm_value(entry, "Exclusive") &&
-        !slurm_list_has("NO,NODE", slurm_value(entry, "Exclusive")))
-        omit(importer, entry, "Exclusive", "mete gives a node to a job, and not to a user");
+        omit(importer, entry, key, "mete never gives a core to two jobs");
+    if (exclusive && !slurm_list_has("NO,NONE,NODE", exclusive))
+        omit(importer, entry, "Exclusive", "mete gives a job nodes, and no user or switch");
+    if (is_switched_on(entry, "ExclusiveTopo"))
+        omit(importer, entry, "ExclusiveTopo", "mete gives a job nodes, and no user or switch");
+}
 
-    bool has_own =
-        slurm_value(entry, "DefMemPerCPU") || import_size_mib(importer, entry, "DefMemPerNode");
-    int64_t memory_mib =
-        import_size_mib(importer, has_own ? entry : importer->cluster, "DefMemPerCPU");
-    if (memory_mib)
-        put_line(importer, "    default_memory_per_cpu: %s", yaml_size(importer, memory_mib));
-    else if (import_size_mib(importer, entry, "DefMemPerNode"))
+/* A partition's own default goes before the cluster's, and one for each node before one for each
+ * CPU. */
+static void write_default_memory(struct importer *importer, const struct slurm_entry *entry)
+{
+    if (!slurm_value(entry, "DefMemPerCPU") && !import_size_mib(importer, entry, "DefMemPerNode"))
+        entry = importer->cluster;
+    int64_t memory_mib = import_size_mib(importer, entry, "DefMemPerCPU");
+    if (import_size_mib(importer, entry, "DefMemPerNode"))
         omit(importer, entry, "DefMemPerNode", "a job that names no memory gets its CPUs' share");
+    else if (memory_mib)
+        put_line(importer, "    default_memory_per_cpu: %s", yaml_size(importer, memory_mib));
 }
 
 static void write_priority(struct importer *importer, const struct site_partition *partition)
 {
     const struct slurm_entry *entry = partition->entry;
-    int64_t factor = import_count(importer, entry, "PriorityJobFactor",
-                                  import_count(importer, entry, "Priority", 1));
+    int64_t factor = import_count(importer, entry,
+                                  slurm_prevailing_key(entry, "Priority", "PriorityJobFactor"), 1);
     if (tiers_become_priorities(importer)) {
         put_line(importer, "    priority: %" PRId64 "  # the rank of PriorityTier=%" PRId64,
                  partition->tier_rank, partition->tier);
@@ -79,13 +116,13 @@ static void write_priority(struct importer *importer, const struct site_partitio
 }
 
 /* With a tree of accounts, a name outside it would be an error. */
-static void drop_unknown_accounts(struct importer *importer, const struct slurm_entry *entry,
-                                  GPtrArray *accounts)
+void drop_unknown_accounts(struct importer *importer, const struct slurm_entry *entry,
+                           const char *key, GPtrArray *accounts)
 {
     for (guint i = accounts->len; importer->root && i-- > 0;) {
         if (g_hash_table_contains(importer->accounts, accounts->pdata[i]))
             continue;
-        omit(importer, entry, "AllowAccounts", "accounts that do not exist are left out");
+        omit(importer, entry, key, "accounts that do not exist are left out");
         g_ptr_array_remove_index_fast(accounts, i);
     }
 }
@@ -119,7 +156,7 @@ static void write_access(struct importer *importer, const struct slurm_entry *en
         yaml_add(lists, "users", is_closed ? "[]" : "[root]");
     yaml_add_names(importer, lists, "groups", groups);
     if (accounts->len > 0 && !slurm_value_has(entry, "AllowAccounts", "root")) {
-        drop_unknown_accounts(importer, entry, accounts);
+        drop_unknown_accounts(importer, entry, "AllowAccounts", accounts);
         yaml_add(lists, "accounts", yaml_names(importer, accounts));
     }
     yaml_add_names(importer, lists, "qos", qos);
@@ -139,11 +176,14 @@ static void write_partition(struct importer *importer, const struct site_partiti
     if (partition->host_list)
         put_line(importer, "    nodes: %s", yaml_name(importer, partition->host_list));
     write_times(importer, entry);
+    write_least_size(importer, entry);
     write_sharing(importer, entry);
+    write_default_memory(importer, entry);
     write_priority(importer, partition);
     write_access(importer, entry, partition->is_empty && others_have_nodes);
     write_evicted_partitions(importer, partition);
     write_rates(importer, partition);
+    write_payment(importer);
 
     if (partition->is_empty)
         omit(importer, entry, "Nodes",
@@ -163,8 +203,8 @@ static void omit_selection(struct importer *importer)
         const char *setting = import_text(importer, "%s=%.80s", key, *item);
         if (slurm_list_has("CR_Core,CR_CPU,CR_Socket", *item))
             omit_as(importer, cluster, key, setting,
-                    "Slurm does not count memory, but mete does; remove the nodes' `memory` to do "
-                    "likewise");
+                    "Slurm does not count memory, so the nodes state none, and no job is refused "
+                    "for it");
         if (!slurm_list_has("CR_Core,CR_CPU,CR_Core_Memory,CR_CPU_Memory,CR_Memory,NONE", *item))
             omit_as(importer, cluster, key, setting,
                     "mete hands out whole cores, and packs jobs onto the busiest nodes");

@@ -17,6 +17,15 @@ const struct slurm_entry *qos_entry(const struct importer *importer, const char 
     return index >= 0 && (guint)index < table->len ? table->pdata[index] : NULL;
 }
 
+GPtrArray *qos_with_flag(const struct importer *importer, const char *flag)
+{
+    GPtrArray *names = g_ptr_array_new();
+    entries_foreach (const struct slurm_entry, entry, importer->site->qos)
+        if (slurm_value_has(entry, "Flags", flag))
+            g_ptr_array_add(names, (char *)entry->name);
+    return names;
+}
+
 static void add_name(struct importer *importer, const struct slurm_entry *user, const char *name)
 {
     if (!*name || qos_index(importer, name) >= 0)
@@ -45,11 +54,13 @@ void gather_qos(struct importer *importer)
         if (qos_index(importer, entry->name) >= 0)
             import_fail(importer, entry, "QOS `%s` is listed twice", entry->name);
         add_name(importer, entry, entry->name);
+        importer->time_limits_yield |= slurm_value_has(entry, "Flags", "PartitionTimeLimit");
     }
     add_name(importer, site->cluster, "normal");
     add_mentioned(importer, site->qos, "Preempt");
     add_mentioned(importer, site->partitions, "AllowQos");
     add_mentioned(importer, site->partitions, "DenyQos");
+    add_mentioned(importer, site->reservations, "QOS");
     add_mentioned(importer, site->associations, QOS_KEYS);
     add_mentioned(importer, site->associations, DEFAULT_QOS_KEYS);
 }
@@ -127,7 +138,9 @@ static void add_flags(struct importer *importer, const struct slurm_entry *entry
             g_ptr_array_add(flags, "no_booking");
         else if (slurm_list_has("RequiresReservation", *item))
             g_ptr_array_add(flags, "reserved_only");
-        else if (!slurm_list_has("DenyOnLimit,OverPartQOS,PartitionQOS", *item))
+        else if (!slurm_list_has("DenyOnLimit,OverPartQOS,PartitionQOS,Relative,PartitionMaxNodes,"
+                                 "PartitionTimeLimit",
+                                 *item))
             omit_as(importer, entry, "Flags", import_text(importer, "Flags=%.80s", *item),
                     "mete has no such flag");
     }
@@ -146,6 +159,9 @@ static void add_terms(struct importer *importer, const struct slurm_entry *entry
         import_blame(importer, written, cause);
     if (factor != 1 && factor >= 0)
         yaml_add(map, "usage_factor", yaml_number(importer, factor));
+    /* The factor counts against Slurm's budgets too. */
+    if (factor != 1 && factor >= 0 && importer->has_budgets)
+        yaml_add(map, "charge_factor", yaml_number(importer, factor));
     add_flags(importer, entry, map);
 }
 

@@ -6,9 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-#define KEY "TRESBillingWeights"
-#define TYPED_GPU "gres/gpu:"
-
 /* `0.25G` is 0.25 for each GiB, and so a 1024th of that for each of Slurm's units, the MiB. */
 static bool weight_parse(const char *text, bool is_memory, double *weight, GError **error)
 {
@@ -24,62 +21,84 @@ static bool weight_parse(const char *text, bool is_memory, double *weight, GErro
     return *weight >= 0 || failure(error, "`%s` is negative", text);
 }
 
-/* How many of the partition's nodes have GPUs, and how many of those have only that type. */
-static int32_t count_gpu_nodes(struct importer *importer, const struct site_partition *partition,
-                               const char *type, int32_t *typed)
-{
-    int32_t count = 0;
-    *typed = 0;
-    import_afford(importer, partition->entry, partition->nodes->size / 8);
-    bitset_foreach (index, partition->nodes) {
-        const struct site_node *node = &g_array_index(importer->nodes, struct site_node, index);
-        count += node->has_gpus;
-        *typed += node->gpu_type && g_ascii_strcasecmp(node->gpu_type, type) == 0;
-    }
-    return count;
-}
+struct weights {
+    struct rates rates;
+    GPtrArray *resources;    /* in the order written */
+    GHashTable *by_resource; /* to a double */
+};
 
-static void add_weight(struct importer *importer, const struct site_partition *partition,
-                       const char *item, struct rates *rates)
+static void add_weight(struct importer *importer, const struct slurm_entry *entry, const char *text,
+                       struct weights *weights)
 {
-    const struct slurm_entry *entry = partition->entry;
-    g_autofree char *name = g_ascii_strdown(item, (gssize)strcspn(item, "="));
-    const char *number = item + strlen(name) + (strchr(item, '=') != NULL);
+    struct tres_item item = tres_item_of(importer, text);
+    const struct site_resource *resource = resource_of_tres(importer, item.name);
     double weight = 0;
     GError *cause = NULL;
-    if (!weight_parse(number, strcmp(name, "mem") == 0, &weight, &cause)) {
-        import_blame(importer, slurm_setting(entry, KEY), cause);
-        return;
-    }
-    int32_t typed = 0;
-    bool is_typed = g_str_has_prefix(name, TYPED_GPU);
-    bool covers_all_gpus =
-        is_typed && count_gpu_nodes(importer, partition, name + strlen(TYPED_GPU), &typed) == typed;
-    bool by_largest = slurm_value_has(importer->cluster, "PriorityFlags", "MAX_TRES");
-    if (strcmp(name, "cpu") == 0)
-        rates->cpu = weight;
-    else if (strcmp(name, "mem") == 0)
-        rates->memory_gib = weight * MIB_PER_GIB;
-    else if (strcmp(name, "gres/gpu") == 0 || (covers_all_gpus && typed > 0))
-        rates->gpu = by_largest ? MAX(rates->gpu, weight) : rates->gpu + weight;
-    else if (weight > 0 && !covers_all_gpus)
-        omit_as(importer, entry, KEY, import_text(importer, KEY " %.80s", item),
-                "a partition has one rate each for CPUs, memory and GPUs, and no other");
+    if (!weight_parse(item.amount, slurm_list_has("mem", item.name), &weight, &cause))
+        import_blame(importer, slurm_setting(entry, BILLING_WEIGHTS_KEY), cause);
+    else if (slurm_list_has("cpu", item.name))
+        weights->rates.cpu = weight;
+    else if (slurm_list_has("mem", item.name))
+        weights->rates.memory_gib = weight * MIB_PER_GIB;
+    else if (slurm_list_has("node", item.name))
+        weights->rates.node = weight;
+    else if (slurm_list_has("gres/gpu", item.name))
+        weights->rates.gpu = weight;
+    else if (resource && g_hash_table_insert(weights->by_resource, (void *)resource,
+                                             g_memdup2(&weight, sizeof weight)))
+        g_ptr_array_add(weights->resources, (void *)resource);
+    else if (!resource && weight > 0 && !is_on_no_node(importer, item.name))
+        omit_as(importer, entry, BILLING_WEIGHTS_KEY,
+                import_text(importer, BILLING_WEIGHTS_KEY " %.80s", text),
+                "the policy has no such resource");
+}
+
+/* Slurm bills a typed resource under both its names, and a policy at the type's rate alone. */
+static double rate_of(const struct importer *importer, const struct weights *weights,
+                      const struct site_resource *resource)
+{
+    double rate = *(double *)g_hash_table_lookup(weights->by_resource, resource);
+    const double *family = strcmp(resource->family->name, RESOURCE_GPU_NAME) == 0
+                               ? &weights->rates.gpu
+                               : g_hash_table_lookup(weights->by_resource, resource->family);
+    if (family && resource->family != resource)
+        rate = combine_of(importer) == COMBINE_MAX ? MAX(rate, *family) : rate + *family;
+    return resource->family->is_size ? rate * (double)(BYTES_PER_MIB * MIB_PER_GIB) : rate;
+}
+
+/* The inside of the map. */
+static const char *rates_of(struct importer *importer, const struct slurm_entry *entry)
+{
+    g_auto(GStrv) items = slurm_items(entry, BILLING_WEIGHTS_KEY);
+    g_autoptr(GPtrArray) resources = g_ptr_array_new();
+    g_autoptr(GHashTable) by_resource = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    struct weights weights = {{.cpu = !*items}, resources, by_resource};
+    for (char **item = items; *item && import_afford(importer, entry, 1); item++)
+        add_weight(importer, entry, *item, &weights);
+    g_autoptr(GString) map = g_string_new(NULL);
+    yaml_add(map, "cpu", yaml_number(importer, weights.rates.cpu));
+    if (weights.rates.memory_gib > 0)
+        yaml_add(map, "memory", yaml_number(importer, weights.rates.memory_gib));
+    if (weights.rates.node > 0)
+        yaml_add(map, "node", yaml_number(importer, weights.rates.node));
+    if (weights.rates.gpu > 0)
+        yaml_add(map, "gpu", yaml_number(importer, weights.rates.gpu));
+    entries_foreach (const struct site_resource, resource, resources)
+        yaml_add(map, yaml_name(importer, resource->name),
+                 yaml_number(importer, rate_of(importer, &weights, resource)));
+    return import_text(importer, "%s", map->str);
+}
+
+bool bills_only_cpus(struct importer *importer)
+{
+    entries_foreach (const struct slurm_entry, entry, importer->site->partitions)
+        if (strcmp(rates_of(importer, entry), "cpu: 1") != 0)
+            return false;
+    return true;
 }
 
 void write_rates(struct importer *importer, const struct site_partition *partition)
 {
-    g_auto(GStrv) items = slurm_items(partition->entry, KEY);
-    if (!*items)
-        return;
-    struct rates rates = {0};
-    for (char **item = items; *item && import_afford(importer, partition->entry, 1); item++)
-        add_weight(importer, partition, *item, &rates);
-    g_autoptr(GString) map = g_string_new(NULL);
-    yaml_add(map, "cpu", yaml_number(importer, rates.cpu));
-    if (rates.memory_gib > 0)
-        yaml_add(map, "memory", yaml_number(importer, rates.memory_gib));
-    if (rates.gpu > 0)
-        yaml_add(map, "gpu", yaml_number(importer, rates.gpu));
-    put_line(importer, "    rates: {%s}", map->str);
+    if (slurm_value(partition->entry, BILLING_WEIGHTS_KEY))
+        put_line(importer, "    rates: {%s}", rates_of(importer, partition->entry));
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "formats/slurm/import/importer.h"
 
+#include <math.h>
 #include <string.h>
 
 #define EFFORT_MAX 10000000
@@ -31,13 +32,52 @@ bool count_parse(const char *text, int64_t *count, GError **error)
     return true;
 }
 
+bool tres_count_parse(const char *text, double *count, GError **error)
+{
+    static const char units[] = "KMGTP";
+    size_t length = strlen(text);
+    const char *unit = length > 1 ? strchr(units, g_ascii_toupper(text[length - 1])) : NULL;
+    g_autofree char *number = g_strndup(text, length - (unit != NULL));
+    if (!text_to_number(number, count, error))
+        return false;
+    *count =
+        floor(MIN(*count, (double)INT64_MAX) * (unit ? pow(1024, (double)(unit - units + 1)) : 1));
+    return *count >= 0 || failure(error, "`%.40s` is negative", text);
+}
+
+struct tres_item tres_item_of(struct importer *importer, const char *text)
+{
+    size_t length = strcspn(text, "=");
+    struct tres_item item = {.amount = text + length + (text[length] == '=')};
+    if (length > 0 && text[length] && strchr("+-", text[length - 1]))
+        item.sign = text[--length] == '+' ? 1 : -1;
+    item.name = import_text(importer, "%.*s", (int)length, text);
+    return item;
+}
+
+/* In slurm.conf a number is read as in C, so that `010` is 8, and may end in K. */
+static bool conf_number_parse(const struct slurm_entry *entry, const char *text, int64_t *number)
+{
+    char *end = NULL;
+    if (!slurm_list_has("cluster,node,partition", entry->kind) || !g_ascii_isdigit(*text))
+        return false;
+    guint64 value = g_ascii_strtoull(text, &end, 0);
+    bool has_suffix = g_ascii_toupper(*end) == 'K';
+    if (end[has_suffix] || value > UINT32_MAX)
+        return false;
+    *number = (int64_t)value << (has_suffix ? 10 : 0);
+    return true;
+}
+
 int64_t import_count(struct importer *importer, const struct slurm_entry *entry, const char *keys,
                      int64_t fallback)
 {
     const struct slurm_setting *setting = slurm_setting(entry, keys);
     int64_t count = 0;
     GError *cause = NULL;
-    if (setting && !is_unlimited(setting->value) && count_parse(setting->value, &count, &cause))
+    if (setting && !is_unlimited(setting->value) &&
+        (conf_number_parse(entry, setting->value, &count) ||
+         count_parse(setting->value, &count, &cause)))
         return count;
     import_blame(importer, setting, cause);
     return fallback;
@@ -49,7 +89,9 @@ int64_t import_size_mib(struct importer *importer, const struct slurm_entry *ent
     const struct slurm_setting *setting = slurm_setting(entry, keys);
     int64_t size_mib = 0;
     GError *cause = NULL;
-    if (setting && !is_unlimited(setting->value) && size_parse(setting->value, &size_mib, &cause))
+    if (setting && !is_unlimited(setting->value) &&
+        (conf_number_parse(entry, setting->value, &size_mib) ||
+         size_parse(setting->value, &size_mib, &cause)))
         return size_mib;
     import_blame(importer, setting, cause);
     return 0;
