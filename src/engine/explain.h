@@ -10,8 +10,16 @@ struct explanation {
     GArray *blocked_by; /* int64_t ids of the jobs in the way */
 };
 
-/* False if the job is unknown or has ended. Release the answer either way. */
-bool engine_explain(struct engine *engine, int64_t job_id, struct explanation *explanation);
+/* Whoever is to read an explanation. */
+struct audience {
+    bool (*may_see_funds)(const void *context, const char *account);
+    const void *context;
+};
+
+/* False if the job is unknown or has ended. Release the answer either way. With no audience it
+ * keeps nothing back. */
+bool engine_explain(struct engine *engine, int64_t job_id, const struct audience *audience,
+                    struct explanation *explanation);
 void explanation_release(struct explanation *explanation);
 
 /* Changes to a waiting job that were each tried on a copy and let it start now, or sooner.

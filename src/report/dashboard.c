@@ -1,6 +1,5 @@
 #include "report/live.h"
 
-#include "model/job.h"
 #include "report/sections.h"
 
 #include <math.h>
@@ -46,73 +45,8 @@ static void write_queue(struct page *page, const json_t *status)
         {"longest_wait_s", "Longest wait", FIGURE_DURATION},
         {0},
     };
-    static const struct column jobs[] = {
-        {"label", "Job", FIGURE_TEXT},
-        {"name", "Name", FIGURE_TEXT},
-        {"user", "User", FIGURE_TEXT},
-        {"account", "Account", FIGURE_TEXT},
-        {"reason", "Reason", FIGURE_TEXT},
-        {"cpus", "CPUs"},
-        {"gpus", "GPUs", .is_optional = true},
-        {"time_limit_s", "Limit", FIGURE_DURATION},
-        {"start", "Started", FIGURE_TIME},
-        {"estimated_start", "Should start", FIGURE_TIME},
-        {0},
-    };
     page_section(page, "queue", "Queue");
     page_table(page, "All jobs", totals, json_object_get(status, "queues"), ROWS_MAX);
-    page_table(page, "First in line", jobs, json_object_get(status, "waiting"), ROWS_MAX);
-    page_table(page, "Running", jobs, json_object_get(status, "running"), ROWS_MAX);
-}
-
-/* The first jobs of a list that have a start, be it past or planned. */
-static void add_planned(json_t *planned, const json_t *jobs)
-{
-    size_t most = json_array_size(planned) + BARS_MAX / 2;
-    for (size_t i = 0; i < json_array_size(jobs) && json_array_size(planned) < most; i++) {
-        json_t *job = json_array_get(jobs, i);
-        if (json_integer_at(job, "start") || json_integer_at(job, "estimated_start"))
-            json_array_append(planned, job);
-    }
-}
-
-static void write_plan(struct page *page, const json_t *status)
-{
-    g_autoptr(Json) jobs = json_array();
-    add_planned(jobs, json_object_get(status, "running"));
-    add_planned(jobs, json_object_get(status, "waiting"));
-    if (json_array_size(jobs) == 0)
-        return;
-    page_section(page, "plan", "Plan");
-    g_auto(Chart) chart = {CHART_INTERVALS,
-                           "The planned timeline, if each job uses its whole limit",
-                           NULL,
-                           "Time from now",
-                           FIGURE_DURATION,
-                           MINUTE_S};
-    chart_allocate(&chart, json_array_size(jobs));
-    double *delays_s = chart_add_series(&chart, "Starts in", COLOUR_FAINT);
-    double *running_s = chart_add_series(&chart, "Running", COLOUR_BLUE);
-    double *planned_s = chart_add_series(&chart, "Planned", COLOUR_ORANGE);
-    double now_s = json_number_at(status, "now");
-    for (size_t i = 0; i < chart.count; i++) {
-        const json_t *job = json_array_get(jobs, i);
-        double limit_s = json_figure_at(job, "time_limit_s");
-        double length_s = isnan(limit_s) ? (double)UNLIMITED_PLAN_S : limit_s;
-        if (json_integer_at(job, "start")) {
-            running_s[i] = length_s - json_number_at(job, "runtime_s");
-        } else {
-            delays_s[i] = fmax(0, json_number_at(job, "estimated_start") - now_s);
-            planned_s[i] = length_s;
-        }
-        g_autofree char *label =
-            g_strdup_printf("%s %s", json_text_at(job, "label"), row_name(job));
-        g_autofree char *detail = g_strdup_printf(
-            "%s CPU%s%s", figure_at(job, "cpus", FIGURE_NUMBER).text,
-            json_integer_at(job, "cpus") == 1 ? "" : "s", isnan(limit_s) ? ", no limit" : "");
-        chart_name_point(&chart, i, label, detail);
-    }
-    page_chart(page, &chart);
 }
 
 /* A bar for each row that is `whole` long, and filled up to `part`. */
@@ -152,54 +86,10 @@ static void write_nodes(struct page *page, const json_t *nodes)
     page_table(page, "Every node", columns, nodes, ROWS_MAX);
 }
 
-static void write_shares(struct page *page, const json_t *shares)
-{
-    static const struct column columns[] = {
-        {"account", "Account", FIGURE_TEXT},          {"user", "User", FIGURE_TEXT, true},
-        {"share_fraction", "Share", FIGURE_FRACTION}, {"usage_fraction", "Usage", FIGURE_FRACTION},
-        {"fairshare", "Fair-share factor"},           {0},
-    };
-    g_autoptr(Json) top = json_array();
-    for (size_t i = 0; i < json_array_size(shares); i++)
-        if (json_integer_at(json_array_get(shares, i), "depth") == 1)
-            json_array_append(top, json_array_get(shares, i));
-    page_section(page, "shares", "Shares");
-    g_auto(Chart) chart = {
-        CHART_BARS,      "Recent usage against shares", NULL, "Share of all usage",
-        FIGURE_FRACTION, .mark_name = "Share"};
-    chart_allocate(&chart, MIN(json_array_size(top), BARS_MAX));
-    chart_add_field(&chart, "Usage", COLOUR_BLUE, top, "usage_fraction");
-    for (size_t i = 0; i < chart.count; i++) {
-        const json_t *row = json_array_get(top, i);
-        const char *user = json_text_at(row, "user");
-        chart.marks[i] = json_figure_at(row, "share_fraction");
-        chart_name_point(&chart, i, user ? user : json_text_at(row, "account"),
-                         figure_at(row, "usage_fraction", FIGURE_FRACTION).text);
-    }
-    page_chart(page, &chart);
-    page_table(page, "The share tree", columns, shares, ROWS_MAX);
-}
-
-static void write_balances(struct page *page, const json_t *balances)
-{
-    static const struct column columns[] = {
-        {"account", "Account", FIGURE_TEXT},
-        {"balance", "Balance"},
-        {"held", "Held"},
-        {"available", "Available"},
-        {"runs_out", "Runs out", FIGURE_DATE},
-        {0},
-    };
-    if (json_array_size(balances))
-        page_section(page, "balances", "Balances");
-    page_table(page, "In service units", columns, balances, ROWS_MAX);
-}
-
 static void write_caps(struct page *page, const json_t *limits)
 {
     static const struct column columns[] = {
         {"name", "Limit", FIGURE_TEXT},
-        {"subject", "For", FIGURE_TEXT, true},
         {"measure", "Measure", FIGURE_TEXT},
         {"used", "In use"},
         {"waiting", "Waiting"},
@@ -228,11 +118,8 @@ char *dashboard_html(const json_t *status)
 {
     struct page page = page_begin(json_text_at(json_object_get(status, "policy"), "timezone"));
     write_tiles(&page, status);
-    write_plan(&page, status);
     write_queue(&page, status);
     write_nodes(&page, json_object_get(status, "nodes"));
-    write_shares(&page, json_object_get(status, "shares"));
-    write_balances(&page, json_object_get(status, "balances"));
     write_caps(&page, json_object_get(status, "limits"));
     g_autofree char *now =
         column_cell(&(struct column){"now", .kind = FIGURE_TIME}, status, page.zone);

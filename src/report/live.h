@@ -1,8 +1,8 @@
 /* The state of a running scheduler, for people and for Prometheus.
  *
- * `status` has the replies to `policy`, `nodes`, `shares` and `limits` under those names,
- * `balances` in service units, `now`, `writable`, `near_misses`, the first jobs that are `running`
- * and `waiting`, and `queues`: the jobs and CPUs for each partition, state and reason. */
+ * `status` has the replies to `policy` and `nodes` under those names, `limits` with a row for each
+ * cap, `now`, `writable`, `near_misses`, and `queues`: the jobs and CPUs for each partition, state
+ * and reason. */
 #pragma once
 
 #include "formats/json.h"

@@ -17,9 +17,7 @@ struct gauge {
 
 static const char *const of_queue[] = {"partition", "state", "reason", NULL};
 static const char *const of_node[] = {"name", NULL};
-static const char *const of_member[] = {"account", "user", NULL};
-static const char *const of_account[] = {"account", NULL};
-static const char *const of_limit[] = {"rule", "name", "measure", "subject", NULL};
+static const char *const of_limit[] = {"rule", "name", "measure", NULL};
 
 static const struct gauge gauges[] = {
     {"jobs", "Jobs that wait or run.", "queues", "jobs", of_queue},
@@ -34,13 +32,8 @@ static const struct gauge gauges[] = {
     {"node_memory_allocated_bytes", "Memory that jobs hold.", "nodes", "memory_used_mib", of_node,
      BYTES_PER_MIB},
     {"node_drained", "1 if the node takes no new jobs.", "nodes", "drained", of_node},
-    {"fairshare_factor", "The fair-share factor, from 0 to 1.", "shares", "fairshare", of_member},
-    {"fairshare_usage_seconds", "Decayed usage, in billing-seconds.", "shares", "usage", of_member},
-    {"account_balance", "Service units in the account.", "balances", "balance", of_account},
-    {"account_held", "Service units held for running jobs.", "balances", "held", of_account},
-    {"account_available", "Service units that new jobs may use.", "balances", "available",
-     of_account},
-    {"limit_used", "What running jobs take under a limit.", "limits", "used", of_limit},
+    {"limit_used", "What running jobs take under a limit; per user or account, the most.", "limits",
+     "used", of_limit},
     {"limit_cap", "The cap of a limit, as it is now.", "limits", "cap", of_limit},
     {"limit_goal", "The goal of an elastic cap.", "limits", "goal", of_limit},
 };

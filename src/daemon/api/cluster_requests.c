@@ -1,13 +1,11 @@
 /* Questions about the cluster, which anyone may ask: `shares`, `nodes`, `limits` and `policy`. */
-#include "analysis/goal_meter.h"
 #include "daemon/api/handlers.h"
+#include "daemon/api/limits_json.h"
 #include "daemon/core/scheduler.h"
 #include "daemon/core/site_policy.h"
 #include "formats/shares_json.h"
 #include "store/cluster.h"
 #include "store/runs.h"
-
-#define CAP_CHANGES_SHOWN 100
 
 static json_t *shares(struct request *request, GError **error G_GNUC_UNUSED)
 {
@@ -78,50 +76,9 @@ static json_t *nodes(struct request *request, GError **error G_GNUC_UNUSED)
     return list;
 }
 
-static json_t *elastic_json(const struct request *request, const struct limit_row *row)
-{
-    const struct cap *cap = &row->limit->caps[row->measure];
-    struct goal_meter meter = {0};
-    json_t *history = json_array();
-    g_autoptr(Rows) changes = cluster_store_cap_changes(request->store, row->limit, row->measure);
-    while (rows_next(changes)) {
-        goal_meter_move(&meter, rows_integer(changes, 0), rows_real(changes, 1),
-                        rows_real(changes, 2));
-        json_array_append_new(history, json_pack("{sI so}", "time", (json_int_t)meter.last_s, "cap",
-                                                 json_figure(meter.value)));
-        if (json_array_size(history) > CAP_CHANGES_SHOWN)
-            json_array_remove(history, 0);
-    }
-    return json_pack("{so so so so sI sI so}", "min", json_figure(cap->min), "goal",
-                     json_figure(cap->goal), "max", json_figure(cap->max), "since",
-                     json_seconds(meter.moves ? meter.first_s : TIME_NONE), "under_goal_s",
-                     (json_int_t)goal_meter_under_s(&meter, request->now_s), "changes",
-                     (json_int_t)meter.moves, "history", history);
-}
-
 static json_t *limits(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    g_autoptr(GArray) rows = engine_limits(request->engine);
-    g_autoptr(GHashTable) elastic_caps =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)json_delete);
-    json_t *list = json_array();
-    for (unsigned i = 0; i < rows->len; i++) {
-        const struct limit_row *row = &g_array_index(rows, struct limit_row, i);
-        const struct cap *cap = &row->limit->caps[row->measure];
-        bool is_size = row->measure == MEASURE_MEMORY ||
-                       (row->measure == MEASURE_RESOURCE && row->limit->resource.is_size);
-        if (cap->elastic && !g_hash_table_contains(elastic_caps, cap))
-            g_hash_table_insert(elastic_caps, (void *)cap, elastic_json(request, row));
-        json_array_append_new(
-            list,
-            json_pack("{so ss so so sb so so so sb so?}", "name", json_text(row->limit->name),
-                      "per", limit_scope_name(row->limit->per), "subject", json_text(row->subject),
-                      "measure", json_text(limit_measure_name(row->limit, row->measure)), "is_size",
-                      is_size, "used", json_figure(row->used), "waiting", json_figure(row->waiting),
-                      "cap", json_figure(row->cap), "soft", row->limit->soft, "elastic",
-                      json_deep_copy(g_hash_table_lookup(elastic_caps, cap))));
-    }
-    return list;
+    return limits_json(request);
 }
 
 /* The driver's status stands under the driver's name. */

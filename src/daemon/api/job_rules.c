@@ -1,5 +1,6 @@
 #include "daemon/api/job_rules.h"
 
+#include "daemon/api/funds.h"
 #include "daemon/core/scheduler.h"
 #include "formats/submission_json.h"
 
@@ -17,7 +18,7 @@ bool job_rules_admit(const struct request *request, const struct job_request *ol
                           "permission denied: only an operator may set a negative --nice");
     if (asked->begin_s && (!old || asked->begin_s != old->begin_s))
         asked->begin_s += clock_lead_s(&request->scheduler->clock);
-    return true;
+    return funds_check_spending(request, asked, error);
 }
 
 bool job_rules_check_bulk(const struct submission *submission, int64_t job_count, GError **error)

@@ -1,5 +1,6 @@
 #include "daemon/api/job_update.h"
 
+#include "daemon/api/funds.h"
 #include "daemon/api/job_rules.h"
 #include "daemon/core/dependencies.h"
 #include "daemon/core/scheduler.h"
@@ -88,8 +89,10 @@ bool job_update(struct request *request, const struct stored_job *job, GError **
             return false;
     }
     if (!request_apply(request, (struct event){EVENT_UPDATE, .job_id = job->id, .request = asked},
-                       error))
+                       error)) {
+        funds_add_to_refusal(request, asked, error);
         return false;
+    }
     job_store_update(request->store, job->id, submission);
     return true;
 }

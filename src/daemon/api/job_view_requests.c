@@ -1,5 +1,6 @@
 /* Questions about the jobs that one id names, {job}: `show`, `why`, `files`, `find`, `wait`
  * and `step`. */
+#include "daemon/api/funds.h"
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_ids.h"
 #include "daemon/api/pages.h"
@@ -73,10 +74,17 @@ static json_t *explain_end(const struct stored_job *job)
                      json_text(text), "blocked_by", "advice");
 }
 
-static json_t *explain(struct engine *engine, const struct stored_job *job)
+static bool may_see_funds(const void *request, const char *account)
 {
+    return funds_are_open_to(request, account);
+}
+
+static json_t *explain(const struct request *request, const struct stored_job *job)
+{
+    struct engine *engine = request->engine;
     struct explanation explanation = {0};
-    if (!engine_explain(engine, job->id, &explanation)) {
+    if (!engine_explain(engine, job->id, &(struct audience){may_see_funds, request},
+                        &explanation)) {
         explanation_release(&explanation);
         return explain_end(job);
     }
@@ -105,7 +113,7 @@ static json_t *why(struct request *request, GError **error)
                              stored_job_label(job).text, "state", job_state_name(job->state), "now",
                              (json_int_t)request->now_s, "timezone",
                              g_time_zone_get_identifier(request->policy->zone));
-    json_object_update_new(json, explain(request->engine, job));
+    json_object_update_new(json, explain(request, job));
     driver_annotate_job(request->scheduler->driver, job->id, json);
     job_json_add_estimate(request->scheduler, json);
     return json;

@@ -1,10 +1,8 @@
-/* `status`: all that the dashboard and the metrics may know, as report/live.h describes it. Only
- * with {with_jobs} does it list jobs, and estimate their starts. */
+/* `status`: all that the dashboard and the metrics may know, as report/live.h describes it. Their
+ * visitors are unknown, so it has totals, and nothing of any one job, user or account. */
 #include "daemon/api/handlers.h"
-#include "daemon/core/job_json.h"
+#include "daemon/api/limits_json.h"
 #include "daemon/core/scheduler.h"
-
-#define JOBS_LISTED 50
 
 static json_t *ask(const struct request *request, const char *name)
 {
@@ -39,18 +37,7 @@ static void count_job(json_t *queues, const struct job_view *job, int64_t now_s)
             MAX(json_integer_at(queue, "longest_wait_s"), now_s - job->progress.submit_s));
 }
 
-static void list_job(struct scheduler *scheduler, json_t *list, int64_t id)
-{
-    g_autoptr(StoredJob) job =
-        json_array_size(list) < JOBS_LISTED ? job_store_get(scheduler->store, id) : NULL;
-    if (!job)
-        return;
-    json_t *json = job_json(scheduler, job);
-    job_json_add_estimate(scheduler, json);
-    json_array_append_new(list, json);
-}
-
-static void add_jobs(struct scheduler *scheduler, json_t *status, bool with_jobs)
+static void add_jobs(struct scheduler *scheduler, json_t *status)
 {
     g_autoptr(Json) queues = json_object();
     /* An idle partition has zeros to show, which a graph needs. */
@@ -65,52 +52,20 @@ static void add_jobs(struct scheduler *scheduler, json_t *status, bool with_jobs
         if (!job.run)
             job.reason = driver_job_reason(scheduler->driver, job.id, job.reason);
         count_job(queues, &job, scheduler->now_s);
-        if (with_jobs)
-            list_job(scheduler, json_object_get(status, job.run ? "running" : "waiting"), job.id);
     }
     for (void *at = json_object_iter(queues); at; at = json_object_iter_next(queues, at))
         json_array_append(json_object_get(status, "queues"), json_object_iter_value(at));
 }
 
-static json_t *balances_json(const struct request *request)
-{
-    static const char *const amounts[] = {"balance", "held", "available"};
-    g_autoptr(Json) reply = ask(request, "bank-balance");
-    json_t *rows = json_object_get(reply, "accounts");
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *row = json_array_get(rows, i);
-        for (size_t k = 0; k < G_N_ELEMENTS(amounts); k++)
-            json_put_figure(row, amounts[k], units_to_number(json_integer_at(row, amounts[k])));
-    }
-    return json_incref(rows);
-}
-
-/* Rules may share a name, so each is told by its place in the policy too. */
-static json_t *limits_json(const struct request *request)
-{
-    json_t *rows = ask(request, "limits");
-    g_autoptr(GArray) limits = engine_limits(request->engine);
-    const struct limit *first = request->policy->limits;
-    for (size_t i = 0; i < MIN(json_array_size(rows), limits->len); i++) {
-        json_t *row = json_array_get(rows, i);
-        json_object_update_missing(row, json_object_get(row, "elastic"));
-        json_object_set_new(
-            row, "rule",
-            json_sprintf("%td", g_array_index(limits, struct limit_row, i).limit - first + 1));
-    }
-    return rows;
-}
-
 static json_t *whole_status(struct request *request, GError **error G_GNUC_UNUSED)
 {
     struct scheduler *scheduler = request->scheduler;
-    json_t *status = json_pack("{sI sb s[] s[] s[] so? so? so? so? so?}", "now",
-                               (json_int_t)scheduler->now_s, "writable", !scheduler->store_error,
-                               "queues", "running", "waiting", "policy", ask(request, "policy"),
-                               "nodes", ask(request, "nodes"), "shares", ask(request, "shares"),
-                               "limits", limits_json(request), "balances", balances_json(request));
-    json_object_set_new(status, "near_misses", ask(request, "near-misses"));
-    add_jobs(scheduler, status, json_flag_at(request->arguments, "with_jobs"));
+    json_t *status =
+        json_pack("{sI sb s[] so? so? so so?}", "now", (json_int_t)scheduler->now_s, "writable",
+                  !scheduler->store_error, "queues", "policy", ask(request, "policy"), "nodes",
+                  ask(request, "nodes"), "limits", limits_in_all_json(request), "near_misses",
+                  ask(request, "near-misses"));
+    add_jobs(scheduler, status);
     return status;
 }
 

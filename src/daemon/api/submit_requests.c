@@ -1,4 +1,5 @@
 /* `submit` and `quote`: {submission}. */
+#include "daemon/api/funds.h"
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_rules.h"
 #include "daemon/core/dependencies.h"
@@ -15,10 +16,12 @@ static struct submission *read_submission(const struct request *request, GError 
 {
     g_autoptr(Submission) submission =
         submission_from_json(json_object_get(request->arguments, "submission"), error);
-    if (!submission || !job_rules_admit(request, NULL, &submission->request, error))
+    if (!submission)
         return NULL;
     submission->request.user = request->caller->user;
     submission->request.groups = request->caller->groups;
+    if (!job_rules_admit(request, NULL, &submission->request, error))
+        return NULL;
     return g_steal_pointer(&submission);
 }
 
@@ -119,8 +122,10 @@ static json_t *submit(struct request *request, GError **error)
         json_flag_at(request->arguments, "quote") ? quote_of(request, submission, NULL) : NULL;
     int64_t id = add_jobs(request, submission, &array, error);
     g_free(array.indices);
-    if (!id)
+    if (!id) {
+        funds_add_to_refusal(request, &submission->request, error);
         return NULL;
+    }
     return json_pack("{sI si sO* so*}", "id", (json_int_t)id, "tasks", array.count, "quote", price,
                      "hint", hint_for(request, array.count ? id + 1 : id));
 }

@@ -24,7 +24,6 @@ struct resource {
     const char *path;
     const char *type;
     char *(*render)(const json_t *status);
-    bool lists_jobs;
     char *body;
     int64_t fresh_until_us;
     GQueue requests;
@@ -121,7 +120,7 @@ struct web *web_new(struct event_base *base, const char *address, GError **error
         g_free(web);
         return NULL;
     }
-    web->resources[0] = (struct resource){"/", "text/html; charset=utf-8", dashboard_html, true};
+    web->resources[0] = (struct resource){"/", "text/html; charset=utf-8", dashboard_html};
     web->resources[1] =
         (struct resource){"/metrics", "text/plain; version=0.0.4; charset=utf-8", metrics_text};
     web->resume = evtimer_new(base, on_resume, web);
@@ -158,10 +157,8 @@ static void refresh(struct resource *resource, struct scheduler *scheduler)
     int64_t began_us = g_get_monotonic_time();
     if (began_us < resource->fresh_until_us)
         return;
-    /* Visitors are not known, and see what the scheduler's owner has chosen to show. */
     struct caller owner = api_caller(scheduler, geteuid(), getegid());
-    g_autoptr(Json) arguments = json_pack("{sb}", "with_jobs", resource->lists_jobs);
-    struct reply status = api_call(scheduler, &owner, "status", arguments);
+    struct reply status = api_call(scheduler, &owner, "status", NULL);
     g_autoptr(GError) unread = NULL;
     g_free(resource->body);
     resource->body = store_check(scheduler->store, &unread) && status.result

@@ -93,10 +93,9 @@ static bool check_funds(const struct engine *engine, const struct job_class *job
         job_class->cost_at_limit - funds.credit_limit <= funds.balance)
         return true;
     return refuse(refusal, REASON_FUNDS,
-                  "the job would cost %s units at its time limit, and account `%s` has %s with a "
-                  "credit limit of %s; ask for less time or add funds",
-                  units_format(job_class->cost_at_limit).text, admitted->payer,
-                  units_format(funds.balance).text, units_format(funds.credit_limit).text);
+                  "the job would cost %s units at its time limit; ask for less time, or add funds "
+                  "to account `%s`",
+                  units_format(job_class->cost_at_limit).text, admitted->payer);
 }
 
 static bool check_queue_room(const struct job_class *job_class, struct refusal *refusal)

@@ -116,6 +116,13 @@ static void tell_funds(struct explanation_builder *builder)
     struct funds funds = bank_funds(builder->engine->bank, payer);
     double cost = units_to_number(builder->diagnosis.blocker.cost);
     double available = units_to_number(funds.available);
+    if (!explanation_shows_funds(builder, payer)) {
+        explanation_tell(builder,
+                         "To start, it must set aside %s units for its whole time limit. It waits "
+                         "for account `%s` to have them.",
+                         number_format(cost, 6).text, payer);
+        return;
+    }
     explanation_tell(
         builder,
         "To start, it must set aside %s units for its whole time limit. Account `%s` has %s "
@@ -184,14 +191,16 @@ static void tell_cause(struct explanation_builder *builder)
     }
 }
 
-bool engine_explain(struct engine *engine, int64_t job_id, struct explanation *explanation)
+bool engine_explain(struct engine *engine, int64_t job_id, const struct audience *audience,
+                    struct explanation *explanation)
 {
     struct job *job = engine_job(engine, job_id);
     *explanation = (struct explanation){0};
     if (!job)
         return false;
     struct explanation_builder builder = {engine, job, g_string_new(NULL),
-                                          g_array_new(FALSE, FALSE, sizeof(int64_t))};
+                                          g_array_new(FALSE, FALSE, sizeof(int64_t)),
+                                          .audience = audience};
     if (job->running) {
         explanation_tell(&builder, "It has been running since %s.",
                          explanation_time(&builder, job->running->run.start_s).text);

@@ -98,9 +98,11 @@ void explain_jobs_ahead(struct explanation_builder *builder)
     if (count > MOST_COMPARED)
         explanation_tell(builder, "In all, %u waiting jobs go before it.", count);
     const struct qos *shown = shown_qos(builder->engine, builder->job->job_class);
-    if (count > 0 && shown != builder->job->job_class->admitted.qos)
+    const char *account = builder->job->job_class->admitted.who.account;
+    if (count > 0 && shown != builder->job->job_class->admitted.qos &&
+        explanation_shows_funds(builder, account))
         explanation_tell(builder, "Account `%s` is overdrawn, so QOS `%s` applies until a deposit.",
-                         builder->job->job_class->admitted.who.account, shown->name);
+                         account, shown->name);
 }
 
 static void tell_reservation(struct explanation_builder *builder, struct reserved *reserved,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/calendar.h"
+#include "engine/explain.h"
 #include "engine/query/diagnosis.h"
 
 struct explanation_builder {
@@ -10,7 +11,15 @@ struct explanation_builder {
     GString *text;
     GArray *blocked_by;
     struct diagnosis diagnosis;
+    const struct audience *audience;
 };
+
+static inline bool explanation_shows_funds(const struct explanation_builder *builder,
+                                           const char *account)
+{
+    const struct audience *audience = builder->audience;
+    return !audience || audience->may_see_funds(audience->context, account);
+}
 
 /* Adds a line. */
 void explanation_tell(struct explanation_builder *builder, const char *format, ...)

@@ -20,7 +20,7 @@ def tool(name):
     return shutil.which(name) or pytest.skip(f"{name} is not installed")
 
 
-def check_in_browser(url, folder):
+def check_in_browser(url, folder, shown=MARKUP):
     """The pages forbid every fetch, so an attempt at one shows on the console."""
     flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
              "--disable-background-networking", "--disable-component-update", "--dump-dom",
@@ -34,7 +34,7 @@ def check_in_browser(url, folder):
     assert ":CONSOLE" not in done.stderr
     elements = re.sub(r'="[^"]*"', "", done.stdout)
     assert "<svg" in elements and "<img" not in elements and "<script" not in elements
-    assert html.escape(MARKUP) in elements and "default-src 'none'" in done.stdout
+    assert html.escape(shown) in elements and "default-src 'none'" in done.stdout
 
 
 def fetch(url, **options):
@@ -70,14 +70,8 @@ def test_a_comparison_in_a_browser(tmp_path):
 def test_the_dashboard_in_a_browser(site, idle_scheduler, tmp_path):
     page = fetch(site)
     assert len(page) < 100_000 and str(idle_scheduler.work) not in page
-    check_in_browser(site, tmp_path)
-
-
-def test_the_plan_draws_a_job_with_no_limit(site, idle_scheduler):
-    idle_scheduler.run("cancel", "1")
-    idle_scheduler.submit_gated("-J", "endless")
-    assert re.search(r"<title>[^<]*endless[^<]*36[45]d", fetch(site))
-    assert ">1 CPU, no limit<" in fetch(site)
+    assert "onerror" not in page
+    check_in_browser(site, tmp_path, shown="PENDING")
 
 
 def test_metrics_pass_promtool(site):

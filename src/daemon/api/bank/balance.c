@@ -2,7 +2,6 @@
 #include "daemon/api/bank/views.h"
 
 #include "bank/outlook.h"
-#include "model/access.h"
 
 #define RECENT_S (30 * DAY_S)
 
@@ -12,20 +11,12 @@ struct queued_cost {
     int64_t unlimited_count; /* jobs whose cost has no bound, and so is not in `units` */
 };
 
-bool bank_caller_may_read(const struct request *request, const char *account)
-{
-    const struct account *known = policy_account(request->policy, account);
-    struct identity who = {.user = request->caller->user, .groups = request->caller->groups};
-    return request->policy->account_count == 0 || request_manages_account(request, account) ||
-           (known && account_admits(known, &who));
-}
-
 bool bank_check_readable(const struct request *request, const char *account, GError **error)
 {
     if (ledger_first_use_s(request->store, account) == TIME_NONE &&
         !bank_check_account(request->bank, account, error))
         return false;
-    return bank_caller_may_read(request, account) ||
+    return funds_are_open_to(request, account) ||
            failure_as(error, CODE_DENIED, account,
                       "permission denied: account %s is open only to its members, its coordinators "
                       "and operators",
@@ -111,7 +102,7 @@ json_t *bank_balance_request(struct request *request, GError **error)
     } else {
         g_autoptr(GPtrArray) names = bank_accounts(request->bank);
         for (guint i = 0; i < names->len; i++)
-            if (bank_caller_may_read(request, names->pdata[i]))
+            if (funds_are_open_to(request, names->pdata[i]))
                 json_array_append_new(balances, balance_json(request, names->pdata[i], costs));
     }
     return json_pack("{so ss}", "accounts", balances, "timezone",

@@ -81,7 +81,7 @@ static void add_lines(const struct request *request, int64_t id, const char *onl
         bool wanted = !only_account || strcmp(account, only_account) == 0;
         bool is_own = g_strcmp0(entry->user, request->caller->user) == 0;
         if (wanted && is_first_of_its_account(entry, i) &&
-            (is_own || bank_caller_may_read(request, account)))
+            (is_own || funds_are_open_to(request, account)))
             json_array_append_new(lines, line_json(request, id, entry, account));
     }
 }

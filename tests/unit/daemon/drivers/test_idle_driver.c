@@ -89,7 +89,7 @@ static void every_part_of_a_round_does_without_it(void **folder)
     submit(scheduler);
     assert_answers(scheduler, "why", "{\"job\": \"1\"}", "state", "RUNNING");
     assert_answers(scheduler, "policy", "{}", "backend", "idle");
-    assert_answers(scheduler, "status", "{\"with_jobs\": true}", NULL, NULL);
+    assert_answers(scheduler, "status", "{}", NULL, NULL);
     assert_answers(scheduler, "cancel", "{\"jobs\": [\"1\"]}", NULL, NULL);
     assert_true(scheduler_idle_us(scheduler) > 0);
 

@@ -29,7 +29,7 @@ static void read_about_a_job(struct world *world)
     struct job_view view;
     struct explanation explanation;
     engine_view_job(world->engine, id, &view);
-    engine_explain(world->engine, id, &explanation);
+    engine_explain(world->engine, id, NULL, &explanation);
     explanation_release(&explanation);
     if (below(world, 20) == 0)
         engine_estimated_start_s(world->engine, id);

@@ -9,7 +9,7 @@ static void assert_explained(struct stage *stage, int64_t job_id, const char *re
                              const char *blocked_by, const char *words)
 {
     struct explanation explanation;
-    assert_true(engine_explain(stage->engine, job_id, &explanation));
+    assert_true(engine_explain(stage->engine, job_id, NULL, &explanation));
     g_autoptr(GString) ids = g_string_new(NULL);
     for (guint i = 0; i < explanation.blocked_by->len; i++)
         g_string_append_printf(ids, "%s%" PRId64, i ? " " : "",
