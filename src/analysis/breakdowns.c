@@ -11,6 +11,7 @@ struct tally {
     int64_t runs;
     int64_t never_ran;
     int64_t unfinished;
+    int64_t near_misses;
     double cpu_s; /* sums of whole seconds stay exact */
     double gpu_s;
     double lost_cpu_hours;
@@ -33,6 +34,7 @@ static void tally_add(struct tally *tally, const struct row *row, double lost_cp
     tally->runs += row->ran;
     tally->never_ran += !row->ran && !row->unfinished && !row->ran_again;
     tally->unfinished += row->unfinished;
+    tally->near_misses += row->is_near_miss;
     tally->cpu_s += runtime_s * row->cpus;
     tally->gpu_s += runtime_s * row->gpus;
     tally->lost_cpu_hours += lost_cpu_hours;
@@ -104,6 +106,8 @@ static json_t *describe(const struct job_frame *job_frame, const struct tally *t
         if (names)
             json_put_text(out, "name", names_text(names, group));
         put_tally(out, &tallies[group], &job_frame->setting);
+        if (job_frame->fields & FIELD_NEAR_MISS)
+            json_put_count(out, "near_misses", tallies[group].near_misses);
         put_waits(out, "wait", &submitted[group]);
         put_waits(out, "eligible_wait", &eligible[group]);
         json_array_append_new(list, out);

@@ -116,6 +116,7 @@ struct row *job_frame_add(struct job_frame *job_frame, const struct job_record *
         .ran = job_record_ran(record),
         .unfinished = job_record_unfinished(record),
         .interrupted = job_record_interrupted(record),
+        .is_near_miss = record->is_near_miss,
     };
     time_row(row, record);
     if (row->ran && !row->unfinished && row->limit_s > 0)

@@ -61,8 +61,9 @@ struct row {
     bool unfinished : 1;
     bool interrupted : 1; /* it was stopped in a way that lets a job run again */
     bool ran_again : 1;   /* a later row stands for the job */
-    bool matches : 1;     /* the filters */
-    bool selected : 1;    /* it matches, and ended in the period */
+    bool is_near_miss : 1;
+    bool matches : 1;  /* the filters */
+    bool selected : 1; /* it matches, and ended in the period */
 };
 
 typedef struct job_frame {

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #define BYTES_PER_MIB (INT64_C(1) << 20)
+#define KIB_PER_MIB 1024.0
 #define MIB_PER_GIB 1024
 #define SIZE_MAX_MIB (INT64_C(1) << 40)
 

@@ -4,7 +4,8 @@
 #include "formats/csv.h"
 
 #define FULL_HEADER                                                                                \
-    JOB_CSV_HEADER "raw_id,requested_cpus,requested_gpus,requested_memory,requested_nodes,"
+    JOB_CSV_HEADER "raw_id,requested_cpus,requested_gpus,requested_memory,requested_"              \
+                   "nodes," JOB_CSV_RUN_HEADER
 
 /* The members that those columns hold under other names. */
 #define RENAMED                                                                                    \
@@ -78,6 +79,13 @@ void job_csv_put_record(GString *out, const struct job_record *record, int64_t o
     job_csv_put_text(out, job_state_name(record->state));
 }
 
+void job_csv_put_run(GString *out, const struct job_record *record)
+{
+    job_csv_put_text(out, record->node_list);
+    job_csv_put_text(out, record->reason);
+    job_csv_put_number(out, record->billing, record->billing >= 0);
+}
+
 static void *find_further_fields(void *unused G_GNUC_UNUSED)
 {
     GPtrArray *fields = g_ptr_array_new();
@@ -107,6 +115,11 @@ static void put_field(GString *out, const struct job_field *field, const struct 
         job_csv_put_text(out, *job_field_text(field, record));
         return;
     }
+    if (field->type == AS_REAL) {
+        job_csv_put_number(out, *job_field_real(field, record),
+                           *job_field_real(field, record) >= 0);
+        return;
+    }
     int64_t number = job_field_number(field, record);
     if (number && field->type == AS_FLAG) {
         job_csv_put_text(out, "yes");
@@ -114,7 +127,7 @@ static void put_field(GString *out, const struct job_field *field, const struct 
         g_auto(GStrv) words = g_strsplit(field->words, ",", -1);
         job_csv_put_text(out, words[number]);
     } else {
-        put_integer(out, number, number);
+        put_integer(out, number, number != (field->min == NOT_MEASURED ? NOT_MEASURED : 0));
     }
 }
 
@@ -144,5 +157,6 @@ void job_csv_put_full_row(GString *out, const struct job_record *record)
     put_integer(out, record->request.gpus, true);
     put_integer(out, record->request.memory_mib, true);
     put_integer(out, record->request.nodes, record->request.nodes);
+    job_csv_put_run(out, record);
     job_csv_end_row(out, record);
 }

@@ -8,8 +8,12 @@
     "time_limit,cpus,gpus,memory,nodes,hint,exclusive,interactive,gpu_type,features,licenses,"     \
     "reservation,nice,dependency,state,"
 
+#define JOB_CSV_RUN_HEADER "node_list,reason,billing,"
+
 /* The cells of JOB_CSV_HEADER, with the request as its amounts, and instants from `origin_s`. */
 void job_csv_put_record(GString *out, const struct job_record *record, int64_t origin_s);
+/* The cells of JOB_CSV_RUN_HEADER. */
+void job_csv_put_run(GString *out, const struct job_record *record);
 void job_csv_put_text(GString *out, const char *text);
 void job_csv_put_number(GString *out, double number, bool known);
 /* The fields that have no column among these headers', and so one of their own name at the end of

@@ -9,6 +9,7 @@ enum field_type {
     AS_FLAG,
     AS_INT32, /* or an enum */
     AS_INT64,
+    AS_REAL,
     AS_TEXT,
     AS_BYTES, /* text that need not be UTF-8 */
     AS_BYTES_LIST,
@@ -33,8 +34,8 @@ struct job_field {
 // clang-format off
 #define DESCRIBE_FIELD(owner, c_type, member, bound, ...)                                          \
     {#member, offsetof(owner, member),                                                             \
-     _Generic((c_type)0, bool: AS_FLAG, int64_t: AS_INT64, const char *: AS_TEXT,                  \
-              default: AS_INT32),                                                                  \
+     _Generic((c_type)0, bool: AS_FLAG, int64_t: AS_INT64, double: AS_REAL,                        \
+              const char *: AS_TEXT, default: AS_INT32),                                           \
      bound, .flags = __VA_ARGS__},
 // clang-format on
 
@@ -47,6 +48,11 @@ const struct job_field *job_field_find(const struct job_field *fields, const cha
 static inline const char **job_field_text(const struct job_field *field, const void *owner)
 {
     return (const char **)((const char *)owner + field->offset);
+}
+
+static inline double *job_field_real(const struct job_field *field, const void *owner)
+{
+    return (double *)((const char *)owner + field->offset);
 }
 
 /* For flags, which are 0 or 1, and for whole numbers. */

@@ -18,6 +18,8 @@ enum job_field_flag {
     IN_HISTORY = 1 << 4,
     /* It may name somebody, so `convert --anonymize` hides it. */
     ANONYMIZE = 1 << 5,
+    /* A model of habits keeps it, and gives it to the jobs that it makes up. */
+    IN_HABITS = 1 << 6,
 };
 
 /* What the hardware or the policy must have for the job to run. */
@@ -33,40 +35,42 @@ enum job_field_flag {
     X(const char *, user, JOB_TEXT_MAX, FROM_SCHEDULER | CLASS_KEY | IN_HISTORY | ANONYMIZE,       \
       .letter = 'u')                                                                               \
     /* The user's, as `a,b,c`. */                                                                  \
-    X(const char *, groups, INT32_MAX, FROM_SCHEDULER | CLASS_KEY | IN_HISTORY | ANONYMIZE,        \
+    X(const char *, groups, INT32_MAX,                                                             \
+      IN_HABITS | FROM_SCHEDULER | CLASS_KEY | IN_HISTORY | ANONYMIZE,                             \
       .letter = 'g', .separators = ",")                                                            \
-    X(const char *, account, JOB_TEXT_MAX, FROM_USER | CLASS_KEY | IN_HISTORY | ANONYMIZE,         \
+    X(const char *, account, JOB_TEXT_MAX,                                                         \
+      IN_HABITS | FROM_USER | CLASS_KEY | IN_HISTORY | ANONYMIZE,                                  \
       .letter = 'a')                                                                               \
     /* `a,b`: the first that admits the job. */                                                    \
-    X(const char *, partition, JOB_TEXT_MAX, DEMAND | ANONYMIZE,                                   \
+    X(const char *, partition, JOB_TEXT_MAX, IN_HABITS | DEMAND | ANONYMIZE,                       \
       .letter = 'p', .separators = ",")                                                            \
-    X(const char *, qos, JOB_TEXT_MAX, DEMAND | ANONYMIZE, .letter = 'q')                          \
+    X(const char *, qos, JOB_TEXT_MAX, IN_HABITS | DEMAND | ANONYMIZE, .letter = 'q')              \
     /* Run only inside this one. */                                                                \
     X(const char *, reservation, JOB_TEXT_MAX, DEMAND | ANONYMIZE, .letter = 'r')                  \
                                                                                                    \
     /* CPUs and GPUs in all. Exactly so many nodes, with even shares; 0: spread anywhere. */       \
-    X(int32_t, cpus, NODE_CPUS_MAX, DEMAND)                                                        \
-    X(int32_t, nodes, NODE_CPUS_MAX, DEMAND)                                                       \
-    X(int32_t, gpus, NODE_CPUS_MAX, DEMAND)                                                        \
+    X(int32_t, cpus, NODE_CPUS_MAX, IN_HABITS | DEMAND)                                            \
+    X(int32_t, nodes, NODE_CPUS_MAX, IN_HABITS | DEMAND)                                           \
+    X(int32_t, gpus, NODE_CPUS_MAX, IN_HABITS | DEMAND)                                            \
     X(enum memory_basis, memory_basis, MEMORY_WHOLE_NODE, DEMAND,                                  \
       .words = "default,total,per_node,whole_node")                                                \
-    X(int64_t, memory_mib, SIZE_MAX_MIB, DEMAND)                                                   \
-    X(const char *, gpu_type, JOB_TEXT_MAX, DEMAND | ANONYMIZE, .letter = 'm')                     \
+    X(int64_t, memory_mib, SIZE_MAX_MIB, IN_HABITS | DEMAND)                                       \
+    X(const char *, gpu_type, JOB_TEXT_MAX, IN_HABITS | DEMAND | ANONYMIZE, .letter = 'm')         \
     /* On each node: `scratch:100`. GPUs are here only if they are of several types. */            \
-    X(const char *, gres, JOB_TEXT_MAX, DEMAND | ANONYMIZE,                                        \
+    X(const char *, gres, JOB_TEXT_MAX, IN_HABITS | DEMAND | ANONYMIZE,                            \
       .letter = 'x', .separators = ",:", .keeps_numbers = true)                                    \
     /* `a&b|c`: `&` or `,` is and, which binds tighter than `|`. */                                \
-    X(const char *, features, JOB_TEXT_MAX, DEMAND | ANONYMIZE,                                    \
+    X(const char *, features, JOB_TEXT_MAX, IN_HABITS | DEMAND | ANONYMIZE,                        \
       .letter = 'f', .separators = ",&|")                                                          \
     /* `matlab:2,ansys` */                                                                         \
-    X(const char *, licenses, JOB_TEXT_MAX, DEMAND | ANONYMIZE,                                    \
+    X(const char *, licenses, JOB_TEXT_MAX, IN_HABITS | DEMAND | ANONYMIZE,                        \
       .letter = 'l', .separators = ",:", .keeps_numbers = true)                                    \
     /* Host lists. */                                                                              \
     X(const char *, only_nodes, JOB_LIST_MAX, DEMAND | ANONYMIZE)                                  \
     X(const char *, excluded_nodes, JOB_LIST_MAX, DEMAND | ANONYMIZE)                              \
                                                                                                    \
     /* TIME_NEVER asks for no limit. */                                                            \
-    X(int64_t, time_limit_s, TIME_NEVER, FROM_USER | CLASS_KEY | IN_HISTORY)                       \
+    X(int64_t, time_limit_s, TIME_NEVER, IN_HABITS | FROM_USER | CLASS_KEY | IN_HISTORY)           \
     /* Seen only under `estimates: exact`. */                                                      \
     X(int64_t, known_runtime_s, TIME_NEVER, CLASS_KEY)                                             \
     X(int64_t, begin_s, 8000 * YEAR_S, FROM_USER | IN_HISTORY)                                     \
@@ -82,8 +86,8 @@ enum job_field_flag {
     X(int32_t, array_throttle, INT32_MAX, FROM_SCHEDULER | CLASS_KEY | IN_HISTORY)                 \
                                                                                                    \
     /* --hint=nomultithread */                                                                     \
-    X(bool, cpu_per_core, 1, DEMAND)                                                               \
-    X(bool, exclusive, 1, DEMAND)                                                                  \
+    X(bool, cpu_per_core, 1, IN_HABITS | DEMAND)                                                   \
+    X(bool, exclusive, 1, IN_HABITS | DEMAND)                                                      \
     X(bool, no_requeue, 1, FROM_USER | IN_HISTORY)
 
 /* For an X: a member's declaration; its value as text or NULL, and as a number or 0; and its place,

@@ -27,6 +27,16 @@ void job_record_keep(struct job_record *record, GStringChunk *strings)
     RECORD_FIELDS(KEEP_OWN)
 }
 
+void job_record_forget_run(struct job_record *record)
+{
+    record->start_s = record->end_s = record->runtime_s = TIME_NONE;
+    record->node_list = record->allocated_gpu_type = record->reason = NULL;
+    record->billing = record->imported_usage_rate = record->cpu_time_s = NOT_MEASURED;
+    record->peak_memory_mib = record->energy_j = record->gpu_utilization = NOT_MEASURED;
+    record->exit_code = NOT_MEASURED;
+    record->is_near_miss = false;
+}
+
 bool job_record_ran(const struct job_record *record)
 {
     return record->runtime_s > 0 || (record->runtime_s == 0 && record->start_s != TIME_NONE);
@@ -90,6 +100,7 @@ uint32_t job_record_fields(const struct job_record *record)
     return field_if(record->request.name, FIELD_NAME) |
            field_if(record->request.user && strcmp(record->request.user, UNKNOWN_USER) != 0,
                     FIELD_USER) |
+           field_if(record->from_mete, FIELD_NEAR_MISS) |
            field_if(record->request.account, FIELD_ACCOUNT) |
            field_if(record->request.partition, FIELD_PARTITION) |
            field_if(record->request.qos, FIELD_QOS) | field_if(record->tag, FIELD_TAG) |

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "model/field.h"
+#include "model/run.h"
 
 #define UNKNOWN_USER "unknown"
 #define CPUS_UNKNOWN (-1)
+#define MEASURE_MAX INT64_C(1000000000000000)
 /* Earlier instants are not dates: they count from the start of some trace. */
 #define FIRST_REAL_DATE_S (10 * YEAR_S)
 
@@ -31,12 +33,36 @@
                                                                                                    \
     /* Held in all while it ran; 0 if it never did. */                                             \
     X(int64_t, allocated_memory_mib, SIZE_MAX_MIB, IN_HISTORY)                                     \
-    X(int32_t, allocated_cpus, INT32_MAX, IN_HISTORY)                                              \
+    X(int32_t, allocated_cpus, INT32_MAX, IN_HABITS | IN_HISTORY)                                  \
     X(int32_t, allocated_gpus, INT32_MAX, IN_HISTORY)                                              \
     X(int32_t, allocated_nodes, INT32_MAX, IN_HISTORY)                                             \
                                                                                                    \
+    /* Where it ran, as a host list; and the type of the GPUs that it held, if all had one. */     \
+    X(const char *, node_list, JOB_LIST_MAX, IN_HISTORY | ANONYMIZE)                               \
+    X(const char *, allocated_gpu_type, JOB_TEXT_MAX, IN_HISTORY | ANONYMIZE, .letter = 'm')       \
+    /* What its own scheduler last gave as the cause of its waiting, or of its end. */             \
+    X(const char *, reason, JOB_TEXT_MAX, IN_HISTORY | ANONYMIZE)                                  \
+                                                                                                   \
+    /* Each of these is NOT_MEASURED where the record is silent. */                                \
+    /* What its own scheduler billed for each unit of time. */                                     \
+    X(double, billing, MEASURE_MAX, IN_HISTORY, .min = NOT_MEASURED)                               \
+    /* Of a run that mete imported: the fair-share usage that each of its seconds added. */        \
+    X(double, imported_usage_rate, MEASURE_MAX, IN_HISTORY, .min = NOT_MEASURED)                   \
+    /* Used by all its processes together. */                                                      \
+    X(double, cpu_time_s, MEASURE_MAX, IN_HISTORY, .min = NOT_MEASURED)                            \
+    X(double, peak_memory_mib, MEASURE_MAX, IN_HISTORY, .min = NOT_MEASURED)                       \
+    X(double, energy_j, MEASURE_MAX, IN_HISTORY, .min = NOT_MEASURED)                              \
+    /* From 0 to 1, over all its GPUs. */                                                          \
+    X(double, gpu_utilization, 1, IN_HISTORY, .min = NOT_MEASURED)                                 \
+    /* As a shell gives it: 128 + N after signal N. */                                             \
+    X(int32_t, exit_code, INT32_MAX, IN_HISTORY, .min = NOT_MEASURED)                              \
+                                                                                                   \
     X(enum job_state, state, JOB_STATE_COUNT - 1, IN_HISTORY)                                      \
-    X(bool, interactive, 1, IN_HISTORY)                                                            \
+    X(bool, interactive, 1, IN_HABITS | IN_HISTORY)                                                \
+    /* The request's `nodes` is only the fewest that it would take, as in Slurm. */                \
+    X(bool, nodes_are_least, 1, IN_HISTORY)                                                        \
+    /* It began later than a start that had been booked for it. Only mete records this. */         \
+    X(bool, is_near_miss, 1, IN_HISTORY)                                                           \
     /* mete scheduled it, so the request is the one that the engine saw, with no gap to fill. */   \
     X(bool, from_mete, 1, IN_HISTORY)                                                              \
     /* SWF has replay rules of its own. */                                                         \
@@ -44,8 +70,8 @@
 // clang-format on
 
 /* What the file does not say is NULL for text, TIME_NONE for the record's own instants and the run
- * time, CPUS_UNKNOWN, and otherwise 0. `id` and `user` are always there. Where a file has only the
- * request or only the allocation, that stands for both. */
+ * time, CPUS_UNKNOWN, NOT_MEASURED, and otherwise 0. `id` and `user` are always there. Where a file
+ * has only the request or only the allocation, that stands for both. */
 struct job_record {
     /* Its IN_HISTORY fields. The account, partition, QOS and time limit are those that applied.
      * Memory with MEMORY_DEFAULT as its basis is a total. */
@@ -75,6 +101,7 @@ enum record_field {
     FIELD_MEMORY = 1 << 14,
     FIELD_NODES = 1 << 15,
     FIELD_STATE = 1 << 16,
+    FIELD_NEAR_MISS = 1 << 17,
 };
 
 /* A record that says nothing, of a job that completed. */
@@ -87,12 +114,22 @@ static inline struct job_record job_record_blank(void)
         .start_s = TIME_NONE,
         .end_s = TIME_NONE,
         .runtime_s = TIME_NONE,
+        .billing = NOT_MEASURED,
+        .imported_usage_rate = NOT_MEASURED,
+        .cpu_time_s = NOT_MEASURED,
+        .peak_memory_mib = NOT_MEASURED,
+        .energy_j = NOT_MEASURED,
+        .gpu_utilization = NOT_MEASURED,
+        .exit_code = NOT_MEASURED,
         .state = JOB_COMPLETED,
     };
 }
 
 /* Points the record's text into `strings`, so that it outlives its reader's next row. */
 void job_record_keep(struct job_record *record, GStringChunk *strings);
+
+/* Leaves nothing of where, when and how it ran but its state and what it held. */
+void job_record_forget_run(struct job_record *record);
 
 /* A run time of 0 counts only with a start. */
 bool job_record_ran(const struct job_record *record);

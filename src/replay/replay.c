@@ -27,9 +27,10 @@ struct replay {
     int64_t arrived;
     int64_t over;
     struct min_heap endings;
-    struct lineage *lineage; /* or NULL */
-    size_t site_events;      /* those applied so far */
-    int64_t site_event_s;    /* when the next is due */
+    struct min_heap imported_ends; /* of imported jobs that were refused */
+    struct lineage *lineage;       /* or NULL */
+    size_t site_events;            /* those applied so far */
+    int64_t site_event_s;          /* when the next is due */
 };
 
 static const struct workload_job *record_of(const struct replay *replay, int64_t job_id)
@@ -193,6 +194,15 @@ static void make_up_for_gaps(const struct replay *replay, const struct job_recor
         request->reservation = NULL;
 }
 
+/* An imported run counted for fair-share, whatever the policy would have made of the job. */
+static void await_imported_end(struct replay *replay, const struct job_record *record)
+{
+    if (record->imported_usage_rate > 0 && record->request.account)
+        min_heap_add(&replay->imported_ends,
+                     MAX(record->submit_s, record->start_s) + record->runtime_s, replay->arrived,
+                     NULL);
+}
+
 static bool submit_next(struct replay *replay, GError **error)
 {
     if (replay->options->feedback)
@@ -213,11 +223,13 @@ static bool submit_next(struct replay *replay, GError **error)
     if (!step(replay, &event, &refused, error))
         return false;
 
+    if (refused) {
+        await_imported_end(replay, record);
+        return true;
+    }
     const char *account = record->request.account;
-    if (!refused)
-        job->new_work =
-            summary_admit(replay->summary, record->submit_s,
-                          account ? account : engine_job_account(replay->engine, job_id));
+    job->new_work = summary_admit(replay->summary, record->submit_s,
+                                  account ? account : engine_job_account(replay->engine, job_id));
     return true;
 }
 
@@ -269,10 +281,24 @@ static bool ends_a_submission(const struct replay *replay)
     return strncmp(record->id, record_of(replay, replay->arrived + 1)->id, length + 1) != 0;
 }
 
+static void add_imported_usage(struct replay *replay, int64_t now_s)
+{
+    for (struct min_heap_entry entry; min_heap_take(&replay->imported_ends, now_s, &entry);) {
+        const struct workload_job *job = record_of(replay, entry.tie);
+        const struct job_record *common = job->common;
+        struct usage_record usage = {common->request.account, common->request.user,
+                                     entry.time_s - job->runtime_s, entry.time_s,
+                                     common->imported_usage_rate};
+        step(replay, &(struct event){EVENT_PAST_USAGE, now_s, .usage = &usage}, NULL, NULL);
+    }
+}
+
 static bool run_instant(struct replay *replay, int64_t now_s, GError **error)
 {
     if (replay->site_event_s <= now_s)
         apply_site_events(replay, now_s);
+    if (replay->imported_ends.count)
+        add_imported_usage(replay, now_s);
     struct min_heap_entry entry;
     while (next_ending_s(replay) <= now_s && min_heap_take(&replay->endings, now_s, &entry)) {
         struct replay_job *job = entry.item;
@@ -351,6 +377,7 @@ struct summary *replay_run(struct policy *policy, const struct workload *workloa
     engine_free(replay.engine);
     bank_free(bank);
     min_heap_release(&replay.endings);
+    min_heap_release(&replay.imported_ends);
     lineage_free(replay.lineage);
     g_free(replay.jobs);
     return replay.summary;

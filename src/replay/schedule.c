@@ -2,7 +2,7 @@
 
 #include "formats/job_csv.h"
 
-#define HEADER JOB_CSV_HEADER "node_list,reason,billing,charge,money,"
+#define HEADER JOB_CSV_HEADER JOB_CSV_RUN_HEADER "charge,money,"
 
 struct schedule {
     const struct policy *policy;
@@ -35,7 +35,7 @@ void schedule_free(struct schedule *schedule)
 }
 
 /* `run_end` is NULL for a job that did not run. */
-static void add_row(struct schedule *schedule, int64_t job_id, const struct job_record *record,
+static void add_row(struct schedule *schedule, int64_t job_id, struct job_record *record,
                     enum reason reason, const struct action *run_end)
 {
     GString *out = schedule->text;
@@ -43,9 +43,10 @@ static void add_row(struct schedule *schedule, int64_t job_id, const struct job_
     job_csv_put_record(out, record, schedule->workload->origin_s);
     g_autofree char *nodes =
         run_end ? placement_node_list(schedule->policy, run_end->placement) : NULL;
-    job_csv_put_text(out, nodes);
-    job_csv_put_text(out, reason_name(reason));
-    job_csv_put_number(out, run_end ? run_end->run->amounts.billing : 0, run_end);
+    record->node_list = nodes;
+    record->reason = reason_name(reason);
+    record->billing = run_end ? run_end->run->amounts.billing : NOT_MEASURED;
+    job_csv_put_run(out, record);
     job_csv_put_number(out, run_end ? units_to_number(run_end->ending.charge) : 0, run_end);
     job_csv_put_number(out, run_end ? run_end->ending.money : 0, run_end);
     job_csv_end_row(out, record);
@@ -58,7 +59,7 @@ static struct job_record unstarted(const struct schedule *schedule, int64_t job_
                                    enum job_state state, int64_t eligible_s)
 {
     struct job_record record = workload_record(schedule->workload, (size_t)job_id - 1);
-    record.start_s = record.end_s = record.runtime_s = TIME_NONE;
+    job_record_forget_run(&record);
     record.eligible_s = eligible_s;
     record.state = state;
     return record;

@@ -67,7 +67,7 @@ static void keep_text(struct workload_job *job, GStringChunk *strings)
     job->id = g_string_chunk_insert(strings, job->id);
     if (job->raw_id)
         job->raw_id = g_string_chunk_insert(strings, job->raw_id);
-    const char **texts[] = {&job->name, &job->dependency};
+    const char **texts[] = {&job->name, &job->dependency, &job->node_list};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         if (*texts[i])
             *texts[i] = g_string_chunk_insert_const(strings, *texts[i]);

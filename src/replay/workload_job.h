@@ -17,6 +17,12 @@
     X(int64_t, end_s, end_s)                                                                       \
     X(int64_t, runtime_s, runtime_s)                                                               \
     X(int64_t, time_limit_s, request.time_limit_s)                                                 \
+    X(const char *, node_list, node_list)                                                          \
+    X(double, cpu_time_s, cpu_time_s)                                                              \
+    X(double, peak_memory_mib, peak_memory_mib)                                                    \
+    X(double, energy_j, energy_j)                                                                  \
+    X(double, gpu_utilization, gpu_utilization)                                                    \
+    X(int32_t, exit_code, exit_code)                                                               \
     X(enum job_state, state, state)
 
 struct workload_job {

@@ -1,8 +1,11 @@
 #include "store/imports.h"
 
+#include "base/size.h"
 #include "base/text.h"
 #include "formats/record_json.h"
+#include "model/run_sample.h"
 #include "store/cluster.h"
+#include "store/run_samples.h"
 #include "store/runs.h"
 
 #include <inttypes.h>
@@ -92,9 +95,73 @@ static struct run run_in(const struct job_record *record, const json_t *price, i
                     .memory_mib = record->allocated_memory_mib,
                     .gpus = record->allocated_gpus,
                     .nodes = record->allocated_nodes,
-                    .billing = json_number_at(price, "billing")},
+                    .billing = json_number_at(price, "policy_billing")},
         .usage_factor = json_number_at(price, "usage_factor"),
     };
+}
+
+/* The members of a record that a run of mete's own has no column for, or always knows. */
+static const char *const rest_keys[] = {"allocated_gpu_type", "reason",          "billing",
+                                        "energy_j",           "gpu_utilization", "exit_code",
+                                        "nodes_are_least"};
+
+static void keep_the_rest(struct store *store, struct run_id id, const struct job_record *record)
+{
+    g_autoptr(Json) whole = record_to_json(record);
+    g_autoptr(Json) rest = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(rest_keys); i++)
+        if (json_object_get(whole, rest_keys[i]))
+            json_object_set(rest, rest_keys[i], json_object_get(whole, rest_keys[i]));
+    g_autofree char *text = json_to_text(rest);
+    store_run(
+        store,
+        "UPDATE runs SET node_list = coalesce(?, ''), imported = ? WHERE job_id = ? AND number = ?",
+        SQL_TEXT(record->node_list), SQL_TEXT(text), SQL_INTEGER(id.job_id),
+        SQL_INTEGER(id.number));
+}
+
+json_t *import_store_recall(struct store *store, int64_t job_id, const struct run *run,
+                            struct job_record *record)
+{
+    g_autoptr(Rows) rows = store_query(
+        store, "SELECT coalesce(imported, '{}') FROM runs WHERE job_id = ? AND number = ?",
+        SQL_INTEGER(job_id), SQL_INTEGER(run->number));
+    json_t *json = rows_next(rows) ? json_loads(rows_text(rows, 0), 0, NULL) : NULL;
+    struct job_record rest = record_from_json(json);
+    record->allocated_gpu_type = rest.allocated_gpu_type;
+    record->reason = rest.reason;
+    record->billing = rest.billing;
+    record->energy_j = rest.energy_j;
+    record->gpu_utilization = rest.gpu_utilization;
+    record->exit_code = rest.exit_code;
+    record->nodes_are_least = rest.nodes_are_least;
+    record->imported_usage_rate = run->amounts.billing * run->usage_factor;
+    return json;
+}
+
+/* The predictor takes each sample for its user's latest, so one that is not is left out. */
+static bool add_run_sample(struct store *store, const struct run_sample *run_sample)
+{
+    if (rows_take_integer(
+            store_query(store, "SELECT EXISTS (SELECT 1 FROM lessons WHERE user = ? AND end_s > ?)",
+                        SQL_TEXT(run_sample->user), SQL_INTEGER(run_sample->end_s))))
+        return false;
+    run_sample_store_add(store, run_sample);
+    return true;
+}
+
+static struct run_sample run_sample_of(const struct job_record *record,
+                                       const struct stored_job *job, const struct run *run)
+{
+    return (struct run_sample){.user = record->request.user,
+                               .name_family = name_family_of(record->request.name),
+                               .cpus = record->request.cpus,
+                               .gpus = record->request.gpus,
+                               .state = record->state,
+                               .limit_s = run->time_limit_s,
+                               .wait_s = MAX(record->start_s - job->progress.eligible_s, 0),
+                               .run_s = record->end_s - record->start_s,
+                               .end_s = record->end_s};
 }
 
 static void add_ended_run(struct store *store, const struct stored_job *job, const struct run *run,
@@ -116,14 +183,19 @@ static void add_ended_run(struct store *store, const struct stored_job *job, con
                                                  .time_limit_s = run->time_limit_s,
                                                  .amounts = run->amounts});
     run_store_add(store, NULL, &action);
-    run_store_set_exit(store, (struct run_id){job->id, run->number},
-                       &(struct run_end){.peak_memory_kib = NOT_MEASURED, .cpu_s = NOT_MEASURED});
+    struct run_end end = {.exit_code = MAX(record->exit_code, 0),
+                          .peak_memory_kib = NOT_MEASURED,
+                          .cpu_s = record->cpu_time_s};
+    if (record->peak_memory_mib >= 0)
+        end.peak_memory_kib = (int64_t)(record->peak_memory_mib * KIB_PER_MIB);
+    run_store_set_exit(store, (struct run_id){job->id, run->number}, &end);
+    keep_the_rest(store, (struct run_id){job->id, run->number}, record);
     run_store_end(store, &action);
     job_store_end(store, &action);
 }
 
 bool import_store_run(struct store *store, const json_t *run, int64_t next_slurm_id,
-                      struct usage_record *usage)
+                      struct imported_run *imported)
 {
     struct job_record record = record_from_json(run);
     job_record_complete(&record);
@@ -142,8 +214,11 @@ bool import_store_run(struct store *store, const json_t *run, int64_t next_slurm
         add_job(store, &job, &record);
     struct run terms = run_in(&record, run, earlier_runs + 1);
     add_ended_run(store, &job, &terms, &record);
-    *usage = (struct usage_record){terms.account, user, record.start_s, record.end_s,
-                                   terms.amounts.billing * terms.usage_factor};
-    cluster_store_add_usage(store, usage);
+    imported->usage = (struct usage_record){terms.account, user, record.start_s, record.end_s,
+                                            terms.amounts.billing * terms.usage_factor};
+    cluster_store_add_usage(store, &imported->usage);
+    imported->run_sample = run_sample_of(&record, &job, &terms);
+    if (!json_flag_at(run, "is_run_sample") || !add_run_sample(store, &imported->run_sample))
+        imported->run_sample.user = NULL;
     return true;
 }

@@ -1,5 +1,6 @@
 #include "store/records.h"
 
+#include "base/size.h"
 #include "store/codec.h"
 #include "store/imports.h"
 #include "store/runs.h"
@@ -79,6 +80,14 @@ static void add_run(struct job_record *record, const struct stored_run *stored, 
     record->allocated_gpus = (int32_t)run->amounts.gpus;
     record->allocated_nodes = (int32_t)run->amounts.nodes;
     record->allocated_memory_mib = run->amounts.memory_mib;
+    record->node_list = stored->node_list && *stored->node_list ? stored->node_list : NULL;
+    record->billing = run->amounts.billing;
+    if (stored->end_s == TIME_NONE)
+        return;
+    record->exit_code = stored->exit_code;
+    record->cpu_time_s = stored->cpu_s;
+    if (stored->peak_memory_kib != NOT_MEASURED)
+        record->peak_memory_mib = (double)stored->peak_memory_kib / KIB_PER_MIB;
 }
 
 /* Returns whether there was any. */
@@ -93,6 +102,9 @@ static bool pass_on_runs(struct store *store, const struct stored_job *job,
             continue;
         struct job_record record = *unstarted;
         add_run(&record, run, now_s);
+        g_autoptr(Json) imported =
+            job_was_imported(job) ? import_store_recall(store, job->id, &run->run, &record) : NULL;
+        (void)imported; /* it holds the record's text */
         /* Only the last time that a job became eligible is stored. */
         if (number < job->progress.run_count || job_record_interrupted(&record))
             record.eligible_s = record.eligible_s <= record.start_s ? record.eligible_s : TIME_NONE;
@@ -119,6 +131,8 @@ void record_store_each_run(struct store *store, const struct stored_job *job, in
     record.id = label.text;
     record.dependency = dependency;
     record.tag = job->tag;
+    if (reason_named(job->reason) != REASON_NONE && !job_was_imported(job))
+        record.reason = job->reason;
     record.submit_s = job->progress.submit_s;
     record.eligible_s = job->progress.eligible_s;
     record.from_mete = request && !job_was_imported(job);

@@ -4,6 +4,7 @@
 #include "cli/policy_options.h"
 #include "daemon/core/site_policy.h"
 #include "formats/record_json.h"
+#include "model/run_sample.h"
 #include "protocol/state_dir.h"
 #include "replay/history.h"
 #include "replay/pricing.h"
@@ -80,7 +81,7 @@ static json_t *priced_run(struct import *import, struct pricing *pricing, struct
     record.submit_s = record.submit_s == TIME_NONE ? record.start_s : record.submit_s;
     json_t *run = record_to_json(&record);
     json_put_count(run, "uid", uid_of(import, request->user));
-    json_put_figure(run, "billing", quote.amounts.billing);
+    json_put_figure(run, "policy_billing", quote.amounts.billing);
     json_put_figure(run, "usage_factor", quote.usage_factor);
     return run;
 }
@@ -97,7 +98,7 @@ static int64_t deliver(struct import *import, json_t *runs, GError **error)
     store_begin(import->store);
     for (size_t i = 0; i < json_array_size(runs); i++)
         count +=
-            import_store_run(import->store, json_array_get(runs, i), 0, &(struct usage_record){0});
+            import_store_run(import->store, json_array_get(runs, i), 0, &(struct imported_run){0});
     return store_commit(import->store, error) ? count : -1;
 }
 
@@ -108,18 +109,51 @@ static bool has_ended(const struct job_record *record)
            start_s + record->runtime_s <= time(NULL);
 }
 
-static bool import_workload(struct import *import, const struct workload *workload,
+static int64_t end_of(const struct workload_job *job)
+{
+    struct job_record record = workload_job_record(job);
+    return history_start_s(&record) + record.runtime_s;
+}
+
+static int by_end(const void *a, const void *b)
+{
+    return (end_of(a) > end_of(b)) - (end_of(a) < end_of(b));
+}
+
+/* For each run, in order of their ends, whether it is among the last that its user finished. The
+ * predictor keeps no others. Free with g_free. */
+static bool *choose_run_samples(const struct workload *workload)
+{
+    bool *chosen = g_new0(bool, workload->records->len);
+    g_autoptr(GHashTable) counts = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = workload->records->len; i-- > 0;) {
+        struct job_record record = workload_record(workload, i);
+        unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, record.request.user));
+        chosen[i] =
+            count < RUN_SAMPLES_PER_USER && has_ended(&record) && !job_record_interrupted(&record);
+        g_hash_table_insert(counts, (char *)record.request.user,
+                            GUINT_TO_POINTER(count + chosen[i]));
+    }
+    return chosen;
+}
+
+static bool import_workload(struct import *import, struct workload *workload,
                             struct pricing *pricing, GError **error)
 {
     import->skipped = workload->skipped;
+    g_array_sort(workload->records, by_end); /* stable */
+    g_autofree bool *is_run_sample = choose_run_samples(workload);
     for (unsigned next = 0; next < workload->records->len;) {
         g_autoptr(Json) runs = json_array();
         for (; next < workload->records->len && json_array_size(runs) < RUNS_PER_REQUEST; next++) {
             struct job_record record = workload_record(workload, next);
-            if (has_ended(&record))
-                json_array_append_new(runs, priced_run(import, pricing, record));
-            else
+            if (!has_ended(&record)) {
                 import->skipped++;
+                continue;
+            }
+            json_t *run = priced_run(import, pricing, record);
+            json_object_set_new(run, "is_run_sample", json_boolean(is_run_sample[next]));
+            json_array_append_new(runs, run);
         }
         int64_t count = deliver(import, runs, error);
         if (count < 0)
@@ -196,7 +230,7 @@ const struct command command_import_history = {
     .name = "import-history",
     .help_section = FOR_OPERATORS,
     .operands = "JOBS...",
-    .summary = "Seed fair-share and history with past jobs, each once, charging nothing",
-    .example = "sacct -aXDP -S now-60days -o ALL | mete import-history -",
+    .summary = "Seed fair-share, predictions and history with past jobs, charging nothing",
+    .example = "sacct -aDP -S now-60days -o ALL | mete import-history -",
     .run = run,
 };

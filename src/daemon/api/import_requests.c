@@ -17,7 +17,7 @@ static bool is_whole(const json_t *run, int64_t now_s)
     return record.id && record.request.user && record.request.account &&
            record.request.cpus != CPUS_UNKNOWN && !job_record_unfinished(&record) &&
            record.submit_s != TIME_NONE && record.start_s >= 0 && record.start_s <= record.end_s &&
-           record.end_s <= now_s + MINUTE_S && json_number_at(run, "billing") >= 0 &&
+           record.end_s <= now_s + MINUTE_S && json_number_at(run, "policy_billing") >= 0 &&
            json_number_at(run, "usage_factor") >= 0;
 }
 
@@ -34,11 +34,16 @@ static json_t *import_runs(struct request *request, GError **error)
     int64_t next_id = driver_lowest_job_id(request->scheduler->driver);
     json_int_t imported = 0;
     for (size_t i = 0; i < json_array_size(runs); i++) {
-        struct usage_record usage;
-        if (!import_store_run(request->store, json_array_get(runs, i), next_id, &usage))
+        struct imported_run run;
+        if (!import_store_run(request->store, json_array_get(runs, i), next_id, &run))
             continue;
-        request_apply(request, (struct event){EVENT_PAST_USAGE, .usage = &usage}, NULL);
+        request_apply(request, (struct event){EVENT_PAST_USAGE, .usage = &run.usage}, NULL);
         request->scheduler->usage_records++;
+        if (run.run_sample.user) {
+            request_apply(request, (struct event){EVENT_RUN_SAMPLE, .run_sample = &run.run_sample},
+                          NULL);
+            request->scheduler->run_samples++;
+        }
         imported++;
     }
     return json_pack("{sI}", "imported", imported);

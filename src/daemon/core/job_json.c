@@ -1,13 +1,12 @@
 #include "daemon/core/job_json.h"
 
 #include "base/hostlist.h"
+#include "base/size.h"
 #include "engine/explain.h"
 #include "formats/job_files.h"
 #include "formats/submission_json.h"
 #include "model/gres.h"
 #include "store/runs.h"
-
-#define KIB_PER_MIB 1024.0
 
 static void put(json_t *object, const char *key, json_t *value)
 {

@@ -114,16 +114,6 @@ int64_t predictor_longest_wait_s(const struct predictor *predictor)
     return wait_s;
 }
 
-int32_t name_family_of(const char *name)
-{
-    /* Families are stored, so the hash must be our own. */
-    uint32_t hash = 0;
-    for (; name && *name; name++)
-        if (*name < '0' || *name > '9')
-            hash = hash * 31 + (unsigned char)*name;
-    return (int32_t)(hash & INT32_MAX);
-}
-
 static bool has_size_of(const struct run_sample *run_sample, const struct likeness *job)
 {
     return run_sample->cpus == job->cpus && run_sample->gpus == job->gpus;

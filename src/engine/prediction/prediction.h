@@ -2,9 +2,7 @@
  * have ended, and its memory is a fixed amount for each user. */
 #pragma once
 
-#include "model/run.h"
-
-#define RUN_SAMPLES_PER_USER 16
+#include "model/run_sample.h"
 
 /* What a prediction goes by, of a job as of a run sample. */
 struct likeness {
@@ -43,9 +41,6 @@ struct user_history *predictor_learn(struct predictor *predictor,
 GArray *predictor_run_samples(const struct predictor *predictor);
 /* Among the jobs that ended in about a year before the latest. */
 int64_t predictor_longest_wait_s(const struct predictor *predictor);
-
-/* The same for names that differ only in their digits, as `run7` and `run12` do. */
-int32_t name_family_of(const char *name);
 
 struct prediction predict(const struct user_history *user_history, const struct likeness *job);
 double prediction_mean_s(const struct prediction *prediction);

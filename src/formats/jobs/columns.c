@@ -131,7 +131,7 @@ static bool read_nice(const struct cell *cell)
 
 static bool read_tres(const struct cell *cell)
 {
-    return amounts_read_tres(cell->target, cell->text, cell->error);
+    return tres_read(cell->target, cell->text, cell->error);
 }
 
 static bool read_gres(const struct cell *cell)
@@ -191,6 +191,12 @@ static bool read_state(const struct cell *cell)
     return value_state(cell->text, cell->target, cell->error);
 }
 
+/* Slurm writes `CODE:SIGNAL`. */
+static bool read_exit_code(const struct cell *cell)
+{
+    return value_is_absent(cell->text) || value_exit_code(cell->text, cell->target, cell->error);
+}
+
 static bool read_word(const struct cell *cell, const struct job_field *field)
 {
     g_auto(GStrv) words = g_strsplit(field->words, ",", -1);
@@ -203,6 +209,22 @@ static bool read_word(const struct cell *cell, const struct job_field *field)
     return failure(cell->error, "`%s` is not one of %s", cell->text, field->words);
 }
 
+static bool read_real(const struct cell *cell)
+{
+    struct plain_number plain;
+    const char *text = plain_text(cell, &plain);
+    if (!text || value_is_absent(text))
+        return text != NULL;
+    double number = 0;
+    if (!text_to_number(text, &number, cell->error))
+        return false;
+    double most = (double)(cell->column->field ? cell->column->field->max : MEASURE_MAX);
+    if (number < 0 || number > most)
+        return failure(cell->error, "`%s` is not from 0 to %g", cell->text, most);
+    *(double *)cell->target = number;
+    return true;
+}
+
 static bool read_field(const struct cell *cell)
 {
     const struct job_field *field = cell->column->field;
@@ -210,6 +232,8 @@ static bool read_field(const struct cell *cell)
         return read_text(cell);
     if (field->type == AS_FLAG)
         return read_yes_or_no(cell);
+    if (field->type == AS_REAL)
+        return read_real(cell);
     if (field->words)
         return read_word(cell, field);
     struct plain_number plain;
@@ -305,9 +329,12 @@ static const struct column named_columns[] = {
     /* Beside a `new_status`, `state` holds exit codes. */
     {"state", "newstatus,state,jobstate,status,jobstatus", read_state, AT(record.state),
      FIELD_STATE},
-    {"node_list", "", read_text, AT(node_list), 0, SHAPE_HOSTS},
+    {"node_list", "", read_text, AT(record.node_list), 0, SHAPE_HOSTS},
+    {"reason", "", read_text, AT(record.reason)},
+    {"billing", "", read_real, AT(record.billing)},
+    {"exit_code", "", read_exit_code, AT(record.exit_code)},
 
-    {"reason", "billing,charge,money,cluster,priority,nodehour,exitcode,!maxrss,!totalcpu,!cputime,"
+    {"charge", "money,cluster,priority,nodehour,!maxrss,!totalcpu,!cputime,"
                "!cputimeraw"},
     {"work_dir", "submitline,!admincomment,!systemcomment,extra,stdin,stdout,stderr,container",
      .shape = SHAPE_FREE_TEXT},

@@ -21,7 +21,7 @@ static int32_t as_count(int64_t number)
 
 /* Slurm lists GPUs in all and again by type, in that order or the other, or by type alone. A
  * negative number stands for the total until draft_finish. */
-void amounts_add_tres(struct amounts *amounts, const char *name, int64_t count)
+void tres_add(struct tres *amounts, const char *name, int64_t count)
 {
     if (strcmp(name, "cpu") == 0)
         amounts->cpus = as_count(count);
@@ -36,8 +36,7 @@ void amounts_add_tres(struct amounts *amounts, const char *name, int64_t count)
 }
 
 /* `name=value`, of which only a few names matter. */
-static bool read_tres_item(struct amounts *amounts, const char *text, const char *end,
-                           GError **error)
+static bool read_tres_item(struct tres *amounts, const char *text, const char *end, GError **error)
 {
     const char *equals = memchr(text, '=', (size_t)(end - text));
     if (!equals)
@@ -57,11 +56,11 @@ static bool read_tres_item(struct amounts *amounts, const char *text, const char
     int32_t count = 0;
     if (!value_count(item + name_length + 1, &count, error))
         return false;
-    amounts_add_tres(amounts, item, count);
+    tres_add(amounts, item, count);
     return true;
 }
 
-bool amounts_read_tres(struct amounts *amounts, const char *text, GError **error)
+bool tres_read(struct tres *amounts, const char *text, GError **error)
 {
     while (*text) {
         const char *end = strchrnul(text, ',');
@@ -110,7 +109,7 @@ bool memory_wish_read(struct memory_wish *wish, const char *text, GError **error
     return true;
 }
 
-static void fill_gaps(struct amounts *amounts, const struct amounts *from)
+static void fill_gaps(struct tres *amounts, const struct tres *from)
 {
     amounts->cpus = amounts->cpus ? amounts->cpus : from->cpus;
     amounts->gpus = amounts->gpus ? amounts->gpus : ABS(from->gpus);
@@ -129,7 +128,7 @@ static int64_t wished_memory_mib(const struct memory_wish *wish, int32_t cpus, i
 /* As with --gres, they are on one node unless more are counted. */
 static void settle_gres_gpus(struct draft *draft)
 {
-    struct amounts *asked = &draft->requested;
+    struct tres *asked = &draft->requested;
     if (!asked->nodes)
         asked->nodes = draft->allocated.nodes ? draft->allocated.nodes
                                               : MAX(asked->gpus / draft->gres_gpus, 1);
@@ -140,8 +139,8 @@ static void settle_gres_gpus(struct draft *draft)
 
 static void settle_amounts(struct draft *draft)
 {
-    struct amounts *asked = &draft->requested;
-    struct amounts *given = &draft->allocated;
+    struct tres *asked = &draft->requested;
+    struct tres *given = &draft->allocated;
     fill_gaps(asked, &draft->requested_tres);
     if (draft->record.request.memory_basis == MEMORY_PER_NODE && !asked->memory_mib) {
         asked->memory_mib = draft->plain.memory_mib;
@@ -190,7 +189,7 @@ static bool settle_times(struct draft *draft, const struct dates *dates, GError 
         record->state = record->start_s == TIME_NONE ? JOB_PENDING : JOB_RUNNING;
     /* Slurm has given a start to jobs that were cancelled while they waited, or that wait still. */
     if (record->runtime_s <= 0 &&
-        (record->state == JOB_PENDING || g_strcmp0(draft->node_list, "None assigned") == 0))
+        (record->state == JOB_PENDING || g_strcmp0(record->node_list, "None assigned") == 0))
         record->start_s = TIME_NONE;
     if (record->start_s == TIME_NONE)
         return true;
@@ -211,5 +210,10 @@ bool draft_finish(struct draft *draft, const struct dates *dates, GError **error
     if (!record->id)
         record->id = record->raw_id;
     settle_amounts(draft);
-    return settle_times(draft, dates, error);
+    bool is_timely = settle_times(draft, dates, error);
+    if (g_strcmp0(record->node_list, "None assigned") == 0)
+        record->node_list = NULL;
+    if (g_strcmp0(record->reason, "None") == 0)
+        record->reason = NULL;
+    return is_timely;
 }

@@ -6,7 +6,7 @@
 #include "model/record.h"
 
 /* 0 is "not said". */
-struct amounts {
+struct tres {
     int64_t memory_mib;
     int32_t cpus;
     int32_t gpus;
@@ -21,11 +21,11 @@ struct memory_wish {
 
 struct draft {
     struct job_record record;
-    struct amounts plain; /* from columns that do not say whether they were asked for or given */
-    struct amounts requested;
-    struct amounts allocated;
-    struct amounts requested_tres;
-    struct amounts allocated_tres;
+    struct tres plain; /* from columns that do not say whether they were asked for or given */
+    struct tres requested;
+    struct tres allocated;
+    struct tres requested_tres;
+    struct tres allocated_tres;
     struct memory_wish memory_wish;
     int32_t requested_gpus_per_node;
     int32_t allocated_gpus_per_node;
@@ -34,7 +34,6 @@ struct draft {
     int64_t wait_s;
     const char *wckey;
     const char *comment;
-    const char *node_list;
     bool has_cpus; /* even if none */
     bool has_state;
     bool end_is_unknown; /* in so many words */
@@ -46,9 +45,9 @@ bool draft_finish(struct draft *draft, const struct dates *dates, GError **error
 
 /* One of Slurm's trackable resources: `cpu`, `mem`, `node`, `gres/gpu` or `gres/gpu:TYPE`. Others
  * are passed over. */
-void amounts_add_tres(struct amounts *amounts, const char *name, int64_t count);
+void tres_add(struct tres *amounts, const char *name, int64_t count);
 /* `cpu=4,gres/gpu=2,mem=20G`. What follows a cut (`+`) is unknown. */
-bool amounts_read_tres(struct amounts *amounts, const char *text, GError **error);
+bool tres_read(struct tres *amounts, const char *text, GError **error);
 /* The GPUs in `gpu:a100:2(IDX:0,1),hbm:0`. */
 int32_t gres_gpus(const char *text);
 bool memory_wish_read(struct memory_wish *wish, const char *text, GError **error);

@@ -180,9 +180,9 @@ static int64_t setting(const char *part, const char *end, const char *name, int6
 }
 
 /* `2:ppn=8:gpus=1+big01:ppn=32`, or with `ncpus=` and `ngpus=`. */
-static struct amounts amounts_of_chunks(const char *text)
+static struct tres amounts_of_chunks(const char *text)
 {
-    struct amounts amounts = {0};
+    struct tres amounts = {0};
     while (text && *text) {
         const char *end = strchrnul(text, '+');
         int64_t copies = strchr(":+", text[strspn(text, "0123456789")]) ? number_at(text) : 1;

@@ -157,14 +157,14 @@ static const char *text_of(const json_t *value)
     return text && *text ? text : NULL;
 }
 
-static void read_tres(const json_t *list, struct amounts *amounts)
+static void read_tres(const json_t *list, struct tres *amounts)
 {
     for (size_t i = 0; i < json_array_size(list); i++) {
         const json_t *item = json_array_get(list, i);
         const char *type = text_of(at(item, "type", NULL));
         const char *kind = text_of(at(item, "name", NULL));
         g_autofree char *name = g_strjoin("/", type, kind, NULL);
-        amounts_add_tres(amounts, name, json_integer_at(item, "count"));
+        tres_add(amounts, name, json_integer_at(item, "count"));
     }
 }
 
@@ -203,7 +203,7 @@ static void read_names(const json_t *job, struct draft *draft)
     record->request.licenses = text_of(at(job, "licenses", NULL));
     draft->wckey = text_of(at(job, "wckey", "wckey"));
     draft->comment = text_of(at(job, "comment", "job"));
-    draft->node_list = text_of(at(job, "nodes", NULL));
+    record->node_list = text_of(at(job, "nodes", NULL));
 }
 
 static void read_times(const json_t *time, struct job_record *record)

@@ -197,3 +197,17 @@ bool value_state(const char *text, enum job_state *state, GError **error)
             return true;
     return failure(error, "`%s` is not a state such as COMPLETED, FAILED or CANCELLED", text);
 }
+
+bool value_exit_code(const char *text, int32_t *exit_code, GError **error)
+{
+    int64_t code = 0;
+    int64_t signal = 0;
+    const char *rest = after_digits(text + (*text == '-'), &code);
+    if (rest && (*rest == ':' || *rest == '.'))
+        rest = after_digits(rest + 1, &signal);
+    if (!rest || *rest || code > INT32_MAX || signal > UINT8_MAX)
+        return failure(error, "`%s` is not an exit code such as 1 or 0:9", text);
+    /* A negative one is the scheduler's own, for a job that gave none. */
+    *exit_code = *text == '-' ? NOT_MEASURED : (int32_t)(signal ? EXIT_BY_SIGNAL + signal : code);
+    return true;
+}

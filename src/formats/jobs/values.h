@@ -2,7 +2,10 @@
  * cells have, are read by hand for speed. */
 #pragma once
 
-#include "model/job.h"
+#include "model/run.h"
+
+/* A shell adds this to the number of the signal that ended a process. */
+#define EXIT_BY_SIGNAL 128
 
 /* How a file writes decimals. */
 enum decimal_mark {
@@ -33,6 +36,8 @@ bool value_duration(const char *text, int64_t bare_unit_s, int64_t *duration_s, 
 bool value_size(const char *text, int64_t *size_mib, GError **error);
 /* Slurm's names and codes, `CANCELLED by 1234`, `OUT_OF_ME+`, and other sites' words. */
 bool value_state(const char *text, enum job_state *state, GError **error);
+/* `3`, or Slurm's `CODE:SIGNAL`, as a shell would give it. */
+bool value_exit_code(const char *text, int32_t *exit_code, GError **error);
 /* `None`, `Unknown`, `N/A` and the like. */
 bool value_is_absent(const char *text);
 /* Whether a list `a,b,c` in lower case has this text in any case. */

@@ -37,7 +37,7 @@ static void put_unless_zero(json_t *object, const char *key, int64_t number)
 static json_t *routine_to_json(const struct routine *routine)
 {
     json_t *out = json_object();
-    for (const struct job_field *field = request_fields; field->name; field++) {
+    for (const struct job_field *field = request_fields(); field->name; field++) {
         if (field->type != AS_TEXT)
             put_unless_zero(out, field->name, job_field_number(field, &routine->job));
         else if (*job_field_text(field, &routine->job))
@@ -159,7 +159,7 @@ static bool read_band(const json_t *list, struct routine *routine, GError **erro
 static bool take_request(json_t *object, struct habits *habits, struct job_record *request,
                          GError **error)
 {
-    for (const struct job_field *field = request_fields; field->name; field++) {
+    for (const struct job_field *field = request_fields(); field->name; field++) {
         const char *text = json_text_at(object, field->name);
         int64_t number = 0;
         if (field->type != AS_TEXT) {

@@ -3,8 +3,9 @@
 
 #include "model/record.h"
 
-/* By their keys in a model's file. Routines are sorted by them, in this order. */
-extern const struct job_field request_fields[];
+/* Those that are IN_HABITS. Their names are the keys in a model's file, and routines are sorted by
+ * them, in this order. */
+const struct job_field *request_fields(void);
 
 /* A blank record with only these fields of `record`. */
 struct job_record request_alone(const struct job_record *record);

@@ -20,6 +20,8 @@ static bool is_same(const struct job_field *field, const void *a, const void *b)
 {
     if (field->type == AS_TEXT)
         return g_strcmp0(*job_field_text(field, a), *job_field_text(field, b)) == 0;
+    if (field->type == AS_REAL)
+        return *job_field_real(field, a) == *job_field_real(field, b);
     return job_field_number(field, a) == job_field_number(field, b);
 }
 
@@ -154,6 +156,8 @@ static struct job_record record_with(const struct job_field *field)
     const struct job_record plain = record;
     if (field->type == AS_TEXT)
         *job_field_text(field, &record) = "afterok:secret"; /* which suits a dependency too */
+    else if (field->type == AS_REAL)
+        *job_field_real(field, &record) = 0.375;
     else if (field->type == AS_FLAG)
         job_field_set_number(field, &record, !job_field_number(field, &record));
     else
