@@ -38,8 +38,9 @@ void job_reader_free(struct job_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobReader, job_reader_free)
 
 /* False at the end, and on an error; `error` must not be NULL. Malformed rows are reported, counted
- * and passed over. A run is given once, however many rows tell of it; unfinished ones come last, as
- * a later file may finish them. The record's text is borrowed until the next call. */
+ * and passed over. A run is given once, however many rows tell of it; those that are unfinished or
+ * may be in pieces come last, as a later file may finish them. The record's text is borrowed until
+ * the next call. */
 bool job_reader_next(struct job_reader *reader, struct job_record *record, GError **error);
 /* Counts and reports the last record as malformed after all. False under `strict`. */
 bool job_reader_reject(struct job_reader *reader, const char *cause, GError **error);

@@ -1,9 +1,11 @@
 #include "formats/swf_writer.h"
 
 #include "base/names.h"
+#include "base/size.h"
 #include "formats/jobs/values.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #define UNKNOWN (-1)
@@ -16,6 +18,8 @@ struct swf_row {
     int64_t runtime_s;
     int64_t time_limit_s;
     int64_t memory_kib; /* for each CPU */
+    int32_t cpu_time_s; /* these two also for each CPU */
+    int32_t used_memory_kib;
     int32_t allocated_cpus;
     int32_t cpus;
     int32_t status;
@@ -88,19 +92,27 @@ static int64_t positive_or_unknown(int64_t number)
     return number > 0 && number != TIME_NEVER ? number : UNKNOWN;
 }
 
+static int32_t for_each_cpu(double total, const struct job_record *record)
+{
+    return total < 0 ? UNKNOWN
+                     : (int32_t)MIN(round(total / MAX(record->allocated_cpus, 1)), INT32_MAX);
+}
+
 void swf_writer_add(struct swf_writer *writer, const struct job_record *record)
 {
     bool waited = record->submit_s != TIME_NONE && record->start_s >= record->submit_s;
-    struct swf_row row = {.submit_s =
-                              record->submit_s != TIME_NONE ? record->submit_s : record->start_s,
-                          .wait_s = waited ? record->start_s - record->submit_s : UNKNOWN,
-                          .runtime_s = job_record_ran(record) ? record->runtime_s : UNKNOWN,
-                          .time_limit_s = positive_or_unknown(record->request.time_limit_s),
-                          .memory_kib = positive_or_unknown(job_record_memory_mib(record) * 1024 /
-                                                            MAX(record->request.cpus, 1)),
-                          .allocated_cpus = (int32_t)positive_or_unknown(record->allocated_cpus),
-                          .cpus = (int32_t)positive_or_unknown(record->request.cpus),
-                          .status = status_of(record)};
+    struct swf_row row = {
+        .submit_s = record->submit_s != TIME_NONE ? record->submit_s : record->start_s,
+        .wait_s = waited ? record->start_s - record->submit_s : UNKNOWN,
+        .runtime_s = job_record_ran(record) ? record->runtime_s : UNKNOWN,
+        .time_limit_s = positive_or_unknown(record->request.time_limit_s),
+        .memory_kib = positive_or_unknown(job_record_memory_mib(record) * 1024 /
+                                          MAX(record->request.cpus, 1)),
+        .cpu_time_s = for_each_cpu(record->cpu_time_s, record),
+        .used_memory_kib = for_each_cpu(record->peak_memory_mib * KIB_PER_MIB, record),
+        .allocated_cpus = (int32_t)positive_or_unknown(record->allocated_cpus),
+        .cpus = (int32_t)positive_or_unknown(record->request.cpus),
+        .status = status_of(record)};
     writer->renumbered |= !record->from_swf || !value_is_digits(record->id, &row.id);
     const char *names[NAME_COUNT] = {
         strcmp(record->request.user, UNKNOWN_USER) == 0 ? NULL : record->request.user,
@@ -142,12 +154,12 @@ void swf_writer_write(struct swf_writer *writer, const struct job_file_facts *fa
     for (guint i = 0; i < writer->rows->len; i++) {
         const struct swf_row *row = &g_array_index(writer->rows, struct swf_row, i);
         fprintf(out,
-                "%" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %d -1 -1 %d %" PRId64 " %" PRId64
+                "%" PRId64 " %" PRId64 " %" PRId64 " %" PRId64 " %d %d %d %d %" PRId64 " %" PRId64
                 " %d",
                 writer->renumbered ? i + 1 : row->id,
                 row->submit_s == TIME_NONE ? UNKNOWN : row->submit_s - origin_s, row->wait_s,
-                row->runtime_s, row->allocated_cpus, row->cpus, row->time_limit_s, row->memory_kib,
-                row->status);
+                row->runtime_s, row->allocated_cpus, row->cpu_time_s, row->used_memory_kib,
+                row->cpus, row->time_limit_s, row->memory_kib, row->status);
         for (int kind = 0; kind < NAME_COUNT; kind++)
             fprintf(out, " %d", number_to_write(&writer->names[kind], row->names[kind]));
         fputs(" -1 -1\n", out);

@@ -1,14 +1,21 @@
 #include "formats/jobs/columns.h"
 
 #include "base/calendar.h"
+#include "base/size.h"
 #include "base/text.h"
 #include "formats/csv.h"
 #include "formats/dependency.h"
 #include "formats/job_csv.h"
+#include "formats/jobs/constraint.h"
 #include "model/gres.h"
 
+#include <math.h>
 #include <stddef.h>
 #include <string.h>
+
+#define SPREADSHEET_DAY_OF_1970 25569
+/* Unix times in milliseconds, from 2001 to 2286, have so many digits. */
+#define MILLISECOND_DIGITS 13
 
 struct cell {
     const struct column *column;
@@ -33,12 +40,39 @@ static const char *plain_text(const struct cell *cell, struct plain_number *plai
     return value_make_plain(&text, cell->spelling->decimal_mark, plain, cell->error) ? text : NULL;
 }
 
+static bool read_days(const struct cell *cell, int64_t *time_s)
+{
+    g_autofree char *text = g_strdelimit(g_strdup(cell->text), ",", '.');
+    double days = 0;
+    if (!text_to_number(text, &days, cell->error))
+        return false;
+    if (days < 0 || days > (double)DURATION_MAX_S / DAY_S)
+        return failure(cell->error, "`%s` is not a count of days", cell->text);
+    *time_s = llround(days * DAY_S);
+    return true;
+}
+
+static bool read_day_number(const struct cell *cell)
+{
+    int64_t local_s = 0;
+    if (!read_days(cell, &local_s))
+        return false;
+    if (local_s / DAY_S <= SPREADSHEET_DAY_OF_1970)
+        return failure(cell->error, "`%s` is a day before 1970", cell->text);
+    *(int64_t *)cell->target =
+        calendar_instant(local_s / DAY_S - SPREADSHEET_DAY_OF_1970, (int32_t)(local_s % DAY_S),
+                         cell->spelling->dates.zone);
+    return true;
+}
+
 static bool read_instant(const struct cell *cell)
 {
     struct dates *dates = &cell->spelling->dates;
     struct plain_number plain;
     if (dates_read_usual(dates, cell->text, cell->target) || value_is_absent(cell->text))
         return true;
+    if (cell->spelling->is_in_days)
+        return read_day_number(cell);
     if (value_has_exponent(cell->text) && strlen(cell->text) < strlen("1.772490600E+09") - 2 &&
         g_ascii_strtod(cell->text, NULL) > FIRST_REAL_DATE_S)
         return failure(cell->error, "`%s` has lost digits; save it as a whole number or a date",
@@ -50,6 +84,10 @@ static bool read_instant(const struct cell *cell)
     if (value_is_digits(text, time_s) && *time_s <= DURATION_MAX_S)
         return true;
     const char *rest = text + strspn(text, "0123456789");
+    if (!*rest && rest - text == MILLISECOND_DIGITS) {
+        *time_s /= 1000;
+        return true;
+    }
     if (!*rest || (*rest == '.' && !rest[1 + strspn(rest + 1, "0123456789")]))
         return instant_parse(text, dates->zone, time_s, cell->error);
     return dates_read(dates, cell->text, time_s, cell->error);
@@ -63,15 +101,35 @@ static bool read_end(const struct cell *cell)
 
 static bool read_duration(const struct cell *cell, int64_t bare_unit_s)
 {
+    if (cell->spelling->is_in_days && bare_unit_s == 1)
+        return value_is_absent(cell->text) || read_days(cell, cell->target);
     struct plain_number plain;
     const char *text = plain_text(cell, &plain);
     return text &&
            (value_is_absent(text) || value_duration(text, bare_unit_s, cell->target, cell->error));
 }
 
+/* sacct makes `14-00:00:+` of what is too wide. This reads it to the minute. */
+static bool read_cut_duration(const char *text, int64_t *duration_s)
+{
+    char whole[24];
+    size_t length = g_strlcpy(whole, text, sizeof whole);
+    if (length + 2 > sizeof whole || whole[length - 1] != '+')
+        return false;
+    char *hours_end = strchr(whole, ':');
+    if (!hours_end || strspn(hours_end + 1, "0123456789") != 2 ||
+        hours_end + 7 > whole + sizeof whole)
+        return false;
+    g_stpcpy(hours_end + 3, ":00");
+    return value_duration(whole, 1, duration_s, NULL);
+}
+
 static bool read_limit(const struct cell *cell)
 {
-    return read_duration(cell, 1);
+    cell->draft->limit_is_bare =
+        !strchr(cell->text, ':') && !g_ascii_isalpha(cell->text[strlen(cell->text) - 1]);
+    return (g_str_has_suffix(cell->text, "+") && read_cut_duration(cell->text, cell->target)) ||
+           read_duration(cell, 1);
 }
 
 static bool read_minutes(const struct cell *cell)
@@ -79,10 +137,108 @@ static bool read_minutes(const struct cell *cell)
     return read_duration(cell, MINUTE_S);
 }
 
+static bool read_hours(const struct cell *cell)
+{
+    return read_duration(cell, HOUR_S);
+}
+
+static bool check_has_end(const struct cell *cell)
+{
+    return *(int64_t *)cell->target != TIME_NEVER || failure(cell->error, "it must have an end");
+}
+
 static bool read_elapsed(const struct cell *cell)
 {
-    return read_duration(cell, 1) &&
-           (*(int64_t *)cell->target != TIME_NEVER || failure(cell->error, "it must have an end"));
+    return read_duration(cell, 1) && check_has_end(cell);
+}
+
+static bool read_runtime(const struct cell *cell)
+{
+    return (g_str_has_suffix(cell->text, "+") &&
+            read_cut_duration(cell->text, &cell->draft->rough_runtime_s)) ||
+           read_elapsed(cell);
+}
+
+static bool read_runtime_minutes(const struct cell *cell)
+{
+    return read_minutes(cell) && check_has_end(cell);
+}
+
+static bool read_runtime_hours(const struct cell *cell)
+{
+    return read_hours(cell) && check_has_end(cell);
+}
+
+/* A measure that sacct cut short is as good as absent. */
+static bool is_unmeasured(const char *text)
+{
+    return value_is_absent(text) || text[strlen(text) - 1] == '+';
+}
+
+static bool read_cpu_time(const struct cell *cell)
+{
+    struct plain_number plain;
+    const char *text = plain_text(cell, &plain);
+    return text && (is_unmeasured(text) || value_cpu_time(text, cell->target, cell->error));
+}
+
+/* With no unit it is in bytes. */
+static bool read_bytes(const char *text, double *size_mib, GError **error)
+{
+    double bytes = 0;
+    if (!value_scaled(text, 1024, &bytes, error))
+        return false;
+    *size_mib = bytes / BYTES_PER_MIB;
+    return true;
+}
+
+static bool read_task_memory(const struct cell *cell)
+{
+    return is_unmeasured(cell->text) || read_bytes(cell->text, cell->target, cell->error);
+}
+
+/* Where it was not measured, some versions print a number near 2^64. */
+static bool read_energy(const struct cell *cell)
+{
+    double energy_j = 0;
+    if (value_scaled(cell->text, 1000, &energy_j, NULL) && energy_j <= (double)MEASURE_MAX)
+        *(double *)cell->target = energy_j;
+    return true;
+}
+
+/* Copies the value of `name=` in a list of such. */
+static bool find_item(const char *list, const char *name, struct plain_number *value)
+{
+    for (const char *item = list; (item = strstr(item, name)); item++) {
+        const char *text = item + strlen(name);
+        if (item == list || item[-1] == ',')
+            return g_strlcpy(value->text, text, MIN(sizeof value->text, strcspn(text, ",") + 1)) >
+                   0;
+    }
+    return false;
+}
+
+static bool read_gpu_percent(const struct cell *cell)
+{
+    struct plain_number value;
+    return !find_item(cell->text, "gres/gpuutil=", &value) || is_unmeasured(value.text) ||
+           value_scaled(value.text, 1024, cell->target, cell->error);
+}
+
+static bool read_total_usage(const struct cell *cell)
+{
+    struct plain_number value;
+    return read_gpu_percent(cell) &&
+           (!find_item(cell->text, "mem=", &value) || is_unmeasured(value.text) ||
+            read_bytes(value.text, &cell->draft->use.peak_memory_mib, cell->error));
+}
+
+static bool read_constraint(const struct cell *cell)
+{
+    if (value_is_absent(cell->text) || g_str_has_suffix(cell->text, "+"))
+        return true;
+    *(const char **)cell->target = features_of_constraint(cell->text, cell->error);
+    return *(const char **)cell->target != NULL;
 }
 
 static bool read_memory(const struct cell *cell)
@@ -188,6 +344,7 @@ static bool read_dependency(const struct cell *cell)
 static bool read_state(const struct cell *cell)
 {
     cell->draft->has_state = true;
+    cell->draft->missed_deadline = *cell->text == 'D' && strcmp(cell->text, "DEADLINE") == 0;
     return value_state(cell->text, cell->target, cell->error);
 }
 
@@ -223,6 +380,13 @@ static bool read_real(const struct cell *cell)
         return failure(cell->error, "`%s` is not from 0 to %g", cell->text, most);
     *(double *)cell->target = number;
     return true;
+}
+
+static bool read_held_hours(const struct cell *cell)
+{
+    bool valid = read_real(cell);
+    *(double *)cell->target *= HOUR_S;
+    return valid;
 }
 
 static bool read_field(const struct cell *cell)
@@ -283,12 +447,23 @@ static const struct column named_columns[] = {
     {"runtime",
      "!elapsedraw,elapsed,elapsedtime,elapseds,runtimeseconds,runtimes,duration,wallclockused,"
      "walltimeused,usedwalltime",
-     read_elapsed, AT(record.runtime_s), FIELD_RUNTIME},
+     read_runtime, AT(record.runtime_s), FIELD_RUNTIME},
+    {"runtime_minutes", "runtimemin,elapsedminutes,elapsedmin,durationminutes,durationmin",
+     read_runtime_minutes, AT(record.runtime_s), FIELD_RUNTIME},
+    {"runtime_hours", "runtimeh,elapsedhours,durationhours", read_runtime_hours,
+     AT(record.runtime_s), FIELD_RUNTIME},
+    {"Suspended", "", read_elapsed, AT(suspended_s)},
+    {"Planned", "reserved", read_elapsed, AT(eligible_wait_s)},
+    {"CPUTimeRAW", "!cputimeraw,!cputime,coreseconds", read_cpu_time, AT(held_cpu_s),
+     FIELD_RUNTIME},
+    {"cpu_hours", "corehours,usedcorehours", read_held_hours, AT(held_cpu_s), FIELD_RUNTIME},
     {"time_limit",
      "timelimits,limit,wallclockreq,walltimereq,reqwalltime,requestedwalltime,reqtime,"
      "requestedtime,walltimeseconds,walltime",
      read_limit, AT(record.request.time_limit_s), FIELD_TIME_LIMIT},
     {"time_limit_minutes", "!timelimitraw,timelimitmin,limitmin", read_minutes,
+     AT(record.request.time_limit_s), FIELD_TIME_LIMIT},
+    {"time_limit_hours", "timelimith,limithours,walltimehours", read_hours,
      AT(record.request.time_limit_s), FIELD_TIME_LIMIT},
 
     {"cpus",
@@ -320,6 +495,7 @@ static const struct column named_columns[] = {
     {"gres", "", read_own_gres, AT(record.request.gres), FIELD_GPUS, SHAPE_WORDS},
     {"gpu_type", "", read_text, AT(record.request.gpu_type)},
     {"features", "", read_text, AT(record.request.features)},
+    {"constraints", "constraint", read_constraint, AT(record.request.features), 0, SHAPE_FEATURES},
     {"licenses", "", read_text, AT(record.request.licenses), 0, SHAPE_WORDS},
     {"nice", "", read_nice, AT(record.request.nice)},
     {"hint", "", read_hint, AT(record.request.cpu_per_core)},
@@ -329,19 +505,30 @@ static const struct column named_columns[] = {
     /* Beside a `new_status`, `state` holds exit codes. */
     {"state", "newstatus,state,jobstate,status,jobstatus", read_state, AT(record.state),
      FIELD_STATE},
-    {"node_list", "", read_text, AT(record.node_list), 0, SHAPE_HOSTS},
+    {"node_list", "hosts,hostlist,exechost", read_text, AT(record.node_list), 0, SHAPE_HOSTS},
     {"reason", "", read_text, AT(record.reason)},
     {"billing", "", read_real, AT(record.billing)},
     {"exit_code", "", read_exit_code, AT(record.exit_code)},
 
-    {"charge", "money,cluster,priority,nodehour,!maxrss,!totalcpu,!cputime,"
-               "!cputimeraw"},
+    {"cpu_time_s", "cput,cpuused,usedcputime", read_cpu_time, AT(record.cpu_time_s)},
+    {"TotalCPU", "!totalcpu", read_cpu_time, AT(use.cpu_time_s), .of_steps = true},
+    {"UserCPU", "", read_cpu_time, AT(user_cpu_s), .of_steps = true},
+    {"SystemCPU", "", read_cpu_time, AT(system_cpu_s), .of_steps = true},
+    {"MaxRSS", "!maxrss", read_task_memory, AT(task_memory_mib), .of_steps = true},
+    {"NTasks", "", read_count, AT(tasks), .of_steps = true},
+    {"ConsumedEnergyRaw", "!consumedenergyraw,!consumedenergy", read_energy, AT(use.energy_j),
+     .of_steps = true},
+    {"TRESUsageInTot", "!tresusageintot", read_total_usage, AT(use.gpu_percent), 0, SHAPE_WORDS,
+     true},
+    {"TRESUsageInAve", "!tresusageinave", read_gpu_percent, AT(task_gpu_percent), 0, SHAPE_WORDS,
+     true},
+
+    {"charge", "money,cluster,priority,nodehour"},
     {"work_dir", "submitline,!admincomment,!systemcomment,extra,stdin,stdout,stderr,container",
      .shape = SHAPE_FREE_TEXT},
-    {"constraints", "", .shape = SHAPE_FEATURES},
     {"flags",
-     "!tresusageinave,!tresusageinmax,!tresusageinmaxnode,!tresusageinmaxtask,!tresusageinmin,"
-     "!tresusageinminnode,!tresusageinmintask,!tresusageintot,!tresusageoutave,!tresusageoutmax,"
+     "!tresusageinmax,!tresusageinmaxnode,!tresusageinmaxtask,!tresusageinmin,"
+     "!tresusageinminnode,!tresusageinmintask,!tresusageoutave,!tresusageoutmax,"
      "!tresusageoutmaxnode,!tresusageoutmaxtask,!tresusageoutmin,!tresusageoutminnode,"
      "!tresusageoutmintask,!tresusageouttot",
      .shape = SHAPE_WORDS},
@@ -405,6 +592,9 @@ struct heading heading_find(const char *text)
     char word[32];
     char name[32];
     squeeze(text, word, sizeof word);
+    /* sacct's CPUTime is the time held, but anyone else's `cpu_time` is the time used. */
+    if (strcmp(word, "cputime") == 0 && g_ascii_strncasecmp(text, word, strlen(word)) != 0)
+        g_strlcpy(word, "cputimes", sizeof word);
     for (const struct column *column = all_columns(); *word && column->name; column++) {
         struct heading heading = find_alias(column, word);
         squeeze(column->name, name, sizeof name);
@@ -429,6 +619,13 @@ const char *column_nearest(const char *name)
 bool column_read(const struct column *column, const char *text, struct spelling *spelling,
                  struct draft *draft, GError **error)
 {
-    return column->read(
-        &(struct cell){column, text, spelling, draft, (char *)draft + column->offset, error});
+    /* A reader that fails may have written to its target,
+     * and a draft has room for this much at each. */
+    char before[sizeof(int64_t)];
+    char *target = (char *)draft + column->offset;
+    memcpy(before, target, sizeof before);
+    if (column->read(&(struct cell){column, text, spelling, draft, target, error}))
+        return true;
+    memcpy(target, before, sizeof before);
+    return false;
 }

@@ -22,6 +22,7 @@ struct spelling {
     struct dates dates;
     enum decimal_mark decimal_mark;
     bool is_sacct;
+    bool is_in_days; /* the cell at hand: a spreadsheet saved its column as day numbers */
 };
 
 struct cell;
@@ -34,6 +35,7 @@ struct column {
     size_t offset;                         /* into struct draft */
     uint32_t gives;                        /* enum record_field */
     enum shape shape;
+    bool of_steps;                 /* it is read in the row of a step too */
     const struct job_field *field; /* of one of job_csv_further_fields */
 };
 

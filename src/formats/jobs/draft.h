@@ -3,7 +3,7 @@
 #pragma once
 
 #include "formats/jobs/dates.h"
-#include "model/record.h"
+#include "formats/jobs/steps.h"
 
 /* 0 is "not said". */
 struct tres {
@@ -11,6 +11,11 @@ struct tres {
     int32_t cpus;
     int32_t gpus;
     int32_t nodes;
+    int32_t billing;
+    bool has_billing;
+    bool has_several_gpu_types;
+    const char *gpu_type; /* this and the next are interned */
+    const char *licenses;
 };
 
 /* Slurm's ReqMem. */
@@ -32,19 +37,35 @@ struct draft {
     int32_t gres_gpus; /* on each node, in the `gres` column */
     const char *gres_gpu_type;
     int64_t wait_s;
+    int64_t eligible_wait_s;
+    int64_t suspended_s;
+    int64_t rough_runtime_s; /* from a cell that was cut short */
+    double held_cpu_s;       /* CPUs times run time */
+    struct step_use use;     /* from Slurm's columns, in which a zero may mean nothing */
+    double user_cpu_s;
+    double system_cpu_s;
+    double task_memory_mib; /* the most that one task took */
+    double task_gpu_percent;
+    int32_t tasks;
     const char *wckey;
     const char *comment;
     bool has_cpus; /* even if none */
     bool has_state;
+    bool is_slurms;
+    bool has_times; /* the file has a place for its start or run time, filled or not */
+    bool missed_deadline;
+    bool limit_is_bare;  /* a number with no unit */
     bool end_is_unknown; /* in so many words */
 };
 
 void draft_begin(struct draft *draft);
+/* What a row says that it used, be it a job's or a step's. */
+struct step_use draft_use(const struct draft *draft);
 /* Leaves the outcome in `record`. `dates` may be NULL where no date was local. */
 bool draft_finish(struct draft *draft, const struct dates *dates, GError **error);
 
-/* One of Slurm's trackable resources: `cpu`, `mem`, `node`, `gres/gpu` or `gres/gpu:TYPE`. Others
- * are passed over. */
+/* One of Slurm's trackable resources: `cpu`, `mem`, `node`, `billing`, `gres/gpu`,
+ * `gres/gpu:TYPE` or `license/NAME`. Others are passed over. */
 void tres_add(struct tres *amounts, const char *name, int64_t count);
 /* `cpu=4,gres/gpu=2,mem=20G`. What follows a cut (`+`) is unknown. */
 bool tres_read(struct tres *amounts, const char *text, GError **error);

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #define COLUMNS_MAX 1000
-#define MAPPED_RANK (-1)
 
 struct heading layout_find_heading(const struct job_file_options *options, const char *text)
 {
@@ -27,7 +26,7 @@ void layout_release(struct layout *layout)
     layout->count = 0;
 }
 
-static struct place *place_of(const struct layout *layout, const char *name)
+struct place *layout_place(const struct layout *layout, const char *name)
 {
     for (guint i = 0; i < layout->count; i++)
         if (layout->places[i].is_read && strcmp(layout->places[i].column->name, name) == 0)
@@ -124,7 +123,7 @@ static void warn_of_unknown(const struct job_file *file, const char *heading)
 /* Sites use `walltime` for the limit and for the time taken. It is the limit beside the other. */
 static bool check_walltime(const struct layout *layout, GError **error)
 {
-    const struct place *place = place_of(layout, "time_limit");
+    const struct place *place = layout_place(layout, "time_limit");
     bool has_runtime = has_columns(layout, "runtime") || has_columns(layout, "start+end");
     if (!place || has_runtime || place->rank == MAPPED_RANK ||
         !value_is_one_of("walltime,wall_time,wall time", place->heading))
@@ -133,6 +132,23 @@ static bool check_walltime(const struct layout *layout, GError **error)
                    "`%s` may be the run time or the limit; give --column runtime=%s or "
                    "--column time_limit=%s",
                    place->heading, place->heading, place->heading);
+}
+
+static void find_landmarks(struct layout *layout)
+{
+    static const char *const owners[] = {"user", "time_limit", "time_limit_minutes", "partition",
+                                         "qos"};
+    layout->id = layout_place(layout, "id");
+    layout->raw_id = layout_place(layout, "raw_id");
+    layout->name = layout_place(layout, "name");
+    layout->owner = NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(owners) && !layout->owner; i++)
+        layout->owner = layout_place(layout, owners[i]);
+    layout->has_times = fields_given(layout) & (FIELD_START | FIELD_RUNTIME);
+    layout->tells_of_steps = false;
+    for (guint i = 0; i < layout->count; i++)
+        layout->tells_of_steps |= layout->spelling.is_sacct && layout->places[i].is_read &&
+                                  layout->places[i].column->of_steps;
 }
 
 bool layout_set(struct layout *layout, struct cells *headings, const struct job_file *file,
@@ -154,8 +170,7 @@ bool layout_set(struct layout *layout, struct cells *headings, const struct job_
     apply_mappings(layout, file);
     if (!choose_among_synonyms(layout, file, error))
         return false;
-    layout->has_id = place_of(layout, "id") || place_of(layout, "raw_id");
-    layout->has_owner = place_of(layout, "user") || place_of(layout, "partition");
+    find_landmarks(layout);
     return check_walltime(layout, error) &&
            check_needed(layout, file->options->needed_columns, error);
 }
@@ -168,56 +183,112 @@ static bool is_step_id(const char *id, bool is_sacct)
                                    strcmp(point, ".TBD") == 0)));
 }
 
-static bool is_step(const struct layout *layout, const struct job_record *record)
+static char *text_at(const struct layout *layout, struct cells *cells, const struct place *place)
+{
+    char *text = place ? cells_take(cells, (guint)(place - layout->places)) : NULL;
+    if (text && place->has_points && g_str_has_suffix(text, ".0"))
+        text[strlen(text) - 2] = '\0';
+    return text && *text ? text : NULL;
+}
+
+/* Steps follow their job, whose name they seldom have. */
+static bool seems_a_step(struct layout *layout, const char *cut_id, const char *name)
+{
+    if (name && text_list_has("batch,extern", name))
+        return true;
+    if (!cut_id)
+        return false;
+    layout->guessed_at_steps = true;
+    return name && strncmp(cut_id, layout->job_id, strlen(cut_id) - 1) == 0 &&
+           strncmp(name, layout->job_name, sizeof layout->job_name - 1) != 0;
+}
+
+static bool is_step(struct layout *layout, struct cells *cells)
 {
     bool is_sacct = layout->spelling.is_sacct;
-    if (is_step_id(record->id, is_sacct) || is_step_id(record->raw_id, is_sacct))
+    const char *id = text_at(layout, cells, layout->id);
+    const char *raw_id = text_at(layout, cells, layout->raw_id);
+    if (is_step_id(id, is_sacct) || is_step_id(raw_id, is_sacct))
         return true;
-    const char *id = record->raw_id ? record->raw_id : record->id;
-    if (!is_sacct || (layout->has_id && (!id || id[strlen(id) - 1] != '+')))
+    id = raw_id ? raw_id : id;
+    if (!is_sacct ||
+        ((layout->id || layout->raw_id) && (!id || id[strlen(id) - 1] != '+') && layout->owner))
         return false;
-    /* The id is missing, or was cut before its point. */
-    return layout->has_owner
-               ? !record->request.user && !record->request.partition
-               : record->request.name && text_list_has("batch,extern", record->request.name);
+    if (layout->owner)
+        return !text_at(layout, cells, layout->owner);
+    /* The id may be missing, or have been cut before its point. */
+    const char *name = text_at(layout, cells, layout->name);
+    if ((!id || id[strlen(id) - 1] == '+') && seems_a_step(layout, id, name))
+        return true;
+    g_strlcpy(layout->job_id, id ? id : "", sizeof layout->job_id);
+    g_strlcpy(layout->job_name, name ? name : "", sizeof layout->job_name);
+    return false;
+}
+
+/* `Total`, and a subtotal's `ann Total`. */
+static bool is_label_of_total(const char *text)
+{
+    if (!text || g_ascii_isdigit(text[strlen(text) - 1]))
+        return false;
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    return g_regex_match_simple(
+        "^((.* )?(sub)?totals?|total .*|sum|summe|gesamt|average|mean|count):?$", lower,
+        G_REGEX_RAW, 0);
 }
 
 /* Spreadsheets have rows of totals, units and notes. */
-static bool check_is_job(const struct job_record *record, GError **error)
+static bool check_is_job(const struct layout *layout, const struct job_record *record,
+                         GError **error)
 {
-    if (record->submit_s != TIME_NONE || record->start_s != TIME_NONE)
+    bool is_dated = record->submit_s != TIME_NONE || record->start_s != TIME_NONE;
+    bool lacks_id = !record->id && (layout->id || !is_dated);
+    if ((record->id && !g_ascii_isdigit(*record->id) && (!is_dated || !record->request.user) &&
+         is_label_of_total(record->id)) ||
+        (lacks_id &&
+         (is_label_of_total(record->request.name) || is_label_of_total(record->request.user))))
+        return failure(error, "it looks like a total, not a job");
+    if (is_dated)
         return true;
-    const char *labels[] = {record->id, record->request.name, record->request.user};
-    for (size_t i = 0; i < G_N_ELEMENTS(labels); i++)
-        if (labels[i] && (i == 0 || !record->id) &&
-            value_is_one_of("total,totals,sum,grand total", labels[i]))
-            return failure(error, "it looks like a total, not a job");
+    if (lacks_id && layout->id && layout->owner && !record->request.user &&
+        !record->request.partition && !record->request.time_limit_s)
+        return failure(error, "with no id, user or date, it looks like a total, not a job");
     return (record->id && g_ascii_isdigit(*record->id)) || job_record_fields(record) ||
            record->allocated_cpus || failure(error, "it says nothing of a job");
 }
 
-enum row layout_read(struct layout *layout, struct cells *cells, struct job_record *record,
-                     GError **error)
+/* A header that comes again, or a label, is more than one bad cell. */
+static bool spoils_the_row(const struct place *place, const char *text)
 {
-    struct draft draft;
-    draft_begin(&draft);
-    for (guint i = 0; i < layout->count; i++) {
-        const struct place *place = &layout->places[i];
-        const char *text = place->is_read ? cells_take(cells, i) : "";
-        if (!*text)
+    return heading_find(text).column == place->column || is_label_of_total(text);
+}
+
+enum row layout_read(struct layout *layout, struct cells *cells, struct job_file *file,
+                     struct draft *draft, GError **error)
+{
+    bool of_step = is_step(layout, cells);
+    if (of_step && !layout->tells_of_steps)
+        return ROW_STEP;
+    g_auto(Losses) losses = {0};
+    draft_begin(draft);
+    draft->is_slurms = layout->spelling.is_sacct;
+    draft->has_times = layout->has_times;
+    for (const struct place *place = layout->places; place < layout->places + layout->count;
+         place++) {
+        const char *text = place->is_read && (!of_step || place->column->of_steps)
+                               ? text_at(layout, cells, place)
+                               : NULL;
+        GError *cause = NULL;
+        layout->spelling.is_in_days = place->is_in_days;
+        if (!text || column_read(place->column, text, &layout->spelling, draft, &cause))
             continue;
-        if (!column_read(place->column, text, &layout->spelling, &draft, error)) {
-            g_prefix_error(error, "%s: ", place->heading);
+        if (layout->spelling.dates.met_ambiguous || (!of_step && spoils_the_row(place, text))) {
+            g_propagate_prefixed_error(error, cause, "%s: ", place->heading);
             return layout->spelling.dates.met_ambiguous ? ROW_FAILED : ROW_MALFORMED;
         }
-        if (place->column->shape == SHAPE_JOB_ID && is_step_id(text, layout->spelling.is_sacct))
-            return ROW_STEP;
+        losses_add(&losses, place->heading, place->column->gives, cause);
     }
-    if (is_step(layout, &draft.record))
+    if (of_step)
         return ROW_STEP;
-    if (!draft_finish(&draft, &layout->spelling.dates, error) ||
-        !check_is_job(&draft.record, error))
-        return ROW_MALFORMED;
-    *record = draft.record;
-    return ROW_RECORD;
+    enum row row = losses_finish_row(&losses, draft, &layout->spelling.dates, file, error);
+    return row == ROW_RECORD && !check_is_job(layout, &draft->record, error) ? ROW_MALFORMED : row;
 }

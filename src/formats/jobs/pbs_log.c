@@ -1,13 +1,15 @@
 /* The accounting logs of PBS Pro and TORQUE: `DATE;KIND;ID;key=value key=value ...`. */
 #include "base/size.h"
 #include "base/text.h"
-#include "formats/jobs/draft.h"
-#include "formats/jobs/format.h"
+#include "formats/jobs/hosts.h"
+#include "formats/jobs/losses.h"
 #include "formats/jobs/values.h"
 
+#include <math.h>
 #include <string.h>
 
 #define KILLED_BY_SIGNAL 256
+#define BYTES_PER_WORD 8
 
 enum key {
     KEY_USER,
@@ -33,6 +35,17 @@ enum key {
     KEY_SELECT,
     KEY_MEMORY,
     KEY_SOFTWARE,
+    KEY_VNODES,
+    KEY_HELD_GPUS,
+    KEY_SITE_GPU,
+    KEY_SITE_GPUS,
+    KEY_GPU_TYPE,
+    KEY_PROCESS_MEMORY,
+    KEY_PLACE,
+    KEY_ACCESS,
+    KEY_USED_CPU_TIME,
+    KEY_USED_MEMORY,
+    KEY_USED_KWH,
     KEY_COUNT,
 };
 
@@ -58,22 +71,38 @@ static const char *const key_names[KEY_COUNT] = {"user",
                                                  "Resource_List.nodes",
                                                  "Resource_List.select",
                                                  "Resource_List.mem",
-                                                 "Resource_List.software"};
+                                                 "Resource_List.software",
+                                                 "exec_vnode",
+                                                 "exec_gpus",
+                                                 "Resource_List.gpu",
+                                                 "Resource_List.gpus",
+                                                 "Resource_List.gpu_type",
+                                                 "Resource_List.pmem",
+                                                 "Resource_List.place",
+                                                 "Resource_List.naccesspolicy",
+                                                 "resources_used.cput",
+                                                 "resources_used.mem",
+                                                 "resources_used.energy"};
 
 struct entry {
     char kind;
     const char *id;
     const char *values[KEY_COUNT];
+    struct losses losses;
 };
 
 static void *recognise(G_GNUC_UNUSED const struct job_file_options *options, char **head)
 {
-    const int lines_tried = 20;
-    for (int i = 0; head[i] && i < lines_tried; i++)
-        if (g_regex_match_simple("^\\d\\d/\\d\\d/\\d{4} [\\d:.]+;[A-Za-z];[^;]*;[^;]*(=|$)",
-                                 head[i], G_REGEX_RAW, 0))
-            return g_new0(struct entry, 1);
-    return NULL;
+    if (!head_has_line(head, "^\\d\\d/\\d\\d/\\d{4} [\\d:.]+;[A-Za-z];[^;]*;[^;]*(=|$)"))
+        return NULL;
+    struct hosts hosts = hosts_new();
+    return g_memdup2(&hosts, sizeof hosts);
+}
+
+static void free_state(void *hosts)
+{
+    hosts_release(hosts);
+    g_free(hosts);
 }
 
 /* A value is quoted, or runs up to the next `key=`, as TORQUE leaves spaces in names. */
@@ -90,17 +119,26 @@ static char *end_of_value(char **value)
     return end;
 }
 
+static void *index_keys(void *unused G_GNUC_UNUSED)
+{
+    GHashTable *numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < KEY_COUNT; i++)
+        g_hash_table_insert(numbers, (char *)key_names[i], GUINT_TO_POINTER(i + 1));
+    return numbers;
+}
+
 static void cut_pairs(struct entry *entry, char *text)
 {
+    static GOnce once = G_ONCE_INIT;
     for (char *value; (value = strchr(text, '='));) {
         const char *key = text + strspn(text, " ");
         *value++ = '\0';
         char *end = end_of_value(&value);
         text = end + (*end != '\0');
         *end = '\0';
-        for (int i = 0; i < KEY_COUNT; i++)
-            if (*key == *key_names[i] && *value && strcmp(key, key_names[i]) == 0)
-                entry->values[i] = value;
+        guint number = GPOINTER_TO_UINT(g_hash_table_lookup(g_once(&once, index_keys, NULL), key));
+        if (number && *value)
+            entry->values[number - 1] = value;
     }
 }
 
@@ -117,49 +155,56 @@ static bool cut_entry(struct entry *entry, char *text, GError **error)
     return true;
 }
 
-static bool blame(enum key key, GError **error)
+static void lose(struct entry *entry, enum key key, uint32_t fields, GError *cause)
 {
-    g_prefix_error(error, "%s: ", key_names[key]);
-    return false;
+    losses_add(&entry->losses, key_names[key], fields, cause);
 }
 
-static bool read_instant(const struct entry *entry, enum key key, int64_t *time_s, GError **error)
+static int64_t instant_at(struct entry *entry, enum key key, uint32_t field)
 {
     int64_t number = 0;
+    GError *cause = NULL;
     if (entry->values[key] &&
-        !text_to_integer(entry->values[key], 0, DURATION_MAX_S, &number, error))
-        return blame(key, error);
-    *time_s = number ? number : TIME_NONE;
-    return true;
+        !text_to_integer(entry->values[key], 0, DURATION_MAX_S, &number, &cause))
+        lose(entry, key, field, cause);
+    return number && !cause ? number : TIME_NONE;
 }
 
-static bool read_duration(const struct entry *entry, enum key key, int64_t *time_s, GError **error)
+static void read_duration(struct entry *entry, enum key key, uint32_t field, int64_t *time_s)
 {
-    const char *text = entry->values[key];
-    return !text ||
-           (value_duration(text, 1, time_s, error) &&
-            (*time_s != TIME_NEVER || failure(error, "it must have an end"))) ||
-           blame(key, error);
+    int64_t duration_s = 0;
+    GError *cause = NULL;
+    if (!entry->values[key])
+        return;
+    if (value_duration(entry->values[key], 1, &duration_s, &cause) &&
+        (duration_s != TIME_NEVER || failure(&cause, "it must have an end")))
+        *time_s = duration_s;
+    else
+        lose(entry, key, field, cause);
 }
 
-static bool read_count(const struct entry *entry, enum key key, int32_t *count, GError **error)
+static void read_count(struct entry *entry, enum key key, uint32_t field, int32_t *count)
 {
-    return !entry->values[key] || value_count(entry->values[key], count, error) ||
-           blame(key, error);
+    GError *cause = NULL;
+    if (entry->values[key] && !value_count(entry->values[key], count, &cause))
+        lose(entry, key, field, cause);
 }
 
-/* A size with no unit is in bytes. */
-static bool read_memory(const struct entry *entry, int64_t *size_mib, GError **error)
+/* A size with no unit is in bytes, and `w` stands for words. NOT_MEASURED if there is none. */
+static double size_at_mib(struct entry *entry, enum key key)
 {
-    const char *text = entry->values[KEY_MEMORY];
-    if (!text)
-        return true;
-    const char *unit = text + strspn(text, "0123456789");
-    if (*unit && g_ascii_strcasecmp(unit, "b") != 0)
-        return size_parse(text, size_mib, error) || blame(KEY_MEMORY, error);
-    guint64 bytes = g_ascii_strtoull(text, NULL, 10);
-    *size_mib = (int64_t)MIN(bytes / BYTES_PER_MIB + (bytes % BYTES_PER_MIB != 0), SIZE_MAX_MIB);
-    return true;
+    char text[32];
+    if (!entry->values[key])
+        return NOT_MEASURED;
+    size_t length = MIN(g_strlcpy(text, entry->values[key], sizeof text), sizeof text - 1);
+    bool is_in_words = g_ascii_tolower(text[length - 1]) == 'w';
+    text[length - is_in_words] = '\0';
+    double size = 0;
+    GError *cause = NULL;
+    if (value_scaled(text, 1024, &size, &cause))
+        return MIN(size * (is_in_words ? BYTES_PER_WORD : 1) / BYTES_PER_MIB, (double)SIZE_MAX_MIB);
+    lose(entry, key, FIELD_MEMORY, cause);
+    return NOT_MEASURED;
 }
 
 static int64_t number_at(const char *text)
@@ -211,21 +256,82 @@ static int32_t cpus_of_hosts(const char *text)
     return cpus;
 }
 
-static bool read_amounts(const struct entry *entry, struct draft *draft, GError **error)
+/* `(n1:ncpus=4:ngpus=1)+(n2:ncpus=4:ngpus=1)` */
+static int32_t gpus_of_vnodes(const char *text)
+{
+    int32_t gpus = 0;
+    for (; text && (text = strstr(text, ":ngpus=")); text++)
+        gpus = sum(gpus, number_at(text + strlen(":ngpus=")));
+    return gpus;
+}
+
+static void read_amounts(struct entry *entry, struct draft *draft)
 {
     const char *const *values = entry->values;
     draft->requested_tres =
         amounts_of_chunks(values[KEY_SELECT] ? values[KEY_SELECT] : values[KEY_NODES]);
     draft->allocated_tres.cpus = cpus_of_hosts(values[KEY_HOSTS]);
+    /* TORQUE lists GPUs as it lists CPUs. */
+    draft->allocated.gpus =
+        sum(cpus_of_hosts(values[KEY_HELD_GPUS]), gpus_of_vnodes(values[KEY_VNODES]));
+    read_count(entry, KEY_PROCESSES, FIELD_CPUS, &draft->requested.cpus);
     /* Beside a list of nodes, TORQUE's `ncpus` is only a queue's default. */
-    bool has_total = values[KEY_SELECT] || !values[KEY_NODES];
-    return read_count(entry, KEY_PROCESSES, &draft->requested.cpus, error) &&
-           (!has_total || read_count(entry, KEY_CPUS, &draft->requested.cpus, error)) &&
-           (!has_total || read_count(entry, KEY_CPUS, &draft->allocated.cpus, error)) &&
-           read_count(entry, KEY_USED_CPUS, &draft->allocated.cpus, error) &&
-           read_count(entry, KEY_GPUS, &draft->requested.gpus, error) &&
-           read_count(entry, KEY_NODE_COUNT, &draft->requested.nodes, error) &&
-           read_memory(entry, &draft->requested.memory_mib, error);
+    if (values[KEY_CPUS] && (values[KEY_SELECT] || !values[KEY_NODES])) {
+        read_count(entry, KEY_CPUS, FIELD_CPUS, &draft->requested.cpus);
+        draft->allocated.cpus = draft->requested.cpus;
+    }
+    read_count(entry, KEY_USED_CPUS, FIELD_CPUS, &draft->allocated.cpus);
+    const enum key gpu_keys[] = {KEY_GPUS, KEY_SITE_GPUS, KEY_SITE_GPU};
+    for (size_t i = 0; i < G_N_ELEMENTS(gpu_keys) && !draft->requested.gpus; i++)
+        read_count(entry, gpu_keys[i], FIELD_GPUS, &draft->requested.gpus);
+    int32_t cpus = draft->requested.cpus ? draft->requested.cpus : draft->requested_tres.cpus;
+    double memory_mib = size_at_mib(entry, KEY_MEMORY);
+    if (memory_mib <= 0)
+        memory_mib = size_at_mib(entry, KEY_PROCESS_MEMORY) * MAX(cpus, 1);
+    draft->requested.memory_mib = (int64_t)CLAMP(ceil(memory_mib), 0, (double)SIZE_MAX_MIB);
+}
+
+/* Several chunks may share a host, unless they are to be scattered. */
+static void read_placement(struct entry *entry, struct hosts *hosts, struct draft *draft)
+{
+    for (const char *host = entry->values[KEY_HOSTS]; host && *host; host += *host == '+') {
+        hosts_add(hosts, host, strcspn(host, "/+"));
+        host = strchrnul(host, '+');
+    }
+    hosts_give(hosts, draft);
+    const char *place = entry->values[KEY_PLACE] ? entry->values[KEY_PLACE] : "";
+    int32_t chunks = draft->requested_tres.nodes;
+    read_count(entry, KEY_NODE_COUNT, FIELD_NODES, &chunks);
+    draft->requested_tres.nodes = 0;
+    if (draft->allocated.nodes)
+        draft->requested.nodes = draft->allocated.nodes;
+    else if (chunks == 1 || strstr(place, "scatter"))
+        draft->requested.nodes = chunks;
+    else if (strstr(place, "pack"))
+        draft->requested.nodes = 1;
+    draft->record.request.exclusive =
+        strstr(place, "excl") || g_strcmp0(entry->values[KEY_ACCESS], "singlejob") == 0;
+    if (g_strcmp0(entry->values[KEY_GPU_TYPE], "none") != 0)
+        draft->record.request.gpu_type = entry->values[KEY_GPU_TYPE];
+}
+
+static void read_use(struct entry *entry, struct draft *draft)
+{
+    const double joules_per_kwh = 3.6e6;
+    struct job_record *record = &draft->record;
+    const char *const *values = entry->values;
+    GError *cause = NULL;
+    if (values[KEY_USED_CPU_TIME] &&
+        !value_cpu_time(values[KEY_USED_CPU_TIME], &record->cpu_time_s, &cause))
+        lose(entry, KEY_USED_CPU_TIME, 0, cause);
+    record->peak_memory_mib = size_at_mib(entry, KEY_USED_MEMORY);
+    double energy = 0;
+    if (values[KEY_USED_KWH] && text_to_number(values[KEY_USED_KWH], &energy, NULL))
+        draft->use.energy_j = MIN(energy * joules_per_kwh, (double)MEASURE_MAX);
+    if (values[KEY_EXIT_STATUS] &&
+        value_exit_code(values[KEY_EXIT_STATUS], &record->exit_code, NULL) &&
+        record->exit_code > KILLED_BY_SIGNAL)
+        record->exit_code += EXIT_BY_SIGNAL - KILLED_BY_SIGNAL;
 }
 
 static enum job_state state_of(const struct entry *entry, const struct job_record *record)
@@ -249,7 +355,7 @@ static enum job_state state_of(const struct entry *entry, const struct job_recor
                : JOB_FAILED;
 }
 
-static bool read_entry(const struct entry *entry, struct draft *draft, GError **error)
+static void read_entry(struct entry *entry, struct hosts *hosts, struct draft *draft)
 {
     const char *const *values = entry->values;
     struct job_record *record = &draft->record;
@@ -262,45 +368,44 @@ static bool read_entry(const struct entry *entry, struct draft *draft, GError **
     record->request.account = values[KEY_ACCOUNT];
     if (!record->request.account && g_strcmp0(values[KEY_PROJECT], "_pbs_project_default") != 0)
         record->request.account = values[KEY_PROJECT];
-    if (entry->kind == 'E' && !values[KEY_END])
-        return failure(error, "an E record has no `end`; is it cut short?");
-    if (!read_instant(entry, KEY_CREATED, &record->submit_s, error) ||
-        !read_instant(entry, KEY_ELIGIBLE, &record->eligible_s, error) ||
-        !read_instant(entry, KEY_START, &record->start_s, error) ||
-        !read_instant(entry, KEY_END, &record->end_s, error) ||
-        !read_duration(entry, KEY_USED_TIME, &record->runtime_s, error) ||
-        !read_duration(entry, KEY_LIMIT, &record->request.time_limit_s, error) ||
-        !read_amounts(entry, draft, error))
-        return false;
+    record->submit_s = instant_at(entry, KEY_CREATED, FIELD_SUBMIT);
+    record->eligible_s = instant_at(entry, KEY_ELIGIBLE, FIELD_ELIGIBLE);
+    record->start_s = instant_at(entry, KEY_START, FIELD_START);
+    record->end_s = instant_at(entry, KEY_END, FIELD_END);
+    read_duration(entry, KEY_USED_TIME, FIELD_RUNTIME, &record->runtime_s);
+    read_duration(entry, KEY_LIMIT, FIELD_TIME_LIMIT, &record->request.time_limit_s);
+    read_amounts(entry, draft);
+    read_placement(entry, hosts, draft);
+    read_use(entry, draft);
     record->state = state_of(entry, record);
-    return draft_finish(draft, NULL, error);
+    draft->has_state = true;
 }
 
-static enum row read_row(void *state, struct job_file *file, struct job_record *record,
+static enum row read_row(void *hosts, struct job_file *file, struct job_record *record,
                          GError **error)
 {
-    struct entry *entry = state;
     struct line line;
-    enum row row = job_file_next_line(file, &line, error);
+    enum row row = job_file_next_entry(file, &line, error);
     if (row != ROW_RECORD)
         return row;
-    file->row_line = line.number;
-    file->origin_s = 0;
-    file->ids_are_unique = true;
-    if (!*g_strstrip(line.text) || *line.text == '#')
-        return ROW_NOTHING;
-    if (!cut_entry(entry, line.text, error))
+    struct entry entry = {0};
+    if (!cut_entry(&entry, line.text, error))
         return ROW_MALFORMED;
     /* `12[]` sums up an array whose tasks have records of their own. */
-    if (!strchr("ERS", entry->kind) || strstr(entry->id, "[]") ||
-        (entry->kind == 'R' && !entry->values[KEY_START]))
+    if (!strchr("ERS", entry.kind) || strstr(entry.id, "[]") ||
+        (entry.kind == 'R' && !entry.values[KEY_START]))
         return ROW_NOTHING;
+    if (entry.kind == 'E' && !entry.values[KEY_END]) {
+        (void)failure(error, "an E record has no `end`; is it cut short?");
+        return ROW_MALFORMED;
+    }
     struct draft draft;
     draft_begin(&draft);
-    if (!read_entry(entry, &draft, error))
-        return ROW_MALFORMED;
+    read_entry(&entry, hosts, &draft);
+    row = losses_finish_row(&entry.losses, &draft, NULL, file, error);
+    losses_clear(&entry.losses);
     *record = draft.record;
-    return ROW_RECORD;
+    return row;
 }
 
-const struct job_format pbs_format = {recognise, read_row, g_free};
+const struct job_format pbs_format = {recognise, read_row, free_state};

@@ -1,15 +1,14 @@
 #include "base/text.h"
 #include "formats/jobs/columns.h"
 #include "formats/jobs/format.h"
-#include "formats/jobs/run_filter.h"
+#include "formats/jobs/pieces.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#define REPORTS_MAX 20
-
-static const struct job_format *const formats[] = {&sacct_json_format, &pbs_format, &swf_format,
-                                                   &table_format};
+static const struct job_format *const formats[] = {
+    &sacct_json_format,  &pbs_format, &jobcomp_format, &lsf_format,
+    &grid_engine_format, &swf_format, &table_format};
 
 struct job_reader {
     name_list paths; /* those not yet opened */
@@ -18,6 +17,8 @@ struct job_reader {
     struct job_file_facts facts;
 
     struct run_filter *filter;
+    struct pieces *pieces;
+    bool has_several_files;
 
     struct job_file file;
 
@@ -55,6 +56,8 @@ struct job_reader *job_reader_new(name_list paths, const struct job_file_options
         return NULL;
     g_autoptr(JobReader) reader = g_new0(struct job_reader, 1);
     reader->filter = run_filter_new();
+    reader->pieces = pieces_new();
+    reader->has_several_files = paths[0] && paths[1];
     reader->paths = paths;
     reader->options = *options;
     reader->facts.origin_s = TIME_NEVER;
@@ -93,6 +96,7 @@ void job_reader_free(struct job_reader *reader)
         return;
     close_file(reader);
     run_filter_free(reader->filter);
+    pieces_free(reader->pieces);
     g_clear_pointer(&reader->facts.zone, g_time_zone_unref);
     g_clear_pointer(&reader->fallback_zone, g_time_zone_unref);
     g_free(reader);
@@ -104,6 +108,7 @@ static bool open_file(struct job_reader *reader, const char *path, GError **erro
                                      .options = &reader->options,
                                      .origin_s = reader->file.origin_s,
                                      .dump = reader->file.dump + 1,
+                                     .rows_with_losses = reader->file.rows_with_losses,
                                      .lines = lines_open(path, error)};
 
     if (!reader->file.lines)
@@ -120,8 +125,10 @@ static bool open_file(struct job_reader *reader, const char *path, GError **erro
     }
     return failure(
         error,
-        "this is not SWF, a PBS log, or sacct's output or CSV with a header that mete "
-        "knows; give --columns if it has no header, or --column OURS=THEIRS for other names");
+        "this is none of the formats that mete knows: sacct's tables and JSON, Slurm's jobcomp "
+        "log, "
+        "the accounting logs of PBS, TORQUE, LSF (lsb.acct) and Grid Engine, SWF, and CSV with a "
+        "header; give --columns if it has no header, or --column OURS=THEIRS for other names");
 }
 
 static void finish_file(struct job_reader *reader)
@@ -135,6 +142,10 @@ static void finish_file(struct job_reader *reader)
     if (!*reader->paths && facts->malformed > REPORTS_MAX)
         reader->options.warn("%" PRId64 " more malformed rows were skipped",
                              facts->malformed - REPORTS_MAX);
+    if (!*reader->paths && reader->file.rows_with_losses > REPORTS_MAX)
+        reader->options.warn("%" PRId64
+                             " more rows were kept without a cell that could not be read",
+                             reader->file.rows_with_losses - REPORTS_MAX);
     if (!*reader->paths && facts->duplicates)
         reader->options.warn(
             "rows that repeat a run's id and times, and are not counted again: %" PRId64,
@@ -193,6 +204,11 @@ static bool admit(struct job_reader *reader, struct job_record *record)
         return true;
     struct row_origin origin = {reader->file.name, reader->file.row_line, reader->file.dump,
                                 reader->file.ids_are_unique};
+    if (reader->file.may_have_pieces &&
+        may_be_piece(record, job_file_zone(&reader->file), reader->has_several_files)) {
+        reader->facts.duplicates += !pieces_add(reader->pieces, record, &origin);
+        return false;
+    }
     enum verdict verdict = run_filter_offer(reader->filter, record, &origin);
     reader->facts.duplicates += verdict == RUN_IS_REPEATED;
     return verdict == RUN_IS_NEW;
@@ -207,10 +223,26 @@ static bool count_record(struct job_reader *reader, const struct job_record *rec
     return true;
 }
 
-static bool next_unfinished(struct job_reader *reader, struct job_record *record)
+static bool next_joined(struct job_reader *reader, struct job_record *record,
+                        struct row_origin *origin)
+{
+    while (pieces_take(reader->pieces, record, origin)) {
+        /* A dump that ends while a job waits shows a run of no length there. */
+        if (record->runtime_s <= 0 && run_filter_knows_job(reader->filter, record))
+            continue;
+        enum verdict verdict = run_filter_offer(reader->filter, record, origin);
+        reader->facts.duplicates += verdict == RUN_IS_REPEATED;
+        if (verdict == RUN_IS_NEW)
+            return true;
+    }
+    return false;
+}
+
+static bool next_held_back(struct job_reader *reader, struct job_record *record)
 {
     struct row_origin origin;
-    if (!run_filter_take_held(reader->filter, record, &origin))
+    if (!next_joined(reader, record, &origin) &&
+        !run_filter_take_held(reader->filter, record, &origin))
         return false;
     reader->file.name = origin.file_name;
     reader->file.row_line = origin.line;
@@ -243,7 +275,7 @@ bool job_reader_next(struct job_reader *reader, struct job_record *record, GErro
             break;
         }
     }
-    return next_unfinished(reader, record);
+    return next_held_back(reader, record);
 }
 
 const struct job_file_facts *job_reader_facts(const struct job_reader *reader)
@@ -257,4 +289,27 @@ enum row job_file_next_line(struct job_file *file, struct line *line, GError **e
         return ROW_RECORD;
     file->row_line = 0;
     return *error ? ROW_FAILED : ROW_END;
+}
+
+bool head_has_line(char **head, const char *pattern)
+{
+    const int lines_tried = 20;
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
+    for (int i = 0; head[i] && i < lines_tried; i++)
+        if (g_regex_match(regex, head[i], 0, NULL))
+            return true;
+    return false;
+}
+
+enum row job_file_next_entry(struct job_file *file, struct line *line, GError **error)
+{
+    file->origin_s = 0;
+    file->ids_are_unique = true;
+    enum row row = ROW_END;
+    while ((row = job_file_next_line(file, line, error)) == ROW_RECORD) {
+        file->row_line = line->number;
+        if (*g_strstrip(line->text) && *line->text != '#')
+            break;
+    }
+    return row;
 }

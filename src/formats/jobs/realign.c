@@ -135,7 +135,8 @@ static bool differ_where_it_matters(const struct layout *layout, const guint *a,
     for (guint i = 0; i < layout->count; i++) {
         const struct place *place = &layout->places[i];
         if (place->is_read && place->column->shape != SHAPE_FREE_TEXT &&
-            place->column->shape != SHAPE_TRES && (a[i] != b[i] || a[i + 1] != b[i + 1]))
+            place->column->shape != SHAPE_TRES && place->column->shape != SHAPE_FEATURES &&
+            !place->column->of_steps && (a[i] != b[i] || a[i + 1] != b[i + 1]))
             return true;
     }
     return false;

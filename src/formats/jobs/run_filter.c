@@ -145,6 +145,11 @@ static enum verdict offer_finished(struct run_filter *filter, struct run_key key
             grow(filter);
         return RUN_IS_NEW;
     }
+    /* A scheduler starts a job once in a second, unless that run ends at once. */
+    uint16_t of_no_time = (uint16_t)mix(1, 0);
+    if (ids_are_unique && key.start > FIRST_REAL_DATE_S && slot->start == key.start &&
+        slot->outcome != of_no_time && key.outcome != of_no_time)
+        return RUN_IS_REPEATED;
     if (slot->start != key.start || slot->outcome != key.outcome ||
         (slot->dump == key.dump && !ids_are_unique))
         return offer_further(filter, key, ids_are_unique);
@@ -178,6 +183,11 @@ enum verdict run_filter_offer(struct run_filter *filter, const struct job_record
     *held = (struct held_run){key, *record, *origin};
     job_record_keep(&held->record, filter->strings);
     return RUN_IS_HELD;
+}
+
+bool run_filter_knows_job(const struct run_filter *filter, const struct job_record *record)
+{
+    return slot_of(filter, key_of(record, 0).job)->job != 0;
 }
 
 /* A look at a job is out of date once a run that began then or later has ended. */

@@ -1,8 +1,9 @@
 /* `sacct --json`. A dump can be gigabytes, so the jobs are cut out of the text and parsed one by
- * one, without their steps. */
+ * one, without the bulk of their steps. */
+#include "base/size.h"
 #include "base/text.h"
-#include "formats/jobs/draft.h"
-#include "formats/jobs/format.h"
+#include "formats/jobs/constraint.h"
+#include "formats/jobs/losses.h"
 #include "formats/jobs/values.h"
 #include "formats/json.h"
 
@@ -18,12 +19,13 @@ struct scanner {
     struct line block; /* what is left of the text in hand */
     int64_t line;
     int depth;
-    int list_depth;  /* inside the list of jobs; else 0 */
-    int steps_depth; /* inside a job's steps; else 0 */
+    int list_depth; /* inside the list of jobs; else 0 */
+    int bulk_depth; /* inside a part of a step that is left out; else 0 */
+    bool is_in_steps;
     bool saw_list;
     bool in_string;
     bool escaped;
-    char last_string[8];
+    char last_string[12];
     size_t last_length;
     GString *text; /* of the job so far */
     json_t *job;
@@ -56,6 +58,22 @@ static bool follows_key(const struct scanner *scanner, const char *key)
            memcmp(scanner->last_string, key, scanner->last_length) == 0;
 }
 
+/* Of a step only `time` and `tres.requested.total` are wanted. */
+static bool opens_bulk(const struct scanner *scanner)
+{
+    switch (scanner->list_depth ? scanner->depth - scanner->list_depth : 0) {
+    case 4:
+        return !follows_key(scanner, "time") && !follows_key(scanner, "tres") &&
+               scanner->is_in_steps;
+    case 5:
+        return follows_key(scanner, "consumed") || follows_key(scanner, "allocated");
+    case 6:
+        return !follows_key(scanner, "total");
+    default:
+        return false;
+    }
+}
+
 static void scan_string(struct scanner *scanner, char c)
 {
     scanner->in_string = scanner->escaped || c != '"';
@@ -76,10 +94,12 @@ static void scan_structure(struct scanner *scanner, char c)
             scanner->list_depth = scanner->depth;
             scanner->saw_list = true;
         }
-        if (scanner->depth == scanner->list_depth + 2 && follows_key(scanner, "steps"))
-            scanner->steps_depth = scanner->depth;
+        if (scanner->depth == scanner->list_depth + 2)
+            scanner->is_in_steps = follows_key(scanner, "steps");
+        if (!scanner->bulk_depth && opens_bulk(scanner))
+            scanner->bulk_depth = scanner->depth;
     } else if (c == '}' || c == ']') {
-        scanner->steps_depth = scanner->steps_depth == scanner->depth ? 0 : scanner->steps_depth;
+        scanner->bulk_depth = scanner->bulk_depth == scanner->depth ? 0 : scanner->bulk_depth;
         scanner->list_depth = scanner->list_depth == scanner->depth ? 0 : scanner->list_depth;
         scanner->depth = MAX(scanner->depth - 1, 0);
     }
@@ -97,11 +117,11 @@ static bool scan(struct scanner *scanner, char c, struct job_file *file)
     if (c == ' ' && !scanner->in_string)
         return false;
     bool was_in_job = in_job(scanner);
-    bool was_in_steps = scanner->steps_depth;
+    bool was_in_bulk = scanner->bulk_depth;
     (scanner->in_string ? scan_string : scan_structure)(scanner, c);
     if (!was_in_job && in_job(scanner))
         file->row_line = scanner->line;
-    if ((was_in_job || in_job(scanner)) && !(was_in_steps && scanner->steps_depth))
+    if ((was_in_job || in_job(scanner)) && !(was_in_bulk && scanner->bulk_depth))
         g_string_append_c(scanner->text, c);
     return was_in_job && !in_job(scanner);
 }
@@ -201,6 +221,7 @@ static void read_names(const json_t *job, struct draft *draft)
     record->request.qos = text_of(at(job, "qos", NULL));
     record->request.reservation = text_of(at(job, "reservation", "name"));
     record->request.licenses = text_of(at(job, "licenses", NULL));
+    record->reason = text_of(at(job, "state", "reason"));
     draft->wckey = text_of(at(job, "wckey", "wckey"));
     draft->comment = text_of(at(job, "comment", "job"));
     record->node_list = text_of(at(job, "nodes", NULL));
@@ -218,6 +239,80 @@ static void read_times(const json_t *time, struct job_record *record)
     record->request.time_limit_s = MIN(MAX(number_of(limit), 0) * MINUTE_S, DURATION_MAX_S);
     if (json_is_null(limit) || json_flag_at(limit, "infinite"))
         record->request.time_limit_s = TIME_NEVER;
+}
+
+static double seconds_of(const json_t *time)
+{
+    return MAX(json_number_at(time, "seconds"), 0) +
+           MAX(json_number_at(time, "microseconds"), 0) / 1e6;
+}
+
+static double count_in(const json_t *list, const char *type, const char *name)
+{
+    for (size_t i = 0; i < json_array_size(list); i++) {
+        const json_t *item = json_array_get(list, i);
+        double count = json_figure_at(item, "count");
+        if (g_strcmp0(text_of(at(item, "type", NULL)), type) == 0 &&
+            g_strcmp0(text_of(at(item, "name", NULL)), name) == 0)
+            return count >= 0 && count <= (double)MEASURE_MAX ? count : NOT_MEASURED;
+    }
+    return NOT_MEASURED;
+}
+
+/* A step's `requested` is what sacct calls TRESUsageIn, with memory in bytes. */
+static struct step_use use_of(const json_t *job)
+{
+    struct step_use all = NO_STEP_USE;
+    const json_t *steps = at(job, "steps", NULL);
+    for (size_t i = 0; i < json_array_size(steps); i++) {
+        const json_t *step = json_array_get(steps, i);
+        const json_t *totals = at(at(step, "tres", "requested"), "total", NULL);
+        step_use_add(&all, &(struct step_use){seconds_of(at(step, "time", "total")),
+                                              count_in(totals, "mem", NULL) / BYTES_PER_MIB,
+                                              count_in(totals, "energy", NULL),
+                                              count_in(totals, "gres", "gpuutil")});
+    }
+    all.cpu_time_s =
+        MIN(MAX(all.cpu_time_s, seconds_of(at(job, "time", "total"))), (double)MEASURE_MAX);
+    all.energy_j = MAX(all.energy_j, count_in(at(job, "tres", "allocated"), "energy", NULL));
+    return all;
+}
+
+static int32_t exit_code_of(const json_t *exit)
+{
+    int64_t signal =
+        MAX(number_of(at(exit, "signal", "id")), number_of(at(exit, "signal", "signal_id")));
+    if (signal > 0 && signal <= UINT8_MAX)
+        return (int32_t)(EXIT_BY_SIGNAL + signal);
+    return (int32_t)MIN(number_of(at(exit, "return_code", NULL)), INT32_MAX);
+}
+
+/* From 23.11 it is a list: a state, which may be PENDING, and flags that say what became of the
+ * run. */
+static const char *state_of(const json_t *current)
+{
+    for (size_t i = 1; i < json_array_size(current); i++) {
+        const char *flag = text_of(json_array_get(current, i));
+        if (flag && text_list_has("REQUEUED,RESIZING,REVOKED,SPECIAL_EXIT", flag))
+            return flag;
+    }
+    return text_of(current);
+}
+
+static void read_outcome(const json_t *job, struct draft *draft, struct losses *losses)
+{
+    struct job_record *record = &draft->record;
+    GError *cause = NULL;
+    const char *state = state_of(at(job, "state", "current"));
+    draft->has_state = state != NULL;
+    draft->missed_deadline = g_strcmp0(state, "DEADLINE") == 0;
+    if (state && !value_state(state, &record->state, &cause))
+        losses_add(losses, "state", FIELD_STATE, g_steal_pointer(&cause));
+    const char *constraint = text_of(at(job, "constraints", NULL));
+    if (constraint && !(record->request.features = features_of_constraint(constraint, &cause)))
+        losses_add(losses, "constraints", 0, cause);
+    record->exit_code = exit_code_of(at(job, "exit_code", NULL));
+    draft->use = use_of(job);
 }
 
 static bool read_job(struct scanner *scanner, struct draft *draft, GError **error)
@@ -241,25 +336,27 @@ static bool read_job(struct scanner *scanner, struct draft *draft, GError **erro
     read_tres(at(job, "tres", "requested"), &draft->requested_tres);
     read_tres(at(job, "tres", "allocated"), &draft->allocated_tres);
     draft->requested.cpus = (int32_t)CLAMP(number_of(at(job, "required", "CPUs")), 0, INT32_MAX);
-    const char *state = text_of(at(job, "state", "current"));
-    return (!state || value_state(state, &draft->record.state, error)) &&
-           draft_finish(draft, NULL, error);
+    return true;
 }
 
 static enum row read_row(void *state, struct job_file *file, struct job_record *record,
                          GError **error)
 {
     file->origin_s = 0;
-    file->ids_are_unique = true;
+    file->ids_are_unique = file->may_have_pieces = true;
     enum row row = cut_out_job(state, file, error);
     if (row != ROW_RECORD)
         return row;
     struct draft draft;
     draft_begin(&draft);
+    draft.is_slurms = true;
     if (!read_job(state, &draft, error))
         return ROW_MALFORMED;
+    g_auto(Losses) losses = {0};
+    read_outcome(((struct scanner *)state)->job, &draft, &losses);
+    row = losses_finish_row(&losses, &draft, NULL, file, error);
     *record = draft.record;
-    return ROW_RECORD;
+    return row;
 }
 
 const struct job_format sacct_json_format = {recognise, read_row, free_state};

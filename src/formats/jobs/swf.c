@@ -27,11 +27,15 @@ enum swf_field {
 };
 
 #define STATUS_FAILED 0
+/* A part of a job that was checkpointed or swapped out: one of several, or the last. */
+#define STATUS_PART 2
+#define STATUS_LAST_PART_FAILED 4
 #define STATUS_CANCELLED 5
 
 struct swf {
     int32_t max_procs;
     int32_t max_nodes;
+    int64_t last_whole_id;
     bool has_origin;
     bool past_header;
 };
@@ -181,7 +185,9 @@ static void fill_record(struct job_record *record, const char *const *fields,
     record->request.memory_mib =
         MIN(memory_mib(numbers[SWF_REQUESTED_MEMORY], record->request.cpus), SIZE_MAX_MIB);
     record->request.time_limit_s = MAX(numbers[SWF_REQUESTED_TIME], 0);
-    if (numbers[SWF_STATUS] == STATUS_FAILED)
+    if (numbers[SWF_STATUS] == STATUS_PART)
+        record->state = JOB_PREEMPTED;
+    if (numbers[SWF_STATUS] == STATUS_FAILED || numbers[SWF_STATUS] == STATUS_LAST_PART_FAILED)
         record->state = JOB_FAILED;
     if (numbers[SWF_STATUS] == STATUS_CANCELLED)
         record->state = JOB_CANCELLED;
@@ -189,6 +195,13 @@ static void fill_record(struct job_record *record, const char *const *fields,
         numbers[SWF_RUNTIME] > 0 || (numbers[SWF_RUNTIME] == 0 && record->state != JOB_CANCELLED);
     if (ran)
         record->runtime_s = numbers[SWF_RUNTIME];
+    /* Both are means over the processors. */
+    double cpus = record->allocated_cpus ? record->allocated_cpus : MAX(record->request.cpus, 0);
+    if (ran && numbers[SWF_CPU_TIME] > 0)
+        record->cpu_time_s = MIN((double)numbers[SWF_CPU_TIME] * cpus, (double)MEASURE_MAX);
+    if (ran && numbers[SWF_USED_MEMORY] > 0)
+        record->peak_memory_mib =
+            MIN((double)numbers[SWF_USED_MEMORY] * cpus / KIB_PER_MIB, (double)MEASURE_MAX);
     if (numbers[SWF_SUBMIT] < 0)
         return;
     record->submit_s = origin_s + numbers[SWF_SUBMIT];
@@ -219,6 +232,12 @@ static enum row read_row(void *state, struct job_file *file, struct job_record *
         swf->past_header = true;
         if (!read_numbers(fields, count, numbers, error))
             return ROW_MALFORMED;
+        /* A job's parts follow a line that sums them up, if there is one. */
+        bool is_part =
+            numbers[SWF_STATUS] >= STATUS_PART && numbers[SWF_STATUS] <= STATUS_LAST_PART_FAILED;
+        if (is_part && numbers[SWF_ID] == swf->last_whole_id)
+            return ROW_STEP;
+        swf->last_whole_id = is_part ? 0 : numbers[SWF_ID];
         fill_record(record, fields, numbers, file->origin_s);
         break;
     }

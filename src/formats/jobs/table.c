@@ -1,17 +1,34 @@
 /* Tables with a job or a run in each row: CSV, and what sacct prints. */
+#include "formats/jobs/doubts.h"
 #include "formats/jobs/header.h"
 #include "formats/jobs/realign.h"
+#include "formats/jobs/spreadsheet.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #define BROKEN_LINES_MAX 200
+/* Columns are checked against each other after so many rows, and at the end. */
+#define ROWS_BEFORE_CHECK 5000
+
+/* A job whose steps are being read. */
+struct open_job {
+    struct job_record record;
+    struct cells cells; /* with its text */
+    int64_t line;       /* 0 if there is none */
+    struct step_use use;
+    bool takes_steps; /* not after a malformed row, whose steps they may be */
+};
 
 struct job_table {
     struct header header;
     struct layout layout;
     struct cells cells;
     struct cells next; /* a line that may or may not continue the row */
+    GStrv first_rows;
+    struct draft draft;
+    struct doubts doubts;
+    struct open_job open;
     guint first_free_text;
     bool ends_in_free_text;
     bool warned_of_cut;
@@ -39,6 +56,8 @@ static void *recognise(const struct job_file_options *options, char **head)
     table->header = header;
     table->cells = cells_new(header.headings.delimiter, header.headings.quoting);
     table->next = cells_new(header.headings.delimiter, false);
+    table->open.cells = cells_new(header.headings.delimiter, header.headings.quoting);
+    table->first_rows = g_strdupv(head + header.line);
     struct spelling *spelling = &table->layout.spelling;
     spelling->is_sacct = header.is_sacct;
     spelling->decimal_mark = decimal_mark_of(options, header.headings.delimiter);
@@ -55,6 +74,8 @@ static void free_state(void *state)
     layout_release(&table->layout);
     cells_release(&table->cells);
     cells_release(&table->next);
+    cells_release(&table->open.cells);
+    g_strfreev(table->first_rows);
     g_free(table);
 }
 
@@ -88,7 +109,12 @@ static bool read_header(struct job_table *table, struct job_file *file, GError *
     file->origin_s = 0;
     file->ids_are_unique = table->header.is_sacct;
     table->layout.spelling.dates.zone = job_file_zone(file);
-    return use_headings(table, &table->header.headings, file, error);
+    file->may_have_pieces = table->header.is_sacct;
+    if (!use_headings(table, &table->header.headings, file, error))
+        return false;
+    if (!table->header.widths)
+        spreadsheet_study(&table->layout, &table->cells, table->first_rows, file);
+    return true;
 }
 
 static enum row malformed(GError **error, const char *cause)
@@ -272,21 +298,6 @@ static enum row cut_delimited(struct job_table *table, struct job_file *file,
     return ROW_MALFORMED;
 }
 
-/* A spreadsheet may save a date as days since 1900, which would pass for seconds. */
-static void warn_of_day_numbers(struct job_table *table, const struct job_file *file)
-{
-    for (guint i = 0; i < table->layout.count; i++) {
-        const struct place *place = &table->layout.places[i];
-        if (!place->is_read || place->column->gives != FIELD_SUBMIT)
-            continue;
-        const char *text = cells_take(&table->cells, i);
-        if (g_regex_match_simple("^[345]\\d{4}[.,]\\d{3,}$", text, G_REGEX_RAW, 0))
-            file->options->warn("%s:%" PRId64 ": %s: `%s` is read as seconds; if it is a "
-                                "spreadsheet's day number, save dates as 2026-03-02 22:30:00",
-                                file->name, file->row_line, place->heading, text);
-    }
-}
-
 /* Where files were joined a header comes again, perhaps with other columns. */
 static enum row reconsider_as_header(struct job_table *table, struct job_file *file, GError **error)
 {
@@ -304,8 +315,7 @@ static enum row reconsider_as_header(struct job_table *table, struct job_file *f
     return same || use_headings(table, cells, file, error) ? ROW_NOTHING : ROW_FAILED;
 }
 
-static enum row read_line(struct job_table *table, struct job_file *file, struct job_record *record,
-                          GError **error)
+static enum row read_line(struct job_table *table, struct job_file *file, GError **error)
 {
     struct line line;
     enum row row = job_file_next_line(file, &line, error);
@@ -317,8 +327,59 @@ static enum row read_line(struct job_table *table, struct job_file *file, struct
     cells_clear(&table->cells);
     row = (table->header.widths ? cut_fixed : cut_delimited)(table, file, &line, error);
     if (row == ROW_RECORD)
-        row = layout_read(&table->layout, &table->cells, record, error);
+        row = layout_read(&table->layout, &table->cells, file, &table->draft, error);
     return row == ROW_MALFORMED ? reconsider_as_header(table, file, error) : row;
+}
+
+/* Gives the job whose steps were being read, if there is one. */
+static enum row close_job(struct open_job *open, struct job_file *file, struct job_record *record)
+{
+    if (!open->line)
+        return ROW_NOTHING;
+    *record = open->record;
+    step_use_apply(&open->use, record);
+    file->row_line = open->line;
+    open->line = 0;
+    return ROW_RECORD;
+}
+
+/* The row just read waits for its steps, and the one before it is done. */
+static enum row open_job(struct job_table *table, struct job_file *file, struct job_record *record)
+{
+    int64_t line = file->row_line;
+    enum row row = close_job(&table->open, file, record);
+    struct cells spare = table->open.cells;
+    table->open = (struct open_job){table->draft.record, table->cells, line, NO_STEP_USE, true};
+    table->cells = spare;
+    return row;
+}
+
+static enum row finish_table(struct job_table *table, struct job_file *file, GError **error)
+{
+    if (table->steps && !table->records)
+        file->options->warn(
+            "%s: every row is a step, such as 12.0 or 12.batch, and steps are not jobs",
+            file->name);
+    if (table->layout.guessed_at_steps)
+        file->options->warn("%s: sacct cut `JobID` short, so steps are told from jobs only by "
+                            "their names; run it with -P",
+                            file->name);
+    return doubts_check(&table->doubts, &table->layout, error) ? ROW_END : ROW_FAILED;
+}
+
+static enum row take_job(struct job_table *table, struct job_file *file, struct job_record *record,
+                         GError **error)
+{
+    doubts_note(&table->doubts, &table->draft);
+    if (++table->records == ROWS_BEFORE_CHECK &&
+        !doubts_check(&table->doubts, &table->layout, error)) {
+        file->row_line = 0;
+        return ROW_FAILED;
+    }
+    if (table->layout.tells_of_steps || table->open.line)
+        return open_job(table, file, record);
+    *record = table->draft.record;
+    return ROW_RECORD;
 }
 
 static enum row read_row(void *state, struct job_file *file, struct job_record *record,
@@ -327,14 +388,18 @@ static enum row read_row(void *state, struct job_file *file, struct job_record *
     struct job_table *table = state;
     if (!table->layout.places && !read_header(table, file, error))
         return ROW_FAILED;
-    enum row row = read_line(table, file, record, error);
+    enum row row = read_line(table, file, error);
+    if (row == ROW_RECORD)
+        return take_job(table, file, record, error);
+    if (row == ROW_END)
+        return table->open.line ? close_job(&table->open, file, record)
+                                : finish_table(table, file, error);
     table->steps += row == ROW_STEP;
-    if (row == ROW_RECORD && table->records++ == 0)
-        warn_of_day_numbers(table, file);
-    if (row == ROW_END && table->steps && !table->records)
-        file->options->warn(
-            "%s: every row is a step, such as 12.0 or 12.batch, and steps are not jobs",
-            file->name);
+    table->open.takes_steps &= row != ROW_MALFORMED;
+    if (row == ROW_STEP && table->layout.tells_of_steps && table->open.takes_steps) {
+        struct step_use use = draft_use(&table->draft);
+        step_use_add(&table->open.use, &use);
+    }
     return row;
 }
 

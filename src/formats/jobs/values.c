@@ -170,16 +170,19 @@ bool value_is_absent(const char *text)
 bool value_state(const char *text, enum job_state *state, GError **error)
 {
     static const char *const other_names[JOB_STATE_COUNT] = {
-        [JOB_PENDING] = "pd,queued,held,waiting,requeue_hold,requeue_fed,resv_del_hold",
-        [JOB_RUNNING] = "r,s,cg,suspended,completing,configuring,stopped,signaling,stage_out",
+        [JOB_PENDING] = "pd,queued,held,waiting,requeue_hold,requeue_fed,resv_del_hold,rh,rf,rd,"
+                        "expediting,requeue_h,resv_del_",
+        [JOB_RUNNING] = "r,s,cg,suspended,completing,configuring,stopped,signaling,stage_out,cf,st,"
+                        "si,so,power_up_node,update_db",
         [JOB_COMPLETED] = "cd,complete,pass,passed,done,success,succeeded,finished,ok",
-        [JOB_FAILED] = "f,bf,dl,fail,error,boot_fail,deadline,special_exit,launch_failed",
+        [JOB_FAILED] = "f,bf,dl,fail,error,boot_fail,deadline,special_exit,launch_failed,reconfig_"
+                       "fail,se,special_e,launch_fa,exit",
         [JOB_TIMEOUT] = "to,timed_out",
-        [JOB_CANCELLED] = "ca,canceled,killed,aborted,deleted,revoked",
+        [JOB_CANCELLED] = "ca,canceled,killed,aborted,deleted,revoked,rv",
         [JOB_PREEMPTED] = "pr",
         [JOB_OUT_OF_MEMORY] = "oom,out_of_me,out_of_memo",
         [JOB_NODE_FAIL] = "nf",
-        [JOB_REQUEUED] = "rq,resizing",
+        [JOB_REQUEUED] = "rq,rs,resizing",
     };
     *state = JOB_COMPLETED;
     if (strcmp(text, "COMPLETED") == 0)
@@ -195,6 +198,7 @@ bool value_state(const char *text, enum job_state *state, GError **error)
         if (value_is_one_of(other_names[*state], word) ||
             (cut && g_ascii_strncasecmp(word, job_state_name(*state), length) == 0))
             return true;
+    *state = JOB_COMPLETED;
     return failure(error, "`%s` is not a state such as COMPLETED, FAILED or CANCELLED", text);
 }
 
@@ -209,5 +213,58 @@ bool value_exit_code(const char *text, int32_t *exit_code, GError **error)
         return failure(error, "`%s` is not an exit code such as 1 or 0:9", text);
     /* A negative one is the scheduler's own, for a job that gave none. */
     *exit_code = *text == '-' ? NOT_MEASURED : (int32_t)(signal ? EXIT_BY_SIGNAL + signal : code);
+    return true;
+}
+
+/* Returns where the number ends; NULL if there is none. */
+static const char *after_decimal(const char *text, double *number)
+{
+    int64_t digits = 0;
+    const char *rest = after_digits(text, &digits);
+    *number = (double)digits;
+    if (!rest || *rest != '.')
+        return rest;
+    double weight = 1;
+    for (rest++; g_ascii_isdigit(*rest); rest++) {
+        if (weight < 1e6 && digits < INT64_MAX / 100) {
+            digits = digits * 10 + (*rest - '0');
+            weight *= 10;
+        }
+    }
+    *number = (double)digits / weight;
+    return rest;
+}
+
+bool value_cpu_time(const char *text, double *time_s, GError **error)
+{
+    int64_t days = 0;
+    const char *rest = after_digits(text, &days);
+    bool has_days = rest && *rest == '-';
+    double sum_s = 0;
+    rest = after_decimal(has_days ? rest + 1 : text, &sum_s);
+    for (int i = 0; i < 2 && rest && *rest == ':'; i++) {
+        double part = 0;
+        rest = after_decimal(rest + 1, &part);
+        sum_s = sum_s * MINUTE_S + part;
+    }
+    sum_s += has_days ? (double)days * DAY_S : 0;
+    if (!rest || *rest || sum_s > (double)MEASURE_MAX)
+        return failure(error, "`%s` is not a time such as 01:02:03", text);
+    *time_s = sum_s;
+    return true;
+}
+
+bool value_scaled(const char *text, double base, double *number, GError **error)
+{
+    static const char prefixes[] = "KMGTP";
+    double scaled = 0;
+    const char *rest = after_decimal(text, &scaled);
+    const char *prefix = rest && *rest ? strchr(prefixes, g_ascii_toupper(*rest)) : NULL;
+    for (const char *step = prefixes; prefix && step <= prefix; step++)
+        scaled *= base;
+    rest = prefix ? rest + 1 : rest;
+    if (!rest || rest[g_ascii_toupper(*rest) == 'B'])
+        return failure(error, "`%s` is not an amount such as 512 or 1.5G", text);
+    *number = scaled;
     return true;
 }

@@ -2,7 +2,7 @@
  * cells have, are read by hand for speed. */
 #pragma once
 
-#include "model/run.h"
+#include "model/record.h"
 
 /* A shell adds this to the number of the signal that ended a process. */
 #define EXIT_BY_SIGNAL 128
@@ -32,6 +32,10 @@ bool value_make_plain(const char **text, enum decimal_mark mark, struct plain_nu
 bool value_count(const char *text, int32_t *count, GError **error);
 /* As duration_parse, and `1 days 02:00:00` as data frames write it. */
 bool value_duration(const char *text, int64_t bare_unit_s, int64_t *duration_s, GError **error);
+/* Slurm's `[[D-]H:]M:S[.FFF]`, or plain seconds. */
+bool value_cpu_time(const char *text, double *time_s, GError **error);
+/* A number, perhaps with K, M, G, T or P for powers of `base`, and then perhaps B. */
+bool value_scaled(const char *text, double base, double *number, GError **error);
 /* As size_parse. */
 bool value_size(const char *text, int64_t *size_mib, GError **error);
 /* Slurm's names and codes, `CANCELLED by 1234`, `OUT_OF_ME+`, and other sites' words. */
