@@ -9,6 +9,8 @@ struct tally {
     int64_t rows;
     int64_t jobs;
     int64_t runs;
+    int64_t runs_with_cpu_s; /* those whose CPUs and run time are both known */
+    int64_t untimed_runs;
     int64_t never_ran;
     int64_t unfinished;
     int64_t near_misses;
@@ -31,8 +33,10 @@ static void tally_add(struct tally *tally, const struct row *row, double lost_cp
     double runtime_s = row->ran ? (double)row->runtime_s : 0;
     tally->rows++;
     tally->jobs += !row->ran_again;
-    tally->runs += row->ran;
-    tally->never_ran += !row->ran && !row->unfinished && !row->ran_again;
+    tally->runs += row->ran || row->ran_untimed;
+    tally->runs_with_cpu_s += row->ran && row->has_cpus;
+    tally->untimed_runs += row->ran_untimed;
+    tally->never_ran += !row->ran && !row->ran_untimed && !row->unfinished && !row->ran_again;
     tally->unfinished += row->unfinished;
     tally->near_misses += row->is_near_miss;
     tally->cpu_s += runtime_s * row->cpus;
@@ -68,8 +72,12 @@ static void put_tally(json_t *out, const struct tally *tally,
     json_put_count(out, "runs", tally->runs);
     json_put_count(out, "never_ran", tally->never_ran);
     json_put_count(out, "unfinished", tally->unfinished);
-    json_put_figure(out, "cpu_hours", tally->cpu_s / HOUR_S);
-    json_put_figure(out, "gpu_hours", tally->gpu_s / HOUR_S);
+    json_put_count(out, "untimed_runs", tally->untimed_runs);
+    json_put_figure(out, "cpu_hours",
+                    tally->runs && !tally->runs_with_cpu_s ? NAN : tally->cpu_s / HOUR_S);
+    json_put_figure(out, "gpu_hours",
+                    tally->runs && tally->runs == tally->untimed_runs ? NAN
+                                                                      : tally->gpu_s / HOUR_S);
     put_accuracy(out, tally);
     if (setting->has_costs)
         json_put_figure(out, "charge", tally->charge);

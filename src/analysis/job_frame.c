@@ -92,6 +92,11 @@ static void time_row(struct row *row, const struct job_record *record)
         row->start_s = has_submit ? record->submit_s : record->end_s;
         row->runtime_s = has_submit ? MAX(0, record->end_s - record->submit_s) : 0;
     }
+    if (row->ran_untimed) {
+        row->has_wait = has_submit && record->start_s != TIME_NONE;
+        row->runtime_s = row->has_wait ? MAX(0, record->start_s - record->submit_s) : 0;
+        row->start_s = row->start_s == TIME_NONE ? record->start_s : row->start_s;
+    }
     row->limit_s =
         record->request.time_limit_s <= INT32_MAX ? (int32_t)record->request.time_limit_s : 0;
     int64_t eligible_s = record->eligible_s;
@@ -114,6 +119,8 @@ struct row *job_frame_add(struct job_frame *job_frame, const struct job_record *
         .gpus = record->allocated_gpus,
         .accuracy = ACCURACY_UNKNOWN,
         .ran = job_record_ran(record),
+        .ran_untimed = job_record_ran_untimed(record),
+        .has_cpus = record->request.cpus != CPUS_UNKNOWN,
         .unfinished = job_record_unfinished(record),
         .interrupted = job_record_interrupted(record),
         .is_near_miss = record->is_near_miss,
@@ -145,6 +152,24 @@ static bool is_later_run(const struct row *row, const struct row *other)
     return row_last_s(row) != row_last_s(other) ? row_last_s(row) > row_last_s(other) : row > other;
 }
 
+/* Ids are used again, but a job that runs again is back in the queue at once. */
+static bool is_same_job(const struct row *row, const struct row *interrupted)
+{
+    return row->interrupted || row->submit_s == TIME_NONE || interrupted->submit_s == TIME_NONE ||
+           (row->submit_s <= row_last_s(interrupted) + REQUEUE_WITHIN_S &&
+            row_last_s(row) >= interrupted->submit_s);
+}
+
+/* After a resize Slurm begins a row that was submitted as it started, and so shows no wait. */
+static void carry_wait_over(const struct row *piece, struct row *last)
+{
+    if (!piece->ran || piece->submit_s == TIME_NONE || last->submit_s <= piece->submit_s ||
+        last->start_s != last->submit_s)
+        return;
+    last->submit_s -= MAX(piece->start_s - piece->submit_s, 0);
+    last->held_s = piece->held_s;
+}
+
 /* A run that was cut short says nothing of how well its owner judged the limit. */
 static void mark_runs_that_ran_again(struct job_frame *job_frame)
 {
@@ -157,12 +182,16 @@ static void mark_runs_that_ran_again(struct job_frame *job_frame)
         return;
     for (struct row *row = job_frame->rows; row < end; row++) {
         const struct row *last = g_hash_table_lookup(last_runs, &row->job_key);
-        if (last && is_later_run(row, last))
+        if (last && is_same_job(row, last) && is_later_run(row, last))
             g_hash_table_insert(last_runs, &row->job_key, row);
     }
     for (struct row *row = job_frame->rows; row < end; row++) {
-        row->ran_again = row->interrupted && g_hash_table_lookup(last_runs, &row->job_key) != row;
-        row->accuracy = row->ran_again ? ACCURACY_UNKNOWN : row->accuracy;
+        struct row *last = row->interrupted ? g_hash_table_lookup(last_runs, &row->job_key) : row;
+        row->ran_again = last != row;
+        if (row->ran_again) {
+            row->accuracy = ACCURACY_UNKNOWN;
+            carry_wait_over(row, last);
+        }
     }
 }
 
@@ -236,6 +265,8 @@ struct row_order job_frame_order(const struct job_frame *job_frame,
 
 double row_wait_s(const struct row *row)
 {
+    if (row->has_wait && !row->ran_again)
+        return (double)row->runtime_s;
     if (row->ran_again || row_start_s(row) == TIME_NONE || row->submit_s == TIME_NONE)
         return NAN;
     return (double)MAX(0, row->start_s - row->submit_s);

@@ -58,6 +58,9 @@ struct row {
     uint32_t family;  /* the job's name without its numbers; kept only where it is needed */
     uint8_t accuracy; /* enum accuracy_class */
     bool ran : 1;
+    bool ran_untimed : 1; /* for how long is unknown, so `ran` is false */
+    bool has_wait : 1;    /* of such a row: `runtime_s` is its wait */
+    bool has_cpus : 1;
     bool unfinished : 1;
     bool interrupted : 1; /* it was stopped in a way that lets a job run again */
     bool ran_again : 1;   /* a later row stands for the job */

@@ -24,6 +24,7 @@ static void print_counts(const json_t *summary)
         const char *label;
         const char *meaning;
     } counts[] = {
+        {"extra_runs", "Extra runs", "of jobs that were requeued or resized"},
         {"skipped", "Skipped", "never ran, too wide for the pool, or malformed"},
         {"malformed", "Malformed", "rows that could not be read"},
         {"refused", "Refused", "at submission"},

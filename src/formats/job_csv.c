@@ -148,7 +148,8 @@ void job_csv_put_full_row(GString *out, const struct job_record *record)
     struct job_record held = *record;
     held.request.cpus = record->allocated_cpus ? record->allocated_cpus : record->request.cpus;
     held.request.gpus = record->allocated_gpus ? record->allocated_gpus : record->request.gpus;
-    held.request.nodes = record->allocated_nodes ? record->allocated_nodes : record->request.nodes;
+    if (record->allocated_nodes || (record->nodes_are_least && job_record_ran(record)))
+        held.request.nodes = record->allocated_nodes;
     held.request.memory_mib =
         record->allocated_memory_mib ? record->allocated_memory_mib : job_record_memory_mib(record);
     job_csv_put_record(out, &held, 0);

@@ -32,7 +32,7 @@ void job_record_forget_run(struct job_record *record)
     record->start_s = record->end_s = record->runtime_s = TIME_NONE;
     record->node_list = record->allocated_gpu_type = record->reason = NULL;
     record->billing = record->imported_usage_rate = record->cpu_time_s = NOT_MEASURED;
-    record->peak_memory_mib = record->energy_j = record->gpu_utilization = NOT_MEASURED;
+    record->peak_memory_mib = record->energy_j = record->gpu_util = NOT_MEASURED;
     record->exit_code = NOT_MEASURED;
     record->is_near_miss = false;
 }
@@ -40,6 +40,19 @@ void job_record_forget_run(struct job_record *record)
 bool job_record_ran(const struct job_record *record)
 {
     return record->runtime_s > 0 || (record->runtime_s == 0 && record->start_s != TIME_NONE);
+}
+
+bool job_record_ran_untimed(const struct job_record *record)
+{
+    if (job_record_ran(record) || record->from_mete || record->from_swf)
+        return false;
+    if (record->start_s != TIME_NONE || record->cpu_time_s > 0 || record->peak_memory_mib > 0)
+        return true;
+    enum job_state state = record->state;
+    if (state == JOB_FAILED || state == JOB_NODE_FAIL)
+        return record->runtime_s == TIME_NONE;
+    return state == JOB_COMPLETED || state == JOB_RUNNING || state == JOB_TIMEOUT ||
+           state == JOB_OUT_OF_MEMORY || state == JOB_PREEMPTED;
 }
 
 static void complete_times(struct job_record *record)
@@ -75,7 +88,7 @@ void job_record_complete(struct job_record *record)
     complete_request(record);
     /* Without any times, a file does not say whether the job ran. */
     if (!job_record_ran(record) && (record->runtime_s == 0 || record->submit_s != TIME_NONE) &&
-        record->start_s == TIME_NONE) {
+        !job_record_ran_untimed(record)) {
         record->allocated_cpus = record->allocated_gpus = record->allocated_nodes = 0;
         record->allocated_memory_mib = 0;
         return;
@@ -84,7 +97,7 @@ void job_record_complete(struct job_record *record)
         record->allocated_cpus = MAX(record->request.cpus, 0);
     if (!record->allocated_gpus)
         record->allocated_gpus = record->request.gpus;
-    if (!record->allocated_nodes)
+    if (!record->allocated_nodes && !record->nodes_are_least)
         record->allocated_nodes = record->request.nodes;
     if (!record->allocated_memory_mib)
         record->allocated_memory_mib = job_record_memory_mib(record);

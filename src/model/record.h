@@ -7,6 +7,8 @@
 #define UNKNOWN_USER "unknown"
 #define CPUS_UNKNOWN (-1)
 #define MEASURE_MAX INT64_C(1000000000000000)
+/* A row with the id of an interrupted run is of another job if it was submitted later than this. */
+#define REQUEUE_WITHIN_S (7 * DAY_S)
 /* Earlier instants are not dates: they count from the start of some trace. */
 #define FIRST_REAL_DATE_S (10 * YEAR_S)
 
@@ -53,7 +55,7 @@
     X(double, peak_memory_mib, MEASURE_MAX, IN_HISTORY, .min = NOT_MEASURED)                       \
     X(double, energy_j, MEASURE_MAX, IN_HISTORY, .min = NOT_MEASURED)                              \
     /* From 0 to 1, over all its GPUs. */                                                          \
-    X(double, gpu_utilization, 1, IN_HISTORY, .min = NOT_MEASURED)                                 \
+    X(double, gpu_util, 1, IN_HISTORY, .min = NOT_MEASURED)                                 \
     /* As a shell gives it: 128 + N after signal N. */                                             \
     X(int32_t, exit_code, INT32_MAX, IN_HISTORY, .min = NOT_MEASURED)                              \
                                                                                                    \
@@ -65,6 +67,8 @@
     X(bool, is_near_miss, 1, IN_HISTORY)                                                           \
     /* mete scheduled it, so the request is the one that the engine saw, with no gap to fill. */   \
     X(bool, from_mete, 1, IN_HISTORY)                                                              \
+    /* It has no CPUs of its own, and a replay lets its GPUs stand for them. */                    \
+    X(bool, counts_only_gpus, 1, 0)                                                                \
     /* SWF has replay rules of its own. */                                                         \
     X(bool, from_swf, 1, 0)
 // clang-format on
@@ -119,7 +123,7 @@ static inline struct job_record job_record_blank(void)
         .cpu_time_s = NOT_MEASURED,
         .peak_memory_mib = NOT_MEASURED,
         .energy_j = NOT_MEASURED,
-        .gpu_utilization = NOT_MEASURED,
+        .gpu_util = NOT_MEASURED,
         .exit_code = NOT_MEASURED,
         .state = JOB_COMPLETED,
     };
@@ -133,6 +137,8 @@ void job_record_forget_run(struct job_record *record);
 
 /* A run time of 0 counts only with a start. */
 bool job_record_ran(const struct job_record *record);
+/* Its state or its use shows that it ran, but not for how long. */
+bool job_record_ran_untimed(const struct job_record *record);
 /* It still waited or ran when the file was written. */
 static inline bool job_record_unfinished(const struct job_record *record)
 {

@@ -53,7 +53,7 @@ static void fail_skipped_task(void *id, void *unused G_GNUC_UNUSED, void *lineag
 static bool has_ties(const struct workload *workload)
 {
     for (guint i = 0; i < workload->records->len; i++)
-        if (workload_at(workload, i)->dependency ||
+        if (workload_at(workload, i)->dependency || workload_at(workload, i)->follows_run ||
             workload_at(workload, i)->common->request.array_throttle)
             return true;
     return false;
@@ -121,14 +121,27 @@ static struct dependency *add_dependencies(const struct lineage *lineage,
     struct dependency *dependencies = g_new(struct dependency, list->count);
     for (int32_t i = 0; i < list->count; i++) {
         dependencies[i] = resolve(lineage, &list->terms[i], record->id);
-        /* It waited for a job that is not replayed, so its eligibility stands in. */
-        if (record->from_mete && list->terms[i].target && !dependencies[i].target_id)
+        /* It did run, after a job that is not replayed or not yet, so its eligibility stands in. */
+        int64_t target_id = dependencies[i].target_id;
+        if (list->terms[i].target && (record->from_mete || record->start_s != TIME_NONE) &&
+            (!target_id || workload_at(lineage->workload, (size_t)target_id - 1)->ran_again))
             return dependencies;
     }
     request->dependencies = dependencies;
     request->dependency_count = list->count;
     request->any_dependency_suffices = list->any_suffices;
     return dependencies;
+}
+
+static struct dependency *follow_earlier_run(const struct lineage *lineage, const char *id,
+                                             struct job_request *request)
+{
+    struct dependency dependency =
+        resolve(lineage, &(struct dependency_term){.kind = AFTER_ANY, .target = (char *)id}, id);
+    struct dependency *copy = g_memdup2(&dependency, sizeof dependency);
+    request->dependencies = copy;
+    request->dependency_count = dependency.target_id != 0;
+    return copy;
 }
 
 struct dependency *lineage_add_job(struct lineage *lineage, int64_t job_id,
@@ -138,7 +151,10 @@ struct dependency *lineage_add_job(struct lineage *lineage, int64_t job_id,
     job->array = array_of(lineage, record->id);
     if (job->array)
         request->array_id = job->array->id = job->array->id ? job->array->id : job_id;
-    struct dependency *dependencies = add_dependencies(lineage, record, request);
+    struct dependency *dependencies =
+        workload_at(lineage->workload, (size_t)job_id - 1)->follows_run
+            ? follow_earlier_run(lineage, record->id, request)
+            : add_dependencies(lineage, record, request);
     g_hash_table_insert(lineage->jobs_by_name, (char *)record->id, job);
     return dependencies;
 }

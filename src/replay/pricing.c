@@ -49,6 +49,12 @@ static struct policy *without_conditions(const struct policy *policy)
     return lenient;
 }
 
+static bool policy_has_gpu_type(const struct policy *policy, const char *type)
+{
+    g_autofree char *name = g_strconcat("gpu:", type, NULL);
+    return policy_resource(policy, PER_NODE, name) != NULL;
+}
+
 static struct quote price_leniently(const struct pricing *pricing, struct job_request request)
 {
     const struct policy *policy = pricing->policy;
@@ -65,7 +71,9 @@ static struct quote price_leniently(const struct pricing *pricing, struct job_re
     request.only_nodes = request.excluded_nodes = NULL;
     if (engine_quote(pricing->lenient, &request, &quote, NULL))
         return quote;
-    request.licenses = request.gres = NULL;
+    request.licenses = request.gres = request.features = NULL;
+    request.gpu_type =
+        request.gpu_type && policy_has_gpu_type(policy, request.gpu_type) ? request.gpu_type : NULL;
     if (engine_quote(pricing->lenient, &request, &quote, NULL))
         return quote;
     /* No such hardware is left, so there is no rate for it but the default. */
@@ -82,6 +90,11 @@ struct quote pricing_quote(struct pricing *pricing, const struct job_record *rec
     held.request.gpus = MAX(record->request.gpus, record->allocated_gpus);
     job_record_total_memory(&held);
     held.request.memory_mib = MAX(held.request.memory_mib, record->allocated_memory_mib);
+    if (record->nodes_are_least)
+        held.request.nodes = record->allocated_nodes;
+    if (!held.request.gpu_type && record->allocated_gpu_type &&
+        policy_has_gpu_type(pricing->policy, record->allocated_gpu_type))
+        held.request.gpu_type = record->allocated_gpu_type;
     if (pricing->is_flat)
         workload_flatten_record(&held, pricing->policy);
     struct job_request request = workload_request(&held, pricing->policy);

@@ -29,6 +29,7 @@ struct replay {
     struct min_heap endings;
     struct min_heap imported_ends; /* of imported jobs that were refused */
     struct lineage *lineage;       /* or NULL */
+    GHashTable *node_answers;      /* of needs_more_nodes, by what jobs have in common */
     size_t site_events;            /* those applied so far */
     int64_t site_event_s;          /* when the next is due */
 };
@@ -68,6 +69,13 @@ static const struct requeue *requeue_of(const struct replay *replay, int64_t job
                : NULL;
 }
 
+/* Another scheduler let it run past this same limit, for its grace or by a later extension. */
+static bool did_overrun(const struct workload_job *job, const struct run *run)
+{
+    return job->start_s >= FIRST_REAL_DATE_S && run->time_limit_s == job->time_limit_s &&
+           !job->common->from_swf && !job->common->from_mete;
+}
+
 static void begin_run(struct replay *replay, const struct action *action)
 {
     const struct workload_job *record = record_of(replay, action->job_id);
@@ -88,9 +96,11 @@ static void begin_run(struct replay *replay, const struct action *action)
         runtime_s = MIN(requeue->runtime_s, run->time_limit_s);
         job->outcome = requeue->state;
     }
-    if (runtime_s > run->time_limit_s)
+    if (runtime_s > run->time_limit_s && !did_overrun(record, run)) {
         job->outcome = JOB_TIMEOUT;
-    end_run_at(replay, action->job_id, run->start_s + MIN(runtime_s, run->time_limit_s));
+        runtime_s = run->time_limit_s;
+    }
+    end_run_at(replay, action->job_id, run->start_s + runtime_s);
 }
 
 /* A run takes all of its grace, unless the history shows it leaving sooner. */
@@ -184,12 +194,42 @@ static bool has_reservation(struct engine *engine, const char *name)
     return false;
 }
 
-/* Holds and deleted reservations are not stored, but the scheduler did run the job. */
-static void make_up_for_gaps(const struct replay *replay, const struct job_record *record,
-                             struct job_request *request)
+/* Whatever held a job back, be it a hold, a dependency or a throttle, ended when it became
+ * eligible. Only a dependency that the replay knows is worked out anew. */
+static void keep_to_eligibility(const struct workload_job *job, struct job_request *request)
 {
-    if (!request->dependency_count)
-        request->begin_s = MAX(request->begin_s, record->eligible_s);
+    if (job->continues_run) {
+        request->nice = -INT32_MAX; /* it never gave up its nodes */
+        return;
+    }
+    if (request->dependency_count && !job->follows_run)
+        return;
+    int64_t eligible_s =
+        job->start_s == TIME_NONE ? job->eligible_s : MIN(job->eligible_s, job->start_s);
+    if (eligible_s > job->submit_s)
+        request->begin_s = MAX(request->begin_s, eligible_s);
+}
+
+/* Whether the job fits only if it may take more nodes than its least count. */
+static bool needs_more_nodes(const struct replay *replay, const struct workload_job *job,
+                             struct job_request request)
+{
+    void *answer = NULL;
+    if (g_hash_table_lookup_extended(replay->node_answers, job->common, NULL, &answer))
+        return answer != NULL;
+    struct quote quote;
+    bool is_refused = !engine_quote(replay->engine, &request, &quote, NULL);
+    request.nodes = 0;
+    bool needs = is_refused && engine_quote(replay->engine, &request, &quote, NULL);
+    /* A refusal of both may be for this job's time limit alone. */
+    if (needs || !is_refused)
+        g_hash_table_insert(replay->node_answers, (void *)job->common, GINT_TO_POINTER(needs));
+    return needs;
+}
+
+/* Deleted reservations are not stored, but the scheduler did run the job. */
+static void make_up_for_gaps(const struct replay *replay, struct job_request *request)
+{
     if (request->reservation && !has_reservation(replay->engine, request->reservation))
         request->reservation = NULL;
 }
@@ -213,10 +253,14 @@ static bool submit_next(struct replay *replay, GError **error)
     struct replay_job *job = &replay->jobs[job_id];
     *job = (struct replay_job){.due_s = TIME_NONE, .eligible_s = TIME_NONE};
     struct job_request request = request_of(replay, record);
+    if (record->nodes_are_least && request.nodes &&
+        needs_more_nodes(replay, record_of(replay, job_id), request))
+        request.nodes = 0;
     G_GNUC_UNUSED g_autofree struct dependency *dependencies =
         replay->lineage ? lineage_add_job(replay->lineage, job_id, record, &request) : NULL;
     if (record->from_mete)
-        make_up_for_gaps(replay, record, &request);
+        make_up_for_gaps(replay, &request);
+    keep_to_eligibility(record_of(replay, job_id), &request);
     struct event event = {
         .kind = EVENT_SUBMIT, .time_s = record->submit_s, .job_id = job_id, .request = &request};
     bool refused = false;
@@ -228,7 +272,7 @@ static bool submit_next(struct replay *replay, GError **error)
         return true;
     }
     const char *account = record->request.account;
-    job->new_work = summary_admit(replay->summary, record->submit_s,
+    job->new_work = summary_admit(replay->summary, record_of(replay, job_id),
                                   account ? account : engine_job_account(replay->engine, job_id));
     return true;
 }
@@ -353,6 +397,14 @@ static void list_pending(const struct replay *replay)
             schedule_add_pending(replay->options->schedule, &view);
 }
 
+static int64_t count_pending(const struct replay *replay)
+{
+    int64_t count = 0;
+    for (int64_t job_id = 1; job_id <= replay->workload->records->len; job_id++)
+        count += !replay->jobs[job_id].is_over && !record_of(replay, job_id)->is_extra_run;
+    return count;
+}
+
 struct summary *replay_run(struct policy *policy, const struct workload *workload,
                            const struct replay_options *options, GError **error)
 {
@@ -366,11 +418,12 @@ struct summary *replay_run(struct policy *policy, const struct workload *workloa
         .summary = summary_new(policy, workload->skipped, workload->malformed),
         .jobs = g_new0(struct replay_job, (size_t)count + 1),
         .lineage = lineage_new(workload),
+        .node_answers = g_hash_table_new(NULL, NULL),
         .site_event_s = TIME_NONE,
     };
     if (run_to_the_end(&replay, error)) {
         list_pending(&replay);
-        summary_close(replay.summary, bank, engine_now_s(replay.engine), count - replay.over);
+        summary_close(replay.summary, bank, engine_now_s(replay.engine), count_pending(&replay));
     } else {
         g_clear_pointer(&replay.summary, summary_free);
     }
@@ -379,6 +432,7 @@ struct summary *replay_run(struct policy *policy, const struct workload *workloa
     min_heap_release(&replay.endings);
     min_heap_release(&replay.imported_ends);
     lineage_free(replay.lineage);
+    g_hash_table_unref(replay.node_answers);
     g_free(replay.jobs);
     return replay.summary;
 }

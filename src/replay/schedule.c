@@ -68,6 +68,9 @@ static struct job_record unstarted(const struct schedule *schedule, int64_t job_
 void schedule_add(struct schedule *schedule, const struct action *action, int64_t eligible_s)
 {
     enum job_state state = action->kind == ACTION_REFUSE ? JOB_REFUSED : action->state;
+    const struct workload_job *job = workload_at(schedule->workload, (size_t)action->job_id - 1);
+    if (job->ran_again && state == JOB_CANCELLED && action->run)
+        state = job->state;
     struct job_record record = unstarted(schedule, action->job_id, state, eligible_s);
     const struct run *run = action->kind == ACTION_END ? action->run : NULL;
     if (action->kind == ACTION_END)
@@ -77,6 +80,7 @@ void schedule_add(struct schedule *schedule, const struct action *action, int64_
         record.request.partition = run->partition;
         record.request.qos = run->shown_qos;
         record.start_s = run->start_s;
+        record.is_near_miss = run->is_near_miss;
         record.runtime_s = record.end_s - run->start_s;
         record.request.time_limit_s = run->time_limit_s;
         record.request.cpus = (int32_t)run->amounts.cpus;

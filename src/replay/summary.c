@@ -24,6 +24,7 @@ struct refusal {
 
 struct summary {
     struct policy *policy;
+    int64_t extra_runs;
     int64_t skipped;
     int64_t malformed;
     int64_t admitted;
@@ -88,10 +89,10 @@ void summary_free(struct summary *summary)
     g_free(summary);
 }
 
-bool summary_admit(struct summary *summary, int64_t submit_s, const char *account)
+bool summary_admit(struct summary *summary, const struct workload_job *job, const char *account)
 {
-    summary->admitted++;
-    summary->first_submit_s = MIN(summary->first_submit_s, submit_s);
+    ++*(job->is_extra_run ? &summary->extra_runs : &summary->admitted);
+    summary->first_submit_s = MIN(summary->first_submit_s, job->submit_s);
     return account && is_new_work(totals_of(summary, account)->running);
 }
 
@@ -108,8 +109,8 @@ static void count_refusal(struct summary *summary, const struct action *action, 
     summary->refused++;
 }
 
-static void count_run(struct summary *summary, const struct action *action, int64_t submit_s,
-                      bool new_work)
+static void count_run(struct summary *summary, const struct action *action,
+                      const struct workload_job *job, bool new_work)
 {
     const struct run *run = action->run;
     const struct ending *ending = &action->ending;
@@ -124,10 +125,10 @@ static void count_run(struct summary *summary, const struct action *action, int6
     summary->last_end_s = MAX(summary->last_end_s, ending->end_s);
     summary->near_misses += action->run->is_near_miss;
     summary->timeouts += action->state == JOB_TIMEOUT;
-    if (ending->requeued)
+    if (ending->requeued || job->is_extra_run)
         return;
 
-    int64_t wait_s = run->start_s - submit_s;
+    int64_t wait_s = run->start_s - job->submit_s;
     account->jobs++;
     account->wait_s += (double)wait_s;
     summary->finished++;
@@ -164,9 +165,9 @@ void summary_observe(struct summary *summary, const struct action *action,
         break;
     case ACTION_END:
         if (action->run)
-            count_run(summary, action, record->submit_s, new_work);
+            count_run(summary, action, record, new_work);
         else
-            summary->cancelled++;
+            summary->cancelled += !record->is_extra_run;
         break;
     case ACTION_REFUSE:
         count_refusal(summary, action, record->id);
@@ -265,6 +266,7 @@ json_t *summary_to_json(const struct summary *summary)
     int64_t span_s = MAX(0, summary->last_end_s - summary->first_submit_s);
     json_t *out = json_object();
     json_put_count(out, "jobs", summary->admitted);
+    json_put_count(out, "extra_runs", summary->extra_runs);
     json_put_count(out, "skipped", summary->skipped);
     json_put_count(out, "malformed", summary->malformed);
     json_put_count(out, "refused", summary->refused);

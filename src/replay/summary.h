@@ -14,7 +14,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
 
 /* Counts a job that the engine took. True if it is new work: its account has nothing running.
  * `account` may be NULL for a job that ended on arrival. */
-bool summary_admit(struct summary *summary, int64_t submit_s, const char *account);
+bool summary_admit(struct summary *summary, const struct workload_job *job, const char *account);
 /* Every action of the engine goes here. For one about a job, the rest says how that job arrived. */
 void summary_observe(struct summary *summary, const struct action *action,
                      const struct workload_job *record, bool new_work);

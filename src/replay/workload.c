@@ -8,6 +8,11 @@ static void drop(struct workload *workload, const char *id)
     g_hash_table_add(workload->dropped_ids, g_string_chunk_insert(workload->strings, id));
 }
 
+static bool needs_submission(enum workload_use use)
+{
+    return use == WORKLOAD_TO_REPLAY || use == WORKLOAD_TO_FIT;
+}
+
 /* What a record that ran lacks, or NULL. */
 static const char *missing_from(const struct job_record *record, enum workload_use use)
 {
@@ -15,7 +20,7 @@ static const char *missing_from(const struct job_record *record, enum workload_u
         return "`cpus` is empty";
     if (record->submit_s != TIME_NONE)
         return NULL;
-    if (use == WORKLOAD_TO_REPLAY)
+    if (needs_submission(use))
         return "`submit` is empty";
     bool dated = record->start_s != TIME_NONE || record->end_s != TIME_NONE;
     return dated ? NULL : "`submit`, `start` and `end` are all empty";
@@ -30,6 +35,47 @@ static void keep_to_swf_rules(struct job_record *record)
         record->runtime_s = TIME_NONE;
 }
 
+/* A least count is met by the nodes that the job got. Where it is 1, and the job did not get just
+ * one, nothing shows that it cared where its CPUs were. */
+static int32_t nodes_to_ask_for(const struct job_record *record)
+{
+    int32_t asked = record->request.nodes;
+    bool got_whole_nodes = record->allocated_cpus > record->request.cpus;
+    if (!record->nodes_are_least)
+        return asked;
+    if (asked <= 1 && !got_whole_nodes)
+        return record->allocated_nodes == 1;
+    return record->allocated_nodes ? record->allocated_nodes : asked;
+}
+
+/* Whole cores, whole nodes, all of a node's memory and a resize show only in the allocation. */
+static void ask_for_what_it_took(struct job_record *record)
+{
+    struct job_request *request = &record->request;
+    request->nodes = nodes_to_ask_for(record);
+    if (record->allocated_cpus > 0 && record->allocated_cpus != request->cpus) {
+        request->cpus = record->allocated_cpus;
+        request->cpu_per_core = false;
+    }
+    if (record->allocated_gpus > 0)
+        request->gpus = record->allocated_gpus;
+    if (record->allocated_memory_mib > 0 && request->memory_basis <= MEMORY_TOTAL)
+        request->memory_mib = record->allocated_memory_mib;
+}
+
+static void adapt(struct job_record *record, enum workload_use use)
+{
+    if (record->from_swf)
+        keep_to_swf_rules(record);
+    else if (use == WORKLOAD_TO_REPLAY && !record->from_mete)
+        ask_for_what_it_took(record);
+    if (use == WORKLOAD_AS_HISTORY)
+        job_record_ask_for_allocation(record);
+    record->counts_only_gpus = record->request.cpus <= 0 && record->request.gpus > 0;
+    if (record->counts_only_gpus)
+        record->request.cpus = record->request.gpus;
+}
+
 void workload_append(struct workload *workload, const struct job_record *record)
 {
     struct workload_job job = commons_pack(&workload->commons, record, workload->strings);
@@ -38,8 +84,10 @@ void workload_append(struct workload *workload, const struct job_record *record)
 
 void workload_add(struct workload *workload, const struct job_record *record)
 {
+    struct job_record adapted = *record;
+    adapt(&adapted, WORKLOAD_TO_REPLAY);
     if (job_record_ran(record))
-        workload_append(workload, record);
+        workload_append(workload, &adapted);
     else
         drop(workload, record->id);
 }
@@ -50,10 +98,7 @@ static bool read_records(struct workload *workload, struct job_reader *reader,
     g_autoptr(GError) cause = NULL;
     struct job_record record;
     while (job_reader_next(reader, &record, &cause)) {
-        if (record.from_swf)
-            keep_to_swf_rules(&record);
-        if (use == WORKLOAD_AS_HISTORY)
-            job_record_ask_for_allocation(&record);
+        adapt(&record, use);
         const char *missing = missing_from(&record, use);
         /* In SWF -1 is a proper way to say "unknown". */
         if (!job_record_ran(&record) || (missing && record.from_swf)) {
@@ -90,9 +135,9 @@ struct workload *workload_read(const struct policy_source *source, name_list pat
         return NULL;
     struct job_file_options all_options = *options;
     all_options.default_zone = policy->zone;
-    all_options.needed_columns = use == WORKLOAD_TO_REPLAY
-                                     ? "submit,cpus,runtime|start+end"
-                                     : "start|end|submit,cpus,runtime|start+end";
+    all_options.needed_columns = needs_submission(use)
+                                     ? "submit,cpus|gpus,runtime|start+end"
+                                     : "start|end|submit,cpus|gpus,runtime|start+end";
     g_autoptr(JobReader) reader = job_reader_new(paths, &all_options, error);
     g_autoptr(Workload) workload = workload_new();
     if (!reader || !read_records(workload, reader, use, error))
@@ -136,7 +181,8 @@ static bool forget_hardware(struct job_record *record, const struct policy *poli
 {
     bool has_gpus = hardware_gpus(policy->nodes[0].hardware) > 0;
     bool mattered = false;
-    mattered |= record->request.exclusive || (record->request.gpus && !has_gpus);
+    mattered |= record->request.exclusive ||
+                (record->request.gpus && !has_gpus && !record->counts_only_gpus);
     if (record->request.memory_basis > MEMORY_TOTAL)
         job_record_total_memory(record);
     record->request.nodes = 0;
@@ -239,19 +285,41 @@ const struct requeue *workload_requeue(const struct workload *workload,
                                              : NULL;
 }
 
-/* A job that ran again is replayed once, from its last run. Marks the earlier ones as never run. */
-static void forget_interrupted_runs(struct workload *workload)
+static bool is_of_same_job(const struct workload_job *earlier, const struct workload_job *job)
+{
+    return strcmp(earlier->common->request.user, job->common->request.user) == 0 &&
+           (earlier->end_s == TIME_NONE || job->submit_s <= earlier->end_s + REQUEUE_WITHIN_S);
+}
+
+/* The engine itself repeats mete's requeues, and evicts as its policy says. Such a job is replayed
+ * from its last run, and the earlier one is marked as never run. Any other run takes its turn. */
+static void link_runs(struct workload *workload, struct workload_job *earlier,
+                      struct workload_job *job)
+{
+    if (job->common->from_mete || earlier->state == JOB_PREEMPTED) {
+        if (job->common->from_mete)
+            inherit_requeues(workload, job, earlier);
+        else
+            job->eligible_s = earlier->eligible_s;
+        earlier->runtime_s = TIME_NONE;
+        job->submit_s = MIN(job->submit_s, earlier->submit_s);
+        return;
+    }
+    earlier->ran_again = job->follows_run = true;
+    job->continues_run = earlier->state == JOB_REQUEUED && job->start_s != TIME_NONE &&
+                         job->start_s <= earlier->end_s;
+    (job->continues_run ? job : earlier)->is_extra_run = true;
+}
+
+static void link_interrupted_runs(struct workload *workload)
 {
     g_autoptr(GHashTable) interrupted = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < workload->records->len; i++) {
         struct workload_job *job = workload_at(workload, i);
         struct workload_job *earlier =
             g_hash_table_size(interrupted) ? g_hash_table_lookup(interrupted, job->id) : NULL;
-        if (earlier && strcmp(earlier->common->request.user, job->common->request.user) == 0) {
-            if (job->common->from_mete)
-                inherit_requeues(workload, job, earlier);
-            earlier->runtime_s = TIME_NONE;
-            job->submit_s = MIN(job->submit_s, earlier->submit_s);
+        if (earlier && is_of_same_job(earlier, job)) {
+            link_runs(workload, earlier, job);
             g_hash_table_remove(interrupted, job->id);
         }
         if (job_state_interrupts(job->state))
@@ -270,7 +338,8 @@ static void apply_swf_rules(struct workload_job *job, int64_t cluster_cpus)
 
 void workload_prepare_replay(struct workload *workload, int64_t cluster_cpus)
 {
-    forget_interrupted_runs(workload);
+    sort_by_arrival(workload);
+    link_interrupted_runs(workload);
     guint kept = 0;
     for (guint i = 0; i < workload->records->len; i++) {
         struct workload_job *job = workload_at(workload, i);

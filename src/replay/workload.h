@@ -36,7 +36,9 @@ typedef struct workload {
 } Workload;
 
 enum workload_use {
-    WORKLOAD_TO_REPLAY,  /* a record needs its submission */
+    WORKLOAD_TO_REPLAY,  /* a record needs its submission, and asks for what it took of the machine
+                          */
+    WORKLOAD_TO_FIT,     /* a record needs its submission */
     WORKLOAD_AS_HISTORY, /* any one of its instants will do, and it asks for what it held */
     WORKLOAD_TO_IMPORT,  /* any one of its instants will do */
 };

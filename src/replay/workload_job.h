@@ -21,7 +21,7 @@
     X(double, cpu_time_s, cpu_time_s)                                                              \
     X(double, peak_memory_mib, peak_memory_mib)                                                    \
     X(double, energy_j, energy_j)                                                                  \
-    X(double, gpu_utilization, gpu_utilization)                                                    \
+    X(double, gpu_util, gpu_util)                                                                  \
     X(int32_t, exit_code, exit_code)                                                               \
     X(enum job_state, state, state)
 
@@ -29,6 +29,11 @@ struct workload_job {
     /* In this record the members that follow here are zero. */
     const struct job_record *common;
     WORKLOAD_JOB_FIELDS(DECLARE_FIELD)
+    /* In a prepared workload, where a job that another scheduler ran has several runs. */
+    bool ran_again;
+    bool follows_run;   /* it waits for the end of the last arrival with its id */
+    bool continues_run; /* it went on from that at once, as after a resize */
+    bool is_extra_run;  /* another of them stands for the job, and has its wait */
 };
 
 /* The whole record. Its text is the workload's. */

@@ -101,8 +101,8 @@ static struct run run_in(const struct job_record *record, const json_t *price, i
 }
 
 /* The members of a record that a run of mete's own has no column for, or always knows. */
-static const char *const rest_keys[] = {"allocated_gpu_type", "reason",          "billing",
-                                        "energy_j",           "gpu_utilization", "exit_code",
+static const char *const rest_keys[] = {"allocated_gpu_type", "reason",   "billing",
+                                        "energy_j",           "gpu_util", "exit_code",
                                         "nodes_are_least"};
 
 static void keep_the_rest(struct store *store, struct run_id id, const struct job_record *record)
@@ -132,36 +132,26 @@ json_t *import_store_recall(struct store *store, int64_t job_id, const struct ru
     record->reason = rest.reason;
     record->billing = rest.billing;
     record->energy_j = rest.energy_j;
-    record->gpu_utilization = rest.gpu_utilization;
+    record->gpu_util = rest.gpu_util;
     record->exit_code = rest.exit_code;
     record->nodes_are_least = rest.nodes_are_least;
     record->imported_usage_rate = run->amounts.billing * run->usage_factor;
     return json;
 }
 
-/* The predictor takes each sample for its user's latest, so one that is not is left out. */
-static bool add_run_sample(struct store *store, const struct run_sample *run_sample)
+static struct run_sample run_sample_of(const struct job_record *record)
 {
-    if (rows_take_integer(
-            store_query(store, "SELECT EXISTS (SELECT 1 FROM lessons WHERE user = ? AND end_s > ?)",
-                        SQL_TEXT(run_sample->user), SQL_INTEGER(run_sample->end_s))))
-        return false;
-    run_sample_store_add(store, run_sample);
-    return true;
-}
-
-static struct run_sample run_sample_of(const struct job_record *record,
-                                       const struct stored_job *job, const struct run *run)
-{
-    return (struct run_sample){.user = record->request.user,
-                               .name_family = name_family_of(record->request.name),
-                               .cpus = record->request.cpus,
-                               .gpus = record->request.gpus,
-                               .state = record->state,
-                               .limit_s = run->time_limit_s,
-                               .wait_s = MAX(record->start_s - job->progress.eligible_s, 0),
-                               .run_s = record->end_s - record->start_s,
-                               .end_s = record->end_s};
+    int64_t limit_s = record->request.time_limit_s;
+    return (struct run_sample){
+        .user = record->request.user,
+        .name_family = name_family_of(record->request.name),
+        .cpus = record->request.cpus,
+        .gpus = record->request.gpus,
+        .state = record->state,
+        .limit_s = limit_s ? limit_s : TIME_NEVER,
+        .wait_s = MAX(record->start_s - MAX(record->eligible_s, record->submit_s), 0),
+        .run_s = record->end_s - record->start_s,
+        .end_s = record->end_s};
 }
 
 static void add_ended_run(struct store *store, const struct stored_job *job, const struct run *run,
@@ -195,7 +185,7 @@ static void add_ended_run(struct store *store, const struct stored_job *job, con
 }
 
 bool import_store_run(struct store *store, const json_t *run, int64_t next_slurm_id,
-                      struct imported_run *imported)
+                      struct usage_record *usage)
 {
     struct job_record record = record_from_json(run);
     job_record_complete(&record);
@@ -214,11 +204,25 @@ bool import_store_run(struct store *store, const json_t *run, int64_t next_slurm
         add_job(store, &job, &record);
     struct run terms = run_in(&record, run, earlier_runs + 1);
     add_ended_run(store, &job, &terms, &record);
-    imported->usage = (struct usage_record){terms.account, user, record.start_s, record.end_s,
-                                            terms.amounts.billing * terms.usage_factor};
-    cluster_store_add_usage(store, &imported->usage);
-    imported->run_sample = run_sample_of(&record, &job, &terms);
-    if (!json_flag_at(run, "is_run_sample") || !add_run_sample(store, &imported->run_sample))
-        imported->run_sample.user = NULL;
+    *usage = (struct usage_record){terms.account, user, record.start_s, record.end_s,
+                                   terms.amounts.billing * terms.usage_factor};
+    cluster_store_add_usage(store, usage);
+    return true;
+}
+
+bool import_store_run_sample(struct store *store, const json_t *run, struct run_sample *run_sample)
+{
+    struct job_record record = record_from_json(run);
+    *run_sample = run_sample_of(&record);
+    g_autofree char *key =
+        g_strdup_printf("sample %" PRId64 " %s %s", record.start_s, record.request.user, record.id);
+    if (rows_take_integer(
+            store_query(store,
+                        "SELECT EXISTS (SELECT 1 FROM imported_runs WHERE run = ?) OR EXISTS"
+                        " (SELECT 1 FROM lessons WHERE user = ? AND end_s > ?)",
+                        SQL_TEXT(key), SQL_TEXT(run_sample->user), SQL_INTEGER(run_sample->end_s))))
+        return false;
+    store_run(store, "INSERT INTO imported_runs VALUES (?)", SQL_TEXT(key));
+    run_sample_store_add(store, run_sample);
     return true;
 }

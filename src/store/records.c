@@ -82,6 +82,7 @@ static void add_run(struct job_record *record, const struct stored_run *stored, 
     record->allocated_memory_mib = run->amounts.memory_mib;
     record->node_list = stored->node_list && *stored->node_list ? stored->node_list : NULL;
     record->billing = run->amounts.billing;
+    record->is_near_miss = run->is_near_miss;
     if (stored->end_s == TIME_NONE)
         return;
     record->exit_code = stored->exit_code;

@@ -75,10 +75,18 @@ static void add_engine_memory(struct store *store)
                         "CREATE INDEX near_misses ON runs (job_id) WHERE near_miss");
 }
 
+/* `imported` is JSON, with what a job file said of a run that has no column here. */
+static void add_imported_measures(struct store *store)
+{
+    store_script(store, "ALTER TABLE runs ADD COLUMN imported TEXT;"
+                        "CREATE INDEX lessons_by_user ON lessons (user, end_s)");
+}
+
 static void upgrade_to_4(struct store *store)
 {
     add_resources(store);
     add_engine_memory(store);
+    add_imported_measures(store);
 }
 
 /* Step N takes a database from version N to N + 1. A released step never changes. */

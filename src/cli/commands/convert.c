@@ -145,6 +145,6 @@ const struct command command_convert = {
     .operands = "[JOBS...]",
     .summary = "Write job files, or the scheduler's history, as one CSV or SWF",
     .example = "mete convert jobs.txt --to csv -o jobs.csv\n"
-               "sacct -aDPX -S 2026-01-01 -o ALL | mete convert - --to swf --anonymize",
+               "sacct -aDP -S 2026-01-01 -o ALL | mete convert - --to swf --anonymize",
     .run = run,
 };

@@ -87,18 +87,22 @@ static json_t *priced_run(struct import *import, struct pricing *pricing, struct
 }
 
 /* Returns how many were new, or -1. */
-static int64_t deliver(struct import *import, json_t *runs, GError **error)
+static int64_t deliver(struct import *import, json_t *runs, json_t *run_samples, GError **error)
 {
     if (!import->store) {
         g_autoptr(Json) reply =
-            client_call(import->state, "import-runs", json_pack("{sO}", "runs", runs), error);
+            client_call(import->state, "import-runs",
+                        json_pack("{sO* sO*}", "runs", runs, "run_samples", run_samples), error);
         return reply ? json_integer_at(reply, "imported") : -1;
     }
     int64_t count = 0;
     store_begin(import->store);
     for (size_t i = 0; i < json_array_size(runs); i++)
         count +=
-            import_store_run(import->store, json_array_get(runs, i), 0, &(struct imported_run){0});
+            import_store_run(import->store, json_array_get(runs, i), 0, &(struct usage_record){0});
+    for (size_t i = 0; i < json_array_size(run_samples); i++)
+        import_store_run_sample(import->store, json_array_get(run_samples, i),
+                                &(struct run_sample){0});
     return store_commit(import->store, error) ? count : -1;
 }
 
@@ -137,25 +141,37 @@ static bool *choose_run_samples(const struct workload *workload)
     return chosen;
 }
 
+static bool seed_predictor(struct import *import, struct workload *workload,
+                           struct pricing *pricing, GError **error)
+{
+    g_array_sort(workload->records, by_end); /* stable */
+    g_autofree bool *is_chosen = choose_run_samples(workload);
+    for (unsigned next = 0; next < workload->records->len;) {
+        g_autoptr(Json) runs = json_array();
+        for (; next < workload->records->len && json_array_size(runs) < RUNS_PER_REQUEST; next++)
+            if (is_chosen[next])
+                json_array_append_new(runs,
+                                      priced_run(import, pricing, workload_record(workload, next)));
+        if (deliver(import, NULL, runs, error) < 0)
+            return false;
+    }
+    return true;
+}
+
 static bool import_workload(struct import *import, struct workload *workload,
                             struct pricing *pricing, GError **error)
 {
     import->skipped = workload->skipped;
-    g_array_sort(workload->records, by_end); /* stable */
-    g_autofree bool *is_run_sample = choose_run_samples(workload);
     for (unsigned next = 0; next < workload->records->len;) {
         g_autoptr(Json) runs = json_array();
         for (; next < workload->records->len && json_array_size(runs) < RUNS_PER_REQUEST; next++) {
             struct job_record record = workload_record(workload, next);
-            if (!has_ended(&record)) {
+            if (has_ended(&record))
+                json_array_append_new(runs, priced_run(import, pricing, record));
+            else
                 import->skipped++;
-                continue;
-            }
-            json_t *run = priced_run(import, pricing, record);
-            json_object_set_new(run, "is_run_sample", json_boolean(is_run_sample[next]));
-            json_array_append_new(runs, run);
         }
-        int64_t count = deliver(import, runs, error);
+        int64_t count = deliver(import, runs, NULL, error);
         if (count < 0)
             return false;
         import->imported += count;
@@ -164,7 +180,7 @@ static bool import_workload(struct import *import, struct workload *workload,
     g_autofree char *warning = pricing_warning(pricing);
     if (warning)
         command_warn("%s", warning);
-    return true;
+    return seed_predictor(import, workload, pricing, error);
 }
 
 static bool import_files(struct import *import, const char *policy, name_list paths,

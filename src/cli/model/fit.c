@@ -58,7 +58,7 @@ static struct habits *learn(const Flags *flags, name_list paths, GError **error)
     g_autoptr(PolicySource) source =
         policy_source_load(flags->policy ? flags->policy : DEFAULT_POLICY, NULL, error);
     g_autoptr(Workload) workload =
-        source ? workload_read(source, paths, &reading, WORKLOAD_TO_REPLAY, error) : NULL;
+        source ? workload_read(source, paths, &reading, WORKLOAD_TO_FIT, error) : NULL;
     g_autoptr(Policy) policy = workload ? policy_build(source, NULL, error) : NULL;
     return policy ? habits_fit(workload, policy, error) : NULL;
 }

@@ -21,31 +21,44 @@ static bool is_whole(const json_t *run, int64_t now_s)
            json_number_at(run, "usage_factor") >= 0;
 }
 
-/* {runs}, as import_store_run takes them. */
+static bool check_whole(const json_t *runs, int64_t now_s, GError **error)
+{
+    for (size_t i = 0; i < json_array_size(runs); i++)
+        if (!is_whole(json_array_get(runs, i), now_s))
+            return failure(error, "run %zu of the request is incomplete, or has not ended", i + 1);
+    return true;
+}
+
+static void import_run_samples(struct request *request, const json_t *runs)
+{
+    for (size_t i = 0; i < json_array_size(runs); i++) {
+        struct run_sample run_sample;
+        if (!import_store_run_sample(request->store, json_array_get(runs, i), &run_sample))
+            continue;
+        request_apply(request, (struct event){EVENT_RUN_SAMPLE, .run_sample = &run_sample}, NULL);
+        request->scheduler->run_samples++;
+    }
+}
+
+/* {runs} as import_store_run takes them, and likewise {run_samples}, in order of their ends. */
 static json_t *import_runs(struct request *request, GError **error)
 {
     const json_t *runs = json_object_get(request->arguments, "runs");
-    for (size_t i = 0; i < json_array_size(runs); i++) {
-        if (!is_whole(json_array_get(runs, i), request->now_s)) {
-            (void)failure(error, "run %zu of the request is incomplete, or has not ended", i + 1);
-            return NULL;
-        }
-    }
+    const json_t *run_samples = json_object_get(request->arguments, "run_samples");
+    if (!check_whole(runs, request->now_s, error) ||
+        !check_whole(run_samples, request->now_s, error))
+        return NULL;
     int64_t next_id = driver_lowest_job_id(request->scheduler->driver);
     json_int_t imported = 0;
     for (size_t i = 0; i < json_array_size(runs); i++) {
-        struct imported_run run;
-        if (!import_store_run(request->store, json_array_get(runs, i), next_id, &run))
+        struct usage_record usage;
+        if (!import_store_run(request->store, json_array_get(runs, i), next_id, &usage))
             continue;
-        request_apply(request, (struct event){EVENT_PAST_USAGE, .usage = &run.usage}, NULL);
+        request_apply(request, (struct event){EVENT_PAST_USAGE, .usage = &usage}, NULL);
         request->scheduler->usage_records++;
-        if (run.run_sample.user) {
-            request_apply(request, (struct event){EVENT_RUN_SAMPLE, .run_sample = &run.run_sample},
-                          NULL);
-            request->scheduler->run_samples++;
-        }
         imported++;
     }
+    import_run_samples(request, run_samples);
     return json_pack("{sI}", "imported", imported);
 }
 

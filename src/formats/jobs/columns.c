@@ -375,11 +375,29 @@ static bool read_real(const struct cell *cell)
     double number = 0;
     if (!text_to_number(text, &number, cell->error))
         return false;
-    double most = (double)(cell->column->field ? cell->column->field->max : MEASURE_MAX);
-    if (number < 0 || number > most)
-        return failure(cell->error, "`%s` is not from 0 to %g", cell->text, most);
+    if (number < 0 || number > (double)MEASURE_MAX)
+        return failure(cell->error, "`%s` is negative, or too large", cell->text);
     *(double *)cell->target = number;
     return true;
+}
+
+static bool read_used_cpu_time(const struct cell *cell)
+{
+    return strchr(cell->text, ':') ? read_cpu_time(cell) : read_real(cell);
+}
+
+static bool read_fraction(const struct cell *cell)
+{
+    struct cell bare = *cell;
+    g_autofree char *text = g_strchomp(g_strndup(cell->text, strcspn(cell->text, "%")));
+    bare.text = text;
+    double *fraction = cell->target;
+    if (!read_real(&bare))
+        return false;
+    if (*fraction > 0 && strchr(cell->text, '%'))
+        *fraction /= 100;
+    return *fraction <= 1 ||
+           failure(cell->error, "`%s` is neither from 0 to 1 nor written with %%", cell->text);
 }
 
 static bool read_held_hours(const struct cell *cell)
@@ -510,7 +528,8 @@ static const struct column named_columns[] = {
     {"billing", "", read_real, AT(record.billing)},
     {"exit_code", "", read_exit_code, AT(record.exit_code)},
 
-    {"cpu_time_s", "cput,cpuused,usedcputime", read_cpu_time, AT(record.cpu_time_s)},
+    {"cpu_time_s", "cput,cpuused,usedcputime", read_used_cpu_time, AT(record.cpu_time_s)},
+    {"gpu_util", "gpuutilization,gpuutilisation", read_fraction, AT(record.gpu_util)},
     {"TotalCPU", "!totalcpu", read_cpu_time, AT(use.cpu_time_s), .of_steps = true},
     {"UserCPU", "", read_cpu_time, AT(user_cpu_s), .of_steps = true},
     {"SystemCPU", "", read_cpu_time, AT(system_cpu_s), .of_steps = true},

@@ -190,8 +190,10 @@ static void settle_amounts(struct draft *draft)
         fill_gaps(asked, &draft->plain);
     fill_gaps(given, &draft->allocated_tres);
     fill_gaps(given, &draft->plain);
-    if (!given->nodes && draft->record.node_list)
+    if (!given->nodes && draft->record.node_list && draft->is_slurms) {
         given->nodes = (int32_t)hostlist_count(draft->record.node_list, HOSTLIST_MAX_NAMES, NULL);
+        draft->record.nodes_are_least = true;
+    }
     int32_t nodes = MAX(given->nodes ? given->nodes : asked->nodes, 1);
     if (!asked->memory_mib)
         asked->memory_mib =

@@ -48,7 +48,7 @@ struct grid_engine {
 
 static void *recognise(G_GNUC_UNUSED const struct job_file_options *options, char **head)
 {
-    if (!head_has_line(head, "^([^:]*:){5}\\d+:[^:]*:-?\\d+(:\\d+){3}(:[^:]*){25}"))
+    if (!head_has_line(head, "^[^:,|;]+:([^:]*:){4}\\d+:[^:]*:-?\\d+(:\\d+){3}(:[^:]*){25}"))
         return NULL;
     struct grid_engine *state = g_new0(struct grid_engine, 1);
     state->task_cpu_s = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);

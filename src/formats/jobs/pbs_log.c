@@ -309,6 +309,7 @@ static void read_placement(struct entry *entry, struct hosts *hosts, struct draf
         draft->requested.nodes = chunks;
     else if (strstr(place, "pack"))
         draft->requested.nodes = 1;
+    draft->record.nodes_are_least = draft->requested.nodes > 1 && !strstr(place, "scatter");
     draft->record.request.exclusive =
         strstr(place, "excl") || g_strcmp0(entry->values[KEY_ACCESS], "singlejob") == 0;
     if (g_strcmp0(entry->values[KEY_GPU_TYPE], "none") != 0)

@@ -88,6 +88,12 @@ static bool has_shape(const struct search *search, enum shape shape, bool severa
     }
 }
 
+static bool is_always_filled(const struct column *column)
+{
+    return column->gives & (FIELD_STATE | FIELD_SUBMIT | FIELD_RUNTIME) ||
+           column->offset == offsetof(struct draft, suspended_s);
+}
+
 static bool fits(const struct search *search, const struct place *place, guint first, guint last)
 {
     if (place->column && place->column->shape == SHAPE_FREE_TEXT)
@@ -106,7 +112,7 @@ static bool fits(const struct search *search, const struct place *place, guint f
     if (!has_shape(search, place->column->shape, last > first))
         return false;
     if (!*text || !place->column->read)
-        return !(place->column->gives & (FIELD_STATE | FIELD_SUBMIT | FIELD_RUNTIME));
+        return !is_always_filled(place->column);
     struct draft draft;
     draft_begin(&draft);
     return column_read(place->column, text, &search->layout->spelling, &draft, NULL);

@@ -22,5 +22,5 @@ void step_use_apply(const struct step_use *all, struct job_record *record)
         record->energy_j = MAX(record->energy_j, all->energy_j);
     int32_t gpus = record->allocated_gpus ? record->allocated_gpus : record->request.gpus;
     if (all->gpu_percent >= 0 && gpus > 0)
-        record->gpu_utilization = MIN(all->gpu_percent / 100 / gpus, 1);
+        record->gpu_util = MIN(all->gpu_percent / 100 / gpus, 1);
 }

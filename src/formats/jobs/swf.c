@@ -197,9 +197,9 @@ static void fill_record(struct job_record *record, const char *const *fields,
         record->runtime_s = numbers[SWF_RUNTIME];
     /* Both are means over the processors. */
     double cpus = record->allocated_cpus ? record->allocated_cpus : MAX(record->request.cpus, 0);
-    if (ran && numbers[SWF_CPU_TIME] > 0)
+    if (ran && numbers[SWF_CPU_TIME] >= 0)
         record->cpu_time_s = MIN((double)numbers[SWF_CPU_TIME] * cpus, (double)MEASURE_MAX);
-    if (ran && numbers[SWF_USED_MEMORY] > 0)
+    if (ran && numbers[SWF_USED_MEMORY] >= 0)
         record->peak_memory_mib =
             MIN((double)numbers[SWF_USED_MEMORY] * cpus / KIB_PER_MIB, (double)MEASURE_MAX);
     if (numbers[SWF_SUBMIT] < 0)

@@ -102,7 +102,7 @@ UNREADABLE = {
     "zstd data is damaged": zstd(TRACE.encode()) + b"trailing rubbish",
     "the file is empty": b"",
     "no job could be read": "submit,cpus,runtime\n",
-    "this is not SWF": "Dear diary\n",
+    "LSF (lsb.acct) and Grid Engine": "Dear diary\n",
     "UTF-16 text is damaged": JOBS.encode("utf-16")[:-1],
     "missing: `runtime`, or `start` and `end`": "submit,cpus,start\n0,1,0\n",
     "`cpus` is there twice": "submit,cpus,runtime,CPUs\n0,1,1,2\n",

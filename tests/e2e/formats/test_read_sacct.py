@@ -55,10 +55,11 @@ def test_overlapping_dumps_in_different_forms_count_each_run_once():
     assert len(converted(*(RECORDED / form for form in FORMS), "--columns", WIDE)) == len(RUNS)
 
 
-def test_a_replay_asks_for_the_request_and_runs_a_requeued_job_once():
+def test_a_replay_takes_what_a_job_held_and_every_run_of_it():
     rows = schedule("--cpus", 64, RECORDED / "all-P-D.txt")
-    assert pick(rows[:1], "id", "cpus") == [("1001", "1")]
-    assert column(rows, "id").count("1023") == 1
+    assert pick(rows[:1], "id", "cpus") == [("1001", "16")]
+    assert column(rows, "id").count("1023") == 2
+    assert seconds_of(rows) == seconds_of(converted(RECORDED / "all-P-D.txt"))
 
 
 def read(text, *options):
