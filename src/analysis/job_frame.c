@@ -164,9 +164,9 @@ static bool is_same_job(const struct row *row, const struct row *interrupted)
 static void carry_wait_over(const struct row *piece, struct row *last)
 {
     if (!piece->ran || piece->submit_s == TIME_NONE || last->submit_s <= piece->submit_s ||
-        last->start_s != last->submit_s)
+        !last->ran || last->start_s > last->submit_s)
         return;
-    last->submit_s -= MAX(piece->start_s - piece->submit_s, 0);
+    last->submit_s = last->start_s - MAX(piece->start_s - piece->submit_s, 0);
     last->held_s = piece->held_s;
 }
 

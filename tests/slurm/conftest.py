@@ -25,19 +25,23 @@ PartitionName=transfer Nodes=n3
 
 
 @pytest.fixture(scope="module")
-def testbed(request):
-    """A file's TESTBED gives arguments for Cluster.up."""
+def empty_testbed():
+    """Not yet up."""
     if os.geteuid() != 0:
         pytest.skip("the Slurm testbed needs root")
     folder = Path(tempfile.mkdtemp(prefix="mete-slurm-", dir="/tmp"))
     cluster = Cluster(folder)
+    yield cluster
+    cluster.down()
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture(scope="module")
+def testbed(request, empty_testbed):
+    """A file's TESTBED gives arguments for Cluster.up."""
     settings = getattr(request.module, "TESTBED", {})
-    try:
-        lines = PARTITIONS + settings.get("lines", "")
-        yield cluster.up(*settings.get("options", ()), gate=settings.get("gate", True), lines=lines)
-    finally:
-        cluster.down()
-        shutil.rmtree(folder, ignore_errors=True)
+    return empty_testbed.up(*settings.get("options", ()), gate=settings.get("gate", True),
+                            lines=PARTITIONS + settings.get("lines", ""))
 
 
 @pytest.fixture

@@ -256,10 +256,11 @@ static bool check_is_job(const struct layout *layout, const struct job_record *r
            record->allocated_cpus || failure(error, "it says nothing of a job");
 }
 
-/* A header that comes again, or a label, is more than one bad cell. */
+/* A header that comes again, a label, or text past the limit is more than one bad cell. */
 static bool spoils_the_row(const struct place *place, const char *text)
 {
-    return heading_find(text).column == place->column || is_label_of_total(text);
+    return strlen(text) > JOB_LIST_MAX || heading_find(text).column == place->column ||
+           is_label_of_total(text);
 }
 
 enum row layout_read(struct layout *layout, struct cells *cells, struct job_file *file,

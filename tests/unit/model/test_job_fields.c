@@ -155,7 +155,7 @@ static struct job_record record_with(const struct job_field *field)
                                 .from_mete = true};
     const struct job_record plain = record;
     if (field->type == AS_TEXT)
-        *job_field_text(field, &record) = "afterok:secret"; /* which suits a dependency too */
+        *job_field_text(field, &record) = "afterok:secret:2"; /* a dependency, and a resource */
     else if (field->type == AS_REAL)
         *job_field_real(field, &record) = 0.375;
     else if (field->type == AS_FLAG)
