@@ -1,7 +1,7 @@
 # Each NAME.c is a libFuzzer harness. Without METE_FUZZ it gets a main of its own, and is a test
 # that replays inputs/NAME: the seeds, and every input that once failed.
 add_custom_target(fuzzers)
-add_library(fuzz_support STATIC EXCLUDE_FROM_ALL support/input.c support/replay.c)
+add_library(fuzz_support STATIC EXCLUDE_FROM_ALL support/input.c support/jobs.c support/replay.c)
 target_include_directories(fuzz_support PUBLIC ..)
 target_link_libraries(fuzz_support PUBLIC mete_drivers)
 

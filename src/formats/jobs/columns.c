@@ -276,6 +276,12 @@ static bool read_cpus(const struct cell *cell)
     return read_count(cell);
 }
 
+static bool read_allocated_nodes(const struct cell *cell)
+{
+    cell->draft->got_no_nodes = cell->draft->is_slurms && strcmp(cell->text, "0") == 0;
+    return read_count(cell);
+}
+
 static bool read_nice(const struct cell *cell)
 {
     struct cell size = *cell;
@@ -501,7 +507,7 @@ static const struct column named_columns[] = {
      AT(allocated.cpus), FIELD_CPUS},
     {"allocated_gpus", "allocgpus,gpusalloc,gpusused,numgpusalloc", read_count, AT(allocated.gpus),
      FIELD_GPUS},
-    {"allocated_nodes", "!allocnodes,nodesalloc,nodesused,numnodesalloc", read_count,
+    {"allocated_nodes", "!allocnodes,nodesalloc,nodesused,numnodesalloc", read_allocated_nodes,
      AT(allocated.nodes), FIELD_NODES},
     {"allocated_memory", "memalloc", read_memory, AT(allocated.memory_mib), FIELD_MEMORY},
     {"ReqMem", "!reqmem", read_memory_wish, AT(memory_wish), FIELD_MEMORY},

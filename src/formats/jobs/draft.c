@@ -255,12 +255,13 @@ static bool never_started(const struct draft *draft, bool has_no_nodes)
             : record->runtime_s > 0;
     if (took_time)
         return false;
-    if (record->state == JOB_PENDING || has_no_nodes)
+    if (record->state == JOB_PENDING || has_no_nodes ||
+        (draft->got_no_nodes && record->state != JOB_COMPLETED))
         return true;
     bool took_none = record->runtime_s == 0 || record->end_s == record->start_s;
     return draft->is_slurms && took_none &&
            (record->state == JOB_CANCELLED || draft->missed_deadline) && !record->node_list &&
-           !draft->allocated_tres.cpus;
+           !draft->allocated_tres.cpus && !draft->allocated.nodes;
 }
 
 static void settle_state(struct draft *draft, bool has_no_nodes)

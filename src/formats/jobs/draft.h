@@ -54,6 +54,7 @@ struct draft {
     bool is_slurms;
     bool has_times; /* the file has a place for its start or run time, filled or not */
     bool missed_deadline;
+    bool got_no_nodes;   /* in so many words */
     bool limit_is_bare;  /* a number with no unit */
     bool end_is_unknown; /* in so many words */
 };
