@@ -1,6 +1,7 @@
 #include "replay/comparison.h"
 
 #include "analysis/ranks.h"
+#include "replay/delivered_shares.h"
 #include "replay/groups.h"
 #include "replay/periods.h"
 
@@ -16,6 +17,7 @@ struct comparison {
 
     /* Each of these is made by one task. */
     json_t *groups[GROUP_KIND_COUNT];
+    json_t *shares;
     json_t *period_rows;
     json_t *recorded_figures;
     json_t *fidelity;
@@ -108,6 +110,54 @@ static json_t *describe_groups(const struct comparison *comparison, enum group_k
     return used;
 }
 
+/* A policy without accounts is held to those of the first that has some. */
+static const struct policy *promiser_for(const struct comparison_request *request, size_t policy)
+{
+    const struct policy *promiser = request->trials[policy].policy;
+    for (size_t other = 0; promiser->account_count == 0 && other < request->count; other++)
+        promiser = request->trials[other].policy;
+    return promiser;
+}
+
+/* Adds to each group's row, with `stake` for the most that any policy owed or gave it. */
+static void add_shares(const struct comparison *comparison, size_t policy,
+                       const struct groups *groups, json_t *rows)
+{
+    g_autofree struct delivered_share *shares = delivered_shares(
+        outcomes_of(comparison, policy), groups, promiser_for(comparison->request, policy));
+    for (size_t group = 0; group < json_array_size(rows); group++) {
+        json_t *row = json_array_get(rows, group);
+        struct delivered_share share = shares[group];
+        json_array_append_new(json_object_get(row, "policies"),
+                              json_pack("{so so}", "promised_share", json_figure(share.promised),
+                                        "delivered_share", json_figure(share.delivered)));
+        json_put_figure(row, "stake",
+                        fmax(json_number_at(row, "stake"), fmax(share.promised, share.delivered)));
+    }
+}
+
+/* Where no policy has accounts, it is users that have shares. */
+static json_t *describe_shares(const struct comparison *comparison)
+{
+    const struct outcomes *naming = naming_outcomes(comparison, GROUP_ACCOUNT);
+    enum group_kind kind = naming ? GROUP_ACCOUNT : GROUP_USER;
+    g_auto(Groups) groups = groups_of(comparison->workload, kind, naming);
+    g_autoptr(Json) rows = json_array();
+    for (uint32_t group = 0; group < groups_view(&groups).count; group++)
+        json_array_append_new(
+            rows,
+            json_pack("{so s[]}", "name", json_text(names_text(&groups.names, group)), "policies"));
+    for (size_t policy = 0; policy < comparison->request->count; policy++)
+        add_shares(comparison, policy, &groups, rows);
+    json_sort(rows, json_compare_falling, "stake");
+    json_t *competitors = json_array();
+    for (size_t i = 0; json_number_at(json_array_get(rows, i), "stake") > 0; i++) {
+        json_object_del(json_array_get(rows, i), "stake");
+        json_array_append(competitors, json_array_get(rows, i));
+    }
+    return json_pack("{ss so}", "by", group_kind_name(kind), "groups", competitors);
+}
+
 static json_t *describe_periods(const struct comparison *comparison)
 {
     const struct periods *periods = &comparison->periods;
@@ -180,6 +230,7 @@ static void describe_policy(const struct comparison *comparison, size_t policy)
 enum {
     TASK_PERIODS = GROUP_KIND_COUNT,
     TASK_HISTORY,
+    TASK_SHARES,
     TASK_FIRST_POLICY
 };
 
@@ -192,6 +243,8 @@ static bool describe_task(void *context, size_t index, GError **error G_GNUC_UNU
         comparison->period_rows = describe_periods(comparison);
     else if (index == TASK_HISTORY)
         describe_history(comparison);
+    else if (index == TASK_SHARES)
+        comparison->shares = describe_shares(comparison);
     else
         describe_policy(comparison, index - TASK_FIRST_POLICY);
     return true;
@@ -207,13 +260,14 @@ static json_t *assemble(const struct comparison *comparison)
     json_t *by = json_object();
     for (enum group_kind kind = 0; kind < GROUP_KIND_COUNT; kind++)
         json_object_set_new(by, group_kind_name(kind), comparison->groups[kind]);
-    return json_pack(
-        "{sI sI so so so so? so? sI so so}", "jobs", (json_int_t)comparison->workload->records->len,
-        "skipped", (json_int_t)comparison->workload->skipped, "timezone",
-        json_text(g_time_zone_get_identifier(request->trials[0].policy->zone)), "variation",
-        variation_to_json(request->variation), "policies", policies, "recorded",
-        comparison->recorded_figures, "fidelity", comparison->fidelity, "period_s",
-        (json_int_t)comparison->periods.length_s, "periods", comparison->period_rows, "by", by);
+    return json_pack("{sI sI so so so so? so? sI so so so}", "jobs",
+                     (json_int_t)comparison->workload->records->len, "skipped",
+                     (json_int_t)comparison->workload->skipped, "timezone",
+                     json_text(g_time_zone_get_identifier(request->trials[0].policy->zone)),
+                     "variation", variation_to_json(request->variation), "policies", policies,
+                     "recorded", comparison->recorded_figures, "fidelity", comparison->fidelity,
+                     "period_s", (json_int_t)comparison->periods.length_s, "periods",
+                     comparison->period_rows, "by", by, "shares", comparison->shares);
 }
 
 static int by_falling_effort(const void *a, const void *b)

@@ -8,6 +8,7 @@ struct outcome {
     int64_t submit_s;
     int64_t wait_s;    /* until its last run, like the run time */
     int64_t runtime_s; /* these two count only if it finished */
+    double usage_rate; /* for fair-share, of that run */
     double cpu_s;      /* of all its runs, like the next three */
     double charge;
     double money;

@@ -32,6 +32,15 @@ json_t *winner_rows(const json_t *comparison, enum group_kind kind, size_t chall
 /* `fair against easy, by user: 3 better, 1 worse, 20 unclear`. Free with g_free. */
 char *winner_caption(const json_t *comparison, enum group_kind kind, size_t challenger);
 
+#define SHARES_CAPTION "Shares of the machine, while two or more had jobs waiting"
+/* GROUP_ACCOUNT, or GROUP_USER where no policy has accounts. */
+enum group_kind share_kind(const json_t *comparison);
+/* Those that competed, the largest first. */
+const json_t *share_groups(const json_t *comparison);
+struct group_columns share_columns(const json_t *comparison);
+/* One for each policy, for each of the first `most` groups. */
+json_t *share_rows(const json_t *comparison, size_t most);
+
 /* Free with g_free. */
 char *comparison_scope(const json_t *comparison);
 /* Sentences on how far the figures can be trusted. */

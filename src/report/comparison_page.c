@@ -137,11 +137,48 @@ static void write_winners(struct page *page, const json_t *comparison, enum grou
     }
 }
 
+static void draw_shares(struct page *page, const json_t *comparison, size_t policy)
+{
+    const json_t *groups = share_groups(comparison);
+    g_autofree char *title = g_strconcat("Shares under ", policy_name(comparison, policy), NULL);
+    g_auto(Chart) chart = {CHART_BARS, title, NULL, "", FIGURE_FRACTION, .mark_name = "Promised"};
+    chart_allocate(&chart, MIN(json_array_size(groups), GROUPS_CHARTED));
+    double *delivered = chart_add_series(&chart, "Delivered", COLOUR_BLUE);
+    for (size_t i = 0; i < chart.count; i++) {
+        const json_t *group = json_array_get(groups, i);
+        const json_t *share = policy_at(group, policy);
+        delivered[i] = json_figure_at(share, "delivered_share");
+        chart.marks[i] = json_figure_at(share, "promised_share");
+        chart_name_point(&chart, i, row_name(group),
+                         figure_at(share, "delivered_share", FIGURE_FRACTION).text);
+    }
+    page_chart(page, &chart);
+}
+
+static void write_shares(struct page *page, const json_t *comparison)
+{
+    size_t count = json_array_size(share_groups(comparison));
+    if (count == 0)
+        return;
+    page_section(page, "shares", "Shares");
+    page_note(page, "What those with jobs waiting got between them, and how their shares would "
+                    "have divided it.");
+    html(page, "<div class=\"pair\">");
+    for (size_t policy = 0; policy < policy_count(comparison); policy++)
+        draw_shares(page, comparison, policy);
+    html(page, "</div><details%s><summary>The figures</summary>",
+         count <= GROUPS_CHARTED ? " open" : "");
+    g_autoptr(Json) rows = share_rows(comparison, GROUPS_LISTED);
+    page_table(page, SHARES_CAPTION, share_columns(comparison).list, rows, SIZE_MAX);
+    html(page, "</details>");
+}
+
 char *comparison_html(const json_t *comparison)
 {
     struct page page = page_begin(json_text_at(comparison, "timezone"));
     write_overview(&page, comparison);
     write_trust(&page, comparison);
+    write_shares(&page, comparison);
     for (enum group_kind kind = 0; policy_count(comparison) > 1 && kind < GROUP_KIND_COUNT; kind++)
         if (groups_are_telling(comparison, kind))
             write_winners(&page, comparison, kind);

@@ -113,6 +113,17 @@ static void print_winners(const json_t *comparison, enum group_kind kind, size_t
     }
 }
 
+static void print_shares(const json_t *comparison, unsigned kinds)
+{
+    if (share_kind(comparison) != GROUP_ACCOUNT || (kinds && !(kinds & 1U << GROUP_ACCOUNT)))
+        return;
+    size_t most = kinds ? SIZE_MAX : GROUPS_IN_OVERVIEW;
+    g_autoptr(Json) rows = share_rows(comparison, most);
+    print_rows(SHARES_CAPTION, share_columns(comparison).list, rows, SIZE_MAX, NULL);
+    if (json_array_size(share_groups(comparison)) > most)
+        print_line("The largest; `--by account` lists every one.");
+}
+
 static void print_comparison(const json_t *comparison, unsigned kinds)
 {
     g_autofree char *scope = comparison_scope(comparison);
@@ -124,6 +135,7 @@ static void print_comparison(const json_t *comparison, unsigned kinds)
     print_rows(NULL, policy_service_columns, policies, SIZE_MAX, NULL);
     print_rows(against, change_columns, changes, SIZE_MAX, NULL);
     print_sentences(comparison_caveats(comparison));
+    print_shares(comparison, kinds);
     for (enum group_kind kind = 0; kind < GROUP_KIND_COUNT; kind++)
         if (kinds ? kinds & 1U << kind : groups_are_telling(comparison, kind))
             print_winners(comparison, kind, kinds ? SIZE_MAX : GROUPS_IN_OVERVIEW);

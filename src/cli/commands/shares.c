@@ -15,8 +15,8 @@ static void percent_cell(struct table *table, const json_t *row, const char *key
 
 static void print_tree(const json_t *rows)
 {
-    g_autoptr(Table) table =
-        table_new("ACCOUNT|USER|RAW SHARES>|SHARE>|RAW USAGE>|USAGE>|FAIRSHARE>");
+    g_autoptr(Table) table = table_new(
+        "ACCOUNT|USER|RAW SHARES>|SHARE>|RAW USAGE>|USAGE>|PROMISED>|DELIVERED>|FAIRSHARE>");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         const char *user = json_text_at(row, "user");
@@ -28,6 +28,8 @@ static void print_tree(const json_t *rows)
         percent_cell(table, row, "share_fraction");
         table_cell(table, "%s", number_field(row, "usage", 0).text);
         percent_cell(table, row, "usage_fraction");
+        percent_cell(table, row, "promised_share");
+        percent_cell(table, row, "delivered_share");
         if (json_is_number(json_object_get(row, "fairshare")))
             table_cell(table, "%.4f", json_number_at(row, "fairshare"));
         else

@@ -1,0 +1,17 @@
+/* What accounts got of the machine while they competed for it, beside what their shares promise.
+ * Over a whole replay each gets all that it asked for, so only contested time says anything. */
+#pragma once
+
+#include "replay/groups.h"
+
+/* Parts of all that the competitors got. Both are NaN if there was never a contest. */
+struct delivered_share {
+    double promised;
+    double delivered;
+};
+
+/* One for each group. The groups are accounts of `promiser`, or have equal shares if that has no
+ * accounts. Free with g_free. */
+struct delivered_share *delivered_shares(const struct outcomes *outcomes,
+                                         const struct groups *groups,
+                                         const struct policy *promiser);

@@ -1,0 +1,88 @@
+"""Promised shares beside delivered ones, in `mete compare` and `mete shares`."""
+
+import random
+from collections import Counter
+
+import pytest
+from harness import mete, mete_json
+from replaying import schedule, write
+
+TREE = """extends: easy
+nodes: [{names: n1, cores: 8}]
+accounts:
+  science: {shares: 3}
+  physics: {parent: science, shares: 2, users: '*'}
+  wing: {parent: science, shares: parent}
+  biology: {parent: wing, shares: 1, users: '*'}
+  arts: {shares: 1, users: '*'}
+"""
+HEADER = "user,account,submit,start,cpus,runtime,time_limit\n"
+# Each holds the machine for 100 s in turn. Both have a job waiting until 200.
+TURNS = HEADER + "".join(
+    f"ada,{account},0,{start},8,100,100\n"
+    for start, account in zip(range(0, 400, 100), ["physics", "arts", "physics", "arts"]))
+
+
+def shares_of(*arguments):
+    shares = mete_json("compare", *arguments)["shares"]
+    return shares["by"], {
+        group["name"]: [(each["promised_share"], each["delivered_share"])
+                        for each in group["policies"]] for group in shares["groups"]}
+
+
+def test_only_the_time_of_a_contest_counts(tmp_path):
+    arguments = ("--policy", "easy", "--policy", write(tmp_path, "tree.yaml", TREE),
+                 write(tmp_path, "jobs.csv", TURNS))
+    assert shares_of(*arguments) == (
+        "account", {"physics": [(0.75, 0.5)] * 2, "arts": [(0.25, 0.5)] * 2})
+    page = tmp_path / "page.html"
+    lines = [line.split() for line in mete("compare", *arguments, "-o", page).stdout.splitlines()]
+    assert ["physics", "easy", "75%", "50%"] in lines
+    assert "Shares under easy" in page.read_text()
+
+
+def test_without_accounts_users_have_equal_shares(tmp_path):
+    jobs = write(tmp_path, "jobs.csv", TURNS.replace("ada,arts", "bob,arts"))
+    assert shares_of("--policy", "easy", "--cpus", 8, jobs) == (
+        "user", {"ada": [(0.5, 0.5)], "bob": [(0.5, 0.5)]})
+    assert shares_of("--policy", "easy", "--cpus", 32, jobs) == ("user", {})
+
+
+def promise_among(waiting):
+    science = {name: shares for name, shares in (("physics", 2), ("biology", 1)) if name in waiting}
+    arts = 0.25 if "arts" in waiting else 0
+    return {"arts": arts} | {name: (1 - arts) * shares / sum(science.values())
+                             for name, shares in science.items()}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_figures_are_those_of_a_count_second_by_second(tmp_path, seed):
+    draw = random.Random(seed)
+    jobs = HEADER + "".join(
+        f"ada,{draw.choice(['physics', 'biology', 'arts'])},{submit},,{draw.randint(1, 8)},"
+        f"{draw.randint(1, 30)},30\n" for submit in sorted(draw.sample(range(1500), 150)))
+    arguments = "--policy", write(tmp_path, "tree.yaml", TREE), write(tmp_path, "jobs.csv", jobs)
+    runs = [(run["account"], *(int(run[key]) for key in ("submit", "start", "end", "cpus")))
+            for run in schedule(*arguments)]
+    promised, delivered = Counter(), Counter()
+    for now in range(max(run[3] for run in runs)):
+        waiting = {account for account, submit, start, _, _ in runs if submit <= now < start}
+        for account, _, start, end, cpus in runs:
+            if len(waiting) > 1 and account in waiting and start <= now < end:
+                delivered[account] += cpus
+                promised.update({name: cpus * part for name, part in promise_among(waiting).items()})
+    whole = sum(delivered.values())
+    assert shares_of(*arguments)[1] == {
+        name: [pytest.approx((promised[name] / whole, delivered[name] / whole))]
+        for name in ("physics", "biology", "arts")}
+
+
+def test_the_tree_shows_parts_of_the_whole_cluster(tmp_path):
+    arguments = ("shares", "--policy", write(tmp_path, "tree.yaml", TREE),
+                 write(tmp_path, "jobs.csv", TURNS))
+    rows = {row["account"]: row for row in mete_json(*arguments, "--tree") if not row["user"]}
+    assert {name: row["promised_share"] for name, row in rows.items()} == {
+        "root": 1, "science": 0.75, "physics": 0.5, "wing": None, "biology": 0.25, "arts": 0.25}
+    assert rows["physics"]["usage_fraction"] == 1
+    assert rows["physics"]["delivered_share"] == pytest.approx(0.5, abs=0.001)
+    assert "PROMISED  DELIVERED" in mete(*arguments).stdout
