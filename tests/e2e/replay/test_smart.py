@@ -60,7 +60,8 @@ def test_the_error_of_estimated_starts_is_measured(tmp_path):
     arguments = ("--check-estimates", "--cpus", 16, write(tmp_path, "jobs.csv", jobs))
     by_limits = mete_json("simulate", "--policy", "easy", *arguments)["start_estimates"]
     assert by_limits == {"jobs": 1, "missing": 0, "median_wait_s": 90, "median_error_s": 900,
-                         "mean_error_s": 900, "p95_error_s": 900, "late_fraction": 0}
+                         "mean_error_s": 900, "p95_error_s": 900, "late_fraction": 0,
+                         "median_likely_error_s": 900, "range_coverage": 1, "median_range_s": 2580}
     predicted = mete_json("simulate", "--policy", "smart", *arguments)["start_estimates"]
     assert predicted["mean_error_s"] == 0
     assert "Median error of those" in mete("simulate", *arguments).stdout
