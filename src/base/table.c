@@ -87,6 +87,17 @@ void table_cell(struct table *table, const char *format, ...)
     table_text(table, text);
 }
 
+size_t table_row_count(const struct table *table)
+{
+    return table->cells->len / table->column_count;
+}
+
+void table_clear(struct table *table)
+{
+    g_string_truncate(table->texts, 0);
+    g_array_set_size(table->cells, 0);
+}
+
 char *table_render(const struct table *table)
 {
     GString *out = g_string_new(NULL);

@@ -15,5 +15,10 @@ void table_cell(struct table *table, const char *format, ...) G_GNUC_PRINTF(2, 3
 /* The same, and faster, for text that is ready. */
 void table_text(struct table *table, const char *text);
 
+/* The headings count as a row. */
+size_t table_row_count(const struct table *table);
+/* Drops the rows and the headings, and keeps the columns' widths. */
+void table_clear(struct table *table);
+
 /* Free with g_free. */
 char *table_render(const struct table *table);

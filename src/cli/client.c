@@ -102,7 +102,7 @@ json_t *client_exchange(int connection, const char *request, json_t *arguments, 
     return NULL;
 }
 
-json_t *client_call(const char *state, const char *request, json_t *arguments, GError **error)
+static json_t *call_once(const char *state, const char *request, json_t *arguments, GError **error)
 {
     int connection = client_connect(state, error);
     if (connection < 0) {
@@ -112,6 +112,30 @@ json_t *client_call(const char *state, const char *request, json_t *arguments, G
     json_t *result = client_exchange(connection, request, arguments, error);
     close(connection);
     return result;
+}
+
+/* Puts the list of the pages before in front of this page's own. */
+static void join_page(json_t *page, const json_t *before)
+{
+    const char *key = json_text_at(before, PROTOCOL_JOINS);
+    json_t *list = key ? json_object_get(before, key) : NULL;
+    if (list && json_array_extend(list, json_object_get(page, key)) == 0)
+        json_object_set(page, key, list);
+}
+
+json_t *client_call(const char *state, const char *request, json_t *arguments, GError **error)
+{
+    g_autoptr(Json) kept = arguments;
+    g_autoptr(Json) reply = call_once(state, request, json_incref(kept), error);
+    while (json_is_object(json_object_get(reply, PROTOCOL_MORE))) {
+        g_autoptr(Json) before = reply;
+        json_t *next = kept ? json_copy(kept) : json_object();
+        json_object_update(next, json_object_get(before, PROTOCOL_MORE));
+        reply = call_once(state, request, next, error);
+        join_page(reply, before);
+    }
+    json_t *rows = json_object_get(reply, PROTOCOL_ROWS);
+    return json_incref(rows ? rows : reply);
 }
 
 static bool holds_a_database(const char *state_dir)

@@ -9,7 +9,8 @@
             "The scheduler's state directory (default: $METE_STATE)", "DIR"                        \
     }
 
-/* Sends one request and returns the reply. It takes over `arguments`, an object or NULL. */
+/* Sends one request and returns the reply, whole if it says that there is `more`. It takes over
+ * `arguments`, an object or NULL. */
 json_t *client_call(const char *state, const char *request, json_t *arguments, GError **error);
 
 /* The same for a request that is safe to repeat: once it has reached the scheduler, it rides out a

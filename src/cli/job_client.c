@@ -1,7 +1,9 @@
 #include "cli/job_client.h"
 
+#include "cli/job_pages.h"
 #include "cli/output.h"
 #include "formats/array_json.h"
+#include "formats/json_wire.h"
 #include "model/error_code.h"
 #include "model/job.h"
 #include "protocol/state_dir.h"
@@ -116,41 +118,71 @@ int jobs_change_command(const struct command *command, int argc, char **argv)
     return jobs_change(state, command->name, (const char *const *)argv + 1, json_object());
 }
 
-json_t *fetch_pages(const char *state, const char *request, json_t *arguments, GError **error)
+static void take_tasks(void *context, json_t *page)
 {
-    g_autoptr(Json) first = client_call(state, request, json_incref(arguments), error);
-    g_autoptr(Json) replies = first ? json_pack("[O]", first) : NULL;
-    const json_t *pages = json_object_get(first, "pages");
-    for (size_t i = 0; i < json_array_size(pages); i++) {
-        json_object_set(arguments, "page", json_array_get(pages, i));
-        json_t *more = client_call(state, request, json_incref(arguments), error);
-        if (!more)
-            return NULL;
-        json_array_append_new(replies, more);
+    json_t *view = context;
+    json_t *tasks = json_object_get(page, "tasks");
+    if (!tasks) {
+        json_object_update(view, page);
+        return;
     }
-    json_object_del(arguments, "page");
-    return g_steal_pointer(&replies);
-}
-
-/* The first reply, with the list at `key` of every later one added to its own. */
-static json_t *fetch_joined(const char *state, const char *request, const char *key,
-                            json_t *arguments, GError **error)
-{
-    g_autoptr(Json) replies = fetch_pages(state, request, arguments, error);
-    json_t *first = json_array_get(replies, 0);
-    for (size_t i = 1; i < json_array_size(replies); i++)
-        json_array_extend(json_object_get(first, key),
-                          json_object_get(json_array_get(replies, i), key));
-    return json_incref(first);
+    g_autoptr(Json) pages = json_incref(json_object_get(view, TASK_PAGES));
+    g_autofree char *text = json_to_text(tasks);
+    if (pages) {
+        /* The totals so far stand for the tasks so far. */
+        json_array_insert_new(tasks, 0, json_copy(view));
+        json_object_update_new(view, array_json(json_integer_at(view, "id"), json_incref(tasks)));
+    } else {
+        json_object_update(view, page);
+        json_object_set_new(view, TASK_PAGES, json_array());
+    }
+    json_object_del(view, "tasks");
+    json_array_append_new(json_object_get(view, TASK_PAGES), json_string_nocheck(text));
 }
 
 static json_t *fetch_view(const char *state, const char *request, const char *id, GError **error)
 {
     g_autoptr(Json) arguments = job_argument(id);
-    g_autoptr(Json) view = fetch_joined(state, request, "tasks", arguments, error);
-    if (!json_object_get(view, "pages"))
-        return g_steal_pointer(&view);
-    return array_json(json_integer_at(view, "id"), json_incref(json_object_get(view, "tasks")));
+    g_autoptr(Json) view = json_object();
+    bool is_read =
+        pager_read_all(&(struct pager){state, request, arguments, take_tasks, view}, error);
+    return is_read ? g_steal_pointer(&view) : NULL;
+}
+
+json_t *view_tasks(const json_t *view, size_t page)
+{
+    const json_t *text = json_array_get(json_object_get(view, TASK_PAGES), page);
+    return text ? json_parse(json_string_value(text), json_string_length(text)) : NULL;
+}
+
+static void stream_view(struct json_stream object, json_t *view)
+{
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (view, key, value)
+        if (!g_str_equal(key, TASK_PAGES))
+            json_stream_add(&object, key, value);
+    if (json_object_get(view, TASK_PAGES)) {
+        struct json_stream list = json_stream_open(&object, "tasks", false);
+        json_t *tasks = NULL;
+        for (size_t page = 0; (tasks = view_tasks(view, page)); page++, json_decref(tasks))
+            for (size_t i = 0; i < json_array_size(tasks); i++)
+                json_stream_add(&list, NULL, json_array_get(tasks, i));
+        json_stream_close(&list);
+    }
+    json_stream_close(&object);
+}
+
+static void print_views_as_json(const json_t *views, bool as_list)
+{
+    if (!as_list) {
+        stream_view((struct json_stream){.is_object = true}, json_array_get(views, 0));
+        return;
+    }
+    struct json_stream list = {0};
+    for (size_t i = 0; i < json_array_size(views); i++)
+        stream_view(json_stream_open(&list, NULL, true), json_array_get(views, i));
+    json_stream_close(&list);
 }
 
 int jobs_view_command(const struct command *command, int argc, char **argv,
@@ -176,7 +208,7 @@ int jobs_view_command(const struct command *command, int argc, char **argv,
             status = command_report(problem);
     }
     if (as_json && json_array_size(answers))
-        print_json(argc == 2 ? json_array_get(answers, 0) : answers);
+        print_views_as_json(answers, argc > 2);
     for (size_t i = 0; !as_json && i < json_array_size(answers); i++) {
         if (i > 0)
             putchar('\n');
@@ -237,9 +269,4 @@ json_t *job_filters_to_json(const struct job_filters *filters, int id_count, cha
     for (int i = 0; i < id_count; i++)
         json_array_append_new(json_object_get(json, "jobs"), json_text(ids[i]));
     return json;
-}
-
-json_t *queue_fetch(const char *state, json_t *arguments, GError **error)
-{
-    return fetch_joined(state, "queue", "jobs", arguments, error);
 }

@@ -30,6 +30,11 @@ int jobs_change_command(const struct command *command, int argc, char **argv);
 int jobs_view_command(const struct command *command, int argc, char **argv,
                       void (*print)(const json_t *answer));
 
+/* An answer about an array has this key. Its tasks are kept as text, which takes an eighth of the
+ * room, and view_tasks gives a new list of each page of them, and then NULL. */
+#define TASK_PAGES "task_pages"
+json_t *view_tasks(const json_t *view, size_t page);
+
 /* A whole command with no operands that sends the request of its own name and prints the reply. */
 int report_command(const struct command *command, int argc, char **argv,
                    void (*print)(const json_t *reply));
@@ -65,10 +70,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(JobFilters, job_filters_clear)
     FILTER_OPTION(filters, FILTER_NAME, "name", 'J', "Only jobs with these names")
 // clang-format on
 
-/* The arguments of `queue` or `history`; NULL on error. */
+/* The arguments of `queue` or `ended`; NULL on error. */
 json_t *job_filters_to_json(const struct job_filters *filters, int id_count, char **ids,
                             GError **error);
-/* The reply to `queue`, with all its pages. */
-json_t *queue_fetch(const char *state, json_t *arguments, GError **error);
-/* The replies to a request that may come in pages, as a list. */
-json_t *fetch_pages(const char *state, const char *request, json_t *arguments, GError **error);

@@ -3,11 +3,15 @@
 #include "cli/cells.h"
 #include "cli/output.h"
 
-void print_job_outcomes(const json_t *jobs)
+struct table *outcome_table_new(void)
+{
+    return table_new(
+        "ID|NAME|USER|ACCOUNT|STATE|EXIT>|END|CPUS>|TIME>|CPU TIME>|PEAK MEM>|CHARGE>");
+}
+
+void outcome_table_add(struct table *table, const json_t *jobs)
 {
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();
-    g_autoptr(Table) table =
-        table_new("ID|NAME|USER|ACCOUNT|STATE|EXIT>|END|CPUS>|TIME>|CPU TIME>|PEAK MEM>|CHARGE>");
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         const json_t *job = json_array_get(jobs, i);
         table_cell(table, "%s", text_field(job, "label"));
@@ -23,5 +27,5 @@ void print_job_outcomes(const json_t *jobs)
         table_cell(table, "%s", size_field(job, "peak_memory_mib").text);
         table_cell(table, "%s", number_field(job, "charge", 4).text);
     }
-    print_table(table);
+    print_table_so_far(table);
 }

@@ -2,29 +2,87 @@
 
 #include "cli/cells.h"
 #include "cli/client.h"
+#include "cli/job_pages.h"
 #include "formats/record_json.h"
+
+struct reading {
+    live_record_sink *sink;
+    void *context;
+    bool is_damaged;
+};
+
+static void take_records(void *context, json_t *reply)
+{
+    struct reading *reading = context;
+    const json_t *records = json_object_get(reply, "records");
+    for (size_t i = 0; i < json_array_size(records) && !reading->is_damaged; i++) {
+        const json_t *json = json_array_get(records, i);
+        struct job_record record = record_from_json(json);
+        reading->is_damaged = !record.id || !record.request.user;
+        if (!reading->is_damaged)
+            reading->sink(reading->context, &record, json_number_at(json, "charge"));
+    }
+}
+
+static bool check_reading(const struct reading *reading, GError **error)
+{
+    return !reading->is_damaged || failure(error, "the scheduler sent a job with no id or no user");
+}
 
 bool live_history_read(const char *state, enum live_jobs jobs, live_record_sink *sink,
                        void *context, GError **error)
 {
-    json_int_t page = 0;
+    g_autoptr(Json) arguments = json_pack("{sb}", "unfinished", jobs == ALL_JOBS);
+    struct reading reading = {sink, context};
+    struct pager pager = {state, "records", arguments, take_records, &reading};
+    json_int_t from_id = 0;
     do {
         g_autoptr(Json) reply =
-            client_call(state, "records",
-                        json_pack("{sI sb}", "page", page, "unfinished", jobs == ALL_JOBS), error);
-        if (!reply)
+            client_call(state, "arrivals", json_pack("{sI}", "from_id", from_id), error);
+        if (!reply || !pager_read_listed(&pager, json_object_get(reply, "ids"), error))
             return false;
-        const json_t *records = json_object_get(reply, "records");
-        for (size_t i = 0; i < json_array_size(records); i++) {
-            const json_t *json = json_array_get(records, i);
-            struct job_record record = record_from_json(json);
-            if (!record.id || !record.request.user)
-                return failure(error, "the scheduler sent a job with no id or no user");
-            sink(context, &record, json_number_at(json, "charge"));
-        }
-        page = json_integer_at(reply, "next");
-    } while (page);
-    return true;
+        from_id = json_integer_at(reply, "next");
+    } while (from_id);
+    return check_reading(&reading, error);
+}
+
+static int compare_arrivals(const void *left, const void *right)
+{
+    int64_t a = job_arrival(*(const int64_t *)left);
+    int64_t b = job_arrival(*(const int64_t *)right);
+    return (a > b) - (a < b);
+}
+
+static GArray *ids_of_period(const char *state, int64_t from_s, int64_t until_s, GError **error)
+{
+    g_autoptr(Json) since = json_pack("{so}", "from", json_seconds(from_s));
+    g_autoptr(Json) before = json_pack("{sI sb}", "until", (json_int_t)from_s, "latest", true);
+    g_autoptr(GArray) keys = ended_keys_fetch(state, since, 0, error);
+    GArray *ids = keys ? job_keys_to_ids(ended_keys_fetch(state, before, 0, error)) : NULL;
+    if (!ids)
+        return NULL;
+    bool is_past = false;
+    for (unsigned i = 0; i < keys->len && !is_past; i++) {
+        const struct job_key *key = &g_array_index(keys, struct job_key, i);
+        g_array_append_val(ids, key->id);
+        is_past = key->submit_s >= until_s;
+    }
+    g_array_sort(ids, compare_arrivals);
+    return ids;
+}
+
+bool live_history_read_period(const char *state, int64_t from_s, int64_t until_s,
+                              live_record_sink *sink, void *context, GError **error)
+{
+    if (from_s == TIME_NONE && until_s == TIME_NEVER)
+        return live_history_read(state, ENDED_JOBS, sink, context, error);
+    g_autoptr(GArray) ids = ids_of_period(state, from_s, until_s, error);
+    g_autoptr(Json) none = json_object();
+    struct reading reading = {sink, context};
+    return ids &&
+           pager_read(&(struct pager){state, "records", none, take_records, &reading}, ids,
+                      error) &&
+           check_reading(&reading, error);
 }
 
 bool live_history_facts(const char *state, struct job_file_facts *facts, GError **error)

@@ -15,6 +15,11 @@ typedef void live_record_sink(void *context, const struct job_record *record, do
 bool live_history_read(const char *state, enum live_jobs jobs, live_record_sink *sink,
                        void *context, GError **error);
 
+/* The same for the ended jobs that waited or ran in a period, and for one on each side of it, which
+ * show that the history reaches that far. */
+bool live_history_read_period(const char *state, int64_t from_s, int64_t until_s,
+                              live_record_sink *sink, void *context, GError **error);
+
 /* Fills in the cluster's size and a new reference to its zone. */
 bool live_history_facts(const char *state, struct job_file_facts *facts, GError **error);
 

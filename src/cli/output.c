@@ -4,10 +4,68 @@
 
 #include <stdio.h>
 
+#define INDENT 2
+#define JSON_STYLE (JSON_INDENT(INDENT) | JSON_ENSURE_ASCII | JSON_ENCODE_ANY)
+/* A shorter table is aligned as a whole. In a longer one a column may widen on the way. */
+#define ROWS_HELD 10000
+
 void print_json(const json_t *value)
 {
-    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
+    json_dumpf(value, stdout, JSON_STYLE);
     putchar('\n');
+}
+
+static void begin_part(struct json_stream *stream, const char *key)
+{
+    char opening = stream->is_object ? '{' : '[';
+    printf("%c\n%*s", stream->count++ ? ',' : opening, INDENT * (stream->depth + 1), "");
+    if (key)
+        printf("\"%s\": ", key);
+}
+
+/* Jansson passes each line break on by itself, and escapes those in texts. */
+static int append_indented(const char *text, size_t size, void *context)
+{
+    GString **out_and_indent = context;
+    g_string_append_len(out_and_indent[0], text, (gssize)size);
+    if (size == 1 && *text == '\n')
+        g_string_append(out_and_indent[0], out_and_indent[1]->str);
+    return 0;
+}
+
+void json_stream_add(struct json_stream *stream, const char *key, const json_t *value)
+{
+    begin_part(stream, key);
+    g_autoptr(GString) out = g_string_new(NULL);
+    g_autoptr(GString) indent = g_string_new(NULL);
+    g_string_printf(indent, "%*s", INDENT * (stream->depth + 1), "");
+    json_dump_callback(value, append_indented, (GString *[]){out, indent}, JSON_STYLE);
+    fputs(out->str, stdout);
+}
+
+struct json_stream json_stream_open(struct json_stream *stream, const char *key, bool is_object)
+{
+    begin_part(stream, key);
+    return (struct json_stream){is_object, stream->depth + 1};
+}
+
+void json_stream_close(const struct json_stream *stream)
+{
+    const char *brackets = stream->is_object ? "{}" : "[]";
+    if (stream->count)
+        printf("\n%*s%s", INDENT * stream->depth, "", brackets + 1);
+    else
+        fputs(brackets, stdout);
+    if (stream->depth == 0)
+        putchar('\n');
+}
+
+void print_table_so_far(struct table *table)
+{
+    if (table_row_count(table) < ROWS_HELD)
+        return;
+    print_table(table);
+    table_clear(table);
 }
 
 void print_table(const struct table *table)

@@ -1,7 +1,6 @@
 #include "cli/queue_table.h"
 
 #include "cli/cells.h"
-#include "protocol/protocol.h"
 #include "protocol/queue_rows.h"
 
 #include <stdlib.h>
@@ -96,14 +95,11 @@ static void add_row(struct table *table, const struct row *row, const struct row
         table_text(table, text_in(row, QUEUE_NODES));
 }
 
-struct table *queue_table_new(const json_t *replies)
+struct table *queue_table_new(char *rows)
 {
     struct table *table = table_new(
         "ID|NAME|USER|ACCOUNT|PARTITION|STATE|CPUS>|GPUS>|TIME>|LIMIT>|STARTS|NODES (REASON)");
-    g_autoptr(GString) rows = g_string_new(NULL);
-    for (size_t i = 0; i < json_array_size(replies); i++)
-        g_string_append(rows, json_text_at(json_array_get(replies, i), PROTOCOL_ATTACHMENT));
-    char *cursor = rows->str;
+    char *cursor = rows;
     struct row next;
     for (bool more = take_row(&cursor, &next); more;) {
         struct row first = next;

@@ -34,6 +34,11 @@ struct job_view {
 
 /* False if the job is unknown or has ended. */
 bool engine_view_job(struct engine *engine, int64_t job_id, struct job_view *view);
+/* The same with no `reason` and no `priority`, which are most of its cost. */
+bool engine_view_terms(struct engine *engine, int64_t job_id, struct job_view *view);
+/* Shows every job so, in no useful order; but with its reason, if that is wanted. */
+void engine_each_job(struct engine *engine, bool with_reasons,
+                     void (*visit)(void *context, const struct job_view *view), void *context);
 /* The one that applies, at less cost than a view. NULL unless the policy can run the job. */
 const char *engine_job_account(const struct engine *engine, int64_t job_id);
 /* The same question, cheaply, for those parts alone. */
@@ -45,6 +50,10 @@ const struct placement *engine_job_memory(const struct engine *engine, int64_t j
 bool engine_job_is_running(const struct engine *engine, int64_t job_id);
 /* int64_t ids: running jobs, eligible ones in the order of a pass, then the rest. Unref it. */
 GArray *engine_job_ids(struct engine *engine);
+/* The same for those whose terms pass a test. */
+GArray *engine_job_ids_where(struct engine *engine,
+                             bool (*is_wanted)(void *context, const struct job_view *view),
+                             void *context);
 bool engine_has_waiting_jobs(const struct engine *engine);
 
 /* Eligible jobs that wait for one reason: a booked job, or all the others of a job class. */

@@ -15,6 +15,11 @@
 
 #define PROTOCOL_VERSION 1
 #define PROTOCOL_ATTACHMENT "attachment"
+/* Of a result that comes in pages, as daemon/api/pages.h describes. One that is a list as a whole
+ * has its pages' rows under the last name. */
+#define PROTOCOL_MORE "more"
+#define PROTOCOL_JOINS "joins"
+#define PROTOCOL_ROWS "rows"
 #define REQUEST_MAX_BYTES ((size_t)16 << 20)
 #define REQUEST_VALUES_MAX 500000
 

@@ -242,11 +242,21 @@ int64_t job_store_last_id(struct store *store)
                                          SQL_INTEGER(FIRST_IMPORTED_ID)));
 }
 
+/* The partial index needs the last term, and without `likely` SQLite seeks by that alone. */
 int64_t job_store_find_task(struct store *store, int64_t array_id, int64_t index)
 {
-    return rows_take_integer(
-        store_query(store, "SELECT id FROM jobs WHERE submission_id = ? AND task = ? AND task >= 0",
-                    SQL_INTEGER(array_id), SQL_INTEGER(index)));
+    return rows_take_integer(store_query(
+        store, "SELECT id FROM jobs WHERE submission_id = ? AND task = ? AND likely(task >= 0)",
+        SQL_INTEGER(array_id), SQL_INTEGER(index)));
+}
+
+struct rows *job_store_tasks_between(struct store *store, int64_t array_id, int32_t first,
+                                     int32_t last)
+{
+    return store_query(store,
+                       "SELECT task, id FROM jobs WHERE submission_id = ? AND task BETWEEN ? AND ?"
+                       " AND likely(task >= 0) ORDER BY task",
+                       SQL_INTEGER(array_id), SQL_INTEGER(first), SQL_INTEGER(last));
 }
 
 bool job_store_is_array(struct store *store, int64_t id)
@@ -271,27 +281,6 @@ GArray *job_store_unfinished(struct store *store)
 {
     return rows_take_integers(store_query(
         store, "SELECT id FROM jobs INDEXED BY unfinished_jobs WHERE end_s IS NULL ORDER BY id"));
-}
-
-GArray *job_store_ended(struct store *store, int64_t first_id, int64_t last_id, int64_t from_s,
-                        int64_t until_s)
-{
-    return rows_take_integers(store_query(
-        store,
-        "SELECT id FROM jobs WHERE id BETWEEN ? AND ? AND end_s >= ? AND end_s < ? ORDER BY id",
-        SQL_INTEGER(first_id), SQL_INTEGER(last_id), SQL_INTEGER(from_s), SQL_INTEGER(until_s)));
-}
-
-GArray *job_store_ended_before(struct store *store, int64_t id, int64_t count)
-{
-    g_autoptr(StoredJob) from = job_store_get(store, id);
-    return rows_take_integers(store_query(
-        store,
-        "SELECT id FROM jobs INDEXED BY ended_jobs WHERE end_s IS NOT NULL"
-        " AND (submit_s, submission_id, id) <= (?, ?, ?)"
-        " ORDER BY submit_s DESC, submission_id DESC, id DESC LIMIT ?",
-        SQL_INTEGER(from ? from->progress.submit_s : TIME_NEVER),
-        SQL_INTEGER(from ? from->submission_id : 0), SQL_INTEGER(id), SQL_INTEGER(count)));
 }
 
 #define PAST_OF_ENDED_JOBS                                                                         \

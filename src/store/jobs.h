@@ -80,18 +80,15 @@ struct job_request *job_store_request(struct store *store, int64_t id, GError **
 /* 0 where there is none. The last id is among those that count up from 1. */
 int64_t job_store_last_id(struct store *store);
 int64_t job_store_find_task(struct store *store, int64_t array_id, int64_t index);
+/* Rows of an index and an id, by index. */
+struct rows *job_store_tasks_between(struct store *store, int64_t array_id, int32_t first,
+                                     int32_t last);
 bool job_store_is_array(struct store *store, int64_t id);
 bool job_store_any_unfinished(struct store *store);
 
 /* Arrays of int64_t ids, rising. Unref them. */
 GArray *job_store_of_array(struct store *store, int64_t array_id);
 GArray *job_store_unfinished(struct store *store);
-GArray *job_store_ended(struct store *store, int64_t first_id, int64_t last_id, int64_t from_s,
-                        int64_t until_s);
-
-/* At most `count` jobs that have ended, the latest submitted first, from this one on (0: from the
- * latest of all). */
-GArray *job_store_ended_before(struct store *store, int64_t id, int64_t count);
 
 struct dependency_past job_store_past(struct store *store, int64_t target_id, bool whole_array);
 

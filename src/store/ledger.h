@@ -9,6 +9,7 @@
 #define LEDGER_TRIGGER_COUNT 6
 
 void ledger_create_tables(struct store *store);
+void ledger_create_subtotals(struct store *store);
 
 /* Fills a new bank, and leaves it in its restoring state: call bank_end_restore once the engine
  * has its running jobs back, before the first tick. */
@@ -43,8 +44,8 @@ struct ledger_search {
 /* int64_t ids, rising. Unref it. */
 GArray *ledger_find(struct store *store, const struct ledger_search *search);
 
-/* The same for every deposit, purchase, transfer and refund. */
-GArray *ledger_orders(struct store *store);
+/* The same for deposits, purchases, transfers and refunds. */
+GArray *ledger_orders(struct store *store, int64_t after_id, int32_t most);
 
 /* The account's balance once the entry with this id had been made. */
 micro_units ledger_balance_after(struct store *store, const char *account, int64_t id);

@@ -3,21 +3,56 @@
 
 #define POSTING_COLUMNS "account, book, from_s, until_s, amount"
 
-/* Frees the rows. */
-static int64_t only_integer(struct rows *query)
+/* Entries are subtotalled in blocks of 1,024, so a sum over a long time reads one row a block. An
+ * amount is split at bit 32, as SQLite's integers could overflow. */
+#define BLOCK_BITS "10"
+#define BLOCK(id) "(" id " >> " BLOCK_BITS ")"
+#define HIGH(amount) "(" amount " >> 32)"
+#define LOW(amount) "(" amount " & 0xffffffff)"
+#define IS_AN_ORDER "kind IN ('deposit', 'purchase', 'transfer', 'refund')"
+
+// clang-format off
+void ledger_create_subtotals(struct store *store)
 {
-    g_autoptr(Rows) rows = query;
-    return rows_next(rows) ? rows_integer(rows, 0) : 0;
+    store_script(store,
+        "CREATE INDEX ledger_orders ON ledger_entries (id) WHERE " IS_AN_ORDER ";"
+        "CREATE TABLE ledger_subtotals (account TEXT, book TEXT, block INTEGER,"
+        "  high INTEGER NOT NULL, low INTEGER NOT NULL,"
+        "  PRIMARY KEY (account, book, block)) WITHOUT ROWID;"
+        "INSERT INTO ledger_subtotals SELECT account, book, " BLOCK("entry_id") ","
+        "  sum(" HIGH("amount") "), sum(" LOW("amount") ") FROM ledger_postings GROUP BY 1, 2, 3;"
+        "CREATE TRIGGER ledger_subtotal AFTER INSERT ON ledger_postings BEGIN"
+        "  INSERT INTO ledger_subtotals VALUES (NEW.account, NEW.book, " BLOCK("NEW.entry_id") ","
+        "    " HIGH("NEW.amount") ", " LOW("NEW.amount") ")"
+        "  ON CONFLICT (account, book, block)"
+        "  DO UPDATE SET high = high + excluded.high, low = low + excluded.low; END");
 }
+
+/* What the entries after this one have posted to a book. */
+static wide_units posted_after(struct store *store, const char *account, enum book book, int64_t id)
+{
+    g_autoptr(Rows) rows = store_query(store,
+        "SELECT " HIGH("amount") ", " LOW("amount") " FROM ledger_postings"
+        " WHERE account = ?1 AND book = ?2"
+        " AND entry_id > ?3 AND entry_id < (" BLOCK("?3") " + 1) << " BLOCK_BITS
+        " UNION ALL SELECT high, low FROM ledger_subtotals"
+        " WHERE account = ?1 AND book = ?2 AND block > " BLOCK("?3"),
+        SQL_TEXT(account), SQL_TEXT(book_name(book)), SQL_INTEGER(id));
+    wide_units sum = 0;
+    while (rows_next(rows))
+        sum += (wide_units)rows_integer(rows, 0) * (INT64_C(1) << 32) + rows_integer(rows, 1);
+    return sum;
+}
+// clang-format on
 
 int64_t ledger_last_id(struct store *store)
 {
-    return only_integer(store_query(store, "SELECT max(id) FROM ledger_entries"));
+    return rows_take_integer(store_query(store, "SELECT max(id) FROM ledger_entries"));
 }
 
 int64_t ledger_last_id_before(struct store *store, int64_t time_s)
 {
-    return only_integer(store_query(
+    return rows_take_integer(store_query(
         store,
         "SELECT id FROM ledger_entries WHERE time_s < ? ORDER BY time_s DESC, id DESC LIMIT 1",
         SQL_INTEGER(time_s)));
@@ -25,7 +60,7 @@ int64_t ledger_last_id_before(struct store *store, int64_t time_s)
 
 int64_t ledger_id_of_key(struct store *store, const char *key)
 {
-    return only_integer(
+    return rows_take_integer(
         store_query(store, "SELECT id FROM ledger_entries WHERE key = ?", SQL_TEXT(key)));
 }
 
@@ -98,13 +133,7 @@ static struct rows *search_rows(struct store *store, const struct ledger_search 
 
 GArray *ledger_find(struct store *store, const struct ledger_search *search)
 {
-    GArray *ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
-    g_autoptr(Rows) rows = search_rows(store, search);
-    while (rows_next(rows)) {
-        int64_t id = rows_integer(rows, 0);
-        g_array_append_val(ids, id);
-    }
-    return ids;
+    return rows_take_integers(search_rows(store, search));
 }
 
 /* SQLite's own sum fails where a partial sum overflows. Frees the rows. */
@@ -117,11 +146,13 @@ static wide_units sum_of(struct rows *query)
     return sum;
 }
 
-GArray *ledger_orders(struct store *store)
+GArray *ledger_orders(struct store *store, int64_t after_id, int32_t most)
 {
     return rows_take_integers(store_query(
-        store, "SELECT id FROM ledger_entries"
-               " WHERE kind IN ('deposit', 'purchase', 'transfer', 'refund') ORDER BY id"));
+        store,
+        "SELECT id FROM ledger_entries INDEXED BY ledger_orders WHERE id > ? AND " IS_AN_ORDER
+        " ORDER BY id LIMIT ?",
+        SQL_INTEGER(after_id), SQL_INTEGER(most)));
 }
 
 micro_units ledger_balance_after(struct store *store, const char *account, int64_t id)
@@ -131,20 +162,14 @@ micro_units ledger_balance_after(struct store *store, const char *account, int64
     wide_units now = sum_of(store_query(
         store, "SELECT amount FROM ledger_remainders WHERE account = ? AND book != 'future'",
         SQL_TEXT(account)));
-    wide_units since = sum_of(store_query(store,
-                                          "SELECT amount FROM ledger_postings WHERE account = ?"
-                                          " AND entry_id > ? AND book IN ('debt', 'credit')",
-                                          SQL_TEXT(account), SQL_INTEGER(id)));
-    return units_narrow(now - since);
+    return units_narrow(now - posted_after(store, account, BOOK_DEBT, id) -
+                        posted_after(store, account, BOOK_CREDIT, id));
 }
 
 micro_units ledger_spent_since(struct store *store, const char *account, int64_t since_s)
 {
     int64_t after_id = ledger_last_id_before(store, since_s);
-    return units_narrow(sum_of(store_query(
-        store,
-        "SELECT amount FROM ledger_postings WHERE account = ? AND entry_id > ? AND book = 'spent'",
-        SQL_TEXT(account), SQL_INTEGER(after_id))));
+    return units_narrow(posted_after(store, account, BOOK_SPENT, after_id));
 }
 
 int64_t ledger_first_use_s(struct store *store, const char *account)

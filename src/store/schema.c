@@ -1,5 +1,6 @@
 #include "store/schema.h"
 
+#include "store/history.h"
 #include "store/job_memories.h"
 #include "store/ledger.h"
 #include "store/slurm.h"
@@ -86,6 +87,8 @@ static void upgrade_to_4(struct store *store)
 {
     add_resources(store);
     add_engine_memory(store);
+    history_create_indexes(store);
+    ledger_create_subtotals(store);
     add_imported_measures(store);
 }
 

@@ -104,8 +104,11 @@ static bool read_live_setting(struct gathering *gathering, GError **error)
 
 static bool read_history(struct gathering *gathering, GError **error)
 {
+    struct job_frame_setting *setting = &gathering->setting;
     return read_live_setting(gathering, error) &&
-           live_history_read(gathering->options->state, ENDED_JOBS, add_record, gathering, error);
+           analysis_options_period(gathering->options, setting, error) &&
+           live_history_read_period(gathering->options->state, setting->from_s, setting->until_s,
+                                    add_record, gathering, error);
 }
 
 static void warn_of_strangers(const struct job_frame *job_frame, const char *option,

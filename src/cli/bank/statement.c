@@ -52,6 +52,9 @@ static const struct column account_columns[] = {
     {NULL},
 };
 
+/* A table with more lines cannot wait to see which columns stay empty. */
+#define LINES_HELD 10000
+
 enum format {
     AS_TABLE,
     AS_CSV,
@@ -59,18 +62,25 @@ enum format {
 };
 
 struct statement {
-    json_t *lines;         /* where they are listed */
+    enum format format;
+    const struct column *columns;
+    json_t *lines;         /* that are still to be printed */
     struct totals *totals; /* where they are summed instead */
     GTimeZone *zone;
     bool has_balances; /* only one account's whole statement has them */
     micro_units opening;
     micro_units closing;
+    bool is_begun;
+    struct table *table;
+    struct json_stream whole;
+    struct json_stream list;
 };
 
 static void statement_release(struct statement *statement)
 {
     json_decref(statement->lines);
     totals_free(statement->totals);
+    table_free(statement->table);
     g_clear_pointer(&statement->zone, g_time_zone_unref);
 }
 
@@ -95,20 +105,6 @@ static void add_page(struct statement *statement, const json_t *page)
     }
 }
 
-static bool fetch(struct statement *statement, const char *state, json_t *arguments, GError **error)
-{
-    for (;;) {
-        g_autoptr(Json) page = client_call(state, "bank-statement", json_incref(arguments), error);
-        if (!page)
-            return false;
-        add_page(statement, page);
-        json_t *next = json_object_get(page, "next");
-        if (!json_is_integer(next))
-            return true;
-        json_object_set(arguments, "page", next);
-    }
-}
-
 static void append_csv_cell(GString *line, const struct column *column, const json_t *row,
                             GTimeZone *zone)
 {
@@ -126,61 +122,79 @@ static void append_csv_cell(GString *line, const struct column *column, const js
         g_string_append(line, cell);
 }
 
-static void print_as_csv(const struct column *columns, const json_t *rows, GTimeZone *zone)
+static void print_as_csv(const struct statement *statement)
 {
-    for (const struct column *column = columns; column->key; column++)
+    for (const struct column *column = statement->columns; !statement->is_begun && column->key;
+         column++)
         printf("%s%c", column->key, column[1].key ? ',' : '\n');
-    for (size_t i = 0; i < json_array_size(rows); i++) {
+    for (size_t i = 0; i < json_array_size(statement->lines); i++) {
         g_autoptr(GString) line = g_string_new(NULL);
-        for (const struct column *column = columns; column->key; column++) {
-            append_csv_cell(line, column, json_array_get(rows, i), zone);
+        for (const struct column *column = statement->columns; column->key; column++) {
+            append_csv_cell(line, column, json_array_get(statement->lines, i), statement->zone);
             g_string_append_c(line, column[1].key ? ',' : '\n');
         }
         fputs(line->str, stdout);
     }
 }
 
-static json_t *published_rows(const struct column *columns, const json_t *rows)
+static void print_as_json(struct statement *statement)
 {
+    if (!statement->is_begun) {
+        statement->whole.is_object = true;
+        statement->list =
+            json_stream_open(&statement->whole, statement->totals ? "totals" : "entries", false);
+    }
     g_autoptr(GPtrArray) in_units = g_ptr_array_new();
-    for (const struct column *column = columns; column->key; column++)
+    for (const struct column *column = statement->columns; column->key; column++)
         if (column->kind == FIGURE_UNITS)
             g_ptr_array_add(in_units, (void *)column->key);
     g_ptr_array_add(in_units, NULL);
-    json_t *objects = json_array();
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        json_t *object = json_object();
-        for (const struct column *column = columns; column->key; column++) {
-            json_t *value = json_object_get(json_array_get(rows, i), column->key);
-            json_object_set(object, column->key, value ? value : json_null());
+    for (size_t i = 0; i < json_array_size(statement->lines); i++) {
+        g_autoptr(Json) object = json_object();
+        for (const struct column *column = statement->columns; column->key; column++) {
+            json_t *value = json_object_get(json_array_get(statement->lines, i), column->key);
+            json_object_set_nocheck(object, column->key, value ? value : json_null());
         }
         units_publish(object, (const char *const *)in_units->pdata);
-        json_array_append_new(objects, object);
+        json_stream_add(&statement->list, NULL, object);
     }
-    return objects;
 }
 
-static void print_as_json(const struct statement *statement, const struct column *columns,
-                          const json_t *rows)
+static void end_json(struct statement *statement)
 {
-    g_autoptr(Json) whole = json_object();
+    json_stream_close(&statement->list);
+    g_autoptr(Json) balances = json_object();
     if (statement->has_balances) {
-        json_put_count(whole, "opening_balance", statement->opening);
-        json_put_count(whole, "closing_balance", statement->closing);
-        units_publish(whole, (const char *const[]){"opening_balance", "closing_balance", NULL});
+        json_put_count(balances, "opening_balance", statement->opening);
+        json_put_count(balances, "closing_balance", statement->closing);
+        units_publish(balances, (const char *const[]){"opening_balance", "closing_balance", NULL});
     }
-    json_object_set_new(whole, statement->totals ? "totals" : "entries",
-                        published_rows(columns, rows));
-    print_json(whole);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (balances, key, value)
+        json_stream_add(&statement->whole, key, value);
+    json_stream_close(&statement->whole);
 }
 
-static void print_as_table(const struct statement *statement, const struct column *columns,
-                           const json_t *rows)
+static void print_as_long_table(struct statement *statement)
 {
-    g_autoptr(Table) table = rows_table(columns, rows, SIZE_MAX, statement->zone);
-    if (table)
-        print_table(table);
-    else if (columns == user_columns)
+    g_autoptr(GPtrArray) shown = columns_shown(statement->columns, NULL);
+    if (!statement->table)
+        statement->table = columns_table(shown);
+    table_add_rows(statement->table, shown, statement->lines, SIZE_MAX, statement->zone);
+    print_table_so_far(statement->table);
+}
+
+static void end_table(struct statement *statement)
+{
+    if (statement->table)
+        print_as_long_table(statement);
+    else
+        statement->table =
+            rows_table(statement->columns, statement->lines, SIZE_MAX, statement->zone);
+    if (statement->table)
+        print_table(statement->table);
+    else if (statement->columns == user_columns)
         print_line("No user's job was charged or refunded.");
     else
         print_line("There are no entries to show.");
@@ -189,18 +203,46 @@ static void print_as_table(const struct statement *statement, const struct colum
                    units_format(statement->closing).text);
 }
 
-static void print(const struct statement *statement, const char *by, enum format format)
+static void print_lines(struct statement *statement)
 {
-    const struct column *columns = line_columns;
-    if (by)
-        columns = g_str_equal(by, "user") ? user_columns : account_columns;
-    g_autoptr(Json) rows = by ? totals_rows(statement->totals) : json_incref(statement->lines);
-    if (format == AS_JSON)
-        print_as_json(statement, columns, rows);
-    else if (format == AS_CSV)
-        print_as_csv(columns, rows, statement->zone);
+    if (statement->format == AS_JSON)
+        print_as_json(statement);
+    else if (statement->format == AS_CSV)
+        print_as_csv(statement);
     else
-        print_as_table(statement, columns, rows);
+        print_as_long_table(statement);
+    statement->is_begun = true;
+    json_array_clear(statement->lines);
+}
+
+static void print_the_rest(struct statement *statement)
+{
+    if (statement->totals) {
+        json_decref(statement->lines);
+        statement->lines = totals_rows(statement->totals);
+    }
+    if (statement->format == AS_TABLE)
+        end_table(statement);
+    else
+        print_lines(statement);
+    if (statement->format == AS_JSON)
+        end_json(statement);
+}
+
+static bool fetch(struct statement *statement, const char *state, json_t *arguments, GError **error)
+{
+    for (;;) {
+        g_autoptr(Json) page = client_call(state, "bank-statement", json_incref(arguments), error);
+        if (!page)
+            return false;
+        add_page(statement, page);
+        if (json_array_size(statement->lines) >= LINES_HELD)
+            print_lines(statement);
+        json_t *next = json_object_get(page, "next");
+        if (!json_is_integer(next))
+            return true;
+        json_object_set(arguments, "page", next);
+    }
 }
 
 static bool choose_format(const char *by, bool csv, bool json, enum format *format, GError **error)
@@ -247,10 +289,12 @@ static int run(int argc, char **argv)
     bank_add_argument(arguments, "from", from);
     bank_add_argument(arguments, "until", until);
 
-    struct statement statement = {.lines = json_array(), .totals = by ? totals_new(by) : NULL};
+    struct statement statement = {format, line_columns, json_array(), by ? totals_new(by) : NULL};
+    if (by)
+        statement.columns = g_str_equal(by, "user") ? user_columns : account_columns;
     bool fetched = fetch(&statement, state, arguments, &error);
     if (fetched)
-        print(&statement, by, format);
+        print_the_rest(&statement);
     statement_release(&statement);
     return fetched ? 0 : command_report(error);
 }

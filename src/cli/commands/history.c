@@ -1,5 +1,6 @@
 #include "base/calendar.h"
 #include "cli/job_client.h"
+#include "cli/job_pages.h"
 #include "cli/job_table.h"
 #include "cli/output.h"
 
@@ -16,25 +17,29 @@ static bool add_date(json_t *arguments, const char *name, const char *text, GErr
     return true;
 }
 
-/* The last `most` jobs, or with 0 all, oldest first. */
-static json_t *fetch(const char *state, json_t *arguments, size_t most, GError **error)
+static void take_rows(void *table, json_t *reply)
 {
-    g_autoptr(Json) newest_first = json_array();
-    most = most ? most : SIZE_MAX;
-    for (int64_t page = -1; page != 0 && json_array_size(newest_first) < most;) {
-        json_put_count(arguments, "page", page);
-        g_autoptr(Json) reply = client_call(state, "history", json_incref(arguments), error);
-        if (!reply)
-            return NULL;
-        const json_t *jobs = json_object_get(reply, "jobs");
-        for (size_t i = json_array_size(jobs); i-- > 0;)
-            json_array_append(newest_first, json_array_get(jobs, i));
-        page = json_integer_at(reply, "next");
-    }
-    json_t *jobs = json_array();
-    for (size_t i = MIN(json_array_size(newest_first), most); i-- > 0;)
-        json_array_append(jobs, json_array_get(newest_first, i));
-    return jobs;
+    outcome_table_add(table, json_object_get(reply, "jobs"));
+}
+
+static bool list_as_table(const char *state, const GArray *ids, GError **error)
+{
+    g_autoptr(Json) none = json_object();
+    g_autoptr(Table) table = outcome_table_new();
+    if (!pager_read(&(struct pager){state, "history", none, take_rows, table}, ids, error))
+        return false;
+    print_table(table);
+    return true;
+}
+
+static bool list_as_json(const char *state, const GArray *ids, GError **error)
+{
+    g_autoptr(Json) none = json_object();
+    struct json_stream list = {0};
+    if (!pager_read(&(struct pager){state, "history", none, print_jobs_as_json, &list}, ids, error))
+        return false;
+    json_stream_close(&list);
+    return true;
 }
 
 static int run(int argc, char **argv)
@@ -65,10 +70,10 @@ static int run(int argc, char **argv)
     if (!arguments || !add_date(arguments, "from", from, &error) ||
         !add_date(arguments, "until", until, &error))
         return command_report(error);
-    g_autoptr(Json) jobs = fetch(state, arguments, (size_t)last, &error);
-    if (!jobs)
+    g_autoptr(GArray) ids =
+        job_keys_to_ids(ended_keys_fetch(state, arguments, (size_t)last, &error));
+    if (!ids || !(as_json ? list_as_json : list_as_table)(state, ids, &error))
         return command_report(error);
-    (as_json ? print_json : print_job_outcomes)(jobs);
     return 0;
 }
 

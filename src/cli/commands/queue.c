@@ -1,33 +1,46 @@
 #include "cli/job_client.h"
+#include "cli/job_pages.h"
 #include "cli/output.h"
 #include "cli/queue_table.h"
+#include "protocol/protocol.h"
 
 extern const struct command command_queue;
 
 static void warn_of_store_error(const json_t *reply)
 {
-    if (json_text_at(reply, "trouble"))
+    bool is_first_page = !json_object_get(reply, "done");
+    if (is_first_page && json_text_at(reply, "trouble"))
         command_warn("the queue stands still, as the scheduler cannot write %s",
                      json_text_at(reply, "trouble"));
 }
 
+static void take_jobs(void *list, json_t *reply)
+{
+    warn_of_store_error(reply);
+    print_jobs_as_json(list, reply);
+}
+
 static bool list_as_json(const char *state, json_t *arguments, GError **error)
 {
-    g_autoptr(Json) reply = queue_fetch(state, arguments, error);
-    if (!reply)
+    struct json_stream list = {0};
+    if (!pager_read_all(&(struct pager){state, "queue", arguments, take_jobs, &list}, error))
         return false;
-    warn_of_store_error(reply);
-    print_json(json_object_get(reply, "jobs"));
+    json_stream_close(&list);
     return true;
+}
+
+static void take_rows(void *rows, json_t *reply)
+{
+    warn_of_store_error(reply);
+    g_string_append(rows, json_text_at(reply, PROTOCOL_ATTACHMENT));
 }
 
 static bool list_as_table(const char *state, json_t *arguments, GError **error)
 {
-    g_autoptr(Json) replies = fetch_pages(state, "queue_rows", arguments, error);
-    if (!replies)
+    g_autoptr(GString) rows = g_string_new(NULL);
+    if (!pager_read_all(&(struct pager){state, "queue_rows", arguments, take_rows, rows}, error))
         return false;
-    warn_of_store_error(json_array_get(replies, 0));
-    g_autoptr(Table) table = queue_table_new(replies);
+    g_autoptr(Table) table = queue_table_new(rows->str);
     print_table(table);
     return true;
 }

@@ -23,7 +23,7 @@ static void print_identity(const json_t *job)
         {"QOS", "qos"},   {"tag", "tag"},   {"comment", "comment"}, {"dependency", "dependency"},
     };
     const char *reason = json_text_at(job, "reason");
-    print_line("%s %s: %s%s%s%s", json_object_get(job, "tasks") ? "Array" : "Job",
+    print_line("%s %s: %s%s%s%s", json_object_get(job, TASK_PAGES) ? "Array" : "Job",
                text_field(job, "label"), text_field(job, "state"), reason ? " (" : "",
                reason ? reason : "", reason ? ")" : "");
     print_fact("note", text_field(job, "detail"));
@@ -112,6 +112,16 @@ static void print_priority(const json_t *priority)
     print_table(table);
 }
 
+static void print_tasks(const json_t *array)
+{
+    putchar('\n');
+    g_autoptr(Table) table = outcome_table_new();
+    json_t *tasks = NULL;
+    for (size_t page = 0; (tasks = view_tasks(array, page)); page++, json_decref(tasks))
+        outcome_table_add(table, tasks);
+    print_table(table);
+}
+
 static void print_job(const json_t *job)
 {
     print_identity(job);
@@ -121,10 +131,8 @@ static void print_job(const json_t *job)
     print_files(job);
     if (json_is_object(json_object_get(job, "priority_breakdown")))
         print_priority(json_object_get(job, "priority_breakdown"));
-    if (json_object_get(job, "tasks")) {
-        putchar('\n');
-        print_job_outcomes(json_object_get(job, "tasks"));
-    }
+    if (json_object_get(job, TASK_PAGES))
+        print_tasks(job);
 }
 
 static int run(int argc, char **argv)

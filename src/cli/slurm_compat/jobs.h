@@ -7,24 +7,19 @@
 #define MIN_JOB_AGE_S 300
 #define UNKNOWN_JOB_TEXT "slurm_load_jobs error: Invalid job id specified"
 
-/* The arguments of `queue` and `history`, from --user, --account, --partition, --name and --me. */
+/* The arguments of `queue` and `ended`, from --user, --account, --partition, --name and --me. */
 json_t *job_query_new(const struct slurm_line *line);
 /* Adds the ids of a list such as `7,8_[1,3],9.batch` (or NULL) to the query's `jobs`. */
 bool job_query_add_ids(json_t *query, const char *list, GError **error);
 /* Asks for the details too, if a column of the layout shows any. */
 void job_query_fit(json_t *query, const struct layout *layout);
 
-/* The jobs that wait or run, and those that ended at or after `ended_since_s`; TIME_NEVER asks for
- * none of those. NULL on error. */
-json_t *jobs_fetch(json_t *query, int64_t ended_since_s, GError **error);
 bool is_unknown_job(const GError *error);
 
 /* Replaces a list of states, by name or code, with their names; NULL stands for `all`. */
 bool states_normalize(char **list, GError **error);
 /* The same list of rows without those whose `key` is not in `list` (NULL keeps all). */
 void rows_keep(json_t *rows, const char *key, const char *list);
-/* Makes one row, such as `7_[2-5%2]`, of each array's tasks that have yet to start. */
-void jobs_fold_arrays(json_t *jobs);
 
 /* Adds the keys that the commands' tables name beside the scheduler's own. */
 void jobs_describe(json_t *jobs, char memory_unit);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -14,6 +15,7 @@ struct column {
     int width; /* 0: as wide as each value */
     bool aligns_right;
     char *suffix;
+    int widest; /* of its cells so far */
 };
 
 static void column_clear(void *column)
@@ -170,28 +172,27 @@ bool layout_read_ruled(struct layout *layout, const char *format, GError **error
     return layout->columns->len || failure(error, "the format names no field");
 }
 
-static int compare_values(const json_t *a, const json_t *b)
+struct sort_value sort_value_at(const json_t *row, const char *path)
 {
-    if (!a || !b)
-        return !a - !b;
-    if (json_is_string(a) && json_is_string(b))
-        return strverscmp(json_string_value(a), json_string_value(b));
-    return (json_number_value(a) > json_number_value(b)) -
-           (json_number_value(a) < json_number_value(b));
+    const json_t *value = path ? value_at(row, path) : NULL;
+    return (struct sort_value){json_string_value(value), value ? json_number_value(value) : NAN};
 }
 
-struct sort_key {
-    const char *path;
-    int sign;
-};
+int sort_values_compare(struct sort_value a, struct sort_value b)
+{
+    if (isnan(a.number) || isnan(b.number))
+        return !!isnan(a.number) - !!isnan(b.number);
+    if (a.text && b.text)
+        return strverscmp(a.text, b.text);
+    return (a.number > b.number) - (a.number < b.number);
+}
 
 static int compare_rows(const void *a, const void *b, void *keys)
 {
     int order = 0;
     for (const struct sort_key *key = keys; key->sign && order == 0; key++)
-        if (key->path)
-            order = key->sign * compare_values(value_at(*(json_t *const *)a, key->path),
-                                               value_at(*(json_t *const *)b, key->path));
+        order = key->sign * sort_values_compare(sort_value_at(*(json_t *const *)a, key->path),
+                                                sort_value_at(*(json_t *const *)b, key->path));
     return order;
 }
 
@@ -200,7 +201,7 @@ void rows_sort_by(json_t *rows, const char *path)
     json_sort_with_data(rows, compare_rows, (struct sort_key[]){{path, 1}, {0}});
 }
 
-bool layout_sort(const struct layout *layout, json_t *rows, const char *order, GError **error)
+struct sort_key *layout_read_order(const struct layout *layout, const char *order, GError **error)
 {
     g_autofree struct sort_key *keys = g_new0(struct sort_key, strlen(order) + 1);
     struct sort_key *key = keys;
@@ -208,12 +209,21 @@ bool layout_sort(const struct layout *layout, json_t *rows, const char *order, G
         if (strchr(",+-", *at))
             continue;
         const struct field *field = field_by_letter(layout->fields, *at, NULL);
-        if (!field)
-            return failure(error, "Invalid sort specification: %c", *at);
+        if (!field) {
+            (void)failure(error, "Invalid sort specification: %c", *at);
+            return NULL;
+        }
         *key++ = (struct sort_key){field->path, at > order && at[-1] == '-' ? -1 : 1};
     }
-    json_sort_with_data(rows, compare_rows, keys);
-    return true;
+    return g_steal_pointer(&keys);
+}
+
+bool layout_sort(const struct layout *layout, json_t *rows, const char *order, GError **error)
+{
+    g_autofree struct sort_key *keys = layout_read_order(layout, order, error);
+    if (keys)
+        json_sort_with_data(rows, compare_rows, keys);
+    return keys != NULL;
 }
 
 char *field_text(const struct field *field, const json_t *row, char memory_unit)
@@ -261,27 +271,35 @@ static void print_padded(const char *text, const struct column *column, bool mar
     fputs(column->suffix, stdout);
 }
 
-static void print_row(const struct layout *layout, const json_t *row)
+GString *layout_cells(const struct layout *layout, const json_t *row)
+{
+    GString *cells = g_string_new(NULL);
+    for (unsigned i = 0; i < layout->columns->len; i++) {
+        struct column *column = column_at(layout, i);
+        g_autofree char *text = cell_text(layout, column, row);
+        g_string_append_len(cells, text, (gssize)strlen(text) + 1);
+        if (column->width == WIDTH_TO_FIT)
+            column->widest = MAX(column->widest, (int)g_utf8_strlen(text, -1));
+    }
+    return cells;
+}
+
+static void print_cells(const struct layout *layout, const char *text, bool marks_cut)
 {
     fputs(layout->prefix->str, stdout);
-    for (unsigned i = 0; i < layout->columns->len; i++) {
-        g_autofree char *text = cell_text(layout, column_at(layout, i), row);
+    for (unsigned i = 0; i < layout->columns->len; i++, text += strlen(text) + 1) {
         bool is_last = i + 1 == layout->columns->len;
         if (layout->delimiter)
             printf("%s%s", text, !is_last || layout->ends_in_delimiter ? layout->delimiter : "");
         else
-            print_padded(text, column_at(layout, i), layout->is_ruled && row);
+            print_padded(text, column_at(layout, i), marks_cut);
     }
     putchar('\n');
 }
 
-static void fit_column(const struct layout *layout, struct column *column, const json_t *rows)
+void layout_print_cells(const struct layout *layout, const char *cells)
 {
-    /* The place past the last row gives the heading. */
-    for (size_t i = 0; i <= json_array_size(rows); i++) {
-        g_autofree char *text = cell_text(layout, column, json_array_get(rows, i));
-        column->width = MAX(column->width, (int)g_utf8_strlen(text, -1));
-    }
+    print_cells(layout, cells, layout->is_ruled);
 }
 
 static void print_rule(const struct layout *layout)
@@ -293,17 +311,26 @@ static void print_rule(const struct layout *layout)
     putchar('\n');
 }
 
-void layout_print(const struct layout *layout, const json_t *rows)
+void layout_print_headings(const struct layout *layout)
 {
+    g_autoptr(GString) headings = layout_cells(layout, NULL);
     for (unsigned i = 0; i < layout->columns->len; i++)
         if (column_at(layout, i)->width == WIDTH_TO_FIT)
-            fit_column(layout, column_at(layout, i), rows);
+            column_at(layout, i)->width = column_at(layout, i)->widest;
     if (!layout->hides_headings)
-        print_row(layout, NULL);
+        print_cells(layout, headings->str, false);
     if (!layout->hides_headings && layout->is_ruled && !layout->delimiter)
         print_rule(layout);
+}
+
+void layout_print(const struct layout *layout, const json_t *rows)
+{
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
     for (size_t i = 0; i < json_array_size(rows); i++)
-        print_row(layout, json_array_get(rows, i));
+        g_ptr_array_add(lines, g_string_free(layout_cells(layout, json_array_get(rows, i)), false));
+    layout_print_headings(layout);
+    for (unsigned i = 0; i < lines->len; i++)
+        layout_print_cells(layout, lines->pdata[i]);
 }
 
 void layout_print_date(const struct layout *layout)
@@ -314,14 +341,21 @@ void layout_print_date(const struct layout *layout)
         puts(date);
 }
 
-void record_print(const struct field *fields, const json_t *row, bool on_one_line)
+GString *record_text(const struct field *fields, const json_t *row, bool on_one_line)
 {
+    GString *out = g_string_new(NULL);
     for (const struct field *field = fields; field->names; field++) {
         if (!field->absent && !value_at(row, field->path))
             continue;
         g_autofree char *text = field_text(field, row, 0);
         const char *gap = field->width && !on_one_line ? "\n   " : " ";
-        printf("%s%s=%s", field == fields ? "" : gap, field->names, text);
+        g_string_append_printf(out, "%s%s=%s", field == fields ? "" : gap, field->names, text);
     }
-    fputs(on_one_line ? "\n" : "\n\n", stdout);
+    return g_string_append(out, on_one_line ? "\n" : "\n\n");
+}
+
+void record_print(const struct field *fields, const json_t *row, bool on_one_line)
+{
+    g_autoptr(GString) text = record_text(fields, row, on_one_line);
+    fputs(text->str, stdout);
 }

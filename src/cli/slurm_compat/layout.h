@@ -50,14 +50,36 @@ bool layout_read_ruled(struct layout *layout, const char *format, GError **error
 unsigned layout_column_count(const struct layout *layout);
 const struct field *layout_field(const struct layout *layout, unsigned column);
 
-/* Sorts by letters such as `P,t,-p`, and keeps the order of rows that tie. */
+/* A list of these ends with a zeroed one. */
+struct sort_key {
+    const char *path;
+    int sign;
+};
+
+/* The text is borrowed. `number` is NaN where there is no value, which sorts last. */
+struct sort_value {
+    const char *text;
+    double number;
+};
+
+struct sort_value sort_value_at(const json_t *row, const char *path);
+int sort_values_compare(struct sort_value a, struct sort_value b);
+/* From letters such as `P,t,-p`. Free with g_free; NULL on error. */
+struct sort_key *layout_read_order(const struct layout *layout, const char *order, GError **error);
+/* Sorts by those, and keeps the order of rows that tie. */
 bool layout_sort(const struct layout *layout, json_t *rows, const char *order, GError **error);
 void rows_sort_by(json_t *rows, const char *path);
 void layout_print(const struct layout *layout, const json_t *rows);
+/* The same in steps. A row's cells each end in a zero byte, and a column that fits its contents
+ * fits those made before the headings are printed. */
+GString *layout_cells(const struct layout *layout, const json_t *row);
+void layout_print_headings(const struct layout *layout);
+void layout_print_cells(const struct layout *layout, const char *cells);
 /* The line with which --long output opens. */
 void layout_print_date(const struct layout *layout);
 
 /* A value, made printable. Free with g_free. */
 char *field_text(const struct field *field, const json_t *row, char memory_unit);
 /* As scontrol: `Name=value` for every field. One with a width begins a line. */
+GString *record_text(const struct field *fields, const json_t *row, bool on_one_line);
 void record_print(const struct field *fields, const json_t *row, bool on_one_line);

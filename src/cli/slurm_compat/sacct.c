@@ -1,6 +1,7 @@
 #include "base/calendar.h"
 #include "base/text.h"
-#include "cli/slurm_compat/jobs.h"
+#include "cli/slurm_compat/job_feed.h"
+#include "cli/slurm_compat/listing.h"
 #include "formats/submit_values.h"
 
 #include <stdio.h>
@@ -135,9 +136,46 @@ static json_t *rows_of(json_t *jobs, bool with_every_run, int64_t until_s)
     return rows;
 }
 
-static json_t *select_rows(const struct slurm_line *line, const struct layout *layout,
-                           GError **error)
+struct report {
+    const struct layout *layout;
+    bool with_every_run;
+    int64_t until_s;
+    const char *states;
+    const char *qos;
+    struct listing *unfinished;
+    bool is_begun;
+};
+
+/* Prints the jobs that wait or run and come before this row; with NULL, all that are left. */
+static void catch_up(struct report *report, const json_t *row)
 {
+    if (!report->is_begun)
+        layout_print_headings(report->layout);
+    report->is_begun = true;
+    listing_print(report->unfinished, report->layout, row);
+}
+
+/* Jobs that have ended come in order, and may be any number, so none of them is kept. */
+static void take_jobs(void *context, json_t *jobs)
+{
+    struct report *report = context;
+    bool have_ended = value_at(json_array_get(jobs, 0), "end") != NULL;
+    g_autoptr(Json) rows = rows_of(jobs, report->with_every_run, report->until_s);
+    rows_keep(rows, "state", report->states);
+    rows_keep(rows, "qos", report->qos);
+    jobs_describe(rows, report->layout->memory_unit);
+    if (!have_ended)
+        listing_add_rows(report->unfinished, report->layout, rows);
+    for (size_t i = 0; have_ended && i < json_array_size(rows); i++) {
+        catch_up(report, json_array_get(rows, i));
+        g_autoptr(GString) cells = layout_cells(report->layout, json_array_get(rows, i));
+        layout_print_cells(report->layout, cells->str);
+    }
+}
+
+static bool print_jobs(const struct slurm_line *line, const struct layout *layout, GError **error)
+{
+    static const struct sort_key by_id[] = {{"first_id", 1}, {0}};
     g_autoptr(Json) query = job_query_new(line);
     g_autofree char *states = line_list(line, "state");
     g_autofree char *qos = line_list(line, "qos");
@@ -145,20 +183,20 @@ static json_t *select_rows(const struct slurm_line *line, const struct layout *l
     int64_t from_s = 0;
     int64_t until_s = 0;
     if (!read_query(query, line, &from_s, &until_s, error) || !states_normalize(&states, error))
-        return NULL;
+        return false;
     job_query_fit(query, layout);
-    g_autoptr(Json) jobs = jobs_fetch(query, from_s, error);
-    if (!jobs)
-        return NULL;
-    rows_sort_by(jobs, "id");
-    if (!line_value(line, "array"))
-        jobs_fold_arrays(jobs);
-    json_t *rows = rows_of(jobs, line_value(line, "duplicates") != NULL, until_s);
-    rows_keep(rows, "state", states);
-    rows_keep(rows, "qos", qos);
-    rows_keep(rows, "tag", tags);
-    jobs_describe(rows, layout->memory_unit);
-    return rows;
+    bool with_every_run = line_value(line, "duplicates") != NULL;
+    row_put(query, "tag", json_text(tags));
+    /* An earlier run may be in another state than its job. */
+    row_put(query, "state", json_text(with_every_run ? NULL : states));
+    g_autoptr(Listing) unfinished = listing_new(by_id);
+    struct report report = {layout, with_every_run, until_s, states, qos, unfinished};
+    if (!job_feed_read(
+            &(struct job_feed){query, from_s, !line_value(line, "array"), take_jobs, &report},
+            error))
+        return false;
+    catch_up(&report, NULL);
+    return true;
 }
 
 static int run(const struct slurm_line *line)
@@ -170,11 +208,8 @@ static int run(const struct slurm_line *line)
     }
     g_autoptr(GError) error = NULL;
     g_auto(Layout) layout = layout_new(fields, line);
-    g_autoptr(Json) rows =
-        read_format(&layout, line, &error) ? select_rows(line, &layout, &error) : NULL;
-    if (!rows)
+    if (!read_format(&layout, line, &error) || !print_jobs(line, &layout, &error))
         return slurm_fail(error);
-    layout_print(&layout, rows);
     return 0;
 }
 

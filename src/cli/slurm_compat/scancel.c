@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "cli/slurm_compat/jobs.h"
+#include "cli/slurm_compat/job_feed.h"
 #include "formats/submit_values.h"
 
 #include <signal.h>
@@ -19,6 +19,21 @@ static bool has_filter(const struct slurm_line *line)
     return found;
 }
 
+struct selection {
+    const char *states;
+    const char *qos;
+    json_t *labels;
+};
+
+static void take_jobs(void *context, json_t *jobs)
+{
+    const struct selection *selection = context;
+    rows_keep(jobs, "state", selection->states);
+    rows_keep(jobs, "qos", selection->qos);
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        json_array_append(selection->labels, json_object_get(json_array_get(jobs, i), "label"));
+}
+
 /* A filter that names neither jobs nor users takes only one's own jobs, unless one is root. */
 static json_t *filtered_ids(const struct slurm_line *line, json_t *query, GError **error)
 {
@@ -26,17 +41,17 @@ static json_t *filtered_ids(const struct slurm_line *line, json_t *query, GError
     g_autofree char *qos = line_list(line, "qos");
     if (!line->operands[0] && !line_value(line, "user") && getuid() != 0)
         row_put(query, "mine", json_true());
-    g_autoptr(Json) jobs =
-        states_normalize(&states, error) ? jobs_fetch(query, TIME_NEVER, error) : NULL;
-    if (!jobs)
+    if (!states_normalize(&states, error))
         return NULL;
-    rows_keep(jobs, "state", states);
-    rows_keep(jobs, "qos", qos);
-    rows_keep(jobs, "state", line_value(line, "signal") && !states ? "RUNNING" : NULL);
+    g_autoptr(Json) labels = json_array();
+    struct selection selection = {line_value(line, "signal") && !states ? "RUNNING" : states, qos,
+                                  labels};
+    if (!job_feed_read(&(struct job_feed){query, TIME_NEVER, false, take_jobs, &selection}, error))
+        return NULL;
     /* The queue lists running jobs first, and their ends must not let the others start. */
     json_t *ids = json_array();
-    for (size_t i = json_array_size(jobs); i-- > 0;)
-        json_array_append(ids, json_object_get(json_array_get(jobs, i), "label"));
+    for (size_t i = json_array_size(labels); i-- > 0;)
+        json_array_append(ids, json_array_get(labels, i));
     return ids;
 }
 

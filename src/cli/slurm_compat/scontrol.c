@@ -3,7 +3,8 @@
 #include "cli/client.h"
 #include "cli/output.h"
 #include "cli/slurm_compat/cluster.h"
-#include "cli/slurm_compat/jobs.h"
+#include "cli/slurm_compat/job_feed.h"
+#include "cli/slurm_compat/listing.h"
 #include "cli/slurm_compat/records.h"
 
 #include <grp.h>
@@ -31,28 +32,41 @@ static void add_names(json_t *job)
     row_put(job, "first_node", json_text(nodes && nodes->len ? nodes->pdata[0] : NULL));
 }
 
+struct job_records {
+    struct listing *listing;
+    bool on_one_line;
+};
+
+static void take_jobs(void *context, json_t *jobs)
+{
+    const struct job_records *records = context;
+    jobs_describe(jobs, 0);
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        json_t *job = json_array_get(jobs, i);
+        add_names(job);
+        listing_add(records->listing, job, record_text(job_record, job, records->on_one_line));
+    }
+}
+
 static int show_jobs(const char *id, bool on_one_line)
 {
+    static const struct sort_key by_id[] = {{"id", 1}, {0}};
     g_autoptr(GError) error = NULL;
     g_autoptr(Json) query = json_pack("{s[] sb}", "jobs", "details", 1);
-    bool is_id = job_query_add_ids(query, id, NULL);
-    g_autoptr(Json) jobs =
-        is_id ? jobs_fetch(query, id ? TIME_NONE : time(NULL) - MIN_JOB_AGE_S, &error) : NULL;
-    if (error && !is_unknown_job(error))
-        return slurm_fail(error);
-    if (!jobs) {
+    g_autoptr(Listing) listing = listing_new(by_id);
+    struct job_feed feed = {query, id ? TIME_NONE : time(NULL) - MIN_JOB_AGE_S, true, take_jobs,
+                            &(struct job_records){listing, on_one_line}};
+    if (!job_query_add_ids(query, id, NULL) || !job_feed_read(&feed, &error)) {
+        if (error && !is_unknown_job(error))
+            return slurm_fail(error);
         slurm_say(UNKNOWN_JOB_TEXT);
         return ERROR_FAILED;
     }
-    jobs_fold_arrays(jobs);
-    jobs_describe(jobs, 0);
-    rows_sort_by(jobs, "id");
-    if (json_array_size(jobs) == 0)
+    const char *text = listing_next(listing, NULL);
+    if (!text)
         puts("No jobs in the system");
-    for (size_t i = 0; i < json_array_size(jobs); i++) {
-        add_names(json_array_get(jobs, i));
-        record_print(job_record, json_array_get(jobs, i), on_one_line);
-    }
+    for (; text; text = listing_next(listing, NULL))
+        fputs(text, stdout);
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "cli/client.h"
-#include "cli/slurm_compat/jobs.h"
+#include "cli/slurm_compat/job_feed.h"
+#include "cli/slurm_compat/listing.h"
 
 #include <string.h>
 
@@ -63,22 +64,32 @@ static json_t *weights_as_rows(json_t *weights)
     return json_pack("[{ss so}]", "label", "Weights", "priority_breakdown", terms);
 }
 
-static json_t *eligible_jobs(const struct slurm_line *line, GError **error)
+struct report {
+    const struct layout *layout;
+    struct listing *listing;
+};
+
+static void take_jobs(void *context, json_t *jobs)
+{
+    const struct report *report = context;
+    g_autoptr(Json) rows = json_array();
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        if (value_at(json_array_get(jobs, i), "eligible"))
+            json_array_append(rows, json_array_get(jobs, i));
+    jobs_describe(rows, 0);
+    listing_add_rows(report->listing, report->layout, rows);
+}
+
+static bool list_eligible_jobs(const struct slurm_line *line, struct report *report, GError **error)
 {
     g_autoptr(Json) query = job_query_new(line);
     g_autofree char *ids = line_list(line, "jobs");
     json_object_update_new(query, json_pack("{sb ss}", "details", 1, "state", "PENDING"));
     if (!job_query_add_ids(query, ids, error)) {
         g_prefix_error(error, "Invalid job id: ");
-        return NULL;
+        return false;
     }
-    g_autoptr(Json) jobs = jobs_fetch(query, TIME_NEVER, error);
-    json_t *rows = jobs ? json_array() : NULL;
-    for (size_t i = 0; i < json_array_size(jobs); i++)
-        if (value_at(json_array_get(jobs, i), "eligible"))
-            json_array_append(rows, json_array_get(jobs, i));
-    jobs_describe(rows, 0);
-    return rows;
+    return job_feed_read(&(struct job_feed){query, TIME_NEVER, false, take_jobs, report}, error);
 }
 
 static int run(const struct slurm_line *line)
@@ -90,12 +101,15 @@ static int run(const struct slurm_line *line)
     g_auto(Layout) layout = layout_new(fields, line);
     if (!site || !layout_read_letters(&layout, format, &error))
         return slurm_fail(error);
-    g_autoptr(Json) rows =
-        line_value(line, "weights") ? weights_as_rows(weights) : eligible_jobs(line, &error);
     const char *order = line_value(line, "sort");
-    if (!rows || !layout_sort(&layout, rows, order ? order : "i", &error))
+    g_autofree struct sort_key *keys = layout_read_order(&layout, order ? order : "i", &error);
+    g_autoptr(Listing) listing = listing_new(keys);
+    g_autoptr(Json) rows = line_value(line, "weights") ? weights_as_rows(weights) : NULL;
+    if (!keys || (!rows && !list_eligible_jobs(line, &(struct report){&layout, listing}, &error)))
         return slurm_fail(error);
-    layout_print(&layout, rows);
+    listing_add_rows(listing, &layout, rows);
+    layout_print_headings(&layout);
+    listing_print(listing, &layout, NULL);
     return 0;
 }
 

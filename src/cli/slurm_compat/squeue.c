@@ -1,5 +1,6 @@
 #include "base/text.h"
-#include "cli/slurm_compat/jobs.h"
+#include "cli/slurm_compat/job_feed.h"
+#include "cli/slurm_compat/listing.h"
 
 #include <pwd.h>
 #include <time.h>
@@ -102,8 +103,24 @@ static void warn_of_unknown_users(const char *list)
             slurm_error("Invalid user: %s", *user);
 }
 
-static json_t *select_jobs(const struct slurm_line *line, const struct layout *layout,
-                           GError **error)
+struct selection {
+    const struct layout *layout;
+    const char *states;
+    const char *qos;
+    struct listing *listing;
+};
+
+static void take_jobs(void *context, json_t *jobs)
+{
+    const struct selection *selection = context;
+    jobs_describe(jobs, selection->layout->memory_unit);
+    rows_keep(jobs, "queue_state", selection->states);
+    rows_keep(jobs, "qos", selection->qos);
+    listing_add_rows(selection->listing, selection->layout, jobs);
+}
+
+static bool select_jobs(const struct slurm_line *line, const struct layout *layout,
+                        struct listing *listing, GError **error)
 {
     g_autoptr(Json) query = job_query_new(line);
     g_autofree char *states = line_list(line, "states");
@@ -112,38 +129,35 @@ static json_t *select_jobs(const struct slurm_line *line, const struct layout *l
     if (!states)
         states = g_strdup(line_value(line, "start") ? "PENDING" : UNFINISHED);
     if (!read_ids(query, line, error) || !states_normalize(&states, error))
-        return NULL;
+        return false;
     warn_of_unknown_users(json_text_at(query, "user"));
     job_query_fit(query, layout);
-    json_t *jobs = jobs_fetch(query, since_s, error);
-    if (!jobs)
-        return NULL;
-    if (!line_value(line, "array"))
-        jobs_fold_arrays(jobs);
-    jobs_describe(jobs, layout->memory_unit);
-    rows_keep(jobs, "queue_state", states);
-    rows_keep(jobs, "qos", qos);
-    return jobs;
+    struct selection selection = {layout, states, qos, listing};
+    return job_feed_read(
+        &(struct job_feed){query, since_s, !line_value(line, "array"), take_jobs, &selection},
+        error);
 }
 
 static int run(const struct slurm_line *line)
 {
     g_autoptr(GError) error = NULL;
     g_auto(Layout) layout = layout_new(fields, line);
-    g_autoptr(Json) jobs =
-        read_format(&layout, line, &error) ? select_jobs(line, &layout, &error) : NULL;
-    if (!jobs && is_unknown_job(error)) {
-        slurm_say(UNKNOWN_JOB_TEXT);
-        return ERROR_FAILED;
-    }
     const char *order = line_value(line, "sort");
     if (!order)
         order = line_value(line, "start") ? "S,i" : "P,t,-p";
-    if (!jobs || !layout_sort(&layout, jobs, order, &error))
-        return slurm_fail(error);
+    g_autofree struct sort_key *keys =
+        read_format(&layout, line, &error) ? layout_read_order(&layout, order, &error) : NULL;
+    g_autoptr(Listing) listing = listing_new(keys);
+    if (!keys || !select_jobs(line, &layout, listing, &error)) {
+        if (!is_unknown_job(error))
+            return slurm_fail(error);
+        slurm_say(UNKNOWN_JOB_TEXT);
+        return ERROR_FAILED;
+    }
     if (line_value(line, "long"))
         layout_print_date(&layout);
-    layout_print(&layout, jobs);
+    layout_print_headings(&layout);
+    listing_print(listing, &layout, NULL);
     return 0;
 }
 

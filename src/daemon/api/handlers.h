@@ -7,6 +7,7 @@ extern const struct request_type submit_requests[];
 extern const struct request_type job_change_requests[];
 extern const struct request_type job_view_requests[];
 extern const struct request_type job_list_requests[];
+extern const struct request_type ended_requests[];
 extern const struct request_type cluster_requests[];
 extern const struct request_type site_requests[];
 extern const struct request_type operator_requests[];

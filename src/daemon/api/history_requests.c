@@ -1,10 +1,12 @@
-/* What statistics and replays take from the scheduler: `records` and `replay-setting`. */
+/* What statistics and replays take from the scheduler: `arrivals`, `records` and `replay-setting`.
+ */
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_ids.h"
 #include "daemon/api/pages.h"
 #include "daemon/core/site_policy.h"
 #include "daemon/journal/journal_json.h"
 #include "formats/record_json.h"
+#include "protocol/protocol.h"
 #include "store/ledger.h"
 #include "store/records.h"
 
@@ -24,22 +26,35 @@ static void add_record(void *context, const struct job_record *record, micro_uni
     json_array_append_new(page->records, json);
 }
 
-/* In order of arrival; with {unfinished}, also of jobs that wait or run. Give the reply's `next` as
- * {page} until it is 0. Anyone may ask, and sees of a job what `show` would tell them. */
+static void add_records(const struct request *request, int64_t id, void *list)
+{
+    g_autoptr(StoredJob) job = job_store_get(request->store, id);
+    if (job && (job->end_s != TIME_NONE || json_flag_at(request->arguments, "unfinished")))
+        record_store_each_run(request->store, job, request->now_s, add_record,
+                              &(struct page){list, job_is_open_to(request, job)});
+}
+
+/* Of a {page} of jobs; with {unfinished}, also of those that wait or run. Anyone may ask, and sees
+ * of a job what `show` would tell them. */
 static json_t *records(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    int64_t first_id = MAX(0, json_integer_at(request->arguments, "page"));
-    bool with_unfinished = json_flag_at(request->arguments, "unfinished");
-    g_autoptr(GArray) ids = record_store_arrivals(request->store, first_id, PAGE_JOBS + 1);
+    g_autoptr(GArray) ids = page_asked_for(request);
+    json_t *reply = json_pack("{s[]}", "records");
+    if (ids)
+        page_fill(request, ids, reply, add_records, json_object_get(reply, "records"));
+    return reply;
+}
+
+/* The ids of all jobs, in order of arrival. Give the reply's `next` as {from_id} until it is 0. */
+static json_t *arrivals(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    int64_t first_id = MAX(0, json_integer_at(request->arguments, "from_id"));
+    g_autoptr(GArray) ids = record_store_arrivals(request->store, first_id, PAGE_ROWS + 1);
     json_t *list = json_array();
-    for (unsigned i = 0; i < MIN(ids->len, PAGE_JOBS); i++) {
-        g_autoptr(StoredJob) job = job_store_get(request->store, g_array_index(ids, int64_t, i));
-        if (job && (with_unfinished || job->end_s != TIME_NONE))
-            record_store_each_run(request->store, job, request->now_s, add_record,
-                                  &(struct page){list, job_is_open_to(request, job)});
-    }
-    json_int_t next = ids->len > PAGE_JOBS ? g_array_index(ids, int64_t, PAGE_JOBS) : 0;
-    return json_pack("{so sI}", "records", list, "next", next);
+    for (unsigned i = 0; i < MIN(ids->len, PAGE_ROWS); i++)
+        json_array_append_new(list, json_integer(g_array_index(ids, int64_t, i)));
+    json_int_t next = ids->len > PAGE_ROWS ? g_array_index(ids, int64_t, PAGE_ROWS) : 0;
+    return json_pack("{so sI}", "ids", list, "next", next);
 }
 
 static void add_reservations(json_t *events, const struct request *request)
@@ -83,36 +98,43 @@ static void add_orders_of(json_t *events, const struct ledger_entry *entry)
     }
 }
 
-static void add_orders(json_t *events, struct store *store)
+/* Returns the last entry of a full page, or 0. */
+static int64_t add_orders(json_t *events, struct store *store, int64_t after_id)
 {
-    g_autoptr(GArray) ids = ledger_orders(store);
+    g_autoptr(GArray) ids = ledger_orders(store, after_id, PAGE_ROWS);
     for (unsigned i = 0; i < ids->len; i++) {
         g_autoptr(LedgerEntry) entry = ledger_read(store, g_array_index(ids, int64_t, i));
         if (entry)
             add_orders_of(events, entry);
     }
+    return ids->len == PAGE_ROWS ? g_array_index(ids, int64_t, PAGE_ROWS - 1) : 0;
 }
 
 /* The `machine`, if the policy names no nodes, and the `events` beside jobs, in order of time. Only
  * an operator gets the `policy` and the bank's orders. */
 static json_t *replay_setting(struct request *request, GError **error)
 {
+    g_autoptr(Json) events = json_array();
+    int64_t after_id = json_integer_at(request->arguments, "after");
+    if (after_id == 0)
+        add_reservations(events, request);
+    json_int_t last_id = request->by_operator ? add_orders(events, request->store, after_id) : 0;
+    if (last_id)
+        return json_pack("{sO s{sI} ss}", "events", events, PROTOCOL_MORE, "after", last_id,
+                         PROTOCOL_JOINS, "events");
     g_autofree char *text = site_policy_in_force(request->store, error);
     g_autoptr(PolicySource) source =
         text ? policy_source_parse(text, "the scheduler's policy", NULL, error) : NULL;
     if (!source)
         return NULL;
-    json_t *events = json_array();
-    add_reservations(events, request);
-    if (request->by_operator)
-        add_orders(events, request->store);
-    return json_pack("{so so* so}", "policy", json_text(request->by_operator ? text : NULL),
+    return json_pack("{so so* sO}", "policy", json_text(request->by_operator ? text : NULL),
                      "machine",
                      policy_source_has_nodes(source) ? NULL : policy_to_json(request->policy, "{}"),
                      "events", events);
 }
 
 const struct request_type history_requests[] = {
+    {"arrivals", arrivals},
     {"records", records},
     {"replay-setting", replay_setting},
     {0},

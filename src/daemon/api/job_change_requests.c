@@ -6,13 +6,10 @@
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_ids.h"
 #include "daemon/api/job_update.h"
+#include "daemon/api/pages.h"
 #include "daemon/core/scheduler.h"
 
 #include <signal.h>
-
-/* A long array is changed a piece a request, of at least so many tasks, in at most so many. */
-#define PIECE_TASKS 1000
-#define MOST_PIECES 30
 
 struct change {
     bool (*apply)(struct request *request, const struct stored_job *job, GError **error);
@@ -53,22 +50,24 @@ static int64_t id_in_turn(const struct change *change, const struct job_selectio
 }
 
 /* In an array it passes over the tasks that the change is not for, and stops at a failure.
- * It begins at the position *resume, and leaves there where to go on from, or 0. */
+ * A long one is changed a page a request. *resume says where to go on from, or is 0: it is twice
+ * the position, and one more if a task has been changed by then. */
 static bool change_selection(struct request *request, const struct change *change, const char *text,
                              size_t *resume, json_t *reply, const char **cause, GError **error)
 {
-    size_t first = *resume;
+    size_t first = *resume / 2;
+    bool applied = *resume % 2;
     *resume = 0;
     *cause = "unknown";
     g_autoptr(JobSelection) selection = job_selection_new(request->store, text, error);
     if (!selection)
         return false;
-    unsigned applied = 0;
+    int64_t began_us = g_get_monotonic_time();
     enum job_state other_state = JOB_PENDING;
     for (size_t i = first; i < selection->ids->len; i++) {
-        if (applied == MAX(PIECE_TASKS, selection->ids->len / MOST_PIECES)) {
-            *resume = i;
-            break;
+        if (page_is_full(began_us, i - first)) {
+            *resume = 2 * i + applied;
+            return true;
         }
         g_autoptr(StoredJob) job = job_store_get(request->store, id_in_turn(change, selection, i));
         if (!job)
@@ -85,9 +84,9 @@ static bool change_selection(struct request *request, const struct change *chang
             g_prefix_error(error, "job %s: ", stored_job_label(job).text);
             return false;
         }
-        applied++;
+        applied = true;
     }
-    if (applied || first)
+    if (applied)
         return true;
     *cause = other_state == JOB_PENDING || other_state == JOB_RUNNING ? "state" : "ended";
     if (!change->is_moot_at_end)
@@ -163,7 +162,7 @@ static bool release_job(struct request *request, const struct stored_job *job, G
 static bool requeue_job(struct request *request, const struct stored_job *job, GError **error)
 {
     struct job_view view;
-    if (engine_view_job(request->engine, job->id, &view) && view.request->no_requeue)
+    if (engine_view_terms(request->engine, job->id, &view) && view.request->no_requeue)
         return failure(error, "it is interactive, or was submitted with --no-requeue");
     return request_apply(request, (struct event){EVENT_REQUEUE, .job_id = job->id}, error);
 }

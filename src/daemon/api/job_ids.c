@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#define NEAR_TASKS 8
+
 /* `tasks` is what stands between the brackets. */
 static bool select_tasks(struct store *store, struct job_selection *selection, const char *tasks,
                          GError **error)
@@ -11,10 +13,19 @@ static bool select_tasks(struct store *store, struct job_selection *selection, c
     struct array_spec spec;
     if (!array_spec_parse(tasks, &spec, error))
         return false;
-    for (int32_t i = 0; i < spec.count; i++) {
-        int64_t id = job_store_find_task(store, selection->array_id, spec.indices[i]);
-        if (id)
-            g_array_append_val(selection->ids, id);
+    /* Tasks that lie close together are read in one go. */
+    for (int32_t i = 0, last = 0; i < spec.count; i = ++last) {
+        while (last + 1 < spec.count && spec.indices[last + 1] - spec.indices[last] <= NEAR_TASKS)
+            last++;
+        g_autoptr(Rows) rows = job_store_tasks_between(store, selection->array_id, spec.indices[i],
+                                                       spec.indices[last]);
+        while (rows_next(rows)) {
+            int64_t id = rows_integer(rows, 1);
+            while (spec.indices[i] < rows_integer(rows, 0))
+                i++;
+            if (spec.indices[i] == rows_integer(rows, 0))
+                g_array_append_val(selection->ids, id);
+        }
     }
     selection->lookups = spec.count;
     g_free(spec.indices);

@@ -7,6 +7,7 @@
 #include "daemon/core/job_json.h"
 #include "engine/explain.h"
 #include "formats/array_json.h"
+#include "protocol/protocol.h"
 #include "store/runs.h"
 
 static struct job_selection *selected(const struct request *request, GError **error)
@@ -20,31 +21,34 @@ static struct stored_job *job_at(const struct request *request,
     return job_store_get(request->store, job_selection_id(selection, index));
 }
 
+static void add_task(const struct request *request, int64_t id, void *tasks)
+{
+    g_autoptr(StoredJob) job = job_store_get(request->store, id);
+    if (job)
+        json_array_append_new(tasks, job_json(request->scheduler, job));
+}
+
 static json_t *page_of_tasks(const struct request *request, const GArray *ids)
 {
-    json_t *tasks = json_array();
-    for (unsigned i = 0; i < MIN(ids->len, PAGE_JOBS); i++) {
-        g_autoptr(StoredJob) job = job_store_get(request->store, g_array_index(ids, int64_t, i));
-        if (job)
-            json_array_append_new(tasks, job_json(request->scheduler, job));
-    }
-    return tasks;
+    json_t *page = json_pack("{s[]}", "tasks");
+    page_fill(request, ids, page, add_task, json_object_get(page, "tasks"));
+    return page;
 }
 
 /* A long array comes in pages, and the reply's totals are then those of its first. */
 static json_t *show(struct request *request, GError **error)
 {
-    g_autoptr(GArray) page = page_asked_for(request, PAGE_JOBS);
-    if (page)
-        return json_pack("{so}", "tasks", page_of_tasks(request, page));
+    g_autoptr(GArray) asked = page_asked_for(request);
+    if (asked)
+        return page_of_tasks(request, asked);
     g_autoptr(JobSelection) selection = selected(request, error);
     g_autoptr(StoredJob) job = selection ? job_at(request, selection, 0) : NULL;
     if (!job)
         return NULL;
     if (selection->array_id) {
-        json_t *json = array_json(selection->array_id, page_of_tasks(request, selection->ids));
-        if (selection->ids->len > PAGE_JOBS)
-            json_object_set_new(json, "pages", later_pages(selection->ids, PAGE_JOBS));
+        g_autoptr(Json) page = page_of_tasks(request, selection->ids);
+        json_t *json = array_json(selection->array_id, json_incref(json_object_get(page, "tasks")));
+        json_object_update(json, page);
         return json;
     }
     json_t *json = job_json_in_full(request->scheduler, job);
@@ -59,7 +63,7 @@ static struct stored_job *job_to_explain(const struct request *request,
 {
     for (unsigned i = 0; i < selection->ids->len; i++) {
         struct job_view view;
-        if (engine_view_job(request->engine, job_selection_id(selection, i), &view) && !view.run)
+        if (engine_view_terms(request->engine, job_selection_id(selection, i), &view) && !view.run)
             return job_at(request, selection, i);
     }
     return job_at(request, selection, 0);
@@ -152,15 +156,21 @@ static json_t *find(struct request *request, GError **error)
     return selection ? json_pack("{si}", "count", selection->ids->len) : NULL;
 }
 
-/* Gives the highest exit status once all have ended. The last task tends to end last. */
+/* Gives the highest exit status once all have ended. The last task tends to end last, so it goes
+ * from there: {seen} tasks have ended, with {exit_status} at most. */
 static json_t *wait_for_end(struct request *request, GError **error)
 {
     g_autoptr(JobSelection) selection = selected(request, error);
     if (!selection)
         return NULL;
-    int status = 0;
-    for (unsigned i = selection->ids->len; i-- > 0;) {
-        g_autoptr(StoredJob) job = job_at(request, selection, i);
+    int64_t began_us = g_get_monotonic_time();
+    json_int_t status = json_integer_at(request->arguments, "exit_status");
+    size_t first = (size_t)json_integer_at(request->arguments, "seen");
+    for (size_t seen = first; seen < selection->ids->len; seen++) {
+        if (seen - first >= PAGE_ROWS && page_is_full(began_us, seen - first))
+            return json_pack("{s{sI sI}}", PROTOCOL_MORE, "seen", (json_int_t)seen, "exit_status",
+                             status);
+        g_autoptr(StoredJob) job = job_at(request, selection, selection->ids->len - 1 - seen);
         if (!job || job->end_s == TIME_NONE) {
             request->awaited_job = job ? job->id : 0;
             return NULL;
@@ -168,7 +178,7 @@ static json_t *wait_for_end(struct request *request, GError **error)
         int own_status = job_exit_status(request->store, job);
         status = MAX(status, own_status);
     }
-    return json_pack("{si}", "exit_status", status);
+    return json_pack("{sI}", "exit_status", status);
 }
 
 /* Numbers a step of the caller's own running job. */

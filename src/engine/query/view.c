@@ -4,7 +4,7 @@
 #include "engine/lifecycle/runs.h"
 #include "engine/query/diagnosis.h"
 #include "engine/queue/priority.h"
-#include "engine/step/rebuild.h"
+#include "engine/queue/queue.h"
 
 static void view_run(const struct job *job, struct job_view *view)
 {
@@ -31,15 +31,11 @@ static void view_admitted(struct engine *engine, const struct job *job, struct j
     view->amounts = admitted->amounts;
     view->payer = admitted->partition->payment == PAYMENT_NONE ? NULL : admitted->payer;
     view->cost_at_limit = job->job_class->cost_at_limit;
-    view->priority = priority_of(engine, job);
     view->placement = job->booking ? &job->booking->placement : NULL;
 }
 
-bool engine_view_job(struct engine *engine, int64_t job_id, struct job_view *view)
+static void view_terms(struct engine *engine, const struct job *job, struct job_view *view)
 {
-    struct job *job = engine_job(engine, job_id);
-    if (!job)
-        return false;
     const struct job_request *request = job->request;
     *view = (struct job_view){
         .id = job->id,
@@ -51,14 +47,45 @@ bool engine_view_job(struct engine *engine, int64_t job_id, struct job_view *vie
         .time_limit_s = request->time_limit_s > 0 ? request->time_limit_s : TIME_NEVER,
         .amounts = {request->cpus, request->memory_mib, request->gpus, request->nodes},
         .booked_s = job->booking ? job->booking->from_s : TIME_NONE};
-    if (job->running) {
+    if (job->running)
         view_run(job, view);
-        return true;
-    }
-    if (job->job_class)
+    else if (job->job_class)
         view_admitted(engine, job, view);
+}
+
+bool engine_view_terms(struct engine *engine, int64_t job_id, struct job_view *view)
+{
+    const struct job *job = engine_job(engine, job_id);
+    if (job)
+        view_terms(engine, job, view);
+    return job != NULL;
+}
+
+bool engine_view_job(struct engine *engine, int64_t job_id, struct job_view *view)
+{
+    struct job *job = engine_job(engine, job_id);
+    if (!job)
+        return false;
+    view_terms(engine, job, view);
+    if (job->running)
+        return true;
+    if (job->job_class)
+        view->priority = priority_of(engine, job);
     view->reason = diagnose(engine, job).reason;
     return true;
+}
+
+void engine_each_job(struct engine *engine, bool with_reasons,
+                     void (*visit)(void *context, const struct job_view *view), void *context)
+{
+    g_autoptr(GPtrArray) jobs = job_table_list(&engine->jobs);
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job_view view;
+        view_terms(engine, jobs->pdata[i], &view);
+        if (with_reasons && !view.run)
+            view.reason = diagnose(engine, jobs->pdata[i]).reason;
+        visit(context, &view);
+    }
 }
 
 const char *engine_job_account(const struct engine *engine, int64_t job_id)
@@ -81,21 +108,56 @@ bool engine_job_is_running(const struct engine *engine, int64_t job_id)
     return job && job->running;
 }
 
+struct place {
+    int64_t part; /* running jobs, then each rank of the eligible, then the rest */
+    int64_t key;
+    int64_t arrival;
+    int64_t id;
+};
+
+static struct place place_of(struct engine *engine, const struct job *job)
+{
+    if (job->class_queue)
+        return (struct place){rank_of_job(job), priority_key(engine, job), job->arrival, job->id};
+    return (struct place){job->running ? -1 : RANK_COUNT, 0, job->arrival, job->id};
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct place *a = left;
+    const struct place *b = right;
+    if (a->part != b->part)
+        return a->part < b->part ? -1 : 1;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    return (a->arrival > b->arrival) - (a->arrival < b->arrival);
+}
+
+GArray *engine_job_ids_where(struct engine *engine,
+                             bool (*is_wanted)(void *context, const struct job_view *view),
+                             void *context)
+{
+    g_autoptr(GPtrArray) jobs = job_table_list(&engine->jobs);
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct place));
+    for (guint i = 0; i < jobs->len; i++) {
+        struct job_view view;
+        if (is_wanted)
+            view_terms(engine, jobs->pdata[i], &view);
+        if (is_wanted && !is_wanted(context, &view))
+            continue;
+        struct place place = place_of(engine, jobs->pdata[i]);
+        g_array_append_val(places, place);
+    }
+    g_array_sort(places, compare_places);
+    GArray *ids = g_array_sized_new(FALSE, FALSE, sizeof(int64_t), places->len);
+    for (guint i = 0; i < places->len; i++)
+        g_array_append_val(ids, g_array_index(places, struct place, i).id);
+    return ids;
+}
+
 GArray *engine_job_ids(struct engine *engine)
 {
-    g_autoptr(GPtrArray) by_id = engine_jobs_by_id(engine);
-    g_autoptr(GPtrArray) eligible = priority_order(engine);
-    struct job **jobs = (struct job **)by_id->pdata;
-    GArray *ids = g_array_sized_new(FALSE, FALSE, sizeof(int64_t), by_id->len);
-    for (guint i = 0; i < by_id->len; i++)
-        if (jobs[i]->running)
-            g_array_append_val(ids, jobs[i]->id);
-    for (guint i = 0; i < eligible->len; i++)
-        g_array_append_val(ids, ((struct job *)eligible->pdata[i])->id);
-    for (guint i = 0; i < by_id->len; i++)
-        if (!jobs[i]->running && !jobs[i]->class_queue)
-            g_array_append_val(ids, jobs[i]->id);
-    return ids;
+    return engine_job_ids_where(engine, NULL, NULL);
 }
 
 bool engine_has_waiting_jobs(const struct engine *engine)

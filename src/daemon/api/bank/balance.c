@@ -2,6 +2,7 @@
 #include "daemon/api/bank/views.h"
 
 #include "bank/outlook.h"
+#include "daemon/api/pages.h"
 
 #define RECENT_S (30 * DAY_S)
 
@@ -23,26 +24,16 @@ bool bank_check_readable(const struct request *request, const char *account, GEr
                       account);
 }
 
-/* struct queued_cost by payer. */
-static GHashTable *queued_costs(struct engine *engine)
+/* `costs` has a struct queued_cost for each payer of interest. */
+static void add_queued_cost(void *costs, const struct job_view *job)
 {
-    GHashTable *costs = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autoptr(GArray) ids = engine_job_ids(engine);
-    for (guint i = 0; i < ids->len; i++) {
-        struct job_view job;
-        if (!engine_view_job(engine, g_array_index(ids, int64_t, i), &job) ||
-            job.state != JOB_PENDING || !job.payer)
-            continue;
-        struct queued_cost *cost = g_hash_table_lookup(costs, job.payer);
-        if (!cost) {
-            cost = g_new0(struct queued_cost, 1);
-            g_hash_table_insert(costs, g_strdup(job.payer), cost);
-        }
-        cost->units += job.cost_at_limit;
-        cost->job_count++;
-        cost->unlimited_count += job.time_limit_s == TIME_NEVER;
-    }
-    return costs;
+    struct queued_cost *cost =
+        !job->run && job->payer ? g_hash_table_lookup(costs, job->payer) : NULL;
+    if (!cost)
+        return;
+    cost->units += job->cost_at_limit;
+    cost->job_count++;
+    cost->unlimited_count += job->time_limit_s == TIME_NEVER;
 }
 
 /* Over the last 30 days, or the account's whole life if that is shorter, but at least an hour. */
@@ -68,11 +59,10 @@ static json_t *deposits_json(const struct bank *bank, const char *account)
     return deposits;
 }
 
-static json_t *balance_json(const struct request *request, const char *account, GHashTable *costs)
+static json_t *balance_json(const struct request *request, const char *account,
+                            struct queued_cost queued)
 {
     struct funds funds = bank_funds(request->bank, account);
-    const struct queued_cost *found = g_hash_table_lookup(costs, account);
-    struct queued_cost queued = found ? *found : (struct queued_cost){0};
     const struct billing_rules *billing = &request->policy->billing;
     double money = units_to_number(funds.balance) * billing->money_per_unit;
     double rate = recent_micro_units_per_s(request, account);
@@ -90,21 +80,40 @@ static json_t *balance_json(const struct request *request, const char *account, 
         deposits_json(request->bank, account));
 }
 
+GPtrArray *bank_readable_accounts(const struct request *request)
+{
+    g_autoptr(GPtrArray) all = bank_accounts(request->bank);
+    GPtrArray *names = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++)
+        if (funds_are_open_to(request, all->pdata[i]))
+            g_ptr_array_add(names, all->pdata[i]);
+    return names;
+}
+
 json_t *bank_balance_request(struct request *request, GError **error)
 {
     const char *account = json_text_at(request->arguments, "account");
     if (account && !bank_check_readable(request, account, error))
         return NULL;
-    g_autoptr(GHashTable) costs = queued_costs(request->engine);
+    g_autoptr(GPtrArray) names = account ? g_ptr_array_new() : bank_readable_accounts(request);
+    if (account)
+        g_ptr_array_add(names, (char *)account);
+    struct row_range range = page_rows_asked_for(request, names->len);
+    g_autofree struct queued_cost *queued = g_new0(struct queued_cost, PAGE_ROWS);
+    g_autoptr(GHashTable) costs = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = range.first; i < range.end; i++)
+        g_hash_table_insert(costs, names->pdata[i], &queued[i - range.first]);
+    engine_each_job(request->engine, false, add_queued_cost, costs);
+
     json_t *balances = json_array();
-    if (account) {
-        json_array_append_new(balances, balance_json(request, account, costs));
-    } else {
-        g_autoptr(GPtrArray) names = bank_accounts(request->bank);
-        for (guint i = 0; i < names->len; i++)
-            if (funds_are_open_to(request, names->pdata[i]))
-                json_array_append_new(balances, balance_json(request, names->pdata[i], costs));
-    }
-    return json_pack("{so ss}", "accounts", balances, "timezone",
-                     g_time_zone_get_identifier(request->policy->zone));
+    int64_t began_us = g_get_monotonic_time();
+    size_t count = 0;
+    for (; range.first + count < range.end && !page_is_full(began_us, count); count++)
+        json_array_append_new(
+            balances, balance_json(request, names->pdata[range.first + count], queued[count]));
+    range.end = range.first + count;
+    json_t *reply = json_pack("{so ss}", "accounts", balances, "timezone",
+                              g_time_zone_get_identifier(request->policy->zone));
+    page_continue(reply, "accounts", range);
+    return reply;
 }

@@ -3,11 +3,14 @@
 #include "daemon/api/bank/views.h"
 
 #include "base/calendar.h"
+#include "base/ids.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#define ENTRIES_PER_PAGE 1000
+#define ENTRIES_PER_PAGE 500
+/* With more accounts than this, one search of everything is the cheaper. */
+#define MOST_ACCOUNTS_SEARCHED 50
 
 static void append_dates(GString *text, const struct posting *credit, GTimeZone *zone)
 {
@@ -105,6 +108,26 @@ static bool read_search(const struct request *request, struct ledger_search *sea
     return true;
 }
 
+/* Somebody who may see only a few accounts, and their own jobs, need not page through all others.
+ */
+static GArray *find_entries(const struct request *request, struct ledger_search search)
+{
+    bool is_narrow = search.account || search.user || request->by_operator;
+    g_autoptr(GPtrArray) accounts = is_narrow ? NULL : bank_readable_accounts(request);
+    if (!accounts || accounts->len > MOST_ACCOUNTS_SEARCHED)
+        return ledger_find(request->store, &search);
+    search.user = request->caller->user;
+    GArray *found = ledger_find(request->store, &search);
+    search.user = NULL;
+    for (guint i = 0; i < accounts->len; i++) {
+        search.account = accounts->pdata[i];
+        g_autoptr(GArray) more = ledger_find(request->store, &search);
+        g_array_append_vals(found, more->data, more->len);
+    }
+    ids_sort(found);
+    return g_array_set_size(found, MIN(found->len, ENTRIES_PER_PAGE));
+}
+
 json_t *bank_statement_request(struct request *request, GError **error)
 {
     struct ledger_search search;
@@ -118,7 +141,7 @@ json_t *bank_statement_request(struct request *request, GError **error)
     search.after_id = MAX(search.after_id, page);
 
     json_t *lines = json_array();
-    g_autoptr(GArray) ids = ledger_find(request->store, &search);
+    g_autoptr(GArray) ids = find_entries(request, search);
     for (guint i = 0; i < ids->len; i++)
         add_lines(request, g_array_index(ids, int64_t, i), search.account, lines);
     json_t *next = ids->len == ENTRIES_PER_PAGE

@@ -12,6 +12,9 @@ bool bank_date_argument(const struct request *request, const char *name, int64_t
  * knows. */
 bool bank_check_readable(const struct request *request, const char *account, GError **error);
 
+/* The names, borrowed from the bank. Unref the array. */
+GPtrArray *bank_readable_accounts(const struct request *request);
+
 /* {account}; with none, all that the caller may read. */
 request_handler bank_balance_request;
 /* {account, user, from, until}, and then the reply's `next` as `page` until that is null. */
