@@ -1,6 +1,7 @@
 #include "model/policy.h"
 
 #include "base/hostlist.h"
+#include "base/size.h"
 #include "model/error_code.h"
 #include "model/gres.h"
 
@@ -231,6 +232,16 @@ int32_t hardware_gpus(const struct hardware *hardware)
          slot++)
         gpus += hardware->slots[slot].count;
     return gpus;
+}
+
+struct rates hardware_cost_rates(const struct hardware *hardware)
+{
+    struct rates rates = {.cpu = hardware->cost / hardware_cpus(hardware)};
+    if (hardware->memory_mib > 0)
+        rates.memory_gib = hardware->cost * MIB_PER_GIB / hardware->memory_mib;
+    if (hardware_gpus(hardware) > 0)
+        rates.gpu = hardware->cost / hardware_gpus(hardware);
+    return rates;
 }
 
 struct resources hardware_resources(const struct hardware *hardware)

@@ -13,7 +13,10 @@
 #define SHARES_PARENT (-1.0)
 #define BOOKINGS_ALL INT32_MAX
 #define NO_MAXIMUM INT64_MAX
-#define EVERY_DAY 0x7f /* as a reservation's `weekdays` */
+/* As a reservation's `weekdays`. */
+#define EVERY_DAY 0x7f
+#define MONDAY_TO_FRIDAY 0x1f
+#define WEEKEND 0x60
 
 /* A list of names that ends in NULL; NULL itself is a list that was not given. */
 typedef const char *const *name_list;
@@ -352,6 +355,8 @@ int64_t policy_cpu_count(const struct policy *policy);
 int32_t hardware_cpus(const struct hardware *hardware);
 int32_t hardware_gpus(const struct hardware *hardware);
 struct resources hardware_resources(const struct hardware *hardware);
+/* For `rates: from_cost`. */
+struct rates hardware_cost_rates(const struct hardware *hardware);
 
 /* A bit for each slot that has this type, or any type of this family. */
 static inline unsigned hardware_slots_of(const struct hardware *hardware, int32_t resource)

@@ -4,14 +4,7 @@
 
 struct rates billing_rates(const struct partition *partition, const struct hardware *hardware)
 {
-    if (!partition->rates_from_cost)
-        return partition->rates;
-    struct rates rates = {.cpu = hardware->cost / hardware_cpus(hardware)};
-    if (hardware->memory_mib > 0)
-        rates.memory_gib = hardware->cost * MIB_PER_GIB / hardware->memory_mib;
-    if (hardware_gpus(hardware) > 0)
-        rates.gpu = hardware->cost / hardware_gpus(hardware);
-    return rates;
+    return partition->rates_from_cost ? hardware_cost_rates(hardware) : partition->rates;
 }
 
 /* The job whose bill is being drawn up. */

@@ -32,7 +32,7 @@ static void sort_words(struct order *order, char **words)
 {
     const char *own_keys =
         strcmp(order->kind, "account") ? "Name,Names,User,Users" : "Name,Names,Account,Accounts";
-    for (; *words; words++) {
+    for (; *words && strcmp(*words, "||") != 0; words++) {
         g_autofree char *key = g_strndup(*words, strcspn(*words, "="));
         const char *value = strchr(*words, '=') ? *words + strlen(key) + 1 : NULL;
         if (value ? slurm_list_has("Cluster,Clusters", key)

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define WEEKDAYS 0x1f
-#define WEEKEND 0x60
 #define CARRIED_FLAGS                                                                              \
     "DAILY,WEEKLY,WEEKDAY,WEEKEND,MAINT,SPEC_NODES,ALL_NODES,STATIC,STATIC_ALLOC,PART_NODES,"      \
     "IGNORE_JOBS,OVERLAP,MAGNETIC,FLEX"
@@ -33,7 +31,7 @@ static unsigned weekdays_of(const struct slurm_entry *entry, const struct occurr
     if (slurm_value_has(entry, "Flags", "WEEKLY"))
         return 1U << calendar_weekday(calendar_day(first->start_s, first->zone));
     if (slurm_value_has(entry, "Flags", "WEEKDAY"))
-        return WEEKDAYS;
+        return MONDAY_TO_FRIDAY;
     if (slurm_value_has(entry, "Flags", "WEEKEND"))
         return WEEKEND;
     return slurm_value_has(entry, "Flags", "DAILY") ? EVERY_DAY : 0;
@@ -78,6 +76,10 @@ static bool add_times(struct importer *importer, const struct slurm_entry *entry
     struct occurrence first = {zone, instant_of(importer, entry, "StartTime", zone),
                                instant_of(importer, entry, "EndTime", zone)};
     int64_t length_s = import_duration(importer, entry, "Duration", TIME_NEVER);
+    if (first.start_s == TIME_NONE && first.end_s != TIME_NONE) {
+        yaml_add(map, "end", instant_text(importer, first.end_s, zone));
+        return true;
+    }
     if (first.end_s == TIME_NONE)
         first.end_s = length_s < TIME_NEVER ? first.start_s + length_s : TIME_NEVER;
     if (first.start_s == TIME_NONE || first.end_s <= first.start_s)
@@ -104,14 +106,16 @@ static bool add_holding(struct importer *importer, const struct slurm_entry *ent
 {
     int64_t cpus = cpus_of(importer, entry);
     bool has_nodes = slurm_value(entry, "Nodes");
-    if (cpus > 0 && (slurm_value(entry, "CoreIDs") || !has_nodes)) {
+    struct site_partition held = nodes_of_entry(importer, entry);
+    bool is_part =
+        (double)cpus < total_of(importer, (struct slot){.measure = MEASURE_CPUS}, held.nodes);
+    if (cpus > 0 && (is_part || slurm_value(entry, "CoreIDs") || !has_nodes)) {
         yaml_add(map, "cpus", yaml_number(importer, (double)cpus));
         if (has_nodes)
             omit(importer, entry, "Nodes",
                  "it has only some of their cores, so it holds that many anywhere");
         return true;
     }
-    struct site_partition held = nodes_of_entry(importer, entry);
     if (held.host_list)
         yaml_add(map, "nodes", yaml_name(importer, held.host_list));
     return !held.is_empty;
