@@ -128,6 +128,14 @@ const char *slurm_value(const struct slurm_entry *entry, const char *keys)
     return setting ? setting->value : NULL;
 }
 
+const char *slurm_peek(const struct slurm_entry *entry, const char *key)
+{
+    for (guint i = 0; i < entry->settings->len; i++)
+        if (slurm_list_has(key, g_array_index(entry->settings, struct slurm_setting, i).key))
+            return g_array_index(entry->settings, struct slurm_setting, i).value;
+    return NULL;
+}
+
 const char *slurm_prevailing_key(const struct slurm_entry *entry, const char *first,
                                  const char *second)
 {
@@ -170,7 +178,7 @@ bool slurm_site_afford(struct slurm_site *site, size_t bytes, GError **error)
 {
     site->bytes_read += bytes;
     return site->bytes_read <= (size_t)TEXT_MAX_MIB << 20 ||
-           failure(error, "Slurm's files can hold at most %d MiB in all", TEXT_MAX_MIB);
+           failure(error, "a site's files can hold at most %d MiB in all", TEXT_MAX_MIB);
 }
 
 bool slurm_site_load(struct slurm_site *site, const char *path, GString *text, GError **error)

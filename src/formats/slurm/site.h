@@ -67,6 +67,8 @@ bool slurm_site_read(struct slurm_site *site, const char *path, slurm_parser *pa
  * empty or that Slurm shows as unset gives NULL. */
 const struct slurm_setting *slurm_setting(const struct slurm_entry *entry, const char *keys);
 const char *slurm_value(const struct slurm_entry *entry, const char *keys);
+/* The value as written, without counting as a use. */
+const char *slurm_peek(const struct slurm_entry *entry, const char *key);
 /* Of two keys, the one that Slurm heeds: the first, if it is given. */
 const char *slurm_prevailing_key(const struct slurm_entry *entry, const char *first,
                                  const char *second);

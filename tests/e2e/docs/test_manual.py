@@ -46,6 +46,7 @@ def stand_ins():
         "slurm.conf": (RECORDED / "slurm.conf").read_text(),
         "site.yaml": WORKSTATION + "limits: [{name: campus, per: account, cpus: 8}]\n",
         "policy.yaml": WORKSTATION, "new.yaml": "extends: smart\n",
+        **{path.name: path.read_text() for path in (ROOT / "tests/policies/pbs").iterdir()},
         "train.sh": script, "fit": script,
     }
 

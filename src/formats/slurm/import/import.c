@@ -78,18 +78,35 @@ static void write_heading(struct importer *importer)
 
 struct slurm_import *slurm_import(const struct slurm_site *site, GError **error)
 {
-    static void (*const steps[])(struct importer *) = {
-        write_heading,    gather_qos,         gather_sizes,         write_nodes,
-        write_licenses,   gather_partitions,  gather_associations,  gather_budgets,
-        write_partitions, write_qos,          write_accounts,       write_limits,
-        write_ordering,   write_reservations, omit_unused_settings, write_omissions,
-    };
+    static import_step *const steps[] = {write_heading,
+                                         gather_qos,
+                                         gather_sizes,
+                                         write_nodes,
+                                         write_licenses,
+                                         gather_partitions,
+                                         gather_associations,
+                                         gather_budgets,
+                                         write_partitions,
+                                         write_qos,
+                                         write_accounts,
+                                         write_limits,
+                                         write_ordering,
+                                         write_reservations,
+                                         omit_unused_settings,
+                                         write_omissions,
+                                         NULL};
+    return import_by_steps(site, steps, error);
+}
+
+struct slurm_import *import_by_steps(const struct slurm_site *site, import_step *const *steps,
+                                     GError **error)
+{
     g_autoptr(SlurmImport) result = g_new(struct slurm_import, 1);
     *result = (struct slurm_import){.omissions = g_ptr_array_new_with_free_func(omission_free),
                                     .other_keys = g_ptr_array_new(),
                                     .texts = g_string_chunk_new(1 << 14)};
     struct importer importer = importer_for(site, result);
-    for (size_t i = 0; i < G_N_ELEMENTS(steps) && !importer.error; i++)
+    for (size_t i = 0; steps[i] && !importer.error; i++)
         steps[i](&importer);
     importer_release(&importer);
     result->text = g_string_free(importer.out, false);

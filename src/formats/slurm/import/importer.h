@@ -170,6 +170,11 @@ void omit_unused_of(struct importer *importer, const struct slurm_entry *entry);
 void omit_unused_settings(struct importer *importer);
 void write_omissions(struct importer *importer);
 
+typedef void import_step(struct importer *importer);
+/* `steps` ends in NULL. */
+struct slurm_import *import_by_steps(const struct slurm_site *site, import_step *const *steps,
+                                     GError **error);
+
 /* The parts, in the order in which they are called. */
 void gather_qos(struct importer *importer);
 void write_nodes(struct importer *importer);
