@@ -216,11 +216,9 @@ bool import_store_run_sample(struct store *store, const json_t *run, struct run_
     *run_sample = run_sample_of(&record);
     g_autofree char *key =
         g_strdup_printf("sample %" PRId64 " %s %s", record.start_s, record.request.user, record.id);
-    if (rows_take_integer(
-            store_query(store,
-                        "SELECT EXISTS (SELECT 1 FROM imported_runs WHERE run = ?) OR EXISTS"
-                        " (SELECT 1 FROM lessons WHERE user = ? AND end_s > ?)",
-                        SQL_TEXT(key), SQL_TEXT(run_sample->user), SQL_INTEGER(run_sample->end_s))))
+    if (rows_take_integer(store_query(
+            store, "SELECT EXISTS (SELECT 1 FROM imported_runs WHERE run = ?)", SQL_TEXT(key))) ||
+        run_sample_store_has_later(store, run_sample))
         return false;
     store_run(store, "INSERT INTO imported_runs VALUES (?)", SQL_TEXT(key));
     run_sample_store_add(store, run_sample);

@@ -12,6 +12,13 @@ void run_sample_store_add(struct store *store, const struct run_sample *run_samp
               SQL_INTEGER(run_sample->end_s));
 }
 
+bool run_sample_store_has_later(struct store *store, const struct run_sample *run_sample)
+{
+    return rows_take_integer(
+        store_query(store, "SELECT EXISTS (SELECT 1 FROM lessons WHERE user = ? AND end_s > ?)",
+                    SQL_TEXT(run_sample->user), SQL_INTEGER(run_sample->end_s)));
+}
+
 void run_sample_store_replace(struct store *store, const GArray *run_samples)
 {
     store_run(store, "DELETE FROM lessons");

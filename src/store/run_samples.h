@@ -4,6 +4,8 @@
 #include "store/cluster.h"
 
 void run_sample_store_add(struct store *store, const struct run_sample *run_sample);
+/* Whether its user has one that ended later. */
+bool run_sample_store_has_later(struct store *store, const struct run_sample *run_sample);
 /* Keeps these (struct run_sample) in place of all others. */
 void run_sample_store_replace(struct store *store, const GArray *run_samples);
 /* Gives EVENT_RUN_SAMPLE for each, in the order in which they were added. */

@@ -257,7 +257,7 @@ static bool check_is_job(const struct layout *layout, const struct job_record *r
 }
 
 /* A header that comes again, a label, or text past the limit is more than one bad cell. */
-static bool spoils_the_row(const struct place *place, const char *text)
+static bool costs_the_row(const struct place *place, const char *text)
 {
     return strlen(text) > JOB_LIST_MAX || heading_find(text).column == place->column ||
            is_label_of_total(text);
@@ -282,7 +282,7 @@ enum row layout_read(struct layout *layout, struct cells *cells, struct job_file
         layout->spelling.is_in_days = place->is_in_days;
         if (!text || column_read(place->column, text, &layout->spelling, draft, &cause))
             continue;
-        if (layout->spelling.dates.met_ambiguous || (!of_step && spoils_the_row(place, text))) {
+        if (layout->spelling.dates.met_ambiguous || (!of_step && costs_the_row(place, text))) {
             g_propagate_prefixed_error(error, cause, "%s: ", place->heading);
             return layout->spelling.dates.met_ambiguous ? ROW_FAILED : ROW_MALFORMED;
         }

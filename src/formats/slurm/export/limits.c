@@ -222,7 +222,7 @@ static void place_on_accounts(const struct placing *placing, GHashTable *parents
     }
 }
 
-static const char *obstacle_to(const struct placing *placing)
+static const char *why_left_out(const struct placing *placing)
 {
     const struct limit *limit = placing->limit;
     const struct selector *where = &limit->where;
@@ -257,8 +257,8 @@ static void place_limit(const struct placing *placing, GHashTable *shared, GHash
     const struct limit *limit = placing->limit;
     if (!limit->soft && limit->where.partitions && !limit->where.groups && place_denial(placing))
         return;
-    if (obstacle_to(placing))
-        note_limit(placing->exporter, limit, obstacle_to(placing));
+    if (why_left_out(placing))
+        note_limit(placing->exporter, limit, why_left_out(placing));
     else if (limit->where.partitions)
         place_on_partitions(placing, shared);
     else if (lies_on_accounts(placing))

@@ -146,7 +146,7 @@ static void set_cap(const struct gathering *gathering, struct slot slot, const c
     remember_slot(gathering->importer, slot);
 }
 
-static const char *obstacle_to(const struct gathering *gathering, struct slot slot)
+static const char *why_left_out(const struct gathering *gathering, struct slot slot)
 {
     if (slot.measure == MEASURE_RESOURCE && !slot.resource)
         return "the policy has no such resource";
@@ -168,12 +168,12 @@ static void set_listed_caps(const struct gathering *gathering, const struct cap_
         struct slot slot = {key->scope, measure_of_resource(item.name)};
         if (slot.measure == MEASURE_RESOURCE)
             slot.resource = resource_of_tres(importer, item.name);
-        const char *obstacle = obstacle_to(gathering, slot);
-        if (!obstacle)
+        const char *why = why_left_out(gathering, slot);
+        if (!why)
             set_cap(gathering, slot, item.amount, item.sign);
         else if (!is_unlimited(item.amount) && !is_on_no_node(importer, item.name))
             omit_as(importer, gathering->entry, key->keys,
-                    import_text(importer, "%s %.80s", gathering->setting->key, *each), obstacle)
+                    import_text(importer, "%s %.80s", gathering->setting->key, *each), why)
                 ->is_limit = true;
     }
 }
