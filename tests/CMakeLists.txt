@@ -31,7 +31,8 @@ foreach(source IN LISTS unit_sources)
 endforeach()
 
 # unit/daemon/scheduler_faults/stand_ins.c takes the place of these.
-foreach(function clock_read local_launcher_new log_line)
+foreach(function boot_id_read clock_is_synchronized clock_read hook_free hook_new hook_run
+        local_launcher_new log_line witness_read witness_write)
     target_link_options(scheduler_faults PRIVATE "LINKER:--wrap=${function}")
 endforeach()
 # And unit/engine/engine_property/plain_candidates.c stands before these.

@@ -5,9 +5,6 @@
 #include "daemon/serve.h"
 #include "protocol/state_dir.h"
 
-#include <string.h>
-
-#define DEFAULT_LEASE_S (2 * MINUTE_S)
 #define SHORTEST_LEASE_S 10
 
 static bool check_choice(const char *option, const char *value, const char *choices, GError **error)
@@ -26,33 +23,30 @@ static char *driver_names(bool only_external, const char *separator)
     return g_string_free(names, false);
 }
 
-static bool check_backend(const char *backend, bool has_external_options, GError **error)
+static bool check_backend(const char *state_dir, const char *backend, bool has_external_options,
+                          GError **error)
 {
     g_autofree char *all = driver_names(false, ",");
     g_autofree char *external = driver_names(true, ",");
+    g_autofree char *slurm_conf = state_dir_slurm_conf(state_dir);
+    bool is_external = backend ? text_list_has(external, backend) : slurm_conf != NULL;
     return check_choice("backend", backend, all, error) &&
-           (!has_external_options || (backend && text_list_has(external, backend)) ||
+           (!has_external_options || is_external ||
             usage_failure(error, "--mode, --on-failure and --lease go with --backend %s",
                           external));
 }
 
-static bool read_external_options(const char *mode, const char *on_failure, const char *lease,
-                                  struct scheduler_options *options, GError **error)
+static bool read_external_options(const char *lease, struct scheduler_options *options,
+                                  GError **error)
 {
-    options->mode = MODE_OBSERVE;
-    options->lease_s = DEFAULT_LEASE_S;
-    if (!check_choice("mode", mode, "observe,advise,control", error) ||
-        !check_choice("on-failure", on_failure, "open,closed", error))
+    if (!check_choice("mode", options->mode, "observe,advise,control", error) ||
+        !check_choice("on-failure", options->on_failure, "open,closed", error))
         return false;
-    while (mode && strcmp(mode, driver_mode_name(options->mode)) != 0)
-        options->mode++;
     if (lease && (!duration_parse(lease, 0, &options->lease_s, NULL) ||
                   options->lease_s < SHORTEST_LEASE_S || options->lease_s > DAY_S))
         return usage_failure(error, "--lease: `%s` is not a time from 10s to 1d", lease);
-    if (g_strcmp0(on_failure, "closed") != 0)
-        return true;
-    options->lease_s = YEAR_S;
-    return !lease || usage_failure(error, "--lease has no meaning with --on-failure closed");
+    return !lease || g_strcmp0(options->on_failure, "closed") != 0 ||
+           usage_failure(error, "--lease has no meaning with --on-failure closed");
 }
 
 int serve_with_options(const struct command *command, int argc, char **argv,
@@ -67,6 +61,8 @@ int serve_with_options(const struct command *command, int argc, char **argv,
     g_autofree char *on_failure = NULL;
     g_autofree char *lease = NULL;
     g_autofree char *http = NULL;
+    gboolean trusts_clock = false;
+    gboolean takes_over = false;
     g_autofree char *backends = driver_names(false, "|");
     const GOptionEntry entries[] = {
         {"policy", 0, 0, G_OPTION_ARG_FILENAME, &policy,
@@ -75,27 +71,45 @@ int serve_with_options(const struct command *command, int argc, char **argv,
          "Run this on a job's start and end, and on a low balance; remembered, until ''",
          "COMMAND"},
         {"record", 0, 0, G_OPTION_ARG_FILENAME, &record,
-         "Append every event and decision to a file, for `mete verify`", "FILE"},
+         "Append every event and decision to a file, for `mete verify`; remembered, until ''",
+         "FILE"},
         {"backend", 0, 0, G_OPTION_ARG_FILENAME, &backend,
          "Where jobs run (default: as last time here, else local)", backends},
         {"mode", 0, 0, G_OPTION_ARG_FILENAME, &mode,
-         "On Slurm: observe (the default), advise or control", "MODE"},
+         "On Slurm: observe (at first), advise or control; remembered", "MODE"},
         {"on-failure", 0, 0, G_OPTION_ARG_FILENAME, &on_failure,
-         "Whether Slurm schedules by itself while mete is away (default: open)", "open|closed"},
+         "Whether Slurm schedules by itself while mete is away (at first: open); remembered",
+         "open|closed"},
         {"lease", 0, 0, G_OPTION_ARG_FILENAME, &lease,
-         "How long it waits before that (default: 2m)", "TIME"},
+         "How long it waits before that (at first: 2m); remembered", "TIME"},
         {"http", 0, 0, G_OPTION_ARG_FILENAME, &http,
-         "Serve a read-only dashboard and /metrics; a port alone is on loopback", "ADDR:PORT"},
+         "Serve a read-only dashboard and /metrics; a port alone is on loopback; remembered, until "
+         "''",
+         "ADDR:PORT"},
+        {"trust-clock", 0, 0, G_OPTION_ARG_NONE, &trusts_clock,
+         "Follow a clock that has jumped ahead, at once; credit may lapse", NULL},
+        {"take-over", 0, 0, G_OPTION_ARG_NONE, &takes_over,
+         "Use a state directory of another host, on which nothing runs any more", NULL},
         STATE_OPTION(&state),
         {0},
     };
     g_autoptr(GError) error = NULL;
     if (!command_parse(command, entries, &argc, &argv, &error) ||
-        !require_no_operands(command, argc, argv, &error) ||
-        !check_backend(backend, mode || on_failure || lease, &error))
+        !require_no_operands(command, argc, argv, &error))
         return command_report(error);
     g_autofree char *state_dir = state_dir_find(state);
-    struct scheduler_options options = {state_dir, policy, notify, record, http, backend};
-    return read_external_options(mode, on_failure, lease, &options, &error) ? serve(&options)
-                                                                            : command_report(error);
+    struct scheduler_options options = {state_dir,
+                                        policy,
+                                        notify,
+                                        record,
+                                        http,
+                                        backend,
+                                        mode,
+                                        on_failure,
+                                        .trusts_clock = trusts_clock,
+                                        .takes_over = takes_over};
+    if (!check_backend(state_dir, backend, mode || on_failure || lease, &error) ||
+        !read_external_options(lease, &options, &error))
+        return command_report(error);
+    return serve(&options);
 }

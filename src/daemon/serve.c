@@ -1,11 +1,14 @@
 #include "daemon/serve.h"
 
 #include "daemon/api/api.h"
+#include "daemon/core/settings.h"
 #include "daemon/net/http.h"
 #include "daemon/net/socket.h"
+#include "daemon/state_watch.h"
 #include "os/log.h"
 #include "protocol/protocol.h"
 #include "protocol/state_dir.h"
+#include "store/cluster.h"
 
 #include <signal.h>
 #include <sys/stat.h>
@@ -31,6 +34,7 @@ struct loop {
     struct scheduler *scheduler;
     struct server *server;
     struct web *web; /* NULL without --http */
+    struct state_watch *watch;
 };
 
 /* A request that has been taken up in this round. */
@@ -151,16 +155,33 @@ static void wait_for_events(struct loop *loop)
         wait_at_most(loop, LINGER_US);
 }
 
+/* Without its socket, the scheduler could not even be stopped. */
+static bool keep_listening(struct loop *loop, GError **error)
+{
+    if (state_watch_has_socket(loop->watch))
+        return true;
+    log_line("the socket was removed, and is made again");
+    server_free(loop->server);
+    loop->server = server_new(loop->base, loop->scheduler->state_dir, error);
+    return loop->server != NULL;
+}
+
 static bool run(struct loop *loop, GError **error)
 {
     scheduler_act(loop->scheduler, wake_waiters, loop->server);
     while (!loop->scheduler->is_stopping) {
         wait_for_events(loop);
+        if (!state_watch_check_database(loop->watch, loop->scheduler->store, error) ||
+            !keep_listening(loop, error))
+            return false;
+        state_watch_turn_log(loop->watch);
         bool is_due = server_has_requests(loop->server) || web_has_requests(loop->web) ||
                       scheduler_idle_us(loop->scheduler) == 0;
         if (is_due && !run_round(loop, error))
             return false;
     }
+    if (!scheduler_finish(loop->scheduler, wake_waiters, loop->server, error))
+        return false;
     log_line("stopped; running jobs go on");
     return true;
 }
@@ -213,6 +234,33 @@ static void close_loop(struct loop *loop)
     event_free(loop->terminate);
     event_free(loop->interrupt);
     event_base_free(loop->base);
+    state_watch_free(loop->watch);
+}
+
+static void recall_web(struct loop *loop)
+{
+    g_autofree char *address = settings_get(loop->scheduler->store, "http");
+    g_autoptr(GError) cause = NULL;
+    loop->web = address ? web_new(loop->base, address, &cause) : NULL;
+    if (cause)
+        settings_note_lost(loop->scheduler, "--http", cause);
+}
+
+/* An address that is given is tried first, so that one that fails is not remembered. */
+static bool open_scheduler(struct loop *loop, const struct scheduler_options *options,
+                           GError **error)
+{
+    if (options->http && *options->http && !(loop->web = web_new(loop->base, options->http, error)))
+        return false;
+    g_autofree char *database = g_build_filename(options->state_dir, STATE_DATABASE, NULL);
+    bool is_new = access(database, F_OK) != 0;
+    loop->scheduler = scheduler_open(loop->base, serve_drivers, options, error);
+    if (!loop->scheduler || (is_new && state_dir_lock_database(options->state_dir, error) < 0))
+        return false;
+    loop->watch = state_watch_new(options->state_dir);
+    if (!loop->web)
+        recall_web(loop);
+    return true;
 }
 
 bool loop_serve(const struct scheduler_options *options, const struct serve_hooks *hooks,
@@ -227,12 +275,10 @@ bool loop_serve(const struct scheduler_options *options, const struct serve_hook
         return failure(error, "cannot create an event loop");
     loop.timer = evtimer_new(loop.base, on_timer, NULL);
     ignore_write_signals();
-    loop.web = options->http ? web_new(loop.base, options->http, error) : NULL;
-    if (loop.web || !options->http)
-        loop.scheduler = scheduler_open(loop.base, serve_drivers, options, error);
+    bool is_open = open_scheduler(&loop, options, error);
     /* Only now, so that a signal ends a driver's wait for its cluster at once. */
     catch_signals(&loop);
-    loop.server = loop.scheduler ? server_new(loop.base, options->state_dir, error) : NULL;
+    loop.server = is_open ? server_new(loop.base, options->state_dir, error) : NULL;
     if (loop.server)
         announce(options, hooks, loop.scheduler->notices);
     bool served = loop.server && run(&loop, error);

@@ -64,7 +64,8 @@ struct run_end {
     enum job_state outcome;
     int32_t exit_code; /* as a shell gives it: 128 + `signal` after one. 0 only if COMPLETED. */
     int32_t signal;    /* that ended the job's first process, or 0 */
-    int64_t end_s;
+    int64_t end_s;     /* by the wall clock, which may have been wrong */
+    int64_t run_ms;    /* by the machine's uptime; 0 if nobody measured it */
     int64_t peak_memory_kib; /* this and the next are NOT_MEASURED under Slurm */
     double cpu_s;
     char detail[400]; /* a printable sentence for the owner, where the outcome needs one; or "" */

@@ -3,6 +3,7 @@
 #include "os/spawn.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -149,6 +150,32 @@ GArray *process_strays(uid_t uid, const struct process *first, const char *mark)
             g_hash_table_add(kin, GINT_TO_POINTER(process->session));
     }
     return gather_family(candidates, kin);
+}
+
+static int reopen(pid_t pid, const char *target, int flags)
+{
+    g_autofree char *directory = g_strdup_printf("/proc/%d/fd", pid);
+    g_autoptr(GDir) listing = g_dir_open(directory, 0, NULL);
+    for (const char *name; listing && (name = g_dir_read_name(listing));) {
+        g_autofree char *link = g_build_filename(directory, name, NULL);
+        g_autofree char *found = g_file_read_link(link, NULL);
+        if (g_strcmp0(found, target) == 0)
+            return open(link, flags | O_CLOEXEC);
+    }
+    return -1;
+}
+
+int process_reopen_deleted(const char *name, const char *path, int flags)
+{
+    g_autofree char *target = g_strconcat(path, " (deleted)", NULL);
+    g_autoptr(GArray) processes = all_processes();
+    int file = -1;
+    for (guint i = 0; i < processes->len && file < 0; i++) {
+        const struct process *process = &g_array_index(processes, struct process, i);
+        if (g_str_equal(process->name, name) && belongs_to(process->pid, geteuid()))
+            file = reopen(process->pid, target, flags);
+    }
+    return file;
 }
 
 char *boot_id_read(void)

@@ -28,5 +28,8 @@ GArray *process_descendants(pid_t ancestor);
  * have `mark` (NAME=VALUE) in their environment, with their sessions and their descendants. */
 GArray *process_strays(uid_t uid, const struct process *first, const char *mark);
 
+/* Opens a deleted file through a process of this user and name that still has it open; or -1. */
+int process_reopen_deleted(const char *name, const char *path, int flags);
+
 /* Differs after each reboot. Free with g_free. */
 char *boot_id_read(void);

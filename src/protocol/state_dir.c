@@ -1,12 +1,20 @@
 #include "protocol/state_dir.h"
 
+#include "os/spawn.h"
 #include "protocol/protocol.h"
+#include "protocol/witness.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* A child that a dying scheduler has just made shares its lock until it runs its program. */
+#define LOCK_TRIES 20
+#define LOCK_RETRY_US 50000
+/* The byte of SQLite's header that is 2 in a database with a write-ahead log, and else 1. */
+#define WRITE_VERSION_OFFSET 18
 
 static bool system_scheduler_runs(void)
 {
@@ -39,13 +47,8 @@ static bool is_empty(const char *directory)
 static bool check_own_files(const char *state_dir, GError **error)
 {
     static const char *const names[] = {
-        STATE_LOCK,
-        STATE_SPOOL,
-        STATE_LOG,
-        STATE_DATABASE,
-        STATE_DATABASE "-wal",
-        STATE_DATABASE "-shm",
-        STATE_DATABASE "-journal",
+        STATE_LOCK,     STATE_WITNESS,         STATE_SPOOL,           STATE_LOG,
+        STATE_DATABASE, STATE_DATABASE "-wal", STATE_DATABASE "-shm", STATE_DATABASE "-journal",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *path = g_build_filename(state_dir, names[i], NULL);
@@ -98,6 +101,12 @@ char *state_dir_access_notice(const char *state_dir)
     return NULL;
 }
 
+static bool refuse_second(const char *state_dir, pid_t pid, GError **error)
+{
+    return failure(error, "a scheduler is already running in %s (process %d); `mete stop` ends it",
+                   state_dir, (int)pid);
+}
+
 static bool take_lock(int descriptor, const char *state_dir, GError **error)
 {
     /* Unlike flock, this kind of lock does not pass to children, which outlive the scheduler. */
@@ -107,8 +116,78 @@ static bool take_lock(int descriptor, const char *state_dir, GError **error)
     if (errno != EAGAIN && errno != EACCES)
         return failure(error, "cannot lock %s: %s", state_dir, g_strerror(errno));
     fcntl(descriptor, F_GETLK, &lock);
-    return failure(error, "a scheduler is already running in %s (process %d); `mete stop` ends it",
-                   state_dir, (int)lock.l_pid);
+    return refuse_second(state_dir, lock.l_pid, error);
+}
+
+int state_dir_lock_database(const char *state_dir, GError **error)
+{
+    g_autofree char *path = g_build_filename(state_dir, STATE_DATABASE, NULL);
+    int descriptor = open(path, O_RDWR | O_CLOEXEC);
+    if (descriptor < 0) {
+        (void)failure(error, "cannot open %s: %s", path, g_strerror(errno));
+        return -1;
+    }
+    /* SQLite locks other bytes, and cannot undo a lock of this kind. */
+    for (int tries = 0; tries < LOCK_TRIES; tries++, g_usleep(LOCK_RETRY_US))
+        if (fcntl(descriptor, F_OFD_SETLK, &(struct flock){.l_type = F_WRLCK, .l_len = 1}) == 0 ||
+            (errno != EAGAIN && errno != EACCES))
+            return descriptor;
+    close(descriptor);
+    struct witness witness;
+    witness_read(state_dir, &witness);
+    refuse_second(state_dir, witness.pid, error);
+    return -1;
+}
+
+/* -1 if there is no such file. */
+static off_t size_of(const char *state_dir, const char *name)
+{
+    g_autofree char *path = g_build_filename(state_dir, name, NULL);
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_size : -1;
+}
+
+bool state_dir_database_is_live(int database)
+{
+    char version = 0;
+    ssize_t size = pread(database, &version, 1, WRITE_VERSION_OFFSET);
+    return size < 0 || version == 2;
+}
+
+static bool check_log_is_own(const char *state_dir, int database, GError **error)
+{
+    if (state_dir_database_is_live(database) || size_of(state_dir, STATE_DATABASE "-wal") <= 0)
+        return true;
+    return failure(error,
+                   "%s/" STATE_DATABASE " has been replaced, and the write-ahead log of the "
+                   "earlier database would damage it; delete " STATE_DATABASE
+                   "-wal and " STATE_DATABASE "-shm",
+                   state_dir);
+}
+
+/* It comes before SQLite, which would delete the log of an empty database and start afresh. */
+static bool guard_database(const char *state_dir, GError **error)
+{
+    off_t bytes = size_of(state_dir, STATE_DATABASE);
+    if (bytes > 0) {
+        int database = state_dir_lock_database(state_dir, error);
+        if (database >= 0 && check_log_is_own(state_dir, database, error))
+            return true;
+        descriptor_close(database);
+        return false;
+    }
+    if (size_of(state_dir, STATE_WITNESS) >= 0 || size_of(state_dir, STATE_SPOOL "/boot") >= 0 ||
+        size_of(state_dir, STATE_SLURM) >= 0)
+        return failure(error,
+                       "%s/" STATE_DATABASE " is %s, though a scheduler has run there. Copy a "
+                       "backup to it or, to begin again with no jobs, history or balances, move "
+                       "the whole directory away",
+                       state_dir, bytes ? "missing" : "empty");
+    return bytes < 0 ||
+           failure(error,
+                   "%s/" STATE_DATABASE " is empty, as a copy that failed leaves it. Copy a backup "
+                   "to it or, to begin with no jobs, delete it",
+                   state_dir);
 }
 
 int state_dir_lock(const char *state_dir, GError **error)
@@ -119,7 +198,7 @@ int state_dir_lock(const char *state_dir, GError **error)
     int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
     if (descriptor < 0) {
         (void)failure(error, "cannot open %s: %s", path, g_strerror(errno));
-    } else if (!take_lock(descriptor, state_dir, error)) {
+    } else if (!take_lock(descriptor, state_dir, error) || !guard_database(state_dir, error)) {
         close(descriptor);
         return -1;
     }

@@ -8,6 +8,7 @@
 #define STATE_SOCKET "socket"
 #define STATE_LOCK "lock"
 #define STATE_DATABASE "mete.db"
+#define STATE_WITNESS "witness"
 #define STATE_SPOOL "spool"
 #define STATE_LOG "log"
 #define STATE_SLURM "slurm"
@@ -21,8 +22,14 @@ char *state_dir_find(const char *option);
 char *state_dir_access_notice(const char *state_dir);
 
 /* Creates the directory if need be, and takes the lock that keeps a second scheduler out. Returns
- * the descriptor that holds the lock, or -1. */
+ * the descriptor that holds the lock, or -1. It refuses a database that has evidently been lost or
+ * damaged, and locks one that is there. */
 int state_dir_lock(const char *state_dir, GError **error);
+/* Likewise, as the lock's own file may be deleted. Never close the descriptor: that would drop
+ * SQLite's locks too. */
+int state_dir_lock_database(const char *state_dir, GError **error);
+/* False if the file's header is not that of a scheduler's database, but a backup's or none. */
+bool state_dir_database_is_live(int database);
 
 /* Leaves word, for any user to read, that jobs go to Slurm, and with which SLURM_CONF. */
 bool state_dir_mark_slurm(const char *state_dir, GError **error);

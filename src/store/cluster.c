@@ -27,9 +27,43 @@ int64_t settings_clock_s(struct store *store)
     return rows_take_integer(store_query(store, "SELECT now_s FROM clock"));
 }
 
-void settings_set_clock(struct store *store, int64_t now_s)
+int64_t settings_clock_uptime_us(struct store *store, const char *boot_id)
 {
-    store_run(store, "UPDATE clock SET now_s = ?, commits = commits + 1", SQL_INTEGER(now_s));
+    return rows_take_integer(
+        store_query(store, "SELECT uptime_us FROM clock WHERE boot_id = ?", SQL_TEXT(boot_id)));
+}
+
+bool settings_clock_has_boot(struct store *store)
+{
+    return rows_take_integer(store_query(store, "SELECT boot_id IS NOT NULL FROM clock"));
+}
+
+void settings_set_clock(struct store *store, int64_t now_s, const char *boot_id, int64_t uptime_us)
+{
+    store_run(store,
+              "UPDATE clock SET now_s = ?, boot_id = ?, uptime_us = ?, commits = commits + 1",
+              SQL_INTEGER(now_s), SQL_TEXT(boot_id), SQL_INTEGER(uptime_us));
+}
+
+int64_t settings_generation(struct store *store)
+{
+    return rows_take_integer(store_query(store, "SELECT generation FROM clock"));
+}
+
+void settings_set_generation(struct store *store, int64_t generation)
+{
+    store_run(store, "UPDATE clock SET generation = ?", SQL_INTEGER(generation));
+}
+
+bool settings_is_backup(struct store *store)
+{
+    g_autofree char *mark = settings_get(store, "is_backup");
+    return mark != NULL;
+}
+
+void settings_set_is_backup(struct store *store, bool is_backup)
+{
+    settings_set(store, "is_backup", is_backup ? "yes" : NULL);
 }
 
 void cluster_store_set_drained(struct store *store, const char *name, bool drained,

@@ -11,7 +11,18 @@ void settings_set(struct store *store, const char *name, const char *value);
 
 /* The time of the last transaction; 0 before the first. */
 int64_t settings_clock_s(struct store *store);
-void settings_set_clock(struct store *store, int64_t now_s);
+/* The machine's uptime at that time; 0 unless it was in this boot. */
+int64_t settings_clock_uptime_us(struct store *store, const char *boot_id);
+/* False until a transaction has said in which boot it was. */
+bool settings_clock_has_boot(struct store *store);
+void settings_set_clock(struct store *store, int64_t now_s, const char *boot_id, int64_t uptime_us);
+
+/* As protocol/witness.h counts it. */
+int64_t settings_generation(struct store *store);
+void settings_set_generation(struct store *store, int64_t generation);
+/* Whether `mete backup` made it, and no scheduler has taken it up since. */
+bool settings_is_backup(struct store *store);
+void settings_set_is_backup(struct store *store, bool is_backup);
 
 void cluster_store_set_drained(struct store *store, const char *name, bool drained,
                                const char *reason);

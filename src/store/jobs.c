@@ -270,6 +270,12 @@ bool job_store_any_unfinished(struct store *store)
     return rows_take_integer(store_query(store, "SELECT id FROM jobs WHERE end_s IS NULL LIMIT 1"));
 }
 
+bool job_store_any_running(struct store *store)
+{
+    return rows_take_integer(store_query(
+        store, "SELECT id FROM jobs WHERE end_s IS NULL AND state = 'RUNNING' LIMIT 1"));
+}
+
 GArray *job_store_of_array(struct store *store, int64_t array_id)
 {
     return rows_take_integers(store_query(

@@ -85,6 +85,7 @@ struct rows *job_store_tasks_between(struct store *store, int64_t array_id, int3
                                      int32_t last);
 bool job_store_is_array(struct store *store, int64_t id);
 bool job_store_any_unfinished(struct store *store);
+bool job_store_any_running(struct store *store);
 
 /* Arrays of int64_t ids, rising. Unref them. */
 GArray *job_store_of_array(struct store *store, int64_t array_id);

@@ -19,8 +19,9 @@ void run_store_add(struct store *store, const struct policy *policy, const struc
     store_run(store,
               "INSERT INTO runs (job_id, number, start_s, time_limit_s, account, partition, qos,"
               "  shown_qos, cpus, memory_mib, gpus, nodes, billing, usage_factor, charge_factor,"
-              "  payment, payer, placement, node_list, predicted_s, near_miss)"
-              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+              "  payment, payer, placement, node_list, predicted_s, near_miss, generation)"
+              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+              "  (SELECT generation + 1 FROM clock))",
               SQL_INTEGER(start->job_id), SQL_INTEGER(run->number), SQL_INTEGER(run->start_s),
               SQL_INTEGER(run->time_limit_s), SQL_TEXT(run->account), SQL_TEXT(run->partition),
               SQL_TEXT(run->qos), SQL_TEXT(run->shown_qos), SQL_INTEGER(run->amounts.cpus),
@@ -34,6 +35,20 @@ void run_store_add(struct store *store, const struct policy *policy, const struc
 void run_store_remove(struct store *store, struct run_id id)
 {
     store_run(store, "DELETE FROM runs" THE_RUN, SQL_INTEGER(id.job_id), SQL_INTEGER(id.number));
+}
+
+int64_t run_store_generation(struct store *store, struct run_id id)
+{
+    return rows_take_integer(store_query(store, "SELECT generation FROM runs" THE_RUN,
+                                         SQL_INTEGER(id.job_id), SQL_INTEGER(id.number)));
+}
+
+void run_store_move_starts(struct store *store, int64_t by_s)
+{
+    store_run(store,
+              "UPDATE runs SET start_s = start_s + ? WHERE end_s IS NULL"
+              " AND job_id IN (SELECT id FROM jobs WHERE end_s IS NULL)",
+              SQL_INTEGER(by_s));
 }
 
 void run_store_set_exit(struct store *store, struct run_id id, const struct run_end *end)

@@ -3,6 +3,8 @@
 #include "store/history.h"
 #include "store/job_memories.h"
 #include "store/ledger.h"
+#include "store/notices.h"
+#include "store/scripts.h"
 #include "store/slurm.h"
 
 /* Times are Unix seconds, states their names, and charges millionths of a service unit. */
@@ -83,6 +85,14 @@ static void add_imported_measures(struct store *store)
                         "CREATE INDEX lessons_by_user ON lessons (user, end_s)");
 }
 
+static void add_custody(struct store *store)
+{
+    store_script(store, "ALTER TABLE clock ADD COLUMN boot_id TEXT;"
+                        "ALTER TABLE clock ADD COLUMN uptime_us INTEGER;"
+                        "ALTER TABLE clock ADD COLUMN generation INTEGER NOT NULL DEFAULT 0;"
+                        "ALTER TABLE runs ADD COLUMN generation INTEGER NOT NULL DEFAULT 0");
+}
+
 static void upgrade_to_4(struct store *store)
 {
     add_resources(store);
@@ -90,6 +100,9 @@ static void upgrade_to_4(struct store *store)
     history_create_indexes(store);
     ledger_create_subtotals(store);
     add_imported_measures(store);
+    add_custody(store);
+    notice_store_create_table(store);
+    script_store_create_tables(store);
 }
 
 /* Step N takes a database from version N to N + 1. A released step never changes. */
@@ -113,6 +126,11 @@ bool schema_is_supported(struct store *store, const char *path, GError **error)
                        ". Upgrade mete, or restore a backup",
                        path, version, SCHEMA_VERSION);
     return store_check(store, error);
+}
+
+bool schema_is_current(struct store *store)
+{
+    return stored_version(store) == SCHEMA_VERSION;
 }
 
 void schema_upgrade(struct store *store)

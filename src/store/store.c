@@ -1,18 +1,24 @@
 #include "store/store.h"
 
 #include "formats/json_wire.h"
+#include "store/cluster.h"
 #include "store/schema.h"
+#include "store/scripts.h"
 
 #include <sqlite3.h>
 #include <string.h>
 
 #define BUSY_TIMEOUT_MS 2000
+#define AUTO_VACUUM_INCREMENTAL 2
+/* So few would be needed again at once. */
+#define SPARE_PAGES 64
 
 struct store {
     sqlite3 *database;
     char *path;
     GHashTable *statements; /* by the address of their SQL */
     GError *failure;
+    bool was_busy; /* at that failure */
     char *memo_text;
     json_t *memo;
     bool in_transaction;
@@ -30,8 +36,11 @@ static bool succeeded(struct store *store, int code)
     if (store->failure)
         return false;
     int cause = code == SQLITE_IOERR ? sqlite3_system_errno(store->database) : 0;
-    return failure(&store->failure, "%s: %s", store->path,
-                   cause ? g_strerror(cause) : sqlite3_errmsg(store->database));
+    store->was_busy = code == SQLITE_BUSY;
+    bool is_damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
+    return failure(&store->failure, "%s: %s%s", store->path,
+                   cause ? g_strerror(cause) : sqlite3_errmsg(store->database),
+                   is_damaged ? "; it is damaged, so put a backup in its place" : "");
 }
 
 static void finalize_statement(void *statement)
@@ -39,39 +48,84 @@ static void finalize_statement(void *statement)
     sqlite3_finalize(statement);
 }
 
-static struct store *connect_to(const char *path, int flags, GError **error)
+/* The store may have failed. */
+static struct store *try_to_connect(const char *path, const char *parameters, int flags)
 {
     /* Its tally of memory takes a lock for each allocation. Only the first call counts. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
-    g_autoptr(Store) store = g_new0(struct store, 1);
+    struct store *store = g_new0(struct store, 1);
     store->path = g_strdup(path);
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize_statement);
-    succeeded(store, sqlite3_open_v2(path, &store->database, flags | SQLITE_OPEN_NOMUTEX, NULL));
-    if (!store_check(store, error))
-        return NULL;
+    g_autofree char *escaped = g_uri_escape_string(path, NULL, false);
+    g_autofree char *uri = g_strconcat("file:", escaped, "?", parameters, NULL);
+    flags |= SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI;
+    if (!succeeded(store, sqlite3_open_v2(uri, &store->database, flags, NULL)))
+        return store;
     sqlite3_busy_timeout(store->database, BUSY_TIMEOUT_MS);
-    return schema_is_supported(store, path, error) ? g_steal_pointer(&store) : NULL;
+    /* The index of the log is then kept in memory, and not in a file that others share. */
+    if (flags & SQLITE_OPEN_READONLY)
+        store_script(store, "PRAGMA locking_mode = EXCLUSIVE");
+    store_script(store, "PRAGMA user_version");
+    return store;
+}
+
+static struct store *if_usable(struct store *store, GError **error)
+{
+    if (schema_is_supported(store, store->path, error))
+        return store;
+    store_close(store);
+    return NULL;
+}
+
+static bool has_sibling(const char *path, const char *suffix)
+{
+    g_autofree char *sibling = g_strconcat(path, suffix, NULL);
+    return g_file_test(sibling, G_FILE_TEST_EXISTS);
 }
 
 /* A read-only connection could not remove the write-ahead log's files when it is the last. */
 struct store *store_open_to_read(const char *path, GError **error)
 {
-    struct store *store = connect_to(path, SQLITE_OPEN_READWRITE, error);
-    if (store)
-        store_script(store, "PRAGMA query_only = ON");
-    return store;
+    struct store *store = try_to_connect(path, "", SQLITE_OPEN_READWRITE);
+    if (!store->failure || store->was_busy)
+        return if_usable(store, error);
+    store_close(store);
+    /* The files by which connections share the log cannot be made, so no scheduler has it open. */
+    const char *parameters = has_sibling(path, "-wal") ? "vfs=unix-none" : "immutable=1";
+    return if_usable(try_to_connect(path, parameters, SQLITE_OPEN_READONLY), error);
+}
+
+static bool can_shrink(struct store *store)
+{
+    return rows_take_integer(store_query(store, "PRAGMA auto_vacuum")) == AUTO_VACUUM_INCREMENTAL;
+}
+
+/* A database of release 0.1.0 has to be written anew for that. Without the room, it stays as it is
+ * until the next start. */
+static void allow_shrinking(struct store *store)
+{
+    if (!can_shrink(store))
+        store_script(store, "PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
+    store_check(store, NULL);
 }
 
 struct store *store_open(const char *path, GError **error)
 {
-    g_autoptr(Store) store = connect_to(path, SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE, error);
+    g_autoptr(Store) store =
+        if_usable(try_to_connect(path, "", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE), error);
     if (!store)
         return NULL;
+    if (rows_take_integer(store_query(store, "PRAGMA page_count")) == 0)
+        store_script(store, "PRAGMA auto_vacuum = INCREMENTAL");
     store_script(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
-                        "PRAGMA temp_store = MEMORY; PRAGMA journal_size_limit = 8388608");
+                        "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608");
     store_begin(store);
     schema_upgrade(store);
-    return store_commit(store, error) ? g_steal_pointer(&store) : NULL;
+    if (!store_commit(store, error))
+        return NULL;
+    allow_shrinking(store);
+    store_script(store, "PRAGMA temp_store = MEMORY");
+    return store_check(store, error) ? g_steal_pointer(&store) : NULL;
 }
 
 void store_close(struct store *store)
@@ -245,18 +299,50 @@ bool rows_is_null(const struct rows *rows, int column)
     return sqlite3_column_type(rows->statement, column) == SQLITE_NULL;
 }
 
-bool store_copy(const char *path, const char *copy_path, GError **error)
+bool store_shrink(struct store *store, int64_t most_bytes)
 {
-    sqlite3 *source = NULL;
-    char *sql = sqlite3_mprintf("VACUUM INTO %Q", copy_path);
-    int code = sqlite3_open_v2(path, &source, SQLITE_OPEN_READONLY, NULL);
-    if (code == SQLITE_OK) {
-        sqlite3_busy_timeout(source, BUSY_TIMEOUT_MS);
-        code = sqlite3_exec(source, sql, NULL, NULL, NULL);
+    int64_t unused = rows_take_integer(store_query(store, "PRAGMA freelist_count"));
+    if (unused <= SPARE_PAGES || !can_shrink(store))
+        return true;
+    int64_t page_bytes = rows_take_integer(store_query(store, "PRAGMA page_size"));
+    int64_t pages = MIN(unused, most_bytes / MAX(page_bytes, 1));
+    g_autofree char *sql =
+        g_strdup_printf("PRAGMA incremental_vacuum(%" G_GINT64_FORMAT ")", pages);
+    store_script(store, sql);
+    return pages == unused;
+}
+
+bool store_empty_log(struct store *store)
+{
+    sqlite3_busy_timeout(store->database, 0);
+    int code =
+        sqlite3_wal_checkpoint_v2(store->database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(store->database, BUSY_TIMEOUT_MS);
+    return code == SQLITE_OK;
+}
+
+void store_disown(struct store *store)
+{
+    sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+}
+
+/* The copy keeps its schema, as it may be the way back from an upgrade. */
+bool store_copy(struct store *store, const char *copy_path, GError **error)
+{
+    store_run(store, "VACUUM INTO ?", SQL_TEXT(copy_path));
+    if (!store_check(store, error)) {
+        g_prefix_error(error, "cannot copy ");
+        return false;
     }
-    bool copied =
-        code == SQLITE_OK || failure(error, "cannot copy %s: %s", path, sqlite3_errmsg(source));
-    sqlite3_free(sql);
-    sqlite3_close(source);
-    return copied;
+    g_autoptr(Store) copy = if_usable(try_to_connect(copy_path, "", SQLITE_OPEN_READWRITE), error);
+    if (!copy)
+        return false;
+    store_script(copy, "PRAGMA journal_mode = MEMORY; PRAGMA secure_delete = ON");
+    store_begin(copy);
+    settings_set_is_backup(copy, true);
+    if (schema_is_current(copy)) {
+        script_store_purge(copy, ANY_UID, TIME_NEVER, INT64_MAX);
+        store_shrink(copy, INT64_MAX);
+    }
+    return store_commit(copy, error);
 }

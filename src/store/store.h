@@ -12,7 +12,8 @@ typedef struct rows Rows;
 
 /* Opens the file, creating it if need be, and brings its schema up to date. */
 struct store *store_open(const char *path, GError **error);
-/* Opens a database that exists, as it is, also beside a running scheduler. Writes fail. */
+/* Opens a database that exists, as it is, also beside a running scheduler or on a disk that cannot
+ * be written. */
 struct store *store_open_to_read(const char *path, GError **error);
 void store_close(struct store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
@@ -79,6 +80,14 @@ double rows_real(const struct rows *rows, int column);
 const char *rows_text(const struct rows *rows, int column);
 bool rows_is_null(const struct rows *rows, int column);
 
-/* Writes a consistent copy of the database to a new file. It opens a connection of its own, so it
- * may run on any thread while the scheduler writes. */
-bool store_copy(const char *path, const char *copy_path, GError **error);
+/* Gives up to so many unused bytes back to the file system. False if more are left. */
+bool store_shrink(struct store *store, int64_t most_bytes);
+/* Outside a transaction: empties the write-ahead log, which still has what was deleted. False if
+ * somebody is reading it. */
+bool store_empty_log(struct store *store);
+/* For a file that somebody has overwritten: closing it will then write nothing into it. */
+void store_disown(struct store *store);
+
+/* Writes a consistent copy to a file that is empty or new, also while a scheduler writes. The copy
+ * is marked as a backup, and has no script or environment of a job that has ended. */
+bool store_copy(struct store *store, const char *copy_path, GError **error);

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from live import Scheduler
+from live import Clock, Scheduler
 from slurm import Slurm
 
 
@@ -45,6 +45,20 @@ def scheduler(idle_scheduler):
 def slurm(scheduler):
     """Runs lines of shell with Slurm's commands on PATH."""
     return Slurm(scheduler)
+
+
+@pytest.fixture(scope="session")
+def clock_library(tmp_path_factory):
+    library = tmp_path_factory.mktemp("clock") / "shifted_clock.so"
+    source = Path(__file__).parent / "live/shifted_clock.c"
+    subprocess.run(["gcc", "-shared", "-fPIC", "-o", library, source], check=True)
+    return library
+
+
+@pytest.fixture
+def clock(idle_scheduler, clock_library):
+    """The clock of `idle_scheduler` and of its commands."""
+    return Clock(idle_scheduler, clock_library)
 
 
 @pytest.fixture(scope="session")

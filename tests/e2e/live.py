@@ -152,3 +152,29 @@ class Scheduler:
         finally:
             self.stop()
         assert "Sanitizer" not in self.log() and "runtime error:" not in self.log(), self.log()
+
+
+class Clock:
+    """A scheduler notices a change at its next request."""
+
+    def __init__(self, scheduler, library):
+        self.file = scheduler.folder / "shift"
+        self.wall_s = self.uptime_s = 0
+        self.jump(0)
+        options = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+        scheduler.env.update(LD_PRELOAD=str(library), SHIFT_FILE=str(self.file),
+                             ASAN_OPTIONS=options)
+
+    def jump(self, seconds):
+        """As when somebody sets it."""
+        self.wall_s += seconds
+        draft = self.file.with_suffix(".new")
+        draft.write_text(f"{self.wall_s} {self.uptime_s}")
+        draft.replace(self.file)
+
+    def let_pass(self, seconds):
+        self.uptime_s += seconds
+        self.jump(seconds)
+
+    def now(self):
+        return time.time() + self.wall_s

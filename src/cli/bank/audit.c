@@ -21,7 +21,7 @@ static json_t *audit(const char *state, GError **error)
 {
     g_autofree char *state_dir = state_dir_find(state);
     g_autofree char *path = g_build_filename(state_dir, STATE_DATABASE, NULL);
-    if (access(path, R_OK | W_OK) != 0)
+    if (access(path, R_OK) != 0)
         return client_call(state_dir, "bank-audit", NULL, error);
 
     int connection = client_connect(state_dir, NULL);

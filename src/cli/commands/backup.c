@@ -27,7 +27,8 @@ static bool check_target(const char *state_dir, const char *target, GError **err
         return failure(error, "%s is not a file; name the copy itself", target);
     g_autofree char *directory = g_path_get_dirname(target);
     g_autofree char *name = g_path_get_basename(target);
-    bool is_schedulers = g_str_has_prefix(name, STATE_DATABASE) || g_str_equal(name, STATE_LOCK);
+    bool is_schedulers = g_str_has_prefix(name, STATE_DATABASE) || g_str_equal(name, STATE_LOCK) ||
+                         g_str_equal(name, STATE_WITNESS);
     return !is_schedulers || !is_same_file(directory, state_dir) ||
            failure(error, "%s is the scheduler's own file; name another", target);
 }
@@ -46,7 +47,8 @@ static bool back_up(const char *state_dir, const char *target, GError **error)
     int file = mkostemp(draft, O_CLOEXEC);
     if (file < 0)
         return failure(error, "cannot write %s: %s", target, g_strerror(errno));
-    bool is_done = store_copy(database, draft, error);
+    g_autoptr(Store) store = store_open_to_read(database, error);
+    bool is_done = store && store_copy(store, draft, error);
     if (is_done && (fsync(file) != 0 || rename(draft, target) != 0))
         is_done = failure(error, "cannot write %s: %s", target, g_strerror(errno));
     close(file);

@@ -2,17 +2,65 @@
 #include "cli/client.h"
 #include "cli/job_client.h"
 #include "cli/output.h"
+#include "model/error_code.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define PATIENCE_S 10
 
 extern const struct command command_status;
 
-static json_t *status_of(const json_t *policy, json_t *near_misses)
+/* Unlike other commands, this one must not hang with the scheduler. */
+static json_t *ask_for_health(const char *state, GError **error)
 {
+    int connection = client_connect(state, error);
+    if (connection < 0)
+        return NULL;
+    struct timeval patience = {.tv_sec = PATIENCE_S};
+    setsockopt(connection, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
+    g_autoptr(GError) cause = NULL;
+    json_t *health = client_exchange(connection, "health", NULL, &cause);
+    close(connection);
+    if (!health && error_is(cause, CODE_SCHEDULER_GONE))
+        (void)failure(error, "the scheduler has not answered within %d s", PATIENCE_S);
+    else if (!health)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return health;
+}
+
+static json_t *ask_for_status(const char *state, GError **error)
+{
+    g_autoptr(Json) health = ask_for_health(state, error);
+    g_autoptr(Json) policy = health ? client_call(state, "policy", NULL, error) : NULL;
+    g_autoptr(Json) near_misses = policy ? client_call(state, "near-misses", NULL, error) : NULL;
+    if (!near_misses)
+        return NULL;
     const char *backend = json_text_at(policy, "backend");
     json_t *status = json_pack("{so sO sO sO}", "backend", json_text(backend), "policy",
                                json_object_get(policy, "origin"), "cpus",
                                json_object_get(policy, "cpus"), "near_misses", near_misses);
     json_object_update(status, json_object_get(policy, backend));
+    json_object_update(status, health);
+    json_t *problems = json_object_get(status, "problems");
+    if (json_text_at(status, "problem"))
+        json_array_insert(problems, 0, json_object_get(status, "problem"));
+    json_put_text(status, "problem", json_string_value(json_array_get(problems, 0)));
     return status;
+}
+
+static void print_settings(const json_t *status)
+{
+    static const char *const options[][2] = {
+        {"backend", "backend"}, {"mode", "mode"},     {"on-failure", "on_failure"},
+        {"http", "http"},       {"record", "record"}, {"notify", "notify"},
+    };
+    print_line("Its settings, which a restart keeps:");
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
+        if (json_text_at(status, options[i][1]))
+            print_line("  --%s %s", options[i][0], json_text_at(status, options[i][1]));
+    if (json_integer_at(status, "lease_s"))
+        print_line("  --lease %s", duration_format(json_integer_at(status, "lease_s")).text);
 }
 
 static void print_status(const json_t *status)
@@ -23,12 +71,18 @@ static void print_status(const json_t *status)
     if (json_integer_at(status, "near_misses") > 0)
         print_line("Near misses, runs that began later than booked: %s.",
                    number_field(status, "near_misses", 0).text);
-    if (!mode)
-        return;
-    print_line("It is on Slurm, in %s mode. Its last cycle took %s s.", mode,
-               number_field(status, "cycle_s", 2).text);
-    if (json_text_at(status, "problem"))
-        print_line("%s", json_text_at(status, "problem"));
+    if (mode)
+        print_line("It is on Slurm, in %s mode. Its last cycle took %s s.", mode,
+                   number_field(status, "cycle_s", 2).text);
+    print_settings(status);
+    if (json_integer_at(status, "notices_waiting") > 0)
+        print_line("Notices not yet delivered: %s.",
+                   number_field(status, "notices_waiting", 0).text);
+    if (json_text_at(status, "notify_failure"))
+        print_line("The last call of --notify failed: %s.", text_field(status, "notify_failure"));
+    const json_t *problems = json_object_get(status, "problems");
+    for (size_t i = 0; i < json_array_size(problems); i++)
+        print_line("Problem: %s", json_string_value(json_array_get(problems, i)));
 }
 
 static int run(int argc, char **argv)
@@ -40,9 +94,7 @@ static int run(int argc, char **argv)
     if (!command_parse(&command_status, entries, &argc, &argv, &error) ||
         !require_no_operands(&command_status, argc, argv, &error))
         return command_report(error);
-    g_autoptr(Json) policy = client_call(state, "policy", NULL, &error);
-    g_autoptr(Json) near_misses = policy ? client_call(state, "near-misses", NULL, &error) : NULL;
-    g_autoptr(Json) status = near_misses ? status_of(policy, near_misses) : NULL;
+    g_autoptr(Json) status = ask_for_status(state, &error);
     if (!status)
         return command_report(error);
     (as_json ? print_json : print_status)(status);
@@ -53,7 +105,7 @@ const struct command command_status = {
     .name = "status",
     .help_section = FOR_OPERATORS,
     .operands = "",
-    .summary = "Show the scheduler's policy and mode; fails while Slurm does not answer",
+    .summary = "Show the scheduler's policy and settings; fails while it cannot do its work",
     .example = "mete status",
     .run = run,
 };

@@ -3,9 +3,10 @@
 #include "daemon/api/funds.h"
 #include "daemon/api/job_rules.h"
 #include "daemon/core/dependencies.h"
-#include "daemon/core/scheduler.h"
+#include "daemon/core/purge.h"
 #include "formats/submission_json.h"
 #include "formats/submit_options.h"
+#include "store/scripts.h"
 
 #define OPTION_WORDS_MAX 200
 
@@ -58,6 +59,15 @@ static bool check_account(const struct request *request, const struct stored_job
                       "permission denied: you do not coordinate that account");
 }
 
+static void store_update(struct store *store, const struct stored_job *job,
+                         const struct submission *updated)
+{
+    int64_t bytes = script_store_job_bytes(store, job->id);
+    job_store_update(store, job->id, updated);
+    script_store_add_bytes(store, job->submission_id, job->uid,
+                           script_store_job_bytes(store, job->id) - bytes);
+}
+
 bool job_update(struct request *request, const struct stored_job *job, GError **error)
 {
     g_autoptr(SubmitOptions) options = submit_options_new();
@@ -79,7 +89,8 @@ bool job_update(struct request *request, const struct stored_job *job, GError **
         asked->begin_s = json_integer_at(request->arguments, "begin");
     if (!check_fields(submission, error) || !job_rules_admit(request, old, asked, error) ||
         !check_account(request, job, old, asked, error) ||
-        !job_rules_check_bulk(submission, task.count, error))
+        !job_rules_check_bulk(submission, task.count, error) ||
+        !purge_check_room(request->scheduler, job->uid, error))
         return false;
 
     g_autoptr(DependencyPlan) plan = NULL;
@@ -93,6 +104,6 @@ bool job_update(struct request *request, const struct stored_job *job, GError **
         funds_add_to_refusal(request, asked, error);
         return false;
     }
-    job_store_update(request->store, job->id, submission);
+    store_update(request->store, job, submission);
     return true;
 }

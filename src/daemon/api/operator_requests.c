@@ -1,11 +1,15 @@
-/* `reload`, `drain` and `stop`. */
+/* `reload`, `drain`, `stop` and `health`. */
 #include "daemon/api/handlers.h"
 #include "daemon/core/decisions.h"
+#include "daemon/core/health.h"
+#include "daemon/core/notifier.h"
+#include "daemon/core/settings.h"
 #include "daemon/core/site_policy.h"
 #include "daemon/journal/journal.h"
 #include "os/log.h"
 #include "store/cluster.h"
 #include "store/jobs.h"
+#include "store/notices.h"
 
 #include <string.h>
 
@@ -79,9 +83,19 @@ static json_t *stop(struct request *request, GError **error G_GNUC_UNUSED)
     return json_object();
 }
 
+static json_t *health(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    json_t *json = settings_json(request->scheduler, request->by_operator);
+    json_put_count(json, "notices_waiting", notice_store_count(request->store));
+    json_put_text(json, "notify_failure", notifier_failure(request->scheduler->notifier));
+    json_object_set_new(json, "problems", health_problems(request->scheduler));
+    return json;
+}
+
 const struct request_type operator_requests[] = {
     {"reload", reload, REQUEST_WRITES | REQUEST_FOR_OPERATORS},
     {"drain", drain, REQUEST_WRITES | REQUEST_FOR_OPERATORS},
     {"stop", stop, REQUEST_FOR_OPERATORS},
+    {"health", health},
     {0},
 };

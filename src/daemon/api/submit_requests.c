@@ -3,10 +3,11 @@
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_rules.h"
 #include "daemon/core/dependencies.h"
-#include "daemon/core/scheduler.h"
+#include "daemon/core/purge.h"
 #include "formats/array_spec.h"
 #include "formats/quote_json.h"
 #include "formats/submission_json.h"
+#include "store/scripts.h"
 
 #include <unistd.h>
 
@@ -76,7 +77,8 @@ static int64_t add_jobs(struct request *request, struct submission *submission,
 {
     g_autoptr(DependencyPlan) plan =
         dependency_plan_new(request->scheduler->pasts, submission->dependency, error);
-    if (!plan || !job_rules_check_bulk(submission, array->count, error))
+    if (!plan || !purge_check_room(request->scheduler, request->caller->uid, error) ||
+        !job_rules_check_bulk(submission, array->count, error))
         return 0;
     int64_t id = request->scheduler->next_job_id;
     submission->request.array_id = array->count ? id : 0;
@@ -92,6 +94,7 @@ static int64_t add_jobs(struct request *request, struct submission *submission,
     }
     job_store_add_submission(request->store, id, submission,
                              array->count ? array_spec_task(array, id, 0) : (struct array_task){0});
+    script_store_count(request->store, id, request->caller->uid);
     return id;
 }
 

@@ -2,6 +2,8 @@
 
 #include "daemon/core/dependencies.h"
 #include "daemon/core/notifier.h"
+#include "daemon/core/purge.h"
+#include "daemon/core/timekeeper.h"
 #include "daemon/journal/journal.h"
 #include "model/error_code.h"
 #include "store/cluster.h"
@@ -57,6 +59,7 @@ static void store_end(struct scheduler *scheduler, const struct action *action)
     job_store_end(scheduler->store, action);
     past_cache_forget(scheduler->pasts, action->request->array_id);
     add_effect(scheduler, (struct effect){EFFECT_JOB_END, {action->job_id}});
+    purge_note_end(scheduler, action->job_id);
 }
 
 static void store_entry(struct scheduler *scheduler, const struct ledger_entry *entry)
@@ -192,5 +195,5 @@ void decisions_flush(struct scheduler *scheduler)
     compact_run_samples(scheduler);
     g_autoptr(GArray) reservations = engine_reservations(scheduler->engine);
     cluster_store_set_meters(scheduler->store, reservations);
-    settings_set_clock(scheduler->store, scheduler->now_s);
+    timekeeper_store(scheduler);
 }

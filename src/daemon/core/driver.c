@@ -46,9 +46,15 @@ void driver_committed(struct driver *driver)
         driver->ops->committed(driver);
 }
 
-bool driver_start(struct driver *driver, struct run_id run)
+void driver_start(struct driver *driver, struct run_id run)
 {
-    return driver->ops->start && driver->ops->start(driver, run);
+    if (driver->ops->start)
+        driver->ops->start(driver, run);
+}
+
+bool driver_has_launched(const struct driver *driver, struct run_id run)
+{
+    return !driver->ops->has_launched || driver->ops->has_launched(driver, run);
 }
 
 void driver_stop(struct driver *driver, struct run_id run, int64_t grace_s)
@@ -88,6 +94,11 @@ void driver_annotate_job(const struct driver *driver, int64_t job_id, json_t *wh
 {
     if (driver->ops->annotate_job)
         driver->ops->annotate_job(driver, job_id, why);
+}
+
+const char *driver_problem(const struct driver *driver)
+{
+    return driver->ops->problem ? driver->ops->problem(driver) : NULL;
 }
 
 json_t *driver_status(const struct driver *driver)

@@ -54,8 +54,10 @@ struct driver_ops {
     bool (*may_start)(const struct driver *);
     void (*prepare)(struct driver *);
     void (*committed)(struct driver *);
-    /* True if the run has begun. If it begins later, add an EFFECT_SEEN_RUNNING then. */
-    bool (*start)(struct driver *, struct run_id);
+    /* An external driver adds an EFFECT_SEEN_RUNNING once the run has begun. */
+    void (*start)(struct driver *, struct run_id);
+    /* False for a run that is stored, though its launch has failed. */
+    bool (*has_launched)(const struct driver *, struct run_id);
     /* SIGTERM now, and SIGKILL after the grace. */
     void (*stop)(struct driver *, struct run_id, int64_t grace_s);
     void (*signal)(struct driver *, struct run_id, int32_t signal, bool shell_only);
@@ -69,6 +71,8 @@ struct driver_ops {
      * cannot know. */
     enum reason (*job_reason)(const struct driver *, int64_t job_id, enum reason);
     void (*annotate_job)(const struct driver *, int64_t job_id, json_t *why);
+    /* Why it cannot start jobs, or NULL. */
+    const char *(*problem)(const struct driver *);
     /* A new object, whose members `mete status` shows. */
     json_t *(*status)(const struct driver *);
     /* No job to come will have a lower id. */
@@ -84,7 +88,8 @@ void driver_poll(struct driver *driver);
 bool driver_may_start(const struct driver *driver);
 void driver_prepare(struct driver *driver);
 void driver_committed(struct driver *driver);
-bool driver_start(struct driver *driver, struct run_id run);
+void driver_start(struct driver *driver, struct run_id run);
+bool driver_has_launched(const struct driver *driver, struct run_id run);
 void driver_stop(struct driver *driver, struct run_id run, int64_t grace_s);
 void driver_signal(struct driver *driver, struct run_id run, int32_t signal, bool shell_only);
 void driver_flush(struct driver *driver);
@@ -92,6 +97,7 @@ int64_t driver_next_due_s(struct driver *driver);
 bool driver_allows_request(const struct driver *driver, const char *name, GError **error);
 enum reason driver_job_reason(const struct driver *driver, int64_t job_id, enum reason reason);
 void driver_annotate_job(const struct driver *driver, int64_t job_id, json_t *why);
+const char *driver_problem(const struct driver *driver);
 json_t *driver_status(const struct driver *driver);
 int64_t driver_lowest_job_id(const struct driver *driver);
 void driver_policy_changed(struct driver *driver);

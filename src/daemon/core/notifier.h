@@ -1,4 +1,7 @@
-/* What the site's --notify command is told, and when. */
+/* What the site's --notify command is told, and when.
+ *
+ * A notice is stored in the transaction of its event, and removed only after a call has succeeded.
+ * Each user and each account has a queue. The queues take turns, with one call each at a time. */
 #pragma once
 
 #include "daemon/core/scheduler.h"
@@ -6,14 +9,19 @@
 struct notifier;
 
 /* NULL where there is no command. Every function here accepts that, and does nothing. */
-struct notifier *notifier_new(struct event_base *loop, const char *command, const char *state_dir);
+struct notifier *notifier_new(struct scheduler *scheduler, struct event_base *loop,
+                              const char *command);
 void notifier_free(struct notifier *notifier);
 
-/* At once, so only after the commit. `event` is `start` or `end`. */
-void notifier_job(struct notifier *notifier, struct scheduler *scheduler, const char *event,
-                  int64_t job_id);
-
-/* Kept until it is flushed, or discarded with a round that failed. */
+/* These two need a transaction. A flush stores the notices of the round's effects, and what has
+ * come of the calls. */
 void notifier_low_balance(struct notifier *notifier, const char *account, struct funds funds);
 void notifier_flush(struct notifier *notifier);
-void notifier_discard(struct notifier *notifier);
+void notifier_committed(struct notifier *notifier);
+
+/* Makes the calls whose turn it is. Only outside a transaction, and after the round's launches. */
+void notifier_deliver(struct notifier *notifier);
+/* When it needs a round, or TIME_NEVER. */
+int64_t notifier_next_due_s(const struct notifier *notifier);
+/* Why its last call failed, or NULL. */
+const char *notifier_failure(const struct notifier *notifier);

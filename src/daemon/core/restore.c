@@ -1,5 +1,6 @@
 #include "daemon/core/restore.h"
 
+#include "daemon/core/custody.h"
 #include "daemon/core/decisions.h"
 #include "daemon/core/dependencies.h"
 #include "daemon/core/site_policy.h"
@@ -27,7 +28,7 @@ static void restore_part(void *context, struct event event)
     g_autoptr(GError) error = NULL;
     scheduler->usage_records += event.kind == EVENT_PAST_USAGE;
     scheduler->run_samples += event.kind == EVENT_RUN_SAMPLE;
-    if (!decide(scheduler, event, &error) && !scheduler->store_error_is_logged)
+    if (!decide(scheduler, event, &error) && !scheduler->write_failure)
         log_line("not restored: %s", error->message);
 }
 
@@ -82,7 +83,8 @@ bool restore_engine(struct scheduler *scheduler, GError **error)
         journal_begin(scheduler->journal, scheduler->store, policy, scheduler->now_s);
     }
     scheduler->engine = engine_new(policy, scheduler->bank, scheduler->now_s);
-    scheduler->next_job_id = job_store_last_id(scheduler->store) + 1;
+    scheduler->next_job_id =
+        MAX(job_store_last_id(scheduler->store), custody_last_job_id(scheduler->custody)) + 1;
     scheduler->usage_records = scheduler->run_samples = 0;
     scheduler->needs_tick = true;
     cluster_store_restore(scheduler->store, restore_part, scheduler);

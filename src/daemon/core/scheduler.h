@@ -13,26 +13,34 @@
 
 #include <event2/event.h>
 
+/* From `policy` to `lease_s`, NULL or 0 stands for what was used last. */
 struct scheduler_options {
     const char *state_dir;
-    const char *policy;  /* NULL: the one that was used last */
-    const char *notify;  /* likewise; "": none */
-    const char *record;  /* a file; may be NULL */
-    const char *http;    /* ADDR:PORT; may be NULL */
-    const char *backend; /* a driver's name; NULL: the one that was used last */
-    enum driver_mode mode;
+    const char *policy;
+    const char *notify;  /* for this and the next two, "" is none */
+    const char *record;  /* a file */
+    const char *http;    /* ADDR:PORT */
+    const char *backend; /* a driver's name */
+    const char *mode;
+    const char *on_failure; /* open or closed */
     int64_t lease_s;
+    bool trusts_clock; /* whatever jump it has made */
+    bool takes_over;   /* from another host */
 };
 
 struct scheduler {
+    char *state_dir;
+    char *boot_id;
+    struct custody *custody;
     struct store *store;
     struct bank *bank;
     struct engine *engine;
     struct driver *driver;
     struct notifier *notifier;
     struct past_cache *pasts;
-    struct journal *journal; /* may be NULL */
-    GPtrArray *notices;      /* sentences for whoever started the scheduler */
+    struct journal *journal;  /* may be NULL */
+    GPtrArray *notices;       /* sentences for whoever started the scheduler */
+    GPtrArray *lost_settings; /* sentences on remembered options that no longer work */
 
     struct last_caller last_caller;
     struct clock clock;
@@ -46,11 +54,13 @@ struct scheduler {
     GArray *effects;          /* struct effect, of this round */
     GHashTable *changed_jobs; /* ids whose progress is to be stored in this round */
     bool needs_tick;
+    int64_t purge_s; /* when the scripts of ended jobs are next dropped, or TIME_NEVER */
+    bool has_purged; /* all of them, in this round */
 
     /* Why the last commit failed. While it is set, the engine only shows what is stored. */
     GError *store_error;
     int64_t store_error_s;
-    bool store_error_is_logged;
+    char *write_failure; /* its message, which stays until a round has written again */
     bool is_stopping;
 };
 
@@ -58,6 +68,10 @@ struct scheduler {
  * default. */
 struct scheduler *scheduler_open(struct event_base *loop, const struct driver_ops *const *drivers,
                                  const struct scheduler_options *options, GError **error);
+/* A last round, after which another host may use the state directory if no job is running. */
+bool scheduler_finish(struct scheduler *scheduler,
+                      void (*on_job_end)(void *context, int64_t job_id), void *context,
+                      GError **error);
 /* Leaves jobs running. Accepts NULL. */
 void scheduler_close(struct scheduler *scheduler);
 

@@ -104,3 +104,8 @@ void journal_flush(struct journal *journal)
     log_line("the journal of --record ends here, as it cannot be written: %s", g_strerror(errno));
     g_clear_pointer(&journal->file, fclose);
 }
+
+bool journal_has_failed(const struct journal *journal)
+{
+    return journal && !journal->file;
+}

@@ -25,3 +25,5 @@ void journal_step(struct journal *journal, const struct event *event, bool appli
                   struct action_list actions);
 void journal_end_restore(struct journal *journal);
 void journal_flush(struct journal *journal);
+/* True once it has ended for a write that failed. */
+bool journal_has_failed(const struct journal *journal);

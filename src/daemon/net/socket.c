@@ -56,6 +56,7 @@ struct connection {
 struct server {
     struct event_base *base;
     char *socket_path;
+    ino_t socket_inode;
     int socket;
     struct event *accepting;
     GPtrArray *users; /* those who are connected, or were in the last round */
@@ -266,10 +267,13 @@ struct server *server_new(struct event_base *base, const char *state_dir, GError
         return NULL;
     }
     chmod(path, geteuid() == 0 ? 0666 : 0600);
+    struct stat status = {0};
+    stat(path, &status);
     struct server *server = g_new(struct server, 1);
     *server = (struct server){
         .base = base,
         .socket_path = g_steal_pointer(&path),
+        .socket_inode = status.st_ino,
         .socket = socket,
         .accepting = event_new(base, socket, EV_READ | EV_PERSIST, on_connect, server),
         .users = g_ptr_array_new_with_free_func(g_free),
@@ -283,7 +287,10 @@ void server_free(struct server *server)
 {
     if (!server)
         return;
-    unlink(server->socket_path);
+    /* The directory may have been replaced, and the socket there be another scheduler's. */
+    struct stat status;
+    if (stat(server->socket_path, &status) == 0 && status.st_ino == server->socket_inode)
+        unlink(server->socket_path);
     for (unsigned i = 0; i < server->users->len; i++)
         while (shed_one(user_at(server, i), NULL))
             continue;

@@ -1,4 +1,4 @@
-"""Kills, full disks, wrong clocks and long histories."""
+"""Kills, full disks and long histories."""
 
 import collections
 import contextlib
@@ -141,23 +141,55 @@ def test_a_full_disk_refuses_new_work_and_loses_nothing(idle_scheduler, without_
         eventually((scheduler.work / "ended").exists)
         assert list(scheduler.queue()) == [running, waiting]
         assert "stands still" in scheduler.run("queue").stderr
+        assert "cannot write" in scheduler.run("status", status=1).stdout
+        scheduler.run("bank", "audit")
     assert (scheduler.wait(running), scheduler.wait(waiting)) == (3, 0)
     assert scheduler.wait(scheduler.submit("--wrap", "true")) == 0
     assert (scheduler.work / "ran").read_text() == "once\n"
     assert not (scheduler.work / "refused").exists()
+    scheduler.run("status")
     assert scheduler.json("bank", "audit")["runs"] == 3
 
 
-def test_a_clock_that_has_gone_back_freezes_nothing(idle_scheduler):
-    scheduler = idle_scheduler.start(PAID)
-    scheduler.stop()
-    scheduler.sql("UPDATE clock SET now_s = ?", int(time.time()) + 86400)
-    scheduler.restart()
-    job = scheduler.submit("--begin", "now+2", "--wrap", "sleep 2")
+@pytest.mark.parametrize("without_room", [disk_filled], indirect=True)
+def test_status_fails_on_a_full_disk_before_any_write_has(idle_scheduler, without_room):
+    scheduler = idle_scheduler.start()
+    with without_room(scheduler):
+        assert "is full" in scheduler.json("status", status=1)["problem"]
+
+
+def test_status_fails_while_jobs_cannot_be_launched(scheduler):
+    for number in range(1, 99):
+        (scheduler.state / f"spool/1.{number}.script").mkdir()
+    job = scheduler.submit("--wrap", "true")
+    eventually(lambda: "could not be launched" in scheduler.run("status", status=None).stdout)
+    for path in scheduler.state.glob("spool/*.script"):
+        path.rmdir()
     assert scheduler.wait(job) == 0
-    shown = scheduler.show(job)
-    assert time.time() + 80000 < shown["submit"] < shown["start"] < shown["end"]
-    assert shown["runtime_s"] < 3600 and scheduler.json("bank", "audit")["ok"]
+    scheduler.run("status")
+
+
+@pytest.mark.parametrize("without_room", [disk_filled], indirect=True)
+@pytest.mark.parametrize("end", ["stop", "kill"])
+def test_a_disk_that_cannot_be_written_is_read_whole(idle_scheduler, without_room, new_scheduler,
+                                                     end):
+    scheduler = idle_scheduler.start(PAID)
+    scheduler.run("bank", "deposit", "lab", 7)
+    getattr(scheduler, end)()
+    other = new_scheduler()
+    other.state.mkdir()
+
+    def remount(mode):
+        command = ["mount", "-o", f"remount,{mode}", scheduler.state]
+        eventually(lambda: subprocess.run(command, capture_output=True).returncode == 0)
+
+    with without_room(scheduler):
+        assert scheduler.json("bank", "audit")["entries"] == 1
+    remount("ro")
+    assert scheduler.json("bank", "audit")["entries"] == 1
+    scheduler.run("backup", other.state / "mete.db")
+    remount("rw")
+    assert other.restart().json("bank", "balance", "lab")["balance"] == 7
 
 
 def test_usage_is_compacted_so_that_a_start_does_not_read_the_history(idle_scheduler):
@@ -165,7 +197,7 @@ def test_usage_is_compacted_so_that_a_start_does_not_read_the_history(idle_sched
     scheduler.stop()
     scheduler.sql(
         "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 3000)"
-        " INSERT INTO usage SELECT 'lab', 'ada', 1000 + i, 1010 + i, 2 FROM n"
+        " INSERT INTO usage SELECT 'lab', 'ada', 1000 + i, 1010 + i, 2, 0 FROM n"
     )
     scheduler.restart().wait(scheduler.submit("-A", "other", "--wrap", "true"))
     scheduler.stop()

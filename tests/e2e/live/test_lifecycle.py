@@ -1,6 +1,7 @@
 """Starting and stopping the scheduler, and its state directory."""
 
 import os
+import socket
 import sqlite3
 import subprocess
 
@@ -161,3 +162,39 @@ def test_the_state_directory_may_be_named_before_the_command(scheduler):
     for option in (["--state", scheduler.state], [f"--state={scheduler.state}"]):
         assert scheduler.json(*option, "nodes", env=elsewhere)[0]["name"] == "box"
     assert "Usage" in scheduler.refusal("--state", scheduler.state, status=2)
+
+
+def test_a_restart_keeps_every_setting_until_it_is_taken_back(idle_scheduler):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = "%s:%d" % server.getsockname()
+    scheduler = idle_scheduler.start(None, "--http", address, "--record", "record", "--notify", ":")
+    scheduler.kill()
+    scheduler.start(None, cwd="/")
+    record = scheduler.work / "record"
+    settings = {"backend": "local", "http": address, "record": str(record), "notify": ":"}
+    assert settings.items() <= scheduler.json("status").items()
+    assert f"--record {record}" in scheduler.run("status").stdout
+    scheduler.submit("-J", "after-the-restart", "--wait", "--wrap", "true")
+    assert "after-the-restart" in record.read_text()
+    host, port = address.split(":")
+    socket.create_connection((host, int(port))).close()
+
+    scheduler.stop()
+    with socket.create_server((host, int(port))):
+        assert "going on without it" in scheduler.run("start").stderr
+        assert "--http" in scheduler.json("status", status=1)["problem"]
+    scheduler.stop()
+    status = scheduler.restart("--http", "", "--record", "", "--notify", "").json("status")
+    assert [status.get(key) for key in settings] == ["local", None, None, None]
+
+
+def test_only_operators_see_the_notify_command(idle_scheduler, users):
+    scheduler = idle_scheduler.start(None, "--notify", ": secret")
+    assert "secret" not in scheduler.run("status", "--json", user=users[0]).stdout
+
+
+def test_a_large_log_makes_way_for_a_new_one(scheduler):
+    os.truncate(scheduler.state / "log", 16 << 20)
+    scheduler.run("drain", "box")
+    assert "drained box" in scheduler.log() and len(scheduler.log()) < 1000
+    assert (scheduler.state / "log.1").stat().st_size == 16 << 20

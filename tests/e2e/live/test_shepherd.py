@@ -93,10 +93,10 @@ def test_a_job_ended_by_a_shutdown_runs_again(scheduler):
 
 
 def test_a_run_that_the_database_has_lost_is_stopped(scheduler):
+    scheduler.run("backup", "copy.db")
     _, _, first = start_noted(scheduler)
     scheduler.stop()
-    for path in scheduler.state.glob("mete.db*"):
-        path.unlink()
+    shutil.copy(scheduler.work / "copy.db", scheduler.state / "mete.db")
     scheduler.start()
     eventually(lambda: not is_alive(first))
     assert output_of(scheduler, "--", "echo", "fresh") == "fresh\n"

@@ -144,12 +144,18 @@ def test_a_database_from_before_prediction_opens(scheduler):
     scheduler.await_state(job, "RUNNING")
     scheduler.stop()
     for kind, name in scheduler.sql("SELECT type, name FROM sqlite_master WHERE rowid >="
-                                    " (SELECT rowid FROM sqlite_master WHERE name = 'lessons')"):
+                                    " (SELECT rowid FROM sqlite_master WHERE name = 'lessons')"
+                                    " AND name != 'sqlite_sequence'"):
         scheduler.sql(f"DROP {kind} IF EXISTS {name}")
     scheduler.sql("ALTER TABLE runs DROP COLUMN predicted_s")
     scheduler.sql("ALTER TABLE jobs DROP COLUMN gres")
     scheduler.sql("ALTER TABLE runs DROP COLUMN near_miss")
     scheduler.sql("ALTER TABLE usage DROP COLUMN is_sum")
+    scheduler.sql("ALTER TABLE runs DROP COLUMN imported")
+    scheduler.sql("ALTER TABLE runs DROP COLUMN generation")
+    for column in ("boot_id", "uptime_us", "generation"):
+        scheduler.sql(f"ALTER TABLE clock DROP COLUMN {column}")
+    (scheduler.state / "witness").unlink()
     scheduler.sql("PRAGMA user_version = 1")
     scheduler.restart().open_gate()
     assert scheduler.wait(job) == 0

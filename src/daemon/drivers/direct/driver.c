@@ -1,15 +1,19 @@
 #include "daemon/drivers/direct/driver.h"
 
+#include "daemon/core/custody.h"
 #include "daemon/core/decisions.h"
 #include "daemon/drivers/direct/local/local.h"
 #include "os/log.h"
 #include "store/jobs.h"
+#include "store/notices.h"
 #include "store/runs.h"
 
 #include <inttypes.h>
 
 /* The engine would start the job again at once, and what ails the machine will not be over yet. */
 #define LAUNCH_RETRY_S 2
+/* A start is dated by its round, in whole seconds, and so a little before the launch. */
+#define END_SLACK_S 2
 
 /* News of a run. It is applied in every round until one of them commits. */
 struct run_report {
@@ -25,6 +29,7 @@ struct direct {
     struct launcher *launcher;
     GArray *reports;  /* struct run_report */
     bool is_adopting; /* the launcher is yet to clear away what was not adopted */
+    char *problem;    /* with the last launch */
 };
 
 static void report_never_began(struct direct *direct, struct run_id id, int64_t due_s)
@@ -40,15 +45,40 @@ static void note_end(void *context, struct run_id id, const struct run_end *end)
     g_array_append_val(direct->reports, report);
 }
 
+/* TIME_NONE if its length is not known. */
+static int64_t measured_end_s(int64_t start_s, const struct run_end *end)
+{
+    return end->run_ms ? start_s + end->run_ms / 1000 : TIME_NONE;
+}
+
+/* After a reboot, a run's own length may be all that shows how much time has passed. */
+static void reach_end(struct scheduler *scheduler, struct run_id id, const struct run_end *end)
+{
+    g_autoptr(StoredRun) run = run_store_get(scheduler->store, id);
+    if (run && end->run_ms)
+        clock_reach(&scheduler->clock, measured_end_s(run->run.start_s, end));
+    scheduler->now_s = clock_now_s(&scheduler->clock);
+}
+
 static void adopt(struct direct *direct, const struct stored_job *job)
 {
     struct run_id id = {job->id, job->progress.run_count};
     struct run_end end = {0};
     enum adoption found = launcher_adopt(direct->launcher, id, &end);
-    if (found == ADOPTED_ENDED)
+    if (found == ADOPTED_UNRECORDED &&
+        custody_suspects_launch(direct->scheduler, id, direct->launcher->has_lost_records)) {
+        log_line("the record of job %" PRId64 " is missing from the spool", id.job_id);
+        found = ADOPTED_ENDED;
+        end = (struct run_end){JOB_FAILED, 1, .run_ms = 1,
+                               .detail = "The job ran, but its record was deleted from the "
+                                         "spool, so nobody knows how it ended."};
+    }
+    if (found == ADOPTED_ENDED) {
+        reach_end(direct->scheduler, id, &end);
         note_end(direct, id, &end);
-    else if (found == ADOPTED_NEVER_LAUNCHED)
+    } else if (found != ADOPTED_RUNNING) {
         report_never_began(direct, id, 0);
+    }
 }
 
 static bool recover(struct driver *driver, GError **error)
@@ -91,39 +121,62 @@ static bool launch(struct direct *direct, int64_t job_id, GError **error)
 }
 
 /* If the run did not begin, the engine is told so in a later round. */
-static bool start(struct driver *driver, struct run_id id)
+static void start(struct driver *driver, struct run_id id)
 {
     struct direct *direct = (struct direct *)driver;
     g_autoptr(GError) error = NULL;
+    g_autofree char *last_problem = g_steal_pointer(&direct->problem);
     if (launch(direct, id.job_id, &error))
-        return true;
-    log_line("job %" PRId64 " could not be launched, and will be tried again: %s", id.job_id,
-             error->message);
+        return;
+    direct->problem =
+        g_strdup_printf("job %" PRId64 " could not be launched, and will be tried again: %s",
+                        id.job_id, error->message);
+    if (g_strcmp0(last_problem, direct->problem) != 0)
+        log_line("%s", direct->problem);
     report_never_began(direct, id, direct->scheduler->now_s + LAUNCH_RETRY_S);
-    return false;
 }
 
-static bool is_under_way(const struct scheduler *scheduler, struct run_id id)
+/* NULL unless it is under way. */
+static const struct run *run_of(const struct scheduler *scheduler, struct run_id id)
 {
     struct job_view view;
-    return engine_view_job(scheduler->engine, id.job_id, &view) && view.run &&
-           view.run->number == id.number;
+    bool runs = engine_view_job(scheduler->engine, id.job_id, &view) && view.run;
+    return runs && view.run->number == id.number ? view.run : NULL;
+}
+
+/* The wall clock tells the second in which a run ended, as long as the run's length bears it out.
+ */
+static int64_t end_of(const struct scheduler *scheduler, const struct run *run,
+                      const struct run_report *report)
+{
+    int64_t end_s =
+        report->end.end_s + clock_lead_s(&scheduler->clock) - clock_lag_s(&scheduler->clock);
+    int64_t measured_s = measured_end_s(run->start_s, &report->end);
+    if (measured_s != TIME_NONE && (end_s < measured_s || end_s > measured_s + END_SLACK_S))
+        end_s = measured_s;
+    /* The engine would take an earlier end for the job's own, and not requeue it. */
+    struct job_memory memory;
+    engine_job_memory(scheduler->engine, report->run.job_id, &memory);
+    if (report->end.outcome == JOB_CANCELLED)
+        end_s = MAX(end_s, memory.stopped_s);
+    return MIN(end_s, scheduler->now_s);
 }
 
 static void apply_report(struct scheduler *scheduler, const struct run_report *report)
 {
     /* The engine knows only the job, so old news would end a later run of it. */
-    if (!is_under_way(scheduler, report->run))
+    const struct run *run = run_of(scheduler, report->run);
+    if (!run)
         return;
     struct event event = {EVENT_START_FAILED, .job_id = report->run.job_id};
     if (report->never_began) {
         run_store_remove(scheduler->store, report->run);
+        notice_store_remove_start(scheduler->store, report->run);
     } else {
         run_store_set_exit(scheduler->store, report->run, &report->end);
         event.kind = EVENT_FINISH;
         event.outcome = report->end.outcome;
-        /* The launcher read the wall clock, which the scheduler's may be ahead of. */
-        event.end_s = MIN(report->end.end_s + clock_lead_s(&scheduler->clock), scheduler->now_s);
+        event.end_s = end_of(scheduler, run, report);
     }
     g_autoptr(GError) error = NULL;
     if (!decide(scheduler, event, &error))
@@ -170,6 +223,24 @@ static int64_t next_report_s(struct driver *driver)
     return next_s;
 }
 
+static bool has_launched(const struct driver *driver, struct run_id id)
+{
+    const struct direct *direct = (const struct direct *)driver;
+    for (unsigned i = 0; i < direct->reports->len; i++) {
+        const struct run_report *report = report_at(direct, i);
+        if (report->never_began && report->run.job_id == id.job_id &&
+            report->run.number == id.number)
+            return false;
+    }
+    return true;
+}
+
+static const char *problem(const struct driver *driver)
+{
+    const struct direct *direct = (const struct direct *)driver;
+    return direct->reports->len > 0 ? direct->problem : NULL;
+}
+
 static void stop(struct driver *driver, struct run_id id, int64_t grace_s)
 {
     launcher_stop(((struct direct *)driver)->launcher, id, grace_s);
@@ -185,6 +256,7 @@ static void free_direct(struct driver *driver)
     struct direct *direct = (struct direct *)driver;
     launcher_free(direct->launcher);
     g_array_unref(direct->reports);
+    g_free(direct->problem);
     g_free(direct);
 }
 
@@ -214,6 +286,8 @@ const struct driver_ops direct_driver_ops = {
     .poll = apply_reports,
     .committed = forget_reports,
     .start = start,
+    .has_launched = has_launched,
+    .problem = problem,
     .stop = stop,
     .signal = send_signal,
     .next_due_s = next_report_s,

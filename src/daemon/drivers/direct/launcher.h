@@ -31,6 +31,7 @@ enum adoption {
     ADOPTED_RUNNING,        /* its end will be reported */
     ADOPTED_ENDED,          /* as `end` says, which is NODE_FAIL after a reboot */
     ADOPTED_NEVER_LAUNCHED, /* nothing of it ran or will run; its number is free again */
+    ADOPTED_UNRECORDED,     /* either that, or it has ended and somebody has deleted its record */
 };
 
 struct launcher;
@@ -47,7 +48,8 @@ struct launcher_methods {
 
 struct launcher {
     const struct launcher_methods *methods;
-    const char *notice; /* what the operator should be told once, at start-up; or NULL */
+    const char *notice;    /* what the operator should be told once, at start-up; or NULL */
+    bool has_lost_records; /* of all earlier runs, if there were any */
 };
 
 /* An error (a full disk, no more processes) is the machine's, not the job's: nothing has run, and

@@ -38,10 +38,18 @@ static void free_slurm(struct driver *base)
     g_free(driver);
 }
 
+static void recall_slurm_conf(const char *state_dir)
+{
+    g_autofree char *conf = state_dir_slurm_conf(state_dir);
+    if (conf && *conf)
+        g_setenv("SLURM_CONF", conf, false);
+}
+
 /* Waits until Slurm answers. In control mode it then shuts the gate, or fails for want of one. */
 static struct driver *open_slurm(struct scheduler *scheduler, const struct driver_options *options,
                                  GError **error)
 {
+    recall_slurm_conf(options->state_dir);
     struct slurm_driver *driver = g_new(struct slurm_driver, 1);
     *driver = (struct slurm_driver){
         .base = {&slurm_driver_ops},

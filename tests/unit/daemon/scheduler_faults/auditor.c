@@ -3,6 +3,7 @@
 #include "bank/state.h"
 #include "clients.h"
 #include "daemon/core/site_policy.h"
+#include "listener.h"
 #include "machine.h"
 #include "store/jobs.h"
 #include "store/ledger_audit.h"
@@ -111,6 +112,8 @@ static void audit_store(struct world *world)
 
 void audit_round(struct world *world)
 {
+    expect(world, world->scheduler->now_s <= world->now_s + world->most_offset_s,
+           "the scheduler has followed a blunder of the clock");
     if (world->disk.statements_left < 0 && strikes(world, 10))
         audit_store(world);
     foreach_process (process, world) {
@@ -163,7 +166,12 @@ static void audit_run(struct world *world, const struct process *process)
         return;
     }
     expect(world, process->is_forgotten, "the launcher still keeps job %" PRId64, id.job_id);
-    expect(world, run->end_s == process->end_s || world->wall_offset_s != 0,
+    int64_t stored_s = run->end_s - run->run.start_s;
+    int64_t true_s = process->end_s - process->began_s;
+    expect(world, process->end_is_lost || (stored_s >= true_s && stored_s <= true_s + 2),
+           "run %" PRId64 ".%d took %" PRId64 " s, not %" PRId64, id.job_id, id.number, true_s,
+           stored_s);
+    expect(world, run->end_s == process->end_s || world->clock_has_jumped || process->end_is_lost,
            "run %" PRId64 ".%d did not end when the store says", id.job_id, id.number);
     g_autoptr(Rows) charges =
         store_query(store,
@@ -171,9 +179,7 @@ static void audit_run(struct world *world, const struct process *process)
                     " WHERE kind = 'charge' AND job_id = ? AND run_number = ?",
                     SQL_INTEGER(id.job_id), SQL_INTEGER(id.number));
     rows_next(charges);
-    micro_units due = process->terms.payment == PAYMENT_NONE
-                          ? 0
-                          : price_of(process, run->end_s - process->terms.start_s);
+    micro_units due = process->terms.payment == PAYMENT_NONE ? 0 : price_of(process, stored_s);
     world->sights[SIGHT_CHARGE] += due > 0;
     expect(world, rows_integer(charges, 0) <= 1 && llabs(rows_integer(charges, 1) - due) <= 1,
            "run %" PRId64 ".%d is not charged %" PRId64 " once", id.job_id, id.number, due);
@@ -225,5 +231,11 @@ void audit_end(struct world *world)
     g_autofree char *text = site_policy_text(store);
     expect(world, g_strcmp0(text, world->policy_text) == 0, "a reload is lost");
     audit_bank(world);
+    listener_audit(world);
+    expect(world,
+           !rows_take_integer(
+               store_query(store, "SELECT (SELECT total(bytes) FROM user_bytes) + count(*) FROM "
+                                  "submissions WHERE contents LIKE '%#!%'")),
+           "a script has outlasted its job");
     expect(world, store_check(store, NULL), "the store cannot be read");
 }

@@ -17,6 +17,7 @@ enum file_role {
 struct stored_file {
     GByteArray *written;
     GByteArray *synced;
+    GByteArray *backup;
     size_t changed_from; /* the two agree before this */
 };
 
@@ -229,7 +230,8 @@ void disk_install(struct disk_faults *faults)
     sqlite3_config(SQLITE_CONFIG_SINGLETHREAD);
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     for (enum file_role role = 0; role < ROLE_COUNT; role++)
-        disk.files[role] = (struct stored_file){g_byte_array_new(), g_byte_array_new()};
+        disk.files[role] =
+            (struct stored_file){g_byte_array_new(), g_byte_array_new(), g_byte_array_new()};
     disk.vfs = *sqlite3_vfs_find(NULL);
     disk.vfs.zName = "simulated";
     disk.vfs.szOsFile = sizeof(struct open_file);
@@ -247,6 +249,7 @@ void disk_uninstall(void)
     for (enum file_role role = 0; role < ROLE_COUNT; role++) {
         g_byte_array_unref(disk.files[role].written);
         g_byte_array_unref(disk.files[role].synced);
+        g_byte_array_unref(disk.files[role].backup);
     }
     g_clear_pointer(&disk.snapshot, g_byte_array_unref);
 }
@@ -257,6 +260,21 @@ void disk_cut_power(void)
         copy_from(stored->written, stored->synced, stored->changed_from);
         stored->changed_from = stored->written->len;
     }
+}
+
+void disk_back_up(void)
+{
+    for (struct stored_file *stored = disk.files; stored < disk.files + ROLE_COUNT; stored++)
+        copy_from(stored->backup, stored->written, 0);
+}
+
+void disk_put_backup_back(void)
+{
+    for (struct stored_file *stored = disk.files; stored < disk.files + ROLE_COUNT; stored++) {
+        erase(stored);
+        copy_from(stored->synced, stored->backup, 0);
+    }
+    disk_cut_power();
 }
 
 void disk_take_snapshot(void)

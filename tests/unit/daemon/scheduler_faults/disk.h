@@ -19,6 +19,9 @@ void disk_uninstall(void);
 
 /* These need the database to be closed. A power cut loses what was not synced. */
 void disk_cut_power(void);
+/* A copy of the database as it is now, and putting that in its place. */
+void disk_back_up(void);
+void disk_put_backup_back(void);
 /* Keeps the database as it is now, and returns to it; that spares creating its tables again. */
 void disk_take_snapshot(void);
 void disk_return_to_snapshot(void);

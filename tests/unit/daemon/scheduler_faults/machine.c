@@ -39,8 +39,11 @@ static struct process process_of(const struct world *world, const struct launch 
                                  const struct job_script *script)
 {
     const struct run *run = launch->run;
-    struct process process = {
-        {launch->job_id, run->number}, *run, .linger_s = script->linger_s, .report_s = TIME_NEVER};
+    struct process process = {{launch->job_id, run->number},
+                              *run,
+                              .linger_s = script->linger_s,
+                              .began_s = world->now_s,
+                              .report_s = TIME_NEVER};
     process.terms.payer = g_intern_string(run->payer);
     placement_spread(launch->placement, process.on);
     if (launch->request->licenses)
@@ -95,15 +98,24 @@ static enum adoption adopt_run(struct launcher *launcher, struct run_id id, stru
 {
     struct world *world = world_of(launcher);
     struct process *process = machine_find(world, id);
+    if (world->is_put_back)
+        return ADOPTED_UNRECORDED;
     if (!process) {
         world->sights[SIGHT_ADOPTION_UNLAUNCHED]++;
-        return ADOPTED_NEVER_LAUNCHED;
+        return one_in(&world->dice, 2) ? ADOPTED_UNRECORDED : ADOPTED_NEVER_LAUNCHED;
     }
     expect(world, !process->is_forgotten, "job %" PRId64 " was forgotten before its end was stored",
            id.job_id);
     world->sights[process->is_gone ? SIGHT_ADOPTION_ENDED : SIGHT_ADOPTION_RUNNING]++;
     process->is_adopted = true;
     process->was_reported = process->is_gone;
+    if (process->is_gone && process->record_is_deleted) {
+        world->sights[SIGHT_RECORD_DELETED]++;
+        process->end_is_lost = true;
+        process->report_s = TIME_NEVER;
+        process->end.outcome = JOB_FAILED;
+        return ADOPTED_UNRECORDED;
+    }
     *end = process->end;
     return process->is_gone ? ADOPTED_ENDED : ADOPTED_RUNNING;
 }
@@ -154,7 +166,8 @@ struct launcher *machine_connect(struct world *world, run_ended_fn *on_end, void
 static void end_process(struct world *world, struct process *process)
 {
     process->is_gone = true;
-    process->end.end_s = world->now_s + world->wall_offset_s;
+    process->end.end_s = wall_clock_s(world);
+    process->end.run_ms = MAX(1000 * (world->now_s - process->began_s), 1);
     process->end.exit_code = process->end.outcome != JOB_COMPLETED;
     process->report_s = world->now_s;
     if (strikes(world, 8)) {

@@ -2,8 +2,10 @@
 
 #include "auditor.h"
 #include "clients.h"
+#include "daemon/core/notifier.h"
 #include "daemon/core/site_policy.h"
 #include "daemon/serve.h"
+#include "listener.h"
 #include "machine.h"
 #include "protocol/state_dir.h"
 #include "store/jobs.h"
@@ -24,7 +26,9 @@ struct weather {
     int64_t start_s;  /* of a scheduler that is down */
     int64_t mended_s; /* of the disk */
     int64_t power_cut_s;
+    int64_t blunder_end_s;
     bool crash_is_due;
+    bool has_backup;
 };
 
 void tell(struct world *world, const char *format, ...)
@@ -73,14 +77,19 @@ static void note_exit(struct world *world, const struct weather *weather, const 
     kill_scheduler(world);
 }
 
+static struct scheduler *open_scheduler(const struct world *world, GError **error)
+{
+    struct scheduler_options options = {STATE_DIR, .notify = world->notifies ? "listen" : NULL};
+    return scheduler_open(NULL, serve_drivers, &options, error);
+}
+
 static void start_scheduler(struct world *world, struct weather *weather)
 {
     g_autoptr(GError) error = NULL;
     tell(world, "the scheduler starts");
     bool dies_again = strikes(world, 8);
     world->orders_left = dies_again ? between(&world->dice, 0, 2) : -1;
-    world->scheduler =
-        scheduler_open(NULL, serve_drivers, &(struct scheduler_options){STATE_DIR}, &error);
+    world->scheduler = open_scheduler(world, &error);
     if (!world->scheduler) {
         note_exit(world, weather, error);
     } else {
@@ -102,6 +111,8 @@ enum crash_point {
 static bool run_round(struct world *world, enum crash_point crash, GError **error)
 {
     struct scheduler *scheduler = world->scheduler;
+    world->sights[SIGHT_LEAP_UNDER_A_RUN] +=
+        scheduler->clock.skipped_us && machine_next_s(world) != TIME_NEVER;
     if (!scheduler_begin(scheduler, error))
         return false;
     g_autoptr(Json) replies = clients_send(world);
@@ -177,15 +188,80 @@ static void reboot(struct world *world, struct weather *weather)
     kill_scheduler(world);
     tell(world, "the power is cut");
     disk_cut_power();
+    world->witness = world->synced_witness;
+    world->boot++;
     machine_fail_node(world, -1);
     weather->start_s = world->now_s + between(&world->dice, 1, 600);
 }
 
-static void set_clock_back(struct world *world)
+static void set_clock(struct world *world, int32_t by_s)
 {
-    world->sights[SIGHT_CLOCK_SET_BACK]++;
-    world->wall_offset_s -= between(&world->dice, 1, 3600);
-    tell(world, "the wall clock is %" PRId64 " s behind", -world->wall_offset_s);
+    world->sights[by_s < 0 ? SIGHT_CLOCK_SET_BACK : SIGHT_CLOCK_SET_AHEAD]++;
+    world->clock_has_jumped = true;
+    world->wall_offset_s += by_s;
+    world->most_offset_s = MAX(world->most_offset_s, world->wall_offset_s);
+    tell(world, "the wall clock is %" PRId64 " s ahead", world->wall_offset_s);
+}
+
+static void blunder(struct world *world, struct weather *weather)
+{
+    if (world->blunder_s)
+        return;
+    world->sights[SIGHT_CLOCK_BLUNDER]++;
+    world->clock_has_jumped = true;
+    world->blunder_s = between(&world->dice, 40, 4000) * DAY_S;
+    weather->blunder_end_s = world->now_s + between(&world->dice, 1, 590);
+    tell(world, "the wall clock is %" PRId64 " days ahead", world->blunder_s / DAY_S);
+}
+
+/* Another host is told to leave the directory alone. */
+static void visit_from_another_host(struct world *world)
+{
+    struct witness own = world->witness;
+    g_strlcpy(world->witness.host, "elsewhere", sizeof own.host);
+    g_strlcpy(world->witness.boot_id, "another", sizeof own.boot_id);
+    world->scheduler = open_scheduler(world, NULL);
+    world->sights[SIGHT_OTHER_HOST]++;
+    expect(world, !world->scheduler, "two hosts share the directory");
+    world->witness = own;
+}
+
+/* Between two rounds, when the witness has seen every launch. */
+static void tamper(struct world *world, struct weather *weather)
+{
+    if (!world->scheduler || world->witness.launching <= world->witness.generation ||
+        world->scheduler->store_error || weather->mended_s != TIME_NEVER)
+        return;
+    world->synced_witness = world->witness;
+    kill_scheduler(world);
+    weather->start_s = world->now_s + between(&world->dice, 0, 2400);
+    if (one_in(&world->dice, 3)) {
+        visit_from_another_host(world);
+        return;
+    }
+    tell(world, "the records in the spool are deleted");
+    foreach_process (process, world)
+        process->record_is_deleted = true;
+}
+
+static void bring_trouble(struct world *world, struct weather *weather)
+{
+    struct dice *dice = &world->dice;
+    int32_t roll = between(dice, 1, 26);
+    if (roll <= 7)
+        weather->crash_is_due = true;
+    else if (roll <= 15)
+        invalidate_disk(world, weather);
+    else if (roll <= 17)
+        machine_fail_node(world, between(dice, 0, MOST_NODES - 1));
+    else if (roll <= 19)
+        reboot(world, weather);
+    else if (roll <= 22)
+        set_clock(world, between(dice, 1, 3600) * (roll == 20 ? -1 : 1));
+    else if (roll <= 24)
+        blunder(world, weather);
+    else
+        tamper(world, weather);
 }
 
 static void change_weather(struct world *world, struct weather *weather)
@@ -198,19 +274,17 @@ static void change_weather(struct world *world, struct weather *weather)
     }
     if (weather->power_cut_s <= world->now_s)
         reboot(world, weather);
+    if (weather->blunder_end_s <= world->now_s) {
+        world->blunder_s = 0;
+        weather->blunder_end_s = TIME_NEVER;
+    }
     if (weather->next_fault_s > world->now_s)
         return;
-    int32_t roll = between(dice, 1, 20);
-    if (roll <= 7)
-        weather->crash_is_due = true;
-    else if (roll <= 15)
-        invalidate_disk(world, weather);
-    else if (roll <= 17)
-        machine_fail_node(world, between(dice, 0, MOST_NODES - 1));
-    else if (roll <= 19)
-        reboot(world, weather);
-    else
-        set_clock_back(world);
+    if (!weather->has_backup && one_in(dice, 12)) {
+        disk_back_up();
+        weather->has_backup = true;
+    }
+    bring_trouble(world, weather);
     /* Faults come in bunches, as it is their meeting that does harm. */
     weather->next_fault_s += one_in(dice, 3) ? between(dice, 0, 300) : between(dice, 300, 9000);
     world->is_calm = weather->next_fault_s > FAULTS_END_S;
@@ -220,7 +294,8 @@ static void change_weather(struct world *world, struct weather *weather)
 static int64_t next_turn_s(struct world *world, const struct weather *weather)
 {
     int64_t next_s = MIN(MIN(weather->next_fault_s, weather->mended_s), machine_next_s(world));
-    next_s = MIN(next_s, weather->power_cut_s);
+    next_s =
+        MIN(MIN(next_s, listener_next_s(world)), MIN(weather->power_cut_s, weather->blunder_end_s));
     if (!world->scheduler)
         return MIN(next_s, weather->start_s);
     int64_t idle_s = scheduler_idle_us(world->scheduler) / G_USEC_PER_SEC;
@@ -236,6 +311,9 @@ static bool is_at_rest(struct world *world, const struct weather *weather)
                     scheduler && !scheduler->store_error &&
                     driver_next_due_s(scheduler->driver) == TIME_NEVER &&
                     machine_next_s(world) == TIME_NEVER && clients_next_s(world) == TIME_NEVER;
+    is_quiet = is_quiet && !world->blunder_s && listener_next_s(world) == TIME_NEVER &&
+               notifier_next_due_s(scheduler->notifier) == TIME_NEVER &&
+               scheduler->purge_s == TIME_NEVER;
     return is_quiet &&
            (engine_wake_s(scheduler->engine) == TIME_NEVER || world->now_s > PATIENCE_S);
 }
@@ -244,6 +322,7 @@ static void play(struct world *world, struct weather *weather)
 {
     for (int32_t turn = 0; !world->fault; turn++) {
         machine_advance(world);
+        listener_advance(world);
         change_weather(world, weather);
         if (world->scheduler)
             serve(world, weather);
@@ -283,7 +362,7 @@ static void restart_at_rest(struct world *world, struct weather *weather)
     expect(world, could_start || launches == world->processes->len, "a restart frees a job");
     /* With the wall clock behind, time goes on from the last commit, and usage has decayed less. */
     expect(world,
-           fabs(total_usage(world) - usage) <= 1e-6 * usage + 1e-3 || world->wall_offset_s != 0,
+           fabs(total_usage(world) - usage) <= 1e-6 * usage + 1e-3 || world->clock_has_jumped,
            "a restart changes the usage from %f to %f", usage, total_usage(world));
 }
 
@@ -300,6 +379,22 @@ static void cancel_the_rest(struct world *world)
     }
     expect(world, scheduler_commit(world->scheduler, &error), "the cancellations fail");
     scheduler_act(world->scheduler, ignore_end, NULL);
+}
+
+/* At the very end, when every job has had its turn. */
+static void put_backup_back(struct world *world, struct weather *weather)
+{
+    int64_t last_id = job_store_last_id(world->scheduler->store);
+    guint launches = world->processes->len;
+    kill_scheduler(world);
+    tell(world, "the database is put back from a copy");
+    disk_put_backup_back();
+    world->is_put_back = true;
+    world->sights[SIGHT_DATABASE_PUT_BACK]++;
+    start_scheduler(world, weather);
+    expect(world, launches == world->processes->len, "a job runs again");
+    expect(world, world->scheduler && world->scheduler->next_job_id > last_id,
+           "an id is given again");
 }
 
 static void with_store(struct world *world, const char *policy_text)
@@ -326,6 +421,9 @@ void world_begin(struct world *world, const struct scenario *scenario)
         .now_s = ORIGIN_S,
         .disk = NO_DISK_FAULTS,
         .processes = g_ptr_array_new_full(MOST_JOBS, g_free),
+        .calls = g_array_new(false, false, sizeof(struct call)),
+        .notice_ids = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .delivered = g_hash_table_new(NULL, NULL),
         .next_step = scenario->steps,
         .deposits = g_ptr_array_new(),
         .story = g_string_new(NULL),
@@ -338,7 +436,9 @@ void world_run(struct world *world, const struct scenario *scenario)
 {
     world_begin(world, scenario);
     struct weather weather = {ORIGIN_S + between(&world->dice, 0, 1800), ORIGIN_S, TIME_NEVER,
-                              TIME_NEVER};
+                              TIME_NEVER, TIME_NEVER};
+    world->notifies = one_in(&world->dice, 3);
+    world->has_time_server = one_in(&world->dice, 2);
     play(world, &weather);
     weather.crash_is_due = false;
     if (!world->fault)
@@ -348,6 +448,8 @@ void world_run(struct world *world, const struct scenario *scenario)
     play(world, &weather);
     if (!world->fault)
         audit_end(world);
+    if (!world->fault && weather.has_backup)
+        put_backup_back(world, &weather);
 }
 
 void world_release(struct world *world)
@@ -356,6 +458,9 @@ void world_release(struct world *world)
     g_rand_free(world->dice.random);
     g_ptr_array_unref(world->processes);
     g_ptr_array_unref(world->deposits);
+    g_array_unref(world->calls);
+    g_hash_table_unref(world->notice_ids);
+    g_hash_table_unref(world->delivered);
     g_string_free(world->story, true);
     g_free(world->fault);
 }

@@ -6,6 +6,8 @@
 #include "daemon/drivers/direct/launcher.h"
 #include "disk.h"
 #include "formats/json.h"
+#include "os/hook.h"
+#include "protocol/witness.h"
 #include "support/dice.h"
 #include "support/scenario.h"
 
@@ -22,6 +24,14 @@
     X(FAILED_COMMIT)                                                                               \
     X(FAILED_LAUNCH)                                                                               \
     X(CLOCK_SET_BACK)                                                                              \
+    X(CLOCK_BLUNDER)                                                                               \
+    X(CLOCK_SET_AHEAD)                                                                             \
+    X(LEAP_UNDER_A_RUN)                                                                            \
+    X(RECORD_DELETED)                                                                              \
+    X(OTHER_HOST)                                                                                  \
+    X(DATABASE_PUT_BACK)                                                                           \
+    X(NOTICE_FAILED)                                                                               \
+    X(NOTICE_REPEATED)                                                                             \
     X(LATE_END)                                                                                    \
     X(REPEATED_END)                                                                                \
     X(END_REPEATED_IN_A_LATER_RUN)                                                                 \
@@ -44,6 +54,7 @@ struct process {
     struct resources on[MOST_NODES];
     int32_t licenses;
     int64_t linger_s;
+    int64_t began_s;
     int64_t end_s; /* on the true clock; in the future while it lives */
     struct run_end end;
     bool is_gone;
@@ -53,6 +64,8 @@ struct process {
     bool was_reported; /* to the present scheduler, like the next */
     bool is_adopted;
     bool is_forgotten;
+    bool record_is_deleted;
+    bool end_is_lost; /* with its record, while no scheduler was there */
 };
 
 /* What clients have been told of a job, or may have brought about. */
@@ -62,16 +75,39 @@ struct job_facts {
     bool is_held;
 };
 
+/* A call of the --notify command. */
+struct call {
+    void *tag;
+    int64_t end_s;
+    bool fails;
+};
+
 struct world {
     const struct scenario *scenario;
     struct dice dice;
     struct scheduler *scheduler; /* NULL while it is down */
     int64_t now_s;
     int64_t wall_offset_s; /* of the wall clock from the true one */
-    bool is_calm;          /* no more faults are to come */
+    int64_t blunder_s;     /* on top of that, until somebody notices */
+    int64_t most_offset_s;
+    bool clock_has_jumped;
+    bool has_time_server;
+    int32_t boot;
+    bool is_calm; /* no more faults are to come */
 
     struct disk_faults disk;
     bool sync_has_failed; /* so a commit that failed may yet have lasted */
+
+    struct witness witness; /* with no host if there is none */
+    struct witness synced_witness;
+    bool is_put_back; /* the database, which then knows less than the world */
+
+    bool notifies;
+    hook_ended_fn *on_call_end;
+    GArray *calls;          /* struct call, under way */
+    GHashTable *notice_ids; /* by what a notice tells */
+    GHashTable *delivered;  /* what has been told with success */
+    int32_t notice_failures;
 
     struct launcher launcher;
     run_ended_fn *on_end;
@@ -108,6 +144,11 @@ bool expect(struct world *world, bool condition, const char *format, ...) G_GNUC
 static inline bool strikes(struct world *world, int32_t one_in_so_many)
 {
     return !world->is_calm && one_in(&world->dice, one_in_so_many);
+}
+
+static inline int64_t wall_clock_s(const struct world *world)
+{
+    return world->now_s + world->wall_offset_s + world->blunder_s;
 }
 
 #define foreach_process(process, world)                                                            \

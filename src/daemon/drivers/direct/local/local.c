@@ -4,6 +4,7 @@
 #include "daemon/drivers/direct/local/pool.h"
 #include "daemon/drivers/direct/local/shepherd.h"
 #include "daemon/drivers/direct/local/spool.h"
+#include "os/log.h"
 #include "os/spawn.h"
 
 #include <errno.h>
@@ -38,6 +39,7 @@ struct local_run {
     struct local *local;
     struct run_plan plan;
     struct pool_member *shepherd; /* NULL unless this scheduler started it, and it lives */
+    int record;                   /* kept open, in case somebody deletes it */
     int orders;                   /* the FIFO; -1 once it has broken */
     struct event *event; /* waits for that, and then for strays to die; NULL once the run is over */
     bool unwanted;       /* the scheduler does not know it */
@@ -58,7 +60,7 @@ static gboolean run_id_equal(const void *a, const void *b)
 static struct local_run *run_add(struct local *local, struct run_id id)
 {
     struct local_run *run = g_new(struct local_run, 1);
-    *run = (struct local_run){.id = id, .local = local, .orders = -1};
+    *run = (struct local_run){.id = id, .local = local, .record = -1, .orders = -1};
     g_hash_table_replace(local->runs, &run->id, run);
     return run;
 }
@@ -69,6 +71,7 @@ static void run_free(void *data)
     g_clear_pointer(&run->event, event_free);
     pool_let_go(run->shepherd);
     descriptor_close(run->orders);
+    descriptor_close(run->record);
     run_plan_release(&run->plan);
     g_free(run);
 }
@@ -98,8 +101,7 @@ static void local_forget(struct launcher *launcher, struct run_id id)
 static bool read_record(const struct local_run *run, struct run_plan *plan,
                         struct run_status *status)
 {
-    g_auto(Descriptor) file = spool_open_file(run->local->spool, run->id, "record", O_RDONLY);
-    if (record_read(file, plan, status) &&
+    if (record_read(run->record, plan, status) &&
         (!status->run.job_id || run_id_equal(&status->run, &run->id)))
         return true;
     if (plan)
@@ -215,6 +217,7 @@ static bool start_shepherd(struct local_run *run, const struct launch *launch, G
     g_auto(Descriptor) record = spool_open_file(spool, run->id, "record", O_RDWR);
     g_auto(Descriptor) fifo = spool_open_file(spool, run->id, "fifo", O_RDWR | O_NONBLOCK);
     if (record < 0 || fifo < 0 ||
+        (run->record = spool_open_file(spool, run->id, "record", O_RDONLY)) < 0 ||
         (run->orders = spool_open_file(spool, run->id, "fifo", O_WRONLY | O_NONBLOCK)) < 0)
         return failure(error, "cannot open a file in the spool: %s", g_strerror(errno));
 
@@ -265,7 +268,8 @@ static enum adoption local_adopt(struct launcher *launcher, struct run_id id, st
     struct local *local = (struct local *)launcher;
     struct local_run *run = run_add(local, id);
     /* The FIFO comes first: once it has no reader, the record can no longer change. */
-    run->orders = spool_open_file(local->spool, id, "fifo", O_WRONLY | O_NONBLOCK);
+    run->orders = spool_recover_file(local->spool, id, "fifo", O_WRONLY | O_NONBLOCK);
+    run->record = spool_recover_file(local->spool, id, "record", O_RDONLY);
     struct run_status status;
     bool recorded = read_record(run, &run->plan, &status);
     bool this_boot = recorded ? g_str_equal(run->plan.boot_id, spool_boot_id(local->spool))
@@ -273,7 +277,7 @@ static enum adoption local_adopt(struct launcher *launcher, struct run_id id, st
     if (this_boot && (!recorded || (run->orders < 0 && status.stage == STAGE_PLANNED))) {
         cgroup_remove(&run->plan.cgroup);
         local_forget(launcher, id);
-        return ADOPTED_NEVER_LAUNCHED;
+        return recorded ? ADOPTED_NEVER_LAUNCHED : ADOPTED_UNRECORDED;
     }
     if (!recorded)
         spool_add_lost(local->spool, id);
@@ -296,6 +300,8 @@ static void local_ready(struct launcher *launcher)
             continue;
         if (local_adopt(launcher, id, &end) == ADOPTED_RUNNING) {
             ((struct local_run *)g_hash_table_lookup(local->runs, &id))->unwanted = true;
+            log_line("job %" PRId64 " is stopped, as the database does not have it as running",
+                     id.job_id);
             local_stop(launcher, id, 1);
         } else {
             local_forget(launcher, id);
@@ -352,6 +358,7 @@ struct launcher *local_launcher_new(struct event_base *loop, const char *state_d
     struct local *local = g_new(struct local, 1);
     *local = (struct local){
         .launcher.methods = &methods,
+        .launcher.has_lost_records = spool_is_blank(spool),
         .loop = loop,
         .on_end = on_end,
         .context = context,

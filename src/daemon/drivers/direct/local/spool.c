@@ -1,11 +1,13 @@
 #include "daemon/drivers/direct/local/spool.h"
 
+#include "daemon/drivers/direct/local/shepherd_main.h"
 #include "os/spawn.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -26,6 +28,7 @@ struct spool {
     char *boot_file;
     char *boot_id;
     bool saw_reboot;
+    bool names_this_boot;
     bool loss_unrecorded;
 };
 
@@ -46,7 +49,8 @@ struct spool *spool_open(const char *state_directory, GError **error)
 
     g_autofree char *last_boot = NULL;
     g_file_get_contents(spool->boot_file, &last_boot, NULL, NULL);
-    spool->saw_reboot = g_strcmp0(last_boot, spool->boot_id) != 0;
+    spool->names_this_boot = g_strcmp0(last_boot, spool->boot_id) == 0;
+    spool->saw_reboot = last_boot && !spool->names_this_boot;
     return spool;
 }
 
@@ -70,11 +74,17 @@ bool spool_saw_reboot(const struct spool *spool)
     return spool->saw_reboot;
 }
 
+bool spool_is_blank(const struct spool *spool)
+{
+    return !spool->saw_reboot && !spool->names_this_boot;
+}
+
 void spool_settle_boot(struct spool *spool)
 {
-    if (spool->saw_reboot && !spool->loss_unrecorded)
+    if (!spool->names_this_boot && !spool->loss_unrecorded)
         g_file_set_contents_full(spool->boot_file, spool->boot_id, -1,
-                                 G_FILE_SET_CONTENTS_CONSISTENT, 0600, NULL);
+                                 G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE, 0600,
+                                 NULL);
     spool->saw_reboot = false;
 }
 
@@ -87,6 +97,17 @@ int spool_open_file(const struct spool *spool, struct run_id id, const char *kin
 {
     g_autofree char *path = spool_path(spool, id, kind);
     return open(path, flags | O_CLOEXEC | O_NOFOLLOW, 0600);
+}
+
+int spool_recover_file(const struct spool *spool, struct run_id id, const char *kind, int flags)
+{
+    int file = spool_open_file(spool, id, kind, flags);
+    if (file >= 0 || errno != ENOENT || spool->saw_reboot)
+        return file;
+    g_autofree char *directory = realpath(spool->directory, NULL);
+    g_autofree char *path = spool_path(spool, id, kind);
+    g_autofree char *true_path = g_strconcat(directory, strrchr(path, '/'), NULL);
+    return directory ? process_reopen_deleted(SHEPHERD_PROCESS_NAME, true_path, flags) : -1;
 }
 
 static char *spare_path(const struct spool *spool, guint number, const char *kind)
@@ -156,6 +177,8 @@ static bool add_script(const struct spool *spool, struct run_id id, const struct
 bool spool_add(struct spool *spool, struct run_id id, const struct run_plan *plan,
                const char *script, GError **error)
 {
+    if (mkdir(spool->directory, 0711) == 0)
+        chmod(spool->directory, 0711);
     if (spool->spares->len > 0)
         take_spare(spool, id, plan);
     g_autofree char *fifo = spool_path(spool, id, "fifo");

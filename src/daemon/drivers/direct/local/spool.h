@@ -15,6 +15,8 @@ void spool_free(struct spool *spool);
 const char *spool_boot_id(const struct spool *spool);
 /* Launching waits for no disk, so after a reboot a missing record proves nothing. */
 bool spool_saw_reboot(const struct spool *spool);
+/* True if it names no boot: it is new, or has been emptied. */
+bool spool_is_blank(const struct spool *spool);
 /* Call it once every run of an earlier boot has a record that says so. */
 void spool_settle_boot(struct spool *spool);
 
@@ -22,6 +24,9 @@ void spool_settle_boot(struct spool *spool);
 char *spool_path(const struct spool *spool, struct run_id id, const char *kind);
 /* A descriptor, or -1. */
 int spool_open_file(const struct spool *spool, struct run_id id, const char *kind, int flags);
+
+/* The same for an earlier scheduler's file, which its shepherd still has if it was deleted. */
+int spool_recover_file(const struct spool *spool, struct run_id id, const char *kind, int flags);
 
 /* Makes a run's files. `script` may be NULL; only the plan's user can read it. */
 bool spool_add(struct spool *spool, struct run_id id, const struct run_plan *plan,

@@ -74,7 +74,7 @@ static void an_end_is_kept_until_it_is_forgotten(void **state)
     site_open(&site, *state);
     assert_int_equal(launcher_adopt(site.launcher, (struct run_id){1, 1}, &end), ADOPTED_ENDED);
     assert_int_equal(end.exit_code, 3);
-    assert_true(end.end_s > 0);
+    assert_true(end.end_s > 0 && end.run_ms > 0);
     site_close(&site);
 }
 
@@ -106,9 +106,10 @@ static void a_launch_that_was_cut_short_can_be_made_again(void **state)
     spool_free(spool);
 
     site_open(&site, *state);
-    for (int id = 1; id <= 2; id++)
-        assert_int_equal(launcher_adopt(site.launcher, (struct run_id){id, 1}, &end),
-                         ADOPTED_NEVER_LAUNCHED);
+    assert_int_equal(launcher_adopt(site.launcher, (struct run_id){1, 1}, &end),
+                     ADOPTED_UNRECORDED);
+    assert_int_equal(launcher_adopt(site.launcher, (struct run_id){2, 1}, &end),
+                     ADOPTED_NEVER_LAUNCHED);
     launcher_ready(site.launcher);
     assert_true(launch(&site, 2, "true"));
     await_ends(&site, 1);
@@ -119,6 +120,9 @@ static void a_launch_that_was_cut_short_can_be_made_again(void **state)
 /* The scheduler may be killed again before it has stored the loss. */
 static void a_run_lost_to_a_reboot_stays_lost(void **state)
 {
+    spool_free(spool_open(*state, NULL));
+    g_autofree char *boot = g_build_filename(*state, "spool", "boot", NULL);
+    assert_true(g_file_set_contents(boot, "earlier", -1, NULL));
     for (int start = 0; start < 2; start++) {
         struct site site;
         struct run_end end;
@@ -149,10 +153,10 @@ static void every_call_of_the_hook_is_made(G_GNUC_UNUSED void **state)
 {
     struct event_base *loop = event_base_new();
     g_autoptr(GPtrArray) complaints = g_ptr_array_new_with_free_func(g_free);
-    struct hook *hook = hook_new(loop, collect, complaints);
+    struct hook *hook = hook_new(loop, collect);
     for (int i = 0; i < 10; i++)
         hook_run(hook, "read text; test -z \"$HOME\" && exit $((text + BASE))",
-                 (const char *[]){"BASE=40", NULL}, "2\n");
+                 (const char *[]){"BASE=40", NULL}, "2\n", complaints, NULL);
     while (complaints->len < 10)
         event_base_loop(loop, EVLOOP_ONCE);
     for (guint i = 0; i < complaints->len; i++)

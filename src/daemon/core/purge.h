@@ -1,0 +1,16 @@
+/* When the scripts and environments of ended jobs are dropped, and how much a user may store. */
+#pragma once
+
+#include "daemon/core/scheduler.h"
+
+/* These four need a transaction. */
+void purge_note_end(struct scheduler *scheduler, int64_t job_id);
+/* Fails if the user's jobs store too much for any more to be added. */
+bool purge_check_room(struct scheduler *scheduler, uid_t uid, GError **error);
+/* Drops all that it may, without waiting for their time. */
+void purge_hurry(struct scheduler *scheduler);
+/* Does a little of what is due. True once that is all done. */
+bool purge_step(struct scheduler *scheduler);
+
+/* After the commit of the step that was the last. */
+void purge_finish(struct scheduler *scheduler);
