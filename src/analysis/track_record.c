@@ -234,10 +234,10 @@ int64_t track_record_follow(struct track_record *record, struct engine *engine, 
     return older_id && take_sample(record, engine, older_id) ? older_id : 0;
 }
 
-void track_record_settle(struct track_record *record, int64_t job_id, int64_t start_s)
+bool track_record_settle(struct track_record *record, int64_t job_id, int64_t start_s)
 {
     if (!g_hash_table_remove(record->followed, GSIZE_TO_POINTER(job_id)))
-        return;
+        return false;
     guint kept = 0;
     for (guint i = 0; i < record->open->len; i++) {
         struct start_sample sample = g_array_index(record->open, struct start_sample, i);
@@ -249,6 +249,7 @@ void track_record_settle(struct track_record *record, int64_t job_id, int64_t st
         }
     }
     g_array_set_size(record->open, kept);
+    return true;
 }
 
 GArray *track_record_samples(const struct track_record *record, int64_t job_id)

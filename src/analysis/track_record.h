@@ -54,8 +54,8 @@ int64_t track_record_follow(struct track_record *record, struct engine *engine, 
 /* The estimate last made for a job that it follows, or NULL. Borrowed until the next change. */
 const struct estimated_start *track_record_following(const struct track_record *record,
                                                      int64_t job_id);
-/* Stops following the job, if it did. With TIME_NONE, its samples tell nothing and are dropped. */
-void track_record_settle(struct track_record *record, int64_t job_id, int64_t start_s);
+/* Stops following the job; false if it did not. With TIME_NONE, its samples are dropped. */
+bool track_record_settle(struct track_record *record, int64_t job_id, int64_t start_s);
 
 /* The struct start_sample of one job, or with 0 of all, the earliest settled first. Unref it. */
 GArray *track_record_samples(const struct track_record *record, int64_t job_id);

@@ -2,6 +2,7 @@
 
 #include "daemon/api/api.h"
 #include "daemon/core/settings.h"
+#include "daemon/core/start_watch.h"
 #include "daemon/net/http.h"
 #include "daemon/net/socket.h"
 #include "daemon/state_watch.h"
@@ -130,6 +131,8 @@ static bool run_round(struct loop *loop, GError **error)
         if (!g_array_index(calls, struct call, i).writes)
             answer_reader(scheduler, &g_array_index(calls, struct call, i));
     web_answer(loop->web, scheduler);
+    start_watch_sample(scheduler->start_watch, scheduler->engine,
+                       scheduler->usage_records + scheduler->run_samples);
     return true;
 }
 

@@ -22,11 +22,24 @@ bool engine_explain(struct engine *engine, int64_t job_id, const struct audience
                     struct explanation *explanation);
 void explanation_release(struct explanation *explanation);
 
-/* Changes to a waiting job that were each tried on a copy and let it start now, or sooner.
- * An array of sentences that owns them; often empty. */
+/* Changes to a waiting job that were each tried on a copy and let it start now, or sooner; the
+ * soonest first. An array of sentences that owns them; often empty. */
 GPtrArray *engine_advise(struct engine *engine, int64_t job_id);
 
 /* When the job starts if nothing new arrives and every job uses its whole estimate, or its likely
- * time where the policy uses predictions. TIME_NONE if it never does, or lies beyond the bounded
- * look ahead. One start estimate serves all jobs, and is kept until an event changes the queue. */
+ * time where the policy uses predictions. Beyond a bounded look ahead it is rough, and only
+ * eligible jobs have one. TIME_NONE if the job never starts, or there is no telling. One start
+ * estimate serves all jobs, and is kept until an event changes the queue. */
 int64_t engine_estimated_start_s(struct engine *engine, int64_t job_id);
+
+/* How many jobs and nodes an estimate has to look at. */
+int64_t engine_estimate_size(const struct engine *engine);
+
+/* The estimate and the advice for a job that would be submitted now. */
+struct prospect {
+    int64_t start_s;
+    GPtrArray *advice; /* unref it */
+};
+
+/* For a request that engine_quote accepts. */
+struct prospect engine_prospect(struct engine *engine, const struct job_request *request);

@@ -6,6 +6,7 @@
 #include "store/notices.h"
 #include "store/scripts.h"
 #include "store/slurm.h"
+#include "store/start_samples.h"
 
 /* Times are Unix seconds, states their names, and charges millionths of a service unit. */
 static void create_tables(struct store *store)
@@ -103,6 +104,7 @@ static void upgrade_to_4(struct store *store)
     add_custody(store);
     notice_store_create_table(store);
     script_store_create_tables(store);
+    start_sample_store_create_table(store);
 }
 
 /* Step N takes a database from version N to N + 1. A released step never changes. */

@@ -18,7 +18,7 @@ const struct command command_quote = {
     .name = "quote",
     .help_section = FOR_USERS,
     .operands = "[SCRIPT]",
-    .summary = "Show what a job would cost, term by term",
+    .summary = "Show what a job would cost, when it would start, and what would help",
     .example = "mete quote -c 8 --mem 64G -t 12:00:00\n"
                "mete quote --policy policy.yaml --user ada train.sh",
     .run = run,

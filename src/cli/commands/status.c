@@ -63,6 +63,22 @@ static void print_settings(const json_t *status)
         print_line("  --lease %s", duration_format(json_integer_at(status, "lease_s")).text);
 }
 
+static bool add_start_record(const char *state, json_t *status, GError **error)
+{
+    json_t *record = client_call(state, "start-estimates", NULL, error);
+    return json_object_set_new(status, "start_estimates", record) == 0;
+}
+
+static void print_start_record(const json_t *record)
+{
+    if (json_integer_at(record, "jobs") == 0)
+        return;
+    print_line("Of the last %s estimated starts, %.0f%% began within their range, whose median "
+               "width was %s.",
+               number_field(record, "jobs", 0).text, 100 * json_number_at(record, "range_coverage"),
+               duration_format_brief((int64_t)json_number_at(record, "median_range_s")).text);
+}
+
 static void print_status(const json_t *status)
 {
     const char *mode = json_text_at(status, "mode");
@@ -71,6 +87,7 @@ static void print_status(const json_t *status)
     if (json_integer_at(status, "near_misses") > 0)
         print_line("Near misses, runs that began later than booked: %s.",
                    number_field(status, "near_misses", 0).text);
+    print_start_record(json_object_get(status, "start_estimates"));
     if (mode)
         print_line("It is on Slurm, in %s mode. Its last cycle took %s s.", mode,
                    number_field(status, "cycle_s", 2).text);
@@ -95,7 +112,7 @@ static int run(int argc, char **argv)
         !require_no_operands(&command_status, argc, argv, &error))
         return command_report(error);
     g_autoptr(Json) status = ask_for_status(state, &error);
-    if (!status)
+    if (!status || !add_start_record(state, status, &error))
         return command_report(error);
     (as_json ? print_json : print_status)(status);
     return json_text_at(status, "problem") ? ERROR_FAILED : 0;

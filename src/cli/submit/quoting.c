@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/client.h"
 #include "cli/output.h"
+#include "cli/start_lines.h"
 #include "daemon/core/site_policy.h"
 #include "formats/quote_json.h"
 #include "formats/submission_json.h"
@@ -136,6 +137,20 @@ static const char *combining_of(const json_t *quote)
     return json_text_at(quote, "decided_by") ? "largest term" : "sum of the terms";
 }
 
+/* Without a scheduler there is no queue to tell it from. */
+static void print_start(const json_t *quote)
+{
+    int64_t now_s = json_seconds_at(quote, "now", TIME_NONE);
+    if (now_s == TIME_NONE)
+        return;
+    print_line("%s", "");
+    if (json_seconds_at(quote, "estimated_start", TIME_NONE) == now_s)
+        print_line("It would start now.");
+    else
+        print_start_estimate("", quote);
+    print_advice("", quote);
+}
+
 static void print_in_full(const json_t *quote)
 {
     print_allocation(quote);
@@ -150,6 +165,7 @@ static void print_in_full(const json_t *quote)
         print_line("Usage factor, for fair-share: %g", json_number_at(quote, "usage_factor"));
     print_cost(quote);
     print_payment(quote);
+    print_start(quote);
 }
 
 static struct policy *load_policy(const struct submit_options *options, GError **error)
@@ -174,8 +190,12 @@ static json_t *quote_offline(const struct submit_options *options, struct job_re
     g_autoptr(Bank) bank = bank_new();
     g_autoptr(Engine) engine = engine_new(policy, bank, time(NULL));
     struct quote quote;
-    if (engine_quote(engine, &request, &quote, error))
-        return quote_to_json(engine, &request, &quote);
+    if (engine_quote(engine, &request, &quote, error)) {
+        json_t *json = quote_to_json(engine, &request, &quote);
+        json_object_update_new(json, json_pack("{sn sn sn s[]}", "estimated_start", "likely_start",
+                                               "start_range", "advice"));
+        return json;
+    }
     if (!user && policy->account_count > 0)
         g_prefix_error(error, "quoting for %s (--user names another): ", request.user);
     return NULL;
@@ -190,8 +210,10 @@ static json_t *get_quote(const struct submit_options *options, const struct subm
         (void)usage_failure(error, "--set and --user need --policy");
         return NULL;
     }
-    return client_call(submit_option(options, OPTION_STATE), "quote",
-                       json_pack("{so}", "submission", submission_to_json(submission)), error);
+    return client_call(
+        submit_option(options, OPTION_STATE), "quote",
+        json_pack("{so sb}", "submission", submission_to_json(submission), "with_start", true),
+        error);
 }
 
 bool quote_print(const struct submit_options *options, const struct submission *submission,

@@ -4,6 +4,7 @@
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_ids.h"
 #include "daemon/api/pages.h"
+#include "daemon/api/start_requests.h"
 #include "daemon/core/job_json.h"
 #include "engine/explain.h"
 #include "formats/array_json.h"
@@ -120,6 +121,7 @@ static json_t *why(struct request *request, GError **error)
     json_object_update_new(json, explain(request, job));
     driver_annotate_job(request->scheduler->driver, job->id, json);
     job_json_add_estimate(request->scheduler, json);
+    start_range_add(request, job->id, json);
     return json;
 }
 

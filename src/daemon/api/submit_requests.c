@@ -1,7 +1,8 @@
-/* `submit` and `quote`: {submission}. */
+/* `submit` and `quote`: {submission}. A quote `with_start` also says when the job would start. */
 #include "daemon/api/funds.h"
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_rules.h"
+#include "daemon/api/start_requests.h"
 #include "daemon/core/dependencies.h"
 #include "daemon/core/purge.h"
 #include "formats/array_spec.h"
@@ -38,7 +39,10 @@ static json_t *quote_of(const struct request *request, const struct submission *
 static json_t *quote(struct request *request, GError **error)
 {
     g_autoptr(Submission) submission = read_submission(request, error);
-    return submission ? quote_of(request, submission, error) : NULL;
+    json_t *json = submission ? quote_of(request, submission, error) : NULL;
+    if (json && json_flag_at(request->arguments, "with_start"))
+        start_prospect_add(request, submission, json);
+    return json;
 }
 
 static bool add_job(struct request *request, const struct submission *submission,

@@ -3,6 +3,7 @@
 #include "daemon/core/dependencies.h"
 #include "daemon/core/notifier.h"
 #include "daemon/core/purge.h"
+#include "daemon/core/start_watch.h"
 #include "daemon/core/timekeeper.h"
 #include "daemon/journal/journal.h"
 #include "model/error_code.h"
@@ -143,6 +144,8 @@ bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
     }
     if (applied && event.job_id && event.kind != EVENT_RESTORE)
         note_change(scheduler, event.job_id);
+    if (applied && event.kind == EVENT_UPDATE)
+        start_watch_excuse(scheduler->start_watch, event.job_id);
     return applied;
 }
 
@@ -158,9 +161,12 @@ static void store_progress(struct scheduler *scheduler)
     g_hash_table_iter_init(&jobs, scheduler->changed_jobs);
     while (g_hash_table_iter_next(&jobs, &id, NULL)) {
         struct job_view view;
-        if (engine_view_job(scheduler->engine, (int64_t)GPOINTER_TO_SIZE(id), &view))
+        int64_t job_id = (int64_t)GPOINTER_TO_SIZE(id);
+        bool is_unfinished = engine_view_job(scheduler->engine, job_id, &view);
+        if (is_unfinished)
             job_store_set_view(scheduler->store, &view);
-        store_memory(scheduler, (int64_t)GPOINTER_TO_SIZE(id));
+        store_memory(scheduler, job_id);
+        start_watch_note(scheduler->start_watch, job_id, is_unfinished ? &view : NULL);
     }
     g_hash_table_remove_all(scheduler->changed_jobs);
 }
@@ -191,6 +197,7 @@ void decisions_flush(struct scheduler *scheduler)
     store_progress(scheduler);
     if (!store_has_uncommitted_writes(scheduler->store))
         return;
+    start_watch_store(scheduler->start_watch, scheduler->store);
     compact_usage(scheduler);
     compact_run_samples(scheduler);
     g_autoptr(GArray) reservations = engine_reservations(scheduler->engine);

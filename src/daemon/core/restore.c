@@ -4,6 +4,7 @@
 #include "daemon/core/decisions.h"
 #include "daemon/core/dependencies.h"
 #include "daemon/core/site_policy.h"
+#include "daemon/core/start_watch.h"
 #include "daemon/journal/journal.h"
 #include "os/log.h"
 #include "store/cluster.h"
@@ -18,6 +19,7 @@ void restore_drop_engine(struct scheduler *scheduler)
 {
     g_clear_pointer(&scheduler->engine, engine_free);
     g_clear_pointer(&scheduler->bank, bank_free);
+    g_clear_pointer(&scheduler->start_watch, start_watch_free);
     g_hash_table_remove_all(scheduler->changed_jobs);
 }
 
@@ -83,6 +85,7 @@ bool restore_engine(struct scheduler *scheduler, GError **error)
         journal_begin(scheduler->journal, scheduler->store, policy, scheduler->now_s);
     }
     scheduler->engine = engine_new(policy, scheduler->bank, scheduler->now_s);
+    scheduler->start_watch = start_watch_new(scheduler->store);
     scheduler->next_job_id =
         MAX(job_store_last_id(scheduler->store), custody_last_job_id(scheduler->custody)) + 1;
     scheduler->usage_records = scheduler->run_samples = 0;

@@ -38,6 +38,7 @@ struct scheduler {
     struct driver *driver;
     struct notifier *notifier;
     struct past_cache *pasts;
+    struct start_watch *start_watch;
     struct journal *journal;  /* may be NULL */
     GPtrArray *notices;       /* sentences for whoever started the scheduler */
     GPtrArray *lost_settings; /* sentences on remembered options that no longer work */

@@ -1,11 +1,17 @@
-/* Changes to a waiting job that a projection has shown to help. */
+/* Changes to a job, waiting or yet to be submitted, that a projection has shown to help. */
 #include "engine/explain.h"
 
 #include "base/size.h"
+#include "engine/query/projection.h"
 #include "engine/query/start_estimate.h"
+#include "engine/view.h"
 
-/* Each try copies the engine, while the scheduler's other clients wait. */
-#define MOST_JOBS 10000
+/* Each try copies the engine, while the scheduler's other clients wait. So the copies are small,
+ * and each kind of change gets as many tries as it takes to copy so many parts. */
+#define MOST_JOBS_COPIED 500
+#define PARTS_PER_SEARCH 6000
+#define FEWEST_TRIES 2
+#define WORK_PER_TRY (PROJECTION_WORK / 8)
 #define MOST_OTHER_PLACES 6
 /* A start that is sooner by less than this is not worth a change. */
 #define LEAST_GAIN_S (5 * MINUTE_S)
@@ -13,10 +19,14 @@
 
 struct adviser {
     struct engine *engine;
-    const struct job *job;
-    struct job_request request; /* with the time limit that it was given */
-    int64_t expected_s;         /* as it is; TIME_NEVER if that is not known */
-    GPtrArray *advice;
+    int64_t job_id;
+    struct job_request request;
+    int64_t expected_s; /* as it is; TIME_NONE if that is not known */
+
+    struct quote terms; /* as it is */
+    struct abridgement abridgement;
+    int64_t tries_per_search;
+    struct min_heap advice; /* sentences by start, and then in the order of their finding */
 };
 
 /* Sets one thing in a request. */
@@ -37,16 +47,37 @@ static void set_cpus(struct job_request *request, int64_t value)
     request->cpus = (int32_t)value;
 }
 
+static void set_gpus(struct job_request *request, int64_t value)
+{
+    request->gpus = (int32_t)value;
+}
+
 static void set_memory(struct job_request *request, int64_t value)
 {
     request->memory_basis = MEMORY_TOTAL;
     request->memory_mib = value;
 }
 
+/* TIME_NONE if it would be refused, or was not seen to start by then. */
+static int64_t start_with_s(const struct adviser *adviser, const struct job_request *request,
+                            int64_t before_s)
+{
+    g_auto(Projection) projection = projection_new(adviser->engine, &adviser->abridgement);
+    if (projection_suppose(&projection, adviser->job_id, request))
+        projection_run(&projection, adviser->job_id, before_s, WORK_PER_TRY);
+    return starts_get_s(projection.starts, adviser->job_id);
+}
+
+static int64_t sooner_start_s(const struct adviser *adviser, const struct job_request *request)
+{
+    int64_t before_s =
+        adviser->expected_s == TIME_NONE ? TIME_NEVER : adviser->expected_s - LEAST_GAIN_S;
+    return start_with_s(adviser, request, MAX(before_s, adviser->engine->now_s + 1));
+}
+
 static bool starts_now(const struct adviser *adviser, const struct job_request *request)
 {
-    return start_estimate_if_s(adviser->engine, adviser->job->id, request,
-                               adviser->engine->now_s + 1) != TIME_NONE;
+    return start_with_s(adviser, request, adviser->engine->now_s + 1) != TIME_NONE;
 }
 
 /* The largest count of `unit`, from 1 to below `too_much`, with which the job starts now; or 0. */
@@ -55,6 +86,7 @@ static int64_t most_that_starts_now(const struct adviser *adviser, setter *set, 
 {
     struct job_request request = adviser->request;
     int64_t enough = 0;
+    int64_t tries = 0;
     for (int64_t count = 1; too_much - enough > 1; count = (enough + too_much) / 2) {
         set(&request, count * unit);
         if (starts_now(adviser, &request))
@@ -63,22 +95,31 @@ static int64_t most_that_starts_now(const struct adviser *adviser, setter *set, 
             break;
         else
             too_much = count;
-        /* Close is good enough, and every try copies the engine. */
-        if (too_much - enough <= enough / 16)
+        /* Close is good enough. */
+        if (too_much - enough <= enough / 16 || ++tries == adviser->tries_per_search)
             break;
     }
     return enough * unit;
 }
 
-static void add(const struct adviser *adviser, const char *change, int64_t start_s)
+/* Does nothing, and is false, for TIME_NONE. */
+static bool add(struct adviser *adviser, const char *change, int64_t start_s)
 {
-    if (start_s <= adviser->engine->now_s)
-        g_ptr_array_add(adviser->advice, g_strdup_printf("%s it would start now.", change));
-    else
-        g_ptr_array_add(
-            adviser->advice,
-            g_strdup_printf("%s it would start in about %s.", change,
-                            duration_format_brief(start_s - adviser->engine->now_s).text));
+    if (start_s == TIME_NONE)
+        return false;
+    int64_t wait_s = start_s - adviser->engine->now_s;
+    char *sentence = wait_s <= 0 ? g_strdup_printf("%s it would start now.", change)
+                                 : g_strdup_printf("%s it would start in about %s.", change,
+                                                   duration_format_brief(wait_s).text);
+    min_heap_add(&adviser->advice, start_s, (int64_t)adviser->advice.count, sentence);
+    return true;
+}
+
+static bool add_limit(struct adviser *adviser, int64_t index, int64_t start_s)
+{
+    g_autofree char *change = g_strdup_printf(
+        "With a limit of %s", duration_format(round_limits_min[index] * MINUTE_S).text);
+    return add(adviser, change, start_s);
 }
 
 static bool starts_now_with_limit(const struct adviser *adviser, int64_t limit_s)
@@ -88,85 +129,167 @@ static bool starts_now_with_limit(const struct adviser *adviser, int64_t limit_s
     return starts_now(adviser, &request);
 }
 
-static void try_shorter_limit(const struct adviser *adviser)
+/* The index of the first round limit that is at least so long, or the count of them. */
+static int64_t round_limit_from(int64_t limit_s)
 {
-    int64_t too_long = 1;
-    while (too_long < (int64_t)G_N_ELEMENTS(round_limits_min) &&
-           round_limits_min[too_long] * MINUTE_S < adviser->request.time_limit_s)
-        too_long++;
-    int64_t best = most_that_starts_now(adviser, set_round_limit, 1, too_long);
-    if (best == 0)
+    int64_t index = 1;
+    while (index < (int64_t)G_N_ELEMENTS(round_limits_min) &&
+           round_limits_min[index] * MINUTE_S < limit_s)
+        index++;
+    return index;
+}
+
+/* Where no cut lets it start now, a half or a quarter may still let it start sooner. */
+static const int64_t divisors[] = {2, 4};
+
+static void try_part_of_limit(struct adviser *adviser)
+{
+    struct job_request request = adviser->request;
+    for (size_t i = 0; i < G_N_ELEMENTS(divisors); i++) {
+        int64_t index = round_limit_from(adviser->request.time_limit_s / divisors[i] + 1) - 1;
+        set_round_limit(&request, index);
+        if (index == 0 || add_limit(adviser, index, sooner_start_s(adviser, &request)))
+            return;
+    }
+}
+
+static void try_shorter_limit(struct adviser *adviser)
+{
+    int64_t best = most_that_starts_now(adviser, set_round_limit, 1,
+                                        round_limit_from(adviser->request.time_limit_s));
+    if (best == 0) {
+        try_part_of_limit(adviser);
         return;
+    }
     int64_t best_s = round_limits_min[best] * MINUTE_S;
     int64_t next_best_s = round_limits_min[best - 1] * MINUTE_S;
     /* A limit that only just fits a gap no longer does by the time that the user has set it. */
     if (next_best_s && !starts_now_with_limit(adviser, best_s + TIME_TO_ACT_S) &&
         starts_now_with_limit(adviser, next_best_s))
-        best_s = next_best_s;
-    g_autofree char *change = g_strdup_printf("With a limit of %s", duration_format(best_s).text);
-    add(adviser, change, adviser->engine->now_s);
+        best--;
+    add_limit(adviser, best, adviser->engine->now_s);
 }
 
-static void try_less(const struct adviser *adviser, enum measure measure, setter *set, int64_t unit,
-                     int64_t amount)
+static bool add_less(struct adviser *adviser, enum measure measure, int64_t amount, int64_t start_s)
+{
+    g_autofree char *less = measure_describe(measure, (double)amount);
+    g_autofree char *change = g_strconcat("With ", less, NULL);
+    return add(adviser, change, start_s);
+}
+
+static bool try_less_now(struct adviser *adviser, enum measure measure, setter *set, int64_t unit,
+                         int64_t amount)
 {
     int64_t best = most_that_starts_now(adviser, set, unit, (amount + unit - 1) / unit);
-    if (best == 0)
-        return;
-    g_autofree char *less = measure_describe(measure, (double)best);
-    g_autofree char *change = g_strconcat("With ", less, NULL);
-    add(adviser, change, adviser->engine->now_s);
+    return best > 0 && add_less(adviser, measure, best, adviser->engine->now_s);
 }
 
-static void try_elsewhere(const struct adviser *adviser, const struct job_request *request,
-                          const char *what, const char *name)
+/* On a given number of nodes, each needs one at least. */
+static void try_fewer(struct adviser *adviser, enum measure measure, setter *set, int64_t count)
 {
-    int64_t before_s = MAX(adviser->expected_s - LEAST_GAIN_S, adviser->engine->now_s + 1);
-    int64_t start_s = start_estimate_if_s(adviser->engine, adviser->job->id, request, before_s);
-    if (start_s == TIME_NONE)
+    struct job_request request = adviser->request;
+    int64_t unit = MAX(request.nodes, 1);
+    if (try_less_now(adviser, measure, set, unit, count))
         return;
-    g_autofree char *change = g_strdup_printf("%s `%s`", what, name);
-    add(adviser, change, start_s);
+    for (size_t i = 0; i < G_N_ELEMENTS(divisors); i++) {
+        int64_t fewer = count / unit / divisors[i] * unit;
+        set(&request, fewer);
+        if (fewer == 0 || add_less(adviser, measure, fewer, sooner_start_s(adviser, &request)))
+            return;
+    }
 }
 
-static void try_other_partitions_and_qos(const struct adviser *adviser)
+static void try_elsewhere(struct adviser *adviser, const struct job_request *request,
+                          const char *what, const char *name, int64_t *tries_left)
+{
+    struct quote terms;
+    if (*tries_left == 0 || !engine_quote(adviser->engine, request, &terms, NULL))
+        return;
+    --*tries_left;
+    g_autofree char *change = g_strdup_printf("%s `%s`", what, name);
+    add(adviser, change, sooner_start_s(adviser, request));
+}
+
+static void try_other_partitions(struct adviser *adviser)
 {
     const struct policy *policy = adviser->engine->policy;
-    const struct admitted_request *admitted = &adviser->job->job_class->admitted;
-    for (int32_t i = 0; i < MIN(policy->partition_count, MOST_OTHER_PLACES); i++) {
-        struct job_request request = adviser->request;
+    struct job_request request = adviser->request;
+    int64_t tries_left = MIN(adviser->tries_per_search, MOST_OTHER_PLACES);
+    for (int32_t i = 0; i < policy->partition_count; i++) {
         request.partition = policy->partitions[i].name;
-        if (&policy->partitions[i] != admitted->partition && !policy->partitions[i].route)
-            try_elsewhere(adviser, &request, "In partition", request.partition);
+        if (!g_str_equal(request.partition, adviser->terms.partition) &&
+            !policy->partitions[i].route)
+            try_elsewhere(adviser, &request, "In partition", request.partition, &tries_left);
     }
-    for (int32_t i = 0; i < MIN(policy->qos_count, MOST_OTHER_PLACES); i++) {
-        struct job_request request = adviser->request;
+}
+
+static void try_other_qos(struct adviser *adviser)
+{
+    const struct policy *policy = adviser->engine->policy;
+    struct job_request request = adviser->request;
+    int64_t tries_left = MIN(adviser->tries_per_search, MOST_OTHER_PLACES);
+    for (int32_t i = 0; i < policy->qos_count; i++) {
         request.qos = policy->qos[i].name;
-        if (&policy->qos[i] != admitted->qos && !policy->qos[i].automatic.given)
-            try_elsewhere(adviser, &request, "With QOS", request.qos);
+        if (!g_str_equal(request.qos, adviser->terms.qos) && !policy->qos[i].automatic.given)
+            try_elsewhere(adviser, &request, "With QOS", request.qos, &tries_left);
     }
+}
+
+static void try_changes(struct adviser *adviser)
+{
+    struct engine *engine = adviser->engine;
+    adviser->request.time_limit_s = adviser->terms.time_limit_s;
+    adviser->abridgement = abridge(engine, MOST_JOBS_COPIED, engine_job(engine, adviser->job_id));
+    int64_t parts = (int64_t)adviser->abridgement.jobs->len + engine->fairshare->tree.nodes->len;
+    adviser->tries_per_search = MAX(PARTS_PER_SEARCH / parts, FEWEST_TRIES);
+
+    try_shorter_limit(adviser);
+    try_fewer(adviser, MEASURE_CPUS, set_cpus, adviser->request.cpus);
+    try_fewer(adviser, MEASURE_GPUS, set_gpus, adviser->request.gpus);
+    int64_t memory_mib = adviser->terms.amounts.memory_mib;
+    try_less_now(adviser, MEASURE_MEMORY, set_memory,
+                 memory_mib > INT64_C(16) * MIB_PER_GIB ? MIB_PER_GIB : MIB_PER_GIB / 8,
+                 memory_mib);
+    try_other_partitions(adviser);
+    try_other_qos(adviser);
+    abridgement_release(&adviser->abridgement);
+}
+
+static GPtrArray *advise(struct adviser adviser)
+{
+    if (adviser.expected_s != MAX(adviser.engine->now_s, adviser.request.begin_s) &&
+        engine_quote(adviser.engine, &adviser.request, &adviser.terms, NULL))
+        try_changes(&adviser);
+    GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+    for (struct min_heap_entry entry; min_heap_take(&adviser.advice, TIME_NEVER, &entry);)
+        g_ptr_array_add(sentences, entry.item);
+    min_heap_release(&adviser.advice);
+    return sentences;
 }
 
 GPtrArray *engine_advise(struct engine *engine, int64_t job_id)
 {
     const struct job *job = engine_job(engine, job_id);
-    GPtrArray *advice = g_ptr_array_new_with_free_func(g_free);
-    if (!job || !job->class_queue || engine->jobs.count > MOST_JOBS)
-        return advice;
-    const struct admitted_request *admitted = &job->job_class->admitted;
-    int64_t expected_s = engine_estimated_start_s(engine, job_id);
-    struct adviser adviser = {engine, job, *job->request,
-                              expected_s == TIME_NONE ? TIME_NEVER : expected_s, advice};
-    adviser.request.time_limit_s = admitted->time_limit_s;
-    adviser.request.dependency_count = 0; /* they are met */
-    if (expected_s == engine->now_s)
-        return advice;
+    if (!job || !job->class_queue)
+        return g_ptr_array_new();
+    struct job_request request = *job->request;
+    request.dependency_count = 0; /* they are met */
+    return advise(
+        (struct adviser){engine, job_id, request, engine_estimated_start_s(engine, job_id)});
+}
 
-    try_shorter_limit(&adviser);
-    try_less(&adviser, MEASURE_CPUS, set_cpus, 1, job->request->cpus);
-    int64_t memory_mib = admitted->amounts.memory_mib;
-    try_less(&adviser, MEASURE_MEMORY, set_memory,
-             memory_mib > INT64_C(16) * MIB_PER_GIB ? MIB_PER_GIB : MIB_PER_GIB / 8, memory_mib);
-    try_other_partitions_and_qos(&adviser);
-    return advice;
+/* One that arrives after every job that the engine or the request knows. */
+static int64_t unused_job_id(const struct engine *engine, const struct job_request *request)
+{
+    int64_t last = engine->jobs.last_number;
+    for (int32_t i = 0; i < request->dependency_count; i++)
+        last = MAX(last, job_id_number(request->dependencies[i].target_id));
+    return last + 1;
+}
+
+struct prospect engine_prospect(struct engine *engine, const struct job_request *request)
+{
+    int64_t job_id = unused_job_id(engine, request);
+    int64_t start_s = start_estimate_of_new_job_s(engine, job_id, request);
+    return (struct prospect){start_s, advise((struct adviser){engine, job_id, *request, start_s})};
 }

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/blockers.h"
-#include "engine/queue/priority.h"
+#include "engine/query/standing.h"
 #include "engine/queue/queue.h"
 
 #define MOST_COMPARED 3
@@ -79,22 +79,58 @@ static bool competes(const struct explanation_builder *builder, const struct job
            blocker_ahead_of(builder->engine, other).kind == BLOCKER_NONE;
 }
 
+/* A job that keeps its booking goes first wherever it stands, and has a class queue to itself. */
+static guint count_going_first(const struct explanation_builder *builder,
+                               const struct class_queue *queue, struct standing own)
+{
+    const struct job *first = queue->first;
+    if (first == builder->job || !competes(builder, first))
+        return 0;
+    if (first->booking && first->booking_kind != BOOKING_FRESH)
+        return 1;
+    return standing_count_ahead(builder->engine, queue, own);
+}
+
+static void add_in_order(struct engine *engine, struct min_heap *by_rank, struct job *job)
+{
+    struct standing standing = standing_of(engine, job);
+    min_heap_add(&by_rank[standing.rank], standing.key, standing.arrival, job);
+}
+
+/* Merges the class queues, whose first jobs it is given, as far as it names jobs. */
+static void blame_the_first(struct explanation_builder *builder, struct min_heap *by_rank,
+                            struct standing own)
+{
+    struct engine *engine = builder->engine;
+    guint count = 0;
+    for (int rank = 0; rank < RANK_COUNT; rank++) {
+        struct min_heap_entry entry;
+        while (count < MOST_BLAMED && min_heap_take(&by_rank[rank], INT64_MAX, &entry)) {
+            struct job *other = entry.item;
+            explanation_blame(builder, other->id);
+            if (count++ < MOST_COMPARED)
+                compare_with(builder, other);
+            if (other->next && standing_is_before(standing_of(engine, other->next), own))
+                add_in_order(engine, by_rank, other->next);
+        }
+        min_heap_release(&by_rank[rank]);
+    }
+}
+
 void explain_jobs_ahead(struct explanation_builder *builder)
 {
-    g_autoptr(GPtrArray) order = priority_order(builder->engine);
-    bool passed = false;
+    struct engine *engine = builder->engine;
+    struct standing own = standing_of(engine, builder->job);
+    struct min_heap by_rank[RANK_COUNT] = {0};
     guint count = 0;
-    for (guint i = 0; i < order->len; i++) {
-        const struct job *other = order->pdata[i];
-        passed |= other == builder->job;
-        bool goes_first = !passed || (other->booking && other->booking_kind != BOOKING_FRESH);
-        if (other == builder->job || !goes_first || !competes(builder, other))
-            continue;
-        if (count < MOST_BLAMED)
-            explanation_blame(builder, other->id);
-        if (count++ < MOST_COMPARED)
-            compare_with(builder, other);
+    for (guint i = 0; i < engine->class_queues.count; i++) {
+        const struct class_queue *queue = engine->class_queues.items[i];
+        guint ahead = count_going_first(builder, queue, own);
+        if (ahead > 0)
+            add_in_order(engine, by_rank, queue->first);
+        count += ahead;
     }
+    blame_the_first(builder, by_rank, own);
     if (count > MOST_COMPARED)
         explanation_tell(builder, "In all, %u waiting jobs go before it.", count);
     const struct qos *shown = shown_qos(builder->engine, builder->job->job_class);

@@ -1,165 +1,110 @@
 #include "engine/query/start_estimate.h"
 
 #include "engine/explain.h"
-#include "engine/lifecycle/runs.h"
-#include "engine/queue/estimates.h"
-#include "engine/step/rebuild.h"
+#include "engine/query/backlog.h"
+#include "engine/query/diagnosis.h"
 
-/* The work is bounded by counts, never by a clock, so that the same state gives the same answer. */
-#define MOST_JOBS 50000
-#define MOST_WORK 400000 /* class queues and running jobs looked at, over all passes */
-#define WORK_PER_PASS 20
+/* About as many as a projection has the work to start. */
+#define MOST_JOBS_COPIED 5000
 /* Overdue jobs and moving priorities slowly make a kept start estimate wrong. */
 #define KEPT_FOR_S 60
+/* Whoever asks for more rough starts is listing the queue, and one sort serves them all. */
+#define MOST_SINGLE_ROUGH_STARTS 8
 
 struct start_estimates {
     int64_t version; /* the engine's, when they were made */
     int64_t made_s;
-    GHashTable *starts; /* struct start by job id */
-};
-
-struct start {
-    int64_t job_id;
-    int64_t time_s;
-};
-
-struct projection {
-    struct bank *bank;
-    struct engine *engine;
-    struct min_heap ends; /* the tie is the job's id */
     GHashTable *starts;
-    int64_t work;
+    int64_t reached_s;        /* TIME_NEVER if a job that is not in `starts` never starts */
+    GHashTable *rough_starts; /* NULL until many have been asked for */
+    int rough_start_count;
 };
 
-static void start_estimates_free(struct start_estimates *start_estimates)
+static void start_estimates_free(struct start_estimates *estimates)
 {
-    g_hash_table_unref(start_estimates->starts);
-    g_free(start_estimates);
+    g_hash_table_unref(estimates->starts);
+    g_clear_pointer(&estimates->rough_starts, g_hash_table_unref);
+    g_free(estimates);
 }
 
-static void expect_end(struct projection *projection, const struct job *job, int64_t end_s)
+static struct start_estimates *current_estimates(struct engine *engine)
 {
-    min_heap_add(&projection->ends, end_s, job->id, GINT_TO_POINTER(job->running->run.number));
+    struct start_estimates *kept = engine->start_estimates;
+    if (kept && kept->version == engine->version && engine->now_s < kept->made_s + KEPT_FOR_S)
+        return kept;
+    g_clear_pointer(&engine->start_estimates, start_estimates_free);
+    g_auto(Abridgement) abridgement = abridge(engine, MOST_JOBS_COPIED, NULL);
+    g_auto(Projection) projection = projection_new(engine, &abridgement);
+    projection_run(&projection, 0, TIME_NEVER, PROJECTION_WORK);
+    bool saw_all = !projection.is_cut_short && abridgement.jobs->len == engine->jobs.count;
+    engine->start_estimates = g_new(struct start_estimates, 1);
+    *engine->start_estimates = (struct start_estimates){
+        engine->version, engine->now_s, g_hash_table_ref(projection.starts),
+        saw_all ? TIME_NEVER : projection.engine->now_s};
+    engine->free_start_estimates = start_estimates_free;
+    return engine->start_estimates;
 }
 
-static void note_start(struct projection *projection, const struct job *job)
+static bool is_in_backlog(struct engine *engine, struct job *job)
 {
-    expect_end(projection, job, estimates_likely_end_s(projection->engine, job));
-    if (g_hash_table_contains(projection->starts, &job->id))
-        return;
-    struct start *start = g_new(struct start, 1);
-    *start = (struct start){job->id, job->running->run.start_s};
-    g_hash_table_add(projection->starts, start);
+    return job->class_queue && diagnose(engine, job).reason != REASON_NODES_UNAVAILABLE;
 }
 
-static bool step(struct projection *projection, const struct event *event)
+static int64_t rough_start_s(struct engine *engine, struct start_estimates *estimates,
+                             struct job *job)
 {
-    struct action_list actions;
-    bool applied = engine_step(projection->engine, event, &actions, NULL);
-    for (const struct action *action = actions.items; action != actions.items + actions.count;
-         action++) {
-        const struct job *job = engine_job(projection->engine, action->job_id);
-        if (action->kind == ACTION_START)
-            note_start(projection, job);
-        else if (action->kind == ACTION_STOP)
-            expect_end(projection, job, action->time_s + action->grace_s);
-    }
-    return applied;
-}
-
-static struct projection projection_new(struct engine *engine)
-{
-    struct projection projection = {
-        .bank = bank_copy(engine->bank),
-        .starts = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL)};
-    struct engine *copy = engine_successor(engine, engine->policy, NULL, projection.bank);
-    projection.engine = copy;
-    copy->estimates->learns = false; /* its ends are imagined */
-    for (guint i = 0; i < copy->running.count; i++) {
-        const struct job *job = copy->running.items[i];
-        expect_end(&projection, job, estimates_likely_end_s(copy, job));
-    }
-    return projection;
-}
-
-/* Returns the starts. */
-static GHashTable *projection_end(struct projection *projection)
-{
-    engine_free(projection->engine);
-    bank_free(projection->bank);
-    min_heap_release(&projection->ends);
-    return projection->starts;
-}
-
-static void finish_runs(struct projection *projection, int64_t time_s)
-{
-    struct min_heap_entry end;
-    while (min_heap_take(&projection->ends, time_s, &end)) {
-        const struct job *job = engine_job(projection->engine, end.tie);
-        if (job && job->running && job->running->run.number == GPOINTER_TO_INT(end.item))
-            step(projection, &(struct event){EVENT_FINISH, time_s, job->id,
-                                             .outcome = JOB_COMPLETED, .end_s = time_s});
-    }
-}
-
-/* Runs until nothing waits, or `job_id` (if not 0) has started, or time or work runs out. */
-static void project(struct projection *projection, int64_t job_id, int64_t before_s)
-{
-    struct engine *engine = projection->engine;
-    for (int64_t time_s = engine->now_s; time_s < before_s && projection->work < MOST_WORK;) {
-        finish_runs(projection, time_s);
-        step(projection, &(struct event){EVENT_TICK, time_s});
-        if (engine->jobs.count == engine->running.count ||
-            g_hash_table_contains(projection->starts, &job_id))
-            return;
-        projection->work += WORK_PER_PASS + engine->class_queues.count + engine->running.count +
-                            WORK_PER_PASS * (int64_t)engine->booked.count;
-        time_s = MIN(min_heap_next_s(&projection->ends), engine->wake_s);
-    }
-}
-
-static int64_t start_in(GHashTable *starts, int64_t job_id)
-{
-    const struct start *start = g_hash_table_lookup(starts, &job_id);
-    return start ? start->time_s : TIME_NONE;
-}
-
-static bool is_too_large(const struct engine *engine)
-{
-    return engine->jobs.count > MOST_JOBS;
-}
-
-int64_t start_estimate_if_s(struct engine *engine, int64_t job_id,
-                            const struct job_request *request, int64_t before_s)
-{
-    if (is_too_large(engine))
+    if (estimates->reached_s == TIME_NEVER || !is_in_backlog(engine, job))
         return TIME_NONE;
-    struct projection projection = projection_new(engine);
-    if (step(&projection, &(struct event){EVENT_UPDATE, engine->now_s, job_id, request}))
-        project(&projection, job_id, before_s);
-    g_autoptr(GHashTable) starts = projection_end(&projection);
-    return start_in(starts, job_id);
+    if (!estimates->rough_starts && estimates->rough_start_count++ < MOST_SINGLE_ROUGH_STARTS) {
+        struct backlog_place place = backlog_place_of(engine, job);
+        return backlog_start_s(engine, estimates->starts, estimates->reached_s, &place);
+    }
+    if (!estimates->rough_starts) {
+        estimates->rough_starts = starts_new();
+        backlog_add_starts(engine, estimates->starts, estimates->reached_s,
+                           estimates->rough_starts);
+    }
+    return starts_get_s(estimates->rough_starts, job->id);
 }
 
 int64_t engine_estimated_start_s(struct engine *engine, int64_t job_id)
 {
-    const struct job *job = engine_job(engine, job_id);
+    struct job *job = engine_job(engine, job_id);
     if (!job || job->running)
         return job ? job->running->run.start_s : TIME_NONE;
-    const struct start_estimates *kept = engine->start_estimates;
-    if (kept && (kept->version != engine->version || engine->now_s >= kept->made_s + KEPT_FOR_S))
-        g_clear_pointer(&engine->start_estimates, start_estimates_free);
-    if (!engine->start_estimates && !is_too_large(engine)) {
-        struct projection projection = projection_new(engine);
-        project(&projection, 0, TIME_NEVER);
-        engine->start_estimates = g_new(struct start_estimates, 1);
-        *engine->start_estimates =
-            (struct start_estimates){engine->version, engine->now_s, projection_end(&projection)};
-        engine->free_start_estimates = start_estimates_free;
-    }
-    int64_t start_s =
-        engine->start_estimates ? start_in(engine->start_estimates->starts, job_id) : TIME_NONE;
-    if (start_s == TIME_NONE && job->booking)
-        start_s = job->booking->from_s;
+    struct start_estimates *estimates = current_estimates(engine);
+    int64_t start_s = starts_get_s(estimates->starts, job_id);
+    if (start_s == TIME_NONE)
+        start_s = job->booking ? job->booking->from_s : rough_start_s(engine, estimates, job);
     return start_s == TIME_NONE ? TIME_NONE : MAX(start_s, engine->now_s);
+}
+
+int64_t start_estimate_of_new_job_s(struct engine *engine, int64_t job_id,
+                                    const struct job_request *request)
+{
+    g_auto(Abridgement) abridgement = abridge(engine, MOST_JOBS_COPIED, NULL);
+    g_auto(Projection) projection = projection_new(engine, &abridgement);
+    if (!projection_suppose(&projection, job_id, request))
+        return TIME_NONE;
+    struct job *job = engine_job(projection.engine, job_id);
+    bool has_place = is_in_backlog(projection.engine, job);
+    struct backlog_place place = {0};
+    if (has_place)
+        place = backlog_place_of(projection.engine, job);
+    place.user = request->user; /* the copy's job may end */
+    place.standing.arrival = INT64_MAX;
+
+    projection_run(&projection, job_id, TIME_NEVER, PROJECTION_WORK);
+    int64_t start_s = starts_get_s(projection.starts, job_id);
+    if (start_s != TIME_NONE || !projection.is_cut_short || !has_place)
+        return start_s;
+    job = engine_job(projection.engine, job_id);
+    if (job && job->booking && g_hash_table_size(abridgement.cuts) == 0)
+        return job->booking->from_s;
+    return backlog_start_s(engine, projection.starts, projection.engine->now_s, &place);
+}
+
+int64_t engine_estimate_size(const struct engine *engine)
+{
+    return (int64_t)engine->jobs.count + engine->policy->node_count;
 }

@@ -22,7 +22,8 @@ static void grow(struct job_table *table)
     g_autoptr(GPtrArray) jobs = job_table_list(table);
     guint bucket_count = MAX(1U << RUN_BITS, 2 * table->bucket_count);
     g_free(table->buckets);
-    *table = (struct job_table){g_new0(struct job *, bucket_count), bucket_count};
+    *table =
+        (struct job_table){g_new0(struct job *, bucket_count), bucket_count, 0, table->last_number};
     for (guint i = 0; i < jobs->len; i++)
         job_table_add(table, jobs->pdata[i]);
 }
@@ -32,6 +33,7 @@ void job_table_add(struct job_table *table, struct job *job)
     if (table->count >= table->bucket_count / 2)
         grow(table);
     struct job **bucket = bucket_of(table, job->id);
+    table->last_number = MAX(table->last_number, job_id_number(job->id));
     job->next_in_bucket = *bucket;
     *bucket = job;
     table->count++;

@@ -11,6 +11,7 @@ struct job_table {
     struct job **buckets;
     guint bucket_count; /* a power of two */
     guint count;
+    int64_t last_number; /* the highest job_id_number of any job that it has held */
 };
 
 /* Frees the table, not the jobs. */

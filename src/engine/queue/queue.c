@@ -18,6 +18,7 @@ static void join_class_queue(struct class_queue *class_queue, struct job *job)
     job->next = NULL;
     *(class_queue->last ? &class_queue->last->next : &class_queue->first) = job;
     class_queue->last = job;
+    class_queue->count++;
 }
 
 static void leave_class_queue(struct engine *engine, struct job *job)
@@ -27,7 +28,7 @@ static void leave_class_queue(struct engine *engine, struct job *job)
         fit_group_loosen(job->job_class->fit_group, class_queue);
     *(job->previous ? &job->previous->next : &class_queue->first) = job->next;
     *(job->next ? &job->next->previous : &class_queue->last) = job->previous;
-    if (class_queue->first)
+    if (--class_queue->count > 0)
         return;
     if (job->job_class->class_queue == class_queue)
         job->job_class->class_queue = NULL;

@@ -18,6 +18,7 @@ struct class_queue {
     struct queue_heap *order; /* of its fit group; NULL while it is loose */
     guint place;              /* in that, or among the loose */
     guint index;              /* in engine->class_queues */
+    guint count;              /* of its jobs */
 };
 
 void queue_add(struct engine *engine, struct job *job);

@@ -101,8 +101,10 @@ static void carry_job(const struct engine *from, const struct job *old, struct e
     g_assert(is_restored);
 }
 
-struct engine *engine_successor(struct engine *engine, struct policy *policy,
-                                const GPtrArray *added, struct bank *bank)
+/* With `added` (struct reservation) as its added reservations, or the same ones if that is NULL.
+ * Its actions name the jobs that it cannot admit. */
+static struct engine *successor_of(struct engine *engine, struct policy *policy,
+                                   const GPtrArray *added, const GPtrArray *jobs, struct bank *bank)
 {
     g_autoptr(GPtrArray) same_added = added_except(engine, NULL);
     struct engine *successor =
@@ -112,16 +114,21 @@ struct engine *engine_successor(struct engine *engine, struct policy *policy,
     carry_run_samples(engine, successor);
     carry_meters(engine, successor);
     dependencies_record_past(engine);
-    g_autoptr(GPtrArray) jobs = engine_jobs_by_id(engine);
     for (guint i = 0; i < jobs->len; i++)
         carry_job(engine, jobs->pdata[i], successor);
     successor->last_job_event_s = engine->last_job_event_s;
     return successor;
 }
 
+struct engine *engine_copy_with(struct engine *engine, const GPtrArray *jobs, struct bank *bank)
+{
+    return successor_of(engine, engine->policy, NULL, jobs, bank);
+}
+
 static void succeed(struct engine *engine, struct policy *policy, const GPtrArray *added)
 {
-    struct engine *successor = engine_successor(engine, policy, added, engine->bank);
+    g_autoptr(GPtrArray) jobs = engine_jobs_by_id(engine);
+    struct engine *successor = successor_of(engine, policy, added, jobs, engine->bank);
     idle_meters_close(engine, successor);
     carry_meters(engine, successor);
     for (guint i = 0; i < successor->actions.count; i++)

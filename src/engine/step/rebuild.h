@@ -5,10 +5,8 @@
 
 #include "engine/queue/state.h"
 
-/* A copy under `policy`, with `added` (struct reservation) as its added reservations, or the same
- * ones if that is NULL. Its actions name the jobs that it cannot admit. */
-struct engine *engine_successor(struct engine *engine, struct policy *policy,
-                                const GPtrArray *added, struct bank *bank);
+/* A copy that has only these (struct job, by rising id), among which are all that run. */
+struct engine *engine_copy_with(struct engine *engine, const GPtrArray *jobs, struct bank *bank);
 
 /* These replace the engine's insides with a successor's. */
 void rebuild_new_policy(struct engine *engine, struct policy *policy);

@@ -45,10 +45,16 @@ def test_a_job_that_could_never_run_has_no_quote(policy):
     assert "GPU" in mete("quote", "--policy", policy, "--gpus=3", status=1).stderr
 
 
+def without_start(quote):
+    of_start = {"now", "timezone", "estimated_start", "likely_start", "start_range",
+                "range_is_learnt"}
+    return {key: value for key, value in quote.items() if key not in of_start}
+
+
 def test_the_scheduler_quotes_what_the_policy_does(idle_scheduler):
     scheduler = idle_scheduler.start(POLICY)
     job = ["-c4", "--gpus=1", "-t", "2h"]
-    quote = scheduler.json("quote", *job)
-    assert quote == scheduler.json("quote", "--policy", scheduler.policy, *job)
-    assert quote == scheduler.json("submit", "--test-only", "--wrap", "true", *job)
+    quote = without_start(scheduler.json("quote", *job))
+    assert quote == without_start(scheduler.json("quote", "--policy", scheduler.policy, *job))
+    assert quote == without_start(scheduler.json("submit", "--test-only", "--wrap", "true", *job))
     assert scheduler.json("queue") == []

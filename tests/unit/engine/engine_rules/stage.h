@@ -39,5 +39,6 @@ int run_fairshare_tests(void);
 int run_change_tests(void);
 int run_preemption_tests(void);
 int run_explanation_tests(void);
+int run_prospect_tests(void);
 int run_observed_run_tests(void);
 int run_prediction_tests(void);

@@ -1,0 +1,79 @@
+/* `start-estimates`: how the scheduler's estimates of starts have turned out. */
+#include "daemon/api/start_requests.h"
+
+#include "analysis/start_score.h"
+#include "daemon/api/handlers.h"
+#include "daemon/core/dependencies.h"
+#include "daemon/core/scheduler.h"
+#include "daemon/core/start_watch.h"
+#include "engine/explain.h"
+
+static const struct track_record *record_of(const struct request *request)
+{
+    return start_watch_record(request->scheduler->start_watch);
+}
+
+static json_t *range_to_json(const struct start_range *range)
+{
+    if (!range)
+        return json_pack("{sn sn sb}", "likely_start", "start_range", "range_is_learnt", false);
+    return json_pack("{sI s[II] sb}", "likely_start", (json_int_t)range->likely_s, "start_range",
+                     (json_int_t)range->earliest_s, (json_int_t)range->latest_s, "range_is_learnt",
+                     range->is_learnt);
+}
+
+void start_range_add(const struct request *request, int64_t job_id, json_t *json)
+{
+    struct estimated_start estimate;
+    struct start_range range;
+    bool has_estimate = estimated_start_of(request->engine, job_id, &estimate);
+    if (has_estimate)
+        range = track_record_range(record_of(request), &estimate);
+    json_object_update_new(json, range_to_json(has_estimate ? &range : NULL));
+}
+
+/* With none for a job that would be held, or that depends on one that is unknown. */
+static struct prospect prospect_of(const struct request *request,
+                                   const struct submission *submission)
+{
+    struct job_request asked = submission->request;
+    g_autoptr(DependencyPlan) plan =
+        dependency_plan_new(request->scheduler->pasts, submission->dependency, NULL);
+    if (submission->held || !plan || !dependency_plan_apply(plan, NOT_A_TASK, &asked, NULL))
+        return (struct prospect){TIME_NONE, g_ptr_array_new()};
+    return engine_prospect(request->engine, &asked);
+}
+
+void start_prospect_add(const struct request *request, const struct submission *submission,
+                        json_t *json)
+{
+    struct prospect prospect = prospect_of(request, submission);
+    g_autoptr(GPtrArray) sentences = prospect.advice;
+    json_t *advice = json_array();
+    for (unsigned i = 0; i < sentences->len; i++)
+        json_array_append_new(advice, json_text(sentences->pdata[i]));
+    int64_t now_s = engine_now_s(request->engine);
+    struct start_range range = {now_s, now_s, now_s};
+    if (prospect.start_s > now_s)
+        range = track_record_range(
+            record_of(request),
+            &(struct estimated_start){MAX(now_s, submission->request.begin_s), prospect.start_s, 0,
+                                      submission->request.cpus,
+                                      json_seconds_at(json, "time_limit_s", TIME_NEVER)});
+    json_object_update_new(json, json_pack("{sI ss so so}", "now", (json_int_t)now_s, "timezone",
+                                           g_time_zone_get_identifier(request->policy->zone),
+                                           "estimated_start", json_seconds(prospect.start_s),
+                                           "advice", advice));
+    json_object_update_new(json, range_to_json(prospect.start_s == TIME_NONE ? NULL : &range));
+}
+
+static json_t *start_estimates(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(GArray) samples = track_record_samples(record_of(request), 0);
+    return start_score_to_json(samples);
+}
+
+const struct request_type start_requests[] = {
+    {"start-estimates", start_estimates},
+    {0},
+};

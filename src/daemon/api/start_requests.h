@@ -1,0 +1,12 @@
+/* What replies say of a start to come. docs/users.md has the keys. */
+#pragma once
+
+#include "daemon/api/request.h"
+#include "model/submission.h"
+
+/* The range of the job's start; nulls unless it waits and has an estimate. */
+void start_range_add(const struct request *request, int64_t job_id, json_t *json);
+/* The estimate, its range and the advice, were this submitted now. Of an array, its first task's.
+ */
+void start_prospect_add(const struct request *request, const struct submission *submission,
+                        json_t *json);

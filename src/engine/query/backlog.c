@@ -1,0 +1,193 @@
+#include "engine/query/backlog.h"
+
+#include "engine/pass/blockers.h"
+#include "engine/queue/estimates.h"
+
+#include <math.h>
+
+/* Jobs that wait for the same running ones to end: those of partitions that share nodes, or those
+ * of one user that a limit holds back. */
+struct stream {
+    double cpus; /* of the running jobs, like the next two */
+    double likely_cpu_s;
+    double planned_cpu_s;
+    double ahead_cpu_s; /* the likely work of the waiting jobs counted so far */
+};
+
+typedef struct streams {
+    const struct cluster *cluster;
+    int32_t *first_sharer; /* by partition: one that it shares nodes with, or itself */
+    struct stream *of_partition;
+    GHashTable *of_user;
+} Streams;
+
+static int32_t leader_of(const struct streams *streams, int32_t partition)
+{
+    while (streams->first_sharer[partition] != partition)
+        partition = streams->first_sharer[partition];
+    return partition;
+}
+
+static void join_partitions(struct streams *streams, int32_t partition_count)
+{
+    g_autofree int32_t *claimed_by = g_new(int32_t, streams->cluster->node_type_count);
+    for (int32_t i = 0; i < streams->cluster->node_type_count; i++)
+        claimed_by[i] = -1;
+    for (int32_t i = 0; i < partition_count; i++) {
+        streams->first_sharer[i] = i;
+        bitset_foreach (node_type, streams->cluster->partition_node_types[i]) {
+            if (claimed_by[node_type] < 0)
+                claimed_by[node_type] = i;
+            int32_t own = leader_of(streams, i);
+            int32_t other = leader_of(streams, claimed_by[node_type]);
+            streams->first_sharer[MAX(own, other)] = MIN(own, other);
+        }
+    }
+}
+
+static struct stream *stream_of_user(const struct streams *streams, const char *user)
+{
+    struct stream *stream = g_hash_table_lookup(streams->of_user, user);
+    if (!stream)
+        g_hash_table_insert(streams->of_user, (char *)user, stream = g_new0(struct stream, 1));
+    return stream;
+}
+
+static void count_run(struct stream *stream, const struct job *job, int64_t likely_s)
+{
+    double cpus = (double)job->running->run.amounts.cpus;
+    stream->cpus += cpus;
+    stream->likely_cpu_s += cpus * (double)likely_s;
+    stream->planned_cpu_s += cpus * (double)job->job_class->admitted.demand.estimate_s;
+}
+
+static struct streams streams_new(struct engine *engine)
+{
+    int32_t count = engine->policy->partition_count;
+    struct streams streams = {engine->planner->cluster, g_new(int32_t, count),
+                              g_new0(struct stream, count),
+                              g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free)};
+    join_partitions(&streams, count);
+    for (guint i = 0; i < engine->running.count; i++) {
+        const struct job *job = engine->running.items[i];
+        const struct partition *partition = job->job_class->admitted.partition;
+        int64_t end_s = estimates_likely_end_s(engine, job);
+        if (!partition || end_s >= TIME_NEVER)
+            continue;
+        int64_t likely_s = MAX(end_s - job->running->run.start_s, 1);
+        int32_t leader = leader_of(&streams, (int32_t)(partition - engine->policy->partitions));
+        count_run(&streams.of_partition[leader], job, likely_s);
+        count_run(stream_of_user(&streams, job->request->user), job, likely_s);
+    }
+    return streams;
+}
+
+static void streams_release(struct streams *streams)
+{
+    g_free(streams->first_sharer);
+    g_free(streams->of_partition);
+    g_hash_table_unref(streams->of_user);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Streams, streams_release)
+
+struct backlog_place backlog_place_of(struct engine *engine, const struct job *job)
+{
+    const struct job_class *job_class = job->job_class;
+    return (struct backlog_place){standing_of(engine, job), job_class->partition_index,
+                                  job->request->user, job_class->admitted.amounts.cpus,
+                                  blocker_ahead_of(engine, job).kind};
+}
+
+/* NULL if nothing that runs will make room. */
+static struct stream *stream_of(const struct streams *streams, const struct backlog_place *place)
+{
+    struct stream *stream = &streams->of_partition[leader_of(streams, place->partition_index)];
+    if (place->blocker == BLOCKER_LIMIT || place->blocker == BLOCKER_THROTTLE) {
+        struct stream *own = stream_of_user(streams, place->user);
+        stream = own->cpus > 0 ? own : stream;
+    }
+    return stream->cpus > 0 && place->blocker != BLOCKER_FUNDS ? stream : NULL;
+}
+
+/* One for each class queue. Free with g_free. */
+static struct stream **streams_of_class_queues(struct engine *engine, const struct streams *streams)
+{
+    struct stream **of_queue = g_new(struct stream *, engine->class_queues.count);
+    for (guint i = 0; i < engine->class_queues.count; i++) {
+        const struct class_queue *queue = engine->class_queues.items[i];
+        struct backlog_place place = backlog_place_of(engine, queue->first);
+        of_queue[i] = stream_of(streams, &place);
+    }
+    return of_queue;
+}
+
+static double mean_run_s(const struct stream *stream)
+{
+    return stream->likely_cpu_s / stream->cpus;
+}
+
+/* It is taken to use as much of its estimate as the running jobs will of theirs. Whole seconds
+ * add up to the same in any order. */
+static void count_ahead(struct stream *stream, const struct job *job, guint like_jobs)
+{
+    const struct admitted_request *admitted = &job->job_class->admitted;
+    double run_s = mean_run_s(stream);
+    if (admitted->demand.estimate_s < TIME_NEVER)
+        run_s = (double)admitted->demand.estimate_s * stream->likely_cpu_s / stream->planned_cpu_s;
+    stream->ahead_cpu_s += like_jobs * round((double)admitted->amounts.cpus * run_s);
+}
+
+/* When the work ahead has started, the job still needs its own CPUs to come free. */
+static int64_t next_start_s(const struct stream *stream, int64_t cpus, int64_t reached_s)
+{
+    double own_cpu_s = MIN((double)cpus, stream->cpus) * mean_run_s(stream);
+    double wait_s = (stream->ahead_cpu_s + own_cpu_s) / stream->cpus;
+    return wait_s < INT32_MAX ? reached_s + (int64_t)wait_s : TIME_NONE;
+}
+
+void backlog_add_starts(struct engine *engine, GHashTable *starts, int64_t reached_s,
+                        GHashTable *rough_starts)
+{
+    g_auto(Streams) streams = streams_new(engine);
+    g_autofree struct stream **stream_of_queue = streams_of_class_queues(engine, &streams);
+    g_autoptr(GPtrArray) order = priority_order(engine);
+    for (guint i = 0; i < order->len; i++) {
+        const struct job *job = order->pdata[i];
+        struct stream *stream = stream_of_queue[job->class_queue->index];
+        if (!stream || starts_get_s(starts, job->id) != TIME_NONE)
+            continue;
+        starts_put(rough_starts, job->id,
+                   next_start_s(stream, job->job_class->admitted.amounts.cpus, reached_s));
+        count_ahead(stream, job, 1);
+    }
+}
+
+/* Like jobs start in their order. */
+static guint count_started(const struct class_queue *queue, GHashTable *starts)
+{
+    guint count = 0;
+    for (const struct job *job = queue->first; job && starts_get_s(starts, job->id) != TIME_NONE;
+         job = job->next)
+        count++;
+    return count;
+}
+
+int64_t backlog_start_s(struct engine *engine, GHashTable *starts, int64_t reached_s,
+                        const struct backlog_place *place)
+{
+    g_auto(Streams) streams = streams_new(engine);
+    struct stream *stream = stream_of(&streams, place);
+    if (!stream)
+        return TIME_NONE;
+    g_autofree struct stream **stream_of_queue = streams_of_class_queues(engine, &streams);
+    for (guint i = 0; i < engine->class_queues.count; i++) {
+        const struct class_queue *queue = engine->class_queues.items[i];
+        if (stream_of_queue[i] != stream)
+            continue;
+        guint ahead = standing_count_ahead(engine, queue, place->standing);
+        guint started = count_started(queue, starts);
+        count_ahead(stream, queue->first, ahead - MIN(ahead, started));
+    }
+    return next_start_s(stream, place->cpus, reached_s);
+}

@@ -1,0 +1,124 @@
+/* Estimates and advice for jobs that are yet to be submitted, and in queues too long to copy. */
+#include "stage.h"
+
+#define ONE_NODE "nodes: [{names: n1, cores: 4}]\n"
+#define LONG_QUEUE 52000
+
+static void assert_advice(GPtrArray *advice, const char *expected)
+{
+    g_ptr_array_add(advice, NULL);
+    g_autofree char *text = g_strjoinv(" ", (char **)advice->pdata);
+    g_ptr_array_unref(advice);
+    assert_string_equal(text, expected);
+}
+
+static void assert_prospect(struct stage *stage, struct job_request request, int64_t start_s,
+                            const char *advice)
+{
+    request.user = request.user ? request.user : "ada";
+    struct prospect prospect = engine_prospect(stage->engine, &request);
+    assert_int_equal(prospect.start_s, start_s);
+    assert_advice(prospect.advice, advice);
+}
+
+static void submit_many(struct stage *stage, int count, struct job_request request)
+{
+    for (int i = 0; i < count; i++) {
+        submit_only(stage, request);
+        request.array_index += request.array_id != 0;
+    }
+    tick(stage);
+}
+
+static void the_change_that_starts_soonest_comes_first(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage =
+        stage_new("nodes: [{names: n1, cores: 4}, {names: n2, cores: 4}]\n"
+                  "partitions: {main: {nodes: n1, default: true}, spare: {nodes: n2}}");
+    assert_prospect(stage, (struct job_request){.cpus = 4, .time_limit_s = HOUR_S}, 0, "");
+    submit(stage, .cpus = 2, .time_limit_s = 5 * HOUR_S);
+    submit(stage, .cpus = 2, .time_limit_s = 2 * HOUR_S);
+    submit(stage, .cpus = 4, .time_limit_s = HOUR_S, .partition = "spare");
+    assert_prospect(stage, (struct job_request){.cpus = 4, .time_limit_s = HOUR_S}, 5 * HOUR_S,
+                    "In partition `spare` it would start in about 1h. "
+                    "With 2 CPUs it would start in about 2h.");
+    assert_decided(stage, "start 1 on n1; start 2 on n1; start 3 on n2");
+}
+
+static void a_shorter_limit_may_fit_a_gap_to_come(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage =
+        stage_new(ONE_NODE "reservations: {repair: {start: 9000, end: 36000, nodes: n1}}");
+    submit(stage, .cpus = 4, .time_limit_s = HOUR_S);
+    assert_prospect(stage, (struct job_request){.cpus = 1, .time_limit_s = 4 * HOUR_S}, 36000,
+                    "With a limit of 1h it would start in about 1h.");
+}
+
+static void every_job_of_a_long_queue_has_an_estimate(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(ONE_NODE);
+    submit_many(stage, LONG_QUEUE, (struct job_request){.cpus = 1});
+    submit(stage, .cpus = 1, .user = "bob");
+    int64_t asked_alone_s = engine_estimated_start_s(stage->engine, 30001);
+    for (int64_t job_id = 5; job_id <= LONG_QUEUE + 1; job_id++) {
+        int64_t start_s = (job_id - 1) / 4 * 100;
+        int64_t slack_s = job_id < 4000 ? 0 : 100;
+        assert_in_range(engine_estimated_start_s(stage->engine, job_id), start_s - slack_s,
+                        start_s + slack_s);
+    }
+    assert_int_equal(engine_estimated_start_s(stage->engine, 30001), asked_alone_s);
+    struct prospect prospect =
+        engine_prospect(stage->engine, &(struct job_request){.user = "cy", .cpus = 1});
+    assert_in_range(prospect.start_s, LONG_QUEUE * 25 - 100, LONG_QUEUE * 25 + 100);
+    assert_advice(prospect.advice, "");
+}
+
+static void advice_is_given_behind_a_long_queue(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(ONE_NODE);
+    submit_many(stage, LONG_QUEUE, (struct job_request){.cpus = 3, .time_limit_s = HOUR_S});
+    submit(stage, .cpus = 2, .time_limit_s = HOUR_S, .user = "bob");
+    assert_advice(engine_advise(stage->engine, LONG_QUEUE + 1), "With 1 CPU it would start now.");
+}
+
+static void a_throttled_array_drains_at_its_own_rate(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(ONE_NODE);
+    submit(stage, .cpus = 2, .time_limit_s = 1000 * DAY_S, .user = "bob");
+    submit_many(stage, 8000, (struct job_request){.cpus = 1, .array_id = 2, .array_throttle = 1});
+    assert_int_equal(engine_estimated_start_s(stage->engine, 8001), 7999 * 100);
+}
+
+static void a_job_is_not_estimated_before_one_that_it_waits_for(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(ONE_NODE "qos: {high: {boost: 1}}");
+    submit_many(stage, 8000, (struct job_request){.cpus = 4});
+    struct dependency terms[] = {{AFTER_ANY, 3}, {AFTER_ANY, 8000}};
+    submit(stage, .cpus = 1, .qos = "high", .dependencies = &terms[0], .dependency_count = 1);
+    submit(stage, .cpus = 1, .qos = "high", .dependencies = &terms[1], .dependency_count = 1);
+    assert_int_equal(engine_estimated_start_s(stage->engine, 8001), 300);
+    assert_true(engine_estimated_start_s(stage->engine, 8002) == TIME_NONE);
+}
+
+static void a_job_with_no_nodes_up_has_no_estimate(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new("nodes: [{names: n1, cores: 4}, {names: n2, cores: 4}]");
+    apply(stage, (struct event){EVENT_NODE, .name = "n2", .drained = true});
+    submit_many(stage, 8000, (struct job_request){.cpus = 4});
+    submit(stage, .cpus = 8);
+    assert_true(engine_estimated_start_s(stage->engine, 8001) == TIME_NONE);
+}
+
+int run_prospect_tests(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_change_that_starts_soonest_comes_first),
+        cmocka_unit_test(a_shorter_limit_may_fit_a_gap_to_come),
+        cmocka_unit_test(every_job_of_a_long_queue_has_an_estimate),
+        cmocka_unit_test(advice_is_given_behind_a_long_queue),
+        cmocka_unit_test(a_throttled_array_drains_at_its_own_rate),
+        cmocka_unit_test(a_job_is_not_estimated_before_one_that_it_waits_for),
+        cmocka_unit_test(a_job_with_no_nodes_up_has_no_estimate),
+    };
+    return cmocka_run_group_tests_name("prospect", tests, NULL, NULL);
+}
