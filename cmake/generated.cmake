@@ -30,3 +30,13 @@ file(CONFIGURE OUTPUT generated/preset_list.h CONTENT "@preset_list@" @ONLY)
 # gate_script.h: the Lua script that `mete slurm-setup` writes.
 read_as_literal("${CMAKE_SOURCE_DIR}/src/daemon/drivers/slurm/client/gate.lua" text)
 file(CONFIGURE OUTPUT generated/gate_script.h CONTENT "#define GATE_SCRIPT_TEXT \"@text@\"\n" @ONLY)
+
+# page_parts.h: the style and the script of every page. The scripts share one scope, in this order.
+read_as_literal("${CMAKE_SOURCE_DIR}/src/report/assets/page.css" style)
+set(script "")
+foreach(name figures tables charts explorer)
+    read_as_literal("${CMAKE_SOURCE_DIR}/src/report/assets/${name}.js" text)
+    string(APPEND script "${text}")
+endforeach()
+file(CONFIGURE OUTPUT generated/page_parts.h
+    CONTENT "#define PAGE_STYLE_TEXT \"@style@\"\n#define PAGE_SCRIPT_TEXT \"@script@\"\n" @ONLY)

@@ -1,88 +1,107 @@
-/* The same figures for all jobs, and for each user, account, partition, QOS, tag, month and year.
- */
+/* The same figures for all jobs, for each name of each dimension, and for each pair of two. */
+#include "analysis/combinations.h"
 #include "analysis/parts.h"
 #include "analysis/ranks.h"
+#include "analysis/usage_tally.h"
 
 #include <math.h>
+#include <string.h>
 
-struct tally {
-    int64_t rows;
-    int64_t jobs;
-    int64_t runs;
-    int64_t runs_with_cpu_s; /* those whose CPUs and run time are both known */
-    int64_t untimed_runs;
-    int64_t never_ran;
-    int64_t unfinished;
-    int64_t near_misses;
-    double cpu_s; /* sums of whole seconds stay exact */
-    double gpu_s;
-    double lost_cpu_hours;
-    double charge;
-    int64_t class_jobs[ACCURACY_CLASS_COUNT + 1];
-    double class_cpu_s[ACCURACY_CLASS_COUNT + 1];
-};
-
-/* For each row. `from_eligibility` is NULL where the input does not say when that came. */
+/* Each job's waits, once for each group that it belongs to. */
 struct waits {
     double *from_submission;
     double *from_eligibility;
+    uint32_t *groups;
+    size_t count;
+    size_t capacity;
 };
 
-static void tally_add(struct tally *tally, const struct row *row, double lost_cpu_hours)
-{
-    double runtime_s = row->ran ? (double)row->runtime_s : 0;
-    tally->rows++;
-    tally->jobs += !row->ran_again;
-    tally->runs += row->ran || row->ran_untimed;
-    tally->runs_with_cpu_s += row->ran && row->has_cpus;
-    tally->untimed_runs += row->ran_untimed;
-    tally->never_ran += !row->ran && !row->ran_untimed && !row->unfinished && !row->ran_again;
-    tally->unfinished += row->unfinished;
-    tally->near_misses += row->is_near_miss;
-    tally->cpu_s += runtime_s * row->cpus;
-    tally->gpu_s += runtime_s * row->gpus;
-    tally->lost_cpu_hours += lost_cpu_hours;
-    tally->charge += row->charge;
-    tally->class_jobs[row->accuracy]++;
-    tally->class_cpu_s[row->accuracy] += runtime_s * row->cpus;
-}
+typedef struct breakdown {
+    const struct job_frame *job_frame;
+    enum dimension by[2]; /* DIMENSION_COUNT: none */
+    struct combinations
+        combinations;     /* numbers the groups of two dimensions; one has its names' numbers */
+    GArray *tallies;      /* struct usage_tally, by group */
+    GPtrArray *last_rows; /* by group, where that is a job */
+    struct waits waits;
+} Breakdown;
 
-static void put_accuracy(json_t *out, const struct tally *tally)
+static void breakdown_clear(struct breakdown *breakdown)
 {
-    json_t *classes = json_object();
-    int64_t judged = 0;
-    for (enum accuracy_class class = 0; class < ACCURACY_CLASS_COUNT; class ++) {
-        json_t *figures = json_object();
-        json_put_count(figures, "jobs", tally->class_jobs[class]);
-        json_put_figure(figures, "cpu_hours", tally->class_cpu_s[class] / HOUR_S);
-        json_object_set_new(classes, accuracy_class_name(class), figures);
-        judged += tally->class_jobs[class];
+    combinations_clear(&breakdown->combinations);
+    g_array_unref(breakdown->tallies);
+    g_ptr_array_unref(breakdown->last_rows);
+    g_free(breakdown->waits.from_submission);
+    g_free(breakdown->waits.from_eligibility);
+    g_free(breakdown->waits.groups);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Breakdown, breakdown_clear)
+
+static void add_wait(struct waits *waits, const struct row *row, uint32_t group)
+{
+    if (waits->count == waits->capacity) {
+        waits->capacity = MAX(1024, 2 * waits->capacity);
+        waits->from_submission = g_renew(double, waits->from_submission, waits->capacity);
+        waits->from_eligibility = g_renew(double, waits->from_eligibility, waits->capacity);
+        waits->groups = g_renew(uint32_t, waits->groups, waits->capacity);
     }
-    json_object_set_new(out, "accuracy", classes);
-    json_put_count(out, "judged_jobs", judged);
-    json_put_figure(out, "normal_fraction",
-                    ratio((double)tally->class_jobs[ACCURACY_NORMAL], (double)judged));
-    json_put_figure(out, "lost_cpu_hours", judged ? tally->lost_cpu_hours : NAN);
+    waits->from_submission[waits->count] = row_wait_s(row);
+    waits->from_eligibility[waits->count] = row_eligible_wait_s(row);
+    waits->groups[waits->count++] = group;
 }
 
-static void put_tally(json_t *out, const struct tally *tally,
-                      const struct job_frame_setting *setting)
+static bool is_crossed(const struct breakdown *breakdown)
 {
-    json_put_count(out, "jobs", tally->jobs);
-    json_put_count(out, "runs", tally->runs);
-    json_put_count(out, "never_ran", tally->never_ran);
-    json_put_count(out, "unfinished", tally->unfinished);
-    json_put_count(out, "untimed_runs", tally->untimed_runs);
-    json_put_figure(out, "cpu_hours",
-                    tally->runs && !tally->runs_with_cpu_s ? NAN : tally->cpu_s / HOUR_S);
-    json_put_figure(out, "gpu_hours",
-                    tally->runs && tally->runs == tally->untimed_runs ? NAN
-                                                                      : tally->gpu_s / HOUR_S);
-    put_accuracy(out, tally);
-    if (setting->has_costs)
-        json_put_figure(out, "charge", tally->charge);
-    if (setting->has_costs && setting->currency)
-        json_put_figure(out, "money", tally->charge * setting->money_per_unit);
+    return breakdown->by[1] != DIMENSION_COUNT;
+}
+
+static bool has_dimension(const struct breakdown *breakdown, enum dimension by)
+{
+    return breakdown->by[0] == by || breakdown->by[1] == by;
+}
+
+static void add_to_group(struct breakdown *breakdown, const struct piece *piece,
+                         const uint32_t *names)
+{
+    uint32_t group = is_crossed(breakdown)
+                         ? combinations_index(&breakdown->combinations, names[0], names[1], 0)
+                         : names[0];
+    if (group >= breakdown->tallies->len) {
+        g_array_set_size(breakdown->tallies, group + 1);
+        g_ptr_array_set_size(breakdown->last_rows, (int)group + 1);
+    }
+    usage_tally_add(&g_array_index(breakdown->tallies, struct usage_tally, group),
+                    breakdown->job_frame, piece);
+    if (!piece->row->ran_again || !breakdown->last_rows->pdata[group])
+        breakdown->last_rows->pdata[group] = (void *)piece->row;
+    if (piece->has_end)
+        add_wait(&breakdown->waits, piece->row, group);
+}
+
+static uint32_t name_of(const struct piece *piece, enum dimension by)
+{
+    if (by == DIMENSION_COUNT)
+        return NO_NAME;
+    return dimension_is_time(by) ? piece->slice : piece->row->names[by];
+}
+
+/* It counts for its account, and for each above it. */
+static void add_piece(struct breakdown *breakdown, const struct piece *piece)
+{
+    uint32_t names[] = {name_of(piece, breakdown->by[0]), name_of(piece, breakdown->by[1])};
+    add_to_group(breakdown, piece, names);
+    if (!has_dimension(breakdown, BY_ACCOUNT))
+        return;
+    uint32_t *account = &names[breakdown->by[1] == BY_ACCOUNT];
+    while ((*account = job_frame_parent(breakdown->job_frame, *account)) != NO_NAME)
+        add_to_group(breakdown, piece, names);
+}
+
+static const struct slices *slices_for(const struct breakdown *breakdown)
+{
+    if (has_dimension(breakdown, BY_MONTH))
+        return &breakdown->job_frame->months;
+    return has_dimension(breakdown, BY_YEAR) ? &breakdown->job_frame->years : NULL;
 }
 
 static void put_waits(json_t *out, const char *kind, const struct spread *spread)
@@ -96,26 +115,78 @@ static void put_waits(json_t *out, const char *kind, const struct spread *spread
     }
 }
 
-/* One object for each group that has rows. With `groups` NULL, there is one group, rows or none. */
-static json_t *describe(const struct job_frame *job_frame, const struct tally *tallies,
-                        const struct waits *waits, const uint32_t *groups,
-                        const struct names *names)
+static uint32_t name_in(const struct breakdown *breakdown, uint32_t group, int side)
 {
-    uint32_t count = names ? names_count(names) : 1;
+    return is_crossed(breakdown) ? combinations_at(&breakdown->combinations, group)->names[side]
+                                 : group;
+}
+
+static void put_names(json_t *out, const struct breakdown *breakdown, uint32_t group)
+{
+    const struct job_frame *job_frame = breakdown->job_frame;
+    for (int side = 0; side < 2 && breakdown->by[side] != DIMENSION_COUNT; side++) {
+        enum dimension by = breakdown->by[side];
+        uint32_t name = name_in(breakdown, group, side);
+        json_put_text(out, is_crossed(breakdown) ? dimension_name(by) : "name",
+                      names_text(&job_frame->names[by], name));
+        if (by == BY_ACCOUNT && job_frame_parent(job_frame, name) != NO_NAME)
+            json_put_text(out, "parent",
+                          names_text(&job_frame->names[by], job_frame_parent(job_frame, name)));
+    }
+    if (has_dimension(breakdown, BY_JOB))
+        put_request(out, job_frame, breakdown->last_rows->pdata[group]);
+}
+
+/* The part of the group's own month or year, if it has one, that the input covers. */
+static int64_t covered_s(const struct breakdown *breakdown, uint32_t group)
+{
+    struct span covered = breakdown->job_frame->covered;
+    const struct slices *slices = slices_for(breakdown);
+    if (!slices)
+        return span_length_s(covered);
+    uint32_t slice = name_in(breakdown, group, dimension_is_time(breakdown->by[1]));
+    return slice ? span_length_s(span_overlap(covered, slices_span(slices, slice - 1))) : 0;
+}
+
+/* Sizes and times are numbered in their order. */
+static int compare_groups(const void *a, const void *b, void *data)
+{
+    const struct breakdown *breakdown = data;
+    for (int side = 0; side < 2 && breakdown->by[side] != DIMENSION_COUNT; side++) {
+        enum dimension by = breakdown->by[side];
+        const struct names *names = &breakdown->job_frame->names[by];
+        uint32_t first = name_in(breakdown, *(const uint32_t *)a, side);
+        uint32_t second = name_in(breakdown, *(const uint32_t *)b, side);
+        if (first != second && dimension_has_order(by))
+            return first < second ? -1 : 1;
+        if (first != second)
+            return g_strcmp0(names_text(names, first), names_text(names, second));
+    }
+    return 0;
+}
+
+/* One object for each group that has jobs. The whole has one in any case. */
+static json_t *describe(struct breakdown *breakdown)
+{
+    const struct waits *waits = &breakdown->waits;
+    const struct usage_tally *tallies = (struct usage_tally *)breakdown->tallies->data;
+    uint32_t count = breakdown->tallies->len;
     g_autofree struct spread *submitted =
-        spreads_by_group(waits->from_submission, groups, job_frame->count, count);
-    g_autofree struct spread *eligible = spreads_by_group(
-        waits->from_eligibility, groups, waits->from_eligibility ? job_frame->count : 0, count);
+        spreads_by_group(waits->from_submission, waits->groups, waits->count, count);
+    bool has_eligible = breakdown->job_frame->fields & FIELD_ELIGIBLE;
+    g_autofree struct spread *eligible = spreads_by_group(waits->from_eligibility, waits->groups,
+                                                          has_eligible ? waits->count : 0, count);
+    g_autoptr(GArray) groups = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t group = 0; group < count; group++)
+        if (tallies[group].pieces || breakdown->by[0] == DIMENSION_COUNT)
+            g_array_append_val(groups, group);
+    g_array_sort_with_data(groups, compare_groups, breakdown);
     json_t *list = json_array();
-    for (uint32_t group = 0; group < count; group++) {
-        if (names && tallies[group].rows == 0)
-            continue;
+    for (guint i = 0; i < groups->len; i++) {
+        uint32_t group = g_array_index(groups, uint32_t, i);
         json_t *out = json_object();
-        if (names)
-            json_put_text(out, "name", names_text(names, group));
-        put_tally(out, &tallies[group], &job_frame->setting);
-        if (job_frame->fields & FIELD_NEAR_MISS)
-            json_put_count(out, "near_misses", tallies[group].near_misses);
+        put_names(out, breakdown, group);
+        usage_tally_put(out, &tallies[group], breakdown->job_frame, covered_s(breakdown, group));
         put_waits(out, "wait", &submitted[group]);
         put_waits(out, "eligible_wait", &eligible[group]);
         json_array_append_new(list, out);
@@ -123,54 +194,57 @@ static json_t *describe(const struct job_frame *job_frame, const struct tally *t
     return list;
 }
 
-static json_t *describe_dimension(const struct job_frame *job_frame, enum dimension by,
-                                  const struct tally *tallies, const struct waits *waits)
+static json_t *break_down(const struct job_frame *job_frame, enum dimension first,
+                          enum dimension second)
+{
+    g_auto(Breakdown) breakdown = {job_frame,
+                                   {first, second},
+                                   combinations_new(),
+                                   g_array_new(false, true, sizeof(struct usage_tally)),
+                                   g_ptr_array_new()};
+    if (first == DIMENSION_COUNT) {
+        g_array_set_size(breakdown.tallies, 1);
+        g_ptr_array_set_size(breakdown.last_rows, 1);
+    }
+    const struct slices *slices = slices_for(&breakdown);
+    for (size_t i = 0; i < job_frame->count; i++) {
+        struct piece_cursor pieces = pieces_of(job_frame, &job_frame->rows[i], slices);
+        for (struct piece piece; pieces_next(&pieces, &piece);)
+            add_piece(&breakdown, &piece);
+    }
+    return describe(&breakdown);
+}
+
+static json_t *describe_dimension(const struct job_frame *job_frame, enum dimension by)
 {
     if (names_count(&job_frame->names[by]) == 1)
         return json_array();
-    g_autofree uint32_t *groups = job_frame_names(job_frame, by);
-    json_t *list = describe(job_frame, tallies, waits, groups, &job_frame->names[by]);
-    json_sort(list, json_compare_texts, "name");
-    if (by < FILTER_COUNT)
+    json_t *list = break_down(job_frame, by, DIMENSION_COUNT);
+    if (!dimension_has_order(by))
         keep_largest(list, "cpu_hours", SIZE_MAX);
     return list;
 }
 
-static void tally_rows(const struct job_frame *job_frame, struct tally *total,
-                       struct tally **tallies)
+/* The totals, the users and the months are always needed. */
+static bool is_wanted(const struct query *query, enum dimension by)
 {
-    for (size_t i = 0; i < job_frame->count; i++) {
-        const struct row *row = &job_frame->rows[i];
-        if (!row->selected)
-            continue;
-        double lost_cpu_hours = row_lost_cpu_hours(row, job_frame->query.checkpoint_s);
-        tally_add(total, row, lost_cpu_hours);
-        for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
-            tally_add(&tallies[by][row->names[by]], row, lost_cpu_hours);
-    }
+    if (query->dimensions & 1U << by)
+        return true;
+    return by != BY_JOB && (!query->dimensions || by == BY_USER || by == BY_MONTH);
 }
 
 void add_breakdowns(const struct job_frame *job_frame, json_t *out)
 {
-    struct tally total = {0};
-    struct tally *tallies[DIMENSION_COUNT];
-    for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
-        tallies[by] = g_new0(struct tally, names_count(&job_frame->names[by]));
-    tally_rows(job_frame, &total, tallies);
-    g_autofree double *from_submission = job_frame_measure(job_frame, row_wait_s);
-    g_autofree double *from_eligibility = job_frame->fields & FIELD_ELIGIBLE
-                                              ? job_frame_measure(job_frame, row_eligible_wait_s)
-                                              : NULL;
-    struct waits waits = {from_submission, from_eligibility};
-
+    const struct query *query = &job_frame->query;
     json_t *breakdowns = json_object();
-    for (enum dimension by = 0; by < DIMENSION_COUNT; by++) {
-        json_object_set_new(breakdowns, dimension_name(by),
-                            describe_dimension(job_frame, by, tallies[by], &waits));
-        g_free(tallies[by]);
-    }
+    for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
+        if (is_wanted(query, by))
+            json_object_set_new(breakdowns, dimension_name(by), describe_dimension(job_frame, by));
+    if (query->is_crossed)
+        json_object_set_new(breakdowns, crossed_name(query->crossed).text,
+                            break_down(job_frame, query->crossed[0], query->crossed[1]));
     json_put_count(out, "users", (int64_t)json_array_size(json_object_get(breakdowns, "user")));
-    g_autoptr(Json) totals = describe(job_frame, &total, &waits, NULL, NULL);
+    g_autoptr(Json) totals = break_down(job_frame, DIMENSION_COUNT, DIMENSION_COUNT);
     json_object_update(out, json_array_get(totals, 0));
     json_object_set_new(out, "by", breakdowns);
 }

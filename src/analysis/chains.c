@@ -16,23 +16,10 @@ static int64_t start_of_overstayer(const struct row *row)
     return row->selected && row->accuracy == ACCURACY_OVERSTAYER ? row->start_s : TIME_NONE;
 }
 
-static guint hash_likeness(const void *data)
-{
-    const struct row *row = data;
-    return (row->names[BY_USER] * 31 + row->family) * 31 + (guint)row->cpus;
-}
-
-static gboolean are_alike(const void *first, const void *second)
-{
-    const struct row *a = first;
-    const struct row *b = second;
-    return a->names[BY_USER] == b->names[BY_USER] && a->family == b->family && a->cpus == b->cpus;
-}
-
 static GPtrArray *find_chains(const struct job_frame *job_frame)
 {
     GPtrArray *chains = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) kinds = chain_ends_new(hash_likeness, are_alike);
+    g_autoptr(GHashTable) kinds = chain_ends_new(row_likeness_hash, rows_are_alike);
     g_auto(RowOrder) order = job_frame_order(job_frame, start_of_overstayer);
     for (size_t i = 0; i < order.count; i++) {
         struct row *row = &job_frame->rows[order.indices[i]];

@@ -1,17 +1,34 @@
 #include "analysis/job_frame.h"
 
+#include "analysis/coverage.h"
 #include "analysis/ranks.h"
-#include "base/calendar.h"
+#include "analysis/size_classes.h"
 #include "base/text.h"
 
 #include <math.h>
 #include <string.h>
 
+#define UNTYPED_GPUS "(untyped)"
+
+struct account_facts {
+    uint32_t parent;
+    bool matches;
+};
+
 const char *dimension_name(enum dimension dimension)
 {
-    static const char *const names[] = {"user", "account", "partition", "qos",
-                                        "tag",  "month",   "year"};
+    static const char *const names[] = {"user",  "account",   "partition", "qos",
+                                        "tag",   "node_type", "gpu_type",  "size",
+                                        "month", "year",      "job"};
     return names[dimension];
+}
+
+struct crossed_text crossed_name(const enum dimension crossed[2])
+{
+    struct crossed_text out;
+    g_snprintf(out.text, sizeof out.text, "%s,%s", dimension_name(crossed[0]),
+               dimension_name(crossed[1]));
+    return out;
 }
 
 struct job_frame *job_frame_new(const struct query *query)
@@ -20,7 +37,14 @@ struct job_frame *job_frame_new(const struct query *query)
     job_frame->query = *query;
     for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
         names_init(&job_frame->names[by]);
+    size_classes_name(&job_frame->names[BY_SIZE]);
     names_init(&job_frame->families);
+    job_frame->accounts = g_array_new(false, false, sizeof(struct account_facts));
+    g_array_append_vals(job_frame->accounts,
+                        &(struct account_facts){.matches = !query->filters[BY_ACCOUNT]}, 1);
+    job_frame->efficiencies = g_array_new(false, false, sizeof(struct efficiency));
+    job_frame->ids = g_string_chunk_new(1 << 16);
+    site_facts_init(&job_frame->site);
     return job_frame;
 }
 
@@ -31,6 +55,12 @@ void job_frame_free(struct job_frame *job_frame)
     for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
         names_release(&job_frame->names[by]);
     names_release(&job_frame->families);
+    g_array_unref(job_frame->accounts);
+    g_array_unref(job_frame->efficiencies);
+    g_string_chunk_free(job_frame->ids);
+    site_facts_clear(&job_frame->site);
+    slices_clear(&job_frame->months);
+    slices_clear(&job_frame->years);
     g_free(job_frame->rows);
     g_free(job_frame);
 }
@@ -39,6 +69,29 @@ bool job_frame_is_personal(const struct job_frame *job_frame)
 {
     const char *users = job_frame->query.filters[BY_USER];
     return users && !strchr(users, ',');
+}
+
+double job_frame_capacity(const struct job_frame *job_frame, enum held held)
+{
+    uint32_t needed = FIELD_START | (held == HELD_MEMORY ? FIELD_MEMORY : 0);
+    return (job_frame->fields & needed) == needed ? job_frame->site.capacity[held] : 0;
+}
+
+static struct account_facts account_at(const struct job_frame *job_frame, uint32_t account)
+{
+    return g_array_index(job_frame->accounts, struct account_facts, account);
+}
+
+uint32_t job_frame_parent(const struct job_frame *job_frame, uint32_t account)
+{
+    return account_at(job_frame, account).parent;
+}
+
+struct efficiency *job_frame_efficiency(const struct job_frame *job_frame, const struct row *row)
+{
+    return row->efficiency
+               ? &g_array_index(job_frame->efficiencies, struct efficiency, row->efficiency - 1)
+               : NULL;
 }
 
 /* FNV-1a. */
@@ -64,22 +117,80 @@ static uint32_t family_of(struct job_frame *job_frame, const char *name)
     return names_number(&job_frame->families, family);
 }
 
+/* Numbers those above it too. A filter that names an account lets through all below it. */
+static uint32_t number_account(struct job_frame *job_frame, const char *name)
+{
+    uint32_t number = names_find(&job_frame->names[BY_ACCOUNT], name);
+    if (number != NO_NAME || !name || !*name)
+        return number;
+    uint32_t parent = number_account(job_frame, site_facts_parent(&job_frame->site, name));
+    bool parent_matches = account_at(job_frame, parent).matches;
+    struct account_facts account = {parent_matches ? parent : NO_NAME,
+                                    parent_matches ||
+                                        text_list_has(job_frame->query.filters[BY_ACCOUNT], name)};
+    g_array_append_val(job_frame->accounts, account);
+    return names_number(&job_frame->names[BY_ACCOUNT], name);
+}
+
 static void name_row(struct job_frame *job_frame, struct row *row, const struct job_record *record)
 {
     const char *tag =
         record->tag ? record->tag : tagger_tag(job_frame->query.tagger, record->request.name);
-    const char *texts[FILTER_COUNT] = {record->request.user, record->request.account,
-                                       record->request.partition, record->request.qos, tag};
-    row->matches = true;
+    const char *texts[FILTER_COUNT] = {record->request.user, NULL, record->request.partition,
+                                       record->request.qos, tag};
+    row->names[BY_ACCOUNT] = number_account(job_frame, record->request.account);
+    row->matches = account_at(job_frame, row->names[BY_ACCOUNT]).matches;
     for (enum dimension by = 0; by < FILTER_COUNT; by++) {
         const char *filter = job_frame->query.filters[by];
+        if (by == BY_ACCOUNT)
+            continue;
         row->names[by] = names_number(&job_frame->names[by], texts[by]);
         if (filter && !(texts[by] && text_list_has(filter, texts[by])))
             row->matches = false;
     }
-    if (row->matches && (row->accuracy == ACCURACY_OVERSTAYER || job_frame_is_personal(job_frame)))
-        row->family = family_of(job_frame, record->request.name);
     job_frame->fields |= tag ? FIELD_TAG : 0;
+}
+
+static void measure_row(struct job_frame *job_frame, struct row *row,
+                        const struct job_record *record)
+{
+    struct efficiency efficiency;
+    if (!efficiency_of(record, &efficiency))
+        return;
+    job_frame->has_measurements = true;
+    if (row->matches) {
+        efficiency.id = g_string_chunk_insert(job_frame->ids, record->id);
+        row->efficiency = g_array_append_val(job_frame->efficiencies, efficiency)->len;
+    }
+}
+
+static const char *gpu_type_of(const struct job_record *record, const char *type_on_nodes)
+{
+    if (record->allocated_gpus == 0 && record->request.gpus == 0)
+        return NULL;
+    const char *type = record->allocated_gpu_type;
+    type = type ? type : record->request.gpu_type;
+    type = type ? type : type_on_nodes;
+    return type ? type : UNTYPED_GPUS;
+}
+
+/* The names by which nothing is filtered. */
+static void describe_row(struct job_frame *job_frame, struct row *row,
+                         const struct job_record *record)
+{
+    struct names *names = job_frame->names;
+    struct node_type_facts nodes = {0};
+    if (record->node_list)
+        nodes = site_facts_type_of(&job_frame->site, record->node_list);
+    row->names[BY_NODE_TYPE] = names_number(&names[BY_NODE_TYPE], nodes.name);
+    row->names[BY_GPU_TYPE] =
+        names_number(&names[BY_GPU_TYPE], gpu_type_of(record, nodes.gpu_type));
+    if (row->has_cpus)
+        row->names[BY_SIZE] = size_class_of(row->cpus ? row->cpus : record->request.cpus);
+    if (job_frame->query.dimensions & 1U << BY_JOB)
+        row->names[BY_JOB] = names_number(&names[BY_JOB], record->id);
+    if (row->efficiency || row->accuracy == ACCURACY_OVERSTAYER || job_frame_is_personal(job_frame))
+        row->family = family_of(job_frame, record->request.name);
 }
 
 static void time_row(struct row *row, const struct job_record *record)
@@ -117,6 +228,8 @@ struct row *job_frame_add(struct job_frame *job_frame, const struct job_record *
     *row = (struct row){
         .cpus = MAX(0, record->allocated_cpus),
         .gpus = record->allocated_gpus,
+        .memory_mib = record->allocated_memory_mib,
+        .lacks_billing = job_record_ran(record) && record->billing < 0,
         .accuracy = ACCURACY_UNKNOWN,
         .ran = job_record_ran(record),
         .ran_untimed = job_record_ran_untimed(record),
@@ -130,6 +243,11 @@ struct row *job_frame_add(struct job_frame *job_frame, const struct job_record *
         row->accuracy = accuracy_classify(&job_frame->query.accuracy, row->runtime_s, row->limit_s,
                                           record->state == JOB_TIMEOUT);
     name_row(job_frame, row, record);
+    measure_row(job_frame, row, record);
+    if (row->matches)
+        describe_row(job_frame, row, record);
+    job_frame->has_billing |= row->ran && !row->lacks_billing;
+    job_frame->is_complete |= record->from_swf || record->from_mete;
     row->job_key = hash_text((uint64_t)row->names[BY_USER] << 32 | 1, record->id);
     job_frame->fields |= job_record_fields(record);
     return row;
@@ -195,32 +313,53 @@ static void mark_runs_that_ran_again(struct job_frame *job_frame)
     }
 }
 
-/* Numbers the month and year of each day once. */
-static void date_row(struct job_frame *job_frame, struct row *row, GHashTable *rows_by_day)
+/* They have waited until the history was written, and belong to that time. */
+static void date_waiting_jobs(struct job_frame *job_frame)
 {
-    void *day = GSIZE_TO_POINTER(calendar_day(row_last_s(row), job_frame->setting.zone));
-    const struct row *same_day = g_hash_table_lookup(rows_by_day, day);
-    if (same_day) {
-        row->names[BY_MONTH] = same_day->names[BY_MONTH];
-        row->names[BY_YEAR] = same_day->names[BY_YEAR];
-        return;
-    }
-    struct instant_text date = instant_format(row_last_s(row), job_frame->setting.zone);
-    date.text[strlen("2026-03")] = '\0';
-    row->names[BY_MONTH] = names_number(&job_frame->names[BY_MONTH], date.text);
-    date.text[strlen("2026")] = '\0';
-    row->names[BY_YEAR] = names_number(&job_frame->names[BY_YEAR], date.text);
-    g_hash_table_insert(rows_by_day, day, row);
+    int64_t now_s = MAX(job_frame->setting.now_s, coverage_extent(job_frame).until_s);
+    for (struct row *row = job_frame->rows; row < job_frame->rows + job_frame->count; row++)
+        if (row_still_waits(row) && row->submit_s != TIME_NONE)
+            row->runtime_s = now_s - row->submit_s;
+}
+
+/* An edge that the query puts among the input's dates is believed. */
+static void find_period(struct job_frame *job_frame)
+{
+    struct span period = job_frame_period(job_frame);
+    struct span extent = coverage_extent(job_frame);
+    struct span covered = coverage_of(job_frame, extent);
+    if (period.from_s >= extent.from_s || period.until_s <= covered.from_s)
+        covered.from_s = extent.from_s;
+    if (period.until_s <= extent.until_s || period.from_s >= covered.until_s)
+        covered.until_s = extent.until_s;
+    job_frame->extent = span_overlap(extent, period);
+    job_frame->covered = span_overlap(covered, period);
+}
+
+static struct slices name_slices(struct job_frame *job_frame, enum dimension by)
+{
+    struct slices slices = job_frame_slices(job_frame, by == BY_MONTH ? SLICE_MONTH : SLICE_YEAR);
+    for (uint32_t i = 0; i < slices_count(&slices); i++)
+        names_number(&job_frame->names[by], slices.names->pdata[i]);
+    return slices;
+}
+
+struct slices job_frame_slices(const struct job_frame *job_frame, enum slice_unit unit)
+{
+    return slices_of(job_frame->extent.from_s,
+                     MIN(job_frame->extent.until_s, job_frame->setting.until_s - 1), unit,
+                     job_frame->setting.zone);
 }
 
 void job_frame_close(struct job_frame *job_frame, const struct job_frame_setting *setting)
 {
     job_frame->setting = *setting;
-    if (job_frame->count == 0)
-        return;
     mark_runs_that_ran_again(job_frame);
+    date_waiting_jobs(job_frame);
+    find_period(job_frame);
+    job_frame->months = name_slices(job_frame, BY_MONTH);
+    job_frame->years = name_slices(job_frame, BY_YEAR);
     bool has_period = setting->from_s != TIME_NONE || setting->until_s != TIME_NEVER;
-    g_autoptr(GHashTable) rows_by_day = g_hash_table_new(NULL, NULL);
     for (size_t i = 0; i < job_frame->count; i++) {
         struct row *row = &job_frame->rows[i];
         int64_t last_s = row_last_s(row);
@@ -228,8 +367,10 @@ void job_frame_close(struct job_frame *job_frame, const struct job_frame_setting
         row->selected =
             row->matches &&
             (is_dated ? last_s >= setting->from_s && last_s < setting->until_s : !has_period);
-        if (row->selected && is_dated)
-            date_row(job_frame, row, rows_by_day);
+        if (row->selected && is_dated) {
+            row->names[BY_MONTH] = slices_index(&job_frame->months, last_s) + 1;
+            row->names[BY_YEAR] = slices_index(&job_frame->years, last_s) + 1;
+        }
     }
 }
 
@@ -261,6 +402,19 @@ struct row_order job_frame_order(const struct job_frame *job_frame,
             items[count++] = (struct timed_index){time_s, (uint32_t)i};
     }
     return (struct row_order){indices_by_time(items, count), count};
+}
+
+guint row_likeness_hash(const void *data)
+{
+    const struct row *row = data;
+    return (row->names[BY_USER] * 31 + row->family) * 31 + (guint)row->cpus;
+}
+
+gboolean rows_are_alike(const void *first, const void *second)
+{
+    const struct row *a = first;
+    const struct row *b = second;
+    return a->names[BY_USER] == b->names[BY_USER] && a->family == b->family && a->cpus == b->cpus;
 }
 
 double row_wait_s(const struct row *row)

@@ -4,7 +4,10 @@
  * ran at the edges of the period. */
 #pragma once
 
+#include "analysis/efficiency.h"
 #include "analysis/measures.h"
+#include "analysis/site_facts.h"
+#include "analysis/slices.h"
 #include "analysis/tagger.h"
 #include "base/names.h"
 #include "model/record.h"
@@ -15,17 +18,42 @@ enum dimension {
     BY_PARTITION,
     BY_QOS,
     BY_TAG,
+    BY_NODE_TYPE,
+    BY_GPU_TYPE,
+    BY_SIZE,
     BY_MONTH,
     BY_YEAR,
+    BY_JOB,
     DIMENSION_COUNT,
-    FILTER_COUNT = BY_MONTH,
+    FILTER_COUNT = BY_NODE_TYPE,
 };
 
 const char *dimension_name(enum dimension dimension);
 
+static inline bool dimension_is_time(enum dimension dimension)
+{
+    return dimension == BY_MONTH || dimension == BY_YEAR;
+}
+
+/* Whether its names are numbered in an order of their own. */
+static inline bool dimension_has_order(enum dimension dimension)
+{
+    return dimension == BY_SIZE || dimension_is_time(dimension);
+}
+
+struct crossed_text {
+    char text[32];
+};
+
+/* `account,month`. */
+struct crossed_text crossed_name(const enum dimension crossed[2]);
+
 /* Everything is borrowed for the job frame's life. Lists are `a,b,c`, and NULL lets all through. */
 struct query {
     const char *filters[FILTER_COUNT];
+    unsigned dimensions; /* a bit for each to break down by; 0: all but jobs */
+    bool is_crossed;
+    enum dimension crossed[2];
     const char *production; /* partitions */
     struct tagger *tagger;
     struct accuracy_rules accuracy;
@@ -33,13 +61,26 @@ struct query {
     int64_t min_jobs;     /* for a place among the most accurate */
 };
 
+/* Where the rows' charges come from. */
+enum costs {
+    COSTS_NONE,
+    COSTS_BY_POLICY,
+    COSTS_BY_SCHEDULER,
+    COSTS_RECORDED,
+    COSTS_BY_CPUS, /* a unit for each CPU-hour */
+};
+
 /* What is known once every record has been read. */
 struct job_frame_setting {
     GTimeZone *zone;
-    int64_t from_s;       /* or TIME_NONE */
-    int64_t until_s;      /* or TIME_NEVER */
-    int64_t cluster_cpus; /* 0: unknown */
-    bool has_costs;
+    int64_t from_s;  /* or TIME_NONE */
+    int64_t until_s; /* or TIME_NEVER */
+    name_list input; /* empty: the running scheduler's history */
+    const char *policy;
+    int64_t malformed;
+    int64_t duplicates;
+    int64_t now_s; /* of a live history; else TIME_NONE */
+    enum costs costs;
     const char *currency; /* NULL: units have no price */
     double money_per_unit;
 };
@@ -49,14 +90,16 @@ struct row {
     int64_t start_s;
     int64_t runtime_s; /* if it never ran, how long it is known to have waited */
     uint64_t job_key;  /* the same for all runs of a job */
-    double charge;     /* service units */
-    int32_t limit_s;   /* 0: none, or unknown */
-    int32_t held_s;    /* from submission to eligibility; below 0: unknown */
+    micro_units charge;
+    int64_t memory_mib;
+    int32_t limit_s; /* 0: none, or unknown */
+    int32_t held_s;  /* from submission to eligibility; below 0: unknown */
     int32_t cpus;
     int32_t gpus;
     uint32_t names[DIMENSION_COUNT];
-    uint32_t family;  /* the job's name without its numbers; kept only where it is needed */
-    uint8_t accuracy; /* enum accuracy_class */
+    uint32_t family;     /* the job's name without its numbers; kept only where it is needed */
+    uint32_t efficiency; /* counted from 1; 0: nothing was measured */
+    uint8_t accuracy;    /* enum accuracy_class */
     bool ran : 1;
     bool ran_untimed : 1; /* for how long is unknown, so `ran` is false */
     bool has_wait : 1;    /* of such a row: `runtime_s` is its wait */
@@ -65,8 +108,9 @@ struct row {
     bool interrupted : 1; /* it was stopped in a way that lets a job run again */
     bool ran_again : 1;   /* a later row stands for the job */
     bool is_near_miss : 1;
-    bool matches : 1;  /* the filters */
-    bool selected : 1; /* it matches, and ended in the period */
+    bool lacks_billing : 1; /* it ran, and its record does not say at what rate */
+    bool matches : 1;       /* the filters */
+    bool selected : 1;      /* it matches, and ended in the period */
 };
 
 typedef struct job_frame {
@@ -77,7 +121,20 @@ typedef struct job_frame {
     size_t capacity;
     struct names names[DIMENSION_COUNT];
     struct names families;
-    uint32_t fields; /* enum record_field */
+    GArray *accounts;       /* by number: the parent's, and whether the filter lets it through */
+    GArray *efficiencies;   /* of rows that match */
+    GStringChunk *ids;      /* of those */
+    struct site_facts site; /* to be filled in before the first record */
+    uint32_t fields;        /* enum record_field */
+    bool has_measurements;
+    bool has_billing;
+    bool is_complete; /* it is a whole log, not a dump of some period */
+
+    /* Set when it is closed. */
+    struct span extent;   /* of the dates in the period */
+    struct span covered;  /* the part of that over which use is measured; see coverage.h */
+    struct slices months; /* of the extent, numbered as in `names` but from 0 */
+    struct slices years;
 } Job_frame;
 
 struct job_frame *job_frame_new(const struct query *query);
@@ -88,6 +145,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job_frame, job_frame_free)
 struct row *job_frame_add(struct job_frame *job_frame, const struct job_record *record);
 /* After the last record. The setting's pointers are borrowed for the job frame's life. */
 void job_frame_close(struct job_frame *job_frame, const struct job_frame_setting *setting);
+
+static inline struct span job_frame_period(const struct job_frame *job_frame)
+{
+    return (struct span){job_frame->setting.from_s, job_frame->setting.until_s};
+}
+
+/* Of the extent. */
+struct slices job_frame_slices(const struct job_frame *job_frame, enum slice_unit unit);
+/* 0 if it is unknown, or the rows do not say what they held of it and when. */
+double job_frame_capacity(const struct job_frame *job_frame, enum held held);
+/* NO_NAME at the top of the tree, and at the top of what the filter lets through. */
+uint32_t job_frame_parent(const struct job_frame *job_frame, uint32_t account);
+/* NULL if nothing was measured. Borrowed until the next row is added. */
+struct efficiency *job_frame_efficiency(const struct job_frame *job_frame, const struct row *row);
 
 /* Whether the query is about one person. */
 bool job_frame_is_personal(const struct job_frame *job_frame);
@@ -116,6 +187,21 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RowOrder, row_order_clear)
 int64_t row_last_s(const struct row *row);
 /* Of a run, or TIME_NONE. */
 int64_t row_start_s(const struct row *row);
+
+static inline bool row_still_waits(const struct row *row)
+{
+    return row->unfinished && !row->ran && !row->ran_untimed;
+}
+
+static inline double row_amount(const struct row *row, enum held held)
+{
+    return held == HELD_MEMORY ? (double)row->memory_mib
+                               : (held == HELD_CPUS ? row->cpus : row->gpus);
+}
+
+/* For tables of rows of one user, with the same CPUs and the same name but for numbers. */
+guint row_likeness_hash(const void *data);
+gboolean rows_are_alike(const void *first, const void *second);
 
 /* Each is NaN where it is unknown. A job's wait is that of its last run. */
 double row_wait_s(const struct row *row);

@@ -50,7 +50,7 @@ static json_t *describe(const struct score *scores, const struct names *names, i
     return list;
 }
 
-/* Among equals, more jobs come first. */
+/* Among equals, more jobs come first. Whoever never fitted a limit is no example. */
 static json_t *best_users(const struct contest *contest, enum dimension within, uint32_t number)
 {
     const struct job_frame *job_frame = contest->job_frame;
@@ -58,6 +58,9 @@ static json_t *best_users(const struct contest *contest, enum dimension within, 
     json_t *list = describe(scores, &job_frame->names[BY_USER], job_frame->query.min_jobs);
     keep_largest(list, "jobs", SIZE_MAX);
     keep_largest(list, "normal_fraction", LEADER_COUNT);
+    for (size_t i = json_array_size(list); i-- > 0;)
+        if (json_number_at(json_array_get(list, i), "normal_fraction") == 0)
+            json_array_remove(list, i);
     return list;
 }
 

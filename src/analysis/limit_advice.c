@@ -76,8 +76,9 @@ void add_limit_advice(const struct job_frame *job_frame, json_t *out)
         spreads_by_group(runtimes_s, groups, job_frame->count, kinds->len);
     json_t *list = json_array();
     for (guint i = 1; i < kinds->len; i++)
-        json_array_append_new(
-            list, describe(job_frame, &g_array_index(kinds, struct kind, i), &spreads[i]));
+        if (spreads[i].count >= ADVICE_JOBS_MIN)
+            json_array_append_new(
+                list, describe(job_frame, &g_array_index(kinds, struct kind, i), &spreads[i]));
     keep_largest(list, "jobs", KINDS_LISTED);
     json_object_set_new(out, "limit_advice", list);
 }

@@ -1,4 +1,4 @@
-/* What ran at each instant: the most CPUs ever in use, and which jobs arrived as new work. */
+/* What ran at each instant: the most that was ever in use, and which jobs arrived as new work. */
 #include "analysis/parts.h"
 #include "analysis/ranks.h"
 #include "base/min_heap.h"
@@ -11,8 +11,8 @@ struct sweep {
     size_t next_start;
     struct min_heap ends; /* of the rows that run */
     int64_t *running;     /* jobs, by owner_of() */
-    int64_t cpus;
-    int64_t peak_cpus;
+    double in_use[HELD_COUNT];
+    double peaks[HELD_COUNT];
 };
 
 /* A job without an account runs under its user's own. */
@@ -23,13 +23,24 @@ static size_t owner_of(const struct job_frame *job_frame, const struct row *row)
                : names_count(&job_frame->names[BY_ACCOUNT]) + row->names[BY_USER];
 }
 
+/* Runs that all touch the period and overlap each other do so within it, so the rest can be left
+ * out of the peaks. */
+static void count_run(struct sweep *sweep, const struct row *row, int change)
+{
+    sweep->running[owner_of(sweep->job_frame, row)] += change;
+    struct span period = job_frame_period(sweep->job_frame);
+    if (!row->matches || row_last_s(row) <= period.from_s || row->start_s >= period.until_s)
+        return;
+    for (enum held held = 0; held < HELD_COUNT; held++) {
+        sweep->in_use[held] += change * row_amount(row, held);
+        sweep->peaks[held] = MAX(sweep->peaks[held], sweep->in_use[held]);
+    }
+}
+
 static void end_runs(struct sweep *sweep, int64_t now_s)
 {
-    for (struct min_heap_entry end; min_heap_take(&sweep->ends, now_s, &end);) {
-        const struct row *row = end.item;
-        sweep->running[owner_of(sweep->job_frame, row)]--;
-        sweep->cpus -= row->cpus;
-    }
+    for (struct min_heap_entry end; min_heap_take(&sweep->ends, now_s, &end);)
+        count_run(sweep, end.item, -1);
 }
 
 /* Applies the starts before this instant, and the ends up to and at it. */
@@ -43,9 +54,7 @@ static void sweep_to(struct sweep *sweep, int64_t now_s)
             continue;
         end_runs(sweep, row->start_s);
         min_heap_add(&sweep->ends, row_last_s(row), 0, row);
-        sweep->running[owner_of(sweep->job_frame, row)]++;
-        sweep->cpus += row->cpus;
-        sweep->peak_cpus = MAX(sweep->peak_cpus, sweep->cpus);
+        count_run(sweep, row, 1);
     }
     end_runs(sweep, now_s);
 }
@@ -84,7 +93,9 @@ void add_occupancy(const struct job_frame *job_frame, const struct row_order *ar
             waits_s[arrivals->indices[i]] = NAN;
     }
     sweep_to(&sweep, TIME_NEVER);
-    json_put_figure(out, "peak_cpus", sweep.peak_cpus ? (double)sweep.peak_cpus : NAN);
+    for (enum held held = 0; held < HELD_COUNT; held++)
+        json_put_figure(out, held_keys[held].peak,
+                        sweep.peaks[held] > 0 ? sweep.peaks[held] / held_keys[held].unit : NAN);
     row_order_clear(&sweep.starts);
     min_heap_release(&sweep.ends);
     put_new_work(job_frame, waits_s, out);

@@ -7,6 +7,17 @@ double ratio(double part, double whole)
     return whole > 0 ? part / whole : NAN;
 }
 
+/* Money keeps nine places, which is all but the noise of a product in binary. */
+void put_cost(json_t *out, const char *charge_key, const char *money_key, double charge,
+              const struct job_frame_setting *setting)
+{
+    double units = round(charge) / MICRO_PER_UNIT;
+    if (setting->costs != COSTS_NONE)
+        json_put_figure(out, charge_key, units);
+    if (setting->costs != COSTS_NONE && setting->currency)
+        json_put_figure(out, money_key, round(units * setting->money_per_unit * 1e9) / 1e9);
+}
+
 void keep_largest(json_t *rows, const char *key, size_t most)
 {
     json_sort(rows, json_compare_falling, key);
@@ -19,21 +30,32 @@ static int64_t submission_of(const struct row *row)
     return row->ran_again ? TIME_NONE : row->submit_s;
 }
 
-static json_t *missing_fields(uint32_t fields)
+static json_t *missing_fields(const struct job_frame *job_frame)
 {
     static const struct {
         enum record_field field;
         const char *name;
     } wanted[] = {
-        {FIELD_USER, "user"},         {FIELD_ACCOUNT, "account"}, {FIELD_PARTITION, "partition"},
-        {FIELD_QOS, "qos"},           {FIELD_TAG, "tag"},         {FIELD_SUBMIT, "submit"},
-        {FIELD_ELIGIBLE, "eligible"}, {FIELD_START, "start"},     {FIELD_RUNTIME, "runtime"},
-        {FIELD_CPUS, "cpus"},         {FIELD_GPUS, "gpus"},       {FIELD_TIME_LIMIT, "time_limit"},
+        {FIELD_USER, "user"},
+        {FIELD_ACCOUNT, "account"},
+        {FIELD_PARTITION, "partition"},
+        {FIELD_QOS, "qos"},
+        {FIELD_TAG, "tag"},
+        {FIELD_SUBMIT, "submit"},
+        {FIELD_ELIGIBLE, "eligible"},
+        {FIELD_START, "start"},
+        {FIELD_RUNTIME, "runtime"},
+        {FIELD_CPUS, "cpus"},
+        {FIELD_MEMORY, "memory"},
+        {FIELD_GPUS, "gpus"},
+        {FIELD_TIME_LIMIT, "time_limit"},
     };
     json_t *names = json_array();
     for (size_t i = 0; i < G_N_ELEMENTS(wanted); i++)
-        if (!(fields & wanted[i].field))
+        if (!(job_frame->fields & wanted[i].field))
             json_array_append_new(names, json_string(wanted[i].name));
+    if (!job_frame->has_measurements)
+        json_array_append_new(names, json_string("use"));
     return names;
 }
 
@@ -47,6 +69,8 @@ static void add_query(const struct job_frame *job_frame, json_t *out)
     json_t *asked =
         json_pack("{so so so}", "filters", filters, "from", json_seconds(job_frame->setting.from_s),
                   "until", json_seconds(job_frame->setting.until_s));
+    if (query->is_crossed)
+        json_put_text(asked, "crossed", crossed_name(query->crossed).text);
     json_put_text(asked, "production", query->production);
     json_put_count(asked, "checkpoint_s", query->checkpoint_s);
     json_put_count(asked, "min_jobs", query->min_jobs);
@@ -56,14 +80,31 @@ static void add_query(const struct job_frame *job_frame, json_t *out)
     json_object_set_new(out, "options", asked);
 }
 
+void put_setting(json_t *out, const struct job_frame *job_frame)
+{
+    static const char *const costs[] = {NULL, "policy", "scheduler", "recorded", "cpus"};
+    const struct job_frame_setting *setting = &job_frame->setting;
+    json_object_set_new(out, "input", json_texts(setting->input));
+    json_put_text(out, "policy", setting->policy);
+    json_put_text(out, "costs", costs[setting->costs]);
+    json_put_text(out, "currency", setting->currency);
+    json_put_figure(out, "money_per_unit", setting->currency ? setting->money_per_unit : NAN);
+    json_put_text(out, "timezone", g_time_zone_get_identifier(setting->zone));
+    json_put_count(out, "malformed", setting->malformed);
+    json_put_count(out, "duplicates", setting->duplicates);
+    int64_t unbilled = 0;
+    for (size_t i = 0; setting->costs == COSTS_RECORDED && i < job_frame->count; i++)
+        unbilled += job_frame->rows[i].selected && job_frame->rows[i].lacks_billing;
+    json_put_count(out, "unbilled_runs", unbilled);
+    add_query(job_frame, out);
+}
+
 json_t *statistics_of(const struct job_frame *job_frame)
 {
     json_t *out = json_object();
     add_breakdowns(job_frame, out);
-    json_put_text(out, "currency", job_frame->setting.currency);
-    json_put_text(out, "timezone", g_time_zone_get_identifier(job_frame->setting.zone));
-    json_object_set_new(out, "missing", missing_fields(job_frame->fields));
-    add_query(job_frame, out);
+    put_setting(out, job_frame);
+    json_object_set_new(out, "missing", missing_fields(job_frame));
 
     g_auto(RowOrder) arrivals = job_frame_order(job_frame, submission_of);
     add_occupancy(job_frame, &arrivals, out);
@@ -71,6 +112,7 @@ json_t *statistics_of(const struct job_frame *job_frame)
     add_distributions(job_frame, &arrivals, out);
     add_leaders(job_frame, out);
     add_chains(job_frame, out);
+    add_savings(job_frame, out);
     if (job_frame_is_personal(job_frame))
         add_limit_advice(job_frame, out);
     return out;

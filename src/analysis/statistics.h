@@ -7,3 +7,15 @@
 
 /* The job frame must be closed. A new reference. */
 json_t *statistics_of(const struct job_frame *job_frame);
+
+/* What smaller requests would save: first the cost, and among equals the sum of the shares of all
+ * CPU-hours, GiB-hours and GPU-hours. */
+struct saving_rank {
+    double charge;
+    double share;
+};
+
+/* Of a row under `by`. */
+struct saving_rank saving_rank_of(const json_t *group, const json_t *statistics);
+/* Below 0 if `a` saves more. */
+int saving_ranks_compare(struct saving_rank a, struct saving_rank b);

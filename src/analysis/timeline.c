@@ -1,4 +1,4 @@
-/* CPUs in use and jobs in the queue, each as its exact mean over equal steps of time. */
+/* What was in use, and jobs in the queue, each as its exact mean over equal steps of time. */
 #include "analysis/parts.h"
 #include "base/calendar.h"
 
@@ -56,22 +56,6 @@ static double put_means(json_t *out, const char *key, const struct load *load,
     return total / (double)(axis->last_s - axis->first_s);
 }
 
-/* The whole input's span, so that one user's share is of the same time as everyone's. */
-static struct axis span_of(const struct job_frame *job_frame)
-{
-    struct axis axis = {.first_s = TIME_NEVER, .last_s = TIME_NONE};
-    for (size_t i = 0; i < job_frame->count; i++) {
-        const struct row *row = &job_frame->rows[i];
-        int64_t first_s = row->submit_s != TIME_NONE ? row->submit_s : row->start_s;
-        if (first_s != TIME_NONE)
-            axis.first_s = MIN(axis.first_s, first_s);
-        axis.last_s = MAX(axis.last_s, row_last_s(row));
-    }
-    axis.first_s = MAX(axis.first_s, job_frame->setting.from_s);
-    axis.last_s = MIN(axis.last_s, job_frame->setting.until_s);
-    return axis;
-}
-
 static void choose_steps(struct axis *axis, GTimeZone *zone)
 {
     static const int64_t steps_s[] = {1,      10,         MINUTE_S, 5 * MINUTE_S, 15 * MINUTE_S,
@@ -93,40 +77,64 @@ static int64_t left_queue_s(const struct row *row)
     return row->unfinished ? TIME_NEVER : row_last_s(row);
 }
 
-void add_timeline(const struct job_frame *job_frame, json_t *out)
+static json_t *describe_timeline(const struct job_frame *job_frame, struct axis *axis, json_t *out)
 {
-    struct axis axis = span_of(job_frame);
-    bool is_dated = axis.first_s <= axis.last_s;
-    double cluster_cpus = (double)job_frame->setting.cluster_cpus;
-    json_object_set_new(out, "first", json_seconds(is_dated ? axis.first_s : TIME_NONE));
-    json_object_set_new(out, "last", json_seconds(is_dated ? axis.last_s : TIME_NONE));
-    json_put_figure(out, "cpus", cluster_cpus > 0 ? cluster_cpus : NAN);
-    json_put_figure(out, "utilization", NAN);
-    if (axis.first_s >= axis.last_s || !(job_frame->fields & FIELD_START))
-        return;
-
-    choose_steps(&axis, job_frame->setting.zone);
-    struct load cpus = {0};
-    struct load gpus = {0};
+    choose_steps(axis, job_frame->setting.zone);
+    struct load in_use[HELD_COUNT] = {0};
     struct load queue = {0};
     for (size_t i = 0; i < job_frame->count; i++) {
         const struct row *row = &job_frame->rows[i];
         if (!row->matches)
             continue;
-        load_add(&cpus, &axis, row_start_s(row), row_last_s(row), row->cpus);
-        load_add(&gpus, &axis, row_start_s(row), row_last_s(row), row->gpus);
-        load_add(&queue, &axis, row->submit_s, left_queue_s(row), !row->ran_again);
+        for (enum held held = 0; held < HELD_COUNT; held++)
+            load_add(&in_use[held], axis, row_start_s(row), row_last_s(row),
+                     row_amount(row, held) / held_keys[held].unit);
+        load_add(&queue, axis, row->submit_s, left_queue_s(row), !row->ran_again);
     }
     json_t *timeline = json_object();
-    json_put_count(timeline, "origin", axis.origin_s);
-    json_put_count(timeline, "step_s", axis.step_s);
-    double mean_cpus = put_means(timeline, "cpus_in_use", &cpus, &axis);
-    json_put_figure(out, "mean_cpus_in_use", mean_cpus);
-    json_put_figure(out, "utilization", ratio(mean_cpus, cluster_cpus));
-    if (job_frame->fields & FIELD_GPUS)
-        json_put_figure(out, "mean_gpus_in_use", put_means(timeline, "gpus_in_use", &gpus, &axis));
+    json_put_count(timeline, "origin", axis->origin_s);
+    json_put_count(timeline, "step_s", axis->step_s);
+    const uint32_t needed[] = {FIELD_START, FIELD_MEMORY, FIELD_GPUS};
+    for (enum held held = 0; held < HELD_COUNT; held++)
+        if (job_frame->fields & needed[held])
+            json_put_figure(out, held_keys[held].mean_in_use,
+                            put_means(timeline, held_keys[held].in_use, &in_use[held], axis));
     if (job_frame->fields & FIELD_SUBMIT)
         json_put_figure(out, "mean_queue_length",
-                        put_means(timeline, "queue_length", &queue, &axis));
-    json_object_set_new(out, "timeline", timeline);
+                        put_means(timeline, "queue_length", &queue, axis));
+    return timeline;
+}
+
+/* The resource of which the jobs held the largest share, if there are two to compare. */
+static const char *fullest_of(const json_t *totals)
+{
+    int known = 0;
+    enum held fullest = HELD_CPUS;
+    for (enum held held = 0; held < HELD_COUNT; held++) {
+        double share = json_number_at(totals, held_keys[held].utilization);
+        known += share > 0;
+        if (share > json_number_at(totals, held_keys[fullest].utilization))
+            fullest = held;
+    }
+    return known > 1 ? held_keys[fullest].name : NULL;
+}
+
+void add_timeline(const struct job_frame *job_frame, json_t *out)
+{
+    /* It is the whole input's time, so that one user's share is of the same as everyone's. */
+    struct axis axis = {job_frame->covered.from_s, job_frame->covered.until_s};
+    bool is_dated = axis.first_s <= axis.last_s;
+    json_object_set_new(out, "first", json_seconds(is_dated ? axis.first_s : TIME_NONE));
+    json_object_set_new(out, "last", json_seconds(is_dated ? axis.last_s : TIME_NONE));
+    json_object_set_new(out, "earliest",
+                        json_seconds(is_dated ? job_frame->extent.from_s : TIME_NONE));
+    json_object_set_new(out, "latest",
+                        json_seconds(is_dated ? job_frame->extent.until_s : TIME_NONE));
+    for (enum held held = 0; held < HELD_COUNT; held++) {
+        double capacity = job_frame->site.capacity[held] / held_keys[held].unit;
+        json_put_figure(out, held_keys[held].capacity, capacity > 0 ? capacity : NAN);
+    }
+    json_put_text(out, "bottleneck", fullest_of(out));
+    if (axis.first_s < axis.last_s && job_frame->fields & FIELD_START)
+        json_object_set_new(out, "timeline", describe_timeline(job_frame, &axis, out));
 }

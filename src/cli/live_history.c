@@ -29,10 +29,9 @@ static bool check_reading(const struct reading *reading, GError **error)
     return !reading->is_damaged || failure(error, "the scheduler sent a job with no id or no user");
 }
 
-bool live_history_read(const char *state, enum live_jobs jobs, live_record_sink *sink,
-                       void *context, GError **error)
+bool live_history_read(const char *state, live_record_sink *sink, void *context, GError **error)
 {
-    g_autoptr(Json) arguments = json_pack("{sb}", "unfinished", jobs == ALL_JOBS);
+    g_autoptr(Json) arguments = json_pack("{sb}", "unfinished", true);
     struct reading reading = {sink, context};
     struct pager pager = {state, "records", arguments, take_records, &reading};
     json_int_t from_id = 0;
@@ -53,11 +52,24 @@ static int compare_arrivals(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+static void sort_without_repeats(GArray *ids)
+{
+    g_array_sort(ids, compare_arrivals);
+    int64_t *id = (int64_t *)ids->data;
+    unsigned kept = 0;
+    for (unsigned i = 0; i < ids->len; i++)
+        if (kept == 0 || id[i] != id[kept - 1])
+            id[kept++] = id[i];
+    g_array_set_size(ids, kept);
+}
+
 static GArray *ids_of_period(const char *state, int64_t from_s, int64_t until_s, GError **error)
 {
     g_autoptr(Json) since = json_pack("{so}", "from", json_seconds(from_s));
     g_autoptr(Json) before = json_pack("{sI sb}", "until", (json_int_t)from_s, "latest", true);
-    g_autoptr(GArray) keys = ended_keys_fetch(state, since, 0, error);
+    /* First, so that a job which ends meanwhile is found twice, and not never. */
+    g_autoptr(Json) unfinished = client_call(state, "unfinished", NULL, error);
+    g_autoptr(GArray) keys = unfinished ? ended_keys_fetch(state, since, 0, error) : NULL;
     GArray *ids = keys ? job_keys_to_ids(ended_keys_fetch(state, before, 0, error)) : NULL;
     if (!ids)
         return NULL;
@@ -67,7 +79,11 @@ static GArray *ids_of_period(const char *state, int64_t from_s, int64_t until_s,
         g_array_append_val(ids, key->id);
         is_past = key->submit_s >= until_s;
     }
-    g_array_sort(ids, compare_arrivals);
+    for (size_t i = 0; i < json_array_size(unfinished); i++) {
+        int64_t id = json_integer_value(json_array_get(unfinished, i));
+        g_array_append_val(ids, id);
+    }
+    sort_without_repeats(ids);
     return ids;
 }
 
@@ -75,12 +91,12 @@ bool live_history_read_period(const char *state, int64_t from_s, int64_t until_s
                               live_record_sink *sink, void *context, GError **error)
 {
     if (from_s == TIME_NONE && until_s == TIME_NEVER)
-        return live_history_read(state, ENDED_JOBS, sink, context, error);
+        return live_history_read(state, sink, context, error);
     g_autoptr(GArray) ids = ids_of_period(state, from_s, until_s, error);
-    g_autoptr(Json) none = json_object();
+    g_autoptr(Json) arguments = json_pack("{sb}", "unfinished", true);
     struct reading reading = {sink, context};
     return ids &&
-           pager_read(&(struct pager){state, "records", none, take_records, &reading}, ids,
+           pager_read(&(struct pager){state, "records", arguments, take_records, &reading}, ids,
                       error) &&
            check_reading(&reading, error);
 }

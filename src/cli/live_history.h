@@ -3,19 +3,13 @@
 
 #include "cli/policy_options.h"
 
-enum live_jobs {
-    ENDED_JOBS,
-    ALL_JOBS,
-};
-
 /* The record is borrowed for the call. `charge` is what the scheduler took for the run. */
 typedef void live_record_sink(void *context, const struct job_record *record, double charge);
 
 /* Passes on each record in order of arrival. `state` is the value of --state, or NULL. */
-bool live_history_read(const char *state, enum live_jobs jobs, live_record_sink *sink,
-                       void *context, GError **error);
+bool live_history_read(const char *state, live_record_sink *sink, void *context, GError **error);
 
-/* The same for the ended jobs that waited or ran in a period, and for one on each side of it, which
+/* The same for the jobs that waited or ran in a period, and for one on each side of it, which
  * show that the history reaches that far. */
 bool live_history_read_period(const char *state, int64_t from_s, int64_t until_s,
                               live_record_sink *sink, void *context, GError **error);

@@ -1,30 +1,11 @@
 #include "replay/groups.h"
 
-#include <inttypes.h>
+#include "analysis/size_classes.h"
 
 const char *group_kind_name(enum group_kind kind)
 {
     static const char *const names[] = {"user", "account", "qos", "partition", "size"};
     return names[kind];
-}
-
-/* The classes are 0, 1, 2-4, 5-16 and so on. */
-static void name_sizes(struct names *names)
-{
-    names_number(names, "0");
-    names_number(names, "1");
-    for (int64_t below = 1; below < INT32_MAX; below *= 4) {
-        g_autofree char *name = g_strdup_printf("%" PRId64 "-%" PRId64, below + 1, 4 * below);
-        names_number(names, name);
-    }
-}
-
-static uint32_t size_number(int32_t cpus)
-{
-    uint32_t number = NO_NAME + 1;
-    for (int64_t most = 0; most < cpus; most = MAX(1, 4 * most))
-        number++;
-    return number;
 }
 
 static const char *name_of(const struct job_record *record, const struct outcome *applied,
@@ -49,12 +30,12 @@ struct groups groups_of(const struct workload *workload, enum group_kind kind,
     struct groups groups = {.of_job = g_new(uint32_t, workload->records->len)};
     names_init(&groups.names);
     if (kind == GROUP_SIZE)
-        name_sizes(&groups.names);
+        size_classes_name(&groups.names);
     for (guint i = 0; i < workload->records->len; i++) {
         const struct job_record *record = workload_at(workload, i)->common;
         const struct outcome *outcome = applied ? &applied->jobs[i] : &nothing;
         groups.of_job[i] = kind == GROUP_SIZE
-                               ? size_number(record->request.cpus)
+                               ? size_class_of(record->request.cpus)
                                : names_number(&groups.names, name_of(record, outcome, kind));
     }
     return groups;

@@ -23,7 +23,7 @@ static void draw_leaders_paths(struct page *page, const json_t *statistics)
         return;
     g_autofree char *title =
         g_strdup_printf("How the best of %s got there", json_text_at(last, "month"));
-    g_auto(Chart) chart = {CHART_LINES, title, "Month", "Share of normal jobs", FIGURE_FRACTION, 1};
+    g_auto(Chart) chart = {CHART_LINES, title, "Month", "Limits that fitted", FIGURE_FRACTION, 1};
     chart_allocate_rows(&chart, months, SIZE_MAX);
     for (size_t place = 0; place < json_array_size(users); place++) {
         const json_t *user = json_array_get(users, place);
@@ -48,7 +48,8 @@ static void write_leaders(struct page *page, const json_t *statistics)
     html(page, "</div>");
     page_note(page, "A place among the most accurate takes %s jobs with a time limit%s%s.%s",
               figure_at(options, "min_jobs", FIGURE_NUMBER).text, production ? " in " : "",
-              production ? production : "", json_array_size(leaders) ? "" : " Nobody has so many.");
+              production ? production : "",
+              json_array_size(leaders) ? "" : " Nobody has so many and one that fitted.");
 }
 
 void write_accuracy(struct page *page, const json_t *statistics)

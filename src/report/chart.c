@@ -8,6 +8,7 @@
 #define PLOT_BOTTOM (PLOT_TOP + PLOT_HEIGHT)
 #define BAR_PITCH 34
 #define BAR_HEIGHT 11
+#define LINE_PITCH 14
 /* What fits across the narrowest chart, in characters. Wider ones show twice as many labels. */
 #define AXIS_CHARACTERS 40UL
 #define BAR_CHARACTERS 48
@@ -244,17 +245,49 @@ static void draw_upright(struct page *page, const struct chart *chart, struct sc
     }
 }
 
-static void draw_bar(struct page *page, const struct chart *chart, size_t point, struct scale scale)
+/* A long label takes more lines, as two names may differ only in their last letters. */
+static size_t label_room(const struct chart *chart, size_t point)
 {
-    size_t top = point * BAR_PITCH;
+    return (size_t)MAX(8, BAR_CHARACTERS - 4 - g_utf8_strlen(chart->details[point], -1));
+}
+
+static size_t label_lines(const struct chart *chart, size_t point)
+{
+    size_t length = (size_t)g_utf8_strlen(chart->labels[point], -1);
+    return length ? (length - 1) / label_room(chart, point) + 1 : 1;
+}
+
+static size_t bar_height(const struct chart *chart, size_t point)
+{
+    return BAR_PITCH + (label_lines(chart, point) - 1) * LINE_PITCH;
+}
+
+static size_t bars_height(const struct chart *chart)
+{
+    size_t height = 0;
+    for (size_t i = 0; i < chart->count; i++)
+        height += bar_height(chart, i);
+    return height;
+}
+
+static void draw_label(struct page *page, const struct chart *chart, size_t point, size_t top)
+{
     const char *label = chart->labels[point];
-    long room = MAX(8, BAR_CHARACTERS - 4 - g_utf8_strlen(chart->details[point], -1));
-    bool is_cut = g_utf8_strlen(label, -1) > room;
-    g_autofree char *shown = is_cut ? g_utf8_substring(label, 0, room - 1) : g_strdup(label);
-    html(page,
-         "<text class=\"label\" y=\"%zu\">%s%s</text>"
-         "<text x=\"100%%\" y=\"%zu\" text-anchor=\"end\">%s</text>",
-         top + 13, shown, is_cut ? "…" : "", top + 13, chart->details[point]);
+    long room = (long)label_room(chart, point);
+    for (long line = 0; line < (long)label_lines(chart, point); line++) {
+        g_autofree char *part =
+            g_utf8_substring(label, line * room, MIN((line + 1) * room, g_utf8_strlen(label, -1)));
+        html(page, "<text class=\"label\" y=\"%zu\">%s</text>", top + 13 + line * LINE_PITCH, part);
+    }
+}
+
+static void draw_bar(struct page *page, const struct chart *chart, size_t point, size_t label_top,
+                     struct scale scale)
+{
+    draw_label(page, chart, point, label_top);
+    size_t top = label_top + bar_height(chart, point) - BAR_PITCH;
+    html(page, "<text x=\"100%%\" y=\"%zu\" text-anchor=\"end\">%s</text>", top + 13,
+         chart->details[point]);
     double stack = 0;
     for (const struct series *series = chart->series; series->name; series++) {
         bool is_offset = chart->kind == CHART_INTERVALS && series == chart->series;
@@ -269,13 +302,14 @@ static void draw_bar(struct page *page, const struct chart *chart, size_t point,
     if (!isnan(chart->marks[point]))
         html(page, "<line class=\"mark\" x1=\"%.2f%%\" x2=\"%.2f%%\" y1=\"%zu\" y2=\"%zu\"/>", mark,
              mark, top + 16, top + 20 + BAR_HEIGHT);
-    html(page, "<rect width=\"100%%\" y=\"%zu\" height=\"%d\"", top, BAR_PITCH);
+    html(page, "<rect width=\"100%%\" y=\"%zu\" height=\"%zu\"", label_top,
+         bar_height(chart, point));
     end_hover(page, chart, point);
 }
 
 static void draw_lying(struct page *page, const struct chart *chart, struct scale scale)
 {
-    size_t y = chart->count * BAR_PITCH + 2;
+    size_t y = bars_height(chart) + 2;
     html(page, "<line class=\"axis\" x2=\"100%%\" y1=\"%zu\" y2=\"%zu\"/>", y, y);
     for (int i = 0; i <= scale.steps; i++) {
         double x = 100.0 * i / scale.steps;
@@ -288,8 +322,8 @@ static void draw_lying(struct page *page, const struct chart *chart, struct scal
     }
     html(page, "<text x=\"50%%\" y=\"%zu\" text-anchor=\"middle\">%s</text>", y + 32,
          chart->value_title);
-    for (size_t i = 0; i < chart->count; i++)
-        draw_bar(page, chart, i, scale);
+    for (size_t i = 0, top = 0; i < chart->count; top += bar_height(chart, i++))
+        draw_bar(page, chart, i, top, scale);
 }
 
 void page_chart(struct page *page, const struct chart *chart)
@@ -302,7 +336,7 @@ void page_chart(struct page *page, const struct chart *chart)
          is_lying ? "bars" : upright_class, chart->title);
     draw_legend(page, chart);
     html(page, "<svg role=\"img\" aria-label=\"%s\" height=\"%zu\">", chart->title,
-         (is_lying ? chart->count * BAR_PITCH : PLOT_BOTTOM) + 40);
+         (is_lying ? bars_height(chart) : PLOT_BOTTOM) + 40);
     (is_lying ? draw_lying : draw_upright)(page, chart, scale_of(chart));
     g_string_append(page->body, "</svg></figure>\n");
 }

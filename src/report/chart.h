@@ -1,5 +1,5 @@
 /* Charts as inline SVG. Places across are percentages and text has a fixed size, so one drawing
- * reads well at any width. Values show on hover. */
+ * reads well at any width. Values show on hover, or on a tap. */
 #pragma once
 
 #include "report/html.h"

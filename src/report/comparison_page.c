@@ -4,7 +4,6 @@
 
 #include <string.h>
 
-#define GROUPS_CHARTED 10
 #define GROUPS_LISTED 1000
 
 static const enum colour policy_colours[] = {COLOUR_BLUE, COLOUR_ORANGE, COLOUR_GREEN, COLOUR_RED,

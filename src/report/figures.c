@@ -1,6 +1,8 @@
 #include "report/figures.h"
 
+#include "analysis/money.h"
 #include "base/calendar.h"
+#include "base/size.h"
 #include "model/units.h"
 
 #include <math.h>
@@ -14,13 +16,10 @@ static struct number_text with_suffix(struct number_text number, const char *suf
     return number;
 }
 
-static struct number_text money_format(double amount)
+enum figure_kind money_kind(const char *currency)
 {
-    struct number_text out = number_format(amount, 2);
-    const char *point = strchr(out.text, '.');
-    if (!point)
-        return with_suffix(out, ".00");
-    return with_suffix(out, strlen(point) == 2 ? "0" : "");
+    int decimals = currency_decimals(currency);
+    return decimals == 2 ? FIGURE_MONEY : (decimals ? FIGURE_FINE_MONEY : FIGURE_WHOLE_MONEY);
 }
 
 static int telling_decimals(double value)
@@ -47,8 +46,12 @@ struct number_text figure_format(double value, enum figure_kind kind)
     if (kind == FIGURE_CHANGE)
         return with_suffix((struct number_text){{value >= LEAST_FRACTION ? '+' : '\0'}},
                            percent(value).text);
-    if (kind == FIGURE_MONEY)
-        return money_format(value);
+    if (kind == FIGURE_WHOLE_MONEY || kind == FIGURE_MONEY || kind == FIGURE_FINE_MONEY)
+        return money_format(value, kind == FIGURE_MONEY ? 2 : 3 * (kind == FIGURE_FINE_MONEY));
+    if (kind == FIGURE_CHARGE)
+        return number_format(value, fabs(value) < 0.1 ? 6 : 2);
+    if (kind == FIGURE_SIZE)
+        return with_suffix((struct number_text){""}, size_format(llround(value)).text);
     if (kind == FIGURE_DURATION && (value >= 10 || value == floor(value)))
         return with_suffix((struct number_text){""}, duration_format_brief(llround(value)).text);
     return with_suffix(number_format(value, telling_decimals(value)),
@@ -66,15 +69,28 @@ struct number_text figure_format_short(double value, enum figure_kind kind)
     return with_suffix(number_format(value, prefix ? 1 : 4), prefixes[prefix]);
 }
 
+static const json_t *value_at(const json_t *object, const char *key)
+{
+    const char *dot = strchr(key, '.');
+    return dot ? value_at(json_object_getn(object, key, (size_t)(dot - key)), dot + 1)
+               : json_object_get(object, key);
+}
+
+double figure_value(const json_t *object, const char *key)
+{
+    const json_t *value = value_at(object, key);
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
 struct number_text figure_at(const json_t *object, const char *key, enum figure_kind kind)
 {
-    return figure_format(json_figure_at(object, key), kind);
+    return figure_format(figure_value(object, key), kind);
 }
 
 bool column_has_values(const struct column *column, const json_t *rows)
 {
     for (size_t i = 0; column->heading && i < json_array_size(rows); i++) {
-        const json_t *value = json_object_get(json_array_get(rows, i), column->key);
+        const json_t *value = value_at(json_array_get(rows, i), column->key);
         if ((json_is_string(value) && (!column->is_optional || json_string_length(value))) ||
             (json_is_number(value) && (!column->is_optional || json_number_value(value) != 0)))
             return true;

@@ -6,11 +6,15 @@
 
 enum figure_kind {
     FIGURE_NUMBER,
-    FIGURE_DURATION, /* seconds */
-    FIGURE_FRACTION, /* shown as a percentage */
-    FIGURE_CHANGE,   /* the same, with its sign */
+    FIGURE_DURATION,    /* seconds */
+    FIGURE_FRACTION,    /* shown as a percentage */
+    FIGURE_CHANGE,      /* the same, with its sign */
+    FIGURE_WHOLE_MONEY, /* see money_kind */
     FIGURE_MONEY,
-    FIGURE_DATE, /* the kinds from here on are for tables only */
+    FIGURE_FINE_MONEY,
+    FIGURE_CHARGE, /* service units on a bill */
+    FIGURE_SIZE,   /* MiB */
+    FIGURE_DATE,   /* the kinds from here on are for tables only */
     FIGURE_TIME,
     FIGURE_ID,
     FIGURE_UNITS,   /* millionths, shown exactly */
@@ -18,12 +22,17 @@ enum figure_kind {
     FIGURE_TEXT,
 };
 
+/* The one with as many decimals as the currency has. */
+enum figure_kind money_kind(const char *currency);
+
 /* `1,204`, `0.25`, `3h12m`, `12.5%`; `-` for NaN. */
 struct number_text figure_format(double value, enum figure_kind kind);
 /* For an axis: `1.2k`, `3M`. */
 struct number_text figure_format_short(double value, enum figure_kind kind);
-/* A field of an object. */
+/* A field of an object. Here and in columns, `efficiency.cpu` is a field within a field. */
 struct number_text figure_at(const json_t *object, const char *key, enum figure_kind kind);
+/* The same as a number; NaN if it is none. */
+double figure_value(const json_t *object, const char *key);
 
 /* A list of columns ends in a zeroed one. */
 struct column {

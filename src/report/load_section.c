@@ -56,8 +56,29 @@ static void draw_monthly_waits(struct page *page, const json_t *statistics)
                            FIGURE_DURATION};
     chart_allocate_rows(&chart, months, SIZE_MAX);
     chart_add_field(&chart, "New work", COLOUR_BLUE, months, "new_work_mean_wait_s");
-    chart_add_field(&chart, "All jobs", COLOUR_ORANGE, months, "mean_wait_s");
+    chart_add_field(&chart, "All of these jobs", COLOUR_ORANGE, months, "mean_wait_s");
     page_chart(page, &chart);
+}
+
+static void draw_in_use(struct page *page, const json_t *statistics, enum held held)
+{
+    static const struct {
+        const char *title;
+        const char *amount;
+        enum colour colour;
+    } looks[] = {{"CPUs held", "CPUs", COLOUR_BLUE},
+                 {"Memory held", "GiB", COLOUR_PINK},
+                 {"GPUs held", "GPUs", COLOUR_GREEN}};
+    if (json_number_at(statistics, held_keys[held].mean_in_use) == 0)
+        return;
+    double capacity = json_number_at(statistics, held_keys[held].capacity);
+    struct chart share = {.title = looks[held].title,
+                          .value_title = "Share of the cluster",
+                          .value_kind = FIGURE_FRACTION,
+                          .top = 1};
+    struct chart amount = {.title = looks[held].title, .value_title = looks[held].amount};
+    draw_over_time(page, json_object_get(statistics, "timeline"), held_keys[held].in_use,
+                   capacity > 0 ? share : amount, looks[held].colour, capacity > 0 ? capacity : 1);
 }
 
 void write_load(struct page *page, const json_t *statistics)
@@ -66,17 +87,10 @@ void write_load(struct page *page, const json_t *statistics)
     if (!timeline)
         return;
     page_section(page, "load", "Load");
-    double cpus = json_number_at(statistics, "cpus");
-    struct chart utilization = {.title = "Utilization",
-                                .value_title = "Share of CPUs in use",
-                                .value_kind = FIGURE_FRACTION,
-                                .top = 1};
-    struct chart in_use = {.title = "CPUs in use", .value_title = "CPUs"};
-    draw_over_time(page, timeline, "cpus_in_use", cpus > 0 ? utilization : in_use, COLOUR_BLUE,
-                   cpus > 0 ? cpus : 1);
-    draw_over_time(page, timeline, "gpus_in_use",
-                   (struct chart){.title = "GPUs in use", .value_title = "GPUs"}, COLOUR_GREEN, 1);
+    draw_in_use(page, statistics, HELD_CPUS);
     html(page, "<div class=\"pair\">");
+    draw_in_use(page, statistics, HELD_MEMORY);
+    draw_in_use(page, statistics, HELD_GPUS);
     draw_over_time(page, timeline, "queue_length",
                    (struct chart){.title = "Queue length", .value_title = "Jobs waiting"},
                    COLOUR_ORANGE, 1);

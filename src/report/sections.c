@@ -44,7 +44,7 @@ void chart_add_field(struct chart *chart, const char *name, enum colour colour, 
 {
     double *values = chart_add_series(chart, name, colour);
     for (size_t i = 0; i < chart->count; i++)
-        values[i] = json_figure_at(json_array_get(rows, i), key);
+        values[i] = figure_value(json_array_get(rows, i), key);
 }
 
 static double class_figure(const json_t *row, enum accuracy_class class, const char *key)

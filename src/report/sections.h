@@ -5,6 +5,9 @@
 #include "report/tables.h"
 
 void write_load(struct page *page, const json_t *statistics);
+void write_efficiency(struct page *page, const json_t *statistics);
+/* Those that the query names, or else all that tell something. */
+void write_groups(struct page *page, const json_t *statistics, const struct query *query);
 void write_accuracy(struct page *page, const json_t *statistics);
 void write_lost_work(struct page *page, const json_t *statistics);
 void write_distributions(struct page *page, const json_t *statistics);
@@ -21,3 +24,6 @@ void chart_add_field(struct chart *chart, const char *name, enum colour colour, 
 void chart_add_classes(struct chart *chart, const json_t *rows, const char *key);
 
 #define MONTHS_CHARTED 120
+#define GROUPS_CHARTED 10
+/* It keeps a page small whatever the input. A table says when it has been cut. */
+#define ROWS_LISTED 3000

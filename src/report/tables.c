@@ -1,10 +1,12 @@
 #include "report/tables.h"
 
-/* `User`, `QOS`. */
-static const char *dimension_heading(enum dimension by)
+#include "analysis/statistics.h"
+
+const char *dimension_heading(enum dimension by)
 {
-    static const char *const headings[] = {"User",     "Account", "Partition", "QOS",
-                                           "Software", "Month",   "Year"};
+    static const char *const headings[] = {"User",     "Account",   "Partition", "QOS",
+                                           "Software", "Node type", "GPU type",  "CPUs",
+                                           "Month",    "Year",      "Job"};
     return headings[by];
 }
 
@@ -14,33 +16,147 @@ const char *accuracy_heading(enum accuracy_class class)
     return headings[class];
 }
 
-struct group_columns usage_columns(enum dimension by)
+/* Adds a list that ends in a zeroed one. */
+static void append_columns(struct group_columns *columns, const struct column *more)
 {
+    struct column *next = columns->list;
+    while (next->key)
+        next++;
+    for (; more->key; more++) {
+        g_assert(next + 1 < columns->list + GROUP_COLUMNS_MAX);
+        *next++ = *more;
+    }
+}
+
+#define APPEND(columns, ...) append_columns(columns, (const struct column[]){__VA_ARGS__, {0}})
+
+static struct group_columns name_columns(struct grouping_view view)
+{
+    if (view.across == DIMENSION_COUNT)
+        return (struct group_columns){{{"name", dimension_heading(view.by), FIGURE_TEXT}}};
     return (struct group_columns){{
-        {"name", dimension_heading(by), FIGURE_TEXT},
-        {"jobs", "Jobs"},
-        {"cpu_hours", "CPU-hours"},
-        {"gpu_hours", "GPU-hours", .is_optional = true},
-        {"normal_fraction", "Normal jobs", FIGURE_FRACTION},
-        {"lost_cpu_hours", "Lost CPU-hours", .is_optional = true},
-        {"charge", "Units"},
-        {"money", "Money", FIGURE_MONEY},
+        {dimension_name(view.by), dimension_heading(view.by), FIGURE_TEXT},
+        {dimension_name(view.across), dimension_heading(view.across), FIGURE_TEXT},
     }};
 }
 
-struct group_columns wait_columns(enum dimension by)
+/* In money if there is a price, else in units. */
+static struct column cost_column(const json_t *statistics, const char *charge_key,
+                                 const char *money_key, const char *heading)
 {
-    return (struct group_columns){{
-        {"name", dimension_heading(by), FIGURE_TEXT},
-        {"min_wait_s", "Min wait", FIGURE_DURATION},
-        {"mean_wait_s", "Mean", FIGURE_DURATION},
-        {"p95_wait_s", "P95", FIGURE_DURATION},
-        {"max_wait_s", "Max", FIGURE_DURATION},
-        {"min_eligible_wait_s", "Min once eligible", FIGURE_DURATION},
-        {"mean_eligible_wait_s", "Mean", FIGURE_DURATION},
-        {"p95_eligible_wait_s", "P95", FIGURE_DURATION},
-        {"max_eligible_wait_s", "Max", FIGURE_DURATION},
-    }};
+    const char *currency = json_text_at(statistics, "currency");
+    return currency ? (struct column){money_key, heading, money_kind(currency)}
+                    : (struct column){charge_key, heading};
+}
+
+static struct column saving_column(const json_t *statistics)
+{
+    return cost_column(statistics, "saved_charge", "saved_money", "Could save");
+}
+
+struct group_columns usage_columns(struct grouping_view view)
+{
+    struct group_columns columns = name_columns(view);
+    const char *currency = json_text_at(view.statistics, "currency");
+    APPEND(&columns, {"cpu_hours", "CPU-hours"}, {"gpu_hours", "GPU-hours", .is_optional = true},
+           {"memory_gib_hours", "GiB-hours", .is_optional = true}, {"jobs", "Jobs"},
+           {"charge", "Units"}, {"money", currency, money_kind(currency)});
+    if (dimension_is_time(view.by) && view.across == DIMENSION_COUNT)
+        APPEND(&columns, {"utilization", "CPUs held", FIGURE_FRACTION},
+               {"memory_utilization", "Memory held", FIGURE_FRACTION},
+               {"gpu_utilization", "GPUs held", FIGURE_FRACTION});
+    APPEND(&columns, {"parent", "Part of", FIGURE_TEXT, true});
+    return columns;
+}
+
+struct group_columns wait_columns(struct grouping_view view)
+{
+    struct group_columns columns = name_columns(view);
+    APPEND(&columns, {"mean_wait_s", "Mean wait", FIGURE_DURATION},
+           {"median_wait_s", "Median", FIGURE_DURATION}, {"p95_wait_s", "P95", FIGURE_DURATION},
+           {"max_wait_s", "Longest", FIGURE_DURATION},
+           {"mean_eligible_wait_s", "Mean once eligible", FIGURE_DURATION},
+           {"waiting", "Still waiting", .is_optional = true},
+           {"normal_fraction", "Limit fitted", FIGURE_FRACTION},
+           {"lost_cpu_hours", "Lost CPU-hours", .is_optional = true});
+    return columns;
+}
+
+struct group_columns all_columns(struct grouping_view view)
+{
+    struct group_columns columns = usage_columns(view);
+    struct group_columns waits = wait_columns(view);
+    append_columns(&columns, waits.list + (view.across == DIMENSION_COUNT ? 1 : 2));
+    return columns;
+}
+
+static void append_fractions(struct group_columns *columns)
+{
+    APPEND(columns, {"efficiency.cpu", "CPU used", FIGURE_FRACTION},
+           {"efficiency.memory", "Memory used", FIGURE_FRACTION},
+           {"efficiency.gpu", "GPU used", FIGURE_FRACTION});
+}
+
+static void append_requests(struct group_columns *columns)
+{
+    APPEND(columns, {"cpus", "CPUs"}, {"sufficient_cpus", "CPUs needed"},
+           {"memory_mib", "Memory", FIGURE_SIZE, true},
+           {"sufficient_memory_mib", "Memory needed", FIGURE_SIZE},
+           {"gpus", "GPUs", .is_optional = true}, {"sufficient_gpus", "GPUs needed"});
+}
+
+struct group_columns efficiency_columns(struct grouping_view view)
+{
+    struct group_columns columns = name_columns(view);
+    APPEND(&columns, saving_column(view.statistics));
+    append_fractions(&columns);
+    if (view.by == BY_JOB || view.across == BY_JOB)
+        append_requests(&columns);
+    APPEND(&columns, {"idle_cpu_hours", "Idle CPU-hours"}, {"idle_gpu_hours", "Idle GPU-hours"},
+           {"idle_memory_gib_hours", "Idle GiB-hours"},
+           cost_column(view.statistics, "idle_charge", "idle_money", "Idle cost"),
+           {"energy_kwh", "kWh"});
+    return columns;
+}
+
+struct group_columns wasteful_job_columns(const json_t *statistics)
+{
+    struct group_columns columns = name_columns(view_by(statistics, BY_JOB));
+    APPEND(&columns, saving_column(statistics), {"user", "User", FIGURE_TEXT});
+    append_fractions(&columns);
+    append_requests(&columns);
+    return columns;
+}
+
+struct group_columns request_advice_columns(const json_t *statistics)
+{
+    struct group_columns columns = {{{"name", "Job name", FIGURE_TEXT}}};
+    APPEND(&columns, saving_column(statistics), {"user", "User", FIGURE_TEXT}, {"jobs", "Jobs"});
+    append_requests(&columns);
+    return columns;
+}
+
+static int compare_savings(const void *a, const void *b, void *statistics)
+{
+    return saving_ranks_compare(saving_rank_of(*(json_t *const *)a, statistics),
+                                saving_rank_of(*(json_t *const *)b, statistics));
+}
+
+json_t *efficiency_rows(struct grouping_view view)
+{
+    const json_t *all = view_rows(view);
+    json_t *rows = json_array();
+    for (size_t i = 0; i < json_array_size(all); i++) {
+        json_t *row = json_array_get(all, i);
+        bool is_measured = json_object_get(row, "energy_kwh");
+        for (enum held held = 0; held < HELD_COUNT; held++)
+            is_measured |= json_object_get(row, held_keys[held].idle_hours) != NULL;
+        if (is_measured)
+            json_array_append(rows, row);
+    }
+    if (view.across == DIMENSION_COUNT && !dimension_has_order(view.by))
+        json_sort_with_data(rows, compare_savings, (void *)view.statistics);
+    return rows;
 }
 
 const struct column class_columns[] = {
@@ -52,29 +168,29 @@ const struct column class_columns[] = {
 const struct column leader_columns[] = {
     {"name", "User", FIGURE_TEXT},
     {"jobs", "Jobs"},
-    {"normal_fraction", "Normal jobs", FIGURE_FRACTION},
+    {"normal_fraction", "Limit fitted", FIGURE_FRACTION},
     {0},
 };
 
 const struct column chain_columns[] = {
     {"user", "User", FIGURE_TEXT},
+    {"lost_cpu_hours", "Lost CPU-hours"},
     {"name", "Job name", FIGURE_TEXT},
     {"jobs", "Jobs"},
     {"cpus", "CPUs"},
     {"first", "From", FIGURE_DATE},
     {"last", "Until", FIGURE_DATE},
-    {"lost_cpu_hours", "Lost CPU-hours"},
     {0},
 };
 
 const struct column advice_columns[] = {
     {"name", "Job name", FIGURE_TEXT},
+    {"suggested_limit_s", "Better limit", FIGURE_DURATION},
+    {"time_limit_s", "Asked for", FIGURE_DURATION},
     {"jobs", "Jobs"},
     {"overstayers", "Hit the limit"},
     {"median_runtime_s", "Median run", FIGURE_DURATION},
     {"p95_runtime_s", "P95 run", FIGURE_DURATION},
-    {"time_limit_s", "Asked for", FIGURE_DURATION},
-    {"suggested_limit_s", "Better limit", FIGURE_DURATION},
     {0},
 };
 
@@ -128,22 +244,20 @@ const json_t *group_rows(const json_t *statistics, enum dimension by)
     return json_object_get(json_object_get(statistics, "by"), dimension_name(by));
 }
 
-struct group_columns all_columns(enum dimension by)
+const json_t *view_rows(struct grouping_view view)
 {
-    struct group_columns columns = usage_columns(by);
-    struct group_columns waits = wait_columns(by);
-    struct column *next = columns.list;
-    while (next->key)
-        next++;
-    for (const struct column *wait = waits.list + 1; wait->key; wait++)
-        *next++ = *wait;
-    return columns;
+    if (view.across == DIMENSION_COUNT)
+        return group_rows(view.statistics, view.by);
+    return json_object_get(json_object_get(view.statistics, "by"),
+                           crossed_name((enum dimension[]){view.by, view.across}).text);
 }
 
 bool is_worth_showing(const json_t *statistics, enum dimension by)
 {
     const json_t *rows = group_rows(statistics, by);
-    if (by == BY_ACCOUNT)
-        return !json_equal(rows, group_rows(statistics, BY_USER));
-    return by < FILTER_COUNT || (by == BY_YEAR && json_array_size(rows) > 1);
+    if (by == BY_ACCOUNT && json_equal(rows, group_rows(statistics, BY_USER)))
+        return false;
+    if (by == BY_YEAR || by == BY_MONTH || by == BY_SIZE || by == BY_NODE_TYPE)
+        return json_array_size(rows) > 1;
+    return json_array_size(rows) > 1 || json_text_at(json_array_get(rows, 0), "name");
 }

@@ -110,7 +110,11 @@ static bool pass_on_runs(struct store *store, const struct stored_job *job,
         if (number < job->progress.run_count || job_record_interrupted(&record))
             record.eligible_s = record.eligible_s <= record.start_s ? record.eligible_s : TIME_NONE;
         job_record_complete(&record);
-        sink(context, &record, run->charge);
+        bool is_running = run->end_s == TIME_NONE;
+        sink(context, &record,
+             is_running
+                 ? cost_of_time(record.billing, run->run.charge_factor, MAX(0, record.runtime_s))
+                 : run->charge);
         ran = true;
     }
     return ran;

@@ -1,13 +1,15 @@
 #include "cli/analysis/gather.h"
 
-#include "analysis/statistics.h"
 #include "base/text.h"
+#include "cli/analysis/live_site.h"
 #include "cli/cells.h"
 #include "cli/client.h"
 #include "cli/live_history.h"
+#include "model/access.h"
 #include "replay/pricing.h"
 
 #include <malloc.h>
+#include <math.h>
 
 typedef struct gathering {
     const struct analysis_options *options;
@@ -15,8 +17,7 @@ typedef struct gathering {
     struct pricing *pricing;          /* NULL without --policy */
     struct job_frame_setting setting; /* holds a reference to its zone */
     json_t *live_policy;
-    int64_t malformed;
-    int64_t duplicates;
+    GArray *cpu_charges; /* by row, while they may yet be needed in place of recorded billing */
 } Gathering;
 
 static void gathering_clear(struct gathering *gathering)
@@ -25,17 +26,67 @@ static void gathering_clear(struct gathering *gathering)
     pricing_free(gathering->pricing);
     g_clear_pointer(&gathering->setting.zone, g_time_zone_unref);
     json_decref(gathering->live_policy);
+    g_clear_pointer(&gathering->cpu_charges, g_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Gathering, gathering_clear)
 
-/* `charged` is what the scheduler took for the run; a policy prices it anew. */
-static void add_record(void *context, const struct job_record *record, double charged)
+static void price_saving(const struct gathering *gathering, const struct job_record *record,
+                         struct efficiency *efficiency)
 {
-    struct gathering *gathering = context;
-    struct row *row = job_frame_add(gathering->job_frame, record);
-    row->charge = charged;
-    if (gathering->pricing && row->matches)
-        row->charge = pricing_charge(gathering->pricing, record);
+    const double *sufficient = efficiency->sufficient;
+    double fraction = pricing_saving(gathering->pricing, record,
+                                     &(struct amounts){(int64_t)sufficient[HELD_CPUS],
+                                                       (int64_t)sufficient[HELD_MEMORY],
+                                                       (int64_t)sufficient[HELD_GPUS]});
+    if (!isnan(fraction))
+        efficiency->saved_fraction = fraction;
+}
+
+/* A policy prices the run anew, and gives it the user's account if it names none. */
+static void add_record(struct gathering *gathering, const struct job_record *record,
+                       micro_units charged)
+{
+    if (!gathering->pricing) {
+        job_frame_add(gathering->job_frame, record)->charge = charged;
+        return;
+    }
+    struct job_record settled = *record;
+    struct identity who = {.user = record->request.user, .groups = record->request.groups};
+    const struct account *account =
+        record->request.account ? NULL : default_account(pricing_policy(gathering->pricing), &who);
+    settled.request.account = account ? account->name : record->request.account;
+    struct row *row = job_frame_add(gathering->job_frame, &settled);
+    row->charge = row->matches ? pricing_charge(gathering->pricing, record) : 0;
+    if (row->efficiency && row->charge > 0)
+        price_saving(gathering, record, job_frame_efficiency(gathering->job_frame, row));
+}
+
+static void add_live_record(void *context, const struct job_record *record, double charged)
+{
+    add_record(context, record, llround(charged * MICRO_PER_UNIT));
+}
+
+static void add_file_record(struct gathering *gathering, const struct job_record *record)
+{
+    add_record(gathering, record,
+               record->billing > 0 ? charge_at_billing(record, record->billing) : 0);
+    if (gathering->cpu_charges) {
+        micro_units charge = charge_at_billing(record, record->allocated_cpus);
+        g_array_append_val(gathering->cpu_charges, charge);
+    }
+}
+
+/* Slurm leaves out a billing of 0, so a run without one among runs that have it was free. */
+static void settle_costs(struct gathering *gathering)
+{
+    struct job_frame *job_frame = gathering->job_frame;
+    if (job_frame->has_billing) {
+        gathering->setting.costs = COSTS_RECORDED;
+    } else if (gathering->cpu_charges) {
+        gathering->setting.costs = COSTS_BY_CPUS;
+        for (size_t i = 0; i < job_frame->count; i++)
+            job_frame->rows[i].charge = g_array_index(gathering->cpu_charges, micro_units, i);
+    }
 }
 
 static bool load_policy(struct gathering *gathering, GError **error)
@@ -47,11 +98,14 @@ static bool load_policy(struct gathering *gathering, GError **error)
     if (!gathering->pricing)
         return false;
     const struct policy *policy = pricing_policy(gathering->pricing);
-    gathering->setting.has_costs = true;
+    gathering->setting.costs = COSTS_BY_POLICY;
     gathering->setting.currency = policy->billing.currency;
     gathering->setting.money_per_unit = policy->billing.money_per_unit;
-    if (policy_source_has_nodes(source) && !gathering->setting.cluster_cpus)
-        gathering->setting.cluster_cpus = policy_cpu_count(policy);
+    struct site_facts *site = &gathering->job_frame->site;
+    if (policy_source_has_nodes(source))
+        site_facts_add_nodes_of(site, policy);
+    for (int32_t i = 0; i < policy->account_count; i++)
+        site_facts_add_account(site, policy->accounts[i].name, policy->accounts[i].parent);
     return true;
 }
 
@@ -66,7 +120,7 @@ static bool read_files(struct gathering *gathering, GError **error)
         return false;
     GError *cause = NULL;
     for (struct job_record record; job_reader_next(reader, &record, &cause);)
-        add_record(gathering, &record, 0);
+        add_file_record(gathering, &record);
     if (cause) {
         g_propagate_error(error, cause);
         return false;
@@ -76,11 +130,14 @@ static bool read_files(struct gathering *gathering, GError **error)
         g_autofree char *names = g_strjoinv(", ", (char **)gathering->options->paths);
         return failure(error, "%s: no job could be read", names);
     }
-    gathering->malformed = facts->malformed;
-    gathering->duplicates = facts->duplicates;
+    gathering->setting.malformed = facts->malformed;
+    gathering->setting.duplicates = facts->duplicates;
     gathering->setting.zone = g_time_zone_ref(facts->zone ? facts->zone : options.default_zone);
-    if (!gathering->setting.cluster_cpus)
-        gathering->setting.cluster_cpus = facts->pool_cpus;
+    double *capacity = gathering->job_frame->site.capacity;
+    if (capacity[HELD_CPUS] == 0)
+        capacity[HELD_CPUS] = facts->pool_cpus;
+    if (!gathering->pricing)
+        settle_costs(gathering);
     return true;
 }
 
@@ -92,14 +149,13 @@ static bool read_live_setting(struct gathering *gathering, GError **error)
         return false;
     struct job_frame_setting *setting = &gathering->setting;
     setting->zone = zone_field(policy);
-    if (!setting->cluster_cpus)
-        setting->cluster_cpus = json_integer_at(policy, "cpus");
+    setting->now_s = g_get_real_time() / G_USEC_PER_SEC;
     if (!gathering->pricing) {
-        setting->has_costs = true;
+        setting->costs = COSTS_BY_SCHEDULER;
         setting->currency = json_text_at(policy, "currency");
         setting->money_per_unit = json_number_at(policy, "money_per_unit");
     }
-    return true;
+    return live_site_read(state, &gathering->job_frame->site, error);
 }
 
 static bool read_history(struct gathering *gathering, GError **error)
@@ -108,7 +164,7 @@ static bool read_history(struct gathering *gathering, GError **error)
     return read_live_setting(gathering, error) &&
            analysis_options_period(gathering->options, setting, error) &&
            live_history_read_period(gathering->options->state, setting->from_s, setting->until_s,
-                                    add_record, gathering, error);
+                                    add_live_record, gathering, error);
 }
 
 static void warn_of_strangers(const struct job_frame *job_frame, const char *option,
@@ -141,19 +197,34 @@ static void keep_freed_memory(void)
 #endif
 }
 
-json_t *gather_statistics(const struct analysis_options *options, GError **error)
+/* What the command line says goes before what the input does. */
+static void apply_options(struct gathering *gathering)
 {
-    g_auto(Gathering) gathering = {options, job_frame_new(&options->query),
-                                   .setting.cluster_cpus = options->cluster_cpus};
+    const struct analysis_options *options = gathering->options;
+    for (enum held held = 0; held < HELD_COUNT; held++)
+        if (options->capacity[held])
+            gathering->job_frame->site.capacity[held] = (double)options->capacity[held];
+    if (options->currency) {
+        gathering->setting.currency = options->currency;
+        gathering->setting.money_per_unit = options->money_per_unit;
+    }
+}
+
+json_t *gather_figures(const struct analysis_options *options, bool needs_costs,
+                       json_t *(*describe)(const struct job_frame *job_frame), GError **error)
+{
+    g_auto(Gathering) gathering = {
+        options, job_frame_new(&options->query),
+        .setting = {.input = options->paths, .policy = options->policy, .now_s = TIME_NONE}};
+    if ((needs_costs || options->price) && !options->policy)
+        gathering.cpu_charges = g_array_new(false, false, sizeof(micro_units));
     if ((options->policy && !load_policy(&gathering, error)) ||
         !(*options->paths ? read_files : read_history)(&gathering, error) ||
         !analysis_options_period(options, &gathering.setting, error))
         return NULL;
+    apply_options(&gathering);
     warn_of_slips(&gathering);
     keep_freed_memory();
     job_frame_close(gathering.job_frame, &gathering.setting);
-    json_t *statistics = statistics_of(gathering.job_frame);
-    json_put_count(statistics, "malformed", gathering.malformed);
-    json_put_count(statistics, "duplicates", gathering.duplicates);
-    return statistics;
+    return describe(gathering.job_frame);
 }

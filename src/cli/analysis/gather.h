@@ -1,8 +1,11 @@
-/* From job files, or the running scheduler's history, to their statistics. */
+/* From job files, or the running scheduler's history, to their figures. */
 #pragma once
 
 #include "cli/analysis/options.h"
 #include "formats/json.h"
 
-/* A new reference, or NULL. Warnings go to standard error. */
-json_t *gather_statistics(const struct analysis_options *options, GError **error);
+/* Reads the jobs, and returns a new reference to what `describe` makes of them, or NULL. With
+ * `needs_costs`, jobs that have neither a policy nor recorded billing cost a unit a CPU-hour.
+ * Warnings go to standard error. */
+json_t *gather_figures(const struct analysis_options *options, bool needs_costs,
+                       json_t *(*describe)(const struct job_frame *job_frame), GError **error);

@@ -1,4 +1,4 @@
-/* The options that `mete stats` and `mete report` share. */
+/* The options that `mete stats`, `mete report` and `mete invoice` share. */
 #pragma once
 
 #include "analysis/job_frame.h"
@@ -17,6 +17,9 @@ typedef struct analysis_options {
     char *from;
     char *until;
     char *cpus;
+    char *gpus;
+    char *memory;
+    char *price;
     char *checkpoint;
     char *min_jobs;
     char *no_stay_runtime;
@@ -26,14 +29,21 @@ typedef struct analysis_options {
     /* As they were understood. */
     name_list paths; /* empty: the running scheduler's history */
     struct query query;
-    unsigned dimensions; /* a bit for each that --by names */
-    int64_t cluster_cpus;
+    int64_t capacity[HELD_COUNT]; /* 0: not given */
+    const char *currency;         /* of --price */
+    double money_per_unit;
     GStringChunk *lists;
 } AnalysisOptions;
 
+enum analysis_kind {
+    ANALYSIS_OF_COSTS, /* it takes only the options for the input, the filters and the prices */
+    ANALYSIS_OF_ALL,
+};
+
 /* `own` are the command's further options. Clear `options`, which starts zeroed, either way. */
 bool analysis_options_parse(struct analysis_options *options, const struct command *command,
-                            const GOptionEntry *own, int argc, char **argv, GError **error);
+                            enum analysis_kind kind, const GOptionEntry *own, int argc, char **argv,
+                            GError **error);
 void analysis_options_clear(struct analysis_options *options);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(AnalysisOptions, analysis_options_clear)
 

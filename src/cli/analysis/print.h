@@ -1,9 +1,8 @@
-/* The statistics on standard output. `dimensions` has a bit for each that --by names. */
+/* The statistics on standard output. */
 #pragma once
 
+#include "analysis/job_frame.h"
 #include "formats/json.h"
 
-/* An overview, or with `dimensions` every row of those alone. */
-void print_statistics(const json_t *statistics, unsigned dimensions);
-/* One row for each group, unrounded. */
-void print_statistics_csv(const json_t *statistics, unsigned dimensions);
+/* An overview, or every row of the dimensions that the query names. */
+void print_statistics(const json_t *statistics, const struct query *query);

@@ -87,7 +87,7 @@ static bool copy_history(struct conversion *conversion, const char *state, GErro
     if (!live_history_facts(state, &conversion->live, error))
         return false;
     G_GNUC_UNUSED g_autoptr(GTimeZone) zone = conversion->live.zone;
-    if (!live_history_read(state, ALL_JOBS, write_live_record, conversion, error))
+    if (!live_history_read(state, write_live_record, conversion, error))
         return false;
     if (!conversion->live.records)
         return failure(error, "the scheduler has had no job yet; name a job file, or `-`");

@@ -1,4 +1,6 @@
 /* `mete report`. The file is named otherwise, as command_report() is taken. */
+#include "analysis/explorer.h"
+#include "analysis/statistics.h"
 #include "cli/analysis/gather.h"
 #include "cli/output_file.h"
 #include "report/report.h"
@@ -16,6 +18,15 @@ static bool check_output(const char *path, const struct analysis_options *option
            output_spares_inputs("-o", path, (const char *const[]){options->policy, NULL}, error);
 }
 
+static json_t *figures_for_page(const struct job_frame *job_frame)
+{
+    json_t *statistics = statistics_of(job_frame);
+    json_t *explorer = explorer_of(job_frame);
+    if (explorer)
+        json_object_set_new(statistics, "explorer", explorer);
+    return statistics;
+}
+
 static int run(int argc, char **argv)
 {
     g_autofree char *output = NULL;
@@ -25,13 +36,14 @@ static int run(int argc, char **argv)
     };
     g_auto(AnalysisOptions) options = {0};
     g_autoptr(GError) error = NULL;
-    if (!analysis_options_parse(&options, &command_report_page, entries, argc, argv, &error) ||
+    if (!analysis_options_parse(&options, &command_report_page, ANALYSIS_OF_ALL, entries, argc,
+                                argv, &error) ||
         !check_output(output, &options, &error))
         return command_report(error);
-    g_autoptr(Json) statistics = gather_statistics(&options, &error);
+    g_autoptr(Json) statistics = gather_figures(&options, false, figures_for_page, &error);
     if (!statistics)
         return command_report(error);
-    g_autofree char *page = report_html(statistics, options.dimensions);
+    g_autofree char *page = report_html(statistics, &options.query);
     return output_file_write(output ? output : "-", page, &error) ? 0 : command_report(error);
 }
 

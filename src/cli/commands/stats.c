@@ -1,6 +1,10 @@
+#include "analysis/statistics.h"
+#include "cli/analysis/figures_csv.h"
 #include "cli/analysis/gather.h"
 #include "cli/analysis/print.h"
 #include "cli/output.h"
+
+#include <stdio.h>
 
 extern const struct command command_stats;
 
@@ -10,6 +14,12 @@ static void print_as_json(json_t *statistics, unsigned dimensions)
         if (!(dimensions & 1U << by))
             json_object_del(json_object_get(statistics, "by"), dimension_name(by));
     print_json(statistics);
+}
+
+static void print_as_csv(const json_t *statistics, const struct query *query)
+{
+    g_autofree char *text = statistics_csv(statistics, query);
+    fputs(text, stdout);
 }
 
 static int run(int argc, char **argv)
@@ -23,19 +33,22 @@ static int run(int argc, char **argv)
     };
     g_auto(AnalysisOptions) options = {0};
     g_autoptr(GError) error = NULL;
-    if (!analysis_options_parse(&options, &command_stats, entries, argc, argv, &error))
+    if (!analysis_options_parse(&options, &command_stats, ANALYSIS_OF_ALL, entries, argc, argv,
+                                &error))
         return command_report(error);
     if (as_json && as_csv) {
         command_warn("choose one of --json and --csv");
         return ERROR_USAGE;
     }
-    g_autoptr(Json) statistics = gather_statistics(&options, &error);
+    g_autoptr(Json) statistics = gather_figures(&options, false, statistics_of, &error);
     if (!statistics)
         return command_report(error);
     if (as_json)
-        print_as_json(statistics, options.dimensions);
+        print_as_json(statistics, options.query.dimensions);
+    else if (as_csv)
+        print_as_csv(statistics, &options.query);
     else
-        (as_csv ? print_statistics_csv : print_statistics)(statistics, options.dimensions);
+        print_statistics(statistics, &options.query);
     return 0;
 }
 
@@ -44,6 +57,6 @@ const struct command command_stats = {
     .help_section = FOR_ANALYSIS,
     .operands = "[JOBS...]",
     .summary = "Sum up job files, or the running scheduler's history",
-    .example = "mete stats jobs.txt\nmete stats jobs.txt --from 2026-01 --by account --csv",
+    .example = "mete stats jobs.txt\nmete stats jobs.txt --from 2026-01 --by account,month --csv",
     .run = run,
 };

@@ -80,7 +80,7 @@ struct workload *replay_input_read(const struct replay_input *input,
     workload->pool_cpus = input->facts.pool_cpus;
     workload->zone = g_time_zone_ref(input->facts.zone);
     workload->site = input->site;
-    if (!live_history_read(input->state, ALL_JOBS, add_record, workload, error))
+    if (!live_history_read(input->state, add_record, workload, error))
         return NULL;
     if (workload->records->len > 0)
         return g_steal_pointer(&workload);

@@ -1,5 +1,5 @@
-/* What statistics and replays take from the scheduler: `arrivals`, `records` and `replay-setting`.
- */
+/* What statistics and replays take from the scheduler: lists of ids, their `records`, and the
+ * `replay-setting`. */
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_ids.h"
 #include "daemon/api/pages.h"
@@ -55,6 +55,16 @@ static json_t *arrivals(struct request *request, GError **error G_GNUC_UNUSED)
         json_array_append_new(list, json_integer(g_array_index(ids, int64_t, i)));
     json_int_t next = ids->len > PAGE_ROWS ? g_array_index(ids, int64_t, PAGE_ROWS) : 0;
     return json_pack("{so sI}", "ids", list, "next", next);
+}
+
+/* The ids of the jobs that wait or run. */
+static json_t *unfinished(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(GArray) ids = engine_job_ids(request->engine);
+    json_t *list = json_array();
+    for (unsigned i = 0; i < ids->len; i++)
+        json_array_append_new(list, json_integer(g_array_index(ids, int64_t, i)));
+    return list;
 }
 
 static void add_reservations(json_t *events, const struct request *request)
@@ -135,6 +145,7 @@ static json_t *replay_setting(struct request *request, GError **error)
 
 const struct request_type history_requests[] = {
     {"arrivals", arrivals},
+    {"unfinished", unfinished},
     {"records", records},
     {"replay-setting", replay_setting},
     {0},

@@ -65,8 +65,12 @@ def test_filters_tags_leaders_and_advice():
     rows = ["1,a,VASP_1,0,0,3000,10h,1,COMPLETED", "2,b,other,0,86400,3000,1h,1,COMPLETED"]
     assert stats(rows, "--from", "1970-01-02")["by"]["user"][0]["name"] == "b"
     assert stats(rows, "--tag-pattern", "dft=^vasp", "--tag", "dft")["jobs"] == 1
-    assert [u["name"] for u in stats(rows, "--min-jobs", "1")["most_accurate"]] == ["b", "a"]
+    assert [u["name"] for u in stats(rows, "--min-jobs", "1")["most_accurate"]] == ["b"]
+    assert stats(rows, "--user", "a")["limit_advice"] == []
+    rows += [f"{i},a,VASP_{i},0,0,3000,10h,1,COMPLETED" for i in (3, 4)]
     assert stats(rows, "--user", "a")["limit_advice"][0]["suggested_limit_s"] == 3600
+    rows.append("5,a,other,0,0,3000,1h,1,COMPLETED")
+    assert [u["name"] for u in stats(rows, "--min-jobs", "1")["most_accurate"]] == ["b", "a"]
 
 
 def test_two_cpus_for_half_an_hour_cost_one_unit():

@@ -1,4 +1,4 @@
-"""The report and the dashboard in a real browser, and the metrics under promtool."""
+"""The dashboard in a real browser, and the metrics under promtool."""
 
 import html
 import os
@@ -10,7 +10,6 @@ import urllib.error
 import urllib.request
 
 import pytest
-from harness import mete
 from live import ONE_CORE
 
 MARKUP = "<img src=x onerror=alert(1)></svg>"
@@ -50,21 +49,6 @@ def site(idle_scheduler):
     idle_scheduler.start(ONE_CORE, "--http", port)
     idle_scheduler.submit_gated("-t", "10", "-J", MARKUP, "--array", "1-300")
     return f"http://127.0.0.1:{port}"
-
-
-def test_the_report_in_a_browser(tmp_path):
-    rows = [f"{name},0,{i * 3000000},600,600,2" for i, name in enumerate([MARKUP, "b", "c"])]
-    jobs = "\n".join(["user,submit,start,runtime,time_limit,cpus", *rows, ""])
-    mete("report", "-", "-o", tmp_path / "out.html", input=jobs)
-    assert "The input has no partitions" in (tmp_path / "out.html").read_text()
-    check_in_browser((tmp_path / "out.html").as_uri(), tmp_path)
-
-
-def test_a_comparison_in_a_browser(tmp_path):
-    jobs = f"user,submit,cpus,runtime\n{MARKUP},0,1,600\nb,1,2,600\nc,2,1,60\n"
-    mete("compare", "--policy=fcfs", "--policy=easy", "--cpus=2", "-", "-o", tmp_path / "out.html",
-         input=jobs)
-    check_in_browser((tmp_path / "out.html").as_uri(), tmp_path)
 
 
 def test_the_dashboard_in_a_browser(site, idle_scheduler, tmp_path):
