@@ -63,6 +63,7 @@ int serve_with_options(const struct command *command, int argc, char **argv,
     g_autofree char *http = NULL;
     gboolean trusts_clock = false;
     gboolean takes_over = false;
+    gboolean is_standby = false;
     g_autofree char *backends = driver_names(false, "|");
     const GOptionEntry entries[] = {
         {"policy", 0, 0, G_OPTION_ARG_FILENAME, &policy,
@@ -86,6 +87,8 @@ int serve_with_options(const struct command *command, int argc, char **argv,
          "Serve a read-only dashboard and /metrics; a port alone is on loopback; remembered, until "
          "''",
          "ADDR:PORT"},
+        {"standby", 0, 0, G_OPTION_ARG_NONE, &is_standby,
+         "Wait while another scheduler runs here, and take over when it stops or dies", NULL},
         {"trust-clock", 0, 0, G_OPTION_ARG_NONE, &trusts_clock,
          "Follow a clock that has jumped ahead, at once; credit may lapse", NULL},
         {"take-over", 0, 0, G_OPTION_ARG_NONE, &takes_over,
@@ -107,6 +110,7 @@ int serve_with_options(const struct command *command, int argc, char **argv,
                                         mode,
                                         on_failure,
                                         .trusts_clock = trusts_clock,
+                                        .is_standby = is_standby,
                                         .takes_over = takes_over};
     if (!check_backend(state_dir, backend, mode || on_failure || lease, &error) ||
         !read_external_options(lease, &options, &error))

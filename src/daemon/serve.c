@@ -5,6 +5,7 @@
 #include "daemon/core/start_watch.h"
 #include "daemon/net/http.h"
 #include "daemon/net/socket.h"
+#include "daemon/standby.h"
 #include "daemon/state_watch.h"
 #include "os/log.h"
 #include "protocol/protocol.h"
@@ -271,7 +272,8 @@ bool loop_serve(const struct scheduler_options *options, const struct serve_hook
 {
     umask(077);
     /* The lock is held until the process ends. */
-    if (state_dir_lock(options->state_dir, error) < 0)
+    if (options->is_standby ? !standby_await_lock(options, error)
+                            : state_dir_lock(options->state_dir, error) < 0)
         return false;
     struct loop loop = {.base = event_base_new()};
     if (!loop.base)

@@ -47,8 +47,15 @@ static bool is_empty(const char *directory)
 static bool check_own_files(const char *state_dir, GError **error)
 {
     static const char *const names[] = {
-        STATE_LOCK,     STATE_WITNESS,         STATE_SPOOL,           STATE_LOG,
-        STATE_DATABASE, STATE_DATABASE "-wal", STATE_DATABASE "-shm", STATE_DATABASE "-journal",
+        STATE_STANDBY,
+        STATE_LOCK,
+        STATE_WITNESS,
+        STATE_SPOOL,
+        STATE_LOG,
+        STATE_DATABASE,
+        STATE_DATABASE "-wal",
+        STATE_DATABASE "-shm",
+        STATE_DATABASE "-journal",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *path = g_build_filename(state_dir, names[i], NULL);
@@ -203,6 +210,39 @@ int state_dir_lock(const char *state_dir, GError **error)
         return -1;
     }
     return descriptor;
+}
+
+/* The lock that is in the way of one on the file's first byte, if any. */
+static struct flock find_lock(const char *state_dir, const char *name)
+{
+    g_autofree char *path = g_build_filename(state_dir, name, NULL);
+    g_auto(Descriptor) file = open(path, O_RDONLY | O_CLOEXEC);
+    struct flock lock = {.l_type = F_WRLCK, .l_len = 1};
+    return file >= 0 && fcntl(file, F_GETLK, &lock) == 0 ? lock : (struct flock){.l_type = F_UNLCK};
+}
+
+bool state_dir_is_locked(const char *state_dir)
+{
+    return find_lock(state_dir, STATE_LOCK).l_type != F_UNLCK ||
+           find_lock(state_dir, STATE_DATABASE).l_type != F_UNLCK;
+}
+
+int state_dir_mark_standby(const char *state_dir, GError **error)
+{
+    if (!make_directory(state_dir, error))
+        return -1;
+    g_autofree char *path = g_build_filename(state_dir, STATE_STANDBY, NULL);
+    int descriptor = open(path, O_RDONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600);
+    if (descriptor >= 0 && fcntl(descriptor, F_SETLK, &(struct flock){.l_type = F_RDLCK}) == 0)
+        return descriptor;
+    (void)failure(error, "cannot lock %s: %s", path, g_strerror(errno));
+    descriptor_close(descriptor);
+    return -1;
+}
+
+bool state_dir_has_standby(const char *state_dir)
+{
+    return find_lock(state_dir, STATE_STANDBY).l_type != F_UNLCK;
 }
 
 bool state_dir_mark_slurm(const char *state_dir, GError **error)

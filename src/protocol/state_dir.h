@@ -7,6 +7,7 @@
 
 #define STATE_SOCKET "socket"
 #define STATE_LOCK "lock"
+#define STATE_STANDBY "standby"
 #define STATE_DATABASE "mete.db"
 #define STATE_WITNESS "witness"
 #define STATE_SPOOL "spool"
@@ -30,6 +31,12 @@ int state_dir_lock(const char *state_dir, GError **error);
 int state_dir_lock_database(const char *state_dir, GError **error);
 /* False if the file's header is not that of a scheduler's database, but a backup's or none. */
 bool state_dir_database_is_live(int database);
+/* Only for a process that has neither of those locks, nor the database open. */
+bool state_dir_is_locked(const char *state_dir);
+
+/* Shows that this process waits to take over, until the descriptor is closed; or returns -1. */
+int state_dir_mark_standby(const char *state_dir, GError **error);
+bool state_dir_has_standby(const char *state_dir);
 
 /* Leaves word, for any user to read, that jobs go to Slurm, and with which SLURM_CONF. */
 bool state_dir_mark_slurm(const char *state_dir, GError **error);

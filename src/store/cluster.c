@@ -45,6 +45,11 @@ void settings_set_clock(struct store *store, int64_t now_s, const char *boot_id,
               SQL_INTEGER(now_s), SQL_TEXT(boot_id), SQL_INTEGER(uptime_us));
 }
 
+int64_t settings_commits(struct store *store)
+{
+    return rows_take_integer(store_query(store, "SELECT commits FROM clock"));
+}
+
 int64_t settings_generation(struct store *store)
 {
     return rows_take_integer(store_query(store, "SELECT generation FROM clock"));

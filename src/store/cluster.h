@@ -17,6 +17,8 @@ int64_t settings_clock_uptime_us(struct store *store, const char *boot_id);
 bool settings_clock_has_boot(struct store *store);
 void settings_set_clock(struct store *store, int64_t now_s, const char *boot_id, int64_t uptime_us);
 
+/* It grows with every round that writes. */
+int64_t settings_commits(struct store *store);
 /* As protocol/witness.h counts it. */
 int64_t settings_generation(struct store *store);
 void settings_set_generation(struct store *store, int64_t generation);

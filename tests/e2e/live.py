@@ -97,8 +97,32 @@ class Scheduler:
         return None if answer[0] == fcntl.F_UNLCK else answer[4]
 
     def kill(self):
-        os.kill(self.pid(), signal.SIGKILL)
-        eventually(lambda: self.pid() is None)
+        os.kill(pid := self.pid(), signal.SIGKILL)
+        eventually(lambda: self.pid() != pid)
+
+    @contextlib.contextmanager
+    def _beside(self, *arguments):
+        with self.spawn(*arguments, stderr=subprocess.PIPE) as process:
+            try:
+                yield process
+            finally:
+                process.terminate()
+                said = process.communicate(timeout=60)[1]
+        assert "Sanitizer" not in said and "runtime error:" not in said, said
+
+    @contextlib.contextmanager
+    def standby(self, *arguments):
+        with self._beside("serve", "--standby", *arguments) as process:
+            assert "stands by" in process.stderr.readline()
+            yield process
+
+    def following(self, copy):
+        return self._beside("backup", "--follow", copy)
+
+    def await_takeover(self):
+        """Returns the process that has taken over."""
+        eventually(lambda: self.run("queue", status=None).returncode == 0)
+        return self.pid()
 
     def submit(self, *arguments, **options):
         """Returns the job's id."""

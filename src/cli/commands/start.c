@@ -82,6 +82,10 @@ static int await_child(pid_t child, int ready_pipe, const char *state_dir)
 
 static int start(const struct scheduler_options *options)
 {
+    if (options->is_standby) {
+        command_warn("a standby is not ready until it takes over; run `mete serve --standby`");
+        return ERROR_USAGE;
+    }
     g_autoptr(GArray) inherited = open_descriptors();
     int ends[2];
     pid_t child = pipe2(ends, O_CLOEXEC) == 0 ? fork() : -1;

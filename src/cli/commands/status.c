@@ -92,6 +92,8 @@ static void print_status(const json_t *status)
         print_line("It is on Slurm, in %s mode. Its last cycle took %s s.", mode,
                    number_field(status, "cycle_s", 2).text);
     print_settings(status);
+    if (json_flag_at(status, "has_standby"))
+        print_line("A standby is waiting to take over.");
     if (json_integer_at(status, "notices_waiting") > 0)
         print_line("Notices not yet delivered: %s.",
                    number_field(status, "notices_waiting", 0).text);

@@ -22,6 +22,8 @@ static int run(int argc, char **argv)
     while (reply && TEMP_FAILURE_RETRY(read(connection, &byte, 1)) > 0)
         continue;
     close(connection);
+    if (json_flag_at(reply, "has_standby"))
+        command_warn("a standby takes over");
     return reply ? 0 : command_report(error);
 }
 

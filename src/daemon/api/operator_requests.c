@@ -7,6 +7,7 @@
 #include "daemon/core/site_policy.h"
 #include "daemon/journal/journal.h"
 #include "os/log.h"
+#include "protocol/state_dir.h"
 #include "store/cluster.h"
 #include "store/jobs.h"
 #include "store/notices.h"
@@ -80,12 +81,14 @@ static json_t *drain(struct request *request, GError **error)
 static json_t *stop(struct request *request, GError **error G_GNUC_UNUSED)
 {
     request->scheduler->is_stopping = true;
-    return json_object();
+    return json_pack("{sb}", "has_standby", state_dir_has_standby(request->scheduler->state_dir));
 }
 
 static json_t *health(struct request *request, GError **error G_GNUC_UNUSED)
 {
     json_t *json = settings_json(request->scheduler, request->by_operator);
+    json_object_set_new(json, "has_standby",
+                        json_boolean(state_dir_has_standby(request->scheduler->state_dir)));
     json_put_count(json, "notices_waiting", notice_store_count(request->store));
     json_put_text(json, "notify_failure", notifier_failure(request->scheduler->notifier));
     json_object_set_new(json, "problems", health_problems(request->scheduler));

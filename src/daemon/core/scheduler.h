@@ -25,7 +25,8 @@ struct scheduler_options {
     const char *on_failure; /* open or closed */
     int64_t lease_s;
     bool trusts_clock; /* whatever jump it has made */
-    bool takes_over;   /* from another host */
+    bool is_standby;
+    bool takes_over; /* from another host */
 };
 
 struct scheduler {

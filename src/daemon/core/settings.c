@@ -99,6 +99,21 @@ static bool open_journal(struct scheduler *scheduler, bool was_given, GError **e
     return scheduler->journal || !path || !was_given;
 }
 
+/* A standby's file may have been spoilt while it waited, and nobody is there to mend it. */
+static bool choose_policy(struct scheduler *scheduler, const struct scheduler_options *options,
+                          GError **error)
+{
+    struct store *store = scheduler->store;
+    g_autofree char *last = site_policy_origin(store);
+    if (!options->is_standby || !options->policy || !last)
+        return site_policy_choose(store, options->policy, scheduler->notices, error);
+    g_autoptr(GError) cause = NULL;
+    if (!site_policy_choose(store, options->policy, scheduler->notices, &cause))
+        g_ptr_array_add(scheduler->notices,
+                        g_strdup_printf("%s; going on with the policy in force", cause->message));
+    return true;
+}
+
 /* The driver comes before the policy, which may leave its nodes to an external one. */
 bool settings_apply(struct scheduler *scheduler, struct event_base *loop,
                     const struct driver_ops *const *drivers,
@@ -114,8 +129,7 @@ bool settings_apply(struct scheduler *scheduler, struct event_base *loop,
     scheduler->driver = ops->open(
         scheduler,
         &(struct driver_options){loop, options->state_dir, mode_of(store), lease_s(store)}, error);
-    if (!scheduler->driver ||
-        !site_policy_choose(store, options->policy, scheduler->notices, error))
+    if (!scheduler->driver || !choose_policy(scheduler, options, error))
         return false;
     g_autofree char *notify = settings_get(store, "notify");
     scheduler->notifier = notifier_new(scheduler, loop, notify);
