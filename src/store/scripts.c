@@ -12,9 +12,9 @@
     "200 + length(CAST(request || ifnull(updates, '') || ifnull(name, '') || ifnull(tag, '')"      \
     "  AS BLOB))"
 /* The arguments stay, as `mete show` gives the command, unless they are too long for anybody to
- * read. */
+ * read. Setting the id makes SQLite delete the row first, and only then does it merge pages. */
 #define DROP_SCRIPTS                                                                               \
-    "UPDATE submissions SET contents = json_remove("                                               \
+    "UPDATE submissions SET id = id, contents = json_remove("                                      \
     "  CASE WHEN length(json_extract(contents, '$.arguments')) > 65536"                            \
     "  THEN json_set(contents, '$.arguments', json_array('...')) ELSE contents END,"               \
     "  '$.script', '$.environment') WHERE json_valid(contents) AND "

@@ -39,6 +39,16 @@ def test_scripts_and_environments_go_in_minutes_and_history_stays(idle_scheduler
     assert scheduler.run("logs", job).stdout == "hunter2\n"
 
 
+def test_the_room_of_ordinary_environments_is_given_back_too(scheduler):
+    scheduler.stop()
+    empty = len(stored(scheduler))
+    scheduler.restart()
+    jobs = [scheduler.submit("-H", "--export=PAD=" + "x" * 3000, "--", "true") for _ in range(150)]
+    scheduler.run("cancel", *jobs)
+    scheduler.stop()
+    assert len(stored(scheduler)) - empty < len(jobs) * 1500
+
+
 def test_an_array_keeps_its_script_for_its_last_task(scheduler):
     array = scheduler.submit("--hold", "--array=1-2", "--wrap", "echo $TOKEN", env=TOKEN)
     for task in (f"{array}_2", f"{array}_1"):
