@@ -11,7 +11,7 @@
 #define BUSY_TIMEOUT_MS 2000
 #define AUTO_VACUUM_INCREMENTAL 2
 /* So few would be needed again at once. */
-#define SPARE_PAGES 64
+#define SPARE_PAGES 16
 
 struct store {
     sqlite3 *database;
@@ -22,6 +22,7 @@ struct store {
     char *memo_text;
     json_t *memo;
     bool in_transaction;
+    bool has_shown_damage;
 };
 
 struct rows {
@@ -38,6 +39,7 @@ static bool succeeded(struct store *store, int code)
     int cause = code == SQLITE_IOERR ? sqlite3_system_errno(store->database) : 0;
     store->was_busy = code == SQLITE_BUSY;
     bool is_damaged = code == SQLITE_CORRUPT || code == SQLITE_NOTADB;
+    store->has_shown_damage |= is_damaged;
     return failure(&store->failure, "%s: %s%s", store->path,
                    cause ? g_strerror(cause) : sqlite3_errmsg(store->database),
                    is_damaged ? "; it is damaged, so put a backup in its place" : "");
@@ -168,6 +170,11 @@ bool store_check(struct store *store, GError **error)
     if (!store->in_transaction)
         g_clear_error(&store->failure);
     return false;
+}
+
+bool store_has_shown_damage(const struct store *store)
+{
+    return store->has_shown_damage;
 }
 
 static int bind_value(sqlite3_stmt *statement, int position, const struct sql_value *value)

@@ -80,6 +80,9 @@ double rows_real(const struct rows *rows, int column);
 const char *rows_text(const struct rows *rows, int column);
 bool rows_is_null(const struct rows *rows, int column);
 
+/* True once any statement has found the file to be corrupt. */
+bool store_has_shown_damage(const struct store *store);
+
 /* Gives up to so many unused bytes back to the file system. False if more are left. */
 bool store_shrink(struct store *store, int64_t most_bytes);
 /* Outside a transaction: empties the write-ahead log, which still has what was deleted. False if

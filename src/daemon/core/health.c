@@ -37,6 +37,8 @@ json_t *health_problems(const struct scheduler *scheduler)
     json_t *problems = json_array();
     if (scheduler->write_failure)
         add(problems, "it cannot write %s", scheduler->write_failure);
+    if (store_has_shown_damage(scheduler->store))
+        add(problems, "the database is damaged; stop the scheduler, and restore a backup");
     check_disk(problems, scheduler->state_dir);
     if (driver_problem(scheduler->driver))
         add(problems, "%s", driver_problem(scheduler->driver));

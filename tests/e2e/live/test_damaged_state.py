@@ -165,3 +165,15 @@ def test_a_backup_that_is_copied_over_the_live_database_is_left_whole(scheduler)
     (scheduler.state / "mete.db").write_bytes((scheduler.work / "copy.db").read_bytes())
     await_exit(scheduler)
     assert (scheduler.state / "mete.db").read_bytes() == (scheduler.work / "copy.db").read_bytes()
+
+
+def test_status_fails_once_a_question_has_met_damage(scheduler):
+    job = scheduler.submit("--wait", "--wrap", "true")
+    scheduler.stop()
+    ((page,),) = scheduler.sql("SELECT rootpage FROM sqlite_master WHERE name = 'submissions'")
+    with open(scheduler.state / "mete.db", "r+b") as database:
+        database.seek((page - 1) * 4096)
+        database.write(bytes(4096))
+    scheduler.restart().run("status")
+    assert "damaged" in scheduler.refusal("show", job)
+    assert "restore a backup" in scheduler.json("status", status=1)["problem"]

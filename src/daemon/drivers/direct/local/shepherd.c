@@ -3,7 +3,6 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "daemon/drivers/direct/local/job_start.h"
-#include "os/clock.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -299,7 +298,7 @@ static void record_end(const struct shepherd *shepherd)
 static void see_through(struct shepherd *shepherd)
 {
     g_autoptr(GError) error = NULL;
-    int64_t began_us = clock_read().uptime_us;
+    int64_t began_us = g_get_monotonic_time();
     set_deadlines(shepherd);
     if (client_has_gone(&shepherd->plan)) {
         run_status_fail(&shepherd->status, JOB_CANCELLED, "The job's terminal went away.");
@@ -310,7 +309,7 @@ static void see_through(struct shepherd *shepherd)
     } else {
         fail_to_start(shepherd, error->message);
     }
-    shepherd->status.end.run_ms = MAX((clock_read().uptime_us - began_us) / 1000, 1);
+    shepherd->status.end.run_ms = MAX((g_get_monotonic_time() - began_us) / 1000, 1);
     bool went_well = shepherd->status.end.outcome == JOB_COMPLETED;
     if (!went_well || !spare_cgroup_keep(shepherd->spare, &shepherd->plan))
         cgroup_remove(&shepherd->plan.cgroup);
