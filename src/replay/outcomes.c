@@ -32,6 +32,9 @@ void outcomes_add(struct outcomes *outcomes, const struct action *action, int64_
     job->submit_s = submit_s;
     job->wait_s = run->start_s - submit_s;
     job->runtime_s = action->ending.end_s - run->start_s;
+    job->memory_mib = run->amounts.memory_mib;
+    job->cpus = (int32_t)run->amounts.cpus;
+    job->gpus = (int32_t)run->amounts.gpus;
     job->usage_rate = action->ending.usage.rate;
     job->cpu_s += (double)run->amounts.cpus * (double)job->runtime_s;
     job->charge += units_to_number(action->ending.charge);

@@ -6,10 +6,13 @@
 
 struct outcome {
     int64_t submit_s;
-    int64_t wait_s;    /* until its last run, like the run time */
-    int64_t runtime_s; /* these two count only if it finished */
-    double usage_rate; /* for fair-share, of that run */
-    double cpu_s;      /* of all its runs, like the next three */
+    int64_t wait_s;     /* until its last run, like the run time */
+    int64_t runtime_s;  /* these two count only if it finished */
+    double usage_rate;  /* for fair-share, of that run */
+    int64_t memory_mib; /* that it held, like the next two */
+    int32_t cpus;
+    int32_t gpus;
+    double cpu_s; /* of all its runs, like the next three */
     double charge;
     double money;
     int32_t near_misses;

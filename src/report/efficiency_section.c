@@ -3,20 +3,12 @@
 
 static void draw_months(struct page *page, const json_t *statistics)
 {
-    static const struct {
-        const char *name;
-        const char *key;
-        enum colour colour;
-    } lines[] = {{"CPUs", "efficiency.cpu", COLOUR_BLUE},
-                 {"Memory", "efficiency.memory", COLOUR_PINK},
-                 {"GPUs", "efficiency.gpu", COLOUR_GREEN}};
+    static const char *const keys[] = {"efficiency.cpu", "efficiency.memory", "efficiency.gpu"};
     g_autoptr(Json) months = calendar_months(statistics, MONTHS_CHARTED);
     g_auto(Chart) chart = {CHART_LINES,  "Used, of what was held", "Month",
                            "Efficiency", FIGURE_FRACTION,          1};
     chart_allocate_rows(&chart, months, SIZE_MAX);
-    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
-        if (figure_value(statistics, lines[i].key) >= 0)
-            chart_add_field(&chart, lines[i].name, lines[i].colour, months, lines[i].key);
+    chart_add_held(&chart, statistics, months, keys);
     if (chart.count > 1 && chart.series->name)
         page_chart(page, &chart);
 }

@@ -52,6 +52,8 @@ struct number_text figure_format(double value, enum figure_kind kind)
         return number_format(value, fabs(value) < 0.1 ? 6 : 2);
     if (kind == FIGURE_SIZE)
         return with_suffix((struct number_text){""}, size_format(llround(value)).text);
+    if (kind == FIGURE_DURATION && value < 0)
+        return with_suffix((struct number_text){"-"}, figure_format(-value, kind).text);
     if (kind == FIGURE_DURATION && (value >= 10 || value == floor(value)))
         return with_suffix((struct number_text){""}, duration_format_brief(llround(value)).text);
     return with_suffix(number_format(value, telling_decimals(value)),

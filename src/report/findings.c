@@ -6,7 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-#define say(sentences, ...) g_ptr_array_add(sentences, g_strdup_printf(__VA_ARGS__))
 #define NUMBER(object, key) figure_at(object, key, FIGURE_NUMBER).text
 #define DURATION(object, key) figure_at(object, key, FIGURE_DURATION).text
 #define FRACTION(object, key) figure_at(object, key, FIGURE_FRACTION).text
@@ -43,6 +42,14 @@ static char *listed(GPtrArray *parts)
 }
 
 static const char *const held_nouns[] = {"CPUs", "memory", "GPUs"};
+
+const char *held_noun(const char *name)
+{
+    enum held held = 0;
+    while (held + 1 < HELD_COUNT && strcmp(name, held_keys[held].name) != 0)
+        held++;
+    return held_nouns[held];
+}
 
 static void say_utilization(GPtrArray *out, const json_t *stats)
 {

@@ -3,6 +3,11 @@
 
 #include "formats/json.h"
 
+#define say(sentences, ...) g_ptr_array_add(sentences, g_strdup_printf(__VA_ARGS__))
+
+/* `CPUs` for `cpu`, and so on. */
+const char *held_noun(const char *name);
+
 /* Each returns an array of sentences that owns them. */
 GPtrArray *findings_of(const json_t *statistics);
 /* What was left out, and why. */

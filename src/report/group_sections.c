@@ -51,12 +51,11 @@ static void draw_months(struct page *page, const json_t *statistics)
         chart = (struct chart){
             CHART_LINES, "Share of the cluster held", "Month", "Share", FIGURE_FRACTION, 1};
     chart_allocate_rows(&chart, months, SIZE_MAX);
-    chart_add_field(&chart, has_size ? "CPUs" : "CPU-hours", COLOUR_BLUE, months,
-                    has_size ? "utilization" : "cpu_hours");
-    if (has_size && json_number_at(statistics, "memory_utilization") > 0)
-        chart_add_field(&chart, "Memory", COLOUR_PINK, months, "memory_utilization");
-    if (has_size && json_number_at(statistics, "gpu_utilization") > 0)
-        chart_add_field(&chart, "GPUs", COLOUR_GREEN, months, "gpu_utilization");
+    if (has_size)
+        chart_add_held(&chart, statistics, months,
+                       (const char *[]){"utilization", "memory_utilization", "gpu_utilization"});
+    else
+        chart_add_field(&chart, "CPU-hours", COLOUR_BLUE, months, "cpu_hours");
     page_chart(page, &chart);
 }
 

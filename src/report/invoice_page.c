@@ -3,8 +3,6 @@
 #include "report/findings.h"
 #include "report/html.h"
 
-#define say(sentences, ...) g_ptr_array_add(sentences, g_strdup_printf(__VA_ARGS__))
-
 /* `12.50 EUR`, else `625 service units`. Free with g_free. */
 static char *amount_of(const json_t *invoice, const json_t *part)
 {

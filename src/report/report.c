@@ -16,7 +16,7 @@ static void write_tiles(struct page *page, const json_t *statistics)
         {"utilization", "CPUs held", FIGURE_FRACTION},
         {"efficiency.cpu", "CPU efficiency", FIGURE_FRACTION},
         {"median_wait_s", "Median wait", FIGURE_DURATION},
-        {"normal_fraction", "Time limits that fitted", FIGURE_FRACTION},
+        {"normal_fraction", "Limits fitted", FIGURE_FRACTION},
     };
     html(page, "<div class=\"tiles\">");
     for (const struct column *tile = tiles; tile < tiles + G_N_ELEMENTS(tiles); tile++)

@@ -47,6 +47,16 @@ void chart_add_field(struct chart *chart, const char *name, enum colour colour, 
         values[i] = figure_value(json_array_get(rows, i), key);
 }
 
+void chart_add_held(struct chart *chart, const json_t *whole, const json_t *rows,
+                    const char *const keys[HELD_COUNT])
+{
+    static const char *const names[] = {"CPUs", "Memory", "GPUs"};
+    static const enum colour colours[] = {COLOUR_BLUE, COLOUR_PINK, COLOUR_GREEN};
+    for (enum held held = 0; held < HELD_COUNT; held++)
+        if (figure_value(whole, keys[held]) > 0)
+            chart_add_field(chart, names[held], colours[held], rows, keys[held]);
+}
+
 static double class_figure(const json_t *row, enum accuracy_class class, const char *key)
 {
     const json_t *classes = json_object_get(row, "accuracy");

@@ -20,6 +20,9 @@ void chart_allocate_rows(struct chart *chart, const json_t *rows, size_t most);
 /* A series from one field of the rows. */
 void chart_add_field(struct chart *chart, const char *name, enum colour colour, const json_t *rows,
                      const char *key);
+/* A series each for CPUs, memory and GPUs, from these keys, where `whole` has any. */
+void chart_add_held(struct chart *chart, const json_t *whole, const json_t *rows,
+                    const char *const keys[HELD_COUNT]);
 /* A series for each accuracy class, of its `jobs` or `cpu_hours`; as shares if the chart's are. */
 void chart_add_classes(struct chart *chart, const json_t *rows, const char *key);
 

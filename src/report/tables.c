@@ -115,7 +115,7 @@ struct group_columns efficiency_columns(struct grouping_view view)
     APPEND(&columns, {"idle_cpu_hours", "Idle CPU-hours"}, {"idle_gpu_hours", "Idle GPU-hours"},
            {"idle_memory_gib_hours", "Idle GiB-hours"},
            cost_column(view.statistics, "idle_charge", "idle_money", "Idle cost"),
-           {"energy_kwh", "kWh"});
+           {"energy_kwh", "kWh"}, {"parent", "Part of", FIGURE_TEXT, true});
     return columns;
 }
 

@@ -25,6 +25,19 @@ billing: {price: {currency: EUR, amount: 0.014}}
 accounts:
 """ + "".join(f'  {name}: {{users: "*"{f", parent: {parent}" if parent else ""}}}\n'
               for name, parent in PARENTS.items())
+SCENARIO = """
+days: 14
+seeds: 2
+policy:
+  timezone: UTC
+  nodes:
+  - {names: "c[1-24]", cores: 8, memory: 32G}
+  - {names: "g[1-8]", cores: 8, memory: 64G, gpus: 4}
+  partitions: {batch: {nodes: "c[1-24]", max_time: 4h}, gpu: {nodes: "g[1-8]", max_time: 4h}}
+communities:
+  old: {model: classical, load: 30%, users: 5}
+  new: {model: ai, load: 30%, users: 5, partition: gpu}
+"""
 
 
 def lineage(account):

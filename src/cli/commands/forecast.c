@@ -1,11 +1,17 @@
-#include "replay/forecast/forecast.h"
-
 #include "cli/cells.h"
 #include "cli/output.h"
+#include "cli/output_file.h"
 #include "cli/progress.h"
+#include "cli/rows.h"
 #include "cli/whatif/options.h"
+#include "replay/forecast/growth.h"
+#include "report/findings.h"
+#include "report/forecast_page.h"
 
 #include <math.h>
+
+#define DEFAULT_YEARLY_GROWTH 0.2
+#define DEFAULT_MAX_WAIT_S (12 * HOUR_S)
 
 extern const struct command command_forecast;
 
@@ -72,68 +78,148 @@ static void print_forecast(const json_t *figures)
     print_communities(json_object_get(figures, "communities"));
     if (json_array_size(json_object_get(figures, "costs")))
         print_costs(json_object_get(figures, "costs"));
+    if (!json_object_get(figures, "growth"))
+        return;
+    g_autoptr(Json) steps = growth_rows(figures);
+    print_rows(NULL, growth_columns, steps, SIZE_MAX, NULL);
+    print_sentences(growth_findings(figures));
 }
 
-static void warn_of_overload(const json_t *figures, const char *demand_key, const char *key,
-                             const char *resource)
+static void warn_of_overload(GPtrArray *warnings, const json_t *figures, const char *demand_key,
+                             const char *key, const char *resource)
 {
     const json_t *communities = json_object_get(figures, "communities");
     double demand = 0;
     for (size_t i = 0; i < json_array_size(communities); i++)
         demand += json_number_at(json_array_get(communities, i), demand_key);
     if (demand > json_number_at(figures, key))
-        command_warn("the communities ask for %s %s on average, and the machine has %s, so waits "
-                     "will depend on `days`",
-                     number_format(demand, 0).text, resource, number_field(figures, key, 0).text);
+        say(warnings,
+            "the communities ask for %s %s on average, and the machine has %s, so waits "
+            "will depend on `days`",
+            number_format(demand, 0).text, resource, number_field(figures, key, 0).text);
 }
 
-static void warn_of_lost_jobs(const json_t *figures)
+static void warn_of_lost_jobs(GPtrArray *warnings, const json_t *figures)
 {
     const json_t *communities = json_object_get(figures, "communities");
     for (size_t i = 0; i < json_array_size(communities); i++) {
         const json_t *community = json_array_get(communities, i);
         const json_t *unfinished = json_object_get(community, "unfinished");
         if (json_number_at(unfinished, "max") > 0)
-            command_warn("up to %s jobs of `%s` never ran, and are in no figure",
-                         number_field(unfinished, "max", 0).text, text_field(community, "name"));
+            say(warnings, "up to %s jobs of `%s` never ran, and are in no figure",
+                number_field(unfinished, "max", 0).text, text_field(community, "name"));
     }
     const json_t *refusals = json_object_get(figures, "refusals");
     for (size_t i = 0; i < json_array_size(refusals); i++)
-        command_warn("refused, among others: %s",
-                     text_field(json_array_get(refusals, i), "example"));
+        say(warnings, "refused, among others: %s",
+            text_field(json_array_get(refusals, i), "example"));
 }
 
-static bool forecast(const char *path, name_list overrides, const char *jobs, bool as_json,
-                     GError **error)
+typedef struct forecast_flags {
+    GStrv overrides;
+    char *workers;
+    char *output;
+    char *yearly_growth;
+    char *max_wait;
+    gboolean as_json;
+} ForecastFlags;
+
+static void flags_clear(struct forecast_flags *flags)
+{
+    g_strfreev(flags->overrides);
+    g_free(flags->workers);
+    g_free(flags->output);
+    g_free(flags->yearly_growth);
+    g_free(flags->max_wait);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ForecastFlags, flags_clear)
+
+static bool read_terms(const struct forecast_flags *flags, struct growth_terms *terms,
+                       GError **error)
+{
+    *terms = (struct growth_terms){DEFAULT_YEARLY_GROWTH, DEFAULT_MAX_WAIT_S};
+    const char *yearly = flags->yearly_growth;
+    /* A bare 1.2 or 20 could mean a fifth more as well as what it says. */
+    if (yearly && !(text_to_ratio(yearly, &terms->yearly, NULL) && terms->yearly >= 0.001 &&
+                    terms->yearly <= 100 && (terms->yearly < 1 || g_str_has_suffix(yearly, "%"))))
+        return usage_failure(error, "--yearly-growth: `%s` is not a rise such as 20%%", yearly);
+    return !flags->max_wait ||
+           (duration_parse(flags->max_wait, 0, &terms->max_wait_s, NULL) && terms->max_wait_s > 0 &&
+            terms->max_wait_s < TIME_NEVER) ||
+           usage_failure(error, "--max-wait: `%s` is not a length of time such as 12h",
+                         flags->max_wait);
+}
+
+static json_t *work_out(const char *path, const struct forecast_flags *flags, GError **error)
 {
     struct progress bar = progress_begin("Replaying");
     struct workers workers = {.progress = progress_show, .context = &bar};
-    g_autoptr(Scenario) scenario =
-        workers_from_flag(jobs, &workers, error) ? scenario_load(path, overrides, error) : NULL;
+    struct growth_terms terms;
+    if (!workers_from_flag(flags->workers, &workers, error) || !read_terms(flags, &terms, error))
+        return NULL;
+    g_autoptr(Scenario) scenario = scenario_load(path, (name_list)flags->overrides, error);
     g_autoptr(Json) figures = scenario ? forecast_scenario(scenario, &workers, error) : NULL;
+    bool ok = figures != NULL;
+    if (ok && (flags->output || flags->yearly_growth || flags->max_wait))
+        ok = json_object_set_new(figures, "growth",
+                                 forecast_growth(scenario, figures, &terms, &workers, error)) == 0;
     progress_end(&bar);
+    if (ok)
+        json_object_set_new(figures, "input", json_texts((const char *[]){path, NULL}));
+    return ok ? g_steal_pointer(&figures) : NULL;
+}
+
+static GPtrArray *warnings_of(const json_t *figures)
+{
+    GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
+    warn_of_overload(warnings, figures, "mean_cpus", "cpus", "CPUs");
+    warn_of_overload(warnings, figures, "mean_gpus", "gpus", "GPUs");
+    warn_of_lost_jobs(warnings, figures);
+    return warnings;
+}
+
+static bool forecast(const char *path, const struct forecast_flags *flags, GError **error)
+{
+    bool page_is_stdout = g_strcmp0(flags->output, "-") == 0;
+    if (page_is_stdout && flags->as_json)
+        return usage_failure(error, "`-o -` and --json cannot share the output");
+    /* It is opened first, so that a bad path costs no replay. */
+    g_autoptr(OutputFile) output = NULL;
+    if (flags->output &&
+        (!output_spares_inputs("-o", flags->output, (const char *[]){path, NULL}, error) ||
+         !(output = output_file_open(flags->output, error))))
+        return false;
+    g_autoptr(Json) figures = work_out(path, flags, error);
     if (!figures)
         return false;
-    warn_of_overload(figures, "mean_cpus", "cpus", "CPUs");
-    warn_of_overload(figures, "mean_gpus", "gpus", "GPUs");
-    warn_of_lost_jobs(figures);
-    if (as_json)
+    g_autoptr(GPtrArray) warnings = warnings_of(figures);
+    for (guint i = 0; i < warnings->len; i++)
+        command_warn("%s", (const char *)warnings->pdata[i]);
+    if (flags->as_json)
         print_json(figures);
-    else
+    else if (!page_is_stdout)
         print_forecast(figures);
-    return true;
+    if (!output)
+        return true;
+    g_autofree char *page = forecast_html(figures, warnings);
+    fputs(page, output->stream);
+    return output_file_commit(output, error);
 }
 
 static int run(int argc, char **argv)
 {
-    g_auto(GStrv) overrides = NULL;
-    g_autofree char *jobs = NULL;
-    gboolean as_json = false;
+    g_auto(ForecastFlags) flags = {0};
     const GOptionEntry entries[] = {
-        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &overrides,
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &flags.output,
+         "Write a page that says when the machine becomes too small", "OUT.html"},
+        {"yearly-growth", 0, 0, G_OPTION_ARG_FILENAME, &flags.yearly_growth,
+         "Find when that is, if demand grows so much each year (20%)", "PERCENT"},
+        {"max-wait", 0, 0, G_OPTION_ARG_FILENAME, &flags.max_wait,
+         "... and no community should wait longer on average (12h)", "DURATION"},
+        {"set", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.overrides,
          "Change one key of the scenario; may be repeated", "KEY=VALUE"},
-        WORKERS_OPTION(&jobs),
-        JSON_OPTION(&as_json),
+        WORKERS_OPTION(&flags.workers),
+        JSON_OPTION(&flags.as_json),
         {0},
     };
     g_autoptr(GError) error = NULL;
@@ -141,9 +227,7 @@ static int run(int argc, char **argv)
         return command_report(error);
     bool named =
         argc == 2 || usage_failure(&error, "name one scenario file; see `mete forecast --help`");
-    return named && forecast(argv[1], (name_list)overrides, jobs, as_json, &error)
-               ? 0
-               : command_report(error);
+    return named && forecast(argv[1], &flags, &error) ? 0 : command_report(error);
 }
 
 const struct command command_forecast = {
@@ -151,7 +235,7 @@ const struct command command_forecast = {
     .help_section = FOR_ANALYSIS,
     .operands = "SCENARIO.yaml",
     .summary = "Forecast the waits of communities of users on a future machine",
-    .example = "mete forecast examples/scenarios/ai-joins.yaml\n"
+    .example = "mete forecast examples/scenarios/ai-joins.yaml -o forecast.html\n"
                "mete forecast future.yaml --set communities.ai.growth=2 --set "
                "policy.scheduling.bookings=4",
     .run = run,

@@ -1,6 +1,8 @@
 #include "replay/forecast/forecast.h"
 
 #include "analysis/ranks.h"
+#include "analysis/site_facts.h"
+#include "analysis/slices.h"
 #include "replay/forecast/builtin.h"
 #include "replay/forecast/mixture.h"
 #include "replay/replay.h"
@@ -43,6 +45,32 @@ static json_t *tally_communities(const struct scenario *scenario, const struct w
     return rows;
 }
 
+/* The share of each resource that was held within the scenario's days. */
+static void put_use(json_t *summary, const struct scenario *scenario,
+                    const struct outcomes *outcomes)
+{
+    GTimeZone *zone = scenario->policy->zone;
+    struct span days = {calendar_instant(scenario->first_day, 0, zone),
+                        calendar_instant(scenario->first_day + scenario->days, 0, zone)};
+    double held_s[HELD_COUNT] = {0};
+    for (const struct outcome *job = outcomes->jobs; job < outcomes->jobs + outcomes->count;
+         job++) {
+        int64_t start_s = job->submit_s + job->wait_s;
+        double run_s = (double)span_length_s(
+            span_overlap((struct span){start_s, start_s + job->runtime_s}, days));
+        held_s[HELD_CPUS] += run_s * job->cpus;
+        held_s[HELD_MEMORY] += run_s * (double)job->memory_mib;
+        held_s[HELD_GPUS] += run_s * job->gpus;
+    }
+    struct site_facts site;
+    site_facts_init(&site);
+    site_facts_add_nodes_of(&site, scenario->policy);
+    for (enum held held = 0; held < HELD_COUNT; held++)
+        json_put_figure(summary, held_keys[held].in_use,
+                        held_s[held] / site.capacity[held] / (double)span_length_s(days));
+    site_facts_clear(&site);
+}
+
 static bool replay_turn(void *context, size_t index, GError **error)
 {
     const struct replays *replays = context;
@@ -60,6 +88,7 @@ static bool replay_turn(void *context, size_t index, GError **error)
     if (!summary)
         return false;
     replays->results[index] = summary_to_json(summary);
+    put_use(replays->results[index], scenario, outcomes);
     json_object_set_new(replays->results[index], "communities",
                         tally_communities(scenario, workload, outcomes));
     return true;
@@ -147,12 +176,19 @@ static json_t *describe(const struct replays *replays)
     json_put_count(out, "gpus", llround(ground_capacity(&machine, true)));
     json_object_set_new(out, "utilization",
                         range_of(replays, (struct series){0, WHOLE_MACHINE, "utilization"}, NULL));
+    json_t *use = json_object();
+    for (enum held held = 0; held < HELD_COUNT; held++)
+        json_object_set_new(
+            use, held_keys[held].name,
+            range_of(replays, (struct series){0, WHOLE_MACHINE, held_keys[held].in_use}, NULL));
+    json_object_set_new(out, "use", use);
+    json_put_text(out, "timezone", g_time_zone_get_identifier(scenario->policy->zone));
     json_t *communities = json_array();
     json_t *costs = json_array();
     for (size_t index = 0; index < scenario->communities->len; index++) {
         json_array_append_new(communities, describe_community(replays, index));
         for (size_t bearer = 0; bearer < scenario->communities->len; bearer++)
-            if (bearer != index)
+            if (bearer != index && replays->turns > 1)
                 json_array_append_new(costs, describe_cost(replays, index, bearer));
     }
     json_object_set_new(out, "communities", communities);
@@ -161,13 +197,10 @@ static json_t *describe(const struct replays *replays)
     return out;
 }
 
-json_t *forecast_scenario(const struct scenario *scenario, const struct workers *workers,
-                          GError **error)
+static json_t *forecast(const struct scenario *scenario, size_t turns,
+                        const struct workers *workers, GError **error)
 {
-    guint communities = scenario->communities->len;
-    struct replays replays = {.scenario = scenario,
-                              .seeds = (size_t)scenario->seeds,
-                              .turns = communities > 1 ? communities + 1 : 1};
+    struct replays replays = {scenario, (size_t)scenario->seeds, turns};
     size_t count = replays.seeds * replays.turns;
     replays.results = g_new0(json_t *, count);
     json_t *figures =
@@ -176,4 +209,17 @@ json_t *forecast_scenario(const struct scenario *scenario, const struct workers 
         json_decref(replays.results[i]);
     g_free(replays.results);
     return figures;
+}
+
+json_t *forecast_scenario(const struct scenario *scenario, const struct workers *workers,
+                          GError **error)
+{
+    guint communities = scenario->communities->len;
+    return forecast(scenario, communities > 1 ? communities + 1 : 1, workers, error);
+}
+
+json_t *forecast_without_costs(const struct scenario *scenario, const struct workers *workers,
+                               GError **error)
+{
+    return forecast(scenario, 1, workers, error);
 }

@@ -5,7 +5,7 @@ import re
 import pytest
 from browser import BROWSERS, DESKTOP, PHONE, Browser
 from harness import mete, mete_json
-from reporting import MARKUP, Table, assert_table_shows, site_jobs, write_site
+from reporting import MARKUP, SCENARIO, Table, assert_table_shows, site_jobs, write_site
 
 ARROW_RIGHT = "\ue014"
 
@@ -111,7 +111,11 @@ def test_the_report_can_be_explored(browser, tmp_path):
 def test_the_other_pages_fit_and_an_invoice_prints_a_sheet_for_each_account(browser, tmp_path):
     jobs, *policy = write_site(tmp_path, site_jobs(200, users=6))
     mete("invoice", "--month=2026-02", jobs, *policy, "-o", tmp_path / "invoice.html")
-    for name in ["invoice"]:
+    mete("compare", "--policy=fcfs", "--policy=easy", "--cpus=32", jobs,
+         "-o", tmp_path / "comparison.html")
+    (tmp_path / "future.yaml").write_text(SCENARIO.replace("old:", f'"{MARKUP}":'))
+    mete("forecast", tmp_path / "future.yaml", "-o", tmp_path / "forecast.html")
+    for name in "forecast", "invoice":
         for size in DESKTOP, PHONE:
             browser.open((tmp_path / f"{name}.html").as_uri(), size)
             check_frame(browser, size)

@@ -7,7 +7,7 @@ from reporting import (LONG_NAMES, Page, assert_shows, assert_table_shows, field
 
 TILES = {"Jobs": "jobs", "Users": "users", "CPU-hours": "cpu_hours", "GPU-hours": "gpu_hours",
          "CPUs held": "utilization", "CPU efficiency": "efficiency.cpu",
-         "Median wait": "median_wait_s", "Time limits that fitted": "normal_fraction"}
+         "Median wait": "median_wait_s", "Limits fitted": "normal_fraction"}
 RANKED = {"User": "user", "Account": "account", "Software": "tag"}
 
 
