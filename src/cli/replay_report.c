@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "cli/output.h"
+#include "cli/rows.h"
+#include "report/waits.h"
 
 #include <math.h>
 
@@ -157,6 +159,8 @@ void print_replay_report(const char *policy_name, const json_t *summary)
     print_metrics(summary);
     print_counts(summary);
     print_estimates(json_object_get(summary, "start_estimates"));
+    g_autoptr(Json) causes = cause_rows(json_object_get(summary, "causes"));
+    print_rows(NULL, cause_columns, causes, SIZE_MAX, NULL);
     print_refusals(json_object_get(summary, "refusals"));
     print_caps(json_object_get(summary, "elastic_caps"));
     print_accounts(json_object_get(summary, "accounts"), json_text_at(summary, "currency"));

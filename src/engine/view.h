@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "model/wait_cause.h"
 
 struct priority_breakdown {
     double factors[FACTOR_COUNT]; /* each 0..1; the policy has the weights */
@@ -59,6 +60,7 @@ bool engine_has_waiting_jobs(const struct engine *engine);
 /* Eligible jobs that wait for one reason: a booked job, or all the others of a job class. */
 struct wait_group {
     enum reason reason;
+    enum wait_cause cause;
     int64_t booked_s;       /* or TIME_NONE */
     const int64_t *job_ids; /* borrowed for the call */
     size_t job_count;
@@ -88,6 +90,9 @@ struct quote {
 /* What a job would cost, whether or not it can pay. An error says why it could never run. */
 bool engine_quote(struct engine *engine, const struct job_request *request, struct quote *quote,
                   GError **error);
+
+/* The nodes on which such a job could be placed; NULL if it is refused. Free with g_free. */
+struct bitset *engine_usable_nodes(struct engine *engine, const struct job_request *request);
 
 /* What a quote's billing is made of. */
 struct quote_terms {

@@ -6,6 +6,7 @@
 
 #define DEFAULT_POLICY "fair"
 #define POLICY_TEXT_MAX_MIB 64
+#define POLICY_OUTAGES_MAX 100000
 
 /* A policy's text with everything that it extends, and the overrides, merged in. */
 typedef struct policy_source PolicySource;
@@ -24,6 +25,9 @@ bool policy_source_swap_machine(struct policy_source *source, const char *name, 
 
 /* YAML that means the same and needs no other file. Free with g_free. */
 char *policy_source_text(const struct policy_source *source);
+/* The same with only these sections, or with all others. More sections may be appended to it. */
+char *policy_source_sections(const struct policy_source *source, name_list keys, bool wanted);
+bool policy_source_gives(const struct policy_source *source, const char *key);
 bool policy_source_has_nodes(const struct policy_source *source);
 /* Whether the name stands for a preset rather than a path. */
 bool policy_is_preset(const char *name);

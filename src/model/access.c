@@ -127,3 +127,12 @@ const struct qos *automatic_qos(const struct policy *policy, const struct identi
     }
     return NULL;
 }
+
+bool limit_binds(const struct policy *policy, const struct limit *limit, const struct identity *who)
+{
+    if (!selector_matches_all(policy, &limit->where, who) ||
+        selector_matches_any(policy, &limit->except, who))
+        return false;
+    const struct qos *qos = policy_qos(policy, who->qos);
+    return limit->where.qos || !qos || !(qos->flags & QOS_RUN_NOW);
+}

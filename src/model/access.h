@@ -36,3 +36,6 @@ bool qos_is_open_to(const struct policy *policy, const struct qos *qos, const st
  * among the others. */
 const struct qos *automatic_qos(const struct policy *policy, const struct identity *who,
                                 int64_t cpus, bool for_overdraft);
+
+bool limit_binds(const struct policy *policy, const struct limit *limit,
+                 const struct identity *who);

@@ -212,6 +212,28 @@ void policy_append_host_list(const struct policy *policy, const struct bitset *n
     hostlist_append(list, (const char *const *)names->pdata, names->len);
 }
 
+struct bitset *policy_known_nodes(const struct policy *policy, const char *list)
+{
+    if (!list)
+        return policy_node_set(policy, NULL, NULL);
+    struct bitset *nodes = bitset_new(policy->node_count);
+    g_autoptr(GPtrArray) names = hostlist_expand(list, NULL);
+    for (guint i = 0; names && i < names->len; i++) {
+        int32_t index = policy_node_index(policy, names->pdata[i]);
+        if (index >= 0)
+            bitset_put(nodes, index, true);
+    }
+    return nodes;
+}
+
+int64_t policy_cpus_of(const struct policy *policy, const struct bitset *nodes)
+{
+    int64_t cpus = 0;
+    bitset_foreach (index, nodes)
+        cpus += hardware_cpus(policy->nodes[index].hardware);
+    return cpus;
+}
+
 int64_t policy_cpu_count(const struct policy *policy)
 {
     int64_t cpus = 0;

@@ -279,6 +279,15 @@ struct reservation {
     const char *charge_idle_to;
 };
 
+/* Nodes that were not there for a while. Only replays and analyses look at it. */
+struct outage {
+    int64_t start_s;
+    int64_t end_s;
+    int64_t cpus;      /* a count; 0: it takes `nodes` */
+    const char *nodes; /* a host list, which may name nodes that have gone; NULL: all */
+    bool is_planned;   /* no job started whose time limit reached into it */
+};
+
 typedef struct policy {
     GTimeZone *zone; /* owned */
     struct node *nodes;
@@ -303,6 +312,8 @@ typedef struct policy {
     struct scheduling_rules scheduling;
     struct reservation *reservations;
     int32_t reservation_count;
+    struct outage *outages;
+    int32_t outage_count;
     bool live; /* it is for real jobs, not for a replay */
 
     GPtrArray *blocks;
@@ -347,10 +358,13 @@ const struct resource_type *policy_resource(const struct policy *policy, enum re
 
 /* The nodes of a host list (NULL: all). An unknown name is an error. Free with g_free. */
 struct bitset *policy_node_set(const struct policy *policy, const char *list, GError **error);
+/* The same, leaving out names that the policy does not have. */
+struct bitset *policy_known_nodes(const struct policy *policy, const char *list);
 /* The reverse. */
 void policy_append_host_list(const struct policy *policy, const struct bitset *nodes,
                              GString *list);
 int64_t policy_cpu_count(const struct policy *policy);
+int64_t policy_cpus_of(const struct policy *policy, const struct bitset *nodes);
 
 int32_t hardware_cpus(const struct hardware *hardware);
 int32_t hardware_gpus(const struct hardware *hardware);

@@ -283,6 +283,7 @@ json_t *comparison_run(const struct comparison_request *request, GError **error)
     int64_t most_cpus = 0;
     for (size_t i = 0; i < request->count; i++) {
         g_ptr_array_add(by_effort, &request->trials[i]);
+        request->trials[i].tells_causes = true;
         most_cpus = MAX(most_cpus, policy_cpu_count(request->trials[i].policy));
     }
     g_ptr_array_sort(by_effort, by_falling_effort);

@@ -14,6 +14,26 @@ struct batch {
     GError *error;
 };
 
+void steps_advance(struct steps *steps)
+{
+    if (!steps)
+        return;
+    steps->done++;
+    steps->count = MAX(steps->count, steps->done + 1);
+    if (steps->progress)
+        steps->progress(steps->context, steps->done, steps->count);
+}
+
+static void take_step(void *steps, int64_t done G_GNUC_UNUSED, int64_t total G_GNUC_UNUSED)
+{
+    steps_advance(steps);
+}
+
+struct workers steps_workers(struct steps *steps, int32_t count)
+{
+    return (struct workers){count, take_step, steps};
+}
+
 static size_t usable_cpus(void)
 {
     cpu_set_t cpus;

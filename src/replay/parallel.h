@@ -14,6 +14,19 @@ struct workers {
     void *context;
 };
 
+/* Progress through work of several kinds, in steps of about one replay. */
+struct steps {
+    void (*progress)(void *context, int64_t done, int64_t total); /* or NULL */
+    void *context;
+    int64_t done;
+    int64_t count; /* as far as is known; the end is never reported */
+};
+
+/* `steps` may be NULL. */
+void steps_advance(struct steps *steps);
+/* So many workers, each of whose tasks is a step. */
+struct workers steps_workers(struct steps *steps, int32_t count);
+
 /* It may read whatever is shared, but writes only to what belongs to its index. Results then do
  * not depend on the number of workers. */
 typedef bool parallel_task(void *context, size_t index, GError **error);

@@ -2,6 +2,7 @@
 
 #include "base/min_heap.h"
 #include "replay/lineage.h"
+#include "replay/outage_feed.h"
 
 #include <string.h>
 
@@ -30,8 +31,9 @@ struct replay {
     struct min_heap imported_ends; /* of imported jobs that were refused */
     struct lineage *lineage;       /* or NULL */
     GHashTable *node_answers;      /* of needs_more_nodes, by what jobs have in common */
-    size_t site_events;            /* those applied so far */
-    int64_t site_event_s;          /* when the next is due */
+    struct outage_feed *outages;
+    size_t site_events;   /* those applied so far */
+    int64_t site_event_s; /* when the next is due */
 };
 
 static const struct workload_job *record_of(const struct replay *replay, int64_t job_id)
@@ -128,6 +130,9 @@ static void note_end(struct replay *replay, const struct action *action)
         return;
     }
     job->is_over = true;
+    if (replay->options->waits && action->kind == ACTION_END && action->run)
+        wait_meter_note_job(replay->options->waits, action->job_id, job->eligible_s,
+                            action->run->start_s);
     if (replay->lineage)
         lineage_note_end(replay->lineage, action);
     if (replay->options->feedback)
@@ -150,14 +155,16 @@ static void carry_out(struct replay *replay, const struct action *action)
         note_end(replay, action);
 }
 
-/* When each job that these actions start became eligible, which only a schedule shows. */
+/* When each job that these actions start became eligible. */
 static void note_eligibility(struct replay *replay, const struct action_list *actions)
 {
-    for (size_t i = 0; replay->options->schedule && i < actions->count; i++) {
+    bool is_wanted = replay->options->schedule || replay->options->waits;
+    for (size_t i = 0; is_wanted && i < actions->count; i++) {
         const struct action *action = &actions->items[i];
-        struct job_view view;
-        if (action->kind == ACTION_START && engine_view_job(replay->engine, action->job_id, &view))
-            replay->jobs[action->job_id].eligible_s = view.progress.eligible_s;
+        struct job_progress progress;
+        if (action->kind == ACTION_START &&
+            engine_job_progress(replay->engine, action->job_id, &progress))
+            replay->jobs[action->job_id].eligible_s = progress.eligible_s;
     }
 }
 
@@ -341,6 +348,9 @@ static bool run_instant(struct replay *replay, int64_t now_s, GError **error)
 {
     if (replay->site_event_s <= now_s)
         apply_site_events(replay, now_s);
+    for (struct event event; outage_feed_take(replay->outages, now_s, &event);)
+        if (!step(replay, &event, NULL, error))
+            return false;
     if (replay->imported_ends.count)
         add_imported_usage(replay, now_s);
     struct min_heap_entry entry;
@@ -379,12 +389,16 @@ static bool run_to_the_end(struct replay *replay, GError **error)
         bool between_jobs = replay->over == replay->arrived && next_arrival_s(replay) < TIME_NEVER;
         int64_t wake_s = between_jobs ? TIME_NEVER : engine_wake_s(replay->engine);
         if (replay->over < replay->arrived)
-            wake_s = MIN(wake_s, replay->site_event_s);
+            wake_s = MIN(wake_s, MIN(replay->site_event_s, outage_feed_next_s(replay->outages)));
         int64_t ending_s = next_ending_s(replay);
         if (replay->options->feedback &&
             MIN(MIN(ending_s, wake_s), next_arrival_s(replay)) >= TIME_NEVER)
             feedback_give_up(replay->options->feedback, now_s);
-        now_s = MIN(MIN(ending_s, next_arrival_s(replay)), MAX(wake_s, now_s + 1));
+        int64_t next_s = MIN(MIN(ending_s, next_arrival_s(replay)), MAX(wake_s, now_s + 1));
+        if (replay->options->waits && next_s < TIME_NEVER)
+            wait_meter_read(replay->options->waits, replay->engine, next_s,
+                            outage_feed_is_to_blame(replay->outages, now_s));
+        now_s = next_s;
     }
     return true;
 }
@@ -419,6 +433,7 @@ struct summary *replay_run(struct policy *policy, const struct workload *workloa
         .jobs = g_new0(struct replay_job, (size_t)count + 1),
         .lineage = lineage_new(workload),
         .node_answers = g_hash_table_new(NULL, NULL),
+        .outages = outage_feed_new(policy, workload),
         .site_event_s = TIME_NONE,
     };
     if (run_to_the_end(&replay, error)) {
@@ -432,6 +447,7 @@ struct summary *replay_run(struct policy *policy, const struct workload *workloa
     min_heap_release(&replay.endings);
     min_heap_release(&replay.imported_ends);
     lineage_free(replay.lineage);
+    outage_feed_free(replay.outages);
     g_hash_table_unref(replay.node_answers);
     g_free(replay.jobs);
     return replay.summary;

@@ -6,6 +6,7 @@
 #include "replay/outcomes.h"
 #include "replay/schedule.h"
 #include "replay/summary.h"
+#include "replay/wait_meter.h"
 #include "replay/workload.h"
 
 struct replay_options {
@@ -16,6 +17,7 @@ struct replay_options {
     struct outcomes *outcomes;        /* filled, if not NULL */
     struct feedback *feedback;        /* made for this workload; NULL: jobs arrive as recorded */
     struct estimate_check *estimates; /* filled, if not NULL */
+    struct wait_meter *waits;         /* filled, if not NULL */
 };
 
 /* The workload must have been prepared for this policy's cluster. NULL on error. */

@@ -10,6 +10,7 @@
 WorkloadCopy workload_copy(const struct workload *workload, size_t count)
 {
     WorkloadCopy copy = *workload;
+    copy.owns_commons = false;
     copy.records = g_array_sized_new(false, false, sizeof(struct workload_job), (guint)count);
     g_array_append_vals(copy.records, workload->records->data, (guint)count);
     return copy;
@@ -18,6 +19,8 @@ WorkloadCopy workload_copy(const struct workload *workload, size_t count)
 void workload_copy_clear(WorkloadCopy *copy)
 {
     g_clear_pointer(&copy->records, g_array_unref);
+    if (copy->owns_commons)
+        commons_release(&copy->commons);
 }
 
 bool trial_init(struct trial *trial, const struct variation *variation,
@@ -25,6 +28,7 @@ bool trial_init(struct trial *trial, const struct variation *variation,
 {
     *trial = (struct trial){variation_build_policy(variation, source, workload, error),
                             variation_is_flat(variation, source)};
+    trial->is_flat |= trial->policy && policy_has_only_pools(trial->policy);
     return trial->policy != NULL;
 }
 
@@ -35,20 +39,31 @@ void trial_clear(struct trial *trial)
     g_clear_pointer(&trial->summary, json_decref);
 }
 
+const struct workload *trial_workload(struct trial *trial, const struct workload *workload,
+                                      WorkloadCopy *flat)
+{
+    if (!trial->is_flat || !workload_needs_flattening(workload, trial->policy))
+        return workload;
+    *flat = workload_copy(workload, workload->records->len);
+    flat->commons = commons_fork(&workload->commons, flat->records);
+    flat->owns_commons = true;
+    trial->lost_hardware = workload_flatten(flat, trial->policy);
+    return flat;
+}
+
 bool trial_run(struct trial *trial, const struct workload *workload, GError **error)
 {
     g_auto(WorkloadCopy) flat = {0};
-    if (trial->is_flat && workload_needs_flattening(workload, trial->policy)) {
-        flat = workload_copy(workload, workload->records->len);
-        flat.commons = commons_fork(&workload->commons, flat.records);
-        trial->lost_hardware = workload_flatten(&flat, trial->policy);
-        workload = &flat;
-    }
+    workload = trial_workload(trial, workload, &flat);
     trial->outcomes = outcomes_new(workload, policy_cpu_count(trial->policy));
-    struct replay_options options = {.outcomes = trial->outcomes};
+    g_autoptr(WaitMeter) waits =
+        trial->tells_causes ? wait_meter_new(workload, policy_cpu_count(trial->policy), false)
+                            : NULL;
+    struct replay_options options = {.outcomes = trial->outcomes, .waits = waits};
     g_autoptr(Summary) summary = replay_run(trial->policy, workload, &options, error);
     trial->summary = summary ? summary_to_json(summary) : NULL;
-    commons_release(&flat.commons);
+    if (summary && waits)
+        json_object_set_new(trial->summary, "causes", wait_meter_to_json(waits));
     return summary != NULL;
 }
 

@@ -16,6 +16,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WorkloadCopy, workload_copy_clear)
 typedef struct trial {
     struct policy *policy;
     bool is_flat;
+    bool adjusts;      /* see struct replay_options */
+    bool tells_causes; /* of waiting, in its summary */
 
     /* Set by trial_run. */
     struct outcomes *outcomes;
@@ -30,6 +32,10 @@ bool trial_init(struct trial *trial, const struct variation *variation,
 void trial_clear(struct trial *trial);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
 
+/* The jobs as the trial's cluster takes them: `workload` itself, or a flattened copy in `flat`,
+ * which starts zeroed. */
+const struct workload *trial_workload(struct trial *trial, const struct workload *workload,
+                                      WorkloadCopy *flat);
 /* The workload is prepared for replay, and not flattened. Safe on any thread. */
 bool trial_run(struct trial *trial, const struct workload *workload, GError **error);
 

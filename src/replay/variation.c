@@ -13,6 +13,14 @@ bool variation_is_flat(const struct variation *variation, const struct policy_so
     return variation->pool_cpus || !policy_source_has_nodes(source);
 }
 
+bool policy_has_only_pools(const struct policy *policy)
+{
+    for (int32_t i = 0; i < policy->node_count; i++)
+        if (!name_list_has(policy->nodes[i].hardware->features, FLAT_POOL_FEATURE))
+            return false;
+    return true;
+}
+
 struct policy *variation_build_policy(const struct variation *variation,
                                       const struct policy_source *source,
                                       const struct workload *workload, GError **error)

@@ -17,6 +17,9 @@ bool variation_swap_machine(const struct variation *variation, struct policy_sou
                             GError **error);
 /* Whether the policy runs on a flat pool, so that the workload is to be flattened for it. */
 bool variation_is_flat(const struct variation *variation, const struct policy_source *source);
+/* Whether all its nodes have this feature, by which they are a flat pool too. */
+#define FLAT_POOL_FEATURE "flat_pool"
+bool policy_has_only_pools(const struct policy *policy);
 /* The cluster is the variation's, else the policy's nodes, else the workload's machine or pool. */
 struct policy *variation_build_policy(const struct variation *variation,
                                       const struct policy_source *source,

@@ -365,3 +365,14 @@ struct job_request workload_request(const struct job_record *record, const struc
         request.qos = NULL;
     return request;
 }
+
+int64_t workload_reach_s(const struct workload *workload)
+{
+    const int64_t most_s = 30 * DAY_S;
+    int64_t reach_s = 0;
+    for (guint i = 0; i < workload->records->len; i++) {
+        int64_t limit_s = workload_at(workload, i)->time_limit_s;
+        reach_s = MAX(reach_s, limit_s ? limit_s : most_s);
+    }
+    return MIN(reach_s, most_s);
+}

@@ -33,6 +33,7 @@ typedef struct workload {
     GTimeZone *zone;
     struct site_history site;
     GHashTable *requeues; /* see workload_requeue */
+    bool owns_commons;    /* of a WorkloadCopy */
 } Workload;
 
 enum workload_use {
@@ -70,6 +71,9 @@ void workload_prepare_replay(struct workload *workload, int64_t cluster_cpus);
  * past the last. */
 const struct requeue *workload_requeue(const struct workload *workload,
                                        const struct workload_job *job, guint index);
+
+/* How far ahead of its start any job's time limit reaches, up to a month. */
+int64_t workload_reach_s(const struct workload *workload);
 
 static inline struct workload_job *workload_at(const struct workload *workload, size_t index)
 {

@@ -22,23 +22,6 @@ static void flags_clear(Flags *flags)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
 
-/* Sets a bit for each kind of group. */
-static bool read_kinds(GStrv lists, unsigned *kinds, GError **error)
-{
-    g_autofree char *joined = lists ? g_strjoinv(",", lists) : g_strdup("");
-    g_auto(GStrv) names = g_strsplit(joined, ",", -1);
-    for (char **name = names; *name; name++) {
-        enum group_kind kind = 0;
-        while (kind < GROUP_KIND_COUNT && g_ascii_strcasecmp(*name, group_kind_name(kind)) != 0)
-            kind++;
-        if (kind == GROUP_KIND_COUNT)
-            return usage_failure(error, "--by: `%s` is not user, account, qos, partition or size",
-                                 *name);
-        *kinds |= 1U << kind;
-    }
-    return true;
-}
-
 static GPtrArray *load_sources(const Flags *flags, name_list names,
                                const struct study_setting *setting, GError **error)
 {
@@ -147,7 +130,7 @@ static bool compare_and_show(const Flags *flags, char **operands, GError **error
         return usage_failure(error, "name the policies, as in `--policy easy --policy fair`");
     unsigned kinds = 0;
     g_auto(StudySetting) setting = {0};
-    if (!read_kinds(flags->by, &kinds, error) ||
+    if (!group_kinds_from_flag(flags->by, &kinds, error) ||
         !study_setting_read(&setting, &flags->study, (name_list)flags->policies, operands, error))
         return false;
     g_autoptr(Json) comparison = compare(flags, &setting, error);

@@ -96,14 +96,16 @@ static bool simulate(const Flags *flags, name_list paths, GError **error)
         workload ? variation_build_policy(&variation, source, workload, error) : NULL;
     if (!policy)
         return false;
-    if (variation_is_flat(&variation, source) && workload_flatten(workload, policy))
+    bool is_flat = variation_is_flat(&variation, source) || policy_has_only_pools(policy);
+    if (is_flat && workload_flatten(workload, policy))
         warn_of_flat_pool();
     workload_prepare_replay(workload, policy_cpu_count(policy));
     variation_change_jobs(&variation, workload, policy);
     g_autoptr(Feedback) feedback = flags->feedback ? feedback_new(workload) : NULL;
     g_autoptr(EstimateCheck) estimates =
         flags->check_estimates ? estimate_check_new(workload->records->len) : NULL;
-    struct replay_options options = {.feedback = feedback, .estimates = estimates};
+    g_autoptr(WaitMeter) waits = wait_meter_new(workload, policy_cpu_count(policy), false);
+    struct replay_options options = {.feedback = feedback, .estimates = estimates, .waits = waits};
     g_autoptr(Summary) summary =
         flags->schedule ? replay_to_file(policy, workload, options, flags->schedule, error)
                         : replay_with_progress(policy, workload, options, error);
@@ -111,6 +113,7 @@ static bool simulate(const Flags *flags, name_list paths, GError **error)
         return false;
 
     g_autoptr(Json) figures = summary_to_json(summary);
+    json_object_set_new(figures, "causes", wait_meter_to_json(waits));
     if (estimates)
         json_object_set_new(figures, "start_estimates", estimate_check_to_json(estimates));
     if (flags->as_json)

@@ -1,6 +1,7 @@
 #include "cli/whatif/options.h"
 
 #include "base/text.h"
+#include "replay/groups.h"
 
 void variation_flags_clear(struct variation_flags *flags)
 {
@@ -42,6 +43,22 @@ bool variation_from_flags(const struct variation_flags *flags, struct variation 
 bool workers_from_flag(const char *text, struct workers *workers, GError **error)
 {
     return count_from_flag("--jobs", text, WORKERS_MAX, &workers->count, error);
+}
+
+bool group_kinds_from_flag(GStrv lists, unsigned *kinds, GError **error)
+{
+    g_autofree char *joined = lists ? g_strjoinv(",", lists) : g_strdup("");
+    g_auto(GStrv) names = g_strsplit(joined, ",", -1);
+    for (char **name = names; *name; name++) {
+        enum group_kind kind = 0;
+        while (kind < GROUP_KIND_COUNT && g_ascii_strcasecmp(*name, group_kind_name(kind)) != 0)
+            kind++;
+        if (kind == GROUP_KIND_COUNT)
+            return usage_failure(error, "--by: `%s` is not user, account, qos, partition or size",
+                                 *name);
+        *kinds |= 1U << kind;
+    }
+    return true;
 }
 
 void warn_of_flat_pool(void)

@@ -43,5 +43,8 @@ bool count_from_flag(const char *option, const char *text, int32_t max, int32_t 
 bool number_from_flag(const char *option, const char *text, double min, double max, double *value,
                       GError **error);
 
+/* The values of --by. Sets a bit for each enum group_kind. */
+bool group_kinds_from_flag(GStrv lists, unsigned *kinds, GError **error);
+
 /* Says what workload_flatten has left out. */
 void warn_of_flat_pool(void);

@@ -66,15 +66,6 @@ void limits_free(struct limits *limits)
     g_free(limits);
 }
 
-bool limit_binds(const struct policy *policy, const struct limit *limit, const struct identity *who)
-{
-    if (!selector_matches_all(policy, &limit->where, who) ||
-        selector_matches_any(policy, &limit->except, who))
-        return false;
-    const struct qos *qos = policy_qos(policy, who->qos);
-    return limit->where.qos || !qos || !(qos->flags & QOS_RUN_NOW);
-}
-
 static int64_t count_held(const struct policy *policy, const struct resource_type *type,
                           const struct holding *holding)
 {

@@ -47,8 +47,6 @@ struct limit_violation {
 struct limits *limits_new(const struct cluster *cluster);
 void limits_free(struct limits *limits);
 
-bool limit_binds(const struct policy *policy, const struct limit *limit,
-                 const struct identity *who);
 /* How much of one of a limit's measures the job takes. */
 double limit_measure_of(const struct policy *policy, const struct limit *limit,
                         enum measure measure, const struct holding *holding, int64_t time_limit_s);

@@ -190,6 +190,20 @@ bool engine_quote(struct engine *engine, const struct job_request *request, stru
     return true;
 }
 
+struct bitset *engine_usable_nodes(struct engine *engine, const struct job_request *request)
+{
+    struct admitted_request admitted;
+    struct refusal refusal = {0};
+    struct bitset *nodes = NULL;
+    if (admit(engine->planner, request, &admitted, &refusal)) {
+        nodes = bitset_new(engine->policy->node_count);
+        shape_add_nodes(&admitted.demand.shape, engine->planner->cluster, nodes);
+        demand_release(&admitted.demand);
+    }
+    g_free(refusal.detail);
+    return nodes;
+}
+
 struct quote_terms engine_quote_terms(struct engine *engine, const struct job_request *request)
 {
     struct admitted_request admitted;

@@ -8,11 +8,51 @@ struct listener {
     void *context;
 };
 
+static enum wait_cause find_lack(const struct planner *planner, const struct shape *shape)
+{
+    const struct node_groups *node_groups = &planner->timeline->node_groups;
+    struct shortfall shortfall = {
+        .chunks = shape->chunks, .cpus = shape->cpus, .idle_cpus = planner->timeline->idle_cpus};
+    node_groups_foreach(node_group, node_groups)
+    {
+        if (node_group->drained || !bitset_has(shape->node_types, node_group->node_type))
+            continue;
+        const struct node_type *node_type = &planner->cluster->node_types[node_group->node_type];
+        int64_t nodes = node_groups_count_among(node_groups, node_group, shape->nodes);
+        struct resources free = *node_group_idle(node_group);
+        shortfall.usable_idle_cpus +=
+            nodes * MAX(free.cores, 0) * node_type->hardware->threads_per_core;
+        free.memory_mib = node_type->total.memory_mib;
+        shortfall.chunks_but_memory += nodes * shape_capacity(shape, node_type, &free);
+        free.cores = node_type->total.cores;
+        shortfall.chunks_by_devices += nodes * shape_capacity(shape, node_type, &free);
+    }
+    return wait_cause_of_shortfall(&shortfall);
+}
+
+static enum wait_cause cause_of(const struct engine *engine, const struct job *job,
+                                const struct diagnosis *diagnosis)
+{
+    if (diagnosis->cause == CAUSE_SHORTAGE && diagnosis->shortage == SHORT_OF_IDLE_NODES)
+        return find_lack(engine->planner, &job->job_class->admitted.demand.shape);
+    switch (diagnosis->reason) {
+    case REASON_PRIORITY:
+        return WAIT_BEHIND_OTHERS;
+    case REASON_NODES_UNAVAILABLE:
+        return WAIT_OUTAGE;
+    case REASON_RESERVATION:
+        return WAIT_RESERVATION;
+    default:
+        return WAIT_LIMIT;
+    }
+}
+
 static void tell_of(struct engine *engine, const int64_t *job_ids, size_t job_count,
                     struct listener listener)
 {
     struct job *first = engine_job(engine, job_ids[0]);
-    struct wait_group group = {diagnose(engine, first).reason,
+    struct diagnosis diagnosis = diagnose(engine, first);
+    struct wait_group group = {diagnosis.reason, cause_of(engine, first, &diagnosis),
                                first->booking ? first->booking->from_s : TIME_NONE, job_ids,
                                job_count};
     listener.tell(listener.context, &group);

@@ -70,6 +70,7 @@ static bool read_sections(struct policy *policy, const struct tree *root,
         {"fairshare", read_fairshare, 0},
         {"scheduling", read_scheduling, 0},
         {"reservations", read_reservations, 0},
+        {"outages", read_outages, 0},
         {0},
     };
     g_autoptr(GHashTable) partitions = names_in(root, "partitions", policy->partitions[0].name);

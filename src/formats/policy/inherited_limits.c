@@ -104,6 +104,12 @@ bool inherit_limits(struct tree *base, struct tree *top, GError **error)
         return false;
     add_own(&heritage, own);
     g_ptr_array_set_size(own->children, 0);
+    /* Only `[]` and "*" say that there are none, which lifts inferred caps too. */
+    bool has_some = false;
+    for (guint i = 0; i < rules->len; i++)
+        has_some |= rules->pdata[i] != NULL;
+    if (rules->len > 0 && !has_some)
+        own->kind = TREE_NULL;
     for (guint i = 0; i < rules->len; i++)
         if (rules->pdata[i])
             tree_append(own, NULL, g_steal_pointer(&rules->pdata[i]));

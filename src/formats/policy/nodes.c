@@ -207,11 +207,8 @@ void use_single_node(struct policy *policy, const struct node *node)
 
 static int64_t cpus_of(const struct policy *policy, const char *host_list)
 {
-    g_autofree struct bitset *nodes = policy_node_set(policy, host_list, NULL);
-    int64_t cpus = 0;
-    bitset_foreach (index, nodes)
-        cpus += hardware_cpus(policy->nodes[index].hardware);
-    return cpus;
+    g_autofree struct bitset *nodes = policy_known_nodes(policy, host_list);
+    return policy_cpus_of(policy, nodes);
 }
 
 void use_flat_pool(struct policy *policy, int32_t cpus)
@@ -223,6 +220,11 @@ void use_flat_pool(struct policy *policy, int32_t cpus)
         if (reservation->nodes)
             reservation->cpus = cpus_of(policy, g_steal_pointer(&reservation->nodes));
         reservation->cpus = MIN(reservation->cpus, cpus);
+    }
+    for (int32_t i = 0; i < policy->outage_count; i++) {
+        struct outage *outage = &policy->outages[i];
+        outage->cpus += outage->nodes ? cpus_of(policy, outage->nodes) : 0;
+        outage->nodes = outage->cpus ? NULL : outage->nodes;
     }
     /* A CPU of the pool costs what the cluster's cost on average. */
     struct hardware pool = {.cores = cpus, .threads_per_core = 1};

@@ -1,5 +1,6 @@
-/* `reservations`. */
+/* `reservations` and `outages`. */
 #include "base/calendar.h"
+#include "base/hostlist.h"
 #include "formats/policy/reader.h"
 
 #include <inttypes.h>
@@ -99,4 +100,45 @@ bool read_reservations(struct reader *reader, const struct tree *value, void *ta
     policy->reservations = read_entries(reader, value, TREE_MAP, sizeof(struct reservation),
                                         read_reservation, &policy->reservation_count);
     return policy->reservations != NULL;
+}
+
+static bool read_lost_cpus(struct reader *reader, const struct tree *value, void *target)
+{
+    if (tree_given(value->parent, "nodes"))
+        return reject(reader, value, "give `cpus` or `nodes`, not both");
+    return read_integer(reader, value, 1, INT32_MAX, target);
+}
+
+static bool read_lost_nodes(struct reader *reader, const struct tree *value, void *target)
+{
+    return read_text(reader, value, target) &&
+           located(reader, value,
+                   hostlist_count(value->text, HOSTLIST_MAX_NAMES, reader->error) > 0);
+}
+
+static bool read_outage(struct reader *reader, const struct tree *value, void *target)
+{
+    static const struct field fields[] = {
+        {"start", read_instant, offsetof(struct outage, start_s)},
+        {"end", read_end, offsetof(struct outage, end_s)},
+        {"cpus", read_lost_cpus, offsetof(struct outage, cpus)},
+        {"nodes", read_lost_nodes, offsetof(struct outage, nodes)},
+        {"planned", read_switch, offsetof(struct outage, is_planned)},
+        {0},
+    };
+    struct outage *outage = target;
+    return read_fields(reader, value, fields, outage) && expect_key(reader, value, "start") &&
+           expect_key(reader, value, "end") &&
+           (outage->start_s < outage->end_s ||
+            reject(reader, tree_child(value, "end"), "it is not after `start`"));
+}
+
+bool read_outages(struct reader *reader, const struct tree *value, void *target)
+{
+    struct policy *policy = target;
+    if (value->children->len > POLICY_OUTAGES_MAX)
+        return reject(reader, value, "there can be at most %d outages", POLICY_OUTAGES_MAX);
+    policy->outages = read_entries(reader, value, TREE_LIST, sizeof(struct outage), read_outage,
+                                   &policy->outage_count);
+    return policy->outages != NULL;
 }

@@ -166,9 +166,23 @@ char *policy_source_text(const struct policy_source *source)
     return tree_to_yaml(source->root);
 }
 
+char *policy_source_sections(const struct policy_source *source, name_list keys, bool wanted)
+{
+    g_autoptr(Tree) part = tree_new(TREE_MAP, source->root->origin, 0);
+    tree_foreach (section, source->root)
+        if (name_list_has(keys, section->key) == wanted)
+            tree_append(part, section->key, tree_copy(section));
+    return part->children->len > 0 ? tree_to_yaml(part) : g_strdup("");
+}
+
+bool policy_source_gives(const struct policy_source *source, const char *key)
+{
+    return tree_given(source->root, key) != NULL;
+}
+
 bool policy_source_has_nodes(const struct policy_source *source)
 {
-    return tree_given(source->root, "nodes") != NULL;
+    return policy_source_gives(source, "nodes");
 }
 
 bool policy_is_preset(const char *name)

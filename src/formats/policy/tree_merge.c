@@ -7,7 +7,7 @@
 /* The keys whose values are lists. Elsewhere a `+` may be part of a name. */
 #define GROWING_KEYS                                                                               \
     "nodes,limits,pools,features,partitions,route,preempts,users,groups,accounts,qos,"             \
-    "coordinators,flags,days"
+    "coordinators,flags,days,outages"
 
 /* Takes `top`, and frees `old` unless that is the result: what belongs in its place, if anything.
  */
@@ -125,7 +125,7 @@ static struct tree *take_step(struct tree *tree, const char **path, const char *
         return child;
 
     if (tree->kind != TREE_MAP && tree->kind != TREE_LIST) {
-        bool is_list = tree->key && text_list_has("nodes,limits,pools", tree->key);
+        bool is_list = tree->key && text_list_has("nodes,limits,pools,outages", tree->key);
         tree->kind = is_list ? TREE_LIST : TREE_MAP;
         g_clear_pointer(&tree->text, g_free);
     }

@@ -1,0 +1,206 @@
+#include "replay/adjustments.h"
+
+#include "engine/view.h"
+#include "model/access.h"
+
+#include <string.h>
+
+/* For users of no account, where the policy has accounts. */
+#define FORMER_USERS "former-users"
+
+struct adjuster {
+    struct engine *engine;
+    struct policy *policy;
+    bool is_flat;
+};
+
+/* What may have gone since a job ran, the least telling first. */
+enum demand_part {
+    PART_RESERVATION,
+    PART_NODE_NAMES,
+    PART_LICENSES,
+    PART_GRES,
+    PART_FEATURES,
+    PART_GPU_TYPE,
+    PART_QOS,
+    PART_NODE_COUNT,
+    PART_MEMORY,
+    PART_PARTITION,
+    PART_COUNT,
+};
+
+/* `parts` has a bit for each. */
+static void drop(struct job_request *request, unsigned parts)
+{
+    const char **texts[PART_COUNT] = {
+        &request->reservation, &request->only_nodes,
+        &request->licenses,    &request->gres,
+        &request->features,    &request->gpu_type,
+        &request->qos,         [PART_PARTITION] = &request->partition};
+    for (enum demand_part part = 0; part < PART_COUNT; part++)
+        if (parts & 1U << part && texts[part])
+            *texts[part] = NULL;
+    if (parts & 1U << PART_NODE_NAMES)
+        request->excluded_nodes = NULL;
+    if (parts & 1U << PART_NODE_COUNT) {
+        request->memory_mib *=
+            request->memory_basis == MEMORY_PER_NODE ? MAX(request->nodes, 1) : 1;
+        request->memory_basis = request->memory_mib ? MEMORY_TOTAL : MEMORY_DEFAULT;
+        request->nodes = 0;
+    }
+    if (parts & 1U << PART_MEMORY) {
+        request->memory_mib = 0;
+        request->memory_basis = MEMORY_DEFAULT;
+    }
+}
+
+static bool is_taken(const struct adjuster *adjuster, struct job_record record, unsigned dropped)
+{
+    drop(&record.request, dropped);
+    if (adjuster->is_flat)
+        workload_flatten_record(&record, adjuster->policy);
+    record.start_s = 0;
+    record.request.time_limit_s = 1;
+    struct job_request request = workload_request(&record, adjuster->policy);
+    struct quote quote;
+    if (engine_quote(adjuster->engine, &request, &quote, NULL))
+        return true;
+    request.nodes = 0;
+    return record.nodes_are_least && engine_quote(adjuster->engine, &request, &quote, NULL);
+}
+
+/* As little as will do, or nothing if nothing does. */
+static unsigned parts_to_drop(const struct adjuster *adjuster, const struct job_record *record)
+{
+    unsigned parts = (1U << PART_COUNT) - 1;
+    if (is_taken(adjuster, *record, 0))
+        return 0;
+    /* The default partition may be the wrong one, so that it must keep its own. */
+    if (!is_taken(adjuster, *record, parts))
+        parts &= ~(1U << PART_PARTITION);
+    if (!is_taken(adjuster, *record, parts))
+        return 0;
+    for (int part = PART_COUNT - 1; part >= 0; part--)
+        if (is_taken(adjuster, *record, parts & ~(1U << part)))
+            parts &= ~(1U << part);
+    return parts;
+}
+
+/* NULL if the user may charge the job as it is. */
+static const char *account_to_join(const struct policy *policy, const struct job_request *request)
+{
+    struct identity who = {request->user, request->groups};
+    if (policy->account_count == 0)
+        return NULL;
+    if (!request->account)
+        return default_account(policy, &who) ? NULL : FORMER_USERS;
+    const struct account *account = policy_account(policy, request->account);
+    return account && account_admits(account, &who) ? NULL : request->account;
+}
+
+/* For each common record, how many of its jobs have a recorded start. */
+static GHashTable *count_runs(const struct workload *workload)
+{
+    GHashTable *runs = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < workload->records->len; i++) {
+        const struct workload_job *job = workload_at(workload, i);
+        if (job->start_s != TIME_NONE)
+            g_hash_table_insert(
+                runs, (void *)job->common,
+                GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(runs, job->common)) + 1));
+    }
+    return runs;
+}
+
+static void find_members(struct adjustments *adjustments, const struct workload *workload,
+                         const struct policy *policy, GHashTable *runs)
+{
+    const GPtrArray *commons = workload->commons.records;
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < commons->len; i++) {
+        const struct job_request *request = &((struct job_record *)commons->pdata[i])->request;
+        size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(runs, commons->pdata[i]));
+        const char *account = count ? account_to_join(policy, request) : NULL;
+        if (!account)
+            continue;
+        adjustments->accounts += (int64_t)count;
+        if (g_hash_table_add(seen, g_strconcat(account, "\n", request->user, NULL))) {
+            g_ptr_array_add(adjustments->members, g_strdup(account));
+            g_ptr_array_add(adjustments->members, g_strdup(request->user));
+        }
+    }
+}
+
+struct adjustments adjustments_make(struct workload *workload, struct policy *policy, bool is_flat)
+{
+    struct adjustments adjustments = {.members = g_ptr_array_new_with_free_func(g_free)};
+    g_autoptr(GHashTable) runs = count_runs(workload);
+    find_members(&adjustments, workload, policy, runs);
+    adjustments_admit_users(&adjustments, policy);
+    struct bank *bank = bank_new();
+    struct adjuster adjuster = {engine_new(policy, bank, 0), policy, is_flat};
+    const GPtrArray *commons = workload->commons.records;
+    for (guint i = 0; i < commons->len; i++) {
+        struct job_record *record = commons->pdata[i];
+        int64_t count = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(runs, record));
+        /* A scheduler has reservations beside its policy's. */
+        if (count == 0 || (record->from_mete && record->request.reservation))
+            continue;
+        unsigned parts = parts_to_drop(&adjuster, record);
+        drop(&record->request, parts);
+        adjustments.reservations += parts & 1U << PART_RESERVATION ? count : 0;
+        adjustments.requests += parts & ~(1U << PART_RESERVATION) ? count : 0;
+    }
+    engine_free(adjuster.engine);
+    bank_free(bank);
+    return adjustments;
+}
+
+void adjustments_release(struct adjustments *adjustments)
+{
+    g_clear_pointer(&adjustments->members, g_ptr_array_unref);
+}
+
+static void *grown(struct policy *policy, const void *items, int32_t count, size_t more,
+                   size_t size)
+{
+    void *copy = policy_alloc(policy, (size_t)count + more, size);
+    return count > 0 ? memcpy(copy, items, (size_t)count * size) : copy;
+}
+
+void adjustments_admit_users(const struct adjustments *adjustments, struct policy *policy)
+{
+    const GPtrArray *members = adjustments->members;
+    if (!members || members->len == 0 || policy->account_count == 0)
+        return;
+    policy->accounts = grown(policy, policy->accounts, policy->account_count, members->len / 2,
+                             sizeof *policy->accounts);
+    policy_index(policy);
+    GHashTableIter defaults;
+    void *stale = NULL;
+    g_hash_table_iter_init(&defaults, policy->default_accounts);
+    while (g_hash_table_iter_next(&defaults, NULL, &stale))
+        g_hash_table_iter_replace(
+            &defaults, (void *)policy_account(policy, ((const struct account *)stale)->name));
+    for (guint i = 0; i < members->len; i += 2) {
+        struct account *account = (struct account *)policy_account(policy, members->pdata[i]);
+        if (!account) {
+            account = &policy->accounts[policy->account_count++];
+            *account = account_default(policy_keep(policy, members->pdata[i]));
+            g_hash_table_insert(policy->accounts_by_name, (char *)account->name, account);
+        }
+        if (account_member(account, members->pdata[i + 1]))
+            continue;
+        account->members =
+            grown(policy, account->members, account->member_count, 1, sizeof *account->members);
+        account->members[account->member_count++] =
+            (struct member){policy_keep(policy, members->pdata[i + 1]), account->user_shares};
+    }
+}
+
+json_t *adjustments_to_json(const struct adjustments *adjustments)
+{
+    return json_pack("{sI sI sI}", "reservations", (json_int_t)adjustments->reservations,
+                     "accounts", (json_int_t)adjustments->accounts, "requests",
+                     (json_int_t)adjustments->requests);
+}

@@ -1,0 +1,142 @@
+#include "replay/calibration/inference.h"
+
+#include "replay/calibration/caps.h"
+#include "replay/calibration/machine.h"
+#include "replay/calibration/outages.h"
+#include "replay/calibration/told.h"
+
+/* Nodes from the record stand for a stated size that is so near to theirs. */
+#define SIZE_TOLERANCE 0.1
+/* Partitions of their own are seldom all full at once, so their sizes add up to more than the
+ * cluster's peak. */
+#define PEAKS_OVER_PEAK 1.25
+
+bool workload_has_starts(const struct workload *workload)
+{
+    for (guint i = 0; i < workload->records->len; i++)
+        if (workload_at(workload, i)->start_s >= workload_at(workload, i)->submit_s)
+            return true;
+    return false;
+}
+
+static void find_cluster(struct site *site, const struct inference_request *request,
+                         const struct policy *stated)
+{
+    const struct workload *workload = request->workload;
+    bool has_nodes = policy_source_has_nodes(request->source);
+    int64_t cpus = request->pool_cpus ? request->pool_cpus
+                   : has_nodes        ? policy_cpu_count(stated)
+                                      : workload->pool_cpus;
+    if (!request->trusts_policy && !workload->site.machine &&
+        !(has_nodes && policy_source_gives(request->source, "partitions")))
+        machine_find(site, workload, has_nodes ? stated : NULL);
+    if (site->nodes->len > 0 &&
+        (!cpus || (double)llabs(site->pool_cpus - cpus) <= SIZE_TOLERANCE * (double)cpus)) {
+        site->stated_cpus = cpus;
+        return;
+    }
+    g_array_set_size(site->nodes, 0);
+    site->is_size_inferred = cpus == 0;
+    site->pool_cpus = cpus ? cpus : machine_peak_cpus(workload);
+}
+
+static bool build_trial(struct trial *trial, const struct site *site,
+                        const struct inference_request *request, GError **error)
+{
+    return site_trial_init(trial, site, &(struct variation){request->pool_cpus}, request->source,
+                           request->workload, error);
+}
+
+/* Lays the record on the site as it is now known. A new cluster needs a new past. */
+static bool look(struct inference *inference, const struct inference_request *request,
+                 bool is_new_cluster, GError **error)
+{
+    g_auto(Trial) trial = {0};
+    if (!build_trial(&trial, inference->site, request, error))
+        return false;
+    if (is_new_cluster) {
+        g_auto(WorkloadCopy) flat = {0};
+        past_free(inference->past);
+        inference->past = past_new(trial.policy, trial_workload(&trial, request->workload, &flat));
+    } else {
+        past_amend(inference->past, trial.policy, request->workload);
+    }
+    g_free(inference->jobs);
+    inference->jobs = sweep_run(inference->past, &(struct sweep_options){0});
+    steps_advance(request->steps);
+    return true;
+}
+
+static bool divide_cluster(struct inference *inference, const struct inference_request *request,
+                           const struct policy *stated)
+{
+    struct site *site = inference->site;
+    bool has_nodes = policy_source_has_nodes(request->source);
+    double most_cpus = (double)site->pool_cpus * (site->is_size_inferred ? PEAKS_OVER_PEAK : 1);
+    if (site->parts->len > 0 || inference->past->knows_places || request->workload->site.machine ||
+        (has_nodes && policy_source_gives(request->source, "partitions")) ||
+        !caps_divide_cluster(site, inference->past, (int64_t)most_cpus))
+        return false;
+    if (site->is_size_inferred) {
+        site->pool_cpus = 0;
+        array_foreach (struct found_part, part, site->parts)
+            site->pool_cpus += part->cpus;
+    }
+    if (has_nodes && !request->pool_cpus)
+        site_name_parts(site, stated);
+    g_array_set_size(site->caps, 0);
+    return true;
+}
+
+/* Caps come first, or the jobs at one would pass for witnesses of an outage. */
+static bool find_hidden(struct inference *inference, const struct inference_request *request,
+                        const struct policy *stated, GError **error)
+{
+    struct site *site = inference->site;
+    caps_find(site, inference->past, inference->jobs);
+    if (site->caps->len > 0 && divide_cluster(inference, request, stated)) {
+        if (!look(inference, request, true, error))
+            return false;
+        caps_find(site, inference->past, inference->jobs);
+    }
+    if (policy_source_gives(request->source, "limits") && stated->limit_count == 0)
+        g_array_set_size(site->caps, 0);
+    if (site->caps->len > 0 && !look(inference, request, false, error))
+        return false;
+    guint known = site->outages->len;
+    if (!policy_source_gives(request->source, "outages") || stated->outage_count > 0)
+        outages_find(site, inference->past, inference->jobs);
+    return site->outages->len == known || look(inference, request, false, error);
+}
+
+struct inference *inference_run(const struct inference_request *request, GError **error)
+{
+    struct policy_setting setting = {.default_zone = request->workload->zone};
+    g_autoptr(Policy) stated = policy_build(request->source, &setting, error);
+    if (!stated)
+        return NULL;
+    g_autoptr(Inference) inference = g_new0(struct inference, 1);
+    struct site *site = inference->site = site_new(request->workload);
+    find_cluster(site, request, stated);
+    told_add_stated(site, stated);
+    if (request->downtime)
+        told_add_downtime(site, request->downtime, request->workload);
+    g_auto(Trial) trial = {0};
+    if (!build_trial(&trial, site, request, error))
+        return NULL;
+    site->adjustments = adjustments_make(request->workload, trial.policy, trial.is_flat);
+    if (!look(inference, request, true, error) ||
+        (!request->trusts_policy && !find_hidden(inference, request, stated, error)))
+        return NULL;
+    return g_steal_pointer(&inference);
+}
+
+void inference_free(struct inference *inference)
+{
+    if (!inference)
+        return;
+    g_free(inference->jobs);
+    past_free(inference->past);
+    site_free(inference->site);
+    g_free(inference);
+}

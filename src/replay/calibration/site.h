@@ -1,0 +1,89 @@
+/* What a history tells of its site beyond the policy, and any policy with that filled in. */
+#pragma once
+
+#include "formats/json.h"
+#include "replay/adjustments.h"
+#include "replay/variation.h"
+
+/* Nodes that are alike. */
+struct found_nodes {
+    const char *names; /* a host list */
+    int32_t count;
+    int32_t cores;
+    int32_t memory_mib; /* 0: not known */
+    int32_t gpus;
+    const char *gpu_type;
+    const char *features; /* `a,b`, or NULL */
+};
+
+/* A partition or a QOS. */
+struct found_name {
+    const char *name;
+    int64_t jobs;
+};
+
+/* A part of the cluster whose nodes are in the same partitions. */
+struct found_part {
+    const char *partitions; /* `a,b` */
+    const char *nodes;      /* a host list; NULL where only its size is known */
+    int64_t cpus;
+};
+
+struct found_cap {
+    const char *name;
+    enum limit_scope per;
+    enum measure measure;
+    int64_t most;
+    const char *partition; /* these three narrow it, if not NULL */
+    const char *qos;
+    const char *subjects; /* `a,b` */
+    int64_t jobs;         /* that had room, and waited while it was reached */
+};
+
+struct found_outage {
+    struct outage outage;
+    int64_t lost_cpus;  /* for a cluster that lacks its nodes; 0: all */
+    int64_t jobs;       /* that had room but for it; 0 if it was not inferred */
+    const char *source; /* who told of it, or NULL */
+    bool is_stated;     /* by the policy that the site was inferred under */
+};
+
+struct found_reservation {
+    const char *name;
+    struct found_outage extent;
+    const char *users; /* `a,b`, or NULL */
+};
+
+typedef struct site {
+    GStringChunk *texts;
+    int64_t pool_cpus;   /* of a flat pool, or of the nodes found */
+    int64_t stated_cpus; /* the size for which those nodes stand, or 0 */
+    bool is_size_inferred;
+    bool accounts_are_users;
+    GArray *nodes;
+    GArray *partitions;
+    GArray *qos;
+    GArray *parts; /* empty if all partitions share all nodes */
+    GArray *caps;
+    GArray *outages;
+    GArray *reservations;
+    struct adjustments adjustments;
+} Site;
+
+/* With the partitions and QOS that the workload's jobs name. */
+struct site *site_new(const struct workload *workload);
+void site_free(struct site *site);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Site, site_free)
+
+const char *site_keep(struct site *site, const char *text);
+/* The same for a list of names, as a host list. */
+const char *site_keep_hosts(struct site *site, const GPtrArray *names);
+/* Whether it can be written in a policy. */
+bool site_can_name(const char *name);
+
+/* docs/calibration.md has the keys. A new reference. */
+json_t *site_to_json(const struct site *site);
+
+#define array_foreach(type, item, array)                                                           \
+    for (type *item = (type *)(array)->data, *item##_end = item ? item + (array)->len : NULL;      \
+         item != item##_end; item++)
