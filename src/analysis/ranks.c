@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <math.h>
 
+#define PIVOT_SAMPLE 31
 #define DIGIT_BITS 11
 #define DIGIT_VALUES (1U << DIGIT_BITS)
 
@@ -19,24 +20,40 @@ static size_t partition_below(double *values, size_t count, double bound)
     return below;
 }
 
+/* Of a random sample, the value just to the roomier side of the rank, so that side is cut off. */
+static double choose_pivot(const double *values, size_t count, size_t rank, uint64_t *dice)
+{
+    double sample[PIVOT_SAMPLE];
+    size_t size = count < 20 * (size_t)PIVOT_SAMPLE ? 1 : PIVOT_SAMPLE;
+    for (size_t i = 0; i < size; i++) {
+        *dice = *dice * UINT64_C(6364136223846793005) + 1;
+        double value = values[(*dice >> 32) % count];
+        size_t place = i;
+        for (; place > 0 && sample[place - 1] > value; place--)
+            sample[place] = sample[place - 1];
+        sample[place] = value;
+    }
+    size_t at = rank * size / count;
+    return sample[2 * rank < count ? MIN(at + 2, size - 1) : at - MIN(at, 2)];
+}
+
 /* Puts the value of this rank (from 0) in its sorted place, with none smaller after it. */
 static double select_rank(double *values, size_t count, size_t rank)
 {
     for (uint64_t dice = count;;) {
-        dice = dice * UINT64_C(6364136223846793005) + 1;
-        double pivot = values[(dice >> 32) % count];
+        double pivot = choose_pivot(values, count, rank, &dice);
         size_t below = partition_below(values, count, pivot);
         if (rank < below) {
             count = below;
             continue;
         }
-        size_t up_to =
-            below + partition_below(values + below, count - below, nextafter(pivot, INFINITY));
-        if (rank < up_to)
+        /* Only a pivot that is the least needs a pass for its equals. */
+        size_t passed = below ? below : partition_below(values, count, nextafter(pivot, INFINITY));
+        if (rank < passed)
             return pivot;
-        values += up_to;
-        count -= up_to;
-        rank -= up_to;
+        values += passed;
+        count -= passed;
+        rank -= passed;
     }
 }
 
@@ -96,8 +113,13 @@ struct spread *spreads_by_group(const double *values, const uint32_t *groups, si
 
 struct spread spread_of(const double *values, size_t count)
 {
-    g_autofree struct spread *spreads = spreads_by_group(values, NULL, count, 1);
-    return spreads[0];
+    g_autofree double *known = g_new0(double, count + 1);
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        known[total] = values[i];
+        total += !isnan(values[i]);
+    }
+    return spread_in_place(known, total);
 }
 
 static void sort_by_digit(const struct timed_index *from, struct timed_index *to, size_t count,

@@ -234,7 +234,7 @@ static bool needs_more_nodes(const struct replay *replay, const struct workload_
     return needs;
 }
 
-/* Deleted reservations are not stored, but the scheduler did run the job. */
+/* No scheduler shows a reservation that is over, but the job did run. */
 static void make_up_for_gaps(const struct replay *replay, struct job_request *request)
 {
     if (request->reservation && !has_reservation(replay->engine, request->reservation))
@@ -260,13 +260,13 @@ static bool submit_next(struct replay *replay, GError **error)
     struct replay_job *job = &replay->jobs[job_id];
     *job = (struct replay_job){.due_s = TIME_NONE, .eligible_s = TIME_NONE};
     struct job_request request = request_of(replay, record);
+    if (record->from_mete || record->start_s != TIME_NONE)
+        make_up_for_gaps(replay, &request);
     if (record->nodes_are_least && request.nodes &&
         needs_more_nodes(replay, record_of(replay, job_id), request))
         request.nodes = 0;
     G_GNUC_UNUSED g_autofree struct dependency *dependencies =
         replay->lineage ? lineage_add_job(replay->lineage, job_id, record, &request) : NULL;
-    if (record->from_mete)
-        make_up_for_gaps(replay, &request);
     keep_to_eligibility(record_of(replay, job_id), &request);
     struct event event = {
         .kind = EVENT_SUBMIT, .time_s = record->submit_s, .job_id = job_id, .request = &request};

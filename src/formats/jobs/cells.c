@@ -48,9 +48,6 @@ static struct span trimmed(const struct cells *cells, guint index)
 {
     const char *text = cells->text->str;
     struct span span = cells->spans[index];
-    if (span.end > span.start && g_ascii_isgraph(text[span.start]) &&
-        g_ascii_isgraph(text[span.end - 1]))
-        return span;
     for (size_t length; (length = blank_length(text + span.start, span.end - span.start, 1));)
         span.start += length;
     for (size_t length; span.end > span.start &&
@@ -61,9 +58,13 @@ static struct span trimmed(const struct cells *cells, guint index)
 
 char *cells_take(struct cells *cells, guint index)
 {
-    struct span span = cells->spans[index] = trimmed(cells, index);
-    cells->text->str[span.end] = '\0';
-    return cells->text->str + span.start;
+    char *text = cells->text->str;
+    struct span span = cells->spans[index];
+    if (span.end > span.start &&
+        ((signed char)text[span.start] <= ' ' || (signed char)text[span.end - 1] <= ' '))
+        span = cells->spans[index] = trimmed(cells, index);
+    text[span.end] = '\0';
+    return text + span.start;
 }
 
 bool cells_are_blank(const struct cells *cells)
@@ -83,11 +84,11 @@ static void add_unquoted(struct cells *cells, size_t start, const char *line, si
     const size_t end = cells->text->len;
     const size_t width = strlen(cells->delimiter);
     const char first = *cells->delimiter;
-    for (; at < end; at++) {
-        if (text[at] == first && (width == 1 || strncmp(text + at, cells->delimiter, width) == 0)) {
-            cells_add_span(cells, start, at);
-            start = at + width;
-            at = start - 1;
+    for (const char *mark; at < end && (mark = memchr(text + at, first, end - at));) {
+        at = (size_t)(mark - text) + 1;
+        if (width == 1 || strncmp(mark, cells->delimiter, width) == 0) {
+            cells_add_span(cells, start, at - 1);
+            at = start = at - 1 + width;
         }
     }
     cells_add_span(cells, start, end);

@@ -71,6 +71,8 @@ static bool read_instant(const struct cell *cell)
     struct plain_number plain;
     if (dates_read_usual(dates, cell->text, cell->target) || value_is_absent(cell->text))
         return true;
+    if (strcmp(cell->text, "-1") == 0 && cell->column->gives != FIELD_SUBMIT)
+        return true;
     if (cell->spelling->is_in_days)
         return read_day_number(cell);
     if (value_has_exponent(cell->text) && strlen(cell->text) < strlen("1.772490600E+09") - 2 &&
@@ -126,8 +128,9 @@ static bool read_cut_duration(const char *text, int64_t *duration_s)
 
 static bool read_limit(const struct cell *cell)
 {
-    cell->draft->limit_is_bare =
-        !strchr(cell->text, ':') && !g_ascii_isalpha(cell->text[strlen(cell->text) - 1]);
+    cell->draft->limit_is_vague = !strchr(cell->text, '-') &&
+                                  strchr(cell->text, ':') == strrchr(cell->text, ':') &&
+                                  g_ascii_isdigit(cell->text[strlen(cell->text) - 1]);
     return (g_str_has_suffix(cell->text, "+") && read_cut_duration(cell->text, cell->target)) ||
            read_duration(cell, 1);
 }
@@ -139,7 +142,12 @@ static bool read_minutes(const struct cell *cell)
 
 static bool read_hours(const struct cell *cell)
 {
-    return read_duration(cell, HOUR_S);
+    const char *colon = strchr(cell->text, ':');
+    g_autofree char *with_seconds =
+        colon && !strchr(colon + 1, ':') ? g_strconcat(cell->text, ":00", NULL) : NULL;
+    struct cell whole = *cell;
+    whole.text = with_seconds ? with_seconds : cell->text;
+    return read_duration(&whole, HOUR_S);
 }
 
 static bool check_has_end(const struct cell *cell)
@@ -167,6 +175,16 @@ static bool read_runtime_minutes(const struct cell *cell)
 static bool read_runtime_hours(const struct cell *cell)
 {
     return read_hours(cell) && check_has_end(cell);
+}
+
+static bool read_runtime_ms(const struct cell *cell)
+{
+    int64_t time_ms = 0;
+    if (!value_is_absent(cell->text) &&
+        !text_to_integer(cell->text, 0, DURATION_MAX_S, &time_ms, cell->error))
+        return false;
+    *(int64_t *)cell->target = value_is_absent(cell->text) ? TIME_NONE : (time_ms + 500) / 1000;
+    return true;
 }
 
 /* A measure that sacct cut short is as good as absent. */
@@ -197,12 +215,9 @@ static bool read_task_memory(const struct cell *cell)
     return is_unmeasured(cell->text) || read_bytes(cell->text, cell->target, cell->error);
 }
 
-/* Where it was not measured, some versions print a number near 2^64. */
 static bool read_energy(const struct cell *cell)
 {
-    double energy_j = 0;
-    if (value_scaled(cell->text, 1000, &energy_j, NULL) && energy_j <= (double)MEASURE_MAX)
-        *(double *)cell->target = energy_j;
+    *(double *)cell->target = value_energy_j(cell->text);
     return true;
 }
 
@@ -225,12 +240,32 @@ static bool read_gpu_percent(const struct cell *cell)
            value_scaled(value.text, 1024, cell->target, cell->error);
 }
 
-static bool read_total_usage(const struct cell *cell)
+static bool read_memory_item(const struct cell *cell, double *size_mib)
 {
     struct plain_number value;
-    return read_gpu_percent(cell) &&
-           (!find_item(cell->text, "mem=", &value) || is_unmeasured(value.text) ||
-            read_bytes(value.text, &cell->draft->use.peak_memory_mib, cell->error));
+    return !find_item(cell->text, "mem=", &value) || is_unmeasured(value.text) ||
+           read_bytes(value.text, size_mib, cell->error);
+}
+
+/* TotalCPU and ConsumedEnergyRaw are finer. */
+static bool read_total_usage(const struct cell *cell)
+{
+    struct step_use *use = &cell->draft->use;
+    struct plain_number value;
+    if (use->cpu_time_s < 0 && find_item(cell->text, "cpu=", &value))
+        (void)value_cpu_time(value.text, &use->cpu_time_s, NULL);
+    if (use->energy_j < 0 && find_item(cell->text, "energy=", &value))
+        use->energy_j = value_energy_j(value.text);
+    return read_gpu_percent(cell) && read_memory_item(cell, &use->peak_memory_mib);
+}
+
+/* The mean over the tasks goes before the most of any one. */
+static bool read_most_usage(const struct cell *cell)
+{
+    struct cell rough = *cell;
+    rough.target = &cell->draft->task_gpu_percent;
+    return (cell->draft->task_gpu_percent >= 0 || read_gpu_percent(&rough)) &&
+           read_memory_item(cell, &cell->draft->task_memory_mib);
 }
 
 static bool read_constraint(const struct cell *cell)
@@ -245,6 +280,7 @@ static bool read_memory(const struct cell *cell)
 {
     struct plain_number plain;
     const char *text = plain_text(cell, &plain);
+    cell->draft->memory_is_bare = g_ascii_isdigit(cell->text[strlen(cell->text) - 1]);
     return text && (value_is_absent(text) || value_size(text, cell->target, cell->error));
 }
 
@@ -298,7 +334,7 @@ static bool read_tres(const struct cell *cell)
 
 static bool read_gres(const struct cell *cell)
 {
-    *(int32_t *)cell->target = gres_gpus(cell->text);
+    *(struct counted_gpus *)cell->target = counted_gpus_read(cell->text);
     return true;
 }
 
@@ -332,6 +368,13 @@ static bool read_yes_or_no(const struct cell *cell)
     *(bool *)cell->target = value_is_one_of("yes,y,true,1", cell->text);
     return *(bool *)cell->target || value_is_one_of("no,n,false,0", cell->text) ||
            failure(cell->error, "`%s` is neither yes nor no", cell->text);
+}
+
+/* Slurm 26.05 says of what. A node that is kept to one user or label is still shared. */
+static bool read_exclusive(const struct cell *cell)
+{
+    *(bool *)cell->target = value_is_one_of("node,topo", cell->text);
+    return *(bool *)cell->target || value_is_one_of("user,mcs", cell->text) || read_yes_or_no(cell);
 }
 
 static bool read_hint(const struct cell *cell)
@@ -406,6 +449,31 @@ static bool read_fraction(const struct cell *cell)
            failure(cell->error, "`%s` is neither from 0 to 1 nor written with %%", cell->text);
 }
 
+static bool read_memory_in(const struct cell *cell, double unit_mib)
+{
+    double count = 0;
+    struct cell number = *cell;
+    number.target = &count;
+    bool valid = read_real(&number);
+    *(int64_t *)cell->target = (int64_t)MIN(ceil(count * unit_mib), (double)SIZE_MAX_MIB);
+    return valid;
+}
+
+static bool read_gib(const struct cell *cell)
+{
+    return read_memory_in(cell, MIB_PER_GIB);
+}
+
+static bool read_kib(const struct cell *cell)
+{
+    return read_memory_in(cell, 1.0 / KIB_PER_MIB);
+}
+
+static bool read_bare_bytes(const struct cell *cell)
+{
+    return read_memory_in(cell, 1.0 / BYTES_PER_MIB);
+}
+
 static bool read_held_hours(const struct cell *cell)
 {
     bool valid = read_real(cell);
@@ -468,6 +536,8 @@ static const struct column named_columns[] = {
     {"end", "endtime,ended,enddate,endedat,timeend,endtimestamp,finish,finished,finishtime",
      read_end, AT(record.end_s), FIELD_END},
     {"wait", "waittime,waitseconds,waits,queuewait", read_elapsed, AT(wait_s)},
+    {"wait_minutes", "waitmin", read_runtime_minutes, AT(wait_s)},
+    {"wait_hours", "waith", read_runtime_hours, AT(wait_s)},
     {"runtime",
      "!elapsedraw,elapsed,elapsedtime,elapseds,runtimeseconds,runtimes,duration,wallclockused,"
      "walltimeused,usedwalltime",
@@ -476,7 +546,8 @@ static const struct column named_columns[] = {
      read_runtime_minutes, AT(record.runtime_s), FIELD_RUNTIME},
     {"runtime_hours", "runtimeh,elapsedhours,durationhours", read_runtime_hours,
      AT(record.runtime_s), FIELD_RUNTIME},
-    {"Suspended", "", read_elapsed, AT(suspended_s)},
+    {"runtime_ms", "elapsedms,durationms", read_runtime_ms, AT(record.runtime_s), FIELD_RUNTIME},
+    {"Suspended", "timesuspended", read_elapsed, AT(suspended_s)},
     {"Planned", "reserved", read_elapsed, AT(eligible_wait_s)},
     {"CPUTimeRAW", "!cputimeraw,!cputime,coreseconds", read_cpu_time, AT(held_cpu_s),
      FIELD_RUNTIME},
@@ -496,6 +567,12 @@ static const struct column named_columns[] = {
     {"gpus", "ngpus,gpu,gpunum,numgpus,gpucount", read_count, AT(plain.gpus), FIELD_GPUS},
     {"nodes", "nnodes,nodenum,numnodes,nodecount", read_count, AT(plain.nodes), FIELD_NODES},
     {"memory", "mem,memmb,memorymb,memorymib", read_memory, AT(plain.memory_mib), FIELD_MEMORY},
+    {"memory_gib", "memgb,memgib,memorygb", read_gib, AT(plain.memory_mib), FIELD_MEMORY},
+    {"memory_kib", "memkb,memkib,memorykb", read_kib, AT(plain.memory_mib), FIELD_MEMORY},
+    {"memory_bytes", "membytes", read_bare_bytes, AT(plain.memory_mib), FIELD_MEMORY},
+    {"cpus_per_node", "ppn,corespernode", read_count, AT(cpus_per_node), FIELD_CPUS},
+    {"cpus_per_task", "", read_count, AT(cpus_per_task), FIELD_CPUS},
+    {"gpus_per_node", "", read_count, AT(gpus_per_node), FIELD_GPUS},
     {"requested_cpus", "!reqcpus,cpusreq,processorsreq,coresreq,coresrequested,numcoresreq",
      read_cpus, AT(requested.cpus), FIELD_CPUS},
     {"requested_gpus", "reqgpus,gpusreq,gpusrequested,numgpusreq", read_count, AT(requested.gpus),
@@ -513,8 +590,8 @@ static const struct column named_columns[] = {
     {"ReqMem", "!reqmem", read_memory_wish, AT(memory_wish), FIELD_MEMORY},
     {"ReqTRES", "!reqtres", read_tres, AT(requested_tres), TRES_FIELDS, SHAPE_TRES},
     {"AllocTRES", "!alloctres", read_tres, AT(allocated_tres), TRES_FIELDS, SHAPE_TRES},
-    {"ReqGRES", "!reqgres", read_gres, AT(requested_gpus_per_node), FIELD_GPUS, SHAPE_WORDS},
-    {"AllocGRES", "!allocgres", read_gres, AT(allocated_gpus_per_node), FIELD_GPUS, SHAPE_WORDS},
+    {"ReqGRES", "!reqgres", read_gres, AT(requested_gres), FIELD_GPUS, SHAPE_WORDS},
+    {"AllocGRES", "!allocgres", read_gres, AT(allocated_gres), FIELD_GPUS, SHAPE_WORDS},
 
     {"gres", "", read_own_gres, AT(record.request.gres), FIELD_GPUS, SHAPE_WORDS},
     {"gpu_type", "", read_text, AT(record.request.gpu_type)},
@@ -523,7 +600,7 @@ static const struct column named_columns[] = {
     {"licenses", "", read_text, AT(record.request.licenses), 0, SHAPE_WORDS},
     {"nice", "", read_nice, AT(record.request.nice)},
     {"hint", "", read_hint, AT(record.request.cpu_per_core)},
-    {"exclusive", "", read_yes_or_no, AT(record.request.exclusive)},
+    {"exclusive", "", read_exclusive, AT(record.request.exclusive)},
     {"interactive", "", read_yes_or_no, AT(record.interactive)},
     {"dependency", "", read_dependency, AT(record.dependency)},
     /* Beside a `new_status`, `state` holds exit codes. */
@@ -539,20 +616,23 @@ static const struct column named_columns[] = {
     {"TotalCPU", "!totalcpu", read_cpu_time, AT(use.cpu_time_s), .of_steps = true},
     {"UserCPU", "", read_cpu_time, AT(user_cpu_s), .of_steps = true},
     {"SystemCPU", "", read_cpu_time, AT(system_cpu_s), .of_steps = true},
+    {"AveCPU", "!avecpu", read_cpu_time, AT(task_cpu_s), .of_steps = true},
     {"MaxRSS", "!maxrss", read_task_memory, AT(task_memory_mib), .of_steps = true},
-    {"NTasks", "", read_count, AT(tasks), .of_steps = true},
+    {"NTasks", "tasks,numtasks", read_count, AT(tasks), .of_steps = true},
     {"ConsumedEnergyRaw", "!consumedenergyraw,!consumedenergy", read_energy, AT(use.energy_j),
      .of_steps = true},
     {"TRESUsageInTot", "!tresusageintot", read_total_usage, AT(use.gpu_percent), 0, SHAPE_WORDS,
      true},
     {"TRESUsageInAve", "!tresusageinave", read_gpu_percent, AT(task_gpu_percent), 0, SHAPE_WORDS,
      true},
+    {"TRESUsageInMax", "!tresusageinmax", read_most_usage, AT(use.peak_memory_mib), 0, SHAPE_WORDS,
+     true},
 
     {"charge", "money,cluster,priority,nodehour"},
     {"work_dir", "submitline,!admincomment,!systemcomment,extra,stdin,stdout,stderr,container",
      .shape = SHAPE_FREE_TEXT},
     {"flags",
-     "!tresusageinmax,!tresusageinmaxnode,!tresusageinmaxtask,!tresusageinmin,"
+     "!tresusageinmaxnode,!tresusageinmaxtask,!tresusageinmin,"
      "!tresusageinminnode,!tresusageinmintask,!tresusageoutave,!tresusageoutmax,"
      "!tresusageoutmaxnode,!tresusageoutmaxtask,!tresusageoutmin,!tresusageoutminnode,"
      "!tresusageoutmintask,!tresusageouttot",

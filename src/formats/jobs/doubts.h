@@ -4,16 +4,23 @@
 
 #include "formats/jobs/layout.h"
 
-struct doubt {
-    int64_t rows; /* in which it could be checked */
-    int64_t against;
+enum doubt {
+    DOUBT_LIMIT,
+    DOUBT_WAIT,
+    DOUBT_RUNTIME_BY_SPAN,
+    DOUBT_RUNTIME_BY_LIMIT,
+    DOUBT_QUEUE,
+    DOUBT_SUBMIT,
+    DOUBT_CPUS,
+    DOUBT_CPU_HOURS,
+    DOUBT_MEMORY,
+    DOUBT_COUNT,
 };
 
 /* It starts zeroed. */
 struct doubts {
-    struct doubt limit;
-    struct doubt runtime;
-    struct doubt queue;
+    int64_t rows[DOUBT_COUNT]; /* in which it could be checked */
+    int64_t against[DOUBT_COUNT];
     bool knows_states;
 };
 

@@ -5,11 +5,7 @@
 #include "formats/jobs/values.h"
 
 #include <math.h>
-#include <stddef.h>
 #include <string.h>
-
-/* Old versions of Slurm let this flag show in a size. */
-#define PER_CPU_FLAG (INT64_C(1) << 31)
 
 void draft_begin(struct draft *draft)
 {
@@ -19,132 +15,6 @@ void draft_begin(struct draft *draft)
                             .rough_runtime_s = TIME_NONE,
                             .use = NO_STEP_USE,
                             .task_gpu_percent = NOT_MEASURED};
-}
-
-static int32_t as_count(int64_t number)
-{
-    return (int32_t)CLAMP(number, 0, INT32_MAX);
-}
-
-static void add_typed_gpus(struct tres *amounts, const char *type, int64_t count)
-{
-    amounts->has_several_gpu_types |= amounts->gpu_type != NULL;
-    amounts->gpu_type = g_intern_string(type);
-    if (amounts->gpus >= 0)
-        amounts->gpus = as_count((int64_t)amounts->gpus + as_count(count));
-}
-
-static void add_license(struct tres *amounts, const char *name, int32_t count)
-{
-    const char *others = amounts->licenses;
-    g_autofree char *list =
-        g_strdup_printf("%s%s%s:%d", others ? others : "", others ? "," : "", name, count);
-    if (strlen(list) <= JOB_TEXT_MAX)
-        amounts->licenses = g_intern_string(list);
-}
-
-static void set_billing(struct tres *amounts, int64_t count)
-{
-    amounts->billing = as_count(count);
-    amounts->has_billing = count >= 0;
-}
-
-/* Slurm lists GPUs in all and again by type, in that order or the other, or by type alone. A
- * negative number stands for the total until draft_finish. */
-void tres_add(struct tres *amounts, const char *name, int64_t count)
-{
-    if (strcmp(name, "cpu") == 0)
-        amounts->cpus = as_count(count);
-    else if (strcmp(name, "mem") == 0)
-        amounts->memory_mib = CLAMP(count, 0, SIZE_MAX_MIB);
-    else if (strcmp(name, "node") == 0)
-        amounts->nodes = as_count(count);
-    else if (strcmp(name, "gres/gpu") == 0)
-        amounts->gpus = -as_count(count);
-    else if (strcmp(name, "billing") == 0)
-        set_billing(amounts, count);
-    else if (g_str_has_prefix(name, "gres/gpu:") && count > 0)
-        add_typed_gpus(amounts, name + strlen("gres/gpu:"), count);
-    else if (g_str_has_prefix(name, "license/") && count > 0)
-        add_license(amounts, name + strlen("license/"), as_count(count));
-}
-
-/* `name=value`, of which only a few names matter. */
-static bool read_tres_item(struct tres *amounts, const char *text, const char *end, GError **error)
-{
-    const char *equals = memchr(text, '=', (size_t)(end - text));
-    if (!equals)
-        return failure(error, "`%.*s` is not a resource such as cpu=4", (int)(end - text), text);
-    size_t name_length = (size_t)(equals - text);
-    bool is_memory = name_length == 3 && memcmp(text, "mem", 3) == 0;
-    bool is_count = (name_length == 3 && memcmp(text, "cpu", 3) == 0) ||
-                    (name_length == 4 && memcmp(text, "node", 4) == 0) ||
-                    (name_length == 7 && memcmp(text, "billing", 7) == 0) ||
-                    (name_length > 8 && memcmp(text, "license/", 8) == 0) ||
-                    (name_length >= 8 && memcmp(text, "gres/gpu", 8) == 0 && strchr("=:", text[8]));
-    char item[128];
-    if ((!is_memory && !is_count) || end - text >= (ptrdiff_t)sizeof item)
-        return true;
-    *(char *)mempcpy(item, text, (size_t)(end - text)) = '\0';
-    item[name_length] = '\0';
-    if (is_memory)
-        return value_size(item + name_length + 1, &amounts->memory_mib, error);
-    int32_t count = 0;
-    /* No total rests on billing or licences, whose weights may be of any size. */
-    bool is_needed = *item != 'b' && *item != 'l';
-    if (!value_count(item + name_length + 1, &count, is_needed ? error : NULL))
-        return !is_needed;
-    tres_add(amounts, item, count);
-    return true;
-}
-
-bool tres_read(struct tres *amounts, const char *text, GError **error)
-{
-    while (*text) {
-        const char *end = strchrnul(text, ',');
-        if (!*end && end[-1] == '+')
-            break;
-        if (!read_tres_item(amounts, text, end, error))
-            return false;
-        text = end + (*end == ',');
-    }
-    return true;
-}
-
-int32_t gres_gpus(const char *text)
-{
-    int64_t total = 0;
-    while (*text) {
-        char item[128];
-        size_t length = strcspn(text, ",(");
-        g_strlcpy(item, text, MIN(sizeof item, length + 1));
-        const char *name = item + (g_str_has_prefix(item, "gres") && item[4] ? strlen("gres/") : 0);
-        int64_t count = 0;
-        if (strcmp(name, "gpu") == 0)
-            total++;
-        else if (g_str_has_prefix(name, "gpu:"))
-            total += value_is_digits(strrchr(name, ':') + 1, &count) ? as_count(count) : 1;
-        text += length;
-        if (*text == '(')
-            text = strchrnul(text, ')');
-        text += *text != '\0';
-    }
-    return as_count(total);
-}
-
-bool memory_wish_read(struct memory_wish *wish, const char *text, GError **error)
-{
-    char size[32];
-    size_t length = g_strlcpy(size, text, sizeof size);
-    if (length > 1 && length < sizeof size && strchr("cn?", size[length - 1])) {
-        wish->per = size[length - 1];
-        size[length - 1] = '\0';
-    }
-    if (!value_size(size, &wish->size_mib, error))
-        return false;
-    if (wish->per == 'n' && wish->size_mib >= PER_CPU_FLAG && wish->size_mib < 2 * PER_CPU_FLAG)
-        *wish = (struct memory_wish){wish->size_mib - PER_CPU_FLAG, 'c'};
-    return true;
 }
 
 static void fill_gaps(struct tres *amounts, const struct tres *from)
@@ -175,6 +45,15 @@ static void settle_gres_gpus(struct draft *draft)
         draft->record.request.gpu_type = draft->gres_gpu_type;
 }
 
+static void settle_counted_gpus(struct draft *draft, int32_t nodes)
+{
+    const struct counted_gpus *gres = &draft->requested_gres;
+    int64_t on_nodes = (int64_t)MAX(gres->per_node, draft->gpus_per_node) * nodes;
+    int64_t for_tasks = (int64_t)gres->per_task * MAX(draft->tasks, nodes);
+    draft->requested.gpus = as_count(MAX(gres->in_all, MAX(on_nodes, for_tasks)));
+    draft->allocated.gpus = draft->allocated_gres.in_all;
+}
+
 static void settle_amounts(struct draft *draft)
 {
     struct tres *asked = &draft->requested;
@@ -195,15 +74,16 @@ static void settle_amounts(struct draft *draft)
         draft->record.nodes_are_least = true;
     }
     int32_t nodes = MAX(given->nodes ? given->nodes : asked->nodes, 1);
+    if (!asked->cpus)
+        asked->cpus = as_count(MAX((int64_t)draft->cpus_per_node * nodes,
+                                   (int64_t)draft->cpus_per_task * MAX(draft->tasks, nodes)));
     if (!asked->memory_mib)
         asked->memory_mib =
             wished_memory_mib(&draft->memory_wish, asked->cpus ? asked->cpus : given->cpus, nodes);
     if (draft->gres_gpus > 0)
         settle_gres_gpus(draft);
-    if (!asked->gpus && !given->gpus) {
-        asked->gpus = as_count((int64_t)draft->requested_gpus_per_node * nodes);
-        given->gpus = as_count((int64_t)draft->allocated_gpus_per_node * nodes);
-    }
+    if (!asked->gpus && !given->gpus)
+        settle_counted_gpus(draft, nodes);
 
     struct job_record *record = &draft->record;
     record->request.cpus = asked->cpus || draft->has_cpus ? asked->cpus : CPUS_UNKNOWN;
@@ -236,7 +116,8 @@ static void settle_tres(struct draft *draft)
     const struct tres *asked =
         draft->requested_tres.cpus || draft->requested_tres.gpus ? &draft->requested_tres : given;
     if (!record->request.gpu_type)
-        record->request.gpu_type = only_gpu_type(asked);
+        record->request.gpu_type =
+            draft->requested_gres.type ? draft->requested_gres.type : only_gpu_type(asked);
     if (!record->request.licenses)
         record->request.licenses = asked->licenses;
     if (!record->allocated_gpu_type)
@@ -279,6 +160,28 @@ static void settle_state(struct draft *draft, bool has_no_nodes)
         record->start_s == TIME_NONE && record->runtime_s <= 0 && draft->held_cpu_s <= 0 &&
         record->cpu_time_s <= 0)
         record->state = JOB_CANCELLED;
+}
+
+/* Databases write 0 for a time that never came, and Slurm has written 2^32 - 2; in any zone. */
+static void forget_placeholder(int64_t *time_s)
+{
+    if (*time_s <= DAY_S || (*time_s > UINT32_MAX - DAY_S && *time_s < UINT32_MAX + DAY_S))
+        *time_s = TIME_NONE;
+}
+
+static void forget_placeholders(struct job_record *record)
+{
+    int64_t last_s = MAX(record->submit_s, MAX(record->start_s, record->end_s));
+    if (last_s < FIRST_REAL_DATE_S ||
+        (record->submit_s <= DAY_S && record->start_s <= DAY_S && record->submit_s != TIME_NONE))
+        return;
+    forget_placeholder(&record->submit_s);
+    forget_placeholder(&record->eligible_s);
+    forget_placeholder(&record->start_s);
+    forget_placeholder(&record->end_s);
+    /* It was counted from such a start. */
+    if (record->start_s == TIME_NONE && record->runtime_s >= FIRST_REAL_DATE_S)
+        record->runtime_s = TIME_NONE;
 }
 
 static void settle_waits(struct draft *draft)
@@ -327,6 +230,9 @@ struct step_use draft_use(const struct draft *draft)
     struct step_use use = draft->use;
     if (use.cpu_time_s < 0 && draft->user_cpu_s + draft->system_cpu_s > 0)
         use.cpu_time_s = draft->user_cpu_s + draft->system_cpu_s;
+    if (use.cpu_time_s < 0 && draft->task_cpu_s > 0)
+        use.cpu_time_s = MIN(draft->task_cpu_s * MAX(draft->tasks, 1), (double)MEASURE_MAX);
+    use.energy_j = MAX(use.energy_j, draft->allocated_tres.energy_j);
     if (use.peak_memory_mib <= 0)
         use.peak_memory_mib = draft->task_memory_mib * MAX(draft->tasks, 1);
     use.peak_memory_mib = CLAMP(use.peak_memory_mib, draft->task_memory_mib, (double)MEASURE_MAX);
@@ -351,6 +257,7 @@ bool draft_finish(struct draft *draft, const struct dates *dates, GError **error
                                               strcmp(record->node_list, "(null)") == 0);
     if (has_no_nodes)
         record->node_list = NULL;
+    forget_placeholders(record);
     settle_waits(draft);
     settle_state(draft, has_no_nodes);
     if (record->node_list && g_str_has_suffix(record->node_list, "+"))

@@ -7,6 +7,10 @@
 /* Of each kind of slip. */
 #define REPORTS_MAX 20
 
+#define KNOWN_FORMATS                                                                              \
+    "sacct's tables and JSON, Slurm's jobcomp log, the accounting logs of PBS, TORQUE, LSF "       \
+    "(lsb.acct) and Grid Engine, SWF, and CSV with a header"
+
 /* The file being read. */
 struct job_file {
     const char *name;

@@ -286,6 +286,7 @@ enum row layout_read(struct layout *layout, struct cells *cells, struct job_file
             g_propagate_prefixed_error(error, cause, "%s: ", place->heading);
             return layout->spelling.dates.met_ambiguous ? ROW_FAILED : ROW_MALFORMED;
         }
+        losses.cut_short += g_str_has_suffix(text, "+");
         losses_add(&losses, place->heading, place->column->gives, cause);
     }
     if (of_step)

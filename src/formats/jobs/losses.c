@@ -27,7 +27,8 @@ static bool are_bearable(const struct losses *losses, struct job_record record)
     uint32_t has = job_record_fields(&record);
     const uint32_t dates = FIELD_SUBMIT | FIELD_START | FIELD_END;
     const uint32_t times = FIELD_RUNTIME | FIELD_START | FIELD_END;
-    return losses->count <= LOSSES_MAX && (has & FIELD_CPUS || !(losses->fields & FIELD_CPUS)) &&
+    return losses->count - losses->cut_short <= LOSSES_MAX &&
+           (has & FIELD_CPUS || !(losses->fields & FIELD_CPUS)) &&
            (has & FIELD_RUNTIME || !(losses->fields & times)) &&
            (has & dates || !(losses->fields & dates));
 }

@@ -10,6 +10,7 @@ typedef struct losses {
     GError *first;
     uint32_t fields; /* enum record_field */
     int count;
+    int cut_short; /* among those, by a narrow column */
 } Losses;
 
 void losses_clear(struct losses *losses);

@@ -191,9 +191,10 @@ static void read_use(const struct lsf *lsf, struct job_record *record)
 static void read_resources(const char *text, struct draft *draft)
 {
     const char *gpus = strstr(text, "ngpus_physical=");
+    gpus = gpus ? gpus : strstr(text, "ngpus_excl_p=");
     if (gpus) {
         char *rest = NULL;
-        double each = g_ascii_strtod(gpus + strlen("ngpus_physical="), &rest);
+        double each = g_ascii_strtod(strchr(gpus, '=') + 1, &rest);
         double all = each * MAX(g_str_has_prefix(rest, "/task") ? draft->requested.cpus
                                                                 : draft->allocated.nodes,
                                 1);

@@ -10,79 +10,59 @@
 
 #define KILLED_BY_SIGNAL 256
 #define BYTES_PER_WORD 8
+/* TORQUE writes these among a node's properties. */
+#define GPU_MODES "shared,default,exclusive,exclusive_thread,exclusive_process,reseterr"
 
-enum key {
-    KEY_USER,
-    KEY_GROUP,
-    KEY_ACCOUNT,
-    KEY_PROJECT,
-    KEY_NAME,
-    KEY_QUEUE,
-    KEY_CREATED,
-    KEY_ELIGIBLE,
-    KEY_START,
-    KEY_END,
-    KEY_HOSTS,
-    KEY_EXIT_STATUS,
-    KEY_USED_TIME,
-    KEY_USED_CPUS,
-    KEY_LIMIT,
-    KEY_CPUS,
-    KEY_PROCESSES,
-    KEY_GPUS,
-    KEY_NODE_COUNT,
-    KEY_NODES,
-    KEY_SELECT,
-    KEY_MEMORY,
-    KEY_SOFTWARE,
-    KEY_VNODES,
-    KEY_HELD_GPUS,
-    KEY_SITE_GPU,
-    KEY_SITE_GPUS,
-    KEY_GPU_TYPE,
-    KEY_PROCESS_MEMORY,
-    KEY_PLACE,
-    KEY_ACCESS,
-    KEY_USED_CPU_TIME,
-    KEY_USED_MEMORY,
-    KEY_USED_KWH,
-    KEY_COUNT,
-};
+// clang-format off
+#define KEYS(X) \
+    X(USER, "user") \
+    X(GROUP, "group") \
+    X(ACCOUNT, "account") \
+    X(PROJECT, "project") \
+    X(NAME, "jobname") \
+    X(QUEUE, "queue") \
+    X(CREATED, "ctime") \
+    X(QUEUED, "qtime") \
+    X(ELIGIBLE, "etime") \
+    X(START, "start") \
+    X(END, "end") \
+    X(HOSTS, "exec_host") \
+    X(VNODES, "exec_vnode") \
+    X(HELD_GPUS, "exec_gpus") \
+    X(EXIT_STATUS, "Exit_status") \
+    X(USED_TIME, "resources_used.walltime") \
+    X(USED_CPUS, "resources_used.ncpus") \
+    X(USED_CPU_TIME, "resources_used.cput") \
+    X(USED_MEMORY, "resources_used.mem") \
+    X(USED_KWH, "resources_used.energy") \
+    X(USED_JOULES, "resources_used.energy_used") \
+    X(LIMIT, "Resource_List.walltime") \
+    X(CPUS, "Resource_List.ncpus") \
+    X(PROCESSES, "Resource_List.procs") \
+    X(SIZE, "Resource_List.size") \
+    X(WIDTH, "Resource_List.mppwidth") \
+    X(DEPTH, "Resource_List.mppdepth") \
+    X(CRAY_NODES, "Resource_List.mppnodect") \
+    X(GPUS, "Resource_List.ngpus") \
+    X(SITE_GPU, "Resource_List.gpu") \
+    X(SITE_GPUS, "Resource_List.gpus") \
+    X(GPU_TYPE, "Resource_List.gpu_type") \
+    X(NODE_COUNT, "Resource_List.nodect") \
+    X(NODES, "Resource_List.nodes") \
+    X(SELECT, "Resource_List.select") \
+    X(FEATURE, "Resource_List.feature") \
+    X(MEMORY, "Resource_List.mem") \
+    X(PROCESS_MEMORY, "Resource_List.pmem") \
+    X(PLACE, "Resource_List.place") \
+    X(ACCESS, "Resource_List.naccesspolicy") \
+    X(QOS, "Resource_List.qos") \
+    X(SOFTWARE, "Resource_List.software")
 
-static const char *const key_names[KEY_COUNT] = {"user",
-                                                 "group",
-                                                 "account",
-                                                 "project",
-                                                 "jobname",
-                                                 "queue",
-                                                 "ctime",
-                                                 "etime",
-                                                 "start",
-                                                 "end",
-                                                 "exec_host",
-                                                 "Exit_status",
-                                                 "resources_used.walltime",
-                                                 "resources_used.ncpus",
-                                                 "Resource_List.walltime",
-                                                 "Resource_List.ncpus",
-                                                 "Resource_List.procs",
-                                                 "Resource_List.ngpus",
-                                                 "Resource_List.nodect",
-                                                 "Resource_List.nodes",
-                                                 "Resource_List.select",
-                                                 "Resource_List.mem",
-                                                 "Resource_List.software",
-                                                 "exec_vnode",
-                                                 "exec_gpus",
-                                                 "Resource_List.gpu",
-                                                 "Resource_List.gpus",
-                                                 "Resource_List.gpu_type",
-                                                 "Resource_List.pmem",
-                                                 "Resource_List.place",
-                                                 "Resource_List.naccesspolicy",
-                                                 "resources_used.cput",
-                                                 "resources_used.mem",
-                                                 "resources_used.energy"};
+#define AS_KEY(key, name) KEY_##key,
+#define AS_NAME(key, name) name,
+enum key { KEYS(AS_KEY) KEY_COUNT };
+static const char *const key_names[KEY_COUNT] = {KEYS(AS_NAME)};
+// clang-format on
 
 struct entry {
     char kind;
@@ -105,6 +85,11 @@ static void free_state(void *hosts)
     g_free(hosts);
 }
 
+static bool begins_pair(const char *text)
+{
+    return memchr(text, '=', (size_t)(strchrnul(text, ' ') - text)) != NULL;
+}
+
 /* A value is quoted, or runs up to the next `key=`, as TORQUE leaves spaces in names. */
 static char *end_of_value(char **value)
 {
@@ -114,14 +99,24 @@ static char *end_of_value(char **value)
         return quote;
     }
     char *end = strchrnul(*value, ' ');
-    while (*end && end[1] && end[1 + strcspn(end + 1, "= ")] != '=')
+    while (*end && end[1] && !begins_pair(end + 1))
         end = strchrnul(end + 1, ' ');
     return end;
 }
 
+/* Keys are long, and differ at their ends. */
+static guint hash_key(const void *key)
+{
+    size_t length = strlen(key);
+    guint hash = (guint)length;
+    for (const char *c = (const char *)key + length - MIN(length, 3); *c; c++)
+        hash = hash * 33 + (guchar)*c;
+    return hash;
+}
+
 static void *index_keys(void *unused G_GNUC_UNUSED)
 {
-    GHashTable *numbers = g_hash_table_new(g_str_hash, g_str_equal);
+    GHashTable *numbers = g_hash_table_new(hash_key, g_str_equal);
     for (guint i = 0; i < KEY_COUNT; i++)
         g_hash_table_insert(numbers, (char *)key_names[i], GUINT_TO_POINTER(i + 1));
     return numbers;
@@ -131,7 +126,9 @@ static void cut_pairs(struct entry *entry, char *text)
 {
     static GOnce once = G_ONCE_INIT;
     for (char *value; (value = strchr(text, '='));) {
-        const char *key = text + strspn(text, " ");
+        const char *key = text;
+        while (*key == ' ')
+            key++;
         *value++ = '\0';
         char *end = end_of_value(&value);
         text = end + (*end != '\0');
@@ -165,6 +162,7 @@ static int64_t instant_at(struct entry *entry, enum key key, uint32_t field)
     int64_t number = 0;
     GError *cause = NULL;
     if (entry->values[key] &&
+        (!value_is_digits(entry->values[key], &number) || number > DURATION_MAX_S) &&
         !text_to_integer(entry->values[key], 0, DURATION_MAX_S, &number, &cause))
         lose(entry, key, field, cause);
     return number && !cause ? number : TIME_NONE;
@@ -209,7 +207,10 @@ static double size_at_mib(struct entry *entry, enum key key)
 
 static int64_t number_at(const char *text)
 {
-    return (int64_t)MIN(g_ascii_strtoull(text, NULL, 10), INT32_MAX);
+    int64_t number = 0;
+    for (; g_ascii_isdigit(*text); text++)
+        number = MIN(number * 10 + (*text - '0'), INT32_MAX);
+    return number;
 }
 
 static int32_t sum(int32_t count, int64_t more)
@@ -312,8 +313,57 @@ static void read_placement(struct entry *entry, struct hosts *hosts, struct draf
     draft->record.nodes_are_least = draft->requested.nodes > 1 && !strstr(place, "scatter");
     draft->record.request.exclusive =
         strstr(place, "excl") || g_strcmp0(entry->values[KEY_ACCESS], "singlejob") == 0;
-    if (g_strcmp0(entry->values[KEY_GPU_TYPE], "none") != 0)
-        draft->record.request.gpu_type = entry->values[KEY_GPU_TYPE];
+}
+
+/* On a Cray the host is a service node, and only the request tells of the compute nodes. */
+static void read_cray_size(struct entry *entry, struct draft *draft)
+{
+    int32_t width = 0;
+    int32_t depth = 1;
+    read_count(entry, entry->values[KEY_SIZE] ? KEY_SIZE : KEY_WIDTH, FIELD_CPUS, &width);
+    read_count(entry, KEY_DEPTH, FIELD_CPUS, &depth);
+    int32_t cpus = as_count((int64_t)width * depth);
+    if (cpus <= draft->allocated_tres.cpus || entry->values[KEY_SELECT])
+        return;
+    draft->allocated.cpus = draft->requested.cpus = cpus;
+    draft->allocated.nodes = draft->requested.nodes = 0;
+    read_count(entry, KEY_CRAY_NODES, FIELD_NODES, &draft->requested.nodes);
+    draft->record.node_list = NULL;
+    draft->record.nodes_are_least = false;
+}
+
+/* Properties, as in `2:ppn=8:big`, and `gpu_type=`. Chunks of several kinds have none in common. */
+static void read_hardware(const struct entry *entry, struct job_request *request)
+{
+    const char *const *values = entry->values;
+    const char *chunk = values[KEY_SELECT] ? values[KEY_SELECT] : values[KEY_NODES];
+    g_autofree char *copy =
+        chunk && !strchr(chunk, '+') ? g_strndup(chunk, JOB_TEXT_MAX / 2) : NULL;
+    g_autoptr(GString) features = g_string_new(values[KEY_FEATURE]);
+    request->gpu_type = values[KEY_GPU_TYPE];
+    for (char *rest = copy, *part; (part = strsep(&rest, ":"));) {
+        if (g_str_has_prefix(part, "gpu_type=") || g_str_has_prefix(part, "gpu_model="))
+            request->gpu_type = g_intern_string(strchr(part, '=') + 1);
+        else if (part != copy && *part && !strpbrk(part, "=#") && !text_list_has(GPU_MODES, part))
+            g_string_append_printf(features, "%s%s", features->len ? "&" : "", part);
+    }
+    if (request->gpu_type && (!*request->gpu_type || text_list_has("none,any", request->gpu_type)))
+        request->gpu_type = NULL;
+    if (features->len > 0 && features->len <= JOB_TEXT_MAX)
+        request->features = g_intern_string(g_strdelimit(features->str, ":", '&'));
+}
+
+/* A node whose clock is wrong reports years. */
+static void check_used_time(struct entry *entry, struct job_record *record)
+{
+    if (record->start_s == TIME_NONE || record->end_s < record->start_s ||
+        record->runtime_s <= 2 * (record->end_s - record->start_s) + 30 * DAY_S)
+        return;
+    GError *cause = NULL;
+    (void)failure(&cause, "`%s` is far longer than from `start` to `end`",
+                  entry->values[KEY_USED_TIME]);
+    lose(entry, KEY_USED_TIME, FIELD_RUNTIME, cause);
+    record->runtime_s = TIME_NONE;
 }
 
 static void read_use(struct entry *entry, struct draft *draft)
@@ -325,7 +375,11 @@ static void read_use(struct entry *entry, struct draft *draft)
     if (values[KEY_USED_CPU_TIME] &&
         !value_cpu_time(values[KEY_USED_CPU_TIME], &record->cpu_time_s, &cause))
         lose(entry, KEY_USED_CPU_TIME, 0, cause);
-    record->peak_memory_mib = size_at_mib(entry, KEY_USED_MEMORY);
+    /* It is 0 until the node has polled the job. */
+    double peak_mib = size_at_mib(entry, KEY_USED_MEMORY);
+    record->peak_memory_mib = peak_mib > 0 ? peak_mib : NOT_MEASURED;
+    if (values[KEY_USED_JOULES])
+        draft->use.energy_j = value_energy_j(values[KEY_USED_JOULES]);
     double energy = 0;
     if (values[KEY_USED_KWH] && text_to_number(values[KEY_USED_KWH], &energy, NULL))
         draft->use.energy_j = MIN(energy * joules_per_kwh, (double)MEASURE_MAX);
@@ -346,10 +400,11 @@ static enum job_state state_of(const struct entry *entry, const struct job_recor
     bool is_pro = entry->values[KEY_SELECT] != NULL;
     if (status == 0)
         return JOB_COMPLETED;
-    if (status == (is_pro ? -29 : -11) ||
+    /* Each has a status for the limit on time, on CPU time, and on memory. */
+    if (status == (is_pro ? -29 : -11) || status == (is_pro ? -28 : -12) ||
         (record->request.time_limit_s && record->runtime_s >= record->request.time_limit_s))
         return JOB_TIMEOUT;
-    if (status == (is_pro ? -27 : -10))
+    if (status == (is_pro ? -27 : -10) || (is_pro && status == -26))
         return JOB_OUT_OF_MEMORY;
     return status == KILLED_BY_SIGNAL + SIGTERM || status == KILLED_BY_SIGNAL + SIGKILL
                ? JOB_CANCELLED
@@ -365,18 +420,23 @@ static void read_entry(struct entry *entry, struct hosts *hosts, struct draft *d
     record->request.user = values[KEY_USER];
     record->request.groups = values[KEY_GROUP];
     record->request.partition = values[KEY_QUEUE];
+    record->request.qos = values[KEY_QOS];
     record->tag = values[KEY_SOFTWARE];
     record->request.account = values[KEY_ACCOUNT];
     if (!record->request.account && g_strcmp0(values[KEY_PROJECT], "_pbs_project_default") != 0)
         record->request.account = values[KEY_PROJECT];
-    record->submit_s = instant_at(entry, KEY_CREATED, FIELD_SUBMIT);
+    record->submit_s =
+        instant_at(entry, values[KEY_CREATED] ? KEY_CREATED : KEY_QUEUED, FIELD_SUBMIT);
     record->eligible_s = instant_at(entry, KEY_ELIGIBLE, FIELD_ELIGIBLE);
     record->start_s = instant_at(entry, KEY_START, FIELD_START);
     record->end_s = instant_at(entry, KEY_END, FIELD_END);
     read_duration(entry, KEY_USED_TIME, FIELD_RUNTIME, &record->runtime_s);
     read_duration(entry, KEY_LIMIT, FIELD_TIME_LIMIT, &record->request.time_limit_s);
+    check_used_time(entry, record);
     read_amounts(entry, draft);
     read_placement(entry, hosts, draft);
+    read_cray_size(entry, draft);
+    read_hardware(entry, &record->request);
     read_use(entry, draft);
     record->state = state_of(entry, record);
     draft->has_state = true;

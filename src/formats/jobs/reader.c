@@ -123,12 +123,9 @@ static bool open_file(struct job_reader *reader, const char *path, GError **erro
             return true;
         }
     }
-    return failure(
-        error,
-        "this is none of the formats that mete knows: sacct's tables and JSON, Slurm's jobcomp "
-        "log, "
-        "the accounting logs of PBS, TORQUE, LSF (lsb.acct) and Grid Engine, SWF, and CSV with a "
-        "header; give --columns if it has no header, or --column OURS=THEIRS for other names");
+    return failure(error,
+                   "this is none of the formats that mete knows: " KNOWN_FORMATS
+                   "; give --columns if it has no header, or --column OURS=THEIRS for other names");
 }
 
 static void finish_file(struct job_reader *reader)
@@ -150,6 +147,11 @@ static void finish_file(struct job_reader *reader)
         reader->options.warn(
             "rows that repeat a run's id and times, and are not counted again: %" PRId64,
             facts->duplicates);
+    if (!*reader->paths && run_filter_twins(reader->filter))
+        reader->options.warn(
+            "rows with the id and times of another, which count as tasks of an array: %" PRId64
+            "; if they are copies, give --column raw_id=ID with the heading of the ids",
+            run_filter_twins(reader->filter));
 }
 
 static bool fail_here(const struct job_file *file, GError **error)

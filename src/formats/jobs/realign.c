@@ -11,9 +11,10 @@ struct search {
     bool has_commas;
     bool never_started;
     bool longest_first;
-    bool *dead_ends; /* by place, and by how many extra cells went before it */
-    guint *firsts;   /* each place's first cell, and the count of cells */
-    GString *text;   /* the cells being tried */
+    bool wants_no_gaps; /* free text must not stretch over empty cells */
+    bool *dead_ends;    /* by place, and by how many extra cells went before it */
+    guint *firsts;      /* each place's first cell, and the count of cells */
+    GString *text;      /* the cells being tried */
 };
 
 static bool matches(const char *text, const char *characters)
@@ -94,11 +95,19 @@ static bool is_always_filled(const struct column *column)
            column->offset == offsetof(struct draft, suspended_s);
 }
 
+static bool has_gap(const struct cells *cells, guint first, guint last)
+{
+    for (guint i = first; i <= last; i++)
+        if (cells->spans[i].start == cells->spans[i].end)
+            return true;
+    return false;
+}
+
 static bool fits(const struct search *search, const struct place *place, guint first, guint last)
 {
-    if (place->column && place->column->shape == SHAPE_FREE_TEXT)
-        return true;
     const struct cells *cells = search->cells;
+    if (place->column && place->column->shape == SHAPE_FREE_TEXT)
+        return !search->wants_no_gaps || first == last || !has_gap(cells, first, last);
     g_string_truncate(search->text, 0);
     g_string_append_len(search->text, cells->text->str + cells->spans[first].start,
                         cells->spans[last].end - cells->spans[first].start);
@@ -186,9 +195,14 @@ enum alignment realign(struct layout *layout, struct cells *cells)
     if (differ_where_it_matters(layout, shortest, longest) &&
         !is_surely_a_step(&search, shortest, longest))
         return ALIGNMENT_AMBIGUOUS;
+    /* A comment `a|b` is likelier than a comment `a`, a constraint `b` and a later text `|`. */
+    memset(dead_ends, 0, (size_t)layout->count * (extra + 1));
+    search.longest_first = false;
+    search.wants_no_gaps = true;
+    const guint *firsts = find(&search, 0, 0) ? search.firsts : shortest;
     for (guint i = 0; i < layout->count; i++)
         cells->spans[i] =
-            (struct span){cells->spans[shortest[i]].start, cells->spans[shortest[i + 1] - 1].end};
+            (struct span){cells->spans[firsts[i]].start, cells->spans[firsts[i + 1] - 1].end};
     cells->count = layout->count;
     return ALIGNED;
 }

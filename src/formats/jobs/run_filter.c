@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define FIRST_CAPACITY 1024
+#define SLOTS_IN_A_PAGE 256
 
 struct run_key {
     uint64_t job;   /* never 0 */
@@ -29,11 +30,16 @@ struct run_filter {
     struct run_key *slots; /* one for each job, by open addressing */
     size_t capacity;       /* a power of two */
     size_t count;
+    /* Ids mostly rise, and a job with the highest so far is new without a look at its slot. It
+     * waits here, with `job` 0 for none, while that slot comes from memory. */
+    struct run_key newest;
+    uint64_t highest_id;
     GHashTable *further_runs;
     GHashTable *last_starts; /* a run_key for each job with further runs */
     GHashTable *held_by_job; /* the last unfinished record of each job */
     GPtrArray *held;
     guint taken;
+    int64_t twins;
     GStringChunk *strings;
 };
 
@@ -83,8 +89,8 @@ static struct run_key key_of(const struct job_record *record, int dump)
     const char *range = started ? NULL : strstr(record->id, "_[");
     uint64_t job = mix(mix_text(1, record->id, range), (uint64_t)record->submit_s);
     uint64_t outcome = mix(1, (uint64_t)MAX(record->runtime_s, 0));
-    /* Without a real date an id says little, as made-up workloads all count from 1. */
-    if (record->submit_s != TIME_NONE && record->submit_s < FIRST_REAL_DATE_S)
+    /* Without a real date an id says little: ids come round, and made-up workloads count from 1. */
+    if (record->submit_s < FIRST_REAL_DATE_S)
         job = mix_text(job, record->request.user, NULL);
     if (record->start_s < FIRST_REAL_DATE_S)
         outcome = mix(mix(outcome, record->state), (uint64_t)record->allocated_cpus);
@@ -108,13 +114,40 @@ static void grow(struct run_filter *filter)
     size_t old_capacity = filter->capacity;
     filter->capacity *= 2;
     filter->slots = g_new0(struct run_key, filter->capacity);
+    /* A fresh page that is read before it is written faults twice. */
+    for (size_t i = 0; i < filter->capacity; i += SLOTS_IN_A_PAGE)
+        ((volatile struct run_key *)filter->slots)[i].job = 0;
     for (size_t i = 0; i < old_capacity; i++)
         if (old[i].job)
             *slot_of(filter, old[i].job) = old[i];
 }
 
+static void fill_slot(struct run_filter *filter, struct run_key *slot, struct run_key key)
+{
+    *slot = key;
+    if (++filter->count > filter->capacity / 4 * 3)
+        grow(filter);
+}
+
+static void file_newest(struct run_filter *filter)
+{
+    if (filter->newest.job)
+        fill_slot(filter, slot_of(filter, filter->newest.job), filter->newest);
+    filter->newest.job = 0;
+}
+
+static bool has_highest_id(struct run_filter *filter, const char *id)
+{
+    uint64_t number = 0;
+    for (; g_ascii_isdigit(*id); id++)
+        number = number * 10 + (uint64_t)(*id - '0');
+    bool is_highest = number > filter->highest_id;
+    filter->highest_id = MAX(filter->highest_id, number);
+    return is_highest;
+}
+
 static enum verdict offer_further(struct run_filter *filter, struct run_key key,
-                                  bool ids_are_unique)
+                                  bool ids_are_unique, bool is_like_first)
 {
     const struct run_key *last = g_hash_table_lookup(filter->last_starts, &key.job);
     if (!last || last->start < key.start)
@@ -131,6 +164,7 @@ static enum verdict offer_further(struct run_filter *filter, struct run_key key,
     known->dump = key.dump;
     if (known->copies_in_dump <= known->copies)
         return RUN_IS_REPEATED;
+    filter->twins += (is_like_first || known->copies > 0) && key.start > FIRST_REAL_DATE_S;
     known->copies++;
     return RUN_IS_NEW;
 }
@@ -140,9 +174,7 @@ static enum verdict offer_finished(struct run_filter *filter, struct run_key key
 {
     struct run_key *slot = slot_of(filter, key.job);
     if (!slot->job) {
-        *slot = key;
-        if (++filter->count > filter->capacity / 4 * 3)
-            grow(filter);
+        fill_slot(filter, slot, key);
         return RUN_IS_NEW;
     }
     /* A scheduler starts a job once in a second, unless that run ends at once. */
@@ -150,9 +182,10 @@ static enum verdict offer_finished(struct run_filter *filter, struct run_key key
     if (ids_are_unique && key.start > FIRST_REAL_DATE_S && slot->start == key.start &&
         slot->outcome != of_no_time && key.outcome != of_no_time)
         return RUN_IS_REPEATED;
-    if (slot->start != key.start || slot->outcome != key.outcome ||
-        (slot->dump == key.dump && !ids_are_unique))
-        return offer_further(filter, key, ids_are_unique);
+    if (slot->start != key.start || slot->outcome != key.outcome)
+        return offer_further(filter, key, ids_are_unique, false);
+    if (slot->dump == key.dump && !ids_are_unique)
+        return offer_further(filter, key, ids_are_unique, true);
     slot->dump = key.dump;
     return RUN_IS_REPEATED;
 }
@@ -169,6 +202,12 @@ enum verdict run_filter_offer(struct run_filter *filter, const struct job_record
                               const struct row_origin *origin)
 {
     struct run_key key = key_of(record, origin->dump);
+    file_newest(filter);
+    if (!job_record_unfinished(record) && has_highest_id(filter, record->id)) {
+        filter->newest = key;
+        __builtin_prefetch(&filter->slots[key.job & (filter->capacity - 1)], 1);
+        return RUN_IS_NEW;
+    }
     if (!job_record_unfinished(record))
         return offer_finished(filter, key, origin->ids_are_unique);
     struct held_run *held = g_hash_table_lookup(filter->held_by_job, &key.job);
@@ -185,8 +224,14 @@ enum verdict run_filter_offer(struct run_filter *filter, const struct job_record
     return RUN_IS_HELD;
 }
 
-bool run_filter_knows_job(const struct run_filter *filter, const struct job_record *record)
+int64_t run_filter_twins(const struct run_filter *filter)
 {
+    return filter->twins;
+}
+
+bool run_filter_knows_job(struct run_filter *filter, const struct job_record *record)
+{
+    file_newest(filter);
     return slot_of(filter, key_of(record, 0).job)->job != 0;
 }
 
@@ -201,6 +246,7 @@ static bool was_finished(const struct run_filter *filter, const struct run_key *
 bool run_filter_take_held(struct run_filter *filter, struct job_record *record,
                           struct row_origin *origin)
 {
+    file_newest(filter);
     while (filter->taken < filter->held->len) {
         const struct held_run *held = filter->held->pdata[filter->taken++];
         if (!was_finished(filter, &held->key)) {

@@ -26,8 +26,10 @@ enum verdict {
 
 enum verdict run_filter_offer(struct run_filter *filter, const struct job_record *record,
                               const struct row_origin *origin);
+/* The rows that were let through though an earlier one had the same id and dates. */
+int64_t run_filter_twins(const struct run_filter *filter);
 /* Whether a finished run of the record's job was offered. */
-bool run_filter_knows_job(const struct run_filter *filter, const struct job_record *record);
+bool run_filter_knows_job(struct run_filter *filter, const struct job_record *record);
 /* After the last offer: the next run that no row finished. Its text is the filter's. */
 bool run_filter_take_held(struct run_filter *filter, struct job_record *record,
                           struct row_origin *origin);

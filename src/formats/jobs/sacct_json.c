@@ -143,8 +143,10 @@ static enum row cut_out_job(struct scanner *scanner, struct job_file *file, GErr
     file->row_line = 0;
     if (!scanner->depth && scanner->saw_list)
         return ROW_END;
-    (void)failure(error, scanner->depth ? "the JSON is truncated or damaged; dump it again"
-                                        : "this JSON has no list of `jobs`, as sacct's has");
+    (void)failure(
+        error, scanner->depth
+                   ? "the JSON is truncated or damaged; dump it again"
+                   : "this JSON has no list of `jobs`, as sacct's has; mete knows " KNOWN_FORMATS);
     return ROW_FAILED;
 }
 

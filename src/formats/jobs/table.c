@@ -107,11 +107,12 @@ static bool read_header(struct job_table *table, struct job_file *file, GError *
             return false;
     file->row_line = table->header.line;
     file->origin_s = 0;
-    file->ids_are_unique = table->header.is_sacct;
     table->layout.spelling.dates.zone = job_file_zone(file);
     file->may_have_pieces = table->header.is_sacct;
     if (!use_headings(table, &table->header.headings, file, error))
         return false;
+    file->ids_are_unique = table->header.is_sacct ||
+                           (table->layout.raw_id && table->layout.raw_id->rank == MAPPED_RANK);
     if (!table->header.widths)
         spreadsheet_study(&table->layout, &table->cells, table->first_rows, file);
     return true;

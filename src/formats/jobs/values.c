@@ -2,6 +2,7 @@
 
 #include "base/size.h"
 #include "base/text.h"
+#include "model/record.h"
 
 #include <math.h>
 #include <string.h>
@@ -267,4 +268,12 @@ bool value_scaled(const char *text, double base, double *number, GError **error)
         return failure(error, "`%s` is not an amount such as 512 or 1.5G", text);
     *number = scaled;
     return true;
+}
+
+double value_energy_j(const char *text)
+{
+    double energy_j = 0;
+    return value_scaled(text, 1000, &energy_j, NULL) && energy_j <= (double)MEASURE_MAX
+               ? energy_j
+               : NOT_MEASURED;
 }

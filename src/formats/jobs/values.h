@@ -46,3 +46,5 @@ bool value_exit_code(const char *text, int32_t *exit_code, GError **error);
 bool value_is_absent(const char *text);
 /* Whether a list `a,b,c` in lower case has this text in any case. */
 bool value_is_one_of(const char *list, const char *text);
+/* NOT_MEASURED for what is no amount, or the number near 2^64 that stands for none. */
+double value_energy_j(const char *text);

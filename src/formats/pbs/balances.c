@@ -1,5 +1,6 @@
 /* A table of balances. The rows of one account add up. */
 #include "formats/jobs/cells.h"
+#include "formats/jobs/values.h"
 #include "formats/pbs/site.h"
 
 #include <string.h>
@@ -69,13 +70,23 @@ bool gold_is_balances(const char *text)
     return find_heading(&(char *){start}, &(struct slurm_place){0}, &(struct columns){0});
 }
 
-static bool add_amount(struct slurm_site *site, struct slurm_entry *account, const char *key,
-                       const char *text, const struct slurm_place *place, GError **error)
+static bool add_amount(struct slurm_site *site, const struct columns *columns,
+                       struct slurm_entry *account, const char *key, const char *text,
+                       const struct slurm_place *place, GError **error)
 {
-    if (strchr(text, ','))
+    /* The delimiter only hints at the decimal mark, so `1,234` and, beside `;`, `1.234` are in
+     * doubt. */
+    struct plain_number plain;
+    const char *digits = text + (*text == '-');
+    bool is_clear =
+        value_make_plain(&(const char *){digits}, MARK_LIKELY_POINT, &plain, NULL) &&
+        value_make_plain(&digits, *columns->delimiter == ';' ? MARK_LIKELY_COMMA : MARK_POINT,
+                         &plain, NULL);
+    if (!is_clear || strchr(digits, ','))
         return slurm_failure(place, error, "`%.40s` could mean two things; write it like 1234.5",
                              text);
-    return !*text || pbs_set(site, account, key, text, true, place, error);
+    g_autofree char *amount = g_strconcat(*text == '-' ? "-" : "", digits, NULL);
+    return !*text || pbs_set(site, account, key, amount, true, place, error);
 }
 
 static bool read_row(struct slurm_site *site, const struct columns *columns, const GPtrArray *row,
@@ -88,9 +99,10 @@ static bool read_row(struct slurm_site *site, const struct columns *columns, con
         return true;
     struct slurm_entry *account = pbs_entry(site, "account", name, place, error);
     return account &&
-           add_amount(site, account, "Balance", row->pdata[columns->balance], place, error) &&
-           (columns->credit < 0 ||
-            add_amount(site, account, "CreditLimit", row->pdata[columns->credit], place, error));
+           add_amount(site, columns, account, "Balance", row->pdata[columns->balance], place,
+                      error) &&
+           (columns->credit < 0 || add_amount(site, columns, account, "CreditLimit",
+                                              row->pdata[columns->credit], place, error));
 }
 
 bool gold_parse_balances(struct slurm_site *site, const char *text, const char *file,

@@ -86,6 +86,7 @@ def test_balances_add_up_and_need_their_unit(tmp_path, mark):
         ("create queue q\nset queue q resources_max.walltime = soon", "bad:2: resources_max"),
         ("n1\n     state = free\n     resources_available.mem = lots", "bad:3: `lots` is not"),
         ('Account,Balance\nlab,"1,234"', "bad:2: `1,234` could mean two things"),
+        ("Account;Balance\nlab;7.200", "bad:2: `7.200` could mean two things"),
     ],
 )
 def test_faults_name_their_file_and_line(tmp_path, text, words):

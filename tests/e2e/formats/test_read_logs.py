@@ -73,12 +73,27 @@ def test_a_log_as_people_save_it(log):
     ("exec_host=n1/0*2+n2/0*2+n1/1*2", "node_list", "n[1-2]"),
     ("resources_used.cput=100:00:01", "cpu_time_s", "360001"),
     ("resources_used.mem=1536kb", "peak_memory_mib", "1.5"),
+    ("resources_used.mem=0kb", "peak_memory_mib", ""),
+    ("resources_used.energy_used=90", "energy_j", "90"),
+    ("exec_host=login/0 Resource_List.size=120", "cpus", "120"),
+    ("exec_host=login/3 Resource_List.mppwidth=24 Resource_List.mppdepth=2", "cpus", "48"),
+    ("Resource_List.nodes=1:ppn=4:big:gpus=1:shared Resource_List.feature=ib", "features",
+     "ib&big"),
+    ("Resource_List.select=1:ncpus=4:ngpus=1:gpu_type=a100", "gpu_type", "a100"),
+    ("Resource_List.qos=high", "qos", "high"),
+    ("Resource_List.select=1 Exit_status=-26", "state", "OUT_OF_MEMORY"),
     ("Exit_status=271", "exit_code", "143"),
     ("Exit_status=-11", "exit_code", ""),
 ])
 def test_pbs(pairs, column, value):
     log = f"11/14/2023 23:13:20;E;1.srv;{PBS} {pairs}\n"
     assert pick(converted("--strict", "-", input=log), column) == [(value,)]
+
+
+@pytest.mark.parametrize("start, runtime", [(1700000000, "3600"), (0, "")])
+def test_a_walltime_that_was_counted_from_1970(start, runtime):
+    log = f"11/14/2023 23:13:20;E;1.srv;{PBS} start={start} resources_used.walltime=472222:13:20\n"
+    assert pick(converted("-", input=log), "runtime") == [(runtime,)]
 
 
 def test_the_parts_of_an_swf_job_are_not_counted_beside_their_sum():

@@ -112,8 +112,11 @@ def test_words_in_numeric_fields_and_decorated_states():
 
 
 @pytest.mark.parametrize("memory, gres, tres, wanted", [
-    ("1000Mc", "gpu:2", "", ("8000", "4")),
-    ("2Gn", "hbm:0,gpu:p100:3(IDX:0,1,3)", "", ("4096", "6")),
+    ("1000Mc", "gpu:2", "", ("8000", "2")),
+    ("1000Mc", "PER_NODE:gpu:2", "", ("8000", "4")),
+    ("1000Mc", "PER_JOB:gpu:3 PER_NODE:fpga:2,gpu", "", ("8000", "3")),
+    ("1000Mc", "7696487:2", "", ("8000", "2")),
+    ("2Gn", "hbm:0,gpu:p100:3(IDX:0,1,3)", "", ("4096", "3")),
     ("2147486648Mn", "", "", ("24000", "0")),
     ("0?", "gpu:1", "cpu=8,gres/gpu:a=1,gres/gpu:b=2,gres/gpumem=4G,mem=1.50G", ("1536", "3")),
 ])

@@ -65,6 +65,12 @@ def test_a_state_in_json_may_be_a_list():
         for nodes, state in ((0, "FAILED"), (1, "CANCELLED"), (2, "CANCELLED"))), (3, 1, 0)),
     ("id,user,submit,cpus,runtime\n1,a,0,2,3600\n2,b,0,2,3600\nTotal,,0,4,7200\n", (2, 0, 4)),
     ("id,user,submit,cpus,runtime\n1,a,0,2,3600\n,a Total,0,2,3600\n,,,2,3600\n", (1, 0, 2)),
+    ("JobID|User|NCPUS|Elapsed\n1|a|2|01:00:00\n1|b|2|01:00:00\n", (2, 0, 4)),
+    ("JobID|Elapsed|AllocTRES\n1|01:00:00|mem=lots,cpu=4\n", (1, 0, 4)),
+    ("JobID|Elapsed|NCPUS|ReqMem|ExitCode|Timelimit\n1|01:00:00|2|1280+|12+|1-0+\n",
+     (1, 0, 2)),
+    ("runtime,nodes,cpus_per_node\n3600,2,4\n", (1, 0, 8)),
+    ("runtime,ntasks,cpus_per_task\n3600,2,4\n", (1, 0, 8)),
     ("JobID,User,NCPUS,Elapsed\n1001.0,a,2,01:00:00\n1002.0,b,2,01:00:00\n", (2, 0, 4)),
     ("""\
 JobID           JobName  AllocCPUS    Elapsed      State
@@ -77,6 +83,35 @@ JobID           JobName  AllocCPUS    Elapsed      State
 ])
 def test_jobs_those_that_never_ran_and_cpu_hours(text, expected):
     assert figures(text, "jobs", "never_ran", "cpu_hours") == expected
+
+
+@pytest.mark.parametrize("never", ["0", "-1", "1970-01-01 00:00:00", "1969-12-31 19:00:00",
+                                   "2106-02-07T06:28:14"])
+def test_a_stand_in_for_never_is_no_date(never):
+    text = (f"submit,start,end,cpus,state\n{DAY}10:00:00,{never},{DAY}11:00:00,2,CANCELLED\n"
+            f"{DAY}10:00:00,{DAY}10:00:00,{never},2,RUNNING\n")
+    assert pick(converted("--strict", "-", input=text), "start", "end", "runtime") == [
+        ("", "1736161200", ""), ("1736157600", "", "")]
+
+
+@pytest.mark.parametrize("columns, of_job, of_step, expected", [
+    ("TRESUsageInTot", "", "cpu=00:10:00,energy=77,gres/gpuutil=50,mem=1G",
+     ("600", "1024", "0.5", "77")),
+    ("TRESUsageInMax|AveCPU|NTasks", "||", "gres/gpuutil=20,mem=1G|00:05:00|2",
+     ("600", "2048", "0.4", "9")),
+])
+def test_other_columns_that_tell_of_use(columns, of_job, of_step, expected):
+    text = (f"JobID|Elapsed|AllocTRES|{columns}\n1|01:00:00|cpu=2,energy=9,gres/gpu=1|{of_job}\n"
+            f"1.0|01:00:00|cpu=2|{of_step}\n")
+    names = "cpu_time_s", "peak_memory_mib", "gpu_util", "energy_j"
+    assert pick(converted("--strict", "-", input=text), *names) == [expected]
+
+
+def test_like_rows_of_a_csv_are_tasks_with_a_warning_or_copies_on_request():
+    text = "job,start,runtime,cpus\n" + f"1,{DAY}10:00:00,3600,1\n" * 2
+    assert "--column raw_id=" in mete("stats", "-", input=text).stderr
+    assert figures(text, "cpu_hours") == (2,)
+    assert figures(text, "cpu_hours", options=["--column", "raw_id=job"]) == (1,)
 
 
 def test_a_bad_cell_costs_only_itself():
@@ -114,6 +149,15 @@ def test_a_run_logged_twice_is_one_and_a_recycled_id_is_two():
      "time_limit_minutes=time_limit", "time_limit", "7200"),
     ("id,cpus,start,end,duration\n1,1,0,7200,2\n", "runtime_hours=duration", "runtime", "7200"),
     ("id,cpus,start,end,duration\n1,1,10,20,20\n", "runtime=", "runtime", "10"),
+    ("id,state,cpus,runtime,limit\n1,COMPLETED,1,3600,2:00\n",
+     "time_limit_hours=limit", "time_limit", "7200"),
+    ("id,state,cpus,runtime,limit\n1,COMPLETED,1,3600000,2h\n",
+     "runtime_ms=runtime", "runtime", "3600"),
+    ("submit,wait,end,runtime,cpus\n0,60,7200,3600,1\n", "wait_minutes=wait", "start", "3600"),
+    ("submit,start,runtime,cpus\n3600,0,60,1\n", "submit=", "submit", ""),
+    ("runtime,cpus,nodes\n60,2,16\n", "cpus_per_node=cpus", "cpus", "32"),
+    ("runtime,cpus,core_hours\n3600,8,32\n", "cpu_hours=core_hours", "cpus", "8"),
+    ("runtime,cpus,mem\n60,1,17179869184\n", "memory_bytes=mem", "memory", "16384"),
     ("id,cpus,submit,start,end,queue\n1,1,0,10,20,10.0\n", "wait=queue", "partition", ""),
 ])
 def test_a_column_that_its_neighbours_contradict(text, option, column, value):
@@ -139,6 +183,10 @@ def test_what_a_spreadsheet_does_to_dates_and_ids():
     ("ReqTRES|AllocTRES", "cpu=12,node=1|cpu=12,node=1", [0, 3600]),
     ("ReqTRES|AllocTRES", "cpu=2,node=2|cpu=16,node=2", [0, 3600]),
     ("ReqTRES|AllocTRES", "cpu=2,mem=2M,node=2|cpu=2,mem=16G,node=2", [0, 3600]),
+    ("ReqCPUS|ReqGRES", "1|gpu:a100:1", [0, 3600]),
+    ("ReqCPUS|ReqNodes|Constraints|Exclusive", "1|1|big|NODE", [0, 3600]),
+    ("ReqCPUS|ReqNodes|Constraints|Exclusive", "1|1|big|USER", [0, 0]),
+    ("ReqCPUS|Start|Reservation", f"1|{DAY}10:00:00|long_over", [0, 0]),
     ("ReqCPUS|Eligible", f"1|{DAY}11:00:00", [3600, 3600]),
 ])
 def test_a_replay_keeps_to_the_record(tmp_path, columns, cells, waits):
