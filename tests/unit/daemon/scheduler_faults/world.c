@@ -29,6 +29,7 @@ struct weather {
     int64_t blunder_end_s;
     bool crash_is_due;
     bool has_backup;
+    bool has_served;
 };
 
 void tell(struct world *world, const char *format, ...)
@@ -93,6 +94,7 @@ static void start_scheduler(struct world *world, struct weather *weather)
     if (!world->scheduler) {
         note_exit(world, weather, error);
     } else {
+        weather->has_served = true;
         scheduler_act(world->scheduler, ignore_end, NULL);
         if (dies_again)
             kill_scheduler(world);
@@ -203,9 +205,10 @@ static void set_clock(struct world *world, int32_t by_s)
     tell(world, "the wall clock is %" PRId64 " s ahead", world->wall_offset_s);
 }
 
+/* The first start has no other time than the clock's. */
 static void blunder(struct world *world, struct weather *weather)
 {
-    if (world->blunder_s)
+    if (world->blunder_s || !weather->has_served)
         return;
     world->sights[SIGHT_CLOCK_BLUNDER]++;
     world->clock_has_jumped = true;
