@@ -17,6 +17,14 @@ struct bitset *bitset_new(int32_t size)
     return set;
 }
 
+struct bitset *bitset_copy(const struct bitset *set)
+{
+    struct bitset *copy = set ? bitset_new(set->size) : NULL;
+    if (copy)
+        bitset_assign(copy, set);
+    return copy;
+}
+
 void bitset_clear(struct bitset *set)
 {
     memset(set->words, 0, word_count(set->size) * sizeof(uint64_t));

@@ -10,6 +10,8 @@ struct bitset {
 };
 
 struct bitset *bitset_new(int32_t size);
+/* NULL for NULL. */
+struct bitset *bitset_copy(const struct bitset *set);
 void bitset_clear(struct bitset *set);
 
 static inline bool bitset_has(const struct bitset *set, int32_t member)

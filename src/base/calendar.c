@@ -89,6 +89,20 @@ int64_t calendar_day(int64_t time_s, GTimeZone *zone)
     return local_s / DAY_S - (local_s % DAY_S < 0);
 }
 
+int64_t calendar_steady_until_s(int64_t time_s, int64_t before_s, GTimeZone *zone)
+{
+    int interval = g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, time_s);
+    if (g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, before_s) == interval)
+        return before_s;
+    while (before_s - time_s > DAY_S) {
+        int64_t middle_s = time_s + (before_s - time_s) / 2;
+        bool is_steady =
+            g_time_zone_find_interval(zone, G_TIME_TYPE_UNIVERSAL, middle_s) == interval;
+        *(is_steady ? &time_s : &before_s) = middle_s;
+    }
+    return time_s;
+}
+
 int calendar_weekday(int64_t day)
 {
     const int thursday = 3; /* 1970-01-01 */

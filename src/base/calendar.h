@@ -23,6 +23,8 @@ struct instant_text instant_format(int64_t time_s, GTimeZone *zone);
 
 /* The local day that holds an instant, counted from 1970-01-01. */
 int64_t calendar_day(int64_t time_s, GTimeZone *zone);
+/* An instant in the day before the zone's clocks next change; `before_s` if they do not by then. */
+int64_t calendar_steady_until_s(int64_t time_s, int64_t before_s, GTimeZone *zone);
 /* 0 is Monday. */
 int calendar_weekday(int64_t day);
 /* When the clocks show `clock_s` on `day`. A skipped time gives the end of the gap, and a repeated

@@ -1,6 +1,9 @@
 #include "engine/planner/planner.h"
 
+#include "engine/planner/openings.h"
 #include "engine/planner/planner_queries.h"
+
+#define STEPS_BETWEEN_OPENINGS 16
 
 struct planner *planner_new(const struct policy *policy, const GPtrArray *reservations)
 {
@@ -25,6 +28,7 @@ void planner_free(struct planner *planner)
         profile_release(&planner->licenses[i]);
     g_free(planner->licenses);
     g_ptr_array_unref(planner->misfits);
+    openings_forget(planner);
     g_free(planner->node_types);
     g_free(planner->preferred);
     g_free(planner->nodes);
@@ -101,6 +105,7 @@ void planner_impose(struct planner *planner, const struct demand *demand,
 void planner_drain(struct planner *planner, int32_t node, bool drained)
 {
     timeline_drain(planner->timeline, node, drained);
+    openings_forget(planner);
     planner->change_count++;
     planner->imposed_count++;
 }
@@ -286,14 +291,17 @@ bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt
     struct fit_hint *hint = attempt->hint;
     if (hint && hint->forget_count == planner->forget_count)
         query.from_s = MAX(query.from_s, hint->start_s);
-    while (!is_past_horizon(planner, attempt->start_s, query.from_s)) {
+    for (int step = 0;; step++, planner->search_steps++) {
+        if (step % STEPS_BETWEEN_OPENINGS == 0 && query.from_s < TIME_NEVER)
+            query.from_s = opening_next_s(planner, attempt->demand, query.from_s);
+        if (is_past_horizon(planner, attempt->start_s, query.from_s))
+            return false;
         if (!search_on(planner, attempt->demand, &query, allocation))
             continue;
         if (hint)
             *hint = (struct fit_hint){allocation->from_s, planner->forget_count};
         return true;
     }
-    return false;
 }
 
 bool planner_has_idle_nodes(struct planner *planner, const struct demand *demand)

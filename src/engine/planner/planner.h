@@ -36,6 +36,8 @@ struct planner {
     struct fitter *fitter;
     struct profile *licenses; /* counted in `cores` */
     GPtrArray *misfits;       /* demands that do not fit now, none larger than another */
+    GHashTable *closures;     /* NULL, or what openings.c remembers of each access class */
+    int64_t search_steps;     /* a measure of the work of planner_fit_earliest */
     int64_t forget_count;
     int64_t change_count;      /* to the nodes and the running jobs, other than starts */
     int64_t imposed_count;     /* of those that may be in a booking's way */

@@ -1,5 +1,7 @@
 #include "engine/planner/reservations.h"
 
+#include "base/calendar.h"
+
 #include <string.h>
 
 /* Calendars repeat, so a longer look ahead would find nothing new. */
@@ -35,9 +37,12 @@ struct reservations *reservations_new(const struct cluster *cluster, const GPtrA
     reservations->count = (int32_t)rules->len;
     reservations->all = g_new(struct reserved, rules->len);
     reservations->access_classes = g_ptr_array_new_with_free_func(access_class_free);
+    reservations->use = profile_new((struct resources){0});
     for (guint i = 0; i < rules->len; i++) {
         reservations->all[i] = reserved_new(cluster, rules->pdata[i]);
         reservations->has_counts |= !reservations->all[i].node_types;
+        int64_t period_s = occurrences_period_s(&reservations->all[i].occurrences);
+        reservations->period_s = MAX(reservations->period_s, period_s);
     }
     return reservations;
 }
@@ -49,6 +54,8 @@ void reservations_free(struct reservations *reservations)
         g_free(reservations->all[i].node_types);
     }
     g_ptr_array_unref(reservations->access_classes);
+    phases_release(&reservations->phases);
+    profile_release(&reservations->use);
     g_free(reservations->all);
     g_free(reservations);
 }
@@ -77,7 +84,7 @@ struct access_class *reservations_access_class(struct reservations *reservations
     int32_t choices = bitset_count(allowed, 0, allowed->size);
     for (guint i = 0; i < reservations->access_classes->len; i++) {
         struct access_class *known = reservations->access_classes->pdata[i];
-        int order = bitset_count(known->allowed, 0, allowed->size) - choices;
+        int order = known->allowed_count - choices;
         order = order ? order : bitset_compare(known->allowed, allowed);
         order = order ? order : inside_only - known->inside_only;
         if (order == 0)
@@ -86,6 +93,7 @@ struct access_class *reservations_access_class(struct reservations *reservations
     }
     struct access_class *access_class = g_new0(struct access_class, 1);
     access_class->allowed = g_steal_pointer(&allowed);
+    access_class->allowed_count = choices;
     access_class->inside_only = inside_only;
     access_class->use = profile_new((struct resources){0});
     access_class->confined_use = profile_new((struct resources){0});
@@ -99,15 +107,16 @@ bool reservation_allows(const struct reservations *reservations, const struct re
     return bitset_has(access_class->allowed, (int32_t)(reserved - reservations->all));
 }
 
-void reservations_add_use(const struct reservations *reservations,
-                          struct access_class *access_class, int64_t cpus, int64_t from_s,
-                          int64_t until_s, bool is_confined, int sign)
+void reservations_add_use(struct reservations *reservations, struct access_class *access_class,
+                          int64_t cpus, int64_t from_s, int64_t until_s, bool is_confined, int sign)
 {
-    if (reservations->has_counts)
-        profile_add(&access_class->use, from_s, until_s, &(struct resources){(int32_t)cpus}, sign);
+    if (!reservations->has_counts)
+        return;
+    const struct resources amount = {(int32_t)cpus};
+    profile_add(&reservations->use, from_s, until_s, &amount, sign);
+    profile_add(&access_class->use, from_s, until_s, &amount, sign);
     if (is_confined)
-        profile_add(&access_class->confined_use, from_s, until_s,
-                    &(struct resources){(int32_t)cpus}, sign);
+        profile_add(&access_class->confined_use, from_s, until_s, &amount, sign);
 }
 
 /* Whether the job would lie wholly inside this reservation. Lowers *changes_s to the first later
@@ -120,7 +129,7 @@ static bool encloses(struct reservations *reservations, struct reserved *reserve
         return false;
     struct span span = occurrence_after(&reserved->occurrences, start_s);
     bool inside = span.start_s <= start_s && start_s + job->limit_s <= span.end_s;
-    int64_t next_try_s = span.start_s > start_s ? span.start_s : span.end_s;
+    int64_t next_try_s = span_next_edge_s(span, start_s);
     *changes_s = MIN(*changes_s, inside ? span.end_s - job->limit_s + 1 : next_try_s);
     return inside;
 }
@@ -175,34 +184,28 @@ int64_t reservations_narrow(struct reservations *reservations, const struct rese
     return changes_s;
 }
 
-static bool a_count_excludes(struct reservations *reservations,
-                             const struct access_class *access_class, int64_t time_s)
+static bool a_count_excludes(const struct phase *phase, const struct access_class *access_class)
 {
-    for (int32_t i = 0; i < reservations->count; i++) {
-        struct reserved *reserved = &reservations->all[i];
-        if (!reserved->node_types && !reservation_allows(reservations, reserved, access_class) &&
-            occurrence_after(&reserved->occurrences, time_s).start_s <= time_s)
-            return true;
-    }
-    return false;
+    return !bitset_is_subset(phase->counts, access_class->allowed);
 }
 
-/* Reserved CPUs at `time_s` that their own jobs leave unused. Node reservations count too, since
- * their CPUs cannot serve a count. With `confined` it is the room in the counts for jobs that can
- * run nowhere else, which have first call on them. */
-static int64_t unmet_cpus(struct reservations *reservations, int64_t time_s, bool confined)
+/* Reserved CPUs that their own jobs leave unused. Node reservations count too, since their CPUs
+ * cannot serve a count. With `confined` it is the room in the counts for jobs that can run nowhere
+ * else, which have first call on them. */
+static int64_t unmet_cpus(struct reservations *reservations, const struct phase *phase,
+                          bool confined)
 {
+    const struct bitset *in_force = confined ? phase->counts : phase->in_force;
     int64_t unmet = 0;
-    for (int32_t i = 0; i < reservations->count; i++) {
-        struct reserved *reserved = &reservations->all[i];
-        bool active = occurrence_after(&reserved->occurrences, time_s).start_s <= time_s;
-        reserved->unmet_cpus = active && !(confined && reserved->node_types) ? reserved->cpus : 0;
-        unmet += reserved->unmet_cpus;
-    }
+    bitset_foreach (index, in_force)
+        unmet += reservations->all[index].unmet_cpus = reservations->all[index].cpus;
     for (guint i = 0; i < reservations->access_classes->len; i++) {
         struct access_class *access_class = reservations->access_classes->pdata[i];
         int64_t left = confined ? access_class->confined_cpus : access_class->used_cpus;
-        bitset_foreach (index, access_class->allowed) {
+        for (int32_t index = -1;
+             left > 0 && (index = bitset_next(access_class->allowed, index + 1)) >= 0;) {
+            if (!bitset_has(in_force, index))
+                continue;
             int64_t met = MIN(left, reservations->all[index].unmet_cpus);
             reservations->all[index].unmet_cpus -= met;
             left -= met;
@@ -213,59 +216,64 @@ static int64_t unmet_cpus(struct reservations *reservations, int64_t time_s, boo
     return unmet;
 }
 
-/* Notes each access class's use at `time_s`, and returns their sum. */
-static int64_t read_use(struct reservations *reservations, int64_t time_s, int64_t *changes_s)
+/* Lowers *changes_s to the profile's next step. */
+static int64_t cpus_used(const struct profile *use, int64_t time_s, int64_t *changes_s)
 {
-    int64_t used_cpus = 0;
+    if (use->count == 1)
+        return -use->steps[0].free.cores;
+    int64_t next_s = 0;
+    int64_t cpus = -profile_least(use, time_s, 1, &next_s).cores;
+    *changes_s = MIN(*changes_s, next_s);
+    return cpus;
+}
+
+/* Notes each access class's use at `time_s`. */
+static void read_use(struct reservations *reservations, int64_t time_s, int64_t *changes_s)
+{
     for (guint i = 0; i < reservations->access_classes->len; i++) {
         struct access_class *access_class = reservations->access_classes->pdata[i];
-        int64_t next_s = 0;
-        access_class->used_cpus = -profile_least(&access_class->use, time_s, 1, &next_s).cores;
-        used_cpus += access_class->used_cpus;
-        *changes_s = MIN(*changes_s, next_s);
-        if (!access_class->inside_only)
-            continue;
-        access_class->confined_cpus =
-            -profile_least(&access_class->confined_use, time_s, 1, &next_s).cores;
-        *changes_s = MIN(*changes_s, next_s);
+        access_class->used_cpus = cpus_used(&access_class->use, time_s, changes_s);
+        if (access_class->inside_only)
+            access_class->confined_cpus = cpus_used(&access_class->confined_use, time_s, changes_s);
     }
-    return used_cpus;
 }
 
 /* How many of the job's CPUs its own reservations would supply. */
 static int64_t absorbed_cpus(struct reservations *reservations, struct access_class *access_class,
-                             int64_t cpus, int64_t time_s, bool confined)
+                             int64_t cpus, const struct phase *phase, bool confined)
 {
-    int64_t before = unmet_cpus(reservations, time_s, confined);
+    if (!bitset_intersects(access_class->allowed, phase->in_force))
+        return 0;
+    int64_t before = unmet_cpus(reservations, phase, confined);
     int64_t *used_cpus = confined ? &access_class->confined_cpus : &access_class->used_cpus;
     *used_cpus += cpus;
-    int64_t after = unmet_cpus(reservations, time_s, confined);
+    int64_t after = unmet_cpus(reservations, phase, confined);
     *used_cpus -= cpus;
     return before - after;
 }
 
 /* What jobs that every count allows use beyond their reservations. It is no threat to any, as the
  * nodes see to it that such jobs fit. */
-static int64_t harmless_cpus(struct reservations *reservations, int64_t time_s)
+static int64_t harmless_cpus(const struct reservations *reservations, const struct phase *phase)
 {
     int64_t cpus = 0;
     for (guint i = 0; i < reservations->access_classes->len; i++) {
         const struct access_class *access_class = reservations->access_classes->pdata[i];
-        if (access_class->outside_cpus > 0 && !a_count_excludes(reservations, access_class, time_s))
+        if (access_class->outside_cpus > 0 && !a_count_excludes(phase, access_class))
             cpus += access_class->outside_cpus;
     }
     return cpus;
 }
 
 static bool leaves_enough(struct reservations *reservations, struct access_class *access_class,
-                          int64_t cpus, int64_t idle_cpus, int64_t time_s)
+                          int64_t cpus, int64_t idle_cpus, const struct phase *phase)
 {
-    int64_t outside_cpus = cpus - absorbed_cpus(reservations, access_class, cpus, time_s, false);
+    int64_t outside_cpus = cpus - absorbed_cpus(reservations, access_class, cpus, phase, false);
     if (outside_cpus == 0)
         return true;
-    int64_t unreserved_cpus = idle_cpus - unmet_cpus(reservations, time_s, false);
+    int64_t unreserved_cpus = idle_cpus - unmet_cpus(reservations, phase, false);
     return outside_cpus <= unreserved_cpus ||
-           outside_cpus <= unreserved_cpus + harmless_cpus(reservations, time_s);
+           outside_cpus <= unreserved_cpus + harmless_cpus(reservations, phase);
 }
 
 static bool lies_on(const struct cluster *cluster, const struct placement *placement,
@@ -301,6 +309,69 @@ bool reservations_confine(struct reservations *reservations, const struct reserv
            is_confined(reservations, job, placement, start_s, &unused_s);
 }
 
+/* What one job wants of the CPUs that the counts leave. */
+struct wanted_cpus {
+    struct access_class *access_class;
+    int64_t cpus;
+    int64_t up_cpus;
+    bool is_confined;
+    bool is_alone;
+};
+
+/* Other jobs can take from its own reservations and from the rest, but add to neither. */
+static bool has_room_alone(const struct reservations *reservations,
+                           const struct wanted_cpus *wanted, const struct phase *phase)
+{
+    int64_t room = MAX(wanted->up_cpus - phase->cpus, 0);
+    for (int32_t index = -1; room < wanted->cpus &&
+                             (index = bitset_next(wanted->access_class->allowed, index + 1)) >= 0;)
+        room += bitset_has(phase->in_force, index) ? reservations->all[index].cpus : 0;
+    return room >= wanted->cpus;
+}
+
+/* The answer holds until *changes_s. */
+static bool has_room(struct reservations *reservations, const struct wanted_cpus *wanted,
+                     int64_t time_s, int64_t *changes_s)
+{
+    const struct phase *phase = phase_at(reservations, time_s);
+    *changes_s = phase->end_s;
+    bool is_excluded = a_count_excludes(phase, wanted->access_class);
+    if (!wanted->is_confined && !is_excluded)
+        return true;
+    if (wanted->is_alone)
+        return has_room_alone(reservations, wanted, phase);
+    int64_t cpus = wanted->cpus;
+    int64_t idle_cpus = wanted->up_cpus - cpus_used(&reservations->use, time_s, changes_s);
+    if (!wanted->is_confined && cpus <= idle_cpus - phase->cpus)
+        return true;
+    read_use(reservations, time_s, changes_s);
+    return (!wanted->is_confined ||
+            absorbed_cpus(reservations, wanted->access_class, cpus, phase, true) >= cpus) &&
+           (!is_excluded ||
+            leaves_enough(reservations, wanted->access_class, cpus, idle_cpus, phase));
+}
+
+/* `start_s` if there is room throughout; else the end of the first time with none. */
+static int64_t first_shortage_ends_s(struct reservations *reservations,
+                                     const struct wanted_cpus *wanted, int64_t start_s,
+                                     int64_t limit_s)
+{
+    int64_t end_s = start_s + MIN(limit_s, LONGEST_LOOK_S);
+    for (int64_t time_s = start_s, period_began_s = start_s; time_s < end_s;) {
+        if (!has_room(reservations, wanted, time_s, &time_s))
+            return time_s;
+        if (!reservations->period_s || time_s < period_began_s + reservations->period_s ||
+            time_s >= end_s)
+            continue;
+        /* Periods to come are like the last, until the calendar or the use changes. */
+        int64_t alike_until_s = reservations_regular_until_s(reservations, period_began_s);
+        if (!wanted->is_alone)
+            read_use(reservations, period_began_s, &alike_until_s);
+        period_began_s = time_s = MAX(time_s, alike_until_s);
+    }
+    return start_s;
+}
+
 int64_t reservations_count_fit_s(struct reservations *reservations,
                                  const struct reservation_access *job,
                                  const struct placement *placement, int64_t cpus, int64_t up_cpus,
@@ -309,20 +380,33 @@ int64_t reservations_count_fit_s(struct reservations *reservations,
     if (!reservations->has_counts)
         return start_s;
     int64_t enclosure_changes_s = TIME_NEVER;
-    bool confined = is_confined(reservations, job, placement, start_s, &enclosure_changes_s);
-    int64_t end_s = start_s + MIN(job->limit_s, LONGEST_LOOK_S);
-    for (int64_t time_s = start_s, next_s = 0; time_s < end_s; time_s = next_s) {
-        next_s = reservations_next_edge_s(reservations, time_s);
-        bool excluded = a_count_excludes(reservations, job->access_class, time_s);
-        if (!confined && !excluded)
-            continue;
-        int64_t idle_cpus = up_cpus - read_use(reservations, time_s, &next_s);
-        if ((confined &&
-             absorbed_cpus(reservations, job->access_class, cpus, time_s, true) < cpus) ||
-            (excluded && !leaves_enough(reservations, job->access_class, cpus, idle_cpus, time_s)))
-            return MIN(next_s, enclosure_changes_s);
+    struct wanted_cpus wanted = {
+        job->access_class, cpus, up_cpus,
+        is_confined(reservations, job, placement, start_s, &enclosure_changes_s)};
+    int64_t fit_s = first_shortage_ends_s(reservations, &wanted, start_s, job->limit_s);
+    return fit_s == start_s ? start_s : MIN(fit_s, enclosure_changes_s);
+}
+
+int64_t reservations_count_fit_alone_s(struct reservations *reservations,
+                                       const struct reservation_access *job, int64_t cpus,
+                                       int64_t up_cpus, int64_t start_s)
+{
+    struct wanted_cpus wanted = {job->access_class, cpus, up_cpus, .is_alone = true};
+    return reservations->has_counts
+               ? first_shortage_ends_s(reservations, &wanted, start_s, job->limit_s)
+               : start_s;
+}
+
+int64_t reservations_regular_until_s(struct reservations *reservations, int64_t from_s)
+{
+    int64_t until_s = calendar_steady_until_s(from_s - UPSET_S, from_s + LONGEST_LOOK_S,
+                                              reservations->cluster->policy->zone) -
+                      UPSET_S;
+    for (int32_t i = 0; i < reservations->count; i++) {
+        int64_t own_s = occurrences_regular_until_s(&reservations->all[i].occurrences, from_s);
+        until_s = MIN(until_s, own_s);
     }
-    return start_s;
+    return until_s;
 }
 
 int64_t reservations_next_edge_s(struct reservations *reservations, int64_t after_s)
@@ -330,7 +414,7 @@ int64_t reservations_next_edge_s(struct reservations *reservations, int64_t afte
     int64_t edge_s = TIME_NEVER;
     for (int32_t i = 0; i < reservations->count; i++) {
         struct span span = occurrence_after(&reservations->all[i].occurrences, after_s);
-        edge_s = MIN(edge_s, span.start_s > after_s ? span.start_s : span.end_s);
+        edge_s = MIN(edge_s, span_next_edge_s(span, after_s));
     }
     return edge_s;
 }

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "engine/planner/cluster.h"
-#include "engine/planner/occurrences.h"
+#include "engine/planner/phases.h"
 #include "engine/planner/profile.h"
 #include "model/access.h"
+#include "model/occurrences.h"
 
 struct reserved {
     const struct reservation *rule;
@@ -17,6 +18,7 @@ struct reserved {
 /* The jobs that exactly the same reservations allow, and that may, or may not, run outside them. */
 struct access_class {
     struct bitset *allowed;
+    int32_t allowed_count;
     bool inside_only;
     struct profile use;          /* minus the CPUs that they hold or have booked, in `cores` */
     struct profile confined_use; /* the part of it that only a count can supply */
@@ -30,7 +32,10 @@ struct reservations {
     struct reserved *all;
     int32_t count;
     bool has_counts;
+    int64_t period_s; /* after which all standing ones repeat; 0 if there are none */
+    struct phases phases;
     GPtrArray *access_classes;
+    struct profile use; /* that of all access classes */
 };
 
 /* How one job stands to the reservations. */
@@ -51,9 +56,9 @@ bool reservation_allows(const struct reservations *reservations, const struct re
                         const struct access_class *access_class);
 
 /* Counts CPUs as taken (sign -1) or given back (+1) over [from_s, until_s). */
-void reservations_add_use(const struct reservations *reservations,
-                          struct access_class *access_class, int64_t cpus, int64_t from_s,
-                          int64_t until_s, bool is_confined, int sign);
+void reservations_add_use(struct reservations *reservations, struct access_class *access_class,
+                          int64_t cpus, int64_t from_s, int64_t until_s, bool is_confined,
+                          int sign);
 
 /* Removes from `node_types` those that are closed to a start at `start_s`, and fills `preferred`
  * with those reserved for the job. Returns the first later start for which `node_types` may differ.
@@ -71,5 +76,14 @@ int64_t reservations_count_fit_s(struct reservations *reservations,
                                  const struct placement *placement, int64_t cpus, int64_t up_cpus,
                                  int64_t start_s);
 
+/* The same with no other job running or booked, and erring towards `start_s`. Where this rules a
+ * start out, so does the function above, whatever other jobs do. */
+int64_t reservations_count_fit_alone_s(struct reservations *reservations,
+                                       const struct reservation_access *job, int64_t cpus,
+                                       int64_t up_cpus, int64_t start_s);
+
+/* Up to when what is in force repeats after every `period_s` from `from_s`. The answer may be too
+ * early, even before `from_s`. */
+int64_t reservations_regular_until_s(struct reservations *reservations, int64_t from_s);
 /* When a reservation next begins or ends, or TIME_NEVER. */
 int64_t reservations_next_edge_s(struct reservations *reservations, int64_t after_s);

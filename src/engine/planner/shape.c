@@ -1,5 +1,17 @@
 #include "engine/planner/shape.h"
 
+struct shape shape_copy(const struct shape *shape)
+{
+    struct shape copy = *shape;
+    copy.node_types = bitset_copy(shape->node_types);
+    copy.nodes = bitset_copy(shape->nodes);
+    size_t count = 1;
+    resource_uses_foreach (use, shape->each_node)
+        count++;
+    copy.each_node = g_memdup2(shape->each_node, count * sizeof *shape->each_node);
+    return copy;
+}
+
 void shape_release(struct shape *shape)
 {
     g_clear_pointer(&shape->node_types, g_free);

@@ -23,6 +23,7 @@ struct shape {
     struct bitset *nodes;           /* NULL, or the only nodes that may be used; owned */
 };
 
+struct shape shape_copy(const struct shape *shape);
 void shape_release(struct shape *shape);
 
 /* How many chunks fit in what one node has free. */

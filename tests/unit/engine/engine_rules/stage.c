@@ -6,7 +6,8 @@
 
 static struct policy *load(const char *text)
 {
-    g_autofree char *in_utc = g_strconcat("timezone: UTC\n", text, NULL);
+    g_autofree char *in_utc =
+        g_strconcat(g_str_has_prefix(text, "timezone") ? "" : "timezone: UTC\n", text, NULL);
     g_autoptr(GError) error = NULL;
     struct policy *policy = policy_from_text(in_utc, &(struct policy_setting){0}, &error);
     if (!policy)

@@ -35,6 +35,7 @@ struct job_view view_of(struct stage *stage, int64_t job_id);
 double usage_of(struct stage *stage, const char *account);
 
 int run_placement_tests(void);
+int run_opening_tests(void);
 int run_fairshare_tests(void);
 int run_change_tests(void);
 int run_preemption_tests(void);

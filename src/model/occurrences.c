@@ -1,11 +1,11 @@
-#include "engine/planner/occurrences.h"
+#include "model/occurrences.h"
 
 #include "base/calendar.h"
 
 /* Days that touch join into one occurrence; with a day off in the week it is under this long. */
 #define LONGEST_OCCURRENCE_DAYS 8
 /* A question further ahead than this starts the cache afresh rather than fill the gap. */
-#define LONGEST_GAP_DAYS 3660
+#define LONGEST_GAP_DAYS 60
 
 static struct span span_on(const struct occurrences *occurrences, int64_t day)
 {
@@ -91,7 +91,7 @@ static bool knows_answer(const struct occurrences *occurrences, int64_t time_s)
     return occurrences->complete || (count >= 2 && span_at(occurrences, count - 2)->end_s > time_s);
 }
 
-struct span occurrence_after(struct occurrences *occurrences, int64_t time_s)
+struct span occurrence_search(struct occurrences *occurrences, int64_t time_s)
 {
     if (time_s < occurrences->known_from_s ||
         (!occurrences->complete && time_s / DAY_S > occurrences->next_day + LONGEST_GAP_DAYS))
@@ -110,4 +110,22 @@ struct span occurrence_after(struct occurrences *occurrences, int64_t time_s)
     if (low == occurrences->spans->len)
         return (struct span){TIME_NEVER, TIME_NEVER};
     return *span_at(occurrences, low);
+}
+
+int64_t occurrences_period_s(const struct occurrences *occurrences)
+{
+    const struct reservation *rule = occurrences->reservation;
+    if (!rule->weekdays || never_pauses(rule))
+        return 0;
+    return rule->weekdays == EVERY_DAY ? DAY_S : 7 * DAY_S;
+}
+
+int64_t occurrences_regular_until_s(struct occurrences *occurrences, int64_t from_s)
+{
+    const struct reservation *rule = occurrences->reservation;
+    if (occurrences_period_s(occurrences) == 0)
+        return span_next_edge_s(occurrence_after(occurrences, from_s), from_s);
+    if (from_s < rule->start_s + UPSET_S)
+        return rule->start_s - UPSET_S;
+    return from_s < rule->end_s + UPSET_S ? rule->end_s - UPSET_S : TIME_NEVER;
 }
