@@ -1,8 +1,8 @@
 #include "daemon/serve.h"
 
-#include "daemon/api/api.h"
 #include "daemon/core/settings.h"
 #include "daemon/core/start_watch.h"
+#include "daemon/net/calls.h"
 #include "daemon/net/http.h"
 #include "daemon/net/socket.h"
 #include "daemon/standby.h"
@@ -34,80 +34,47 @@ struct loop {
     struct event *terminate;
     struct event *interrupt;
     struct scheduler *scheduler;
+    struct calls *calls;
     struct server *server;
     struct web *web; /* NULL without --http */
     struct state_watch *watch;
 };
 
-/* A request that has been taken up in this round. */
-struct call {
-    struct connection *connection;
-    const char *name; /* NULL if the message is no request */
-    bool writes;
-    struct reply reply;
-};
-
-static void serve_call(struct scheduler *scheduler, struct call *call)
+static void reply_on_socket(void *connection, const struct reply *reply)
 {
-    struct ucred peer = connection_peer(call->connection);
-    struct caller caller = api_caller(scheduler, peer.uid, peer.gid);
-    call->reply = api_call(scheduler, &caller, call->name,
-                           json_object_get(connection_message(call->connection), "arguments"));
-}
-
-static void answer(struct call *call)
-{
-    if (call->reply.result || call->reply.error)
-        connection_answer(call->connection, call->reply.result, call->reply.error);
+    if (reply->awaited_job)
+        connection_park(connection, reply->awaited_job);
+    else if (reply->text)
+        connection_answer_with_text(connection, reply->text);
     else
-        connection_park(call->connection, call->reply.awaited_job);
-    reply_release(&call->reply);
+        connection_answer(connection, reply->result, reply->error);
 }
 
-/* Serves the requests that write. One that reads ends its user's turn, as its cost comes later. */
-static GArray *take_calls(struct loop *loop)
+static void reply_to_stop(void *connection, const struct reply *reply)
 {
-    GArray *calls = g_array_new(false, false, sizeof(struct call));
-    struct call call = {0};
-    server_begin_round(loop->server);
-    while ((call = (struct call){server_next_request(loop->server)}).connection) {
-        int64_t began_us = g_get_monotonic_time();
-        call.name = protocol_request_name(connection_message(call.connection), &call.reply.error);
-        call.writes = call.name && api_call_writes(call.name);
-        if (call.writes && !loop->scheduler->store_error)
-            serve_call(loop->scheduler, &call);
-        connection_spend(call.connection,
-                         call.writes ? g_get_monotonic_time() - began_us : USER_ALLOWANCE_US);
-        g_array_append_val(calls, call);
-    }
-    return calls;
+    if (reply->result)
+        connection_hold_until_exit(connection);
+    reply_on_socket(connection, reply);
 }
 
-static void answer_writer(const struct scheduler *scheduler, struct call *call)
+/* One that reads ends its user's turn, as its cost comes later. */
+static void take_call(struct loop *loop, struct connection *connection)
 {
-    if (scheduler->store_error) {
-        reply_release(&call->reply);
-        (void)failure_as(&call->reply.error, CODE_NOT_STORED, NULL,
-                         "nothing was changed, as the scheduler cannot write %s",
-                         scheduler->store_error->message);
+    int64_t began_us = g_get_monotonic_time();
+    g_autoptr(GError) error = NULL;
+    const char *name = protocol_request_name(connection_message(connection), &error);
+    if (!name) {
+        connection_spend(connection, USER_ALLOWANCE_US);
+        connection_answer(connection, NULL, error);
+        return;
     }
-    answer(call);
-}
-
-static void answer_reader(struct scheduler *scheduler, struct call *call)
-{
-    /* Outside a transaction, each query would take and drop the locks of the file. */
-    store_begin(scheduler->store);
-    if (call->name)
-        serve_call(scheduler, call);
-    if (scheduler->is_stopping && call->reply.result)
-        connection_hold_until_exit(call->connection);
-    GError *unread = NULL;
-    if (!store_commit(scheduler->store, &unread)) {
-        reply_release(&call->reply);
-        call->reply.error = unread;
-    }
-    answer(call);
+    struct ucred peer = connection_peer(connection);
+    struct caller caller = api_caller(loop->scheduler, peer.uid, peer.gid);
+    struct replier replier = {g_str_equal(name, "stop") ? reply_to_stop : reply_on_socket,
+                              connection};
+    bool writes = calls_add(loop->calls, &caller, name,
+                            json_object_get(connection_message(connection), "arguments"), replier);
+    connection_spend(connection, writes ? g_get_monotonic_time() - began_us : USER_ALLOWANCE_US);
 }
 
 static void wake_waiters(void *server, int64_t job_id)
@@ -120,20 +87,18 @@ static bool run_round(struct loop *loop, GError **error)
     struct scheduler *scheduler = loop->scheduler;
     if (!scheduler_begin(scheduler, error))
         return false;
-    g_autoptr(GArray) calls = take_calls(loop);
+    calls_resume_writers(loop->calls);
+    server_begin_round(loop->server);
+    for (struct connection *connection; (connection = server_next_request(loop->server));)
+        take_call(loop, connection);
+    web_take_calls(loop->web, loop->scheduler, loop->calls);
     bool can_go_on = scheduler_commit(scheduler, error);
-    for (unsigned i = 0; i < calls->len; i++)
-        if (!can_go_on || g_array_index(calls, struct call, i).writes)
-            answer_writer(scheduler, &g_array_index(calls, struct call, i));
+    calls_answer_writers(loop->calls);
     if (!can_go_on)
         return false;
     scheduler_act(scheduler, wake_waiters, loop->server);
-    for (unsigned i = 0; i < calls->len; i++)
-        if (!g_array_index(calls, struct call, i).writes)
-            answer_reader(scheduler, &g_array_index(calls, struct call, i));
-    web_answer(loop->web, scheduler);
-    start_watch_sample(scheduler->start_watch, scheduler->engine,
-                       scheduler->usage_records + scheduler->run_samples);
+    calls_serve_readers(loop->calls);
+    start_watch_sample(scheduler->start_watch, scheduler);
     return true;
 }
 
@@ -148,12 +113,20 @@ static bool can_linger(const struct loop *loop)
 {
     return driver_next_due_s(loop->scheduler->driver) != TIME_NEVER &&
            !loop->scheduler->is_stopping && !engine_has_waiting_jobs(loop->scheduler->engine) &&
-           !server_has_parked(loop->server);
+           !server_has_parked(loop->server) && !calls_go_on(loop->calls);
+}
+
+static bool has_calls(const struct loop *loop)
+{
+    return server_has_requests(loop->server) || web_has_requests(loop->web) ||
+           calls_are_due(loop->calls);
 }
 
 static void wait_for_events(struct loop *loop)
 {
-    wait_at_most(loop, server_has_requests(loop->server) ? 0 : scheduler_idle_us(loop->scheduler));
+    int64_t idle_us = has_calls(loop) ? 0 : scheduler_idle_us(loop->scheduler);
+    bool polls = calls_go_on(loop->calls) || loop->scheduler->estimate_runner.task;
+    wait_at_most(loop, polls ? MIN(idle_us, CALL_POLL_US) : idle_us);
     for (int i = 0; i < LINGER_EVENTS && can_linger(loop) && !server_has_requests(loop->server);
          i++)
         wait_at_most(loop, LINGER_US);
@@ -162,7 +135,8 @@ static void wait_for_events(struct loop *loop)
 /* Without its socket, the scheduler could not even be stopped. */
 static bool keep_listening(struct loop *loop, GError **error)
 {
-    if (state_watch_has_socket(loop->watch))
+    /* Calls that go on need their connections. */
+    if (state_watch_has_socket(loop->watch) || calls_go_on(loop->calls))
         return true;
     log_line("the socket was removed, and is made again");
     server_free(loop->server);
@@ -179,8 +153,9 @@ static bool run(struct loop *loop, GError **error)
             !keep_listening(loop, error))
             return false;
         state_watch_turn_log(loop->watch);
-        bool is_due = server_has_requests(loop->server) || web_has_requests(loop->web) ||
-                      scheduler_idle_us(loop->scheduler) == 0;
+        bool is_due =
+            estimate_runner_collect(&loop->scheduler->estimate_runner, loop->scheduler->engine) ||
+            has_calls(loop) || scheduler_idle_us(loop->scheduler) == 0;
         if (is_due && !run_round(loop, error))
             return false;
     }
@@ -231,6 +206,7 @@ static void announce(const struct scheduler_options *options, const struct serve
 
 static void close_loop(struct loop *loop)
 {
+    calls_free(loop->calls);
     web_free(loop->web);
     server_free(loop->server);
     scheduler_close(loop->scheduler);
@@ -284,6 +260,7 @@ bool loop_serve(const struct scheduler_options *options, const struct serve_hook
     /* Only now, so that a signal ends a driver's wait for its cluster at once. */
     catch_signals(&loop);
     loop.server = is_open ? server_new(loop.base, options->state_dir, error) : NULL;
+    loop.calls = calls_new(loop.scheduler);
     if (loop.server)
         announce(options, hooks, loop.scheduler->notices);
     bool served = loop.server && run(&loop, error);

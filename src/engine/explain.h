@@ -11,14 +11,14 @@ struct explanation {
 };
 
 /* Whoever is to read an explanation. */
-struct audience {
+struct asker {
     bool (*may_see_funds)(const void *context, const char *account);
     const void *context;
 };
 
-/* False if the job is unknown or has ended. Release the answer either way. With no audience it
+/* False if the job is unknown or has ended. Release the answer either way. With no asker it
  * keeps nothing back. */
-bool engine_explain(struct engine *engine, int64_t job_id, const struct audience *audience,
+bool engine_explain(struct engine *engine, int64_t job_id, const struct asker *asker,
                     struct explanation *explanation);
 void explanation_release(struct explanation *explanation);
 
@@ -43,3 +43,29 @@ struct prospect {
 
 /* For a request that engine_quote accepts. */
 struct prospect engine_prospect(struct engine *engine, const struct job_request *request);
+
+/* For a caller that must not be held up, the rest of this file has the same in steps. Those that
+ * end in `_run` take nearly all the time. They work on a copy, so any thread may call them while
+ * the engine goes on. */
+
+struct estimation;
+
+struct estimation *estimation_begin(struct engine *engine);
+void estimation_run(void *estimation);
+/* Frees it. Its estimates become the engine's, unless that is NULL. */
+void estimation_end(struct estimation *estimation, struct engine *engine);
+
+bool engine_has_estimates(const struct engine *engine);
+bool engine_estimates_are_current(const struct engine *engine);
+/* While this is set, those that it has serve even if they are not current. */
+void engine_keep_estimates(struct engine *engine, bool keeps);
+
+struct adviser;
+
+struct adviser *adviser_of_job(struct engine *engine, int64_t job_id);
+struct adviser *adviser_of_request(struct engine *engine, const struct job_request *request);
+/* True if adviser_run is needed, after which this is called again. */
+bool adviser_prepare(struct adviser *adviser, struct engine *engine);
+void adviser_run(void *adviser);
+struct prospect adviser_take_prospect(struct adviser *adviser);
+void adviser_free(void *adviser);

@@ -161,5 +161,7 @@ GArray *engine_past_usage(struct engine *engine);
 /* struct run_sample: all that prediction remembers, to be stored in place of those that ACTION_END
  * gave. Unref it. */
 GArray *engine_run_samples(const struct engine *engine);
+/* The part of that which is not among each user's last RUN_SAMPLES_PER_USER. */
+GArray *engine_longest_waits(const struct engine *engine);
 /* How the user's last completed jobs of the same name and size went. */
 struct precedent engine_precedent(struct engine *engine, int64_t job_id);

@@ -13,9 +13,8 @@ static json_t *row_to_json(const struct share_row *row)
                      json_figure(row->factor));
 }
 
-json_t *shares_to_json(struct engine *engine)
+json_t *share_rows_to_json(const GArray *rows)
 {
-    g_autoptr(GArray) rows = engine_shares(engine);
     /* By depth, the part of the cluster that the rows now at that depth divide. */
     g_autofree double *to_divide = g_new(double, rows->len + 1);
     to_divide[0] = 1;
@@ -32,4 +31,10 @@ json_t *shares_to_json(struct engine *engine)
         json_array_append_new(list, json);
     }
     return list;
+}
+
+json_t *shares_to_json(struct engine *engine)
+{
+    g_autoptr(GArray) rows = engine_shares(engine);
+    return share_rows_to_json(rows);
 }

@@ -1,6 +1,7 @@
 /* Names from the system's user database. Free each with g_free. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -10,6 +11,8 @@ char *user_name(uid_t uid);
 char *user_group_names(const char *user, gid_t gid);
 /* The same with the group of their entry; NULL if they have none. */
 char *user_groups(const char *user);
+/* False if the system does not know the name. */
+bool user_ids(const char *user, uid_t *uid, gid_t *gid);
 
 /* The last caller's names, as one caller often sends many requests, and looking them up can be a
  * trip to a server. They serve for a second, unless the machine's own files change. Zeroed, it

@@ -289,19 +289,39 @@ GArray *job_store_unfinished(struct store *store)
         store, "SELECT id FROM jobs INDEXED BY unfinished_jobs WHERE end_s IS NULL ORDER BY id"));
 }
 
-#define PAST_OF_ENDED_JOBS                                                                         \
-    "SELECT count(*), max(state != 'COMPLETED'),"                                                  \
-    "  max(coalesce((SELECT max(start_s) FROM runs WHERE job_id = jobs.id), end_s))"               \
-    " FROM jobs WHERE end_s IS NOT NULL AND "
+void job_store_index_ended_tasks(struct store *store)
+{
+    store_script(store, "CREATE INDEX ended_tasks ON jobs (submission_id, end_s)"
+                        "  WHERE task >= 0 AND end_s IS NOT NULL;"
+                        "CREATE INDEX failed_tasks ON jobs (submission_id)"
+                        "  WHERE task >= 0 AND end_s IS NOT NULL AND state != 'COMPLETED'");
+}
+
+/* One that never ran counts as started at its end. */
+#define ENDED_JOBS                                                                                 \
+    "SELECT end_s, coalesce((SELECT max(start_s) FROM runs WHERE job_id = jobs.id), end_s),"       \
+    "  state != 'COMPLETED' FROM jobs "
 
 struct dependency_past job_store_past(struct store *store, int64_t target_id, bool whole_array)
 {
     g_autoptr(Rows) rows =
-        whole_array ? store_query(store, PAST_OF_ENDED_JOBS "submission_id = ? AND task >= 0",
+        whole_array ? store_query(store,
+                                  ENDED_JOBS "INDEXED BY ended_tasks WHERE submission_id = ?"
+                                             " AND task >= 0 AND end_s IS NOT NULL"
+                                             " ORDER BY end_s DESC",
                                   SQL_INTEGER(target_id))
-                    : store_query(store, PAST_OF_ENDED_JOBS "id = ?", SQL_INTEGER(target_id));
-    if (!rows_next(rows))
-        return (struct dependency_past){0};
-    return (struct dependency_past){rows_integer(rows, 0) > 0, rows_integer(rows, 1) > 0,
-                                    rows_integer(rows, 2)};
+                    : store_query(store, ENDED_JOBS "WHERE id = ? AND end_s IS NOT NULL",
+                                  SQL_INTEGER(target_id));
+    struct dependency_past past = {0};
+    /* A task that had ended by the latest start so far did not start later. */
+    while (rows_next(rows) && (!past.ended || rows_integer(rows, 0) > past.start_s))
+        past = (struct dependency_past){true, rows_integer(rows, 2),
+                                        MAX(past.start_s, rows_integer(rows, 1))};
+    if (whole_array)
+        past.failed = rows_take_integer(
+            store_query(store,
+                        "SELECT 1 FROM jobs INDEXED BY failed_tasks WHERE submission_id = ?"
+                        " AND task >= 0 AND end_s IS NOT NULL AND state != 'COMPLETED'",
+                        SQL_INTEGER(target_id)));
+    return past;
 }

@@ -91,6 +91,7 @@ bool job_store_any_running(struct store *store);
 GArray *job_store_of_array(struct store *store, int64_t array_id);
 GArray *job_store_unfinished(struct store *store);
 
+void job_store_index_ended_tasks(struct store *store);
 struct dependency_past job_store_past(struct store *store, int64_t target_id, bool whole_array);
 
 /* A state by its name, and the five columns from `cpus` to `billing`. */

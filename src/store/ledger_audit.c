@@ -259,3 +259,13 @@ void ledger_audit_history(struct store *store, json_t *report)
     check_strays(store, &audit);
     conclude_report(report, &audit, json_flag_at(report, "live"));
 }
+
+bool ledger_audit_file(const char *path, json_t *report, GError **error)
+{
+    g_autoptr(Store) store = store_open_to_read(path, error);
+    if (!store)
+        return false;
+    store_begin(store);
+    ledger_audit_history(store, report);
+    return store_commit(store, error);
+}

@@ -13,3 +13,5 @@ void ledger_audit_scheduler(struct store *store, const struct bank *live, json_t
 /* Rebuilds the stored balances from the entries, and matches runs with charges. It reads all
  * history, so it is best done on a connection of its own, in one transaction. */
 void ledger_audit_history(struct store *store, json_t *report);
+/* The same, for the database in a file. It may run on any thread while the scheduler writes. */
+bool ledger_audit_file(const char *path, json_t *report, GError **error);

@@ -1,5 +1,6 @@
 #include "store/run_samples.h"
 
+#include "model/run_sample.h"
 #include "store/jobs.h"
 
 void run_sample_store_add(struct store *store, const struct run_sample *run_sample)
@@ -19,11 +20,19 @@ bool run_sample_store_has_later(struct store *store, const struct run_sample *ru
                     SQL_TEXT(run_sample->user), SQL_INTEGER(run_sample->end_s)));
 }
 
-void run_sample_store_replace(struct store *store, const GArray *run_samples)
+void run_sample_store_set_waits(struct store *store, const GArray *waits)
 {
-    store_run(store, "DELETE FROM lessons");
-    for (unsigned i = 0; i < run_samples->len; i++)
-        run_sample_store_add(store, &g_array_index(run_samples, struct run_sample, i));
+    store_run(store, "DELETE FROM lessons WHERE user IS NULL");
+    for (unsigned i = 0; i < waits->len; i++)
+        run_sample_store_add(store, &g_array_index(waits, struct run_sample, i));
+}
+
+void run_sample_store_trim(struct store *store, const char *user)
+{
+    store_run(store,
+              "DELETE FROM lessons WHERE rowid IN"
+              " (SELECT rowid FROM lessons WHERE user = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
+              SQL_TEXT(user), SQL_INTEGER(RUN_SAMPLES_PER_USER));
 }
 
 void run_sample_store_restore(struct store *store, event_sink *sink, void *context)

@@ -7,6 +7,8 @@ void run_sample_store_add(struct store *store, const struct run_sample *run_samp
 /* Whether its user has one that ended later. */
 bool run_sample_store_has_later(struct store *store, const struct run_sample *run_sample);
 /* Keeps these (struct run_sample) in place of all others. */
-void run_sample_store_replace(struct store *store, const GArray *run_samples);
+/* Drops all but the user's last. First store the longest waits, which those may have told of. */
+void run_sample_store_trim(struct store *store, const char *user);
+void run_sample_store_set_waits(struct store *store, const GArray *waits);
 /* Gives EVENT_RUN_SAMPLE for each, in the order in which they were added. */
 void run_sample_store_restore(struct store *store, event_sink *sink, void *context);

@@ -1,7 +1,9 @@
 #include "store/schema.h"
 
 #include "store/history.h"
+#include "store/intakes.h"
 #include "store/job_memories.h"
+#include "store/jobs.h"
 #include "store/ledger.h"
 #include "store/notices.h"
 #include "store/scripts.h"
@@ -100,6 +102,8 @@ static void upgrade_to_4(struct store *store)
     add_engine_memory(store);
     history_create_indexes(store);
     ledger_create_subtotals(store);
+    intake_store_create_table(store);
+    job_store_index_ended_tasks(store);
     add_imported_measures(store);
     add_custody(store);
     notice_store_create_table(store);

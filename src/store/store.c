@@ -142,6 +142,11 @@ void store_close(struct store *store)
     g_free(store);
 }
 
+const char *store_path(const struct store *store)
+{
+    return store->path;
+}
+
 void store_begin(struct store *store)
 {
     store->in_transaction = true;

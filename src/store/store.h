@@ -18,6 +18,8 @@ struct store *store_open_to_read(const char *path, GError **error);
 void store_close(struct store *store);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
+const char *store_path(const struct store *store);
+
 void store_begin(struct store *store);
 bool store_has_uncommitted_writes(const struct store *store);
 /* True once the transaction is on disk. Otherwise it has been rolled back. */

@@ -5,16 +5,6 @@
 
 #include <unistd.h>
 
-static bool audit_history(const char *path, json_t *report, GError **error)
-{
-    g_autoptr(Store) store = store_open_to_read(path, error);
-    if (!store)
-        return false;
-    store_begin(store);
-    ledger_audit_history(store, report);
-    return store_commit(store, error);
-}
-
 /* Whoever can open the database reads the history here. That keeps the scheduler free, and works on
  * a ledger that is too damaged for one to start. */
 static json_t *audit(const char *state, GError **error)
@@ -31,7 +21,7 @@ static json_t *audit(const char *state, GError **error)
                                          json_pack("{sb}", "without_history", true), error);
     if (connection >= 0)
         close(connection);
-    return report && audit_history(path, report, error) ? g_steal_pointer(&report) : NULL;
+    return report && ledger_audit_file(path, report, error) ? g_steal_pointer(&report) : NULL;
 }
 
 static void print_report(const json_t *report)

@@ -17,3 +17,4 @@ extern const struct request_type history_requests[];
 extern const struct request_type import_requests[];
 extern const struct request_type status_requests[];
 extern const struct request_type bank_requests[];
+extern const struct request_type share_requests[];

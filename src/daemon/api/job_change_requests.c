@@ -8,6 +8,7 @@
 #include "daemon/api/job_update.h"
 #include "daemon/api/pages.h"
 #include "daemon/core/scheduler.h"
+#include "store/intakes.h"
 
 #include <signal.h>
 
@@ -76,6 +77,9 @@ static bool change_selection(struct request *request, const struct change *chang
         if (job_authority(request, job) == AUTHORITY_NONE)
             return failure_as(error, CODE_DENIED, text, "permission denied: job %s belongs to %s",
                               text, job->user);
+        *cause = "refused";
+        if (i == first && intake_store_has(request->store, job->submission_id))
+            return failure(error, "job %s is still being submitted; try again in a moment", text);
         other_state = job->state;
         if (!(change->states & state_bit(job)))
             continue;

@@ -1,11 +1,13 @@
 /* `queue` and `queue_rows`, for the jobs that job_filter.h selects, and `history`, for a {page} of
  * those that `ended` has found. With {details} each job comes with its request and its runs. */
 #include "base/ids.h"
+#include "base/text.h"
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_filter.h"
 #include "daemon/api/job_ids.h"
 #include "daemon/api/pages.h"
 #include "daemon/api/queue_rows.h"
+#include "daemon/api/turns.h"
 #include "daemon/core/job_json.h"
 #include "protocol/protocol.h"
 
@@ -30,15 +32,26 @@ static bool is_wanted(void *context, const struct job_view *view)
            (!wanted->ids || ids_have(wanted->ids, view->id));
 }
 
-/* The queue is as it was at its first page, less the jobs that have ended since. */
-static GArray *queue_ids(const struct request *request, GError **error)
+/* The queue is as it was at its first page, less the jobs that have ended since. NULL on error, or
+ * if the call goes on. */
+static GArray *queue_ids(struct request *request, GError **error)
 {
+    const char *states = job_filter_of(request).states;
+    if ((!states || text_list_has(states, job_state_name(JOB_PENDING))) &&
+        !turn_has_estimates(request))
+        return NULL;
+    if (turn_state(request))
+        return g_array_ref(turn_state(request));
     GArray *page = page_asked_for(request);
     g_autoptr(GArray) named = NULL;
     if (page || !job_filter_read_ids(request, &named, error))
         return page;
-    return engine_job_ids_where(request->engine, is_wanted,
-                                &(struct wanted){job_filter_of(request), named});
+    GArray *ids = engine_job_ids_where(request->engine, is_wanted,
+                                       &(struct wanted){job_filter_of(request), named});
+    if (ids->len <= PAGE_ROWS)
+        return ids;
+    turn_go_on(request, ids, (GDestroyNotify)g_array_unref);
+    return NULL;
 }
 
 static json_t *queue_reply(const struct request *request)
@@ -106,7 +119,7 @@ static json_t *queue_rows(struct request *request, GError **error)
 static void add_ended_job(const struct request *request, int64_t id, void *jobs)
 {
     g_autoptr(StoredJob) job = job_store_get(request->store, id);
-    if (job)
+    if (job && job->end_s != TIME_NONE)
         json_array_append_new(jobs, listed_job(request, job));
 }
 

@@ -5,6 +5,7 @@
 #include "daemon/api/job_ids.h"
 #include "daemon/api/pages.h"
 #include "daemon/api/start_requests.h"
+#include "daemon/api/turns.h"
 #include "daemon/core/job_json.h"
 #include "engine/explain.h"
 #include "formats/array_json.h"
@@ -36,6 +37,11 @@ static json_t *page_of_tasks(const struct request *request, const GArray *ids)
     return page;
 }
 
+static bool needs_estimate(const struct stored_job *job)
+{
+    return job->state == JOB_PENDING && !job->progress.held;
+}
+
 /* A long array comes in pages, and the reply's totals are then those of its first. */
 static json_t *show(struct request *request, GError **error)
 {
@@ -52,6 +58,8 @@ static json_t *show(struct request *request, GError **error)
         json_object_update(json, page);
         return json;
     }
+    if (needs_estimate(job) && !turn_has_estimates(request))
+        return NULL;
     json_t *json = job_json_in_full(request->scheduler, job);
     if (job_is_open_to(request, job))
         job_json_add_private(request->scheduler, job, json);
@@ -84,12 +92,12 @@ static bool may_see_funds(const void *request, const char *account)
     return funds_are_open_to(request, account);
 }
 
-static json_t *explain(const struct request *request, const struct stored_job *job)
+static json_t *explain(const struct request *request, const struct stored_job *job,
+                       const GPtrArray *advice)
 {
     struct engine *engine = request->engine;
     struct explanation explanation = {0};
-    if (!engine_explain(engine, job->id, &(struct audience){may_see_funds, request},
-                        &explanation)) {
+    if (!engine_explain(engine, job->id, &(struct asker){may_see_funds, request}, &explanation)) {
         explanation_release(&explanation);
         return explain_end(job);
     }
@@ -97,13 +105,9 @@ static json_t *explain(const struct request *request, const struct stored_job *j
     for (unsigned i = 0; i < explanation.blocked_by->len; i++)
         json_array_append_new(blockers,
                               json_integer(g_array_index(explanation.blocked_by, int64_t, i)));
-    json_t *advice = json_array();
-    g_autoptr(GPtrArray) sentences = engine_advise(engine, job->id);
-    for (unsigned i = 0; i < sentences->len; i++)
-        json_array_append_new(advice, json_text(sentences->pdata[i]));
     json_t *json = json_pack("{so so so so}", "reason", json_text(reason_name(explanation.reason)),
                              "explanation", json_text(explanation.text), "blocked_by", blockers,
-                             "advice", advice);
+                             "advice", json_text_array(advice));
     explanation_release(&explanation);
     return json;
 }
@@ -112,13 +116,16 @@ static json_t *why(struct request *request, GError **error)
 {
     g_autoptr(JobSelection) selection = selected(request, error);
     g_autoptr(StoredJob) job = selection ? job_to_explain(request, selection) : NULL;
-    if (!job)
+    if (!job || (needs_estimate(job) && !turn_has_estimates(request)))
+        return NULL;
+    g_autoptr(GPtrArray) advice = start_advice(request, job->id);
+    if (!advice)
         return NULL;
     json_t *json = json_pack("{sI ss ss sI ss}", "id", (json_int_t)job->id, "label",
                              stored_job_label(job).text, "state", job_state_name(job->state), "now",
                              (json_int_t)request->now_s, "timezone",
                              g_time_zone_get_identifier(request->policy->zone));
-    json_object_update_new(json, explain(request, job));
+    json_object_update_new(json, explain(request, job, advice));
     driver_annotate_job(request->scheduler->driver, job->id, json);
     job_json_add_estimate(request->scheduler, json);
     start_range_add(request, job->id, json);

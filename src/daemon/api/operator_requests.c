@@ -1,5 +1,6 @@
 /* `reload`, `drain`, `stop` and `health`. */
 #include "daemon/api/handlers.h"
+#include "daemon/api/turns.h"
 #include "daemon/core/decisions.h"
 #include "daemon/core/health.h"
 #include "daemon/core/notifier.h"
@@ -9,20 +10,66 @@
 #include "os/log.h"
 #include "protocol/state_dir.h"
 #include "store/cluster.h"
-#include "store/jobs.h"
 #include "store/notices.h"
 
 #include <string.h>
 
 #define REASON_MAX_BYTES 1024
 
-static void add_labels(struct store *store, json_t *jobs)
+static void add_labels(struct engine *engine, json_t *jobs)
 {
     for (size_t i = 0; i < json_array_size(jobs); i++) {
         json_t *json = json_array_get(jobs, i);
-        g_autoptr(StoredJob) job = job_store_get(store, json_integer_at(json, "id"));
-        json_put_text(json, "label", job ? stored_job_label(job).text : NULL);
+        struct job_view job;
+        if (engine_view_terms(engine, json_integer_at(json, "id"), &job))
+            json_put_text(
+                json, "label",
+                job_id_format(job.id, job.request->array_id, job.request->array_index).text);
     }
+}
+
+/* A policy with thousands of accounts takes long to read. */
+struct reading {
+    char *text;
+    char *cluster;
+    char *whole; /* the text over the cluster's */
+    struct policy *policy;
+    GError *error;
+};
+
+static void reading_free(void *state)
+{
+    struct reading *reading = state;
+    g_free(reading->text);
+    g_free(reading->cluster);
+    g_free(reading->whole);
+    policy_unref(reading->policy);
+    g_clear_error(&reading->error);
+    g_free(reading);
+}
+
+static void read_policy(void *state)
+{
+    struct reading *reading = state;
+    reading->whole = site_policy_over_cluster(reading->text, reading->cluster, &reading->error);
+    if (reading->whole)
+        reading->policy = site_policy_from_text(reading->whole, &reading->error);
+}
+
+static json_t *put_in_force(struct request *request, const struct reading *reading,
+                            const char *origin, GError **error)
+{
+    g_autoptr(Json) inadmissible = json_array();
+    journal_set_policy_text(request->scheduler->journal, reading->whole);
+    if (!decide_noting_inadmissible(request->scheduler,
+                                    (struct event){EVENT_POLICY, .policy = reading->policy},
+                                    inadmissible, error))
+        return NULL;
+    site_policy_remember(request->store, origin, reading->text);
+    driver_policy_changed(request->scheduler->driver);
+    log_line("%s reloaded the policy from %s", request->caller->user, origin);
+    add_labels(request->engine, inadmissible);
+    return json_pack("{ss sO}", "policy", origin, "stranded", inadmissible);
 }
 
 /* {origin, text}. The client reads the file, so an operator learns nothing with root's rights. */
@@ -35,21 +82,16 @@ static json_t *reload(struct request *request, GError **error)
         return NULL;
     }
     g_autofree char *cluster = site_policy_cluster(request->store);
-    g_autofree char *whole = site_policy_over_cluster(text, cluster, error);
-    g_autoptr(Policy) policy = whole ? site_policy_from_text(whole, error) : NULL;
-    if (!policy)
-        return NULL;
-    g_autoptr(Json) inadmissible = json_array();
-    journal_set_policy_text(request->scheduler->journal, whole);
-    if (!decide_noting_inadmissible(request->scheduler,
-                                    (struct event){EVENT_POLICY, .policy = policy}, inadmissible,
-                                    error))
-        return NULL;
-    site_policy_remember(request->store, origin, text);
-    driver_policy_changed(request->scheduler->driver);
-    log_line("%s reloaded the policy from %s", request->caller->user, origin);
-    add_labels(request->store, inadmissible);
-    return json_pack("{ss sO}", "policy", origin, "stranded", inadmissible);
+    struct reading *done = turn_state(request);
+    if (!done || g_strcmp0(cluster, done->cluster) != 0) {
+        struct reading reading = {g_strdup(text), g_steal_pointer(&cluster)};
+        return turn_go_aside(request, read_policy, g_memdup2(&reading, sizeof reading),
+                             reading_free);
+    }
+    if (done->policy)
+        return put_in_force(request, done, origin, error);
+    g_propagate_error(error, g_steal_pointer(&done->error));
+    return NULL;
 }
 
 /* {nodes, drained, reason}: a host list, which is checked whole before anything changes. */

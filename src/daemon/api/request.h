@@ -21,6 +21,8 @@ struct request {
     /* A handler that only reads may set this and return NULL with no error: it is then called again
      * when that job has ended. */
     int64_t awaited_job;
+    struct call_progress *progress; /* these two are for turns.h */
+    char *reply_text;
 };
 
 /* Returns the reply, or NULL with an error. A failure of the store need not be checked: it replaces

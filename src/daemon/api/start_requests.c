@@ -3,6 +3,7 @@
 
 #include "analysis/start_score.h"
 #include "daemon/api/handlers.h"
+#include "daemon/api/turns.h"
 #include "daemon/core/dependencies.h"
 #include "daemon/core/scheduler.h"
 #include "daemon/core/start_watch.h"
@@ -32,26 +33,49 @@ void start_range_add(const struct request *request, int64_t job_id, json_t *json
     json_object_update_new(json, range_to_json(has_estimate ? &range : NULL));
 }
 
-/* With none for a job that would be held, or that depends on one that is unknown. */
-static struct prospect prospect_of(const struct request *request,
-                                   const struct submission *submission)
+/* The adviser is the call's state. There is no `advice` while the call goes on. */
+static struct prospect consult(struct request *request, struct adviser *adviser)
 {
+    if (!turn_has_room_aside(request)) {
+        turn_go_on(request, adviser, adviser_free);
+        turn_wait(request);
+    } else if (adviser_prepare(adviser, request->engine)) {
+        turn_go_aside(request, adviser_run, adviser, adviser_free);
+    } else {
+        struct prospect prospect = adviser_take_prospect(adviser);
+        if (adviser != turn_state(request))
+            adviser_free(adviser);
+        return prospect;
+    }
+    return (struct prospect){TIME_NONE};
+}
+
+GPtrArray *start_advice(struct request *request, int64_t job_id)
+{
+    struct adviser *adviser = turn_state(request);
+    return consult(request, adviser ? adviser : adviser_of_job(request->engine, job_id)).advice;
+}
+
+/* With none for a job that would be held, or that depends on one that is unknown. */
+static struct prospect prospect_of(struct request *request, const struct submission *submission)
+{
+    if (turn_state(request))
+        return consult(request, turn_state(request));
     struct job_request asked = submission->request;
     g_autoptr(DependencyPlan) plan =
         dependency_plan_new(request->scheduler->pasts, submission->dependency, NULL);
     if (submission->held || !plan || !dependency_plan_apply(plan, NOT_A_TASK, &asked, NULL))
         return (struct prospect){TIME_NONE, g_ptr_array_new()};
-    return engine_prospect(request->engine, &asked);
+    return consult(request, adviser_of_request(request->engine, &asked));
 }
 
-void start_prospect_add(const struct request *request, const struct submission *submission,
-                        json_t *json)
+bool start_prospect_add(struct request *request, const struct submission *submission, json_t *json)
 {
     struct prospect prospect = prospect_of(request, submission);
     g_autoptr(GPtrArray) sentences = prospect.advice;
-    json_t *advice = json_array();
-    for (unsigned i = 0; i < sentences->len; i++)
-        json_array_append_new(advice, json_text(sentences->pdata[i]));
+    if (!sentences)
+        return false;
+    json_t *advice = json_text_array(sentences);
     int64_t now_s = engine_now_s(request->engine);
     struct start_range range = {now_s, now_s, now_s};
     if (prospect.start_s > now_s)
@@ -65,6 +89,7 @@ void start_prospect_add(const struct request *request, const struct submission *
                                            "estimated_start", json_seconds(prospect.start_s),
                                            "advice", advice));
     json_object_update_new(json, range_to_json(prospect.start_s == TIME_NONE ? NULL : &range));
+    return true;
 }
 
 static json_t *start_estimates(struct request *request, GError **error G_GNUC_UNUSED)

@@ -43,6 +43,13 @@ static void store_stop(struct scheduler *scheduler, const struct action *action)
                (struct effect){EFFECT_STOP, {action->job_id, action->run->number}, grace_s});
 }
 
+void decisions_note_run_sample(struct scheduler *scheduler, const struct run_sample *run_sample)
+{
+    scheduler->untrimmed_run_samples++;
+    if (run_sample->user)
+        g_hash_table_add(scheduler->untrimmed_users, g_strdup(run_sample->user));
+}
+
 static void store_end(struct scheduler *scheduler, const struct action *action)
 {
     if (action->run) {
@@ -52,7 +59,7 @@ static void store_end(struct scheduler *scheduler, const struct action *action)
     }
     if (action->ending.run_sample.user) {
         run_sample_store_add(scheduler->store, &action->ending.run_sample);
-        scheduler->run_samples++;
+        decisions_note_run_sample(scheduler, &action->ending.run_sample);
     }
     note_change(scheduler, action->job_id);
     if (action->ending.requeued)
@@ -162,7 +169,7 @@ static void store_progress(struct scheduler *scheduler)
     while (g_hash_table_iter_next(&jobs, &id, NULL)) {
         struct job_view view;
         int64_t job_id = (int64_t)GPOINTER_TO_SIZE(id);
-        bool is_unfinished = engine_view_job(scheduler->engine, job_id, &view);
+        bool is_unfinished = engine_view_terms(scheduler->engine, job_id, &view);
         if (is_unfinished)
             job_store_set_view(scheduler->store, &view);
         store_memory(scheduler, job_id);
@@ -182,14 +189,19 @@ static void compact_usage(struct scheduler *scheduler)
     scheduler->usage_records_limit = 2 * (int64_t)records->len;
 }
 
+/* Only of the users who have new ones, so that it costs the same at any site. */
 static void compact_run_samples(struct scheduler *scheduler)
 {
-    if (scheduler->run_samples <= scheduler->run_samples_limit + COMPACTION_SLACK)
+    if (scheduler->untrimmed_run_samples < COMPACTION_SLACK)
         return;
-    g_autoptr(GArray) run_samples = engine_run_samples(scheduler->engine);
-    run_sample_store_replace(scheduler->store, run_samples);
-    scheduler->run_samples = run_samples->len;
-    scheduler->run_samples_limit = 2 * (int64_t)run_samples->len;
+    g_autoptr(GArray) waits = engine_longest_waits(scheduler->engine);
+    run_sample_store_set_waits(scheduler->store, waits);
+    GHashTableIter users;
+    g_hash_table_iter_init(&users, scheduler->untrimmed_users);
+    for (void *user = NULL; g_hash_table_iter_next(&users, &user, NULL);)
+        run_sample_store_trim(scheduler->store, user);
+    g_hash_table_remove_all(scheduler->untrimmed_users);
+    scheduler->untrimmed_run_samples = 0;
 }
 
 void decisions_flush(struct scheduler *scheduler)

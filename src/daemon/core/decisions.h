@@ -24,3 +24,5 @@ bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
 
 /* Stores what is written once a round, however often it changed. */
 void decisions_flush(struct scheduler *scheduler);
+/* For each one that is stored. */
+void decisions_note_run_sample(struct scheduler *scheduler, const struct run_sample *run_sample);

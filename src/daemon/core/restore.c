@@ -17,6 +17,7 @@
 
 void restore_drop_engine(struct scheduler *scheduler)
 {
+    estimate_runner_discard(&scheduler->estimate_runner);
     g_clear_pointer(&scheduler->engine, engine_free);
     g_clear_pointer(&scheduler->bank, bank_free);
     g_clear_pointer(&scheduler->start_watch, start_watch_free);
@@ -29,7 +30,8 @@ static void restore_part(void *context, struct event event)
     struct scheduler *scheduler = context;
     g_autoptr(GError) error = NULL;
     scheduler->usage_records += event.kind == EVENT_PAST_USAGE;
-    scheduler->run_samples += event.kind == EVENT_RUN_SAMPLE;
+    if (event.kind == EVENT_RUN_SAMPLE)
+        decisions_note_run_sample(scheduler, event.run_sample);
     if (!decide(scheduler, event, &error) && !scheduler->write_failure)
         log_line("not restored: %s", error->message);
 }
@@ -88,8 +90,9 @@ bool restore_engine(struct scheduler *scheduler, GError **error)
     scheduler->start_watch = start_watch_new(scheduler->store);
     scheduler->next_job_id =
         MAX(job_store_last_id(scheduler->store), custody_last_job_id(scheduler->custody)) + 1;
-    scheduler->usage_records = scheduler->run_samples = 0;
+    scheduler->usage_records = scheduler->untrimmed_run_samples = 0;
     scheduler->needs_tick = true;
+    scheduler->restore_count++;
     cluster_store_restore(scheduler->store, restore_part, scheduler);
     run_sample_store_restore(scheduler->store, restore_part, scheduler);
     return restore_jobs(scheduler, error) && store_check(scheduler->store, error);

@@ -14,6 +14,7 @@
 #include "os/process.h"
 #include "protocol/state_dir.h"
 #include "store/cluster.h"
+#include "store/intakes.h"
 
 #define STORE_ERROR_RETRY_S 1
 /* Timers do not follow the wall clock, so look up now and then in case it has jumped ahead. */
@@ -57,6 +58,7 @@ static bool begin_afresh(struct scheduler *scheduler, GError **error)
     g_clear_error(&scheduler->store_error);
     store_begin(scheduler->store);
     timekeeper_move_runs(scheduler);
+    intake_store_settle(scheduler->store);
     if (!restore_engine(scheduler, error))
         return false;
     driver_reset(scheduler->driver);
@@ -92,6 +94,7 @@ struct scheduler *scheduler_open(struct event_base *loop, const struct driver_op
         .lost_settings = g_ptr_array_new_with_free_func(g_free),
         .notices = g_ptr_array_new_with_free_func(g_free),
         .effects = g_array_new(false, false, sizeof(struct effect)),
+        .untrimmed_users = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .changed_jobs = g_hash_table_new(NULL, NULL),
     };
     if (!open_parts(scheduler, loop, drivers, options, error) ||
@@ -135,6 +138,7 @@ void scheduler_close(struct scheduler *scheduler)
     g_ptr_array_unref(scheduler->notices);
     g_array_unref(scheduler->effects);
     g_hash_table_unref(scheduler->changed_jobs);
+    g_hash_table_unref(scheduler->untrimmed_users);
     g_clear_error(&scheduler->store_error);
     last_caller_release(&scheduler->last_caller);
     g_free(scheduler);

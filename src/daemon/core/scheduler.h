@@ -6,6 +6,7 @@
 #pragma once
 
 #include "daemon/core/driver.h"
+#include "daemon/core/estimate_runner.h"
 #include "engine/view.h"
 #include "os/clock.h"
 #include "os/users.h"
@@ -44,14 +45,17 @@ struct scheduler {
     GPtrArray *notices;       /* sentences for whoever started the scheduler */
     GPtrArray *lost_settings; /* sentences on remembered options that no longer work */
 
+    struct estimate_runner estimate_runner;
     struct last_caller last_caller;
     struct clock clock;
     int64_t now_s;
     int64_t next_job_id;
+    int64_t restore_count;       /* how often the engine has been made from the store */
+    int calls_aside;             /* on threads of their own */
     int64_t usage_records;       /* in the store */
     int64_t usage_records_limit; /* past which they are compacted */
-    int64_t run_samples;         /* likewise */
-    int64_t run_samples_limit;
+    int64_t untrimmed_run_samples;
+    GHashTable *untrimmed_users; /* whose those are */
 
     GArray *effects;          /* struct effect, of this round */
     GHashTable *changed_jobs; /* ids whose progress is to be stored in this round */

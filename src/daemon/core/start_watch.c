@@ -1,7 +1,7 @@
 #include "daemon/core/start_watch.h"
 
 #include "base/hash.h"
-#include "engine/explain.h"
+#include "daemon/core/scheduler.h"
 #include "store/start_samples.h"
 
 /* A sample copies the engine and runs it forward. The pause after it grows with what there was to
@@ -14,6 +14,7 @@ struct start_watch {
     struct track_record *record;
     GArray *unstored;     /* ids of the jobs whose samples have changed */
     int64_t candidate_id; /* one of the jobs that came since the last sample; 0: none */
+    int64_t ticket;       /* for its estimate, once that has been asked for */
     int64_t sampled_s;
     int64_t pause_s;
 };
@@ -48,10 +49,10 @@ static uint64_t lot_of(int64_t job_id)
 
 static void consider(struct start_watch *watch, int64_t job_id, bool is_new_and_waits)
 {
-    if (is_new_and_waits && lot_of(job_id) < lot_of(watch->candidate_id))
+    if (is_new_and_waits && !watch->ticket && lot_of(job_id) < lot_of(watch->candidate_id))
         watch->candidate_id = job_id;
     else if (!is_new_and_waits && job_id == watch->candidate_id)
-        watch->candidate_id = 0;
+        watch->candidate_id = watch->ticket = 0;
 }
 
 static void settle(struct start_watch *watch, int64_t job_id, int64_t start_s)
@@ -91,18 +92,22 @@ void start_watch_store(struct start_watch *watch, struct store *store)
                                                g_array_index(all, struct start_sample, 0).start_s);
 }
 
-void start_watch_sample(struct start_watch *watch, struct engine *engine, int64_t past_count)
+void start_watch_sample(struct start_watch *watch, struct scheduler *scheduler)
 {
+    struct engine *engine = scheduler->engine;
     int64_t now_s = engine_now_s(engine);
-    if (!watch->candidate_id || now_s < watch->sampled_s + watch->pause_s)
+    if (!watch->candidate_id || now_s < watch->sampled_s + watch->pause_s ||
+        !estimate_runner_await(&scheduler->estimate_runner, engine, &watch->ticket))
         return;
+    engine_keep_estimates(engine, true);
     g_array_append_val(watch->unstored, watch->candidate_id);
     int64_t older_id = track_record_follow(watch->record, engine, watch->candidate_id);
     if (older_id)
         g_array_append_val(watch->unstored, older_id);
-    int64_t pause_s =
-        1 + engine_estimate_size(engine) / SIZE_PER_PAUSE_S + past_count / PAST_PER_PAUSE_S;
-    watch->candidate_id = 0;
+    engine_keep_estimates(engine, false);
+    int64_t pause_s = 1 + engine_estimate_size(engine) / SIZE_PER_PAUSE_S +
+                      scheduler->usage_records / PAST_PER_PAUSE_S;
+    watch->candidate_id = watch->ticket = 0;
     watch->sampled_s = now_s;
     watch->pause_s = MIN(pause_s, LONGEST_PAUSE_S);
 }

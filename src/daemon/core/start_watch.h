@@ -6,6 +6,7 @@
 #include "engine/view.h"
 #include "store/store.h"
 
+struct scheduler;
 struct start_watch;
 
 /* With the stored record. */
@@ -21,6 +22,6 @@ void start_watch_note(struct start_watch *watch, int64_t job_id, const struct jo
 void start_watch_excuse(struct start_watch *watch, int64_t job_id);
 /* In a transaction. */
 void start_watch_store(struct start_watch *watch, struct store *store);
-/* Between rounds: samples a new job, if one waits and the last sample's cost has been made up for.
- * `past_count` is how many records of usage and of runs the engine holds. */
-void start_watch_sample(struct start_watch *watch, struct engine *engine, int64_t past_count);
+/* Between rounds: samples a new job, if one waits, the last sample's cost has been made up for, and
+ * its estimate is ready. */
+void start_watch_sample(struct start_watch *watch, struct scheduler *scheduler);

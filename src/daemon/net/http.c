@@ -19,12 +19,14 @@
 /* A page is served again for so many times as long as it took to make, which bounds the share of
  * the scheduler's time that visitors can take. */
 #define REUSE_FACTOR 10
+#define REUSE_US (INT64_C(15) * G_USEC_PER_SEC) /* at most */
 
 struct resource {
     const char *path;
     const char *type;
     char *(*render)(const json_t *status);
     char *body;
+    int64_t asked_us; /* 0 unless a call for it is under way */
     int64_t fresh_until_us;
     GQueue requests;
 };
@@ -147,25 +149,14 @@ void web_free(struct web *web)
     g_free(web);
 }
 
-bool web_has_requests(const struct web *web)
+static bool needs_call(const struct resource *resource)
 {
-    return web && (web->resources[0].requests.length || web->resources[1].requests.length);
+    return resource->requests.length && !resource->asked_us;
 }
 
-static void refresh(struct resource *resource, struct scheduler *scheduler)
+bool web_has_requests(const struct web *web)
 {
-    int64_t began_us = g_get_monotonic_time();
-    if (began_us < resource->fresh_until_us)
-        return;
-    struct caller owner = api_caller(scheduler, geteuid(), getegid());
-    struct reply status = api_call(scheduler, &owner, "status", NULL);
-    g_autoptr(GError) unread = NULL;
-    g_free(resource->body);
-    resource->body = store_check(scheduler->store, &unread) && status.result
-                         ? resource->render(status.result)
-                         : NULL;
-    reply_release(&status);
-    resource->fresh_until_us = began_us + REUSE_FACTOR * (g_get_monotonic_time() - began_us);
+    return web && (needs_call(&web->resources[0]) || needs_call(&web->resources[1]));
 }
 
 static void send_resource(struct evhttp_request *request, const struct resource *resource)
@@ -185,13 +176,35 @@ static void send_resource(struct evhttp_request *request, const struct resource 
     evhttp_send_reply(request, HTTP_OK, "OK", NULL);
 }
 
-void web_answer(struct web *web, struct scheduler *scheduler)
+static void send_to_all(struct resource *resource)
+{
+    while (resource->requests.length)
+        send_resource(g_queue_pop_head(&resource->requests), resource);
+}
+
+static void on_status(void *client, const struct reply *status)
+{
+    struct resource *resource = client;
+    g_free(resource->body);
+    resource->body = status->result ? resource->render(status->result) : NULL;
+    int64_t now_us = g_get_monotonic_time();
+    resource->fresh_until_us = now_us + MIN(REUSE_FACTOR * (now_us - resource->asked_us), REUSE_US);
+    resource->asked_us = 0;
+    send_to_all(resource);
+}
+
+void web_take_calls(struct web *web, struct scheduler *scheduler, struct calls *calls)
 {
     for (size_t i = 0; web && i < G_N_ELEMENTS(web->resources); i++) {
         struct resource *resource = &web->resources[i];
-        if (resource->requests.length)
-            refresh(resource, scheduler);
-        while (resource->requests.length)
-            send_resource(g_queue_pop_head(&resource->requests), resource);
+        if (!needs_call(resource))
+            continue;
+        if (g_get_monotonic_time() < resource->fresh_until_us) {
+            send_to_all(resource);
+            continue;
+        }
+        resource->asked_us = g_get_monotonic_time();
+        struct caller owner = api_caller(scheduler, geteuid(), getegid());
+        calls_add(calls, &owner, "status", NULL, (struct replier){on_status, resource});
     }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "daemon/core/scheduler.h"
+#include "daemon/net/calls.h"
 
 struct web;
 
@@ -10,5 +11,5 @@ struct web *web_new(struct event_base *base, const char *address, GError **error
 /* Both accept NULL. */
 void web_free(struct web *web);
 bool web_has_requests(const struct web *web);
-/* Call it after a round, so that the pages show only what has been committed. Accepts NULL. */
-void web_answer(struct web *web, struct scheduler *scheduler);
+/* Adds the calls that visitors' requests need to this round's. Accepts NULL. */
+void web_take_calls(struct web *web, struct scheduler *scheduler, struct calls *calls);

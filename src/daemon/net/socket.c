@@ -360,6 +360,28 @@ json_t *connection_message(struct connection *connection)
     return connection->message;
 }
 
+/* Returns the buffer, emptied of the request. */
+static struct evbuffer *begin_reply(struct connection *connection)
+{
+    g_clear_pointer(&connection->message, json_decref);
+    evbuffer_drain(connection->buffer, evbuffer_get_length(connection->buffer));
+    return connection->buffer;
+}
+
+static void send_reply(struct connection *connection)
+{
+    if (write_reply(connection))
+        await_socket(connection, PHASE_WRITING, REPLY_DEADLINE_S);
+}
+
+void connection_answer_with_text(struct connection *connection, const char *result)
+{
+    evbuffer_add_printf(begin_reply(connection), "{\"result\":");
+    evbuffer_add(connection->buffer, result, strlen(result));
+    evbuffer_add_printf(connection->buffer, "}\n");
+    send_reply(connection);
+}
+
 void connection_answer(struct connection *connection, json_t *result, const GError *error)
 {
     g_autoptr(Json) attachment = json_incref(json_object_get(result, PROTOCOL_ATTACHMENT));
@@ -367,16 +389,13 @@ void connection_answer(struct connection *connection, json_t *result, const GErr
         json_put_count(result, PROTOCOL_ATTACHMENT, (int64_t)json_string_length(attachment));
     g_autoptr(Json) reply =
         result ? json_pack("{sO}", "result", result) : protocol_error_reply(error);
-    g_clear_pointer(&connection->message, json_decref);
-    evbuffer_drain(connection->buffer, evbuffer_get_length(connection->buffer));
     g_autofree char *line = json_to_text(reply);
-    evbuffer_add(connection->buffer, line, strlen(line));
+    evbuffer_add(begin_reply(connection), line, strlen(line));
     evbuffer_add(connection->buffer, "\n", 1);
     if (attachment)
         evbuffer_add(connection->buffer, json_string_value(attachment),
                      json_string_length(attachment));
-    if (write_reply(connection))
-        await_socket(connection, PHASE_WRITING, REPLY_DEADLINE_S);
+    send_reply(connection);
 }
 
 void connection_hold_until_exit(struct connection *connection)

@@ -82,7 +82,22 @@ struct user_history *predictor_learn(struct predictor *predictor,
     return user_history;
 }
 
-GArray *predictor_run_samples(const struct predictor *predictor)
+void predictor_learn_all(struct predictor *predictor, const struct predictor *from)
+{
+    memcpy(predictor->waits, from->waits, sizeof from->waits);
+    GHashTableIter users;
+    g_hash_table_iter_init(&users, from->user_history);
+    for (void *value = NULL; g_hash_table_iter_next(&users, NULL, &value);) {
+        const struct user_history *known = value;
+        struct user_history *copy = predictor_user_history(predictor, known->user);
+        for (; copy->count < known->count; copy->count++) {
+            copy->run_samples[copy->count] = known->run_samples[copy->count];
+            copy->run_samples[copy->count].user = copy->user;
+        }
+    }
+}
+
+GArray *predictor_longest_waits(const struct predictor *predictor)
 {
     GArray *run_samples = g_array_new(FALSE, FALSE, sizeof(struct run_sample));
     for (int i = 0; i < WAIT_PERIODS; i++) {
@@ -91,6 +106,12 @@ GArray *predictor_run_samples(const struct predictor *predictor)
         if (wait.end_s > 0 || wait.wait_s > 0)
             g_array_append_val(run_samples, wait);
     }
+    return run_samples;
+}
+
+GArray *predictor_run_samples(const struct predictor *predictor)
+{
+    GArray *run_samples = predictor_longest_waits(predictor);
     GHashTableIter users;
     void *value = NULL;
     g_hash_table_iter_init(&users, predictor->user_history);

@@ -37,6 +37,10 @@ struct user_history *predictor_user_history(struct predictor *predictor, const c
 /* Returns the user history that changed; NULL for a run sample with no user. */
 struct user_history *predictor_learn(struct predictor *predictor,
                                      const struct run_sample *run_sample);
+/* For a new predictor. */
+void predictor_learn_all(struct predictor *predictor, const struct predictor *from);
+/* struct run_sample, with no user: all that it knows of waits. Unref the array. */
+GArray *predictor_longest_waits(const struct predictor *predictor);
 /* struct run_sample: those that teach a new predictor all that this one knows. Unref the array. */
 GArray *predictor_run_samples(const struct predictor *predictor);
 /* Among the jobs that ended in about a year before the latest. */

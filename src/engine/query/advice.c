@@ -4,9 +4,10 @@
 #include "base/size.h"
 #include "engine/query/projection.h"
 #include "engine/query/start_estimate.h"
+#include "engine/step/rebuild.h"
 #include "engine/view.h"
 
-/* Each try copies the engine, while the scheduler's other clients wait. So the copies are small,
+/* Each try copies the engine, while somebody waits. So the copies are small,
  * and each kind of change gets as many tries as it takes to copy so many parts. */
 #define MOST_JOBS_COPIED 500
 #define PARTS_PER_SEARCH 6000
@@ -18,11 +19,15 @@
 #define TIME_TO_ACT_S 30
 
 struct adviser {
-    struct engine *engine;
     int64_t job_id;
-    struct job_request request;
-    int64_t expected_s; /* as it is; TIME_NONE if that is not known */
+    struct job_request *asked; /* NULL if there is nothing to advise on */
+    bool needs_estimate;
+    struct new_job_estimate *estimate; /* under way */
+    int64_t expected_s;                /* as it is; TIME_NONE if that is not known */
 
+    struct engine *engine; /* the copy that each try copies again */
+    struct bank *bank;
+    struct job_request request;
     struct quote terms; /* as it is */
     struct abridgement abridgement;
     int64_t tries_per_search;
@@ -239,7 +244,6 @@ static void try_changes(struct adviser *adviser)
 {
     struct engine *engine = adviser->engine;
     adviser->request.time_limit_s = adviser->terms.time_limit_s;
-    adviser->abridgement = abridge(engine, MOST_JOBS_COPIED, engine_job(engine, adviser->job_id));
     int64_t parts = (int64_t)adviser->abridgement.jobs->len + engine->fairshare->tree.nodes->len;
     adviser->tries_per_search = MAX(PARTS_PER_SEARCH / parts, FEWEST_TRIES);
 
@@ -252,30 +256,18 @@ static void try_changes(struct adviser *adviser)
                  memory_mib);
     try_other_partitions(adviser);
     try_other_qos(adviser);
-    abridgement_release(&adviser->abridgement);
 }
 
-static GPtrArray *advise(struct adviser adviser)
-{
-    if (adviser.expected_s != MAX(adviser.engine->now_s, adviser.request.begin_s) &&
-        engine_quote(adviser.engine, &adviser.request, &adviser.terms, NULL))
-        try_changes(&adviser);
-    GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
-    for (struct min_heap_entry entry; min_heap_take(&adviser.advice, TIME_NEVER, &entry);)
-        g_ptr_array_add(sentences, entry.item);
-    min_heap_release(&adviser.advice);
-    return sentences;
-}
-
-GPtrArray *engine_advise(struct engine *engine, int64_t job_id)
+struct adviser *adviser_of_job(struct engine *engine, int64_t job_id)
 {
     const struct job *job = engine_job(engine, job_id);
-    if (!job || !job->class_queue)
-        return g_ptr_array_new();
-    struct job_request request = *job->request;
-    request.dependency_count = 0; /* they are met */
-    return advise(
-        (struct adviser){engine, job_id, request, engine_estimated_start_s(engine, job_id)});
+    struct adviser adviser = {job_id, .expected_s = TIME_NONE};
+    if (job && job->class_queue) {
+        adviser.asked = job_request_copy(job->request);
+        adviser.asked->dependency_count = 0; /* they are met */
+        adviser.expected_s = engine_estimated_start_s(engine, job_id);
+    }
+    return g_memdup2(&adviser, sizeof adviser);
 }
 
 /* One that arrives after every job that the engine or the request knows. */
@@ -287,9 +279,91 @@ static int64_t unused_job_id(const struct engine *engine, const struct job_reque
     return last + 1;
 }
 
+struct adviser *adviser_of_request(struct engine *engine, const struct job_request *request)
+{
+    struct adviser adviser = {unused_job_id(engine, request), job_request_copy(request), true};
+    return g_memdup2(&adviser, sizeof adviser);
+}
+
+static void copy_engine(struct adviser *adviser, struct engine *engine)
+{
+    adviser->abridgement = abridge(engine, MOST_JOBS_COPIED, engine_job(engine, adviser->job_id));
+    adviser->bank = bank_copy(engine->bank);
+    adviser->engine = engine_copy_with(engine, adviser->abridgement.jobs, adviser->bank);
+    g_ptr_array_unref(adviser->abridgement.jobs);
+    adviser->abridgement.jobs = engine_jobs_by_id(adviser->engine);
+}
+
+bool adviser_prepare(struct adviser *adviser, struct engine *engine)
+{
+    if (adviser->needs_estimate) {
+        adviser->needs_estimate = false;
+        adviser->estimate = new_job_estimate_begin(engine, adviser->job_id, adviser->asked);
+        return true;
+    }
+    if (adviser->estimate) {
+        adviser->expected_s = new_job_estimate_end_s(g_steal_pointer(&adviser->estimate), engine);
+        /* A real job may have taken its id meanwhile. */
+        adviser->job_id = unused_job_id(engine, adviser->asked);
+    }
+    if (!adviser->asked || (adviser->expected_s != TIME_NONE &&
+                            adviser->expected_s <= MAX(engine->now_s, adviser->asked->begin_s)))
+        return false;
+    copy_engine(adviser, engine);
+    return true;
+}
+
+void adviser_run(void *data)
+{
+    struct adviser *adviser = data;
+    if (adviser->estimate) {
+        new_job_estimate_run(adviser->estimate);
+        return;
+    }
+    adviser->request = *adviser->asked;
+    if (engine_quote(adviser->engine, &adviser->request, &adviser->terms, NULL))
+        try_changes(adviser);
+    abridgement_release(&adviser->abridgement);
+    g_clear_pointer(&adviser->engine, engine_free);
+    g_clear_pointer(&adviser->bank, bank_free);
+    g_clear_pointer(&adviser->asked, g_free);
+}
+
+struct prospect adviser_take_prospect(struct adviser *adviser)
+{
+    GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+    for (struct min_heap_entry entry; min_heap_take(&adviser->advice, TIME_NEVER, &entry);)
+        g_ptr_array_add(sentences, entry.item);
+    return (struct prospect){adviser->expected_s, sentences};
+}
+
+void adviser_free(void *data)
+{
+    struct adviser *adviser = data;
+    if (adviser->estimate)
+        new_job_estimate_end_s(adviser->estimate, NULL);
+    g_ptr_array_unref(adviser_take_prospect(adviser).advice);
+    min_heap_release(&adviser->advice);
+    g_free(adviser->asked);
+    g_free(adviser);
+}
+
+/* Frees the adviser. */
+static struct prospect advise(struct adviser *adviser, struct engine *engine)
+{
+    while (adviser_prepare(adviser, engine))
+        adviser_run(adviser);
+    struct prospect prospect = adviser_take_prospect(adviser);
+    adviser_free(adviser);
+    return prospect;
+}
+
+GPtrArray *engine_advise(struct engine *engine, int64_t job_id)
+{
+    return advise(adviser_of_job(engine, job_id), engine).advice;
+}
+
 struct prospect engine_prospect(struct engine *engine, const struct job_request *request)
 {
-    int64_t job_id = unused_job_id(engine, request);
-    int64_t start_s = start_estimate_of_new_job_s(engine, job_id, request);
-    return (struct prospect){start_s, advise((struct adviser){engine, job_id, *request, start_s})};
+    return advise(adviser_of_request(engine, request), engine);
 }

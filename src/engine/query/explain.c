@@ -191,7 +191,7 @@ static void tell_cause(struct explanation_builder *builder)
     }
 }
 
-bool engine_explain(struct engine *engine, int64_t job_id, const struct audience *audience,
+bool engine_explain(struct engine *engine, int64_t job_id, const struct asker *asker,
                     struct explanation *explanation)
 {
     struct job *job = engine_job(engine, job_id);
@@ -200,7 +200,7 @@ bool engine_explain(struct engine *engine, int64_t job_id, const struct audience
         return false;
     struct explanation_builder builder = {engine, job, g_string_new(NULL),
                                           g_array_new(FALSE, FALSE, sizeof(int64_t)),
-                                          .audience = audience};
+                                          .asker = asker};
     if (job->running) {
         explanation_tell(&builder, "It has been running since %s.",
                          explanation_time(&builder, job->running->run.start_s).text);

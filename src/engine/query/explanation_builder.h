@@ -11,14 +11,14 @@ struct explanation_builder {
     GString *text;
     GArray *blocked_by;
     struct diagnosis diagnosis;
-    const struct audience *audience;
+    const struct asker *asker;
 };
 
 static inline bool explanation_shows_funds(const struct explanation_builder *builder,
                                            const char *account)
 {
-    const struct audience *audience = builder->audience;
-    return !audience || audience->may_see_funds(audience->context, account);
+    const struct asker *asker = builder->asker;
+    return !asker || asker->may_see_funds(asker->context, account);
 }
 
 /* Adds a line. */

@@ -112,7 +112,7 @@ void projection_run(struct projection *projection, int64_t job_id, int64_t befor
             return;
         work += WORK_PER_PASS + engine->class_queues.count + engine->running.count +
                 WORK_PER_PASS * (int64_t)engine->booked.count;
-        projection->is_cut_short |= work >= most_work;
+        projection->is_cut_short |= work + engine->planner->search_steps >= most_work;
         time_s = MIN(min_heap_next_s(&projection->ends), engine->wake_s);
     }
 }

@@ -27,21 +27,72 @@ static void start_estimates_free(struct start_estimates *estimates)
     g_free(estimates);
 }
 
+struct estimation {
+    struct abridgement abridgement;
+    struct projection projection;
+    bool has_all_jobs;
+    struct start_estimates estimates;
+};
+
+struct estimation *estimation_begin(struct engine *engine)
+{
+    struct estimation *estimation = g_new0(struct estimation, 1);
+    estimation->abridgement = abridge(engine, MOST_JOBS_COPIED, NULL);
+    estimation->projection = projection_new(engine, &estimation->abridgement);
+    estimation->has_all_jobs = estimation->abridgement.jobs->len == engine->jobs.count;
+    estimation->estimates = (struct start_estimates){engine->version, engine->now_s};
+    return estimation;
+}
+
+void estimation_run(void *data)
+{
+    struct estimation *estimation = data;
+    struct projection *projection = &estimation->projection;
+    projection_run(projection, 0, TIME_NEVER, PROJECTION_WORK);
+    bool saw_all = !projection->is_cut_short && estimation->has_all_jobs;
+    estimation->estimates.starts = g_hash_table_ref(projection->starts);
+    estimation->estimates.reached_s = saw_all ? TIME_NEVER : projection->engine->now_s;
+    projection_release(projection);
+    abridgement_release(&estimation->abridgement);
+}
+
+void estimation_end(struct estimation *estimation, struct engine *engine)
+{
+    struct start_estimates *estimates = g_memdup2(&estimation->estimates, sizeof *estimates);
+    g_free(estimation);
+    if (!engine) {
+        start_estimates_free(estimates);
+        return;
+    }
+    g_clear_pointer(&engine->start_estimates, start_estimates_free);
+    engine->start_estimates = estimates;
+    engine->free_start_estimates = start_estimates_free;
+}
+
+bool engine_has_estimates(const struct engine *engine)
+{
+    return engine->start_estimates != NULL;
+}
+
+bool engine_estimates_are_current(const struct engine *engine)
+{
+    const struct start_estimates *kept = engine->start_estimates;
+    return kept && kept->version == engine->version && engine->now_s < kept->made_s + KEPT_FOR_S;
+}
+
+void engine_keep_estimates(struct engine *engine, bool keeps)
+{
+    engine->keeps_estimates = keeps;
+}
+
 static struct start_estimates *current_estimates(struct engine *engine)
 {
-    struct start_estimates *kept = engine->start_estimates;
-    if (kept && kept->version == engine->version && engine->now_s < kept->made_s + KEPT_FOR_S)
-        return kept;
-    g_clear_pointer(&engine->start_estimates, start_estimates_free);
-    g_auto(Abridgement) abridgement = abridge(engine, MOST_JOBS_COPIED, NULL);
-    g_auto(Projection) projection = projection_new(engine, &abridgement);
-    projection_run(&projection, 0, TIME_NEVER, PROJECTION_WORK);
-    bool saw_all = !projection.is_cut_short && abridgement.jobs->len == engine->jobs.count;
-    engine->start_estimates = g_new(struct start_estimates, 1);
-    *engine->start_estimates = (struct start_estimates){
-        engine->version, engine->now_s, g_hash_table_ref(projection.starts),
-        saw_all ? TIME_NEVER : projection.engine->now_s};
-    engine->free_start_estimates = start_estimates_free;
+    if (engine->keeps_estimates ? !engine->start_estimates
+                                : !engine_estimates_are_current(engine)) {
+        struct estimation *estimation = estimation_begin(engine);
+        estimation_run(estimation);
+        estimation_end(estimation, engine);
+    }
     return engine->start_estimates;
 }
 
@@ -72,6 +123,8 @@ int64_t engine_estimated_start_s(struct engine *engine, int64_t job_id)
     struct job *job = engine_job(engine, job_id);
     if (!job || job->running)
         return job ? job->running->run.start_s : TIME_NONE;
+    if (job->progress.held)
+        return TIME_NONE;
     struct start_estimates *estimates = current_estimates(engine);
     int64_t start_s = starts_get_s(estimates->starts, job_id);
     if (start_s == TIME_NONE)
@@ -79,29 +132,68 @@ int64_t engine_estimated_start_s(struct engine *engine, int64_t job_id)
     return start_s == TIME_NONE ? TIME_NONE : MAX(start_s, engine->now_s);
 }
 
-int64_t start_estimate_of_new_job_s(struct engine *engine, int64_t job_id,
-                                    const struct job_request *request)
-{
-    g_auto(Abridgement) abridgement = abridge(engine, MOST_JOBS_COPIED, NULL);
-    g_auto(Projection) projection = projection_new(engine, &abridgement);
-    if (!projection_suppose(&projection, job_id, request))
-        return TIME_NONE;
-    struct job *job = engine_job(projection.engine, job_id);
-    bool has_place = is_in_backlog(projection.engine, job);
-    struct backlog_place place = {0};
-    if (has_place)
-        place = backlog_place_of(projection.engine, job);
-    place.user = request->user; /* the copy's job may end */
-    place.standing.arrival = INT64_MAX;
+struct new_job_estimate {
+    struct abridgement abridgement;
+    struct projection projection;
+    int64_t job_id;
+    const struct job_request *request;
+    struct policy *policy; /* that `place` is under */
+    struct backlog_place place;
+    GHashTable *starts;
+    int64_t reached_s; /* TIME_NONE unless `start_s` is yet to be found from the backlog */
+    int64_t start_s;
+};
 
-    projection_run(&projection, job_id, TIME_NEVER, PROJECTION_WORK);
-    int64_t start_s = starts_get_s(projection.starts, job_id);
-    if (start_s != TIME_NONE || !projection.is_cut_short || !has_place)
-        return start_s;
-    job = engine_job(projection.engine, job_id);
-    if (job && job->booking && g_hash_table_size(abridgement.cuts) == 0)
-        return job->booking->from_s;
-    return backlog_start_s(engine, projection.starts, projection.engine->now_s, &place);
+struct new_job_estimate *new_job_estimate_begin(struct engine *engine, int64_t job_id,
+                                                const struct job_request *request)
+{
+    struct new_job_estimate *estimate = g_new(struct new_job_estimate, 1);
+    *estimate = (struct new_job_estimate){
+        abridge(engine, MOST_JOBS_COPIED, NULL), .job_id = job_id,       .request = request,
+        .policy = policy_ref(engine->policy),    .reached_s = TIME_NONE, .start_s = TIME_NONE};
+    estimate->projection = projection_new(engine, &estimate->abridgement);
+    estimate->starts = g_hash_table_ref(estimate->projection.starts);
+    return estimate;
+}
+
+static void project_new_job(struct new_job_estimate *estimate)
+{
+    struct projection *projection = &estimate->projection;
+    struct job *job = engine_job(projection->engine, estimate->job_id);
+    bool has_place = is_in_backlog(projection->engine, job);
+    if (has_place)
+        estimate->place = backlog_place_of(projection->engine, job);
+    estimate->place.user = estimate->request->user; /* the copy's job may end */
+    estimate->place.standing.arrival = INT64_MAX;
+
+    projection_run(projection, estimate->job_id, TIME_NEVER, PROJECTION_WORK);
+    estimate->start_s = starts_get_s(projection->starts, estimate->job_id);
+    if (estimate->start_s != TIME_NONE || !projection->is_cut_short || !has_place)
+        return;
+    job = engine_job(projection->engine, estimate->job_id);
+    if (job && job->booking && g_hash_table_size(estimate->abridgement.cuts) == 0)
+        estimate->start_s = job->booking->from_s;
+    else
+        estimate->reached_s = projection->engine->now_s;
+}
+
+void new_job_estimate_run(struct new_job_estimate *estimate)
+{
+    if (projection_suppose(&estimate->projection, estimate->job_id, estimate->request))
+        project_new_job(estimate);
+    projection_release(&estimate->projection);
+    abridgement_release(&estimate->abridgement);
+}
+
+int64_t new_job_estimate_end_s(struct new_job_estimate *estimate, struct engine *engine)
+{
+    int64_t start_s = estimate->start_s;
+    if (engine && engine->policy == estimate->policy && estimate->reached_s != TIME_NONE)
+        start_s = backlog_start_s(engine, estimate->starts, estimate->reached_s, &estimate->place);
+    g_hash_table_unref(estimate->starts);
+    policy_unref(estimate->policy);
+    g_free(estimate);
+    return start_s;
 }
 
 int64_t engine_estimate_size(const struct engine *engine)

@@ -3,7 +3,12 @@
 
 #include "engine/queue/state.h"
 
-/* When the job would start if it were submitted now under this id; TIME_NONE if it would be
- * refused, or there is no telling. */
-int64_t start_estimate_of_new_job_s(struct engine *engine, int64_t job_id,
-                                    const struct job_request *request);
+/* As engine_estimated_start_s, were this job submitted now; in the steps of an estimation. */
+struct new_job_estimate;
+
+/* Borrows the request. */
+struct new_job_estimate *new_job_estimate_begin(struct engine *engine, int64_t job_id,
+                                                const struct job_request *request);
+void new_job_estimate_run(struct new_job_estimate *estimate);
+/* Frees it. With no engine it does only that. */
+int64_t new_job_estimate_end_s(struct new_job_estimate *estimate, struct engine *engine);

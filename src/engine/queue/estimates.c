@@ -34,6 +34,22 @@ void estimates_free(struct estimator *estimates)
     g_free(estimates);
 }
 
+static void note_longest_wait(struct engine *engine)
+{
+    struct estimator *estimates = engine->estimates;
+    const struct overdue_rule *rule = &engine->policy->priority.overdue;
+    double share_s = rule->share * (double)predictor_longest_wait_s(estimates->predictor);
+    int64_t after_s = CLAMP((int64_t)share_s, rule->min_s, rule->max_s);
+    estimates->overdue_change_count += after_s != estimates->overdue_after_s;
+    estimates->overdue_after_s = after_s;
+}
+
+void estimates_inherit(struct engine *engine, const struct engine *from)
+{
+    predictor_learn_all(engine->estimates->predictor, from->estimates->predictor);
+    note_longest_wait(engine);
+}
+
 void estimates_learn(struct engine *engine, const struct run_sample *run_sample)
 {
     struct estimator *estimates = engine->estimates;
@@ -42,11 +58,7 @@ void estimates_learn(struct engine *engine, const struct run_sample *run_sample)
         user_history->has_news = true;
         g_ptr_array_add(estimates->news, user_history);
     }
-    const struct overdue_rule *rule = &engine->policy->priority.overdue;
-    double share_s = rule->share * (double)predictor_longest_wait_s(estimates->predictor);
-    int64_t after_s = CLAMP((int64_t)share_s, rule->min_s, rule->max_s);
-    estimates->overdue_change_count += after_s != estimates->overdue_after_s;
-    estimates->overdue_after_s = after_s;
+    note_longest_wait(engine);
 }
 
 static struct likeness likeness_of(const struct job *job)
@@ -164,6 +176,11 @@ int64_t estimates_likely_end_s(struct engine *engine, const struct job *job)
 GArray *engine_run_samples(const struct engine *engine)
 {
     return predictor_run_samples(engine->estimates->predictor);
+}
+
+GArray *engine_longest_waits(const struct engine *engine)
+{
+    return predictor_longest_waits(engine->estimates->predictor);
 }
 
 struct precedent engine_precedent(struct engine *engine, int64_t job_id)

@@ -122,6 +122,7 @@ struct engine {
     struct pointers spent_job_classes;
     struct engine *predecessor;
 
+    bool keeps_estimates;
     struct start_estimates *start_estimates; /* NULL until they are asked for */
     void (*free_start_estimates)(struct start_estimates *estimates);
 };

@@ -69,13 +69,6 @@ static void carry_usage(struct engine *from, struct engine *to)
                            to->now_s);
 }
 
-static void carry_run_samples(const struct engine *from, struct engine *to)
-{
-    g_autoptr(GArray) run_samples = engine_run_samples(from);
-    for (guint i = 0; i < run_samples->len; i++)
-        estimates_learn(to, &g_array_index(run_samples, struct run_sample, i));
-}
-
 static void carry_meters(const struct engine *from, struct engine *to)
 {
     for (int32_t i = 0; i < from->planner->reservations->count; i++)
@@ -111,7 +104,7 @@ static struct engine *successor_of(struct engine *engine, struct policy *policy,
         engine_new_with(policy, added ? added : same_added, bank, engine->now_s);
     carry_drained_nodes(engine, successor);
     carry_usage(engine, successor);
-    carry_run_samples(engine, successor);
+    estimates_inherit(successor, engine);
     carry_meters(engine, successor);
     dependencies_record_past(engine);
     for (guint i = 0; i < jobs->len; i++)
@@ -129,6 +122,9 @@ static void succeed(struct engine *engine, struct policy *policy, const GPtrArra
 {
     g_autoptr(GPtrArray) jobs = engine_jobs_by_id(engine);
     struct engine *successor = successor_of(engine, policy, added, jobs, engine->bank);
+    successor->version = engine->version;
+    successor->start_estimates = g_steal_pointer(&engine->start_estimates);
+    successor->free_start_estimates = engine->free_start_estimates;
     idle_meters_close(engine, successor);
     carry_meters(engine, successor);
     for (guint i = 0; i < successor->actions.count; i++)

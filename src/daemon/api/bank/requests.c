@@ -5,6 +5,7 @@
 #include "daemon/api/bank/views.h"
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_ids.h"
+#include "daemon/api/turns.h"
 #include "store/ledger_audit.h"
 
 #include <inttypes.h>
@@ -183,13 +184,40 @@ static json_t *refund(struct request *request, GError **error)
     return carry_out(request, &order, error);
 }
 
-static json_t *audit(struct request *request, GError **error G_GNUC_UNUSED)
+struct audit {
+    char *path;
+    json_t *report;
+    GError *error;
+};
+
+static void audit_free(void *state)
 {
+    struct audit *audit = state;
+    g_free(audit->path);
+    json_decref(audit->report);
+    g_clear_error(&audit->error);
+    g_free(audit);
+}
+
+static void audit_history(void *state)
+{
+    struct audit *audit = state;
+    ledger_audit_file(audit->path, audit->report, &audit->error);
+}
+
+static json_t *audit(struct request *request, GError **error)
+{
+    struct audit *done = turn_state(request);
+    if (done && done->error)
+        g_propagate_error(error, g_steal_pointer(&done->error));
+    if (done)
+        return *error ? NULL : json_incref(done->report);
     json_t *report = json_object();
     ledger_audit_scheduler(request->store, request->bank, report);
-    if (!json_flag_at(request->arguments, "without_history"))
-        ledger_audit_history(request->store, report);
-    return report;
+    if (json_flag_at(request->arguments, "without_history"))
+        return report;
+    struct audit audit = {g_strdup(store_path(request->store)), report};
+    return turn_go_aside(request, audit_history, g_memdup2(&audit, sizeof audit), audit_free);
 }
 
 const struct request_type bank_requests[] = {

@@ -1,6 +1,7 @@
-#include "daemon/api/limits_json.h"
+#include "daemon/api/cluster/limits_json.h"
 
 #include "analysis/goal_meter.h"
+#include "daemon/api/turns.h"
 #include "store/cluster.h"
 
 #define CAP_CHANGES_SHOWN 100
@@ -52,17 +53,48 @@ static const struct limit_row *end_of_cap(const GArray *rows, const struct limit
     return row;
 }
 
-json_t *limits_json(const struct request *request)
+struct limits_copy {
+    struct policy *policy; /* has the rows' limits */
+    GArray *rows;
+    GStringChunk *subjects;
+    json_t *elastics; /* one for each cap */
+};
+
+static void *copy_limits(struct request *request, size_t *count, GError **error G_GNUC_UNUSED)
 {
-    g_autoptr(GArray) rows = engine_limits(request->engine);
-    json_t *list = json_array();
-    const struct limit_row *row = (const struct limit_row *)rows->data;
-    while (json_array_size(list) < rows->len) {
-        g_autoptr(Json) elastic = elastic_or_null(request, row);
-        for (const struct limit_row *end = end_of_cap(rows, row); row < end; row++)
-            json_array_append_new(list, row_json(row, elastic));
+    struct limits_copy copy = {policy_ref(request->policy), engine_limits(request->engine),
+                               g_string_chunk_new(1024), json_array()};
+    *count = copy.rows->len;
+    const struct limit_row *end = (struct limit_row *)copy.rows->data;
+    for (guint i = 0; i < copy.rows->len; i++) {
+        struct limit_row *row = &g_array_index(copy.rows, struct limit_row, i);
+        row->subject = row->subject ? g_string_chunk_insert(copy.subjects, row->subject) : NULL;
+        if (row < end)
+            continue;
+        json_array_append_new(copy.elastics, elastic_or_null(request, row));
+        end = end_of_cap(copy.rows, row);
     }
+    return g_memdup2(&copy, sizeof copy);
+}
+
+static json_t *limits_json(void *data)
+{
+    g_autofree struct limits_copy *copy = data;
+    json_t *list = json_array();
+    const struct limit_row *row = (const struct limit_row *)copy->rows->data;
+    for (size_t cap = 0; cap < json_array_size(copy->elastics); cap++)
+        for (const struct limit_row *end = end_of_cap(copy->rows, row); row < end; row++)
+            json_array_append_new(list, row_json(row, json_array_get(copy->elastics, cap)));
+    json_decref(copy->elastics);
+    g_string_chunk_free(copy->subjects);
+    g_array_unref(copy->rows);
+    policy_unref(copy->policy);
     return list;
+}
+
+json_t *limits_request(struct request *request, GError **error)
+{
+    return turn_answer_from_copy(request, copy_limits, limits_json, error);
 }
 
 json_t *limits_in_all_json(const struct request *request)

@@ -3,12 +3,15 @@
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_ids.h"
 #include "daemon/api/pages.h"
+#include "daemon/api/turns.h"
 #include "daemon/core/site_policy.h"
 #include "daemon/journal/journal_json.h"
 #include "formats/record_json.h"
 #include "protocol/protocol.h"
 #include "store/ledger.h"
 #include "store/records.h"
+
+#include <string.h>
 
 struct page {
     json_t *records;
@@ -120,27 +123,56 @@ static int64_t add_orders(json_t *events, struct store *store, int64_t after_id)
     return ids->len == PAGE_ROWS ? g_array_index(ids, int64_t, PAGE_ROWS - 1) : 0;
 }
 
+/* A line of the policy costs about as much to read as a row to write. */
+#define POLICY_BYTES_PER_ROW 50
+
+struct setting {
+    json_t *events;
+    int64_t last_id; /* of a full page of them */
+    char *text;
+    bool shows_text;
+    struct policy *policy;
+};
+
+static void *copy_setting(struct request *request, size_t *rows, GError **error)
+{
+    struct setting setting = {.text = site_policy_in_force(request->store, error)};
+    if (!setting.text)
+        return NULL;
+    setting.events = json_array();
+    setting.shows_text = request->by_operator;
+    setting.policy = policy_ref(request->policy);
+    int64_t after_id = json_integer_at(request->arguments, "after");
+    if (after_id == 0)
+        add_reservations(setting.events, request);
+    if (request->by_operator)
+        setting.last_id = add_orders(setting.events, request->store, after_id);
+    *rows = setting.last_id ? 0 : strlen(setting.text) / POLICY_BYTES_PER_ROW;
+    return g_memdup2(&setting, sizeof setting);
+}
+
+static json_t *setting_json(void *data)
+{
+    g_autofree struct setting *setting = data;
+    g_autofree char *text = setting->text;
+    g_autoptr(Json) events = setting->events;
+    g_autoptr(Policy) policy = setting->policy;
+    if (setting->last_id)
+        return json_pack("{sO s{sI} ss}", "events", events, PROTOCOL_MORE, "after",
+                         (json_int_t)setting->last_id, PROTOCOL_JOINS, "events");
+    g_autoptr(PolicySource) source = policy_source_parse(text, "the policy", NULL, NULL);
+    if (!source)
+        return NULL;
+    return json_pack(
+        "{so so* sO}", "policy", json_text(setting->shows_text ? text : NULL), "machine",
+        policy_source_has_nodes(source) ? NULL : policy_to_json(policy, "{}"), "events", events);
+}
+
 /* The `machine`, if the policy names no nodes, and the `events` beside jobs, in order of time. Only
  * an operator gets the `policy` and the bank's orders. */
 static json_t *replay_setting(struct request *request, GError **error)
 {
-    g_autoptr(Json) events = json_array();
-    int64_t after_id = json_integer_at(request->arguments, "after");
-    if (after_id == 0)
-        add_reservations(events, request);
-    json_int_t last_id = request->by_operator ? add_orders(events, request->store, after_id) : 0;
-    if (last_id)
-        return json_pack("{sO s{sI} ss}", "events", events, PROTOCOL_MORE, "after", last_id,
-                         PROTOCOL_JOINS, "events");
-    g_autofree char *text = site_policy_in_force(request->store, error);
-    g_autoptr(PolicySource) source =
-        text ? policy_source_parse(text, "the scheduler's policy", NULL, error) : NULL;
-    if (!source)
-        return NULL;
-    return json_pack("{so so* sO}", "policy", json_text(request->by_operator ? text : NULL),
-                     "machine",
-                     policy_source_has_nodes(source) ? NULL : policy_to_json(request->policy, "{}"),
-                     "events", events);
+    return turn_answer_from_copy(request, copy_setting, setting_json, error);
 }
 
 const struct request_type history_requests[] = {

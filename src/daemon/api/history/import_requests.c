@@ -1,6 +1,6 @@
 /* The requests behind `mete import-history`. The client reads and prices the files. */
 #include "daemon/api/handlers.h"
-#include "daemon/core/scheduler.h"
+#include "daemon/core/decisions.h"
 #include "daemon/core/site_policy.h"
 #include "formats/record_json.h"
 #include "store/imports.h"
@@ -36,7 +36,7 @@ static void import_run_samples(struct request *request, const json_t *runs)
         if (!import_store_run_sample(request->store, json_array_get(runs, i), &run_sample))
             continue;
         request_apply(request, (struct event){EVENT_RUN_SAMPLE, .run_sample = &run_sample}, NULL);
-        request->scheduler->run_samples++;
+        decisions_note_run_sample(request->scheduler, &run_sample);
     }
 }
 

@@ -1,16 +1,6 @@
-/* Questions about the cluster, which anyone may ask: `shares`, `nodes`, `limits` and `policy`. */
-#include "daemon/api/handlers.h"
-#include "daemon/api/limits_json.h"
-#include "daemon/core/scheduler.h"
-#include "daemon/core/site_policy.h"
-#include "formats/shares_json.h"
-#include "store/cluster.h"
-#include "store/runs.h"
+#include "daemon/api/cluster/nodes_json.h"
 
-static json_t *shares(struct request *request, GError **error G_GNUC_UNUSED)
-{
-    return shares_to_json(request->engine);
-}
+#include "store/cluster.h"
 
 static const char *node_state(const struct node_view *view)
 {
@@ -68,41 +58,10 @@ static json_t *node_json(const struct request *request, int32_t index)
         json_texts(hardware->features), "partitions", partitions_of(request, index));
 }
 
-static json_t *nodes(struct request *request, GError **error G_GNUC_UNUSED)
+json_t *nodes_json(const struct request *request, int32_t first, int32_t end)
 {
     json_t *list = json_array();
-    for (int32_t i = 0; i < request->policy->node_count; i++)
+    for (int32_t i = first; i < end; i++)
         json_array_append_new(list, node_json(request, i));
     return list;
 }
-
-static json_t *limits(struct request *request, GError **error G_GNUC_UNUSED)
-{
-    return limits_json(request);
-}
-
-/* The driver's status stands under the driver's name. */
-static json_t *policy(struct request *request, GError **error G_GNUC_UNUSED)
-{
-    g_autofree char *origin = site_policy_origin(request->store);
-    g_autofree char *cluster = site_policy_cluster(request->store);
-    const struct billing_rules *billing = &request->policy->billing;
-    const struct driver *driver = request->scheduler->driver;
-    return json_pack(
-        "{so so ss so ss sI so so}", "origin", json_text(origin), "cluster", json_text(cluster),
-        "backend", driver->ops->name, driver->ops->name, driver_status(driver), "timezone",
-        g_time_zone_get_identifier(request->policy->zone), "cpus",
-        (json_int_t)policy_cpu_count(request->policy), "currency", json_text(billing->currency),
-        "money_per_unit", json_figure(billing->money_per_unit));
-}
-
-static json_t *near_misses(struct request *request, GError **error G_GNUC_UNUSED)
-{
-    return json_integer(run_store_near_misses(request->store));
-}
-
-const struct request_type cluster_requests[] = {
-    {"shares", shares},           {"nodes", nodes},
-    {"limits", limits},           {"policy", policy},
-    {"near-misses", near_misses}, {0},
-};

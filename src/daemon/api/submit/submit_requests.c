@@ -1,0 +1,97 @@
+/* `submit` and `quote`: {submission}. A quote `with_start` also says when the job would start. */
+#include "daemon/api/funds.h"
+#include "daemon/api/handlers.h"
+#include "daemon/api/job_rules.h"
+#include "daemon/api/start_requests.h"
+#include "daemon/api/submit/intake.h"
+#include "daemon/api/turns.h"
+#include "formats/quote_json.h"
+#include "formats/submission_json.h"
+
+#include <unistd.h>
+
+#define FEWEST_JOBS_FOR_A_HINT 3
+
+static struct submission *read_submission(const struct request *request, GError **error)
+{
+    g_autoptr(Submission) submission =
+        submission_from_json(json_object_get(request->arguments, "submission"), error);
+    if (!submission)
+        return NULL;
+    submission->request.user = request->caller->user;
+    submission->request.groups = request->caller->groups;
+    if (!job_rules_admit(request, NULL, &submission->request, error))
+        return NULL;
+    return g_steal_pointer(&submission);
+}
+
+static json_t *quote_of(const struct request *request, const struct submission *submission,
+                        GError **error)
+{
+    struct quote quote;
+    if (!engine_quote(request->engine, &submission->request, &quote, error))
+        return NULL;
+    return quote_to_json(request->engine, &submission->request, &quote);
+}
+
+static json_t *quote(struct request *request, GError **error)
+{
+    g_autoptr(Submission) submission = read_submission(request, error);
+    json_t *json = submission ? quote_of(request, submission, error) : NULL;
+    if (json && json_flag_at(request->arguments, "with_start") &&
+        !start_prospect_add(request, submission, json))
+        g_clear_pointer(&json, json_decref);
+    return json;
+}
+
+/* NULL unless the job's limit is far above what such jobs take, or below it. */
+static json_t *hint_for(const struct request *request, int64_t job_id)
+{
+    struct precedent past = engine_precedent(request->engine, job_id);
+    bool limit_is_apt =
+        past.longest_s <= past.limit_s && past.limit_s < 2 * MAX(past.longest_s, MINUTE_S);
+    if (past.jobs < FEWEST_JOBS_FOR_A_HINT || limit_is_apt)
+        return NULL;
+    return json_pack("{si sI sb}", "jobs", past.jobs, "longest_s", (json_int_t)past.longest_s,
+                     "limit_too_short", past.longest_s > past.limit_s);
+}
+
+static struct intake *begin_intake(struct request *request, GError **error)
+{
+    if (geteuid() != 0 && request->caller->uid != geteuid()) {
+        (void)failure_as(error, CODE_DENIED, "submit",
+                         "this scheduler runs its owner's jobs alone");
+        return NULL;
+    }
+    struct submission *submission = read_submission(request, error);
+    return submission ? intake_new(request, submission, error) : NULL;
+}
+
+static json_t *submit(struct request *request, GError **error)
+{
+    g_autoptr(Intake) fresh = turn_state(request) ? NULL : begin_intake(request, error);
+    struct intake *intake = fresh ? fresh : turn_state(request);
+    if (!intake)
+        return NULL;
+    const struct submission *submission = intake_submission(intake);
+    enum intake_outcome outcome = intake_advance(request, intake, error);
+    if (outcome == INTAKE_GOES_ON)
+        return turn_go_on(request, fresh ? g_steal_pointer(&fresh) : intake,
+                          (GDestroyNotify)intake_free);
+    if (outcome == INTAKE_FAILED) {
+        funds_add_to_refusal(request, &submission->request, error);
+        return NULL;
+    }
+    int64_t id = intake_id(intake);
+    int32_t tasks = intake_task_count(intake);
+    json_t *price =
+        json_flag_at(request->arguments, "quote") ? quote_of(request, submission, NULL) : NULL;
+    return json_pack("{sI si so* so*}", "id", (json_int_t)id, "tasks", tasks, "quote", price,
+                     "hint", hint_for(request, tasks ? id + 1 : id));
+}
+
+const struct request_type submit_requests[] = {
+    {"submit", submit, REQUEST_WRITES},
+    {"quote", quote},
+    {0},
+};
