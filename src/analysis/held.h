@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/size.h"
+#include "model/wait_cause.h"
 
 enum held {
     HELD_CPUS,
@@ -12,7 +13,8 @@ enum held {
 
 /* What each is called in the figures. */
 struct held_keys {
-    const char *name; /* under `efficiency`, and as the `bottleneck` */
+    const char *name;      /* under `efficiency`, and as the `bottleneck` */
+    enum wait_cause cause; /* of waiting for it */
     const char *capacity;
     const char *hours;
     const char *idle_hours;

@@ -61,6 +61,7 @@ void job_frame_free(struct job_frame *job_frame)
     site_facts_clear(&job_frame->site);
     slices_clear(&job_frame->months);
     slices_clear(&job_frame->years);
+    g_free(job_frame->splits);
     g_free(job_frame->rows);
     g_free(job_frame);
 }

@@ -11,6 +11,7 @@
 #include "analysis/tagger.h"
 #include "base/names.h"
 #include "model/record.h"
+#include "model/wait_cause.h"
 
 enum dimension {
     BY_USER,
@@ -121,11 +122,13 @@ typedef struct job_frame {
     size_t capacity;
     struct names names[DIMENSION_COUNT];
     struct names families;
-    GArray *accounts;       /* by number: the parent's, and whether the filter lets it through */
-    GArray *efficiencies;   /* of rows that match */
-    GStringChunk *ids;      /* of those */
-    struct site_facts site; /* to be filled in before the first record */
-    uint32_t fields;        /* enum record_field */
+    GArray *accounts;          /* by number: the parent's, and whether the filter lets it through */
+    GArray *efficiencies;      /* of rows that match */
+    GStringChunk *ids;         /* of those */
+    struct site_facts site;    /* to be filled in before the first record */
+    uint32_t fields;           /* enum record_field */
+    struct wait_split *splits; /* by row; NULL unless the caller has worked them out */
+    bool has_unsplit_waits;    /* there were too many runs for that */
     bool has_measurements;
     bool has_billing;
     bool is_complete; /* it is a whole log, not a dump of some period */

@@ -14,8 +14,10 @@ void add_distributions(const struct job_frame *job_frame, const struct row_order
 /* The peaks, and the figures of new work. */
 void add_occupancy(const struct job_frame *job_frame, const struct row_order *arrivals,
                    json_t *out);
-/* `first`, `last`, the machine, its `bottleneck` and the `timeline`. */
+/* `first`, `last`, the machine and the `timeline`. */
 void add_timeline(const struct job_frame *job_frame, json_t *out);
+/* From the totals in `out`. */
+void add_bottleneck(json_t *out);
 void add_leaders(const struct job_frame *job_frame, json_t *out);
 void add_chains(const struct job_frame *job_frame, json_t *out);
 void add_limit_advice(const struct job_frame *job_frame, json_t *out);

@@ -109,10 +109,12 @@ json_t *statistics_of(const struct job_frame *job_frame)
     g_auto(RowOrder) arrivals = job_frame_order(job_frame, submission_of);
     add_occupancy(job_frame, &arrivals, out);
     add_timeline(job_frame, out);
+    add_bottleneck(out);
     add_distributions(job_frame, &arrivals, out);
     add_leaders(job_frame, out);
     add_chains(job_frame, out);
     add_savings(job_frame, out);
+    json_object_set_new(out, "causes_left_out", json_boolean(job_frame->has_unsplit_waits));
     if (job_frame_is_personal(job_frame))
         add_limit_advice(job_frame, out);
     return out;

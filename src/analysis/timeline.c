@@ -105,20 +105,6 @@ static json_t *describe_timeline(const struct job_frame *job_frame, struct axis 
     return timeline;
 }
 
-/* The resource of which the jobs held the largest share, if there are two to compare. */
-static const char *fullest_of(const json_t *totals)
-{
-    int known = 0;
-    enum held fullest = HELD_CPUS;
-    for (enum held held = 0; held < HELD_COUNT; held++) {
-        double share = json_number_at(totals, held_keys[held].utilization);
-        known += share > 0;
-        if (share > json_number_at(totals, held_keys[fullest].utilization))
-            fullest = held;
-    }
-    return known > 1 ? held_keys[fullest].name : NULL;
-}
-
 void add_timeline(const struct job_frame *job_frame, json_t *out)
 {
     /* It is the whole input's time, so that one user's share is of the same as everyone's. */
@@ -134,7 +120,6 @@ void add_timeline(const struct job_frame *job_frame, json_t *out)
         double capacity = job_frame->site.capacity[held] / held_keys[held].unit;
         json_put_figure(out, held_keys[held].capacity, capacity > 0 ? capacity : NAN);
     }
-    json_put_text(out, "bottleneck", fullest_of(out));
     if (axis.first_s < axis.last_s && job_frame->fields & FIELD_START)
         json_object_set_new(out, "timeline", describe_timeline(job_frame, &axis, out));
 }

@@ -1,6 +1,7 @@
 #include "analysis/usage_tally.h"
 
 #include "analysis/parts.h"
+#include "formats/wait_split_json.h"
 
 #include <math.h>
 
@@ -54,6 +55,8 @@ void usage_tally_add(struct usage_tally *tally, const struct job_frame *job_fram
     tally->pieces_with_cpu_s += row->ran && row->has_cpus;
     if (piece->has_end)
         count_job(tally, row, job_frame->query.checkpoint_s);
+    if (piece->has_end && job_frame->splits)
+        wait_split_add(&tally->causes, &job_frame->splits[row - job_frame->rows]);
     double covered_s = (double)span_length_s(span_overlap(piece->span, job_frame->covered));
     for (enum held held = 0; held < HELD_COUNT; held++) {
         tally->held[held].held_s += row_amount(row, held) * (double)piece->run_s;
@@ -140,6 +143,8 @@ void usage_tally_put(json_t *out, const struct usage_tally *tally,
     json_put_count(out, "measured_runs", tally->measured_runs);
     if (job_frame->fields & FIELD_NEAR_MISS)
         json_put_count(out, "near_misses", tally->near_misses);
+    if (job_frame->splits)
+        json_object_set_new(out, "causes", wait_split_to_json(&tally->causes));
     put_hours(out, tally, job_frame, covered_s);
     put_accuracy(out, tally);
     put_cost(out, "charge", "money", tally->charge, &job_frame->setting);

@@ -28,6 +28,7 @@ struct usage_tally {
     int64_t waiting;
     int64_t longest_waiting_s;
     int64_t near_misses;
+    struct wait_split causes;
     struct held_tally held[HELD_COUNT];
     double lost_cpu_hours;
     double charge;

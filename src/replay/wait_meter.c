@@ -106,11 +106,3 @@ const struct wait_split *wait_meter_job(const struct wait_meter *meter, size_t i
 {
     return &meter->jobs[index];
 }
-
-json_t *wait_split_to_json(const struct wait_split *split)
-{
-    json_t *causes = json_object();
-    for (enum wait_cause cause = 0; cause < WAIT_CAUSE_COUNT; cause++)
-        json_put_count(causes, wait_cause_name(cause), split->seconds[cause]);
-    return causes;
-}

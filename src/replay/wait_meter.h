@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/view.h"
-#include "formats/json.h"
+#include "formats/wait_split_json.h"
 #include "replay/workload.h"
 
 typedef struct wait_meter WaitMeter;
@@ -25,6 +25,3 @@ void wait_meter_note_job(struct wait_meter *meter, int64_t job_id, int64_t eligi
 json_t *wait_meter_to_json(const struct wait_meter *meter);
 /* Of a record of the workload. It is empty if no reading fell in the job's wait. */
 const struct wait_split *wait_meter_job(const struct wait_meter *meter, size_t index);
-
-/* The seconds by the causes' names. A new reference. */
-json_t *wait_split_to_json(const struct wait_split *split);

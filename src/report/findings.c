@@ -1,7 +1,7 @@
 #include "report/findings.h"
 
 #include "analysis/held.h"
-#include "report/figures.h"
+#include "report/waits.h"
 
 #include <math.h>
 #include <string.h>
@@ -82,10 +82,21 @@ static void say_load(GPtrArray *out, const json_t *stats)
 
 static void say_bottleneck(GPtrArray *out, const json_t *stats)
 {
-    for (enum held held = 0; held < HELD_COUNT; held++)
-        if (g_strcmp0(json_text_at(stats, "bottleneck"), held_keys[held].name) == 0)
-            say(out, "The bottleneck is the %s, of which they held the largest share.",
-                held_nouns[held]);
+    const char *name = json_text_at(stats, "bottleneck");
+    g_autoptr(Json) causes = cause_rows(json_object_get(stats, "causes"));
+    const json_t *largest = json_array_get(causes, 0);
+    if (has(stats, "bottleneck_share"))
+        say(out, "The bottleneck is the %s, with %s of the waiting.",
+            g_str_equal(name, wait_cause_name(WAIT_NODE_TYPE)) ? "type of node" : held_noun(name),
+            FRACTION(stats, "bottleneck_share"));
+    else if (name)
+        say(out, "The likely bottleneck is the %s, of which they held the largest share.",
+            held_noun(name));
+    else if (largest)
+        say(out, "No resource is the bottleneck.");
+    if (json_number_at(largest, "share") > json_number_at(stats, "bottleneck_share"))
+        say(out, "The largest cause of waiting, at %s: %s.", FRACTION(largest, "share"),
+            json_text_at(largest, "meaning"));
 }
 
 static void say_waits(GPtrArray *out, const json_t *stats)
@@ -205,9 +216,9 @@ GPtrArray *findings_of(const json_t *statistics)
 {
     GPtrArray *out = g_ptr_array_new_with_free_func(g_free);
     say_load(out, statistics);
-    say_bottleneck(out, statistics);
     say_waits(out, statistics);
     say_queue(out, statistics);
+    say_bottleneck(out, statistics);
     say_cost(out, statistics);
     say_efficiency(out, statistics);
     say_concentration(out, statistics);
@@ -299,6 +310,8 @@ GPtrArray *caveats_of(const json_t *statistics, GTimeZone *zone)
         json_number_at(statistics, "measured_runs") < json_number_at(statistics, "runs"))
         say(out, "Efficiency is of the runs whose use was measured: %s of %s.",
             NUMBER(statistics, "measured_runs"), NUMBER(statistics, "runs"));
+    if (json_flag_at(statistics, "causes_left_out"))
+        say(out, "For so many jobs it takes longer to tell why they waited; ask with --causes.");
     const json_t *missing = json_object_get(statistics, "missing");
     for (size_t i = 0; has(statistics, "jobs") && i < json_array_size(missing); i++)
         say(out, "The input has no %s left out.",

@@ -68,6 +68,7 @@ static void write_table(struct page *page, struct grouping_view view)
     if (dimension_is_time(view.by) || dimension_is_time(view.across))
         page_note(page, "A run's hours and cost are split between the times in which it ran. The "
                         "job and its wait count where it ended.");
+    write_cause_table(page, view);
     if (view.by == BY_JOB) {
         g_autoptr(Json) measured = efficiency_rows(view);
         page_table(page, "Efficiency", efficiency_columns(view).list, measured, ROWS_LISTED);

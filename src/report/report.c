@@ -69,6 +69,7 @@ char *report_html(const json_t *statistics, const struct query *query)
     write_tiles(&page, statistics);
     write_advice(&page, statistics);
     write_load(&page, statistics);
+    write_causes(&page, statistics);
     write_explorer(&page, statistics);
     write_efficiency(&page, statistics);
     write_groups(&page, statistics, query);

@@ -5,6 +5,9 @@
 #include "report/tables.h"
 
 void write_load(struct page *page, const json_t *statistics);
+void write_causes(struct page *page, const json_t *statistics);
+/* Within a section: the causes for each of its groups. */
+void write_cause_table(struct page *page, struct grouping_view view);
 void write_efficiency(struct page *page, const json_t *statistics);
 /* Those that the query names, or else all that tell something. */
 void write_groups(struct page *page, const json_t *statistics, const struct query *query);

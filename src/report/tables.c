@@ -1,6 +1,7 @@
 #include "report/tables.h"
 
 #include "analysis/statistics.h"
+#include "report/waits.h"
 
 const char *dimension_heading(enum dimension by)
 {
@@ -79,6 +80,15 @@ struct group_columns wait_columns(struct grouping_view view)
            {"waiting", "Still waiting", .is_optional = true},
            {"normal_fraction", "Limit fitted", FIGURE_FRACTION},
            {"lost_cpu_hours", "Lost CPU-hours", .is_optional = true});
+    return columns;
+}
+
+struct group_columns cause_columns_for(struct grouping_view view)
+{
+    struct group_columns columns = name_columns(view);
+    APPEND(&columns, {"mean_wait_s", "Mean wait", FIGURE_DURATION});
+    for (enum wait_cause cause = 0; cause < WAIT_CAUSE_COUNT; cause++)
+        APPEND(&columns, {wait_cause_name(cause), cause_heading(cause), FIGURE_FRACTION, true});
     return columns;
 }
 

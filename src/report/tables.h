@@ -31,6 +31,8 @@ const json_t *view_rows(struct grouping_view view);
 struct group_columns usage_columns(struct grouping_view view);
 struct group_columns wait_columns(struct grouping_view view);
 struct group_columns efficiency_columns(struct grouping_view view);
+/* For cause_share_rows of those. */
+struct group_columns cause_columns_for(struct grouping_view view);
 /* The first two in one, where there is the width. */
 struct group_columns all_columns(struct grouping_view view);
 /* The rows that something was measured of, from the one that could save most. A new reference. */

@@ -22,16 +22,24 @@ static double total_s(const json_t *causes)
     return sum_s;
 }
 
+const char *cause_heading(enum wait_cause cause)
+{
+    static const char *const headings[WAIT_CAUSE_COUNT] = {
+        "Not eligible", "Limits", "Outages",   "Reservations",  "CPUs",
+        "Memory",       "GPUs",   "Node type", "Behind others", "Unexplained"};
+    return headings[cause];
+}
+
 json_t *cause_rows(const json_t *causes)
 {
     json_t *rows = json_array();
     for (enum wait_cause cause = 0; cause < WAIT_CAUSE_COUNT; cause++) {
         double wait_s = json_number_at(causes, wait_cause_name(cause));
         if (wait_s > 0)
-            json_array_append_new(rows,
-                                  json_pack("{ss sf sf ss}", "cause", wait_cause_name(cause),
-                                            "share", wait_s / total_s(causes), "hours",
-                                            wait_s / HOUR_S, "meaning", wait_cause_meaning(cause)));
+            json_array_append_new(
+                rows, json_pack("{ss ss sf sf ss}", "cause", wait_cause_name(cause), "heading",
+                                cause_heading(cause), "share", wait_s / total_s(causes), "hours",
+                                wait_s / HOUR_S, "meaning", wait_cause_meaning(cause)));
     }
     json_sort(rows, json_compare_falling, "share");
     return rows;

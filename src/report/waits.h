@@ -3,6 +3,9 @@
 
 #include "report/tables.h"
 
+/* `Behind others`. */
+const char *cause_heading(enum wait_cause cause);
+
 extern const struct column cause_columns[];
 /* From a `causes` object: a row for each cause that has any time, the largest first. */
 json_t *cause_rows(const json_t *causes);

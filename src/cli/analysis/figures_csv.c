@@ -20,7 +20,9 @@
     "efficiency.cpu,efficiency.memory,efficiency.gpu,"                                             \
     "idle_cpu_hours,idle_memory_gib_hours,idle_gpu_hours,idle_charge,idle_money,"                  \
     "saved_cpu_hours,saved_memory_gib_hours,saved_gpu_hours,saved_charge,saved_money,"             \
-    "energy_kwh,parent"
+    "energy_kwh,parent,"                                                                           \
+    "causes.not_eligible,causes.limit,causes.outage,causes.reservation,causes.cpus,causes.memory," \
+    "causes.gpus,causes.node_type,causes.behind_others,causes.unexplained"
 #define REQUEST_KEYS "cpus,memory_mib,gpus,sufficient_cpus,sufficient_memory_mib,sufficient_gpus"
 #define INVOICE_KEYS "runs,cpu_hours,gpu_hours,memory_gib_hours,charge,money,currency"
 

@@ -1,6 +1,7 @@
 #include "cli/analysis/gather.h"
 
 #include "base/text.h"
+#include "cli/analysis/causes.h"
 #include "cli/analysis/live_site.h"
 #include "cli/cells.h"
 #include "cli/client.h"
@@ -17,6 +18,8 @@ typedef struct gathering {
     struct pricing *pricing;          /* NULL without --policy */
     struct job_frame_setting setting; /* holds a reference to its zone */
     json_t *live_policy;
+    struct policy_source *source; /* of --policy */
+    struct causes *causes;        /* NULL where only costs are asked for */
     GArray *cpu_charges; /* by row, while they may yet be needed in place of recorded billing */
 } Gathering;
 
@@ -26,6 +29,8 @@ static void gathering_clear(struct gathering *gathering)
     pricing_free(gathering->pricing);
     g_clear_pointer(&gathering->setting.zone, g_time_zone_unref);
     json_decref(gathering->live_policy);
+    policy_source_free(gathering->source);
+    causes_free(gathering->causes);
     g_clear_pointer(&gathering->cpu_charges, g_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Gathering, gathering_clear)
@@ -43,13 +48,8 @@ static void price_saving(const struct gathering *gathering, const struct job_rec
 }
 
 /* A policy prices the run anew, and gives it the user's account if it names none. */
-static void add_record(struct gathering *gathering, const struct job_record *record,
-                       micro_units charged)
+static void add_priced_record(struct gathering *gathering, const struct job_record *record)
 {
-    if (!gathering->pricing) {
-        job_frame_add(gathering->job_frame, record)->charge = charged;
-        return;
-    }
     struct job_record settled = *record;
     struct identity who = {.user = record->request.user, .groups = record->request.groups};
     const struct account *account =
@@ -59,6 +59,17 @@ static void add_record(struct gathering *gathering, const struct job_record *rec
     row->charge = row->matches ? pricing_charge(gathering->pricing, record) : 0;
     if (row->efficiency && row->charge > 0)
         price_saving(gathering, record, job_frame_efficiency(gathering->job_frame, row));
+}
+
+static void add_record(struct gathering *gathering, const struct job_record *record,
+                       micro_units charged)
+{
+    if (gathering->pricing)
+        add_priced_record(gathering, record);
+    else
+        job_frame_add(gathering->job_frame, record)->charge = charged;
+    if (gathering->causes)
+        causes_note(gathering->causes, gathering->job_frame, record);
 }
 
 static void add_live_record(void *context, const struct job_record *record, double charged)
@@ -92,7 +103,7 @@ static void settle_costs(struct gathering *gathering)
 static bool load_policy(struct gathering *gathering, GError **error)
 {
     const struct analysis_options *options = gathering->options;
-    g_autoptr(PolicySource) source =
+    const struct policy_source *source = gathering->source =
         policy_source_load(options->policy, (name_list)options->overrides, error);
     gathering->pricing = source ? pricing_new(source, NULL, error) : NULL;
     if (!gathering->pricing)
@@ -106,6 +117,19 @@ static bool load_policy(struct gathering *gathering, GError **error)
         site_facts_add_nodes_of(site, policy);
     for (int32_t i = 0; i < policy->account_count; i++)
         site_facts_add_account(site, policy->accounts[i].name, policy->accounts[i].parent);
+    return true;
+}
+
+static bool find_causes(struct gathering *gathering, const struct job_file_facts *facts,
+                        GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (!gathering->causes ||
+        causes_find(gathering->causes, gathering->job_frame, gathering->source, facts, &cause))
+        return true;
+    if (gathering->options->wants_causes)
+        return failure(error, "--causes: %s", cause->message);
+    command_warn("why jobs waited is left out: %s", cause->message);
     return true;
 }
 
@@ -138,7 +162,7 @@ static bool read_files(struct gathering *gathering, GError **error)
         capacity[HELD_CPUS] = facts->pool_cpus;
     if (!gathering->pricing)
         settle_costs(gathering);
-    return true;
+    return find_causes(gathering, facts, error);
 }
 
 static bool read_live_setting(struct gathering *gathering, GError **error)
@@ -164,7 +188,8 @@ static bool read_history(struct gathering *gathering, GError **error)
     return read_live_setting(gathering, error) &&
            analysis_options_period(gathering->options, setting, error) &&
            live_history_read_period(gathering->options->state, setting->from_s, setting->until_s,
-                                    add_live_record, gathering, error);
+                                    add_live_record, gathering, error) &&
+           find_causes(gathering, &(struct job_file_facts){.zone = setting->zone}, error);
 }
 
 static void warn_of_strangers(const struct job_frame *job_frame, const char *option,
@@ -210,13 +235,15 @@ static void apply_options(struct gathering *gathering)
     }
 }
 
-json_t *gather_figures(const struct analysis_options *options, bool needs_costs,
+json_t *gather_figures(const struct analysis_options *options,
                        json_t *(*describe)(const struct job_frame *job_frame), GError **error)
 {
     g_auto(Gathering) gathering = {
         options, job_frame_new(&options->query),
         .setting = {.input = options->paths, .policy = options->policy, .now_s = TIME_NONE}};
-    if ((needs_costs || options->price) && !options->policy)
+    if (options->kind == ANALYSIS_OF_ALL)
+        gathering.causes = causes_new(options);
+    if ((options->kind == ANALYSIS_OF_COSTS || options->price) && !options->policy)
         gathering.cpu_charges = g_array_new(false, false, sizeof(micro_units));
     if ((options->policy && !load_policy(&gathering, error)) ||
         !(*options->paths ? read_files : read_history)(&gathering, error) ||

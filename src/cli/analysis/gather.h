@@ -4,8 +4,7 @@
 #include "cli/analysis/options.h"
 #include "formats/json.h"
 
-/* Reads the jobs, and returns a new reference to what `describe` makes of them, or NULL. With
- * `needs_costs`, jobs that have neither a policy nor recorded billing cost a unit a CPU-hour.
- * Warnings go to standard error. */
-json_t *gather_figures(const struct analysis_options *options, bool needs_costs,
+/* Reads the jobs, and returns a new reference to what `describe` makes of them, or NULL. Warnings
+ * go to standard error. */
+json_t *gather_figures(const struct analysis_options *options,
                        json_t *(*describe)(const struct job_frame *job_frame), GError **error);

@@ -30,6 +30,8 @@ static bool take_options(struct analysis_options *o, const struct command *comma
         TEXT("from", &o->from, "Only use from then on, and jobs that ended then or later", "DATE"),
         TEXT("until", &o->until, "Only use before then, and jobs that ended before then", "DATE"),
         TEXTS("by", &o->by, "Break down by " DIMENSIONS_LISTED "; two, as A,B, are crossed", "A,B"),
+        {"causes", 0, 0, G_OPTION_ARG_NONE, &o->wants_causes,
+         "Tell why jobs waited, even of more than 100,000 runs", NULL},
         TEXTS("production", &o->production, "The partitions on which users are ranked", "A,B"),
         TEXT("min-jobs", &o->min_jobs, "Jobs needed for a place in that ranking (10)", "N"),
         TEXT("checkpoint", &o->checkpoint, "Work that a job loses at its limit (30m)", "DURATION"),
@@ -96,7 +98,7 @@ static bool read_dimensions(struct analysis_options *options, GError **error)
     }
     /* A month lies in one year, so there is nothing to cross. */
     query->is_crossed =
-        count == 2 && !options->by[1] && query->crossed[0] != query->crossed[1] &&
+        count == 2 && g_strv_length(options->by) == 1 && query->crossed[0] != query->crossed[1] &&
         !(dimension_is_time(query->crossed[0]) && dimension_is_time(query->crossed[1]));
     return true;
 }
@@ -212,6 +214,7 @@ bool analysis_options_parse(struct analysis_options *options, const struct comma
                             enum analysis_kind kind, const GOptionEntry *own, int argc, char **argv,
                             GError **error)
 {
+    options->kind = kind;
     options->lists = g_string_chunk_new(256);
     /* The dates' zone is known only later, but a slip should not wait for a long file. */
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();

@@ -4,6 +4,11 @@
 #include "analysis/job_frame.h"
 #include "cli/policy_options.h"
 
+enum analysis_kind {
+    ANALYSIS_OF_COSTS, /* it takes only the options for the input, the filters and the prices */
+    ANALYSIS_OF_ALL,
+};
+
 typedef struct analysis_options {
     /* As they were given. */
     struct job_file_flags files;
@@ -25,8 +30,10 @@ typedef struct analysis_options {
     char *no_stay_runtime;
     char *no_stay_limit;
     char *understay_below;
+    gboolean wants_causes;
 
     /* As they were understood. */
+    enum analysis_kind kind;
     name_list paths; /* empty: the running scheduler's history */
     struct query query;
     int64_t capacity[HELD_COUNT]; /* 0: not given */
@@ -34,11 +41,6 @@ typedef struct analysis_options {
     double money_per_unit;
     GStringChunk *lists;
 } AnalysisOptions;
-
-enum analysis_kind {
-    ANALYSIS_OF_COSTS, /* it takes only the options for the input, the filters and the prices */
-    ANALYSIS_OF_ALL,
-};
 
 /* `own` are the command's further options. Clear `options`, which starts zeroed, either way. */
 bool analysis_options_parse(struct analysis_options *options, const struct command *command,

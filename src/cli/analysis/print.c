@@ -4,7 +4,7 @@
 #include "cli/output.h"
 #include "cli/rows.h"
 #include "report/findings.h"
-#include "report/tables.h"
+#include "report/waits.h"
 
 #include <stdio.h>
 
@@ -56,6 +56,8 @@ static void print_overview(const json_t *statistics, GTimeZone *zone)
 {
     print_sentences(findings_of(statistics));
     print_distributions(statistics);
+    g_autoptr(Json) causes = cause_rows(json_object_get(statistics, "causes"));
+    print_rows(NULL, cause_columns, causes, SIZE_MAX, zone);
     g_autoptr(Json) classes = class_rows(statistics);
     print_rows(NULL, class_columns, classes, SIZE_MAX, zone);
     for (enum dimension by = 0; by < BY_SIZE; by++) {
@@ -81,6 +83,9 @@ static void print_view(struct grouping_view view, GTimeZone *zone)
     if (!print_rows(NULL, usage_columns(view).list, view_rows(view), SIZE_MAX, zone))
         print_line("No job has a %s.", dimension_name(view.by));
     print_rows(NULL, wait_columns(view).list, view_rows(view), SIZE_MAX, zone);
+    g_autoptr(Json) shares = cause_share_rows(view_rows(view));
+    if (json_object_get(view.statistics, "causes"))
+        print_rows(NULL, cause_columns_for(view).list, shares, SIZE_MAX, zone);
     g_autoptr(Json) measured = efficiency_rows(view);
     print_rows(NULL, efficiency_columns(view).list, measured, SIZE_MAX, zone);
 }

@@ -118,7 +118,7 @@ static int run(int argc, char **argv)
     bool ok = analysis_options_parse(&options, &command_invoice, ANALYSIS_OF_COSTS, entries, argc,
                                      argv, &error) &&
               read_month(flags.month, &options, &error) && choose_outputs(&flags, &options, &error);
-    g_autoptr(Json) invoice = ok ? gather_figures(&options, true, invoice_of, &error) : NULL;
+    g_autoptr(Json) invoice = ok ? gather_figures(&options, invoice_of, &error) : NULL;
     ok = invoice && write_invoice(invoice, &flags, &error);
     g_free(flags.month);
     g_free(flags.output);

@@ -40,7 +40,7 @@ static int run(int argc, char **argv)
                                 argv, &error) ||
         !check_output(output, &options, &error))
         return command_report(error);
-    g_autoptr(Json) statistics = gather_figures(&options, false, figures_for_page, &error);
+    g_autoptr(Json) statistics = gather_figures(&options, figures_for_page, &error);
     if (!statistics)
         return command_report(error);
     g_autofree char *page = report_html(statistics, &options.query);

@@ -40,7 +40,7 @@ static int run(int argc, char **argv)
         command_warn("choose one of --json and --csv");
         return ERROR_USAGE;
     }
-    g_autoptr(Json) statistics = gather_figures(&options, false, statistics_of, &error);
+    g_autoptr(Json) statistics = gather_figures(&options, statistics_of, &error);
     if (!statistics)
         return command_report(error);
     if (as_json)

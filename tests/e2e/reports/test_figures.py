@@ -80,10 +80,43 @@ def test_every_dimension_adds_up_and_a_month_is_its_own_period(site):
         assert key == "name" or february[key] == value, key
     assert february["gpu_utilization"] == pytest.approx(
         sum(seconds_in(job, 2) * job["gpus"] for job in JOBS) / (8 * 28 * DAY_S))
-    assert whole["bottleneck"] == "gpu"
     assert {by: [row["name"] for row in whole["by"][by]] for by in ("size", "node_type", "gpu_type")
             } == {"size": ["1", "2-4", "5-16"], "gpu_type": [None, "a100"],
                   "node_type": ["32 CPUs, 128G", "32 CPUs, 256G, 4 a100"]}
+
+
+def test_the_causes_are_those_of_mete_waits_under_any_filter(site):
+    waits = mete_json("waits", *site, "--by=user")
+    found = mete_json("stats", *site)
+    assert found["causes"] == waits["causes"]
+    by_user = {row["name"]: row["causes"] for row in waits["by"]["user"]}
+    assert {row["name"]: row["causes"] for row in found["by"]["user"]} == by_user
+    assert mete_json("stats", *site, "--user=u7")["causes"] == by_user["u7"]
+
+
+def test_the_bottleneck_is_what_the_chosen_jobs_waited_for(tmp_path):
+    (tmp_path / "p.yaml").write_text("nodes: [{names: n1, cores: 8, memory: 8G, gpus: 1}]\n")
+    jobs = ("user,submit,start,runtime,cpus,memory,gpus\na,0,0,3600,1,7G,1\n"
+            "b,0,3600,60,1,1G,1\nc,3000,3600,60,1,2G,0\nd,9000,9000,90000,8,1G,0\n")
+    for only, bottleneck in ([], "gpu"), (["--user=c"], "memory"):
+        found = mete_json("stats", "-", "--policy", tmp_path / "p.yaml", *only, input=jobs)
+        assert found["bottleneck"] == bottleneck
+    held_back = "submit,start,runtime,cpus\n0,0,10,8\n0,9000,10,1\n"
+    assert "No resource is the bottleneck" in mete("stats", "-", "--cpus=8", input=held_back).stdout
+
+
+def test_a_large_history_is_split_on_request():
+    jobs = "submit,start,runtime,cpus\n" + "".join(
+        f"{9 * i},{9 * i + 9},9,1\n" for i in range(100_001))
+    assert "ask with --causes" in mete("stats", "-", input=jobs).stdout
+    assert sum(mete_json("stats", "-", "--causes", input=jobs)["causes"].values()) == 900_009
+
+
+def test_live_causes_are_the_engines(scheduler):
+    jobs = [scheduler.submit("-c", 4, "--wrap", "sleep 1.1") for _ in range(2)]
+    scheduler.wait(*jobs)
+    causes = scheduler.json("stats")["causes"]
+    assert causes == scheduler.json("waits")["causes"] and causes["cpus"] > 0
 
 
 def test_nodes_without_a_policy_go_by_their_names():

@@ -11,13 +11,25 @@ TILES = {"Jobs": "jobs", "Users": "users", "CPU-hours": "cpu_hours", "GPU-hours"
 RANKED = {"User": "user", "Account": "account", "Software": "tag"}
 
 
+def with_shares(rows, table):
+    if "cause" not in table.caption:
+        return rows
+    return [row | {cause: wait_s / total if (total := sum(row["causes"].values())) else None
+                   for cause, wait_s in row["causes"].items()} for row in rows]
+
+
 def check_table(table, figures):
     first = table.headings[0]
     if table.section == "crossed":
         crossed = figures["options"]["crossed"]
-        assert_table_shows(table, figures["by"][crossed], crossed.split(","))
+        assert_table_shows(table, with_shares(figures["by"][crossed], table), crossed.split(","))
     elif table.section in figures["by"]:
-        assert_table_shows(table, figures["by"][table.section])
+        assert_table_shows(table, with_shares(figures["by"][table.section], table))
+    elif table.section == "causes":
+        waits = sorted(filter(None, figures["causes"].values()), reverse=True)
+        for (_, share, hours, _), wait_s in zip(table.rows, waits, strict=True):
+            assert_shows(share, wait_s / sum(waits))
+            assert_shows(hours, wait_s / 3600)
     elif table.section == "efficiency" and first in RANKED:
         assert_table_shows(table, figures["by"][RANKED[first]])
     elif first == "Class":
