@@ -1,5 +1,7 @@
 #include "replay/workload.h"
 
+#include "formats/slurm/licenses.h"
+#include "formats/slurm/site.h"
 #include <string.h>
 
 static void drop(struct workload *workload, const char *id)
@@ -202,7 +204,7 @@ static bool forget_names(struct job_record *record, const struct policy *policy)
     bool mattered = false;
     mattered |= !has_partitions && forget(&record->request.partition, "main");
     mattered |= policy->qos_count == 1 && forget(&record->request.qos, "normal");
-    mattered |= policy->license_count == 0 && forget(&record->request.licenses, NULL);
+    mattered |= policy->license_count == 0 && forget(&record->request.licenses, GATE_LICENSE);
     /* A scheduler has reservations beside its policy's, so the replay sees to those of its jobs. */
     if (policy->reservation_count == 0 && !record->from_mete)
         mattered |= forget(&record->request.reservation, NULL);
@@ -354,11 +356,20 @@ void workload_prepare_replay(struct workload *workload, int64_t cluster_cpus)
     sort_by_arrival(workload);
 }
 
+/* A site has few different lists, so they are kept for good. */
+static const char *replayed_licenses(const char *list, const struct policy *policy)
+{
+    g_autofree char *kept = slurm_licenses_read(list, policy, LICENSES_ELSEWHERE);
+    return strcmp(kept, list) == 0 ? list : *kept ? g_intern_string(kept) : NULL;
+}
+
 struct job_request workload_request(const struct job_record *record, const struct policy *policy)
 {
     struct job_request request = record->request;
     if (request.memory_mib && request.memory_basis == MEMORY_DEFAULT)
         request.memory_basis = MEMORY_TOTAL;
+    if (request.licenses)
+        request.licenses = replayed_licenses(request.licenses, policy);
     const struct qos *qos =
         record->start_s == TIME_NONE ? NULL : policy_qos(policy, record->request.qos);
     if (qos && qos->automatic.given)

@@ -58,6 +58,12 @@ def test_what_no_node_has_is_refused(tmp_path):
     assert set(column(rows, "state")) == {"REFUSED"}
 
 
+def test_licences_are_replayed_as_slurm_shows_them(tmp_path):
+    rows = replay(tmp_path, NODES, "gate", "cad@slurmdb:1", '"solver*6,gate:2"', "solver=6;cad@db",
+                  "solver:4|other:4", "other", header="licenses")
+    assert starts(rows) == [0, 0, 0, 3600, 0, None]
+
+
 def test_one_rule_caps_several_types(tmp_path):
     policy = NODES + "limits: [{per: user, widget: 200, 'gpu:a100': 2, solver: 3, running_jobs: 9}]"
     rows = replay(tmp_path, policy, "ada,widget:150,", "ada,widget:51,", "bob,widget:51,",
