@@ -1,6 +1,7 @@
 #include "cli/node_change.h"
 
 #include "cli/client.h"
+#include "cli/scontrol_handover.h"
 
 int node_change_command(const struct command *command, int argc, char **argv, bool drained)
 {
@@ -20,6 +21,7 @@ int node_change_command(const struct command *command, int argc, char **argv, bo
         return ERROR_USAGE;
     }
     g_autofree char *nodes = g_strjoinv(",", argv + 1);
+    scontrol_drain_if_on_slurm(state, nodes, drained, reason);
     json_t *arguments = json_pack("{so sb so}", "nodes", json_text(nodes), "drained", drained,
                                   "reason", json_text(reason));
     g_autoptr(Json) reply = client_call(state, "drain", arguments, &error);

@@ -16,6 +16,7 @@ static const char *const names[CODE_COUNT] = {
     [CODE_NO_SCHEDULER] = "no_scheduler",
     [CODE_SCHEDULER_GONE] = "scheduler_gone",
     [CODE_UNREACHABLE] = "unreachable",
+    [CODE_TRY_AGAIN] = "try_again",
     [CODE_UNKNOWN_OPTION] = "unknown_option",
     [CODE_BAD_OPTION] = "bad_option",
     [CODE_BAD_VALUE] = "bad_value",

@@ -24,6 +24,7 @@ enum error_code {
     CODE_NO_SCHEDULER,
     CODE_SCHEDULER_GONE, /* it took the request, and did not answer */
     CODE_UNREACHABLE,    /* another scheduler does not answer, for now */
+    CODE_TRY_AGAIN,      /* it refuses an order that rests on what is no longer so */
     CODE_UNKNOWN_OPTION, /* the option, with its dashes, as for the next three */
     CODE_BAD_OPTION,     /* it cannot be given so, or here */
     CODE_BAD_VALUE,

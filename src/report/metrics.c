@@ -54,10 +54,15 @@ static void append_heading(GString *out, const char *name, const char *help)
     g_string_append_printf(out, "# HELP mete_%s %s\n# TYPE mete_%s gauge\n", name, help, name);
 }
 
+static double figure_of(const json_t *row, const char *key)
+{
+    const json_t *value = json_object_get(row, key);
+    return json_is_boolean(value) ? json_is_true(value) : json_figure_at(row, key);
+}
+
 static void append_sample(GString *out, const struct gauge *gauge, const json_t *row)
 {
-    const json_t *value = json_object_get(row, gauge->key);
-    double figure = json_is_boolean(value) ? json_is_true(value) : json_figure_at(row, gauge->key);
+    double figure = figure_of(row, gauge->key);
     if (isnan(figure))
         return;
     g_string_append_printf(out, "mete_%s", gauge->name);
@@ -70,6 +75,24 @@ static void append_sample(GString *out, const struct gauge *gauge, const json_t 
     g_string_append_c(out, '\n');
 }
 
+static void append_slurm(GString *out, const json_t *slurm)
+{
+    static const struct gauge figures[] = {
+        {"slurm_up", "0 while Slurm does not answer.", .key = "answers"},
+        {"slurm_gate_open", "1 while Slurm starts jobs by itself.", .key = "gate_open"},
+        {"slurm_cycle_seconds", "The work of the last cycle.", .key = "cycle_s"},
+        {"slurm_failed_starts", "Starts that were undone since the scheduler began.",
+         .key = "failed_starts"},
+        {"slurm_unknown_jobs", "Jobs with a value that mete does not know.", .key = "unknown_jobs"},
+    };
+    for (size_t i = 0; slurm && i < G_N_ELEMENTS(figures); i++) {
+        append_heading(out, figures[i].name, figures[i].help);
+        g_string_append_printf(out, "mete_%s ", figures[i].name);
+        csv_append_number(out, figure_of(slurm, figures[i].key));
+        g_string_append_c(out, '\n');
+    }
+}
+
 char *metrics_text(const json_t *status)
 {
     GString *out = g_string_new(NULL);
@@ -78,6 +101,7 @@ char *metrics_text(const json_t *status)
     append_heading(out, "near_misses", "Runs that began later than a start booked for them.");
     g_string_append_printf(out, "mete_near_misses %" JSON_INTEGER_FORMAT "\n",
                            (json_int_t)json_integer_at(status, "near_misses"));
+    append_slurm(out, json_object_get(json_object_get(status, "policy"), "slurm"));
     for (const struct gauge *gauge = gauges; gauge < gauges + G_N_ELEMENTS(gauges); gauge++) {
         const json_t *rows = json_object_get(status, gauge->list);
         append_heading(out, gauge->name, gauge->help);

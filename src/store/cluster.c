@@ -22,6 +22,18 @@ void settings_set(struct store *store, const char *name, const char *value)
         store_run(store, "REPLACE INTO settings VALUES (?, ?)", SQL_TEXT(name), SQL_TEXT(value));
 }
 
+int64_t settings_number(struct store *store, const char *name, int64_t if_absent)
+{
+    g_autofree char *text = settings_get(store, name);
+    return text ? g_ascii_strtoll(text, NULL, 10) : if_absent;
+}
+
+void settings_set_number(struct store *store, const char *name, int64_t number)
+{
+    g_autofree char *text = g_strdup_printf("%" G_GINT64_FORMAT, number);
+    settings_set(store, name, text);
+}
+
 int64_t settings_clock_s(struct store *store)
 {
     return rows_take_integer(store_query(store, "SELECT now_s FROM clock"));

@@ -8,6 +8,8 @@
 char *settings_get(struct store *store, const char *name);
 /* Writes nothing if the value is the same. */
 void settings_set(struct store *store, const char *name, const char *value);
+int64_t settings_number(struct store *store, const char *name, int64_t if_absent);
+void settings_set_number(struct store *store, const char *name, int64_t number);
 
 /* The time of the last transaction; 0 before the first. */
 int64_t settings_clock_s(struct store *store);

@@ -11,11 +11,21 @@ int64_t job_id_unknown(const char *text, GError **error)
     return 0;
 }
 
+/* `index` is NOT_A_TASK for a job or a whole array. 0 if there is none. */
+static int64_t find(struct store *store, int64_t id, int64_t index, bool *is_array)
+{
+    if (index != NOT_A_TASK)
+        return job_store_find_task(store, id, index);
+    g_autoptr(StoredJob) job = job_store_get(store, id);
+    *is_array = !job && job_store_is_array(store, id);
+    return job || *is_array ? id : slurm_store_find_number(store, id);
+}
+
 int64_t job_id_find(struct store *store, const char *text, bool *is_array, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(text ? text : "", "_", 2);
     int64_t id = 0;
-    int64_t index = 0;
+    int64_t index = NOT_A_TASK;
     *is_array = false;
     if (!parts[0] || !text_to_integer(parts[0], 0, INT64_MAX, &id, NULL) ||
         (parts[1] && !text_to_integer(parts[1], 0, INT64_MAX, &index, NULL))) {
@@ -23,13 +33,12 @@ int64_t job_id_find(struct store *store, const char *text, bool *is_array, GErro
                             text ? text : "");
         return 0;
     }
-    if (parts[1]) {
-        id = job_store_find_task(store, id, index);
-        return id ? id : job_id_unknown(text, error);
+    /* Slurm's number means the latest job that had it; an id with leading zeros means itself. */
+    bool is_number = id < SLURM_LAP_IDS && *parts[0] != '0';
+    for (int64_t lap = is_number ? slurm_store_lap(store) : 0; lap >= 0; lap--) {
+        int64_t found = find(store, id + lap * SLURM_LAP_IDS, index, is_array);
+        if (found)
+            return found;
     }
-    g_autoptr(StoredJob) job = job_store_get(store, id);
-    *is_array = !job && job_store_is_array(store, id);
-    if (!job && !*is_array)
-        id = slurm_store_find_number(store, id);
-    return id ? id : job_id_unknown(text, error);
+    return job_id_unknown(text, error);
 }

@@ -238,8 +238,12 @@ struct job_request *job_store_request(struct store *store, int64_t id, GError **
 
 int64_t job_store_last_id(struct store *store)
 {
-    return rows_take_integer(store_query(store, "SELECT max(id) FROM jobs WHERE id < ?",
-                                         SQL_INTEGER(FIRST_IMPORTED_ID)));
+    /* An array of Slurm's has a number that none of its tasks has. */
+    return rows_take_integer(
+        store_query(store,
+                    "SELECT max(coalesce((SELECT max(id) FROM jobs WHERE id < ?), 0),"
+                    " coalesce((SELECT max(id) FROM submissions WHERE id < ?), 0))",
+                    SQL_INTEGER(FIRST_IMPORTED_ID), SQL_INTEGER(FIRST_IMPORTED_ID)));
 }
 
 /* The partial index needs the last term, and without `likely` SQLite seeks by that alone. */

@@ -1,5 +1,8 @@
 #include "store/slurm.h"
 
+#include "store/backend.h"
+#include "store/cluster.h"
+
 void slurm_note_release(struct slurm_note *note)
 {
     g_free(note->pinned_nodes);
@@ -47,6 +50,34 @@ GArray *slurm_store_notes(struct store *store)
     return notes;
 }
 
+int64_t slurm_store_lap(struct store *store)
+{
+    return settings_number(store, "slurm_lap", 0);
+}
+
+void slurm_store_set_lap(struct store *store, int64_t lap)
+{
+    settings_set_number(store, "slurm_lap", lap);
+}
+
+bool slurm_store_holder(struct store *store, int64_t id, struct slurm_holder *holder)
+{
+    g_autoptr(Rows) rows = store_query(
+        store,
+        "SELECT count(*), count(end_s), max(uid), min(submit_s), max(submit_s), max(end_s)"
+        " FROM jobs WHERE id = ? OR (submission_id = ? AND task >= 0)",
+        SQL_INTEGER(id), SQL_INTEGER(id));
+    if (!rows_next(rows) || rows_integer(rows, 0) == 0)
+        return false;
+    bool has_ended = rows_integer(rows, 0) == rows_integer(rows, 1);
+    *holder =
+        (struct slurm_holder){(uid_t)rows_integer(rows, 2), rows_integer(rows, 3),
+                              rows_integer(rows, 4), has_ended ? rows_integer(rows, 5) : TIME_NONE};
+    holder->is_local = id <= backend_store_switched_id(store) && has_ended &&
+                       holder->end_s <= backend_store_switched_s(store);
+    return true;
+}
+
 void slurm_store_put_number(struct store *store, int64_t number, int64_t job_id)
 {
     store_run(store, "REPLACE INTO slurm_numbers VALUES (?, ?)", SQL_INTEGER(number),
@@ -65,6 +96,16 @@ bool slurm_store_has_run(struct store *store, int64_t job_id, int64_t start_s, i
                                          "SELECT count(*) FROM runs WHERE job_id = ?"
                                          " AND end_s IS NOT NULL AND (start_s = ? OR end_s = ?)",
                                          SQL_INTEGER(job_id), SQL_TIME(start_s), SQL_TIME(end_s)));
+}
+
+void slurm_store_set_usage(struct store *store, int64_t job_id, int64_t end_s, double cpu_s,
+                           int64_t peak_memory_kib)
+{
+    store_run(store,
+              "UPDATE runs SET cpu_time_s = ?, peak_memory_kib = ? WHERE job_id = ? AND end_s = ?"
+              " AND (cpu_time_s < ? OR peak_memory_kib < ?)",
+              SQL_REAL(cpu_s), SQL_INTEGER(peak_memory_kib), SQL_INTEGER(job_id),
+              SQL_INTEGER(end_s), SQL_REAL(cpu_s), SQL_INTEGER(peak_memory_kib));
 }
 
 void slurm_store_set_ending(struct store *store, int64_t job_id, const char *state, int64_t end_s)

@@ -4,6 +4,8 @@
 #include "model/reason.h"
 #include "store/store.h"
 
+#include <sys/types.h>
+
 /* One for each job that Slurm may still have waiting or running. It owns its text. */
 struct slurm_note {
     int64_t job_id;
@@ -23,6 +25,26 @@ void slurm_store_remove_note(struct store *store, int64_t job_id);
 /* struct slurm_note, whose text the caller takes over. Unref the array. */
 GArray *slurm_store_notes(struct store *store);
 
+/* A job's id is Slurm's number plus so many for each lap, that is for each time that the numbers
+ * have come back to one in use. Slurm's own are below 2^26. */
+#define SLURM_LAP_IDS INT64_C(100000000)
+
+/* That of new jobs, from 0. */
+int64_t slurm_store_lap(struct store *store);
+void slurm_store_set_lap(struct store *store, int64_t lap);
+
+/* The job that has an id, or all tasks of the array that has it. */
+struct slurm_holder {
+    uid_t uid;
+    int64_t first_submit_s;
+    int64_t last_submit_s;
+    int64_t end_s; /* TIME_NONE while any is unfinished */
+    bool is_local; /* it dates from before the change to this back end */
+};
+
+/* False if the id is free. */
+bool slurm_store_holder(struct store *store, int64_t id, struct slurm_holder *holder);
+
 /* The number that Slurm gave a task when it started. */
 void slurm_store_put_number(struct store *store, int64_t number, int64_t job_id);
 /* 0 if no task has it. */
@@ -30,6 +52,9 @@ int64_t slurm_store_find_number(struct store *store, int64_t number);
 
 /* Whether the job has a finished run with this start or this end. */
 bool slurm_store_has_run(struct store *store, int64_t job_id, int64_t start_s, int64_t end_s);
+/* Of the job's run that ended then, if there is one. */
+void slurm_store_set_usage(struct store *store, int64_t job_id, int64_t end_s, double cpu_s,
+                           int64_t peak_memory_kib);
 /* Of a job that has ended. */
 void slurm_store_set_ending(struct store *store, int64_t job_id, const char *state, int64_t end_s);
 void slurm_store_set_cause(struct store *store, int64_t job_id, enum reason reason,

@@ -53,11 +53,11 @@ ssize_t __wrap_getrandom(void *bytes, size_t length, G_GNUC_UNUSED unsigned flag
 // NOLINTEND(bugprone-reserved-identifier)
 
 /* Takes `jobs`, which may be NULL. */
-static void queue_poll_into(struct slurm_jobs *jobs)
+static void look_into(struct slurm_jobs *jobs)
 {
     g_autoptr(GHashTable) cache = slurm_shares_cache_new();
     if (jobs)
-        slurm_shares_read(cache, jobs);
+        slurm_shares_read(cache, jobs, true);
     for (unsigned i = 0; jobs && i < jobs->all->len; i++) {
         const struct slurm_job *job = slurm_job_at(jobs, i);
         slurm_job_total(job, "mem");
@@ -72,12 +72,12 @@ static void config_poll(GError **error)
 {
     g_autoptr(Json) sections = json_object();
     g_autoptr(Json) closed = json_object();
-    g_autoptr(Json) states = json_object();
     struct slurm_traits traits = {0};
     if (!slurm_config_controller(sections, &traits, closed, error) ||
         !slurm_config_accounts(sections, &traits, error) ||
-        !slurm_config_nodes(sections, &traits, states, error))
+        !slurm_config_nodes(sections, &traits, error))
         return;
+    json_decref(slurm_node_states(NULL));
     slurm_config_reservations(sections, answers_left ? answers_left : "");
     g_autofree char *cluster = json_to_text(sections);
     g_autoptr(PolicySource) source = policy_source_load(DEFAULT_POLICY, NULL, error);
@@ -93,9 +93,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     answers_left = text + 1;
     if (*text == 'q')
-        queue_poll_into(slurm_queue_read(&error));
+        look_into(slurm_queue_read(SLURM_NEWEST_RELEASE, &error));
     else if (*text == 'a')
-        queue_poll_into(slurm_accounts_read(0, SLURM_TOOL_TIMEOUT_MS, &error));
+        look_into(slurm_accounts_read(0, SLURM_TOOL_TIMEOUT_MS, &error));
     else
         config_poll(&error);
     return 0;

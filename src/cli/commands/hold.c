@@ -1,9 +1,11 @@
 #include "cli/job_client.h"
+#include "cli/scontrol_handover.h"
 
 extern const struct command command_hold;
 
 static int run(int argc, char **argv)
 {
+    scontrol_hold_if_on_slurm(&command_hold, argc, argv);
     return jobs_change_command(&command_hold, argc, argv);
 }
 

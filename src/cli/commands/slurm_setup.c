@@ -11,7 +11,9 @@ static int run(int argc, char **argv)
     g_autofree char *script = NULL;
     g_autofree char *policy = NULL;
     g_autofree char *state = NULL;
+    g_autofree char *new_folder = NULL;
     gboolean check = false;
+    gboolean probe = false;
     gboolean as_json = false;
     const GOptionEntry entries[] = {
         {"write", 0, 0, G_OPTION_ARG_FILENAME, &folder,
@@ -22,8 +24,12 @@ static int run(int argc, char **argv)
          "The site's Lua script (default: the one beside slurm.conf)", "FILE"},
         {"check", 0, 0, G_OPTION_ARG_NONE, &check,
          "Say what the running cluster lacks, and where its limits are tighter", NULL},
+        {"probe", 0, 0, G_OPTION_ARG_NONE, &probe, "With --check: prove the gate with a real job",
+         NULL},
+        {"new-cluster", 0, 0, G_OPTION_ARG_FILENAME, &new_folder,
+         "Write a whole Slurm configuration for the policy's nodes there", "DIR"},
         {"policy", 0, 0, G_OPTION_ARG_FILENAME, &policy,
-         "The policy to compare them with (default: the running scheduler's)", "FILE"},
+         "The policy to compare with or to write from (default: the running scheduler's)", "FILE"},
         STATE_OPTION(&state),
         JSON_OPTION(&as_json),
         {0},
@@ -32,14 +38,16 @@ static int run(int argc, char **argv)
     if (!command_parse(&command_slurm_setup, entries, &argc, &argv, &error) ||
         !require_no_operands(&command_slurm_setup, argc, argv, &error))
         return command_report(error);
-    if (check == (folder != NULL)) {
-        command_warn("give either --write DIR or --check");
+    if ((check != 0) + (folder != NULL) + (new_folder != NULL) != 1 || (probe && !check) ||
+        (new_folder && (conf || script))) {
+        command_warn("give either --write DIR or --check [--probe], or else --new-cluster DIR");
         return ERROR_USAGE;
     }
     if (check && conf) /* as for Slurm's own commands, it says which cluster is meant */
         g_setenv("SLURM_CONF", conf, true);
-    bool ok = check ? setup_check(policy, state, as_json, &error)
-                    : setup_write(folder, conf, script, as_json, &error);
+    bool ok = check        ? setup_check(policy, state, probe, as_json, &error)
+              : new_folder ? setup_new_cluster(new_folder, policy, state, as_json, &error)
+                           : setup_write(folder, conf, script, as_json, &error);
     return ok ? 0 : command_report(error);
 }
 
@@ -47,8 +55,9 @@ const struct command command_slurm_setup = {
     .name = "slurm-setup",
     .help_section = FOR_OPERATORS,
     .operands = "",
-    .summary = "Prepare a Slurm cluster for control mode, or check it",
+    .summary = "Prepare a Slurm cluster for control mode, check it, or write a new one",
     .example = "mete slurm-setup --write gate --conf /etc/slurm/slurm.conf\n"
-               "mete slurm-setup --check --policy policy.yaml",
+               "mete slurm-setup --check --probe --policy policy.yaml\n"
+               "mete slurm-setup --new-cluster cluster --policy policy.yaml",
     .run = run,
 };

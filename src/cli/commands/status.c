@@ -91,6 +91,10 @@ static void print_status(const json_t *status)
     if (mode)
         print_line("It is on Slurm, in %s mode. Its last cycle took %s s.", mode,
                    number_field(status, "cycle_s", 2).text);
+    if (json_integer_at(status, "failed_starts") > 0)
+        print_line("Starts that failed: %s. The last: %s.",
+                   number_field(status, "failed_starts", 0).text,
+                   text_field(status, "last_start_failure"));
     print_settings(status);
     if (json_flag_at(status, "has_standby"))
         print_line("A standby is waiting to take over.");

@@ -1,4 +1,5 @@
 #include "cli/job_client.h"
+#include "cli/scontrol_handover.h"
 #include "formats/submit_options.h"
 
 #include <stdio.h>
@@ -63,6 +64,7 @@ static int run(int argc G_GNUC_UNUSED, char **argv)
         !read_begin(options, &begin_s, &error))
         return command_report(error);
     g_ptr_array_add(ids, NULL);
+    scontrol_update_if_on_slurm(options, begin_s, (const char *const *)ids->pdata);
     return jobs_change(submit_option(options, OPTION_STATE), "update",
                        (const char *const *)ids->pdata,
                        json_pack("{sO sI}", "options", words, "begin", (json_int_t)begin_s));

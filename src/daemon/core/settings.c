@@ -3,8 +3,8 @@
 #include "daemon/core/notifier.h"
 #include "daemon/core/site_policy.h"
 #include "daemon/journal/journal.h"
+#include "store/backend.h"
 #include "store/cluster.h"
-#include "store/jobs.h"
 #include "store/notices.h"
 
 #include <inttypes.h>
@@ -12,7 +12,7 @@
 
 #define DEFAULT_LEASE_S (2 * MINUTE_S)
 
-/* Ids and runs of one driver would mean something else to another. */
+/* What waits or runs under one driver would mean nothing to another. */
 static const struct driver_ops *choose_driver(struct store *store,
                                               const struct driver_ops *const *drivers,
                                               const struct scheduler_options *options,
@@ -21,9 +21,10 @@ static const struct driver_ops *choose_driver(struct store *store,
     g_autofree char *stored = settings_get(store, "backend");
     const char *last = stored ? stored : drivers[0]->name;
     const char *name = options->backend ? options->backend : last;
-    if (strcmp(name, last) != 0 && (job_store_last_id(store) || job_store_any_unfinished(store))) {
+    if (strcmp(name, last) != 0 && !backend_store_switch(store, time(NULL))) {
         (void)failure(error,
-                      "%s has the jobs of --backend %s; give --backend %s a --state of its own",
+                      "%s has unfinished jobs of --backend %s; start that again until they have "
+                      "ended, or give --backend %s a --state of its own",
                       options->state_dir, last, name);
         return NULL;
     }

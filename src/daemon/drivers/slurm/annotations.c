@@ -2,7 +2,6 @@
 
 #include "base/calendar.h"
 #include "daemon/drivers/slurm/client/orders.h"
-#include "daemon/drivers/slurm/plan.h"
 #include "daemon/drivers/slurm/waiting.h"
 #include "engine/explain.h"
 #include "os/background_task.h"
@@ -78,9 +77,10 @@ static void plan_comments(struct slurm_driver *driver, const GArray *ids, GPtrAr
         if (!job)
             continue;
         const char *shown = job->seen->admin_comment ? job->seen->admin_comment : "";
+        g_autofree char *words = job->seen->phase == SLURM_WAITS ? comment_of(driver, job) : NULL;
         if (job->seen->phase == SLURM_RUNS && strstr(shown, ESTIMATE))
-            order_comment(orders, &job->seen, 1, ANNOTATION_OF_START);
-        g_autofree char *comment = job->seen->phase == SLURM_WAITS ? comment_of(driver, job) : NULL;
+            words = g_strdup(ANNOTATION_OF_START);
+        g_autofree char *comment = words ? slurm_comment_for(job->seen, words) : NULL;
         if (!comment || strcmp(shown, comment) == 0)
             continue;
         bool has_reason = strncmp(shown, comment, strcspn(comment, ";") + 1) == 0;

@@ -2,9 +2,10 @@
  * in advise mode their site factors, and in observe mode a line in the log. */
 #pragma once
 
-#include "daemon/drivers/slurm/state.h"
+#include "daemon/drivers/slurm/state/state.h"
 
-/* Takes in the last batch and sends another, if it is time. */
+/* Takes in the last batch and sends another, if it is time. It needs a poll of all jobs, which
+ * shows what they have been told. */
 void annotations_send(struct slurm_driver *driver);
 
 /* Whether the engine would start a waiting job now, were it in control. */

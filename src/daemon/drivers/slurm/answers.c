@@ -1,6 +1,7 @@
 #include "daemon/drivers/slurm/answers.h"
 
 #include "daemon/drivers/slurm/annotations.h"
+#include "daemon/drivers/slurm/state/health.h"
 #include "daemon/drivers/slurm/waiting.h"
 #include "model/error_code.h"
 
@@ -76,10 +77,15 @@ void answers_annotate_job(const struct driver *base, int64_t job_id, json_t *jso
 json_t *answers_status(const struct driver *base)
 {
     const struct slurm_driver *driver = (const struct slurm_driver *)base;
-    return json_pack("{ss so sf sI}", "mode", driver_mode_name(driver->mode), "problem",
-                     json_text(driver->problem), "cycle_s",
+    const struct health *health = &driver->health;
+    g_autofree char *problem = health_problem(driver);
+    return json_pack("{ss so sf sI sb sb sI so sI}", "mode", driver_mode_name(driver->mode),
+                     "problem", json_text(problem), "cycle_s",
                      (double)driver->cycle_us / G_USEC_PER_SEC, "cycles",
-                     (json_int_t)driver->cycles);
+                     (json_int_t)driver->cycles, "answers", driver->pace.failures == 0, "gate_open",
+                     health->gate_is_open, "failed_starts", (json_int_t)health->failed_starts,
+                     "last_start_failure", json_text(health->last_start_failure), "unknown_jobs",
+                     (json_int_t)health->unknown_jobs);
 }
 
 int64_t answers_lowest_job_id(const struct driver *base)

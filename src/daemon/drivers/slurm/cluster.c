@@ -22,6 +22,7 @@ void cluster_note_sections(struct slurm_driver *driver, const json_t *sections)
 void cluster_note_config_poll(struct slurm_driver *driver,
                               const struct slurm_config_poll *config_poll)
 {
+    driver->pace.config_cost_us = config_poll->ended_us - config_poll->began_us;
     if (!config_poll->closed_partitions)
         return;
     driver_complain(driver, config_poll->error);
@@ -73,7 +74,9 @@ void cluster_follow(struct slurm_driver *driver)
     if (driver->sections_changed)
         follow_sections(driver);
     driver->sections_changed = false;
-    for (int32_t i = 0; i < engine_policy(driver->scheduler->engine)->node_count; i++)
+    for (int32_t i = 0; driver->queue_poll->node_states &&
+                        i < engine_policy(driver->scheduler->engine)->node_count;
+         i++)
         follow_node(driver, i);
 }
 

@@ -8,6 +8,9 @@
 #include "daemon/drivers/slurm/jobs.h"
 #include "daemon/drivers/slurm/plan.h"
 #include "daemon/drivers/slurm/readings.h"
+#include "daemon/drivers/slurm/state/health.h"
+#include "daemon/drivers/slurm/state/listing.h"
+#include "daemon/drivers/slurm/state/pace.h"
 #include "os/background_task.h"
 #include "os/log.h"
 #include "protocol/state_dir.h"
@@ -32,6 +35,9 @@ static void free_slurm(struct driver *base)
     g_ptr_array_unref(driver->orders);
     json_decref(driver->sections);
     json_decref(driver->closed_partitions);
+    g_hash_table_unref(driver->health.failing_users);
+    g_free(driver->health.last_start_failure);
+    g_free(driver->health.unknown_value);
     g_free(driver->problem);
     g_free(driver->last_complaint);
     g_free(driver->state_dir);
@@ -61,6 +67,7 @@ static struct driver *open_slurm(struct scheduler *scheduler, const struct drive
         .groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .shares_cache = slurm_shares_cache_new(),
         .orders = slurm_orders_new(),
+        .health.failing_users = g_hash_table_new(NULL, NULL),
     };
     if (!(driver->queue_task = background_task_new(options->loop, error)) ||
         !(driver->config_task = background_task_new(options->loop, error)) ||
@@ -74,6 +81,11 @@ static struct driver *open_slurm(struct scheduler *scheduler, const struct drive
         g_ptr_array_add(scheduler->notices,
                         g_strdup_printf("in --mode %s, Slurm still starts jobs by itself",
                                         driver_mode_name(options->mode)));
+    if (driver->traits.release > SLURM_NEWEST_RELEASE)
+        g_ptr_array_add(
+            scheduler->notices,
+            g_strdup_printf("Slurm %d.%02d is later than any that this mete was tested on",
+                            driver->traits.release / 100, driver->traits.release % 100));
     return &driver->base;
 }
 
@@ -110,6 +122,8 @@ static void set_problem(struct slurm_driver *driver, const struct slurm_queue_po
             g_strdup_printf("The gate cannot be kept shut: %s", queue_poll->lease_error->message);
     if (had_one != (driver->problem != NULL))
         log_line("%s", driver->problem ? driver->problem : "Slurm answers again");
+    if (queue_poll->sections)
+        driver->health.gate_is_open = queue_poll->gate_is_open;
     if (queue_poll->gate_was_open && !driver->problem)
         log_line("the gate stood open, and is shut again");
 }
@@ -117,7 +131,9 @@ static void set_problem(struct slurm_driver *driver, const struct slurm_queue_po
 static void take_in(struct slurm_driver *driver, struct slurm_queue_poll *queue_poll)
 {
     struct slurm_queue_poll *previous = driver->queue_poll;
+    listing_complete(driver, queue_poll);
     driver->queue_poll = queue_poll;
+    health_note_unknown_values(driver);
     struct slurm_config_poll *config_poll = background_task_take(driver->config_task);
     if (config_poll)
         cluster_note_config_poll(driver, config_poll);
@@ -142,7 +158,9 @@ static void take_news(struct driver *base)
     driver->last_queue_poll_us = queue_poll->began_us;
     plan_take_outcomes(driver, queue_poll->orders);
     set_problem(driver, queue_poll);
-    if (queue_poll->jobs)
+    pace_note_poll(driver, queue_poll);
+    /* After a reset there is no list for changes to apply to. */
+    if (queue_poll->jobs && (driver->queue_poll || !queue_poll->changes.runs))
         take_in(driver, queue_poll);
     else
         slurm_queue_poll_free(queue_poll);
@@ -187,7 +205,8 @@ static void act(struct driver *base)
         return;
     driver->has_polled = false;
     readings_start_others(driver);
-    annotations_send(driver);
+    if (!driver->queue_poll->changes.runs)
+        annotations_send(driver);
     driver->cycles++;
     driver->cycle_us = driver->queue_poll->ordering_us + driver->queue_poll->reading_us +
                        g_get_monotonic_time() - driver->round_began_us;

@@ -1,6 +1,8 @@
 #include "daemon/drivers/slurm/jobs.h"
 
+#include "daemon/drivers/slurm/licenses.h"
 #include "daemon/drivers/slurm/running.h"
+#include "daemon/drivers/slurm/state/ids.h"
 #include "daemon/drivers/slurm/waiting.h"
 #include "store/jobs.h"
 
@@ -14,7 +16,8 @@ static bool run_is_out_of_sight(const struct tracked *job)
     const struct slurm_job *seen = job->seen;
     return job->note.is_confirmed &&
            (!seen || seen->phase == SLURM_WAITS ||
-            (seen->phase != SLURM_LEAVES && seen->restarts != job->note.restarts));
+            (seen->phase != SLURM_LEAVES && seen->phase != SLURM_UNKNOWN &&
+             seen->restarts != job->note.restarts));
 }
 
 static void take_in_past_run(struct slurm_driver *driver, const struct slurm_job *told)
@@ -68,15 +71,13 @@ static void finish_by_inference(struct slurm_driver *driver, struct tracked *job
 static void follow_waiting(struct slurm_driver *driver, struct tracked *job)
 {
     struct engine *engine = driver->scheduler->engine;
-    struct job_progress progress;
     if (job->is_settled) {
         waiting_take_in(driver, job, job->seen);
         return;
     }
     if (engine_job_is_running(engine, job->note.job_id))
         running_await_start(driver, job);
-    if (engine_job_progress(engine, job->note.job_id, &progress) &&
-        !engine_job_is_running(engine, job->note.job_id))
+    if (!engine_job_is_running(engine, job->note.job_id))
         waiting_follow(driver, job);
 }
 
@@ -107,6 +108,8 @@ static void follow_ended(struct slurm_driver *driver, struct tracked *job, bool 
 static void follow(struct slurm_driver *driver, struct tracked *job)
 {
     const struct slurm_job *seen = job->seen;
+    if (tracked_is_outdated(job))
+        return;
     if (run_is_out_of_sight(job)) {
         if (!has_waited_for_accounts(driver, job))
             return;
@@ -115,6 +118,8 @@ static void follow(struct slurm_driver *driver, struct tracked *job)
     job->awaiting_us = 0;
     if (seen->phase == SLURM_WAITS)
         follow_waiting(driver, job);
+    else if (seen->phase == SLURM_UNKNOWN)
+        waiting_hold_if_hindered(driver, job);
     else if (seen->phase == SLURM_RUNS)
         running_follow(driver, job);
     else if (seen->phase == SLURM_HAS_ENDED)
@@ -144,6 +149,29 @@ static gboolean follow_unlisted(void *key G_GNUC_UNUSED, void *value, void *data
     return true;
 }
 
+static void follow_accounts(struct slurm_driver *driver, const struct slurm_accounting_poll *poll)
+{
+    for (unsigned i = 0; i < poll->jobs->all->len; i++) {
+        struct slurm_job *told = slurm_job_at(poll->jobs, i);
+        if (!told->node_list || told->end_s < driver->since_s)
+            continue;
+        ids_assign_one(driver, told);
+        struct tracked *job = tracked_find(driver, told->id);
+        /* An older reading of the queue would bring the job back, so that is read again first. */
+        bool is_outdated = job && job->seen && job->seen->read_us < poll->ended_us &&
+                           job->seen->read_s <= told->end_s;
+        if (running_is_unaccounted(driver, told)) {
+            if (is_outdated)
+                job->ordered_us = MAX(job->ordered_us, poll->ended_us);
+            else
+                take_in_past_run(driver, told);
+        }
+        if (told->cpu_s >= 0)
+            slurm_store_set_usage(driver->scheduler->store, told->id, told->end_s, told->cpu_s,
+                                  told->peak_memory_kib);
+    }
+}
+
 static void unsee(void *key G_GNUC_UNUSED, void *value, void *data G_GNUC_UNUSED)
 {
     ((struct tracked *)value)->seen = NULL;
@@ -155,10 +183,10 @@ void jobs_follow(struct slurm_driver *driver, const struct slurm_accounting_poll
     g_hash_table_foreach(driver->tracked, unsee, NULL);
     for (unsigned i = 0; i < listed->all->len; i++)
         tracked_obtain(driver, slurm_job_at(listed, i)->id)->seen = slurm_job_at(listed, i);
-    for (unsigned i = 0; accounting_poll && i < accounting_poll->jobs->all->len; i++)
-        if (running_is_unaccounted(driver, slurm_job_at(accounting_poll->jobs, i)))
-            take_in_past_run(driver, slurm_job_at(accounting_poll->jobs, i));
+    if (accounting_poll)
+        follow_accounts(driver, accounting_poll);
     for (unsigned i = 0; i < listed->all->len; i++)
         follow(driver, tracked_find(driver, slurm_job_at(listed, i)->id));
     g_hash_table_foreach_remove(driver->tracked, follow_unlisted, driver);
+    licenses_choose(driver);
 }

@@ -50,6 +50,11 @@ static void append_node(const struct writer *writer, const char *name, struct ho
     g_string_append_printf(writer->text, "%s%s:%" PRId64 ":%" PRId64, writer->text->len ? ";" : "",
                            name, MIN(cores, NODE_CPUS_MAX), MIN(memory_mib, NODE_MEMORY_MAX_MIB));
     append_gpus(writer->text, hardware, writer->request->gpu_type, held.gpus);
+    g_autoptr(GArray) others = gres_parse(writer->request->gres, NULL);
+    if (others)
+        gres_foreach (item, others)
+            g_string_append_printf(writer->text, ",%s=%s", item->name,
+                                   gres_count_format(item->count).text);
 }
 
 static void append_known_shares(const struct writer *writer, const char *shares)

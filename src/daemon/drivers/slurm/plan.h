@@ -1,11 +1,7 @@
 /* What Slurm must be told in control mode, so that it comes to agree with the engine. */
 #pragma once
 
-#include "daemon/drivers/slurm/state.h"
-
-/* Every comment that mete writes begins so. */
-#define ANNOTATION_PREFIX "mete: "
-#define ANNOTATION_OF_START ANNOTATION_PREFIX "started"
+#include "daemon/drivers/slurm/state/state.h"
 
 /* Adds to driver->orders, the most urgent first. */
 void plan_orders(struct slurm_driver *driver);

@@ -4,58 +4,34 @@
 #include "daemon/drivers/slurm/client/orders.h"
 #include "daemon/drivers/slurm/client/readiness.h"
 #include "daemon/drivers/slurm/cluster.h"
+#include "daemon/drivers/slurm/state/health.h"
+#include "daemon/drivers/slurm/state/pace.h"
 #include "model/error_code.h"
 #include "os/background_task.h"
 #include "os/log.h"
+#include "store/backend.h"
 #include "store/cluster.h"
 
-#include <inttypes.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
 
-#define CYCLE_US G_USEC_PER_SEC
-#define SHORTEST_CYCLE_US (CYCLE_US / 3)
-/* Faster cycles leave the controller alone for all but one part in so many of the time. */
-#define TIME_SHARE 4
-#define CONFIG_POLL_EVERY_US (INT64_C(10) * G_USEC_PER_SEC)
-#define ACCOUNTING_POLL_EVERY_US (INT64_C(60) * G_USEC_PER_SEC)
 /* A run may reach the accounts this long after its end. */
 #define ACCOUNTING_POLL_OVERLAP_S (5 * MINUTE_S)
 /* After a long absence there may be much to read, but the gate must not wait for that. */
 #define FIRST_ACCOUNTING_POLL_MS 10000
 #define ACCOUNTING_POLL_MS 600000
 
-static int64_t stored_instant(struct store *store, const char *name, int64_t if_absent)
-{
-    g_autofree char *text = settings_get(store, name);
-    return text ? slurm_number(text) : if_absent;
-}
-
-static void store_instant(struct store *store, const char *name, int64_t instant_s)
-{
-    g_autofree char *text = g_strdup_printf("%" PRId64, instant_s);
-    settings_set(store, name, text);
-}
-
-/* Nodes stand idle from a job's end until it is seen, which matters while others wait. */
-static int64_t cycle_length_us(const struct slurm_driver *driver)
-{
-    if (!driver->queue_poll || !driver_may_start(&driver->base) ||
-        !engine_has_waiting_jobs(driver->scheduler->engine))
-        return CYCLE_US;
-    return CLAMP(TIME_SHARE * driver->queue_poll->reading_us, SHORTEST_CYCLE_US, CYCLE_US);
-}
-
 /* Takes over the driver's orders. */
 static struct slurm_queue_poll *queue_poll_new(struct slurm_driver *driver)
 {
     struct slurm_queue_poll queue_poll = {
         .orders = driver->orders,
-        .not_before_us = driver->last_queue_poll_us + cycle_length_us(driver),
-        .lease_s = driver->mode == MODE_CONTROL ? driver->lease_s : 0,
+        .lease_s =
+            driver->mode == MODE_CONTROL && !health_lets_lease_lapse(driver) ? driver->lease_s : 0,
         .traits = driver->traits,
         .shares_cache = g_hash_table_ref(driver->shares_cache)};
+    pace_plan_poll(driver, &queue_poll);
     driver->orders = slurm_orders_new();
     return g_memdup2(&queue_poll, sizeof queue_poll);
 }
@@ -63,7 +39,7 @@ static struct slurm_queue_poll *queue_poll_new(struct slurm_driver *driver)
 static struct slurm_accounting_poll *accounting_poll_new(struct slurm_driver *driver,
                                                          int timeout_ms)
 {
-    int64_t read_s = stored_instant(driver->scheduler->store, "slurm_swept", driver->since_s);
+    int64_t read_s = settings_number(driver->scheduler->store, "slurm_swept", driver->since_s);
     struct slurm_accounting_poll accounting_poll = {
         MAX(read_s - ACCOUNTING_POLL_OVERLAP_S, driver->since_s - 1), timeout_ms};
     driver->accounting_poll_began_us = g_get_monotonic_time();
@@ -71,11 +47,11 @@ static struct slurm_accounting_poll *accounting_poll_new(struct slurm_driver *dr
     return g_memdup2(&accounting_poll, sizeof accounting_poll);
 }
 
-static bool check_gate(GError **error)
+static bool check_gate(GPtrArray *notices, GError **error)
 {
     if (geteuid() != 0)
         return failure(error, "--mode control needs root, as the gate lets nobody else through");
-    g_autoptr(GPtrArray) lacks = slurm_gate_lacks(error);
+    g_autoptr(GPtrArray) lacks = slurm_gate_lacks(notices, error);
     if (!lacks || lacks->len == 0)
         return lacks != NULL;
     g_ptr_array_add(lacks, NULL);
@@ -107,7 +83,7 @@ static bool first_readings(struct slurm_driver *driver, GError **error)
 {
     if (!first_config_poll(driver, error))
         return false;
-    if (driver->mode == MODE_CONTROL && !check_gate(error))
+    if (driver->mode == MODE_CONTROL && !check_gate(driver->scheduler->notices, error))
         return false;
     if (driver->traits.keeps_accounts && driver->config_read_us && !driver->accounting_poll) {
         driver->accounting_poll = accounting_poll_new(driver, FIRST_ACCOUNTING_POLL_MS);
@@ -135,7 +111,7 @@ static bool await_slurm(struct slurm_driver *driver, GError **error)
             return take_error(cause, error);
         if (!has_said)
             log_line("waiting for Slurm: %s", cause->message);
-        g_usleep(CYCLE_US);
+        g_usleep(G_USEC_PER_SEC);
     }
 }
 
@@ -145,7 +121,9 @@ static void read_store(struct slurm_driver *driver)
     g_autofree char *cluster = site_policy_cluster(store);
     driver->sections = cluster ? json_loads(cluster, 0, NULL) : NULL;
     driver->sections = driver->sections ? driver->sections : json_object();
-    driver->since_s = stored_instant(store, "slurm_since", time(NULL));
+    /* What ended within the second of a switch came before it, as a probe job may. */
+    driver->since_s =
+        MAX(settings_number(store, "slurm_since", time(NULL)), backend_store_switched_s(store) + 1);
     driver->previous_queue_poll_s = settings_clock_s(store);
 }
 
@@ -156,7 +134,7 @@ bool readings_begin(struct slurm_driver *driver, GError **error)
         return false;
     g_autofree char *cluster = json_to_text(driver->sections);
     site_policy_remember_cluster(driver->scheduler->store, cluster);
-    store_instant(driver->scheduler->store, "slurm_since", driver->since_s);
+    settings_set_number(driver->scheduler->store, "slurm_since", driver->since_s);
     driver->sections_changed = false;
     return true;
 }
@@ -169,19 +147,14 @@ void readings_start_queue_poll(struct slurm_driver *driver)
 
 void readings_start_others(struct slurm_driver *driver)
 {
-    int64_t now_us = g_get_monotonic_time();
-    if (!background_task_is_busy(driver->config_task) &&
-        (driver->wants_config_poll ||
-         now_us > driver->config_poll_began_us + CONFIG_POLL_EVERY_US)) {
+    if (!background_task_is_busy(driver->config_task) && pace_config_poll_is_due(driver)) {
         driver->wants_config_poll = false;
-        driver->config_poll_began_us = now_us;
+        driver->config_poll_began_us = g_get_monotonic_time();
         background_task_start(driver->config_task, slurm_config_poll_run,
                               g_new0(struct slurm_config_poll, 1));
     }
     if (driver->traits.keeps_accounts && !background_task_is_busy(driver->accounting_task) &&
-        !driver->accounting_poll &&
-        (driver->wants_accounting_poll ||
-         now_us > driver->accounting_poll_began_us + ACCOUNTING_POLL_EVERY_US))
+        !driver->accounting_poll && pace_accounting_poll_is_due(driver))
         background_task_start(driver->accounting_task, slurm_accounting_poll_run,
                               accounting_poll_new(driver, ACCOUNTING_POLL_MS));
 }
@@ -195,12 +168,13 @@ struct slurm_accounting_poll *readings_take_accounting_poll(struct slurm_driver 
         driver->accounting_poll->ended_us > driver->queue_poll->began_us)
         return NULL;
     struct slurm_accounting_poll *accounting_poll = g_steal_pointer(&driver->accounting_poll);
+    driver->pace.accounting_cost_us = accounting_poll->ended_us - accounting_poll->began_us;
     driver_complain(driver, accounting_poll->error);
     if (accounting_poll->error) {
         slurm_accounting_poll_free(accounting_poll);
         return NULL;
     }
     driver->accounting_read_us = accounting_poll->began_us;
-    store_instant(driver->scheduler->store, "slurm_swept", accounting_poll->began_s);
+    settings_set_number(driver->scheduler->store, "slurm_swept", accounting_poll->began_s);
     return accounting_poll;
 }

@@ -1,7 +1,7 @@
 /* When each way of reading Slurm is used. */
 #pragma once
 
-#include "daemon/drivers/slurm/state.h"
+#include "daemon/drivers/slurm/state/state.h"
 
 /* One of each, in the foreground, as soon as Slurm answers. The poll is left in driver->news. */
 bool readings_begin(struct slurm_driver *driver, GError **error);

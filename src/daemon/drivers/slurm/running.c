@@ -1,11 +1,14 @@
 #include "daemon/drivers/slurm/running.h"
 
 #include "daemon/core/decisions.h"
+#include "daemon/drivers/slurm/client/gate.h"
+#include "daemon/drivers/slurm/state/health.h"
 #include "daemon/drivers/slurm/translate.h"
 #include "daemon/drivers/slurm/waiting.h"
-#include "os/log.h"
 #include "store/jobs.h"
 #include "store/runs.h"
+
+#include <string.h>
 
 /* Only seconds with a poll count, so that the time for which Slurm is away does not. Only Slurm's
  * backfill starts a heterogeneous job, and by default it runs every 30 s. */
@@ -24,7 +27,7 @@ static void forget_run(struct slurm_driver *driver, struct tracked *job)
 {
     forget_start(job);
     job->note.is_confirmed = job->has_had_warning = false;
-    job->stop_s = job->awaiting_us = job->stop_orders = 0;
+    job->stop_s = job->regated_s = job->awaiting_us = job->stop_orders = 0;
     job->request_fingerprint = job->run_fingerprint = 0;
     tracked_save(driver, job);
 }
@@ -40,16 +43,35 @@ void running_undo(struct slurm_driver *driver, struct tracked *job)
 }
 
 /* The first failure may be a race. After more, the job steps aside so that its nodes are used. */
-static void fail_start(struct slurm_driver *driver, struct tracked *job)
+static void fail_start(struct slurm_driver *driver, struct tracked *job, enum start_failure failure,
+                       const char *cause)
 {
     if (!job->start_problem)
-        job->start_problem = g_strdup(job->seen->reason ? job->seen->reason : "no reason given");
-    log_line("job %s did not start, and waits again: %s", slurm_job_label(job->seen).text,
-             job->start_problem);
+        job->start_problem = g_strdup(cause ? cause : "no reason given");
+    health_note_failed_start(driver, job->seen, failure, job->start_problem);
     if (job->failed_starts++ > 0)
         job->retry_s = driver->scheduler->now_s +
                        (FIRST_RETRY_S << MIN(job->failed_starts - 2, MOST_RETRY_DOUBLINGS));
     running_undo(driver, job);
+}
+
+static void give_way(struct slurm_driver *driver, struct tracked *job)
+{
+    /* After a reset, nothing is known to have been tried. */
+    if (job->request_fingerprint)
+        health_note_failed_start(driver, job->seen, START_OVERTAKEN, "it was changed meanwhile");
+    running_undo(driver, job);
+}
+
+/* Any user can bring about such a refusal, so it must not count against the gate. */
+static bool blames_the_job(const char *refusal)
+{
+    static const char *const terms[] = {"partition", "qos",     "account", "reservation",
+                                        "node",      "feature", "limit is"};
+    for (size_t i = 0; refusal && i < G_N_ELEMENTS(terms); i++)
+        if (strcasestr(refusal, terms[i]))
+            return true;
+    return false;
 }
 
 void running_await_start(struct slurm_driver *driver, struct tracked *job)
@@ -58,16 +80,26 @@ void running_await_start(struct slurm_driver *driver, struct tracked *job)
     struct job_view view;
     tracked_view(driver, job, &view);
     bool is_back = job->start_is_sent && slurm_job_is_gated(seen);
-    bool has_changed = !job->start_is_sent && seen->fingerprint != job->request_fingerprint;
-    if (job->start_is_sent || seen->het_leader)
+    bool was_edited = seen->gate_count >= GATE_COUNT_AFTER_EDIT;
+    bool has_changed =
+        !job->start_is_sent && !seen->het_leader && seen->fingerprint != job->request_fingerprint;
+    if (job->start_is_sent || job->start_awaited_s > 0 || seen->het_leader)
         job->start_awaited_s += driver->scheduler->now_s != driver->previous_queue_poll_s;
-    if ((is_back && job->start_problem) ||
-        (job->start_is_sent && seen->priority == 0 && !is_back) ||
-        job->start_awaited_s > (seen->het_leader ? HET_START_PATIENCE_S : START_PATIENCE_S))
-        fail_start(driver, job);
-    else if (is_back || (has_changed && !seen->het_leader) || seen->priority == 0 ||
-             view.progress.stop_as != JOB_PENDING || driver->mode != MODE_CONTROL)
+    bool is_overdue =
+        job->start_awaited_s > (seen->het_leader ? HET_START_PATIENCE_S : START_PATIENCE_S);
+    if (is_back && was_edited)
+        fail_start(driver, job, job->start_problem ? START_NOT_MADE : START_OVERTAKEN,
+                   "it is at the gate again");
+    else if (is_back)
+        fail_start(driver, job, blames_the_job(job->start_problem) ? START_NOT_MADE : START_IGNORED,
+                   "Slurm left the gate's licence on it");
+    else if (is_overdue || (job->start_is_sent && seen->priority == 0))
+        fail_start(driver, job, job->start_is_sent ? START_NOT_MADE : START_OVERTAKEN,
+                   seen->reason);
+    else if (view.progress.stop_as != JOB_PENDING || driver->mode != MODE_CONTROL)
         running_undo(driver, job);
+    else if (has_changed || seen->priority == 0)
+        give_way(driver, job);
 }
 
 static void store_run_as_seen(struct slurm_driver *driver, const struct tracked *job)
@@ -103,8 +135,8 @@ static void see(struct slurm_driver *driver, struct tracked *job, const struct s
                    (struct event){EVENT_SEEN_RUNNING, .request = request, .run = &run,
                                   .placement = placement});
     store_run_as_seen(driver, job);
-    if (told->array_id && told->number != told->array_id)
-        slurm_store_put_number(driver->scheduler->store, told->number, told->id);
+    if (told->array_id && told->number + told->id_offset != told->array_id)
+        slurm_store_put_number(driver->scheduler->store, told->number + told->id_offset, told->id);
 }
 
 static guint run_fingerprint(const struct slurm_job *told)
@@ -128,6 +160,8 @@ void running_follow(struct slurm_driver *driver, struct tracked *job)
     job->run_fingerprint = run_fingerprint(seen);
     if (job->note.is_confirmed)
         return;
+    if (job->start_is_sent && !slurm_job_is_gated(seen))
+        health_note_start(driver);
     forget_start(job);
     job->failed_starts = 0;
     job->note.is_confirmed = true;
@@ -152,6 +186,8 @@ void running_finish(struct slurm_driver *driver, struct tracked *job, const stru
     if (!tracked_view(driver, job, &view) || !view.run)
         return;
     bool is_cancelled = view.progress.stop_as == JOB_CANCELLED;
+    driver->unmeasured_us = g_get_monotonic_time();
+    /* The accounts tell these later. */
     struct run_end unmeasured = *end;
     unmeasured.cpu_s = NOT_MEASURED;
     unmeasured.peak_memory_kib = NOT_MEASURED;
@@ -177,6 +213,8 @@ void running_account(struct slurm_driver *driver, struct tracked *job, const str
     int64_t start_s = MAX(told->start_s, told->end_s - told->elapsed_s);
     struct job_view view;
     tracked_view(driver, job, &view);
+    if (job->start_is_sent && !slurm_job_is_gated(told) && told == job->seen)
+        health_note_start(driver);
     bool was_resized = job->note.is_confirmed && view.run && view.run->start_s < told->start_s;
     if (!job->note.is_confirmed || (start_s != told->start_s && !was_resized))
         see(driver, job, told, start_s);

@@ -1,7 +1,7 @@
 /* Runs as Slurm reports them: confirming starts, undoing those that did not happen, and ends. */
 #pragma once
 
-#include "daemon/drivers/slurm/state.h"
+#include "daemon/drivers/slurm/state/state.h"
 
 /* Of a job that Slurm shows as running. */
 void running_follow(struct slurm_driver *driver, struct tracked *job);

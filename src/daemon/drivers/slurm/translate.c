@@ -1,8 +1,11 @@
 #include "daemon/drivers/slurm/translate.h"
 
 #include "base/hostlist.h"
+#include "base/size.h"
 #include "daemon/core/dependencies.h"
+#include "daemon/drivers/slurm/licenses.h"
 #include "formats/policy_file.h"
+#include "formats/slurm/licenses.h"
 #include "formats/slurm/site.h"
 #include "os/users.h"
 
@@ -37,22 +40,9 @@ static const char *account_of(const struct policy *policy, const struct slurm_jo
                                                                                  : told->account;
 }
 
-char *translate_licenses(const struct slurm_job *told, const struct policy *policy)
+static bool are_plain(const char *features)
 {
-    GString *kept = g_string_new(NULL);
-    g_auto(GStrv) items = g_strsplit_set(told->licenses ? told->licenses : "", ",;", -1);
-    for (char **item = items; *item; item++) {
-        g_autofree char *name = g_strndup(*item, strcspn(*item, ":*"));
-        if (strcmp(name, GATE_LICENSE) != 0 && (!policy || policy_license_index(policy, name) >= 0))
-            g_string_append_printf(kept, "%s%s", kept->len ? "," : "",
-                                   g_strdelimit(*item, "*", ':'));
-    }
-    return g_string_free(kept, false);
-}
-
-static bool has_plain_features(const struct slurm_job *told)
-{
-    return !told->features || !strpbrk(told->features, "[]()*");
+    return !features || !strpbrk(features, "[]()*");
 }
 
 static int64_t count_hosts(const char *list)
@@ -75,8 +65,10 @@ static int32_t narrow(int64_t count)
 static void read_gpus(struct submission *submission, const struct slurm_job *told)
 {
     struct job_request *request = &submission->request;
-    const char *const lists[] = {told->gres_per_node, told->gres_per_task, told->gres_per_job};
-    const int64_t multiples[] = {request->nodes, MAX(told->tasks, 1), 1};
+    const char *const lists[] = {told->gres_per_node, told->gres_per_task, told->gres_per_job,
+                                 told->gres_per_socket};
+    const int64_t multiples[] = {request->nodes, MAX(told->tasks, 1), 1,
+                                 narrow((int64_t)request->nodes * MAX(told->sockets_per_node, 1))};
     request->gpus = narrow(slurm_job_total(told, "gres/gpu"));
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         struct slurm_gpus gpus = slurm_gpus_in(lists[i]);
@@ -84,6 +76,32 @@ static void read_gpus(struct submission *submission, const struct slurm_job *tol
         if (gpus.type[0])
             request->gpu_type = submission_keep(submission, gpus.type);
     }
+}
+
+/* The engine counts these node by node, and only those that the policy has. */
+static void read_other_gres(const struct policy *policy, struct submission *submission,
+                            struct tracked *job, const struct slurm_job *told)
+{
+    job->has_unplanned_gres = false;
+    const char *const lists[] = {told->gres_per_node, told->gres_per_task, told->gres_per_job,
+                                 told->gres_per_socket};
+    GString *planned = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        if (!lists[i])
+            continue;
+        g_autoptr(GArray) items = slurm_other_gres_in(lists[i], &job->has_unplanned_gres);
+        gres_foreach (item, items)
+            if (i == 0 && policy_resource(policy, PER_NODE, item->name))
+                gres_append(planned, item->name, item->count);
+            else
+                job->has_unplanned_gres = true;
+    }
+    if (told->tmp_mib > 0 && policy_resource(policy, PER_NODE, RESOURCE_TMP_NAME) &&
+        !strstr(planned->str, RESOURCE_TMP_NAME ":"))
+        gres_append(planned, RESOURCE_TMP_NAME, told->tmp_mib * BYTES_PER_MIB);
+    else
+        job->has_unplanned_gres |= told->tmp_mib > 0;
+    submission->request.gres = keep_and_free(submission, g_string_free(planned, false));
 }
 
 /* Slurm shows one figure for --mem and --mem-per-cpu alike; the total tells them apart. */
@@ -109,30 +127,35 @@ static void read_memory(struct job_request *request, const struct slurm_job *tol
 static bool may_spread(const struct slurm_job *told, const struct job_request *request)
 {
     return slurm_job_total(told, "node") < told->nodes && told->most_nodes == told->nodes &&
-           told->least_cpus_per_node <= 1 && request->gpus == 0 && !request->only_nodes &&
+           told->least_cpus_per_node <= 1 && request->gpus == 0 && !request->gres &&
+           !request->only_nodes &&
            (request->memory_basis == MEMORY_TOTAL || request->memory_basis == MEMORY_DEFAULT);
 }
 
 static void read_resources(struct slurm_driver *driver, struct submission *submission,
-                           const struct tracked *job, const struct slurm_job *told)
+                           struct tracked *job, const struct slurm_job *told)
 {
     struct job_request *request = &submission->request;
+    const struct policy *policy = engine_policy(driver->scheduler->engine);
     request->nodes = MAX(told->nodes, 1);
     read_gpus(submission, told);
+    read_other_gres(policy, submission, job, told);
     int64_t by_nodes = (int64_t)told->least_cpus_per_node * request->nodes;
     int64_t by_gpus = (int64_t)slurm_gpus_in(told->cpus_per_gpu).count * request->gpus;
-    request->cpus = narrow(MAX(MAX(told->cpus, 1), MAX(by_nodes, by_gpus)));
+    /* An edit of these leaves Slurm's total as it was. */
+    int64_t by_tasks = told->phase == SLURM_WAITS ? (int64_t)told->tasks * told->cpus_per_task : 0;
+    request->cpus = narrow(MAX(MAX(MAX(told->cpus, 1), by_tasks), MAX(by_nodes, by_gpus)));
     read_memory(request, told, &driver->traits);
     request->cpu_per_core = told->one_thread_per_core && told->phase == SLURM_WAITS;
     request->exclusive = told->exclusive;
-    request->features = has_plain_features(told) ? told->features : NULL;
+    request->features = are_plain(told->features) ? told->features : NULL;
     request->excluded_nodes = told->excluded_nodes;
     if (count_hosts(asked_nodes(job, told)) >= request->nodes)
         request->only_nodes = submission_keep(submission, asked_nodes(job, told));
     if (may_spread(told, request))
         request->nodes = 0;
     request->licenses = keep_and_free(
-        submission, translate_licenses(told, engine_policy(driver->scheduler->engine)));
+        submission, slurm_licenses_read(licenses_of(job, told), policy, LICENSES_ALL));
 }
 
 /* Slurm has taken the job, so where even shares of its nodes fit nowhere, uneven ones do. */
@@ -145,6 +168,38 @@ static void loosen_if_misfit(struct engine *engine, struct job_request *request)
     spread.nodes = 0;
     if (engine_quote(engine, &spread, &quote, NULL))
         request->nodes = 0;
+}
+
+/* Slurm gives that one to a job that names none. */
+static const char *qos_asked(const char *name)
+{
+    return g_strcmp0(name, "normal") == 0 ? NULL : name;
+}
+
+/* Of a list, the first that admits the job. If none does, the last says why. */
+static void choose_qos(struct engine *engine, struct submission *submission, const char *list)
+{
+    g_auto(GStrv) names = g_strsplit(list, ",", -1);
+    struct quote quote;
+    for (char **name = names; *name; name++) {
+        submission->request.qos = qos_asked(submission_keep(submission, *name));
+        if (engine_quote(engine, &submission->request, &quote, NULL))
+            return;
+    }
+}
+
+/* For its first pass, a job needs what it prefers. As in Slurm, that replaces its constraint. */
+static void prefer(struct slurm_driver *driver, struct tracked *job, struct job_request *request,
+                   const char *features)
+{
+    struct job_request choosy = *request;
+    choosy.features = features;
+    struct quote quote;
+    if (job->preferring_cycle < 0 || driver->mode != MODE_CONTROL || !are_plain(features) ||
+        !engine_quote(driver->scheduler->engine, &choosy, &quote, NULL))
+        return;
+    request->features = features;
+    job->preferring_cycle = driver->cycles + 1;
 }
 
 /* Slurm writes `afterok:7_*(unfulfilled)`, and leaves out the terms that have been met. */
@@ -191,8 +246,7 @@ static void read_terms(struct slurm_driver *driver, struct submission *submissio
         .groups = keep_and_free(submission, groups_of(driver, told)),
         .account = account_of(policy, told),
         .partition = told->partition,
-        /* Slurm gives that one to a job that names none. */
-        .qos = g_strcmp0(told->qos, "normal") == 0 ? NULL : told->qos,
+        .qos = qos_asked(told->qos),
         .time_limit_s = told->time_limit_s < TIME_NEVER ? told->time_limit_s : 0,
         .begin_s = told->eligible_s > driver->scheduler->now_s ? told->eligible_s : 0,
         .nice = told->nice,
@@ -221,7 +275,11 @@ struct submission *translate_job(struct slurm_driver *driver, struct tracked *jo
     const struct partition *partition = policy_partition(engine_policy(engine), told->partition);
     if (!partition || partition->max_cpus > 0)
         read_resources(driver, submission, job, told);
+    if (told->qos && strchr(told->qos, ','))
+        choose_qos(engine, submission, told->qos);
     loosen_if_misfit(engine, &submission->request);
+    if (told->preferred_features && told->phase == SLURM_WAITS)
+        prefer(driver, job, &submission->request, told->preferred_features);
     job->has_foreign_dependency = told->phase == SLURM_WAITS && told->dependency &&
                                   !read_dependencies(driver, submission, told);
     return submission;
@@ -230,8 +288,8 @@ struct submission *translate_job(struct slurm_driver *driver, struct tracked *jo
 bool translate_needs_slurms_choice(const struct tracked *job, const struct job_request *request)
 {
     const struct slurm_job *told = job->seen;
-    return request->cpus == 0 || told->het_leader || !has_plain_features(told) ||
+    return request->cpus == 0 || told->het_leader || !are_plain(told->features) ||
            (asked_nodes(job, told) && !request->only_nodes) ||
-           (told->reservation && !request->reservation) ||
-           slurm_gpus_in(told->gres_per_node).has_others;
+           (told->reservation && !request->reservation) || told->shuns_others ||
+           job->has_unplanned_gres;
 }

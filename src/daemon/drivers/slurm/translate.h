@@ -1,7 +1,7 @@
 /* From Slurm's account of a job to the engine's. */
 #pragma once
 
-#include "daemon/drivers/slurm/state.h"
+#include "daemon/drivers/slurm/state/state.h"
 
 /* What the job asks for, and its files. Sets `has_foreign_dependency`. */
 struct submission *translate_job(struct slurm_driver *driver, struct tracked *job,
@@ -14,7 +14,3 @@ bool translate_needs_slurms_choice(const struct tracked *job, const struct job_r
 /* Where a run is, as placement_from_text reads it. Free with g_free. */
 char *translate_placement(const struct slurm_driver *driver, const struct slurm_job *told,
                           const struct job_request *request);
-
-/* The job's licences but the gate, and but those unknown to `policy` if that is not NULL. Perhaps
- * "". Free with g_free. */
-char *translate_licenses(const struct slurm_job *told, const struct policy *policy);

@@ -10,7 +10,8 @@
 
 static bool partition_is_closed(const struct slurm_driver *driver, const struct tracked *job)
 {
-    return job->seen->partition && json_object_get(driver->closed_partitions, job->seen->partition);
+    return job->seen->partition && json_object_size(driver->closed_partitions) &&
+           json_object_get(driver->closed_partitions, job->seen->partition);
 }
 
 enum reason waiting_hindrance(const struct slurm_driver *driver, const struct tracked *job)
@@ -19,6 +20,8 @@ enum reason waiting_hindrance(const struct slurm_driver *driver, const struct tr
         return job->note.refusal_reason;
     if (!job->seen)
         return REASON_ENDING;
+    if (job->seen->unknown)
+        return REASON_HELD_BY_ADMIN;
     if (job->seen->priority == 0)
         return reason_named(job->seen->reason) == REASON_HELD_BY_USER ? REASON_HELD_BY_USER
                                                                       : REASON_HELD_BY_ADMIN;
@@ -35,6 +38,9 @@ char *waiting_hindrance_text(const struct slurm_driver *driver, const struct tra
         return g_strdup_printf("The policy refuses it: %s.", job->note.refusal);
     if (!job->seen)
         return g_strdup("Slurm no longer lists it; its accounts will tell how it ended.");
+    if (job->seen->unknown)
+        return g_strdup_printf("Slurm shows %s for it, which this version of mete does not know.",
+                               job->seen->unknown);
     if (job->seen->priority == 0)
         return g_strdup_printf("It is held in Slurm, until `scontrol release %s`.",
                                slurm_job_label(job->seen).text);
@@ -156,9 +162,30 @@ static void update(struct slurm_driver *driver, struct tracked *job)
         set_refusal(driver, job, REASON_CHANGE_REFUSED, refusal ? refusal->message : NULL);
 }
 
+void waiting_hold_if_hindered(struct slurm_driver *driver, struct tracked *job)
+{
+    struct engine *engine = driver->scheduler->engine;
+    struct job_progress progress;
+    bool held = waiting_hindrance(driver, job) != REASON_NONE;
+    if (engine_job_progress(engine, job->note.job_id, &progress) && progress.held != held &&
+        !engine_job_is_running(engine, job->note.job_id))
+        tracked_decide(driver, job, (struct event){EVENT_HOLD, .held = held});
+}
+
 void waiting_follow(struct slurm_driver *driver, struct tracked *job)
 {
+    struct job_progress progress;
+    if (!engine_job_progress(driver->scheduler->engine, job->note.job_id, &progress))
+        return;
+    /* It has had a pass in which to start on the nodes that it prefers. */
+    if (job->preferring_cycle > 0 && driver->cycles >= job->preferring_cycle && !progress.held &&
+        progress.eligible_s != TIME_NONE) {
+        job->preferring_cycle = -1;
+        job->request_fingerprint = 0;
+    }
     bool is_reviewed = job->note.refusal && driver->config_read_us > job->refused_us;
+    if (job->seen && job->request_fingerprint && job->seen->fingerprint != job->request_fingerprint)
+        g_clear_pointer(&job->chosen_license, g_free);
     if (job->seen && (is_reviewed || job->seen->fingerprint != job->request_fingerprint))
         update(driver, job);
     if (job->seen && is_reviewed && job->note.refusal) {
@@ -167,11 +194,8 @@ void waiting_follow(struct slurm_driver *driver, struct tracked *job)
         job->refusal_is_final = true;
         job->refused_us = g_get_monotonic_time();
     }
-    struct job_progress progress;
-    bool held = waiting_hindrance(driver, job) != REASON_NONE;
-    if (engine_job_progress(driver->scheduler->engine, job->note.job_id, &progress) &&
-        progress.held != held)
-        tracked_decide(driver, job, (struct event){EVENT_HOLD, .held = held});
+    if (progress.held != (waiting_hindrance(driver, job) != REASON_NONE))
+        waiting_hold_if_hindered(driver, job);
 }
 
 void waiting_end(struct slurm_driver *driver, struct tracked *job, enum job_state state,

@@ -1,14 +1,16 @@
 /* Taking in Slurm's jobs, and keeping those that wait as Slurm has them. */
 #pragma once
 
-#include "daemon/drivers/slurm/state.h"
+#include "daemon/drivers/slurm/state/state.h"
 
 /* Gives the engine a job that it does not have. One that the policy refuses is kept, held and with
  * its refusal noted, until Slurm has ended it. */
 void waiting_take_in(struct slurm_driver *driver, struct tracked *job,
                      const struct slurm_job *told);
-/* Passes on edits and holds of a job that waits on both sides. */
+/* Passes on edits and holds of a job that waits in Slurm, and does not run in the engine. */
 void waiting_follow(struct slurm_driver *driver, struct tracked *job);
+/* Holds or releases a job that waits in the engine, by waiting_hindrance. */
+void waiting_hold_if_hindered(struct slurm_driver *driver, struct tracked *job);
 /* Ends a job that waits in the engine, as Slurm has ended it. */
 void waiting_end(struct slurm_driver *driver, struct tracked *job, enum job_state state,
                  int64_t end_s);

@@ -107,7 +107,7 @@ static void its_jobs_stay_with_it(void **folder)
 
     g_autoptr(GError) error = NULL;
     assert_null(open_with(*folder, "local", &error));
-    assert_error_says(&error, "has the jobs of --backend idle");
+    assert_error_says(&error, "has unfinished jobs of --backend idle");
     scheduler = open_with(*folder, NULL, NULL);
     assert_answers(scheduler, "policy", "{}", "backend", "idle");
     assert_answers(scheduler, "show", "{\"job\": \"1\"}", "state", "RUNNING");

@@ -1,6 +1,7 @@
 /* Reading runs that have ended with sacct. */
 #include "daemon/drivers/slurm/client/job.h"
 #include "daemon/drivers/slurm/client/tool.h"
+#include "model/run.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -9,25 +10,25 @@
 // clang-format off
 enum {
     LABEL, NUMBER, USER, UID, GID, NAME, ACCOUNT, PARTITION, QOS, STATE, STATUS, SUBMIT, START, END,
-    ELAPSED, LIMIT, TOTALS, NODE_LIST, COLUMN_COUNT,
+    ELAPSED, LIMIT, TOTALS, NODE_LIST, CPU_TIME, USAGE, COLUMN_COUNT,
 };
 // clang-format on
 
 static const char format[] = "--format=JobID,JobIDRaw,User,UID,GID,JobName,Account,Partition,QOS,"
                              "State,ExitCode,Submit,Start,End,ElapsedRaw,Timelimit,AllocTRES,"
-                             "NodeList";
+                             "NodeList,TotalCPU,TRESUsageInTot";
 
 static struct slurm_job job_in(const char *const *row)
 {
     const char *task = row[LABEL] ? strchr(row[LABEL], '_') : NULL;
-    const char *signal = row[STATUS] ? strchr(row[STATUS], ':') : NULL;
     struct slurm_job job = {
         .uid = (uid_t)slurm_number(row[UID]),
         .gid = (gid_t)slurm_number(row[GID]),
         .user = row[USER] ? row[USER] : row[UID],
         .name = row[NAME],
-        .exit_code = (int32_t)slurm_number(row[STATUS]),
-        .signal = signal ? (int32_t)slurm_number(signal + 1) : 0,
+        .restarts = -1,
+        .cpu_s = NOT_MEASURED,
+        .peak_memory_kib = NOT_MEASURED,
         .submit_s = slurm_instant(row[SUBMIT]),
         .eligible_s = TIME_NONE,
         .start_s = slurm_instant(row[START]),
@@ -45,9 +46,63 @@ static struct slurm_job job_in(const char *const *row)
     slurm_job_set_ids(&job, slurm_number(row[NUMBER]), slurm_number(row[LABEL]),
                       task && g_ascii_isdigit(task[1]) ? task + 1 : NULL);
     slurm_job_set_state(&job, row[STATE]);
+    slurm_job_set_exit(&job, row[STATUS]);
     job.cpus = (int32_t)slurm_job_total(&job, "cpu");
     job.nodes = job.most_nodes = (int32_t)slurm_job_total(&job, "node");
     return job;
+}
+
+/* From `[D-][HH:]MM:SS[.mmm]`. */
+static double cpu_time_in(const char *cell)
+{
+    const char *fraction = cell ? strchr(cell, '.') : NULL;
+    g_autofree char *whole = cell ? g_strndup(cell, strcspn(cell, ".")) : NULL;
+    int64_t whole_s = slurm_duration(whole);
+    return whole_s == TIME_NEVER
+               ? 0
+               : (double)whole_s + (fraction ? g_ascii_strtod(fraction, NULL) : 0);
+}
+
+/* Of all the step's tasks together. A bare number is bytes. */
+static int64_t memory_kib_in(const char *usage)
+{
+    static const char units[] = "KMGTP";
+    g_autofree char *text = slurm_item(usage, ',', "mem");
+    if (!text)
+        return NOT_MEASURED;
+    char *unit = NULL;
+    double kib = g_ascii_strtod(text, &unit) / 1024;
+    for (const char *at = *unit ? strchr(units, *unit) : NULL; at && at >= units; at--)
+        kib *= 1024;
+    return kib > 0 && kib < (double)INT64_MAX / 2 ? (int64_t)kib : NOT_MEASURED;
+}
+
+/* Slurm measures steps alone, and does not know which of their peaks fell together. */
+static void add_step(struct slurm_job *job, const char *const *row)
+{
+    job->cpu_s = MAX(job->cpu_s, 0) + cpu_time_in(row[CPU_TIME]);
+    int64_t memory_kib = memory_kib_in(row[USAGE]);
+    job->peak_memory_kib = MAX(job->peak_memory_kib, memory_kib);
+}
+
+/* A run's steps follow its own row. */
+static void add_runs(struct slurm_jobs *jobs, const struct slurm_table *table)
+{
+    struct slurm_job *last = NULL;
+    for (unsigned i = 0; i < slurm_table_rows(table); i++) {
+        const char *const *row = slurm_table_row(table, i);
+        if (row[NUMBER] && strchr(row[NUMBER], '.')) {
+            if (last && last->number == slurm_number(row[NUMBER]))
+                add_step(last, row);
+            continue;
+        }
+        struct slurm_job job = job_in(row);
+        last = NULL;
+        if (job.phase != SLURM_HAS_ENDED || job.end_s == TIME_NONE || job.number <= 0 || !job.user)
+            continue;
+        g_array_append_val(jobs->all, job);
+        last = slurm_job_at(jobs, jobs->all->len - 1);
+    }
 }
 
 static int by_end(const void *left, const void *right)
@@ -66,7 +121,7 @@ struct slurm_jobs *slurm_accounts_read(int64_t from_s, int timeout_ms, GError **
     g_autofree char *from =
         g_strdup_printf("--starttime=now-%" PRId64, MAX(time(NULL) - from_s, 2));
     const char *const arguments[] = {"sacct",
-                                     "-aXDnp",
+                                     "-aDnp",
                                      "--local",
                                      "--noconvert",
                                      delimiter,
@@ -84,11 +139,7 @@ struct slurm_jobs *slurm_accounts_read(int64_t from_s, int timeout_ms, GError **
         return NULL;
     struct slurm_jobs *jobs = slurm_jobs_new();
     g_ptr_array_add(jobs->tables, table);
-    for (unsigned i = 0; i < slurm_table_rows(table); i++) {
-        struct slurm_job job = job_in(slurm_table_row(table, i));
-        if (job.phase == SLURM_HAS_ENDED && job.end_s != TIME_NONE && job.number > 0 && job.user)
-            g_array_append_val(jobs->all, job);
-    }
+    add_runs(jobs, table);
     g_array_sort(jobs->all, by_end);
     return jobs;
 }

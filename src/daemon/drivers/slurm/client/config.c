@@ -17,6 +17,9 @@ static json_t *partition_json(const struct slurm_site *site, const struct slurm_
     if (slurm_value_has(partition, "Default", "YES"))
         json_object_set_new(json, "default", json_true());
     if (slurm_value_has(partition, "OverSubscribe", "EXCLUSIVE") ||
+        slurm_value_has(partition, "Exclusive", "NODE") ||
+        slurm_value_has(partition, "Exclusive", "TOPO") ||
+        slurm_value_has(partition, "ExclusiveTopo", "YES") ||
         slurm_value_has(site->cluster, "SelectType", "select/linear"))
         json_object_set_new(json, "whole_nodes", json_true());
     return json;
@@ -42,6 +45,7 @@ static struct slurm_traits traits_of(const struct slurm_entry *settings)
     const char *name = slurm_value(settings, "ClusterName");
     struct slurm_traits traits = {
         .next_job_id = slurm_number(slurm_value(settings, "NEXT_JOB_ID")),
+        .forgets_after_s = slurm_number(slurm_value(settings, "MinJobAge")),
         .counts_memory = selecting && strcasestr(selecting, "memory"),
         .keeps_accounts =
             slurm_value_has(settings, "AccountingStorageType", "accounting_storage/slurmdbd"),
@@ -51,13 +55,29 @@ static struct slurm_traits traits_of(const struct slurm_entry *settings)
     return traits;
 }
 
+/* From `slurm 24.11.5`. The commands may be older than the controller, and print in their own way.
+ */
+static int read_release(GError **error)
+{
+    g_autofree char *said = slurm_tool_output((const char *[]){"squeue", "--version", NULL}, error);
+    if (!said)
+        return 0;
+    const char *year = said + strcspn(said, "123456789");
+    const char *dot = strchr(year, '.');
+    int64_t month = dot ? slurm_number(dot + 1) : 0;
+    if (dot && dot - year == 2 && month > 0 && month <= 12)
+        return (int)(slurm_number(year) * 100 + month);
+    return failure(error, "`squeue --version` names no release of Slurm");
+}
+
 bool slurm_config_controller(json_t *sections, struct slurm_traits *traits, json_t *closed,
                              GError **error)
 {
     const char *const show_licenses[] = {"scontrol", "-o", "show", "licenses", NULL};
     g_autoptr(SlurmSite) site = slurm_running_site(error);
     g_autofree char *licenses = site ? slurm_tool_output(show_licenses, error) : NULL;
-    if (!licenses)
+    int release = licenses ? read_release(error) : 0;
+    if (!release)
         return false;
     json_t *partitions = json_object();
     for (unsigned i = 0; i < site->partitions->len; i++) {
@@ -71,6 +91,7 @@ bool slurm_config_controller(json_t *sections, struct slurm_traits *traits, json
     json_object_set_new(sections, "partitions", partitions);
     json_object_set_new(sections, "licenses", licenses_json(licenses));
     *traits = traits_of(site->cluster);
+    traits->release = release;
     return true;
 }
 

@@ -7,6 +7,8 @@
 /* How the controller is set up. */
 struct slurm_traits {
     char cluster[64];
+    int release;                /* of the commands: 2205 for 22.05 */
+    int64_t forgets_after_s;    /* when a job that has ended leaves the queue; 0: never */
     int64_t next_job_id;        /* 0: it does not say */
     bool counts_memory;         /* it never gives the same memory to two jobs */
     bool keeps_accounts;        /* sacct and sacctmgr work */
@@ -18,9 +20,10 @@ bool slurm_config_controller(json_t *sections, struct slurm_traits *traits, json
                              GError **error);
 /* Sets `accounts` and `qos`. */
 bool slurm_config_accounts(json_t *sections, const struct slurm_traits *traits, GError **error);
-/* Sets `nodes`, and gives `states` each node's name, with null or why it can take no job. */
-bool slurm_config_nodes(json_t *sections, const struct slurm_traits *traits, json_t *states,
-                        GError **error);
+/* Sets `nodes`. */
+bool slurm_config_nodes(json_t *sections, const struct slurm_traits *traits, GError **error);
+/* A new object of each node's name, with null or why it can take no job. */
+json_t *slurm_node_states(GError **error);
 /* Sets `reservations` from the output of `scontrol -o show reservation`. Slurm lets in only the
  * jobs that name one, so each allows just the group that slurm_reservation_group names. */
 void slurm_config_reservations(json_t *sections, const char *shown);

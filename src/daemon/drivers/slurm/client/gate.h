@@ -7,6 +7,13 @@
 #define GATE_LICENSE_COUNT 1000000
 #define GATE_LICENSE_SETTING GATE_LICENSE ":" G_STRINGIFY(GATE_LICENSE_COUNT)
 #define GATE_RESERVATION "gate"
+/* The script's counts for a job that its owner has edited; others ask for one. */
+#define GATE_COUNT_AFTER_EDIT 2
+#define GATE_COUNT_AFTER_NEW_LICENSES 3
+/* Ends the comment of a job that has a choice of licences, with `a|b` after it. */
+#define GATE_CHOICE_MARK "; licences "
+/* Some releases from 23.02 to 24.05 take an empty value for no change. */
+#define NO_LICENSES ","
 #define GATE_SCRIPT_NAME "job_submit.lua"
 #define GATE_CONF_NAME "slurm.conf.add"
 

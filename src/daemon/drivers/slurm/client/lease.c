@@ -42,26 +42,45 @@ static bool create(const char *until, GError **error)
                error);
 }
 
+static int64_t seconds_until(const char *line, const char *key)
+{
+    g_autofree char *instant = slurm_item(line, ' ', key);
+    return slurm_number(instant) - time(NULL);
+}
+
+static bool is_whole(const char *line)
+{
+    g_autofree char *licenses = slurm_item(line, ' ', "Licenses");
+    return g_strcmp0(licenses, ALL_OF_THE_GATE) == 0 &&
+           seconds_until(line, "StartTime") <= MINUTE_S;
+}
+
+bool slurm_lease_holds(const char *shown)
+{
+    g_autofree char *line = own_line(shown);
+    return is_whole(line) && seconds_until(line, "EndTime") > 0;
+}
+
+bool slurm_lease_end(GError **error)
+{
+    return run((const char *[]){"scontrol", "delete", name_setting, NULL}, error);
+}
+
 bool slurm_lease_keep(const char *shown, int64_t length_s, bool *was_open, GError **error)
 {
     g_autofree char *line = own_line(shown);
-    g_autofree char *licenses = slurm_item(line, ' ', "Licenses");
-    g_autofree char *start = slurm_item(line, ' ', "StartTime");
-    g_autofree char *end = slurm_item(line, ' ', "EndTime");
     g_autofree char *until = g_strdup_printf("EndTime=now+%" PRId64, length_s);
-    int64_t left_s = slurm_number(end) - time(NULL);
-    bool is_whole =
-        g_strcmp0(licenses, ALL_OF_THE_GATE) == 0 && slurm_number(start) <= time(NULL) + MINUTE_S;
-    *was_open = !is_whole || left_s <= 0;
+    int64_t left_s = seconds_until(line, "EndTime");
+    *was_open = !slurm_lease_holds(shown);
     if (!*was_open && left_s > length_s * 3 / 4 && left_s <= length_s + MINUTE_S)
         return true;
     const char *const renew[] = {"scontrol", "update", name_setting, until, NULL};
     if (!*was_open)
         return run(renew, error);
-    if (is_whole && run(renew, NULL))
+    if (is_whole(line) && run(renew, NULL))
         return true;
     /* It may be purged at any moment, so that this fails is no matter. */
     if (line)
-        run((const char *[]){"scontrol", "delete", name_setting, NULL}, NULL);
+        slurm_lease_end(NULL);
     return create(until, error);
 }

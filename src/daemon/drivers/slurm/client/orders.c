@@ -1,7 +1,10 @@
 #include "daemon/drivers/slurm/client/orders.h"
 
 #include "base/hostlist.h"
+#include "daemon/drivers/slurm/client/gate.h"
 #include "daemon/drivers/slurm/client/tool.h"
+
+#include <inttypes.h>
 
 static void order_free(void *data)
 {
@@ -44,11 +47,28 @@ void slurm_order_add_word(struct slurm_order *order, const char *format, ...)
     va_end(values);
 }
 
+char *slurm_comment_for(const struct slurm_job *job, const char *words)
+{
+    return g_strconcat(words, job->license_choice ? GATE_CHOICE_MARK : NULL, job->license_choice,
+                       NULL);
+}
+
+void slurm_order_add_start(struct slurm_order *order, const struct slurm_job *job,
+                           const char *own_licenses)
+{
+    slurm_order_add_word(order, "Licenses=%s", *own_licenses ? own_licenses : NO_LICENSES);
+    slurm_order_add_word(order, "Priority=%" PRId64, START_PRIORITY);
+    g_autofree char *comment = slurm_comment_for(job, ANNOTATION_OF_START);
+    slurm_order_add_word(order, "AdminComment=%s as read at %" PRId64, comment, job->read_s);
+}
+
 void slurm_orders_run(GPtrArray *orders, int64_t allowance_us)
 {
     int64_t deadline_us = g_get_monotonic_time() + allowance_us;
-    for (unsigned i = 0; i < orders->len && g_get_monotonic_time() < deadline_us; i++) {
+    for (unsigned i = 0; i < orders->len; i++) {
         struct slurm_order *order = orders->pdata[i];
+        if (!order->is_sequel && g_get_monotonic_time() >= deadline_us)
+            return;
         g_ptr_array_add(order->arguments, NULL);
         g_free(slurm_tool_output((const char *const *)order->arguments->pdata, &order->error));
         order->was_run = true;

@@ -10,22 +10,31 @@
  */
 #define ORDERING_US (INT64_C(2) * G_USEC_PER_SEC)
 
-static void read_cluster(struct slurm_queue_poll *queue_poll)
+static bool read_nodes(struct slurm_queue_poll *poll)
 {
-    g_autofree char *reservations = slurm_reservations_show(&queue_poll->error);
+    g_autofree char *reservations = slurm_reservations_show(&poll->error);
     if (!reservations)
+        return false;
+    poll->gate_is_open = !slurm_lease_holds(reservations);
+    if (poll->lease_s &&
+        slurm_lease_keep(reservations, poll->lease_s, &poll->gate_was_open, &poll->lease_error))
+        poll->gate_is_open = false;
+    poll->sections = json_object();
+    slurm_config_reservations(poll->sections, reservations);
+    poll->node_states = slurm_node_states(&poll->error);
+    poll->nodes_us = g_get_monotonic_time() - poll->began_us;
+    return poll->node_states != NULL;
+}
+
+static void read_cluster(struct slurm_queue_poll *poll)
+{
+    if (!poll->skips_nodes && !read_nodes(poll))
         return;
-    if (queue_poll->lease_s)
-        slurm_lease_keep(reservations, queue_poll->lease_s, &queue_poll->gate_was_open,
-                         &queue_poll->lease_error);
-    queue_poll->sections = json_object();
-    queue_poll->node_states = json_object();
-    slurm_config_reservations(queue_poll->sections, reservations);
-    if (slurm_config_nodes(queue_poll->sections, &queue_poll->traits, queue_poll->node_states,
-                           &queue_poll->error))
-        queue_poll->jobs = slurm_queue_read(&queue_poll->error);
-    if (queue_poll->jobs)
-        slurm_shares_read(queue_poll->shares_cache, queue_poll->jobs);
+    bool is_whole = !poll->changes.runs;
+    poll->jobs = is_whole ? slurm_queue_read(poll->traits.release, &poll->error)
+                          : slurm_changes_read(&poll->changes, poll->traits.release, &poll->error);
+    if (poll->jobs)
+        slurm_shares_read(poll->shares_cache, poll->jobs, is_whole);
 }
 
 void slurm_queue_poll_run(void *data)
@@ -49,6 +58,8 @@ void slurm_queue_poll_free(void *data)
         return;
     g_ptr_array_unref(queue_poll->orders);
     g_hash_table_unref(queue_poll->shares_cache);
+    g_clear_pointer(&queue_poll->changes.doubts, g_array_unref);
+    g_clear_pointer(&queue_poll->changes.runs, g_array_unref);
     json_decref(queue_poll->sections);
     json_decref(queue_poll->node_states);
     slurm_jobs_free(queue_poll->jobs);
@@ -63,11 +74,13 @@ void slurm_config_poll_run(void *data)
     config_poll->began_us = g_get_monotonic_time();
     config_poll->sections = json_object();
     g_autoptr(Json) closed = json_object();
-    if (!slurm_config_controller(config_poll->sections, &config_poll->traits, closed,
-                                 &config_poll->error))
-        return;
-    config_poll->closed_partitions = g_steal_pointer(&closed);
-    slurm_config_accounts(config_poll->sections, &config_poll->traits, &config_poll->error);
+    if (slurm_config_controller(config_poll->sections, &config_poll->traits, closed,
+                                &config_poll->error) &&
+        slurm_config_nodes(config_poll->sections, &config_poll->traits, &config_poll->error)) {
+        config_poll->closed_partitions = g_steal_pointer(&closed);
+        slurm_config_accounts(config_poll->sections, &config_poll->traits, &config_poll->error);
+    }
+    config_poll->ended_us = g_get_monotonic_time();
 }
 
 void slurm_config_poll_free(void *data)

@@ -2,8 +2,8 @@
  * microseconds are of the monotonic clock. */
 #pragma once
 
+#include "daemon/drivers/slurm/client/changes.h"
 #include "daemon/drivers/slurm/client/config.h"
-#include "daemon/drivers/slurm/client/job.h"
 
 /* Carries out orders, keeps the lease, and then reads nodes, reservations and jobs. */
 struct slurm_queue_poll {
@@ -12,11 +12,15 @@ struct slurm_queue_poll {
     int64_t lease_s; /* 0: the gate is left alone */
     struct slurm_traits traits;
     GHashTable *shares_cache;
+    bool skips_nodes;             /* and the reservations, the lease among them */
+    struct slurm_changes changes; /* if it has arrays, only the jobs that have changed are read */
 
     int64_t began_us; /* after the orders */
     int64_t ordering_us;
     int64_t reading_us;
-    bool gate_was_open;
+    int64_t nodes_us;   /* the part of that which went to the nodes */
+    bool gate_was_open; /* and has been shut */
+    bool gate_is_open;
     GError *lease_error;
     json_t *sections;
     json_t *node_states;
@@ -24,9 +28,10 @@ struct slurm_queue_poll {
     GError *error;
 };
 
-/* Reads what seldom changes: settings, partitions and accounts. */
+/* Reads what seldom changes: settings, hardware, partitions and accounts. */
 struct slurm_config_poll {
     int64_t began_us;
+    int64_t ended_us;
     struct slurm_traits traits;
     json_t *sections;
     json_t *closed_partitions; /* NULL if the controller gave no answer */

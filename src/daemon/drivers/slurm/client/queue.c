@@ -1,8 +1,13 @@
 /* Reading the controller's jobs with squeue. */
 #include "daemon/drivers/slurm/client/job.h"
 
+#include "base/text.h"
+#include "daemon/drivers/slurm/client/gate.h"
+#include "formats/slurm/licenses.h"
+#include "model/error_code.h"
+
 #include <string.h>
-#include <sys/wait.h>
+#include <time.h>
 
 /* Those from NAME on make up a job's request. */
 // clang-format off
@@ -11,7 +16,8 @@ enum {
     SUBMIT, START, END, ELAPSED, NODE_LIST, ANNOTATION, DIRECTORY, OUTPUT, ERRORS, NAME, WCKEY,
     COMMENT, ELIGIBLE, ACCOUNT, PARTITION, QOS, RESERVATION, FEATURES, LICENSES, REQUIRED,
     DEPENDENCY, LIMIT, NICE, REQUEUE, BATCH, SHARING, THREADS, CPUS, NODES, MOST_NODES, TASKS, LEAST_CPUS,
-    MEMORY, TOTALS, PER_NODE, PER_JOB, PER_TASK, MEMORY_PER_GPU, CPUS_PER_GPU, COLUMN_COUNT,
+    MEMORY, TOTALS, NODE_GRES, PER_JOB, PER_TASK, MEMORY_PER_GPU, CPUS_PER_GPU, PER_SOCKET,
+    SOCKETS, PREFERRED, TMP, TASK_CPUS, COLUMN_COUNT,
 };
 
 static const char *const fields[COLUMN_COUNT] = {
@@ -28,9 +34,10 @@ static const char *const fields[COLUMN_COUNT] = {
     [BATCH] = "BatchFlag",
     [SHARING] = "OverSubscribe", [THREADS] = "Threads", [CPUS] = "NumCPUs", [NODES] = "NumNodes",
     [MOST_NODES] = "MaxNodes", [TASKS] = "NumTasks", [LEAST_CPUS] = "MinCpus",
-    [MEMORY] = "MinMemory", [TOTALS] = "tres-alloc", [PER_NODE] = "tres-per-node",
+    [MEMORY] = "MinMemory", [TOTALS] = "tres-alloc", [NODE_GRES] = "tres-per-node",
     [PER_JOB] = "tres-per-job", [PER_TASK] = "tres-per-task", [MEMORY_PER_GPU] = "mem-per-tres",
-    [CPUS_PER_GPU] = "cpus-per-tres",
+    [CPUS_PER_GPU] = "cpus-per-tres", [PER_SOCKET] = "tres-per-socket", [SOCKETS] = "Sockets",
+    [PREFERRED] = "Prefer", [TMP] = "MinTmpDisk", [TASK_CPUS] = "cpus-per-task",
 };
 // clang-format on
 
@@ -56,6 +63,18 @@ static int32_t count_in(const char *cell)
     return (int32_t)CLAMP(count, -INT32_MAX, INT32_MAX);
 }
 
+/* It holds until the job is given other licences. */
+static const char *choice_in(const char *comment, const char *licenses)
+{
+    const char *mark = comment && licenses ? strstr(comment, GATE_CHOICE_MARK) : NULL;
+    if (!mark || slurm_gate_count_in(licenses) == GATE_COUNT_AFTER_NEW_LICENSES)
+        return NULL;
+    const char *choice = mark + strlen(GATE_CHOICE_MARK);
+    g_autofree char *own = slurm_licenses_read(licenses, NULL, LICENSES_GATE);
+    g_autofree char *items = g_strdelimit(g_strdelimit(g_strdup(choice), "|", ','), "*=", ':');
+    return text_list_has(items, own) ? choice : NULL;
+}
+
 static void read_request(struct slurm_job *job, const char *const *row)
 {
     job->name = row[NAME];
@@ -68,32 +87,54 @@ static void read_request(struct slurm_job *job, const char *const *row)
     job->reservation = row[RESERVATION];
     job->features = row[FEATURES];
     job->licenses = row[LICENSES];
+    job->license_choice = choice_in(row[ANNOTATION], row[LICENSES]);
     job->required_nodes = row[REQUIRED];
     job->dependency = row[DEPENDENCY];
     job->time_limit_s = slurm_duration(row[LIMIT]);
     job->nice = count_in(row[NICE]);
-    job->may_requeue = slurm_number(row[REQUEUE]) != 0 && slurm_number(row[BATCH]) != 0;
-    job->exclusive = g_strcmp0(row[SHARING], "NO") == 0;
+    job->preferred_features = row[PREFERRED];
+    job->gate_count = slurm_gate_count_in(row[LICENSES]);
+    job->is_batch = slurm_number(row[BATCH]) != 0;
+    job->may_requeue = slurm_number(row[REQUEUE]) != 0 && job->is_batch;
+    job->sockets_per_node = count_in(row[SOCKETS]);
+    job->tmp_mib = slurm_size_mib(row[TMP]);
+    job->gres_per_socket = row[PER_SOCKET];
     job->one_thread_per_core = slurm_number(row[THREADS]) == 1;
     job->cpus = count_in(row[CPUS]);
     job->nodes = count_in(row[NODES]);
     job->most_nodes = count_in(row[MOST_NODES]);
     job->tasks = count_in(row[TASKS]);
+    job->cpus_per_task = count_in(row[TASK_CPUS]);
     job->least_cpus_per_node = count_in(row[LEAST_CPUS]);
     job->least_memory_mib = slurm_size_mib(row[MEMORY]);
     job->totals = row[TOTALS];
-    job->gres_per_node = row[PER_NODE];
+    job->gres_per_node = row[NODE_GRES];
     job->gres_per_job = row[PER_JOB];
     job->gres_per_task = row[PER_TASK];
     job->memory_per_gpu = row[MEMORY_PER_GPU];
     job->cpus_per_gpu = row[CPUS_PER_GPU];
     for (int column = NAME; column < COLUMN_COUNT; column++)
         job->fingerprint = mix(job->fingerprint, row[column]);
+    job->fingerprint = mix(job->fingerprint, job->license_choice);
 }
 
-static struct slurm_job job_in(const char *const *row)
+static const char *sharing_field(int release)
 {
-    int status = count_in(row[STATUS]);
+    return release >= SLURM_EXCLUSIVE_RELEASE ? "Exclusive" : fields[SHARING];
+}
+
+static bool read_sharing(struct slurm_job *job, const char *word, int release)
+{
+    bool is_new = release >= SLURM_EXCLUSIVE_RELEASE;
+    if (!word)
+        return false;
+    job->exclusive = text_list_has(is_new ? "NODE,TOPO" : "NO,TOPO", word);
+    job->shuns_others = text_list_has("USER,MCS,TOPO", word);
+    return job->exclusive || job->shuns_others || text_list_has(is_new ? "NO" : "OK,YES", word);
+}
+
+static struct slurm_job job_in(struct slurm_jobs *jobs, const char *const *row, int release)
+{
     struct slurm_job job = {
         .throttle = -1,
         .het_leader = slurm_number(row[HET_LEADER]),
@@ -104,8 +145,6 @@ static struct slurm_job job_in(const char *const *row)
         .output = row[OUTPUT],
         .error = row[ERRORS],
         .admin_comment = row[ANNOTATION],
-        .exit_code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-        .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
         .reason = row[REASON],
         .priority = slurm_number(row[PRIORITY]),
         .restarts = count_in(row[RESTARTS]),
@@ -121,6 +160,12 @@ static struct slurm_job job_in(const char *const *row)
     if (job.outcome == JOB_REQUEUED)
         job.phase = SLURM_LEAVES;
     read_request(&job, row);
+    if (!read_sharing(&job, row[SHARING], release))
+        slurm_jobs_note_unknown(jobs, &job, sharing_field(release), row[SHARING]);
+    if (!slurm_job_set_exit(&job, row[STATUS]))
+        slurm_jobs_note_unknown(jobs, &job, fields[STATUS], row[STATUS]);
+    if (job.phase == SLURM_UNKNOWN)
+        slurm_jobs_note_unknown(jobs, &job, fields[STATE], row[STATE]);
     return job;
 }
 
@@ -133,10 +178,10 @@ static int32_t throttle_in(const char *tasks)
 }
 
 /* squeue merges such tasks into their array's line, and then leaves out the throttle. */
-static GHashTable *arrays_with_split_waiting_tasks(const struct slurm_jobs *jobs)
+static GHashTable *arrays_with_split_waiting_tasks(const struct slurm_jobs *jobs, unsigned first)
 {
     GHashTable *arrays = g_hash_table_new(NULL, NULL);
-    for (unsigned i = 0; i < jobs->all->len; i++) {
+    for (unsigned i = first; i < jobs->all->len; i++) {
         const struct slurm_job *job = slurm_job_at(jobs, i);
         if (job->phase == SLURM_WAITS && job->array_id && job->number != job->array_id)
             g_hash_table_add(arrays, GSIZE_TO_POINTER(job->array_id));
@@ -144,9 +189,9 @@ static GHashTable *arrays_with_split_waiting_tasks(const struct slurm_jobs *jobs
     return arrays;
 }
 
-static void add_extras(struct slurm_jobs *jobs, const struct slurm_table *extras)
+static void add_extras(struct slurm_jobs *jobs, unsigned first, const struct slurm_table *extras)
 {
-    g_autoptr(GHashTable) merged = arrays_with_split_waiting_tasks(jobs);
+    g_autoptr(GHashTable) merged = arrays_with_split_waiting_tasks(jobs, first);
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
     for (unsigned i = 0; i < slurm_table_rows(extras); i++) {
         const char *const *row = slurm_table_row(extras, i);
@@ -154,7 +199,7 @@ static void add_extras(struct slurm_jobs *jobs, const struct slurm_table *extras
         if (throttle_in(row[EXTRA_TASKS]) > 0 || !g_hash_table_contains(rows, key))
             g_hash_table_insert(rows, key, (void *)row);
     }
-    for (unsigned i = 0; i < jobs->all->len; i++) {
+    for (unsigned i = first; i < jobs->all->len; i++) {
         struct slurm_job *job = slurm_job_at(jobs, i);
         const char *const *row =
             g_hash_table_lookup(rows, GSIZE_TO_POINTER(job->array_id ? job->array_id : job->id));
@@ -175,29 +220,55 @@ static int by_arrival(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-struct slurm_jobs *slurm_queue_read(GError **error)
+/* `filter` is one more argument, or NULL. */
+static bool add_listed(struct slurm_jobs *jobs, const char *filter, int release, GError **error)
 {
-    const char *const every_task[] = {"squeue", "-ahr", "--local", "--states=all", NULL};
-    const char *const waiting[] = {"squeue", "-ah", "--local", "--states=PD", NULL};
-    g_autoptr(SlurmJobs) jobs = slurm_jobs_new();
-    struct slurm_table *table = slurm_table_ask(every_task, fields, COLUMN_COUNT, error);
+    const char *const every_task[] = {"squeue", "-ahr", "--local", "--states=all", filter, NULL};
+    const char *const waiting[] = {"squeue", "-ah", "--local", "--states=PD", filter, NULL};
+    const char *asked[COLUMN_COUNT];
+    memcpy((void *)asked, (const void *)fields, sizeof asked);
+    asked[SHARING] = sharing_field(release);
+    int64_t read_s = time(NULL);
+    int64_t read_us = g_get_monotonic_time();
+    struct slurm_table *table = slurm_table_ask(every_task, asked, COLUMN_COUNT, error);
     if (!table)
-        return NULL;
+        return false;
     g_ptr_array_add(jobs->tables, table);
+    unsigned first = jobs->all->len;
     bool any_waits = false;
     for (unsigned i = 0; i < slurm_table_rows(table); i++) {
-        struct slurm_job job = job_in(slurm_table_row(table, i));
+        struct slurm_job job = job_in(jobs, slurm_table_row(table, i), release);
+        job.read_s = read_s;
+        job.read_us = read_us;
         any_waits |= job.phase == SLURM_WAITS;
         if (job.number > 0 && job.user)
             g_array_append_val(jobs->all, job);
     }
+    if (!any_waits)
+        return true;
+    struct slurm_table *extras = slurm_table_ask(waiting, extra_codes, EXTRA_COUNT, error);
+    if (!extras)
+        return false;
+    g_ptr_array_add(jobs->tables, extras);
+    add_extras(jobs, first, extras);
+    return true;
+}
+
+struct slurm_jobs *slurm_queue_read(int release, GError **error)
+{
+    g_autoptr(SlurmJobs) jobs = slurm_jobs_new();
+    if (!add_listed(jobs, NULL, release, error))
+        return NULL;
     g_array_sort(jobs->all, by_arrival);
-    if (any_waits) {
-        struct slurm_table *extras = slurm_table_ask(waiting, extra_codes, EXTRA_COUNT, error);
-        if (!extras)
-            return NULL;
-        g_ptr_array_add(jobs->tables, extras);
-        add_extras(jobs, extras);
-    }
     return g_steal_pointer(&jobs);
+}
+
+bool slurm_queue_read_one(struct slurm_jobs *jobs, const char *label, int release, GError **error)
+{
+    g_autofree char *filter = g_strconcat("--jobs=", label, NULL);
+    g_autoptr(GError) cause = NULL;
+    if (add_listed(jobs, filter, release, &cause) || error_is(cause, CODE_NO_SUCH_JOB))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
 }

@@ -52,7 +52,7 @@ static bool script_seems_to_gate(const struct slurm_site *running)
 
 /* A trial submission asks for more of the licence than there is. The gate's script makes that one
  * licence, and says so; with no script to change it, Slurm refuses. Otherwise the file decides. */
-static bool script_gates(const struct slurm_site *running)
+static bool script_gates(const struct slurm_site *running, GPtrArray *notices)
 {
     const struct slurm_entry *first = running->partitions->pdata[0];
     g_autofree char *too_many = g_strdup_printf(GATE_LICENSE ":%d", GATE_LICENSE_COUNT + 1);
@@ -62,13 +62,17 @@ static bool script_gates(const struct slurm_site *running)
                                  NULL};
     g_auto(SlurmAnswer) answer = {0};
     slurm_tool_run(trial, NULL, SLURM_TOOL_TIMEOUT_MS, &answer, NULL);
-    return strstr(answer.complaint, "the gate is in place") ||
+    bool has_answered = strstr(answer.complaint, "the gate is in place");
+    if (has_answered && !strstr(answer.complaint, "and sees edits"))
+        say(notices, GATE_SCRIPT_NAME " is that of an earlier mete, so an edit just before a start "
+                                      "goes unchecked; install the one from `mete slurm-setup "
+                                      "--write DIR --conf slurm.conf`");
+    return has_answered ||
            (!strstr(answer.complaint, "Invalid license") && script_seems_to_gate(running));
 }
 
-GPtrArray *slurm_site_lacks(const struct slurm_site *running)
+GPtrArray *slurm_site_lacks(const struct slurm_site *running, GPtrArray *notices)
 {
-
     GPtrArray *lacks = g_ptr_array_new_with_free_func(g_free);
     if (!gate_has_lua(running->cluster))
         say(lacks, "JobSubmitPlugins lacks `lua`, so no " GATE_SCRIPT_NAME " is run");
@@ -76,17 +80,17 @@ GPtrArray *slurm_site_lacks(const struct slurm_site *running)
         say(lacks, "Licenses lacks `" GATE_LICENSE_SETTING "`");
     if (running->partitions->len == 0)
         say(lacks, "the cluster has no partition");
-    if (lacks->len == 0 && !script_gates(running))
+    if (lacks->len == 0 && !script_gates(running, notices))
         say(lacks,
             GATE_SCRIPT_NAME " does not add the licence `" GATE_LICENSE "` to jobs; install "
                              "the one from `mete slurm-setup --write DIR --conf slurm.conf`");
     return lacks;
 }
 
-GPtrArray *slurm_gate_lacks(GError **error)
+GPtrArray *slurm_gate_lacks(GPtrArray *notices, GError **error)
 {
     g_autoptr(SlurmSite) running = slurm_running_site(error);
-    return running ? slurm_site_lacks(running) : NULL;
+    return running ? slurm_site_lacks(running, notices) : NULL;
 }
 
 GPtrArray *slurm_site_advice(const struct slurm_site *running)

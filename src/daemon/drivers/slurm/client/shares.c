@@ -71,7 +71,7 @@ static gboolean is_not_among(void *key, void *value G_GNUC_UNUSED, void *current
     return !g_hash_table_contains(current, key);
 }
 
-void slurm_shares_read(GHashTable *cache, struct slurm_jobs *jobs)
+void slurm_shares_read(GHashTable *cache, struct slurm_jobs *jobs, bool are_all)
 {
     int64_t deadline_us = g_get_monotonic_time() + ASKING_US;
     g_autoptr(GHashTable) current = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -87,5 +87,6 @@ void slurm_shares_read(GHashTable *cache, struct slurm_jobs *jobs)
         job->shares = shares ? g_string_chunk_insert(jobs->texts, shares) : NULL;
         g_hash_table_add(current, key);
     }
-    g_hash_table_foreach_remove(cache, is_not_among, current);
+    if (are_all)
+        g_hash_table_foreach_remove(cache, is_not_among, current);
 }

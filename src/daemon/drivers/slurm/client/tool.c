@@ -14,6 +14,7 @@
 
 #define OUTPUT_MAX_MIB 512
 #define COMPLAINT_SHOWN_MAX 300
+#define MOST_TRIES 200
 
 struct child {
     const char *name;
@@ -29,7 +30,7 @@ void slurm_answer_clear(struct slurm_answer *answer)
 }
 
 /* A link to this program, or to another copy of it. */
-static bool is_queue_poll_alike(const char *path, const struct stat *file)
+static bool is_mete_itself(const char *path, const struct stat *file)
 {
     struct stat own;
     if (stat("/proc/self/exe", &own) == 0 && own.st_dev == file->st_dev &&
@@ -47,7 +48,7 @@ char *slurm_tool_find(const char *name, GError **error)
         g_autofree char *program = g_build_filename(*folder, name, NULL);
         struct stat file;
         if (**folder && stat(program, &file) == 0 && S_ISREG(file.st_mode) &&
-            access(program, X_OK) == 0 && !is_queue_poll_alike(program, &file))
+            access(program, X_OK) == 0 && !is_mete_itself(program, &file))
             return g_steal_pointer(&program);
     }
     (void)failure(error, "Slurm's `%s` is not on PATH; add the folder of Slurm's commands", name);
@@ -162,15 +163,19 @@ static int follow(const struct child *child, int streams[2][2], GString *texts[2
     return -1;
 }
 
-/* Slurm's commands exit with 1 whatever is wrong, so only their words tell that it is away. */
-static bool says_unreachable(const char *words)
+/* Slurm's commands exit with 1 whatever is wrong, so only their words tell what it is. */
+static enum error_code code_of(const char *words)
 {
-    static const char *const signs[] = {"Unable to contact", "timed out", "Zero Bytes",
-                                        "Connection re"};
-    for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
-        if (strstr(words, signs[i]))
-            return true;
-    return false;
+    static const char *const signs_of_absence[] = {
+        "Unable to contact", "timed out",  "Zero Bytes", "Connection re",
+        "standby mode",      "rate limit", "backoff"};
+    for (size_t i = 0; i < G_N_ELEMENTS(signs_of_absence); i++)
+        if (strstr(words, signs_of_absence[i]))
+            return CODE_UNREACHABLE;
+    if (strstr(words, "Invalid job id"))
+        return CODE_NO_SUCH_JOB;
+    /* As the gate's script says of a job that was edited after it was read. */
+    return strstr(words, "try again later") ? CODE_TRY_AGAIN : CODE_FAILED;
 }
 
 /* Some of Slurm's commands complain on standard output. */
@@ -181,8 +186,7 @@ static bool report_refusal(const char *name, const struct slurm_answer *answer, 
     g_strdelimit(g_strstrip(words), "\n", ' ');
     if (!*words)
         return failure(error, "%s failed with exit status %d", name, answer->status);
-    return failure_as(error, says_unreachable(words) ? CODE_UNREACHABLE : CODE_FAILED, NULL,
-                      "%s failed: %s", name, words);
+    return failure_as(error, code_of(words), NULL, "%s failed: %s", name, words);
 }
 
 static bool run(const char *const *arguments, const char *input, const char *assignment,
@@ -209,12 +213,24 @@ bool slurm_tool_run(const char *const *arguments, const char *input, int timeout
     return run(arguments, input, NULL, timeout_ms, answer, error);
 }
 
+/* Asked to change the partition or account of a job that has no association, the controller returns
+ * whatever errno its thread last had, and changes nothing. In 26.05 that is so nine times in ten.
+ */
+static bool failed_by_chance(const struct slurm_answer *answer)
+{
+    return strstr(answer->complaint, "Resource temporarily unavailable for job") != NULL;
+}
+
 char *slurm_tool_output_with(const char *const *arguments, const char *assignment, GError **error)
 {
-    g_auto(SlurmAnswer) answer = {0};
-    return run(arguments, NULL, assignment, SLURM_TOOL_TIMEOUT_MS, &answer, error)
-               ? g_steal_pointer(&answer.output)
-               : NULL;
+    for (int tries = 1;; tries++) {
+        g_auto(SlurmAnswer) answer = {0};
+        if (run(arguments, NULL, assignment, SLURM_TOOL_TIMEOUT_MS, &answer, error))
+            return g_steal_pointer(&answer.output);
+        if (tries == MOST_TRIES || !failed_by_chance(&answer))
+            return NULL;
+        g_clear_error(error);
+    }
 }
 
 char *slurm_tool_output(const char *const *arguments, GError **error)

@@ -28,10 +28,21 @@ static void gpus_are_read_in_each_releases_spelling(void **state G_GNUC_UNUSED)
         struct slurm_gpus gpus = slurm_gpus_in(lists[i]);
         assert_int_equal(gpus.count, 2);
         assert_string_equal(gpus.type, "a100");
-        assert_false(gpus.has_others);
     }
     assert_int_equal(slurm_gpus_in("gres:gpu").count, 1);
-    assert_true(slurm_gpus_in("gres:nic:1").has_others);
+    assert_int_equal(slurm_gpus_in("cpu=2,gres/gpu:2080:3,license/a=1").count, 3);
+}
+
+static void other_gres_are_those_that_are_counted_out(void **state G_GNUC_UNUSED)
+{
+    bool has_uncounted = false;
+    g_autoptr(GArray) items = slurm_other_gres_in("gpu:2(S:0,1),gres/disk:ssd=4G", &has_uncounted);
+    assert_int_equal(items->len, 1);
+    assert_string_equal(gres_after(items, NULL)->name, "disk:ssd");
+    assert_int_equal(gres_after(items, NULL)->count, INT64_C(4) << 30);
+    assert_false(has_uncounted);
+    g_autoptr(GArray) none = slurm_other_gres_in("shard:8,net:no_consume:1", &has_uncounted);
+    assert_true(none->len == 0 && has_uncounted);
 }
 
 #define SHARES                                                                                     \
@@ -98,6 +109,7 @@ int main(void)
         cmocka_unit_test(a_cell_may_hold_any_other_separator),
         cmocka_unit_test(an_answer_that_is_cut_short_is_no_answer),
         cmocka_unit_test(gpus_are_read_in_each_releases_spelling),
+        cmocka_unit_test(other_gres_are_those_that_are_counted_out),
         cmocka_unit_test(a_name_cannot_forge_a_share),
         cmocka_unit_test(tasks_are_named_together),
         cmocka_unit_test(the_cluster_fills_in_what_the_policy_leaves_out),

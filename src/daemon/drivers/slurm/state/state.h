@@ -1,4 +1,4 @@
-/* The driver's insides, shared by the files of this folder alone. */
+/* The driver's insides, shared by the files of the Slurm driver alone. */
 #pragma once
 
 #include "daemon/core/scheduler.h"
@@ -13,10 +13,16 @@ struct tracked {
     int64_t followed_end_s;       /* the end in Slurm that has been dealt with; or 0 */
     int64_t awaiting_us; /* since when the accounts have been needed to say what became of it */
     int64_t refused_us;
-    int64_t site_factor; /* as last set; 0: not set */
+    int64_t
+        ordered_us; /* when Slurm was last told to change it; what was read earlier is outdated */
+    int64_t regated_s;        /* when its run was last given the gate's licence back; or 0 */
+    int64_t preferring_cycle; /* 1 plus the cycle that made its --prefer a demand; -1: given up */
+    int64_t site_factor;      /* as last set; 0: not set */
+    char *chosen_license;     /* of its choice; NULL: the first */
     guint run_fingerprint;
     bool is_settled;             /* it has ended on both sides, and its note is gone */
     bool has_foreign_dependency; /* one that only Slurm can follow */
+    bool has_unplanned_gres;     /* it asks for some that the policy does not count */
     bool refusal_is_final;       /* a config poll made since has not changed it */
     bool is_logged_as_next;      /* the log has said that it would start */
 
@@ -30,6 +36,32 @@ struct tracked {
     int32_t stop_orders;  /* given so far */
     int64_t stop_s;       /* when its run was told to stop; 0 if it was not */
     int64_t stop_by_s;    /* the end of its grace */
+};
+
+/* What has gone wrong; see health.h. */
+struct health {
+    int64_t failed_starts;    /* since the scheduler began */
+    char *last_start_failure; /* or NULL */
+    int64_t last_failure_us;
+    int32_t ignored_starts;    /* since the last that worked: those that left the gate shut, */
+    GHashTable *failing_users; /* and the owners of all that failed, by uid */
+    char *unknown_value;       /* the last, while the queue has one; or NULL */
+    int64_t unknown_jobs;
+    bool gate_is_open;
+};
+
+/* What sets the pace of the polls. A cost is the time that a reading took. */
+struct pace {
+    int64_t whole_began_us;
+    int64_t whole_cost_us;
+    int64_t nodes_began_us;
+    int64_t nodes_cost_us;
+    int64_t costs_us[2]; /* of the last polls, but for whole ones of a long queue */
+    int64_t config_cost_us;
+    int64_t accounting_cost_us;
+    int64_t next_number; /* of Slurm's jobs */
+    int32_t failures;    /* in a row */
+    bool is_behind;      /* more has changed than could be read job by job */
 };
 
 struct slurm_driver {
@@ -48,7 +80,7 @@ struct slurm_driver {
     struct background_task *annotation_task;
     GHashTable *shares_cache; /* lent to each poll */
 
-    struct slurm_queue_poll *queue_poll;           /* the last that succeeded */
+    struct slurm_queue_poll *queue_poll;           /* the last that succeeded, with all jobs */
     struct slurm_queue_poll *news;                 /* one that is yet to be taken in */
     struct slurm_accounting_poll *accounting_poll; /* likewise */
     GPtrArray *orders;                             /* for the next poll */
@@ -56,6 +88,8 @@ struct slurm_driver {
     int64_t previous_queue_poll_s;                 /* the time of the one before `queue_poll` */
     char *problem;                                 /* why the last one failed; or NULL */
     char *last_complaint;
+    struct health health;
+    struct pace pace;
 
     json_t *sections; /* the cluster, as it is laid under the policy */
     bool sections_changed;
@@ -69,6 +103,7 @@ struct slurm_driver {
     int64_t accounting_poll_began_us;
     int64_t accounting_read_us; /* when the last one to succeed began */
     bool wants_accounting_poll;
+    int64_t unmeasured_us; /* when a run last ended whose usage the accounts have yet to tell */
 
     int64_t next_annotations_us;
     int64_t cycles;
@@ -88,6 +123,11 @@ bool tracked_view(const struct slurm_driver *driver, const struct tracked *job,
                   struct job_view *view);
 /* Applies an event about the job, and logs a failure. */
 void tracked_decide(struct slurm_driver *driver, const struct tracked *job, struct event event);
+/* Whether Slurm has been told to change the job since it was last read. */
+static inline bool tracked_is_outdated(const struct tracked *job)
+{
+    return job->seen->read_us < job->ordered_us;
+}
 /* Whether the node list that Slurm shows is the one that a start wrote. */
 bool tracked_is_pinned(const struct tracked *job);
 

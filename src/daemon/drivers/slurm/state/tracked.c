@@ -1,6 +1,6 @@
 #include "base/hostlist.h"
 #include "daemon/core/decisions.h"
-#include "daemon/drivers/slurm/state.h"
+#include "daemon/drivers/slurm/state/state.h"
 #include "os/log.h"
 
 #include <inttypes.h>
@@ -31,6 +31,7 @@ static void release(struct tracked *job)
 {
     slurm_note_release(&job->note);
     g_free(job->start_problem);
+    g_free(job->chosen_license);
 }
 
 /* The pin stays, as Slurm lets a job that has ended be requeued. */

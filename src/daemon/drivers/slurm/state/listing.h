@@ -1,0 +1,11 @@
+/* The list of Slurm's jobs, where a poll reads only those that have changed; see client/changes.h.
+ */
+#pragma once
+
+#include "daemon/drivers/slurm/state/state.h"
+
+/* What such a poll must ask about. */
+struct slurm_changes listing_questions(const struct slurm_driver *driver);
+/* Gives the poll's jobs their ids. One that has read only changes takes the rest from the driver's
+ * last, and every `seen` is then void until jobs_follow. */
+void listing_complete(struct slurm_driver *driver, struct slurm_queue_poll *poll);
