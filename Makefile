@@ -7,6 +7,10 @@ CMAKE_FLAGS ?=
 PYTHON ?= $(firstword $(wildcard /usr/bin/python3) python3)
 PYTEST_FLAGS ?= -m "not slow"
 FUZZ_SECONDS ?= 300
+# Debian's suite whose Slurm is tested; by default, the Slurm that is installed.
+SLURM ?=
+# Job owners must be able to reach it, which they may not the source tree.
+SLURM_DIR ?= /var/tmp/mete-slurm/$(SLURM)
 
 .PHONY: all demo bench test test-all test-sanitized test-clients test-slurm fuzz lint format clean
 MAKEFLAGS += --no-print-directory
@@ -61,7 +65,10 @@ bench:
 test-slurm:
 	@scripts/need-packages build test slurm
 	@$(MAKE) all
-	METE_BIN=$(BUILD)/bin/mete G_SLICE=always-malloc $(PYTHON) -m pytest -n 4 --dist loadfile tests/slurm
+	$(if $(SLURM),tests/slurm/slurm-current fetch $(SLURM_DIR) $(SLURM))
+	METE_BIN=$(BUILD)/bin/mete G_SLICE=always-malloc \
+		$(if $(SLURM),tests/slurm/slurm-current run $(SLURM_DIR)) \
+		$(PYTHON) -m pytest -n 6 --dist loadfile tests/slurm
 
 # FUZZ names some of the harnesses in tests/fuzz.
 fuzz:

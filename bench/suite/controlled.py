@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -34,18 +35,36 @@ class Cluster:
     def submit(self, *options: object) -> int:
         return int(self.run("sbatch", "--parsable", "--output=/dev/null", *options))
 
+    @contextlib.contextmanager
+    def controlled(self, policy: str) -> Iterator[int]:
+        """Gives the scheduler's process."""
+        said = self.run(METE, "start", "--backend=slurm", "--mode=control", "--policy", policy)
+        try:
+            yield int(re.findall(r"process (\d+)", said)[0])
+        finally:
+            self.run(METE, "stop")
+
 
 @contextlib.contextmanager
-def controlled_cluster(policy: str) -> Iterator[Cluster]:
-    """Four nodes of 8 CPUs. The policy is left in `policy.yaml`. Needs root."""
+def gated_cluster(settings: str = "") -> Iterator[Cluster]:
+    """Four nodes of 8 CPUs, with these further lines in slurm.conf. Needs root."""
     with tempfile.TemporaryDirectory(prefix="mete-bench-", dir="/tmp") as name:
         cluster = Cluster(Path(name))
         cluster.folder.chmod(0o755)
-        (cluster.folder / "policy.yaml").write_text(policy)
         cluster.run(METE, "slurm-setup", "--write", name)
-        with contextlib.ExitStack() as undo:
-            cluster.run(TESTBED, "up", "bed", "--conf", "slurm.conf.add")
-            undo.callback(cluster.run, TESTBED, "down", "bed")
-            cluster.run(METE, "start", "--backend=slurm", "--mode=control", "--policy=policy.yaml")
-            undo.callback(cluster.run, METE, "stop")
+        with (cluster.folder / "slurm.conf.add").open("a") as conf:
+            conf.write(settings)
+        cluster.run(TESTBED, "up", "bed", "--conf", "slurm.conf.add")
+        try:
+            yield cluster
+        finally:
+            cluster.run(TESTBED, "down", "bed")
+
+
+@contextlib.contextmanager
+def controlled_cluster(policy: str) -> Iterator[Cluster]:
+    """The policy is left in `policy.yaml`."""
+    with gated_cluster() as cluster:
+        (cluster.folder / "policy.yaml").write_text(policy)
+        with cluster.controlled("policy.yaml"):
             yield cluster

@@ -41,7 +41,8 @@ def testbed(request, empty_testbed):
     """A file's TESTBED gives arguments for Cluster.up."""
     settings = getattr(request.module, "TESTBED", {})
     return empty_testbed.up(*settings.get("options", ()), gate=settings.get("gate", True),
-                            lines=PARTITIONS + settings.get("lines", ""))
+                            lines=PARTITIONS + settings.get("lines", ""),
+                            licenses=settings.get("licenses", ""))
 
 
 @pytest.fixture
@@ -69,6 +70,16 @@ class SlurmScheduler(Scheduler):
             return expected.items() <= answer.items() and answer
 
         return until(probe)
+
+    def put_before(self, command, lines):
+        """The scheduler's `command` runs these lines first; $real is Slurm's."""
+        path = self.folder / "bin" / command
+        path.parent.mkdir(exist_ok=True)
+        draft = path.with_suffix(".new")
+        draft.write_text(f'#!/bin/bash\nreal={shutil.which(command)}\n{lines}\nexec $real "$@"\n')
+        draft.chmod(0o755)
+        draft.rename(path)
+        self.env = {**self.env, "PATH": f"{path.parent}:{os.environ['PATH']}"}
 
     def pass_cycles(self, count):
         """Returns once Slurm has been looked at so many more times."""

@@ -41,7 +41,7 @@ def test_slurm_takes_over_from_a_killed_scheduler_which_then_charges_all(cluster
     until(lambda: cluster.run("squeue", "-ht", "all", "-o", "%i") == str(survivor), timeout=180)
 
     for _ in range(2):
-        mete.serve(None)
+        mete.serve(None, "--lease", "2m")
         assert_charged_as_in_sacct(cluster, mete, user, jobs)
         assert mete.show(unseen)["name"] == "a|b"
         assert mete.show(survivor)["state"] == "RUNNING"
@@ -54,7 +54,7 @@ def test_a_closed_gate_outlives_the_scheduler(cluster, mete):
     mete.kill()
     job = cluster.submit()
     assert lease_left_s(cluster) > 300 * 86400 and cluster.is_gated(job)
-    mete.serve(None)
+    mete.serve(None, "--on-failure", "open")
     cluster.await_state(job, "RUNNING")
     assert lease_left_s(cluster) <= 120
     cluster.run("scontrol", "delete", "ReservationName=gate")

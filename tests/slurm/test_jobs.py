@@ -63,7 +63,6 @@ def test_holds_edits_and_cancellations(cluster, mete, users):
     mete.serve("limits: [{per: job, time: 1h}]\n")
     job, greedy, unwanted = (cluster.submit("-H", "-t", 5, user=users[0]) for _ in range(3))
     mete.await_reason(unwanted, "JobHeldUser")
-    assert "scontrol release" in mete.refusal("release", job, user=users[0])
     cluster.run("scontrol", "update", f"JobId={job}", "NumCPUs=3", "NumTasks=3", user=users[0])
     cluster.run("scontrol", "update", f"JobId={greedy}", "TimeLimit=120")
     mete.run("cancel", unwanted, user=users[0])

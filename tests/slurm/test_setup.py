@@ -4,6 +4,7 @@ import json
 import shutil
 
 from harness import mete
+from testbed import release
 
 TESTBED = {
     "gate": False,
@@ -53,7 +54,10 @@ def test_from_no_gate_to_a_chained_one(cluster, tmp_path):
     assert check(cluster, "--policy", "fair")["ready"]
 
     assert cluster.run("sbatch", "-J", "unwelcome", "--wrap", "true", check=False) == ""
-    for name in "welcome", "faulty":
+    accepts_faults = release() < 25.11
+    if not accepts_faults:
+        assert cluster.run("sbatch", "-J", "faulty", "--wrap", "true", check=False) == ""
+    for name in ["welcome", "faulty"] if accepts_faults else ["welcome"]:
         job = cluster.submit("--hold", "-J", name)
         assert cluster.field(job, "Comment") == "seen"
         assert cluster.field(job, "Licenses") == "solver,gate"

@@ -6,7 +6,7 @@ from testbed import until
 
 def test_the_commands_run(cluster, mete):
     past = cluster.submit(line="sleep 1")
-    until(lambda: cluster.runs(past))
+    until(lambda: "COMPLETED" in cluster.run("sacct", "-aXn", "-S", "now-60days", "-o", "State"))
     reader = Reader(mete)
     reader.own_words.update({
         r"\bCLUSTER\b": cluster.run("sacctmgr", "-nP", "show", "cluster", "format=Cluster"),

@@ -36,6 +36,7 @@ def test_a_route_srun_and_a_record_that_replays(cluster, mete, users):
     mete.run("requeue", job, user=users[0])
     until(lambda: [run["state"] for run in mete.show(job)["runs"]] == ["REQUEUED", "RUNNING"])
     mete.run("verify", record)
+    assert "did not start" not in mete.log()
 
 
 def test_a_heterogeneous_job(cluster, mete, users):

@@ -1,14 +1,32 @@
 """A real Slurm on loopback, with the gate that `mete slurm-setup` writes."""
 
+import functools
 import os
 import pwd
+import re
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
+import pytest
 from harness import mete
 
 SCRIPT = Path(__file__).with_name("slurm-testbed")
+
+
+@functools.cache
+def release():
+    """As a number, such as 24.11. Even to say that, a command must have a configuration."""
+    with tempfile.NamedTemporaryFile("w") as conf:
+        print("ClusterName=none\nSlurmctldHost=localhost", file=conf, flush=True)
+        said = subprocess.check_output(["squeue", "--version"], text=True,
+                                       env={**os.environ, "SLURM_CONF": conf.name})
+    return float(re.search(r"\d\d\.\d\d", said)[0])
+
+
+def needs_release(first):
+    return pytest.mark.skipif(release() < first, reason=f"Slurm has this from {first}")
 
 
 def until(probe, timeout=90):
@@ -32,10 +50,12 @@ class Cluster:
         self.work.mkdir()
         self.work.chmod(0o1777)
 
-    def up(self, *options, gate=True, lines=""):
+    def up(self, *options, gate=True, lines="", licenses=""):
         conf = self.folder / "slurm.conf.add"
         if gate:
-            mete("slurm-setup", "--write", self.folder)
+            site = self.folder / "site.conf"
+            site.write_text(f"ClusterName=testbed\nLicenses={licenses}\n")
+            mete("slurm-setup", "--write", self.folder, "--conf", site)
         with conf.open("a") as file:
             file.write(lines)
         subprocess.run([SCRIPT, "up", self.bed, "--conf", conf, *options], check=True)

@@ -1,0 +1,40 @@
+"""With a long queue, mete reads only the jobs that have changed."""
+
+from testbed import until
+
+# A whole reading is made so slow that the test sees just the first.
+SLOW = "[[ $* != *states=all ]] || { echo >>%s; sleep 5; }"
+
+
+def test_jobs_come_start_and_end_between_whole_readings(cluster, mete, users):
+    user = users[0]
+    cluster.submit("--hold", "--array", "0-1000", user=users[1])
+    first = cluster.submit("--hold", user=user, line="until [ -e go ]; do sleep 0.2; done")
+    mete.serve("limits: [{per: user, running_jobs: 1}, {per: job, cpus: 2}]\n")
+    cluster.run("scontrol", "release", first)
+    cluster.await_state(first, "RUNNING")
+    edited, cancelled = (cluster.submit(user=user, line="touch ran") for _ in range(2))
+    mete.stop()
+    readings = mete.folder / "readings"
+    mete.put_before("squeue", SLOW % readings)
+    mete.serve(None)
+
+    cluster.run("scontrol", "update", f"JobId={edited}", "NumCPUs=6", user=user)
+    cluster.run("scancel", cancelled)
+    cluster.run("sbatch", "--test-only", "--wrap", "true", check=False)  # it uses up a number
+    tasks = cluster.submit("--array", "1-2", user=user, line="exit 3")
+    mete.await_reason(f"{tasks}_2", "Limit")
+    (cluster.work / "go").touch()
+    for task in 1, 2:
+        assert mete.await_end(f"{tasks}_{task}", "FAILED")["exit_code"] == 3
+    assert cluster.run("srun", "echo", "hello", user=user) == "hello"
+    assert mete.await_end(edited, "CANCELLED")["runs"] == []
+    assert mete.await_end(cancelled, "CANCELLED")["runs"] == []
+
+    again = cluster.submit(user=user)
+    mete.await_json("show", again, state="RUNNING", reason=None)
+    mete.run("requeue", again)
+    until(lambda: [run["state"] for run in mete.show(again)["runs"]] == ["REQUEUED", "RUNNING"])
+    mete.run("cancel", again)
+    mete.await_end(again, "CANCELLED")
+    assert not (cluster.work / "ran").exists() and readings.read_text() == "\n"
