@@ -91,8 +91,8 @@ struct slurm_job {
     int32_t tasks;
     int32_t cpus_per_task;
     int32_t sockets_per_node;
-    int64_t tmp_mib;
     int32_t least_cpus_per_node;
+    int64_t tmp_mib;
     int64_t least_memory_mib; /* for each CPU or for each node: Slurm does not say which */
     const char *totals;       /* `cpu=2,mem=1G,node=1`: asked for, and from its start allocated */
     const char *gres_per_node;

@@ -107,10 +107,10 @@ static void put_other_gres(json_t *entry, const char *list)
 /* Without the cores and the memory that are kept for the system. */
 static json_t *hardware_json(const char *line, const struct slurm_traits *traits)
 {
-    int64_t threads = MAX(number_at(line, "ThreadsPerCore"), 1);
+    int64_t threads = number_at(line, "ThreadsPerCore");
     int64_t cpus = MAX(number_at(line, "CPUEfctv"), 1);
     /* Some sites tell Slurm to count cores as its CPUs. */
-    if (cpus % threads ||
+    if (threads < 1 || cpus % threads ||
         number_at(line, "CPUTot") == number_at(line, "Sockets") * number_at(line, "CoresPerSocket"))
         threads = 1;
     json_t *hardware = json_pack("{sI sI}", "cores", (json_int_t)(cpus / threads),

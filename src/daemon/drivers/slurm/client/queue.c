@@ -70,9 +70,9 @@ static const char *choice_in(const char *comment, const char *licenses)
     if (!mark || slurm_gate_count_in(licenses) == GATE_COUNT_AFTER_NEW_LICENSES)
         return NULL;
     const char *choice = mark + strlen(GATE_CHOICE_MARK);
-    g_autofree char *own = slurm_licenses_read(licenses, NULL, LICENSES_GATE);
-    g_autofree char *items = g_strdelimit(g_strdelimit(g_strdup(choice), "|", ','), "*=", ':');
-    return text_list_has(items, own) ? choice : NULL;
+    g_autofree char *item = slurm_licenses_read(licenses, NULL, LICENSES_GATE);
+    g_autofree char *list = g_strdelimit(g_strdelimit(g_strdup(choice), "|", ','), "*=", ':');
+    return text_list_has(list, item) ? choice : NULL;
 }
 
 static void read_request(struct slurm_job *job, const char *const *row)
