@@ -13,7 +13,7 @@ import pytest
 sys.path.insert(0, str(Path(__file__).parents[1]))
 sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
 
-from e2e.conftest import users  # noqa: E402, F401
+from e2e.conftest import clock_library, users  # noqa: E402, F401
 from live import Scheduler  # noqa: E402
 from testbed import Cluster, until  # noqa: E402
 

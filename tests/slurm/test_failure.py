@@ -5,6 +5,7 @@ import signal
 import time
 
 import pytest
+from live import Clock
 from testbed import until
 
 TESTBED = {"lines": "MinJobAge=2\nSchedulerParameters=batch_sched_delay=0,sched_interval=2\n"}
@@ -81,3 +82,17 @@ def test_a_controller_that_hangs_and_restarts(cluster, mete, users):
     (cluster.work / "on").touch()
     mete.await_end(second)
     assert_charged_as_in_sacct(cluster, mete, user, [first, second])
+
+
+def test_a_scheduler_behind_slurms_clock_charges_in_full_and_once(cluster, mete, users,
+                                                                  clock_library):
+    mete.env = dict(mete.env)
+    Clock(mete, clock_library).jump(-5)
+    mete.serve(PAYING)
+    job = cluster.submit(user=users[2], line="sleep 2")
+    mete.await_end(job)
+    # A start reads the accounts again.
+    mete.stop()
+    mete.restart().pass_cycles(2)
+    assert_charged_as_in_sacct(cluster, mete, users[2], [job])
+    assert mete.show(job)["run_count"] == 1

@@ -105,10 +105,19 @@ static void follow_ended(struct slurm_driver *driver, struct tracked *job, bool 
         tracked_settle(driver, job);
 }
 
+/* The engine would cut such a date to its own time. The run would be charged short, and then again,
+ * as the accounts would not match it. */
+static bool is_yet_to_come(const struct slurm_driver *driver, const struct slurm_job *told)
+{
+    int64_t now_s = driver->scheduler->now_s;
+    return told->node_list && ((told->phase == SLURM_RUNS && told->start_s > now_s) ||
+                               (told->phase == SLURM_HAS_ENDED && told->end_s > now_s));
+}
+
 static void follow(struct slurm_driver *driver, struct tracked *job)
 {
     const struct slurm_job *seen = job->seen;
-    if (tracked_is_outdated(job))
+    if (tracked_is_outdated(job) || is_yet_to_come(driver, seen))
         return;
     if (run_is_out_of_sight(job)) {
         if (!has_waited_for_accounts(driver, job))
@@ -153,7 +162,7 @@ static void follow_accounts(struct slurm_driver *driver, const struct slurm_acco
 {
     for (unsigned i = 0; i < poll->jobs->all->len; i++) {
         struct slurm_job *told = slurm_job_at(poll->jobs, i);
-        if (!told->node_list || told->end_s < driver->since_s)
+        if (!told->node_list || told->end_s < driver->since_s || is_yet_to_come(driver, told))
             continue;
         ids_assign_one(driver, told);
         struct tracked *job = tracked_find(driver, told->id);

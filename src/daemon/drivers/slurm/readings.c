@@ -175,6 +175,7 @@ struct slurm_accounting_poll *readings_take_accounting_poll(struct slurm_driver 
         return NULL;
     }
     driver->accounting_read_us = accounting_poll->began_us;
-    settings_set_number(driver->scheduler->store, "slurm_swept", accounting_poll->began_s);
+    settings_set_number(driver->scheduler->store, "slurm_swept",
+                        MIN(accounting_poll->began_s, driver->scheduler->now_s));
     return accounting_poll;
 }
