@@ -62,11 +62,16 @@ target_link_libraries(mete PRIVATE mete_drivers mete_pure ${archives})
 set_target_properties(mete PROPERTIES OPTIMIZES_ENGINE ON
     RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
 
-# Slurm's commands are links to the program, kept out of bin so that they shadow nothing unasked.
+# Slurm's and PBS's commands are links to the program, kept out of bin so that they shadow nothing unasked.
 set(slurm_folder "${CMAKE_BINARY_DIR}/libexec/mete/slurm")
 file(MAKE_DIRECTORY "${slurm_folder}")
 foreach(name sacct sacctmgr sbatch scancel scontrol sinfo sprio squeue srun sshare)
     file(CREATE_LINK ../../../bin/mete "${slurm_folder}/${name}" SYMBOLIC)
+endforeach()
+set(pbs_folder "${CMAKE_BINARY_DIR}/libexec/mete/pbs")
+file(MAKE_DIRECTORY "${pbs_folder}")
+foreach(name checkjob pbsnodes qalter qdel qhold qrls qstat qsub showq showstart)
+    file(CREATE_LINK ../../../bin/mete "${pbs_folder}/${name}" SYMBOLIC)
 endforeach()
 
 include(cmake/install.cmake)

@@ -1,6 +1,6 @@
 # The layout under the prefix is fixed, as the program finds libexec relative to itself.
 install(TARGETS mete DESTINATION bin)
-install(DIRECTORY "${slurm_folder}" DESTINATION libexec/mete)
+install(DIRECTORY "${slurm_folder}" "${pbs_folder}" DESTINATION libexec/mete)
 install(DIRECTORY presets examples DESTINATION share/mete)
 install(FILES README.md DESTINATION share/doc/mete)
 install(DIRECTORY docs DESTINATION share/doc/mete)

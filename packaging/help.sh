@@ -22,6 +22,7 @@ all_commands() {
     done
 }
 
-slurm_commands() {
+linked_commands() {
     ls "$("$mete" slurm-path)"
+    ls "$("$mete" pbs-path)"
 }

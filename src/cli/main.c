@@ -1,5 +1,6 @@
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/pbs_compat/command.h"
 #include "cli/slurm_compat/command.h"
 
 #include <errno.h>
@@ -53,10 +54,13 @@ static const struct command *find_command(const char *name)
 
 static int run(int argc, char **argv)
 {
-    /* A link with the name of one of Slurm's commands, or `mete sbatch ...`. */
-    for (int i = 0; i < MIN(argc, 2); i++)
+    /* A link with the name of one of Slurm's or PBS's commands, or `mete sbatch ...`. */
+    for (int i = 0; i < MIN(argc, 2); i++) {
+        if (pbs_command_named(argv[i]))
+            return pbs_command_run(pbs_command_named(argv[i]), argc - i, argv + i);
         if (slurm_command_named(argv[i]))
             return slurm_command_run(slurm_command_named(argv[i]), argc - i, argv + i);
+    }
     if (argc < 2) {
         print_help(stderr);
         return ERROR_USAGE;

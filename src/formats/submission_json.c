@@ -21,6 +21,7 @@ static const struct job_field own_fields[] = {
     {"tag", AT(tag), AS_TEXT, JOB_TEXT_MAX},
     {"comment", AT(comment), AS_TEXT, JOB_LIST_MAX},
     {"held", AT(held), AS_FLAG},
+    {"from_qsub", AT(from_qsub), AS_FLAG},
     {"tasks", AT(tasks), AS_INT32, NODE_CPUS_MAX},
     {"cpus_per_task", AT(cpus_per_task), AS_INT32, NODE_CPUS_MAX},
     {"tasks_per_node", AT(tasks_per_node), AS_INT32, NODE_CPUS_MAX},

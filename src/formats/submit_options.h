@@ -1,5 +1,6 @@
 /* sbatch's options, from a command line, the environment and a script's #SBATCH and #PBS lines, in
- * that order of strength. Values are kept as text, with where each came from, until applied. */
+ * that order of strength; or qsub's, from its line and the #PBS lines alone. Values are kept as
+ * text, with where each came from, until applied. */
 #pragma once
 
 #include "model/submission.h"
@@ -46,6 +47,8 @@ enum submit_option {
     OPTION_LICENSES,
     OPTION_NODE_LIST,
     OPTION_EXCLUDE,
+    OPTION_CHUNKS, /* PBS's `select=...` or `nodes=...`, and its `place` */
+    OPTION_PLACE,
     /* Its process. */
     OPTION_DIRECTORY,
     OPTION_INPUT,
@@ -53,7 +56,9 @@ enum submit_option {
     OPTION_ERROR,
     OPTION_OPEN_MODE,
     OPTION_EXPORT,
-    OPTION_UMASK, /* only PBS can say it */
+    OPTION_UMASK, /* only PBS can say these three */
+    OPTION_JOIN,
+    OPTION_ALL_VARIABLES,
     OPTION_IGNORE_PBS,
     /* For the command itself, which submit_options_apply leaves alone. */
     OPTION_SHELL, /* PBS's, for a script that names none */
@@ -82,6 +87,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(SubmitOptions, submit_options_free)
  * goes to `used`. It may be called again for the words after an operand. */
 bool submit_options_read_words(struct submit_options *options, char *const *words, int *used,
                                GError **error);
+/* The same for the line of qsub or qalter. From then on, PBS's rules hold where the two differ. */
+bool submit_options_read_qsub_words(struct submit_options *options, char *const *words, int *used,
+                                    GError **error);
+/* After the script: the directory, files and variables that qsub gives a job. */
+void submit_options_add_qsub_defaults(struct submit_options *options,
+                                      struct submission *submission);
 /* SBATCH_ACCOUNT and its kin. */
 void submit_options_read_environment(struct submit_options *options, char **environment);
 /* Checks that the text is a job script, and reads the directives above its first command. */

@@ -29,6 +29,7 @@ typedef struct submission {
     const char *tag;
     const char *comment;
     bool held;
+    bool from_qsub;
 
     /* As they were asked for; `request` has the totals, and the job sees these as variables. */
     int32_t tasks;

@@ -1,9 +1,10 @@
-"""Unmodified clients of Slurm do real work. `make test-clients` installs them."""
+"""Unmodified clients of Slurm and PBS do real work. `make test-clients` installs them."""
 
 import os
 import signal
 from pathlib import Path
 
+import pytest
 from live import eventually
 
 HERE = Path(__file__).resolve().parent
@@ -62,8 +63,21 @@ def test_submitit_maps_fails_checkpoints_and_cancels(slurm):
     assert "REQUEUED" in slurm("sacct -D -o State")
 
 
-def test_dask_computes_loses_a_worker_and_cancels_the_other(slurm):
-    done = slurm.run(f"exec {PYTHON} {HERE}/use_dask.py", timeout=300)
-    assert done.stdout.splitlines() == ["285", "ZeroDivisionError", "['1', '2']", "7"]
-    eventually(lambda: "RUNNING" not in slurm.states())
-    assert sorted(slurm.states()) in (["CANCELLED", "FAILED"], ["COMPLETED", "FAILED"])
+@pytest.mark.parametrize("family, suffix", [("slurm", ""), ("pbs", ".mete")])
+def test_dask_computes_loses_a_worker_and_cancels_the_other(request, family, suffix):
+    shell = request.getfixturevalue(family)
+    done = shell.run(f"exec {PYTHON} {HERE}/use_dask.py {family} {shell.scheduler.program}",
+                     timeout=300)
+    ids = str([f"1{suffix}", f"2{suffix}"])
+    assert done.stdout.splitlines() == ["285", "ZeroDivisionError", ids, "7"]
+    eventually(lambda: "RUNNING" not in shell.states())
+    assert sorted(shell.states()) in (["CANCELLED", "FAILED"], ["COMPLETED", "FAILED"])
+
+
+@pytest.mark.parametrize("provider", ["PBSProProvider", "TorqueProvider"])
+def test_parsl_computes_follows_its_jobs_and_cancels_them(pbs, provider):
+    done = pbs.run(f"PATH={PYTHON.parent}:$PATH exec python {HERE}/use_parsl.py {provider}",
+                   timeout=300)
+    assert done.stdout.splitlines() == [
+        "[1, 4, 9]", "ZeroDivisionError", "1.mete", "RUNNING COMPLETED"]
+    pbs.await_states("CANCELLED", "FAILED")

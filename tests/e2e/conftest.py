@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from live import Clock, Scheduler
-from slurm import Slurm
+from slurm import Pbs, Slurm
 
 
 @pytest.fixture
@@ -59,6 +59,12 @@ def clock_library(tmp_path_factory):
 def clock(idle_scheduler, clock_library):
     """The clock of `idle_scheduler` and of its commands."""
     return Clock(idle_scheduler, clock_library)
+
+
+@pytest.fixture
+def pbs(scheduler):
+    """Runs lines of shell with PBS's commands on PATH."""
+    return Pbs(scheduler)
 
 
 @pytest.fixture(scope="session")

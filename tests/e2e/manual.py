@@ -16,7 +16,8 @@ BLOCK = re.compile(
 NOT_SHELL = {"yaml", "json", "text"}
 
 # Where a line belongs, by its programs. One that is in none of these sets fails the tests.
-RUN_HERE = {"mete", "echo", "export", "zcat", "sbatch", "sacct", "sacctmgr"}
+RUN_HERE = {"mete", "echo", "export", "zcat", "sbatch", "sacct", "sacctmgr",
+            "qsub", "qstat", "showq"}
 NEED_CLUSTER = {"scontrol", "squeue"}
 SYSTEM = {"apt", "make", "snakemake", "systemctl"}
 SCRIPT_FOLDERS = ("bench/", "scripts/", "studies/", ".ci/")

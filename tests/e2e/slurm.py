@@ -1,4 +1,4 @@
-"""Slurm's commands in front of a real scheduler."""
+"""Slurm's or PBS's commands in front of a real scheduler."""
 
 import getpass
 import os
@@ -9,10 +9,10 @@ from live import eventually
 class Slurm:
     """Call it with a line of shell. The options are those of Scheduler.run."""
 
-    def __init__(self, scheduler):
+    def __init__(self, scheduler, family="slurm"):
         self.scheduler = scheduler
         self.work = scheduler.work
-        self.folder = scheduler.run("slurm-path").stdout.strip()
+        self.folder = scheduler.run(f"{family}-path").stdout.strip()
         self.env = {"PATH": f"{self.folder}:{os.environ['PATH']}", "USER": getpass.getuser()}
 
     def run(self, line, env=None, **options):
@@ -35,3 +35,16 @@ class Slurm:
 
     def await_states(self, *states):
         eventually(lambda: self.states() == list(states))
+
+
+class Pbs(Slurm):
+    """The same with PBS's commands, for a user whose home is `work/home`."""
+
+    def __init__(self, scheduler):
+        super().__init__(scheduler, "pbs")
+        (self.work / "home").mkdir()
+        self.env["HOME"] = str(self.work / "home")
+
+    def states(self):
+        jobs = [*self.scheduler.json("queue"), *self.scheduler.json("history")]
+        return [state for _, state in sorted({job["id"]: job["state"] for job in jobs}.items())]

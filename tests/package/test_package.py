@@ -59,6 +59,7 @@ def test_it_runs_jobs_and_slurms_commands(prefix, tmp_path):
         assert shell("mete slurm-path") == f"{prefix}/libexec/mete/slurm\n"
         shell("PATH=$(mete slurm-path):$PATH; sbatch --wait --wrap 'srun echo there'")
         assert shell("mete logs 2") == "there\n"
+        assert shell("mete pbs-path") == f"{prefix}/libexec/mete/pbs\n"
     finally:
         shell("mete stop")
 

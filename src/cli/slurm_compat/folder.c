@@ -32,42 +32,52 @@ static bool has_trusted_owner(const char *folder)
 }
 
 /* Whether the folder serves, once any missing links to `target` (if that is given) are made. */
-static bool serves(const char *folder, const char *target)
+static bool serves(const char *folder, const char *const *names, const char *target)
 {
     if (target && g_mkdir_with_parents(folder, 0755) != 0)
         return false;
     if (!has_trusted_owner(folder))
         return false;
-    for (const struct slurm_command *const *command = slurm_commands; *command; command++) {
-        g_autofree char *link = g_build_filename(folder, (*command)->name, NULL);
+    for (; *names; names++) {
+        g_autofree char *link = g_build_filename(folder, *names, NULL);
         if ((target && symlink(target, link) != 0 && errno != EEXIST) || !is_this_program(link))
             return false;
     }
     return true;
 }
 
-char *slurm_folder(GError **error)
+char *links_folder(const char *family, const char *const *names, GError **error)
 {
     g_autofree char *program = own_program(error);
     if (!program)
         return NULL;
-    g_autofree char *built = g_canonicalize_filename("../../libexec/mete/slurm", program);
-    if (serves(built, NULL))
+    g_autofree char *path = g_strconcat("../../libexec/mete/", family, NULL);
+    g_autofree char *built = g_canonicalize_filename(path, program);
+    if (serves(built, names, NULL))
         return g_steal_pointer(&built);
 
-    g_autofree char *beside = g_strconcat(program, "-slurm", NULL);
-    if (serves(beside, program))
+    g_autofree char *beside = g_strconcat(program, "-", family, NULL);
+    if (serves(beside, names, program))
         return g_steal_pointer(&beside);
 
     g_autofree char *own =
-        g_strdup_printf("%s/mete/slurm-%08x", g_get_user_data_dir(), g_str_hash(program));
-    if (serves(own, program))
+        g_strdup_printf("%s/mete/%s-%08x", g_get_user_data_dir(), family, g_str_hash(program));
+    if (serves(own, names, program))
         return g_steal_pointer(&own);
     (void)failure(error,
-                  "cannot make the links for Slurm's commands in %s or %s; set XDG_DATA_HOME to a "
+                  "cannot make the commands' links in %s or %s; set XDG_DATA_HOME to a "
                   "folder that you can write to",
                   beside, own);
     return NULL;
+}
+
+char *slurm_folder(GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (const struct slurm_command *const *command = slurm_commands; *command; command++)
+        g_ptr_array_add(names, (char *)(*command)->name);
+    g_ptr_array_add(names, NULL);
+    return links_folder("slurm", (const char *const *)names->pdata, error);
 }
 
 void slurm_folder_keep_on_path(struct submission *submission)

@@ -175,6 +175,15 @@ static bool read_options(enum job_line_use use, char ***words, struct submit_opt
            submit_options_read_words(options, *words + 1, &used, error);
 }
 
+struct submission *job_line_take(enum job_line_use use, char **operands,
+                                 struct submit_options *options, GError **error)
+{
+    g_autoptr(Submission) submission = submission_of_this_process(error);
+    return submission && take_job(submission, use, operands, options, error)
+               ? g_steal_pointer(&submission)
+               : NULL;
+}
+
 struct submission *job_line_read(const struct command *command, enum job_line_use use, char **argv,
                                  struct submit_options *options, GError **error)
 {
@@ -185,8 +194,8 @@ struct submission *job_line_read(const struct command *command, enum job_line_us
         print_help(command);
         return NULL;
     }
-    g_autoptr(Submission) submission = submission_of_this_process(error);
-    if (!submission || !take_job(submission, use, words, options, error))
+    g_autoptr(Submission) submission = job_line_take(use, words, options, error);
+    if (!submission)
         return NULL;
     g_autoptr(GTimeZone) zone =
         submit_option(options, OPTION_BEGIN) ? g_time_zone_new_local() : NULL;

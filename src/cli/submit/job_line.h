@@ -12,3 +12,6 @@ enum job_line_use {
 /* Fills `options`. Returns NULL with no error once it has answered --help. */
 struct submission *job_line_read(const struct command *command, enum job_line_use use, char **argv,
                                  struct submit_options *options, GError **error);
+/* The part of that between reading a line's options and applying them. */
+struct submission *job_line_take(enum job_line_use use, char **operands,
+                                 struct submit_options *options, GError **error);

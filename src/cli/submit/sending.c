@@ -4,6 +4,7 @@
 #include "cli/output.h"
 #include "cli/submit/quoting.h"
 #include "cli/submit/terminal.h"
+#include "formats/pbs_values.h"
 #include "formats/submission_json.h"
 
 #include <errno.h>
@@ -80,12 +81,16 @@ static void print_hint(const json_t *hint)
 }
 
 static void announce(const struct submit_options *options, const json_t *reply, const char *id,
-                     bool hints)
+                     bool hints, bool from_qsub)
 {
     const json_t *quote = json_object_get(reply, "quote");
     int64_t tasks = json_integer_at(reply, "tasks");
     if (submit_option(options, OPTION_JSON)) {
         print_json(reply);
+    } else if (from_qsub) {
+        int64_t job_id = json_integer_at(reply, "id");
+        if (!submit_option(options, OPTION_QUIET))
+            puts(pbs_id_format(job_id, submit_option(options, OPTION_ARRAY) ? job_id : 0, -1).text);
     } else if (submit_option(options, OPTION_PARSABLE)) {
         puts(id);
     } else if (!submit_option(options, OPTION_QUIET) && !submit_option(options, OPTION_PTY)) {
@@ -114,7 +119,7 @@ int submit_and_follow(const struct submit_options *options, struct submission *s
     if (!reply)
         return ERROR_FAILED;
     g_autofree char *id = g_strdup_printf("%" PRId64, json_integer_at(reply, "id"));
-    announce(options, reply, id, hints);
+    announce(options, reply, id, hints, submission->from_qsub);
     if (terminal)
         return interact(g_steal_pointer(&terminal), state, id, error);
     return submit_option(options, OPTION_WAIT) ? await_job(state, id) : 0;

@@ -18,15 +18,18 @@ static bool may_change(enum submit_option option)
     return option < OPTION_DIRECTORY || option == OPTION_STATE;
 }
 
-static bool read_options(const json_t *list, struct submit_options *options, GError **error)
+static bool read_options(const json_t *arguments, struct submit_options *options, GError **error)
 {
+    const json_t *list = json_object_get(arguments, "options");
     char *words[OPTION_WORDS_MAX + 1] = {NULL};
     if (json_array_size(list) > OPTION_WORDS_MAX)
         return usage_failure(error, "there are too many options");
     for (size_t i = 0; i < json_array_size(list); i++)
         words[i] = (char *)json_string_value(json_array_get(list, i));
     int used = 0;
-    if (!submit_options_read_words(options, words, &used, error))
+    if (!(json_flag_at(arguments, "from_qalter")
+              ? submit_options_read_qsub_words
+              : submit_options_read_words)(options, words, &used, error))
         return false;
     bool changes_anything = false;
     for (enum submit_option option = 0; option < OPTION_COUNT; option++) {
@@ -71,7 +74,7 @@ static void store_update(struct store *store, const struct stored_job *job,
 bool job_update(struct request *request, const struct stored_job *job, GError **error)
 {
     g_autoptr(SubmitOptions) options = submit_options_new();
-    if (!read_options(json_object_get(request->arguments, "options"), options, error))
+    if (!read_options(request->arguments, options, error))
         return false;
     struct past_cache *pasts = request->scheduler->pasts;
     struct array_task task;

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "formats/array_spec.h"
 #include "formats/dependency.h"
+#include "formats/pbs_values.h"
 #include "formats/submit/options.h"
 #include "formats/submit_values.h"
 
@@ -13,6 +14,7 @@ struct target {
     struct submission *submission;
     int64_t now_s;
     GTimeZone *zone;
+    bool has_pbs_date;
 };
 
 /* The field of an option whose value is kept as it is; NULL for the others. */
@@ -101,7 +103,8 @@ static bool apply_to_request(const struct target *target, enum submit_option opt
     case OPTION_TIME:
         return time_limit_parse(value, &request->time_limit_s, error);
     case OPTION_BEGIN:
-        return begin_parse(value, target->now_s, target->zone, &request->begin_s, error);
+        return (target->has_pbs_date ? pbs_date_parse : begin_parse)(
+            value, target->now_s, target->zone, &request->begin_s, error);
     case OPTION_NICE:
         return set_nice(request, value, error);
     case OPTION_REQUEUE:
@@ -165,7 +168,7 @@ static bool apply_option(const struct target *target, enum submit_option option,
 
 static void join_streams(const struct submit_options *options, struct submission *submission)
 {
-    if (!submission->error || options->given[OPTION_ERROR].origin.source != FROM_PBS_LINE)
+    if (!submission->error || !origin_is_pbs(options->given[OPTION_ERROR].origin))
         return;
     if (!submission->output)
         submission->output = submission->error;
@@ -175,13 +178,20 @@ static void join_streams(const struct submit_options *options, struct submission
 bool submit_options_apply(const struct submit_options *options, struct submission *submission,
                           int64_t now_s, GTimeZone *zone, GError **error)
 {
-    const struct target target = {submission, now_s, zone};
+    struct submit_options settled = *options;
+    if (!options_settle_chunks(&settled, submission, error))
+        return false;
+    options = &settled;
+    const struct target target = {submission, now_s, zone,
+                                  origin_is_pbs(options->given[OPTION_BEGIN].origin)};
     for (enum submit_option option = 0; option < OPTION_COUNT; option++) {
         const char *value = submit_option(options, option);
         if (value && !apply_option(&target, option, value, error))
             return options_blame(options, option, error);
     }
-    if (options->pbs_joins_streams)
+    if (text_list_has("oe,eo", submit_option(options, OPTION_JOIN)
+                                   ? submit_option(options, OPTION_JOIN)
+                                   : "n"))
         join_streams(options, submission);
     return options_apply_resources(options, submission, error);
 }

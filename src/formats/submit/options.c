@@ -63,7 +63,7 @@ void options_put(struct submit_options *options, enum submit_option option, cons
 {
     struct alternatives alternatives = alternatives_of(option);
     /* PBS allows `mem` beside `pmem`, which sbatch's options do not. */
-    bool later_wins = alternatives.later_wins || origin.source == FROM_PBS_LINE;
+    bool later_wins = alternatives.later_wins || origin_is_pbs(origin);
     for (enum submit_option i = alternatives.first; i <= alternatives.last; i++) {
         struct given *other = &options->given[i];
         if (other->value && other->origin.source > origin.source)
@@ -91,7 +91,7 @@ bool origin_blame(struct origin origin, GError **error)
 bool options_blame(const struct submit_options *options, enum submit_option option, GError **error)
 {
     struct origin origin = options->given[option].origin;
-    if (origin.source != FROM_PBS_LINE) {
+    if (!origin_is_pbs(origin)) {
         g_prefix_error(error, "--%s: ", option_name(option));
         option_fault(option_name(option), CODE_BAD_VALUE, error);
     }

@@ -9,12 +9,18 @@ enum source {
     FROM_SBATCH_LINE,
     FROM_ENVIRONMENT,
     FROM_COMMAND_LINE,
+    FROM_QSUB_LINE,
 };
 
 struct origin {
     enum source source;
     const char *place; /* `job.sh:3` or a variable's name; NULL on the command line */
 };
+
+static inline bool origin_is_pbs(struct origin origin)
+{
+    return origin.source == FROM_PBS_LINE || origin.source == FROM_QSUB_LINE;
+}
 
 struct given {
     const char *value;
@@ -26,7 +32,8 @@ struct submit_options {
     GPtrArray *settings;
     GStringChunk *texts;
     int late_line;
-    bool pbs_joins_streams;
+    bool is_for_qsub;
+    int pbs_list_parts;
 };
 
 /* Copies the value and the place. It does nothing where a stronger source has spoken. */
@@ -35,7 +42,7 @@ void options_put(struct submit_options *options, enum submit_option option, cons
 bool options_read_words(struct submit_options *options, char *const *words, struct origin origin,
                         int *used, GError **error);
 bool options_read_pbs_words(struct submit_options *options, char *const *words,
-                            struct origin origin, GError **error);
+                            struct origin origin, int *used, GError **error);
 
 /* These put the place, and the option's name, before an error's message. Always false. */
 bool origin_blame(struct origin origin, GError **error);
@@ -44,4 +51,7 @@ bool options_blame(const struct submit_options *options, enum submit_option opti
 /* The parts of submit_options_apply. */
 bool options_apply_resources(const struct submit_options *options, struct submission *submission,
                              GError **error);
+/* Puts the chunks in terms of sbatch's options, now that their placement is known. */
+bool options_settle_chunks(struct submit_options *options, struct submission *submission,
+                           GError **error);
 bool export_apply(const char *list, struct submission *submission, GError **error);

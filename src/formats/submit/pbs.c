@@ -1,66 +1,38 @@
-/* #PBS lines, as TORQUE and PBS Pro write them, put in terms of sbatch's options. */
+/* qsub's options and #PBS lines, as TORQUE and PBS Pro write them, put in terms of sbatch's. */
+#include "formats/submit/pbs.h"
+
 #include "base/text.h"
-#include "formats/submit/options.h"
+#include "formats/pbs_values.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-#define LETTERS_WITH_VALUES "AJMNSWdejklmoqrtvw"
-#define IGNORED_LETTERS "MVkm"
-#define IGNORED_RESOURCES "filesystems,pvmem,system,vmem"
-#define MAX_COUNT 1000000
+#define LETTERS_WITH_VALUES "AJMNPSWadejklmopqrtvw"
+#define IGNORED_LETTERS "Mkm"
+#define LIST_PARTS_MAX 1000
+#define PRIORITY_MAX 1024
+/* PBS would run a login shell, whose PATH is likely the submitter's. */
+#define USUAL_VARIABLES "PATH,LANG,TZ"
 
-struct pbs_line {
-    struct submit_options *options;
-    struct origin origin;
-};
-
-static bool put(const struct pbs_line *line, enum submit_option option, const char *value)
+bool pbs_put(const struct pbs_line *line, enum submit_option option, const char *value)
 {
     options_put(line->options, option, value, line->origin);
     return true;
 }
 
-/* Adds to what an earlier #PBS line gave. */
-static bool put_more(const struct pbs_line *line, enum submit_option option, const char *first,
-                     const char *value)
+bool pbs_put_more(const struct pbs_line *line, enum submit_option option, const char *first,
+                  const char *value, GError **error)
 {
     const char *earlier = submit_option(line->options, option);
+    if (earlier &&
+        (++line->options->pbs_list_parts > LIST_PARTS_MAX || strlen(earlier) > JOB_LIST_MAX))
+        return failure(error, "a list can be added to at most %d times, and up to %d KiB",
+                       LIST_PARTS_MAX, JOB_LIST_MAX >> 10);
     g_autofree char *all = g_strconcat(earlier ? earlier : first, earlier ? "," : "", value, NULL);
-    return put(line, option, all);
+    return pbs_put(line, option, all);
 }
 
-/* [[[DD:]HH:]MM:]SS */
-static bool put_walltime(const struct pbs_line *line, const char *value, GError **error)
-{
-    static const int64_t units_s[] = {1, MINUTE_S, HOUR_S, DAY_S};
-    g_auto(GStrv) fields = g_strsplit(value, ":", -1);
-    size_t count = g_strv_length(fields);
-    int64_t total_s = 0;
-    bool valid = count > 0 && count <= G_N_ELEMENTS(units_s);
-    for (size_t i = 0; valid && i < count; i++) {
-        int64_t number = 0;
-        valid = text_to_integer(fields[i], 0, INT32_MAX, &number, NULL);
-        total_s += number * units_s[count - 1 - i];
-    }
-    g_autofree char *limit = g_strdup_printf("%" PRId64 "s", total_s);
-    return valid ? put(line, OPTION_TIME, limit)
-                 : failure(error, "`%s` is not a walltime; write HH:MM:SS", value);
-}
-
-/* A size with no unit is in bytes here, and in MiB to sbatch. */
-static bool put_size(const struct pbs_line *line, enum submit_option option, const char *value)
-{
-    const char *unit = value + strspn(value, "0123456789");
-    if (unit == value || (*unit && g_ascii_strcasecmp(unit, "b") != 0))
-        return put(line, option, value);
-    g_autofree char *size =
-        g_strdup_printf("%" PRIu64 "K", g_ascii_strtoull(value, NULL, 10) / 1024 + 1);
-    return put(line, option, size);
-}
-
-/* Cuts `key=value` in place and returns the value; NULL if there is none. */
-static char *cut_value(char *pair)
+char *pbs_cut_value(char *pair)
 {
     char *equals = strchr(pair, '=');
     if (equals)
@@ -68,104 +40,52 @@ static char *cut_value(char *pair)
     return equals;
 }
 
-struct chunk {
-    int64_t cpus;
-    int64_t processes;
-};
-
-static bool read_chunk_part(const struct pbs_line *line, char *key, struct chunk *chunk,
-                            GError **error)
+/* `afterok:12.mete:13[]`. TORQUE has kinds of its own for whole arrays. */
+static bool put_dependency(const struct pbs_line *line, const char *term, GError **error)
 {
-    const char *value = cut_value(key);
-    if (!value)
-        return put_more(line, OPTION_CONSTRAINT, "", key);
-    if (text_list_has("ppn,mpiprocs", key))
-        return text_to_integer(value, 1, MAX_COUNT, &chunk->processes, error);
-    if (strcmp(key, "ncpus") == 0)
-        return text_to_integer(value, 1, MAX_COUNT, &chunk->cpus, error);
-    if (text_list_has("gpus,ngpus", key))
-        return put(line, OPTION_GPUS_PER_NODE, value);
-    if (strcmp(key, "mem") == 0)
-        return put_size(line, OPTION_MEMORY, value);
-    return text_list_has(IGNORED_RESOURCES ",ompthreads", key) ||
-           failure(error, "the resource `%s` is not supported; leave it out", key);
+    g_auto(GStrv) parts = g_strsplit(term, ":", -1);
+    if (parts[0] && g_str_has_suffix(parts[0], "array"))
+        parts[0][strlen(parts[0]) - strlen("array")] = '\0';
+    for (char **part = parts; *part; part++) {
+        char *id = pbs_id_parse(*part, false);
+        if (id) {
+            g_free(*part);
+            *part = id;
+        }
+    }
+    g_autofree char *text = g_strjoinv(":", parts);
+    return pbs_put_more(line, OPTION_DEPENDENCY, "", text, error);
 }
 
-static void put_count(const struct pbs_line *line, enum submit_option option, int64_t count)
+static bool read_attribute(const struct pbs_line *line, const char *key, const char *value,
+                           GError **error)
 {
-    g_autofree char *text = g_strdup_printf("%" PRId64, count);
-    if (count > 0)
-        put(line, option, text);
+    if (strcmp(key, "depend") == 0)
+        return put_dependency(line, value, error);
+    if (strcmp(key, "umask") == 0)
+        return pbs_put(line, OPTION_UMASK, value);
+    if (strcmp(key, "block") == 0 && line->options->is_for_qsub)
+        return g_ascii_strcasecmp(value, "true") == 0
+                   ? pbs_put(line, OPTION_WAIT, "")
+                   : g_ascii_strcasecmp(value, "false") == 0 ||
+                         failure(error, "-W block takes true or false");
+    return strcmp(key, "group_list") == 0 ||
+           failure(error, "-W %s is not supported; there are depend, umask and, for qsub, block",
+                   key);
 }
 
-/* `2:ppn=8:haswell` or `2:ncpus=8:mpiprocs=2:mem=4gb`. Each chunk is taken for a node. */
-static bool put_chunks(const struct pbs_line *line, const char *value, GError **error)
-{
-    if (!*value || strchr(value, '+'))
-        return failure(error, "`%s` is not supported; ask for nodes of one kind, as in 2:ppn=8",
-                       value);
-    g_auto(GStrv) parts = g_strsplit(value, ":", -1);
-    bool counted = !strchr(parts[0], '=');
-    bool named = counted && !g_ascii_isdigit(*parts[0]);
-    put(line, named ? OPTION_NODE_LIST : OPTION_NODES, counted ? parts[0] : "1");
-
-    struct chunk chunk = {0};
-    for (char **part = parts + counted; *part; part++)
-        if (!read_chunk_part(line, *part, &chunk, error))
-            return false;
-    put_count(line, OPTION_TASKS_PER_NODE, chunk.processes);
-    put_count(line, OPTION_CPUS_PER_TASK, chunk.cpus / MAX(chunk.processes, 1));
-    put_count(line, OPTION_MIN_CPUS, chunk.cpus);
-    return true;
-}
-
-static bool read_resource(const struct pbs_line *line, const char *key, const char *value,
-                          GError **error)
-{
-    static const struct {
-        const char *keys;
-        enum submit_option option;
-    } plain[] = {
-        {"ncpus", OPTION_CPUS_PER_TASK}, {"procs", OPTION_TASKS}, {"gpus,ngpus", OPTION_GPUS},
-        {"partition", OPTION_PARTITION}, {"qos", OPTION_QOS},     {"advres", OPTION_RESERVATION}};
-    for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
-        if (text_list_has(plain[i].keys, key))
-            return put(line, plain[i].option, value);
-    if (strcmp(key, "walltime") == 0)
-        return put_walltime(line, value, error);
-    if (text_list_has("nodes,select", key))
-        return put_chunks(line, value, error);
-    if (text_list_has("mem,pmem", key))
-        return put_size(line, *key == 'p' ? OPTION_MEMORY_PER_CPU : OPTION_MEMORY_TOTAL, value);
-    if (strcmp(key, "feature") == 0)
-        return put_more(line, OPTION_CONSTRAINT, "", value);
-    if (strcmp(key, "place") == 0)
-        return !strstr(value, "excl") || put(line, OPTION_EXCLUSIVE, "");
-    return text_list_has(IGNORED_RESOURCES, key) ||
-           failure(error, "-l %s is not supported; leave it out", key);
-}
-
-static bool read_resources(const struct pbs_line *line, const char *list, GError **error)
+/* A comma parts attributes, and also the items of one. */
+static bool read_attributes(const struct pbs_line *line, const char *list, GError **error)
 {
     g_auto(GStrv) items = g_strsplit(list, ",", -1);
+    const char *key = NULL;
     for (char **item = items; *item; item++) {
-        const char *value = cut_value(*item);
-        if (!read_resource(line, g_strstrip(*item), value ? value : "", error))
+        const char *value = pbs_cut_value(*item);
+        key = value || !key ? *item : key;
+        if (!read_attribute(line, key, value ? value : *item, error))
             return false;
     }
     return true;
-}
-
-static bool read_attribute(const struct pbs_line *line, const char *attribute, GError **error)
-{
-    g_autofree char *key = g_strdup(attribute);
-    const char *value = cut_value(key);
-    if (value && strcmp(key, "depend") == 0)
-        return put_more(line, OPTION_DEPENDENCY, "", value);
-    if (value && strcmp(key, "umask") == 0)
-        return put(line, OPTION_UMASK, value);
-    return strcmp(key, "group_list") == 0 ||
-           failure(error, "-W %s is not supported; leave it out", key);
 }
 
 /* `host:path`, where a path that ends in `/` is a directory for the usual name. */
@@ -173,68 +93,152 @@ static bool put_path(const struct pbs_line *line, char letter, const char *value
 {
     const char *colon = value + strcspn(value, ":/");
     g_autoptr(GString) path = g_string_new(*colon == ':' ? colon + 1 : value);
+    if (line->options->is_for_qsub)
+        g_string_replace(path, "%", "%%", 0);
     g_string_replace(path, "${PBS_JOBID}", "%j", 0);
     g_string_replace(path, "$PBS_JOBID", "%j", 0);
     g_string_replace(path, "$PBS_JOBNAME", "%x", 0);
     g_string_replace(path, "^array_index^", "%a", 0);
-    if (g_str_has_suffix(path->str, "/"))
+    if (g_str_has_suffix(path->str, "/") && !line->options->is_for_qsub)
         g_string_append_printf(path, "%%x.%c%%j", letter);
-    return put(line, letter == 'o' ? OPTION_OUTPUT : OPTION_ERROR, path->str);
+    return pbs_put(line, letter == 'o' ? OPTION_OUTPUT : OPTION_ERROR, path->str);
+}
+
+static bool put_priority(const struct pbs_line *line, const char *value, GError **error)
+{
+    int64_t priority = 0;
+    if (!text_to_integer(value + (*value == '+'), -PRIORITY_MAX, PRIORITY_MAX - 1, &priority,
+                         error))
+        return false;
+    g_autofree char *nice = g_strdup_printf("%" PRId64, -priority);
+    return pbs_put(line, OPTION_NICE, nice);
 }
 
 static bool read_option(const struct pbs_line *line, char letter, const char *value, GError **error)
 {
+    static const struct {
+        const char *letters;
+        enum submit_option option;
+    } plain[] = {
+        {"A", OPTION_ACCOUNT},    {"N", OPTION_NAME},          {"Jt", OPTION_ARRAY},
+        {"dw", OPTION_DIRECTORY}, {"a", OPTION_BEGIN},         {"h", OPTION_HOLD},
+        {"n", OPTION_EXCLUSIVE},  {"V", OPTION_ALL_VARIABLES}, {"z", OPTION_QUIET},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
+        if (strchr(plain[i].letters, letter))
+            return pbs_put(line, plain[i].option, value);
     g_autofree char *before_server = g_strndup(value, strcspn(value, "@"));
     switch (letter) {
-    case 'A':
-        return put(line, OPTION_ACCOUNT, value);
-    case 'N':
-        return put(line, OPTION_NAME, value);
+    case 'P':
+        return submit_option(line->options, OPTION_ACCOUNT) || pbs_put(line, OPTION_ACCOUNT, value);
     case 'q':
-        return put(line, OPTION_PARTITION, before_server);
-    case 'J':
-    case 't':
-        return put(line, OPTION_ARRAY, value);
-    case 'd':
-    case 'w':
-        return put(line, OPTION_DIRECTORY, value);
+        return pbs_put(line, OPTION_PARTITION, before_server);
     case 'o':
     case 'e':
         return put_path(line, letter, value);
     case 'j':
-        line->options->pbs_joins_streams = strcmp(value, "n") != 0;
-        return text_list_has("oe,eo,n", value) || failure(error, "-j takes oe, eo or n");
+        return text_list_has("oe,eo,n", value) ? pbs_put(line, OPTION_JOIN, value)
+                                               : failure(error, "-j takes oe, eo or n");
     case 'S':
-        return put(line, OPTION_SHELL, before_server);
-    case 'h':
-        return put(line, OPTION_HOLD, "");
+        return pbs_put(line, OPTION_SHELL, before_server);
+    case 'p':
+        return put_priority(line, value, error);
     case 'r':
-        return put(line, *value == 'n' ? OPTION_NO_REQUEUE : OPTION_REQUEUE, "");
+        return pbs_put(line, *value == 'n' ? OPTION_NO_REQUEUE : OPTION_REQUEUE, "");
     case 'v':
-        return put_more(line, OPTION_EXPORT, "ALL,", value);
+        return pbs_put_more(line, OPTION_EXPORT, line->options->is_for_qsub ? "" : "ALL,", value,
+                            error);
     case 'l':
-        return read_resources(line, value, error);
+        return pbs_read_resources(line, value, error);
     case 'W':
-        return read_attribute(line, value, error);
+        return read_attributes(line, value, error);
     default:
+        if (letter == 'I' && line->options->is_for_qsub)
+            return pbs_put(line, OPTION_PTY, "");
         return strchr(IGNORED_LETTERS, letter) ||
-               failure(error, "#PBS -%c is not supported; leave it out", letter);
+               failure(error, "%s-%c is not supported; see `mete qsub --help`",
+                       line->origin.place ? "#PBS " : "", letter);
     }
 }
 
-bool options_read_pbs_words(struct submit_options *options, char *const *words,
-                            struct origin origin, GError **error)
+/* One word, such as `-V`, `-hV` or `-joe`, and the next if that is its value. */
+static bool read_letters(const struct pbs_line *line, char *const **words, GError **error)
 {
-    const struct pbs_line line = {options, origin};
-    while (*words) {
-        const char *word = *words++;
-        if (word[0] != '-' || !g_ascii_isalpha(word[1]))
-            return failure(error, "`%s` is not an option of PBS", word);
-        const char *value = word + 2;
-        if (!*value && strchr(LETTERS_WITH_VALUES, word[1]) && !(value = *words++))
-            return failure(error, "%s needs a value", word);
-        if (!read_option(&line, word[1], value, error))
-            return false;
+    const char *word = *(*words)++;
+    if (!g_ascii_isalpha(word[1]))
+        return failure(error, "`%s` is not an option of PBS", word);
+    for (const char *letter = word + 1; *letter; letter++) {
+        if (!strchr(LETTERS_WITH_VALUES, *letter)) {
+            if (!read_option(line, *letter, "", error))
+                return false;
+            continue;
+        }
+        if (!letter[1] && !**words)
+            return failure(error, "-%c needs a value", *letter);
+        return read_option(line, *letter, letter[1] ? letter + 1 : *(*words)++, error);
     }
     return true;
+}
+
+bool options_read_pbs_words(struct submit_options *options, char *const *words,
+                            struct origin origin, int *used, GError **error)
+{
+    const struct pbs_line line = {options, origin};
+    char *const *next = words;
+    while (*next && **next == '-' && !text_list_has("-,--", *next))
+        if (!read_letters(&line, &next, error))
+            return false;
+    *used = (int)(next - words);
+    return true;
+}
+
+bool submit_options_read_qsub_words(struct submit_options *options, char *const *words, int *used,
+                                    GError **error)
+{
+    struct origin origin = {FROM_QSUB_LINE};
+    options->is_for_qsub = true;
+    return options_read_pbs_words(options, words, origin, used, error) ||
+           origin_blame(origin, error);
+}
+
+/* A file's place is taken from where qsub ran, though the job starts elsewhere. Free with g_free.
+ */
+static char *whole_pattern(const struct submit_options *options, char letter, const char *given,
+                           const char *directory)
+{
+    bool is_array = submit_option(options, OPTION_ARRAY) != NULL;
+    g_autoptr(GString) base = g_string_new(given && g_path_is_absolute(given) ? "" : directory);
+    g_string_replace(base, "%", "%%", 0);
+    g_autofree char *path = g_build_filename(base->str, given, NULL);
+    g_autoptr(GString) plain = g_string_new(path);
+    g_string_replace(plain, "%%", "%", 0);
+    if (!given || g_str_has_suffix(path, "/") || g_file_test(plain->str, G_FILE_TEST_IS_DIR))
+        return g_strdup_printf("%s%s%%x.%c%s", path, g_str_has_suffix(path, "/") ? "" : "/", letter,
+                               is_array ? "%A.%a" : "%j");
+    /* As in TORQUE, tasks do not write over each other. */
+    bool is_shared = is_array && !strstr(given, "%a") && !strstr(given, "%j") &&
+                     !g_str_has_prefix(path, "/dev/");
+    return g_strconcat(path, is_shared ? "-%a" : NULL, NULL);
+}
+
+void submit_options_add_qsub_defaults(struct submit_options *options, struct submission *submission)
+{
+    const struct pbs_line line = {options, {FROM_QSUB_LINE}};
+    submission->from_qsub = true;
+    g_autofree char *variables =
+        g_strjoin(",", submit_option(options, OPTION_ALL_VARIABLES) ? "ALL" : USUAL_VARIABLES,
+                  submit_option(options, OPTION_EXPORT), NULL);
+    pbs_put(&line, OPTION_EXPORT, variables);
+    const char *home = g_environ_getenv((char **)submission->environment, "HOME");
+    if (!submit_option(options, OPTION_DIRECTORY) && home && g_file_test(home, G_FILE_TEST_IS_DIR))
+        pbs_put(&line, OPTION_DIRECTORY, home);
+    if (submit_option(options, OPTION_PTY))
+        return;
+    g_autofree char *output =
+        whole_pattern(options, 'o', submit_option(options, OPTION_OUTPUT), submission->directory);
+    g_autofree char *error =
+        whole_pattern(options, 'e', submit_option(options, OPTION_ERROR), submission->directory);
+    pbs_put(&line, OPTION_OUTPUT,
+            g_strcmp0(submit_option(options, OPTION_JOIN), "eo") == 0 ? error : output);
+    pbs_put(&line, OPTION_ERROR, error);
 }

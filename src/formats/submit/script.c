@@ -53,9 +53,8 @@ static bool read_directive(struct submit_options *options, const char *text, str
     int used = 0;
     if (!words)
         return false;
-    if (origin.source == FROM_PBS_LINE)
-        return options_read_pbs_words(options, words, origin, error);
-    return options_read_words(options, words, origin, &used, error) &&
+    return (origin_is_pbs(origin) ? options_read_pbs_words
+                                  : options_read_words)(options, words, origin, &used, error) &&
            (!words[used] ||
             failure(error, "`%s` is not an option; put a value with spaces in quotes",
                     words[used]));
@@ -100,7 +99,12 @@ static bool check_form(const char *script, char **lines, const char *file_name, 
     if (g_str_has_prefix(script, "\xEF\xBB\xBF"))
         return failure(error, "%s:1: the script starts with a byte order mark; save it without one",
                        file_name);
-    /* PBS does not ask for an interpreter. */
+    return true;
+}
+
+/* PBS does not ask for one. */
+static bool check_interpreter(const char *script, const char *file_name, GError **error)
+{
     if (!g_str_has_prefix(script, "#!") && !g_str_has_prefix(script, "#PBS") &&
         !strstr(script, "\n#PBS"))
         return failure_as(error, CODE_NO_INTERPRETER, NULL,
@@ -118,7 +122,9 @@ bool submit_options_read_script(struct submit_options *options, const char *scri
     g_autofree char *plain = g_strjoinv(" ", pieces);
     g_auto(GStrv) lines = g_strsplit(plain, "\n", -1);
     return check_form(script, lines, file_name, error) &&
-           read_header(options, lines, file_name, FROM_SBATCH_LINE, error) &&
+           (options->is_for_qsub ||
+            (check_interpreter(script, file_name, error) &&
+             read_header(options, lines, file_name, FROM_SBATCH_LINE, error))) &&
            (submit_option(options, OPTION_IGNORE_PBS) ||
             read_header(options, lines, file_name, FROM_PBS_LINE, error));
 }

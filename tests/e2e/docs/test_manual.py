@@ -98,6 +98,7 @@ def with_a_history(reader, _):
 SETTINGS = {
     "docs/bank.md": as_a_banker,
     "docs/operators.md": as_an_operator,
+    "docs/pbs-commands.md": as_a_user,
     "docs/replay.md": with_a_history,
     "docs/slurm-commands.md": as_a_user,
     "docs/users.md": as_a_user,

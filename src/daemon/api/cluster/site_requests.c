@@ -27,9 +27,10 @@ static json_t *partition_json(const struct request *request, int32_t index)
     const struct partition *partition = &request->policy->partitions[index];
     int64_t memory_mib = partition->default_memory_per_cpu_mib;
     return json_pack(
-        "{so sb so so so so so sb so so so so}", "partition", json_text(partition->name), "default",
-        index == request->policy->default_partition, "node_indices", nodes_of(request, partition),
-        "max_time_s", json_seconds(partition->max_time_s), "default_time_s",
+        "{so sb sb so so so so so sb so so so so}", "partition", json_text(partition->name),
+        "routes", partition->route != NULL, "default", index == request->policy->default_partition,
+        "node_indices", nodes_of(request, partition), "max_time_s",
+        json_seconds(partition->max_time_s), "default_time_s",
         json_seconds(partition->default_time_s ? partition->default_time_s : TIME_NONE),
         "default_memory_per_cpu_mib", memory_mib ? json_integer(memory_mib) : json_null(),
         "priority", json_figure(partition->priority), "whole_nodes", partition->whole_nodes,

@@ -2,6 +2,7 @@
 
 #include "daemon/drivers/direct/local/packed_command.h"
 #include "formats/job_files.h"
+#include "formats/pbs_values.h"
 #include "model/gres.h"
 
 #include <inttypes.h>
@@ -166,18 +167,89 @@ static void describe_gpus(GHashTable *variables, const struct launch *launch, co
     set_text(variables, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
 }
 
-/* Programs take these for a sign that they run under PBS, so only PBS scripts get them. */
-static void describe_for_pbs(GHashTable *variables, const struct launch *launch)
+/* Programs take PBS's variables for a sign that they run under it, so not every job gets them. */
+static bool expects_pbs(const struct submission *submission)
+{
+    return submission->from_qsub || (submission->script && strstr(submission->script, "#PBS"));
+}
+
+/* `qsub` has printed the id with its server, and `sbatch` without. */
+static void identify_for_pbs(GHashTable *variables, const struct launch *launch, bool wanted)
+{
+    const struct array_task *task = &launch->task;
+    bool in_array = wanted && task->array_id;
+    set_number_if(variables, "PBS_JOBID", launch->job_id, wanted);
+    if (launch->submission->from_qsub)
+        set_text(variables, "PBS_JOBID",
+                 pbs_id_format(launch->job_id, task->array_id, task->index).text);
+    set_text(variables, "PBS_ARRAY_ID",
+             in_array ? pbs_id_format(0, task->array_id, -1).text : NULL);
+    set_number_if(variables, "PBS_ARRAYID PBS_ARRAY_INDEX", task->index, in_array);
+}
+
+static void describe_for_pbs(GHashTable *variables, const struct launch *launch,
+                             const char *node_file)
 {
     const struct submission *submission = launch->submission;
-    bool wanted = submission->script && strstr(submission->script, "#PBS");
-    set_number_if(variables, "PBS_JOBID", launch->job_id, wanted);
-    set_text(variables, "PBS_JOBNAME", wanted ? launch->request->name : NULL);
-    set_text(variables, "PBS_QUEUE", wanted ? launch->run->partition : NULL);
-    set_text(variables, "PBS_O_WORKDIR", wanted ? submission->submit_directory : NULL);
+    const struct run *run = launch->run;
+    char **own = (char **)submission->environment;
+    bool wanted = expects_pbs(submission);
+    const char *mode = submission->terminal.path ? "PBS_INTERACTIVE" : "PBS_BATCH";
+    const char *texts[][2] = {
+        /* Given this, an MPI that was built for PBS starts its ranks by PBS's own protocol. */
+        {"PBS_ENVIRONMENT", submission->from_qsub ? mode : NULL},
+        {"PBS_JOBNAME", launch->request->name},
+        {"PBS_QUEUE", run->partition},
+        {"PBS_O_QUEUE",
+         submission->request.partition ? submission->request.partition : run->partition},
+        {"PBS_JOBDIR", submission->directory},
+        {"PBS_NODEFILE", node_file},
+        {"PBS_NODENUM", "0"},
+        {"PBS_TASKNUM", "1"},
+        {"PBS_O_WORKDIR", submission->submit_directory},
+        {"PBS_O_HOST", g_get_host_name()},
+        {"PBS_O_LOGNAME", launch->request->user},
+        {"PBS_O_HOME", wanted ? g_environ_getenv(own, "HOME") : NULL},
+        {"PBS_O_PATH", wanted ? g_environ_getenv(own, "PATH") : NULL},
+        {"PBS_O_SHELL", wanted ? g_environ_getenv(own, "SHELL") : NULL},
+        {"PBS_O_LANG", wanted ? g_environ_getenv(own, "LANG") : NULL},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        set_text(variables, texts[i][0], wanted ? texts[i][1] : NULL);
+    identify_for_pbs(variables, launch, wanted);
+    int32_t nodes = MAX(run->amounts.nodes, 1);
     set_number_if(variables, "PBS_NP", launch->request->cpus, wanted);
-    set_number_if(variables, "PBS_ARRAYID PBS_ARRAY_INDEX", launch->task.index,
-                  wanted && launch->task.array_id);
+    set_number_if(variables, "PBS_NUM_NODES", nodes, wanted);
+    set_number_if(variables, "PBS_NUM_PPN", launch->request->cpus / nodes, wanted);
+    set_number_if(variables, "PBS_WALLTIME", run->time_limit_s,
+                  wanted && run->time_limit_s < TIME_NEVER);
+    if (submission->from_qsub)
+        set_number(variables, "NCPUS", launch->request->cpus / nodes);
+}
+
+char *job_command_node_file(const struct launch *launch)
+{
+    if (!expects_pbs(launch->submission))
+        return NULL;
+    const struct placement *placement = launch->placement;
+    int64_t cpus = MAX(launch->run->amounts.cpus, 1);
+    int64_t tasks = CLAMP(launch->submission->tasks, 1, cpus);
+    GString *text = g_string_new(NULL);
+    int64_t cpus_so_far = 0;
+    int64_t lines = 0;
+    for (const struct node_share *share = placement->shares;
+         share < placement->shares + placement->count; share++) {
+        for (int32_t node = share->first_node; node < share->first_node + share->node_count;
+             node++) {
+            cpus_so_far += cpus_on_each(launch->policy, share);
+            do
+                g_string_append_printf(text, "%s\n", launch->policy->nodes[node].name);
+            while (++lines < tasks * MIN(cpus_so_far, cpus) / cpus);
+        }
+    }
+    if (lines == 0)
+        g_string_append_printf(text, "%s\n", first_node_name(launch));
+    return g_string_free(text, false);
 }
 
 static GStrv environment_of(const struct launch *launch, const struct job_setting *setting)
@@ -193,7 +265,7 @@ static GStrv environment_of(const struct launch *launch, const struct job_settin
     describe_tasks(variables, launch);
     describe_gres(variables, launch);
     describe_gpus(variables, launch, setting->visible_gpus);
-    describe_for_pbs(variables, launch);
+    describe_for_pbs(variables, launch, setting->node_file);
 
     GPtrArray *entries = g_ptr_array_new();
     for (const char *const *entry = launch->submission->environment; *entry; entry++) {

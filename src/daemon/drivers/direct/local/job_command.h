@@ -9,7 +9,11 @@ struct job_setting {
     const char *script_file;
     const char *mark;         /* NAME=VALUE */
     const char *visible_gpus; /* `0,1`, or empty */
+    const char *node_file;
 };
 
 /* As job_command_pack gives it. */
 GString *job_command_new(const struct launch *launch, const struct job_setting *setting);
+/* What PBS_NODEFILE holds, a node's name for each task; NULL for a job that gets none. Free with
+ * g_free. */
+char *job_command_node_file(const struct launch *launch);

@@ -204,6 +204,11 @@ static int command_file_new(const struct local_run *run, const struct launch *la
     g_autofree char *script_file = spool_path(local->spool, run->id, "script");
     g_autofree char *gpus = devices_visible_gpus(local->devices, &run->plan.grant);
     struct job_setting setting = {local->state_directory, script_file, run->plan.mark, gpus};
+    g_autofree char *node_file = spool_path(local->spool, run->id, "nodes");
+    g_autofree char *nodes = job_command_node_file(launch);
+    if (nodes && !spool_add_nodes(local->spool, run->id, &run->plan, nodes, error))
+        return -1;
+    setting.node_file = node_file;
     g_autoptr(GString) command = job_command_new(launch, &setting);
     return memory_file_of_bytes(command->str, command->len, error);
 }

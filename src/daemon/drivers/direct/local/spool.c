@@ -122,8 +122,15 @@ static bool move_to_spare(const struct spool *spool, struct run_id id, const cha
     return rename(from, to) == 0;
 }
 
+static void remove_file(const struct spool *spool, struct run_id id, const char *kind)
+{
+    g_autofree char *path = spool_path(spool, id, kind);
+    unlink(path);
+}
+
 void spool_set_aside(struct spool *spool, struct run_id id, const struct run_plan *plan)
 {
+    remove_file(spool, id, "nodes");
     struct spare spare = {plan->has_script, plan->uid};
     if ((!spare.has_script || move_to_spare(spool, id, "script")) &&
         move_to_spare(spool, id, "fifo") && move_to_spare(spool, id, "record"))
@@ -165,12 +172,12 @@ static void take_spare(struct spool *spool, struct run_id id, const struct run_p
     }
 }
 
-static bool add_script(const struct spool *spool, struct run_id id, const struct run_plan *plan,
-                       const char *script)
+static bool add_for_user(const struct spool *spool, struct run_id id, const struct run_plan *plan,
+                         const char *kind, const char *text)
 {
-    g_auto(Descriptor) file = spool_open_file(spool, id, "script", O_WRONLY | O_CREAT);
-    return file >= 0 && write_all(file, script, strlen(script)) &&
-           ftruncate(file, (off_t)strlen(script)) == 0 && fchmod(file, 0500) == 0 &&
+    g_auto(Descriptor) file = spool_open_file(spool, id, kind, O_WRONLY | O_CREAT);
+    return file >= 0 && write_all(file, text, strlen(text)) &&
+           ftruncate(file, (off_t)strlen(text)) == 0 && fchmod(file, 0500) == 0 &&
            (plan->uid == geteuid() || fchown(file, plan->uid, plan->gid) == 0);
 }
 
@@ -185,11 +192,18 @@ bool spool_add(struct spool *spool, struct run_id id, const struct run_plan *pla
     g_auto(Descriptor) record = spool_open_file(spool, id, "record", O_WRONLY | O_CREAT);
     if (record >= 0 && record_create(record, id, plan) &&
         (mkfifo(fifo, 0600) == 0 || errno == EEXIST) &&
-        (!script || add_script(spool, id, plan, script)))
+        (!script || add_for_user(spool, id, plan, "script", script)))
         return true;
     (void)failure(error, "cannot write in %s: %s", spool->directory, g_strerror(errno));
     spool_remove(spool, id);
     return false;
+}
+
+bool spool_add_nodes(const struct spool *spool, struct run_id id, const struct run_plan *plan,
+                     const char *text, GError **error)
+{
+    return add_for_user(spool, id, plan, "nodes", text) ||
+           failure(error, "cannot write in %s: %s", spool->directory, g_strerror(errno));
 }
 
 void spool_add_lost(struct spool *spool, struct run_id id)
@@ -201,10 +215,9 @@ void spool_add_lost(struct spool *spool, struct run_id id)
 
 void spool_remove(const struct spool *spool, struct run_id id)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        g_autofree char *path = spool_path(spool, id, kinds[i]);
-        unlink(path);
-    }
+    remove_file(spool, id, "nodes");
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        remove_file(spool, id, kinds[i]);
 }
 
 GArray *spool_list(const struct spool *spool)

@@ -1,5 +1,5 @@
-/* The local launcher's files: for each run JOB.RUN.record, JOB.RUN.fifo and perhaps JOB.RUN.script,
- * and `boot`, which names the boot in which all of them were last accounted for.
+/* The local launcher's files: for each run JOB.RUN.record, JOB.RUN.fifo and perhaps JOB.RUN.script
+ * and JOB.RUN.nodes, and `boot`, which names the boot in which all of them were last accounted for.
  *
  * Making and deleting a file can cost as much as a short job, so the files of a run that has ended
  * may wait as spare-N.* for the next. */
@@ -31,6 +31,9 @@ int spool_recover_file(const struct spool *spool, struct run_id id, const char *
 /* Makes a run's files. `script` may be NULL; only the plan's user can read it. */
 bool spool_add(struct spool *spool, struct run_id id, const struct run_plan *plan,
                const char *script, GError **error);
+/* Adds the file that PBS_NODEFILE names. */
+bool spool_add_nodes(const struct spool *spool, struct run_id id, const struct run_plan *plan,
+                     const char *text, GError **error);
 /* Leaves a durable record of an earlier boot for a run whose own was lost with it. */
 void spool_add_lost(struct spool *spool, struct run_id id);
 void spool_remove(const struct spool *spool, struct run_id id);
