@@ -8,6 +8,7 @@ from suite.bench import Absent, Bench, Line, Outcome, fastest
 TRACE = "CTC-SP2-1996-3.1-cln.swf.gz"
 POLICIES = ["easy", "fcfs", "easy-exact", "easy-sjbf", "conservative", "fair"]
 KNOBS = ["priority.weights.age=0..100000", "fairshare.half_life=1h..30d"]
+RAW = ["--raw", "--repeats=0"]
 TRIALS = 31
 TARGET = 1.8
 
@@ -25,12 +26,13 @@ def on_two_cores(tries: int, *command: str | Path) -> Outcome:
 
 def compare(bench: Bench) -> Outcome:
     policies = [f"--policy={name}" for name in POLICIES]
-    return on_two_cores(3, bench.mete, "compare", *policies, bench.trace(TRACE))
+    return on_two_cores(3, bench.mete, "compare", *RAW, *policies, bench.trace(TRACE))
 
 
 def tune(bench: Bench) -> Outcome:
     knobs = [f"--vary={knob}" for knob in KNOBS]
-    return on_two_cores(3, bench.mete, "tune", *knobs, f"--trials={TRIALS}", bench.trace(TRACE))
+    return on_two_cores(3, bench.mete, "tune", *RAW, *knobs, f"--trials={TRIALS}",
+                        bench.trace(TRACE))
 
 
 LINES = [

@@ -9,9 +9,12 @@
 
 struct comparison {
     const struct comparison_request *request;
-    const struct workload *workload; /* with the variation applied */
+    const struct workload *replayed; /* with the variation applied */
+    const struct workload *workload; /* the jobs of that which are judged */
+    const struct workload *history;  /* the same jobs, as they were */
     GPtrArray *by_effort;            /* the trials, the slowest first */
     struct outcomes *recorded;       /* NULL if the history has no starts */
+    size_t repeats;
     struct periods periods;
     struct groups users;
 
@@ -33,12 +36,17 @@ static bool replay_task(void *context, size_t index, GError **error)
 {
     struct comparison *comparison = context;
     const struct comparison_request *request = comparison->request;
-    if (index < request->count)
-        return trial_run(comparison->by_effort->pdata[index], comparison->workload, error);
-    int64_t cpus = request->workload->pool_cpus;
+    size_t runs = 1 + comparison->repeats;
+    if (index < request->count * runs) {
+        struct trial *trial = comparison->by_effort->pdata[index / runs];
+        return index % runs ? trial_repeat(trial, comparison->replayed, index % runs - 1, error)
+                            : trial_run(trial, comparison->replayed, error);
+    }
+    int64_t cpus =
+        request->calibration ? request->calibration->site->pool_cpus : request->workload->pool_cpus;
     if (!cpus || !(request->variation->pool_cpus || request->variation->machine))
         cpus = policy_cpu_count(request->trials[0].policy);
-    comparison->recorded = outcomes_recorded(request->workload, cpus);
+    comparison->recorded = outcomes_recorded(comparison->history, cpus);
     comparison->users = groups_of(comparison->workload, GROUP_USER, NULL);
     struct job_range all = {0, comparison->workload->records->len};
     comparison->periods = periods_of(comparison->workload, all, request->period_s);
@@ -72,8 +80,8 @@ static json_t *side_by_side(const struct comparison *comparison, struct job_rang
 static void add_changes(const struct comparison *comparison, size_t policy, struct grouping groups,
                         json_t *rows)
 {
-    g_autoptr(Json) changes = periods_compare(&comparison->periods, outcomes_of(comparison, 0),
-                                              outcomes_of(comparison, policy), groups);
+    g_autoptr(Json) changes = periods_compare(&comparison->periods, &comparison->request->trials[0],
+                                              &comparison->request->trials[policy], groups);
     for (uint32_t group = 0; group < groups.count; group++) {
         json_t *policies = json_object_get(json_array_get(rows, group), "policies");
         json_object_set(json_array_get(policies, policy), "change", json_array_get(changes, group));
@@ -222,9 +230,10 @@ static void describe_policy(const struct comparison *comparison, size_t policy)
     json_object_update_missing_new(
         summary, tally_whole(outcomes, all_jobs(outcomes), groups_view(&comparison->users)));
     if (policy > 0)
-        json_object_set_new(
-            summary, "change",
-            periods_compare_whole(&comparison->periods, outcomes_of(comparison, 0), outcomes));
+        json_object_set_new(summary, "change",
+                            periods_compare_whole(&comparison->periods,
+                                                  &comparison->request->trials[0],
+                                                  &comparison->request->trials[policy]));
 }
 
 enum {
@@ -270,6 +279,26 @@ static json_t *assemble(const struct comparison *comparison)
                      comparison->period_rows, "by", by, "shares", comparison->shares);
 }
 
+/* Whether the first policy, on the site as it was, gives the recorded waits. */
+static void judge_baseline(const struct comparison *comparison, json_t *result)
+{
+    const struct comparison_request *request = comparison->request;
+    struct likeness baseline = {0};
+    if (!request->is_varied && !request->has_feedback)
+        baseline = likeness_of(comparison->history, outcomes_of(comparison, 0));
+    else if (request->calibration)
+        baseline = request->calibration->baseline;
+    json_object_set_new(result, "baseline", likeness_to_json(&baseline));
+    json_object_set_new(result, "inferred", calibration_to_json(request->calibration));
+    json_put_count(result, "repeats", (int64_t)comparison->repeats);
+    json_object_set_new(json_object_get(result, "variation"), "feedback",
+                        json_boolean(request->has_feedback));
+    json_object_set_new(result, "from", json_seconds(request->from_s));
+    json_object_set_new(result, "until", json_seconds(request->until_s));
+    if (likeness_is_off(&baseline))
+        withhold_verdicts(result);
+}
+
 static int by_falling_effort(const void *a, const void *b)
 {
     double a_effort = trial_effort(*(const struct trial *const *)a);
@@ -277,35 +306,68 @@ static int by_falling_effort(const void *a, const void *b)
     return (a_effort < b_effort) - (a_effort > b_effort);
 }
 
-json_t *comparison_run(const struct comparison_request *request, GError **error)
+/* All jobs are replayed, so that those that are judged meet the queue and the usage of the rest. */
+static bool choose_jobs(const struct comparison_request *request, struct job_range *judged,
+                        GError **error)
 {
-    g_autoptr(GPtrArray) by_effort = g_ptr_array_new();
     int64_t most_cpus = 0;
-    for (size_t i = 0; i < request->count; i++) {
-        g_ptr_array_add(by_effort, &request->trials[i]);
-        request->trials[i].tells_causes = true;
+    for (size_t i = 0; i < request->count; i++)
         most_cpus = MAX(most_cpus, policy_cpu_count(request->trials[i].policy));
-    }
-    g_ptr_array_sort(by_effort, by_falling_effort);
     workload_prepare_replay(request->workload, most_cpus);
-    if (request->workload->records->len == 0) {
-        (void)failure(error, "no job can be replayed: all never ran, or are too wide for the pool");
-        return NULL;
+    if (request->workload->records->len == 0)
+        return failure(error,
+                       "no job can be replayed: all never ran, or are too wide for the pool");
+    for (guint i = 0; i < request->workload->records->len; i++) {
+        judged->first += workload_at(request->workload, i)->submit_s < request->from_s;
+        judged->end += workload_at(request->workload, i)->submit_s < request->until_s;
     }
-    struct comparison comparison = {request, request->workload, by_effort};
-    g_auto(WorkloadCopy) varied = {0};
-    if (variation_changes_jobs(request->variation)) {
-        varied = workload_copy(request->workload, request->workload->records->len);
-        variation_change_jobs(request->variation, &varied, request->trials[0].policy);
-        comparison.workload = &varied;
-    }
+    return judged->first < judged->end ||
+           failure(error, "no job was submitted between --from and --until");
+}
+
+static json_t *compare(struct comparison comparison, GError **error)
+{
+    const struct comparison_request *request = comparison.request;
     struct workers quiet = {request->workers.count};
     bool ok =
-        parallel_run(&request->workers, request->count + 1, replay_task, &comparison, error) &&
+        parallel_run(&request->workers, request->count * (1 + comparison.repeats) + 1, replay_task,
+                     &comparison, error) &&
         parallel_run(&quiet, TASK_FIRST_POLICY + request->count, describe_task, &comparison, error);
     json_t *result = ok ? assemble(&comparison) : NULL;
+    if (result)
+        judge_baseline(&comparison, result);
     outcomes_free(comparison.recorded);
     periods_clear(&comparison.periods);
     groups_clear(&comparison.users);
     return result;
+}
+
+json_t *comparison_run(const struct comparison_request *request, GError **error)
+{
+    struct job_range judged = {0};
+    if (!choose_jobs(request, &judged, error))
+        return NULL;
+    const struct workload *all = request->workload;
+    bool is_part = judged.end - judged.first < all->records->len;
+    g_autoptr(GPtrArray) by_effort = g_ptr_array_new();
+    for (struct trial *trial = request->trials; trial < request->trials + request->count; trial++) {
+        trial->judged = is_part ? &judged : NULL;
+        trial->has_feedback = request->has_feedback;
+        trial->tells_causes = true;
+        g_ptr_array_add(by_effort, trial);
+    }
+    g_ptr_array_sort(by_effort, by_falling_effort);
+    g_auto(WorkloadCopy) varied = {0};
+    if (variation_changes_jobs(request->variation)) {
+        varied = workload_copy(all, all->records->len);
+        variation_change_jobs(request->variation, &varied, request->trials[0].policy);
+    }
+    const struct workload *replayed = varied.records ? &varied : all;
+    g_auto(WorkloadCopy) part = is_part ? workload_slice(replayed, judged) : (WorkloadCopy){0};
+    g_auto(WorkloadCopy) history = is_part ? workload_slice(all, judged) : (WorkloadCopy){0};
+    int32_t repeats = request->repeats < 0 ? trial_usual_repeats(all) : request->repeats;
+    return compare((struct comparison){request, replayed, is_part ? &part : replayed,
+                                       is_part ? &history : all, by_effort,
+                                       .repeats = request->count > 1 ? (size_t)repeats : 0},
+                   error);
 }

@@ -9,7 +9,7 @@
 struct claimant {
     struct claimant *parent;
     double shares;
-    int64_t claims; /* its waiting jobs, or its children that have some */
+    int64_t demands; /* its waiting jobs, or its children that have some */
     double due;
     double parent_due_per_share; /* when `due` was reckoned */
     double claiming_shares;      /* of its children */
@@ -63,7 +63,7 @@ static struct claimant claimant_of_group(const struct contest *contest, const ch
 static void credit(struct claimant *claimant, double usage)
 {
     claimant->due += usage;
-    if (claimant->claims > 0 && claimant->claiming_shares > 0)
+    if (claimant->demands > 0 && claimant->claiming_shares > 0)
         claimant->due_per_share += usage / claimant->claiming_shares;
 }
 
@@ -73,24 +73,24 @@ static void reckon(struct claimant *claimant)
     if (!parent)
         return;
     reckon(parent);
-    if (claimant->claims > 0)
+    if (claimant->demands > 0)
         credit(claimant,
                claimant->shares * (parent->due_per_share - claimant->parent_due_per_share));
     claimant->parent_due_per_share = parent->due_per_share;
 }
 
-static void count_claim(struct claimant *claimant, int sign)
+static void count_demand(struct claimant *claimant, int sign)
 {
-    claimant->claims += sign;
-    if (claimant->claims == (sign > 0) && claimant->parent) {
+    claimant->demands += sign;
+    if (claimant->demands == (sign > 0) && claimant->parent) {
         claimant->parent->claiming_shares += sign * claimant->shares;
-        count_claim(claimant->parent, sign);
+        count_demand(claimant->parent, sign);
     }
 }
 
 static void count_competitor(struct contest *contest, const struct competitor *competitor, int sign)
 {
-    if (competitor->claimant.claims > 0) {
+    if (competitor->claimant.demands > 0) {
         contest->waiting_count += sign;
         contest->usage_rate += sign * competitor->usage_rate;
     }
@@ -100,13 +100,13 @@ static void apply(struct contest *contest, struct competitor *competitor, const 
                   enum moment moment)
 {
     reckon(&competitor->claimant);
-    if (competitor->claimant.claims > 0)
+    if (competitor->claimant.demands > 0)
         competitor->usage +=
             competitor->usage_rate * (double)(contest->clock_s - competitor->reckoned_s);
     competitor->reckoned_s = contest->clock_s;
     count_competitor(contest, competitor, -1);
     if (moment != MOMENT_END)
-        count_claim(&competitor->claimant, moment == MOMENT_SUBMIT ? +1 : -1);
+        count_demand(&competitor->claimant, moment == MOMENT_SUBMIT ? +1 : -1);
     if (moment != MOMENT_SUBMIT)
         competitor->usage_rate += moment == MOMENT_START ? job->usage_rate : -job->usage_rate;
     count_competitor(contest, competitor, +1);
@@ -165,4 +165,18 @@ struct delivered_share *delivered_shares(const struct outcomes *outcomes,
         shares[i] =
             (struct delivered_share){competitors[i].claimant.due / all, competitors[i].usage / all};
     return shares;
+}
+
+double share_gap(const struct workload *workload, const struct outcomes *outcomes,
+                 struct job_range range, const struct policy *promiser)
+{
+    g_auto(Groups) accounts = groups_of(workload, GROUP_ACCOUNT, outcomes);
+    struct groups part_of_accounts = {accounts.names, accounts.of_job + range.first};
+    struct outcomes part = {outcomes->jobs + range.first, range.end - range.first};
+    g_autofree struct delivered_share *shares =
+        delivered_shares(&part, &part_of_accounts, promiser);
+    double gap = 0;
+    for (uint32_t i = 0; i < groups_view(&accounts).count; i++)
+        gap += fabs(shares[i].delivered - shares[i].promised) / 2;
+    return gap;
 }

@@ -207,6 +207,11 @@ void feedback_arrive(struct feedback *feedback)
     note_event(feedback, link->next, entry.time_s);
 }
 
+size_t feedback_origin(const struct feedback *feedback, size_t place)
+{
+    return (size_t)(feedback->arrivals[place] - feedback->links);
+}
+
 void feedback_note_end(struct feedback *feedback, size_t place, int64_t now_s)
 {
     note_event(feedback, g_steal_pointer(&feedback->arrivals[place]->waiter), now_s);

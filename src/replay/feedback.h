@@ -16,6 +16,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Feedback, feedback_free)
 int64_t feedback_next_arrival_s(const struct feedback *feedback);
 /* Puts the job that is due first in the workload's next place. */
 void feedback_arrive(struct feedback *feedback);
+/* The place that the job now in this one had in the record. */
+size_t feedback_origin(const struct feedback *feedback, size_t place);
 /* The job in this place of the workload is over, however it ended. */
 void feedback_note_end(struct feedback *feedback, size_t place, int64_t now_s);
 /* For when nothing more can happen: users stop waiting for jobs that will never run. */

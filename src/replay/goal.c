@@ -14,6 +14,7 @@ static const struct metric metrics[] = {
     {"max_wait_s", "max_wait"},
     {"new_work_mean_wait_s", "new_work_wait"},
     {"near_misses", "near_misses"},
+    {"share_gap", "shares"},
     {"utilization", "utilization", true},
     {"fairness", "fairness", true},
 };

@@ -4,6 +4,8 @@
 #include "analysis/ranks.h"
 #include "base/names.h"
 
+#include <string.h>
+
 struct outcomes *outcomes_new(const struct workload *workload, int64_t cluster_cpus)
 {
     struct outcomes *outcomes = g_new(struct outcomes, 1);
@@ -22,13 +24,19 @@ void outcomes_free(struct outcomes *outcomes)
     g_free(outcomes);
 }
 
-void outcomes_add(struct outcomes *outcomes, const struct action *action, int64_t submit_s,
-                  bool new_work)
+void outcomes_keep(struct outcomes *outcomes, struct job_range range)
+{
+    outcomes->count = range.end - range.first;
+    memmove(outcomes->jobs, outcomes->jobs + range.first, outcomes->count * sizeof *outcomes->jobs);
+}
+
+void outcomes_add(struct outcomes *outcomes, size_t index, const struct action *action,
+                  int64_t submit_s, bool new_work)
 {
     const struct run *run = action->run;
     if (action->kind != ACTION_END || !run)
         return;
-    struct outcome *job = &outcomes->jobs[action->job_id - 1];
+    struct outcome *job = &outcomes->jobs[index];
     job->submit_s = submit_s;
     job->wait_s = run->start_s - submit_s;
     job->runtime_s = action->ending.end_s - run->start_s;

@@ -37,9 +37,11 @@ struct outcomes *outcomes_new(const struct workload *workload, int64_t cluster_c
 void outcomes_free(struct outcomes *outcomes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcomes, outcomes_free)
 
-/* Takes note of ACTION_END or ACTION_REFUSE. */
-void outcomes_add(struct outcomes *outcomes, const struct action *action, int64_t submit_s,
-                  bool new_work);
+/* Takes note of ACTION_END or ACTION_REFUSE, for the record at `index`. */
+void outcomes_add(struct outcomes *outcomes, size_t index, const struct action *action,
+                  int64_t submit_s, bool new_work);
+/* Drops all other jobs. */
+void outcomes_keep(struct outcomes *outcomes, struct job_range range);
 
 /* What really happened. A job with no recorded start counts as
  * unfinished. NULL if none has one. */

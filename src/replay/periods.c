@@ -47,10 +47,13 @@ struct sides {
     struct mean after[JOB_MEAN_COUNT];
 };
 
-/* Of what each period adds to one difference. */
+/* Of what each period adds to one difference, and of how far each repeat's is from it. */
 struct scatter {
     double squares;
     double periods;
+    double repeat_sum;
+    double repeat_squares;
+    double repeats;
 };
 
 static void add_jobs(struct sides *sides, struct job_range range, const struct outcomes *before,
@@ -82,6 +85,24 @@ static void add_period(struct scatter *scatters, const struct sides *part,
     }
 }
 
+static double difference_of(const struct sides *sides, enum job_mean mean)
+{
+    return mean_value(sides->after[mean]) - mean_value(sides->before[mean]);
+}
+
+static void add_repeat(struct scatter *scatters, const struct sides *repeat,
+                       const struct sides *whole)
+{
+    for (enum job_mean mean = 0; mean < JOB_MEAN_COUNT; mean++) {
+        double gap = difference_of(repeat, mean) - difference_of(whole, mean);
+        if (isnan(gap))
+            continue;
+        scatters[mean].repeat_sum += gap;
+        scatters[mean].repeat_squares += gap * gap;
+        scatters[mean].repeats++;
+    }
+}
+
 /* The 97.5th percentile of Student's t, to within 0.01, for at least two degrees of freedom. */
 static double student_t(double freedom)
 {
@@ -97,13 +118,28 @@ static const char *verdict(double difference, double margin)
     return "unclear";
 }
 
+/* The two variances add up, with Welch's degrees of freedom. The replay itself is one more repeat,
+ * with a gap of 0. */
+static double margin_of(struct scatter scatter)
+{
+    if (scatter.periods < PERIODS_FOR_INTERVAL)
+        return NAN;
+    double freedom = scatter.periods - 1;
+    double variance = scatter.squares * scatter.periods / freedom;
+    double spread = scatter.repeat_squares - pow(scatter.repeat_sum, 2) / (scatter.repeats + 1);
+    if (spread > 0) {
+        double chance = spread / scatter.repeats;
+        freedom = pow(variance + chance, 2) /
+                  (pow(variance, 2) / freedom + pow(chance, 2) / scatter.repeats);
+        variance += chance;
+    }
+    return student_t(MAX(freedom, 2)) * sqrt(variance);
+}
+
 static json_t *describe_change(struct mean before, struct mean after, struct scatter scatter)
 {
     double difference = mean_value(after) - mean_value(before);
-    double freedom = scatter.periods - 1;
-    double margin = scatter.periods < PERIODS_FOR_INTERVAL
-                        ? NAN
-                        : student_t(freedom) * sqrt(scatter.squares * scatter.periods / freedom);
+    double margin = margin_of(scatter);
     /* No mean can fall by more than it is. */
     double low = isnan(margin) ? NAN : MAX(-mean_value(before), difference - margin);
     return json_pack("{so so so ss}", "difference", json_figure(difference), "low",
@@ -111,20 +147,27 @@ static json_t *describe_change(struct mean before, struct mean after, struct sca
                      verdict(difference, margin));
 }
 
-json_t *periods_compare(const struct periods *periods, const struct outcomes *before,
-                        const struct outcomes *after, struct grouping groups)
+json_t *periods_compare(const struct periods *periods, const struct trial *before,
+                        const struct trial *after, struct grouping groups)
 {
     g_autofree struct sides *wholes = g_new0(struct sides, groups.count);
     g_autofree struct sides *parts = g_new(struct sides, groups.count);
     g_autofree struct scatter *scatters =
         g_new0(struct scatter, (size_t)groups.count * JOB_MEAN_COUNT);
     for (uint32_t i = 0; i < periods->count; i++)
-        add_jobs(wholes, periods->jobs[i], before, after, groups);
+        add_jobs(wholes, periods->jobs[i], before->outcomes, after->outcomes, groups);
     for (uint32_t i = 0; i < periods->count; i++) {
         memset(parts, 0, groups.count * sizeof *parts);
-        add_jobs(parts, periods->jobs[i], before, after, groups);
+        add_jobs(parts, periods->jobs[i], before->outcomes, after->outcomes, groups);
         for (size_t group = 0; group < groups.count; group++)
             add_period(&scatters[group * JOB_MEAN_COUNT], &parts[group], &wholes[group]);
+    }
+    struct job_range all = {periods->jobs[0].first, periods->jobs[periods->count - 1].end};
+    for (size_t i = 0; before->repeats[i]; i++) {
+        memset(parts, 0, groups.count * sizeof *parts);
+        add_jobs(parts, all, before->repeats[i], after->repeats[i], groups);
+        for (size_t group = 0; group < groups.count; group++)
+            add_repeat(&scatters[group * JOB_MEAN_COUNT], &parts[group], &wholes[group]);
     }
     json_t *rows = json_array();
     for (size_t group = 0; group < groups.count; group++) {
@@ -140,9 +183,22 @@ json_t *periods_compare(const struct periods *periods, const struct outcomes *be
     return rows;
 }
 
-json_t *periods_compare_whole(const struct periods *periods, const struct outcomes *before,
-                              const struct outcomes *after)
+json_t *periods_compare_whole(const struct periods *periods, const struct trial *before,
+                              const struct trial *after)
 {
     g_autoptr(Json) rows = periods_compare(periods, before, after, (struct grouping){NULL, 1});
     return json_incref(json_array_get(rows, 0));
+}
+
+void withhold_verdicts(json_t *result)
+{
+    const char *given = json_text_at(result, "verdict");
+    if (g_strcmp0(given, "better") == 0 || g_strcmp0(given, "worse") == 0)
+        json_put_text(result, "verdict", "unclear");
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (result, key, value)
+        withhold_verdicts(value);
+    for (size_t i = 0; i < json_array_size(result); i++)
+        withhold_verdicts(json_array_get(result, i));
 }

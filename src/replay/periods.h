@@ -3,6 +3,7 @@
 #pragma once
 
 #include "replay/tally.h"
+#include "replay/trial.h"
 
 typedef struct periods {
     int64_t first_s;
@@ -19,9 +20,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Periods, periods_clear)
 
 /* An array with an object for each group. Under each job_mean_key it has the `difference` from
  * `before` to `after`, the `low` and `high` ends of its 95% interval (null with too few periods),
- * and a `verdict`: `better`, `worse`, `same` or `unclear`. */
-json_t *periods_compare(const struct periods *periods, const struct outcomes *before,
-                        const struct outcomes *after, struct grouping groups);
+ * and a `verdict`: `better`, `worse`, `same` or `unclear`. The interval has the scatter of the
+ * trials' repeats in it too. */
+json_t *periods_compare(const struct periods *periods, const struct trial *before,
+                        const struct trial *after, struct grouping groups);
 /* The one object for all jobs. */
-json_t *periods_compare_whole(const struct periods *periods, const struct outcomes *before,
-                              const struct outcomes *after);
+json_t *periods_compare_whole(const struct periods *periods, const struct trial *before,
+                              const struct trial *after);
+
+/* Makes every `better` and `worse` anywhere in it `unclear`. */
+void withhold_verdicts(json_t *result);

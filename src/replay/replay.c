@@ -12,10 +12,13 @@
 struct replay_job {
     int64_t due_s; /* when its run ends; TIME_NONE unless it runs */
     int64_t eligible_s;
+    int64_t done_s; /* in earlier runs, where its work is cut into several */
     enum job_state outcome;
     uint16_t requeues; /* of the history, repeated so far */
     bool new_work;
     bool is_over;
+    bool may_continue; /* its limit is not its own */
+    bool will_continue;
 };
 
 struct replay {
@@ -32,6 +35,7 @@ struct replay {
     struct lineage *lineage;       /* or NULL */
     GHashTable *node_answers;      /* of needs_more_nodes, by what jobs have in common */
     struct outage_feed *outages;
+    GArray *time_bounds_s;
     size_t site_events;   /* those applied so far */
     int64_t site_event_s; /* when the next is due */
 };
@@ -39,6 +43,19 @@ struct replay {
 static const struct workload_job *record_of(const struct replay *replay, int64_t job_id)
 {
     return workload_at(replay->workload, (size_t)job_id - 1);
+}
+
+static size_t origin_of(const struct replay *replay, int64_t job_id)
+{
+    const struct feedback *feedback = replay->options->feedback;
+    return feedback ? feedback_origin(feedback, (size_t)job_id - 1) : (size_t)job_id - 1;
+}
+
+static bool is_judged(const struct replay *replay, int64_t job_id)
+{
+    const struct job_range *range = replay->options->judged;
+    return !range ||
+           (origin_of(replay, job_id) >= range->first && origin_of(replay, job_id) < range->end);
 }
 
 static void end_run_at(struct replay *replay, int64_t job_id, int64_t due_s)
@@ -78,6 +95,21 @@ static bool did_overrun(const struct workload_job *job, const struct run *run)
            !job->common->from_swf && !job->common->from_mete;
 }
 
+/* How long the next run of a job takes whose limit is not its own. */
+static int64_t next_piece_s(struct replay *replay, const struct action *action)
+{
+    const struct workload_job *record = record_of(replay, action->job_id);
+    struct replay_job *job = &replay->jobs[action->job_id];
+    int64_t work_s =
+        record->time_limit_s ? MIN(record->runtime_s, record->time_limit_s) : record->runtime_s;
+    work_s -= job->done_s;
+    job->will_continue = work_s > action->run->time_limit_s;
+    if (!job->will_continue)
+        return work_s;
+    job->outcome = JOB_REQUEUED;
+    return time_piece_s(work_s, action->run->time_limit_s);
+}
+
 static void begin_run(struct replay *replay, const struct action *action)
 {
     const struct workload_job *record = record_of(replay, action->job_id);
@@ -97,6 +129,8 @@ static void begin_run(struct replay *replay, const struct action *action)
     } else if (requeue) {
         runtime_s = MIN(requeue->runtime_s, run->time_limit_s);
         job->outcome = requeue->state;
+    } else if (job->may_continue) {
+        runtime_s = next_piece_s(replay, action);
     }
     if (runtime_s > run->time_limit_s && !did_overrun(record, run)) {
         job->outcome = JOB_TIMEOUT;
@@ -116,23 +150,37 @@ static void stop_run(struct replay *replay, const struct action *action)
         end_run_at(replay, action->job_id, due_s);
 }
 
-static void note_end(struct replay *replay, const struct action *action)
+static void note_piece(struct replay *replay, const struct action *action)
+{
+    struct replay_job *job = &replay->jobs[action->job_id];
+    if (is_judged(replay, action->job_id)) {
+        replay->options->time_cuts->jobs_continued += job->done_s == 0;
+        replay->options->time_cuts->further_runs++;
+    }
+    job->done_s += action->ending.end_s - action->run->start_s;
+}
+
+static void note_end(struct replay *replay, const struct action *action,
+                     const struct workload_job *record)
 {
     struct replay_job *job = &replay->jobs[action->job_id];
     if (replay->options->schedule)
         schedule_add(replay->options->schedule, action, job->eligible_s);
     if (replay->options->outcomes)
-        outcomes_add(replay->options->outcomes, action, record_of(replay, action->job_id)->submit_s,
-                     job->new_work);
+        outcomes_add(replay->options->outcomes, origin_of(replay, action->job_id), action,
+                     record->submit_s, job->new_work);
     if (action->kind == ACTION_END && action->ending.requeued) {
         const struct requeue *requeue = requeue_of(replay, action->job_id);
         job->requeues += requeue && requeue->state == action->state;
+        if (job->will_continue && action->state == JOB_REQUEUED)
+            note_piece(replay, action);
         return;
     }
     job->is_over = true;
-    if (replay->options->waits && action->kind == ACTION_END && action->run)
-        wait_meter_note_job(replay->options->waits, action->job_id, job->eligible_s,
-                            action->run->start_s);
+    if (replay->options->waits && action->kind == ACTION_END && action->run &&
+        is_judged(replay, action->job_id))
+        wait_meter_note_job(replay->options->waits, action->job_id, record,
+                            job->eligible_s + job->done_s, action->run->start_s);
     if (replay->lineage)
         lineage_note_end(replay->lineage, action);
     if (replay->options->feedback)
@@ -145,14 +193,21 @@ static void note_end(struct replay *replay, const struct action *action)
 static void carry_out(struct replay *replay, const struct action *action)
 {
     const struct replay_job *job = &replay->jobs[action->job_id];
-    summary_observe(replay->summary, action,
-                    action->job_id ? record_of(replay, action->job_id) : NULL, job->new_work);
+    const struct workload_job *record = action->job_id ? record_of(replay, action->job_id) : NULL;
+    struct workload_job continued;
+    if (record && job->done_s > 0) { /* its earlier runs are no part of its wait */
+        continued = *record;
+        continued.submit_s += job->done_s;
+        record = &continued;
+    }
+    if (!record || is_judged(replay, action->job_id))
+        summary_observe(replay->summary, action, record, job->new_work);
     if (action->kind == ACTION_START)
         begin_run(replay, action);
     else if (action->kind == ACTION_STOP)
         stop_run(replay, action);
-    else if (action->kind == ACTION_END || action->kind == ACTION_REFUSE)
-        note_end(replay, action);
+    else if (record && (action->kind == ACTION_END || action->kind == ACTION_REFUSE))
+        note_end(replay, action, record);
 }
 
 /* When each job that these actions start became eligible. */
@@ -162,7 +217,7 @@ static void note_eligibility(struct replay *replay, const struct action_list *ac
     for (size_t i = 0; is_wanted && i < actions->count; i++) {
         const struct action *action = &actions->items[i];
         struct job_progress progress;
-        if (action->kind == ACTION_START &&
+        if (action->kind == ACTION_START && replay->jobs[action->job_id].done_s == 0 &&
             engine_job_progress(replay->engine, action->job_id, &progress))
             replay->jobs[action->job_id].eligible_s = progress.eligible_s;
     }
@@ -225,6 +280,8 @@ static bool needs_more_nodes(const struct replay *replay, const struct workload_
     if (g_hash_table_lookup_extended(replay->node_answers, job->common, NULL, &answer))
         return answer != NULL;
     struct quote quote;
+    if (replay->options->time_cuts)
+        request.time_limit_s = 1;
     bool is_refused = !engine_quote(replay->engine, &request, &quote, NULL);
     request.nodes = 0;
     bool needs = is_refused && engine_quote(replay->engine, &request, &quote, NULL);
@@ -250,6 +307,16 @@ static void await_imported_end(struct replay *replay, const struct job_record *r
                      NULL);
 }
 
+static void cut_time_limit(struct replay *replay, int64_t job_id, struct job_request *request)
+{
+    int64_t limit_s = time_cut_s(replay->time_bounds_s, replay->engine, *request);
+    replay->jobs[job_id].may_continue = limit_s || !request->time_limit_s;
+    if (!limit_s)
+        return;
+    request->time_limit_s = limit_s;
+    replay->options->time_cuts->limits_cut += is_judged(replay, job_id);
+}
+
 static bool submit_next(struct replay *replay, GError **error)
 {
     if (replay->options->feedback)
@@ -267,6 +334,8 @@ static bool submit_next(struct replay *replay, GError **error)
         request.nodes = 0;
     G_GNUC_UNUSED g_autofree struct dependency *dependencies =
         replay->lineage ? lineage_add_job(replay->lineage, job_id, record, &request) : NULL;
+    if (replay->options->time_cuts && record->start_s != TIME_NONE)
+        cut_time_limit(replay, job_id, &request);
     keep_to_eligibility(record_of(replay, job_id), &request);
     struct event event = {
         .kind = EVENT_SUBMIT, .time_s = record->submit_s, .job_id = job_id, .request = &request};
@@ -278,6 +347,8 @@ static bool submit_next(struct replay *replay, GError **error)
         await_imported_end(replay, record);
         return true;
     }
+    if (!is_judged(replay, job_id))
+        return true;
     const char *account = record->request.account;
     job->new_work = summary_admit(replay->summary, record_of(replay, job_id),
                                   account ? account : engine_job_account(replay->engine, job_id));
@@ -415,7 +486,8 @@ static int64_t count_pending(const struct replay *replay)
 {
     int64_t count = 0;
     for (int64_t job_id = 1; job_id <= replay->workload->records->len; job_id++)
-        count += !replay->jobs[job_id].is_over && !record_of(replay, job_id)->is_extra_run;
+        count += !replay->jobs[job_id].is_over && !record_of(replay, job_id)->is_extra_run &&
+                 is_judged(replay, job_id);
     return count;
 }
 
@@ -434,6 +506,7 @@ struct summary *replay_run(struct policy *policy, const struct workload *workloa
         .lineage = lineage_new(workload),
         .node_answers = g_hash_table_new(NULL, NULL),
         .outages = outage_feed_new(policy, workload),
+        .time_bounds_s = time_bounds_of(policy),
         .site_event_s = TIME_NONE,
     };
     if (run_to_the_end(&replay, error)) {
@@ -448,6 +521,7 @@ struct summary *replay_run(struct policy *policy, const struct workload *workloa
     min_heap_release(&replay.imported_ends);
     lineage_free(replay.lineage);
     outage_feed_free(replay.outages);
+    g_array_unref(replay.time_bounds_s);
     g_hash_table_unref(replay.node_answers);
     g_free(replay.jobs);
     return replay.summary;

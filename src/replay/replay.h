@@ -6,6 +6,7 @@
 #include "replay/outcomes.h"
 #include "replay/schedule.h"
 #include "replay/summary.h"
+#include "replay/time_cuts.h"
 #include "replay/wait_meter.h"
 #include "replay/workload.h"
 
@@ -18,6 +19,9 @@ struct replay_options {
     struct feedback *feedback;        /* made for this workload; NULL: jobs arrive as recorded */
     struct estimate_check *estimates; /* filled, if not NULL */
     struct wait_meter *waits;         /* filled, if not NULL */
+    struct time_cuts *time_cuts;      /* made and counted, if not NULL */
+    /* The jobs that the summary is about, by their places in the record; NULL: all. */
+    const struct job_range *judged;
 };
 
 /* The workload must have been prepared for this policy's cluster. NULL on error. */

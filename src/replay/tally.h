@@ -31,12 +31,6 @@ struct grouping {
     uint32_t count;
 };
 
-/* A run of the workload's records, which are in order of arrival. */
-struct job_range {
-    size_t first;
-    size_t end;
-};
-
 static inline struct job_range all_jobs(const struct outcomes *outcomes)
 {
     return (struct job_range){0, outcomes->count};

@@ -7,13 +7,23 @@
 /* A queue is seldom so long that more bookings than this are made in a pass. */
 #define BOOKINGS_USED_MAX 64
 
-WorkloadCopy workload_copy(const struct workload *workload, size_t count)
+/* Arrivals move by up to a minute, or by this part of the mean run time if that is less. */
+#define JITTER_SHARE 0.02
+#define JOBS_FOR_FEWER_REPEATS 50000
+
+WorkloadCopy workload_slice(const struct workload *workload, struct job_range range)
 {
+    guint count = (guint)(range.end - range.first);
     WorkloadCopy copy = *workload;
     copy.owns_commons = false;
-    copy.records = g_array_sized_new(false, false, sizeof(struct workload_job), (guint)count);
-    g_array_append_vals(copy.records, workload->records->data, (guint)count);
+    copy.records = g_array_sized_new(false, false, sizeof(struct workload_job), count);
+    g_array_append_vals(copy.records, workload_at(workload, range.first), count);
     return copy;
+}
+
+WorkloadCopy workload_copy(const struct workload *workload, size_t count)
+{
+    return workload_slice(workload, (struct job_range){0, count});
 }
 
 void workload_copy_clear(WorkloadCopy *copy)
@@ -37,9 +47,18 @@ void trial_clear(struct trial *trial)
     g_clear_pointer(&trial->policy, policy_unref);
     g_clear_pointer(&trial->outcomes, outcomes_free);
     g_clear_pointer(&trial->summary, json_decref);
+    for (size_t i = 0; i < REPEATS_MAX; i++)
+        g_clear_pointer(&trial->repeats[i], outcomes_free);
 }
 
-const struct workload *trial_workload(struct trial *trial, const struct workload *workload,
+GArray *trials_new(size_t count)
+{
+    GArray *trials = g_array_new(false, true, sizeof(struct trial));
+    g_array_set_clear_func(trials, (GDestroyNotify)trial_clear);
+    return g_array_set_size(trials, (guint)count);
+}
+
+const struct workload *trial_workload(const struct trial *trial, const struct workload *workload,
                                       WorkloadCopy *flat)
 {
     if (!trial->is_flat || !workload_needs_flattening(workload, trial->policy))
@@ -47,24 +66,101 @@ const struct workload *trial_workload(struct trial *trial, const struct workload
     *flat = workload_copy(workload, workload->records->len);
     flat->commons = commons_fork(&workload->commons, flat->records);
     flat->owns_commons = true;
-    trial->lost_hardware = workload_flatten(flat, trial->policy);
+    flat->lost_hardware = workload_flatten(flat, trial->policy);
     return flat;
+}
+
+/* Fills in the options' outcomes, for the caller to free, and their feedback. */
+static struct summary *replay(const struct trial *trial, const struct workload *workload,
+                              struct replay_options *options, GError **error)
+{
+    g_auto(WorkloadCopy) moving = {0};
+    if (trial->has_feedback) {
+        moving = workload_copy(workload, workload->records->len);
+        workload = &moving;
+    }
+    g_autoptr(Feedback) feedback = trial->has_feedback ? feedback_new(&moving) : NULL;
+    options->outcomes = outcomes_new(workload, policy_cpu_count(trial->policy));
+    options->feedback = feedback;
+    options->judged = trial->judged;
+    struct summary *summary = replay_run(trial->policy, workload, options, error);
+    if (trial->judged)
+        outcomes_keep(options->outcomes, *trial->judged);
+    return summary;
+}
+
+static json_t *describe_adjustments(const struct adjustments *adjustments,
+                                    const struct time_cuts *cuts)
+{
+    json_t *counts = adjustments_to_json(adjustments);
+    json_put_count(counts, "time_limits", cuts->limits_cut);
+    json_put_count(counts, "continued", cuts->jobs_continued);
+    json_put_count(counts, "further_runs", cuts->further_runs);
+    return counts;
 }
 
 bool trial_run(struct trial *trial, const struct workload *workload, GError **error)
 {
     g_auto(WorkloadCopy) flat = {0};
     workload = trial_workload(trial, workload, &flat);
-    trial->outcomes = outcomes_new(workload, policy_cpu_count(trial->policy));
+    trial->lost_hardware = flat.lost_hardware;
     g_autoptr(WaitMeter) waits =
         trial->tells_causes ? wait_meter_new(workload, policy_cpu_count(trial->policy), false)
                             : NULL;
-    struct replay_options options = {.outcomes = trial->outcomes, .waits = waits};
-    g_autoptr(Summary) summary = replay_run(trial->policy, workload, &options, error);
-    trial->summary = summary ? summary_to_json(summary) : NULL;
-    if (summary && waits)
+    struct time_cuts cuts = {0};
+    struct replay_options options = {.waits = waits,
+                                     .time_cuts = trial->adjustments ? &cuts : NULL};
+    g_autoptr(Summary) summary = replay(trial, workload, &options, error);
+    trial->outcomes = options.outcomes;
+    if (!summary)
+        return false;
+    trial->summary = summary_to_json(summary);
+    if (waits)
         json_object_set_new(trial->summary, "causes", wait_meter_to_json(waits));
+    if (trial->adjustments)
+        json_object_set_new(trial->summary, "adjustments",
+                            describe_adjustments(trial->adjustments, &cuts));
+    return true;
+}
+
+/* Jobs keep their order, and those that came together still do. */
+static void move_arrivals(struct workload *workload, size_t repeat)
+{
+    double runtime_s = 0;
+    for (guint i = 0; i < workload->records->len; i++)
+        runtime_s += (double)workload_at(workload, i)->runtime_s / workload->records->len;
+    int32_t most_s = (int32_t)CLAMP(JITTER_SHARE * runtime_s, 1, MINUTE_S);
+    g_autoptr(GRand) dice = g_rand_new_with_seed((guint32)repeat + 1);
+    int64_t recorded_s = TIME_NONE;
+    int64_t moved_s = TIME_NONE;
+    for (guint i = 0; i < workload->records->len; i++) {
+        struct workload_job *job = workload_at(workload, i);
+        if (job->submit_s > recorded_s) {
+            int64_t wish_s = job->submit_s + g_rand_int_range(dice, 0, most_s + 1);
+            moved_s = MAX(moved_s, wish_s);
+        }
+        recorded_s = job->submit_s;
+        workload_job_shift(job, moved_s - recorded_s);
+    }
+}
+
+bool trial_repeat(struct trial *trial, const struct workload *workload, size_t repeat,
+                  GError **error)
+{
+    g_auto(WorkloadCopy) moved = workload_copy(workload, workload->records->len);
+    g_auto(WorkloadCopy) flat = {0};
+    move_arrivals(&moved, repeat);
+    struct time_cuts cuts = {0};
+    struct replay_options options = {.time_cuts = trial->adjustments ? &cuts : NULL};
+    g_autoptr(Summary) summary =
+        replay(trial, trial_workload(trial, &moved, &flat), &options, error);
+    trial->repeats[repeat] = options.outcomes;
     return summary != NULL;
+}
+
+int32_t trial_usual_repeats(const struct workload *workload)
+{
+    return workload->records->len < JOBS_FOR_FEWER_REPEATS ? 4 : 2;
 }
 
 double trial_effort(const struct trial *trial)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/json.h"
+#include "replay/adjustments.h"
 #include "replay/outcomes.h"
 #include "replay/variation.h"
 
@@ -10,20 +11,32 @@ typedef struct workload WorkloadCopy;
 
 /* Of the first `count` records. */
 WorkloadCopy workload_copy(const struct workload *workload, size_t count);
+WorkloadCopy workload_slice(const struct workload *workload, struct job_range range);
 void workload_copy_clear(WorkloadCopy *copy);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WorkloadCopy, workload_copy_clear)
+
+#define REPEATS_MAX 30
 
 typedef struct trial {
     struct policy *policy;
     bool is_flat;
-    bool adjusts;      /* see struct replay_options */
+
+    /* These may be set before it is run. */
+    const struct adjustments *adjustments; /* made to the jobs; time limits are then cut too */
+    const struct job_range *judged;        /* the jobs that outcomes and summary keep to */
+    bool has_feedback;
     bool tells_causes; /* of waiting, in its summary */
 
     /* Set by trial_run. */
     struct outcomes *outcomes;
     json_t *summary;
     bool lost_hardware; /* see workload_flatten */
+    /* Set by trial_repeat, and NULL after the last. */
+    struct outcomes *repeats[REPEATS_MAX + 1];
 } Trial;
+
+/* So many, zeroed. The array clears them. */
+GArray *trials_new(size_t count);
 
 /* Builds the policy. Policy sources are for one thread, so call this before the workers start. */
 bool trial_init(struct trial *trial, const struct variation *variation,
@@ -34,10 +47,17 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
 
 /* The jobs as the trial's cluster takes them: `workload` itself, or a flattened copy in `flat`,
  * which starts zeroed. */
-const struct workload *trial_workload(struct trial *trial, const struct workload *workload,
+const struct workload *trial_workload(const struct trial *trial, const struct workload *workload,
                                       WorkloadCopy *flat);
 /* The workload is prepared for replay, and not flattened. Safe on any thread. */
 bool trial_run(struct trial *trial, const struct workload *workload, GError **error);
+
+/* Replays it again, with the arrivals moved a little; in the same way for each `repeat`, from 0,
+ * whatever the policy. Safe beside trial_run and other repeats. */
+bool trial_repeat(struct trial *trial, const struct workload *workload, size_t repeat,
+                  GError **error);
+/* How many suit a history of this length. */
+int32_t trial_usual_repeats(const struct workload *workload);
 
 /* A guess at how long the replay takes, beside others of the same workload. */
 double trial_effort(const struct trial *trial);

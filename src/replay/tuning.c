@@ -1,8 +1,14 @@
 #include "replay/tuning.h"
 
-#include "replay/groups.h"
+#include "replay/delivered_shares.h"
 #include "replay/periods.h"
 #include "replay/search.h"
+
+#include <math.h>
+
+/* Fair-share is as good as off where its part of the weights has shrunk so many times. */
+#define WEAKENING 10
+#define SHARE_GAP_GROWTH 0.03
 
 struct candidate {
     const uint32_t *point; /* a value for each knob; NULL: the policy as it is */
@@ -15,7 +21,10 @@ struct tuning {
     const struct tuning_request *request;
     char *text; /* of the policy as it is */
     struct groups users;
+    struct policy *original; /* whose shares are the promise, whatever is varied */
+    size_t repeats;
     GPtrArray *candidates; /* the first is the policy as it is */
+    struct likeness baseline;
     size_t replays_done;
     size_t replays_due;
 };
@@ -26,7 +35,7 @@ struct heat {
     struct candidate **candidates;
     const struct workload *workload;
     struct job_range judged;
-    bool keeps_outcomes;
+    bool is_test; /* it has repeats, and keeps its outcomes */
 };
 
 static void candidate_free(void *data)
@@ -53,13 +62,20 @@ static struct policy_source *source_at(const struct tuning *tuning, const uint32
     return policy_source_parse(tuning->text, tuning->request->name, (name_list)overrides, error);
 }
 
+static bool build_trial(const struct tuning_request *request, const struct policy_source *source,
+                        struct trial *trial, GError **error)
+{
+    return site_trial_init(trial, request->calibration ? request->calibration->site : NULL,
+                           request->variation, source, request->workload, error);
+}
+
 static bool add_candidate(const struct tuning *tuning, GPtrArray *candidates, const uint32_t *point,
                           GError **error)
 {
     const struct tuning_request *request = tuning->request;
     g_autoptr(PolicySource) source = source_at(tuning, point, error);
     struct trial trial;
-    if (!source || !trial_init(&trial, request->variation, source, request->workload, error)) {
+    if (!source || !build_trial(request, source, &trial, error)) {
         g_prefix_error(error, "--vary leads to a bad policy: ");
         return false;
     }
@@ -71,12 +87,18 @@ static bool add_candidate(const struct tuning *tuning, GPtrArray *candidates, co
 static bool replay_task(void *context, size_t index, GError **error)
 {
     const struct heat *heat = context;
-    struct candidate *candidate = heat->candidates[index];
+    size_t runs = heat->is_test ? 1 + heat->tuning->repeats : 1;
+    struct candidate *candidate = heat->candidates[index / runs];
+    if (index % runs)
+        return trial_repeat(&candidate->trial, heat->workload, index % runs - 1, error);
     if (!trial_run(&candidate->trial, heat->workload, error))
         return false;
     candidate->figures =
         tally_whole(candidate->trial.outcomes, heat->judged, groups_view(&heat->tuning->users));
-    if (!heat->keeps_outcomes)
+    json_put_figure(
+        candidate->figures, "share_gap",
+        share_gap(heat->workload, candidate->trial.outcomes, heat->judged, heat->tuning->original));
+    if (!heat->is_test)
         trial_clear(&candidate->trial);
     return true;
 }
@@ -156,6 +178,30 @@ static json_t *describe_part(const struct tuning *tuning, struct job_range part,
                      before->figures, "after", after->figures, "met", after->score.shortfall == 0);
 }
 
+static double fairshare_part(const struct policy *policy)
+{
+    double all = 0;
+    for (enum factor factor = 0; factor < FACTOR_COUNT; factor++)
+        all += fabs(policy->priority.weights[factor]);
+    return all > 0 ? policy->priority.weights[FACTOR_FAIRSHARE] / all : 0;
+}
+
+/* Most goals gain when nobody has to wait for their share, so a loss of that is told. */
+static const char *fate_of_shares(const struct candidate *before, const struct candidate *after)
+{
+    double part = fairshare_part(before->trial.policy);
+    if (part <= 0)
+        return NULL;
+    if (fairshare_part(after->trial.policy) <= 0)
+        return "off";
+    if (fairshare_part(after->trial.policy) < part / WEAKENING)
+        return "outweighed";
+    return json_figure_at(after->figures, "share_gap") >
+                   json_figure_at(before->figures, "share_gap") + SHARE_GAP_GROWTH
+               ? "weaker"
+               : NULL;
+}
+
 /* The whole history is replayed, so that the later jobs meet the queue and the usage that the
  * earlier ones leave. */
 static json_t *test_later_part(struct tuning *tuning, const uint32_t *point, struct job_range part,
@@ -166,7 +212,7 @@ static json_t *test_later_part(struct tuning *tuning, const uint32_t *point, str
     if (!add_candidate(tuning, pair, NULL, error) || !add_candidate(tuning, pair, point, error) ||
         !run_heat(
             (struct heat){tuning, (struct candidate **)pair->pdata, request->workload, part, true},
-            pair->len, error))
+            pair->len * (1 + tuning->repeats), error))
         return NULL;
     judge(tuning, pair);
     const struct candidate *before = pair->pdata[0];
@@ -174,9 +220,14 @@ static json_t *test_later_part(struct tuning *tuning, const uint32_t *point, str
     g_auto(Periods) periods = periods_of(request->workload, part, request->period_s);
     json_t *test = describe_part(tuning, part, before, after);
     json_put_count(test, "period_s", periods.length_s);
-    json_object_set_new(
-        test, "change",
-        periods_compare_whole(&periods, before->trial.outcomes, after->trial.outcomes));
+    json_object_set_new(test, "change",
+                        periods_compare_whole(&periods, &before->trial, &after->trial));
+    json_put_count(test, "repeats", (int64_t)tuning->repeats);
+    json_put_text(test, "fairshare", fate_of_shares(before, after));
+    if (!request->is_varied)
+        tuning->baseline = likeness_of(request->workload, before->trial.outcomes);
+    if (likeness_is_off(&tuning->baseline))
+        withhold_verdicts(test);
     return test;
 }
 
@@ -208,7 +259,7 @@ static json_t *tune(struct tuning *tuning, GError **error)
     size_t split = (size_t)(request->fit_fraction * (double)count + 1e-9);
     struct job_range earlier = {0, CLAMP(split, 1, count - 1)};
     g_autoptr(Search) search = search_for(tuning);
-    tuning->replays_due = search_length(search) + 3;
+    tuning->replays_due = search_length(search) + 3 + 2 * tuning->repeats;
     if (!search_earlier_part(tuning, search, earlier, error))
         return NULL;
     const struct candidate *best = best_of(tuning->candidates, 0);
@@ -218,19 +269,18 @@ static json_t *tune(struct tuning *tuning, GError **error)
     if (!source)
         return NULL;
     g_autofree char *text = policy_source_text(source);
-    return json_pack("{so ss so so so sO so so}", "name", json_text(request->name), "goal",
+    return json_pack("{so ss so so so sO so so so so}", "name", json_text(request->name), "goal",
                      request->goal.metric->key, "variation", variation_to_json(request->variation),
                      "values", describe_values(tuning, best->point), "fit",
                      describe_part(tuning, earlier, tuning->candidates->pdata[0], best), "test",
-                     test, "trials", describe_trials(tuning), "policy", json_text(text));
+                     test, "trials", describe_trials(tuning), "policy", json_text(text), "baseline",
+                     likeness_to_json(&tuning->baseline), "inferred",
+                     calibration_to_json(request->calibration));
 }
 
-static bool prepare_workload(const struct tuning_request *request, GError **error)
+static bool prepare_workload(const struct tuning_request *request, const struct policy *policy,
+                             GError **error)
 {
-    g_autoptr(Policy) policy =
-        variation_build_policy(request->variation, request->source, request->workload, error);
-    if (!policy)
-        return false;
     workload_prepare_replay(request->workload, policy_cpu_count(policy));
     variation_change_jobs(request->variation, request->workload, policy);
     return request->workload->records->len >= 2 ||
@@ -240,12 +290,18 @@ static bool prepare_workload(const struct tuning_request *request, GError **erro
 
 json_t *tuning_run(const struct tuning_request *request, bool *lost_hardware, GError **error)
 {
-    if (!prepare_workload(request, error))
+    g_auto(Trial) original = {0};
+    if (!build_trial(request, request->source, &original, error) ||
+        !prepare_workload(request, original.policy, error))
         return NULL;
     g_autofree char *text = policy_source_text(request->source);
     g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(candidate_free);
     struct tuning tuning = {request, text, groups_of(request->workload, GROUP_USER, NULL),
-                            candidates};
+                            original.policy, .candidates = candidates};
+    tuning.repeats =
+        (size_t)(request->repeats < 0 ? trial_usual_repeats(request->workload) : request->repeats);
+    if (request->calibration)
+        tuning.baseline = request->calibration->baseline;
     json_t *result = add_candidate(&tuning, candidates, NULL, error) ? tune(&tuning, error) : NULL;
     *lost_hardware = result && ((struct candidate *)candidates->pdata[0])->trial.lost_hardware;
     groups_clear(&tuning.users);

@@ -1,6 +1,7 @@
 /* Searches values of a policy on the earlier part of a history, and tests the best on the rest. */
 #pragma once
 
+#include "replay/calibration/calibration.h"
 #include "replay/goal.h"
 #include "replay/knob.h"
 #include "replay/parallel.h"
@@ -18,6 +19,9 @@ struct tuning_request {
     int32_t seed;
     int64_t period_s; /* 0: to suit the history */
     struct workers workers;
+    const struct calibration *calibration; /* or NULL */
+    bool is_varied;                        /* so that the policy as it is is not the baseline */
+    int32_t repeats;                       /* of the test; below 0: to suit the history */
 };
 
 /* What `mete tune --json` prints; docs/what-if.md has the keys. NULL on error; to find nothing that

@@ -5,7 +5,6 @@
 #define READINGS_BY_JOB 50000
 
 struct wait_meter {
-    const struct workload *workload;
     struct wait_split *jobs; /* or NULL */
     struct wait_split read;
     int64_t not_eligible_s;
@@ -36,7 +35,6 @@ struct wait_meter *wait_meter_new(const struct workload *workload, int64_t clust
 {
     struct wait_meter *meter = g_new0(struct wait_meter, 1);
     guint readings = by_job ? READINGS_BY_JOB : READINGS;
-    meter->workload = workload;
     meter->jobs = by_job ? g_new0(struct wait_split, workload->records->len) : NULL;
     meter->step_s = 1;
     if (workload->records->len > readings)
@@ -76,10 +74,9 @@ void wait_meter_read(struct wait_meter *meter, struct engine *engine, int64_t un
 }
 
 /* Earlier runs of a requeued job, and the waits for them, came before it was last eligible. */
-void wait_meter_note_job(struct wait_meter *meter, int64_t job_id, int64_t eligible_s,
-                         int64_t start_s)
+void wait_meter_note_job(struct wait_meter *meter, int64_t job_id, const struct workload_job *job,
+                         int64_t eligible_s, int64_t start_s)
 {
-    const struct workload_job *job = workload_at(meter->workload, (size_t)job_id - 1);
     if (job->is_extra_run)
         return;
     eligible_s = CLAMP(eligible_s, job->submit_s, start_s);

@@ -8,7 +8,7 @@
 
 typedef struct wait_meter WaitMeter;
 
-/* Borrows the workload. With `by_job` it keeps each job's split, and reads more often. */
+/* With `by_job` it keeps each job's split, and reads more often. */
 struct wait_meter *wait_meter_new(const struct workload *workload, int64_t cluster_cpus,
                                   bool by_job);
 void wait_meter_free(struct wait_meter *meter);
@@ -18,8 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(WaitMeter, wait_meter_free)
 void wait_meter_read(struct wait_meter *meter, struct engine *engine, int64_t until_s,
                      bool reservations_are_outages);
 /* At the end of a job's last run. */
-void wait_meter_note_job(struct wait_meter *meter, int64_t job_id, int64_t eligible_s,
-                         int64_t start_s);
+void wait_meter_note_job(struct wait_meter *meter, int64_t job_id, const struct workload_job *job,
+                         int64_t eligible_s, int64_t start_s);
 
 /* Adds up to the waits of the finished jobs. A new reference. */
 json_t *wait_meter_to_json(const struct wait_meter *meter);

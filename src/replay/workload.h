@@ -33,8 +33,15 @@ typedef struct workload {
     GTimeZone *zone;
     struct site_history site;
     GHashTable *requeues; /* see workload_requeue */
-    bool owns_commons;    /* of a WorkloadCopy */
+    bool owns_commons;    /* these two are of a flattened WorkloadCopy */
+    bool lost_hardware;
 } Workload;
+
+/* A run of the workload's records, which are in order of arrival. */
+struct job_range {
+    size_t first;
+    size_t end;
+};
 
 enum workload_use {
     WORKLOAD_TO_REPLAY,  /* a record needs its submission, and asks for what it took of the machine

@@ -15,6 +15,8 @@ extern const struct column policy_service_columns[];
 json_t *policy_rows(const json_t *comparison);
 
 extern const struct column change_columns[];
+/* Sets `change`, `low` and `high` as parts of `base`, where that is not 0, and the `verdict`. */
+void put_relative_change(json_t *row, const json_t *change, double base);
 /* Appends a row for each mean in `change`, as a part of the figures `before`. */
 void add_change_rows(json_t *rows, const char *name, const json_t *before, const json_t *change);
 json_t *change_rows(const json_t *comparison);

@@ -1,5 +1,6 @@
 #include "report/comparison.h"
 
+#include "report/calibration.h"
 #include "report/sections.h"
 
 #include <string.h>
@@ -37,6 +38,9 @@ static void write_overview(struct page *page, const json_t *comparison)
 {
     g_autoptr(Json) rows = policy_rows(comparison);
     page_section(page, "overview", "Overview");
+    g_autofree char *warning = baseline_warning(comparison, policy_name(comparison, 0));
+    if (warning)
+        html(page, "<p><strong>%s</strong></p>", warning);
     page_table(page, "Waits", policy_wait_columns, rows, SIZE_MAX);
     page_table(page, "Service and cost", policy_service_columns, rows, SIZE_MAX);
     page_note(page, "New work is a job whose account has nothing running. A near miss is a start "

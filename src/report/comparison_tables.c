@@ -1,5 +1,7 @@
 #include "report/comparison.h"
 
+#include "report/calibration.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -83,8 +85,7 @@ const struct column change_columns[] = {
     {0},
 };
 
-/* Each as a part of `base`, where that is not 0. */
-static void put_relative_change(json_t *row, const json_t *change, double base)
+void put_relative_change(json_t *row, const json_t *change, double base)
 {
     json_put_figure(row, "change", json_figure_at(change, "difference") / base);
     json_put_figure(row, "low", json_figure_at(change, "low") / base);
@@ -114,10 +115,15 @@ json_t *change_rows(const json_t *comparison)
 
 char *interval_note(const json_t *holder)
 {
+    int64_t repeats = json_integer_at(holder, "repeats");
+    g_autofree char *repeated = repeats
+                                    ? g_strdup_printf(" and %d more replay%s with moved arrivals",
+                                                      (int)repeats, repeats == 1 ? "" : "s")
+                                    : g_strdup("");
     return g_strdup_printf(
-        "Intervals are at 95%%, across periods of %s. A change is unclear if its "
+        "Intervals are at 95%%, across periods of %s%s. A change is unclear if its "
         "interval holds 0, or its jobs fall in fewer than three periods.",
-        figure_at(holder, "period_s", FIGURE_DURATION).text);
+        figure_at(holder, "period_s", FIGURE_DURATION).text, repeated);
 }
 
 const json_t *groups_in(const json_t *comparison, enum group_kind kind)
@@ -258,6 +264,8 @@ char *comparison_scope(const json_t *comparison)
     if (json_number_at(variation, "accuracy") > 0)
         g_string_append_printf(scope, ", each using %s of its time limit",
                                figure_at(variation, "accuracy", FIGURE_FRACTION).text);
+    if (json_flag_at(variation, "feedback"))
+        g_string_append(scope, ", with users who wait for their jobs");
     if (json_integer_at(comparison, "skipped"))
         g_string_append_printf(scope, "; %s more skipped",
                                figure_at(comparison, "skipped", FIGURE_NUMBER).text);
@@ -271,7 +279,8 @@ static char *fidelity_sentence(const json_t *comparison)
     if (json_integer_at(fidelity, "jobs") == 0)
         return g_strdup("There are no recorded waits to check the replay against.");
     bool is_varied = json_text_at(variation, "machine") || json_number_at(variation, "load") > 0 ||
-                     json_number_at(variation, "accuracy") > 0;
+                     json_number_at(variation, "accuracy") > 0 ||
+                     json_flag_at(variation, "feedback");
     return g_strdup_printf(
         "Replayed under %s, jobs wait %s on average, against %s as recorded. A job's wait is off "
         "by %s on average, and by at most %s for half of them.%s",
@@ -319,9 +328,14 @@ GPtrArray *comparison_caveats(const json_t *comparison)
     GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
     add_unlike_clusters(sentences, comparison);
     g_ptr_array_add(sentences, fidelity_sentence(comparison));
-    for (size_t policy = 0; policy < policy_count(comparison); policy++)
-        if (json_integer_at(policy_at(comparison, policy), "unfinished"))
-            g_ptr_array_add(sentences, unfinished_sentence(policy_at(comparison, policy)));
+    add_calibration_sentences(sentences, json_object_get(comparison, "inferred"));
+    for (size_t i = 0; i < policy_count(comparison); i++) {
+        const json_t *policy = policy_at(comparison, i);
+        add_adjustment_sentence(sentences, row_name(policy),
+                                json_object_get(policy, "adjustments"));
+        if (json_integer_at(policy, "unfinished"))
+            g_ptr_array_add(sentences, unfinished_sentence(policy));
+    }
     if (policy_count(comparison) > 1)
         g_ptr_array_add(sentences, interval_note(comparison));
     return sentences;

@@ -94,7 +94,7 @@ static void add_cluster(GPtrArray *sentences, const json_t *inferred)
                                         count_text(cpus).text));
     if (json_integer_at(inferred, "cpus"))
         g_ptr_array_add(sentences,
-                        g_strdup_printf("Inferred: %s CPUs, the most that were in use at once.",
+                        g_strdup_printf("Inferred: %s CPUs, from how many were in use at once.",
                                         figure_at(inferred, "cpus", FIGURE_NUMBER).text));
     size_t parts = json_array_size(json_object_get(inferred, "partitions"));
     if (parts > 0)

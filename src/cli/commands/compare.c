@@ -1,7 +1,9 @@
+#include "cli/analysis/options.h"
 #include "cli/progress.h"
 #include "cli/rows.h"
-#include "cli/whatif/study.h"
-#include "replay/comparison.h"
+#include "cli/whatif/calibrating.h"
+#include "replay/calibration/node_use.h"
+#include "report/calibration.h"
 #include "report/comparison.h"
 
 #define GROUPS_IN_OVERVIEW 10
@@ -11,6 +13,9 @@ extern const struct command command_compare;
 typedef struct {
     GStrv policies;
     GStrv by;
+    char *from;
+    char *until;
+    gboolean feedback;
     struct study_flags study;
 } Flags;
 
@@ -18,6 +23,8 @@ static void flags_clear(Flags *flags)
 {
     g_strfreev(flags->policies);
     g_strfreev(flags->by);
+    g_free(flags->from);
+    g_free(flags->until);
     study_flags_clear(&flags->study);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
@@ -58,22 +65,30 @@ static json_t *compare(const Flags *flags, struct study_setting *setting, GError
         sources ? replay_input_read(&setting->input, sources->pdata[0], error) : NULL;
     if (!workload)
         return NULL;
-    lend_cluster_size(sources, workload);
-    g_autoptr(GArray) array = g_array_new(false, true, sizeof(struct trial));
-    g_array_set_clear_func(array, (GDestroyNotify)trial_clear);
-    struct trial *trials = (struct trial *)g_array_set_size(array, sources->len)->data;
+    if (flags->study.is_raw || !workload_names_nodes(workload))
+        lend_cluster_size(sources, workload);
+    g_auto(StudyBasis) basis = {0};
+    if (!study_calibrate(&basis, &flags->study, setting, names[0], workload, error))
+        return NULL;
+    g_autoptr(GArray) array = trials_new(sources->len);
+    struct trial *trials = (struct trial *)array->data;
     for (guint i = 0; i < sources->len; i++)
-        if (!trial_init(&trials[i], &setting->variation, sources->pdata[i], workload, error))
+        if (!site_trial_init(&trials[i], study_site(&basis), &setting->variation, sources->pdata[i],
+                             workload, error))
             return NULL;
 
+    struct job_frame_setting period = {trials[0].policy->zone};
+    if (!analysis_options_period(
+            &(struct analysis_options){.from = flags->from, .until = flags->until}, &period, error))
+        return NULL;
     struct progress bar = progress_begin("Replaying");
-    struct comparison_request request = {.names = names,
-                                         .trials = trials,
-                                         .count = sources->len,
-                                         .workload = workload,
-                                         .variation = &setting->variation,
-                                         .period_s = setting->period_s,
-                                         .workers = {setting->workers.count, progress_show, &bar}};
+    struct comparison_request request = study_comparison(setting, &basis, workload, &bar);
+    request.names = names;
+    request.trials = trials;
+    request.count = sources->len;
+    request.has_feedback = flags->feedback;
+    request.from_s = period.from_s;
+    request.until_s = period.until_s;
     json_t *comparison = comparison_run(&request, error);
     progress_end(&bar);
     bool lost_hardware = false;
@@ -113,6 +128,9 @@ static void print_comparison(const json_t *comparison, unsigned kinds)
     g_autofree char *against = g_strconcat("Against ", policy_name(comparison, 0), NULL);
     g_autoptr(Json) policies = policy_rows(comparison);
     g_autoptr(Json) changes = change_rows(comparison);
+    g_autofree char *warning = baseline_warning(comparison, policy_name(comparison, 0));
+    if (warning)
+        print_line("%s", warning);
     print_line("%s", scope);
     print_rows(NULL, policy_wait_columns, policies, SIZE_MAX, NULL);
     print_rows(NULL, policy_service_columns, policies, SIZE_MAX, NULL);
@@ -160,6 +178,12 @@ static int run(int argc, char **argv)
          "OUT.html"},
         {"by", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.by,
          "List every user, account, qos, partition or size", "A,B,..."},
+        {"from", 0, 0, G_OPTION_ARG_FILENAME, &flags.from,
+         "Judge only the jobs submitted then or later", "DATE"},
+        {"until", 0, 0, G_OPTION_ARG_FILENAME, &flags.until,
+         "Judge only the jobs submitted before then", "DATE"},
+        {"feedback", 0, 0, G_OPTION_ARG_NONE, &flags.feedback,
+         "Let each user's next batch of jobs wait for the previous one to end", NULL},
         STUDY_OPTIONS(&flags.study),
         {0},
     };

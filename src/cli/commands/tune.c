@@ -1,7 +1,8 @@
 #include "cli/progress.h"
 #include "cli/rows.h"
-#include "cli/whatif/study.h"
+#include "cli/whatif/calibrating.h"
 #include "replay/tuning.h"
+#include "report/calibration.h"
 #include "report/comparison.h"
 
 #define DEFAULT_GOAL "slowdown"
@@ -74,8 +75,13 @@ static json_t *tune(const Flags *flags, const struct study_setting *setting,
     g_autoptr(PolicySource) source = replay_input_load_policy(
         input, &setting->variation, request.name, (name_list)flags->study.overrides, error);
     g_autoptr(Workload) workload = source ? replay_input_read(input, source, error) : NULL;
-    if (!workload)
+    g_auto(StudyBasis) basis = {0};
+    if (!workload ||
+        !study_calibrate(&basis, &flags->study, setting, request.name, workload, error))
         return NULL;
+    request.calibration = basis.calibration;
+    request.is_varied = basis.is_varied;
+    request.repeats = setting->repeats;
     struct progress bar = progress_begin("Tuning");
     request.source = source;
     request.workload = workload;
@@ -117,6 +123,7 @@ static void print_part(const json_t *tuning, const char *key, const char *descri
         {"utilization", "Utilization", FIGURE_FRACTION},
         {"near_misses", "Near misses"},
         {"fairness", "Fairness"},
+        {"share_gap", "Share gap", FIGURE_FRACTION},
         {0},
     };
     const json_t *part = json_object_get(tuning, key);
@@ -136,6 +143,9 @@ static void print_tuning(const json_t *tuning)
     const json_t *test = json_object_get(tuning, "test");
     g_autofree char *values = list_values(tuning, "  ");
     size_t tried = json_array_size(json_object_get(tuning, "trials"));
+    g_autofree char *warning = baseline_warning(tuning, json_text_at(tuning, "name"));
+    if (warning)
+        print_line("%s", warning);
     if (!*values)
         print_line("None of %zu trials does better than %s as it is.", tried,
                    json_text_at(tuning, "name"));
@@ -146,6 +156,9 @@ static void print_tuning(const json_t *tuning)
     fputs(values, stdout);
     print_part(tuning, "fit", "earlier part, to which it was fitted");
     print_part(tuning, "test", "later part, which the search did not see");
+    GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
+    add_calibration_sentences(sentences, json_object_get(tuning, "inferred"));
+    print_sentences(sentences);
     if (!*values)
         return;
     g_autoptr(Json) changes = json_array();
@@ -156,11 +169,29 @@ static void print_tuning(const json_t *tuning)
     print_line("%s", note);
 }
 
+/* NULL if fair-share is as strong as it was. Free with g_free. */
+static char *fairshare_warning(const json_t *tuning)
+{
+    const json_t *test = json_object_get(tuning, "test");
+    const char *fate = json_text_at(test, "fairshare");
+    if (!fate)
+        return NULL;
+    return g_strdup_printf(
+        "in the tuned policy fair-share is %s: the share gap goes from %s to %s; to keep it, add "
+        "a bound such as --require 'shares<=10%%'",
+        fate, figure_at(json_object_get(test, "before"), "share_gap", FIGURE_FRACTION).text,
+        figure_at(json_object_get(test, "after"), "share_gap", FIGURE_FRACTION).text);
+}
+
 static bool write_policy(const json_t *tuning, struct output_file *file, GError **error)
 {
     g_autofree char *values = list_values(tuning, "#   ");
-    fprintf(file->stream, "# Tuned for %s%s\n%s\n%s", json_text_at(tuning, "goal"),
-            *values ? ":" : ", with no change.", values, json_text_at(tuning, "policy"));
+    g_autofree char *warning = fairshare_warning(tuning);
+    fprintf(file->stream, "# Tuned for %s%s\n%s", json_text_at(tuning, "goal"),
+            *values ? ":" : ", with no change.", values);
+    if (warning)
+        fprintf(file->stream, "# Note that %s.\n", warning);
+    fprintf(file->stream, "\n%s", json_text_at(tuning, "policy"));
     return output_file_commit(file, error);
 }
 
@@ -175,6 +206,9 @@ static bool conclude(const Flags *flags, const struct study_setting *setting, co
     if (!is_met(tuning, "fit"))
         return failure(error, "no trial meets the requirements, so no policy is written; loosen "
                               "them, or vary other values");
+    g_autofree char *warning = fairshare_warning(tuning);
+    if (warning)
+        command_warn("%s", warning);
     if (!is_met(tuning, "test"))
         command_warn("on the later part the policy breaks a requirement, or runs fewer jobs");
     return !setting->output || write_policy(tuning, setting->output, error);
@@ -210,7 +244,7 @@ static int run(int argc, char **argv)
          "A key to search, with A,B,C or LOW..HIGH; may be repeated", "KEY=VALUES"},
         {"goal", 0, 0, G_OPTION_ARG_FILENAME, &flags.goal,
          "slowdown (default), wait, median_wait, p95_wait, max_wait, new_work_wait, near_misses, "
-         "utilization or fairness",
+         "shares, utilization or fairness",
          "FIGURE"},
         {"require", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &flags.requirements,
          "A bound on one of those, such as 'max_wait<=3d'; may be repeated", "BOUND"},

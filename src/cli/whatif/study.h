@@ -1,4 +1,4 @@
-/* The options that `compare` and `tune` share. */
+/* The options that `compare`, `tune` and `expand` share. */
 #pragma once
 
 #include "cli/client.h"
@@ -12,6 +12,8 @@ struct study_flags {
     GStrv overrides;
     struct variation_flags variation;
     char *period;
+    char *repeats;
+    gboolean is_raw;
     char *workers;
     char *state;
     struct job_file_flags files;
@@ -24,6 +26,11 @@ struct study_flags {
     VARIATION_OPTIONS(&(flags)->variation),                                                        \
     {"period", 0, 0, G_OPTION_ARG_FILENAME, &(flags)->period,                                      \
      "Take intervals across periods of this length (default: to suit the history)", "DURATION"},   \
+    {"repeats", 0, 0, G_OPTION_ARG_FILENAME, &(flags)->repeats,                                    \
+     "Replay so often more with moved arrivals, for the intervals (default: 4, or 2 if it is long)",\
+     "N"},                                                                                         \
+    {"raw", 0, 0, G_OPTION_ARG_NONE, &(flags)->is_raw,                                             \
+     "Infer nothing from the history, and adjust no job", NULL},                                   \
     WORKERS_OPTION(&(flags)->workers),                                                             \
     JOB_FILE_OPTIONS(&(flags)->files),                                                             \
     STATE_OPTION(&(flags)->state),                                                                 \
@@ -36,6 +43,7 @@ typedef struct study_setting {
     struct replay_input input;
     struct variation variation;
     int64_t period_s;
+    int32_t repeats; /* below 0: to suit the history */
     struct workers workers;
     struct output_file *output; /* open already, so that a bad path costs no replay; or NULL */
     bool output_is_stdout;

@@ -17,6 +17,10 @@ bool slurm_record_assign(struct slurm_site *site, struct slurm_entry *record,
 bool slurm_record_set(struct slurm_site *site, struct slurm_entry *record, const char *key,
                       const char *value, const struct slurm_place *place, GError **error);
 
+/* The cells of a table's row. `rule` is the row of dashes that gives the columns' widths, or NULL
+ * where `|` parts them. */
+GStrv slurm_split_row(const char *line, const char *rule);
+
 /* Whether the line calls sacctmgr or scontrol. */
 bool slurm_is_command(const char *line);
 bool slurm_parse_command(struct slurm_site *site, const char *line, const struct slurm_place *place,

@@ -86,8 +86,7 @@ static bool parse_dumped_line(struct reading *reading, char *line)
     return entry && take_dumped_settings(reading, entry, line);
 }
 
-/* `rule` is the row of dashes that gives the columns' widths, or NULL where `|` parts them. */
-static GStrv split_row(const char *line, const char *rule)
+GStrv slurm_split_row(const char *line, const char *rule)
 {
     if (!rule)
         return g_strsplit(line, "|", COLUMNS_MAX + 1);
@@ -180,7 +179,7 @@ static bool parse_table(struct reading *reading, const char *heading, char *curs
                         row_entry *entry_of)
 {
     const char *rule = cursor && *cursor == '-' ? next_filled_line(reading, &cursor) : NULL;
-    g_auto(GStrv) headings = split_row(heading, rule);
+    g_auto(GStrv) headings = slurm_split_row(heading, rule);
     if (g_strv_length(headings) > COLUMNS_MAX)
         return slurm_failure(&reading->place, reading->error, "a table can have at most %d columns",
                              COLUMNS_MAX);
@@ -188,7 +187,7 @@ static bool parse_table(struct reading *reading, const char *heading, char *curs
         g_strstrip(*each);
     int row_count = 0;
     for (char *line; (line = next_filled_line(reading, &cursor)); row_count++) {
-        g_auto(GStrv) cells = split_row(line, rule);
+        g_auto(GStrv) cells = slurm_split_row(line, rule);
         if (!parse_row(reading, headings, cells, rule, entry_of))
             return false;
     }

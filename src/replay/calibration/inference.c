@@ -7,6 +7,7 @@
 
 /* Nodes from the record stand for a stated size that is so near to theirs. */
 #define SIZE_TOLERANCE 0.1
+#define OFTEN 0.05
 /* Partitions of their own are seldom all full at once, so their sizes add up to more than the
  * cluster's peak. */
 #define PEAKS_OVER_PEAK 1.25
@@ -27,7 +28,7 @@ static void find_cluster(struct site *site, const struct inference_request *requ
     int64_t cpus = request->pool_cpus ? request->pool_cpus
                    : has_nodes        ? policy_cpu_count(stated)
                                       : workload->pool_cpus;
-    if (!request->trusts_policy && !workload->site.machine &&
+    if (!workload->site.machine &&
         !(has_nodes && policy_source_gives(request->source, "partitions")))
         machine_find(site, workload, has_nodes ? stated : NULL);
     if (site->nodes->len > 0 &&
@@ -36,8 +37,13 @@ static void find_cluster(struct site *site, const struct inference_request *requ
         return;
     }
     g_array_set_size(site->nodes, 0);
-    site->is_size_inferred = cpus == 0;
-    site->pool_cpus = cpus ? cpus : machine_peak_cpus(workload);
+    site->pool_cpus = cpus;
+    /* Where jobs shared CPUs, more were often in use than a header says there are. */
+    if (!has_nodes && !request->pool_cpus)
+        site->pool_cpus =
+            cpus ? machine_cpus_reached(workload, OFTEN) : machine_peak_cpus(workload);
+    site->is_size_inferred = (double)site->pool_cpus > (1 + SIZE_TOLERANCE) * (double)cpus;
+    site->pool_cpus = site->is_size_inferred ? site->pool_cpus : cpus;
 }
 
 static bool build_trial(struct trial *trial, const struct site *site,
@@ -125,8 +131,7 @@ struct inference *inference_run(const struct inference_request *request, GError 
     if (!build_trial(&trial, site, request, error))
         return NULL;
     site->adjustments = adjustments_make(request->workload, trial.policy, trial.is_flat);
-    if (!look(inference, request, true, error) ||
-        (!request->trusts_policy && !find_hidden(inference, request, stated, error)))
+    if (!look(inference, request, true, error) || !find_hidden(inference, request, stated, error))
         return NULL;
     return g_steal_pointer(&inference);
 }

@@ -13,7 +13,6 @@ struct inference_request {
     struct workload *workload;
     int32_t pool_cpus;      /* the cluster's size, in place of the policy's nodes; or 0 */
     const GArray *downtime; /* struct downtime that is known already; or NULL */
-    bool trusts_policy;     /* it has all nodes, caps and outages, so that none are looked for */
     struct steps *steps;    /* advanced by at most INFERENCE_STEPS; or NULL */
 };
 

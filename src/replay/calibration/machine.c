@@ -25,7 +25,7 @@ static int by_falling_cpus(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-int64_t machine_peak_cpus(const struct workload *workload)
+int64_t machine_cpus_reached(const struct workload *workload, double share)
 {
     size_t count = 0;
     g_autofree uint32_t *changes = recorded_changes(workload, &count);
@@ -41,7 +41,7 @@ int64_t machine_peak_cpus(const struct workload *workload)
                               recorded_change(workload, changes[i + 1]).time_s - change.time_s};
         if (cpus > 0 && level.lasted_s > 0) {
             g_array_append_val(levels, level);
-            doubtful_s += PEAK_SHARE * (double)level.lasted_s;
+            doubtful_s += share * (double)level.lasted_s;
         }
     }
     g_array_sort(levels, by_falling_cpus);
@@ -51,6 +51,11 @@ int64_t machine_peak_cpus(const struct workload *workload)
             return MIN(MAX(level->cpus, widest), NODE_CPUS_MAX);
     }
     return widest;
+}
+
+int64_t machine_peak_cpus(const struct workload *workload)
+{
+    return machine_cpus_reached(workload, PEAK_SHARE);
 }
 
 /* Jobs are packed, so a little used partition shows only some of the nodes that it shares. */
@@ -176,9 +181,7 @@ static bool take_sizes(const GPtrArray *nodes, const struct policy *policy)
 void machine_find(struct site *site, const struct workload *workload, const struct policy *policy)
 {
     g_autoptr(GPtrArray) nodes = node_uses_of(workload, site->partitions);
-    /* A replay's schedule names its flat pool as one node. */
-    if (nodes->len == 0 || strcmp(((struct node_use *)nodes->pdata[0])->name, "pool") == 0 ||
-        (policy && !take_sizes(nodes, policy)))
+    if (nodes->len == 0 || (policy && !take_sizes(nodes, policy)))
         return;
     if (!policy) {
         node_uses_size(nodes);

@@ -3,6 +3,8 @@
 
 #include "replay/calibration/site.h"
 
+/* The CPUs that were in use together for at least this part of the busy time. */
+int64_t machine_cpus_reached(const struct workload *workload, double share);
 /* The most CPUs that were in use together, leaving out moments that may be errors of the record. */
 int64_t machine_peak_cpus(const struct workload *workload);
 

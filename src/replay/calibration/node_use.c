@@ -164,14 +164,15 @@ static void count_change(struct reading *reading, const struct recorded_change *
     }
 }
 
-static bool most_jobs_name_nodes(const struct workload *workload)
+bool workload_names_nodes(const struct workload *workload)
 {
     guint started = 0;
     guint named = 0;
     for (guint i = 0; i < workload->records->len; i++) {
         const struct workload_job *job = workload_at(workload, i);
         started += job->start_s >= job->submit_s;
-        named += job->start_s >= job->submit_s && job->node_list;
+        named +=
+            job->start_s >= job->submit_s && job->node_list && strcmp(job->node_list, "pool") != 0;
     }
     return named > 0 && named >= started - started / 10;
 }
@@ -185,7 +186,7 @@ static int by_name(const void *left, const void *right)
 GPtrArray *node_uses_of(const struct workload *workload, const GArray *partitions)
 {
     GPtrArray *nodes = g_ptr_array_new_with_free_func(node_use_free);
-    if (!most_jobs_name_nodes(workload))
+    if (!workload_names_nodes(workload))
         return nodes;
     g_autoptr(GHashTable) by_names = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) by_list =

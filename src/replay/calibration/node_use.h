@@ -39,7 +39,10 @@ struct node_use {
     int32_t gpus;
 };
 
-/* struct node_use, by name; none unless nearly all jobs name their nodes. `partitions` are struct
+/* Whether nearly all of its runs do. A replay's flat pool, which it calls `pool`, is no node. */
+bool workload_names_nodes(const struct workload *workload);
+
+/* struct node_use, by name; none unless the workload names nodes. `partitions` are struct
  * found_name. */
 GPtrArray *node_uses_of(const struct workload *workload, const GArray *partitions);
 void node_uses_size(const GPtrArray *nodes);

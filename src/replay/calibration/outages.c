@@ -2,7 +2,7 @@
 
 #include "replay/calibration/outage_shape.h"
 
-#include <string.h>
+#include <math.h>
 
 #define WITNESSES_FOR_OUTAGE 3
 /* A shorter pause may be the scheduler's own. */
@@ -27,6 +27,7 @@ struct search {
     uint32_t pool;
     bool only_whole;
     bool has_several_users;
+    int64_t witnesses_needed;
     struct use_curve curve;
     GArray *witnesses; /* by their steps */
     GArray *found;
@@ -82,7 +83,7 @@ static struct support support_for(const struct search *search, struct lull lull)
 
 static int64_t score_of(const struct search *search, const struct support *support)
 {
-    bool is_enough = support->witnesses - support->others >= WITNESSES_FOR_OUTAGE &&
+    bool is_enough = support->witnesses - support->others >= search->witnesses_needed &&
                      (support->has_several_users || !search->has_several_users);
     return is_enough ? support->witnesses - support->others : 0;
 }
@@ -216,18 +217,27 @@ void outages_find(struct site *site, const struct past *past, const struct swept
     size_t count = 0;
     g_autofree uint32_t *held = sweep_held_jobs(past, swept, &count);
     g_autoptr(GArray) jobs = g_array_new(false, false, sizeof(uint32_t));
-    g_array_append_vals(jobs, held, (guint)count);
+    uint64_t pools = 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct past_job *job = &past->jobs[held[i]];
+        if (swept_last_room_s(past, &swept[held[i]]) - job->eligible_s >= SHORTEST_OUTAGE_S / 2) {
+            g_array_append_val(jobs, held[i]);
+            pools |= UINT64_C(1) << job->class->pool;
+        }
+    }
     struct search search = {site, past};
     for (guint i = 1; i < past->classes->len; i++)
         search.has_several_users |= ((struct past_class *)past->classes->pdata[i])->who.user !=
                                     ((struct past_class *)past->classes->pdata[0])->who.user;
-    uint64_t pools = 0;
-    for (size_t i = 0; i < count; i++)
-        pools |= UINT64_C(1) << past->jobs[held[i]].class->pool;
+    /* So many that holds, as common as they are, would hardly ever come together by chance. */
+    double all = (double)past->started_count;
+    double by_chance = log(all) / log(MAX(2, all / (jobs->len + 1)));
+    search.witnesses_needed = MAX(WITNESSES_FOR_OUTAGE, (int64_t)by_chance);
     /* All pools' jobs bear witness to an outage of the whole cluster. */
+    search.only_whole = true;
     if (pools > 1)
-        search_pool((struct search){site, past, WHOLE_CLUSTER, true, search.has_several_users},
-                    swept, jobs);
+        search_pool(search, swept, jobs);
+    search.only_whole = false;
     pools_foreach (pool, pools) {
         search.pool = (uint32_t)pool;
         search_pool(search, swept, jobs);

@@ -224,7 +224,12 @@ bool site_trial_init(struct trial *trial, const struct site *site,
     g_autoptr(PolicySource) whole = text ? policy_source_parse(text, LABEL, NULL, error) : NULL;
     if (!whole || !trial_init(trial, &cluster, whole, workload, error))
         return false;
-    adjustments_admit_users(&site->adjustments, trial->policy);
-    trial->adjusts = true;
+    site_adjust_trial(site, trial);
     return true;
+}
+
+void site_adjust_trial(const struct site *site, struct trial *trial)
+{
+    adjustments_admit_users(&site->adjustments, trial->policy);
+    trial->adjustments = &site->adjustments;
 }

@@ -14,5 +14,8 @@ bool site_trial_init(struct trial *trial, const struct site *site,
                      const struct variation *variation, const struct policy_source *source,
                      const struct workload *workload, GError **error);
 
+/* For a trial whose policy has the site in it already. */
+void site_adjust_trial(const struct site *site, struct trial *trial);
+
 /* Gives parts of which only the size is known their nodes of this policy, for good. */
 void site_name_parts(struct site *site, const struct policy *policy);

@@ -86,7 +86,7 @@ GPtrArray *write_pool_nodes(GString *out, const struct site *site, int64_t cpus)
 {
     g_string_append_printf(out, "\n# The history names no nodes, so these stand for %s CPUs%s.\n",
                            count_text(cpus).text,
-                           site->is_size_inferred ? ", the most that were in use at once" : "");
+                           site->is_size_inferred ? ", from how many were in use at once" : "");
     g_string_append(out, "nodes:\n");
     if (site->parts->len == 0) {
         append_pool(out, "pool", cpus);

@@ -47,6 +47,8 @@ def stand_ins():
         "site.yaml": WORKSTATION + "limits: [{name: campus, per: account, cpus: 8}]\n",
         "policy.yaml": WORKSTATION, "new.yaml": "extends: smart\n",
         **{path.name: path.read_text() for path in (ROOT / "tests/policies/pbs").iterdir()},
+        "offers.yaml": "- {name: more, price: 99000, like: box}\n",
+        "events.txt": "Cluster|NodeName|TimeStart|TimeEnd|State|Reason|User\n",
         "train.sh": script, "fit": script,
     }
 

@@ -172,6 +172,31 @@ def test_mistakes_are_named_and_leave_no_file(tmp_path, arguments, status, messa
 
 def test_backfill_clearly_helps_a_real_history():
     trace = shared_file("data/swf/KTH-SP2-1996-2.1-cln.swf.gz")
-    result = mete_json("compare", *BOTH, trace, timeout=300)
-    assert result["policies"][1]["change"]["mean_bounded_slowdown"]["verdict"] == "better"
+    result = mete_json("compare", "--policy=easy", "--policy=fcfs", "--repeats=1", trace,
+                       timeout=300)
+    assert result["policies"][1]["change"]["mean_bounded_slowdown"]["verdict"] == "worse"
     assert result["fidelity"]["jobs"] == result["jobs"] and len(result["periods"]) == 12
+
+
+def test_repeats_widen_the_interval_and_leave_the_figures():
+    once, repeated = (compare(busy_history(), "--policy=easy", "--policy=fair", "--cpus", 16, *more)
+                      for more in (["--repeats", 0], []))
+    narrow, wide = (each["policies"][1]["change"]["mean_wait_s"] for each in (once, repeated))
+    assert repeated["repeats"] == 4 and wide["difference"] == narrow["difference"]
+    assert wide["low"] < narrow["low"] < narrow["high"] < wide["high"]
+
+
+def test_from_and_until_judge_some_jobs_in_the_queue_of_all():
+    result = compare(SMALL, *BOTH, "--cpus", 4, "--from", 10, "--until", 20)
+    assert result["jobs"] == 1 and list(by_name(result, "user")) == ["bob"]
+    assert figure(result, "jobs") == [1, 1] and figure(result, "mean_wait_s") == [90, 90]
+    assert [sum(causes.values()) for causes in figure(result, "causes")] == [90, 90]
+
+
+def test_feedback_is_that_of_simulate_and_keeps_each_job_in_its_group():
+    common = ["--cpus", 16, "--feedback", "-"]
+    result = mete_json("compare", *BOTH, *common, input=busy_history())
+    rows = schedule("--policy", "easy", *common, input=busy_history())
+    for name, user in by_name(result, "user").items():
+        waits = [int(row["start"]) - int(row["submit"]) for row in rows if row["user"] == name]
+        assert user["policies"][1]["mean_wait_s"] == pytest.approx(statistics.mean(waits))

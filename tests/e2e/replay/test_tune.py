@@ -106,3 +106,23 @@ def test_a_range_stands_for_round_values(knob, values):
 ])
 def test_mistakes_are_named(jobs, arguments, status, message):
     assert message in mete("tune", "--cpus", 16, *arguments, jobs, status=status).stderr
+
+
+def test_a_goal_of_shares_turns_fair_share_on_and_no_other_turns_it_off_unnoticed(tmp_path):
+    site = write(tmp_path, "site.yaml", """
+priority: {weights: {fairshare: 1000}}
+fairshare: {half_life: 2h}
+accounts: {a: {shares: 3, users: ada}, b: {users: bob}}
+""")
+    jobs = "user,submit,cpus,runtime\n" + "".join(
+        f"{user},{day * 86400},1,{runtime}\n"
+        for day in range(10) for user, runtime in [("bob", 300)] * 20 + [("ada", 600)] * 20)
+    arguments = ["tune", "--policy", site, "--cpus", 1, "--vary",
+                 "priority.weights.fairshare=0,1000", "-"]
+    result = mete_json(*arguments, "--set", "priority.weights.fairshare=0", "--goal", "shares",
+                       input=jobs)
+    assert result["values"] == {"priority.weights.fairshare": "1000"}
+    assert result["test"]["after"]["share_gap"] < 0.2 < result["test"]["before"]["share_gap"]
+    done = mete(*arguments, "--goal", "wait", "-o", tmp_path / "tuned.yaml", input=jobs)
+    assert "fair-share is off" in done.stderr
+    assert "fair-share is off" in (tmp_path / "tuned.yaml").read_text()

@@ -1,0 +1,247 @@
+#include "replay/calibration/calibration.h"
+
+#include "replay/calibration/holds.h"
+#include "replay/calibration/machine.h"
+
+#include <math.h>
+
+/* A replay whose jobs are off by less than this part of the mean wait is the recorded schedule. */
+#define EXACT_SHARE 0.02
+/* Where sure holds are less than this part of the wait, the record hides little, and fainter signs
+ * are mere chance. A baseline that is still off then has the wrong policy. */
+#define UNTIDY_SHARE 0.03
+/* The fit aims a little short of the recorded mean wait. The last few percent would take holds that
+ * pin nearly every job to its recorded start. */
+#define FIT_AIM 0.94
+#define FIT_TOLERANCE 0.04
+#define FITS_MAX 3
+/* How much of a longer hold shows in the wait; the rest was a wait for CPUs before. */
+#define FIRST_SLOPE 0.9
+#define SIZE_TOLERANCE 0.1
+#define PLAINER_SHARE 0.15
+#define FULL_SHARE 0.05
+
+bool calibration_replay(const struct inference_request *request, const struct site *site,
+                        struct likeness *likeness, GError **error)
+{
+    g_auto(Trial) trial = {0};
+    if (!site_trial_init(&trial, site, &(struct variation){request->pool_cpus}, request->source,
+                         request->workload, error) ||
+        !trial_run(&trial, request->workload, error))
+        return false;
+    *likeness = likeness_of(request->workload, trial.outcomes);
+    steps_advance(request->steps);
+    return true;
+}
+
+static struct wait_split sum_of_waits(const struct inference *inference)
+{
+    struct wait_split sum = {0};
+    for (size_t i = 0; i < inference->past->job_count; i++)
+        wait_split_add(&sum, &inference->jobs[i].split);
+    return sum;
+}
+
+/* Replays with no inferred cap or outage, or with the caps and the outages of the whole cluster.
+ * Fills `outages` with those that it had. */
+static bool replay_with_less(const struct inference_request *request, const struct site *site,
+                             bool keeps_plainest, GArray *outages, struct likeness *likeness,
+                             GError **error)
+{
+    g_autoptr(GArray) no_caps = g_array_new(false, false, sizeof(struct found_cap));
+    struct site less = *site;
+    less.caps = keeps_plainest ? site->caps : no_caps;
+    less.outages = outages;
+    array_foreach (struct found_outage, outage, site->outages)
+        if (outage->jobs == 0 || (keeps_plainest && outage->lost_cpus == 0))
+            g_array_append_val(outages, *outage);
+    return calibration_replay(request, &less, likeness, error);
+}
+
+static void take_outages(struct site *site, const GArray *outages)
+{
+    g_array_append_vals(g_array_set_size(site->outages, 0), outages->data, outages->len);
+}
+
+/* The record does not show all that the engine knows, such as where a start was booked. So a policy
+ * that gives the recorded schedule by itself is believed over any sign. */
+static bool try_policy_alone(struct calibration *calibration,
+                             const struct inference_request *request, bool *is_exact,
+                             GError **error)
+{
+    g_autoptr(GArray) told = g_array_new(false, false, sizeof(struct found_outage));
+    struct likeness *likeness = &calibration->baseline;
+    if (!replay_with_less(request, calibration->site, false, told, likeness, error))
+        return false;
+    *is_exact = likeness->mean_error_s <= EXACT_SHARE * likeness->recorded_mean_s + 1;
+    if (*is_exact) {
+        g_array_set_size(calibration->site->caps, 0);
+        take_outages(calibration->site, told);
+    }
+    return true;
+}
+
+/* Where holds are common, a partial outage may be no more than nodes that a rule kept idle. If the
+ * replay's waits are far too long, and are nearer the record without those, they go. */
+static bool doubt_partial_outages(struct calibration *calibration,
+                                  const struct inference_request *request, GError **error)
+{
+    const struct likeness *before = &calibration->baseline;
+    bool has_any = false;
+    array_foreach (struct found_outage, outage, calibration->site->outages)
+        has_any |= outage->jobs > 0 && outage->lost_cpus > 0;
+    if (!has_any || before->replayed_mean_s < before->recorded_mean_s || !likeness_is_off(before))
+        return true;
+    g_autoptr(GArray) whole = g_array_new(false, false, sizeof(struct found_outage));
+    struct likeness after;
+    if (!replay_with_less(request, calibration->site, true, whole, &after, error))
+        return false;
+    if (after.mean_error_s < before->mean_error_s) {
+        take_outages(calibration->site, whole);
+        calibration->baseline = after;
+    }
+    return true;
+}
+
+static double shortfall_s(const struct likeness *likeness)
+{
+    return (FIT_AIM * likeness->recorded_mean_s - likeness->replayed_mean_s) *
+           (double)likeness->jobs;
+}
+
+/* Real sites hold jobs back in many ways, of which the signs prove some and suggest more. Where
+ * holds are not rare, they start from the surest, and the secant method makes them just so long
+ * that the mean wait is near the recorded one. */
+static bool fit_holds(struct calibration *calibration, const struct inference_request *request,
+                      const struct holds *holds, GError **error)
+{
+    double held_s = calibration->held_s =
+        holds_apply(holds, holds->are_rare ? holds->sure_s : holds->sum_s[1], request->workload);
+    if (!calibration_replay(request, calibration->site, &calibration->baseline, error) ||
+        (!holds->are_rare && !doubt_partial_outages(calibration, request, error)))
+        return false;
+    double missing_s = shortfall_s(&calibration->baseline);
+    double tolerance_s = FIT_TOLERANCE * calibration->recorded_s;
+    bool is_too_long = !holds->are_rare && likeness_is_off(&calibration->baseline);
+    if (holds->sure_s < UNTIDY_SHARE * calibration->recorded_s ||
+        (missing_s < tolerance_s && !is_too_long))
+        return true;
+    double least_s = missing_s > 0 ? held_s : 0;
+    double slope = FIRST_SLOPE;
+    for (int fit = 0; fit < FITS_MAX && fabs(missing_s) > tolerance_s; fit++) {
+        double more_s =
+            holds_apply(holds, MAX(least_s, held_s + missing_s / slope), request->workload) -
+            held_s;
+        struct likeness likeness;
+        if (more_s == 0)
+            break;
+        if (!calibration_replay(request, calibration->site, &likeness, error))
+            return false;
+        slope = CLAMP((missing_s - shortfall_s(&likeness)) / more_s, 0.3, 1.5);
+        missing_s = shortfall_s(&likeness);
+        held_s += more_s;
+        if (fabs(missing_s) < fabs(shortfall_s(&calibration->baseline))) {
+            calibration->baseline = likeness;
+            calibration->held_s = held_s;
+        }
+    }
+    holds_apply(holds, calibration->held_s, request->workload);
+    calibration->fitted_s = MAX(0, calibration->held_s - holds->sure_s);
+    return true;
+}
+
+static void count_fixed(struct calibration *calibration, const struct inference *inference,
+                        const struct workload *workload)
+{
+    for (size_t i = 0; i < inference->past->job_count; i++) {
+        const struct past_job *job = &inference->past->jobs[i];
+        if (!job->class)
+            continue;
+        const int64_t *split_s = inference->jobs[i].split.seconds;
+        int64_t free_s = CLAMP(workload_at(workload, i)->eligible_s, job->eligible_s, job->start_s);
+        calibration->held_jobs += free_s > job->eligible_s;
+        calibration->fixed_s +=
+            (double)MAX(free_s - job->submit_s, split_s[WAIT_NOT_ELIGIBLE] + split_s[WAIT_OUTAGE]);
+    }
+}
+
+static struct calibration *calibrate(const struct inference_request *request,
+                                     struct inference *inference, GError **error)
+{
+    g_autoptr(Calibration) calibration = g_new0(struct calibration, 1);
+    struct wait_split waits = sum_of_waits(inference);
+    calibration->site = g_steal_pointer(&inference->site);
+    calibration->recorded_s = (double)wait_split_total_s(&waits);
+    calibration->was_full = (double)waits.seconds[WAIT_CPUS] > FULL_SHARE * calibration->recorded_s;
+    bool is_exact = false;
+    bool may_mislead = inference->past->policy->node_count > 1 || request->workload->site.machine;
+    if (may_mislead && !try_policy_alone(calibration, request, &is_exact, error))
+        return NULL;
+    g_auto(Holds) holds = is_exact ? (struct holds){0} : holds_find(inference, true);
+    if (!is_exact && !fit_holds(calibration, request, &holds, error))
+        return NULL;
+    count_fixed(calibration, inference, request->workload);
+    return g_steal_pointer(&calibration);
+}
+
+struct calibration *calibration_run(const struct inference_request *request, GError **error)
+{
+    g_autoptr(Inference) inference = inference_run(request, error);
+    return inference ? calibrate(request, inference, error) : NULL;
+}
+
+/* The part of the waiting that needs no outage, no hold and no cap on everybody together. */
+static double plain_share(const struct inference *inference)
+{
+    struct wait_split waits = sum_of_waits(inference);
+    int64_t odd_s = waits.seconds[WAIT_OUTAGE] + waits.seconds[WAIT_UNEXPLAINED];
+    bool has_common_cap = false;
+    array_foreach (struct found_cap, cap, inference->site->caps)
+        has_common_cap |= cap->per == PER_ALL && !cap->partition && !cap->qos;
+    odd_s += has_common_cap ? waits.seconds[WAIT_LIMIT] : 0;
+    return 1 - (double)odd_s / (double)MAX(1, wait_split_total_s(&waits));
+}
+
+struct calibration *calibration_run_for_size(const struct inference_request *request,
+                                             bool *is_resized, GError **error)
+{
+    *is_resized = false;
+    if (!request->pool_cpus)
+        return calibration_run(request, error);
+    double over_peak = request->pool_cpus / (double)machine_peak_cpus(request->workload);
+    int32_t header = request->workload->pool_cpus;
+    struct inference_request own_size = *request;
+    own_size.pool_cpus = 0;
+    if (policy_source_has_nodes(request->source) || (header && request->pool_cpus > header) ||
+        (request->pool_cpus != header && over_peak < 1 - SIZE_TOLERANCE)) {
+        *is_resized = true;
+        return calibration_run(&own_size, error);
+    }
+    g_autoptr(Inference) as_given = inference_run(request, error);
+    if (!as_given || header || over_peak <= 1 + SIZE_TOLERANCE)
+        return as_given ? calibrate(request, as_given, error) : NULL;
+    g_autoptr(Inference) smaller = inference_run(&own_size, error);
+    if (!smaller)
+        return NULL;
+    *is_resized = plain_share(smaller) > plain_share(as_given) + PLAINER_SHARE;
+    return *is_resized ? calibrate(&own_size, smaller, error) : calibrate(request, as_given, error);
+}
+
+void calibration_free(struct calibration *calibration)
+{
+    if (calibration)
+        site_free(calibration->site);
+    g_free(calibration);
+}
+
+json_t *calibration_to_json(const struct calibration *calibration)
+{
+    if (!calibration)
+        return json_null();
+    json_t *result = site_to_json(calibration->site);
+    json_put_count(result, "held_jobs", calibration->held_jobs);
+    json_put_figure(result, "held_share", calibration->held_s / calibration->recorded_s);
+    json_put_figure(result, "fitted_share", calibration->fitted_s / calibration->recorded_s);
+    json_put_figure(result, "unchangeable_share", calibration->fixed_s / calibration->recorded_s);
+    return result;
+}

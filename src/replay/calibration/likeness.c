@@ -1,0 +1,44 @@
+#include "replay/calibration/likeness.h"
+
+#include <math.h>
+
+#define OFF_SHARE 0.25
+/* Any scheduler takes a few seconds. */
+#define OFF_S 5
+#define SHORT_WAIT_S 300.0
+
+struct likeness likeness_of(const struct workload *workload, const struct outcomes *outcomes)
+{
+    struct likeness sums = {0};
+    for (size_t i = 0; i < outcomes->count; i++) {
+        const struct workload_job *job = workload_at(workload, i);
+        if (job->start_s < job->submit_s || !outcomes->jobs[i].finished)
+            continue;
+        double recorded_s = (double)(job->start_s - job->submit_s);
+        double replayed_s = (double)outcomes->jobs[i].wait_s;
+        sums.jobs++;
+        sums.recorded_mean_s += recorded_s;
+        sums.replayed_mean_s += replayed_s;
+        sums.mean_error_s += fabs(replayed_s - recorded_s);
+        sums.typical_factor += fabs(log((replayed_s + SHORT_WAIT_S) / (recorded_s + SHORT_WAIT_S)));
+    }
+    double jobs = (double)MAX(sums.jobs, 1);
+    return (struct likeness){sums.jobs, sums.recorded_mean_s / jobs, sums.replayed_mean_s / jobs,
+                             sums.mean_error_s / jobs, exp(sums.typical_factor / jobs)};
+}
+
+bool likeness_is_off(const struct likeness *likeness)
+{
+    return fabs(likeness->replayed_mean_s - likeness->recorded_mean_s) >
+           MAX(OFF_S, OFF_SHARE * likeness->recorded_mean_s);
+}
+
+json_t *likeness_to_json(const struct likeness *likeness)
+{
+    if (likeness->jobs == 0)
+        return json_null();
+    return json_pack("{sf sf so sb}", "recorded_mean_wait_s", likeness->recorded_mean_s,
+                     "replayed_mean_wait_s", likeness->replayed_mean_s, "ratio",
+                     json_figure(likeness->replayed_mean_s / likeness->recorded_mean_s), "is_off",
+                     likeness_is_off(likeness));
+}

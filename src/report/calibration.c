@@ -1,0 +1,67 @@
+#include "report/calibration.h"
+
+#include "report/waits.h"
+
+void add_calibration_sentences(GPtrArray *sentences, const json_t *inferred)
+{
+    if (!json_is_object(inferred))
+        return;
+    add_inferred_sentences(sentences, inferred);
+    g_autofree char *fitted =
+        json_number_at(inferred, "fitted_share") > 0
+            ? g_strdup_printf(
+                  " The record proves all but %s; that much is fitted to the mean wait.",
+                  figure_at(inferred, "fitted_share", FIGURE_FRACTION).text)
+            : g_strdup("");
+    if (json_integer_at(inferred, "held_jobs") > 0)
+        g_ptr_array_add(sentences,
+                        g_strdup_printf("Inferred: holds on %s job%s, for %s of all waiting.%s",
+                                        figure_at(inferred, "held_jobs", FIGURE_NUMBER).text,
+                                        json_integer_at(inferred, "held_jobs") == 1 ? "" : "s",
+                                        figure_at(inferred, "held_share", FIGURE_FRACTION).text,
+                                        fitted));
+    if (json_is_number(json_object_get(inferred, "unchangeable_share")))
+        g_ptr_array_add(
+            sentences,
+            g_strdup_printf("No policy can change %s of the recorded wait: jobs were held or not "
+                            "yet eligible, or nodes were out.",
+                            figure_at(inferred, "unchangeable_share", FIGURE_FRACTION).text));
+}
+
+void add_adjustment_sentence(GPtrArray *sentences, const char *name, const json_t *adjustments)
+{
+    static const char *const kinds[][2] = {
+        {"reservations", "without a reservation that is gone"},
+        {"accounts", "for a user or account that is gone"},
+        {"requests", "without something else that is gone"},
+        {"time_limits", "with a shorter time limit"},
+        {"continued", "in several runs"},
+    };
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (json_integer_at(adjustments, kinds[i][0]) > 0)
+            g_string_append_printf(list, "%s%s %s", list->len ? "; " : "",
+                                   figure_at(adjustments, kinds[i][0], FIGURE_NUMBER).text,
+                                   kinds[i][1]);
+    if (list->len > 0)
+        g_ptr_array_add(
+            sentences,
+            g_strdup_printf("Under %s, jobs that did run were adjusted to run again: %s.", name,
+                            list->str));
+}
+
+char *baseline_warning(const json_t *holder, const char *name)
+{
+    const json_t *baseline = json_object_get(holder, "baseline");
+    if (!json_flag_at(baseline, "is_off"))
+        return NULL;
+    return g_strdup_printf(
+        "The baseline is over 25%% off the record, so no verdict is given: under %s jobs wait %s "
+        "on average, and they did wait %s. %s",
+        name, figure_at(baseline, "replayed_mean_wait_s", FIGURE_DURATION).text,
+        figure_at(baseline, "recorded_mean_wait_s", FIGURE_DURATION).text,
+        json_is_object(json_object_get(holder, "inferred"))
+            ? "Start from the policy that the site ran, or from the one that `mete calibrate` "
+              "writes."
+            : "Leave out --raw to calibrate it.");
+}
