@@ -13,6 +13,9 @@ def test_an_array_keeps_its_throttle_and_its_place(cluster, mete, users):
     mete.await_reason(f"{array}_3", "JobArrayTaskLimit")
     mete.await_reason(after, "Dependency")
     cluster.await_comment(f"{array}_4", "JobArrayTaskLimit")
+    assert f"\n{array}[3] " in mete.run("showq", "-b").stdout
+    assert "State: Running" in mete.run("checkjob", f"{array}[2]").stdout
+    assert "Best Partition: batch" in mete.run("showstart", f"{array}_2").stdout
     assert cluster.field(f"{array}_3", "JobID") == cluster.field(f"{array}_4", "JobID")
     number = cluster.field(f"{array}_1", "JobID")
     mete.await_json("show", number, label=f"{array}_1")

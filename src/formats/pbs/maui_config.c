@@ -4,6 +4,9 @@
 #include <string.h>
 
 #define BLANKS " \t"
+#define LIST_KEYS                                                                                  \
+    "QLIST,QFLAGS,FLAGS,USERLIST,GROUPLIST,ACCOUNTLIST,CLASSLIST,QOSLIST,MEMBERULIST,"             \
+    "REQUIREDUSERLIST"
 
 struct statement {
     struct slurm_site *site;
@@ -14,21 +17,61 @@ struct statement {
     char *rest;
 };
 
+/* Cuts off the text up to a blank outside quotes, and drops those. NULL at the end. */
+static char *next_word(char **rest)
+{
+    char *word = *rest + strspn(*rest, BLANKS);
+    char *out = word;
+    char *at = word;
+    for (char quote = 0; *at && (quote || !strchr(BLANKS, *at)); at++) {
+        if (*at == quote)
+            quote = 0;
+        else if (!quote && strchr("'\"", *at) && strchr(at + 1, *at))
+            quote = *at;
+        else
+            *out++ = *at;
+    }
+    bool is_last = at == word;
+    *rest = at + (*at != '\0');
+    *out = '\0';
+    return is_last ? NULL : word;
+}
+
+static bool set_attribute(const struct statement *statement, struct slurm_entry *entry,
+                          const char *key, char *value, bool adds)
+{
+    bool is_list = slurm_list_has(LIST_KEYS, key);
+    return pbs_set(statement->site, entry, key, is_list ? g_strdelimit(value, ":", ',') : value,
+                   adds || is_list, &statement->place, statement->error);
+}
+
 static bool set_attributes(const struct statement *statement, struct slurm_entry *entry)
 {
-    for (char *rest = statement->rest, *word; entry && (word = strsep(&rest, BLANKS));) {
-        const char *key = strsep(&word, "=");
-        if (*key && !word)
+    for (char *rest = statement->rest, *word; entry && (word = next_word(&rest));) {
+        char *key = strsep(&word, "=");
+        if (!word || !*key || g_str_has_suffix(key, "-"))
             return slurm_failure(&statement->place, statement->error,
                                  "expected `KEY=VALUE`, and found `%.40s`", key);
-        bool adds = slurm_list_has(
-            "QLIST,QFLAGS,FLAGS,USERLIST,GROUPLIST,ACCOUNTLIST,CLASSLIST,QOSLIST,MEMBERULIST", key);
-        if (*key &&
-            !pbs_set(statement->site, entry, key, adds ? g_strdelimit(word, ":", ',') : word, adds,
-                     &statement->place, statement->error))
+        bool adds = key[1] && g_str_has_suffix(key, "+");
+        key[strlen(key) - adds] = '\0';
+        if (!set_attribute(statement, entry, key, word, adds))
             return false;
     }
     return entry != NULL;
+}
+
+/* Before SRCFG, each attribute was a parameter: `SRHOSTLIST[0] n1 n2`, and `SRWENDTIME[0]` in a
+ * week. */
+static bool set_on_numbered_reservation(const struct statement *statement)
+{
+    const char *key = statement->parameter + strlen("SR");
+    key += slurm_list_has("WSTARTTIME,WENDTIME", key);
+    g_autoptr(GString) items = g_string_new(NULL);
+    for (char *rest = statement->rest, *word; (word = next_word(&rest));)
+        g_string_append_printf(items, "%s%s", items->len ? "," : "", word);
+    struct slurm_entry *entry = pbs_entry(statement->site, "reservation", statement->index,
+                                          &statement->place, statement->error);
+    return entry && set_attribute(statement, entry, key, items->str, false);
 }
 
 static bool take_statement(const struct statement *statement)
@@ -44,6 +87,8 @@ static bool take_statement(const struct statement *statement)
         if (slurm_list_has(kinds[i][0], statement->parameter))
             return set_attributes(statement,
                                   pbs_entry(site, kinds[i][1], index, place, statement->error));
+    if (index && g_ascii_strncasecmp(statement->parameter, "SR", 2) == 0 && statement->parameter[2])
+        return set_on_numbered_reservation(statement);
     if (slurm_list_has("ADMINCFG", statement->parameter) && g_strcmp0(index, "1") == 0 &&
         g_ascii_strncasecmp(statement->rest, "USERS=", strlen("USERS=")) == 0) {
         statement->rest[strcspn(statement->rest, BLANKS)] = '\0';

@@ -48,6 +48,23 @@ static double fairshare_weight(struct importer *importer)
     return weight * PERCENT;
 }
 
+/* A job's nodes count by its share of the CPUs, which is exact where nodes are alike and given
+ * whole. */
+static double size_weight(struct importer *importer)
+{
+    double weight = number_of(importer, "RESWEIGHT,RESOURCEWEIGHT", 1);
+    double of_cpus = number_of(importer, "PROCWEIGHT", 0);
+    double of_nodes = number_of(importer, "NODEWEIGHT", 0);
+    if (importer->nodes->len > 0)
+        return weight *
+               (of_cpus * total_of(importer, (struct slot){.measure = MEASURE_CPUS}, NULL) +
+                of_nodes * importer->nodes->len);
+    if (weight != 0 && (of_cpus != 0 || of_nodes != 0))
+        omit(importer, importer->cluster, "PROCWEIGHT,NODEWEIGHT",
+             "`size` is a share of the machine; add the output of `pbsnodes -a`");
+    return 0;
+}
+
 static void write_priority(struct importer *importer)
 {
     const struct slurm_entry *cluster = importer->cluster;
@@ -67,11 +84,7 @@ static void write_priority(struct importer *importer)
     if (highest > 0 && credential_weight(importer, "CLASSWEIGHT") == 0)
         omit(importer, cluster, "CLASSWEIGHT",
              "the queues' priorities count only once `partition` has a weight");
-    if (importer->nodes->len > 0)
-        add_weight(importer, map, FACTOR_SIZE,
-                   number_of(importer, "RESWEIGHT,RESOURCEWEIGHT", 1) *
-                       number_of(importer, "PROCWEIGHT", 0) *
-                       total_of(importer, (struct slot){.measure = MEASURE_CPUS}, NULL));
+    add_weight(importer, map, FACTOR_SIZE, size_weight(importer));
     add_weight(importer, map, FACTOR_EXPANSION,
                2 * service * number_of(importer, "XFACTORWEIGHT", 0));
     if (number_of(importer, "XFACTORWEIGHT", 0) > 0)

@@ -56,6 +56,10 @@ static void add_access(struct importer *importer, const struct slurm_entry *queu
         if (is_switched_on(queue, lists[i][0]))
             yaml_add_names(importer, inside, lists[i][2], names);
     }
+    if (inside->len == 0) {
+        g_autoptr(GPtrArray) users = pbs_names(importer, queue, "REQUIREDUSERLIST");
+        yaml_add_names(importer, inside, "users", users);
+    }
     if (inside->len > 0)
         g_string_append_printf(map, "%s%s: {%s}", map->len ? ", " : "",
                                is_switched_on(queue, "acl_logic_or") ? "allow" : "require",

@@ -11,14 +11,9 @@ static const char *clock_text(struct importer *importer, int64_t clock_s)
                        (int)(clock_s / MINUTE_S % 60), (int)(clock_s % MINUTE_S));
 }
 
-static bool add_times(struct importer *importer, const struct slurm_entry *entry, GString *map)
+static void add_times(struct importer *importer, const struct slurm_entry *entry, GString *map)
 {
     bool is_endless = slurm_value_has(entry, "PERIOD", "INFINITY");
-    if (slurm_value_has(entry, "PERIOD", "WEEK") && slurm_value(entry, "STARTTIME,ENDTIME")) {
-        omit(importer, entry, "PERIOD",
-             "it is left out, as an occurrence lasts at most a day; write one for each part");
-        return false;
-    }
     g_autofree char *list = g_strdelimit(
         g_ascii_strdown(slurm_value(entry, "DAYS") ? slurm_value(entry, "DAYS") : "all", -1), ":",
         ',');
@@ -35,7 +30,6 @@ static bool add_times(struct importer *importer, const struct slurm_entry *entry
              clock_text(importer, is_endless ? 0 : pbs_duration(importer, entry, "STARTTIME")));
     yaml_add(map, "until",
              clock_text(importer, is_endless ? 0 : pbs_duration(importer, entry, "ENDTIME")));
-    return true;
 }
 
 /* A task is a whole node, unless RESOURCES gives its PROCS. */
@@ -43,8 +37,9 @@ static bool add_holding(struct importer *importer, const struct slurm_entry *ent
 {
     const char *nodes = pbs_host_list(importer, entry, "HOSTLIST");
     const char *resources = slurm_value(entry, "RESOURCES");
-    const char *procs = resources ? strstr(import_lower(importer, resources), "procs:") : NULL;
-    int64_t task_cpus = procs ? g_ascii_strtoll(procs + strlen("procs:"), NULL, 10) : 0;
+    const char *procs = resources ? strstr(import_lower(importer, resources), "procs") : NULL;
+    int64_t task_cpus =
+        procs && procs[strlen("procs")] ? g_ascii_strtoll(procs + strlen("procs:"), NULL, 10) : 0;
     int64_t tasks = import_count(importer, entry, "TASKCOUNT", 0);
     if (task_cpus > 0 && nodes)
         omit(importer, entry, "RESOURCES", "it holds the listed nodes whole");
@@ -94,6 +89,27 @@ static void add_access(struct importer *importer, const struct slurm_entry *entr
         yaml_add(map, "charge_idle_to", yaml_name(importer, payer));
 }
 
+/* The times count from Sunday. An occurrence in a policy lasts at most a day, so each day gets its
+ * own. */
+static void write_weekly(struct importer *importer, const struct slurm_entry *entry,
+                         const char *name, const char *rest)
+{
+    static const char *const days[] = {"sun", "mon", "tue", "wed", "thu", "fri", "sat"};
+    const int64_t week_s = 7 * DAY_S;
+    int64_t start_s = pbs_duration(importer, entry, "STARTTIME") % week_s;
+    int64_t end_s = pbs_duration(importer, entry, "ENDTIME") % week_s;
+    end_s += end_s <= start_s ? week_s : 0;
+    for (int part = 1;
+         start_s < end_s && import_afford(importer, entry, 1 + (int64_t)strlen(rest) / 8); part++) {
+        int64_t until_s = MIN(end_s, (start_s / DAY_S + 1) * DAY_S);
+        put_line(importer, "  %s: {days: [%s], from: %s, until: %s%s}",
+                 yaml_name(importer, import_text(importer, "%s-%d", name, part)),
+                 days[start_s / DAY_S % 7], clock_text(importer, start_s),
+                 clock_text(importer, until_s), rest);
+        start_s = until_s;
+    }
+}
+
 void write_standing_reservations(struct importer *importer)
 {
     bool has_begun = false;
@@ -101,13 +117,21 @@ void write_standing_reservations(struct importer *importer)
     kind_foreach(entry, importer, "reservation")
     {
         g_autoptr(GString) map = g_string_new(NULL);
+        const char *name = slurm_value(entry, "NAME") ? slurm_value(entry, "NAME") : entry->name;
+        bool is_weekly =
+            slurm_value_has(entry, "PERIOD", "WEEK") && slurm_value(entry, "STARTTIME,ENDTIME");
         slurm_mark_used(entry, "DEPTH");
-        if (!add_times(importer, entry, map) || !add_holding(importer, entry, map))
+        add_times(importer, entry, map);
+        size_t after_times = map->len;
+        if (!add_holding(importer, entry, map))
             continue;
         add_access(importer, entry, account_kind, map);
         if (!has_begun)
             put_section(importer, "reservations", "The standing reservations.");
         has_begun = true;
-        put_line(importer, "  %s: {%s}", yaml_name(importer, entry->name), map->str);
+        if (is_weekly)
+            write_weekly(importer, entry, name, map->str + after_times);
+        else
+            put_line(importer, "  %s: {%s}", yaml_name(importer, name), map->str);
     }
 }

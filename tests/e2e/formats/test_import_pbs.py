@@ -58,6 +58,30 @@ def test_a_standing_reservation_holds(tmp_path):
     assert starts(runs) == [instant(f"2026-03-{at}:00+00:00") for at in ("02T22:30", "03T00:00")]
 
 
+@pytest.mark.parametrize("lines", [
+    "SRCFG[w] PERIOD=WEEK STARTTIME=5:18:00:00 ENDTIME=1:06:00:00 COMMENT='the week end'\n"
+    'SRCFG[w] HOSTLIST=n1 HOSTLIST+=n2 USERLIST="ada:cy"',
+    "ADMIN1 root\nSRNAME[0] w\nSRPERIOD[0] WEEK\nSRWSTARTTIME[0] 5:18:00:00\n"
+    "SRWENDTIME[0] 1:06:00:00\nSRHOSTLIST[0] n1  n2\nSRUSERLIST[0] cy ada",
+], ids=["new", "old"])
+def test_a_weekly_reservation_in_either_spelling(tmp_path, lines):
+    jobs = ("06T17", "bob"), ("06T19", "bob"), ("08T12", "ada")
+    rows = [f"2026-03-{at}:00:00Z,9,60,1,{user}" for at, user in jobs]
+    files = [write(tmp_path, "moab.cfg", lines), NODES]
+    runs = replay(tmp_path, files, "submit,runtime,time_limit,cpus,user", *rows)
+    assert starts(runs) == [instant(f"2026-03-{at}:00:00+00:00")
+                            for at in ("06T17", "09T06", "08T12")]
+
+
+def test_size_weights_and_the_users_of_a_class(tmp_path):
+    text = "PROCWEIGHT 10\nNODEWEIGHT 3\nCLASSCFG[own] REQUIREDUSERLIST=ada"
+    files = [write(tmp_path, "moab.cfg", text), NODES]
+    assert summary(tmp_path, *files)["weights"]["size"] == 24 * 10 + 2 * 3
+    assert "add the output of `pbsnodes" in mete("import-policy", files[0]).stderr
+    runs = replay(tmp_path, files, "submit,runtime,cpus,user", "0,9,1,ada", "0,9,1,bob")
+    assert starts(runs) == [0, None]
+
+
 def test_windows_depths_and_what_is_left_out():
     found = mete_json("import-policy", MAUI)
     pools = "[{qos: [high], bookings: 5}]"
