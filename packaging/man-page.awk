@@ -38,7 +38,8 @@ function print_section(name, before, after) {
 
 { sub(/^ +/, "") }
 section == "COMMANDS" { name = $1; sub(/^[^ ]+ +/, ""); add_item(name, $0); next }
-section == "OPTIONS" && match($0, /^-[^ ]*(, -[^ ]*)? +/) {
+# PBS's commands part a letter from its value by one blank.
+section == "OPTIONS" && (match($0, /^-[a-zA-Z] [^ ]+  +/) || match($0, /^-[^ ]*(, -[^ ]*)? +/)) {
     term = substr($0, 1, RLENGTH)
     sub(/ +$/, "", term)
     add_item(term, substr($0, RLENGTH + 1))
