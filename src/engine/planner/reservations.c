@@ -19,7 +19,7 @@ static void access_class_free(void *data)
 static struct reserved reserved_new(const struct cluster *cluster, const struct reservation *rule)
 {
     struct reserved reserved = {rule, NULL, MIN(rule->cpus, cluster->cpus),
-                                occurrences_new(rule, cluster->policy->zone)};
+                                occurrences_new(rule, cluster->policy->zone), g_ptr_array_new()};
     if (rule->cpus > 0)
         return reserved;
     reserved.node_types = cluster_node_types_named(cluster, rule->nodes);
@@ -52,9 +52,11 @@ void reservations_free(struct reservations *reservations)
     for (int32_t i = 0; i < reservations->count; i++) {
         occurrences_release(&reservations->all[i].occurrences);
         g_free(reservations->all[i].node_types);
+        g_ptr_array_unref(reservations->all[i].access_classes);
     }
     g_ptr_array_unref(reservations->access_classes);
     phases_release(&reservations->phases);
+    g_free(reservations->involved);
     profile_release(&reservations->use);
     g_free(reservations->all);
     g_free(reservations);
@@ -66,6 +68,19 @@ struct reserved *reservations_find(const struct reservations *reservations, cons
         if (strcmp(reservations->all[i].rule->name, name) == 0)
             return &reservations->all[i];
     return NULL;
+}
+
+static void add_access_class(struct reservations *reservations, struct access_class *access_class,
+                             guint place)
+{
+    GPtrArray *all = reservations->access_classes;
+    g_ptr_array_insert(all, (gint)place, access_class);
+    for (guint i = place; i < all->len; i++)
+        ((struct access_class *)all->pdata[i])->index = i;
+    bitset_foreach (index, access_class->allowed)
+        g_ptr_array_add(reservations->all[index].access_classes, access_class);
+    g_free(reservations->involved);
+    reservations->involved = bitset_new((int32_t)all->len);
 }
 
 struct access_class *reservations_access_class(struct reservations *reservations,
@@ -97,7 +112,7 @@ struct access_class *reservations_access_class(struct reservations *reservations
     access_class->inside_only = inside_only;
     access_class->use = profile_new((struct resources){0});
     access_class->confined_use = profile_new((struct resources){0});
-    g_ptr_array_insert(reservations->access_classes, (gint)place, access_class);
+    add_access_class(reservations, access_class, place);
     return access_class;
 }
 
@@ -199,7 +214,7 @@ static int64_t unmet_cpus(struct reservations *reservations, const struct phase 
     int64_t unmet = 0;
     bitset_foreach (index, in_force)
         unmet += reservations->all[index].unmet_cpus = reservations->all[index].cpus;
-    for (guint i = 0; i < reservations->access_classes->len; i++) {
+    bitset_foreach (i, reservations->involved) {
         struct access_class *access_class = reservations->access_classes->pdata[i];
         int64_t left = confined ? access_class->confined_cpus : access_class->used_cpus;
         for (int32_t index = -1;
@@ -227,15 +242,26 @@ static int64_t cpus_used(const struct profile *use, int64_t time_s, int64_t *cha
     return cpus;
 }
 
-/* Notes each access class's use at `time_s`. */
-static void read_use(struct reservations *reservations, int64_t time_s, int64_t *changes_s)
+static void read_use(struct access_class *access_class, int64_t time_s, int64_t *changes_s)
 {
-    for (guint i = 0; i < reservations->access_classes->len; i++) {
-        struct access_class *access_class = reservations->access_classes->pdata[i];
-        access_class->used_cpus = cpus_used(&access_class->use, time_s, changes_s);
-        if (access_class->inside_only)
-            access_class->confined_cpus = cpus_used(&access_class->confined_use, time_s, changes_s);
+    access_class->used_cpus = cpus_used(&access_class->use, time_s, changes_s);
+    if (access_class->inside_only)
+        access_class->confined_cpus = cpus_used(&access_class->confined_use, time_s, changes_s);
+}
+
+/* The other access classes count only in the sum of all use. */
+static void read_involved_use(struct reservations *reservations, const struct phase *phase,
+                              int64_t time_s, int64_t *changes_s)
+{
+    bitset_clear(reservations->involved);
+    bitset_foreach (index, phase->in_force) {
+        const GPtrArray *allowed = reservations->all[index].access_classes;
+        for (guint i = 0; i < allowed->len; i++)
+            bitset_put(reservations->involved,
+                       (int32_t)((const struct access_class *)allowed->pdata[i])->index, true);
     }
+    bitset_foreach (i, reservations->involved)
+        read_use(reservations->access_classes->pdata[i], time_s, changes_s);
 }
 
 /* How many of the job's CPUs its own reservations would supply. */
@@ -257,7 +283,7 @@ static int64_t absorbed_cpus(struct reservations *reservations, struct access_cl
 static int64_t harmless_cpus(const struct reservations *reservations, const struct phase *phase)
 {
     int64_t cpus = 0;
-    for (guint i = 0; i < reservations->access_classes->len; i++) {
+    bitset_foreach (i, reservations->involved) {
         const struct access_class *access_class = reservations->access_classes->pdata[i];
         if (access_class->outside_cpus > 0 && !a_count_excludes(phase, access_class))
             cpus += access_class->outside_cpus;
@@ -334,6 +360,7 @@ static bool has_room(struct reservations *reservations, const struct wanted_cpus
                      int64_t time_s, int64_t *changes_s)
 {
     const struct phase *phase = phase_at(reservations, time_s);
+    reservations->phases_tried++;
     *changes_s = phase->end_s;
     bool is_excluded = a_count_excludes(phase, wanted->access_class);
     if (!wanted->is_confined && !is_excluded)
@@ -344,7 +371,7 @@ static bool has_room(struct reservations *reservations, const struct wanted_cpus
     int64_t idle_cpus = wanted->up_cpus - cpus_used(&reservations->use, time_s, changes_s);
     if (!wanted->is_confined && cpus <= idle_cpus - phase->cpus)
         return true;
-    read_use(reservations, time_s, changes_s);
+    read_involved_use(reservations, phase, time_s, changes_s);
     return (!wanted->is_confined ||
             absorbed_cpus(reservations, wanted->access_class, cpus, phase, true) >= cpus) &&
            (!is_excluded ||
@@ -365,8 +392,8 @@ static int64_t first_shortage_ends_s(struct reservations *reservations,
             continue;
         /* Periods to come are like the last, until the calendar or the use changes. */
         int64_t alike_until_s = reservations_regular_until_s(reservations, period_began_s);
-        if (!wanted->is_alone)
-            read_use(reservations, period_began_s, &alike_until_s);
+        for (guint i = 0; !wanted->is_alone && i < reservations->access_classes->len; i++)
+            read_use(reservations->access_classes->pdata[i], period_began_s, &alike_until_s);
         period_began_s = time_s = MAX(time_s, alike_until_s);
     }
     return start_s;

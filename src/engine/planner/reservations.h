@@ -12,13 +12,15 @@ struct reserved {
     struct bitset *node_types; /* NULL for a count */
     int64_t cpus;
     struct occurrences occurrences;
-    int64_t unmet_cpus; /* working memory */
+    GPtrArray *access_classes; /* that it allows */
+    int64_t unmet_cpus;        /* working memory */
 };
 
 /* The jobs that exactly the same reservations allow, and that may, or may not, run outside them. */
 struct access_class {
     struct bitset *allowed;
     int32_t allowed_count;
+    guint index; /* among all */
     bool inside_only;
     struct profile use;          /* minus the CPUs that they hold or have booked, in `cores` */
     struct profile confined_use; /* the part of it that only a count can supply */
@@ -35,7 +37,9 @@ struct reservations {
     int64_t period_s; /* after which all standing ones repeat; 0 if there are none */
     struct phases phases;
     GPtrArray *access_classes;
-    struct profile use; /* that of all access classes */
+    struct profile use;      /* that of all access classes */
+    struct bitset *involved; /* working memory: those that a reservation in force allows */
+    int64_t phases_tried;    /* a measure of work */
 };
 
 /* How one job stands to the reservations. */

@@ -5,6 +5,7 @@
 #include "engine/step/rebuild.h"
 
 #define WORK_PER_PASS 20
+#define PHASES_PER_WORK 2
 
 G_STATIC_ASSERT(sizeof(gsize) == sizeof(int64_t));
 
@@ -99,6 +100,12 @@ static void finish_runs(struct projection *projection, int64_t time_s)
     }
 }
 
+/* Next to nothing, unless there are many reservations. */
+static int64_t work_of_searches(const struct planner *planner)
+{
+    return planner->search_steps + planner->reservations->phases_tried / PHASES_PER_WORK;
+}
+
 void projection_run(struct projection *projection, int64_t job_id, int64_t before_s,
                     int64_t most_work)
 {
@@ -112,7 +119,7 @@ void projection_run(struct projection *projection, int64_t job_id, int64_t befor
             return;
         work += WORK_PER_PASS + engine->class_queues.count + engine->running.count +
                 WORK_PER_PASS * (int64_t)engine->booked.count;
-        projection->is_cut_short |= work + engine->planner->search_steps >= most_work;
+        projection->is_cut_short |= work + work_of_searches(engine->planner) >= most_work;
         time_s = MIN(min_heap_next_s(&projection->ends), engine->wake_s);
     }
 }
