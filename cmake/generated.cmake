@@ -38,5 +38,15 @@ foreach(name figures tables charts explorer)
     read_as_literal("${CMAKE_SOURCE_DIR}/src/report/assets/${name}.js" text)
     string(APPEND script "${text}")
 endforeach()
-file(CONFIGURE OUTPUT generated/page_parts.h
-    CONTENT "#define PAGE_STYLE_TEXT \"@style@\"\n#define PAGE_SCRIPT_TEXT \"@script@\"\n" @ONLY)
+set(live_script "")
+foreach(name figures live portal_parts portal_jobs portal_site portal)
+    read_as_literal("${CMAKE_SOURCE_DIR}/src/report/assets/${name}.js" text)
+    string(APPEND live_script "${text}")
+endforeach()
+read_as_literal("${CMAKE_SOURCE_DIR}/src/report/assets/live.css" live_style)
+file(CONFIGURE OUTPUT generated/page_parts.h @ONLY CONTENT [[
+#define PAGE_STYLE_TEXT "@style@"
+#define PAGE_SCRIPT_TEXT "@script@"
+#define LIVE_STYLE_TEXT "@live_style@"
+#define LIVE_SCRIPT_TEXT "@live_script@"
+]])

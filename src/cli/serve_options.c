@@ -4,6 +4,7 @@
 #include "cli/job_client.h"
 #include "daemon/serve.h"
 #include "protocol/state_dir.h"
+#include "protocol/web_address.h"
 
 #define SHORTEST_LEASE_S 10
 
@@ -49,6 +50,18 @@ static bool read_external_options(const char *lease, struct scheduler_options *o
            usage_failure(error, "--lease has no meaning with --on-failure closed");
 }
 
+static bool check_proxy_user(const char *user, const char *http, GError **error)
+{
+    if (!user || !*user)
+        return true;
+    if (!user_ids(user, &(uid_t){0}, &(gid_t){0}))
+        return usage_failure(error, "--proxy-user: there is no user `%s`", user);
+    return web_socket_path(http) ||
+           usage_failure(error,
+                         "--proxy-user goes with a Unix socket, as in --http /run/mete.sock; "
+                         "on a port, anybody could pose as the proxy");
+}
+
 int serve_with_options(const struct command *command, int argc, char **argv,
                        int (*serve)(const struct scheduler_options *options))
 {
@@ -61,6 +74,7 @@ int serve_with_options(const struct command *command, int argc, char **argv,
     g_autofree char *on_failure = NULL;
     g_autofree char *lease = NULL;
     g_autofree char *http = NULL;
+    g_autofree char *proxy_user = NULL;
     gboolean trusts_clock = false;
     gboolean takes_over = false;
     gboolean is_standby = false;
@@ -84,9 +98,12 @@ int serve_with_options(const struct command *command, int argc, char **argv,
         {"lease", 0, 0, G_OPTION_ARG_FILENAME, &lease,
          "How long it waits before that (at first: 2m); remembered", "TIME"},
         {"http", 0, 0, G_OPTION_ARG_FILENAME, &http,
-         "Serve a read-only dashboard and /metrics; a port alone is on loopback; remembered, until "
-         "''",
-         "ADDR:PORT"},
+         "Serve the dashboard, the portal and /metrics; a port alone is on loopback; remembered, "
+         "until ''",
+         "ADDR:PORT|/SOCKET"},
+        {"proxy-user", 0, 0, G_OPTION_ARG_FILENAME, &proxy_user,
+         "Believe this user, on the socket of --http, about who visits; remembered, until ''",
+         "USER"},
         {"standby", 0, 0, G_OPTION_ARG_NONE, &is_standby,
          "Wait while another scheduler runs here, and take over when it stops or dies", NULL},
         {"trust-clock", 0, 0, G_OPTION_ARG_NONE, &trusts_clock,
@@ -109,10 +126,12 @@ int serve_with_options(const struct command *command, int argc, char **argv,
                                         backend,
                                         mode,
                                         on_failure,
+                                        .proxy_user = proxy_user,
                                         .trusts_clock = trusts_clock,
                                         .is_standby = is_standby,
                                         .takes_over = takes_over};
     if (!check_backend(state_dir, backend, mode || on_failure || lease, &error) ||
+        !check_proxy_user(proxy_user, http, &error) ||
         !read_external_options(lease, &options, &error))
         return command_report(error);
     return serve(&options);

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define MAX_DESCRIPTORS 8
@@ -64,6 +66,54 @@ pid_t spawn_helper(const char *program, const char *const *arguments,
         return pid;
     (void)failure(error, "cannot start a process: %s", g_strerror(cause));
     return -1;
+}
+
+/* True at the end of the input. */
+static bool read_until(int input, int64_t deadline_us, GString *text)
+{
+    char chunk[16384];
+    for (int64_t left_us; (left_us = deadline_us - g_get_monotonic_time()) > 0;) {
+        if (poll(&(struct pollfd){input, POLLIN}, 1, (int)(left_us / 1000) + 1) <= 0)
+            continue;
+        ssize_t size = TEMP_FAILURE_RETRY(read(input, chunk, sizeof chunk));
+        if (size <= 0)
+            return true;
+        g_string_append_len(text, chunk, size);
+    }
+    return false;
+}
+
+static void *reap(void *pid)
+{
+    TEMP_FAILURE_RETRY(waitpid(GPOINTER_TO_INT(pid), NULL, 0));
+    return NULL;
+}
+
+char *helper_output(const char *program, const char *const *arguments, int most_ms, GError **error)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        (void)failure(error, "cannot make a pipe: %s", g_strerror(errno));
+        return NULL;
+    }
+    g_auto(Descriptor) input = ends[0];
+    pid_t pid = spawn_helper(program, arguments, (const char *[]){NULL}, (int[]){-1, ends[1], -1},
+                             3, error);
+    close(ends[1]);
+    if (pid < 0)
+        return NULL;
+    g_autoptr(GString) text = g_string_new(NULL);
+    bool has_ended =
+        read_until(input, g_get_monotonic_time() + G_TIME_SPAN_MILLISECOND * most_ms, text);
+    kill(pid, SIGKILL);
+    if (has_ended) {
+        reap(GINT_TO_POINTER(pid));
+        return g_strdup(text->str);
+    }
+    /* One that hangs on a file server may not even die. */
+    g_autoptr(GThread) reaper = g_thread_try_new("reaper", reap, GINT_TO_POINTER(pid), NULL);
+    (void)failure(error, "it took more than %d s", most_ms / 1000);
+    return NULL;
 }
 
 int memory_file_of_bytes(const char *bytes, size_t length, GError **error)

@@ -13,6 +13,10 @@ pid_t spawn_helper(const char *program, const char *const *arguments,
                    const char *const *environment, const int *descriptors, int count,
                    GError **error);
 
+/* Runs one with no environment, and returns what it writes (free it with g_free); NULL on error. It
+ * is killed if it takes longer than so long. */
+char *helper_output(const char *program, const char *const *arguments, int most_ms, GError **error);
+
 /* A file in memory that holds `text`, open at its start; -1 on error. */
 int memory_file_new(const char *text, GError **error);
 int memory_file_of_bytes(const char *bytes, size_t length, GError **error);

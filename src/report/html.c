@@ -34,12 +34,12 @@ static void end_section(struct page *page)
 }
 
 /* What lets a browser run the page's own script, and no other. Free with g_free. */
-static char *script_permission(void)
+static char *script_permission(const char *script)
 {
     guint8 digest[32];
     gsize length = sizeof digest;
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    g_checksum_update(checksum, (const guchar *)PAGE_SCRIPT_TEXT, -1);
+    g_checksum_update(checksum, (const guchar *)script, -1);
     g_checksum_get_digest(checksum, digest, &length);
     g_autofree char *hash = g_base64_encode(digest, length);
     return g_strdup_printf("; script-src 'sha256-%s'", hash);
@@ -49,22 +49,25 @@ char *page_finish(struct page *page, const char *title, const char *subtitle, in
 {
     end_section(page);
     struct page whole = {.body = g_string_new("<!DOCTYPE html>\n")};
-    g_autofree char *permission = refresh_s > 0 ? g_strdup("") : script_permission();
+    bool is_live = refresh_s > 0;
+    const char *script = is_live ? LIVE_SCRIPT_TEXT : PAGE_SCRIPT_TEXT;
+    g_autofree char *permission = script_permission(script);
     html(&whole,
          "<html lang=\"en\"><head><meta charset=\"utf-8\"><title>%s</title>"
          "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">"
          "<meta http-equiv=\"Content-Security-Policy\" "
-         "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:%s\">"
+         "content=\"default-src 'none'; style-src 'unsafe-inline'; img-src data:%s%s\">"
          "<link rel=\"icon\" href=\"data:,\">",
-         title, permission);
-    if (refresh_s > 0)
-        html(&whole, "<meta http-equiv=\"refresh\" content=\"%d\">", refresh_s);
-    g_string_append_printf(whole.body, "<style>%s</style></head>", PAGE_STYLE_TEXT);
+         title, permission, is_live ? "; connect-src 'self'; base-uri 'none'" : "");
+    if (is_live)
+        html(&whole, "<noscript><meta http-equiv=\"refresh\" content=\"%d\"></noscript>",
+             refresh_s);
+    g_string_append_printf(whole.body, "<style>%s%s</style></head>", PAGE_STYLE_TEXT,
+                           is_live ? LIVE_STYLE_TEXT : "");
     html(&whole, "<body><header><h1>%s</h1><p>%s</p></header>", title, subtitle);
     g_string_append_printf(whole.body, "%s<nav>%s</nav>\n<main>%s</main>", page->conclusion->str,
                            page->contents->str, page->body->str);
-    if (*permission)
-        g_string_append_printf(whole.body, "<script type=\"module\">%s</script>", PAGE_SCRIPT_TEXT);
+    g_string_append_printf(whole.body, "<script type=\"module\">%s</script>", script);
     g_string_append(whole.body, "</body></html>\n");
     g_string_free(page->conclusion, true);
     g_string_free(page->body, true);

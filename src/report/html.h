@@ -13,9 +13,9 @@ typedef struct page {
 } Page;
 
 struct page page_begin(const char *zone_name);
-/* Returns the document (free it with g_free) and releases the page. With `refresh_s` above 0, a
- * browser loads it again that often; otherwise it gets the scripts that sort, search and explore.
- */
+/* Returns the document (free it with g_free) and releases the page. With `refresh_s` above 0 it is
+ * the scheduler's, and its script keeps it up to date; a browser without scripts loads it again
+ * that often. Any other gets the scripts that sort, search and explore. */
 char *page_finish(struct page *page, const char *title, const char *subtitle, int refresh_s);
 
 /* The format is markup. Every argument is escaped, with control characters made visible. */

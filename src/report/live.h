@@ -10,3 +10,5 @@
 /* Free each with g_free. */
 char *dashboard_html(const json_t *status);
 char *metrics_text(const json_t *status);
+/* The same for all visitors. Its script asks the JSON API for the rest. */
+char *portal_html(void);

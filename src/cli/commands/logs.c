@@ -1,11 +1,11 @@
 #include "base/text.h"
 #include "cli/job_client.h"
+#include "cli/job_output.h"
 #include "cli/output.h"
 #include "os/spawn.h"
 #include "protocol/state_dir.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,16 +21,6 @@ struct viewing {
     bool follows;
     bool has_headings;
 };
-
-/* The job's user chose the path. It may be a pipe, whose writer would die once we had opened and
- * closed it, a device that never ends, or a secret for an operator to print unawares. */
-static bool check_file(const char *path, const struct stat *status, uid_t job_uid, GError **error)
-{
-    if (!S_ISREG(status->st_mode))
-        return failure(error, "the job's output goes to %s, which is not a file", path);
-    return job_uid == geteuid() || job_uid == status->st_uid ||
-           failure(error, "%s is not shown, as it does not belong to the job's user", path);
-}
 
 /* Another user's output must not drive our terminal. Returns how many bytes were dealt with. */
 static off_t print_chunk(const char *chunk, size_t size, uid_t job_uid)
@@ -51,15 +41,11 @@ static bool print_rest(const char *path, const json_t *job, off_t *offset, GErro
 {
     uid_t job_uid = (uid_t)json_integer_at(job, "uid");
     struct stat status;
-    if (stat(path, &status) == 0 && !check_file(path, &status, job_uid, error))
-        return false;
-    g_auto(Descriptor) file = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-    if (file < 0 || fstat(file, &status) != 0)
+    g_autoptr(GError) problem = NULL;
+    g_auto(Descriptor) file = job_output_open(path, job_uid, &status, &problem);
+    if (file < 0)
         return (errno == ENOENT && !json_flag_at(job, "has_ended")) ||
-               failure(error, "cannot read %s: %s", path, g_strerror(errno));
-    /* Again, as the path may have been pointed elsewhere meanwhile. */
-    if (!check_file(path, &status, job_uid, error))
-        return false;
+               failure(error, "%s", problem->message);
     if (status.st_size < *offset)
         *offset = 0;
     char chunk[CHUNK_BYTES];

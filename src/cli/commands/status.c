@@ -52,8 +52,10 @@ static json_t *ask_for_status(const char *state, GError **error)
 static void print_settings(const json_t *status)
 {
     static const char *const options[][2] = {
-        {"backend", "backend"}, {"mode", "mode"},     {"on-failure", "on_failure"},
-        {"http", "http"},       {"record", "record"}, {"notify", "notify"},
+        {"backend", "backend"},       {"mode", "mode"},
+        {"on-failure", "on_failure"}, {"http", "http"},
+        {"proxy-user", "proxy_user"}, {"record", "record"},
+        {"notify", "notify"},
     };
     print_line("Its settings, which a restart keeps:");
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)

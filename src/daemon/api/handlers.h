@@ -18,3 +18,6 @@ extern const struct request_type import_requests[];
 extern const struct request_type status_requests[];
 extern const struct request_type bank_requests[];
 extern const struct request_type share_requests[];
+extern const struct request_type login_requests[];
+extern const struct request_type search_requests[];
+extern const struct request_type job_use_requests[];

@@ -95,6 +95,7 @@ struct scheduler *scheduler_open(struct event_base *loop, const struct driver_op
         .notices = g_ptr_array_new_with_free_func(g_free),
         .effects = g_array_new(false, false, sizeof(struct effect)),
         .untrimmed_users = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .logins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .changed_jobs = g_hash_table_new(NULL, NULL),
     };
     if (!open_parts(scheduler, loop, drivers, options, error) ||
@@ -138,6 +139,7 @@ void scheduler_close(struct scheduler *scheduler)
     g_ptr_array_unref(scheduler->notices);
     g_array_unref(scheduler->effects);
     g_hash_table_unref(scheduler->changed_jobs);
+    g_hash_table_unref(scheduler->logins);
     g_hash_table_unref(scheduler->untrimmed_users);
     g_clear_error(&scheduler->store_error);
     last_caller_release(&scheduler->last_caller);

@@ -27,7 +27,8 @@ struct scheduler_options {
     int64_t lease_s;
     bool trusts_clock; /* whatever jump it has made */
     bool is_standby;
-    bool takes_over; /* from another host */
+    bool takes_over;        /* from another host */
+    const char *proxy_user; /* as for `http` */
 };
 
 struct scheduler {
@@ -46,6 +47,7 @@ struct scheduler {
     GPtrArray *lost_settings; /* sentences on remembered options that no longer work */
 
     struct estimate_runner estimate_runner;
+    GHashTable *logins; /* for api/portal/logins.c */
     struct last_caller last_caller;
     struct clock clock;
     int64_t now_s;

@@ -52,6 +52,7 @@ static void remember_all(struct store *store, const struct scheduler_options *op
     remember(store, "record", record);
     remember(store, "notify", options->notify);
     remember(store, "http", options->http);
+    remember(store, "proxy_user", options->proxy_user);
     remember(store, "mode", options->mode);
     remember(store, "lease_s", lease);
     /* A lease has no meaning under `closed`. */
@@ -150,6 +151,7 @@ json_t *settings_json(const struct scheduler *scheduler, bool for_operator)
     struct store *store = scheduler->store;
     json_t *json = json_object();
     put_setting(json, store, "http");
+    put_setting(json, store, "proxy_user");
     if (scheduler->driver->ops->is_external) {
         json_put_text(json, "on_failure", fails_closed(store) ? "closed" : "open");
         json_object_set_new(json, "lease_s",

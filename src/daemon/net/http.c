@@ -1,20 +1,19 @@
 #include "daemon/net/http.h"
 
-#include "base/text.h"
-#include "daemon/api/api.h"
+#include "daemon/net/json_api.h"
+#include "daemon/net/web_listener.h"
+#include "protocol/web_address.h"
 #include "report/live.h"
 
-#include <errno.h>
-#include <event2/buffer.h>
-#include <event2/http.h>
-#include <event2/listener.h>
+#include <event2/bufferevent.h>
 #include <fcntl.h>
-#include <netdb.h>
-#include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-#define HEADER_BYTES_MAX 8192
+#define HTML_TYPE "text/html; charset=utf-8"
+#define BODY_BYTES_MAX 65536
+/* A proxy may pass on the site's cookies and tokens. */
+#define HEADER_BYTES_MAX 32768
 #define TIMEOUT_S 10
 /* A page is served again for so many times as long as it took to make, which bounds the share of
  * the scheduler's time that visitors can take. */
@@ -36,6 +35,9 @@ struct web {
     struct evconnlistener *listener; /* `http` owns it */
     struct event *resume;
     bool is_loopback;
+    bool is_on_socket;
+    char *portal;
+    GQueue visits; /* struct api_visit */
     struct resource resources[2];
 };
 
@@ -47,11 +49,25 @@ static bool names_this_machine(struct evhttp_request *request)
            g_ascii_strcasecmp(host, "localhost") == 0;
 }
 
+static void queue_visit(struct web *web, struct evhttp_request *request)
+{
+    struct ucred peer = {.uid = (uid_t)-1};
+    struct bufferevent *stream =
+        evhttp_connection_get_bufferevent(evhttp_request_get_connection(request));
+    if (web->is_on_socket)
+        getsockopt(bufferevent_getfd(stream), SOL_SOCKET, SO_PEERCRED, &peer,
+                   &(socklen_t){sizeof peer});
+    struct api_visit visit = {request, web->is_on_socket, peer.uid};
+    g_queue_push_tail(&web->visits, g_memdup2(&visit, sizeof visit));
+}
+
 static void on_request(struct evhttp_request *request, void *data)
 {
     struct web *web = data;
     const char *path = evhttp_uri_get_path(evhttp_request_get_evhttp_uri(request));
-    if (!(evhttp_request_get_command(request) & (EVHTTP_REQ_GET | EVHTTP_REQ_HEAD))) {
+    bool is_for_api = path && g_str_has_prefix(path, API_PATH);
+    int methods = is_for_api ? EVHTTP_REQ_POST : EVHTTP_REQ_GET | EVHTTP_REQ_HEAD;
+    if (!(evhttp_request_get_command(request) & methods)) {
         evhttp_send_error(request, HTTP_BADMETHOD, NULL);
         return;
     }
@@ -65,7 +81,12 @@ static void on_request(struct evhttp_request *request, void *data)
             return;
         }
     }
-    evhttp_send_error(request, HTTP_NOTFOUND, NULL);
+    if (is_for_api)
+        queue_visit(web, request);
+    else if (g_strcmp0(path, "/portal") == 0)
+        http_send(request, HTTP_OK, HTML_TYPE, web->portal);
+    else
+        evhttp_send_error(request, HTTP_NOTFOUND, NULL);
 }
 
 static void on_resume(int unused G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data)
@@ -90,45 +111,24 @@ static struct bufferevent *on_connection(struct event_base *base G_GNUC_UNUSED, 
     return NULL;
 }
 
-static bool listen_on(struct web *web, struct event_base *base, const char *address, GError **error)
-{
-    const char *colon = strrchr(address, ':');
-    const char *port = colon ? colon + 1 : address;
-    g_autofree char *host = g_strndup(address, colon ? colon - address : 0);
-    g_strstrip(g_strdelimit(host, "[]", ' '));
-    bool is_default = !*host || strcmp(host, "localhost") == 0;
-    int64_t number = 0;
-    struct addrinfo *found = NULL;
-    if (!text_to_integer(port, 1, UINT16_MAX, &number, NULL) ||
-        getaddrinfo(is_default ? "127.0.0.1" : host, port,
-                    &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found))
-        return usage_failure(
-            error, "--http: `%s` is not an address and port such as 127.0.0.1:8080", address);
-    web->is_loopback = is_default || g_str_has_prefix(host, "127.") || strcmp(host, "::1") == 0;
-    web->listener = evconnlistener_new_bind(
-        base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE, -1,
-        found->ai_addr, (int)found->ai_addrlen);
-    int cause = errno;
-    freeaddrinfo(found);
-    return web->listener ||
-           failure(error, "--http: cannot listen on %s: %s; choose another address or port",
-                   address, g_strerror(cause));
-}
-
 struct web *web_new(struct event_base *base, const char *address, GError **error)
 {
-    struct web *web = g_new0(struct web, 1);
-    if (!listen_on(web, base, address, error)) {
-        g_free(web);
+    struct evconnlistener *listener = web_listener_new(base, address, error);
+    if (!listener)
         return NULL;
-    }
-    web->resources[0] = (struct resource){"/", "text/html; charset=utf-8", dashboard_html};
+    g_autofree char *host = web_host(address);
+    struct web *web = g_new0(struct web, 1);
+    web->listener = listener;
+    web->is_on_socket = web_socket_path(address) != NULL;
+    web->is_loopback = !web->is_on_socket && web_host_is_loopback(host);
+    web->portal = portal_html();
+    web->resources[0] = (struct resource){"/", HTML_TYPE, dashboard_html};
     web->resources[1] =
         (struct resource){"/metrics", "text/plain; version=0.0.4; charset=utf-8", metrics_text};
     web->resume = evtimer_new(base, on_resume, web);
     web->http = evhttp_new(base);
     evhttp_set_max_headers_size(web->http, HEADER_BYTES_MAX);
-    evhttp_set_max_body_size(web->http, HEADER_BYTES_MAX);
+    evhttp_set_max_body_size(web->http, BODY_BYTES_MAX);
     evhttp_set_timeout(web->http, TIMEOUT_S);
     evhttp_set_gencb(web->http, on_request, web);
     evhttp_set_bevcb(web->http, on_connection, web);
@@ -144,6 +144,8 @@ void web_free(struct web *web)
         g_queue_clear(&web->resources[i].requests);
         g_free(web->resources[i].body);
     }
+    g_queue_clear_full(&web->visits, g_free);
+    g_free(web->portal);
     event_free(web->resume);
     evhttp_free(web->http);
     g_free(web);
@@ -156,24 +158,16 @@ static bool needs_call(const struct resource *resource)
 
 bool web_has_requests(const struct web *web)
 {
-    return web && (needs_call(&web->resources[0]) || needs_call(&web->resources[1]));
+    return web &&
+           (web->visits.length || needs_call(&web->resources[0]) || needs_call(&web->resources[1]));
 }
 
 static void send_resource(struct evhttp_request *request, const struct resource *resource)
 {
-    if (!resource->body) {
+    if (resource->body)
+        http_send(request, HTTP_OK, resource->type, resource->body);
+    else
         evhttp_send_error(request, HTTP_SERVUNAVAIL, "The scheduler cannot read its database");
-        return;
-    }
-    struct evkeyvalq *headers = evhttp_request_get_output_headers(request);
-    evhttp_add_header(headers, "Content-Type", resource->type);
-    evhttp_add_header(headers, "Cache-Control", "no-store");
-    evhttp_add_header(headers, "X-Content-Type-Options", "nosniff");
-    evhttp_add_header(headers, "Connection", "close");
-    if (evhttp_request_get_command(request) == EVHTTP_REQ_GET)
-        evbuffer_add(evhttp_request_get_output_buffer(request), resource->body,
-                     strlen(resource->body));
-    evhttp_send_reply(request, HTTP_OK, "OK", NULL);
 }
 
 static void send_to_all(struct resource *resource)
@@ -195,7 +189,10 @@ static void on_status(void *client, const struct reply *status)
 
 void web_take_calls(struct web *web, struct scheduler *scheduler, struct calls *calls)
 {
-    for (size_t i = 0; web && i < G_N_ELEMENTS(web->resources); i++) {
+    if (!web)
+        return;
+    json_api_take(&web->visits, scheduler, calls);
+    for (size_t i = 0; i < G_N_ELEMENTS(web->resources); i++) {
         struct resource *resource = &web->resources[i];
         if (!needs_call(resource))
             continue;

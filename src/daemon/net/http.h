@@ -1,4 +1,5 @@
-/* The read-only HTTP server: the dashboard at / and Prometheus's metrics at /metrics. */
+/* The HTTP server: the dashboard at /, Prometheus's metrics at /metrics, and /portal with its API.
+ */
 #pragma once
 
 #include "daemon/core/scheduler.h"
@@ -6,7 +7,7 @@
 
 struct web;
 
-/* `address` is `PORT`, `ADDR:PORT` or `[ADDR]:PORT`; with no ADDR, loopback. */
+/* protocol/web_address.h has the forms of `address`. */
 struct web *web_new(struct event_base *base, const char *address, GError **error);
 /* Both accept NULL. */
 void web_free(struct web *web);

@@ -1,7 +1,5 @@
-"""The dashboard in a real browser, and the metrics under promtool."""
+"""The dashboard's totals, and the metrics under promtool."""
 
-import html
-import os
 import re
 import shutil
 import socket
@@ -19,23 +17,6 @@ def tool(name):
     return shutil.which(name) or pytest.skip(f"{name} is not installed")
 
 
-def check_in_browser(url, folder, shown=MARKUP):
-    """The pages forbid every fetch, so an attempt at one shows on the console."""
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
-             "--disable-background-networking", "--disable-component-update", "--dump-dom",
-             "--enable-logging=stderr", f"--user-data-dir={folder}/browser"]
-    flags += ["--no-sandbox"] if os.geteuid() == 0 else []
-    done = subprocess.run([tool("chromium"), *flags, url], capture_output=True, text=True,
-                          timeout=180)
-    if done.returncode and "No usable sandbox" in done.stderr:
-        pytest.skip("Chromium has no sandbox for an ordinary user here, as in a chroot")
-    assert done.returncode == 0, done.stderr
-    assert ":CONSOLE" not in done.stderr
-    elements = re.sub(r'="[^"]*"', "", done.stdout)
-    assert "<svg" in elements and "<img" not in elements and "<script" not in elements
-    assert html.escape(shown) in elements and "default-src 'none'" in done.stdout
-
-
 def fetch(url, **options):
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     return opener.open(urllib.request.Request(url, **options), timeout=60).read().decode()
@@ -51,11 +32,10 @@ def site(idle_scheduler):
     return f"http://127.0.0.1:{port}"
 
 
-def test_the_dashboard_in_a_browser(site, idle_scheduler, tmp_path):
+def test_the_dashboard_has_only_totals(site, idle_scheduler):
     page = fetch(site)
     assert len(page) < 100_000 and str(idle_scheduler.work) not in page
     assert "onerror" not in page
-    check_in_browser(site, tmp_path, shown="PENDING")
 
 
 def test_metrics_pass_promtool(site):

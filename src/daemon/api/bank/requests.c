@@ -227,6 +227,7 @@ const struct request_type bank_requests[] = {
     {"bank-refund", refund, REQUEST_WRITES | REQUEST_FOR_OPERATORS},
     {"bank-balance", bank_balance_request, 0},
     {"bank-statement", bank_statement_request, 0},
+    {"bank-spending", bank_spending_request, 0},
     {"bank-audit", audit, REQUEST_FOR_OPERATORS},
     {NULL},
 };

@@ -19,3 +19,5 @@ GPtrArray *bank_readable_accounts(const struct request *request);
 request_handler bank_balance_request;
 /* {account, user, from, until}, and then the reply's `next` as `page` until that is null. */
 request_handler bank_statement_request;
+/* {account, from}: charges less refunds, for each user. */
+request_handler bank_spending_request;
