@@ -73,5 +73,5 @@ void write_causes(struct page *page, const json_t *statistics)
     html(page, "</div>");
     page_table(page, "Every second of waiting", columns, causes, SIZE_MAX);
     page_note(page, "Nodes, caps and outages that no policy states are inferred from the record. "
-                    "`mete waits` lists them, and tells of any one job.");
+                    "The command mete waits lists them, and tells of any one job.");
 }

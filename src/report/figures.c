@@ -49,7 +49,7 @@ struct number_text figure_format(double value, enum figure_kind kind)
     if (kind == FIGURE_WHOLE_MONEY || kind == FIGURE_MONEY || kind == FIGURE_FINE_MONEY)
         return money_format(value, kind == FIGURE_MONEY ? 2 : 3 * (kind == FIGURE_FINE_MONEY));
     if (kind == FIGURE_CHARGE)
-        return number_format(value, fabs(value) < 0.1 ? 6 : 2);
+        return fabs(value) < 0.1 ? number_format(value, 6) : money_format(value, 2);
     if (kind == FIGURE_SIZE)
         return with_suffix((struct number_text){""}, size_format(llround(value)).text);
     if (kind == FIGURE_DURATION && value < 0)

@@ -83,7 +83,7 @@ static void write_dimension(struct page *page, struct grouping_view view)
     if (json_array_size(view_rows(view)) == 0)
         return;
     page_section(page, dimension_name(view.by), headings[view.by]);
-    html(page, "<div class=\"pair\">");
+    html(page, "<div class=\"pair trio\">");
     if (view.by == BY_MONTH)
         draw_months(page, view.statistics);
     for (enum held held = 0; !dimension_is_time(view.by) && held < HELD_COUNT; held++)
