@@ -1,4 +1,7 @@
-/* The same figures for all jobs, for each name of each dimension, and for each pair of two. */
+/* The same figures for all jobs, for each name of each dimension, and for each pair of two.
+ *
+ * A trip through the rows is what costs time, so one trip serves all breakdowns. Another, in order
+ * of the waits, meets each group's percentiles as it goes. */
 #include "analysis/combinations.h"
 #include "analysis/parts.h"
 #include "analysis/ranks.h"
@@ -7,48 +10,46 @@
 #include <math.h>
 #include <string.h>
 
-/* Each job's waits, once for each group that it belongs to. */
-struct waits {
-    double *from_submission;
-    double *from_eligibility;
-    uint32_t *groups;
-    size_t count;
-    size_t capacity;
+#define BREAKDOWNS_MAX (DIMENSION_COUNT + 2)
+#define ROWS_FETCHED_AHEAD 8
+
+enum wait_kind {
+    FROM_SUBMISSION,
+    FROM_ELIGIBILITY,
+    WAIT_KIND_COUNT,
 };
 
-typedef struct breakdown {
+struct group {
+    struct rising_spread waits[WAIT_KIND_COUNT];
+    const struct row *last_row; /* it stands for a group that is a job */
+    struct usage_tally tally;
+};
+
+struct breakdown {
     const struct job_frame *job_frame;
     enum dimension by[2]; /* DIMENSION_COUNT: none */
-    struct combinations
-        combinations;     /* numbers the groups of two dimensions; one has its names' numbers */
-    GArray *tallies;      /* struct usage_tally, by group */
-    GPtrArray *last_rows; /* by group, where that is a job */
-    struct waits waits;
-} Breakdown;
+    /* It numbers the groups of two dimensions. Those of one have their names' numbers. */
+    struct combinations combinations;
+    GArray *groups;
+};
 
-static void breakdown_clear(struct breakdown *breakdown)
-{
-    combinations_clear(&breakdown->combinations);
-    g_array_unref(breakdown->tallies);
-    g_ptr_array_unref(breakdown->last_rows);
-    g_free(breakdown->waits.from_submission);
-    g_free(breakdown->waits.from_eligibility);
-    g_free(breakdown->waits.groups);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Breakdown, breakdown_clear)
+typedef struct breakdowns {
+    const struct job_frame *job_frame;
+    struct breakdown list[BREAKDOWNS_MAX];
+    size_t count;
+    uint32_t *years; /* by month */
+    bool has_held_jobs;
+} Breakdowns;
 
-static void add_wait(struct waits *waits, const struct row *row, uint32_t group)
+static void breakdowns_clear(struct breakdowns *all)
 {
-    if (waits->count == waits->capacity) {
-        waits->capacity = MAX(1024, 2 * waits->capacity);
-        waits->from_submission = g_renew(double, waits->from_submission, waits->capacity);
-        waits->from_eligibility = g_renew(double, waits->from_eligibility, waits->capacity);
-        waits->groups = g_renew(uint32_t, waits->groups, waits->capacity);
+    for (size_t i = 0; i < all->count; i++) {
+        combinations_clear(&all->list[i].combinations);
+        g_array_unref(all->list[i].groups);
     }
-    waits->from_submission[waits->count] = row_wait_s(row);
-    waits->from_eligibility[waits->count] = row_eligible_wait_s(row);
-    waits->groups[waits->count++] = group;
+    g_free(all->years);
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Breakdowns, breakdowns_clear)
 
 static bool is_crossed(const struct breakdown *breakdown)
 {
@@ -60,41 +61,108 @@ static bool has_dimension(const struct breakdown *breakdown, enum dimension by)
     return breakdown->by[0] == by || breakdown->by[1] == by;
 }
 
-static void add_to_group(struct breakdown *breakdown, const struct piece *piece,
-                         const uint32_t *names)
+static struct group *group_at(const struct breakdown *breakdown, uint32_t number)
 {
-    uint32_t group = is_crossed(breakdown)
-                         ? combinations_index(&breakdown->combinations, names[0], names[1], 0)
-                         : names[0];
-    if (group >= breakdown->tallies->len) {
-        g_array_set_size(breakdown->tallies, group + 1);
-        g_ptr_array_set_size(breakdown->last_rows, (int)group + 1);
+    return &g_array_index(breakdown->groups, struct group, number);
+}
+
+/* `names` is by dimension, with NO_NAME for none. */
+static inline struct group *group_of(struct breakdown *breakdown, const uint32_t *names)
+{
+    uint32_t number = names[breakdown->by[0]];
+    if (is_crossed(breakdown))
+        number = combinations_index(&breakdown->combinations, number, names[breakdown->by[1]], 0);
+    if (number >= breakdown->groups->len)
+        g_array_set_size(breakdown->groups, number + 1);
+    return group_at(breakdown, number);
+}
+
+/* Every group that the row belongs to in this month: its account's, and each above that. */
+static inline void each_group(struct breakdowns *all, const struct row *row, uint32_t month,
+                              void (*visit)(struct group *group, const void *context),
+                              const void *context)
+{
+    uint32_t names[DIMENSION_COUNT + 1] = {0};
+    memcpy(names, row->names, sizeof row->names);
+    names[BY_MONTH] = month;
+    names[BY_YEAR] = all->years[month];
+    for (size_t i = 0; i < all->count; i++)
+        visit(group_of(&all->list[i], names), context);
+    while ((names[BY_ACCOUNT] = job_frame_parent(all->job_frame, names[BY_ACCOUNT])) != NO_NAME)
+        for (size_t i = 0; i < all->count; i++)
+            if (has_dimension(&all->list[i], BY_ACCOUNT))
+                visit(group_of(&all->list[i], names), context);
+}
+
+struct entry {
+    const struct job_frame *job_frame;
+    const struct piece *piece;
+    double waits_s[WAIT_KIND_COUNT];
+};
+
+static void enter_piece(struct group *group, const void *context)
+{
+    const struct entry *entry = context;
+    usage_tally_add(&group->tally, entry->job_frame, entry->piece);
+    if (!entry->piece->row->ran_again || !group->last_row)
+        group->last_row = entry->piece->row;
+    for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++)
+        group->waits[kind].spread.count += !isnan(entry->waits_s[kind]);
+}
+
+static double wait_of(const struct job_frame *job_frame, const struct row *row, enum wait_kind kind)
+{
+    if (kind == FROM_SUBMISSION)
+        return row_wait_s(row);
+    return job_frame->fields & FIELD_ELIGIBLE ? row_eligible_wait_s(row) : NAN;
+}
+
+static void enter_rows(struct breakdowns *all)
+{
+    const struct job_frame *job_frame = all->job_frame;
+    for (const struct row *row = job_frame->rows; row < job_frame->rows + job_frame->count; row++) {
+        struct piece_cursor pieces = pieces_of(job_frame, row, &job_frame->months);
+        for (struct piece piece; pieces_next(&pieces, &piece);) {
+            struct entry entry = {job_frame, &piece};
+            for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++)
+                entry.waits_s[kind] = piece.has_end ? wait_of(job_frame, row, kind) : NAN;
+            all->has_held_jobs |= row->held_s != 0;
+            each_group(all, row, piece.slice, enter_piece, &entry);
+        }
     }
-    usage_tally_add(&g_array_index(breakdown->tallies, struct usage_tally, group),
-                    breakdown->job_frame, piece);
-    if (!piece->row->ran_again || !breakdown->last_rows->pdata[group])
-        breakdown->last_rows->pdata[group] = (void *)piece->row;
-    if (piece->has_end)
-        add_wait(&breakdown->waits, piece->row, group);
 }
 
-static uint32_t name_of(const struct piece *piece, enum dimension by)
+struct wait {
+    enum wait_kind kind;
+    double wait_s;
+};
+
+static void enter_wait(struct group *group, const void *context)
 {
-    if (by == DIMENSION_COUNT)
-        return NO_NAME;
-    return dimension_is_time(by) ? piece->slice : piece->row->names[by];
+    const struct wait *wait = context;
+    rising_spread_add(&group->waits[wait->kind], wait->wait_s);
 }
 
-/* It counts for its account, and for each above it. */
-static void add_piece(struct breakdown *breakdown, const struct piece *piece)
+static void enter_waits(struct breakdowns *all, enum wait_kind kind)
 {
-    uint32_t names[] = {name_of(piece, breakdown->by[0]), name_of(piece, breakdown->by[1])};
-    add_to_group(breakdown, piece, names);
-    if (!has_dimension(breakdown, BY_ACCOUNT))
-        return;
-    uint32_t *account = &names[breakdown->by[1] == BY_ACCOUNT];
-    while ((*account = job_frame_parent(breakdown->job_frame, *account)) != NO_NAME)
-        add_to_group(breakdown, piece, names);
+    const struct job_frame *job_frame = all->job_frame;
+    struct timed_index *items = g_new(struct timed_index, job_frame->count);
+    size_t count = 0;
+    for (uint32_t i = 0; i < job_frame->count; i++) {
+        double wait_s = wait_of(job_frame, &job_frame->rows[i], kind);
+        if (job_frame->rows[i].selected && !isnan(wait_s))
+            items[count++] = (struct timed_index){(int64_t)wait_s, i};
+    }
+    g_autofree uint32_t *order = indices_by_time(items, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct row *ahead = &job_frame->rows[order[MIN(i + ROWS_FETCHED_AHEAD, count - 1)]];
+        __builtin_prefetch(ahead);
+        __builtin_prefetch(ahead->names);
+        __builtin_prefetch(&ahead->accuracy);
+        const struct row *row = &job_frame->rows[order[i]];
+        each_group(all, row, row->names[BY_MONTH], enter_wait,
+                   &(struct wait){kind, wait_of(job_frame, row, kind)});
+    }
 }
 
 static const struct slices *slices_for(const struct breakdown *breakdown)
@@ -104,10 +172,10 @@ static const struct slices *slices_for(const struct breakdown *breakdown)
     return has_dimension(breakdown, BY_YEAR) ? &breakdown->job_frame->years : NULL;
 }
 
-static void put_waits(json_t *out, const char *kind, const struct spread *spread)
+static void put_waits(json_t *out, const char *kind, struct spread spread)
 {
     const char *const names[] = {"min", "mean", "median", "p95", "max"};
-    const double figures[] = {spread->min, spread->mean, spread->median, spread->p95, spread->max};
+    const double figures[] = {spread.min, spread.mean, spread.median, spread.p95, spread.max};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         char key[32];
         g_snprintf(key, sizeof key, "%s_%s_s", names[i], kind);
@@ -134,7 +202,7 @@ static void put_names(json_t *out, const struct breakdown *breakdown, uint32_t g
                           names_text(&job_frame->names[by], job_frame_parent(job_frame, name)));
     }
     if (has_dimension(breakdown, BY_JOB))
-        put_request(out, job_frame, breakdown->last_rows->pdata[group]);
+        put_request(out, job_frame, group_at(breakdown, group)->last_row);
 }
 
 /* The part of the group's own month or year, if it has one, that the input covers. */
@@ -166,63 +234,44 @@ static int compare_groups(const void *a, const void *b, void *data)
 }
 
 /* One object for each group that has jobs. The whole has one in any case. */
-static json_t *describe(struct breakdown *breakdown)
+static json_t *describe(struct breakdown *breakdown, enum wait_kind eligible_kind)
 {
-    const struct waits *waits = &breakdown->waits;
-    const struct usage_tally *tallies = (struct usage_tally *)breakdown->tallies->data;
-    uint32_t count = breakdown->tallies->len;
-    g_autofree struct spread *submitted =
-        spreads_by_group(waits->from_submission, waits->groups, waits->count, count);
-    bool has_eligible = breakdown->job_frame->fields & FIELD_ELIGIBLE;
-    g_autofree struct spread *eligible = spreads_by_group(waits->from_eligibility, waits->groups,
-                                                          has_eligible ? waits->count : 0, count);
-    g_autoptr(GArray) groups = g_array_new(false, false, sizeof(uint32_t));
-    for (uint32_t group = 0; group < count; group++)
-        if (tallies[group].pieces || breakdown->by[0] == DIMENSION_COUNT)
-            g_array_append_val(groups, group);
-    g_array_sort_with_data(groups, compare_groups, breakdown);
+    g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(uint32_t));
+    for (uint32_t number = 0; number < breakdown->groups->len; number++)
+        if (group_at(breakdown, number)->tally.pieces || breakdown->by[0] == DIMENSION_COUNT)
+            g_array_append_val(numbers, number);
+    g_array_sort_with_data(numbers, compare_groups, breakdown);
     json_t *list = json_array();
-    for (guint i = 0; i < groups->len; i++) {
-        uint32_t group = g_array_index(groups, uint32_t, i);
+    for (guint i = 0; i < numbers->len; i++) {
+        uint32_t number = g_array_index(numbers, uint32_t, i);
+        const struct group *group = group_at(breakdown, number);
         json_t *out = json_object();
-        put_names(out, breakdown, group);
-        usage_tally_put(out, &tallies[group], breakdown->job_frame, covered_s(breakdown, group));
-        put_waits(out, "wait", &submitted[group]);
-        put_waits(out, "eligible_wait", &eligible[group]);
+        put_names(out, breakdown, number);
+        usage_tally_put(out, &group->tally, breakdown->job_frame, covered_s(breakdown, number));
+        put_waits(out, "wait", rising_spread_result(&group->waits[FROM_SUBMISSION]));
+        put_waits(out, "eligible_wait", rising_spread_result(&group->waits[eligible_kind]));
         json_array_append_new(list, out);
     }
-    return list;
-}
-
-static json_t *break_down(const struct job_frame *job_frame, enum dimension first,
-                          enum dimension second)
-{
-    g_auto(Breakdown) breakdown = {job_frame,
-                                   {first, second},
-                                   combinations_new(),
-                                   g_array_new(false, true, sizeof(struct usage_tally)),
-                                   g_ptr_array_new()};
-    if (first == DIMENSION_COUNT) {
-        g_array_set_size(breakdown.tallies, 1);
-        g_ptr_array_set_size(breakdown.last_rows, 1);
-    }
-    const struct slices *slices = slices_for(&breakdown);
-    for (size_t i = 0; i < job_frame->count; i++) {
-        struct piece_cursor pieces = pieces_of(job_frame, &job_frame->rows[i], slices);
-        for (struct piece piece; pieces_next(&pieces, &piece);)
-            add_piece(&breakdown, &piece);
-    }
-    return describe(&breakdown);
-}
-
-static json_t *describe_dimension(const struct job_frame *job_frame, enum dimension by)
-{
-    if (names_count(&job_frame->names[by]) == 1)
-        return json_array();
-    json_t *list = break_down(job_frame, by, DIMENSION_COUNT);
-    if (!dimension_has_order(by))
+    if (!is_crossed(breakdown) && !dimension_has_order(breakdown->by[0]))
         keep_largest(list, "cpu_hours", SIZE_MAX);
     return list;
+}
+
+static void add_breakdown(struct breakdowns *all, enum dimension first, enum dimension second)
+{
+    all->list[all->count++] = (struct breakdown){all->job_frame,
+                                                 {first, second},
+                                                 combinations_new(),
+                                                 g_array_new(false, true, sizeof(struct group))};
+}
+
+static uint32_t *years_by_month(const struct job_frame *job_frame)
+{
+    uint32_t *years = g_new0(uint32_t, slices_count(&job_frame->months) + 1);
+    for (uint32_t i = 0; i < slices_count(&job_frame->months); i++)
+        years[i + 1] =
+            slices_index(&job_frame->years, slices_span(&job_frame->months, i).from_s) + 1;
+    return years;
 }
 
 /* The totals, the users and the months are always needed. */
@@ -236,15 +285,33 @@ static bool is_wanted(const struct query *query, enum dimension by)
 void add_breakdowns(const struct job_frame *job_frame, json_t *out)
 {
     const struct query *query = &job_frame->query;
-    json_t *breakdowns = json_object();
-    for (enum dimension by = 0; by < DIMENSION_COUNT; by++)
+    g_auto(Breakdowns) all = {job_frame, .years = years_by_month(job_frame)};
+    add_breakdown(&all, DIMENSION_COUNT, DIMENSION_COUNT);
+    g_array_set_size(all.list->groups, 1);
+    json_t *tables = json_object();
+    for (enum dimension by = 0; by < DIMENSION_COUNT; by++) {
         if (is_wanted(query, by))
-            json_object_set_new(breakdowns, dimension_name(by), describe_dimension(job_frame, by));
+            json_object_set_new(tables, dimension_name(by), json_array());
+        if (is_wanted(query, by) && names_count(&job_frame->names[by]) > 1)
+            add_breakdown(&all, by, DIMENSION_COUNT);
+    }
     if (query->is_crossed)
-        json_object_set_new(breakdowns, crossed_name(query->crossed).text,
-                            break_down(job_frame, query->crossed[0], query->crossed[1]));
-    json_put_count(out, "users", (int64_t)json_array_size(json_object_get(breakdowns, "user")));
-    g_autoptr(Json) totals = break_down(job_frame, DIMENSION_COUNT, DIMENSION_COUNT);
+        add_breakdown(&all, query->crossed[0], query->crossed[1]);
+
+    enter_rows(&all);
+    enter_waits(&all, FROM_SUBMISSION);
+    bool waits_are_alike = job_frame->fields & FIELD_ELIGIBLE && !all.has_held_jobs;
+    if (job_frame->fields & FIELD_ELIGIBLE && !waits_are_alike)
+        enter_waits(&all, FROM_ELIGIBILITY);
+
+    enum wait_kind eligible_kind = waits_are_alike ? FROM_SUBMISSION : FROM_ELIGIBILITY;
+    for (struct breakdown *breakdown = all.list + 1; breakdown < all.list + all.count; breakdown++)
+        json_object_set_new(tables,
+                            is_crossed(breakdown) ? crossed_name(breakdown->by).text
+                                                  : dimension_name(breakdown->by[0]),
+                            describe(breakdown, eligible_kind));
+    json_put_count(out, "users", (int64_t)json_array_size(json_object_get(tables, "user")));
+    g_autoptr(Json) totals = describe(all.list, eligible_kind);
     json_object_update(out, json_array_get(totals, 0));
-    json_object_set_new(out, "by", breakdowns);
+    json_object_set_new(out, "by", tables);
 }

@@ -116,6 +116,15 @@ static json_t *describe_years(const struct job_frame *job_frame, const double *v
     return list;
 }
 
+/* The first whose edge is not below the value. It halves the range with no branch to mispredict. */
+static size_t bin_of(double value, const double *edges, size_t bin_count)
+{
+    size_t bin = 0;
+    for (size_t left = bin_count; left > 1; left -= left / 2)
+        bin += (value > edges[bin + left / 2 - 1]) * (left / 2);
+    return bin;
+}
+
 /* Null if no job has a value. */
 static json_t *distribution(const struct job_frame *job_frame, const double *values,
                             const uint32_t *years, const double *edges)
@@ -135,9 +144,7 @@ static json_t *distribution(const struct job_frame *job_frame, const double *val
     for (size_t i = 0; i < job_frame->count; i++) {
         if (isnan(values[i]))
             continue;
-        size_t bin = 0;
-        for (size_t edge = 0; edge < bin_count; edge++)
-            bin += values[i] > edges[edge];
+        size_t bin = bin_of(values[i], edges, bin_count);
         overall.counts[bin]++;
         yearly[years[i]].counts[bin]++;
     }

@@ -247,21 +247,13 @@ struct row *job_frame_add(struct job_frame *job_frame, const struct job_record *
     measure_row(job_frame, row, record);
     if (row->matches)
         describe_row(job_frame, row, record);
+    job_frame->has_interrupted_runs |= row->interrupted;
+    job_frame->has_waiting_jobs |= row_still_waits(row);
     job_frame->has_billing |= row->ran && !row->lacks_billing;
     job_frame->is_complete |= record->from_swf || record->from_mete;
     row->job_key = hash_text((uint64_t)row->names[BY_USER] << 32 | 1, record->id);
     job_frame->fields |= job_record_fields(record);
     return row;
-}
-
-int64_t row_last_s(const struct row *row)
-{
-    return row->start_s == TIME_NONE ? row->submit_s : row->start_s + row->runtime_s;
-}
-
-int64_t row_start_s(const struct row *row)
-{
-    return row->ran ? row->start_s : TIME_NONE;
 }
 
 static bool is_later_run(const struct row *row, const struct row *other)
@@ -297,8 +289,6 @@ static void mark_runs_that_ran_again(struct job_frame *job_frame)
     for (struct row *row = job_frame->rows; row < end; row++)
         if (row->interrupted)
             g_hash_table_insert(last_runs, &row->job_key, row);
-    if (g_hash_table_size(last_runs) == 0)
-        return;
     for (struct row *row = job_frame->rows; row < end; row++) {
         const struct row *last = g_hash_table_lookup(last_runs, &row->job_key);
         if (last && is_same_job(row, last) && is_later_run(row, last))
@@ -355,8 +345,10 @@ struct slices job_frame_slices(const struct job_frame *job_frame, enum slice_uni
 void job_frame_close(struct job_frame *job_frame, const struct job_frame_setting *setting)
 {
     job_frame->setting = *setting;
-    mark_runs_that_ran_again(job_frame);
-    date_waiting_jobs(job_frame);
+    if (job_frame->has_interrupted_runs)
+        mark_runs_that_ran_again(job_frame);
+    if (job_frame->has_waiting_jobs)
+        date_waiting_jobs(job_frame);
     find_period(job_frame);
     job_frame->months = name_slices(job_frame, BY_MONTH);
     job_frame->years = name_slices(job_frame, BY_YEAR);
@@ -416,26 +408,4 @@ gboolean rows_are_alike(const void *first, const void *second)
     const struct row *a = first;
     const struct row *b = second;
     return a->names[BY_USER] == b->names[BY_USER] && a->family == b->family && a->cpus == b->cpus;
-}
-
-double row_wait_s(const struct row *row)
-{
-    if (row->has_wait && !row->ran_again)
-        return (double)row->runtime_s;
-    if (row->ran_again || row_start_s(row) == TIME_NONE || row->submit_s == TIME_NONE)
-        return NAN;
-    return (double)MAX(0, row->start_s - row->submit_s);
-}
-
-double row_eligible_wait_s(const struct row *row)
-{
-    double wait_s = row_wait_s(row);
-    return row->held_s < 0 || isnan(wait_s) ? NAN : MAX(0, wait_s - row->held_s);
-}
-
-double row_lost_cpu_hours(const struct row *row, int64_t checkpoint_s)
-{
-    if (row->accuracy != ACCURACY_OVERSTAYER)
-        return 0;
-    return (double)row->cpus * (double)MIN(row->runtime_s, checkpoint_s) / HOUR_S;
 }

@@ -13,6 +13,8 @@
 #include "model/record.h"
 #include "model/wait_cause.h"
 
+#include <math.h>
+
 enum dimension {
     BY_USER,
     BY_ACCOUNT,
@@ -131,6 +133,8 @@ typedef struct job_frame {
     bool has_unsplit_waits;    /* there were too many runs for that */
     bool has_measurements;
     bool has_billing;
+    bool has_interrupted_runs;
+    bool has_waiting_jobs;
     bool is_complete; /* it is a whole log, not a dump of some period */
 
     /* Set when it is closed. */
@@ -187,9 +191,16 @@ static inline void row_order_clear(struct row_order *order)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RowOrder, row_order_clear)
 
 /* When it ended, or was last seen; TIME_NONE if it has no date. */
-int64_t row_last_s(const struct row *row);
+static inline int64_t row_last_s(const struct row *row)
+{
+    return row->start_s == TIME_NONE ? row->submit_s : row->start_s + row->runtime_s;
+}
+
 /* Of a run, or TIME_NONE. */
-int64_t row_start_s(const struct row *row);
+static inline int64_t row_start_s(const struct row *row)
+{
+    return row->ran ? row->start_s : TIME_NONE;
+}
 
 static inline bool row_still_waits(const struct row *row)
 {
@@ -207,8 +218,20 @@ guint row_likeness_hash(const void *data);
 gboolean rows_are_alike(const void *first, const void *second);
 
 /* Each is NaN where it is unknown. A job's wait is that of its last run. */
-double row_wait_s(const struct row *row);
-double row_eligible_wait_s(const struct row *row);
+static inline double row_wait_s(const struct row *row)
+{
+    if (row->has_wait && !row->ran_again)
+        return (double)row->runtime_s;
+    if (row->ran_again || row_start_s(row) == TIME_NONE || row->submit_s == TIME_NONE)
+        return NAN;
+    return (double)MAX(0, row->start_s - row->submit_s);
+}
+
+static inline double row_eligible_wait_s(const struct row *row)
+{
+    double wait_s = row_wait_s(row);
+    return row->held_s < 0 || isnan(wait_s) ? NAN : MAX(0, wait_s - row->held_s);
+}
 
 /* So much of a resource over the row's run, in hours. */
 static inline double row_hours(const struct row *row, int32_t amount)
@@ -216,4 +239,9 @@ static inline double row_hours(const struct row *row, int32_t amount)
     return row->ran ? (double)amount * (double)row->runtime_s / HOUR_S : 0;
 }
 
-double row_lost_cpu_hours(const struct row *row, int64_t checkpoint_s);
+static inline double row_lost_cpu_hours(const struct row *row, int64_t checkpoint_s)
+{
+    if (row->accuracy != ACCURACY_OVERSTAYER)
+        return 0;
+    return (double)row->cpus * (double)MIN(row->runtime_s, checkpoint_s) / HOUR_S;
+}

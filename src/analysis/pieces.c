@@ -44,13 +44,21 @@ struct piece_cursor pieces_of(const struct job_frame *job_frame, const struct ro
     return cursor;
 }
 
+/* The calendar ends at the year 9999, and its last slice takes whatever lies beyond. */
+static struct span open_span(const struct slices *slices, uint32_t index)
+{
+    struct span span = slices_span(slices, index);
+    return (struct span){index == 0 ? TIME_NONE : span.from_s,
+                         index + 1 == slices_count(slices) ? TIME_NEVER : span.until_s};
+}
+
 bool pieces_next(struct piece_cursor *cursor, struct piece *piece)
 {
     while (cursor->next < cursor->end) {
         uint32_t index = cursor->next++;
         struct span within = cursor->period;
         if (cursor->slices)
-            within = span_overlap(within, slices_span(cursor->slices, index));
+            within = span_overlap(within, open_span(cursor->slices, index));
         *piece = piece_within(cursor->row, within);
         piece->slice = cursor->slices ? index + 1 : NO_NAME;
         if (piece->has_end || piece->run_s > 0)

@@ -57,11 +57,6 @@ static double select_rank(double *values, size_t count, size_t rank)
     }
 }
 
-static size_t nearest_rank(size_t count, size_t percent)
-{
-    return (count * percent + 99) / 100 - 1;
-}
-
 static struct spread spread_in_place(double *values, size_t count)
 {
     if (count == 0)
@@ -120,6 +115,14 @@ struct spread spread_of(const double *values, size_t count)
         total += !isnan(values[i]);
     }
     return spread_in_place(known, total);
+}
+
+struct spread rising_spread_result(const struct rising_spread *rising)
+{
+    g_assert(rising->seen == rising->spread.count);
+    struct spread spread = rising->spread;
+    spread.mean /= (double)spread.count;
+    return spread.count ? spread : (struct spread){0, NAN, NAN, NAN, NAN, NAN};
 }
 
 static void sort_by_digit(const struct timed_index *from, struct timed_index *to, size_t count,

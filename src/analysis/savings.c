@@ -149,9 +149,11 @@ void add_savings(const struct job_frame *job_frame, json_t *out)
     g_autoptr(GPtrArray) kinds = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) kinds_by_row = g_hash_table_new(hash_kind, are_same_kind);
     for (struct row *row = job_frame->rows; row < job_frame->rows + job_frame->count; row++) {
+        if (!row->efficiency || !tells_of_kind(row))
+            continue;
         struct piece_cursor pieces = pieces_of(job_frame, row, NULL);
         struct piece piece;
-        if (!row->efficiency || !tells_of_kind(row) || !pieces_next(&pieces, &piece))
+        if (!pieces_next(&pieces, &piece))
             continue;
         struct saving run = {0};
         add_run(&run, &piece, job_frame_efficiency(job_frame, row));

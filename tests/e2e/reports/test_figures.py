@@ -119,6 +119,12 @@ def test_live_causes_are_the_engines(scheduler):
     assert causes == scheduler.json("waits")["causes"] and causes["cpus"] > 0
 
 
+def test_a_run_that_ends_past_the_calendar_still_counts():
+    found = mete_json("stats", "-", "--by=year", input="submit,start,runtime,cpus\n"
+                      "9990-01-01,9990-01-02,9000d,1\n")
+    assert (found["jobs"], found["cpu_hours"], found["max_wait_s"]) == (1, 9000 * 24, DAY_S)
+
+
 def test_nodes_without_a_policy_go_by_their_names():
     jobs = 'runtime,cpus,node_list\n60,4,"gpu[01-02,7],gpu9"\n60,3,"c1,gpu1"\n60,2,c12-3\n'
     assert [row["name"] for row in mete_json("stats", "-", input=jobs)["by"]["node_type"]] == [
