@@ -15,7 +15,7 @@ extern const struct column policy_service_columns[];
 json_t *policy_rows(const json_t *comparison);
 
 extern const struct column change_columns[];
-/* Sets `change`, `low` and `high` as parts of `base`, where that is not 0, and the `verdict`. */
+/* Sets `change` and its `range` as parts of `base`, where that is not 0, and the `verdict`. */
 void put_relative_change(json_t *row, const json_t *change, double base);
 /* Appends a row for each mean in `change`, as a part of the figures `before`. */
 void add_change_rows(json_t *rows, const char *name, const json_t *before, const json_t *change);
@@ -31,6 +31,8 @@ struct group_columns winner_columns(enum group_kind kind);
 /* From the group that saves the most waiting in all to the one that loses most, but sizes in their
  * order. Of more than `most`, those in the middle are left out. */
 json_t *winner_rows(const json_t *comparison, enum group_kind kind, size_t challenger, size_t most);
+size_t groups_with_verdict(const json_t *comparison, enum group_kind kind, size_t challenger,
+                           const char *verdict);
 /* `fair against easy, by user: 3 better, 1 worse, 20 unclear`. Free with g_free. */
 char *winner_caption(const json_t *comparison, enum group_kind kind, size_t challenger);
 
@@ -45,6 +47,8 @@ json_t *share_rows(const json_t *comparison, size_t most);
 
 /* Free with g_free. */
 char *comparison_scope(const json_t *comparison);
+/* Sentences on what it comes to. */
+GPtrArray *comparison_findings(const json_t *comparison);
 /* Sentences on how far the figures can be trusted. */
 GPtrArray *comparison_caveats(const json_t *comparison);
 

@@ -1,11 +1,9 @@
 #include "report/comparison.h"
 
-#include "report/calibration.h"
+#include "report/findings.h"
 #include "report/sections.h"
 
 #include <string.h>
-
-#define GROUPS_LISTED 1000
 
 static const enum colour policy_colours[] = {COLOUR_BLUE, COLOUR_ORANGE, COLOUR_GREEN, COLOUR_RED,
                                              COLOUR_SKY,  COLOUR_PINK,   COLOUR_INK};
@@ -38,9 +36,6 @@ static void write_overview(struct page *page, const json_t *comparison)
 {
     g_autoptr(Json) rows = policy_rows(comparison);
     page_section(page, "overview", "Overview");
-    g_autofree char *warning = baseline_warning(comparison, policy_name(comparison, 0));
-    if (warning)
-        html(page, "<p><strong>%s</strong></p>", warning);
     page_table(page, "Waits", policy_wait_columns, rows, SIZE_MAX);
     page_table(page, "Service and cost", policy_service_columns, rows, SIZE_MAX);
     page_note(page, "New work is a job whose account has nothing running. A near miss is a start "
@@ -83,13 +78,15 @@ static void write_trust(struct page *page, const json_t *comparison)
 {
     g_autoptr(Json) rows = change_rows(comparison);
     g_autofree char *caption = g_strconcat("Change against ", policy_name(comparison, 0), NULL);
-    page_section(page, "trust", "Gain or noise");
+    page_section(page, "trust", "How far it can be trusted");
     page_list(page, comparison_caveats(comparison));
     page_table(page, caption, change_columns, rows, SIZE_MAX);
     html(page, "<div class=\"pair\">");
     draw_periods(page, comparison, &charted[MEAN_WAIT]);
     draw_periods(page, comparison, &charted[MEAN_SLOWDOWN]);
     html(page, "</div>");
+    if (policy_count(comparison) > G_N_ELEMENTS(policy_colours))
+        page_note(page, "The charts show the first %zu policies.", G_N_ELEMENTS(policy_colours));
 }
 
 static void draw_winners(struct page *page, const json_t *comparison, enum group_kind kind,
@@ -129,8 +126,15 @@ static void write_winners(struct page *page, const json_t *comparison, enum grou
     for (size_t challenger = 1; challenger < policy_count(comparison); challenger++)
         draw_winners(page, comparison, kind, challenger);
     html(page, "</div>");
+    size_t count = json_array_size(groups_in(comparison, kind));
+    if (kind != GROUP_SIZE && count > GROUPS_CHARTED)
+        page_note(page, "A chart shows the first %d and the last %d of %s.", GROUPS_CHARTED / 2,
+                  GROUPS_CHARTED / 2, number_format((double)count, 0).text);
+    if (count > ROWS_LISTED)
+        page_note(page, "A table leaves out the %s in the middle; --json has them all.",
+                  number_format((double)(count - ROWS_LISTED), 0).text);
     for (size_t challenger = 1; challenger < policy_count(comparison); challenger++) {
-        g_autoptr(Json) rows = winner_rows(comparison, kind, challenger, GROUPS_LISTED);
+        g_autoptr(Json) rows = winner_rows(comparison, kind, challenger, ROWS_LISTED);
         g_autofree char *caption = winner_caption(comparison, kind, challenger);
         html(page, "<details%s><summary>The figures for %s</summary>",
              json_array_size(rows) <= GROUPS_CHARTED ? " open" : "",
@@ -169,16 +173,21 @@ static void write_shares(struct page *page, const json_t *comparison)
     html(page, "<div class=\"pair\">");
     for (size_t policy = 0; policy < policy_count(comparison); policy++)
         draw_shares(page, comparison, policy);
-    html(page, "</div><details%s><summary>The figures</summary>",
-         count <= GROUPS_CHARTED ? " open" : "");
-    g_autoptr(Json) rows = share_rows(comparison, GROUPS_LISTED);
-    page_table(page, SHARES_CAPTION, share_columns(comparison).list, rows, SIZE_MAX);
+    html(page, "</div>");
+    if (count > GROUPS_CHARTED)
+        page_note(page, "A chart shows the largest %d of %s.", GROUPS_CHARTED,
+                  number_format((double)count, 0).text);
+    html(page, "<details%s><summary>The figures</summary>", count <= GROUPS_CHARTED ? " open" : "");
+    g_autoptr(Json) rows = share_rows(comparison, SIZE_MAX);
+    page_table(page, SHARES_CAPTION, share_columns(comparison).list, rows,
+               ROWS_LISTED * policy_count(comparison));
     html(page, "</details>");
 }
 
 char *comparison_html(const json_t *comparison)
 {
     struct page page = page_begin(json_text_at(comparison, "timezone"));
+    page_conclusion(&page, comparison_findings(comparison));
     write_overview(&page, comparison);
     write_trust(&page, comparison);
     write_shares(&page, comparison);
@@ -186,5 +195,7 @@ char *comparison_html(const json_t *comparison)
         if (groups_are_telling(comparison, kind))
             write_winners(&page, comparison, kind);
     g_autofree char *scope = comparison_scope(comparison);
-    return page_finish(&page, "Policies compared", scope, 0);
+    g_autofree char *source = source_of(comparison, page.zone);
+    g_autofree char *subtitle = g_strdup_printf("%.*s · %s", (int)strlen(scope) - 1, scope, source);
+    return page_finish(&page, "Policies compared", subtitle, 0);
 }

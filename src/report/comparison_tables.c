@@ -76,20 +76,20 @@ json_t *policy_rows(const json_t *comparison)
 }
 
 const struct column change_columns[] = {
-    {"name", "Policy", FIGURE_TEXT},
-    {"measure", "Mean", FIGURE_TEXT},
-    {"change", "Change", FIGURE_CHANGE},
-    {"low", "At least", FIGURE_CHANGE},
-    {"high", "At most", FIGURE_CHANGE},
-    {"verdict", "Verdict", FIGURE_TEXT},
-    {0},
+    {"name", "Policy", FIGURE_TEXT},     {"measure", "Mean", FIGURE_TEXT},
+    {"change", "Change", FIGURE_CHANGE}, {"range", "95% interval", FIGURE_TEXT, true},
+    {"verdict", "Verdict", FIGURE_TEXT}, {0},
 };
 
 void put_relative_change(json_t *row, const json_t *change, double base)
 {
     json_put_figure(row, "change", json_figure_at(change, "difference") / base);
-    json_put_figure(row, "low", json_figure_at(change, "low") / base);
-    json_put_figure(row, "high", json_figure_at(change, "high") / base);
+    double low = json_figure_at(change, "low") / base;
+    double high = json_figure_at(change, "high") / base;
+    if (isfinite(low) && isfinite(high))
+        json_object_set_new(row, "range",
+                            json_sprintf("%s to %s", figure_format(low, FIGURE_CHANGE).text,
+                                         figure_format(high, FIGURE_CHANGE).text));
     json_put_text(row, "verdict", json_text_at(change, "verdict"));
 }
 
@@ -143,15 +143,14 @@ struct group_columns winner_columns(enum group_kind kind)
     static const char *const headings[] = {"User", "Account", "QOS", "Partition", "CPUs"};
     return (struct group_columns){{
         {"name", headings[kind], FIGURE_TEXT},
+        {"change", "Change", FIGURE_CHANGE},
+        {"range", "95% interval", FIGURE_TEXT, true},
+        {"verdict", "Verdict", FIGURE_TEXT},
         {"jobs", "Jobs"},
         {"more_unfinished", "More not run", .is_optional = true},
         {"recorded_s", "Recorded", FIGURE_DURATION},
         {"before_s", "Wait before", FIGURE_DURATION},
         {"after_s", "After", FIGURE_DURATION},
-        {"change", "Change", FIGURE_CHANGE},
-        {"low", "At least", FIGURE_CHANGE},
-        {"high", "At most", FIGURE_CHANGE},
-        {"verdict", "Verdict", FIGURE_TEXT},
         {"share_before", "Cost share", FIGURE_FRACTION},
         {"share_after", "Share after", FIGURE_FRACTION},
     }};
@@ -226,27 +225,49 @@ json_t *winner_rows(const json_t *comparison, enum group_kind kind, size_t chall
     return ends;
 }
 
+size_t groups_with_verdict(const json_t *comparison, enum group_kind kind, size_t challenger,
+                           const char *verdict)
+{
+    const json_t *groups = groups_in(comparison, kind);
+    size_t count = 0;
+    for (size_t i = 0; i < json_array_size(groups); i++) {
+        const json_t *change = wait_change(json_array_get(groups, i), challenger);
+        count += strcmp(json_text_at(change, "verdict"), verdict) == 0;
+    }
+    return count;
+}
+
 char *winner_caption(const json_t *comparison, enum group_kind kind, size_t challenger)
 {
     static const char *const verdicts[] = {"better", "worse", "same", "unclear"};
     static const char *const kinds[] = {"user", "account", "QOS", "partition", "job size"};
-    const json_t *groups = groups_in(comparison, kind);
     GString *caption = g_string_new(NULL);
     g_string_printf(caption, "%s against %s, by %s", policy_name(comparison, challenger),
                     policy_name(comparison, 0), kinds[kind]);
     const char *separator = ":";
     for (size_t k = 0; k < G_N_ELEMENTS(verdicts); k++) {
-        size_t count = 0;
-        for (size_t i = 0; i < json_array_size(groups); i++) {
-            const json_t *change = wait_change(json_array_get(groups, i), challenger);
-            count += strcmp(json_text_at(change, "verdict"), verdicts[k]) == 0;
-        }
+        size_t count = groups_with_verdict(comparison, kind, challenger, verdicts[k]);
         if (count > 0) {
             g_string_append_printf(caption, "%s %zu %s", separator, count, verdicts[k]);
             separator = ",";
         }
     }
     return g_string_free(caption, false);
+}
+
+static void append_period(GString *scope, const json_t *comparison)
+{
+    static const char *const edges[][2] = {{"from", "from"}, {"until", "before"}};
+    g_autoptr(GTimeZone) zone = g_time_zone_new_identifier(json_text_at(comparison, "timezone"));
+    const char *lead = ", submitted";
+    for (size_t i = 0; zone && i < G_N_ELEMENTS(edges); i++) {
+        if (!json_is_integer(json_object_get(comparison, edges[i][0])))
+            continue;
+        g_autofree char *time =
+            column_cell(&(struct column){edges[i][0], .kind = FIGURE_TIME}, comparison, zone);
+        g_string_append_printf(scope, "%s %s %s", lead, edges[i][1], time);
+        lead = " and";
+    }
 }
 
 char *comparison_scope(const json_t *comparison)
@@ -257,6 +278,7 @@ char *comparison_scope(const json_t *comparison)
                     figure_at(comparison, "jobs", FIGURE_NUMBER).text,
                     json_integer_at(comparison, "jobs") == 1 ? "" : "s", policy_count(comparison),
                     policy_count(comparison) == 1 ? "y" : "ies");
+    append_period(scope, comparison);
     if (json_text_at(variation, "machine"))
         g_string_append_printf(scope, ", on the nodes of %s", json_text_at(variation, "machine"));
     if (json_number_at(variation, "load") > 0)

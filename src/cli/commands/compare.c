@@ -154,6 +154,7 @@ static bool compare_and_show(const Flags *flags, char **operands, GError **error
     g_autoptr(Json) comparison = compare(flags, &setting, error);
     if (!comparison)
         return false;
+    json_object_set_new(comparison, "input", json_texts(setting.input.paths));
     if (setting.output) {
         g_autofree char *page = comparison_html(comparison);
         fputs(page, setting.output->stream);

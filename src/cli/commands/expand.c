@@ -87,8 +87,7 @@ static void print_expansion(const json_t *expansion)
         {"mean_wait_s", "Mean wait", FIGURE_DURATION},
         {"saved_hours", "Hours saved"},
         {"change", "Change", FIGURE_CHANGE},
-        {"low", "At least", FIGURE_CHANGE},
-        {"high", "At most", FIGURE_CHANGE},
+        {"range", "95% interval", FIGURE_TEXT, true},
         {"verdict", "Verdict", FIGURE_TEXT},
         {0},
     };

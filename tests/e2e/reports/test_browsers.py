@@ -111,11 +111,11 @@ def test_the_report_can_be_explored(browser, tmp_path):
 def test_the_other_pages_fit_and_an_invoice_prints_a_sheet_for_each_account(browser, tmp_path):
     jobs, *policy = write_site(tmp_path, site_jobs(200, users=6))
     mete("invoice", "--month=2026-02", jobs, *policy, "-o", tmp_path / "invoice.html")
-    mete("compare", "--policy=fcfs", "--policy=easy", "--cpus=32", jobs,
+    mete("compare", "--policy=fcfs", "--policy=easy", "--cpus=32", "--raw", jobs,
          "-o", tmp_path / "comparison.html")
     (tmp_path / "future.yaml").write_text(SCENARIO.replace("old:", f'"{MARKUP}":'))
     mete("forecast", tmp_path / "future.yaml", "-o", tmp_path / "forecast.html")
-    for name in "forecast", "invoice":
+    for name in "comparison", "forecast", "invoice":
         for size in DESKTOP, PHONE:
             browser.open((tmp_path / f"{name}.html").as_uri(), size)
             check_frame(browser, size)
