@@ -1,5 +1,6 @@
-/* A policy's outages as events. Each becomes a reservation for nobody, made only when jobs could
- * have known of it and deleted at its end, so that the engine never holds more than a few. */
+/* A policy's outages as events. A sudden one of some nodes drains them. Any other is a reservation
+ * for nobody, made only when jobs could have known of it and deleted at its end, so that the engine
+ * never holds more than a few. */
 #pragma once
 
 #include "replay/workload.h"

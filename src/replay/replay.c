@@ -307,6 +307,18 @@ static void await_imported_end(struct replay *replay, const struct job_record *r
                      NULL);
 }
 
+static void drop_unknown_names(struct replay *replay, int64_t job_id, struct job_request *request)
+{
+    const char *partition = request->partition;
+    bool lacks_partition =
+        partition && !strchr(partition, ',') && !policy_partition(replay->policy, partition);
+    bool lacks_qos = request->qos && !policy_qos(replay->policy, request->qos);
+    request->partition = lacks_partition ? NULL : partition;
+    request->qos = lacks_qos ? NULL : request->qos;
+    replay->options->time_cuts->names_dropped +=
+        (lacks_partition || lacks_qos) && is_judged(replay, job_id);
+}
+
 static void cut_time_limit(struct replay *replay, int64_t job_id, struct job_request *request)
 {
     int64_t limit_s = time_cut_s(replay->time_bounds_s, replay->engine, *request);
@@ -329,12 +341,15 @@ static bool submit_next(struct replay *replay, GError **error)
     struct job_request request = request_of(replay, record);
     if (record->from_mete || record->start_s != TIME_NONE)
         make_up_for_gaps(replay, &request);
+    bool is_adjusted = replay->options->time_cuts && record->start_s != TIME_NONE;
+    if (is_adjusted)
+        drop_unknown_names(replay, job_id, &request);
     if (record->nodes_are_least && request.nodes &&
         needs_more_nodes(replay, record_of(replay, job_id), request))
         request.nodes = 0;
     G_GNUC_UNUSED g_autofree struct dependency *dependencies =
         replay->lineage ? lineage_add_job(replay->lineage, job_id, record, &request) : NULL;
-    if (replay->options->time_cuts && record->start_s != TIME_NONE)
+    if (is_adjusted)
         cut_time_limit(replay, job_id, &request);
     keep_to_eligibility(record_of(replay, job_id), &request);
     struct event event = {

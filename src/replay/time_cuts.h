@@ -5,6 +5,7 @@
 #include "engine/view.h"
 
 struct time_cuts {
+    int64_t names_dropped; /* of a partition or QOS that this policy lacks */
     int64_t limits_cut;
     int64_t jobs_continued;
     int64_t further_runs;

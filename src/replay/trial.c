@@ -93,6 +93,7 @@ static json_t *describe_adjustments(const struct adjustments *adjustments,
                                     const struct time_cuts *cuts)
 {
     json_t *counts = adjustments_to_json(adjustments);
+    json_put_count(counts, "requests", adjustments->requests + cuts->names_dropped);
     json_put_count(counts, "time_limits", cuts->limits_cut);
     json_put_count(counts, "continued", cuts->jobs_continued);
     json_put_count(counts, "further_runs", cuts->further_runs);

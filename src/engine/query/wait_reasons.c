@@ -13,13 +13,17 @@ static enum wait_cause find_lack(const struct planner *planner, const struct sha
     const struct node_groups *node_groups = &planner->timeline->node_groups;
     struct shortfall shortfall = {
         .chunks = shape->chunks, .cpus = shape->cpus, .idle_cpus = planner->timeline->idle_cpus};
+    int64_t chunks_if_up = 0;
     node_groups_foreach(node_group, node_groups)
     {
-        if (node_group->drained || !bitset_has(shape->node_types, node_group->node_type))
+        if (!bitset_has(shape->node_types, node_group->node_type))
             continue;
         const struct node_type *node_type = &planner->cluster->node_types[node_group->node_type];
         int64_t nodes = node_groups_count_among(node_groups, node_group, shape->nodes);
         struct resources free = *node_group_idle(node_group);
+        chunks_if_up += nodes * shape_capacity(shape, node_type, &free);
+        if (node_group->drained)
+            continue;
         shortfall.usable_idle_cpus +=
             nodes * MAX(free.cores, 0) * node_type->hardware->threads_per_core;
         free.memory_mib = node_type->total.memory_mib;
@@ -27,7 +31,7 @@ static enum wait_cause find_lack(const struct planner *planner, const struct sha
         free.cores = node_type->total.cores;
         shortfall.chunks_by_devices += nodes * shape_capacity(shape, node_type, &free);
     }
-    return wait_cause_of_shortfall(&shortfall);
+    return chunks_if_up >= shape->chunks ? WAIT_OUTAGE : wait_cause_of_shortfall(&shortfall);
 }
 
 static enum wait_cause cause_of(const struct engine *engine, const struct job *job,

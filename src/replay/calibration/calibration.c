@@ -14,6 +14,7 @@
  * pin nearly every job to its recorded start. */
 #define FIT_AIM 0.94
 #define FIT_TOLERANCE 0.04
+#define CHANCE_SHARE 0.08
 #define FITS_MAX 3
 /* How much of a longer hold shows in the wait; the rest was a wait for CPUs before. */
 #define FIRST_SLOPE 0.9
@@ -81,7 +82,7 @@ static bool try_policy_alone(struct calibration *calibration,
     return true;
 }
 
-/* Where holds are common, a partial outage may be no more than nodes that a rule kept idle. If the
+/* A partial outage may be no more than nodes that a rule kept idle. If the
  * replay's waits are far too long, and are nearer the record without those, they go. */
 static bool doubt_partial_outages(struct calibration *calibration,
                                   const struct inference_request *request, GError **error)
@@ -115,16 +116,18 @@ static double shortfall_s(const struct likeness *likeness)
 static bool fit_holds(struct calibration *calibration, const struct inference_request *request,
                       const struct holds *holds, GError **error)
 {
-    double held_s = calibration->held_s =
-        holds_apply(holds, holds->are_rare ? holds->sure_s : holds->sum_s[1], request->workload);
+    double held_s = calibration->held_s = holds_apply(holds, holds->likely_s, request->workload);
     if (!calibration_replay(request, calibration->site, &calibration->baseline, error) ||
-        (!holds->are_rare && !doubt_partial_outages(calibration, request, error)))
+        !doubt_partial_outages(calibration, request, error))
         return false;
     double missing_s = shortfall_s(&calibration->baseline);
     double tolerance_s = FIT_TOLERANCE * calibration->recorded_s;
-    bool is_too_long = !holds->are_rare && likeness_is_off(&calibration->baseline);
+    bool is_too_long = likeness_is_off(&calibration->baseline);
+    /* With all sure holds in, a small gap is the chance of a busy schedule, and not worth a fit. */
+    double gap_s =
+        holds->likely_s >= holds->sure_s ? CHANCE_SHARE * calibration->recorded_s : tolerance_s;
     if (holds->sure_s < UNTIDY_SHARE * calibration->recorded_s ||
-        (missing_s < tolerance_s && !is_too_long))
+        (missing_s < gap_s && !is_too_long))
         return true;
     double least_s = missing_s > 0 ? held_s : 0;
     double slope = FIRST_SLOPE;
@@ -146,7 +149,7 @@ static bool fit_holds(struct calibration *calibration, const struct inference_re
         }
     }
     holds_apply(holds, calibration->held_s, request->workload);
-    calibration->fitted_s = MAX(0, calibration->held_s - holds->sure_s);
+    calibration->fitted_s = MAX(0, calibration->held_s - MAX(holds->sure_s, holds->likely_s));
     return true;
 }
 
@@ -171,6 +174,7 @@ static struct calibration *calibrate(const struct inference_request *request,
     g_autoptr(Calibration) calibration = g_new0(struct calibration, 1);
     struct wait_split waits = sum_of_waits(inference);
     calibration->site = g_steal_pointer(&inference->site);
+    guint outages = calibration->site->outages->len;
     calibration->recorded_s = (double)wait_split_total_s(&waits);
     calibration->was_full = (double)waits.seconds[WAIT_CPUS] > FULL_SHARE * calibration->recorded_s;
     bool is_exact = false;
@@ -179,6 +183,9 @@ static struct calibration *calibrate(const struct inference_request *request,
         return NULL;
     g_auto(Holds) holds = is_exact ? (struct holds){0} : holds_find(inference, true);
     if (!is_exact && !fit_holds(calibration, request, &holds, error))
+        return NULL;
+    if (calibration->site->outages->len != outages &&
+        !inference_look(inference, calibration->site, request, error))
         return NULL;
     count_fixed(calibration, inference, request->workload);
     return g_steal_pointer(&calibration);

@@ -66,6 +66,29 @@ static bool grade(struct holds *holds, const struct swept_job *swept, unsigned s
     return has_grown;
 }
 
+/* A hold ended some time between its last sign and the job's start. It is taken to have gone on for
+ * half of that, but no longer than holds usually are. */
+static void add_unseen_time(struct holds *holds)
+{
+    const struct past *past = holds->past;
+    double held = 0;
+    for (size_t i = 0; i < past->job_count; i++)
+        held += past->jobs[i].class && holds->until_s[SURE_GRADE][i] > past->jobs[i].eligible_s;
+    int64_t usual_s = (int64_t)(holds->sure_s / MAX(held, 1));
+    for (size_t i = 0; i < past->job_count; i++) {
+        const struct past_job *job = &past->jobs[i];
+        int64_t until_s = holds->until_s[SURE_GRADE][i];
+        if (!job->class || until_s == job->eligible_s)
+            continue;
+        until_s += MIN(usual_s, (job->start_s - until_s) / 2);
+        for (int grade = SURE_GRADE; grade < HOLD_GRADES; grade++) {
+            int64_t more_s = MAX(0, until_s - holds->until_s[grade][i]);
+            holds->until_s[grade][i] += more_s;
+            holds->sum_s[grade] += (double)more_s;
+        }
+    }
+}
+
 struct holds holds_find(const struct inference *inference, bool knows_order)
 {
     const struct past *past = inference->past;
@@ -74,18 +97,23 @@ struct holds holds_find(const struct inference *inference, bool knows_order)
         holds.until_s[grade] = g_new0(int64_t, past->job_count);
     size_t held = 0;
     g_free(sweep_held_jobs(past, inference->jobs, &held));
-    holds.are_rare = (double)held <= RARE_SHARE * (double)past->started_count;
+    /* The scheduler then went by the book, and all sure holds are real. On other sites they would
+     * pin most jobs to their recorded starts, and leave nothing to predict. */
+    bool are_rare = (double)held <= RARE_SHARE * (double)past->started_count;
     bool is_by_arrival = orders_by_arrival(past->policy) && kept_to_arrival(inference);
     unsigned signs = sure_signs(past->policy);
-    if (knows_order && holds.are_rare && is_by_arrival)
+    if (knows_order && are_rare && is_by_arrival)
         signs |= 1U << SIGN_PASSED;
     bool has_grown = grade(&holds, inference->jobs, signs);
     for (size_t sweeps = MIN(FURTHER_SWEEPS_MAX, JOBS_SWEPT_AGAIN_MAX / past->job_count);
-         has_grown && holds.are_rare && sweeps > 0; sweeps--) {
+         has_grown && are_rare && sweeps > 0; sweeps--) {
         g_autofree struct swept_job *swept =
             sweep_run(past, &(struct sweep_options){holds.until_s[SURE_GRADE]});
         has_grown = grade(&holds, swept, signs);
     }
+    if (are_rare)
+        add_unseen_time(&holds);
+    holds.likely_s = holds.sum_s[are_rare ? SURE_GRADE : SURE_GRADE - 1];
     return holds;
 }
 

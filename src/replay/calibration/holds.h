@@ -12,9 +12,7 @@ typedef struct holds {
     int64_t *until_s[HOLD_GRADES]; /* for each job; never earlier than in the grade before */
     double sum_s[HOLD_GRADES];     /* from the recorded eligibility on */
     double sure_s;                 /* the sum of those that a scheduler by the book cannot cause */
-    /* Few jobs have any. The scheduler then went by the book, and all sure holds are real. On other
-     * sites they would pin most jobs to their recorded starts, and leave nothing to predict. */
-    bool are_rare;
+    double likely_s;               /* the sum to try first */
 } Holds;
 
 /* With `knows_order`, the past's policy is taken at its word if the record bears it out. */

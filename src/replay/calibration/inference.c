@@ -53,23 +53,35 @@ static bool build_trial(struct trial *trial, const struct site *site,
                            request->workload, error);
 }
 
-/* Lays the record on the site as it is now known. A new cluster needs a new past. */
-static bool look(struct inference *inference, const struct inference_request *request,
-                 bool is_new_cluster, GError **error)
+static void sweep(struct inference *inference, const struct inference_request *request)
 {
-    g_auto(Trial) trial = {0};
-    if (!build_trial(&trial, inference->site, request, error))
-        return false;
-    if (is_new_cluster) {
-        g_auto(WorkloadCopy) flat = {0};
-        past_free(inference->past);
-        inference->past = past_new(trial.policy, trial_workload(&trial, request->workload, &flat));
-    } else {
-        past_amend(inference->past, trial.policy, request->workload);
-    }
     g_free(inference->jobs);
     inference->jobs = sweep_run(inference->past, &(struct sweep_options){0});
     steps_advance(request->steps);
+}
+
+/* Lays the record on the site's cluster. */
+static bool lay_out(struct inference *inference, const struct inference_request *request,
+                    GError **error)
+{
+    g_auto(Trial) trial = {0};
+    g_auto(WorkloadCopy) flat = {0};
+    if (!build_trial(&trial, inference->site, request, error))
+        return false;
+    past_free(inference->past);
+    inference->past = past_new(trial.policy, trial_workload(&trial, request->workload, &flat));
+    sweep(inference, request);
+    return true;
+}
+
+bool inference_look(struct inference *inference, const struct site *site,
+                    const struct inference_request *request, GError **error)
+{
+    g_auto(Trial) trial = {0};
+    if (!build_trial(&trial, site, request, error))
+        return false;
+    past_amend(inference->past, trial.policy, request->workload);
+    sweep(inference, request);
     return true;
 }
 
@@ -101,18 +113,18 @@ static bool find_hidden(struct inference *inference, const struct inference_requ
     struct site *site = inference->site;
     caps_find(site, inference->past, inference->jobs);
     if (site->caps->len > 0 && divide_cluster(inference, request, stated)) {
-        if (!look(inference, request, true, error))
+        if (!lay_out(inference, request, error))
             return false;
         caps_find(site, inference->past, inference->jobs);
     }
     if (policy_source_gives(request->source, "limits") && stated->limit_count == 0)
         g_array_set_size(site->caps, 0);
-    if (site->caps->len > 0 && !look(inference, request, false, error))
+    if (site->caps->len > 0 && !inference_look(inference, site, request, error))
         return false;
     guint known = site->outages->len;
     if (!policy_source_gives(request->source, "outages") || stated->outage_count > 0)
         outages_find(site, inference->past, inference->jobs);
-    return site->outages->len == known || look(inference, request, false, error);
+    return site->outages->len == known || inference_look(inference, site, request, error);
 }
 
 struct inference *inference_run(const struct inference_request *request, GError **error)
@@ -123,6 +135,7 @@ struct inference *inference_run(const struct inference_request *request, GError 
         return NULL;
     g_autoptr(Inference) inference = g_new0(struct inference, 1);
     struct site *site = inference->site = site_new(request->workload);
+    site->has_own_partitions = !policy_source_gives(request->source, "partitions");
     find_cluster(site, request, stated);
     told_add_stated(site, stated);
     if (request->downtime)
@@ -131,7 +144,7 @@ struct inference *inference_run(const struct inference_request *request, GError 
     if (!build_trial(&trial, site, request, error))
         return NULL;
     site->adjustments = adjustments_make(request->workload, trial.policy, trial.is_flat);
-    if (!look(inference, request, true, error) || !find_hidden(inference, request, stated, error))
+    if (!lay_out(inference, request, error) || !find_hidden(inference, request, stated, error))
         return NULL;
     return g_steal_pointer(&inference);
 }

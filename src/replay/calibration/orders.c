@@ -110,7 +110,7 @@ GArray *orders_rank(const struct inference_request *request, const struct infere
 {
     /* Only the holds that show under any order, or they would speak for one. */
     g_auto(Holds) holds = holds_find(inference, false);
-    holds_apply(&holds, holds.are_rare ? holds.sure_s : holds.sum_s[1], request->workload);
+    holds_apply(&holds, holds.likely_s, request->workload);
     size_t all = request->workload->records->len;
     size_t count = MIN(all, JOBS_REPLAYED_MAX);
     g_auto(WorkloadCopy) sample =

@@ -26,6 +26,7 @@ struct search {
     const struct past *past;
     uint32_t pool;
     bool only_whole;
+    bool is_first; /* of the searches */
     bool has_several_users;
     int64_t witnesses_needed;
     struct use_curve curve;
@@ -152,6 +153,56 @@ static bool adopt(struct search *search, const struct support *support)
     return true;
 }
 
+/* The jobs that waited through the end of a step, and started soon after it. `next` is a place in
+ * by_start, which only moves on. */
+static void list_released(const struct past *past, int64_t end_s, size_t *next, GPtrArray *jobs)
+{
+    g_ptr_array_set_size(jobs, 0);
+    for (; *next < past->started_count; ++*next) {
+        struct past_job *job = &past->jobs[past->by_start[*next]];
+        if (job->start_s >= end_s + BURST_S)
+            return;
+        if (job->start_s >= end_s && job->eligible_s <= end_s - SHORTEST_OUTAGE_S)
+            g_ptr_array_add(jobs, job);
+    }
+}
+
+static bool is_found(const struct search *search, int64_t time_s)
+{
+    array_foreach (struct shaped_outage, outage, search->found)
+        if (outage->level == 0 && outage->start_s <= time_s && time_s < outage->end_s)
+            return true;
+    return false;
+}
+
+/* An empty cluster on which several users' jobs then start together was down, however common holds
+ * are, and whatever held those jobs afterwards. */
+static void find_standstills(struct search *search)
+{
+    const struct use_step *steps = search->curve.steps;
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    size_t next = 0;
+    for (uint32_t step = 1; step + 1 < search->curve.count; step++) {
+        if (steps[step].cpus > 0 || steps[step + 1].from_s - steps[step].from_s < SHORTEST_OUTAGE_S)
+            continue;
+        list_released(search->past, steps[step + 1].from_s, &next, jobs);
+        bool has_several_users = false;
+        for (guint i = 1; i < jobs->len; i++)
+            has_several_users |= ((struct past_job *)jobs->pdata[i])->class->who.user !=
+                                 ((struct past_job *)jobs->pdata[0])->class->who.user;
+        struct witness *first = first_witness_from(search, step);
+        struct witness *end = first_witness_from(search, step + 1);
+        if (jobs->len < WITNESSES_FOR_OUTAGE || !has_several_users || !steps[step + 1].has_start ||
+            is_found(search, steps[step + 1].from_s - 1))
+            continue;
+        struct shaped_outage outage = outage_shape(search->past, search->pool, &search->curve,
+                                                   (struct lull){step, step + 1, 0}, jobs);
+        g_array_append_val(search->found, outage);
+        for (; first < end; first++)
+            first->is_explained = true;
+    }
+}
+
 static void run_rounds(struct search *search)
 {
     bool has_found = true;
@@ -197,6 +248,8 @@ static void search_pool(struct search search, const struct swept_job *swept, GAr
         g_array_append_val(witnesses, witness);
     }
     run_rounds(&search);
+    if (search.pool == WHOLE_CLUSTER && search.is_first)
+        find_standstills(&search);
     outages_add_shaped(search.site, past, search.pool, found);
     g_array_set_size(jobs, 0);
     array_foreach (struct witness, witness, witnesses)
@@ -232,12 +285,13 @@ void outages_find(struct site *site, const struct past *past, const struct swept
     /* So many that holds, as common as they are, would hardly ever come together by chance. */
     double all = (double)past->started_count;
     double by_chance = log(all) / log(MAX(2, all / (jobs->len + 1)));
-    search.witnesses_needed = MAX(WITNESSES_FOR_OUTAGE, (int64_t)by_chance);
+    search.witnesses_needed = MAX(WITNESSES_FOR_OUTAGE, llround(by_chance + 0.5));
     /* All pools' jobs bear witness to an outage of the whole cluster. */
-    search.only_whole = true;
+    search.only_whole = search.is_first = true;
     if (pools > 1)
         search_pool(search, swept, jobs);
     search.only_whole = false;
+    search.is_first = pools <= 1;
     pools_foreach (pool, pools) {
         search.pool = (uint32_t)pool;
         search_pool(search, swept, jobs);

@@ -27,6 +27,14 @@ bool site_can_name(const char *name)
            !g_str_has_suffix(name, "+") && strcmp(name, "<<") != 0;
 }
 
+bool site_has_partition(const struct site *site, const char *name)
+{
+    array_foreach (struct found_name, partition, site->partitions)
+        if (strcmp(partition->name, name) == 0)
+            return true;
+    return false;
+}
+
 static int by_falling_jobs(const void *left, const void *right)
 {
     int64_t a = ((const struct found_name *)left)->jobs;

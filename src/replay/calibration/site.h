@@ -59,6 +59,7 @@ typedef struct site {
     int64_t pool_cpus;   /* of a flat pool, or of the nodes found */
     int64_t stated_cpus; /* the size for which those nodes stand, or 0 */
     bool is_size_inferred;
+    bool has_own_partitions; /* they are inferred, and not those of the policy at the time */
     bool accounts_are_users;
     GArray *nodes;
     GArray *partitions;
@@ -78,6 +79,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Site, site_free)
 const char *site_keep(struct site *site, const char *text);
 /* The same for a list of names, as a host list. */
 const char *site_keep_hosts(struct site *site, const GPtrArray *names);
+bool site_has_partition(const struct site *site, const char *name);
 /* Whether it can be written in a policy. */
 bool site_can_name(const char *name);
 

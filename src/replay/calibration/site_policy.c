@@ -2,6 +2,8 @@
 
 #include "replay/calibration/site_sections.h"
 
+#include <string.h>
+
 #define LABEL "the calibrated policy"
 
 static bool are_alike(const struct hardware *a, const struct hardware *b)
@@ -104,7 +106,8 @@ static bool choose_nodes(struct writing *writing, GError **error)
     bool has_own = policy_source_has_nodes(writing->source);
     int64_t cpus = writing->pool_cpus ? writing->pool_cpus : site->pool_cpus;
     if (has_own) {
-        is_divided &= !policy_source_gives(writing->source, "partitions");
+        bool has_partitions = policy_source_gives(writing->source, "partitions");
+        is_divided &= !has_partitions || site->has_own_partitions;
         g_autoptr(Policy) policy = is_divided ? policy_build(writing->source, NULL, error) : NULL;
         if (!policy)
             return !is_divided;
@@ -112,6 +115,8 @@ static bool choose_nodes(struct writing *writing, GError **error)
             writing->part_nodes = deal_nodes(site, policy);
             return true;
         }
+        if (has_partitions)
+            return true;
         cpus = writing->pool_cpus ? writing->pool_cpus : policy_cpu_count(policy);
     } else if (site->nodes->len > 0 && (cpus == site->pool_cpus || cpus == site->stated_cpus)) {
         write_found_nodes(writing->nodes, site);
@@ -125,7 +130,7 @@ static bool choose_nodes(struct writing *writing, GError **error)
     return true;
 }
 
-/* For the partitions of a policy that has no nodes. Ends in NULL. */
+/* For the partitions that a policy gives no nodes. Ends in NULL. */
 static GStrv partition_overrides(const struct writing *writing, const struct policy *bare)
 {
     g_autoptr(GStrvBuilder) overrides = g_strv_builder_new();
@@ -135,20 +140,50 @@ static GStrv partition_overrides(const struct writing *writing, const struct pol
             found_partition_nodes(writing->site, writing->part_nodes, partition->name);
         g_autofree char *setting =
             nodes ? g_strdup_printf("partitions.%s.nodes=\"%s\"", partition->name, nodes) : NULL;
-        if (setting && !partition->route)
+        if (setting && !partition->route && !partition->nodes)
             g_strv_builder_add(overrides, setting);
     }
     return g_strv_builder_end(overrides);
 }
 
-/* The policy with its nodes, partitions and QOS. The source's own part of it is in *own. */
+/* Whether the policy says something of inferred partitions, and so keeps the others. */
+static bool amends_partitions(const struct site *site, const struct policy *bare)
+{
+    array_foreach (struct found_name, partition, site->partitions)
+        if (bare && site->has_own_partitions && policy_partition(bare, partition->name))
+            return true;
+    return false;
+}
+
+static void write_partitions(GString *found, const struct writing *writing,
+                             const struct policy_source *own, const struct policy *bare)
+{
+    const struct site *site = writing->site;
+    g_autofree char *stated =
+        policy_source_sections(own, (const char *[]){"partitions", NULL}, true);
+    if (*stated) {
+        g_string_append_printf(found, "\n%s", stated);
+        if (amends_partitions(site, bare) && !strstr(stated, "partitions: {}"))
+            write_found_partitions(found, site, writing->part_nodes, bare);
+    } else if (site->partitions->len > 0) {
+        g_string_append_printf(found, "\n# The partitions that jobs ran in%s.\npartitions:\n",
+                               writing->part_nodes ? ", each with the nodes that they kept to"
+                                                   : "");
+        write_found_partitions(found, site, writing->part_nodes, NULL);
+        /* A policy without partitions may speak of the one that it then has. */
+        g_autofree char *text = policy_source_text(own);
+        if (g_regex_match_simple("\\bmain\\b", text, 0, 0) && !site_has_partition(site, "main"))
+            g_string_append(found, "  main: {}\n");
+    }
+}
+
+/* The policy with its nodes, partitions and QOS. What `found` leaves of the source is in *own. */
 static struct policy_source *write_cluster(const struct writing *writing, GString *found,
                                            struct policy_source **own, GError **error)
 {
     const struct policy_source *source = writing->source;
     bool has_partitions = policy_source_gives(source, "partitions");
-    g_autoptr(Policy) bare =
-        has_partitions && writing->part_nodes ? policy_build(source, NULL, NULL) : NULL;
+    g_autoptr(Policy) bare = has_partitions ? policy_build(source, NULL, NULL) : NULL;
     g_auto(GStrv) overrides = partition_overrides(writing, bare);
     const char *replaced[] = {has_partitions ? "" : "partitions",
                               policy_source_gives(source, "qos") ? "" : "qos",
@@ -158,12 +193,12 @@ static struct policy_source *write_cluster(const struct writing *writing, GStrin
     if (!*own)
         return NULL;
     g_string_append(found, writing->nodes->str);
-    if (!has_partitions)
-        write_found_partitions(found, writing->site, writing->part_nodes);
+    write_partitions(found, writing, *own, bare);
     if (!policy_source_gives(source, "qos"))
         write_found_qos(found, writing->site);
-    g_autofree char *own_text = policy_source_sections(*own, NULL, false);
-    g_autofree char *text = g_strconcat(own_text, found->str, NULL);
+    g_autofree char *rest =
+        policy_source_sections(*own, (const char *[]){"partitions", NULL}, false);
+    g_autofree char *text = g_strconcat(rest, found->str, NULL);
     return policy_source_parse(text, LABEL, NULL, error);
 }
 
@@ -195,7 +230,7 @@ static char *write_policy(struct writing writing, struct variation *cluster, GEr
     write_found_reservations(found, writing.site, own, policy);
     write_found_outages(found, writing.site, own, policy);
     g_autofree char *rest = policy_source_sections(
-        own, (const char *[]){"limits", "reservations", "outages", NULL}, false);
+        own, (const char *[]){"partitions", "limits", "reservations", "outages", NULL}, false);
     return g_strconcat(rest, found->str, NULL);
 }
 

@@ -117,15 +117,12 @@ char *found_partition_nodes(const struct site *site, const GPtrArray *part_nodes
     return g_string_free(list, list->len == 0);
 }
 
-void write_found_partitions(GString *out, const struct site *site, const GPtrArray *part_nodes)
+void write_found_partitions(GString *out, const struct site *site, const GPtrArray *part_nodes,
+                            const struct policy *stated)
 {
-    const char *whence = "";
-    if (part_nodes)
-        whence = ", each with the part of the cluster that its jobs kept to";
-    if (site->partitions->len > 0)
-        g_string_append_printf(out, "\n# The partitions that jobs ran in%s.\npartitions:\n",
-                               whence);
     array_foreach (struct found_name, partition, site->partitions) {
+        if (stated && policy_partition(stated, partition->name))
+            continue;
         g_autofree char *nodes = found_partition_nodes(site, part_nodes, partition->name);
         append_text(g_string_append(out, "  "), partition->name);
         g_string_append(out, ": {");

@@ -7,8 +7,10 @@
 void write_found_nodes(GString *out, const struct site *site);
 /* One node, or some for each of the site's parts. Returns each part's host list. */
 GPtrArray *write_pool_nodes(GString *out, const struct site *site, int64_t cpus);
-/* `part_nodes` has a host list for each part, or is NULL if all partitions have all nodes. */
-void write_found_partitions(GString *out, const struct site *site, const GPtrArray *part_nodes);
+/* Only the entries, and only those that `stated` lacks, if that is not NULL. `part_nodes` has a
+ * host list for each part, or is NULL if all partitions have all nodes. */
+void write_found_partitions(GString *out, const struct site *site, const GPtrArray *part_nodes,
+                            const struct policy *stated);
 void write_found_qos(GString *out, const struct site *site);
 
 /* These three begin with the source's own section. `policy` is the source, with its nodes. */

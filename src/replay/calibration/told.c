@@ -38,20 +38,31 @@ static GHashTable *find_users(struct site *site, const struct workload *workload
     return users;
 }
 
-/* Nodes that went down together, for one reason, are one outage. */
-static bool join_last(struct site *site, const struct found_outage *found)
+static bool are_one_outage(const struct downtime *a, const struct downtime *b)
 {
-    struct found_outage *last =
-        site->outages->len
-            ? &g_array_index(site->outages, struct found_outage, site->outages->len - 1)
-            : NULL;
-    if (!last || !last->outage.nodes || !found->outage.nodes || last->source != found->source ||
-        last->outage.start_s != found->outage.start_s || last->outage.end_s != found->outage.end_s)
-        return false;
-    g_autofree char *nodes = g_strconcat(last->outage.nodes, ",", found->outage.nodes, NULL);
-    last->outage.nodes = site_keep(site, nodes);
-    last->lost_cpus += found->lost_cpus;
-    return true;
+    return a->nodes && b->nodes && !a->reservation && !b->reservation && a->start_s == b->start_s &&
+           a->end_s == b->end_s && a->is_planned == b->is_planned &&
+           strcmp(a->reason, b->reason) == 0;
+}
+
+/* Nodes that went down together, for one reason, are one outage. Moves *told to the last of them.
+ */
+static struct found_outage take_outage(struct site *site, const struct downtime **told,
+                                       const struct downtime *end, int64_t last_s)
+{
+    const struct downtime *first = *told;
+    struct found_outage found = {{first->start_s, first->end_s < TIME_NEVER ? first->end_s : last_s,
+                                  .is_planned = first->is_planned},
+                                 first->cpus,
+                                 .source = site_keep(site, first->reason)};
+    g_autoptr(GString) nodes = g_string_new(first->nodes);
+    while (*told + 1 < end && are_one_outage(first, *told + 1)) {
+        ++*told;
+        g_string_append_printf(nodes, ",%s", (*told)->nodes);
+        found.lost_cpus += (*told)->cpus;
+    }
+    found.outage.nodes = first->nodes ? site_keep(site, nodes->str) : NULL;
+    return found;
 }
 
 void told_add_downtime(struct site *site, const GArray *downtime, const struct workload *workload)
@@ -63,17 +74,12 @@ void told_add_downtime(struct site *site, const GArray *downtime, const struct w
             MAX(last_s, workload_at(workload, i)->start_s + workload_at(workload, i)->runtime_s);
     g_autoptr(GHashTable) users = find_users(site, workload);
     g_autoptr(GHashTable) times_named = g_hash_table_new(g_str_hash, g_str_equal);
-    array_foreach (struct downtime, told, downtime) {
+    array_foreach (const struct downtime, told, downtime) {
         if (told->end_s <= first_s || told->start_s >= last_s)
             continue;
-        struct found_outage found = {{told->start_s,
-                                      told->end_s < TIME_NEVER ? told->end_s : last_s, 0,
-                                      site_keep(site, told->nodes), told->is_planned},
-                                     told->cpus,
-                                     .source = site_keep(site, told->reason)};
+        struct found_outage found = take_outage(site, &told, told_end, last_s);
         if (!site_can_name(told->reservation)) {
-            if (!join_last(site, &found))
-                g_array_append_val(site->outages, found);
+            g_array_append_val(site->outages, found);
             continue;
         }
         int times = GPOINTER_TO_INT(g_hash_table_lookup(times_named, told->reservation)) + 1;

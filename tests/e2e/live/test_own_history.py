@@ -73,6 +73,11 @@ def test_a_replay_under_its_own_policy_gives_its_own_schedule(idle_scheduler):
     assert {"PREEMPTED", "REQUEUED"} < {run[3] for run in live}
     assert replayed_runs(scheduler) == live
 
+    causes = scheduler.json("waits", "--job", licensed)["causes"]
+    assert causes["limit"] > 0 and causes["unexplained"] == 0
+    assert scheduler.json("waits", "--job", held)["causes"]["not_eligible"] > 0
+    assert scheduler.json("compare")["inferred"]["held_jobs"] == 0
+
     # A job file has all of it but the bank.
     scheduler.run("convert", "-o", "own.csv")
     assert scheduler.run("convert", "--strict", "own.csv").stdout == scheduler.run("convert").stdout

@@ -242,3 +242,23 @@ def test_a_real_cluster_is_reproduced_from_its_node_lists():
     name = "xdmod-phillips.psv.gz"
     result = mete_json("calibrate", "--columns", columns[name], shared_file("data/sacct/" + name))
     assert result["without_holds"]["ratio"] == pytest.approx(1, abs=0.1)
+
+
+def test_a_policy_may_speak_of_some_inferred_partitions_or_of_none(tmp_path):
+    jobs = "partition,node_list,submit,start,cpus,runtime,time_limit\n" + "".join(
+        f"{name},{name}1,0,{turn * HOUR},4,{HOUR},{9 * HOUR}\n"
+        for name in "ab" for turn in range(2 if name == "a" else 1))
+    result = compare(jobs, [
+        policy(tmp_path, "today", limits=[{"where": {"partition": "main"}, "cpus": 99}]),
+        policy(tmp_path, "amended", partitions={"b": {"max_time": "2h"}}),
+        policy(tmp_path, "merged", partitions={"all": {}})])
+    assert mean_waits(result) == [HOUR / 3] * 3
+    assert [(each["adjustments"]["time_limits"], each["adjustments"]["requests"])
+            for each in result["policies"]] == [(0, 0), (1, 0), (0, 3)]
+
+
+def test_overlapping_outages_keep_a_node_out_until_the_last_ends(tmp_path):
+    site = policy(tmp_path, "site", nodes=pool(1), outages=[
+        {"start": 0, "end": 500, "nodes": "n"}, {"start": 100, "end": 900, "nodes": "n,gone"}])
+    result = mete_json("simulate", "--policy", site, "-", input="submit,cpus,runtime\n200,1,5\n")
+    assert result["mean_wait_s"] == result["causes"]["outage"] == 700
