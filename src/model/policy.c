@@ -51,6 +51,7 @@ struct policy *policy_new(void)
     policy->priority.overdue = (struct overdue_rule){0.35, 6 * HOUR_S, 3 * DAY_S};
     policy->fairshare = (struct fairshare_rules){.half_life_s = 7 * DAY_S, .every_s = 5 * MINUTE_S};
     policy->scheduling.bookings = 1;
+    policy->local.grace_s = 30;
     return policy;
 }
 

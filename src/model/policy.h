@@ -288,6 +288,31 @@ struct outage {
     bool is_planned;   /* no job started whose time limit reached into it */
 };
 
+/* How jobs run on the scheduler's own machine. A replay has no use for it. */
+struct local_rules {
+    name_list exclude_gpus; /* by number or UUID */
+    int64_t grace_s;        /* between SIGTERM and SIGKILL, at a time limit or a cancellation */
+};
+
+enum alias_kind {
+    ALIAS_PARTITION,
+    ALIAS_QOS,
+    ALIAS_ACCOUNT,
+    ALIAS_GPU_TYPE,
+    ALIAS_KINDS,
+};
+
+/* What stands in for names that the policy does not have. */
+struct alias {
+    const char *pattern; /* with `*` and `?` */
+    const char *name;    /* NULL: as if the job had named none */
+};
+
+struct aliases {
+    struct alias *all;
+    int32_t count;
+};
+
 typedef struct policy {
     GTimeZone *zone; /* owned */
     struct node *nodes;
@@ -314,6 +339,8 @@ typedef struct policy {
     int32_t reservation_count;
     struct outage *outages;
     int32_t outage_count;
+    struct local_rules local;
+    struct aliases aliases[ALIAS_KINDS];
     bool live; /* it is for real jobs, not for a replay */
 
     GPtrArray *blocks;

@@ -81,6 +81,7 @@ struct cgroup cgroup_child(const struct cgroup *parent, const char *name)
         .memory = parent->memory ? g_build_filename(parent->memory, name, NULL) : NULL,
         .cpuset = parent->cpuset ? g_build_filename(parent->cpuset, name, NULL) : NULL,
         .unified = parent->unified,
+        .devices = parent->devices ? g_build_filename(parent->devices, name, NULL) : NULL,
     };
 }
 
@@ -88,6 +89,7 @@ void cgroup_release(struct cgroup *cgroup)
 {
     g_clear_pointer(&cgroup->memory, g_free);
     g_clear_pointer(&cgroup->cpuset, g_free);
+    g_clear_pointer(&cgroup->devices, g_free);
 }
 
 static bool limit_memory(const struct cgroup *cgroup, int64_t memory_mib, GError **error)
@@ -125,6 +127,7 @@ bool cgroup_create(const struct cgroup *cgroup, const char *cpus, int64_t memory
     if (!cgroup->memory)
         return true;
     if (!make_directory(cgroup->memory, error) ||
+        (cgroup->devices && !make_directory(cgroup->devices, error)) ||
         (memory_mib > 0 && !limit_memory(cgroup, memory_mib, error)))
         return false;
     return !cgroup->cpuset ||
@@ -139,7 +142,8 @@ bool cgroup_join(const struct cgroup *cgroup)
         return cgroup_write(cgroup->memory, "cgroup.procs", "0", NULL);
     /* Moving one's own thread spares a machine-wide lock that takes milliseconds to get. */
     return cgroup_write(cgroup->memory, "tasks", "0", NULL) &&
-           (!cgroup->cpuset || cgroup_write(cgroup->cpuset, "tasks", "0", NULL));
+           (!cgroup->cpuset || cgroup_write(cgroup->cpuset, "tasks", "0", NULL)) &&
+           (!cgroup->devices || cgroup_write(cgroup->devices, "tasks", "0", NULL));
 }
 
 /* The directory and all below it, parents first. */
@@ -171,7 +175,8 @@ static bool remove_tree(const char *top)
 
 bool cgroup_remove(const struct cgroup *cgroup)
 {
-    return remove_tree(cgroup->memory) && remove_tree(cgroup->cpuset);
+    return remove_tree(cgroup->memory) && remove_tree(cgroup->cpuset) &&
+           remove_tree(cgroup->devices);
 }
 
 static void add_processes(GArray *processes, const char *directory)

@@ -1,4 +1,4 @@
-/* One cgroup, of version 1 or 2, as the directories of the two controllers that jobs need. */
+/* One cgroup, of version 1 or 2, as the directories of the controllers that jobs need. */
 #pragma once
 
 #include "base/error.h"
@@ -6,9 +6,10 @@
 #include <stdint.h>
 
 struct cgroup {
-    char *memory; /* NULL: there is no cgroup, and every function below does nothing */
-    char *cpuset; /* under version 2 the same directory; NULL: that controller is not to be had */
-    bool unified; /* version 2 */
+    char *memory;  /* NULL: there is no cgroup, and every function below does nothing */
+    char *cpuset;  /* under version 2 the same directory; NULL: that controller is not to be had */
+    bool unified;  /* version 2 */
+    char *devices; /* likewise; NULL unless fence_prepare has worked */
 };
 
 /* The cgroup of the process whose directory in /proc is given, made ready to hold jobs' cgroups.

@@ -1,6 +1,7 @@
 #include "os/devices.h"
 
 #include <string.h>
+#include <sys/sysmacros.h>
 
 struct devices {
     struct machine *machine;
@@ -109,15 +110,49 @@ static char *choose_cpus(const struct devices *devices, const struct policy *pol
     return g_string_free(list, FALSE);
 }
 
+/* The number or name by which programs know a grant's GPU, outside any fence. Free with g_free. */
+static char *outer_name(const struct machine *machine, int32_t index)
+{
+    char **visible = machine->visible_gpus;
+    int32_t visible_count = visible ? (int32_t)g_strv_length(visible) : 0;
+    if (index < visible_count)
+        return g_strdup(visible[index]);
+    /* Indices past the scheduler's own list start above it, so that they too stay distinct. */
+    int32_t beyond = 0;
+    for (int32_t i = 0; i < visible_count; i++)
+        beyond = MAX(beyond, (int32_t)g_ascii_strtoll(visible[i], NULL, 10) + 1);
+    return g_strdup_printf("%d", beyond + index - visible_count);
+}
+
+/* NULL for one that is only declared. */
+static const struct gpu *real_gpu(const struct machine *machine, int32_t index)
+{
+    g_autofree char *name = outer_name(machine, index);
+    return gpu_named(machine->gpus, name);
+}
+
+static bool is_excluded(const struct machine *machine, const struct policy *policy, int32_t index)
+{
+    name_list excluded = policy->local.exclude_gpus;
+    if (!excluded)
+        return false;
+    g_autofree char *name = outer_name(machine, index);
+    const struct gpu *gpu = gpu_named(machine->gpus, name);
+    return gpu ? gpu_is_among(machine->gpus, gpu, excluded) : g_strv_contains(excluded, name);
+}
+
 /* A reload can renumber the GPUs under running jobs, so the search may leave the group's range. */
-static void choose_from_group(const struct devices *devices, GArray *chosen, int32_t first,
-                              int32_t wanted)
+static void choose_from_group(const struct devices *devices, const struct policy *policy,
+                              GArray *chosen, int32_t first, int32_t wanted)
 {
     int32_t index = first;
+    for (int32_t i = 0; wanted > 0 && policy->local.exclude_gpus && i <= index; i++)
+        index += is_excluded(devices->machine, policy, i);
     if (chosen->len > 0)
         index = MAX(index, g_array_index(chosen, int32_t, chosen->len - 1) + 1);
     for (; wanted > 0; index++) {
-        if (holders_of(devices->gpu_holders, index) == 0) {
+        if (holders_of(devices->gpu_holders, index) == 0 &&
+            !is_excluded(devices->machine, policy, index)) {
             g_array_append_val(chosen, index);
             wanted--;
         }
@@ -137,7 +172,7 @@ static char *choose_gpus(const struct devices *devices, const struct policy *pol
                 if (policy->nodes[node].hardware->slots[type].family != RESOURCE_GPU)
                     break;
                 if (node >= share->first_node)
-                    choose_from_group(devices, chosen, first, share->each.counts[type]);
+                    choose_from_group(devices, policy, chosen, first, share->each.counts[type]);
                 first += policy->nodes[node].hardware->slots[type].count;
             }
         }
@@ -180,22 +215,47 @@ void grant_release(struct grant *grant)
     g_clear_pointer(&grant->gpus, g_free);
 }
 
-char *devices_visible_gpus(const struct devices *devices, const struct grant *grant)
+char *devices_visible_gpus(const struct devices *devices, const struct grant *grant, bool is_fenced)
 {
-    char **visible = devices->machine->visible_gpus;
-    int32_t visible_count = visible ? (int32_t)g_strv_length(visible) : 0;
-    /* Indices past the scheduler's own list start above it, so that they too stay distinct. */
-    int32_t beyond = 0;
-    for (int32_t i = 0; i < visible_count; i++)
-        beyond = MAX(beyond, (int32_t)g_ascii_strtoll(visible[i], NULL, 10) + 1);
-
     GString *list = g_string_new("");
     const char *cursor = grant->gpus;
+    for (int32_t index, count = 0; number_list_next(&cursor, &index); count++) {
+        const struct gpu *gpu = real_gpu(devices->machine, index);
+        g_autofree char *name =
+            is_fenced ? g_strdup_printf("%d", count) : outer_name(devices->machine, index);
+        g_string_append_printf(list, "%s%s", count ? "," : "", gpu && gpu->name ? gpu->name : name);
+    }
+    return g_string_free(list, FALSE);
+}
+
+enum gpu_vendor devices_gpu_vendor(const struct devices *devices)
+{
+    const GArray *gpus = devices->machine->gpus;
+    return gpus->len ? g_array_index(gpus, struct gpu, 0).vendor : GPU_VENDOR_UNKNOWN;
+}
+
+static bool needs_file(const struct machine *machine, const struct grant *grant, dev_t file)
+{
+    const char *cursor = grant->gpus;
     for (int32_t index; number_list_next(&cursor, &index);) {
-        if (visible && index < visible_count)
-            g_string_append_printf(list, "%s%s", list->len ? "," : "", visible[index]);
-        else
-            append_number(list, beyond + index - visible_count);
+        const struct gpu *gpu = real_gpu(machine, index);
+        for (int i = 0; gpu && i < GPU_FILES_MAX; i++)
+            if (gpu->files[i] == file)
+                return true;
+    }
+    return false;
+}
+
+char *devices_barred(const struct devices *devices, const struct grant *grant)
+{
+    const GArray *gpus = devices->machine->gpus;
+    GString *list = g_string_new("");
+    for (guint i = 0; i < gpus->len; i++) {
+        const dev_t *files = g_array_index(gpus, struct gpu, i).files;
+        for (int at = 0; at < GPU_FILES_MAX && files[at]; at++)
+            if (!needs_file(devices->machine, grant, files[at]))
+                g_string_append_printf(list, "%s%u:%u", list->len ? "," : "", major(files[at]),
+                                       minor(files[at]));
     }
     return g_string_free(list, FALSE);
 }

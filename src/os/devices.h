@@ -4,6 +4,7 @@
 #pragma once
 
 #include "model/run.h"
+#include "os/gpus.h"
 #include "os/machine.h"
 
 struct devices;
@@ -25,8 +26,12 @@ void devices_hold(struct devices *devices, const struct grant *grant);
 void devices_return(struct devices *devices, const struct grant *grant);
 void grant_release(struct grant *grant);
 
-/* The value for CUDA_VISIBLE_DEVICES. Free with g_free. */
-char *devices_visible_gpus(const struct devices *devices, const struct grant *grant);
+/* The grant's GPUs as its programs name them: behind a fence, from 0. Free with g_free. */
+char *devices_visible_gpus(const struct devices *devices, const struct grant *grant,
+                           bool is_fenced);
+enum gpu_vendor devices_gpu_vendor(const struct devices *devices);
+/* The device files of all other GPUs, for fence_raise. Free with g_free. */
+char *devices_barred(const struct devices *devices, const struct grant *grant);
 
 /* Steps through one of a grant's lists; false at its end. */
 bool number_list_next(const char **cursor, int32_t *number);

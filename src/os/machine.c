@@ -55,7 +55,9 @@ static void read_hardware(struct machine *machine, const struct hwloc *hwloc,
     if (!visible)
         visible = g_getenv("ROCR_VISIBLE_DEVICES");
     machine->visible_gpus = visible ? g_strsplit(visible, ",", -1) : NULL;
-    gpus_discover("/", machine->visible_gpus, hardware);
+    const char *root = g_getenv("METE_DEVICE_ROOT");
+    machine->gpus = gpus_list(root ? root : "/");
+    gpus_count(machine->gpus, machine->visible_gpus, NULL, hardware);
 }
 
 char *machine_name_for(const char *host)
@@ -91,6 +93,7 @@ void machine_free(struct machine *machine)
     g_free(machine->name);
     g_free(machine->cpus);
     g_free(machine->core_starts);
+    g_array_unref(machine->gpus);
     g_strfreev(machine->visible_gpus);
     g_free(machine);
 }

@@ -12,6 +12,7 @@ typedef struct machine {
     int32_t core_count;
     int32_t *cpus;
     int32_t *core_starts;
+    GArray *gpus;        /* struct gpu: all that there are */
     char **visible_gpus; /* the scheduler's own CUDA_VISIBLE_DEVICES; NULL: all */
 } Machine;
 

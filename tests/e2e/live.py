@@ -14,7 +14,7 @@ import time
 
 import harness
 
-FOUR_CORES = "extends: fair\nnodes: [{names: box, cores: 4, memory: 8G}]\n"
+FOUR_CORES = "extends: fair\nnodes: [{names: box, cores: 4, memory: 8G}]\nlocal: {grace: 3s}\n"
 ONE_CORE = FOUR_CORES.replace("cores: 4", "cores: 1")
 
 

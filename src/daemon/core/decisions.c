@@ -14,8 +14,6 @@
 #include "store/run_samples.h"
 #include "store/runs.h"
 
-/* Between SIGTERM and SIGKILL for a run that is stopped for any reason but preemption. */
-#define CANCEL_GRACE_S 5
 #define COMPACTION_SLACK 1000
 
 static void note_change(struct scheduler *scheduler, int64_t job_id)
@@ -37,7 +35,9 @@ static void store_start(struct scheduler *scheduler, const struct action *action
 
 static void store_stop(struct scheduler *scheduler, const struct action *action)
 {
-    int64_t grace_s = action->state == JOB_PREEMPTED ? action->grace_s : CANCEL_GRACE_S;
+    int64_t grace_s = action->state == JOB_PREEMPTED
+                          ? action->grace_s
+                          : engine_policy(scheduler->engine)->local.grace_s;
     note_change(scheduler, action->job_id);
     add_effect(scheduler,
                (struct effect){EFFECT_STOP, {action->job_id, action->run->number}, grace_s});

@@ -1,18 +1,52 @@
 #include "daemon/core/site_policy.h"
 
+#include "base/text.h"
+#include "os/gpus.h"
 #include "os/machine.h"
 #include "store/cluster.h"
 
+static bool check_excluded_gpus(const struct policy *policy, const struct machine *machine,
+                                GError **error)
+{
+    int64_t declared = 0;
+    for (name_list name = policy->local.exclude_gpus; *name; name++)
+        if (!gpu_named(machine->gpus, *name) &&
+            (machine->gpus->len > 0 || !text_to_integer(*name, 0, INT32_MAX, &declared, NULL)))
+            return failure(error,
+                           "local.exclude_gpus: this machine has no GPU `%s`; give its "
+                           "number or its UUID",
+                           *name);
+    declared = 0;
+    for (int32_t i = 0; i < policy->node_count; i++)
+        declared += hardware_gpus(policy->nodes[i].hardware);
+    return machine->gpus->len == 0 || declared <= hardware_gpus(&machine->hardware) ||
+           failure(error,
+                   "local.exclude_gpus leaves %d GPUs, and `nodes` declares more; count "
+                   "only those that remain",
+                   hardware_gpus(&machine->hardware));
+}
+
+/* The machine is wanted for a policy without nodes, and for one that leaves GPUs out. */
 struct policy *site_policy_build(const struct policy_source *source, GError **error)
 {
     struct policy_setting setting = {.live = true};
-    if (policy_source_has_nodes(source))
-        return policy_build(source, &setting, error);
-    g_autoptr(Machine) machine = machine_discover(error);
-    if (!machine)
+    bool has_nodes = policy_source_has_nodes(source);
+    g_autoptr(Machine) machine = has_nodes ? NULL : machine_discover(error);
+    if (!has_nodes && !machine)
         return NULL;
-    setting.default_node = &(struct node){machine->name, &machine->hardware};
-    return policy_build(source, &setting, error);
+    struct node node = {machine ? machine->name : NULL, machine ? &machine->hardware : NULL};
+    setting.default_node = machine ? &node : NULL;
+    g_autoptr(Policy) policy = policy_build(source, &setting, error);
+    if (!policy || !policy->local.exclude_gpus)
+        return g_steal_pointer(&policy);
+
+    if (!machine && !(machine = machine_discover(error)))
+        return NULL;
+    gpus_count(machine->gpus, machine->visible_gpus, policy->local.exclude_gpus,
+               &machine->hardware);
+    g_autoptr(Policy) without = policy_build(source, &setting, error);
+    return without && check_excluded_gpus(without, machine, error) ? g_steal_pointer(&without)
+                                                                   : NULL;
 }
 
 char *site_policy_read(const char *name, const char *cluster, char **origin, GError **error)

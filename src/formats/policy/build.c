@@ -37,6 +37,16 @@ static bool read_operators(struct reader *reader, const struct tree *value, void
     return read_fields(reader, value, fields, target);
 }
 
+static bool read_local(struct reader *reader, const struct tree *value, void *target)
+{
+    static const struct field fields[] = {
+        {"exclude_gpus", read_names, offsetof(struct local_rules, exclude_gpus)},
+        {"grace", read_duration, offsetof(struct local_rules, grace_s)},
+        {0},
+    };
+    return read_fields(reader, value, fields, target);
+}
+
 /* The keys of a section; `fallback` stands in if there are none. */
 static GHashTable *names_in(const struct tree *root, const char *section, const char *fallback)
 {
@@ -71,6 +81,7 @@ static bool read_sections(struct policy *policy, const struct tree *root,
         {"scheduling", read_scheduling, 0},
         {"reservations", read_reservations, 0},
         {"outages", read_outages, 0},
+        {"local", read_local, offsetof(struct policy, local)},
         {0},
     };
     g_autoptr(GHashTable) partitions = names_in(root, "partitions", policy->partitions[0].name);

@@ -30,24 +30,30 @@ static void put_nvidia(const char *root, const char *bus, const char *model)
     put(root, name, text);
 }
 
+static void count_gpus(const char *root, char *const *visible, struct hardware *hardware)
+{
+    g_autoptr(GArray) gpus = gpus_list(root);
+    gpus_count(gpus, visible, NULL, hardware);
+}
+
 static void nvidia_gpus_are_found_in_bus_order(void **state)
 {
     put_nvidia(*state, "b1", "NVIDIA GeForce RTX 3090");
     put_nvidia(*state, "07", "NVIDIA A100-SXM4-40GB");
     put_nvidia(*state, "0a", "NVIDIA A100-SXM4-40GB");
     struct hardware all = {0};
-    gpus_discover(*state, NULL, &all);
+    count_gpus(*state, NULL, &all);
     assert_string_equal(all.slots[0].type, "a100");
     assert_int_equal(all.slots[0].count, 2);
     assert_string_equal(all.slots[1].type, "rtx3090");
 
     struct hardware some = {0};
-    gpus_discover(*state, (char *[]){"GPU-b1", "0", "7", "1", NULL}, &some);
+    count_gpus(*state, (char *[]){"GPU-b1", "0", "7", "1", NULL}, &some);
     assert_string_equal(some.slots[0].type, "rtx3090");
     assert_int_equal(hardware_gpus(&some), 2);
 
     struct hardware mixed = {0};
-    gpus_discover(*state, (char *[]){"0", "2", "1", NULL}, &mixed);
+    count_gpus(*state, (char *[]){"0", "2", "1", NULL}, &mixed);
     assert_null(mixed.slots[0].type);
     assert_int_equal(mixed.slots[0].count, 3);
 }
@@ -59,7 +65,7 @@ static void amd_gpus_are_the_nodes_that_compute(void **state)
     put(*state, "sys/class/kfd/kfd/topology/nodes/1/properties",
         "cpu_cores_count 0\nsimd_count 440\n");
     struct hardware hardware = {0};
-    gpus_discover(*state, NULL, &hardware);
+    count_gpus(*state, NULL, &hardware);
     assert_int_equal(hardware_gpus(&hardware), 1);
 }
 
@@ -143,7 +149,7 @@ static void assert_takes(struct devices *devices, const char *policy_text, struc
 {
     g_autoptr(Policy) policy = policy_from_text(policy_text, NULL, NULL);
     struct grant grant = devices_choose(devices, policy, &(struct placement){&share, 1});
-    g_autofree char *visible = devices_visible_gpus(devices, &grant);
+    g_autofree char *visible = devices_visible_gpus(devices, &grant, false);
     assert_string_equal(grant.cpus, cpus);
     assert_string_equal(visible, gpus);
     devices_hold(devices, &grant);

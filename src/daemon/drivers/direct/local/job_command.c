@@ -156,15 +156,18 @@ static bool policy_has_gpus(const struct policy *policy)
     return false;
 }
 
-static void describe_gpus(GHashTable *variables, const struct launch *launch, const char *visible)
+static void set_variable(void *variables, const char *name, const char *value)
+{
+    set_text(variables, name, value);
+}
+
+static void describe_gpus(GHashTable *variables, const struct launch *launch,
+                          const struct job_setting *setting)
 {
     set_positive(variables, "METE_GPUS SLURM_GPUS", launch->run->amounts.gpus);
-    set_text(variables, "SLURM_JOB_GPUS", *visible ? visible : NULL);
-    if (!policy_has_gpus(launch->policy))
-        return;
-    /* An empty list hides every GPU from a job that has none. */
-    set_text(variables, "CUDA_VISIBLE_DEVICES ROCR_VISIBLE_DEVICES", visible);
-    set_text(variables, "CUDA_DEVICE_ORDER", "PCI_BUS_ID");
+    set_text(variables, "SLURM_JOB_GPUS", *setting->gpus ? setting->gpus : NULL);
+    if (policy_has_gpus(launch->policy) || launch->policy->local.exclude_gpus)
+        gpus_set_variables(setting->gpu_vendor, setting->visible_gpus, set_variable, variables);
 }
 
 /* Programs take PBS's variables for a sign that they run under it, so not every job gets them. */
@@ -264,7 +267,7 @@ static GStrv environment_of(const struct launch *launch, const struct job_settin
     describe_nodes(variables, launch);
     describe_tasks(variables, launch);
     describe_gres(variables, launch);
-    describe_gpus(variables, launch, setting->visible_gpus);
+    describe_gpus(variables, launch, setting);
     describe_for_pbs(variables, launch, setting->node_file);
 
     GPtrArray *entries = g_ptr_array_new();

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "daemon/drivers/direct/launcher.h"
+#include "os/gpus.h"
 
 /* What the launcher has decided for the run. */
 struct job_setting {
     const char *state_directory;
     const char *script_file;
     const char *mark;         /* NAME=VALUE */
-    const char *visible_gpus; /* `0,1`, or empty */
+    const char *gpus;         /* `2,3`, or empty */
+    const char *visible_gpus; /* the same, as the job's programs name them */
+    enum gpu_vendor gpu_vendor;
     const char *node_file;
 };
 

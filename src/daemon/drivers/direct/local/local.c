@@ -4,6 +4,7 @@
 #include "daemon/drivers/direct/local/pool.h"
 #include "daemon/drivers/direct/local/shepherd.h"
 #include "daemon/drivers/direct/local/spool.h"
+#include "os/fence.h"
 #include "os/log.h"
 #include "os/spawn.h"
 
@@ -179,17 +180,20 @@ static struct run_plan plan_launch(const struct local *local, const struct launc
     /* The random part keeps apart the runs of schedulers that share a machine. */
     g_autofree char *name = g_strdup_printf("mete-%" PRId64 ".%d-%08x%08x", launch->job_id,
                                             launch->run->number, g_random_int(), g_random_int());
+    struct grant grant = devices_choose(local->devices, launch->policy, launch->placement);
     return (struct run_plan){
         .mark = g_strconcat("METE_RUN=", name, NULL),
         .boot_id = g_strdup(spool_boot_id(local->spool)),
         .user = g_strdup(launch->request->user),
         .uid = launch->uid,
         .gid = launch->gid,
-        .grant = devices_choose(local->devices, launch->policy, launch->placement),
+        .grant = grant,
+        .barred_devices = local->cgroup.devices ? devices_barred(local->devices, &grant) : NULL,
         .cgroup = cgroup_child(&local->cgroup, name),
         .memory_mib = launch->run->amounts.memory_mib,
         .open_files = local->open_files,
         .time_limit_s = launch->run->time_limit_s,
+        .grace_s = launch->policy->local.grace_s,
         .warning = submission->warning,
         .has_script = submission->script != NULL,
         .client.pid = submission->terminal.client_pid,
@@ -202,8 +206,15 @@ static int command_file_new(const struct local_run *run, const struct launch *la
 {
     const struct local *local = run->local;
     g_autofree char *script_file = spool_path(local->spool, run->id, "script");
-    g_autofree char *gpus = devices_visible_gpus(local->devices, &run->plan.grant);
-    struct job_setting setting = {local->state_directory, script_file, run->plan.mark, gpus};
+    const struct grant *grant = &run->plan.grant;
+    g_autofree char *gpus = devices_visible_gpus(local->devices, grant, false);
+    g_autofree char *seen = devices_visible_gpus(local->devices, grant, local->cgroup.devices);
+    struct job_setting setting = {local->state_directory,
+                                  script_file,
+                                  run->plan.mark,
+                                  gpus,
+                                  seen,
+                                  devices_gpu_vendor(local->devices)};
     g_autofree char *node_file = spool_path(local->spool, run->id, "nodes");
     g_autofree char *nodes = job_command_node_file(launch);
     if (nodes && !spool_add_nodes(local->spool, run->id, &run->plan, nodes, error))
@@ -342,6 +353,19 @@ static int64_t raise_open_files(void)
     return (int64_t)files.rlim_cur;
 }
 
+static void find_fence(struct local *local)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *files = devices_barred(local->devices, &(struct grant){"", ""});
+    if (!*files || fence_prepare("/proc/self", &local->cgroup, &cause))
+        return;
+    g_autofree char *earlier = local->notice;
+    local->launcher.notice = local->notice = g_strdup_printf(
+        "%s%sGPUs are not fenced off (%s): a job that changes CUDA_VISIBLE_DEVICES can reach "
+        "another's; start the scheduler as root",
+        earlier ? earlier : "", earlier ? "; and " : "", cause->message);
+}
+
 static void find_cgroup(struct local *local)
 {
     g_autoptr(GError) cause = NULL;
@@ -377,5 +401,6 @@ struct launcher *local_launcher_new(struct event_base *loop, const char *state_d
     };
     signal(SIGPIPE, SIG_IGN);
     find_cgroup(local);
+    find_fence(local);
     return &local->launcher;
 }

@@ -31,16 +31,17 @@ bool record_write_status(int file, const struct run_status *status)
 bool record_create(int file, struct run_id id, const struct run_plan *plan)
 {
     g_autoptr(Json) json = json_pack(
-        "{ss ss so sI sI ss ss ss* ss* sb sI sI sI si sI sb sb si sI}", "mark", plan->mark,
-        "boot_id", plan->boot_id, "user", json_text(plan->user), "uid", (json_int_t)plan->uid,
-        "gid", (json_int_t)plan->gid, "cpus", plan->grant.cpus, "gpus", plan->grant.gpus,
-        "memory_cgroup", plan->cgroup.memory, "cpuset_cgroup", plan->cgroup.cpuset, "unified",
-        plan->cgroup.unified, "memory_mib", (json_int_t)plan->memory_mib, "open_files",
-        (json_int_t)plan->open_files, "time_limit_s", (json_int_t)plan->time_limit_s,
-        "warning_signal", plan->warning.signal, "warning_before_s",
+        "{ss ss so sI sI ss ss ss* ss* sb sI sI sI si sI sb sb si sI ss* ss* sI}", "mark",
+        plan->mark, "boot_id", plan->boot_id, "user", json_text(plan->user), "uid",
+        (json_int_t)plan->uid, "gid", (json_int_t)plan->gid, "cpus", plan->grant.cpus, "gpus",
+        plan->grant.gpus, "memory_cgroup", plan->cgroup.memory, "cpuset_cgroup",
+        plan->cgroup.cpuset, "unified", plan->cgroup.unified, "memory_mib",
+        (json_int_t)plan->memory_mib, "open_files", (json_int_t)plan->open_files, "time_limit_s",
+        (json_int_t)plan->time_limit_s, "warning_signal", plan->warning.signal, "warning_before_s",
         (json_int_t)plan->warning.before_s, "warning_shell_only", plan->warning.shell_only,
         "has_script", plan->has_script, "client_pid", plan->client.pid, "client_start_ticks",
-        (json_int_t)plan->client.start_ticks);
+        (json_int_t)plan->client.start_ticks, "devices_cgroup", plan->cgroup.devices,
+        "barred_devices", plan->barred_devices, "grace_s", (json_int_t)plan->grace_s);
     g_autofree char *text = json ? json_to_text(json) : NULL;
     errno = EINVAL;
     return text && record_write_status(file, &(struct run_status){id, STAGE_PLANNED}) &&
@@ -84,7 +85,9 @@ static bool read_plan(const json_t *json, struct run_plan *plan)
         .gid = (gid_t)json_integer_at(json, "gid"),
         .grant = {copy_at(json, "cpus"), copy_at(json, "gpus")},
         .cgroup = {copy_at(json, "memory_cgroup"), copy_at(json, "cpuset_cgroup"),
-                   json_flag_at(json, "unified")},
+                   json_flag_at(json, "unified"), copy_at(json, "devices_cgroup")},
+        .barred_devices = copy_at(json, "barred_devices"),
+        .grace_s = json_integer_at(json, "grace_s"),
         .memory_mib = json_integer_at(json, "memory_mib"),
         .open_files = json_integer_at(json, "open_files"),
         .time_limit_s = json_integer_at(json, "time_limit_s"),
@@ -118,6 +121,7 @@ void run_plan_release(struct run_plan *plan)
     g_free(plan->mark);
     g_free(plan->boot_id);
     g_free(plan->user);
+    g_free(plan->barred_devices);
     grant_release(&plan->grant);
     cgroup_release(&plan->cgroup);
     *plan = (struct run_plan){0};

@@ -17,9 +17,11 @@ struct run_plan {
     gid_t gid;
     struct grant grant;
     struct cgroup cgroup;
+    char *barred_devices; /* for fence_raise; may be NULL */
     int64_t memory_mib;
     int64_t open_files; /* the limit that the scheduler had before it raised its own */
     int64_t time_limit_s;
+    int64_t grace_s; /* at that limit */
     struct limit_warning warning;
     bool has_script;
     struct process client; /* of an interactive job; otherwise its pid is 0 */

@@ -3,6 +3,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "daemon/drivers/direct/local/job_start.h"
+#include "os/fence.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -14,8 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Between SIGTERM and SIGKILL: at the time limit, and for what outlives the first process. */
-#define LIMIT_GRACE_S 3
+/* Between SIGTERM and SIGKILL for what outlives the first process. */
 #define LEFTOVER_GRACE_S 1
 #define INSPECT_EVERY_MS 1000
 #define KILL_AGAIN_MS 20
@@ -133,7 +133,7 @@ static void meet_deadlines(struct shepherd *shepherd)
     }
     if (time_ms >= shepherd->limit_ms) {
         shepherd->limit_ms = NEVER_MS;
-        stop(shepherd, JOB_TIMEOUT, LIMIT_GRACE_S);
+        stop(shepherd, JOB_TIMEOUT, shepherd->plan.grace_s);
     }
     if (time_ms >= shepherd->inspect_ms) {
         shepherd->inspect_ms = time_ms + INSPECT_EVERY_MS;
@@ -224,7 +224,8 @@ static bool start_job(struct shepherd *shepherd, GError **error)
 {
     const struct run_plan *plan = &shepherd->plan;
     spare_cgroup_offer(shepherd->spare, plan);
-    if (!cgroup_create(&plan->cgroup, plan->grant.cpus, plan->memory_mib, error))
+    if (!cgroup_create(&plan->cgroup, plan->grant.cpus, plan->memory_mib, error) ||
+        !fence_raise(&plan->cgroup, plan->barred_devices, error))
         return false;
     shepherd->status.stage = STAGE_STARTED;
     if (!record_write_status(shepherd->files.record, &shepherd->status))

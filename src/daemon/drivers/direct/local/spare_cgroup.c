@@ -45,6 +45,8 @@ bool spare_cgroup_keep(struct spare_cgroup *spare, const struct run_plan *plan)
     const struct cgroup *used = &plan->cgroup;
     if (!used->memory || used->unified || !is_as_new(plan))
         return false;
+    /* The next run has other GPUs, and so a fence of its own. */
+    cgroup_remove(&(struct cgroup){.devices = used->devices});
     *spare = (struct spare_cgroup){spare_cgroup_names(used), plan->uid, plan->memory_mib};
     if (move(used, &spare->cgroup))
         return true;
