@@ -65,7 +65,8 @@ set_target_properties(mete PROPERTIES OPTIMIZES_ENGINE ON
 # Slurm's and PBS's commands are links to the program, kept out of bin so that they shadow nothing unasked.
 set(slurm_folder "${CMAKE_BINARY_DIR}/libexec/mete/slurm")
 file(MAKE_DIRECTORY "${slurm_folder}")
-foreach(name sacct sacctmgr sbatch scancel scontrol sinfo sprio squeue srun sshare)
+foreach(name sacct sacctmgr sbatch scancel scontrol sinfo sprio squeue srun sshare
+        salloc sattach sbcast scrontab sdiag seff sgather sreport sstat strigger)
     file(CREATE_LINK ../../../bin/mete "${slurm_folder}/${name}" SYMBOLIC)
 endforeach()
 set(pbs_folder "${CMAKE_BINARY_DIR}/libexec/mete/pbs")

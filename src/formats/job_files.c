@@ -103,3 +103,19 @@ char *job_file_path(const struct submission *submission, enum job_stream stream,
     append_expanded(path, pattern, label);
     return g_string_free(path, FALSE);
 }
+
+void append_per_node(GString *list, int64_t value, int64_t node_count)
+{
+    if (node_count > 0)
+        g_string_append_printf(list, "%s%" PRId64, list->len ? "," : "", value);
+    if (node_count > 1)
+        g_string_append_printf(list, "(x%" PRId64 ")", node_count);
+}
+
+char *tasks_per_node_text(int64_t tasks, int64_t nodes)
+{
+    GString *list = g_string_new("");
+    append_per_node(list, tasks / nodes + 1, tasks % nodes);
+    append_per_node(list, tasks / nodes, nodes - tasks % nodes);
+    return g_string_free(list, FALSE);
+}

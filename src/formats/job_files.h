@@ -25,3 +25,8 @@ struct job_label {
 /* An absolute path; NULL for a stream that is an interactive job's terminal. Free with g_free. */
 char *job_file_path(const struct submission *submission, enum job_stream stream,
                     const struct job_label *label);
+
+/* Slurm's form for a figure on each node: `4(x2),1`. */
+void append_per_node(GString *list, int64_t value, int64_t node_count);
+/* The first nodes take one task more where they do not divide evenly. Free with g_free. */
+char *tasks_per_node_text(int64_t tasks, int64_t nodes);

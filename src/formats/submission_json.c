@@ -32,6 +32,7 @@ static const struct job_field own_fields[] = {
     {"environment", AT(environment), AS_BYTES_LIST, SCRIPT_MAX_BYTES},
     {"directory", AT(directory), AS_BYTES, PATH_MAX_BYTES},
     {"submit_directory", AT(submit_directory), AS_BYTES, PATH_MAX_BYTES},
+    {"submit_line", AT(submit_line), AS_BYTES, SUBMIT_LINE_MAX_BYTES},
     {"umask", AT(umask), AS_INT32, 0777},
     {"input", AT(input), AS_BYTES, PATH_MAX_BYTES},
     {"output", AT(output), AS_BYTES, PATH_MAX_BYTES},

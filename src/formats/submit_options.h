@@ -93,8 +93,27 @@ bool submit_options_read_qsub_words(struct submit_options *options, char *const 
 /* After the script: the directory, files and variables that qsub gives a job. */
 void submit_options_add_qsub_defaults(struct submit_options *options,
                                       struct submission *submission);
-/* SBATCH_ACCOUNT and its kin. */
-void submit_options_read_environment(struct submit_options *options, char **environment);
+
+/* Each command has its own variables in place of options. */
+enum variable_family {
+    FOR_SBATCH, /* SBATCH_ACCOUNT and its kin; the default */
+    FOR_SALLOC,
+    FOR_SRUN,
+    FOR_STEP, /* srun inside a job, where most of srun's tell of the job */
+};
+
+void submit_options_choose_variables(struct submit_options *options, enum variable_family family);
+bool submit_options_read_environment(struct submit_options *options, char **environment,
+                                     GError **error);
+/* Whether a variable's value turns on an option that takes none. */
+bool variable_is_on(const char *value);
+/* Puts into the job's environment the variables that only repeat an option, such as
+ * SLURM_GPUS_PER_TASK, in place of those of a job that the submitter is in. */
+void submit_options_export_variables(const struct submit_options *options,
+                                     struct submission *submission);
+/* The hints that were given and that nothing here heeds, as `--a, --b`; or NULL. Free with g_free.
+ */
+char *submit_options_without_effect(const struct submit_options *options);
 /* Checks that the text is a job script, and reads the directives above its first command. */
 bool submit_options_read_script(struct submit_options *options, const char *script,
                                 const char *file_name, GError **error);
@@ -111,5 +130,5 @@ int submit_options_late_line(const struct submit_options *options);
 bool submit_options_apply(const struct submit_options *options, struct submission *submission,
                           int64_t now_s, GTimeZone *zone, GError **error);
 
-/* Lines for --help: the options that are honoured, and then the names of those that are ignored. */
+/* Lines for --help: the options that are honoured, and then the names of the hints. */
 void submit_options_describe(GString *out);

@@ -69,6 +69,7 @@ struct run_end {
     int64_t peak_memory_kib; /* this and the next are NOT_MEASURED under Slurm */
     double cpu_s;
     char detail[400]; /* a printable sentence for the owner, where the outcome needs one; or "" */
+    double system_cpu_s; /* the part of cpu_s that was in the kernel */
 };
 
 /* Fair-share usage that accrued at `rate` a second from from_s to until_s. */

@@ -1,5 +1,7 @@
 #include "model/submission.h"
 
+#include <string.h>
+
 struct submission *submission_new(void)
 {
     static const char *const nothing[] = {NULL};
@@ -39,4 +41,15 @@ const char *const *submission_keep_list(struct submission *submission, const cha
     for (size_t i = 0; i < count; i++)
         copy[i] = submission_keep(submission, list[i]);
     return copy;
+}
+
+bool submission_has_login_shell(const struct submission *submission)
+{
+    const char *script = submission->script ? submission->script : "";
+    g_autofree char *line = g_strndup(script, strcspn(script, "\n"));
+    const char *options = strstr(line, "sh -");
+    if (!options || !g_str_has_prefix(line, "#!") || strstr(line, "csh ") || strstr(line, "fish "))
+        return false;
+    options += strlen("sh -");
+    return *options == '-' ? g_str_has_prefix(options, "-login") : strchr(options, 'l') != NULL;
 }

@@ -5,6 +5,7 @@
 #include "model/job.h"
 
 #define SCRIPT_MAX_BYTES (4 << 20)
+#define SUBMIT_LINE_MAX_BYTES 1024
 
 /* `--signal`: a warning ahead of the time limit. */
 struct limit_warning {
@@ -43,6 +44,7 @@ typedef struct submission {
     const char *const *environment; /* NAME=VALUE; likewise */
     const char *directory;          /* absolute */
     const char *submit_directory;
+    const char *submit_line; /* the beginning of the command that submitted it */
     int32_t umask;
     /* Patterns for job_file_path. With no `error`, both streams go to `output`. */
     const char *input;
@@ -64,6 +66,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Submission, submission_free)
 /* Copies that live as long as the submission. NULL stays NULL. */
 const char *submission_keep(struct submission *submission, const char *text);
 const char *const *submission_keep_list(struct submission *submission, const char *const *list);
+
+/* Whether its script begins like `#!/bin/bash -l`. Such a shell may be given a new PATH. */
+bool submission_has_login_shell(const struct submission *submission);
 
 /* A job's place in an array. */
 struct array_task {

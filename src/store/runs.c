@@ -55,10 +55,10 @@ void run_store_set_exit(struct store *store, struct run_id id, const struct run_
 {
     store_run(store,
               "UPDATE runs SET exit_code = ?, signal = ?, peak_memory_kib = ?, cpu_time_s = ?,"
-              "  detail = nullif(?, '')" THE_RUN,
+              "  detail = nullif(?, ''), system_cpu_s = ?" THE_RUN,
               SQL_INTEGER(end->exit_code), SQL_INTEGER(end->signal),
               SQL_INTEGER(end->peak_memory_kib), SQL_REAL(end->cpu_s), SQL_TEXT(end->detail),
-              SQL_INTEGER(id.job_id), SQL_INTEGER(id.number));
+              SQL_REAL(end->system_cpu_s), SQL_INTEGER(id.job_id), SQL_INTEGER(id.number));
 }
 
 void run_store_end(struct store *store, const struct action *end)
@@ -90,7 +90,7 @@ struct stored_run *run_store_get(struct store *store, struct run_id id)
         "SELECT start_s, time_limit_s, account, partition, qos, shown_qos, cpus, memory_mib, gpus,"
         "  nodes, billing, usage_factor, charge_factor, payment, payer, placement, node_list,"
         "  end_s, state, charge, money, exit_code, signal, peak_memory_kib, cpu_time_s, detail,"
-        "  predicted_s, near_miss FROM runs" THE_RUN,
+        "  predicted_s, near_miss, system_cpu_s, step_count FROM runs" THE_RUN,
         SQL_INTEGER(id.job_id), SQL_INTEGER(id.number));
     if (!rows_next(rows))
         return NULL;
@@ -121,6 +121,8 @@ struct stored_run *run_store_get(struct store *store, struct run_id id)
         .peak_memory_kib = rows_integer(rows, 23),
         .cpu_s = rows_real(rows, 24),
         .detail = kept_text(texts, rows, 25),
+        .system_cpu_s = rows_is_null(rows, 28) ? NOT_MEASURED : rows_real(rows, 28),
+        .step_count = rows_integer(rows, 29),
         .texts = texts,
     };
     return g_memdup2(&run, sizeof run);
@@ -141,13 +143,4 @@ struct run_totals run_store_totals(struct store *store, int64_t job_id)
 int64_t run_store_near_misses(struct store *store)
 {
     return rows_take_integer(store_query(store, "SELECT count(*) FROM runs WHERE near_miss"));
-}
-
-int64_t run_store_add_step(struct store *store, struct run_id id)
-{
-    store_run(store, "UPDATE runs SET step_count = step_count + 1 WHERE job_id = ? AND number = ?",
-              SQL_INTEGER(id.job_id), SQL_INTEGER(id.number));
-    return rows_take_integer(
-        store_query(store, "SELECT step_count - 1 FROM runs WHERE job_id = ? AND number = ?",
-                    SQL_INTEGER(id.job_id), SQL_INTEGER(id.number)));
 }

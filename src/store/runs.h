@@ -18,6 +18,8 @@ typedef struct stored_run {
     int32_t signal;
     int64_t peak_memory_kib;
     double cpu_s;
+    double system_cpu_s; /* NOT_MEASURED if it was not */
+    int64_t step_count;
     const char *detail;
 
     GStringChunk *texts;
@@ -36,8 +38,6 @@ void run_store_move_starts(struct store *store, int64_t by_s);
 /* A run's end has two halves: what its processes did, and what the engine made of that. */
 void run_store_set_exit(struct store *store, struct run_id id, const struct run_end *end);
 void run_store_end(struct store *store, const struct action *end);
-/* Counts one more use of srun, and returns its number, from 0. */
-int64_t run_store_add_step(struct store *store, struct run_id id);
 
 /* NULL if there is no such run. */
 struct stored_run *run_store_get(struct store *store, struct run_id id);

@@ -9,6 +9,7 @@
 #include "store/scripts.h"
 #include "store/slurm.h"
 #include "store/start_samples.h"
+#include "store/steps.h"
 
 /* Times are Unix seconds, states their names, and charges millionths of a service unit. */
 static void create_tables(struct store *store)
@@ -109,6 +110,7 @@ static void upgrade_to_4(struct store *store)
     notice_store_create_table(store);
     script_store_create_tables(store);
     start_sample_store_create_table(store);
+    step_store_create_table(store);
 }
 
 /* Step N takes a database from version N to N + 1. A released step never changes. */

@@ -31,7 +31,7 @@ class Slurm:
 
     def states(self):
         """Of every job, in the order of their ids."""
-        return self("sacct -a -nP --array -S now-1day -o State").split()
+        return self("sacct -aX -nP --array -S now-1day -o State").split()
 
     def await_states(self, *states):
         eventually(lambda: self.states() == list(states))

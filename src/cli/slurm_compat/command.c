@@ -12,9 +12,10 @@
 #define EXIT_BAD_JOB_OPTION 255
 
 const struct slurm_command *const slurm_commands[] = {
-    &slurm_sacct,    &slurm_sacctmgr, &slurm_sbatch, &slurm_scancel,
-    &slurm_scontrol, &slurm_sinfo,    &slurm_sprio,  &slurm_squeue,
-    &slurm_srun,     &slurm_sshare,   NULL,
+    &slurm_sacct,  &slurm_sacctmgr, &slurm_sbatch, &slurm_scancel, &slurm_scontrol, &slurm_sinfo,
+    &slurm_sprio,  &slurm_squeue,   &slurm_srun,   &slurm_sshare,  &slurm_salloc,   &slurm_sattach,
+    &slurm_sbcast, &slurm_scrontab, &slurm_sdiag,  &slurm_seff,    &slurm_sgather,  &slurm_sreport,
+    &slurm_sstat,  &slurm_strigger, NULL,
 };
 
 const struct slurm_command *slurm_command_named(const char *path)
@@ -169,6 +170,29 @@ static bool read_line(const struct slurm_command *command, int argc, struct slur
     return true;
 }
 
+bool slurm_options_have(const struct slurm_option *options, const char *name)
+{
+    for (const struct slurm_option *option = options; option->names; option++)
+        if (strcspn(option->names, "|") == strlen(name) && g_str_has_prefix(option->names, name))
+            return true;
+    return false;
+}
+
+static bool read_variables(const struct slurm_command *command, struct slurm_line *line)
+{
+    for (const char *const *variable = command->variables; variable && *variable; variable++) {
+        g_auto(GStrv) pair = g_strsplit(*variable, "=", 2);
+        const char *value = g_getenv(pair[0]);
+        if (!value || !*value || line_value(line, pair[1]))
+            continue;
+        if (!slurm_options_have(command->options, pair[1]))
+            return !slurm_error("%s is not supported; unset it", pair[0]);
+        struct given_option given = {g_strdup(pair[1]), value};
+        g_array_append_val(line->given, given);
+    }
+    return true;
+}
+
 static void given_option_clear(void *given)
 {
     g_free(((struct given_option *)given)->name);
@@ -194,6 +218,8 @@ int slurm_command_run(const struct slurm_command *command, int argc, char **argv
         puts("slurm " SLURM_VERSION);
         return 0;
     }
+    if (!read_variables(command, &line))
+        return ERROR_FAILED;
     const char *clusters = line_value(&line, "clusters");
     if (clusters && !text_list_has("all," CLUSTER_NAME, clusters))
         return slurm_error("there is no cluster `%s`; this one is `" CLUSTER_NAME "`", clusters);

@@ -38,12 +38,16 @@ struct slurm_command {
     const char *example;
     /* Ends with a zeroed entry. NULL: the command reads its words itself. */
     const struct slurm_option *options;
+    /* VARIABLE=OPTION, for each that stands in for an option; ends in NULL, or is NULL. */
+    const char *const *variables;
     /* It also takes sbatch's options, and its first operand ends them. */
     bool takes_job_options;
     /* Returns the exit code. */
     int (*run)(const struct slurm_line *line);
 };
 
+extern const struct slurm_command slurm_salloc, slurm_sattach, slurm_sbcast, slurm_scrontab,
+    slurm_sdiag, slurm_seff, slurm_sgather, slurm_sreport, slurm_sstat, slurm_strigger;
 extern const struct slurm_command slurm_sacct, slurm_sacctmgr, slurm_sbatch, slurm_scancel,
     slurm_scontrol, slurm_sinfo, slurm_sprio, slurm_squeue, slurm_srun, slurm_sshare;
 /* Ends in NULL. */
@@ -52,6 +56,9 @@ extern const struct slurm_command *const slurm_commands[];
 /* By the last part of a path; NULL if there is none. */
 const struct slurm_command *slurm_command_named(const char *path);
 int slurm_command_run(const struct slurm_command *command, int argc, char **argv);
+
+/* By an option's first name. */
+bool slurm_options_have(const struct slurm_option *options, const char *name);
 
 /* The last value given; "" for an option without one; NULL if it was not given. */
 const char *line_value(const struct slurm_line *line, const char *name);

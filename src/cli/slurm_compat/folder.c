@@ -89,9 +89,10 @@ void slurm_folder_keep_on_path(struct submission *submission)
     g_auto(GStrv) environment = g_strdupv((char **)submission->environment);
     const char *path = g_environ_getenv(environment, "PATH");
     g_auto(GStrv) folders = g_strsplit(path ? path : "", ":", -1);
-    if (g_strv_contains((const char *const *)folders, folder))
-        return;
     g_autofree char *longer = g_strjoin(":", folder, path, NULL);
-    environment = g_environ_setenv(environment, "PATH", longer, TRUE);
+    if (!g_strv_contains((const char *const *)folders, folder))
+        environment = g_environ_setenv(environment, "PATH", longer, TRUE);
+    if (submission_has_login_shell(submission))
+        environment = g_environ_setenv(environment, "METE_SLURM_PATH", folder, TRUE);
     submission->environment = submission_keep_list(submission, (const char *const *)environment);
 }

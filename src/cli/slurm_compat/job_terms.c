@@ -4,6 +4,7 @@
 #include "model/gres.h"
 #include "model/job.h"
 
+#include <grp.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -149,6 +150,8 @@ static char *describe_gres(json_t *job, int64_t nodes)
         const struct gres_item *item = &g_array_index(items, struct gres_item, i);
         g_autofree char *name = g_strconcat("gres:", item->name, NULL);
         gres_append(each, name, item->count);
+        if (strcmp(item->name, RESOURCE_TMP_NAME) == 0)
+            row_put(job, "tmp_mib", json_integer(item->count >> 20));
         int64_t total = MIN(item->count, INT64_MAX / nodes) * nodes;
         if (strcmp(item->name, RESOURCE_GPU_NAME) != 0)
             append_tres(tres, item->name,
@@ -204,6 +207,45 @@ static void describe_request(json_t *job)
     row_put(asked, "oversubscribe", json_string(json_flag_at(asked, "exclusive") ? "NO" : "OK"));
 }
 
+/* The system is asked once for each group in a row of them. */
+static const char *group_name(int64_t gid)
+{
+    static int64_t last_gid = -1;
+    static const char *last_name;
+    if (gid != last_gid) {
+        const struct group *group = getgrgid((gid_t)gid);
+        last_name = g_intern_string(group ? group->gr_name : "");
+        last_gid = gid;
+    }
+    return last_name;
+}
+
+/* The first name of a list such as `n[3-5,8],big`, without expanding all of it. */
+static json_t *first_node(const char *list)
+{
+    if (!list)
+        return json_null();
+    int stem = (int)strcspn(list, "[,");
+    if (list[stem] != '[')
+        return json_stringn(list, stem);
+    const char *number = list + stem + 1;
+    const char *rest = strchr(number, ']') ? strchr(number, ']') + 1 : "";
+    return json_sprintf("%.*s%.*s%.*s", stem, list, (int)strcspn(number, "-,]"), number,
+                        (int)strcspn(rest, ","), rest);
+}
+
+static void describe_extras(json_t *job)
+{
+    const char *reason = json_text_at(job, "reason");
+    row_put(job, "reason_or_none", json_string(reason ? reason : "None"));
+    row_put(job, "cluster", json_string(CLUSTER_NAME));
+    row_put(job, "group_name", json_text(group_name(json_integer_at(job, "gid"))));
+    row_put(job, "first_node", first_node(json_text_at(job, "node_list")));
+    double user_s = json_number_at(job, "cpu_time_s") - json_number_at(job, "system_cpu_time_s");
+    row_put(job, "user_cpu_time_s",
+            value_at(job, "system_cpu_time_s") ? json_real(MAX(user_s, 0)) : json_null());
+}
+
 void jobs_describe(json_t *jobs, char memory_unit)
 {
     size_t i = 0;
@@ -213,6 +255,7 @@ void jobs_describe(json_t *jobs, char memory_unit)
         describe_times(job);
         describe_resources(job, memory_unit);
         describe_request(job);
+        describe_extras(job);
         int64_t array_id = json_integer_at(job, "array_id");
         int64_t restarts = json_integer_at(job, "run_count") - (value_at(job, "start") != NULL);
         row_put(job, "base_id", json_integer(array_id ? array_id : json_integer_at(job, "id")));

@@ -55,8 +55,10 @@ void job_query_fit(json_t *query, const struct layout *layout)
 {
     for (unsigned i = 0; i < layout_column_count(layout); i++) {
         const char *path = layout_field(layout, i)->path;
-        if (path && (strchr(path, '.') ||
-                     text_list_has("input,output,error,script,directory,dependency,comment", path)))
+        if (path &&
+            (strchr(path, '.') ||
+             text_list_has("input,output,error,script,directory,dependency,comment,submit_line",
+                           path)))
             row_put(query, "details", json_true());
     }
 }

@@ -1,7 +1,9 @@
 #include "base/calendar.h"
 #include "base/text.h"
 #include "cli/slurm_compat/job_feed.h"
+#include "cli/slurm_compat/jobs_json.h"
 #include "cli/slurm_compat/listing.h"
+#include "cli/slurm_compat/step_rows.h"
 #include "formats/submit_values.h"
 
 #include <stdio.h>
@@ -10,6 +12,7 @@
 #include <unistd.h>
 
 #define DEFAULT_FORMAT "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode"
+#define JSON_PLUGIN "dbv0.0.38"
 #define BRIEF_FORMAT "JobID,State,ExitCode"
 #define LONG_FORMAT                                                                                \
     "JobID,JobIDRaw,JobName,Partition,MaxRSS,NTasks,AllocCPUS,Elapsed,State,ExitCode,ReqMem,"      \
@@ -17,9 +20,11 @@
 
 static const struct field fields[] = {
     {"Account", "account", AS_USERS_TEXT, NULL, 10},
+    {"AdminComment", NULL, AS_TEXT, NULL, 15},
     {"AllocCPUS", "cpus", AS_TEXT, NULL, 10},
     {"AllocNodes", "nodes", AS_TEXT, NULL, 10},
     {"AllocTRES", "allocated_tres", AS_TEXT, NULL, 10},
+    {"AveRSS", "mean_memory_mib", AS_MEMORY, NULL, 10},
     {"Cluster", NULL, AS_TEXT, CLUSTER_NAME, 10},
     {"Comment", "comment", AS_USERS_TEXT, NULL, 14},
     {"Constraints", "asked.features", AS_USERS_TEXT, NULL, 19},
@@ -31,10 +36,12 @@ static const struct field fields[] = {
     {"End", "end", AS_INSTANT, "Unknown", 19},
     {"ExitCode", "exit", AS_TEXT, NULL, 8},
     {"GID", "gid", AS_TEXT, NULL, 6},
+    {"Group", "group_name", AS_TEXT, NULL, 9},
     {"JobID", "label", AS_TEXT, NULL, -12},
     {"JobIDRaw", "id", AS_TEXT, NULL, -12},
     {"JobName", "name", AS_USERS_TEXT, NULL, 10},
     {"MaxRSS", "peak_memory_mib", AS_MEMORY, NULL, 10},
+    {"MaxVMSize", NULL, AS_TEXT, NULL, 10},
     {"NCPUS", "cpus", AS_TEXT, NULL, 10},
     {"NNodes", "nodes", AS_TEXT, NULL, 8},
     {"NodeList", "node_list", AS_TEXT, "None assigned", 15},
@@ -51,12 +58,15 @@ static const struct field fields[] = {
     {"Start", "recorded_start", AS_INSTANT, "Unknown", 19},
     {"State", "state", AS_TEXT, NULL, 10},
     {"Submit", "submit", AS_INSTANT, NULL, 19},
+    {"SubmitLine", "submit_line", AS_USERS_TEXT, NULL, 20},
     {"Suspended", NULL, AS_TEXT, "00:00:00", 10},
+    {"SystemCPU", "system_cpu_time_s", AS_CPU_TIME, "00:00:00", 10},
     {"Timelimit", "time_limit_s", AS_CLOCK, "UNLIMITED", 10},
     {"TimelimitRaw", "time_limit_s", AS_MINUTES, "UNLIMITED", 12},
     {"TotalCPU", "cpu_time_s", AS_CPU_TIME, "00:00:00", 10},
     {"UID", "uid", AS_TEXT, NULL, 6},
     {"User", "user", AS_TEXT, NULL, 9},
+    {"UserCPU", "user_cpu_time_s", AS_CPU_TIME, "00:00:00", 10},
     {"WCKey", "tag", AS_USERS_TEXT, NULL, 10},
     {"WorkDir", "directory", AS_USERS_TEXT, NULL, 20},
     {0},
@@ -143,19 +153,71 @@ struct report {
     const char *states;
     const char *qos;
     struct listing *unfinished;
-    bool is_begun;
+    bool with_steps;
+    const char *ids; /* as they were given, which may name steps; or NULL */
+    bool as_json;
+    int64_t printed;
+    GError **error;
 };
+
+static void print_entry(struct report *report, const char *text)
+{
+    if (report->as_json) {
+        jobs_json_print(JSON_PLUGIN, text, &report->printed);
+        return;
+    }
+    if (report->printed++ == 0)
+        layout_print_headings(report->layout);
+    layout_print_cells(report->layout, text);
+}
 
 /* Prints the jobs that wait or run and come before this row; with NULL, all that are left. */
 static void catch_up(struct report *report, const json_t *row)
 {
-    if (!report->is_begun)
-        layout_print_headings(report->layout);
-    report->is_begun = true;
-    listing_print(report->unfinished, report->layout, row);
+    for (const char *text; (text = listing_next(report->unfinished, row));)
+        print_entry(report, text);
 }
 
 /* Jobs that have ended come in order, and may be any number, so none of them is kept. */
+static void add_entry(struct report *report, const json_t *job, bool has_ended, GString *text)
+{
+    if (!has_ended) {
+        listing_add(report->unfinished, job, text);
+        return;
+    }
+    catch_up(report, job);
+    print_entry(report, text->str);
+    g_string_free(text, true);
+}
+
+/* Where steps of a job are named and the job is not, only those are shown. */
+static bool is_asked_for(const struct report *report, const json_t *job, const json_t *row)
+{
+    const char *label = json_text_at(job, "label");
+    g_autofree char *list = g_strconcat(",", report->ids, NULL);
+    g_autofree char *any_step = g_strconcat(",", label, ".", NULL);
+    return !strstr(list, any_step) || text_list_has(report->ids, label) ||
+           text_list_has(report->ids, json_text_at(row, "label"));
+}
+
+static void add_job(struct report *report, const json_t *job, bool has_ended)
+{
+    const struct layout *layout = report->layout;
+    g_autoptr(Json) steps = report->with_steps && !*report->error
+                                ? step_rows_of(job, layout->memory_unit, report->error)
+                                : NULL;
+    if (report->as_json) {
+        add_entry(report, job, has_ended, sacct_json_of(job, steps));
+        return;
+    }
+    for (size_t i = 0; i <= json_array_size(steps); i++) {
+        const json_t *row = i ? json_array_get(steps, i - 1) : job;
+        if (!report->with_steps || !report->ids || !strchr(report->ids, '.') ||
+            is_asked_for(report, job, row))
+            add_entry(report, job, has_ended, layout_cells(layout, row));
+    }
+}
+
 static void take_jobs(void *context, json_t *jobs)
 {
     struct report *report = context;
@@ -164,13 +226,8 @@ static void take_jobs(void *context, json_t *jobs)
     rows_keep(rows, "state", report->states);
     rows_keep(rows, "qos", report->qos);
     jobs_describe(rows, report->layout->memory_unit);
-    if (!have_ended)
-        listing_add_rows(report->unfinished, report->layout, rows);
-    for (size_t i = 0; have_ended && i < json_array_size(rows); i++) {
-        catch_up(report, json_array_get(rows, i));
-        g_autoptr(GString) cells = layout_cells(report->layout, json_array_get(rows, i));
-        layout_print_cells(report->layout, cells->str);
-    }
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        add_job(report, json_array_get(rows, i), have_ended);
 }
 
 static bool print_jobs(const struct slurm_line *line, const struct layout *layout, GError **error)
@@ -190,13 +247,30 @@ static bool print_jobs(const struct slurm_line *line, const struct layout *layou
     /* An earlier run may be in another state than its job. */
     row_put(query, "state", json_text(with_every_run ? NULL : states));
     g_autoptr(Listing) unfinished = listing_new(by_id);
-    struct report report = {layout, with_every_run, until_s, states, qos, unfinished};
+    g_autofree char *ids = line_list(line, "jobs");
+    g_autoptr(GError) of_steps = NULL;
+    struct report report = {layout,
+                            with_every_run,
+                            until_s,
+                            states,
+                            qos,
+                            unfinished,
+                            !line_value(line, "allocations"),
+                            ids,
+                            line_value(line, "json") != NULL,
+                            .error = &of_steps};
+    if (report.with_steps || report.as_json)
+        row_put(query, "details", json_true());
     if (!job_feed_read(
             &(struct job_feed){query, from_s, !line_value(line, "array"), take_jobs, &report},
             error))
         return false;
     catch_up(&report, NULL);
-    return true;
+    if (report.as_json)
+        jobs_json_finish(JSON_PLUGIN, report.printed);
+    else if (report.printed == 0)
+        layout_print_headings(layout);
+    return !of_steps || failure(error, "%s", of_steps->message);
 }
 
 static int run(const struct slurm_line *line)
@@ -235,7 +309,8 @@ static const struct slurm_option options[] = {
     {"delimiter", 0, "TEXT", "In place of |"},
     {"units", 0, "UNIT", "Memory in K, M, G, T or P"},
     {"noconvert", 0, NULL, "Memory in MiB"},
-    {"allocations", 'X', NULL, "No steps, as is always so"},
+    {"allocations", 'X', NULL, "Jobs alone, without their steps"},
+    {"json", 0, NULL, "Print JSON in Slurm's shape"},
     CLUSTERS_OPTION,
     {"allclusters", 'L'},
     {"local"},
@@ -247,5 +322,6 @@ const struct slurm_command slurm_sacct = {
     .summary = "List jobs and how they ended",
     .example = "sacct -S now-7days -P -o JobID,State,Elapsed",
     .options = options,
+    .variables = (const char *const[]){"SLURM_CLUSTERS=clusters", NULL},
     .run = run,
 };

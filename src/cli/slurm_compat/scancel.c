@@ -1,6 +1,8 @@
 #include "base/text.h"
 #include "cli/slurm_compat/job_feed.h"
+#include "cli/slurm_compat/step_rows.h"
 #include "formats/submit_values.h"
+#include "os/process.h"
 
 #include <signal.h>
 #include <string.h>
@@ -59,10 +61,6 @@ static json_t *select_ids(const struct slurm_line *line, GError **error)
 {
     g_autoptr(Json) query = job_query_new(line);
     for (char **operand = line->operands; *operand; operand++) {
-        if (strchr(*operand, '.')) {
-            (void)failure(error, "%s names a step, and only whole jobs are supported", *operand);
-            return NULL;
-        }
         if (!job_query_add_ids(query, *operand, error)) {
             g_prefix_error(error, "Invalid job id ");
             return NULL;
@@ -103,6 +101,49 @@ static int deliver(const struct slurm_line *line, const json_t *ids, int32_t sig
     return status;
 }
 
+/* A step's tasks are below its srun, which tells of their end. */
+static int signal_step(const char *id, int32_t signal)
+{
+    g_auto(GStrv) parts = g_strsplit(id, ".", 2);
+    g_autoptr(GError) error = NULL;
+    int64_t number = 0;
+    if (!text_to_integer(parts[1], 0, INT32_MAX, &number, NULL))
+        return slurm_error("Invalid job id %s; a step is named by its number", id);
+    g_autoptr(Json) steps = steps_fetch(parts[0], 0, &error);
+    const json_t *step = json_array_get(steps, (size_t)number);
+    pid_t srun = (pid_t)json_integer_at(step, "pid");
+    if (!step)
+        return slurm_error("Kill job error on job step id %s: %s", id,
+                           error ? error->message : "Invalid job id specified");
+    if (value_at(step, "end") || !process_is_alive(srun, json_integer_at(step, "start_ticks")))
+        return 0;
+    if (kill(srun, 0) != 0) {
+        slurm_error("Kill job error on job step id %s: Access/permission denied", id);
+        return EXIT_DENIED;
+    }
+    g_autoptr(GArray) tasks = process_descendants(srun);
+    processes_signal(tasks, signal ? signal : SIGKILL);
+    return 0;
+}
+
+/* -1 if the operands name none. */
+static int signal_steps(const struct slurm_line *line, int32_t signal)
+{
+    g_autofree char *all = g_strjoinv(",", line->operands);
+    if (!strchr(all, '.'))
+        return -1;
+    g_auto(GStrv) ids = g_strsplit(all, ",", -1);
+    for (char **id = ids; *id; id++)
+        if (!strchr(*id, '.') || has_filter(line))
+            return slurm_error("name steps apart from whole jobs and from filters");
+    int status = 0;
+    for (char **id = ids; *id; id++) {
+        int own = signal_step(*id, signal);
+        status = MAX(status, own);
+    }
+    return status;
+}
+
 static int run(const struct slurm_line *line)
 {
     const char *signal_name = line_value(line, "signal");
@@ -111,6 +152,9 @@ static int run(const struct slurm_line *line)
         slurm_say("Unknown job signal: %s", signal_name);
         return ERROR_FAILED;
     }
+    int of_steps = signal_steps(line, signal);
+    if (of_steps >= 0)
+        return of_steps;
     g_autoptr(GError) error = NULL;
     g_autoptr(Json) ids = select_ids(line, &error);
     if (!ids)

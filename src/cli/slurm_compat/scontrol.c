@@ -7,7 +7,6 @@
 #include "cli/slurm_compat/listing.h"
 #include "cli/slurm_compat/records.h"
 
-#include <grp.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,15 +20,12 @@ static bool means(const char *word, const char *keyword, size_t least_letters)
 
 static void add_names(json_t *job)
 {
-    int64_t gid = json_integer_at(job, "gid");
-    const struct group *group = getgrgid((gid_t)gid);
-    const char *node_list = json_text_at(job, "node_list");
-    g_autoptr(GPtrArray) nodes = node_list ? hostlist_expand(node_list, NULL) : NULL;
     row_put(
         job, "owner",
         json_sprintf("%s(%" PRId64 ")", json_text_at(job, "user"), json_integer_at(job, "uid")));
-    row_put(job, "group", json_sprintf("%s(%" PRId64 ")", group ? group->gr_name : "", gid));
-    row_put(job, "first_node", json_text(nodes && nodes->len ? nodes->pdata[0] : NULL));
+    row_put(job, "group",
+            json_sprintf("%s(%" PRId64 ")", json_text_at(job, "group_name"),
+                         json_integer_at(job, "gid")));
 }
 
 struct job_records {

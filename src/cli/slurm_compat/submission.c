@@ -44,6 +44,38 @@ struct submission *slurm_submission_read(char **words, struct submit_options *op
     return submission && check_options(options, error) ? g_steal_pointer(&submission) : NULL;
 }
 
+struct submission *slurm_command_job_read(const struct slurm_line *line,
+                                          const struct slurm_option *own, const char *extra,
+                                          char **command, enum variable_family variables,
+                                          struct submit_options *options, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, line->words[0]);
+    for (unsigned i = 0; i < line->given->len; i++) {
+        const struct given_option *given = &g_array_index(line->given, struct given_option, i);
+        g_autofree char *word =
+            g_strconcat("--", given->name, given->value ? "=" : NULL, given->value, NULL);
+        if (slurm_options_have(own, given->name))
+            continue;
+        if (text_list_has("array,wrap,parsable,test-only,state,wait,export-file", given->name)) {
+            (void)failure(error, "--%s is not supported by %s", given->name, line->words[0]);
+            return NULL;
+        }
+        g_strv_builder_add(builder, word);
+    }
+    if (extra)
+        g_strv_builder_add(builder, extra);
+    g_strv_builder_add(builder, "--");
+    for (; *command; command++)
+        g_strv_builder_add(builder, *command);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    submit_options_choose_variables(options, variables);
+    struct submission *submission = slurm_submission_read(words, options, error);
+    if (submission)
+        job_line_keep(submission, NULL, line->words);
+    return submission;
+}
+
 /* The first row that an error fits applies. */
 struct wording {
     enum error_code code;

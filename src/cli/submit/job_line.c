@@ -1,6 +1,7 @@
 #include "cli/submit/job_line.h"
 
 #include "base/text.h"
+#include "cli/slurm_compat/command.h"
 #include "cli/slurm_compat/folder.h"
 #include "model/error_code.h"
 #include "os/spawn.h"
@@ -169,7 +170,8 @@ static bool read_options(enum job_line_use use, char ***words, struct submit_opt
     if (!submit_options_read_words(options, *words, &used, error))
         return false;
     *words += used;
-    submit_options_read_environment(options, environ);
+    if (!submit_options_read_environment(options, environ, error))
+        return false;
     bool names_script = **words && strcmp(**words, "--") != 0;
     return use == TO_SUBMIT || !names_script ||
            submit_options_read_words(options, *words + 1, &used, error);
@@ -182,6 +184,36 @@ struct submission *job_line_take(enum job_line_use use, char **operands,
     return submission && take_job(submission, use, operands, options, error)
                ? g_steal_pointer(&submission)
                : NULL;
+}
+
+/* A job's script and environment are erased when it ends, so the line must not repeat them. */
+static bool has_erasable_value(const char *word)
+{
+    return g_str_has_prefix(word, "--wr") || g_str_has_prefix(word, "--exp");
+}
+
+void job_line_keep(struct submission *submission, const char *program, char **words)
+{
+    g_autoptr(GString) line = g_string_new(program);
+    for (; *words && line->len < SUBMIT_LINE_MAX_BYTES; words++) {
+        g_string_append(line, line->len ? " " : "");
+        if (!has_erasable_value(*words)) {
+            g_string_append(line, *words);
+            continue;
+        }
+        g_string_append_printf(line, "%.*s=...", (int)strcspn(*words, "="), *words);
+        words += !strchr(*words, '=') && words[1];
+    }
+    g_string_truncate(line, MIN(line->len, SUBMIT_LINE_MAX_BYTES));
+    submission->submit_line = submission_keep(submission, line->str);
+}
+
+static void tell_of_idle_options(const struct submit_options *options)
+{
+    g_autofree char *names = submit_options_without_effect(options);
+    if (names)
+        command_warn("these have no effect on this machine, and the job runs without them: %s",
+                     names);
 }
 
 struct submission *job_line_read(const struct command *command, enum job_line_use use, char **argv,
@@ -201,7 +233,11 @@ struct submission *job_line_read(const struct command *command, enum job_line_us
         submit_option(options, OPTION_BEGIN) ? g_time_zone_new_local() : NULL;
     if (!submit_options_apply(options, submission, time(NULL), zone, error))
         return NULL;
-    if (submit_option(options, OPTION_EXPORT) || submit_option(options, OPTION_DIRECTORY))
+    if (submit_option(options, OPTION_EXPORT) || submit_option(options, OPTION_DIRECTORY) ||
+        submission_has_login_shell(submission))
         slurm_folder_keep_on_path(submission);
+    submit_options_export_variables(options, submission);
+    job_line_keep(submission, slurm_command_named(argv[0]) ? NULL : "mete", argv);
+    tell_of_idle_options(options);
     return g_steal_pointer(&submission);
 }

@@ -15,3 +15,5 @@ struct submission *job_line_read(const struct command *command, enum job_line_us
 /* The part of that between reading a line's options and applying them. */
 struct submission *job_line_take(enum job_line_use use, char **operands,
                                  struct submit_options *options, GError **error);
+/* Records the command line, after `program` unless that is NULL. */
+void job_line_keep(struct submission *submission, const char *program, char **words);

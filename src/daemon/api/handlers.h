@@ -11,6 +11,7 @@ extern const struct request_type ended_requests[];
 extern const struct request_type cluster_requests[];
 extern const struct request_type site_requests[];
 extern const struct request_type start_requests[];
+extern const struct request_type step_requests[];
 extern const struct request_type operator_requests[];
 extern const struct request_type reserve_requests[];
 extern const struct request_type history_requests[];

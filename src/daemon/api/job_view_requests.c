@@ -1,5 +1,4 @@
-/* Questions about the jobs that one id names, {job}: `show`, `why`, `files`, `find`, `wait`
- * and `step`. */
+/* Questions about the jobs that one id names, {job}: `show`, `why`, `files`, `find` and `wait`. */
 #include "daemon/api/funds.h"
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_ids.h"
@@ -190,27 +189,6 @@ static json_t *wait_for_end(struct request *request, GError **error)
     return json_pack("{sI}", "exit_status", status);
 }
 
-/* Numbers a step of the caller's own running job. */
-static json_t *step(struct request *request, GError **error)
-{
-    g_autoptr(JobSelection) selection = selected(request, error);
-    g_autoptr(StoredJob) job = selection ? job_at(request, selection, 0) : NULL;
-    if (!job)
-        return NULL;
-    if (job->state != JOB_RUNNING || job->uid != request->caller->uid) {
-        (void)failure(error, "job %s is not a running job of yours", stored_job_label(job).text);
-        return NULL;
-    }
-    struct run_id run = {job->id, job->progress.run_count};
-    return json_pack("{sI}", "step", (json_int_t)run_store_add_step(request->store, run));
-}
-
 const struct request_type job_view_requests[] = {
-    {"show", show},
-    {"why", why},
-    {"files", files},
-    {"find", find},
-    {"wait", wait_for_end},
-    {"step", step, REQUEST_WRITES},
-    {0},
+    {"show", show}, {"why", why}, {"files", files}, {"find", find}, {"wait", wait_for_end}, {0},
 };

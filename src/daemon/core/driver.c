@@ -69,6 +69,13 @@ void driver_signal(struct driver *driver, struct run_id run, int32_t signal, boo
         driver->ops->signal(driver, run, signal, shell_only);
 }
 
+bool driver_visit(struct driver *driver, struct run_id run, int64_t token)
+{
+    if (driver->ops->visit)
+        driver->ops->visit(driver, run, token);
+    return driver->ops->visit != NULL;
+}
+
 void driver_flush(struct driver *driver)
 {
     if (driver->ops->flush)

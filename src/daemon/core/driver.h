@@ -61,6 +61,8 @@ struct driver_ops {
     /* SIGTERM now, and SIGKILL after the grace. */
     void (*stop)(struct driver *, struct run_id, int64_t grace_s);
     void (*signal)(struct driver *, struct run_id, int32_t signal, bool shell_only);
+    /* Lets `srun --jobid` into the run. */
+    void (*visit)(struct driver *, struct run_id, int64_t token);
     void (*flush)(struct driver *);
     /* When the news that it holds needs a round; TIME_NEVER if it holds none. */
     int64_t (*next_due_s)(struct driver *);
@@ -92,6 +94,8 @@ void driver_start(struct driver *driver, struct run_id run);
 bool driver_has_launched(const struct driver *driver, struct run_id run);
 void driver_stop(struct driver *driver, struct run_id run, int64_t grace_s);
 void driver_signal(struct driver *driver, struct run_id run, int32_t signal, bool shell_only);
+/* False if the driver cannot. */
+bool driver_visit(struct driver *driver, struct run_id run, int64_t token);
 void driver_flush(struct driver *driver);
 int64_t driver_next_due_s(struct driver *driver);
 bool driver_allows_request(const struct driver *driver, const char *name, GError **error);

@@ -77,6 +77,9 @@ static void put_run(json_t *json, const struct stored_run *run, int64_t now_s)
     put(json, "peak_memory_mib",
         is_measured ? json_real((double)run->peak_memory_kib / KIB_PER_MIB) : json_null());
     put(json, "cpu_time_s", is_measured ? json_figure(run->cpu_s) : json_null());
+    bool is_split = is_measured && run->system_cpu_s != NOT_MEASURED;
+    put(json, "system_cpu_time_s", is_split ? json_figure(run->system_cpu_s) : json_null());
+    put(json, "step_count", json_integer(run ? run->step_count : 0));
 }
 
 static void put_totals(json_t *json, struct store *store, const struct stored_job *job)
@@ -225,6 +228,7 @@ static void put_private(json_t *json, const struct submission *submission,
     put(json, "directory", json_text(submission->directory));
     put(json, "dependency", json_text(submission->dependency));
     put(json, "comment", json_text(submission->comment));
+    put(json, "submit_line", json_text(submission->submit_line));
     if (run && run->detail)
         put(json, "detail", json_text(run->detail));
 }

@@ -193,5 +193,8 @@ bool submit_options_apply(const struct submit_options *options, struct submissio
                                    ? submit_option(options, OPTION_JOIN)
                                    : "n"))
         join_streams(options, submission);
+    if (g_strcmp0(options_value_named(options, "ntasks-per-core"), "1") == 0 &&
+        !submit_option(options, OPTION_CPUS_PER_TASK))
+        submission->request.cpu_per_core = true;
     return options_apply_resources(options, submission, error);
 }

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #define HELP_WIDTH 96
-#define IGNORE(name, letter, value)                                                                \
+#define HINT(name, letter, value, met)                                                             \
     {                                                                                              \
-        name, letter, OPTION_COUNT, value, NULL, IGNORED                                           \
+        name, letter, OPTION_COUNT, value, NULL, HINT, met                                         \
     }
 #define REFUSE(name, letter)                                                                       \
     {                                                                                              \
@@ -80,34 +80,34 @@ static const struct option_entry catalog[] = {
     {"user", 0, OPTION_USER, "NAME", "With --policy: the user to quote for"},
     {"help", 'h', OPTION_HELP, NULL, "Show this help"},
 
-    IGNORE("acctg-freq", 0, "V"),
-    IGNORE("contiguous", 0, NULL),
-    IGNORE("cores-per-socket", 0, "V"),
-    IGNORE("cpu-bind", 0, "V"),
-    IGNORE("cpu-freq", 0, "V"),
-    IGNORE("distribution", 'm', "V"),
-    IGNORE("get-user-env", 0, "[V]"),
-    IGNORE("gpu-bind", 0, "V"),
-    IGNORE("gpu-freq", 0, "V"),
-    IGNORE("gres-flags", 0, "V"),
-    IGNORE("kill-on-invalid-dep", 0, "V"),
-    IGNORE("mail-type", 0, "V"),
-    IGNORE("mail-user", 0, "V"),
-    IGNORE("mem-bind", 0, "V"),
-    IGNORE("no-kill", 'k', "[V]"),
-    IGNORE("ntasks-per-core", 0, "V"),
-    IGNORE("ntasks-per-socket", 0, "V"),
-    IGNORE("oversubscribe", 's', NULL),
-    IGNORE("prefer", 0, "V"),
-    IGNORE("profile", 0, "V"),
-    IGNORE("propagate", 0, "[V]"),
-    IGNORE("sockets-per-node", 0, "V"),
-    IGNORE("spread-job", 0, NULL),
-    IGNORE("switches", 0, "V"),
-    IGNORE("time-min", 0, "V"),
-    IGNORE("use-min-nodes", 0, NULL),
-    IGNORE("verbose", 'v', NULL),
-    IGNORE("wait-all-nodes", 0, "V"),
+    HINT("acctg-freq", 0, "V", NULL),
+    HINT("contiguous", 0, NULL, NULL),
+    HINT("cores-per-socket", 0, "V", NULL),
+    HINT("cpu-bind", 0, "V", "*"),
+    HINT("cpu-freq", 0, "V", NULL),
+    HINT("distribution", 'm', "V", "*"),
+    HINT("get-user-env", 0, "[V]", NULL),
+    HINT("gpu-bind", 0, "V", "*"),
+    HINT("gpu-freq", 0, "V", NULL),
+    HINT("gres-flags", 0, "V", "disable-binding"),
+    HINT("kill-on-invalid-dep", 0, "V", "yes"),
+    HINT("mail-type", 0, "V", "NONE,none"),
+    HINT("mail-user", 0, "V", NULL),
+    HINT("mem-bind", 0, "V", "no,none"),
+    HINT("no-kill", 'k', "[V]", "*"),
+    HINT("ntasks-per-core", 0, "V", "*"),
+    HINT("ntasks-per-socket", 0, "V", NULL),
+    HINT("oversubscribe", 's', NULL, "*"),
+    HINT("prefer", 0, "V", NULL),
+    HINT("profile", 0, "V", "none,NONE"),
+    HINT("propagate", 0, "[V]", "NONE"),
+    HINT("sockets-per-node", 0, "V", "1"),
+    HINT("spread-job", 0, NULL, NULL),
+    HINT("switches", 0, "V", "*"),
+    HINT("time-min", 0, "V", "*"),
+    HINT("use-min-nodes", 0, NULL, "*"),
+    HINT("verbose", 'v', NULL, NULL),
+    HINT("wait-all-nodes", 0, "V", "*"),
 
     REFUSE("batch", 0),
     REFUSE("bb", 0),
@@ -220,10 +220,10 @@ void submit_options_describe(GString *out)
     for (const struct option_entry *entry = catalog; entry->name; entry++)
         if (entry->help)
             option_describe(out, entry);
-    g_string_append(out, "\nAccepted and ignored:");
+    g_string_append(out, "\nHints, which are named in a warning where they have no effect:");
     size_t column = HELP_WIDTH;
     for (const struct option_entry *entry = catalog; entry->name; entry++) {
-        if (entry->treatment != IGNORED)
+        if (entry->treatment != HINT)
             continue;
         size_t width = strlen(" --") + strlen(entry->name);
         bool wraps = column + width > HELP_WIDTH;

@@ -6,7 +6,7 @@
 
 enum treatment {
     HONOURED,
-    IGNORED, /* the job runs correctly without it */
+    HINT, /* the job runs correctly without it, so where it has no effect the user is only told */
     REFUSED,
 };
 
@@ -18,6 +18,7 @@ struct option_entry {
     const char *value;
     const char *help; /* NULL for an alias */
     enum treatment treatment;
+    const char *met; /* of a hint: the values with which it holds, `*` for any, or NULL */
 };
 
 /* Every entry, and then a zeroed one. */

@@ -1,5 +1,6 @@
 #include "formats/submit/options.h"
 
+#include "base/text.h"
 #include "formats/submit/catalog.h"
 
 #include <string.h>
@@ -8,6 +9,7 @@ struct submit_options *submit_options_new(void)
 {
     struct submit_options *options = g_new0(struct submit_options, 1);
     options->texts = g_string_chunk_new(1024);
+    options->hints = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     options->settings = g_ptr_array_new();
     g_ptr_array_add(options->settings, NULL);
     return options;
@@ -19,6 +21,7 @@ void submit_options_free(struct submit_options *options)
         return;
     g_string_chunk_free(options->texts);
     g_ptr_array_unref(options->settings);
+    g_hash_table_unref(options->hints);
     g_free(options);
 }
 
@@ -98,6 +101,35 @@ bool options_blame(const struct submit_options *options, enum submit_option opti
     return origin_blame(origin, error);
 }
 
+static void put_hint(struct submit_options *options, const char *name, const char *value,
+                     enum source source)
+{
+    const struct given *other = g_hash_table_lookup(options->hints, name);
+    struct given given = {g_string_chunk_insert(options->texts, value), {source}};
+    if (!other || other->origin.source <= source)
+        g_hash_table_insert(options->hints, (char *)name, g_memdup2(&given, sizeof given));
+}
+
+const char *options_value_named(const struct submit_options *options, const char *name)
+{
+    const struct option_entry *entry = option_by_name(name, NULL);
+    const struct given *hint = g_hash_table_lookup(options->hints, name);
+    if (entry && entry->treatment == HONOURED)
+        return submit_option(options, entry->option);
+    return hint ? hint->value : NULL;
+}
+
+char *submit_options_without_effect(const struct submit_options *options)
+{
+    GString *names = g_string_new("");
+    for (const struct option_entry *entry = option_catalog(); entry->name; entry++) {
+        const struct given *hint = g_hash_table_lookup(options->hints, entry->name);
+        if (hint && g_strcmp0(entry->met, "*") != 0 && !text_list_has(entry->met, hint->value))
+            g_string_append_printf(names, "%s--%s", names->len ? ", " : "", entry->name);
+    }
+    return g_string_free(names, names->len == 0);
+}
+
 struct word_reader {
     struct submit_options *options;
     char *const *next;
@@ -124,8 +156,10 @@ static bool take_option(struct word_reader *reader, const struct option_entry *e
             return refuse_option(entry, "needs a value", error);
         value = *reader->next++;
     }
-    if (entry->treatment == IGNORED)
+    if (entry->treatment == HINT) {
+        put_hint(reader->options, entry->name, value ? value : "", reader->origin.source);
         return true;
+    }
     if (entry->option >= OPTION_WRAP && reader->origin.source != FROM_COMMAND_LINE)
         return refuse_option(entry, "belongs on the command line", error);
     options_put(reader->options, entry->option, value ? value : "", reader->origin);
@@ -175,27 +209,4 @@ bool submit_options_read_words(struct submit_options *options, char *const *word
                                GError **error)
 {
     return options_read_words(options, words, (struct origin){FROM_COMMAND_LINE}, used, error);
-}
-
-void submit_options_read_environment(struct submit_options *options, char **environment)
-{
-    static const struct {
-        const char *name;
-        enum submit_option option;
-    } variables[] = {
-        {"SBATCH_ACCOUNT", OPTION_ACCOUNT},
-        {"SBATCH_PARTITION", OPTION_PARTITION},
-        {"SBATCH_QOS", OPTION_QOS},
-        {"SBATCH_RESERVATION", OPTION_RESERVATION},
-        {"SBATCH_TIMELIMIT", OPTION_TIME},
-        {"SBATCH_JOB_NAME", OPTION_NAME},
-        {"SBATCH_CONSTRAINT", OPTION_CONSTRAINT},
-        {"SBATCH_EXPORT", OPTION_EXPORT},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(variables); i++) {
-        const char *value = g_environ_getenv(environment, variables[i].name);
-        if (value && *value)
-            options_put(options, variables[i].option, value,
-                        (struct origin){FROM_ENVIRONMENT, variables[i].name});
-    }
 }

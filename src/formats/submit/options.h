@@ -29,6 +29,8 @@ struct given {
 
 struct submit_options {
     struct given given[OPTION_COUNT];
+    GHashTable *hints; /* struct given, by the option's name */
+    enum variable_family variables;
     GPtrArray *settings;
     GStringChunk *texts;
     int late_line;
@@ -43,6 +45,9 @@ bool options_read_words(struct submit_options *options, char *const *words, stru
                         int *used, GError **error);
 bool options_read_pbs_words(struct submit_options *options, char *const *words,
                             struct origin origin, int *used, GError **error);
+
+/* The value of any option or hint, by its name; NULL if it was not given. */
+const char *options_value_named(const struct submit_options *options, const char *name);
 
 /* These put the place, and the option's name, before an error's message. Always false. */
 bool origin_blame(struct origin origin, GError **error);

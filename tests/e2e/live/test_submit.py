@@ -125,9 +125,9 @@ def test_a_job_submits_a_job_that_is_not_mistaken_for_it(scheduler):
 
 
 def test_the_manual_lists_every_option():
-    honoured, ignored = mete("submit", "--help").stdout.split("Accepted and ignored:")
+    honoured, ignored = mete("submit", "--help").stdout.split("where they have no effect:")
     manual = (ROOT / "docs/users.md").read_text()
-    section = manual.split("### Ignored options")[1].split("\n#")[0]
+    section = manual.split("### Hints")[1].split("\n#")[0]
 
     def names(text):
         return set(re.findall(r"--[a-z][a-z-]+", text))

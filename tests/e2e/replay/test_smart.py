@@ -150,6 +150,7 @@ def test_a_database_from_before_prediction_opens(scheduler):
     scheduler.sql("ALTER TABLE runs DROP COLUMN predicted_s")
     scheduler.sql("ALTER TABLE jobs DROP COLUMN gres")
     scheduler.sql("ALTER TABLE runs DROP COLUMN near_miss")
+    scheduler.sql("ALTER TABLE runs DROP COLUMN system_cpu_s")
     scheduler.sql("ALTER TABLE usage DROP COLUMN is_sum")
     scheduler.sql("ALTER TABLE runs DROP COLUMN imported")
     scheduler.sql("ALTER TABLE runs DROP COLUMN generation")

@@ -39,7 +39,7 @@ def test_the_questions_of_clients(busy):
         "sacct -nu $USER -o Account%20 | head -n1": f"{ME:>20} \n",
         "sacctmgr -n -s list user $USER format=account%20": f"{ME:>20} \n",
         "sinfo -o %P": "PARTITION\nmain*\n",
-        "sacct -P -n --format=JobIdRaw,State -j 1": "1|FAILED\n",
+        "sacct -P -n --format=JobIdRaw,State -j 1": "1|FAILED\n1.batch|FAILED\n",
         "scontrol show jobid -dd 2 | grep -o 'JobState=[A-Z]*'": "JobState=RUNNING\n",
         "sacct -X --parsable2 --clusters all --noheader --format=JobIdRaw,State"
         " --starttime 2020-01-02T03:00 --endtime now --name u1": "1|FAILED\n",
@@ -47,13 +47,13 @@ def test_the_questions_of_clients(busy):
         "scontrol show config | grep MinJobAge": "MinJobAge               = 300 sec\n",
         "scontrol show partition | head -n1": "PartitionName=main\n",
         "sshare -U --format Account%256 --noheader": f"{ME:>256} \n",
-        "sacct -nP -j 1 -o JobID,JobName,Comment,NNodes,NCPUS,ReqMem": "1|u1|rule|1|1|1G\n",
+        "sacct -nXP -j 1 -o JobID,JobName,Comment,NNodes,NCPUS,ReqMem": "1|u1|rule|1|1|1G\n",
         # Nextflow
         "squeue --noheader -o '%i %t' -t all -p main -u $USER": "1 F\n3_[1-3%2] PD\n2 R\n",
         "squeue --noheader -o '%i %t' --only-job-state -j 2": "2 R\n",
         # submitit
         "sacct -o JobID,State,NodeList --parsable2 -j 2 -j 3 -j 99":
-            "JobID|State|NodeList\n2|RUNNING|box\n3_[1-3%2]|PENDING|None assigned\n",
+            "JobID|State|NodeList\n2|RUNNING|box\n2.batch|RUNNING|box\n3_[1-3%2]|PENDING|None assigned\n",
         # Parsl
         "sacct -X --noheader --format=jobid,state%20 --job 1,2":
             f"{'1':12} {'FAILED':>20} \n{'2':12} {'RUNNING':>20} \n",
@@ -67,21 +67,21 @@ def test_the_questions_of_clients(busy):
             "3_1\n3_2\n3_3\n",
         "squeue --user=$USER --states=R,S,CG,RS,SI,SO,ST --noheader --format=%i -r": "2\n",
         # People
-        "sacct -nP -o jobid,wckey,TIMELIMITRAW -s R -S now-1hour": "2|sim|5\n",
+        "sacct -nXP -o jobid,wckey,TIMELIMITRAW -s R -S now-1hour": "2|sim|5\n",
         "sacct -n -E now-1day -S now-2days": "",
         "sprio -h -o '%i %u' -j 3_1": f"3_1 {ME}\n",
         "sprio -w -h -o '%F %A'": "50000 4000\n",
         "sacctmgr -nP show qos format=name,usagefactor": "normal|1.000000\n",
     }
     assert {line: busy(line) for line in answers} == answers
-    used = busy("sacct -nP -j 1 -o Elapsed,TotalCPU,MaxRSS")
+    used = busy("sacct -nXP -j 1 -o Elapsed,TotalCPU,MaxRSS")
     assert re.fullmatch(r"[\d:]{8}\|[\d:.]+\|[\d.]+[KM]\n", used)
 
 
 def test_mete_reads_what_its_sacct_prints(busy):
     busy("scancel 3 2")
     busy.scheduler.wait(2)
-    assert busy("sacct -nP -j 2 -o State,ExitCode") == "CANCELLED|0:0\n"
+    assert busy("sacct -nXP -j 2 -o State,ExitCode") == "CANCELLED|0:0\n"
     for form in ["-P", "-p -D"]:
         busy(f"sacct -a {form} -j 1,2 -o ALL > jobs.txt")
         rows = csv.DictReader(busy.scheduler.run("convert", "jobs.txt", "--to=csv").stdout.split())
@@ -111,11 +111,11 @@ def test_the_submissions_of_clients(slurm):
 
 def test_what_is_not_supported_is_named(slurm):
     for line, status, named in [
-        ("squeue -o '%i %X'", 1, "%X"),
+        ("squeue -o '%i %s'", 1, "%s"),
         ("squeue -o %", 1, "%"),
-        ("squeue -O JobID,Sockets", 1, "Sockets"),
+        ("squeue -O JobID,Network", 1, "Network"),
         ("squeue --steps", 1, "--steps"),
-        ("sacct -o JobID,AveRSS", 1, "AveRSS"),
+        ("sacct -o JobID,AvePages", 1, "AvePages"),
         ("sacct -S soon", 1, "soon"),
         ("sacct -M other", 1, "other"),
         ("sinfo -O Version", 1, "Version"),
@@ -153,7 +153,7 @@ def test_users_text_forges_nothing(slurm):
 def test_every_run_of_a_requeued_job_is_kept(slurm):
     slurm("sbatch --wrap 'test -n \"$SLURM_RESTART_COUNT\" || { scontrol requeue 1; sleep 600; }'")
     assert slurm.scheduler.wait(1) == 0
-    assert slurm("sacct -nP -D -o JobID,State") == "1|REQUEUED\n1|COMPLETED\n"
+    assert slurm("sacct -nXP -D -o JobID,State") == "1|REQUEUED\n1|COMPLETED\n"
     assert slurm.states() == ["COMPLETED"]
 
 

@@ -37,7 +37,7 @@ def test_output_patterns_and_input_for_every_task(slurm):
         ("srun -K sh -c '[ $SLURM_PROCID = 1 ] || exit 4; sleep 600'", 4, "task 1: Killed"),
         ("srun -n3 true", 1, "More processors requested than permitted"),
         ("srun -n1 absent", 2, "execve(): absent: No such file"),
-        ("srun --mpi=pmix true", 1, "--mpi=pmix is not supported"),
+        ("srun --mpi=cray true", 1, "--mpi=cray is not supported"),
     ],
 )
 def test_failures(slurm, line, status, said):
@@ -82,7 +82,7 @@ def test_alone_it_joins_the_streams_and_gives_the_status(slurm):
     done = slurm.run(line, input="hi\n", status=5)
     assert sorted(done.stdout.splitlines()) == ["0: below", "0: hi", "1: below", "1: hi"]
     assert "1: oops" in done.stderr
-    assert slurm("sacct -nP -o JobName,State,ExitCode,NCPUS") == "sh|FAILED|5:0|2\n"
+    assert slurm("sacct -nP -o JobName,State,ExitCode,NCPUS") == "sh|FAILED|5:0|2\n" * 2
     assert slurm("head -c 3000000 /dev/zero | srun cat | wc -c") == "3000000\n"
     assert not list(slurm.work.glob("slurm-*"))
 

@@ -251,6 +251,11 @@ static void send_signal(struct driver *driver, struct run_id id, int32_t signal,
     launcher_signal(((struct direct *)driver)->launcher, id, signal, shell_only);
 }
 
+static void visit(struct driver *driver, struct run_id id, int64_t token)
+{
+    launcher_visit(((struct direct *)driver)->launcher, id, token);
+}
+
 static void free_direct(struct driver *driver)
 {
     struct direct *direct = (struct direct *)driver;
@@ -290,5 +295,6 @@ const struct driver_ops direct_driver_ops = {
     .problem = problem,
     .stop = stop,
     .signal = send_signal,
+    .visit = visit,
     .next_due_s = next_report_s,
 };

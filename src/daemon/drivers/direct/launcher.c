@@ -15,6 +15,11 @@ void launcher_stop(struct launcher *launcher, struct run_id id, int64_t grace_s)
     launcher->methods->stop(launcher, id, grace_s);
 }
 
+void launcher_visit(struct launcher *launcher, struct run_id id, int64_t token)
+{
+    launcher->methods->visit(launcher, id, token);
+}
+
 enum adoption launcher_adopt(struct launcher *launcher, struct run_id id, struct run_end *end)
 {
     return launcher->methods->adopt(launcher, id, end);

@@ -44,6 +44,7 @@ struct launcher_methods {
     void (*ready)(struct launcher *);
     void (*forget)(struct launcher *, struct run_id);
     void (*free)(struct launcher *);
+    void (*visit)(struct launcher *, struct run_id, int64_t token);
 };
 
 struct launcher {
@@ -60,6 +61,9 @@ bool launcher_launch(struct launcher *launcher, const struct launch *launch, GEr
 void launcher_signal(struct launcher *launcher, struct run_id id, int32_t signal, bool shell_only);
 /* SIGTERM now, and SIGKILL after the grace. It may be repeated; the earliest deadline holds. */
 void launcher_stop(struct launcher *launcher, struct run_id id, int64_t grace_s);
+
+/* Starts an srun inside the run, which calls back on whoever has the token. */
+void launcher_visit(struct launcher *launcher, struct run_id id, int64_t token);
 
 enum adoption launcher_adopt(struct launcher *launcher, struct run_id id, struct run_end *end);
 /* Clears away every run that was not adopted. Call it before the first launch. */

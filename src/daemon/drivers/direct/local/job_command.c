@@ -46,6 +46,11 @@ static void describe_job(GHashTable *variables, const struct launch *launch)
     set_text(variables, "SLURM_STEP_ID SLURM_STEPID SLURM_STEP_NODELIST SLURM_STEP_NUM_NODES",
              NULL);
     set_text(variables, "SLURM_STEP_NUM_TASKS SLURM_TASK_PID", NULL);
+    set_text(variables, "SLURM_STEP_GPUS SLURM_STEP_TASKS_PER_NODE", NULL);
+    set_number(variables, "SLURM_PRIO_PROCESS", 0);
+    set_number(variables, "METE_GRACE_S", launch->policy->local.grace_s);
+    if (!g_environ_getenv((char **)launch->submission->environment, "TMPDIR"))
+        set_text(variables, "TMPDIR", "/tmp");
     set_text(variables, "SLURM_SUBMIT_HOST", g_get_host_name());
     set_text(variables, "SLURM_CLUSTER_NAME", "mete");
     set_text(variables, "SLURM_JOB_USER", launch->request->user);
@@ -72,15 +77,6 @@ static void describe_array(GHashTable *variables, const struct array_task *task)
     set_number_if(variables, "SLURM_ARRAY_TASK_STEP", task->step, in_array);
 }
 
-/* Slurm's form for a figure on each node: `4(x2),1`. */
-static void append_per_node(GString *list, int64_t value, int64_t node_count)
-{
-    if (node_count > 0)
-        g_string_append_printf(list, "%s%" PRId64, list->len ? "," : "", value);
-    if (node_count > 1)
-        g_string_append_printf(list, "(x%" PRId64 ")", node_count);
-}
-
 static int32_t cpus_on_each(const struct policy *policy, const struct node_share *share)
 {
     return share->each.cores * policy->nodes[share->first_node].hardware->threads_per_core;
@@ -103,7 +99,8 @@ static void describe_nodes(GHashTable *variables, const struct launch *launch)
         append_per_node(cpus, cpus_on_each(launch->policy, share), share->node_count);
 
     set_text(variables, "SLURM_JOB_NODELIST SLURM_NODELIST", names);
-    set_text(variables, "SLURMD_NODENAME", first_node_name(launch));
+    set_text(variables, "SLURMD_NODENAME SLURM_TOPOLOGY_ADDR", first_node_name(launch));
+    set_text(variables, "SLURM_TOPOLOGY_ADDR_PATTERN", "node");
     set_text(variables, "SLURM_JOB_CPUS_PER_NODE", cpus->str);
     set_number(variables, "SLURM_CPUS_ON_NODE", cpus_on_each(launch->policy, first));
     set_number(variables, "SLURM_JOB_NUM_NODES SLURM_NNODES", MAX(launch->run->amounts.nodes, 1));
@@ -122,13 +119,11 @@ static void describe_tasks(GHashTable *variables, const struct launch *launch)
     const struct submission *submission = launch->submission;
     int64_t nodes = MAX(launch->run->amounts.nodes, 1);
     int64_t tasks = MAX(submission->tasks, nodes);
-    g_autoptr(GString) per_node = g_string_new("");
-    append_per_node(per_node, tasks / nodes + 1, tasks % nodes);
-    append_per_node(per_node, tasks / nodes, nodes - tasks % nodes);
+    g_autofree char *per_node = tasks_per_node_text(tasks, nodes);
 
     set_number(variables, "SLURM_NTASKS SLURM_NPROCS",
                submission->tasks ? submission->tasks : tasks);
-    set_text(variables, "SLURM_TASKS_PER_NODE", per_node->str);
+    set_text(variables, "SLURM_TASKS_PER_NODE", per_node);
     set_positive(variables, "SLURM_NTASKS_PER_NODE", submission->tasks_per_node);
     set_positive(variables, "SLURM_CPUS_PER_TASK", submission->cpus_per_task);
     set_number(variables, "SLURM_PROCID SLURM_LOCALID SLURM_NODEID SLURM_GTIDS", 0);
@@ -166,6 +161,9 @@ static void describe_gpus(GHashTable *variables, const struct launch *launch,
 {
     set_positive(variables, "METE_GPUS SLURM_GPUS", launch->run->amounts.gpus);
     set_text(variables, "SLURM_JOB_GPUS", *setting->gpus ? setting->gpus : NULL);
+    /* From these two srun gives a step its part. */
+    set_text(variables, "METE_GPU_NAMES", *setting->gpus ? setting->visible_gpus : NULL);
+    set_positive(variables, "METE_GPU_VENDOR", setting->gpu_vendor);
     if (policy_has_gpus(launch->policy) || launch->policy->local.exclude_gpus)
         gpus_set_variables(setting->gpu_vendor, setting->visible_gpus, set_variable, variables);
 }
@@ -262,6 +260,7 @@ static GStrv environment_of(const struct launch *launch, const struct job_settin
     g_auto(GStrv) mark = g_strsplit(setting->mark, "=", 2);
     set_text(variables, mark[0], mark[1]);
     set_text(variables, "METE_STATE", setting->state_directory);
+    set_text(variables, "METE_CPU_LIST", setting->cpus);
     describe_job(variables, launch);
     describe_array(variables, &launch->task);
     describe_nodes(variables, launch);
@@ -295,11 +294,22 @@ static void add_interpreter(GStrvBuilder *arguments, const char *script)
         g_strv_builder_add(arguments, g_strchug(*word));
 }
 
+/* A login shell's profile may set PATH anew. The script is read after it, by the same shell. */
+static void add_path_repair(GStrvBuilder *arguments, const struct submission *submission)
+{
+    if (!g_environ_getenv((char **)submission->environment, "METE_SLURM_PATH") ||
+        !submission_has_login_shell(submission))
+        return;
+    g_strv_builder_add(arguments, "-c");
+    g_strv_builder_add(arguments, "PATH=$METE_SLURM_PATH:$PATH; . \"$0\"");
+}
+
 static GStrv arguments_of(const struct submission *submission, const char *script_file)
 {
     g_autoptr(GStrvBuilder) arguments = g_strv_builder_new();
     if (submission->script) {
         add_interpreter(arguments, submission->script);
+        add_path_repair(arguments, submission);
         g_strv_builder_add(arguments, script_file);
     }
     for (const char *const *argument = submission->arguments; *argument; argument++)

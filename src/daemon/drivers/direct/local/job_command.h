@@ -12,6 +12,7 @@ struct job_setting {
     const char *gpus;         /* `2,3`, or empty */
     const char *visible_gpus; /* the same, as the job's programs name them */
     enum gpu_vendor gpu_vendor;
+    const char *cpus; /* `0,1` */
     const char *node_file;
 };
 

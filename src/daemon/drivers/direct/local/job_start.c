@@ -228,6 +228,16 @@ struct job_start *job_start_new(const struct run_plan *plan, const struct handov
     return NULL;
 }
 
+void job_start_visitor(struct job_start *start, int64_t token)
+{
+    g_autofree char *option = g_strdup_printf("--mete-visit=%" G_GINT64_FORMAT, token);
+    if (fork() != 0)
+        return;
+    if (confine(start) && become_owner(start))
+        execve("/proc/self/exe", (char *[]){"srun", option, NULL}, start->command.environment);
+    _exit(ERROR_FAILED);
+}
+
 void job_start_free(struct job_start *start)
 {
     if (!start)

@@ -10,6 +10,8 @@ struct job_start;
  * Free the result once that child has gone; the plan must last as long. NULL on error. */
 struct job_start *job_start_new(const struct run_plan *plan, const struct handover *files,
                                 pid_t *child, GError **error);
+/* Makes one more child, confined alike, that runs srun for `srun --jobid` outside the job. */
+void job_start_visitor(struct job_start *start, int64_t token);
 /* Accepts NULL. */
 void job_start_free(struct job_start *start);
 

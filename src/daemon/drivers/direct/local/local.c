@@ -4,6 +4,7 @@
 #include "daemon/drivers/direct/local/pool.h"
 #include "daemon/drivers/direct/local/shepherd.h"
 #include "daemon/drivers/direct/local/spool.h"
+#include "daemon/drivers/direct/local/step_locks.h"
 #include "os/fence.h"
 #include "os/log.h"
 #include "os/spawn.h"
@@ -214,7 +215,8 @@ static int command_file_new(const struct local_run *run, const struct launch *la
                                   run->plan.mark,
                                   gpus,
                                   seen,
-                                  devices_gpu_vendor(local->devices)};
+                                  devices_gpu_vendor(local->devices),
+                                  grant->cpus};
     g_autofree char *node_file = spool_path(local->spool, run->id, "nodes");
     g_autofree char *nodes = job_command_node_file(launch);
     if (nodes && !spool_add_nodes(local->spool, run->id, &run->plan, nodes, error))
@@ -251,6 +253,7 @@ static bool local_launch(struct launcher *launcher, const struct launch *launch,
 
     struct local_run *run = run_add(local, id);
     run->plan = plan_launch(local, launch);
+    step_locks_provide(local->state_directory, launch->uid);
     if (!spool_add(local->spool, id, &run->plan, launch->submission->script, error) ||
         !start_shepherd(run, launch, error)) {
         local_forget(launcher, id);
@@ -277,6 +280,11 @@ static void local_signal(struct launcher *launcher, struct run_id id, int32_t si
 static void local_stop(struct launcher *launcher, struct run_id id, int64_t grace_s)
 {
     send_order(launcher, id, (struct shepherd_order){ORDER_STOP, grace_s});
+}
+
+static void local_visit(struct launcher *launcher, struct run_id id, int64_t token)
+{
+    send_order(launcher, id, (struct shepherd_order){ORDER_VISIT, token});
 }
 
 static enum adoption local_adopt(struct launcher *launcher, struct run_id id, struct run_end *end)
@@ -341,7 +349,8 @@ static void local_free(struct launcher *launcher)
 }
 
 static const struct launcher_methods methods = {
-    local_launch, local_signal, local_stop, local_adopt, local_ready, local_forget, local_free,
+    local_launch, local_signal, local_stop, local_adopt,
+    local_ready,  local_forget, local_free, local_visit,
 };
 
 /* Returns the limit as it was. */

@@ -154,6 +154,8 @@ static void take_orders(struct shepherd *shepherd)
             stop(shepherd, JOB_CANCELLED, order.value);
         else if (order.kind == ORDER_SIGNAL || order.kind == ORDER_SIGNAL_SHELL)
             signal_job(shepherd, (int)order.value, order.kind == ORDER_SIGNAL_SHELL);
+        else if (order.kind == ORDER_VISIT && shepherd->first && shepherd->kill_ms == NEVER_MS)
+            job_start_visitor(shepherd->start, order.value);
     }
 }
 
@@ -168,6 +170,7 @@ static void take_signals(struct shepherd *shepherd)
 static void add_usage(struct run_end *end, const struct rusage *usage)
 {
     end->peak_memory_kib = MAX(end->peak_memory_kib, usage->ru_maxrss);
+    end->system_cpu_s += (double)usage->ru_stime.tv_sec + (double)usage->ru_stime.tv_usec / 1e6;
     end->cpu_s += (double)(usage->ru_utime.tv_sec + usage->ru_stime.tv_sec) +
                   (double)(usage->ru_utime.tv_usec + usage->ru_stime.tv_usec) / 1e6;
 }

@@ -1,10 +1,10 @@
-#include "cli/slurm_compat/lone_step.h"
+#include "cli/slurm_compat/steps/lone_step.h"
 
 #include "base/text.h"
 #include "cli/job_client.h"
 #include "cli/slurm_compat/command.h"
 #include "cli/slurm_compat/folder.h"
-#include "cli/slurm_compat/streams.h"
+#include "cli/slurm_compat/steps/streams.h"
 #include "cli/submit/sending.h"
 #include "formats/submission_json.h"
 #include "os/process.h"
@@ -27,21 +27,18 @@ static const char *path_of(struct submission *submission, int descriptor)
 static bool wrap(struct submission *submission, char **words, GError **error)
 {
     g_autofree char *program = own_program(error);
-    struct process self;
     if (!program)
         return false;
-    if (!process_read(getpid(), &self))
-        return failure(error, "cannot read /proc");
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, program);
+    g_strv_builder_add(builder, *words++);
+    g_strv_builder_add(builder, "--whole");
     for (; *words; words++)
         g_strv_builder_add(builder, *words);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
     submission->arguments = submission_keep_list(submission, (const char *const *)arguments);
     submission->environment = submission_keep_list(submission, (const char *const *)environ);
     submission->directory = submission->submit_directory;
-    submission->terminal = (struct job_terminal){NULL, self.pid, self.start_ticks};
-    submission->request.no_requeue = true;
     return true;
 }
 
@@ -65,7 +62,7 @@ static void tell_of_wait(const char *id)
     g_autoptr(Json) job =
         isatty(STDERR_FILENO) ? client_call(NULL, "show", job_argument(id), NULL) : NULL;
     if (g_strcmp0(json_text_at(job, "state"), "PENDING") == 0)
-        slurm_say("srun: job %s queued and waiting for resources", id);
+        slurm_say("%s: job %s queued and waiting for resources", g_get_prgname(), id);
 }
 
 static void tell_of_end(const char *id)
@@ -92,13 +89,18 @@ static int follow(struct relay *relay, int signals, const char *id, GError **err
     return status;
 }
 
-int lone_step_run(struct submission *submission, char **words, GError **error)
+int joined_job_run(struct submission *submission, GError **error)
 {
+    struct process self;
+    if (!process_read(getpid(), &self))
+        return slurm_error("cannot read /proc");
+    submission->terminal = (struct job_terminal){NULL, self.pid, self.start_ticks};
+    submission->request.no_requeue = true;
     g_autoptr(Relay) relay = relay_new();
     g_auto(Descriptor) output = relay_add(relay, STDOUT_FILENO, NULL, error);
     g_auto(Descriptor) errors = output < 0 ? -1 : relay_add(relay, STDERR_FILENO, NULL, error);
     int input[2];
-    if (errors < 0 || !wrap(submission, words, error))
+    if (errors < 0)
         return ERROR_FAILED;
     if (pipe2(input, O_CLOEXEC) != 0)
         return slurm_error("cannot make a pipe: %s", g_strerror(errno));
@@ -115,4 +117,9 @@ int lone_step_run(struct submission *submission, char **words, GError **error)
     broadcast_start(STDIN_FILENO,
                     g_array_append_val(g_array_new(FALSE, FALSE, sizeof(int)), input[1]));
     return follow(relay, signals, id, error);
+}
+
+int lone_step_run(struct submission *submission, char **words, GError **error)
+{
+    return wrap(submission, words, error) ? joined_job_run(submission, error) : ERROR_FAILED;
 }

@@ -1,4 +1,4 @@
-#include "cli/slurm_compat/streams.h"
+#include "cli/slurm_compat/steps/streams.h"
 
 #include "os/spawn.h"
 
