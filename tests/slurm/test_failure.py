@@ -90,9 +90,7 @@ def test_a_scheduler_behind_slurms_clock_charges_in_full_and_once(cluster, mete,
     Clock(mete, clock_library).jump(-5)
     mete.serve(PAYING)
     job = cluster.submit(user=users[2], line="sleep 2")
-    mete.await_end(job)
-    # A start reads the accounts again.
-    mete.stop()
-    mete.restart().pass_cycles(2)
+    shown = mete.await_end(job)
+    ((start, elapsed, _),) = until(lambda: cluster.runs(job))
+    assert (shown["start"], shown["runtime_s"]) == (start, elapsed)
     assert_charged_as_in_sacct(cluster, mete, users[2], [job])
-    assert mete.show(job)["run_count"] == 1

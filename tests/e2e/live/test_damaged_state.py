@@ -170,7 +170,7 @@ def test_a_backup_that_is_copied_over_the_live_database_is_left_whole(scheduler)
 def test_status_fails_once_a_question_has_met_damage(scheduler):
     job = scheduler.submit("--wait", "--wrap", "true")
     scheduler.stop()
-    ((page,),) = scheduler.sql("SELECT rootpage FROM sqlite_master WHERE name = 'submissions'")
+    ((page,),) = scheduler.sql("SELECT rootpage FROM sqlite_master WHERE name = 'runs'")
     with open(scheduler.state / "mete.db", "r+b") as database:
         database.seek((page - 1) * 4096)
         database.write(bytes(4096))

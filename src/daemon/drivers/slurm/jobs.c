@@ -110,8 +110,10 @@ static void follow_ended(struct slurm_driver *driver, struct tracked *job, bool 
 static bool is_yet_to_come(const struct slurm_driver *driver, const struct slurm_job *told)
 {
     int64_t now_s = driver->scheduler->now_s;
+    /* squeue gives no end where that is after its own time, and the job had no limit. */
+    bool ends_later = told->end_s == TIME_NONE || told->end_s > now_s;
     return told->node_list && ((told->phase == SLURM_RUNS && told->start_s > now_s) ||
-                               (told->phase == SLURM_HAS_ENDED && told->end_s > now_s));
+                               (told->phase == SLURM_HAS_ENDED && ends_later));
 }
 
 static void follow(struct slurm_driver *driver, struct tracked *job)
