@@ -18,6 +18,22 @@ static const char *fullest_of(const json_t *totals)
     return known > 1 ? held_keys[fullest].name : NULL;
 }
 
+/* The type that jobs ran on after the most waiting for such nodes; NULL if none is known. */
+static const char *most_awaited_node_type(const json_t *totals)
+{
+    const json_t *types = json_object_get(json_object_get(totals, "by"), "node_type");
+    const char *name = NULL;
+    double longest_s = 0;
+    for (size_t i = 0; i < json_array_size(types); i++) {
+        const json_t *type = json_array_get(types, i);
+        double wait_s =
+            json_number_at(json_object_get(type, "causes"), wait_cause_name(WAIT_NODE_TYPE));
+        name = wait_s > longest_s ? json_text_at(type, "name") : name;
+        longest_s = MAX(longest_s, wait_s);
+    }
+    return name;
+}
+
 static void put_most_awaited(const json_t *causes, json_t *out)
 {
     const char *name = wait_cause_name(WAIT_NODE_TYPE);
@@ -35,6 +51,8 @@ static void put_most_awaited(const json_t *causes, json_t *out)
     json_put_text(out, "bottleneck", is_telling ? name : NULL);
     if (is_telling)
         json_put_figure(out, "bottleneck_share", longest_s / total_s);
+    if (is_telling && name == wait_cause_name(WAIT_NODE_TYPE))
+        json_put_text(out, "bottleneck_node_type", most_awaited_node_type(out));
 }
 
 void add_bottleneck(json_t *out)

@@ -274,12 +274,13 @@ static uint32_t *years_by_month(const struct job_frame *job_frame)
     return years;
 }
 
-/* The totals, the users and the months are always needed. */
+/* Other figures are drawn from those of users, months and node types. */
 static bool is_wanted(const struct query *query, enum dimension by)
 {
     if (query->dimensions & 1U << by)
         return true;
-    return by != BY_JOB && (!query->dimensions || by == BY_USER || by == BY_MONTH);
+    return by != BY_JOB &&
+           (!query->dimensions || by == BY_USER || by == BY_MONTH || by == BY_NODE_TYPE);
 }
 
 void add_breakdowns(const struct job_frame *job_frame, json_t *out)

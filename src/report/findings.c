@@ -85,7 +85,12 @@ static void say_bottleneck(GPtrArray *out, const json_t *stats)
     const char *name = json_text_at(stats, "bottleneck");
     g_autoptr(Json) causes = cause_rows(json_object_get(stats, "causes"));
     const json_t *largest = json_array_get(causes, 0);
-    if (has(stats, "bottleneck_share"))
+    if (json_text_at(stats, "bottleneck_node_type"))
+        say(out,
+            "The bottleneck is a type of node, above all “%s”: for %s of the waiting, only others "
+            "had room.",
+            json_text_at(stats, "bottleneck_node_type"), FRACTION(stats, "bottleneck_share"));
+    else if (has(stats, "bottleneck_share"))
         say(out, "The bottleneck is the %s, with %s of the waiting.",
             g_str_equal(name, wait_cause_name(WAIT_NODE_TYPE)) ? "type of node" : held_noun(name),
             FRACTION(stats, "bottleneck_share"));

@@ -105,6 +105,21 @@ def test_the_bottleneck_is_what_the_chosen_jobs_waited_for(tmp_path):
     assert "No resource is the bottleneck" in mete("stats", "-", "--cpus=8", input=held_back).stdout
 
 
+def test_a_type_of_node_that_is_the_bottleneck_is_named(tmp_path):
+    (tmp_path / "p.yaml").write_text("nodes: [{names: a1, cores: 4}, {names: b1, cores: 8}]\n"
+                                     "partitions: {a: {nodes: a1}, b: {nodes: b1}}\n")
+    jobs = "partition,submit,start,runtime,cpus,node_list\na,0,0,600,4,a1\na,0,600,600,4,a1\n"
+    found = mete_json("stats", "-", "--policy", tmp_path / "p.yaml", "--by=user", input=jobs)
+    assert (found["bottleneck"], found["bottleneck_node_type"]) == ("node_type", "4 CPUs")
+
+
+def test_an_ordinary_user_gets_the_same_live_figures(scheduler, users):
+    scheduler.wait(*(scheduler.submit("-c", 4, "--wrap", "sleep 1.1") for _ in range(2)))
+    done = scheduler.run("stats", "--by=user,month", "--csv", user=users[0])
+    assert done.stderr == "" and len(done.stdout.splitlines()) > 1
+    assert scheduler.json("stats", user=users[0])["charge"] == scheduler.json("stats")["charge"]
+
+
 def test_a_large_history_is_split_on_request():
     jobs = "submit,start,runtime,cpus\n" + "".join(
         f"{9 * i},{9 * i + 9},9,1\n" for i in range(100_001))
