@@ -193,7 +193,7 @@ json_t *pbs_job_attributes(const json_t *job)
     json_t *attributes = json_object();
     put_text(attributes, "Job_Name", json_text_at(job, "name"));
     put_text(attributes, "Job_Owner", owner);
-    put_text(attributes, "job_state", state);
+    json_put_text(attributes, "job_state", state);
     put_text(attributes, "queue", json_text_at(job, "partition"));
     put_text(attributes, "server", PBS_SERVER);
     put_text(attributes, "Account_Name", json_text_at(job, "account"));
