@@ -24,7 +24,7 @@ void add_calibration_sentences(GPtrArray *sentences, const json_t *inferred)
         g_ptr_array_add(
             sentences,
             g_strdup_printf("No policy can change %s of the recorded wait: jobs were held or not "
-                            "yet eligible, or nodes were out.",
+                            "yet eligible, or the cluster was down.",
                             figure_at(inferred, "unchangeable_share", FIGURE_FRACTION).text));
 }
 

@@ -58,7 +58,7 @@ static json_t *compare(const Flags *flags, struct study_setting *setting, GError
 {
     /* On its own history, the scheduler's policy is what a single other is measured against. */
     const char *against_own[] = {OWN_POLICY, flags->policies ? flags->policies[0] : NULL, NULL};
-    bool adds_own = !*setting->input.paths && !(flags->policies && flags->policies[1]);
+    bool adds_own = !flags->policies || (!*setting->input.paths && !flags->policies[1]);
     name_list names = adds_own ? against_own : (name_list)flags->policies;
     g_autoptr(GPtrArray) sources = load_sources(flags, names, setting, error);
     g_autoptr(Workload) workload =

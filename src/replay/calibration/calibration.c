@@ -153,18 +153,54 @@ static bool fit_holds(struct calibration *calibration, const struct inference_re
     return true;
 }
 
-static void count_fixed(struct calibration *calibration, const struct inference *inference,
+/* A time in which the whole cluster was out. */
+struct standstill {
+    int64_t start_s;
+    int64_t end_s;
+    int64_t earlier_s; /* the length of those before it */
+};
+
+/* The site's outages are in order of their starts. These do not overlap. */
+static GArray *find_standstills(const struct site *site)
+{
+    GArray *all = g_array_new(false, false, sizeof(struct standstill));
+    struct standstill last = {TIME_NONE, TIME_NONE};
+    g_array_append_val(all, last);
+    array_foreach (struct found_outage, found, site->outages) {
+        const struct outage *outage = &found->outage;
+        if (outage->nodes || outage->cpus || outage->end_s <= last.end_s)
+            continue;
+        last = (struct standstill){MAX(outage->start_s, last.end_s), outage->end_s,
+                                   last.earlier_s + last.end_s - last.start_s};
+        g_array_append_val(all, last);
+    }
+    return all;
+}
+
+static int64_t stood_still_by_s(const GArray *standstills, int64_t time_s)
+{
+    const struct standstill *all = (struct standstill *)standstills->data;
+    guint last = 0;
+    for (guint step = 1U << g_bit_storage(standstills->len); step > 0; step /= 2)
+        if (last + step < standstills->len && all[last + step].start_s <= time_s)
+            last += step;
+    return all[last].earlier_s + MIN(time_s, all[last].end_s) - all[last].start_s;
+}
+
+/* More nodes can make up for a partial outage, so only whole ones count. */
+static void count_fixed(struct calibration *calibration, const struct past *past,
                         const struct workload *workload)
 {
-    for (size_t i = 0; i < inference->past->job_count; i++) {
-        const struct past_job *job = &inference->past->jobs[i];
+    g_autoptr(GArray) standstills = find_standstills(calibration->site);
+    for (size_t i = 0; i < past->job_count; i++) {
+        const struct past_job *job = &past->jobs[i];
         if (!job->class)
             continue;
-        const int64_t *split_s = inference->jobs[i].split.seconds;
         int64_t free_s = CLAMP(workload_at(workload, i)->eligible_s, job->eligible_s, job->start_s);
         calibration->held_jobs += free_s > job->eligible_s;
         calibration->fixed_s +=
-            (double)MAX(free_s - job->submit_s, split_s[WAIT_NOT_ELIGIBLE] + split_s[WAIT_OUTAGE]);
+            (double)(free_s - job->submit_s + stood_still_by_s(standstills, job->start_s) -
+                     stood_still_by_s(standstills, free_s));
     }
 }
 
@@ -174,7 +210,6 @@ static struct calibration *calibrate(const struct inference_request *request,
     g_autoptr(Calibration) calibration = g_new0(struct calibration, 1);
     struct wait_split waits = sum_of_waits(inference);
     calibration->site = g_steal_pointer(&inference->site);
-    guint outages = calibration->site->outages->len;
     calibration->recorded_s = (double)wait_split_total_s(&waits);
     calibration->was_full = (double)waits.seconds[WAIT_CPUS] > FULL_SHARE * calibration->recorded_s;
     bool is_exact = false;
@@ -184,10 +219,7 @@ static struct calibration *calibrate(const struct inference_request *request,
     g_auto(Holds) holds = is_exact ? (struct holds){0} : holds_find(inference, true);
     if (!is_exact && !fit_holds(calibration, request, &holds, error))
         return NULL;
-    if (calibration->site->outages->len != outages &&
-        !inference_look(inference, calibration->site, request, error))
-        return NULL;
-    count_fixed(calibration, inference, request->workload);
+    count_fixed(calibration, inference->past, request->workload);
     return g_steal_pointer(&calibration);
 }
 

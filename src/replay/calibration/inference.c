@@ -74,11 +74,12 @@ static bool lay_out(struct inference *inference, const struct inference_request 
     return true;
 }
 
-bool inference_look(struct inference *inference, const struct site *site,
-                    const struct inference_request *request, GError **error)
+/* For other caps or outages on the same cluster. */
+static bool look_again(struct inference *inference, const struct inference_request *request,
+                       GError **error)
 {
     g_auto(Trial) trial = {0};
-    if (!build_trial(&trial, site, request, error))
+    if (!build_trial(&trial, inference->site, request, error))
         return false;
     past_amend(inference->past, trial.policy, request->workload);
     sweep(inference, request);
@@ -119,12 +120,12 @@ static bool find_hidden(struct inference *inference, const struct inference_requ
     }
     if (policy_source_gives(request->source, "limits") && stated->limit_count == 0)
         g_array_set_size(site->caps, 0);
-    if (site->caps->len > 0 && !inference_look(inference, site, request, error))
+    if (site->caps->len > 0 && !look_again(inference, request, error))
         return false;
     guint known = site->outages->len;
     if (!policy_source_gives(request->source, "outages") || stated->outage_count > 0)
         outages_find(site, inference->past, inference->jobs);
-    return site->outages->len == known || inference_look(inference, site, request, error);
+    return site->outages->len == known || look_again(inference, request, error);
 }
 
 struct inference *inference_run(const struct inference_request *request, GError **error)

@@ -28,8 +28,5 @@ bool workload_has_starts(const struct workload *workload);
 
 /* The workload must have starts. NULL on error. */
 struct inference *inference_run(const struct inference_request *request, GError **error);
-/* Splits the waits again, for a site on the same cluster with other caps or outages. */
-bool inference_look(struct inference *inference, const struct site *site,
-                    const struct inference_request *request, GError **error);
 void inference_free(struct inference *inference);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inference, inference_free)

@@ -297,7 +297,7 @@ void node_uses_size(const GPtrArray *nodes)
     guint lacking = 0;
     for (guint i = 0; i < nodes->len; i++)
         lacking += ((struct node_use *)nodes->pdata[i])->lacks_memory;
-    int32_t most_cores = NODE_CPUS_MAX / (int32_t)nodes->len;
+    int32_t most_cores = NODE_CPUS_MAX / (int32_t)MAX(nodes->len, 1);
     for (guint i = 0; i < nodes->len; i++) {
         struct node_use *node = nodes->pdata[i];
         node->cores = MAX(1, whole(MAX(node->sure_cpus.most, node->widest_cpus), most_cores));

@@ -108,7 +108,7 @@ static inline int64_t past_limit_end_s(const struct past_job *job)
 int64_t past_cpus_in_pool(const struct past *past, const struct past_job *job, uint32_t pool);
 
 #define pools_foreach(pool, set)                                                                   \
-    for (uint64_t pool##_rest = (set), pool = 0;                                                   \
+    for (uint64_t pool##_rest = (set), (pool) = 0;                                                 \
          pool##_rest && ((pool) = (uint64_t)__builtin_ctzll(pool##_rest), true);                   \
          pool##_rest &= pool##_rest - 1)
 

@@ -149,7 +149,7 @@ static void share_out(struct placing *placing, struct past_job *job)
 
 void places_fill(struct past *past, const struct workload *workload)
 {
-    g_autofree struct load *idle = g_new(struct load, past->policy->node_count);
+    g_autofree struct load *idle = g_new0(struct load, past->policy->node_count);
     for (int32_t node = 0; node < past->policy->node_count; node++)
         idle[node] = node_load(past->policy->nodes[node].hardware);
     g_autoptr(GArray) nodes = g_array_new(false, false, sizeof(int32_t));

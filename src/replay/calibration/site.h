@@ -86,6 +86,8 @@ bool site_can_name(const char *name);
 /* docs/calibration.md has the keys. A new reference. */
 json_t *site_to_json(const struct site *site);
 
+// NOLINTBEGIN(bugprone-macro-parentheses): a type and a name cannot have any
 #define array_foreach(type, item, array)                                                           \
     for (type *item = (type *)(array)->data, *item##_end = item ? item + (array)->len : NULL;      \
          item != item##_end; item++)
+// NOLINTEND(bugprone-macro-parentheses)

@@ -214,7 +214,8 @@ static struct variation cluster_of(const struct writing *writing)
 /* Sets *cluster to what the text leaves open. */
 static char *write_policy(struct writing writing, struct variation *cluster, GError **error)
 {
-    g_autoptr(GString) nodes = writing.nodes = g_string_new(NULL);
+    g_autoptr(GString) nodes = g_string_new(NULL);
+    writing.nodes = nodes;
     if (!choose_nodes(&writing, error))
         return NULL;
     G_GNUC_UNUSED g_autoptr(GPtrArray) part_nodes = writing.part_nodes;
