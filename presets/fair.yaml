@@ -1,4 +1,8 @@
-# The default: those who have used least go first, waiting helps a little, and gaps are backfilled.
+# The default. Shares govern; among users who stand about equal, jobs that are likely to be short and
+# small go first. Nobody starves: each user's oldest job goes ahead of all once it is overdue.
 extends: easy
 priority:
-  weights: {fairshare: 50000, age: 4000}
+  weights: {usage: 48000, urgency: 14400, fairshare: 1200, age: 120}
+  overdue_jobs: first_in_line
+  overdue_after: 20h
+scheduling: {catch_up_bookings: 32}

@@ -24,8 +24,18 @@ TRACES = {
     "CM5": "swf/LANL-CM5-1994-4.1-cln.swf.gz",
     "Curie": "swf/CEA-Curie-2011-2.1-cln.swf.gz",
 }
+ALL_TRACES = {
+    **TRACES,
+    "RICC": "swf/RICC-2010-2.swf.gz",
+    "Thunder": "swf/LLNL-Thunder-2007-1.1-cln.swf.gz",
+    "MetaCentrum": "swf/METACENTRUM-2009-2.swf.gz",
+    "Theta": "swf/Theta-2023.cqsim.swf.gz",
+    "Mira": "csv/alcf-mira.csv.gz",
+    "NASA": "swf/NASA-iPSC-1993-3.1-cln.swf.gz",
+}
 # Curie's header counts its fat and hybrid nodes too; these are the thin ones.
-POOL_CPUS = {"Curie": 80640}
+POOL_CPUS = {"Curie": 80640, "RICC": 8192, "Thunder": 4008, "MetaCentrum": 806, "Theta": 4360,
+             "Mira": 786432}
 
 
 def data_file(relative: str) -> Path:
@@ -40,9 +50,9 @@ def data_file(relative: str) -> Path:
 
 
 def trace(name: str) -> list[object]:
-    """The arguments that replay one of TRACES on its own machine."""
+    """The arguments that replay one of ALL_TRACES on its own machine."""
     pool = ["--cpus", POOL_CPUS[name]] if name in POOL_CPUS else []
-    return [*pool, data_file(TRACES[name])]
+    return [*pool, data_file(ALL_TRACES[name])]
 
 
 def mete(*arguments: object, stdin: str | None = None) -> str:

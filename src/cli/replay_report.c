@@ -45,6 +45,8 @@ static void print_metrics(const json_t *summary)
 {
     print_line("  %-22s %10s", "Mean wait", length(summary, "mean_wait_s").text);
     print_line("  %-22s %10s", "Longest wait", length(summary, "max_wait_s").text);
+    print_line("  %-22s %10s", "  as first in line",
+               length(summary, "max_first_in_line_wait_s").text);
     print_line("  %-22s %10s  %s jobs of accounts with nothing running", "Mean wait of new work",
                length(summary, "new_work_mean_wait_s").text,
                figure(summary, "new_work_jobs", 0).text);

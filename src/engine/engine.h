@@ -42,6 +42,8 @@ struct job_memory {
     int64_t last_start_s;    /* of a job that waits again */
     int64_t stopped_s;       /* when its run was told to stop, */
     int64_t stop_by_s;       /* and when that should be over */
+    int64_t first_in_line_s; /* when its clock as its user's oldest eligible job began */
+    int64_t arrival;         /* in place of job_arrival(), once it has been sent to the back */
     int32_t evicted_for_run; /* the number of the run that it last evicted others for */
     uint32_t passed_delays;  /* a bit for each of its first dependencies whose delay has run out */
     bool is_evictor;         /* the booking is for what its victims are leaving */
@@ -59,7 +61,7 @@ enum event_kind {
     EVENT_CANCEL,       /* job_id */
     EVENT_REQUEUE,      /* job_id: stop the run and wait again */
     EVENT_HOLD,         /* job_id, held: hold or release */
-    EVENT_UPDATE,       /* job_id, request: of a waiting job; it keeps its place among equals */
+    EVENT_UPDATE,       /* job_id, request: of a waiting job; asking for more costs its place */
     EVENT_NODE,         /* name, drained */
     EVENT_POLICY,       /* policy */
     EVENT_RESERVE,      /* reservation: one beside the policy's, kept through EVENT_POLICY */
@@ -138,6 +140,7 @@ struct action {
     const char *detail;  /* a sentence for the job's owner */
     const char *subject; /* of a refusal: NULL, or the partition or node that does not exist */
     int64_t grace_s;
+    int64_t eligible_s; /* of a start: since when the job had been */
     struct ending ending;
     const struct ledger_entry *entry;
     struct cap_change cap;

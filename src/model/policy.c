@@ -50,8 +50,8 @@ struct policy *policy_new(void)
     policy->priority.max_age_s = 7 * DAY_S;
     policy->priority.overdue = (struct overdue_rule){0.35, 6 * HOUR_S, 3 * DAY_S};
     policy->fairshare = (struct fairshare_rules){.half_life_s = 7 * DAY_S, .every_s = 5 * MINUTE_S};
-    policy->scheduling.bookings = 1;
     policy->local.grace_s = 30;
+    policy->scheduling.bookings = policy->scheduling.catch_up_bookings = 1;
     return policy;
 }
 
@@ -295,8 +295,8 @@ const char *limit_measure_name(const struct limit *limit, enum measure measure)
 
 const char *factor_name(enum factor factor)
 {
-    static const char *const names[FACTOR_COUNT] = {"fairshare", "age",       "qos",    "partition",
-                                                    "size",      "expansion", "urgency"};
+    static const char *const names[FACTOR_COUNT] = {
+        "fairshare", "age", "qos", "partition", "size", "expansion", "urgency", "usage"};
     return names[factor];
 }
 

@@ -215,6 +215,7 @@ enum factor {
     FACTOR_SIZE,
     FACTOR_EXPANSION,
     FACTOR_URGENCY,
+    FACTOR_USAGE,
     FACTOR_COUNT,
 };
 
@@ -223,10 +224,11 @@ struct overdue_rule {
     double share;
     int64_t min_s;
     int64_t max_s;
+    bool only_first_in_line; /* of each user's eligible jobs, only the oldest can be */
 };
 
 struct priority_rules {
-    double weights[FACTOR_COUNT]; /* age, expansion and urgency are never negative */
+    double weights[FACTOR_COUNT]; /* age, and those from expansion on, are never negative */
     int64_t max_age_s;
     struct overdue_rule overdue;
 };
@@ -258,6 +260,8 @@ struct booking_pool {
 struct scheduling_rules {
     enum backfill backfill;
     int32_t bookings;
+    int32_t
+        catch_up_bookings; /* so many count as one, for overdue jobs and accounts that are behind */
     struct booking_pool *pools;
     int32_t pool_count;
     bool keep_bookings;

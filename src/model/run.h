@@ -84,15 +84,20 @@ struct usage_record {
 
 /* What a run that has ended teaches about its user's next ones. */
 struct run_sample {
-    const char *user; /* NULL: it tells of a wait alone */
+    const char *user; /* may be NULL where it tells of a wait alone */
     int32_t name_family;
     int32_t cpus; /* these two as asked for */
     int32_t gpus;
     enum job_state state;
-    int64_t limit_s;
+    int64_t limit_s; /* 0: it tells of a wait alone */
     int64_t wait_s;
     int64_t run_s;
     int64_t end_s;
+    /* Of the user's runs up to this one, with older ones fading; both are 0 if that is not known.
+     */
+    double work_cpu_s;
+    double surprise; /* the mean, by work, of the doublings by which they outlasted their
+                        predictions */
 };
 
 /* How the last jobs like some job went. */

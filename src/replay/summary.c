@@ -3,6 +3,7 @@
 #include "analysis/goal_meter.h"
 #include "analysis/measures.h"
 #include "bank/entry.h"
+#include "replay/first_in_line.h"
 
 #include <string.h>
 
@@ -38,6 +39,7 @@ struct summary {
     int64_t finished; /* the jobs over which waits and slowdowns are taken */
     double wait_s;
     int64_t max_wait_s;
+    struct first_in_line *first_in_line;
     double slowdown;
     int64_t new_work_jobs;
     double new_work_wait_s;
@@ -69,6 +71,7 @@ struct summary *summary_new(struct policy *policy, int64_t skipped, int64_t malf
     summary->malformed = malformed;
     summary->first_submit_s = TIME_NEVER;
     summary->last_end_s = TIME_NONE;
+    summary->first_in_line = first_in_line_new();
     summary->accounts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     summary->refusals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     summary->meters = g_new0(struct goal_meter, (size_t)policy->limit_count * MEASURE_COUNT);
@@ -85,6 +88,7 @@ void summary_free(struct summary *summary)
     policy_unref(summary->policy);
     g_hash_table_unref(summary->accounts);
     g_hash_table_unref(summary->refusals);
+    first_in_line_free(summary->first_in_line);
     g_free(summary->meters);
     g_free(summary);
 }
@@ -159,6 +163,8 @@ void summary_observe(struct summary *summary, const struct action *action,
     switch (action->kind) {
     case ACTION_START:
         totals_of(summary, action->run->account)->running++;
+        first_in_line_note_start(summary->first_in_line, action->request->user, action->job_id,
+                                 action->eligible_s, action->time_s);
         break;
     case ACTION_STOP:
         summary->preemptions++;
@@ -280,6 +286,8 @@ json_t *summary_to_json(const struct summary *summary)
     json_put_count(out, "span_s", span_s);
     put_ratio(out, "mean_wait_s", summary->wait_s, (double)summary->finished);
     json_put_count(out, "max_wait_s", summary->max_wait_s);
+    json_put_count(out, "max_first_in_line_wait_s",
+                   first_in_line_max_wait_s(summary->first_in_line));
     put_ratio(out, "mean_bounded_slowdown", summary->slowdown, (double)summary->finished);
     put_ratio(out, "utilization", summary->cpu_s, (double)cpus * (double)span_s);
     json_put_count(out, "new_work_jobs", summary->new_work_jobs);

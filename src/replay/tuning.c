@@ -183,7 +183,10 @@ static double fairshare_part(const struct policy *policy)
     double all = 0;
     for (enum factor factor = 0; factor < FACTOR_COUNT; factor++)
         all += fabs(policy->priority.weights[factor]);
-    return all > 0 ? policy->priority.weights[FACTOR_FAIRSHARE] / all : 0;
+    return all > 0 ? (policy->priority.weights[FACTOR_FAIRSHARE] +
+                      policy->priority.weights[FACTOR_USAGE]) /
+                         all
+                   : 0;
 }
 
 /* Most goals gain when nobody has to wait for their share, so a loss of that is told. */

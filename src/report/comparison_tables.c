@@ -26,6 +26,7 @@ const struct column policy_wait_columns[] = {
     {"median_wait_s", "Median", FIGURE_DURATION},
     {"p95_wait_s", "P95", FIGURE_DURATION},
     {"max_wait_s", "Longest", FIGURE_DURATION},
+    {"max_first_in_line_wait_s", "First in line", FIGURE_DURATION},
     {"new_work_mean_wait_s", "New work's wait", FIGURE_DURATION},
     {"mean_bounded_slowdown", "Slowdown"},
     {0},

@@ -76,6 +76,8 @@ static void add_resources(struct store *store)
 static void add_engine_memory(struct store *store)
 {
     job_memory_store_create_table(store);
+    store_script(store, "ALTER TABLE lessons ADD COLUMN work_cpu_s REAL NOT NULL DEFAULT 0;"
+                        "ALTER TABLE lessons ADD COLUMN surprise REAL NOT NULL DEFAULT 0");
     store_script(store, "ALTER TABLE usage ADD COLUMN is_sum INTEGER NOT NULL DEFAULT 0;"
                         "UPDATE usage SET is_sum = 1 WHERE until_s - from_s = 1;"
                         "ALTER TABLE runs ADD COLUMN near_miss INTEGER NOT NULL DEFAULT 0;"

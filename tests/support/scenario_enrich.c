@@ -42,6 +42,25 @@ static void enrich_policy(struct dice *dice, char **policy)
     }
 }
 
+static void add_fairness(struct dice *dice, char **policy)
+{
+    if (one_in(dice, 2))
+        replace_once(policy, "  overdue_after:", "  overdue_jobs: first_in_line\n  overdue_after:");
+    if (one_in(dice, 3))
+        replace_once(policy, "  weights:\n", "  weights:\n    usage: 1000\n");
+    if (one_in(dice, 4))
+        replace_once(policy, "\nscheduling:\n", "\nscheduling:\n  catch_up_bookings: 3\n");
+    if (one_in(dice, 2))
+        replace_once(policy, "\nextends: fair", "\npriority: {overdue_after: 10m}\nextends: fair");
+}
+
+static void add_decoys(struct scenario *scenario, struct dice *dice)
+{
+    for (int32_t id = 1; id <= scenario->job_count; id++)
+        if (!one_in(dice, 4))
+            scenario->jobs[id].runtime_s = 1;
+}
+
 static void make_an_array(struct scenario *scenario, struct dice *dice)
 {
     int32_t throttle = between(dice, 1, 2);
@@ -104,4 +123,8 @@ void scenario_enrich(struct scenario *scenario)
         scenario_add_step(scenario,
                           (struct step){lost_s + some_duration_s(&dice, 60), STEP_TAKE_CONTROL});
     }
+    for (int i = 0; i < POLICY_COUNT; i++)
+        add_fairness(&dice, &scenario->policies[i]);
+    if (strstr(scenario->policies[0], "urgency") && one_in(&dice, 3))
+        add_decoys(scenario, &dice);
 }

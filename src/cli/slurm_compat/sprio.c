@@ -32,15 +32,17 @@ static const struct field fields[] = {
     {"EXPANSION", TERM("expansion.factor"), AS_FRACTION, NULL, 0, 'x'},
     {"URGENCY", TERM("urgency.points"), AS_ROUNDED, NULL, 0, 'G'},
     {"URGENCY", TERM("urgency.factor"), AS_FRACTION, NULL, 0, 'g'},
+    {"USAGE", TERM("usage.points"), AS_ROUNDED, NULL, 0, 'E'},
+    {"USAGE", TERM("usage.factor"), AS_FRACTION, NULL, 0, 'e'},
     {0},
 };
 
 /* By default a column for each factor that has a weight. Free with g_free. */
 static char *format_of(const struct slurm_line *line, const json_t *weights)
 {
-    static const char *const factors[] = {"age", "fairshare", "size",   "partition",
-                                          "qos", "expansion", "urgency"};
-    const char *letters = line_value(line, "norm") ? "afjpqxg" : "AFJPQXG";
+    static const char *const factors[] = {"age", "fairshare", "size",    "partition",
+                                          "qos", "expansion", "urgency", "usage"};
+    const char *letters = line_value(line, "norm") ? "afjpqxge" : "AFJPQXGE";
     bool is_long = line_value(line, "long") != NULL;
     if (line_value(line, "format"))
         return g_strdup(line_value(line, "format"));

@@ -33,6 +33,7 @@ static const struct field progress_fields[] = {
 static const struct field memory_fields[] = {
     FIELD(job_memory, promised_s), FIELD(job_memory, booked_s), FIELD(job_memory, booked_cpus),
     FIELD(job_memory, last_start_s), FIELD(job_memory, stopped_s), FIELD(job_memory, stop_by_s),
+    FIELD(job_memory, first_in_line_s), FIELD(job_memory, arrival),
     FIELD(job_memory, evicted_for_run), FIELD(job_memory, passed_delays), FIELD(job_memory, is_evictor),
     FIELD(job_memory, was_evicted), FIELD(job_memory, dependencies_met), {0}};
 static const struct field run_fields[] = {
@@ -49,7 +50,7 @@ static const struct field meter_fields[] = {
 static const struct field run_sample_fields[] = {
     FIELD(run_sample, user), FIELD(run_sample, name_family), FIELD(run_sample, cpus), FIELD(run_sample, gpus),
     FIELD(run_sample, state), FIELD(run_sample, limit_s), FIELD(run_sample, wait_s), FIELD(run_sample, run_s),
-    FIELD(run_sample, end_s), {0}};
+    FIELD(run_sample, end_s), FIELD(run_sample, work_cpu_s), FIELD(run_sample, surprise), {0}};
 static const struct field order_fields[] = {
     FIELD(bank_order, kind), FIELD(bank_order, actor), FIELD(bank_order, key),
     FIELD(bank_order, note), FIELD(bank_order, account), FIELD(bank_order, source),

@@ -1,5 +1,7 @@
 #include "engine/fairshare/fairshare.h"
 
+#include "engine/fairshare/burden.h"
+
 /* Where nobody asks for factors, changes of rate are still applied now and then, to bound memory.
  */
 #define MOST_UNSETTLED_CHANGES 4096
@@ -38,12 +40,45 @@ int32_t fairshare_holder(struct fairshare *fairshare, const char *account, const
     return holder;
 }
 
+static struct share_node *rated_node(const struct fairshare *fairshare, int32_t holder)
+{
+    void *const *nodes = fairshare->tree.nodes->pdata;
+    return nodes[((const struct share_node *)nodes[holder])->rated];
+}
+
 void fairshare_count_job(struct fairshare *fairshare, int32_t holder, int sign)
 {
-    struct share_node *user = fairshare->tree.nodes->pdata[holder];
-    user->job_count += sign;
+    struct share_node *user = rated_node(fairshare, holder);
+    for (struct share_node *node = user; node; node = node->parent)
+        node->job_count += sign;
     if (user->job_count == (sign > 0))
-        factors_recount(&fairshare->factors, holder);
+        factors_recount(&fairshare->factors, user->index);
+}
+
+/* Of the accounts and users with jobs that compete under this account. */
+static double busy_shares(const struct share_node *account)
+{
+    double shares = 0;
+    for (guint i = 0; i < account->children->len; i++) {
+        const struct share_node *child = account->children->pdata[i];
+        if (child->job_count > 0 && child->shares != SHARES_PARENT)
+            shares += child->shares;
+        else if (child->job_count > 0 && !child->user)
+            shares += busy_shares(child);
+    }
+    return shares;
+}
+
+double fairshare_account_share(const struct fairshare *fairshare, int32_t holder)
+{
+    const struct share_node *user = fairshare->tree.nodes->pdata[holder];
+    double share = 1;
+    for (const struct share_node *node = user->parent; node->parent; node = node->level) {
+        double all = busy_shares(node->level);
+        if (node->shares != SHARES_PARENT && all > 0)
+            share *= node->shares / all;
+    }
+    return share;
 }
 
 int64_t fairshare_last_refresh_s(const struct policy *policy, int64_t now_s)
@@ -58,10 +93,19 @@ int64_t fairshare_next_refresh_s(const struct fairshare *fairshare, int64_t now_
     return fairshare_last_refresh_s(policy, now_s) + policy->fairshare.every_s;
 }
 
+static double tally_of(const struct fairshare *fairshare, const struct share_node *user)
+{
+    return g_array_index(fairshare->usage.tallies, struct tally, user->index).usage;
+}
+
 static void pass_on_tally(struct fairshare *fairshare, int32_t holder)
 {
-    factors_set_usage(&fairshare->factors, holder,
-                      g_array_index(fairshare->usage.tallies, struct tally, holder).usage);
+    const struct share_node *user = rated_node(fairshare, holder);
+    const GPtrArray *same_user = user->parent->children;
+    double usage = tally_of(fairshare, user);
+    for (guint i = 1; fairshare->tree.policy->account_count == 0 && i < same_user->len; i++)
+        usage += tally_of(fairshare, same_user->pdata[i]);
+    factors_set_usage(&fairshare->factors, user->index, usage);
 }
 
 /* Sums that were kept in another unit would drown the new ones in rounding. */
@@ -71,9 +115,11 @@ static void rebuild_factors(struct fairshare *fairshare)
     factors_release(&fairshare->factors);
     fairshare->factors = factors_new(&fairshare->tree);
     fairshare->factors.version += version + 1;
-    for (guint holder = 0; holder < fairshare->tree.nodes->len; holder++)
-        if (((const struct share_node *)fairshare->tree.nodes->pdata[holder])->user)
-            pass_on_tally(fairshare, (int32_t)holder);
+    for (guint holder = 0; holder < fairshare->tree.nodes->len; holder++) {
+        const struct share_node *node = fairshare->tree.nodes->pdata[holder];
+        if (node->user && node->rated == node->index)
+            pass_on_tally(fairshare, node->index);
+    }
 }
 
 static void settle(struct fairshare *fairshare, int64_t now_s)
@@ -119,16 +165,26 @@ int64_t fairshare_refresh(struct fairshare *fairshare, int64_t now_s)
 double fairshare_factor(struct fairshare *fairshare, int32_t holder, int64_t now_s)
 {
     fairshare_refresh(fairshare, now_s);
-    return factors_get(&fairshare->factors, holder);
+    return factors_get(&fairshare->factors, rated_node(fairshare, holder)->index);
+}
+
+const struct burden *fairshare_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s)
+{
+    fairshare_refresh(fairshare, now_s);
+    return burden_of_user(&fairshare->factors, rated_node(fairshare, holder)->index);
 }
 
 struct fairshare_factors fairshare_factors_now(const struct fairshare *fairshare, int64_t now_s)
 {
     g_autofree double *usage = usage_at(&fairshare->usage, now_s);
     struct fairshare_factors factors = factors_new(&fairshare->tree);
-    for (guint i = 0; i < fairshare->tree.nodes->len; i++)
-        if (usage[i] > 0)
-            factors_set_usage(&factors, (int32_t)i, usage[i]);
+    for (int32_t i = (int32_t)fairshare->tree.nodes->len; i-- > 0;) {
+        int32_t rated = rated_node(fairshare, i)->index;
+        if (rated != i)
+            usage[rated] += usage[i];
+        else if (usage[i] > 0)
+            factors_set_usage(&factors, i, usage[i]);
+    }
     return factors;
 }
 

@@ -22,12 +22,15 @@ int32_t fairshare_holder(struct fairshare *fairshare, const char *account, const
 
 /* Counts a job that is eligible or running in (+1) or out (-1). */
 void fairshare_count_job(struct fairshare *fairshare, int32_t holder, int sign);
+/* The part of the cluster that is due to the holder's account, among those that have jobs. */
+double fairshare_account_share(const struct fairshare *fairshare, int32_t holder);
 void fairshare_begin_run(struct fairshare *fairshare, int32_t holder, double rate, int64_t from_s);
 void fairshare_end_run(struct fairshare *fairshare, const struct past_run *run, int64_t now_s);
 
 /* Brings the factors up to date, and returns a number that changes when they may have. */
 int64_t fairshare_refresh(struct fairshare *fairshare, int64_t now_s);
 double fairshare_factor(struct fairshare *fairshare, int32_t holder, int64_t now_s);
+const struct burden *fairshare_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s);
 /* As of this moment, rather than the last refresh. Release them. */
 struct fairshare_factors fairshare_factors_now(const struct fairshare *fairshare, int64_t now_s);
 int64_t fairshare_last_refresh_s(const struct policy *policy, int64_t now_s);

@@ -4,9 +4,6 @@
 
 #include <math.h>
 
-/* Equal usage that was added up in another order must give an equal factor. */
-#define FACTOR_STEPS 0x1p32
-
 static void share_entry_free(void *data)
 {
     struct share_entry *entry = data;
@@ -59,7 +56,7 @@ void factors_catch_up(struct fairshare_factors *factors)
         struct share_entry *entry = g_new0(struct share_entry, 1);
         const struct share_node *node = factors->tree->nodes->pdata[factors->all->len];
         entry->node = node;
-        entry->rated_version = -1;
+        entry->rated_version = entry->burden.version = entry->norm_version = -1;
         entry->siblings = node->user ? NULL : g_ptr_array_new();
         if (node->parent) {
             entry->parent = share_entry_of(factors, node->parent->index);
@@ -137,7 +134,7 @@ static double classic_factor(const struct fairshare_factors *factors,
 {
     struct effective own = effective_of(entry, share_entry_of(factors, 0)->usage);
     double factor = own.share > 0 ? exp2(-own.usage / own.share) : 0;
-    return round(factor * FACTOR_STEPS) / FACTOR_STEPS;
+    return factor_rounded(factor);
 }
 
 void factors_set(struct fairshare_factors *factors, int32_t index, double factor)

@@ -7,6 +7,14 @@
 
 #include "engine/fairshare/share_tree.h"
 
+#include <math.h>
+
+struct burden {
+    double usage_factor;
+    bool is_behind; /* the user's account has had less for its shares than others */
+    int64_t version;
+};
+
 struct share_entry {
     const struct share_node *node;
     struct share_entry *parent;
@@ -17,6 +25,11 @@ struct share_entry {
     double sibling_shares;  /* of those that count and compete here */
     double factor;
     int64_t rated_version;
+
+    /* For burden.c. */
+    struct burden burden;
+    double norm; /* the usage for each share that is typical of those that compete here */
+    int64_t norm_version;
 
     /* Fair Tree. */
     double merit;        /* shares / usage */
@@ -41,6 +54,12 @@ static inline struct share_entry *share_entry_of(const struct fairshare_factors 
                                                  int32_t index)
 {
     return factors->all->pdata[index];
+}
+
+/* Equal usage that was added up in another order must give an equal factor. */
+static inline double factor_rounded(double factor)
+{
+    return round(factor * 0x1p32) / 0x1p32;
 }
 
 /* For a user. */

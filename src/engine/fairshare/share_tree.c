@@ -5,6 +5,7 @@ static struct share_node *add_node(struct share_tree *tree, struct share_node *p
 {
     struct share_node *node = g_new(struct share_node, 1);
     *node = (struct share_node){(int32_t)tree->nodes->len, account, user, shares, parent};
+    node->rated = node->index;
     g_ptr_array_add(tree->nodes, node);
     if (!user) {
         node->children = g_ptr_array_new();
@@ -72,9 +73,25 @@ void share_tree_release(struct share_tree *tree)
     g_string_chunk_free(tree->names);
 }
 
+static const struct share_node *made_up_account(struct share_tree *tree, const char *account,
+                                                const char *user)
+{
+    const struct share_node *own = share_tree_user(tree, user, user);
+    struct share_node *node = g_hash_table_lookup(own->parent->users, account);
+    if (node)
+        return node;
+    node = add_user(tree, own->parent, account, 0);
+    node->account = node->user;
+    node->user = own->user;
+    node->rated = own->index;
+    return node;
+}
+
 const struct share_node *share_tree_user(struct share_tree *tree, const char *account,
                                          const char *user)
 {
+    if (tree->policy->account_count == 0 && !g_str_equal(account, user))
+        return made_up_account(tree, account, user);
     struct share_node *parent = account_node(tree, account);
     const struct share_node *node = g_hash_table_lookup(parent->users, user);
     if (node)

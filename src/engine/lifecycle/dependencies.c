@@ -78,8 +78,8 @@ static char *namesake_key(const struct job_request *request)
 
 static int by_id(const void *a, const void *b, void *unused G_GNUC_UNUSED)
 {
-    int64_t a_id = ((const struct job *)a)->arrival;
-    int64_t b_id = ((const struct job *)b)->arrival;
+    int64_t a_id = job_arrival(((const struct job *)a)->id);
+    int64_t b_id = job_arrival(((const struct job *)b)->id);
     return (a_id > b_id) - (a_id < b_id);
 }
 

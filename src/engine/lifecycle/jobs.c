@@ -2,9 +2,9 @@
 
 #include "engine/lifecycle/actions.h"
 #include "engine/lifecycle/dependencies.h"
+#include "engine/lifecycle/lines.h"
 #include "engine/lifecycle/memory.h"
 #include "engine/lifecycle/runs.h"
-#include "engine/queue/queue.h"
 
 #include <inttypes.h>
 
@@ -17,7 +17,7 @@ static void set_job_class(struct job *job, struct job_class *job_class)
 
 static void leave_job_class(struct engine *engine, struct job *job)
 {
-    queue_remove(engine, job);
+    lines_leave(engine, job);
     if (job->job_class) {
         limits_count_queued(job->job_class->counters, -1);
         pointers_add(&engine->spent_job_classes, g_steal_pointer(&job->job_class));
@@ -31,9 +31,9 @@ static void set_eligible(struct engine *engine, struct job *job, bool eligible)
         engine_act(engine, ACTION_PROGRESS, job);
     }
     if (!eligible)
-        queue_remove(engine, job);
+        lines_leave(engine, job);
     else if (job->job_class && !job->class_queue)
-        queue_add(engine, job);
+        lines_join(engine, job);
 }
 
 /* Puts a waiting job in the queue, or takes it out, or cancels it, as things now stand. */
@@ -137,7 +137,9 @@ static struct job *add_job(struct engine *engine, const struct event *event,
                         .arrival = job_arrival(event->job_id),
                         .request = job_request_copy(event->request),
                         .progress = progress,
-                        .promised_s = TIME_NEVER};
+                        .promised_s = TIME_NEVER,
+                        .first_in_line_s = TIME_NONE};
+    engine->last_arrival = MAX(engine->last_arrival, job->arrival);
     job->last_start_s = progress.run_count > 0 ? progress.submit_s : TIME_NONE;
     if (event->kind == EVENT_RESTORE && event->run)
         job->last_start_s = event->run->start_s;
@@ -216,7 +218,7 @@ bool jobs_restore(struct engine *engine, const struct event *event, GError **err
     if (event->run)
         progress.run_count = MAX(progress.run_count, MAX(event->run->number, 1));
     struct job *job = add_job(engine, event, progress);
-    memory_restore_history(job, &memory);
+    memory_restore_history(engine, job, &memory);
     if (event->run) {
         runs_adopt(engine, job, event->run, placement, &memory);
         return true;
@@ -252,6 +254,14 @@ void jobs_replace_request(struct engine *engine, struct job *job, const struct j
     dependencies_link(engine, job);
 }
 
+static bool asks_for_more(const struct admitted_request *new, const struct admitted_request *old)
+{
+    return new->time_limit_s > old->time_limit_s || new->amounts.cpus > old->amounts.cpus ||
+           new->amounts.memory_mib > old->amounts.memory_mib ||
+           new->amounts.gpus > old->amounts.gpus || new->amounts.nodes > old->amounts.nodes ||
+           new->amounts.billing > old->amounts.billing;
+}
+
 bool jobs_update(struct engine *engine, struct job *job, const struct job_request *request,
                  GError **error)
 {
@@ -271,7 +281,12 @@ bool jobs_update(struct engine *engine, struct job *job, const struct job_reques
         return refusal_to_error(&refusal, error);
     g_free(refusal.detail);
 
+    /* Or a small job could wait in the place of a large one. */
+    bool has_grown =
+        job->job_class && asks_for_more(&job_class->admitted, &job->job_class->admitted);
     jobs_replace_request(engine, job, request);
+    if (has_grown)
+        lines_send_to_back(engine, job);
     set_job_class(job, job_class);
     engine_act(engine, ACTION_PROGRESS, job);
     review(engine, job, ALL_DEPENDENCIES);
@@ -302,6 +317,7 @@ void jobs_cancel_waiting(struct engine *engine, struct job *job, enum reason rea
 void jobs_forget(struct engine *engine, struct job *job, enum job_state state)
 {
     job_table_remove(&engine->jobs, job);
+    engine->last_arrival_has_gone |= job->arrival == engine->last_arrival;
     dependencies_note_end(engine, job, state);
     pointers_add(&engine->spent_blocks, g_steal_pointer(&job->request));
     drop_refusal(engine, job);

@@ -9,19 +9,21 @@ const struct placement *memory_of(const struct job *job, struct job_memory *memo
     bool is_kept = job->booking && job->booking_kind != BOOKING_FRESH;
     bool is_stopping = job->running && run_is_stopping(job);
     bool waits_again = !job->running && job->progress.run_count > 0;
-    *memory = (struct job_memory){.promised_s = job->promised_s < TIME_NEVER ? job->promised_s : 0,
-                                  .booked_s = is_kept ? job->booking->from_s : 0,
-                                  .booked_cpus = is_kept ? job->booking->cpus : 0,
-                                  .last_start_s = waits_again ? job->last_start_s : 0,
-                                  .stopped_s = is_stopping ? MAX(job->running->stopped_s, 0) : 0,
-                                  .stop_by_s = is_stopping ? job->running->stop_by_s : 0,
-                                  .evicted_for_run = job->evicted_for_run,
-                                  .passed_delays = job->dependencies_met ? 0 : job->passed_delays,
-                                  .is_evictor = job_is_evictor(job),
-                                  .was_evicted = job->was_evicted,
-                                  .dependencies_met =
-                                      job->dependencies_met && job->request->dependency_count > 0 &&
-                                      !job->running && job->progress.eligible_s == TIME_NONE};
+    *memory = (struct job_memory){
+        .promised_s = job->promised_s < TIME_NEVER ? job->promised_s : 0,
+        .booked_s = is_kept ? job->booking->from_s : 0,
+        .booked_cpus = is_kept ? job->booking->cpus : 0,
+        .last_start_s = waits_again ? job->last_start_s : 0,
+        .stopped_s = is_stopping ? MAX(job->running->stopped_s, 0) : 0,
+        .stop_by_s = is_stopping ? job->running->stop_by_s : 0,
+        .first_in_line_s = MAX(job->first_in_line_s, 0),
+        .arrival = job->arrival == job_arrival(job->id) ? 0 : job->arrival,
+        .evicted_for_run = job->evicted_for_run,
+        .passed_delays = job->dependencies_met ? 0 : job->passed_delays,
+        .is_evictor = job_is_evictor(job),
+        .was_evicted = job->was_evicted,
+        .dependencies_met = job->dependencies_met && job->request->dependency_count > 0 &&
+                            !job->running && job->progress.eligible_s == TIME_NONE};
     return is_kept ? &job->booking->placement : NULL;
 }
 
@@ -33,10 +35,13 @@ const struct placement *engine_job_memory(const struct engine *engine, int64_t j
     return job ? memory_of(job, memory) : NULL;
 }
 
-void memory_restore_history(struct job *job, const struct job_memory *memory)
+void memory_restore_history(struct engine *engine, struct job *job, const struct job_memory *memory)
 {
     job->promised_s = memory->promised_s ? memory->promised_s : TIME_NEVER;
     job->last_start_s = memory->last_start_s ? memory->last_start_s : job->last_start_s;
+    job->first_in_line_s = memory->first_in_line_s ? memory->first_in_line_s : TIME_NONE;
+    job->arrival = memory->arrival ? memory->arrival : job->arrival;
+    engine->last_arrival = MAX(engine->last_arrival, job->arrival);
     job->evicted_for_run = memory->evicted_for_run;
     job->passed_delays = memory->passed_delays;
     job->was_evicted = memory->was_evicted;

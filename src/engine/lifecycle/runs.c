@@ -5,9 +5,9 @@
 #include "engine/lifecycle/expected_ends.h"
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/lifecycle/jobs.h"
+#include "engine/lifecycle/lines.h"
 #include "engine/queue/estimates.h"
 #include "engine/queue/priority.h"
-#include "engine/queue/queue.h"
 
 #include <string.h>
 
@@ -80,12 +80,13 @@ void runs_start(struct engine *engine, struct job *job, const struct allocation 
     if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED)
         run.predicted_s = job->job_class->admitted.demand.estimate_s;
     run.is_near_miss = run.start_s > job->promised_s;
+    job->started_overdue = engine->lines && priority_is_overdue(engine, job);
     occupy(engine, job, &run, allocation);
-    queue_remove(engine, job);
+    lines_leave(engine, job);
     limits_count_queued(job->job_class->counters, -1);
     planner_take(engine->planner, &job->job_class->admitted.demand, &job->running->allocation);
     expected_ends_watch(engine, job);
-    act_on_run(engine, ACTION_START, job, JOB_RUNNING);
+    act_on_run(engine, ACTION_START, job, JOB_RUNNING)->eligible_s = job->progress.eligible_s;
     job->running->pass = engine->pass_count;
 }
 
@@ -98,6 +99,7 @@ void runs_confirm_starts(struct engine *engine, guint first_action)
         struct job *job = engine_job(engine, action->job_id);
         job->last_start_s = engine->now_s;
         dependencies_note_start(engine, job, action->run->number == 1);
+        lines_note_start(engine, job);
     }
     engine->pass_count++;
 }
@@ -223,6 +225,8 @@ void runs_finish(struct engine *engine, struct job *job, enum job_state outcome,
     job->promised_s = TIME_NEVER;
     job->was_evicted |= state == JOB_PREEMPTED;
     job->progress.eligible_s = TIME_NONE;
+    if (state == JOB_REQUEUED)
+        lines_send_to_back(engine, job);
     engine_act(engine, ACTION_PROGRESS, job);
     jobs_wait_again(engine, job);
 }

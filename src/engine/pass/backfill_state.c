@@ -1,12 +1,13 @@
 #include "engine/pass/backfill_state.h"
 
 #include "engine/queue/fit_group.h"
+#include "engine/queue/priority.h"
 
 struct backfill_state *backfill_state_new(const struct policy *policy)
 {
     struct backfill_state *state = g_new0(struct backfill_state, 1);
     state->bookings =
-        g_new0(int32_t, (size_t)(policy->scheduling.pool_count + 1) * policy->partition_count);
+        g_new0(int64_t, (size_t)(policy->scheduling.pool_count + 1) * policy->partition_count);
     state->closed = bitset_new(policy->partition_count);
     state->barred = bitset_new(policy->node_count);
     state->wanted = bitset_new(policy->node_count);
@@ -31,17 +32,33 @@ static const struct bitset *neighbours_of(const struct engine *engine, const str
     return engine->planner->cluster->partition_neighbours[job->job_class->partition_index];
 }
 
-void backfill_count_booking(struct engine *engine, const struct job *job)
+/* With one booking alone, other accounts would backfill all around the one that should catch up,
+ * and overdue jobs would each wait for the nodes to drain anew. */
+int32_t backfill_booking_cost(struct engine *engine, const struct job *job)
 {
-    bitset_foreach (partition, neighbours_of(engine, job))
-        backfill_bookings_left(engine, job)[partition]--;
+    int32_t full_cost = engine->policy->scheduling.catch_up_bookings;
+    bool catches_up =
+        full_cost > 1 &&
+        (priority_is_overdue(engine, job) ||
+         fairshare_burden(engine->fairshare, job->job_class->share_holder, engine->now_s)
+             ->is_behind);
+    return catches_up ? 1 : full_cost;
 }
 
-bool backfill_return_booking(struct engine *engine, const struct job *job)
+void backfill_count_booking(struct engine *engine, const struct job *job)
+{
+    int32_t cost = backfill_booking_cost(engine, job);
+    bitset_foreach (partition, neighbours_of(engine, job))
+        backfill_bookings_left(engine, job)[partition] -= cost;
+}
+
+bool backfill_return_booking(struct engine *engine, const struct job *job, int32_t cost)
 {
     bool was_full = false;
-    bitset_foreach (partition, neighbours_of(engine, job))
-        was_full |= backfill_bookings_left(engine, job)[partition]++ <= 0;
+    bitset_foreach (partition, neighbours_of(engine, job)) {
+        was_full |= backfill_bookings_left(engine, job)[partition] <= 0;
+        backfill_bookings_left(engine, job)[partition] += cost;
+    }
     return was_full;
 }
 
@@ -90,10 +107,11 @@ static bool any_job_forgoes_backfill(const struct engine *engine)
 static void fill_pools(struct engine *engine)
 {
     const struct scheduling_rules *rules = &engine->policy->scheduling;
-    int32_t *left = engine->backfill->bookings;
+    int64_t *left = engine->backfill->bookings;
     for (int32_t pool = 0; pool <= rules->pool_count; pool++)
         for (int32_t partition = 0; partition < engine->policy->partition_count; partition++)
-            *left++ = pool == 0 ? rules->bookings : rules->pools[pool - 1].bookings;
+            *left++ = (int64_t)rules->catch_up_bookings *
+                      (pool == 0 ? rules->bookings : rules->pools[pool - 1].bookings);
     for (guint i = 0; i < engine->booked.count; i++)
         if (!job_is_evictor(engine->booked.items[i]))
             backfill_count_booking(engine, engine->booked.items[i]);

@@ -3,7 +3,7 @@
  *
  * Invariants, which engine_check() asserts after a pass:
  * - Every booking starts in the future, and none before `first_booked_s`.
- * - The bookings that are left are the pools' sizes less those that have been made. */
+ * - The bookings that are left are the pools' sizes less the cost of those that have been made. */
 #pragma once
 
 #include "engine/queue/state.h"
@@ -12,7 +12,7 @@ struct backfill_state {
     int64_t round; /* a scan has one, and another for the jobs over a soft limit */
     bool soft_limits_lifted;
 
-    int32_t *bookings;     /* by pool, then partition: those that are left */
+    int64_t *bookings;     /* by pool, then partition: what is left, in catch-up bookings */
     struct bitset *closed; /* partitions in which `backfill: none` lets nothing more start */
     struct bitset *barred; /* nodes that a waiting `next_to_run` job could use */
     struct bitset *wanted; /* nodes that any waiting job could use */
@@ -35,9 +35,11 @@ void backfill_begin(struct engine *engine);
 /* Starts its second round. */
 void backfill_lift_soft_limits(struct engine *engine);
 
+/* What the job's booking takes of its pool, in catch-up bookings. It holds for a whole scan. */
+int32_t backfill_booking_cost(struct engine *engine, const struct job *job);
 void backfill_count_booking(struct engine *engine, const struct job *job);
 /* For a kept booking that is given up. Returns whether its pool was full in any partition. */
-bool backfill_return_booking(struct engine *engine, const struct job *job);
+bool backfill_return_booking(struct engine *engine, const struct job *job, int32_t cost);
 
 /* For a job that waits for resources, where backfill_heeds_waiting. */
 void backfill_note_waiting(struct engine *engine, const struct job *job);
@@ -45,7 +47,7 @@ void backfill_note_waiting(struct engine *engine, const struct job *job);
 enum blocker_kind backfill_held_back_by(struct engine *engine, const struct job *job);
 
 /* By partition. */
-static inline int32_t *backfill_bookings_left(const struct engine *engine, const struct job *job)
+static inline int64_t *backfill_bookings_left(const struct engine *engine, const struct job *job)
 {
     return &engine->backfill
                 ->bookings[(size_t)job->job_class->pool * engine->policy->partition_count];

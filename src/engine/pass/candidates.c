@@ -160,7 +160,8 @@ static void add_fit_group(struct engine *engine, struct fit_group *fit_group, in
 static void note_next_refresh(struct engine *engine)
 {
     const double *weights = engine->policy->priority.weights;
-    if (weights[FACTOR_FAIRSHARE] != 0 || weights[FACTOR_EXPANSION] != 0)
+    if (weights[FACTOR_FAIRSHARE] != 0 || weights[FACTOR_USAGE] != 0 ||
+        weights[FACTOR_EXPANSION] != 0 || engine->policy->scheduling.catch_up_bookings > 1)
         note_key(engine, true, TIME_NEVER);
 }
 

@@ -9,7 +9,8 @@
 struct kept_booking kept_booking_lift(struct engine *engine, struct job *job)
 {
     enum booking_kind kind = job->booking_kind;
-    return (struct kept_booking){queue_lift_booking(engine, job), kind};
+    int32_t cost = backfill_booking_cost(engine, job);
+    return (struct kept_booking){queue_lift_booking(engine, job), kind, cost};
 }
 
 /* An evictor has counted as running, so it is judged by its booked nodes. While its victims leave
@@ -93,7 +94,7 @@ unsigned kept_booking_settle(struct engine *engine, const struct job *job,
     g_free(kept->allocation.placement.shares);
     bool leaves_pool = kept->kind == BOOKING_KEPT && (!job->booking || job_is_evictor(job));
     return KEPT_BOOKING_CHANGED |
-           (leaves_pool && backfill_return_booking(engine, job) ? POOL_REOPENED : 0);
+           (leaves_pool && backfill_return_booking(engine, job, kept->cost) ? POOL_REOPENED : 0);
 }
 
 static bool is_blocked(struct engine *engine, struct job *job)

@@ -12,6 +12,7 @@ void kept_bookings_review(struct engine *engine);
 struct kept_booking {
     struct allocation allocation;
     enum booking_kind kind;
+    int32_t cost; /* to its pool, which a start must not change */
     bool is_back; /* on the plan, as it was */
 };
 

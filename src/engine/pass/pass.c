@@ -22,6 +22,7 @@
 #include "engine/lifecycle/actions.h"
 #include "engine/lifecycle/expected_ends.h"
 #include "engine/lifecycle/jobs.h"
+#include "engine/lifecycle/lines.h"
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/candidates.h"
 #include "engine/pass/kept_bookings.h"
@@ -34,7 +35,8 @@
 /* Returns the reasons to repeat it. */
 static unsigned scan(struct engine *engine)
 {
-    if (!candidates_resume(engine)) {
+    if (engine->now_s >= engine->next_overdue_s || !candidates_resume(engine)) {
+        engine->next_overdue_s = TIME_NEVER;
         kept_bookings_review(engine);
         backfill_begin(engine);
         candidates_begin(engine);
@@ -99,8 +101,12 @@ void pass_run(struct engine *engine)
 {
     estimates_refresh(engine);
     expected_ends_catch_up(engine);
-    do {
+    lines_settle(engine);
+    /* A start may meet a dependency, or set an overdue job's clock back. */
+    for (bool has_changed = true; has_changed;) {
         scan_until_settled(engine);
-    } while (jobs_review(engine)); /* a start may have met a dependency */
+        has_changed = jobs_review(engine);
+        has_changed |= lines_settle(engine);
+    }
     note_promises(engine);
 }

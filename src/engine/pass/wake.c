@@ -56,12 +56,15 @@ static int64_t wake_for_queue_s(struct engine *engine)
     int64_t credit_s = bank_next_change_s(engine->bank);
     if (is_stuck(engine))
         return credit_s;
+    bool order_matters =
+        engine->class_queues.count > 1 || engine->policy->scheduling.catch_up_bookings > 1;
     int64_t times_s[] = {
         engine->backfill->first_booked_s,
         engine->backfill->retry_s,
+        engine->next_overdue_s,
         expected_ends_next_s(engine), /* a job that overstays moves bookings back */
         reservations_next_edge_s(engine->planner->reservations, engine->now_s),
-        engine->class_queues.count > 1 ? candidates_reorder_s(engine) : TIME_NEVER,
+        order_matters ? candidates_reorder_s(engine) : TIME_NEVER,
     };
     int64_t wake_s = credit_s;
     for (size_t i = 0; i < G_N_ELEMENTS(times_s); i++)

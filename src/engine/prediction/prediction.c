@@ -1,5 +1,6 @@
 #include "engine/prediction/prediction.h"
 
+#include <math.h>
 #include <string.h>
 
 /* A run sample's weight is 1 for the latest job if it is just like this one, and falls by these. */
@@ -14,15 +15,23 @@
 /* Weights often add up to a share exactly, and must then reach it. */
 #define ROUNDING 1e-9
 
+#define SURPRISE_HALF_LIFE_S (7 * DAY_S)
+
 #define WAIT_PERIOD_S (30 * DAY_S)
 #define WAIT_PERIODS 12
 
+/* Of two different users, the longer first. A wait with no user counts as everybody's. */
+struct longest_waits {
+    const char *users[2];
+    int64_t waits_s[2];
+};
+
 struct predictor {
     GHashTable *user_history; /* by user */
-    struct longest_wait {
-        int64_t period;
-        int64_t wait_s;
-    } waits[WAIT_PERIODS]; /* by period, round and round */
+    struct wait_period {
+        int64_t number;
+        struct longest_waits longest;
+    } periods[WAIT_PERIODS]; /* round and round */
 };
 
 static void user_history_free(void *data)
@@ -57,23 +66,41 @@ struct user_history *predictor_user_history(struct predictor *predictor, const c
     return user_history;
 }
 
-static void learn_wait(struct predictor *predictor, const struct run_sample *run_sample)
+static void note_wait(struct longest_waits *longest, const char *user, int64_t wait_s)
 {
-    int64_t period = MAX(run_sample->end_s, 0) / WAIT_PERIOD_S;
-    struct longest_wait *longest = &predictor->waits[period % WAIT_PERIODS];
-    if (period > longest->period)
-        *longest = (struct longest_wait){period};
-    if (period == longest->period)
-        longest->wait_s = MAX(longest->wait_s, run_sample->wait_s);
+    bool is_the_leader = user && user == longest->users[0];
+    if (wait_s > longest->waits_s[0]) {
+        if (!is_the_leader) {
+            longest->users[1] = user ? longest->users[0] : NULL;
+            longest->waits_s[1] = user ? longest->waits_s[0] : wait_s;
+        }
+        longest->users[0] = user;
+        longest->waits_s[0] = wait_s;
+    } else if (!is_the_leader && wait_s > longest->waits_s[1]) {
+        longest->users[1] = user;
+        longest->waits_s[1] = wait_s;
+    }
+}
+
+static void learn_wait(struct predictor *predictor, const char *user,
+                       const struct run_sample *run_sample)
+{
+    int64_t number = MAX(run_sample->end_s, 0) / WAIT_PERIOD_S;
+    struct wait_period *period = &predictor->periods[number % WAIT_PERIODS];
+    if (number > period->number)
+        *period = (struct wait_period){number};
+    if (number == period->number)
+        note_wait(&period->longest, user, run_sample->wait_s);
 }
 
 struct user_history *predictor_learn(struct predictor *predictor,
                                      const struct run_sample *run_sample)
 {
-    learn_wait(predictor, run_sample);
-    if (!run_sample->user)
+    struct user_history *user_history =
+        run_sample->user ? predictor_user_history(predictor, run_sample->user) : NULL;
+    learn_wait(predictor, user_history ? user_history->user : NULL, run_sample);
+    if (!user_history || run_sample->limit_s == 0)
         return NULL;
-    struct user_history *user_history = predictor_user_history(predictor, run_sample->user);
     user_history->count = MIN(user_history->count + 1, RUN_SAMPLES_PER_USER);
     memmove(user_history->run_samples + 1, user_history->run_samples,
             (user_history->count - 1) * sizeof *run_sample);
@@ -84,7 +111,9 @@ struct user_history *predictor_learn(struct predictor *predictor,
 
 void predictor_learn_all(struct predictor *predictor, const struct predictor *from)
 {
-    memcpy(predictor->waits, from->waits, sizeof from->waits);
+    g_autoptr(GArray) waits = predictor_longest_waits(from);
+    for (guint i = 0; i < waits->len; i++)
+        predictor_learn(predictor, &g_array_index(waits, struct run_sample, i));
     GHashTableIter users;
     g_hash_table_iter_init(&users, from->user_history);
     for (void *value = NULL; g_hash_table_iter_next(&users, NULL, &value);) {
@@ -100,10 +129,12 @@ void predictor_learn_all(struct predictor *predictor, const struct predictor *fr
 GArray *predictor_longest_waits(const struct predictor *predictor)
 {
     GArray *run_samples = g_array_new(FALSE, FALSE, sizeof(struct run_sample));
-    for (int i = 0; i < WAIT_PERIODS; i++) {
-        struct run_sample wait = {.end_s = predictor->waits[i].period * WAIT_PERIOD_S,
-                                  .wait_s = predictor->waits[i].wait_s};
-        if (wait.end_s > 0 || wait.wait_s > 0)
+    for (int i = 0; i < 2 * WAIT_PERIODS; i++) {
+        const struct wait_period *period = &predictor->periods[i / 2];
+        struct run_sample wait = {.user = period->longest.users[i % 2],
+                                  .end_s = period->number * WAIT_PERIOD_S,
+                                  .wait_s = period->longest.waits_s[i % 2]};
+        if (wait.wait_s > 0 || (wait.end_s > 0 && i % 2 == 0))
             g_array_append_val(run_samples, wait);
     }
     return run_samples;
@@ -126,13 +157,15 @@ GArray *predictor_run_samples(const struct predictor *predictor)
 int64_t predictor_longest_wait_s(const struct predictor *predictor)
 {
     int64_t latest = 0;
-    int64_t wait_s = 0;
     for (int i = 0; i < WAIT_PERIODS; i++)
-        latest = MAX(latest, predictor->waits[i].period);
-    for (int i = 0; i < WAIT_PERIODS; i++)
-        if (predictor->waits[i].period > latest - WAIT_PERIODS)
-            wait_s = MAX(wait_s, predictor->waits[i].wait_s);
-    return wait_s;
+        latest = MAX(latest, predictor->periods[i].number);
+    struct longest_waits longest = {0};
+    for (int i = 0; i < 2 * WAIT_PERIODS; i++) {
+        const struct wait_period *period = &predictor->periods[i / 2];
+        if (period->number > latest - WAIT_PERIODS)
+            note_wait(&longest, period->longest.users[i % 2], period->longest.waits_s[i % 2]);
+    }
+    return longest.waits_s[1];
 }
 
 static bool has_size_of(const struct run_sample *run_sample, const struct likeness *job)
@@ -183,6 +216,35 @@ double prediction_slowdown_per_s(const struct prediction *prediction)
         rate += possibility->weight / (double)MAX(possibility->run_s, SLOWDOWN_BOUND_S);
     }
     return rate;
+}
+
+/* The doublings by which the run outlasted what was predicted, on average. */
+static double surprise_of(const struct prediction *prediction, double run_s)
+{
+    double surprise = 0;
+    for (int32_t i = 0; i < prediction->count; i++) {
+        const struct possibility *possibility = &prediction->possibilities[i];
+        double ratio = run_s / (double)MAX(possibility->run_s, SLOWDOWN_BOUND_S);
+        surprise += ratio > 1 ? possibility->weight * log2(ratio) : 0;
+    }
+    return surprise;
+}
+
+void user_history_tally_surprise(const struct user_history *user_history,
+                                 struct run_sample *run_sample)
+{
+    struct prediction prediction =
+        predict(user_history, &(struct likeness){run_sample->name_family, run_sample->cpus,
+                                                 run_sample->gpus, run_sample->limit_s});
+    double run_s = (double)CLAMP(run_sample->run_s, 1, run_sample->limit_s);
+    double work_cpu_s = run_s * MAX(run_sample->cpus, 1);
+    const struct run_sample *last = &user_history->run_samples[0];
+    double since_s = (double)MAX(run_sample->end_s - last->end_s, 0);
+    double past_cpu_s = last->work_cpu_s * exp2(-since_s / SURPRISE_HALF_LIFE_S);
+    run_sample->work_cpu_s = past_cpu_s + work_cpu_s;
+    run_sample->surprise =
+        (past_cpu_s * last->surprise + work_cpu_s * surprise_of(&prediction, run_s)) /
+        run_sample->work_cpu_s;
 }
 
 static double weight_between(const struct prediction *prediction, int64_t after_s, int64_t up_to_s)

@@ -34,7 +34,7 @@ void predictor_free(struct predictor *predictor);
 
 /* They last as long as the predictor. */
 struct user_history *predictor_user_history(struct predictor *predictor, const char *user);
-/* Returns the user history that changed; NULL for a run sample with no user. */
+/* Returns the user history that changed; NULL for a run sample of a wait alone. */
 struct user_history *predictor_learn(struct predictor *predictor,
                                      const struct run_sample *run_sample);
 /* For a new predictor. */
@@ -43,13 +43,18 @@ void predictor_learn_all(struct predictor *predictor, const struct predictor *fr
 GArray *predictor_longest_waits(const struct predictor *predictor);
 /* struct run_sample: those that teach a new predictor all that this one knows. Unref the array. */
 GArray *predictor_run_samples(const struct predictor *predictor);
-/* Among the jobs that ended in about a year before the latest. */
+/* That two users have had, so that one's backlog cannot move it. Among the jobs that ended in about
+ * a year before the latest. */
 int64_t predictor_longest_wait_s(const struct predictor *predictor);
 
 struct prediction predict(const struct user_history *user_history, const struct likeness *job);
 double prediction_mean_s(const struct prediction *prediction);
 /* The expected bounded slowdown that one second of waiting adds. */
 double prediction_slowdown_per_s(const struct prediction *prediction);
+/* Fills in the work and the surprise of a run sample that is about to be learnt. They go by work,
+ * so that any number of brief decoys neither hides the long runs nor pushes them out. */
+void user_history_tally_surprise(const struct user_history *user_history,
+                                 struct run_sample *run_sample);
 /* The time within which `share` of the runs end that outlast `elapsed_s`; 0 if none does. */
 int64_t prediction_quantile_s(const struct prediction *prediction, double share, int64_t elapsed_s);
 

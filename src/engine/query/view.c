@@ -232,8 +232,11 @@ static void add_share_rows(GArray *rows, const struct share_node *node,
                             share_entry_usage_fraction(own),
                             factors_get(factors, node->index)};
     g_array_append_val(rows, row);
-    for (guint i = 0; node->children && i < node->children->len; i++)
-        add_share_rows(rows, node->children->pdata[i], factors, depth + 1);
+    for (guint i = 0; node->children && i < node->children->len; i++) {
+        const struct share_node *child = node->children->pdata[i];
+        if (child->rated == child->index)
+            add_share_rows(rows, child, factors, depth + 1);
+    }
 }
 
 GArray *engine_shares(struct engine *engine)

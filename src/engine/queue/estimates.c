@@ -13,6 +13,9 @@
 #define LENGTH_EXPONENT 0.5
 /* Doublings of cost from urgency 1 to 0: room for a year on a million CPUs. */
 #define URGENCY_RANGE 48
+/* Beyond this, a user's short runs say little of where their work lies. Honest users whose jobs
+ * often fail at once come close to it. */
+#define MOST_SURPRISE 5
 
 struct estimator *estimates_new(const struct policy *policy)
 {
@@ -87,6 +90,8 @@ struct run_sample estimates_note_end(struct engine *engine, const struct job *jo
                                         eligible_s == TIME_NONE ? 0 : MAX(start_s - eligible_s, 0),
                                     .run_s = end_s - start_s,
                                     .end_s = end_s};
+    user_history_tally_surprise(
+        predictor_user_history(engine->estimates->predictor, run_sample.user), &run_sample);
     estimates_learn(engine, &run_sample);
     return run_sample;
 }
@@ -102,12 +107,25 @@ static double width_of(const struct cluster *cluster, const struct amounts *amou
     return fmax(1, fmax((double)amounts->cpus, by_gpus));
 }
 
-/* Falls with what the job would take from others, for each unit of slowdown that it is spared. */
-static double urgency_of(const struct prediction *prediction, double width)
+/* In doublings of cost. A user whose short runs have misled pays more than they could gain by them,
+ * but never more than a job that is sure to reach its limit. */
+static double length_cost_of(const struct job_class *job_class, const struct prediction *prediction)
 {
-    double cost = WIDTH_EXPONENT * log2(width) +
-                  LENGTH_EXPONENT * log2(prediction_mean_s(prediction)) -
+    double cost = LENGTH_EXPONENT * log2(prediction_mean_s(prediction)) -
                   log2(prediction_slowdown_per_s(prediction));
+    double surprise = job_class->user_history->run_samples[0].surprise;
+    if (surprise <= MOST_SURPRISE)
+        return cost;
+    double limit_s = (double)MAX(job_class->admitted.demand.access.limit_s, SLOWDOWN_BOUND_S);
+    return fmin(cost + 2 * surprise, (1 + LENGTH_EXPONENT) * log2(limit_s));
+}
+
+/* Falls with what the job would take from others, for each unit of slowdown that it is spared. */
+static double urgency_of(const struct engine *engine, const struct job_class *job_class,
+                         const struct prediction *prediction)
+{
+    double width = width_of(engine->planner->cluster, &job_class->admitted.amounts);
+    double cost = WIDTH_EXPONENT * log2(width) + length_cost_of(job_class, prediction);
     return fmax(0, 1 - cost / URGENCY_RANGE);
 }
 
@@ -124,8 +142,7 @@ static bool predict_for(const struct engine *engine, struct job_class *job_class
     if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED)
         demand->estimate_s = prediction_quantile_s(&prediction, SHARE_WITHIN_ESTIMATE, 0);
     if (engine->policy->priority.weights[FACTOR_URGENCY] != 0)
-        job_class->urgency = urgency_of(
-            &prediction, width_of(engine->planner->cluster, &job_class->admitted.amounts));
+        job_class->urgency = urgency_of(engine, job_class, &prediction);
     return demand->estimate_s != old_estimate_s || job_class->urgency != old_urgency;
 }
 

@@ -36,8 +36,17 @@ void estimates_refresh(struct engine *engine);
  * when the plan has it end. */
 int64_t estimates_likely_end_s(struct engine *engine, const struct job *job);
 
-/* For an eligible job. */
+/* Since when an eligible job has waited as the first in its line. */
+static inline int64_t estimates_clock_s(const struct job *job)
+{
+    return MAX(job->progress.eligible_s, job->first_in_line_s);
+}
+
+/* For an eligible job; TIME_NEVER while it stands behind another in its line. */
 static inline int64_t estimates_overdue_s(const struct engine *engine, const struct job *job)
 {
-    return job->progress.eligible_s + engine->estimates->overdue_after_s;
+    int64_t after_s = engine->estimates->overdue_after_s;
+    if (!engine->lines)
+        return job->progress.eligible_s + after_s;
+    return job->is_first_in_line ? estimates_clock_s(job) + MAX(after_s, 1) : TIME_NEVER;
 }

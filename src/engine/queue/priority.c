@@ -63,6 +63,14 @@ static int64_t age_at_s(const struct job *job, int64_t time_s)
     return job->class_queue ? MAX(time_s - job->progress.eligible_s, 0) : 0;
 }
 
+/* An overdue first in line has full age, even as of the last refresh, and goes on ageing so that
+ * none passes an earlier one. */
+static int64_t overdue_ages_from_s(const struct engine *engine, const struct job *job)
+{
+    return estimates_overdue_s(engine, job) - engine->policy->priority.max_age_s -
+           engine->policy->fairshare.every_s;
+}
+
 /* What a priority is worked out for, which need not be how the job stands now. */
 struct standpoint {
     int64_t time_s;
@@ -74,13 +82,22 @@ static inline double factor_of(struct engine *engine, const struct job *job, int
 {
     const struct job_class *job_class = job->job_class;
     double limit_s = (double)job_class->admitted.demand.access.limit_s;
+    bool has_all = standpoint.is_overdue && engine->lines;
     switch (factor) {
     case FACTOR_FAIRSHARE:
-        return fairshare_factor(engine->fairshare, job_class->share_holder, engine->now_s);
+        return has_all
+                   ? engine->policy->priority.weights[factor] >= 0
+                   : fairshare_factor(engine->fairshare, job_class->share_holder, engine->now_s);
+    case FACTOR_USAGE:
+        return has_all ? 1
+                       : fairshare_burden(engine->fairshare, job_class->share_holder, engine->now_s)
+                             ->usage_factor;
     case FACTOR_AGE:
+        if (has_all)
+            return share_of_max_age(engine, standpoint.time_s - overdue_ages_from_s(engine, job));
         return MIN(1, share_of_max_age(engine, age_at_s(job, standpoint.time_s)));
     case FACTOR_EXPANSION:
-        return 1 - limit_s / (limit_s + (double)age_at_s(job, standpoint.time_s));
+        return has_all ? 1 : 1 - limit_s / (limit_s + (double)age_at_s(job, standpoint.time_s));
     case FACTOR_URGENCY:
         return standpoint.is_overdue ? 1 : job_class->urgency;
     default:
@@ -157,6 +174,8 @@ static int64_t key_with_age(struct engine *engine, const struct job *job, bool i
     if (rules->weights[FACTOR_AGE] == 0)
         return key_of(total);
     int64_t since_s = MAX(job->progress.eligible_s, last_refresh_s(engine) - rules->max_age_s);
+    if (is_overdue && engine->lines)
+        since_s = overdue_ages_from_s(engine, job);
     return key_of(total - on_grid(rules->weights[FACTOR_AGE] * share_of_max_age(engine, since_s)));
 }
 
@@ -174,13 +193,13 @@ struct steady_key priority_steady_key(struct engine *engine, const struct job *j
 {
     const struct priority_rules *rules = &engine->policy->priority;
     struct steady_key steady = {.until_s = TIME_NEVER};
-    if (rules->weights[FACTOR_AGE] != 0) {
+    bool is_overdue = priority_is_overdue(engine, job);
+    if (rules->weights[FACTOR_AGE] != 0 && !(is_overdue && engine->lines)) {
         int64_t aged_s = fairshare_next_refresh_s(engine->fairshare,
                                                   job->progress.eligible_s + rules->max_age_s);
         steady.has_max_age = aged_s <= engine->now_s;
         steady.until_s = steady.has_max_age ? TIME_NEVER : aged_s;
     }
-    bool is_overdue = priority_is_overdue(engine, job);
     if (rules->weights[FACTOR_URGENCY] != 0 && !is_overdue)
         steady.until_s = MIN(steady.until_s, estimates_overdue_s(engine, job));
     steady.key = steady.has_max_age ? key_of(total_but_age(engine, job, is_overdue))
@@ -196,7 +215,7 @@ int64_t priority_epoch(struct engine *engine)
         epoch += bank_counts(engine->bank).sign_changes;
     if (weights[FACTOR_EXPANSION] != 0)
         epoch += last_refresh_s(engine);
-    if (weights[FACTOR_FAIRSHARE] != 0)
+    if (weights[FACTOR_FAIRSHARE] != 0 || weights[FACTOR_USAGE] != 0)
         epoch += fairshare_refresh(engine->fairshare, engine->now_s);
     return epoch;
 }

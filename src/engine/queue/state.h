@@ -33,7 +33,7 @@ enum booking_kind {
 
 /* What a pass reads of every class queue's first job lies from `arrival` to `booking`. */
 struct job {
-    int64_t arrival; /* job_arrival(id), which ends ties */
+    int64_t arrival; /* ends ties: job_arrival(id), unless it was sent to the back */
     struct job_progress progress;
     struct job_class *job_class;     /* NULL for an inadmissible job */
     struct class_queue *class_queue; /* NULL unless it is eligible */
@@ -53,6 +53,10 @@ struct job {
     int32_t evicted_for_run; /* the number of the run that it last made room for; 0: never */
     enum booking_kind booking_kind : 8;
     bool was_evicted;
+    bool is_first_in_line;
+    bool started_overdue;     /* its latest run, as the first in line */
+    int64_t first_in_line_s;  /* when its clock there began, if that is after it became eligible */
+    GSequenceIter *line_link; /* NULL unless it is in a line */
 
     bool dependencies_met;
     int32_t open_dependency; /* the terms before it are settled */
@@ -79,6 +83,9 @@ struct engine {
     int64_t pass_count; /* a pass counts again after it has confirmed starts */
     int64_t scan_count; /* a pass may go on with the scan of the last one */
     int64_t last_job_event_s;
+    int64_t last_arrival;       /* of the unfinished jobs, */
+    bool last_arrival_has_gone; /* unless that one has finished since */
+    int64_t next_overdue_s;     /* of the jobs that have become first in line since a scan began */
     unsigned weighted_factors;
     bool has_overdraft_qos; /* some job class has had one */
 
@@ -87,6 +94,7 @@ struct engine {
     struct planner *planner;
     struct fairshare *fairshare;
     struct estimator *estimates;
+    struct lines *lines; /* NULL unless only the first in line can be overdue */
     struct limits *limits;
     struct meter *meters; /* one for each reservation */
     struct backfill_state *backfill;

@@ -48,18 +48,20 @@ static void check_class_queue(struct engine *engine, const struct class_queue *c
     }
 }
 
-static void check_pool(const struct engine *engine, const struct job *job)
+static void check_pool(struct engine *engine, const struct job *job)
 {
     const struct job_class *job_class = job->job_class;
     const struct scheduling_rules *rules = &engine->policy->scheduling;
     const struct bitset *neighbours =
         engine->planner->cluster->partition_neighbours[job_class->partition_index];
-    int32_t left =
-        job_class->pool == 0 ? rules->bookings : rules->pools[job_class->pool - 1].bookings;
+    int64_t left =
+        (int64_t)rules->catch_up_bookings *
+        (job_class->pool == 0 ? rules->bookings : rules->pools[job_class->pool - 1].bookings);
     for (guint i = 0; i < engine->booked.count; i++) {
         const struct job *other = engine->booked.items[i];
-        left -= !job_is_evictor(other) && other->job_class->pool == job_class->pool &&
-                bitset_has(neighbours, other->job_class->partition_index);
+        if (!job_is_evictor(other) && other->job_class->pool == job_class->pool &&
+            bitset_has(neighbours, other->job_class->partition_index))
+            left -= backfill_booking_cost(engine, other);
     }
     g_assert(left == backfill_bookings_left(engine, job)[job_class->partition_index]);
 }

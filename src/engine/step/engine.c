@@ -4,6 +4,7 @@
 #include "engine/lifecycle/expected_ends.h"
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/lifecycle/jobs.h"
+#include "engine/lifecycle/lines.h"
 #include "engine/lifecycle/observed_run.h"
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/pass.h"
@@ -140,6 +141,7 @@ bool engine_step(struct engine *engine, const struct event *event, struct action
         idle_meters_advance(engine, engine->now_s);
     bool applied = apply(engine, event, error);
     jobs_review(engine);
+    lines_settle(engine);
     pass_on_ledger_entries(engine);
     if ((event->kind != EVENT_TICK && event->kind != EVENT_WATCH) || engine->actions.count > 0)
         engine->version++;

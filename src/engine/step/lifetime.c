@@ -3,6 +3,7 @@
 #include "engine/lifecycle/dependencies.h"
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/lifecycle/jobs.h"
+#include "engine/lifecycle/lines.h"
 #include "engine/pass/backfill_state.h"
 #include "engine/pass/candidates.h"
 #include "engine/queue/estimates.h"
@@ -55,12 +56,14 @@ struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, st
         .bank = bank,
         .now_s = now_s,
         .wake_s = TIME_NEVER,
+        .next_overdue_s = TIME_NEVER,
         .step_count = 1,
         .pass_count = 1,
         .last_job_event_s = TIME_NONE,
         .weighted_factors = priority_weighted_factors(policy),
         .fairshare = fairshare_new(policy, now_s),
         .estimates = estimates_new(policy),
+        .lines = lines_new(policy),
         .backfill = backfill_state_new(policy),
         .candidates = candidates_new(),
         .job_classes = job_class_table_new(),
@@ -122,6 +125,7 @@ void engine_free(struct engine *engine)
         engine->free_start_estimates(engine->start_estimates);
     backfill_state_free(engine->backfill);
     candidates_free(engine->candidates);
+    lines_free(engine->lines);
     limits_free(engine->limits);
     fairshare_free(engine->fairshare);
     estimates_free(engine->estimates);

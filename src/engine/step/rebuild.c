@@ -4,6 +4,7 @@
 #include "engine/lifecycle/dependencies.h"
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/lifecycle/jobs.h"
+#include "engine/lifecycle/lines.h"
 #include "engine/lifecycle/memory.h"
 #include "engine/queue/estimates.h"
 #include "engine/step/lifetime.h"
@@ -13,8 +14,8 @@
 
 int compare_job_ids(const void *left, const void *right)
 {
-    int64_t a = (*(struct job *const *)left)->arrival;
-    int64_t b = (*(struct job *const *)right)->arrival;
+    int64_t a = job_arrival((*(struct job *const *)left)->id);
+    int64_t b = job_arrival((*(struct job *const *)right)->id);
     return (a > b) - (a < b);
 }
 
@@ -109,6 +110,7 @@ static struct engine *successor_of(struct engine *engine, struct policy *policy,
     dependencies_record_past(engine);
     for (guint i = 0; i < jobs->len; i++)
         carry_job(engine, jobs->pdata[i], successor);
+    lines_settle(successor);
     successor->last_job_event_s = engine->last_job_event_s;
     return successor;
 }

@@ -5,9 +5,8 @@ static bool read_weights(struct reader *reader, const struct tree *value, void *
 {
     struct field fields[FACTOR_COUNT + 1] = {0};
     for (enum factor factor = 0; factor < FACTOR_COUNT; factor++) {
-        /* Waiting must never lower a job's priority. */
-        bool grows_with_time =
-            factor == FACTOR_AGE || factor == FACTOR_EXPANSION || factor == FACTOR_URGENCY;
+        /* Waiting, and so becoming overdue, must never lower a job's priority. */
+        bool grows_with_time = factor == FACTOR_AGE || factor >= FACTOR_EXPANSION;
         fields[factor] =
             (struct field){factor_name(factor), grows_with_time ? read_amount : read_number,
                            factor * sizeof(double)};
@@ -40,12 +39,22 @@ static bool read_overdue(struct reader *reader, const struct tree *value, void *
     return ok;
 }
 
+static bool read_overdue_jobs(struct reader *reader, const struct tree *value, void *target)
+{
+    int index = 0;
+    bool ok = read_choice(reader, value, (const char *[]){"all", "first_in_line", NULL}, &index);
+    *(bool *)target = index == 1;
+    return ok;
+}
+
 bool read_priority(struct reader *reader, const struct tree *value, void *target)
 {
     static const struct field fields[] = {
         {"weights", read_weights, offsetof(struct priority_rules, weights)},
         {"max_age", read_finite_period, offsetof(struct priority_rules, max_age_s)},
         {"overdue_after", read_overdue, offsetof(struct priority_rules, overdue)},
+        {"overdue_jobs", read_overdue_jobs,
+         offsetof(struct priority_rules, overdue.only_first_in_line)},
         {0},
     };
     return read_fields(reader, value, fields, &((struct policy *)target)->priority);
@@ -107,6 +116,14 @@ static bool read_bookings(struct reader *reader, const struct tree *value, void 
     return is_word(value, "all") || reject(reader, value, "expected a count, or `all`");
 }
 
+static bool read_catch_up(struct reader *reader, const struct tree *value, void *target)
+{
+    int64_t count = 0;
+    bool ok = read_integer(reader, value, 1, 10000, &count);
+    *(int32_t *)target = (int32_t)count;
+    return ok;
+}
+
 static bool read_pool(struct reader *reader, const struct tree *value, void *target)
 {
     static const struct field fields[] = {
@@ -154,6 +171,7 @@ bool read_scheduling(struct reader *reader, const struct tree *value, void *targ
     static const struct field fields[] = {
         {"backfill", read_backfill, offsetof(struct scheduling_rules, backfill)},
         {"bookings", read_bookings, offsetof(struct scheduling_rules, bookings)},
+        {"catch_up_bookings", read_catch_up, offsetof(struct scheduling_rules, catch_up_bookings)},
         {"pools", read_pools, 0},
         {"keep_bookings", read_switch, offsetof(struct scheduling_rules, keep_bookings)},
         {"estimates", read_estimates, offsetof(struct scheduling_rules, estimates)},

@@ -17,6 +17,7 @@ static const struct {
 } orders[ORDER_STEPS - 1] = {
     {"easy", "easy"},
     {"fair", "fair"},
+    {"fair-share and age", "easy", "priority.weights={fairshare: 50000, age: 4000}"},
     {"easy with 16 bookings", "easy", "scheduling.bookings=16"},
     {"easy-sjbf", "easy-sjbf"},
     {"fcfs", "fcfs"},

@@ -4,7 +4,7 @@
 #include "replay/calibration/inference.h"
 #include "replay/calibration/likeness.h"
 
-#define ORDER_STEPS 9
+#define ORDER_STEPS 10
 
 struct order_fit {
     const char *name;

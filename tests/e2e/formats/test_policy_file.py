@@ -109,7 +109,7 @@ def test_extends_is_relative_to_its_file_and_maps_merge_while_limits_add_up(tmp_
     write(tmp_path, "site/top.yaml", top)
     summary = mete_json("check", "site/top.yaml", cwd=tmp_path)
     assert (summary["qos"], summary["limits"]) == (["a", "b", "normal"], ["old", "new"])
-    assert (summary["weights"]["fairshare"], summary["weights"]["age"]) == (50000, 7)
+    assert (summary["weights"]["usage"], summary["weights"]["age"]) == (48000, 7)
 
 
 def test_a_mistake_in_an_extended_file_is_reported_there(tmp_path):

@@ -213,5 +213,5 @@ JobID|User|Submit|Start|Elapsed|Timelimit|ReqCPUS|AllocCPUS|State
 
 def test_a_trace_that_counts_only_gpus(tmp_path):
     jobs = "submit,runtime,gpu_num\n0,10,2\n0,10,1\n"
-    assert starts(schedule("--cpus", 2, "-", input=jobs)) == [0, 10]
+    assert starts(schedule("--policy", "easy", "--cpus", 2, "-", input=jobs)) == [0, 10]
     assert starts(schedule(*inputs(tmp_path, TWO_KINDS, jobs))) == [0, 10]

@@ -72,7 +72,8 @@ def test_what_a_run_used_is_kept_and_its_length_is_learned(scheduler):
         scheduler.run("import-history", "past.csv")
     kept = pick(rows_of(scheduler.run("convert").stdout), *measures)
     assert kept == [tuple(measures.values())] * 20 + [("",) * len(measures)]
-    learned = scheduler.sql("SELECT end_s FROM lessons WHERE user = 'ada' ORDER BY rowid")
+    learned = scheduler.sql("SELECT end_s FROM lessons"
+                            " WHERE user = 'ada' AND limit_s != 0 ORDER BY rowid")
     assert learned == [(start - i + 100,) for i in range(16, 0, -1)]
 
 

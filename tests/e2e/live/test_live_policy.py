@@ -1,5 +1,6 @@
 """The policy in a live scheduler: reloads, nodes, reservations, limits, shares and explanations."""
 
+import getpass
 import json
 
 from live import FOUR_CORES, ONE_CORE, eventually
@@ -110,7 +111,7 @@ def test_bad_reservations_are_refused(scheduler):
 def test_an_overtaken_job_gets_a_new_estimate(idle_scheduler):
     scheduler = idle_scheduler.start(ONE_CORE)
     start = scheduler.show(scheduler.submit_gated("-t", "1000s"))["start"]
-    slow = scheduler.submit("-t", "60s", "--nice=100", "--wrap", "true")
+    slow = scheduler.submit("-t", "60s", "--nice=1000", "--wrap", "true")
     assert scheduler.queue()[slow]["estimated_start"] == start + 1000
     quick = scheduler.submit("-t", "120s", "--wrap", "true")
     queue = scheduler.queue()
@@ -118,12 +119,14 @@ def test_an_overtaken_job_gets_a_new_estimate(idle_scheduler):
     assert quick in scheduler.json("why", slow)["blocked_by"]
     terms = scheduler.show(slow)["priority_breakdown"]
     points = sum(term["points"] for term in terms.values() if isinstance(term, dict))
-    assert abs(points - 100 - terms["total"]) < 1e-6
+    assert abs(points - 1000 - terms["total"]) < 1e-6
     assert "fairshare" in scheduler.run("show", slow).stdout
 
 
 def test_usage_counts_failed_runs_and_outlives_a_restart(idle_scheduler):
-    scheduler = idle_scheduler.start(FOUR_CORES + "fairshare: {half_life: 0}")
+    member = f"{{users: [{getpass.getuser()}]}}"
+    scheduler = idle_scheduler.start(FOUR_CORES + "fairshare: {half_life: 0}\n"
+                                     f"accounts: {{busy: {member}, idle: {member}}}")
     job = scheduler.submit("-A", "busy", "-c", 2, "--wrap", "sleep 1; false")
     scheduler.submit("-A", "idle", "--hold", "--wrap", "true")
     scheduler.wait(job)

@@ -124,7 +124,7 @@ def test_a_policy_that_runs_nothing_shows_no_waits(tmp_path):
     shut = write(tmp_path, "shut.yaml", "accounts: {other: {}}")
     done = mete("compare", "--cpus", 4, "--policy", "easy", "--policy", shut, "-", input=SMALL)
     row = next(line for line in done.stdout.splitlines() if line.startswith(str(shut)))
-    assert row.split()[1:] == ["-"] * 6
+    assert row.split()[1:] == ["-"] * 7
 
 
 def test_an_evicted_job_counts_once_and_pays_for_every_run(tmp_path):

@@ -135,7 +135,7 @@ def test_stored_lessons_stay_few(scheduler):
     for _ in range(9):
         scheduler.sql("INSERT INTO lessons SELECT * FROM lessons")
     run_thrice(scheduler.restart())
-    assert scheduler.sql("SELECT count(*) FROM lessons WHERE user IS NOT NULL")[0][0] <= 16 + 3
+    assert scheduler.sql("SELECT count(*) FROM lessons WHERE limit_s != 0")[0][0] <= 16 + 3
     assert scheduler.json("submit", "--wrap", "true")["hint"]["jobs"] == 16
 
 

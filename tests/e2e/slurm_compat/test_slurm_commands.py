@@ -70,7 +70,7 @@ def test_the_questions_of_clients(busy):
         "sacct -nXP -o jobid,wckey,TIMELIMITRAW -s R -S now-1hour": "2|sim|5\n",
         "sacct -n -E now-1day -S now-2days": "",
         "sprio -h -o '%i %u' -j 3_1": f"3_1 {ME}\n",
-        "sprio -w -h -o '%F %A'": "50000 4000\n",
+        "sprio -w -h -o '%E %F %A'": "48000 1200 120\n",
         "sacctmgr -nP show qos format=name,usagefactor": "normal|1.000000\n",
     }
     assert {line: busy(line) for line in answers} == answers

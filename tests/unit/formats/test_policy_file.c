@@ -82,7 +82,7 @@ static void the_merged_text_means_the_same_by_itself(G_GNUC_UNUSED void **state)
     g_autoptr(Policy) policy = load(merged, NULL);
 
     assert_null(g_strrstr(merged, "extends"));
-    assert_near(policy->priority.weights[FACTOR_FAIRSHARE], 50000, 0);
+    assert_near(policy->priority.weights[FACTOR_USAGE], 48000, 0);
     assert_near(policy->priority.weights[FACTOR_AGE], 7, 0);
     assert_int_equal(policy->partition_count, 3);
     assert_int_equal(policy_partition(policy, "b")->max_time_s, HOUR_S);

@@ -62,8 +62,11 @@ static void describe_priority(struct exporter *exporter)
         const char *setting = export_text(exporter, "priority.weights.%s", factor_name(factor));
         double weight =
             factor == FACTOR_SIZE ? fabs(rules->weights[factor]) : rules->weights[factor];
+        weight += factor == FACTOR_FAIRSHARE ? rules->weights[FACTOR_USAGE] : 0;
         if (keys[factor] && weight >= 0)
             set(exporter, keys[factor], export_whole(exporter, weight, WEIGHT_MAX, setting));
+        else if (weight != 0 && factor == FACTOR_USAGE)
+            note_gap(exporter, setting, "Slurm has no such factor; it was added to fair-share");
         else if (weight != 0)
             note_gap(exporter, setting, "Slurm has no such factor");
     }
@@ -113,6 +116,8 @@ static void describe_scheduling(struct exporter *exporter)
     if (rules->pool_count > 0)
         note_gap(exporter, "scheduling.pools",
                  "Slurm counts bookings by partition, and not by QOS");
+    if (rules->catch_up_bookings > 1)
+        note_gap(exporter, "scheduling.catch_up_bookings", "Slurm counts every booking alike");
     if (rules->keep_bookings)
         note_gap(exporter, "scheduling.keep_bookings", "Slurm books afresh in each cycle");
     if (rules->estimates != ESTIMATES_REQUESTED)

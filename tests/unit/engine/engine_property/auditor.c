@@ -8,7 +8,11 @@ static void confirm_starts(void *context)
 {
     struct auditor *auditor = context;
     world_catch_up(auditor->world);
+    job_set overdue = 0;
+    foreach_job (job, auditor->world)
+        overdue |= job->is_unconfirmed && auditor->opinions[job->id].is_overdue ? JOB_BIT(job) : 0;
     world_confirm_starts(auditor->world);
+    follow_lines(auditor, false, overdue);
 }
 
 struct auditor *auditor_new(struct world *world, int64_t *sights)
@@ -34,17 +38,20 @@ void auditor_free(struct auditor *auditor)
     g_free(auditor);
 }
 
+static bool is_reload(const struct event *event)
+{
+    return event->kind == EVENT_POLICY || event->kind == EVENT_RESERVE ||
+           event->kind == EVENT_UNRESERVE;
+}
+
 void audit_event(struct auditor *auditor, const struct event *event)
 {
     enum event_kind kind = event->kind;
     auditor->had_event |= kind != EVENT_TICK;
-    auditor->disturbed |= kind == EVENT_POLICY || kind == EVENT_RESERVE ||
-                          kind == EVENT_UNRESERVE || kind == EVENT_SEEN_RUNNING ||
-                          kind == EVENT_WATCH || event->drained;
+    auditor->disturbed |=
+        is_reload(event) || kind == EVENT_SEEN_RUNNING || kind == EVENT_WATCH || event->drained;
     auditor->reloaded |= kind == EVENT_POLICY;
-    for (int id = 0; (kind == EVENT_POLICY || kind == EVENT_RESERVE || kind == EVENT_UNRESERVE) &&
-                     id <= MOST_JOBS;
-         id++)
+    for (int id = 0; is_reload(event) && id <= MOST_JOBS; id++)
         auditor->opinions[id].is_inadmissible = false;
 }
 
@@ -189,6 +196,8 @@ static void check_end_of_run(struct auditor *auditor, const struct job *job,
     auditor->opinions[job->id].was_evicted |= state == JOB_PREEMPTED;
     auditor->opinions[job->id].promised_s = TIME_NEVER;
     learn_from(auditor, job, state);
+    if (state == JOB_REQUEUED && action->ending.requeued)
+        send_to_back(auditor, job);
     saw(auditor, SAW_REQUEUE, action->ending.requeued);
     saw(auditor, SAW_OVERRUN, world->now_s - run->start_s > run->time_limit_s);
     saw(auditor, SAW_NODE_FAILURE, state == JOB_NODE_FAIL);
@@ -271,7 +280,7 @@ void audit_seen_run(struct auditor *auditor, const struct job *job, const struct
 static bool is_admitted_anew(const struct event *event, const struct job *job)
 {
     enum event_kind kind = event->kind;
-    return kind == EVENT_POLICY || kind == EVENT_RESERVE || kind == EVENT_UNRESERVE ||
+    return is_reload(event) ||
            (event->job_id == job->id &&
             (kind == EVENT_FINISH || kind == EVENT_START_FAILED || kind == EVENT_UPDATE));
 }
@@ -295,6 +304,28 @@ static void follow_booking(struct auditor *auditor, const struct event *event,
     opinion->booking = booking;
 }
 
+static bool has_grown(const struct terms *new, const struct terms *old)
+{
+    return old->partition &&
+           (new->time_limit_s > old->time_limit_s || new->ahead.cpus > old->ahead.cpus ||
+            new->ahead.memory_mib > old->ahead.memory_mib || new->ahead.gpus > old->ahead.gpus ||
+            new->ahead.nodes > old->ahead.nodes ||
+            new->ahead.billing > old->ahead.billing + TOLERANCE);
+}
+
+static void follow_admission(struct auditor *auditor, const struct event *event,
+                             const struct job *job)
+{
+    struct terms old = *terms_of(auditor, job);
+    bool is_new = event->kind == EVENT_SUBMIT && event->job_id == job->id;
+    if ((is_new && job->phase != ENDED && !dependency_has_failed(auditor->world, job)) ||
+        (job->phase == WAITING && is_admitted_anew(event, job)))
+        check_admission(auditor, job, is_new);
+    if (event->kind == EVENT_UPDATE && event->job_id == job->id &&
+        has_grown(terms_of(auditor, job), &old))
+        send_to_back(auditor, job);
+}
+
 void audit_outcome(struct auditor *auditor, const struct event *event)
 {
     struct world *world = auditor->world;
@@ -303,10 +334,7 @@ void audit_outcome(struct auditor *auditor, const struct event *event)
     if (event->kind == EVENT_UPDATE)
         auditor->opinions[event->job_id].is_inadmissible = false;
     foreach_job (job, world) {
-        bool is_new = event->kind == EVENT_SUBMIT && event->job_id == job->id;
-        if ((is_new && job->phase != ENDED && !dependency_has_failed(world, job)) ||
-            (job->phase == WAITING && is_admitted_anew(event, job)))
-            check_admission(auditor, job, is_new);
+        follow_admission(auditor, event, job);
         if (event->kind != EVENT_TICK &&
             (auditor->opinions[job->id].booking.start_s != TIME_NONE || event->job_id == job->id))
             follow_booking(auditor, event, job);
@@ -314,6 +342,7 @@ void audit_outcome(struct auditor *auditor, const struct event *event)
             expect(world, !dependency_has_failed(world, job),
                    "job %d waits for a dependency that cannot be met", job->id);
     }
+    follow_lines(auditor, is_reload(event), 0);
     if (event->kind != EVENT_SEEN_RUNNING)
         check_holds(auditor);
     saw(auditor, SAW_UPDATE, event->kind == EVENT_UPDATE);

@@ -24,7 +24,8 @@ static bool goes_first(const struct auditor *auditor, const struct job *a, const
 {
     if (qos_of(auditor, a)->priority != qos_of(auditor, b)->priority)
         return qos_of(auditor, a)->priority < qos_of(auditor, b)->priority;
-    return a->run.start_s != b->run.start_s ? a->run.start_s > b->run.start_s : a->id > b->id;
+    return a->run.start_s != b->run.start_s ? a->run.start_s > b->run.start_s
+                                            : place_of(auditor, a) > place_of(auditor, b);
 }
 
 static job_set leavers(const struct world *world)

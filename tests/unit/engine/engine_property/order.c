@@ -67,7 +67,8 @@ int64_t eligible_s(const struct auditor *auditor, const struct job *job)
     return MAX(MAX(job->waiting_since_s, job->request->begin_s), MIN(met_s, TIME_NEVER));
 }
 
-static void work_out_factors(struct auditor *auditor, const struct job *job, double *factors)
+static void work_out_factors(struct auditor *auditor, const struct job *job, int64_t time_s,
+                             double *factors)
 {
     const struct policy *policy = auditor->world->policy;
     const struct terms *terms = terms_of(auditor, job);
@@ -77,8 +78,7 @@ static void work_out_factors(struct auditor *auditor, const struct job *job, dou
         top_qos = fmax(top_qos, policy->qos[i].priority);
     for (int32_t i = 0; i < policy->partition_count; i++)
         top_partition = fmax(top_partition, policy->partitions[i].priority);
-    int64_t refresh_s = auditor->world->now_s - auditor->world->now_s % policy->fairshare.every_s;
-    double waited_s = (double)(refresh_s - eligible_s(auditor, job));
+    double waited_s = (double)(time_s - eligible_s(auditor, job));
     double limit_s = (double)MIN(terms->time_limit_s, YEAR_S);
 
     factors[FACTOR_AGE] = fmin(1, waited_s / (double)policy->priority.max_age_s);
@@ -87,73 +87,93 @@ static void work_out_factors(struct auditor *auditor, const struct job *job, dou
     factors[FACTOR_SIZE] = fmin(1, job->request->cpus / (double)policy_cpu_count(policy));
     factors[FACTOR_EXPANSION] = 1 - limit_s / (limit_s + fmax(waited_s, 0));
     /* Fair-share has tests of its own, against recorded answers. */
-    if (policy->priority.weights[FACTOR_FAIRSHARE] != 0)
-        factors[FACTOR_FAIRSHARE] = peek_fairshare_factor(auditor->world->engine, job->id);
+    struct peeked_shares shares = peek_shares(auditor->world->engine, job->id);
+    factors[FACTOR_FAIRSHARE] = shares.fairshare_factor;
+    factors[FACTOR_USAGE] = shares.usage_factor;
     if (policy->priority.weights[FACTOR_URGENCY] != 0)
         factors[FACTOR_URGENCY] = plain_urgency(auditor, job);
+}
+
+static void raise_for_overdue(const struct auditor *auditor, const struct job *job, int64_t time_s,
+                              double *factors)
+{
+    const struct policy *policy = auditor->world->policy;
+    factors[FACTOR_URGENCY] = 1;
+    if (!has_lines(auditor))
+        return;
+    factors[FACTOR_FAIRSHARE] = factors[FACTOR_USAGE] = factors[FACTOR_EXPANSION] = 1;
+    factors[FACTOR_AGE] =
+        1 + (double)(time_s - overdue_s(auditor, job) + policy->fairshare.every_s) /
+                (double)policy->priority.max_age_s;
+}
+
+static struct rating rate(struct auditor *auditor, const struct job *job, int64_t time_s,
+                          bool as_overdue)
+{
+    const struct qos *overdraft = overdraft_qos(auditor, job);
+    struct rating rating = {.priority = terms_of(auditor, job)->qos->boost +
+                                        (overdraft ? overdraft->boost : 0) - job->request->nice};
+    work_out_factors(auditor, job, time_s, rating.factors);
+    if (as_overdue)
+        raise_for_overdue(auditor, job, time_s, rating.factors);
+    for (int factor = 0; factor < FACTOR_COUNT; factor++)
+        rating.priority +=
+            auditor->world->policy->priority.weights[factor] * rating.factors[factor];
+    return rating;
 }
 
 void work_out_priority(struct auditor *auditor, const struct job *job)
 {
     struct world *world = auditor->world;
-    const struct priority_rules *rules = &world->policy->priority;
+    const struct policy *policy = world->policy;
     struct opinion *opinion = &auditor->opinions[job->id];
-    const struct qos *overdraft = overdraft_qos(auditor, job);
-    work_out_factors(auditor, job, opinion->factors);
-    opinion->overdue_bonus = is_overdue(auditor, job) ? rules->weights[FACTOR_URGENCY] *
-                                                            (1 - opinion->factors[FACTOR_URGENCY])
-                                                      : 0;
-    opinion->priority = opinion->terms.qos->boost + (overdraft ? overdraft->boost : 0) -
-                        job->request->nice + opinion->overdue_bonus;
-    for (int factor = 0; factor < FACTOR_COUNT; factor++)
-        opinion->priority += rules->weights[factor] * opinion->factors[factor];
+    int64_t refresh_s = world->now_s - world->now_s % policy->fairshare.every_s;
+    opinion->is_overdue =
+        policy->priority.weights[FACTOR_URGENCY] != 0 && overdue_s(auditor, job) <= world->now_s;
+    opinion->catches_up = policy->scheduling.catch_up_bookings > 1 &&
+                          (opinion->is_overdue || peek_shares(world->engine, job->id).is_behind);
+    opinion->ordinary = rate(auditor, job, refresh_s, false);
+    opinion->for_booking =
+        opinion->is_overdue ? rate(auditor, job, refresh_s, true) : opinion->ordinary;
+    saw(auditor, SAW_OVERDUE_FIRST_IN_LINE, opinion->is_overdue && has_lines(auditor));
 
     /* What is shown goes by the present. */
-    double waited_s = (double)(world->now_s - eligible_s(auditor, job));
-    double age = fmin(1, waited_s / (double)rules->max_age_s);
-    double expansion = waited_s / (waited_s + (double)MIN(opinion->terms.time_limit_s, YEAR_S));
-    double shown =
-        opinion->priority + rules->weights[FACTOR_AGE] * (age - opinion->factors[FACTOR_AGE]) +
-        rules->weights[FACTOR_EXPANSION] * (expansion - opinion->factors[FACTOR_EXPANSION]);
+    double shown = rate(auditor, job, world->now_s, opinion->is_overdue).priority;
     expect(world, fabs(peek_priority(world->engine, job->id) - shown) < TOLERANCE,
            "job %d should have priority %g", job->id, shown);
 }
 
 /* A scan takes the stages from 0 up, and within one the highest priority first. */
-struct standing {
+struct position {
     int stage;
-    double priority;
-    bool is_overdue;
+    struct rating rating;
 };
 
-static struct standing standing_of(const struct auditor *auditor, const struct job *job)
+static struct position position_of(const struct auditor *auditor, const struct job *job)
 {
     const struct opinion *opinion = &auditor->opinions[job->id];
     int stage =
         has_flag(auditor, job, QOS_RUN_NOW) ? 0 : 2 - has_flag(auditor, job, QOS_NEXT_TO_RUN);
     if (opinion->booking.start_s != TIME_NONE || has_booking_left(auditor, job))
-        return (struct standing){stage, opinion->priority, opinion->overdue_bonus > 0};
+        return (struct position){stage, opinion->for_booking};
     if (stage < 2 || auditor->world->policy->scheduling.backfill != BACKFILL_SHORTEST_FIRST)
-        return (struct standing){stage, opinion->priority - opinion->overdue_bonus};
+        return (struct position){stage, opinion->ordinary};
     if (has_flag(auditor, job, QOS_NO_BACKFILL))
-        return (struct standing){4};
-    return (struct standing){3, -(double)estimate_s(auditor, job)};
+        return (struct position){4};
+    return (struct position){3, {.priority = -(double)estimate_s(auditor, job)}};
 }
 
 bool is_surely_before(const struct auditor *auditor, const struct job *a, const struct job *b)
 {
-    struct standing first = standing_of(auditor, a);
-    struct standing second = standing_of(auditor, b);
+    struct position first = position_of(auditor, a);
+    struct position second = position_of(auditor, b);
     if (first.stage != second.stage)
         return first.stage < second.stage;
-    if (fabs(first.priority - second.priority) > TOLERANCE)
-        return first.priority > second.priority;
-    for (int factor = 0; first.stage <= 2 && factor < FACTOR_COUNT; factor++) {
-        bool counts = auditor->world->policy->priority.weights[factor] != 0 &&
-                      !(factor == FACTOR_URGENCY && first.is_overdue && second.is_overdue);
-        if (counts &&
-            auditor->opinions[a->id].factors[factor] != auditor->opinions[b->id].factors[factor])
+    if (fabs(first.rating.priority - second.rating.priority) > TOLERANCE)
+        return first.rating.priority > second.rating.priority;
+    for (int factor = 0; factor < FACTOR_COUNT; factor++)
+        if (auditor->world->policy->priority.weights[factor] != 0 &&
+            first.rating.factors[factor] != second.rating.factors[factor])
             return false;
-    }
-    return a->id < b->id;
+    return place_of(auditor, a) < place_of(auditor, b);
 }

@@ -1,5 +1,6 @@
 #include "peek.h"
 
+#include "engine/queue/estimates.h"
 #include "engine/queue/priority.h"
 
 struct peeked_booking peek_booking(const struct engine *engine, int64_t job_id)
@@ -18,9 +19,17 @@ struct action_list peek_actions(const struct engine *engine)
     return (struct action_list){engine->actions.items, engine->actions.count};
 }
 
-double peek_fairshare_factor(struct engine *engine, int64_t job_id)
+struct peeked_shares peek_shares(struct engine *engine, int64_t job_id)
 {
-    return priority_of(engine, engine_job(engine, job_id)).factors[FACTOR_FAIRSHARE];
+    int32_t holder = engine_job(engine, job_id)->job_class->share_holder;
+    double factor = fairshare_factor(engine->fairshare, holder, engine->now_s);
+    const struct burden *burden = fairshare_burden(engine->fairshare, holder, engine->now_s);
+    return (struct peeked_shares){factor, burden->usage_factor, burden->is_behind};
+}
+
+int64_t peek_clock_s(const struct engine *engine, int64_t job_id)
+{
+    return estimates_clock_s(engine_job(engine, job_id));
 }
 
 double peek_priority(struct engine *engine, int64_t job_id)

@@ -16,11 +16,18 @@ struct peeked_booking {
     const struct placement *placement;
 };
 
+struct peeked_shares {
+    double fairshare_factor;
+    double usage_factor;
+    bool is_behind;
+};
+
 struct peeked_booking peek_booking(const struct engine *engine, int64_t job_id);
 /* Of the step so far. */
 struct action_list peek_actions(const struct engine *engine);
 /* For a waiting job that the policy admits. */
-double peek_fairshare_factor(struct engine *engine, int64_t job_id);
+struct peeked_shares peek_shares(struct engine *engine, int64_t job_id);
+int64_t peek_clock_s(const struct engine *engine, int64_t job_id);
 double peek_priority(struct engine *engine, int64_t job_id);
 
 /* A turn, as the engine tells of it. */

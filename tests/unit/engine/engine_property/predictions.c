@@ -15,7 +15,9 @@ struct chance {
 static int list_chances(const struct auditor *auditor, const struct job *job,
                         struct chance *chances)
 {
-    int64_t limit_s = MIN(terms_of(auditor, job)->time_limit_s, YEAR_S);
+    int64_t limit_s =
+        MIN(job->phase == RUNNING ? job->run.time_limit_s : terms_of(auditor, job)->time_limit_s,
+            YEAR_S);
     int count = 0;
     chances[count++] = (struct chance){(double)limit_s, 0.2};
     for (int32_t i = auditor->ended_count; i-- > 0 && count <= REMEMBERED;) {
@@ -67,6 +69,15 @@ static double width_of(const struct auditor *auditor, const struct job *job)
     return fmax(fmax(1, (double)ahead->cpus), share_of_gpus * (double)policy_cpu_count(policy));
 }
 
+/* NULL if none of the user's runs has ended. */
+static const struct job *last_of_user(const struct auditor *auditor, const struct job *job)
+{
+    for (int32_t i = auditor->ended_count; i-- > 0;)
+        if (strcmp(auditor->ended[i]->request->user, job->request->user) == 0)
+            return auditor->ended[i];
+    return NULL;
+}
+
 double plain_urgency(const struct auditor *auditor, const struct job *job)
 {
     struct chance chances[REMEMBERED + 1];
@@ -79,16 +90,63 @@ double plain_urgency(const struct auditor *auditor, const struct job *job)
         run_s += chances[i].weight * chances[i].run_s;
         inverse += chances[i].weight / fmax(chances[i].run_s, 10);
     }
-    double cost = pow(width_of(auditor, job), 0.75) * sqrt(run_s / total) / (inverse / total);
-    return 1 - log2(cost) / 48;
+    double length = sqrt(run_s / total) / (inverse / total);
+    const struct job *last = last_of_user(auditor, job);
+    double surprise = last ? auditor->opinions[last->id].surprise : 0;
+    saw(auditor, SAW_USER_WHO_MISLEADS, surprise > 5);
+    if (surprise > 5)
+        length = fmin(length * pow(4, surprise), pow(fmax(chances[0].run_s, 10), 1.5));
+    return 1 - log2(pow(width_of(auditor, job), 0.75) * length) / 48;
 }
 
-bool is_overdue(const struct auditor *auditor, const struct job *job)
+static int64_t longest_wait_of_two_users_s(const struct auditor *auditor)
+{
+    int64_t longest_s = 0;
+    for (int32_t i = 0; i < auditor->ended_count; i++)
+        for (int32_t k = 0; k < i; k++) {
+            const struct job *a = auditor->ended[i];
+            const struct job *b = auditor->ended[k];
+            int64_t both_s =
+                MIN(auditor->opinions[a->id].waited_s, auditor->opinions[b->id].waited_s);
+            if (both_s > longest_s && strcmp(a->request->user, b->request->user) != 0)
+                longest_s = both_s;
+        }
+    return longest_s;
+}
+
+int64_t overdue_s(const struct auditor *auditor, const struct job *job)
 {
     const struct overdue_rule *rule = &auditor->world->policy->priority.overdue;
-    int64_t share_s = (int64_t)(rule->share * (double)auditor->longest_wait_s);
-    return auditor->world->now_s - eligible_s(auditor, job) >=
-           CLAMP(share_s, rule->min_s, rule->max_s);
+    const struct opinion *opinion = &auditor->opinions[job->id];
+    int64_t share_s = (int64_t)(rule->share * (double)longest_wait_of_two_users_s(auditor));
+    int64_t after_s = CLAMP(share_s, rule->min_s, rule->max_s);
+    if (!has_lines(auditor))
+        return eligible_s(auditor, job) + after_s;
+    return opinion->is_first_in_line ? MAX(eligible_s(auditor, job), opinion->clock_s) + after_s
+                                     : TIME_NEVER;
+}
+
+static void tally_surprise(struct auditor *auditor, const struct job *job)
+{
+    struct chance chances[REMEMBERED + 1];
+    int count = list_chances(auditor, job, chances);
+    int64_t now_s = auditor->world->now_s;
+    double run_s = CLAMP((double)(now_s - job->run.start_s), 1, chances[0].run_s);
+    double total = 0;
+    double doublings = 0;
+    for (int i = 0; i < count; i++) {
+        total += chances[i].weight;
+        doublings += chances[i].weight * fmax(0, log2(run_s / fmax(chances[i].run_s, 10)));
+    }
+    const struct job *last = last_of_user(auditor, job);
+    const struct opinion *before = &auditor->opinions[last ? last->id : 0];
+    double past_cpu_s =
+        last ? before->work_cpu_s * pow(0.5, (double)(now_s - last->end_s) / (7.0 * DAY_S)) : 0;
+    double own_cpu_s = run_s * MAX(job->request->cpus, 1);
+    struct opinion *opinion = &auditor->opinions[job->id];
+    opinion->work_cpu_s = past_cpu_s + own_cpu_s;
+    opinion->surprise =
+        (past_cpu_s * before->surprise + own_cpu_s * doublings / total) / opinion->work_cpu_s;
 }
 
 void learn_from(struct auditor *auditor, const struct job *job, enum job_state state)
@@ -98,8 +156,8 @@ void learn_from(struct auditor *auditor, const struct job *job, enum job_state s
                   policy->priority.weights[FACTOR_URGENCY] != 0;
     if (!learns || state == JOB_PREEMPTED || state == JOB_REQUEUED || state == JOB_NODE_FAIL)
         return;
+    tally_surprise(auditor, job);
     auditor->ended[auditor->ended_count++] = job;
-    auditor->longest_wait_s = MAX(auditor->longest_wait_s, auditor->opinions[job->id].waited_s);
     /* Estimates change, so a booking may no longer fit where it was. */
     auditor->disturbed |= policy->scheduling.estimates == ESTIMATES_PREDICTED;
 }

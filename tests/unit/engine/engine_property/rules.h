@@ -41,6 +41,11 @@ struct booking {
     struct resources on[MOST_NODES];
 };
 
+struct rating {
+    double factors[FACTOR_COUNT]; /* for the order, which takes age as of the last refresh */
+    double priority;
+};
+
 struct opinion {
     struct terms terms;
     micro_units hold;
@@ -54,10 +59,17 @@ struct opinion {
     struct booking booking;
     int64_t promised_s;
 
+    double place; /* among equals; 0: its id */
+    bool is_first_in_line;
+    int64_t clock_s;   /* since when it has been, as the wait for being overdue counts */
+    double work_cpu_s; /* these two as of its end */
+    double surprise;
+
     /* Of the current scan: */
-    double factors[FACTOR_COUNT]; /* for the order, which takes age as of the last refresh */
-    double priority;
-    double overdue_bonus; /* the part of it that counts only while it could book */
+    struct rating ordinary;
+    struct rating for_booking; /* the same, unless it is overdue */
+    bool is_overdue;
+    bool catches_up;
 };
 
 /* The current round of a scan. */
@@ -81,7 +93,7 @@ struct auditor {
     int64_t *sights;
     const struct job *ended[MOST_JOBS]; /* those that predictions go by, in order */
     int32_t ended_count;
-    int64_t longest_wait_s;
+    double last_place;
     double elastic_cap;
     bool disturbed; /* since the last scan, by something that may be in a kept booking's way */
     int64_t scanned_s;
@@ -183,6 +195,15 @@ void work_out_priority(struct auditor *auditor, const struct job *job);
  * order jobs of all but equal priority either way; then neither is surely first. */
 bool is_surely_before(const struct auditor *auditor, const struct job *a, const struct job *b);
 
+/* ---- lines.c ---- */
+
+bool has_lines(const struct auditor *auditor);
+double place_of(const struct auditor *auditor, const struct job *job);
+void send_to_back(struct auditor *auditor, const struct job *job);
+/* Works out who is first in each user's line, and checks the engine's clock for them. `overdue` are
+ * the jobs that have just started so. */
+void follow_lines(struct auditor *auditor, bool is_new_policy, job_set overdue);
+
 /* ---- predictions.c ---- */
 
 /* For a run that is ending. */
@@ -190,7 +211,8 @@ void learn_from(struct auditor *auditor, const struct job *job, enum job_state s
 /* These three are for waiting jobs. */
 int64_t predicted_s(const struct auditor *auditor, const struct job *job);
 double plain_urgency(const struct auditor *auditor, const struct job *job);
-bool is_overdue(const struct auditor *auditor, const struct job *job);
+/* TIME_NEVER while it stands behind another in its line. */
+int64_t overdue_s(const struct auditor *auditor, const struct job *job);
 
 /* ---- plan.c ---- */
 

@@ -36,14 +36,14 @@ bool has_booking_left(const struct auditor *auditor, const struct job *job)
 {
     const struct scheduling_rules *rules = &auditor->world->policy->scheduling;
     int32_t pool = pool_of(auditor, job);
-    int32_t left = pool < 0 ? rules->bookings : rules->pools[pool].bookings;
+    double left = pool < 0 ? rules->bookings : rules->pools[pool].bookings;
     foreach_job (other, auditor->world)
-        left -=
-            auditor->opinions[other->id].booking.start_s != TIME_NONE && other != job &&
+        if (auditor->opinions[other->id].booking.start_s != TIME_NONE && other != job &&
             !is_evictor(auditor, other) &&
             terms_of(auditor, other)->partition_nodes & terms_of(auditor, job)->partition_nodes &&
-            pool_of(auditor, other) == pool;
-    return left > 0;
+            pool_of(auditor, other) == pool)
+            left -= auditor->opinions[other->id].catches_up ? 1.0 / rules->catch_up_bookings : 1;
+    return left > TOLERANCE;
 }
 
 struct booking read_booking(const struct auditor *auditor, const struct job *job)
@@ -129,6 +129,14 @@ static void review_bookings(struct auditor *auditor)
             check_kept(auditor, job, &old[job->id], blocked & JOB_BIT(job));
 }
 
+static bool any_start_is_unconfirmed(const struct world *world)
+{
+    foreach_job (job, world)
+        if (job->is_unconfirmed)
+            return true;
+    return false;
+}
+
 void check_scan_begins(void *context)
 {
     struct auditor *auditor = context;
@@ -141,6 +149,8 @@ void check_scan_begins(void *context)
     auditor->disturbed = false;
     auditor->scanned_s = world->now_s;
     auditor->round = (struct round){0};
+    if (!any_start_is_unconfirmed(world))
+        follow_lines(auditor, false, 0);
     foreach_job (job, world) {
         if (eligible_s(auditor, job) <= world->now_s) {
             auditor->round.to_come |= JOB_BIT(job);
@@ -171,6 +181,7 @@ void check_pass_ends(struct auditor *auditor)
         struct opinion *opinion = &auditor->opinions[job->id];
         if (opinion->booking.start_s == TIME_NONE)
             continue;
+        saw(auditor, SAW_CATCH_UP_BOOKING, opinion->catches_up && has_booking_left(auditor, job));
         opinion->promised_s = MIN(opinion->promised_s, opinion->booking.start_s);
         expect(auditor->world, engine_wake_s(auditor->world->engine) <= opinion->booking.start_s,
                "the engine would sleep past the booking of job %d", job->id);

@@ -244,7 +244,7 @@ static void check_new_booking(const struct audit *audit)
            "job %d books beyond its pool, or against its flag", job->id);
     saw(auditor, SAW_BOOKING, true);
     saw(auditor, SAW_BOOKING_IN_POOL, audit->world->policy->scheduling.pool_count > 0);
-    saw(auditor, SAW_OVERDUE_JOB_BOOKS, auditor->opinions[job->id].overdue_bonus > 0);
+    saw(auditor, SAW_OVERDUE_JOB_BOOKS, auditor->opinions[job->id].is_overdue);
 }
 
 static void check_kept_booking(const struct audit *audit)

@@ -120,6 +120,8 @@ static bool fill_portion(const struct search *search, int32_t node, int64_t part
     *portion = (struct portion){(int32_t)cores, (int32_t)memory_mib[request->memory_basis],
                                 (int32_t)rounded_up(request->gpus * part, whole)};
     struct resources all = node_capacity(search->policy, node);
+    if (takes_whole_nodes(request, search->terms) && request->memory_basis == MEMORY_DEFAULT)
+        portion->memory_mib = 0; /* it gets what the node has, and asked for no more */
     if (cores > all.cores || (all.memory_mib && portion->memory_mib > all.memory_mib) ||
         portion->gpus > suitable_gpus(search->policy, request, node, &all))
         return false;

@@ -116,7 +116,8 @@ static void a_queue_that_cannot_move_asks_for_no_more_passes(void **state G_GNUC
 
 static void a_deep_queue_on_a_large_machine_starts_in_order(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(Stage) stage = stage_new("extends: fair\nnodes: [{names: 'n[1-10000]', cores: 2}]");
+    g_autoptr(Stage) stage = stage_new("priority: {weights: {fairshare: 50000, age: 4000}}\n"
+                                       "nodes: [{names: 'n[1-10000]', cores: 2}]");
     for (int i = 0; i < 30000; i++) {
         g_autofree char *user = g_strdup_printf("u%d", i % 500);
         submit_only(stage, (struct job_request){.user = user, .cpus = 1, .time_limit_s = 100 + i});

@@ -43,3 +43,4 @@ int run_explanation_tests(void);
 int run_prospect_tests(void);
 int run_observed_run_tests(void);
 int run_prediction_tests(void);
+int run_line_tests(void);

@@ -1,0 +1,130 @@
+"""The default is fair, quick and starves nobody, and no preset rewards a trick."""
+
+import random
+import statistics
+
+import pytest
+from harness import ROOT, mete_json
+from replaying import inputs, schedule
+
+POOL = "nodes: [{names: box, cores: 16}]\n"
+PRESETS = sorted(path.stem for path in (ROOT / "presets").glob("*.yaml"))
+THREE_TO_ONE = "accounts: {large: {shares: 3, users: '*'}, small: {shares: 1, users: '*'}}\n"
+HOUR = 3600
+DAY = 24 * HOUR
+
+
+def job(user, submit, cpus, runtime, limit=None, account=None):
+    return user, account or user, submit, cpus, runtime, limit or 2 * runtime
+
+
+def job_file(jobs):
+    rows = [",".join(map(str, each)) for each in sorted(jobs, key=lambda each: each[2])]
+    return "\n".join(["user,account,submit,cpus,runtime,time_limit", *rows, ""])
+
+
+def replay(tmp_path, preset, jobs, more=""):
+    return schedule(*inputs(tmp_path, f"extends: {preset}\n{POOL}{more}", job_file(jobs)))
+
+
+def wait_s(row):
+    return int(row["start"]) - int(row["submit"])
+
+
+def cpu_s_until(rows, until_s, **where):
+    return sum(int(row["cpus"]) * (min(int(row["end"]), until_s) - min(int(row["start"]), until_s))
+               for row in rows if where.items() <= row.items())
+
+
+def light_users(dice, days, load, mean_s):
+    jobs, now = [], 0
+    while now < days * DAY:
+        now += int(dice.expovariate(load * 16 / (2.5 * mean_s)))
+        jobs.append(job(f"user{dice.randint(1, 30)}", now, dice.randint(1, 4),
+                        int(dice.expovariate(1 / mean_s)) + 1))
+    return jobs
+
+
+def test_a_heavy_users_wide_job_does_not_starve(tmp_path):
+    jobs = [job("big", 0, 16, DAY), job("big", 26 * HOUR, 16, 2 * HOUR)]
+    rows = replay(tmp_path, "fair", jobs + light_users(random.Random(2), 40, 0.85, 4 * HOUR))
+    assert 20 * HOUR <= max(wait_s(row) for row in rows if row["user"] == "big") < 2 * DAY
+
+
+def test_a_flood_delays_only_its_owner(tmp_path):
+    jobs = [job("flood", 0, 4, HOUR)] * 1000 + [job("ada", 5 * DAY, 4, HOUR)]
+    arguments = inputs(tmp_path, "extends: fair\n" + POOL, job_file(jobs))
+    summary = mete_json("simulate", *arguments)
+    assert summary["max_wait_s"] > 10 * DAY
+    assert summary["max_first_in_line_wait_s"] == HOUR
+
+
+def test_short_jobs_go_first_among_equal_users(tmp_path):
+    jobs = [job("ada", 0, 16, HOUR), job("bob", 1, 16, 10 * HOUR), job("cy", 2, 16, 60)]
+    rows = replay(tmp_path, "fair", jobs)
+    assert [row["user"] for row in sorted(rows, key=lambda row: int(row["start"]))] == [
+        "ada", "cy", "bob"]
+
+
+@pytest.mark.parametrize("large_sizes, small_sizes, small_users", [
+    ([4, 6, 8], [1], 1), ([1, 2], [4, 8], 3), ([1, 2, 4, 8], [1, 2], 40)])
+def test_accounts_get_their_shares(tmp_path, large_sizes, small_sizes, small_users):
+    dice = random.Random(1)
+    jobs = []
+    for now in range(0, 20 * DAY, 900):
+        jobs.append(job(f"a{dice.randrange(4)}", now, dice.choice(large_sizes),
+                        dice.randint(2, 6) * HOUR, account="large"))
+        jobs.append(job(f"b{dice.randrange(small_users)}", now, dice.choice(small_sizes),
+                        dice.randint(1, 4) * HOUR, account="small"))
+    rows = replay(tmp_path, "fair", jobs, THREE_TO_ONE)
+    share = cpu_s_until(rows, 20 * DAY, account="large") / cpu_s_until(rows, 20 * DAY)
+    assert share == pytest.approx(0.75, abs=0.05)
+
+
+def test_one_users_backlog_does_not_move_the_bound_for_others(tmp_path):
+    limit = "limits: [{per: user, where: {user: idle}, running_jobs: 1}]\n"
+    jobs = light_users(random.Random(2), 40, 0.7, HOUR // 2)
+    jobs += [job("big", day * DAY, 16, 2 * HOUR) for day in range(20, 40, 2)]
+    waits = [statistics.mean(wait_s(row) for row in replay(tmp_path, "smart", each, limit)
+                             if row["user"] == "big")
+             for each in (jobs, jobs + [job("idle", 0, 1, HOUR)] * 240)]
+    assert waits[1] < 1.2 * waits[0]
+
+
+# A strategy turns the gamer's honest jobs into those that they submit.
+
+def fresh_accounts(jobs):
+    return [(user, f"made-up-{number}", *rest) for number, (user, _, *rest) in enumerate(jobs)]
+
+
+def anothers_account(jobs):
+    return [(user, "ada", *rest) for user, _, *rest in jobs]
+
+
+def steady_decoys(jobs):
+    return jobs + [job("gamer", now, 4, 1, 4 * HOUR) for now in range(0, jobs[-1][2], 1200)]
+
+
+def decoys_before_each_job(jobs):
+    return jobs + [job("gamer", max(each[2] - 1800, 0), 4, 20, 4 * HOUR) for each in jobs] * 5
+
+
+@pytest.mark.parametrize("strategy", [fresh_accounts, anothers_account, steady_decoys,
+                                      decoys_before_each_job])
+@pytest.mark.parametrize("preset", PRESETS)
+def test_no_strategy_gains_on_honest_users(tmp_path, preset, strategy):
+    dice = random.Random(3)
+    jobs, now = [], 0
+    while now < 20 * DAY:
+        now += int(dice.expovariate(0.95 * 16 / (8 * HOUR)))
+        jobs.append(job(dice.choice(["gamer", "ada", "bob", "cy"]), now, 4, 2 * HOUR))
+    others = [each for each in jobs if each[0] != "gamer"]
+    own = [each for each in jobs if each[0] == "gamer"]
+
+    def wait_against_others(gamers_jobs):
+        rows = [row for row in replay(tmp_path, preset, others + gamers_jobs)
+                if int(row["runtime"]) == 2 * HOUR]
+        return (statistics.mean(wait_s(row) for row in rows if row["user"] == "gamer")
+                / statistics.mean(wait_s(row) for row in rows if row["user"] != "gamer"))
+
+    assert wait_against_others(strategy(own)) > 0.9 * wait_against_others(own)

@@ -1,0 +1,85 @@
+/* Who is first in a user's line, and who goes to the back. */
+#include "stage.h"
+
+#define BOX "nodes: [{names: box, cores: 4}]\n"
+
+static const char *const presets[] = {"fair",      "smart",      "fcfs",        "easy",
+                                      "easy-sjbf", "easy-exact", "conservative"};
+
+static struct stage *stage_under(const char *preset)
+{
+    g_autofree char *policy = g_strconcat(BOX "extends: ", preset, NULL);
+    return stage_new(policy);
+}
+
+static bool is_overdue(struct stage *stage, int64_t job_id)
+{
+    return view_of(stage, job_id).priority.factors[FACTOR_URGENCY] == 1;
+}
+
+static void only_the_first_in_line_becomes_overdue(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_under("fair");
+    submit(stage, .cpus = 4, .time_limit_s = 9 * DAY_S, .user = "bob");
+    submit(stage, .cpus = 4);
+    submit(stage, .cpus = 1);
+    wait_until(stage, 20 * HOUR_S - 1);
+    assert_false(is_overdue(stage, 2));
+    wait_until(stage, 2 * DAY_S);
+    assert_true(is_overdue(stage, 2));
+    assert_false(is_overdue(stage, 3));
+
+    apply(stage, (struct event){EVENT_CANCEL, .job_id = 2});
+    reload(stage, BOX "extends: fair");
+    wait_until(stage, 2 * DAY_S + 20 * HOUR_S - 1);
+    assert_false(is_overdue(stage, 3));
+    wait_until(stage, 2 * DAY_S + 20 * HOUR_S);
+    assert_true(is_overdue(stage, 3));
+}
+
+static void a_job_that_requeues_itself_goes_to_the_back(void **state G_GNUC_UNUSED)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(presets); i++) {
+        g_autoptr(Stage) stage = stage_under(presets[i]);
+        submit(stage, .cpus = 4);
+        submit(stage, .cpus = 4, .user = "bob");
+        wait_until(stage, 90);
+        apply(stage, (struct event){EVENT_REQUEUE, .job_id = 1});
+        finish(stage, 90, 1);
+        assert_non_null(view_of(stage, 2).run);
+    }
+}
+
+/* Returns whether Ada's job, which is the older, still starts first after the update. */
+static bool keeps_its_place(const char *preset, int32_t old_cpus, int64_t old_limit_s)
+{
+    g_autoptr(Stage) stage = stage_under(preset);
+    struct job_request request = {.user = "ada", .cpus = 3, .time_limit_s = HOUR_S};
+    submit(stage, .cpus = 4, .time_limit_s = 9 * DAY_S, .user = "cy");
+    submit(stage, .cpus = old_cpus, .time_limit_s = old_limit_s);
+    wait_until(stage, 5 * DAY_S);
+    submit(stage, .cpus = 3, .time_limit_s = HOUR_S, .user = "bob");
+    wait_until(stage, 5 * DAY_S + MINUTE_S);
+    apply(stage, (struct event){EVENT_UPDATE, .job_id = 2, .request = &request});
+    finish(stage, 5 * DAY_S + HOUR_S, 1);
+    return view_of(stage, 2).run != NULL;
+}
+
+static void an_update_that_asks_for_more_goes_to_the_back(void **state G_GNUC_UNUSED)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(presets); i++) {
+        assert_false(keeps_its_place(presets[i], 1, HOUR_S));
+        assert_false(keeps_its_place(presets[i], 4, MINUTE_S));
+        assert_true(keeps_its_place(presets[i], 4, DAY_S));
+    }
+}
+
+int run_line_tests(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(only_the_first_in_line_becomes_overdue),
+        cmocka_unit_test(a_job_that_requeues_itself_goes_to_the_back),
+        cmocka_unit_test(an_update_that_asks_for_more_goes_to_the_back),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
