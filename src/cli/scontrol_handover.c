@@ -8,7 +8,7 @@
 #include "daemon/drivers/slurm/client/tool.h"
 #include "formats/submit/catalog.h"
 #include "protocol/state_dir.h"
-#include "store/slurm.h"
+#include "store/external.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -58,10 +58,10 @@ static bool enter_cluster(const char *state)
 /* Takes over the orders. Like mete's own changes, it goes on past one that fails. */
 static int carry_out(GPtrArray *orders)
 {
-    slurm_orders_run(orders, DAY_S * G_USEC_PER_SEC);
+    external_orders_run(orders, DAY_S * G_USEC_PER_SEC);
     int status = 0;
     for (unsigned i = 0; i < orders->len; i++) {
-        const struct slurm_order *order = orders->pdata[i];
+        const struct external_order *order = orders->pdata[i];
         if (order->error)
             status = command_report(order->error);
     }
@@ -74,7 +74,7 @@ static char *label_of(const char *id)
 {
     char *rest = NULL;
     uint64_t number = g_ascii_strtoull(id, &rest, 10);
-    return number ? g_strdup_printf("%" PRIu64 "%s", number % SLURM_LAP_IDS, rest) : g_strdup(id);
+    return number ? g_strdup_printf("%" PRIu64 "%s", number % LAP_IDS, rest) : g_strdup(id);
 }
 
 void scontrol_hold_if_on_slurm(const struct command *command, int argc, char **argv)
@@ -85,7 +85,7 @@ void scontrol_hold_if_on_slurm(const struct command *command, int argc, char **a
     char **words = copy;
     if (!command_parse(command, entries, &argc, &words, NULL) || argc < 2 || !enter_cluster(state))
         return;
-    GPtrArray *orders = slurm_orders_new();
+    GPtrArray *orders = external_orders_new();
     for (int i = 1; i < argc; i++) {
         g_autofree char *label = label_of(words[i]);
         slurm_orders_add(orders, 0, "scontrol", command->name, label, NULL);
@@ -148,7 +148,7 @@ static int64_t count_of(const struct submit_options *options, enum submit_option
 }
 
 /* Slurm worked these out at submission, and would keep them. */
-static void add_cpu_totals(struct slurm_order *order, const struct submit_options *options,
+static void add_cpu_totals(struct external_order *order, const struct submit_options *options,
                            const char *label)
 {
     bool has_task_cpus = submit_option(options, OPTION_CPUS_PER_TASK) != NULL;
@@ -156,9 +156,9 @@ static void add_cpu_totals(struct slurm_order *order, const struct submit_option
         return;
     int64_t task_cpus = count_of(options, OPTION_CPUS_PER_TASK, label, "cpus-per-task");
     int64_t cpus = task_cpus * count_of(options, OPTION_TASKS, label, "NumTasks");
-    slurm_order_add_word(order, "NumCPUs=%" PRId64, cpus);
+    external_order_add_word(order, "NumCPUs=%" PRId64, cpus);
     if (has_task_cpus && !submit_option(options, OPTION_MIN_CPUS))
-        slurm_order_add_word(order, "MinCPUsNode=%" PRId64, task_cpus);
+        external_order_add_word(order, "MinCPUsNode=%" PRId64, task_cpus);
 }
 
 void scontrol_update_if_on_slurm(const struct submit_options *options, int64_t begin_s,
@@ -170,12 +170,12 @@ void scontrol_update_if_on_slurm(const struct submit_options *options, int64_t b
     g_autoptr(GError) error = NULL;
     if (!read_settings(options, begin_s, words, &error))
         exit(command_report(error));
-    GPtrArray *orders = slurm_orders_new();
+    GPtrArray *orders = external_orders_new();
     for (; *ids; ids++) {
         g_autofree char *label = label_of(*ids);
-        struct slurm_order *order = slurm_orders_add_update(orders, 0, label);
+        struct external_order *order = slurm_orders_add_update(orders, 0, label);
         for (unsigned i = 0; i < words->len; i++)
-            slurm_order_add_word(order, "%s", (const char *)words->pdata[i]);
+            external_order_add_word(order, "%s", (const char *)words->pdata[i]);
         add_cpu_totals(order, options, label);
     }
     exit(carry_out(orders));
@@ -186,12 +186,12 @@ void scontrol_drain_if_on_slurm(const char *state, const char *nodes, bool drain
 {
     if (!enter_cluster(state))
         return;
-    GPtrArray *orders = slurm_orders_new();
-    struct slurm_order *order = slurm_orders_add(orders, 0, "scontrol", "update", NULL);
-    slurm_order_add_word(order, "NodeName=%s", nodes);
-    slurm_order_add_word(order, "State=%s", drained ? "DRAIN" : "RESUME");
+    GPtrArray *orders = external_orders_new();
+    struct external_order *order = slurm_orders_add(orders, 0, "scontrol", "update", NULL);
+    external_order_add_word(order, "NodeName=%s", nodes);
+    external_order_add_word(order, "State=%s", drained ? "DRAIN" : "RESUME");
     /* Slurm insists on one. */
     if (drained)
-        slurm_order_add_word(order, "Reason=%s", reason && *reason ? reason : "mete drain");
+        external_order_add_word(order, "Reason=%s", reason && *reason ? reason : "mete drain");
     exit(carry_out(orders));
 }

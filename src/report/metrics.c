@@ -75,20 +75,24 @@ static void append_sample(GString *out, const struct gauge *gauge, const json_t 
     g_string_append_c(out, '\n');
 }
 
-static void append_slurm(GString *out, const json_t *slurm)
+/* Each name begins with the back end's. */
+static void append_manager(GString *out, const json_t *policy)
 {
     static const struct gauge figures[] = {
-        {"slurm_up", "0 while Slurm does not answer.", .key = "answers"},
-        {"slurm_gate_open", "1 while Slurm starts jobs by itself.", .key = "gate_open"},
-        {"slurm_cycle_seconds", "The work of the last cycle.", .key = "cycle_s"},
-        {"slurm_failed_starts", "Starts that were undone since the scheduler began.",
+        {"up", "0 while the resource manager does not answer.", .key = "answers"},
+        {"gate_open", "1 while it starts jobs by itself.", .key = "gate_open"},
+        {"cycle_seconds", "The work of the last cycle.", .key = "cycle_s"},
+        {"failed_starts", "Starts that were undone since the scheduler began.",
          .key = "failed_starts"},
-        {"slurm_unknown_jobs", "Jobs with a value that mete does not know.", .key = "unknown_jobs"},
+        {"unknown_jobs", "Jobs with a value that mete does not know.", .key = "unknown_jobs"},
     };
-    for (size_t i = 0; slurm && i < G_N_ELEMENTS(figures); i++) {
-        append_heading(out, figures[i].name, figures[i].help);
-        g_string_append_printf(out, "mete_%s ", figures[i].name);
-        csv_append_number(out, figure_of(slurm, figures[i].key));
+    const char *backend = json_text_at(policy, "backend");
+    const json_t *state = backend ? json_object_get(policy, backend) : NULL;
+    for (size_t i = 0; json_text_at(state, "manager") && i < G_N_ELEMENTS(figures); i++) {
+        g_autofree char *name = g_strjoin("_", backend, figures[i].name, NULL);
+        append_heading(out, name, figures[i].help);
+        g_string_append_printf(out, "mete_%s ", name);
+        csv_append_number(out, figure_of(state, figures[i].key));
         g_string_append_c(out, '\n');
     }
 }
@@ -101,7 +105,7 @@ char *metrics_text(const json_t *status)
     append_heading(out, "near_misses", "Runs that began later than a start booked for them.");
     g_string_append_printf(out, "mete_near_misses %" JSON_INTEGER_FORMAT "\n",
                            (json_int_t)json_integer_at(status, "near_misses"));
-    append_slurm(out, json_object_get(json_object_get(status, "policy"), "slurm"));
+    append_manager(out, json_object_get(status, "policy"));
     for (const struct gauge *gauge = gauges; gauge < gauges + G_N_ELEMENTS(gauges); gauge++) {
         const json_t *rows = json_object_get(status, gauge->list);
         append_heading(out, gauge->name, gauge->help);

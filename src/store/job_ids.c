@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "model/error_code.h"
+#include "store/external.h"
 #include "store/jobs.h"
-#include "store/slurm.h"
 
 int64_t job_id_unknown(const char *text, GError **error)
 {
@@ -18,7 +18,7 @@ static int64_t find(struct store *store, int64_t id, int64_t index, bool *is_arr
         return job_store_find_task(store, id, index);
     g_autoptr(StoredJob) job = job_store_get(store, id);
     *is_array = !job && job_store_is_array(store, id);
-    return job || *is_array ? id : slurm_store_find_number(store, id);
+    return job || *is_array ? id : external_store_find_number(store, id);
 }
 
 int64_t job_id_find(struct store *store, const char *text, bool *is_array, GError **error)
@@ -34,9 +34,9 @@ int64_t job_id_find(struct store *store, const char *text, bool *is_array, GErro
         return 0;
     }
     /* Slurm's number means the latest job that had it; an id with leading zeros means itself. */
-    bool is_number = id < SLURM_LAP_IDS && *parts[0] != '0';
-    for (int64_t lap = is_number ? slurm_store_lap(store) : 0; lap >= 0; lap--) {
-        int64_t found = find(store, id + lap * SLURM_LAP_IDS, index, is_array);
+    bool is_number = id < LAP_IDS && *parts[0] != '0';
+    for (int64_t lap = is_number ? external_store_lap(store) : 0; lap >= 0; lap--) {
+        int64_t found = find(store, id + lap * LAP_IDS, index, is_array);
         if (found)
             return found;
     }

@@ -1,5 +1,6 @@
 #include "store/schema.h"
 
+#include "store/external.h"
 #include "store/history.h"
 #include "store/intakes.h"
 #include "store/job_memories.h"
@@ -7,7 +8,6 @@
 #include "store/ledger.h"
 #include "store/notices.h"
 #include "store/scripts.h"
-#include "store/slurm.h"
 #include "store/start_samples.h"
 #include "store/steps.h"
 
@@ -117,7 +117,7 @@ static void upgrade_to_4(struct store *store)
 
 /* Step N takes a database from version N to N + 1. A released step never changes. */
 static void (*const steps[])(struct store *) = {create_tables, add_prediction,
-                                                slurm_store_create_tables, upgrade_to_4};
+                                                external_store_create_tables, upgrade_to_4};
 
 #define SCHEMA_VERSION ((int64_t)G_N_ELEMENTS(steps))
 

@@ -15,7 +15,7 @@ char *__wrap_slurm_tool_output(const char *const *arguments, GError **error);
 char *__wrap_slurm_tool_output_with(const char *const *arguments, const char *assignment,
                                     GError **error);
 bool __wrap_slurm_tool_run(const char *const *arguments, const char *input, int timeout_ms,
-                           struct slurm_answer *answer, GError **error);
+                           struct tool_answer *answer, GError **error);
 ssize_t __wrap_getrandom(void *bytes, size_t length, unsigned flags);
 
 static char *answers_left;
@@ -38,8 +38,7 @@ char *__wrap_slurm_tool_output_with(const char *const *arguments,
 }
 
 bool __wrap_slurm_tool_run(const char *const *arguments, G_GNUC_UNUSED const char *input,
-                           G_GNUC_UNUSED int timeout_ms, struct slurm_answer *answer,
-                           GError **error)
+                           G_GNUC_UNUSED int timeout_ms, struct tool_answer *answer, GError **error)
 {
     answer->output = __wrap_slurm_tool_output(arguments, error);
     return answer->output != NULL;
@@ -53,26 +52,26 @@ ssize_t __wrap_getrandom(void *bytes, size_t length, G_GNUC_UNUSED unsigned flag
 // NOLINTEND(bugprone-reserved-identifier)
 
 /* Takes `jobs`, which may be NULL. */
-static void look_into(struct slurm_jobs *jobs)
+static void look_into(struct external_jobs *jobs)
 {
-    g_autoptr(GHashTable) cache = slurm_shares_cache_new();
+    g_autoptr(GHashTable) cache = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     if (jobs)
         slurm_shares_read(cache, jobs, true);
     for (unsigned i = 0; jobs && i < jobs->all->len; i++) {
-        const struct slurm_job *job = slurm_job_at(jobs, i);
+        const struct external_job *job = external_job_at(jobs, i);
         slurm_job_total(job, "mem");
-        slurm_job_is_gated(job);
-        slurm_job_label(job);
+        external_job_is_gated(job);
+        external_job_label(job);
         slurm_gpus_in(job->gres_per_node);
     }
-    slurm_jobs_free(jobs);
+    external_jobs_free(jobs);
 }
 
 static void config_poll(GError **error)
 {
     g_autoptr(Json) sections = json_object();
     g_autoptr(Json) closed = json_object();
-    struct slurm_traits traits = {0};
+    struct external_traits traits = {0};
     if (!slurm_config_controller(sections, &traits, closed, error) ||
         !slurm_config_accounts(sections, &traits, error) ||
         !slurm_config_nodes(sections, &traits, error))
@@ -95,7 +94,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (*text == 'q')
         look_into(slurm_queue_read(SLURM_NEWEST_RELEASE, &error));
     else if (*text == 'a')
-        look_into(slurm_accounts_read(0, SLURM_TOOL_TIMEOUT_MS, &error));
+        look_into(slurm_accounts_read(0, TOOL_TIMEOUT_MS, &error));
     else
         config_poll(&error);
     return 0;

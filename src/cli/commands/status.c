@@ -91,8 +91,8 @@ static void print_status(const json_t *status)
                    number_field(status, "near_misses", 0).text);
     print_start_record(json_object_get(status, "start_estimates"));
     if (mode)
-        print_line("It is on Slurm, in %s mode. Its last cycle took %s s.", mode,
-                   number_field(status, "cycle_s", 2).text);
+        print_line("It is on %s, in %s mode. Its last cycle took %s s.",
+                   text_field(status, "manager"), mode, number_field(status, "cycle_s", 2).text);
     if (json_integer_at(status, "failed_starts") > 0)
         print_line("Starts that failed: %s. The last: %s.",
                    number_field(status, "failed_starts", 0).text,

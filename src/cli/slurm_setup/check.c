@@ -19,7 +19,7 @@ static struct policy *policy_over_cluster(const char *name, int *release, GError
     g_autoptr(PolicySource) source = policy_source_load(name, NULL, error);
     g_autoptr(Json) sections = json_object();
     g_autoptr(Json) states = json_object();
-    struct slurm_traits traits = {0};
+    struct external_traits traits = {0};
     if (!source || !slurm_config_controller(sections, &traits, states, error) ||
         !slurm_config_nodes(sections, &traits, error) ||
         (traits.keeps_accounts && !slurm_config_accounts(sections, &traits, error)))

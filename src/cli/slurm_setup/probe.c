@@ -17,17 +17,17 @@
 struct probe {
     int release;
     char *label;
-    struct slurm_jobs *jobs;
-    const struct slurm_job *job; /* as last read */
+    struct external_jobs *jobs;
+    const struct external_job *job; /* as last read */
 };
 
 static bool look(struct probe *probe, GError **error)
 {
-    slurm_jobs_free(probe->jobs);
-    probe->jobs = slurm_jobs_new();
+    external_jobs_free(probe->jobs);
+    probe->jobs = external_jobs_new();
     if (!slurm_queue_read_one(probe->jobs, probe->label, probe->release, error))
         return false;
-    probe->job = probe->jobs->all->len ? slurm_job_at(probe->jobs, 0) : NULL;
+    probe->job = probe->jobs->all->len ? external_job_at(probe->jobs, 0) : NULL;
     return probe->job || failure(error, "Slurm does not list the probe job %s", probe->label);
 }
 
@@ -37,23 +37,23 @@ static bool watch_while_it_waits(struct probe *probe, int most_s, GError **error
         g_usleep(G_USEC_PER_SEC);
         if (!look(probe, error))
             return false;
-        if (probe->job->phase != SLURM_WAITS)
+        if (probe->job->phase != PHASE_WAITS)
             break;
     }
     return true;
 }
 
-static bool is_started_by_mete(const struct slurm_job *job)
+static bool is_started_by_mete(const struct external_job *job)
 {
     return job->admin_comment && g_str_has_prefix(job->admin_comment, ANNOTATION_OF_START);
 }
 
 static bool open_gate(const struct probe *probe, GError **error)
 {
-    g_autoptr(GPtrArray) orders = slurm_orders_new();
-    struct slurm_order *order = slurm_orders_add_update(orders, 0, probe->label);
+    g_autoptr(GPtrArray) orders = external_orders_new();
+    struct external_order *order = slurm_orders_add_update(orders, 0, probe->label);
     slurm_order_add_start(order, probe->job, "");
-    slurm_orders_run(orders, G_USEC_PER_SEC);
+    external_orders_run(orders, G_USEC_PER_SEC);
     return !order->error ||
            failure(error, "Slurm refused to start the probe job: %s", order->error->message);
 }
@@ -67,16 +67,16 @@ static bool follow(struct probe *probe, GPtrArray *advice, GError **error)
         if (probe->job->outcome == JOB_CANCELLED)
             return failure(error, "the probe job was cancelled (%s)",
                            probe->job->admin_comment ? probe->job->admin_comment : "not by mete");
-        if (probe->job->phase != SLURM_WAITS || !slurm_job_is_gated(probe->job))
+        if (probe->job->phase != PHASE_WAITS || !external_job_is_gated(probe->job))
             return failure(error, "the gate did not hold the probe job back");
         if (!open_gate(probe, error) || !look(probe, error))
             return false;
-        if (probe->job->phase == SLURM_WAITS && slurm_job_is_gated(probe->job))
+        if (probe->job->phase == PHASE_WAITS && external_job_is_gated(probe->job))
             return failure(error, "Slurm took no notice of the order to let the probe job through");
     }
-    if (probe->job->phase == SLURM_WAITS && !watch_while_it_waits(probe, START_PATIENCE_S, error))
+    if (probe->job->phase == PHASE_WAITS && !watch_while_it_waits(probe, START_PATIENCE_S, error))
         return false;
-    if (probe->job->phase != SLURM_WAITS)
+    if (probe->job->phase != PHASE_WAITS)
         return true;
     const char *reason = probe->job->reason ? probe->job->reason : "None";
     if (strcmp(reason, "Resources") != 0 && strcmp(reason, "Priority") != 0)
@@ -98,7 +98,7 @@ static bool submit_and_follow(int release, GPtrArray *advice, GError **error)
     bool works = follow(&probe, advice, error);
     g_free(slurm_tool_output((const char *[]){"scancel", probe.label, NULL}, NULL));
     g_free(probe.label);
-    slurm_jobs_free(probe.jobs);
+    external_jobs_free(probe.jobs);
     return works;
 }
 

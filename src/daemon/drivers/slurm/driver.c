@@ -1,48 +1,110 @@
-#include "daemon/drivers/slurm/driver.h"
+/* Slurm as a resource manager. */
+#include "daemon/external/driver.h"
 
-#include "daemon/drivers/slurm/annotations.h"
-#include "daemon/drivers/slurm/answers.h"
 #include "daemon/drivers/slurm/client/orders.h"
-#include "daemon/drivers/slurm/client/shares.h"
-#include "daemon/drivers/slurm/cluster.h"
-#include "daemon/drivers/slurm/jobs.h"
-#include "daemon/drivers/slurm/plan.h"
-#include "daemon/drivers/slurm/readings.h"
-#include "daemon/drivers/slurm/state/health.h"
-#include "daemon/drivers/slurm/state/listing.h"
-#include "daemon/drivers/slurm/state/pace.h"
-#include "os/background_task.h"
-#include "os/log.h"
+#include "daemon/drivers/slurm/client/readiness.h"
+#include "daemon/drivers/slurm/client/reading.h"
+#include "daemon/drivers/slurm/licenses.h"
+#include "daemon/drivers/slurm/starts.h"
+#include "daemon/drivers/slurm/translate.h"
 #include "protocol/state_dir.h"
 
-/* Nothing is started on the strength of an older poll. */
-#define FRESH_US (INT64_C(15) * G_USEC_PER_SEC)
+#include <inttypes.h>
+#include <unistd.h>
 
-/* Leaves the lease to lapse. */
-static void free_slurm(struct driver *base)
+extern const struct driver_ops slurm_driver_ops;
+
+static bool check_gate(GPtrArray *notices, GError **error)
 {
-    struct slurm_driver *driver = (struct slurm_driver *)base;
-    background_task_free(driver->queue_task, slurm_queue_poll_free);
-    background_task_free(driver->config_task, slurm_config_poll_free);
-    background_task_free(driver->accounting_task, slurm_accounting_poll_free);
-    background_task_free(driver->annotation_task, (GDestroyNotify)g_ptr_array_unref);
-    slurm_queue_poll_free(driver->queue_poll);
-    slurm_queue_poll_free(driver->news);
-    slurm_accounting_poll_free(driver->accounting_poll);
-    g_hash_table_unref(driver->tracked);
-    g_hash_table_unref(driver->groups);
-    g_hash_table_unref(driver->shares_cache);
-    g_ptr_array_unref(driver->orders);
-    json_decref(driver->sections);
-    json_decref(driver->closed_partitions);
-    g_hash_table_unref(driver->health.failing_users);
-    g_free(driver->health.last_start_failure);
-    g_free(driver->health.unknown_value);
-    g_free(driver->problem);
-    g_free(driver->last_complaint);
-    g_free(driver->state_dir);
-    g_free(driver);
+    if (geteuid() != 0)
+        return failure(error, "--mode control needs root, as the gate lets nobody else through");
+    g_autoptr(GPtrArray) lacks = slurm_gate_lacks(notices, error);
+    if (!lacks || lacks->len == 0)
+        return lacks != NULL;
+    g_ptr_array_add(lacks, NULL);
+    g_autofree char *list = g_strjoinv("; ", (char **)lacks->pdata);
+    return failure(error,
+                   "--mode control needs a working gate, but %s. `mete slurm-setup --write DIR` "
+                   "makes the files for one",
+                   list);
 }
+
+static char *release_command(const struct external_job *job)
+{
+    return g_strconcat("scontrol release ", external_job_label(job).text, NULL);
+}
+
+static void order_warning(GPtrArray *orders, const struct external_job *job,
+                          bool returns G_GNUC_UNUSED)
+{
+    slurm_orders_add(orders, 0, "scancel", "--full", "--signal=TERM", external_job_label(job).text,
+                     NULL);
+}
+
+static void order_requeue(GPtrArray *orders, const struct external_job *job)
+{
+    slurm_orders_add(orders, 0, "scontrol", "requeue", external_job_label(job).text, NULL);
+}
+
+static void order_cancel(GPtrArray *orders, const struct external_job *const *jobs, size_t count,
+                         const char *comment)
+{
+    g_autofree char *labels = slurm_job_list(jobs, count);
+    external_order_add_word(slurm_orders_add_update(orders, 0, labels), "AdminComment=%s", comment);
+    slurm_orders_add(orders, 0, "scancel", labels, NULL);
+}
+
+static void order_comment(GPtrArray *orders, const struct external_job *const *jobs, size_t count,
+                          const char *comment)
+{
+    g_autofree char *labels = slurm_job_list(jobs, count);
+    g_autofree char *whole = slurm_comment_for(jobs[0], comment);
+    external_order_add_word(slurm_orders_add_update(orders, 0, labels), "AdminComment=%s", whole);
+}
+
+static void order_site_factor(GPtrArray *orders, const struct external_job *const *jobs,
+                              size_t count, int64_t factor)
+{
+    g_autofree char *labels = slurm_job_list(jobs, count);
+    external_order_add_word(slurm_orders_add_update(orders, jobs[0]->id, labels),
+                            "SiteFactor=%" PRId64, factor);
+}
+
+static const struct own_command own_commands[] = {
+    {"submit", "sbatch"},
+    {"step", "srun"},
+    {"signal", "scancel --signal"},
+    {"hold", "scontrol hold"},
+    {"release", "scontrol release"},
+    {"update", "scontrol update"},
+    {"drain", "scontrol update NodeName=... State=DRAIN|RESUME"},
+    {"cancel", "scancel", true},
+    {"requeue", "scontrol requeue", true},
+    {0},
+};
+
+static const struct manager slurm = {
+    .name = "Slurm",
+    .own_commands = own_commands,
+    .ignored_start = "Slurm left the gate's licence on it",
+    .start_advice = "`mete slurm-setup --check --probe` tests the gate",
+    .reads_changes = true,
+    .accounts_keep_requeued_runs = true,
+    .read_queue = slurm_read_queue,
+    .read_config = slurm_read_config,
+    .read_accounts = slurm_accounts_read,
+    .check_gate = check_gate,
+    .translate = translate_job,
+    .after_poll = licenses_choose,
+    .release_command = release_command,
+    .order_upkeep = starts_order_upkeep,
+    .order_start = starts_order,
+    .order_warning = order_warning,
+    .order_requeue = order_requeue,
+    .order_cancel = order_cancel,
+    .order_comment = order_comment,
+    .order_site_factor = order_site_factor,
+};
 
 static void recall_slurm_conf(const char *state_dir)
 {
@@ -51,195 +113,28 @@ static void recall_slurm_conf(const char *state_dir)
         g_setenv("SLURM_CONF", conf, false);
 }
 
-/* Waits until Slurm answers. In control mode it then shuts the gate, or fails for want of one. */
 static struct driver *open_slurm(struct scheduler *scheduler, const struct driver_options *options,
                                  GError **error)
 {
     recall_slurm_conf(options->state_dir);
-    struct slurm_driver *driver = g_new(struct slurm_driver, 1);
-    *driver = (struct slurm_driver){
-        .base = {&slurm_driver_ops},
-        .scheduler = scheduler,
-        .state_dir = g_strdup(options->state_dir),
-        .mode = options->mode,
-        .lease_s = options->lease_s,
-        .tracked = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, tracked_free),
-        .groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
-        .shares_cache = slurm_shares_cache_new(),
-        .orders = slurm_orders_new(),
-        .health.failing_users = g_hash_table_new(NULL, NULL),
-    };
-    if (!(driver->queue_task = background_task_new(options->loop, error)) ||
-        !(driver->config_task = background_task_new(options->loop, error)) ||
-        !(driver->accounting_task = background_task_new(options->loop, error)) ||
-        !(driver->annotation_task = background_task_new(options->loop, error)) ||
-        !readings_begin(driver, error)) {
-        free_slurm(&driver->base);
-        return NULL;
-    }
-    if (options->mode != MODE_CONTROL)
-        g_ptr_array_add(scheduler->notices,
-                        g_strdup_printf("in --mode %s, Slurm still starts jobs by itself",
-                                        driver_mode_name(options->mode)));
-    if (driver->traits.release > SLURM_NEWEST_RELEASE)
+    struct driver *base = external_open(&slurm_driver_ops, &slurm, scheduler, options, error);
+    int release = base ? ((struct external_driver *)base)->traits.release : 0;
+    if (release > SLURM_NEWEST_RELEASE)
         g_ptr_array_add(
             scheduler->notices,
             g_strdup_printf("Slurm %d.%02d is later than any that this mete was tested on",
-                            driver->traits.release / 100, driver->traits.release % 100));
-    return &driver->base;
+                            release / 100, release % 100));
+    return base;
 }
 
 static bool recover(struct driver *base, GError **error)
 {
-    return state_dir_mark_slurm(((struct slurm_driver *)base)->state_dir, error);
-}
-
-static void reset(struct driver *base)
-{
-    struct slurm_driver *driver = (struct slurm_driver *)base;
-    if (driver->news)
-        cluster_note_misfits(driver);
-    g_hash_table_remove_all(driver->tracked);
-    g_ptr_array_set_size(driver->orders, 0);
-    driver->sections_changed = driver->queue_poll != NULL;
-    g_clear_pointer(&driver->queue_poll, slurm_queue_poll_free);
-    driver->has_polled = false;
-    g_autoptr(GArray) notes = slurm_store_notes(driver->scheduler->store);
-    for (unsigned i = 0; i < notes->len; i++) {
-        struct slurm_note note = g_array_index(notes, struct slurm_note, i);
-        *tracked_obtain(driver, note.job_id) = (struct tracked){note};
-    }
-}
-
-static void set_problem(struct slurm_driver *driver, const struct slurm_queue_poll *queue_poll)
-{
-    bool had_one = driver->problem != NULL;
-    g_clear_pointer(&driver->problem, g_free);
-    if (queue_poll->error)
-        driver->problem = g_strdup_printf("Slurm does not answer: %s", queue_poll->error->message);
-    else if (queue_poll->lease_error)
-        driver->problem =
-            g_strdup_printf("The gate cannot be kept shut: %s", queue_poll->lease_error->message);
-    if (had_one != (driver->problem != NULL))
-        log_line("%s", driver->problem ? driver->problem : "Slurm answers again");
-    if (queue_poll->sections)
-        driver->health.gate_is_open = queue_poll->gate_is_open;
-    if (queue_poll->gate_was_open && !driver->problem)
-        log_line("the gate stood open, and is shut again");
-}
-
-static void take_in(struct slurm_driver *driver, struct slurm_queue_poll *queue_poll)
-{
-    struct slurm_queue_poll *previous = driver->queue_poll;
-    listing_complete(driver, queue_poll);
-    driver->queue_poll = queue_poll;
-    health_note_unknown_values(driver);
-    struct slurm_config_poll *config_poll = background_task_take(driver->config_task);
-    if (config_poll)
-        cluster_note_config_poll(driver, config_poll);
-    slurm_config_poll_free(config_poll);
-    cluster_follow(driver);
-    struct slurm_accounting_poll *accounting_poll = readings_take_accounting_poll(driver);
-    jobs_follow(driver, accounting_poll);
-    slurm_accounting_poll_free(accounting_poll);
-    slurm_queue_poll_free(previous);
-    driver->previous_queue_poll_s = driver->scheduler->now_s;
-    driver->has_polled = true;
-}
-
-static void take_news(struct driver *base)
-{
-    struct slurm_driver *driver = (struct slurm_driver *)base;
-    struct slurm_queue_poll *queue_poll =
-        driver->news ? g_steal_pointer(&driver->news) : background_task_take(driver->queue_task);
-    if (!queue_poll)
-        return;
-    driver->round_began_us = g_get_monotonic_time();
-    driver->last_queue_poll_us = queue_poll->began_us;
-    plan_take_outcomes(driver, queue_poll->orders);
-    set_problem(driver, queue_poll);
-    pace_note_poll(driver, queue_poll);
-    /* After a reset there is no list for changes to apply to. */
-    if (queue_poll->jobs && (driver->queue_poll || !queue_poll->changes.runs))
-        take_in(driver, queue_poll);
-    else
-        slurm_queue_poll_free(queue_poll);
-}
-
-static int64_t next_due_s(struct driver *base)
-{
-    struct slurm_driver *driver = (struct slurm_driver *)base;
-    return background_task_is_done(driver->queue_task) ? driver->scheduler->now_s : TIME_NEVER;
-}
-
-static bool is_in_control(const struct driver *base)
-{
-    const struct slurm_driver *driver = (const struct slurm_driver *)base;
-    return driver->mode == MODE_CONTROL && driver->queue_poll && !driver->problem &&
-           (driver->has_polled || g_get_monotonic_time() < driver->queue_poll->began_us + FRESH_US);
-}
-
-static void plan(struct driver *base)
-{
-    struct slurm_driver *driver = (struct slurm_driver *)base;
-    if (driver->has_polled && driver->mode == MODE_CONTROL)
-        plan_orders(driver);
-}
-
-static void stop_run(struct driver *base, struct run_id run, int64_t grace_s)
-{
-    struct slurm_driver *driver = (struct slurm_driver *)base;
-    struct tracked *job = tracked_find(driver, run.job_id);
-    int64_t now_s = driver->scheduler->now_s;
-    if (!job)
-        return;
-    job->stop_by_s = job->stop_s ? MIN(job->stop_by_s, now_s + grace_s) : now_s + grace_s;
-    job->stop_s = job->stop_s ? job->stop_s : now_s;
-}
-
-static void act(struct driver *base)
-{
-    struct slurm_driver *driver = (struct slurm_driver *)base;
-    readings_start_queue_poll(driver);
-    if (!driver->has_polled)
-        return;
-    driver->has_polled = false;
-    readings_start_others(driver);
-    if (!driver->queue_poll->changes.runs)
-        annotations_send(driver);
-    driver->cycles++;
-    driver->cycle_us = driver->queue_poll->ordering_us + driver->queue_poll->reading_us +
-                       g_get_monotonic_time() - driver->round_began_us;
-}
-
-static void forget_fingerprint(void *key G_GNUC_UNUSED, void *job, void *data G_GNUC_UNUSED)
-{
-    ((struct tracked *)job)->request_fingerprint = 0;
-}
-
-static void reconsider(struct driver *base)
-{
-    struct slurm_driver *driver = (struct slurm_driver *)base;
-    g_hash_table_foreach(driver->tracked, forget_fingerprint, NULL);
+    return state_dir_mark_slurm(((struct external_driver *)base)->state_dir, error);
 }
 
 const struct driver_ops slurm_driver_ops = {
     .name = "slurm",
-    .is_external = true,
     .open = open_slurm,
-    .free = free_slurm,
     .recover = recover,
-    .reset = reset,
-    .poll = take_news,
-    .may_start = is_in_control,
-    .prepare = plan,
-    .stop = stop_run,
-    .flush = act,
-    .next_due_s = next_due_s,
-    .allows_request = answers_allow_request,
-    .job_reason = answers_job_reason,
-    .annotate_job = answers_annotate_job,
-    .status = answers_status,
-    .lowest_job_id = answers_lowest_job_id,
-    .policy_changed = reconsider,
+    EXTERNAL_DRIVER_OPS,
 };

@@ -1,12 +1,13 @@
 #include "daemon/drivers/slurm/licenses.h"
 
-#include "daemon/drivers/slurm/waiting.h"
+#include "daemon/drivers/slurm/client/table.h"
+#include "daemon/external/waiting.h"
 
 #include <string.h>
 
-const char *licenses_of(const struct tracked *job, const struct slurm_job *told)
+const char *licenses_of(const struct tracked *job, const struct external_job *told)
 {
-    bool is_chosen = told->phase == SLURM_WAITS && told->license_choice && job->chosen_license;
+    bool is_chosen = told->phase == PHASE_WAITS && told->license_choice && job->chosen_license;
     return is_chosen ? job->chosen_license : told->licenses;
 }
 
@@ -19,13 +20,13 @@ static int32_t license_in(const struct policy *policy, const char *item, int64_t
 }
 
 /* By the policy's index. Free with g_free. */
-static int64_t *count_used(const struct slurm_driver *driver, const struct policy *policy)
+static int64_t *count_used(const struct external_driver *driver, const struct policy *policy)
 {
-    const struct slurm_jobs *listed = driver->queue_poll->jobs;
+    const struct external_jobs *listed = driver->queue_poll->jobs;
     int64_t *used = g_new0(int64_t, policy->license_count + 1);
     for (unsigned i = 0; i < listed->all->len; i++) {
         struct engine *engine = driver->scheduler->engine;
-        int64_t id = slurm_job_at(listed, i)->id;
+        int64_t id = external_job_at(listed, i)->id;
         struct job_view view;
         if (!engine_job_is_running(engine, id) || !engine_view_job(engine, id, &view) ||
             !view.request->licenses)
@@ -42,7 +43,7 @@ static int64_t *count_used(const struct slurm_driver *driver, const struct polic
 }
 
 /* The first that is free. While none is, the job stays with the one that it has. */
-static void choose(struct slurm_driver *driver, struct tracked *job, const int64_t *used)
+static void choose(struct external_driver *driver, struct tracked *job, const int64_t *used)
 {
     const struct policy *policy = engine_policy(driver->scheduler->engine);
     g_auto(GStrv) items = g_strsplit(job->seen->license_choice, "|", -1);
@@ -61,14 +62,14 @@ static void choose(struct slurm_driver *driver, struct tracked *job, const int64
     }
 }
 
-void licenses_choose(struct slurm_driver *driver)
+void licenses_choose(struct external_driver *driver)
 {
     struct engine *engine = driver->scheduler->engine;
-    const struct slurm_jobs *listed = driver->queue_poll->jobs;
+    const struct external_jobs *listed = driver->queue_poll->jobs;
     g_autofree int64_t *used = NULL;
     for (unsigned i = 0; driver->mode == MODE_CONTROL && i < listed->all->len; i++) {
-        const struct slurm_job *seen = slurm_job_at(listed, i);
-        if (!seen->license_choice || seen->phase != SLURM_WAITS ||
+        const struct external_job *seen = external_job_at(listed, i);
+        if (!seen->license_choice || seen->phase != PHASE_WAITS ||
             engine_job_is_running(engine, seen->id))
             continue;
         used = used ? used : count_used(driver, engine_policy(engine));

@@ -3,42 +3,15 @@
 #include "base/hostlist.h"
 #include "base/size.h"
 #include "daemon/core/dependencies.h"
+#include "daemon/drivers/slurm/client/config.h"
+#include "daemon/drivers/slurm/client/job.h"
 #include "daemon/drivers/slurm/licenses.h"
-#include "formats/policy_file.h"
+#include "daemon/external/terms.h"
 #include "formats/slurm/licenses.h"
 #include "formats/slurm/site.h"
-#include "os/users.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-static const char *keep_and_free(struct submission *submission, char *text)
-{
-    const char *kept = text && *text ? submission_keep(submission, text) : NULL;
-    g_free(text);
-    return kept;
-}
-
-static char *groups_of(struct slurm_driver *driver, const struct slurm_job *told)
-{
-    const char *groups = g_hash_table_lookup(driver->groups, told->user);
-    if (!groups) {
-        groups = user_group_names(told->user, told->gid);
-        g_hash_table_insert(driver->groups, g_strdup(told->user), (char *)groups);
-    }
-    g_autofree char *pass = told->reservation ? slurm_reservation_group(told->reservation) : NULL;
-    return g_strjoin(",", groups, pass, NULL);
-}
-
-/* Slurm gives its top account to a job that names none. */
-static const char *account_of(const struct policy *policy, const struct slurm_job *told)
-{
-    if (!told->account || policy_account(policy, told->account))
-        return told->account;
-    const struct account *others = policy_account(policy, UNDERLAY_OTHERS);
-    return strcmp(told->account, "root") == 0 || (others && others->open_to_all) ? NULL
-                                                                                 : told->account;
-}
 
 static bool are_plain(const char *features)
 {
@@ -51,7 +24,7 @@ static int64_t count_hosts(const char *list)
     return hosts ? hosts->len : 0;
 }
 
-static const char *asked_nodes(const struct tracked *job, const struct slurm_job *told)
+static const char *asked_nodes(const struct tracked *job, const struct external_job *told)
 {
     return told == job->seen && tracked_is_pinned(job) ? job->note.asked_nodes
                                                        : told->required_nodes;
@@ -62,7 +35,7 @@ static int32_t narrow(int64_t count)
     return (int32_t)MIN(count, INT32_MAX / 2);
 }
 
-static void read_gpus(struct submission *submission, const struct slurm_job *told)
+static void read_gpus(struct submission *submission, const struct external_job *told)
 {
     struct job_request *request = &submission->request;
     const char *const lists[] = {told->gres_per_node, told->gres_per_task, told->gres_per_job,
@@ -80,7 +53,7 @@ static void read_gpus(struct submission *submission, const struct slurm_job *tol
 
 /* The engine counts these node by node, and only those that the policy has. */
 static void read_other_gres(const struct policy *policy, struct submission *submission,
-                            struct tracked *job, const struct slurm_job *told)
+                            struct tracked *job, const struct external_job *told)
 {
     job->has_unplanned_gres = false;
     const char *const lists[] = {told->gres_per_node, told->gres_per_task, told->gres_per_job,
@@ -101,12 +74,12 @@ static void read_other_gres(const struct policy *policy, struct submission *subm
         gres_append(planned, RESOURCE_TMP_NAME, told->tmp_mib * BYTES_PER_MIB);
     else
         job->has_unplanned_gres |= told->tmp_mib > 0;
-    submission->request.gres = keep_and_free(submission, g_string_free(planned, false));
+    submission->request.gres = terms_keep(submission, g_string_free(planned, false));
 }
 
 /* Slurm shows one figure for --mem and --mem-per-cpu alike; the total tells them apart. */
-static void read_memory(struct job_request *request, const struct slurm_job *told,
-                        const struct slurm_traits *traits)
+static void read_memory(struct job_request *request, const struct external_job *told,
+                        const struct external_traits *traits)
 {
     int64_t per_gpu_mib = slurm_gpus_in(told->memory_per_gpu).count;
     int64_t total_mib = slurm_job_total(told, "mem");
@@ -124,7 +97,7 @@ static void read_memory(struct job_request *request, const struct slurm_job *tol
 }
 
 /* Only where Slurm's count of nodes is seen to be its own estimate may the CPUs lie anywhere. */
-static bool may_spread(const struct slurm_job *told, const struct job_request *request)
+static bool may_spread(const struct external_job *told, const struct job_request *request)
 {
     return slurm_job_total(told, "node") < told->nodes && told->most_nodes == told->nodes &&
            told->least_cpus_per_node <= 1 && request->gpus == 0 && !request->gres &&
@@ -132,8 +105,8 @@ static bool may_spread(const struct slurm_job *told, const struct job_request *r
            (request->memory_basis == MEMORY_TOTAL || request->memory_basis == MEMORY_DEFAULT);
 }
 
-static void read_resources(struct slurm_driver *driver, struct submission *submission,
-                           struct tracked *job, const struct slurm_job *told)
+static void read_resources(struct external_driver *driver, struct submission *submission,
+                           struct tracked *job, const struct external_job *told)
 {
     struct job_request *request = &submission->request;
     const struct policy *policy = engine_policy(driver->scheduler->engine);
@@ -143,10 +116,10 @@ static void read_resources(struct slurm_driver *driver, struct submission *submi
     int64_t by_nodes = (int64_t)told->least_cpus_per_node * request->nodes;
     int64_t by_gpus = (int64_t)slurm_gpus_in(told->cpus_per_gpu).count * request->gpus;
     /* An edit of these leaves Slurm's total as it was. */
-    int64_t by_tasks = told->phase == SLURM_WAITS ? (int64_t)told->tasks * told->cpus_per_task : 0;
+    int64_t by_tasks = told->phase == PHASE_WAITS ? (int64_t)told->tasks * told->cpus_per_task : 0;
     request->cpus = narrow(MAX(MAX(MAX(told->cpus, 1), by_tasks), MAX(by_nodes, by_gpus)));
     read_memory(request, told, &driver->traits);
-    request->cpu_per_core = told->one_thread_per_core && told->phase == SLURM_WAITS;
+    request->cpu_per_core = told->one_thread_per_core && told->phase == PHASE_WAITS;
     request->exclusive = told->exclusive;
     request->features = are_plain(told->features) ? told->features : NULL;
     request->excluded_nodes = told->excluded_nodes;
@@ -154,8 +127,8 @@ static void read_resources(struct slurm_driver *driver, struct submission *submi
         request->only_nodes = submission_keep(submission, asked_nodes(job, told));
     if (may_spread(told, request))
         request->nodes = 0;
-    request->licenses = keep_and_free(
-        submission, slurm_licenses_read(licenses_of(job, told), policy, LICENSES_ALL));
+    request->licenses =
+        terms_keep(submission, slurm_licenses_read(licenses_of(job, told), policy, LICENSES_ALL));
 }
 
 /* Slurm has taken the job, so where even shares of its nodes fit nowhere, uneven ones do. */
@@ -170,26 +143,20 @@ static void loosen_if_misfit(struct engine *engine, struct job_request *request)
         request->nodes = 0;
 }
 
-/* Slurm gives that one to a job that names none. */
-static const char *qos_asked(const char *name)
-{
-    return g_strcmp0(name, "normal") == 0 ? NULL : name;
-}
-
 /* Of a list, the first that admits the job. If none does, the last says why. */
 static void choose_qos(struct engine *engine, struct submission *submission, const char *list)
 {
     g_auto(GStrv) names = g_strsplit(list, ",", -1);
     struct quote quote;
     for (char **name = names; *name; name++) {
-        submission->request.qos = qos_asked(submission_keep(submission, *name));
+        submission->request.qos = terms_qos(submission_keep(submission, *name));
         if (engine_quote(engine, &submission->request, &quote, NULL))
             return;
     }
 }
 
 /* For its first pass, a job needs what it prefers. As in Slurm, that replaces its constraint. */
-static void prefer(struct slurm_driver *driver, struct tracked *job, struct job_request *request,
+static void prefer(struct external_driver *driver, struct tracked *job, struct job_request *request,
                    const char *features)
 {
     struct job_request choosy = *request;
@@ -203,8 +170,8 @@ static void prefer(struct slurm_driver *driver, struct tracked *job, struct job_
 }
 
 /* Slurm writes `afterok:7_*(unfulfilled)`, and leaves out the terms that have been met. */
-static bool read_dependencies(struct slurm_driver *driver, struct submission *submission,
-                              const struct slurm_job *told)
+static bool read_dependencies(struct external_driver *driver, struct submission *submission,
+                              const struct external_job *told)
 {
     g_autoptr(GString) text = g_string_new(told->dependency);
     static const char *const notes[] = {"(unfulfilled)", "(failed)", "_*"};
@@ -227,50 +194,21 @@ static bool read_dependencies(struct slurm_driver *driver, struct submission *su
 }
 
 /* For the default file, squeue prints a name that is wrong for a task. */
-static const char *pattern_of(const char *path, const struct slurm_job *told)
+static const char *pattern_of(const char *path, const struct external_job *told)
 {
     g_autofree char *usual = g_strdup_printf("/slurm-%" PRId64 ".out", told->number);
     return path && g_str_has_suffix(path, usual) ? NULL : path;
 }
 
-static void read_terms(struct slurm_driver *driver, struct submission *submission,
-                       const struct slurm_job *told)
-{
-    const struct policy *policy = engine_policy(driver->scheduler->engine);
-    struct job_view view;
-    bool is_known = engine_view_job(driver->scheduler->engine, told->id, &view);
-    int32_t old_throttle = is_known ? view.request->array_throttle : 0;
-    submission->request = (struct job_request){
-        .name = told->name,
-        .user = told->user,
-        .groups = keep_and_free(submission, groups_of(driver, told)),
-        .account = account_of(policy, told),
-        .partition = told->partition,
-        .qos = qos_asked(told->qos),
-        .time_limit_s = told->time_limit_s < TIME_NEVER ? told->time_limit_s : 0,
-        .begin_s = told->eligible_s > driver->scheduler->now_s ? told->eligible_s : 0,
-        .nice = told->nice,
-        .no_requeue = !told->may_requeue,
-        .array_id = told->array_id,
-        .array_index = told->task,
-        .array_throttle = told->throttle < 0 ? old_throttle : told->throttle,
-    };
-    for (int32_t i = 0; told->reservation && i < policy->reservation_count; i++)
-        if (strcmp(policy->reservations[i].name, told->reservation) == 0)
-            submission->request.reservation = told->reservation;
-}
-
-struct submission *translate_job(struct slurm_driver *driver, struct tracked *job,
-                                 const struct slurm_job *told)
+struct submission *translate_job(struct external_driver *driver, struct tracked *job,
+                                 const struct external_job *told)
 {
     struct engine *engine = driver->scheduler->engine;
-    struct submission *submission = submission_new();
-    submission->tag = told->tag;
+    g_autofree char *pass = told->reservation ? slurm_reservation_group(told->reservation) : NULL;
+    struct submission *submission = terms_of(driver, told, pass);
     submission->tasks = told->tasks;
-    submission->directory = submission->submit_directory = told->directory ? told->directory : "/";
     submission->output = pattern_of(told->output, told);
     submission->error = g_strcmp0(told->error, told->output) ? pattern_of(told->error, told) : NULL;
-    read_terms(driver, submission, told);
     /* Slurm has no jobs of 0 CPUs, so the partition says which are. */
     const struct partition *partition = policy_partition(engine_policy(engine), told->partition);
     if (!partition || partition->max_cpus > 0)
@@ -278,16 +216,16 @@ struct submission *translate_job(struct slurm_driver *driver, struct tracked *jo
     if (told->qos && strchr(told->qos, ','))
         choose_qos(engine, submission, told->qos);
     loosen_if_misfit(engine, &submission->request);
-    if (told->preferred_features && told->phase == SLURM_WAITS)
+    if (told->preferred_features && told->phase == PHASE_WAITS)
         prefer(driver, job, &submission->request, told->preferred_features);
-    job->has_foreign_dependency = told->phase == SLURM_WAITS && told->dependency &&
+    job->has_foreign_dependency = told->phase == PHASE_WAITS && told->dependency &&
                                   !read_dependencies(driver, submission, told);
     return submission;
 }
 
 bool translate_needs_slurms_choice(const struct tracked *job, const struct job_request *request)
 {
-    const struct slurm_job *told = job->seen;
+    const struct external_job *told = job->seen;
     return request->cpus == 0 || told->het_leader || !are_plain(told->features) ||
            (asked_nodes(job, told) && !request->only_nodes) ||
            (told->reservation && !request->reservation) || told->shuns_others ||

@@ -1,16 +1,12 @@
 /* From Slurm's account of a job to the engine's. */
 #pragma once
 
-#include "daemon/drivers/slurm/state/state.h"
+#include "daemon/external/state/state.h"
 
 /* What the job asks for, and its files. Sets `has_foreign_dependency`. */
-struct submission *translate_job(struct slurm_driver *driver, struct tracked *job,
-                                 const struct slurm_job *told);
+struct submission *translate_job(struct external_driver *driver, struct tracked *job,
+                                 const struct external_job *told);
 
 /* Whether the job needs something of its nodes that the engine cannot see, so that Slurm must be
  * left to choose them. */
 bool translate_needs_slurms_choice(const struct tracked *job, const struct job_request *request);
-
-/* Where a run is, as placement_from_text reads it. Free with g_free. */
-char *translate_placement(const struct slurm_driver *driver, const struct slurm_job *told,
-                          const struct job_request *request);

@@ -18,10 +18,10 @@ static const char format[] = "--format=JobID,JobIDRaw,User,UID,GID,JobName,Accou
                              "State,ExitCode,Submit,Start,End,ElapsedRaw,Timelimit,AllocTRES,"
                              "NodeList,TotalCPU,TRESUsageInTot";
 
-static struct slurm_job job_in(const char *const *row)
+static struct external_job job_in(const char *const *row)
 {
     const char *task = row[LABEL] ? strchr(row[LABEL], '_') : NULL;
-    struct slurm_job job = {
+    struct external_job job = {
         .uid = (uid_t)slurm_number(row[UID]),
         .gid = (gid_t)slurm_number(row[GID]),
         .user = row[USER] ? row[USER] : row[UID],
@@ -47,6 +47,7 @@ static struct slurm_job job_in(const char *const *row)
                       task && g_ascii_isdigit(task[1]) ? task + 1 : NULL);
     slurm_job_set_state(&job, row[STATE]);
     slurm_job_set_exit(&job, row[STATUS]);
+    slurm_job_set_held(&job);
     job.cpus = (int32_t)slurm_job_total(&job, "cpu");
     job.nodes = job.most_nodes = (int32_t)slurm_job_total(&job, "node");
     return job;
@@ -78,7 +79,7 @@ static int64_t memory_kib_in(const char *usage)
 }
 
 /* Slurm measures steps alone, and does not know which of their peaks fell together. */
-static void add_step(struct slurm_job *job, const char *const *row)
+static void add_step(struct external_job *job, const char *const *row)
 {
     job->cpu_s = MAX(job->cpu_s, 0) + cpu_time_in(row[CPU_TIME]);
     int64_t memory_kib = memory_kib_in(row[USAGE]);
@@ -86,9 +87,9 @@ static void add_step(struct slurm_job *job, const char *const *row)
 }
 
 /* A run's steps follow its own row. */
-static void add_runs(struct slurm_jobs *jobs, const struct slurm_table *table)
+static void add_runs(struct external_jobs *jobs, const struct slurm_table *table)
 {
-    struct slurm_job *last = NULL;
+    struct external_job *last = NULL;
     for (unsigned i = 0; i < slurm_table_rows(table); i++) {
         const char *const *row = slurm_table_row(table, i);
         if (row[NUMBER] && strchr(row[NUMBER], '.')) {
@@ -96,23 +97,16 @@ static void add_runs(struct slurm_jobs *jobs, const struct slurm_table *table)
                 add_step(last, row);
             continue;
         }
-        struct slurm_job job = job_in(row);
+        struct external_job job = job_in(row);
         last = NULL;
-        if (job.phase != SLURM_HAS_ENDED || job.end_s == TIME_NONE || job.number <= 0 || !job.user)
+        if (job.phase != PHASE_HAS_ENDED || job.end_s == TIME_NONE || job.number <= 0 || !job.user)
             continue;
         g_array_append_val(jobs->all, job);
-        last = slurm_job_at(jobs, jobs->all->len - 1);
+        last = external_job_at(jobs, jobs->all->len - 1);
     }
 }
 
-static int by_end(const void *left, const void *right)
-{
-    int64_t a = ((const struct slurm_job *)left)->end_s;
-    int64_t b = ((const struct slurm_job *)right)->end_s;
-    return (a > b) - (a < b);
-}
-
-struct slurm_jobs *slurm_accounts_read(int64_t from_s, int timeout_ms, GError **error)
+struct external_jobs *slurm_accounts_read(int64_t from_s, int timeout_ms, GError **error)
 {
     /* The token is in plain view here, but every job asked about had its last name before it was
      * made. Times are relative, as a local date is ambiguous when clocks go back. */
@@ -130,16 +124,16 @@ struct slurm_jobs *slurm_accounts_read(int64_t from_s, int timeout_ms, GError **
                                      format,
                                      "--state=CA,CD,F,TO,NF,PR,OOM,DL,BF,RQ",
                                      NULL};
-    g_auto(SlurmAnswer) answer = {0};
+    g_auto(ToolAnswer) answer = {0};
     if (!slurm_tool_run(arguments, NULL, timeout_ms, &answer, error))
         return NULL;
     struct slurm_table *table =
         slurm_table_cut(g_steal_pointer(&answer.output), token.text, COLUMN_COUNT, error);
     if (!table)
         return NULL;
-    struct slurm_jobs *jobs = slurm_jobs_new();
-    g_ptr_array_add(jobs->tables, table);
+    struct external_jobs *jobs = external_jobs_new();
+    external_jobs_keep(jobs, table, (GDestroyNotify)slurm_table_free);
     add_runs(jobs, table);
-    g_array_sort(jobs->all, by_end);
+    external_jobs_sort_by_end(jobs);
     return jobs;
 }

@@ -13,8 +13,8 @@
 #define LONGEST_GAP 8
 
 struct reading {
-    struct slurm_changes *changes;
-    struct slurm_jobs *jobs;
+    struct queue_changes *changes;
+    struct external_jobs *jobs;
     int release;
     int64_t deadline_us;
     GError *error;
@@ -55,7 +55,7 @@ static bool ask(struct reading *reading, const char *label)
            slurm_queue_read_one(reading->jobs, label, reading->release, &reading->error);
 }
 
-static void answer(struct reading *reading, struct slurm_question *question)
+static void answer(struct reading *reading, struct question *question)
 {
     question->is_answered =
         ask(reading,
@@ -64,8 +64,8 @@ static void answer(struct reading *reading, struct slurm_question *question)
 
 static int by_last_reading(const void *left, const void *right)
 {
-    int64_t a = ((const struct slurm_question *)left)->read_us;
-    int64_t b = ((const struct slurm_question *)right)->read_us;
+    int64_t a = ((const struct question *)left)->read_us;
+    int64_t b = ((const struct question *)right)->read_us;
     return (a > b) - (a < b);
 }
 
@@ -77,7 +77,7 @@ static void read_ends(struct reading *reading, GHashTable *stepping)
     int allocations_left = IDLE_ALLOCATIONS_ASKED;
     begin_kind(reading);
     for (unsigned i = 0; i < runs->len; i++) {
-        struct slurm_question *run = &g_array_index(runs, struct slurm_question, i);
+        struct question *run = &g_array_index(runs, struct question, i);
         if (!g_hash_table_remove(stepping, run->label.text) &&
             (run->is_batch || allocations_left-- > 0))
             answer(reading, run);
@@ -90,7 +90,7 @@ static void read_doubts_and_starts(struct reading *reading, GHashTable *stepping
     g_array_sort(doubts, by_last_reading);
     begin_kind(reading);
     for (unsigned i = 0; i < doubts->len; i++) {
-        struct slurm_question *doubt = &g_array_index(doubts, struct slurm_question, i);
+        struct question *doubt = &g_array_index(doubts, struct question, i);
         g_hash_table_remove(stepping, doubt->label.text);
         answer(reading, doubt);
     }
@@ -123,12 +123,12 @@ static void read_arrivals(struct reading *reading)
             finds_job(reading, number);
 }
 
-struct slurm_jobs *slurm_changes_read(struct slurm_changes *changes, int release, GError **error)
+struct external_jobs *slurm_changes_read(struct queue_changes *changes, int release, GError **error)
 {
     g_autoptr(GHashTable) stepping = jobs_with_steps(error);
     if (!stepping)
         return NULL;
-    g_autoptr(SlurmJobs) jobs = slurm_jobs_new();
+    g_autoptr(ExternalJobs) jobs = external_jobs_new();
     struct reading reading = {changes, jobs, release};
     read_ends(&reading, stepping);
     read_doubts_and_starts(&reading, stepping);

@@ -38,12 +38,12 @@ static json_t *licenses_json(const char *shown)
     return licenses;
 }
 
-static struct slurm_traits traits_of(const struct slurm_entry *settings)
+static struct external_traits traits_of(const struct slurm_entry *settings)
 {
     const char *selecting = slurm_value(settings, "SelectTypeParameters");
     const char *enforcing = slurm_value(settings, "AccountingStorageEnforce");
     const char *name = slurm_value(settings, "ClusterName");
-    struct slurm_traits traits = {
+    struct external_traits traits = {
         .next_job_id = slurm_number(slurm_value(settings, "NEXT_JOB_ID")),
         .forgets_after_s = slurm_number(slurm_value(settings, "MinJobAge")),
         .counts_memory = selecting && strcasestr(selecting, "memory"),
@@ -70,7 +70,7 @@ static int read_release(GError **error)
     return failure(error, "`squeue --version` names no release of Slurm");
 }
 
-bool slurm_config_controller(json_t *sections, struct slurm_traits *traits, json_t *closed,
+bool slurm_config_controller(json_t *sections, struct external_traits *traits, json_t *closed,
                              GError **error)
 {
     const char *const show_licenses[] = {"scontrol", "-o", "show", "licenses", NULL};
@@ -147,7 +147,7 @@ static json_t *accounts_json(const struct slurm_table *associations, bool admits
     return accounts;
 }
 
-bool slurm_config_accounts(json_t *sections, const struct slurm_traits *traits, GError **error)
+bool slurm_config_accounts(json_t *sections, const struct external_traits *traits, GError **error)
 {
     if (!traits->keeps_accounts)
         return true;

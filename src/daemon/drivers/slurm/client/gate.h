@@ -7,8 +7,7 @@
 #define GATE_LICENSE_COUNT 1000000
 #define GATE_LICENSE_SETTING GATE_LICENSE ":" G_STRINGIFY(GATE_LICENSE_COUNT)
 #define GATE_RESERVATION "gate"
-/* The script's counts for a job that its owner has edited; others ask for one. */
-#define GATE_COUNT_AFTER_EDIT 2
+/* A job asks for 1, and for 2 after an edit; for this once its owner has changed its licences. */
 #define GATE_COUNT_AFTER_NEW_LICENSES 3
 /* Ends the comment of a job that has a choice of licences, with `a|b` after it. */
 #define GATE_CHOICE_MARK "; licences "

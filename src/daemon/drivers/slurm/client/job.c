@@ -79,7 +79,7 @@ GArray *slurm_other_gres_in(const char *list, bool *has_uncounted)
     return items;
 }
 
-void slurm_job_set_ids(struct slurm_job *job, int64_t number, int64_t array_id, const char *task)
+void slurm_job_set_ids(struct external_job *job, int64_t number, int64_t array_id, const char *task)
 {
     job->id = job->number = number;
     if (!task)
@@ -89,30 +89,22 @@ void slurm_job_set_ids(struct slurm_job *job, int64_t number, int64_t array_id, 
     job->id = job_id_of_task(array_id, job->task);
 }
 
-void slurm_job_set_offset(struct slurm_job *job, int64_t id_offset)
-{
-    job->id_offset = id_offset;
-    job->array_id += job->array_id ? id_offset : 0;
-    job->het_leader += job->het_leader ? id_offset : 0;
-    job->id = job->array_id ? job_id_of_task(job->array_id, job->task) : job->id + id_offset;
-}
-
-void slurm_job_set_state(struct slurm_job *job, const char *state)
+void slurm_job_set_state(struct external_job *job, const char *state)
 {
     job->outcome = JOB_PENDING;
     if (!state || (strcmp(state, "EXPEDITING") != 0 && !value_state(state, &job->outcome, NULL))) {
         job->outcome = JOB_PENDING;
-        job->phase = SLURM_UNKNOWN;
+        job->phase = PHASE_UNKNOWN;
     } else if (job->outcome == JOB_PENDING || strcmp(state, "SPECIAL_EXIT") == 0) {
-        job->phase = SLURM_WAITS;
+        job->phase = PHASE_WAITS;
     } else if (text_list_has("COMPLETING,STAGE_OUT,RESIZING", state)) {
-        job->phase = SLURM_LEAVES;
+        job->phase = PHASE_LEAVES;
     } else {
-        job->phase = job->outcome == JOB_RUNNING ? SLURM_RUNS : SLURM_HAS_ENDED;
+        job->phase = job->outcome == JOB_RUNNING ? PHASE_RUNS : PHASE_HAS_ENDED;
     }
 }
 
-bool slurm_job_set_exit(struct slurm_job *job, const char *status)
+bool slurm_job_set_exit(struct external_job *job, const char *status)
 {
     if (!status)
         return true;
@@ -130,7 +122,7 @@ bool slurm_job_set_exit(struct slurm_job *job, const char *status)
     return true;
 }
 
-int64_t slurm_job_total(const struct slurm_job *job, const char *resource)
+int64_t slurm_job_total(const struct external_job *job, const char *resource)
 {
     g_autofree char *value = slurm_item(job->totals, ',', resource);
     int32_t count = 0;
@@ -153,28 +145,9 @@ int32_t slurm_gate_count_in(const char *licenses)
     return 0;
 }
 
-void slurm_jobs_note_unknown(struct slurm_jobs *jobs, struct slurm_job *job, const char *field,
-                             const char *value)
+void slurm_job_set_held(struct external_job *job)
 {
-    g_autofree char *printable = text_printable(value ? value : "");
-    g_autofree char *text = g_strdup_printf("%s=%.100s", field, printable);
-    job->unknown = g_string_chunk_insert_const(jobs->texts, text);
-}
-
-struct slurm_jobs *slurm_jobs_new(void)
-{
-    struct slurm_jobs jobs = {g_array_new(false, false, sizeof(struct slurm_job)),
-                              g_ptr_array_new_with_free_func((GDestroyNotify)slurm_table_free),
-                              g_string_chunk_new(1024)};
-    return g_memdup2(&jobs, sizeof jobs);
-}
-
-void slurm_jobs_free(struct slurm_jobs *jobs)
-{
-    if (!jobs)
-        return;
-    g_array_unref(jobs->all);
-    g_ptr_array_unref(jobs->tables);
-    g_string_chunk_free(jobs->texts);
-    g_free(jobs);
+    if (job->node_list)
+        job->held = (struct holding){slurm_job_total(job, "cpu"), slurm_job_total(job, "mem"),
+                                     slurm_job_total(job, "gres/gpu")};
 }

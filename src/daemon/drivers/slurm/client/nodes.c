@@ -105,7 +105,7 @@ static void put_other_gres(json_t *entry, const char *list)
 }
 
 /* Without the cores and the memory that are kept for the system. */
-static json_t *hardware_json(const char *line, const struct slurm_traits *traits)
+static json_t *hardware_json(const char *line, const struct external_traits *traits)
 {
     int64_t threads = number_at(line, "ThreadsPerCore");
     int64_t cpus = MAX(number_at(line, "CPUEfctv"), 1);
@@ -143,7 +143,7 @@ static void add_entry(json_t *entries, json_t *hardware, GPtrArray *names)
     json_array_append_new(entries, entry);
 }
 
-bool slurm_config_nodes(json_t *sections, const struct slurm_traits *traits, GError **error)
+bool slurm_config_nodes(json_t *sections, const struct external_traits *traits, GError **error)
 {
     g_autofree char *shown =
         slurm_tool_output((const char *[]){"scontrol", "-a", "-o", "show", "node", NULL}, error);

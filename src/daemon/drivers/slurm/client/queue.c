@@ -16,7 +16,7 @@ enum {
     SUBMIT, START, END, ELAPSED, NODE_LIST, ANNOTATION, DIRECTORY, OUTPUT, ERRORS, NAME, WCKEY,
     COMMENT, ELIGIBLE, ACCOUNT, PARTITION, QOS, RESERVATION, FEATURES, LICENSES, REQUIRED,
     DEPENDENCY, LIMIT, NICE, REQUEUE, BATCH, SHARING, THREADS, CPUS, NODES, MOST_NODES, TASKS, LEAST_CPUS,
-    MEMORY, TOTALS, NODE_GRES, PER_JOB, PER_TASK, MEMORY_PER_GPU, CPUS_PER_GPU, PER_SOCKET,
+    MEMORY, TOTALS, NODE_GRES, JOB_GRES, TASK_GRES, MEMORY_PER_GPU, CPUS_PER_GPU, SOCKET_GRES,
     SOCKETS, PREFERRED, TMP, TASK_CPUS, COLUMN_COUNT,
 };
 
@@ -35,8 +35,8 @@ static const char *const fields[COLUMN_COUNT] = {
     [SHARING] = "OverSubscribe", [THREADS] = "Threads", [CPUS] = "NumCPUs", [NODES] = "NumNodes",
     [MOST_NODES] = "MaxNodes", [TASKS] = "NumTasks", [LEAST_CPUS] = "MinCpus",
     [MEMORY] = "MinMemory", [TOTALS] = "tres-alloc", [NODE_GRES] = "tres-per-node",
-    [PER_JOB] = "tres-per-job", [PER_TASK] = "tres-per-task", [MEMORY_PER_GPU] = "mem-per-tres",
-    [CPUS_PER_GPU] = "cpus-per-tres", [PER_SOCKET] = "tres-per-socket", [SOCKETS] = "Sockets",
+    [JOB_GRES] = "tres-per-job", [TASK_GRES] = "tres-per-task", [MEMORY_PER_GPU] = "mem-per-tres",
+    [CPUS_PER_GPU] = "cpus-per-tres", [SOCKET_GRES] = "tres-per-socket", [SOCKETS] = "Sockets",
     [PREFERRED] = "Prefer", [TMP] = "MinTmpDisk", [TASK_CPUS] = "cpus-per-task",
 };
 // clang-format on
@@ -49,13 +49,6 @@ enum {
     EXTRA_COUNT
 };
 static const char *const extra_codes[] = {"%F", "%K", "%x"};
-
-static guint64 mix(guint64 hash, const char *text)
-{
-    for (; text && *text; text++)
-        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    return (hash + 1) * UINT64_C(0x9e3779b97f4a7c15);
-}
 
 static int32_t count_in(const char *cell)
 {
@@ -75,7 +68,7 @@ static const char *choice_in(const char *comment, const char *licenses)
     return text_list_has(list, item) ? choice : NULL;
 }
 
-static void read_request(struct slurm_job *job, const char *const *row)
+static void read_request(struct external_job *job, const char *const *row)
 {
     job->name = row[NAME];
     /* A wckey that Slurm gave by default begins with a star. */
@@ -98,7 +91,7 @@ static void read_request(struct slurm_job *job, const char *const *row)
     job->may_requeue = slurm_number(row[REQUEUE]) != 0 && job->is_batch;
     job->sockets_per_node = count_in(row[SOCKETS]);
     job->tmp_mib = slurm_size_mib(row[TMP]);
-    job->gres_per_socket = row[PER_SOCKET];
+    job->gres_per_socket = row[SOCKET_GRES];
     job->one_thread_per_core = slurm_number(row[THREADS]) == 1;
     job->cpus = count_in(row[CPUS]);
     job->nodes = count_in(row[NODES]);
@@ -109,13 +102,13 @@ static void read_request(struct slurm_job *job, const char *const *row)
     job->least_memory_mib = slurm_size_mib(row[MEMORY]);
     job->totals = row[TOTALS];
     job->gres_per_node = row[NODE_GRES];
-    job->gres_per_job = row[PER_JOB];
-    job->gres_per_task = row[PER_TASK];
+    job->gres_per_job = row[JOB_GRES];
+    job->gres_per_task = row[TASK_GRES];
     job->memory_per_gpu = row[MEMORY_PER_GPU];
     job->cpus_per_gpu = row[CPUS_PER_GPU];
     for (int column = NAME; column < COLUMN_COUNT; column++)
-        job->fingerprint = mix(job->fingerprint, row[column]);
-    job->fingerprint = mix(job->fingerprint, job->license_choice);
+        job->fingerprint = fingerprint_add(job->fingerprint, row[column]);
+    job->fingerprint = fingerprint_add(job->fingerprint, job->license_choice);
 }
 
 static const char *sharing_field(int release)
@@ -123,7 +116,7 @@ static const char *sharing_field(int release)
     return release >= SLURM_EXCLUSIVE_RELEASE ? "Exclusive" : fields[SHARING];
 }
 
-static bool read_sharing(struct slurm_job *job, const char *word, int release)
+static bool read_sharing(struct external_job *job, const char *word, int release)
 {
     bool is_new = release >= SLURM_EXCLUSIVE_RELEASE;
     if (!word)
@@ -133,9 +126,9 @@ static bool read_sharing(struct slurm_job *job, const char *word, int release)
     return job->exclusive || job->shuns_others || text_list_has(is_new ? "NO" : "OK,YES", word);
 }
 
-static struct slurm_job job_in(struct slurm_jobs *jobs, const char *const *row, int release)
+static struct external_job job_in(struct external_jobs *jobs, const char *const *row, int release)
 {
-    struct slurm_job job = {
+    struct external_job job = {
         .throttle = -1,
         .het_leader = slurm_number(row[HET_LEADER]),
         .uid = (uid_t)slurm_number(row[UID]),
@@ -158,14 +151,21 @@ static struct slurm_job job_in(struct slurm_jobs *jobs, const char *const *row, 
     slurm_job_set_state(&job, row[STATE]);
     /* In the queue, this word means that it is on its way back to waiting. */
     if (job.outcome == JOB_REQUEUED)
-        job.phase = SLURM_LEAVES;
+        job.phase = PHASE_LEAVES;
     read_request(&job, row);
+    slurm_job_set_held(&job);
+    if (job.priority == 0)
+        job.hold = reason_named(job.reason) == REASON_HELD_BY_USER ? REASON_HELD_BY_USER
+                                                                   : REASON_HELD_BY_ADMIN;
+    /* A requeue counts as a new submission. */
+    job.last_outcome = JOB_REQUEUED;
+    job.last_end_s = job.submit_s;
     if (!read_sharing(&job, row[SHARING], release))
-        slurm_jobs_note_unknown(jobs, &job, sharing_field(release), row[SHARING]);
+        external_jobs_note_unknown(jobs, &job, sharing_field(release), row[SHARING]);
     if (!slurm_job_set_exit(&job, row[STATUS]))
-        slurm_jobs_note_unknown(jobs, &job, fields[STATUS], row[STATUS]);
-    if (job.phase == SLURM_UNKNOWN)
-        slurm_jobs_note_unknown(jobs, &job, fields[STATE], row[STATE]);
+        external_jobs_note_unknown(jobs, &job, fields[STATUS], row[STATUS]);
+    if (job.phase == PHASE_UNKNOWN)
+        external_jobs_note_unknown(jobs, &job, fields[STATE], row[STATE]);
     return job;
 }
 
@@ -178,18 +178,18 @@ static int32_t throttle_in(const char *tasks)
 }
 
 /* squeue merges such tasks into their array's line, and then leaves out the throttle. */
-static GHashTable *arrays_with_split_waiting_tasks(const struct slurm_jobs *jobs, unsigned first)
+static GHashTable *arrays_with_split_waiting_tasks(const struct external_jobs *jobs, unsigned first)
 {
     GHashTable *arrays = g_hash_table_new(NULL, NULL);
     for (unsigned i = first; i < jobs->all->len; i++) {
-        const struct slurm_job *job = slurm_job_at(jobs, i);
-        if (job->phase == SLURM_WAITS && job->array_id && job->number != job->array_id)
+        const struct external_job *job = external_job_at(jobs, i);
+        if (job->phase == PHASE_WAITS && job->array_id && job->number != job->array_id)
             g_hash_table_add(arrays, GSIZE_TO_POINTER(job->array_id));
     }
     return arrays;
 }
 
-static void add_extras(struct slurm_jobs *jobs, unsigned first, const struct slurm_table *extras)
+static void add_extras(struct external_jobs *jobs, unsigned first, const struct slurm_table *extras)
 {
     g_autoptr(GHashTable) merged = arrays_with_split_waiting_tasks(jobs, first);
     g_autoptr(GHashTable) rows = g_hash_table_new(NULL, NULL);
@@ -200,7 +200,7 @@ static void add_extras(struct slurm_jobs *jobs, unsigned first, const struct slu
             g_hash_table_insert(rows, key, (void *)row);
     }
     for (unsigned i = first; i < jobs->all->len; i++) {
-        struct slurm_job *job = slurm_job_at(jobs, i);
+        struct external_job *job = external_job_at(jobs, i);
         const char *const *row =
             g_hash_table_lookup(rows, GSIZE_TO_POINTER(job->array_id ? job->array_id : job->id));
         if (!row)
@@ -209,19 +209,13 @@ static void add_extras(struct slurm_jobs *jobs, unsigned first, const struct slu
         job->throttle = throttle_in(row[EXTRA_TASKS]);
         if (job->throttle == 0 && g_hash_table_contains(merged, GSIZE_TO_POINTER(job->array_id)))
             job->throttle = -1;
-        job->fingerprint = mix(job->fingerprint + (guint64)job->throttle, job->excluded_nodes);
+        job->fingerprint =
+            fingerprint_add(job->fingerprint + (guint64)job->throttle, job->excluded_nodes);
     }
 }
 
-static int by_arrival(const void *left, const void *right)
-{
-    int64_t a = job_arrival(((const struct slurm_job *)left)->id);
-    int64_t b = job_arrival(((const struct slurm_job *)right)->id);
-    return (a > b) - (a < b);
-}
-
 /* `filter` is one more argument, or NULL. */
-static bool add_listed(struct slurm_jobs *jobs, const char *filter, int release, GError **error)
+static bool add_listed(struct external_jobs *jobs, const char *filter, int release, GError **error)
 {
     const char *const every_task[] = {"squeue", "-ahr", "--local", "--states=all", filter, NULL};
     const char *const waiting[] = {"squeue", "-ah", "--local", "--states=PD", filter, NULL};
@@ -233,14 +227,14 @@ static bool add_listed(struct slurm_jobs *jobs, const char *filter, int release,
     struct slurm_table *table = slurm_table_ask(every_task, asked, COLUMN_COUNT, error);
     if (!table)
         return false;
-    g_ptr_array_add(jobs->tables, table);
+    external_jobs_keep(jobs, table, (GDestroyNotify)slurm_table_free);
     unsigned first = jobs->all->len;
     bool any_waits = false;
     for (unsigned i = 0; i < slurm_table_rows(table); i++) {
-        struct slurm_job job = job_in(jobs, slurm_table_row(table, i), release);
+        struct external_job job = job_in(jobs, slurm_table_row(table, i), release);
         job.read_s = read_s;
         job.read_us = read_us;
-        any_waits |= job.phase == SLURM_WAITS;
+        any_waits |= job.phase == PHASE_WAITS;
         if (job.number > 0 && job.user)
             g_array_append_val(jobs->all, job);
     }
@@ -249,21 +243,22 @@ static bool add_listed(struct slurm_jobs *jobs, const char *filter, int release,
     struct slurm_table *extras = slurm_table_ask(waiting, extra_codes, EXTRA_COUNT, error);
     if (!extras)
         return false;
-    g_ptr_array_add(jobs->tables, extras);
+    external_jobs_keep(jobs, extras, (GDestroyNotify)slurm_table_free);
     add_extras(jobs, first, extras);
     return true;
 }
 
-struct slurm_jobs *slurm_queue_read(int release, GError **error)
+struct external_jobs *slurm_queue_read(int release, GError **error)
 {
-    g_autoptr(SlurmJobs) jobs = slurm_jobs_new();
+    g_autoptr(ExternalJobs) jobs = external_jobs_new();
     if (!add_listed(jobs, NULL, release, error))
         return NULL;
-    g_array_sort(jobs->all, by_arrival);
+    external_jobs_sort_by_arrival(jobs);
     return g_steal_pointer(&jobs);
 }
 
-bool slurm_queue_read_one(struct slurm_jobs *jobs, const char *label, int release, GError **error)
+bool slurm_queue_read_one(struct external_jobs *jobs, const char *label, int release,
+                          GError **error)
 {
     g_autofree char *filter = g_strconcat("--jobs=", label, NULL);
     g_autoptr(GError) cause = NULL;

@@ -60,8 +60,8 @@ static bool script_gates(const struct slurm_site *running, GPtrArray *notices)
                                  "--licenses", too_many,      "--partition",
                                  first->name,  "--time=1",    "--wrap=true",
                                  NULL};
-    g_auto(SlurmAnswer) answer = {0};
-    slurm_tool_run(trial, NULL, SLURM_TOOL_TIMEOUT_MS, &answer, NULL);
+    g_auto(ToolAnswer) answer = {0};
+    slurm_tool_run(trial, NULL, TOOL_TIMEOUT_MS, &answer, NULL);
     bool has_answered = strstr(answer.complaint, "the gate is in place");
     if (has_answered && !strstr(answer.complaint, "and sees edits"))
         say(notices, GATE_SCRIPT_NAME " is that of an earlier mete, so an edit just before a start "

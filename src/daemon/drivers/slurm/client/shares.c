@@ -8,11 +8,6 @@
 
 #define ASKING_US (G_USEC_PER_SEC / 3)
 
-GHashTable *slurm_shares_cache_new(void)
-{
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-}
-
 /* Of `0-3,8`. */
 static int64_t count_cpus(const char *ids)
 {
@@ -39,7 +34,7 @@ static int64_t add_share(GString *shares, const char *part, GHashTable *left)
 }
 
 /* The job's name is in the same line. A share that it forges would name some node twice. */
-char *slurm_shares_parse(const struct slurm_job *job, const char *line)
+char *slurm_shares_parse(const struct external_job *job, const char *line)
 {
     g_autoptr(GPtrArray) nodes = hostlist_expand(job->node_list, NULL);
     g_autoptr(GHashTable) left = g_hash_table_new(g_str_hash, g_str_equal);
@@ -58,9 +53,9 @@ char *slurm_shares_parse(const struct slurm_job *job, const char *line)
     return agrees ? g_strdup(shares->str) : NULL;
 }
 
-static char *ask(const struct slurm_job *job)
+static char *ask(const struct external_job *job)
 {
-    struct job_id_text label = slurm_job_label(job);
+    struct job_id_text label = external_job_label(job);
     g_autofree char *line = slurm_tool_output(
         (const char *[]){"scontrol", "-d", "-o", "show", "job", label.text, NULL}, NULL);
     return line ? slurm_shares_parse(job, line) : NULL;
@@ -71,13 +66,13 @@ static gboolean is_not_among(void *key, void *value G_GNUC_UNUSED, void *current
     return !g_hash_table_contains(current, key);
 }
 
-void slurm_shares_read(GHashTable *cache, struct slurm_jobs *jobs, bool are_all)
+void slurm_shares_read(GHashTable *cache, struct external_jobs *jobs, bool are_all)
 {
     int64_t deadline_us = g_get_monotonic_time() + ASKING_US;
     g_autoptr(GHashTable) current = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (unsigned i = 0; i < jobs->all->len; i++) {
-        struct slurm_job *job = slurm_job_at(jobs, i);
-        if (job->phase != SLURM_RUNS || job->nodes < 2 || !job->node_list)
+        struct external_job *job = external_job_at(jobs, i);
+        if (job->phase != PHASE_RUNS || job->nodes < 2 || !job->node_list)
             continue;
         char *key =
             g_strdup_printf("%" PRId64 " %" PRId64 " %s", job->id, job->start_s, job->node_list);

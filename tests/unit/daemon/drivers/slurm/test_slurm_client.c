@@ -50,7 +50,7 @@ static void other_gres_are_those_that_are_counted_out(void **state G_GNUC_UNUSED
 
 static void a_name_cannot_forge_a_share(void **state G_GNUC_UNUSED)
 {
-    struct slurm_job job = {.node_list = "n[1-2]", .totals = "cpu=5,node=2"};
+    struct external_job job = {.node_list = "n[1-2]", .totals = "cpu=5,node=2"};
     g_autofree char *shares = slurm_shares_parse(&job, "JobName=a NumNodes=2" SHARES);
     assert_string_equal(shares, "n1:4:64:1;n2:1:8:0");
     assert_null(slurm_shares_parse(&job, "JobName=a Nodes=n1 CPU_IDs=0-3 Mem=0" SHARES));
@@ -58,13 +58,13 @@ static void a_name_cannot_forge_a_share(void **state G_GNUC_UNUSED)
 
 static void tasks_are_named_together(void **state G_GNUC_UNUSED)
 {
-    const struct slurm_job jobs[] = {{5},
-                                     {6},
-                                     {.array_id = 7, .task = 1},
-                                     {.array_id = 7, .task = 2},
-                                     {.array_id = 7, .task = 10}};
+    const struct external_job jobs[] = {{5},
+                                        {6},
+                                        {.array_id = 7, .task = 1},
+                                        {.array_id = 7, .task = 2},
+                                        {.array_id = 7, .task = 10}};
     g_autofree char *list = slurm_job_list(
-        (const struct slurm_job *[]){jobs, jobs + 1, jobs + 2, jobs + 3, jobs + 4}, 5);
+        (const struct external_job *[]){jobs, jobs + 1, jobs + 2, jobs + 3, jobs + 4}, 5);
     assert_string_equal(list, "5,6,7_[1-2,10]");
 }
 

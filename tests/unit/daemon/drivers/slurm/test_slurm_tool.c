@@ -13,7 +13,7 @@ static void passes_arguments_and_input_as_they_are(void **state G_GNUC_UNUSED)
     assert_string_equal(output, "$HOME; `x`||");
 
     g_autofree char *more_than_a_pipe_holds = g_strnfill(1 << 20, 'x');
-    g_auto(SlurmAnswer) answer = {0};
+    g_auto(ToolAnswer) answer = {0};
     assert_true(slurm_tool_run(ARGUMENTS("cat"), more_than_a_pipe_holds, 60000, &answer, NULL));
     assert_int_equal(strlen(answer.output), 1 << 20);
 }
@@ -33,7 +33,7 @@ static void drops_the_variables_that_would_change_a_command(void **state G_GNUC_
 static void reports_a_failure_in_the_commands_own_words(void **state G_GNUC_UNUSED)
 {
     GError *error = NULL;
-    g_auto(SlurmAnswer) answer = {0};
+    g_auto(ToolAnswer) answer = {0};
     assert_false(slurm_tool_run(ARGUMENTS("sh", "-c", "echo half; echo no such job >&2; exit 3"),
                                 NULL, 60000, &answer, &error));
     assert_error_says(&error, "sh failed: no such job");
@@ -46,7 +46,7 @@ static void ends_a_command_that_takes_too_long(void **state G_GNUC_UNUSED)
     const char *const scripts[] = {"sleep 600", "exec sleep 600 >&- 2>&-"};
     for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
         GError *error = NULL;
-        g_auto(SlurmAnswer) answer = {0};
+        g_auto(ToolAnswer) answer = {0};
         assert_false(slurm_tool_run(ARGUMENTS("sh", "-c", scripts[i]), NULL, 50, &answer, &error));
         assert_error_says(&error, "no answer within 0.05 s");
         assert_int_equal(answer.status, -1);

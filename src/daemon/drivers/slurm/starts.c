@@ -1,0 +1,205 @@
+#include "daemon/drivers/slurm/starts.h"
+
+#include "daemon/drivers/slurm/client/gate.h"
+#include "daemon/drivers/slurm/client/orders.h"
+#include "daemon/drivers/slurm/licenses.h"
+#include "daemon/drivers/slurm/translate.h"
+#include "formats/slurm/licenses.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* Slurm never works out a priority again once one was set, so a job that is back gets this. */
+#define RETURN_PRIORITY INT64_C(3000000000)
+#define JOBS_PER_ORDER 1000
+#define REGATE_RETRY_S MINUTE_S
+
+struct upkeep {
+    struct external_driver *driver;
+    GPtrArray *ungated; /* struct external_job, with no licence of their own */
+    GPtrArray *chores;
+    int64_t now_us;
+};
+
+static char *list_of(const GPtrArray *jobs)
+{
+    return slurm_job_list((const struct external_job *const *)jobs->pdata, jobs->len);
+}
+
+/* The licence alone: should the job have just started, a node list would shrink it. */
+static void order_gate(struct upkeep *upkeep, const char *labels, const char *own_licenses)
+{
+    struct external_order *order = slurm_orders_add_update(upkeep->driver->orders, 0, labels);
+    external_order_add_word(order, "Licenses=%s%s" GATE_LICENSE, own_licenses,
+                            *own_licenses ? "," : "");
+    order->may_fail = true;
+}
+
+static void flush_ungated(struct upkeep *upkeep)
+{
+    g_autofree char *labels = list_of(upkeep->ungated);
+    if (upkeep->ungated->len)
+        order_gate(upkeep, labels, "");
+    g_ptr_array_set_size(upkeep->ungated, 0);
+}
+
+static void gate(struct upkeep *upkeep, const struct external_job *seen)
+{
+    g_autofree char *own = slurm_licenses_read(seen->licenses, NULL, LICENSES_GATE);
+    if (*own)
+        order_gate(upkeep, external_job_label(seen).text, own);
+    else
+        g_ptr_array_add(upkeep->ungated, (void *)seen);
+    if (upkeep->ungated->len == JOBS_PER_ORDER)
+        flush_ungated(upkeep);
+}
+
+static bool has_gate(const struct external_job *seen)
+{
+    return !seen->het_leader || seen->het_leader == seen->id;
+}
+
+/* A requeue runs no script, so a run must carry the gate's licence to be stopped by it. */
+static void regate(struct upkeep *upkeep, struct tracked *job)
+{
+    const struct external_job *seen = job->seen;
+    int64_t now_s = upkeep->driver->scheduler->now_s;
+    if (seen->phase != PHASE_RUNS || !seen->is_batch || !has_gate(seen) ||
+        external_job_is_gated(seen) ||
+        (job->regated_s &&
+         (seen->read_s <= job->regated_s || now_s < job->regated_s + REGATE_RETRY_S)))
+        return;
+    job->regated_s = now_s;
+    gate(upkeep, seen);
+}
+
+static bool others_are_started(const struct external_driver *driver,
+                               const struct external_job *leader)
+{
+    const struct external_jobs *listed = driver->queue_poll->jobs;
+    for (unsigned i = 0; leader->het_leader && i < listed->all->len; i++) {
+        const struct external_job *other = external_job_at(listed, i);
+        if (other->het_leader == leader->id &&
+            !engine_job_is_running(driver->scheduler->engine, other->id))
+            return false;
+    }
+    return true;
+}
+
+static void pin(struct external_driver *driver, struct tracked *job, const struct job_view *view,
+                struct external_order *order)
+{
+    if (!tracked_is_pinned(job)) {
+        g_free(job->note.asked_nodes);
+        job->note.asked_nodes = g_strdup(job->seen->required_nodes);
+    }
+    g_free(job->note.pinned_nodes);
+    job->note.pinned_nodes =
+        placement_node_list(engine_policy(driver->scheduler->engine), view->placement);
+    tracked_save(driver, job);
+    external_order_add_word(order, "ReqNodeList=%s", job->note.pinned_nodes);
+    external_order_add_word(order, "NumNodes=%" PRId64 "-%" PRId64, view->amounts.nodes,
+                            view->amounts.nodes);
+    /* Slurm holds a job whose nodes lack what it prefers. */
+    if (job->seen->preferred_features && job->preferring_cycle <= 0)
+        external_order_add_word(order, "Prefer=");
+}
+
+/* Of a list, Slurm has one QOS in hand, and takes a change to that one for none. The list then
+ * stays, and Slurm might run the job under any of it. So the change goes by way of another. */
+static void narrow_qos(GPtrArray *orders, const struct external_job *seen, const char *chosen)
+{
+    g_auto(GStrv) names = g_strsplit(seen->qos, ",", -1);
+    const char *const steps[] = {names[strcmp(names[0], chosen) == 0], chosen};
+    g_autofree char *comment = slurm_comment_for(seen, ANNOTATION_PREFIX "starting");
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++) {
+        struct external_order *order =
+            slurm_orders_add_update(orders, 0, external_job_label(seen).text);
+        external_order_add_word(order, "QOS=%s", steps[i]);
+        external_order_add_word(order, "AdminComment=%s", comment);
+        order->is_sequel = i > 0;
+    }
+}
+
+bool starts_order(struct external_driver *driver, GPtrArray *orders, struct tracked *job,
+                  const struct job_view *view)
+{
+    const struct external_job *seen = job->seen;
+    if (!has_gate(seen) || !others_are_started(driver, seen))
+        return false;
+    if (seen->qos && strchr(seen->qos, ','))
+        narrow_qos(orders, seen, view->request->qos ? view->request->qos : "normal");
+    g_autofree char *own = slurm_licenses_read(licenses_of(job, seen), NULL, LICENSES_GATE);
+    struct external_order *order =
+        slurm_orders_add_update(orders, seen->id, external_job_label(seen).text);
+    slurm_order_add_start(order, seen, own);
+    if (!translate_needs_slurms_choice(job, view->request))
+        pin(driver, job, view, order);
+    if (!seen->het_leader && view->time_limit_s < TIME_NEVER)
+        external_order_add_word(order, "TimeLimit=%" PRId64,
+                                (view->time_limit_s + MINUTE_S - 1) / MINUTE_S);
+    if (!seen->het_leader && g_strcmp0(view->partition, seen->partition) != 0 &&
+        json_object_get(json_object_get(driver->sections, "partitions"), view->partition))
+        external_order_add_word(order, "Partition=%s", view->partition);
+    return true;
+}
+
+/* Takes back what a start left in a job that is at the gate again. */
+static void unpin(struct upkeep *upkeep, struct tracked *job)
+{
+    const struct external_job *seen = job->seen;
+    bool is_pinned =
+        tracked_is_pinned(job) && g_strcmp0(seen->required_nodes, job->note.asked_nodes) != 0;
+    if (!is_pinned && job->note.pinned_nodes) {
+        g_clear_pointer(&job->note.pinned_nodes, g_free);
+        tracked_save(upkeep->driver, job);
+    }
+    if (!is_pinned && seen->priority != START_PRIORITY)
+        return;
+    struct external_order *order =
+        slurm_orders_add_update(upkeep->chores, 0, external_job_label(seen).text);
+    job->ordered_us = upkeep->now_us;
+    /* With a comment, the gate's script takes the order for mete's own. */
+    g_autofree char *comment = slurm_comment_for(seen, ANNOTATION_PREFIX "waits again");
+    external_order_add_word(order, "AdminComment=%s", comment);
+    if (is_pinned)
+        external_order_add_word(order, "ReqNodeList=%s",
+                                job->note.asked_nodes ? job->note.asked_nodes : "");
+    if (seen->priority == START_PRIORITY)
+        external_order_add_word(order, "Priority=%" PRId64, RETURN_PRIORITY);
+    /* Slurm makes a job that was requeued sit out two minutes. */
+    if (seen->restarts > 0 && seen->eligible_s > upkeep->driver->scheduler->now_s &&
+        seen->eligible_s <= seen->submit_s + 3 * MINUTE_S)
+        external_order_add_word(order, "StartTime=now");
+}
+
+static void keep_waiting(struct upkeep *upkeep, struct tracked *job)
+{
+    bool is_started = !job->note.is_confirmed &&
+                      engine_job_is_running(upkeep->driver->scheduler->engine, job->seen->id);
+    if (is_started && job->start_is_sent)
+        return;
+    if (has_gate(job->seen) && !external_job_is_gated(job->seen)) {
+        job->ordered_us = upkeep->now_us;
+        gate(upkeep, job->seen);
+    } else if (!is_started) {
+        unpin(upkeep, job);
+    }
+}
+
+void starts_order_upkeep(struct external_driver *driver, GPtrArray *chores, int64_t now_us)
+{
+    g_autoptr(GPtrArray) ungated = g_ptr_array_new();
+    struct upkeep upkeep = {driver, ungated, chores, now_us};
+    const struct external_jobs *listed = driver->queue_poll->jobs;
+    for (unsigned i = 0; i < listed->all->len; i++) {
+        struct tracked *job = tracked_find(driver, external_job_at(listed, i)->id);
+        if (!job || !job->seen || job->is_settled || tracked_is_outdated(job))
+            continue;
+        if (job->seen->phase == PHASE_WAITS)
+            keep_waiting(&upkeep, job);
+        else
+            regate(&upkeep, job);
+    }
+    flush_ungated(&upkeep);
+}
