@@ -11,8 +11,10 @@ FUZZ_SECONDS ?= 300
 SLURM ?=
 # Job owners must be able to reach it, which they may not the source tree.
 SLURM_DIR ?= /var/tmp/mete-slurm/$(SLURM)
+# OpenPBS is built there once, from the folder that OPENPBS_SOURCE names.
+PBS_DIR ?= /var/tmp/mete-pbs
 
-.PHONY: all demo bench test test-all test-sanitized test-clients test-slurm fuzz lint format clean
+.PHONY: all demo bench test test-all test-sanitized test-clients test-slurm test-pbs fuzz lint format clean
 MAKEFLAGS += --no-print-directory
 
 all:
@@ -69,6 +71,13 @@ test-slurm:
 	METE_BIN=$(BUILD)/bin/mete G_SLICE=always-malloc \
 		$(if $(SLURM),tests/slurm/slurm-current run $(SLURM_DIR)) \
 		$(PYTHON) -m pytest -n 6 --dist loadfile tests/slurm
+
+test-pbs:
+	@scripts/need-packages build test pbs
+	@$(MAKE) all
+	tests/pbs/pbs-testbed build $(PBS_DIR) "$(OPENPBS_SOURCE)"
+	METE_BIN=$(BUILD)/bin/mete G_SLICE=always-malloc \
+		tests/pbs/pbs-testbed run $(PBS_DIR) $(PYTHON) -m pytest tests/pbs
 
 # FUZZ names some of the harnesses in tests/fuzz.
 fuzz:

@@ -21,7 +21,7 @@
 #define LINGER_EVENTS 3
 
 /* Each is a folder under drivers/, which defines NAME_driver_ops. */
-#define DRIVERS(X) X(direct) X(slurm)
+#define DRIVERS(X) X(direct) X(slurm) X(pbs)
 
 #define DECLARE(name) extern const struct driver_ops name##_driver_ops;
 #define LIST(name) &name##_driver_ops,

@@ -9,6 +9,7 @@ bool backend_store_switch(struct store *store, int64_t now_s)
         return false;
     settings_set_number(store, "switched_s", now_s);
     settings_set_number(store, "switched_id", job_store_last_id(store));
+    settings_set(store, "slurm_cluster", NULL);
     /* They were drained in the other back end's eyes. */
     store_script(store, "DELETE FROM drained_nodes");
     return true;

@@ -34,7 +34,8 @@ int64_t job_id_find(struct store *store, const char *text, bool *is_array, GErro
         return 0;
     }
     /* Slurm's number means the latest job that had it; an id with leading zeros means itself. */
-    bool is_number = id < LAP_IDS && *parts[0] != '0';
+    bool is_number = id < LAP_IDS && (*parts[0] != '0' || id == 0);
+    id = id ? id : LAP_IDS; /* PBS has a job 0 */
     for (int64_t lap = is_number ? external_store_lap(store) : 0; lap >= 0; lap--) {
         int64_t found = find(store, id + lap * LAP_IDS, index, is_array);
         if (found)

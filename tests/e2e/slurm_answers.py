@@ -27,22 +27,31 @@ JOBS = {
 }
 
 
-def stand_in(folder):
+def stand_in(folder, commands=COMMANDS):
     """Returns a PATH on which this file is each of the commands."""
     folder.mkdir()
-    for command in COMMANDS:
+    for command in commands:
         (folder / command).write_text(f"#!{sys.executable} -SE\n" + Path(__file__).read_text())
         (folder / command).chmod(0o755)
     return f"{folder}:{os.environ['PATH']}"
 
 
-def is_understood(scheduler):
+def is_understood(scheduler, jobs=JOBS):
     """False until the scheduler has every job as it must be."""
     listed = scheduler.json("queue") + scheduler.json("history")
     shown = {job["name"]: scheduler.show(job["id"]) for job in listed}
     return all(expected.items() <= shown.get(name, {}).items()
-               for name, (_, _, expected) in JOBS.items()) and all(
+               for name, (_, _, expected) in jobs.items()) and all(
         run["cpu_time_s"] is not None for run in shown["three"]["runs"])
+
+
+def save(notes, name):
+    """Keeps the last answer to each question, where METE_RECORD_ANSWERS asks for that."""
+    if folder := os.environ.get("METE_RECORD_ANSWERS"):
+        answers = {question: said.splitlines(keepends=True)
+                   for question, said in map(json.loads, notes.splitlines())}
+        text = json.dumps(answers, indent=1, sort_keys=True)
+        Path(folder, f"{name}.json").write_text(text + "\n")
 
 
 def check_nodes(scheduler):
@@ -54,7 +63,7 @@ def check_nodes(scheduler):
 def answer():
     command = [Path(sys.argv[0]).name, *sys.argv[1:]]
     formats = [os.environ.get(name, "") for name in ("SQUEUE_FORMAT", "SQUEUE_FORMAT2")]
-    asked = re.sub(r"now-\d+", "now-N", " ".join(command + formats).strip())
+    asked = re.sub(r"(now-|-tm\.ge\.)[\d.]+", r"\1N", " ".join(command + formats).strip())
     token = (re.findall(r"Z[a-z]{14}", asked) or [TOKEN])[0]
     question = asked.replace(token, TOKEN)
     if "REAL_PATH" not in os.environ:

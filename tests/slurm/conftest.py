@@ -1,6 +1,5 @@
 """Each file of tests has a Slurm of its own, and each test a scheduler."""
 
-import json
 import os
 import shutil
 import socket
@@ -14,8 +13,8 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 sys.path.insert(0, str(Path(__file__).parents[1] / "e2e"))
 
 from e2e.conftest import clock_library, users  # noqa: E402, F401
-from live import Scheduler  # noqa: E402
-from testbed import Cluster, until  # noqa: E402
+from managed import ManagedScheduler  # noqa: E402
+from testbed import Cluster  # noqa: E402
 
 PARTITIONS = """
 PartitionName=batch Nodes=ALL Default=YES
@@ -51,25 +50,8 @@ def cluster(testbed):
     testbed.clear()
 
 
-class SlurmScheduler(Scheduler):
-    def serve(self, policy="extends: fair\n", *options, mode="control"):
-        return self.start(policy, "--backend", "slurm", "--mode", mode, *options)
-
-    def await_reason(self, job, reason):
-        return self.await_json("why", job, reason=reason)
-
-    def await_end(self, job, state="COMPLETED"):
-        return self.await_json("show", job, state=state)
-
-    def await_json(self, *arguments, **expected):
-        """Asks until the answer has these fields. The job may not have been seen yet."""
-
-        def probe():
-            done = self.run(*arguments, "--json", status=None)
-            answer = json.loads(done.stdout) if done.returncode == 0 else {}
-            return expected.items() <= answer.items() and answer
-
-        return until(probe)
+class SlurmScheduler(ManagedScheduler):
+    backend = "slurm"
 
     def put_before(self, command, lines):
         """The scheduler's `command` runs these lines first; $real is Slurm's."""
@@ -81,14 +63,6 @@ class SlurmScheduler(Scheduler):
         draft.rename(path)
         self.env = {**self.env, "PATH": f"{path.parent}:{os.environ['PATH']}"}
 
-    def pass_cycles(self, count):
-        """Returns once Slurm has been looked at so many more times."""
-        goal = self.cycles() + count
-        until(lambda: self.cycles() >= goal)
-
-    def cycles(self):
-        return self.json("status")["cycles"]
-
 
 @pytest.fixture
 def mete(cluster):
@@ -96,14 +70,8 @@ def mete(cluster):
     scheduler = SlurmScheduler(Path(tempfile.mkdtemp(prefix="mete-test-")))
     scheduler.env = cluster.env
     yield scheduler
-    print(scheduler.log())
     try:
-        if scheduler.pid():
-            audit = scheduler.run("bank", "audit", status=None)
-            scheduler.stop()
-            assert audit.returncode == 0, audit.stdout
-        for sign in ("Sanitizer", "runtime error:", "CRITICAL", "was not taken"):
-            assert sign not in scheduler.log()
+        scheduler.finish()
     finally:
         shutil.rmtree(scheduler.folder, ignore_errors=True)
 

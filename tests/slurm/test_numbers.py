@@ -12,6 +12,8 @@ def test_a_number_that_is_used_again_overwrites_nothing(cluster, mete, users):
     numbers = []
     for user in users[:2]:
         until(lambda: not cluster.run("squeue", "-ht", "all"), timeout=180)
+        # Slurm passes over a number whose files it has yet to delete, and would run out.
+        until(lambda: not list(cluster.bed.glob("state/hash.*/job.*")))
         numbers.append([cluster.submit(user=user, line="sleep 1") for _ in range(4)])
         until(lambda: len(mete.json("history")) == 4 * len(numbers))
         time.sleep(1)

@@ -6,11 +6,11 @@ import pwd
 import re
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
 from harness import mete
+from managed import until
 
 SCRIPT = Path(__file__).with_name("slurm-testbed")
 
@@ -27,15 +27,6 @@ def release():
 
 def needs_release(first):
     return pytest.mark.skipif(release() < first, reason=f"Slurm has this from {first}")
-
-
-def until(probe, timeout=90):
-    """Like live.eventually, but gentler, as each probe runs a command."""
-    deadline = time.monotonic() + timeout
-    while not (found := probe()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.25)
-    return found
 
 
 class Cluster:

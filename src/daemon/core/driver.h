@@ -37,8 +37,9 @@ struct driver {
 
 /* Any function but `open` and `free` may be NULL. It then does nothing, and objects to nothing. */
 struct driver_ops {
-    const char *name; /* for --backend; it is stored */
-    bool is_external; /* the jobs and nodes are another scheduler's */
+    const char *name;  /* for --backend; it is stored */
+    bool is_external;  /* the jobs and nodes are another scheduler's */
+    bool fails_closed; /* which cannot take over by itself, so there is no lease */
 
     /* In a transaction, before there is a policy or an engine. NULL on error. */
     struct driver *(*open)(struct scheduler *, const struct driver_options *, GError **);

@@ -116,6 +116,17 @@ static bool choose_policy(struct scheduler *scheduler, const struct scheduler_op
     return true;
 }
 
+static bool settle_failure(struct store *store, const struct driver_ops *ops,
+                           const struct scheduler_options *options, GError **error)
+{
+    if (!ops->fails_closed)
+        return true;
+    settings_set(store, "on_failure", "closed");
+    return (!options->lease_s && g_strcmp0(options->on_failure, "open") != 0) ||
+           usage_failure(error, "--backend %s has no lease: nothing starts while mete is away",
+                         ops->name);
+}
+
 /* The driver comes before the policy, which may leave its nodes to an external one. */
 bool settings_apply(struct scheduler *scheduler, struct event_base *loop,
                     const struct driver_ops *const *drivers,
@@ -124,7 +135,8 @@ bool settings_apply(struct scheduler *scheduler, struct event_base *loop,
     struct store *store = scheduler->store;
     remember_all(store, options);
     const struct driver_ops *ops = choose_driver(store, drivers, options, error);
-    if (!ops || !open_journal(scheduler, options->record != NULL, error))
+    if (!ops || !settle_failure(store, ops, options, error) ||
+        !open_journal(scheduler, options->record != NULL, error))
         return false;
     if (!ops->is_external)
         site_policy_remember_cluster(store, NULL);
