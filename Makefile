@@ -16,6 +16,8 @@ PBS_DIR ?= /var/tmp/mete-pbs
 
 .PHONY: all demo bench test test-all test-sanitized test-clients test-slurm test-pbs fuzz lint format clean
 MAKEFLAGS += --no-print-directory
+# Where the compiler is cached, another copy of the tree can then use the same objects.
+export CCACHE_BASEDIR = $(CURDIR)
 
 all:
 	@scripts/need-packages build
@@ -49,8 +51,15 @@ test:
 test-all:
 	@$(MAKE) test PYTEST_FLAGS=
 
+SANITIZED = BUILD=build-sanitized CMAKE_FLAGS="$(CMAKE_FLAGS) -DMETE_SANITIZE=ON"
+.PHONY: sanitized
+sanitized:
+	@$(MAKE) all $(SANITIZED)
+	@cmake --build build-sanitized -j $(JOBS) --target unit_tests
+
+# A browser's tests spend their time in the browser, and other tests write the same pages.
 test-sanitized:
-	@$(MAKE) test BUILD=build-sanitized CMAKE_FLAGS="$(CMAKE_FLAGS) -DMETE_SANITIZE=ON"
+	@$(MAKE) test $(SANITIZED) PYTEST_FLAGS='$(PYTEST_FLAGS) --ignore-glob="*browser*"'
 
 test-clients:
 	@scripts/need-packages build test clients

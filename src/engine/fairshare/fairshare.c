@@ -49,7 +49,8 @@ static struct share_node *rated_node(const struct fairshare *fairshare, int32_t 
 void fairshare_count_job(struct fairshare *fairshare, int32_t holder, int sign)
 {
     struct share_node *user = rated_node(fairshare, holder);
-    for (struct share_node *node = user; node; node = node->parent)
+    user->job_count += sign;
+    for (struct share_node *node = user->parent; node; node = node->parent)
         node->job_count += sign;
     if (user->job_count == (sign > 0))
         factors_recount(&fairshare->factors, user->index);

@@ -47,10 +47,10 @@ static void note_longest_wait(struct engine *engine)
     estimates->overdue_after_s = after_s;
 }
 
-void estimates_inherit(struct engine *engine, const struct engine *from)
+void estimates_inherit(struct engine *successor, const struct engine *engine)
 {
-    predictor_learn_all(engine->estimates->predictor, from->estimates->predictor);
-    note_longest_wait(engine);
+    predictor_learn_all(successor->estimates->predictor, engine->estimates->predictor);
+    note_longest_wait(successor);
 }
 
 void estimates_learn(struct engine *engine, const struct run_sample *run_sample)

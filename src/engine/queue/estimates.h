@@ -16,8 +16,8 @@ struct estimator {
 
 struct estimator *estimates_new(const struct policy *policy);
 void estimates_free(struct estimator *estimates);
-/* For an engine that has no jobs yet. */
-void estimates_inherit(struct engine *engine, const struct engine *from);
+/* For a successor that has no jobs yet. */
+void estimates_inherit(struct engine *successor, const struct engine *engine);
 
 void estimates_learn(struct engine *engine, const struct run_sample *run_sample);
 /* Learns from a run that is ending, if its length says anything. The run sample has no user if not.

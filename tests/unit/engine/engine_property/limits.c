@@ -174,7 +174,7 @@ static double growth_under(const struct auditor *auditor, const struct limit *li
     for (size_t i = 0; i < G_N_ELEMENTS(accounts); i++) {
         double used = 0;
         double wanted = 0;
-        struct amounts amounts;
+        struct amounts amounts = {0};
         foreach_job (job, auditor->world) {
             bool runs = counts_as_running(auditor, job, &amounts);
             if ((!runs && eligible_s(auditor, job) > auditor->world->now_s) ||

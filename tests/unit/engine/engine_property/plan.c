@@ -337,8 +337,8 @@ static bool some_way_fits(const struct plan *plan, const struct job *job, const 
         for (int32_t node = 0; node < policy->node_count && fits; node++) {
             const struct portion *wanted = &way->on[node];
             const struct resources *left = &room->spare.on[node];
-            int32_t gpus =
-                is_whole ? resources_count(left) : suitable_gpus(policy, job->request, node, left);
+            int32_t gpus = is_whole ? (int32_t)resources_count(left)
+                                    : suitable_gpus(policy, job->request, node, left);
             fits = wanted->cores == 0 || (wanted->cores <= left->cores && wanted->gpus <= gpus &&
                                           (wanted->memory_mib <= left->memory_mib ||
                                            node_capacity(policy, node).memory_mib == 0));

@@ -62,7 +62,7 @@ static double width_of(const struct auditor *auditor, const struct job *job)
     double gpus = 0;
     for (int32_t node = 0; node < policy->node_count; node++) {
         struct resources capacity = node_capacity(policy, node);
-        gpus += resources_count(&capacity);
+        gpus += (double)resources_count(&capacity);
     }
     const struct amounts *ahead = &terms_of(auditor, job)->ahead;
     double share_of_gpus = (double)ahead->gpus / fmax(gpus, 1);

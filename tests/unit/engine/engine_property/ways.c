@@ -33,8 +33,8 @@ struct way way_of(const struct resources *on)
 {
     struct way way;
     for (int node = 0; node < MOST_NODES; node++)
-        way.on[node] =
-            (struct portion){on[node].cores, on[node].memory_mib, resources_count(&on[node])};
+        way.on[node] = (struct portion){on[node].cores, on[node].memory_mib,
+                                        (int32_t)resources_count(&on[node])};
     return way;
 }
 
@@ -126,7 +126,7 @@ static bool fill_portion(const struct search *search, int32_t node, int64_t part
         portion->gpus > suitable_gpus(search->policy, request, node, &all))
         return false;
     if (takes_whole_nodes(request, search->terms))
-        *portion = (struct portion){all.cores, all.memory_mib, resources_count(&all)};
+        *portion = (struct portion){all.cores, all.memory_mib, (int32_t)resources_count(&all)};
     return true;
 }
 
