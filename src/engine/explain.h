@@ -51,7 +51,7 @@ struct prospect engine_prospect(struct engine *engine, const struct job_request 
 struct estimation;
 
 struct estimation *estimation_begin(struct engine *engine);
-void estimation_run(void *estimation);
+void estimation_run(void *data);
 /* Frees it. Its estimates become the engine's, unless that is NULL. */
 void estimation_end(struct estimation *estimation, struct engine *engine);
 
@@ -66,6 +66,6 @@ struct adviser *adviser_of_job(struct engine *engine, int64_t job_id);
 struct adviser *adviser_of_request(struct engine *engine, const struct job_request *request);
 /* True if adviser_run is needed, after which this is called again. */
 bool adviser_prepare(struct adviser *adviser, struct engine *engine);
-void adviser_run(void *adviser);
+void adviser_run(void *data);
 struct prospect adviser_take_prospect(struct adviser *adviser);
-void adviser_free(void *adviser);
+void adviser_free(void *data);

@@ -111,7 +111,9 @@ char *helper_output(const char *program, const char *const *arguments, int most_
         return g_strdup(text->str);
     }
     /* One that hangs on a file server may not even die. */
-    g_autoptr(GThread) reaper = g_thread_try_new("reaper", reap, GINT_TO_POINTER(pid), NULL);
+    GThread *reaper = g_thread_try_new("reaper", reap, GINT_TO_POINTER(pid), NULL);
+    if (reaper)
+        g_thread_unref(reaper);
     (void)failure(error, "it took more than %d s", most_ms / 1000);
     return NULL;
 }

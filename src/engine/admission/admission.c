@@ -154,6 +154,33 @@ static void set_access_class(struct admitted_request *admitted, struct reservati
         reservations_access_class(reservations, &admitted->who, access->inside_only);
 }
 
+#define FEW_NODE_TYPES 4
+#define MOST_AMOUNTS_KNOWN 10000
+
+/* It takes a look at every node type, and comes to the same for jobs that fit alike. */
+static struct amounts amounts_before_placement(const struct application *job,
+                                               const struct partition *partition)
+{
+    struct planner *planner = job->planner;
+    const struct demand *demand = &job->admitted->demand;
+    if (planner->cluster->node_type_count <= FEW_NODE_TYPES || demand->is_narrowed)
+        return billing_before_placement(planner->cluster, partition, demand);
+    if (!planner->known_amounts)
+        planner->known_amounts =
+            g_hash_table_new_full(fit_key_hash, fit_keys_equal, g_free, g_free);
+    struct job_request key = fit_key(job->request);
+    key.partition = partition->name;
+    const struct amounts *known = g_hash_table_lookup(planner->known_amounts, &key);
+    if (known)
+        return *known;
+    if (g_hash_table_size(planner->known_amounts) == MOST_AMOUNTS_KNOWN)
+        g_hash_table_remove_all(planner->known_amounts);
+    struct amounts amounts = billing_before_placement(planner->cluster, partition, demand);
+    g_hash_table_insert(planner->known_amounts, job_request_copy(&key),
+                        g_memdup2(&amounts, sizeof amounts));
+    return amounts;
+}
+
 static bool check_reservation(const struct application *job)
 {
     struct reservations *reservations = job->planner->reservations;
@@ -186,8 +213,7 @@ static bool check_cost_and_limits(const struct application *job)
     if (!heed_node_caps(job->planner->cluster, admitted, &violation))
         return refuse_for_limit(job, &violation);
     heed_resource_caps(job->planner->cluster, admitted);
-    admitted->amounts =
-        billing_before_placement(job->planner->cluster, partition, &admitted->demand);
+    admitted->amounts = amounts_before_placement(job, partition);
     admitted->charge_factor = partition->charge_factor * admitted->qos->charge_factor;
     admitted->payer = partition->charge_to ? partition->charge_to : admitted->who.account;
     if (partition->payment == PAYMENT_PREPAID && admitted->time_limit_s >= TIME_NEVER)

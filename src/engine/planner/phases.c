@@ -74,11 +74,16 @@ static void turn_to(struct reservations *reservations, int64_t day)
 
 const struct phase *phase_at(struct reservations *reservations, int64_t time_s)
 {
-    const struct phases *cache = &reservations->phases;
+    struct phases *cache = &reservations->phases;
     int64_t day = time_s / DAY_S - (time_s % DAY_S < 0);
     if (!cache->last_phases || cache->last_day != day)
         turn_to(reservations, day);
     const struct phase *phases = (const struct phase *)cache->last_phases->data;
+    /* A search mostly asks for one after another. */
+    guint next = ++cache->last_index;
+    if (next < cache->last_phases->len && phases[next - 1].end_s <= time_s &&
+        time_s < phases[next].end_s)
+        return &phases[next];
     guint low = 0;
     for (guint high = cache->last_phases->len - 1; low < high;) {
         guint middle = (low + high) / 2;
@@ -87,5 +92,6 @@ const struct phase *phase_at(struct reservations *reservations, int64_t time_s)
         else
             low = middle + 1;
     }
+    cache->last_index = low;
     return &phases[low];
 }

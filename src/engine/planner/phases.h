@@ -21,6 +21,7 @@ struct phases {
     GHashTable *days; /* arrays of struct phase */
     int64_t bytes;
     int64_t last_day;
+    guint last_index;
     const GArray *last_phases; /* NULL, or those of `last_day` */
 };
 

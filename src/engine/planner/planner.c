@@ -29,6 +29,7 @@ void planner_free(struct planner *planner)
     g_free(planner->licenses);
     g_ptr_array_unref(planner->misfits);
     openings_forget(planner);
+    g_clear_pointer(&planner->known_amounts, g_hash_table_unref);
     g_free(planner->node_types);
     g_free(planner->preferred);
     g_free(planner->nodes);

@@ -34,10 +34,11 @@ struct planner {
     struct timeline *timeline;
     struct reservations *reservations;
     struct fitter *fitter;
-    struct profile *licenses; /* counted in `cores` */
-    GPtrArray *misfits;       /* demands that do not fit now, none larger than another */
-    GHashTable *closures;     /* NULL, or what openings.c remembers of each access class */
-    int64_t search_steps;     /* a measure of the work of planner_fit_earliest */
+    struct profile *licenses;  /* counted in `cores` */
+    GPtrArray *misfits;        /* demands that do not fit now, none larger than another */
+    GHashTable *closures;      /* NULL, or what openings.c remembers of each access class */
+    GHashTable *known_amounts; /* NULL, or what admission.c remembers */
+    int64_t search_steps;      /* a measure of the work of planner_fit_earliest */
     int64_t forget_count;
     int64_t change_count;      /* to the nodes and the running jobs, other than starts */
     int64_t imposed_count;     /* of those that may be in a booking's way */

@@ -30,6 +30,18 @@ static struct reserved reserved_new(const struct cluster *cluster, const struct 
     return reserved;
 }
 
+static void index_allowed(struct reservations *reservations, int32_t index)
+{
+    struct selector others = reservations->all[index].rule->allow;
+    for (name_list name = g_steal_pointer(&others.accounts); name && *name; name++) {
+        if (!g_hash_table_contains(reservations->by_account, *name))
+            g_hash_table_insert(reservations->by_account, (char *)*name,
+                                bitset_new(reservations->count));
+        bitset_put(g_hash_table_lookup(reservations->by_account, *name), index, true);
+    }
+    bitset_put(reservations->by_others, index, selector_is_given(&others));
+}
+
 struct reservations *reservations_new(const struct cluster *cluster, const GPtrArray *rules)
 {
     struct reservations *reservations = g_new0(struct reservations, 1);
@@ -38,8 +50,11 @@ struct reservations *reservations_new(const struct cluster *cluster, const GPtrA
     reservations->all = g_new(struct reserved, rules->len);
     reservations->access_classes = g_ptr_array_new_with_free_func(access_class_free);
     reservations->use = profile_new((struct resources){0});
+    reservations->by_account = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    reservations->by_others = bitset_new(reservations->count);
     for (guint i = 0; i < rules->len; i++) {
         reservations->all[i] = reserved_new(cluster, rules->pdata[i]);
+        index_allowed(reservations, (int32_t)i);
         reservations->has_counts |= !reservations->all[i].node_types;
         int64_t period_s = occurrences_period_s(&reservations->all[i].occurrences);
         reservations->period_s = MAX(reservations->period_s, period_s);
@@ -57,6 +72,8 @@ void reservations_free(struct reservations *reservations)
     g_ptr_array_unref(reservations->access_classes);
     phases_release(&reservations->phases);
     g_free(reservations->involved);
+    g_hash_table_unref(reservations->by_account);
+    g_free(reservations->by_others);
     profile_release(&reservations->use);
     g_free(reservations->all);
     g_free(reservations);
@@ -83,16 +100,30 @@ static void add_access_class(struct reservations *reservations, struct access_cl
     reservations->involved = bitset_new((int32_t)all->len);
 }
 
+static struct bitset *those_that_allow(const struct reservations *reservations,
+                                       const struct identity *who)
+{
+    const struct policy *policy = reservations->cluster->policy;
+    struct bitset *allowed = bitset_new(reservations->count);
+    bitset_foreach (i, reservations->by_others)
+        bitset_put(allowed, i,
+                   selector_matches_any(policy, &reservations->all[i].rule->allow, who));
+    for (const char *name = who->account; name;) {
+        const struct bitset *naming = g_hash_table_lookup(reservations->by_account, name);
+        if (naming)
+            bitset_add_all(allowed, naming);
+        const struct account *account = policy_account(policy, name);
+        name = account ? account->parent : NULL;
+    }
+    return allowed;
+}
+
 struct access_class *reservations_access_class(struct reservations *reservations,
                                                const struct identity *who, bool inside_only)
 {
     if (reservations->count == 0)
         return NULL;
-    g_autofree struct bitset *allowed = bitset_new(reservations->count);
-    for (int32_t i = 0; i < reservations->count; i++)
-        bitset_put(allowed, i,
-                   selector_matches_any(reservations->cluster->policy,
-                                        &reservations->all[i].rule->allow, who));
+    g_autofree struct bitset *allowed = those_that_allow(reservations, who);
 
     /* Kept with the fewest reservations first: those with a choice are counted last. */
     guint place = 0;
@@ -127,6 +158,7 @@ void reservations_add_use(struct reservations *reservations, struct access_class
 {
     if (!reservations->has_counts)
         return;
+    memset(reservations->plenties, 0, sizeof reservations->plenties);
     const struct resources amount = {(int32_t)cpus};
     profile_add(&reservations->use, from_s, until_s, &amount, sign);
     profile_add(&access_class->use, from_s, until_s, &amount, sign);
@@ -342,6 +374,8 @@ struct wanted_cpus {
     int64_t up_cpus;
     bool is_confined;
     bool is_alone;
+    int64_t idle_cpus; /* as last read, and until when that holds */
+    int64_t idle_until_s;
 };
 
 /* Other jobs can take from its own reservations and from the rest, but add to neither. */
@@ -355,9 +389,9 @@ static bool has_room_alone(const struct reservations *reservations,
     return room >= wanted->cpus;
 }
 
-/* The answer holds until *changes_s. */
-static bool has_room(struct reservations *reservations, const struct wanted_cpus *wanted,
-                     int64_t time_s, int64_t *changes_s)
+/* The answer holds until *changes_s. Each time must be later than the last. */
+static bool has_room(struct reservations *reservations, struct wanted_cpus *wanted, int64_t time_s,
+                     int64_t *changes_s)
 {
     const struct phase *phase = phase_at(reservations, time_s);
     reservations->phases_tried++;
@@ -368,7 +402,13 @@ static bool has_room(struct reservations *reservations, const struct wanted_cpus
     if (wanted->is_alone)
         return has_room_alone(reservations, wanted, phase);
     int64_t cpus = wanted->cpus;
-    int64_t idle_cpus = wanted->up_cpus - cpus_used(&reservations->use, time_s, changes_s);
+    if (time_s >= wanted->idle_until_s) {
+        wanted->idle_until_s = TIME_NEVER;
+        wanted->idle_cpus =
+            wanted->up_cpus - cpus_used(&reservations->use, time_s, &wanted->idle_until_s);
+    }
+    *changes_s = MIN(*changes_s, wanted->idle_until_s);
+    int64_t idle_cpus = wanted->idle_cpus;
     if (!wanted->is_confined && cpus <= idle_cpus - phase->cpus)
         return true;
     read_involved_use(reservations, phase, time_s, changes_s);
@@ -379,11 +419,11 @@ static bool has_room(struct reservations *reservations, const struct wanted_cpus
 }
 
 /* `start_s` if there is room throughout; else the end of the first time with none. */
-static int64_t first_shortage_ends_s(struct reservations *reservations,
-                                     const struct wanted_cpus *wanted, int64_t start_s,
-                                     int64_t limit_s)
+static int64_t first_shortage_ends_s(struct reservations *reservations, struct wanted_cpus *wanted,
+                                     int64_t start_s, int64_t limit_s)
 {
     int64_t end_s = start_s + MIN(limit_s, LONGEST_LOOK_S);
+    wanted->idle_until_s = start_s;
     for (int64_t time_s = start_s, period_began_s = start_s; time_s < end_s;) {
         if (!has_room(reservations, wanted, time_s, &time_s))
             return time_s;
@@ -399,6 +439,32 @@ static int64_t first_shortage_ends_s(struct reservations *reservations,
     return start_s;
 }
 
+/* A pass asks the same of many jobs that differ only in their access class. It looks a week ahead
+ * at most. */
+static int64_t plenty_until_s(struct reservations *reservations, const struct wanted_cpus *wanted,
+                              int64_t start_s, int64_t limit_s)
+{
+    struct plenty *plenty = &reservations->plenties[wanted->cpus % PLENTIES_KEPT];
+    if (plenty->cpus != wanted->cpus || plenty->up_cpus != wanted->up_cpus ||
+        plenty->start_s != start_s)
+        *plenty = (struct plenty){wanted->cpus, wanted->up_cpus, start_s, start_s};
+    int64_t idle_cpus = 0;
+    for (int64_t idle_until_s = TIME_NONE;
+         !plenty->ends_there && plenty->until_s < start_s + MIN(limit_s, 7 * DAY_S);) {
+        if (plenty->until_s >= idle_until_s) {
+            idle_until_s = TIME_NEVER;
+            idle_cpus =
+                wanted->up_cpus - cpus_used(&reservations->use, plenty->until_s, &idle_until_s);
+        }
+        const struct phase *phase = phase_at(reservations, plenty->until_s);
+        reservations->phases_tried++;
+        plenty->ends_there = wanted->cpus > idle_cpus - phase->cpus;
+        if (!plenty->ends_there)
+            plenty->until_s = MIN(phase->end_s, idle_until_s);
+    }
+    return plenty->until_s;
+}
+
 int64_t reservations_count_fit_s(struct reservations *reservations,
                                  const struct reservation_access *job,
                                  const struct placement *placement, int64_t cpus, int64_t up_cpus,
@@ -410,8 +476,12 @@ int64_t reservations_count_fit_s(struct reservations *reservations,
     struct wanted_cpus wanted = {
         job->access_class, cpus, up_cpus,
         is_confined(reservations, job, placement, start_s, &enclosure_changes_s)};
-    int64_t fit_s = first_shortage_ends_s(reservations, &wanted, start_s, job->limit_s);
-    return fit_s == start_s ? start_s : MIN(fit_s, enclosure_changes_s);
+    int64_t look_s = MIN(job->limit_s, LONGEST_LOOK_S);
+    int64_t from_s = wanted.is_confined || cpus == 0
+                         ? start_s
+                         : plenty_until_s(reservations, &wanted, start_s, look_s);
+    int64_t fit_s = first_shortage_ends_s(reservations, &wanted, from_s, start_s + look_s - from_s);
+    return fit_s == from_s ? start_s : MIN(fit_s, enclosure_changes_s);
 }
 
 int64_t reservations_count_fit_alone_s(struct reservations *reservations,
@@ -426,9 +496,13 @@ int64_t reservations_count_fit_alone_s(struct reservations *reservations,
 
 int64_t reservations_regular_until_s(struct reservations *reservations, int64_t from_s)
 {
-    int64_t until_s = calendar_steady_until_s(from_s - UPSET_S, from_s + LONGEST_LOOK_S,
-                                              reservations->cluster->policy->zone) -
-                      UPSET_S;
+    struct span *steady = &reservations->steady_clocks;
+    int64_t since_s = from_s - UPSET_S;
+    if (since_s < steady->start_s || since_s >= steady->end_s)
+        *steady =
+            (struct span){since_s, calendar_steady_until_s(since_s, from_s + LONGEST_LOOK_S,
+                                                           reservations->cluster->policy->zone)};
+    int64_t until_s = steady->end_s - UPSET_S;
     for (int32_t i = 0; i < reservations->count; i++) {
         int64_t own_s = occurrences_regular_until_s(&reservations->all[i].occurrences, from_s);
         until_s = MIN(until_s, own_s);

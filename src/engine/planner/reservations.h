@@ -29,6 +29,17 @@ struct access_class {
     int64_t outside_cpus;
 };
 
+/* From a start until when so many CPUs are idle besides all that is reserved, for any job. */
+struct plenty {
+    int64_t cpus; /* 0: nothing is known */
+    int64_t up_cpus;
+    int64_t start_s;
+    int64_t until_s;
+    bool ends_there; /* else it has been followed only so far */
+};
+
+#define PLENTIES_KEPT 13
+
 struct reservations {
     const struct cluster *cluster;
     struct reserved *all;
@@ -36,6 +47,11 @@ struct reservations {
     bool has_counts;
     int64_t period_s; /* after which all standing ones repeat; 0 if there are none */
     struct phases phases;
+    struct span steady_clocks; /* a time in which the zone's clocks are known not to change */
+    struct plenty plenties[PLENTIES_KEPT]; /* by `cpus`, until the use changes */
+    /* So that a job's access class takes no look at a reservation that is for other accounts. */
+    GHashTable *by_account;   /* struct bitset: those that name it */
+    struct bitset *by_others; /* those that allow jobs by anything else */
     GPtrArray *access_classes;
     struct profile use;      /* that of all access classes */
     struct bitset *involved; /* working memory: those that a reservation in force allows */

@@ -25,6 +25,7 @@ struct adviser {
     struct new_job_estimate *estimate; /* under way */
     int64_t expected_s;                /* as it is; TIME_NONE if that is not known */
 
+    struct engine_copy copy;
     struct engine *engine; /* the copy that each try copies again */
     struct bank *bank;
     struct job_request request;
@@ -289,13 +290,13 @@ static void copy_engine(struct adviser *adviser, struct engine *engine)
 {
     adviser->abridgement = abridge(engine, MOST_JOBS_COPIED, engine_job(engine, adviser->job_id));
     adviser->bank = bank_copy(engine->bank);
-    adviser->engine = engine_copy_with(engine, adviser->abridgement.jobs, adviser->bank);
-    g_ptr_array_unref(adviser->abridgement.jobs);
-    adviser->abridgement.jobs = engine_jobs_by_id(adviser->engine);
+    adviser->copy = engine_copy_begin(engine, adviser->abridgement.jobs, adviser->bank);
 }
 
 bool adviser_prepare(struct adviser *adviser, struct engine *engine)
 {
+    if (!adviser->asked)
+        return false;
     if (adviser->needs_estimate) {
         adviser->needs_estimate = false;
         adviser->estimate = new_job_estimate_begin(engine, adviser->job_id, adviser->asked);
@@ -306,8 +307,8 @@ bool adviser_prepare(struct adviser *adviser, struct engine *engine)
         /* A real job may have taken its id meanwhile. */
         adviser->job_id = unused_job_id(engine, adviser->asked);
     }
-    if (!adviser->asked || (adviser->expected_s != TIME_NONE &&
-                            adviser->expected_s <= MAX(engine->now_s, adviser->asked->begin_s)))
+    if (adviser->expected_s != TIME_NONE &&
+        adviser->expected_s <= MAX(engine->now_s, adviser->asked->begin_s))
         return false;
     copy_engine(adviser, engine);
     return true;
@@ -320,6 +321,10 @@ void adviser_run(void *data)
         new_job_estimate_run(adviser->estimate);
         return;
     }
+    g_assert(adviser->asked);
+    adviser->engine = engine_copy_finish(&adviser->copy);
+    g_ptr_array_unref(adviser->abridgement.jobs);
+    adviser->abridgement.jobs = engine_jobs_by_id(adviser->engine);
     adviser->request = *adviser->asked;
     if (engine_quote(adviser->engine, &adviser->request, &adviser->terms, NULL))
         try_changes(adviser);

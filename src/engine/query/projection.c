@@ -58,17 +58,28 @@ static bool step(struct projection *projection, const struct event *event)
     return applied;
 }
 
-struct projection projection_new(struct engine *engine, const struct abridgement *abridgement)
+struct projection projection_begin(struct engine *engine, const struct abridgement *abridgement)
 {
     struct projection projection = {
         .bank = bank_copy(engine->bank), .abridgement = abridgement, .starts = starts_new()};
-    struct engine *copy = engine_copy_with(engine, abridgement->jobs, projection.bank);
-    projection.engine = copy;
+    projection.unfinished = engine_copy_begin(engine, abridgement->jobs, projection.bank);
+    return projection;
+}
+
+void projection_finish(struct projection *projection)
+{
+    struct engine *copy = projection->engine = engine_copy_finish(&projection->unfinished);
     copy->estimates->learns = false; /* its ends are imagined */
     for (guint i = 0; i < copy->running.count; i++) {
         const struct job *job = copy->running.items[i];
-        expect_end(&projection, job, estimates_likely_end_s(copy, job));
+        expect_end(projection, job, estimates_likely_end_s(copy, job));
     }
+}
+
+struct projection projection_new(struct engine *engine, const struct abridgement *abridgement)
+{
+    struct projection projection = projection_begin(engine, abridgement);
+    projection_finish(&projection);
     return projection;
 }
 

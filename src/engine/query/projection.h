@@ -5,6 +5,7 @@
 #pragma once
 
 #include "engine/query/abridgement.h"
+#include "engine/step/rebuild.h"
 
 /* Times by job id. */
 GHashTable *starts_new(void);
@@ -14,7 +15,8 @@ int64_t starts_get_s(GHashTable *starts, int64_t job_id);
 
 typedef struct projection {
     struct bank *bank;
-    struct engine *engine; /* the copy */
+    struct engine_copy unfinished;
+    struct engine *engine; /* the copy, once it is finished */
     const struct abridgement *abridgement;
     struct min_heap ends; /* the tie is the job's id */
     GHashTable *starts;   /* of the jobs that have started on it */
@@ -24,6 +26,9 @@ typedef struct projection {
 
 /* Borrows the abridgement. */
 struct projection projection_new(struct engine *engine, const struct abridgement *abridgement);
+/* The same in two steps, of which the second does not need the engine. */
+struct projection projection_begin(struct engine *engine, const struct abridgement *abridgement);
+void projection_finish(struct projection *projection);
 void projection_release(struct projection *projection);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Projection, projection_release)
 

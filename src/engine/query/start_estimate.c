@@ -38,7 +38,7 @@ struct estimation *estimation_begin(struct engine *engine)
 {
     struct estimation *estimation = g_new0(struct estimation, 1);
     estimation->abridgement = abridge(engine, MOST_JOBS_COPIED, NULL);
-    estimation->projection = projection_new(engine, &estimation->abridgement);
+    estimation->projection = projection_begin(engine, &estimation->abridgement);
     estimation->has_all_jobs = estimation->abridgement.jobs->len == engine->jobs.count;
     estimation->estimates = (struct start_estimates){engine->version, engine->now_s};
     return estimation;
@@ -48,6 +48,7 @@ void estimation_run(void *data)
 {
     struct estimation *estimation = data;
     struct projection *projection = &estimation->projection;
+    projection_finish(projection);
     projection_run(projection, 0, TIME_NEVER, PROJECTION_WORK);
     bool saw_all = !projection->is_cut_short && estimation->has_all_jobs;
     estimation->estimates.starts = g_hash_table_ref(projection->starts);
@@ -151,7 +152,7 @@ struct new_job_estimate *new_job_estimate_begin(struct engine *engine, int64_t j
     *estimate = (struct new_job_estimate){
         abridge(engine, MOST_JOBS_COPIED, NULL), .job_id = job_id,       .request = request,
         .policy = policy_ref(engine->policy),    .reached_s = TIME_NONE, .start_s = TIME_NONE};
-    estimate->projection = projection_new(engine, &estimate->abridgement);
+    estimate->projection = projection_begin(engine, &estimate->abridgement);
     estimate->starts = g_hash_table_ref(estimate->projection.starts);
     return estimate;
 }
@@ -179,6 +180,7 @@ static void project_new_job(struct new_job_estimate *estimate)
 
 void new_job_estimate_run(struct new_job_estimate *estimate)
 {
+    projection_finish(&estimate->projection);
     if (projection_suppose(&estimate->projection, estimate->job_id, estimate->request))
         project_new_job(estimate);
     projection_release(&estimate->projection);

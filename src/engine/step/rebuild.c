@@ -76,29 +76,50 @@ static void carry_meters(const struct engine *from, struct engine *to)
         idle_meters_restore(to, &from->meters[i].reading);
 }
 
-static void carry_job(const struct engine *from, const struct job *old, struct engine *to)
-{
+/* A job between two engines. */
+struct carried_job {
+    int64_t id;
+    struct job_request *request;
+    struct job_progress progress;
     struct job_memory memory;
-    const struct placement *placement = memory_of(old, &memory);
-    if (old->running)
-        placement = &old->running->allocation.placement;
-    g_autofree char *text = placement ? placement_to_text(from->policy, placement) : NULL;
+    bool runs;
+    struct run run;
+    char *placement; /* owned */
+};
+
+/* It borrows the request, and the run's names. */
+static struct carried_job pick_up(const struct engine *from, const struct job *job)
+{
+    struct carried_job carried = {job->id, job->request, job->progress};
+    const struct placement *placement = memory_of(job, &carried.memory);
+    if (job->running) {
+        placement = &job->running->allocation.placement;
+        carried.runs = true;
+        carried.run = job->running->run;
+    }
+    carried.placement = placement ? placement_to_text(from->policy, placement) : NULL;
+    return carried;
+}
+
+static void put_down(struct engine *to, struct carried_job *job)
+{
     struct event event = {EVENT_RESTORE,
                           to->now_s,
-                          old->id,
-                          old->request,
-                          .progress = &old->progress,
-                          .memory = &memory,
-                          .run = old->running ? &old->running->run : NULL,
-                          .placement = text};
+                          job->id,
+                          job->request,
+                          .progress = &job->progress,
+                          .memory = &job->memory,
+                          .run = job->runs ? &job->run : NULL,
+                          .placement = job->placement};
     bool is_restored = jobs_restore(to, &event, NULL);
     g_assert(is_restored);
+    g_free(job->placement);
 }
 
 /* With `added` (struct reservation) as its added reservations, or the same ones if that is NULL.
- * Its actions name the jobs that it cannot admit. */
+ * It has no jobs yet. */
 static struct engine *successor_of(struct engine *engine, struct policy *policy,
-                                   const GPtrArray *added, const GPtrArray *jobs, struct bank *bank)
+                                   const GPtrArray *added, struct bank *bank)
 {
     g_autoptr(GPtrArray) same_added = added_except(engine, NULL);
     struct engine *successor =
@@ -108,22 +129,50 @@ static struct engine *successor_of(struct engine *engine, struct policy *policy,
     estimates_inherit(successor, engine);
     carry_meters(engine, successor);
     dependencies_record_past(engine);
-    for (guint i = 0; i < jobs->len; i++)
-        carry_job(engine, jobs->pdata[i], successor);
-    lines_settle(successor);
-    successor->last_job_event_s = engine->last_job_event_s;
     return successor;
 }
 
-struct engine *engine_copy_with(struct engine *engine, const GPtrArray *jobs, struct bank *bank)
+struct engine_copy engine_copy_begin(struct engine *engine, const GPtrArray *jobs,
+                                     struct bank *bank)
 {
-    return successor_of(engine, engine->policy, NULL, jobs, bank);
+    struct engine_copy copy = {successor_of(engine, engine->policy, NULL, bank),
+                               g_new(struct carried_job, jobs->len + 1), jobs->len,
+                               engine->last_job_event_s};
+    for (guint i = 0; i < jobs->len; i++) {
+        struct carried_job *job = &copy.jobs[i];
+        *job = pick_up(engine, jobs->pdata[i]);
+        job->request = job_request_copy(job->request);
+        const char **names[] = {&job->run.account, &job->run.partition, &job->run.qos,
+                                &job->run.shown_qos, &job->run.payer};
+        for (size_t j = 0; j < G_N_ELEMENTS(names); j++)
+            if (*names[j])
+                *names[j] = g_string_chunk_insert_const(copy.engine->run_names, *names[j]);
+    }
+    return copy;
+}
+
+struct engine *engine_copy_finish(struct engine_copy *copy)
+{
+    for (guint i = 0; i < copy->job_count; i++) {
+        put_down(copy->engine, &copy->jobs[i]);
+        g_free(copy->jobs[i].request);
+    }
+    g_clear_pointer(&copy->jobs, g_free);
+    lines_settle(copy->engine);
+    copy->engine->last_job_event_s = copy->last_job_event_s;
+    return g_steal_pointer(&copy->engine);
 }
 
 static void succeed(struct engine *engine, struct policy *policy, const GPtrArray *added)
 {
     g_autoptr(GPtrArray) jobs = engine_jobs_by_id(engine);
-    struct engine *successor = successor_of(engine, policy, added, jobs, engine->bank);
+    struct engine *successor = successor_of(engine, policy, added, engine->bank);
+    for (guint i = 0; i < jobs->len; i++) {
+        struct carried_job job = pick_up(engine, jobs->pdata[i]);
+        put_down(successor, &job);
+    }
+    lines_settle(successor);
+    successor->last_job_event_s = engine->last_job_event_s;
     successor->version = engine->version;
     successor->start_estimates = g_steal_pointer(&engine->start_estimates);
     successor->free_start_estimates = engine->free_start_estimates;

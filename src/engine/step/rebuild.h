@@ -5,8 +5,19 @@
 
 #include "engine/queue/state.h"
 
-/* A copy that has only these (struct job, by rising id), among which are all that run. */
-struct engine *engine_copy_with(struct engine *engine, const GPtrArray *jobs, struct bank *bank);
+/* A copy is made in two steps. The second admits its jobs, which is most of the work, and no longer
+ * needs the original. */
+struct engine_copy {
+    struct engine *engine;
+    struct carried_job *jobs;
+    guint job_count;
+    int64_t last_job_event_s;
+};
+
+/* With only these (struct job, by rising id), among which are all that run. */
+struct engine_copy engine_copy_begin(struct engine *engine, const GPtrArray *jobs,
+                                     struct bank *bank);
+struct engine *engine_copy_finish(struct engine_copy *copy);
 
 /* These replace the engine's insides with a successor's. */
 void rebuild_new_policy(struct engine *engine, struct policy *policy);
