@@ -115,4 +115,4 @@ def test_the_dashboard_lists_slurms_jobs(cluster, mete, free_port):
     mete.await_reason(cluster.submit("--hold", "-J", "<b>sleeper"), "JobHeldUser")
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with opener.open(f"http://127.0.0.1:{free_port}/") as page:
-        assert "JobHeldUser" in page.read().decode()
+        assert ">Held<" in page.read().decode()
