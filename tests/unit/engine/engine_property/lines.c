@@ -20,6 +20,7 @@ void send_to_back(struct auditor *auditor, const struct job *job)
         if (other->phase != UNSEEN && other->phase != REFUSED)
             auditor->last_place = MAX(auditor->last_place, other->id);
     auditor->opinions[job->id].place = auditor->last_place += 1e-3;
+    auditor->opinions[job->id].has_gone_back = true;
     auditor->world->jobs[job->id].waiting_since_s = auditor->world->now_s;
 }
 
@@ -45,7 +46,9 @@ static bool has_moved_up(const struct auditor *auditor, const struct job *job)
 {
     foreach_job (other, auditor->world)
         if (other != job && auditor->opinions[other->id].is_first_in_line &&
-            have_one_user(job, other) && eligible_s(auditor, other) >= auditor->world->now_s)
+            have_one_user(job, other) &&
+            (eligible_s(auditor, other) > auditor->world->now_s ||
+             auditor->opinions[other->id].has_gone_back))
             return true;
     return false;
 }
@@ -78,6 +81,8 @@ void follow_lines(struct auditor *auditor, bool is_new_policy, job_set overdue)
             opinion->clock_s = MAX(opinion->clock_s, clock_s);
         }
     }
-    foreach_job (job, world)
+    foreach_job (job, world) {
         auditor->opinions[job->id].is_first_in_line = first & JOB_BIT(job);
+        auditor->opinions[job->id].has_gone_back = false;
+    }
 }

@@ -59,7 +59,8 @@ struct opinion {
     struct booking booking;
     int64_t promised_s;
 
-    double place; /* among equals; 0: its id */
+    double place;       /* among equals; 0: its id */
+    bool has_gone_back; /* since the lines were last followed */
     bool is_first_in_line;
     int64_t clock_s;   /* since when it has been, as the wait for being overdue counts */
     double work_cpu_s; /* these two as of its end */
