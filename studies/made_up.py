@@ -15,6 +15,8 @@ HOUR_S = 3600
 DAY_S = 24 * HOUR_S
 CORES = 8
 QUESTIONS = ["another order", "25% more nodes", "the cap lifted"]
+BY_ARRIVAL: dict[str, Any] = {"extends": "easy"}
+BY_SHARES = {**BY_ARRIVAL, "priority": {"weights": {"fairshare": 50000, "age": 4000}}}
 RECORDED = ["id", "user", "partition", "submit", "start", "runtime", "time_limit", "cpus"]
 
 
@@ -67,7 +69,7 @@ def draw_site(seed: int, job_count: int = 4000) -> Site:
         outages[f"outage{number}"] = {"start": start, "end": start + length_s, **extent}
     cap = dice.choice([{"running_jobs": dice.randint(3, 8)},
                        {"cpus": sizes["batch"] * CORES // 4 + 8 * dice.randrange(3)}])
-    return Site(jobs, sizes, {"extends": dice.choice(["easy", "easy", "fair"])},
+    return Site(jobs, sizes, dice.choice([BY_ARRIVAL, BY_ARRIVAL, BY_SHARES]),
                 {"limits": [{"per": "user", **cap}], "reservations": outages}, seed % 2 == 0)
 
 
@@ -80,8 +82,8 @@ def policies(site: Site, is_true: bool) -> list[dict[str, Any]]:
         return {**nodes, **(partitions if is_true else {})}
 
     today = {**site.known, **cluster(1), **(site.hidden if is_true else {})}
-    return [today, {**today, "extends": "easy-sjbf" if today["extends"] == "easy" else "easy"},
-            {**today, **cluster(1.25)}, {**today, "limits": []}]
+    order: dict[str, Any] = {"priority": {}} if "priority" in today else {"extends": "easy-sjbf"}
+    return [today, {**today, **order}, {**today, **cluster(1.25)}, {**today, "limits": []}]
 
 
 def write_policies(site: Site, is_true: bool, folder: Path) -> list[Path]:

@@ -17,3 +17,12 @@ def test_the_docs_hold_what_a_study_prints(study):
     table = subprocess.check_output([sys.executable, ROOT / "studies" / study, *data], text=True,
                                     env={**os.environ, "METE_BIN": str(METE)})
     assert table.count("\n") > 3 and table in (ROOT / "docs/what-if.md").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("study", ["baselines", "hairs", "made-up-sites"])
+def test_the_page_on_calibration_holds_what_a_study_prints(study):
+    data = [] if study == "made-up-sites" else [shared_file("data")]
+    table = subprocess.check_output([sys.executable, ROOT / "studies" / study, *data], text=True,
+                                    env={**os.environ, "METE_BIN": str(METE)})
+    assert table.count("\n") > 3 and table in (ROOT / "docs/calibration.md").read_text()
