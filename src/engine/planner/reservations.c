@@ -1,11 +1,14 @@
 #include "engine/planner/reservations.h"
 
 #include "base/calendar.h"
+#include "base/hash.h"
 
 #include <string.h>
 
 /* Calendars repeat, so a longer look ahead would find nothing new. */
 #define LONGEST_LOOK_S (5 * YEAR_S)
+/* So few are asked more quickly than a day's phases are worked out. */
+#define FEW_RESERVATIONS 8
 
 static void access_class_free(void *data)
 {
@@ -59,6 +62,8 @@ struct reservations *reservations_new(const struct cluster *cluster, const GPtrA
         int64_t period_s = occurrences_period_s(&reservations->all[i].occurrences);
         reservations->period_s = MAX(reservations->period_s, period_s);
     }
+    if (reservations->has_counts)
+        reservations->answers = g_new0(struct count_answer, COUNT_ANSWERS_KEPT);
     return reservations;
 }
 
@@ -74,6 +79,7 @@ void reservations_free(struct reservations *reservations)
     g_free(reservations->involved);
     g_hash_table_unref(reservations->by_account);
     g_free(reservations->by_others);
+    g_free(reservations->answers);
     profile_release(&reservations->use);
     g_free(reservations->all);
     g_free(reservations);
@@ -158,7 +164,7 @@ void reservations_add_use(struct reservations *reservations, struct access_class
 {
     if (!reservations->has_counts)
         return;
-    memset(reservations->plenties, 0, sizeof reservations->plenties);
+    reservations->use_version++;
     const struct resources amount = {(int32_t)cpus};
     profile_add(&reservations->use, from_s, until_s, &amount, sign);
     profile_add(&access_class->use, from_s, until_s, &amount, sign);
@@ -439,30 +445,21 @@ static int64_t first_shortage_ends_s(struct reservations *reservations, struct w
     return start_s;
 }
 
-/* A pass asks the same of many jobs that differ only in their access class. It looks a week ahead
- * at most. */
-static int64_t plenty_until_s(struct reservations *reservations, const struct wanted_cpus *wanted,
-                              int64_t start_s, int64_t limit_s)
+/* As first_shortage_ends_s, for a job that is not confined. */
+static int64_t remembered_fit_s(struct reservations *reservations, struct wanted_cpus *wanted,
+                                int64_t start_s, int64_t limit_s)
 {
-    struct plenty *plenty = &reservations->plenties[wanted->cpus % PLENTIES_KEPT];
-    if (plenty->cpus != wanted->cpus || plenty->up_cpus != wanted->up_cpus ||
-        plenty->start_s != start_s)
-        *plenty = (struct plenty){wanted->cpus, wanted->up_cpus, start_s, start_s};
-    int64_t idle_cpus = 0;
-    for (int64_t idle_until_s = TIME_NONE;
-         !plenty->ends_there && plenty->until_s < start_s + MIN(limit_s, 7 * DAY_S);) {
-        if (plenty->until_s >= idle_until_s) {
-            idle_until_s = TIME_NEVER;
-            idle_cpus =
-                wanted->up_cpus - cpus_used(&reservations->use, plenty->until_s, &idle_until_s);
-        }
-        const struct phase *phase = phase_at(reservations, plenty->until_s);
-        reservations->phases_tried++;
-        plenty->ends_there = wanted->cpus > idle_cpus - phase->cpus;
-        if (!plenty->ends_there)
-            plenty->until_s = MIN(phase->end_s, idle_until_s);
+    uint64_t hash = hash_mix(hash_mix((uint64_t)limit_s + (uint64_t)start_s) +
+                             ((uint64_t)wanted->cpus << 20) + wanted->access_class->index);
+    struct count_answer *known = &reservations->answers[hash % COUNT_ANSWERS_KEPT];
+    struct count_answer asked = {
+        wanted->access_class,      wanted->cpus, wanted->up_cpus, start_s, limit_s,
+        reservations->use_version, known->fit_s};
+    if (memcmp(known, &asked, sizeof asked) != 0) {
+        asked.fit_s = first_shortage_ends_s(reservations, wanted, start_s, limit_s);
+        *known = asked;
     }
-    return plenty->until_s;
+    return known->fit_s;
 }
 
 int64_t reservations_count_fit_s(struct reservations *reservations,
@@ -476,12 +473,9 @@ int64_t reservations_count_fit_s(struct reservations *reservations,
     struct wanted_cpus wanted = {
         job->access_class, cpus, up_cpus,
         is_confined(reservations, job, placement, start_s, &enclosure_changes_s)};
-    int64_t look_s = MIN(job->limit_s, LONGEST_LOOK_S);
-    int64_t from_s = wanted.is_confined || cpus == 0
-                         ? start_s
-                         : plenty_until_s(reservations, &wanted, start_s, look_s);
-    int64_t fit_s = first_shortage_ends_s(reservations, &wanted, from_s, start_s + look_s - from_s);
-    return fit_s == from_s ? start_s : MIN(fit_s, enclosure_changes_s);
+    int64_t fit_s = (wanted.is_confined ? first_shortage_ends_s : remembered_fit_s)(
+        reservations, &wanted, start_s, job->limit_s);
+    return fit_s == start_s ? start_s : MIN(fit_s, enclosure_changes_s);
 }
 
 int64_t reservations_count_fit_alone_s(struct reservations *reservations,
@@ -512,6 +506,8 @@ int64_t reservations_regular_until_s(struct reservations *reservations, int64_t 
 
 int64_t reservations_next_edge_s(struct reservations *reservations, int64_t after_s)
 {
+    if (reservations->count > FEW_RESERVATIONS)
+        return phase_at(reservations, after_s)->end_s;
     int64_t edge_s = TIME_NEVER;
     for (int32_t i = 0; i < reservations->count; i++) {
         struct span span = occurrence_after(&reservations->all[i].occurrences, after_s);

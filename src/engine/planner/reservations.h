@@ -29,16 +29,18 @@ struct access_class {
     int64_t outside_cpus;
 };
 
-/* From a start until when so many CPUs are idle besides all that is reserved, for any job. */
-struct plenty {
-    int64_t cpus; /* 0: nothing is known */
+/* What the counts have said to a job. A pass asks the same for many. */
+struct count_answer {
+    const struct access_class *access_class;
+    int64_t cpus;
     int64_t up_cpus;
     int64_t start_s;
-    int64_t until_s;
-    bool ends_there; /* else it has been followed only so far */
+    int64_t limit_s;
+    int64_t use_version;
+    int64_t fit_s;
 };
 
-#define PLENTIES_KEPT 13
+#define COUNT_ANSWERS_KEPT 128
 
 struct reservations {
     const struct cluster *cluster;
@@ -47,8 +49,9 @@ struct reservations {
     bool has_counts;
     int64_t period_s; /* after which all standing ones repeat; 0 if there are none */
     struct phases phases;
-    struct span steady_clocks; /* a time in which the zone's clocks are known not to change */
-    struct plenty plenties[PLENTIES_KEPT]; /* by `cpus`, until the use changes */
+    struct span steady_clocks;    /* a time in which the zone's clocks are known not to change */
+    struct count_answer *answers; /* NULL unless there are counts; by a hash of the question */
+    int64_t use_version;
     /* So that a job's access class takes no look at a reservation that is for other accounts. */
     GHashTable *by_account;   /* struct bitset: those that name it */
     struct bitset *by_others; /* those that allow jobs by anything else */
