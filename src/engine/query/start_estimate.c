@@ -9,7 +9,7 @@
 /* Overdue jobs and moving priorities slowly make a kept start estimate wrong. */
 #define KEPT_FOR_S 60
 /* Whoever asks for more rough starts is listing the queue, and one sort serves them all. */
-#define MOST_SINGLE_ROUGH_STARTS 8
+#define MOST_SINGLE_ROUGH_STARTS 2
 
 struct start_estimates {
     int64_t version; /* the engine's, when they were made */
