@@ -13,6 +13,10 @@ install(CODE [[
     file(CREATE_LINK ../../mete/examples "${root}/share/doc/mete/examples" SYMBOLIC)
     configure_file("${packaging}/mete.service.in" "${root}/lib/systemd/system/mete.service"
         NO_SOURCE_PERMISSIONS @ONLY)
+    configure_file("${packaging}/completion.zsh.in" "${root}/share/zsh/vendor-completions/_mete"
+        NO_SOURCE_PERMISSIONS @ONLY)
+    configure_file("${packaging}/completion.fish.in"
+        "${root}/share/fish/vendor_completions.d/mete.fish" NO_SOURCE_PERMISSIONS @ONLY)
     execute_process(
         COMMAND "${packaging}/write-man-pages" "${mete}" "${root}/share/man/man1"
             "${CMAKE_INSTALL_PREFIX}/share/doc/mete"

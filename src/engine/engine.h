@@ -74,6 +74,7 @@ enum event_kind {
      * when the job really runs. It corrects a start, or makes one that was never decided. */
     EVENT_SEEN_RUNNING,
     EVENT_WATCH, /* in place of a tick, where nothing may be started: time passes, with no pass */
+    EVENT_NEW_LIMIT, /* job_id, and run with its time_limit_s alone: of a job that runs */
 };
 
 /* Everything is borrowed for the call. A time before the engine's counts as the engine's. */

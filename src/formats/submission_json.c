@@ -20,6 +20,8 @@ static const struct job_field own_fields[] = {
     {"dependency", AT(dependency), AS_TEXT, JOB_LIST_MAX},
     {"tag", AT(tag), AS_TEXT, JOB_TEXT_MAX},
     {"comment", AT(comment), AS_TEXT, JOB_LIST_MAX},
+    {"mail_events", AT(mail_events), AS_INT32, UINT8_MAX},
+    {"mail_user", AT(mail_user), AS_TEXT, JOB_TEXT_MAX},
     {"held", AT(held), AS_FLAG},
     {"from_qsub", AT(from_qsub), AS_FLAG},
     {"tasks", AT(tasks), AS_INT32, NODE_CPUS_MAX},

@@ -20,6 +20,8 @@ enum submit_option {
     OPTION_ARRAY,
     OPTION_HOLD,
     OPTION_NICE,
+    OPTION_PRIORITY,
+    OPTION_DEADLINE,
     OPTION_REQUEUE,
     OPTION_NO_REQUEUE,
     OPTION_SIGNAL,
@@ -55,6 +57,8 @@ enum submit_option {
     OPTION_OUTPUT,
     OPTION_ERROR,
     OPTION_OPEN_MODE,
+    OPTION_MAIL_TYPE,
+    OPTION_MAIL_USER,
     OPTION_EXPORT,
     OPTION_UMASK, /* only PBS can say these three */
     OPTION_JOIN,

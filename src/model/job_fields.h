@@ -74,6 +74,8 @@ enum job_field_flag {
     /* Seen only under `estimates: exact`. */                                                      \
     X(int64_t, known_runtime_s, TIME_NEVER, CLASS_KEY)                                             \
     X(int64_t, begin_s, 8000 * YEAR_S, FROM_USER | IN_HISTORY)                                     \
+    /* The job is cancelled once it could no longer end by then. */                                \
+    X(int64_t, deadline_s, 8000 * YEAR_S, FROM_USER | IN_HISTORY)                                  \
     /* Set where the engine predicts run times. */                                                 \
     X(int32_t, name_family, INT32_MAX, CLASS_KEY)                                                  \
     /* The driver keeps negative values to operators. */                                           \

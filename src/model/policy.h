@@ -308,7 +308,7 @@ enum alias_kind {
 
 /* What stands in for names that the policy does not have. */
 struct alias {
-    const char *pattern; /* with `*` and `?` */
+    const char *pattern; /* a name, or the beginning of one and `*` */
     const char *name;    /* NULL: as if the job had named none */
 };
 

@@ -7,6 +7,18 @@
 #define SCRIPT_MAX_BYTES (4 << 20)
 #define SUBMIT_LINE_MAX_BYTES 1024
 
+/* `--mail-type`. */
+enum mail_event {
+    MAIL_BEGIN = 1 << 0,
+    MAIL_END = 1 << 1,
+    MAIL_FAIL = 1 << 2,
+    MAIL_REQUEUE = 1 << 3,
+    MAIL_TIME_LIMIT = 1 << 4,
+    MAIL_INVALID_DEPEND = 1 << 5,
+    MAIL_ARRAY_TASKS = 1 << 6, /* of each task, not of the array as a whole */
+    MAIL_UNSUPPORTED = 1 << 7, /* one that Slurm has, and mete does not send */
+};
+
 /* `--signal`: a warning ahead of the time limit. */
 struct limit_warning {
     int32_t signal; /* 0: none */
@@ -30,6 +42,8 @@ typedef struct submission {
     const char *tag;
     const char *comment;
     bool held;
+    int32_t mail_events;   /* bits of enum mail_event */
+    const char *mail_user; /* `a,b` */
     bool from_qsub;
 
     /* As they were asked for; `request` has the totals, and the job sees these as variables. */

@@ -115,4 +115,6 @@ void workload_job_shift(struct workload_job *job, int64_t by_s)
             *instants_s[i] += by_s;
     if (job->begin_s)
         job->begin_s += by_s;
+    if (job->deadline_s)
+        job->deadline_s += by_s;
 }

@@ -12,6 +12,7 @@
     X(const char *, dependency, dependency)                                                        \
     X(int64_t, submit_s, submit_s)                                                                 \
     X(int64_t, begin_s, request.begin_s)                                                           \
+    X(int64_t, deadline_s, request.deadline_s)                                                     \
     X(int64_t, eligible_s, eligible_s)                                                             \
     X(int64_t, start_s, start_s)                                                                   \
     X(int64_t, end_s, end_s)                                                                       \

@@ -329,3 +329,29 @@ struct dependency_past job_store_past(struct store *store, int64_t target_id, bo
                         SQL_INTEGER(target_id)));
     return past;
 }
+
+/* Its tasks have the ids that follow its own, so neither of these two looks at them all. */
+bool job_store_array_has_one_run(struct store *store, int64_t array_id)
+{
+    return rows_take_integer(store_query(
+               store,
+               "SELECT count(*) FROM (SELECT 1 FROM runs WHERE job_id > ?1 AND job_id <= ?1 +"
+               " (SELECT task_count FROM submissions WHERE id = ?1) LIMIT 2)",
+               SQL_INTEGER(array_id))) == 1;
+}
+
+bool job_store_array_is_unfinished(struct store *store, int64_t array_id)
+{
+    return rows_take_integer(store_query(store,
+                                         "SELECT submission_id FROM jobs INDEXED BY unfinished_jobs"
+                                         " WHERE id > ? AND end_s IS NULL ORDER BY id LIMIT 1",
+                                         SQL_INTEGER(array_id))) == array_id;
+}
+
+bool job_store_array_has(struct store *store, int64_t array_id, const char *states)
+{
+    return rows_take_integer(store_query(store,
+                                         "SELECT 1 FROM jobs WHERE submission_id = ? AND task >= 0"
+                                         " AND instr(?, state) LIMIT 1",
+                                         SQL_INTEGER(array_id), SQL_TEXT(states)));
+}

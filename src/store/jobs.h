@@ -97,3 +97,8 @@ struct dependency_past job_store_past(struct store *store, int64_t target_id, bo
 /* A state by its name, and the five columns from `cpus` to `billing`. */
 enum job_state job_state_in(const struct rows *rows, int column, enum job_state if_absent);
 struct amounts amounts_in(const struct rows *rows, int first);
+
+/* Of an array's tasks. `states` is a list such as `FAILED,TIMEOUT`. */
+bool job_store_array_has_one_run(struct store *store, int64_t array_id);
+bool job_store_array_is_unfinished(struct store *store, int64_t array_id);
+bool job_store_array_has(struct store *store, int64_t array_id, const char *states);

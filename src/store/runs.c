@@ -51,6 +51,12 @@ void run_store_move_starts(struct store *store, int64_t by_s)
               SQL_INTEGER(by_s));
 }
 
+void run_store_set_limit(struct store *store, struct run_id id, int64_t limit_s)
+{
+    store_run(store, "UPDATE runs SET time_limit_s = ?" THE_RUN, SQL_INTEGER(limit_s),
+              SQL_INTEGER(id.job_id), SQL_INTEGER(id.number));
+}
+
 void run_store_set_exit(struct store *store, struct run_id id, const struct run_end *end)
 {
     store_run(store,

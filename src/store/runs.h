@@ -35,6 +35,7 @@ void run_store_remove(struct store *store, struct run_id id);
 int64_t run_store_generation(struct store *store, struct run_id id);
 /* Of all runs that are under way. */
 void run_store_move_starts(struct store *store, int64_t by_s);
+void run_store_set_limit(struct store *store, struct run_id id, int64_t limit_s);
 /* A run's end has two halves: what its processes did, and what the engine made of that. */
 void run_store_set_exit(struct store *store, struct run_id id, const struct run_end *end);
 void run_store_end(struct store *store, const struct action *end);

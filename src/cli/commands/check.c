@@ -3,7 +3,9 @@
 #include "cli/command.h"
 #include "cli/output.h"
 #include "cli/policy_options.h"
+#include "daemon/core/site_policy.h"
 #include "formats/policy_file.h"
+#include "os/machine.h"
 
 extern const struct command command_check;
 
@@ -117,6 +119,15 @@ static void warn_of_unused_nodes(const struct policy *policy)
                      list->str);
 }
 
+/* Other policies of several nodes are more likely for a replay or for Slurm. */
+static void warn_of_other_hosts(const struct policy *policy)
+{
+    g_autofree char *host = machine_name_for(g_get_host_name());
+    g_autofree char *notice = site_policy_host_notice(policy);
+    if (notice && policy_node_index(policy, host) >= 0)
+        command_warn("%s", notice);
+}
+
 static int run(int argc, char **argv)
 {
     g_auto(GStrv) overrides = NULL;
@@ -135,6 +146,7 @@ static int run(int argc, char **argv)
         return command_report(error);
 
     warn_of_unused_nodes(policy);
+    warn_of_other_hosts(policy);
     g_autoptr(Json) summary = describe(argv[1], policy);
     if (as_json) {
         print_json(summary);

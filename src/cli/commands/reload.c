@@ -57,6 +57,8 @@ static int run(int argc, char **argv)
     g_autoptr(Json) reply = reload(state, argc > 1 ? argv[1] : policy, &error);
     if (!reply)
         return command_report(error);
+    if (json_text_at(reply, "warning"))
+        command_warn("%s", json_text_at(reply, "warning"));
     (as_json ? print_json : print_outcome)(reply);
     return 0;
 }

@@ -74,7 +74,7 @@ const struct command command_update = {
     .name = "update",
     .help_section = FOR_USERS,
     .operands = "ID... OPTION...",
-    .summary = "Change what waiting jobs ask for",
+    .summary = "Change what waiting jobs ask for, or a running one's time limit",
     .example = "mete update 15 --time 2h --cpus-per-task 4",
     .run = run,
 };

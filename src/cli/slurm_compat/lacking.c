@@ -16,8 +16,6 @@ LACKING(sattach, "`mete logs -f ID` follows a job's output, and `srun --jobid` e
 LACKING(sbcast, "All of a job's nodes are this machine, so use cp.");
 LACKING(scrontab, "Call sbatch from your own crontab, or have a job submit itself with --begin.");
 LACKING(sdiag, "`mete status` shows the scheduler's health.");
-LACKING(seff, "`mete show ID` has a job's CPU time and peak memory.");
 LACKING(sgather, "All of a job's nodes are this machine, so use cp.");
 LACKING(sreport, "`mete stats` and `mete report` sum up usage.");
-LACKING(sstat, "`sacct -j ID` lists a job's steps.");
 LACKING(strigger, "`mete start --notify` runs a command when a job starts or ends.");

@@ -1,11 +1,13 @@
 #include "base/hostlist.h"
 #include "base/text.h"
 #include "cli/client.h"
+#include "cli/job_client.h"
 #include "cli/output.h"
 #include "cli/slurm_compat/cluster.h"
 #include "cli/slurm_compat/job_feed.h"
 #include "cli/slurm_compat/listing.h"
 #include "cli/slurm_compat/records.h"
+#include "formats/submit_values.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -23,6 +25,10 @@ static void add_names(json_t *job)
     row_put(
         job, "owner",
         json_sprintf("%s(%" PRId64 ")", json_text_at(job, "user"), json_integer_at(job, "uid")));
+    if (json_text_at(job, "gpu_ids"))
+        row_put(job, "gres_detail",
+                json_sprintf("gpu:%" PRId64 "(IDX:%s)", json_integer_at(job, "gpus"),
+                             json_text_at(job, "gpu_ids")));
     row_put(job, "group",
             json_sprintf("%s(%" PRId64 ")", json_text_at(job, "group_name"),
                          json_integer_at(job, "gid")));
@@ -173,10 +179,12 @@ static int change(const char *request, char **ids, json_t *arguments)
 static const char *option_for(const char *key)
 {
     static const char *const options[][2] = {
-        {"timelimit", "time"},  {"partition", "partition"},   {"qos", "qos"},
-        {"account", "account"}, {"dependency", "dependency"}, {"nice", "nice"},
-        {"name", "job-name"},   {"jobname", "job-name"},      {"comment", "comment"},
-        {"gres", "gres"},       {"trespernode", "gres"},      {"mintmpdisknode", "tmp"},
+        {"timelimit", "time"},    {"partition", "partition"},   {"qos", "qos"},
+        {"account", "account"},   {"dependency", "dependency"}, {"nice", "nice"},
+        {"name", "job-name"},     {"jobname", "job-name"},      {"comment", "comment"},
+        {"deadline", "deadline"}, {"priority", "priority"},
+
+        {"gres", "gres"},         {"trespernode", "gres"},      {"mintmpdisknode", "tmp"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
         if (g_ascii_strcasecmp(key, options[i][0]) == 0)
@@ -184,8 +192,33 @@ static const char *option_for(const char *key)
     return NULL;
 }
 
+/* `TimeLimit=+30` and `TimeLimit+=30` add to the limit that the job has. */
+static bool resolve_limit(json_t *settings, GError **error)
+{
+    const char *limit = json_text_at(settings, "timelimit");
+    const char *more = limit && *limit == '+' ? limit + 1 : json_text_at(settings, "timelimit+");
+    int64_t more_s = 0;
+    if (!more)
+        return true;
+    g_autoptr(Json) job =
+        time_limit_parse(more, &more_s, error)
+            ? client_call(NULL, "show", job_argument(json_text_at(settings, "jobid")), error)
+            : NULL;
+    if (!job)
+        return false;
+    int64_t limit_s = json_seconds_at(job, "time_limit_s", TIME_NEVER);
+    if (limit_s == TIME_NEVER || more_s == TIME_NEVER)
+        return failure(error, "there is no adding to or with a limit of none");
+    json_object_del(settings, "timelimit+");
+    row_put(settings, "timelimit", json_sprintf("%" PRId64 "s", limit_s + more_s));
+    return true;
+}
+
 static int update_job(json_t *settings)
 {
+    g_autoptr(GError) error = NULL;
+    if (!resolve_limit(settings, &error))
+        return slurm_fail(error);
     g_autoptr(Json) options = json_array();
     const char *key = NULL;
     json_t *value = NULL;

@@ -230,7 +230,9 @@ struct submission *job_line_read(const struct command *command, enum job_line_us
     if (!submission)
         return NULL;
     g_autoptr(GTimeZone) zone =
-        submit_option(options, OPTION_BEGIN) ? g_time_zone_new_local() : NULL;
+        submit_option(options, OPTION_BEGIN) || submit_option(options, OPTION_DEADLINE)
+            ? g_time_zone_new_local()
+            : NULL;
     if (!submit_options_apply(options, submission, time(NULL), zone, error))
         return NULL;
     if (submit_option(options, OPTION_EXPORT) || submit_option(options, OPTION_DIRECTORY) ||

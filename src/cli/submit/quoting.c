@@ -8,6 +8,7 @@
 #include "daemon/core/site_policy.h"
 #include "formats/quote_json.h"
 #include "formats/submission_json.h"
+#include "model/aliases.h"
 #include "os/users.h"
 
 #include <math.h>
@@ -176,12 +177,16 @@ static struct policy *load_policy(const struct submit_options *options, GError *
 }
 
 /* From an engine that has this policy and no jobs. */
-static json_t *quote_offline(const struct submit_options *options, struct job_request request,
-                             GError **error)
+static json_t *quote_offline(const struct submit_options *options,
+                             const struct submission *submission, GError **error)
 {
     g_autoptr(Policy) policy = load_policy(options, error);
     if (!policy)
         return NULL;
+    g_autoptr(Submission) local = submission_new();
+    local->request = submission->request;
+    aliases_apply(policy, local);
+    struct job_request request = local->request;
     const char *user = submit_option(options, OPTION_USER);
     request.user = user ? user : g_get_user_name();
     g_autofree char *groups = user_groups(request.user);
@@ -196,6 +201,7 @@ static json_t *quote_offline(const struct submit_options *options, struct job_re
                                                "start_range", "advice"));
         return json;
     }
+    aliases_add_to_refusal(policy, &request, error);
     if (!user && policy->account_count > 0)
         g_prefix_error(error, "quoting for %s (--user names another): ", request.user);
     return NULL;
@@ -205,7 +211,7 @@ static json_t *get_quote(const struct submit_options *options, const struct subm
                          GError **error)
 {
     if (submit_option(options, OPTION_POLICY))
-        return quote_offline(options, submission->request, error);
+        return quote_offline(options, submission, error);
     if (submit_option(options, OPTION_SET) || submit_option(options, OPTION_USER)) {
         (void)usage_failure(error, "--set and --user need --policy");
         return NULL;

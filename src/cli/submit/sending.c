@@ -120,6 +120,8 @@ int submit_and_follow(const struct submit_options *options, struct submission *s
         return ERROR_FAILED;
     g_autofree char *id = g_strdup_printf("%" PRId64, json_integer_at(reply, "id"));
     announce(options, reply, id, hints, submission->from_qsub);
+    if (json_text_at(reply, "warning"))
+        command_warn("%s", json_text_at(reply, "warning"));
     if (terminal)
         return interact(g_steal_pointer(&terminal), state, id, error);
     return submit_option(options, OPTION_WAIT) ? await_job(state, id) : 0;

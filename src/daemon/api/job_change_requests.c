@@ -18,6 +18,7 @@ struct change {
     bool is_moot_at_end;  /* a job that has ended is then no problem */
     const char *only_for; /* completes "only a job that ..." */
     bool keeps_from_starting;
+    bool spares_running_tasks; /* unless one is named by itself */
 };
 
 enum {
@@ -81,10 +82,14 @@ static bool change_selection(struct request *request, const struct change *chang
         if (i == first && intake_store_has(request->store, job->submission_id))
             return failure(error, "job %s is still being submitted; try again in a moment", text);
         other_state = job->state;
-        if (!(change->states & state_bit(job)))
+        if (!(change->states & state_bit(job)) ||
+            (change->spares_running_tasks && selection->array_id && state_bit(job) == RUNS))
             continue;
         if (!change->apply(request, job, error)) {
-            *cause = job_authority(request, job) < job->hold ? "denied" : "refused";
+            *cause = job_authority(request, job) < job->hold ||
+                             (job->state == JOB_RUNNING && error_is(*error, CODE_DENIED))
+                         ? "denied"
+                         : "refused";
             g_prefix_error(error, "job %s: ", stored_job_label(job).text);
             return false;
         }
@@ -201,7 +206,9 @@ static json_t *requeue(struct request *request, GError **error G_GNUC_UNUSED)
 
 static json_t *update(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    return change_jobs(request, &(struct change){job_update, WAITS, false, "waits can be updated"});
+    return change_jobs(request,
+                       &(struct change){job_update, WAITS | RUNS, false, "waits can be updated",
+                                        .spares_running_tasks = true});
 }
 
 /* A signal changes nothing that is stored, so it still reaches a job that is filling the disk. */

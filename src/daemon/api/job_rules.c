@@ -10,15 +10,31 @@
 /* `:1` becomes about this many times longer once it is resolved and stored. */
 #define DEPENDENCY_GROWTH 30
 
+static bool check_deadline(const struct request *request, const struct job_request *asked,
+                           GError **error)
+{
+    struct quote quote;
+    if (!asked->deadline_s || !engine_quote(request->engine, asked, &quote, NULL))
+        return true;
+    if (quote.time_limit_s >= TIME_NEVER)
+        return failure(error, "--deadline needs a time limit; give --time");
+    return MAX(request->now_s, asked->begin_s) + quote.time_limit_s <= asked->deadline_s ||
+           failure(error, "with its limit of %s the job cannot end by its --deadline",
+                   duration_format(quote.time_limit_s).text);
+}
+
 bool job_rules_admit(const struct request *request, const struct job_request *old,
                      struct job_request *asked, GError **error)
 {
     if (asked->nice < 0 && asked->nice != (old ? old->nice : 0) && !request->by_operator)
-        return failure_as(error, CODE_DENIED, "--nice",
-                          "permission denied: only an operator may set a negative --nice");
+        return failure_as(
+            error, CODE_DENIED, "--nice",
+            "permission denied: only an operator may set a negative --nice or a --priority");
     if (asked->begin_s && (!old || asked->begin_s != old->begin_s))
         asked->begin_s += clock_lead_s(&request->scheduler->clock);
-    return funds_check_spending(request, asked, error);
+    if (asked->deadline_s && (!old || asked->deadline_s != old->deadline_s))
+        asked->deadline_s += clock_lead_s(&request->scheduler->clock);
+    return check_deadline(request, asked, error) && funds_check_spending(request, asked, error);
 }
 
 bool job_rules_check_bulk(const struct submission *submission, int64_t job_count, GError **error)

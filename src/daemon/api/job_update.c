@@ -4,8 +4,11 @@
 #include "daemon/api/job_rules.h"
 #include "daemon/core/dependencies.h"
 #include "daemon/core/purge.h"
+#include "daemon/core/scheduler.h"
 #include "formats/submission_json.h"
 #include "formats/submit_options.h"
+#include "formats/submit_values.h"
+#include "model/aliases.h"
 #include "store/scripts.h"
 
 #define OPTION_WORDS_MAX 200
@@ -38,7 +41,7 @@ static bool read_options(const json_t *arguments, struct submit_options *options
         if (!may_change(option))
             return usage_failure(error,
                                  "an update cannot change a job's user, array, hold, command, "
-                                 "files or environment; see `mete update --help`");
+                                 "files, mail or environment; see `mete update --help`");
         changes_anything |= option != OPTION_STATE;
     }
     return changes_anything || usage_failure(error, "say what to change, as in `--time 2h`");
@@ -71,11 +74,35 @@ static void store_update(struct store *store, const struct stored_job *job,
                            script_store_job_bytes(store, job->id) - bytes);
 }
 
+static bool set_limit_of_run(struct request *request, const struct stored_job *job,
+                             const struct submit_options *options, GError **error)
+{
+    struct job_view view;
+    if (!request->scheduler->driver->ops->set_limit)
+        return failure(error, "it runs under another scheduler; change it there");
+    for (enum submit_option option = 0; option < OPTION_STATE; option++)
+        if (option != OPTION_TIME && submit_option(options, option))
+            return failure(error, "it runs, so only its --time can be changed; only a job that "
+                                  "waits can be updated otherwise");
+    if (!engine_view_terms(request->engine, job->id, &view) || !view.run)
+        return failure(error, "it no longer runs");
+    struct run run = *view.run;
+    if (!time_limit_parse(submit_option(options, OPTION_TIME), &run.time_limit_s, error))
+        return false;
+    if (run.time_limit_s > view.run->time_limit_s && !request->by_operator)
+        return failure_as(error, CODE_DENIED, stored_job_label(job).text,
+                          "permission denied: only an operator may give a running job more time");
+    return request_apply(request, (struct event){EVENT_NEW_LIMIT, .job_id = job->id, .run = &run},
+                         error);
+}
+
 bool job_update(struct request *request, const struct stored_job *job, GError **error)
 {
     g_autoptr(SubmitOptions) options = submit_options_new();
     if (!read_options(request->arguments, options, error))
         return false;
+    if (job->state == JOB_RUNNING)
+        return set_limit_of_run(request, job, options, error);
     struct past_cache *pasts = request->scheduler->pasts;
     struct array_task task;
     g_autofree struct job_request *old = past_cache_load_request(pasts, job->id, error);
@@ -90,6 +117,7 @@ bool job_update(struct request *request, const struct stored_job *job, GError **
         return false;
     if (submit_option(options, OPTION_BEGIN))
         asked->begin_s = json_integer_at(request->arguments, "begin");
+    aliases_apply(request->policy, submission);
     if (!check_fields(submission, error) || !job_rules_admit(request, old, asked, error) ||
         !check_account(request, job, old, asked, error) ||
         !job_rules_check_bulk(submission, task.count, error) ||

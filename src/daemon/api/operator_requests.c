@@ -88,8 +88,15 @@ static json_t *reload(struct request *request, GError **error)
         return turn_go_aside(request, read_policy, g_memdup2(&reading, sizeof reading),
                              reading_free);
     }
-    if (done->policy)
-        return put_in_force(request, done, origin, error);
+    if (done->policy) {
+        g_autofree char *notice = request->scheduler->driver->ops->is_external
+                                      ? NULL
+                                      : site_policy_host_notice(done->policy);
+        json_t *reply = put_in_force(request, done, origin, error);
+        if (reply && notice)
+            json_put_text(reply, "warning", notice);
+        return reply;
+    }
     g_propagate_error(error, g_steal_pointer(&done->error));
     return NULL;
 }

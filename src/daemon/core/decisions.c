@@ -1,6 +1,7 @@
 #include "daemon/core/decisions.h"
 
 #include "daemon/core/dependencies.h"
+#include "daemon/core/mail/mail.h"
 #include "daemon/core/notifier.h"
 #include "daemon/core/purge.h"
 #include "daemon/core/start_watch.h"
@@ -48,6 +49,13 @@ void decisions_note_run_sample(struct scheduler *scheduler, const struct run_sam
     scheduler->untrimmed_run_samples++;
     if (run_sample->user)
         g_hash_table_add(scheduler->untrimmed_users, g_strdup(run_sample->user));
+}
+
+static void store_limit(struct scheduler *scheduler, int64_t job_id, const struct run *run)
+{
+    struct run_id id = {job_id, run->number};
+    run_store_set_limit(scheduler->store, id, run->time_limit_s);
+    add_effect(scheduler, (struct effect){EFFECT_NEW_LIMIT, id, .limit_s = run->time_limit_s});
 }
 
 static void store_end(struct scheduler *scheduler, const struct action *action)
@@ -141,6 +149,7 @@ bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
     for (const struct action *action = actions.items; action != actions.items + actions.count;
          action++) {
         store_action(scheduler, action);
+        mail_note_action(scheduler, action);
         if (action->kind == ACTION_REFUSE)
             applied = report_refusal(action, error);
         if ((action->kind == ACTION_INADMISSIBLE || action->kind == ACTION_REFUSE) && inadmissible)
@@ -151,6 +160,8 @@ bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
     }
     if (applied && event.job_id && event.kind != EVENT_RESTORE)
         note_change(scheduler, event.job_id);
+    if (applied && event.kind == EVENT_NEW_LIMIT)
+        store_limit(scheduler, event.job_id, event.run);
     if (applied && event.kind == EVENT_UPDATE)
         start_watch_excuse(scheduler->start_watch, event.job_id);
     return applied;

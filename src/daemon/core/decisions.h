@@ -11,9 +11,11 @@ struct effect {
         EFFECT_SEEN_RUNNING, /* another scheduler has launched it */
         EFFECT_STOP,
         EFFECT_JOB_END,
+        EFFECT_NEW_LIMIT,
     } kind;
     struct run_id run;
     int64_t grace_s;
+    int64_t limit_s;
 };
 
 /* Applies an event at the round's time. A refused submission is an error too. */

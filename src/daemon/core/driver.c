@@ -69,6 +69,18 @@ void driver_signal(struct driver *driver, struct run_id run, int32_t signal, boo
         driver->ops->signal(driver, run, signal, shell_only);
 }
 
+void driver_set_limit(struct driver *driver, struct run_id run, int64_t limit_s)
+{
+    if (driver->ops->set_limit)
+        driver->ops->set_limit(driver, run, limit_s);
+}
+
+void driver_describe_run(const struct driver *driver, struct run_id run, json_t *job)
+{
+    if (driver->ops->describe_run)
+        driver->ops->describe_run(driver, run, job);
+}
+
 bool driver_visit(struct driver *driver, struct run_id run, int64_t token)
 {
     if (driver->ops->visit)

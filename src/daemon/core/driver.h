@@ -62,6 +62,9 @@ struct driver_ops {
     /* SIGTERM now, and SIGKILL after the grace. */
     void (*stop)(struct driver *, struct run_id, int64_t grace_s);
     void (*signal)(struct driver *, struct run_id, int32_t signal, bool shell_only);
+    void (*set_limit)(struct driver *, struct run_id, int64_t limit_s);
+    /* Adds what it sees of a run that is under way to the job's JSON. */
+    void (*describe_run)(const struct driver *, struct run_id, json_t *job);
     /* Lets `srun --jobid` into the run. */
     void (*visit)(struct driver *, struct run_id, int64_t token);
     void (*flush)(struct driver *);
@@ -95,6 +98,8 @@ void driver_start(struct driver *driver, struct run_id run);
 bool driver_has_launched(const struct driver *driver, struct run_id run);
 void driver_stop(struct driver *driver, struct run_id run, int64_t grace_s);
 void driver_signal(struct driver *driver, struct run_id run, int32_t signal, bool shell_only);
+void driver_set_limit(struct driver *driver, struct run_id run, int64_t limit_s);
+void driver_describe_run(const struct driver *driver, struct run_id run, json_t *job);
 /* False if the driver cannot. */
 bool driver_visit(struct driver *driver, struct run_id run, int64_t token);
 void driver_flush(struct driver *driver);

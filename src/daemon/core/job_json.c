@@ -191,6 +191,9 @@ json_t *job_json_in_full(struct scheduler *scheduler, const struct stored_job *j
     put(json, "currency", json_text(policy->billing.currency));
     put(json, "detail", json_text(job->detail));
     put(json, "runs", runs_json(scheduler, job));
+    if (job->state == JOB_RUNNING)
+        driver_describe_run(scheduler->driver, (struct run_id){job->id, job->progress.run_count},
+                            json);
     return json;
 }
 

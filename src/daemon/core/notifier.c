@@ -2,6 +2,7 @@
 
 #include "daemon/core/decisions.h"
 #include "daemon/core/job_json.h"
+#include "daemon/core/mail/mail.h"
 #include "os/hook.h"
 #include "os/log.h"
 #include "store/notices.h"
@@ -26,7 +27,8 @@ struct queue {
 struct notifier {
     struct scheduler *scheduler;
     struct hook *hook;
-    char *command;
+    char *command; /* either of these may be NULL */
+    char *sendmail;
     GHashTable *queues; /* by name */
     GQueue turns;       /* the same, the next first */
     GPtrArray *failed;  /* struct notice, to be stored again */
@@ -104,13 +106,16 @@ static void on_call_ended(void *tag, const char *cause)
 struct notifier *notifier_new(struct scheduler *scheduler, struct event_base *loop,
                               const char *command)
 {
-    if (!command || !*command)
+    char *sendmail = scheduler->driver->ops->is_external ? NULL : mail_find_command();
+    command = command && *command ? command : NULL;
+    if (!command && !sendmail)
         return NULL;
     struct notifier *notifier = g_new(struct notifier, 1);
     *notifier = (struct notifier){
         .scheduler = scheduler,
         .hook = hook_new(loop, on_call_ended),
         .command = g_strdup(command),
+        .sendmail = sendmail,
         .queues = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, queue_free),
         .failed = g_ptr_array_new_with_free_func((GDestroyNotify)notice_free),
         .due_s = TIME_NEVER,
@@ -130,6 +135,7 @@ void notifier_free(struct notifier *notifier)
     g_hash_table_unref(notifier->queues);
     g_ptr_array_unref(notifier->failed);
     g_free(notifier->command);
+    g_free(notifier->sendmail);
     g_free(notifier->failure);
     g_free(notifier);
 }
@@ -152,12 +158,23 @@ static void add_notice(struct notifier *notifier, const char *event, const char 
 
 void notifier_low_balance(struct notifier *notifier, const char *account, struct funds funds)
 {
-    if (!notifier)
+    if (!notifier || !notifier->command)
         return;
     g_autoptr(Json) facts =
         json_pack("{so sf sf}", "account", json_text(account), "balance",
                   units_to_number(funds.balance), "available", units_to_number(funds.available));
     add_notice(notifier, "low_balance", "account", account, (struct run_id){0}, facts);
+}
+
+bool notifier_can_mail(const struct notifier *notifier)
+{
+    return notifier && notifier->sendmail;
+}
+
+void notifier_mail(struct notifier *notifier, const char *user, const char *message)
+{
+    g_autoptr(Json) facts = json_pack("{so}", "message", json_text(message));
+    add_notice(notifier, MAIL_EVENT, "mail", user, (struct run_id){0}, facts);
 }
 
 static void add_notice_of(struct notifier *notifier, const struct effect *effect)
@@ -179,7 +196,7 @@ void notifier_flush(struct notifier *notifier)
     if (!notifier)
         return;
     const GArray *effects = notifier->scheduler->effects;
-    for (guint i = 0; i < effects->len; i++)
+    for (guint i = 0; notifier->command && i < effects->len; i++)
         add_notice_of(notifier, &g_array_index(effects, struct effect, i));
     for (guint i = 0; i < notifier->failed->len; i++)
         store_notice(notifier, notifier->failed->pdata[i]);
@@ -250,11 +267,16 @@ static void start_call(struct queue *queue, struct notice *notice, const json_t 
     g_autofree char *text = json_to_text(facts);
     g_autofree char *line = g_strconcat(text, "\n", NULL);
     g_autoptr(GError) error = NULL;
+    bool is_mail = strcmp(notice->event, MAIL_EVENT) == 0;
+    const char *command = is_mail ? notifier->sendmail : notifier->command;
+    const char *input = is_mail ? json_text_at(facts, "message") : line;
     queue->call = notice;
     notifier->calls_under_way++;
     notifier->calls_in_second++;
-    if (!hook_run(notifier->hook, notifier->command, (const char *const *)variables, line, queue,
-                  &error))
+    if (!command || !input)
+        finish_call(queue, "there is no longer a command for it");
+    else if (!hook_run(notifier->hook, command, (const char *const *)variables, input, queue,
+                       &error))
         finish_call(queue, error->message);
 }
 

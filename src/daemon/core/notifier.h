@@ -25,3 +25,7 @@ void notifier_deliver(struct notifier *notifier);
 int64_t notifier_next_due_s(const struct notifier *notifier);
 /* Why its last call failed, or NULL. */
 const char *notifier_failure(const struct notifier *notifier);
+
+/* Whether this machine had a sendmail at the start. Only then may a message be given. */
+bool notifier_can_mail(const struct notifier *notifier);
+void notifier_mail(struct notifier *notifier, const char *user, const char *message);

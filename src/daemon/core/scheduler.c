@@ -8,6 +8,7 @@
 #include "daemon/core/purge.h"
 #include "daemon/core/restore.h"
 #include "daemon/core/settings.h"
+#include "daemon/core/site_policy.h"
 #include "daemon/core/timekeeper.h"
 #include "daemon/journal/journal.h"
 #include "os/log.h"
@@ -103,6 +104,11 @@ struct scheduler *scheduler_open(struct event_base *loop, const struct driver_op
         scheduler_close(scheduler);
         return NULL;
     }
+    char *notice = scheduler->driver->ops->is_external
+                       ? NULL
+                       : site_policy_host_notice(engine_policy(scheduler->engine));
+    if (notice)
+        g_ptr_array_add(scheduler->notices, notice);
     return scheduler;
 }
 
@@ -220,6 +226,8 @@ void scheduler_act(struct scheduler *scheduler, void (*on_job_end)(void *context
             driver_start(scheduler->driver, effect->run);
         else if (effect->kind == EFFECT_STOP)
             driver_stop(scheduler->driver, effect->run, effect->grace_s);
+        else if (effect->kind == EFFECT_NEW_LIMIT)
+            driver_set_limit(scheduler->driver, effect->run, effect->limit_s);
         else if (effect->kind == EFFECT_JOB_END)
             on_job_end(context, effect->run.job_id);
     }

@@ -147,7 +147,7 @@ bool settings_apply(struct scheduler *scheduler, struct event_base *loop,
         return false;
     g_autofree char *notify = settings_get(store, "notify");
     scheduler->notifier = notifier_new(scheduler, loop, notify);
-    if (options->notify && !scheduler->notifier)
+    if (options->notify && !*options->notify)
         notice_store_clear(store);
     return true;
 }

@@ -143,3 +143,14 @@ char *site_policy_in_force(struct store *store, GError **error)
     g_autofree char *cluster = site_policy_cluster(store);
     return site_policy_over_cluster(text, cluster, error);
 }
+
+char *site_policy_host_notice(const struct policy *policy)
+{
+    if (policy->node_count < 2)
+        return NULL;
+    g_autofree char *host = machine_name_for(g_get_host_name());
+    const char *other = policy->nodes[g_str_equal(policy->nodes[0].name, host)].name;
+    return g_strdup_printf("jobs for node %s would run on this machine, %s, as those of every node "
+                           "do; only --backend slurm reaches other hosts",
+                           other, host);
+}

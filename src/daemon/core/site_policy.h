@@ -26,3 +26,6 @@ char *site_policy_text(struct store *store);
 char *site_policy_cluster(struct store *store);
 /* The remembered text over the remembered cluster: what the engine goes by. */
 char *site_policy_in_force(struct store *store, GError **error);
+
+/* A sentence for a local scheduler whose policy has several nodes; else NULL. Free with g_free. */
+char *site_policy_host_notice(const struct policy *policy);

@@ -83,7 +83,8 @@ static const char *const event_names[] = {
     [EVENT_REQUEUE] = "requeue", [EVENT_HOLD] = "hold", [EVENT_UPDATE] = "update",
     [EVENT_NODE] = "node", [EVENT_POLICY] = "policy", [EVENT_RESERVE] = "reserve",
     [EVENT_UNRESERVE] = "unreserve", [EVENT_BANK] = "bank", [EVENT_PAST_USAGE] = "past_usage",
-    [EVENT_IDLE_METER] = "idle_meter", [EVENT_RUN_SAMPLE] = "lesson", [EVENT_SEEN_RUNNING] = "seen_running", [EVENT_WATCH] = "watch"};
+    [EVENT_IDLE_METER] = "idle_meter", [EVENT_RUN_SAMPLE] = "lesson", [EVENT_SEEN_RUNNING] = "seen_running", [EVENT_WATCH] = "watch",
+    [EVENT_NEW_LIMIT] = "new_limit"};
 static const char *const action_names[] = {
     [ACTION_START] = "start", [ACTION_STOP] = "stop", [ACTION_END] = "end",
     [ACTION_REFUSE] = "refuse", [ACTION_PROGRESS] = "progress", [ACTION_INADMISSIBLE] = "strand",
@@ -281,6 +282,7 @@ static bool has_its_parts(const struct event *event)
         [EVENT_IDLE_METER] = event->meter,
         [EVENT_RUN_SAMPLE] = event->run_sample,
         [EVENT_SEEN_RUNNING] = event->run && event->placement ? event->request : NULL,
+        [EVENT_NEW_LIMIT] = event->run,
     };
     bool needs_none = event->kind == EVENT_TICK || event->kind == EVENT_WATCH ||
                       (event->kind >= EVENT_FINISH && event->kind <= EVENT_HOLD);

@@ -36,6 +36,18 @@ static void set_eligible(struct engine *engine, struct job *job, bool eligible)
         lines_join(engine, job);
 }
 
+/* False once the job could not end in time. Until then it is reviewed again at that moment. */
+static bool can_meet_deadline(struct engine *engine, const struct job *job)
+{
+    if (!job->request->deadline_s)
+        return true;
+    int64_t limit_s = job->job_class ? job->job_class->admitted.time_limit_s : 0;
+    int64_t too_late_s = job->request->deadline_s - (limit_s < TIME_NEVER ? limit_s : 0) + 1;
+    if (too_late_s > engine->now_s)
+        min_heap_add(&engine->timers, too_late_s, job->id, NULL);
+    return too_late_s > engine->now_s;
+}
+
 /* Puts a waiting job in the queue, or takes it out, or cancels it, as things now stand. */
 static void review(struct engine *engine, struct job *job, int32_t changed_term)
 {
@@ -43,6 +55,10 @@ static void review(struct engine *engine, struct job *job, int32_t changed_term)
     if (outlook == OUTLOOK_LOST) {
         jobs_cancel_waiting(engine, job, REASON_DEPENDENCY_NEVER_SATISFIED,
                             "its dependency can no longer be met");
+        return;
+    }
+    if (!can_meet_deadline(engine, job)) {
+        jobs_cancel_waiting(engine, job, REASON_NONE, "it could no longer end by its deadline");
         return;
     }
     if (!job->dependencies_met && outlook == OUTLOOK_MET && job->request->dependency_count > 0)

@@ -110,3 +110,32 @@ bool observed_run_apply(struct engine *engine, struct job *job, const struct eve
     engine_act(engine, ACTION_PROGRESS, job);
     return true;
 }
+
+static bool can_pay_for(const struct engine *engine, const struct run *run, int64_t limit_s)
+{
+    micro_units held = cost_of_time(run->amounts.billing, run->charge_factor, run->time_limit_s);
+    micro_units needed = cost_of_time(run->amounts.billing, run->charge_factor, limit_s);
+    return run->payment != PAYMENT_PREPAID || needed <= held ||
+           needed - held <= bank_funds(engine->bank, run->payer).available;
+}
+
+bool observed_run_set_limit(struct engine *engine, struct job *job, int64_t limit_s, GError **error)
+{
+    const struct run *before = &job->running->run;
+    if (run_is_stopping(job))
+        return failure(error, "it is already being stopped");
+    /* A prepaid run is charged up to its limit, so that may not lie in the past. */
+    if (limit_s <= engine->now_s - before->start_s)
+        return failure(error, "it has already run for longer; cancel it instead");
+    if (!can_pay_for(engine, before, limit_s))
+        return failure(error, "account `%s` lacks the units for so much time", before->payer);
+    struct job_memory memory;
+    memory_of(job, &memory);
+    struct placement placement = job->running->allocation.placement;
+    placement.shares = g_memdup2(placement.shares, placement.count * sizeof *placement.shares);
+    struct run run = runs_lift(engine, job);
+    run.time_limit_s = limit_s;
+    runs_adopt(engine, job, &run, placement, &memory);
+    engine_act(engine, ACTION_PROGRESS, job);
+    return true;
+}

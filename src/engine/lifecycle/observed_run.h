@@ -7,3 +7,6 @@
 /* Applies EVENT_SEEN_RUNNING. */
 bool observed_run_apply(struct engine *engine, struct job *job, const struct event *event,
                         GError **error);
+/* For a job that runs. Its hold follows, so it fails where the funds do not reach. */
+bool observed_run_set_limit(struct engine *engine, struct job *job, int64_t limit_s,
+                            GError **error);

@@ -81,6 +81,7 @@ static bool read_sections(struct policy *policy, const struct tree *root,
         {"scheduling", read_scheduling, 0},
         {"reservations", read_reservations, 0},
         {"outages", read_outages, 0},
+        {"aliases", read_aliases, 0},
         {"local", read_local, offsetof(struct policy, local)},
         {0},
     };

@@ -104,6 +104,7 @@ value_reader read_selector;                        /* struct selector */
 value_reader read_nodes, read_licenses, read_partitions, read_billing, read_accounts, read_qos;
 value_reader read_default_accounts, read_outages;
 value_reader read_limits, read_priority, read_fairshare, read_scheduling, read_reservations;
+value_reader read_aliases;
 
 /* A partition's `nodes`, with those that join it. The target is the partition. */
 value_reader read_partition_nodes;

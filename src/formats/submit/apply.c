@@ -31,6 +31,7 @@ static const char **text_field(struct submission *submission, enum submit_option
         [OPTION_LICENSES] = &request->licenses,
         [OPTION_NODE_LIST] = &request->only_nodes,
         [OPTION_EXCLUDE] = &request->excluded_nodes,
+        [OPTION_MAIL_USER] = &submission->mail_user,
         [OPTION_TAG] = &submission->tag,
         [OPTION_COMMENT] = &submission->comment,
         [OPTION_DEPENDENCY] = &submission->dependency,
@@ -71,6 +72,45 @@ static bool set_nice(struct job_request *request, const char *text, GError **err
     return true;
 }
 
+static bool set_priority(struct job_request *request, const char *text, GError **error)
+{
+    int64_t priority = INT32_MAX;
+    if (g_ascii_strcasecmp(text, "TOP") != 0 &&
+        !text_to_integer(text, 1, INT32_MAX, &priority, error))
+        return false;
+    request->nice = (int32_t)-priority;
+    return true;
+}
+
+/* Scripts name types that no Slurm has, which is no reason to refuse them. */
+static bool set_mail_events(struct submission *submission, const char *text)
+{
+    static const struct {
+        const char *names;
+        int32_t events;
+    } types[] = {
+        {"NONE", 0},
+        {"BEGIN", MAIL_BEGIN},
+        {"END", MAIL_END},
+        {"FAIL", MAIL_FAIL},
+        {"REQUEUE", MAIL_REQUEUE},
+        {"TIME_LIMIT", MAIL_TIME_LIMIT},
+        {"INVALID_DEPEND", MAIL_INVALID_DEPEND},
+        {"ARRAY_TASKS", MAIL_ARRAY_TASKS},
+        {"ALL", MAIL_BEGIN | MAIL_END | MAIL_FAIL | MAIL_REQUEUE | MAIL_INVALID_DEPEND},
+    };
+    g_autofree char *list = g_ascii_strup(text, -1);
+    g_auto(GStrv) names = g_strsplit(list, ",", -1);
+    submission->mail_events = 0;
+    for (char **name = names; *name; name++) {
+        size_t i = 0;
+        while (i < G_N_ELEMENTS(types) && strcmp(types[i].names, g_strstrip(*name)) != 0)
+            i++;
+        submission->mail_events |= i < G_N_ELEMENTS(types) ? types[i].events : MAIL_UNSUPPORTED;
+    }
+    return true;
+}
+
 static bool set_threads(struct job_request *request, const char *text, GError **error)
 {
     int64_t threads = 0;
@@ -107,6 +147,12 @@ static bool apply_to_request(const struct target *target, enum submit_option opt
             value, target->now_s, target->zone, &request->begin_s, error);
     case OPTION_NICE:
         return set_nice(request, value, error);
+    case OPTION_PRIORITY:
+        return set_priority(request, value, error);
+    case OPTION_DEADLINE:
+        return begin_parse(value, target->now_s, target->zone, &request->deadline_s, error);
+    case OPTION_MAIL_TYPE:
+        return set_mail_events(target->submission, value);
     case OPTION_REQUEUE:
     case OPTION_NO_REQUEUE:
         request->no_requeue = option == OPTION_NO_REQUEUE;

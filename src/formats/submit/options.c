@@ -47,6 +47,7 @@ static const struct alternatives {
     enum submit_option last;
     bool later_wins; /* within one source */
 } all_alternatives[] = {
+    {OPTION_NICE, OPTION_PRIORITY, true},
     {OPTION_REQUEUE, OPTION_NO_REQUEUE, true},
     {OPTION_MEMORY, OPTION_MEMORY_TOTAL},
     {OPTION_GPUS, OPTION_GPUS_PER_TASK}, /* and --gres, if it names GPUs: see gres.c */

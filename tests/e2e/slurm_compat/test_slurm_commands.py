@@ -53,7 +53,8 @@ def test_the_questions_of_clients(busy):
         "squeue --noheader -o '%i %t' --only-job-state -j 2": "2 R\n",
         # submitit
         "sacct -o JobID,State,NodeList --parsable2 -j 2 -j 3 -j 99":
-            "JobID|State|NodeList\n2|RUNNING|box\n2.batch|RUNNING|box\n3_[1-3%2]|PENDING|None assigned\n",
+            "JobID|State|NodeList\n2|RUNNING|box\n2.batch|RUNNING|box\n"
+            "3_[1-3%2]|PENDING|None assigned\n",
         # Parsl
         "sacct -X --noheader --format=jobid,state%20 --job 1,2":
             f"{'1':12} {'FAILED':>20} \n{'2':12} {'RUNNING':>20} \n",
@@ -124,7 +125,7 @@ def test_what_is_not_supported_is_named(slurm):
         ("sacctmgr list user withdeleted=1", 1, "withdeleted"),
         ("scancel --me ''", 1, "No job identification"),
         ("scancel --name ''", 1, "No job identification"),
-        ("sbatch --deadline=now --wrap true", 255, "--deadline"),
+        ("sbatch --reboot --wrap true", 255, "--reboot"),
         ("sbatch -t 1h --wrap true", 255, "Invalid --time specification"),
         ("sbatch --mem=1.5G --wrap true", 255, "Invalid --mem specification"),
         ("sbatch --mem=2GiB --wrap true", 255, "Invalid --mem specification"),

@@ -40,9 +40,6 @@ OTHERWISE = {
     "sbatch -C nothing job.sh": (1, NO_NODE),
     # Slurm 22.05 drops a dependency on an unknown job; its later releases refuse it too.
     "sbatch -d afterok:99 job.sh": (1, "Job dependency problem"),
-    # Only a job that waits can be changed.
-    "scontrol update JobId=1001 TimeLimit=20": (1, "only a job that waits"),
-    "scontrol update JobId=1001 TimeLimit=40": (1, "only a job that waits"),
 }
 INSTEAD = {
     "sbatch --array=0-99999 job.sh": "sbatch --array=0-999999 job.sh",  # arrays may be larger here

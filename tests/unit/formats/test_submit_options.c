@@ -94,14 +94,14 @@ static void every_spelling_of_an_option(G_GNUC_UNUSED void **state)
            "{'warning_signal':10,'warning_before_s':30,'warning_shell_only':true}");
     expect("--signal 12", "",
            "{'warning_signal':12,'warning_before_s':60,'warning_shell_only':null}");
-    expect("-D sub --mail-type ALL --switches=1", "", "{'directory':'/home/ada/sub'}");
+    expect("-D sub --no-kill --switches=1", "", "{'directory':'/home/ada/sub'}");
 }
 
 static void wrong_options_are_named(G_GNUC_UNUSED void **state)
 {
     expect_error("--tiem=5", "", "did you mean --time?");
     expect_error("--cpus 4", "", "--cpus could be --cpus-per-task or --cpus-per-gpu");
-    expect_error("--deadline=now", "", "--deadline is not supported");
+    expect_error("--reboot", "", "--reboot is not supported");
     expect_error("-O", "", "--overcommit is not supported");
     expect_error("--exclusive=user", "", "--exclusive: `user` is not supported");
     expect_error("--gres=fpga:big:x", "", "--gres: `x` is not an amount of `fpga:big`");

@@ -5,8 +5,10 @@
 #include "daemon/api/start_requests.h"
 #include "daemon/api/submit/intake.h"
 #include "daemon/api/turns.h"
+#include "daemon/core/mail/mail.h"
 #include "formats/quote_json.h"
 #include "formats/submission_json.h"
+#include "model/aliases.h"
 
 #include <unistd.h>
 
@@ -20,6 +22,7 @@ static struct submission *read_submission(const struct request *request, GError 
         return NULL;
     submission->request.user = request->caller->user;
     submission->request.groups = request->caller->groups;
+    aliases_apply(request->policy, submission);
     if (!job_rules_admit(request, NULL, &submission->request, error))
         return NULL;
     return g_steal_pointer(&submission);
@@ -29,8 +32,10 @@ static json_t *quote_of(const struct request *request, const struct submission *
                         GError **error)
 {
     struct quote quote;
-    if (!engine_quote(request->engine, &submission->request, &quote, error))
+    if (!engine_quote(request->engine, &submission->request, &quote, error)) {
+        aliases_add_to_refusal(request->policy, &submission->request, error);
         return NULL;
+    }
     return quote_to_json(request->engine, &submission->request, &quote);
 }
 
@@ -80,14 +85,16 @@ static json_t *submit(struct request *request, GError **error)
                           (GDestroyNotify)intake_free);
     if (outcome == INTAKE_FAILED) {
         funds_add_to_refusal(request, &submission->request, error);
+        aliases_add_to_refusal(request->policy, &submission->request, error);
         return NULL;
     }
     int64_t id = intake_id(intake);
     int32_t tasks = intake_task_count(intake);
     json_t *price =
         json_flag_at(request->arguments, "quote") ? quote_of(request, submission, NULL) : NULL;
-    return json_pack("{sI si so* so*}", "id", (json_int_t)id, "tasks", tasks, "quote", price,
-                     "hint", hint_for(request, tasks ? id + 1 : id));
+    return json_pack("{sI si so* so* ss*}", "id", (json_int_t)id, "tasks", tasks, "quote", price,
+                     "hint", hint_for(request, tasks ? id + 1 : id), "warning",
+                     mail_warning(request->scheduler, submission));
 }
 
 const struct request_type submit_requests[] = {

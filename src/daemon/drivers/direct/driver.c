@@ -1,5 +1,6 @@
 #include "daemon/drivers/direct/driver.h"
 
+#include "base/size.h"
 #include "daemon/core/custody.h"
 #include "daemon/core/decisions.h"
 #include "daemon/drivers/direct/local/local.h"
@@ -78,6 +79,9 @@ static void adopt(struct direct *direct, const struct stored_job *job)
         note_end(direct, id, &end);
     } else if (found != ADOPTED_RUNNING) {
         report_never_began(direct, id, 0);
+    } else {
+        /* The last scheduler may have stored a new one and not passed it on. */
+        launcher_set_limit(direct->launcher, id, job->time_limit_s);
     }
 }
 
@@ -251,6 +255,23 @@ static void send_signal(struct driver *driver, struct run_id id, int32_t signal,
     launcher_signal(((struct direct *)driver)->launcher, id, signal, shell_only);
 }
 
+static void set_limit(struct driver *driver, struct run_id id, int64_t limit_s)
+{
+    launcher_set_limit(((struct direct *)driver)->launcher, id, limit_s);
+}
+
+static void describe_run(const struct driver *driver, struct run_id id, json_t *job)
+{
+    struct run_sight sight;
+    if (!launcher_look(((const struct direct *)driver)->launcher, id, &sight))
+        return;
+    json_put_text(job, "gpu_ids", *sight.gpus ? sight.gpus : NULL);
+    json_put_count(job, "shepherd_pid", sight.shepherd);
+    if (sight.peak_memory_kib > 0)
+        json_put_figure(job, "peak_memory_mib", (double)sight.peak_memory_kib / KIB_PER_MIB);
+    g_free(sight.gpus);
+}
+
 static void visit(struct driver *driver, struct run_id id, int64_t token)
 {
     launcher_visit(((struct direct *)driver)->launcher, id, token);
@@ -295,6 +316,8 @@ const struct driver_ops direct_driver_ops = {
     .problem = problem,
     .stop = stop,
     .signal = send_signal,
+    .set_limit = set_limit,
+    .describe_run = describe_run,
     .visit = visit,
     .next_due_s = next_report_s,
 };

@@ -15,6 +15,17 @@ void launcher_stop(struct launcher *launcher, struct run_id id, int64_t grace_s)
     launcher->methods->stop(launcher, id, grace_s);
 }
 
+void launcher_set_limit(struct launcher *launcher, struct run_id id, int64_t limit_s)
+{
+    if (launcher->methods->set_limit)
+        launcher->methods->set_limit(launcher, id, limit_s);
+}
+
+bool launcher_look(struct launcher *launcher, struct run_id id, struct run_sight *sight)
+{
+    return launcher->methods->look && launcher->methods->look(launcher, id, sight);
+}
+
 void launcher_visit(struct launcher *launcher, struct run_id id, int64_t token)
 {
     launcher->methods->visit(launcher, id, token);

@@ -34,6 +34,13 @@ enum adoption {
     ADOPTED_UNRECORDED,     /* either that, or it has ended and somebody has deleted its record */
 };
 
+/* What can be seen of a run that is under way. */
+struct run_sight {
+    char *gpus;     /* the machine's numbers or names for them: `2,3`; free it with g_free */
+    pid_t shepherd; /* all of the run's processes are below it; 0 if that is not known */
+    int64_t peak_memory_kib; /* so far; 0 if it has not been measured */
+};
+
 struct launcher;
 
 struct launcher_methods {
@@ -45,6 +52,9 @@ struct launcher_methods {
     void (*forget)(struct launcher *, struct run_id);
     void (*free)(struct launcher *);
     void (*visit)(struct launcher *, struct run_id, int64_t token);
+    /* These two may be NULL. */
+    void (*set_limit)(struct launcher *, struct run_id, int64_t limit_s);
+    bool (*look)(struct launcher *, struct run_id, struct run_sight *);
 };
 
 struct launcher {
@@ -62,6 +72,10 @@ void launcher_signal(struct launcher *launcher, struct run_id id, int32_t signal
 /* SIGTERM now, and SIGKILL after the grace. It may be repeated; the earliest deadline holds. */
 void launcher_stop(struct launcher *launcher, struct run_id id, int64_t grace_s);
 
+/* Counted from the run's start. */
+void launcher_set_limit(struct launcher *launcher, struct run_id id, int64_t limit_s);
+/* False if it has no such run. */
+bool launcher_look(struct launcher *launcher, struct run_id id, struct run_sight *sight);
 /* Starts an srun inside the run, which calls back on whoever has the token. */
 void launcher_visit(struct launcher *launcher, struct run_id id, int64_t token);
 

@@ -282,6 +282,23 @@ static void local_stop(struct launcher *launcher, struct run_id id, int64_t grac
     send_order(launcher, id, (struct shepherd_order){ORDER_STOP, grace_s});
 }
 
+static void local_set_limit(struct launcher *launcher, struct run_id id, int64_t limit_s)
+{
+    send_order(launcher, id, (struct shepherd_order){ORDER_LIMIT, limit_s});
+}
+
+static bool local_look(struct launcher *launcher, struct run_id id, struct run_sight *sight)
+{
+    const struct local *local = (struct local *)launcher;
+    const struct local_run *run = g_hash_table_lookup(local->runs, &id);
+    struct run_status status;
+    if (!run || !run->plan.grant.gpus || !read_record(run, NULL, &status))
+        return false;
+    *sight = (struct run_sight){devices_visible_gpus(local->devices, &run->plan.grant, false),
+                                status.shepherd, status.end.peak_memory_kib};
+    return true;
+}
+
 static void local_visit(struct launcher *launcher, struct run_id id, int64_t token)
 {
     send_order(launcher, id, (struct shepherd_order){ORDER_VISIT, token});
@@ -349,8 +366,8 @@ static void local_free(struct launcher *launcher)
 }
 
 static const struct launcher_methods methods = {
-    local_launch, local_signal, local_stop, local_adopt,
-    local_ready,  local_forget, local_free, local_visit,
+    local_launch, local_signal, local_stop,  local_adopt,     local_ready,
+    local_forget, local_free,   local_visit, local_set_limit, local_look,
 };
 
 /* Returns the limit as it was. */

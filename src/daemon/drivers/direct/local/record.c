@@ -15,13 +15,13 @@ bool record_write_status(int file, const struct run_status *status)
 {
     const struct run_end *end = &status->end;
     g_autoptr(Json) json = json_pack(
-        "{sI si si si sI sb ss si si sI sI sf so sI sf}", "job", (json_int_t)status->run.job_id,
+        "{sI si si si sI sb ss si si sI sI sf so sI sf si}", "job", (json_int_t)status->run.job_id,
         "run", status->run.number, "stage", status->stage, "pid", status->first.pid, "start_ticks",
         (json_int_t)status->first.start_ticks, "interrupted", status->interrupted, "outcome",
         job_state_name(end->outcome), "exit_code", end->exit_code, "signal", end->signal, "end_s",
         (json_int_t)end->end_s, "peak_memory_kib", (json_int_t)end->peak_memory_kib, "cpu_s",
         end->cpu_s, "detail", json_text(end->detail), "run_ms", (json_int_t)end->run_ms,
-        "system_cpu_s", end->system_cpu_s);
+        "system_cpu_s", end->system_cpu_s, "shepherd", status->shepherd);
     char block[STATUS_BYTES];
     memset(block, ' ', sizeof block);
     g_autofree char *text = json_to_text(json);
@@ -62,6 +62,7 @@ static bool read_status(const json_t *json, struct run_status *status)
     *status = (struct run_status){
         .run = {json_integer_at(json, "job"), (int32_t)json_integer_at(json, "run")},
         .stage = (enum run_stage)json_integer_at(json, "stage"),
+        .shepherd = (pid_t)json_integer_at(json, "shepherd"),
         .first.pid = (pid_t)json_integer_at(json, "pid"),
         .first.start_ticks = json_integer_at(json, "start_ticks"),
         .interrupted = json_flag_at(json, "interrupted"),

@@ -41,6 +41,7 @@ struct run_status {
     struct process first; /* the job's first process, where there is no cgroup to find it by */
     bool interrupted;     /* it ended just after SIGTERM reached the shepherd, as in a shutdown */
     struct run_end end;
+    pid_t shepherd;
 };
 
 /* These leave the cause of a failure in errno. */

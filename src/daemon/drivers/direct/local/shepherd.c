@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "daemon/drivers/direct/local/job_start.h"
 #include "os/fence.h"
+#include "os/process_use.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -34,6 +35,7 @@ struct shepherd {
     enum job_state stopped_as; /* why it was stopped; JOB_RUNNING if it was not */
 
     /* On the monotonic clock. */
+    int64_t start_ms;
     int64_t warn_ms;
     int64_t limit_ms;
     int64_t kill_ms;
@@ -116,7 +118,13 @@ static void inspect(struct shepherd *shepherd)
 {
     const struct cgroup *cgroup = &shepherd->plan.cgroup;
     int64_t memory_kib = cgroup_memory_kib(cgroup);
-    shepherd->status.end.peak_memory_kib = MAX(shepherd->status.end.peak_memory_kib, memory_kib);
+    /* There may be no cgroup, and the kernel counts a small one late. */
+    if (memory_kib == 0)
+        memory_kib = process_peak_kib(shepherd->first);
+    if (memory_kib > shepherd->status.end.peak_memory_kib) {
+        shepherd->status.end.peak_memory_kib = memory_kib;
+        record_write_status(shepherd->files.record, &shepherd->status);
+    }
     /* The kernel kills one process; the rest might wait for it for ever. */
     if (cgroup_ran_out_of_memory(cgroup))
         stop(shepherd, JOB_OUT_OF_MEMORY, LEFTOVER_GRACE_S);
@@ -146,6 +154,19 @@ static void meet_deadlines(struct shepherd *shepherd)
     }
 }
 
+static void set_limit(struct shepherd *shepherd, int64_t limit_s)
+{
+    const struct limit_warning *warning = &shepherd->plan.warning;
+    shepherd->plan.time_limit_s = limit_s;
+    shepherd->warn_ms = shepherd->limit_ms = NEVER_MS;
+    if (limit_s > DURATION_MAX_S)
+        return;
+    shepherd->limit_ms = shepherd->start_ms + limit_s * 1000;
+    /* A warning that is due from the outset leaves the job a second to set its handler. */
+    if (warning->signal)
+        shepherd->warn_ms = shepherd->start_ms + MAX(limit_s - warning->before_s, 1) * 1000;
+}
+
 static void take_orders(struct shepherd *shepherd)
 {
     struct shepherd_order order;
@@ -154,6 +175,9 @@ static void take_orders(struct shepherd *shepherd)
             stop(shepherd, JOB_CANCELLED, order.value);
         else if (order.kind == ORDER_SIGNAL || order.kind == ORDER_SIGNAL_SHELL)
             signal_job(shepherd, (int)order.value, order.kind == ORDER_SIGNAL_SHELL);
+        else if (order.kind == ORDER_LIMIT && order.value > 0 &&
+                 order.value != shepherd->plan.time_limit_s)
+            set_limit(shepherd, order.value);
         else if (order.kind == ORDER_VISIT && shepherd->first && shepherd->kill_ms == NEVER_MS)
             job_start_visitor(shepherd->start, order.value);
     }
@@ -211,16 +235,10 @@ static void watch(struct shepherd *shepherd)
 
 static void set_deadlines(struct shepherd *shepherd)
 {
-    const struct run_plan *plan = &shepherd->plan;
-    int64_t start_ms = now_ms();
-    shepherd->inspect_ms = start_ms + INSPECT_EVERY_MS / 4;
-    shepherd->warn_ms = shepherd->limit_ms = shepherd->kill_ms = NEVER_MS;
-    if (plan->time_limit_s > DURATION_MAX_S)
-        return;
-    shepherd->limit_ms = start_ms + plan->time_limit_s * 1000;
-    /* A warning that is due from the outset leaves the job a second to set its handler. */
-    if (plan->warning.signal)
-        shepherd->warn_ms = start_ms + MAX(plan->time_limit_s - plan->warning.before_s, 1) * 1000;
+    shepherd->start_ms = now_ms();
+    shepherd->inspect_ms = shepherd->start_ms + INSPECT_EVERY_MS / 4;
+    shepherd->kill_ms = NEVER_MS;
+    set_limit(shepherd, shepherd->plan.time_limit_s);
 }
 
 static bool start_job(struct shepherd *shepherd, GError **error)
@@ -231,6 +249,7 @@ static bool start_job(struct shepherd *shepherd, GError **error)
         !fence_raise(&plan->cgroup, plan->barred_devices, error))
         return false;
     shepherd->status.stage = STAGE_STARTED;
+    shepherd->status.shepherd = getpid();
     if (!record_write_status(shepherd->files.record, &shepherd->status))
         return failure(error, "cannot write to the spool: %s", g_strerror(errno));
     shepherd->start = job_start_new(plan, &shepherd->files, &shepherd->first, error);

@@ -14,12 +14,13 @@ enum order_kind {
     ORDER_SIGNAL = 2,
     ORDER_SIGNAL_SHELL = 3,
     ORDER_VISIT = 4,
+    ORDER_LIMIT = 5,
 };
 
 /* Written to the FIFO in one piece. Shepherds outlive upgrades, so this layout must stay. */
 struct shepherd_order {
     int64_t kind;
-    int64_t value; /* the grace in seconds, the signal, or the visitor's token */
+    int64_t value; /* the grace or the limit in seconds, the signal, or the visitor's token */
 };
 
 /* The caller is a subreaper with no children, and `signals` a signalfd for all its signals. It
