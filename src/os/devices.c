@@ -115,7 +115,7 @@ static char *outer_name(const struct machine *machine, int32_t index)
 {
     char **visible = machine->visible_gpus;
     int32_t visible_count = visible ? (int32_t)g_strv_length(visible) : 0;
-    if (index < visible_count)
+    if (visible && index < visible_count)
         return g_strdup(visible[index]);
     /* Indices past the scheduler's own list start above it, so that they too stay distinct. */
     int32_t beyond = 0;

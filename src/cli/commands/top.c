@@ -71,8 +71,7 @@ static json_t *measure(const json_t *jobs)
         json_object_update_new(
             row, json_pack("{so so so}", "cpus_used",
                            is_seen ? json_real(cpu_s / passed_s) : json_null(), "memory_used_mib",
-                           is_seen ? json_integer((now->memory_kib + KIB_PER_MIB - 1) / KIB_PER_MIB)
-                                   : json_null(),
+                           is_seen ? json_integer((now->memory_kib + 1023) >> 10) : json_null(),
                            "gpus", cards_of(json_array_get(jobs, i))));
         json_array_append_new(rows, row);
     }

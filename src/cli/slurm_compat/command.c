@@ -172,7 +172,7 @@ static bool read_line(const struct slurm_command *command, int argc, struct slur
 
 bool slurm_options_have(const struct slurm_option *options, const char *name)
 {
-    for (const struct slurm_option *option = options; option->names; option++)
+    for (const struct slurm_option *option = options; option && option->names; option++)
         if (strcspn(option->names, "|") == strlen(name) && g_str_has_prefix(option->names, name))
             return true;
     return false;

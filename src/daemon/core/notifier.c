@@ -288,7 +288,8 @@ static void take_turn(struct queue *queue)
     /* The notice of a launch that failed goes when its run does. */
     if (notice && !driver_has_launched(scheduler->driver, notice->run))
         due_s = scheduler->now_s + 1;
-    g_autoptr(Json) facts = due_s <= scheduler->now_s ? facts_of(scheduler, notice) : NULL;
+    g_autoptr(Json) facts =
+        notice && due_s <= scheduler->now_s ? facts_of(scheduler, notice) : NULL;
     if (!store_check(scheduler->store, NULL))
         queue->due_s = scheduler->now_s + 1;
     else if (facts)

@@ -113,7 +113,7 @@ static struct stream *stream_of(const struct streams *streams, const struct back
 /* One for each class queue. Free with g_free. */
 static struct stream **streams_of_class_queues(struct engine *engine, const struct streams *streams)
 {
-    struct stream **of_queue = g_new(struct stream *, engine->class_queues.count);
+    struct stream **of_queue = g_new0(struct stream *, engine->class_queues.count);
     for (guint i = 0; i < engine->class_queues.count; i++) {
         const struct class_queue *queue = engine->class_queues.items[i];
         struct backlog_place place = backlog_place_of(engine, queue->first);
