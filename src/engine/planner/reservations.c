@@ -329,8 +329,9 @@ static int64_t harmless_cpus(const struct reservations *reservations, const stru
     return cpus;
 }
 
-static bool leaves_enough(struct reservations *reservations, struct access_class *access_class,
-                          int64_t cpus, int64_t idle_cpus, const struct phase *phase)
+static bool leaves_enough_as_used(struct reservations *reservations,
+                                  struct access_class *access_class, int64_t cpus,
+                                  int64_t idle_cpus, const struct phase *phase)
 {
     int64_t outside_cpus = cpus - absorbed_cpus(reservations, access_class, cpus, phase, false);
     if (outside_cpus == 0)
@@ -338,6 +339,26 @@ static bool leaves_enough(struct reservations *reservations, struct access_class
     int64_t unreserved_cpus = idle_cpus - unmet_cpus(reservations, phase, false);
     return outside_cpus <= unreserved_cpus ||
            outside_cpus <= unreserved_cpus + harmless_cpus(reservations, phase);
+}
+
+/* Jobs that every count allows are never asked about counts, so nothing that they book later may
+ * undo another job's booking. That is checked up to its limit, when it may long have ended. */
+static bool leaves_enough(struct reservations *reservations, struct access_class *access_class,
+                          int64_t cpus, int64_t idle_cpus, const struct phase *phase)
+{
+    if (leaves_enough_as_used(reservations, access_class, cpus, idle_cpus, phase))
+        return true;
+    g_autofree int64_t *used_cpus = g_new(int64_t, reservations->access_classes->len);
+    bitset_foreach (i, reservations->involved) {
+        struct access_class *other = reservations->access_classes->pdata[i];
+        used_cpus[i] = other->used_cpus;
+        other->used_cpus = a_count_excludes(phase, other) ? used_cpus[i] : 0;
+        idle_cpus += used_cpus[i] - other->used_cpus;
+    }
+    bool is_enough = leaves_enough_as_used(reservations, access_class, cpus, idle_cpus, phase);
+    bitset_foreach (i, reservations->involved)
+        ((struct access_class *)reservations->access_classes->pdata[i])->used_cpus = used_cpus[i];
+    return is_enough;
 }
 
 static bool lies_on(const struct cluster *cluster, const struct placement *placement,

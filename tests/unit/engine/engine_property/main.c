@@ -128,6 +128,18 @@ static void rare_faults_stay_mended(void **state G_GNUC_UNUSED)
     }
 }
 
+static void rare_faults_of_enriched_scenarios_stay_mended(void **state G_GNUC_UNUSED)
+{
+    static const uint32_t seeds[] = {3600, 4452, 7062, 51973, 65601, 71020, 124337};
+    g_autofree struct scenario *scenario = g_new(struct scenario, 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(seeds); i++) {
+        int64_t sights[SIGHT_COUNT] = {0};
+        scenario_generate(scenario, seeds[i]);
+        scenario_enrich(scenario);
+        check(scenario, sights, NULL);
+    }
+}
+
 /* Too large for the auditor's brute force. */
 static void large_scenarios_go_alike_however_they_are_played(void **state)
 {
@@ -146,6 +158,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         seeded_test(the_engine_keeps_its_rules),
         cmocka_unit_test(rare_faults_stay_mended),
+        cmocka_unit_test(rare_faults_of_enriched_scenarios_stay_mended),
         seeded_test(large_scenarios_go_alike_however_they_are_played),
     };
     cmocka_set_test_filter(g_getenv("METE_TEST"));
