@@ -1,6 +1,7 @@
 #include "formats/quote_json.h"
 
 #include "base/size.h"
+#include "model/shards.h"
 
 #include <math.h>
 
@@ -21,6 +22,7 @@ static struct bill_item family_total(const struct policy *policy, const GArray *
     for (guint i = 0; i < items->len; i++) {
         const struct bill_item *item = &g_array_index(items, struct bill_item, i);
         total.count += item->type->family == family ? item->count : 0;
+        total.shards += item->type->family == family ? item->shards : 0;
         total.part += item->type->family == family ? item->part : 0;
     }
     return total;
@@ -61,9 +63,9 @@ static void put_terms(json_t *json, const struct policy *policy, const struct qu
             type->scope == PER_CLUSTER &&
             (json_object_get(rates, type->name) || policy_resource(policy, PER_NODE, type->name));
         g_autofree char *name = g_strconcat(clashes ? "license/" : "", type->name, NULL);
-        json_object_set_new(
-            rates, name,
-            json_figure(total.part / (double)total.count * (type->is_size ? MIB_PER_GIB : 1)));
+        json_object_set_new(rates, name,
+                            json_figure(total.part / gpus_with_shards(total.count, total.shards) *
+                                        (type->is_size ? MIB_PER_GIB : 1)));
         json_object_set_new(amounts, name, json_figure(total.part));
         if (type->index != RESOURCE_GPU)
             json_array_append_new(resources,
@@ -102,6 +104,8 @@ json_t *quote_to_json(struct engine *engine, const struct job_request *request,
                   json_seconds(quote->time_limit_s), "cpus", (json_int_t)amounts->cpus,
                   "memory_mib", (json_int_t)amounts->memory_mib, "gpus", (json_int_t)amounts->gpus,
                   "nodes", (json_int_t)amounts->nodes);
+    if (amounts->shards > 0)
+        json_object_set_new(json, "shards", json_integer(amounts->shards));
     struct quote_terms terms = engine_quote_terms(engine, request);
     put_terms(json, policy, &terms);
     g_array_unref(terms.items);

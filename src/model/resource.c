@@ -33,6 +33,6 @@ char *resource_describe(const struct resource_type *type, double count)
 {
     return g_strdup_printf("%s of %s`%s`",
                            type->is_size ? size_format((int64_t)count).text
-                                         : number_format(count, 0).text,
+                                         : number_format(count, 3).text,
                            type->scope == PER_CLUSTER ? "licence " : "", type->name);
 }

@@ -4,12 +4,15 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "model/gres.h"
+#include "model/shards.h"
 
 #include <string.h>
 
 /* A stored placement is `HOSTS:CORES:MEMORY_MIB[:GPUS]...[,NAME=COUNT]...` for each share, joined
  * by `;`. GPUS go by the node's slots, for a driver that knows no more and in databases of schemas
- * 1 and 3. Names have C's escapes, and \073 for `;`. */
+ * 1 and 3. Names have C's escapes, and \073 for `;`. Shards have their lane: `shard@5=2`. */
+
+#define LANE_PREFIX SHARD_NAME "@"
 
 int64_t placement_count(const struct policy *policy, const struct placement *placement,
                         int32_t resource)
@@ -47,6 +50,10 @@ static void append_counts(GString *out, const struct policy *policy, const struc
     for (int slot = 0; slot < RESOURCE_SLOTS; slot++) {
         if (share->each.counts[slot] == 0)
             continue;
+        if (slots[slot].count == 0) {
+            g_string_append_printf(out, "," LANE_PREFIX "%d=%d", slot, share->each.counts[slot]);
+            continue;
+        }
         const struct resource_type *type = &policy->resource_types[slots[slot].resource];
         g_autofree char *escaped = g_strescape(type->name, NULL);
         g_autoptr(GString) name = g_string_new(escaped);
@@ -112,6 +119,18 @@ static void put_count(const struct policy *policy, const struct hardware *hardwa
     }
 }
 
+/* Where the lane has gone, the run keeps a whole card from the others. */
+static void put_shards(const struct policy *policy, const struct hardware *hardware,
+                       const struct gres_item *item, struct resources *each)
+{
+    int64_t lane = 0;
+    if (text_to_integer(item->name + strlen(LANE_PREFIX), 0, RESOURCE_SLOTS - 1, &lane, NULL) &&
+        lane >= lanes_of(hardware).first)
+        each->counts[lane] = (int32_t)MIN(item->count, SHARDS_PER_GPU);
+    else
+        put_count(policy, hardware, &(struct gres_item){RESOURCE_GPU_NAME, 1}, each);
+}
+
 static bool read_counts(const struct policy *policy, char **counts, struct node_share *share,
                         GError **error)
 {
@@ -128,7 +147,8 @@ static bool read_counts(const struct policy *policy, char **counts, struct node_
         struct gres_item item = {name};
         if (!gres_read_count(mark + 1, &item, error))
             return false;
-        put_count(policy, hardware, &item, &share->each);
+        (g_str_has_prefix(name, LANE_PREFIX) ? put_shards : put_count)(policy, hardware, &item,
+                                                                       &share->each);
     }
     return true;
 }
@@ -200,11 +220,14 @@ bool placement_from_text(const struct policy *policy, const char *text, struct p
 
 double measure_of(enum measure measure, const struct amounts *amounts, int64_t time_limit_s)
 {
-    const double values[MEASURE_COUNT] = {
-        [MEASURE_CPUS] = (double)amounts->cpus,         [MEASURE_GPUS] = (double)amounts->gpus,
-        [MEASURE_MEMORY] = (double)amounts->memory_mib, [MEASURE_NODES] = (double)amounts->nodes,
-        [MEASURE_BILLING] = amounts->billing,           [MEASURE_RUNNING_JOBS] = 1,
-        [MEASURE_TIME] = (double)time_limit_s};
+    const double values[MEASURE_COUNT] = {[MEASURE_CPUS] = (double)amounts->cpus,
+                                          [MEASURE_GPUS] =
+                                              gpus_with_shards(amounts->gpus, amounts->shards),
+                                          [MEASURE_MEMORY] = (double)amounts->memory_mib,
+                                          [MEASURE_NODES] = (double)amounts->nodes,
+                                          [MEASURE_BILLING] = amounts->billing,
+                                          [MEASURE_RUNNING_JOBS] = 1,
+                                          [MEASURE_TIME] = (double)time_limit_s};
     return values[measure];
 }
 
@@ -223,6 +246,6 @@ char *measure_describe(enum measure measure, double amount)
         return g_strdup("unlimited time");
     if (measure == MEASURE_TIME)
         return g_strdup_printf("a time limit of %s", duration_format((int64_t)amount).text);
-    return g_strdup_printf("%s %s%s", number_format(amount, 0).text, nouns[measure],
-                           amount == 1 ? "" : "s");
+    return g_strdup_printf("%s %s%s", number_format(amount, measure == MEASURE_GPUS ? 3 : 0).text,
+                           nouns[measure], amount == 1 ? "" : "s");
 }

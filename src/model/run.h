@@ -23,13 +23,15 @@ struct amounts {
     int64_t gpus;
     int64_t nodes;
     double billing;
+    int64_t shards; /* of shared GPUs, which `gpus` does not count */
 };
 
 /* What a job holds of one resource type, in all, and pays for it. */
 struct bill_item {
     const struct resource_type *type;
     int64_t count;
-    double part; /* rate times amount */
+    double part;    /* rate times amount */
+    int64_t shards; /* of a type of GPU, beside `count` */
 };
 
 /* Fixed at the start, so that a new policy never changes what a running job pays. */

@@ -1,5 +1,7 @@
 #include "os/devices.h"
 
+#include "model/shards.h"
+
 #include <string.h>
 #include <sys/sysmacros.h>
 
@@ -8,6 +10,7 @@ struct devices {
     /* From a device's number to how many runs hold it. */
     GHashTable *cpu_holders;
     GHashTable *gpu_holders;
+    GHashTable *lanes; /* from a shared GPU's number to its lane, as in a grant */
 };
 
 /* What is handed out whole, a core or a thread, as a range of machine->cpus. */
@@ -20,8 +23,8 @@ struct unit {
 struct devices *devices_new(struct machine *machine)
 {
     struct devices *devices = g_new(struct devices, 1);
-    *devices =
-        (struct devices){machine, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
+    *devices = (struct devices){machine, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL),
+                                g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     return devices;
 }
 
@@ -30,6 +33,7 @@ void devices_free(struct devices *devices)
     machine_free(devices->machine);
     g_hash_table_unref(devices->cpu_holders);
     g_hash_table_unref(devices->gpu_holders);
+    g_hash_table_unref(devices->lanes);
     g_free(devices);
 }
 
@@ -159,35 +163,68 @@ static void choose_from_group(const struct devices *devices, const struct policy
     }
 }
 
-static char *choose_gpus(const struct devices *devices, const struct policy *policy,
-                         const struct placement *placement)
+/* The card that the lane's other runs have, unless the policy has left it out since. */
+static bool join_lane(const struct devices *devices, const struct policy *policy, GArray *chosen,
+                      const char *lane)
 {
-    g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(int32_t));
-    int32_t node = 0;
-    int32_t first = 0;
-    for (int32_t i = 0; i < placement->count; i++) {
-        const struct node_share *share = &placement->shares[i];
-        for (; node < share->first_node + share->node_count; node++) {
-            for (int type = 0; type < RESOURCE_SLOTS; type++) {
-                if (policy->nodes[node].hardware->slots[type].family != RESOURCE_GPU)
-                    break;
-                if (node >= share->first_node)
-                    choose_from_group(devices, policy, chosen, first, share->each.counts[type]);
-                first += policy->nodes[node].hardware->slots[type].count;
-            }
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, devices->lanes);
+    for (void *card, *held_as; g_hash_table_iter_next(&iterator, &card, &held_as);) {
+        int32_t index = GPOINTER_TO_INT(card);
+        if (g_str_equal(held_as, lane) && !is_excluded(devices->machine, policy, index)) {
+            g_array_append_val(chosen, index);
+            return true;
         }
     }
-    GString *list = g_string_new("");
-    for (guint i = 0; i < chosen->len; i++)
-        append_number(list, g_array_index(chosen, int32_t, i));
-    return g_string_free(list, FALSE);
+    return false;
+}
+
+struct gpu_choice {
+    GArray *chosen;
+    GString *lanes;
+    int32_t first; /* the number of the next slot's first GPU */
+};
+
+static void choose_on_node(const struct devices *devices, const struct policy *policy,
+                           const struct node *node, const struct resources *each,
+                           struct gpu_choice *choice)
+{
+    const struct resource_slot *slots = node->hardware->slots;
+    struct lanes lanes = lanes_of(node->hardware);
+    for (int slot = 0;
+         slot < RESOURCE_SLOTS && slots[slot].count > 0 && slots[slot].family == RESOURCE_GPU;
+         slot++) {
+        choose_from_group(devices, policy, choice->chosen, choice->first, each->counts[slot]);
+        lanes_foreach (lane, &lanes) {
+            if (each->counts[lane] == 0 || lanes.gpu_slots[lane] != slot)
+                continue;
+            g_autofree char *name = g_strdup_printf("%s/%d", node->name, lane);
+            g_string_append_printf(choice->lanes, "%s%s", choice->lanes->len ? "," : "", name);
+            if (!join_lane(devices, policy, choice->chosen, name))
+                choose_from_group(devices, policy, choice->chosen, choice->first, 1);
+        }
+        choice->first += slots[slot].count;
+    }
 }
 
 struct grant devices_choose(const struct devices *devices, const struct policy *policy,
                             const struct placement *placement)
 {
-    return (struct grant){choose_cpus(devices, policy, placement),
-                          choose_gpus(devices, policy, placement)};
+    g_autoptr(GArray) chosen = g_array_new(FALSE, FALSE, sizeof(int32_t));
+    struct gpu_choice choice = {chosen, g_string_new("")};
+    int32_t node = 0;
+    for (int32_t i = 0; i < placement->count; i++) {
+        const struct node_share *share = &placement->shares[i];
+        for (; node < share->first_node; node++)
+            choice.first += hardware_gpus(policy->nodes[node].hardware);
+        for (; node < share->first_node + share->node_count; node++)
+            choose_on_node(devices, policy, &policy->nodes[node], &share->each, &choice);
+    }
+    GString *gpus = g_string_new("");
+    for (guint i = 0; i < chosen->len; i++)
+        append_number(gpus, g_array_index(chosen, int32_t, i));
+    return (struct grant){choose_cpus(devices, policy, placement), g_string_free(gpus, FALSE),
+                          g_string_free(choice.lanes, choice.lanes->len == 0)};
 }
 
 static void count_holders(GHashTable *holders, const char *list, int32_t change)
@@ -201,18 +238,27 @@ void devices_hold(struct devices *devices, const struct grant *grant)
 {
     count_holders(devices->cpu_holders, grant->cpus, 1);
     count_holders(devices->gpu_holders, grant->gpus, 1);
+    g_auto(GStrv) lanes = grant->lanes ? g_strsplit(grant->lanes, ",", -1) : NULL;
+    const char *cursor = grant->gpus;
+    for (int32_t card, i = 0; lanes && lanes[i] && number_list_next(&cursor, &card); i++)
+        g_hash_table_insert(devices->lanes, GINT_TO_POINTER(card), g_strdup(lanes[i]));
 }
 
 void devices_return(struct devices *devices, const struct grant *grant)
 {
     count_holders(devices->cpu_holders, grant->cpus, -1);
     count_holders(devices->gpu_holders, grant->gpus, -1);
+    const char *cursor = grant->gpus;
+    for (int32_t card; number_list_next(&cursor, &card);)
+        if (holders_of(devices->gpu_holders, card) == 0)
+            g_hash_table_remove(devices->lanes, GINT_TO_POINTER(card));
 }
 
 void grant_release(struct grant *grant)
 {
     g_clear_pointer(&grant->cpus, g_free);
     g_clear_pointer(&grant->gpus, g_free);
+    g_clear_pointer(&grant->lanes, g_free);
 }
 
 char *devices_visible_gpus(const struct devices *devices, const struct grant *grant, bool is_fenced)

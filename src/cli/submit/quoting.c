@@ -9,6 +9,7 @@
 #include "formats/quote_json.h"
 #include "formats/submission_json.h"
 #include "model/aliases.h"
+#include "model/shards.h"
 #include "os/users.h"
 
 #include <math.h>
@@ -36,6 +37,8 @@ static void print_allocation(const json_t *quote)
                                size_format(json_integer_at(quote, "memory_mib")).text);
     if (json_integer_at(quote, "gpus"))
         append_count(g_string_append(text, ", "), json_integer_at(quote, "gpus"), "GPU");
+    if (json_integer_at(quote, "shards"))
+        append_count(g_string_append(text, ", "), json_integer_at(quote, "shards"), "GPU shard");
     size_t i = 0;
     const json_t *item = NULL;
     json_array_foreach (json_object_get(quote, "resources"), i, item)
@@ -103,7 +106,8 @@ static void print_terms(const json_t *quote)
     add_term(table, quote, "cpu", "CPUs", json_number_at(quote, "cpus"));
     add_term(table, quote, "memory", "memory (GiB)",
              json_number_at(quote, "memory_mib") / MIB_PER_GIB);
-    add_term(table, quote, "gpu", "GPUs", json_number_at(quote, "gpus"));
+    add_term(table, quote, "gpu", "GPUs",
+             gpus_with_shards(json_integer_at(quote, "gpus"), json_integer_at(quote, "shards")));
     if (json_object_get(json_object_get(quote, "rates"), "node"))
         add_term(table, quote, "node", "nodes", json_number_at(quote, "nodes"));
     size_t i = 0;

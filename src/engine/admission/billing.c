@@ -29,10 +29,11 @@ static double rate_of(const struct partition *partition, const struct resource_t
     return rate;
 }
 
-static void add_item(struct bill *bill, const struct billed *job, const struct resource_type *type,
-                     int64_t count, double gpu_rate)
+static void add_item(struct bill *bill, const struct billed *job, struct bill_item more,
+                     double gpu_rate)
 {
-    if (count == 0)
+    const struct resource_type *type = more.type;
+    if (more.count == 0 && more.shards == 0)
         return;
     guint at = 0;
     while (at < bill->items->len && g_array_index(bill->items, struct bill_item, at).type != type)
@@ -40,9 +41,10 @@ static void add_item(struct bill *bill, const struct billed *job, const struct r
     g_array_set_size(bill->items, MAX(bill->items->len, at + 1));
     struct bill_item *item = &g_array_index(bill->items, struct bill_item, at);
     item->type = type;
-    item->count += count;
-    item->part +=
-        rate_of(job->partition, type, gpu_rate) * (double)count / (type->is_size ? MIB_PER_GIB : 1);
+    item->count += more.count;
+    item->shards += more.shards;
+    item->part += rate_of(job->partition, type, gpu_rate) *
+                  gpus_with_shards(more.count, more.shards) / (type->is_size ? MIB_PER_GIB : 1);
 }
 
 /* Most partitions have no rate for a resource type, and their bills need no items. */
@@ -54,9 +56,29 @@ static struct bill bill_new(const struct billed *job)
     bill.items = g_array_new(FALSE, TRUE, sizeof(struct bill_item));
     for (int32_t i = 0; i < job->demand->license_count; i++) {
         const struct license_use *use = &job->demand->licenses[i];
-        add_item(&bill, job, &job->policy->licenses[use->license], use->count, 0);
+        add_item(&bill, job, (struct bill_item){&job->policy->licenses[use->license], use->count},
+                 0);
     }
     return bill;
+}
+
+static void add_node_items(struct bill *bill, const struct billed *job,
+                           const struct hardware *hardware, int64_t nodes,
+                           const struct resources *each)
+{
+    double gpu_rate = billing_rates(job->partition, hardware).gpu;
+    const struct resource_type *types = job->policy->resource_types;
+    struct lanes lanes = job->demand->shape.shards ? lanes_of(hardware) : NO_LANES;
+    for (int slot = 0; slot < lanes.first; slot++)
+        add_item(
+            bill, job,
+            (struct bill_item){&types[hardware->slots[slot].resource], nodes * each->counts[slot]},
+            gpu_rate);
+    lanes_foreach (lane, &lanes)
+        add_item(bill, job,
+                 (struct bill_item){&types[hardware->slots[lanes.gpu_slots[lane]].resource],
+                                    .shards = nodes * each->counts[lane]},
+                 gpu_rate);
 }
 
 static void add_nodes(struct bill *bill, const struct billed *job, const struct hardware *hardware,
@@ -66,17 +88,19 @@ static void add_nodes(struct bill *bill, const struct billed *job, const struct 
     int64_t cpus = nodes * each->cores * hardware->threads_per_core;
     int64_t memory_mib = nodes * each->memory_mib;
     int64_t gpus = nodes * hardware_count_in(hardware, RESOURCE_GPU, each);
+    int64_t shards =
+        job->demand->shape.shards ? nodes * shards_in(hardware, RESOURCE_GPU, each) : 0;
     bill->amounts.nodes += nodes;
     bill->amounts.cpus += cpus;
     bill->amounts.memory_mib += memory_mib;
     bill->amounts.gpus += gpus;
+    bill->amounts.shards += shards;
     bill->parts.cpu += rates.cpu * (double)cpus;
     bill->parts.memory_gib += rates.memory_gib * (double)memory_mib / MIB_PER_GIB;
-    bill->parts.gpu += rates.gpu * (double)gpus;
+    bill->parts.gpu += rates.gpu * gpus_with_shards(gpus, shards);
     bill->parts.node += rates.node * (double)nodes;
-    for (int slot = 0; bill->items && slot < RESOURCE_SLOTS; slot++)
-        add_item(bill, job, &job->policy->resource_types[hardware->slots[slot].resource],
-                 nodes * each->counts[slot], rates.gpu);
+    if (bill->items)
+        add_node_items(bill, job, hardware, nodes, each);
 }
 
 static double bill_family_part(const GArray *items, int32_t family)

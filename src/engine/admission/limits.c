@@ -66,13 +66,25 @@ void limits_free(struct limits *limits)
     g_free(limits);
 }
 
-static int64_t count_held(const struct policy *policy, const struct resource_type *type,
-                          const struct holding *holding)
+static double count_on_nodes(const struct policy *policy, int32_t resource,
+                             const struct holding *holding)
+{
+    const struct demand *demand = holding->demand;
+    const struct placement *placement = holding->placement;
+    int64_t shards = holding->amounts->shards;
+    if (!placement)
+        return gpus_with_shards(resource_uses_count(demand->least, resource),
+                                demand->shape.gpu_resource == resource ? shards : 0);
+    return gpus_with_shards(placement_count(policy, placement, resource),
+                            shards ? placement_shards(policy, placement, resource) : 0);
+}
+
+static double count_held(const struct policy *policy, const struct resource_type *type,
+                         const struct holding *holding)
 {
     const struct demand *demand = holding->demand;
     if (type->scope == PER_NODE)
-        return holding->placement ? placement_count(policy, holding->placement, type->index)
-                                  : resource_uses_count(demand->least, type->index);
+        return count_on_nodes(policy, type->index, holding);
     for (int32_t i = 0; i < demand->license_count; i++)
         if (policy->licenses[demand->licenses[i].license].index == type->index)
             return demand->licenses[i].count;
@@ -83,7 +95,7 @@ double limit_measure_of(const struct policy *policy, const struct limit *limit,
                         enum measure measure, const struct holding *holding, int64_t time_limit_s)
 {
     if (measure == MEASURE_RESOURCE)
-        return (double)count_held(policy, &limit->resource, holding);
+        return count_held(policy, &limit->resource, holding);
     return measure_of(measure, holding->amounts, time_limit_s);
 }
 
@@ -149,8 +161,7 @@ static void add_holding(double *sums, const struct rule *rule, const struct hold
     for (int measure = 0; measure <= MEASURE_RUNNING_JOBS; measure++)
         sums[measure] += sign * measure_of(measure, holding->amounts, 0);
     if (rule->limit->caps[MEASURE_RESOURCE].given)
-        sums[MEASURE_RESOURCE] +=
-            sign * (double)count_held(rule->policy, &rule->limit->resource, holding);
+        sums[MEASURE_RESOURCE] += sign * count_held(rule->policy, &rule->limit->resource, holding);
     if (sums[MEASURE_RUNNING_JOBS] == 0)
         sums[MEASURE_BILLING] = 0;
 }

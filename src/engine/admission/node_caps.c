@@ -20,8 +20,9 @@ static double amount_on(const struct shape *shape, const struct node_type *node_
         return (double)share.cores * hardware->threads_per_core;
     if (measure == MEASURE_MEMORY)
         return shape->memory_mib > 0 ? share.memory_mib : 0;
-    return (double)hardware_count_in(
-        hardware, measure == MEASURE_GPUS ? RESOURCE_GPU : limit->resource.index, &share);
+    int32_t resource = measure == MEASURE_GPUS ? RESOURCE_GPU : limit->resource.index;
+    return gpus_with_shards(hardware_count_in(hardware, resource, &share),
+                            shards_in(hardware, resource, &share));
 }
 
 static bool keeps_to_limits(const struct trial *trial, const struct shape *shape,

@@ -17,7 +17,7 @@ static GPtrArray *limits_on_resources(const struct policy *policy, const struct 
 
 static bool may_choose(const struct shape *shape, const struct resource_type *type)
 {
-    if (type->family == RESOURCE_GPU && shape->gpus > 0)
+    if (type->family == RESOURCE_GPU && (shape->gpus > 0 || shape->shards > 0))
         return type->index != type->family && shape->gpu_resource == RESOURCE_GPU;
     return type->index != type->family && resource_uses_count(shape->each_node, type->family) > 0;
 }

@@ -43,6 +43,37 @@ static bool count_nodes_for_gpus(const struct job_request *request, int32_t each
     return true;
 }
 
+/* A policy that declares a resource of that name, as Slurm's may, counts it like any other. */
+static bool is_shard(const struct policy *policy, const struct gres_item *item)
+{
+    return gres_is_of(item->name, SHARD_NAME) && !policy_resource(policy, PER_NODE, SHARD_NAME);
+}
+
+static bool match_gpu_type(const struct policy *policy, const char *gpu_type, struct shape *shape,
+                           struct refusal *refusal)
+{
+    g_autofree char *name = g_strconcat(RESOURCE_GPU_NAME ":", gpu_type, NULL);
+    const struct resource_type *type = policy_resource(policy, PER_NODE, name);
+    if (!type)
+        return refuse_unknown(policy, name, refusal);
+    shape->gpu_resource = type->index;
+    return true;
+}
+
+static bool match_shards(const struct policy *policy, const struct gres_item *item, bool has_gpus,
+                         struct shape *shape, struct refusal *refusal)
+{
+    if (has_gpus || shape->shards > 0)
+        return refuse(refusal, REASON_BAD_CONSTRAINTS,
+                      "a job has whole GPUs or the shards of one; ask in one way");
+    if (item->count > SHARDS_PER_GPU)
+        return refuse(refusal, REASON_BAD_CONSTRAINTS,
+                      "a GPU has %d shards, and a job's lie on one; for more, ask for whole GPUs",
+                      SHARDS_PER_GPU);
+    shape->shards = (uint8_t)item->count;
+    return !gres_type(item->name) || match_gpu_type(policy, gres_type(item->name), shape, refusal);
+}
+
 static bool match_gres(const struct policy *policy, const struct job_request *request,
                        struct shape *shape, struct refusal *refusal)
 {
@@ -51,10 +82,16 @@ static bool match_gres(const struct policy *policy, const struct job_request *re
     if (!items)
         return refuse(refusal, REASON_BAD_CONSTRAINTS, "%s", error->message);
     guint count = 0;
+    int32_t gpus = gres_gpus_in(items);
     gres_foreach (item, items) {
         const struct resource_type *type = policy_resource(policy, PER_NODE, item->name);
         if (item->count == 0)
             continue;
+        if (is_shard(policy, item)) {
+            if (!match_shards(policy, item, gpus > 0 || shape->gpus > 0, shape, refusal))
+                return false;
+            continue;
+        }
         if (!type)
             return refuse_unknown(policy, item->name, refusal);
         if (!shape->each_node)
@@ -62,20 +99,15 @@ static bool match_gres(const struct policy *policy, const struct job_request *re
         shape->each_node[count++] =
             (struct resource_use){type, resource_count_of(type, item->count)};
     }
-    int32_t gpus = gres_gpus_in(items);
     return gpus == 0 || count_nodes_for_gpus(request, gpus, shape, refusal);
 }
 
 bool match_resources(const struct policy *policy, const struct job_request *request,
                      struct shape *shape, struct refusal *refusal)
 {
-    if (request->gpu_type && shape->gpus > 0) {
-        g_autofree char *name = g_strconcat(RESOURCE_GPU_NAME ":", request->gpu_type, NULL);
-        const struct resource_type *type = policy_resource(policy, PER_NODE, name);
-        if (!type)
-            return refuse_unknown(policy, name, refusal);
-        shape->gpu_resource = type->index;
-    }
+    if (request->gpu_type && shape->gpus > 0 &&
+        !match_gpu_type(policy, request->gpu_type, shape, refusal))
+        return false;
     return !request->gres || match_gres(policy, request, shape, refusal);
 }
 

@@ -274,8 +274,8 @@ static bool asks_for_more(const struct admitted_request *new, const struct admit
 {
     return new->time_limit_s > old->time_limit_s || new->amounts.cpus > old->amounts.cpus ||
            new->amounts.memory_mib > old->amounts.memory_mib ||
-           new->amounts.gpus > old->amounts.gpus || new->amounts.nodes > old->amounts.nodes ||
-           new->amounts.billing > old->amounts.billing;
+           new->amounts.gpus > old->amounts.gpus || new->amounts.shards > old->amounts.shards ||
+           new->amounts.nodes > old->amounts.nodes || new->amounts.billing > old->amounts.billing;
 }
 
 bool jobs_update(struct engine *engine, struct job *job, const struct job_request *request,

@@ -117,6 +117,8 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
     const char **names[] = {&run.account, &run.partition, &run.qos, &run.shown_qos, &run.payer};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         *names[i] = g_string_chunk_insert_const(engine->run_names, *names[i] ? *names[i] : "");
+    /* Only its placement is stored of these. */
+    run.amounts.shards = placement_shards(engine->policy, &placement, RESOURCE_GPU);
     job->job_class = job_class_of_run(engine, job->request, &run);
 
     const struct demand *demand = &job->job_class->admitted.demand;

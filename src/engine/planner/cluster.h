@@ -3,13 +3,14 @@
  * nodes. */
 #pragma once
 
-#include "model/run.h"
+#include "model/shards.h"
 
 #define PACKING_RANKS (INT64_C(1) << 40)
 
 struct node_type {
     const struct hardware *hardware;
     struct resources total;
+    struct lanes lanes;
     int32_t node_count;
     struct bitset *nodes;
     /* In the packing order: where nodes of its weight begin, and how much later a wholly idle one

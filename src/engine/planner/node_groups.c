@@ -124,7 +124,8 @@ struct node_groups node_groups_new(const struct cluster *cluster)
     for (int32_t node_type = 0; node_type < cluster->node_type_count; node_type++) {
         struct node_group *node_group = by_node_type[node_type] = take_slot(&node_groups);
         *node_group = (struct node_group){
-            node_type, .profile = profile_new(cluster->node_types[node_type].total)};
+            node_type, .profile = profile_of_node(cluster->node_types[node_type].total,
+                                                  cluster->node_types[node_type].lanes)};
         put_in_bucket(&node_groups, node_group);
     }
     for (int32_t first = 0, end = 1; first < node_count; first = end++) {

@@ -1,7 +1,7 @@
 /* Free resources as a step function of time. It knows amounts and spans, not jobs. */
 #pragma once
 
-#include "model/run.h"
+#include "model/shards.h"
 
 struct step {
     int64_t from_s;
@@ -16,6 +16,7 @@ struct profile {
     int32_t capacity;
     bool has_memory; /* where it is not counted, allocations leave it at 0 */
     bool has_counts; /* without them the long loops have a quarter of the work */
+    struct lanes lanes;
     uint64_t digest; /* of what has been added, and equal where that comes to the same */
 };
 
@@ -28,6 +29,7 @@ struct need {
 };
 
 struct profile profile_new(struct resources total);
+struct profile profile_of_node(struct resources total, struct lanes lanes);
 /* `profile` may be zeroed. */
 void profile_assign(struct profile *profile, const struct profile *source);
 void profile_release(struct profile *profile);

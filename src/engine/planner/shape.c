@@ -99,6 +99,33 @@ static bool has_each(const struct resource_use *uses, const struct hardware *har
     return true;
 }
 
+/* The fullest with room, which leaves the most cards whole; -1 if there is none. */
+static int lane_among(const struct shape *shape, const struct node_type *node_type,
+                      const struct resources *free, unsigned gpu_slots)
+{
+    const struct lanes *lanes = &node_type->lanes;
+    int best = -1;
+    int32_t least_room = INT32_MAX;
+    lanes_foreach (lane, lanes) {
+        int32_t room = lane_room(lanes, lane, free);
+        if ((gpu_slots >> lanes->gpu_slots[lane]) & 1U && room >= shape->shards &&
+            room < least_room) {
+            best = lane;
+            least_room = room;
+        }
+    }
+    return best;
+}
+
+static int lane_for(const struct shape *shape, const struct node_type *node_type,
+                    const struct resources *free)
+{
+    unsigned slots = hardware_slots_of(node_type->hardware, shape->gpu_resource);
+    unsigned spared = shape->spared ? hardware_slots_of(node_type->hardware, shape->spared) : 0;
+    int lane = lane_among(shape, node_type, free, slots & ~spared);
+    return lane >= 0 ? lane : lane_among(shape, node_type, free, slots & spared);
+}
+
 int32_t shape_capacity(const struct shape *shape, const struct node_type *node_type,
                        const struct resources *free)
 {
@@ -107,6 +134,8 @@ int32_t shape_capacity(const struct shape *shape, const struct node_type *node_t
     if (free->cores < (shape->exclusive ? hardware->cores : 1) || free->memory_mib < 0)
         return 0;
     if (shape->each_node && !has_each(shape->each_node, hardware, free))
+        return 0;
+    if (shape->shards > 0 && lane_for(shape, node_type, free) < 0)
         return 0;
     int64_t cpus = usable_cores(shape, hardware, free) * cpus_per_core(shape, hardware);
     int64_t by_cpus = chunks_within(shape, shape->cpus, cpus);
@@ -179,6 +208,9 @@ struct resources shape_share(const struct shape *shape, const struct node_type *
     resource_uses_foreach (use, shape->each_node)
         take_count(&share, free, hardware_slots_of(hardware, use->type->index), spared_slots,
                    use->count);
+    int lane = shape->shards > 0 ? lane_for(shape, node_type, free) : -1;
+    if (lane >= 0)
+        share.counts[lane] = shape->shards;
     return share;
 }
 
@@ -223,7 +255,7 @@ bool shape_is_within(const struct shape *shape, const struct shape *larger)
            has_smaller_chunks(shape, shape->gpus, larger, larger->gpus) &&
            needs_less_memory(shape, larger) && !shape->nodes &&
            (shape->gpu_resource == RESOURCE_GPU || shape->gpu_resource == larger->gpu_resource) &&
-           needs_less_of_each(shape, larger) &&
+           needs_less_of_each(shape, larger) && shape->shards <= larger->shards &&
            bitset_is_subset(larger->node_types, shape->node_types);
 }
 

@@ -12,6 +12,7 @@ struct shape {
     int32_t gpus;
     int32_t chunks;
     int32_t spared; /* a type that it takes last, where it may take others; 0 if none */
+    uint8_t shards; /* of one card on each node, of the type `gpu_resource`; `gpus` is then 0 */
     bool chunk_per_node;
     bool cpu_per_core;
     bool exclusive;

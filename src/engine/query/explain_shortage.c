@@ -242,6 +242,28 @@ static bool describe_each_node(GString *text, const struct planner *planner,
     return is_enough;
 }
 
+/* Likewise for its shards. */
+static bool describe_shards(GString *text, const struct planner *planner, const struct shape *shape)
+{
+    const struct node_groups *node_groups = &planner->timeline->node_groups;
+    int32_t most = 0;
+    node_groups_foreach(node_group, node_groups)
+    {
+        const struct node_type *node_type = &planner->cluster->node_types[node_group->node_type];
+        unsigned slots = hardware_slots_of(node_type->hardware, shape->gpu_resource);
+        if (node_group->drained || !bitset_has(shape->node_types, node_group->node_type) ||
+            node_groups_count_among(node_groups, node_group, shape->nodes) == 0)
+            continue;
+        lanes_foreach (lane, &node_type->lanes)
+            if ((slots >> node_type->lanes.gpu_slots[lane]) & 1U)
+                most = MAX(most, lane_room(&node_type->lanes, lane, node_group_idle(node_group)));
+    }
+    g_string_append_printf(text,
+                           " It needs %d of a GPU's %d shards, and the most idle on one is %d.",
+                           shape->shards, SHARDS_PER_GPU, most);
+    return most >= shape->shards;
+}
+
 static void tell_idle_resources(struct explanation_builder *builder)
 {
     const struct admitted_request *admitted = &builder->job->job_class->admitted;
@@ -253,7 +275,9 @@ static void tell_idle_resources(struct explanation_builder *builder)
     if (node_type->total.memory_mib == 0)
         needed.memory_mib = 0;
     g_autoptr(GString) each_node = g_string_new(NULL);
-    bool scattered = describe_each_node(each_node, builder->engine->planner, shape) &&
+    bool has_shards = !shape->shards || describe_shards(each_node, builder->engine->planner, shape);
+    needed.shards = 0;
+    bool scattered = describe_each_node(each_node, builder->engine->planner, shape) && has_shards &&
                      idle.cpus >= needed.cpus && idle.memory_mib >= needed.memory_mib &&
                      idle.gpus >= needed.gpus;
     g_autofree char *needed_text = describe_amounts(&needed, &needed);

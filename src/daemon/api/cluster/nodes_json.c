@@ -1,5 +1,6 @@
 #include "daemon/api/cluster/nodes_json.h"
 
+#include "model/shards.h"
 #include "store/cluster.h"
 
 static const char *node_state(const struct node_view *view)
@@ -33,6 +34,16 @@ static json_t *resources_json(const struct policy *policy, const struct node_vie
                                               "count", view->total.counts[slot], "used",
                                               view->used.counts[slot], "is_size", type->is_size));
     }
+    struct lanes lanes = lanes_of(view->node->hardware);
+    int32_t shared_cards = 0;
+    lanes_foreach (lane, &lanes)
+        shared_cards += view->used.counts[lane] > 0;
+    if (shared_cards > 0)
+        json_array_append_new(list,
+                              json_pack("{ss si si sb}", "name", SHARD_NAME, "count",
+                                        shared_cards * SHARDS_PER_GPU, "used",
+                                        shards_in(view->node->hardware, RESOURCE_GPU, &view->used),
+                                        "is_size", false));
     return list;
 }
 

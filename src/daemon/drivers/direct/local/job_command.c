@@ -4,6 +4,7 @@
 #include "formats/job_files.h"
 #include "formats/pbs_values.h"
 #include "model/gres.h"
+#include "model/shards.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -133,13 +134,23 @@ static void describe_tasks(GHashTable *variables, const struct launch *launch)
 static void describe_gres(GHashTable *variables, const struct launch *launch)
 {
     const struct node_share *first = launch->placement->shares;
-    const struct resource_slot *slots = launch->policy->nodes[first->first_node].hardware->slots;
+    const struct hardware *hardware = launch->policy->nodes[first->first_node].hardware;
+    const struct resource_slot *slots = hardware->slots;
     g_autoptr(GString) list = g_string_new(NULL);
-    for (int slot = 0; slot < RESOURCE_SLOTS; slot++) {
+    for (int slot = 0; slot < RESOURCE_SLOTS && slots[slot].count > 0; slot++) {
         const struct resource_type *type = &launch->policy->resource_types[slots[slot].resource];
         if (first->each.counts[slot] > 0)
             gres_append(list, type->name, resource_count_written(type, first->each.counts[slot]));
     }
+    struct lanes lanes = lanes_of(hardware);
+    lanes_foreach (lane, &lanes) {
+        if (first->each.counts[lane] == 0)
+            continue;
+        g_autofree char *name = g_strjoin(":", SHARD_NAME, slots[lanes.gpu_slots[lane]].type, NULL);
+        gres_append(list, name, first->each.counts[lane]);
+    }
+    set_positive(variables, "SLURM_SHARDS_ON_NODE",
+                 shards_in(hardware, RESOURCE_GPU, &first->each));
     set_text(variables, "METE_GRES", list->len ? list->str : NULL);
 }
 

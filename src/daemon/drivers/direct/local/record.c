@@ -32,7 +32,7 @@ bool record_write_status(int file, const struct run_status *status)
 bool record_create(int file, struct run_id id, const struct run_plan *plan)
 {
     g_autoptr(Json) json = json_pack(
-        "{ss ss so sI sI ss ss ss* ss* sb sI sI sI si sI sb sb si sI ss* ss* sI}", "mark",
+        "{ss ss so sI sI ss ss ss* ss* sb sI sI sI si sI sb sb si sI ss* ss* sI ss*}", "mark",
         plan->mark, "boot_id", plan->boot_id, "user", json_text(plan->user), "uid",
         (json_int_t)plan->uid, "gid", (json_int_t)plan->gid, "cpus", plan->grant.cpus, "gpus",
         plan->grant.gpus, "memory_cgroup", plan->cgroup.memory, "cpuset_cgroup",
@@ -42,7 +42,8 @@ bool record_create(int file, struct run_id id, const struct run_plan *plan)
         (json_int_t)plan->warning.before_s, "warning_shell_only", plan->warning.shell_only,
         "has_script", plan->has_script, "client_pid", plan->client.pid, "client_start_ticks",
         (json_int_t)plan->client.start_ticks, "devices_cgroup", plan->cgroup.devices,
-        "barred_devices", plan->barred_devices, "grace_s", (json_int_t)plan->grace_s);
+        "barred_devices", plan->barred_devices, "grace_s", (json_int_t)plan->grace_s, "lanes",
+        plan->grant.lanes);
     g_autofree char *text = json ? json_to_text(json) : NULL;
     errno = EINVAL;
     return text && record_write_status(file, &(struct run_status){id, STAGE_PLANNED}) &&
@@ -86,7 +87,7 @@ static bool read_plan(const json_t *json, struct run_plan *plan)
         .user = copy_at(json, "user"),
         .uid = (uid_t)json_integer_at(json, "uid"),
         .gid = (gid_t)json_integer_at(json, "gid"),
-        .grant = {copy_at(json, "cpus"), copy_at(json, "gpus")},
+        .grant = {copy_at(json, "cpus"), copy_at(json, "gpus"), copy_at(json, "lanes")},
         .cgroup = {copy_at(json, "memory_cgroup"), copy_at(json, "cpuset_cgroup"),
                    json_flag_at(json, "unified"), copy_at(json, "devices_cgroup")},
         .barred_devices = copy_at(json, "barred_devices"),
