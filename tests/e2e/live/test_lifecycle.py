@@ -95,7 +95,7 @@ def test_a_bad_policy_stops_a_start_and_is_not_remembered(scheduler):
     assert node_names(scheduler.restart()) == ["box"]
 
 
-@pytest.mark.parametrize("option", ["--backend=pbs", "--mode=control", "--lease=1m"])
+@pytest.mark.parametrize("option", ["--backend=lsf", "--mode=control", "--lease=1m"])
 def test_options_for_another_back_end_are_refused(idle_scheduler, option):
     assert option.split("=")[0] in idle_scheduler.refusal("start", option, status=2)
     assert not idle_scheduler.state.exists()
