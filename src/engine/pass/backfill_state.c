@@ -117,6 +117,23 @@ static void fill_pools(struct engine *engine)
             backfill_count_booking(engine, engine->booked.items[i]);
 }
 
+bool backfill_stocks_suit(struct engine *engine)
+{
+    struct stocks *stocks = &engine->planner->stocks;
+    if (engine->policy->node_count == 1)
+        return true;
+    stocks_forget_takers(stocks);
+    for (guint i = 0; i < engine->fit_groups.count; i++)
+        fit_group_note_as_taker(engine, engine->fit_groups.items[i]);
+    /* A new policy may have taken away the right by which it booked. */
+    for (guint i = 0; engine->evictor_count > 0 && i < engine->booked.count; i++) {
+        const struct job *job = engine->booked.items[i];
+        if (job_is_evictor(job))
+            stocks_note_taker(stocks, &job->job_class->admitted.demand.shape, 0);
+    }
+    return stocks_are_settled(stocks);
+}
+
 void backfill_begin(struct engine *engine)
 {
     struct backfill_state *state = engine->backfill;

@@ -30,6 +30,8 @@ struct backfill_state {
 struct backfill_state *backfill_state_new(const struct policy *policy);
 void backfill_state_free(struct backfill_state *state);
 
+/* Tells the planner's stocks which jobs now wait, and returns whether they are settled for them. */
+bool backfill_stocks_suit(struct engine *engine);
 /* Starts a scan, in which the bookings that were kept count first. */
 void backfill_begin(struct engine *engine);
 /* Starts its second round. */

@@ -37,7 +37,8 @@ void incremental_note_turn(const struct engine *engine, struct last_scan *last,
         return;
     /* One that holds others back with no booking may be blocked or put off in the next scan. */
     last->has_unsteady_turn |= turn->is_unsteady || (turn->holds_back && !job->booking);
-    last->has_fresh_booking |= job->booking && job->booking_kind == BOOKING_FRESH;
+    last->has_fresh_booking |=
+        job->booking && job->booking_kind == BOOKING_FRESH && !job->booking->stock;
     if (turn->blocker == BLOCKER_SOFT_LIMIT) {
         last->has_unsteady_turn = true;
         last->last_in_the_way = (struct place){STAGE_COUNT};
@@ -83,5 +84,5 @@ bool incremental_may_resume(struct engine *engine, const struct last_scan *last)
     for (int64_t i = 0; i < engine->newcomer_count; i++)
         if (!may_join(engine, last, engine->newcomers[i]))
             return false;
-    return true;
+    return backfill_stocks_suit(engine);
 }

@@ -19,7 +19,7 @@ struct last_scan {
 
     /* The last turn that a job before it could change, or that limits the jobs after it. */
     struct place last_in_the_way;
-    bool has_fresh_booking;
+    bool has_fresh_booking; /* on named nodes */
     bool has_unsteady_turn;
 };
 

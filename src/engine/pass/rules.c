@@ -118,6 +118,7 @@ static enum outcome try_to_book(struct engine *engine, struct job *job, struct a
     if (job_has_flag(job, QOS_NO_BOOKING) || !backfill_has_booking_left(engine, job))
         return WAITING;
     struct allocation allocation;
+    attempt.from_stock = true;
     attempt.hint = &job->job_class->booking_hint;
     if (!planner_fit_earliest(engine->planner, &attempt, &allocation)) {
         note_unsteady(turn, retry_horizon_s(engine));

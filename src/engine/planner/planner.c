@@ -12,6 +12,7 @@ struct planner *planner_new(const struct policy *policy, const GPtrArray *reserv
     planner->timeline = timeline_new(planner->cluster);
     planner->reservations = reservations_new(planner->cluster, reservations);
     planner->fitter = fitter_new(planner->timeline);
+    planner->stocks = stocks_new(planner->timeline);
     planner->licenses = g_new(struct profile, policy->license_count);
     for (int32_t i = 0; i < policy->license_count; i++)
         planner->licenses[i] = profile_new((struct resources){policy->licenses[i].count});
@@ -33,6 +34,7 @@ void planner_free(struct planner *planner)
     g_free(planner->node_types);
     g_free(planner->preferred);
     g_free(planner->nodes);
+    stocks_release(&planner->stocks);
     fitter_free(planner->fitter);
     reservations_free(planner->reservations);
     timeline_free(planner->timeline);
@@ -68,11 +70,26 @@ int64_t placement_cpus(const struct policy *policy, const struct placement *plac
     return cpus;
 }
 
+static void add_hardware(struct planner *planner, const struct allocation *allocation, int sign)
+{
+    struct stock *stock = allocation->stock;
+    if (stock) {
+        int32_t cores = (int32_t)(allocation->cpus / stock->sample->hardware->threads_per_core);
+        stock->bookings -= sign;
+        profile_add(&stock->free, allocation->from_s, allocation->until_s,
+                    &(struct resources){cores}, sign);
+        return;
+    }
+    timeline_add(planner->timeline, &allocation->placement, allocation->from_s, allocation->until_s,
+                 sign);
+    if (allocation->from_s == TIME_NONE)
+        stocks_follow_run(&planner->stocks, allocation->until_s);
+}
+
 static void add_allocation(struct planner *planner, const struct demand *demand,
                            const struct allocation *allocation, int sign)
 {
-    timeline_add(planner->timeline, &allocation->placement, allocation->from_s, allocation->until_s,
-                 sign);
+    add_hardware(planner, allocation, sign);
     for (int32_t i = 0; i < demand->license_count; i++)
         profile_add(&planner->licenses[demand->licenses[i].license], allocation->from_s,
                     allocation->until_s, &(struct resources){demand->licenses[i].count}, sign);
@@ -106,6 +123,7 @@ void planner_impose(struct planner *planner, const struct demand *demand,
 void planner_drain(struct planner *planner, int32_t node, bool drained)
 {
     timeline_drain(planner->timeline, node, drained);
+    stocks_mark_stale(&planner->stocks);
     openings_forget(planner);
     planner->change_count++;
     planner->imposed_count++;
@@ -118,6 +136,12 @@ void planner_forget(struct planner *planner)
         g_ptr_array_set_size(planner->misfits, 0);
 }
 
+static int64_t stock_fit_s(const struct stock *stock, const struct demand *demand, int64_t start_s)
+{
+    return profile_first_fit_s(&stock->free, start_s, demand->estimate_s,
+                               &(struct need){stock_cores_for(stock, &demand->shape)});
+}
+
 /* `start_s` if licences and reserved counts allow it, else a later time worth trying. */
 static int64_t shared_fit_s(struct planner *planner, const struct demand *demand, int64_t start_s)
 {
@@ -127,13 +151,25 @@ static int64_t shared_fit_s(struct planner *planner, const struct demand *demand
     return counts_fit_s(planner, demand, start_s);
 }
 
+/* The same with the bookings that name no nodes. */
+static int64_t unnamed_fit_s(struct planner *planner, const struct demand *demand, int64_t start_s)
+{
+    const struct stock *stock = stocks_find(&planner->stocks, &demand->shape);
+    int64_t stocked_s =
+        stock && stock->bookings > 0 ? stock_fit_s(stock, demand, start_s) : start_s;
+    return stocked_s > start_s ? stocked_s : shared_fit_s(planner, demand, start_s);
+}
+
 /* Completes an allocation whose nodes are chosen. Whole cores can make it larger than the request,
  * and too large for a reserved count: then it drops the allocation and returns a later time worth
  * trying. */
 static int64_t complete_allocation(struct planner *planner, const struct demand *demand,
                                    int64_t start_s, struct allocation *allocation)
 {
-    allocation->cpus = placement_cpus(planner->cluster->policy, &allocation->placement);
+    const struct stock *stock = allocation->stock;
+    allocation->cpus = stock ? (int64_t)stock_cores_for(stock, &demand->shape) *
+                                   stock->sample->hardware->threads_per_core
+                             : placement_cpus(planner->cluster->policy, &allocation->placement);
     allocation->from_s = start_s;
     allocation->until_s = start_s + demand->estimate_s;
     allocation->limit_until_s = start_s + demand->access.limit_s;
@@ -166,6 +202,7 @@ static int64_t settle_allocation(struct planner *planner, const struct demand *d
                                  struct fit_query query, bool for_booking,
                                  struct allocation *allocation)
 {
+    allocation->stock = NULL;
     int64_t fit_s = complete_allocation(planner, demand, query.from_s, allocation);
     query.fewest_cpus = fit_s > query.from_s;
     if (query.fewest_cpus && fit_place(planner->fitter, &query, &allocation->placement))
@@ -205,7 +242,7 @@ static void remember_misfit(struct planner *planner, const struct demand *demand
 static inline bool open_query(struct planner *planner, const struct attempt *attempt, bool is_now,
                               struct fit_query *query)
 {
-    if (shared_fit_s(planner, attempt->demand, attempt->start_s) > attempt->start_s)
+    if (unnamed_fit_s(planner, attempt->demand, attempt->start_s) > attempt->start_s)
         return false;
     *query = query_for(planner, attempt);
     query->idle_now = is_now;
@@ -234,6 +271,7 @@ bool planner_fit_now(struct planner *planner, const struct attempt *attempt,
 {
     if (attempt->demand->shape.cpus == 0) {
         struct fit_query query = query_for(planner, attempt);
+        allocation->stock = NULL;
         return fit_place_nothing(planner->fitter, &query, &allocation->placement) &&
                complete_allocation(planner, attempt->demand, attempt->start_s, allocation) ==
                    attempt->start_s;
@@ -263,7 +301,7 @@ static bool search_on(struct planner *planner, const struct demand *demand, stru
 {
     int64_t changes_s = heed_reserved_nodes(planner, demand, query->from_s, query);
     int64_t start_s = fit_earliest_s(planner->fitter, query, changes_s);
-    query->from_s = start_s < changes_s ? shared_fit_s(planner, demand, start_s) : changes_s;
+    query->from_s = start_s < changes_s ? unnamed_fit_s(planner, demand, start_s) : changes_s;
     if (start_s >= changes_s || query->from_s > start_s)
         return false;
     heed_reserved_nodes(planner, demand, start_s, query);
@@ -277,17 +315,37 @@ static bool search_on(struct planner *planner, const struct demand *demand, stru
     return false;
 }
 
+/* The same for a booking from a stock, whose nodes every reservation takes or leaves together. */
+static bool search_stock(struct planner *planner, const struct demand *demand, struct stock *stock,
+                         struct fit_query *query, struct allocation *allocation)
+{
+    int64_t start_s = query->from_s = stock_fit_s(stock, demand, query->from_s);
+    if (start_s == TIME_NEVER)
+        return false;
+    int64_t changes_s = heed_reserved_nodes(planner, demand, start_s, query);
+    bool is_open = bitset_next(query->node_types, 0) >= 0;
+    query->from_s = is_open ? shared_fit_s(planner, demand, start_s) : changes_s;
+    if (query->from_s > start_s)
+        return false;
+    *allocation = (struct allocation){.stock = stock};
+    query->from_s = complete_allocation(planner, demand, start_s, allocation);
+    return query->from_s == start_s;
+}
+
 static bool is_past_horizon(const struct planner *planner, int64_t now_s, int64_t start_s)
 {
     return start_s > now_s + YEAR_S && start_s > planner_horizon_moves_s(now_s) + YEAR_S &&
-           start_s > timeline_last_end_s(planner->timeline) + YEAR_S;
+           start_s > timeline_last_end_s(planner->timeline) + YEAR_S &&
+           start_s > stocks_last_end_s(&planner->stocks) + YEAR_S;
 }
 
 bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt,
                           struct allocation *allocation)
 {
     struct fit_query query = query_for(planner, attempt);
-    if (!fit_is_possible(planner->fitter, &query))
+    struct stock *stock =
+        attempt->from_stock ? stocks_find(&planner->stocks, &attempt->demand->shape) : NULL;
+    if (!stock && !fit_is_possible(planner->fitter, &query))
         return false;
     struct fit_hint *hint = attempt->hint;
     if (hint && hint->forget_count == planner->forget_count)
@@ -297,7 +355,8 @@ bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt
             query.from_s = opening_next_s(planner, attempt->demand, query.from_s);
         if (is_past_horizon(planner, attempt->start_s, query.from_s))
             return false;
-        if (!search_on(planner, attempt->demand, &query, allocation))
+        if (stock ? !search_stock(planner, attempt->demand, stock, &query, allocation)
+                  : !search_on(planner, attempt->demand, &query, allocation))
             continue;
         if (hint)
             *hint = (struct fit_hint){allocation->from_s, planner->forget_count};

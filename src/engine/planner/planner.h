@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/planner/fit.h"
-#include "engine/planner/reservations.h"
+#include "engine/planner/stocks.h"
 
 struct license_use {
     int32_t license; /* in policy->licenses */
@@ -27,6 +27,7 @@ struct allocation {
     int64_t until_s;
     int64_t limit_until_s; /* never before until_s */
     bool is_confined;      /* see reservations_confine */
+    struct stock *stock; /* NULL, or what a booking with an empty placement takes its cores from */
 };
 
 struct planner {
@@ -34,6 +35,7 @@ struct planner {
     struct timeline *timeline;
     struct reservations *reservations;
     struct fitter *fitter;
+    struct stocks stocks;
     struct profile *licenses;  /* counted in `cores` */
     GPtrArray *misfits;        /* demands that do not fit now, none larger than another */
     GHashTable *closures;      /* NULL, or what openings.c remembers of each access class */
@@ -59,6 +61,7 @@ struct attempt {
     const struct bitset *barred; /* NULL, or nodes that it must leave alone */
     bool fewest_nodes;
     bool for_booking;      /* planner_fit_earliest takes this for granted */
+    bool from_stock;       /* planner_fit_earliest then names no nodes, if a stock is open */
     struct fit_hint *hint; /* NULL, or for planner_fit_earliest to use and renew */
 };
 

@@ -13,6 +13,7 @@ static void tally_idle(struct timeline *timeline, const struct node_group *node_
     int64_t idle_cpus =
         nodes * MAX(node_group_idle(node_group)->cores, 0) * hardware->threads_per_core;
     supply->idle_cpus += idle_cpus;
+    supply->overfull_nodes += node_group_idle(node_group)->cores < 0 ? nodes : 0;
     timeline->idle_cpus += idle_cpus;
 }
 
@@ -41,6 +42,15 @@ void timeline_free(struct timeline *timeline)
     g_free(timeline);
 }
 
+static void tally_grains(struct timeline *timeline, const struct node_group *node_group,
+                         const struct resources *each, int sign)
+{
+    unsigned grains = grains_of_share(&timeline->cluster->node_types[node_group->node_type], each);
+    struct supply *supply = &timeline->supply[node_group->node_type];
+    supply->heavy_shares -= grains & GRAIN_CORE ? 0 : sign * node_group->node_count;
+    supply->partial_shares -= grains & GRAIN_NODE ? 0 : sign * node_group->node_count;
+}
+
 static void add_to_node_group(struct timeline *timeline, struct node_group *node_group,
                               const struct resources *each, int64_t from_s, int64_t until_s,
                               int sign)
@@ -50,6 +60,7 @@ static void add_to_node_group(struct timeline *timeline, struct node_group *node
         profile_add(&node_group->profile, from_s, until_s, each, sign);
         return;
     }
+    tally_grains(timeline, node_group, each, sign);
     tally_idle(timeline, node_group, -1);
     profile_add(&node_group->profile, from_s, until_s, each, sign);
     tally_idle(timeline, node_group, +1);

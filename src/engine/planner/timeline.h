@@ -3,11 +3,38 @@
 
 #include "engine/planner/node_groups.h"
 
-/* One node type's nodes that are not drained. */
-struct supply {
-    int64_t nodes;
-    int64_t idle_cpus;
+/* The units in which shares of nodes can stand in for each other. */
+enum grain {
+    GRAIN_CORE = 1 << 0, /* cores, each with no more than its part of the memory */
+    GRAIN_NODE = 1 << 1, /* all the cores of a node */
 };
+
+/* One node type's nodes. */
+struct supply {
+    int64_t nodes; /* these three leave out those that are drained */
+    int64_t idle_cpus;
+    int64_t overfull_nodes;
+    int64_t heavy_shares;   /* of running jobs, that lack GRAIN_CORE, */
+    int64_t partial_shares; /* and that lack GRAIN_NODE */
+};
+
+static inline unsigned grains_of_share(const struct node_type *node_type,
+                                       const struct resources *share)
+{
+    const struct resources *total = &node_type->total;
+    bool is_light = total->memory_mib == 0 || (int64_t)share->memory_mib * total->cores <=
+                                                  (int64_t)share->cores * total->memory_mib;
+    bool is_whole = share->cores == total->cores || (share->cores == 0 && is_light);
+    return (is_light ? GRAIN_CORE : 0) | (is_whole ? GRAIN_NODE : 0);
+}
+
+/* Those that all the running jobs have. */
+static inline unsigned supply_grains(const struct supply *supply)
+{
+    if (supply->overfull_nodes > 0)
+        return 0;
+    return (supply->heavy_shares ? 0 : GRAIN_CORE) | (supply->partial_shares ? 0 : GRAIN_NODE);
+}
 
 struct timeline {
     const struct cluster *cluster;

@@ -21,6 +21,16 @@ GHashTable *fit_group_table_new(void)
     return g_hash_table_new(hash_fit_group, fit_groups_equal);
 }
 
+/* Kept bookings, evictions, `next_to_run` and reservations to be inside all go by named nodes. */
+static unsigned grains_of(const struct engine *engine, const struct admitted_request *admitted)
+{
+    if (engine->policy->scheduling.keep_bookings || admitted->qos->preempts ||
+        admitted->partition->preempts || admitted->qos->flags & QOS_NEXT_TO_RUN ||
+        admitted->demand.access.inside_only || admitted->demand.shape.cpus == 0)
+        return 0;
+    return stocks_grains_of(engine->planner->cluster, &admitted->demand.shape);
+}
+
 struct fit_group *fit_group_of(struct engine *engine, const struct job_class *job_class)
 {
     struct job_request shared = fit_key(job_class->request);
@@ -36,7 +46,8 @@ struct fit_group *fit_group_of(struct engine *engine, const struct job_class *jo
         fit_group = g_memdup2(&wanted, sizeof wanted);
         fit_group->request = job_request_copy(&shared);
         priority_fix_factors(engine, job_class, fit_group->fixed_factors);
-
+        fit_group->grains = grains_of(engine, &job_class->admitted);
+        fit_group->split_until_s = engine->now_s;
         g_hash_table_add(engine->known_fit_groups, fit_group);
     }
     fit_group->references++;
@@ -63,6 +74,17 @@ const struct job *fit_group_any_job(const struct fit_group *fit_group)
     if (order->count == 0)
         order = &fit_group->orders[COURSE_AT_MAX_AGE];
     return order->entries[0].class_queue->first;
+}
+
+void fit_group_note_as_taker(struct engine *engine, struct fit_group *fit_group)
+{
+    const struct shape *shape = &fit_group_any_job(fit_group)->job_class->admitted.demand.shape;
+    int64_t *split_until_s = &fit_group->split_until_s;
+    if (fit_group->grains && *split_until_s != TIME_NONE && *split_until_s <= engine->now_s)
+        *split_until_s = stocks_split_until_s(engine->planner->reservations, shape, engine->now_s);
+    if (shape->cpus > 0)
+        stocks_note_taker(&engine->planner->stocks, shape,
+                          *split_until_s == TIME_NONE ? fit_group->grains : 0);
 }
 
 static void list_as_loose(struct fit_group *fit_group, struct class_queue *class_queue)

@@ -19,6 +19,8 @@ struct fit_group {
     const struct job_class *narrowed; /* its only one, where limits keep that off some nodes */
     const struct access_class *access_class;
     double fixed_factors[FACTOR_COUNT]; /* of priority: QOS, partition and size */
+    unsigned grains;                    /* in which its jobs could book from a stock, */
+    int64_t split_until_s;              /* once this is TIME_NONE */
     guint index;                        /* in engine->fit_groups, while it has class queues */
 
     guint class_queue_count;
@@ -48,6 +50,7 @@ void fit_group_forget_order(struct fit_group *fit_group);
 
 /* For a fit group that has class queues. */
 const struct job *fit_group_any_job(const struct fit_group *fit_group);
+void fit_group_note_as_taker(struct engine *engine, struct fit_group *fit_group);
 
 /* Before a scan: puts the class queues in order, but for those with a kept booking. */
 void fit_group_sort(struct engine *engine, struct fit_group *fit_group, int64_t epoch);

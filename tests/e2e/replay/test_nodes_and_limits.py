@@ -2,7 +2,7 @@
 
 import pytest
 from harness import mete, mete_json
-from replaying import column, inputs, schedule, starts, write
+from replaying import busy_history, column, inputs, schedule, starts, write
 
 TODAY = """
 nodes:
@@ -155,3 +155,19 @@ def test_terms_are_combined(tmp_path, combine, billing):
     quote = mete_json("quote", "--policy", write(tmp_path, "policy.yaml", policy), *job)
     assert quote["billing"] == billing
     assert quote["decided_by"] == {"sum": None, "max": "gpu"}.get(combine, "node")
+
+
+@pytest.mark.parametrize("preset", ["easy", "conservative", "fair"])
+@pytest.mark.parametrize("nodes", ["{names: 'n[1-4]', cores: 4, memory: 8G}",
+                                   "{names: 'n[1-2]', cores: 2}, {names: big, cores: 12}"])
+def test_jobs_that_ask_only_for_cpus_start_on_nodes_as_on_a_pool(tmp_path, preset, nodes):
+    arguments = inputs(tmp_path, f"{{extends: {preset}, nodes: [{nodes}]}}", busy_history())
+    assert starts(schedule(*arguments)) == starts(schedule(*arguments, "--cpus=16"))
+
+
+def test_a_booking_leaves_the_idle_node_to_backfill_only_if_any_cores_would_do(tmp_path):
+    policy = "{extends: easy, nodes: [{names: 'n[1-3]', cores: 4}]}"
+    jobs = "submit,cpus,nodes,runtime,time_limit\n0,6,,100,100\n1,9,{},50,50\n2,3,,500,500\n"
+    assert starts(schedule(*inputs(tmp_path, policy, jobs.format("")))) == [0, 100, 2]
+    jobs = jobs.replace("2,3,,", "2,3,1,")
+    assert starts(schedule(*inputs(tmp_path, policy, jobs.format(3)))) == [0, 100, 150]

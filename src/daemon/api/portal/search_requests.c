@@ -130,8 +130,9 @@ static json_t *row_of(const struct request *request, const struct stored_job *jo
     struct job_view view;
     bool is_booked =
         engine_view_terms(request->engine, job->id, &view) && !view.run && view.placement;
-    g_autofree char *nodes =
-        is_booked ? placement_node_list(request->policy, view.placement) : NULL;
+    g_autofree char *nodes = is_booked && view.placement->count > 0
+                                 ? placement_node_list(request->policy, view.placement)
+                                 : NULL;
     json_put_text(row, "booked_nodes", nodes);
     return row;
 }

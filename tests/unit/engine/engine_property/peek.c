@@ -10,8 +10,14 @@ struct peeked_booking peek_booking(const struct engine *engine, int64_t job_id)
     const struct job *job = engine_job(engine, job_id);
     if (!job || !job->booking)
         return (struct peeked_booking){TIME_NONE};
-    return (struct peeked_booking){job->booking->from_s, kinds[job->booking_kind],
-                                   &job->booking->placement};
+    const struct allocation *booking = job->booking;
+    struct peeked_booking peeked = {booking->from_s, kinds[job->booking_kind], &booking->placement,
+                                    .stock_cpus = booking->stock ? (int32_t)booking->cpus : 0};
+    const int32_t *node_types = engine->planner->cluster->node_type_of_node;
+    for (int32_t node = 0; booking->stock && node < engine->policy->node_count; node++)
+        peeked.stock_nodes |= (unsigned)bitset_has(booking->stock->node_types, node_types[node])
+                              << node;
+    return peeked;
 }
 
 struct action_list peek_actions(const struct engine *engine)

@@ -14,6 +14,8 @@ struct peeked_booking {
     int64_t start_s; /* TIME_NONE: there is none */
     enum peeked_kind kind;
     const struct placement *placement;
+    unsigned stock_nodes; /* where it names none: a bit for each that it may get, */
+    int32_t stock_cpus;   /* and how much of them it takes in all */
 };
 
 struct peeked_shares {

@@ -15,9 +15,12 @@
 struct spare {
     struct resources on[MOST_NODES];
     int32_t licenses;
+    /* Where bookings name no nodes: the others that share them with this node, and what is left. */
+    unsigned stock_nodes[MOST_NODES];
+    int32_t stock_cores[MOST_NODES];
 };
 
-static int64_t cpus_on(const struct policy *policy, unsigned nodes, const struct resources *on)
+int64_t cpus_on(const struct policy *policy, unsigned nodes, const struct resources *on)
 {
     int64_t cpus = 0;
     for (int32_t node = 0; node < policy->node_count; node++) {
@@ -107,12 +110,44 @@ void plan_add_booking(struct plan *plan, const struct job *job, const struct boo
         return;
     struct allocation allocation = allocation_from(plan->auditor, job, booking->start_s);
     memcpy(allocation.on, booking->on, sizeof allocation.on);
+    allocation.stock_nodes = booking->stock_nodes;
     const struct job_request *request = job->request;
     int32_t chunk_count = request->nodes ? request->nodes : request->gpus;
     if (chunk_count > 0 && request->cpus % chunk_count != 0)
         allocation.padding_cpus =
             cpus_on(plan->auditor->world->policy, ~0U, allocation.on) - request->cpus;
     plan->allocations[plan->count++] = allocation;
+}
+
+static bool holds_stock_at(const struct allocation *allocation, int64_t time_s)
+{
+    return allocation->stock_nodes && allocation->start_s <= time_s && time_s < allocation->end_s;
+}
+
+static void narrow_stocks(const struct plan *plan, int64_t time_s, const int32_t *cores_left,
+                          struct spare *spare)
+{
+    foreach_allocation(booking, plan)
+    {
+        if (!holds_stock_at(booking, time_s))
+            continue;
+        int32_t cores = 0;
+        for (int node = 0; node < MOST_NODES; node++)
+            if (booking->stock_nodes & (1U << node) && !plan->auditor->world->drained[node])
+                cores += cores_left[node];
+        foreach_allocation(other, plan)
+        {
+            if (holds_stock_at(other, time_s) && other->stock_nodes & booking->stock_nodes)
+                cores -= other->on[__builtin_ctz(other->stock_nodes)].cores;
+        }
+        for (int node = 0; node < MOST_NODES; node++) {
+            if (!(booking->stock_nodes & (1U << node)))
+                continue;
+            spare->stock_cores[node] =
+                spare->stock_nodes[node] ? MIN(spare->stock_cores[node], cores) : cores;
+            spare->stock_nodes[node] = booking->stock_nodes;
+        }
+    }
 }
 
 /* Makes `spare` no more than what is free at this instant. */
@@ -125,23 +160,27 @@ static void narrow_to_instant(const struct plan *plan, int64_t time_s, struct sp
         licenses -= licenses_of(allocation->job->request);
     spare->licenses = MIN(spare->licenses, licenses);
 
+    int32_t cores_left[MOST_NODES] = {0};
     for (int32_t node = 0; node < policy->node_count; node++) {
         struct resources left = node_capacity(policy, node);
         foreach_allocation(allocation, plan)
         {
-            if (allocation->start_s > time_s || time_s >= allocation->end_s)
+            if (allocation->stock_nodes || allocation->start_s > time_s ||
+                time_s >= allocation->end_s)
                 continue;
             left.cores -= allocation->on[node].cores;
             left.memory_mib -= allocation->on[node].memory_mib;
             for (int type = 0; type < RESOURCE_SLOTS; type++)
                 left.counts[type] -= allocation->on[node].counts[type];
         }
+        cores_left[node] = left.cores;
         struct resources *least = &spare->on[node];
         least->cores = MIN(least->cores, left.cores);
         least->memory_mib = MIN(least->memory_mib, left.memory_mib);
         for (int type = 0; type < RESOURCE_SLOTS; type++)
             least->counts[type] = MIN(least->counts[type], left.counts[type]);
     }
+    narrow_stocks(plan, time_s, cores_left, spare);
 }
 
 static struct spare spare_during(const struct plan *plan, const struct allocation *period)
@@ -164,7 +203,7 @@ bool plan_has_room_for(const struct plan *plan, const struct allocation *allocat
     bool has_room = licenses_of(allocation->job->request) == 0 || spare.licenses >= 0;
     for (int32_t node = 0; node < policy->node_count; node++) {
         const struct resources *left = &spare.on[node];
-        bool fits = left->cores >= 0 &&
+        bool fits = left->cores >= 0 && spare.stock_cores[node] >= 0 &&
                     (left->memory_mib >= 0 || node_capacity(policy, node).memory_mib == 0);
         for (int type = 0; type < RESOURCE_SLOTS; type++)
             fits = fits && left->counts[type] >= 0;
@@ -306,7 +345,7 @@ bool plan_honours_reservations(const struct plan *plan, const struct allocation 
 {
     const struct policy *policy = plan->auditor->world->policy;
     struct way way = way_of(allocation->on);
-    unsigned nodes = nodes_of(&way);
+    unsigned nodes = nodes_of(&way) | allocation->stock_nodes;
     bool has_a_place = !(terms_of(plan->auditor, allocation->job)->qos->flags & QOS_RESERVED_ONLY);
     unsigned own_nodes = 0;
     int64_t own_cpus = allocation->padding_cpus;
@@ -326,7 +365,17 @@ struct room {
     int64_t cpus;
 };
 
-static bool some_way_fits(const struct plan *plan, const struct job *job, const struct room *room)
+static int32_t cores_among(const struct way *way, unsigned nodes)
+{
+    int32_t cores = 0;
+    for (int node = 0; node < MOST_NODES; node++)
+        cores += nodes & (1U << node) ? way->on[node].cores : 0;
+    return cores;
+}
+
+/* NULL if there is none. */
+static const struct way *way_that_fits(const struct plan *plan, const struct job *job,
+                                       const struct room *room)
 {
     const struct policy *policy = plan->auditor->world->policy;
     const struct terms *terms = terms_of(plan->auditor, job);
@@ -341,13 +390,42 @@ static bool some_way_fits(const struct plan *plan, const struct job *job, const 
                                     : suitable_gpus(policy, job->request, node, left);
             fits = wanted->cores == 0 || (wanted->cores <= left->cores && wanted->gpus <= gpus &&
                                           (wanted->memory_mib <= left->memory_mib ||
-                                           node_capacity(policy, node).memory_mib == 0));
+                                           node_capacity(policy, node).memory_mib == 0) &&
+                                          cores_among(way, room->spare.stock_nodes[node]) <=
+                                              room->spare.stock_cores[node]);
         }
         if (fits && (job->request->cpus == 0 ||
                      amounts_of(policy, job->request, terms, way).cpus <= room->cpus))
-            return true;
+            return way;
     }
-    return false;
+    return NULL;
+}
+
+bool plan_name_nodes(struct plan *plan)
+{
+    struct allocation unnamed[MOST_JOBS + 1];
+    int32_t count = 0;
+    for (int32_t i = plan->count; i-- > 0;)
+        if (plan->allocations[i].stock_nodes) {
+            unnamed[count++] = plan->allocations[i];
+            plan->allocations[i] = plan->allocations[--plan->count];
+        }
+    while (count > 0) {
+        struct allocation *first = unnamed;
+        for (int32_t i = 1; i < count; i++)
+            first = unnamed[i].start_s < first->start_s ? &unnamed[i] : first;
+        struct room room = {spare_during(plan, first), first->stock_nodes & ~plan->closed_nodes,
+                            cpus_on(plan->auditor->world->policy, ~0U, first->on)};
+        const struct way *way = way_that_fits(plan, first->job, &room);
+        if (!way)
+            return false;
+        first->stock_nodes = 0;
+        for (int node = 0; node < MOST_NODES; node++)
+            first->on[node] = (struct resources){way->on[node].cores, way->on[node].memory_mib};
+        plan->allocations[plan->count++] = *first;
+        *first = unnamed[--count];
+    }
+    return true;
 }
 
 static bool fits_inside_a_reservation(const struct plan *plan, const struct allocation *allocation,
@@ -364,7 +442,7 @@ static bool fits_inside_a_reservation(const struct plan *plan, const struct allo
             cpus_on(policy, ~0U, other->on);
         if (each->cpus)
             inside.cpus = MIN(inside.cpus, each->cpus - taken);
-        if (lies_within(plan, allocation, each) && some_way_fits(plan, allocation->job, &inside))
+        if (lies_within(plan, allocation, each) && way_that_fits(plan, allocation->job, &inside))
             return true;
     }
     return false;
@@ -376,7 +454,7 @@ bool plan_fits(const struct plan *plan, const struct job *job, int64_t start_s)
     struct allocation allocation = allocation_from(plan->auditor, job, start_s);
     struct room room = {spare_during(plan, &allocation), ~plan->closed_nodes, INT64_MAX};
     if (licenses_of(job->request) > MAX(room.spare.licenses, 0) || !(terms->nodes & room.nodes) ||
-        !some_way_fits(plan, job, &room))
+        !way_that_fits(plan, job, &room))
         return false;
     if (plan->ignores_reservations)
         return true;
@@ -384,7 +462,7 @@ bool plan_fits(const struct plan *plan, const struct job *job, int64_t start_s)
     room.cpus = least_headroom(plan, &allocation, cpus_surely_left);
     if (terms->qos->flags & QOS_RESERVED_ONLY)
         return fits_inside_a_reservation(plan, &allocation, &room);
-    return some_way_fits(plan, job, &room);
+    return way_that_fits(plan, job, &room);
 }
 
 int64_t plan_earliest_s(const struct plan *plan, const struct job *job)

@@ -39,6 +39,7 @@ struct booking {
     int64_t start_s; /* TIME_NONE: there is none */
     enum peeked_kind kind;
     struct resources on[MOST_NODES];
+    unsigned stock_nodes; /* unless 0, it may get any of these, and `on` has all on the first */
 };
 
 struct rating {
@@ -224,6 +225,7 @@ struct allocation {
     int64_t end_s;        /* as expected */
     int64_t padding_cpus; /* a booking of uneven shares keeps room for the largest on every node */
     int64_t limit_end_s;  /* as reservations see it */
+    unsigned stock_nodes; /* as in a booking */
 };
 
 struct plan {
@@ -234,6 +236,8 @@ struct plan {
     bool ignores_reservations;
 };
 
+/* Of these nodes: all their CPUs, or with `on` those of its cores. */
+int64_t cpus_on(const struct policy *policy, unsigned nodes, const struct resources *on);
 /* With the runs of these jobs, and with drained nodes closed. */
 void plan_begin(struct plan *plan, const struct auditor *auditor, job_set running);
 /* The same with all bookings but this job's, which may be NULL. */
@@ -252,6 +256,8 @@ bool plan_fits(const struct plan *plan, const struct job *job, int64_t start_s);
 int64_t plan_earliest_s(const struct plan *plan, const struct job *job);
 /* Whether no node and no licence is claimed beyond what there is, at the allocation's own times. */
 bool plan_has_room_for(const struct plan *plan, const struct allocation *allocation);
+/* Gives nodes to the bookings that name none, and returns whether all get some. */
+bool plan_name_nodes(struct plan *plan);
 /* Whether the allocation leaves every reservation what is its due. */
 bool plan_honours_reservations(const struct plan *plan, const struct allocation *allocation);
 

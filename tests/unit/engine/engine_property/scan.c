@@ -51,6 +51,12 @@ struct booking read_booking(const struct auditor *auditor, const struct job *job
     struct peeked_booking peeked = peek_booking(auditor->world->engine, job->id);
     struct booking booking = {peeked.start_s, peeked.kind};
     placement_spread(peeked.placement, booking.on);
+    booking.stock_nodes = peeked.stock_nodes;
+    if (peeked.stock_nodes) {
+        int first = __builtin_ctz(peeked.stock_nodes);
+        booking.on[first].cores =
+            peeked.stock_cpus / auditor->world->policy->nodes[first].hardware->threads_per_core;
+    }
     return booking;
 }
 
@@ -66,6 +72,8 @@ void check_in_plan(struct auditor *auditor, const struct job *job)
            "the %s of job %d overlaps with other runs and bookings", what, job->id);
     expect(auditor->world, plan_honours_reservations(&plan, allocation),
            "the %s of job %d breaks a reservation", what, job->id);
+    expect(auditor->world, plan_name_nodes(&plan),
+           "with the %s of job %d, the bookings fit in number but not on nodes", what, job->id);
 }
 
 /* Whether a run has outlasted what the last scan expected of it. */

@@ -224,11 +224,19 @@ static void check_new_booking(const struct audit *audit)
     const struct job *job = audit->job;
     const struct booking *new = &audit->new;
     struct way way = way_of(new->on);
+    unsigned nodes = nodes_of(&way) | new->stock_nodes;
     expect(audit->world,
            new->start_s > audit->world->now_s &&
-               !(nodes_of(&way) & (audit->surely_closed == ALL_NODES ? 0 : audit->surely_closed)),
+               !(nodes & (audit->surely_closed == ALL_NODES ? 0 : audit->surely_closed)),
            "job %d books the present, or nodes that are closed to it", job->id);
-    check_placement(auditor, job, new->on);
+    if (new->stock_nodes)
+        expect(audit->world,
+               new->kind == IS_FRESH &&cpus_on(audit->world->policy, nodes, new->on) <=
+                                terms_of(auditor, job)->most.cpus,
+               "job %d keeps a booking that names no nodes, or books too much", job->id);
+    else
+        check_placement(auditor, job, new->on);
+    saw(auditor, SAW_BOOKING_FROM_STOCK, new->stock_nodes);
     if (new->kind == IS_EVICTOR) {
         struct amounts amounts = booked_amounts(auditor, job, new);
         expect(audit->world, !blocks(auditor, job, &amounts),
