@@ -18,6 +18,11 @@ FOUR_CORES = "extends: fair\nnodes: [{names: box, cores: 4, memory: 8G}]\nlocal:
 ONE_CORE = FOUR_CORES.replace("cores: 4", "cores: 1")
 
 
+def heed_interrupts():
+    """A shell starts its background jobs, such as a test run, with SIGINT ignored."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def eventually(probe, timeout=60):
     """Call `probe` until it gives something true, and return that."""
     deadline = time.monotonic() + timeout
@@ -69,6 +74,7 @@ class Scheduler:
         """Start a command without waiting for it."""
         options = {"stdout": subprocess.PIPE, "text": True, **self._options(user, env), **options}
         options["env"] = {**os.environ, **options["env"]}
+        options.setdefault("preexec_fn", heed_interrupts)
         return subprocess.Popen(["mete", *map(str, arguments)], **options)
 
     def start(self, policy=FOUR_CORES, *arguments, **options):

@@ -51,6 +51,14 @@ static int64_t id_in_turn(const struct change *change, const struct job_selectio
                             change->keeps_from_starting ? selection->ids->len - 1 - turn : turn);
 }
 
+static const char *cause_of_failure(struct request *request, const struct stored_job *job,
+                                    const GError *error)
+{
+    bool is_denied = job_authority(request, job) < job->hold ||
+                     (job->state == JOB_RUNNING && error_is(error, CODE_DENIED));
+    return is_denied ? "denied" : "refused";
+}
+
 /* In an array it passes over the tasks that the change is not for, and stops at a failure.
  * A long one is changed a page a request. *resume says where to go on from, or is 0: it is twice
  * the position, and one more if a task has been changed by then. */
@@ -86,10 +94,7 @@ static bool change_selection(struct request *request, const struct change *chang
             (change->spares_running_tasks && selection->array_id && state_bit(job) == RUNS))
             continue;
         if (!change->apply(request, job, error)) {
-            *cause = job_authority(request, job) < job->hold ||
-                             (job->state == JOB_RUNNING && error_is(*error, CODE_DENIED))
-                         ? "denied"
-                         : "refused";
+            *cause = cause_of_failure(request, job, *error);
             g_prefix_error(error, "job %s: ", stored_job_label(job).text);
             return false;
         }

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 /* With less, the next job may not fit, though no write has failed yet. */
-#define LEAST_FREE_BYTES (256 * 1024)
+#define LEAST_FREE_BYTES (UINT64_C(256) * 1024)
 #define TOLERABLE_CLOCK_ERROR_S MINUTE_S
 
 static void G_GNUC_PRINTF(2, 3) add(json_t *problems, const char *format, ...)

@@ -2,13 +2,13 @@
 
 #include "daemon/core/decisions.h"
 #include "daemon/core/job_json.h"
-#include "daemon/core/mail/mail.h"
 #include "os/hook.h"
 #include "os/log.h"
 #include "store/notices.h"
 
 #include <string.h>
 
+#define MAIL_EVENT "mail"
 #define MOST_CALLS_AT_ONCE 4
 #define MOST_CALLS_A_SECOND 200
 /* Each wait is four times the last, which comes to 30 hours in all. */
@@ -103,10 +103,20 @@ static void on_call_ended(void *tag, const char *cause)
     notifier_deliver(queue->notifier);
 }
 
+/* The line of shell that sends the message on its input; NULL if this machine has no sendmail. */
+static char *find_sendmail(void)
+{
+    g_autofree char *program = g_find_program_in_path("sendmail");
+    if (!program)
+        program = g_find_program_in_path("/usr/sbin/sendmail");
+    g_autofree char *quoted = program ? g_shell_quote(program) : NULL;
+    return quoted ? g_strconcat("exec ", quoted, " -t -i", NULL) : NULL;
+}
+
 struct notifier *notifier_new(struct scheduler *scheduler, struct event_base *loop,
                               const char *command)
 {
-    char *sendmail = scheduler->driver->ops->is_external ? NULL : mail_find_command();
+    char *sendmail = scheduler->driver->ops->is_external ? NULL : find_sendmail();
     command = command && *command ? command : NULL;
     if (!command && !sendmail)
         return NULL;

@@ -39,7 +39,8 @@ def test_an_outsider_neither_sees_nor_spends(idle_scheduler, users, accounts):
         assert SECRET.search(said(rich, *command)), command
         assert not SECRET.search(said(outsider, *command)), command
     for command in (["show", waiting, "--json"], ["queue", "--json"], ["shares", "--json"],
-                    ["status"], ["limits"], ["bank", "audit"], ["bank", "statement", "--by=account"],
+                    ["status"], ["limits"], ["bank", "audit"],
+                    ["bank", "statement", "--by=account"],
                     ["bank", "statement", rich, "--user", outsider], ["simulate", "--json"],
                     ["quote", "-p", "gift", "-t", "1h", "--json"],
                     ["update", held, "-p", "gift", "-t", "80000:00:00"],

@@ -55,7 +55,7 @@ def test_slurms_commands(scheduler):
     assert slurm("squeue -h -o %b") == "gres:gpu:t4:1,gres:gpu:a100:1,gres:scratch:5,gres:tmp:2G\n"
     assert slurm("sinfo -h -o '%G %d'") == "gpu:a100:1,gpu:t4:1,scratch:400,tmp:100G 102400\n"
     assert slurm("sacct -nXP -o AllocTRES") == ("billing=9,cpu=1,gres/gpu=2,gres/gpu:a100=1,"
-                                               "gres/gpu:t4=1,gres/scratch=5,gres/tmp=2G,node=1\n")
+                                                "gres/gpu:t4=1,gres/scratch=5,gres/tmp=2G,node=1\n")
     assert slurm("until [ -s seen ]; do sleep 0.05; done; cat seen") == "0,1 2\n"
 
     step = slurm.run("srun --gres=scratch:7 srun --gres=scratch:7 printenv METE_GRES")

@@ -40,7 +40,8 @@ def test_filters_find_what_a_plain_search_would(imported):
     assert listed(*period) == [i for i in jobs if 4 <= (end_s(i) - BEGIN_S) / DAY_S < 5]
 
     (imported.work / "all.csv").write_text(imported.run("convert").stdout)
-    ours, of_all = (imported.json("stats", "--cpus=4", *period, *file) for file in ([], ["all.csv"]))
+    ours, of_all = (imported.json("stats", "--cpus=4", *period, *file)
+                    for file in ([], ["all.csv"]))
     assert ours["jobs"] == len(listed(*period))
     for part in ("jobs", "cpu_hours", "utilization", "timeline"):
         assert ours[part] == of_all[part], part

@@ -70,7 +70,8 @@ def test_the_figures_are_those_of_a_count_second_by_second(tmp_path, seed):
         for account, _, start, end, cpus in runs:
             if len(waiting) > 1 and account in waiting and start <= now < end:
                 delivered[account] += cpus
-                promised.update({name: cpus * part for name, part in promise_among(waiting).items()})
+                promised.update({name: cpus * part
+                                 for name, part in promise_among(waiting).items()})
     whole = sum(delivered.values())
     assert shares_of(*arguments)[1] == {
         name: [pytest.approx((promised[name] / whole, delivered[name] / whole))]

@@ -7,15 +7,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-char *mail_find_command(void)
-{
-    g_autofree char *program = g_find_program_in_path("sendmail");
-    if (!program)
-        program = g_find_program_in_path("/usr/sbin/sendmail");
-    g_autofree char *quoted = program ? g_shell_quote(program) : NULL;
-    return quoted ? g_strconcat("exec ", quoted, " -t -i", NULL) : NULL;
-}
-
 /* To sendmail, an address with `|` is a command and one with `/` a file. */
 static bool is_plain_address(const char *list)
 {

@@ -4,11 +4,6 @@
 #include "daemon/core/scheduler.h"
 #include "model/submission.h"
 
-#define MAIL_EVENT "mail"
-
-/* The line of shell that sends the message on its input; NULL if this machine has no sendmail.
- * Free with g_free. */
-char *mail_find_command(void);
 /* What the submitter should know of mail that will not come, or NULL. */
 const char *mail_warning(const struct scheduler *scheduler, const struct submission *submission);
 /* After the action has been stored. */
