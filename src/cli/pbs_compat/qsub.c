@@ -100,7 +100,7 @@ static const struct pbs_option options[] = {
     {'h', NULL, "Wait for qrls"},
     {'I', NULL, "Run a shell, or the command after --, on this terminal"},
     {'z', NULL, "Print no id"},
-    {'m', "EVENTS", "Ignored, as are -M and -k: no mail is sent, and files are written in place"},
+    {'m', "EVENTS", "Mail when it is aborted (a), begins (b) or ends (e); -M says to whom"},
 #define ALTERABLE 12
     {'N', "NAME", "The job's name"},
     {'A', "ACCOUNT", "The account to charge; -P if there is no -A"},

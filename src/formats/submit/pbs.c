@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define LETTERS_WITH_VALUES "AJMNPSWadejklmopqrtvw"
-#define IGNORED_LETTERS "Mkm"
+#define IGNORED_LETTERS "k"
 #define LIST_PARTS_MAX 1000
 #define PRIORITY_MAX 1024
 /* PBS would run a login shell, whose PATH is likely the submitter's. */
@@ -114,6 +114,22 @@ static bool put_priority(const struct pbs_line *line, const char *value, GError 
     return pbs_put(line, OPTION_NICE, nice);
 }
 
+static bool put_mail_events(const struct pbs_line *line, const char *value, GError **error)
+{
+    static const char letters[] = "abejfnp";
+    static const char *const events[] = {"FAIL", "BEGIN", "END", "ARRAY_TASKS",
+                                         "FAIL", "NONE",  "NONE"};
+    g_autoptr(GString) list = g_string_new("NONE");
+    for (const char *letter = value; *letter; letter++) {
+        const char *known = strchr(letters, *letter);
+        if (known)
+            g_string_append_printf(list, ",%s", events[known - letters]);
+        else if (*letter != ',')
+            return failure(error, "-m takes n, or some of a, b, e and j");
+    }
+    return pbs_put(line, OPTION_MAIL_TYPE, list->str);
+}
+
 static bool read_option(const struct pbs_line *line, char letter, const char *value, GError **error)
 {
     static const struct {
@@ -123,6 +139,7 @@ static bool read_option(const struct pbs_line *line, char letter, const char *va
         {"A", OPTION_ACCOUNT},    {"N", OPTION_NAME},          {"Jt", OPTION_ARRAY},
         {"dw", OPTION_DIRECTORY}, {"a", OPTION_BEGIN},         {"h", OPTION_HOLD},
         {"n", OPTION_EXCLUSIVE},  {"V", OPTION_ALL_VARIABLES}, {"z", OPTION_QUIET},
+        {"M", OPTION_MAIL_USER},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(plain); i++)
         if (strchr(plain[i].letters, letter))
@@ -143,6 +160,8 @@ static bool read_option(const struct pbs_line *line, char letter, const char *va
         return pbs_put(line, OPTION_SHELL, before_server);
     case 'p':
         return put_priority(line, value, error);
+    case 'm':
+        return put_mail_events(line, value, error);
     case 'r':
         return pbs_put(line, *value == 'n' ? OPTION_NO_REQUEUE : OPTION_REQUEUE, "");
     case 'v':

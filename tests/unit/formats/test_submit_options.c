@@ -202,7 +202,7 @@ static void pbs_lines(G_GNUC_UNUSED void **state)
     expect("", "#PBS -l select=2:ncpus=8:mpiprocs=2:mem=4gb:system=big -l place=scatter:excl",
            "{'cpus':16,'tasks':4,'memory_mib':4096,'memory_basis':2,'exclusive':true}");
     expect("", "#PBS -A 'my lab' -q debug@server -m ae -M a@b -V -l filesystems=home:big",
-           "{'account':'my lab','partition':'debug'}");
+           "{'account':'my lab','partition':'debug','mail_user':'a@b','mail_events':6}");
     expect("", "#PBS -joe -o host:logs/ -e err", "{'output':'logs/%x.o%j','error':null}");
     expect("", "#PBS -W depend=afterok:7 -W umask=027 -t 1-3 -r n -h",
            "{'dependency':'afterok:7','umask':23,'array':'1-3','no_requeue':true,'held':true}");
