@@ -36,6 +36,7 @@ static const struct job_field own_fields[] = {
     {"submit_directory", AT(submit_directory), AS_BYTES, PATH_MAX_BYTES},
     {"submit_line", AT(submit_line), AS_BYTES, SUBMIT_LINE_MAX_BYTES},
     {"umask", AT(umask), AS_INT32, 0777},
+    {"ulimits", AT(ulimits), AS_BYTES, PATH_MAX_BYTES},
     {"input", AT(input), AS_BYTES, PATH_MAX_BYTES},
     {"output", AT(output), AS_BYTES, PATH_MAX_BYTES},
     {"error", AT(error), AS_BYTES, PATH_MAX_BYTES},

@@ -60,6 +60,7 @@ enum submit_option {
     OPTION_MAIL_TYPE,
     OPTION_MAIL_USER,
     OPTION_EXPORT,
+    OPTION_PROPAGATE,
     OPTION_UMASK, /* only PBS can say these three */
     OPTION_JOIN,
     OPTION_ALL_VARIABLES,

@@ -60,6 +60,7 @@ typedef struct submission {
     const char *submit_directory;
     const char *submit_line; /* the beginning of the command that submitted it */
     int32_t umask;
+    const char *ulimits; /* as os/ulimits.h writes them; NULL: the scheduler's */
     /* Patterns for job_file_path. With no `error`, both streams go to `output`. */
     const char *input;
     const char *output;

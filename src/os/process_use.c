@@ -12,6 +12,7 @@ enum {
 };
 
 #define DEEPEST 1000
+#define SHORT_BELOW_ONE_IN 10
 
 struct sample {
     pid_t parent;
@@ -26,11 +27,59 @@ static char *read_file_of(pid_t pid, const char *file)
     return pid > 0 && g_file_get_contents(path, &text, NULL, NULL) ? text : NULL;
 }
 
+static int64_t number_after(const char *text, const char *key)
+{
+    const char *line = text ? strstr(text, key) : NULL;
+    return line ? g_ascii_strtoll(line + strlen(key), NULL, 10) : 0;
+}
+
 int64_t process_peak_kib(pid_t pid)
 {
     g_autofree char *status = read_file_of(pid, "status");
-    const char *line = status ? strstr(status, "\nVmHWM:") : NULL;
-    return line ? g_ascii_strtoll(line + strlen("\nVmHWM:"), NULL, 10) : 0;
+    return number_after(status, "\nVmHWM:");
+}
+
+static void add_children(GArray *pids, pid_t parent)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", parent);
+    g_autoptr(GDir) threads = g_dir_open(path, 0, NULL);
+    for (const char *thread; threads && (thread = g_dir_read_name(threads));) {
+        g_autofree char *file = g_strdup_printf("task/%s/children", thread);
+        g_autofree char *list = read_file_of(parent, file);
+        char *rest = list;
+        for (pid_t child; rest && (child = (pid_t)g_ascii_strtoll(rest, &rest, 10)) > 0;)
+            g_array_append_val(pids, child);
+    }
+}
+
+static int64_t sum_kib(const GArray *pids, const char *file, const char *anonymous,
+                       const char *shared)
+{
+    int64_t kib = 0;
+    for (guint i = 0; i < pids->len; i++) {
+        g_autofree char *text = read_file_of(g_array_index(pids, pid_t, i), file);
+        kib += number_after(text, anonymous) + number_after(text, shared);
+    }
+    return kib;
+}
+
+/* The first sum is cheap, but counts a shared page for each process. */
+bool process_tree_exceeds(pid_t root, int64_t memory_kib)
+{
+    g_autoptr(GArray) pids = g_array_new(false, false, sizeof(pid_t));
+    add_children(pids, root);
+    for (guint i = 0; i < pids->len; i++)
+        add_children(pids, g_array_index(pids, pid_t, i));
+    return sum_kib(pids, "status", "\nRssAnon:", "\nRssShmem:") > memory_kib &&
+           sum_kib(pids, "smaps_rollup", "\nPss_Anon:", "\nPss_Shmem:") > memory_kib;
+}
+
+bool memory_is_short(void)
+{
+    g_autofree char *text = NULL;
+    g_file_get_contents("/proc/meminfo", &text, NULL, NULL);
+    return number_after(text, "MemAvailable:") <
+           number_after(text, "MemTotal:") / SHORT_BELOW_ONE_IN;
 }
 
 static struct sample *sample_of(pid_t pid)

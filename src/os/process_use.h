@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
@@ -16,3 +17,8 @@ struct tree_use {
 void process_use_measure(GArray *trees);
 /* 0 if there is no such process. */
 int64_t process_peak_kib(pid_t pid);
+/* Whether the processes below this one hold more memory of their own than that. Files that they
+ * map do not count, and pages that they share count once. It reads no other process. */
+bool process_tree_exceeds(pid_t root, int64_t memory_kib);
+/* Whether under a tenth of the machine's memory is available. */
+bool memory_is_short(void);

@@ -27,7 +27,8 @@ struct job_id_text stored_job_label(const struct stored_job *job)
 void job_store_add_submission(struct store *store, int64_t id, const struct submission *submission,
                               struct array_task tasks)
 {
-    static const char *const large_fields[] = {"script", "arguments", "environment", "array"};
+    static const char *const large_fields[] = {"script", "arguments", "environment", "ulimits",
+                                               "array"};
     g_autoptr(Json) outline = submission_to_json(submission);
     g_autoptr(Json) contents = json_object();
     for (size_t i = 0; i < G_N_ELEMENTS(large_fields); i++) {

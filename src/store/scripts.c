@@ -17,7 +17,7 @@
     "UPDATE submissions SET id = id, contents = json_remove("                                      \
     "  CASE WHEN length(json_extract(contents, '$.arguments')) > 65536"                            \
     "  THEN json_set(contents, '$.arguments', json_array('...')) ELSE contents END,"               \
-    "  '$.script', '$.environment') WHERE json_valid(contents) AND "
+    "  '$.script', '$.environment', '$.ulimits') WHERE json_valid(contents) AND "
 
 /* `ended_s` is when the latest of its jobs ended, until a purge finds that others have not. */
 void script_store_create_tables(struct store *store)

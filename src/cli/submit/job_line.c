@@ -5,6 +5,7 @@
 #include "cli/slurm_compat/folder.h"
 #include "model/error_code.h"
 #include "os/spawn.h"
+#include "os/ulimits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -42,6 +43,8 @@ static struct submission *submission_of_this_process(GError **error)
     submission->environment = submission_keep_list(submission, (const char *const *)environ);
     submission->umask = (int32_t)umask(0);
     umask(submission->umask);
+    g_autofree char *ulimits = ulimits_read();
+    submission->ulimits = submission_keep(submission, ulimits);
     return submission;
 }
 

@@ -128,6 +128,25 @@ static bool set_umask(struct submission *submission, const char *text, GError **
     return true;
 }
 
+static bool keep_ulimits(struct submission *submission, const char *list, GError **error)
+{
+    static const char known[] = "ALL,NONE,AS,CORE,CPU,DATA,FSIZE,MEMLOCK,NOFILE,NPROC,RSS,STACK";
+    g_autofree char *wanted = g_ascii_strup(*list ? list : "ALL", -1);
+    g_auto(GStrv) names = g_strsplit(wanted, ",", -1);
+    for (char **name = names; *name; name++)
+        if (!text_list_has(known, *name))
+            return failure(error, "`%s` is not a limit; there are %s", *name, known);
+    g_auto(GStrv) limits = g_strsplit(submission->ulimits ? submission->ulimits : "", ",", -1);
+    g_autoptr(GString) kept = g_string_new(NULL);
+    for (char **limit = limits; *limit; limit++) {
+        g_autofree char *name = g_strndup(*limit, strcspn(*limit, "="));
+        if (text_list_has(wanted, "ALL") || text_list_has(wanted, name))
+            g_string_append_printf(kept, "%s%s", kept->len ? "," : "", *limit);
+    }
+    submission->ulimits = kept->len ? submission_keep(submission, kept->str) : NULL;
+    return true;
+}
+
 static void set_directory(struct submission *submission, const char *path)
 {
     bool whole = g_path_is_absolute(path) || !submission->directory;
@@ -205,6 +224,8 @@ static bool apply_option(const struct target *target, enum submit_option option,
                failure(error, "`%s` is not a mode; write append or truncate", value);
     case OPTION_EXPORT:
         return export_apply(value, submission, error);
+    case OPTION_PROPAGATE:
+        return keep_ulimits(submission, value, error);
     case OPTION_UMASK:
         return set_umask(submission, value, error);
     default:

@@ -69,6 +69,7 @@ static const struct option_entry catalog[] = {
     {"error", 'e', OPTION_ERROR, "FILE", "Standard error (default: with the output)"},
     {"open-mode", 0, OPTION_OPEN_MODE, "MODE", "append or truncate"},
     {"export", 0, OPTION_EXPORT, "LIST", "ALL (the default), NONE, NAME, NAME=VALUE"},
+    {"propagate", 0, OPTION_PROPAGATE, "[LIST]", "Your ulimits: ALL (the default), NONE, STACK..."},
     {"ignore-pbs", 0, OPTION_IGNORE_PBS, NULL, "Skip the script's #PBS lines"},
 
     {"wrap", 0, OPTION_WRAP, "LINE", "Run this line with sh"},
@@ -102,7 +103,6 @@ static const struct option_entry catalog[] = {
     HINT("oversubscribe", 's', NULL, "*"),
     HINT("prefer", 0, "V", NULL),
     HINT("profile", 0, "V", "none,NONE"),
-    HINT("propagate", 0, "[V]", "NONE"),
     HINT("sockets-per-node", 0, "V", "1"),
     HINT("spread-job", 0, NULL, NULL),
     HINT("switches", 0, "V", "*"),

@@ -1,6 +1,7 @@
 """A job's limits, its devices, and the end of its processes."""
 
 import os
+import resource
 import signal
 import sys
 from pathlib import Path
@@ -109,6 +110,32 @@ def test_a_job_is_held_to_its_memory(scheduler, after):
     job = scheduler.submit("--mem=50M", "--wrap", line)
     assert scheduler.wait(job) != 0
     assert scheduler.show(job)["state"] == "OUT_OF_MEMORY"
+
+
+def test_without_cgroups_a_job_is_held_to_the_memory_that_it_asks_for(idle_scheduler):
+    idle_scheduler.env["METE_CGROUPS"] = "off"
+    scheduler = idle_scheduler.start()
+    hold = "import os, time; {}; kept = b'x' * (60 << 20); {}; time.sleep({})"
+    apart, shared = (
+        scheduler.submit("--mem=100M", "--", sys.executable, "-c", hold.format(*parts))
+        for parts in [("os.fork()", "0", 300), ("0", "os.fork()", 1.5)])
+    assert scheduler.wait(shared) == 0 and scheduler.wait(apart) != 0
+    assert scheduler.show(apart)["state"] == "OUT_OF_MEMORY"
+
+
+@pytest.mark.parametrize("option, kept", [("--propagate", "sn"), ("--propagate=stack", "s"),
+                                          ("--propagate=NONE", ""), ("-Q", "sn")])
+def test_a_job_has_the_ulimits_of_its_submitter(scheduler, option, kept):
+    def lower():
+        for limit, soft in [(resource.RLIMIT_STACK, 4321 << 10), (resource.RLIMIT_NOFILE, 321)]:
+            resource.setrlimit(limit, (soft, resource.getrlimit(limit)[1]))
+
+    scheduler.run("submit", "-W", option, "-o", "limits", "--wrap", "ulimit -s; ulimit -n",
+                  preexec_fn=lower)
+    stack, files = (scheduler.work / "limits").read_text().split()
+    assert (stack == "4321", files == "321") == ("s" in kept, "n" in kept)
+    assert "not a limit" in scheduler.refusal("submit", "--propagate=HEAP", "--wrap", "true",
+                                              status=2)
 
 
 def test_peak_memory_and_cpu_time_are_measured(either):

@@ -351,6 +351,7 @@ GString *job_command_new(const struct launch *launch, const struct job_setting *
         .error = error,
         .append = submission->append || (launch->run->number > 1 && !submission->truncate),
         .umask = (mode_t)submission->umask,
+        .ulimits = submission->ulimits,
         .arguments = arguments,
         .environment = environment,
     });

@@ -7,6 +7,7 @@
 #include "daemon/drivers/direct/local/packed_command.h"
 #include "daemon/drivers/direct/local/shepherd_main.h"
 #include "os/spawn.h"
+#include "os/ulimits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -141,6 +142,7 @@ static bool enter(struct job_start *start)
 static int execute(struct job_start *start)
 {
     char **arguments = start->command.arguments;
+    ulimits_apply(start->command.ulimits);
     /* execvpe searches the PATH of `environ`. */
     environ = start->search_path;
     execvpe(arguments[0], arguments, start->command.environment);

@@ -192,6 +192,7 @@ static struct run_plan plan_launch(const struct local *local, const struct launc
         .barred_devices = local->cgroup.devices ? devices_barred(local->devices, &grant) : NULL,
         .cgroup = cgroup_child(&local->cgroup, name),
         .memory_mib = launch->run->amounts.memory_mib,
+        .asks_for_memory = launch->request->memory_mib > 0,
         .open_files = local->open_files,
         .time_limit_s = launch->run->time_limit_s,
         .grace_s = launch->policy->local.grace_s,
@@ -398,9 +399,10 @@ static void find_cgroup(struct local *local)
     bool refused = g_strcmp0(g_getenv("METE_CGROUPS"), "off") == 0;
     if (!refused && cgroup_prepare("/proc/self", &local->cgroup, &cause))
         return;
-    local->launcher.notice = local->notice = g_strdup_printf(
-        "running without cgroups (%s): jobs are pinned by affinity, and not held to their memory",
-        cause ? cause->message : "METE_CGROUPS is off");
+    local->launcher.notice = local->notice =
+        g_strdup_printf("running without cgroups (%s): jobs are pinned by affinity, and their "
+                        "memory is checked each second",
+                        cause ? cause->message : "METE_CGROUPS is off");
 }
 
 struct launcher *local_launcher_new(struct event_base *loop, const char *state_directory,

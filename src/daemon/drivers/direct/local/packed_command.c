@@ -26,6 +26,7 @@ GString *job_command_pack(const struct job_command *command)
     put(bytes, command->input);
     put(bytes, command->output);
     put(bytes, command->error);
+    put(bytes, command->ulimits);
     for (char **argument = command->arguments; *argument; argument++)
         put(bytes, *argument);
     for (char **variable = command->environment; *variable; variable++)
@@ -64,6 +65,7 @@ struct job_command job_command_unpack(char *bytes)
     command.input = take_path(&cursor);
     command.output = take_path(&cursor);
     command.error = take_path(&cursor);
+    command.ulimits = take_path(&cursor);
     command.arguments = g_new(char *, header.argument_count + header.variable_count + 2);
     command.environment = command.arguments + header.argument_count + 1;
     take_list(&cursor, command.arguments, header.argument_count);

@@ -15,6 +15,7 @@ struct job_command {
     const char *error;
     bool append;
     mode_t umask;
+    const char *ulimits; /* may be NULL */
     char **arguments;
     char **environment;
 };

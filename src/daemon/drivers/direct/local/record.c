@@ -44,6 +44,8 @@ bool record_create(int file, struct run_id id, const struct run_plan *plan)
         (json_int_t)plan->client.start_ticks, "devices_cgroup", plan->cgroup.devices,
         "barred_devices", plan->barred_devices, "grace_s", (json_int_t)plan->grace_s, "lanes",
         plan->grant.lanes);
+    if (json)
+        json_object_set_new(json, "asks_for_memory", json_boolean(plan->asks_for_memory));
     g_autofree char *text = json ? json_to_text(json) : NULL;
     errno = EINVAL;
     return text && record_write_status(file, &(struct run_status){id, STAGE_PLANNED}) &&
@@ -98,6 +100,7 @@ static bool read_plan(const json_t *json, struct run_plan *plan)
         .warning = {(int32_t)json_integer_at(json, "warning_signal"),
                     json_integer_at(json, "warning_before_s"),
                     json_flag_at(json, "warning_shell_only")},
+        .asks_for_memory = json_flag_at(json, "asks_for_memory"),
         .has_script = json_flag_at(json, "has_script"),
         .client.pid = (pid_t)json_integer_at(json, "client_pid"),
         .client.start_ticks = json_integer_at(json, "client_start_ticks"),

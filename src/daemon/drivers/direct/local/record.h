@@ -19,7 +19,8 @@ struct run_plan {
     struct cgroup cgroup;
     char *barred_devices; /* for fence_raise; may be NULL */
     int64_t memory_mib;
-    int64_t open_files; /* the limit that the scheduler had before it raised its own */
+    bool asks_for_memory; /* and has not just been given its CPUs' share */
+    int64_t open_files;   /* the limit that the scheduler had before it raised its own */
     int64_t time_limit_s;
     int64_t grace_s; /* at that limit */
     struct limit_warning warning;

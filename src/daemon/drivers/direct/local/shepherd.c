@@ -114,6 +114,14 @@ static bool client_has_gone(const struct run_plan *plan)
     return plan->client.pid && !process_is_alive(plan->client.pid, plan->client.start_ticks);
 }
 
+/* With no cgroup to hold it. A share that it never asked for binds only when others need theirs. */
+static bool exceeds_its_memory(const struct run_plan *plan)
+{
+    return !plan->cgroup.memory && plan->memory_mib &&
+           (plan->asks_for_memory || memory_is_short()) &&
+           process_tree_exceeds(getpid(), plan->memory_mib * (int64_t)KIB_PER_MIB);
+}
+
 static void inspect(struct shepherd *shepherd)
 {
     const struct cgroup *cgroup = &shepherd->plan.cgroup;
@@ -126,7 +134,7 @@ static void inspect(struct shepherd *shepherd)
         record_write_status(shepherd->files.record, &shepherd->status);
     }
     /* The kernel kills one process; the rest might wait for it for ever. */
-    if (cgroup_ran_out_of_memory(cgroup))
+    if (cgroup_ran_out_of_memory(cgroup) || exceeds_its_memory(&shepherd->plan))
         stop(shepherd, JOB_OUT_OF_MEMORY, LEFTOVER_GRACE_S);
     if (client_has_gone(&shepherd->plan))
         stop(shepherd, JOB_CANCELLED, LEFTOVER_GRACE_S);
