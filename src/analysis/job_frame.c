@@ -152,6 +152,13 @@ static void name_row(struct job_frame *job_frame, struct row *row, const struct 
     job_frame->fields |= tag ? FIELD_TAG : 0;
 }
 
+bool job_frame_lets_through(struct job_frame *job_frame, const struct job_record *record)
+{
+    struct row row = {0};
+    name_row(job_frame, &row, record);
+    return row.matches;
+}
+
 static void measure_row(struct job_frame *job_frame, struct row *row,
                         const struct job_record *record)
 {

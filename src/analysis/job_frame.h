@@ -150,6 +150,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job_frame, job_frame_free)
 
 /* The new row, borrowed until the next is added; the caller may set its `charge`. */
 struct row *job_frame_add(struct job_frame *job_frame, const struct job_record *record);
+/* Whether it matches the filters. This adds no row. */
+bool job_frame_lets_through(struct job_frame *job_frame, const struct job_record *record);
 /* After the last record. The setting's pointers are borrowed for the job frame's life. */
 void job_frame_close(struct job_frame *job_frame, const struct job_frame_setting *setting);
 

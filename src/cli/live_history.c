@@ -5,6 +5,8 @@
 #include "cli/job_pages.h"
 #include "formats/record_json.h"
 
+#include <math.h>
+
 struct reading {
     live_record_sink *sink;
     void *context;
@@ -19,8 +21,9 @@ static void take_records(void *context, json_t *reply)
         const json_t *json = json_array_get(records, i);
         struct job_record record = record_from_json(json);
         reading->is_damaged = !record.id || !record.request.user;
+        const json_t *charge = json_object_get(json, "charge");
         if (!reading->is_damaged)
-            reading->sink(reading->context, &record, json_number_at(json, "charge"));
+            reading->sink(reading->context, &record, charge ? json_number_value(charge) : NAN);
     }
 }
 

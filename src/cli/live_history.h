@@ -4,6 +4,7 @@
 #include "cli/policy_options.h"
 
 /* The record is borrowed for the call. `charge` is what the scheduler took for the run. */
+/* `charge` is NaN where the caller may not see it. */
 typedef void live_record_sink(void *context, const struct job_record *record, double charge);
 
 /* Passes on each record in order of arrival. `state` is the value of --state, or NULL. */

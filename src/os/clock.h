@@ -1,9 +1,9 @@
 /* The scheduler's time. It runs at the speed of the machine's uptime, which nobody can set, and
  * agrees with the wall clock unless that has jumped.
  *
- * After a jump back it runs on, and waits for the wall clock only while no job would notice. After
- * a jump ahead it runs on too, until the jump is undone or believed: credit that has lapsed does
- * not come back, and the ledger's dates never go down. */
+ * After a jump it runs on, until the jump is undone or believed: a job that has begun early, or was
+ * cancelled at its deadline, cannot be called back. After a jump back it also waits for the wall
+ * clock while no job would notice. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,7 +11,8 @@
 
 struct clock_reading {
     int64_t wall_us;
-    int64_t uptime_us; /* sleep included */
+    int64_t uptime_us;   /* sleep included */
+    int64_t earliest_us; /* before which any clock is wrong, as this program did not exist */
 };
 
 /* Starts with clock_resume. */
@@ -22,6 +23,11 @@ struct clock {
     int64_t doubted_us;  /* for how long the wall clock has been ahead */
     bool follows_reboot; /* so there was no uptime to check its lead against */
     int64_t skipped_us;  /* by which `now_us` has leapt; the caller clears it */
+    int64_t behind_us;   /* for how long the wall clock has been behind */
+    int64_t parted_us;   /* `now_us` when that began */
+    /* The last jump that was believed; the first start is one from 0. The caller keeps them. */
+    int64_t leapt_from_us;
+    int64_t leapt_to_us;
 };
 
 struct clock_reading clock_read(void);
@@ -36,7 +42,14 @@ void clock_advance(struct clock *clock, struct clock_reading reading, bool may_w
 void clock_reach(struct clock *clock, int64_t time_s);
 /* For a clock that lags: whether the wall clock has been ahead for long enough. */
 bool clock_may_believe(const struct clock *clock, bool is_synchronized);
+/* Whether it is so likely to be right that it need not be waited for, if nothing is at stake. */
+bool clock_lag_is_expected(const struct clock *clock);
 void clock_believe(struct clock *clock);
+/* For a clock that leads: whether the wall clock has been behind for long enough. At a start it
+ * need not have been, if the scheduler's own time is a guess of the last minutes. */
+bool clock_may_go_back(const struct clock *clock, bool is_synchronized, bool is_starting);
+/* By whole seconds, which it returns. */
+int64_t clock_go_back(struct clock *clock);
 
 int64_t clock_now_s(const struct clock *clock);
 /* The uptime at which clock_now_s began. */

@@ -5,10 +5,11 @@
 
 /* INSERT OR REPLACE deletes without firing a DELETE trigger, so it has one of its own. */
 #define APPEND_ONLY(table, same_row)                                                               \
-    "CREATE TRIGGER " table "_no_update BEFORE UPDATE ON " table REFUSAL "CREATE TRIGGER " table   \
-    "_no_delete BEFORE DELETE ON " table REFUSAL "CREATE TRIGGER " table                           \
+    NO_UPDATE(table)                                                                               \
+    "CREATE TRIGGER " table "_no_delete BEFORE DELETE ON " table REFUSAL "CREATE TRIGGER " table   \
     "_no_replace BEFORE INSERT ON " table " WHEN EXISTS (SELECT 1 FROM " table " WHERE " same_row  \
     ")" REFUSAL
+#define NO_UPDATE(table) "CREATE TRIGGER " table "_no_update BEFORE UPDATE ON " table REFUSAL
 #define REFUSAL " BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;"
 
 void ledger_create_tables(struct store *store)
@@ -134,6 +135,19 @@ void ledger_append(struct store *store, const struct ledger_entry *entry)
         if (book_is_an_accounts(posting->book))
             add_to_remainder(store, ledger_remainder_of(*posting));
     }
+}
+
+void ledger_move_dates_back(struct store *store, int64_t now_s, int64_t by_s)
+{
+    int64_t staying_s = rows_take_integer(store_query(
+        store, "SELECT max(time_s) FROM ledger_entries WHERE time_s <= ?", SQL_INTEGER(now_s)));
+    store_script(store, "DROP TRIGGER IF EXISTS ledger_entries_no_update");
+    store_run(store,
+              "UPDATE ledger_entries SET time_s = max(time_s - ?2, ?3),"
+              "  start_s = start_s - ?2 * (end_s > ?1), end_s = end_s - ?2 * (end_s > ?1)"
+              " WHERE time_s > ?1",
+              SQL_INTEGER(now_s), SQL_INTEGER(by_s), SQL_INTEGER(staying_s));
+    store_script(store, NO_UPDATE("ledger_entries"));
 }
 
 static micro_units latest_funding(struct store *store, const char *account)

@@ -21,6 +21,8 @@ int64_t ledger_last_entry_s(struct store *store);
 
 /* Inside the transaction that also stores what the entry is about. */
 void ledger_append(struct store *store, const struct ledger_entry *entry);
+/* The one change that an entry can undergo: those dated after `now_s` move back, in their order. */
+void ledger_move_dates_back(struct store *store, int64_t now_s, int64_t by_s);
 
 /* Call it right after ledger_append. The account whose balance this entry took down to a tenth of
  * its latest funding, or down to zero, if there is one. The name is the entry's. */

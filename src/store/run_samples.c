@@ -57,3 +57,9 @@ void run_sample_store_restore(struct store *store, event_sink *sink, void *conte
         sink(context, (struct event){EVENT_RUN_SAMPLE, .run_sample = &run_sample});
     }
 }
+
+void run_sample_store_move_back(struct store *store, int64_t now_s, int64_t by_s)
+{
+    store_run(store, "UPDATE lessons SET end_s = end_s - ? WHERE end_s > ?", SQL_INTEGER(by_s),
+              SQL_INTEGER(now_s));
+}

@@ -12,3 +12,5 @@ void run_sample_store_trim(struct store *store, const char *user);
 void run_sample_store_set_waits(struct store *store, const GArray *waits);
 /* Gives EVENT_RUN_SAMPLE for each, in the order in which they were added. */
 void run_sample_store_restore(struct store *store, event_sink *sink, void *context);
+/* Those that ended after `now_s`. */
+void run_sample_store_move_back(struct store *store, int64_t now_s, int64_t by_s);

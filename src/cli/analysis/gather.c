@@ -21,6 +21,7 @@ typedef struct gathering {
     struct policy_source *source; /* of --policy */
     struct causes *causes;        /* NULL where only costs are asked for */
     GArray *cpu_charges; /* by row, while they may yet be needed in place of recorded billing */
+    bool lacks_charges;  /* of runs that match the filters, as the caller may not see them */
 } Gathering;
 
 static void gathering_clear(struct gathering *gathering)
@@ -74,7 +75,30 @@ static void add_record(struct gathering *gathering, const struct job_record *rec
 
 static void add_live_record(void *context, const struct job_record *record, double charged)
 {
-    add_record(context, record, llround(charged * MICRO_PER_UNIT));
+    struct gathering *gathering = context;
+    bool is_withheld = isnan(charged) && !gathering->pricing;
+    if (is_withheld && gathering->options->kind == ANALYSIS_OF_COSTS) {
+        gathering->lacks_charges |= job_frame_lets_through(gathering->job_frame, record);
+        return;
+    }
+    add_record(gathering, record, isnan(charged) ? 0 : llround(charged * MICRO_PER_UNIT));
+    const struct job_frame *job_frame = gathering->job_frame;
+    gathering->lacks_charges |= is_withheld && job_frame->rows[job_frame->count - 1].matches;
+}
+
+/* A sum of some charges would pass for that of all. */
+static void own_up_to_lacking_charges(struct gathering *gathering)
+{
+    if (gathering->options->kind == ANALYSIS_OF_COSTS) {
+        command_warn("this has only your own jobs and those of your accounts, as other charges "
+                     "are for their accounts' members");
+        return;
+    }
+    gathering->setting.costs = COSTS_NONE;
+    for (size_t i = 0; i < gathering->job_frame->count; i++)
+        gathering->job_frame->rows[i].charge = 0;
+    command_warn("charges are left out, as they are for their accounts' members; select your own "
+                 "with --user or --account");
 }
 
 static void add_file_record(struct gathering *gathering, const struct job_record *record)
@@ -251,6 +275,8 @@ json_t *gather_figures(const struct analysis_options *options,
         return NULL;
     apply_options(&gathering);
     warn_of_slips(&gathering);
+    if (gathering.lacks_charges)
+        own_up_to_lacking_charges(&gathering);
     keep_freed_memory();
     job_frame_close(gathering.job_frame, &gathering.setting);
     return describe(gathering.job_frame);

@@ -67,7 +67,8 @@ static void print_course(const json_t *job)
 static void print_cost(const json_t *job)
 {
     print_fact("billing", number_field(job, "billing", 4).text);
-    if (!json_is_number(json_object_get(job, "exit_code")) && json_number_at(job, "charge") == 0)
+    if (!json_is_number(json_object_get(job, "charge")) ||
+        (!json_is_number(json_object_get(job, "exit_code")) && json_number_at(job, "charge") == 0))
         return;
     g_autoptr(GString) charge = g_string_new(number_field(job, "charge", 6).text);
     g_string_append(charge, " service units");

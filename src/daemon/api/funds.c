@@ -13,6 +13,12 @@ bool funds_are_open_to(const struct request *request, const char *account)
                         known, &(struct identity){request->caller->user, request->caller->groups});
 }
 
+bool funds_show_charge(const struct request *request, const struct stored_job *job)
+{
+    return g_str_equal(job->user, request->caller->user) ||
+           funds_are_open_to(request, job->account);
+}
+
 bool funds_check_spending(const struct request *request, const struct job_request *asked,
                           GError **error)
 {

@@ -2,6 +2,7 @@
  * those that `ended` has found. With {details} each job comes with its request and its runs. */
 #include "base/ids.h"
 #include "base/text.h"
+#include "daemon/api/funds.h"
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_filter.h"
 #include "daemon/api/job_ids.h"
@@ -14,8 +15,8 @@
 static json_t *listed_job(const struct request *request, const struct stored_job *job)
 {
     if (!json_flag_at(request->arguments, "details"))
-        return job_json(request->scheduler, job);
-    json_t *json = job_json_in_full(request->scheduler, job);
+        return job_json(request->scheduler, job, funds_show_charge(request, job));
+    json_t *json = job_json_in_full(request->scheduler, job, funds_show_charge(request, job));
     job_json_add_request(request->scheduler, job, job_is_open_to(request, job), json);
     return json;
 }

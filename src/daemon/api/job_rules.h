@@ -11,3 +11,5 @@ bool job_rules_admit(const struct request *request, const struct job_request *ol
 
 /* Each task has its own copy of the request, so a small message could ask for a vast amount. */
 bool job_rules_check_bulk(const struct submission *submission, int64_t job_count, GError **error);
+/* About what it will count for against the bound on one user. */
+int64_t job_rules_stored_bytes(const struct submission *submission, int64_t job_count);

@@ -121,7 +121,7 @@ bool job_update(struct request *request, const struct stored_job *job, GError **
     if (!check_fields(submission, error) || !job_rules_admit(request, old, asked, error) ||
         !check_account(request, job, old, asked, error) ||
         !job_rules_check_bulk(submission, task.count, error) ||
-        !purge_check_room(request->scheduler, job->uid, error))
+        !purge_check_room(request->scheduler, job->uid, 1, error))
         return false;
 
     g_autoptr(DependencyPlan) plan = NULL;

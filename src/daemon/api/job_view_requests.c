@@ -26,7 +26,8 @@ static void add_task(const struct request *request, int64_t id, void *tasks)
 {
     g_autoptr(StoredJob) job = job_store_get(request->store, id);
     if (job)
-        json_array_append_new(tasks, job_json(request->scheduler, job));
+        json_array_append_new(tasks,
+                              job_json(request->scheduler, job, funds_show_charge(request, job)));
 }
 
 static json_t *page_of_tasks(const struct request *request, const GArray *ids)
@@ -59,7 +60,7 @@ static json_t *show(struct request *request, GError **error)
     }
     if (needs_estimate(job) && !turn_has_estimates(request))
         return NULL;
-    json_t *json = job_json_in_full(request->scheduler, job);
+    json_t *json = job_json_in_full(request->scheduler, job, funds_show_charge(request, job));
     if (job_is_open_to(request, job))
         job_json_add_private(request->scheduler, job, json);
     return json;

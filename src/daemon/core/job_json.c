@@ -82,15 +82,16 @@ static void put_run(json_t *json, const struct stored_run *run, int64_t now_s)
     put(json, "step_count", json_integer(run ? run->step_count : 0));
 }
 
-static void put_totals(json_t *json, struct store *store, const struct stored_job *job)
+static void put_totals(json_t *json, struct store *store, const struct stored_job *job,
+                       bool shows_charge)
 {
     struct run_totals totals = {0};
     if (job->progress.run_count)
         totals = run_store_totals(store, job->id);
     put(json, "run_count", json_integer(totals.count));
     put(json, "near_misses", json_integer(totals.near_misses));
-    put(json, "charge", json_figure(totals.charge));
-    put(json, "money", json_figure(totals.money));
+    put(json, "charge", shows_charge ? json_figure(totals.charge) : json_null());
+    put(json, "money", shows_charge ? json_figure(totals.money) : json_null());
 }
 
 /* A job that the engine has forgotten is shown as the engine last saw it. */
@@ -110,7 +111,7 @@ static struct job_view view_of(struct engine *engine, const struct stored_job *j
     };
 }
 
-json_t *job_json(struct scheduler *scheduler, const struct stored_job *job)
+json_t *job_json(struct scheduler *scheduler, const struct stored_job *job, bool shows_charge)
 {
     struct job_view view = view_of(scheduler->engine, job);
     g_autoptr(StoredRun) run = last_run(scheduler->store, job);
@@ -134,7 +135,7 @@ json_t *job_json(struct scheduler *scheduler, const struct stored_job *job)
     g_autofree char *gres =
         view.request ? gres_of_request(view.request, view.amounts.nodes) : g_strdup(job->gres);
     put(json, "gres", json_text(gres));
-    put_totals(json, scheduler->store, job);
+    put_totals(json, scheduler->store, job, shows_charge);
     put(json, "priority",
         job->state == JOB_PENDING ? json_figure(view.priority.total) : json_null());
     return json;
@@ -164,7 +165,8 @@ static json_t *priority_json(const struct policy *policy, const struct priority_
     return json;
 }
 
-static json_t *runs_json(struct scheduler *scheduler, const struct stored_job *job)
+static json_t *runs_json(struct scheduler *scheduler, const struct stored_job *job,
+                         bool shows_charge)
 {
     json_t *runs = json_array();
     for (int32_t number = 1; number <= job->progress.run_count; number++) {
@@ -172,25 +174,27 @@ static json_t *runs_json(struct scheduler *scheduler, const struct stored_job *j
         if (!run)
             continue;
         json_t *json =
-            json_pack("{si ss so sf}", "number", number, "state", job_state_name(run->state), "end",
-                      json_seconds(run->end_s), "charge", units_to_number(run->charge));
+            json_pack("{si ss so so}", "number", number, "state", job_state_name(run->state), "end",
+                      json_seconds(run->end_s), "charge",
+                      shows_charge ? json_real(units_to_number(run->charge)) : json_null());
         put_run(json, run, scheduler->now_s);
         json_array_append_new(runs, json);
     }
     return runs;
 }
 
-json_t *job_json_in_full(struct scheduler *scheduler, const struct stored_job *job)
+json_t *job_json_in_full(struct scheduler *scheduler, const struct stored_job *job,
+                         bool shows_charge)
 {
     const struct policy *policy = engine_policy(scheduler->engine);
-    json_t *json = job_json(scheduler, job);
+    json_t *json = job_json(scheduler, job, shows_charge);
     job_json_add_estimate(scheduler, json);
     struct job_view view = view_of(scheduler->engine, job);
     put(json, "priority_breakdown",
         job->state == JOB_PENDING ? priority_json(policy, &view.priority) : json_null());
     put(json, "currency", json_text(policy->billing.currency));
     put(json, "detail", json_text(job->detail));
-    put(json, "runs", runs_json(scheduler, job));
+    put(json, "runs", runs_json(scheduler, job, shows_charge));
     if (job->state == JOB_RUNNING)
         driver_describe_run(scheduler->driver, (struct run_id){job->id, job->progress.run_count},
                             json);

@@ -5,10 +5,11 @@
 #include "formats/json.h"
 #include "store/jobs.h"
 
-/* What anyone may know of a job, whatever its state. */
-json_t *job_json(struct scheduler *scheduler, const struct stored_job *job);
+/* What anyone may know of a job, whatever its state. Without `shows_charge`, charges are null. */
+json_t *job_json(struct scheduler *scheduler, const struct stored_job *job, bool shows_charge);
 /* Adds the estimated start, the priority's terms and every run. */
-json_t *job_json_in_full(struct scheduler *scheduler, const struct stored_job *job);
+json_t *job_json_in_full(struct scheduler *scheduler, const struct stored_job *job,
+                         bool shows_charge);
 void job_json_add_estimate(struct scheduler *scheduler, json_t *json);
 /* Adds what only the owner and operators may know: the command, the files and what went wrong. */
 void job_json_add_private(struct scheduler *scheduler, const struct stored_job *job, json_t *json);

@@ -150,6 +150,17 @@ void notifier_free(struct notifier *notifier)
     g_free(notifier);
 }
 
+void notifier_move_back(struct notifier *notifier, int64_t by_s)
+{
+    if (!notifier)
+        return;
+    for (GList *turn = notifier->turns.head; turn; turn = turn->next)
+        ((struct queue *)turn->data)->due_s = 0;
+    for (guint i = 0; i < notifier->failed->len; i++)
+        ((struct notice *)notifier->failed->pdata[i])->due_s -= by_s;
+    need_round(notifier, 0);
+}
+
 static void store_notice(struct notifier *notifier, const struct notice *notice)
 {
     notice_store_add(notifier->scheduler->store, notice);
@@ -197,7 +208,7 @@ static void add_notice_of(struct notifier *notifier, const struct effect *effect
                                    : NULL;
     if (!job)
         return;
-    g_autoptr(Json) facts = starts ? job_json(scheduler, job) : NULL;
+    g_autoptr(Json) facts = starts ? job_json(scheduler, job, true) : NULL;
     add_notice(notifier, starts ? "start" : "end", "user", job->user, effect->run, facts);
 }
 
@@ -263,7 +274,7 @@ static json_t *facts_of(struct scheduler *scheduler, const struct notice *notice
 {
     g_autoptr(StoredJob) job =
         notice->facts ? NULL : job_store_get(scheduler->store, notice->run.job_id);
-    json_t *facts = job ? job_json(scheduler, job) : json_loads(notice->facts, 0, NULL);
+    json_t *facts = job ? job_json(scheduler, job, true) : json_loads(notice->facts, 0, NULL);
     facts = facts ? facts : json_object();
     json_put_text(facts, "event", notice->event);
     json_put_text(facts, "notice_id", notice->id);

@@ -29,3 +29,5 @@ const char *notifier_failure(const struct notifier *notifier);
 /* Whether this machine had a sendmail at the start. Only then may a message be given. */
 bool notifier_can_mail(const struct notifier *notifier);
 void notifier_mail(struct notifier *notifier, const char *user, const char *message);
+/* For when the scheduler's time has gone back, and the stored notices' with it. */
+void notifier_move_back(struct notifier *notifier, int64_t by_s);

@@ -25,15 +25,28 @@ void purge_note_end(struct scheduler *scheduler, int64_t job_id)
     plan_for(scheduler, scheduler->now_s);
 }
 
-static bool has_room(struct store *store, uid_t uid)
+static int64_t incoming_bytes(const struct scheduler *scheduler, uid_t uid)
 {
-    return script_store_user_bytes(store, uid) < USER_MAX_MIB << 20;
+    return (int64_t)GPOINTER_TO_SIZE(
+        g_hash_table_lookup(scheduler->incoming_bytes, GUINT_TO_POINTER(uid)));
+}
+
+void purge_count_incoming(struct scheduler *scheduler, uid_t uid, int64_t bytes)
+{
+    g_hash_table_insert(scheduler->incoming_bytes, GUINT_TO_POINTER(uid),
+                        GSIZE_TO_POINTER(incoming_bytes(scheduler, uid) + bytes));
+}
+
+static int64_t room_bytes(const struct scheduler *scheduler, uid_t uid)
+{
+    return (USER_MAX_MIB << 20) - script_store_user_bytes(scheduler->store, uid) -
+           incoming_bytes(scheduler, uid);
 }
 
 /* The state's disk is everybody's, and nothing starts once it is full. */
-bool purge_check_room(struct scheduler *scheduler, uid_t uid, GError **error)
+bool purge_check_room(struct scheduler *scheduler, uid_t uid, int64_t bytes, GError **error)
 {
-    while (!has_room(scheduler->store, uid))
+    while (room_bytes(scheduler, uid) < bytes)
         if (script_store_purge(scheduler->store, uid, TIME_NEVER, 1))
             return failure_as(error, CODE_TOO_LARGE, NULL,
                               "the unfinished jobs of one user may store %d MiB, with their "

@@ -5,12 +5,15 @@
 
 /* These four need a transaction. */
 void purge_note_end(struct scheduler *scheduler, int64_t job_id);
-/* Fails if the user's jobs store too much for any more to be added. */
-bool purge_check_room(struct scheduler *scheduler, uid_t uid, GError **error);
+/* Fails if the user's jobs store too much for so many more bytes. */
+bool purge_check_room(struct scheduler *scheduler, uid_t uid, int64_t bytes, GError **error);
 /* Drops all that it may, without waiting for their time. */
 void purge_hurry(struct scheduler *scheduler);
 /* Does a little of what is due. True once that is all done. */
 bool purge_step(struct scheduler *scheduler);
+
+/* Counts bytes that are on their way to the store; a negative number takes them back. */
+void purge_count_incoming(struct scheduler *scheduler, uid_t uid, int64_t bytes);
 
 /* After the commit of the step that was the last. */
 void purge_finish(struct scheduler *scheduler);

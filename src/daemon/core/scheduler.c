@@ -75,11 +75,8 @@ static bool begin_afresh(struct scheduler *scheduler, GError **error)
  * first round always writes, and nothing is acknowledged or cleared away until that is synced. */
 static bool take_over(struct scheduler *scheduler, bool trusts_clock, GError **error)
 {
-    store_begin(scheduler->store);
-    timekeeper_resume(scheduler, trusts_clock);
-    if (!store_commit(scheduler->store, error))
-        return false;
-    if (!driver_recover(scheduler->driver, error) || !begin_afresh(scheduler, error))
+    if (!timekeeper_resume(scheduler, trusts_clock, error) ||
+        !driver_recover(scheduler->driver, error) || !begin_afresh(scheduler, error))
         return false;
     timekeeper_store(scheduler);
     return scheduler_commit(scheduler, error);
@@ -97,6 +94,7 @@ struct scheduler *scheduler_open(struct event_base *loop, const struct driver_op
         .effects = g_array_new(false, false, sizeof(struct effect)),
         .untrimmed_users = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
         .logins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .incoming_bytes = g_hash_table_new(NULL, NULL),
         .changed_jobs = g_hash_table_new(NULL, NULL),
     };
     if (!open_parts(scheduler, loop, drivers, options, error) ||
@@ -145,6 +143,7 @@ void scheduler_close(struct scheduler *scheduler)
     g_ptr_array_unref(scheduler->notices);
     g_array_unref(scheduler->effects);
     g_hash_table_unref(scheduler->changed_jobs);
+    g_hash_table_unref(scheduler->incoming_bytes);
     g_hash_table_unref(scheduler->logins);
     g_hash_table_unref(scheduler->untrimmed_users);
     g_clear_error(&scheduler->store_error);
@@ -169,7 +168,8 @@ bool scheduler_begin(struct scheduler *scheduler, GError **error)
         scheduler->store_error_s = scheduler->now_s;
         return !can_write_again(scheduler) || begin_afresh(scheduler, error);
     }
-    if (timekeeper_has_leapt(scheduler))
+    if (timekeeper_has_leapt(scheduler) ||
+        (timekeeper_should_go_back(scheduler) && timekeeper_go_back(scheduler, NULL)))
         return begin_afresh(scheduler, error);
     store_begin(scheduler->store);
     driver_poll(scheduler->driver);
@@ -253,7 +253,9 @@ int64_t scheduler_idle_us(struct scheduler *scheduler)
         due_s = MIN(engine_wake_s(scheduler->engine), engine_next_chore_s(scheduler->engine));
         due_s = MAX(due_s, engine_now_s(scheduler->engine) + 1);
         due_s = MIN(due_s, driver_next_due_s(scheduler->driver));
-        due_s = timekeeper_has_leapt(scheduler) ? 0 : MIN(due_s, next_chore_s(scheduler));
+        due_s = MIN(due_s, next_chore_s(scheduler));
+        if (timekeeper_has_leapt(scheduler) || timekeeper_should_go_back(scheduler))
+            return 0;
     }
     if (due_s <= scheduler->now_s)
         return 0;

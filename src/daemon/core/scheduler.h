@@ -62,8 +62,9 @@ struct scheduler {
     GArray *effects;          /* struct effect, of this round */
     GHashTable *changed_jobs; /* ids whose progress is to be stored in this round */
     bool needs_tick;
-    int64_t purge_s; /* when the scripts of ended jobs are next dropped, or TIME_NEVER */
-    bool has_purged; /* all of them, in this round */
+    GHashTable *incoming_bytes; /* by uid: for submissions that are not yet stored whole */
+    int64_t purge_s;            /* when the scripts of ended jobs are next dropped, or TIME_NEVER */
+    bool has_purged;            /* all of them, in this round */
 
     /* Why the last commit failed. While it is set, the engine only shows what is stored. */
     GError *store_error;

@@ -28,7 +28,8 @@ function startText(job) {
 }
 
 function chargeText(job) {
-  return job.run_count && job.state !== "RUNNING" ? withDecimals(job.charge, 6) : "";
+  const isKnown = job.run_count && job.state !== "RUNNING" && job.charge !== null;
+  return isKnown ? withDecimals(job.charge, 6) : "";
 }
 
 const jobColumn = ["Job", (job) => link({ view: "job", id: job.label }, `${job.label} ${job.name || ""}`),

@@ -2,6 +2,7 @@
 
 import re
 import socket
+import time
 import urllib.request
 
 import pytest
@@ -61,3 +62,40 @@ def test_an_outsider_neither_sees_nor_spends(idle_scheduler, users, accounts):
         scheduler.run("update", held, "-A", rich, user=outsider)
         assert "is not a member" in scheduler.refusal("update", held, "-p", "paid", user=outsider)
     assert scheduler.json("bank", "balance", rich)["balance"] == 73519
+
+
+def test_an_outsider_sees_no_charge(idle_scheduler, users):
+    rich, outsider, member = users[:3]
+    scheduler = idle_scheduler.start(f"""
+nodes: [{{names: box, cores: 4}}]
+accounts: {{lab: {{users: [{rich}, {member}]}}, own: {{users: [{outsider}]}}}}
+billing: {{price: {{currency: EUR, amount: 1, per: 1}}}}
+partitions: {{main: {{payment: postpaid}}}}
+""")
+    job, own = (scheduler.submit("-W", "--wrap", "sleep 1", user=who) for who in (rich, outsider))
+    scheduler.stop()
+    for units, whose in [(73519, job), (421, own)]:
+        scheduler.sql("UPDATE runs SET charge = ?, money = ? WHERE job_id = ?",
+                      units * 10**6, units, whose)
+    ended_s = scheduler.restart().show(job)["end"]
+
+    def said(user, *command):
+        done = scheduler.run(*command, user=user)
+        page = scheduler.work / f"{user}.html"
+        return done.stdout + done.stderr + (page.read_text() if page in command else "")
+
+    invoice = ["invoice", "--month", time.strftime("%Y-%m", time.gmtime(ended_s))]
+    secret = re.compile(r"73,?(519|940)")  # its charge, and the sum of both
+    for command in (["show", job], ["show", job, "--json"], ["history"], ["history", "--json"],
+                    ["stats", "--json"], ["stats", "--csv"], ["stats", "--account=lab", "--json"],
+                    invoice, [*invoice, "--json"], [*invoice, "--csv", "--lines"]):
+        assert secret.search(said("root", *command)), command
+        assert not secret.search(said(outsider, *command)), command
+    assert secret.search(said(member, "stats", "--account", "lab", "--json"))
+    assert secret.search(said(member, "history"))
+    for command in (["report", "-o", scheduler.work / f"{outsider}.html"],
+                    ["waits", "--policy=fair", "--json"], ["convert", "--to", "csv"]):
+        assert not secret.search(said(outsider, *command)), command
+    assert "charges are left out" in said(outsider, "stats")
+    assert scheduler.json("stats", "--user", outsider, user=outsider)["charge"] == 421
+    assert "421" in said(outsider, *invoice) and "only your own" in said(outsider, *invoice)

@@ -79,6 +79,8 @@ def test_credit_lapses_in_a_long_outage_and_jobs_fall_due(scheduler, clock, rebo
         pretend_another_boot(scheduler)
     scheduler.restart()
     if reboots:
+        scheduler.stop()
+        scheduler.restart()
         clock.let_pass(600)
     assert scheduler.wait(later) == 0 and balance(scheduler) == 0
     assert abs(error_of_dates_s(scheduler, clock)) < 60
@@ -87,6 +89,8 @@ def test_credit_lapses_in_a_long_outage_and_jobs_fall_due(scheduler, clock, rebo
 
 @pytest.mark.parametrize("restarts", [False, True])
 def test_a_clock_that_has_gone_back_freezes_nothing(scheduler, clock, restarts):
+    clock.let_pass(HOUR)
+    scheduler.run("bank", "deposit", "lab", 1)
     clock.jump(-DAY)
     if restarts:
         scheduler.stop()
@@ -98,3 +102,59 @@ def test_a_clock_that_has_gone_back_freezes_nothing(scheduler, clock, restarts):
     assert clock.now() + 80000 < shown["submit"] < shown["start"] < shown["end"]
     assert shown["runtime_s"] < 60 and scheduler.json("bank", "audit")["ok"]
     assert "jumped back" in scheduler.json("status", status=1)["problem"]
+
+
+@pytest.mark.parametrize("cure", ["patience", "restart", "--trust-clock"])
+def test_a_first_start_under_a_wrong_clock_is_put_right(idle_scheduler, clock, cure):
+    until = time.strftime("%F", time.gmtime(clock.now() + 200 * DAY))
+    clock.jump(YEAR)
+    scheduler = idle_scheduler.start(PAID, "--record", "record")
+    scheduler.run("bank", "deposit", "lab", 50000, "--until", until)
+    scheduler.wait(done := scheduler.submit("--wrap", "true"))
+    job = scheduler.submit_gated("-A", "lab", "-t", 60)
+    later = scheduler.submit("--begin", "now+2days", "--wrap", "true")
+    assert balance(scheduler) == 0
+    clock.jump(-YEAR)
+    if cure == "patience":
+        scheduler.run("status", status=1)
+        clock.let_pass(600)
+    else:
+        scheduler.stop()
+        scheduler.restart(*[cure] * cure.startswith("-"))
+    scheduler.run("status")
+    scheduler.open_gate()
+    assert scheduler.wait(job) == 0
+    assert 50000 - balance(scheduler) == scheduler.show(job)["runtime_s"] < 60
+    for dated in (done, job):
+        shown = scheduler.show(dated)
+        assert -700 + clock.now() < shown["submit"] <= shown["start"] <= shown["end"] <= clock.now()
+    assert "while the clock was wrong" in scheduler.run("bank", "statement", "lab").stdout
+    scheduler.run("bank", "audit")
+    scheduler.run("verify", "record")
+    assert scheduler.show(later)["state"] == "PENDING"
+    clock.let_pass(2 * DAY)
+    assert scheduler.wait(later, timeout=30) == 0
+
+
+def test_a_first_start_in_the_last_century_is_put_right(idle_scheduler, clock):
+    clock.jump(-50 * YEAR)
+    scheduler = idle_scheduler.start()
+    clock.jump(50 * YEAR)
+    assert abs(error_of_dates_s(scheduler, clock)) < 60
+
+
+@pytest.mark.parametrize("jump_days, is_at_stake", [(5, False), (20, True)])
+def test_a_wrong_clock_after_a_reboot_costs_nothing(scheduler, clock, jump_days, is_at_stake):
+    until = time.strftime("%F", time.gmtime(clock.now() + 10 * DAY))
+    scheduler.run("bank", "deposit", "lab", 7, "--until", until)
+    later = scheduler.submit("--begin", "now+10days", "--wrap", "true")
+    scheduler.stop()
+    pretend_another_boot(scheduler)
+    clock.jump(jump_days * DAY)
+    scheduler.restart().run("status", status=int(is_at_stake))
+    scheduler.wait(job := scheduler.submit("--wrap", "true"))
+    clock.jump(-jump_days * DAY)
+    assert balance(scheduler) == 50007
+    clock.let_pass(600)
+    scheduler.run("status")
+    assert scheduler.show(job)["end"] <= clock.now() and scheduler.show(later)["state"] == "PENDING"

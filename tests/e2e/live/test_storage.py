@@ -1,5 +1,7 @@
 """What the state directory keeps of jobs, and for how long."""
 
+import subprocess
+
 import pytest
 from live import eventually
 
@@ -84,3 +86,15 @@ def test_the_rows_of_tasks_count_towards_the_bound(scheduler, command):
     scheduler.run("cancel", array)
     scheduler.stop()
     assert scheduler.sql("SELECT bytes FROM user_bytes") == [(0,)]
+
+
+def test_arrays_that_come_at_once_do_not_pass_the_bound(scheduler):
+    scheduler.submit("--hold", "--wrap", "true")
+    scheduler.stop()
+    scheduler.sql("UPDATE user_bytes SET bytes = ?", 248 << 20)
+    scheduler.restart()
+    array = ["submit", "-H", "-a", "1-4000", "-J", "n" * 500, "--wrap", "true"]
+    clients = [scheduler.spawn(*array, stderr=subprocess.PIPE) for _ in range(4)]
+    refusals = [client.communicate(timeout=120)[1] for client in clients]
+    assert sum("256 MiB" in said for said in refusals) == 3
+    assert scheduler.sql("SELECT bytes FROM user_bytes")[0][0] <= 256 << 20

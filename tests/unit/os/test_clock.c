@@ -64,18 +64,53 @@ static void believes_a_far_jump_soon_only_from_a_time_server(void **state G_GNUC
     assert_true(clock_may_believe(&clock, false));
 }
 
-static void believes_an_outage_and_a_long_one_soon(void **state G_GNUC_UNUSED)
+static void expects_an_outage_and_believes_any_soon(void **state G_GNUC_UNUSED)
 {
     struct clock clock;
     clock_resume(&clock, 5000, 0, reading_of(5000 + 20 * DAY_S, 30));
     advance(&clock, 5000 + 20 * DAY_S, 30, false);
-    assert_true(clock_may_believe(&clock, false));
+    assert_true(clock_lag_is_expected(&clock));
+    assert_false(clock_may_believe(&clock, false));
     clock_resume(&clock, 5000, 0, reading_of(5000 + YEAR_S, 30));
     assert_int_equal(advance(&clock, 5000 + YEAR_S, 30, false), 5000);
     assert_true(clock_may_believe(&clock, true));
-    assert_false(clock_may_believe(&clock, false));
+    assert_false(clock_may_believe(&clock, false) || clock_lag_is_expected(&clock));
     advance(&clock, 5600 + YEAR_S, 630, false);
     assert_true(clock_may_believe(&clock, false));
+}
+
+static void goes_back_once_the_wall_clock_has_the_better_claim(void **state G_GNUC_UNUSED)
+{
+    struct clock clock = agreeing_clock();
+    advance(&clock, 5000 + YEAR_S, 10, false);
+    clock_believe(&clock);
+    advance(&clock, 7000 + YEAR_S, 2010, false);
+    struct clock too_far = clock;
+    advance(&clock, 7000, 2010, false);
+    advance(&clock, 7599, 2609, false);
+    assert_false(clock_may_go_back(&clock, true, true));
+    advance(&clock, 8999, 4009, false);
+    assert_true(clock_may_go_back(&clock, true, false));
+    assert_false(clock_may_go_back(&clock, false, false));
+    advance(&clock, 9000, 4010, false);
+    assert_true(clock_may_go_back(&clock, false, false));
+    assert_int_equal(clock_go_back(&clock), YEAR_S);
+    assert_int_equal(advance(&clock, 9001, 4011, false), 9001);
+
+    advance(&too_far, 1000, 2010, false);
+    advance(&too_far, 4000, 5010, false);
+    assert_false(clock_may_go_back(&too_far, false, false));
+}
+
+static void takes_no_time_for_true_before_the_program_was_made(void **state G_GNUC_UNUSED)
+{
+    int64_t year_us = YEAR_S * G_USEC_PER_SEC;
+    struct clock clock = agreeing_clock();
+    clock_advance(&clock, (struct clock_reading){2 * year_us, 0, year_us}, false);
+    assert_true(clock_lag_is_expected(&clock));
+    clock_believe(&clock);
+    clock_advance(&clock, (struct clock_reading){year_us / 2, 0, year_us}, false);
+    assert_false(clock_may_go_back(&clock, false, true));
 }
 
 static void runs_on_after_a_jump_back(void **state G_GNUC_UNUSED)
@@ -118,7 +153,9 @@ int main(void)
         cmocka_unit_test(sits_out_a_jump_ahead),
         cmocka_unit_test(believes_a_jump_that_lasts),
         cmocka_unit_test(believes_a_far_jump_soon_only_from_a_time_server),
-        cmocka_unit_test(believes_an_outage_and_a_long_one_soon),
+        cmocka_unit_test(expects_an_outage_and_believes_any_soon),
+        cmocka_unit_test(goes_back_once_the_wall_clock_has_the_better_claim),
+        cmocka_unit_test(takes_no_time_for_true_before_the_program_was_made),
         cmocka_unit_test(runs_on_after_a_jump_back),
         cmocka_unit_test(lets_the_wall_clock_catch_up_while_it_may_wait),
         cmocka_unit_test(follows_a_clock_that_is_put_right_while_it_waits),

@@ -1,5 +1,6 @@
 /* What statistics and replays take from the scheduler: lists of ids, their `records`, and the
  * `replay-setting`. */
+#include "daemon/api/funds.h"
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_ids.h"
 #include "daemon/api/pages.h"
@@ -16,6 +17,7 @@
 struct page {
     json_t *records;
     bool shows_private;
+    bool shows_charge;
 };
 
 static void add_record(void *context, const struct job_record *record, micro_units charge)
@@ -25,7 +27,8 @@ static void add_record(void *context, const struct job_record *record, micro_uni
     if (!page->shows_private)
         shown.dependency = NULL;
     json_t *json = record_to_json(&shown);
-    json_put_figure(json, "charge", units_to_number(charge));
+    if (page->shows_charge || !job_record_ran(record))
+        json_put_figure(json, "charge", units_to_number(charge));
     json_array_append_new(page->records, json);
 }
 
@@ -33,8 +36,9 @@ static void add_records(const struct request *request, int64_t id, void *list)
 {
     g_autoptr(StoredJob) job = job_store_get(request->store, id);
     if (job && (job->end_s != TIME_NONE || json_flag_at(request->arguments, "unfinished")))
-        record_store_each_run(request->store, job, request->now_s, add_record,
-                              &(struct page){list, job_is_open_to(request, job)});
+        record_store_each_run(
+            request->store, job, request->now_s, add_record,
+            &(struct page){list, job_is_open_to(request, job), funds_show_charge(request, job)});
 }
 
 /* Of a {page} of jobs; with {unfinished}, also of those that wait or run. Anyone may ask, and sees

@@ -2,6 +2,7 @@
  * their names, after the first {skip}. Those that wait or run come first, in the queue's order, and
  * then the others from the last to end. */
 #include "base/text.h"
+#include "daemon/api/funds.h"
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_filter.h"
 #include "daemon/api/job_ids.h"
@@ -125,7 +126,7 @@ static struct search *search_new(const struct request *request)
 
 static json_t *row_of(const struct request *request, const struct stored_job *job)
 {
-    json_t *row = job_json(request->scheduler, job);
+    json_t *row = job_json(request->scheduler, job, funds_show_charge(request, job));
     job_json_add_estimate(request->scheduler, row);
     struct job_view view;
     bool is_booked =

@@ -32,12 +32,23 @@ struct intake {
     int32_t settled; /* of those, released or withdrawn */
     GError *refusal;
     int64_t restore_count; /* the scheduler's, at its beginning */
+    struct scheduler *scheduler;
+    uid_t uid;
+    int64_t incoming_bytes; /* until the store counts them */
 };
+
+static void uncount_incoming(struct intake *intake)
+{
+    if (intake->incoming_bytes)
+        purge_count_incoming(intake->scheduler, intake->uid, -intake->incoming_bytes);
+    intake->incoming_bytes = 0;
+}
 
 void intake_free(struct intake *intake)
 {
     if (!intake)
         return;
+    uncount_incoming(intake);
     submission_free(intake->submission);
     g_free(intake->array.indices);
     g_clear_error(&intake->refusal);
@@ -66,11 +77,16 @@ struct intake *intake_new(struct request *request, struct submission *submission
     struct scheduler *scheduler = request->scheduler;
     g_autoptr(Intake) intake = g_new(struct intake, 1);
     *intake = (struct intake){submission, .id = scheduler->next_job_id,
-                              .restore_count = scheduler->restore_count};
+                              .restore_count = scheduler->restore_count, .scheduler = scheduler,
+                              .uid = request->caller->uid};
     if ((submission->array && !array_spec_parse(submission->array, &intake->array, error)) ||
-        !purge_check_room(scheduler, request->caller->uid, error) ||
         !job_rules_check_bulk(submission, intake->array.count, error))
         return NULL;
+    int64_t bytes = job_rules_stored_bytes(submission, intake->array.count);
+    if (!purge_check_room(scheduler, intake->uid, bytes, error))
+        return NULL;
+    intake->incoming_bytes = bytes;
+    purge_count_incoming(scheduler, intake->uid, bytes);
     submission->request.array_id = intake->array.count ? intake->id : 0;
     submission->request.array_throttle = intake->array.throttle;
     intake->is_in_turns = is_large(intake);
@@ -133,7 +149,8 @@ static void add_jobs(struct request *request, struct intake *intake)
                                  intake->array.count
                                      ? array_spec_task(&intake->array, intake->id, 0)
                                      : (struct array_task){0});
-        script_store_count(request->store, intake->id, request->caller->uid);
+        script_store_count(request->store, intake->id, intake->uid);
+        uncount_incoming(intake);
         bool must_release = intake->is_in_turns && !intake->submission->held;
         intake->stage = must_release ? STAGE_RELEASING : STAGE_OVER;
     }

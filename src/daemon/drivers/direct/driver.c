@@ -195,9 +195,13 @@ static struct run_report *report_at(const struct direct *direct, unsigned index)
 static void apply_reports(struct driver *driver)
 {
     struct direct *direct = (struct direct *)driver;
-    for (unsigned i = 0; i < direct->reports->len; i++)
-        if (report_at(direct, i)->due_s <= direct->scheduler->now_s)
-            apply_report(direct->scheduler, report_at(direct, i));
+    for (unsigned i = 0; i < direct->reports->len; i++) {
+        struct run_report *report = report_at(direct, i);
+        /* The scheduler's time may have gone back. */
+        report->due_s = MIN(report->due_s, direct->scheduler->now_s + LAUNCH_RETRY_S);
+        if (report->due_s <= direct->scheduler->now_s)
+            apply_report(direct->scheduler, report);
+    }
 }
 
 /* The first commit also ends the adoption. */

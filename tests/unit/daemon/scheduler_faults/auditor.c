@@ -112,7 +112,7 @@ static void audit_store(struct world *world)
 
 void audit_round(struct world *world)
 {
-    expect(world, world->scheduler->now_s <= world->now_s + world->most_offset_s,
+    expect(world, !follows_blunder(world) || world->began_in_blunder,
            "the scheduler has followed a blunder of the clock");
     if (world->disk.statements_left < 0 && strikes(world, 10))
         audit_store(world);
@@ -147,11 +147,11 @@ static void audit_job(struct world *world, int64_t id)
            "job %" PRId64 " ended with no run and for no reason", id);
 }
 
-static micro_units price_of(const struct process *process, int64_t elapsed_s)
+static micro_units price_of(const struct process *process, int64_t elapsed_s, int64_t limit_s)
 {
     const struct run *terms = &process->terms;
     if (terms->payment == PAYMENT_PREPAID)
-        elapsed_s = MIN(elapsed_s, terms->time_limit_s);
+        elapsed_s = MIN(elapsed_s, limit_s);
     double units = terms->amounts.billing * terms->charge_factor * (double)elapsed_s / HOUR_S;
     return process->end.outcome == JOB_NODE_FAIL ? 0 : llround(units * MICRO_PER_UNIT);
 }
@@ -173,13 +173,20 @@ static void audit_run(struct world *world, const struct process *process)
            stored_s);
     expect(world, run->end_s == process->end_s || world->clock_has_jumped || process->end_is_lost,
            "run %" PRId64 ".%d did not end when the store says", id.job_id, id.number);
+    /* A new limit counts once it is stored, though the run may end before it hears of it. */
+    int64_t limit_s = run->run.time_limit_s;
+    expect(world,
+           limit_s == process->terms.time_limit_s ||
+               (limit_s == MEDDLED_LIMIT_S && world->jobs[id.job_id].limit_was_meddled_with),
+           "run %" PRId64 ".%d is stored with another limit", id.job_id, id.number);
     g_autoptr(Rows) charges =
         store_query(store,
                     "SELECT count(*), sum(amount) FROM ledger_entries"
                     " WHERE kind = 'charge' AND job_id = ? AND run_number = ?",
                     SQL_INTEGER(id.job_id), SQL_INTEGER(id.number));
     rows_next(charges);
-    micro_units due = process->terms.payment == PAYMENT_NONE ? 0 : price_of(process, stored_s);
+    micro_units due =
+        process->terms.payment == PAYMENT_NONE ? 0 : price_of(process, stored_s, limit_s);
     world->sights[SIGHT_CHARGE] += due > 0;
     expect(world, rows_integer(charges, 0) <= 1 && llabs(rows_integer(charges, 1) - due) <= 1,
            "run %" PRId64 ".%d is not charged %" PRId64 " once", id.job_id, id.number, due);
@@ -207,6 +214,30 @@ static void audit_bank(struct world *world)
     expect(world, json_flag_at(report, "ok"), "the bank's audit fails: %s", text);
 }
 
+static void audit_dates(struct world *world)
+{
+    struct store *store = world->scheduler->store;
+    expect(world, !follows_blunder(world), "the scheduler keeps the time of a blunder");
+    expect(world,
+           !rows_take_integer(store_query(
+               store,
+               "SELECT EXISTS (SELECT 1 FROM jobs WHERE end_s > ?1 OR submit_s > end_s)"
+               " OR EXISTS (SELECT 1 FROM runs JOIN jobs ON id = job_id"
+               "  WHERE runs.end_s > ?1 OR start_s < submit_s)"
+               " OR EXISTS (SELECT 1 FROM ledger_entries a JOIN ledger_entries b ON b.id = a.id + 1"
+               "  WHERE b.time_s > ?1 OR b.time_s < a.time_s)",
+               SQL_INTEGER(world->scheduler->now_s))),
+           "a date lies ahead, or out of order");
+    expect(world,
+           !rows_take_integer(store_query(
+               store,
+               "SELECT 1 FROM ledger_entries e JOIN ledger_postings p ON entry_id = id"
+               " WHERE kind = 'lapse' AND p.amount < 0 AND until_s > ?"
+               " AND NOT EXISTS (SELECT 1 FROM ledger_entries WHERE key = 'lapse ' || e.id)",
+               SQL_INTEGER(world->scheduler->now_s))),
+           "credit has lapsed before its time");
+}
+
 void audit_end(struct world *world)
 {
     struct store *store = world->scheduler->store;
@@ -231,6 +262,7 @@ void audit_end(struct world *world)
     g_autofree char *text = site_policy_text(store);
     expect(world, g_strcmp0(text, world->policy_text) == 0, "a reload is lost");
     audit_bank(world);
+    audit_dates(world);
     listener_audit(world);
     expect(world,
            !rows_take_integer(

@@ -145,6 +145,8 @@ void clients_meddle(struct world *world)
     g_autoptr(Json) job = some_job(world);
     int32_t choice = between(dice, 0, 5);
     g_autoptr(Json) reply = NULL;
+    world->jobs[g_ascii_strtoll(json_string_value(job), NULL, 10)].limit_was_meddled_with |=
+        choice <= 1 && g_str_has_prefix(change, "--time");
     if (choice <= 1)
         reply =
             client_ask(world, "update", json_pack("{s[O] s[s]}", "jobs", job, "options", change));

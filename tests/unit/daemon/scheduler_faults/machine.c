@@ -35,6 +35,15 @@ static bool order_arrives(struct world *world)
     return true;
 }
 
+static void plan_end(const struct world *world, struct process *process)
+{
+    int64_t limit_s = MAX(process->terms.time_limit_s, world->now_s - process->began_s);
+    bool overruns = process->runtime_s > limit_s;
+    process->end.outcome = overruns ? JOB_TIMEOUT : process->own_outcome;
+    process->end_s =
+        process->began_s + (overruns ? limit_s + process->linger_s : process->runtime_s);
+}
+
 static struct process process_of(const struct world *world, const struct launch *launch,
                                  const struct job_script *script)
 {
@@ -48,12 +57,10 @@ static struct process process_of(const struct world *world, const struct launch 
     placement_spread(launch->placement, process.on);
     if (launch->request->licenses)
         process.licenses = g_str_has_suffix(launch->request->licenses, ":2") ? 2 : 1;
-    bool overruns = script->runtime_s > run->time_limit_s;
     bool recovers = script->outcome == JOB_NODE_FAIL && machine_last_of(world, launch->job_id);
-    process.end.outcome = recovers ? JOB_COMPLETED : script->outcome;
-    process.end.outcome = overruns ? JOB_TIMEOUT : process.end.outcome;
-    process.end_s =
-        world->now_s + (overruns ? run->time_limit_s + script->linger_s : script->runtime_s);
+    process.own_outcome = recovers ? JOB_COMPLETED : script->outcome;
+    process.runtime_s = script->runtime_s;
+    plan_end(world, &process);
     return process;
 }
 
@@ -92,6 +99,23 @@ static void stop_run(struct launcher *launcher, struct run_id id, int64_t grace_
         process->end_s = gone_s;
         process->end.outcome = JOB_CANCELLED;
     }
+}
+
+/* One that is already being stopped goes on to its end. */
+static void set_limit(struct launcher *launcher, struct run_id id, int64_t limit_s)
+{
+    struct world *world = world_of(launcher);
+    struct process *process = machine_find(world, id);
+    if (!process || process->is_gone || limit_s == process->terms.time_limit_s ||
+        !order_arrives(world))
+        return;
+    tell(world, "limit %" PRId64 ".%d to %" PRId64, id.job_id, id.number, limit_s);
+    expect(world, world->jobs[id.job_id].limit_was_meddled_with, "nobody asked for that limit");
+    bool is_stopping =
+        process->stop_has_come || world->now_s - process->began_s >= process->terms.time_limit_s;
+    process->terms.time_limit_s = limit_s;
+    if (!is_stopping)
+        plan_end(world, process);
 }
 
 static enum adoption adopt_run(struct launcher *launcher, struct run_id id, struct run_end *end)
@@ -153,6 +177,7 @@ struct launcher *machine_connect(struct world *world, run_ended_fn *on_end, void
 {
     static const struct launcher_methods methods = {.launch = launch_run,
                                                     .stop = stop_run,
+                                                    .set_limit = set_limit,
                                                     .adopt = adopt_run,
                                                     .ready = clear_away,
                                                     .forget = forget_run,

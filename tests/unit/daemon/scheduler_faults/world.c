@@ -17,6 +17,7 @@
 /* Whatever still waits then is held, inadmissible, short of funds or booked far ahead. */
 #define PATIENCE_S (ORIGIN_S + 12 * HOUR_S)
 #define CLIENTS_RETRY_S 20
+#define SEEDS_PER_WRONG_FIRST_START 10
 #define MOST_TURNS 100000
 #define MOST_STORY_BYTES 1000000
 
@@ -29,7 +30,6 @@ struct weather {
     int64_t blunder_end_s;
     bool crash_is_due;
     bool has_backup;
-    bool has_served;
 };
 
 void tell(struct world *world, const char *format, ...)
@@ -90,11 +90,15 @@ static void start_scheduler(struct world *world, struct weather *weather)
     tell(world, "the scheduler starts");
     bool dies_again = strikes(world, 8);
     world->orders_left = dies_again ? between(&world->dice, 0, 2) : -1;
+    world->began_in_blunder |= world->blunder_s && !world->has_served;
     world->scheduler = open_scheduler(world, &error);
+    /* With no time server, an outage looks like a jump. */
+    world->clock_has_jumped |= world->scheduler && world->scheduler->clock.follows_reboot &&
+                               clock_lag_s(&world->scheduler->clock) && !world->has_time_server;
+    world->has_served |= world->scheduler != NULL;
     if (!world->scheduler) {
         note_exit(world, weather, error);
     } else {
-        weather->has_served = true;
         scheduler_act(world->scheduler, ignore_end, NULL);
         if (dies_again)
             kill_scheduler(world);
@@ -205,10 +209,9 @@ static void set_clock(struct world *world, int32_t by_s)
     tell(world, "the wall clock is %" PRId64 " s ahead", world->wall_offset_s);
 }
 
-/* The first start has no other time than the clock's. */
 static void blunder(struct world *world, struct weather *weather)
 {
-    if (world->blunder_s || !weather->has_served)
+    if (world->blunder_s)
         return;
     world->sights[SIGHT_CLOCK_BLUNDER]++;
     world->clock_has_jumped = true;
@@ -314,7 +317,8 @@ static bool is_at_rest(struct world *world, const struct weather *weather)
                     scheduler && !scheduler->store_error &&
                     driver_next_due_s(scheduler->driver) == TIME_NEVER &&
                     machine_next_s(world) == TIME_NEVER && clients_next_s(world) == TIME_NEVER;
-    is_quiet = is_quiet && !world->blunder_s && listener_next_s(world) == TIME_NEVER &&
+    is_quiet = is_quiet && (!follows_blunder(world) || world->now_s > PATIENCE_S) &&
+               !world->blunder_s && listener_next_s(world) == TIME_NEVER &&
                notifier_next_due_s(scheduler->notifier) == TIME_NEVER &&
                scheduler->purge_s == TIME_NEVER;
     return is_quiet &&
@@ -442,6 +446,8 @@ void world_run(struct world *world, const struct scenario *scenario)
                               TIME_NEVER, TIME_NEVER};
     world->notifies = one_in(&world->dice, 3);
     world->has_time_server = one_in(&world->dice, 2);
+    if (scenario->seed % SEEDS_PER_WRONG_FIRST_START == 0)
+        blunder(world, &weather);
     play(world, &weather);
     weather.crash_is_due = false;
     if (!world->fault)

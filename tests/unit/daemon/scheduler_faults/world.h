@@ -13,6 +13,7 @@
 
 #define STATE_DIR "/simulated"
 #define MOST_JOB_IDS 512
+#define MEDDLED_LIMIT_S (45 * MINUTE_S)
 
 /* What the faults must bring about, lest the test pass for want of them. */
 #define SIGHTS(X)                                                                                  \
@@ -54,6 +55,8 @@ struct process {
     struct resources on[MOST_NODES];
     int32_t licenses;
     int64_t linger_s;
+    int64_t runtime_s; /* with the next: how it would end with no limit */
+    enum job_state own_outcome;
     int64_t began_s;
     int64_t end_s; /* on the true clock; in the future while it lives */
     struct run_end end;
@@ -73,6 +76,7 @@ struct job_facts {
     const struct job_script *script; /* NULL unless its submission was acknowledged */
     bool is_cancelled;
     bool is_held;
+    bool limit_was_meddled_with;
 };
 
 /* A call of the --notify command. */
@@ -91,6 +95,8 @@ struct world {
     int64_t blunder_s;     /* on top of that, until somebody notices */
     int64_t most_offset_s;
     bool clock_has_jumped;
+    bool has_served;
+    bool began_in_blunder; /* the first start has no other time than the clock's */
     bool has_time_server;
     int32_t boot;
     bool is_calm; /* no more faults are to come */
@@ -149,6 +155,11 @@ static inline bool strikes(struct world *world, int32_t one_in_so_many)
 static inline int64_t wall_clock_s(const struct world *world)
 {
     return world->now_s + world->wall_offset_s + world->blunder_s;
+}
+
+static inline bool follows_blunder(const struct world *world)
+{
+    return world->scheduler->now_s > world->now_s + world->most_offset_s;
 }
 
 #define foreach_process(process, world)                                                            \
