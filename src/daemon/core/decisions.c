@@ -149,7 +149,10 @@ bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
     for (const struct action *action = actions.items; action != actions.items + actions.count;
          action++) {
         store_action(scheduler, action);
-        mail_note_action(scheduler, action);
+        g_autofree char *mail =
+            notifier_can_mail(scheduler->notifier) ? mail_about(scheduler->store, action) : NULL;
+        if (mail)
+            notifier_mail(scheduler->notifier, action->request->user, mail);
         if (action->kind == ACTION_REFUSE)
             applied = report_refusal(action, error);
         if ((action->kind == ACTION_INADMISSIBLE || action->kind == ACTION_REFUSE) && inadmissible)

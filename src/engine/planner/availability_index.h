@@ -7,7 +7,7 @@
 
 #include "base/min_heap.h"
 #include "engine/planner/shape.h"
-#include "engine/planner/timeline.h"
+#include "engine/planner/timeline/timeline.h"
 
 struct availability_index;
 

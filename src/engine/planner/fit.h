@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/planner/shape.h"
-#include "engine/planner/timeline.h"
+#include "engine/planner/timeline/timeline.h"
 
 struct fit_query {
     const struct shape *shape;

@@ -1,9 +1,9 @@
 /* Keeps reserved nodes, and reserved counts of CPUs, from the jobs that they do not allow. */
 #pragma once
 
-#include "engine/planner/cluster.h"
 #include "engine/planner/phases.h"
-#include "engine/planner/profile.h"
+#include "engine/planner/timeline/cluster.h"
+#include "engine/planner/timeline/profile.h"
 #include "model/access.h"
 #include "model/occurrences.h"
 

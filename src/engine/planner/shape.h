@@ -3,8 +3,8 @@
  * Each node that it uses must also give `each_node`, however many chunks it holds. */
 #pragma once
 
-#include "engine/planner/cluster.h"
-#include "engine/planner/profile.h"
+#include "engine/planner/timeline/cluster.h"
+#include "engine/planner/timeline/profile.h"
 #include "model/job.h"
 
 struct shape {

@@ -13,7 +13,7 @@
 
 #include "engine/planner/reservations.h"
 #include "engine/planner/shape.h"
-#include "engine/planner/timeline.h"
+#include "engine/planner/timeline/timeline.h"
 
 struct stock {
     struct bitset *node_types;

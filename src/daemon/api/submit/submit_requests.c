@@ -6,6 +6,7 @@
 #include "daemon/api/submit/intake.h"
 #include "daemon/api/turns.h"
 #include "daemon/core/mail/mail.h"
+#include "daemon/core/notifier.h"
 #include "formats/quote_json.h"
 #include "formats/submission_json.h"
 #include "model/aliases.h"
@@ -94,7 +95,7 @@ static json_t *submit(struct request *request, GError **error)
         json_flag_at(request->arguments, "quote") ? quote_of(request, submission, NULL) : NULL;
     return json_pack("{sI si so* so* ss*}", "id", (json_int_t)id, "tasks", tasks, "quote", price,
                      "hint", hint_for(request, tasks ? id + 1 : id), "warning",
-                     mail_warning(request->scheduler, submission));
+                     mail_warning(submission, notifier_can_mail(request->scheduler->notifier)));
 }
 
 const struct request_type submit_requests[] = {

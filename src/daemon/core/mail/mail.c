@@ -1,7 +1,6 @@
 #include "daemon/core/mail/mail.h"
 
 #include "base/text.h"
-#include "daemon/core/notifier.h"
 #include "store/jobs.h"
 
 #include <inttypes.h>
@@ -14,11 +13,11 @@ static bool is_plain_address(const char *list)
 }
 
 /* A placeholder such as <your email> costs the mail, and not the job. */
-const char *mail_warning(const struct scheduler *scheduler, const struct submission *submission)
+const char *mail_warning(const struct submission *submission, bool has_sendmail)
 {
     if (!submission->mail_events)
         return NULL;
-    if (!notifier_can_mail(scheduler->notifier))
+    if (!has_sendmail)
         return "--mail-type: no mail can be sent, as the scheduler found no sendmail at its start";
     if (submission->mail_user && !is_plain_address(submission->mail_user))
         return "--mail-user: no mail will be sent, as that is not a plain address";
@@ -74,30 +73,28 @@ static struct submission *outline_of(struct store *store, int64_t job_id)
     return job ? job_store_outline(store, job, &task, NULL) : NULL;
 }
 
-void mail_note_action(struct scheduler *scheduler, const struct action *action)
+char *mail_about(struct store *store, const struct action *action)
 {
     const struct job_request *request = action->request;
-    if ((action->kind != ACTION_START && action->kind != ACTION_END) || !request ||
-        !notifier_can_mail(scheduler->notifier))
-        return;
-    g_autoptr(Submission) submission = outline_of(scheduler->store, action->job_id);
+    if ((action->kind != ACTION_START && action->kind != ACTION_END) || !request)
+        return NULL;
+    g_autoptr(Submission) submission = outline_of(store, action->job_id);
     if (!submission || !submission->mail_events)
-        return;
+        return NULL;
     bool of_array = request->array_id && !(submission->mail_events & MAIL_ARRAY_TASKS);
-    int32_t events = of_array ? events_of_array(scheduler->store, action) : events_of(action);
+    int32_t events = of_array ? events_of_array(store, action) : events_of(action);
     const char *address = submission->mail_user ? submission->mail_user : request->user;
     if (!(events & submission->mail_events) || !is_plain_address(address))
-        return;
+        return NULL;
     int64_t id = request->array_id ? request->array_id : action->job_id;
     g_autofree char *task = request->array_id && !of_array
                                 ? g_strdup_printf("_%d", request->array_index)
                                 : g_strdup("");
     g_autofree char *name = text_printable(request->name ? request->name : "");
     g_autofree char *what = describe(action, events, of_array);
-    g_autofree char *message = g_strdup_printf(
+    return g_strdup_printf(
         "To: %s\nSubject: mete Job_id=%" PRId64 "%s Name=%s %s\nAuto-Submitted: auto-generated\n"
         "MIME-Version: 1.0\nContent-Type: text/plain; charset=utf-8\n\n"
         "On %s, `mete show %" PRId64 "%s` says more of this job of %s.\n",
         address, id, task, name, what, g_get_host_name(), id, task, request->user);
-    notifier_mail(scheduler->notifier, request->user, message);
 }

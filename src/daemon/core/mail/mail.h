@@ -1,10 +1,11 @@
 /* --mail-type. A message is a notice, which the notifier stores, hands to sendmail and retries. */
 #pragma once
 
-#include "daemon/core/scheduler.h"
+#include "engine/engine.h"
 #include "model/submission.h"
+#include "store/store.h"
 
 /* What the submitter should know of mail that will not come, or NULL. */
-const char *mail_warning(const struct scheduler *scheduler, const struct submission *submission);
-/* After the action has been stored. */
-void mail_note_action(struct scheduler *scheduler, const struct action *action);
+const char *mail_warning(const struct submission *submission, bool has_sendmail);
+/* The message that an action calls for once it has been stored, or NULL. Free with g_free. */
+char *mail_about(struct store *store, const struct action *action);

@@ -1,4 +1,4 @@
-#include "engine/planner/node_groups.h"
+#include "engine/planner/timeline/node_groups.h"
 
 #include "base/hash.h"
 

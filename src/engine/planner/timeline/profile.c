@@ -1,4 +1,4 @@
-#include "engine/planner/profile.h"
+#include "engine/planner/timeline/profile.h"
 
 #include "base/hash.h"
 

@@ -1,4 +1,4 @@
-#include "engine/planner/cluster.h"
+#include "engine/planner/timeline/cluster.h"
 
 #include "base/hostlist.h"
 

@@ -1,4 +1,4 @@
-#include "engine/planner/timeline.h"
+#include "engine/planner/timeline/timeline.h"
 
 #include <string.h>
 

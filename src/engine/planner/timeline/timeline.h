@@ -1,7 +1,7 @@
 /* What every node has free, now and as planned. */
 #pragma once
 
-#include "engine/planner/node_groups.h"
+#include "engine/planner/timeline/node_groups.h"
 
 /* The units in which shares of nodes can stand in for each other. */
 enum grain {

@@ -3,8 +3,8 @@
  * gaps. */
 #pragma once
 
-#include "engine/planner/cluster.h"
-#include "engine/planner/profile.h"
+#include "engine/planner/timeline/cluster.h"
+#include "engine/planner/timeline/profile.h"
 
 struct node_group {
     int32_t node_type;
