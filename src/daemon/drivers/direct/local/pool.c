@@ -1,7 +1,6 @@
 #include "daemon/drivers/direct/local/pool.h"
 
 #include "daemon/drivers/direct/local/shepherd_main.h"
-#include "daemon/drivers/direct/local/spare_cgroup.h"
 #include "os/spawn.h"
 
 #include <errno.h>
@@ -17,7 +16,6 @@ struct pool {
 struct pool_member {
     pid_t pid;
     int channel;
-    struct cgroup spare; /* which it leaves behind if it is killed while idle */
 };
 
 void pool_let_go(struct pool_member *member)
@@ -25,7 +23,6 @@ void pool_let_go(struct pool_member *member)
     if (!member)
         return;
     close(member->channel);
-    cgroup_release(&member->spare);
     g_free(member);
 }
 
@@ -35,7 +32,6 @@ static void see_off(struct pool_member *member)
     int status = 0;
     while (TEMP_FAILURE_RETRY(waitpid(member->pid, &status, WUNTRACED)) > 0 && WIFSTOPPED(status))
         kill(member->pid, SIGCONT);
-    cgroup_remove(&member->spare);
     pool_let_go(member);
 }
 
@@ -45,7 +41,7 @@ void pool_dismiss(struct pool_member *member)
     see_off(member);
 }
 
-/* An idle shepherd is not killed, as it may have a cgroup to remove. */
+/* An idle shepherd is not killed, as it may have a record to flush. */
 static void trim_to(struct pool *pool, guint count)
 {
     while (pool->idle.length > count) {
@@ -71,10 +67,8 @@ void pool_free(struct pool *pool)
     g_free(pool);
 }
 
-void pool_take_back(struct pool *pool, struct pool_member *member, const struct cgroup *used)
+void pool_take_back(struct pool *pool, struct pool_member *member)
 {
-    cgroup_release(&member->spare);
-    member->spare = spare_cgroup_names(used);
     g_queue_push_head(&pool->idle, member);
 }
 
