@@ -1,10 +1,10 @@
 /* Searches values of a policy on the earlier part of a history, and tests the best on the rest. */
 #pragma once
 
+#include "analysis/parallel.h"
 #include "replay/calibration/calibration.h"
 #include "replay/goal.h"
 #include "replay/knob.h"
-#include "replay/parallel.h"
 #include "replay/trial.h"
 
 struct tuning_request {

@@ -1,8 +1,8 @@
 /* Options of the commands that replay a history. */
 #pragma once
 
+#include "analysis/parallel.h"
 #include "cli/policy_options.h"
-#include "replay/parallel.h"
 #include "replay/variation.h"
 
 struct variation_flags {

@@ -2,10 +2,10 @@
  * `mete waits` prints this, and calibration builds on it. */
 #pragma once
 
+#include "analysis/parallel.h"
 #include "formats/slurm/downtime.h"
 #include "replay/calibration/site_policy.h"
 #include "replay/calibration/sweep.h"
-#include "replay/parallel.h"
 
 struct inference_request {
     const struct policy_source *source; /* what is known of the policy at the time */

@@ -1,8 +1,8 @@
 /* Replays a scenario for each seed: with everyone, and without each community in turn. */
 #pragma once
 
+#include "analysis/parallel.h"
 #include "replay/forecast/scenario.h"
-#include "replay/parallel.h"
 
 /* A new reference to the figures that docs/models.md lists. NULL on error. */
 json_t *forecast_scenario(const struct scenario *scenario, const struct workers *workers,

@@ -1,4 +1,4 @@
-#include "replay/parallel.h"
+#include "analysis/parallel.h"
 
 #include <sched.h>
 
