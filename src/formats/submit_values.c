@@ -119,13 +119,23 @@ bool moment_parse(const char *text, int64_t now_s, GTimeZone *zone, int64_t *tim
     return read_moment(lower, now_s, zone, false, time_s);
 }
 
+/* By number. The C library has these only from version 2.32. */
+#define NAMED(name) [SIG##name] = #name
+static const char *const signal_names[NSIG] = {
+    NAMED(HUP),  NAMED(INT),    NAMED(QUIT), NAMED(ILL),  NAMED(TRAP),   NAMED(ABRT), NAMED(BUS),
+    NAMED(FPE),  NAMED(KILL),   NAMED(USR1), NAMED(SEGV), NAMED(USR2),   NAMED(PIPE), NAMED(ALRM),
+    NAMED(TERM), NAMED(STKFLT), NAMED(CHLD), NAMED(CONT), NAMED(STOP),   NAMED(TSTP), NAMED(TTIN),
+    NAMED(TTOU), NAMED(URG),    NAMED(XCPU), NAMED(XFSZ), NAMED(VTALRM), NAMED(PROF), NAMED(WINCH),
+    NAMED(POLL), NAMED(PWR),    NAMED(SYS),
+};
+
 bool signal_parse(const char *text, int32_t *signal, GError **error)
 {
     const char *name = g_ascii_strncasecmp(text, "SIG", 3) == 0 ? text + 3 : text;
     int64_t number = 0;
     text_to_integer(text, 1, NSIG - 1, &number, NULL);
     for (int i = 1; i < NSIG && !number; i++)
-        if (sigabbrev_np(i) && g_ascii_strcasecmp(name, sigabbrev_np(i)) == 0)
+        if (signal_names[i] && g_ascii_strcasecmp(name, signal_names[i]) == 0)
             number = i;
     *signal = (int32_t)number;
     return number > 0 ||

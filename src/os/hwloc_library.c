@@ -1,7 +1,8 @@
 #include "os/hwloc_library.h"
 
+#include "os/library.h"
+
 #include <dlfcn.h>
-#include <string.h>
 
 static void *find(void *library, const char *name, const char **missing)
 {
@@ -13,10 +14,7 @@ static void *find(void *library, const char *name, const char **missing)
 
 bool hwloc_library_load(struct hwloc *hwloc, GError **error)
 {
-    /* Where the build found it, or else wherever this machine keeps it. */
-    void *library = dlopen(HWLOC_LIBRARY, RTLD_NOW | RTLD_GLOBAL);
-    if (!library)
-        library = dlopen(strrchr(HWLOC_LIBRARY, '/') + 1, RTLD_NOW | RTLD_GLOBAL);
+    void *library = library_open(HWLOC_LIBRARY);
     if (!library)
         return failure(error, "cannot load hwloc (%s); install your system's package of it",
                        dlerror());

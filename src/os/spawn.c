@@ -12,6 +12,22 @@
 
 #define MAX_DESCRIPTORS 8
 
+static int close_from(posix_spawn_file_actions_t *actions, int first)
+{
+#if __GLIBC_PREREQ(2, 34)
+    return posix_spawn_file_actions_addclosefrom_np(actions, first);
+#else
+    g_autoptr(GDir) listing = g_dir_open("/proc/self/fd", 0, NULL);
+    int cause = listing ? 0 : errno;
+    for (const char *name; !cause && (name = g_dir_read_name(listing));) {
+        int descriptor = (int)g_ascii_strtoll(name, NULL, 10);
+        if (descriptor >= first && fcntl(descriptor, F_GETFD) == 0)
+            cause = posix_spawn_file_actions_addclose(actions, descriptor);
+    }
+    return cause;
+#endif
+}
+
 /* Each source is first copied above the targets, so that no move overwrites a later source. */
 static int arrange_descriptors(posix_spawn_file_actions_t *actions, const int *descriptors,
                                int count, int *copies)
@@ -26,7 +42,7 @@ static int arrange_descriptors(posix_spawn_file_actions_t *actions, const int *d
             return errno;
         posix_spawn_file_actions_adddup2(actions, copies[i], i);
     }
-    return posix_spawn_file_actions_addclosefrom_np(actions, count);
+    return close_from(actions, count);
 }
 
 static void start_afresh(posix_spawnattr_t *attributes)

@@ -2,6 +2,8 @@
  * it by name, so its values are filled in by hand. */
 #include "cli/slurm_compat/steps/mpi.h"
 
+#include "os/library.h"
+
 #include <dlfcn.h>
 #include <ftw.h>
 #include <pmix.h>
@@ -48,8 +50,7 @@ static void *open_library(void)
 #ifdef __SANITIZE_ADDRESS__
     is_loaded = true;
 #endif
-    void *library = dlopen(PMIX_LIBRARY, RTLD_NOW | RTLD_GLOBAL);
-    return library ? library : dlopen(strrchr(PMIX_LIBRARY, '/') + 1, RTLD_NOW | RTLD_GLOBAL);
+    return library_open(PMIX_LIBRARY);
 }
 
 bool pmix_host_is_installed(void)

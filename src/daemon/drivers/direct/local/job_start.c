@@ -49,8 +49,9 @@ struct job_start {
 
 static bool cannot(struct job_start *start, const char *action, const char *object)
 {
+    char unknown[32];
     g_snprintf(start->cause, sizeof start->cause, "cannot %s %s: %s", action, object,
-               strerrordesc_np(errno));
+               strerror_r(errno, unknown, sizeof unknown));
     return false;
 }
 
