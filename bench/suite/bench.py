@@ -21,6 +21,7 @@ class Bench:
     traces: Path
     scratch: Path
     with_slurm: bool
+    released: Path | None = None  # the program of an earlier release
 
     def trace(self, name: str) -> Path:
         path = self.traces / name

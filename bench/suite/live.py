@@ -67,7 +67,7 @@ def jobs_per_s(bench: Bench, new_queue: Callable[[Bench], Queue]) -> float:
 def submit(bench: Bench) -> Outcome:
     return beside(
         jobs_per_s(bench, Mete), "/s",
-        Peer("task-spooler", lambda: jobs_per_s(bench, TaskSpooler), lambda ratio: ratio >= 0.6),
+        Peer("task-spooler", lambda: jobs_per_s(bench, TaskSpooler), lambda ratio: ratio >= 0.8),
         Peer("Slurm", lambda: slurm.figure(bench, "jobs_per_s"), lambda ratio: ratio >= 10))
 
 
@@ -124,7 +124,7 @@ def listing(bench: Bench) -> Outcome:
 
 LINES = [
     Line("submit", f"{JOBS:,} `true` jobs, one `mete submit` each, all on disk",
-         "at least 0.6× and 10×", submit),
+         "at least 0.8× and 10×", submit),
     Line("array", f"A {TASKS:,}-task array of `true`", "ahead of task-spooler", array),
     Line("latency", "Submit to start, idle machine", "at most 2× task-spooler", latency),
     Line("queue", f"`mete queue`, {slurm.PENDING:,} waiting", "at most a third", listing),

@@ -1,17 +1,16 @@
 /* The same figures for all jobs, for each name of each dimension, and for each pair of two.
  *
- * A trip through the rows is what costs time, so one trip serves all breakdowns. Another, in order
- * of the waits, meets each group's percentiles as it goes. */
+ * A trip through the rows is what costs time, so one trip serves all breakdowns. A second finds the
+ * percentiles of the waits. */
 #include "analysis/combinations.h"
 #include "analysis/parts.h"
-#include "analysis/ranks.h"
+#include "analysis/spread_finder.h"
 #include "analysis/usage_tally.h"
 
 #include <math.h>
 #include <string.h>
 
 #define BREAKDOWNS_MAX (DIMENSION_COUNT + 2)
-#define ROWS_FETCHED_AHEAD 8
 
 enum wait_kind {
     FROM_SUBMISSION,
@@ -20,7 +19,6 @@ enum wait_kind {
 };
 
 struct group {
-    struct rising_spread waits[WAIT_KIND_COUNT];
     const struct row *last_row; /* it stands for a group that is a job */
     struct usage_tally tally;
 };
@@ -31,6 +29,7 @@ struct breakdown {
     /* It numbers the groups of two dimensions. Those of one have their names' numbers. */
     struct combinations combinations;
     GArray *groups;
+    struct spread_finder waits[WAIT_KIND_COUNT];
 };
 
 typedef struct breakdowns {
@@ -38,7 +37,8 @@ typedef struct breakdowns {
     struct breakdown list[BREAKDOWNS_MAX];
     size_t count;
     uint32_t *years; /* by month */
-    bool has_held_jobs;
+    /* Where no job was held, waits from eligibility are those from submission. */
+    enum wait_kind eligible_kind;
 } Breakdowns;
 
 static void breakdowns_clear(struct breakdowns *all)
@@ -46,6 +46,8 @@ static void breakdowns_clear(struct breakdowns *all)
     for (size_t i = 0; i < all->count; i++) {
         combinations_clear(&all->list[i].combinations);
         g_array_unref(all->list[i].groups);
+        for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++)
+            spread_finder_clear(&all->list[i].waits[kind]);
     }
     g_free(all->years);
 }
@@ -67,102 +69,85 @@ static struct group *group_at(const struct breakdown *breakdown, uint32_t number
 }
 
 /* `names` is by dimension, with NO_NAME for none. */
-static inline struct group *group_of(struct breakdown *breakdown, const uint32_t *names)
+static inline uint32_t group_of(struct breakdown *breakdown, const uint32_t *names)
 {
     uint32_t number = names[breakdown->by[0]];
     if (is_crossed(breakdown))
         number = combinations_index(&breakdown->combinations, number, names[breakdown->by[1]], 0);
-    if (number >= breakdown->groups->len)
-        g_array_set_size(breakdown->groups, number + 1);
-    return group_at(breakdown, number);
+    return number;
 }
+
+typedef void group_visitor(struct breakdown *breakdown, uint32_t group, const void *context);
 
 /* Every group that the row belongs to in this month: its account's, and each above that. */
 static inline void each_group(struct breakdowns *all, const struct row *row, uint32_t month,
-                              void (*visit)(struct group *group, const void *context),
-                              const void *context)
+                              group_visitor *visit, const void *context)
 {
     uint32_t names[DIMENSION_COUNT + 1] = {0};
     memcpy(names, row->names, sizeof row->names);
     names[BY_MONTH] = month;
     names[BY_YEAR] = all->years[month];
     for (size_t i = 0; i < all->count; i++)
-        visit(group_of(&all->list[i], names), context);
+        visit(&all->list[i], group_of(&all->list[i], names), context);
     while ((names[BY_ACCOUNT] = job_frame_parent(all->job_frame, names[BY_ACCOUNT])) != NO_NAME)
         for (size_t i = 0; i < all->count; i++)
             if (has_dimension(&all->list[i], BY_ACCOUNT))
-                visit(group_of(&all->list[i], names), context);
+                visit(&all->list[i], group_of(&all->list[i], names), context);
 }
 
-struct entry {
-    const struct job_frame *job_frame;
-    const struct piece *piece;
-    double waits_s[WAIT_KIND_COUNT];
-};
-
-static void enter_piece(struct group *group, const void *context)
+static inline void enter_piece(struct breakdown *breakdown, uint32_t number, const void *context)
 {
-    const struct entry *entry = context;
-    usage_tally_add(&group->tally, entry->job_frame, entry->piece);
-    if (!entry->piece->row->ran_again || !group->last_row)
-        group->last_row = entry->piece->row;
-    for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++)
-        group->waits[kind].spread.count += !isnan(entry->waits_s[kind]);
+    const struct piece_use *use = context;
+    if (number >= breakdown->groups->len)
+        g_array_set_size(breakdown->groups, number + 1);
+    struct group *group = group_at(breakdown, number);
+    usage_tally_add(&group->tally, use);
+    if (!use->piece->row->ran_again || !group->last_row)
+        group->last_row = use->piece->row;
 }
 
-static double wait_of(const struct job_frame *job_frame, const struct row *row, enum wait_kind kind)
+static inline void count_waits(struct breakdown *breakdown, uint32_t group, const void *context)
 {
-    if (kind == FROM_SUBMISSION)
-        return row_wait_s(row);
-    return job_frame->fields & FIELD_ELIGIBLE ? row_eligible_wait_s(row) : NAN;
+    const struct keyed_value *waits_s = context;
+    spread_finder_count(&breakdown->waits[FROM_SUBMISSION], group, waits_s[FROM_SUBMISSION]);
+    spread_finder_count(&breakdown->waits[FROM_ELIGIBILITY], group, waits_s[FROM_ELIGIBILITY]);
+}
+
+static inline void keep_waits(struct breakdown *breakdown, uint32_t group, const void *context)
+{
+    const struct keyed_value *waits_s = context;
+    spread_finder_keep(&breakdown->waits[FROM_SUBMISSION], group, waits_s[FROM_SUBMISSION]);
+    spread_finder_keep(&breakdown->waits[FROM_ELIGIBILITY], group, waits_s[FROM_ELIGIBILITY]);
+}
+
+static inline void enter_waits(struct breakdowns *all, const struct row *row, group_visitor *visit)
+{
+    double wait_s = row_wait_s(row);
+    if (!row->selected || isnan(wait_s))
+        return;
+    bool differs = all->eligible_kind == FROM_ELIGIBILITY;
+    const struct keyed_value waits_s[] = {keyed_value(wait_s),
+                                          keyed_value(differs ? row_eligible_wait_s(row) : NAN)};
+    each_group(all, row, row->names[BY_MONTH], visit, waits_s);
 }
 
 static void enter_rows(struct breakdowns *all)
 {
     const struct job_frame *job_frame = all->job_frame;
-    for (const struct row *row = job_frame->rows; row < job_frame->rows + job_frame->count; row++) {
+    const struct row *end = job_frame->rows + job_frame->count;
+    for (const struct row *row = job_frame->rows; row < end; row++) {
         struct piece_cursor pieces = pieces_of(job_frame, row, &job_frame->months);
         for (struct piece piece; pieces_next(&pieces, &piece);) {
-            struct entry entry = {job_frame, &piece};
-            for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++)
-                entry.waits_s[kind] = piece.has_end ? wait_of(job_frame, row, kind) : NAN;
-            all->has_held_jobs |= row->held_s != 0;
-            each_group(all, row, piece.slice, enter_piece, &entry);
+            struct piece_use use = piece_use_of(job_frame, &piece);
+            each_group(all, row, piece.slice, enter_piece, &use);
         }
+        enter_waits(all, row, count_waits);
     }
-}
-
-struct wait {
-    enum wait_kind kind;
-    double wait_s;
-};
-
-static void enter_wait(struct group *group, const void *context)
-{
-    const struct wait *wait = context;
-    rising_spread_add(&group->waits[wait->kind], wait->wait_s);
-}
-
-static void enter_waits(struct breakdowns *all, enum wait_kind kind)
-{
-    const struct job_frame *job_frame = all->job_frame;
-    struct timed_index *items = g_new(struct timed_index, job_frame->count);
-    size_t count = 0;
-    for (uint32_t i = 0; i < job_frame->count; i++) {
-        double wait_s = wait_of(job_frame, &job_frame->rows[i], kind);
-        if (job_frame->rows[i].selected && !isnan(wait_s))
-            items[count++] = (struct timed_index){(int64_t)wait_s, i};
-    }
-    g_autofree uint32_t *order = indices_by_time(items, count);
-    for (size_t i = 0; i < count; i++) {
-        const struct row *ahead = &job_frame->rows[order[MIN(i + ROWS_FETCHED_AHEAD, count - 1)]];
-        __builtin_prefetch(ahead);
-        __builtin_prefetch(ahead->names);
-        __builtin_prefetch(&ahead->accuracy);
-        const struct row *row = &job_frame->rows[order[i]];
-        each_group(all, row, row->names[BY_MONTH], enter_wait,
-                   &(struct wait){kind, wait_of(job_frame, row, kind)});
-    }
+    for (size_t i = 0; i < all->count; i++)
+        for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++)
+            spread_finder_narrow(&all->list[i].waits[kind]);
+    for (const struct row *row = job_frame->rows; row < end; row++)
+        enter_waits(all, row, keep_waits);
 }
 
 static const struct slices *slices_for(const struct breakdown *breakdown)
@@ -238,7 +223,8 @@ static json_t *describe(struct breakdown *breakdown, enum wait_kind eligible_kin
 {
     g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(uint32_t));
     for (uint32_t number = 0; number < breakdown->groups->len; number++)
-        if (group_at(breakdown, number)->tally.pieces || breakdown->by[0] == DIMENSION_COUNT)
+        if (group_at(breakdown, number)->tally.plain.counts[COUNT_PIECES] ||
+            breakdown->by[0] == DIMENSION_COUNT)
             g_array_append_val(numbers, number);
     g_array_sort_with_data(numbers, compare_groups, breakdown);
     json_t *list = json_array();
@@ -248,8 +234,9 @@ static json_t *describe(struct breakdown *breakdown, enum wait_kind eligible_kin
         json_t *out = json_object();
         put_names(out, breakdown, number);
         usage_tally_put(out, &group->tally, breakdown->job_frame, covered_s(breakdown, number));
-        put_waits(out, "wait", rising_spread_result(&group->waits[FROM_SUBMISSION]));
-        put_waits(out, "eligible_wait", rising_spread_result(&group->waits[eligible_kind]));
+        put_waits(out, "wait", spread_finder_result(&breakdown->waits[FROM_SUBMISSION], number));
+        put_waits(out, "eligible_wait",
+                  spread_finder_result(&breakdown->waits[eligible_kind], number));
         json_array_append_new(list, out);
     }
     if (!is_crossed(breakdown) && !dimension_has_order(breakdown->by[0]))
@@ -257,12 +244,22 @@ static json_t *describe(struct breakdown *breakdown, enum wait_kind eligible_kin
     return list;
 }
 
+static size_t name_count(const struct job_frame *job_frame, enum dimension by)
+{
+    return by == DIMENSION_COUNT ? 1 : names_count(&job_frame->names[by]);
+}
+
 static void add_breakdown(struct breakdowns *all, enum dimension first, enum dimension second)
 {
-    all->list[all->count++] = (struct breakdown){all->job_frame,
-                                                 {first, second},
-                                                 combinations_new(),
-                                                 g_array_new(false, true, sizeof(struct group))};
+    const struct job_frame *job_frame = all->job_frame;
+    struct breakdown *breakdown = &all->list[all->count++];
+    *breakdown = (struct breakdown){job_frame,
+                                    {first, second},
+                                    combinations_new(),
+                                    g_array_new(false, true, sizeof(struct group))};
+    for (enum wait_kind kind = 0; kind < WAIT_KIND_COUNT; kind++)
+        breakdown->waits[kind] = spread_finder_new(
+            job_frame->count, name_count(job_frame, first) * name_count(job_frame, second));
 }
 
 static uint32_t *years_by_month(const struct job_frame *job_frame)
@@ -286,7 +283,9 @@ static bool is_wanted(const struct query *query, enum dimension by)
 void add_breakdowns(const struct job_frame *job_frame, json_t *out)
 {
     const struct query *query = &job_frame->query;
-    g_auto(Breakdowns) all = {job_frame, .years = years_by_month(job_frame)};
+    g_auto(Breakdowns) all = {job_frame, .years = years_by_month(job_frame),
+                              .eligible_kind =
+                                  job_frame->has_held_jobs ? FROM_ELIGIBILITY : FROM_SUBMISSION};
     add_breakdown(&all, DIMENSION_COUNT, DIMENSION_COUNT);
     g_array_set_size(all.list->groups, 1);
     json_t *tables = json_object();
@@ -300,19 +299,13 @@ void add_breakdowns(const struct job_frame *job_frame, json_t *out)
         add_breakdown(&all, query->crossed[0], query->crossed[1]);
 
     enter_rows(&all);
-    enter_waits(&all, FROM_SUBMISSION);
-    bool waits_are_alike = job_frame->fields & FIELD_ELIGIBLE && !all.has_held_jobs;
-    if (job_frame->fields & FIELD_ELIGIBLE && !waits_are_alike)
-        enter_waits(&all, FROM_ELIGIBILITY);
-
-    enum wait_kind eligible_kind = waits_are_alike ? FROM_SUBMISSION : FROM_ELIGIBILITY;
     for (struct breakdown *breakdown = all.list + 1; breakdown < all.list + all.count; breakdown++)
         json_object_set_new(tables,
                             is_crossed(breakdown) ? crossed_name(breakdown->by).text
                                                   : dimension_name(breakdown->by[0]),
-                            describe(breakdown, eligible_kind));
+                            describe(breakdown, all.eligible_kind));
     json_put_count(out, "users", (int64_t)json_array_size(json_object_get(tables, "user")));
-    g_autoptr(Json) totals = describe(all.list, eligible_kind);
+    g_autoptr(Json) totals = describe(all.list, all.eligible_kind);
     json_object_update(out, json_array_get(totals, 0));
     json_object_set_new(out, "by", tables);
 }

@@ -22,7 +22,7 @@ static GPtrArray *find_chains(const struct job_frame *job_frame)
     g_autoptr(GHashTable) kinds = chain_ends_new(row_likeness_hash, rows_are_alike);
     g_auto(RowOrder) order = job_frame_order(job_frame, start_of_overstayer);
     for (size_t i = 0; i < order.count; i++) {
-        struct row *row = &job_frame->rows[order.indices[i]];
+        struct row *row = row_order_at(job_frame, &order, i);
         struct min_heap *open = chain_ends_of(kinds, row);
         struct chain *chain = chain_before(open, row->start_s);
         if (!chain) {

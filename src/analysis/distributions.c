@@ -1,7 +1,7 @@
 /* Histograms, overall and year by year. A bin holds the values above the last edge, up to its own.
  */
 #include "analysis/parts.h"
-#include "analysis/ranks.h"
+#include "analysis/spread_finder.h"
 
 #include <math.h>
 
@@ -60,23 +60,6 @@ static double accuracy(const struct row *row)
     return row->accuracy == ACCURACY_UNKNOWN ? NAN : (double)row->runtime_s / row->limit_s;
 }
 
-static double *interarrivals_s(const struct job_frame *job_frame, const struct row_order *arrivals)
-{
-    double *gaps_s = g_new(double, job_frame->count);
-    for (size_t i = 0; i < job_frame->count; i++)
-        gaps_s[i] = NAN;
-    int64_t last_s = TIME_NONE;
-    for (size_t i = 0; i < arrivals->count; i++) {
-        const struct row *row = &job_frame->rows[arrivals->indices[i]];
-        if (!row->selected)
-            continue;
-        if (last_s != TIME_NONE)
-            gaps_s[arrivals->indices[i]] = (double)(row->submit_s - last_s);
-        last_s = row->submit_s;
-    }
-    return gaps_s;
-}
-
 struct histogram {
     int64_t counts[BINS_MAX];
 };
@@ -97,27 +80,8 @@ static json_t *describe(const struct spread *spread, const struct histogram *his
                      spread->p95, "max", spread->max, "counts", counts, "cdf", cdf);
 }
 
-static json_t *describe_years(const struct job_frame *job_frame, const double *values,
-                              const uint32_t *years, const struct histogram *histograms,
-                              size_t bin_count)
-{
-    const struct names *names = &job_frame->names[BY_YEAR];
-    g_autofree struct spread *spreads =
-        spreads_by_group(values, years, job_frame->count, names_count(names));
-    json_t *list = json_array();
-    for (uint32_t year = NO_NAME + 1; year < names_count(names); year++) {
-        if (spreads[year].count == 0)
-            continue;
-        json_t *entry = describe(&spreads[year], &histograms[year], bin_count);
-        json_put_text(entry, "name", names_text(names, year));
-        json_array_append_new(list, entry);
-    }
-    json_sort(list, json_compare_texts, "name");
-    return list;
-}
-
 /* The first whose edge is not below the value. It halves the range with no branch to mispredict. */
-static size_t bin_of(double value, const double *edges, size_t bin_count)
+static inline size_t bin_of(double value, const double *edges, size_t bin_count)
 {
     size_t bin = 0;
     for (size_t left = bin_count; left > 1; left -= left / 2)
@@ -125,60 +89,156 @@ static size_t bin_of(double value, const double *edges, size_t bin_count)
     return bin;
 }
 
-/* Null if no job has a value. */
-static json_t *distribution(const struct job_frame *job_frame, const double *values,
-                            const uint32_t *years, const double *edges)
+/* Of one measure. Its groups are the years by their numbers, and then all of them together. */
+struct distribution {
+    const double *edges;
+    size_t edge_count;
+    uint32_t overall;
+    struct spread_finder spreads;
+    struct histogram *histograms;
+};
+
+static struct distribution distribution_new(const struct job_frame *job_frame, const double *edges)
 {
-    struct spread spread = spread_of(values, job_frame->count);
+    uint32_t year_count = names_count(&job_frame->names[BY_YEAR]);
+    size_t edge_count = 1;
+    while (edges[edge_count - 1] < INFINITY)
+        edge_count++;
+    return (struct distribution){edges, edge_count, year_count,
+                                 spread_finder_new(job_frame->count, year_count),
+                                 g_new0(struct histogram, year_count + 1)};
+}
+
+typedef void value_visitor(struct distribution *distribution, uint32_t year, double value);
+
+static inline void count_value(struct distribution *distribution, uint32_t year, double value)
+{
+    if (isnan(value))
+        return;
+    spread_finder_count(&distribution->spreads, year, keyed_value(value));
+    size_t bin = bin_of(value, distribution->edges, distribution->edge_count);
+    distribution->histograms[year].counts[bin]++;
+}
+
+static void finish_counting(struct distribution *distribution)
+{
+    for (uint32_t year = 0; year < distribution->overall; year++) {
+        spread_finder_count_group(&distribution->spreads, distribution->overall, year);
+        for (size_t bin = 0; bin < distribution->edge_count; bin++)
+            distribution->histograms[distribution->overall].counts[bin] +=
+                distribution->histograms[year].counts[bin];
+    }
+    spread_finder_narrow(&distribution->spreads);
+}
+
+static inline void keep_value(struct distribution *distribution, uint32_t year, double value)
+{
+    struct keyed_value keyed = keyed_value(value);
+    spread_finder_keep(&distribution->spreads, year, keyed);
+    spread_finder_keep(&distribution->spreads, distribution->overall, keyed);
+}
+
+static json_t *describe_years(const struct job_frame *job_frame, struct distribution *distribution,
+                              size_t bin_count)
+{
+    const struct names *names = &job_frame->names[BY_YEAR];
+    json_t *list = json_array();
+    for (uint32_t year = NO_NAME + 1; year < names_count(names); year++) {
+        struct spread spread = spread_finder_result(&distribution->spreads, year);
+        if (spread.count == 0)
+            continue;
+        json_t *entry = describe(&spread, &distribution->histograms[year], bin_count);
+        json_put_text(entry, "name", names_text(names, year));
+        json_array_append_new(list, entry);
+    }
+    json_sort(list, json_compare_texts, "name");
+    return list;
+}
+
+/* Null if no job has a value. */
+static json_t *describe_whole(const struct job_frame *job_frame, struct distribution *distribution)
+{
+    struct spread spread = spread_finder_result(&distribution->spreads, distribution->overall);
     if (spread.count == 0)
         return json_null();
     json_t *upper_edges = json_array();
     size_t bin_count = 0;
     do
-        json_array_append_new(upper_edges, json_figure(edges[bin_count]));
-    while (edges[bin_count++] < spread.max);
-
-    struct histogram overall = {0};
-    g_autofree struct histogram *yearly =
-        g_new0(struct histogram, names_count(&job_frame->names[BY_YEAR]));
-    for (size_t i = 0; i < job_frame->count; i++) {
-        if (isnan(values[i]))
-            continue;
-        size_t bin = bin_of(values[i], edges, bin_count);
-        overall.counts[bin]++;
-        yearly[years[i]].counts[bin]++;
-    }
-    json_t *out = describe(&spread, &overall, bin_count);
+        json_array_append_new(upper_edges, json_figure(distribution->edges[bin_count]));
+    while (distribution->edges[bin_count++] < spread.max);
+    json_t *out = describe(&spread, &distribution->histograms[distribution->overall], bin_count);
     json_object_set_new(out, "edges", upper_edges);
-    json_object_set_new(out, "years", describe_years(job_frame, values, years, yearly, bin_count));
+    json_object_set_new(out, "years", describe_years(job_frame, distribution, bin_count));
     return out;
 }
 
-void add_distributions(const struct job_frame *job_frame, const struct row_order *arrivals,
+/* Puts it under `distributions`, and clears it. */
+static void hand_in(json_t *out, const char *key, const struct job_frame *job_frame,
+                    struct distribution *distribution)
+{
+    if (!json_object_get(out, "distributions"))
+        json_object_set_new(out, "distributions", json_object());
+    json_object_set_new(json_object_get(out, "distributions"), key,
+                        describe_whole(job_frame, distribution));
+    spread_finder_clear(&distribution->spreads);
+    g_free(distribution->histograms);
+}
+
+static inline void each_gap(const struct job_frame *job_frame, const struct row_order *arrivals,
+                            struct distribution *gaps, value_visitor *visit)
+{
+    int64_t last_s = TIME_NONE;
+    for (size_t i = 0; i < arrivals->count; i++) {
+        const struct row *row = row_order_at(job_frame, arrivals, i);
+        if (!row->selected)
+            continue;
+        if (last_s != TIME_NONE)
+            visit(gaps, row->names[BY_YEAR], (double)(row->submit_s - last_s));
+        last_s = row->submit_s;
+    }
+}
+
+void add_interarrivals(const struct job_frame *job_frame, const struct row_order *arrivals,
                        json_t *out)
 {
-    static const struct {
-        const char *key;
-        double (*measure)(const struct row *row); /* NULL: the gap since the last arrival */
-        const double *edges;
-    } kinds[] = {
-        {"duration_s", duration_s, duration_edges_s},
-        {"cpus", cpus, cpu_edges},
-        {"cpu_hours", cpu_hours, cpu_hour_edges},
-        {"interarrival_s", NULL, duration_edges_s},
-        {"wait_s", row_wait_s, duration_edges_s},
-        {"slowdown", plain_slowdown, slowdown_edges},
-        {"bounded_slowdown", bounded_slowdown, slowdown_edges},
-        {"accuracy", accuracy, accuracy_edges},
-    };
-    g_autofree uint32_t *years = job_frame_names(job_frame, BY_YEAR);
-    json_t *all = json_object();
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
-        g_autofree double *values = kinds[i].measure
-                                        ? job_frame_measure(job_frame, kinds[i].measure)
-                                        : interarrivals_s(job_frame, arrivals);
-        json_object_set_new(all, kinds[i].key,
-                            distribution(job_frame, values, years, kinds[i].edges));
-    }
-    json_object_set_new(out, "distributions", all);
+    struct distribution gaps = distribution_new(job_frame, duration_edges_s);
+    each_gap(job_frame, arrivals, &gaps, count_value);
+    finish_counting(&gaps);
+    each_gap(job_frame, arrivals, &gaps, keep_value);
+    hand_in(out, "interarrival_s", job_frame, &gaps);
+}
+
+static const struct {
+    const char *key;
+    double (*measure)(const struct row *row);
+    const double *edges;
+} kinds[] = {
+    {"duration_s", duration_s, duration_edges_s},
+    {"cpus", cpus, cpu_edges},
+    {"cpu_hours", cpu_hours, cpu_hour_edges},
+    {"wait_s", row_wait_s, duration_edges_s},
+    {"slowdown", plain_slowdown, slowdown_edges},
+    {"bounded_slowdown", bounded_slowdown, slowdown_edges},
+    {"accuracy", accuracy, accuracy_edges},
+};
+
+static inline void each_value(const struct job_frame *job_frame, struct distribution *all,
+                              value_visitor *visit)
+{
+    for (const struct row *row = job_frame->rows; row < job_frame->rows + job_frame->count; row++)
+        for (size_t i = 0; row->selected && i < G_N_ELEMENTS(kinds); i++)
+            visit(&all[i], row->names[BY_YEAR], kinds[i].measure(row));
+}
+
+void add_distributions(const struct job_frame *job_frame, json_t *out)
+{
+    struct distribution all[G_N_ELEMENTS(kinds)];
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        all[i] = distribution_new(job_frame, kinds[i].edges);
+    each_value(job_frame, all, count_value);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        finish_counting(&all[i]);
+    each_value(job_frame, all, keep_value);
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        hand_in(out, kinds[i].key, job_frame, &all[i]);
 }

@@ -256,6 +256,7 @@ struct row *job_frame_add(struct job_frame *job_frame, const struct job_record *
         describe_row(job_frame, row, record);
     job_frame->has_interrupted_runs |= row->interrupted;
     job_frame->has_waiting_jobs |= row_still_waits(row);
+    job_frame->has_held_jobs |= row->held_s != 0;
     job_frame->has_billing |= row->ran && !row->lacks_billing;
     job_frame->is_complete |= record->from_swf || record->from_mete;
     row->job_key = hash_text((uint64_t)row->names[BY_USER] << 32 | 1, record->id);
@@ -372,14 +373,6 @@ void job_frame_close(struct job_frame *job_frame, const struct job_frame_setting
             row->names[BY_YEAR] = slices_index(&job_frame->years, last_s) + 1;
         }
     }
-}
-
-uint32_t *job_frame_names(const struct job_frame *job_frame, enum dimension dimension)
-{
-    uint32_t *numbers = g_new(uint32_t, job_frame->count);
-    for (size_t i = 0; i < job_frame->count; i++)
-        numbers[i] = job_frame->rows[i].names[dimension];
-    return numbers;
 }
 
 double *job_frame_measure(const struct job_frame *job_frame,

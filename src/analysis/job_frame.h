@@ -135,7 +135,8 @@ typedef struct job_frame {
     bool has_billing;
     bool has_interrupted_runs;
     bool has_waiting_jobs;
-    bool is_complete; /* it is a whole log, not a dump of some period */
+    bool has_held_jobs; /* or jobs of which that is unknown */
+    bool is_complete;   /* it is a whole log, not a dump of some period */
 
     /* Set when it is closed. */
     struct span extent;   /* of the dates in the period */
@@ -171,8 +172,6 @@ struct efficiency *job_frame_efficiency(const struct job_frame *job_frame, const
 
 /* Whether the query is about one person. */
 bool job_frame_is_personal(const struct job_frame *job_frame);
-/* One dimension's number for each row. Free with g_free. */
-uint32_t *job_frame_names(const struct job_frame *job_frame, enum dimension dimension);
 /* A measure of each selected row, and NaN for the others. Free with g_free. */
 double *job_frame_measure(const struct job_frame *job_frame,
                           double (*measure)(const struct row *row));
@@ -185,6 +184,20 @@ typedef struct row_order {
 /* The rows by some instant of theirs, without those for which it is TIME_NONE. */
 struct row_order job_frame_order(const struct job_frame *job_frame,
                                  int64_t (*time_of)(const struct row *));
+
+/* For a trip in that order, which the processor cannot foresee: a later row is fetched meanwhile.
+ */
+static inline struct row *row_order_at(const struct job_frame *job_frame,
+                                       const struct row_order *order, size_t place)
+{
+    const size_t rows_ahead = 16;
+    const struct row *later =
+        &job_frame->rows[order->indices[MIN(place + rows_ahead, order->count - 1)]];
+    __builtin_prefetch(later);
+    __builtin_prefetch(later->names);
+    __builtin_prefetch(&later->accuracy);
+    return &job_frame->rows[order->indices[place]];
+}
 
 static inline void row_order_clear(struct row_order *order)
 {

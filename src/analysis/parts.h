@@ -8,12 +8,16 @@
 
 /* The totals, and `by`. */
 void add_breakdowns(const struct job_frame *job_frame, json_t *out);
+/* Under `distributions`, but for the next. */
+void add_distributions(const struct job_frame *job_frame, json_t *out);
 /* `arrivals` is every row in order of submission. */
-void add_distributions(const struct job_frame *job_frame, const struct row_order *arrivals,
+void add_interarrivals(const struct job_frame *job_frame, const struct row_order *arrivals,
                        json_t *out);
 /* The peaks, and the figures of new work. */
 void add_occupancy(const struct job_frame *job_frame, const struct row_order *arrivals,
                    json_t *out);
+/* Once `out` has both the occupancy and the breakdowns. */
+void move_new_work_to_months(json_t *out);
 /* `first`, `last`, the machine and the `timeline`. */
 void add_timeline(const struct job_frame *job_frame, json_t *out);
 /* From the totals in `out`. */

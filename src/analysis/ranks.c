@@ -37,8 +37,7 @@ static double choose_pivot(const double *values, size_t count, size_t rank, uint
     return sample[2 * rank < count ? MIN(at + 2, size - 1) : at - MIN(at, 2)];
 }
 
-/* Puts the value of this rank (from 0) in its sorted place, with none smaller after it. */
-static double select_rank(double *values, size_t count, size_t rank)
+double select_rank(double *values, size_t count, size_t rank)
 {
     for (uint64_t dice = count;;) {
         double pivot = choose_pivot(values, count, rank, &dice);
@@ -60,7 +59,7 @@ static double select_rank(double *values, size_t count, size_t rank)
 static struct spread spread_in_place(double *values, size_t count)
 {
     if (count == 0)
-        return (struct spread){0, NAN, NAN, NAN, NAN, NAN};
+        return NO_SPREAD;
     struct spread spread = {.count = (int64_t)count, .min = values[0], .max = values[0]};
     double sum = 0;
     for (size_t i = 0; i < count; i++) {
@@ -115,14 +114,6 @@ struct spread spread_of(const double *values, size_t count)
         total += !isnan(values[i]);
     }
     return spread_in_place(known, total);
-}
-
-struct spread rising_spread_result(const struct rising_spread *rising)
-{
-    g_assert(rising->seen == rising->spread.count);
-    struct spread spread = rising->spread;
-    spread.mean /= (double)spread.count;
-    return spread.count ? spread : (struct spread){0, NAN, NAN, NAN, NAN, NAN};
 }
 
 static void sort_by_digit(const struct timed_index *from, struct timed_index *to, size_t count,

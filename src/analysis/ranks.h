@@ -1,6 +1,7 @@
 /* Exact order statistics in linear time. */
 #pragma once
 
+#include <math.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,6 +15,8 @@ struct spread {
     double max;
 };
 
+#define NO_SPREAD ((struct spread){0, NAN, NAN, NAN, NAN, NAN})
+
 /* One spread for each group, in which values[i] belongs to groups[i]. NaNs are left out. With
  * `groups` NULL, all belong to group 0. Free with g_free. */
 struct spread *spreads_by_group(const double *values, const uint32_t *groups, size_t count,
@@ -26,27 +29,8 @@ static inline size_t nearest_rank(size_t count, size_t percent)
     return (count * percent + 99) / 100 - 1;
 }
 
-/* The spread of values that come in rising order. It starts zeroed but for `spread.count`. */
-struct rising_spread {
-    struct spread spread; /* until the end, `mean` holds the sum */
-    int64_t seen;
-};
-
-static inline void rising_spread_add(struct rising_spread *rising, double value)
-{
-    struct spread *spread = &rising->spread;
-    size_t rank = (size_t)rising->seen++;
-    if (rank == 0)
-        spread->min = value;
-    if (rank == nearest_rank((size_t)spread->count, 50))
-        spread->median = value;
-    if (rank == nearest_rank((size_t)spread->count, 95))
-        spread->p95 = value;
-    spread->max = value;
-    spread->mean += value;
-}
-
-struct spread rising_spread_result(const struct rising_spread *rising);
+/* Puts the value of this rank (from 0) in its sorted place, with none smaller after it. */
+double select_rank(double *values, size_t count, size_t rank);
 
 struct timed_index {
     int64_t time_s;

@@ -90,8 +90,10 @@ static json_t *describe_run(const struct job_frame *job_frame, const struct savi
 {
     struct usage_tally tally = {0};
     struct piece_cursor pieces = pieces_of(job_frame, saving->first, NULL);
-    for (struct piece piece; pieces_next(&pieces, &piece);)
-        usage_tally_add(&tally, job_frame, &piece);
+    for (struct piece piece; pieces_next(&pieces, &piece);) {
+        struct piece_use use = piece_use_of(job_frame, &piece);
+        usage_tally_add(&tally, &use);
+    }
     json_t *out = json_pack("{so}", "name", json_text(saving->worst.id));
     put_request(out, job_frame, saving->first);
     usage_tally_put_efficiency(out, &tally, &job_frame->setting);

@@ -1,3 +1,5 @@
+#include "analysis/explorer.h"
+#include "analysis/parallel.h"
 #include "analysis/parts.h"
 
 #include <math.h>
@@ -99,23 +101,76 @@ void put_setting(json_t *out, const struct job_frame *job_frame)
     add_query(job_frame, out);
 }
 
-json_t *statistics_of(const struct job_frame *job_frame)
+static void add_totals(const struct job_frame *job_frame, json_t *out)
 {
-    json_t *out = json_object();
     add_breakdowns(job_frame, out);
     put_setting(out, job_frame);
     json_object_set_new(out, "missing", missing_fields(job_frame));
+}
 
+static void add_by_arrival(const struct job_frame *job_frame, json_t *out)
+{
     g_auto(RowOrder) arrivals = job_frame_order(job_frame, submission_of);
     add_occupancy(job_frame, &arrivals, out);
-    add_timeline(job_frame, out);
+    add_interarrivals(job_frame, &arrivals, out);
+}
+
+static void add_explorer(const struct job_frame *job_frame, json_t *out)
+{
+    json_t *explorer = explorer_of(job_frame);
+    if (explorer)
+        json_object_set_new(out, "explorer", explorer);
+}
+
+/* These need nothing of each other, so each may have a core. The longest are first. */
+static void (*const parts[])(const struct job_frame *job_frame, json_t *out) = {
+    add_totals,  add_by_arrival, add_distributions, add_timeline,
+    add_leaders, add_chains,     add_explorer,
+};
+
+struct part_results {
+    const struct job_frame *job_frame;
+    json_t *outs[G_N_ELEMENTS(parts)];
+};
+
+static bool work_out_part(void *context, size_t index, G_GNUC_UNUSED GError **error)
+{
+    struct part_results *results = context;
+    parts[index](results->job_frame, results->outs[index]);
+    return true;
+}
+
+static json_t *first_parts_of(const struct job_frame *job_frame, size_t count)
+{
+    struct part_results results = {job_frame};
+    for (size_t i = 0; i < count; i++)
+        results.outs[i] = json_object();
+    parallel_run(&(struct workers){0}, count, work_out_part, &results, NULL);
+    json_t *out = json_object();
+    for (size_t i = 0; i < count; i++) {
+        json_object_update_recursive(out, results.outs[i]);
+        json_decref(results.outs[i]);
+    }
+    return out;
+}
+
+static json_t *completed(const struct job_frame *job_frame, json_t *out)
+{
+    move_new_work_to_months(out);
     add_bottleneck(out);
-    add_distributions(job_frame, &arrivals, out);
-    add_leaders(job_frame, out);
-    add_chains(job_frame, out);
     add_savings(job_frame, out);
     json_object_set_new(out, "causes_left_out", json_boolean(job_frame->has_unsplit_waits));
     if (job_frame_is_personal(job_frame))
         add_limit_advice(job_frame, out);
     return out;
+}
+
+json_t *statistics_of(const struct job_frame *job_frame)
+{
+    return completed(job_frame, first_parts_of(job_frame, G_N_ELEMENTS(parts) - 1));
+}
+
+json_t *statistics_with_explorer(const struct job_frame *job_frame)
+{
+    return completed(job_frame, first_parts_of(job_frame, G_N_ELEMENTS(parts)));
 }

@@ -7,20 +7,42 @@
 
 #define JOULES_PER_KWH 3.6e6
 
-static void count_job(struct usage_tally *tally, const struct row *row, int64_t checkpoint_s)
+static void count_job(struct piece_use *use, const struct job_frame *job_frame,
+                      const struct row *row)
 {
-    tally->jobs += !row->ran_again;
-    tally->runs += row->ran || row->ran_untimed;
-    tally->untimed_runs += row->ran_untimed;
-    tally->never_ran += !row->ran && !row->ran_untimed && !row->unfinished && !row->ran_again;
-    tally->unfinished += row->unfinished;
-    if (row_still_waits(row)) {
-        tally->waiting++;
-        tally->longest_waiting_s = MAX(tally->longest_waiting_s, row->runtime_s);
+    uint32_t *counts = use->plain.counts;
+    counts[COUNT_JOBS] = !row->ran_again;
+    counts[COUNT_RUNS] = row->ran || row->ran_untimed;
+    counts[COUNT_UNTIMED_RUNS] = row->ran_untimed;
+    counts[COUNT_NEVER_RAN] = !counts[COUNT_RUNS] && !row->unfinished && !row->ran_again;
+    counts[COUNT_UNFINISHED] = row->unfinished;
+    counts[COUNT_WAITING] = row_still_waits(row);
+    counts[COUNT_NEAR_MISSES] = row->is_near_miss;
+    counts[COUNT_MEASURED_RUNS] = use->efficiency != NULL;
+    use->plain.lost_cpu_hours = row_lost_cpu_hours(row, job_frame->query.checkpoint_s);
+    use->split = job_frame->splits ? &job_frame->splits[row - job_frame->rows] : NULL;
+}
+
+struct piece_use piece_use_of(const struct job_frame *job_frame, const struct piece *piece)
+{
+    const struct row *row = piece->row;
+    struct piece_use use = {
+        .plain.counts = {[COUNT_PIECES] = 1,
+                         [COUNT_RUN_PIECES] = row->ran || row->ran_untimed,
+                         [COUNT_TIMED_PIECES] = row->ran,
+                         [COUNT_PIECES_WITH_CPU_S] = row->ran && row->has_cpus},
+        .plain.charge = (double)piece->charge,
+        .piece = piece,
+        .efficiency = job_frame_efficiency(job_frame, row),
+    };
+    double covered_s = (double)span_length_s(span_overlap(piece->span, job_frame->covered));
+    for (enum held held = 0; held < HELD_COUNT; held++) {
+        use.plain.held_s[held] = row_amount(row, held) * (double)piece->run_s;
+        use.plain.covered_s[held] = row_amount(row, held) * covered_s;
     }
-    tally->near_misses += row->is_near_miss;
-    tally->lost_cpu_hours += row_lost_cpu_hours(row, checkpoint_s);
-    tally->class_jobs[row->accuracy]++;
+    if (piece->has_end)
+        count_job(&use, job_frame, row);
+    return use;
 }
 
 static void add_efficiency(struct usage_tally *tally, const struct piece *piece,
@@ -28,7 +50,6 @@ static void add_efficiency(struct usage_tally *tally, const struct piece *piece,
 {
     const struct row *row = piece->row;
     double run_s = (double)piece->run_s;
-    tally->measured_runs += piece->has_end;
     for (enum held held = 0; held < HELD_COUNT; held++) {
         if (isnan(efficiency->used[held]))
             continue;
@@ -45,27 +66,25 @@ static void add_efficiency(struct usage_tally *tally, const struct piece *piece,
         tally->energy_j += efficiency->energy_j * run_s / (double)row->runtime_s;
 }
 
-void usage_tally_add(struct usage_tally *tally, const struct job_frame *job_frame,
-                     const struct piece *piece)
+void usage_tally_add(struct usage_tally *restrict tally, const struct piece_use *restrict use)
 {
-    const struct row *row = piece->row;
-    tally->pieces++;
-    tally->run_pieces += row->ran || row->ran_untimed;
-    tally->timed_pieces += row->ran;
-    tally->pieces_with_cpu_s += row->ran && row->has_cpus;
-    if (piece->has_end)
-        count_job(tally, row, job_frame->query.checkpoint_s);
-    if (piece->has_end && job_frame->splits)
-        wait_split_add(&tally->causes, &job_frame->splits[row - job_frame->rows]);
-    double covered_s = (double)span_length_s(span_overlap(piece->span, job_frame->covered));
+    const struct row *row = use->piece->row;
+    for (enum tally_count i = 0; i < TALLY_COUNT_COUNT; i++)
+        tally->plain.counts[i] += use->plain.counts[i];
     for (enum held held = 0; held < HELD_COUNT; held++) {
-        tally->held[held].held_s += row_amount(row, held) * (double)piece->run_s;
-        tally->held[held].covered_s += row_amount(row, held) * covered_s;
+        tally->plain.held_s[held] += use->plain.held_s[held];
+        tally->plain.covered_s[held] += use->plain.covered_s[held];
     }
-    tally->charge += (double)piece->charge;
-    tally->class_cpu_s[row->accuracy] += (double)piece->run_s * row->cpus;
-    if (row->efficiency)
-        add_efficiency(tally, piece, job_frame_efficiency(job_frame, row));
+    tally->plain.lost_cpu_hours += use->plain.lost_cpu_hours;
+    tally->plain.charge += use->plain.charge;
+    tally->class_jobs[row->accuracy] += use->piece->has_end;
+    tally->class_cpu_s[row->accuracy] += use->plain.held_s[HELD_CPUS];
+    if (use->plain.counts[COUNT_WAITING])
+        tally->longest_waiting_s = MAX(tally->longest_waiting_s, row->runtime_s);
+    if (use->split)
+        wait_split_add(&tally->causes, use->split);
+    if (use->efficiency)
+        add_efficiency(tally, use->piece, use->efficiency);
 }
 
 static void put_accuracy(json_t *out, const struct usage_tally *tally)
@@ -83,7 +102,7 @@ static void put_accuracy(json_t *out, const struct usage_tally *tally)
     json_put_count(out, "judged_jobs", judged);
     json_put_figure(out, "normal_fraction",
                     ratio((double)tally->class_jobs[ACCURACY_NORMAL], (double)judged));
-    json_put_figure(out, "lost_cpu_hours", judged ? tally->lost_cpu_hours : NAN);
+    json_put_figure(out, "lost_cpu_hours", judged ? tally->plain.lost_cpu_hours : NAN);
 }
 
 static double hours_of(double amount_s, enum held held)
@@ -117,36 +136,38 @@ void usage_tally_put_efficiency(json_t *out, const struct usage_tally *tally,
 static void put_hours(json_t *out, const struct usage_tally *tally,
                       const struct job_frame *job_frame, int64_t covered_s)
 {
-    bool is_timed = !tally->run_pieces || tally->timed_pieces;
-    const bool is_known[] = {!tally->run_pieces || tally->pieces_with_cpu_s,
+    const uint32_t *counts = tally->plain.counts;
+    bool is_timed = !counts[COUNT_RUN_PIECES] || counts[COUNT_TIMED_PIECES];
+    const bool is_known[] = {!counts[COUNT_RUN_PIECES] || counts[COUNT_PIECES_WITH_CPU_S],
                              is_timed && job_frame->fields & FIELD_MEMORY, is_timed};
     for (enum held held = 0; held < HELD_COUNT; held++) {
-        const struct held_tally *sums = &tally->held[held];
         double offered_s = job_frame_capacity(job_frame, held) * (double)covered_s;
         json_put_figure(out, held_keys[held].hours,
-                        is_known[held] ? hours_of(sums->held_s, held) : NAN);
-        json_put_figure(out, held_keys[held].utilization, ratio(sums->covered_s, offered_s));
+                        is_known[held] ? hours_of(tally->plain.held_s[held], held) : NAN);
+        json_put_figure(out, held_keys[held].utilization,
+                        ratio(tally->plain.covered_s[held], offered_s));
     }
 }
 
 void usage_tally_put(json_t *out, const struct usage_tally *tally,
                      const struct job_frame *job_frame, int64_t covered_s)
 {
-    json_put_count(out, "jobs", tally->jobs);
-    json_put_count(out, "runs", tally->runs);
-    json_put_count(out, "never_ran", tally->never_ran);
-    json_put_count(out, "unfinished", tally->unfinished);
-    json_put_count(out, "waiting", tally->waiting);
+    const uint32_t *counts = tally->plain.counts;
+    json_put_count(out, "jobs", counts[COUNT_JOBS]);
+    json_put_count(out, "runs", counts[COUNT_RUNS]);
+    json_put_count(out, "never_ran", counts[COUNT_NEVER_RAN]);
+    json_put_count(out, "unfinished", counts[COUNT_UNFINISHED]);
+    json_put_count(out, "waiting", counts[COUNT_WAITING]);
     json_put_figure(out, "longest_waiting_s",
-                    tally->waiting ? (double)tally->longest_waiting_s : NAN);
-    json_put_count(out, "untimed_runs", tally->untimed_runs);
-    json_put_count(out, "measured_runs", tally->measured_runs);
+                    counts[COUNT_WAITING] ? (double)tally->longest_waiting_s : NAN);
+    json_put_count(out, "untimed_runs", counts[COUNT_UNTIMED_RUNS]);
+    json_put_count(out, "measured_runs", counts[COUNT_MEASURED_RUNS]);
     if (job_frame->fields & FIELD_NEAR_MISS)
-        json_put_count(out, "near_misses", tally->near_misses);
+        json_put_count(out, "near_misses", counts[COUNT_NEAR_MISSES]);
     if (job_frame->splits)
         json_object_set_new(out, "causes", wait_split_to_json(&tally->causes));
     put_hours(out, tally, job_frame, covered_s);
     put_accuracy(out, tally);
-    put_cost(out, "charge", "money", tally->charge, &job_frame->setting);
+    put_cost(out, "charge", "money", tally->plain.charge, &job_frame->setting);
     usage_tally_put_efficiency(out, tally, &job_frame->setting);
 }

@@ -27,6 +27,25 @@ void job_record_keep(struct job_record *record, GStringChunk *strings)
     RECORD_FIELDS(KEEP_OWN)
 }
 
+static inline size_t copy_text(const char **text, GStringChunk *strings)
+{
+    if (!text || !*text)
+        return 0;
+    size_t length = strlen(*text);
+    *text = g_string_chunk_insert_len(strings, *text, (gssize)length);
+    return length + 1;
+}
+
+size_t job_record_copy_texts(struct job_record *record, GStringChunk *strings)
+{
+    size_t bytes = 0;
+#define COPY_ASKED(type, member, ...) bytes += copy_text(TEXT_AT(&record->request.member), strings);
+#define COPY_OWN(type, member, ...) bytes += copy_text(TEXT_AT(&record->member), strings);
+    JOB_FIELDS(COPY_ASKED)
+    RECORD_FIELDS(COPY_OWN)
+    return bytes;
+}
+
 void job_record_forget_run(struct job_record *record)
 {
     record->start_s = record->end_s = record->runtime_s = TIME_NONE;

@@ -109,28 +109,25 @@ enum record_field {
 };
 
 /* A record that says nothing, of a job that completed. */
+// clang-format off
+#define JOB_RECORD_BLANK {                                                                         \
+    .request.cpus = CPUS_UNKNOWN, .state = JOB_COMPLETED,                                          \
+    .submit_s = TIME_NONE, .eligible_s = TIME_NONE, .start_s = TIME_NONE, .end_s = TIME_NONE,      \
+    .runtime_s = TIME_NONE,                                                                        \
+    .billing = NOT_MEASURED, .imported_usage_rate = NOT_MEASURED, .cpu_time_s = NOT_MEASURED,      \
+    .peak_memory_mib = NOT_MEASURED, .energy_j = NOT_MEASURED, .gpu_util = NOT_MEASURED,           \
+    .exit_code = NOT_MEASURED}
+// clang-format on
+
 static inline struct job_record job_record_blank(void)
 {
-    return (struct job_record){
-        .request.cpus = CPUS_UNKNOWN,
-        .submit_s = TIME_NONE,
-        .eligible_s = TIME_NONE,
-        .start_s = TIME_NONE,
-        .end_s = TIME_NONE,
-        .runtime_s = TIME_NONE,
-        .billing = NOT_MEASURED,
-        .imported_usage_rate = NOT_MEASURED,
-        .cpu_time_s = NOT_MEASURED,
-        .peak_memory_mib = NOT_MEASURED,
-        .energy_j = NOT_MEASURED,
-        .gpu_util = NOT_MEASURED,
-        .exit_code = NOT_MEASURED,
-        .state = JOB_COMPLETED,
-    };
+    return (struct job_record)JOB_RECORD_BLANK;
 }
 
 /* Points the record's text into `strings`, so that it outlives its reader's next row. */
 void job_record_keep(struct job_record *record, GStringChunk *strings);
+/* The same, but equal texts are not shared, which is quicker. Returns their bytes. */
+size_t job_record_copy_texts(struct job_record *record, GStringChunk *strings);
 
 /* Leaves nothing of where, when and how it ran but its state and what it held. */
 void job_record_forget_run(struct job_record *record);

@@ -6,6 +6,7 @@
 #include "cli/cells.h"
 #include "cli/client.h"
 #include "cli/live_history.h"
+#include "formats/read_ahead.h"
 #include "model/access.h"
 #include "replay/pricing.h"
 
@@ -101,8 +102,9 @@ static void own_up_to_lacking_charges(struct gathering *gathering)
                  "with --user or --account");
 }
 
-static void add_file_record(struct gathering *gathering, const struct job_record *record)
+static void add_file_record(void *context, const struct job_record *record)
 {
+    struct gathering *gathering = context;
     add_record(gathering, record,
                record->billing > 0 ? charge_at_billing(record, record->billing) : 0);
     if (gathering->cpu_charges) {
@@ -164,15 +166,8 @@ static bool read_files(struct gathering *gathering, GError **error)
     options.default_zone =
         gathering->pricing ? pricing_policy(gathering->pricing)->zone : local_zone;
     g_autoptr(JobReader) reader = job_reader_new(gathering->options->paths, &options, error);
-    if (!reader)
+    if (!reader || !job_reader_each(reader, add_file_record, gathering, error))
         return false;
-    GError *cause = NULL;
-    for (struct job_record record; job_reader_next(reader, &record, &cause);)
-        add_file_record(gathering, &record);
-    if (cause) {
-        g_propagate_error(error, cause);
-        return false;
-    }
     const struct job_file_facts *facts = job_reader_facts(reader);
     if (facts->records == 0) {
         g_autofree char *names = g_strjoinv(", ", (char **)gathering->options->paths);
@@ -246,6 +241,14 @@ static void keep_freed_memory(void)
 #endif
 }
 
+/* Threads then use each other's freed columns too, and take no address space of their own. */
+static void share_one_heap(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 /* What the command line says goes before what the input does. */
 static void apply_options(struct gathering *gathering)
 {
@@ -265,6 +268,7 @@ json_t *gather_figures(const struct analysis_options *options,
     g_auto(Gathering) gathering = {
         options, job_frame_new(&options->query),
         .setting = {.input = options->paths, .policy = options->policy, .now_s = TIME_NONE}};
+    share_one_heap();
     if (options->kind == ANALYSIS_OF_ALL)
         gathering.causes = causes_new(options);
     if ((options->kind == ANALYSIS_OF_COSTS || options->price) && !options->policy)

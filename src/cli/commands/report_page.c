@@ -1,5 +1,4 @@
 /* `mete report`. The file is named otherwise, as command_report() is taken. */
-#include "analysis/explorer.h"
 #include "analysis/statistics.h"
 #include "cli/analysis/gather.h"
 #include "cli/output_file.h"
@@ -18,15 +17,6 @@ static bool check_output(const char *path, const struct analysis_options *option
            output_spares_inputs("-o", path, (const char *const[]){options->policy, NULL}, error);
 }
 
-static json_t *figures_for_page(const struct job_frame *job_frame)
-{
-    json_t *statistics = statistics_of(job_frame);
-    json_t *explorer = explorer_of(job_frame);
-    if (explorer)
-        json_object_set_new(statistics, "explorer", explorer);
-    return statistics;
-}
-
 static int run(int argc, char **argv)
 {
     g_autofree char *output = NULL;
@@ -40,7 +30,7 @@ static int run(int argc, char **argv)
                                 argv, &error) ||
         !check_output(output, &options, &error))
         return command_report(error);
-    g_autoptr(Json) statistics = gather_figures(&options, figures_for_page, &error);
+    g_autoptr(Json) statistics = gather_figures(&options, statistics_with_explorer, &error);
     if (!statistics)
         return command_report(error);
     g_autofree char *page = report_html(statistics, &options.query);

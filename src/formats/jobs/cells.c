@@ -24,13 +24,10 @@ void cells_clear(struct cells *cells)
     cells->open_quote = cells->stray_text = cells->had_quotes = false;
 }
 
-void cells_add_span(struct cells *cells, size_t start, size_t end)
+void cells_make_room(struct cells *cells)
 {
-    if (cells->count == cells->capacity) {
-        cells->capacity = MAX(64, 2 * cells->capacity);
-        cells->spans = g_renew(struct span, cells->spans, cells->capacity);
-    }
-    cells->spans[cells->count++] = (struct span){(uint32_t)start, (uint32_t)end};
+    cells->capacity = MAX(64, 2 * cells->capacity);
+    cells->spans = g_renew(struct span, cells->spans, cells->capacity);
 }
 
 /* The length of a blank that begins here; or, with `step` -1, that ends here. */
@@ -56,15 +53,9 @@ static struct span trimmed(const struct cells *cells, guint index)
     return span;
 }
 
-char *cells_take(struct cells *cells, guint index)
+void cells_trim(struct cells *cells, guint index)
 {
-    char *text = cells->text->str;
-    struct span span = cells->spans[index];
-    if (span.end > span.start &&
-        ((signed char)text[span.start] <= ' ' || (signed char)text[span.end - 1] <= ' '))
-        span = cells->spans[index] = trimmed(cells, index);
-    text[span.end] = '\0';
-    return text + span.start;
+    cells->spans[index] = trimmed(cells, index);
 }
 
 bool cells_are_blank(const struct cells *cells)
@@ -77,21 +68,55 @@ bool cells_are_blank(const struct cells *cells)
     return true;
 }
 
+/* Cells are short, so a search for each would spend its time on setting out. This finds all the
+ * marks in eight bytes at once. Returns where the last cell starts. */
+static size_t cut_at_byte(struct cells *cells, size_t start, size_t at, char delimiter)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    const uint64_t low_bits = ones * INT8_MAX;
+    const char *text = cells->text->str;
+    const size_t end = cells->text->len;
+    for (uint64_t word; at + sizeof word <= end; at += sizeof word) {
+        memcpy(&word, text + at, sizeof word);
+        word = GUINT64_FROM_LE(word) ^ (ones * (uint8_t)delimiter);
+        /* The top bit of each byte that is now zero. */
+        uint64_t marks = ~(((word & low_bits) + low_bits) | word | low_bits);
+        for (; marks; marks &= marks - 1) {
+            size_t mark = at + (size_t)__builtin_ctzll(marks) / CHAR_BIT;
+            cells_add_span(cells, start, mark);
+            start = mark + 1;
+        }
+    }
+    for (; at < end; at++) {
+        if (text[at] == delimiter) {
+            cells_add_span(cells, start, at);
+            start = at + 1;
+        }
+    }
+    return start;
+}
+
+/* The same for a delimiter of several bytes. */
+static size_t cut_at_text(struct cells *cells, size_t start, size_t at)
+{
+    const char *text = cells->text->str;
+    const size_t width = strlen(cells->delimiter);
+    for (const char *mark;
+         (mark = memmem(text + at, cells->text->len - at, cells->delimiter, width));) {
+        cells_add_span(cells, start, (size_t)(mark - text));
+        at = start = (size_t)(mark - text) + width;
+    }
+    return start;
+}
+
 static void add_unquoted(struct cells *cells, size_t start, const char *line, size_t length)
 {
     size_t at = cells->text->len;
-    const char *text = g_string_append_len(cells->text, line, (gssize)length)->str;
-    const size_t end = cells->text->len;
-    const size_t width = strlen(cells->delimiter);
-    const char first = *cells->delimiter;
-    for (const char *mark; at < end && (mark = memchr(text + at, first, end - at));) {
-        at = (size_t)(mark - text) + 1;
-        if (width == 1 || strncmp(mark, cells->delimiter, width) == 0) {
-            cells_add_span(cells, start, at - 1);
-            at = start = at - 1 + width;
-        }
-    }
-    cells_add_span(cells, start, end);
+    g_string_append_len(cells->text, line, (gssize)length);
+    start = *cells->delimiter && cells->delimiter[1]
+                ? cut_at_text(cells, start, at)
+                : cut_at_byte(cells, start, at, *cells->delimiter);
+    cells_add_span(cells, start, cells->text->len);
 }
 
 static const char *skip_spaces(const struct cells *cells, const char *text)

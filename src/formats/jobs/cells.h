@@ -30,9 +30,29 @@ void cells_release(struct cells *cells);
 void cells_clear(struct cells *cells);
 /* If the row has begun, its last cell goes on after a line break. */
 void cells_add_line(struct cells *cells, const char *line, size_t length);
+
+/* The rare parts of the two below. */
+void cells_make_room(struct cells *cells);
+void cells_trim(struct cells *cells, guint index);
+
 /* For rows that are cut by other means. */
-void cells_add_span(struct cells *cells, size_t start, size_t end);
+static inline void cells_add_span(struct cells *cells, size_t start, size_t end)
+{
+    if (cells->count == cells->capacity)
+        cells_make_room(cells);
+    cells->spans[cells->count++] = (struct span){(uint32_t)start, (uint32_t)end};
+}
 
 /* A cell without the blanks around it. This ends it in place, so spans cannot be joined after. */
-char *cells_take(struct cells *cells, guint index);
+static inline char *cells_take(struct cells *cells, guint index)
+{
+    char *text = cells->text->str;
+    const struct span *span = &cells->spans[index];
+    if (span->end > span->start &&
+        ((signed char)text[span->start] <= ' ' || (signed char)text[span->end - 1] <= ' '))
+        cells_trim(cells, index);
+    text[span->end] = '\0';
+    return text + span->start;
+}
+
 bool cells_are_blank(const struct cells *cells);

@@ -65,11 +65,23 @@ static bool read_day_number(const struct cell *cell)
     return true;
 }
 
+/* The commonest form of a time in CSV, for which all the doubts below are spared. */
+static bool read_plain_seconds(const struct cell *cell)
+{
+    int64_t time_s = 0;
+    if (cell->spelling->is_in_days || !value_is_digits(cell->text, &time_s) ||
+        time_s > DURATION_MAX_S)
+        return false;
+    *(int64_t *)cell->target = time_s;
+    return true;
+}
+
 static bool read_instant(const struct cell *cell)
 {
     struct dates *dates = &cell->spelling->dates;
     struct plain_number plain;
-    if (dates_read_usual(dates, cell->text, cell->target) || value_is_absent(cell->text))
+    if (read_plain_seconds(cell) || dates_read_usual(dates, cell->text, cell->target) ||
+        value_is_absent(cell->text))
         return true;
     if (strcmp(cell->text, "-1") == 0 && cell->column->gives != FIELD_SUBMIT)
         return true;
@@ -103,6 +115,8 @@ static bool read_end(const struct cell *cell)
 
 static bool read_duration(const struct cell *cell, int64_t bare_unit_s)
 {
+    if (bare_unit_s == 1 && read_plain_seconds(cell))
+        return true;
     if (cell->spelling->is_in_days && bare_unit_s == 1)
         return value_is_absent(cell->text) || read_days(cell, cell->target);
     struct plain_number plain;
@@ -128,6 +142,9 @@ static bool read_cut_duration(const char *text, int64_t *duration_s)
 
 static bool read_limit(const struct cell *cell)
 {
+    cell->draft->limit_is_vague = read_plain_seconds(cell);
+    if (cell->draft->limit_is_vague)
+        return true;
     cell->draft->limit_is_vague = !strchr(cell->text, '-') &&
                                   strchr(cell->text, ':') == strrchr(cell->text, ':') &&
                                   g_ascii_isdigit(cell->text[strlen(cell->text) - 1]);
@@ -162,7 +179,8 @@ static bool read_elapsed(const struct cell *cell)
 
 static bool read_runtime(const struct cell *cell)
 {
-    return (g_str_has_suffix(cell->text, "+") &&
+    return read_plain_seconds(cell) ||
+           (g_str_has_suffix(cell->text, "+") &&
             read_cut_duration(cell->text, &cell->draft->rough_runtime_s)) ||
            read_elapsed(cell);
 }

@@ -9,7 +9,7 @@
 
 void draft_begin(struct draft *draft)
 {
-    *draft = (struct draft){.record = job_record_blank(),
+    *draft = (struct draft){.record = JOB_RECORD_BLANK,
                             .wait_s = TIME_NONE,
                             .eligible_wait_s = TIME_NONE,
                             .rough_runtime_s = TIME_NONE,

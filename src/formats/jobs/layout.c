@@ -183,12 +183,17 @@ static bool is_step_id(const char *id, bool is_sacct)
                                    strcmp(point, ".TBD") == 0)));
 }
 
+static inline char *text_of(const struct layout *layout, struct cells *cells, guint index)
+{
+    char *text = cells_take(cells, index);
+    if (layout->places[index].has_points && g_str_has_suffix(text, ".0"))
+        text[strlen(text) - 2] = '\0';
+    return *text ? text : NULL;
+}
+
 static char *text_at(const struct layout *layout, struct cells *cells, const struct place *place)
 {
-    char *text = place ? cells_take(cells, (guint)(place - layout->places)) : NULL;
-    if (text && place->has_points && g_str_has_suffix(text, ".0"))
-        text[strlen(text) - 2] = '\0';
-    return text && *text ? text : NULL;
+    return place ? text_of(layout, cells, (guint)(place - layout->places)) : NULL;
 }
 
 /* Steps follow their job, whose name they seldom have. */
@@ -273,10 +278,10 @@ enum row layout_read(struct layout *layout, struct cells *cells, struct job_file
     draft_begin(draft);
     draft->is_slurms = layout->spelling.is_sacct;
     draft->has_times = layout->has_times;
-    for (const struct place *place = layout->places; place < layout->places + layout->count;
-         place++) {
+    for (guint i = 0; i < layout->count; i++) {
+        const struct place *place = &layout->places[i];
         const char *text = place->is_read && (!of_step || place->column->of_steps)
-                               ? text_at(layout, cells, place)
+                               ? text_of(layout, cells, i)
                                : NULL;
         GError *cause = NULL;
         layout->spelling.is_in_days = place->is_in_days;

@@ -26,14 +26,20 @@ struct held_run {
     struct row_origin origin;
 };
 
+struct rising_job {
+    struct run_key key;
+    uint64_t number;
+};
+
 struct run_filter {
-    struct run_key *slots; /* one for each job, by open addressing */
+    struct run_key *slots; /* one for each other job, by open addressing */
     size_t capacity;       /* a power of two */
     size_t count;
-    /* Ids mostly rise, and a job with the highest so far is new without a look at its slot. It
-     * waits here, with `job` 0 for none, while that slot comes from memory. */
-    struct run_key newest;
-    uint64_t highest_id;
+    /* Ids mostly rise, and a job with the highest so far is new without a look at any other. Such
+     * jobs are kept in that order and take no slot, which would be far from the last in memory. */
+    struct rising_job *rising;
+    size_t rising_count;
+    size_t rising_capacity;
     GHashTable *further_runs;
     GHashTable *last_starts; /* a run_key for each job with further runs */
     GHashTable *held_by_job; /* the last unfinished record of each job */
@@ -61,6 +67,7 @@ void run_filter_free(struct run_filter *filter)
     if (!filter)
         return;
     g_free(filter->slots);
+    g_free(filter->rising);
     g_hash_table_unref(filter->further_runs);
     g_hash_table_unref(filter->last_starts);
     g_hash_table_unref(filter->held_by_job);
@@ -129,21 +136,53 @@ static void fill_slot(struct run_filter *filter, struct run_key *slot, struct ru
         grow(filter);
 }
 
-static void file_newest(struct run_filter *filter)
-{
-    if (filter->newest.job)
-        fill_slot(filter, slot_of(filter, filter->newest.job), filter->newest);
-    filter->newest.job = 0;
-}
-
-static bool has_highest_id(struct run_filter *filter, const char *id)
+/* All ids of one job begin with the same number. */
+static uint64_t number_of(const char *id)
 {
     uint64_t number = 0;
-    for (; g_ascii_isdigit(*id); id++)
+    for (; *id >= '0' && *id <= '9'; id++)
         number = number * 10 + (uint64_t)(*id - '0');
-    bool is_highest = number > filter->highest_id;
-    filter->highest_id = MAX(filter->highest_id, number);
-    return is_highest;
+    return number;
+}
+
+/* False unless its number is the highest so far. */
+static bool add_rising(struct run_filter *filter, struct rising_job job)
+{
+    if (job.number <= (filter->rising_count ? filter->rising[filter->rising_count - 1].number : 0))
+        return false;
+    if (filter->rising_count == filter->rising_capacity) {
+        filter->rising_capacity = MAX(FIRST_CAPACITY, 2 * filter->rising_capacity);
+        filter->rising = g_renew(struct rising_job, filter->rising, filter->rising_capacity);
+    }
+    filter->rising[filter->rising_count++] = job;
+    return true;
+}
+
+/* The search goes back from the end in growing steps, as the job is mostly near there. */
+static struct rising_job *rising_with(const struct run_filter *filter, uint64_t number)
+{
+    size_t high = filter->rising_count; /* all from here on are above the number */
+    size_t step = 1;
+    for (; step < high && filter->rising[high - step].number > number; step *= 2)
+        high -= step;
+    size_t low = high - MIN(step, high);
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (filter->rising[middle].number == number)
+            return &filter->rising[middle];
+        if (filter->rising[middle].number < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return NULL;
+}
+
+/* The first finished run of the job that has this id, or the empty slot where that belongs. */
+static struct run_key *first_run_of(const struct run_filter *filter, const char *id, uint64_t job)
+{
+    struct rising_job *rising = rising_with(filter, number_of(id));
+    return rising && rising->key.job == job ? &rising->key : slot_of(filter, job);
 }
 
 static enum verdict offer_further(struct run_filter *filter, struct run_key key,
@@ -169,10 +208,12 @@ static enum verdict offer_further(struct run_filter *filter, struct run_key key,
     return RUN_IS_NEW;
 }
 
-static enum verdict offer_finished(struct run_filter *filter, struct run_key key,
+static enum verdict offer_finished(struct run_filter *filter, const char *id, struct run_key key,
                                    bool ids_are_unique)
 {
-    struct run_key *slot = slot_of(filter, key.job);
+    if (add_rising(filter, (struct rising_job){key, number_of(id)}))
+        return RUN_IS_NEW;
+    struct run_key *slot = first_run_of(filter, id, key.job);
     if (!slot->job) {
         fill_slot(filter, slot, key);
         return RUN_IS_NEW;
@@ -202,14 +243,8 @@ enum verdict run_filter_offer(struct run_filter *filter, const struct job_record
                               const struct row_origin *origin)
 {
     struct run_key key = key_of(record, origin->dump);
-    file_newest(filter);
-    if (!job_record_unfinished(record) && has_highest_id(filter, record->id)) {
-        filter->newest = key;
-        __builtin_prefetch(&filter->slots[key.job & (filter->capacity - 1)], 1);
-        return RUN_IS_NEW;
-    }
     if (!job_record_unfinished(record))
-        return offer_finished(filter, key, origin->ids_are_unique);
+        return offer_finished(filter, record->id, key, origin->ids_are_unique);
     struct held_run *held = g_hash_table_lookup(filter->held_by_job, &key.job);
     if (held && !is_further_on(record, &held->record))
         return RUN_IS_REPEATED;
@@ -231,14 +266,14 @@ int64_t run_filter_twins(const struct run_filter *filter)
 
 bool run_filter_knows_job(struct run_filter *filter, const struct job_record *record)
 {
-    file_newest(filter);
-    return slot_of(filter, key_of(record, 0).job)->job != 0;
+    return first_run_of(filter, record->id, key_of(record, 0).job)->job != 0;
 }
 
 /* A look at a job is out of date once a run that began then or later has ended. */
-static bool was_finished(const struct run_filter *filter, const struct run_key *key)
+static bool was_finished(const struct run_filter *filter, const struct held_run *held)
 {
-    const struct run_key *first = slot_of(filter, key->job);
+    const struct run_key *key = &held->key;
+    const struct run_key *first = first_run_of(filter, held->record.id, key->job);
     const struct run_key *last = g_hash_table_lookup(filter->last_starts, &key->job);
     return (first->job && first->start >= key->start) || (last && last->start >= key->start);
 }
@@ -246,10 +281,9 @@ static bool was_finished(const struct run_filter *filter, const struct run_key *
 bool run_filter_take_held(struct run_filter *filter, struct job_record *record,
                           struct row_origin *origin)
 {
-    file_newest(filter);
     while (filter->taken < filter->held->len) {
         const struct held_run *held = filter->held->pdata[filter->taken++];
-        if (!was_finished(filter, &held->key)) {
+        if (!was_finished(filter, held)) {
             *record = held->record;
             *origin = held->origin;
             return true;

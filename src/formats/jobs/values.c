@@ -10,14 +10,15 @@
 #define SAFE_DIGITS 15
 
 /* Returns where the digits end; NULL if there are none, or too many. */
-static const char *after_digits(const char *text, int64_t *number)
+static inline const char *after_digits(const char *text, int64_t *number)
 {
-    int length = 0;
-    int64_t sum = 0; /* not *number, which could alias the text and so be stored at every digit */
-    for (; length <= SAFE_DIGITS && text[length] >= '0' && text[length] <= '9'; length++)
-        sum = sum * 10 + (text[length] - '0');
-    *number = sum;
-    return length && length <= SAFE_DIGITS ? text + length : NULL;
+    size_t length = 0;
+    uint64_t sum = 0; /* not *number, which could alias the text and so be stored at every digit */
+    for (unsigned digit; (digit = (unsigned char)text[length] - (unsigned)'0') <= 9; length++)
+        sum = sum * 10 + digit;
+    bool is_safe = length && length <= SAFE_DIGITS;
+    *number = is_safe ? (int64_t)sum : 0;
+    return is_safe ? text + length : NULL;
 }
 
 bool value_is_digits(const char *text, int64_t *number)

@@ -1,0 +1,102 @@
+#include "formats/read_ahead.h"
+
+/* Together the batches stay within a core's cache, and handing one over costs next to nothing. */
+#define BATCH_COUNT 8
+#define BATCH_RECORDS 256
+#define BATCH_TEXT_BYTES 65536
+
+#define CACHE_LINE_BYTES 64
+#define RECORDS_FETCHED_AHEAD 4
+
+struct batch {
+    struct job_record records[BATCH_RECORDS];
+    size_t count;
+    GStringChunk *texts;
+    bool is_last;
+};
+
+struct read_ahead {
+    struct job_reader *reader;
+    GAsyncQueue *empty;
+    GAsyncQueue *full;
+    GError *error; /* the reading thread's, until it has ended */
+};
+
+/* A batch was last in the other core's cache. */
+static inline void fetch_ahead(const struct batch *batch, size_t index)
+{
+    const char *record =
+        (const char *)&batch->records[MIN(index + RECORDS_FETCHED_AHEAD, BATCH_RECORDS - 1)];
+    for (size_t at = 0; at < sizeof(struct job_record); at += CACHE_LINE_BYTES)
+        __builtin_prefetch(record + at);
+}
+
+static void fill(struct read_ahead *ahead, struct batch *batch)
+{
+    g_string_chunk_clear(batch->texts);
+    batch->count = 0;
+    for (size_t bytes = 0; batch->count < BATCH_RECORDS && bytes < BATCH_TEXT_BYTES;) {
+        struct job_record *record = &batch->records[batch->count];
+        fetch_ahead(batch, batch->count);
+        batch->is_last = !job_reader_next(ahead->reader, record, &ahead->error);
+        if (batch->is_last)
+            return;
+        bytes += job_record_copy_texts(record, batch->texts);
+        batch->count++;
+    }
+}
+
+static bool read_batch(struct read_ahead *ahead)
+{
+    struct batch *batch = g_async_queue_pop(ahead->empty);
+    fill(ahead, batch);
+    bool goes_on = !batch->is_last;
+    g_async_queue_push(ahead->full, batch);
+    return goes_on;
+}
+
+static void *read_all(void *ahead)
+{
+    while (read_batch(ahead))
+        continue;
+    return NULL;
+}
+
+static void batch_free(void *data)
+{
+    struct batch *batch = data;
+    g_string_chunk_free(batch->texts);
+    g_free(batch);
+}
+
+bool job_reader_each(struct job_reader *reader,
+                     void (*take)(void *context, const struct job_record *record), void *context,
+                     GError **error)
+{
+    g_autoptr(GAsyncQueue) empty = g_async_queue_new_full(batch_free);
+    g_autoptr(GAsyncQueue) full = g_async_queue_new();
+    for (int i = 0; i < BATCH_COUNT; i++) {
+        struct batch *batch = g_new(struct batch, 1);
+        batch->texts = g_string_chunk_new(BATCH_TEXT_BYTES);
+        g_async_queue_push(empty, batch);
+    }
+    struct read_ahead ahead = {reader, empty, full};
+    /* A thread that cannot be made only costs time. */
+    GThread *thread = g_thread_try_new("read", read_all, &ahead, NULL);
+    for (bool is_done = false; !is_done;) {
+        if (!thread)
+            read_batch(&ahead);
+        struct batch *batch = g_async_queue_pop(full);
+        for (size_t i = 0; i < batch->count; i++) {
+            fetch_ahead(batch, i);
+            take(context, &batch->records[i]);
+        }
+        is_done = batch->is_last;
+        g_async_queue_push(empty, batch);
+    }
+    if (thread)
+        g_thread_join(thread);
+    if (ahead.error)
+        g_propagate_error(error, ahead.error);
+    return !ahead.error;
+}
