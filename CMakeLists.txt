@@ -9,10 +9,11 @@ set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.68)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-    yaml-0.1 jansson sqlite3 libevent_extra libevent_core zlib libzstd)
+    yaml-0.1 jansson>=2.13 sqlite3>=3.34 libevent_extra libevent_core zlib libzstd)
 include(cmake/light_start.cmake)
 
 add_compile_definitions(_GNU_SOURCE METE_VERSION="${PROJECT_VERSION}"
@@ -53,14 +54,22 @@ endif()
 file(GLOB_RECURSE driver_sources CONFIGURE_DEPENDS src/*.c)
 list(REMOVE_ITEM driver_sources ${pure_sources} "${CMAKE_SOURCE_DIR}/src/cli/main.c")
 add_library(mete_drivers STATIC ${driver_sources})
-target_link_libraries(mete_drivers PUBLIC mete_pure PkgConfig::LIBRARIES ${CMAKE_DL_LIBS})
+target_link_libraries(mete_drivers PUBLIC mete_pure PkgConfig::LIBRARIES Threads::Threads
+    ${CMAKE_DL_LIBS})
 
 include(cmake/generated.cmake)
 
 add_executable(mete src/cli/main.c)
-target_link_libraries(mete PRIVATE mete_drivers mete_pure ${archives})
+target_link_libraries(mete PRIVATE mete_drivers mete_pure ${archives} ${glib_archives})
 set_target_properties(mete PROPERTIES OPTIMIZES_ENGINE ON
     RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
+
+# Packages are passed on, and GLib's licence, the LGPL, lets whoever gets one replace GLib. So their
+# program uses the system's.
+add_executable(packaged_mete EXCLUDE_FROM_ALL src/cli/main.c)
+target_link_libraries(packaged_mete PRIVATE mete_drivers mete_pure ${archives})
+set_target_properties(packaged_mete PROPERTIES OPTIMIZES_ENGINE ON OUTPUT_NAME mete
+    RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/packaged")
 
 # Slurm's and PBS's commands are links to the program, kept out of bin so that they shadow nothing unasked.
 set(slurm_folder "${CMAKE_BINARY_DIR}/libexec/mete/slurm")

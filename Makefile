@@ -24,19 +24,30 @@ all:
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 	@cmake --build $(BUILD) -j $(JOBS)
 
-.PHONY: install package test-package
+.PHONY: install package conda-package test-package test-conda
 install: all
 	@umask 022 && DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)" >/dev/null
 	@echo "Installed $(DESTDIR)$(PREFIX)/bin/mete"
 
 package: all
 	@scripts/need-packages package
-	@packaging/make-deb $(BUILD)
+	@cmake --build $(BUILD) -j $(JOBS) --target packaged_mete >/dev/null
+	@if [ -e /etc/debian_version ]; then packaging/make-deb $(BUILD); fi
+	@packaging/make-rpm $(BUILD)
+
+# It needs rattler-build, from conda-forge, and neither root nor any library of this system's.
+conda-package:
+	@rattler-build build --recipe packaging/conda --channel conda-forge --output-dir build-conda
 
 # It builds a clone, so it tests what has been committed.
 test-package:
 	@scripts/need-packages build package test-package
-	$(PYTHON) -m pytest tests/package
+	$(PYTHON) -m pytest tests/package $(PYTEST_FLAGS)
+
+# It needs micromamba, which fetches the rest.
+test-conda:
+	@scripts/need-packages test-package test-conda
+	$(PYTHON) -m pytest tests/package/test_conda.py
 
 demo: all
 	@scripts/demo $(BUILD)/bin/mete $(BUILD)/demo-report.html
@@ -106,4 +117,4 @@ format:
 	find src tests -name '*.[ch]' -exec clang-format -i {} +
 
 clean:
-	rm -rf build build-sanitized build-clients build-fuzz
+	rm -rf build build-sanitized build-clients build-conda build-fuzz

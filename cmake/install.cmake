@@ -27,7 +27,7 @@ install(CODE [[
         COMMAND_ERROR_IS_FATAL ANY)
 ]])
 
-# For packaging/make-deb: what the program uses that its dynamic section does not tell.
+# For the packages: what their program uses that its dynamic section does not tell.
 list(JOIN archives "\n" archive_lines)
 file(WRITE "${CMAKE_BINARY_DIR}/archives.txt" "${archive_lines}\n")
 file(WRITE "${CMAKE_BINARY_DIR}/loaded-libraries.txt" "${hwloc_library}\n")

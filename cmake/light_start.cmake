@@ -3,20 +3,23 @@
 # when it is wanted.
 option(METE_STATIC_LIBRARIES "Link libraries into the program, so that it starts sooner" ON)
 
-set(archives "")
-if(METE_STATIC_LIBRARIES AND NOT METE_SANITIZE)
-    set(names ${LIBRARIES_STATIC_LIBRARIES} ${GLIB_STATIC_LIBRARIES})
+# Sets `variable` to the archives of the libraries that pkg_check_modules found under `prefix`. An
+# archive may need another, so it is all of them or none.
+function(find_archives prefix variable)
+    set(names ${${prefix}_STATIC_LIBRARIES})
     list(REMOVE_ITEM names c m dl rt pthread atomic)
+    set(found "")
     foreach(name IN LISTS names)
-        find_library(archive_of_${name} "lib${name}.a"
-            HINTS ${LIBRARIES_LIBRARY_DIRS} ${GLIB_LIBRARY_DIRS})
-        list(APPEND archives "${archive_of_${name}}")
+        find_library(archive_of_${name} "lib${name}.a" HINTS ${${prefix}_LIBRARY_DIRS})
+        list(APPEND found "${archive_of_${name}}")
     endforeach()
-    # An archive may need another, so it is all of them or none.
-    if(archives MATCHES "NOTFOUND")
-        set(archives "")
+    if(found MATCHES "NOTFOUND" OR NOT METE_STATIC_LIBRARIES OR METE_SANITIZE)
+        set(found "")
     endif()
-endif()
+    set(${variable} "${found}" PARENT_SCOPE)
+endfunction()
+find_archives(LIBRARIES archives)
+find_archives(GLIB glib_archives)
 
 # The name with the major version alone, which outlasts an upgrade of the library.
 pkg_check_modules(HWLOC REQUIRED hwloc>=2)

@@ -3,41 +3,16 @@
 import json
 import os
 import re
-import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import pytest
+from packages import ROOT, run
 
-ROOT = Path(__file__).resolve().parents[2]
-
-
-def run(*command, status=0, **options):
-    done = subprocess.run(command, capture_output=True, text=True, timeout=1800, **options)
-    assert done.returncode == status, (done.stdout, done.stderr)
-    return done.stdout
+PACKAGED = ["unpacked/usr", "unpacked-rpm/usr"]
 
 
-@pytest.fixture(scope="session")
-def folder():
-    """Holds `prefix`, `staged` (a DESTDIR), `mete.deb`, and `unpacked` with its contents."""
-    with tempfile.TemporaryDirectory(prefix="mete-package-") as name:
-        folder = Path(name)
-        folder.chmod(0o755)
-        clone = folder / "clone"
-        run("git", "clone", "--quiet", "--depth=1", ROOT.as_uri(), clone)
-        run("make", "install", f"PREFIX={folder}/prefix", cwd=clone)
-        run("make", "install", "PREFIX=/opt/mete", f"DESTDIR={folder}/staged", cwd=clone)
-        run("make", "package", cwd=clone)
-        (package,) = clone.glob("build/mete_*.deb")
-        package.rename(folder / "mete.deb")
-        run("dpkg-deb", "--extract", folder / "mete.deb", folder / "unpacked")
-        shutil.rmtree(clone)
-        yield folder
-
-
-@pytest.fixture(params=["prefix", "unpacked/usr"])
+@pytest.fixture(params=["prefix", *PACKAGED])
 def prefix(request, folder):
     return folder / request.param
 
@@ -112,7 +87,7 @@ def test_completion(prefix, line, offered):
 
 
 def test_the_unit_names_the_final_place_and_spares_jobs(folder):
-    for root, place in [("staged", "/opt/mete"), ("unpacked", "/usr")]:
+    for root, place in [("staged", "/opt/mete"), ("unpacked", "/usr"), ("unpacked-rpm", "/usr")]:
         unit = Path(f"{folder}/{root}{place}/lib/systemd/system/mete.service").read_text()
         assert re.search(f"\nExecStart=.* {place}/bin/mete serve ", unit)
         assert "\nKillMode=process\n" in unit
@@ -145,3 +120,40 @@ def test_the_packages_files_are_roots(folder):
     listing = run("dpkg-deb", "--contents", folder / "mete.deb")
     for mode, owner, *_ in map(str.split, listing.splitlines()):
         assert owner == "root/root" and mode[7] == "r" and (mode[0] == "l" or mode[8] == "-")
+    listing = run("rpm", "-qp", "--queryformat", "[%{FILEMODES:perms} %{FILEUSERNAME}\n]",
+                  folder / "mete.rpm")
+    for mode, owner in map(str.split, listing.splitlines()):
+        assert owner == "root" and mode[7] == "r" and (mode[0] == "l" or mode[8] == "-")
+
+
+def test_the_rpm_requires_its_libraries_even_those_loaded_later(folder):
+    required = run("rpm", "-qp", "--requires", folder / "mete.rpm")
+    assert {"libglib-2.0.so.0()(64bit)", "libhwloc.so.15()(64bit)"} <= set(required.split())
+
+
+def test_the_rpm_has_the_files_of_the_debian_package(folder):
+    deb, rpm = ({str(path.relative_to(folder / usr)) for path in (folder / usr).rglob("*")
+                 if "zsh" not in path.parts} for usr in PACKAGED)
+    assert deb == rpm and (folder / PACKAGED[1] / "share/zsh/site-functions/_mete").exists()
+
+
+@pytest.mark.parametrize("usr", PACKAGED)
+def test_each_library_in_the_program_has_its_packages_notice(folder, usr):
+    archives = [os.path.realpath(path) for path in (folder / "archives.txt").read_text().split()]
+    owners = {line.split(":")[0] for line in run("dpkg-query", "-S", *archives).splitlines()}
+    notices = folder / usr / "share/doc/mete/libraries"
+    assert "libsqlite3-dev" in owners and set(os.listdir(notices)) == {"NOTICE", *owners}
+    for owner in owners:
+        notice = (notices / owner / "copyright").read_text()
+        assert notice == Path(f"/usr/share/doc/{owner}/copyright").read_text()
+        for licence in re.findall(r"common-licenses/([\w.-]*\w)", notice):
+            assert (notices / owner / licence).exists()
+
+
+@pytest.mark.parametrize("usr", PACKAGED)
+def test_the_lgpls_libraries_can_be_replaced(folder, usr):
+    program = folder / usr / "bin/mete"
+    needed = re.findall(r"NEEDED.*\[(.*)\]", run("readelf", "--dynamic", program))
+    assert {"libglib-2.0.so.0", "libc.so.6"} <= set(needed)
+    assert b"G_MESSAGES_DEBUG" not in program.read_bytes()  # which every copy of GLib has
+    assert "glib" not in (folder / "archives.txt").read_text()
