@@ -44,10 +44,12 @@ def report(bench: Bench) -> Outcome:
     folder = bench.new_folder()
     history = write_history(folder / "jobs.csv", JOBS)
     programs = [bench.mete, *([bench.released] if bench.released else [])]
-    tries = [[timed(program, "report", history, "-o", folder / "report.html")
-              for program in programs] for _ in range(TRIES)]
+    tries: list[list[Usage]] = [[] for _ in programs]
+    for _ in range(TRIES):
+        for program, usages in zip(programs, tries):
+            usages.append(timed(program, "report", history, "-o", folder / "report.html"))
     history.unlink()
-    ours, *others = (min(each, key=lambda usage: usage.wall_s) for each in zip(*tries))
+    ours, *others = (min(each, key=lambda usage: usage.wall_s) for each in tries)
     if not others:
         return Outcome(shown(ours), "METE_RELEASED_BIN does not name the program of 0.1.0")
     ratio = ours.wall_s / others[0].wall_s
