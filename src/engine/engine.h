@@ -158,6 +158,10 @@ struct engine *engine_new(struct policy *policy, struct bank *bank, int64_t now_
 void engine_free(struct engine *engine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
 
+/* For a driver that reads neither bookings nor near misses. Passes then leave out the bookings that
+ * can change no start, which are most of a deep plan. */
+void engine_forgo_promises(struct engine *engine);
+
 /* Applies one event. The actions are borrowed until the next step. An event that cannot be applied
  * is an error and changes nothing, though time has passed: `actions` is valid either way. A refused
  * submission is no error; it is ACTION_REFUSE. */

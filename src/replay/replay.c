@@ -524,6 +524,8 @@ struct summary *replay_run(struct policy *policy, const struct workload *workloa
         .time_bounds_s = time_bounds_of(policy),
         .site_event_s = TIME_NONE,
     };
+    if (options->skips_near_misses)
+        engine_forgo_promises(replay.engine);
     if (run_to_the_end(&replay, error)) {
         list_pending(&replay);
         summary_close(replay.summary, bank, engine_now_s(replay.engine), count_pending(&replay));

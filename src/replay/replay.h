@@ -22,6 +22,7 @@ struct replay_options {
     struct time_cuts *time_cuts;      /* made and counted, if not NULL */
     /* The jobs that the summary is about, by their places in the record; NULL: all. */
     const struct job_range *judged;
+    bool skips_near_misses; /* which is quicker where many jobs book, and changes no start */
 };
 
 /* The workload must have been prepared for this policy's cluster. NULL on error. */

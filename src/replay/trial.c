@@ -110,6 +110,7 @@ bool trial_run(struct trial *trial, const struct workload *workload, GError **er
                             : NULL;
     struct time_cuts cuts = {0};
     struct replay_options options = {.waits = waits,
+                                     .skips_near_misses = trial->skips_near_misses,
                                      .time_cuts = trial->adjustments ? &cuts : NULL};
     g_autoptr(Summary) summary = replay(trial, workload, &options, error);
     trial->outcomes = options.outcomes;
@@ -152,7 +153,8 @@ bool trial_repeat(struct trial *trial, const struct workload *workload, size_t r
     g_auto(WorkloadCopy) flat = {0};
     move_arrivals(&moved, repeat);
     struct time_cuts cuts = {0};
-    struct replay_options options = {.time_cuts = trial->adjustments ? &cuts : NULL};
+    struct replay_options options = {.time_cuts = trial->adjustments ? &cuts : NULL,
+                                     .skips_near_misses = true};
     g_autoptr(Summary) summary =
         replay(trial, trial_workload(trial, &moved, &flat), &options, error);
     trial->repeats[repeat] = options.outcomes;

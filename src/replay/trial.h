@@ -25,7 +25,8 @@ typedef struct trial {
     const struct adjustments *adjustments; /* made to the jobs; time limits are then cut too */
     const struct job_range *judged;        /* the jobs that outcomes and summary keep to */
     bool has_feedback;
-    bool tells_causes; /* of waiting, in its summary */
+    bool skips_near_misses; /* as repeats always do */
+    bool tells_causes;      /* of waiting, in its summary */
 
     /* Set by trial_run. */
     struct outcomes *outcomes;

@@ -1,5 +1,6 @@
 #include "engine/pass/candidates.h"
 
+#include "engine/pass/hope.h"
 #include "engine/pass/incremental.h"
 #include "engine/pass/order.h"
 #include "engine/queue/fit_group.h"
@@ -10,6 +11,7 @@ struct candidates {
     struct min_heap turns[STAGE_COUNT];
     struct pointers over_soft_limit;
     int64_t reorder_s;
+    guint kept_count; /* of bookings, when the scan began */
     guint kept_turns_left;
     bool may_evict; /* some eligible job may */
 
@@ -19,6 +21,7 @@ struct candidates {
     const struct queue_heap *opened; /* that it came from, until the next of that has a turn */
 
     struct last_scan last;
+    struct hope hope;
 };
 
 struct candidates *candidates_new(void)
@@ -173,7 +176,7 @@ void candidates_begin(struct engine *engine)
     candidates->over_soft_limit.count = 0;
     candidates->opened = NULL;
     candidates->reorder_s = TIME_NEVER;
-    candidates->kept_turns_left = engine->booked.count;
+    candidates->kept_count = candidates->kept_turns_left = engine->booked.count;
     candidates->may_evict = false;
     note_next_refresh(engine);
     int64_t epoch = priority_epoch(engine);
@@ -182,6 +185,7 @@ void candidates_begin(struct engine *engine)
     for (guint i = 0; i < engine->booked.count; i++)
         add_job(engine, engine->booked.items[i]);
     engine->newcomer_count = 0;
+    hope_renew(&candidates->hope);
     incremental_begin(engine, &candidates->last, epoch);
 }
 
@@ -191,8 +195,10 @@ bool candidates_resume(struct engine *engine)
     if (engine->now_s >= candidates->reorder_s ||
         !incremental_may_resume(engine, &candidates->last))
         return false;
-    for (int64_t i = 0; i < engine->newcomer_count; i++)
+    for (int64_t i = 0; i < engine->newcomer_count; i++) {
         add_job(engine, engine->newcomers[i]);
+        hope_renew(&candidates->hope);
+    }
     engine->newcomer_count = 0;
     return true;
 }
@@ -249,9 +255,20 @@ static struct job *next_in_round(struct engine *engine)
     return NULL;
 }
 
+/* Evictions and kept bookings outlast the scan, and can make room during it. */
+static bool rest_decides_nothing(struct engine *engine)
+{
+    const struct scheduling_rules *rules = &engine->policy->scheduling;
+    return engine->forgoes_promises && (int64_t)rules->bookings * rules->catch_up_bookings > 1 &&
+           !rules->keep_bookings && !engine->candidates->may_evict &&
+           engine->candidates->kept_count == 0 && hope_is_lost(engine, &engine->candidates->hope);
+}
+
 struct job *candidates_next(struct engine *engine)
 {
     struct candidates *candidates = engine->candidates;
+    if (rest_decides_nothing(engine))
+        return NULL;
     struct job *job = next_in_round(engine);
     if (!job && candidates->over_soft_limit.count > 0) {
         backfill_lift_soft_limits(engine);

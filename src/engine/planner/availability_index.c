@@ -2,13 +2,19 @@
 
 #include "base/hostlist.h"
 
-#define MOST_INDEXES 64
+#define MOST_INDEXES 192
+/* The leading bits that tell indexes apart. Most sizes of real nodes and jobs have no more. */
+#define SIZE_BITS 2
+#define DURATION_BITS 3
 #define NODE_BITS 20
 G_STATIC_ASSERT(HOSTLIST_MAX_NAMES < 1 << NODE_BITS);
 #define VACANT_NOW (TIME_NONE + (PACKING_RANKS << NODE_BITS))
 
 struct index {
     struct shape chunk; /* a job of one chunk */
+    struct bitset *node_types;
+    int64_t duration_s; /* for which it needs room; 0: beside the running jobs alone */
+    int64_t from_s;     /* no key was sought from later than this */
     int64_t used;       /* the search that last used it */
     int64_t last_change;
     /* Laid out like the node groups' tree of changes. A leaf has a time, or TIME_NONE plus its
@@ -40,21 +46,22 @@ void availability_free(struct availability_index *availability)
     for (int32_t i = 0; i < availability->index_count; i++) {
         g_free(availability->indexes[i].keys);
         g_free(availability->indexes[i].needs);
+        g_free(availability->indexes[i].node_types);
     }
     min_heap_release(&availability->frontier);
     g_free(availability);
 }
 
-/* Keeps two leading bits, which leaves most sizes of real nodes and jobs as they are. */
-static int64_t round_down(int64_t amount)
+static int64_t round_down(int64_t amount, int kept_bits)
 {
-    int dropped = MAX((int)g_bit_storage((gulong)amount) - 2, 0);
+    int dropped = MAX((int)g_bit_storage((gulong)amount) - kept_bits, 0);
     return amount >> dropped << dropped;
 }
 
 static int64_t per_chunk(const struct shape *shape, int64_t total)
 {
-    return round_down(total == 0 || total == shape->chunks ? total > 0 : total / shape->chunks);
+    return round_down(total == 0 || total == shape->chunks ? total > 0 : total / shape->chunks,
+                      SIZE_BITS);
 }
 
 static struct shape least_chunk(const struct shape *shape)
@@ -66,8 +73,9 @@ static struct shape least_chunk(const struct shape *shape)
     chunk.gpus = (int32_t)per_chunk(shape, shape->gpus);
     chunk.cpu_per_core = shape->cpu_per_core;
     chunk.memory_basis = shape->memory_basis;
-    chunk.memory_mib = shape->memory_basis == MEMORY_TOTAL ? per_chunk(shape, shape->memory_mib)
-                                                           : round_down(shape->memory_mib);
+    chunk.memory_mib = shape->memory_basis == MEMORY_TOTAL
+                           ? per_chunk(shape, shape->memory_mib)
+                           : round_down(shape->memory_mib, SIZE_BITS);
     return chunk;
 }
 
@@ -79,13 +87,15 @@ static bool same_chunk(const struct shape *a, const struct shape *b)
 }
 
 /* A size that has no index takes a new one, or the one that has been unused the longest. */
-static struct index *index_for(struct availability_index *availability, const struct shape *chunk)
+static struct index *index_for(struct availability_index *availability, const struct shape *chunk,
+                               const struct bitset *node_types, int64_t duration_s)
 {
     const struct cluster *cluster = availability->timeline->cluster;
     struct index *stalest = availability->indexes;
     for (struct index *index = stalest; index < availability->indexes + availability->index_count;
          index++) {
-        if (same_chunk(&index->chunk, chunk))
+        if (index->duration_s == duration_s && same_chunk(&index->chunk, chunk) &&
+            bitset_compare(index->node_types, node_types) == 0)
             return index;
         stalest = index->used < stalest->used ? index : stalest;
     }
@@ -93,7 +103,10 @@ static struct index *index_for(struct availability_index *availability, const st
         stalest = &availability->indexes[availability->index_count++];
         stalest->keys = g_new0(int64_t, 2 * (size_t)availability->timeline->node_groups.leaf_count);
         stalest->needs = g_new(struct need, cluster->node_type_count);
+        stalest->node_types = bitset_new(cluster->node_type_count);
     }
+    bitset_assign(stalest->node_types, node_types);
+    stalest->duration_s = duration_s;
     for (int32_t node_type = 0; node_type < cluster->node_type_count; node_type++)
         stalest->needs[node_type] = shape_need(chunk, &cluster->node_types[node_type], 1);
     stalest->chunk = *chunk;
@@ -112,12 +125,14 @@ int64_t packing_rank(const struct timeline *timeline, const struct node_group *n
 static int64_t key_of(const struct timeline *timeline, const struct index *index,
                       const struct node_group *node_group)
 {
-    if (node_group->node_count == 0 || node_group->drained)
+    if (node_group->node_count == 0 || node_group->drained ||
+        !bitset_has(index->node_types, node_group->node_type))
         return TIME_NEVER;
-    int64_t room_s = profile_first_fit_s(&node_group->profile, TIME_NONE, 1,
-                                         &index->needs[node_group->node_type]);
-    if (room_s > TIME_NONE)
-        return room_s;
+    if (index->duration_s > 0)
+        return profile_first_fit_s(&node_group->profile, index->from_s, index->duration_s,
+                                   &index->needs[node_group->node_type]);
+    if (!need_is_met(&index->needs[node_group->node_type], node_group_idle(node_group)))
+        return TIME_NEVER;
     return TIME_NONE + (packing_rank(timeline, node_group) << NODE_BITS) + node_group->firsts[0];
 }
 
@@ -143,8 +158,8 @@ static void put_off(struct availability_index *availability, int32_t branch)
         min_heap_add(&availability->frontier, key, branch, NULL);
 }
 
-void availability_open(struct availability_index *availability, const struct shape *shape,
-                       bool idle_only)
+static void open_index(struct availability_index *availability, const struct shape *shape,
+                       int64_t from_s, int64_t duration_s)
 {
     const struct node_groups *node_groups = &availability->timeline->node_groups;
     availability->frontier.count = 0;
@@ -152,14 +167,29 @@ void availability_open(struct availability_index *availability, const struct sha
     if (availability->lone)
         return;
     struct shape chunk = least_chunk(shape);
-    struct index *index = index_for(availability, &chunk);
+    struct index *index = index_for(availability, &chunk, shape->node_types, duration_s);
+    if (from_s < index->from_s)
+        index->last_change = -1;
+    index->from_s = from_s;
     if (node_groups->changes[node_groups->root] > index->last_change)
         catch_up(availability->timeline, index, node_groups->root);
     index->last_change = node_groups->changes[node_groups->root];
     index->used = ++availability->search_count;
     availability->current = index;
-    availability->last_key = idle_only ? VACANT_NOW : TIME_NEVER - 1;
     put_off(availability, node_groups->root);
+}
+
+void availability_open_idle(struct availability_index *availability, const struct shape *shape)
+{
+    availability->last_key = VACANT_NOW;
+    open_index(availability, shape, TIME_NONE, 0);
+}
+
+void availability_open(struct availability_index *availability, const struct shape *shape,
+                       int64_t from_s, int64_t duration_s)
+{
+    availability->last_key = TIME_NEVER - 1;
+    open_index(availability, shape, from_s, round_down(duration_s, DURATION_BITS));
 }
 
 const struct node_group *availability_next(struct availability_index *availability, int64_t time_s)

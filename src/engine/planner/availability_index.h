@@ -1,7 +1,7 @@
 /* Finds the node groups that could take a chunk of a job without a look at the others.
  *
- * For each size of chunk in recent use an index holds when each node group first has room for one,
- * in a tree of minima. Sizes are rounded down so that jobs share indexes, and an
+ * For each size and duration of chunk in recent use an index holds when each node group first has
+ * room for one, in a tree of minima. Sizes are rounded down so that jobs share indexes, and an
  * index catches up only on the branches that have changed since its last use. */
 #pragma once
 
@@ -14,13 +14,14 @@ struct availability_index;
 struct availability_index *availability_new(const struct timeline *timeline);
 void availability_free(struct availability_index *availability);
 
-/* Begins a search, for all node groups or just those with room beside the running jobs. The
- * timeline must not change during it. */
+/* These begin a search, during which the timeline must not change. It is for the node groups with
+ * room beside the running jobs, or for those with room that lasts, at any time from `from_s`. */
+void availability_open_idle(struct availability_index *availability, const struct shape *shape);
 void availability_open(struct availability_index *availability, const struct shape *shape,
-                       bool idle_only);
+                       int64_t from_s, int64_t duration_s);
 
 /* The next node group that may have room by `time_s`, or NULL. Those with room beside the running
- * jobs come first, by packing rank and then by first node. */
+ * jobs come by packing rank and then by first node. */
 const struct node_group *availability_next(struct availability_index *availability, int64_t time_s);
 bool availability_next_has_rank(const struct availability_index *availability, int64_t rank);
 /* No node group that is still to come has room before this. */

@@ -114,7 +114,10 @@ static bool gather_options(struct fitter *fitter, const struct fit_query *query,
 {
     int64_t chunks = 0;
     fitter->selection.count = 0;
-    availability_open(fitter->availability, query->shape, query->idle_now);
+    if (query->idle_now)
+        availability_open_idle(fitter->availability, query->shape);
+    else
+        availability_open(fitter->availability, query->shape, query->origin_s, query->duration_s);
     for (const struct node_option *option;
          (all || chunks < query->shape->chunks) && (option = next_useful_option(fitter, query));)
         chunks += (int64_t)option->nodes * option->chunks;
@@ -235,7 +238,7 @@ int64_t fit_earliest_s(struct fitter *fitter, const struct fit_query *query, int
     int64_t chunks = 0;
     fitter->selection.count = 0;
     fitter->changes.count = 0;
-    availability_open(fitter->availability, query->shape, false);
+    availability_open(fitter->availability, query->shape, query->origin_s, query->duration_s);
     for (int64_t start_s = query->from_s; start_s < before_s;) {
         chunks += add_options(fitter, query, start_s, spare_chunks);
         struct min_heap_entry change;

@@ -10,6 +10,7 @@ struct fit_query {
     const struct bitset *preferred;  /* NULL, or node types to fill first */
     const struct bitset *nodes;      /* NULL, or the only nodes that may be used */
     int64_t from_s;                  /* TIME_NONE looks only at running jobs */
+    int64_t origin_s; /* where the search began: at most from_s, and the same for many searches */
     int64_t duration_s;
     bool idle_now;     /* from_s is not in the future, so busy nodes need no look */
     bool padded;       /* every node gives as much as the fit asked of it, not just its share */

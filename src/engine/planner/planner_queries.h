@@ -12,6 +12,7 @@ static inline struct fit_query query_for(struct planner *planner, const struct a
                               .node_types = shape->node_types,
                               .nodes = shape->nodes,
                               .from_s = attempt->start_s,
+                              .origin_s = attempt->start_s,
                               .duration_s = attempt->demand->estimate_s,
                               .fewest_nodes = attempt->fewest_nodes};
     if (attempt->barred) {

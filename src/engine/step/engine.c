@@ -151,6 +151,11 @@ bool engine_step(struct engine *engine, const struct event *event, struct action
     return applied;
 }
 
+void engine_forgo_promises(struct engine *engine)
+{
+    engine->forgoes_promises = true;
+}
+
 int64_t engine_wake_s(const struct engine *engine)
 {
     return engine->wake_s;

@@ -27,8 +27,10 @@ bool calibration_replay(const struct inference_request *request, const struct si
 {
     g_auto(Trial) trial = {0};
     if (!site_trial_init(&trial, site, &(struct variation){request->pool_cpus}, request->source,
-                         request->workload, error) ||
-        !trial_run(&trial, request->workload, error))
+                         request->workload, error))
+        return false;
+    trial.skips_near_misses = true;
+    if (!trial_run(&trial, request->workload, error))
         return false;
     *likeness = likeness_of(request->workload, trial.outcomes);
     steps_advance(request->steps);

@@ -66,6 +66,7 @@ static bool replay_order(void *context, size_t index, GError **error)
 {
     const struct contest *contest = context;
     struct trial *trial = &contest->trials[index];
+    trial->skips_near_misses = true;
     if (!trial_run(trial, contest->sample, error))
         return false;
     contest->fits[index].likeness = likeness_of(contest->sample, trial->outcomes);

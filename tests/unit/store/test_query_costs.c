@@ -9,7 +9,7 @@
 
 #define FEW 3000
 #define MANY (10 * FEW)
-#define TODAY_S 1000000
+#define TODAY_S INT64_C(1000000)
 
 static int64_t instructions;
 

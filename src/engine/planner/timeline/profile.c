@@ -156,12 +156,6 @@ struct resources profile_least(const struct profile *profile, int64_t from_s, in
     return least;
 }
 
-static inline bool meets(const struct resources *free, const struct need *need)
-{
-    return free->cores >= need->cores && free->memory_mib >= need->memory_mib &&
-           (need->count == 0 || count_in_slots(free, need->slots) >= need->count);
-}
-
 int64_t profile_first_fit_s(const struct profile *profile, int64_t from_s, int64_t duration_s,
                             const struct need *need)
 {
@@ -169,12 +163,12 @@ int64_t profile_first_fit_s(const struct profile *profile, int64_t from_s, int64
     const struct step *step = step_at(profile, from_s);
     for (int64_t start_s = from_s;; start_s = step->from_s) {
         int64_t end_s = start_s + duration_s;
-        while (meets(&step->free, need))
+        while (need_is_met(need, &step->free))
             if (++step == after_last || step->from_s >= end_s)
                 return start_s;
         do {
             if (++step == after_last)
                 return TIME_NEVER;
-        } while (!meets(&step->free, need));
+        } while (!need_is_met(need, &step->free));
     }
 }

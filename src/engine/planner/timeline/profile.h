@@ -28,6 +28,12 @@ struct need {
     unsigned slots; /* a bit for each that the count may come from */
 };
 
+static inline bool need_is_met(const struct need *need, const struct resources *free)
+{
+    return free->cores >= need->cores && free->memory_mib >= need->memory_mib &&
+           (need->count == 0 || count_in_slots(free, need->slots) >= need->count);
+}
+
 struct profile profile_new(struct resources total);
 struct profile profile_of_node(struct resources total, struct lanes lanes);
 /* `profile` may be zeroed. */

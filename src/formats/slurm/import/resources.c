@@ -218,6 +218,7 @@ static double amount_in(const struct stock *stock, struct slot slot)
     double amount = slot.measure == MEASURE_NODES;
     for (int i = 0; i < stock->item_count; i++) {
         const struct site_resource *resource = stock->items[i].resource;
+        g_assert(resource && resource->family);
         if (slot.measure == MEASURE_GPUS
                 ? gres_is_of(resource->name, RESOURCE_GPU_NAME)
                 : slot.resource == resource || slot.resource == resource->family)

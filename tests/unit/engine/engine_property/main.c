@@ -1,7 +1,8 @@
-/* Random policies and jobs against the engine. Each scenario is played three times: with the plain
- * candidates and an auditor at each turn, with the engine's own candidates, and with those while it
- * is disturbed. All must give the same log. A failure prints the scenario, cut down to what the
- * fault needs. support/seeds.h says how to run more seeds, and METE_TEST names one test. */
+/* Random policies and jobs against the engine. Each scenario is played four times: with the plain
+ * candidates and an auditor at each turn, with the engine's own candidates, with those while it
+ * is disturbed, and while it forgoes promises. All must give the same log. A failure prints the
+ * scenario, cut down to what the fault needs. support/seeds.h says how to run more seeds, and
+ * METE_TEST names one test. */
 #include "auditor.h"
 #include "peek.h"
 #include "shrink.h"
@@ -14,7 +15,7 @@
 #define LARGE_SEED_COUNT 24
 #define LEAST_SIGHTINGS 10
 
-static const char *const way_names[] = {"plain", "indexed", "disturbed"};
+static const char *const way_names[] = {"plain", "indexed", "disturbed", "hasty"};
 
 /* NULL if a policy does not load. */
 static struct world *play(const struct scenario *scenario, enum way_to_play way, int64_t *sights,
@@ -32,6 +33,17 @@ static struct world *play(const struct scenario *scenario, enum way_to_play way,
     return world;
 }
 
+/* An engine that forgoes promises knows of fewer near misses. */
+static bool logs_agree(const GString *plain, GString *other, enum way_to_play way)
+{
+    if (way != HASTY)
+        return g_string_equal(plain, other);
+    g_autoptr(GString) wanted = g_string_new(plain->str);
+    g_string_replace(wanted, ", late", "", 0);
+    g_string_replace(other, ", late", "", 0);
+    return g_string_equal(wanted, other);
+}
+
 /* Returns the kind of its fault, or NULL. `report` and `digest` may be NULL. */
 static const char *try_scenario(const struct scenario *scenario, int64_t *sights, GString *report,
                                 GChecksum *digest)
@@ -43,9 +55,9 @@ static const char *try_scenario(const struct scenario *scenario, int64_t *sights
     if (report)
         g_string_append_printf(report, "--- plain\n%s%s\n", plain->story->str,
                                broken_rule ? plain->fault : "");
-    for (enum way_to_play way = INDEXED; way <= DISTURBED && !broken_rule; way++) {
+    for (enum way_to_play way = INDEXED; way <= HASTY && !broken_rule; way++) {
         struct world *other = play(scenario, way, NULL, false);
-        broken_rule = g_string_equal(other->log, plain->log) ? other->broken_rule : way_names[way];
+        broken_rule = logs_agree(plain->log, other->log, way) ? other->broken_rule : way_names[way];
         if (report && broken_rule)
             g_string_append_printf(report, "--- %s\n%s%s\n", way_names[way], other->story->str,
                                    other->fault ? other->fault : "the logs differ");

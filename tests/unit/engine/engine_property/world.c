@@ -34,6 +34,8 @@ struct world *world_new(const struct scenario *scenario, enum way_to_play way, G
     world_set_policy(world, 0);
     world->bank = bank_new();
     world->engine = engine_new(world->policies[0], world->bank, ORIGIN_S);
+    if (way == HASTY)
+        engine_forgo_promises(world->engine);
     foreach_job (job, world) {
         job->id = (int32_t)(job - world->jobs);
         job->script = &scenario->jobs[job->id];

@@ -41,6 +41,7 @@ enum way_to_play {
     PLAIN,     /* with the candidates of plain_candidates.c */
     INDEXED,   /* with the engine's own */
     DISTURBED, /* the same, with ticks, reads, restarts and jobs that concern nobody */
+    HASTY,     /* with the engine's own, forgoing promises */
 };
 
 struct world {
