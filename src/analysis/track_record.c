@@ -48,6 +48,12 @@ struct neighbour {
     const struct start_sample *sample;
 };
 
+bool estimate_has_range(const struct estimated_start *estimate)
+{
+    return estimate->start_s != TIME_NONE &&
+           estimate->start_s - estimate->from_s < UNLIMITED_PLAN_S / 2;
+}
+
 bool estimated_start_of(struct engine *engine, int64_t job_id, struct estimated_start *estimate)
 {
     struct job_view view;
@@ -58,7 +64,7 @@ bool estimated_start_of(struct engine *engine, int64_t job_id, struct estimated_
     *estimate =
         (struct estimated_start){from_s, engine_estimated_start_s(engine, job_id),
                                  from_s - waits_since_s, view.request->cpus, view.time_limit_s};
-    return estimate->start_s != TIME_NONE;
+    return estimate_has_range(estimate);
 }
 
 struct track_record *track_record_new(void)

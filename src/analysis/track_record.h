@@ -16,7 +16,9 @@ struct estimated_start {
     int64_t limit_s;
 };
 
-/* False if the job does not wait, or has no estimate. */
+/* A wait of half a year comes of a run with no limit, of which plans know nothing. */
+bool estimate_has_range(const struct estimated_start *estimate);
+/* False if the job does not wait, or has no estimate with a range. */
 bool estimated_start_of(struct engine *engine, int64_t job_id, struct estimated_start *estimate);
 
 struct start_range {

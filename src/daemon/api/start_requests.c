@@ -78,17 +78,16 @@ bool start_prospect_add(struct request *request, const struct submission *submis
     json_t *advice = json_text_array(sentences);
     int64_t now_s = engine_now_s(request->engine);
     struct start_range range = {now_s, now_s, now_s};
+    struct estimated_start estimate = {MAX(now_s, submission->request.begin_s), prospect.start_s, 0,
+                                       submission->request.cpus,
+                                       json_seconds_at(json, "time_limit_s", TIME_NEVER)};
     if (prospect.start_s > now_s)
-        range = track_record_range(
-            record_of(request),
-            &(struct estimated_start){MAX(now_s, submission->request.begin_s), prospect.start_s, 0,
-                                      submission->request.cpus,
-                                      json_seconds_at(json, "time_limit_s", TIME_NEVER)});
+        range = track_record_range(record_of(request), &estimate);
     json_object_update_new(json, json_pack("{sI ss so so}", "now", (json_int_t)now_s, "timezone",
                                            g_time_zone_get_identifier(request->policy->zone),
                                            "estimated_start", json_seconds(prospect.start_s),
                                            "advice", advice));
-    json_object_update_new(json, range_to_json(prospect.start_s == TIME_NONE ? NULL : &range));
+    json_object_update_new(json, range_to_json(estimate_has_range(&estimate) ? &range : NULL));
     return true;
 }
 

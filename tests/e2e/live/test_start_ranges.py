@@ -85,3 +85,14 @@ def test_a_quote_says_when_and_what_would_be_sooner(idle_scheduler):
     assert scheduler.json("quote", "--hold")["start_range"] is None
     assert scheduler.json("quote", "--policy", scheduler.policy)["start_range"] is None
     assert len(scheduler.queue()) == 2
+
+
+def test_a_wait_for_a_job_with_no_limit_has_no_range_and_teaches_nothing(idle_scheduler):
+    scheduler = idle_scheduler.start(TWO_PARTITIONS)
+    scheduler.submit_gated("-c", 2)
+    job = scheduler.submit("-c", 2, "--wrap", "true")
+    assert scheduler.json("why", job)["start_range"] is None
+    assert scheduler.json("quote", "-c", 2)["start_range"] is None
+    scheduler.open_gate()
+    scheduler.wait(job)
+    assert scheduler.json("status")["start_estimates"]["jobs"] == 0
