@@ -32,16 +32,16 @@ struct breakdown {
     struct spread_finder waits[WAIT_KIND_COUNT];
 };
 
-typedef struct breakdowns {
+struct breakdowns {
     const struct job_frame *job_frame;
     struct breakdown list[BREAKDOWNS_MAX];
     size_t count;
     uint32_t *years; /* by month */
     /* Where no job was held, waits from eligibility are those from submission. */
     enum wait_kind eligible_kind;
-} Breakdowns;
+};
 
-static void breakdowns_clear(struct breakdowns *all)
+static void breakdowns_free(struct breakdowns *all)
 {
     for (size_t i = 0; i < all->count; i++) {
         combinations_clear(&all->list[i].combinations);
@@ -50,8 +50,8 @@ static void breakdowns_clear(struct breakdowns *all)
             spread_finder_clear(&all->list[i].waits[kind]);
     }
     g_free(all->years);
+    g_free(all);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Breakdowns, breakdowns_clear)
 
 static bool is_crossed(const struct breakdown *breakdown)
 {
@@ -280,12 +280,33 @@ static bool is_wanted(const struct query *query, enum dimension by)
            (!query->dimensions || by == BY_USER || by == BY_MONTH || by == BY_NODE_TYPE);
 }
 
-void add_breakdowns(const struct job_frame *job_frame, json_t *out)
+static bool can_wait(const struct breakdown *breakdown)
+{
+    return !has_dimension(breakdown, BY_JOB) &&
+           (has_dimension(breakdown, BY_USER) || has_dimension(breakdown, BY_ACCOUNT));
+}
+
+static void put_tables(json_t *tables, struct breakdowns *all, bool that_can_wait)
+{
+    for (struct breakdown *breakdown = all->list + 1; breakdown < all->list + all->count;
+         breakdown++) {
+        if (can_wait(breakdown) != that_can_wait)
+            continue;
+        json_object_set_new(tables,
+                            is_crossed(breakdown) ? crossed_name(breakdown->by).text
+                                                  : dimension_name(breakdown->by[0]),
+                            describe(breakdown, all->eligible_kind));
+        g_array_unref(breakdown->groups);
+        breakdown->groups = g_array_new(false, true, sizeof(struct group));
+    }
+}
+
+struct breakdowns *add_breakdowns(const struct job_frame *job_frame, json_t *out)
 {
     const struct query *query = &job_frame->query;
-    g_auto(Breakdowns) all = {job_frame, .years = years_by_month(job_frame),
-                              .eligible_kind =
-                                  job_frame->has_held_jobs ? FROM_ELIGIBILITY : FROM_SUBMISSION};
+    struct breakdowns all = {job_frame, .years = years_by_month(job_frame),
+                             .eligible_kind =
+                                 job_frame->has_held_jobs ? FROM_ELIGIBILITY : FROM_SUBMISSION};
     add_breakdown(&all, DIMENSION_COUNT, DIMENSION_COUNT);
     g_array_set_size(all.list->groups, 1);
     json_t *tables = json_object();
@@ -299,13 +320,18 @@ void add_breakdowns(const struct job_frame *job_frame, json_t *out)
         add_breakdown(&all, query->crossed[0], query->crossed[1]);
 
     enter_rows(&all);
-    for (struct breakdown *breakdown = all.list + 1; breakdown < all.list + all.count; breakdown++)
-        json_object_set_new(tables,
-                            is_crossed(breakdown) ? crossed_name(breakdown->by).text
-                                                  : dimension_name(breakdown->by[0]),
-                            describe(breakdown, all.eligible_kind));
-    json_put_count(out, "users", (int64_t)json_array_size(json_object_get(tables, "user")));
+    put_tables(tables, &all, false);
+    json_put_count(out, "users", 0);
     g_autoptr(Json) totals = describe(all.list, all.eligible_kind);
     json_object_update(out, json_array_get(totals, 0));
     json_object_set_new(out, "by", tables);
+    return g_memdup2(&all, sizeof all);
+}
+
+void finish_breakdowns(struct breakdowns *all, json_t *out)
+{
+    json_t *tables = json_object_get(out, "by");
+    put_tables(tables, all, true);
+    json_put_count(out, "users", (int64_t)json_array_size(json_object_get(tables, "user")));
+    breakdowns_free(all);
 }

@@ -247,7 +247,7 @@ static void put_gaps(json_t *out, const struct job_frame *job_frame)
     json_put_count(out, "untimed_runs", untimed);
 }
 
-json_t *invoice_of(const struct job_frame *job_frame)
+json_t *invoice_of(struct job_frame *job_frame)
 {
     struct books books = {
         job_frame, g_hash_table_new_full(g_str_hash, g_str_equal, NULL, statement_free),

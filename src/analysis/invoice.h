@@ -5,4 +5,4 @@
 #include "formats/json.h"
 
 /* The job frame must be closed, and have a period. A new reference. */
-json_t *invoice_of(const struct job_frame *job_frame);
+json_t *invoice_of(struct job_frame *job_frame);

@@ -66,6 +66,12 @@ void job_frame_free(struct job_frame *job_frame)
     g_free(job_frame);
 }
 
+void job_frame_drop_rows(struct job_frame *job_frame)
+{
+    g_clear_pointer(&job_frame->rows, g_free);
+    job_frame->count = job_frame->capacity = 0;
+}
+
 bool job_frame_is_personal(const struct job_frame *job_frame)
 {
     const char *users = job_frame->query.filters[BY_USER];

@@ -156,6 +156,8 @@ bool job_frame_lets_through(struct job_frame *job_frame, const struct job_record
 /* After the last record. The setting's pointers are borrowed for the job frame's life. */
 void job_frame_close(struct job_frame *job_frame, const struct job_frame_setting *setting);
 
+void job_frame_drop_rows(struct job_frame *job_frame);
+
 static inline struct span job_frame_period(const struct job_frame *job_frame)
 {
     return (struct span){job_frame->setting.from_s, job_frame->setting.until_s};

@@ -6,8 +6,9 @@
 /* Advice is drawn from no fewer. */
 #define ADVICE_JOBS_MIN 3
 
-/* The totals, and `by`. */
-void add_breakdowns(const struct job_frame *job_frame, json_t *out);
+/* The totals, and `by`. Its tables that may be long, and that need no row, wait for the second. */
+struct breakdowns *add_breakdowns(const struct job_frame *job_frame, json_t *out);
+void finish_breakdowns(struct breakdowns *all, json_t *out);
 /* Under `distributions`, but for the next. */
 void add_distributions(const struct job_frame *job_frame, json_t *out);
 /* `arrivals` is every row in order of submission. */

@@ -101,9 +101,8 @@ void put_setting(json_t *out, const struct job_frame *job_frame)
     add_query(job_frame, out);
 }
 
-static void add_totals(const struct job_frame *job_frame, json_t *out)
+static void add_input(const struct job_frame *job_frame, json_t *out)
 {
-    add_breakdowns(job_frame, out);
     put_setting(out, job_frame);
     json_object_set_new(out, "missing", missing_fields(job_frame));
 }
@@ -122,25 +121,39 @@ static void add_explorer(const struct job_frame *job_frame, json_t *out)
         json_object_set_new(out, "explorer", explorer);
 }
 
-/* These need nothing of each other, so each may have a core. The longest are first. */
+/* These need nothing of each other or of the breakdowns, so each may have a core. */
 static void (*const parts[])(const struct job_frame *job_frame, json_t *out) = {
-    add_totals,  add_by_arrival, add_distributions, add_timeline,
+    add_input,   add_by_arrival, add_distributions, add_timeline,
     add_leaders, add_chains,     add_explorer,
 };
 
 struct part_results {
     const struct job_frame *job_frame;
+    struct breakdowns *breakdowns;
     json_t *outs[G_N_ELEMENTS(parts)];
 };
 
+/* The breakdowns take longest, so they begin first. */
 static bool work_out_part(void *context, size_t index, G_GNUC_UNUSED GError **error)
 {
     struct part_results *results = context;
+    if (index == 0)
+        results->breakdowns = add_breakdowns(results->job_frame, results->outs[index]);
     parts[index](results->job_frame, results->outs[index]);
     return true;
 }
 
-static json_t *first_parts_of(const struct job_frame *job_frame, size_t count)
+static void add_conclusions(const struct job_frame *job_frame, json_t *out)
+{
+    move_new_work_to_months(out);
+    add_bottleneck(out);
+    add_savings(job_frame, out);
+    json_object_set_new(out, "causes_left_out", json_boolean(job_frame->has_unsplit_waits));
+    if (job_frame_is_personal(job_frame))
+        add_limit_advice(job_frame, out);
+}
+
+static json_t *first_parts_of(struct job_frame *job_frame, size_t count)
 {
     struct part_results results = {job_frame};
     for (size_t i = 0; i < count; i++)
@@ -151,26 +164,19 @@ static json_t *first_parts_of(const struct job_frame *job_frame, size_t count)
         json_object_update_recursive(out, results.outs[i]);
         json_decref(results.outs[i]);
     }
+    add_conclusions(job_frame, out);
+    /* At a large site the tables of users and accounts need as much memory as the rows. */
+    job_frame_drop_rows(job_frame);
+    finish_breakdowns(results.breakdowns, out);
     return out;
 }
 
-static json_t *completed(const struct job_frame *job_frame, json_t *out)
+json_t *statistics_of(struct job_frame *job_frame)
 {
-    move_new_work_to_months(out);
-    add_bottleneck(out);
-    add_savings(job_frame, out);
-    json_object_set_new(out, "causes_left_out", json_boolean(job_frame->has_unsplit_waits));
-    if (job_frame_is_personal(job_frame))
-        add_limit_advice(job_frame, out);
-    return out;
+    return first_parts_of(job_frame, G_N_ELEMENTS(parts) - 1);
 }
 
-json_t *statistics_of(const struct job_frame *job_frame)
+json_t *statistics_with_explorer(struct job_frame *job_frame)
 {
-    return completed(job_frame, first_parts_of(job_frame, G_N_ELEMENTS(parts) - 1));
-}
-
-json_t *statistics_with_explorer(const struct job_frame *job_frame)
-{
-    return completed(job_frame, first_parts_of(job_frame, G_N_ELEMENTS(parts)));
+    return first_parts_of(job_frame, G_N_ELEMENTS(parts));
 }

@@ -5,10 +5,10 @@
 #include "analysis/job_frame.h"
 #include "formats/json.h"
 
-/* The job frame must be closed. A new reference. */
-json_t *statistics_of(const struct job_frame *job_frame);
+/* The job frame must be closed, and has no rows afterwards. A new reference. */
+json_t *statistics_of(struct job_frame *job_frame);
 /* The same, with the `explorer` that a page needs, if there is room for one. */
-json_t *statistics_with_explorer(const struct job_frame *job_frame);
+json_t *statistics_with_explorer(struct job_frame *job_frame);
 
 /* What smaller requests would save: first the cost, and among equals the sum of the shares of all
  * CPU-hours, GiB-hours and GPU-hours. */

@@ -263,7 +263,7 @@ static void apply_options(struct gathering *gathering)
 }
 
 json_t *gather_figures(const struct analysis_options *options,
-                       json_t *(*describe)(const struct job_frame *job_frame), GError **error)
+                       json_t *(*describe)(struct job_frame *job_frame), GError **error)
 {
     g_auto(Gathering) gathering = {
         options, job_frame_new(&options->query),
