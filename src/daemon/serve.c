@@ -5,6 +5,7 @@
 #include "daemon/net/calls.h"
 #include "daemon/net/http.h"
 #include "daemon/net/socket.h"
+#include "daemon/pacing.h"
 #include "daemon/standby.h"
 #include "daemon/state_watch.h"
 #include "os/log.h"
@@ -38,6 +39,7 @@ struct loop {
     struct server *server;
     struct web *web; /* NULL without --http */
     struct state_watch *watch;
+    struct pacing pacing;
 };
 
 static void reply_on_socket(void *connection, const struct reply *reply)
@@ -85,6 +87,8 @@ static void wake_waiters(void *server, int64_t job_id)
 static bool run_round(struct loop *loop, GError **error)
 {
     struct scheduler *scheduler = loop->scheduler;
+    struct pacing *pacing = &loop->pacing;
+    pacing_begin_round(pacing, g_get_monotonic_time(), clock_cpu_us());
     if (!scheduler_begin(scheduler, error))
         return false;
     calls_resume_writers(loop->calls);
@@ -92,13 +96,18 @@ static bool run_round(struct loop *loop, GError **error)
     for (struct connection *connection; (connection = server_next_request(loop->server));)
         take_call(loop, connection);
     web_take_calls(loop->web, loop->scheduler, loop->calls);
+    bool had_writers = calls_had_writers(loop->calls);
+    scheduler->puts_off_pass = !pacing_allows_pass(pacing, g_get_monotonic_time(), clock_cpu_us());
     bool can_go_on = scheduler_commit(scheduler, error);
     calls_answer_writers(loop->calls);
     if (!can_go_on)
         return false;
     scheduler_act(scheduler, wake_waiters, loop->server);
-    calls_serve_readers(loop->calls);
-    start_watch_sample(scheduler->start_watch, scheduler);
+    if (pacing_allows_readers(pacing, clock_cpu_us(), calls_are_due(loop->calls, false))) {
+        calls_serve_readers(loop->calls);
+        start_watch_sample(scheduler->start_watch, scheduler);
+    }
+    pacing_end_round(pacing, g_get_monotonic_time(), clock_cpu_us(), had_writers);
     return true;
 }
 
@@ -116,15 +125,19 @@ static bool can_linger(const struct loop *loop)
            !server_has_parked(loop->server) && !calls_go_on(loop->calls);
 }
 
-static bool has_calls(const struct loop *loop)
+/* How long until a round is due. */
+static int64_t idle_us_of(const struct loop *loop)
 {
-    return server_has_requests(loop->server) || web_has_requests(loop->web) ||
-           calls_are_due(loop->calls);
+    if (server_has_requests(loop->server) || web_has_requests(loop->web) ||
+        calls_are_due(loop->calls, true))
+        return 0;
+    int64_t idle_us = calls_are_due(loop->calls, false) ? 0 : scheduler_idle_us(loop->scheduler);
+    return MAX(idle_us, pacing_rest_us(&loop->pacing, g_get_monotonic_time()));
 }
 
 static void wait_for_events(struct loop *loop)
 {
-    int64_t idle_us = has_calls(loop) ? 0 : scheduler_idle_us(loop->scheduler);
+    int64_t idle_us = idle_us_of(loop);
     bool polls = calls_go_on(loop->calls) || loop->scheduler->estimate_runner.task;
     wait_at_most(loop, polls ? MIN(idle_us, CALL_POLL_US) : idle_us);
     for (int i = 0; i < LINGER_EVENTS && can_linger(loop) && !server_has_requests(loop->server);
@@ -155,7 +168,7 @@ static bool run(struct loop *loop, GError **error)
         state_watch_turn_log(loop->watch);
         bool is_due =
             estimate_runner_collect(&loop->scheduler->estimate_runner, loop->scheduler->engine) ||
-            has_calls(loop) || scheduler_idle_us(loop->scheduler) == 0;
+            idle_us_of(loop) == 0;
         if (is_due && !run_round(loop, error))
             return false;
     }

@@ -37,6 +37,13 @@ struct clock_reading clock_read(void)
         g_get_real_time(), uptime.tv_sec * G_USEC_PER_SEC + uptime.tv_nsec / 1000, earliest_us()};
 }
 
+int64_t clock_cpu_us(void)
+{
+    struct timespec used = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * G_USEC_PER_SEC + used.tv_nsec / 1000;
+}
+
 bool clock_is_synchronized(void)
 {
     int state = adjtimex(&(struct timex){0});

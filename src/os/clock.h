@@ -31,6 +31,8 @@ struct clock {
 };
 
 struct clock_reading clock_read(void);
+/* The CPU time that this thread has used. */
+int64_t clock_cpu_us(void);
 /* Whether the kernel says that a time server has set the wall clock. */
 bool clock_is_synchronized(void);
 

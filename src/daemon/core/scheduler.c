@@ -190,12 +190,17 @@ static bool fall_back_to_store(struct scheduler *scheduler, GError **error)
 
 bool scheduler_commit(struct scheduler *scheduler, GError **error)
 {
+    /* A manager's orders are worked out from the last pass. */
+    bool puts_off_pass = scheduler->puts_off_pass && !scheduler->driver->ops->is_external;
+    scheduler->puts_off_pass = false;
     if (scheduler->store_error)
         return true;
     bool may_start = driver_may_start(scheduler->driver);
-    if (scheduler->needs_tick || engine_now_s(scheduler->engine) < scheduler->now_s)
+    scheduler->needs_tick |= engine_now_s(scheduler->engine) < scheduler->now_s;
+    if (scheduler->needs_tick && !puts_off_pass)
         decide(scheduler, (struct event){may_start ? EVENT_TICK : EVENT_WATCH}, NULL);
     driver_prepare(scheduler->driver);
+    scheduler->owes_pass = puts_off_pass && scheduler->needs_tick;
     decisions_flush(scheduler);
     notifier_flush(scheduler->notifier);
     custody_flush(scheduler);
@@ -254,7 +259,8 @@ int64_t scheduler_idle_us(struct scheduler *scheduler)
         due_s = MAX(due_s, engine_now_s(scheduler->engine) + 1);
         due_s = MIN(due_s, driver_next_due_s(scheduler->driver));
         due_s = MIN(due_s, next_chore_s(scheduler));
-        if (timekeeper_has_leapt(scheduler) || timekeeper_should_go_back(scheduler))
+        if (scheduler->owes_pass || timekeeper_has_leapt(scheduler) ||
+            timekeeper_should_go_back(scheduler))
             return 0;
     }
     if (due_s <= scheduler->now_s)

@@ -62,6 +62,8 @@ struct scheduler {
     GArray *effects;          /* struct effect, of this round */
     GHashTable *changed_jobs; /* ids whose progress is to be stored in this round */
     bool needs_tick;
+    bool puts_off_pass; /* set it for one round */
+    bool owes_pass;
     GHashTable *incoming_bytes; /* by uid: for submissions that are not yet stored whole */
     int64_t purge_s;            /* when the scripts of ended jobs are next dropped, or TIME_NEVER */
     bool has_purged;            /* all of them, in this round */

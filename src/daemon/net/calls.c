@@ -153,20 +153,31 @@ void calls_answer_writers(struct calls *calls)
 
 void calls_serve_readers(struct calls *calls)
 {
+    int64_t deadline_us = g_get_monotonic_time() + USER_ALLOWANCE_US;
     resume(calls, false);
-    for (struct call *call; (call = g_queue_pop_head(&calls->readers));)
+    for (struct call *call; (call = g_queue_pop_head(&calls->readers));) {
         serve_reader(calls, call);
+        if (g_get_monotonic_time() >= deadline_us)
+            return;
+    }
 }
 
 bool calls_go_on(const struct calls *calls)
 {
-    return calls->going_on.length > 0;
+    return calls->going_on.length > 0 || calls->readers.length > 0;
 }
 
-bool calls_are_due(const struct calls *calls)
+bool calls_are_due(const struct calls *calls, bool writers)
 {
-    for (const GList *link = calls->going_on.head; link; link = link->next)
-        if (call_progress_is_due(&((const struct call *)link->data)->progress))
+    for (const GList *link = calls->going_on.head; link; link = link->next) {
+        const struct call *call = link->data;
+        if (call->writes == writers && call_progress_is_due(&call->progress))
             return true;
-    return false;
+    }
+    return !writers && calls->readers.length > 0;
+}
+
+bool calls_had_writers(const struct calls *calls)
+{
+    return calls->writers.length > 0;
 }

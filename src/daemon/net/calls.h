@@ -29,5 +29,7 @@ void calls_answer_writers(struct calls *calls);
 void calls_serve_readers(struct calls *calls);
 
 bool calls_go_on(const struct calls *calls);
-/* Whether one of those is ready for its next turn. */
-bool calls_are_due(const struct calls *calls);
+/* Whether one of those, of the writers or of the readers, is ready for its next turn. */
+bool calls_are_due(const struct calls *calls, bool writers);
+/* In this round, until they are answered. */
+bool calls_had_writers(const struct calls *calls);

@@ -131,6 +131,7 @@ static bool run_round(struct world *world, enum crash_point crash, GError **erro
     }
     if (crash != NO_CRASH)
         world->orders_left = crash == AFTER_REPLY ? between(&world->dice, 0, 2) : 0;
+    scheduler->puts_off_pass = strikes(world, 10);
     if (!scheduler_commit(scheduler, error))
         return false;
     world->sights[SIGHT_FAILED_COMMIT] += scheduler->store_error != NULL;
