@@ -31,10 +31,13 @@ set_source_files_properties(src/os/hwloc_library.c PROPERTIES
 include_directories(SYSTEM ${HWLOC_INCLUDE_DIRS})
 
 # Only srun loads libpmix, and it does without where that is not installed.
-pkg_check_modules(PMIX REQUIRED pmix>=3)
-list(GET PMIX_LINK_LIBRARIES 0 pmix_library)
-file(REAL_PATH "${pmix_library}" pmix_library)
-string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" pmix_library "${pmix_library}")
-list(TRANSFORM PMIX_INCLUDE_DIRS PREPEND "-isystem" OUTPUT_VARIABLE pmix_options)
-set_source_files_properties(src/cli/slurm_compat/steps/pmix_host.c PROPERTIES
-    COMPILE_DEFINITIONS PMIX_LIBRARY="${pmix_library}" COMPILE_OPTIONS "${pmix_options}")
+option(METE_PMIX "Let srun start programs of Open MPI, which takes the headers of PMIx" ON)
+if(METE_PMIX)
+    pkg_check_modules(PMIX REQUIRED pmix>=3)
+    list(GET PMIX_LINK_LIBRARIES 0 pmix_library)
+    file(REAL_PATH "${pmix_library}" pmix_library)
+    string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" pmix_library "${pmix_library}")
+    list(TRANSFORM PMIX_INCLUDE_DIRS PREPEND "-isystem" OUTPUT_VARIABLE pmix_options)
+    set_source_files_properties(src/cli/slurm_compat/steps/pmix_host.c PROPERTIES
+        COMPILE_DEFINITIONS PMIX_LIBRARY="${pmix_library}" COMPILE_OPTIONS "${pmix_options}")
+endif()

@@ -11,7 +11,7 @@ build:
   script:
     - >-
       cmake -S . -B build-package -G Ninja ${CMAKE_ARGS} -DMETE_STATIC_LIBRARIES=OFF
-      -DCMAKE_INSTALL_PREFIX="$PREFIX"
+      -DMETE_PMIX=OFF -DCMAKE_INSTALL_PREFIX="$PREFIX"
     - cmake --build build-package --target mete -j "$CPU_COUNT"
     - cmake --install build-package --strip
     # Without root there is no use for it.
@@ -29,7 +29,6 @@ requirements:
     - jansson
     - libevent
     - libhwloc
-    - libpmix
     - libsqlite
     - libxml2-devel # hwloc's pkg-config file names it
     - yaml

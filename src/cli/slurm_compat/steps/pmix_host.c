@@ -2,6 +2,32 @@
  * it by name, so its values are filled in by hand. */
 #include "cli/slurm_compat/steps/mpi.h"
 
+#ifndef PMIX_LIBRARY
+
+bool pmix_host_is_installed(void)
+{
+    return false;
+}
+
+struct pmix_host *pmix_host_new(G_GNUC_UNUSED const char *name, G_GNUC_UNUSED int32_t tasks,
+                                G_GNUC_UNUSED struct mpi_news *news, GError **error)
+{
+    (void)failure(error, "this mete was built without PMIx; use --mpi=pmi2, or mpirun");
+    return NULL;
+}
+
+bool pmix_host_add_task(G_GNUC_UNUSED struct pmix_host *host, G_GNUC_UNUSED int32_t rank,
+                        G_GNUC_UNUSED GStrv *environment, G_GNUC_UNUSED GError **error)
+{
+    g_assert_not_reached();
+}
+
+void pmix_host_free(G_GNUC_UNUSED struct pmix_host *host)
+{
+}
+
+#else
+
 #include "os/library.h"
 
 #include <dlfcn.h>
@@ -230,3 +256,5 @@ void pmix_host_free(struct pmix_host *host)
     g_free(host->folder);
     g_free(host);
 }
+
+#endif
