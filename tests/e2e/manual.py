@@ -19,7 +19,7 @@ NOT_SHELL = {"yaml", "json", "text"}
 RUN_HERE = {"mete", "echo", "export", "zcat", "sbatch", "sacct", "sacctmgr",
             "qsub", "qstat", "showq"}
 NEED_CLUSTER = {"scontrol", "squeue"}
-SYSTEM = {"apt", "make", "snakemake", "systemctl"}
+SYSTEM = {"apt", "dnf", "make", "micromamba", "snakemake", "systemctl"}
 SCRIPT_FOLDERS = ("bench/", "scripts/", "studies/", ".ci/")
 
 

@@ -67,7 +67,7 @@ def test_it_runs_jobs_with_none_of_the_machines_libraries(home, shell, old_libra
         shell("mete submit --wait --signal=USR1@1 -t 10 -- sh -c 'echo hi; exit 3'", status=3)
         assert shell("mete logs 1") == "hi\n"
         shell("PATH=$(mete slurm-path):$PATH; "
-              "sbatch --wait --wrap 'srun printenv PMI_RANK'")
+              "sbatch --wait --wrap 'srun printenv SLURM_PROCID'")
         assert shell("mete logs 2") == "0\n"
         shell("PATH=$(mete slurm-path):$PATH; sbatch --wait --wrap 'srun --mpi=pmix true'", status=1)
         assert "built without PMIx" in shell("mete logs 3")

@@ -1,6 +1,6 @@
-"""The commands of docs/slurm.md, on a real Slurm."""
+"""The commands of docs/slurm.md and the README, on a real Slurm."""
 
-from manual import Reader, blocks_in, read
+from manual import Reader, blocks_in, needs_cluster, read
 from testbed import until
 
 
@@ -18,5 +18,17 @@ def test_the_commands_run(cluster, mete):
                 reader.type(line)
     assert mete.pid() is None and "gate" not in cluster.run("scontrol", "show", "reservation")
     cluster.await_state(cluster.submit(), "RUNNING")
+    mete.serve(None, mode="observe")
+    assert mete.show(past)["state"] == "COMPLETED"
+
+
+def test_the_readmes_path_for_a_live_cluster_runs(cluster, mete):
+    past = cluster.submit(line="sleep 1")
+    until(lambda: "COMPLETED" in cluster.run("sacct", "-aXn", "-j", past, "-o", "State"))
+    [block] = filter(needs_cluster, blocks_in(read("README.md")))
+    reader = Reader(mete)
+    for line in block:
+        reader.type(line)
+    assert mete.pid() is None
     mete.serve(None, mode="observe")
     assert mete.show(past)["state"] == "COMPLETED"

@@ -179,9 +179,9 @@ def test_a_program_that_is_not_run_is_in_use_and_exists(program):
         pytest.skip(f"{program} is not installed here")
 
 
-def test_what_needs_a_cluster_is_on_the_page_that_is_run_on_one():
+def test_what_needs_a_cluster_is_on_the_pages_that_are_run_on_one():
     pages = [page for page in PAGES if any(map(needs_cluster, blocks_in(read(page))))]
-    assert pages == ["docs/slurm.md"]
+    assert pages == ["README.md", "docs/slurm.md"]
 
 
 @pytest.mark.parametrize("text", [
@@ -212,3 +212,10 @@ def test_the_links_resolve(page):
 
 def test_the_readme_lists_every_page():
     assert [page for page in PAGES[1:] if f"]({page})" not in read("README.md")] == []
+
+
+def test_the_packages_for_dnf_are_those_that_make_names():
+    names = re.search(r"rpm_packages_for\(\) {(.*?)esac", read("scripts/need-packages"), re.S)[1]
+    [words] = [words for line in lines_of("docs/installing.md") for words in line.commands
+               if "gcc" in words]
+    assert set(words[3:]) == set(" ".join(re.findall(r"echo ([^;]*)", names)).split()) - {"\\"}
