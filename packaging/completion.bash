@@ -11,7 +11,7 @@ _mete_names() {
     if [[ $previous == -p || $previous == --partition ]]; then
         "${ask[@]}" sinfo -h -o "$prefix%R"
     elif [[ $current != -* && $previous != -* &&
-        " cancel hold logs queue release requeue show update wait why " == *" $command "* ]]; then
+        " cancel hold logs queue release requeue show suspend update wait why " == *" $command "* ]]; then
         "${ask[@]}" squeue --me -h -o %F
     fi 2>/dev/null | sort -uV | awk -v start="$current" 'index($0, start) == 1 || start == ""'
 }

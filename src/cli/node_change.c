@@ -1,7 +1,10 @@
 #include "cli/node_change.h"
 
 #include "cli/client.h"
+#include "cli/job_client.h"
 #include "cli/scontrol_handover.h"
+
+#include <string.h>
 
 int node_change_command(const struct command *command, int argc, char **argv, bool drained)
 {
@@ -25,5 +28,10 @@ int node_change_command(const struct command *command, int argc, char **argv, bo
     json_t *arguments = json_pack("{so sb so}", "nodes", json_text(nodes), "drained", drained,
                                   "reason", json_text(reason));
     g_autoptr(Json) reply = client_call(state, "drain", arguments, &error);
+    /* A node's name may be a number, and goes first. */
+    bool names_jobs =
+        !drained && g_ascii_isdigit(*nodes) && !nodes[strspn(nodes, "0123456789_[],-")];
+    if (!reply && names_jobs)
+        return jobs_change(state, command->name, (const char *const *)argv + 1, json_object());
     return reply ? 0 : command_report(error);
 }

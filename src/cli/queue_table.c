@@ -82,7 +82,8 @@ static void add_row(struct table *table, const struct row *row, const struct row
     table_text(table, text_in(row, QUEUE_USER));
     table_text(table, text_in(row, QUEUE_ACCOUNT));
     table_text(table, text_in(row, QUEUE_PARTITION));
-    table_text(table, waits(row) ? "PENDING" : "RUNNING");
+    bool is_suspended = !waits(row) && strcmp(row->fields[QUEUE_REASON], QUEUE_SUSPENDED) == 0;
+    table_text(table, waits(row) ? "PENDING" : is_suspended ? QUEUE_SUSPENDED : "RUNNING");
     count_cell(table, row, QUEUE_CPUS);
     count_cell(table, row, QUEUE_GPUS);
     table_text(table, duration_in(row, QUEUE_RUNTIME_S).text);

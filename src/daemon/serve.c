@@ -1,5 +1,6 @@
 #include "daemon/serve.h"
 
+#include "daemon/api/crontab_requests.h"
 #include "daemon/core/settings.h"
 #include "daemon/core/start_watch.h"
 #include "daemon/net/calls.h"
@@ -96,6 +97,7 @@ static bool run_round(struct loop *loop, GError **error)
     for (struct connection *connection; (connection = server_next_request(loop->server));)
         take_call(loop, connection);
     web_take_calls(loop->web, loop->scheduler, loop->calls);
+    crontabs_submit_due(scheduler);
     bool had_writers = calls_had_writers(loop->calls);
     scheduler->puts_off_pass = !pacing_allows_pass(pacing, g_get_monotonic_time(), clock_cpu_us());
     bool can_go_on = scheduler_commit(scheduler, error);

@@ -75,6 +75,8 @@ enum event_kind {
     EVENT_SEEN_RUNNING,
     EVENT_WATCH, /* in place of a tick, where nothing may be started: time passes, with no pass */
     EVENT_NEW_LIMIT, /* job_id, and run with its time_limit_s alone: of a job that runs */
+    EVENT_SUSPEND,   /* job_id, held: its run lends out its CPUs and its clock stops; or the reverse
+                      */
 };
 
 /* Everything is borrowed for the call. A time before the engine's counts as the engine's. */

@@ -122,6 +122,9 @@ char *submit_options_without_effect(const struct submit_options *options);
 /* Checks that the text is a job script, and reads the directives above its first command. */
 bool submit_options_read_script(struct submit_options *options, const char *script,
                                 const char *file_name, GError **error);
+/* Only the #SBATCH lines, of a text that need not be a whole script. */
+bool submit_options_read_directives(struct submit_options *options, const char *text,
+                                    const char *file_name, GError **error);
 
 /* The value that won; "" for an option given without one; NULL if it was not given. */
 const char *submit_option(const struct submit_options *options, enum submit_option option);

@@ -10,9 +10,9 @@
 
 /* A stored placement is `HOSTS:CORES:MEMORY_MIB[:GPUS]...[,NAME=COUNT]...` for each share, joined
  * by `;`. GPUS go by the node's slots, for a driver that knows no more and in databases of schemas
- * 1 and 3. Names have C's escapes, and \073 for `;`. Shards have their lane: `shard@5=2`. */
+ * 1 and 3. Names have C's escapes, and \073 for `;`. Shards have their berth: `shard@5=2`. */
 
-#define LANE_PREFIX SHARD_NAME "@"
+#define BERTH_PREFIX SHARD_NAME "@"
 
 int64_t placement_count(const struct policy *policy, const struct placement *placement,
                         int32_t resource)
@@ -51,7 +51,7 @@ static void append_counts(GString *out, const struct policy *policy, const struc
         if (share->each.counts[slot] == 0)
             continue;
         if (slots[slot].count == 0) {
-            g_string_append_printf(out, "," LANE_PREFIX "%d=%d", slot, share->each.counts[slot]);
+            g_string_append_printf(out, "," BERTH_PREFIX "%d=%d", slot, share->each.counts[slot]);
             continue;
         }
         const struct resource_type *type = &policy->resource_types[slots[slot].resource];
@@ -119,14 +119,14 @@ static void put_count(const struct policy *policy, const struct hardware *hardwa
     }
 }
 
-/* Where the lane has gone, the run keeps a whole card from the others. */
+/* Where the berth has gone, the run keeps a whole card from the others. */
 static void put_shards(const struct policy *policy, const struct hardware *hardware,
                        const struct gres_item *item, struct resources *each)
 {
-    int64_t lane = 0;
-    if (text_to_integer(item->name + strlen(LANE_PREFIX), 0, RESOURCE_SLOTS - 1, &lane, NULL) &&
-        lane >= lanes_of(hardware).first)
-        each->counts[lane] = (int32_t)MIN(item->count, SHARDS_PER_GPU);
+    int64_t berth = 0;
+    if (text_to_integer(item->name + strlen(BERTH_PREFIX), 0, RESOURCE_SLOTS - 1, &berth, NULL) &&
+        berth >= berths_of(hardware).first)
+        each->counts[berth] = (int32_t)MIN(item->count, SHARDS_PER_GPU);
     else
         put_count(policy, hardware, &(struct gres_item){RESOURCE_GPU_NAME, 1}, each);
 }
@@ -147,8 +147,8 @@ static bool read_counts(const struct policy *policy, char **counts, struct node_
         struct gres_item item = {name};
         if (!gres_read_count(mark + 1, &item, error))
             return false;
-        (g_str_has_prefix(name, LANE_PREFIX) ? put_shards : put_count)(policy, hardware, &item,
-                                                                       &share->each);
+        (g_str_has_prefix(name, BERTH_PREFIX) ? put_shards : put_count)(policy, hardware, &item,
+                                                                        &share->each);
     }
     return true;
 }

@@ -50,7 +50,27 @@ struct run {
     const char *payer;
     int64_t predicted_s; /* how long it was planned to take, under `estimates: predicted`; else 0 */
     bool is_near_miss;   /* it began later than a start that had been booked for it */
+    int64_t
+        suspended_s; /* in all, until it was last resumed; that time is neither paid nor limited */
+    int64_t suspended_at_s; /* 0 unless it is suspended now, or was at its end */
 };
+
+/* When it would have begun had it never been suspended, and until when its time has passed. */
+static inline int64_t run_counted_from_s(const struct run *run)
+{
+    return run->start_s + run->suspended_s;
+}
+
+static inline int64_t run_counted_until_s(const struct run *run, int64_t now_s)
+{
+    int64_t until_s = run->suspended_at_s ? MIN(run->suspended_at_s, now_s) : now_s;
+    return run->suspended_s ? MAX(until_s, run_counted_from_s(run)) : until_s;
+}
+
+static inline int64_t run_elapsed_s(const struct run *run, int64_t now_s)
+{
+    return run_counted_until_s(run, now_s) - run_counted_from_s(run);
+}
 
 struct run_id {
     int64_t job_id;

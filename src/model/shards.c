@@ -1,26 +1,26 @@
 #include "model/shards.h"
 
-/* The types of GPU take turns, each until all its cards have a lane. */
-struct lanes lanes_of(const struct hardware *hardware)
+/* The types of GPU take turns, each until all its cards have a berth. */
+struct berths berths_of(const struct hardware *hardware)
 {
-    struct lanes lanes = NO_LANES;
+    struct berths berths = NO_BERTHS;
     unsigned gpu_slots = hardware_slots_of(hardware, RESOURCE_GPU);
     for (int turn = 0; gpu_slots && turn < RESOURCE_SLOTS; turn++)
         for (int8_t slot = 0; gpu_slots >> slot; slot++)
-            if (hardware->slots[slot].count > turn && hardware->slots[lanes.first - 1].count == 0)
-                lanes.gpu_slots[--lanes.first] = slot;
-    return lanes;
+            if (hardware->slots[slot].count > turn && hardware->slots[berths.first - 1].count == 0)
+                berths.gpu_slots[--berths.first] = slot;
+    return berths;
 }
 
 int32_t shards_in(const struct hardware *hardware, int32_t gpu_resource,
                   const struct resources *share)
 {
-    struct lanes lanes = lanes_of(hardware);
+    struct berths berths = berths_of(hardware);
     unsigned gpu_slots = hardware_slots_of(hardware, gpu_resource);
     int32_t shards = 0;
-    lanes_foreach (lane, &lanes)
-        if ((gpu_slots >> lanes.gpu_slots[lane]) & 1U)
-            shards += share->counts[lane];
+    berths_foreach (berth, &berths)
+        if ((gpu_slots >> berths.gpu_slots[berth]) & 1U)
+            shards += share->counts[berth];
     return shards;
 }
 

@@ -10,7 +10,7 @@ struct devices {
     /* From a device's number to how many runs hold it. */
     GHashTable *cpu_holders;
     GHashTable *gpu_holders;
-    GHashTable *lanes; /* from a shared GPU's number to its lane, as in a grant */
+    GHashTable *berths; /* from a shared GPU's number to its berth, as in a grant */
 };
 
 /* What is handed out whole, a core or a thread, as a range of machine->cpus. */
@@ -33,7 +33,7 @@ void devices_free(struct devices *devices)
     machine_free(devices->machine);
     g_hash_table_unref(devices->cpu_holders);
     g_hash_table_unref(devices->gpu_holders);
-    g_hash_table_unref(devices->lanes);
+    g_hash_table_unref(devices->berths);
     g_free(devices);
 }
 
@@ -163,15 +163,15 @@ static void choose_from_group(const struct devices *devices, const struct policy
     }
 }
 
-/* The card that the lane's other runs have, unless the policy has left it out since. */
-static bool join_lane(const struct devices *devices, const struct policy *policy, GArray *chosen,
-                      const char *lane)
+/* The card that the berth's other runs have, unless the policy has left it out since. */
+static bool join_berth(const struct devices *devices, const struct policy *policy, GArray *chosen,
+                       const char *berth)
 {
     GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, devices->lanes);
+    g_hash_table_iter_init(&iterator, devices->berths);
     for (void *card, *held_as; g_hash_table_iter_next(&iterator, &card, &held_as);) {
         int32_t index = GPOINTER_TO_INT(card);
-        if (g_str_equal(held_as, lane) && !is_excluded(devices->machine, policy, index)) {
+        if (g_str_equal(held_as, berth) && !is_excluded(devices->machine, policy, index)) {
             g_array_append_val(chosen, index);
             return true;
         }
@@ -181,7 +181,7 @@ static bool join_lane(const struct devices *devices, const struct policy *policy
 
 struct gpu_choice {
     GArray *chosen;
-    GString *lanes;
+    GString *berths;
     int32_t first; /* the number of the next slot's first GPU */
 };
 
@@ -190,17 +190,17 @@ static void choose_on_node(const struct devices *devices, const struct policy *p
                            struct gpu_choice *choice)
 {
     const struct resource_slot *slots = node->hardware->slots;
-    struct lanes lanes = lanes_of(node->hardware);
+    struct berths berths = berths_of(node->hardware);
     for (int slot = 0;
          slot < RESOURCE_SLOTS && slots[slot].count > 0 && slots[slot].family == RESOURCE_GPU;
          slot++) {
         choose_from_group(devices, policy, choice->chosen, choice->first, each->counts[slot]);
-        lanes_foreach (lane, &lanes) {
-            if (each->counts[lane] == 0 || lanes.gpu_slots[lane] != slot)
+        berths_foreach (berth, &berths) {
+            if (each->counts[berth] == 0 || berths.gpu_slots[berth] != slot)
                 continue;
-            g_autofree char *name = g_strdup_printf("%s/%d", node->name, lane);
-            g_string_append_printf(choice->lanes, "%s%s", choice->lanes->len ? "," : "", name);
-            if (!join_lane(devices, policy, choice->chosen, name))
+            g_autofree char *name = g_strdup_printf("%s/%d", node->name, berth);
+            g_string_append_printf(choice->berths, "%s%s", choice->berths->len ? "," : "", name);
+            if (!join_berth(devices, policy, choice->chosen, name))
                 choose_from_group(devices, policy, choice->chosen, choice->first, 1);
         }
         choice->first += slots[slot].count;
@@ -224,7 +224,7 @@ struct grant devices_choose(const struct devices *devices, const struct policy *
     for (guint i = 0; i < chosen->len; i++)
         append_number(gpus, g_array_index(chosen, int32_t, i));
     return (struct grant){choose_cpus(devices, policy, placement), g_string_free(gpus, FALSE),
-                          g_string_free(choice.lanes, choice.lanes->len == 0)};
+                          g_string_free(choice.berths, choice.berths->len == 0)};
 }
 
 static void count_holders(GHashTable *holders, const char *list, int32_t change)
@@ -238,10 +238,10 @@ void devices_hold(struct devices *devices, const struct grant *grant)
 {
     count_holders(devices->cpu_holders, grant->cpus, 1);
     count_holders(devices->gpu_holders, grant->gpus, 1);
-    g_auto(GStrv) lanes = grant->lanes ? g_strsplit(grant->lanes, ",", -1) : NULL;
+    g_auto(GStrv) berths = grant->berths ? g_strsplit(grant->berths, ",", -1) : NULL;
     const char *cursor = grant->gpus;
-    for (int32_t card, i = 0; lanes && lanes[i] && number_list_next(&cursor, &card); i++)
-        g_hash_table_insert(devices->lanes, GINT_TO_POINTER(card), g_strdup(lanes[i]));
+    for (int32_t card, i = 0; berths && berths[i] && number_list_next(&cursor, &card); i++)
+        g_hash_table_insert(devices->berths, GINT_TO_POINTER(card), g_strdup(berths[i]));
 }
 
 void devices_return(struct devices *devices, const struct grant *grant)
@@ -251,14 +251,14 @@ void devices_return(struct devices *devices, const struct grant *grant)
     const char *cursor = grant->gpus;
     for (int32_t card; number_list_next(&cursor, &card);)
         if (holders_of(devices->gpu_holders, card) == 0)
-            g_hash_table_remove(devices->lanes, GINT_TO_POINTER(card));
+            g_hash_table_remove(devices->berths, GINT_TO_POINTER(card));
 }
 
 void grant_release(struct grant *grant)
 {
     g_clear_pointer(&grant->cpus, g_free);
     g_clear_pointer(&grant->gpus, g_free);
-    g_clear_pointer(&grant->lanes, g_free);
+    g_clear_pointer(&grant->berths, g_free);
 }
 
 char *devices_visible_gpus(const struct devices *devices, const struct grant *grant, bool is_fenced)

@@ -12,8 +12,8 @@ struct devices;
 /* What one run holds, as lists of numbers such as `0,1`. Either may be empty. */
 struct grant {
     char *cpus;
-    char *gpus;  /* counted through the policy's nodes in order */
-    char *lanes; /* NULL, or for each of those GPUs the shared card that it is: `ws/5` */
+    char *gpus;   /* counted through the policy's nodes in order */
+    char *berths; /* NULL, or for each of those GPUs the shared card that it is: `ws/5` */
 };
 
 /* Takes over the machine. */

@@ -19,6 +19,7 @@ struct memory {
 /* Each returns 0 if it has worked. */
 struct nvml {
     int (*init)(void);
+    int (*shutdown)(void);
     int (*by_index)(unsigned index, void **device);
     int (*by_uuid)(const char *uuid, void **device);
     int (*utilization)(void *device, struct utilization *rates);
@@ -30,26 +31,43 @@ static bool load(struct nvml *nvml)
     void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
     if (!library)
         return false;
-    *nvml = (struct nvml){
-        dlsym(library, "nvmlInit_v2"), dlsym(library, "nvmlDeviceGetHandleByIndex_v2"),
-        dlsym(library, "nvmlDeviceGetHandleByUUID"),
-        dlsym(library, "nvmlDeviceGetUtilizationRates"), dlsym(library, "nvmlDeviceGetMemoryInfo")};
-    return nvml->init && nvml->by_index && nvml->by_uuid && nvml->utilization && nvml->memory &&
-           nvml->init() == 0;
+    *nvml = (struct nvml){dlsym(library, "nvmlInit_v2"),
+                          dlsym(library, "nvmlShutdown"),
+                          dlsym(library, "nvmlDeviceGetHandleByIndex_v2"),
+                          dlsym(library, "nvmlDeviceGetHandleByUUID"),
+                          dlsym(library, "nvmlDeviceGetUtilizationRates"),
+                          dlsym(library, "nvmlDeviceGetMemoryInfo")};
+    return nvml->init && nvml->by_index && nvml->by_uuid && nvml->utilization && nvml->memory;
+}
+
+static struct nvml library_calls;
+static bool is_open;
+
+bool nvml_is_installed(void)
+{
+    static bool was_tried;
+    static bool is_loaded;
+    is_loaded = was_tried ? is_loaded : load(&library_calls);
+    was_tried = true;
+    return is_loaded;
+}
+
+void nvml_close(void)
+{
+    if (is_open && library_calls.shutdown)
+        library_calls.shutdown();
+    is_open = false;
 }
 
 bool nvml_read(const char *gpu, struct gpu_use *use)
 {
-    static struct nvml nvml;
-    static bool was_tried;
-    static bool works;
-    works = was_tried ? works : load(&nvml);
-    was_tried = true;
+    is_open = is_open || (nvml_is_installed() && library_calls.init() == 0);
+    const struct nvml nvml = library_calls;
     int64_t index = 0;
     void *device = NULL;
     struct utilization rates;
     struct memory bytes;
-    if (!works ||
+    if (!is_open ||
         (text_to_integer(gpu, 0, INT32_MAX, &index, NULL) ? nvml.by_index((unsigned)index, &device)
                                                           : nvml.by_uuid(gpu, &device)) != 0 ||
         nvml.utilization(device, &rates) != 0 || nvml.memory(device, &bytes) != 0)

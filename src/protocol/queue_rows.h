@@ -2,6 +2,9 @@
  * between tabs. Text is printable, so it holds neither. A field that does not apply is empty. */
 #pragma once
 
+/* In place of a reason. */
+#define QUEUE_SUSPENDED "SUSPENDED"
+
 enum queue_field {
     QUEUE_NUMBER, /* the job's id, or its array's */
     QUEUE_TASK,

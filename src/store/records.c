@@ -74,7 +74,7 @@ static void add_run(struct job_record *record, const struct stored_run *stored, 
     set_terms(&record->request, run->account, run->partition, run->shown_qos, run->time_limit_s);
     record->start_s = run->start_s;
     record->end_s = stored->end_s;
-    record->runtime_s = (stored->end_s == TIME_NONE ? now_s : stored->end_s) - run->start_s;
+    record->runtime_s = run_elapsed_s(run, stored->end_s == TIME_NONE ? now_s : stored->end_s);
     record->state = stored->state;
     record->allocated_cpus = (int32_t)run->amounts.cpus;
     record->allocated_gpus = (int32_t)run->amounts.gpus;

@@ -34,7 +34,9 @@ bool redating_finds_due(struct store *store, int64_t after_s, int64_t until_s)
 static const char *const moves[] = {
     "UPDATE steps SET start_s = start_s - ?2, end_s = end_s - ?2"
     " WHERE (job_id, number) IN (SELECT job_id, number FROM runs" LATE_RUNS ")",
-    "UPDATE runs SET start_s = start_s - ?2, end_s = end_s - ?2" LATE_RUNS,
+    "UPDATE runs SET start_s = start_s - ?2, end_s = end_s - ?2,"
+    "  suspended_at_s = suspended_at_s - ?2" LATE_RUNS,
+    "UPDATE cron_lines SET due_s = due_s - ?2 WHERE due_s > ?1",
     "UPDATE jobs SET request = json_set(request, '$.asked.begin_s', " BEGIN " - ?2)"
     LATE_REQUESTS " AND " BEGIN " > ?1",
     "UPDATE jobs SET request = json_set(request, '$.asked.deadline_s', " DEADLINE " - ?2)"

@@ -46,7 +46,8 @@ int64_t run_store_generation(struct store *store, struct run_id id)
 void run_store_move_starts(struct store *store, int64_t by_s)
 {
     store_run(store,
-              "UPDATE runs SET start_s = start_s + ? WHERE end_s IS NULL"
+              "UPDATE runs SET start_s = start_s + ?1, suspended_at_s = suspended_at_s + ?1"
+              " WHERE end_s IS NULL"
               " AND job_id IN (SELECT id FROM jobs WHERE end_s IS NULL)",
               SQL_INTEGER(by_s));
 }
@@ -55,6 +56,13 @@ void run_store_set_limit(struct store *store, struct run_id id, int64_t limit_s)
 {
     store_run(store, "UPDATE runs SET time_limit_s = ?" THE_RUN, SQL_INTEGER(limit_s),
               SQL_INTEGER(id.job_id), SQL_INTEGER(id.number));
+}
+
+void run_store_set_suspension(struct store *store, int64_t job_id, const struct run *run)
+{
+    store_run(store, "UPDATE runs SET suspended_s = ?, suspended_at_s = nullif(?, 0)" THE_RUN,
+              SQL_INTEGER(run->suspended_s), SQL_INTEGER(run->suspended_at_s), SQL_INTEGER(job_id),
+              SQL_INTEGER(run->number));
 }
 
 void run_store_set_exit(struct store *store, struct run_id id, const struct run_end *end)
@@ -96,7 +104,8 @@ struct stored_run *run_store_get(struct store *store, struct run_id id)
         "SELECT start_s, time_limit_s, account, partition, qos, shown_qos, cpus, memory_mib, gpus,"
         "  nodes, billing, usage_factor, charge_factor, payment, payer, placement, node_list,"
         "  end_s, state, charge, money, exit_code, signal, peak_memory_kib, cpu_time_s, detail,"
-        "  predicted_s, near_miss, system_cpu_s, step_count FROM runs" THE_RUN,
+        "  predicted_s, near_miss, system_cpu_s, step_count, suspended_s, suspended_at_s FROM "
+        "runs" THE_RUN,
         SQL_INTEGER(id.job_id), SQL_INTEGER(id.number));
     if (!rows_next(rows))
         return NULL;
@@ -116,6 +125,8 @@ struct stored_run *run_store_get(struct store *store, struct run_id id)
         .run.payer = kept_text(texts, rows, 14),
         .run.predicted_s = rows_integer(rows, 26),
         .run.is_near_miss = rows_integer(rows, 27),
+        .run.suspended_s = rows_integer(rows, 30),
+        .run.suspended_at_s = rows_integer(rows, 31),
         .placement = kept_text(texts, rows, 15),
         .node_list = kept_text(texts, rows, 16),
         .end_s = rows_time(rows, 17),

@@ -36,6 +36,7 @@ int64_t run_store_generation(struct store *store, struct run_id id);
 /* Of all runs that are under way. */
 void run_store_move_starts(struct store *store, int64_t by_s);
 void run_store_set_limit(struct store *store, struct run_id id, int64_t limit_s);
+void run_store_set_suspension(struct store *store, int64_t job_id, const struct run *run);
 /* A run's end has two halves: what its processes did, and what the engine made of that. */
 void run_store_set_exit(struct store *store, struct run_id id, const struct run_end *end);
 void run_store_end(struct store *store, const struct action *end);

@@ -1,5 +1,6 @@
 #include "store/schema.h"
 
+#include "store/crontabs.h"
 #include "store/external.h"
 #include "store/history.h"
 #include "store/intakes.h"
@@ -99,6 +100,12 @@ static void add_custody(struct store *store)
                         "ALTER TABLE runs ADD COLUMN generation INTEGER NOT NULL DEFAULT 0");
 }
 
+static void add_suspension(struct store *store)
+{
+    store_script(store, "ALTER TABLE runs ADD COLUMN suspended_s INTEGER NOT NULL DEFAULT 0;"
+                        "ALTER TABLE runs ADD COLUMN suspended_at_s INTEGER");
+}
+
 static void upgrade_to_4(struct store *store)
 {
     add_resources(store);
@@ -113,6 +120,8 @@ static void upgrade_to_4(struct store *store)
     script_store_create_tables(store);
     start_sample_store_create_table(store);
     step_store_create_table(store);
+    add_suspension(store);
+    crontab_store_create_tables(store);
 }
 
 /* Step N takes a database from version N to N + 1. A released step never changes. */

@@ -74,6 +74,12 @@ int64_t script_store_user_bytes(struct store *store, uid_t uid)
         store_query(store, "SELECT bytes FROM user_bytes WHERE uid = ?", SQL_INTEGER(uid)));
 }
 
+bool script_store_has(struct store *store, int64_t submission_id)
+{
+    return rows_take_integer(store_query(store, "SELECT 1 FROM unpurged WHERE submission_id = ?",
+                                         SQL_INTEGER(submission_id)));
+}
+
 void script_store_note_end(struct store *store, int64_t job_id, int64_t now_s)
 {
     store_run(store,

@@ -11,7 +11,7 @@ const struct command command_requeue = {
     .name = "requeue",
     .help_section = FOR_USERS,
     .operands = "ID...",
-    .summary = "Stop running jobs and put them back in the queue",
+    .summary = "Put jobs that run, or have just ended, back in the queue",
     .example = "mete requeue 15",
     .run = run,
 };

@@ -10,8 +10,8 @@ static int run(int argc, char **argv)
 const struct command command_resume = {
     .name = "resume",
     .help_section = FOR_OPERATORS,
-    .operands = "NODES...",
-    .summary = "Let drained nodes take jobs again",
-    .example = "mete resume 'gpu[01-02]'",
+    .operands = "(NODES... | ID...)",
+    .summary = "Let drained nodes take jobs again, or suspended jobs go on",
+    .example = "mete resume 'gpu[01-02]'\nmete resume 15",
     .run = run,
 };

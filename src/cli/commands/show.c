@@ -24,8 +24,9 @@ static void print_identity(const json_t *job)
     };
     const char *reason = json_text_at(job, "reason");
     print_line("%s %s: %s%s%s%s", json_object_get(job, TASK_PAGES) ? "Array" : "Job",
-               text_field(job, "label"), text_field(job, "state"), reason ? " (" : "",
-               reason ? reason : "", reason ? ")" : "");
+               text_field(job, "label"),
+               json_object_get(job, "suspended_since") ? "SUSPENDED" : text_field(job, "state"),
+               reason ? " (" : "", reason ? reason : "", reason ? ")" : "");
     print_fact("note", text_field(job, "detail"));
     for (size_t i = 0; i < G_N_ELEMENTS(facts); i++)
         print_fact(facts[i][0], text_field(job, facts[i][1]));
@@ -53,6 +54,9 @@ static void print_course(const json_t *job)
     print_fact("started", instant_field(job, "start", zone).text);
     print_fact("ended", instant_field(job, "end", zone).text);
     print_fact("run time", duration_field(job, "runtime_s").text);
+    print_fact("suspended for", duration_field(job, "suspended_s").text);
+    print_fact("idle GPUs", text_field(job, "idle_gpus"));
+    print_fact("idle since", instant_field(job, "idle_gpus_since", zone).text);
     if (json_integer_at(job, "run_count") > 1)
         print_fact("runs", number_field(job, "run_count", 0).text);
     if (json_integer_at(job, "near_misses") > 0)

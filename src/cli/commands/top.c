@@ -66,7 +66,8 @@ static json_t *measure(const json_t *jobs)
         double cpu_s = MAX(now->cpu_s - g_array_index(before, struct tree_use, i).cpu_s, 0);
         json_t *row =
             with_keys(json_array_get(jobs, i),
-                      "id label user name runtime_s time_limit_s cpus memory_mib peak_memory_mib");
+                      "id label user name runtime_s time_limit_s cpus memory_mib peak_memory_mib "
+                      "suspended_since idle_gpus idle_gpus_since");
         bool is_seen = now->memory_kib > 0;
         json_object_update_new(
             row, json_pack("{so so so}", "cpus_used",
@@ -130,10 +131,26 @@ static void print_running(const json_t *jobs)
     print_table(table);
 }
 
+static void print_notes(const json_t *jobs)
+{
+    g_autoptr(GTimeZone) zone = g_time_zone_new_local();
+    for (size_t i = 0; i < json_array_size(jobs); i++) {
+        const json_t *job = json_array_get(jobs, i);
+        if (json_object_get(job, "suspended_since"))
+            print_line("Job %s has been suspended since %s.", text_field(job, "label"),
+                       instant_field(job, "suspended_since", zone).text);
+        if (json_text_at(job, "idle_gpus"))
+            print_line("Job %s has not used GPU %s since %s.", text_field(job, "label"),
+                       text_field(job, "idle_gpus"),
+                       instant_field(job, "idle_gpus_since", zone).text);
+    }
+}
+
 static void print_view(const json_t *view)
 {
     const json_t *next = json_object_get(view, "next");
     print_running(json_object_get(view, "running"));
+    print_notes(json_object_get(view, "running"));
     if (json_array_size(next) == 0)
         return;
     g_autoptr(GTimeZone) zone = g_time_zone_new_local();

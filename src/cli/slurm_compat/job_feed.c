@@ -108,6 +108,7 @@ static void take_page(void *context, json_t *reply)
         if (!reading->feed->folds_arrays || !fold_in(reading->folds, job))
             json_array_append(rows, job);
     }
+    jobs_name_suspended(rows);
     reading->feed->take(reading->feed->context, rows);
 }
 

@@ -76,6 +76,13 @@ bool states_normalize(char **list, GError **error)
     return true;
 }
 
+void jobs_name_suspended(json_t *jobs)
+{
+    for (size_t i = 0; i < json_array_size(jobs); i++)
+        if (value_at(json_array_get(jobs, i), "suspended_since"))
+            row_put(json_array_get(jobs, i), "state", json_string("SUSPENDED"));
+}
+
 static void describe_state(json_t *job)
 {
     const char *name = json_flag_at(job, "stopping") ? "COMPLETING" : json_text_at(job, "state");
@@ -105,12 +112,14 @@ static void describe_times(json_t *job)
 {
     int64_t limit_s = json_seconds_at(job, "time_limit_s", TIME_NEVER);
     int64_t elapsed_s = json_integer_at(job, "runtime_s");
+    int64_t suspended_s = json_integer_at(job, "suspended_s");
     int64_t start_s =
         json_seconds_at(job, "start", json_seconds_at(job, "estimated_start", TIME_NEVER));
-    int64_t end_s = json_seconds_at(job, "end", MIN(start_s + limit_s, TIME_NEVER));
+    int64_t end_s = json_seconds_at(job, "end", MIN(start_s + suspended_s + limit_s, TIME_NEVER));
     bool never_ran = value_at(job, "end") && !value_at(job, "start");
     bool is_endless = value_at(job, "start") && end_s == TIME_NEVER;
     row_put(job, "elapsed_s", json_integer(elapsed_s));
+    row_put(job, "suspended_s", json_integer(suspended_s));
     row_put(job, "cpu_elapsed_s", json_integer(elapsed_s * json_integer_at(job, "cpus")));
     row_put(job, "left_s", limit_s < TIME_NEVER ? json_integer(limit_s - elapsed_s) : json_null());
     row_put(job, "expected_start", json_seconds(start_s));

@@ -29,3 +29,5 @@ json_t *jobs_request_change(const char *request, const json_t *ids, json_t *argu
                             GError **error);
 /* Slurm's words for one of those or, where it has none, the problem's own `message`. */
 const char *problem_text(const json_t *problem);
+/* The scheduler has these as RUNNING, and Slurm has a state for them. */
+void jobs_name_suspended(json_t *jobs);

@@ -14,7 +14,6 @@ static int refuse(const struct slurm_line *line)
 
 LACKING(sattach, "`mete logs -f ID` follows a job's output, and `srun --jobid` enters it.");
 LACKING(sbcast, "All of a job's nodes are this machine, so use cp.");
-LACKING(scrontab, "Call sbatch from your own crontab, or have a job submit itself with --begin.");
 LACKING(sdiag, "`mete status` shows the scheduler's health.");
 LACKING(sgather, "All of a job's nodes are this machine, so use cp.");
 LACKING(sreport, "`mete stats` and `mete report` sum up usage.");

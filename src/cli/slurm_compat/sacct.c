@@ -59,7 +59,7 @@ static const struct field fields[] = {
     {"State", "state", AS_TEXT, NULL, 10},
     {"Submit", "submit", AS_INSTANT, NULL, 19},
     {"SubmitLine", "submit_line", AS_USERS_TEXT, NULL, 20},
-    {"Suspended", NULL, AS_TEXT, "00:00:00", 10},
+    {"Suspended", "suspended_s", AS_CLOCK, "00:00:00", 10},
     {"SystemCPU", "system_cpu_time_s", AS_CPU_TIME, "00:00:00", 10},
     {"Timelimit", "time_limit_s", AS_CLOCK, "UNLIMITED", 10},
     {"TimelimitRaw", "time_limit_s", AS_MINUTES, "UNLIMITED", 12},
@@ -244,8 +244,10 @@ static bool print_jobs(const struct slurm_line *line, const struct layout *layou
     job_query_fit(query, layout);
     bool with_every_run = line_value(line, "duplicates") != NULL;
     row_put(query, "tag", json_text(tags));
-    /* An earlier run may be in another state than its job. */
-    row_put(query, "state", json_text(with_every_run ? NULL : states));
+    /* An earlier run may be in another state than its job, and a suspended job counts as running.
+     */
+    bool is_exact = !with_every_run && !(states && text_list_has(states, "SUSPENDED"));
+    row_put(query, "state", json_text(is_exact ? states : NULL));
     g_autoptr(Listing) unfinished = listing_new(by_id);
     g_autofree char *ids = line_list(line, "jobs");
     g_autoptr(GError) of_steps = NULL;

@@ -46,8 +46,8 @@ static json_t *filtered_ids(const struct slurm_line *line, json_t *query, GError
     if (!states_normalize(&states, error))
         return NULL;
     g_autoptr(Json) labels = json_array();
-    struct selection selection = {line_value(line, "signal") && !states ? "RUNNING" : states, qos,
-                                  labels};
+    struct selection selection = {
+        line_value(line, "signal") && !states ? "RUNNING,SUSPENDED" : states, qos, labels};
     if (!job_feed_read(&(struct job_feed){query, TIME_NEVER, false, take_jobs, &selection}, error))
         return NULL;
     /* The queue lists running jobs first, and their ends must not let the others start. */

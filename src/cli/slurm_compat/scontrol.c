@@ -268,7 +268,7 @@ static int update(char **words)
 
 static int run(const struct slurm_line *line)
 {
-    static const char *const changes[] = {"hold", "release", "requeue"};
+    static const char *const changes[] = {"hold", "release", "requeue", "suspend", "resume"};
     const char *keyword = line->operands[0];
     if (!keyword)
         return slurm_error("give a command, as in `scontrol show job 15`");
@@ -279,6 +279,8 @@ static int run(const struct slurm_line *line)
     for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
         if (means(keyword, changes[i], 3))
             return change(changes[i], line->operands + 1, json_object());
+    if (means(keyword, "requeuehold", 8))
+        return change("requeue", line->operands + 1, json_pack("{sb}", "hold", true));
     return slurm_error("invalid or unsupported keyword: %s", keyword);
 }
 
@@ -293,8 +295,8 @@ static const struct slurm_option options[] = {
 
 const struct slurm_command slurm_scontrol = {
     .name = "scontrol",
-    .operands = "(show job|partition|node|config|hostnames [NAME] | hold|release|requeue ID... | "
-                "update KEY=VALUE...)",
+    .operands = "(show job|partition|node|config|hostnames [NAME] | "
+                "hold|release|requeue|requeuehold|suspend|resume ID... | update KEY=VALUE...)",
     .summary = "Show jobs and the cluster, and change jobs",
     .example = "scontrol show job 15",
     .options = options,

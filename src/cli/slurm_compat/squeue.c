@@ -12,7 +12,7 @@
 #define LONG_FORMAT "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
 #define START_FORMAT "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R"
 #define JSON_PLUGIN "v0.0.38"
-#define UNFINISHED "PENDING,RUNNING,COMPLETING"
+#define UNFINISHED "PENDING,RUNNING,SUSPENDED,COMPLETING"
 
 static const struct field fields[] = {
     {"Account", "account", AS_USERS_TEXT, "(null)", 0, 'a', "ACCOUNT"},

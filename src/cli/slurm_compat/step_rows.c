@@ -45,9 +45,9 @@ static void put_times(json_t *row, const json_t *job, const json_t *step)
 
 static json_t *row_of_step(const json_t *job, json_t *step)
 {
-    static const char *const measures[] = {"exit_code",         "signal", "cpu_time_s",
-                                           "system_cpu_time_s", "gres",   "stopping",
-                                           "submit_line"};
+    static const char *const measures[] = {"exit_code",         "signal",     "cpu_time_s",
+                                           "system_cpu_time_s", "gres",       "stopping",
+                                           "suspended_s",       "submit_line"};
     g_autofree char *number = g_strdup_printf("%" PRId64, json_integer_at(step, "step"));
     json_t *row = row_like(job, number);
     for (size_t i = 0; i < G_N_ELEMENTS(measures); i++)

@@ -211,7 +211,7 @@ void job_line_keep(struct submission *submission, const char *program, char **wo
     submission->submit_line = submission_keep(submission, line->str);
 }
 
-static void tell_of_idle_options(const struct submit_options *options)
+void job_line_tell_of_idle_options(const struct submit_options *options)
 {
     g_autofree char *names = submit_options_without_effect(options);
     if (names)
@@ -243,6 +243,6 @@ struct submission *job_line_read(const struct command *command, enum job_line_us
         slurm_folder_keep_on_path(submission);
     submit_options_export_variables(options, submission);
     job_line_keep(submission, slurm_command_named(argv[0]) ? NULL : "mete", argv);
-    tell_of_idle_options(options);
+    job_line_tell_of_idle_options(options);
     return g_steal_pointer(&submission);
 }

@@ -17,3 +17,5 @@ struct submission *job_line_take(enum job_line_use use, char **operands,
                                  struct submit_options *options, GError **error);
 /* Records the command line, after `program` unless that is NULL. */
 void job_line_keep(struct submission *submission, const char *program, char **words);
+/* Warns of the hints that have no effect. */
+void job_line_tell_of_idle_options(const struct submit_options *options);

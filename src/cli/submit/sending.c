@@ -122,6 +122,8 @@ int submit_and_follow(const struct submit_options *options, struct submission *s
     announce(options, reply, id, hints, submission->from_qsub);
     if (json_text_at(reply, "warning"))
         command_warn("%s", json_text_at(reply, "warning"));
+    if (json_text_at(reply, "waste"))
+        command_warn("your %s", json_text_at(reply, "waste"));
     if (terminal)
         return interact(g_steal_pointer(&terminal), state, id, error);
     return submit_option(options, OPTION_WAIT) ? await_job(state, id) : 0;

@@ -12,7 +12,7 @@ static const struct request_type *const tables[] = {
     submit_requests, job_change_requests, job_view_requests, job_list_requests, cluster_requests,
     site_requests,   operator_requests,   reserve_requests,  bank_requests,     import_requests,
     status_requests, history_requests,    start_requests,    ended_requests,    share_requests,
-    login_requests,  search_requests,     job_use_requests,  step_requests,
+    login_requests,  search_requests,     job_use_requests,  step_requests,     crontab_requests,
 };
 
 static const struct request_type *type_named(const char *name, GError **error)

@@ -22,3 +22,4 @@ extern const struct request_type share_requests[];
 extern const struct request_type login_requests[];
 extern const struct request_type search_requests[];
 extern const struct request_type job_use_requests[];
+extern const struct request_type crontab_requests[];

@@ -1,16 +1,18 @@
-/* Changes to jobs: `cancel`, `signal`, `hold`, `release`, `requeue` and `update`. Each takes
- * {jobs}, a list of ids, and goes on past those that it cannot change. The reply is {problems,
- * notes, status, done, resume}: `done` ids are finished with, and the rest are for another request,
- * with `resume` as {resume} if the next is an array that has been changed in part. A problem or a
- * note is {job, cause, message}. */
+/* Changes to jobs: `cancel`, `signal`, `hold`, `release`, `requeue`, `suspend`, `resume` and
+ * `update`. Each takes {jobs}, a list of ids, and goes on past those that it cannot change. The
+ * reply is {problems, notes, status, done, resume}: `done` ids are finished with, and the rest are
+ * for another request, with `resume` as {resume} if the next is an array that has been changed in
+ * part. A problem or a note is {job, cause, message}. */
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_ids.h"
+#include "daemon/api/job_requeue.h"
 #include "daemon/api/job_update.h"
 #include "daemon/api/pages.h"
 #include "daemon/core/scheduler.h"
 #include "store/intakes.h"
 
 #include <signal.h>
+#include <string.h>
 
 struct change {
     bool (*apply)(struct request *request, const struct stored_job *job, GError **error);
@@ -19,6 +21,7 @@ struct change {
     const char *only_for; /* completes "only a job that ..." */
     bool keeps_from_starting;
     bool spares_running_tasks; /* unless one is named by itself */
+    bool spares_ended_tasks;   /* of a whole array in which some have yet to end */
 };
 
 enum {
@@ -59,24 +62,42 @@ static const char *cause_of_failure(struct request *request, const struct stored
     return is_denied ? "denied" : "refused";
 }
 
+static bool spares_ended_tasks(const struct request *request, const struct change *change,
+                               const struct job_selection *selection, const char *text)
+{
+    return change->spares_ended_tasks && selection->array_id && !strchr(text, '[') &&
+           job_store_array_is_unfinished(request->store, selection->array_id);
+}
+
+static unsigned states_to_change(const struct change *change, const struct job_selection *selection,
+                                 bool spares_ended)
+{
+    bool spares_running = change->spares_running_tasks && selection->array_id;
+    return change->states & ~(spares_ended ? ENDED : 0U) & ~(spares_running ? RUNS : 0U);
+}
+
 /* In an array it passes over the tasks that the change is not for, and stops at a failure.
- * A long one is changed a page a request. *resume says where to go on from, or is 0: it is twice
- * the position, and one more if a task has been changed by then. */
+ * A long one is changed a page a request. *resume says where to go on from, or is 0: it is four
+ * times the position, one more if a task has been changed by then, and two if ended ones are
+ * spared. */
 static bool change_selection(struct request *request, const struct change *change, const char *text,
                              size_t *resume, json_t *reply, const char **cause, GError **error)
 {
-    size_t first = *resume / 2;
+    size_t first = *resume / 4;
     bool applied = *resume % 2;
+    bool spares_ended = *resume / 2 % 2;
     *resume = 0;
     *cause = "unknown";
     g_autoptr(JobSelection) selection = job_selection_new(request->store, text, error);
     if (!selection)
         return false;
+    spares_ended |= first == 0 && spares_ended_tasks(request, change, selection, text);
+    unsigned states = states_to_change(change, selection, spares_ended);
     int64_t began_us = g_get_monotonic_time();
     enum job_state other_state = JOB_PENDING;
     for (size_t i = first; i < selection->ids->len; i++) {
         if (page_is_full(began_us, i - first)) {
-            *resume = 2 * i + applied;
+            *resume = 4 * i + 2 * (size_t)spares_ended + applied;
             return true;
         }
         g_autoptr(StoredJob) job = job_store_get(request->store, id_in_turn(change, selection, i));
@@ -90,8 +111,7 @@ static bool change_selection(struct request *request, const struct change *chang
         if (i == first && intake_store_has(request->store, job->submission_id))
             return failure(error, "job %s is still being submitted; try again in a moment", text);
         other_state = job->state;
-        if (!(change->states & state_bit(job)) ||
-            (change->spares_running_tasks && selection->array_id && state_bit(job) == RUNS))
+        if (!(states & state_bit(job)))
             continue;
         if (!change->apply(request, job, error)) {
             *cause = cause_of_failure(request, job, *error);
@@ -175,10 +195,35 @@ static bool release_job(struct request *request, const struct stored_job *job, G
 
 static bool requeue_job(struct request *request, const struct stored_job *job, GError **error)
 {
+    return job_requeue(request, job, error) &&
+           (!json_flag_at(request->arguments, "hold") || hold_job(request, job, error));
+}
+
+static bool suspend_run(struct request *request, const struct stored_job *job, bool suspends,
+                        GError **error)
+{
+    if (!request->scheduler->driver->ops->suspend)
+        return failure(error, "it runs under another scheduler; change it there");
+    if (!request->by_operator)
+        return failure_as(error, CODE_DENIED, stored_job_label(job).text,
+                          "permission denied: only an operator may suspend or resume a job");
     struct job_view view;
-    if (engine_view_terms(request->engine, job->id, &view) && view.request->no_requeue)
-        return failure(error, "it is interactive, or was submitted with --no-requeue");
-    return request_apply(request, (struct event){EVENT_REQUEUE, .job_id = job->id}, error);
+    /* So that an array is changed whole, whatever was done to single tasks. */
+    if (job->task != NOT_A_TASK && engine_view_terms(request->engine, job->id, &view) && view.run &&
+        suspends == (view.run->suspended_at_s != 0))
+        return true;
+    return request_apply(request,
+                         (struct event){EVENT_SUSPEND, .job_id = job->id, .held = suspends}, error);
+}
+
+static bool suspend_job(struct request *request, const struct stored_job *job, GError **error)
+{
+    return suspend_run(request, job, true, error);
+}
+
+static bool resume_job(struct request *request, const struct stored_job *job, GError **error)
+{
+    return suspend_run(request, job, false, error);
 }
 
 static json_t *cancel(struct request *request, GError **error G_GNUC_UNUSED)
@@ -206,7 +251,21 @@ static json_t *release(struct request *request, GError **error G_GNUC_UNUSED)
 
 static json_t *requeue(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    return change_jobs(request, &(struct change){requeue_job, RUNS, false, "runs can be requeued"});
+    return change_jobs(request, &(struct change){requeue_job, RUNS | ENDED, false,
+                                                 "runs or has ended can be requeued",
+                                                 .spares_ended_tasks = true});
+}
+
+static json_t *suspend(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    return change_jobs(request,
+                       &(struct change){suspend_job, RUNS, false, "runs can be suspended"});
+}
+
+static json_t *resume_jobs(struct request *request, GError **error G_GNUC_UNUSED)
+{
+    return change_jobs(request,
+                       &(struct change){resume_job, RUNS, false, "is suspended can be resumed"});
 }
 
 static json_t *update(struct request *request, GError **error G_GNUC_UNUSED)
@@ -223,6 +282,8 @@ const struct request_type job_change_requests[] = {
     {"hold", hold, REQUEST_WRITES},
     {"release", release, REQUEST_WRITES},
     {"requeue", requeue, REQUEST_WRITES},
+    {"suspend", suspend, REQUEST_WRITES},
+    {"resume", resume_jobs, REQUEST_WRITES},
     {"update", update, REQUEST_WRITES},
     {0},
 };

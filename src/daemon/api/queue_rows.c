@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "daemon/core/scheduler.h"
 #include "engine/explain.h"
+#include "protocol/queue_rows.h"
 #include "store/runs.h"
 
 static void put_text(GString *rows, const char *text)
@@ -48,8 +49,12 @@ void queue_row_append(GString *rows, struct scheduler *scheduler, int64_t job_id
     put_number_if(rows, view.amounts.cpus, true);
     put_number_if(rows, view.amounts.gpus, true);
     put_number_if(rows, view.time_limit_s, view.time_limit_s < TIME_NEVER);
-    put_text(rows, reason_name(driver_job_reason(scheduler->driver, job_id, view.reason)));
-    put_number_if(rows, view.run ? MAX(scheduler->now_s - view.run->start_s, 0) : 0,
+    bool is_suspended =
+        view.run && view.run->suspended_at_s && view.progress.stop_as == JOB_PENDING;
+    put_text(rows, is_suspended
+                       ? QUEUE_SUSPENDED
+                       : reason_name(driver_job_reason(scheduler->driver, job_id, view.reason)));
+    put_number_if(rows, view.run ? MAX(run_elapsed_s(view.run, scheduler->now_s), 0) : 0,
                   view.run != NULL);
     put_text(rows, run ? run->node_list : NULL);
     rows->str[rows->len - 1] = '\n';

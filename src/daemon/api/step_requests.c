@@ -90,6 +90,12 @@ static json_t *visit(struct request *request, GError **error)
     struct run_id run;
     if (!find_own_run(request, &run, error))
         return NULL;
+    struct job_view view;
+    if (engine_view_terms(request->engine, run.job_id, &view) && view.run &&
+        view.run->suspended_at_s) {
+        (void)failure(error, "the job is suspended");
+        return NULL;
+    }
     if (driver_visit(request->scheduler->driver, run, json_integer_at(request->arguments, "token")))
         return json_object();
     (void)failure(error, "the job is not on this machine; use its own scheduler's srun");

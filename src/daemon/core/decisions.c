@@ -9,6 +9,7 @@
 #include "daemon/journal/journal.h"
 #include "model/error_code.h"
 #include "store/cluster.h"
+#include "store/crontabs.h"
 #include "store/job_memories.h"
 #include "store/jobs.h"
 #include "store/ledger.h"
@@ -58,6 +59,16 @@ static void store_limit(struct scheduler *scheduler, int64_t job_id, const struc
     add_effect(scheduler, (struct effect){EFFECT_NEW_LIMIT, id, .limit_s = run->time_limit_s});
 }
 
+static void store_suspension(struct scheduler *scheduler, int64_t job_id)
+{
+    struct job_view view;
+    if (!engine_view_terms(scheduler->engine, job_id, &view) || !view.run)
+        return;
+    run_store_set_suspension(scheduler->store, job_id, view.run);
+    add_effect(scheduler, (struct effect){view.run->suspended_at_s ? EFFECT_SUSPEND : EFFECT_RESUME,
+                                          {job_id, view.run->number}});
+}
+
 static void store_end(struct scheduler *scheduler, const struct action *action)
 {
     if (action->run) {
@@ -76,6 +87,8 @@ static void store_end(struct scheduler *scheduler, const struct action *action)
     past_cache_forget(scheduler->pasts, action->request->array_id);
     add_effect(scheduler, (struct effect){EFFECT_JOB_END, {action->job_id}});
     purge_note_end(scheduler, action->job_id);
+    if (crontab_store_note_end(scheduler->store, action->job_id, action->state == JOB_CANCELLED))
+        scheduler->crontabs_due_s = 0;
 }
 
 static void store_entry(struct scheduler *scheduler, const struct ledger_entry *entry)
@@ -165,6 +178,8 @@ bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
         note_change(scheduler, event.job_id);
     if (applied && event.kind == EVENT_NEW_LIMIT)
         store_limit(scheduler, event.job_id, event.run);
+    if (applied && event.kind == EVENT_SUSPEND)
+        store_suspension(scheduler, event.job_id);
     if (applied && event.kind == EVENT_UPDATE)
         start_watch_excuse(scheduler->start_watch, event.job_id);
     return applied;

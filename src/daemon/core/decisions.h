@@ -12,6 +12,8 @@ struct effect {
         EFFECT_STOP,
         EFFECT_JOB_END,
         EFFECT_NEW_LIMIT,
+        EFFECT_SUSPEND,
+        EFFECT_RESUME,
     } kind;
     struct run_id run;
     int64_t grace_s;

@@ -75,6 +75,17 @@ void driver_set_limit(struct driver *driver, struct run_id run, int64_t limit_s)
         driver->ops->set_limit(driver, run, limit_s);
 }
 
+void driver_suspend(struct driver *driver, struct run_id run, bool suspends)
+{
+    if (driver->ops->suspend)
+        driver->ops->suspend(driver, run, suspends);
+}
+
+char *driver_waste(const struct driver *driver, const char *user)
+{
+    return driver->ops->waste ? driver->ops->waste(driver, user) : NULL;
+}
+
 void driver_describe_run(const struct driver *driver, struct run_id run, json_t *job)
 {
     if (driver->ops->describe_run)

@@ -63,6 +63,9 @@ struct driver_ops {
     void (*stop)(struct driver *, struct run_id, int64_t grace_s);
     void (*signal)(struct driver *, struct run_id, int32_t signal, bool shell_only);
     void (*set_limit)(struct driver *, struct run_id, int64_t limit_s);
+    void (*suspend)(struct driver *, struct run_id, bool suspends);
+    /* A sentence on what this user's running jobs waste, or NULL. Free with g_free. */
+    char *(*waste)(const struct driver *, const char *user);
     /* Adds what it sees of a run that is under way to the job's JSON. */
     void (*describe_run)(const struct driver *, struct run_id, json_t *job);
     /* Lets `srun --jobid` into the run. */
@@ -99,6 +102,8 @@ bool driver_has_launched(const struct driver *driver, struct run_id run);
 void driver_stop(struct driver *driver, struct run_id run, int64_t grace_s);
 void driver_signal(struct driver *driver, struct run_id run, int32_t signal, bool shell_only);
 void driver_set_limit(struct driver *driver, struct run_id run, int64_t limit_s);
+void driver_suspend(struct driver *driver, struct run_id run, bool suspends);
+char *driver_waste(const struct driver *driver, const char *user);
 void driver_describe_run(const struct driver *driver, struct run_id run, json_t *job);
 /* False if the driver cannot. */
 bool driver_visit(struct driver *driver, struct run_id run, int64_t token);

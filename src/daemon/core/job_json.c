@@ -69,8 +69,11 @@ static void put_run(json_t *json, const struct stored_run *run, int64_t now_s)
     bool is_over = run && run->end_s != TIME_NONE;
     bool is_measured = is_over && run->peak_memory_kib != NOT_MEASURED;
     put(json, "start", json_seconds(run ? run->run.start_s : TIME_NONE));
-    put(json, "runtime_s",
-        run ? json_integer((is_over ? run->end_s : now_s) - run->run.start_s) : json_null());
+    int64_t until_s = is_over ? run->end_s : now_s;
+    int64_t elapsed_s = run ? run_elapsed_s(&run->run, until_s) : 0;
+    put(json, "runtime_s", run ? json_integer(elapsed_s) : json_null());
+    if (run && (run->run.suspended_s || run->run.suspended_at_s))
+        put(json, "suspended_s", json_integer(until_s - run->run.start_s - elapsed_s));
     put(json, "node_list", json_text(run ? run->node_list : NULL));
     put(json, "exit_code", is_over ? json_integer(exit_status(run->state, run)) : json_null());
     put(json, "signal", is_over && run->signal ? json_integer(run->signal) : json_null());
@@ -123,6 +126,8 @@ json_t *job_json(struct scheduler *scheduler, const struct stored_job *job, bool
     put(json, "held", json_boolean(job->state == JOB_PENDING && view.progress.held));
     put(json, "stopping",
         json_boolean(job->state == JOB_RUNNING && view.progress.stop_as != JOB_PENDING));
+    if (view.run && view.run->suspended_at_s && view.progress.stop_as == JOB_PENDING)
+        put(json, "suspended_since", json_seconds(view.run->suspended_at_s));
     if (view.request && view.request->array_throttle)
         put(json, "array_throttle", json_integer(view.request->array_throttle));
     put(json, "submit", json_seconds(job->progress.submit_s));
@@ -146,6 +151,12 @@ void job_json_add_estimate(struct scheduler *scheduler, json_t *json)
     int64_t start_s = TIME_NONE;
     if (g_strcmp0(json_text_at(json, "state"), job_state_name(JOB_PENDING)) == 0)
         start_s = engine_estimated_start_s(scheduler->engine, json_integer_at(json, "id"));
+    /* Estimates look only so far ahead, and beyond that nothing is known to be in a job's way. */
+    struct job_view view;
+    bool is_known = start_s > TIME_NONE && start_s < TIME_NEVER;
+    if (!is_known && g_strcmp0(json_text_at(json, "reason"), reason_name(REASON_BEGIN_TIME)) == 0 &&
+        engine_view_terms(scheduler->engine, json_integer_at(json, "id"), &view))
+        start_s = view.request->begin_s;
     put(json, "estimated_start", json_seconds(start_s));
 }
 

@@ -187,6 +187,12 @@ void notifier_low_balance(struct notifier *notifier, const char *account, struct
     add_notice(notifier, "low_balance", "account", account, (struct run_id){0}, facts);
 }
 
+void notifier_idle_gpus(struct notifier *notifier, const char *user, const json_t *job)
+{
+    if (notifier && notifier->command)
+        add_notice(notifier, "idle_gpu", "user", user, (struct run_id){0}, job);
+}
+
 bool notifier_can_mail(const struct notifier *notifier)
 {
     return notifier && notifier->sendmail;

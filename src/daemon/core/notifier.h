@@ -13,9 +13,10 @@ struct notifier *notifier_new(struct scheduler *scheduler, struct event_base *lo
                               const char *command);
 void notifier_free(struct notifier *notifier);
 
-/* These two need a transaction. A flush stores the notices of the round's effects, and what has
+/* These three need a transaction. A flush stores the notices of the round's effects, and what has
  * come of the calls. */
 void notifier_low_balance(struct notifier *notifier, const char *account, struct funds funds);
+void notifier_idle_gpus(struct notifier *notifier, const char *user, const json_t *job);
 void notifier_flush(struct notifier *notifier);
 void notifier_committed(struct notifier *notifier);
 

@@ -23,7 +23,8 @@
 
 static int64_t next_chore_s(const struct scheduler *scheduler)
 {
-    return MIN(scheduler->purge_s, notifier_next_due_s(scheduler->notifier));
+    int64_t due_s = MIN(scheduler->purge_s, scheduler->crontabs_due_s);
+    return MIN(due_s, notifier_next_due_s(scheduler->notifier));
 }
 
 static void advance_clock(struct scheduler *scheduler)
@@ -88,6 +89,7 @@ struct scheduler *scheduler_open(struct event_base *loop, const struct driver_op
     struct scheduler *scheduler = g_new(struct scheduler, 1);
     *scheduler = (struct scheduler){
         .state_dir = g_strdup(options->state_dir),
+        .crontabs_due_s = TIME_NEVER,
         .boot_id = boot_id_read(),
         .lost_settings = g_ptr_array_new_with_free_func(g_free),
         .notices = g_ptr_array_new_with_free_func(g_free),
@@ -233,6 +235,8 @@ void scheduler_act(struct scheduler *scheduler, void (*on_job_end)(void *context
             driver_stop(scheduler->driver, effect->run, effect->grace_s);
         else if (effect->kind == EFFECT_NEW_LIMIT)
             driver_set_limit(scheduler->driver, effect->run, effect->limit_s);
+        else if (effect->kind == EFFECT_SUSPEND || effect->kind == EFFECT_RESUME)
+            driver_suspend(scheduler->driver, effect->run, effect->kind == EFFECT_SUSPEND);
         else if (effect->kind == EFFECT_JOB_END)
             on_job_end(context, effect->run.job_id);
     }

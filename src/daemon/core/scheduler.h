@@ -67,6 +67,8 @@ struct scheduler {
     GHashTable *incoming_bytes; /* by uid: for submissions that are not yet stored whole */
     int64_t purge_s;            /* when the scripts of ended jobs are next dropped, or TIME_NEVER */
     bool has_purged;            /* all of them, in this round */
+    int64_t crontabs_due_s;     /* when a line of one next needs a job, or TIME_NEVER */
+    int64_t crontabs_restore_count; /* as it was when they were last seen to */
 
     /* Why the last commit failed. While it is set, the engine only shows what is stored. */
     GError *store_error;

@@ -41,7 +41,8 @@ static const struct field run_fields[] = {
     FIELD(run, partition), FIELD(run, qos), FIELD(run, shown_qos), FIELD(run, amounts.cpus),
     FIELD(run, amounts.memory_mib), FIELD(run, amounts.gpus), FIELD(run, amounts.nodes),
     FIELD(run, amounts.billing), FIELD(run, usage_factor), FIELD(run, charge_factor),
-    FIELD(run, payment), FIELD(run, payer), FIELD(run, predicted_s), {0}};
+    FIELD(run, payment), FIELD(run, payer), FIELD(run, predicted_s),
+    FIELD(run, suspended_s), FIELD(run, suspended_at_s), {0}};
 static const struct field usage_fields[] = {
     FIELD(usage_record, account), FIELD(usage_record, user), FIELD(usage_record, from_s),
     FIELD(usage_record, until_s), FIELD(usage_record, rate), FIELD(usage_record, is_sum), {0}};
@@ -84,7 +85,7 @@ static const char *const event_names[] = {
     [EVENT_NODE] = "node", [EVENT_POLICY] = "policy", [EVENT_RESERVE] = "reserve",
     [EVENT_UNRESERVE] = "unreserve", [EVENT_BANK] = "bank", [EVENT_PAST_USAGE] = "past_usage",
     [EVENT_IDLE_METER] = "idle_meter", [EVENT_RUN_SAMPLE] = "lesson", [EVENT_SEEN_RUNNING] = "seen_running", [EVENT_WATCH] = "watch",
-    [EVENT_NEW_LIMIT] = "new_limit"};
+    [EVENT_NEW_LIMIT] = "new_limit", [EVENT_SUSPEND] = "suspend"};
 static const char *const action_names[] = {
     [ACTION_START] = "start", [ACTION_STOP] = "stop", [ACTION_END] = "end",
     [ACTION_REFUSE] = "refuse", [ACTION_PROGRESS] = "progress", [ACTION_INADMISSIBLE] = "strand",
@@ -285,6 +286,7 @@ static bool has_its_parts(const struct event *event)
         [EVENT_NEW_LIMIT] = event->run,
     };
     bool needs_none = event->kind == EVENT_TICK || event->kind == EVENT_WATCH ||
+                      event->kind == EVENT_SUSPEND ||
                       (event->kind >= EVENT_FINISH && event->kind <= EVENT_HOLD);
     return (needs_none || needed[event->kind]) && event->outcome < JOB_STATE_COUNT;
 }

@@ -68,16 +68,16 @@ static void add_node_items(struct bill *bill, const struct billed *job,
 {
     double gpu_rate = billing_rates(job->partition, hardware).gpu;
     const struct resource_type *types = job->policy->resource_types;
-    struct lanes lanes = job->demand->shape.shards ? lanes_of(hardware) : NO_LANES;
-    for (int slot = 0; slot < lanes.first; slot++)
+    struct berths berths = job->demand->shape.shards ? berths_of(hardware) : NO_BERTHS;
+    for (int slot = 0; slot < berths.first; slot++)
         add_item(
             bill, job,
             (struct bill_item){&types[hardware->slots[slot].resource], nodes * each->counts[slot]},
             gpu_rate);
-    lanes_foreach (lane, &lanes)
+    berths_foreach (berth, &berths)
         add_item(bill, job,
-                 (struct bill_item){&types[hardware->slots[lanes.gpu_slots[lane]].resource],
-                                    .shards = nodes * each->counts[lane]},
+                 (struct bill_item){&types[hardware->slots[berths.gpu_slots[berth]].resource],
+                                    .shards = nodes * each->counts[berth]},
                  gpu_rate);
 }
 

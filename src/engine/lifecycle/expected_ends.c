@@ -26,7 +26,8 @@ static int64_t put_off_s(int64_t due_s, int64_t now_s)
 static void set_ends(const struct job *job, int64_t now_s, struct allocation *allocation)
 {
     const struct running_job *running = job->running;
-    int64_t limit_end_s = running->run.start_s + job->job_class->admitted.demand.access.limit_s;
+    int64_t limit_end_s =
+        run_planned_from_s(&running->run) + job->job_class->admitted.demand.access.limit_s;
     int64_t last_s = MIN(put_off_s(limit_end_s, now_s), put_off_s(running->stop_by_s, now_s));
     allocation->limit_until_s = last_s;
     allocation->until_s =

@@ -119,23 +119,44 @@ static bool can_pay_for(const struct engine *engine, const struct run *run, int6
            needed - held <= bank_funds(engine->bank, run->payer).available;
 }
 
+static void replace_run(struct engine *engine, struct job *job, const struct run *run)
+{
+    struct job_memory memory;
+    memory_of(job, &memory);
+    struct placement placement = job->running->allocation.placement;
+    placement.shares = g_memdup2(placement.shares, placement.count * sizeof *placement.shares);
+    runs_lift(engine, job);
+    runs_adopt(engine, job, run, placement, &memory);
+    engine_act(engine, ACTION_PROGRESS, job);
+}
+
+/* A run that goes on has its CPUs back at once, and shares them with any that has had them since.
+ */
+bool observed_run_suspend(struct engine *engine, struct job *job, bool suspends, GError **error)
+{
+    struct run run = job->running->run;
+    if (run_is_stopping(job))
+        return failure(error, "it is already being stopped");
+    if (suspends == (run.suspended_at_s != 0))
+        return failure(error, "it is %s suspended", suspends ? "already" : "not");
+    run.suspended_s += suspends ? 0 : MAX(engine->now_s - run.suspended_at_s, 0);
+    run.suspended_at_s = suspends ? MAX(engine->now_s, 1) : 0;
+    replace_run(engine, job, &run);
+    return true;
+}
+
 bool observed_run_set_limit(struct engine *engine, struct job *job, int64_t limit_s, GError **error)
 {
     const struct run *before = &job->running->run;
     if (run_is_stopping(job))
         return failure(error, "it is already being stopped");
     /* A prepaid run is charged up to its limit, so that may not lie in the past. */
-    if (limit_s <= engine->now_s - before->start_s)
+    if (limit_s <= run_elapsed_s(before, engine->now_s))
         return failure(error, "it has already run for longer; cancel it instead");
     if (!can_pay_for(engine, before, limit_s))
         return failure(error, "account `%s` lacks the units for so much time", before->payer);
-    struct job_memory memory;
-    memory_of(job, &memory);
-    struct placement placement = job->running->allocation.placement;
-    placement.shares = g_memdup2(placement.shares, placement.count * sizeof *placement.shares);
-    struct run run = runs_lift(engine, job);
+    struct run run = *before;
     run.time_limit_s = limit_s;
-    runs_adopt(engine, job, &run, placement, &memory);
-    engine_act(engine, ACTION_PROGRESS, job);
+    replace_run(engine, job, &run);
     return true;
 }

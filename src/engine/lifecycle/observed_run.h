@@ -10,3 +10,5 @@ bool observed_run_apply(struct engine *engine, struct job *job, const struct eve
 /* For a job that runs. Its hold follows, so it fails where the funds do not reach. */
 bool observed_run_set_limit(struct engine *engine, struct job *job, int64_t limit_s,
                             GError **error);
+/* Or resumes it. */
+bool observed_run_suspend(struct engine *engine, struct job *job, bool suspends, GError **error);

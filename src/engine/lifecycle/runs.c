@@ -40,7 +40,7 @@ static void occupy(struct engine *engine, struct job *job, const struct run *run
     pointers_add(&engine->running, job);
     count_run(engine, job, +1);
     fairshare_begin_run(engine->fairshare, job->job_class->share_holder, run_usage_rate(run),
-                        run->start_s);
+                        run_counted_from_s(run));
     if (run->payment == PAYMENT_PREPAID)
         bank_hold(engine->bank, job->id, run->payer,
                   cost_of_time(run->amounts.billing, run->charge_factor, run->time_limit_s));
@@ -128,7 +128,8 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
     struct allocation allocation = {
         .placement = placement,
         .cpus = placement_cpus(engine->policy, &placement),
-        .until_s = run.start_s + estimate_s,
+        .until_s = run_planned_from_s(&run) + estimate_s,
+        .is_suspended = run.suspended_at_s != 0,
         .is_confined = reservations_confine(engine->planner->reservations, &demand->access,
                                             &placement, run.start_s)};
     occupy(engine, job, &run, &allocation);
@@ -162,7 +163,9 @@ void runs_repeat_stop(struct engine *engine, const struct job *job)
 static void vacate(struct engine *engine, struct job *job, int64_t end_s)
 {
     struct running_job *running = job->running;
-    struct past_run past = {job->job_class->share_holder, running->run.start_s, end_s,
+    int64_t from_s = run_counted_from_s(&running->run);
+    struct past_run past = {job->job_class->share_holder, from_s,
+                            MAX(from_s, run_counted_until_s(&running->run, end_s)),
                             run_usage_rate(&running->run)};
     fairshare_end_run(engine->fairshare, &past, engine->now_s);
     count_run(engine, job, -1);
@@ -177,7 +180,7 @@ static void vacate(struct engine *engine, struct job *job, int64_t end_s)
 static micro_units settle(struct engine *engine, const struct job *job, int64_t end_s, bool lost)
 {
     const struct run *run = &job->running->run;
-    int64_t billed_s = lost ? 0 : end_s - run->start_s;
+    int64_t billed_s = lost ? 0 : run_elapsed_s(run, end_s);
     /* The moments that it takes to stop a job must not cost more than was held for it. */
     if (run->payment == PAYMENT_PREPAID)
         billed_s = MIN(billed_s, run->time_limit_s);
@@ -211,12 +214,12 @@ void runs_finish(struct engine *engine, struct job *job, enum job_state outcome,
     stopped |= job->progress.stop_as == JOB_CANCELLED && runs_again(job, outcome);
     enum job_state state = stopped ? job->progress.stop_as : outcome;
 
-    struct ending ending = {
-        .requeued = runs_again(job, state),
-        .end_s = end_s,
-        .charge = settle(engine, job, end_s, outcome == JOB_NODE_FAIL),
-        .usage = {run->account, job->request->user, run->start_s, end_s, run_usage_rate(run)},
-        .run_sample = estimates_note_end(engine, job, state, end_s)};
+    struct ending ending = {.requeued = runs_again(job, state),
+                            .end_s = end_s,
+                            .charge = settle(engine, job, end_s, outcome == JOB_NODE_FAIL),
+                            .usage = {run->account, job->request->user, run_counted_from_s(run),
+                                      run_counted_until_s(run, end_s), run_usage_rate(run)},
+                            .run_sample = estimates_note_end(engine, job, state, end_s)};
     ending.money = units_to_number(ending.charge) * engine->policy->billing.money_per_unit;
     act_on_run(engine, ACTION_END, job, state)->ending = ending;
     vacate(engine, job, end_s);

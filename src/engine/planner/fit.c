@@ -258,12 +258,12 @@ static bool node_group_holds(const struct fit_query *query, const struct node_gr
     int64_t unused_s = 0;
     struct resources free =
         profile_least(&node_group->profile, query->from_s, query->duration_s, &unused_s);
-    const struct lanes *lanes = &node_group->profile.lanes;
-    for (int slot = 0; slot < lanes->first; slot++)
+    const struct berths *berths = &node_group->profile.berths;
+    for (int slot = 0; slot < berths->first; slot++)
         if (free.counts[slot] < each->counts[slot])
             return false;
-    lanes_foreach (lane, lanes)
-        if (each->counts[lane] > MAX(lane_room(lanes, lane, &free), 0))
+    berths_foreach (berth, berths)
+        if (each->counts[berth] > MAX(berth_room(berths, berth, &free), 0))
             return false;
     return is_open(query, node_group) && free.cores >= each->cores &&
            (free.memory_mib >= each->memory_mib || !node_group->profile.has_memory);

@@ -70,6 +70,17 @@ int64_t placement_cpus(const struct policy *policy, const struct placement *plac
     return cpus;
 }
 
+static void add_all_but_cores(struct planner *planner, const struct allocation *allocation,
+                              int sign)
+{
+    for (int32_t i = 0; i < allocation->placement.count; i++) {
+        struct node_share share = allocation->placement.shares[i];
+        share.each.cores = 0;
+        timeline_add(planner->timeline, &(struct placement){&share, 1}, allocation->from_s,
+                     allocation->until_s, sign);
+    }
+}
+
 static void add_hardware(struct planner *planner, const struct allocation *allocation, int sign)
 {
     struct stock *stock = allocation->stock;
@@ -80,8 +91,11 @@ static void add_hardware(struct planner *planner, const struct allocation *alloc
                     &(struct resources){cores}, sign);
         return;
     }
-    timeline_add(planner->timeline, &allocation->placement, allocation->from_s, allocation->until_s,
-                 sign);
+    if (allocation->is_suspended)
+        add_all_but_cores(planner, allocation, sign);
+    else
+        timeline_add(planner->timeline, &allocation->placement, allocation->from_s,
+                     allocation->until_s, sign);
     if (allocation->from_s == TIME_NONE)
         stocks_follow_run(&planner->stocks, allocation->until_s);
 }
@@ -93,6 +107,8 @@ static void add_allocation(struct planner *planner, const struct demand *demand,
     for (int32_t i = 0; i < demand->license_count; i++)
         profile_add(&planner->licenses[demand->licenses[i].license], allocation->from_s,
                     allocation->until_s, &(struct resources){demand->licenses[i].count}, sign);
+    if (allocation->is_suspended)
+        return;
     reservations_add_use(planner->reservations, demand->access.access_class, allocation->cpus,
                          allocation->from_s, allocation->limit_until_s, allocation->is_confined,
                          sign);

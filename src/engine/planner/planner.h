@@ -27,6 +27,7 @@ struct allocation {
     int64_t until_s;
     int64_t limit_until_s; /* never before until_s */
     bool is_confined;      /* see reservations_confine */
+    bool is_suspended;     /* it holds all but its CPUs */
     struct stock *stock; /* NULL, or what a booking with an empty placement takes its cores from */
 };
 

@@ -100,42 +100,58 @@ static bool has_each(const struct resource_use *uses, const struct hardware *har
 }
 
 /* The fullest with room, which leaves the most cards whole; -1 if there is none. */
-static int lane_among(const struct shape *shape, const struct node_type *node_type,
-                      const struct resources *free, unsigned gpu_slots)
+static int berth_among(const struct shape *shape, const struct node_type *node_type,
+                       const struct resources *free, unsigned gpu_slots)
 {
-    const struct lanes *lanes = &node_type->lanes;
+    const struct berths *berths = &node_type->berths;
     int best = -1;
     int32_t least_room = INT32_MAX;
-    lanes_foreach (lane, lanes) {
-        int32_t room = lane_room(lanes, lane, free);
-        if ((gpu_slots >> lanes->gpu_slots[lane]) & 1U && room >= shape->shards &&
+    berths_foreach (berth, berths) {
+        int32_t room = berth_room(berths, berth, free);
+        if ((gpu_slots >> berths->gpu_slots[berth]) & 1U && room >= shape->shards &&
             room < least_room) {
-            best = lane;
+            best = berth;
             least_room = room;
         }
     }
     return best;
 }
 
-static int lane_for(const struct shape *shape, const struct node_type *node_type,
-                    const struct resources *free)
+static int berth_for(const struct shape *shape, const struct node_type *node_type,
+                     const struct resources *free)
 {
     unsigned slots = hardware_slots_of(node_type->hardware, shape->gpu_resource);
     unsigned spared = shape->spared ? hardware_slots_of(node_type->hardware, shape->spared) : 0;
-    int lane = lane_among(shape, node_type, free, slots & ~spared);
-    return lane >= 0 ? lane : lane_among(shape, node_type, free, slots & spared);
+    int berth = berth_among(shape, node_type, free, slots & ~spared);
+    return berth >= 0 ? berth : berth_among(shape, node_type, free, slots & spared);
+}
+
+/* A suspended job holds no core, so free cores do not show that a node is wholly free. */
+static bool has_all_but_cores(const struct resources *free, const struct resources *total)
+{
+    for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
+        if (free->counts[slot] < total->counts[slot])
+            return false;
+    return free->memory_mib >= total->memory_mib;
 }
 
 int32_t shape_capacity(const struct shape *shape, const struct node_type *node_type,
                        const struct resources *free)
 {
+    if (shape->exclusive && !has_all_but_cores(free, &node_type->total))
+        return 0;
+    return shape_capacity_for_needs(shape, node_type, free);
+}
+
+int32_t shape_capacity_for_needs(const struct shape *shape, const struct node_type *node_type,
+                                 const struct resources *free)
+{
     const struct hardware *hardware = node_type->hardware;
-    /* Every job holds a core, so a node with all its cores free is wholly free. */
     if (free->cores < (shape->exclusive ? hardware->cores : 1) || free->memory_mib < 0)
         return 0;
     if (shape->each_node && !has_each(shape->each_node, hardware, free))
         return 0;
-    if (shape->shards > 0 && lane_for(shape, node_type, free) < 0)
+    if (shape->shards > 0 && berth_for(shape, node_type, free) < 0)
         return 0;
     int64_t cpus = usable_cores(shape, hardware, free) * cpus_per_core(shape, hardware);
     int64_t by_cpus = chunks_within(shape, shape->cpus, cpus);
@@ -208,9 +224,9 @@ struct resources shape_share(const struct shape *shape, const struct node_type *
     resource_uses_foreach (use, shape->each_node)
         take_count(&share, free, hardware_slots_of(hardware, use->type->index), spared_slots,
                    use->count);
-    int lane = shape->shards > 0 ? lane_for(shape, node_type, free) : -1;
-    if (lane >= 0)
-        share.counts[lane] = shape->shards;
+    int berth = shape->shards > 0 ? berth_for(shape, node_type, free) : -1;
+    if (berth >= 0)
+        share.counts[berth] = shape->shards;
     return share;
 }
 

@@ -30,6 +30,9 @@ void shape_release(struct shape *shape);
 /* How many chunks fit in what one node has free. */
 int32_t shape_capacity(const struct shape *shape, const struct node_type *node_type,
                        const struct resources *free);
+/* The same, if a job that takes whole nodes could do without what it has not asked for. */
+int32_t shape_capacity_for_needs(const struct shape *shape, const struct node_type *node_type,
+                                 const struct resources *free);
 /* Enough for any `chunks` of the job's chunks on one node. */
 struct need shape_need(const struct shape *shape, const struct node_type *node_type,
                        int32_t chunks);

@@ -72,7 +72,7 @@ static struct streams streams_new(struct engine *engine)
         const struct job *job = engine->running.items[i];
         const struct partition *partition = job->job_class->admitted.partition;
         int64_t end_s = estimates_likely_end_s(engine, job);
-        if (!partition || end_s >= TIME_NEVER)
+        if (!partition || end_s >= TIME_NEVER || job->running->allocation.is_suspended)
             continue;
         int64_t likely_s = MAX(end_s - job->running->run.start_s, 1);
         int32_t leader = leader_of(&streams, (int32_t)(partition - engine->policy->partitions));

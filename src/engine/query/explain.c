@@ -201,7 +201,10 @@ bool engine_explain(struct engine *engine, int64_t job_id, const struct asker *a
     struct explanation_builder builder = {engine, job, g_string_new(NULL),
                                           g_array_new(FALSE, FALSE, sizeof(int64_t)),
                                           .asker = asker};
-    if (job->running) {
+    if (job->running && job->running->allocation.is_suspended) {
+        explanation_tell(&builder, "An operator suspended it at %s; `mete resume` lets it go on.",
+                         explanation_time(&builder, job->running->run.suspended_at_s).text);
+    } else if (job->running) {
         explanation_tell(&builder, "It has been running since %s.",
                          explanation_time(&builder, job->running->run.start_s).text);
     } else {

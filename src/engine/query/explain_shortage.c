@@ -254,9 +254,10 @@ static bool describe_shards(GString *text, const struct planner *planner, const 
         if (node_group->drained || !bitset_has(shape->node_types, node_group->node_type) ||
             node_groups_count_among(node_groups, node_group, shape->nodes) == 0)
             continue;
-        lanes_foreach (lane, &node_type->lanes)
-            if ((slots >> node_type->lanes.gpu_slots[lane]) & 1U)
-                most = MAX(most, lane_room(&node_type->lanes, lane, node_group_idle(node_group)));
+        berths_foreach (berth, &node_type->berths)
+            if ((slots >> node_type->berths.gpu_slots[berth]) & 1U)
+                most =
+                    MAX(most, berth_room(&node_type->berths, berth, node_group_idle(node_group)));
     }
     g_string_append_printf(text,
                            " It needs %d of a GPU's %d shards, and the most idle on one is %d.",

@@ -29,7 +29,7 @@ static enum wait_cause find_lack(const struct planner *planner, const struct sha
         free.memory_mib = node_type->total.memory_mib;
         shortfall.chunks_but_memory += nodes * shape_capacity(shape, node_type, &free);
         free.cores = node_type->total.cores;
-        shortfall.chunks_by_devices += nodes * shape_capacity(shape, node_type, &free);
+        shortfall.chunks_by_devices += nodes * shape_capacity_for_needs(shape, node_type, &free);
     }
     return chunks_if_up >= shape->chunks ? WAIT_OUTAGE : wait_cause_of_shortfall(&shortfall);
 }

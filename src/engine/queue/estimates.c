@@ -88,7 +88,7 @@ struct run_sample estimates_note_end(struct engine *engine, const struct job *jo
                                     .limit_s = like.limit_s,
                                     .wait_s =
                                         eligible_s == TIME_NONE ? 0 : MAX(start_s - eligible_s, 0),
-                                    .run_s = end_s - start_s,
+                                    .run_s = run_elapsed_s(&job->running->run, end_s),
                                     .end_s = end_s};
     user_history_tally_surprise(
         predictor_user_history(engine->estimates->predictor, run_sample.user), &run_sample);
@@ -180,14 +180,15 @@ void estimates_refresh(struct engine *engine)
 int64_t estimates_likely_end_s(struct engine *engine, const struct job *job)
 {
     const struct running_job *running = job->running;
-    if (!engine->estimates->predicts || run_is_stopping(job) ||
+    if (!engine->estimates->predicts || run_is_stopping(job) || running->allocation.is_suspended ||
         engine->policy->scheduling.estimates == ESTIMATES_EXACT)
         return running->allocation.until_s;
     struct likeness like = likeness_of(job);
     struct prediction prediction =
         predict(predictor_user_history(engine->estimates->predictor, job->request->user), &like);
-    int64_t run_s = prediction_quantile_s(&prediction, 0.5, engine->now_s - running->run.start_s);
-    return run_s > 0 ? running->run.start_s + run_s : running->allocation.until_s;
+    int64_t run_s =
+        prediction_quantile_s(&prediction, 0.5, run_elapsed_s(&running->run, engine->now_s));
+    return run_s > 0 ? run_counted_from_s(&running->run) + run_s : running->allocation.until_s;
 }
 
 GArray *engine_run_samples(const struct engine *engine)

@@ -22,6 +22,8 @@ static bool apply_to_running(struct engine *engine, struct job *job, const struc
         return failure(error, "job %" PRId64 " is not running", job->id);
     if (event->kind == EVENT_NEW_LIMIT)
         return observed_run_set_limit(engine, job, event->run->time_limit_s, error);
+    if (event->kind == EVENT_SUSPEND)
+        return observed_run_suspend(engine, job, event->held, error);
     if (event->kind == EVENT_START_FAILED)
         runs_undo_start(engine, job);
     else if (event->kind == EVENT_REQUEUE)

@@ -128,3 +128,10 @@ bool submit_options_read_script(struct submit_options *options, const char *scri
            (submit_option(options, OPTION_IGNORE_PBS) ||
             read_header(options, lines, file_name, FROM_PBS_LINE, error));
 }
+
+bool submit_options_read_directives(struct submit_options *options, const char *text,
+                                    const char *file_name, GError **error)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    return read_header(options, lines, file_name, FROM_SBATCH_LINE, error);
+}

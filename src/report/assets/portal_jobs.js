@@ -13,7 +13,8 @@ function sentence(text) {
 }
 
 function stateText(job) {
-  const state = job.stopping ? "Stopping" : STATES[job.state] || job.state;
+  const paused = job.suspended_since && "Suspended";
+  const state = job.stopping ? "Stopping" : paused || STATES[job.state] || job.state;
   const reason = visitor.reasons[job.reason];
   return reason && job.state === "PENDING" ? `${state}: ${reason}` : state;
 }

@@ -39,7 +39,7 @@ def need(shell):
 def test_bash(prefix, env):
     for words, offered in [(["why", ""], "1 2"), (["cancel", "1", "2"], "2"),
                            (["submit", "-p", "s"], "slow"), (["submit", "-c", ""], ""),
-                           (["quote", "--partition", "="], "quick slow"), (["su"], "submit")]:
+                           (["quote", "--partition", "="], "quick slow"), (["sub"], "submit")]:
         said = subprocess.check_output(
             ["bash", "-c", '. "$0"; _mete_offer mete "$@"',
              prefix / "share/bash-completion/completions/mete", *words], env=env, text=True)

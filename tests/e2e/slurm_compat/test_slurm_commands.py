@@ -120,7 +120,7 @@ def test_what_is_not_supported_is_named(slurm):
         ("sacct -S soon", 1, "soon"),
         ("sacct -M other", 1, "other"),
         ("sinfo -O Version", 1, "Version"),
-        ("scontrol suspend 1", 1, "suspend"),
+        ("scontrol reboot box", 1, "reboot"),
         ("sacctmgr add user x", 1, "add"),
         ("sacctmgr list user withdeleted=1", 1, "withdeleted"),
         ("scancel --me ''", 1, "No job identification"),

@@ -17,7 +17,7 @@ struct test_job {
     bool waits;
     int64_t end_s; /* 0 unless it runs */
     int node;
-    int lane;
+    int berth;
 };
 
 struct world {
@@ -59,10 +59,10 @@ static void note_start(struct world *world, const struct action *start)
         world->now_s + (world->runs_to_limit ? job->limit_s : 1 + up_to(world, job->limit_s - 1));
     job->node = share->first_node;
     for (int slot = 1; slot < RESOURCE_SLOTS; slot++)
-        job->lane = share->each.counts[slot] ? slot : job->lane;
+        job->berth = share->each.counts[slot] ? slot : job->berth;
     assert_int_equal(share->each.counts[0], job->gpus);
     assert_int_equal(resources_count(&share->each), job->gpus + job->shards);
-    assert_int_equal(share->each.counts[job->lane], job->gpus + job->shards);
+    assert_int_equal(share->each.counts[job->berth], job->gpus + job->shards);
     assert_near(start->run->amounts.billing, 16 * job->gpus + 2 * job->shards, 0);
     /* Where nothing ends early, no booked start is missed. */
     assert_false(world->runs_to_limit && start->run->is_near_miss);
@@ -97,8 +97,8 @@ static struct node_use use_of(const struct world *world, int node)
             continue;
         use.cores++;
         use.whole_cards += job->gpus;
-        use.shared_cards += job->shards && !use.shards[job->lane];
-        use.shards[job->lane] += job->shards;
+        use.shared_cards += job->shards && !use.shards[job->berth];
+        use.shards[job->berth] += job->shards;
     }
     return use;
 }
@@ -108,8 +108,8 @@ static bool fits(const struct world *world, const struct node_use *use, const st
     int free_cards = world->cards - use->whole_cards - use->shared_cards;
     bool has_room = job->gpus ? job->gpus <= free_cards
                               : free_cards > 0 && use->shared_cards < RESOURCE_SLOTS - 1;
-    for (int lane = 1; job->shards && lane < RESOURCE_SLOTS; lane++)
-        has_room |= use->shards[lane] && use->shards[lane] + job->shards <= SHARDS_PER_GPU;
+    for (int berth = 1; job->shards && berth < RESOURCE_SLOTS; berth++)
+        has_room |= use->shards[berth] && use->shards[berth] + job->shards <= SHARDS_PER_GPU;
     return has_room && use->cores < CORES;
 }
 
@@ -121,8 +121,8 @@ static bool audit(const struct world *world)
         struct node_use use = use_of(world, node);
         any_runs |= use.cores > 0;
         assert_in_range(use.whole_cards + use.shared_cards, 0, world->cards);
-        for (int lane = 0; lane < RESOURCE_SLOTS; lane++)
-            assert_in_range(use.shards[lane], 0, SHARDS_PER_GPU);
+        for (int berth = 0; berth < RESOURCE_SLOTS; berth++)
+            assert_in_range(use.shards[berth], 0, SHARDS_PER_GPU);
         /* With no bookings, nothing is kept from a job that fits. */
         for (int id = 1; id <= JOBS && world->bookings == 0; id++)
             assert_false(world->jobs[id].waits && fits(world, &use, &world->jobs[id]));
@@ -207,7 +207,7 @@ static void assert_carried(const char *stored, const char *node, const char *exp
     assert_string_equal(again, expected);
 }
 
-static void shards_keep_their_lane_or_else_a_whole_card(G_GNUC_UNUSED void **state)
+static void shards_keep_their_berth_or_else_a_whole_card(G_GNUC_UNUSED void **state)
 {
     assert_carried("n1:1:0,shard@4=3", "gpus: 2, tmp: 9G", "n1:1:0,shard@4=3");
     assert_carried("n1:1:0,shard@4=3", "gpus: 1", "n1:1:0,gpu=1");
@@ -217,7 +217,7 @@ static void shards_keep_their_lane_or_else_a_whole_card(G_GNUC_UNUSED void **sta
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(shards_keep_their_lane_or_else_a_whole_card),
+        cmocka_unit_test(shards_keep_their_berth_or_else_a_whole_card),
         seeded_test(no_card_is_given_twice_and_what_fits_starts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

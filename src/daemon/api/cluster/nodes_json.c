@@ -34,10 +34,10 @@ static json_t *resources_json(const struct policy *policy, const struct node_vie
                                               "count", view->total.counts[slot], "used",
                                               view->used.counts[slot], "is_size", type->is_size));
     }
-    struct lanes lanes = lanes_of(view->node->hardware);
+    struct berths berths = berths_of(view->node->hardware);
     int32_t shared_cards = 0;
-    lanes_foreach (lane, &lanes)
-        shared_cards += view->used.counts[lane] > 0;
+    berths_foreach (berth, &berths)
+        shared_cards += view->used.counts[berth] > 0;
     if (shared_cards > 0)
         json_array_append_new(list,
                               json_pack("{ss si si sb}", "name", SHARD_NAME, "count",

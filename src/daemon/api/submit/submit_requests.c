@@ -93,9 +93,13 @@ static json_t *submit(struct request *request, GError **error)
     int32_t tasks = intake_task_count(intake);
     json_t *price =
         json_flag_at(request->arguments, "quote") ? quote_of(request, submission, NULL) : NULL;
-    return json_pack("{sI si so* so* ss*}", "id", (json_int_t)id, "tasks", tasks, "quote", price,
-                     "hint", hint_for(request, tasks ? id + 1 : id), "warning",
-                     mail_warning(submission, notifier_can_mail(request->scheduler->notifier)));
+    /* A quote is asked for on a terminal, where no program takes this for part of the id. */
+    g_autofree char *waste =
+        price ? driver_waste(request->scheduler->driver, request->caller->user) : NULL;
+    return json_pack("{sI si so* so* ss* ss*}", "id", (json_int_t)id, "tasks", tasks, "quote",
+                     price, "hint", hint_for(request, tasks ? id + 1 : id), "warning",
+                     mail_warning(submission, notifier_can_mail(request->scheduler->notifier)),
+                     "waste", waste);
 }
 
 const struct request_type submit_requests[] = {

@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "store/jobs.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* To sendmail, an address with `|` is a command and one with `/` a file. */
@@ -61,7 +60,7 @@ static char *describe(const struct action *action, int32_t events, bool of_array
     if (of_array || !action->run)
         return g_strconcat(verb, of_array ? NULL : ", ", job_state_name(action->state), NULL);
     return g_strdup_printf("%s, Run time %s, %s", verb,
-                           duration_format(action->ending.end_s - action->run->start_s).text,
+                           duration_format(run_elapsed_s(action->run, action->ending.end_s)).text,
                            job_state_name(action->state));
 }
 
@@ -71,6 +70,26 @@ static struct submission *outline_of(struct store *store, int64_t job_id)
     struct array_task task;
     g_autoptr(StoredJob) job = job_store_get(store, job_id);
     return job ? job_store_outline(store, job, &task, NULL) : NULL;
+}
+
+struct letter {
+    const char *address;
+    const char *user;
+    const char *job;
+    const char *job_name; /* may be NULL */
+    const char *what;
+    const char *first_lines;
+};
+
+static char *message_of(const struct letter *letter)
+{
+    g_autofree char *name = text_printable(letter->job_name ? letter->job_name : "");
+    return g_strdup_printf(
+        "To: %s\nSubject: mete Job_id=%s Name=%s %s\nAuto-Submitted: auto-generated\n"
+        "MIME-Version: 1.0\nContent-Type: text/plain; charset=utf-8\n\n"
+        "%sOn %s, `mete show %s` says more of this job of %s.\n",
+        letter->address, letter->job, name, letter->what, letter->first_lines, g_get_host_name(),
+        letter->job, letter->user);
 }
 
 char *mail_about(struct store *store, const struct action *action)
@@ -86,15 +105,23 @@ char *mail_about(struct store *store, const struct action *action)
     const char *address = submission->mail_user ? submission->mail_user : request->user;
     if (!(events & submission->mail_events) || !is_plain_address(address))
         return NULL;
-    int64_t id = request->array_id ? request->array_id : action->job_id;
-    g_autofree char *task = request->array_id && !of_array
-                                ? g_strdup_printf("_%d", request->array_index)
-                                : g_strdup("");
-    g_autofree char *name = text_printable(request->name ? request->name : "");
+    struct job_id_text label =
+        of_array ? job_id_format(request->array_id, 0, 0)
+                 : job_id_format(action->job_id, request->array_id, request->array_index);
     g_autofree char *what = describe(action, events, of_array);
-    return g_strdup_printf(
-        "To: %s\nSubject: mete Job_id=%" PRId64 "%s Name=%s %s\nAuto-Submitted: auto-generated\n"
-        "MIME-Version: 1.0\nContent-Type: text/plain; charset=utf-8\n\n"
-        "On %s, `mete show %" PRId64 "%s` says more of this job of %s.\n",
-        address, id, task, name, what, g_get_host_name(), id, task, request->user);
+    return message_of(
+        &(struct letter){address, request->user, label.text, request->name, what, ""});
+}
+
+char *mail_to_owner(struct store *store, const struct stored_job *job, const char *what,
+                    const char *sentence)
+{
+    g_autoptr(Submission) submission = outline_of(store, job->id);
+    bool names_address =
+        submission && submission->mail_user && is_plain_address(submission->mail_user);
+    const char *address = names_address ? submission->mail_user : job->user;
+    g_autofree char *lines = g_strconcat("Your ", sentence, ".\n", NULL);
+    struct job_id_text label = stored_job_label(job);
+    struct letter letter = {address, job->user, label.text, job->name, what, lines};
+    return is_plain_address(address) ? message_of(&letter) : NULL;
 }

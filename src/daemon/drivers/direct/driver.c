@@ -3,6 +3,7 @@
 #include "base/size.h"
 #include "daemon/core/custody.h"
 #include "daemon/core/decisions.h"
+#include "daemon/drivers/direct/idle_gpus.h"
 #include "daemon/drivers/direct/local/local.h"
 #include "os/log.h"
 #include "store/jobs.h"
@@ -28,6 +29,7 @@ struct direct {
     struct driver driver;
     struct scheduler *scheduler;
     struct launcher *launcher;
+    struct idle_gpus *idle_gpus;
     GArray *reports;  /* struct run_report */
     bool is_adopting; /* the launcher is yet to clear away what was not adopted */
     char *problem;    /* with the last launch */
@@ -80,8 +82,11 @@ static void adopt(struct direct *direct, const struct stored_job *job)
     } else if (found != ADOPTED_RUNNING) {
         report_never_began(direct, id, 0);
     } else {
-        /* The last scheduler may have stored a new one and not passed it on. */
+        /* The last scheduler may have stored a change and not passed it on. */
         launcher_set_limit(direct->launcher, id, job->time_limit_s);
+        g_autoptr(StoredRun) run = run_store_get(direct->scheduler->store, id);
+        launcher_suspend(direct->launcher, id, run && run->run.suspended_at_s);
+        idle_gpus_watch(direct->idle_gpus, id);
     }
 }
 
@@ -121,6 +126,8 @@ static bool launch(struct direct *direct, int64_t job_id, GError **error)
     g_autoptr(Submission) submission =
         job_store_submission(scheduler->store, job, &launch.task, error);
     launch.submission = submission;
+    if (view.run->amounts.gpus > 0 || view.run->amounts.shards > 0)
+        idle_gpus_watch(direct->idle_gpus, (struct run_id){job_id, view.run->number});
     return submission && launcher_launch(direct->launcher, &launch, error);
 }
 
@@ -202,6 +209,7 @@ static void apply_reports(struct driver *driver)
         if (report->due_s <= direct->scheduler->now_s)
             apply_report(direct->scheduler, report);
     }
+    idle_gpus_poll(direct->idle_gpus);
 }
 
 /* The first commit also ends the adoption. */
@@ -225,7 +233,7 @@ static void forget_reports(struct driver *driver)
 static int64_t next_report_s(struct driver *driver)
 {
     struct direct *direct = (struct direct *)driver;
-    int64_t next_s = TIME_NEVER;
+    int64_t next_s = idle_gpus_due_s(direct->idle_gpus);
     for (unsigned i = 0; i < direct->reports->len; i++)
         next_s = MIN(next_s, report_at(direct, i)->due_s);
     return next_s;
@@ -264,12 +272,23 @@ static void set_limit(struct driver *driver, struct run_id id, int64_t limit_s)
     launcher_set_limit(((struct direct *)driver)->launcher, id, limit_s);
 }
 
+static void suspend(struct driver *driver, struct run_id id, bool suspends)
+{
+    launcher_suspend(((struct direct *)driver)->launcher, id, suspends);
+}
+
+static char *waste(const struct driver *driver, const char *user)
+{
+    return idle_gpus_of_user(((const struct direct *)driver)->idle_gpus, user);
+}
+
 static void describe_run(const struct driver *driver, struct run_id id, json_t *job)
 {
     struct run_sight sight;
     if (!launcher_look(((const struct direct *)driver)->launcher, id, &sight))
         return;
     json_put_text(job, "gpu_ids", *sight.gpus ? sight.gpus : NULL);
+    idle_gpus_describe(((const struct direct *)driver)->idle_gpus, id, job);
     json_put_count(job, "shepherd_pid", sight.shepherd);
     if (sight.peak_memory_kib > 0)
         json_put_figure(job, "peak_memory_mib", (double)sight.peak_memory_kib / KIB_PER_MIB);
@@ -284,6 +303,7 @@ static void visit(struct driver *driver, struct run_id id, int64_t token)
 static void free_direct(struct driver *driver)
 {
     struct direct *direct = (struct direct *)driver;
+    idle_gpus_free(direct->idle_gpus);
     launcher_free(direct->launcher);
     g_array_unref(direct->reports);
     g_free(direct->problem);
@@ -303,6 +323,7 @@ static struct driver *open_direct(struct scheduler *scheduler, const struct driv
         free_direct(&direct->driver);
         return NULL;
     }
+    direct->idle_gpus = idle_gpus_new(scheduler, direct->launcher, options->loop);
     if (direct->launcher->notice)
         g_ptr_array_add(scheduler->notices, g_strdup(direct->launcher->notice));
     return &direct->driver;
@@ -321,6 +342,8 @@ const struct driver_ops direct_driver_ops = {
     .stop = stop,
     .signal = send_signal,
     .set_limit = set_limit,
+    .suspend = suspend,
+    .waste = waste,
     .describe_run = describe_run,
     .visit = visit,
     .next_due_s = next_report_s,

@@ -21,6 +21,12 @@ void launcher_set_limit(struct launcher *launcher, struct run_id id, int64_t lim
         launcher->methods->set_limit(launcher, id, limit_s);
 }
 
+void launcher_suspend(struct launcher *launcher, struct run_id id, bool suspends)
+{
+    if (launcher->methods->suspend)
+        launcher->methods->suspend(launcher, id, suspends);
+}
+
 bool launcher_look(struct launcher *launcher, struct run_id id, struct run_sight *sight)
 {
     return launcher->methods->look && launcher->methods->look(launcher, id, sight);

@@ -52,9 +52,10 @@ struct launcher_methods {
     void (*forget)(struct launcher *, struct run_id);
     void (*free)(struct launcher *);
     void (*visit)(struct launcher *, struct run_id, int64_t token);
-    /* These two may be NULL. */
+    /* These three may be NULL. */
     void (*set_limit)(struct launcher *, struct run_id, int64_t limit_s);
     bool (*look)(struct launcher *, struct run_id, struct run_sight *);
+    void (*suspend)(struct launcher *, struct run_id, bool suspends);
 };
 
 struct launcher {
@@ -74,6 +75,8 @@ void launcher_stop(struct launcher *launcher, struct run_id id, int64_t grace_s)
 
 /* Counted from the run's start. */
 void launcher_set_limit(struct launcher *launcher, struct run_id id, int64_t limit_s);
+/* Stops its processes and its clock, or lets them go on. It may be repeated. */
+void launcher_suspend(struct launcher *launcher, struct run_id id, bool suspends);
 /* False if it has no such run. */
 bool launcher_look(struct launcher *launcher, struct run_id id, struct run_sight *sight);
 /* Starts an srun inside the run, which calls back on whoever has the token. */

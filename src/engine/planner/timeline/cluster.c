@@ -81,7 +81,7 @@ static void split_node_types(struct cluster *cluster, const char *list)
 
 static struct node_type node_type_new(const struct hardware *hardware, int32_t cluster_nodes)
 {
-    return (struct node_type){hardware, hardware_resources(hardware), lanes_of(hardware),
+    return (struct node_type){hardware, hardware_resources(hardware), berths_of(hardware),
                               .nodes = bitset_new(cluster_nodes)};
 }
 

@@ -10,7 +10,7 @@
 struct node_type {
     const struct hardware *hardware;
     struct resources total;
-    struct lanes lanes;
+    struct berths berths;
     int32_t node_count;
     struct bitset *nodes;
     /* In the packing order: where nodes of its weight begin, and how much later a wholly idle one

@@ -125,7 +125,7 @@ struct node_groups node_groups_new(const struct cluster *cluster)
         struct node_group *node_group = by_node_type[node_type] = take_slot(&node_groups);
         *node_group = (struct node_group){
             node_type, .profile = profile_of_node(cluster->node_types[node_type].total,
-                                                  cluster->node_types[node_type].lanes)};
+                                                  cluster->node_types[node_type].berths)};
         put_in_bucket(&node_groups, node_group);
     }
     for (int32_t first = 0, end = 1; first < node_count; first = end++) {

@@ -6,13 +6,13 @@
 
 struct profile profile_new(struct resources total)
 {
-    return profile_of_node(total, NO_LANES);
+    return profile_of_node(total, NO_BERTHS);
 }
 
-struct profile profile_of_node(struct resources total, struct lanes lanes)
+struct profile profile_of_node(struct resources total, struct berths berths)
 {
     struct profile profile = {
-        .steps = g_new(struct step, 4), .count = 1, .capacity = 4, .lanes = lanes};
+        .steps = g_new(struct step, 4), .count = 1, .capacity = 4, .berths = berths};
     profile.has_memory = total.memory_mib > 0;
     profile.has_counts = resources_count(&total) > 0;
     profile.steps[0] = (struct step){TIME_NONE, total};
@@ -78,15 +78,15 @@ static uint64_t digest_of(int64_t time_s)
     return hash_mix(hash_mix((uint64_t)time_s));
 }
 
-/* A lane takes a card with its first shard, and gives it back with its last. */
-static void move_cards(const struct lanes *lanes, struct step *first, const struct step *end,
+/* A berth takes a card with its first shard, and gives it back with its last. */
+static void move_cards(const struct berths *berths, struct step *first, const struct step *end,
                        const struct resources *amount, int sign)
 {
-    lanes_foreach (lane, lanes) {
-        for (struct step *step = first; amount->counts[lane] && step < end; step++) {
-            int32_t after = step->free.counts[lane];
-            int32_t before = after - sign * amount->counts[lane];
-            step->free.counts[lanes->gpu_slots[lane]] += (before < 0) - (after < 0);
+    berths_foreach (berth, berths) {
+        for (struct step *step = first; amount->counts[berth] && step < end; step++) {
+            int32_t after = step->free.counts[berth];
+            int32_t before = after - sign * amount->counts[berth];
+            step->free.counts[berths->gpu_slots[berth]] += (before < 0) - (after < 0);
         }
     }
 }
@@ -119,19 +119,19 @@ void profile_add(struct profile *profile, int64_t from_s, int64_t until_s,
         for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
             step->free.counts[slot] += sign * amount->counts[slot];
     if (profile->has_counts)
-        move_cards(&profile->lanes, first, end, amount, sign);
+        move_cards(&profile->berths, first, end, amount, sign);
     join_with_previous(profile, end);
     join_with_previous(profile, first);
 }
 
-/* A lane that is in use for part of the time is full if it could get no card for the rest. */
-static void fill_cardless_lanes(const struct lanes *lanes, const struct step *first,
-                                const struct step *end, struct resources *least)
+/* A berth that is in use for part of the time is full if it could get no card for the rest. */
+static void fill_cardless_berths(const struct berths *berths, const struct step *first,
+                                 const struct step *end, struct resources *least)
 {
-    lanes_foreach (lane, lanes)
-        for (const struct step *step = first; least->counts[lane] < 0 && step < end; step++)
-            if (lane_room(lanes, lane, &step->free) <= 0)
-                least->counts[lane] = -SHARDS_PER_GPU;
+    berths_foreach (berth, berths)
+        for (const struct step *step = first; least->counts[berth] < 0 && step < end; step++)
+            if (berth_room(berths, berth, &step->free) <= 0)
+                least->counts[berth] = -SHARDS_PER_GPU;
 }
 
 struct resources profile_least(const struct profile *profile, int64_t from_s, int64_t duration_s,
@@ -150,7 +150,7 @@ struct resources profile_least(const struct profile *profile, int64_t from_s, in
         for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
             least.counts[slot] = MIN(least.counts[slot], step->free.counts[slot]);
     if (profile->has_counts && end > first + 1)
-        fill_cardless_lanes(&profile->lanes, first, end, &least);
+        fill_cardless_berths(&profile->berths, first, end, &least);
     if (end < after_last)
         *changes_s = MIN(*changes_s, end->from_s - duration_s + 1);
     return least;

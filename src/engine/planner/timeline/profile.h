@@ -16,7 +16,7 @@ struct profile {
     int32_t capacity;
     bool has_memory; /* where it is not counted, allocations leave it at 0 */
     bool has_counts; /* without them the long loops have a quarter of the work */
-    struct lanes lanes;
+    struct berths berths;
     uint64_t digest; /* of what has been added, and equal where that comes to the same */
 };
 
@@ -35,7 +35,7 @@ static inline bool need_is_met(const struct need *need, const struct resources *
 }
 
 struct profile profile_new(struct resources total);
-struct profile profile_of_node(struct resources total, struct lanes lanes);
+struct profile profile_of_node(struct resources total, struct berths berths);
 /* `profile` may be zeroed. */
 void profile_assign(struct profile *profile, const struct profile *source);
 void profile_release(struct profile *profile);

@@ -142,12 +142,13 @@ static void describe_gres(GHashTable *variables, const struct launch *launch)
         if (first->each.counts[slot] > 0)
             gres_append(list, type->name, resource_count_written(type, first->each.counts[slot]));
     }
-    struct lanes lanes = lanes_of(hardware);
-    lanes_foreach (lane, &lanes) {
-        if (first->each.counts[lane] == 0)
+    struct berths berths = berths_of(hardware);
+    berths_foreach (berth, &berths) {
+        if (first->each.counts[berth] == 0)
             continue;
-        g_autofree char *name = g_strjoin(":", SHARD_NAME, slots[lanes.gpu_slots[lane]].type, NULL);
-        gres_append(list, name, first->each.counts[lane]);
+        g_autofree char *name =
+            g_strjoin(":", SHARD_NAME, slots[berths.gpu_slots[berth]].type, NULL);
+        gres_append(list, name, first->each.counts[berth]);
     }
     set_positive(variables, "SLURM_SHARDS_ON_NODE",
                  shards_in(hardware, RESOURCE_GPU, &first->each));

@@ -45,6 +45,7 @@ struct local_run {
     int orders;                   /* the FIFO; -1 once it has broken */
     struct event *event; /* waits for that, and then for strays to die; NULL once the run is over */
     bool unwanted;       /* the scheduler does not know it */
+    bool is_suspended;   /* so its CPUs do not count as held */
 };
 
 static guint run_id_hash(const void *key)
@@ -145,6 +146,14 @@ static bool conclude(struct local_run *run, struct run_end *end)
     return true;
 }
 
+static void lend_cpus(struct local_run *run, bool lends)
+{
+    if (run->is_suspended != lends)
+        (lends ? devices_return : devices_hold)(run->local->devices,
+                                                &(struct grant){run->plan.grant.cpus, ""});
+    run->is_suspended = lends;
+}
+
 static void on_fifo_broken(G_GNUC_UNUSED evutil_socket_t fifo, G_GNUC_UNUSED short what, void *data)
 {
     struct local_run *run = data;
@@ -159,6 +168,7 @@ static void on_fifo_broken(G_GNUC_UNUSED evutil_socket_t fifo, G_GNUC_UNUSED sho
         evtimer_add(run->event, &(struct timeval){.tv_usec = KILL_AGAIN_US});
         return;
     }
+    lend_cpus(run, false);
     devices_return(local->devices, &run->plan.grant);
     if (run->unwanted)
         local_forget(&local->launcher, run->id);
@@ -288,6 +298,14 @@ static void local_set_limit(struct launcher *launcher, struct run_id id, int64_t
     send_order(launcher, id, (struct shepherd_order){ORDER_LIMIT, limit_s});
 }
 
+static void local_suspend(struct launcher *launcher, struct run_id id, bool suspends)
+{
+    struct local_run *run = g_hash_table_lookup(((struct local *)launcher)->runs, &id);
+    if (run && run->orders >= 0)
+        lend_cpus(run, suspends);
+    send_order(launcher, id, (struct shepherd_order){ORDER_SUSPEND, suspends});
+}
+
 static bool local_look(struct launcher *launcher, struct run_id id, struct run_sight *sight)
 {
     const struct local *local = (struct local *)launcher;
@@ -367,8 +385,8 @@ static void local_free(struct launcher *launcher)
 }
 
 static const struct launcher_methods methods = {
-    local_launch, local_signal, local_stop,  local_adopt,     local_ready,
-    local_forget, local_free,   local_visit, local_set_limit, local_look,
+    local_launch, local_signal, local_stop,      local_adopt, local_ready,   local_forget,
+    local_free,   local_visit,  local_set_limit, local_look,  local_suspend,
 };
 
 /* Returns the limit as it was. */

@@ -42,8 +42,8 @@ bool record_create(int file, struct run_id id, const struct run_plan *plan)
         (json_int_t)plan->warning.before_s, "warning_shell_only", plan->warning.shell_only,
         "has_script", plan->has_script, "client_pid", plan->client.pid, "client_start_ticks",
         (json_int_t)plan->client.start_ticks, "devices_cgroup", plan->cgroup.devices,
-        "barred_devices", plan->barred_devices, "grace_s", (json_int_t)plan->grace_s, "lanes",
-        plan->grant.lanes);
+        "barred_devices", plan->barred_devices, "grace_s", (json_int_t)plan->grace_s, "berths",
+        plan->grant.berths);
     if (json)
         json_object_set_new(json, "asks_for_memory", json_boolean(plan->asks_for_memory));
     g_autofree char *text = json ? json_to_text(json) : NULL;
@@ -89,7 +89,7 @@ static bool read_plan(const json_t *json, struct run_plan *plan)
         .user = copy_at(json, "user"),
         .uid = (uid_t)json_integer_at(json, "uid"),
         .gid = (gid_t)json_integer_at(json, "gid"),
-        .grant = {copy_at(json, "cpus"), copy_at(json, "gpus"), copy_at(json, "lanes")},
+        .grant = {copy_at(json, "cpus"), copy_at(json, "gpus"), copy_at(json, "berths")},
         .cgroup = {copy_at(json, "memory_cgroup"), copy_at(json, "cpuset_cgroup"),
                    json_flag_at(json, "unified"), copy_at(json, "devices_cgroup")},
         .barred_devices = copy_at(json, "barred_devices"),

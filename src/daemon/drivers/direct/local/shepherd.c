@@ -35,7 +35,8 @@ struct shepherd {
     enum job_state stopped_as; /* why it was stopped; JOB_RUNNING if it was not */
 
     /* On the monotonic clock. */
-    int64_t start_ms;
+    int64_t start_ms;     /* later by the time that it has been suspended */
+    int64_t suspended_ms; /* 0 unless it is */
     int64_t warn_ms;
     int64_t limit_ms;
     int64_t kill_ms;
@@ -78,8 +79,38 @@ static void signal_job(const struct shepherd *shepherd, int signal, bool shell_o
     }
 }
 
+/* Parents stop first and go on last, or a shell would take its child for put in the background. */
+static void signal_in_turn(int signal)
+{
+    g_autoptr(GArray) processes = process_descendants(getpid());
+    for (guint i = 0; i < processes->len; i++)
+        process_signal(&g_array_index(processes, struct process,
+                                      signal == SIGSTOP ? i : processes->len - 1 - i),
+                       signal);
+}
+
+static void put_off(int64_t *deadline_ms, int64_t by_ms)
+{
+    *deadline_ms += *deadline_ms == NEVER_MS ? 0 : by_ms;
+}
+
+static void suspend(struct shepherd *shepherd, bool suspends)
+{
+    if (suspends == (shepherd->suspended_ms != 0) || shepherd->kill_ms != NEVER_MS)
+        return;
+    signal_in_turn(suspends ? SIGSTOP : SIGCONT);
+    int64_t passed_ms = suspends ? 0 : now_ms() - shepherd->suspended_ms;
+    shepherd->suspended_ms = suspends ? now_ms() : 0;
+    /* Soon, for a child that was being forked. */
+    shepherd->inspect_ms = now_ms() + KILL_AGAIN_MS;
+    put_off(&shepherd->start_ms, passed_ms);
+    put_off(&shepherd->warn_ms, passed_ms);
+    put_off(&shepherd->limit_ms, passed_ms);
+}
+
 static void terminate(struct shepherd *shepherd, int64_t grace_s)
 {
+    suspend(shepherd, false);
     if (shepherd->kill_ms == NEVER_MS) {
         g_autoptr(GArray) processes = job_processes(shepherd);
         processes_signal(processes, SIGTERM);
@@ -133,6 +164,9 @@ static void inspect(struct shepherd *shepherd)
         shepherd->status.end.peak_memory_kib = memory_kib;
         record_write_status(shepherd->files.record, &shepherd->status);
     }
+    /* Its owner can send SIGCONT. */
+    if (shepherd->suspended_ms)
+        signal_in_turn(SIGSTOP);
     /* The kernel kills one process; the rest might wait for it for ever. */
     if (cgroup_ran_out_of_memory(cgroup) || exceeds_its_memory(&shepherd->plan))
         stop(shepherd, JOB_OUT_OF_MEMORY, LEFTOVER_GRACE_S);
@@ -143,11 +177,11 @@ static void inspect(struct shepherd *shepherd)
 static void meet_deadlines(struct shepherd *shepherd)
 {
     int64_t time_ms = now_ms();
-    if (time_ms >= shepherd->warn_ms) {
+    if (time_ms >= shepherd->warn_ms && !shepherd->suspended_ms) {
         shepherd->warn_ms = NEVER_MS;
         signal_job(shepherd, shepherd->plan.warning.signal, shepherd->plan.warning.shell_only);
     }
-    if (time_ms >= shepherd->limit_ms) {
+    if (time_ms >= shepherd->limit_ms && !shepherd->suspended_ms) {
         shepherd->limit_ms = NEVER_MS;
         stop(shepherd, JOB_TIMEOUT, shepherd->plan.grace_s);
     }
@@ -186,6 +220,8 @@ static void take_orders(struct shepherd *shepherd)
         else if (order.kind == ORDER_LIMIT && order.value > 0 &&
                  order.value != shepherd->plan.time_limit_s)
             set_limit(shepherd, order.value);
+        else if (order.kind == ORDER_SUSPEND)
+            suspend(shepherd, order.value != 0);
         else if (order.kind == ORDER_VISIT && shepherd->first && shepherd->kill_ms == NEVER_MS)
             job_start_visitor(shepherd->start, order.value);
     }
@@ -233,8 +269,9 @@ static void watch(struct shepherd *shepherd)
             terminate(shepherd, LEFTOVER_GRACE_S);
         take_orders(shepherd);
         meet_deadlines(shepherd);
-        int64_t next_ms = MIN(MIN(shepherd->warn_ms, shepherd->limit_ms),
-                              MIN(shepherd->kill_ms, shepherd->inspect_ms));
+        int64_t next_ms = MIN(shepherd->kill_ms, shepherd->inspect_ms);
+        if (!shepherd->suspended_ms)
+            next_ms = MIN(next_ms, MIN(shepherd->warn_ms, shepherd->limit_ms));
         int64_t wait_ms = next_ms - now_ms();
         poll(sources, G_N_ELEMENTS(sources), (int)MAX(wait_ms, 0));
         take_signals(shepherd);

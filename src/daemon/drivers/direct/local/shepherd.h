@@ -14,6 +14,7 @@ enum order_kind {
     ORDER_SIGNAL_SHELL = 3,
     ORDER_VISIT = 4,
     ORDER_LIMIT = 5,
+    ORDER_SUSPEND = 6, /* with 0, it goes on */
 };
 
 /* Written to the FIFO in one piece. Shepherds outlive upgrades, so this layout must stay. */
