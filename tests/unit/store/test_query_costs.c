@@ -8,8 +8,8 @@
 #include <sqlite3.h>
 
 #define FEW 3000
-#define MANY (10 * FEW)
-#define TODAY_S INT64_C(1000000)
+#define MANY 30000
+#define TODAY_S 1000000
 
 static int64_t instructions;
 

@@ -185,7 +185,7 @@ static void tell_owner(const struct idle_gpus *idle_gpus, struct run_id run, con
     if (!job)
         return;
     log_line("%s", sentence);
-    g_autoptr(Json) facts = job_json(scheduler, job);
+    g_autoptr(Json) facts = job_json(scheduler, job, true);
     idle_gpus_describe(idle_gpus, run, facts);
     notifier_idle_gpus(scheduler->notifier, job->user, facts);
     g_autofree char *message = mail_to_owner(scheduler->store, job, "Holds an idle GPU", sentence);
