@@ -60,6 +60,7 @@ enum submit_option {
     OPTION_MAIL_TYPE,
     OPTION_MAIL_USER,
     OPTION_EXPORT,
+    OPTION_CLUSTERS,
     OPTION_PROPAGATE,
     OPTION_UMASK, /* only PBS can say these three */
     OPTION_JOIN,
@@ -67,6 +68,7 @@ enum submit_option {
     OPTION_IGNORE_PBS,
     /* For the command itself, which submit_options_apply leaves alone. */
     OPTION_SHELL, /* PBS's, for a script that names none */
+    OPTION_LOGIN_VARIABLES,
     OPTION_PARSABLE,
     OPTION_QUIET,
     OPTION_WAIT,

@@ -4,6 +4,10 @@
 
 #include "model/job.h"
 
+/* As Slurm's commands and variables give it. */
+#define CLUSTER_NAME "mete"
+/* Of a job that has not exported one. */
+#define PLAIN_PATH "/usr/local/bin:/usr/bin:/bin"
 #define SCRIPT_MAX_BYTES (4 << 20)
 #define SUBMIT_LINE_MAX_BYTES 1024
 

@@ -78,6 +78,32 @@ def test_dask_computes_loses_a_worker_and_cancels_the_other(request, family, suf
 def test_parsl_computes_follows_its_jobs_and_cancels_them(pbs, provider):
     done = pbs.run(f"PATH={PYTHON.parent}:$PATH exec python {HERE}/use_parsl.py {provider}",
                    timeout=300)
+    # Parsl takes a job that has failed for completed, as on PBS.
     assert done.stdout.splitlines() == [
         "[1, 4, 9]", "ZeroDivisionError", "1.mete", "RUNNING COMPLETED"]
     pbs.await_states("CANCELLED", "FAILED")
+
+
+def test_parsl_does_so_under_srun(slurm):
+    done = slurm.run(f"PATH={PYTHON.parent}:$PATH exec python {HERE}/use_parsl.py SlurmProvider",
+                     timeout=300)
+    assert done.stdout.splitlines() == ["[1, 4, 9]", "ZeroDivisionError", "1", "RUNNING FAILED"]
+    slurm.await_states("CANCELLED", "FAILED")
+
+
+def test_batchtools_maps_an_array_sees_an_error_and_kills_a_job(slurm):
+    done = slurm.run(f"exec Rscript {HERE}/use_batchtools.R", timeout=300)
+    assert [line.split() for line in done.stdout.splitlines()] == [
+        ["FALSE", "1", "4"], ["3"], ["TRUE"]]
+    slurm.await_states("COMPLETED", "COMPLETED", "COMPLETED", "CANCELLED")
+
+
+def test_reportseff_finds_jobs_by_their_output_and_by_user(slurm):
+    spin = "b = b'x' * (200 << 20); import time\nwhile time.process_time() < 2: pass"
+    (slurm.work / "spin.py").write_text(spin)
+    slurm(f"sbatch -QW -t1 --mem=1000 --wrap '{PYTHON} spin.py'")
+    for which in "", "--user $USER":
+        header, row = slurm(f"{PYTHON.parent}/reportseff --parsable {which}").splitlines()
+        job = dict(zip(header.split("|"), row.split("|")))
+        assert job["State"] == "COMPLETED" and 19 < float(job["MemEff"]) < 25
+        assert float(job["CPUEff"]) > 0 and float(job["TimeEff"]) > 0

@@ -88,6 +88,26 @@ void nodes_total(json_t *row, const json_t *nodes)
     row_put(row, "total_nodes_used", json_sprintf("%" PRId64 "/%" PRId64, whole.used, whole.idle));
 }
 
+static json_t *tres_of(const json_t *nodes)
+{
+    int64_t cpus = 0;
+    int64_t memory_mib = 0;
+    int64_t gpus = 0;
+    size_t i = 0;
+    const json_t *node = NULL;
+    json_array_foreach (nodes, i, node) {
+        cpus += json_integer_at(node, "cpus");
+        memory_mib += json_integer_at(node, "memory_mib");
+        gpus += json_integer_at(node, "gpus");
+    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "cpu=%" PRId64 ",mem=%" PRId64 "M,node=%zu", cpus, memory_mib,
+                    json_array_size(nodes));
+    if (gpus > 0)
+        g_string_append_printf(text, ",gres/gpu=%" PRId64, gpus);
+    return json_string(text->str);
+}
+
 json_t *cluster_fetch(GError **error)
 {
     g_autoptr(Json) nodes = client_call(NULL, "nodes", NULL, error);
@@ -106,6 +126,7 @@ json_t *cluster_fetch(GError **error)
             json_array_append(
                 members, json_array_get(nodes, json_integer_value(json_array_get(indices, k))));
         nodes_total(each, members);
+        row_put(each, "tres", tres_of(members));
         row_put(each, "members", members);
         row_put(each, "oversubscribe",
                 json_string(json_flag_at(each, "whole_nodes") ? "EXCLUSIVE" : "NO"));

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "model/submission.h"
 
-#define CLUSTER_NAME "mete"
 /* The release whose output these commands follow. */
 #define SLURM_VERSION "22.05.8"
 

@@ -85,6 +85,7 @@ const struct field partition_record[] = {
     {"TotalNodes", "node_count"},
     {"DefMemPerCPU", "default_memory_per_cpu_mib", AS_TEXT, NULL, NEW_LINE},
     {"MaxMemPerNode", NULL, AS_TEXT, "UNLIMITED", NEW_LINE},
+    {"TRES", "tres", AS_TEXT, NULL, NEW_LINE},
     {0},
 };
 

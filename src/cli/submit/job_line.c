@@ -1,4 +1,5 @@
 #include "cli/submit/job_line.h"
+#include "cli/submit/login_variables.h"
 
 #include "base/text.h"
 #include "cli/slurm_compat/command.h"
@@ -71,11 +72,6 @@ static void name_after(struct submission *submission, const char *path)
 {
     g_autofree char *name = g_path_get_basename(path);
     submission->request.name = submission_keep(submission, name);
-}
-
-static const char *login_shell(void)
-{
-    return g_getenv("SHELL") ? g_getenv("SHELL") : "/bin/sh";
 }
 
 /* As PBS chooses one for a script that names none. */
@@ -238,8 +234,11 @@ struct submission *job_line_read(const struct command *command, enum job_line_us
             : NULL;
     if (!submit_options_apply(options, submission, time(NULL), zone, error))
         return NULL;
-    if (submit_option(options, OPTION_EXPORT) || submit_option(options, OPTION_DIRECTORY) ||
-        submission_has_login_shell(submission))
+    bool logs_in = submit_option(options, OPTION_LOGIN_VARIABLES) != NULL;
+    if (logs_in && !login_variables_add(submission, error))
+        return NULL;
+    if (logs_in || submit_option(options, OPTION_EXPORT) ||
+        submit_option(options, OPTION_DIRECTORY) || submission_has_login_shell(submission))
         slurm_folder_keep_on_path(submission);
     submit_options_export_variables(options, submission);
     job_line_keep(submission, slurm_command_named(argv[0]) ? NULL : "mete", argv);

@@ -186,6 +186,7 @@ static int64_t complete_allocation(struct planner *planner, const struct demand 
     allocation->cpus = stock ? (int64_t)stock_cores_for(stock, &demand->shape) *
                                    stock->sample->hardware->threads_per_core
                              : placement_cpus(planner->cluster->policy, &allocation->placement);
+    allocation->is_suspended = false;
     allocation->from_s = start_s;
     allocation->until_s = start_s + demand->estimate_s;
     allocation->limit_until_s = start_s + demand->access.limit_s;

@@ -224,6 +224,9 @@ static bool apply_option(const struct target *target, enum submit_option option,
                failure(error, "`%s` is not a mode; write append or truncate", value);
     case OPTION_EXPORT:
         return export_apply(value, submission, error);
+    case OPTION_CLUSTERS:
+        return text_list_has(value, CLUSTER_NAME) || g_str_equal(value, "all") ||
+               failure(error, "there is no cluster `%s`; this one is `" CLUSTER_NAME "`", value);
     case OPTION_PROPAGATE:
         return keep_ulimits(submission, value, error);
     case OPTION_UMASK:

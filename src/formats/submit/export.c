@@ -4,13 +4,11 @@
 
 #include <string.h>
 
-#define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
-
 /* What a fresh login would have. */
 static GStrv bare_environment(char **own)
 {
     static const char *const kept[] = {"HOME", "USER", "LOGNAME", "SHELL"};
-    GStrv environment = g_environ_setenv(NULL, "PATH", DEFAULT_PATH, TRUE);
+    GStrv environment = g_environ_setenv(NULL, "PATH", PLAIN_PATH, TRUE);
     for (size_t i = 0; i < G_N_ELEMENTS(kept); i++) {
         const char *value = g_environ_getenv(own, kept[i]);
         if (value)

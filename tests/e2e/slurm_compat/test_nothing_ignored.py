@@ -6,15 +6,6 @@ import pytest
 from jobs import variables_in
 from slurm import Slurm
 
-ON_DEMAND = ("Account,JobID,BatchHost,MinCpus,NumCPUs,MinTmpDisk,NumNodes,EndTime,Dependency,"
-             "Feature,ArrayJobID,GroupName,GroupID,OverSubscribe,Sockets,JobArrayID,Cores,Name,"
-             "Threads,Comment,ArrayTaskID,TimeLimit,TimeLeft,MinMemory,TimeUsed,ReqNodes,NodeList,"
-             "Command,Contiguous,QOS,Partition,PriorityLong,Reason,StartTime,StateCompact,State,"
-             "UserName,UserID,Reservation,SubmitTime,WCKey,Licenses,ExcNodes,CoreSpec,Nice,"
-             "SchedNodes,SCT,WorkDir,tres-per-node").split(",")
-REPORTSEFF = ("AdminComment,AllocCPUS,Elapsed,JobID,JobIDRaw,JobName,MaxRSS,NNodes,NTasks,REQMEM,"
-              "State,Timelimit,TotalCPU")
-
 
 @pytest.fixture
 def slurm(idle_scheduler):
@@ -77,16 +68,26 @@ def test_a_command_that_is_lacking_says_so(slurm, command):
     assert f"mete has no {command}" in slurm.run(f"{command} -f a b", status=1).stderr
 
 
-def test_the_fields_of_batchspawner_on_demand_and_reportseff(slurm):
-    slurm("sbatch -Q --wrap true -W; sbatch -Q --wrap 'sleep 600'")
-    assert slurm("squeue -h -j 2 -o '%T %B'") == "RUNNING ws\n"
-    line = slurm(f"squeue --all --states=all --noconvert -h -j 2 -O '{':|,'.join(ON_DEMAND)}:|'")
-    shown = dict(zip(ON_DEMAND, line.split("|")))
-    assert (shown["BatchHost"], shown["SCT"], shown["WorkDir"]) == ("ws", "*:*:*", str(slurm.work))
-    job, script = (dict(zip(REPORTSEFF.split(","), row.split("^|^"))) for row in slurm(
-        f"sacct -P -n --delimiter='^|^' --format={REPORTSEFF} --jobs=1").splitlines())
-    assert (job["REQMEM"], script["JobID"], script["NTasks"]) == ("1G", "1.batch", "1")
+def test_the_line_of_a_submission_is_kept_without_its_script(slurm):
+    slurm("sbatch -Q --wrap true -W")
     assert slurm("sacct -nXP -j 1 -o SubmitLine") == "sbatch -Q --wrap=... -W\n"
+
+
+def test_only_this_cluster_can_be_named(slurm):
+    assert slurm("sbatch --parsable -M other,mete --wrap true") == "1\n"
+    assert "no cluster `other`" in slurm.run("sbatch -M other --wrap true", status=255).stderr
+
+
+def test_a_login_adds_what_is_not_exported(slurm):
+    profile = slurm.work / ".profile"
+    profile.write_text("echo Welcome; export PATH=/opt/own:$PATH GIVEN=login OWN='a=\tb'\n")
+    env = {"HOME": str(slurm.work), "SHELL": "/bin/sh"}
+    line = "sbatch -QW -o out --export=GIVEN=line --get-user-env --wrap env"
+    seen = environment_of(slurm, line, **env)
+    assert (seen["GIVEN"], seen["OWN"]) == ("line", "a=\tb")
+    assert seen["PATH"].startswith(f"{slurm.folder}:/opt/own:")
+    profile.write_text("exit\n")
+    assert "mend your profile" in slurm.run(line, env=env, status=1).stderr
 
 
 def test_json_has_slurms_shape_and_reads_back(slurm):

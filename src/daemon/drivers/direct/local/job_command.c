@@ -53,7 +53,7 @@ static void describe_job(GHashTable *variables, const struct launch *launch)
     if (!g_environ_getenv((char **)launch->submission->environment, "TMPDIR"))
         set_text(variables, "TMPDIR", "/tmp");
     set_text(variables, "SLURM_SUBMIT_HOST", g_get_host_name());
-    set_text(variables, "SLURM_CLUSTER_NAME", "mete");
+    set_text(variables, "SLURM_CLUSTER_NAME", CLUSTER_NAME);
     set_text(variables, "SLURM_JOB_USER", launch->request->user);
     set_number(variables, "SLURM_JOB_UID", launch->uid);
     set_number(variables, "SLURM_JOB_GID", launch->gid);
