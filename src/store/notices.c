@@ -18,7 +18,7 @@ void notice_store_create_table(struct store *store)
                         "  job_id INTEGER, run_number INTEGER, facts TEXT,"
                         "  failures INTEGER, due_s INTEGER);"
                         "CREATE INDEX notices_by_queue ON notices (queue);"
-                        "CREATE INDEX start_notices ON notices (job_id) WHERE event = 'start'");
+                        "CREATE INDEX notices_by_job ON notices (job_id)");
 }
 
 void notice_store_add(struct store *store, const struct notice *notice)
@@ -49,6 +49,12 @@ struct notice *notice_store_next(struct store *store, const char *queue, int64_t
         .due_s = rows_integer(rows, 7),
     };
     return g_memdup2(&notice, sizeof notice);
+}
+
+void notice_store_fill_end(struct store *store, int64_t job_id, const char *facts)
+{
+    store_run(store, "UPDATE notices SET facts = ? WHERE job_id = ? AND facts IS NULL",
+              SQL_TEXT(facts), SQL_INTEGER(job_id));
 }
 
 void notice_store_remove_through(struct store *store, const char *queue, int64_t number)

@@ -31,3 +31,5 @@ void notice_store_clear(struct store *store);
 /* One column of names. */
 struct rows *notice_store_queues(struct store *store);
 int64_t notice_store_count(struct store *store);
+/* Gives these facts to the job's notices that have none. */
+void notice_store_fill_end(struct store *store, int64_t job_id, const char *facts);

@@ -34,6 +34,6 @@ with parsl.load(parsl.Config(executors=[executor], strategy="none", strategy_per
     jobs = [own_job().result()]
     print(*jobs)
     jobs.append(provider.submit("exit 3", 1))
-    while not provider.status(jobs)[1].terminal:
+    while not (statuses := provider.status(jobs))[1].terminal:
         time.sleep(0.2)
-    print(*(status.state.name for status in provider.status(jobs)))
+    print(*(status.state.name for status in statuses))

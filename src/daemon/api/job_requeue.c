@@ -3,6 +3,7 @@
 #include "daemon/api/funds.h"
 #include "daemon/api/job_rules.h"
 #include "daemon/core/dependencies.h"
+#include "daemon/core/notifier.h"
 #include "daemon/core/scheduler.h"
 #include "store/scripts.h"
 
@@ -24,6 +25,7 @@ static bool submit_again(struct request *request, const struct stored_job *job, 
     struct job_progress progress = {job->progress.submit_s, TIME_NONE,
                                     .run_count = job->progress.run_count};
     struct event event = {EVENT_SUBMIT, .job_id = job->id, .request = asked, .progress = &progress};
+    notifier_keep_end(request->scheduler->notifier, job);
     if (!job_rules_admit(request, asked, asked, error) || !request_apply(request, event, error)) {
         funds_add_to_refusal(request, asked, error);
         return false;

@@ -18,6 +18,7 @@ struct effect {
     struct run_id run;
     int64_t grace_s;
     int64_t limit_s;
+    bool has_notice;
 };
 
 /* Applies an event at the round's time. A refused submission is an error too. */

@@ -204,9 +204,12 @@ void notifier_mail(struct notifier *notifier, const char *user, const char *mess
     add_notice(notifier, MAIL_EVENT, "mail", user, (struct run_id){0}, facts);
 }
 
-static void add_notice_of(struct notifier *notifier, const struct effect *effect)
+static void add_notice_of(struct notifier *notifier, struct effect *effect)
 {
     struct scheduler *scheduler = notifier->scheduler;
+    if (effect->has_notice)
+        return;
+    effect->has_notice = true;
     bool starts = effect->kind == EFFECT_SEEN_RUNNING ||
                   (effect->kind == EFFECT_LAUNCH && !scheduler->driver->ops->is_external);
     g_autoptr(StoredJob) job = starts || effect->kind == EFFECT_JOB_END
@@ -216,6 +219,19 @@ static void add_notice_of(struct notifier *notifier, const struct effect *effect
         return;
     g_autoptr(Json) facts = starts ? job_json(scheduler, job, true) : NULL;
     add_notice(notifier, starts ? "start" : "end", "user", job->user, effect->run, facts);
+}
+
+void notifier_keep_end(struct notifier *notifier, const struct stored_job *job)
+{
+    if (!notifier || !notifier->command)
+        return;
+    const GArray *effects = notifier->scheduler->effects;
+    for (guint i = 0; i < effects->len; i++)
+        if (g_array_index(effects, struct effect, i).run.job_id == job->id)
+            add_notice_of(notifier, &g_array_index(effects, struct effect, i));
+    g_autoptr(Json) facts = job_json(notifier->scheduler, job, true);
+    g_autofree char *text = json_to_text(facts);
+    notice_store_fill_end(notifier->scheduler->store, job->id, text);
 }
 
 void notifier_flush(struct notifier *notifier)
@@ -297,6 +313,8 @@ static void start_call(struct queue *queue, struct notice *notice, const json_t 
     bool is_mail = strcmp(notice->event, MAIL_EVENT) == 0;
     const char *command = is_mail ? notifier->sendmail : notifier->command;
     const char *input = is_mail ? json_text_at(facts, "message") : line;
+    if (!notice->facts) /* for another try, by when the job may have been requeued */
+        notice->facts = g_strdup(text);
     queue->call = notice;
     notifier->calls_under_way++;
     notifier->calls_in_second++;

@@ -32,3 +32,7 @@ bool notifier_can_mail(const struct notifier *notifier);
 void notifier_mail(struct notifier *notifier, const char *user, const char *message);
 /* For when the scheduler's time has gone back, and the stored notices' with it. */
 void notifier_move_back(struct notifier *notifier, int64_t by_s);
+
+/* Before an ended job is requeued, as the notice of its end is otherwise read from the job. */
+struct stored_job;
+void notifier_keep_end(struct notifier *notifier, const struct stored_job *job);

@@ -54,8 +54,12 @@ static void audit_dependencies(struct world *world, const struct job_request *re
         const struct process *last = machine_last_of(world, term->target_id);
         if (term->whole_array || term->kind == AFTER_START || term->kind == AFTER_NAMESAKES)
             continue;
-        expect(world, !last || last->is_gone, "job %" PRId64 " still runs", term->target_id);
-        expect(world, term->kind != AFTER_OK || (last && last->end.outcome == JOB_COMPLETED),
+        const struct job_facts *target = &world->jobs[term->target_id];
+        expect(world, !last || last->is_gone || target->repeats, "job %" PRId64 " still runs",
+               term->target_id);
+        expect(world,
+               term->kind != AFTER_OK || target->has_completed ||
+                   (last && last->is_gone && last->end.outcome == JOB_COMPLETED),
                "job %" PRId64 " did not complete", term->target_id);
     }
 }
@@ -71,11 +75,13 @@ void audit_launch(struct world *world, const struct launch *launch, const struct
     if (!last)
         return;
     world->sights[SIGHT_SECOND_RUN]++;
+    world->sights[SIGHT_RUN_AFTER_THE_END] += last->is_to_be_repeated;
     expect(world, last->is_gone, "the job runs twice at once");
     expect(world, last->id.number < process->id.number, "the run's number is not new");
     expect(world, !launch->request->no_requeue, "the job forbids a second run");
     expect(world,
-           last->stop_was_decided || last->end.outcome == JOB_NODE_FAIL || world->sync_has_failed,
+           last->stop_was_decided || last->is_to_be_repeated ||
+               last->end.outcome == JOB_NODE_FAIL || world->sync_has_failed,
            "the job ran to its end, and runs again");
 }
 
@@ -140,10 +146,13 @@ static void audit_job(struct world *world, int64_t id)
            "job %" PRId64 " is another's", id);
     expect(world, job->state != JOB_COMPLETED || (last && last->end.outcome == JOB_COMPLETED),
            "job %" PRId64 " is stored as completed, but did not", id);
-    bool ended_by_itself = last && !last->stop_was_decided && last->end.outcome != JOB_NODE_FAIL;
+    bool ended_by_itself = last && !last->stop_was_decided && !last->is_to_be_repeated &&
+                           last->end.outcome != JOB_NODE_FAIL;
     expect(world, !ended_by_itself || job->state == last->end.outcome || world->sync_has_failed,
            "job %" PRId64 " is stored as %s", id, job_state_name(job->state));
-    expect(world, last || facts->is_cancelled || facts->script->request.dependency_count > 0,
+    expect(world,
+           last || facts->is_cancelled || facts->was_cancelled ||
+               facts->script->request.dependency_count > 0,
            "job %" PRId64 " ended with no run and for no reason", id);
 }
 

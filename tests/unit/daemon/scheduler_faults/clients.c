@@ -2,6 +2,8 @@
 
 #include "daemon/api/api.h"
 #include "formats/submission_json.h"
+#include "machine.h"
+#include "store/jobs.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -64,10 +66,33 @@ static json_t *submit(struct world *world, int32_t number)
                   json_pack("{so}", "submission", submission_to_json(submission)));
 }
 
+static void allow_repeat(struct world *world, int64_t id)
+{
+    g_autoptr(StoredJob) stored = job_store_get(world->scheduler->store, id);
+    if (!stored || stored->end_s == TIME_NONE)
+        return;
+    struct job_facts *job = &world->jobs[id];
+    struct process *last = machine_last_of(world, id);
+    if (last)
+        last->is_to_be_repeated = last->is_gone;
+    job->repeats++;
+    job->has_completed |= last && last->is_gone && last->end.outcome == JOB_COMPLETED;
+    job->was_cancelled |= job->is_cancelled;
+    job->is_cancelled = job->is_held = false;
+}
+
+static json_t *requeue(struct world *world, int64_t id)
+{
+    allow_repeat(world, id);
+    return client_ask(world, "requeue", json_pack("{s[o]}", "jobs", json_sprintf("%" PRId64, id)));
+}
+
 static json_t *change_job(struct world *world, const struct step *step)
 {
-    static const char *const names[] = {[STEP_CANCEL] = "cancel", "hold", "release", "requeue"};
+    static const char *const names[] = {[STEP_CANCEL] = "cancel", "hold", "release"};
     int64_t id = world->ids[step->subject];
+    if (step->kind == STEP_REQUEUE)
+        return requeue(world, id);
     if (step->kind == STEP_RELEASE)
         world->jobs[id].is_held = false;
     return client_ask(world, names[step->kind],
@@ -145,13 +170,13 @@ void clients_meddle(struct world *world)
     g_autoptr(Json) job = some_job(world);
     int32_t choice = between(dice, 0, 5);
     g_autoptr(Json) reply = NULL;
-    world->jobs[g_ascii_strtoll(json_string_value(job), NULL, 10)].limit_was_meddled_with |=
-        choice <= 1 && g_str_has_prefix(change, "--time");
+    int64_t id = g_ascii_strtoll(json_string_value(job), NULL, 10);
+    world->jobs[id].limit_was_meddled_with |= choice <= 1 && g_str_has_prefix(change, "--time");
     if (choice <= 1)
         reply =
             client_ask(world, "update", json_pack("{s[O] s[s]}", "jobs", job, "options", change));
     else if (choice == 2)
-        reply = client_ask(world, "requeue", json_pack("{s[O]}", "jobs", job));
+        reply = requeue(world, id);
     else if (choice == 3)
         reply = client_ask(world, "bank-refund", json_pack("{sO}", "job", job));
     else if (choice == 4)

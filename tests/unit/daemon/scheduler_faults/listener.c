@@ -1,5 +1,6 @@
 #include "listener.h"
 
+#include "base/text.h"
 #include "machine.h"
 #include "store/notices.h"
 
@@ -24,14 +25,39 @@ static int32_t launches_of(const struct world *world, struct run_id last)
     return count;
 }
 
+static bool end_is_true(struct world *world, int64_t job_id, const json_t *facts)
+{
+    if (text_list_has("PENDING,RUNNING", json_text_at(facts, "state")))
+        return false;
+    int64_t later_launches = -json_integer_at(facts, "run_count");
+    foreach_process (process, world)
+        later_launches += process->id.job_id == job_id;
+    const struct process *last = machine_last_of(world, job_id);
+    return !last || last->is_gone || (later_launches > 0 && world->jobs[job_id].repeats > 0);
+}
+
+/* A job that is requeued after its end has another. */
+static int32_t number_of_end(struct world *world, int64_t job_id, const char *id)
+{
+    int32_t number = 0;
+    for (; number < world->jobs[job_id].repeats; number++) {
+        const char *known =
+            g_hash_table_lookup(world->notice_ids, subject_of("end", job_id, number));
+        if (!known || g_str_equal(known, id))
+            break;
+    }
+    return number;
+}
+
 /* Returns what the notice tells. */
 static const char *audit_notice(struct world *world, const json_t *facts)
 {
     const char *event = json_text_at(facts, "event");
     const char *id = json_text_at(facts, "notice_id");
     bool starts = g_str_equal(event, "start");
-    struct run_id run = {json_integer_at(facts, "id"),
-                         starts ? (int32_t)json_integer_at(facts, "run_count") : 0};
+    struct run_id run = {json_integer_at(facts, "id")};
+    run.number = starts ? (int32_t)json_integer_at(facts, "run_count")
+                        : number_of_end(world, run.job_id, id);
     const char *subject = subject_of(event, run.job_id, run.number);
     const struct process *last = machine_last_of(world, run.job_id);
     tell(world, "notice of the %s", subject);
@@ -39,7 +65,8 @@ static const char *audit_notice(struct world *world, const json_t *facts)
     if (!run.job_id)
         return subject;
     expect(world,
-           starts ? last && launches_of(world, last->id) >= run.number : !last || last->is_gone,
+           starts ? last && launches_of(world, last->id) >= run.number
+                  : end_is_true(world, run.job_id, facts),
            "the notice of the %s is not true", subject);
     const char *earlier_id = g_hash_table_lookup(world->notice_ids, subject);
     world->sights[SIGHT_NOTICE_REPEATED] += earlier_id != NULL;

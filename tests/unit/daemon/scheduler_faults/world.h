@@ -41,6 +41,7 @@
     X(ADOPTION_RUNNING)                                                                            \
     X(ADOPTION_ENDED)                                                                              \
     X(ADOPTION_UNLAUNCHED)                                                                         \
+    X(RUN_AFTER_THE_END)                                                                           \
     X(SECOND_RUN)                                                                                  \
     X(CHARGE)
 #define SIGHT_CONSTANT(name) SIGHT_##name,
@@ -63,8 +64,9 @@ struct process {
     bool is_gone;
     bool stop_was_decided;
     bool stop_has_come;
-    int64_t report_s;  /* when the scheduler next hears of its end, or TIME_NEVER */
-    bool was_reported; /* to the present scheduler, like the next */
+    bool is_to_be_repeated; /* its job has ended, and somebody has asked to requeue it */
+    int64_t report_s;       /* when the scheduler next hears of its end, or TIME_NEVER */
+    bool was_reported;      /* to the present scheduler, like the next */
     bool is_adopted;
     bool is_forgotten;
     bool record_is_deleted;
@@ -77,6 +79,9 @@ struct job_facts {
     bool is_cancelled;
     bool is_held;
     bool limit_was_meddled_with;
+    int32_t repeats;    /* requests to requeue it after its end */
+    bool was_cancelled; /* before one of those, like the next */
+    bool has_completed;
 };
 
 /* A call of the --notify command. */

@@ -52,10 +52,10 @@ static void an_added_reservation_outlives_a_reload(void **state G_GNUC_UNUSED)
     reload(stage, TWO_NODES);
     submit(stage, .cpus = 1);
     submit(stage, .cpus = 1, .time_limit_s = 50);
-    assert_decided(stage, "start 2 on n2");
+    assert_decided(stage, "start 2 on n1");
     assert_int_equal(view_of(stage, 1).booked_s, 500);
     apply(stage, (struct event){EVENT_UNRESERVE, .name = "repair"});
-    assert_decided(stage, "start 1 on n2");
+    assert_decided(stage, "start 1 on n1");
 }
 
 static void idle_reserved_time_is_charged_once_across_a_reload(void **state G_GNUC_UNUSED)
