@@ -94,9 +94,13 @@ function plannedEnd(job) {
   return startS && job.time_limit_s ? timeText(startS + job.time_limit_s) : "";
 }
 
+function nodesText(job) {
+  return job.node_list || job.booked_nodes || (job.booked_start ? "chosen at its start" : "");
+}
+
 const PLAN_COLUMNS = [
   jobColumn, ["Start", startText], ["Ends by", plannedEnd],
-  ["Nodes", (job) => job.node_list || job.booked_nodes, "text long"],
+  ["Nodes", nodesText, "text long"],
   ["CPUs", (job) => withDecimals(job.cpus, 0)], ["User", (job) => job.user, "text"], stateColumn,
 ];
 

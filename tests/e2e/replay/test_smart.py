@@ -147,13 +147,11 @@ def test_a_database_from_before_prediction_opens(scheduler):
                                     " (SELECT rowid FROM sqlite_master WHERE name = 'lessons')"
                                     " AND name != 'sqlite_sequence'"):
         scheduler.sql(f"DROP {kind} IF EXISTS {name}")
-    scheduler.sql("ALTER TABLE runs DROP COLUMN predicted_s")
+    for column in ("predicted_s", "near_miss", "system_cpu_s", "imported", "generation",
+                   "suspended_s", "suspended_at_s"):
+        scheduler.sql(f"ALTER TABLE runs DROP COLUMN {column}")
     scheduler.sql("ALTER TABLE jobs DROP COLUMN gres")
-    scheduler.sql("ALTER TABLE runs DROP COLUMN near_miss")
-    scheduler.sql("ALTER TABLE runs DROP COLUMN system_cpu_s")
     scheduler.sql("ALTER TABLE usage DROP COLUMN is_sum")
-    scheduler.sql("ALTER TABLE runs DROP COLUMN imported")
-    scheduler.sql("ALTER TABLE runs DROP COLUMN generation")
     for column in ("boot_id", "uptime_us", "generation"):
         scheduler.sql(f"ALTER TABLE clock DROP COLUMN {column}")
     (scheduler.state / "witness").unlink()

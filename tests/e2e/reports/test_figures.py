@@ -113,11 +113,13 @@ def test_a_type_of_node_that_is_the_bottleneck_is_named(tmp_path):
     assert (found["bottleneck"], found["bottleneck_node_type"]) == ("node_type", "4 CPUs")
 
 
-def test_an_ordinary_user_gets_the_same_live_figures(scheduler, users):
+def test_an_ordinary_user_gets_the_same_live_figures_but_no_charges(scheduler, users):
     scheduler.wait(*(scheduler.submit("-c", 4, "--wrap", "sleep 1.1") for _ in range(2)))
     done = scheduler.run("stats", "--by=user,month", "--csv", user=users[0])
-    assert done.stderr == "" and len(done.stdout.splitlines()) > 1
-    assert scheduler.json("stats", user=users[0])["charge"] == scheduler.json("stats")["charge"]
+    assert "charges are left out" in done.stderr and len(done.stdout.splitlines()) > 1
+    theirs, whole = scheduler.json("stats", user=users[0]), scheduler.json("stats")
+    assert theirs["cpu_hours"] == whole["cpu_hours"] > 0
+    assert whole["charge"] > 0 and not theirs.get("charge")
 
 
 def test_a_large_history_is_split_on_request():

@@ -98,7 +98,8 @@ def be_an_operator(browser, size):
     assert browser.texts("#drained td")[:2] == ["spare1", MARKUP]
     assert browser.texts("#reservations td")[:2] == ["repairs", "2090-01-02 08:00 GMT+9"]
     plan = browser.texts("#plan td")
-    assert plan[0] == "3 needle" and plan[1].startswith("booked for") and plan[3] == "box"
+    assert plan[0] == "3 needle" and plan[1].startswith("booked for")
+    assert plan[3] == "chosen at its start"
     check_fits(browser, size)
 
 

@@ -23,7 +23,7 @@ def watcher(tmp_path_factory):
 
 
 def watch(scheduler, release, change=lambda text: text):
-    """Runs that ended before its start are not the scheduler's, so all times move to just after."""
+    """Runs that ended by the second of its start are not its own, so times move to just after."""
     text = change((RECORDED / f"{release}.json").read_text())
     answers = scheduler.folder / "answers"
     answers.write_text(json.dumps({
@@ -33,8 +33,8 @@ def watch(scheduler, release, change=lambda text: text):
     scheduler.start(POLICY, "--backend", "slurm")
     [accounts] = [said for asked, said in json.loads(text).items() if asked.startswith("sacct ")]
     ends = [int(re.findall(INSTANT, row)[-1]) for row in accounts]
-    ahead_s = int(time.time()) - min(ends)
-    time.sleep(max(ends) - min(ends))
+    ahead_s = int(time.time()) + 1 - min(ends)
+    time.sleep(max(ends) + ahead_s - time.time())
     draft = answers.with_suffix(".new")
     draft.write_text(re.sub(INSTANT, lambda found: str(int(found[0]) + ahead_s), text))
     draft.rename(answers)

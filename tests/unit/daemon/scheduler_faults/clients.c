@@ -76,6 +76,7 @@ static void allow_repeat(struct world *world, int64_t id)
     if (last)
         last->is_to_be_repeated = last->is_gone;
     job->repeats++;
+    job->repeat_is_last = true;
     job->has_completed |= last && last->is_gone && last->end.outcome == JOB_COMPLETED;
     job->was_cancelled |= job->is_cancelled;
     job->is_cancelled = job->is_held = false;
@@ -93,6 +94,7 @@ static json_t *change_job(struct world *world, const struct step *step)
     int64_t id = world->ids[step->subject];
     if (step->kind == STEP_REQUEUE)
         return requeue(world, id);
+    world->jobs[id].repeat_is_last = false;
     if (step->kind == STEP_RELEASE)
         world->jobs[id].is_held = false;
     return client_ask(world, names[step->kind],
@@ -237,6 +239,9 @@ static void hear_submission(struct world *world, int32_t number, const json_t *r
 static void hear_change(struct job_facts *job, enum step_kind kind, const json_t *reply)
 {
     if (json_array_size(json_object_get(reply, "problems")) > 0)
+        return;
+    job->was_cancelled |= kind == STEP_CANCEL;
+    if (job->repeat_is_last)
         return;
     job->is_cancelled |= kind == STEP_CANCEL;
     job->is_held = kind == STEP_HOLD || (job->is_held && kind != STEP_RELEASE);

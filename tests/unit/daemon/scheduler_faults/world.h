@@ -79,8 +79,9 @@ struct job_facts {
     bool is_cancelled;
     bool is_held;
     bool limit_was_meddled_with;
-    int32_t repeats;    /* requests to requeue it after its end */
-    bool was_cancelled; /* before one of those, like the next */
+    int32_t repeats;     /* requests to requeue it after its end */
+    bool repeat_is_last; /* of the requests about it, though an earlier one may be heard later */
+    bool was_cancelled;  /* before a repeat, like the next */
     bool has_completed;
 };
 
