@@ -91,7 +91,7 @@ bool restore_engine(struct scheduler *scheduler, GError **error)
     scheduler->next_job_id =
         MAX(job_store_last_id(scheduler->store), custody_last_job_id(scheduler->custody)) + 1;
     scheduler->usage_records = scheduler->untrimmed_run_samples = 0;
-    scheduler->needs_tick = true;
+    scheduler->needs_tick = scheduler->is_newly_restored = true;
     scheduler->restore_count++;
     cluster_store_restore(scheduler->store, restore_part, scheduler);
     run_sample_store_restore(scheduler->store, restore_part, scheduler);

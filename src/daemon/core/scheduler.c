@@ -192,8 +192,11 @@ static bool fall_back_to_store(struct scheduler *scheduler, GError **error)
 
 bool scheduler_commit(struct scheduler *scheduler, GError **error)
 {
-    /* A manager's orders are worked out from the last pass. */
-    bool puts_off_pass = scheduler->puts_off_pass && !scheduler->driver->ops->is_external;
+    /* A manager's orders are worked out from the last pass. A new engine may have let credit lapse,
+     * which only a step tells. */
+    bool puts_off_pass = scheduler->puts_off_pass && !scheduler->driver->ops->is_external &&
+                         !scheduler->is_newly_restored;
+    scheduler->is_newly_restored = false;
     scheduler->puts_off_pass = false;
     if (scheduler->store_error)
         return true;

@@ -62,6 +62,7 @@ struct scheduler {
     GArray *effects;          /* struct effect, of this round */
     GHashTable *changed_jobs; /* ids whose progress is to be stored in this round */
     bool needs_tick;
+    bool is_newly_restored;
     bool puts_off_pass; /* set it for one round */
     bool owes_pass;
     GHashTable *incoming_bytes; /* by uid: for submissions that are not yet stored whole */

@@ -113,7 +113,8 @@ static void audit_store(struct world *world)
     }
     g_autoptr(Json) report = json_object();
     ledger_audit_scheduler(scheduler->store, scheduler->bank, report);
-    expect(world, json_flag_at(report, "ok"), "the store and the bank differ");
+    g_autofree char *text = json_to_text(report);
+    expect(world, json_flag_at(report, "ok"), "the store and the bank differ: %s", text);
 }
 
 void audit_round(struct world *world)
