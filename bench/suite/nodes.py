@@ -112,8 +112,8 @@ def year(bench: Bench) -> Outcome:
 
 
 LINES = [
-    *(Line(f"nodes-{bookings}", f"40,000 jobs of RICC on 1,024 nodes, `fair`, `bookings: {bookings}`",
-           "at most 5×", functools.partial(beside_pool, bookings)) for bookings in (1, 10, 2500)),
+    *(Line(f"nodes-{depth}", f"40,000 jobs of RICC on 1,024 nodes, `fair`, `bookings: {depth}`",
+           "at most 5×", functools.partial(beside_pool, depth)) for depth in (1, 10, 2500)),
     Line("year", "Calibrate, then compare three policies: 1 million jobs on 1,000 nodes with GPUs, "
          "partitions and limits", "5 minutes", year),
 ]

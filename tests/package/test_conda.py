@@ -69,7 +69,8 @@ def test_it_runs_jobs_with_none_of_the_machines_libraries(home, shell, old_libra
         shell("PATH=$(mete slurm-path):$PATH; "
               "sbatch --wait --wrap 'srun printenv SLURM_PROCID'")
         assert shell("mete logs 2") == "0\n"
-        shell("PATH=$(mete slurm-path):$PATH; sbatch --wait --wrap 'srun --mpi=pmix true'", status=1)
+        shell("PATH=$(mete slurm-path):$PATH; sbatch --wait --wrap 'srun --mpi=pmix true'",
+              status=1)
         assert "built without PMIx" in shell("mete logs 3")
     finally:
         shell("mete stop")

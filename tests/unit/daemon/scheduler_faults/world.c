@@ -359,6 +359,7 @@ static void restart_at_rest(struct world *world, struct weather *weather)
     expect(world, run_round(world, NO_CRASH, &error), "the last round fails");
     guint launches = world->processes->len;
     bool could_start = engine_wake_s(world->scheduler->engine) != TIME_NEVER;
+    int64_t stopped_s = world->scheduler->now_s;
     double usage = total_usage(world);
     g_autoptr(GArray) before = engine_job_ids(world->scheduler->engine);
     kill_scheduler(world);
@@ -367,6 +368,8 @@ static void restart_at_rest(struct world *world, struct weather *weather)
         return;
     g_autoptr(GArray) after = engine_job_ids(world->scheduler->engine);
     expect(world, before->len == after->len, "a restart changes the number of jobs");
+    /* One that follows the clock back meets another time, with its own credit and reservations. */
+    could_start |= world->scheduler->now_s < stopped_s;
     expect(world, could_start || launches == world->processes->len, "a restart frees a job");
     /* With the wall clock behind, time goes on from the last commit, and usage has decayed less. */
     expect(world,

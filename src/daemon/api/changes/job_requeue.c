@@ -1,4 +1,4 @@
-#include "daemon/api/job_requeue.h"
+#include "daemon/api/changes/job_requeue.h"
 
 #include "daemon/api/funds.h"
 #include "daemon/api/job_rules.h"

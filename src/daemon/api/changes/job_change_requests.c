@@ -3,10 +3,10 @@
  * reply is {problems, notes, status, done, resume}: `done` ids are finished with, and the rest are
  * for another request, with `resume` as {resume} if the next is an array that has been changed in
  * part. A problem or a note is {job, cause, message}. */
+#include "daemon/api/changes/job_requeue.h"
+#include "daemon/api/changes/job_update.h"
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_ids.h"
-#include "daemon/api/job_requeue.h"
-#include "daemon/api/job_update.h"
 #include "daemon/api/pages.h"
 #include "daemon/core/scheduler.h"
 #include "store/intakes.h"
