@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* A day of the year falls on every weekday within so many, even 29 February. */
-#define CYCLE_DAYS (40 * 366)
+#define CYCLE_DAYS (INT64_C(40) * 366)
 #define JULIAN_DAY_OF_1970 719163
 #define NAME_LENGTH 3
 
@@ -48,7 +48,8 @@ static bool add_item(const struct field_rule *rule, const char *item, uint64_t *
     int64_t first = rule->least;
     int64_t last = rule->most;
     int64_t step = 1;
-    if (!ends[0] || (parts[1] && !text_to_integer(parts[1], 1, rule->most + 1, &step, NULL)))
+    if (!parts[0] || !ends[0] ||
+        (parts[1] && !text_to_integer(parts[1], 1, rule->most + 1, &step, NULL)))
         return false;
     if (strcmp(parts[0], "*") != 0 &&
         (!read_value(rule, ends[0], &first) ||
@@ -57,6 +58,7 @@ static bool add_item(const struct field_rule *rule, const char *item, uint64_t *
     /* As in `fri-sun`. */
     if (rule == &rules[CRON_WEEKDAY] && last == 0 && first > 0)
         last = rule->most;
+    g_assert(first >= 0);
     for (int64_t value = first; value <= last; value += step)
         *values |= UINT64_C(1) << (rule == &rules[CRON_WEEKDAY] ? value % 7 : value);
     return first <= last;

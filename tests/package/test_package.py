@@ -68,7 +68,7 @@ def test_every_command_has_a_manual_page_with_all_its_options(folder):
 @pytest.mark.parametrize(
     "line, offered",
     [
-        ("su", ["submit"]),
+        ("su", ["submit", "suspend"]),
         ("submit --arr", ["--array="]),
         ("submit -c 4 --pars", ["--parsable"]),
         ("submit jo", []),

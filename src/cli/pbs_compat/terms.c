@@ -80,10 +80,10 @@ char pbs_job_state(const json_t *job)
 {
     if (json_object_get(job, "state_counts"))
         return array_state(json_object_get(job, "state_counts"));
+    if (says(job, "state", "RUNNING") && json_flag_at(job, "stopping"))
+        return 'E';
     if (says(job, "state", "RUNNING"))
-        return json_flag_at(job, "stopping")             ? 'E'
-               : json_object_get(job, "suspended_since") ? 'S'
-                                                         : 'R';
+        return json_object_get(job, "suspended_since") ? 'S' : 'R';
     if (!says(job, "state", "PENDING"))
         return json_integer_at(job, "array_id") ? 'X' : 'F';
     if (json_flag_at(job, "held") || says(job, "reason", "Dependency"))
