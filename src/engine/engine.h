@@ -102,6 +102,7 @@ struct event {
     const struct usage_record *usage;
     const struct idle_meter *meter;
     const struct run_sample *run_sample;
+    struct handover *handover; /* NULL, or what engine_begin_handover gave for this event */
 };
 
 enum action_kind {
@@ -169,6 +170,17 @@ void engine_forgo_promises(struct engine *engine);
  * submission is no error; it is ACTION_REFUSE. */
 bool engine_step(struct engine *engine, const struct event *event, struct action_list *actions,
                  GError **error);
+
+/* EVENT_POLICY, EVENT_RESERVE and EVENT_UNRESERVE carry every job to a new engine. A handover does
+ * most of that beforehand, in pieces between other steps, and changes no result. It is NULL where
+ * the event would fail, or there is a handover already. Free it whether it is used or not. */
+struct handover *engine_begin_handover(struct engine *engine, const struct event *event);
+/* Carries up to so many jobs. True if that leaves none. */
+bool handover_advance(struct handover *handover, guint most_jobs);
+void handover_free(struct handover *handover);
+/* What such an event has left of the old engine, or NULL. It may be freed on any thread once the
+ * event's actions have been read; otherwise the next step frees it. */
+struct engine *engine_take_predecessor(struct engine *engine);
 
 /* After a tick: when a pass could next decide something with no other event, or TIME_NEVER. A tick
  * before then changes nothing. */

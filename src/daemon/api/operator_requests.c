@@ -1,5 +1,6 @@
 /* `reload`, `drain`, `stop` and `health`. */
 #include "daemon/api/handlers.h"
+#include "daemon/api/rebuilding.h"
 #include "daemon/api/turns.h"
 #include "daemon/core/decisions.h"
 #include "daemon/core/health.h"
@@ -35,11 +36,13 @@ struct reading {
     char *whole; /* the text over the cluster's */
     struct policy *policy;
     GError *error;
+    struct handover *handover;
 };
 
 static void reading_free(void *state)
 {
     struct reading *reading = state;
+    handover_free(reading->handover);
     g_free(reading->text);
     g_free(reading->cluster);
     g_free(reading->whole);
@@ -61,9 +64,10 @@ static json_t *put_in_force(struct request *request, const struct reading *readi
 {
     g_autoptr(Json) inadmissible = json_array();
     journal_set_policy_text(request->scheduler->journal, reading->whole);
-    if (!decide_noting_inadmissible(request->scheduler,
-                                    (struct event){EVENT_POLICY, .policy = reading->policy},
-                                    inadmissible, error))
+    if (!decide_noting_inadmissible(
+            request->scheduler,
+            (struct event){EVENT_POLICY, .policy = reading->policy, .handover = reading->handover},
+            inadmissible, error))
         return NULL;
     site_policy_remember(request->store, origin, reading->text);
     driver_policy_changed(request->scheduler->driver);
@@ -88,6 +92,10 @@ static json_t *reload(struct request *request, GError **error)
         return turn_go_aside(request, read_policy, g_memdup2(&reading, sizeof reading),
                              reading_free);
     }
+    if (done->policy &&
+        !rebuilding_is_ready(request, (struct event){EVENT_POLICY, .policy = done->policy},
+                             &done->handover))
+        return turn_go_on(request, done, reading_free);
     if (done->policy) {
         g_autofree char *notice = request->scheduler->driver->ops->is_external
                                       ? NULL

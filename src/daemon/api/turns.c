@@ -11,14 +11,19 @@ void *turn_state(const struct request *request)
     return request->progress->state;
 }
 
-json_t *turn_go_on(struct request *request, void *state, GDestroyNotify free_state)
+void turn_keep(struct request *request, void *state, GDestroyNotify free_state)
 {
     struct call_progress *progress = request->progress;
     if (progress->state && progress->state != state)
         progress->free_state(progress->state);
-    progress->goes_on = true;
     progress->state = state;
     progress->free_state = free_state;
+}
+
+json_t *turn_go_on(struct request *request, void *state, GDestroyNotify free_state)
+{
+    turn_keep(request, state, free_state);
+    request->progress->goes_on = true;
     return NULL;
 }
 

@@ -7,6 +7,7 @@
 
 /* What the handler last gave to keep; NULL in its first turn. It is freed when the call ends. */
 void *turn_state(const struct request *request);
+void turn_keep(struct request *request, void *state, GDestroyNotify free_state);
 
 json_t *turn_go_on(struct request *request, void *state, GDestroyNotify free_state);
 /* With nothing to do for now. */

@@ -8,6 +8,7 @@
 #include "daemon/core/timekeeper.h"
 #include "daemon/journal/journal.h"
 #include "model/error_code.h"
+#include "os/thread_task.h"
 #include "store/cluster.h"
 #include "store/crontabs.h"
 #include "store/job_memories.h"
@@ -147,6 +148,17 @@ static bool report_refusal(const struct action *action, GError **error)
     return false;
 }
 
+static void free_engine(void *engine)
+{
+    engine_free(engine);
+}
+
+static void free_aside(struct scheduler *scheduler, struct engine *engine)
+{
+    thread_task_finish(scheduler->freeing);
+    scheduler->freeing = thread_task_start(free_engine, engine);
+}
+
 bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
                                 json_t *inadmissible, GError **error)
 {
@@ -174,6 +186,8 @@ bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
                                             "reason", json_text(reason_name(action->reason)),
                                             "detail", json_text(action->detail)));
     }
+    if (event.handover)
+        free_aside(scheduler, engine_take_predecessor(scheduler->engine));
     if (applied && event.job_id && event.kind != EVENT_RESTORE)
         note_change(scheduler, event.job_id);
     if (applied && event.kind == EVENT_NEW_LIMIT)

@@ -13,6 +13,7 @@
 #include "daemon/journal/journal.h"
 #include "os/log.h"
 #include "os/process.h"
+#include "os/thread_task.h"
 #include "protocol/state_dir.h"
 #include "store/cluster.h"
 #include "store/intakes.h"
@@ -137,6 +138,7 @@ void scheduler_close(struct scheduler *scheduler)
     journal_close(scheduler->journal);
     past_cache_free(scheduler->pasts);
     store_close(scheduler->store);
+    thread_task_finish(scheduler->freeing);
     custody_free(scheduler->custody);
     g_free(scheduler->state_dir);
     g_free(scheduler->boot_id);

@@ -59,8 +59,9 @@ struct scheduler {
     int64_t untrimmed_run_samples;
     GHashTable *untrimmed_users; /* whose those are */
 
-    GArray *effects;          /* struct effect, of this round */
-    GHashTable *changed_jobs; /* ids whose progress is to be stored in this round */
+    GArray *effects;             /* struct effect, of this round */
+    GHashTable *changed_jobs;    /* ids whose progress is to be stored in this round */
+    struct thread_task *freeing; /* NULL, or of the last large engine that was replaced */
     bool needs_tick;
     bool is_newly_restored;
     bool puts_off_pass; /* set it for one round */

@@ -71,6 +71,16 @@ void dependencies_join_array(struct engine *engine, struct job *job)
     job->array->past.start_s = MAX(job->array->past.start_s, job->last_start_s);
 }
 
+void dependencies_leave_array(struct engine *engine, struct job *job)
+{
+    struct job_array *array = g_steal_pointer(&job->array);
+    if (!array)
+        return;
+    array->unstarted--;
+    if (--array->unfinished == 0)
+        g_hash_table_remove(engine->arrays, &array->id);
+}
+
 static char *namesake_key(const struct job_request *request)
 {
     return g_strconcat(request->user, "\n", request->name, NULL);

@@ -32,6 +32,8 @@ bool dependencies_check(const struct engine *engine, int64_t job_id,
 
 /* A job joins its array for life. Its name and terms are linked anew whenever they change. */
 void dependencies_join_array(struct engine *engine, struct job *job);
+/* Undoes that, for a task that has not started. */
+void dependencies_leave_array(struct engine *engine, struct job *job);
 void dependencies_link(struct engine *engine, struct job *job);
 void dependencies_unlink(struct engine *engine, struct job *job);
 

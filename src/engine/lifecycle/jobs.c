@@ -330,6 +330,16 @@ void jobs_cancel_waiting(struct engine *engine, struct job *job, enum reason rea
     jobs_forget(engine, job, JOB_CANCELLED);
 }
 
+void jobs_withdraw(struct engine *engine, struct job *job)
+{
+    g_assert(job->progress.run_count == 0 && !job->waiters && !job->namesake_link);
+    leave_job_class(engine, job);
+    job_table_remove(&engine->jobs, job);
+    engine->last_arrival_has_gone |= job->arrival == engine->last_arrival;
+    dependencies_leave_array(engine, job);
+    job_free(engine, job);
+}
+
 void jobs_forget(struct engine *engine, struct job *job, enum job_state state)
 {
     job_table_remove(&engine->jobs, job);

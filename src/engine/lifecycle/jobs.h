@@ -29,3 +29,5 @@ bool jobs_review(struct engine *engine);
 
 /* Frees a job, with no word to anything else. */
 void job_free(struct engine *engine, struct job *job);
+/* As if it had never come. For a job that has not run, and that no other waits for. */
+void jobs_withdraw(struct engine *engine, struct job *job);

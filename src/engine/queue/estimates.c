@@ -47,12 +47,6 @@ static void note_longest_wait(struct engine *engine)
     estimates->overdue_after_s = after_s;
 }
 
-void estimates_inherit(struct engine *successor, const struct engine *engine)
-{
-    predictor_learn_all(successor->estimates->predictor, engine->estimates->predictor);
-    note_longest_wait(successor);
-}
-
 void estimates_learn(struct engine *engine, const struct run_sample *run_sample)
 {
     struct estimator *estimates = engine->estimates;
@@ -155,6 +149,17 @@ void estimates_follow(struct engine *engine, struct job_class *job_class)
     g_queue_push_tail(&job_class->user_history->job_classes, job_class);
     job_class->user_history_link = job_class->user_history->job_classes.tail;
     predict_for(engine, job_class);
+}
+
+void estimates_inherit(struct engine *successor, const struct engine *engine)
+{
+    predictor_learn_all(successor->estimates->predictor, engine->estimates->predictor);
+    note_longest_wait(successor);
+    GHashTableIter classes; /* that a handover has given it */
+    g_hash_table_iter_init(&classes, successor->job_classes);
+    for (void *job_class = NULL;
+         successor->estimates->predicts && g_hash_table_iter_next(&classes, NULL, &job_class);)
+        predict_for(successor, job_class);
 }
 
 void estimates_drop(struct job_class *job_class)

@@ -130,6 +130,7 @@ struct engine {
     struct pointers spent_job_classes;
     struct engine *predecessor;
 
+    struct handover *handover; /* NULL, or one that follows this engine; the driver owns it */
     bool forgoes_promises;
     bool keeps_estimates;
     struct start_estimates *start_estimates; /* NULL until they are asked for */

@@ -10,6 +10,7 @@
 #include "engine/pass/pass.h"
 #include "engine/pass/wake.h"
 #include "engine/queue/estimates.h"
+#include "engine/step/handover.h"
 #include "engine/step/lifetime.h"
 #include "engine/step/rebuild.h"
 
@@ -96,12 +97,9 @@ static bool apply(struct engine *engine, const struct event *event, GError **err
     case EVENT_NODE:
         return change_node(engine, event, error);
     case EVENT_POLICY:
-        rebuild_new_policy(engine, event->policy);
-        return true;
     case EVENT_RESERVE:
-        return rebuild_reserve(engine, event->reservation, error);
     case EVENT_UNRESERVE:
-        return rebuild_unreserve(engine, event->name, error);
+        return rebuild_for(engine, event, error);
     case EVENT_BANK:
         return bank_apply(engine->bank, event->order, error);
     case EVENT_PAST_USAGE:
@@ -147,6 +145,8 @@ bool engine_step(struct engine *engine, const struct event *event, struct action
     jobs_review(engine);
     lines_settle(engine);
     pass_on_ledger_entries(engine);
+    if (engine->handover)
+        handover_note_step(engine->handover, event);
     if ((event->kind != EVENT_TICK && event->kind != EVENT_WATCH) || engine->actions.count > 0)
         engine->version++;
     *actions = (struct action_list){engine->actions.items, engine->actions.count};

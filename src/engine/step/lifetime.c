@@ -9,6 +9,7 @@
 #include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
 #include "engine/queue/priority.h"
+#include "engine/step/handover.h"
 
 static name_list keep_names(struct policy *owner, name_list names)
 {
@@ -119,6 +120,7 @@ void engine_free(struct engine *engine)
 {
     if (!engine)
         return;
+    handover_disown(engine);
     engine_drop_actions(engine);
     free_jobs(engine);
     if (engine->start_estimates)

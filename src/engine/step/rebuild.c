@@ -3,10 +3,10 @@
 #include "engine/lifecycle/actions.h"
 #include "engine/lifecycle/dependencies.h"
 #include "engine/lifecycle/idle_meter.h"
-#include "engine/lifecycle/jobs.h"
 #include "engine/lifecycle/lines.h"
-#include "engine/lifecycle/memory.h"
 #include "engine/queue/estimates.h"
+#include "engine/step/carried_job.h"
+#include "engine/step/handover.h"
 #include "engine/step/lifetime.h"
 #include "engine/view.h"
 
@@ -76,71 +76,38 @@ static void carry_meters(const struct engine *from, struct engine *to)
         idle_meters_restore(to, &from->meters[i].reading);
 }
 
-/* A job between two engines. */
-struct carried_job {
-    int64_t id;
-    struct job_request *request;
-    struct job_progress progress;
-    struct job_memory memory;
-    bool runs;
-    struct run run;
-    char *placement; /* owned */
-};
-
-/* It borrows the request, and the run's names. */
-static struct carried_job pick_up(const struct engine *from, const struct job *job)
+/* The engine that an event of these three kinds would leave, with nothing in it; any other keeps
+ * the policy and the reservations. */
+static struct engine *blank_successor_of(struct engine *engine, const struct event *event)
 {
-    struct carried_job carried = {job->id, job->request, job->progress};
-    const struct placement *placement = memory_of(job, &carried.memory);
-    if (job->running) {
-        placement = &job->running->allocation.placement;
-        carried.runs = true;
-        carried.run = job->running->run;
-    }
-    carried.placement = placement ? placement_to_text(from->policy, placement) : NULL;
-    return carried;
+    g_autoptr(GPtrArray) added =
+        added_except(engine, event->kind == EVENT_UNRESERVE ? event->name : NULL);
+    if (event->kind == EVENT_RESERVE)
+        g_ptr_array_add(added, (void *)event->reservation);
+    return engine_new_with(event->kind == EVENT_POLICY ? event->policy : engine->policy, added,
+                           engine->bank, engine->now_s);
 }
 
-static void put_down(struct engine *to, struct carried_job *job)
+static void carry_all_but_jobs(struct engine *engine, struct engine *successor)
 {
-    struct event event = {EVENT_RESTORE,
-                          to->now_s,
-                          job->id,
-                          job->request,
-                          .progress = &job->progress,
-                          .memory = &job->memory,
-                          .run = job->runs ? &job->run : NULL,
-                          .placement = job->placement};
-    bool is_restored = jobs_restore(to, &event, NULL);
-    g_assert(is_restored);
-    g_free(job->placement);
-}
-
-/* With `added` (struct reservation) as its added reservations, or the same ones if that is NULL.
- * It has no jobs yet. */
-static struct engine *successor_of(struct engine *engine, struct policy *policy,
-                                   const GPtrArray *added, struct bank *bank)
-{
-    g_autoptr(GPtrArray) same_added = added_except(engine, NULL);
-    struct engine *successor =
-        engine_new_with(policy, added ? added : same_added, bank, engine->now_s);
     carry_drained_nodes(engine, successor);
     carry_usage(engine, successor);
     estimates_inherit(successor, engine);
     carry_meters(engine, successor);
     dependencies_record_past(engine);
-    return successor;
 }
 
 struct engine_copy engine_copy_begin(struct engine *engine, const GPtrArray *jobs,
                                      struct bank *bank)
 {
-    struct engine_copy copy = {successor_of(engine, engine->policy, NULL, bank),
+    struct engine_copy copy = {blank_successor_of(engine, &(struct event){EVENT_TICK}),
                                g_new(struct carried_job, jobs->len + 1), jobs->len,
                                engine->last_job_event_s};
+    copy.engine->bank = bank;
+    carry_all_but_jobs(engine, copy.engine);
     for (guint i = 0; i < jobs->len; i++) {
         struct carried_job *job = &copy.jobs[i];
-        *job = pick_up(engine, jobs->pdata[i]);
+        *job = carried_job_pick_up(engine, jobs->pdata[i]);
         job->request = job_request_copy(job->request);
         const char **names[] = {&job->run.account, &job->run.partition, &job->run.qos,
                                 &job->run.shown_qos, &job->run.payer};
@@ -154,7 +121,7 @@ struct engine_copy engine_copy_begin(struct engine *engine, const GPtrArray *job
 struct engine *engine_copy_finish(struct engine_copy *copy)
 {
     for (guint i = 0; i < copy->job_count; i++) {
-        put_down(copy->engine, &copy->jobs[i]);
+        carried_job_put_down(copy->engine, &copy->jobs[i]);
         g_free(copy->jobs[i].request);
     }
     g_clear_pointer(&copy->jobs, g_free);
@@ -163,13 +130,18 @@ struct engine *engine_copy_finish(struct engine_copy *copy)
     return g_steal_pointer(&copy->engine);
 }
 
-static void succeed(struct engine *engine, struct policy *policy, const GPtrArray *added)
+static void succeed(struct engine *engine, const struct event *event)
 {
-    g_autoptr(GPtrArray) jobs = engine_jobs_by_id(engine);
-    struct engine *successor = successor_of(engine, policy, added, engine->bank);
+    bool has_handover = event->handover && event->handover == engine->handover;
+    g_autoptr(GPtrArray) jobs =
+        has_handover ? handover_finish(event->handover) : engine_jobs_by_id(engine);
+    struct engine *successor = has_handover ? g_steal_pointer(&event->handover->successor)
+                                            : blank_successor_of(engine, event);
+    handover_disown(engine);
+    carry_all_but_jobs(engine, successor);
     for (guint i = 0; i < jobs->len; i++) {
-        struct carried_job job = pick_up(engine, jobs->pdata[i]);
-        put_down(successor, &job);
+        struct carried_job job = carried_job_pick_up(engine, jobs->pdata[i]);
+        carried_job_put_down(successor, &job);
     }
     lines_settle(successor);
     successor->last_job_event_s = engine->last_job_event_s;
@@ -190,12 +162,6 @@ static void succeed(struct engine *engine, struct policy *policy, const GPtrArra
     *engine = *successor;
     *successor = old;
     engine->predecessor = successor;
-}
-
-void rebuild_new_policy(struct engine *engine, struct policy *policy)
-{
-    bank_set_policy(engine->bank, policy, engine->now_s);
-    succeed(engine, policy, NULL);
 }
 
 static bool check_reservation(const struct engine *engine, const struct reservation *reservation,
@@ -219,17 +185,7 @@ static bool check_reservation(const struct engine *engine, const struct reservat
     return true;
 }
 
-bool rebuild_reserve(struct engine *engine, const struct reservation *reservation, GError **error)
-{
-    if (!check_reservation(engine, reservation, error))
-        return false;
-    g_autoptr(GPtrArray) added = added_except(engine, NULL);
-    g_ptr_array_add(added, (void *)reservation);
-    succeed(engine, engine->policy, added);
-    return true;
-}
-
-bool rebuild_unreserve(struct engine *engine, const char *name, GError **error)
+static bool check_removal(const struct engine *engine, const char *name, GError **error)
 {
     const struct reserved *reserved = reservations_find(engine->planner->reservations, name);
     if (!reserved)
@@ -237,7 +193,35 @@ bool rebuild_unreserve(struct engine *engine, const char *name, GError **error)
     if (!is_added(engine, reserved))
         return failure(error, "reservation `%s` is in the policy; take it out there and reload",
                        name);
-    g_autoptr(GPtrArray) added = added_except(engine, name);
-    succeed(engine, engine->policy, added);
     return true;
+}
+
+static bool check(const struct engine *engine, const struct event *event, GError **error)
+{
+    if (event->kind == EVENT_RESERVE)
+        return check_reservation(engine, event->reservation, error);
+    return event->kind == EVENT_POLICY || check_removal(engine, event->name, error);
+}
+
+bool rebuild_for(struct engine *engine, const struct event *event, GError **error)
+{
+    if (!check(engine, event, error))
+        return false;
+    if (event->kind == EVENT_POLICY)
+        bank_set_policy(engine->bank, event->policy, engine->now_s);
+    succeed(engine, event);
+    return true;
+}
+
+struct handover *engine_begin_handover(struct engine *engine, const struct event *event)
+{
+    /* Only a live engine tells of every change to a job. */
+    if (engine->handover || !engine->policy->live || !check(engine, event, NULL))
+        return NULL;
+    return handover_new(engine, blank_successor_of(engine, event));
+}
+
+struct engine *engine_take_predecessor(struct engine *engine)
+{
+    return g_steal_pointer(&engine->predecessor);
 }

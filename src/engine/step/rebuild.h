@@ -19,10 +19,9 @@ struct engine_copy engine_copy_begin(struct engine *engine, const GPtrArray *job
                                      struct bank *bank);
 struct engine *engine_copy_finish(struct engine_copy *copy);
 
-/* These replace the engine's insides with a successor's. */
-void rebuild_new_policy(struct engine *engine, struct policy *policy);
-bool rebuild_reserve(struct engine *engine, const struct reservation *reservation, GError **error);
-bool rebuild_unreserve(struct engine *engine, const char *name, GError **error);
+/* For a new policy or a change of reservations: replaces the engine's insides with a successor's.
+ */
+bool rebuild_for(struct engine *engine, const struct event *event, GError **error);
 
 /* For g_ptr_array_sort. */
 int compare_job_ids(const void *left, const void *right);

@@ -1,5 +1,7 @@
 /* Reservations beside the policy's: `reserve`, `unreserve` and `reservations`. */
 #include "daemon/api/handlers.h"
+#include "daemon/api/rebuilding.h"
+#include "daemon/api/turns.h"
 #include "os/log.h"
 #include "store/cluster.h"
 #include "store/codec.h"
@@ -51,22 +53,54 @@ static bool check_extent(const struct request *request, const struct reservation
     return nodes != NULL;
 }
 
+struct reservation_change {
+    struct policy *keeper; /* of the reservation's names */
+    struct reservation reservation;
+    struct handover *handover;
+};
+
+static void reservation_change_free(void *state)
+{
+    struct reservation_change *change = state;
+    handover_free(change->handover);
+    policy_unref(change->keeper);
+    g_free(change);
+}
+
+static struct reservation_change *change_of(struct request *request)
+{
+    struct reservation_change *change = turn_state(request);
+    if (change)
+        return change;
+    change = g_new0(struct reservation_change, 1);
+    turn_keep(request, change, reservation_change_free);
+    return change;
+}
+
 /* {reservation} */
 static json_t *reserve(struct request *request, GError **error)
 {
-    g_autoptr(Policy) keeper = policy_new();
-    struct reservation reservation =
-        reservation_from_json(json_object_get(request->arguments, "reservation"), keeper);
-    if (!reservation.weekdays)
-        reservation.start_s = MAX(reservation.start_s, request->now_s);
-    if (!check_name(reservation.name, error) || !check_extent(request, &reservation, error) ||
-        !check_allowed(request->policy, &reservation.allow, error) ||
-        !check_account(request->policy, reservation.charge_idle_to, error) ||
-        !request_apply(request, (struct event){EVENT_RESERVE, .reservation = &reservation}, error))
+    struct reservation_change *change = change_of(request);
+    struct reservation *reservation = &change->reservation;
+    if (!change->keeper) {
+        change->keeper = policy_new();
+        *reservation = reservation_from_json(json_object_get(request->arguments, "reservation"),
+                                             change->keeper);
+        if (!reservation->weekdays)
+            reservation->start_s = MAX(reservation->start_s, request->now_s);
+    }
+    if (!check_name(reservation->name, error) || !check_extent(request, reservation, error) ||
+        !check_allowed(request->policy, &reservation->allow, error) ||
+        !check_account(request->policy, reservation->charge_idle_to, error))
         return NULL;
-    cluster_store_add_reservation(request->store, &reservation);
-    log_line("%s added the reservation %s", request->caller->user, reservation.name);
-    return reservation_to_json(&reservation);
+    struct event event = {EVENT_RESERVE, .reservation = reservation, .handover = change->handover};
+    if (!rebuilding_is_ready(request, event, &change->handover))
+        return turn_go_on(request, change, reservation_change_free);
+    if (!request_apply(request, event, error))
+        return NULL;
+    cluster_store_add_reservation(request->store, reservation);
+    log_line("%s added the reservation %s", request->caller->user, reservation->name);
+    return reservation_to_json(reservation);
 }
 
 /* {name}. One whose nodes the policy has lost may be in the store alone. */
@@ -75,10 +109,12 @@ static json_t *unreserve(struct request *request, GError **error)
     const char *name = json_text_at(request->arguments, "name");
     if (!check_name(name, error))
         return NULL;
+    struct reservation_change *change = change_of(request);
+    struct event event = {EVENT_UNRESERVE, .name = name, .handover = change->handover};
+    if (!rebuilding_is_ready(request, event, &change->handover))
+        return turn_go_on(request, change, reservation_change_free);
     bool is_stored = cluster_store_has_reservation(request->store, name);
-    if (!request_apply(request, (struct event){EVENT_UNRESERVE, .name = name},
-                       is_stored ? NULL : error) &&
-        !is_stored)
+    if (!request_apply(request, event, is_stored ? NULL : error) && !is_stored)
         return NULL;
     cluster_store_remove_reservation(request->store, name);
     log_line("%s deleted the reservation %s", request->caller->user, name);

@@ -37,10 +37,24 @@ static void read_about_a_job(struct world *world)
     g_array_unref(engine_shares(world->engine));
 }
 
+static struct event reload_event(const struct world *world)
+{
+    return (struct event){EVENT_POLICY, .policy = world->policies[world->policy_index],
+                          .handover = world->handover};
+}
+
+static void begin_a_reload(struct world *world)
+{
+    struct event event = reload_event(world);
+    if (!world->handover)
+        world->handover = engine_begin_handover(world->engine, &event);
+    handover_advance(world->handover, 1 + below(world, 30));
+}
+
 static void reload(struct world *world)
 {
-    world_apply(world,
-                (struct event){EVENT_POLICY, .policy = world->policies[world->policy_index]});
+    world_apply(world, reload_event(world));
+    g_clear_pointer(&world->handover, handover_free);
 }
 
 /* Somebody new submits a job that is refused, or that may not begin before it is cancelled. */
@@ -82,6 +96,8 @@ bool disturb_before(struct world *world, int64_t next_s, bool has_news)
                  {"node", restate_a_node},
                  {"node", restate_a_node},
                  {"read", read_about_a_job},
+                 {"handover", begin_a_reload},
+                 {"handover", begin_a_reload},
                  {"reload", reload},
                  {"restart", disk_restart},
                  {"stranger", submit_as_a_stranger}};

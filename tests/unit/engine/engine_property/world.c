@@ -48,6 +48,7 @@ struct world *world_new(const struct scenario *scenario, enum way_to_play way, G
 
 void world_free(struct world *world)
 {
+    g_clear_pointer(&world->handover, handover_free);
     g_clear_pointer(&world->engine, engine_free);
     bank_free(world->bank);
     for (int i = 0; i < POLICY_COUNT; i++)
@@ -190,6 +191,16 @@ void world_confirm_starts(struct world *world)
     }
 }
 
+/* Only a disturbed world has handovers, so the others show that they change nothing. */
+static struct handover *handover_for(const struct world *world, struct event *event)
+{
+    bool rebuilds = event->kind == EVENT_POLICY || event->kind == EVENT_RESERVE ||
+                    event->kind == EVENT_UNRESERVE;
+    if (!rebuilds || !world->disk || event->handover)
+        return NULL;
+    return event->handover = engine_begin_handover(world->engine, event);
+}
+
 bool world_try(struct world *world, struct event event, GError **error)
 {
     struct action_list actions;
@@ -198,7 +209,9 @@ bool world_try(struct world *world, struct event event, GError **error)
     world->followed_count = 0;
     if (world->auditor)
         audit_event(world->auditor, &event);
+    struct handover *handover = handover_for(world, &event);
     bool is_taken = engine_step(world->engine, &event, &actions, error);
+    handover_free(handover);
     if (expect(world, !a_pass_ran_away(), "a pass does not come to an end"))
         engine_check(world->engine);
     follow(world, actions);

@@ -54,6 +54,7 @@ struct world {
     struct reservation added; /* has no name unless it is in force */
     struct bank *bank;
     struct engine *engine;
+    struct handover *handover; /* NULL, or of a reload that is to change nothing */
     int64_t now_s;
     bool drained[LARGE_NODES];
     bool is_in_control;

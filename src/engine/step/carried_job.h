@@ -1,0 +1,18 @@
+/* A job between two engines. */
+#pragma once
+
+#include "engine/queue/state.h"
+
+struct carried_job {
+    int64_t id;
+    struct job_request *request;
+    struct job_progress progress;
+    struct job_memory memory;
+    bool runs;
+    struct run run;
+    char *placement; /* owned */
+};
+
+/* It borrows the request, and the run's names. */
+struct carried_job carried_job_pick_up(const struct engine *from, const struct job *job);
+void carried_job_put_down(struct engine *to, struct carried_job *job);
