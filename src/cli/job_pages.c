@@ -64,7 +64,7 @@ static int compare_keys(const void *left, const void *right)
 
 static void add_keys(GArray *keys, const json_t *numbers)
 {
-    for (size_t i = 0; i < json_array_size(numbers); i += 3) {
+    for (size_t i = 0; i < json_array_size(numbers); i += JOB_KEY_NUMBERS) {
         struct job_key key = {json_integer_value(json_array_get(numbers, i)),
                               json_integer_value(json_array_get(numbers, i + 1)),
                               json_integer_value(json_array_get(numbers, i + 2))};

@@ -19,6 +19,8 @@ bool pager_read(const struct pager *pager, const GArray *ids, GError **error);
 /* The same for a list in a reply. */
 bool pager_read_listed(const struct pager *pager, const json_t *ids, GError **error);
 
+#define JOB_KEY_NUMBERS 3
+
 struct job_key {
     int64_t submit_s;
     int64_t submission_id;

@@ -7,6 +7,9 @@
 
 #include <math.h>
 
+/* Of the jobs that a selection leaves out, so many are read for each `most_jobs`. */
+#define LANDMARKS 20
+
 struct reading {
     live_record_sink *sink;
     void *context;
@@ -66,14 +69,28 @@ static void sort_without_repeats(GArray *ids)
     g_array_set_size(ids, kept);
 }
 
-static GArray *ids_of_period(const char *state, int64_t from_s, int64_t until_s, GError **error)
+static void add_listed(GArray *ids, const json_t *list, size_t most)
+{
+    for (size_t i = 0; i < MIN(json_array_size(list), most); i++) {
+        int64_t id = json_integer_value(json_array_get(list, i));
+        g_array_append_val(ids, id);
+    }
+}
+
+/* `filters` is an object for job_filter.h, or NULL. */
+static GArray *ids_of_period(const char *state, int64_t from_s, int64_t until_s, json_t *filters,
+                             GError **error)
 {
     g_autoptr(Json) since = json_pack("{so}", "from", json_seconds(from_s));
+    json_object_update(since, filters);
     g_autoptr(Json) before = json_pack("{sI sb}", "until", (json_int_t)from_s, "latest", true);
     /* First, so that a job which ends meanwhile is found twice, and not never. */
-    g_autoptr(Json) unfinished = client_call(state, "unfinished", NULL, error);
+    g_autoptr(Json) unfinished = client_call(state, "unfinished", json_incref(filters), error);
     g_autoptr(GArray) keys = unfinished ? ended_keys_fetch(state, since, 0, error) : NULL;
-    GArray *ids = keys ? job_keys_to_ids(ended_keys_fetch(state, before, 0, error)) : NULL;
+    if (!keys)
+        return NULL;
+    GArray *ids = from_s == TIME_NONE ? g_array_new(false, false, sizeof(int64_t))
+                                      : job_keys_to_ids(ended_keys_fetch(state, before, 0, error));
     if (!ids)
         return NULL;
     bool is_past = false;
@@ -82,12 +99,17 @@ static GArray *ids_of_period(const char *state, int64_t from_s, int64_t until_s,
         g_array_append_val(ids, key->id);
         is_past = key->submit_s >= until_s;
     }
-    for (size_t i = 0; i < json_array_size(unfinished); i++) {
-        int64_t id = json_integer_value(json_array_get(unfinished, i));
-        g_array_append_val(ids, id);
-    }
-    sort_without_repeats(ids);
+    add_listed(ids, unfinished, SIZE_MAX);
     return ids;
+}
+
+static bool read_jobs(const char *state, GArray *ids, struct reading reading, GError **error)
+{
+    sort_without_repeats(ids);
+    g_autoptr(Json) arguments = json_pack("{sb}", "unfinished", true);
+    return pager_read(&(struct pager){state, "records", arguments, take_records, &reading}, ids,
+                      error) &&
+           check_reading(&reading, error);
 }
 
 bool live_history_read_period(const char *state, int64_t from_s, int64_t until_s,
@@ -95,13 +117,60 @@ bool live_history_read_period(const char *state, int64_t from_s, int64_t until_s
 {
     if (from_s == TIME_NONE && until_s == TIME_NEVER)
         return live_history_read(state, sink, context, error);
-    g_autoptr(GArray) ids = ids_of_period(state, from_s, until_s, error);
-    g_autoptr(Json) arguments = json_pack("{sb}", "unfinished", true);
-    struct reading reading = {sink, context};
-    return ids &&
-           pager_read(&(struct pager){state, "records", arguments, take_records, &reading}, ids,
-                      error) &&
-           check_reading(&reading, error);
+    g_autoptr(GArray) ids = ids_of_period(state, from_s, until_s, NULL, error);
+    return ids && read_jobs(state, ids, (struct reading){sink, context}, error);
+}
+
+bool live_history_measure(const char *state, struct live_selection *selection, size_t most_jobs,
+                          GError **error)
+{
+    g_autoptr(Json) search = json_pack("{so so}", "from", json_seconds(selection->from_s), "until",
+                                       json_seconds(selection->until_s));
+    size_t count = 0;
+    int64_t last_s = TIME_NONE;
+    do {
+        g_autoptr(Json) reply = client_call(state, "ended", json_incref(search), error);
+        if (!reply)
+            return false;
+        const json_t *keys = json_object_get(reply, "keys");
+        int64_t submit_s = json_integer_value(json_array_get(keys, 0));
+        last_s = count == 0 ? submit_s : last_s;
+        count += json_array_size(keys) / JOB_KEY_NUMBERS;
+        selection->landmark_every_s =
+            count > most_jobs ? MAX(ABS(last_s - submit_s) / LANDMARKS, HOUR_S) : 0;
+        json_object_set(search, "after", json_object_get(reply, "after"));
+    } while (count <= most_jobs && json_is_array(json_object_get(search, "after")));
+    return true;
+}
+
+/* Jobs of anybody, from the last to the first, which show what time the history covers. */
+static bool add_landmarks(const char *state, const struct live_selection *selection, GArray *ids,
+                          GError **error)
+{
+    for (int64_t until_s = selection->until_s; until_s > selection->from_s;) {
+        g_autoptr(Json) search =
+            json_pack("{so sb}", "until", json_seconds(until_s), "latest", true);
+        g_autoptr(GArray) keys = ended_keys_fetch(state, search, 0, error);
+        if (!keys)
+            return false;
+        if (keys->len == 0)
+            break;
+        const struct job_key *key = &g_array_index(keys, struct job_key, 0);
+        g_array_append_val(ids, key->id);
+        until_s = MIN(until_s, key->submit_s) - selection->landmark_every_s;
+    }
+    g_autoptr(Json) first = client_call(state, "arrivals", NULL, error);
+    add_listed(ids, json_object_get(first, "ids"), selection->from_s == TIME_NONE);
+    return first != NULL;
+}
+
+bool live_history_read_selection(const char *state, const struct live_selection *selection,
+                                 live_record_sink *sink, void *context, GError **error)
+{
+    g_autoptr(GArray) ids =
+        ids_of_period(state, selection->from_s, selection->until_s, selection->filters, error);
+    return ids && add_landmarks(state, selection, ids, error) &&
+           read_jobs(state, ids, (struct reading){sink, context}, error);
 }
 
 bool live_history_facts(const char *state, struct job_file_facts *facts, GError **error)

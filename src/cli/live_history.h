@@ -2,9 +2,10 @@
 #pragma once
 
 #include "cli/policy_options.h"
+#include "formats/json.h"
 
-/* The record is borrowed for the call. `charge` is what the scheduler took for the run. */
-/* `charge` is NaN where the caller may not see it. */
+/* The record is borrowed for the call. `charge` is what the scheduler took for the run, or NaN
+ * where the caller may not see it. */
 typedef void live_record_sink(void *context, const struct job_record *record, double charge);
 
 /* Passes on each record in order of arrival. `state` is the value of --state, or NULL. */
@@ -14,6 +15,21 @@ bool live_history_read(const char *state, live_record_sink *sink, void *context,
  * show that the history reaches that far. */
 bool live_history_read_period(const char *state, int64_t from_s, int64_t until_s,
                               live_record_sink *sink, void *context, GError **error);
+
+/* Some of the jobs of a period that has many. */
+struct live_selection {
+    int64_t from_s;
+    int64_t until_s;
+    json_t *filters;          /* as `ended` takes them */
+    int64_t landmark_every_s; /* 0 unless the period has many */
+};
+
+/* Sets `landmark_every_s`, if more than so many jobs ended in the period. */
+bool live_history_measure(const char *state, struct live_selection *selection, size_t most_jobs,
+                          GError **error);
+/* Passes on those jobs, and a few others that show how far the history reaches. */
+bool live_history_read_selection(const char *state, const struct live_selection *selection,
+                                 live_record_sink *sink, void *context, GError **error);
 
 /* Fills in the cluster's size and a new reference to its zone. */
 bool live_history_facts(const char *state, struct job_file_facts *facts, GError **error);

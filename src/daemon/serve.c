@@ -14,6 +14,7 @@
 #include "protocol/state_dir.h"
 #include "store/cluster.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -198,6 +199,15 @@ static void ignore_write_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
+/* glibc would merge all small freed blocks at some later call, which after a deep queue has gone
+ * holds the loop for tens of milliseconds. */
+static void free_blocks_at_once(void)
+{
+#ifdef __GLIBC__
+    mallopt(M_MXFAST, 0);
+#endif
+}
+
 static void catch_signals(struct loop *loop)
 {
     loop->terminate = evsignal_new(loop->base, SIGTERM, on_signal, loop);
@@ -271,6 +281,7 @@ bool loop_serve(const struct scheduler_options *options, const struct serve_hook
         return failure(error, "cannot create an event loop");
     loop.timer = evtimer_new(loop.base, on_timer, NULL);
     ignore_write_signals();
+    free_blocks_at_once();
     bool is_open = open_scheduler(&loop, options, error);
     /* Only now, so that a signal ends a driver's wait for its cluster at once. */
     catch_signals(&loop);

@@ -51,10 +51,13 @@ const struct placement *engine_job_memory(const struct engine *engine, int64_t j
 bool engine_job_is_running(const struct engine *engine, int64_t job_id);
 /* int64_t ids: running jobs, eligible ones in the order of a pass, then the rest. Unref it. */
 GArray *engine_job_ids(struct engine *engine);
-/* The same for those whose terms pass a test. */
-GArray *engine_job_ids_where(struct engine *engine,
-                             bool (*is_wanted)(void *context, const struct job_view *view),
-                             void *context);
+/* The same for those whose terms pass a test, in two steps. The second sorts, on any thread. */
+GArray *engine_job_places_where(struct engine *engine,
+                                bool (*is_wanted)(void *context, const struct job_view *view),
+                                void *context);
+GArray *job_places_take_ids(GArray *places);
+/* In no order. */
+GArray *job_places_ids(const GArray *places);
 bool engine_has_waiting_jobs(const struct engine *engine);
 
 /* Eligible jobs that wait for one reason: a booked job, or all the others of a job class. */

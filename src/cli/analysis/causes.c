@@ -3,8 +3,6 @@
 #include "cli/whatif/input.h"
 #include "replay/calibration/waits.h"
 
-#define RUNS_EXPLAINED_UNASKED 100000
-
 struct causes {
     const struct analysis_options *options;
     struct workload *workload; /* NULL once it has grown too large */
@@ -28,6 +26,12 @@ void causes_free(struct causes *causes)
     g_free(causes);
 }
 
+void causes_give_up(struct causes *causes)
+{
+    if (causes)
+        g_clear_pointer(&causes->workload, workload_free);
+}
+
 void causes_note(struct causes *causes, const struct job_frame *job_frame,
                  const struct job_record *record)
 {
@@ -44,7 +48,7 @@ void causes_note(struct causes *causes, const struct job_frame *job_frame,
     g_hash_table_insert(causes->rows, (char *)workload_at(causes->workload, count)->id,
                         GSIZE_TO_POINTER(job_frame->count - 1));
     if (count == RUNS_EXPLAINED_UNASKED && !causes->options->wants_causes)
-        g_clear_pointer(&causes->workload, workload_free);
+        causes_give_up(causes);
 }
 
 static void hand_over(const struct causes *causes, const struct inference *inference,

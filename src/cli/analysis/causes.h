@@ -18,3 +18,7 @@ void causes_note(struct causes *causes, const struct job_frame *job_frame,
 bool causes_find(struct causes *causes, struct job_frame *job_frame,
                  const struct policy_source *source, const struct job_file_facts *facts,
                  GError **error);
+
+#define RUNS_EXPLAINED_UNASKED 100000
+/* For an input that has more than that. Accepts NULL. */
+void causes_give_up(struct causes *causes);

@@ -23,6 +23,7 @@ typedef struct gathering {
     struct causes *causes;        /* NULL where only costs are asked for */
     GArray *cpu_charges; /* by row, while they may yet be needed in place of recorded billing */
     bool lacks_charges;  /* of runs that match the filters, as the caller may not see them */
+    bool has_only_some;  /* of the jobs that the filters leave out */
 } Gathering;
 
 static void gathering_clear(struct gathering *gathering)
@@ -201,13 +202,56 @@ static bool read_live_setting(struct gathering *gathering, GError **error)
     return live_site_read(state, &gathering->job_frame->site, error);
 }
 
+static bool is_within(const struct site_facts *site, const char *account, const char *list)
+{
+    while (account && !text_list_has(list, account))
+        account = site_facts_parent(site, account);
+    return account != NULL;
+}
+
+/* What the scheduler can look up by an index; NULL if nothing. A policy may move jobs to other
+ * accounts. */
+static json_t *indexed_filters(const struct gathering *gathering)
+{
+    const char *const *filters = (const char *const *)gathering->options->query.filters;
+    if (filters[BY_USER])
+        return json_pack("{so}", "user", json_text(filters[BY_USER]));
+    if (!filters[BY_ACCOUNT] || gathering->pricing)
+        return NULL;
+    const struct site_facts *site = &gathering->job_frame->site;
+    g_autoptr(GString) accounts = g_string_new(filters[BY_ACCOUNT]);
+    GHashTableIter children;
+    g_hash_table_iter_init(&children, site->parents);
+    for (void *name = NULL; g_hash_table_iter_next(&children, &name, NULL);)
+        if (!text_list_has(filters[BY_ACCOUNT], name) && is_within(site, name, filters[BY_ACCOUNT]))
+            g_string_append_printf(accounts, ",%s", (const char *)name);
+    return json_pack("{so}", "account", json_text(accounts->str));
+}
+
+/* Why some jobs waited depends on all the others, but is left out where there are too many. */
+static bool read_live_jobs(struct gathering *gathering, GError **error)
+{
+    const struct analysis_options *options = gathering->options;
+    g_autoptr(Json) filters = options->wants_causes ? NULL : indexed_filters(gathering);
+    struct live_selection selection = {gathering->setting.from_s, gathering->setting.until_s,
+                                       filters};
+    if (filters && !live_history_measure(options->state, &selection, RUNS_EXPLAINED_UNASKED, error))
+        return false;
+    if (!selection.landmark_every_s)
+        return live_history_read_period(options->state, selection.from_s, selection.until_s,
+                                        add_live_record, gathering, error);
+    causes_give_up(gathering->causes);
+    gathering->has_only_some = true;
+    return live_history_read_selection(options->state, &selection, add_live_record, gathering,
+                                       error);
+}
+
 static bool read_history(struct gathering *gathering, GError **error)
 {
     struct job_frame_setting *setting = &gathering->setting;
     return read_live_setting(gathering, error) &&
            analysis_options_period(gathering->options, setting, error) &&
-           live_history_read_period(gathering->options->state, setting->from_s, setting->until_s,
-                                    add_live_record, gathering, error) &&
+           read_live_jobs(gathering, error) &&
            find_causes(gathering, &(struct job_file_facts){.zone = setting->zone}, error);
 }
 
@@ -223,9 +267,12 @@ static void warn_of_strangers(const struct job_frame *job_frame, const char *opt
 static void warn_of_slips(const struct gathering *gathering)
 {
     const struct query *query = &gathering->options->query;
+    enum dimension looked_up = query->filters[BY_USER] ? BY_USER : BY_ACCOUNT;
     for (enum dimension by = 0; by < FILTER_COUNT; by++)
-        warn_of_strangers(gathering->job_frame, dimension_name(by), query->filters[by], by);
-    warn_of_strangers(gathering->job_frame, "production", query->production, BY_PARTITION);
+        if (!gathering->has_only_some || by == looked_up)
+            warn_of_strangers(gathering->job_frame, dimension_name(by), query->filters[by], by);
+    if (!gathering->has_only_some)
+        warn_of_strangers(gathering->job_frame, "production", query->production, BY_PARTITION);
     g_autofree char *refusals = gathering->pricing ? pricing_warning(gathering->pricing) : NULL;
     if (refusals)
         command_warn("%s", refusals);

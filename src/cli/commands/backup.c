@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "os/log.h"
 #include "os/spawn.h"
+#include "os/thread_task.h"
 #include "protocol/state_dir.h"
 #include "store/cluster.h"
 
@@ -15,6 +16,7 @@
 #define FOLLOW_EVERY_US G_USEC_PER_SEC
 /* A large database is then being copied for a fifth of the time. */
 #define REST_FACTOR 4
+#define TRICKLE_EVERY_US 5000
 
 extern const struct command command_backup;
 
@@ -57,6 +59,22 @@ static bool rename_durably(int file, const char *from, const char *to)
     return true;
 }
 
+struct trickle {
+    int file;
+    gint is_over;
+};
+
+/* Left in memory, a large copy would reach the disk all at once, ahead of the scheduler's commits.
+ */
+static void trickle_to_disk(void *data)
+{
+    struct trickle *trickle = data;
+    while (!g_atomic_int_get(&trickle->is_over)) {
+        (void)sync_file_range(trickle->file, 0, 0, SYNC_FILE_RANGE_WRITE);
+        g_usleep(TRICKLE_EVERY_US);
+    }
+}
+
 /* An earlier backup is replaced only by a whole one. */
 static bool write_copy(struct store *store, const char *target, GError **error)
 {
@@ -64,7 +82,11 @@ static bool write_copy(struct store *store, const char *target, GError **error)
     g_auto(Descriptor) file = mkostemp(draft, O_CLOEXEC);
     if (file < 0)
         return failure(error, "cannot write %s: %s", target, g_strerror(errno));
+    struct trickle trickle = {file};
+    struct thread_task *task = thread_task_start(trickle_to_disk, &trickle);
     bool is_done = store_copy(store, draft, error);
+    g_atomic_int_set(&trickle.is_over, true);
+    thread_task_finish(task);
     if (is_done && !rename_durably(file, draft, target))
         is_done = failure(error, "cannot write %s: %s", target, g_strerror(errno));
     if (!is_done)

@@ -19,7 +19,7 @@
 extern const struct command command_import_history;
 
 /* So that the scheduler's other clients get their turn. */
-#define RUNS_PER_REQUEST 500
+#define RUNS_PER_REQUEST 200
 
 typedef struct import {
     const char *state;

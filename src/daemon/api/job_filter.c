@@ -25,24 +25,61 @@ static bool lets_through(const char *list, const char *value)
     return !list || (value && text_list_has(list, value));
 }
 
-static bool passes(const struct job_filter *filter, const char *user, const char *account,
-                   const char *partition, enum job_state state, const char *name)
-{
-    return lets_through(filter->caller, user) && lets_through(filter->users, user) &&
-           lets_through(filter->accounts, account) && lets_through(filter->partitions, partition) &&
-           lets_through(filter->states, job_state_name(state)) && lets_through(filter->names, name);
-}
-
 bool job_filter_passes(const struct job_filter *filter, const struct stored_job *job)
 {
-    return passes(filter, job->user, job->account, job->partition, job->state, job->name) &&
-           lets_through(filter->tags, job->tag);
+    return lets_through(filter->caller, job->user) && lets_through(filter->users, job->user) &&
+           lets_through(filter->accounts, job->account) &&
+           lets_through(filter->partitions, job->partition) &&
+           lets_through(filter->states, job_state_name(job->state)) &&
+           lets_through(filter->names, job->name) && lets_through(filter->tags, job->tag);
 }
 
-bool job_filter_passes_view(const struct job_filter *filter, const struct job_view *view)
+enum {
+    VIEW_TEXTS = 6
+};
+
+/* A long list is not read again for each job of a deep queue. */
+struct sieve {
+    GHashTable *sets[VIEW_TEXTS]; /* NULL lets anything through */
+    job_view_test *test;
+    void *context;
+};
+
+static GHashTable *set_of(const char *list)
 {
-    return passes(filter, view->request->user, view->account, view->partition, view->state,
-                  view->request->name);
+    if (!list)
+        return NULL;
+    GHashTable *set = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autofree char **items = g_strsplit(list, ",", -1);
+    for (char **item = items; *item; item++)
+        g_hash_table_add(set, *item);
+    return set;
+}
+
+static bool passes_sieve(void *context, const struct job_view *view)
+{
+    const struct sieve *sieve = context;
+    const char *texts[VIEW_TEXTS] = {
+        view->request->user, view->request->user,         view->account,
+        view->partition,     job_state_name(view->state), view->request->name};
+    for (int i = 0; i < VIEW_TEXTS; i++)
+        if (sieve->sets[i] && !(texts[i] && g_hash_table_contains(sieve->sets[i], texts[i])))
+            return false;
+    return !sieve->test || sieve->test(sieve->context, view);
+}
+
+GArray *job_filter_places(const struct job_filter *filter, struct engine *engine,
+                          job_view_test *test, void *context)
+{
+    struct sieve sieve = {{set_of(filter->caller), set_of(filter->users), set_of(filter->accounts),
+                           set_of(filter->partitions), set_of(filter->states),
+                           set_of(filter->names)},
+                          test,
+                          context};
+    GArray *places = engine_job_places_where(engine, passes_sieve, &sieve);
+    for (int i = 0; i < VIEW_TEXTS; i++)
+        g_clear_pointer(&sieve.sets[i], g_hash_table_unref);
+    return places;
 }
 
 bool job_filter_read_ids(const struct request *request, GArray **ids, GError **error)

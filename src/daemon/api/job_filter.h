@@ -19,8 +19,12 @@ struct job_filter {
 
 struct job_filter job_filter_of(const struct request *request);
 bool job_filter_passes(const struct job_filter *filter, const struct stored_job *job);
-/* The engine knows no tags, so this leaves them out. */
-bool job_filter_passes_view(const struct job_filter *filter, const struct job_view *view);
+
+typedef bool job_view_test(void *context, const struct job_view *view);
+/* As engine_job_places_where, for the jobs that pass the filter and then the test, which may be
+ * NULL. The engine knows no tags, so this leaves them out. */
+GArray *job_filter_places(const struct job_filter *filter, struct engine *engine,
+                          job_view_test *test, void *context);
 
 /* The ids of {jobs}: int64_t, rising, each once. *ids stays NULL where none is given. */
 bool job_filter_read_ids(const struct request *request, GArray **ids, GError **error);

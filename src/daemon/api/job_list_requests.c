@@ -21,16 +21,20 @@ static json_t *listed_job(const struct request *request, const struct stored_job
     return json;
 }
 
-struct wanted {
-    struct job_filter filter;
-    GArray *ids; /* NULL: any */
-};
-
-static bool is_wanted(void *context, const struct job_view *view)
+static bool is_named(void *ids, const struct job_view *view)
 {
-    const struct wanted *wanted = context;
-    return job_filter_passes_view(&wanted->filter, view) &&
-           (!wanted->ids || ids_have(wanted->ids, view->id));
+    return ids_have(ids, view->id);
+}
+
+static void sort_places(void *list)
+{
+    *(GArray **)list = job_places_take_ids(*(GArray **)list);
+}
+
+static void free_list(void *list)
+{
+    g_array_unref(*(GArray **)list);
+    g_free(list);
 }
 
 /* The queue is as it was at its first page, less the jobs that have ended since. NULL on error, or
@@ -42,16 +46,20 @@ static GArray *queue_ids(struct request *request, GError **error)
         !turn_has_estimates(request))
         return NULL;
     if (turn_state(request))
-        return g_array_ref(turn_state(request));
+        return g_array_ref(*(GArray **)turn_state(request));
     GArray *page = page_asked_for(request);
     g_autoptr(GArray) named = NULL;
     if (page || !job_filter_read_ids(request, &named, error))
         return page;
-    GArray *ids = engine_job_ids_where(request->engine, is_wanted,
-                                       &(struct wanted){job_filter_of(request), named});
-    if (ids->len <= PAGE_ROWS)
-        return ids;
-    turn_go_on(request, ids, (GDestroyNotify)g_array_unref);
+    if (!turn_has_room_aside(request)) {
+        turn_wait(request);
+        return NULL;
+    }
+    struct job_filter filter = job_filter_of(request);
+    GArray *places = job_filter_places(&filter, request->engine, named ? is_named : NULL, named);
+    if (places->len <= PAGE_ROWS)
+        return job_places_take_ids(places);
+    turn_go_aside(request, sort_places, g_memdup2(&places, sizeof(GArray *)), free_list);
     return NULL;
 }
 

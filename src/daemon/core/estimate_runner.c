@@ -25,6 +25,7 @@ bool estimate_runner_await(struct estimate_runner *runner, struct engine *engine
         return true;
     if (!runner->task) {
         runner->estimation = estimation_begin(engine);
+        estimation_add_rough_starts(runner->estimation, engine);
         runner->task = thread_task_start(estimation_run, runner->estimation);
         runner->begun_count++;
     }

@@ -129,13 +129,13 @@ static double mean_run_s(const struct stream *stream)
 
 /* It is taken to use as much of its estimate as the running jobs will of theirs. Whole seconds
  * add up to the same in any order. */
-static void count_ahead(struct stream *stream, const struct job *job, guint like_jobs)
+static double work_cpu_s(const struct stream *stream, const struct job *job)
 {
     const struct admitted_request *admitted = &job->job_class->admitted;
     double run_s = mean_run_s(stream);
     if (admitted->demand.estimate_s < TIME_NEVER)
         run_s = (double)admitted->demand.estimate_s * stream->likely_cpu_s / stream->planned_cpu_s;
-    stream->ahead_cpu_s += like_jobs * round((double)admitted->amounts.cpus * run_s);
+    return round((double)admitted->amounts.cpus * run_s);
 }
 
 /* When the work ahead has started, the job still needs its own CPUs to come free. */
@@ -146,21 +146,83 @@ static int64_t next_start_s(const struct stream *stream, int64_t cpus, int64_t r
     return wait_s < INT32_MAX ? reached_s + (int64_t)wait_s : TIME_NONE;
 }
 
-void backlog_add_starts(struct engine *engine, GHashTable *starts, int64_t reached_s,
-                        GHashTable *rough_starts)
+struct backlog_class {
+    struct stream *stream;
+    int64_t cpus;
+    double work_cpu_s; /* of each job */
+};
+
+struct backlog_job {
+    struct standing standing;
+    int64_t id;
+    const struct backlog_class *job_class;
+};
+
+struct backlog {
+    struct streams streams;
+    struct backlog_class *classes; /* by class queue */
+    GArray *jobs;
+};
+
+static void copy_class_queue(struct engine *engine, const struct class_queue *queue,
+                             struct backlog *backlog)
 {
-    g_auto(Streams) streams = streams_new(engine);
-    g_autofree struct stream **stream_of_queue = streams_of_class_queues(engine, &streams);
-    g_autoptr(GPtrArray) order = priority_order(engine);
-    for (guint i = 0; i < order->len; i++) {
-        const struct job *job = order->pdata[i];
-        struct stream *stream = stream_of_queue[job->class_queue->index];
-        if (!stream || starts_get_s(starts, job->id) != TIME_NONE)
+    const struct job *previous = NULL;
+    struct backlog_job copy = {.job_class = &backlog->classes[queue->index]};
+    for (const struct job *job = queue->first; job; previous = job, job = job->next) {
+        if (!previous || !standing_is_like(job, previous))
+            copy.standing = standing_of(engine, job);
+        copy.standing.arrival = job->arrival;
+        copy.id = job->id;
+        g_array_append_val(backlog->jobs, copy);
+    }
+}
+
+struct backlog *backlog_copy(struct engine *engine)
+{
+    struct backlog *backlog = g_new(struct backlog, 1);
+    *backlog = (struct backlog){
+        streams_new(engine), g_new(struct backlog_class, engine->class_queues.count + 1),
+        g_array_sized_new(FALSE, FALSE, sizeof(struct backlog_job), engine->jobs.count)};
+    g_autofree struct stream **stream_of_queue = streams_of_class_queues(engine, &backlog->streams);
+    for (guint i = 0; i < engine->class_queues.count; i++) {
+        const struct class_queue *queue = engine->class_queues.items[i];
+        struct stream *stream = stream_of_queue[i];
+        if (!stream)
+            continue;
+        backlog->classes[i] =
+            (struct backlog_class){stream, queue->first->job_class->admitted.amounts.cpus,
+                                   work_cpu_s(stream, queue->first)};
+        copy_class_queue(engine, queue, backlog);
+    }
+    return backlog;
+}
+
+static int compare_jobs(const void *left, const void *right)
+{
+    struct standing a = ((const struct backlog_job *)left)->standing;
+    struct standing b = ((const struct backlog_job *)right)->standing;
+    return standing_is_before(a, b) ? -1 : standing_is_before(b, a);
+}
+
+GHashTable *backlog_take_starts(struct backlog *backlog, GHashTable *starts, int64_t reached_s)
+{
+    GHashTable *rough_starts = starts_new();
+    g_array_sort(backlog->jobs, compare_jobs);
+    for (guint i = 0; reached_s != TIME_NEVER && i < backlog->jobs->len; i++) {
+        const struct backlog_job *job = &g_array_index(backlog->jobs, struct backlog_job, i);
+        const struct backlog_class *job_class = job->job_class;
+        if (starts_get_s(starts, job->id) != TIME_NONE)
             continue;
         starts_put(rough_starts, job->id,
-                   next_start_s(stream, job->job_class->admitted.amounts.cpus, reached_s));
-        count_ahead(stream, job, 1);
+                   next_start_s(job_class->stream, job_class->cpus, reached_s));
+        job_class->stream->ahead_cpu_s += job_class->work_cpu_s;
     }
+    streams_release(&backlog->streams);
+    g_array_unref(backlog->jobs);
+    g_free(backlog->classes);
+    g_free(backlog);
+    return rough_starts;
 }
 
 /* Like jobs start in their order. */
@@ -187,7 +249,7 @@ int64_t backlog_start_s(struct engine *engine, GHashTable *starts, int64_t reach
             continue;
         guint ahead = standing_count_ahead(engine, queue, place->standing);
         guint started = count_started(queue, starts);
-        count_ahead(stream, queue->first, ahead - MIN(ahead, started));
+        stream->ahead_cpu_s += (ahead - MIN(ahead, started)) * work_cpu_s(stream, queue->first);
     }
     return next_start_s(stream, place->cpus, reached_s);
 }

@@ -17,9 +17,10 @@ struct backlog_place {
 /* Of an eligible job. */
 struct backlog_place backlog_place_of(struct engine *engine, const struct job *job);
 
-/* `starts` has those that a projection reached by `reached_s`. */
-void backlog_add_starts(struct engine *engine, GHashTable *starts, int64_t reached_s,
-                        GHashTable *rough_starts);
+/* What the rough starts of all jobs need, which any thread may then work out. */
+struct backlog *backlog_copy(struct engine *engine);
+/* Frees the copy. `starts` has those that a projection reached by `reached_s`. */
+GHashTable *backlog_take_starts(struct backlog *backlog, GHashTable *starts, int64_t reached_s);
 /* The same for one job, which the engine need not have. TIME_NONE if there is no telling. */
 int64_t backlog_start_s(struct engine *engine, GHashTable *starts, int64_t reached_s,
                         const struct backlog_place *place);

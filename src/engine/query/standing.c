@@ -8,6 +8,12 @@ struct standing standing_of(struct engine *engine, const struct job *job)
     return (struct standing){rank_of_job(job), priority_key(engine, job), job->arrival};
 }
 
+bool standing_is_like(const struct job *a, const struct job *b)
+{
+    return a->progress.eligible_s == b->progress.eligible_s && rank_of_job(a) == rank_of_job(b) &&
+           !a->is_first_in_line && !b->is_first_in_line;
+}
+
 bool standing_is_before(struct standing a, struct standing b)
 {
     if (a.rank != b.rank)

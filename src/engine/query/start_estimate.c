@@ -31,6 +31,7 @@ struct estimation {
     struct abridgement abridgement;
     struct projection projection;
     bool has_all_jobs;
+    struct backlog *backlog; /* NULL where rough starts wait until they are asked for */
     struct start_estimates estimates;
 };
 
@@ -44,6 +45,12 @@ struct estimation *estimation_begin(struct engine *engine)
     return estimation;
 }
 
+void estimation_add_rough_starts(struct estimation *estimation, struct engine *engine)
+{
+    if (!estimation->has_all_jobs)
+        estimation->backlog = backlog_copy(engine);
+}
+
 void estimation_run(void *data)
 {
     struct estimation *estimation = data;
@@ -53,6 +60,9 @@ void estimation_run(void *data)
     bool saw_all = !projection->is_cut_short && estimation->has_all_jobs;
     estimation->estimates.starts = g_hash_table_ref(projection->starts);
     estimation->estimates.reached_s = saw_all ? TIME_NEVER : projection->engine->now_s;
+    if (estimation->backlog)
+        estimation->estimates.rough_starts = backlog_take_starts(
+            estimation->backlog, projection->starts, estimation->estimates.reached_s);
     projection_release(projection);
     abridgement_release(&estimation->abridgement);
 }
@@ -111,11 +121,9 @@ static int64_t rough_start_s(struct engine *engine, struct start_estimates *esti
         struct backlog_place place = backlog_place_of(engine, job);
         return backlog_start_s(engine, estimates->starts, estimates->reached_s, &place);
     }
-    if (!estimates->rough_starts) {
-        estimates->rough_starts = starts_new();
-        backlog_add_starts(engine, estimates->starts, estimates->reached_s,
-                           estimates->rough_starts);
-    }
+    if (!estimates->rough_starts)
+        estimates->rough_starts =
+            backlog_take_starts(backlog_copy(engine), estimates->starts, estimates->reached_s);
     return starts_get_s(estimates->rough_starts, job->id);
 }
 

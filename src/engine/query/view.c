@@ -133,12 +133,12 @@ static int compare_places(const void *left, const void *right)
     return (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 
-GArray *engine_job_ids_where(struct engine *engine,
-                             bool (*is_wanted)(void *context, const struct job_view *view),
-                             void *context)
+GArray *engine_job_places_where(struct engine *engine,
+                                bool (*is_wanted)(void *context, const struct job_view *view),
+                                void *context)
 {
     g_autoptr(GPtrArray) jobs = job_table_list(&engine->jobs);
-    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(struct place));
+    GArray *places = g_array_new(FALSE, FALSE, sizeof(struct place));
     for (guint i = 0; i < jobs->len; i++) {
         struct job_view view;
         if (is_wanted)
@@ -148,16 +148,28 @@ GArray *engine_job_ids_where(struct engine *engine,
         struct place place = place_of(engine, jobs->pdata[i]);
         g_array_append_val(places, place);
     }
-    g_array_sort(places, compare_places);
+    return places;
+}
+
+GArray *job_places_ids(const GArray *places)
+{
     GArray *ids = g_array_sized_new(FALSE, FALSE, sizeof(int64_t), places->len);
     for (guint i = 0; i < places->len; i++)
         g_array_append_val(ids, g_array_index(places, struct place, i).id);
     return ids;
 }
 
+GArray *job_places_take_ids(GArray *places)
+{
+    g_array_sort(places, compare_places);
+    GArray *ids = job_places_ids(places);
+    g_array_unref(places);
+    return ids;
+}
+
 GArray *engine_job_ids(struct engine *engine)
 {
-    return engine_job_ids_where(engine, NULL, NULL);
+    return job_places_take_ids(engine_job_places_where(engine, NULL, NULL));
 }
 
 bool engine_has_waiting_jobs(const struct engine *engine)

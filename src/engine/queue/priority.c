@@ -219,21 +219,3 @@ int64_t priority_epoch(struct engine *engine)
         epoch += fairshare_refresh(engine->fairshare, engine->now_s);
     return epoch;
 }
-
-GPtrArray *priority_order(struct engine *engine)
-{
-    struct min_heap by_rank[RANK_COUNT] = {0};
-    for (guint i = 0; i < engine->class_queues.count; i++)
-        for (struct job *job = ((struct class_queue *)engine->class_queues.items[i])->first; job;
-             job = job->next)
-            min_heap_add(&by_rank[rank_of_job(job)], priority_key(engine, job), job->arrival, job);
-
-    GPtrArray *order = g_ptr_array_new();
-    for (int rank = 0; rank < RANK_COUNT; rank++) {
-        struct min_heap_entry entry;
-        while (min_heap_take(&by_rank[rank], INT64_MAX, &entry))
-            g_ptr_array_add(order, entry.item);
-        min_heap_release(&by_rank[rank]);
-    }
-    return order;
-}

@@ -44,8 +44,5 @@ struct steady_key {
 struct steady_key priority_steady_key(struct engine *engine, const struct job *job);
 int64_t priority_epoch(struct engine *engine);
 
-/* Every eligible struct job, in that order. Unref the array. */
-GPtrArray *priority_order(struct engine *engine);
-
 /* The overdraft QOS if it applies now, else the job's own. */
 const struct qos *shown_qos(const struct engine *engine, struct job_class *job_class);

@@ -2,6 +2,7 @@
  * `replay-setting`. */
 #include "daemon/api/funds.h"
 #include "daemon/api/handlers.h"
+#include "daemon/api/job_filter.h"
 #include "daemon/api/job_ids.h"
 #include "daemon/api/pages.h"
 #include "daemon/api/turns.h"
@@ -64,10 +65,12 @@ static json_t *arrivals(struct request *request, GError **error G_GNUC_UNUSED)
     return json_pack("{so sI}", "ids", list, "next", next);
 }
 
-/* The ids of the jobs that wait or run. */
+/* The ids of the jobs that wait or run, and that job_filter.h selects. */
 static json_t *unfinished(struct request *request, GError **error G_GNUC_UNUSED)
 {
-    g_autoptr(GArray) ids = engine_job_ids(request->engine);
+    struct job_filter filter = job_filter_of(request);
+    g_autoptr(GArray) places = job_filter_places(&filter, request->engine, NULL, NULL);
+    g_autoptr(GArray) ids = job_places_ids(places);
     json_t *list = json_array();
     for (unsigned i = 0; i < ids->len; i++)
         json_array_append_new(list, json_integer(g_array_index(ids, int64_t, i)));

@@ -56,8 +56,7 @@ static bool is_wanted(void *context, const struct job_view *job)
 {
     const struct search *search = context;
     const struct job_request *asked = job->request;
-    return job_filter_passes_view(&search->filter, job) &&
-           has_words(search, job->id, asked->array_id,
+    return has_words(search, job->id, asked->array_id,
                      (const char *[]){asked->name, asked->user, job->account, job->partition});
 }
 
@@ -115,7 +114,8 @@ static struct search *search_new(const struct request *request)
     };
     for (size_t i = 0; search.words[i]; i++)
         search.ids_named[i] = job_id_find(request->store, search.words[i], &(bool){false}, NULL);
-    g_autoptr(GArray) ids = engine_job_ids_where(request->engine, is_wanted, &search);
+    g_autoptr(GArray) ids =
+        job_places_take_ids(job_filter_places(&search.filter, request->engine, is_wanted, &search));
     for (guint i = 0; i < ids->len; i++)
         note_found(&search, g_array_index(ids, int64_t, i));
     search.unfinished = ids->len;
