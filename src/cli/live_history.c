@@ -69,14 +69,6 @@ static void sort_without_repeats(GArray *ids)
     g_array_set_size(ids, kept);
 }
 
-static void add_listed(GArray *ids, const json_t *list, size_t most)
-{
-    for (size_t i = 0; i < MIN(json_array_size(list), most); i++) {
-        int64_t id = json_integer_value(json_array_get(list, i));
-        g_array_append_val(ids, id);
-    }
-}
-
 /* `filters` is an object for job_filter.h, or NULL. */
 static GArray *ids_of_period(const char *state, int64_t from_s, int64_t until_s, json_t *filters,
                              GError **error)
@@ -99,7 +91,10 @@ static GArray *ids_of_period(const char *state, int64_t from_s, int64_t until_s,
         g_array_append_val(ids, key->id);
         is_past = key->submit_s >= until_s;
     }
-    add_listed(ids, unfinished, SIZE_MAX);
+    for (size_t i = 0; i < json_array_size(unfinished); i++) {
+        int64_t id = json_integer_value(json_array_get(unfinished, i));
+        g_array_append_val(ids, id);
+    }
     return ids;
 }
 
@@ -147,7 +142,8 @@ bool live_history_measure(const char *state, struct live_selection *selection, s
 static bool add_landmarks(const char *state, const struct live_selection *selection, GArray *ids,
                           GError **error)
 {
-    for (int64_t until_s = selection->until_s; until_s > selection->from_s;) {
+    int64_t found_by_s = selection->until_s;
+    for (int64_t until_s = found_by_s; until_s > selection->from_s;) {
         g_autoptr(Json) search =
             json_pack("{so sb}", "until", json_seconds(until_s), "latest", true);
         g_autoptr(GArray) keys = ended_keys_fetch(state, search, 0, error);
@@ -157,11 +153,15 @@ static bool add_landmarks(const char *state, const struct live_selection *select
             break;
         const struct job_key *key = &g_array_index(keys, struct job_key, 0);
         g_array_append_val(ids, key->id);
+        found_by_s = until_s;
         until_s = MIN(until_s, key->submit_s) - selection->landmark_every_s;
     }
-    g_autoptr(Json) first = client_call(state, "arrivals", NULL, error);
-    add_listed(ids, json_object_get(first, "ids"), selection->from_s == TIME_NONE);
-    return first != NULL;
+    g_autoptr(Json) rest = json_pack("{so so}", "from", json_seconds(selection->from_s), "until",
+                                     json_seconds(found_by_s));
+    g_autoptr(GArray) earliest = job_keys_to_ids(ended_keys_fetch(state, rest, 0, error));
+    if (earliest)
+        g_array_append_vals(ids, earliest->data, MIN(earliest->len, 1));
+    return earliest != NULL;
 }
 
 bool live_history_read_selection(const char *state, const struct live_selection *selection,

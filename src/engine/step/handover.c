@@ -1,5 +1,6 @@
 #include "engine/step/handover.h"
 
+#include "base/ids.h"
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/lifecycle/jobs.h"
 #include "engine/step/carried_job.h"
@@ -49,10 +50,11 @@ void handover_note_step(struct handover *handover, const struct event *event)
 /* Like jobs that come in their order share a class queue. */
 static void list_all_jobs(struct handover *handover)
 {
-    g_autoptr(GPtrArray) jobs = engine_jobs_by_id(handover->engine);
+    g_autoptr(GPtrArray) jobs = job_table_list(&handover->engine->jobs);
     handover->pending = g_array_sized_new(FALSE, FALSE, sizeof(int64_t), jobs->len);
     for (guint i = 0; i < jobs->len; i++)
         note_change(handover, ((const struct job *)jobs->pdata[i])->id);
+    ids_sort(handover->pending);
 }
 
 static bool is_plain(const struct job *job)

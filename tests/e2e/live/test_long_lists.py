@@ -58,3 +58,24 @@ def test_a_long_statement_is_whole_in_every_format(idle_scheduler):
     assert sorted(row["balance"] for row in scheduler.json("bank", "balance")) == [
         *range(1, JOBS + 1)]
     assert len({row["account"] for row in scheduler.json("shares", "--tree")}) >= JOBS
+
+
+def test_the_stats_of_a_few_among_very_many_are_those_of_the_whole_history(imported):
+    """Copies of the jobs, further back, pass the count that is read whole."""
+    imported.stop()
+    changes = {**{key: f"{key} + n * {JOBS}" for key in ("id", "submission_id", "job_id")},
+               **{f"{key}_s": f"{key}_s - n * {60 * JOBS}"
+                  for key in ("submit", "eligible", "start", "end")}}
+    for table in "jobs", "runs":
+        names = [row[1] for row in imported.sql(f"PRAGMA table_info({table})")]
+        columns = [changes.get(name, name) for name in names]
+        imported.sql(f"INSERT INTO {table} WITH RECURSIVE copies(n) AS (SELECT 1 UNION SELECT n + 1"
+                     f" FROM copies WHERE n < 9) SELECT {', '.join(columns)} FROM copies, {table}")
+    imported.restart()
+    (imported.work / "all.csv").write_text(imported.run("convert").stdout)
+    for selection in "--user=u1", "--account=a2":
+        ours, of_all = (imported.json("stats", "--cpus=4", selection, *file)
+                        for file in ([], ["all.csv"]))
+        assert ours["jobs"] > 1000
+        for part in ("jobs", "cpu_hours", "utilization", "timeline"):
+            assert ours[part] == of_all[part], part

@@ -72,3 +72,24 @@ def test_long_lists_of_the_cluster_are_whole(idle_scheduler):
     assert [node["name"] for node in scheduler.json("nodes")] == [f"n{i + 1}" for i in range(count)]
     assert [limit["name"] for limit in scheduler.json("limits")] == [f"l{i}" for i in range(count)]
     assert len(scheduler.json("shares", "--tree")) == count + 1
+
+
+def test_a_deep_queue_goes_whole_through_reservations_and_a_reload(idle_scheduler):
+    partitions = FOUR_CORES + "partitions: {main: {default: true}%s}\n"
+    scheduler = idle_scheduler.start(partitions % ", spare: {}", "--record", "record")
+    scheduler.run("drain", "box")
+    scheduler.submit("--array=1-5000", "--wrap=true")
+    stranded = scheduler.submit("-p", "spare", "--wrap=true")
+    before = scheduler.json("queue")
+    scheduler.run("reserve", "add", "extra", "--start=now+1day", "--duration=1h")
+    assert "already" in scheduler.refusal("reserve", "add", "extra", "--start=now+1day",
+                                          "--duration=1h")
+    scheduler.run("reserve", "delete", "extra")
+    assert [job["id"] for job in scheduler.json("queue")] == [job["id"] for job in before]
+
+    (scheduler.work / "fewer.yaml").write_text(partitions % "")
+    said = scheduler.run("reload", "fewer.yaml")
+    assert str(stranded) in said.stdout + said.stderr
+    assert scheduler.show(stranded)["reason"] == "InvalidPartition"
+    assert len(scheduler.json("queue")) == len(before)
+    scheduler.run("verify", "record")
