@@ -28,7 +28,7 @@ COPIES = 50  # of the history that is imported
 IMPORTED = STORED // COPIES
 WEEK_S = 7 * 86400
 MOST_MS = 100
-MOST_MIB = 200
+MOST_MB = 200
 
 
 def policy() -> str:
@@ -232,11 +232,11 @@ def crowd(bench: Bench) -> Outcome:
     largest = max(costs, key=lambda cost: cost.peak_mib)
     return Outcome(f"longest submit {slowest.wall_ms:,.0f} ms, during `{slowest.command}`; largest "
                    f"client {largest.peak_mib:,.0f} MiB, `{largest.command}`",
-                   met=slowest.wall_ms < MOST_MS and largest.peak_mib <= MOST_MIB)
+                   met=slowest.wall_ms < MOST_MS and largest.peak_mib * 2**20 <= MOST_MB * 1e6)
 
 
 LINES = [
     Line("crowd", f"Every command beside submits: {STORED:,} stored jobs, {WAITING:,} waiting, "
-         f"{ACCOUNTS:,} accounts, {RESERVATIONS} reservations", f"{MOST_MS} ms, {MOST_MIB} MiB",
+         f"{ACCOUNTS:,} accounts, {RESERVATIONS} reservations", f"{MOST_MS} ms, {MOST_MB} MB",
          crowd),
 ]

@@ -158,9 +158,13 @@ static json_t *first_parts_of(struct job_frame *job_frame, size_t count)
     struct part_results results = {job_frame};
     for (size_t i = 0; i < count; i++)
         results.outs[i] = json_object();
-    /* A live history takes far longer to fetch than this, and each worker needs its own columns. */
-    bool is_live = job_frame->setting.now_s != TIME_NONE;
-    parallel_run(&(struct workers){is_live}, count, work_out_part, &results, NULL);
+    /* A live history takes far longer to fetch than this, so memory counts for more than time. The
+     * breakdowns keep theirs, and come last. */
+    if (job_frame->setting.now_s != TIME_NONE)
+        for (size_t i = count; i-- > 0;)
+            work_out_part(&results, i, NULL);
+    else
+        parallel_run(&(struct workers){0}, count, work_out_part, &results, NULL);
     json_t *out = json_object();
     for (size_t i = 0; i < count; i++) {
         json_object_update_recursive(out, results.outs[i]);

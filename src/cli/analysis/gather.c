@@ -283,6 +283,7 @@ static void warn_of_slips(const struct gathering *gathering)
 static void keep_freed_memory(void)
 {
 #ifdef __GLIBC__
+    malloc_trim(0);
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, INT_MAX);
 #endif

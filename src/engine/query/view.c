@@ -108,6 +108,8 @@ bool engine_job_is_running(const struct engine *engine, int64_t job_id)
     return job && job->running;
 }
 
+#define CACHE_LINE_BYTES 64
+
 struct place {
     int64_t part; /* running jobs, then each rank of the eligible, then the rest */
     int64_t key;
@@ -133,6 +135,20 @@ static int compare_places(const void *left, const void *right)
     return (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 
+/* In a deep queue each job, its request and that one's texts are a cache miss. */
+static void prefetch_ahead(const GPtrArray *jobs, guint index)
+{
+    const guint stride = 8;
+    if (index + 2 * stride >= jobs->len)
+        return;
+    const struct job *far = jobs->pdata[index + 2 * stride];
+    __builtin_prefetch(far);
+    __builtin_prefetch(&far->request);
+    const char *request = (const char *)((const struct job *)jobs->pdata[index + stride])->request;
+    for (size_t at = 0; at <= sizeof(struct job_request); at += CACHE_LINE_BYTES)
+        __builtin_prefetch(request + at);
+}
+
 GArray *engine_job_places_where(struct engine *engine,
                                 bool (*is_wanted)(void *context, const struct job_view *view),
                                 void *context)
@@ -141,6 +157,7 @@ GArray *engine_job_places_where(struct engine *engine,
     GArray *places = g_array_new(FALSE, FALSE, sizeof(struct place));
     for (guint i = 0; i < jobs->len; i++) {
         struct job_view view;
+        prefetch_ahead(jobs, i);
         if (is_wanted)
             view_terms(engine, jobs->pdata[i], &view);
         if (is_wanted && !is_wanted(context, &view))
