@@ -247,14 +247,18 @@ static void compact_run_samples(struct scheduler *scheduler)
     scheduler->untrimmed_run_samples = 0;
 }
 
+void decisions_compact(struct scheduler *scheduler)
+{
+    compact_usage(scheduler);
+    compact_run_samples(scheduler);
+}
+
 void decisions_flush(struct scheduler *scheduler)
 {
     store_progress(scheduler);
     if (!store_has_uncommitted_writes(scheduler->store))
         return;
     start_watch_store(scheduler->start_watch, scheduler->store);
-    compact_usage(scheduler);
-    compact_run_samples(scheduler);
     g_autoptr(GArray) reservations = engine_reservations(scheduler->engine);
     cluster_store_set_meters(scheduler->store, reservations);
     timekeeper_store(scheduler);

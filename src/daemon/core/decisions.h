@@ -31,3 +31,5 @@ bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
 void decisions_flush(struct scheduler *scheduler);
 /* For each one that is stored. */
 void decisions_note_run_sample(struct scheduler *scheduler, const struct run_sample *run_sample);
+/* At the start of a round, so that its pass can be put off if this was dear. */
+void decisions_compact(struct scheduler *scheduler);

@@ -176,6 +176,7 @@ bool scheduler_begin(struct scheduler *scheduler, GError **error)
         (timekeeper_should_go_back(scheduler) && timekeeper_go_back(scheduler, NULL)))
         return begin_afresh(scheduler, error);
     store_begin(scheduler->store);
+    decisions_compact(scheduler);
     driver_poll(scheduler->driver);
     return true;
 }
