@@ -27,13 +27,14 @@ partitions:
   cpu: {nodes: "c[1-880]", default: true, max_time: 2d}
   bigmem: {nodes: "m[1-40]", max_time: 2d}
   gpu: {nodes: "g[1-80]", max_time: 2d}
+priority: {weights: {fairshare: 10000, age: 1000, size: 1000}}
+scheduling: {bookings: all}
 limits:
   - {per: user, running_jobs: 200}
   - {per: user, where: {partition: gpu}, gpus: 32}
   - {per: account, cpus: 16384}
-priority: {weights: {fairshare: 10000, age: 1000, size: 1000}}
-scheduling: {bookings: all}
 """
+HIDDEN_CAP = "  - {per: user, where: {partition: bigmem}, running_jobs: 6}\n"
 CHANGES = {"short-first": "priority: {weights: {urgency: 10000}}",
            "lower-cap": "limits: [{per: user, running_jobs: 100}]"}
 # The share of submissions, the partition, and the nodes, CPUs, GiB and GPUs that they may ask for.
@@ -89,8 +90,7 @@ def write_year(bench: Bench, folder: Path, count: int = YEAR_JOBS) -> None:
         out.write("submit,user,account,partition,nodes,cpus,memory,gpus,runtime,time_limit\n")
         out.writelines(itertools.islice(year_rows(random.Random(1)), count))
     (folder / "today.yaml").write_text(TODAY)
-    (folder / "truth.yaml").write_text(
-        "extends: today.yaml\nlimits: [{per: user, where: {partition: bigmem}, running_jobs: 6}]")
+    (folder / "truth.yaml").write_text(TODAY + HIDDEN_CAP)
     timed(bench.mete, "simulate", "--policy", folder / "truth.yaml", folder / "jobs.csv",
           "--schedule", folder / "record.csv")
 

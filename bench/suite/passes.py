@@ -28,7 +28,7 @@ def plan(bench: Bench) -> Outcome:
     except Absent as absent:
         return Outcome(f"{ours_ms:.0f} ms", str(absent))
     return Outcome(f"{ours_ms:.0f} ms", f"Slurm: {theirs_ms:,.0f} ms for {considered:,.0f} jobs",
-                   f"{theirs_ms / ours_ms:.0f}×", theirs_ms / ours_ms >= 200)
+                   f"{theirs_ms / ours_ms:.0f}×", theirs_ms / ours_ms >= 1000)
 
 
 def slower_pass_s(tries: list[dict[str, float]]) -> float:
@@ -42,11 +42,11 @@ def site(bench: Bench) -> Outcome:
     job_bytes = whole[0]["bytes_per_job"]
     return Outcome(f"{whole_s:.2f} s, {job_bytes:,.0f} bytes a job", f"a tenth: {tenth_s:.3f} s",
                    f"{whole_s / tenth_s:.1f}× as long",
-                   whole_s < 1 and job_bytes <= 1024 and whole_s / tenth_s <= 15)
+                   whole_s < 1 and job_bytes <= 500 and whole_s / tenth_s <= 15)
 
 
 LINES = [
-    Line("plan", "One pass that books 10,000 waiting jobs", "200×", plan),
+    Line("plan", "One pass that books 10,000 waiting jobs", "1,000×", plan),
     Line("site", "One pass, 1 million waiting jobs, 10,000 nodes, 5,000 users",
-         "1 s, 1 KiB a job, 15× the tenth", site),
+         "1 s, 500 bytes a job, 15× the tenth", site),
 ]

@@ -46,6 +46,14 @@ def beside_easy(trace: str, policy: str, easy_trace: str, most: float, bench: Be
                    f"{easy / ours:.1f}× as long", easy / ours <= most)
 
 
+def smart(bench: Bench) -> Outcome:
+    """At half as much load again, CTC's queue grows to thousands of unlike jobs."""
+    ours_s, easy_s = (fastest(2, bench.mete, "simulate", "--policy", policy, "--load", "1.5",
+                              bench.trace(CTC)).cpu_s for policy in ("smart", "easy"))
+    return Outcome(f"{ours_s:.2f} s", f"`easy`: {easy_s:.2f} s", f"{ours_s / easy_s:.1f}× as long",
+                   ours_s / easy_s <= 3)
+
+
 def write_capability_jobs(path: Path, count: int = CAPABILITY_JOBS) -> None:
     """Sizes are even on a log scale within each class, and a job uses a third of its limit."""
     dice = random.Random(1)
@@ -80,13 +88,14 @@ def capability(bench: Bench) -> Outcome:
 
 
 LINES = [
-    Line("blue", "Replay SDSC-BLUE, `easy`", "15×, then 30×", blue),
+    Line("blue", "Replay SDSC-BLUE, `easy`", "15×", blue),
     Line("ricc", "Replay RICC, `easy`", "at most 4×",
          functools.partial(beside_easy, RICC, "easy", BLUE, 4)),
     Line("conservative", "Replay CTC, `conservative`", "at most 10×",
          functools.partial(beside_easy, CTC, "conservative", CTC, 10)),
     Line("fair", "Replay CTC, `fair`", "at most 3×",
          functools.partial(beside_easy, CTC, "fair", CTC, 3)),
+    Line("smart", "Replay CTC at load 1.5, `smart`", "at most 3×", smart),
     Line("capability", "1 million jobs on 8,256 nodes, `examples/capability.yaml`",
          "60 s and 1 GiB", capability),
 ]

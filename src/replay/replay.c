@@ -434,9 +434,13 @@ static bool run_instant(struct replay *replay, int64_t now_s, GError **error)
 {
     if (replay->site_event_s <= now_s)
         apply_site_events(replay, now_s);
-    for (struct event event; outage_feed_take(replay->outages, now_s, &event);)
-        if (!step(replay, &event, NULL, error))
+    for (struct event event; outage_feed_take(replay->outages, now_s, &event);) {
+        /* Any change of reservations drops all that are over. */
+        bool has_gone =
+            event.kind == EVENT_UNRESERVE && !has_reservation(replay->engine, event.name);
+        if (!has_gone && !step(replay, &event, NULL, error))
             return false;
+    }
     if (replay->imported_ends.count)
         add_imported_usage(replay, now_s);
     struct min_heap_entry entry;

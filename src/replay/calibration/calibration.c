@@ -45,18 +45,23 @@ static struct wait_split sum_of_waits(const struct inference *inference)
     return sum;
 }
 
-/* Replays with no inferred cap or outage, or with the caps and the outages of the whole cluster.
- * Fills `outages` with those that it had. */
+enum belief {
+    IN_NOTHING,
+    IN_CAPS,
+    IN_CAPS_AND_WHOLE_OUTAGES,
+};
+
+/* Replays with only some of what was inferred. Fills `outages` with those that it had. */
 static bool replay_with_less(const struct inference_request *request, const struct site *site,
-                             bool keeps_plainest, GArray *outages, struct likeness *likeness,
+                             enum belief belief, GArray *outages, struct likeness *likeness,
                              GError **error)
 {
     g_autoptr(GArray) no_caps = g_array_new(false, false, sizeof(struct found_cap));
     struct site less = *site;
-    less.caps = keeps_plainest ? site->caps : no_caps;
+    less.caps = belief == IN_NOTHING ? no_caps : site->caps;
     less.outages = outages;
     array_foreach (struct found_outage, outage, site->outages)
-        if (outage->jobs == 0 || (keeps_plainest && outage->lost_cpus == 0))
+        if (outage->jobs == 0 || (belief == IN_CAPS_AND_WHOLE_OUTAGES && outage->lost_cpus == 0))
             g_array_append_val(outages, *outage);
     return calibration_replay(request, &less, likeness, error);
 }
@@ -67,20 +72,20 @@ static void take_outages(struct site *site, const GArray *outages)
 }
 
 /* The record does not show all that the engine knows, such as where a start was booked. So a policy
- * that gives the recorded schedule by itself is believed over any sign. */
+ * that gives the recorded schedule by itself, or with the caps, is believed over any other sign. */
 static bool try_policy_alone(struct calibration *calibration,
-                             const struct inference_request *request, bool *is_exact,
-                             GError **error)
+                             const struct inference_request *request, enum belief belief,
+                             bool *is_exact, GError **error)
 {
     g_autoptr(GArray) told = g_array_new(false, false, sizeof(struct found_outage));
     struct likeness *likeness = &calibration->baseline;
-    if (!replay_with_less(request, calibration->site, false, told, likeness, error))
+    if (!replay_with_less(request, calibration->site, belief, told, likeness, error))
         return false;
     *is_exact = likeness->mean_error_s <= EXACT_SHARE * likeness->recorded_mean_s + 1;
-    if (*is_exact) {
+    if (*is_exact && belief == IN_NOTHING)
         g_array_set_size(calibration->site->caps, 0);
+    if (*is_exact)
         take_outages(calibration->site, told);
-    }
     return true;
 }
 
@@ -97,7 +102,8 @@ static bool doubt_partial_outages(struct calibration *calibration,
         return true;
     g_autoptr(GArray) whole = g_array_new(false, false, sizeof(struct found_outage));
     struct likeness after;
-    if (!replay_with_less(request, calibration->site, true, whole, &after, error))
+    if (!replay_with_less(request, calibration->site, IN_CAPS_AND_WHOLE_OUTAGES, whole, &after,
+                          error))
         return false;
     if (after.mean_error_s < before->mean_error_s) {
         take_outages(calibration->site, whole);
@@ -216,7 +222,10 @@ static struct calibration *calibrate(const struct inference_request *request,
     calibration->was_full = (double)waits.seconds[WAIT_CPUS] > FULL_SHARE * calibration->recorded_s;
     bool is_exact = false;
     bool may_mislead = inference->past->policy->node_count > 1 || request->workload->site.machine;
-    if (may_mislead && !try_policy_alone(calibration, request, &is_exact, error))
+    if (may_mislead && !try_policy_alone(calibration, request, IN_NOTHING, &is_exact, error))
+        return NULL;
+    if (may_mislead && !is_exact && calibration->site->caps->len > 0 &&
+        !try_policy_alone(calibration, request, IN_CAPS, &is_exact, error))
         return NULL;
     g_auto(Holds) holds = is_exact ? (struct holds){0} : holds_find(inference, true);
     if (!is_exact && !fit_holds(calibration, request, &holds, error))

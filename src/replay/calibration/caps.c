@@ -235,8 +235,9 @@ static struct proposal best_proposal(const struct search *search, bool is_own)
             bool is_cluster_size = scope->per == PER_ALL && scope->narrowing == EVERY_JOB &&
                                    measures[measure] != MEASURE_RUNNING_JOBS;
             bool can_be_own = scope->per != PER_ALL && scope->narrowing == EVERY_JOB;
+            /* A cap on all of an owner's jobs says nothing of a lower one in some place. */
             if (!is_cluster_size && (!is_own || can_be_own) &&
-                !is_stated(search->past->policy, &kind))
+                (scope->narrowing != EVERY_JOB || !is_stated(search->past->policy, &kind)))
                 weigh(search, kind, &best);
         }
     }
@@ -272,9 +273,12 @@ static void adopt(const struct search *search, const struct proposal *proposal)
 {
     const struct scope *scope = proposal->scope;
     struct site *site = search->site;
-    struct found_cap cap = {free_name(site, search->past->policy), scope->per,
-                            measures[proposal->measure], proposed_most(proposal, proposal->number),
-                            .jobs = proposal->jobs};
+    struct found_cap cap = {free_name(site, search->past->policy),
+                            scope->per,
+                            measures[proposal->measure],
+                            proposed_most(proposal, proposal->number),
+                            .jobs = proposal->jobs,
+                            .is_below_stated = is_stated(search->past->policy, proposal)};
     if (proposal->is_own)
         cap.subjects = site_keep(
             site, g_array_index(scope->uses, struct account_use, proposal->number).subject);

@@ -171,12 +171,14 @@ enum wait_cause room_lack_on_nodes(const struct room *room, const struct past_cl
     bitset_foreach (node, room->past->pools[class->pool].nodes) {
         const struct hardware *hardware = room->past->policy->nodes[node].hardware;
         struct load idle = room->nodes[node];
+        shortfall.chunks_by_devices += chunk.gpus ? MAX(idle.gpus, 0) / chunk.gpus : INT32_MAX;
+        if (idle.cpus < chunk.cpus) /* as on most nodes of a busy site */
+            continue;
         chunks += class_chunks_within(class, &chunk, &idle, hardware);
         if (chunks >= shortfall.chunks)
             return HAS_ROOM;
         idle.memory_mib = MAX(idle.memory_mib, chunk.memory_mib * shortfall.chunks);
         shortfall.chunks_but_memory += class_chunks_within(class, &chunk, &idle, hardware);
-        shortfall.chunks_by_devices += chunk.gpus ? MAX(idle.gpus, 0) / chunk.gpus : INT32_MAX;
     }
     return wait_cause_of_shortfall(&shortfall);
 }

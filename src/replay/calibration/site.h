@@ -38,6 +38,7 @@ struct found_cap {
     const char *qos;
     const char *subjects; /* `a,b` */
     int64_t jobs;         /* that had room, and waited while it was reached */
+    bool is_below_stated; /* today's policy has one of its kind on all jobs */
 };
 
 struct found_outage {

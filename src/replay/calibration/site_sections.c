@@ -167,6 +167,7 @@ static bool replaces(const struct site *site, const struct limit *limit,
     bool is_alike = limit->per == cap->per ||
                     (site->accounts_are_users && limit->per == PER_ACCOUNT && cap->per == PER_USER);
     const struct selector *where = &limit->where;
+    is_alike &= !cap->is_below_stated || where->partitions || where->qos;
     return strcmp(limit->name, cap->name) == 0 ||
            (is_alike && limit->caps[cap->measure].given && !where->groups &&
             is_unnarrowed_or(where->partitions, cap->partition) &&

@@ -262,3 +262,25 @@ def test_overlapping_outages_keep_a_node_out_until_the_last_ends(tmp_path):
         {"start": 0, "end": 500, "nodes": "n"}, {"start": 100, "end": 900, "nodes": "n,gone"}])
     result = mete_json("simulate", "--policy", site, "-", input="submit,cpus,runtime\n200,1,5\n")
     assert result["mean_wait_s"] == result["causes"]["outage"] == 700
+
+
+def test_outages_may_end_together(tmp_path):
+    site = policy(tmp_path, "site", nodes=pool(2), outages=[
+        {"start": 0, "end": 500, "cpus": 1}, {"start": 100, "end": 500, "cpus": 1}])
+    result = mete_json("simulate", "--policy", site, "-", input="submit,cpus,runtime\n200,1,5\n")
+    assert result["mean_wait_s"] == 300
+
+
+def test_a_partitions_cap_is_found_below_the_stated_one(tmp_path):
+    known = {"nodes": pool(64), "partitions": {"main": {"default": True}, "slow": {}},
+             "limits": [{"per": "user", "running_jobs": 20}]}
+    hidden = {"per": "user", "where": {"partition": "slow"}, "running_jobs": 2}
+    true = policy(tmp_path, "true", **{**known, "limits": [*known["limits"], hidden]})
+    jobs = "user,partition,submit,cpus,runtime\n" + "".join(
+        f"ada,{['main', 'slow'][n % 2]},0,{1 + n % 5},{HOUR + n}\n" for n in range(24))
+    record = record_of(jobs, "--policy", true, more=["partition"])
+    found = mete_json("calibrate", "--policy", policy(tmp_path, "known", **known), "-",
+                      input=record)
+    [cap] = found["inferred"]["caps"]
+    assert (cap["partition"], cap["measure"], cap["max"]) == ("slow", "running_jobs", 2)
+    assert found["without_holds"]["ratio"] == 1
