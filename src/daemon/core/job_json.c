@@ -194,6 +194,14 @@ static json_t *runs_json(struct scheduler *scheduler, const struct stored_job *j
     return runs;
 }
 
+static void put_present_use(struct scheduler *scheduler, const struct stored_job *job, json_t *json)
+{
+    driver_describe_run(scheduler->driver, (struct run_id){job->id, job->progress.run_count}, json);
+    const json_t *runs = json_object_get(json, "runs");
+    json_object_set(json_array_get(runs, json_array_size(runs) - 1), "peak_memory_mib",
+                    json_object_get(json, "peak_memory_mib"));
+}
+
 json_t *job_json_in_full(struct scheduler *scheduler, const struct stored_job *job,
                          bool shows_charge)
 {
@@ -207,8 +215,7 @@ json_t *job_json_in_full(struct scheduler *scheduler, const struct stored_job *j
     put(json, "detail", json_text(job->detail));
     put(json, "runs", runs_json(scheduler, job, shows_charge));
     if (job->state == JOB_RUNNING)
-        driver_describe_run(scheduler->driver, (struct run_id){job->id, job->progress.run_count},
-                            json);
+        put_present_use(scheduler, job, json);
     return json;
 }
 

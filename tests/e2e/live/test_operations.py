@@ -132,7 +132,8 @@ def test_what_runs_can_be_seen(idle_scheduler):
                             for card in (1, 2)]
     assert [job["id"] for job in view["next"]] == [3] and "1, 2" in scheduler.run("top").stdout
     assert "GRES=gpu:2(IDX:1,2)" in slurm("scontrol show job -d 2")
-    eventually(lambda: scheduler.show(2)["peak_memory_mib"])
+    eventually(lambda: scheduler.show(2)["runs"][0]["peak_memory_mib"])
+    assert scheduler.show(2)["peak_memory_mib"]
     label, peak = slurm("sstat -nP --noconvert -j 2.0 -o JobID,MaxRSS").strip().split("|")
     assert label == "2.0" and float(peak[:-1]) >= 100
     slurm("scancel 2")
