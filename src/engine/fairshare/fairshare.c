@@ -151,7 +151,8 @@ void fairshare_begin_run(struct fairshare *fairshare, int32_t holder, double rat
 void fairshare_end_run(struct fairshare *fairshare, const struct past_run *run, int64_t now_s)
 {
     usage_end(&fairshare->usage, run);
-    note_change_at(fairshare, run->until_s);
+    /* A refresh also sums up a run that ends in its very second. */
+    note_change_at(fairshare, run->until_s - 1);
     if (fairshare->usage.changes->len > 2 * fairshare->changes_left_over + MOST_UNSETTLED_CHANGES)
         settle(fairshare, now_s);
 }

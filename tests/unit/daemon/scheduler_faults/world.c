@@ -392,6 +392,13 @@ static void cancel_the_rest(struct world *world)
     scheduler_act(world->scheduler, ignore_end, NULL);
 }
 
+/* No dates move for a lead of less than that. It must go while the queue is empty. */
+static void rest_for_a_minute(struct world *world)
+{
+    world->now_s += MINUTE_S;
+    expect(world, run_round(world, NO_CRASH, NULL), "a round at rest fails");
+}
+
 /* At the very end, when every job has had its turn. */
 static void put_backup_back(struct world *world, struct weather *weather)
 {
@@ -459,6 +466,8 @@ void world_run(struct world *world, const struct scenario *scenario)
     if (!world->fault)
         cancel_the_rest(world);
     play(world, &weather);
+    if (!world->fault && follows_blunder(world))
+        rest_for_a_minute(world);
     if (!world->fault)
         audit_end(world);
     if (!world->fault && weather.has_backup)

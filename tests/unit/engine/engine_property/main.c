@@ -142,7 +142,8 @@ static void rare_faults_stay_mended(void **state G_GNUC_UNUSED)
 
 static void rare_faults_of_enriched_scenarios_stay_mended(void **state G_GNUC_UNUSED)
 {
-    static const uint32_t seeds[] = {3600, 4452, 7062, 51973, 65601, 71020, 124337};
+    static const uint32_t seeds[] = {3600,  4452,  7062,  51973,  59639,
+                                     65601, 71020, 74589, 124337, 127517};
     g_autofree struct scenario *scenario = g_new(struct scenario, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(seeds); i++) {
         int64_t sights[SIGHT_COUNT] = {0};

@@ -207,6 +207,8 @@ bool plan_has_room_for(const struct plan *plan, const struct allocation *allocat
                     (left->memory_mib >= 0 || node_capacity(policy, node).memory_mib == 0);
         for (int type = 0; type < RESOURCE_SLOTS; type++)
             fits = fits && left->counts[type] >= 0;
+        /* A stock's cores are written on its first node, and need not lie there. */
+        fits = allocation->stock_nodes ? spare.stock_cores[node] >= 0 : fits;
         has_room = has_room && (fits || allocation->on[node].cores == 0);
     }
     return has_room;
