@@ -41,11 +41,15 @@ def test_200_kills_under_load_lose_no_job_and_run_none_twice(idle_scheduler):
     chance = random.Random(1)
     try:
         scheduler.kill()
-        for _ in range(200):
+        for life in range(200):
+            known = len(acknowledged)
             with scheduler.spawn("serve", stderr=subprocess.DEVNULL) as server:
                 # Most kills hit a scheduler that serves; the rest hit one that is starting.
                 if chance.random() < 0.8:
                     eventually(lambda: is_listening(scheduler) or server.poll() is not None)
+                # On a slow machine no submission would be quick enough.
+                if life % 10 == 0:
+                    eventually(lambda: len(acknowledged) > known)
                 time.sleep(chance.uniform(0, 0.03))
                 server.kill()
             assert server.returncode == -9
