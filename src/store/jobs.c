@@ -258,6 +258,11 @@ int64_t job_store_find_task(struct store *store, int64_t array_id, int64_t index
 struct rows *job_store_tasks_between(struct store *store, int64_t array_id, int32_t first,
                                      int32_t last)
 {
+    if (first > last)
+        return store_query(store,
+                           "SELECT task, id FROM jobs WHERE submission_id = ? AND task BETWEEN ?"
+                           " AND ? AND likely(task >= 0) ORDER BY task DESC",
+                           SQL_INTEGER(array_id), SQL_INTEGER(last), SQL_INTEGER(first));
     return store_query(store,
                        "SELECT task, id FROM jobs WHERE submission_id = ? AND task BETWEEN ? AND ?"
                        " AND likely(task >= 0) ORDER BY task",
@@ -279,13 +284,6 @@ bool job_store_any_running(struct store *store)
 {
     return rows_take_integer(store_query(
         store, "SELECT id FROM jobs WHERE end_s IS NULL AND state = 'RUNNING' LIMIT 1"));
-}
-
-GArray *job_store_of_array(struct store *store, int64_t array_id)
-{
-    return rows_take_integers(store_query(
-        store, "SELECT id FROM jobs WHERE submission_id = ? AND task >= 0 ORDER BY task",
-        SQL_INTEGER(array_id)));
 }
 
 GArray *job_store_unfinished(struct store *store)

@@ -80,7 +80,7 @@ struct job_request *job_store_request(struct store *store, int64_t id, GError **
 /* 0 where there is none. The last id is among those that count up from 1. */
 int64_t job_store_last_id(struct store *store);
 int64_t job_store_find_task(struct store *store, int64_t array_id, int64_t index);
-/* Rows of an index and an id, by index. */
+/* Rows of an index and an id, in order from the first index to the last, which may be lower. */
 struct rows *job_store_tasks_between(struct store *store, int64_t array_id, int32_t first,
                                      int32_t last);
 bool job_store_is_array(struct store *store, int64_t id);
@@ -88,7 +88,6 @@ bool job_store_any_unfinished(struct store *store);
 bool job_store_any_running(struct store *store);
 
 /* Arrays of int64_t ids, rising. Unref them. */
-GArray *job_store_of_array(struct store *store, int64_t array_id);
 GArray *job_store_unfinished(struct store *store);
 
 void job_store_index_ended_tasks(struct store *store);

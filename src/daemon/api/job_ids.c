@@ -2,37 +2,68 @@
 
 #include "formats/array_spec.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define NEAR_TASKS 8
 
+static void select_all(struct store *store, struct job_selection *selection, struct task_part part)
+{
+    g_autoptr(Rows) rows = job_store_tasks_between(store, selection->array_id, part.first,
+                                                   part.goes_down ? 0 : INT32_MAX);
+    while (selection->ids->len < part.most && rows_next(rows))
+        g_array_append_vals(selection->ids, &(int64_t){rows_integer(rows, 1)}, 1);
+}
+
+static int32_t index_in_turn(const struct array_spec *spec, struct task_part part, int32_t turn)
+{
+    return spec->indices[part.goes_down ? spec->count - 1 - turn : turn];
+}
+
+static bool comes_before(struct task_part part, int64_t index, int64_t other)
+{
+    return part.goes_down ? index > other : index < other;
+}
+
+/* Tasks that lie close together are read in one go. Returns the turn after them. */
+static int32_t select_near_tasks(struct store *store, struct job_selection *selection,
+                                 const struct array_spec *spec, struct task_part part, int32_t turn)
+{
+    int32_t end = turn + 1;
+    while (end < spec->count &&
+           abs(index_in_turn(spec, part, end) - index_in_turn(spec, part, end - 1)) <= NEAR_TASKS)
+        end++;
+    g_autoptr(Rows) rows =
+        job_store_tasks_between(store, selection->array_id, index_in_turn(spec, part, turn),
+                                index_in_turn(spec, part, end - 1));
+    while (selection->ids->len < part.most && rows_next(rows)) {
+        while (comes_before(part, index_in_turn(spec, part, turn), rows_integer(rows, 0)))
+            turn++;
+        if (index_in_turn(spec, part, turn) == rows_integer(rows, 0))
+            g_array_append_vals(selection->ids, &(int64_t){rows_integer(rows, 1)}, 1);
+    }
+    return end;
+}
+
 /* `tasks` is what stands between the brackets. */
 static bool select_tasks(struct store *store, struct job_selection *selection, const char *tasks,
-                         GError **error)
+                         struct task_part part, GError **error)
 {
     struct array_spec spec;
     if (!array_spec_parse(tasks, &spec, error))
         return false;
-    /* Tasks that lie close together are read in one go. */
-    for (int32_t i = 0, last = 0; i < spec.count; i = ++last) {
-        while (last + 1 < spec.count && spec.indices[last + 1] - spec.indices[last] <= NEAR_TASKS)
-            last++;
-        g_autoptr(Rows) rows = job_store_tasks_between(store, selection->array_id, spec.indices[i],
-                                                       spec.indices[last]);
-        while (rows_next(rows)) {
-            int64_t id = rows_integer(rows, 1);
-            while (spec.indices[i] < rows_integer(rows, 0))
-                i++;
-            if (spec.indices[i] == rows_integer(rows, 0))
-                g_array_append_val(selection->ids, id);
-        }
-    }
+    int32_t turn = 0;
+    while (turn < spec.count && comes_before(part, index_in_turn(&spec, part, turn), part.first))
+        turn++;
+    while (turn < spec.count && selection->ids->len < part.most)
+        turn = select_near_tasks(store, selection, &spec, part, turn);
     selection->lookups = spec.count;
     g_free(spec.indices);
     return true;
 }
 
-struct job_selection *job_selection_new(struct store *store, const char *text, GError **error)
+struct job_selection *job_selection_new_part(struct store *store, const char *text,
+                                             struct task_part part, GError **error)
 {
     const char *bracket = text && g_str_has_suffix(text, "]") ? strstr(text, "_[") : NULL;
     g_autofree char *head = bracket ? g_strndup(text, (size_t)(bracket - text)) : g_strdup(text);
@@ -44,10 +75,11 @@ struct job_selection *job_selection_new(struct store *store, const char *text, G
 
     g_autoptr(JobSelection) selection = g_new0(struct job_selection, 1);
     selection->array_id = is_array ? id : 0;
-    selection->ids =
-        is_array && !tasks ? job_store_of_array(store, id) : g_array_new(false, false, sizeof id);
-    if (tasks && !select_tasks(store, selection, tasks, error))
+    selection->ids = g_array_new(false, false, sizeof id);
+    if (tasks && !select_tasks(store, selection, tasks, part, error))
         return NULL;
+    if (!tasks && is_array)
+        select_all(store, selection, part);
     if (!tasks && !is_array)
         g_array_append_val(selection->ids, id);
     selection->lookups = MAX(selection->lookups, selection->ids->len);
@@ -55,6 +87,11 @@ struct job_selection *job_selection_new(struct store *store, const char *text, G
         return g_steal_pointer(&selection);
     job_id_unknown(text, error);
     return NULL;
+}
+
+struct job_selection *job_selection_new(struct store *store, const char *text, GError **error)
+{
+    return job_selection_new_part(store, text, (struct task_part){.most = UINT32_MAX}, error);
 }
 
 void job_selection_free(struct job_selection *selection)

@@ -6,13 +6,22 @@
 #include "store/jobs.h"
 
 typedef struct job_selection {
-    GArray *ids;      /* int64_t, rising; never empty */
+    GArray *ids;      /* int64_t, by index; never empty */
     int64_t array_id; /* where the text named several tasks; else 0 */
     int64_t lookups;  /* what it took to find them */
 } JobSelection;
 
-/* The same, and `15_[1-3,7]`. NULL on error. */
+/* Some of the tasks that a text names. */
+struct task_part {
+    int32_t first; /* an index */
+    bool goes_down;
+    uint32_t most;
+};
+
+/* Of what job_id_find takes, and `15_[1-3,7]`. NULL on error. */
 struct job_selection *job_selection_new(struct store *store, const char *text, GError **error);
+struct job_selection *job_selection_new_part(struct store *store, const char *text,
+                                             struct task_part part, GError **error);
 void job_selection_free(struct job_selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobSelection, job_selection_free)
 

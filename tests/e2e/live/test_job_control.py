@@ -247,6 +247,15 @@ def test_a_large_array_is_updated_in_pieces_to_its_last_task(scheduler):
     assert [job["time_limit_s"] for job in scheduler.json("queue")] == [420] * 2002
 
 
+def test_scattered_tasks_of_a_large_array_are_changed_and_no_others(scheduler):
+    array = scheduler.submit("--hold", "--array", "0-5998:2", "--", "true")
+    scheduler.run("cancel", f"{array}_[0-1999:3,2000-3999:50,5001-9000]")
+    scheduler.run("update", f"{array}_[0-2999:4]", "-t", 7)
+    cancelled = {*range(0, 2000, 3), *range(2000, 4000, 50), *range(5001, 9001)}
+    assert {job["array_task"]: job["time_limit_s"] == 420 for job in scheduler.json("queue")} == {
+        task: task < 3000 and task % 4 == 0 for task in range(0, 6000, 2) if task not in cancelled}
+
+
 def test_a_large_array_is_shown_whole_and_cancelled_with_no_task_starting(scheduler):
     array = scheduler.submit_gated("--array=1-2500", "-o", "/dev/null")
     shown = scheduler.show(array)

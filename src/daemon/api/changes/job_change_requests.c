@@ -14,6 +14,9 @@
 #include <signal.h>
 #include <string.h>
 
+/* Much of a change's cost comes after it, when the round writes the tasks' rows. */
+#define MOST_IN_A_PIECE 400
+
 struct change {
     bool (*apply)(struct request *request, const struct stored_job *job, GError **error);
     unsigned states;      /* a bit for each that it applies to; ENDED for all final ones */
@@ -45,13 +48,35 @@ static void add_line(json_t *reply, const char *list, const char *job, const cha
                                     json_text(message)));
 }
 
-/* A change that keeps tasks from starting goes from the last to the first, so that between its
- * pieces the runs that it has stopped do not make room for tasks that it has yet to reach. */
-static int64_t id_in_turn(const struct change *change, const struct job_selection *selection,
-                          size_t turn)
+/* How far the change of a long array has got. */
+struct place {
+    bool has_begun;
+    bool has_applied;
+    bool spares_ended;
+    int32_t next_index;
+};
+
+/* The client gives it back as it is. 0 stands for the beginning. */
+static json_int_t place_to_number(struct place place)
 {
-    return job_selection_id(selection,
-                            change->keeps_from_starting ? selection->ids->len - 1 - turn : turn);
+    return place.has_begun + 2 * place.has_applied + 4 * place.spares_ended +
+           8 * (json_int_t)place.next_index;
+}
+
+static struct place place_of_number(json_int_t number)
+{
+    return (struct place){number & 1, number & 2, number & 4,
+                          (int32_t)CLAMP(number / 8, 0, INT32_MAX)};
+}
+
+/* A change that keeps tasks from starting goes from the last to the first, so that between its
+ * pieces the runs that it has stopped do not make room for tasks that it has yet to reach. The
+ * part has one task more than a piece, to tell where the next begins. */
+static struct task_part part_at(const struct change *change, struct place place)
+{
+    int32_t beginning = change->keeps_from_starting ? INT32_MAX : 0;
+    return (struct task_part){place.has_begun ? place.next_index : beginning,
+                              change->keeps_from_starting, MOST_IN_A_PIECE + 1};
 }
 
 static const char *cause_of_failure(struct request *request, const struct stored_job *job,
@@ -77,38 +102,37 @@ static unsigned states_to_change(const struct change *change, const struct job_s
 }
 
 /* In an array it passes over the tasks that the change is not for, and stops at a failure.
- * A long one is changed a page a request. *resume says where to go on from, or is 0: it is four
- * times the position, one more if a task has been changed by then, and two if ended ones are
- * spared. */
+ * A long one is changed a piece a request, and *place then says where to go on from. */
 static bool change_selection(struct request *request, const struct change *change, const char *text,
-                             size_t *resume, json_t *reply, const char **cause, GError **error)
+                             struct place *place, json_t *reply, const char **cause, GError **error)
 {
-    size_t first = *resume / 4;
-    bool applied = *resume % 2;
-    bool spares_ended = *resume / 2 % 2;
-    *resume = 0;
+    struct place from = *place;
+    *place = (struct place){0};
     *cause = "unknown";
-    g_autoptr(JobSelection) selection = job_selection_new(request->store, text, error);
+    int64_t began_us = g_get_monotonic_time();
+    g_autoptr(JobSelection) selection =
+        job_selection_new_part(request->store, text, part_at(change, from), error);
     if (!selection)
         return false;
-    spares_ended |= first == 0 && spares_ended_tasks(request, change, selection, text);
+    bool spares_ended =
+        from.has_begun ? from.spares_ended : spares_ended_tasks(request, change, selection, text);
     unsigned states = states_to_change(change, selection, spares_ended);
-    int64_t began_us = g_get_monotonic_time();
+    bool applied = from.has_applied;
     enum job_state other_state = JOB_PENDING;
-    for (size_t i = first; i < selection->ids->len; i++) {
-        if (page_is_full(began_us, i - first)) {
-            *resume = 4 * i + 2 * (size_t)spares_ended + applied;
-            return true;
-        }
-        g_autoptr(StoredJob) job = job_store_get(request->store, id_in_turn(change, selection, i));
+    for (size_t i = 0; i < selection->ids->len; i++) {
+        g_autoptr(StoredJob) job = job_store_get(request->store, job_selection_id(selection, i));
         if (!job)
             continue;
+        if (i == MOST_IN_A_PIECE || page_is_full(began_us, i)) {
+            *place = (struct place){true, applied, spares_ended, job->task};
+            return true;
+        }
         *cause = "denied";
         if (job_authority(request, job) == AUTHORITY_NONE)
             return failure_as(error, CODE_DENIED, text, "permission denied: job %s belongs to %s",
                               text, job->user);
         *cause = "refused";
-        if (i == first && intake_store_has(request->store, job->submission_id))
+        if (i == 0 && intake_store_has(request->store, job->submission_id))
             return failure(error, "job %s is still being submitted; try again in a moment", text);
         other_state = job->state;
         if (!(states & state_bit(job)))
@@ -138,20 +162,20 @@ static json_t *change_jobs(struct request *request, const struct change *change)
     json_t *reply = json_pack("{s[] s[] si}", "problems", "notes", "status", 0);
     int64_t deadline_us = g_get_monotonic_time() + USER_ALLOWANCE_US;
     size_t done = 0;
-    size_t resume = (size_t)json_integer_at(request->arguments, "resume");
+    struct place place = place_of_number(json_integer_at(request->arguments, "resume"));
     while (done < json_array_size(texts) && (done == 0 || g_get_monotonic_time() < deadline_us)) {
         g_autoptr(GError) problem = NULL;
         const char *text = json_string_value(json_array_get(texts, done));
         const char *cause = NULL;
-        if (!change_selection(request, change, text, &resume, reply, &cause, &problem)) {
+        if (!change_selection(request, change, text, &place, reply, &cause, &problem)) {
             add_line(reply, "problems", text, cause, problem->message);
             json_object_set_new(reply, "status", json_integer(error_exit_status(problem)));
         }
-        if (resume)
+        if (place.has_begun)
             break;
         done++;
     }
-    json_object_set_new(reply, "resume", json_integer((json_int_t)resume));
+    json_object_set_new(reply, "resume", json_integer(place_to_number(place)));
     json_object_set_new(reply, "done", json_integer((json_int_t)done));
     return reply;
 }
