@@ -100,7 +100,8 @@ static bool run_round(struct loop *loop, GError **error)
     web_take_calls(loop->web, loop->scheduler, loop->calls);
     crontabs_submit_due(scheduler);
     bool had_writers = calls_had_writers(loop->calls);
-    scheduler->puts_off_pass = !pacing_allows_pass(pacing, g_get_monotonic_time(), clock_cpu_us());
+    scheduler->puts_off_pass =
+        !pacing_allows_pass(pacing, g_get_monotonic_time(), clock_cpu_us(), had_writers);
     bool can_go_on = scheduler_commit(scheduler, error);
     calls_answer_writers(loop->calls);
     if (!can_go_on)

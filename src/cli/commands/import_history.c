@@ -18,8 +18,9 @@
 
 extern const struct command command_import_history;
 
-/* So that the scheduler's other clients get their turn. */
-#define RUNS_PER_REQUEST 200
+/* A run takes about 0.15 ms to store, and the scheduler's other clients wait meanwhile. */
+#define RUNS_PER_REQUEST 64
+#define RUNS_PER_TRANSACTION 1000
 
 typedef struct import {
     const char *state;
@@ -86,6 +87,11 @@ static json_t *priced_run(struct import *import, struct pricing *pricing, struct
     return run;
 }
 
+static bool has_room(const struct import *import, const json_t *runs)
+{
+    return json_array_size(runs) < (import->store ? RUNS_PER_TRANSACTION : RUNS_PER_REQUEST);
+}
+
 /* Returns how many were new, or -1. */
 static int64_t deliver(struct import *import, json_t *runs, json_t *run_samples, GError **error)
 {
@@ -148,7 +154,7 @@ static bool seed_predictor(struct import *import, struct workload *workload,
     g_autofree bool *is_chosen = choose_run_samples(workload);
     for (unsigned next = 0; next < workload->records->len;) {
         g_autoptr(Json) runs = json_array();
-        for (; next < workload->records->len && json_array_size(runs) < RUNS_PER_REQUEST; next++)
+        for (; next < workload->records->len && has_room(import, runs); next++)
             if (is_chosen[next])
                 json_array_append_new(runs,
                                       priced_run(import, pricing, workload_record(workload, next)));
@@ -164,7 +170,7 @@ static bool import_workload(struct import *import, struct workload *workload,
     import->skipped = workload->skipped;
     for (unsigned next = 0; next < workload->records->len;) {
         g_autoptr(Json) runs = json_array();
-        for (; next < workload->records->len && json_array_size(runs) < RUNS_PER_REQUEST; next++) {
+        for (; next < workload->records->len && has_room(import, runs); next++) {
             struct job_record record = workload_record(workload, next);
             if (has_ended(&record))
                 json_array_append_new(runs, priced_run(import, pricing, record));

@@ -80,6 +80,8 @@ static bool take_over(struct scheduler *scheduler, bool trusts_clock, GError **e
     if (!timekeeper_resume(scheduler, trusts_clock, error) ||
         !driver_recover(scheduler->driver, error) || !begin_afresh(scheduler, error))
         return false;
+    /* Or the first client would wait for it. */
+    decisions_compact(scheduler);
     timekeeper_store(scheduler);
     return scheduler_commit(scheduler, error);
 }
