@@ -36,6 +36,16 @@ static void append_string(GString *text, const char *string, size_t length)
     g_string_append_c(text, '"');
 }
 
+static void append_count(GString *text, json_int_t count)
+{
+    char digits[sizeof "9223372036854775807"];
+    char *first = digits + sizeof digits;
+    do
+        *--first = (char)('0' + count % 10);
+    while ((count /= 10) > 0);
+    g_string_append_len(text, first, digits + sizeof digits - first);
+}
+
 static void append_array(GString *text, const json_t *array)
 {
     g_string_append_c(text, '[');
@@ -71,6 +81,10 @@ void json_append(GString *text, const json_t *value)
         append_array(text, value);
     else if (json_is_string(value))
         append_string(text, json_string_value(value), json_string_length(value));
+    else if (json_is_integer(value) && json_integer_value(value) >= 0)
+        append_count(text, json_integer_value(value));
+    else if (json_is_boolean(value))
+        g_string_append(text, json_is_true(value) ? "true" : "false");
     else
         append_by_jansson(text, value);
 }

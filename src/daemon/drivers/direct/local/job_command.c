@@ -1,41 +1,15 @@
 #include "daemon/drivers/direct/local/job_command.h"
 
+#include "daemon/drivers/direct/local/job_variables.h"
 #include "daemon/drivers/direct/local/packed_command.h"
 #include "formats/job_files.h"
 #include "formats/pbs_values.h"
 #include "model/gres.h"
 #include "model/shards.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-/* Variables are gathered in a table of names and values. A NULL value removes the submitter's own,
- * so that a job submitted from inside another does not take that one's for its own. */
-static void set_text(GHashTable *variables, const char *names, const char *value)
-{
-    for (size_t length = 0; *names; names += length + (names[length] == ' ')) {
-        length = strcspn(names, " ");
-        g_hash_table_insert(variables, g_strndup(names, length), g_strdup(value));
-    }
-}
-
-static void set_number_if(GHashTable *variables, const char *names, int64_t value, bool wanted)
-{
-    g_autofree char *text = wanted ? g_strdup_printf("%" PRId64, value) : NULL;
-    set_text(variables, names, text);
-}
-
-static void set_number(GHashTable *variables, const char *names, int64_t value)
-{
-    set_number_if(variables, names, value, true);
-}
-
-static void set_positive(GHashTable *variables, const char *names, int64_t value)
-{
-    set_number_if(variables, names, value, value > 0);
-}
-
-static void describe_job(GHashTable *variables, const struct launch *launch)
+static void describe_job(struct job_variables *variables, const struct launch *launch)
 {
     const struct run *run = launch->run;
     set_number(variables, "METE_JOB_ID SLURM_JOB_ID SLURM_JOBID", launch->job_id);
@@ -67,7 +41,7 @@ static void describe_job(GHashTable *variables, const struct launch *launch)
                   run->time_limit_s < TIME_NEVER);
 }
 
-static void describe_array(GHashTable *variables, const struct array_task *task)
+static void describe_array(struct job_variables *variables, const struct array_task *task)
 {
     bool in_array = task->array_id != 0;
     set_number_if(variables, "METE_ARRAY_JOB_ID SLURM_ARRAY_JOB_ID", task->array_id, in_array);
@@ -89,7 +63,7 @@ static const char *first_node_name(const struct launch *launch)
     return launch->policy->nodes[placement->count ? placement->shares[0].first_node : 0].name;
 }
 
-static void describe_nodes(GHashTable *variables, const struct launch *launch)
+static void describe_nodes(struct job_variables *variables, const struct launch *launch)
 {
     const struct placement *placement = launch->placement;
     const struct node_share none = {0};
@@ -115,7 +89,7 @@ static void describe_nodes(GHashTable *variables, const struct launch *launch)
                                    &first->each));
 }
 
-static void describe_tasks(GHashTable *variables, const struct launch *launch)
+static void describe_tasks(struct job_variables *variables, const struct launch *launch)
 {
     const struct submission *submission = launch->submission;
     int64_t nodes = MAX(launch->run->amounts.nodes, 1);
@@ -131,7 +105,7 @@ static void describe_tasks(GHashTable *variables, const struct launch *launch)
 }
 
 /* What it holds on its first node, GPUs too. */
-static void describe_gres(GHashTable *variables, const struct launch *launch)
+static void describe_gres(struct job_variables *variables, const struct launch *launch)
 {
     const struct node_share *first = launch->placement->shares;
     const struct hardware *hardware = launch->policy->nodes[first->first_node].hardware;
@@ -168,7 +142,7 @@ static void set_variable(void *variables, const char *name, const char *value)
     set_text(variables, name, value);
 }
 
-static void describe_gpus(GHashTable *variables, const struct launch *launch,
+static void describe_gpus(struct job_variables *variables, const struct launch *launch,
                           const struct job_setting *setting)
 {
     set_positive(variables, "METE_GPUS SLURM_GPUS", launch->run->amounts.gpus);
@@ -187,7 +161,8 @@ static bool expects_pbs(const struct submission *submission)
 }
 
 /* `qsub` has printed the id with its server, and `sbatch` without. */
-static void identify_for_pbs(GHashTable *variables, const struct launch *launch, bool wanted)
+static void identify_for_pbs(struct job_variables *variables, const struct launch *launch,
+                             bool wanted)
 {
     const struct array_task *task = &launch->task;
     bool in_array = wanted && task->array_id;
@@ -200,7 +175,7 @@ static void identify_for_pbs(GHashTable *variables, const struct launch *launch,
     set_number_if(variables, "PBS_ARRAYID PBS_ARRAY_INDEX", task->index, in_array);
 }
 
-static void describe_for_pbs(GHashTable *variables, const struct launch *launch,
+static void describe_for_pbs(struct job_variables *variables, const struct launch *launch,
                              const char *node_file)
 {
     const struct submission *submission = launch->submission;
@@ -265,10 +240,10 @@ char *job_command_node_file(const struct launch *launch)
     return g_string_free(text, false);
 }
 
-static GStrv environment_of(const struct launch *launch, const struct job_setting *setting)
+static struct job_variables *variables_of(const struct launch *launch,
+                                          const struct job_setting *setting)
 {
-    g_autoptr(GHashTable) variables =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    struct job_variables *variables = job_variables_new();
     g_auto(GStrv) mark = g_strsplit(setting->mark, "=", 2);
     set_text(variables, mark[0], mark[1]);
     set_text(variables, "METE_STATE", setting->state_directory);
@@ -280,20 +255,7 @@ static GStrv environment_of(const struct launch *launch, const struct job_settin
     describe_gres(variables, launch);
     describe_gpus(variables, launch, setting);
     describe_for_pbs(variables, launch, setting->node_file);
-
-    GPtrArray *entries = g_ptr_array_new();
-    for (const char *const *entry = launch->submission->environment; *entry; entry++) {
-        g_autofree char *name = g_strndup(*entry, strcspn(*entry, "="));
-        if (!g_hash_table_contains(variables, name))
-            g_ptr_array_add(entries, g_strdup(*entry));
-    }
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, variables);
-    for (void *name, *value; g_hash_table_iter_next(&iterator, &name, &value);)
-        if (value)
-            g_ptr_array_add(entries, g_strconcat(name, "=", value, NULL));
-    g_ptr_array_add(entries, NULL);
-    return (GStrv)g_ptr_array_free(entries, FALSE);
+    return variables;
 }
 
 /* Reads `#!` as the kernel does, so that scripts run from a spool that is mounted noexec. */
@@ -340,7 +302,8 @@ GString *job_command_new(const struct launch *launch, const struct job_setting *
 {
     const struct submission *submission = launch->submission;
     g_auto(GStrv) arguments = arguments_of(submission, setting->script_file);
-    g_auto(GStrv) environment = environment_of(launch, setting);
+    g_autoptr(JobVariables) variables = variables_of(launch, setting);
+    g_autofree char **environment = job_variables_over(variables, submission->environment);
     g_autofree char *input = path_of(launch, STREAM_INPUT);
     g_autofree char *output = path_of(launch, STREAM_OUTPUT);
     g_autofree char *error = path_of(launch, STREAM_ERROR);
