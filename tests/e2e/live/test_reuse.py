@@ -1,4 +1,4 @@
-"""Shepherds and spool files serve one run after another, and carry nothing over."""
+"""Shepherds, spool files and cgroups serve one run after another, and carry nothing over."""
 
 import os
 import signal

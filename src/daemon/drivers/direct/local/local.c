@@ -92,7 +92,7 @@ static void local_forget(struct launcher *launcher, struct run_id id)
     struct local_run *run = g_hash_table_lookup(local->runs, &id);
     if (run && run->shepherd && run->orders < 0) {
         spool_set_aside(local->spool, id, &run->plan);
-        pool_take_back(local->pool, g_steal_pointer(&run->shepherd));
+        pool_take_back(local->pool, g_steal_pointer(&run->shepherd), &run->plan.cgroup);
         if (!evtimer_pending(local->tidy, NULL))
             evtimer_add(local->tidy, &(struct timeval){.tv_sec = TIDY_AFTER_S});
     } else {

@@ -1,6 +1,7 @@
 #include "daemon/drivers/direct/local/pool.h"
 
 #include "daemon/drivers/direct/local/shepherd_main.h"
+#include "daemon/drivers/direct/local/spare_cgroup.h"
 #include "os/spawn.h"
 
 #include <errno.h>
@@ -16,6 +17,7 @@ struct pool {
 struct pool_member {
     pid_t pid;
     int channel;
+    struct cgroup spare; /* which it leaves behind if it is killed while idle */
 };
 
 void pool_let_go(struct pool_member *member)
@@ -23,6 +25,7 @@ void pool_let_go(struct pool_member *member)
     if (!member)
         return;
     close(member->channel);
+    cgroup_release(&member->spare);
     g_free(member);
 }
 
@@ -32,6 +35,7 @@ static void see_off(struct pool_member *member)
     int status = 0;
     while (TEMP_FAILURE_RETRY(waitpid(member->pid, &status, WUNTRACED)) > 0 && WIFSTOPPED(status))
         kill(member->pid, SIGCONT);
+    cgroup_remove(&member->spare);
     pool_let_go(member);
 }
 
@@ -41,7 +45,7 @@ void pool_dismiss(struct pool_member *member)
     see_off(member);
 }
 
-/* An idle shepherd is not killed, as it may have a record to flush. */
+/* An idle shepherd is not killed, as it may have a record to flush and a cgroup to remove. */
 static void trim_to(struct pool *pool, guint count)
 {
     while (pool->idle.length > count) {
@@ -67,8 +71,10 @@ void pool_free(struct pool *pool)
     g_free(pool);
 }
 
-void pool_take_back(struct pool *pool, struct pool_member *member)
+void pool_take_back(struct pool *pool, struct pool_member *member, const struct cgroup *used)
 {
+    cgroup_release(&member->spare);
+    member->spare = spare_cgroup_names(used);
     g_queue_push_head(&pool->idle, member);
 }
 

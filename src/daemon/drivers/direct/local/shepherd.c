@@ -3,7 +3,6 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "daemon/drivers/direct/local/job_start.h"
-#include "daemon/drivers/direct/local/record.h"
 #include "os/fence.h"
 #include "os/process_use.h"
 
@@ -27,6 +26,7 @@
 
 struct shepherd {
     struct handover files;
+    struct spare_cgroup *spare;
     struct run_plan plan;
     struct run_status status;
     pid_t first; /* 0 once it has been reaped */
@@ -289,7 +289,7 @@ static void set_deadlines(struct shepherd *shepherd)
 static bool start_job(struct shepherd *shepherd, GError **error)
 {
     const struct run_plan *plan = &shepherd->plan;
-    if (!cgroup_create(&plan->cgroup, plan->grant.cpus, plan->memory_mib, error) ||
+    if (!spare_cgroup_provide(shepherd->spare, plan, error) ||
         !fence_raise(&plan->cgroup, plan->barred_devices, error))
         return false;
     shepherd->status.stage = STAGE_STARTED;
@@ -377,13 +377,16 @@ static void see_through(struct shepherd *shepherd)
         fail_to_start(shepherd, error->message);
     }
     shepherd->status.end.run_ms = MAX((g_get_monotonic_time() - began_us) / 1000, 1);
-    cgroup_remove(&shepherd->plan.cgroup);
+    bool went_well = shepherd->status.end.outcome == JOB_COMPLETED;
+    if (!went_well || !spare_cgroup_keep(shepherd->spare, &shepherd->plan))
+        cgroup_remove(&shepherd->plan.cgroup);
     record_end(shepherd);
 }
 
-bool shepherd_see_through(const struct handover *run, int signals)
+bool shepherd_see_through(const struct handover *run, int signals, struct spare_cgroup *spare)
 {
-    struct shepherd shepherd = {*run, .signals = signals, .stopped_as = JOB_RUNNING};
+    struct shepherd shepherd = {*run, .signals = signals, .spare = spare,
+                                .stopped_as = JOB_RUNNING};
     /* What came while it was idle has no bearing on this run. */
     take_signals(&shepherd);
     shepherd.shutdown_until_ms = 0;
