@@ -117,8 +117,9 @@ struct store *store_open(const char *path, GError **error)
         if_usable(try_to_connect(path, "", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE), error);
     if (!store)
         return NULL;
+    /* A short job changes a row in twenty pages, so smaller ones make its commit quicker. */
     if (rows_take_integer(store_query(store, "PRAGMA page_count")) == 0)
-        store_script(store, "PRAGMA auto_vacuum = INCREMENTAL");
+        store_script(store, "PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL");
     store_script(store, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                         "PRAGMA secure_delete = ON; PRAGMA journal_size_limit = 8388608");
     store_begin(store);

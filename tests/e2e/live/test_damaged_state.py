@@ -171,9 +171,10 @@ def test_status_fails_once_a_question_has_met_damage(scheduler):
     job = scheduler.submit("--wait", "--wrap", "true")
     scheduler.stop()
     ((page,),) = scheduler.sql("SELECT rootpage FROM sqlite_master WHERE name = 'runs'")
+    ((page_bytes,),) = scheduler.sql("PRAGMA page_size")
     with open(scheduler.state / "mete.db", "r+b") as database:
-        database.seek((page - 1) * 4096)
-        database.write(bytes(4096))
+        database.seek((page - 1) * page_bytes)
+        database.write(bytes(page_bytes))
     scheduler.restart().run("status")
     assert "damaged" in scheduler.refusal("show", job)
     assert "restore a backup" in scheduler.json("status", status=1)["problem"]

@@ -137,7 +137,13 @@ static void start(struct driver *driver, struct run_id id)
     struct direct *direct = (struct direct *)driver;
     g_autoptr(GError) error = NULL;
     g_autofree char *last_problem = g_steal_pointer(&direct->problem);
-    if (launch(direct, id.job_id, &error))
+    /* Outside a transaction, each query would take and drop the locks of the file. */
+    store_begin(direct->scheduler->store);
+    bool is_launched = launch(direct, id.job_id, &error);
+    g_autoptr(GError) unread = NULL;
+    if (!store_commit(direct->scheduler->store, &unread))
+        log_line("%s", unread->message);
+    if (is_launched)
         return;
     direct->problem =
         g_strdup_printf("job %" PRId64 " could not be launched, and will be tried again: %s",
@@ -257,6 +263,11 @@ static const char *problem(const struct driver *driver)
     return direct->reports->len > 0 ? direct->problem : NULL;
 }
 
+static void flush(struct driver *driver)
+{
+    launcher_flush(((struct direct *)driver)->launcher);
+}
+
 static void stop(struct driver *driver, struct run_id id, int64_t grace_s)
 {
     launcher_stop(((struct direct *)driver)->launcher, id, grace_s);
@@ -337,6 +348,7 @@ const struct driver_ops direct_driver_ops = {
     .poll = apply_reports,
     .committed = forget_reports,
     .start = start,
+    .flush = flush,
     .has_launched = has_launched,
     .problem = problem,
     .stop = stop,

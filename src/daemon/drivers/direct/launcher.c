@@ -52,6 +52,12 @@ void launcher_forget(struct launcher *launcher, struct run_id id)
     launcher->methods->forget(launcher, id);
 }
 
+void launcher_flush(struct launcher *launcher)
+{
+    if (launcher->methods->flush)
+        launcher->methods->flush(launcher);
+}
+
 void launcher_free(struct launcher *launcher)
 {
     if (launcher)

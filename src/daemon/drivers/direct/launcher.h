@@ -52,10 +52,11 @@ struct launcher_methods {
     void (*forget)(struct launcher *, struct run_id);
     void (*free)(struct launcher *);
     void (*visit)(struct launcher *, struct run_id, int64_t token);
-    /* These three may be NULL. */
+    /* These four may be NULL. */
     void (*set_limit)(struct launcher *, struct run_id, int64_t limit_s);
     bool (*look)(struct launcher *, struct run_id, struct run_sight *);
     void (*suspend)(struct launcher *, struct run_id, bool suspends);
+    void (*flush)(struct launcher *);
 };
 
 struct launcher {
@@ -88,6 +89,8 @@ void launcher_ready(struct launcher *launcher);
 
 /* Drops what is kept of a run that has ended. */
 void launcher_forget(struct launcher *launcher, struct run_id id);
+/* After the launches of a round, which may have used what its forgotten runs left. */
+void launcher_flush(struct launcher *launcher);
 
 /* Leaves runs running. Accepts NULL. */
 void launcher_free(struct launcher *launcher);

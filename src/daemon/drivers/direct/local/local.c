@@ -101,6 +101,11 @@ static void local_forget(struct launcher *launcher, struct run_id id)
     g_hash_table_remove(local->runs, &id);
 }
 
+static void local_flush(struct launcher *launcher)
+{
+    spool_number_spares(((struct local *)launcher)->spool);
+}
+
 static bool read_record(const struct local_run *run, struct run_plan *plan,
                         struct run_status *status)
 {
@@ -243,14 +248,12 @@ static bool start_shepherd(struct local_run *run, const struct launch *launch, G
     g_auto(Descriptor) command = command_file_new(run, launch, error);
     if (command < 0)
         return false;
-    g_auto(Descriptor) record = spool_open_file(spool, run->id, "record", O_RDWR);
     g_auto(Descriptor) fifo = spool_open_file(spool, run->id, "fifo", O_RDWR | O_NONBLOCK);
-    if (record < 0 || fifo < 0 ||
-        (run->record = spool_open_file(spool, run->id, "record", O_RDONLY)) < 0 ||
+    if (fifo < 0 || (run->record = spool_open_file(spool, run->id, "record", O_RDWR)) < 0 ||
         (run->orders = spool_open_file(spool, run->id, "fifo", O_WRONLY | O_NONBLOCK)) < 0)
         return failure(error, "cannot open a file in the spool: %s", g_strerror(errno));
 
-    struct handover handover = {run->id.job_id, fifo, record, command};
+    struct handover handover = {run->id.job_id, fifo, run->record, command};
     run->shepherd = pool_assign(run->local->pool, &handover, error);
     return run->shepherd != NULL;
 }
@@ -386,7 +389,7 @@ static void local_free(struct launcher *launcher)
 
 static const struct launcher_methods methods = {
     local_launch, local_signal, local_stop,      local_adopt, local_ready,   local_forget,
-    local_free,   local_visit,  local_set_limit, local_look,  local_suspend,
+    local_free,   local_visit,  local_set_limit, local_look,  local_suspend, local_flush,
 };
 
 /* Returns the limit as it was. */

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "formats/json_wire.h"
-#include "os/spawn.h"
 
 #include <errno.h>
 #include <string.h>
@@ -10,6 +9,13 @@
 #include <unistd.h>
 
 #define STATUS_BYTES 2048
+
+/* The scheduler and the shepherd share one open file, so nothing goes by its offset. */
+static bool write_at(int file, const char *bytes, size_t length, off_t offset)
+{
+    errno = ENOSPC; /* the cause of a short write */
+    return pwrite(file, bytes, length, offset) == (ssize_t)length;
+}
 
 bool record_write_status(int file, const struct run_status *status)
 {
@@ -26,7 +32,13 @@ bool record_write_status(int file, const struct run_status *status)
     memset(block, ' ', sizeof block);
     g_autofree char *text = json_to_text(json);
     memcpy(block, text, strnlen(text, sizeof block));
-    return lseek(file, 0, SEEK_SET) == 0 && write_all(file, block, sizeof block);
+    return write_at(file, block, sizeof block, 0);
+}
+
+/* A file that is used again mostly has the length already. */
+static bool cut_to(int file, off_t length)
+{
+    return lseek(file, 0, SEEK_END) == length || ftruncate(file, length) == 0;
 }
 
 bool record_create(int file, struct run_id id, const struct run_plan *plan)
@@ -49,8 +61,8 @@ bool record_create(int file, struct run_id id, const struct run_plan *plan)
     g_autofree char *text = json ? json_to_text(json) : NULL;
     errno = EINVAL;
     return text && record_write_status(file, &(struct run_status){id, STAGE_PLANNED}) &&
-           write_all(file, text, strlen(text)) &&
-           ftruncate(file, (off_t)(STATUS_BYTES + strlen(text))) == 0;
+           write_at(file, text, strlen(text), STATUS_BYTES) &&
+           cut_to(file, (off_t)(STATUS_BYTES + strlen(text)));
 }
 
 static char *copy_at(const json_t *object, const char *key)

@@ -15,6 +15,7 @@
 #define SPARE_PREFIX "spare-"
 
 struct spare {
+    struct run_id run; /* whose names the files still have; 0 once they are numbered */
     bool has_script;
     uid_t uid; /* who may still have the script open */
 };
@@ -112,14 +113,9 @@ int spool_recover_file(const struct spool *spool, struct run_id id, const char *
 
 static char *spare_path(const struct spool *spool, guint number, const char *kind)
 {
-    return g_strdup_printf("%s/" SPARE_PREFIX "%u.%s", spool->directory, number, kind);
-}
-
-static bool move_to_spare(const struct spool *spool, struct run_id id, const char *kind)
-{
-    g_autofree char *from = spool_path(spool, id, kind);
-    g_autofree char *to = spare_path(spool, spool->spares->len, kind);
-    return rename(from, to) == 0;
+    struct run_id run = g_array_index(spool->spares, struct spare, number).run;
+    return run.job_id ? spool_path(spool, run, kind)
+                      : g_strdup_printf("%s/" SPARE_PREFIX "%u.%s", spool->directory, number, kind);
 }
 
 static void remove_file(const struct spool *spool, struct run_id id, const char *kind)
@@ -131,16 +127,32 @@ static void remove_file(const struct spool *spool, struct run_id id, const char 
 void spool_set_aside(struct spool *spool, struct run_id id, const struct run_plan *plan)
 {
     remove_file(spool, id, "nodes");
-    struct spare spare = {plan->has_script, plan->uid};
-    if ((!spare.has_script || move_to_spare(spool, id, "script")) &&
-        move_to_spare(spool, id, "fifo") && move_to_spare(spool, id, "record"))
-        g_array_append_val(spool->spares, spare);
-    else
-        spool_remove(spool, id);
+    struct spare spare = {id, plan->has_script, plan->uid};
+    g_array_append_val(spool->spares, spare);
+}
+
+static void number_spare(struct spool *spool, guint number)
+{
+    struct spare *spare = &g_array_index(spool->spares, struct spare, number);
+    struct run_id run = spare->run;
+    spare->run = (struct run_id){0};
+    for (size_t i = spare->has_script ? 0 : 1; run.job_id && i < G_N_ELEMENTS(kinds); i++) {
+        g_autofree char *from = spool_path(spool, run, kinds[i]);
+        g_autofree char *to = spare_path(spool, number, kinds[i]);
+        if (rename(from, to) != 0)
+            unlink(from);
+    }
+}
+
+void spool_number_spares(struct spool *spool)
+{
+    for (guint i = 0; i < spool->spares->len; i++)
+        number_spare(spool, i);
 }
 
 void spool_drop_spares(struct spool *spool)
 {
+    spool_number_spares(spool);
     g_autoptr(GDir) listing = g_dir_open(spool->directory, 0, NULL);
     for (const char *name; listing && (name = g_dir_read_name(listing));) {
         g_autofree char *path = g_build_filename(spool->directory, name, NULL);
@@ -162,7 +174,6 @@ static void take_spare(struct spool *spool, struct run_id id, const struct run_p
 {
     guint number = spool->spares->len - 1;
     struct spare spare = g_array_index(spool->spares, struct spare, number);
-    g_array_set_size(spool->spares, number);
     for (size_t i = spare.has_script ? 0 : 1; i < G_N_ELEMENTS(kinds); i++) {
         g_autofree char *from = spare_path(spool, number, kinds[i]);
         g_autofree char *to = spool_path(spool, id, kinds[i]);
@@ -170,6 +181,7 @@ static void take_spare(struct spool *spool, struct run_id id, const struct run_p
         if (!suits || rename(from, to) != 0)
             unlink(from);
     }
+    g_array_set_size(spool->spares, number);
 }
 
 static bool add_for_user(const struct spool *spool, struct run_id id, const struct run_plan *plan,
