@@ -61,6 +61,7 @@ include(cmake/generated.cmake)
 
 add_executable(mete src/cli/main.c)
 target_link_libraries(mete PRIVATE mete_drivers mete_pure ${archives} ${glib_archives})
+target_link_options(mete PRIVATE $<$<BOOL:${PACKS_RELOCATIONS}>:-Wl,-z,pack-relative-relocs>)
 set_target_properties(mete PROPERTIES OPTIMIZES_ENGINE ON
     RUNTIME_OUTPUT_DIRECTORY "${CMAKE_BINARY_DIR}/bin")
 

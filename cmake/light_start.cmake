@@ -21,6 +21,14 @@ endfunction()
 find_archives(LIBRARIES archives)
 find_archives(GLIB glib_archives)
 
+# Every start reads the program's relocations. It takes glibc 2.36 to read them packed, and a linker
+# does not always notice an older one.
+include(CheckCSourceRuns)
+set(CMAKE_REQUIRED_QUIET ON)
+set(CMAKE_REQUIRED_LINK_OPTIONS -Wl,-z,pack-relative-relocs -Wl,--fatal-warnings)
+check_c_source_runs("int n; int *volatile p = &n; int main(void) { return p != &n; }" PACKS_RELOCATIONS)
+unset(CMAKE_REQUIRED_LINK_OPTIONS)
+
 # The name with the major version alone, which outlasts an upgrade of the library.
 pkg_check_modules(HWLOC REQUIRED hwloc>=2)
 list(GET HWLOC_LINK_LIBRARIES 0 hwloc_library)

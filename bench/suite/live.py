@@ -13,6 +13,7 @@ from suite.queues import Mete, Queue, TaskSpooler
 JOBS = 1000
 TASKS = 10_000
 TRIES = 3
+TURNS = 21
 LATENCY_SAMPLES = 40
 # The nodes of Slurm's testbed.
 FOUR_NODES = "extends: fair\nnodes: [{names: 'n[1-4]', cores: 8, memory: 32G}]\n"
@@ -50,18 +51,26 @@ def completed_per_s(queue: Queue, count: int, began: float) -> float:
     return rate
 
 
+def submitted_per_s(queue: Queue, count: int) -> float:
+    """From the first submission to the last end."""
+    with queue:
+        began = time.monotonic()
+        for _ in range(count):
+            queue.submit("true")
+        queue.drain()
+        return completed_per_s(queue, count, began)
+
+
+def tasks_per_s(mete: Queue, count: int) -> float:
+    with mete:
+        began = time.monotonic()
+        mete.run("submit", "--wait", f"--array=1-{count}", "--", "true")
+        return completed_per_s(mete, count, began)
+
+
 @functools.cache
 def jobs_per_s(bench: Bench, new_queue: Callable[[Bench], Queue]) -> float:
-    """From the first submission to the last end; the median of a few tries."""
-    rates = []
-    for _ in range(TRIES):
-        with new_queue(bench) as queue:
-            began = time.monotonic()
-            for _ in range(JOBS):
-                queue.submit("true")
-            queue.drain()
-            rates.append(completed_per_s(queue, JOBS, began))
-    return statistics.median(rates)
+    return statistics.median(submitted_per_s(new_queue(bench), JOBS) for _ in range(TRIES))
 
 
 def submit(bench: Bench) -> Outcome:
@@ -73,14 +82,21 @@ def submit(bench: Bench) -> Outcome:
 
 def array(bench: Bench) -> Outcome:
     """task-spooler has no arrays, so its figure is that of single jobs."""
-    with Mete(bench) as mete:
-        began = time.monotonic()
-        mete.run("submit", "--wait", f"--array=1-{TASKS}", "--", "true")
-        ours = completed_per_s(mete, TASKS, began)
     return beside(
-        ours, "/s",
+        tasks_per_s(Mete(bench), TASKS), "/s",
         Peer("task-spooler", lambda: jobs_per_s(bench, TaskSpooler), lambda ratio: ratio > 1),
         Peer("Slurm", lambda: slurm.figure(bench, "tasks_per_s")))
+
+
+def against_release(rate: Callable[[Queue, int], float], count: int, bench: Bench) -> Outcome:
+    """In many short turns, as a machine's speed wanders by more than the two differ."""
+    if not bench.released:
+        raise Absent("METE_RELEASED_BIN names no program")
+    pairs = [(rate(Mete(bench), count), rate(Mete(replace(bench, mete=bench.released)), count))
+             for _ in range(TURNS)]
+    ours, theirs = (statistics.median(rates) for rates in zip(*pairs))
+    ratio = statistics.median(new / old for new, old in pairs)
+    return Outcome(f"{ours:,.0f}/s", f"0.1.0: {theirs:,.0f}/s", f"{ratio:.3f}×", ratio >= 0.95)
 
 
 def latency_ms(queue: Queue) -> float:
@@ -126,6 +142,10 @@ LINES = [
     Line("submit", f"{JOBS:,} `true` jobs, one `mete submit` each, all on disk",
          "at least 0.8× and 10×", submit),
     Line("array", f"A {TASKS:,}-task array of `true`", "ahead of task-spooler", array),
+    Line("submit-kept", f"{JOBS // 4:,} jobs as in `submit`, {TURNS} times", "at least 0.95×",
+         functools.partial(against_release, submitted_per_s, JOBS // 4)),
+    Line("array-kept", f"{TASKS // 5:,} tasks as in `array`, {TURNS} times", "at least 0.95×",
+         functools.partial(against_release, tasks_per_s, TASKS // 5)),
     Line("latency", "Submit to start, idle machine", "at most 2× task-spooler", latency),
     Line("queue", f"`mete queue`, {slurm.PENDING:,} waiting", "at most a third", listing),
 ]

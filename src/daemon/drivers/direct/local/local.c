@@ -44,8 +44,9 @@ struct local_run {
     int record;                   /* kept open, in case somebody deletes it */
     int orders;                   /* the FIFO; -1 once it has broken */
     struct event *event; /* waits for that, and then for strays to die; NULL once the run is over */
-    bool unwanted;       /* the scheduler does not know it */
-    bool is_suspended;   /* so its CPUs do not count as held */
+    bool has_node_file;
+    bool unwanted;     /* the scheduler does not know it */
+    bool is_suspended; /* so its CPUs do not count as held */
 };
 
 static guint run_id_hash(const void *key)
@@ -91,7 +92,7 @@ static void local_forget(struct launcher *launcher, struct run_id id)
     struct local *local = (struct local *)launcher;
     struct local_run *run = g_hash_table_lookup(local->runs, &id);
     if (run && run->shepherd && run->orders < 0) {
-        spool_set_aside(local->spool, id, &run->plan);
+        spool_set_aside(local->spool, id, &run->plan, run->has_node_file);
         pool_take_back(local->pool, g_steal_pointer(&run->shepherd), &run->plan.cgroup);
         if (!evtimer_pending(local->tidy, NULL))
             evtimer_add(local->tidy, &(struct timeval){.tv_sec = TIDY_AFTER_S});
@@ -218,8 +219,7 @@ static struct run_plan plan_launch(const struct local *local, const struct launc
     };
 }
 
-static int command_file_new(const struct local_run *run, const struct launch *launch,
-                            GError **error)
+static int command_file_new(struct local_run *run, const struct launch *launch, GError **error)
 {
     const struct local *local = run->local;
     g_autofree char *script_file = spool_path(local->spool, run->id, "script");
@@ -237,6 +237,7 @@ static int command_file_new(const struct local_run *run, const struct launch *la
     g_autofree char *nodes = job_command_node_file(launch);
     if (nodes && !spool_add_nodes(local->spool, run->id, &run->plan, nodes, error))
         return -1;
+    run->has_node_file = nodes != NULL;
     setting.node_file = node_file;
     g_autoptr(GString) command = job_command_new(launch, &setting);
     return memory_file_of_bytes(command->str, command->len, error);

@@ -17,7 +17,8 @@ struct pool {
 struct pool_member {
     pid_t pid;
     int channel;
-    struct cgroup spare; /* which it leaves behind if it is killed while idle */
+    struct cgroup
+        used; /* by its last run; it leaves that or the spare if it is killed while idle */
 };
 
 void pool_let_go(struct pool_member *member)
@@ -25,7 +26,7 @@ void pool_let_go(struct pool_member *member)
     if (!member)
         return;
     close(member->channel);
-    cgroup_release(&member->spare);
+    cgroup_release(&member->used);
     g_free(member);
 }
 
@@ -35,7 +36,10 @@ static void see_off(struct pool_member *member)
     int status = 0;
     while (TEMP_FAILURE_RETRY(waitpid(member->pid, &status, WUNTRACED)) > 0 && WIFSTOPPED(status))
         kill(member->pid, SIGCONT);
-    cgroup_remove(&member->spare);
+    struct cgroup spare = spare_cgroup_names(&member->used);
+    cgroup_remove(&member->used);
+    cgroup_remove(&spare);
+    cgroup_release(&spare);
     pool_let_go(member);
 }
 
@@ -71,10 +75,11 @@ void pool_free(struct pool *pool)
     g_free(pool);
 }
 
-void pool_take_back(struct pool *pool, struct pool_member *member, const struct cgroup *used)
+void pool_take_back(struct pool *pool, struct pool_member *member, struct cgroup *used)
 {
-    cgroup_release(&member->spare);
-    member->spare = spare_cgroup_names(used);
+    cgroup_release(&member->used);
+    member->used = *used;
+    *used = (struct cgroup){0};
     g_queue_push_head(&pool->idle, member);
 }
 

@@ -18,8 +18,8 @@ void pool_trim(struct pool *pool);
 /* Gives the run to an idle shepherd, or to a new one. It is the caller's until one call below. */
 struct pool_member *pool_assign(struct pool *pool, const struct handover *handover, GError **error);
 
-/* Its run's end is stored, so it may have another. `used` is that run's cgroup. */
-void pool_take_back(struct pool *pool, struct pool_member *member, const struct cgroup *used);
+/* Its run's end is stored, so it may have another. It takes over `used`, that run's cgroup. */
+void pool_take_back(struct pool *pool, struct pool_member *member, struct cgroup *used);
 /* It has died, or may have. */
 void pool_dismiss(struct pool_member *member);
 /* It sees its run through alone, and then exits. Accepts NULL. */

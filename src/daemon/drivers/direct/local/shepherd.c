@@ -377,10 +377,14 @@ static void see_through(struct shepherd *shepherd)
         fail_to_start(shepherd, error->message);
     }
     shepherd->status.end.run_ms = MAX((g_get_monotonic_time() - began_us) / 1000, 1);
+    record_end(shepherd);
+}
+
+static void clear_cgroup_away(const struct shepherd *shepherd)
+{
     bool went_well = shepherd->status.end.outcome == JOB_COMPLETED;
     if (!went_well || !spare_cgroup_keep(shepherd->spare, &shepherd->plan))
         cgroup_remove(&shepherd->plan.cgroup);
-    record_end(shepherd);
 }
 
 bool shepherd_see_through(const struct handover *run, int signals, struct spare_cgroup *spare)
@@ -394,6 +398,10 @@ bool shepherd_see_through(const struct handover *run, int signals, struct spare_
                  shepherd.status.stage == STAGE_PLANNED;
     if (ready)
         see_through(&shepherd);
+    /* First, so that the scheduler stores the end and chooses the next job meanwhile. */
+    close(run->orders);
+    if (ready)
+        clear_cgroup_away(&shepherd);
     job_start_free(shepherd.start);
     run_plan_release(&shepherd.plan);
     close(run->command);

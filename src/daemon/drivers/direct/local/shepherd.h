@@ -25,5 +25,6 @@ struct shepherd_order {
 };
 
 /* The caller is a subreaper with no children, and `signals` a signalfd for all its signals. It
- * closes the command, and leaves the end in the record, unflushed. False if that is unreadable. */
+ * closes the FIFO and the command, and leaves the end in the record, unflushed. False if that is
+ * unreadable. */
 bool shepherd_see_through(const struct handover *run, int signals, struct spare_cgroup *spare);

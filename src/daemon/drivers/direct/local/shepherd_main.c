@@ -73,7 +73,6 @@ void shepherd_main(char *title)
         if (!shepherd_see_through(&run, signals, &spare))
             break;
         set_title(title, room, 0);
-        close(run.orders);
         if (!next_run_comes_soon()) {
             spare_cgroup_drop(&spare);
             flush_record(run.record);

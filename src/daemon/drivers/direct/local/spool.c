@@ -124,9 +124,11 @@ static void remove_file(const struct spool *spool, struct run_id id, const char 
     unlink(path);
 }
 
-void spool_set_aside(struct spool *spool, struct run_id id, const struct run_plan *plan)
+void spool_set_aside(struct spool *spool, struct run_id id, const struct run_plan *plan,
+                     bool has_nodes)
 {
-    remove_file(spool, id, "nodes");
+    if (has_nodes)
+        remove_file(spool, id, "nodes");
     struct spare spare = {id, plan->has_script, plan->uid};
     g_array_append_val(spool->spares, spare);
 }
@@ -169,19 +171,23 @@ static bool reopen_script(const char *path)
     return lstat(path, &status) == 0 && status.st_nlink == 1 && chmod(path, 0600) == 0;
 }
 
-/* Gives the run whichever of the newest spare's files it can use. */
-static void take_spare(struct spool *spool, struct run_id id, const struct run_plan *plan)
+/* Gives the run whichever of the newest spare's files it can use. True if it has all of them. */
+static bool take_spare(struct spool *spool, struct run_id id, const struct run_plan *plan)
 {
+    bool has_all = true;
     guint number = spool->spares->len - 1;
     struct spare spare = g_array_index(spool->spares, struct spare, number);
     for (size_t i = spare.has_script ? 0 : 1; i < G_N_ELEMENTS(kinds); i++) {
         g_autofree char *from = spare_path(spool, number, kinds[i]);
         g_autofree char *to = spool_path(spool, id, kinds[i]);
         bool suits = i > 0 || (plan->has_script && plan->uid == spare.uid && reopen_script(from));
-        if (!suits || rename(from, to) != 0)
-            unlink(from);
+        if (suits && rename(from, to) == 0)
+            continue;
+        unlink(from);
+        has_all = false;
     }
     g_array_set_size(spool->spares, number);
+    return has_all;
 }
 
 static bool add_for_user(const struct spool *spool, struct run_id id, const struct run_plan *plan,
@@ -196,14 +202,13 @@ static bool add_for_user(const struct spool *spool, struct run_id id, const stru
 bool spool_add(struct spool *spool, struct run_id id, const struct run_plan *plan,
                const char *script, GError **error)
 {
-    if (mkdir(spool->directory, 0711) == 0)
+    bool has_spare = spool->spares->len > 0 && take_spare(spool, id, plan);
+    if (!has_spare && mkdir(spool->directory, 0711) == 0)
         chmod(spool->directory, 0711);
-    if (spool->spares->len > 0)
-        take_spare(spool, id, plan);
     g_autofree char *fifo = spool_path(spool, id, "fifo");
     g_auto(Descriptor) record = spool_open_file(spool, id, "record", O_WRONLY | O_CREAT);
     if (record >= 0 && record_create(record, id, plan) &&
-        (mkfifo(fifo, 0600) == 0 || errno == EEXIST) &&
+        (has_spare || mkfifo(fifo, 0600) == 0 || errno == EEXIST) &&
         (!script || add_for_user(spool, id, plan, "script", script)))
         return true;
     (void)failure(error, "cannot write in %s: %s", spool->directory, g_strerror(errno));

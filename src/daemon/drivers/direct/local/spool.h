@@ -38,7 +38,8 @@ bool spool_add_nodes(const struct spool *spool, struct run_id id, const struct r
 void spool_add_lost(struct spool *spool, struct run_id id);
 void spool_remove(const struct spool *spool, struct run_id id);
 /* In place of spool_remove, where nothing has the run's FIFO open or will write its record. */
-void spool_set_aside(struct spool *spool, struct run_id id, const struct run_plan *plan);
+void spool_set_aside(struct spool *spool, struct run_id id, const struct run_plan *plan,
+                     bool has_nodes);
 /* Takes their runs' names from the files that no launch has used since. Call it soon after. */
 void spool_number_spares(struct spool *spool);
 void spool_drop_spares(struct spool *spool);
