@@ -2,6 +2,7 @@
 
 #include "formats/json_wire.h"
 #include "store/cluster.h"
+#include "store/gathered_log.h"
 #include "store/schema.h"
 #include "store/scripts.h"
 
@@ -15,6 +16,7 @@
 
 struct store {
     sqlite3 *database;
+    struct gathered_log *log; /* NULL unless it was opened to write */
     char *path;
     GHashTable *statements; /* by the address of their SQL */
     GError *failure;
@@ -56,12 +58,14 @@ static struct store *try_to_connect(const char *path, const char *parameters, in
     /* Its tally of memory takes a lock for each allocation. Only the first call counts. */
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     struct store *store = g_new0(struct store, 1);
+    store->log = flags & SQLITE_OPEN_CREATE ? gathered_log_new() : NULL;
     store->path = g_strdup(path);
     store->statements = g_hash_table_new_full(NULL, NULL, NULL, finalize_statement);
     g_autofree char *escaped = g_uri_escape_string(path, NULL, false);
     g_autofree char *uri = g_strconcat("file:", escaped, "?", parameters, NULL);
     flags |= SQLITE_OPEN_NOMUTEX | SQLITE_OPEN_URI;
-    if (!succeeded(store, sqlite3_open_v2(uri, &store->database, flags, NULL)))
+    const char *vfs = store->log ? gathered_log_vfs(store->log) : NULL;
+    if (!succeeded(store, sqlite3_open_v2(uri, &store->database, flags, vfs)))
         return store;
     sqlite3_busy_timeout(store->database, BUSY_TIMEOUT_MS);
     /* The index of the log is then kept in memory, and not in a file that others share. */
@@ -138,6 +142,7 @@ void store_close(struct store *store)
     g_hash_table_unref(store->statements);
     sqlite3_close(store->database);
     g_clear_error(&store->failure);
+    gathered_log_free(store->log);
     store_remember_json(store, NULL, NULL);
     g_free(store->path);
     g_free(store);
@@ -161,7 +166,9 @@ bool store_has_uncommitted_writes(const struct store *store)
 
 bool store_commit(struct store *store, GError **error)
 {
+    gathered_log_set_gathering(store->log, true);
     store_run(store, "COMMIT");
+    gathered_log_set_gathering(store->log, false);
     if (!sqlite3_get_autocommit(store->database))
         sqlite3_exec(store->database, "ROLLBACK", NULL, NULL, NULL);
     store->in_transaction = false;
