@@ -89,10 +89,12 @@ def array(bench: Bench) -> Outcome:
 
 
 def against_release(rate: Callable[[Queue, int], float], count: int, bench: Bench) -> Outcome:
-    """In many short turns, as a machine's speed wanders by more than the two differ."""
+    """In many short turns, as a machine's speed wanders by more than the two differ. Neither has
+    cgroups, as 0.1.0 reuses those of version 1, which would flatter it on such a machine."""
     if not bench.released:
         raise Absent("METE_RELEASED_BIN names no program")
-    pairs = [(rate(Mete(bench), count), rate(Mete(replace(bench, mete=bench.released)), count))
+    programs = bench, replace(bench, mete=bench.released)
+    pairs = [[rate(Mete(each, METE_CGROUPS="off"), count) for each in programs]
              for _ in range(TURNS)]
     ours, theirs = (statistics.median(rates) for rates in zip(*pairs))
     ratio = statistics.median(new / old for new, old in pairs)

@@ -65,9 +65,9 @@ class Queue(ABC):
 
 
 class Mete(Queue):
-    def __init__(self, bench: Bench, policy: str | None = None) -> None:
+    def __init__(self, bench: Bench, policy: str | None = None, **variables: str) -> None:
         folder = bench.new_folder()
-        super().__init__(bench.mete, folder, METE_STATE=str(folder / "state"))
+        super().__init__(bench.mete, folder, METE_STATE=str(folder / "state"), **variables)
         if policy:
             (folder / "policy.yaml").write_text(policy)
         started = self.run("start", *(["--policy", "policy.yaml"] if policy else []))

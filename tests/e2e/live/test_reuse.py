@@ -1,4 +1,4 @@
-"""Shepherds, spool files and cgroups serve one run after another, and carry nothing over."""
+"""Shepherds and spool files serve one run after another, and carry nothing over."""
 
 import os
 import signal

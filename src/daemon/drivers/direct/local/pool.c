@@ -1,7 +1,6 @@
 #include "daemon/drivers/direct/local/pool.h"
 
 #include "daemon/drivers/direct/local/shepherd_main.h"
-#include "daemon/drivers/direct/local/spare_cgroup.h"
 #include "os/spawn.h"
 
 #include <errno.h>
@@ -17,8 +16,7 @@ struct pool {
 struct pool_member {
     pid_t pid;
     int channel;
-    struct cgroup
-        used; /* by its last run; it leaves that or the spare if it is killed while idle */
+    struct cgroup used; /* by its last run, in case it is killed before it has removed that */
 };
 
 void pool_let_go(struct pool_member *member)
@@ -36,10 +34,7 @@ static void see_off(struct pool_member *member)
     int status = 0;
     while (TEMP_FAILURE_RETRY(waitpid(member->pid, &status, WUNTRACED)) > 0 && WIFSTOPPED(status))
         kill(member->pid, SIGCONT);
-    struct cgroup spare = spare_cgroup_names(&member->used);
     cgroup_remove(&member->used);
-    cgroup_remove(&spare);
-    cgroup_release(&spare);
     pool_let_go(member);
 }
 

@@ -3,6 +3,7 @@
 #include "base/size.h"
 #include "base/text.h"
 #include "daemon/drivers/direct/local/job_start.h"
+#include "daemon/drivers/direct/local/record.h"
 #include "os/fence.h"
 #include "os/process_use.h"
 
@@ -26,7 +27,6 @@
 
 struct shepherd {
     struct handover files;
-    struct spare_cgroup *spare;
     struct run_plan plan;
     struct run_status status;
     pid_t first; /* 0 once it has been reaped */
@@ -289,7 +289,7 @@ static void set_deadlines(struct shepherd *shepherd)
 static bool start_job(struct shepherd *shepherd, GError **error)
 {
     const struct run_plan *plan = &shepherd->plan;
-    if (!spare_cgroup_provide(shepherd->spare, plan, error) ||
+    if (!cgroup_create(&plan->cgroup, plan->grant.cpus, plan->memory_mib, error) ||
         !fence_raise(&plan->cgroup, plan->barred_devices, error))
         return false;
     shepherd->status.stage = STAGE_STARTED;
@@ -380,17 +380,9 @@ static void see_through(struct shepherd *shepherd)
     record_end(shepherd);
 }
 
-static void clear_cgroup_away(const struct shepherd *shepherd)
+bool shepherd_see_through(const struct handover *run, int signals)
 {
-    bool went_well = shepherd->status.end.outcome == JOB_COMPLETED;
-    if (!went_well || !spare_cgroup_keep(shepherd->spare, &shepherd->plan))
-        cgroup_remove(&shepherd->plan.cgroup);
-}
-
-bool shepherd_see_through(const struct handover *run, int signals, struct spare_cgroup *spare)
-{
-    struct shepherd shepherd = {*run, .signals = signals, .spare = spare,
-                                .stopped_as = JOB_RUNNING};
+    struct shepherd shepherd = {*run, .signals = signals, .stopped_as = JOB_RUNNING};
     /* What came while it was idle has no bearing on this run. */
     take_signals(&shepherd);
     shepherd.shutdown_until_ms = 0;
@@ -401,7 +393,7 @@ bool shepherd_see_through(const struct handover *run, int signals, struct spare_
     /* First, so that the scheduler stores the end and chooses the next job meanwhile. */
     close(run->orders);
     if (ready)
-        clear_cgroup_away(&shepherd);
+        cgroup_remove(&shepherd.plan.cgroup);
     job_start_free(shepherd.start);
     run_plan_release(&shepherd.plan);
     close(run->command);

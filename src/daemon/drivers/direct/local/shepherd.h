@@ -7,7 +7,6 @@
 #pragma once
 
 #include "daemon/drivers/direct/local/handover.h"
-#include "daemon/drivers/direct/local/spare_cgroup.h"
 
 enum order_kind {
     ORDER_STOP = 1,
@@ -27,4 +26,4 @@ struct shepherd_order {
 /* The caller is a subreaper with no children, and `signals` a signalfd for all its signals. It
  * closes the FIFO and the command, and leaves the end in the record, unflushed. False if that is
  * unreadable. */
-bool shepherd_see_through(const struct handover *run, int signals, struct spare_cgroup *spare);
+bool shepherd_see_through(const struct handover *run, int signals);

@@ -66,18 +66,14 @@ void shepherd_main(char *title)
 {
     size_t room = strlen(title) + 1;
     int signals = take_charge();
-    struct spare_cgroup spare = {0};
     struct handover run;
     while (signals >= 0 && handover_receive(SHEPHERD_CHANNEL, &run)) {
         set_title(title, room, run.job_id);
-        if (!shepherd_see_through(&run, signals, &spare))
+        if (!shepherd_see_through(&run, signals))
             break;
         set_title(title, room, 0);
-        if (!next_run_comes_soon()) {
-            spare_cgroup_drop(&spare);
+        if (!next_run_comes_soon())
             flush_record(run.record);
-        }
         close(run.record);
     }
-    spare_cgroup_drop(&spare);
 }
