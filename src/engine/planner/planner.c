@@ -1,5 +1,6 @@
 #include "engine/planner/planner.h"
 
+#include "engine/planner/known_fits.h"
 #include "engine/planner/openings.h"
 #include "engine/planner/planner_queries.h"
 
@@ -30,6 +31,7 @@ void planner_free(struct planner *planner)
     g_free(planner->licenses);
     g_ptr_array_unref(planner->misfits);
     openings_forget(planner);
+    known_fits_free(planner->known_fits);
     g_clear_pointer(&planner->known_amounts, g_hash_table_unref);
     g_free(planner->node_types);
     g_free(planner->preferred);
@@ -356,15 +358,15 @@ static bool is_past_horizon(const struct planner *planner, int64_t now_s, int64_
            start_s > stocks_last_end_s(&planner->stocks) + YEAR_S;
 }
 
-bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt,
-                          struct allocation *allocation)
+static bool search_earliest(struct planner *planner, const struct attempt *attempt,
+                            struct allocation *allocation)
 {
     struct fit_query query = query_for(planner, attempt);
     struct stock *stock =
         attempt->from_stock ? stocks_find(&planner->stocks, &attempt->demand->shape) : NULL;
     if (!stock && !fit_is_possible(planner->fitter, &query))
         return false;
-    struct fit_hint *hint = attempt->hint;
+    const struct fit_hint *hint = attempt->hint;
     if (hint && hint->forget_count == planner->forget_count)
         query.from_s = MAX(query.from_s, hint->start_s);
     for (int step = 0;; step++, planner->search_steps++) {
@@ -372,13 +374,27 @@ bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt
             query.from_s = opening_next_s(planner, attempt->demand, query.from_s);
         if (is_past_horizon(planner, attempt->start_s, query.from_s))
             return false;
-        if (stock ? !search_stock(planner, attempt->demand, stock, &query, allocation)
-                  : !search_on(planner, attempt->demand, &query, allocation))
-            continue;
-        if (hint)
-            *hint = (struct fit_hint){allocation->from_s, planner->forget_count};
-        return true;
+        if (stock ? search_stock(planner, attempt->demand, stock, &query, allocation)
+                  : search_on(planner, attempt->demand, &query, allocation))
+            return true;
     }
+}
+
+bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt,
+                          struct allocation *allocation)
+{
+    uint64_t key = known_fits_key(planner, attempt);
+    if (!key || !known_fits_recall(planner, key, attempt->start_s, allocation)) {
+        if (!search_earliest(planner, attempt, allocation))
+            return false;
+        if (key)
+            known_fits_remember(planner, key, attempt->start_s, allocation);
+    }
+    if (attempt->hint) {
+        attempt->hint->start_s = allocation->from_s;
+        attempt->hint->forget_count = planner->forget_count;
+    }
+    return true;
 }
 
 bool planner_has_idle_nodes(struct planner *planner, const struct demand *demand)

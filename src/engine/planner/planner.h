@@ -37,11 +37,13 @@ struct planner {
     struct reservations *reservations;
     struct fitter *fitter;
     struct stocks stocks;
-    struct profile *licenses;  /* counted in `cores` */
-    GPtrArray *misfits;        /* demands that do not fit now, none larger than another */
-    GHashTable *closures;      /* NULL, or what openings.c remembers of each access class */
-    GHashTable *known_amounts; /* NULL, or what admission.c remembers */
-    int64_t search_steps;      /* a measure of the work of planner_fit_earliest */
+    struct profile *licenses;     /* counted in `cores` */
+    GPtrArray *misfits;           /* demands that do not fit now, none larger than another */
+    GHashTable *closures;         /* NULL, or what openings.c remembers of each access class */
+    GHashTable *known_amounts;    /* NULL, or what admission.c remembers */
+    struct known_fit *known_fits; /* NULL, or what known_fits.c remembers */
+    uint64_t demand_count;        /* that it has numbered */
+    int64_t search_steps;         /* a measure of the work of planner_fit_earliest */
     int64_t forget_count;
     int64_t change_count;      /* to the nodes and the running jobs, other than starts */
     int64_t imposed_count;     /* of those that may be in a booking's way */
@@ -54,6 +56,7 @@ struct planner {
 struct fit_hint {
     int64_t start_s;
     int64_t forget_count;
+    uint64_t demand_number; /* 0 until known_fits.c needs one */
 };
 
 struct attempt {
