@@ -21,12 +21,30 @@ static int by_time(const void *left, const void *right)
     return (a_s > b_s) - (a_s < b_s);
 }
 
+/* -1 for none. */
+static int level_of(int64_t cpus)
+{
+    return cpus > 0 ? MIN((int)g_bit_storage((gulong)cpus), IDLE_LEVELS) - 1 : -1;
+}
+
+static void note_idle_cpus(struct room *room, int32_t node, int64_t earlier_cpus)
+{
+    int before = level_of(earlier_cpus);
+    int now = level_of(room->nodes[node].cpus);
+    for (int level = MIN(before, now) + 1; level <= MAX(before, now); level++)
+        bitset_put(room->with_idle_cpus[level], node, now > before);
+}
+
 void room_init(struct room *room, const struct past *past)
 {
     *room = (struct room){past, TIME_NONE, g_new(struct load, past->policy->node_count),
                           .closures = g_ptr_array_new()};
-    for (int32_t node = 0; node < past->policy->node_count; node++)
+    for (int level = 0; level < IDLE_LEVELS; level++)
+        room->with_idle_cpus[level] = bitset_new(past->policy->node_count);
+    for (int32_t node = 0; node < past->policy->node_count; node++) {
         room->nodes[node] = node_load(past->policy->nodes[node].hardware);
+        note_idle_cpus(room, node, 0);
+    }
     GArray *times[POOLS_MAX] = {0};
     for (uint32_t pool = 0; pool < past->pool_count; pool++)
         times[pool] = g_array_new(false, false, sizeof(int64_t));
@@ -51,6 +69,8 @@ void room_release(struct room *room)
         g_free(room->ends[pool].times_s);
         g_free(room->ends[pool].sums);
     }
+    for (int level = 0; level < IDLE_LEVELS; level++)
+        g_free(room->with_idle_cpus[level]);
     g_ptr_array_unref(room->closures);
     g_free(room->nodes);
 }
@@ -112,7 +132,9 @@ void room_count(struct room *room, const struct past_job *job, int sign)
     int64_t cpus[POOLS_MAX];
     memset(cpus, 0, past->pool_count * sizeof *cpus);
     for (uint32_t i = 0; i < job->share_count; i++) {
+        int64_t earlier_cpus = room->nodes[shares[i].node].cpus;
         load_take(&room->nodes[shares[i].node], &shares[i], sign);
+        note_idle_cpus(room, shares[i].node, earlier_cpus);
         pools_foreach (pool, past->pools_of_node[shares[i].node]) {
             load_take(&room->pools[pool], &shares[i], sign);
             cpus[pool] += shares[i].cpus;
@@ -163,23 +185,37 @@ enum wait_cause room_lack_in_pool(const struct room *room, const struct past_cla
         1, has_gpus, has_cpus, need->cpus, idle->cpus, room->pools[WHOLE_CLUSTER].cpus});
 }
 
+static int64_t chunks_by_gpus(const struct room *room, const struct bitset *nodes, int64_t gpus)
+{
+    if (gpus == 0)
+        return INT32_MAX;
+    int64_t chunks = 0;
+    bitset_foreach (node, nodes)
+        chunks += MAX(room->nodes[node].gpus, 0) / gpus;
+    return chunks;
+}
+
 enum wait_cause room_lack_on_nodes(const struct room *room, const struct past_class *class)
 {
+    const struct bitset *usable = room->past->pools[class->pool].nodes;
     struct load chunk = class_chunk(class);
     struct shortfall shortfall = {.chunks = class_chunks(class)};
     int64_t chunks = 0;
-    bitset_foreach (node, room->past->pools[class->pool].nodes) {
-        const struct hardware *hardware = room->past->policy->nodes[node].hardware;
+    /* Most nodes of a busy site have too few CPUs idle. */
+    const struct bitset *likely =
+        chunk.cpus > 0 ? room->with_idle_cpus[level_of(chunk.cpus)] : usable;
+    bitset_foreach (node, likely) {
         struct load idle = room->nodes[node];
-        shortfall.chunks_by_devices += chunk.gpus ? MAX(idle.gpus, 0) / chunk.gpus : INT32_MAX;
-        if (idle.cpus < chunk.cpus) /* as on most nodes of a busy site */
+        if (idle.cpus < chunk.cpus || !bitset_has(usable, node))
             continue;
+        const struct hardware *hardware = room->past->policy->nodes[node].hardware;
         chunks += class_chunks_within(class, &chunk, &idle, hardware);
         if (chunks >= shortfall.chunks)
             return HAS_ROOM;
         idle.memory_mib = MAX(idle.memory_mib, chunk.memory_mib * shortfall.chunks);
         shortfall.chunks_but_memory += class_chunks_within(class, &chunk, &idle, hardware);
     }
+    shortfall.chunks_by_devices = chunks_by_gpus(room, usable, chunk.gpus);
     return wait_cause_of_shortfall(&shortfall);
 }
 

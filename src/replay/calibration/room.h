@@ -10,10 +10,13 @@ struct expected_ends {
     size_t count;
 };
 
+#define IDLE_LEVELS 12
+
 struct room {
     const struct past *past;
     int64_t now_s;
-    struct load *nodes; /* idle */
+    struct load *nodes;                         /* idle */
+    struct bitset *with_idle_cpus[IDLE_LEVELS]; /* the nodes with at least 1, 2, 4 and so on */
     struct load pools[POOLS_MAX];
     struct expected_ends ends[POOLS_MAX];
     GPtrArray *closures; /* under way, or near enough for a time limit to reach; by their starts */
@@ -31,8 +34,8 @@ void room_count(struct room *room, const struct past_job *job, int sign);
 
 #define HAS_ROOM WAIT_CAUSE_COUNT
 
-/* Each gives what keeps such a job from starting now, or HAS_ROOM. The second looks at every node,
- * and the third takes for granted that the others found room. */
+/* Each gives what keeps such a job from starting now, or HAS_ROOM. The second looks at single
+ * nodes, and the third takes for granted that the others found room. */
 enum wait_cause room_lack_in_pool(const struct room *room, const struct past_class *class);
 enum wait_cause room_lack_on_nodes(const struct room *room, const struct past_class *class);
 enum wait_cause room_closed_for(const struct room *room, const struct past_class *class);
