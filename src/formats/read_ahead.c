@@ -17,6 +17,9 @@ struct batch {
 
 struct read_ahead {
     struct job_reader *reader;
+    bool (*next)(const void *context, struct job_reader *reader, struct job_record *record,
+                 GError **error);
+    const void *context;
     GAsyncQueue *empty;
     GAsyncQueue *full;
     GError *error; /* the reading thread's, until it has ended */
@@ -38,7 +41,7 @@ static void fill(struct read_ahead *ahead, struct batch *batch)
     for (size_t bytes = 0; batch->count < BATCH_RECORDS && bytes < BATCH_TEXT_BYTES;) {
         struct job_record *record = &batch->records[batch->count];
         fetch_ahead(batch, batch->count);
-        batch->is_last = !job_reader_next(ahead->reader, record, &ahead->error);
+        batch->is_last = !ahead->next(ahead->context, ahead->reader, record, &ahead->error);
         if (batch->is_last)
             return;
         bytes += job_record_copy_texts(record, batch->texts);
@@ -69,9 +72,11 @@ static void batch_free(void *data)
     g_free(batch);
 }
 
-bool job_reader_each(struct job_reader *reader,
-                     void (*take)(void *context, const struct job_record *record), void *context,
-                     GError **error)
+bool job_reader_each_by(struct job_reader *reader,
+                        bool (*next)(const void *context, struct job_reader *reader,
+                                     struct job_record *record, GError **error),
+                        void (*take)(void *context, const struct job_record *record), void *context,
+                        GError **error)
 {
     g_autoptr(GAsyncQueue) empty = g_async_queue_new_full(batch_free);
     g_autoptr(GAsyncQueue) full = g_async_queue_new();
@@ -80,7 +85,7 @@ bool job_reader_each(struct job_reader *reader,
         batch->texts = g_string_chunk_new(BATCH_TEXT_BYTES);
         g_async_queue_push(empty, batch);
     }
-    struct read_ahead ahead = {reader, empty, full};
+    struct read_ahead ahead = {reader, next, context, empty, full};
     /* A thread that cannot be made only costs time. */
     GThread *thread = g_thread_try_new("read", read_all, &ahead, NULL);
     for (bool is_done = false; !is_done;) {
@@ -99,4 +104,17 @@ bool job_reader_each(struct job_reader *reader,
     if (ahead.error)
         g_propagate_error(error, ahead.error);
     return !ahead.error;
+}
+
+static bool next_as_read(const void *context G_GNUC_UNUSED, struct job_reader *reader,
+                         struct job_record *record, GError **error)
+{
+    return job_reader_next(reader, record, error);
+}
+
+bool job_reader_each(struct job_reader *reader,
+                     void (*take)(void *context, const struct job_record *record), void *context,
+                     GError **error)
+{
+    return job_reader_each_by(reader, next_as_read, take, context, error);
 }

@@ -1,5 +1,6 @@
 #include "replay/workload.h"
 
+#include "formats/read_ahead.h"
 #include "formats/slurm/licenses.h"
 #include "formats/slurm/site.h"
 #include <string.h>
@@ -94,27 +95,34 @@ void workload_add(struct workload *workload, const struct job_record *record)
         drop(workload, record->id);
 }
 
-static bool read_records(struct workload *workload, struct job_reader *reader,
-                         enum workload_use use, GError **error)
+struct reading {
+    struct workload *workload; /* the caller's thread's alone */
+    enum workload_use use;
+};
+
+/* In SWF -1 is a proper way to say "unknown", so a job that lacks something is only dropped. */
+static bool next_adapted(const void *context, struct job_reader *reader, struct job_record *record,
+                         GError **error)
 {
-    g_autoptr(GError) cause = NULL;
-    struct job_record record;
-    while (job_reader_next(reader, &record, &cause)) {
-        adapt(&record, use);
-        const char *missing = missing_from(&record, use);
-        /* In SWF -1 is a proper way to say "unknown". */
-        if (!job_record_ran(&record) || (missing && record.from_swf)) {
-            drop(workload, record.id);
-        } else if (!missing) {
-            workload_append(workload, &record);
-        } else if (!job_reader_reject(reader, missing, &cause)) {
-            break;
-        }
+    const struct reading *reading = context;
+    while (job_reader_next(reader, record, error)) {
+        adapt(record, reading->use);
+        const char *missing = missing_from(record, reading->use);
+        if (!missing || record->from_swf || !job_record_ran(record))
+            return true;
+        if (!job_reader_reject(reader, missing, error))
+            return false;
     }
-    if (!cause)
-        return true;
-    g_propagate_error(error, g_steal_pointer(&cause));
     return false;
+}
+
+static void take_adapted(void *context, const struct job_record *record)
+{
+    struct reading *reading = context;
+    if (job_record_ran(record) && !missing_from(record, reading->use))
+        workload_append(reading->workload, record);
+    else
+        drop(reading->workload, record->id);
 }
 
 struct workload *workload_new(void)
@@ -142,7 +150,8 @@ struct workload *workload_read(const struct policy_source *source, name_list pat
                                      : "start|end|submit,cpus|gpus,runtime|start+end";
     g_autoptr(JobReader) reader = job_reader_new(paths, &all_options, error);
     g_autoptr(Workload) workload = workload_new();
-    if (!reader || !read_records(workload, reader, use, error))
+    struct reading reading = {workload, use};
+    if (!reader || !job_reader_each_by(reader, next_adapted, take_adapted, &reading, error))
         return NULL;
 
     const struct job_file_facts *facts = job_reader_facts(reader);
