@@ -1,5 +1,7 @@
 """With a long queue, mete reads only the jobs that have changed."""
 
+import re
+
 from testbed import until
 
 # A whole reading is made so slow that there is another only if a busy machine falls behind.
@@ -39,3 +41,30 @@ def test_jobs_come_start_and_end_between_whole_readings(cluster, mete, users):
     mete.await_end(again, "CANCELLED")
     assert not (cluster.work / "ran").exists()
     assert len(readings.read_text()) <= 3
+
+
+def start_two_beside_a_long_queue(cluster, mete, user, *options):
+    cluster.submit("--hold", "--array", "0-1000")
+    mete.serve("extends: fair\n", *options)
+    first = cluster.submit(user=user)
+    until(lambda: cluster.state(first) == "RUNNING" and "gate" in cluster.field(first, "Licenses"))
+    second = cluster.submit(user=user)
+    mete.await_json("show", second, state="RUNNING", reason=None)
+    return second
+
+
+def test_a_run_that_is_yet_to_get_the_gate_back_cannot_pass_it(cluster, mete, users):
+    job = start_two_beside_a_long_queue(cluster, mete, users[0])
+    mete.kill()
+    cluster.run("scontrol", "requeue", job, user=users[0])
+    until(lambda: cluster.state(job) == "PENDING" and cluster.field(job, "NodeList") == "")
+    lease_end = re.search(r"EndTime=(\S+)", cluster.run("scontrol", "show", "reservation", "gate"))
+    assert cluster.is_gated(job) or cluster.field(job, "EligibleTime") >= lease_end[1]
+    cluster.run("scontrol", "update", f"JobId={job}", "StartTime=now", user=users[0])
+    assert cluster.is_gated(job)
+
+
+def test_a_gate_that_stays_shut_is_given_back_before_the_next_run(cluster, mete, users):
+    job = start_two_beside_a_long_queue(cluster, mete, users[0], "--on-failure", "closed")
+    mete.await_end(cluster.submit(line="sleep 2"))
+    assert "gate" in cluster.field(job, "Licenses")

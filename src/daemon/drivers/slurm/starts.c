@@ -4,6 +4,7 @@
 #include "daemon/drivers/slurm/client/orders.h"
 #include "daemon/drivers/slurm/licenses.h"
 #include "daemon/drivers/slurm/translate.h"
+#include "daemon/external/state/pace.h"
 #include "formats/slurm/licenses.h"
 
 #include <inttypes.h>
@@ -70,6 +71,7 @@ static void regate(struct upkeep *upkeep, struct tracked *job)
          (seen->read_s <= job->regated_s || now_s < job->regated_s + REGATE_RETRY_S)))
         return;
     job->regated_s = now_s;
+    upkeep->driver->pace.regated_us = upkeep->now_us;
     gate(upkeep, seen);
 }
 
@@ -191,6 +193,7 @@ void starts_order_upkeep(struct external_driver *driver, GPtrArray *chores, int6
 {
     g_autoptr(GPtrArray) ungated = g_ptr_array_new();
     struct upkeep upkeep = {driver, ungated, chores, now_us};
+    bool regates = pace_regating_is_due(driver, now_us);
     const struct external_jobs *listed = driver->queue_poll->jobs;
     for (unsigned i = 0; i < listed->all->len; i++) {
         struct tracked *job = tracked_find(driver, external_job_at(listed, i)->id);
@@ -198,7 +201,7 @@ void starts_order_upkeep(struct external_driver *driver, GPtrArray *chores, int6
             continue;
         if (job->seen->phase == PHASE_WAITS)
             keep_waiting(&upkeep, job);
-        else
+        else if (regates)
             regate(&upkeep, job);
     }
     flush_ungated(&upkeep);

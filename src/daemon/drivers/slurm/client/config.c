@@ -8,6 +8,8 @@
 
 #include <string.h>
 
+#define CREDENTIAL_LIFE_S (2 * MINUTE_S)
+
 static json_t *partition_json(const struct slurm_site *site, const struct slurm_entry *partition)
 {
     json_t *json = json_pack("{so}", "nodes", json_text(slurm_value(partition, "Nodes")));
@@ -38,6 +40,27 @@ static json_t *licenses_json(const char *shown)
     return licenses;
 }
 
+/* Of an item such as `cred_expire=60` in a list of them. */
+static int64_t number_in(const struct slurm_entry *settings, const char *key, const char *name,
+                         int64_t otherwise)
+{
+    g_auto(GStrv) items = slurm_items(settings, key);
+    for (char **item = items; *item; item++)
+        if (g_ascii_strncasecmp(*item, name, strlen(name)) == 0)
+            return slurm_number(*item + strlen(name));
+    return otherwise;
+}
+
+/* Releases that do not know `requeue_delay` go by the life of a credential. */
+static int64_t requeue_delay_s(const struct slurm_entry *settings)
+{
+    if (slurm_value_has(settings, "SlurmctldParameters", "enable_expedited_requeue"))
+        return 0;
+    int64_t credential_s = number_in(settings, "AuthInfo", "cred_expire=", CREDENTIAL_LIFE_S);
+    return MIN(credential_s,
+               number_in(settings, "SchedulerParameters", "requeue_delay=", credential_s));
+}
+
 static struct external_traits traits_of(const struct slurm_entry *settings)
 {
     const char *selecting = slurm_value(settings, "SelectTypeParameters");
@@ -46,6 +69,7 @@ static struct external_traits traits_of(const struct slurm_entry *settings)
     struct external_traits traits = {
         .next_job_id = slurm_number(slurm_value(settings, "NEXT_JOB_ID")),
         .forgets_after_s = slurm_number(slurm_value(settings, "MinJobAge")),
+        .requeue_delay_s = requeue_delay_s(settings),
         .counts_memory = selecting && strcasestr(selecting, "memory"),
         .keeps_accounts =
             slurm_value_has(settings, "AccountingStorageType", "accounting_storage/slurmdbd"),
