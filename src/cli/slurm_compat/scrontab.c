@@ -32,8 +32,7 @@ static struct submission *submission_at_home(const struct crontab_entry *entry)
     g_autofree char *program =
         g_strndup(entry->command, MIN(strcspn(entry->command, " \t;|&<>"), NAME_MAX));
     g_autofree char *name = g_path_get_basename(program);
-    const char *environment[] = {
-        home, user, login, "SHELL=/bin/sh", "PATH=/usr/local/bin:/usr/bin:/bin", NULL};
+    const char *environment[] = {home, user, login, "SHELL=/bin/sh", ("PATH=" PLAIN_PATH), NULL};
     submission->directory = submission->submit_directory =
         submission_keep(submission, g_get_home_dir());
     submission->environment = submission_keep_list(submission, environment);
