@@ -108,6 +108,7 @@ static bool run_round(struct loop *loop, GError **error)
         return false;
     scheduler_act(scheduler, wake_waiters, loop->server);
     if (pacing_allows_readers(pacing, clock_cpu_us(), calls_are_due(loop->calls, false))) {
+        estimate_runner_go_on(&scheduler->estimate_runner, scheduler->engine);
         calls_serve_readers(loop->calls);
         start_watch_sample(scheduler->start_watch, scheduler);
     }
@@ -142,7 +143,7 @@ static int64_t idle_us_of(const struct loop *loop)
 static void wait_for_events(struct loop *loop)
 {
     int64_t idle_us = idle_us_of(loop);
-    bool polls = calls_go_on(loop->calls) || loop->scheduler->estimate_runner.task;
+    bool polls = calls_go_on(loop->calls) || loop->scheduler->estimate_runner.estimation;
     wait_at_most(loop, polls ? MIN(idle_us, CALL_POLL_US) : idle_us);
     for (int i = 0; i < LINGER_EVENTS && can_linger(loop) && !server_has_requests(loop->server);
          i++)
