@@ -3,8 +3,8 @@
 #include <glib.h>
 
 #define DEAR_US (20 * G_TIME_SPAN_MILLISECOND)
-/* Enough for a client that has had its answer to send the next request. */
-#define PAUSE_US (3 * G_TIME_SPAN_MILLISECOND)
+/* Enough for a client that has had its answer to make and send the next piece of a long change. */
+#define PAUSE_US (8 * G_TIME_SPAN_MILLISECOND)
 #define LONGEST_REST_US (250 * G_TIME_SPAN_MILLISECOND)
 /* However dear the writes are. */
 #define PASS_EVERY_US G_TIME_SPAN_SECOND
