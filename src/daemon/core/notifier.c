@@ -37,6 +37,8 @@ struct notifier {
     int64_t second_s; /* in which so many calls were made: */
     int32_t calls_in_second;
     int64_t due_s;
+    /* Until then the store may show a commit of the last scheduler that never reached the disk. */
+    bool has_seen_commit;
 };
 
 static void queue_free(void *data)
@@ -254,6 +256,7 @@ void notifier_committed(struct notifier *notifier)
 {
     if (!notifier)
         return;
+    notifier->has_seen_commit = true;
     g_ptr_array_set_size(notifier->failed, 0);
     notifier->due_s = TIME_NEVER;
     for (guint left = notifier->turns.length; left > 0; left--) {
@@ -345,7 +348,7 @@ static void take_turn(struct queue *queue)
 
 void notifier_deliver(struct notifier *notifier)
 {
-    if (!notifier || notifier->scheduler->is_stopping)
+    if (!notifier || !notifier->has_seen_commit || notifier->scheduler->is_stopping)
         return;
     int64_t now_s = notifier->scheduler->now_s;
     if (notifier->second_s != now_s)

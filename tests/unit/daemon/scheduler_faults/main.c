@@ -43,6 +43,15 @@ static void no_fault_loses_repeats_or_overcharges_a_job(void **state)
             fail_msg("only %d scenarios bring about %s", seed_counts[sight], names[sight]);
 }
 
+/* A sync fails, the next scheduler cannot write, and then the power is cut. */
+static void no_notice_tells_of_a_commit_that_is_not_on_disk(void **state G_GNUC_UNUSED)
+{
+    int32_t seed_counts[SIGHT_COUNT] = {0};
+    world_prepare_disk(the_world());
+    assert_true(try_seed(64480, seed_counts));
+    disk_uninstall();
+}
+
 static void reads_and_restarts_change_no_run(void **state)
 {
     struct seeds *seeds = *state;
@@ -63,8 +72,10 @@ static void reads_and_restarts_change_no_run(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {seeded_test(no_fault_loses_repeats_or_overcharges_a_job),
-                                       seeded_test(reads_and_restarts_change_no_run)};
+    const struct CMUnitTest tests[] = {
+        seeded_test(no_fault_loses_repeats_or_overcharges_a_job),
+        cmocka_unit_test(no_notice_tells_of_a_commit_that_is_not_on_disk),
+        seeded_test(reads_and_restarts_change_no_run)};
     cmocka_set_test_filter(g_getenv("METE_TEST"));
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
