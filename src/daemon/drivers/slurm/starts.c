@@ -20,7 +20,6 @@ struct upkeep {
     GPtrArray *ungated; /* struct external_job, with no licence of their own */
     GPtrArray *chores;
     int64_t now_us;
-    bool has_start; /* to order in this cycle */
 };
 
 static char *list_of(const GPtrArray *jobs)
@@ -182,7 +181,6 @@ static void keep_waiting(struct upkeep *upkeep, struct tracked *job)
                       engine_job_is_running(upkeep->driver->scheduler->engine, job->seen->id);
     if (is_started && job->start_is_sent)
         return;
-    upkeep->has_start |= is_started;
     if (has_gate(job->seen) && !external_job_is_gated(job->seen)) {
         job->ordered_us = upkeep->now_us;
         gate(upkeep, job->seen);
@@ -195,7 +193,7 @@ void starts_order_upkeep(struct external_driver *driver, GPtrArray *chores, int6
 {
     g_autoptr(GPtrArray) ungated = g_ptr_array_new();
     struct upkeep upkeep = {driver, ungated, chores, now_us};
-    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    bool regates = pace_regating_is_due(driver, now_us);
     const struct external_jobs *listed = driver->queue_poll->jobs;
     for (unsigned i = 0; i < listed->all->len; i++) {
         struct tracked *job = tracked_find(driver, external_job_at(listed, i)->id);
@@ -203,11 +201,8 @@ void starts_order_upkeep(struct external_driver *driver, GPtrArray *chores, int6
             continue;
         if (job->seen->phase == PHASE_WAITS)
             keep_waiting(&upkeep, job);
-        else
-            g_ptr_array_add(others, job);
+        else if (regates)
+            regate(&upkeep, job);
     }
-    bool regates = upkeep.has_start || pace_regating_is_due(driver, now_us);
-    for (unsigned i = 0; regates && i < others->len; i++)
-        regate(&upkeep, others->pdata[i]);
     flush_ungated(&upkeep);
 }
