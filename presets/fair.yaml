@@ -4,5 +4,7 @@ extends: easy
 priority:
   weights: {usage: 48000, urgency: 14400, fairshare: 1200, age: 120}
   overdue_jobs: first_in_line
-  overdue_after: 20h
-scheduling: {catch_up_bookings: 32}
+  overdue_after: {of_longest_wait: 8%, min: 4h, max: 20h}
+scheduling:
+  catch_up_bookings: 32
+  slack: {of_limit: 20%, min: 15m, max: 1h}

@@ -257,6 +257,13 @@ struct booking_pool {
     int32_t bookings;
 };
 
+/* An overdue job may be put off by this share of its time limit, within bounds. */
+struct slack_rule {
+    double share;
+    int64_t min_s;
+    int64_t max_s; /* 0: there is no slack */
+};
+
 struct scheduling_rules {
     enum backfill backfill;
     int32_t bookings;
@@ -266,6 +273,7 @@ struct scheduling_rules {
     int32_t pool_count;
     bool keep_bookings;
     enum estimates estimates;
+    struct slack_rule slack;
 };
 
 struct reservation {

@@ -149,6 +149,8 @@ void backfill_begin(struct engine *engine)
     state->has_barred = state->soft_limits_lifted = false;
     state->first_booked_s = state->retry_s = TIME_NEVER;
     state->promised_count = 0;
+    state->last_deadline_s = TIME_NONE;
+    state->has_unsteady_passer = false;
     fill_pools(engine);
     planner_forget(engine->planner);
 }

@@ -25,6 +25,10 @@ struct backfill_state {
     int64_t first_booked_s;
     int64_t retry_s;      /* the earliest of the turns' */
     guint promised_count; /* so many of engine->booked have been noted as promises */
+
+    int64_t give_way_count;  /* of the times that an overdue job has offered its slack */
+    int64_t last_deadline_s; /* no job that ends later can pass one in this scan; or TIME_NONE */
+    bool has_unsteady_passer;
 };
 
 struct backfill_state *backfill_state_new(const struct policy *policy);

@@ -163,8 +163,9 @@ static void add_fit_group(struct engine *engine, struct fit_group *fit_group, in
 static void note_next_refresh(struct engine *engine)
 {
     const double *weights = engine->policy->priority.weights;
+    const struct scheduling_rules *rules = &engine->policy->scheduling;
     if (weights[FACTOR_FAIRSHARE] != 0 || weights[FACTOR_USAGE] != 0 ||
-        weights[FACTOR_EXPANSION] != 0 || engine->policy->scheduling.catch_up_bookings > 1)
+        weights[FACTOR_EXPANSION] != 0 || rules->catch_up_bookings > 1 || rules->slack.max_s > 0)
         note_key(engine, true, TIME_NEVER);
 }
 
@@ -255,12 +256,13 @@ static struct job *next_in_round(struct engine *engine)
     return NULL;
 }
 
-/* Evictions and kept bookings outlast the scan, and can make room during it. */
+/* Evictions and kept bookings outlast the scan, and can make room during it. Slack goes by
+ * promises. */
 static bool rest_decides_nothing(struct engine *engine)
 {
     const struct scheduling_rules *rules = &engine->policy->scheduling;
     return engine->forgoes_promises && (int64_t)rules->bookings * rules->catch_up_bookings > 1 &&
-           !rules->keep_bookings && !engine->candidates->may_evict &&
+           !rules->keep_bookings && rules->slack.max_s == 0 && !engine->candidates->may_evict &&
            engine->candidates->kept_count == 0 && hope_is_lost(engine, &engine->candidates->hope);
 }
 

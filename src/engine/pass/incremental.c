@@ -2,6 +2,7 @@
 
 #include "engine/pass/backfill_state.h"
 #include "engine/pass/blockers.h"
+#include "engine/pass/slack.h"
 
 static int64_t change_count(const struct engine *engine)
 {
@@ -58,6 +59,8 @@ static bool a_booked_job_is_blocked(const struct engine *engine)
 
 void incremental_end(const struct engine *engine, struct last_scan *last, unsigned repeat_because)
 {
+    if (repeat_because & WAY_GIVEN || engine->backfill->has_unsteady_passer)
+        last->stands = false;
     if (last->stands && repeat_because & JOB_STARTED)
         last->stands = engine->evictor_count == 0 && !a_booked_job_is_blocked(engine);
     last->change_count = change_count(engine);
@@ -66,7 +69,7 @@ void incremental_end(const struct engine *engine, struct last_scan *last, unsign
 static bool may_join(struct engine *engine, const struct last_scan *last, const struct job *job)
 {
     /* The last scan has not prepared for these. */
-    if (job_has_flag(job, QOS_NO_BACKFILL) || may_preempt(job))
+    if (job_has_flag(job, QOS_NO_BACKFILL) || may_preempt(job) || slack_may_concern(engine, job))
         return false;
     if (last->last_in_the_way.stage < 0)
         return true;

@@ -8,6 +8,7 @@
  * The rules, which docs/policy.md states for users:
  *     order.c           who is next
  *     rules.c           what a job's turn comes to
+ *     slack.c           who may pass an overdue job
  *     blockers.c        limits and funds
  *     preemption.c      whom a job evicts
  *     kept_bookings.c   bookings that outlast a scan
@@ -27,6 +28,7 @@
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/candidates.h"
 #include "engine/pass/kept_bookings.h"
+#include "engine/pass/slack.h"
 #include "engine/queue/estimates.h"
 
 /* Each repeat follows a start, an eviction or a booking that moved earlier, so they come to an end.
@@ -46,6 +48,10 @@ static unsigned scan(struct engine *engine)
     }
     unsigned repeat_because = 0;
     for (struct job *job; !(repeat_because & REPEAT_AT_ONCE) && (job = candidates_next(engine));) {
+        if (slack_give_way(engine, job)) {
+            repeat_because |= JOB_STARTED | WAY_GIVEN;
+            break;
+        }
         struct turn turn = rules_apply(engine, job);
         candidates_note(engine, job, &turn);
         repeat_because |= turn.repeat_because;

@@ -250,6 +250,17 @@ static void note_waiting(struct engine *engine, const struct job *job, struct tu
     turn->holds_back = true;
 }
 
+bool rules_start_ahead(struct engine *engine, struct job *job)
+{
+    struct backfill_state *state = engine->backfill;
+    struct turn turn = {.retry_s = TIME_NEVER};
+    struct attempt attempt = {demand_of(job), engine->now_s, backfill_barred_nodes(engine)};
+    enum outcome outcome = try_to_start(engine, job, attempt, &turn);
+    state->retry_s = MIN(state->retry_s, turn.retry_s);
+    state->has_unsteady_passer |= turn.is_unsteady;
+    return outcome == STARTED;
+}
+
 struct turn rules_apply(struct engine *engine, struct job *job)
 {
     struct backfill_state *state = engine->backfill;

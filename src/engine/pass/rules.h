@@ -19,7 +19,8 @@ enum repeat_because {
     /* After these the scan starts again at once, so that earlier jobs have first call. */
     POOL_REOPENED = 1 << 4,
     START_TAKEN_BACK = 1 << 5,
-    REPEAT_AT_ONCE = POOL_REOPENED | START_TAKEN_BACK,
+    WAY_GIVEN = 1 << 6,
+    REPEAT_AT_ONCE = POOL_REOPENED | START_TAKEN_BACK | WAY_GIVEN,
 };
 
 struct turn {
@@ -34,3 +35,5 @@ struct turn {
 };
 
 struct turn rules_apply(struct engine *engine, struct job *job);
+/* Rule 2 alone, out of turn, for a job to which an overdue one gives way. */
+bool rules_start_ahead(struct engine *engine, struct job *job);

@@ -15,6 +15,9 @@
 /* Weights often add up to a share exactly, and must then reach it. */
 #define ROUNDING 1e-9
 
+#define LANES 2
+G_STATIC_ASSERT(RUN_SAMPLES_PER_USER % LANES == 0);
+
 #define SURPRISE_HALF_LIFE_S (7 * DAY_S)
 
 #define WAIT_PERIOD_S (30 * DAY_S)
@@ -106,6 +109,7 @@ struct user_history *predictor_learn(struct predictor *predictor,
             (user_history->count - 1) * sizeof *run_sample);
     user_history->run_samples[0] = *run_sample;
     user_history->run_samples[0].user = user_history->user;
+    user_history->is_weighed = false;
     return user_history;
 }
 
@@ -119,6 +123,7 @@ void predictor_learn_all(struct predictor *predictor, const struct predictor *fr
     for (void *value = NULL; g_hash_table_iter_next(&users, NULL, &value);) {
         const struct user_history *known = value;
         struct user_history *copy = predictor_user_history(predictor, known->user);
+        copy->is_weighed = false;
         for (; copy->count < known->count; copy->count++) {
             copy->run_samples[copy->count] = known->run_samples[copy->count];
             copy->run_samples[copy->count].user = copy->user;
@@ -181,6 +186,12 @@ static double resemblance(const struct run_sample *run_sample, const struct like
     return has_size_of(run_sample, job) ? by_name : by_name * WEIGHT_OF_OTHER_SIZE;
 }
 
+/* A run that was cut off tells only that the job wants more. */
+static int64_t shown_run_s(const struct run_sample *run_sample)
+{
+    return run_sample->state == JOB_TIMEOUT ? TIME_NEVER : MAX(run_sample->run_s, 1);
+}
+
 struct prediction predict(const struct user_history *user_history, const struct likeness *job)
 {
     struct prediction prediction = {{{job->limit_s, WEIGHT_OF_LIMIT}}, user_history->count + 1};
@@ -189,9 +200,8 @@ struct prediction predict(const struct user_history *user_history, const struct 
     for (int32_t i = 0; i < user_history->count; i++) {
         const struct run_sample *run_sample = &user_history->run_samples[i];
         double weight = recency * resemblance(run_sample, job);
-        /* A run that was cut off tells only that the job wants more. */
-        int64_t run_s = run_sample->state == JOB_TIMEOUT ? job->limit_s : MAX(run_sample->run_s, 1);
-        prediction.possibilities[i + 1] = (struct possibility){MIN(run_s, job->limit_s), weight};
+        prediction.possibilities[i + 1] =
+            (struct possibility){MIN(shown_run_s(run_sample), job->limit_s), weight};
         total += weight;
         recency *= WEIGHT_PER_LATER_JOB;
     }
@@ -200,22 +210,60 @@ struct prediction predict(const struct user_history *user_history, const struct 
     return prediction;
 }
 
-double prediction_mean_s(const struct prediction *prediction)
+static void weigh(const struct user_history *user_history, const struct likeness *job,
+                  struct weighing *weighing)
 {
-    double mean_s = 0;
-    for (int32_t i = 0; i < prediction->count; i++)
-        mean_s += prediction->possibilities[i].weight * (double)prediction->possibilities[i].run_s;
-    return mean_s;
+    *weighing = (struct weighing){0};
+    double recency = 1;
+    for (int32_t i = 0; i < user_history->count; i++) {
+        const struct run_sample *run_sample = &user_history->run_samples[i];
+        double run_s = (double)shown_run_s(run_sample);
+        weighing->weights[i] = recency * resemblance(run_sample, job);
+        weighing->runs_s[i] = run_s;
+        weighing->slowdowns_per_s[i] = 1 / MAX(run_s, SLOWDOWN_BOUND_S);
+        recency *= WEIGHT_PER_LATER_JOB;
+    }
 }
 
-double prediction_slowdown_per_s(const struct prediction *prediction)
+/* The sums are kept in lanes, as a compiler may not reorder them to add several at once. */
+static struct outlook outlook_of(const struct weighing *weighing, double limit_s)
 {
-    double rate = prediction->possibilities[0].weight * EARLY_FAILURES / SLOWDOWN_BOUND_S;
-    for (int32_t i = 0; i < prediction->count; i++) {
-        const struct possibility *possibility = &prediction->possibilities[i];
-        rate += possibility->weight / (double)MAX(possibility->run_s, SLOWDOWN_BOUND_S);
+    double least_per_s = 1 / MAX(limit_s, SLOWDOWN_BOUND_S);
+    double weights[LANES] = {WEIGHT_OF_LIMIT};
+    double runs_s[LANES] = {WEIGHT_OF_LIMIT * limit_s};
+    double per_s[LANES] = {WEIGHT_OF_LIMIT * (least_per_s + EARLY_FAILURES / SLOWDOWN_BOUND_S)};
+    for (int first = 0; first < RUN_SAMPLES_PER_USER; first += LANES) {
+        for (int lane = 0; lane < LANES; lane++) {
+            double weight = weighing->weights[first + lane];
+            weights[lane] += weight;
+            runs_s[lane] += weight * MIN(weighing->runs_s[first + lane], limit_s);
+            per_s[lane] += weight * MAX(weighing->slowdowns_per_s[first + lane], least_per_s);
+        }
     }
-    return rate;
+    double total = weights[0] + weights[1];
+    return (struct outlook){(runs_s[0] + runs_s[1]) / total, (per_s[0] + per_s[1]) / total};
+}
+
+static bool has_had_limit(const struct user_history *user_history, int64_t limit_s)
+{
+    for (int32_t i = 0; i < user_history->count; i++)
+        if (user_history->run_samples[i].limit_s == limit_s)
+            return true;
+    return false;
+}
+
+struct outlook predict_outlook(struct user_history *user_history, const struct likeness *job)
+{
+    if (has_had_limit(user_history, job->limit_s)) {
+        struct weighing weighing;
+        weigh(user_history, job, &weighing);
+        return outlook_of(&weighing, (double)job->limit_s);
+    }
+    if (!user_history->is_weighed || user_history->weighed_name_family != job->name_family)
+        weigh(user_history, job, &user_history->for_new_limits);
+    user_history->is_weighed = true;
+    user_history->weighed_name_family = job->name_family;
+    return outlook_of(&user_history->for_new_limits, (double)job->limit_s);
 }
 
 /* The doublings by which the run outlasted what was predicted, on average. */

@@ -12,10 +12,21 @@ struct likeness {
     int64_t limit_s;
 };
 
+/* The run samples as plain numbers, with the weights that they have for one job. */
+struct weighing {
+    double weights[RUN_SAMPLES_PER_USER];
+    double runs_s[RUN_SAMPLES_PER_USER];
+    double slowdowns_per_s[RUN_SAMPLES_PER_USER];
+};
+
 struct user_history {
     char *user;
     struct run_sample run_samples[RUN_SAMPLES_PER_USER]; /* the latest first */
     int32_t count;
+    /* For any job of this name family whose limit no run sample had. A user may have thousands. */
+    struct weighing for_new_limits;
+    int32_t weighed_name_family;
+    bool is_weighed;
     GQueue job_classes; /* these two are for estimates.c */
     bool has_news;
 };
@@ -27,6 +38,11 @@ struct prediction {
         double weight;
     } possibilities[RUN_SAMPLES_PER_USER + 1];
     int32_t count;
+};
+
+struct outlook {
+    double mean_s;
+    double slowdown_per_s; /* the expected bounded slowdown that one second of waiting adds */
 };
 
 struct predictor *predictor_new(void);
@@ -48,9 +64,8 @@ GArray *predictor_run_samples(const struct predictor *predictor);
 int64_t predictor_longest_wait_s(const struct predictor *predictor);
 
 struct prediction predict(const struct user_history *user_history, const struct likeness *job);
-double prediction_mean_s(const struct prediction *prediction);
-/* The expected bounded slowdown that one second of waiting adds. */
-double prediction_slowdown_per_s(const struct prediction *prediction);
+/* The means of that prediction, found without making it. */
+struct outlook predict_outlook(struct user_history *user_history, const struct likeness *job);
 /* Fills in the work and the surprise of a run sample that is about to be learnt. They go by work,
  * so that any number of brief decoys neither hides the long runs nor pushes them out. */
 void user_history_tally_surprise(const struct user_history *user_history,

@@ -8,9 +8,9 @@
 
 /* A plan that most jobs overrun would put off the booked ones again and again. */
 #define SHARE_WITHIN_ESTIMATE 0.9
-/* With 1 for both, the order would be the best for a machine that ran one job at a time. */
+/* With 1 for this, and the mean run time in place of its root, the order would be the best for a
+ * machine that ran one job at a time. */
 #define WIDTH_EXPONENT 0.75
-#define LENGTH_EXPONENT 0.5
 /* Doublings of cost from urgency 1 to 0: room for a year on a million CPUs. */
 #define URGENCY_RANGE 48
 /* Beyond this, a user's short runs say little of where their work lies. Honest users whose jobs
@@ -101,49 +101,55 @@ static double width_of(const struct cluster *cluster, const struct amounts *amou
     return fmax(1, fmax((double)amounts->cpus, by_gpus));
 }
 
+static struct likeness likeness_of_class(const struct job_class *job_class)
+{
+    const struct job_request *request = job_class->request;
+    return (struct likeness){request->name_family, request->cpus, request->gpus,
+                             job_class->admitted.demand.access.limit_s};
+}
+
 /* In doublings of cost. A user whose short runs have misled pays more than they could gain by them,
  * but never more than a job that is sure to reach its limit. */
-static double length_cost_of(const struct job_class *job_class, const struct prediction *prediction)
+static double length_cost_of(const struct job_class *job_class)
 {
-    double cost = LENGTH_EXPONENT * log2(prediction_mean_s(prediction)) -
-                  log2(prediction_slowdown_per_s(prediction));
+    struct likeness like = likeness_of_class(job_class);
+    struct outlook outlook = predict_outlook(job_class->user_history, &like);
+    double cost = log2(sqrt(outlook.mean_s) / outlook.slowdown_per_s);
     double surprise = job_class->user_history->run_samples[0].surprise;
     if (surprise <= MOST_SURPRISE)
         return cost;
-    double limit_s = (double)MAX(job_class->admitted.demand.access.limit_s, SLOWDOWN_BOUND_S);
-    return fmin(cost + 2 * surprise, (1 + LENGTH_EXPONENT) * log2(limit_s));
+    double limit_s = (double)MAX(like.limit_s, SLOWDOWN_BOUND_S);
+    return fmin(cost + 2 * surprise, log2(sqrt(limit_s) * limit_s));
 }
 
 /* Falls with what the job would take from others, for each unit of slowdown that it is spared. */
-static double urgency_of(const struct engine *engine, const struct job_class *job_class,
-                         const struct prediction *prediction)
+void estimates_find_urgency(struct job_class *job_class)
 {
-    double width = width_of(engine->planner->cluster, &job_class->admitted.amounts);
-    double cost = WIDTH_EXPONENT * log2(width) + length_cost_of(job_class, prediction);
-    return fmax(0, 1 - cost / URGENCY_RANGE);
+    double cost = job_class->width_cost + length_cost_of(job_class);
+    job_class->urgency = MAX(0, 1 - cost / URGENCY_RANGE);
 }
 
-/* Returns whether anything changed. */
+/* Returns whether anything may have changed. */
 static bool predict_for(const struct engine *engine, struct job_class *job_class)
 {
-    const struct job_request *request = job_class->request;
+    bool has_urgency = engine->policy->priority.weights[FACTOR_URGENCY] != 0;
+    job_class->urgency = has_urgency ? URGENCY_UNKNOWN : 0;
+    if (engine->policy->scheduling.estimates != ESTIMATES_PREDICTED)
+        return has_urgency;
     struct demand *demand = &job_class->admitted.demand;
     int64_t old_estimate_s = demand->estimate_s;
-    double old_urgency = job_class->urgency;
-    struct prediction prediction =
-        predict(job_class->user_history, &(struct likeness){request->name_family, request->cpus,
-                                                            request->gpus, demand->access.limit_s});
-    if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED)
-        demand->estimate_s = prediction_quantile_s(&prediction, SHARE_WITHIN_ESTIMATE, 0);
-    if (engine->policy->priority.weights[FACTOR_URGENCY] != 0)
-        job_class->urgency = urgency_of(engine, job_class, &prediction);
-    return demand->estimate_s != old_estimate_s || job_class->urgency != old_urgency;
+    struct likeness like = likeness_of_class(job_class);
+    struct prediction prediction = predict(job_class->user_history, &like);
+    demand->estimate_s = prediction_quantile_s(&prediction, SHARE_WITHIN_ESTIMATE, 0);
+    return has_urgency || demand->estimate_s != old_estimate_s;
 }
 
 void estimates_follow(struct engine *engine, struct job_class *job_class)
 {
     if (!engine->estimates->predicts)
         return;
+    job_class->width_cost =
+        WIDTH_EXPONENT * log2(width_of(engine->planner->cluster, &job_class->admitted.amounts));
     job_class->user_history =
         predictor_user_history(engine->estimates->predictor, job_class->request->user);
     g_queue_push_tail(&job_class->user_history->job_classes, job_class);
@@ -177,7 +183,7 @@ void estimates_refresh(struct engine *engine)
         for (GList *link = user_history->job_classes.head; link; link = link->next) {
             struct job_class *job_class = link->data;
             if (predict_for(engine, job_class))
-                queue_note_change(engine, job_class);
+                queue_note_change(engine, job_class, user_history->job_classes.length);
         }
     }
 }

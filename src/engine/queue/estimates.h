@@ -5,6 +5,8 @@
 
 #include "engine/queue/state.h"
 
+#define URGENCY_UNKNOWN (-1.0)
+
 struct estimator {
     struct predictor *predictor;
     bool predicts;   /* the policy uses predictions */
@@ -31,6 +33,16 @@ void estimates_follow(struct engine *engine, struct job_class *job_class);
 void estimates_drop(struct job_class *job_class);
 /* Before a pass: applies what has been learnt since the last. */
 void estimates_refresh(struct engine *engine);
+
+void estimates_find_urgency(struct job_class *job_class);
+
+/* It is worked out only when it is wanted, as that of a running job never is. */
+static inline double estimates_urgency(struct job_class *job_class)
+{
+    if (job_class->urgency == URGENCY_UNKNOWN)
+        estimates_find_urgency(job_class);
+    return job_class->urgency;
+}
 
 /* When the running job is as likely to have ended as not; where the policy uses no predictions,
  * when the plan has it end. */

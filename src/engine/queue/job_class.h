@@ -28,7 +28,8 @@ struct blocker {
 struct job_class {
     struct fit_group *fit_group;
     const struct qos *overdraft_qos; /* NULL, or what applies while the account is below zero */
-    double urgency;
+    double urgency;    /* see estimates_urgency */
+    double width_cost; /* its part in that */
     int32_t share_holder;
     int32_t nice;
     struct admitted_request admitted;
@@ -51,6 +52,7 @@ struct job_class {
     int64_t blocker_scan;
     int64_t stalled_round; /* the last in which one of its jobs got nothing */
     enum blocker_kind stalled_by;
+    int64_t failed_to_pass; /* the last giving way in which one of its jobs could not start */
     struct fit_hint booking_hint;
 };
 

@@ -80,7 +80,7 @@ struct standpoint {
 static inline double factor_of(struct engine *engine, const struct job *job, int factor,
                                struct standpoint standpoint)
 {
-    const struct job_class *job_class = job->job_class;
+    struct job_class *job_class = job->job_class;
     double limit_s = (double)job_class->admitted.demand.access.limit_s;
     bool has_all = standpoint.is_overdue && engine->lines;
     switch (factor) {
@@ -99,7 +99,7 @@ static inline double factor_of(struct engine *engine, const struct job *job, int
     case FACTOR_EXPANSION:
         return has_all ? 1 : 1 - limit_s / (limit_s + (double)age_at_s(job, standpoint.time_s));
     case FACTOR_URGENCY:
-        return standpoint.is_overdue ? 1 : job_class->urgency;
+        return standpoint.is_overdue ? 1 : estimates_urgency(job_class);
     default:
         return job_class->fit_group->fixed_factors[factor];
     }

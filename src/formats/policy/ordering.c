@@ -20,6 +20,13 @@ static bool read_finite_period(struct reader *reader, const struct tree *value, 
            (*(int64_t *)target != TIME_NEVER || reject(reader, value, "it cannot be unlimited"));
 }
 
+static bool expect_in_order(struct reader *reader, const struct tree *value, int64_t min_s,
+                            int64_t max_s)
+{
+    return min_s <= max_s ||
+           reject(reader, value, "`min` is above `max`, which is %s", duration_format(max_s).text);
+}
+
 static bool read_overdue(struct reader *reader, const struct tree *value, void *target)
 {
     static const struct field fields[] = {
@@ -31,9 +38,7 @@ static bool read_overdue(struct reader *reader, const struct tree *value, void *
     struct overdue_rule *rule = target;
     if (value->kind == TREE_MAP)
         return read_fields(reader, value, fields, rule) &&
-               (rule->min_s <= rule->max_s ||
-                reject(reader, value, "`min` is above `max`, which is %s",
-                       duration_format(rule->max_s).text));
+               expect_in_order(reader, value, rule->min_s, rule->max_s);
     bool ok = read_finite_period(reader, value, &rule->min_s);
     rule->max_s = rule->min_s;
     return ok;
@@ -166,6 +171,29 @@ static bool read_estimates(struct reader *reader, const struct tree *value, void
                   "only a replay knows `exact` run times; use `requested` or `predicted`");
 }
 
+static bool read_finite_duration(struct reader *reader, const struct tree *value, void *target)
+{
+    return read_duration(reader, value, target) &&
+           (*(int64_t *)target != TIME_NEVER || reject(reader, value, "it cannot be unlimited"));
+}
+
+static bool read_slack(struct reader *reader, const struct tree *value, void *target)
+{
+    static const struct field fields[] = {
+        {"of_limit", read_percentage, offsetof(struct slack_rule, share)},
+        {"min", read_finite_duration, offsetof(struct slack_rule, min_s)},
+        {"max", read_finite_duration, offsetof(struct slack_rule, max_s)},
+        {0},
+    };
+    struct slack_rule *rule = target;
+    if (value->kind == TREE_MAP)
+        return read_fields(reader, value, fields, rule) && expect_key(reader, value, "max") &&
+               expect_in_order(reader, value, rule->min_s, rule->max_s);
+    bool ok = read_finite_duration(reader, value, &rule->min_s);
+    rule->max_s = rule->min_s;
+    return ok;
+}
+
 bool read_scheduling(struct reader *reader, const struct tree *value, void *target)
 {
     static const struct field fields[] = {
@@ -175,6 +203,7 @@ bool read_scheduling(struct reader *reader, const struct tree *value, void *targ
         {"pools", read_pools, 0},
         {"keep_bookings", read_switch, offsetof(struct scheduling_rules, keep_bookings)},
         {"estimates", read_estimates, offsetof(struct scheduling_rules, estimates)},
+        {"slack", read_slack, offsetof(struct scheduling_rules, slack)},
         {0},
     };
     return read_fields(reader, value, fields, &((struct policy *)target)->scheduling);

@@ -118,6 +118,8 @@ static void describe_scheduling(struct exporter *exporter)
                  "Slurm counts bookings by partition, and not by QOS");
     if (rules->catch_up_bookings > 1)
         note_gap(exporter, "scheduling.catch_up_bookings", "Slurm counts every booking alike");
+    if (rules->slack.max_s > 0 && exporter->policy->priority.weights[FACTOR_URGENCY] != 0)
+        note_gap(exporter, "scheduling.slack", "Slurm lets no job delay a booked start");
     if (rules->keep_bookings)
         note_gap(exporter, "scheduling.keep_bookings", "Slurm books afresh in each cycle");
     if (rules->estimates != ESTIMATES_REQUESTED)

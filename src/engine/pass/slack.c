@@ -1,0 +1,193 @@
+#include "engine/pass/slack.h"
+
+#include "engine/lifecycle/actions.h"
+#include "engine/pass/backfill_state.h"
+#include "engine/pass/blockers.h"
+#include "engine/pass/order.h"
+#include "engine/pass/rules.h"
+#include "engine/queue/fit_group.h"
+#include "engine/queue/queue.h"
+
+/* The search of one fit group for the best job that could pass an overdue one. */
+struct search {
+    struct engine *engine;
+    struct place place; /* that of `passer`, and at first the overdue job's ordinary one */
+    int64_t longest_s;
+    struct job *passer;
+};
+
+static const struct demand *demand_of(const struct job *job)
+{
+    return &job->job_class->admitted.demand;
+}
+
+static struct place ordinary_place(struct engine *engine, const struct job *job)
+{
+    return (struct place){RANK_ORDINARY, priority_backfill_key(engine, job), job->arrival};
+}
+
+/* Whether nothing but a lack of room would keep it from starting. */
+static bool is_unhindered(struct engine *engine, const struct job *job)
+{
+    return !job->booking && rank_of_job(job) == RANK_ORDINARY && demand_of(job)->shape.cpus > 0 &&
+           !job_has_flag(job, QOS_NO_BACKFILL) && !backfill_is_stalled(engine, job->job_class) &&
+           backfill_held_back_by(engine, job) == BLOCKER_NONE &&
+           blocker_ahead_of(engine, job).kind == BLOCKER_NONE;
+}
+
+/* Only a job whose turn would be to start or to book has a start to reckon from. */
+static bool gives_way(struct engine *engine, const struct job *job)
+{
+    const struct scheduling_rules *rules = &engine->policy->scheduling;
+    return rules->slack.max_s > 0 && rules->backfill != BACKFILL_NONE &&
+           priority_is_overdue(engine, job) && !engine->backfill->soft_limits_lifted &&
+           backfill_has_booking_left(engine, job) && !job_has_flag(job, QOS_NO_BOOKING) &&
+           !may_preempt(job) && is_unhindered(engine, job);
+}
+
+static int64_t deadline_s(const struct engine *engine, const struct job *job, int64_t promised_s)
+{
+    const struct slack_rule *rule = &engine->policy->scheduling.slack;
+    double share_s = rule->share * (double)demand_of(job)->access.limit_s;
+    int64_t slack_s = CLAMP((int64_t)share_s, rule->min_s, rule->max_s);
+    return promised_s < TIME_NEVER ? promised_s + slack_s : TIME_NEVER;
+}
+
+/* TIME_NEVER if it has no start in sight. */
+static int64_t earliest_start_s(struct engine *engine, const struct job *job)
+{
+    struct attempt attempt = {demand_of(job), engine->now_s, backfill_barred_nodes(engine),
+                              .from_stock = true, .hint = &job->job_class->booking_hint};
+    struct allocation allocation;
+    if (!planner_fit_earliest(engine->planner, &attempt, &allocation))
+        return TIME_NEVER;
+    g_free(allocation.placement.shares);
+    return allocation.from_s;
+}
+
+/* If not, no job of its fit group that is as long could. */
+static bool could_fit(struct search *search, const struct job *job)
+{
+    struct engine *engine = search->engine;
+    struct demand demand = *demand_of(job);
+    demand.access.limit_s = demand.estimate_s;
+    struct attempt attempt = {&demand, engine->now_s, backfill_barred_nodes(engine)};
+    if (planner_could_fit_now(engine->planner, &attempt))
+        return true;
+    search->longest_s = demand.estimate_s - 1;
+    return false;
+}
+
+static void consider(struct search *search, struct job *job)
+{
+    struct engine *engine = search->engine;
+    if (demand_of(job)->estimate_s > search->longest_s ||
+        job->job_class->failed_to_pass == engine->backfill->give_way_count)
+        return;
+    struct place place = ordinary_place(engine, job);
+    if (place_is_before(&place, &search->place) && could_fit(search, job) &&
+        is_unhindered(engine, job)) {
+        search->place = place;
+        search->passer = job;
+    }
+}
+
+/* Being overdue only moves a job ahead, so a branch's best is a bound on its ordinary places. */
+static void search_branch(struct search *search, const struct queue_heap *order, guint root)
+{
+    const struct queue_entry *entries = order->entries;
+    if (root >= order->count || entries[entries[root].shortest].estimate_s > search->longest_s)
+        return;
+    struct job *best = entries[entries[root].best].class_queue->first;
+    struct place bound = order_place(search->engine, best);
+    if (!place_is_before(&bound, &search->place))
+        return;
+    consider(search, best);
+    if (entries[root].best != root)
+        consider(search, entries[root].class_queue->first);
+    search_branch(search, order, 2 * root + 1);
+    search_branch(search, order, 2 * root + 2);
+}
+
+static void add_best_of(struct min_heap *passers, const struct fit_group *fit_group,
+                        struct search search)
+{
+    for (guint i = 0; i < fit_group->loose.count; i++)
+        consider(&search, ((struct class_queue *)fit_group->loose.items[i])->first);
+    for (int course = 0; course < COURSE_COUNT; course++)
+        search_branch(&search, &fit_group->orders[course], 0);
+    if (search.passer)
+        min_heap_add(passers, search.place.key, search.place.arrival, search.passer);
+}
+
+/* The best of each fit group that could start now, on nodes that the overdue job may want. */
+static struct min_heap find_passers(const struct job *overdue, struct search search)
+{
+    const struct engine *engine = search.engine;
+    const struct bitset *neighbours =
+        engine->planner->cluster->partition_neighbours[overdue->job_class->partition_index];
+    struct min_heap passers = {0};
+    for (guint i = 0; i < engine->fit_groups.count; i++) {
+        const struct fit_group *fit_group = engine->fit_groups.items[i];
+        const struct job *any = fit_group_any_job(fit_group);
+        if (planner_has_idle_cpus(engine->planner, demand_of(any)) &&
+            bitset_has(neighbours, any->job_class->partition_index))
+            add_best_of(&passers, fit_group, search);
+    }
+    return passers;
+}
+
+/* Like jobs keep their order: once one cannot pass, the rest are not tried. Frees the heap. */
+static bool start_passers(struct min_heap *passers, struct search search)
+{
+    struct engine *engine = search.engine;
+    bool has_started = false;
+    for (struct min_heap_entry next; min_heap_take(passers, INT64_MAX, &next);) {
+        struct job *job = next.item;
+        if (demand_of(job)->estimate_s <= search.longest_s && is_unhindered(engine, job) &&
+            rules_start_ahead(engine, job))
+            has_started = true;
+        else
+            job->job_class->failed_to_pass = engine->backfill->give_way_count;
+        if (planner_has_idle_cpus(engine->planner, demand_of(job)))
+            add_best_of(passers, job->job_class->fit_group, search);
+    }
+    min_heap_release(passers);
+    return has_started;
+}
+
+bool slack_give_way(struct engine *engine, struct job *job)
+{
+    struct backfill_state *state = engine->backfill;
+    if (engine->planner->timeline->idle_cpus <= 0 || !gives_way(engine, job))
+        return false;
+    /* Its earliest start is dear to find, and can only bring the deadline forward. */
+    int64_t latest_s = deadline_s(engine, job, job->promised_s);
+    if (latest_s <= engine->now_s)
+        return false;
+    state->last_deadline_s = MAX(state->last_deadline_s, latest_s);
+    state->give_way_count++;
+    struct search search = {engine, ordinary_place(engine, job), latest_s - engine->now_s};
+    struct min_heap passers = find_passers(job, search);
+    if (passers.count == 0)
+        return false;
+
+    int64_t earliest_s = earliest_start_s(engine, job);
+    int64_t promised_s = MIN(job->promised_s, earliest_s);
+    search.longest_s =
+        earliest_s < TIME_NEVER ? deadline_s(engine, job, promised_s) - engine->now_s : -1;
+    if (!start_passers(&passers, search))
+        return false;
+    /* Or the next scan would reckon from a start that these jobs have already put off. */
+    if (promised_s < job->promised_s) {
+        job->promised_s = promised_s;
+        engine_act_remember(engine, job);
+    }
+    return true;
+}
+
+bool slack_may_concern(const struct engine *engine, const struct job *job)
+{
+    return engine->now_s + demand_of(job)->estimate_s <= engine->backfill->last_deadline_s &&
+           planner_has_idle_cpus(engine->planner, demand_of(job));
+}
