@@ -5,6 +5,7 @@ priority:
   weights: {usage: 48000, urgency: 14400, fairshare: 1200, age: 120}
   overdue_jobs: first_in_line
   overdue_after: {of_longest_wait: 8%, min: 4h, max: 20h}
+fairshare: {every: 15m}
 scheduling:
   catch_up_bookings: 32
   slack: {of_limit: 20%, min: 15m, max: 1h}

@@ -54,6 +54,15 @@ static void add_fairness(struct dice *dice, char **policy)
         replace_once(policy, "\nextends: fair", "\npriority: {overdue_after: 10m}\nextends: fair");
 }
 
+static void add_slack(struct dice *dice, char **policy)
+{
+    if (!strstr(*policy, "urgency") || one_in(dice, 3))
+        return;
+    g_autofree char *scheduling = g_strconcat(
+        "\nscheduling:\n  slack: ", pick(dice, "5m", "2h", "{of_limit: 50%, min: 10m, max: 40m}"), "\n", NULL);
+    replace_once(policy, "\nscheduling:\n", scheduling);
+}
+
 static void add_decoys(struct scenario *scenario, struct dice *dice)
 {
     for (int32_t id = 1; id <= scenario->job_count; id++)
@@ -127,4 +136,6 @@ void scenario_enrich(struct scenario *scenario)
         add_fairness(&dice, &scenario->policies[i]);
     if (strstr(scenario->policies[0], "urgency") && one_in(&dice, 3))
         add_decoys(scenario, &dice);
+    for (int i = 0; i < POLICY_COUNT; i++)
+        add_slack(&dice, &scenario->policies[i]);
 }

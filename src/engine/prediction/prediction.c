@@ -40,6 +40,7 @@ struct predictor {
 static void user_history_free(void *data)
 {
     struct user_history *user_history = data;
+    pointers_release(&user_history->job_classes);
     g_free(user_history->user);
     g_free(user_history);
 }
@@ -226,7 +227,7 @@ static void weigh(const struct user_history *user_history, const struct likeness
 }
 
 /* The sums are kept in lanes, as a compiler may not reorder them to add several at once. */
-static struct outlook outlook_of(const struct weighing *weighing, double limit_s)
+static struct means means_of(const struct weighing *weighing, double limit_s)
 {
     double least_per_s = 1 / MAX(limit_s, SLOWDOWN_BOUND_S);
     double weights[LANES] = {WEIGHT_OF_LIMIT};
@@ -241,7 +242,7 @@ static struct outlook outlook_of(const struct weighing *weighing, double limit_s
         }
     }
     double total = weights[0] + weights[1];
-    return (struct outlook){(runs_s[0] + runs_s[1]) / total, (per_s[0] + per_s[1]) / total};
+    return (struct means){(runs_s[0] + runs_s[1]) / total, (per_s[0] + per_s[1]) / total};
 }
 
 static bool has_had_limit(const struct user_history *user_history, int64_t limit_s)
@@ -252,18 +253,18 @@ static bool has_had_limit(const struct user_history *user_history, int64_t limit
     return false;
 }
 
-struct outlook predict_outlook(struct user_history *user_history, const struct likeness *job)
+struct means predict_means(struct user_history *user_history, const struct likeness *job)
 {
     if (has_had_limit(user_history, job->limit_s)) {
         struct weighing weighing;
         weigh(user_history, job, &weighing);
-        return outlook_of(&weighing, (double)job->limit_s);
+        return means_of(&weighing, (double)job->limit_s);
     }
     if (!user_history->is_weighed || user_history->weighed_name_family != job->name_family)
         weigh(user_history, job, &user_history->for_new_limits);
     user_history->is_weighed = true;
     user_history->weighed_name_family = job->name_family;
-    return outlook_of(&user_history->for_new_limits, (double)job->limit_s);
+    return means_of(&user_history->for_new_limits, (double)job->limit_s);
 }
 
 /* The doublings by which the run outlasted what was predicted, on average. */

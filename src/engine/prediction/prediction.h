@@ -2,6 +2,7 @@
  * have ended, and its memory is a fixed amount for each user. */
 #pragma once
 
+#include "base/pointers.h"
 #include "model/run_sample.h"
 
 /* What a prediction goes by, of a job as of a run sample. */
@@ -27,7 +28,7 @@ struct user_history {
     struct weighing for_new_limits;
     int32_t weighed_name_family;
     bool is_weighed;
-    GQueue job_classes; /* these two are for estimates.c */
+    struct pointers job_classes; /* these two are for estimates.c */
     bool has_news;
 };
 
@@ -40,7 +41,7 @@ struct prediction {
     int32_t count;
 };
 
-struct outlook {
+struct means {
     double mean_s;
     double slowdown_per_s; /* the expected bounded slowdown that one second of waiting adds */
 };
@@ -65,7 +66,7 @@ int64_t predictor_longest_wait_s(const struct predictor *predictor);
 
 struct prediction predict(const struct user_history *user_history, const struct likeness *job);
 /* The means of that prediction, found without making it. */
-struct outlook predict_outlook(struct user_history *user_history, const struct likeness *job);
+struct means predict_means(struct user_history *user_history, const struct likeness *job);
 /* Fills in the work and the surprise of a run sample that is about to be learnt. They go by work,
  * so that any number of brief decoys neither hides the long runs nor pushes them out. */
 void user_history_tally_surprise(const struct user_history *user_history,

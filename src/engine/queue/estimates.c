@@ -51,7 +51,7 @@ void estimates_learn(struct engine *engine, const struct run_sample *run_sample)
 {
     struct estimator *estimates = engine->estimates;
     struct user_history *user_history = predictor_learn(estimates->predictor, run_sample);
-    if (user_history && user_history->job_classes.length > 0 && !user_history->has_news) {
+    if (user_history && user_history->job_classes.count > 0 && !user_history->has_news) {
         user_history->has_news = true;
         g_ptr_array_add(estimates->news, user_history);
     }
@@ -101,24 +101,16 @@ static double width_of(const struct cluster *cluster, const struct amounts *amou
     return fmax(1, fmax((double)amounts->cpus, by_gpus));
 }
 
-static struct likeness likeness_of_class(const struct job_class *job_class)
-{
-    const struct job_request *request = job_class->request;
-    return (struct likeness){request->name_family, request->cpus, request->gpus,
-                             job_class->admitted.demand.access.limit_s};
-}
-
 /* In doublings of cost. A user whose short runs have misled pays more than they could gain by them,
  * but never more than a job that is sure to reach its limit. */
 static double length_cost_of(const struct job_class *job_class)
 {
-    struct likeness like = likeness_of_class(job_class);
-    struct outlook outlook = predict_outlook(job_class->user_history, &like);
-    double cost = log2(sqrt(outlook.mean_s) / outlook.slowdown_per_s);
+    struct means means = predict_means(job_class->user_history, &job_class->likeness);
+    double cost = log2(sqrt(means.mean_s) / means.slowdown_per_s);
     double surprise = job_class->user_history->run_samples[0].surprise;
     if (surprise <= MOST_SURPRISE)
         return cost;
-    double limit_s = (double)MAX(like.limit_s, SLOWDOWN_BOUND_S);
+    double limit_s = (double)MAX(job_class->likeness.limit_s, SLOWDOWN_BOUND_S);
     return fmin(cost + 2 * surprise, log2(sqrt(limit_s) * limit_s));
 }
 
@@ -138,8 +130,7 @@ static bool predict_for(const struct engine *engine, struct job_class *job_class
         return has_urgency;
     struct demand *demand = &job_class->admitted.demand;
     int64_t old_estimate_s = demand->estimate_s;
-    struct likeness like = likeness_of_class(job_class);
-    struct prediction prediction = predict(job_class->user_history, &like);
+    struct prediction prediction = predict(job_class->user_history, &job_class->likeness);
     demand->estimate_s = prediction_quantile_s(&prediction, SHARE_WITHIN_ESTIMATE, 0);
     return has_urgency || demand->estimate_s != old_estimate_s;
 }
@@ -148,12 +139,14 @@ void estimates_follow(struct engine *engine, struct job_class *job_class)
 {
     if (!engine->estimates->predicts)
         return;
+    const struct job_request *request = job_class->request;
+    job_class->likeness = (struct likeness){request->name_family, request->cpus, request->gpus,
+                                            job_class->admitted.demand.access.limit_s};
     job_class->width_cost =
         WIDTH_EXPONENT * log2(width_of(engine->planner->cluster, &job_class->admitted.amounts));
     job_class->user_history =
-        predictor_user_history(engine->estimates->predictor, job_class->request->user);
-    g_queue_push_tail(&job_class->user_history->job_classes, job_class);
-    job_class->user_history_link = job_class->user_history->job_classes.tail;
+        predictor_user_history(engine->estimates->predictor, request->user);
+    job_class->user_history_index = pointers_add(&job_class->user_history->job_classes, job_class);
     predict_for(engine, job_class);
 }
 
@@ -170,8 +163,11 @@ void estimates_inherit(struct engine *successor, const struct engine *engine)
 
 void estimates_drop(struct job_class *job_class)
 {
-    if (job_class->user_history)
-        g_queue_delete_link(&job_class->user_history->job_classes, job_class->user_history_link);
+    if (!job_class->user_history)
+        return;
+    struct job_class *moved =
+        pointers_remove(&job_class->user_history->job_classes, job_class->user_history_index);
+    moved->user_history_index = job_class->user_history_index;
 }
 
 void estimates_refresh(struct engine *engine)
@@ -180,11 +176,10 @@ void estimates_refresh(struct engine *engine)
     while (news->len > 0) {
         struct user_history *user_history = g_ptr_array_steal_index_fast(news, news->len - 1);
         user_history->has_news = false;
-        for (GList *link = user_history->job_classes.head; link; link = link->next) {
-            struct job_class *job_class = link->data;
-            if (predict_for(engine, job_class))
-                queue_note_change(engine, job_class, user_history->job_classes.length);
-        }
+        const struct pointers *job_classes = &user_history->job_classes;
+        for (guint i = 0; i < job_classes->count; i++)
+            if (predict_for(engine, job_classes->items[i]))
+                queue_note_change(engine, job_classes->items[i], job_classes->count);
     }
 }
 

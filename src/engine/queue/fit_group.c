@@ -159,7 +159,7 @@ static void sort_in(struct engine *engine, struct fit_group *fit_group,
     struct steady_key steady = priority_steady_key(engine, job);
     unlist_as_loose(fit_group, class_queue);
     queue_heap_add(&fit_group->orders[steady.has_max_age ? COURSE_AT_MAX_AGE : COURSE_AGEING],
-                   &(struct queue_entry){steady.key, job->arrival,
+                   (struct queue_entry){steady.key, job->arrival,
                                          job->job_class->admitted.demand.estimate_s, steady.until_s,
                                          class_queue});
 }

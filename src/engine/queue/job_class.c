@@ -1,6 +1,5 @@
 #include "engine/queue/job_class.h"
 
-#include "engine/prediction/prediction.h"
 #include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
 #include "engine/queue/state.h"

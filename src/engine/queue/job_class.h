@@ -1,6 +1,7 @@
 /* Jobs that the policy cannot tell apart are admitted once and share the result. */
 #pragma once
 
+#include "engine/prediction/prediction.h"
 #include "engine/admission/admission.h"
 #include "engine/admission/limits.h"
 #include "engine/planner/shortage.h"
@@ -30,12 +31,15 @@ struct job_class {
     const struct qos *overdraft_qos; /* NULL, or what applies while the account is below zero */
     double urgency;    /* see estimates_urgency */
     double width_cost; /* its part in that */
+    struct user_history *user_history; /* its user's, where the policy uses predictions, */
+    struct likeness likeness; /* and what they go by */
+    struct class_queue *class_queue; /* the one that new jobs join */
+    int32_t class_queue_count;
     int32_t share_holder;
     int32_t nice;
     struct admitted_request admitted;
 
     int32_t references;
-    int32_t class_queue_count;
     int32_t partition_index;
     int32_t pool;           /* 0 is `scheduling.bookings` */
     enum shortage shortage; /* as it was found after the step numbered shortage_step */
@@ -45,9 +49,7 @@ struct job_class {
     int64_t sign_changes;
     GPtrArray *counters;
     micro_units cost_at_limit;         /* before placement */
-    struct user_history *user_history; /* its user's, where the policy uses predictions */
-    GList *user_history_link;
-    struct class_queue *class_queue; /* the one that new jobs join */
+    guint user_history_index;
     struct blocker *blocker;         /* NULL, or as the scan numbered blocker_scan found it */
     int64_t blocker_scan;
     int64_t stalled_round; /* the last in which one of its jobs got nothing */

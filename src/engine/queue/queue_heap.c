@@ -29,17 +29,17 @@ static inline bool challenge(struct queue_entry *entries, guint place, guint bes
     return better || shorter;
 }
 
-void queue_heap_add(struct queue_heap *order, const struct queue_entry *queue_entry)
+void queue_heap_add(struct queue_heap *order, struct queue_entry queue_entry)
 {
     if (order->count == order->capacity) {
         order->capacity = MAX(2, order->capacity + order->capacity / 2);
         order->entries = g_renew(struct queue_entry, order->entries, order->capacity);
     }
     order->until_s =
-        order->count ? MIN(order->until_s, queue_entry->until_s) : queue_entry->until_s;
+        order->count ? MIN(order->until_s, queue_entry.until_s) : queue_entry.until_s;
     guint added = order->count++;
     struct queue_entry *entry = &order->entries[added];
-    *entry = *queue_entry;
+    *entry = queue_entry;
     entry->best = entry->shortest = entry->class_queue->place = added;
     entry->class_queue->order = order;
     for (guint place = added; place > 0;) {

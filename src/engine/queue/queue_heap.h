@@ -29,7 +29,7 @@ struct queue_heap {
 void queue_heap_release(struct queue_heap *order);
 
 /* These keep the class queues' `order` and `place` true. */
-void queue_heap_add(struct queue_heap *order, const struct queue_entry *queue_entry);
+void queue_heap_add(struct queue_heap *order, struct queue_entry queue_entry);
 void queue_heap_remove(struct class_queue *class_queue);
 
 /* The best of those with a shorter estimate than this, or NULL. Borrowed until the next change. */

@@ -44,7 +44,7 @@ static void an_order_finds_the_best_class_queue_that_is_short_enough(void **stat
             if (entrant->class_queue.order)
                 queue_heap_remove(&entrant->class_queue);
             else
-                queue_heap_add(&order, &entrant->queue_entry);
+                queue_heap_add(&order, entrant->queue_entry);
             int64_t too_long_s = g_rand_int_range(dice, 0, 32);
             const struct queue_entry *best = queue_heap_best(&order, too_long_s);
             assert_ptr_equal(best ? best->class_queue : NULL,

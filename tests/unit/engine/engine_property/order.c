@@ -163,10 +163,8 @@ static struct position position_of(const struct auditor *auditor, const struct j
     return (struct position){3, {.priority = -(double)estimate_s(auditor, job)}};
 }
 
-bool is_surely_before(const struct auditor *auditor, const struct job *a, const struct job *b)
+static bool is_surely_ahead(const struct auditor *auditor, const struct job *a, struct position first, const struct job *b, struct position second)
 {
-    struct position first = position_of(auditor, a);
-    struct position second = position_of(auditor, b);
     if (first.stage != second.stage)
         return first.stage < second.stage;
     if (fabs(first.rating.priority - second.rating.priority) > TOLERANCE)
@@ -176,4 +174,15 @@ bool is_surely_before(const struct auditor *auditor, const struct job *a, const 
             first.rating.factors[factor] != second.rating.factors[factor])
             return false;
     return place_of(auditor, a) < place_of(auditor, b);
+}
+
+bool is_surely_before(const struct auditor *auditor, const struct job *a, const struct job *b)
+{
+    return is_surely_ahead(auditor, a, position_of(auditor, a), b, position_of(auditor, b));
+}
+
+bool is_surely_more_urgent(const struct auditor *auditor, const struct job *a, const struct job *b)
+{
+    return is_surely_ahead(auditor, a, (struct position){0, auditor->opinions[a->id].ordinary}, b,
+                           (struct position){0, auditor->opinions[b->id].ordinary});
 }

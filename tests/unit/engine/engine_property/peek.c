@@ -38,6 +38,11 @@ int64_t peek_clock_s(const struct engine *engine, int64_t job_id)
     return estimates_clock_s(engine_job(engine, job_id));
 }
 
+int64_t peek_promised_s(const struct engine *engine, int64_t job_id)
+{
+    return engine_job(engine, job_id)->promised_s;
+}
+
 double peek_priority(struct engine *engine, int64_t job_id)
 {
     return priority_of(engine, engine_job(engine, job_id)).total;

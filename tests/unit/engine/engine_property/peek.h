@@ -30,6 +30,7 @@ struct action_list peek_actions(const struct engine *engine);
 /* For a waiting job that the policy admits. */
 struct peeked_shares peek_shares(struct engine *engine, int64_t job_id);
 int64_t peek_clock_s(const struct engine *engine, int64_t job_id);
+int64_t peek_promised_s(const struct engine *engine, int64_t job_id);
 double peek_priority(struct engine *engine, int64_t job_id);
 
 /* A turn, as the engine tells of it. */
@@ -48,6 +49,8 @@ struct observer {
     void (*turn_ends)(void *context, const struct seen_turn *turn);
     void (*scan_ends)(void *context);
     void (*starts_are_confirmed)(void *context);
+    void (*job_passes)(void *context, int64_t overdue_id, int64_t job_id);
+    void (*way_is_given)(void *context, int64_t overdue_id);
     void *context;
 };
 

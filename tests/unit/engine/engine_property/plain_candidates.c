@@ -4,6 +4,7 @@
 
 #include "engine/pass/candidates.h"
 #include "engine/pass/order.h"
+#include "engine/pass/slack.h"
 #include "engine/queue/queue.h"
 
 #define MOST_SCANS_IN_A_STEP 2000
@@ -15,6 +16,7 @@ static struct {
     struct pointers over_soft_limit;
     int64_t step;
     int32_t scan_count;
+    int64_t overdue_id; /* of the job that is giving way */
 } plain;
 
 void use_plain_candidates(bool is_plain, const struct observer *observer)
@@ -98,7 +100,7 @@ static int64_t reorder_s(struct engine *engine)
             first_s = MIN(first_s, priority_steady_key(engine, job).until_s);
     if (weights[FACTOR_AGE] != 0 || weights[FACTOR_EXPANSION] != 0 ||
         weights[FACTOR_FAIRSHARE] != 0 || weights[FACTOR_USAGE] != 0 ||
-        engine->policy->scheduling.catch_up_bookings > 1)
+        engine->policy->scheduling.catch_up_bookings > 1 || engine->policy->scheduling.slack.max_s > 0)
         first_s = MIN(first_s, fairshare_next_refresh_s(engine->fairshare, engine->now_s));
     return first_s;
 }
@@ -111,6 +113,8 @@ WRAPPED(candidates_next);
 WRAPPED(candidates_note);
 WRAPPED(candidates_end);
 WRAPPED(candidates_reorder_s);
+WRAPPED(slack_give_way);
+WRAPPED(rules_start_ahead);
 void __real_runs_confirm_starts(struct engine *engine, guint first_action);
 void __wrap_runs_confirm_starts(struct engine *engine, guint first_action);
 
@@ -160,5 +164,22 @@ void __wrap_runs_confirm_starts(struct engine *engine, guint first_action)
     __real_runs_confirm_starts(engine, first_action);
     if (plain.observer)
         plain.observer->starts_are_confirmed(plain.observer->context);
+}
+
+bool __wrap_slack_give_way(struct engine *engine, struct job *job)
+{
+    plain.overdue_id = job->id;
+    bool has_given_way = __real_slack_give_way(engine, job);
+    if (has_given_way && plain.observer)
+        plain.observer->way_is_given(plain.observer->context, job->id);
+    return has_given_way;
+}
+
+bool __wrap_rules_start_ahead(struct engine *engine, struct job *job)
+{
+    bool has_started = __real_rules_start_ahead(engine, job);
+    if (has_started && plain.observer)
+        plain.observer->job_passes(plain.observer->context, plain.overdue_id, job->id);
+    return has_started;
 }
 /* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -85,6 +85,10 @@ struct round {
     bool has_made_room; /* an eviction has, or a kept booking that changed */
     bool has_changed_anything;
     bool is_cut_short;
+    /* Once an overdue job gives way: */
+    job_set passers;
+    int64_t passers_end_s;
+    int64_t latest_promise_s; /* that it may have had before they started */
 };
 
 struct auditor {
@@ -196,6 +200,8 @@ void work_out_priority(struct auditor *auditor, const struct job *job);
 /* Whether, as the bookings now stand, the job's turn cannot come after the other's. Rounding may
  * order jobs of all but equal priority either way; then neither is surely first. */
 bool is_surely_before(const struct auditor *auditor, const struct job *a, const struct job *b);
+/* The same, were neither overdue. */
+bool is_surely_more_urgent(const struct auditor *auditor, const struct job *a, const struct job *b);
 
 /* ---- lines.c ---- */
 
@@ -279,6 +285,13 @@ void check_pass_ends(struct auditor *auditor);
 /* ---- turn.c ---- */
 
 void check_turn(void *context, const struct seen_turn *turn);
+
+/* ---- slack.c ---- */
+
+void check_passing(void *context, int64_t overdue_id, int64_t job_id);
+void check_way_given(void *context, int64_t overdue_id);
+/* For a job whose turn is to start or to book this time, in the state before that turn. */
+void check_none_may_pass(struct auditor *auditor, const struct job *job, int64_t start_s);
 
 /* ---- evictions.c ---- */
 
