@@ -9,7 +9,7 @@
 #define MOST_SETTLED 1000
 #define MOST_OPEN 1000
 #define FEWEST_TO_LEARN_FROM 10
-#define NEIGHBOURS 40
+#define NEIGHBOURS 60
 /* Added to lengths before they are compared as ratios, which say little of very short ones. */
 #define SHORT_S 60
 /* A job that has waited longer has been passed over, and errs in its own way. */
@@ -109,7 +109,7 @@ static size_t find_neighbours(const GArray *settled, struct position position,
     for (guint age = 0; age < settled->len; age++) {
         const struct settled *past =
             &g_array_index(settled, struct settled, settled->len - 1 - age);
-        double distance = 0.3 * log(age + 10);
+        double distance = 0.5 * log(age + 10);
         for (int i = 0; i < DIMENSIONS; i++)
             distance += fabs(position.along[i] - past->position.along[i]);
         if (count == NEIGHBOURS && distance >= nearest[count - 1].distance)
@@ -159,6 +159,16 @@ static int compare_times(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+/* Returns its first start. Late starts lie far apart, so the middle stretch would be much wider. */
+static size_t narrowest_stretch(const int64_t *starts_s, size_t count, size_t gaps)
+{
+    size_t best = 0;
+    for (size_t first = 1; first + gaps < count; first++)
+        if (starts_s[first + gaps] - starts_s[first] < starts_s[best + gaps] - starts_s[best])
+            best = first;
+    return best;
+}
+
 static struct start_range wide_guess(const struct estimated_start *estimate)
 {
     int64_t wait_s = MAX(estimate->start_s - estimate->from_s, 0);
@@ -180,7 +190,7 @@ struct start_range track_record_range(const struct track_record *record,
     /* The starts cut time into count + 1 gaps, each as likely as the next to hold this one. */
     size_t gaps = (size_t)lround(span_for(record->settled, estimate) * (double)(count + 1));
     gaps = MIN(gaps, count - 1);
-    size_t first = (count - 1 - gaps) / 2;
+    size_t first = narrowest_stretch(starts_s, count, gaps);
     return (struct start_range){starts_s[first], starts_s[count / 2], starts_s[first + gaps], true};
 }
 

@@ -162,7 +162,8 @@ void engine_free(struct engine *engine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
 
 /* For a driver that reads neither bookings nor near misses. Passes then leave out the bookings that
- * can change no start, which are most of a deep plan. */
+ * can change no start, which are most of a deep plan. Slack is reckoned from promises, so none is
+ * left out under it, and the driver must not change to such a policy later. */
 void engine_forgo_promises(struct engine *engine);
 
 /* Applies one event. The actions are borrowed until the next step. An event that cannot be applied

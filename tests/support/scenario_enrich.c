@@ -59,7 +59,8 @@ static void add_slack(struct dice *dice, char **policy)
     if (!strstr(*policy, "urgency") || one_in(dice, 3))
         return;
     g_autofree char *scheduling = g_strconcat(
-        "\nscheduling:\n  slack: ", pick(dice, "5m", "2h", "{of_limit: 50%, min: 10m, max: 40m}"), "\n", NULL);
+        "\nscheduling:\n  slack: ", pick(dice, "5m", "2h", "{of_limit: 50%, min: 10m, max: 40m}"),
+        "\n", NULL);
     replace_once(policy, "\nscheduling:\n", scheduling);
 }
 

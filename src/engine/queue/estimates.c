@@ -144,8 +144,7 @@ void estimates_follow(struct engine *engine, struct job_class *job_class)
                                             job_class->admitted.demand.access.limit_s};
     job_class->width_cost =
         WIDTH_EXPONENT * log2(width_of(engine->planner->cluster, &job_class->admitted.amounts));
-    job_class->user_history =
-        predictor_user_history(engine->estimates->predictor, request->user);
+    job_class->user_history = predictor_user_history(engine->estimates->predictor, request->user);
     job_class->user_history_index = pointers_add(&job_class->user_history->job_classes, job_class);
     predict_for(engine, job_class);
 }

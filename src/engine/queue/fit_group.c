@@ -160,8 +160,8 @@ static void sort_in(struct engine *engine, struct fit_group *fit_group,
     unlist_as_loose(fit_group, class_queue);
     queue_heap_add(&fit_group->orders[steady.has_max_age ? COURSE_AT_MAX_AGE : COURSE_AGEING],
                    (struct queue_entry){steady.key, job->arrival,
-                                         job->job_class->admitted.demand.estimate_s, steady.until_s,
-                                         class_queue});
+                                        job->job_class->admitted.demand.estimate_s, steady.until_s,
+                                        class_queue});
 }
 
 /* In a deep queue each class queue, job and job class is a cache miss, and each leads to the next.

@@ -1,10 +1,10 @@
 /* Jobs that the policy cannot tell apart are admitted once and share the result. */
 #pragma once
 
-#include "engine/prediction/prediction.h"
 #include "engine/admission/admission.h"
 #include "engine/admission/limits.h"
 #include "engine/planner/shortage.h"
+#include "engine/prediction/prediction.h"
 
 struct engine;
 
@@ -28,12 +28,12 @@ struct blocker {
 /* What a pass reads of every class queue comes first, so that it shares few cache lines. */
 struct job_class {
     struct fit_group *fit_group;
-    const struct qos *overdraft_qos; /* NULL, or what applies while the account is below zero */
-    double urgency;    /* see estimates_urgency */
-    double width_cost; /* its part in that */
+    const struct qos *overdraft_qos;   /* NULL, or what applies while the account is below zero */
+    double urgency;                    /* see estimates_urgency */
+    double width_cost;                 /* its part in that */
     struct user_history *user_history; /* its user's, where the policy uses predictions, */
-    struct likeness likeness; /* and what they go by */
-    struct class_queue *class_queue; /* the one that new jobs join */
+    struct likeness likeness;          /* and what they go by */
+    struct class_queue *class_queue;   /* the one that new jobs join */
     int32_t class_queue_count;
     int32_t share_holder;
     int32_t nice;
@@ -48,9 +48,9 @@ struct job_class {
     const struct qos *shown_qos; /* its own or the overdraft QOS, at this count of the bank's */
     int64_t sign_changes;
     GPtrArray *counters;
-    micro_units cost_at_limit;         /* before placement */
+    micro_units cost_at_limit; /* before placement */
     guint user_history_index;
-    struct blocker *blocker;         /* NULL, or as the scan numbered blocker_scan found it */
+    struct blocker *blocker; /* NULL, or as the scan numbered blocker_scan found it */
     int64_t blocker_scan;
     int64_t stalled_round; /* the last in which one of its jobs got nothing */
     enum blocker_kind stalled_by;

@@ -35,8 +35,7 @@ void queue_heap_add(struct queue_heap *order, struct queue_entry queue_entry)
         order->capacity = MAX(2, order->capacity + order->capacity / 2);
         order->entries = g_renew(struct queue_entry, order->entries, order->capacity);
     }
-    order->until_s =
-        order->count ? MIN(order->until_s, queue_entry.until_s) : queue_entry.until_s;
+    order->until_s = order->count ? MIN(order->until_s, queue_entry.until_s) : queue_entry.until_s;
     guint added = order->count++;
     struct queue_entry *entry = &order->entries[added];
     *entry = queue_entry;

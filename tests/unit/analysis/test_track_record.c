@@ -49,6 +49,18 @@ static void a_job_errs_as_its_like_did(void **state G_GNUC_UNUSED)
     assert_int_equal(track_record_range(record, &wide).earliest_s, DAY_S + 5 * HOUR_S);
 }
 
+static void the_range_lies_where_most_starts_do(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(TrackRecord) record = track_record_new();
+    struct estimated_start estimate = estimate_of(HOUR_S, 1);
+    for (int i = 0; i < 60; i++)
+        track_record_restore(
+            record, &(struct start_sample){1, estimate,
+                                           .start_s = DAY_S + (i % 6 ? HOUR_S + i : 9 * HOUR_S)});
+    assert_in_range(track_record_range(record, &estimate).latest_s, DAY_S + HOUR_S,
+                    DAY_S + HOUR_S + MINUTE_S);
+}
+
 static void four_in_five_are_covered_while_the_errors_drift(void **state G_GNUC_UNUSED)
 {
     for (guint32 seed = 1; seed <= 3; seed++) {
@@ -89,6 +101,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_a_record_the_range_is_wide),
         cmocka_unit_test(a_job_errs_as_its_like_did),
+        cmocka_unit_test(the_range_lies_where_most_starts_do),
         cmocka_unit_test(four_in_five_are_covered_while_the_errors_drift),
         cmocka_unit_test(only_a_job_that_starts_is_learnt_from),
     };

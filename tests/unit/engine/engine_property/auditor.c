@@ -25,7 +25,8 @@ struct auditor *auditor_new(struct world *world, int64_t *sights)
         auditor->opinions[id].promised_s = TIME_NEVER;
     }
     auditor->observer =
-        (struct observer){check_scan_begins, check_turn, check_scan_ends, confirm_starts, check_passing, check_way_given, auditor};
+        (struct observer){check_scan_begins, check_turn,      check_scan_ends, confirm_starts,
+                          check_passing,     check_way_given, auditor};
     use_plain_candidates(true, &auditor->observer);
     return auditor;
 }

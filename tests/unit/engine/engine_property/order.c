@@ -163,7 +163,8 @@ static struct position position_of(const struct auditor *auditor, const struct j
     return (struct position){3, {.priority = -(double)estimate_s(auditor, job)}};
 }
 
-static bool is_surely_ahead(const struct auditor *auditor, const struct job *a, struct position first, const struct job *b, struct position second)
+static bool is_surely_ahead(const struct auditor *auditor, const struct job *a,
+                            struct position first, const struct job *b, struct position second)
 {
     if (first.stage != second.stage)
         return first.stage < second.stage;

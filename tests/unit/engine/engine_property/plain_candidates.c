@@ -100,7 +100,8 @@ static int64_t reorder_s(struct engine *engine)
             first_s = MIN(first_s, priority_steady_key(engine, job).until_s);
     if (weights[FACTOR_AGE] != 0 || weights[FACTOR_EXPANSION] != 0 ||
         weights[FACTOR_FAIRSHARE] != 0 || weights[FACTOR_USAGE] != 0 ||
-        engine->policy->scheduling.catch_up_bookings > 1 || engine->policy->scheduling.slack.max_s > 0)
+        engine->policy->scheduling.catch_up_bookings > 1 ||
+        engine->policy->scheduling.slack.max_s > 0)
         first_s = MIN(first_s, fairshare_next_refresh_s(engine->fairshare, engine->now_s));
     return first_s;
 }

@@ -74,7 +74,8 @@ void check_passing(void *context, int64_t overdue_id, int64_t job_id)
                !is_surely_more_urgent(auditor, overdue, job),
            "job %d passes job %d without the right", job->id, overdue->id);
     foreach_job (other, world)
-        expect(world, !(round->passers & JOB_BIT(other)) || !is_surely_more_urgent(auditor, job, other),
+        expect(world,
+               !(round->passers & JOB_BIT(other)) || !is_surely_more_urgent(auditor, job, other),
                "job %d passes before job %d", other->id, job->id);
     round->passers |= JOB_BIT(job);
     round->passers_end_s = MAX(round->passers_end_s, world->now_s + estimate_s(auditor, job));
@@ -123,7 +124,8 @@ void check_none_may_pass(struct auditor *auditor, const struct job *job, int64_t
     struct world *world = auditor->world;
     if (!has_slack(auditor, job) || closed_nodes(auditor, false))
         return;
-    int64_t deadline_s = MIN(auditor->opinions[job->id].promised_s, start_s) + slack_s(auditor, job);
+    int64_t deadline_s =
+        MIN(auditor->opinions[job->id].promised_s, start_s) + slack_s(auditor, job);
     struct plan plan;
     plan_without(&plan, auditor, running_jobs(world), job);
     foreach_job (other, world) {

@@ -305,7 +305,8 @@ static void judge(const struct audit *audit, bool is_new_booking)
         check_could_do_no_better(audit);
     check_holding_back(audit);
     if (!had_booking(audit) && (audit->starts || is_new_booking))
-        check_none_may_pass(audit->auditor, job, audit->starts ? audit->world->now_s : audit->new.start_s);
+        check_none_may_pass(audit->auditor, job,
+                            audit->starts ? audit->world->now_s : audit->new.start_s);
     if (had_booking(audit))
         check_kept_booking(audit);
     if (is_new_booking)

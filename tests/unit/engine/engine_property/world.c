@@ -12,6 +12,14 @@
 #define MOST_TICKS 500000 /* a booking a year off may be looked at every five minutes */
 #define DISTURBANCES_AT_THE_END 6
 
+static bool slack_comes_and_goes(const struct world *world)
+{
+    int count = 0;
+    for (int i = 0; i < POLICY_COUNT; i++)
+        count += world->policies[i]->scheduling.slack.max_s > 0;
+    return count > 0 && count < POLICY_COUNT;
+}
+
 struct world *world_new(const struct scenario *scenario, enum way_to_play way, GError **error)
 {
     struct world *world = g_new0(struct world, 1);
@@ -34,7 +42,7 @@ struct world *world_new(const struct scenario *scenario, enum way_to_play way, G
     world_set_policy(world, 0);
     world->bank = bank_new();
     world->engine = engine_new(world->policies[0], world->bank, ORIGIN_S);
-    if (way == HASTY)
+    if (way == HASTY && !slack_comes_and_goes(world))
         engine_forgo_promises(world->engine);
     foreach_job (job, world) {
         job->id = (int32_t)(job - world->jobs);

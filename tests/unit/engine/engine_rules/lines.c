@@ -23,7 +23,7 @@ static void only_the_first_in_line_becomes_overdue(void **state G_GNUC_UNUSED)
     submit(stage, .cpus = 4, .time_limit_s = 9 * DAY_S, .user = "bob");
     submit(stage, .cpus = 4);
     submit(stage, .cpus = 1);
-    wait_until(stage, 20 * HOUR_S - 1);
+    wait_until(stage, 4 * HOUR_S - 1);
     assert_false(is_overdue(stage, 2));
     wait_until(stage, 2 * DAY_S);
     assert_true(is_overdue(stage, 2));
@@ -31,10 +31,33 @@ static void only_the_first_in_line_becomes_overdue(void **state G_GNUC_UNUSED)
 
     apply(stage, (struct event){EVENT_CANCEL, .job_id = 2});
     reload(stage, BOX "extends: fair");
-    wait_until(stage, 2 * DAY_S + 20 * HOUR_S - 1);
+    wait_until(stage, 2 * DAY_S + 4 * HOUR_S - 1);
     assert_false(is_overdue(stage, 3));
-    wait_until(stage, 2 * DAY_S + 20 * HOUR_S);
+    wait_until(stage, 2 * DAY_S + 4 * HOUR_S);
     assert_true(is_overdue(stage, 3));
+}
+
+/* Whether a job is overdue after this wait, once two users have each waited so long. */
+static bool is_overdue_after(int64_t longest_s, int64_t wait_s)
+{
+    g_autoptr(Stage) stage = stage_under("fair");
+    submit(stage, .cpus = 4, .time_limit_s = 99 * DAY_S, .user = "cy");
+    submit(stage, .cpus = 2);
+    submit(stage, .cpus = 2, .user = "bob");
+    for (int64_t job_id = 1; job_id <= 3; job_id++)
+        finish(stage, longest_s, job_id);
+    submit(stage, .cpus = 4, .time_limit_s = 9 * DAY_S, .user = "cy");
+    submit(stage, .cpus = 4);
+    wait_until(stage, longest_s + wait_s);
+    return is_overdue(stage, 5);
+}
+
+static void fair_is_more_patient_where_waits_are_long(void **state G_GNUC_UNUSED)
+{
+    assert_false(is_overdue_after(100 * HOUR_S, 8 * HOUR_S - 1));
+    assert_true(is_overdue_after(100 * HOUR_S, 8 * HOUR_S));
+    assert_false(is_overdue_after(30 * DAY_S, 20 * HOUR_S - 1));
+    assert_true(is_overdue_after(30 * DAY_S, 20 * HOUR_S));
 }
 
 static void a_job_that_requeues_itself_goes_to_the_back(void **state G_GNUC_UNUSED)
@@ -78,6 +101,7 @@ int run_line_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_first_in_line_becomes_overdue),
+        cmocka_unit_test(fair_is_more_patient_where_waits_are_long),
         cmocka_unit_test(a_job_that_requeues_itself_goes_to_the_back),
         cmocka_unit_test(an_update_that_asks_for_more_goes_to_the_back),
     };
