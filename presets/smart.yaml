@@ -2,7 +2,7 @@
 # Shares only tip the balance here. To let them govern, extend this and raise `fairshare` to 10000.
 extends: easy
 priority:
-  weights: {urgency: 1000, age: 250, fairshare: 10}
-  overdue_after: {of_longest_wait: 35%, min: 6h, max: 3d}
+  weights: {urgency: 1000, age: 300, fairshare: 10}
+  overdue_after: {of_longest_wait: 25%, min: 6h, max: 3d}
 scheduling:
-  slack: {of_limit: 20%, min: 15m, max: 1h}
+  slack: {of_limit: 20%, min: 15m, max: 30m}
