@@ -15,8 +15,8 @@
 /* Weights often add up to a share exactly, and must then reach it. */
 #define ROUNDING 1e-9
 
-#define LANES 2
-G_STATIC_ASSERT(RUN_SAMPLES_PER_USER % LANES == 0);
+#define HALVES 2
+G_STATIC_ASSERT(RUN_SAMPLES_PER_USER % HALVES == 0);
 
 #define SURPRISE_HALF_LIFE_S (7 * DAY_S)
 
@@ -226,19 +226,19 @@ static void weigh(const struct user_history *user_history, const struct likeness
     }
 }
 
-/* The sums are kept in lanes, as a compiler may not reorder them to add several at once. */
+/* Each sum is kept in halves, as a compiler may not reorder it to add two terms at once. */
 static struct means means_of(const struct weighing *weighing, double limit_s)
 {
     double least_per_s = 1 / MAX(limit_s, SLOWDOWN_BOUND_S);
-    double weights[LANES] = {WEIGHT_OF_LIMIT};
-    double runs_s[LANES] = {WEIGHT_OF_LIMIT * limit_s};
-    double per_s[LANES] = {WEIGHT_OF_LIMIT * (least_per_s + EARLY_FAILURES / SLOWDOWN_BOUND_S)};
-    for (int first = 0; first < RUN_SAMPLES_PER_USER; first += LANES) {
-        for (int lane = 0; lane < LANES; lane++) {
-            double weight = weighing->weights[first + lane];
-            weights[lane] += weight;
-            runs_s[lane] += weight * MIN(weighing->runs_s[first + lane], limit_s);
-            per_s[lane] += weight * MAX(weighing->slowdowns_per_s[first + lane], least_per_s);
+    double weights[HALVES] = {WEIGHT_OF_LIMIT};
+    double runs_s[HALVES] = {WEIGHT_OF_LIMIT * limit_s};
+    double per_s[HALVES] = {WEIGHT_OF_LIMIT * (least_per_s + EARLY_FAILURES / SLOWDOWN_BOUND_S)};
+    for (int first = 0; first < RUN_SAMPLES_PER_USER; first += HALVES) {
+        for (int half = 0; half < HALVES; half++) {
+            double weight = weighing->weights[first + half];
+            weights[half] += weight;
+            runs_s[half] += weight * MIN(weighing->runs_s[first + half], limit_s);
+            per_s[half] += weight * MAX(weighing->slowdowns_per_s[first + half], least_per_s);
         }
     }
     double total = weights[0] + weights[1];
