@@ -74,6 +74,9 @@ static bool could_fit(struct search *search, const struct job *job)
     struct attempt attempt = {&demand, engine->now_s, backfill_barred_nodes(engine)};
     if (planner_could_fit_now(engine->planner, &attempt))
         return true;
+    struct fit_group *fit_group = job->job_class->fit_group;
+    fit_group->unfit_s = demand.estimate_s;
+    fit_group->unfit_forget_count = engine->planner->forget_count;
     search->longest_s = demand.estimate_s - 1;
     return false;
 }
@@ -82,11 +85,11 @@ static void consider(struct search *search, struct job *job)
 {
     struct engine *engine = search->engine;
     if (demand_of(job)->estimate_s > search->longest_s ||
-        job->job_class->failed_to_pass == engine->backfill->give_way_count)
+        job->job_class->failed_to_pass == engine->backfill->give_way_count ||
+        !could_fit(search, job))
         return;
     struct place place = ordinary_place(engine, job);
-    if (place_is_before(&place, &search->place) && could_fit(search, job) &&
-        is_unhindered(engine, job)) {
+    if (place_is_before(&place, &search->place) && is_unhindered(engine, job)) {
         search->place = place;
         search->passer = job;
     }
@@ -97,6 +100,8 @@ static void search_branch(struct search *search, const struct queue_heap *order,
 {
     const struct queue_entry *entries = order->entries;
     if (root >= order->count || entries[entries[root].shortest].estimate_s > search->longest_s)
+        return;
+    if (root == 0 && !could_fit(search, queue_heap_shortest(order)->class_queue->first))
         return;
     struct job *best = entries[entries[root].best].class_queue->first;
     struct place bound = order_place(search->engine, best);
@@ -112,6 +117,8 @@ static void search_branch(struct search *search, const struct queue_heap *order,
 static void add_best_of(struct min_heap *passers, const struct fit_group *fit_group,
                         struct search search)
 {
+    if (fit_group->unfit_forget_count == search.engine->planner->forget_count)
+        search.longest_s = MIN(search.longest_s, fit_group->unfit_s - 1);
     for (guint i = 0; i < fit_group->loose.count; i++)
         consider(&search, ((struct class_queue *)fit_group->loose.items[i])->first);
     for (int course = 0; course < COURSE_COUNT; course++)
@@ -129,6 +136,9 @@ static struct min_heap find_passers(const struct job *overdue, struct search sea
     struct min_heap passers = {0};
     for (guint i = 0; i < engine->fit_groups.count; i++) {
         const struct fit_group *fit_group = engine->fit_groups.items[i];
+        /* Most fail this, which looks at no job. */
+        if (fit_group->request->cpus > engine->planner->timeline->idle_cpus)
+            continue;
         const struct job *any = fit_group_any_job(fit_group);
         if (planner_has_idle_cpus(engine->planner, demand_of(any)) &&
             bitset_has(neighbours, any->job_class->partition_index))

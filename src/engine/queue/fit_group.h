@@ -32,6 +32,9 @@ struct fit_group {
     /* What the present scan knows. */
     int64_t shortest_s; /* none of its jobs with a turn to come has a shorter estimate */
     int64_t too_long_s; /* with this estimate, or a longer one, none of them fits now */
+    /* The same, as the search for jobs to pass an overdue one has found it. */
+    int64_t unfit_s;
+    int64_t unfit_forget_count; /* the planner's, which rises whenever room may have grown */
 };
 
 GHashTable *fit_group_table_new(void);
