@@ -165,8 +165,9 @@ static void sort_in(struct engine *engine, struct fit_group *fit_group,
 }
 
 /* In a deep queue each class queue, job and job class is a cache miss, and each leads to the next.
- */
-static void prefetch_ahead(const struct pointers *loose, guint place)
+ * Unless it is inlined, GCC takes this for a function without effect and drops the call. */
+__attribute__((always_inline)) static inline void prefetch_ahead(const struct pointers *loose,
+                                                                 guint place)
 {
     const guint stride = 8;
     struct class_queue *const *class_queues = (struct class_queue *const *)loose->items;

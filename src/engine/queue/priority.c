@@ -173,7 +173,9 @@ static int64_t key_with_age(struct engine *engine, const struct job *job, bool i
     double total = total_but_age(engine, job, is_overdue);
     if (rules->weights[FACTOR_AGE] == 0)
         return key_of(total);
-    int64_t since_s = MAX(job->progress.eligible_s, last_refresh_s(engine) - rules->max_age_s);
+    int64_t since_s = job->progress.eligible_s;
+    if (since_s < engine->now_s - rules->max_age_s) /* which spares most keys a division */
+        since_s = MAX(since_s, last_refresh_s(engine) - rules->max_age_s);
     if (is_overdue && engine->lines)
         since_s = overdue_ages_from_s(engine, job);
     return key_of(total - on_grid(rules->weights[FACTOR_AGE] * share_of_max_age(engine, since_s)));
