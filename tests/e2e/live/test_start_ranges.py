@@ -59,13 +59,13 @@ def test_the_range_follows_the_record(idle_scheduler):
     scheduler = idle_scheduler
     job = with_a_waiting_job(scheduler)
     scheduler.stop()
-    for past in range(20):  # each was to wait an hour, and waited 10 to 29 minutes
+    for past in range(20):  # each was to wait an hour, and waited 10 to 28 minutes, mostly few
         scheduler.sql("INSERT INTO start_samples"
                       " VALUES (?, 0, 3600, 0, 2, 3600, 0, 3600, 7800, 0, ?)",
-                      1000 + past, 600 + 60 * past)
+                      1000 + past, 600 + 3 * past ** 2)
     why = scheduler.restart().json("why", job)
     earliest, latest = (time - why["now"] for time in why["start_range"])
-    assert why["range_is_learnt"] and 600 < earliest <= 660 and 1600 < latest <= 1680
+    assert why["range_is_learnt"] and 540 < earliest <= 600 and 1387 < latest <= 1467
     assert earliest < why["likely_start"] - why["now"] < latest
     assert re.search(r"most likely [\d :-]+, four times in five between [\d :-]+ and [\d :-]+\.",
                      scheduler.run("why", job).stdout)
