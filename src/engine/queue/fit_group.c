@@ -159,14 +159,15 @@ static void sort_in(struct engine *engine, struct fit_group *fit_group,
     struct steady_key steady = priority_steady_key(engine, job);
     unlist_as_loose(fit_group, class_queue);
     queue_heap_add(&fit_group->orders[steady.has_max_age ? COURSE_AT_MAX_AGE : COURSE_AGEING],
-                   &(struct queue_entry){steady.key, job->arrival,
-                                         job->job_class->admitted.demand.estimate_s, steady.until_s,
-                                         class_queue});
+                   (struct queue_entry){steady.key, job->arrival,
+                                        job->job_class->admitted.demand.estimate_s, steady.until_s,
+                                        class_queue});
 }
 
 /* In a deep queue each class queue, job and job class is a cache miss, and each leads to the next.
- */
-static void prefetch_ahead(const struct pointers *loose, guint place)
+ * Unless it is inlined, GCC takes this for a function without effect and drops the call. */
+__attribute__((always_inline)) static inline void prefetch_ahead(const struct pointers *loose,
+                                                                 guint place)
 {
     const guint stride = 8;
     struct class_queue *const *class_queues = (struct class_queue *const *)loose->items;

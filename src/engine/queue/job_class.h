@@ -4,6 +4,7 @@
 #include "engine/admission/admission.h"
 #include "engine/admission/limits.h"
 #include "engine/planner/shortage.h"
+#include "engine/prediction/prediction.h"
 
 struct engine;
 
@@ -27,14 +28,18 @@ struct blocker {
 /* What a pass reads of every class queue comes first, so that it shares few cache lines. */
 struct job_class {
     struct fit_group *fit_group;
-    const struct qos *overdraft_qos; /* NULL, or what applies while the account is below zero */
-    double urgency;
+    const struct qos *overdraft_qos;   /* NULL, or what applies while the account is below zero */
+    double urgency;                    /* see estimates_urgency */
+    double width_cost;                 /* its part in that */
+    struct user_history *user_history; /* its user's, where the policy uses predictions, */
+    struct likeness likeness;          /* and what they go by */
+    struct class_queue *class_queue;   /* the one that new jobs join */
+    int32_t class_queue_count;
     int32_t share_holder;
     int32_t nice;
     struct admitted_request admitted;
 
     int32_t references;
-    int32_t class_queue_count;
     int32_t partition_index;
     int32_t pool;           /* 0 is `scheduling.bookings` */
     enum shortage shortage; /* as it was found after the step numbered shortage_step */
@@ -43,14 +48,13 @@ struct job_class {
     const struct qos *shown_qos; /* its own or the overdraft QOS, at this count of the bank's */
     int64_t sign_changes;
     GPtrArray *counters;
-    micro_units cost_at_limit;         /* before placement */
-    struct user_history *user_history; /* its user's, where the policy uses predictions */
-    GList *user_history_link;
-    struct class_queue *class_queue; /* the one that new jobs join */
-    struct blocker *blocker;         /* NULL, or as the scan numbered blocker_scan found it */
+    micro_units cost_at_limit; /* before placement */
+    guint user_history_index;
+    struct blocker *blocker; /* NULL, or as the scan numbered blocker_scan found it */
     int64_t blocker_scan;
     int64_t stalled_round; /* the last in which one of its jobs got nothing */
     enum blocker_kind stalled_by;
+    int64_t failed_to_pass; /* the last giving way in which one of its jobs could not start */
     struct fit_hint booking_hint;
 };
 

@@ -80,7 +80,7 @@ struct standpoint {
 static inline double factor_of(struct engine *engine, const struct job *job, int factor,
                                struct standpoint standpoint)
 {
-    const struct job_class *job_class = job->job_class;
+    struct job_class *job_class = job->job_class;
     double limit_s = (double)job_class->admitted.demand.access.limit_s;
     bool has_all = standpoint.is_overdue && engine->lines;
     switch (factor) {
@@ -99,7 +99,7 @@ static inline double factor_of(struct engine *engine, const struct job *job, int
     case FACTOR_EXPANSION:
         return has_all ? 1 : 1 - limit_s / (limit_s + (double)age_at_s(job, standpoint.time_s));
     case FACTOR_URGENCY:
-        return standpoint.is_overdue ? 1 : job_class->urgency;
+        return standpoint.is_overdue ? 1 : estimates_urgency(job_class);
     default:
         return job_class->fit_group->fixed_factors[factor];
     }
@@ -173,7 +173,9 @@ static int64_t key_with_age(struct engine *engine, const struct job *job, bool i
     double total = total_but_age(engine, job, is_overdue);
     if (rules->weights[FACTOR_AGE] == 0)
         return key_of(total);
-    int64_t since_s = MAX(job->progress.eligible_s, last_refresh_s(engine) - rules->max_age_s);
+    int64_t since_s = job->progress.eligible_s;
+    if (since_s < engine->now_s - rules->max_age_s) /* which spares most keys a division */
+        since_s = MAX(since_s, last_refresh_s(engine) - rules->max_age_s);
     if (is_overdue && engine->lines)
         since_s = overdue_ages_from_s(engine, job);
     return key_of(total - on_grid(rules->weights[FACTOR_AGE] * share_of_max_age(engine, since_s)));
