@@ -114,8 +114,10 @@ static double peak_bytes(void)
  * jobs end and fair-share is refreshed, so that every priority has changed. */
 static void scan_a_large_site(int32_t node_count, int32_t user_count, int64_t job_count)
 {
-    g_autofree char *policy = g_strdup_printf(
-        "extends: fair\nnodes: [{names: 'n[1-%d]', cores: 32, memory: 128G}]\n", node_count);
+    g_autofree char *policy =
+        g_strdup_printf("extends: fair\nfairshare: {every: 5m}\n"
+                        "nodes: [{names: 'n[1-%d]', cores: 32, memory: 128G}]\n",
+                        node_count);
     struct trial trial = trial_new(policy);
     while (trial.job_count == trial.running->len) {
         for (int32_t i = 0; i < node_count / 10 + 1; i++)
