@@ -257,11 +257,13 @@ struct booking_pool {
     int32_t bookings;
 };
 
-/* An overdue job may be put off by this share of its time limit, within bounds. */
+/* An overdue job may be put off by the lesser of two shares, within bounds. */
 struct slack_rule {
-    double share;
+    double of_limit;
+    double of_spare_wait; /* 0: that sets no bound */
     int64_t min_s;
-    int64_t max_s; /* 0: there is no slack */
+    int64_t max_s;   /* 0: there is no slack */
+    int64_t brief_s; /* jobs that may well end so soon pass whatever their limit; 0: none do */
 };
 
 struct scheduling_rules {

@@ -64,6 +64,17 @@ static void add_slack(struct dice *dice, char **policy)
     replace_once(policy, "\nscheduling:\n", scheduling);
 }
 
+static void widen_slack(struct dice *dice, char **policy)
+{
+    if (!strstr(*policy, "slack:") || one_in(dice, 4))
+        return;
+    replace_once(policy, "slack: 5m", "slack: {min: 30m, max: 30m, brief: 1d}");
+    replace_once(policy, "slack: 2h", "slack: {min: 20m, max: 20m, brief: 1h}");
+    replace_once(policy, "of_limit: 50%", "of_limit: 50%, of_spare_wait: 50%, brief: 2h");
+    replace_once(policy, "overdue_after: 1d", "overdue_after: 1m");
+    replace_once(policy, "overdue_after: 10m", "overdue_after: 2m");
+}
+
 static void add_decoys(struct scenario *scenario, struct dice *dice)
 {
     for (int32_t id = 1; id <= scenario->job_count; id++)
@@ -139,4 +150,6 @@ void scenario_enrich(struct scenario *scenario)
         add_decoys(scenario, &dice);
     for (int i = 0; i < POLICY_COUNT; i++)
         add_slack(&dice, &scenario->policies[i]);
+    for (int i = 0; i < POLICY_COUNT; i++)
+        widen_slack(&dice, &scenario->policies[i]);
 }

@@ -27,7 +27,7 @@ struct backfill_state {
     guint promised_count; /* so many of engine->booked have been noted as promises */
 
     int64_t give_way_count;  /* of the times that an overdue job has offered its slack */
-    int64_t last_deadline_s; /* no job that ends later can pass one in this scan; or TIME_NONE */
+    int64_t last_deadline_s; /* of the overdue jobs that gave way in this scan; or TIME_NONE */
     bool has_unsteady_passer;
 };
 

@@ -10,11 +10,6 @@
 #include "engine/pass/retry.h"
 #include "engine/queue/queue.h"
 
-static const struct demand *demand_of(const struct job *job)
-{
-    return &job->job_class->admitted.demand;
-}
-
 static void note_unsteady(struct turn *turn, int64_t retry_s)
 {
     turn->is_unsteady = true;

@@ -5,21 +5,22 @@
 #include "engine/pass/blockers.h"
 #include "engine/pass/order.h"
 #include "engine/pass/rules.h"
+#include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
 #include "engine/queue/queue.h"
+
+/* A wait is spare up to this share of the longest. Slack adds up along a backlog, so it must be
+ * used up well before a new longest wait is in sight. */
+#define SPARE_SHARE_OF_LONGEST_WAIT 0.6
 
 /* The search of one fit group for the best job that could pass an overdue one. */
 struct search {
     struct engine *engine;
     struct place place; /* that of `passer`, and at first the overdue job's ordinary one */
     int64_t longest_s;
+    bool only_brief;
     struct job *passer;
 };
-
-static const struct demand *demand_of(const struct job *job)
-{
-    return &job->job_class->admitted.demand;
-}
 
 static struct place ordinary_place(struct engine *engine, const struct job *job)
 {
@@ -45,12 +46,18 @@ static bool gives_way(struct engine *engine, const struct job *job)
            !may_preempt(job) && is_unhindered(engine, job);
 }
 
+/* A later promise never gives an earlier deadline. */
 static int64_t deadline_s(const struct engine *engine, const struct job *job, int64_t promised_s)
 {
     const struct slack_rule *rule = &engine->policy->scheduling.slack;
-    double share_s = rule->share * (double)demand_of(job)->access.limit_s;
-    int64_t slack_s = CLAMP((int64_t)share_s, rule->min_s, rule->max_s);
-    return promised_s < TIME_NEVER ? promised_s + slack_s : TIME_NEVER;
+    if (promised_s == TIME_NEVER)
+        return TIME_NEVER;
+    double slack_s = rule->of_limit * (double)demand_of(job)->access.limit_s;
+    double spare_s = SPARE_SHARE_OF_LONGEST_WAIT * (double)engine->estimates->longest_wait_s -
+                     (double)(promised_s - job->progress.eligible_s);
+    if (rule->of_spare_wait > 0)
+        slack_s = MIN(slack_s, rule->of_spare_wait * spare_s);
+    return promised_s + CLAMP((int64_t)slack_s, rule->min_s, rule->max_s);
 }
 
 /* TIME_NEVER if it has no start in sight. */
@@ -85,6 +92,7 @@ static void consider(struct search *search, struct job *job)
 {
     struct engine *engine = search->engine;
     if (demand_of(job)->estimate_s > search->longest_s ||
+        (search->only_brief && !estimates_is_brief(engine, job->job_class)) ||
         job->job_class->failed_to_pass == engine->backfill->give_way_count ||
         !could_fit(search, job))
         return;
@@ -99,7 +107,8 @@ static void consider(struct search *search, struct job *job)
 static void search_branch(struct search *search, const struct queue_heap *order, guint root)
 {
     const struct queue_entry *entries = order->entries;
-    if (root >= order->count || entries[entries[root].shortest].estimate_s > search->longest_s)
+    if (root >= order->count || entries[entries[root].shortest].estimate_s > search->longest_s ||
+        (search->only_brief && !entries[root].has_brief))
         return;
     if (root == 0 && !could_fit(search, queue_heap_shortest(order)->class_queue->first))
         return;
@@ -147,7 +156,7 @@ static struct min_heap find_passers(const struct job *overdue, struct search sea
     return passers;
 }
 
-/* Like jobs keep their order: once one cannot pass, the rest are not tried. Frees the heap. */
+/* Like jobs keep their order: once one cannot pass, the rest are not tried. */
 static bool start_passers(struct min_heap *passers, struct search search)
 {
     struct engine *engine = search.engine;
@@ -162,7 +171,58 @@ static bool start_passers(struct min_heap *passers, struct search search)
         if (planner_has_idle_cpus(engine->planner, demand_of(job)))
             add_best_of(passers, job->job_class->fit_group, search);
     }
-    min_heap_release(passers);
+    return has_started;
+}
+
+/* The overdue job's room is held from its deadline on, so they may even run to their limits. */
+static bool start_brief_passers(struct min_heap *passers, const struct job *overdue,
+                                struct search search, int64_t deadline_s)
+{
+    struct planner *planner = search.engine->planner;
+    struct attempt attempt = {demand_of(overdue), deadline_s, backfill_barred_nodes(search.engine),
+                              .from_stock = true};
+    struct allocation room = {0};
+    if (!planner_fit_earliest(planner, &attempt, &room))
+        return false;
+
+    bool has_started = false;
+    if (room.from_s == deadline_s) {
+        planner_take(planner, attempt.demand, &room);
+        has_started = start_passers(passers, search);
+        planner_give_back(planner, attempt.demand, &room);
+    }
+    g_free(room.placement.shares);
+    return has_started;
+}
+
+/* The earliest start is dear to find, so it is sought only once there are jobs that may pass. */
+static bool let_pass(struct min_heap *passers, struct job *overdue, struct search search)
+{
+    struct engine *engine = search.engine;
+    int64_t earliest_s = earliest_start_s(engine, overdue);
+    int64_t promised_s = MIN(overdue->promised_s, earliest_s);
+    int64_t latest_s = deadline_s(engine, overdue, promised_s);
+    if (earliest_s == TIME_NEVER || latest_s <= engine->now_s)
+        return false;
+
+    search.longest_s = search.only_brief ? TIME_NEVER : latest_s - engine->now_s;
+    if (search.only_brief ? !start_brief_passers(passers, overdue, search, latest_s)
+                          : !start_passers(passers, search))
+        return false;
+
+    /* Or the next scan would reckon from a start that these jobs have already put off. */
+    if (promised_s < overdue->promised_s) {
+        overdue->promised_s = promised_s;
+        engine_act_remember(engine, overdue);
+    }
+    return true;
+}
+
+static bool give_way_to(struct job *overdue, struct search search)
+{
+    struct min_heap passers = find_passers(overdue, search);
+    bool has_started = passers.count > 0 && let_pass(&passers, overdue, search);
+    min_heap_release(&passers);
     return has_started;
 }
 
@@ -171,33 +231,26 @@ bool slack_give_way(struct engine *engine, struct job *job)
     struct backfill_state *state = engine->backfill;
     if (engine->planner->timeline->idle_cpus <= 0 || !gives_way(engine, job))
         return false;
-    /* Its earliest start is dear to find, and can only bring the deadline forward. */
+
     int64_t latest_s = deadline_s(engine, job, job->promised_s);
     if (latest_s <= engine->now_s)
         return false;
     state->last_deadline_s = MAX(state->last_deadline_s, latest_s);
-    state->give_way_count++;
-    struct search search = {engine, ordinary_place(engine, job), latest_s - engine->now_s};
-    struct min_heap passers = find_passers(job, search);
-    if (passers.count == 0)
-        return false;
 
-    int64_t earliest_s = earliest_start_s(engine, job);
-    int64_t promised_s = MIN(job->promised_s, earliest_s);
-    search.longest_s =
-        earliest_s < TIME_NEVER ? deadline_s(engine, job, promised_s) - engine->now_s : -1;
-    if (!start_passers(&passers, search))
-        return false;
-    /* Or the next scan would reckon from a start that these jobs have already put off. */
-    if (promised_s < job->promised_s) {
-        job->promised_s = promised_s;
-        engine_act_remember(engine, job);
-    }
-    return true;
+    struct place place = ordinary_place(engine, job);
+    state->give_way_count++;
+    if (give_way_to(job, (struct search){engine, place, latest_s - engine->now_s}))
+        return true;
+    state->give_way_count++;
+    return engine->policy->scheduling.slack.brief_s > 0 &&
+           give_way_to(job, (struct search){engine, place, TIME_NEVER, .only_brief = true});
 }
 
 bool slack_may_concern(const struct engine *engine, const struct job *job)
 {
-    return engine->now_s + demand_of(job)->estimate_s <= engine->backfill->last_deadline_s &&
-           planner_has_idle_cpus(engine->planner, demand_of(job));
+    int64_t last_deadline_s = engine->backfill->last_deadline_s;
+    return last_deadline_s > engine->now_s &&
+           planner_has_idle_cpus(engine->planner, demand_of(job)) &&
+           (engine->now_s + demand_of(job)->estimate_s <= last_deadline_s ||
+            estimates_is_brief(engine, job->job_class));
 }

@@ -1,6 +1,7 @@
 /* Before its turn, an overdue job gives way to jobs that would be ahead of it but for that, if they
- * can start at once and will have ended soon after the start that it was promised. Short jobs then
- * get through a backlog, and use the CPUs that stand idle for a wide job. */
+ * can start at once and will have ended by its deadline, soon after the start that it was promised.
+ * Failing those, it gives way to jobs that are likely to be brief, and leave it room by then. Short
+ * jobs thus get through a backlog, and use the CPUs that stand idle for a wide job. */
 #pragma once
 
 #include "engine/queue/state.h"

@@ -307,6 +307,11 @@ static double weight_between(const struct prediction *prediction, int64_t after_
     return weight;
 }
 
+bool prediction_reaches(const struct prediction *prediction, double share, int64_t within_s)
+{
+    return weight_between(prediction, 0, within_s) >= share - ROUNDING;
+}
+
 int64_t prediction_quantile_s(const struct prediction *prediction, double share, int64_t elapsed_s)
 {
     int64_t quantile_s = prediction->possibilities[0].run_s;

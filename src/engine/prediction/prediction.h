@@ -71,6 +71,8 @@ struct means predict_means(struct user_history *user_history, const struct liken
  * so that any number of brief decoys neither hides the long runs nor pushes them out. */
 void user_history_tally_surprise(const struct user_history *user_history,
                                  struct run_sample *run_sample);
+/* Whether `share` of the runs end within this time. */
+bool prediction_reaches(const struct prediction *prediction, double share, int64_t within_s);
 /* The time within which `share` of the runs end that outlast `elapsed_s`; 0 if none does. */
 int64_t prediction_quantile_s(const struct prediction *prediction, double share, int64_t elapsed_s);
 

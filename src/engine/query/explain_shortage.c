@@ -9,11 +9,6 @@
 #define MOST_COMPARED 3
 #define MOST_BLAMED 100
 
-static const struct demand *demand_of(const struct job *job)
-{
-    return &job->job_class->admitted.demand;
-}
-
 static bool holds_its_nodes(const struct explanation_builder *builder, const struct job *running)
 {
     return running->running->allocation.cpus > 0 &&

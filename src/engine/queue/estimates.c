@@ -16,6 +16,8 @@
 /* Beyond this, a user's short runs say little of where their work lies. Honest users whose jobs
  * often fail at once come close to it. */
 #define MOST_SURPRISE 5
+/* A wait costs a run of seconds so much slowdown that even this chance of one is worth a pass. */
+#define CHANCE_OF_THE_BRIEF 0.3
 
 struct estimator *estimates_new(const struct policy *policy)
 {
@@ -41,7 +43,11 @@ static void note_longest_wait(struct engine *engine)
 {
     struct estimator *estimates = engine->estimates;
     const struct overdue_rule *rule = &engine->policy->priority.overdue;
-    double share_s = rule->share * (double)predictor_longest_wait_s(estimates->predictor);
+    int64_t longest_s = predictor_longest_wait_s(estimates->predictor);
+    engine->queue_change_count += longest_s != estimates->longest_wait_s; /* slack follows it */
+    estimates->longest_wait_s = longest_s;
+
+    double share_s = rule->share * (double)longest_s;
     int64_t after_s = CLAMP((int64_t)share_s, rule->min_s, rule->max_s);
     estimates->overdue_change_count += after_s != estimates->overdue_after_s;
     estimates->overdue_after_s = after_s;
@@ -121,11 +127,22 @@ void estimates_find_urgency(struct job_class *job_class)
     job_class->urgency = MAX(0, 1 - cost / URGENCY_RANGE);
 }
 
+void estimates_find_brevity(const struct engine *engine, struct job_class *job_class)
+{
+    struct prediction prediction = predict(job_class->user_history, &job_class->likeness);
+    bool is_brief = job_class->user_history->run_samples[0].surprise <= MOST_SURPRISE &&
+                    prediction_reaches(&prediction, CHANCE_OF_THE_BRIEF,
+                                       engine->policy->scheduling.slack.brief_s);
+    job_class->brevity = is_brief ? BREVITY_BRIEF : BREVITY_NOT_BRIEF;
+}
+
 /* Returns whether anything may have changed. */
 static bool predict_for(const struct engine *engine, struct job_class *job_class)
 {
     bool has_urgency = engine->policy->priority.weights[FACTOR_URGENCY] != 0;
     job_class->urgency = has_urgency ? URGENCY_UNKNOWN : 0;
+    if (has_urgency && engine->policy->scheduling.slack.brief_s > 0)
+        job_class->brevity = BREVITY_UNKNOWN;
     if (engine->policy->scheduling.estimates != ESTIMATES_PREDICTED)
         return has_urgency;
     struct demand *demand = &job_class->admitted.demand;

@@ -12,6 +12,7 @@ struct estimator {
     bool predicts;   /* the policy uses predictions */
     bool learns;     /* it does, or a reload may, and hints are wanted */
     GPtrArray *news; /* the struct user_history that have changed since the last pass */
+    int64_t longest_wait_s;
     int64_t overdue_after_s;
     int64_t overdue_change_count;
 };
@@ -35,6 +36,7 @@ void estimates_drop(struct job_class *job_class);
 void estimates_refresh(struct engine *engine);
 
 void estimates_find_urgency(struct job_class *job_class);
+void estimates_find_brevity(const struct engine *engine, struct job_class *job_class);
 
 /* It is worked out only when it is wanted, as that of a running job never is. */
 static inline double estimates_urgency(struct job_class *job_class)
@@ -42,6 +44,14 @@ static inline double estimates_urgency(struct job_class *job_class)
     if (job_class->urgency == URGENCY_UNKNOWN)
         estimates_find_urgency(job_class);
     return job_class->urgency;
+}
+
+/* Whether its jobs may well end within the slack's `brief`. */
+static inline bool estimates_is_brief(const struct engine *engine, struct job_class *job_class)
+{
+    if (job_class->brevity == BREVITY_UNKNOWN)
+        estimates_find_brevity(engine, job_class);
+    return job_class->brevity == BREVITY_BRIEF;
 }
 
 /* When the running job is as likely to have ended as not; where the policy uses no predictions,

@@ -1,5 +1,6 @@
 #include "engine/queue/fit_group.h"
 
+#include "engine/queue/estimates.h"
 #include "engine/queue/priority.h"
 #include "engine/queue/queue.h"
 
@@ -161,7 +162,7 @@ static void sort_in(struct engine *engine, struct fit_group *fit_group,
     queue_heap_add(&fit_group->orders[steady.has_max_age ? COURSE_AT_MAX_AGE : COURSE_AGEING],
                    (struct queue_entry){steady.key, job->arrival,
                                         job->job_class->admitted.demand.estimate_s, steady.until_s,
-                                        class_queue});
+                                        class_queue, estimates_is_brief(engine, job->job_class)});
 }
 
 /* In a deep queue each class queue, job and job class is a cache miss, and each leads to the next.

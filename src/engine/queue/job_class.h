@@ -25,6 +25,12 @@ struct blocker {
     micro_units cost;
 };
 
+enum brevity {
+    BREVITY_NOT_BRIEF,
+    BREVITY_BRIEF,
+    BREVITY_UNKNOWN,
+};
+
 /* What a pass reads of every class queue comes first, so that it shares few cache lines. */
 struct job_class {
     struct fit_group *fit_group;
@@ -37,6 +43,7 @@ struct job_class {
     int32_t class_queue_count;
     int32_t share_holder;
     int32_t nice;
+    enum brevity brevity; /* see estimates_is_brief */
     struct admitted_request admitted;
 
     int32_t references;

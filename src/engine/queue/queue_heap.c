@@ -19,14 +19,19 @@ static bool is_shorter(const struct queue_entry *a, const struct queue_entry *b)
 }
 
 /* Returns whether one of the challengers has won the place. */
-static inline bool challenge(struct queue_entry *entries, guint place, guint best, guint shortest)
+static inline bool challenge(struct queue_entry *entries, guint place,
+                             const struct queue_entry *challengers)
 {
     struct queue_entry *holder = &entries[place];
+    guint best = challengers->best;
+    guint shortest = challengers->shortest;
+    bool briefer = challengers->has_brief > holder->has_brief;
     bool better = is_better(&entries[best], &entries[holder->best]);
     bool shorter = is_shorter(&entries[shortest], &entries[holder->shortest]);
     holder->best = better ? best : holder->best;
     holder->shortest = shorter ? shortest : holder->shortest;
-    return better || shorter;
+    holder->has_brief |= briefer;
+    return better || shorter || briefer;
 }
 
 void queue_heap_add(struct queue_heap *order, struct queue_entry queue_entry)
@@ -40,10 +45,11 @@ void queue_heap_add(struct queue_heap *order, struct queue_entry queue_entry)
     struct queue_entry *entry = &order->entries[added];
     *entry = queue_entry;
     entry->best = entry->shortest = entry->class_queue->place = added;
+    entry->has_brief = entry->is_brief;
     entry->class_queue->order = order;
     for (guint place = added; place > 0;) {
         place = (place - 1) / 2;
-        if (!challenge(order->entries, place, added, added))
+        if (!challenge(order->entries, place, entry))
             return;
     }
 }
@@ -54,8 +60,9 @@ static void replay_from(struct queue_heap *order, guint place)
     struct queue_entry *entries = order->entries;
     for (;; place = (place - 1) / 2) {
         entries[place].best = entries[place].shortest = place;
+        entries[place].has_brief = entries[place].is_brief;
         for (guint child = 2 * place + 1; child < MIN(2 * place + 3, order->count); child++)
-            challenge(entries, place, entries[child].best, entries[child].shortest);
+            challenge(entries, place, &entries[child]);
         if (place == 0)
             return;
     }

@@ -1,7 +1,7 @@
 /* Class queues, with the best and the shortest of them always at hand.
  *
  * The entries lie unsorted in an array. Like a heap's they form a tree, in which each entry knows
- * the best and the shortest among itself and those below it. */
+ * the best and the shortest among itself and those below it, and whether any of them is brief. */
 #pragma once
 
 #include "base/duration.h"
@@ -14,6 +14,8 @@ struct queue_entry {
     int64_t estimate_s;
     int64_t until_s; /* when the key goes out of date */
     struct class_queue *class_queue;
+    bool is_brief;
+    bool has_brief;
     guint best;
     guint shortest;
 };

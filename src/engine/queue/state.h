@@ -142,6 +142,11 @@ static inline struct job *engine_job(const struct engine *engine, int64_t job_id
     return job_table_find(&engine->jobs, job_id);
 }
 
+static inline const struct demand *demand_of(const struct job *job)
+{
+    return &job->job_class->admitted.demand;
+}
+
 static inline bool job_has_flag(const struct job *job, unsigned qos_flag)
 {
     return job->job_class->admitted.qos->flags & qos_flag;

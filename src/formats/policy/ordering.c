@@ -180,9 +180,11 @@ static bool read_finite_duration(struct reader *reader, const struct tree *value
 static bool read_slack(struct reader *reader, const struct tree *value, void *target)
 {
     static const struct field fields[] = {
-        {"of_limit", read_percentage, offsetof(struct slack_rule, share)},
+        {"of_limit", read_percentage, offsetof(struct slack_rule, of_limit)},
+        {"of_spare_wait", read_percentage, offsetof(struct slack_rule, of_spare_wait)},
         {"min", read_finite_duration, offsetof(struct slack_rule, min_s)},
         {"max", read_finite_duration, offsetof(struct slack_rule, max_s)},
+        {"brief", read_finite_duration, offsetof(struct slack_rule, brief_s)},
         {0},
     };
     struct slack_rule *rule = target;

@@ -99,7 +99,22 @@ double plain_urgency(const struct auditor *auditor, const struct job *job)
     return 1 - log2(pow(width_of(auditor, job), 0.75) * length) / 48;
 }
 
-static int64_t longest_wait_of_two_users_s(const struct auditor *auditor)
+bool is_brief(const struct auditor *auditor, const struct job *job)
+{
+    struct chance chances[REMEMBERED + 1];
+    int count = list_chances(auditor, job, chances);
+    double brief_s = (double)auditor->world->policy->scheduling.slack.brief_s;
+    double total = 0;
+    double brief = 0;
+    for (int i = 0; i < count; i++) {
+        total += chances[i].weight;
+        brief += chances[i].run_s <= brief_s ? chances[i].weight : 0;
+    }
+    const struct job *last = last_of_user(auditor, job);
+    return brief / total >= 0.3 - 1e-9 && !(last && auditor->opinions[last->id].surprise > 5);
+}
+
+int64_t longest_wait_of_two_users_s(const struct auditor *auditor)
 {
     int64_t longest_s = 0;
     for (int32_t i = 0; i < auditor->ended_count; i++)

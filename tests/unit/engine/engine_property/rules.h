@@ -87,7 +87,8 @@ struct round {
     bool is_cut_short;
     /* Once an overdue job gives way: */
     job_set passers;
-    int64_t passers_end_s;
+    int64_t passers_end_s;    /* of those that are not brief, */
+    int64_t brief_ones_end_s; /* and of those that are */
     int64_t latest_promise_s; /* that it may have had before they started */
 };
 
@@ -216,7 +217,9 @@ void follow_lines(struct auditor *auditor, bool is_new_policy, job_set overdue);
 
 /* For a run that is ending. */
 void learn_from(struct auditor *auditor, const struct job *job, enum job_state state);
-/* These three are for waiting jobs. */
+int64_t longest_wait_of_two_users_s(const struct auditor *auditor);
+/* These four are for waiting jobs. */
+bool is_brief(const struct auditor *auditor, const struct job *job);
 int64_t predicted_s(const struct auditor *auditor, const struct job *job);
 double plain_urgency(const struct auditor *auditor, const struct job *job);
 /* TIME_NEVER while it stands behind another in its line. */

@@ -3,11 +3,15 @@
 
 #include <string.h>
 
-static int64_t slack_s(const struct auditor *auditor, const struct job *job)
+static int64_t deadline_of(const struct auditor *auditor, const struct job *job, int64_t promised_s)
 {
     const struct slack_rule *rule = &auditor->world->policy->scheduling.slack;
-    double limit_s = (double)MIN(terms_of(auditor, job)->time_limit_s, YEAR_S);
-    return CLAMP((int64_t)(rule->share * limit_s), rule->min_s, rule->max_s);
+    double slack_s = rule->of_limit * (double)MIN(terms_of(auditor, job)->time_limit_s, YEAR_S);
+    double wait_s = (double)(promised_s - eligible_s(auditor, job));
+    double spare_s = 0.6 * (double)longest_wait_of_two_users_s(auditor) - wait_s;
+    if (rule->of_spare_wait > 0 && rule->of_spare_wait * spare_s < slack_s)
+        slack_s = rule->of_spare_wait * spare_s;
+    return promised_s + CLAMP((int64_t)slack_s, rule->min_s, rule->max_s);
 }
 
 static bool is_ordinary(const struct auditor *auditor, const struct job *job)
@@ -78,7 +82,8 @@ void check_passing(void *context, int64_t overdue_id, int64_t job_id)
                !(round->passers & JOB_BIT(other)) || !is_surely_more_urgent(auditor, job, other),
                "job %d passes before job %d", other->id, job->id);
     round->passers |= JOB_BIT(job);
-    round->passers_end_s = MAX(round->passers_end_s, world->now_s + estimate_s(auditor, job));
+    int64_t *end_s = is_brief(auditor, job) ? &round->brief_ones_end_s : &round->passers_end_s;
+    *end_s = MAX(*end_s, world->now_s + estimate_s(auditor, job));
     world_catch_up(world);
     if (world->fault)
         return;
@@ -86,6 +91,18 @@ void check_passing(void *context, int64_t overdue_id, int64_t job_id)
     expect(world, !(nodes_of(&way) & closed_nodes(auditor, true)),
            "job %d passes on nodes that are closed to it", job->id);
     check_in_plan(auditor, job);
+}
+
+/* Reservations are left out, as the plan is sure of less room beside them than there may be. */
+static void check_room_is_left(struct auditor *auditor, const struct job *overdue,
+                               int64_t deadline_s)
+{
+    struct plan plan;
+    plan_without(&plan, auditor, running_jobs(auditor->world), overdue);
+    plan.ignores_reservations = true;
+    expect(auditor->world, plan_fits(&plan, overdue, deadline_s),
+           "brief jobs leave job %d no room at its deadline", overdue->id);
+    saw(auditor, SAW_OVERDUE_JOB_PASSED_BY_A_BRIEF_ONE, true);
 }
 
 void check_way_given(void *context, int64_t overdue_id)
@@ -100,8 +117,11 @@ void check_way_given(void *context, int64_t overdue_id)
            promised_s <= round->latest_promise_s &&
                promised_s >= MIN(opinion->promised_s, world->now_s),
            "job %d gives way, and is promised the wrong start", overdue->id);
-    expect(world, round->passers_end_s - slack_s(auditor, overdue) <= promised_s,
-           "job %d is put off by more than its slack", overdue->id);
+    int64_t deadline_s = deadline_of(auditor, overdue, promised_s);
+    expect(world, round->passers_end_s <= deadline_s, "job %d is put off by more than its slack",
+           overdue->id);
+    if (round->brief_ones_end_s > deadline_s)
+        check_room_is_left(auditor, overdue, deadline_s);
     saw(auditor, SAW_OVERDUE_JOB_PASSED, true);
     opinion->promised_s = promised_s;
     round->has_changed_anything = round->is_cut_short = true;
@@ -119,13 +139,28 @@ static bool may_follow_a_like_job(const struct auditor *auditor, const struct jo
     return false;
 }
 
+/* Only on one node, with nothing reserved, is it certain which room the overdue job is left. */
+static bool surely_leaves_room(struct plan plan, const struct job *job, const struct job *overdue,
+                               int64_t deadline_s)
+{
+    const struct world *world = plan.auditor->world;
+    struct booking room = read_booking(plan.auditor, overdue);
+    if (world->policy->node_count > 1 || world->policy->reservation_count > 0 ||
+        room.start_s == TIME_NONE || deadline_s <= world->now_s ||
+        !plan_fits(&plan, overdue, deadline_s))
+        return false;
+    room.start_s = deadline_s;
+    plan_add_booking(&plan, overdue, &room);
+    return plan_fits(&plan, job, world->now_s);
+}
+
 void check_none_may_pass(struct auditor *auditor, const struct job *job, int64_t start_s)
 {
     struct world *world = auditor->world;
     if (!has_slack(auditor, job) || closed_nodes(auditor, false))
         return;
     int64_t deadline_s =
-        MIN(auditor->opinions[job->id].promised_s, start_s) + slack_s(auditor, job);
+        deadline_of(auditor, job, MIN(auditor->opinions[job->id].promised_s, start_s));
     struct plan plan;
     plan_without(&plan, auditor, running_jobs(world), job);
     foreach_job (other, world) {
@@ -135,7 +170,9 @@ void check_none_may_pass(struct auditor *auditor, const struct job *job, int64_t
             may_follow_a_like_job(auditor, other) || !plan_fits(&plan, other, world->now_s))
             continue;
         saw(auditor, SAW_SLACK_TOO_SHORT, true);
-        expect(world, world->now_s + estimate_s(auditor, other) > deadline_s,
+        expect(world,
+               world->now_s + estimate_s(auditor, other) > deadline_s &&
+                   !(is_brief(auditor, other) && surely_leaves_room(plan, other, job, deadline_s)),
                "job %d should have passed job %d", other->id, job->id);
     }
 }

@@ -62,11 +62,62 @@ static void a_stream_of_jobs_gets_the_slack_only_once(void **state G_GNUC_UNUSED
     assert_true(view_of(stage, 2).run->is_near_miss);
 }
 
+/* Ada's last job of a day took `last_run_s`. Job 4 is overdue, and has booked 3 CPUs at 1 h. At
+ * 80 m it would have one to spare. Returns how many more of hers then start. */
+static int passers_after_a_run(const char *policy, int64_t last_run_s)
+{
+    g_autoptr(Stage) stage = stage_new(policy);
+    submit(stage, .cpus = 1, .time_limit_s = DAY_S);
+    submit(stage, .cpus = 1, .time_limit_s = HOUR_S, .user = "cy");
+    submit(stage, .cpus = 1, .time_limit_s = 80 * MINUTE_S, .user = "cy");
+    submit(stage, .cpus = 3, .time_limit_s = DAY_S, .user = "bob");
+    finish(stage, last_run_s, 1);
+    wait_until(stage, 50 * MINUTE_S);
+    submit(stage, .cpus = 1, .time_limit_s = DAY_S);
+    submit(stage, .cpus = 1, .time_limit_s = DAY_S);
+    return (view_of(stage, 5).run != NULL) + (view_of(stage, 6).run != NULL);
+}
+
+static void a_brief_job_passes_if_it_leaves_room_at_the_deadline(void **state G_GNUC_UNUSED)
+{
+    const char *policy = POLICY("{min: 20m, max: 20m, brief: 5m}");
+    assert_int_equal(passers_after_a_run(policy, 5 * MINUTE_S), 1);
+    assert_int_equal(passers_after_a_run(policy, 5 * MINUTE_S + 1), 0);
+    assert_int_equal(passers_after_a_run(POLICY("20m"), 5 * MINUTE_S), 0);
+    assert_int_equal(passers_after_a_run(POLICY("{min: 19m, max: 19m, brief: 5m}"), MINUTE_S), 0);
+}
+
+/* Two users have waited 10 h, so an overdue job that has booked a wait of 1 h has 5 to spare. */
+static bool passes_after_long_waits(int64_t limit_s)
+{
+    g_autoptr(Stage) stage =
+        stage_new(POLICY("{of_limit: 100%, of_spare_wait: 10%, min: 0, max: 1d}"));
+    submit(stage, .cpus = 4, .time_limit_s = DAY_S, .user = "di");
+    submit(stage, .cpus = 2, .time_limit_s = DAY_S, .user = "ed");
+    submit(stage, .cpus = 2, .time_limit_s = DAY_S, .user = "flo");
+    finish(stage, 10 * HOUR_S, 1);
+    finish(stage, 11 * HOUR_S, 2);
+    finish(stage, 11 * HOUR_S, 3);
+    submit(stage, .cpus = 2, .time_limit_s = HOUR_S, .user = "cy");
+    submit(stage, .cpus = 4, .time_limit_s = DAY_S, .user = "bob");
+    wait_until(stage, 11 * HOUR_S + 50 * MINUTE_S);
+    submit(stage, .cpus = 2, .time_limit_s = limit_s);
+    return view_of(stage, 6).run != NULL;
+}
+
+static void the_slack_follows_the_wait_that_is_spare(void **state G_GNUC_UNUSED)
+{
+    assert_true(passes_after_long_waits(40 * MINUTE_S));
+    assert_false(passes_after_long_waits(40 * MINUTE_S + 1));
+}
+
 int run_slack_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_job_passes_if_it_ends_within_the_slack),
         cmocka_unit_test(the_slack_follows_the_limit_within_bounds),
+        cmocka_unit_test(a_brief_job_passes_if_it_leaves_room_at_the_deadline),
+        cmocka_unit_test(the_slack_follows_the_wait_that_is_spare),
         cmocka_unit_test(a_less_urgent_job_does_not_pass),
         cmocka_unit_test(a_stream_of_jobs_gets_the_slack_only_once),
     };
