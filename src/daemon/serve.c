@@ -86,6 +86,35 @@ static void wake_waiters(void *server, int64_t job_id)
     server_wake(server, job_id);
 }
 
+static void wait_at_most(struct loop *loop, int64_t time_us)
+{
+    event_add(loop->timer, &(struct timeval){time_us / G_USEC_PER_SEC, time_us % G_USEC_PER_SEC});
+    event_base_loop(loop->base, EVLOOP_ONCE);
+}
+
+static bool can_linger(const struct loop *loop)
+{
+    const struct scheduler *scheduler = loop->scheduler;
+    return !server_has_requests(loop->server) && !web_has_requests(loop->web) &&
+           !server_has_parked(loop->server) && !calls_go_on(loop->calls) &&
+           !scheduler->is_stopping && !engine_has_waiting_jobs(scheduler->engine);
+}
+
+/* News that no job and no client waits for shares the commit of the next request, which then finds
+ * it applied. A round has one time, so it does not linger into the next second. */
+static void linger(struct loop *loop)
+{
+    struct scheduler *scheduler = loop->scheduler;
+    int64_t left_us = (scheduler->now_s + 1) * G_USEC_PER_SEC - scheduler->clock.now_us;
+    if (scheduler->store_error || scheduler->driver->ops->is_external ||
+        driver_next_due_s(scheduler->driver) > scheduler->now_s ||
+        left_us <= (int64_t)LINGER_EVENTS * LINGER_US || !can_linger(loop))
+        return;
+    for (int i = 0; i < LINGER_EVENTS && can_linger(loop); i++)
+        wait_at_most(loop, LINGER_US);
+    driver_poll(scheduler->driver); /* a commit takes all the news so far as applied */
+}
+
 static bool run_round(struct loop *loop, GError **error)
 {
     struct scheduler *scheduler = loop->scheduler;
@@ -93,6 +122,7 @@ static bool run_round(struct loop *loop, GError **error)
     pacing_begin_round(pacing, g_get_monotonic_time(), clock_cpu_us());
     if (!scheduler_begin(scheduler, error))
         return false;
+    linger(loop);
     calls_resume_writers(loop->calls);
     server_begin_round(loop->server);
     for (struct connection *connection; (connection = server_next_request(loop->server));)
@@ -116,20 +146,6 @@ static bool run_round(struct loop *loop, GError **error)
     return true;
 }
 
-static void wait_at_most(struct loop *loop, int64_t time_us)
-{
-    event_add(loop->timer, &(struct timeval){time_us / G_USEC_PER_SEC, time_us % G_USEC_PER_SEC});
-    event_base_loop(loop->base, EVLOOP_ONCE);
-}
-
-/* News that no job and no client waits for may share the commit of the next request. */
-static bool can_linger(const struct loop *loop)
-{
-    return driver_next_due_s(loop->scheduler->driver) != TIME_NEVER &&
-           !loop->scheduler->is_stopping && !engine_has_waiting_jobs(loop->scheduler->engine) &&
-           !server_has_parked(loop->server) && !calls_go_on(loop->calls);
-}
-
 /* How long until a round is due. */
 static int64_t idle_us_of(const struct loop *loop)
 {
@@ -145,9 +161,6 @@ static void wait_for_events(struct loop *loop)
     int64_t idle_us = idle_us_of(loop);
     bool polls = calls_go_on(loop->calls) || loop->scheduler->estimate_runner.estimation;
     wait_at_most(loop, polls ? MIN(idle_us, CALL_POLL_US) : idle_us);
-    for (int i = 0; i < LINGER_EVENTS && can_linger(loop) && !server_has_requests(loop->server);
-         i++)
-        wait_at_most(loop, LINGER_US);
 }
 
 /* Without its socket, the scheduler could not even be stopped. */

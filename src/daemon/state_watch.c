@@ -23,22 +23,15 @@ struct state_watch {
     char *log_path;
 };
 
-/* 0 if there is no such file. */
-static ino_t inode_of(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 ? status.st_ino : 0;
-}
-
 static struct watched_file watched(const char *state_dir, const char *name)
 {
     char *path = g_build_filename(state_dir, name, NULL);
-    return (struct watched_file){path, inode_of(path)};
+    return (struct watched_file){path, state_dir_inode(path)};
 }
 
 static bool is_in_place(const struct watched_file *file)
 {
-    return inode_of(file->path) == file->inode;
+    return state_dir_inode(file->path) == file->inode;
 }
 
 struct state_watch *state_watch_new(const char *state_dir)
@@ -99,14 +92,14 @@ bool state_watch_check_database(const struct state_watch *watch, struct store *s
 
 bool state_watch_has_socket(const struct state_watch *watch)
 {
-    return inode_of(watch->socket_path) != 0;
+    return state_dir_inode(watch->socket_path) != 0;
 }
 
 void state_watch_turn_log(struct state_watch *watch)
 {
     struct stat status;
     if (fstat(STDERR_FILENO, &status) != 0 || status.st_size < LOG_MAX_BYTES ||
-        status.st_ino != inode_of(watch->log_path))
+        status.st_ino != state_dir_inode(watch->log_path))
         return;
     g_autofree char *earlier = g_strconcat(watch->log_path, ".1", NULL);
     if (rename(watch->log_path, earlier) != 0)

@@ -154,6 +154,14 @@ static off_t size_of(const char *state_dir, const char *name)
     return stat(path, &status) == 0 ? status.st_size : -1;
 }
 
+/* Once a file's times have been asked for, the next write must renew them, which costs a commit
+ * more than the look itself. */
+ino_t state_dir_inode(const char *path)
+{
+    struct statx status;
+    return statx(AT_FDCWD, path, 0, STATX_INO, &status) == 0 ? status.stx_ino : 0;
+}
+
 bool state_dir_database_is_live(int database)
 {
     char version = 0;

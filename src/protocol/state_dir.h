@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+#include <sys/types.h>
+
 #define STATE_SYSTEM_DIR "/var/lib/mete"
 
 #define STATE_SOCKET "socket"
@@ -31,6 +33,8 @@ int state_dir_lock(const char *state_dir, GError **error);
 int state_dir_lock_database(const char *state_dir, GError **error);
 /* False if the file's header is not that of a scheduler's database, but a backup's or none. */
 bool state_dir_database_is_live(int database);
+/* Of one of its files, to tell whether that has been replaced; 0 if there is none. */
+ino_t state_dir_inode(const char *path);
 /* Only for a process that has neither of those locks, nor the database open. */
 bool state_dir_is_locked(const char *state_dir);
 

@@ -53,21 +53,56 @@ bool witness_read(const char *state_dir, struct witness *witness)
     return true;
 }
 
-bool witness_write(const char *state_dir, const struct witness *witness, bool durably)
+struct witness_file {
+    char *state_dir;
+    char *path;
+    int descriptor;
+    ino_t inode;
+    int64_t birth_us;
+};
+
+struct witness_file *witness_file_new(const char *state_dir)
 {
-    g_auto(Descriptor) file = open_witness(state_dir, O_WRONLY | O_CREAT);
-    if (file < 0)
+    struct witness_file file = {g_strdup(state_dir),
+                                g_build_filename(state_dir, STATE_WITNESS, NULL), -1};
+    return g_memdup2(&file, sizeof file);
+}
+
+void witness_file_free(struct witness_file *file)
+{
+    descriptor_close(file->descriptor);
+    g_free(file->state_dir);
+    g_free(file->path);
+    g_free(file);
+}
+
+static bool keep_open(struct witness_file *file)
+{
+    if (file->descriptor >= 0 && state_dir_inode(file->path) == file->inode)
+        return true;
+    descriptor_close(file->descriptor);
+    file->descriptor = open_witness(file->state_dir, O_WRONLY | O_CREAT);
+    if (file->descriptor < 0)
+        return false;
+    file->inode = state_dir_inode(file->path);
+    file->birth_us = birth_us(file->descriptor);
+    return true;
+}
+
+bool witness_write(struct witness_file *file, const struct witness *witness, bool durably)
+{
+    if (!keep_open(file))
         return false;
     g_autoptr(Json) json = json_pack(
-        "{sI sI sI sb si so so}", "generation", (json_int_t)witness->generation, "last_job_id",
-        (json_int_t)witness->last_job_id, "launching", (json_int_t)witness->launching, "is_in_use",
-        witness->is_in_use, "pid", witness->pid, "host", json_text(witness->host), "boot_id",
-        json_text(witness->boot_id));
-    json_object_set_new(json, "birth_us", json_integer(birth_us(file)));
-    json_object_set_new(json, "place", json_integer(g_str_hash(state_dir)));
+        "{sI sI sI sb si so so sI sI}", "generation", (json_int_t)witness->generation,
+        "last_job_id", (json_int_t)witness->last_job_id, "launching",
+        (json_int_t)witness->launching, "is_in_use", witness->is_in_use, "pid", witness->pid,
+        "host", json_text(witness->host), "boot_id", json_text(witness->boot_id), "birth_us",
+        (json_int_t)file->birth_us, "place", (json_int_t)g_str_hash(file->state_dir));
     g_autofree char *text = json_to_text(json);
     char block[WITNESS_BYTES];
     memset(block, ' ', sizeof block);
     memcpy(block, text, strnlen(text, sizeof block));
-    return write_all(file, block, sizeof block) && (!durably || fdatasync(file) == 0);
+    return pwrite(file->descriptor, block, sizeof block, 0) == sizeof block &&
+           (!durably || fdatasync(file->descriptor) == 0);
 }

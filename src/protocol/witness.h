@@ -21,5 +21,10 @@ struct witness {
 
 /* False, with a zeroed witness, if there is none. */
 bool witness_read(const char *state_dir, struct witness *witness);
+
+/* Holds the file open, as it is written twice for a short job. It is made when it is first written,
+ * and again if it has been removed. */
+struct witness_file *witness_file_new(const char *state_dir);
+void witness_file_free(struct witness_file *file);
 /* It overwrites the last in place, and so needs no more room on the disk. False leaves errno. */
-bool witness_write(const char *state_dir, const struct witness *witness, bool durably);
+bool witness_write(struct witness_file *file, const struct witness *witness, bool durably);

@@ -20,6 +20,7 @@
 
 struct custody {
     char *state_dir;
+    struct witness_file *file;
     struct witness witness;
     bool had_witness;
     int64_t generation; /* the last that the database or the witness has had */
@@ -42,14 +43,17 @@ struct custody *custody_new(const struct scheduler *scheduler,
                       options->state_dir, last.host);
         return NULL;
     }
-    struct custody custody = {g_strdup(options->state_dir), last, had_witness};
+    struct custody custody = {g_strdup(options->state_dir), witness_file_new(options->state_dir),
+                              last, had_witness};
     return g_memdup2(&custody, sizeof custody);
 }
 
 void custody_free(struct custody *custody)
 {
-    if (custody)
-        g_free(custody->state_dir);
+    if (!custody)
+        return;
+    witness_file_free(custody->file);
+    g_free(custody->state_dir);
     g_free(custody);
 }
 
@@ -102,7 +106,7 @@ bool custody_take(struct scheduler *scheduler, GError **error)
     witness->pid = getpid();
     g_strlcpy(witness->host, g_get_host_name(), sizeof witness->host);
     g_strlcpy(witness->boot_id, scheduler->boot_id, sizeof witness->boot_id);
-    return witness_write(custody->state_dir, witness, true) ||
+    return witness_write(custody->file, witness, true) ||
            failure(error, "cannot write in %s: %s", custody->state_dir, g_strerror(errno));
 }
 
@@ -113,7 +117,7 @@ void custody_leave(struct scheduler *scheduler)
     custody->witness.is_in_use =
         !scheduler->driver->ops->is_external && job_store_any_running(scheduler->store);
     if (store_check(scheduler->store, NULL))
-        witness_write(custody->state_dir, &custody->witness, true);
+        witness_write(custody->file, &custody->witness, true);
 }
 
 bool custody_suspects_launch(const struct scheduler *scheduler, struct run_id run,
@@ -174,7 +178,7 @@ void custody_committed(struct scheduler *scheduler)
         witness->launching = custody->generation + 2;
     witness->generation = ++custody->generation;
     witness->last_job_id = last_id;
-    witness_write(custody->state_dir, witness, durably);
+    witness_write(custody->file, witness, durably);
 }
 
 void custody_acted(struct scheduler *scheduler)
@@ -185,5 +189,5 @@ void custody_acted(struct scheduler *scheduler)
         driver_next_due_s(scheduler->driver) != TIME_NEVER)
         return;
     custody->witness.launching = custody->generation + 1;
-    witness_write(custody->state_dir, &custody->witness, false);
+    witness_write(custody->file, &custody->witness, false);
 }

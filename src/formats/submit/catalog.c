@@ -164,10 +164,10 @@ const struct option_entry *option_by_name(const char *name, GError **error)
     const struct option_entry *found = NULL;
     const struct option_entry *other = NULL;
     for (const struct option_entry *entry = catalog; entry->name && *name; entry++) {
+        if (*entry->name != *name || !g_str_has_prefix(entry->name, name))
+            continue;
         if (strcmp(entry->name, name) == 0)
             return entry;
-        if (!g_str_has_prefix(entry->name, name))
-            continue;
         if (!found)
             found = entry;
         else if (!other && (entry->option != found->option || entry->treatment != HONOURED))

@@ -136,17 +136,32 @@ static bool take_variable(struct submit_options *options, const char *name, cons
            origin_blame(origin, error);
 }
 
+/* Most environments have hundreds of variables, and none of these. It borrows the entries. */
+static char **with_slurms_prefixes(char **environment)
+{
+    GPtrArray *entries = g_ptr_array_new();
+    for (char **entry = environment; entry && *entry; entry++)
+        if (**entry == 'S' &&
+            (g_str_has_prefix(*entry, "SBATCH_") || g_str_has_prefix(*entry, "SALLOC_") ||
+             g_str_has_prefix(*entry, "SLURM_") || g_str_has_prefix(*entry, "SRUN_")))
+            g_ptr_array_add(entries, *entry);
+    g_ptr_array_add(entries, NULL);
+    return (char **)g_ptr_array_free(entries, FALSE);
+}
+
 bool submit_options_read_environment(struct submit_options *options, char **environment,
                                      GError **error)
 {
     const char *prefix =
         (const char *[]){"SBATCH_", "SALLOC_", "SLURM_", "SLURM_"}[options->variables];
-    for (const struct input *input = inputs; input < inputs + G_N_ELEMENTS(inputs); input++) {
+    g_autofree char **entries = with_slurms_prefixes(environment);
+    for (size_t i = 0; *entries && i < G_N_ELEMENTS(inputs); i++) {
+        const struct input *input = &inputs[i];
         bool is_whole =
             g_str_has_prefix(input->name, "SLURM_") || g_str_has_prefix(input->name, "SRUN_");
         char name[64];
         g_strlcpy(g_stpcpy(name, is_whole ? "" : prefix), input->name, sizeof name / 2);
-        const char *value = g_environ_getenv(environment, name);
+        const char *value = g_environ_getenv(entries, name);
         if (value && input->families & 1U << options->variables &&
             !take_variable(options, name, input->option, value, error))
             return false;

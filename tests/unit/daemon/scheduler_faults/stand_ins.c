@@ -13,7 +13,7 @@ bool has_time_server(void) STANDS_IN_FOR(clock_is_synchronized);
 char *read_simulated_boot(void) STANDS_IN_FOR(boot_id_read);
 bool read_simulated_witness(const char *state_dir, struct witness *witness)
     STANDS_IN_FOR(witness_read);
-bool write_simulated_witness(const char *state_dir, const struct witness *witness, bool durably)
+bool write_simulated_witness(struct witness_file *file, const struct witness *witness, bool durably)
     STANDS_IN_FOR(witness_write);
 struct hook *open_simulated_hook(struct event_base *loop, hook_ended_fn *on_end)
     STANDS_IN_FOR(hook_new);
@@ -52,7 +52,7 @@ bool read_simulated_witness(const char *state_dir G_GNUC_UNUSED, struct witness 
 }
 
 /* A scheduler that has died among its launches writes no more. */
-bool write_simulated_witness(const char *state_dir G_GNUC_UNUSED, const struct witness *witness,
+bool write_simulated_witness(struct witness_file *file G_GNUC_UNUSED, const struct witness *witness,
                              bool durably)
 {
     struct world *world = the_world();
