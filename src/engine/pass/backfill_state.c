@@ -152,7 +152,7 @@ void backfill_begin(struct engine *engine)
     state->last_deadline_s = TIME_NONE;
     state->has_unsteady_passer = false;
     fill_pools(engine);
-    planner_forget(engine->planner);
+    planner_begin_scan(engine->planner);
 }
 
 void backfill_lift_soft_limits(struct engine *engine)

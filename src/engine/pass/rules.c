@@ -113,14 +113,15 @@ static enum outcome try_to_book(struct engine *engine, struct job *job, struct a
     if (job_has_flag(job, QOS_NO_BOOKING) || !backfill_has_booking_left(engine, job))
         return WAITING;
     struct allocation allocation;
+    bool is_kept =
+        engine->policy->scheduling.keep_bookings && !engine->backfill->soft_limits_lifted;
     attempt.from_stock = true;
+    attempt.is_fresh = !is_kept;
     attempt.hint = &job->job_class->booking_hint;
     if (!planner_fit_earliest(engine->planner, &attempt, &allocation)) {
         note_unsteady(turn, retry_horizon_s(engine));
         return WAITING;
     }
-    bool is_kept =
-        engine->policy->scheduling.keep_bookings && !engine->backfill->soft_limits_lifted;
     queue_book(engine, job, &allocation, is_kept ? BOOKING_KEPT : BOOKING_FRESH);
     backfill_count_booking(engine, job);
     turn->repeat_because |= is_kept ? KEPT_BOOKING_MADE : 0;

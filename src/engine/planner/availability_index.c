@@ -17,10 +17,16 @@ struct index {
     int64_t from_s;     /* no key was sought from later than this */
     int64_t used;       /* the search that last used it */
     int64_t last_change;
-    /* Laid out like the node groups' tree of changes. A leaf has a time, or TIME_NONE plus its
-     * place in the packing order, or TIME_NEVER. */
+    /* A binary tree with its root at 1, and leaf_count + N for slot N. A leaf has a time, or
+     * TIME_NONE plus its place in the packing order, or TIME_NEVER. */
     int64_t *keys;
+    int32_t leaf_count; /* 0: it has to be filled afresh */
     struct need *needs; /* of the chunk, by node type */
+};
+
+struct taken {
+    int64_t key;
+    int32_t leaf;
 };
 
 struct availability_index {
@@ -28,9 +34,10 @@ struct availability_index {
     struct index indexes[MOST_INDEXES];
     int32_t index_count;
     int64_t search_count;
-    const struct index *current;
-    int64_t last_key;              /* that the search could want */
-    struct min_heap frontier;      /* branches not yet entered */
+    struct index *current; /* NULL while there has only ever been one node group */
+    int64_t last_key;      /* that the search could want */
+    struct taken *taken;   /* the leaves that it has had, which are put back before the next */
+    int32_t taken_count;
     const struct node_group *lone; /* where there is no other, it needs no index */
 };
 
@@ -38,6 +45,7 @@ struct availability_index *availability_new(const struct timeline *timeline)
 {
     struct availability_index *availability = g_new0(struct availability_index, 1);
     availability->timeline = timeline;
+    availability->taken = g_new(struct taken, timeline->node_groups.most_slots);
     return availability;
 }
 
@@ -48,7 +56,7 @@ void availability_free(struct availability_index *availability)
         g_free(availability->indexes[i].needs);
         g_free(availability->indexes[i].node_types);
     }
-    min_heap_release(&availability->frontier);
+    g_free(availability->taken);
     g_free(availability);
 }
 
@@ -101,7 +109,7 @@ static struct index *index_for(struct availability_index *availability, const st
     }
     if (availability->index_count < MOST_INDEXES) {
         stalest = &availability->indexes[availability->index_count++];
-        stalest->keys = g_new0(int64_t, 2 * (size_t)availability->timeline->node_groups.leaf_count);
+        stalest->keys = g_new(int64_t, 2 * (size_t)availability->timeline->node_groups.most_slots);
         stalest->needs = g_new(struct need, cluster->node_type_count);
         stalest->node_types = bitset_new(cluster->node_type_count);
     }
@@ -110,7 +118,7 @@ static struct index *index_for(struct availability_index *availability, const st
     for (int32_t node_type = 0; node_type < cluster->node_type_count; node_type++)
         stalest->needs[node_type] = shape_need(chunk, &cluster->node_types[node_type], 1);
     stalest->chunk = *chunk;
-    stalest->last_change = -1;
+    stalest->leaf_count = 0;
     return stalest;
 }
 
@@ -136,47 +144,60 @@ static int64_t key_of(const struct timeline *timeline, const struct index *index
     return TIME_NONE + (packing_rank(timeline, node_group) << NODE_BITS) + node_group->firsts[0];
 }
 
-static void catch_up(const struct timeline *timeline, struct index *index, int32_t branch)
+/* To the root, as a loop that could end early would mostly be mispredicted. */
+static inline void set_leaf(int64_t *keys, int32_t leaf, int64_t key)
 {
-    const struct node_groups *node_groups = &timeline->node_groups;
-    if (branch >= node_groups->leaf_count) {
-        index->keys[branch] =
-            key_of(timeline, index, &node_groups->slots[branch - node_groups->leaf_count]);
-        return;
+    keys[leaf] = key;
+    for (guint branch = (guint)leaf; branch > 1; branch /= 2) {
+        key = MIN(key, keys[branch ^ 1]);
+        keys[branch / 2] = key;
     }
-    int32_t left = 2 * branch;
-    for (int32_t child = left; child <= left + 1; child++)
-        if (node_groups->changes[child] > index->last_change)
-            catch_up(timeline, index, child);
-    index->keys[branch] = MIN(index->keys[left], index->keys[left + 1]);
 }
 
-static void put_off(struct availability_index *availability, int32_t branch)
+static void fill(const struct timeline *timeline, struct index *index)
 {
-    int64_t key = availability->current->keys[branch];
-    if (key <= availability->last_key)
-        min_heap_add(&availability->frontier, key, branch, NULL);
+    int64_t *keys = index->keys;
+    index->leaf_count = timeline->node_groups.slot_count;
+    for (int32_t slot = 0; slot < index->leaf_count; slot++)
+        keys[index->leaf_count + slot] =
+            key_of(timeline, index, &timeline->node_groups.slots[slot]);
+    for (size_t branch = index->leaf_count; --branch > 0;)
+        keys[branch] = MIN(keys[2 * branch], keys[2 * branch + 1]);
+}
+
+/* Most changes are bookings that are made again as they were, and leave the key as it is. */
+static void catch_up(const struct timeline *timeline, struct index *index)
+{
+    const struct node_groups *node_groups = &timeline->node_groups;
+    const struct slot_change *changes = node_groups->changes;
+    for (int32_t slot = node_groups->last_changed; changes[slot].number > index->last_change;
+         slot = changes[slot].earlier) {
+        int64_t key = key_of(timeline, index, &node_groups->slots[slot]);
+        if (key != index->keys[index->leaf_count + slot])
+            set_leaf(index->keys, index->leaf_count + slot, key);
+    }
 }
 
 static void open_index(struct availability_index *availability, const struct shape *shape,
                        int64_t from_s, int64_t duration_s)
 {
     const struct node_groups *node_groups = &availability->timeline->node_groups;
-    availability->frontier.count = 0;
     availability->lone = node_groups->slot_count == 1 ? node_groups->slots : NULL;
     if (availability->lone)
         return;
+    while (availability->taken_count > 0) {
+        const struct taken *taken = &availability->taken[--availability->taken_count];
+        set_leaf(availability->current->keys, taken->leaf, taken->key);
+    }
+
     struct shape chunk = least_chunk(shape);
     struct index *index = index_for(availability, &chunk, shape->node_types, duration_s);
-    if (from_s < index->from_s)
-        index->last_change = -1;
+    bool is_usable = from_s >= index->from_s && index->leaf_count == node_groups->slot_count;
     index->from_s = from_s;
-    if (node_groups->changes[node_groups->root] > index->last_change)
-        catch_up(availability->timeline, index, node_groups->root);
-    index->last_change = node_groups->changes[node_groups->root];
+    (is_usable ? catch_up : fill)(availability->timeline, index);
+    index->last_change = node_groups->change;
     index->used = ++availability->search_count;
     availability->current = index;
-    put_off(availability, node_groups->root);
 }
 
 void availability_open_idle(struct availability_index *availability, const struct shape *shape)
@@ -194,25 +215,26 @@ void availability_open(struct availability_index *availability, const struct sha
 
 const struct node_group *availability_next(struct availability_index *availability, int64_t time_s)
 {
-    struct min_heap_entry least;
-    if (availability->frontier.count == 0)
+    const struct index *index = availability->current;
+    if (!index)
         return g_steal_pointer(&availability->lone);
-    if (!min_heap_take(&availability->frontier, MAX(time_s, VACANT_NOW), &least))
+    int64_t *keys = index->keys;
+    int64_t least = keys[1];
+    if (least > MIN(MAX(time_s, VACANT_NOW), availability->last_key))
         return NULL;
-    const struct node_groups *node_groups = &availability->timeline->node_groups;
-    const int64_t *keys = availability->current->keys;
-    int32_t branch = (int32_t)least.tie;
-    while (branch < node_groups->leaf_count) {
-        branch *= 2;
-        branch += keys[branch] != least.time_s;
-        put_off(availability, branch ^ 1);
-    }
-    return &node_groups->slots[branch - node_groups->leaf_count];
+
+    int32_t leaf = 1;
+    while (leaf < index->leaf_count)
+        leaf = 2 * leaf + (keys[2 * (size_t)leaf] != least);
+    availability->taken[availability->taken_count++] = (struct taken){least, leaf};
+    set_leaf(keys, leaf, TIME_NEVER);
+    return &availability->timeline->node_groups.slots[leaf - index->leaf_count];
 }
 
 int64_t availability_next_s(const struct availability_index *availability)
 {
-    return min_heap_next_s(&availability->frontier);
+    const struct index *index = availability->current;
+    return index && index->keys[1] <= availability->last_key ? index->keys[1] : TIME_NEVER;
 }
 
 bool availability_next_has_rank(const struct availability_index *availability, int64_t rank)

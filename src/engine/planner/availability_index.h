@@ -2,7 +2,7 @@
  *
  * For each size and duration of chunk in recent use an index holds when each node group first has
  * room for one, in a tree of minima. Sizes are rounded down so that jobs share indexes, and an
- * index catches up only on the branches that have changed since its last use. */
+ * index catches up only on the node groups that have changed since its last use. */
 #pragma once
 
 #include "base/min_heap.h"

@@ -1,16 +1,29 @@
-/* Every scan books afresh, but an event changes the plan of only some nodes. So the earliest fit of
- * a demand is remembered with a digest of the plan of its node types. While time moves towards that
- * start, the same plan gives the same fit. */
+/* Every scan books afresh, but an event changes the plan of only a few nodes. So the fresh bookings
+ * of the last scan are remembered in their order, with the nodes whose plan has come to differ. A
+ * booking stays the earliest fit, on the same nodes, if none of those is among its own or has room
+ * for a chunk by its start: a search would meet the same nodes as before, or fewer that it spurned.
+ *
+ * Invariant: a known fit was the answer on the plan of its time, which had the known fits before
+ * it. Every other difference from the present plan has been noted, or the fit is not recalled. */
 #pragma once
 
 #include "engine/planner/planner.h"
 
-/* What the answer to an attempt depends on; 0 if that is more than its own nodes. */
-uint64_t known_fits_key(struct planner *planner, const struct attempt *attempt);
+struct known_fits *known_fits_new(const struct timeline *timeline);
+void known_fits_free(struct known_fits *fits);
 
-/* Fills `allocation` as planner_fit_earliest would, or returns false. */
-bool known_fits_recall(const struct planner *planner, uint64_t key, int64_t start_s,
+/* Before a scan, when the fresh bookings have been given back. */
+void known_fits_begin(struct known_fits *fits);
+/* When a node has come or gone. */
+void known_fits_forget(struct known_fits *fits);
+/* For every allocation that is taken (sign -1) or given back (+1). */
+void known_fits_note(struct known_fits *fits, const struct allocation *allocation, int sign);
+
+/* Whether the answer to an attempt depends on the plan of its nodes alone. */
+bool known_fits_cover(const struct planner *planner, const struct attempt *attempt);
+/* For such an attempt: fills `allocation` as planner_fit_earliest would, or returns false. */
+bool known_fits_recall(struct known_fits *fits, const struct attempt *attempt,
                        struct allocation *allocation);
-void known_fits_remember(struct planner *planner, uint64_t key, int64_t start_s,
-                         const struct allocation *allocation);
-void known_fits_free(struct known_fit *fits);
+/* Then, with the answer if there is one, whether it was recalled or sought. */
+void known_fits_remember(struct known_fits *fits, const struct attempt *attempt,
+                         struct allocation *allocation);

@@ -17,7 +17,7 @@ struct node_selection node_selection_new(const struct timeline *timeline)
     int32_t node_count = timeline->cluster->policy->node_count;
     return (struct node_selection){
         timeline, g_new(struct node_option, node_count),
-        .by_slot = g_new(struct node_option *, timeline->node_groups.leaf_count),
+        .by_slot = g_new(struct node_option *, timeline->node_groups.most_slots),
         .firsts = bitset_new(node_count), .shares = g_new(struct node_share, node_count)};
 }
 

@@ -14,6 +14,7 @@ struct planner *planner_new(const struct policy *policy, const GPtrArray *reserv
     planner->reservations = reservations_new(planner->cluster, reservations);
     planner->fitter = fitter_new(planner->timeline);
     planner->stocks = stocks_new(planner->timeline);
+    planner->known_fits = known_fits_new(planner->timeline);
     planner->licenses = g_new(struct profile, policy->license_count);
     for (int32_t i = 0; i < policy->license_count; i++)
         planner->licenses[i] = profile_new((struct resources){policy->licenses[i].count});
@@ -93,6 +94,7 @@ static void add_hardware(struct planner *planner, const struct allocation *alloc
                     &(struct resources){cores}, sign);
         return;
     }
+    known_fits_note(planner->known_fits, allocation, sign);
     if (allocation->is_suspended)
         add_all_but_cores(planner, allocation, sign);
     else
@@ -142,6 +144,7 @@ void planner_drain(struct planner *planner, int32_t node, bool drained)
 {
     timeline_drain(planner->timeline, node, drained);
     stocks_mark_stale(&planner->stocks);
+    known_fits_forget(planner->known_fits);
     openings_forget(planner);
     planner->change_count++;
     planner->imposed_count++;
@@ -152,6 +155,12 @@ void planner_forget(struct planner *planner)
     planner->forget_count++;
     if (planner->misfits->len > 0)
         g_ptr_array_set_size(planner->misfits, 0);
+}
+
+void planner_begin_scan(struct planner *planner)
+{
+    planner_forget(planner);
+    known_fits_begin(planner->known_fits);
 }
 
 static int64_t stock_fit_s(const struct stock *stock, const struct demand *demand, int64_t start_s)
@@ -188,7 +197,7 @@ static int64_t complete_allocation(struct planner *planner, const struct demand 
     allocation->cpus = stock ? (int64_t)stock_cores_for(stock, &demand->shape) *
                                    stock->sample->hardware->threads_per_core
                              : placement_cpus(planner->cluster->policy, &allocation->placement);
-    allocation->is_suspended = false;
+    allocation->is_suspended = allocation->is_known = false;
     allocation->from_s = start_s;
     allocation->until_s = start_s + demand->estimate_s;
     allocation->limit_until_s = start_s + demand->access.limit_s;
@@ -383,13 +392,12 @@ static bool search_earliest(struct planner *planner, const struct attempt *attem
 bool planner_fit_earliest(struct planner *planner, const struct attempt *attempt,
                           struct allocation *allocation)
 {
-    uint64_t key = known_fits_key(planner, attempt);
-    if (!key || !known_fits_recall(planner, key, attempt->start_s, allocation)) {
-        if (!search_earliest(planner, attempt, allocation))
-            return false;
-        if (key)
-            known_fits_remember(planner, key, attempt->start_s, allocation);
-    }
+    bool is_covered = known_fits_cover(planner, attempt);
+    if (!(is_covered && known_fits_recall(planner->known_fits, attempt, allocation)) &&
+        !search_earliest(planner, attempt, allocation))
+        return false;
+    if (is_covered)
+        known_fits_remember(planner->known_fits, attempt, allocation);
     if (attempt->hint) {
         attempt->hint->start_s = allocation->from_s;
         attempt->hint->forget_count = planner->forget_count;

@@ -28,6 +28,7 @@ struct allocation {
     int64_t limit_until_s; /* never before until_s */
     bool is_confined;      /* see reservations_confine */
     bool is_suspended;     /* it holds all but its CPUs */
+    bool is_known;         /* a fresh booking that known_fits.h remembers */
     struct stock *stock; /* NULL, or what a booking with an empty placement takes its cores from */
 };
 
@@ -37,13 +38,12 @@ struct planner {
     struct reservations *reservations;
     struct fitter *fitter;
     struct stocks stocks;
-    struct profile *licenses;     /* counted in `cores` */
-    GPtrArray *misfits;           /* demands that do not fit now, none larger than another */
-    GHashTable *closures;         /* NULL, or what openings.c remembers of each access class */
-    GHashTable *known_amounts;    /* NULL, or what admission.c remembers */
-    struct known_fit *known_fits; /* NULL, or what known_fits.c remembers */
-    uint64_t demand_count;        /* that it has numbered */
-    int64_t search_steps;         /* a measure of the work of planner_fit_earliest */
+    struct profile *licenses;  /* counted in `cores` */
+    GPtrArray *misfits;        /* demands that do not fit now, none larger than another */
+    GHashTable *closures;      /* NULL, or what openings.c remembers of each access class */
+    GHashTable *known_amounts; /* NULL, or what admission.c remembers */
+    struct known_fits *known_fits;
+    int64_t search_steps; /* a measure of the work of planner_fit_earliest */
     int64_t forget_count;
     int64_t change_count;      /* to the nodes and the running jobs, other than starts */
     int64_t imposed_count;     /* of those that may be in a booking's way */
@@ -56,7 +56,11 @@ struct planner {
 struct fit_hint {
     int64_t start_s;
     int64_t forget_count;
-    uint64_t demand_number; /* 0 until known_fits.c needs one */
+    /* For known_fits.c: its fits in the scan of this number, and the next of the scan before. */
+    int64_t scan_number;
+    int32_t first_known;
+    int32_t last_known;
+    int32_t next_known;
 };
 
 struct attempt {
@@ -66,6 +70,7 @@ struct attempt {
     bool fewest_nodes;
     bool for_booking;      /* planner_fit_earliest takes this for granted */
     bool from_stock;       /* planner_fit_earliest then names no nodes, if a stock is open */
+    bool is_fresh;         /* with a hint: the fit will be booked at once, until the next scan */
     struct fit_hint *hint; /* NULL, or for planner_fit_earliest to use and renew */
 };
 
@@ -108,6 +113,8 @@ static inline bool planner_misses_by_rounding(struct planner *planner,
            planner_could_fit_now(planner, attempt);
 }
 void planner_forget(struct planner *planner);
+/* It forgets too. The fresh bookings must have been given back. */
+void planner_begin_scan(struct planner *planner);
 
 /* When planner_fit_earliest next looks further ahead: at the end of the day. */
 static inline int64_t planner_horizon_moves_s(int64_t now_s)

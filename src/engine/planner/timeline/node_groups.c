@@ -4,24 +4,30 @@
 
 #include <string.h>
 
-static void note_change(struct node_groups *node_groups, const struct node_group *node_group)
+static inline void note_change(struct node_groups *node_groups, const struct node_group *node_group)
 {
-    guint branch = (guint)(node_groups->leaf_count + (node_group - node_groups->slots));
-    for (; branch >= (guint)node_groups->root && node_groups->changes[branch] < node_groups->change;
-         branch /= 2)
-        node_groups->changes[branch] = node_groups->change;
+    struct slot_change *changes = node_groups->changes;
+    int32_t slot = (int32_t)(node_group - node_groups->slots);
+    struct slot_change before = changes[slot];
+    changes[slot].number = node_groups->change;
+    if (slot == node_groups->last_changed)
+        return;
+    if (before.number > 0) {
+        changes[before.later].earlier = before.earlier;
+        changes[before.earlier].later = before.later;
+    }
+    changes[slot].earlier = node_groups->last_changed;
+    changes[node_groups->last_changed].later = slot;
+    node_groups->last_changed = slot;
 }
 
 static void double_the_slots(struct node_groups *node_groups)
 {
     int32_t old_count = node_groups->slot_count;
-    node_groups->changes[node_groups->root / 2] = node_groups->changes[node_groups->root];
-    node_groups->root /= 2;
     node_groups->slot_count *= 2;
     for (int32_t slot = node_groups->slot_count; slot-- > old_count;) {
         node_groups->slots[slot].next = node_groups->unused;
         node_groups->unused = &node_groups->slots[slot];
-        note_change(node_groups, node_groups->unused);
     }
 }
 
@@ -41,7 +47,7 @@ static struct node_group **bucket_of(const struct node_groups *node_groups,
 {
     uint64_t hash =
         hash_mix(node_group->profile.digest + hash_mix((uint64_t)node_group->node_type));
-    return &node_groups->buckets[hash & (uint64_t)(node_groups->leaf_count - 1)];
+    return &node_groups->buckets[hash & (uint64_t)(node_groups->most_slots - 1)];
 }
 
 static void put_in_bucket(struct node_groups *node_groups, struct node_group *node_group)
@@ -107,17 +113,17 @@ static void give_segment(struct node_groups *node_groups, struct node_group *nod
 struct node_groups node_groups_new(const struct cluster *cluster)
 {
     int32_t node_count = cluster->policy->node_count;
-    int32_t leaf_count = node_count == 1 ? 1 : 1 << g_bit_storage(node_count - 1);
+    int32_t most_slots = node_count == 1 ? 1 : 1 << g_bit_storage(node_count - 1);
     struct node_groups node_groups = {.segments = g_new0(struct segment, node_count),
                                       .firsts = bitset_new(node_count),
-                                      .slots = g_new0(struct node_group, leaf_count),
+                                      .slots = g_new0(struct node_group, most_slots),
                                       .slot_count = 1,
-                                      .buckets = g_new0(struct node_group *, leaf_count),
+                                      .buckets = g_new0(struct node_group *, most_slots),
                                       .isolated = g_new(struct node_group *, node_count),
-                                      .changes = g_new0(int64_t, 2 * (size_t)leaf_count),
+                                      .changes = g_new0(struct slot_change, most_slots + 1),
+                                      .last_changed = most_slots,
                                       .change = 1,
-                                      .leaf_count = leaf_count,
-                                      .root = leaf_count};
+                                      .most_slots = most_slots};
     node_groups.unused = node_groups.slots;
     g_autofree struct node_group **by_node_type =
         g_new(struct node_group *, cluster->node_type_count);
@@ -242,7 +248,7 @@ void node_groups_isolate(struct node_groups *node_groups, const struct node_shar
                          int32_t count)
 {
     /* A lone node has nobody to part from or to join. */
-    if (node_groups->leaf_count == 1) {
+    if (node_groups->most_slots == 1) {
         node_groups->isolated[0] = node_groups->slots;
         node_groups->isolated_count = 1;
         return;
@@ -316,7 +322,7 @@ static struct node_group *twin_of(const struct node_groups *node_groups,
 
 void node_groups_settle(struct node_groups *node_groups)
 {
-    if (node_groups->leaf_count == 1)
+    if (node_groups->most_slots == 1)
         return;
     for (int32_t i = 0; i < node_groups->isolated_count; i++) {
         struct node_group *node_group = node_groups->isolated[i];

@@ -28,6 +28,14 @@ struct segment {
     int32_t node_count;
 };
 
+/* Changes are numbered, and the slots that have had any are listed from the latest back. The
+ * list ends in an entry after the last slot, whose number stays 0. */
+struct slot_change {
+    int64_t number;
+    int32_t earlier;
+    int32_t later;
+};
+
 struct node_groups {
     struct segment *segments; /* by first node */
     struct bitset *firsts;    /* the first node of every segment */
@@ -40,12 +48,10 @@ struct node_groups {
     struct node_group **isolated;
     int32_t isolated_count;
 
-    /* Changes are numbered. This binary tree holds the last one under each branch: leaf_count + N
-     * is for slot N, and all the slots that have been used lie under `root`. */
-    int64_t *changes;
-    int64_t change; /* the one under way */
-    int32_t leaf_count;
-    int32_t root;
+    struct slot_change *changes; /* by slot */
+    int32_t last_changed;        /* the slot at the head of their list */
+    int64_t change;              /* the number of the one under way */
+    int32_t most_slots;          /* the most slots: a power of two, like `slot_count` */
 };
 
 struct node_groups node_groups_new(const struct cluster *cluster);

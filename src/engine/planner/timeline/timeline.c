@@ -1,7 +1,5 @@
 #include "engine/planner/timeline/timeline.h"
 
-#include "base/hash.h"
-
 #include <string.h>
 
 /* Counts what a node group has idle into (+1) or out of (-1) the totals. */
@@ -68,38 +66,6 @@ static void add_to_node_group(struct timeline *timeline, struct node_group *node
     tally_idle(timeline, node_group, +1);
 }
 
-static uint64_t mix_in(uint64_t digest, uint64_t number)
-{
-    return hash_mix(hash_mix(digest) + number);
-}
-
-static uint64_t pair(int32_t high, int32_t low)
-{
-    return (uint64_t)(uint32_t)high << 32 | (uint32_t)low;
-}
-
-/* Of shares that take the same of each node. */
-static uint64_t digest_of(const struct node_share *shares, int32_t count, int64_t from_s,
-                          int64_t until_s)
-{
-    const struct resources *each = &shares->each;
-    uint64_t digest =
-        mix_in(mix_in((uint64_t)from_s, (uint64_t)until_s), pair(each->cores, each->memory_mib));
-    for (int slot = 0; slot < RESOURCE_SLOTS; slot++)
-        digest = each->counts[slot] ? mix_in(digest, pair(slot, each->counts[slot])) : digest;
-    for (int32_t i = 0; i < count; i++)
-        digest = mix_in(digest, pair(shares[i].first_node, shares[i].node_count));
-    return hash_mix(digest);
-}
-
-/* A sum, so that giving back undoes taking, however the nodes are grouped by then. */
-static void add_to_digest(struct timeline *timeline, const struct node_group *node_group,
-                          uint64_t digest, int sign)
-{
-    timeline->supply[node_group->node_type].plan_digest +=
-        digest * (uint64_t)((int64_t)sign * node_group->node_count);
-}
-
 void timeline_add(struct timeline *timeline, const struct placement *placement, int64_t from_s,
                   int64_t until_s, int sign)
 {
@@ -110,13 +76,8 @@ void timeline_add(struct timeline *timeline, const struct placement *placement, 
         while (end < placement->count && memcmp(&shares[end].each, each, sizeof *each) == 0)
             end++;
         node_groups_isolate(node_groups, &shares[first], end - first);
-        uint64_t digest = node_groups->leaf_count > 1
-                              ? digest_of(&shares[first], end - first, from_s, until_s)
-                              : 0;
-        for (int32_t i = 0; i < node_groups->isolated_count; i++) {
+        for (int32_t i = 0; i < node_groups->isolated_count; i++)
             add_to_node_group(timeline, node_groups->isolated[i], each, from_s, until_s, sign);
-            add_to_digest(timeline, node_groups->isolated[i], digest, sign);
-        }
         node_groups_settle(node_groups);
     }
 }
@@ -126,7 +87,6 @@ void timeline_drain(struct timeline *timeline, int32_t node, bool drained)
     node_groups_isolate(&timeline->node_groups, &(struct node_share){node, 1}, 1);
     struct node_group *node_group = timeline->node_groups.isolated[0];
     tally(timeline, node_group, -1);
-    add_to_digest(timeline, node_group, mix_in(1, (uint64_t)node), drained - node_group->drained);
     node_group->drained = drained;
     tally(timeline, node_group, +1);
     node_groups_settle(&timeline->node_groups);

@@ -16,7 +16,6 @@ struct supply {
     int64_t overfull_nodes;
     int64_t heavy_shares;   /* of running jobs, that lack GRAIN_CORE, */
     int64_t partial_shares; /* and that lack GRAIN_NODE */
-    uint64_t plan_digest;   /* of the shares that are taken, and the drains */
 };
 
 static inline unsigned grains_of_share(const struct node_type *node_type,
