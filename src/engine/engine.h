@@ -136,8 +136,8 @@ struct action {
     enum action_kind kind;
     int64_t time_s;
     int64_t job_id;
-    const struct job_request *request;
-    const struct run *run; /* NULL at the end of a job that was not running */
+    const struct job_request *request; /* of a start, a stop or an end; else NULL */
+    const struct run *run;             /* NULL at the end of a job that was not running */
     const struct placement *placement;
     enum job_state state;
     enum reason reason;  /* may be REASON_NONE at an end */

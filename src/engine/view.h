@@ -14,8 +14,8 @@ struct priority_breakdown {
 
 struct job_view {
     int64_t id;
-    enum job_state state; /* JOB_PENDING or JOB_RUNNING */
-    const struct job_request *request;
+    enum job_state state;       /* JOB_PENDING or JOB_RUNNING */
+    struct job_request request; /* it borrows its texts, like all else here */
     struct job_progress progress;
     /* As they apply. For an inadmissible job: as they were asked for, so possibly NULL. */
     const char *account;

@@ -72,7 +72,8 @@ struct job_request *job_request_copy(const struct job_request *request)
 
 #define SPECIALIZED static inline __attribute__((always_inline))
 #define FIRST_OF(first, ...) (first)
-#define IS_KEY(...) (FIRST_OF(__VA_ARGS__, 0) & key)
+#define KIND_OF_KEY(...) (FIRST_OF(__VA_ARGS__, 0) & (CLASS_KEY | FIT_KEY | LENGTH_KEY))
+#define IS_KEY(...) (KIND_OF_KEY(__VA_ARGS__) == (CLASS_KEY | key))
 
 SPECIALIZED struct job_request key_of(const struct job_request *request, enum job_field_flag key)
 {
@@ -121,19 +122,35 @@ SPECIALIZED bool keys_equal(const struct job_request *a, const struct job_reques
     return true;
 }
 
-struct job_request job_class_key(const struct job_request *request)
+struct job_request applicant_key(const struct job_request *request)
 {
     return key_of(request, CLASS_KEY);
 }
 
-guint job_class_key_hash(const void *request)
+guint applicant_key_hash(const void *request)
 {
     return key_hash(request, CLASS_KEY);
 }
 
-gboolean job_class_keys_equal(const void *left, const void *right)
+gboolean applicant_keys_equal(const void *left, const void *right)
 {
     return keys_equal(left, right, CLASS_KEY);
+}
+
+struct job_request job_request_of_keys(const struct job_request *applicant,
+                                       const struct job_request *fit)
+{
+#define JOIN(type, member, bound, ...)                                                             \
+    .member = (KIND_OF_KEY(__VA_ARGS__) & FIT_KEY ? fit : applicant)->member,
+    return (struct job_request){JOB_FIELDS(JOIN)};
+}
+
+bool job_request_has_only_class_keys(const struct job_request *request)
+{
+    bool has_more = request->dependency_count > 0 || request->any_dependency_suffices;
+#define CHECK(type, member, bound, ...) has_more |= !KIND_OF_KEY(__VA_ARGS__) && request->member;
+    JOB_FIELDS(CHECK)
+    return !has_more;
 }
 
 struct job_request fit_key(const struct job_request *request)

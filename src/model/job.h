@@ -102,11 +102,15 @@ struct job_request {
 /* A deep copy in one block. Free with g_free. */
 struct job_request *job_request_copy(const struct job_request *request);
 
-/* The fields that are a CLASS_KEY, or a FIT_KEY: a request with those alone, and their hash and
- * equality, for tables of struct job_request. */
-struct job_request job_class_key(const struct job_request *request);
-guint job_class_key_hash(const void *request);
-gboolean job_class_keys_equal(const void *left, const void *right);
+/* The fields that are an applicant's key, or a FIT_KEY: a request with those alone, and their hash
+ * and equality, for tables of struct job_request. */
+struct job_request applicant_key(const struct job_request *request);
+guint applicant_key_hash(const void *request);
+gboolean applicant_keys_equal(const void *left, const void *right);
 struct job_request fit_key(const struct job_request *request);
 guint fit_key_hash(const void *request);
 gboolean fit_keys_equal(const void *left, const void *right);
+/* Those two keys as one request, which borrows their texts. */
+struct job_request job_request_of_keys(const struct job_request *applicant,
+                                       const struct job_request *fit);
+bool job_request_has_only_class_keys(const struct job_request *request);

@@ -20,6 +20,9 @@ enum job_field_flag {
     ANONYMIZE = 1 << 5,
     /* A model of habits keeps it, and gives it to the jobs that it makes up. */
     IN_HABITS = 1 << 6,
+    /* A CLASS_KEY that tells how long the job runs. One that is neither this nor a FIT_KEY tells
+     * who asks, and on what terms: it is an applicant's key. */
+    LENGTH_KEY = 1 << 7,
 };
 
 /* What the hardware or the policy must have for the job to run. */
@@ -70,14 +73,15 @@ enum job_field_flag {
     X(const char *, excluded_nodes, JOB_LIST_MAX, DEMAND | ANONYMIZE)                              \
                                                                                                    \
     /* TIME_NEVER asks for no limit. */                                                            \
-    X(int64_t, time_limit_s, TIME_NEVER, IN_HABITS | FROM_USER | CLASS_KEY | IN_HISTORY)           \
+    X(int64_t, time_limit_s, TIME_NEVER,                                                           \
+      IN_HABITS | FROM_USER | CLASS_KEY | LENGTH_KEY | IN_HISTORY)                                 \
     /* Seen only under `estimates: exact`. */                                                      \
-    X(int64_t, known_runtime_s, TIME_NEVER, CLASS_KEY)                                             \
+    X(int64_t, known_runtime_s, TIME_NEVER, CLASS_KEY | LENGTH_KEY)                                \
     X(int64_t, begin_s, 8000 * YEAR_S, FROM_USER | IN_HISTORY)                                     \
     /* The job is cancelled once it could no longer end by then. */                                \
     X(int64_t, deadline_s, 8000 * YEAR_S, FROM_USER | IN_HISTORY)                                  \
     /* Set where the engine predicts run times. */                                                 \
-    X(int32_t, name_family, INT32_MAX, CLASS_KEY)                                                  \
+    X(int32_t, name_family, INT32_MAX, CLASS_KEY | LENGTH_KEY)                                     \
     /* The driver keeps negative values to operators. */                                           \
     X(int32_t, nice, INT32_MAX, FROM_USER | CLASS_KEY | IN_HISTORY, .min = -INT32_MAX)             \
                                                                                                    \

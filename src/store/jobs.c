@@ -143,7 +143,7 @@ void job_store_set_view(struct store *store, const struct job_view *view)
 {
     const struct job_progress *progress = &view->progress;
     g_autofree char *gres =
-        view->request ? gres_of_request(view->request, view->amounts.nodes) : NULL;
+        view->request.user ? gres_of_request(&view->request, view->amounts.nodes) : NULL;
     store_run(
         store,
         "UPDATE jobs SET account = ?, partition = ?, qos = ?, time_limit_s = ?, cpus = ?,"

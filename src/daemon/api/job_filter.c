@@ -60,8 +60,8 @@ static bool passes_sieve(void *context, const struct job_view *view)
 {
     const struct sieve *sieve = context;
     const char *texts[VIEW_TEXTS] = {
-        view->request->user, view->request->user,         view->account,
-        view->partition,     job_state_name(view->state), view->request->name};
+        view->request.user, view->request.user,          view->account,
+        view->partition,    job_state_name(view->state), view->request.name};
     for (int i = 0; i < VIEW_TEXTS; i++)
         if (sieve->sets[i] && !(texts[i] && g_hash_table_contains(sieve->sets[i], texts[i])))
             return false;

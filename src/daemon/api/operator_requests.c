@@ -25,7 +25,7 @@ static void add_labels(struct engine *engine, json_t *jobs)
         if (engine_view_terms(engine, json_integer_at(json, "id"), &job))
             json_put_text(
                 json, "label",
-                job_id_format(job.id, job.request->array_id, job.request->array_index).text);
+                job_id_format(job.id, job.request.array_id, job.request.array_index).text);
     }
 }
 

@@ -34,7 +34,7 @@ void queue_row_append(GString *rows, struct scheduler *scheduler, int64_t job_id
     int64_t start_s = engine_estimated_start_s(scheduler->engine, job_id);
     if (!engine_view_job(scheduler->engine, job_id, &view))
         return;
-    const struct job_request *request = view.request;
+    const struct job_request *request = &view.request;
     g_autoptr(StoredRun) run =
         view.run ? run_store_get(scheduler->store, (struct run_id){job_id, view.run->number})
                  : NULL;

@@ -128,8 +128,8 @@ json_t *job_json(struct scheduler *scheduler, const struct stored_job *job, bool
         json_boolean(job->state == JOB_RUNNING && view.progress.stop_as != JOB_PENDING));
     if (view.run && view.run->suspended_at_s && view.progress.stop_as == JOB_PENDING)
         put(json, "suspended_since", json_seconds(view.run->suspended_at_s));
-    if (view.request && view.request->array_throttle)
-        put(json, "array_throttle", json_integer(view.request->array_throttle));
+    if (view.request.array_throttle)
+        put(json, "array_throttle", json_integer(view.request.array_throttle));
     put(json, "submit", json_seconds(job->progress.submit_s));
     put(json, "eligible", json_seconds(view.progress.eligible_s));
     put(json, "booked_start",
@@ -137,8 +137,8 @@ json_t *job_json(struct scheduler *scheduler, const struct stored_job *job, bool
     put(json, "end", json_seconds(job->end_s));
     put_run(json, run, scheduler->now_s);
     put_terms(json, &view);
-    g_autofree char *gres =
-        view.request ? gres_of_request(view.request, view.amounts.nodes) : g_strdup(job->gres);
+    g_autofree char *gres = view.request.user ? gres_of_request(&view.request, view.amounts.nodes)
+                                              : g_strdup(job->gres);
     put(json, "gres", json_text(gres));
     put_totals(json, scheduler->store, job, shows_charge);
     put(json, "priority",
@@ -156,7 +156,7 @@ void job_json_add_estimate(struct scheduler *scheduler, json_t *json)
     bool is_known = start_s > TIME_NONE && start_s < TIME_NEVER;
     if (!is_known && g_strcmp0(json_text_at(json, "reason"), reason_name(REASON_BEGIN_TIME)) == 0 &&
         engine_view_terms(scheduler->engine, json_integer_at(json, "id"), &view))
-        start_s = view.request->begin_s;
+        start_s = view.request.begin_s;
     put(json, "estimated_start", json_seconds(start_s));
 }
 

@@ -22,7 +22,7 @@ static struct target look_at(const struct engine *engine, const struct dependenc
     const struct job_array *array = term->whole_array ? find_array(engine, term->target_id) : NULL;
     if (job)
         return (struct target){
-            true, job->progress.run_count > 0, false, {.start_s = job->last_start_s}};
+            true, job->progress.run_count > 0, false, {.start_s = job->details->last_start_s}};
     if (array) {
         target = (struct target){true, array->unstarted == 0, false, array->past};
         target.past.failed |= term->past.failed;
@@ -55,9 +55,9 @@ void job_array_free(void *array)
     g_free(array);
 }
 
-void dependencies_join_array(struct engine *engine, struct job *job)
+void dependencies_join_array(struct engine *engine, struct job *job, int64_t array_id,
+                             int64_t last_start_s)
 {
-    int64_t array_id = job->request->array_id;
     if (array_id == 0)
         return;
     job->array = find_array(engine, array_id);
@@ -68,7 +68,7 @@ void dependencies_join_array(struct engine *engine, struct job *job)
     }
     job->array->unfinished++;
     job->array->unstarted += job->progress.run_count == 0;
-    job->array->past.start_s = MAX(job->array->past.start_s, job->last_start_s);
+    job->array->past.start_s = MAX(job->array->past.start_s, last_start_s);
 }
 
 void dependencies_leave_array(struct engine *engine, struct job *job)
@@ -96,13 +96,14 @@ static int by_id(const void *a, const void *b, void *unused G_GNUC_UNUSED)
 /* A balanced tree, as an updated job rejoins in the middle of what may be a whole array. */
 static void join_namesakes(struct engine *engine, struct job *job)
 {
-    g_autofree char *key = namesake_key(job->request);
+    struct job_details *details = job_own_details(job);
+    g_autofree char *key = namesake_key(details->request);
     GSequence *namesakes = g_hash_table_lookup(engine->namesakes, key);
     if (!namesakes) {
         namesakes = g_sequence_new(NULL);
         g_hash_table_insert(engine->namesakes, g_steal_pointer(&key), namesakes);
     }
-    job->namesake_link = g_sequence_insert_sorted(namesakes, job, by_id, NULL);
+    details->namesake_link = g_sequence_insert_sorted(namesakes, job, by_id, NULL);
 }
 
 /* Few sites use `singleton`, so names are not followed until a job does. */
@@ -111,7 +112,7 @@ static void follow_names(struct engine *engine, const struct job *asker)
     g_autoptr(GPtrArray) jobs = job_table_list(&engine->jobs);
     for (guint i = 0; i < jobs->len; i++) {
         struct job *job = jobs->pdata[i];
-        if (job != asker && job->request->name)
+        if (job != asker && job_request_of(job).name)
             join_namesakes(engine, job);
     }
     engine->follows_names = true;
@@ -132,8 +133,8 @@ static void add_waiter(GArray **waiters, struct waiter waiter)
 void dependencies_link(struct engine *engine, struct job *job)
 {
     bool is_singleton = false;
-    for (int32_t i = 0; i < job->request->dependency_count; i++) {
-        const struct dependency *term = &job->request->dependencies[i];
+    for (int32_t i = 0; i < job->details->request->dependency_count; i++) {
+        const struct dependency *term = &job->details->request->dependencies[i];
         struct job *target = engine_job(engine, term->target_id);
         struct job_array *array = find_array(engine, term->target_id);
         if (term->kind == AFTER_NAMESAKES)
@@ -141,23 +142,24 @@ void dependencies_link(struct engine *engine, struct job *job)
         else if (term->whole_array && array)
             add_waiter(&array->waiters, (struct waiter){job->id, i});
         else if (!term->whole_array && target)
-            add_waiter(&target->waiters, (struct waiter){job->id, i});
+            add_waiter(&job_own_details(target)->waiters, (struct waiter){job->id, i});
     }
-    job->open_dependency = 0;
+    if (job->details->open_dependency > 0)
+        job_own_details(job)->open_dependency = 0;
     if (is_singleton && !engine->follows_names)
         follow_names(engine, job);
-    if (is_singleton || (engine->follows_names && job->request->name))
+    if (is_singleton || (engine->follows_names && job_request_of(job).name))
         join_namesakes(engine, job);
 }
 
 void dependencies_unlink(struct engine *engine, struct job *job)
 {
-    if (!job->namesake_link)
+    if (!job->details->namesake_link)
         return;
-    g_autofree char *key = namesake_key(job->request);
+    g_autofree char *key = namesake_key(job->details->request);
     GSequence *namesakes = g_hash_table_lookup(engine->namesakes, key);
-    bool was_first = g_sequence_iter_is_begin(job->namesake_link);
-    g_sequence_remove(g_steal_pointer(&job->namesake_link));
+    bool was_first = g_sequence_iter_is_begin(job->details->namesake_link);
+    g_sequence_remove(g_steal_pointer(&job_own_details(job)->namesake_link));
     if (g_sequence_is_empty(namesakes))
         g_hash_table_remove(engine->namesakes, key);
     else if (was_first)
@@ -166,7 +168,7 @@ void dependencies_unlink(struct engine *engine, struct job *job)
 
 const struct job *first_namesake(const struct job *job)
 {
-    return first_of(g_sequence_iter_get_sequence(job->namesake_link));
+    return first_of(g_sequence_iter_get_sequence(job->details->namesake_link));
 }
 
 /* Writes the news into the terms that name the target, and has their jobs reviewed. Waiters whose
@@ -177,9 +179,10 @@ static void tell_waiters(struct engine *engine, const GArray *waiters, int64_t t
     for (guint i = 0; waiters && i < waiters->len; i++) {
         struct waiter waiter = g_array_index(waiters, struct waiter, i);
         struct job *job = engine_job(engine, waiter.job_id);
-        if (!job || waiter.term >= job->request->dependency_count)
+        if (!job || waiter.term >= job->details->request->dependency_count)
             continue;
-        struct dependency *term = (struct dependency *)&job->request->dependencies[waiter.term];
+        struct dependency *term =
+            (struct dependency *)&job->details->request->dependencies[waiter.term];
         if (term->target_id != target_id || term->whole_array != whole_array)
             continue;
         dependency_past_merge(&term->past, news);
@@ -200,10 +203,10 @@ static void count_first_start(struct engine *engine, struct job_array *array)
 
 void dependencies_note_start(struct engine *engine, struct job *job, bool is_first)
 {
-    tell_waiters(engine, job->waiters, job->id, false, &(struct dependency_past){0});
+    tell_waiters(engine, job->details->waiters, job->id, false, &(struct dependency_past){0});
     if (!job->array)
         return;
-    job->array->past.start_s = MAX(job->array->past.start_s, job->last_start_s);
+    job->array->past.start_s = MAX(job->array->past.start_s, job->details->last_start_s);
     if (is_first)
         count_first_start(engine, job->array);
 }
@@ -212,8 +215,8 @@ void dependencies_note_end(struct engine *engine, struct job *job, enum job_stat
 {
     bool started = job->progress.run_count > 0;
     struct dependency_past past = {true, state != JOB_COMPLETED,
-                                   started ? job->last_start_s : engine->now_s};
-    tell_waiters(engine, job->waiters, job->id, false, &past);
+                                   started ? job->details->last_start_s : engine->now_s};
+    tell_waiters(engine, job->details->waiters, job->id, false, &past);
     dependencies_unlink(engine, job);
 
     struct job_array *array = job->array;
@@ -249,10 +252,10 @@ static uint32_t bit_of(int32_t term)
 enum outlook term_outlook(const struct engine *engine, const struct job *job, int32_t term,
                           int64_t *due_s)
 {
-    const struct dependency *dependency = &job->request->dependencies[term];
+    const struct dependency *dependency = &job->details->request->dependencies[term];
     if (dependency->kind == AFTER_NAMESAKES)
-        return g_sequence_iter_is_begin(job->namesake_link) ? OUTLOOK_MET : OUTLOOK_OPEN;
-    if (job->passed_delays & bit_of(term))
+        return g_sequence_iter_is_begin(job->details->namesake_link) ? OUTLOOK_MET : OUTLOOK_OPEN;
+    if (job->details->passed_delays & bit_of(term))
         return OUTLOOK_MET;
     struct target target = look_at(engine, dependency);
     if (dependency->kind == AFTER_START) {
@@ -275,8 +278,8 @@ static enum outlook watch_term(struct engine *engine, struct job *job, int32_t t
     if (due_s > engine->now_s)
         min_heap_add(&engine->timers, due_s, job->id, NULL);
     if (due_s != TIME_NONE && due_s <= engine->now_s &&
-        job->request->dependencies[term].delay_s > 0) {
-        job->passed_delays |= bit_of(term);
+        job->details->request->dependencies[term].delay_s > 0) {
+        job_own_details(job)->passed_delays |= bit_of(term);
         engine_act_remember(engine, job);
     }
     return outlook;
@@ -284,11 +287,11 @@ static enum outlook watch_term(struct engine *engine, struct job *job, int32_t t
 
 enum outlook dependencies_outlook(struct engine *engine, struct job *job, int32_t changed_term)
 {
-    int32_t count = job->request->dependency_count;
+    int32_t count = job->details->request->dependency_count;
     if (job->dependencies_met || count == 0)
         return OUTLOOK_MET;
     /* One term settles the matter if it is lost and all are needed, or met and one is enough. */
-    bool any = job->request->any_dependency_suffices;
+    bool any = job->details->request->any_dependency_suffices;
     enum outlook decisive = any ? OUTLOOK_MET : OUTLOOK_LOST;
     int32_t end = changed_term == ALL_DEPENDENCIES ? count : MIN(changed_term + 1, count);
     for (int32_t term = MAX(changed_term, 0); term < end; term++)
@@ -296,8 +299,8 @@ enum outlook dependencies_outlook(struct engine *engine, struct job *job, int32_
             return decisive;
 
     int64_t due_s = 0;
-    for (; job->open_dependency < count; job->open_dependency++) {
-        enum outlook outlook = term_outlook(engine, job, job->open_dependency, &due_s);
+    for (; job->details->open_dependency < count; job_own_details(job)->open_dependency++) {
+        enum outlook outlook = term_outlook(engine, job, job->details->open_dependency, &due_s);
         if (outlook == OUTLOOK_OPEN || outlook == decisive)
             return outlook;
     }
@@ -306,11 +309,11 @@ enum outlook dependencies_outlook(struct engine *engine, struct job *job, int32_
 
 int64_t dependencies_due_s(const struct engine *engine, const struct job *job)
 {
-    if (job->dependencies_met || job->request->dependency_count == 0)
+    if (job->dependencies_met || job->details->request->dependency_count == 0)
         return TIME_NONE;
-    bool any = job->request->any_dependency_suffices;
+    bool any = job->details->request->any_dependency_suffices;
     int64_t met_s = any ? TIME_NEVER : TIME_NONE;
-    for (int32_t term = 0; term < job->request->dependency_count; term++) {
+    for (int32_t term = 0; term < job->details->request->dependency_count; term++) {
         int64_t due_s = TIME_NONE;
         if (term_outlook(engine, job, term, &due_s) != OUTLOOK_MET)
             due_s = TIME_NEVER;

@@ -5,15 +5,6 @@
 
 #define ALL_DEPENDENCIES (-1)
 
-struct job_array {
-    int64_t id;
-    int64_t unfinished;
-    int64_t unstarted;
-    int64_t running;
-    struct dependency_past past;
-    GArray *waiters;
-};
-
 /* One dependency term of one job. */
 struct waiter {
     int64_t job_id;
@@ -31,7 +22,8 @@ bool dependencies_check(const struct engine *engine, int64_t job_id,
                         const struct job_request *request, struct refusal *refusal);
 
 /* A job joins its array for life. Its name and terms are linked anew whenever they change. */
-void dependencies_join_array(struct engine *engine, struct job *job);
+void dependencies_join_array(struct engine *engine, struct job *job, int64_t array_id,
+                             int64_t last_start_s);
 /* Undoes that, for a task that has not started. */
 void dependencies_leave_array(struct engine *engine, struct job *job);
 void dependencies_link(struct engine *engine, struct job *job);

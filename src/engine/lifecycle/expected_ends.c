@@ -26,8 +26,7 @@ static int64_t put_off_s(int64_t due_s, int64_t now_s)
 static void set_ends(const struct job *job, int64_t now_s, struct allocation *allocation)
 {
     const struct running_job *running = job->running;
-    int64_t limit_end_s =
-        run_planned_from_s(&running->run) + job->job_class->admitted.demand.access.limit_s;
+    int64_t limit_end_s = run_planned_from_s(&running->run) + job->job_class->demand.access.limit_s;
     int64_t last_s = MIN(put_off_s(limit_end_s, now_s), put_off_s(running->stop_by_s, now_s));
     allocation->limit_until_s = last_s;
     allocation->until_s =
@@ -37,13 +36,13 @@ static void set_ends(const struct job *job, int64_t now_s, struct allocation *al
 void expected_ends_impose(struct engine *engine, struct job *job)
 {
     set_ends(job, engine->now_s, &job->running->allocation);
-    planner_impose(engine->planner, &job->job_class->admitted.demand, &job->running->allocation);
+    planner_impose(engine->planner, &job->job_class->demand, &job->running->allocation);
     expected_ends_watch(engine, job);
 }
 
 void expected_ends_revise(struct engine *engine, struct job *job)
 {
-    planner_give_back(engine->planner, &job->job_class->admitted.demand, &job->running->allocation);
+    planner_give_back(engine->planner, &job->job_class->demand, &job->running->allocation);
     expected_ends_impose(engine, job);
 }
 

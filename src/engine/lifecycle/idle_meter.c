@@ -62,7 +62,7 @@ static int64_t cpus_inside(const struct cluster *cluster, const struct reserved 
 void idle_meters_count(struct engine *engine, const struct job *job, int sign)
 {
     const struct reservations *reservations = engine->planner->reservations;
-    const struct access_class *access_class = job->job_class->admitted.demand.access.access_class;
+    const struct access_class *access_class = job->job_class->demand.access.access_class;
     for (int32_t i = 0; i < reservations->count; i++) {
         const struct reserved *reserved = &reservations->all[i];
         if (reserved->rule->charge_idle_to &&

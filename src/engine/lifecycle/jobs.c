@@ -5,6 +5,7 @@
 #include "engine/lifecycle/lines.h"
 #include "engine/lifecycle/memory.h"
 #include "engine/lifecycle/runs.h"
+#include "engine/queue/fit_group.h"
 
 #include <inttypes.h>
 
@@ -12,14 +13,14 @@ static void set_job_class(struct job *job, struct job_class *job_class)
 {
     job->job_class = job_class;
     if (job_class)
-        limits_count_queued(job_class->counters, +1);
+        limits_count_queued(job_class->applicant->counters, +1);
 }
 
 static void leave_job_class(struct engine *engine, struct job *job)
 {
     lines_leave(engine, job);
     if (job->job_class) {
-        limits_count_queued(job->job_class->counters, -1);
+        limits_count_queued(job->job_class->applicant->counters, -1);
         pointers_add(&engine->spent_job_classes, g_steal_pointer(&job->job_class));
     }
 }
@@ -39,10 +40,11 @@ static void set_eligible(struct engine *engine, struct job *job, bool eligible)
 /* False once the job could not end in time. Until then it is reviewed again at that moment. */
 static bool can_meet_deadline(struct engine *engine, const struct job *job)
 {
-    if (!job->request->deadline_s)
+    if (!job->details->request->deadline_s)
         return true;
-    int64_t limit_s = job->job_class ? job->job_class->admitted.time_limit_s : 0;
-    int64_t too_late_s = job->request->deadline_s - (limit_s < TIME_NEVER ? limit_s : 0) + 1;
+    int64_t limit_s = job->job_class ? job->job_class->time_limit_s : 0;
+    int64_t too_late_s =
+        job->details->request->deadline_s - (limit_s < TIME_NEVER ? limit_s : 0) + 1;
     if (too_late_s > engine->now_s)
         min_heap_add(&engine->timers, too_late_s, job->id, NULL);
     return too_late_s > engine->now_s;
@@ -61,13 +63,15 @@ static void review(struct engine *engine, struct job *job, int32_t changed_term)
         jobs_cancel_waiting(engine, job, REASON_NONE, "it could no longer end by its deadline");
         return;
     }
-    if (!job->dependencies_met && outlook == OUTLOOK_MET && job->request->dependency_count > 0)
+    if (!job->dependencies_met && outlook == OUTLOOK_MET &&
+        job->details->request->dependency_count > 0)
         engine_act_remember(engine, job);
     job->dependencies_met = outlook == OUTLOOK_MET;
     bool free_to_go = job->dependencies_met && !job->progress.held;
-    bool too_early = job->request->begin_s > engine->now_s && job->request->begin_s != 0;
+    bool too_early =
+        job->details->request->begin_s > engine->now_s && job->details->request->begin_s != 0;
     if (free_to_go && too_early)
-        min_heap_add(&engine->timers, job->request->begin_s, job->id, NULL);
+        min_heap_add(&engine->timers, job->details->request->begin_s, job->id, NULL);
     set_eligible(engine, job, free_to_go && !too_early);
 }
 
@@ -101,23 +105,23 @@ void jobs_advance(struct engine *engine, int64_t time_s)
 static bool check_funds(const struct engine *engine, const struct job_class *job_class,
                         struct refusal *refusal)
 {
-    const struct admitted_request *admitted = &job_class->admitted;
-    if (admitted->partition->payment != PAYMENT_PREPAID || job_class->cost_at_limit == 0)
+    const struct applicant *applicant = job_class->applicant;
+    if (applicant->partition->payment != PAYMENT_PREPAID)
         return true;
-    struct funds funds = bank_funds(engine->bank, admitted->payer);
-    if (job_class->cost_at_limit < MICRO_UNITS_MAX &&
-        job_class->cost_at_limit - funds.credit_limit <= funds.balance)
+    micro_units cost = job_class_cost_at_limit(job_class);
+    struct funds funds = bank_funds(engine->bank, applicant->payer);
+    if (cost == 0 || (cost < MICRO_UNITS_MAX && cost - funds.credit_limit <= funds.balance))
         return true;
     return refuse(refusal, REASON_FUNDS,
                   "the job would cost %s units at its time limit; ask for less time, or add funds "
                   "to account `%s`",
-                  units_format(job_class->cost_at_limit).text, admitted->payer);
+                  units_format(cost).text, applicant->payer);
 }
 
 static bool check_queue_room(const struct job_class *job_class, struct refusal *refusal)
 {
     struct limit_violation violation;
-    if (!limits_queue_is_full(job_class->counters, &violation))
+    if (!limits_queue_is_full(job_class->applicant->counters, &violation))
         return true;
     g_autofree char *cap = violation_describe_cap(&violation);
     return refuse(refusal, REASON_LIMIT, "%s; submit again when one has started", cap);
@@ -146,22 +150,21 @@ static bool check_new_job(const struct engine *engine, const struct event *event
 }
 
 static struct job *add_job(struct engine *engine, const struct event *event,
-                           struct job_progress progress)
+                           struct job_progress progress, struct job_class *job_class)
 {
-    struct job *job = g_new(struct job, 1);
-    *job = (struct job){.id = event->job_id,
-                        .arrival = job_arrival(event->job_id),
-                        .request = job_request_copy(event->request),
-                        .progress = progress,
-                        .promised_s = TIME_NEVER,
-                        .first_in_line_s = TIME_NONE};
-    engine->last_arrival = MAX(engine->last_arrival, job->arrival);
-    job->last_start_s = progress.run_count > 0 ? progress.submit_s : TIME_NONE;
-    if (event->kind == EVENT_RESTORE && event->run)
-        job->last_start_s = event->run->start_s;
+    struct job *job = job_new(event->job_id, event->request, job_class != NULL);
+    job->progress = progress;
     job->dependencies_met = progress.run_count > 0 || progress.eligible_s != TIME_NONE;
+    set_job_class(job, job_class);
+    engine->last_arrival = MAX(engine->last_arrival, job->arrival);
     job_table_add(&engine->jobs, job);
-    dependencies_join_array(engine, job);
+
+    int64_t last_start_s = progress.run_count > 0 ? progress.submit_s : TIME_NONE;
+    if (event->kind == EVENT_RESTORE && event->run)
+        last_start_s = event->run->start_s;
+    dependencies_join_array(engine, job, event->request->array_id, last_start_s);
+    if (last_start_s != TIME_NONE)
+        job_own_details(job)->last_start_s = last_start_s;
     dependencies_link(engine, job);
     return job;
 }
@@ -188,8 +191,7 @@ bool jobs_submit(struct engine *engine, const struct event *event, GError **erro
         progress.eligible_s = MIN(event->progress->eligible_s, engine->now_s);
         progress.run_count = event->progress->run_count;
     }
-    struct job *job = add_job(engine, event, progress);
-    set_job_class(job, job_class);
+    struct job *job = add_job(engine, event, progress, job_class);
     review(engine, job, ALL_DEPENDENCIES);
     return true;
 }
@@ -198,9 +200,9 @@ void jobs_wait_again(struct engine *engine, struct job *job)
 {
     job->progress.stop_as = JOB_PENDING;
     struct refusal refusal = {0};
-    set_job_class(job, job_class_admit(engine, job->request, &refusal));
+    set_job_class(job, job_class_admit(engine, job->details->request, &refusal));
     if (!job->job_class) {
-        job->refusal = g_memdup2(&refusal, sizeof refusal);
+        job_own_details(job)->refusal = g_memdup2(&refusal, sizeof refusal);
         struct action *action = engine_act(engine, ACTION_INADMISSIBLE, job);
         action->reason = refusal.reason;
         action->detail = refusal.detail;
@@ -214,7 +216,7 @@ static void catch_up_on_eligibility(struct engine *engine, struct job *job)
     if (job->progress.held || job->progress.eligible_s != TIME_NONE)
         return;
     int64_t due_s = dependencies_due_s(engine, job);
-    due_s = job->request->begin_s ? MAX(due_s, job->request->begin_s) : due_s;
+    due_s = job->details->request->begin_s ? MAX(due_s, job->details->request->begin_s) : due_s;
     if (due_s < job->progress.submit_s || due_s > engine->now_s)
         return;
     job->progress.eligible_s = due_s;
@@ -233,7 +235,7 @@ bool jobs_restore(struct engine *engine, const struct event *event, GError **err
     progress.eligible_s = MIN(progress.eligible_s, engine->now_s);
     if (event->run)
         progress.run_count = MAX(progress.run_count, MAX(event->run->number, 1));
-    struct job *job = add_job(engine, event, progress);
+    struct job *job = add_job(engine, event, progress, NULL);
     memory_restore_history(engine, job, &memory);
     if (event->run) {
         runs_adopt(engine, job, event->run, placement, &memory);
@@ -242,6 +244,8 @@ bool jobs_restore(struct engine *engine, const struct event *event, GError **err
     catch_up_on_eligibility(engine, job);
     jobs_wait_again(engine, job);
     job = engine_job(engine, event->job_id); /* it is gone if its dependency has failed */
+    if (job)
+        job_drop_details(job);
     if (job && memory.booked_s)
         memory_restore_booking(engine, job, &memory, placement);
     else
@@ -250,32 +254,34 @@ bool jobs_restore(struct engine *engine, const struct event *event, GError **err
 }
 
 /* An action may still point to its text. */
-static void drop_refusal(struct engine *engine, struct job *job)
+static void drop_refusal(struct engine *engine, struct job_details *details)
 {
-    if (job->refusal)
-        pointers_add(&engine->spent_blocks, job->refusal->detail);
-    g_clear_pointer(&job->refusal, g_free);
+    if (details->refusal)
+        pointers_add(&engine->spent_blocks, details->refusal->detail);
+    g_clear_pointer(&details->refusal, g_free);
 }
 
 void jobs_replace_request(struct engine *engine, struct job *job, const struct job_request *request)
 {
+    struct job_details *details = job_own_details(job);
     leave_job_class(engine, job);
     dependencies_unlink(engine, job);
-    pointers_add(&engine->spent_blocks, job->request);
-    drop_refusal(engine, job);
-    job->request = job_request_copy(request);
+    pointers_add(&engine->spent_blocks, (void *)details->request);
+    drop_refusal(engine, details);
+    details->request = job_request_copy(request);
     job->dependencies_met = false;
-    job->passed_delays = 0;
+    details->passed_delays = 0;
     job->promised_s = TIME_NEVER;
     dependencies_link(engine, job);
 }
 
-static bool asks_for_more(const struct admitted_request *new, const struct admitted_request *old)
+static bool asks_for_more(const struct job_class *new_class, const struct job_class *old_class)
 {
-    return new->time_limit_s > old->time_limit_s || new->amounts.cpus > old->amounts.cpus ||
-           new->amounts.memory_mib > old->amounts.memory_mib ||
-           new->amounts.gpus > old->amounts.gpus || new->amounts.shards > old->amounts.shards ||
-           new->amounts.nodes > old->amounts.nodes || new->amounts.billing > old->amounts.billing;
+    const struct amounts *new = &new_class->fit_group->amounts;
+    const struct amounts *old = &old_class->fit_group->amounts;
+    return new_class->time_limit_s > old_class->time_limit_s || new->cpus > old->cpus ||
+           new->memory_mib > old->memory_mib || new->gpus > old->gpus ||
+           new->shards > old->shards || new->nodes > old->nodes || new->billing > old->billing;
 }
 
 bool jobs_update(struct engine *engine, struct job *job, const struct job_request *request,
@@ -284,11 +290,12 @@ bool jobs_update(struct engine *engine, struct job *job, const struct job_reques
     if (job->running)
         return failure(error, "job %" PRId64 " is running; only a waiting job can be changed",
                        job->id);
-    if (request->array_id != job->request->array_id || g_strcmp0(request->user, job->request->user))
+    if (request->array_id != job_request_of(job).array_id ||
+        g_strcmp0(request->user, job_user(job)))
         return failure(error, "job %" PRId64 " cannot change its user or array", job->id);
 
     /* The job must not count against itself as a queued job. */
-    const GPtrArray *counters = job->job_class ? job->job_class->counters : NULL;
+    const GPtrArray *counters = job->job_class ? job->job_class->applicant->counters : NULL;
     struct refusal refusal = {0};
     limits_count_queued(counters, -1);
     struct job_class *job_class = accept_request(engine, job->id, request, &refusal);
@@ -298,8 +305,7 @@ bool jobs_update(struct engine *engine, struct job *job, const struct job_reques
     g_free(refusal.detail);
 
     /* Or a small job could wait in the place of a large one. */
-    bool has_grown =
-        job->job_class && asks_for_more(&job_class->admitted, &job->job_class->admitted);
+    bool has_grown = job->job_class && asks_for_more(job_class, job->job_class);
     jobs_replace_request(engine, job, request);
     if (has_grown)
         lines_send_to_back(engine, job);
@@ -321,6 +327,7 @@ void jobs_hold(struct engine *engine, struct job *job, bool held)
 void jobs_cancel_waiting(struct engine *engine, struct job *job, enum reason reason,
                          const char *detail)
 {
+    job_own_details(job);
     struct action *action = engine_act(engine, ACTION_END, job);
     action->state = JOB_CANCELLED;
     action->reason = reason;
@@ -332,7 +339,8 @@ void jobs_cancel_waiting(struct engine *engine, struct job *job, enum reason rea
 
 void jobs_withdraw(struct engine *engine, struct job *job)
 {
-    g_assert(job->progress.run_count == 0 && !job->waiters && !job->namesake_link);
+    g_assert(job->progress.run_count == 0 && !job->details->waiters &&
+             !job->details->namesake_link);
     leave_job_class(engine, job);
     job_table_remove(&engine->jobs, job);
     engine->last_arrival_has_gone |= job->arrival == engine->last_arrival;
@@ -345,8 +353,9 @@ void jobs_forget(struct engine *engine, struct job *job, enum job_state state)
     job_table_remove(&engine->jobs, job);
     engine->last_arrival_has_gone |= job->arrival == engine->last_arrival;
     dependencies_note_end(engine, job, state);
-    pointers_add(&engine->spent_blocks, g_steal_pointer(&job->request));
-    drop_refusal(engine, job);
+    struct job_details *details = job_own_details(job);
+    pointers_add(&engine->spent_blocks, (void *)g_steal_pointer(&details->request));
+    drop_refusal(engine, details);
     job_free(engine, job);
 }
 
@@ -360,11 +369,6 @@ void job_free(struct engine *engine, struct job *job)
         g_free(job->booking->placement.shares);
         g_free(job->booking);
     }
-    g_clear_pointer(&job->waiters, g_array_unref);
     job_class_unref(engine, job->job_class);
-    if (job->refusal)
-        g_free(job->refusal->detail);
-    g_free(job->refusal);
-    g_free(job->request);
-    g_free(job);
+    job_free_details(job);
 }

@@ -12,7 +12,7 @@
 #define REPAYMENT_MARGIN 4
 
 struct line {
-    GSequence *jobs;
+    struct pointers jobs; /* a heap, with the oldest first */
     struct job *first;
     int64_t left_id; /* of the first, if that has left since the line was settled; else 0 */
     bool is_unsettled;
@@ -26,7 +26,7 @@ struct lines {
 
 static void line_free(void *data)
 {
-    g_sequence_free(((struct line *)data)->jobs);
+    pointers_release(&((struct line *)data)->jobs);
     g_free(data);
 }
 
@@ -51,13 +51,14 @@ void lines_free(struct lines *lines)
 
 static struct line *line_of(struct lines *lines, const struct job *job)
 {
-    struct line *line = g_hash_table_lookup(lines->by_user, job->request->user);
-    if (!line) {
-        line = g_new0(struct line, 1);
-        line->jobs = g_sequence_new(NULL);
-        g_hash_table_insert(lines->by_user, g_strdup(job->request->user), line);
+    struct applicant *applicant = job->job_class->applicant;
+    if (!applicant->line)
+        applicant->line = g_hash_table_lookup(lines->by_user, applicant->who.user);
+    if (!applicant->line) {
+        applicant->line = g_new0(struct line, 1);
+        g_hash_table_insert(lines->by_user, g_strdup(applicant->who.user), applicant->line);
     }
-    return line;
+    return applicant->line;
 }
 
 static void unsettle(struct lines *lines, struct line *line)
@@ -67,13 +68,27 @@ static void unsettle(struct lines *lines, struct line *line)
     line->is_unsettled = true;
 }
 
-static int by_age(const void *left, const void *right, G_GNUC_UNUSED void *context)
+static bool is_older(const struct job *a, const struct job *b)
 {
-    const struct job *a = left;
-    const struct job *b = right;
-    int64_t gap = a->progress.eligible_s - b->progress.eligible_s;
-    gap = gap ? gap : a->arrival - b->arrival;
-    return (gap > 0) - (gap < 0);
+    return a->progress.eligible_s != b->progress.eligible_s
+               ? a->progress.eligible_s < b->progress.eligible_s
+               : a->arrival < b->arrival;
+}
+
+/* Moves the job from this place of the heap to its own. Jobs leave from anywhere in a line, so each
+ * knows its place, which those of a min_heap do not. */
+static void sift(struct pointers *heap, struct job *job, guint place)
+{
+    struct job **jobs = (struct job **)heap->items;
+    for (; place > 0 && is_older(job, jobs[(place - 1) / 2]); place = (place - 1) / 2)
+        (jobs[place] = jobs[(place - 1) / 2])->line_place = place;
+    for (guint child; (child = 2 * place + 1) < heap->count; place = child) {
+        child += child + 1 < heap->count && is_older(jobs[child + 1], jobs[child]);
+        if (!is_older(jobs[child], job))
+            break;
+        (jobs[place] = jobs[child])->line_place = place;
+    }
+    (jobs[place] = job)->line_place = place;
 }
 
 void lines_join(struct engine *engine, struct job *job)
@@ -82,9 +97,10 @@ void lines_join(struct engine *engine, struct job *job)
     if (!engine->lines)
         return;
     struct line *line = line_of(engine->lines, job);
-    job->line_link = g_sequence_insert_sorted(line->jobs, job, by_age, NULL);
+    sift(&line->jobs, job, pointers_add(&line->jobs, job));
+    job->is_in_line = true;
     /* One that is back at once, changed or with its start taken back, has lost nothing. */
-    if (line->left_id == job->id && g_sequence_iter_is_begin(job->line_link)) {
+    if (line->left_id == job->id && job->line_place == 0) {
         job->is_first_in_line = true;
         line->first = job;
         line->left_id = 0;
@@ -95,12 +111,15 @@ void lines_join(struct engine *engine, struct job *job)
 void lines_leave(struct engine *engine, struct job *job)
 {
     queue_remove(engine, job);
-    if (!job->line_link)
-        return;
-    g_sequence_remove(g_steal_pointer(&job->line_link));
-    if (!job->is_first_in_line)
+    if (!job->is_in_line)
         return;
     struct line *line = line_of(engine->lines, job);
+    struct job *last = pointers_remove(&line->jobs, job->line_place);
+    if (last != job)
+        sift(&line->jobs, last, job->line_place);
+    job->is_in_line = false;
+    if (!job->is_first_in_line)
+        return;
     job->is_first_in_line = false;
     line->first = NULL;
     line->left_id = job->id;
@@ -112,8 +131,8 @@ static void set_standing(struct engine *engine, struct job *job, bool is_first, 
 {
     bool was_overdue = estimates_overdue_s(engine, job) <= engine->now_s;
     job->is_first_in_line = is_first;
-    if (first_s > MAX(job->first_in_line_s, job->progress.eligible_s)) {
-        job->first_in_line_s = first_s;
+    if (first_s > MAX(job->details->first_in_line_s, job->progress.eligible_s)) {
+        job_own_details(job)->first_in_line_s = first_s;
         engine_act_remember(engine, job);
     }
     fit_group_loosen(job->job_class->fit_group, job->class_queue);
@@ -128,9 +147,7 @@ static void set_standing(struct engine *engine, struct job *job, bool is_first, 
 
 static void settle(struct engine *engine, struct line *line)
 {
-    struct job *oldest = g_sequence_is_empty(line->jobs)
-                             ? NULL
-                             : g_sequence_get(g_sequence_get_begin_iter(line->jobs));
+    struct job *oldest = line->jobs.count > 0 ? line->jobs.items[0] : NULL;
     if (line->first && line->first != oldest)
         set_standing(engine, line->first, false, TIME_NONE);
     if (oldest && oldest != line->first)
@@ -154,9 +171,10 @@ bool lines_settle(struct engine *engine)
 /* How long the other accounts need the machine in order to get their due for this run. */
 static int64_t repayment_s(struct engine *engine, const struct job *job)
 {
-    double share = fairshare_account_share(engine->fairshare, job->job_class->share_holder);
+    double share =
+        fairshare_account_share(engine->fairshare, job->job_class->applicant->share_holder);
     double machine_s = (double)job->running->allocation.cpus *
-                       (double)job->job_class->admitted.demand.estimate_s /
+                       (double)job->job_class->demand.estimate_s /
                        (double)engine->planner->cluster->cpus;
     return (int64_t)MIN(REPAYMENT_MARGIN * machine_s * (1 - share) / MAX(share, 1e-6), YEAR_S);
 }
@@ -173,7 +191,8 @@ void lines_note_start(struct engine *engine, const struct job *job)
     g_hash_table_iter_init(&lines, engine->lines->by_user);
     while (delay_s > 0 && g_hash_table_iter_next(&lines, NULL, &line)) {
         struct job *first = ((struct line *)line)->first;
-        if (first && g_str_equal(first->job_class->admitted.who.account, job->running->run.account))
+        if (first &&
+            g_str_equal(first->job_class->applicant->who.account, job->running->run.account))
             set_standing(
                 engine, first, true,
                 MAX(estimates_clock_s(first), engine->now_s - engine->estimates->overdue_after_s) +

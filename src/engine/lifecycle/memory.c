@@ -13,16 +13,16 @@ const struct placement *memory_of(const struct job *job, struct job_memory *memo
         .promised_s = job->promised_s < TIME_NEVER ? job->promised_s : 0,
         .booked_s = is_kept ? job->booking->from_s : 0,
         .booked_cpus = is_kept ? job->booking->cpus : 0,
-        .last_start_s = waits_again ? job->last_start_s : 0,
+        .last_start_s = waits_again ? job->details->last_start_s : 0,
         .stopped_s = is_stopping ? MAX(job->running->stopped_s, 0) : 0,
         .stop_by_s = is_stopping ? job->running->stop_by_s : 0,
-        .first_in_line_s = MAX(job->first_in_line_s, 0),
+        .first_in_line_s = MAX(job->details->first_in_line_s, 0),
         .arrival = job->arrival == job_arrival(job->id) ? 0 : job->arrival,
-        .evicted_for_run = job->evicted_for_run,
-        .passed_delays = job->dependencies_met ? 0 : job->passed_delays,
+        .evicted_for_run = job->details->evicted_for_run,
+        .passed_delays = job->dependencies_met ? 0 : job->details->passed_delays,
         .is_evictor = job_is_evictor(job),
         .was_evicted = job->was_evicted,
-        .dependencies_met = job->dependencies_met && job->request->dependency_count > 0 &&
+        .dependencies_met = job->dependencies_met && job->details->request->dependency_count > 0 &&
                             !job->running && job->progress.eligible_s == TIME_NONE};
     return is_kept ? &job->booking->placement : NULL;
 }
@@ -37,13 +37,14 @@ const struct placement *engine_job_memory(const struct engine *engine, int64_t j
 
 void memory_restore_history(struct engine *engine, struct job *job, const struct job_memory *memory)
 {
+    struct job_details *details = job_own_details(job);
     job->promised_s = memory->promised_s ? memory->promised_s : TIME_NEVER;
-    job->last_start_s = memory->last_start_s ? memory->last_start_s : job->last_start_s;
-    job->first_in_line_s = memory->first_in_line_s ? memory->first_in_line_s : TIME_NONE;
+    details->last_start_s = memory->last_start_s ? memory->last_start_s : details->last_start_s;
+    details->first_in_line_s = memory->first_in_line_s ? memory->first_in_line_s : TIME_NONE;
     job->arrival = memory->arrival ? memory->arrival : job->arrival;
     engine->last_arrival = MAX(engine->last_arrival, job->arrival);
-    job->evicted_for_run = memory->evicted_for_run;
-    job->passed_delays = memory->passed_delays;
+    details->evicted_for_run = memory->evicted_for_run;
+    details->passed_delays = memory->passed_delays;
     job->was_evicted = memory->was_evicted;
     job->dependencies_met |= memory->dependencies_met;
 }
@@ -51,7 +52,7 @@ void memory_restore_history(struct engine *engine, struct job *job, const struct
 /* A new policy may have taken that right away. */
 static bool may_keep(const struct engine *engine, const struct job *job, enum booking_kind kind)
 {
-    if (!job->class_queue || job->job_class->admitted.demand.shape.cpus == 0)
+    if (!job->class_queue || job->job_class->demand.shape.cpus == 0)
         return false;
     return kind == BOOKING_EVICTOR ||
            (engine->policy->scheduling.keep_bookings && !job_has_flag(job, QOS_NO_BOOKING));
@@ -66,8 +67,9 @@ void memory_restore_booking(struct engine *engine, struct job *job, const struct
         engine_act_remember(engine, job);
         return;
     }
-    struct allocation booking = planner_restore_booking(
-        engine->planner, &job->job_class->admitted.demand, memory->booked_s, placement);
-    booking.cpus = CLAMP(memory->booked_cpus, MIN(job->request->cpus, booking.cpus), booking.cpus);
+    struct allocation booking = planner_restore_booking(engine->planner, &job->job_class->demand,
+                                                        memory->booked_s, placement);
+    booking.cpus =
+        CLAMP(memory->booked_cpus, MIN(job_request_of(job).cpus, booking.cpus), booking.cpus);
     queue_book(engine, job, &booking, kind);
 }

@@ -42,10 +42,11 @@ static struct run run_of_waiting_job(struct engine *engine, struct job *job,
 {
     jobs_replace_request(engine, job, request);
     struct refusal refusal = {0};
-    struct job_class *job_class = job_class_admit(engine, job->request, &refusal);
+    struct job_class *job_class = job_class_admit(engine, job->details->request, &refusal);
     g_free(refusal.detail);
     struct admitted_request admitted =
-        job_class ? job_class->admitted : admit_as_nearest(engine->policy, job->request);
+        job_class ? job_class_terms(job_class)
+                  : admit_as_nearest(engine->policy, job->details->request);
     if (job_class)
         pointers_add(&engine->spent_job_classes, job_class);
     struct run run = run_as_admitted(&admitted);
@@ -97,7 +98,7 @@ bool observed_run_apply(struct engine *engine, struct job *job, const struct eve
     memory_of(job, &memory);
     struct run run =
         was_waiting ? run_of_waiting_job(engine, job, event->request) : runs_lift(engine, job);
-    struct amounts amounts = hold(engine, job->request, &run, &placement);
+    struct amounts amounts = hold(engine, job->details->request, &run, &placement);
     /* A run keeps its price through a new policy. */
     if (was_waiting || !same_resources(&amounts, &run.amounts))
         run.amounts = amounts;
@@ -105,7 +106,7 @@ bool observed_run_apply(struct engine *engine, struct job *job, const struct eve
     run.time_limit_s = event->run->time_limit_s;
     runs_adopt(engine, job, &run, placement, &memory);
     runs_repeat_stop(engine, job);
-    job->last_start_s = job->running->run.start_s;
+    job_own_details(job)->last_start_s = job->running->run.start_s;
     dependencies_note_start(engine, job, was_waiting && run.number == 1);
     engine_act(engine, ACTION_PROGRESS, job);
     return true;

@@ -14,12 +14,12 @@
 /* Counts a run into (+1) or out of (-1) everything that depends on what is running. */
 static void count_run(struct engine *engine, const struct job *job, int sign)
 {
-    struct holding holding = {&job->running->run.amounts, &job->job_class->admitted.demand,
+    struct holding holding = {&job->running->run.amounts, &job->job_class->demand,
                               &job->running->allocation.placement};
-    limits_count_running(job->job_class->counters, &holding, sign);
+    limits_count_running(job->job_class->applicant->counters, &holding, sign);
     idle_meters_count(engine, job, sign);
     if (job->running->allocation.cpus > 0)
-        fairshare_count_job(engine->fairshare, job->job_class->share_holder, sign);
+        fairshare_count_job(engine->fairshare, job->job_class->applicant->share_holder, sign);
     if (job->array)
         job->array->running += sign;
     engine->last_job_event_s = engine->now_s;
@@ -39,8 +39,8 @@ static void occupy(struct engine *engine, struct job *job, const struct run *run
     running->allocation.from_s = TIME_NONE;
     pointers_add(&engine->running, job);
     count_run(engine, job, +1);
-    fairshare_begin_run(engine->fairshare, job->job_class->share_holder, run_usage_rate(run),
-                        run_counted_from_s(run));
+    fairshare_begin_run(engine->fairshare, job->job_class->applicant->share_holder,
+                        run_usage_rate(run), run_counted_from_s(run));
     if (run->payment == PAYMENT_PREPAID)
         bank_hold(engine->bank, job->id, run->payer,
                   cost_of_time(run->amounts.billing, run->charge_factor, run->time_limit_s));
@@ -72,19 +72,21 @@ struct run run_as_admitted(const struct admitted_request *admitted)
 void runs_start(struct engine *engine, struct job *job, const struct allocation *allocation,
                 const struct amounts *amounts)
 {
-    struct run run = run_as_admitted(&job->job_class->admitted);
+    job_own_details(job); /* actions point to its request */
+    struct admitted_request terms = job_class_terms(job->job_class);
+    struct run run = run_as_admitted(&terms);
     run.number = ++job->progress.run_count;
     run.start_s = engine->now_s;
-    run.shown_qos = shown_qos(engine, job->job_class)->name;
+    run.shown_qos = shown_qos(engine, job->job_class->applicant)->name;
     run.amounts = *amounts;
     if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED)
-        run.predicted_s = job->job_class->admitted.demand.estimate_s;
+        run.predicted_s = job->job_class->demand.estimate_s;
     run.is_near_miss = run.start_s > job->promised_s;
     job->started_overdue = engine->lines && priority_is_overdue(engine, job);
     occupy(engine, job, &run, allocation);
     lines_leave(engine, job);
-    limits_count_queued(job->job_class->counters, -1);
-    planner_take(engine->planner, &job->job_class->admitted.demand, &job->running->allocation);
+    limits_count_queued(job->job_class->applicant->counters, -1);
+    planner_take(engine->planner, &job->job_class->demand, &job->running->allocation);
     expected_ends_watch(engine, job);
     act_on_run(engine, ACTION_START, job, JOB_RUNNING)->eligible_s = job->progress.eligible_s;
     job->running->pass = engine->pass_count;
@@ -97,7 +99,7 @@ void runs_confirm_starts(struct engine *engine, guint first_action)
         if (action->kind != ACTION_START)
             continue;
         struct job *job = engine_job(engine, action->job_id);
-        job->last_start_s = engine->now_s;
+        job_own_details(job)->last_start_s = engine->now_s;
         dependencies_note_start(engine, job, action->run->number == 1);
         lines_note_start(engine, job);
     }
@@ -106,7 +108,7 @@ void runs_confirm_starts(struct engine *engine, guint first_action)
 
 static int64_t grace_of_stop_s(const struct job *job)
 {
-    return job->progress.stop_as == JOB_PREEMPTED ? job->job_class->admitted.qos->grace_s : 0;
+    return job->progress.stop_as == JOB_PREEMPTED ? job->job_class->applicant->qos->grace_s : 0;
 }
 
 void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
@@ -119,9 +121,9 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
         *names[i] = g_string_chunk_insert_const(engine->run_names, *names[i] ? *names[i] : "");
     /* Only its placement is stored of these. */
     run.amounts.shards = placement_shards(engine->policy, &placement, RESOURCE_GPU);
-    job->job_class = job_class_of_run(engine, job->request, &run);
+    job->job_class = job_class_of_run(engine, job->details->request, &run);
 
-    const struct demand *demand = &job->job_class->admitted.demand;
+    const struct demand *demand = &job->job_class->demand;
     int64_t estimate_s = demand->estimate_s;
     if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED && run.predicted_s > 0)
         estimate_s = MIN(estimate_s, run.predicted_s);
@@ -164,12 +166,12 @@ static void vacate(struct engine *engine, struct job *job, int64_t end_s)
 {
     struct running_job *running = job->running;
     int64_t from_s = run_counted_from_s(&running->run);
-    struct past_run past = {job->job_class->share_holder, from_s,
+    struct past_run past = {job->job_class->applicant->share_holder, from_s,
                             MAX(from_s, run_counted_until_s(&running->run, end_s)),
                             run_usage_rate(&running->run)};
     fairshare_end_run(engine->fairshare, &past, engine->now_s);
     count_run(engine, job, -1);
-    planner_give_back(engine->planner, &job->job_class->admitted.demand, &running->allocation);
+    planner_give_back(engine->planner, &job->job_class->demand, &running->allocation);
     ((struct job *)pointers_remove(&engine->running, running->index))->running->index =
         running->index;
     pointers_add(&engine->spent_blocks, running->allocation.placement.shares);
@@ -191,17 +193,17 @@ static micro_units settle(struct engine *engine, const struct job *job, int64_t 
         .end_s = end_s,
         .job_id = job->id,
         .run_number = run->number,
-        .user = job->request->user,
+        .user = job->details->request->user,
         .account = run->account};
     return run->payment == PAYMENT_NONE ? charge.amount : bank_charge(engine->bank, &charge);
 }
 
 bool runs_again(const struct job *job, enum job_state state)
 {
-    if (state == JOB_PREEMPTED && job->job_class->admitted.qos->cancel_on_preempt)
+    if (state == JOB_PREEMPTED && job->job_class->applicant->qos->cancel_on_preempt)
         return false;
-    return state == JOB_REQUEUED ||
-           ((state == JOB_PREEMPTED || state == JOB_NODE_FAIL) && !job->request->no_requeue);
+    return state == JOB_REQUEUED || ((state == JOB_PREEMPTED || state == JOB_NODE_FAIL) &&
+                                     !job->details->request->no_requeue);
 }
 
 void runs_finish(struct engine *engine, struct job *job, enum job_state outcome, int64_t end_s)
@@ -217,8 +219,9 @@ void runs_finish(struct engine *engine, struct job *job, enum job_state outcome,
     struct ending ending = {.requeued = runs_again(job, state),
                             .end_s = end_s,
                             .charge = settle(engine, job, end_s, outcome == JOB_NODE_FAIL),
-                            .usage = {run->account, job->request->user, run_counted_from_s(run),
-                                      run_counted_until_s(run, end_s), run_usage_rate(run)},
+                            .usage = {run->account, job->details->request->user,
+                                      run_counted_from_s(run), run_counted_until_s(run, end_s),
+                                      run_usage_rate(run)},
                             .run_sample = estimates_note_end(engine, job, state, end_s)};
     ending.money = units_to_number(ending.charge) * engine->policy->billing.money_per_unit;
     act_on_run(engine, ACTION_END, job, state)->ending = ending;

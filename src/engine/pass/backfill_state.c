@@ -29,7 +29,8 @@ void backfill_state_free(struct backfill_state *state)
 
 static const struct bitset *neighbours_of(const struct engine *engine, const struct job *job)
 {
-    return engine->planner->cluster->partition_neighbours[job->job_class->partition_index];
+    return engine->planner->cluster
+        ->partition_neighbours[job->job_class->applicant->partition_index];
 }
 
 /* With one booking alone, other accounts would backfill all around the one that should catch up,
@@ -40,7 +41,7 @@ int32_t backfill_booking_cost(struct engine *engine, const struct job *job)
     bool catches_up =
         full_cost > 1 &&
         (priority_is_overdue(engine, job) ||
-         fairshare_burden(engine->fairshare, job->job_class->share_holder, engine->now_s)
+         fairshare_burden(engine->fairshare, job->job_class->applicant->share_holder, engine->now_s)
              ->is_behind);
     return catches_up ? 1 : full_cost;
 }
@@ -65,7 +66,7 @@ bool backfill_return_booking(struct engine *engine, const struct job *job, int32
 void backfill_note_waiting(struct engine *engine, const struct job *job)
 {
     struct backfill_state *state = engine->backfill;
-    const struct shape *shape = &job->job_class->admitted.demand.shape;
+    const struct shape *shape = &job->job_class->demand.shape;
     if (state->tracks_wanted)
         shape_add_nodes(shape, engine->planner->cluster, state->wanted);
     if (job_has_flag(job, QOS_NEXT_TO_RUN)) {
@@ -80,7 +81,7 @@ static bool could_use(struct engine *engine, const struct job *job, const struct
 {
     struct bitset *usable = engine->backfill->scratch;
     bitset_clear(usable);
-    shape_add_nodes(&job->job_class->admitted.demand.shape, engine->planner->cluster, usable);
+    shape_add_nodes(&job->job_class->demand.shape, engine->planner->cluster, usable);
     return bitset_intersects(usable, nodes);
 }
 
@@ -129,7 +130,7 @@ bool backfill_stocks_suit(struct engine *engine)
     for (guint i = 0; engine->evictor_count > 0 && i < engine->booked.count; i++) {
         const struct job *job = engine->booked.items[i];
         if (job_is_evictor(job))
-            stocks_note_taker(stocks, &job->job_class->admitted.demand.shape, 0);
+            stocks_note_taker(stocks, &job->job_class->demand.shape, 0);
     }
     return stocks_are_settled(stocks);
 }

@@ -55,13 +55,13 @@ enum blocker_kind backfill_held_back_by(struct engine *engine, const struct job 
 /* By partition. */
 static inline int64_t *backfill_bookings_left(const struct engine *engine, const struct job *job)
 {
-    return &engine->backfill
-                ->bookings[(size_t)job->job_class->pool * engine->policy->partition_count];
+    return &engine->backfill->bookings[(size_t)job->job_class->applicant->pool *
+                                       engine->policy->partition_count];
 }
 
 static inline bool backfill_has_booking_left(const struct engine *engine, const struct job *job)
 {
-    return backfill_bookings_left(engine, job)[job->job_class->partition_index] > 0;
+    return backfill_bookings_left(engine, job)[job->job_class->applicant->partition_index] > 0;
 }
 
 /* Whether a job that waits for resources would hold others back. */
@@ -73,7 +73,7 @@ static inline bool backfill_heeds_waiting(const struct engine *engine, const str
 
 static inline bool backfill_is_closed_to(const struct engine *engine, const struct job *job)
 {
-    return bitset_has(engine->backfill->closed, job->job_class->partition_index);
+    return bitset_has(engine->backfill->closed, job->job_class->applicant->partition_index);
 }
 
 /* NULL if there are none. */
@@ -86,5 +86,5 @@ static inline const struct bitset *backfill_barred_nodes(const struct engine *en
 static inline bool backfill_is_stalled(const struct engine *engine,
                                        const struct job_class *job_class)
 {
-    return job_class->stalled_round == engine->backfill->round;
+    return job_class->turns && job_class->turns->stalled_round == engine->backfill->round;
 }

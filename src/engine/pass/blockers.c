@@ -1,6 +1,7 @@
 #include "engine/pass/blockers.h"
 
 #include "engine/lifecycle/dependencies.h"
+#include "engine/queue/fit_group.h"
 #include "engine/queue/queue.h"
 
 /* What evictors will need when their victims have gone. The limits count that themselves. */
@@ -14,15 +15,15 @@ static struct pledges pledges_beside(const struct engine *engine, const struct j
     struct pledges pledges = {0};
     for (guint i = 0; engine->evictor_count > 0 && i < engine->booked.count; i++) {
         const struct job *evictor = engine->booked.items[i];
-        const struct admitted_request *admitted = &evictor->job_class->admitted;
+        const struct applicant *applicant = evictor->job_class->applicant;
         if (!job_is_evictor(evictor))
             continue;
         pledges.tasks += evictor->array == job->array;
-        if (admitted->partition->payment == PAYMENT_PREPAID &&
-            g_str_equal(admitted->payer, job->job_class->admitted.payer))
+        if (applicant->partition->payment == PAYMENT_PREPAID &&
+            g_str_equal(applicant->payer, job->job_class->applicant->payer))
             pledges.cost +=
                 cost_of_time(amounts_of_allocation(engine, evictor, evictor->booking).billing,
-                             admitted->charge_factor, admitted->time_limit_s);
+                             applicant->charge_factor, evictor->job_class->time_limit_s);
     }
     return pledges;
 }
@@ -31,19 +32,20 @@ struct blocker blocker_for(const struct engine *engine, const struct job *job,
                            const struct amounts *amounts, const struct placement *placement)
 {
     const struct job_class *job_class = job->job_class;
-    const struct admitted_request *admitted = &job_class->admitted;
+    const struct applicant *applicant = job_class->applicant;
     struct blocker blocker = {BLOCKER_NONE};
-    int32_t throttle = job_class->request->array_throttle;
+    int32_t throttle = applicant->request->array_throttle;
     if (throttle > 0 && job->array &&
         job->array->running + pledges_beside(engine, job).tasks >= throttle)
         return (struct blocker){BLOCKER_THROTTLE};
-    struct holding holding = {amounts, &admitted->demand, placement};
-    if (limits_block(job_class->counters, &holding, admitted->time_limit_s, &blocker.violation))
+    struct holding holding = {amounts, &job_class->demand, placement};
+    if (limits_block(applicant->counters, &holding, job_class->time_limit_s, &blocker.violation))
         blocker.kind = blocker.violation.limit->soft ? BLOCKER_SOFT_LIMIT : BLOCKER_LIMIT;
-    if (blocker.kind == BLOCKER_LIMIT || admitted->partition->payment != PAYMENT_PREPAID)
+    if (blocker.kind == BLOCKER_LIMIT || applicant->partition->payment != PAYMENT_PREPAID)
         return blocker;
-    blocker.cost = cost_of_time(amounts->billing, admitted->charge_factor, admitted->time_limit_s);
-    if (blocker.cost > 0 && bank_funds(engine->bank, admitted->payer).available <
+    blocker.cost =
+        cost_of_time(amounts->billing, applicant->charge_factor, job_class->time_limit_s);
+    if (blocker.cost > 0 && bank_funds(engine->bank, applicant->payer).available <
                                 (wide_units)blocker.cost + pledges_beside(engine, job).cost)
         blocker.kind = BLOCKER_FUNDS;
     return blocker;
@@ -53,7 +55,7 @@ struct blocker blocker_ahead_of(const struct engine *engine, const struct job *j
 {
     if (job_is_evictor(job))
         return (struct blocker){BLOCKER_NONE}; /* it counts as running already */
-    return blocker_for(engine, job, &job->job_class->admitted.amounts, NULL);
+    return blocker_for(engine, job, &job->job_class->fit_group->amounts, NULL);
 }
 
 struct blocker blocker_on(const struct engine *engine, const struct job *job,
@@ -65,11 +67,9 @@ struct blocker blocker_on(const struct engine *engine, const struct job *job,
 
 void blocker_note(const struct engine *engine, const struct job *job, const struct blocker *blocker)
 {
-    struct job_class *job_class = job->job_class;
-    if (!job_class->blocker)
-        job_class->blocker = g_new(struct blocker, 1);
-    *job_class->blocker = *blocker;
-    job_class->blocker_scan = engine->scan_count;
+    struct class_turns *turns = job_class_turns(job->job_class);
+    turns->blocker = *blocker;
+    turns->blocker_scan = engine->scan_count;
 }
 
 bool blocker_bar_nodes(const struct engine *engine, const struct blocker *blocker,

@@ -46,7 +46,7 @@ static void try_estimate(struct engine *engine, const struct job *job, int64_t e
     struct fit_group *fit_group = job->job_class->fit_group;
     if (estimate_s >= fit_group->too_long_s)
         return;
-    struct demand demand = job->job_class->admitted.demand;
+    struct demand demand = job->job_class->demand;
     demand.estimate_s = demand.access.limit_s = estimate_s;
     struct attempt attempt = {&demand, engine->now_s, backfill_barred_nodes(engine)};
     if (candidates->kept_turns_left > 0 || candidates->may_evict) {
@@ -61,7 +61,7 @@ static void try_estimate(struct engine *engine, const struct job *job, int64_t e
 static void note_misfit(struct engine *engine, const struct job *job)
 {
     const struct fit_group *fit_group = job->job_class->fit_group;
-    int64_t estimate_s = job->job_class->admitted.demand.estimate_s;
+    int64_t estimate_s = job->job_class->demand.estimate_s;
     if (fit_group->class_queue_count == fit_group->loose.count)
         return;
     try_estimate(engine, job, MIN(fit_group->shortest_s, estimate_s));
@@ -72,14 +72,14 @@ static void note_misfit(struct engine *engine, const struct job *job)
 static inline bool matters_without_room(const struct engine *engine, const struct job *job)
 {
     return backfill_has_booking_left(engine, job) || may_preempt(job) ||
-           backfill_heeds_waiting(engine, job) || job->job_class->admitted.demand.shape.cpus == 0;
+           backfill_heeds_waiting(engine, job) || job->job_class->demand.shape.cpus == 0;
 }
 
 /* False where the job can neither start, evict, book nor hold anyone back. Nothing that happens
  * later in the scan can change that, and it holds for all jobs of the fit group. */
 static inline bool could_matter(const struct engine *engine, const struct job *job)
 {
-    const struct demand *demand = &job->job_class->admitted.demand;
+    const struct demand *demand = &job->job_class->demand;
     if (job->booking || demand->shape.cpus == 0)
         return true;
     if (backfill_is_closed_to(engine, job))
@@ -110,7 +110,7 @@ static void note_key(struct engine *engine, bool has_max_age, int64_t until_s)
 static void add_job(struct engine *engine, struct job *job)
 {
     struct fit_group *fit_group = job->job_class->fit_group;
-    fit_group->shortest_s = MIN(fit_group->shortest_s, job->job_class->admitted.demand.estimate_s);
+    fit_group->shortest_s = MIN(fit_group->shortest_s, job->job_class->demand.estimate_s);
     struct steady_key steady = priority_steady_key(engine, job);
     note_key(engine, steady.has_max_age, steady.until_s);
     if (could_matter(engine, job))

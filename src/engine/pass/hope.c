@@ -15,7 +15,7 @@ void hope_renew(struct hope *hope)
 
 static bool could_start(struct engine *engine, const struct job *job)
 {
-    const struct demand *demand = &job->job_class->admitted.demand;
+    const struct demand *demand = &job->job_class->demand;
     struct fit_group *fit_group = job->job_class->fit_group;
     if (demand->shape.cpus > 0 && (!planner_has_idle_cpus(engine->planner, demand) ||
                                    demand->estimate_s >= fit_group->too_long_s))

@@ -27,7 +27,7 @@ struct blocker kept_booking_blocker(const struct engine *engine, const struct jo
 
 bool kept_booking_has_idle_nodes(const struct engine *engine, const struct job *job)
 {
-    const struct shape *shape = &job->job_class->admitted.demand.shape;
+    const struct shape *shape = &job->job_class->demand.shape;
     for (guint i = 0; i < engine->running.count; i++) {
         const struct allocation *held =
             &((struct job *)engine->running.items[i])->running->allocation;
@@ -49,15 +49,14 @@ static bool still_holds(struct engine *engine, const struct job *job,
                         const struct kept_booking *kept)
 {
     return kept->allocation.from_s >= engine->now_s &&
-           planner_allocation_holds(engine->planner, &job->job_class->admitted.demand,
-                                    &kept->allocation);
+           planner_allocation_holds(engine->planner, &job->job_class->demand, &kept->allocation);
 }
 
 /* Books the earliest start, if that is by `latest_s`. An evictor's must be within its limits. */
 static bool book_earliest(struct engine *engine, struct job *job, enum booking_kind kind,
                           int64_t latest_s)
 {
-    struct attempt attempt = {&job->job_class->admitted.demand, engine->now_s};
+    struct attempt attempt = {&job->job_class->demand, engine->now_s};
     struct allocation allocation;
     if (!planner_fit_earliest(engine->planner, &attempt, &allocation))
         return false;
@@ -112,7 +111,7 @@ static bool is_outdated(const struct engine *engine, const struct job *job)
 {
     const struct allocation *booking = job->booking;
     return booking->from_s < engine->now_s ||
-           booking->until_s - booking->from_s != job->job_class->admitted.demand.estimate_s;
+           booking->until_s - booking->from_s != job->job_class->demand.estimate_s;
 }
 
 /* Earlier starts go first, so a job that is late through no fault of its own keeps its place. */
@@ -129,8 +128,7 @@ static void repair(struct engine *engine)
     for (struct min_heap_entry next; min_heap_take(&by_start, TIME_NEVER, &next);) {
         struct kept_booking *kept = next.item;
         struct job *job = jobs[kept - lifted];
-        kept->allocation.until_s =
-            kept->allocation.from_s + job->job_class->admitted.demand.estimate_s;
+        kept->allocation.until_s = kept->allocation.from_s + job->job_class->demand.estimate_s;
         if (still_holds(engine, job, kept)) {
             kept_booking_put_back(engine, job, kept);
             continue;
@@ -148,7 +146,8 @@ static void drop_blocked(struct engine *engine)
     struct min_heap by_arrival = {0};
     for (guint i = 0; i < engine->booked.count; i++) {
         struct job *job = engine->booked.items[i];
-        if (job->job_class->counters || job->array || job->job_class->cost_at_limit > 0)
+        if (job->job_class->applicant->counters || job->array ||
+            job_class_cost_at_limit(job->job_class) > 0)
             min_heap_add(&by_arrival, !job_is_evictor(job), job->arrival, job);
     }
     for (struct min_heap_entry next; min_heap_take(&by_arrival, TIME_NEVER, &next);) {

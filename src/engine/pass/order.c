@@ -10,7 +10,7 @@ struct place order_place(struct engine *engine, const struct job *job)
 /* A job that must not pass a waiting one goes when all the others have had their turn. */
 struct place order_place_by_length(const struct job *job)
 {
-    int64_t estimate_s = job->job_class->admitted.demand.estimate_s;
+    int64_t estimate_s = job->job_class->demand.estimate_s;
     return (struct place){STAGE_SHORTEST_FIRST,
                           job_has_flag(job, QOS_NO_BACKFILL) ? TIME_NEVER : estimate_s,
                           job->arrival};

@@ -18,34 +18,35 @@ struct trial {
 static bool may_evict(const struct engine *engine, const struct job *job, const struct job *victim)
 {
     /* Otherwise rules that go round in a circle could evict for ever. */
-    if (job->was_evicted && victim->evicted_for_run > 0)
+    if (job->was_evicted && victim->details->evicted_for_run > 0)
         return false;
     /* And so could a job that a limit blocks each time that its victim has gone. */
-    if (victim->was_evicted && job->evicted_for_run > job->progress.run_count)
+    if (victim->was_evicted && job->details->evicted_for_run > job->progress.run_count)
         return false;
-    const struct admitted_request *admitted = &job->job_class->admitted;
+    const struct applicant *applicant = job->job_class->applicant;
     const struct run *run = &victim->running->run;
-    return name_list_has(admitted->qos->preempts, run->qos) ||
-           partition_is_among(engine->policy, run->partition, admitted->partition->preempts);
+    return name_list_has(applicant->qos->preempts, run->qos) ||
+           partition_is_among(engine->policy, run->partition, applicant->partition->preempts);
 }
 
 static bool is_in_the_way(const struct engine *engine, const struct job *job,
                           const struct job *other)
 {
-    const struct demand *demand = &job->job_class->admitted.demand;
+    const struct demand *demand = &job->job_class->demand;
     const struct allocation *allocation = &other->running->allocation;
     return allocation->cpus > 0 &&
            (engine->planner->reservations->has_counts ||
             shape_could_use(&demand->shape, engine->planner->cluster, &allocation->placement) ||
-            demands_share_a_license(demand, &other->job_class->admitted.demand));
+            demands_share_a_license(demand, &other->job_class->demand));
 }
 
 static int compare_victims(const void *left, const void *right)
 {
     const struct job *a = *(struct job *const *)left;
     const struct job *b = *(struct job *const *)right;
-    if (a->job_class->admitted.qos->priority != b->job_class->admitted.qos->priority)
-        return a->job_class->admitted.qos->priority < b->job_class->admitted.qos->priority ? -1 : 1;
+    if (a->job_class->applicant->qos->priority != b->job_class->applicant->qos->priority)
+        return a->job_class->applicant->qos->priority < b->job_class->applicant->qos->priority ? -1
+                                                                                               : 1;
     if (a->running->run.start_s != b->running->run.start_s)
         return a->running->run.start_s > b->running->run.start_s ? -1 : 1;
     return a->arrival > b->arrival ? -1 : 1;
@@ -66,20 +67,19 @@ static void find_candidates(struct trial *trial)
 
 static void lift(const struct trial *trial, const struct job *other)
 {
-    planner_give_back(trial->engine->planner, &other->job_class->admitted.demand,
+    planner_give_back(trial->engine->planner, &other->job_class->demand,
                       &other->running->allocation);
 }
 
 static void put_back(const struct trial *trial, const struct job *other)
 {
-    planner_take(trial->engine->planner, &other->job_class->admitted.demand,
-                 &other->running->allocation);
+    planner_take(trial->engine->planner, &other->job_class->demand, &other->running->allocation);
 }
 
 static int64_t grace_for_s(const struct trial *trial, const struct job *victim)
 {
     bool goes_at_once = trial->takes_back_at_once && run_is_unconfirmed(trial->engine, victim);
-    return goes_at_once ? 0 : victim->job_class->admitted.qos->grace_s;
+    return goes_at_once ? 0 : victim->job_class->applicant->qos->grace_s;
 }
 
 /* When the victims, and those already leaving, will all be gone. Reservations go by limits, not
@@ -112,7 +112,7 @@ static int64_t booked_start_s(const struct trial *trial)
 
 static struct attempt attempt_at(const struct trial *trial, int64_t start_s)
 {
-    return (struct attempt){&trial->job->job_class->admitted.demand, start_s, trial->barred,
+    return (struct attempt){&trial->job->job_class->demand, start_s, trial->barred,
                             .for_booking = true};
 }
 
@@ -247,9 +247,9 @@ static bool evict(const struct trial *trial)
             took_back = true;
         } else {
             runs_stop(trial->engine, victim, JOB_PREEMPTED,
-                      victim->job_class->admitted.qos->grace_s);
+                      victim->job_class->applicant->qos->grace_s);
         }
-        trial->job->evicted_for_run = trial->job->progress.run_count + 1;
+        job_own_details(trial->job)->evicted_for_run = trial->job->progress.run_count + 1;
     }
     return took_back;
 }

@@ -34,7 +34,7 @@ static void consider_allocation(struct search *search, const struct allocation *
 
 int64_t retry_fit_after_s(struct engine *engine, const struct job *job, int64_t start_s)
 {
-    struct search search = {&job->job_class->admitted.demand, start_s, TIME_NEVER};
+    struct search search = {&job->job_class->demand, start_s, TIME_NEVER};
     for (guint i = 0; i < engine->running.count; i++)
         consider_allocation(&search,
                             &((struct job *)engine->running.items[i])->running->allocation);

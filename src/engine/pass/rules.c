@@ -117,7 +117,7 @@ static enum outcome try_to_book(struct engine *engine, struct job *job, struct a
         engine->policy->scheduling.keep_bookings && !engine->backfill->soft_limits_lifted;
     attempt.from_stock = true;
     attempt.is_fresh = !is_kept;
-    attempt.hint = &job->job_class->booking_hint;
+    attempt.hint = &job_class_turns(job->job_class)->booking_hint;
     if (!planner_fit_earliest(engine->planner, &attempt, &allocation)) {
         note_unsteady(turn, retry_horizon_s(engine));
         return WAITING;
@@ -174,14 +174,14 @@ static enum outcome follow_rules_in_line(struct engine *engine, struct job *job,
 {
     struct job_class *job_class = job->job_class;
     if (backfill_is_stalled(engine, job_class)) {
-        turn->blocker = job_class->stalled_by;
+        turn->blocker = job_class->turns->stalled_by;
         return BLOCKED;
     }
     enum outcome outcome = follow_rules(engine, job, turn);
     if (outcome == BLOCKED ||
         (outcome == WAITING && !(may_preempt(job) && has_eviction_history(job)))) {
-        job_class->stalled_round = engine->backfill->round;
-        job_class->stalled_by = turn->blocker;
+        job_class_turns(job_class)->stalled_round = engine->backfill->round;
+        job_class->turns->stalled_by = turn->blocker;
     }
     return outcome;
 }

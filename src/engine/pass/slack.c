@@ -64,7 +64,8 @@ static int64_t deadline_s(const struct engine *engine, const struct job *job, in
 static int64_t earliest_start_s(struct engine *engine, const struct job *job)
 {
     struct attempt attempt = {demand_of(job), engine->now_s, backfill_barred_nodes(engine),
-                              .from_stock = true, .hint = &job->job_class->booking_hint};
+                              .from_stock = true,
+                              .hint = &job_class_turns(job->job_class)->booking_hint};
     struct allocation allocation;
     if (!planner_fit_earliest(engine->planner, &attempt, &allocation))
         return TIME_NEVER;
@@ -91,9 +92,10 @@ static bool could_fit(struct search *search, const struct job *job)
 static void consider(struct search *search, struct job *job)
 {
     struct engine *engine = search->engine;
+    const struct class_turns *turns = job->job_class->turns;
     if (demand_of(job)->estimate_s > search->longest_s ||
         (search->only_brief && !estimates_is_brief(engine, job->job_class)) ||
-        job->job_class->failed_to_pass == engine->backfill->give_way_count ||
+        (turns && turns->failed_to_pass == engine->backfill->give_way_count) ||
         !could_fit(search, job))
         return;
     struct place place = ordinary_place(engine, job);
@@ -141,7 +143,8 @@ static struct min_heap find_passers(const struct job *overdue, struct search sea
 {
     const struct engine *engine = search.engine;
     const struct bitset *neighbours =
-        engine->planner->cluster->partition_neighbours[overdue->job_class->partition_index];
+        engine->planner->cluster
+            ->partition_neighbours[overdue->job_class->applicant->partition_index];
     struct min_heap passers = {0};
     for (guint i = 0; i < engine->fit_groups.count; i++) {
         const struct fit_group *fit_group = engine->fit_groups.items[i];
@@ -150,7 +153,7 @@ static struct min_heap find_passers(const struct job *overdue, struct search sea
             continue;
         const struct job *any = fit_group_any_job(fit_group);
         if (planner_has_idle_cpus(engine->planner, demand_of(any)) &&
-            bitset_has(neighbours, any->job_class->partition_index))
+            bitset_has(neighbours, any->job_class->applicant->partition_index))
             add_best_of(&passers, fit_group, search);
     }
     return passers;
@@ -167,7 +170,7 @@ static bool start_passers(struct min_heap *passers, struct search search)
             rules_start_ahead(engine, job))
             has_started = true;
         else
-            job->job_class->failed_to_pass = engine->backfill->give_way_count;
+            job_class_turns(job->job_class)->failed_to_pass = engine->backfill->give_way_count;
         if (planner_has_idle_cpus(engine->planner, demand_of(job)))
             add_best_of(passers, job->job_class->fit_group, search);
     }

@@ -22,7 +22,7 @@ static bool may_start_on(struct engine *engine, const struct job *job,
 /* Whether the job, alone on the machine, would start within a year. */
 static bool could_ever_start(struct engine *engine, const struct job *job)
 {
-    struct attempt attempt = {&job->job_class->admitted.demand, engine->now_s};
+    struct attempt attempt = {&job->job_class->demand, engine->now_s};
     enum blocker_kind blocker = blocker_ahead_of(engine, job).kind;
     if (attempt.demand->shape.cpus == 0 ||
         (blocker != BLOCKER_NONE && blocker != BLOCKER_SOFT_LIMIT))

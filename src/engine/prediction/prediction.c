@@ -97,6 +97,12 @@ static void learn_wait(struct predictor *predictor, const char *user,
         note_wait(&period->longest, user, run_sample->wait_s);
 }
 
+/* A run that was cut off tells only that the job wants more. */
+static int64_t shown_run_s(const struct run_sample *run_sample)
+{
+    return run_sample->state == JOB_TIMEOUT ? TIME_NEVER : MAX(run_sample->run_s, 1);
+}
+
 struct user_history *predictor_learn(struct predictor *predictor,
                                      const struct run_sample *run_sample)
 {
@@ -110,6 +116,9 @@ struct user_history *predictor_learn(struct predictor *predictor,
             (user_history->count - 1) * sizeof *run_sample);
     user_history->run_samples[0] = *run_sample;
     user_history->run_samples[0].user = user_history->user;
+    memmove(user_history->slowdowns_per_s + 1, user_history->slowdowns_per_s,
+            (RUN_SAMPLES_PER_USER - 1) * sizeof *user_history->slowdowns_per_s);
+    user_history->slowdowns_per_s[0] = 1 / (double)MAX(shown_run_s(run_sample), SLOWDOWN_BOUND_S);
     user_history->is_weighed = false;
     return user_history;
 }
@@ -128,6 +137,7 @@ void predictor_learn_all(struct predictor *predictor, const struct predictor *fr
         for (; copy->count < known->count; copy->count++) {
             copy->run_samples[copy->count] = known->run_samples[copy->count];
             copy->run_samples[copy->count].user = copy->user;
+            copy->slowdowns_per_s[copy->count] = known->slowdowns_per_s[copy->count];
         }
     }
 }
@@ -187,30 +197,6 @@ static double resemblance(const struct run_sample *run_sample, const struct like
     return has_size_of(run_sample, job) ? by_name : by_name * WEIGHT_OF_OTHER_SIZE;
 }
 
-/* A run that was cut off tells only that the job wants more. */
-static int64_t shown_run_s(const struct run_sample *run_sample)
-{
-    return run_sample->state == JOB_TIMEOUT ? TIME_NEVER : MAX(run_sample->run_s, 1);
-}
-
-struct prediction predict(const struct user_history *user_history, const struct likeness *job)
-{
-    struct prediction prediction = {{{job->limit_s, WEIGHT_OF_LIMIT}}, user_history->count + 1};
-    double total = WEIGHT_OF_LIMIT;
-    double recency = 1;
-    for (int32_t i = 0; i < user_history->count; i++) {
-        const struct run_sample *run_sample = &user_history->run_samples[i];
-        double weight = recency * resemblance(run_sample, job);
-        prediction.possibilities[i + 1] =
-            (struct possibility){MIN(shown_run_s(run_sample), job->limit_s), weight};
-        total += weight;
-        recency *= WEIGHT_PER_LATER_JOB;
-    }
-    for (int32_t i = 0; i < prediction.count; i++)
-        prediction.possibilities[i].weight /= total;
-    return prediction;
-}
-
 static void weigh(const struct user_history *user_history, const struct likeness *job,
                   struct weighing *weighing)
 {
@@ -218,16 +204,33 @@ static void weigh(const struct user_history *user_history, const struct likeness
     double recency = 1;
     for (int32_t i = 0; i < user_history->count; i++) {
         const struct run_sample *run_sample = &user_history->run_samples[i];
-        double run_s = (double)shown_run_s(run_sample);
         weighing->weights[i] = recency * resemblance(run_sample, job);
-        weighing->runs_s[i] = run_s;
-        weighing->slowdowns_per_s[i] = 1 / MAX(run_s, SLOWDOWN_BOUND_S);
+        weighing->runs_s[i] = (double)shown_run_s(run_sample);
         recency *= WEIGHT_PER_LATER_JOB;
     }
 }
 
+struct prediction predict(const struct user_history *user_history, const struct likeness *job)
+{
+    struct weighing weighing;
+    weigh(user_history, job, &weighing);
+    double total = WEIGHT_OF_LIMIT;
+    for (int32_t i = 0; i < user_history->count; i++)
+        total += weighing.weights[i];
+
+    struct prediction prediction;
+    prediction.count = user_history->count + 1;
+    prediction.possibilities[0] = (struct possibility){job->limit_s, WEIGHT_OF_LIMIT / total};
+    for (int32_t i = 0; i < user_history->count; i++)
+        prediction.possibilities[i + 1] =
+            (struct possibility){MIN(shown_run_s(&user_history->run_samples[i]), job->limit_s),
+                                 weighing.weights[i] / total};
+    return prediction;
+}
+
 /* Each sum is kept in halves, as a compiler may not reorder it to add two terms at once. */
-static struct means means_of(const struct weighing *weighing, double limit_s)
+static struct sums sums_of(const struct user_history *user_history, const struct weighing *weighing,
+                           double limit_s)
 {
     double least_per_s = 1 / MAX(limit_s, SLOWDOWN_BOUND_S);
     double weights[HALVES] = {WEIGHT_OF_LIMIT};
@@ -238,11 +241,10 @@ static struct means means_of(const struct weighing *weighing, double limit_s)
             double weight = weighing->weights[first + half];
             weights[half] += weight;
             runs_s[half] += weight * MIN(weighing->runs_s[first + half], limit_s);
-            per_s[half] += weight * MAX(weighing->slowdowns_per_s[first + half], least_per_s);
+            per_s[half] += weight * MAX(user_history->slowdowns_per_s[first + half], least_per_s);
         }
     }
-    double total = weights[0] + weights[1];
-    return (struct means){(runs_s[0] + runs_s[1]) / total, (per_s[0] + per_s[1]) / total};
+    return (struct sums){weights[0] + weights[1], runs_s[0] + runs_s[1], per_s[0] + per_s[1]};
 }
 
 static bool has_had_limit(const struct user_history *user_history, int64_t limit_s)
@@ -253,18 +255,18 @@ static bool has_had_limit(const struct user_history *user_history, int64_t limit
     return false;
 }
 
-struct means predict_means(struct user_history *user_history, const struct likeness *job)
+struct sums predict_sums(struct user_history *user_history, const struct likeness *job)
 {
     if (has_had_limit(user_history, job->limit_s)) {
         struct weighing weighing;
         weigh(user_history, job, &weighing);
-        return means_of(&weighing, (double)job->limit_s);
+        return sums_of(user_history, &weighing, (double)job->limit_s);
     }
     if (!user_history->is_weighed || user_history->weighed_name_family != job->name_family)
         weigh(user_history, job, &user_history->for_new_limits);
     user_history->is_weighed = true;
     user_history->weighed_name_family = job->name_family;
-    return means_of(&user_history->for_new_limits, (double)job->limit_s);
+    return sums_of(user_history, &user_history->for_new_limits, (double)job->limit_s);
 }
 
 /* The doublings by which the run outlasted what was predicted, on average. */

@@ -17,12 +17,12 @@ struct likeness {
 struct weighing {
     double weights[RUN_SAMPLES_PER_USER];
     double runs_s[RUN_SAMPLES_PER_USER];
-    double slowdowns_per_s[RUN_SAMPLES_PER_USER];
 };
 
 struct user_history {
     char *user;
     struct run_sample run_samples[RUN_SAMPLES_PER_USER]; /* the latest first */
+    double slowdowns_per_s[RUN_SAMPLES_PER_USER]; /* what a second of waiting adds for each */
     int32_t count;
     /* For any job of this name family whose limit no run sample had. A user may have thousands. */
     struct weighing for_new_limits;
@@ -41,9 +41,11 @@ struct prediction {
     int32_t count;
 };
 
-struct means {
-    double mean_s;
-    double slowdown_per_s; /* the expected bounded slowdown that one second of waiting adds */
+/* Over a prediction's possibilities, each times its weight. To divide by the first gives a mean. */
+struct sums {
+    double weight;
+    double run_s;
+    double slowdown_per_s; /* the bounded slowdown that one second of waiting adds */
 };
 
 struct predictor *predictor_new(void);
@@ -65,8 +67,8 @@ GArray *predictor_run_samples(const struct predictor *predictor);
 int64_t predictor_longest_wait_s(const struct predictor *predictor);
 
 struct prediction predict(const struct user_history *user_history, const struct likeness *job);
-/* The means of that prediction, found without making it. */
-struct means predict_means(struct user_history *user_history, const struct likeness *job);
+/* Of that prediction, found without making it. */
+struct sums predict_sums(struct user_history *user_history, const struct likeness *job);
 /* Fills in the work and the surprise of a run sample that is about to be learnt. They go by work,
  * so that any number of brief decoys neither hides the long runs nor pushes them out. */
 void user_history_tally_surprise(const struct user_history *user_history,

@@ -40,8 +40,8 @@ static bool has_target(const struct choice *choice, const struct job *job,
 {
     const struct job *target = NULL;
     if (term->kind == AFTER_NAMESAKES) {
-        if (!g_sequence_iter_is_begin(job->namesake_link))
-            target = g_sequence_get(g_sequence_iter_prev(job->namesake_link));
+        if (!g_sequence_iter_is_begin(job->details->namesake_link))
+            target = g_sequence_get(g_sequence_iter_prev(job->details->namesake_link));
     } else if (term->whole_array) {
         const struct job_array *array =
             g_hash_table_lookup(choice->engine->arrays, &term->target_id);
@@ -55,8 +55,8 @@ static bool has_target(const struct choice *choice, const struct job *job,
 /* A copy would take a target that it lacks for one that has ended. */
 static bool has_targets(const struct choice *choice, const struct job *job)
 {
-    for (int32_t i = 0; i < job->request->dependency_count; i++)
-        if (!has_target(choice, job, &job->request->dependencies[i]))
+    for (int32_t i = 0; i < job->details->request->dependency_count; i++)
+        if (!has_target(choice, job, &job->details->request->dependencies[i]))
             return false;
     return true;
 }
@@ -77,10 +77,11 @@ static void consider_waiters(struct choice *choice, const GArray *waiters)
 /* The jobs that may wait for this one, which has been chosen. */
 static void consider_followers(struct choice *choice, const struct job *job)
 {
-    consider_waiters(choice, job->waiters);
+    consider_waiters(choice, job->details->waiters);
     if (job->array && job->array->unfinished == (int64_t)tasks_chosen(choice, job->array->id))
         consider_waiters(choice, job->array->waiters);
-    GSequenceIter *namesake = job->namesake_link ? g_sequence_iter_next(job->namesake_link) : NULL;
+    GSequenceIter *namesake =
+        job->details->namesake_link ? g_sequence_iter_next(job->details->namesake_link) : NULL;
     if (namesake && !g_sequence_iter_is_end(namesake))
         consider(choice, g_sequence_get(namesake));
 }

@@ -264,7 +264,8 @@ struct adviser *adviser_of_job(struct engine *engine, int64_t job_id)
     const struct job *job = engine_job(engine, job_id);
     struct adviser adviser = {job_id, .expected_s = TIME_NONE};
     if (job && job->class_queue) {
-        adviser.asked = job_request_copy(job->request);
+        struct job_request request = job_request_of(job);
+        adviser.asked = job_request_copy(&request);
         adviser.asked->dependency_count = 0; /* they are met */
         adviser.expected_s = engine_estimated_start_s(engine, job_id);
     }

@@ -2,6 +2,7 @@
 
 #include "engine/pass/blockers.h"
 #include "engine/queue/estimates.h"
+#include "engine/queue/fit_group.h"
 
 #include <math.h>
 
@@ -58,7 +59,7 @@ static void count_run(struct stream *stream, const struct job *job, int64_t like
     double cpus = (double)job->running->run.amounts.cpus;
     stream->cpus += cpus;
     stream->likely_cpu_s += cpus * (double)likely_s;
-    stream->planned_cpu_s += cpus * (double)job->job_class->admitted.demand.estimate_s;
+    stream->planned_cpu_s += cpus * (double)job->job_class->demand.estimate_s;
 }
 
 static struct streams streams_new(struct engine *engine)
@@ -70,14 +71,14 @@ static struct streams streams_new(struct engine *engine)
     join_partitions(&streams, count);
     for (guint i = 0; i < engine->running.count; i++) {
         const struct job *job = engine->running.items[i];
-        const struct partition *partition = job->job_class->admitted.partition;
+        const struct partition *partition = job->job_class->applicant->partition;
         int64_t end_s = estimates_likely_end_s(engine, job);
         if (!partition || end_s >= TIME_NEVER || job->running->allocation.is_suspended)
             continue;
         int64_t likely_s = MAX(end_s - job->running->run.start_s, 1);
         int32_t leader = leader_of(&streams, (int32_t)(partition - engine->policy->partitions));
         count_run(&streams.of_partition[leader], job, likely_s);
-        count_run(stream_of_user(&streams, job->request->user), job, likely_s);
+        count_run(stream_of_user(&streams, job_user(job)), job, likely_s);
     }
     return streams;
 }
@@ -94,8 +95,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Streams, streams_release)
 struct backlog_place backlog_place_of(struct engine *engine, const struct job *job)
 {
     const struct job_class *job_class = job->job_class;
-    return (struct backlog_place){standing_of(engine, job), job_class->partition_index,
-                                  job->request->user, job_class->admitted.amounts.cpus,
+    return (struct backlog_place){standing_of(engine, job), job_class->applicant->partition_index,
+                                  job_user(job), job_class->fit_group->amounts.cpus,
                                   blocker_ahead_of(engine, job).kind};
 }
 
@@ -131,11 +132,11 @@ static double mean_run_s(const struct stream *stream)
  * add up to the same in any order. */
 static double work_cpu_s(const struct stream *stream, const struct job *job)
 {
-    const struct admitted_request *admitted = &job->job_class->admitted;
+    const struct job_class *job_class = job->job_class;
     double run_s = mean_run_s(stream);
-    if (admitted->demand.estimate_s < TIME_NEVER)
-        run_s = (double)admitted->demand.estimate_s * stream->likely_cpu_s / stream->planned_cpu_s;
-    return round((double)admitted->amounts.cpus * run_s);
+    if (job_class->demand.estimate_s < TIME_NEVER)
+        run_s = (double)job_class->demand.estimate_s * stream->likely_cpu_s / stream->planned_cpu_s;
+    return round((double)job_class->fit_group->amounts.cpus * run_s);
 }
 
 /* When the work ahead has started, the job still needs its own CPUs to come free. */
@@ -191,7 +192,7 @@ struct backlog *backlog_copy(struct engine *engine)
         if (!stream)
             continue;
         backlog->classes[i] =
-            (struct backlog_class){stream, queue->first->job_class->admitted.amounts.cpus,
+            (struct backlog_class){stream, queue->first->job_class->fit_group->amounts.cpus,
                                    work_cpu_s(stream, queue->first)};
         copy_class_queue(engine, queue, backlog);
     }

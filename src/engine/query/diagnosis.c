@@ -17,7 +17,7 @@ static const enum reason shortage_reasons[] = {
 static enum shortage find_shortage(struct engine *engine, const struct job *job)
 {
     struct job_class *job_class = job->job_class;
-    const struct demand *demand = &job_class->admitted.demand;
+    const struct demand *demand = &job_class->demand;
     if (demand->shape.cpus == 0)
         return SHORT_OF_UP_NODES;
     if (job->booking) {
@@ -38,9 +38,10 @@ static struct diagnosis diagnose_eligible(struct engine *engine, const struct jo
 {
     struct diagnosis found = {CAUSE_BLOCKER, .blocker = blocker_ahead_of(engine, job)};
     /* Only a pass knows what blocked the job once it was placed, or who held it back. */
-    if (found.blocker.kind == BLOCKER_NONE && !job->booking && engine->scan_count > 0 &&
-        job->job_class->blocker_scan == engine->scan_count)
-        found.blocker = *job->job_class->blocker;
+    const struct class_turns *turns = job->job_class->turns;
+    if (found.blocker.kind == BLOCKER_NONE && !job->booking && turns &&
+        turns->blocker_scan == engine->scan_count)
+        found.blocker = turns->blocker;
     if (found.blocker.kind != BLOCKER_NONE) {
         found.reason = blocker_reasons[found.blocker.kind];
         return found;
@@ -56,7 +57,7 @@ static struct diagnosis diagnose_eligible(struct engine *engine, const struct jo
 struct diagnosis diagnose(struct engine *engine, struct job *job)
 {
     if (!job->job_class)
-        return (struct diagnosis){CAUSE_INADMISSIBLE, job->refusal->reason};
+        return (struct diagnosis){CAUSE_INADMISSIBLE, job->details->refusal->reason};
     if (job->progress.held)
         return (struct diagnosis){CAUSE_HELD, REASON_HELD_BY_USER};
     if (!job->dependencies_met)

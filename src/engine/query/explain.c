@@ -12,7 +12,7 @@ static void tell_term(struct explanation_builder *builder, int32_t index)
                                         [AFTER_ANY] = "end",
                                         [AFTER_OK] = "end well",
                                         [AFTER_NOT_OK] = "fail"};
-    const struct dependency *term = &builder->job->request->dependencies[index];
+    const struct dependency *term = &builder->job->details->request->dependencies[index];
     int64_t due_s = TIME_NONE;
     if (term_outlook(builder->engine, builder->job, index, &due_s) != OUTLOOK_OPEN)
         return;
@@ -39,7 +39,7 @@ static void tell_term(struct explanation_builder *builder, int32_t index)
 
 static void tell_dependencies(struct explanation_builder *builder)
 {
-    const struct job_request *request = builder->job->request;
+    const struct job_request *request = builder->job->details->request;
     for (int32_t i = 0; i < request->dependency_count; i++)
         tell_term(builder, i);
     if (request->any_dependency_suffices && request->dependency_count > 1)
@@ -48,13 +48,14 @@ static void tell_dependencies(struct explanation_builder *builder)
 
 static bool counts_under(const struct job *job, const struct counter *counter)
 {
-    return job->job_class->counters && g_ptr_array_find(job->job_class->counters, counter, NULL);
+    return job->job_class->applicant->counters &&
+           g_ptr_array_find(job->job_class->applicant->counters, counter, NULL);
 }
 
 static bool fills_limit(const struct explanation_builder *builder, const struct job *running)
 {
     const struct limit_violation *violation = &builder->diagnosis.blocker.violation;
-    struct holding holding = {&running->running->run.amounts, &running->job_class->admitted.demand,
+    struct holding holding = {&running->running->run.amounts, &running->job_class->demand,
                               &running->running->allocation.placement};
     return violation->used > 0 && counts_under(running, violation->counter) &&
            limit_measure_of(builder->engine->policy, violation->limit, violation->measure, &holding,
@@ -65,7 +66,7 @@ static bool holds_funds(const struct explanation_builder *builder, const struct 
 {
     const struct run *run = &running->running->run;
     return run->payment == PAYMENT_PREPAID &&
-           g_strcmp0(run->payer, builder->job->job_class->admitted.payer) == 0;
+           g_strcmp0(run->payer, builder->job->job_class->applicant->payer) == 0;
 }
 
 static bool is_fellow_task(const struct explanation_builder *builder, const struct job *running)
@@ -112,7 +113,7 @@ static void tell_limit(struct explanation_builder *builder)
 
 static void tell_funds(struct explanation_builder *builder)
 {
-    const char *payer = builder->job->job_class->admitted.payer;
+    const char *payer = builder->job->job_class->applicant->payer;
     struct funds funds = bank_funds(builder->engine->bank, payer);
     double cost = units_to_number(builder->diagnosis.blocker.cost);
     double available = units_to_number(funds.available);
@@ -139,7 +140,7 @@ static void tell_blocker(struct explanation_builder *builder)
     switch (builder->diagnosis.blocker.kind) {
     case BLOCKER_THROTTLE:
         explanation_tell(builder, "Its array may run at most %d at a time.",
-                         builder->job->request->array_throttle);
+                         job_request_of(builder->job).array_throttle);
         explanation_blame_running(builder, is_fellow_task, "Running now");
         break;
     case BLOCKER_FUNDS:
@@ -167,7 +168,7 @@ static void tell_cause(struct explanation_builder *builder)
     switch (builder->diagnosis.cause) {
     case CAUSE_INADMISSIBLE:
         explanation_tell(builder, "The policy has changed, and the job cannot run under it: %s.",
-                         job->refusal->detail);
+                         job->details->refusal->detail);
         explanation_tell(builder,
                          "It stays in the queue. Change it with `mete update`, or cancel it.");
         break;
@@ -180,7 +181,7 @@ static void tell_cause(struct explanation_builder *builder)
         break;
     case CAUSE_BEGIN_TIME:
         explanation_tell(builder, "It asked to begin no earlier than %s.",
-                         explanation_time(builder, job->request->begin_s).text);
+                         explanation_time(builder, job->details->request->begin_s).text);
         break;
     case CAUSE_BLOCKER:
         tell_blocker(builder);

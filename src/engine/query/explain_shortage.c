@@ -4,6 +4,7 @@
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/blockers.h"
 #include "engine/query/standing.h"
+#include "engine/queue/fit_group.h"
 #include "engine/queue/queue.h"
 
 #define MOST_COMPARED 3
@@ -37,7 +38,7 @@ static void compare_with(struct explanation_builder *builder, const struct job *
 {
     if (rank_of_job(ahead) < rank_of_job(builder->job)) {
         explanation_tell(builder, "Job %s is ahead because its QOS `%s` is %s.",
-                         explanation_label(ahead).text, ahead->job_class->admitted.who.qos,
+                         explanation_label(ahead).text, ahead->job_class->applicant->who.qos,
                          rank_of_job(ahead) == RANK_RUN_NOW ? "run_now" : "next_to_run");
         return;
     }
@@ -128,9 +129,9 @@ void explain_jobs_ahead(struct explanation_builder *builder)
     blame_the_first(builder, by_rank, own);
     if (count > MOST_COMPARED)
         explanation_tell(builder, "In all, %u waiting jobs go before it.", count);
-    const struct qos *shown = shown_qos(builder->engine, builder->job->job_class);
-    const char *account = builder->job->job_class->admitted.who.account;
-    if (count > 0 && shown != builder->job->job_class->admitted.qos &&
+    const struct qos *shown = shown_qos(builder->engine, builder->job->job_class->applicant);
+    const char *account = builder->job->job_class->applicant->who.account;
+    if (count > 0 && shown != builder->job->job_class->applicant->qos &&
         explanation_shows_funds(builder, account))
         explanation_tell(builder, "Account `%s` is overdrawn, so QOS `%s` applies until a deposit.",
                          account, shown->name);
@@ -262,9 +263,8 @@ static bool describe_shards(GString *text, const struct planner *planner, const 
 
 static void tell_idle_resources(struct explanation_builder *builder)
 {
-    const struct admitted_request *admitted = &builder->job->job_class->admitted;
-    const struct shape *shape = &admitted->demand.shape;
-    struct amounts needed = admitted->amounts;
+    const struct shape *shape = &demand_of(builder->job)->shape;
+    struct amounts needed = builder->job->job_class->fit_group->amounts;
     struct amounts idle = idle_for(builder->engine->planner, shape);
     const struct node_type *node_type =
         &builder->engine->planner->cluster->node_types[bitset_next(shape->node_types, 0)];
@@ -305,14 +305,14 @@ static void tell_shortage(struct explanation_builder *builder)
         explanation_tell(builder,
                          "With its time limit (%s) the reservations leave it no start within a "
                          "year, so it books nothing and blocks nobody.",
-                         duration_format(builder->job->job_class->admitted.time_limit_s).text);
+                         duration_format(builder->job->job_class->time_limit_s).text);
         break;
     case SHORT_OF_IDLE_NODES:
         tell_idle_resources(builder);
         break;
     case SHORT_OF_LICENSES:
         explanation_tell(builder, "The licences that it needs (%s) are in use.",
-                         builder->job->request->licenses);
+                         job_request_of(builder->job).licenses);
         explanation_blame_running(builder, holds_its_licenses, "Holding them");
         break;
     case SHORT_OF_UNRESERVED_TIME:

@@ -21,7 +21,8 @@ struct instant_text explanation_time(const struct explanation_builder *builder, 
 
 struct job_id_text explanation_label(const struct job *job)
 {
-    return job_id_format(job->id, job->request->array_id, job->request->array_index);
+    struct job_request request = job_request_of(job);
+    return job_id_format(job->id, request.array_id, request.array_index);
 }
 
 void explanation_blame(struct explanation_builder *builder, int64_t job_id)

@@ -3,6 +3,7 @@
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/lifecycle/runs.h"
 #include "engine/query/diagnosis.h"
+#include "engine/queue/fit_group.h"
 #include "engine/queue/priority.h"
 #include "engine/queue/queue.h"
 
@@ -23,23 +24,24 @@ static void view_run(const struct job *job, struct job_view *view)
 
 static void view_admitted(struct engine *engine, const struct job *job, struct job_view *view)
 {
-    const struct admitted_request *admitted = &job->job_class->admitted;
-    view->account = admitted->who.account;
-    view->partition = admitted->who.partition;
-    view->qos = shown_qos(engine, job->job_class)->name;
-    view->time_limit_s = admitted->time_limit_s;
-    view->amounts = admitted->amounts;
-    view->payer = admitted->partition->payment == PAYMENT_NONE ? NULL : admitted->payer;
-    view->cost_at_limit = job->job_class->cost_at_limit;
+    const struct applicant *applicant = job->job_class->applicant;
+    view->account = applicant->who.account;
+    view->partition = applicant->who.partition;
+    view->qos = shown_qos(engine, job->job_class->applicant)->name;
+    view->time_limit_s = job->job_class->time_limit_s;
+    view->amounts = job->job_class->fit_group->amounts;
+    view->payer = applicant->partition->payment == PAYMENT_NONE ? NULL : applicant->payer;
+    view->cost_at_limit = job_class_cost_at_limit(job->job_class);
     view->placement = job->booking ? &job->booking->placement : NULL;
 }
 
 static void view_terms(struct engine *engine, const struct job *job, struct job_view *view)
 {
-    const struct job_request *request = job->request;
+    struct job_request asked = job_request_of(job);
+    const struct job_request *request = &asked;
     *view = (struct job_view){
         .id = job->id,
-        .request = request,
+        .request = asked,
         .progress = job->progress,
         .account = request->account,
         .partition = request->partition,
@@ -91,7 +93,7 @@ void engine_each_job(struct engine *engine, bool with_reasons,
 const char *engine_job_account(const struct engine *engine, int64_t job_id)
 {
     const struct job *job = engine_job(engine, job_id);
-    return job && job->job_class ? job->job_class->admitted.who.account : NULL;
+    return job && job->job_class ? job->job_class->applicant->who.account : NULL;
 }
 
 bool engine_job_progress(const struct engine *engine, int64_t job_id, struct job_progress *progress)
@@ -107,8 +109,6 @@ bool engine_job_is_running(const struct engine *engine, int64_t job_id)
     const struct job *job = engine_job(engine, job_id);
     return job && job->running;
 }
-
-#define CACHE_LINE_BYTES 64
 
 struct place {
     int64_t part; /* running jobs, then each rank of the eligible, then the rest */
@@ -135,7 +135,7 @@ static int compare_places(const void *left, const void *right)
     return (a->arrival > b->arrival) - (a->arrival < b->arrival);
 }
 
-/* In a deep queue each job, its request and that one's texts are a cache miss. */
+/* In a deep queue each job and its class are a cache miss. */
 static void prefetch_ahead(const GPtrArray *jobs, guint index)
 {
     const guint stride = 8;
@@ -143,10 +143,8 @@ static void prefetch_ahead(const GPtrArray *jobs, guint index)
         return;
     const struct job *far = jobs->pdata[index + 2 * stride];
     __builtin_prefetch(far);
-    __builtin_prefetch(&far->request);
-    const char *request = (const char *)((const struct job *)jobs->pdata[index + stride])->request;
-    for (size_t at = 0; at <= sizeof(struct job_request); at += CACHE_LINE_BYTES)
-        __builtin_prefetch(request + at);
+    __builtin_prefetch(&far->details);
+    __builtin_prefetch(((const struct job *)jobs->pdata[index + stride])->job_class);
 }
 
 GArray *engine_job_places_where(struct engine *engine,

@@ -38,7 +38,7 @@ static enum wait_cause cause_of(const struct engine *engine, const struct job *j
                                 const struct diagnosis *diagnosis)
 {
     if (diagnosis->cause == CAUSE_SHORTAGE && diagnosis->shortage == SHORT_OF_IDLE_NODES)
-        return find_lack(engine->planner, &job->job_class->admitted.demand.shape);
+        return find_lack(engine->planner, &job->job_class->demand.shape);
     switch (diagnosis->reason) {
     case REASON_PRIORITY:
         return WAIT_BEHIND_OTHERS;

@@ -1,6 +1,7 @@
 #include "engine/queue/estimates.h"
 
 #include "engine/prediction/prediction.h"
+#include "engine/queue/fit_group.h"
 #include "engine/queue/queue.h"
 #include "engine/view.h"
 
@@ -66,8 +67,22 @@ void estimates_learn(struct engine *engine, const struct run_sample *run_sample)
 
 static struct likeness likeness_of(const struct job *job)
 {
-    return (struct likeness){name_family_of(job->request->name), job->request->cpus,
-                             job->request->gpus, job->job_class->admitted.demand.access.limit_s};
+    struct job_request request = job_request_of(job);
+    return (struct likeness){name_family_of(request.name), request.cpus, request.gpus,
+                             job->job_class->demand.access.limit_s};
+}
+
+static struct likeness likeness_of_class(const struct job_class *job_class)
+{
+    const struct class_key *key = &job_class->key;
+    return (struct likeness){key->name_family, key->fit->cpus, key->fit->gpus,
+                             job_class->demand.access.limit_s};
+}
+
+static struct prediction predict_class(const struct job_class *job_class)
+{
+    struct likeness like = likeness_of_class(job_class);
+    return predict(job_class->applicant->user_history, &like);
 }
 
 struct run_sample estimates_note_end(struct engine *engine, const struct job *job,
@@ -80,7 +95,7 @@ struct run_sample estimates_note_end(struct engine *engine, const struct job *jo
     struct likeness like = likeness_of(job);
     int64_t start_s = job->running->run.start_s;
     int64_t eligible_s = job->progress.eligible_s;
-    struct run_sample run_sample = {.user = job->request->user,
+    struct run_sample run_sample = {.user = job_user(job),
                                     .name_family = like.name_family,
                                     .cpus = like.cpus,
                                     .gpus = like.gpus,
@@ -107,30 +122,38 @@ static double width_of(const struct cluster *cluster, const struct amounts *amou
     return fmax(1, fmax((double)amounts->cpus, by_gpus));
 }
 
+double estimates_width_cost(const struct engine *engine, const struct amounts *amounts)
+{
+    return WIDTH_EXPONENT * log2(width_of(engine->planner->cluster, amounts));
+}
+
 /* In doublings of cost. A user whose short runs have misled pays more than they could gain by them,
  * but never more than a job that is sure to reach its limit. */
 static double length_cost_of(const struct job_class *job_class)
 {
-    struct means means = predict_means(job_class->user_history, &job_class->likeness);
-    double cost = log2(sqrt(means.mean_s) / means.slowdown_per_s);
-    double surprise = job_class->user_history->run_samples[0].surprise;
+    struct user_history *user_history = job_class->applicant->user_history;
+    struct likeness like = likeness_of_class(job_class);
+    struct sums sums = predict_sums(user_history, &like);
+    /* The root of the mean run time over the mean slowdown, with one division and no root. */
+    double cost = log2(sums.run_s * sums.weight / (sums.slowdown_per_s * sums.slowdown_per_s)) / 2;
+    double surprise = user_history->run_samples[0].surprise;
     if (surprise <= MOST_SURPRISE)
         return cost;
-    double limit_s = (double)MAX(job_class->likeness.limit_s, SLOWDOWN_BOUND_S);
+    double limit_s = (double)MAX(like.limit_s, SLOWDOWN_BOUND_S);
     return fmin(cost + 2 * surprise, log2(sqrt(limit_s) * limit_s));
 }
 
 /* Falls with what the job would take from others, for each unit of slowdown that it is spared. */
 void estimates_find_urgency(struct job_class *job_class)
 {
-    double cost = job_class->width_cost + length_cost_of(job_class);
-    job_class->urgency = MAX(0, 1 - cost / URGENCY_RANGE);
+    double cost = job_class->fit_group->width_cost + length_cost_of(job_class);
+    job_class->urgency = MAX(0, 1 - cost * (1.0 / URGENCY_RANGE));
 }
 
 void estimates_find_brevity(const struct engine *engine, struct job_class *job_class)
 {
-    struct prediction prediction = predict(job_class->user_history, &job_class->likeness);
-    bool is_brief = job_class->user_history->run_samples[0].surprise <= MOST_SURPRISE &&
+    struct prediction prediction = predict_class(job_class);
+    bool is_brief = job_class->applicant->user_history->run_samples[0].surprise <= MOST_SURPRISE &&
                     prediction_reaches(&prediction, CHANCE_OF_THE_BRIEF,
                                        engine->policy->scheduling.slack.brief_s);
     job_class->brevity = is_brief ? BREVITY_BRIEF : BREVITY_NOT_BRIEF;
@@ -145,24 +168,19 @@ static bool predict_for(const struct engine *engine, struct job_class *job_class
         job_class->brevity = BREVITY_UNKNOWN;
     if (engine->policy->scheduling.estimates != ESTIMATES_PREDICTED)
         return has_urgency;
-    struct demand *demand = &job_class->admitted.demand;
+    struct demand *demand = &job_class->demand;
     int64_t old_estimate_s = demand->estimate_s;
-    struct prediction prediction = predict(job_class->user_history, &job_class->likeness);
+    struct prediction prediction = predict_class(job_class);
     demand->estimate_s = prediction_quantile_s(&prediction, SHARE_WITHIN_ESTIMATE, 0);
     return has_urgency || demand->estimate_s != old_estimate_s;
 }
 
 void estimates_follow(struct engine *engine, struct job_class *job_class)
 {
-    if (!engine->estimates->predicts)
+    struct user_history *user_history = job_class->applicant->user_history;
+    if (!user_history)
         return;
-    const struct job_request *request = job_class->request;
-    job_class->likeness = (struct likeness){request->name_family, request->cpus, request->gpus,
-                                            job_class->admitted.demand.access.limit_s};
-    job_class->width_cost =
-        WIDTH_EXPONENT * log2(width_of(engine->planner->cluster, &job_class->admitted.amounts));
-    job_class->user_history = predictor_user_history(engine->estimates->predictor, request->user);
-    job_class->user_history_index = pointers_add(&job_class->user_history->job_classes, job_class);
+    job_class->user_history_index = pointers_add(&user_history->job_classes, job_class);
     predict_for(engine, job_class);
 }
 
@@ -173,16 +191,17 @@ void estimates_inherit(struct engine *successor, const struct engine *engine)
     GHashTableIter classes; /* that a handover has given it */
     g_hash_table_iter_init(&classes, successor->job_classes);
     for (void *job_class = NULL;
-         successor->estimates->predicts && g_hash_table_iter_next(&classes, NULL, &job_class);)
+         successor->estimates->predicts && g_hash_table_iter_next(&classes, &job_class, NULL);)
         predict_for(successor, job_class);
 }
 
 void estimates_drop(struct job_class *job_class)
 {
-    if (!job_class->user_history)
+    struct user_history *user_history = job_class->applicant->user_history;
+    if (!user_history)
         return;
     struct job_class *moved =
-        pointers_remove(&job_class->user_history->job_classes, job_class->user_history_index);
+        pointers_remove(&user_history->job_classes, job_class->user_history_index);
     moved->user_history_index = job_class->user_history_index;
 }
 
@@ -196,6 +215,10 @@ void estimates_refresh(struct engine *engine)
         for (guint i = 0; i < job_classes->count; i++)
             if (predict_for(engine, job_classes->items[i]))
                 queue_note_change(engine, job_classes->items[i], job_classes->count);
+        /* The pass will want them. One after another their long sums overlap. */
+        for (guint i = 0; i < job_classes->count; i++)
+            if (((struct job_class *)job_classes->items[i])->class_queue_count > 0)
+                estimates_urgency(job_classes->items[i]);
     }
 }
 
@@ -207,7 +230,7 @@ int64_t estimates_likely_end_s(struct engine *engine, const struct job *job)
         return running->allocation.until_s;
     struct likeness like = likeness_of(job);
     struct prediction prediction =
-        predict(predictor_user_history(engine->estimates->predictor, job->request->user), &like);
+        predict(predictor_user_history(engine->estimates->predictor, job_user(job)), &like);
     int64_t run_s =
         prediction_quantile_s(&prediction, 0.5, run_elapsed_s(&running->run, engine->now_s));
     return run_s > 0 ? run_counted_from_s(&running->run) + run_s : running->allocation.until_s;
@@ -230,7 +253,7 @@ struct precedent engine_precedent(struct engine *engine, int64_t job_id)
         return (struct precedent){0};
     struct likeness like = likeness_of(job);
     struct precedent precedent = user_history_precedent(
-        predictor_user_history(engine->estimates->predictor, job->request->user), &like);
-    precedent.limit_s = job->job_class->admitted.time_limit_s;
+        predictor_user_history(engine->estimates->predictor, job_user(job)), &like);
+    precedent.limit_s = job->job_class->time_limit_s;
     return precedent;
 }

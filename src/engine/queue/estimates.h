@@ -35,6 +35,8 @@ void estimates_drop(struct job_class *job_class);
 /* Before a pass: applies what has been learnt since the last. */
 void estimates_refresh(struct engine *engine);
 
+/* The part of a job's cost that its width makes, in doublings. */
+double estimates_width_cost(const struct engine *engine, const struct amounts *amounts);
 void estimates_find_urgency(struct job_class *job_class);
 void estimates_find_brevity(const struct engine *engine, struct job_class *job_class);
 
@@ -61,7 +63,7 @@ int64_t estimates_likely_end_s(struct engine *engine, const struct job *job);
 /* Since when an eligible job has waited as the first in its line. */
 static inline int64_t estimates_clock_s(const struct job *job)
 {
-    return MAX(job->progress.eligible_s, job->first_in_line_s);
+    return MAX(job->progress.eligible_s, job->details->first_in_line_s);
 }
 
 /* For an eligible job; TIME_NEVER while it stands behind another in its line. */

@@ -13,8 +13,8 @@ static gboolean fit_groups_equal(const void *left, const void *right)
 {
     const struct fit_group *a = left;
     const struct fit_group *b = right;
-    return a->access_class == b->access_class && a->narrowed == b->narrowed &&
-           fit_keys_equal(a->request, b->request);
+    return a->partition == b->partition && a->qos == b->qos && a->access_class == b->access_class &&
+           a->narrowed == b->narrowed && fit_keys_equal(a->request, b->request);
 }
 
 GHashTable *fit_group_table_new(void)
@@ -23,36 +23,59 @@ GHashTable *fit_group_table_new(void)
 }
 
 /* Kept bookings, evictions, `next_to_run` and reservations to be inside all go by named nodes. */
-static unsigned grains_of(const struct engine *engine, const struct admitted_request *admitted)
+static unsigned grains_of(const struct engine *engine, const struct job_class *job_class)
 {
-    if (engine->policy->scheduling.keep_bookings || admitted->qos->preempts ||
-        admitted->partition->preempts || admitted->qos->flags & QOS_NEXT_TO_RUN ||
-        admitted->demand.access.inside_only || admitted->demand.shape.cpus == 0)
+    const struct demand *demand = &job_class->demand;
+    if (engine->policy->scheduling.keep_bookings || job_class->may_preempt ||
+        job_class->qos_flags & QOS_NEXT_TO_RUN || demand->access.inside_only ||
+        demand->shape.cpus == 0)
         return 0;
-    return stocks_grains_of(engine->planner->cluster, &admitted->demand.shape);
+    return stocks_grains_of(engine->planner->cluster, &demand->shape);
 }
 
-struct fit_group *fit_group_of(struct engine *engine, const struct job_class *job_class)
+static struct fit_group *fit_group_new(struct engine *engine, const struct fit_group *wanted,
+                                       const struct job_class *job_class)
 {
-    struct job_request shared = fit_key(job_class->request);
-    shared.partition = job_class->admitted.who.partition;
-    shared.qos = job_class->admitted.who.qos;
-
-    struct fit_group wanted = {.request = &shared,
-                               .access_class = job_class->admitted.demand.access.access_class,
-                               .narrowed =
-                                   job_class->admitted.demand.is_narrowed ? job_class : NULL};
-    struct fit_group *fit_group = g_hash_table_lookup(engine->known_fit_groups, &wanted);
-    if (!fit_group) {
-        fit_group = g_memdup2(&wanted, sizeof wanted);
-        fit_group->request = job_request_copy(&shared);
-        priority_fix_factors(engine, job_class, fit_group->fixed_factors);
-        fit_group->grains = grains_of(engine, &job_class->admitted);
-        fit_group->split_until_s = engine->now_s;
-        g_hash_table_add(engine->known_fit_groups, fit_group);
-    }
-    fit_group->references++;
+    struct job_request key = fit_key(wanted->request);
+    struct fit_group *fit_group = g_memdup2(wanted, sizeof *wanted);
+    fit_group->request = job_request_copy(&key);
+    fit_group->demand = job_class->demand;
+    fit_group->demand.least = NULL;
+    fit_group->width_cost = estimates_width_cost(engine, &fit_group->amounts);
+    priority_fix_factors(engine, fit_group);
+    fit_group->grains = grains_of(engine, job_class);
+    fit_group->split_until_s = engine->now_s;
+    g_hash_table_add(engine->known_fit_groups, fit_group);
     return fit_group;
+}
+
+static void share_demand(struct demand *own, const struct demand *shared)
+{
+    struct demand spare = *own;
+    spare.least = NULL;
+    demand_release(&spare);
+    own->shape.node_types = shared->shape.node_types;
+    own->shape.nodes = shared->shape.nodes;
+    own->shape.each_node = shared->shape.each_node;
+    own->licenses = shared->licenses;
+}
+
+void fit_group_join(struct engine *engine, struct job_class *job_class,
+                    const struct job_request *request, const struct amounts *amounts)
+{
+    struct fit_group wanted = {.request = (struct job_request *)request,
+                               .partition = job_class->applicant->partition,
+                               .qos = job_class->applicant->qos,
+                               .access_class = job_class->demand.access.access_class,
+                               .narrowed = job_class->demand.is_narrowed ? job_class : NULL,
+                               .amounts = *amounts};
+    struct fit_group *fit_group = g_hash_table_lookup(engine->known_fit_groups, &wanted);
+    if (fit_group)
+        share_demand(&job_class->demand, &fit_group->demand);
+    else
+        fit_group = fit_group_new(engine, &wanted, job_class);
+    fit_group->references++;
+    job_class->fit_group = fit_group;
 }
 
 void fit_group_unref(struct engine *engine, struct fit_group *fit_group)
@@ -63,6 +86,7 @@ void fit_group_unref(struct engine *engine, struct fit_group *fit_group)
     for (int course = 0; course < COURSE_COUNT; course++)
         queue_heap_release(&fit_group->orders[course]);
     pointers_release(&fit_group->loose);
+    demand_release(&fit_group->demand);
     g_free(fit_group->request);
     g_free(fit_group);
 }
@@ -79,7 +103,7 @@ const struct job *fit_group_any_job(const struct fit_group *fit_group)
 
 void fit_group_note_as_taker(struct engine *engine, struct fit_group *fit_group)
 {
-    const struct shape *shape = &fit_group_any_job(fit_group)->job_class->admitted.demand.shape;
+    const struct shape *shape = &fit_group_any_job(fit_group)->job_class->demand.shape;
     int64_t *split_until_s = &fit_group->split_until_s;
     if (fit_group->grains && *split_until_s != TIME_NONE && *split_until_s <= engine->now_s)
         *split_until_s = stocks_split_until_s(engine->planner->reservations, shape, engine->now_s);
@@ -160,9 +184,9 @@ static void sort_in(struct engine *engine, struct fit_group *fit_group,
     struct steady_key steady = priority_steady_key(engine, job);
     unlist_as_loose(fit_group, class_queue);
     queue_heap_add(&fit_group->orders[steady.has_max_age ? COURSE_AT_MAX_AGE : COURSE_AGEING],
-                   (struct queue_entry){steady.key, job->arrival,
-                                        job->job_class->admitted.demand.estimate_s, steady.until_s,
-                                        class_queue, estimates_is_brief(engine, job->job_class)});
+                   (struct queue_entry){steady.key, job->arrival, job->job_class->demand.estimate_s,
+                                        steady.until_s, class_queue,
+                                        estimates_is_brief(engine, job->job_class)});
 }
 
 /* In a deep queue each class queue, job and job class is a cache miss, and each leads to the next.
@@ -179,9 +203,8 @@ __attribute__((always_inline)) static inline void prefetch_ahead(const struct po
     __builtin_prefetch(&job->arrival);
     __builtin_prefetch(&job->booking);
     const struct job_class *job_class = class_queues[place - stride]->first->job_class;
-    __builtin_prefetch(job_class);
-    __builtin_prefetch(&job_class->admitted.qos);
-    __builtin_prefetch(&job_class->admitted.demand.estimate_s);
+    __builtin_prefetch(&job_class->applicant);
+    __builtin_prefetch(&job_class->demand.estimate_s);
 }
 
 void fit_group_sort(struct engine *engine, struct fit_group *fit_group, int64_t epoch)

@@ -15,9 +15,14 @@ enum course {
 
 struct fit_group {
     int64_t references;
-    struct job_request *request;      /* the part that its jobs share */
+    struct job_request *request; /* the fit_key of its jobs */
+    const struct partition *partition;
+    const struct qos *qos;
     const struct job_class *narrowed; /* its only one, where limits keep that off some nodes */
     const struct access_class *access_class;
+    struct demand demand;               /* it owns what its classes' demands point to */
+    struct amounts amounts;             /* before placement */
+    double width_cost;                  /* its part in urgency */
     double fixed_factors[FACTOR_COUNT]; /* of priority: QOS, partition and size */
     unsigned grains;                    /* in which its jobs could book from a stock, */
     int64_t split_until_s;              /* once this is TIME_NONE */
@@ -38,8 +43,9 @@ struct fit_group {
 };
 
 GHashTable *fit_group_table_new(void);
-/* A new reference. */
-struct fit_group *fit_group_of(struct engine *engine, const struct job_class *job_class);
+/* Gives a new class its fit group, which takes over what its demand owns but for `least`. */
+void fit_group_join(struct engine *engine, struct job_class *job_class,
+                    const struct job_request *request, const struct amounts *amounts);
 void fit_group_unref(struct engine *engine, struct fit_group *fit_group);
 
 void fit_group_add_class_queue(struct engine *engine, struct fit_group *fit_group,

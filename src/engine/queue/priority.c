@@ -11,9 +11,9 @@ static double share_of_largest(double own, double largest)
     return largest > 0 ? MAX(own, 0) / largest : 0;
 }
 
-void priority_fix_factors(const struct engine *engine, const struct job_class *job_class,
-                          double *factors)
+void priority_fix_factors(const struct engine *engine, struct fit_group *fit_group)
 {
+    double *factors = fit_group->fixed_factors;
     const struct policy *policy = engine->policy;
     double top_qos = 0;
     double top_partition = 0;
@@ -22,24 +22,23 @@ void priority_fix_factors(const struct engine *engine, const struct job_class *j
     for (int32_t i = 0; i < policy->partition_count; i++)
         top_partition = MAX(top_partition, policy->partitions[i].priority);
 
-    factors[FACTOR_QOS] = share_of_largest(job_class->admitted.qos->priority, top_qos);
-    factors[FACTOR_PARTITION] =
-        share_of_largest(job_class->admitted.partition->priority, top_partition);
+    factors[FACTOR_QOS] = share_of_largest(fit_group->qos->priority, top_qos);
+    factors[FACTOR_PARTITION] = share_of_largest(fit_group->partition->priority, top_partition);
     factors[FACTOR_SIZE] =
-        (double)job_class->request->cpus / (double)engine->planner->cluster->cpus;
+        (double)fit_group->request->cpus / (double)engine->planner->cluster->cpus;
 }
 
-const struct qos *shown_qos(const struct engine *engine, struct job_class *job_class)
+const struct qos *shown_qos(const struct engine *engine, struct applicant *applicant)
 {
-    if (!job_class->overdraft_qos)
-        return job_class->admitted.qos;
+    if (!applicant->overdraft_qos)
+        return applicant->qos;
     int64_t sign_changes = bank_counts(engine->bank).sign_changes;
-    if (!job_class->shown_qos || job_class->sign_changes != sign_changes) {
-        bool overdrawn = bank_funds(engine->bank, job_class->admitted.who.account).balance < 0;
-        job_class->shown_qos = overdrawn ? job_class->overdraft_qos : job_class->admitted.qos;
-        job_class->sign_changes = sign_changes;
+    if (!applicant->shown_qos || applicant->sign_changes != sign_changes) {
+        bool overdrawn = bank_funds(engine->bank, applicant->who.account).balance < 0;
+        applicant->shown_qos = overdrawn ? applicant->overdraft_qos : applicant->qos;
+        applicant->sign_changes = sign_changes;
     }
-    return job_class->shown_qos;
+    return applicant->shown_qos;
 }
 
 bool priority_is_overdue(const struct engine *engine, const struct job *job)
@@ -77,21 +76,36 @@ struct standpoint {
     bool is_overdue;
 };
 
-static inline double factor_of(struct engine *engine, const struct job *job, int factor,
-                               struct standpoint standpoint)
+static void renew_shares(struct engine *engine, struct applicant *applicant, int64_t version)
+{
+    int32_t holder = applicant->share_holder;
+    applicant->shares = (struct standing_in_shares){
+        version, fairshare_factor(engine->fairshare, holder, engine->now_s),
+        fairshare_burden(engine->fairshare, holder, engine->now_s)->usage_factor};
+}
+
+static inline const struct standing_in_shares *shares_of(struct engine *engine,
+                                                         const struct job *job)
+{
+    struct applicant *applicant = job->job_class->applicant;
+    int64_t version = fairshare_refresh(engine->fairshare, engine->now_s);
+    if (applicant->shares.version != version)
+        renew_shares(engine, applicant, version);
+    return &applicant->shares;
+}
+
+__attribute__((always_inline)) static inline double
+factor_of(struct engine *engine, const struct job *job, int factor, struct standpoint standpoint)
 {
     struct job_class *job_class = job->job_class;
-    double limit_s = (double)job_class->admitted.demand.access.limit_s;
+    double limit_s = (double)job_class->demand.access.limit_s;
     bool has_all = standpoint.is_overdue && engine->lines;
     switch (factor) {
     case FACTOR_FAIRSHARE:
-        return has_all
-                   ? engine->policy->priority.weights[factor] >= 0
-                   : fairshare_factor(engine->fairshare, job_class->share_holder, engine->now_s);
+        return has_all ? engine->policy->priority.weights[factor] >= 0
+                       : shares_of(engine, job)->fairshare_factor;
     case FACTOR_USAGE:
-        return has_all ? 1
-                       : fairshare_burden(engine->fairshare, job_class->share_holder, engine->now_s)
-                             ->usage_factor;
+        return has_all ? 1 : shares_of(engine, job)->usage_factor;
     case FACTOR_AGE:
         if (has_all)
             return share_of_max_age(engine, standpoint.time_s - overdue_ages_from_s(engine, job));
@@ -107,20 +121,21 @@ static inline double factor_of(struct engine *engine, const struct job *job, int
 
 static double boost_of(const struct engine *engine, struct job_class *job_class)
 {
-    const struct qos *shown = shown_qos(engine, job_class);
-    return job_class->admitted.qos->boost + (shown == job_class->admitted.qos ? 0 : shown->boost);
+    const struct qos *shown = shown_qos(engine, job_class->applicant);
+    return job_class->applicant->qos->boost +
+           (shown == job_class->applicant->qos ? 0 : shown->boost);
 }
 
 /* `factors` has a bit for each that is to count. */
 static double total_of(struct engine *engine, const struct job *job, unsigned factors,
                        struct standpoint standpoint)
 {
-    double total = boost_of(engine, job->job_class) - job->job_class->nice;
-    for (unsigned left = factors; left; left &= left - 1) {
-        int factor = __builtin_ctz(left);
-        total +=
-            engine->policy->priority.weights[factor] * factor_of(engine, job, factor, standpoint);
-    }
+    double total = boost_of(engine, job->job_class) - job->job_class->applicant->nice;
+    const double *weights = engine->policy->priority.weights;
+#pragma GCC unroll 16
+    for (int factor = 0; factor < FACTOR_COUNT; factor++)
+        if (factors & 1U << factor)
+            total += weights[factor] * factor_of(engine, job, factor, standpoint);
     return total;
 }
 
@@ -136,7 +151,7 @@ struct priority_breakdown priority_of(struct engine *engine, const struct job *j
 {
     struct standpoint now = {engine->now_s, priority_is_overdue(engine, job)};
     struct priority_breakdown priority = {.boost = boost_of(engine, job->job_class),
-                                          .nice = job->job_class->nice,
+                                          .nice = job->job_class->applicant->nice,
                                           .total =
                                               total_of(engine, job, engine->weighted_factors, now)};
     for (int factor = 0; factor < FACTOR_COUNT; factor++)

@@ -14,9 +14,8 @@ enum rank {
 
 /* A bit for each. */
 unsigned priority_weighted_factors(const struct policy *policy);
-/* Fills in those that are the same for the job class's whole fit group. */
-void priority_fix_factors(const struct engine *engine, const struct job_class *job_class,
-                          double *factors);
+/* Fills in those that are the same for the whole fit group. */
+void priority_fix_factors(const struct engine *engine, struct fit_group *fit_group);
 
 /* The job must not be inadmissible. */
 struct priority_breakdown priority_of(struct engine *engine, const struct job *job);
@@ -45,4 +44,4 @@ struct steady_key priority_steady_key(struct engine *engine, const struct job *j
 int64_t priority_epoch(struct engine *engine);
 
 /* The overdraft QOS if it applies now, else the job's own. */
-const struct qos *shown_qos(const struct engine *engine, struct job_class *job_class);
+const struct qos *shown_qos(const struct engine *engine, struct applicant *applicant);

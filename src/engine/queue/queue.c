@@ -47,10 +47,10 @@ static bool may_follow(const struct job *job, const struct job *last)
 static void count_eligible(struct engine *engine, const struct job *job, int sign)
 {
     const struct job_class *job_class = job->job_class;
-    struct holding holding = holding_before_placement(&job_class->admitted);
-    limits_count_eligible(job_class->counters, &holding, sign);
-    if (job_class->admitted.demand.shape.cpus > 0)
-        fairshare_count_job(engine->fairshare, job_class->share_holder, sign);
+    struct holding holding = job_class_holding(job_class);
+    limits_count_eligible(job_class->applicant->counters, &holding, sign);
+    if (job_class->demand.shape.cpus > 0)
+        fairshare_count_job(engine->fairshare, job_class->applicant->share_holder, sign);
 }
 
 /* Behind a like job with no booking it can do no better than that one, or gets its turn from it. */
@@ -98,9 +98,8 @@ void queue_note_change(struct engine *engine, const struct job_class *job_class,
 struct amounts amounts_of_allocation(const struct engine *engine, const struct job *job,
                                      const struct allocation *allocation)
 {
-    const struct admitted_request *admitted = &job->job_class->admitted;
-    return billing_of_placement(engine->policy, admitted->partition, &admitted->demand,
-                                &allocation->placement)
+    return billing_of_placement(engine->policy, job->job_class->applicant->partition,
+                                demand_of(job), &allocation->placement)
         .amounts;
 }
 
@@ -109,10 +108,10 @@ static void count_evictor(struct engine *engine, const struct job *job, int sign
 {
     const struct job_class *job_class = job->job_class;
     struct amounts amounts = amounts_of_allocation(engine, job, job->booking);
-    struct holding booked = {&amounts, &job_class->admitted.demand, &job->booking->placement};
-    struct holding asked = holding_before_placement(&job_class->admitted);
-    limits_count_running(job_class->counters, &booked, sign);
-    limits_count_eligible(job_class->counters, &asked, -sign);
+    struct holding booked = {&amounts, &job_class->demand, &job->booking->placement};
+    struct holding asked = job_class_holding(job_class);
+    limits_count_running(job_class->applicant->counters, &booked, sign);
+    limits_count_eligible(job_class->applicant->counters, &asked, -sign);
     engine->evictor_count += sign;
 }
 
@@ -130,7 +129,7 @@ void queue_book(struct engine *engine, struct job *job, const struct allocation 
     job->booking = g_memdup2(allocation, sizeof *allocation);
     job->booking_kind = kind;
     job->booking_index = pointers_add(&engine->booked, job);
-    planner_take(engine->planner, &job->job_class->admitted.demand, allocation);
+    planner_take(engine->planner, &job->job_class->demand, allocation);
     if (kind != BOOKING_FRESH)
         give_own_class_queue(engine, job);
     if (kind == BOOKING_EVICTOR)
@@ -142,7 +141,7 @@ struct allocation queue_lift_booking(struct engine *engine, struct job *job)
     struct allocation allocation = *job->booking;
     if (job->booking_kind == BOOKING_EVICTOR)
         count_evictor(engine, job, -1);
-    planner_give_back(engine->planner, &job->job_class->admitted.demand, job->booking);
+    planner_give_back(engine->planner, &job->job_class->demand, job->booking);
     ((struct job *)pointers_remove(&engine->booked, job->booking_index))->booking_index =
         job->booking_index;
     g_clear_pointer(&job->booking, g_free);

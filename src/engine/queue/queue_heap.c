@@ -43,9 +43,14 @@ void queue_heap_add(struct queue_heap *order, struct queue_entry queue_entry)
     order->until_s = order->count ? MIN(order->until_s, queue_entry.until_s) : queue_entry.until_s;
     guint added = order->count++;
     struct queue_entry *entry = &order->entries[added];
-    *entry = queue_entry;
+    /* A copy of the whole would stall on the stores that have just made it. */
+    entry->key = queue_entry.key;
+    entry->arrival = queue_entry.arrival;
+    entry->estimate_s = queue_entry.estimate_s;
+    entry->until_s = queue_entry.until_s;
+    entry->class_queue = queue_entry.class_queue;
     entry->best = entry->shortest = entry->class_queue->place = added;
-    entry->has_brief = entry->is_brief;
+    entry->has_brief = entry->is_brief = queue_entry.is_brief;
     entry->class_queue->order = order;
     for (guint place = added; place > 0;) {
         place = (place - 1) / 2;

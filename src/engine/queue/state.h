@@ -10,6 +10,7 @@
 #include "engine/engine.h"
 #include "engine/fairshare/fairshare.h"
 #include "engine/queue/job_class.h"
+#include "engine/queue/job_details.h"
 #include "engine/queue/job_table.h"
 
 /* A run under way. */
@@ -29,6 +30,15 @@ enum booking_kind {
     BOOKING_EVICTOR, /* for what victims are leaving: kept, and in no pool */
 };
 
+struct job_array {
+    int64_t id;
+    int64_t unfinished;
+    int64_t unstarted;
+    int64_t running;
+    struct dependency_past past;
+    GArray *waiters;
+};
+
 #define MOST_NEWCOMERS 16
 
 /* What a pass reads of every class queue's first job lies from `arrival` to `booking`. */
@@ -41,29 +51,25 @@ struct job {
 
     int64_t id;
     struct job *next_in_bucket;
-    struct job_request *request;
-    struct refusal *refusal;     /* NULL, or why this policy cannot run it */
-    struct running_job *running; /* NULL while it waits */
-    int64_t last_start_s;
-
-    struct job *previous; /* in its class queue */
+    const struct job_details *details; /* to change them, see job_own_details */
+    struct running_job *running;       /* NULL while it waits */
+    struct job *previous;              /* in its class queue */
     struct job *next;
-    int64_t promised_s;      /* the earliest start ever booked for its next run, or TIME_NEVER */
-    guint booking_index;     /* in engine->booked */
-    int32_t evicted_for_run; /* the number of the run that it last made room for; 0: never */
-    enum booking_kind booking_kind : 8;
-    bool was_evicted;
-    bool is_first_in_line;
-    bool started_overdue;     /* its latest run, as the first in line */
-    int64_t first_in_line_s;  /* when its clock there began, if that is after it became eligible */
-    GSequenceIter *line_link; /* NULL unless it is in a line */
-
-    bool dependencies_met;
-    int32_t open_dependency; /* the terms before it are settled */
-    uint32_t passed_delays;  /* as in job_memory: they stay so if their targets start again */
-    GArray *waiters;         /* NULL, or the dependency terms that name it */
+    int64_t promised_s; /* the earliest start ever booked for its next run, or TIME_NEVER */
     struct job_array *array;
-    GSequenceIter *namesake_link;
+    guint booking_index; /* in engine->booked */
+    guint line_place;
+    int32_t known_runtime_s; /* these two, and the last three, are of a plain job's request */
+    int32_t array_index;
+    enum booking_kind booking_kind : 2;
+    bool was_evicted : 1;
+    bool is_in_line : 1;
+    bool is_first_in_line : 1;
+    bool started_overdue : 1; /* its latest run, as the first in line */
+    bool dependencies_met : 1;
+    bool no_requeue : 1;
+    bool has_name : 1;
+    char name[];
 };
 
 struct actions {
@@ -102,6 +108,7 @@ struct engine {
 
     struct job_table jobs;
     GHashTable *job_classes;
+    GHashTable *applicants;
     struct pointers recent_job_classes; /* kept for jobs to come; the oldest makes way */
     int64_t job_classes_dropped;
     GHashTable *known_fit_groups;
@@ -144,12 +151,17 @@ static inline struct job *engine_job(const struct engine *engine, int64_t job_id
 
 static inline const struct demand *demand_of(const struct job *job)
 {
-    return &job->job_class->admitted.demand;
+    return &job->job_class->demand;
+}
+
+static inline const char *job_user(const struct job *job)
+{
+    return job->job_class ? job->job_class->applicant->who.user : job->details->request->user;
 }
 
 static inline bool job_has_flag(const struct job *job, unsigned qos_flag)
 {
-    return job->job_class->admitted.qos->flags & qos_flag;
+    return job->job_class->qos_flags & qos_flag;
 }
 
 static inline bool run_is_stopping(const struct job *job)
@@ -164,11 +176,11 @@ static inline bool job_is_evictor(const struct job *job)
 
 static inline bool may_preempt(const struct job *job)
 {
-    return job->job_class->admitted.qos->preempts || job->job_class->admitted.partition->preempts;
+    return job->job_class->may_preempt;
 }
 
 /* Whether its past may forbid it an eviction that a like job could make. */
 static inline bool has_eviction_history(const struct job *job)
 {
-    return job->was_evicted || job->evicted_for_run > job->progress.run_count;
+    return job->was_evicted || job->details->evicted_for_run > job->progress.run_count;
 }

@@ -5,7 +5,7 @@
 
 struct carried_job carried_job_pick_up(const struct engine *from, const struct job *job)
 {
-    struct carried_job carried = {job->id, job->request, job->progress};
+    struct carried_job carried = {job->id, job_request_of(job), .progress = job->progress};
     const struct placement *placement = memory_of(job, &carried.memory);
     if (job->running) {
         placement = &job->running->allocation.placement;
@@ -21,7 +21,7 @@ void carried_job_put_down(struct engine *to, struct carried_job *job)
     struct event event = {EVENT_RESTORE,
                           to->now_s,
                           job->id,
-                          job->request,
+                          &job->request,
                           .progress = &job->progress,
                           .memory = &job->memory,
                           .run = job->runs ? &job->run : NULL,
@@ -29,4 +29,5 @@ void carried_job_put_down(struct engine *to, struct carried_job *job)
     bool is_restored = jobs_restore(to, &event, NULL);
     g_assert(is_restored);
     g_free(job->placement);
+    g_free(job->kept_request);
 }

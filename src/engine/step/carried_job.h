@@ -5,7 +5,8 @@
 
 struct carried_job {
     int64_t id;
-    struct job_request *request;
+    struct job_request request;
+    struct job_request *kept_request; /* NULL, or a copy that has its texts; owned */
     struct job_progress progress;
     struct job_memory memory;
     bool runs;

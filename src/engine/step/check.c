@@ -53,17 +53,19 @@ static void check_pool(struct engine *engine, const struct job *job)
     const struct job_class *job_class = job->job_class;
     const struct scheduling_rules *rules = &engine->policy->scheduling;
     const struct bitset *neighbours =
-        engine->planner->cluster->partition_neighbours[job_class->partition_index];
+        engine->planner->cluster->partition_neighbours[job_class->applicant->partition_index];
     int64_t left =
         (int64_t)rules->catch_up_bookings *
-        (job_class->pool == 0 ? rules->bookings : rules->pools[job_class->pool - 1].bookings);
+        (job_class->applicant->pool == 0 ? rules->bookings
+                                         : rules->pools[job_class->applicant->pool - 1].bookings);
     for (guint i = 0; i < engine->booked.count; i++) {
         const struct job *other = engine->booked.items[i];
-        if (!job_is_evictor(other) && other->job_class->pool == job_class->pool &&
-            bitset_has(neighbours, other->job_class->partition_index))
+        if (!job_is_evictor(other) &&
+            other->job_class->applicant->pool == job_class->applicant->pool &&
+            bitset_has(neighbours, other->job_class->applicant->partition_index))
             left -= backfill_booking_cost(engine, other);
     }
-    g_assert(left == backfill_bookings_left(engine, job)[job_class->partition_index]);
+    g_assert(left == backfill_bookings_left(engine, job)[job_class->applicant->partition_index]);
 }
 
 static void check_finished_pass(struct engine *engine)

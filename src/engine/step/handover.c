@@ -59,7 +59,7 @@ static void list_all_jobs(struct handover *handover)
 
 static bool is_plain(const struct job *job)
 {
-    const struct job_request *request = job->request;
+    const struct job_request *request = job->details->request;
     return job->progress.run_count == 0 && (!job->booking || job->booking_kind == BOOKING_FRESH) &&
            request->dependency_count == 0 && !request->begin_s && !request->deadline_s;
 }

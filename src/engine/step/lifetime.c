@@ -68,6 +68,7 @@ struct engine *engine_new_with(struct policy *policy, const GPtrArray *added, st
         .backfill = backfill_state_new(policy),
         .candidates = candidates_new(),
         .job_classes = job_class_table_new(),
+        .applicants = applicant_table_new(),
         .known_fit_groups = fit_group_table_new(),
         .arrays = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, job_array_free),
         .namesakes =
@@ -106,12 +107,11 @@ static void free_jobs(struct engine *engine)
     for (guint i = 0; i < jobs->len; i++)
         job_free(engine, jobs->pdata[i]);
     job_table_release(&engine->jobs);
-    for (guint i = 0; i < engine->recent_job_classes.count; i++)
-        job_class_unref(engine, engine->recent_job_classes.items[i]);
+    job_classes_forget_recent(engine);
     for (guint i = 0; i < engine->class_queues.count; i++)
         g_free(engine->class_queues.items[i]);
-    GHashTable *tables[] = {engine->job_classes, engine->known_fit_groups, engine->arrays,
-                            engine->namesakes};
+    GHashTable *tables[] = {engine->job_classes, engine->applicants, engine->known_fit_groups,
+                            engine->arrays, engine->namesakes};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
 }

@@ -108,7 +108,8 @@ struct engine_copy engine_copy_begin(struct engine *engine, const GPtrArray *job
     for (guint i = 0; i < jobs->len; i++) {
         struct carried_job *job = &copy.jobs[i];
         *job = carried_job_pick_up(engine, jobs->pdata[i]);
-        job->request = job_request_copy(job->request);
+        job->kept_request = job_request_copy(&job->request);
+        job->request = *job->kept_request;
         const char **names[] = {&job->run.account, &job->run.partition, &job->run.qos,
                                 &job->run.shown_qos, &job->run.payer};
         for (size_t j = 0; j < G_N_ELEMENTS(names); j++)
@@ -120,10 +121,8 @@ struct engine_copy engine_copy_begin(struct engine *engine, const GPtrArray *job
 
 struct engine *engine_copy_finish(struct engine_copy *copy)
 {
-    for (guint i = 0; i < copy->job_count; i++) {
+    for (guint i = 0; i < copy->job_count; i++)
         carried_job_put_down(copy->engine, &copy->jobs[i]);
-        g_free(copy->jobs[i].request);
-    }
     g_clear_pointer(&copy->jobs, g_free);
     lines_settle(copy->engine);
     copy->engine->last_job_event_s = copy->last_job_event_s;

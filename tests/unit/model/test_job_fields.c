@@ -72,18 +72,23 @@ static void keys_part_classes_and_groups(G_GNUC_UNUSED void **state)
 {
     for (const struct job_field *field = job_fields; field->name; field++) {
         struct job_request request = with(field);
-        bool same_class = !(field->flags & CLASS_KEY);
+        bool same_applicant = (field->flags & (CLASS_KEY | FIT_KEY | LENGTH_KEY)) != CLASS_KEY;
         bool same_fit = !(field->flags & FIT_KEY);
-        assert_int_equal(job_class_keys_equal(&request, &least), same_class);
-        assert_int_equal(job_class_key_hash(&request) == job_class_key_hash(&least), same_class);
+        assert_int_equal(applicant_keys_equal(&request, &least), same_applicant);
+        assert_int_equal(applicant_key_hash(&request) == applicant_key_hash(&least),
+                         same_applicant);
         assert_int_equal(fit_keys_equal(&request, &least), same_fit);
         assert_int_equal(fit_key_hash(&request) == fit_key_hash(&least), same_fit);
 
-        struct job_request keys[] = {job_class_key(&request), fit_key(&request)};
-        assert_int_equal(is_same(field, &keys[0], &request), !same_class);
+        struct job_request keys[] = {applicant_key(&request), fit_key(&request)};
+        assert_int_equal(is_same(field, &keys[0], &request), !same_applicant);
         assert_int_equal(is_same(field, &keys[1], &request), !same_fit);
+        struct job_request joined = job_request_of_keys(&keys[0], &keys[1]);
+        assert_int_equal(is_same(field, &joined, &request), !same_applicant || !same_fit);
+        assert_int_equal(job_request_has_only_class_keys(&request),
+                         (field->flags & CLASS_KEY) != 0);
         g_autofree struct job_request *copy = job_request_copy(&request);
-        assert_true(job_class_keys_equal(copy, &request) && fit_keys_equal(copy, &request));
+        assert_true(applicant_keys_equal(copy, &request) && fit_keys_equal(copy, &request));
     }
 }
 

@@ -43,7 +43,7 @@ bool job_requeue(struct request *request, const struct stored_job *job, GError *
     struct job_view view;
     if (job->end_s != TIME_NONE)
         return submit_again(request, job, error);
-    if (engine_view_terms(request->engine, job->id, &view) && view.request->no_requeue)
+    if (engine_view_terms(request->engine, job->id, &view) && view.request.no_requeue)
         return failure(error, NOT_REQUEUABLE);
     return request_apply(request, (struct event){EVENT_REQUEUE, .job_id = job->id}, error);
 }

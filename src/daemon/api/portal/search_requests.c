@@ -55,7 +55,7 @@ static bool has_words(const struct search *search, int64_t id, int64_t array_id,
 static bool is_wanted(void *context, const struct job_view *job)
 {
     const struct search *search = context;
-    const struct job_request *asked = job->request;
+    const struct job_request *asked = &job->request;
     return has_words(search, job->id, asked->array_id,
                      (const char *[]){asked->name, asked->user, job->account, job->partition});
 }

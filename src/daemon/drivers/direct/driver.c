@@ -116,7 +116,7 @@ static bool launch(struct direct *direct, int64_t job_id, GError **error)
         return failure(error, "it is not stored as running");
     struct launch launch = {
         .job_id = job_id,
-        .request = view.request,
+        .request = &view.request,
         .uid = job->uid,
         .gid = job->gid,
         .policy = engine_policy(scheduler->engine),

@@ -170,7 +170,7 @@ static char *sentence_on(const struct watched_run *run, const struct job_view *v
     int64_t since_s = 0;
     g_autofree char *cards = long_idle_cards(run, now_s, &since_s);
     struct job_id_text label =
-        job_id_format(run->id.job_id, view->request->array_id, view->request->array_index);
+        job_id_format(run->id.job_id, view->request.array_id, view->request.array_index);
     return cards ? g_strdup_printf("job %s has held GPU %s for %s without using it; `mete cancel "
                                    "%s` would free it",
                                    label.text, cards, duration_format_brief(now_s - since_s).text,
@@ -250,8 +250,7 @@ char *idle_gpus_of_user(const struct idle_gpus *idle_gpus, const char *user)
     for (void *data; g_hash_table_iter_next(&runs, NULL, &data);) {
         const struct watched_run *run = data;
         struct job_view view;
-        if (run->was_told && view_of(idle_gpus, run, &view) &&
-            g_str_equal(view.request->user, user))
+        if (run->was_told && view_of(idle_gpus, run, &view) && g_str_equal(view.request.user, user))
             return sentence_on(run, &view, idle_gpus->scheduler->now_s);
     }
     return NULL;

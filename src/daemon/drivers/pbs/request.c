@@ -148,7 +148,7 @@ static void add_hosts(GPtrArray *hosts, const struct policy *policy, const struc
                       int64_t count)
 {
     g_autofree char *text = placement_to_text(policy, view->placement);
-    int32_t nodes = view->request->nodes;
+    int32_t nodes = view->request.nodes;
     for (char *rest = text, *share; (share = strsep(&rest, ";"));) {
         g_autoptr(GPtrArray) names = hostlist_expand(strsep(&share, ":"), NULL);
         int64_t cores = share ? g_ascii_strtoll(share, NULL, 10) : 0;

@@ -29,9 +29,9 @@ static int64_t *count_used(const struct external_driver *driver, const struct po
         int64_t id = external_job_at(listed, i)->id;
         struct job_view view;
         if (!engine_job_is_running(engine, id) || !engine_view_job(engine, id, &view) ||
-            !view.request->licenses)
+            !view.request.licenses)
             continue;
-        g_auto(GStrv) items = g_strsplit(view.request->licenses, ",", -1);
+        g_auto(GStrv) items = g_strsplit(view.request.licenses, ",", -1);
         for (char **item = items; *item; item++) {
             int64_t count = 0;
             int32_t index = license_in(policy, *item, &count);

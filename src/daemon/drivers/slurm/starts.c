@@ -130,12 +130,12 @@ bool starts_order(struct external_driver *driver, GPtrArray *orders, struct trac
     if (!has_gate(seen) || !others_are_started(driver, seen))
         return false;
     if (seen->qos && strchr(seen->qos, ','))
-        narrow_qos(orders, seen, view->request->qos ? view->request->qos : "normal");
+        narrow_qos(orders, seen, view->request.qos ? view->request.qos : "normal");
     g_autofree char *own = slurm_licenses_read(licenses_of(job, seen), NULL, LICENSES_GATE);
     struct external_order *order =
         slurm_orders_add_update(orders, seen->id, external_job_label(seen).text);
     slurm_order_add_start(order, seen, own);
-    if (!translate_needs_slurms_choice(job, view->request))
+    if (!translate_needs_slurms_choice(job, &view->request))
         pin(driver, job, view, order);
     if (!seen->het_leader && view->time_limit_s < TIME_NEVER)
         external_order_add_word(order, "TimeLimit=%" PRId64,

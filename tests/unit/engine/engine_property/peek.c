@@ -27,7 +27,7 @@ struct action_list peek_actions(const struct engine *engine)
 
 struct peeked_shares peek_shares(struct engine *engine, int64_t job_id)
 {
-    int32_t holder = engine_job(engine, job_id)->job_class->share_holder;
+    int32_t holder = engine_job(engine, job_id)->job_class->applicant->share_holder;
     double factor = fairshare_factor(engine->fairshare, holder, engine->now_s);
     const struct burden *burden = fairshare_burden(engine->fairshare, holder, engine->now_s);
     return (struct peeked_shares){factor, burden->usage_factor, burden->is_behind};
