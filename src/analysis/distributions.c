@@ -6,6 +6,9 @@
 #include <math.h>
 
 #define BINS_MAX 24
+/* A value's key is cut to eighths of a doubling, which tell its bin to within one or two. */
+#define KEY_SHIFT 49
+#define KEY_RANGES (1 << (BUCKETS_RANGE_LOG2 - KEY_SHIFT))
 
 /* Each list of edges ends in infinity. */
 static const double duration_edges_s[] = {0,     10,     30,     60,     300,     900,
@@ -80,15 +83,6 @@ static json_t *describe(const struct spread *spread, const struct histogram *his
                      spread->p95, "max", spread->max, "counts", counts, "cdf", cdf);
 }
 
-/* The first whose edge is not below the value. It halves the range with no branch to mispredict. */
-static inline size_t bin_of(double value, const double *edges, size_t bin_count)
-{
-    size_t bin = 0;
-    for (size_t left = bin_count; left > 1; left -= left / 2)
-        bin += (value > edges[bin + left / 2 - 1]) * (left / 2);
-    return bin;
-}
-
 /* Of one measure. Its groups are the years by their numbers, and then all of them together. */
 struct distribution {
     const double *edges;
@@ -96,6 +90,7 @@ struct distribution {
     uint32_t overall;
     struct spread_finder spreads;
     struct histogram *histograms;
+    uint8_t first_bins[KEY_RANGES]; /* no value in that range of keys lies in an earlier bin */
 };
 
 static struct distribution distribution_new(const struct job_frame *job_frame, const double *edges)
@@ -104,9 +99,14 @@ static struct distribution distribution_new(const struct job_frame *job_frame, c
     size_t edge_count = 1;
     while (edges[edge_count - 1] < INFINITY)
         edge_count++;
-    return (struct distribution){edges, edge_count, year_count,
-                                 spread_finder_new(job_frame->count, year_count),
-                                 g_new0(struct histogram, year_count + 1)};
+    struct distribution distribution = {edges, edge_count, year_count,
+                                        spread_finder_new(job_frame->count, year_count),
+                                        g_new0(struct histogram, year_count + 1)};
+    for (size_t bin = 0; bin + 1 < edge_count; bin++)
+        for (uint64_t range = (keyed_value(edges[bin]).key >> KEY_SHIFT) + 1; range < KEY_RANGES;
+             range++)
+            distribution.first_bins[range]++;
+    return distribution;
 }
 
 typedef void value_visitor(struct distribution *distribution, uint32_t year, double value);
@@ -115,8 +115,12 @@ static inline void count_value(struct distribution *distribution, uint32_t year,
 {
     if (isnan(value))
         return;
-    spread_finder_count(&distribution->spreads, year, keyed_value(value));
-    size_t bin = bin_of(value, distribution->edges, distribution->edge_count);
+    struct keyed_value keyed = keyed_value(value);
+    spread_finder_count(&distribution->spreads, year, keyed);
+    size_t bin = distribution->first_bins[keyed.key >> KEY_SHIFT];
+    bin += value > distribution->edges[bin]; /* with no branch, as it is often so */
+    while (value > distribution->edges[bin])
+        bin++;
     distribution->histograms[year].counts[bin]++;
 }
 

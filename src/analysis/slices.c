@@ -72,12 +72,7 @@ void slices_clear(struct slices *slices)
 uint32_t slices_index(const struct slices *slices, int64_t time_s)
 {
     uint32_t low = 0;
-    for (uint32_t high = slices_count(slices); high - low > 1;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (slices_span(slices, middle).from_s <= time_s)
-            low = middle;
-        else
-            high = middle;
-    }
+    for (uint32_t left = slices_count(slices); left > 1; left -= left / 2)
+        low += (slices_span(slices, low + left / 2).from_s <= time_s) * (left / 2);
     return low;
 }

@@ -25,13 +25,31 @@ struct read_ahead {
     GError *error; /* the reading thread's, until it has ended */
 };
 
+static const struct job_record *record_ahead(const struct batch *batch, size_t index)
+{
+    return &batch->records[MIN(index + RECORDS_FETCHED_AHEAD, BATCH_RECORDS - 1)];
+}
+
 /* A batch was last in the other core's cache. */
 static inline void fetch_ahead(const struct batch *batch, size_t index)
 {
-    const char *record =
-        (const char *)&batch->records[MIN(index + RECORDS_FETCHED_AHEAD, BATCH_RECORDS - 1)];
+    const char *record = (const char *)record_ahead(batch, index);
     for (size_t at = 0; at < sizeof(struct job_record); at += CACHE_LINE_BYTES)
         __builtin_prefetch(record + at);
+}
+
+/* A plain prefetch would leave the other core its copy, and each write would then wait for that to
+ * go. x86-64's baseline lacks the instruction, but its older processors pass over it. */
+#ifdef __x86_64__
+__attribute__((target("prfchw")))
+#endif
+static void
+claim_ahead(struct batch *batch)
+{
+    char *record = (char *)record_ahead(batch, batch->count);
+    for (size_t at = 0; at < sizeof(struct job_record); at += CACHE_LINE_BYTES)
+        __builtin_prefetch(record + at, 1);
+    __asm__ volatile(""); /* or GCC takes the function for one without effect */
 }
 
 static void fill(struct read_ahead *ahead, struct batch *batch)
@@ -40,7 +58,7 @@ static void fill(struct read_ahead *ahead, struct batch *batch)
     batch->count = 0;
     for (size_t bytes = 0; batch->count < BATCH_RECORDS && bytes < BATCH_TEXT_BYTES;) {
         struct job_record *record = &batch->records[batch->count];
-        fetch_ahead(batch, batch->count);
+        claim_ahead(batch);
         batch->is_last = !ahead->next(ahead->context, ahead->reader, record, &ahead->error);
         if (batch->is_last)
             return;

@@ -84,9 +84,15 @@ static uint64_t mix(uint64_t hash, uint64_t value)
 
 static uint64_t mix_text(uint64_t hash, const char *text, const char *end)
 {
-    for (; *text && text != end; text++)
-        hash = mix(hash, (unsigned char)*text);
-    return mix(hash, *text != '\0');
+    uint64_t word = 0;
+    for (; *text && text != end; text++) {
+        if (word >> 48) {
+            hash = mix(hash, word);
+            word = 0;
+        }
+        word = word << 8 | (unsigned char)*text;
+    }
+    return mix(mix(hash, word), *text != '\0');
 }
 
 static struct run_key key_of(const struct job_record *record, int dump)

@@ -117,7 +117,7 @@ def test_clients_that_never_read_or_leave_early_delay_nobody(scheduler):
 
 
 def test_one_users_flood_does_not_come_before_another_user(scheduler, users):
-    array = scheduler.submit("--hold", "--array=1-1000", "--wrap", "true")
+    array = scheduler.submit("--hold", "--array=1-5000", "--wrap", "true")
     with contextlib.ExitStack() as stack:
         flood = [stack.enter_context(connect(scheduler)) for _ in range(400)]
         for client in flood:
