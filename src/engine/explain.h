@@ -53,6 +53,8 @@ struct estimation;
 struct estimation *estimation_begin(struct engine *engine);
 /* Straight after that: a deep queue is then sorted in the run, and not when it is listed. */
 void estimation_add_rough_starts(struct estimation *estimation, struct engine *engine);
+/* Frees one that has not been run. */
+void estimation_abandon(struct estimation *estimation);
 void estimation_run(void *data);
 /* Frees it. Its estimates become the engine's, unless that is NULL. */
 void estimation_end(struct estimation *estimation, struct engine *engine);

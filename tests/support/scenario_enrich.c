@@ -70,7 +70,9 @@ static void widen_slack(struct dice *dice, char **policy)
         return;
     replace_once(policy, "slack: 5m", "slack: {min: 30m, max: 30m, brief: 1d}");
     replace_once(policy, "slack: 2h", "slack: {min: 20m, max: 20m, brief: 1h}");
-    replace_once(policy, "of_limit: 50%", "of_limit: 50%, of_spare_wait: 50%, brief: 2h");
+    replace_once(
+        policy, "of_limit: 50%",
+        pick(dice, "of_limit: 50%, of_spare_wait: 50%, brief: 2h", "of_limit: 50%, brief: 2h"));
     replace_once(policy, "overdue_after: 1d", "overdue_after: 1m");
     replace_once(policy, "overdue_after: 10m", "overdue_after: 2m");
 }

@@ -45,8 +45,7 @@ bool estimate_runner_await(struct estimate_runner *runner, struct engine *engine
 
 void estimate_runner_discard(struct estimate_runner *runner)
 {
-    if (runner->estimation && !runner->task)
-        runner->task = thread_task_start(estimation_run, runner->estimation);
     if (runner->task)
         finish(runner, NULL);
+    g_clear_pointer(&runner->estimation, estimation_abandon);
 }

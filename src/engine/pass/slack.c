@@ -46,6 +46,12 @@ static bool gives_way(struct engine *engine, const struct job *job)
            !may_preempt(job) && is_unhindered(engine, job);
 }
 
+static double spare_wait_s(const struct engine *engine, const struct job *job, int64_t promised_s)
+{
+    return SPARE_SHARE_OF_LONGEST_WAIT * (double)engine->estimates->longest_wait_s -
+           (double)(promised_s - job->progress.eligible_s);
+}
+
 /* A later promise never gives an earlier deadline. */
 static int64_t deadline_s(const struct engine *engine, const struct job *job, int64_t promised_s)
 {
@@ -53,10 +59,8 @@ static int64_t deadline_s(const struct engine *engine, const struct job *job, in
     if (promised_s == TIME_NEVER)
         return TIME_NEVER;
     double slack_s = rule->of_limit * (double)demand_of(job)->access.limit_s;
-    double spare_s = SPARE_SHARE_OF_LONGEST_WAIT * (double)engine->estimates->longest_wait_s -
-                     (double)(promised_s - job->progress.eligible_s);
     if (rule->of_spare_wait > 0)
-        slack_s = MIN(slack_s, rule->of_spare_wait * spare_s);
+        slack_s = MIN(slack_s, rule->of_spare_wait * spare_wait_s(engine, job, promised_s));
     return promised_s + CLAMP((int64_t)slack_s, rule->min_s, rule->max_s);
 }
 
@@ -205,7 +209,10 @@ static bool let_pass(struct min_heap *passers, struct job *overdue, struct searc
     int64_t earliest_s = earliest_start_s(engine, overdue);
     int64_t promised_s = MIN(overdue->promised_s, earliest_s);
     int64_t latest_s = deadline_s(engine, overdue, promised_s);
-    if (earliest_s == TIME_NEVER || latest_s <= engine->now_s)
+    bool has_spare_wait = engine->policy->scheduling.slack.of_spare_wait == 0 ||
+                          spare_wait_s(engine, overdue, promised_s) > 0;
+    if (earliest_s == TIME_NEVER || latest_s <= engine->now_s ||
+        (search.only_brief && !has_spare_wait))
         return false;
 
     search.longest_s = search.only_brief ? TIME_NEVER : latest_s - engine->now_s;

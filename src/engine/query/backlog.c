@@ -12,6 +12,7 @@ struct stream {
     double cpus; /* of the running jobs, like the next two */
     double likely_cpu_s;
     double planned_cpu_s;
+    double widest_booked_cpus;
     double ahead_cpu_s; /* the likely work of the waiting jobs counted so far */
 };
 
@@ -62,6 +63,13 @@ static void count_run(struct stream *stream, const struct job *job, int64_t like
     stream->planned_cpu_s += cpus * (double)job->job_class->demand.estimate_s;
 }
 
+static void count_booking(const struct streams *streams, const struct job *job)
+{
+    int32_t leader = leader_of(streams, job->job_class->applicant->partition_index);
+    struct stream *stream = &streams->of_partition[leader];
+    stream->widest_booked_cpus = MAX(stream->widest_booked_cpus, (double)job->booking->cpus);
+}
+
 static struct streams streams_new(struct engine *engine)
 {
     int32_t count = engine->policy->partition_count;
@@ -80,6 +88,8 @@ static struct streams streams_new(struct engine *engine)
         count_run(&streams.of_partition[leader], job, likely_s);
         count_run(stream_of_user(&streams, job_user(job)), job, likely_s);
     }
+    for (guint i = 0; i < engine->booked.count; i++)
+        count_booking(&streams, engine->booked.items[i]);
     return streams;
 }
 
@@ -142,8 +152,10 @@ static double work_cpu_s(const struct stream *stream, const struct job *job)
 /* When the work ahead has started, the job still needs its own CPUs to come free. */
 static int64_t next_start_s(const struct stream *stream, int64_t cpus, int64_t reached_s)
 {
-    double own_cpu_s = MIN((double)cpus, stream->cpus) * mean_run_s(stream);
-    double wait_s = (stream->ahead_cpu_s + own_cpu_s) / stream->cpus;
+    /* While nodes drain for a wide job, far fewer CPUs are busy than will serve the backlog. */
+    double serving_cpus = MAX(stream->cpus, stream->widest_booked_cpus);
+    double own_cpu_s = MIN((double)cpus, serving_cpus) * mean_run_s(stream);
+    double wait_s = (stream->ahead_cpu_s + own_cpu_s) / serving_cpus;
     return wait_s < INT32_MAX ? reached_s + (int64_t)wait_s : TIME_NONE;
 }
 
@@ -199,6 +211,14 @@ struct backlog *backlog_copy(struct engine *engine)
     return backlog;
 }
 
+void backlog_free(struct backlog *backlog)
+{
+    streams_release(&backlog->streams);
+    g_array_unref(backlog->jobs);
+    g_free(backlog->classes);
+    g_free(backlog);
+}
+
 static int compare_jobs(const void *left, const void *right)
 {
     struct standing a = ((const struct backlog_job *)left)->standing;
@@ -219,10 +239,7 @@ GHashTable *backlog_take_starts(struct backlog *backlog, GHashTable *starts, int
                    next_start_s(job_class->stream, job_class->cpus, reached_s));
         job_class->stream->ahead_cpu_s += job_class->work_cpu_s;
     }
-    streams_release(&backlog->streams);
-    g_array_unref(backlog->jobs);
-    g_free(backlog->classes);
-    g_free(backlog);
+    backlog_free(backlog);
     return rough_starts;
 }
 

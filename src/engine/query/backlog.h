@@ -19,6 +19,7 @@ struct backlog_place backlog_place_of(struct engine *engine, const struct job *j
 
 /* What the rough starts of all jobs need, which any thread may then work out. */
 struct backlog *backlog_copy(struct engine *engine);
+void backlog_free(struct backlog *backlog);
 /* Frees the copy. `starts` has those that a projection reached by `reached_s`. */
 GHashTable *backlog_take_starts(struct backlog *backlog, GHashTable *starts, int64_t reached_s);
 /* The same for one job, which the engine need not have. TIME_NONE if there is no telling. */

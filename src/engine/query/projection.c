@@ -85,6 +85,7 @@ struct projection projection_new(struct engine *engine, const struct abridgement
 
 void projection_release(struct projection *projection)
 {
+    engine_copy_release(&projection->unfinished);
     engine_free(projection->engine);
     bank_free(projection->bank);
     min_heap_release(&projection->ends);

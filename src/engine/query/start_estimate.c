@@ -51,6 +51,14 @@ void estimation_add_rough_starts(struct estimation *estimation, struct engine *e
         estimation->backlog = backlog_copy(engine);
 }
 
+void estimation_abandon(struct estimation *estimation)
+{
+    g_clear_pointer(&estimation->backlog, backlog_free);
+    projection_release(&estimation->projection);
+    abridgement_release(&estimation->abridgement);
+    g_free(estimation);
+}
+
 void estimation_run(void *data)
 {
     struct estimation *estimation = data;

@@ -28,6 +28,11 @@ void carried_job_put_down(struct engine *to, struct carried_job *job)
                           .placement = job->placement};
     bool is_restored = jobs_restore(to, &event, NULL);
     g_assert(is_restored);
+    carried_job_release(job);
+}
+
+void carried_job_release(struct carried_job *job)
+{
     g_free(job->placement);
     g_free(job->kept_request);
 }

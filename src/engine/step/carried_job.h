@@ -14,6 +14,8 @@ struct carried_job {
     char *placement; /* owned */
 };
 
-/* It borrows the request, and the run's names. */
+/* It borrows the request's texts, and the run's names. */
 struct carried_job carried_job_pick_up(const struct engine *from, const struct job *job);
+/* That releases it. */
 void carried_job_put_down(struct engine *to, struct carried_job *job);
+void carried_job_release(struct carried_job *job);

@@ -119,6 +119,14 @@ struct engine_copy engine_copy_begin(struct engine *engine, const GPtrArray *job
     return copy;
 }
 
+void engine_copy_release(struct engine_copy *copy)
+{
+    for (guint i = 0; copy->jobs && i < copy->job_count; i++)
+        carried_job_release(&copy->jobs[i]);
+    g_free(copy->jobs);
+    engine_free(copy->engine);
+}
+
 struct engine *engine_copy_finish(struct engine_copy *copy)
 {
     for (guint i = 0; i < copy->job_count; i++)

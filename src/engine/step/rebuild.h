@@ -18,6 +18,8 @@ struct engine_copy {
 struct engine_copy engine_copy_begin(struct engine *engine, const GPtrArray *jobs,
                                      struct bank *bank);
 struct engine *engine_copy_finish(struct engine_copy *copy);
+/* Whether it has been finished or not. */
+void engine_copy_release(struct engine_copy *copy);
 
 /* For a new policy or a change of reservations: replaces the engine's insides with a successor's.
  */

@@ -3,14 +3,25 @@
 
 #include <string.h>
 
+static double spare_s(const struct auditor *auditor, const struct job *job, int64_t promised_s)
+{
+    return 0.6 * (double)longest_wait_of_two_users_s(auditor) -
+           (double)(promised_s - eligible_s(auditor, job));
+}
+
+static bool admits_brief_jobs(const struct auditor *auditor, const struct job *job,
+                              int64_t promised_s)
+{
+    return auditor->world->policy->scheduling.slack.of_spare_wait == 0 ||
+           spare_s(auditor, job, promised_s) > 0;
+}
+
 static int64_t deadline_of(const struct auditor *auditor, const struct job *job, int64_t promised_s)
 {
     const struct slack_rule *rule = &auditor->world->policy->scheduling.slack;
     double slack_s = rule->of_limit * (double)MIN(terms_of(auditor, job)->time_limit_s, YEAR_S);
-    double wait_s = (double)(promised_s - eligible_s(auditor, job));
-    double spare_s = 0.6 * (double)longest_wait_of_two_users_s(auditor) - wait_s;
-    if (rule->of_spare_wait > 0 && rule->of_spare_wait * spare_s < slack_s)
-        slack_s = rule->of_spare_wait * spare_s;
+    if (rule->of_spare_wait > 0)
+        slack_s = MIN(slack_s, rule->of_spare_wait * spare_s(auditor, job, promised_s));
     return promised_s + CLAMP((int64_t)slack_s, rule->min_s, rule->max_s);
 }
 
@@ -120,8 +131,11 @@ void check_way_given(void *context, int64_t overdue_id)
     int64_t deadline_s = deadline_of(auditor, overdue, promised_s);
     expect(world, round->passers_end_s <= deadline_s, "job %d is put off by more than its slack",
            overdue->id);
-    if (round->brief_ones_end_s > deadline_s)
+    if (round->brief_ones_end_s > deadline_s) {
+        expect(world, admits_brief_jobs(auditor, overdue, promised_s),
+               "brief jobs pass job %d, which has no wait to spare", overdue->id);
         check_room_is_left(auditor, overdue, deadline_s);
+    }
     saw(auditor, SAW_OVERDUE_JOB_PASSED, true);
     opinion->promised_s = promised_s;
     round->has_changed_anything = round->is_cut_short = true;
@@ -159,8 +173,8 @@ void check_none_may_pass(struct auditor *auditor, const struct job *job, int64_t
     struct world *world = auditor->world;
     if (!has_slack(auditor, job) || closed_nodes(auditor, false))
         return;
-    int64_t deadline_s =
-        deadline_of(auditor, job, MIN(auditor->opinions[job->id].promised_s, start_s));
+    int64_t promised_s = MIN(auditor->opinions[job->id].promised_s, start_s);
+    int64_t deadline_s = deadline_of(auditor, job, promised_s);
     struct plan plan;
     plan_without(&plan, auditor, running_jobs(world), job);
     foreach_job (other, world) {
@@ -172,7 +186,8 @@ void check_none_may_pass(struct auditor *auditor, const struct job *job, int64_t
         saw(auditor, SAW_SLACK_TOO_SHORT, true);
         expect(world,
                world->now_s + estimate_s(auditor, other) > deadline_s &&
-                   !(is_brief(auditor, other) && surely_leaves_room(plan, other, job, deadline_s)),
+                   !(is_brief(auditor, other) && admits_brief_jobs(auditor, job, promised_s) &&
+                     surely_leaves_room(plan, other, job, deadline_s)),
                "job %d should have passed job %d", other->id, job->id);
     }
 }

@@ -93,6 +93,32 @@ static void an_overtaken_job_gets_a_new_estimate(void **state G_GNUC_UNUSED)
     assert_decided(stage, "start 1 on n1");
 }
 
+/* One CPU in a thousand is busy, and 6,000 jobs make 60 hours of work for all of them. */
+static void a_drain_does_not_put_the_end_of_a_backlog_years_off(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new("nodes: [{names: box, cores: 1000}]");
+    submit(stage, .cpus = 1, .time_limit_s = HOUR_S);
+    submit(stage, .cpus = 1000, .time_limit_s = HOUR_S);
+    wait_until(stage, 1);
+    for (int i = 0; i < 6000; i++)
+        submit_only(stage, (struct job_request){.cpus = 10, .time_limit_s = HOUR_S});
+    tick(stage);
+    assert_in_range(engine_estimated_start_s(stage->engine, stage->last_id), 58 * HOUR_S,
+                    64 * HOUR_S);
+}
+
+static void an_estimation_can_be_abandoned_before_it_runs(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(ONE_NODE);
+    for (int i = 0; i < 6000; i++)
+        submit_only(stage, (struct job_request){.cpus = 1});
+    tick(stage);
+    struct estimation *estimation = estimation_begin(stage->engine);
+    estimation_add_rough_starts(estimation, stage->engine);
+    estimation_abandon(estimation);
+    assert_false(engine_has_estimates(stage->engine));
+}
+
 static void estimates_reach_through_dependencies_but_not_holds(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Stage) stage = stage_new(ONE_NODE);
@@ -149,6 +175,8 @@ int run_explanation_tests(void)
         cmocka_unit_test(advice_still_holds_a_little_later),
         cmocka_unit_test(the_jobs_ahead_come_with_the_terms_that_put_them_there),
         cmocka_unit_test(an_overtaken_job_gets_a_new_estimate),
+        cmocka_unit_test(a_drain_does_not_put_the_end_of_a_backlog_years_off),
+        cmocka_unit_test(an_estimation_can_be_abandoned_before_it_runs),
         cmocka_unit_test(estimates_reach_through_dependencies_but_not_holds),
         cmocka_unit_test(eligible_jobs_are_grouped_by_class_and_booking),
         cmocka_unit_test(each_reason_has_a_word_of_its_own),

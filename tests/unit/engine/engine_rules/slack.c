@@ -85,6 +85,9 @@ static void a_brief_job_passes_if_it_leaves_room_at_the_deadline(void **state G_
     assert_int_equal(passers_after_a_run(policy, 5 * MINUTE_S + 1), 0);
     assert_int_equal(passers_after_a_run(POLICY("20m"), 5 * MINUTE_S), 0);
     assert_int_equal(passers_after_a_run(POLICY("{min: 19m, max: 19m, brief: 5m}"), MINUTE_S), 0);
+    assert_int_equal(passers_after_a_run(
+                         POLICY("{of_spare_wait: 10%, min: 20m, max: 20m, brief: 5m}"), MINUTE_S),
+                     0);
 }
 
 /* Two users have waited 10 h, so an overdue job that has booked a wait of 1 h has 5 to spare. */
