@@ -110,8 +110,14 @@ class Browser:
     def act(self, source):
         self.call("input.performActions", context=self.context, actions=[source])
 
+    def wait_for_paint(self):
+        """A browser scrolls to what was typed only as it paints, which would move a target away."""
+        self.call("script.evaluate", awaitPromise=True, target={"context": self.context},
+                  expression="new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
+
     def click(self, selector, text=None):
         """With the pointer, on the first such element, or on the one with this text."""
+        self.wait_for_paint()
         x, y = self.evaluate(f"""((target) => {{
             target.scrollIntoView({{block: "center", inline: "end"}});
             const box = target.getBoundingClientRect();
