@@ -44,9 +44,12 @@ file(GLOB_RECURSE pure_sources CONFIGURE_DEPENDS
 add_library(mete_pure STATIC ${pure_sources})
 target_link_libraries(mete_pure PUBLIC PkgConfig::GLIB m)
 # The engine is many small functions in many files, and inlining across them saves a quarter of a
-# replay. The objects keep their plain code too, which spares each test program a long link.
+# replay. The objects keep their plain code too, which spares each test program a long link. The code
+# that handles each row of a history is treated alike.
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND NOT METE_SANITIZE)
-    target_compile_options(mete_pure PRIVATE -O3 -flto -ffat-lto-objects)
+    file(GLOB row_sources CONFIGURE_DEPENDS src/formats/jobs/*.c src/analysis/*.c src/replay/*.c)
+    set_source_files_properties(${pure_sources} ${row_sources} PROPERTIES
+        COMPILE_OPTIONS "-O3;-flto;-ffat-lto-objects")
     target_link_options(mete_pure INTERFACE
         $<IF:$<BOOL:$<TARGET_PROPERTY:OPTIMIZES_ENGINE>>,-flto=auto,-fno-lto>)
 endif()

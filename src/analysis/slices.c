@@ -58,9 +58,13 @@ struct slices slices_of(int64_t first_s, int64_t last_s, enum slice_unit unit, G
         int64_t edge_s = calendar_instant((int64_t)g_date_get_julian(&date) - DAY_OF_1970, 0, zone);
         g_array_append_val(slices.edges_s, edge_s);
         if (g_date_get_julian(&date) > day_of(last_s, zone))
-            return slices;
+            break;
         g_ptr_array_add(slices.names, name_of(&date, unit));
     }
+    struct span whole = {slices_span(&slices, 0).from_s,
+                         slices_span(&slices, slices_count(&slices) - 1).until_s};
+    slices.per_s = slices_count(&slices) / (double)MAX(1, span_length_s(whole));
+    return slices;
 }
 
 void slices_clear(struct slices *slices)
@@ -69,10 +73,15 @@ void slices_clear(struct slices *slices)
     g_clear_pointer(&slices->names, g_ptr_array_unref);
 }
 
+/* Slices are of nearly one length, so the guess is seldom out, and then by one. */
 uint32_t slices_index(const struct slices *slices, int64_t time_s)
 {
-    uint32_t low = 0;
-    for (uint32_t left = slices_count(slices); left > 1; left -= left / 2)
-        low += (slices_span(slices, low + left / 2).from_s <= time_s) * (left / 2);
-    return low;
+    uint32_t last = slices_count(slices) - 1;
+    double guess = ((double)time_s - (double)slices_span(slices, 0).from_s) * slices->per_s;
+    uint32_t index = (uint32_t)CLAMP(guess, 0, last);
+    while (index > 0 && time_s < slices_span(slices, index).from_s)
+        index--;
+    while (index < last && time_s >= slices_span(slices, index).until_s)
+        index++;
+    return index;
 }

@@ -29,6 +29,7 @@ enum slice_unit {
 typedef struct slices {
     GArray *edges_s;  /* one more than there are slices */
     GPtrArray *names; /* `2026-03-02`, `2026-03`, `2026-Q1` or `2026` */
+    double per_s;     /* how many there are in a second, on average */
 } Slices;
 
 /* Those that hold these two instants and all between: none if they are in the wrong order. */

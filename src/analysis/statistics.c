@@ -121,14 +121,16 @@ static void add_explorer(const struct job_frame *job_frame, json_t *out)
         json_object_set_new(out, "explorer", explorer);
 }
 
-/* These need nothing of each other or of the breakdowns, so each may have a core. */
+/* These need nothing of each other or of the breakdowns, so each may have a core. The longer come
+ * first, so that the cores end together. */
 static void (*const parts[])(const struct job_frame *job_frame, json_t *out) = {
-    add_input,   add_by_arrival, add_distributions, add_timeline,
-    add_leaders, add_chains,     add_explorer,
+    add_input,    add_by_arrival, add_distributions, add_explorer,
+    add_timeline, add_leaders,    add_chains,
 };
 
 struct part_results {
     const struct job_frame *job_frame;
+    bool has_explorer;
     struct breakdowns *breakdowns;
     json_t *outs[G_N_ELEMENTS(parts)];
 };
@@ -139,7 +141,8 @@ static bool work_out_part(void *context, size_t index, G_GNUC_UNUSED GError **er
     struct part_results *results = context;
     if (index == 0)
         results->breakdowns = add_breakdowns(results->job_frame, results->outs[index]);
-    parts[index](results->job_frame, results->outs[index]);
+    if (parts[index] != add_explorer || results->has_explorer)
+        parts[index](results->job_frame, results->outs[index]);
     return true;
 }
 
@@ -153,9 +156,10 @@ static void add_conclusions(const struct job_frame *job_frame, json_t *out)
         add_limit_advice(job_frame, out);
 }
 
-static json_t *first_parts_of(struct job_frame *job_frame, size_t count)
+static json_t *all_parts_of(struct job_frame *job_frame, bool has_explorer)
 {
-    struct part_results results = {job_frame};
+    const size_t count = G_N_ELEMENTS(parts);
+    struct part_results results = {job_frame, has_explorer};
     for (size_t i = 0; i < count; i++)
         results.outs[i] = json_object();
     /* A live history takes far longer to fetch than this, so memory counts for more than time. The
@@ -179,10 +183,10 @@ static json_t *first_parts_of(struct job_frame *job_frame, size_t count)
 
 json_t *statistics_of(struct job_frame *job_frame)
 {
-    return first_parts_of(job_frame, G_N_ELEMENTS(parts) - 1);
+    return all_parts_of(job_frame, false);
 }
 
 json_t *statistics_with_explorer(struct job_frame *job_frame)
 {
-    return first_parts_of(job_frame, G_N_ELEMENTS(parts));
+    return all_parts_of(job_frame, true);
 }

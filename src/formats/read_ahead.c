@@ -7,12 +7,14 @@
 
 #define CACHE_LINE_BYTES 64
 #define RECORDS_FETCHED_AHEAD 4
+#define TEXT_BYTES_CLAIMED_AHEAD 256
 
 struct batch {
     struct job_record records[BATCH_RECORDS];
     size_t count;
-    GStringChunk *texts;
+    GStringChunk *overflow;
     bool is_last;
+    char texts[BATCH_TEXT_BYTES];
 };
 
 struct read_ahead {
@@ -44,25 +46,27 @@ static inline void fetch_ahead(const struct batch *batch, size_t index)
 __attribute__((target("prfchw")))
 #endif
 static void
-claim_ahead(struct batch *batch)
+claim_ahead(struct batch *batch, const struct text_room *room)
 {
     char *record = (char *)record_ahead(batch, batch->count);
     for (size_t at = 0; at < sizeof(struct job_record); at += CACHE_LINE_BYTES)
         __builtin_prefetch(record + at, 1);
+    __builtin_prefetch(room->next + MIN(TEXT_BYTES_CLAIMED_AHEAD, room->end - room->next), 1);
     __asm__ volatile(""); /* or GCC takes the function for one without effect */
 }
 
 static void fill(struct read_ahead *ahead, struct batch *batch)
 {
-    g_string_chunk_clear(batch->texts);
+    struct text_room room = {batch->texts, batch->texts + sizeof batch->texts, batch->overflow};
+    g_string_chunk_clear(batch->overflow);
     batch->count = 0;
-    for (size_t bytes = 0; batch->count < BATCH_RECORDS && bytes < BATCH_TEXT_BYTES;) {
+    while (batch->count < BATCH_RECORDS && room.next < room.end) {
         struct job_record *record = &batch->records[batch->count];
-        claim_ahead(batch);
+        claim_ahead(batch, &room);
         batch->is_last = !ahead->next(ahead->context, ahead->reader, record, &ahead->error);
         if (batch->is_last)
             return;
-        bytes += job_record_copy_texts(record, batch->texts);
+        job_record_copy_texts(record, &room);
         batch->count++;
     }
 }
@@ -86,7 +90,7 @@ static void *read_all(void *ahead)
 static void batch_free(void *data)
 {
     struct batch *batch = data;
-    g_string_chunk_free(batch->texts);
+    g_string_chunk_free(batch->overflow);
     g_free(batch);
 }
 
@@ -100,7 +104,7 @@ bool job_reader_each_by(struct job_reader *reader,
     g_autoptr(GAsyncQueue) full = g_async_queue_new();
     for (int i = 0; i < BATCH_COUNT; i++) {
         struct batch *batch = g_new(struct batch, 1);
-        batch->texts = g_string_chunk_new(BATCH_TEXT_BYTES);
+        batch->overflow = g_string_chunk_new(BATCH_TEXT_BYTES);
         g_async_queue_push(empty, batch);
     }
     struct read_ahead ahead = {reader, next, context, empty, full};

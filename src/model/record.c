@@ -27,23 +27,32 @@ void job_record_keep(struct job_record *record, GStringChunk *strings)
     RECORD_FIELDS(KEEP_OWN)
 }
 
-static inline size_t copy_text(const char **text, GStringChunk *strings)
+/* Byte by byte, as texts are short, and a wide read would wait for the write that ended the cell.
+ */
+static inline void copy_text(const char **text, struct text_room *room)
 {
     if (!text || !*text)
-        return 0;
-    size_t length = strlen(*text);
-    *text = g_string_chunk_insert_len(strings, *text, (gssize)length);
-    return length + 1;
+        return;
+    char *to = room->next;
+    for (const char *from = *text; to < room->end;) {
+        if (!(*to++ = *from++)) {
+            *text = room->next;
+            room->next = to;
+            return;
+        }
+    }
+    room->next = room->end;
+    *text = g_string_chunk_insert(room->overflow, *text);
 }
 
-size_t job_record_copy_texts(struct job_record *record, GStringChunk *strings)
+void job_record_copy_texts(struct job_record *record, struct text_room *room)
 {
-    size_t bytes = 0;
-#define COPY_ASKED(type, member, ...) bytes += copy_text(TEXT_AT(&record->request.member), strings);
-#define COPY_OWN(type, member, ...) bytes += copy_text(TEXT_AT(&record->member), strings);
+    struct text_room left = *room; /* which no copied byte can alias */
+#define COPY_ASKED(type, member, ...) copy_text(TEXT_AT(&record->request.member), &left);
+#define COPY_OWN(type, member, ...) copy_text(TEXT_AT(&record->member), &left);
     JOB_FIELDS(COPY_ASKED)
     RECORD_FIELDS(COPY_OWN)
-    return bytes;
+    *room = left;
 }
 
 void job_record_forget_run(struct job_record *record)

@@ -126,8 +126,14 @@ static inline struct job_record job_record_blank(void)
 
 /* Points the record's text into `strings`, so that it outlives its reader's next row. */
 void job_record_keep(struct job_record *record, GStringChunk *strings);
-/* The same, but equal texts are not shared, which is quicker. Returns their bytes. */
-size_t job_record_copy_texts(struct job_record *record, GStringChunk *strings);
+
+struct text_room {
+    char *next;
+    char *end;
+    GStringChunk *overflow; /* takes what does not fit, and the room is then full */
+};
+/* The same, but equal texts are not shared, which is quicker. */
+void job_record_copy_texts(struct job_record *record, struct text_room *room);
 
 /* Leaves nothing of where, when and how it ran but its state and what it held. */
 void job_record_forget_run(struct job_record *record);

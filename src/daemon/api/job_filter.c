@@ -20,27 +20,48 @@ struct job_filter job_filter_of(const struct request *request)
     };
 }
 
-static bool lets_through(const char *list, const char *value)
+enum facet {
+    FACET_CALLER,
+    FACET_USER,
+    FACET_ACCOUNT,
+    FACET_PARTITION,
+    FACET_STATE,
+    FACET_NAME,
+    FACET_TAG, /* last, as the engine does not know it */
+    FACET_COUNT,
+};
+
+/* What a filter lists, or what a job has. */
+struct facets {
+    const char *texts[FACET_COUNT];
+};
+
+static struct facets lists_of(const struct job_filter *filter)
 {
-    return !list || (value && text_list_has(list, value));
+    return (struct facets){{filter->caller, filter->users, filter->accounts, filter->partitions,
+                            filter->states, filter->names, filter->tags}};
+}
+
+static struct facets facets_of(const char *user, const char *account, const char *partition,
+                               enum job_state state, const char *name, const char *tag)
+{
+    return (struct facets){{user, user, account, partition, job_state_name(state), name, tag}};
 }
 
 bool job_filter_passes(const struct job_filter *filter, const struct stored_job *job)
 {
-    return lets_through(filter->caller, job->user) && lets_through(filter->users, job->user) &&
-           lets_through(filter->accounts, job->account) &&
-           lets_through(filter->partitions, job->partition) &&
-           lets_through(filter->states, job_state_name(job->state)) &&
-           lets_through(filter->names, job->name) && lets_through(filter->tags, job->tag);
+    struct facets lists = lists_of(filter);
+    struct facets has =
+        facets_of(job->user, job->account, job->partition, job->state, job->name, job->tag);
+    for (enum facet i = 0; i < FACET_COUNT; i++)
+        if (lists.texts[i] && !(has.texts[i] && text_list_has(lists.texts[i], has.texts[i])))
+            return false;
+    return true;
 }
-
-enum {
-    VIEW_TEXTS = 6
-};
 
 /* A long list is not read again for each job of a deep queue. */
 struct sieve {
-    GHashTable *sets[VIEW_TEXTS]; /* NULL lets anything through */
+    GHashTable *sets[FACET_TAG]; /* NULL lets anything through */
     job_view_test *test;
     void *context;
 };
@@ -59,11 +80,11 @@ static GHashTable *set_of(const char *list)
 static bool passes_sieve(void *context, const struct job_view *view)
 {
     const struct sieve *sieve = context;
-    const char *texts[VIEW_TEXTS] = {
-        view->request.user, view->request.user,          view->account,
-        view->partition,    job_state_name(view->state), view->request.name};
-    for (int i = 0; i < VIEW_TEXTS; i++)
-        if (sieve->sets[i] && !(texts[i] && g_hash_table_contains(sieve->sets[i], texts[i])))
+    struct facets has = facets_of(view->request.user, view->account, view->partition, view->state,
+                                  view->request.name, NULL);
+    for (enum facet i = 0; i < FACET_TAG; i++)
+        if (sieve->sets[i] &&
+            !(has.texts[i] && g_hash_table_contains(sieve->sets[i], has.texts[i])))
             return false;
     return !sieve->test || sieve->test(sieve->context, view);
 }
@@ -71,13 +92,12 @@ static bool passes_sieve(void *context, const struct job_view *view)
 GArray *job_filter_places(const struct job_filter *filter, struct engine *engine,
                           job_view_test *test, void *context)
 {
-    struct sieve sieve = {{set_of(filter->caller), set_of(filter->users), set_of(filter->accounts),
-                           set_of(filter->partitions), set_of(filter->states),
-                           set_of(filter->names)},
-                          test,
-                          context};
+    struct facets lists = lists_of(filter);
+    struct sieve sieve = {.test = test, .context = context};
+    for (enum facet i = 0; i < FACET_TAG; i++)
+        sieve.sets[i] = set_of(lists.texts[i]);
     GArray *places = engine_job_places_where(engine, passes_sieve, &sieve);
-    for (int i = 0; i < VIEW_TEXTS; i++)
+    for (enum facet i = 0; i < FACET_TAG; i++)
         g_clear_pointer(&sieve.sets[i], g_hash_table_unref);
     return places;
 }

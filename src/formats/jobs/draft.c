@@ -9,12 +9,15 @@
 
 void draft_begin(struct draft *draft)
 {
-    *draft = (struct draft){.record = JOB_RECORD_BLANK,
-                            .wait_s = TIME_NONE,
-                            .eligible_wait_s = TIME_NONE,
-                            .rough_runtime_s = TIME_NONE,
-                            .use = NO_STEP_USE,
-                            .task_gpu_percent = NOT_MEASURED};
+    static const struct draft blank = {.record = JOB_RECORD_BLANK,
+                                       .wait_s = TIME_NONE,
+                                       .eligible_wait_s = TIME_NONE,
+                                       .rough_runtime_s = TIME_NONE,
+                                       .use = NO_STEP_USE,
+                                       .task_gpu_percent = NOT_MEASURED};
+    size_t size = sizeof blank;
+    __asm__("" : "+r"(size)); /* hidden from GCC, whose own copy takes thrice as long as libc's */
+    memcpy(draft, &blank, size);
 }
 
 static void fill_gaps(struct tres *amounts, const struct tres *from)

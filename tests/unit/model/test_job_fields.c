@@ -196,6 +196,25 @@ static void history_survives_json_and_keeping(G_GNUC_UNUSED void **state)
     }
 }
 
+static void texts_are_copied_whole_into_a_room_of_any_size(G_GNUC_UNUSED void **state)
+{
+    g_autoptr(GStringChunk) overflow = g_string_chunk_new(256);
+    for (size_t size = 1; size <= 20; size++) {
+        g_autofree char *bytes = g_malloc(size);
+        char name[] = "relax_07";
+        char user[] = "ada";
+        struct job_record record = JOB_RECORD_BLANK;
+        record.request.name = name;
+        record.request.user = user;
+        struct text_room room = {bytes, bytes + size, overflow};
+        job_record_copy_texts(&record, &room);
+        name[0] = user[0] = '?';
+        assert_string_equal(record.request.name, "relax_07");
+        assert_string_equal(record.request.user, "ada");
+        assert_int_equal(room.next - bytes, MIN(size, sizeof name + sizeof user));
+    }
+}
+
 static G_GNUC_PRINTF(1, 2) void refuse_warning(const char *format, ...)
 {
     fail_msg("%s", format);
@@ -261,6 +280,7 @@ int main(void)
         cmocka_unit_test(bounds_are_enforced),
         TEST_IN_FOLDER(every_field_survives_the_store),
         cmocka_unit_test(history_survives_json_and_keeping),
+        cmocka_unit_test(texts_are_copied_whole_into_a_room_of_any_size),
         TEST_IN_FOLDER(history_survives_csv),
         cmocka_unit_test(no_text_survives_anonymizing),
         cmocka_unit_test(released_keys_are_read_and_written),
