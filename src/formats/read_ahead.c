@@ -7,7 +7,7 @@
 
 #define CACHE_LINE_BYTES 64
 #define RECORDS_FETCHED_AHEAD 4
-#define TEXT_BYTES_CLAIMED_AHEAD 256
+#define TEXT_BYTES_FETCHED_AHEAD 256
 
 struct batch {
     struct job_record records[BATCH_RECORDS];
@@ -46,12 +46,12 @@ static inline void fetch_ahead(const struct batch *batch, size_t index)
 __attribute__((target("prfchw")))
 #endif
 static void
-claim_ahead(struct batch *batch, const struct text_room *room)
+fetch_ahead_to_write(struct batch *batch, const struct text_room *room)
 {
     char *record = (char *)record_ahead(batch, batch->count);
     for (size_t at = 0; at < sizeof(struct job_record); at += CACHE_LINE_BYTES)
         __builtin_prefetch(record + at, 1);
-    __builtin_prefetch(room->next + MIN(TEXT_BYTES_CLAIMED_AHEAD, room->end - room->next), 1);
+    __builtin_prefetch(room->next + MIN(TEXT_BYTES_FETCHED_AHEAD, room->end - room->next), 1);
     __asm__ volatile(""); /* or GCC takes the function for one without effect */
 }
 
@@ -62,7 +62,7 @@ static void fill(struct read_ahead *ahead, struct batch *batch)
     batch->count = 0;
     while (batch->count < BATCH_RECORDS && room.next < room.end) {
         struct job_record *record = &batch->records[batch->count];
-        claim_ahead(batch, &room);
+        fetch_ahead_to_write(batch, &room);
         batch->is_last = !ahead->next(ahead->context, ahead->reader, record, &ahead->error);
         if (batch->is_last)
             return;
