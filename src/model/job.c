@@ -73,7 +73,12 @@ struct job_request *job_request_copy(const struct job_request *request)
 #define SPECIALIZED static inline __attribute__((always_inline))
 #define FIRST_OF(first, ...) (first)
 #define KIND_OF_KEY(...) (FIRST_OF(__VA_ARGS__, 0) & (CLASS_KEY | FIT_KEY | LENGTH_KEY))
-#define IS_KEY(...) (KIND_OF_KEY(__VA_ARGS__) == (CLASS_KEY | key))
+#define IS_KEY(...) is_key(KIND_OF_KEY(__VA_ARGS__), key)
+
+SPECIALIZED bool is_key(unsigned kind, enum job_field_flag key)
+{
+    return kind == (CLASS_KEY | key);
+}
 
 SPECIALIZED struct job_request key_of(const struct job_request *request, enum job_field_flag key)
 {

@@ -66,7 +66,9 @@ def test_a_copy_is_kept_current_and_another_host_resumes_from_it(idle_scheduler,
         eventually(lambda: other.sql("SELECT id FROM jobs") == [(job,)])
 
         scheduler.kill()
-        shutil.rmtree(scheduler.state)
+        # The follower may remove SQLite's side files meanwhile.
+        shutil.rmtree(scheduler.state, ignore_errors=True)
+        assert not (scheduler.state / "mete.db").exists()
         scheduler.start()
         assert any("older than the copy" in line for line in follower.stderr)
     assert "older than the copy" in scheduler.refusal("backup", "--follow", copy)

@@ -154,8 +154,8 @@ static bool may_follow_a_like_job(const struct auditor *auditor, const struct jo
 }
 
 /* Only on one node, with nothing reserved, is it certain which room the overdue job is left. */
-static bool surely_leaves_room(struct plan plan, const struct job *job, const struct job *overdue,
-                               int64_t deadline_s)
+static bool surely_leaves_room(struct plan plan, const struct job *passer,
+                               const struct job *overdue, int64_t deadline_s)
 {
     const struct world *world = plan.auditor->world;
     struct booking room = read_booking(plan.auditor, overdue);
@@ -165,7 +165,7 @@ static bool surely_leaves_room(struct plan plan, const struct job *job, const st
         return false;
     room.start_s = deadline_s;
     plan_add_booking(&plan, overdue, &room);
-    return plan_fits(&plan, job, world->now_s);
+    return plan_fits(&plan, passer, world->now_s);
 }
 
 void check_none_may_pass(struct auditor *auditor, const struct job *job, int64_t start_s)
