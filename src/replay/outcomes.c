@@ -55,6 +55,13 @@ void outcomes_add(struct outcomes *outcomes, size_t index, const struct action *
     job->qos = g_string_chunk_insert_const(outcomes->strings, run->shown_qos);
 }
 
+double outcome_error_s(const struct outcome *outcome, const struct workload_job *record)
+{
+    if (!outcome->finished || record->start_s < record->submit_s)
+        return 0;
+    return (double)llabs(outcome->wait_s - (record->start_s - record->submit_s));
+}
+
 /* The finished jobs, by their start. Free with g_free. */
 static uint32_t *order_of_runs(const struct outcomes *outcomes, size_t finished)
 {

@@ -40,6 +40,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outcomes, outcomes_free)
 /* Takes note of ACTION_END or ACTION_REFUSE, for the record at `index`. */
 void outcomes_add(struct outcomes *outcomes, size_t index, const struct action *action,
                   int64_t submit_s, bool new_work);
+/* How far its wait is from the one that the record shows; 0 if it lacks either. */
+double outcome_error_s(const struct outcome *outcome, const struct workload_job *record);
 /* Drops all other jobs. */
 void outcomes_keep(struct outcomes *outcomes, struct job_range range);
 

@@ -30,6 +30,7 @@ struct replay {
     struct replay_job *jobs;
     int64_t arrived;
     int64_t over;
+    double error_s; /* of the waits of the jobs that are over, if the options bound it */
     struct min_heap endings;
     struct min_heap imported_ends; /* of imported jobs that were refused */
     struct lineage *lineage;       /* or NULL */
@@ -160,6 +161,12 @@ static void note_piece(struct replay *replay, const struct action *action)
     job->done_s += action->ending.end_s - action->run->start_s;
 }
 
+static void note_error(struct replay *replay, int64_t job_id)
+{
+    const struct outcome *outcome = &replay->options->outcomes->jobs[origin_of(replay, job_id)];
+    replay->error_s += outcome_error_s(outcome, record_of(replay, job_id));
+}
+
 static void note_end(struct replay *replay, const struct action *action,
                      const struct workload_job *record)
 {
@@ -177,6 +184,8 @@ static void note_end(struct replay *replay, const struct action *action,
         return;
     }
     job->is_over = true;
+    if (replay->options->most_error_s > 0)
+        note_error(replay, action->job_id);
     if (replay->options->waits && action->kind == ACTION_END && action->run &&
         is_judged(replay, action->job_id))
         wait_meter_note_job(replay->options->waits, action->job_id, record,
@@ -471,7 +480,7 @@ static bool run_instant(struct replay *replay, int64_t now_s, GError **error)
 static bool run_to_the_end(struct replay *replay, GError **error)
 {
     int64_t now_s = next_arrival_s(replay);
-    while (now_s < TIME_NEVER) {
+    while (now_s < TIME_NEVER && replay->error_s <= replay->options->most_error_s) {
         if (!run_instant(replay, now_s, error))
             return false;
         /* With no job about, the next arrival catches up; after the last, idle time is still due.

@@ -111,6 +111,7 @@ bool trial_run(struct trial *trial, const struct workload *workload, GError **er
     struct time_cuts cuts = {0};
     struct replay_options options = {.waits = waits,
                                      .skips_near_misses = trial->skips_near_misses,
+                                     .most_error_s = trial->most_error_s,
                                      .time_cuts = trial->adjustments ? &cuts : NULL};
     g_autoptr(Summary) summary = replay(trial, workload, &options, error);
     trial->outcomes = options.outcomes;

@@ -26,6 +26,7 @@ typedef struct trial {
     const struct job_range *judged;        /* the jobs that outcomes and summary keep to */
     bool has_feedback;
     bool skips_near_misses; /* as repeats always do */
+    double most_error_s;    /* see struct replay_options */
     bool tells_causes;      /* of waiting, in its summary */
 
     /* Set by trial_run. */

@@ -5,8 +5,6 @@
 
 #include <math.h>
 
-/* A replay whose jobs are off by less than this part of the mean wait is the recorded schedule. */
-#define EXACT_SHARE 0.02
 /* Where sure holds are less than this part of the wait, the record hides little, and fainter signs
  * are mere chance. A baseline that is still off then has the wrong policy. */
 #define UNTIDY_SHARE 0.03
@@ -22,19 +20,26 @@
 #define PLAINER_SHARE 0.15
 #define FULL_SHARE 0.05
 
-bool calibration_replay(const struct inference_request *request, const struct site *site,
-                        struct likeness *likeness, GError **error)
+static bool replay_within(const struct inference_request *request, const struct site *site,
+                          double most_error_s, struct likeness *likeness, GError **error)
 {
     g_auto(Trial) trial = {0};
     if (!site_trial_init(&trial, site, &(struct variation){request->pool_cpus}, request->source,
                          request->workload, error))
         return false;
     trial.skips_near_misses = true;
+    trial.most_error_s = most_error_s;
     if (!trial_run(&trial, request->workload, error))
         return false;
     *likeness = likeness_of(request->workload, trial.outcomes);
     steps_advance(request->steps);
     return true;
+}
+
+bool calibration_replay(const struct inference_request *request, const struct site *site,
+                        struct likeness *likeness, GError **error)
+{
+    return replay_within(request, site, 0, likeness, error);
 }
 
 static struct wait_split sum_of_waits(const struct inference *inference)
@@ -51,7 +56,8 @@ enum belief {
     IN_CAPS_AND_WHOLE_OUTAGES,
 };
 
-/* Replays with only some of what was inferred. Fills `outages` with those that it had. */
+/* Replays with only some of what was inferred. Fills `outages` with those that it had. With no
+ * inferred outage it can only be exact or of no use, so it ends as soon as it has strayed. */
 static bool replay_with_less(const struct inference_request *request, const struct site *site,
                              enum belief belief, GArray *outages, struct likeness *likeness,
                              GError **error)
@@ -63,7 +69,9 @@ static bool replay_with_less(const struct inference_request *request, const stru
     array_foreach (struct found_outage, outage, site->outages)
         if (outage->jobs == 0 || (belief == IN_CAPS_AND_WHOLE_OUTAGES && outage->lost_cpus == 0))
             g_array_append_val(outages, *outage);
-    return calibration_replay(request, &less, likeness, error);
+    double most_error_s =
+        belief == IN_CAPS_AND_WHOLE_OUTAGES ? 0 : likeness_most_exact_error_s(request->workload);
+    return replay_within(request, &less, most_error_s, likeness, error);
 }
 
 static void take_outages(struct site *site, const GArray *outages)
@@ -81,7 +89,7 @@ static bool try_policy_alone(struct calibration *calibration,
     struct likeness *likeness = &calibration->baseline;
     if (!replay_with_less(request, calibration->site, belief, told, likeness, error))
         return false;
-    *is_exact = likeness->mean_error_s <= EXACT_SHARE * likeness->recorded_mean_s + 1;
+    *is_exact = likeness_is_exact(likeness);
     if (*is_exact && belief == IN_NOTHING)
         g_array_set_size(calibration->site->caps, 0);
     if (*is_exact)
@@ -212,8 +220,8 @@ static void count_fixed(struct calibration *calibration, const struct past *past
     }
 }
 
-static struct calibration *calibrate(const struct inference_request *request,
-                                     struct inference *inference, GError **error)
+struct calibration *calibration_of(const struct inference_request *request,
+                                   struct inference *inference, GError **error)
 {
     g_autoptr(Calibration) calibration = g_new0(struct calibration, 1);
     struct wait_split waits = sum_of_waits(inference);
@@ -237,7 +245,7 @@ static struct calibration *calibrate(const struct inference_request *request,
 struct calibration *calibration_run(const struct inference_request *request, GError **error)
 {
     g_autoptr(Inference) inference = inference_run(request, error);
-    return inference ? calibrate(request, inference, error) : NULL;
+    return inference ? calibration_of(request, inference, error) : NULL;
 }
 
 /* The part of the waiting that needs no outage, no hold and no cap on everybody together. */
@@ -269,12 +277,13 @@ struct calibration *calibration_run_for_size(const struct inference_request *req
     }
     g_autoptr(Inference) as_given = inference_run(request, error);
     if (!as_given || header || over_peak <= 1 + SIZE_TOLERANCE)
-        return as_given ? calibrate(request, as_given, error) : NULL;
+        return as_given ? calibration_of(request, as_given, error) : NULL;
     g_autoptr(Inference) smaller = inference_run(&own_size, error);
     if (!smaller)
         return NULL;
     *is_resized = plain_share(smaller) > plain_share(as_given) + PLAINER_SHARE;
-    return *is_resized ? calibrate(&own_size, smaller, error) : calibrate(request, as_given, error);
+    return *is_resized ? calibration_of(&own_size, smaller, error)
+                       : calibration_of(request, as_given, error);
 }
 
 void calibration_free(struct calibration *calibration)

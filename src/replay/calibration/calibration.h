@@ -20,6 +20,9 @@ typedef struct calibration {
 
 /* Changes the eligibility of the workload's jobs. NULL on error. */
 struct calibration *calibration_run(const struct inference_request *request, GError **error);
+/* The same, where the request's inference has been made. It takes that one's site. */
+struct calibration *calibration_of(const struct inference_request *request,
+                                   struct inference *inference, GError **error);
 void calibration_free(struct calibration *calibration);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Calibration, calibration_free)
 

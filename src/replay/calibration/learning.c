@@ -47,9 +47,9 @@ static void write_orders(GString *out, const GArray *fits)
         g_string_append_printf(out, "#   %.2f  %s\n", fit->likeness.typical_factor, fit->name);
 }
 
-/* What is inferred depends on whether jobs could pass each other, and on nothing else of the
- * order. */
-static GArray *rank_orders(const struct inference_request *request, int32_t workers, GError **error)
+/* While the order is not known, what matters most to the inference is whether jobs could pass each
+ * other. */
+static struct inference *infer_first(const struct inference_request *request, GError **error)
 {
     struct inference_request first = *request;
     bool is_strict =
@@ -57,8 +57,7 @@ static GArray *rank_orders(const struct inference_request *request, int32_t work
     g_autoptr(PolicySource) source = source_with_order(
         request->source, is_strict ? "scheduling: {backfill: none}\n" : NULL, error);
     first.source = source;
-    g_autoptr(Inference) inference = source ? inference_run(&first, error) : NULL;
-    return inference ? orders_rank(request, inference, workers, error) : NULL;
+    return source ? inference_run(&first, error) : NULL;
 }
 
 static bool replay_unheld(struct inference_request request, const struct calibration *calibration,
@@ -72,17 +71,26 @@ static bool replay_unheld(struct inference_request request, const struct calibra
 
 json_t *learning_run(const struct inference_request *request, int32_t workers, GError **error)
 {
-    g_autoptr(GArray) fits = rank_orders(request, workers, error);
+    g_autoptr(Inference) inference = infer_first(request, error);
+    g_autoptr(GArray) fits = inference ? orders_rank(request, inference, workers, error) : NULL;
     if (!fits)
         return NULL;
     const struct order_fit *best = (struct order_fit *)fits->data;
     const char *order = source_states_order(request->source) ? NULL : best->sections;
     g_autoptr(PolicySource) source = source_with_order(request->source, order, error);
+    if (!source)
+        return NULL;
     g_auto(WorkloadCopy) as_recorded =
         workload_copy(request->workload, request->workload->records->len);
     struct inference_request ordered = *request;
     ordered.source = source;
-    g_autoptr(Calibration) calibration = source ? calibration_run(&ordered, error) : NULL;
+    if (order) {
+        inference_free(inference);
+        inference = inference_run(&ordered, error);
+    }
+    g_autoptr(Calibration) calibration =
+        inference ? calibration_of(&ordered, inference, error) : NULL;
+    g_clear_pointer(&inference, inference_free);
     struct likeness unheld;
     if (!calibration || !replay_unheld(ordered, calibration, &as_recorded, &unheld, error))
         return NULL;

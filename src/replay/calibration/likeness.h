@@ -17,6 +17,10 @@ struct likeness {
 /* The outcomes are of this workload's jobs. */
 struct likeness likeness_of(const struct workload *workload, const struct outcomes *outcomes);
 
+/* So near that the replay is the recorded schedule. */
+bool likeness_is_exact(const struct likeness *likeness);
+/* No replay is exact whose errors add up to more, whatever becomes of its other jobs. */
+double likeness_most_exact_error_s(const struct workload *workload);
 /* So far from the record that what the replay says of a change cannot be trusted. */
 bool likeness_is_off(const struct likeness *likeness);
 /* Null where no job has a recorded start. A new reference. */

@@ -83,6 +83,23 @@ def test_a_record_of_the_policy_itself_is_left_alone():
     assert result["fidelity"]["mean_error_s"] == 0 and result["inferred"]["held_jobs"] == 0
 
 
+@pytest.mark.parametrize("jobs, hidden, is_exact", [
+    (busy_history(900), {}, True),
+    (busy_history(900), {"limits": HIDDEN["limits"]}, True),
+    (held_jobs(), HIDDEN, False),
+], ids=["nothing", "a cap", "holds and an outage"])
+def test_every_job_is_judged_though_a_replay_that_strays_is_cut_short(
+        tmp_path, jobs, hidden, is_exact):
+    nodes = [{"names": "n[1-3]", "cores": 8}]
+    record = record_of(jobs, "--policy", policy(tmp_path, "true", nodes=nodes, **hidden))
+    result = mete_json("calibrate", "--policy", policy(tmp_path, "known", nodes=nodes), "-",
+                       input=record)
+    assert result["jobs"] == 900
+    assert len(result["inferred"]["caps"]) == len(hidden.get("limits", []))
+    assert (result["inferred"]["held_jobs"] == 0) == is_exact
+    assert result["baseline"]["ratio"] == pytest.approx(1, abs=0 if is_exact else 0.1)
+
+
 @pytest.mark.parametrize("limits, mean_wait", [
     ([{"per": "user", "running_jobs": 9}], 0),
     ([{"per": "user", "running_jobs": 1}], 4 * HOUR),
