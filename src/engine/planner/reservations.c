@@ -525,6 +525,16 @@ int64_t reservations_regular_until_s(struct reservations *reservations, int64_t 
     return until_s;
 }
 
+bool reservations_have_counts_from(struct reservations *reservations, int64_t time_s)
+{
+    for (int32_t i = 0; reservations->has_counts && i < reservations->count; i++) {
+        struct reserved *reserved = &reservations->all[i];
+        if (!reserved->node_types && !reserved_is_over(reserved, time_s))
+            return true;
+    }
+    return false;
+}
+
 int64_t reservations_next_edge_s(struct reservations *reservations, int64_t after_s)
 {
     if (reservations->count > FEW_RESERVATIONS)

@@ -16,6 +16,11 @@ struct reserved {
     int64_t unmet_cpus;        /* working memory */
 };
 
+static inline bool reserved_is_over(struct reserved *reserved, int64_t time_s)
+{
+    return occurrence_after(&reserved->occurrences, time_s).start_s >= TIME_NEVER;
+}
+
 /* The jobs that exactly the same reservations allow, and that may, or may not, run outside them. */
 struct access_class {
     struct bitset *allowed;
@@ -108,5 +113,8 @@ int64_t reservations_count_fit_alone_s(struct reservations *reservations,
 /* Up to when what is in force repeats after every `period_s` from `from_s`. The answer may be too
  * early, even before `from_s`. */
 int64_t reservations_regular_until_s(struct reservations *reservations, int64_t from_s);
+/* Whether some count is in force at that time or later. Those that are over stay among `all` until
+ * the engine is next rebuilt, so no decision may go by `has_counts`. */
+bool reservations_have_counts_from(struct reservations *reservations, int64_t time_s);
 /* When a reservation next begins or ends, or TIME_NEVER. */
 int64_t reservations_next_edge_s(struct reservations *reservations, int64_t after_s);

@@ -31,11 +31,6 @@ static bool is_added(const struct engine *engine, const struct reserved *reserve
     return reserved - engine->planner->reservations->all >= engine->policy->reservation_count;
 }
 
-static bool is_over(const struct engine *engine, struct reserved *reserved)
-{
-    return occurrence_after(&reserved->occurrences, engine->now_s).start_s >= TIME_NEVER;
-}
-
 /* The added reservations that are not over, but for one. Unref the array. */
 static GPtrArray *added_except(const struct engine *engine, const char *name)
 {
@@ -43,7 +38,8 @@ static GPtrArray *added_except(const struct engine *engine, const char *name)
     struct reservations *reservations = engine->planner->reservations;
     for (int32_t i = engine->policy->reservation_count; i < reservations->count; i++) {
         struct reserved *reserved = &reservations->all[i];
-        if (g_strcmp0(reserved->rule->name, name) != 0 && !is_over(engine, reserved))
+        if (g_strcmp0(reserved->rule->name, name) != 0 &&
+            !reserved_is_over(reserved, engine->now_s))
             g_ptr_array_add(added, (void *)reserved->rule);
     }
     return added;
@@ -187,7 +183,7 @@ static bool check_reservation(const struct engine *engine, const struct reservat
     if (payer && policy->account_count > 0 && !policy_account(policy, payer))
         return failure(error, "there is no account `%s`", payer);
     struct reserved *namesake = reservations_find(engine->planner->reservations, reservation->name);
-    if (namesake && !(is_added(engine, namesake) && is_over(engine, namesake)))
+    if (namesake && !(is_added(engine, namesake) && reserved_is_over(namesake, engine->now_s)))
         return failure(error, "there is already a reservation `%s`", reservation->name);
     return true;
 }

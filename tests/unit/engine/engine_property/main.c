@@ -154,16 +154,28 @@ static void rare_faults_of_enriched_scenarios_stay_mended(void **state G_GNUC_UN
 }
 
 /* Too large for the auditor's brute force. */
+static void check_large(struct scenario *scenario, uint32_t seed)
+{
+    int64_t sights[SIGHT_COUNT] = {0};
+    scenario_generate_large(scenario, seed);
+    scenario_enrich(scenario);
+    check(scenario, sights, NULL);
+}
+
 static void large_scenarios_go_alike_however_they_are_played(void **state)
 {
     struct seeds *seeds = *state;
     g_autofree struct scenario *scenario = g_new(struct scenario, 1);
-    while (seeds_next(seeds, LARGE_SEED_COUNT)) {
-        int64_t sights[SIGHT_COUNT] = {0};
-        scenario_generate_large(scenario, seeds->current);
-        scenario_enrich(scenario);
-        check(scenario, sights, NULL);
-    }
+    while (seeds_next(seeds, LARGE_SEED_COUNT))
+        check_large(scenario, seeds->current);
+}
+
+static void rare_faults_of_large_scenarios_stay_mended(void **state G_GNUC_UNUSED)
+{
+    static const uint32_t seeds[] = {104977};
+    g_autofree struct scenario *scenario = g_new(struct scenario, 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(seeds); i++)
+        check_large(scenario, seeds[i]);
 }
 
 int main(void)
@@ -173,6 +185,7 @@ int main(void)
         cmocka_unit_test(rare_faults_stay_mended),
         cmocka_unit_test(rare_faults_of_enriched_scenarios_stay_mended),
         seeded_test(large_scenarios_go_alike_however_they_are_played),
+        cmocka_unit_test(rare_faults_of_large_scenarios_stay_mended),
     };
     cmocka_set_test_filter(g_getenv("METE_TEST"));
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -89,6 +89,24 @@ static void an_evictor_is_not_booked_into_a_reservation(void **state G_GNUC_UNUS
     assert_int_equal(view_of(stage, 2).booked_s, 900);
 }
 
+/* While a count is reserved, a job on any node can be in the way. */
+static void a_count_that_is_over_makes_no_evictor_wait_for_other_nodes(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage =
+        stage_new("nodes: [{names: n1, cores: 4}, {names: n2, cores: 4}]\n"
+                  "partitions: {one: {nodes: n1, default: true}, two: {nodes: n2}}\n"
+                  "qos: {urgent: {preempts: [spare, patient]}, spare: {}, patient: {grace: 10m}}\n"
+                  "reservations: {past: {start: 0, end: 50, cpus: 1}}");
+    stage->now_s = 100;
+    submit(stage, .cpus = 4, .partition = "two", .qos = "patient", .time_limit_s = 5000);
+    submit(stage, .cpus = 4, .partition = "one", .qos = "spare", .time_limit_s = 500);
+    submit(stage, .cpus = 4, .partition = "two", .qos = "urgent");
+    submit(stage, .cpus = 4, .partition = "one", .qos = "urgent");
+    assert_decided(stage, "start 1 on n2; start 2 on n1; stop 1 PREEMPTED; stop 2 PREEMPTED");
+    assert_int_equal(view_of(stage, 3).booked_s, 700);
+    assert_int_equal(view_of(stage, 4).booked_s, 101);
+}
+
 int run_preemption_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -100,6 +118,7 @@ int run_preemption_tests(void)
         cmocka_unit_test(starts_at_one_instant_end_too_where_rules_go_in_a_circle),
         cmocka_unit_test(nobody_fills_an_evictors_limit_during_the_grace),
         cmocka_unit_test(an_evictor_is_not_booked_into_a_reservation),
+        cmocka_unit_test(a_count_that_is_over_makes_no_evictor_wait_for_other_nodes),
     };
     return cmocka_run_group_tests_name("preemption", tests, NULL, NULL);
 }
