@@ -185,16 +185,12 @@ static struct account_balance *drop_hold(struct bank *bank, int64_t job_id)
     return account_balance;
 }
 
-void bank_hold(struct bank *bank, int64_t job_id, const char *account, micro_units amount)
+void bank_hold(struct bank *bank, int64_t job_id, const char *account, micro_units amount,
+               int64_t start_s)
 {
     g_assert(amount >= 0);
-    const struct hold *earlier = g_hash_table_lookup(bank->holds, &job_id);
     struct hold *hold = g_new(struct hold, 1);
-    *hold = (struct hold){job_id, bank_account_balance(bank, account), amount, bank->now_s};
-    if (earlier)
-        hold->since_s = earlier->since_s;
-    else if (bank->restoring)
-        hold->since_s = TIME_NONE;
+    *hold = (struct hold){job_id, bank_account_balance(bank, account), amount, start_s};
 
     struct account_balance *earlier_account_balance = drop_hold(bank, job_id);
     hold->account_balance->held += amount;

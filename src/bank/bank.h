@@ -45,8 +45,10 @@ struct bank_counts {
 struct bank_counts bank_counts(const struct bank *bank);
 
 /* Sets units aside for a run. It asks no questions: the engine has checked the funds, or is taking
- * back a run that is already under way. A second hold for the job replaces the first. */
-void bank_hold(struct bank *bank, int64_t job_id, const char *account, micro_units amount);
+ * back a run that is already under way. The hold keeps credit from lapsing that expires after the
+ * run's start. A second hold for the job replaces the first. */
+void bank_hold(struct bank *bank, int64_t job_id, const char *account, micro_units amount,
+               int64_t start_s);
 /* Does nothing for a job with no hold. */
 void bank_release(struct bank *bank, int64_t job_id);
 

@@ -43,7 +43,8 @@ static void occupy(struct engine *engine, struct job *job, const struct run *run
                         run_usage_rate(run), run_counted_from_s(run));
     if (run->payment == PAYMENT_PREPAID)
         bank_hold(engine->bank, job->id, run->payer,
-                  cost_of_time(run->amounts.billing, run->charge_factor, run->time_limit_s));
+                  cost_of_time(run->amounts.billing, run->charge_factor, run->time_limit_s),
+                  run->start_s);
 }
 
 static struct action *act_on_run(struct engine *engine, enum action_kind kind,

@@ -79,7 +79,7 @@ static void start_or_end_a_run(struct trial *trial)
     if (!run->job_id) {
         *run = (struct running){++trial->last_job_id, some_account(trial), 0, trial->branch->now_s};
         run->held = below(trial, 2) ? some_amount(trial) : 0;
-        bank_hold(trial->branch->bank, run->job_id, run->payer, run->held);
+        bank_hold(trial->branch->bank, run->job_id, run->payer, run->held, run->start_s);
         return;
     }
     if (below(trial, 6) == 0)
@@ -112,7 +112,7 @@ static void pass_time(struct trial *trial)
     branch_restart(trial->branch, now_s);
     for (const struct running *run = trial->runs; run < trial->runs + MOST_RUNS; run++)
         if (run->job_id)
-            bank_hold(trial->branch->bank, run->job_id, run->payer, run->held);
+            bank_hold(trial->branch->bank, run->job_id, run->payer, run->held, run->start_s);
     bank_end_restore(trial->branch->bank);
 }
 

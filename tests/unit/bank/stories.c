@@ -72,12 +72,12 @@ STORY(held_credit_outlives_its_date_but_only_for_the_run_that_holds_it)
     g_autoptr(Branch) b = branch_open(ANY_ACCOUNT);
     fund(b, "lab", 10, 100);
     fund(b, "lab", 50, TIME_NEVER);
-    bank_hold(b->bank, 1, "lab", UNITS(8));
+    bank_hold(b->bank, 1, "lab", UNITS(8), b->now_s);
     branch_advance(b, 150);
     assert_remainders(b, "lab", "8@100 50");
     assert_int_equal(bank_funds(b->bank, "lab").available, UNITS(50));
 
-    bank_hold(b->bank, 2, "lab", UNITS(20));
+    bank_hold(b->bank, 2, "lab", UNITS(20), b->now_s);
     branch_charge(b, 2, "lab", UNITS(5), 150);
     assert_remainders(b, "lab", "8@100 45");
     branch_charge(b, 1, "lab", UNITS(3), 0);
@@ -85,12 +85,28 @@ STORY(held_credit_outlives_its_date_but_only_for_the_run_that_holds_it)
     assert_remainders(b, "lab", "45");
 }
 
+STORY(a_restart_gives_a_later_run_no_claim_to_expired_credit)
+{
+    g_autoptr(Branch) b = branch_open(ANY_ACCOUNT);
+    fund(b, "lab", 10, 100);
+    fund(b, "lab", 50, TIME_NEVER);
+    bank_hold(b->bank, 1, "lab", UNITS(8), 0);
+    branch_advance(b, 150);
+    branch_restart(b, 200);
+    bank_hold(b->bank, 1, "lab", UNITS(8), 0);
+    bank_hold(b->bank, 2, "lab", UNITS(20), 150);
+    bank_end_restore(b->bank);
+    branch_charge(b, 1, "lab", UNITS(3), 0);
+    assert_last_entry(b, ENTRY_LAPSE, 5, 200);
+    assert_remainders(b, "lab", "50");
+}
+
 STORY(a_restart_keeps_credit_that_expired_meanwhile_for_its_run)
 {
     g_autoptr(Branch) b = branch_open(ANY_ACCOUNT);
     fund(b, "lab", 10, 100);
     branch_restart(b, 500);
-    bank_hold(b->bank, 1, "lab", UNITS(8));
+    bank_hold(b->bank, 1, "lab", UNITS(8), 0);
     bank_end_restore(b->bank);
     branch_store(b);
     assert_last_entry(b, ENTRY_LAPSE, 2, 100);
@@ -147,7 +163,7 @@ STORY(a_transfer_keeps_dates_and_respects_holds)
     g_autoptr(Branch) b = branch_open(CONDO);
     fund(b, "lab", 5, 100);
     fund(b, "lab", 5, 200);
-    bank_hold(b->bank, 1, "lab", UNITS(3));
+    bank_hold(b->bank, 1, "lab", UNITS(3), b->now_s);
     assert_int_equal(bank_funds(b->bank, "lab").available, UNITS(14));
     assert_refused(b, branch_transfer(b, "lab", "pool", UNITS(8)), "can give 7 units");
     assert_refused(b, branch_transfer(b, "lab", "lab", 1), "itself");
@@ -191,7 +207,7 @@ STORY(amounts_are_exact_from_a_cpu_second_to_the_largest)
 
     assert_int_equal(branch_charge(b, 2, "poor", MICRO_UNITS_MAX - 5, 0), MICRO_UNITS_MAX - 5);
     assert_int_equal(branch_charge(b, 3, "poor", 9, 0), 5);
-    bank_hold(b->bank, 4, "poor", MICRO_UNITS_MAX);
+    bank_hold(b->bank, 4, "poor", MICRO_UNITS_MAX, b->now_s);
     assert_int_equal(bank_funds(b->bank, "poor").available, -MICRO_UNITS_MAX);
     assert_audit_passes(b);
 }
@@ -199,7 +215,7 @@ STORY(amounts_are_exact_from_a_cpu_second_to_the_largest)
 STORY(a_copy_leaves_the_bank_alone)
 {
     g_autoptr(Branch) b = branch_open(CONDO);
-    bank_hold(b->bank, 1, "pool", UNITS(30));
+    bank_hold(b->bank, 1, "pool", UNITS(30), b->now_s);
     g_autoptr(Bank) copy = bank_copy(b->bank);
     assert_int_equal(bank_funds(copy, "pool").available, UNITS(70));
     bank_charge(copy, &(struct bank_charge){"pool", UNITS(10), .job_id = 1});
@@ -240,6 +256,7 @@ int run_story_tests(void)
         cmocka_unit_test(future_credit_counts_from_its_date_and_pays_off_debt),
         cmocka_unit_test(a_deposit_whose_time_is_over_pays_for_nothing),
         cmocka_unit_test(held_credit_outlives_its_date_but_only_for_the_run_that_holds_it),
+        cmocka_unit_test(a_restart_gives_a_later_run_no_claim_to_expired_credit),
         cmocka_unit_test(a_restart_keeps_credit_that_expired_meanwhile_for_its_run),
         cmocka_unit_test(a_refund_returns_to_its_deposits_once),
         cmocka_unit_test(a_refund_of_paid_off_debt_goes_to_the_deposits_that_paid_it),
