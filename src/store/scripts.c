@@ -74,12 +74,6 @@ int64_t script_store_user_bytes(struct store *store, uid_t uid)
         store_query(store, "SELECT bytes FROM user_bytes WHERE uid = ?", SQL_INTEGER(uid)));
 }
 
-bool script_store_has(struct store *store, int64_t submission_id)
-{
-    return rows_take_integer(store_query(store, "SELECT 1 FROM unpurged WHERE submission_id = ?",
-                                         SQL_INTEGER(submission_id)));
-}
-
 void script_store_note_end(struct store *store, int64_t job_id, int64_t now_s)
 {
     store_run(store,
@@ -102,6 +96,14 @@ static bool has_unfinished_jobs(struct store *store, int64_t submission_id)
         "SELECT id FROM jobs INDEXED BY unfinished_jobs WHERE end_s IS NULL"
         " AND id BETWEEN ?1 AND ?1 + (SELECT task_count FROM submissions WHERE id = ?1) LIMIT 1",
         SQL_INTEGER(submission_id)));
+}
+
+bool script_store_keeps(struct store *store, int64_t submission_id, int64_t ended_by_s)
+{
+    g_autoptr(Rows) rows =
+        store_query(store, "SELECT ifnull(ended_s > ?, 1) FROM unpurged WHERE submission_id = ?",
+                    SQL_INTEGER(ended_by_s), SQL_INTEGER(submission_id));
+    return rows_next(rows) && (rows_integer(rows, 0) || has_unfinished_jobs(store, submission_id));
 }
 
 /* Returns the bytes that it had to read. */

@@ -18,8 +18,8 @@ int64_t script_store_job_bytes(struct store *store, int64_t job_id);
 void script_store_add_bytes(struct store *store, int64_t submission_id, uid_t uid, int64_t bytes);
 int64_t script_store_user_bytes(struct store *store, uid_t uid);
 
-/* False once they have been dropped. */
-bool script_store_has(struct store *store, int64_t submission_id);
+/* False if they have been dropped, or would be by a purge with this `ended_by_s`. */
+bool script_store_keeps(struct store *store, int64_t submission_id, int64_t ended_by_s);
 
 void script_store_note_end(struct store *store, int64_t job_id, int64_t now_s);
 /* The earliest end that no purge has dealt with, or TIME_NEVER. */

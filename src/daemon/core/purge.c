@@ -25,6 +25,11 @@ void purge_note_end(struct scheduler *scheduler, int64_t job_id)
     plan_for(scheduler, scheduler->now_s);
 }
 
+bool purge_spares(const struct scheduler *scheduler, int64_t submission_id)
+{
+    return script_store_keeps(scheduler->store, submission_id, scheduler->now_s - KEPT_S);
+}
+
 static int64_t incoming_bytes(const struct scheduler *scheduler, uid_t uid)
 {
     return (int64_t)GPOINTER_TO_SIZE(

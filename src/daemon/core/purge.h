@@ -12,6 +12,10 @@ void purge_hurry(struct scheduler *scheduler);
 /* Does a little of what is due. True once that is all done. */
 bool purge_step(struct scheduler *scheduler);
 
+/* Whether a submission's script can still be run. One whose time is up cannot, however soon the
+ * next purge comes. */
+bool purge_spares(const struct scheduler *scheduler, int64_t submission_id);
+
 /* Counts bytes that are on their way to the store; a negative number takes them back. */
 void purge_count_incoming(struct scheduler *scheduler, uid_t uid, int64_t bytes);
 

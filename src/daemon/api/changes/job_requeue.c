@@ -4,8 +4,8 @@
 #include "daemon/api/job_rules.h"
 #include "daemon/core/dependencies.h"
 #include "daemon/core/notifier.h"
+#include "daemon/core/purge.h"
 #include "daemon/core/scheduler.h"
-#include "store/scripts.h"
 
 #define NOT_REQUEUABLE "it is interactive, or was submitted with --no-requeue"
 
@@ -15,7 +15,7 @@ static bool submit_again(struct request *request, const struct stored_job *job, 
     struct past_cache *pasts = request->scheduler->pasts;
     if (request->scheduler->driver->ops->is_external)
         return failure(error, "it ran under another scheduler; requeue it there");
-    if (!script_store_has(request->store, job->submission_id))
+    if (!purge_spares(request->scheduler, job->submission_id))
         return failure(error, "its script has been erased since it ended; submit it again");
     g_autofree struct job_request *asked = past_cache_load_request(pasts, job->id, error);
     if (!asked)

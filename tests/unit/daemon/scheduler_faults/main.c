@@ -52,21 +52,45 @@ static void no_notice_tells_of_a_commit_that_is_not_on_disk(void **state G_GNUC_
     disk_uninstall();
 }
 
+static bool goes_alike_when_watched(uint32_t seed)
+{
+    struct world *world = the_world();
+    struct scenario scenario;
+    scenario_generate(&scenario, seed);
+    g_autofree char *description = scenario_describe(&scenario);
+    g_autoptr(GString) report = g_string_new(description);
+    char *runs[2];
+    for (int is_watched = 0; is_watched < 2; is_watched++) {
+        runs[is_watched] = play_calmly(world, &scenario, is_watched);
+        g_string_append_printf(report, "--- %s\n%s%s", is_watched ? "watched" : "unwatched",
+                               world->story->str, runs[is_watched]);
+        world_release(world);
+    }
+    bool is_alike = g_str_equal(runs[0], runs[1]);
+    if (!is_alike)
+        g_printerr("%s", report->str);
+    g_free(runs[0]);
+    g_free(runs[1]);
+    scenario_release(&scenario);
+    return is_alike;
+}
+
 static void reads_and_restarts_change_no_run(void **state)
 {
     struct seeds *seeds = *state;
-    struct world *world = the_world();
-    world_prepare_disk(world);
-    while (seeds_next(seeds, ONLOOKER_SEED_COUNT)) {
-        struct scenario scenario;
-        scenario_generate(&scenario, seeds->current);
-        g_autofree char *unwatched = play_calmly(world, &scenario, false);
-        world_release(world);
-        g_autofree char *watched = play_calmly(world, &scenario, true);
-        world_release(world);
-        scenario_release(&scenario);
-        assert_string_equal(watched, unwatched);
-    }
+    world_prepare_disk(the_world());
+    while (seeds_next(seeds, ONLOOKER_SEED_COUNT))
+        assert_true(goes_alike_when_watched(seeds->current));
+    disk_uninstall();
+}
+
+/* The first two restart while expired credit is held, and the last requeues as a purge is due. */
+static void rare_faults_of_restarts_stay_mended(void **state G_GNUC_UNUSED)
+{
+    static const uint32_t seeds[] = {3853, 8736, 17259};
+    world_prepare_disk(the_world());
+    for (size_t i = 0; i < G_N_ELEMENTS(seeds); i++)
+        assert_true(goes_alike_when_watched(seeds[i]));
     disk_uninstall();
 }
 
@@ -75,7 +99,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         seeded_test(no_fault_loses_repeats_or_overcharges_a_job),
         cmocka_unit_test(no_notice_tells_of_a_commit_that_is_not_on_disk),
-        seeded_test(reads_and_restarts_change_no_run)};
+        seeded_test(reads_and_restarts_change_no_run),
+        cmocka_unit_test(rare_faults_of_restarts_stay_mended)};
     cmocka_set_test_filter(g_getenv("METE_TEST"));
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
