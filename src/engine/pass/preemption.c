@@ -29,19 +29,19 @@ static bool may_evict(const struct engine *engine, const struct job *job, const 
            partition_is_among(engine->policy, run->partition, applicant->partition->preempts);
 }
 
-/* A reserved count is kept out of the whole cluster, so it makes rivals of jobs on any nodes. */
-static bool are_all_rivals(const struct engine *engine)
+/* A reserved count is kept out of the whole cluster, so a job on any node can be in the way. */
+static bool has_reserved_counts(const struct engine *engine)
 {
     return reservations_have_counts_from(engine->planner->reservations, engine->now_s);
 }
 
 static bool is_in_the_way(const struct engine *engine, const struct job *job,
-                          const struct job *other, bool all_are_rivals)
+                          const struct job *other, bool on_any_node)
 {
     const struct demand *demand = &job->job_class->demand;
     const struct allocation *allocation = &other->running->allocation;
     return allocation->cpus > 0 &&
-           (all_are_rivals ||
+           (on_any_node ||
             shape_could_use(&demand->shape, engine->planner->cluster, &allocation->placement) ||
             demands_share_a_license(demand, &other->job_class->demand));
 }
@@ -61,12 +61,12 @@ static int compare_victims(const void *left, const void *right)
 static void find_candidates(struct trial *trial)
 {
     const struct pointers *running = &trial->engine->running;
-    bool all_are_rivals = are_all_rivals(trial->engine);
+    bool on_any_node = has_reserved_counts(trial->engine);
     for (guint i = 0; i < running->count; i++) {
         struct job *other = running->items[i];
         bool leaving = run_is_stopping(other);
         if ((leaving || may_evict(trial->engine, trial->job, other)) &&
-            is_in_the_way(trial->engine, trial->job, other, all_are_rivals))
+            is_in_the_way(trial->engine, trial->job, other, on_any_node))
             g_ptr_array_add(leaving ? trial->leaving : trial->candidates, other);
     }
     g_ptr_array_sort(trial->candidates, compare_victims);
@@ -264,10 +264,10 @@ static bool evict(const struct trial *trial)
 int64_t victims_gone_s(const struct engine *engine, const struct job *job)
 {
     int64_t gone_s = engine->now_s;
-    bool all_are_rivals = are_all_rivals(engine);
+    bool on_any_node = has_reserved_counts(engine);
     for (guint i = 0; i < engine->running.count; i++) {
         const struct job *other = engine->running.items[i];
-        if (run_is_stopping(other) && is_in_the_way(engine, job, other, all_are_rivals))
+        if (run_is_stopping(other) && is_in_the_way(engine, job, other, on_any_node))
             gone_s = MAX(gone_s, other->running->allocation.limit_until_s);
     }
     return gone_s;
