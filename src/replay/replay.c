@@ -163,6 +163,7 @@ static void note_piece(struct replay *replay, const struct action *action)
 
 static void note_error(struct replay *replay, int64_t job_id)
 {
+    g_assert(replay->options->outcomes);
     const struct outcome *outcome = &replay->options->outcomes->jobs[origin_of(replay, job_id)];
     replay->error_s += outcome_error_s(outcome, record_of(replay, job_id));
 }

@@ -23,7 +23,7 @@ struct replay_options {
     /* The jobs that the summary is about, by their places in the record; NULL: all. */
     const struct job_range *judged;
     bool skips_near_misses; /* which is quicker where many jobs book, and changes no start */
-    /* If not 0, it is given up once the errors of the outcomes' waits add up to more. */
+    /* If not 0, it needs `outcomes`, and is given up once their waits' errors add up to more. */
     double most_error_s;
 };
 
