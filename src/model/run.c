@@ -201,6 +201,19 @@ struct placement placement_from_shares(const struct policy *policy, const struct
     return placement;
 }
 
+const struct node_share *placement_share_from(const struct placement *placement, int32_t node)
+{
+    int32_t low = 0;
+    for (int32_t high = placement->count; low < high;) {
+        int32_t middle = (low + high) >> 1;
+        if (share_end_node(&placement->shares[middle]) <= node)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < placement->count ? &placement->shares[low] : NULL;
+}
+
 bool placement_from_text(const struct policy *policy, const char *text, struct placement *placement,
                          GError **error)
 {

@@ -11,6 +11,11 @@ struct node_share {
     struct resources each;
 };
 
+static inline int32_t share_end_node(const struct node_share *share)
+{
+    return share->first_node + share->node_count;
+}
+
 struct placement {
     struct node_share *shares; /* in the nodes' order */
     int32_t count;
@@ -132,6 +137,8 @@ struct precedent {
 /* Joins neighbours among shares that are in their nodes' order. Free the new ones with g_free. */
 struct placement placement_from_shares(const struct policy *policy, const struct node_share *shares,
                                        int32_t count);
+/* The first share that has this node or a later one, or NULL. */
+const struct node_share *placement_share_from(const struct placement *placement, int32_t node);
 
 /* The nodes as a host list. Free with g_free. */
 char *placement_node_list(const struct policy *policy, const struct placement *placement);

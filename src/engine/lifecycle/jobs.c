@@ -366,7 +366,7 @@ void job_free(struct engine *engine, struct job *job)
         g_free(job->running);
     }
     if (job->booking) {
-        g_free(job->booking->placement.shares);
+        allocation_release(job->booking);
         g_free(job->booking);
     }
     job_class_unref(engine, job->job_class);

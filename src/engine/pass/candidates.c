@@ -266,6 +266,16 @@ static bool rest_decides_nothing(struct engine *engine)
            engine->candidates->kept_count == 0 && hope_is_lost(engine, &engine->candidates->hope);
 }
 
+static void begin_turn(struct engine *engine, const struct job *job)
+{
+    engine->candidates->follower = job->next;
+    engine->candidates->kept_turns_left -= job->booking != NULL;
+    struct class_turns *turns = job->booking ? NULL : job->job_class->turns;
+    planner_foresee(engine->planner,
+                    &(struct attempt){demand_of(job), engine->now_s, .is_fresh = true,
+                                      .hint = turns ? &turns->booking_hint : NULL});
+}
+
 struct job *candidates_next(struct engine *engine)
 {
     struct candidates *candidates = engine->candidates;
@@ -278,10 +288,8 @@ struct job *candidates_next(struct engine *engine)
             add_job(engine, candidates->over_soft_limit.items[--candidates->over_soft_limit.count]);
         job = next_in_round(engine);
     }
-    if (job) {
-        candidates->follower = job->next;
-        candidates->kept_turns_left -= job->booking != NULL;
-    }
+    if (job)
+        begin_turn(engine, job);
     return job;
 }
 

@@ -30,7 +30,9 @@ static bool could_start(struct engine *engine, const struct job *job)
 bool hope_is_lost(struct engine *engine, struct hope *hope)
 {
     guint *left = &hope->class_queues_left;
-    if (engine->booked.count < engine->class_queues.count / CLASS_QUEUES_PER_BOOKING)
+    /* A look would take the last scan's bookings off the timeline, only to put them back. */
+    if (engine->planner->lag->leftover_count > 0 ||
+        engine->booked.count < engine->class_queues.count / CLASS_QUEUES_PER_BOOKING)
         return false;
     /* One that has left has given its place to the last. */
     *left = MIN(*left, engine->class_queues.count);

@@ -6,17 +6,20 @@
 
 struct fitter {
     const struct timeline *timeline;
+    struct lag *lag;
     struct availability_index *availability;
     struct node_selection selection;
     int32_t *capacities; /* by node type: the chunks of the present search that fit an empty node */
     struct min_heap changes; /* when each option must be looked at again */
 };
 
-struct fitter *fitter_new(const struct timeline *timeline)
+struct fitter *fitter_new(struct lag *lag)
 {
+    const struct timeline *timeline = lag->timeline;
     struct fitter *fitter = g_new(struct fitter, 1);
-    *fitter = (struct fitter){timeline, availability_new(timeline), node_selection_new(timeline),
-                              g_new(int32_t, timeline->cluster->node_type_count)};
+    *fitter =
+        (struct fitter){timeline, lag, availability_new(timeline), node_selection_new(timeline),
+                        g_new(int32_t, timeline->cluster->node_type_count)};
     return fitter;
 }
 
@@ -114,6 +117,8 @@ static bool gather_options(struct fitter *fitter, const struct fit_query *query,
 {
     int64_t chunks = 0;
     fitter->selection.count = 0;
+    if (query->from_s != TIME_NONE)
+        lag_catch_up(fitter->lag, query->shape->node_types);
     if (query->idle_now)
         availability_open_idle(fitter->availability, query->shape);
     else
@@ -165,6 +170,7 @@ struct placement fit_place_found(struct fitter *fitter, const struct fit_query *
 
 bool fit_place(struct fitter *fitter, const struct fit_query *query, struct placement *placement)
 {
+    g_assert(!placement || query->from_s != TIME_NONE); /* a choice of nodes heeds bookings */
     if (!gather_options(fitter, query, placement && !options_come_best_first(query)))
         return false;
     if (!placement)
@@ -238,6 +244,7 @@ int64_t fit_earliest_s(struct fitter *fitter, const struct fit_query *query, int
     int64_t chunks = 0;
     fitter->selection.count = 0;
     fitter->changes.count = 0;
+    lag_catch_up(fitter->lag, query->shape->node_types);
     availability_open(fitter->availability, query->shape, query->origin_s, query->duration_s);
     for (int64_t start_s = query->from_s; start_s < before_s;) {
         chunks += add_options(fitter, query, start_s, spare_chunks);
@@ -273,6 +280,7 @@ bool fit_holds(const struct fitter *fitter, const struct fit_query *query,
                const struct placement *placement)
 {
     const struct node_groups *node_groups = &fitter->timeline->node_groups;
+    lag_catch_up(fitter->lag, query->shape->node_types);
     for (int32_t i = 0; i < placement->count; i++) {
         const struct node_share *share = &placement->shares[i];
         if (query->nodes &&

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/planner/shape.h"
-#include "engine/planner/timeline/timeline.h"
+#include "engine/planner/timeline/lag.h"
 
 struct fit_query {
     const struct shape *shape;
@@ -18,10 +18,10 @@ struct fit_query {
     bool fewest_cpus;  /* the nodes that round the request up the least, rather than either */
 };
 
-/* Holds working memory only. */
+/* Holds working memory only. It has the lag catch up on the plans that it looks at. */
 struct fitter;
 
-struct fitter *fitter_new(const struct timeline *timeline);
+struct fitter *fitter_new(struct lag *lag);
 void fitter_free(struct fitter *fitter);
 
 /* Whether the shape fits from query->from_s. If so, and `placement` is not NULL, it chooses the

@@ -16,9 +16,15 @@ struct changes {
     int64_t count;
 };
 
+/* Of changed nodes on which the lag hides room, as they were earlier in this scan. */
+struct true_plans {
+    int32_t nodes[MOST_CHANGES];
+    struct profile profiles[MOST_CHANGES];
+    int32_t count;
+};
+
 struct known_fit {
-    struct allocation allocation; /* its shares lie in the scan's, */
-    size_t first_share;           /* from this one on */
+    struct allocation allocation; /* it owns `known`, which is NULL once a later fit has taken it */
     int64_t change_count;         /* when it was found */
     int32_t next_alike;           /* in the scan, for the same hint; or NO_FIT */
 };
@@ -27,13 +33,11 @@ struct scan {
     struct known_fit *fits;
     int32_t count;
     int32_t capacity;
-    struct node_share *shares;
-    size_t share_count;
-    size_t share_capacity;
 };
 
 struct known_fits {
     const struct timeline *timeline;
+    struct lag *lag;
     struct scan last;
     struct scan present;
     int64_t scan_number;
@@ -42,24 +46,34 @@ struct known_fits {
     int64_t change_count;
     struct changes *other_changes; /* by node type: all but fresh bookings, */
     struct changes *rebookings;    /* and where those differ from the last scan's */
+    /* NULL, or the last that was found to hold, if no change has been noted since. */
+    const struct known_fit *held;
+    struct true_plans true_plans;
 };
 
-struct known_fits *known_fits_new(const struct timeline *timeline)
+struct known_fits *known_fits_new(struct lag *lag)
 {
-    int32_t type_count = timeline->cluster->node_type_count;
-    struct known_fits fits = {timeline,
+    int32_t type_count = lag->timeline->cluster->node_type_count;
+    struct known_fits fits = {lag->timeline, lag,
                               .scan_number = 2, /* so that a new hint is of neither scan */
                               .other_changes = g_new0(struct changes, type_count),
                               .rebookings = g_new0(struct changes, type_count)};
     return g_memdup2(&fits, sizeof fits);
 }
 
+static void scan_release(struct scan *scan)
+{
+    for (int32_t i = 0; i < scan->count; i++)
+        lagging_booking_free(scan->fits[i].allocation.known);
+    g_free(scan->fits);
+}
+
 void known_fits_free(struct known_fits *fits)
 {
-    g_free(fits->last.fits);
-    g_free(fits->last.shares);
-    g_free(fits->present.fits);
-    g_free(fits->present.shares);
+    scan_release(&fits->last);
+    scan_release(&fits->present);
+    for (int i = 0; i < MOST_CHANGES; i++)
+        profile_release(&fits->true_plans.profiles[i]);
     g_free(fits->other_changes);
     g_free(fits->rebookings);
     g_free(fits);
@@ -70,45 +84,55 @@ void known_fits_begin(struct known_fits *fits)
     for (int32_t i = 0; fits->last.count > 0 && i < fits->timeline->cluster->node_type_count; i++)
         fits->rebookings[i].count = 0;
     struct scan spare = fits->last;
+    for (int32_t i = 0; i < spare.count; i++)
+        if (spare.fits[i].allocation.known)
+            lag_drop(fits->lag, spare.fits[i].allocation.known);
     fits->last = fits->present;
     fits->present = spare;
-    fits->present.count = fits->next = 0;
-    fits->present.share_count = 0;
+    fits->present.count = fits->next = fits->true_plans.count = 0;
     fits->scan_number++;
     fits->is_over = false;
+    fits->held = NULL;
 }
 
 void known_fits_forget(struct known_fits *fits)
 {
-    fits->present.count = 0;
     fits->scan_number += 2;
     fits->is_over = true;
 }
 
-static void note_nodes(const struct node_groups *node_groups, struct changes *by_node_type,
+static void note_range(struct known_fits *fits, struct changes *by_node_type, struct change range)
+{
+    const struct node_groups *node_groups = &fits->timeline->node_groups;
+    fits->held = NULL;
+    for (int32_t first = bitset_previous(node_groups->firsts, range.first_node);
+         first < range.end_node; first = range.first_node) {
+        const struct segment *segment = &node_groups->segments[first];
+        struct changes *changes = &by_node_type[segment->node_group->node_type];
+        struct change *change = &changes->all[changes->count++ % MOST_CHANGES];
+        *change = range;
+        range.first_node = first + segment->node_count;
+        change->end_node = MIN(range.first_node, range.end_node);
+    }
+}
+
+static void note_nodes(struct known_fits *fits, struct changes *by_node_type,
                        const struct placement *placement, int64_t number)
 {
-    for (int32_t i = 0; i < placement->count; i++) {
-        int32_t node = placement->shares[i].first_node;
-        int32_t end = node + placement->shares[i].node_count;
-        for (int32_t first = bitset_previous(node_groups->firsts, node); first < end;
-             first = node) {
-            const struct segment *segment = &node_groups->segments[first];
-            struct changes *changes = &by_node_type[segment->node_group->node_type];
-            struct change change = {node, MIN(first + segment->node_count, end), number};
-            changes->all[changes->count++ % MOST_CHANGES] = change;
-            node = first + segment->node_count;
-        }
-    }
+    for (int32_t i = 0; i < placement->count; i++)
+        note_range(fits, by_node_type,
+                   (struct change){placement->shares[i].first_node,
+                                   share_end_node(&placement->shares[i]), number});
 }
 
 void known_fits_note(struct known_fits *fits, const struct allocation *allocation, int sign)
 {
-    if (allocation->is_known)
+    if (allocation->known) {
         fits->is_over |= sign > 0;
-    else if (fits->last.count + fits->present.count > 0)
-        note_nodes(&fits->timeline->node_groups, fits->other_changes, &allocation->placement,
-                   ++fits->change_count);
+    } else if (fits->last.count + fits->present.count > 0) {
+        note_nodes(fits, fits->other_changes, &allocation->placement, ++fits->change_count);
+        fits->true_plans.count = 0;
+    }
 }
 
 bool known_fits_cover(const struct planner *planner, const struct attempt *attempt)
@@ -121,39 +145,52 @@ bool known_fits_cover(const struct planner *planner, const struct attempt *attem
            !stocks_find(&planner->stocks, &demand->shape);
 }
 
-static struct placement placement_of(const struct scan *scan, const struct known_fit *fit)
-{
-    return (struct placement){&scan->shares[fit->first_share], fit->allocation.placement.count};
-}
-
 static bool takes_any(const struct placement *placement, const struct change *change)
 {
-    for (const struct node_share *share = placement->shares;
-         share < placement->shares + placement->count && share->first_node < change->end_node;
-         share++)
-        if (share->first_node + share->node_count > change->first_node)
-            return true;
-    return false;
+    const struct node_share *share = placement_share_from(placement, change->first_node);
+    return share && share->first_node < change->end_node;
 }
 
 /* What a change to some nodes of one type must not touch. */
 struct doubt {
-    const struct node_groups *node_groups;
+    struct known_fits *fits;
     const struct attempt *attempt;
     const struct known_fit *fit;
-    struct placement placement;
     struct need need; /* of a chunk */
 };
 
-static bool has_room_in_time(const struct doubt *doubt, const struct change *change)
+/* A plan with no less room than that of the changed nodes in this node group, or NULL. An earlier
+ * one will do, as fresh bookings only take room. */
+static const struct profile *roomy_profile(struct known_fits *fits, const struct change *change,
+                                           const struct node_group *node_group)
 {
-    const struct segment *segments = doubt->node_groups->segments;
-    for (int32_t node = bitset_previous(doubt->node_groups->firsts, change->first_node);
-         node < change->end_node; node += segments[node].node_count)
-        if (profile_first_fit_s(&segments[node].node_group->profile, doubt->attempt->start_s,
-                                doubt->attempt->demand->estimate_s,
-                                &doubt->need) <= doubt->fit->allocation.from_s)
+    struct true_plans *plans = &fits->true_plans;
+    if (!lag_hides_room(fits->lag, node_group))
+        return &node_group->profile;
+    if (change->end_node > change->first_node + 1)
+        return NULL;
+    for (int32_t i = 0; i < plans->count; i++)
+        if (plans->nodes[i] == change->first_node)
+            return &plans->profiles[i];
+    if (plans->count == MOST_CHANGES)
+        return NULL;
+    plans->nodes[plans->count] = change->first_node;
+    lag_true_profile(fits->lag, change->first_node, &plans->profiles[plans->count]);
+    return &plans->profiles[plans->count++];
+}
+
+static bool may_have_room_in_time(const struct doubt *doubt, const struct change *change)
+{
+    const struct node_groups *node_groups = &doubt->fits->timeline->node_groups;
+    for (int32_t node = bitset_previous(node_groups->firsts, change->first_node);
+         node < change->end_node; node += node_groups->segments[node].node_count) {
+        const struct profile *profile =
+            roomy_profile(doubt->fits, change, node_groups->segments[node].node_group);
+        if (!profile || profile_first_fit_s(profile, doubt->attempt->start_s,
+                                            doubt->attempt->demand->estimate_s,
+                                            &doubt->need) <= doubt->fit->allocation.from_s)
             return true;
+    }
     return false;
 }
 
@@ -162,25 +199,21 @@ static bool is_untouched_by(const struct doubt *doubt, const struct changes *cha
     for (int64_t age = 1; age <= changes->count; age++) {
         if (age > MOST_CHANGES)
             return false;
-        const struct change *change = &changes->all[(changes->count - age) % MOST_CHANGES];
+        const struct change *change = &changes->all[(guint64)(changes->count - age) % MOST_CHANGES];
         if (change->number <= doubt->fit->change_count)
             break;
-        if (takes_any(&doubt->placement, change) || has_room_in_time(doubt, change))
+        if (takes_any(&doubt->fit->allocation.placement, change) ||
+            may_have_room_in_time(doubt, change))
             return false;
     }
     return true;
 }
 
-static bool still_holds(const struct known_fits *fits, const struct attempt *attempt,
+static bool still_holds(struct known_fits *fits, const struct attempt *attempt,
                         const struct known_fit *fit)
 {
     const struct shape *shape = &attempt->demand->shape;
-    const struct allocation *allocation = &fit->allocation;
-    if (allocation->from_s < attempt->start_s ||
-        allocation->until_s - allocation->from_s != attempt->demand->estimate_s)
-        return false;
-    struct doubt doubt = {&fits->timeline->node_groups, attempt, fit,
-                          placement_of(&fits->last, fit)};
+    struct doubt doubt = {fits, attempt, fit};
     bitset_foreach (node_type, shape->node_types) {
         if (fits->rebookings[node_type].count > MOST_CHANGES)
             return false;
@@ -192,9 +225,42 @@ static bool still_holds(const struct known_fits *fits, const struct attempt *att
     return true;
 }
 
-static void note_rebooking(struct known_fits *fits, struct placement placement)
+static void note_rebooking(struct known_fits *fits, const struct allocation *allocation)
 {
-    note_nodes(&fits->timeline->node_groups, fits->rebookings, &placement, INT64_MAX);
+    note_nodes(fits, fits->rebookings, &allocation->placement, INT64_MAX);
+}
+
+/* The nodes of `a` to which `b` does not give the same share. */
+static void note_nodes_not_in(struct known_fits *fits, const struct placement *a,
+                              const struct placement *b)
+{
+    const struct node_share *other = b->shares;
+    const struct node_share *after_last = b->shares + b->count;
+    for (const struct node_share *share = a->shares; share < a->shares + a->count; share++) {
+        for (int32_t node = share->first_node, end; node < share_end_node(share); node = end) {
+            while (other < after_last && share_end_node(other) <= node)
+                other++;
+            bool is_in_both = other < after_last && other->first_node <= node;
+            end = share_end_node(share);
+            if (other < after_last)
+                end = MIN(end, is_in_both ? share_end_node(other) : other->first_node);
+            if (!is_in_both || memcmp(&share->each, &other->each, sizeof share->each) != 0)
+                note_range(fits, fits->rebookings, (struct change){node, end, INT64_MAX});
+        }
+    }
+}
+
+/* A wide booking often keeps its start and all but a few of its nodes. */
+static void note_move(struct known_fits *fits, const struct allocation *from,
+                      const struct allocation *to)
+{
+    if (from->from_s == to->from_s && from->until_s == to->until_s) {
+        note_nodes_not_in(fits, &from->placement, &to->placement);
+        note_nodes_not_in(fits, &to->placement, &from->placement);
+    } else {
+        note_rebooking(fits, from);
+        note_rebooking(fits, to);
+    }
 }
 
 /* The hint's next fit of the last scan becomes the next of all, if it has one left. Those that it
@@ -211,50 +277,72 @@ static const struct known_fit *advance_to(struct known_fits *fits, struct fit_hi
     if (hint->next_known == NO_FIT)
         return NULL;
     for (; fits->next < hint->next_known; fits->next++)
-        note_rebooking(fits, placement_of(&fits->last, &fits->last.fits[fits->next]));
+        note_rebooking(fits, &fits->last.fits[fits->next].allocation);
     return &fits->last.fits[fits->next];
+}
+
+/* NULL unless the attempt's next fit of the last scan is still its answer. */
+static const struct known_fit *next_that_holds(struct known_fits *fits,
+                                               const struct attempt *attempt)
+{
+    const struct known_fit *fit = advance_to(fits, attempt->hint);
+    if (!fit || fit->allocation.from_s < attempt->start_s ||
+        fit->allocation.until_s - fit->allocation.from_s != attempt->demand->estimate_s)
+        return NULL;
+    if (fit != fits->held && !still_holds(fits, attempt, fit))
+        return NULL;
+    return fits->held = fit;
+}
+
+int64_t known_fits_next_s(struct known_fits *fits, const struct attempt *attempt)
+{
+    const struct known_fit *fit = next_that_holds(fits, attempt);
+    return fit ? fit->allocation.from_s : TIME_NONE;
 }
 
 bool known_fits_recall(struct known_fits *fits, const struct attempt *attempt,
                        struct allocation *allocation)
 {
-    const struct known_fit *fit = advance_to(fits, attempt->hint);
-    if (!fit || !still_holds(fits, attempt, fit))
-        return false;
-    struct placement placement = placement_of(&fits->last, fit);
-    *allocation = fit->allocation;
-    allocation->placement.shares =
-        g_memdup2(placement.shares, placement.count * sizeof *placement.shares);
-    return true;
+    const struct known_fit *fit = next_that_holds(fits, attempt);
+    if (fit)
+        *allocation = fit->allocation;
+    return fit != NULL;
 }
 
-static bool is_the_same(const struct scan *scan, const struct known_fit *fit,
-                        const struct allocation *allocation)
+static bool is_the_same(const struct allocation *a, const struct allocation *b)
 {
-    struct placement known = placement_of(scan, fit);
-    return fit->allocation.from_s == allocation->from_s &&
-           fit->allocation.until_s == allocation->until_s &&
-           known.count == allocation->placement.count &&
-           memcmp(known.shares, allocation->placement.shares, known.count * sizeof *known.shares) ==
-               0;
+    return a->known == b->known || (a->from_s == b->from_s && a->until_s == b->until_s &&
+                                    a->placement.count == b->placement.count &&
+                                    memcmp(a->placement.shares, b->placement.shares,
+                                           a->placement.count * sizeof *a->placement.shares) == 0);
+}
+
+/* Gives the allocation the booking of the last scan's next fit if that is the same, else a new one.
+ */
+static void compare_with_last(struct known_fits *fits, bool has_next, struct allocation *allocation)
+{
+    struct allocation *last = has_next ? &fits->last.fits[fits->next++].allocation : NULL;
+    if (last && is_the_same(last, allocation)) {
+        allocation_release(allocation);
+        allocation->placement = last->placement;
+        allocation->known = g_steal_pointer(&last->known);
+        return;
+    }
+    allocation->known =
+        lag_add(fits->lag, allocation->placement, allocation->from_s, allocation->until_s);
+    if (last)
+        note_move(fits, last, allocation);
+    else if (fits->next < fits->last.count)
+        note_rebooking(fits, allocation);
 }
 
 static int32_t append(struct scan *scan, const struct allocation *allocation, int64_t change_count)
 {
-    const struct placement *placement = &allocation->placement;
     if (scan->count == scan->capacity) {
         scan->capacity = MAX(4, 2 * scan->capacity);
         scan->fits = g_renew(struct known_fit, scan->fits, scan->capacity);
     }
-    if (scan->share_count + placement->count > scan->share_capacity) {
-        scan->share_capacity = 2 * (scan->share_count + placement->count);
-        scan->shares = g_renew(struct node_share, scan->shares, scan->share_capacity);
-    }
-    memcpy(&scan->shares[scan->share_count], placement->shares,
-           placement->count * sizeof *placement->shares);
-    scan->fits[scan->count] =
-        (struct known_fit){*allocation, scan->share_count, change_count, NO_FIT};
-    scan->share_count += placement->count;
+    scan->fits[scan->count] = (struct known_fit){*allocation, change_count, NO_FIT};
     return scan->count++;
 }
 
@@ -262,16 +350,7 @@ void known_fits_remember(struct known_fits *fits, const struct attempt *attempt,
                          struct allocation *allocation)
 {
     struct fit_hint *hint = attempt->hint;
-    if (hint->next_known != NO_FIT &&
-        is_the_same(&fits->last, &fits->last.fits[fits->next], allocation)) {
-        fits->next++;
-    } else if (fits->next < fits->last.count) {
-        note_rebooking(fits, allocation->placement);
-        if (hint->next_known != NO_FIT)
-            note_rebooking(fits, placement_of(&fits->last, &fits->last.fits[fits->next++]));
-    }
-
-    allocation->is_known = true;
+    compare_with_last(fits, hint->next_known != NO_FIT, allocation);
     int32_t added = append(&fits->present, allocation, fits->change_count);
     *(hint->first_known == NO_FIT ? &hint->first_known
                                   : &fits->present.fits[hint->last_known].next_alike) = added;

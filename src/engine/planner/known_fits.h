@@ -9,7 +9,7 @@
 
 #include "engine/planner/planner.h"
 
-struct known_fits *known_fits_new(const struct timeline *timeline);
+struct known_fits *known_fits_new(struct lag *lag);
 void known_fits_free(struct known_fits *fits);
 
 /* Before a scan, when the fresh bookings have been given back. */
@@ -21,7 +21,9 @@ void known_fits_note(struct known_fits *fits, const struct allocation *allocatio
 
 /* Whether the answer to an attempt depends on the plan of its nodes alone. */
 bool known_fits_cover(const struct planner *planner, const struct attempt *attempt);
-/* For such an attempt: fills `allocation` as planner_fit_earliest would, or returns false. */
+/* For such an attempt: the start that it would recall, or TIME_NONE. */
+int64_t known_fits_next_s(struct known_fits *fits, const struct attempt *attempt);
+/* Fills `allocation` as planner_fit_earliest would, or returns false. */
 bool known_fits_recall(struct known_fits *fits, const struct attempt *attempt,
                        struct allocation *allocation);
 /* Then, with the answer if there is one, whether it was recalled or sought. */

@@ -11,10 +11,11 @@ struct planner *planner_new(const struct policy *policy, const GPtrArray *reserv
     struct planner *planner = g_new0(struct planner, 1);
     planner->cluster = cluster_new(policy, reservations);
     planner->timeline = timeline_new(planner->cluster);
+    planner->lag = lag_new(planner->timeline);
     planner->reservations = reservations_new(planner->cluster, reservations);
-    planner->fitter = fitter_new(planner->timeline);
-    planner->stocks = stocks_new(planner->timeline);
-    planner->known_fits = known_fits_new(planner->timeline);
+    planner->fitter = fitter_new(planner->lag);
+    planner->stocks = stocks_new(planner->lag);
+    planner->known_fits = known_fits_new(planner->lag);
     planner->licenses = g_new(struct profile, policy->license_count);
     for (int32_t i = 0; i < policy->license_count; i++)
         planner->licenses[i] = profile_new((struct resources){policy->licenses[i].count});
@@ -40,6 +41,7 @@ void planner_free(struct planner *planner)
     stocks_release(&planner->stocks);
     fitter_free(planner->fitter);
     reservations_free(planner->reservations);
+    lag_free(planner->lag);
     timeline_free(planner->timeline);
     cluster_free(planner->cluster);
     g_free(planner);
@@ -95,7 +97,9 @@ static void add_hardware(struct planner *planner, const struct allocation *alloc
         return;
     }
     known_fits_note(planner->known_fits, allocation, sign);
-    if (allocation->is_suspended)
+    if (allocation->known)
+        lag_set_made(planner->lag, allocation->known, sign < 0);
+    else if (allocation->is_suspended)
         add_all_but_cores(planner, allocation, sign);
     else
         timeline_add(planner->timeline, &allocation->placement, allocation->from_s,
@@ -153,6 +157,7 @@ void planner_drain(struct planner *planner, int32_t node, bool drained)
 void planner_forget(struct planner *planner)
 {
     planner->forget_count++;
+    planner->foreseen = NULL;
     if (planner->misfits->len > 0)
         g_ptr_array_set_size(planner->misfits, 0);
 }
@@ -197,7 +202,8 @@ static int64_t complete_allocation(struct planner *planner, const struct demand 
     allocation->cpus = stock ? (int64_t)stock_cores_for(stock, &demand->shape) *
                                    stock->sample->hardware->threads_per_core
                              : placement_cpus(planner->cluster->policy, &allocation->placement);
-    allocation->is_suspended = allocation->is_known = false;
+    allocation->is_suspended = false;
+    allocation->known = NULL;
     allocation->from_s = start_s;
     allocation->until_s = start_s + demand->estimate_s;
     allocation->limit_until_s = start_s + demand->access.limit_s;
@@ -251,6 +257,8 @@ static bool demand_is_within(const struct demand *demand, const struct demand *l
 
 static bool is_known_misfit(const struct planner *planner, const struct demand *demand)
 {
+    if (demand == planner->foreseen)
+        return true;
     for (guint i = 0; i < planner->misfits->len; i++)
         if (demand_is_within(planner->misfits->pdata[i], demand))
             return true;
@@ -308,6 +316,13 @@ bool planner_fit_now(struct planner *planner, const struct attempt *attempt,
            !is_known_misfit(planner, attempt->demand) && fit(planner, attempt, true, allocation);
 }
 
+void planner_foresee(struct planner *planner, const struct attempt *attempt)
+{
+    bool must_wait = attempt->hint && known_fits_cover(planner, attempt) &&
+                     known_fits_next_s(planner->known_fits, attempt) > attempt->start_s;
+    planner->foreseen = must_wait ? attempt->demand : NULL;
+}
+
 bool planner_could_fit_now(struct planner *planner, const struct attempt *attempt)
 {
     struct fit_query query;
@@ -338,6 +353,7 @@ static bool search_on(struct planner *planner, const struct demand *demand, stru
     if (query->from_s == start_s)
         return true;
     /* Other nodes may round the request up by less. */
+    lag_catch_up(planner->lag, NULL);
     int64_t other_nodes_s = MIN(changes_s, timeline_next_step_s(planner->timeline, start_s));
     query->from_s = MIN(query->from_s, other_nodes_s);
     return false;
@@ -362,8 +378,10 @@ static bool search_stock(struct planner *planner, const struct demand *demand, s
 
 static bool is_past_horizon(const struct planner *planner, int64_t now_s, int64_t start_s)
 {
-    return start_s > now_s + YEAR_S && start_s > planner_horizon_moves_s(now_s) + YEAR_S &&
-           start_s > timeline_last_end_s(planner->timeline) + YEAR_S &&
+    if (start_s <= now_s + YEAR_S || start_s <= planner_horizon_moves_s(now_s) + YEAR_S)
+        return false;
+    lag_catch_up(planner->lag, NULL);
+    return start_s > timeline_last_end_s(planner->timeline) + YEAR_S &&
            start_s > stocks_last_end_s(&planner->stocks) + YEAR_S;
 }
 

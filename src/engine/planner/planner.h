@@ -28,20 +28,29 @@ struct allocation {
     int64_t limit_until_s; /* never before until_s */
     bool is_confined;      /* see reservations_confine */
     bool is_suspended;     /* it holds all but its CPUs */
-    bool is_known;         /* a fresh booking that known_fits.h remembers */
     struct stock *stock; /* NULL, or what a booking with an empty placement takes its cores from */
+    /* NULL, or the fresh booking that known_fits.h remembers, whose placement this borrows. */
+    struct lagging_booking *known;
 };
+
+static inline void allocation_release(const struct allocation *allocation)
+{
+    if (!allocation->known)
+        g_free(allocation->placement.shares);
+}
 
 struct planner {
     struct cluster *cluster;
     struct timeline *timeline;
+    struct lag *lag;
     struct reservations *reservations;
     struct fitter *fitter;
     struct stocks stocks;
-    struct profile *licenses;  /* counted in `cores` */
-    GPtrArray *misfits;        /* demands that do not fit now, none larger than another */
-    GHashTable *closures;      /* NULL, or what openings.c remembers of each access class */
-    GHashTable *known_amounts; /* NULL, or what admission.c remembers */
+    struct profile *licenses;      /* counted in `cores` */
+    GPtrArray *misfits;            /* demands that do not fit now, none larger than another */
+    const struct demand *foreseen; /* NULL, or one more, in the turn under way */
+    GHashTable *closures;          /* NULL, or what openings.c remembers of each access class */
+    GHashTable *known_amounts;     /* NULL, or what admission.c remembers */
     struct known_fits *known_fits;
     int64_t search_steps; /* a measure of the work of planner_fit_earliest */
     int64_t forget_count;
@@ -89,8 +98,7 @@ void planner_drain(struct planner *planner, int32_t node, bool drained);
 void planner_give_back(struct planner *planner, const struct demand *demand,
                        const struct allocation *allocation);
 
-/* Each of these three fills `allocation` if the job fits; the caller frees
- * allocation->placement.shares. */
+/* Each of these three fills `allocation` if the job fits; the caller releases it. */
 
 /* For a pass. It remembers what does not fit, and so rules out most larger jobs without a look at
  * any node. Between calls to planner_forget the time must stand still and `barred` only grow. */
@@ -112,6 +120,9 @@ static inline bool planner_misses_by_rounding(struct planner *planner,
     return planner->reservations->has_counts && attempt->demand->shape.cpus > 0 &&
            planner_could_fit_now(planner, attempt);
 }
+/* Before a turn that may end in a fresh booking. Where the last scan's still holds, this spares
+ * planner_fit_now a look at the nodes. */
+void planner_foresee(struct planner *planner, const struct attempt *attempt);
 void planner_forget(struct planner *planner);
 /* It forgets too. The fresh bookings must have been given back. */
 void planner_begin_scan(struct planner *planner);

@@ -2,10 +2,11 @@
 
 #include "base/min_heap.h"
 
-struct stocks stocks_new(const struct timeline *timeline)
+struct stocks stocks_new(struct lag *lag)
 {
-    int32_t count = timeline->cluster->node_type_count;
-    return (struct stocks){timeline, g_new0(struct stock *, count), g_new0(struct takers, count)};
+    int32_t count = lag->timeline->cluster->node_type_count;
+    return (struct stocks){lag->timeline, g_new0(struct stock *, count),
+                           g_new0(struct takers, count), lag};
 }
 
 static void drop_stock(struct stocks *stocks, struct stock *stock)
@@ -194,6 +195,7 @@ static struct profile count_free_cores(const struct timeline *timeline,
 static struct stock *count_stock(struct stocks *stocks, const struct bitset *node_types)
 {
     const struct timeline *timeline = stocks->timeline;
+    lag_catch_up(stocks->lag, node_types);
     struct stock *stock = g_new(struct stock, 1);
     *stock = (struct stock){bitset_copy(node_types),
                             &timeline->cluster->node_types[bitset_next(node_types, 0)],

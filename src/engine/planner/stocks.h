@@ -13,7 +13,7 @@
 
 #include "engine/planner/reservations.h"
 #include "engine/planner/shape.h"
-#include "engine/planner/timeline/timeline.h"
+#include "engine/planner/timeline/lag.h"
 
 struct stock {
     struct bitset *node_types;
@@ -35,9 +35,10 @@ struct stocks {
     const struct timeline *timeline;
     struct stock **by_node_type; /* NULL where none has been opened */
     struct takers *takers;       /* by node type */
+    struct lag *lag;
 };
 
-struct stocks stocks_new(const struct timeline *timeline);
+struct stocks stocks_new(struct lag *lag);
 void stocks_release(struct stocks *stocks);
 
 /* The grains in which a job of this shape could be booked. */

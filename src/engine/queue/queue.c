@@ -150,6 +150,8 @@ struct allocation queue_lift_booking(struct engine *engine, struct job *job)
 
 void queue_drop_booking(struct engine *engine, struct job *job)
 {
-    if (job->booking)
-        g_free(queue_lift_booking(engine, job).placement.shares);
+    if (!job->booking)
+        return;
+    struct allocation allocation = queue_lift_booking(engine, job);
+    allocation_release(&allocation);
 }

@@ -142,6 +142,26 @@ static void describe_partitions(struct cluster *cluster)
     }
 }
 
+static void join_islands(struct cluster *cluster, int32_t a, int32_t b)
+{
+    for (int32_t i = 0; a != b && i < cluster->node_type_count; i++)
+        if (cluster->node_types[i].island == MAX(a, b))
+            cluster->node_types[i].island = MIN(a, b);
+}
+
+static void find_islands(struct cluster *cluster)
+{
+    struct node_type *node_types = cluster->node_types;
+    for (int32_t i = 0; i < cluster->node_type_count; i++)
+        node_types[i].island = i;
+    for (int32_t i = 0; i < cluster->policy->partition_count; i++) {
+        const struct bitset *linked = cluster->partition_node_types[i];
+        bitset_foreach (each, linked)
+            join_islands(cluster, node_types[bitset_next(linked, 0)].island,
+                         node_types[each].island);
+    }
+}
+
 struct cluster *cluster_new(const struct policy *policy, const GPtrArray *reservations)
 {
     g_assert(policy->node_count > 0);
@@ -157,6 +177,7 @@ struct cluster *cluster_new(const struct policy *policy, const GPtrArray *reserv
     describe_node_types(cluster);
     rank_weights(cluster);
     describe_partitions(cluster);
+    find_islands(cluster);
     return cluster;
 }
 

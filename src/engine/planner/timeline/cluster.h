@@ -13,6 +13,7 @@ struct node_type {
     struct berths berths;
     int32_t node_count;
     struct bitset *nodes;
+    int32_t island; /* the first of the node types that partitions link with it */
     /* In the packing order: where nodes of its weight begin, and how much later a wholly idle one
      * comes than a full one. A node with a booking comes after all others of its weight. */
     int64_t first_rank;
