@@ -233,15 +233,24 @@ bool placement_from_text(const struct policy *policy, const char *text, struct p
 
 double measure_of(enum measure measure, const struct amounts *amounts, int64_t time_limit_s)
 {
-    const double values[MEASURE_COUNT] = {[MEASURE_CPUS] = (double)amounts->cpus,
-                                          [MEASURE_GPUS] =
-                                              gpus_with_shards(amounts->gpus, amounts->shards),
-                                          [MEASURE_MEMORY] = (double)amounts->memory_mib,
-                                          [MEASURE_NODES] = (double)amounts->nodes,
-                                          [MEASURE_BILLING] = amounts->billing,
-                                          [MEASURE_RUNNING_JOBS] = 1,
-                                          [MEASURE_TIME] = (double)time_limit_s};
-    return values[measure];
+    switch (measure) {
+    case MEASURE_CPUS:
+        return (double)amounts->cpus;
+    case MEASURE_GPUS:
+        return gpus_with_shards(amounts->gpus, amounts->shards);
+    case MEASURE_MEMORY:
+        return (double)amounts->memory_mib;
+    case MEASURE_NODES:
+        return (double)amounts->nodes;
+    case MEASURE_BILLING:
+        return amounts->billing;
+    case MEASURE_RUNNING_JOBS:
+        return 1;
+    case MEASURE_TIME:
+        return (double)time_limit_s;
+    default:
+        return 0;
+    }
 }
 
 char *measure_describe(enum measure measure, double amount)

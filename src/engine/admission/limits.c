@@ -36,6 +36,7 @@ static struct rule rule_new(const struct cluster *cluster, const struct limit *l
     for (int measure = 0; measure < MEASURE_COUNT; measure++) {
         const struct cap *cap = &limit->caps[measure];
         rule.caps[measure] = cap->given ? cap->max : INFINITY;
+        rule.measures |= cap->given ? 1U << measure : 0;
         if (cap->elastic && !rule.node_types)
             rule.node_types = node_types_under(cluster, limit->where.partitions);
     }
@@ -218,9 +219,8 @@ bool limits_block(const GPtrArray *counters, const struct holding *holding, int6
     bool blocked = false;
     for (guint i = 0; counters && i < counters->len; i++) {
         const struct counter *counter = counters->pdata[i];
-        for (int measure = 0; measure < MEASURE_COUNT; measure++) {
-            if (!counter->rule->limit->caps[measure].given)
-                continue;
+        for (unsigned rest = counter->rule->measures; rest; rest &= rest - 1) {
+            enum measure measure = __builtin_ctz(rest);
             struct limit_violation found =
                 weigh(counter, measure,
                       limit_measure_of(counter->rule->policy, counter->rule->limit, measure,

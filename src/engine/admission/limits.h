@@ -8,6 +8,7 @@ struct rule {
     const struct policy *policy;
     const struct limit *limit;
     double caps[MEASURE_COUNT]; /* INFINITY where there is none; an elastic one's value now */
+    unsigned measures;          /* a bit for each that it caps */
     GHashTable *by_subject;
     GPtrArray *counters;
     struct bitset *node_types; /* of an elastic rule: where it keeps resources idle */

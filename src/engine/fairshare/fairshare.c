@@ -6,9 +6,24 @@
  */
 #define MOST_UNSETTLED_CHANGES 4096
 
+static struct rating *rating_of(const struct fairshare *fairshare, int32_t holder)
+{
+    return &g_array_index(fairshare->ratings, struct rating, holder);
+}
+
+static void add_rating(struct fairshare *fairshare, const struct share_node *node)
+{
+    g_array_append_val(fairshare->ratings, ((struct rating){node->rated}));
+    struct rating *last = rating_of(fairshare, node->rated);
+    while (last->next_alike)
+        last = rating_of(fairshare, last->next_alike);
+    last->next_alike = node->rated == node->index ? 0 : node->index;
+}
+
 static void add_missing_holders(struct fairshare *fairshare)
 {
     while (fairshare->usage.tallies->len < fairshare->tree.nodes->len) {
+        add_rating(fairshare, fairshare->tree.nodes->pdata[fairshare->ratings->len]);
         usage_add_holder(&fairshare->usage);
         factors_catch_up(&fairshare->factors);
     }
@@ -20,6 +35,7 @@ struct fairshare *fairshare_new(const struct policy *policy, int64_t now_s)
     fairshare->tree = share_tree_new(policy);
     fairshare->usage = usage_new(&policy->fairshare, fairshare_last_refresh_s(policy, now_s));
     fairshare->factors = factors_new(&fairshare->tree);
+    fairshare->ratings = g_array_new(FALSE, FALSE, sizeof(struct rating));
     fairshare->stale_s = TIME_NONE;
     add_missing_holders(fairshare);
     return fairshare;
@@ -30,6 +46,7 @@ void fairshare_free(struct fairshare *fairshare)
     share_tree_release(&fairshare->tree);
     usage_release(&fairshare->usage);
     factors_release(&fairshare->factors);
+    g_array_unref(fairshare->ratings);
     g_free(fairshare);
 }
 
@@ -42,8 +59,7 @@ int32_t fairshare_holder(struct fairshare *fairshare, const char *account, const
 
 static struct share_node *rated_node(const struct fairshare *fairshare, int32_t holder)
 {
-    void *const *nodes = fairshare->tree.nodes->pdata;
-    return nodes[((const struct share_node *)nodes[holder])->rated];
+    return fairshare->tree.nodes->pdata[rating_of(fairshare, holder)->rated];
 }
 
 void fairshare_count_job(struct fairshare *fairshare, int32_t holder, int sign)
@@ -94,19 +110,13 @@ int64_t fairshare_next_refresh_s(const struct fairshare *fairshare, int64_t now_
     return fairshare_last_refresh_s(policy, now_s) + policy->fairshare.every_s;
 }
 
-static double tally_of(const struct fairshare *fairshare, const struct share_node *user)
-{
-    return g_array_index(fairshare->usage.tallies, struct tally, user->index).usage;
-}
-
 static void pass_on_tally(struct fairshare *fairshare, int32_t holder)
 {
-    const struct share_node *user = rated_node(fairshare, holder);
-    const GPtrArray *same_user = user->parent->children;
-    double usage = tally_of(fairshare, user);
-    for (guint i = 1; fairshare->tree.policy->account_count == 0 && i < same_user->len; i++)
-        usage += tally_of(fairshare, same_user->pdata[i]);
-    factors_set_usage(&fairshare->factors, user->index, usage);
+    int32_t rated = rating_of(fairshare, holder)->rated;
+    double usage = 0;
+    for (int32_t each = rated; each; each = rating_of(fairshare, each)->next_alike)
+        usage += g_array_index(fairshare->usage.tallies, struct tally, each).usage;
+    factors_set_usage(&fairshare->factors, rated, usage);
 }
 
 /* Sums that were kept in another unit would drown the new ones in rounding. */
@@ -167,13 +177,13 @@ int64_t fairshare_refresh(struct fairshare *fairshare, int64_t now_s)
 double fairshare_factor(struct fairshare *fairshare, int32_t holder, int64_t now_s)
 {
     fairshare_refresh(fairshare, now_s);
-    return factors_get(&fairshare->factors, rated_node(fairshare, holder)->index);
+    return factors_get(&fairshare->factors, rating_of(fairshare, holder)->rated);
 }
 
 const struct burden *fairshare_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s)
 {
     fairshare_refresh(fairshare, now_s);
-    return burden_of_user(&fairshare->factors, rated_node(fairshare, holder)->index);
+    return burden_of_user(&fairshare->factors, rating_of(fairshare, holder)->rated);
 }
 
 struct fairshare_factors fairshare_factors_now(const struct fairshare *fairshare, int64_t now_s)
@@ -181,7 +191,7 @@ struct fairshare_factors fairshare_factors_now(const struct fairshare *fairshare
     g_autofree double *usage = usage_at(&fairshare->usage, now_s);
     struct fairshare_factors factors = factors_new(&fairshare->tree);
     for (int32_t i = (int32_t)fairshare->tree.nodes->len; i-- > 0;) {
-        int32_t rated = rated_node(fairshare, i)->index;
+        int32_t rated = rating_of(fairshare, i)->rated;
         if (rated != i)
             usage[rated] += usage[i];
         else if (usage[i] > 0)

@@ -6,10 +6,17 @@
 #include "engine/fairshare/usage.h"
 #include "model/run.h"
 
+/* What a refresh needs of a share node. It goes through hundreds, so these lie close together. */
+struct rating {
+    int32_t rated;
+    int32_t next_alike; /* the next holder that is rated as this one is; 0 after the last */
+};
+
 struct fairshare {
     struct share_tree tree;
     struct usage usage;
     struct fairshare_factors factors; /* as of the last refresh */
+    GArray *ratings;                  /* struct rating, by holder */
     int64_t stale_s;                  /* when they must be worked out again */
     guint changes_left_over;          /* by the last settling */
 };

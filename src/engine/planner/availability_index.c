@@ -1,5 +1,6 @@
 #include "engine/planner/availability_index.h"
 
+#include "base/hash.h"
 #include "base/hostlist.h"
 
 #define MOST_INDEXES 192
@@ -7,8 +8,12 @@
 #define SIZE_BITS 2
 #define DURATION_BITS 3
 #define NODE_BITS 20
+#define NODE_MASK ((1 << NODE_BITS) - 1)
 G_STATIC_ASSERT(HOSTLIST_MAX_NAMES < 1 << NODE_BITS);
-#define VACANT_NOW (TIME_NONE + (PACKING_RANKS << NODE_BITS))
+/* Later times count as this one, which is too early and so does no harm. */
+#define LAST_KEY_S (INT64_C(1) << (61 - NODE_BITS))
+#define NO_KEY INT64_MAX
+#define SHORTCUTS 512
 
 struct index {
     struct shape chunk; /* a job of one chunk */
@@ -17,8 +22,8 @@ struct index {
     int64_t from_s;     /* no key was sought from later than this */
     int64_t used;       /* the search that last used it */
     int64_t last_change;
-    /* A binary tree with its root at 1, and leaf_count + N for slot N. A leaf has a time, or
-     * TIME_NONE plus its place in the packing order, or TIME_NEVER. */
+    /* A binary tree with its root at 1, and leaf_count + N for slot N. A leaf has a time and its
+     * slot, or its packing rank and its first node, or NO_KEY. So the root leads to its leaf. */
     int64_t *keys;
     int32_t leaf_count; /* 0: it has to be filled afresh */
     struct need *needs; /* of the chunk, by node type */
@@ -33,9 +38,9 @@ struct availability_index {
     const struct timeline *timeline;
     struct index indexes[MOST_INDEXES];
     int32_t index_count;
+    struct index *shortcuts[SHORTCUTS]; /* by hash: the last that was found, or NULL */
     int64_t search_count;
     struct index *current; /* NULL while there has only ever been one node group */
-    int64_t last_key;      /* that the search could want */
     struct taken *taken;   /* the leaves that it has had, which are put back before the next */
     int32_t taken_count;
     const struct node_group *lone; /* where there is no other, it needs no index */
@@ -87,23 +92,26 @@ static struct shape least_chunk(const struct shape *shape)
     return chunk;
 }
 
-static bool same_chunk(const struct shape *a, const struct shape *b)
+static bool is_index_for(const struct index *index, const struct shape *chunk,
+                         const struct bitset *node_types, int64_t duration_s)
 {
-    return a->cpus == b->cpus && a->gpus == b->gpus && a->memory_mib == b->memory_mib &&
-           a->memory_basis == b->memory_basis && a->exclusive == b->exclusive &&
-           a->cpu_per_core == b->cpu_per_core;
+    const struct shape *own = &index->chunk;
+    return index->duration_s == duration_s && own->cpus == chunk->cpus &&
+           own->gpus == chunk->gpus && own->memory_mib == chunk->memory_mib &&
+           own->memory_basis == chunk->memory_basis && own->exclusive == chunk->exclusive &&
+           own->cpu_per_core == chunk->cpu_per_core &&
+           bitset_compare(index->node_types, node_types) == 0;
 }
 
 /* A size that has no index takes a new one, or the one that has been unused the longest. */
-static struct index *index_for(struct availability_index *availability, const struct shape *chunk,
-                               const struct bitset *node_types, int64_t duration_s)
+static struct index *seek_index(struct availability_index *availability, const struct shape *chunk,
+                                const struct bitset *node_types, int64_t duration_s)
 {
     const struct cluster *cluster = availability->timeline->cluster;
     struct index *stalest = availability->indexes;
     for (struct index *index = stalest; index < availability->indexes + availability->index_count;
          index++) {
-        if (index->duration_s == duration_s && same_chunk(&index->chunk, chunk) &&
-            bitset_compare(index->node_types, node_types) == 0)
+        if (is_index_for(index, chunk, node_types, duration_s))
             return index;
         stalest = index->used < stalest->used ? index : stalest;
     }
@@ -122,6 +130,18 @@ static struct index *index_for(struct availability_index *availability, const st
     return stalest;
 }
 
+static struct index *index_for(struct availability_index *availability, const struct shape *chunk,
+                               const struct bitset *node_types, int64_t duration_s)
+{
+    uint64_t hash = hash_mix(hash_mix(node_types->words[0] + ((uint64_t)duration_s << 24)) +
+                             ((uint64_t)chunk->memory_mib << 24) + ((uint64_t)chunk->cpus << 8) +
+                             (uint64_t)chunk->gpus);
+    struct index **shortcut = &availability->shortcuts[hash % SHORTCUTS];
+    if (!*shortcut || !is_index_for(*shortcut, chunk, node_types, duration_s))
+        *shortcut = seek_index(availability, chunk, node_types, duration_s);
+    return *shortcut;
+}
+
 int64_t packing_rank(const struct timeline *timeline, const struct node_group *node_group)
 {
     int64_t idle_cores = MAX(node_group_idle(node_group)->cores, 0);
@@ -130,18 +150,26 @@ int64_t packing_rank(const struct timeline *timeline, const struct node_group *n
            idle_cores * node_type->idle_ranks / node_type->total.cores;
 }
 
-static int64_t key_of(const struct timeline *timeline, const struct index *index,
-                      const struct node_group *node_group)
+static int64_t key_of_time(int64_t time_s, int32_t slot)
 {
+    return CLAMP(time_s, -LAST_KEY_S, LAST_KEY_S) * (1 << NODE_BITS) + slot;
+}
+
+static inline int64_t key_of(const struct timeline *timeline, const struct index *index,
+                             int32_t slot)
+{
+    const struct node_group *node_group = &timeline->node_groups.slots[slot];
     if (node_group->node_count == 0 || node_group->drained ||
         !bitset_has(index->node_types, node_group->node_type))
-        return TIME_NEVER;
-    if (index->duration_s > 0)
-        return profile_first_fit_s(&node_group->profile, index->from_s, index->duration_s,
-                                   &index->needs[node_group->node_type]);
-    if (!need_is_met(&index->needs[node_group->node_type], node_group_idle(node_group)))
-        return TIME_NEVER;
-    return TIME_NONE + (packing_rank(timeline, node_group) << NODE_BITS) + node_group->firsts[0];
+        return NO_KEY;
+    const struct need *need = &index->needs[node_group->node_type];
+    if (index->duration_s == 0)
+        return need_is_met(need, node_group_idle(node_group))
+                   ? (packing_rank(timeline, node_group) << NODE_BITS) + node_group->firsts[0]
+                   : NO_KEY;
+    int64_t fit_s =
+        profile_first_fit_s(&node_group->profile, index->from_s, index->duration_s, need);
+    return fit_s < TIME_NEVER ? key_of_time(fit_s, slot) : NO_KEY;
 }
 
 /* To the root, as a loop that could end early would mostly be mispredicted. */
@@ -159,8 +187,7 @@ static void fill(const struct timeline *timeline, struct index *index)
     int64_t *keys = index->keys;
     index->leaf_count = timeline->node_groups.slot_count;
     for (int32_t slot = 0; slot < index->leaf_count; slot++)
-        keys[index->leaf_count + slot] =
-            key_of(timeline, index, &timeline->node_groups.slots[slot]);
+        keys[index->leaf_count + slot] = key_of(timeline, index, slot);
     for (size_t branch = index->leaf_count; --branch > 0;)
         keys[branch] = MIN(keys[2 * branch], keys[2 * branch + 1]);
 }
@@ -172,7 +199,7 @@ static void catch_up(const struct timeline *timeline, struct index *index)
     const struct slot_change *changes = node_groups->changes;
     for (int32_t slot = node_groups->last_changed; changes[slot].number > index->last_change;
          slot = changes[slot].earlier) {
-        int64_t key = key_of(timeline, index, &node_groups->slots[slot]);
+        int64_t key = key_of(timeline, index, slot);
         if (key != index->keys[index->leaf_count + slot])
             set_leaf(index->keys, index->leaf_count + slot, key);
     }
@@ -202,14 +229,12 @@ static void open_index(struct availability_index *availability, const struct sha
 
 void availability_open_idle(struct availability_index *availability, const struct shape *shape)
 {
-    availability->last_key = VACANT_NOW;
     open_index(availability, shape, TIME_NONE, 0);
 }
 
 void availability_open(struct availability_index *availability, const struct shape *shape,
                        int64_t from_s, int64_t duration_s)
 {
-    availability->last_key = TIME_NEVER - 1;
     open_index(availability, shape, from_s, round_down(duration_s, DURATION_BITS));
 }
 
@@ -218,26 +243,26 @@ const struct node_group *availability_next(struct availability_index *availabili
     const struct index *index = availability->current;
     if (!index)
         return g_steal_pointer(&availability->lone);
-    int64_t *keys = index->keys;
-    int64_t least = keys[1];
-    if (least > MIN(MAX(time_s, VACANT_NOW), availability->last_key))
+    const struct node_groups *node_groups = &availability->timeline->node_groups;
+    int64_t least = index->keys[1];
+    int32_t slot = (int32_t)(least & NODE_MASK);
+    if (least == NO_KEY || (index->duration_s > 0 && least > key_of_time(time_s, NODE_MASK)))
         return NULL;
-
-    int32_t leaf = 1;
-    while (leaf < index->leaf_count)
-        leaf = 2 * leaf + (keys[2 * (size_t)leaf] != least);
-    availability->taken[availability->taken_count++] = (struct taken){least, leaf};
-    set_leaf(keys, leaf, TIME_NEVER);
-    return &availability->timeline->node_groups.slots[leaf - index->leaf_count];
+    if (index->duration_s == 0)
+        slot = (int32_t)(node_groups->segments[slot].node_group - node_groups->slots);
+    availability->taken[availability->taken_count++] =
+        (struct taken){least, index->leaf_count + slot};
+    set_leaf(index->keys, index->leaf_count + slot, NO_KEY);
+    return &node_groups->slots[slot];
 }
 
 int64_t availability_next_s(const struct availability_index *availability)
 {
     const struct index *index = availability->current;
-    return index && index->keys[1] <= availability->last_key ? index->keys[1] : TIME_NEVER;
+    return index && index->keys[1] != NO_KEY ? index->keys[1] >> NODE_BITS : TIME_NEVER;
 }
 
 bool availability_next_has_rank(const struct availability_index *availability, int64_t rank)
 {
-    return (availability_next_s(availability) - TIME_NONE) >> NODE_BITS == rank;
+    return availability_next_s(availability) == rank;
 }
