@@ -44,10 +44,10 @@ struct known_fits {
     bool is_over; /* one of the present scan's has been given back */
     int32_t next; /* of the last scan's: those before it have been compared with the present */
     int64_t change_count;
-    struct changes *other_changes; /* by node type: all but fresh bookings, */
-    struct changes *rebookings;    /* and where those differ from the last scan's */
-    /* NULL, or the last that was found to hold, if no change has been noted since. */
-    const struct known_fit *held;
+    struct changes *other_changes;  /* by node type: all but fresh bookings, */
+    struct changes *rebookings;     /* and where those differ from the last scan's */
+    const struct known_fit *judged; /* NULL, or the last that was, if nothing has changed since */
+    bool judged_holds;
     struct true_plans true_plans;
 };
 
@@ -92,7 +92,7 @@ void known_fits_begin(struct known_fits *fits)
     fits->present.count = fits->next = fits->true_plans.count = 0;
     fits->scan_number++;
     fits->is_over = false;
-    fits->held = NULL;
+    fits->judged = NULL;
 }
 
 void known_fits_forget(struct known_fits *fits)
@@ -104,7 +104,7 @@ void known_fits_forget(struct known_fits *fits)
 static void note_range(struct known_fits *fits, struct changes *by_node_type, struct change range)
 {
     const struct node_groups *node_groups = &fits->timeline->node_groups;
-    fits->held = NULL;
+    fits->judged = NULL;
     for (int32_t first = bitset_previous(node_groups->firsts, range.first_node);
          first < range.end_node; first = range.first_node) {
         const struct segment *segment = &node_groups->segments[first];
@@ -289,9 +289,10 @@ static const struct known_fit *next_that_holds(struct known_fits *fits,
     if (!fit || fit->allocation.from_s < attempt->start_s ||
         fit->allocation.until_s - fit->allocation.from_s != attempt->demand->estimate_s)
         return NULL;
-    if (fit != fits->held && !still_holds(fits, attempt, fit))
-        return NULL;
-    return fits->held = fit;
+    if (fit != fits->judged)
+        fits->judged_holds = still_holds(fits, attempt, fit);
+    fits->judged = fit;
+    return fits->judged_holds ? fit : NULL;
 }
 
 int64_t known_fits_next_s(struct known_fits *fits, const struct attempt *attempt)
