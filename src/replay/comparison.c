@@ -38,9 +38,11 @@ static bool replay_task(void *context, size_t index, GError **error)
     const struct comparison_request *request = comparison->request;
     size_t runs = 1 + comparison->repeats;
     if (index < request->count * runs) {
-        struct trial *trial = comparison->by_effort->pdata[index / runs];
-        return index % runs ? trial_repeat(trial, comparison->replayed, index % runs - 1, error)
-                            : trial_run(trial, comparison->replayed, error);
+        /* Repeats are quicker, so they come last and fill the gaps. */
+        struct trial *trial = comparison->by_effort->pdata[index % request->count];
+        size_t run = index / request->count;
+        return run ? trial_repeat(trial, comparison->replayed, run - 1, error)
+                   : trial_run(trial, comparison->replayed, error);
     }
     int64_t cpus =
         request->calibration ? request->calibration->site->pool_cpus : request->workload->pool_cpus;

@@ -14,6 +14,8 @@ G_STATIC_ASSERT(HOSTLIST_MAX_NAMES < 1 << NODE_BITS);
 #define LAST_KEY_S (INT64_C(1) << (61 - NODE_BITS))
 #define NO_KEY INT64_MAX
 #define SHORTCUTS 512
+/* A search through time is quicker with a look at each of so few node groups. */
+#define FEW_SLOTS 8
 
 struct index {
     struct shape chunk; /* a job of one chunk */
@@ -40,10 +42,10 @@ struct availability_index {
     int32_t index_count;
     struct index *shortcuts[SHORTCUTS]; /* by hash: the last that was found, or NULL */
     int64_t search_count;
-    struct index *current; /* NULL while there has only ever been one node group */
+    struct index *current; /* NULL for a search that does without */
     struct taken *taken;   /* the leaves that it has had, which are put back before the next */
     int32_t taken_count;
-    const struct node_group *lone; /* where there is no other, it needs no index */
+    int32_t next_slot; /* of a search that does without */
 };
 
 struct availability_index *availability_new(const struct timeline *timeline)
@@ -209,13 +211,14 @@ static void open_index(struct availability_index *availability, const struct sha
                        int64_t from_s, int64_t duration_s)
 {
     const struct node_groups *node_groups = &availability->timeline->node_groups;
-    availability->lone = node_groups->slot_count == 1 ? node_groups->slots : NULL;
-    if (availability->lone)
-        return;
     while (availability->taken_count > 0) {
         const struct taken *taken = &availability->taken[--availability->taken_count];
         set_leaf(availability->current->keys, taken->leaf, taken->key);
     }
+    availability->current = NULL;
+    availability->next_slot = 0;
+    if (node_groups->slot_count <= (duration_s > 0 ? FEW_SLOTS : 1))
+        return;
 
     struct shape chunk = least_chunk(shape);
     struct index *index = index_for(availability, &chunk, shape->node_types, duration_s);
@@ -241,9 +244,11 @@ void availability_open(struct availability_index *availability, const struct sha
 const struct node_group *availability_next(struct availability_index *availability, int64_t time_s)
 {
     const struct index *index = availability->current;
-    if (!index)
-        return g_steal_pointer(&availability->lone);
     const struct node_groups *node_groups = &availability->timeline->node_groups;
+    if (!index)
+        return availability->next_slot < node_groups->slot_count
+                   ? &node_groups->slots[availability->next_slot++]
+                   : NULL;
     int64_t least = index->keys[1];
     int32_t slot = (int32_t)(least & NODE_MASK);
     if (least == NO_KEY || (index->duration_s > 0 && least > key_of_time(time_s, NODE_MASK)))

@@ -20,8 +20,8 @@ void availability_open_idle(struct availability_index *availability, const struc
 void availability_open(struct availability_index *availability, const struct shape *shape,
                        int64_t from_s, int64_t duration_s);
 
-/* The next node group that may have room by `time_s`, or NULL. Those with room beside the running
- * jobs come by packing rank and then by first node. */
+/* The next node group that may have room by `time_s`, or NULL. It may have no nodes. Those with
+ * room beside the running jobs come by packing rank and then by first node. */
 const struct node_group *availability_next(struct availability_index *availability, int64_t time_s);
 bool availability_next_has_rank(const struct availability_index *availability, int64_t rank);
 /* No node group that is still to come has room before this. */

@@ -142,7 +142,7 @@ static void accept_best(struct choice *choice)
     for (struct node_option *option = selection->all; option < selection->all + selection->count;
          option++)
         if (option->chunks > 0)
-            min_heap_add(&selection->ranking, rank_of(choice, option), 0, option);
+            min_heap_add(&selection->ranking, option->rank, 0, option);
     struct min_heap_entry next;
     for (int64_t chunks = 0; chunks < choice->query->shape->chunks &&
                              min_heap_take(&selection->ranking, TIME_NEVER, &next);) {
@@ -168,12 +168,32 @@ static void fill_accepted(struct choice *choice)
     bitset_clear(selection->firsts);
 }
 
+/* The option that ranks before all others, if it is enough by itself. */
+static struct node_option *lone_best(const struct choice *choice)
+{
+    const struct node_selection *selection = choice->selection;
+    if (selection->count == 1)
+        return selection->all;
+    struct node_option *best = NULL;
+    int64_t best_rank = INT64_MAX;
+    for (struct node_option *option = selection->all; option < selection->all + selection->count;
+         option++) {
+        option->rank = option->chunks > 0 ? rank_of(choice, option) : INT64_MAX;
+        if (option->rank <= best_rank)
+            best = option->rank < best_rank ? option : NULL;
+        best_rank = MIN(best_rank, option->rank);
+    }
+    return best && (int64_t)best->nodes * best->chunks >= choice->query->shape->chunks ? best
+                                                                                       : NULL;
+}
+
 struct placement node_selection_choose(struct node_selection *selection,
                                        const struct fit_query *query)
 {
     struct choice choice = {selection, query, shape_is_even(query->shape), selection->shares, -1};
-    if (selection->count == 1) {
-        fill_lone_option(&choice, selection->all);
+    struct node_option *best = lone_best(&choice);
+    if (best) {
+        fill_lone_option(&choice, best);
     } else {
         accept_best(&choice);
         fill_accepted(&choice);

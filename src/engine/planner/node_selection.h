@@ -10,6 +10,7 @@ struct node_option {
     int32_t chunks; /* on each node */
     /* For choosing: */
     struct resources free;
+    int64_t rank;
     int32_t *placed; /* the chunks of better ranks, and those that its own has taken so far */
     int32_t placed_before;
     struct resources full_share; /* of a node that takes all its chunks of an even shape */

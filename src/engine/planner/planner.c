@@ -391,7 +391,8 @@ static bool search_earliest(struct planner *planner, const struct attempt *attem
     struct fit_query query = query_for(planner, attempt);
     struct stock *stock =
         attempt->from_stock ? stocks_find(&planner->stocks, &attempt->demand->shape) : NULL;
-    if (!stock && !fit_is_possible(planner->fitter, &query))
+    /* Or the search would go from one reservation to the next, up to its horizon. */
+    if (!stock && planner->reservations->count > 0 && !fit_is_possible(planner->fitter, &query))
         return false;
     const struct fit_hint *hint = attempt->hint;
     if (hint && hint->forget_count == planner->forget_count)
