@@ -273,7 +273,7 @@ static int64_t unmet_cpus(struct reservations *reservations, const struct phase 
 static int64_t cpus_used(const struct profile *use, int64_t time_s, int64_t *changes_s)
 {
     if (use->count == 1)
-        return -use->steps[0].free.cores;
+        return -use->idle.cores;
     int64_t next_s = 0;
     int64_t cpus = -profile_least(use, time_s, 1, &next_s).cores;
     *changes_s = MIN(*changes_s, next_s);

@@ -178,11 +178,10 @@ static struct profile count_free_cores(const struct timeline *timeline,
             continue;
         g_assert(node_group->bookings == 0);
         const struct step *steps = node_group->profile.steps;
-        cores += node_group->node_count * steps[node_group->profile.count - 1].free.cores;
+        cores += node_group->node_count * steps[node_group->profile.count - 1].cores;
         for (int32_t i = 1; i < node_group->profile.count; i++)
             min_heap_add(&ends, steps[i].from_s,
-                         (int64_t)node_group->node_count *
-                             (steps[i].free.cores - steps[i - 1].free.cores),
+                         (int64_t)node_group->node_count * (steps[i].cores - steps[i - 1].cores),
                          NULL);
     }
     struct profile free = profile_new((struct resources){cores});

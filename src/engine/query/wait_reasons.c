@@ -6,6 +6,7 @@
 struct listener {
     void (*tell)(void *context, const struct wait_group *group);
     void *context;
+    GHashTable *lacks; /* by fit group, as each takes a look at every node */
 };
 
 static enum wait_cause find_lack(const struct planner *planner, const struct shape *shape)
@@ -34,11 +35,22 @@ static enum wait_cause find_lack(const struct planner *planner, const struct sha
     return chunks_if_up >= shape->chunks ? WAIT_OUTAGE : wait_cause_of_shortfall(&shortfall);
 }
 
+static enum wait_cause lack_of(const struct engine *engine, const struct job_class *job_class,
+                               GHashTable *lacks)
+{
+    void *known = NULL;
+    if (g_hash_table_lookup_extended(lacks, job_class->fit_group, NULL, &known))
+        return GPOINTER_TO_INT(known);
+    enum wait_cause lack = find_lack(engine->planner, &job_class->demand.shape);
+    g_hash_table_insert(lacks, job_class->fit_group, GINT_TO_POINTER(lack));
+    return lack;
+}
+
 static enum wait_cause cause_of(const struct engine *engine, const struct job *job,
-                                const struct diagnosis *diagnosis)
+                                const struct diagnosis *diagnosis, GHashTable *lacks)
 {
     if (diagnosis->cause == CAUSE_SHORTAGE && diagnosis->shortage == SHORT_OF_IDLE_NODES)
-        return find_lack(engine->planner, &job->job_class->demand.shape);
+        return lack_of(engine, job->job_class, lacks);
     switch (diagnosis->reason) {
     case REASON_PRIORITY:
         return WAIT_BEHIND_OTHERS;
@@ -56,9 +68,9 @@ static void tell_of(struct engine *engine, const int64_t *job_ids, size_t job_co
 {
     struct job *first = engine_job(engine, job_ids[0]);
     struct diagnosis diagnosis = diagnose(engine, first);
-    struct wait_group group = {diagnosis.reason, cause_of(engine, first, &diagnosis),
-                               first->booking ? first->booking->from_s : TIME_NONE, job_ids,
-                               job_count};
+    struct wait_group group = {
+        diagnosis.reason, cause_of(engine, first, &diagnosis, listener.lacks),
+        first->booking ? first->booking->from_s : TIME_NONE, job_ids, job_count};
     listener.tell(listener.context, &group);
 }
 
@@ -77,7 +89,8 @@ static GArray *group_of(struct job_class *job_class, GHashTable *by_class, GPtrA
 void engine_wait_reasons(struct engine *engine,
                          void (*tell)(void *context, const struct wait_group *group), void *context)
 {
-    struct listener listener = {tell, context};
+    g_autoptr(GHashTable) lacks = g_hash_table_new(NULL, NULL);
+    struct listener listener = {tell, context, lacks};
     g_autoptr(GHashTable) by_class = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (guint i = 0; i < engine->class_queues.count; i++) {

@@ -136,7 +136,8 @@ static void scattered_nodes_are_packed_in_order_and_join_again(void **state)
     for (struct seeds *seeds = *state; seeds_next(seeds, 20);) {
         g_autoptr(GRand) dice = g_rand_new_with_seed(seeds->current);
         struct machine machine = {timeline_new(cluster)};
-        machine.fitter = fitter_new(machine.timeline);
+        struct lag *lag = lag_new(machine.timeline);
+        machine.fitter = fitter_new(lag);
         for (int32_t node = 0; node < NODE_COUNT; node++)
             machine.idle[node] = CORES;
         churn(&machine, dice);
@@ -146,7 +147,99 @@ static void scattered_nodes_are_packed_in_order_and_join_again(void **state)
         assert_int_equal(whole->node_count, NODE_COUNT);
         assert_int_equal(whole->segment_count, 1);
         fitter_free(machine.fitter);
+        lag_free(lag);
         timeline_free(machine.timeline);
+    }
+    cluster_free(cluster);
+}
+
+/* The same bookings on a timeline that lags, and on one that does not. */
+struct twin_plans {
+    struct lag *lag;
+    struct timeline *prompt;
+    struct lagging_booking *bookings[JOB_COUNT];
+};
+
+#define ISLAND_NODES (NODE_COUNT / 2)
+
+static struct lagging_booking *any_booking(struct lag *lag, GRand *dice)
+{
+    struct placement placement = {g_new(struct node_share, 3), g_rand_int_range(dice, 1, 4)};
+    int32_t node = g_rand_boolean(dice) ? ISLAND_NODES : 0;
+    for (int32_t i = 0; i < placement.count; i++) {
+        placement.shares[i] = (struct node_share){node + g_rand_int_range(dice, 0, 20),
+                                                  g_rand_int_range(dice, 1, 6),
+                                                  {g_rand_int_range(dice, 1, CORES)}};
+        node = share_end_node(&placement.shares[i]);
+    }
+    int64_t from_s = g_rand_int_range(dice, 1, 9);
+    return lag_add(lag, placement, from_s, from_s + g_rand_int_range(dice, 1, 9));
+}
+
+static void make_or_give_back(struct twin_plans *plans, struct lagging_booking *booking)
+{
+    timeline_add(plans->prompt, &booking->placement, booking->from_s, booking->until_s,
+                 booking->is_made ? +1 : -1);
+    lag_set_made(plans->lag, booking, !booking->is_made);
+}
+
+static const struct profile *profile_at(const struct timeline *timeline, int32_t node)
+{
+    return &node_groups_find(&timeline->node_groups, node)->profile;
+}
+
+static void look_at(struct twin_plans *plans, int32_t node, bool catches_up)
+{
+    const struct cluster *cluster = plans->prompt->cluster;
+    struct profile foreseen = {0};
+    lag_true_profile(plans->lag, node, &foreseen);
+    assert_true(profile_equal(&foreseen, profile_at(plans->prompt, node)));
+    profile_release(&foreseen);
+    if (!catches_up)
+        return;
+    int32_t other_island =
+        cluster->node_types[cluster->node_type_of_node[NODE_COUNT - 1 - node]].island;
+    guint other_arrears = plans->lag->by_island[other_island].bookings.count;
+    g_autofree struct bitset *node_types = bitset_new(cluster->node_type_count);
+    bitset_put(node_types, cluster->node_type_of_node[node], true);
+    lag_catch_up(plans->lag, node_types);
+    assert_true(
+        profile_equal(profile_at(plans->lag->timeline, node), profile_at(plans->prompt, node)));
+    assert_int_equal(plans->lag->arrear_count, other_arrears);
+}
+
+static void play_bookings(struct twin_plans *plans, GRand *dice)
+{
+    for (int turn = 0; turn < 500; turn++) {
+        struct lagging_booking **booking = &plans->bookings[g_rand_int_range(dice, 0, JOB_COUNT)];
+        if (!*booking)
+            *booking = any_booking(plans->lag, dice);
+        else if ((*booking)->is_made || g_rand_boolean(dice))
+            make_or_give_back(plans, *booking);
+        else
+            lag_drop(plans->lag, g_steal_pointer(booking));
+        look_at(plans, g_rand_int_range(dice, 0, NODE_COUNT), g_rand_int_range(dice, 0, 30) == 0);
+    }
+}
+
+static void a_look_brings_its_island_up_to_date_and_no_other(void **state)
+{
+    g_autoptr(Policy) policy = policy_from_text(
+        "nodes: [{names: 'n[1-150]', cores: 4}]\n"
+        "partitions: {a: {nodes: 'n[1-75]', default: true}, b: {nodes: 'n[76-150]'}}",
+        &(struct policy_setting){0}, NULL);
+    g_autoptr(GPtrArray) reservations = g_ptr_array_new();
+    struct cluster *cluster = cluster_new(policy, reservations);
+    for (struct seeds *seeds = *state; seeds_next(seeds, 20);) {
+        g_autoptr(GRand) dice = g_rand_new_with_seed(seeds->current);
+        struct timeline *lagging = timeline_new(cluster);
+        struct twin_plans plans = {lag_new(lagging), timeline_new(cluster)};
+        play_bookings(&plans, dice);
+        for (int32_t job = 0; job < JOB_COUNT; job++)
+            lagging_booking_free(plans.bookings[job]);
+        lag_free(plans.lag);
+        timeline_free(plans.prompt);
+        timeline_free(lagging);
     }
     cluster_free(cluster);
 }
@@ -156,6 +249,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         seeded_test(an_order_finds_the_best_class_queue_that_is_short_enough),
         seeded_test(scattered_nodes_are_packed_in_order_and_join_again),
+        seeded_test(a_look_brings_its_island_up_to_date_and_no_other),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

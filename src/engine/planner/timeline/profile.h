@@ -3,19 +3,24 @@
 
 #include "model/shards.h"
 
+/* What is free from then on. Most nodes have nothing else, and long plans are mostly moved about
+ * and searched, so the counts of other resources lie apart. */
 struct step {
     int64_t from_s;
-    struct resources free;
+    int32_t cores;
+    int32_t memory_mib;
 };
 
 /* The first step begins at TIME_NONE, where running jobs' allocations also begin: it shows what is
- * free of running jobs, whatever is booked. Neighbouring steps always differ. */
+ * free of running jobs, whatever is booked, as does `idle`. Neighbouring steps always differ. */
 struct profile {
+    struct resources idle;
     struct step *steps;
+    struct resources *counts; /* by step, with no cores or memory; NULL until it has had counts */
     int32_t count;
     int32_t capacity;
     bool has_memory; /* where it is not counted, allocations leave it at 0 */
-    bool has_counts; /* without them the long loops have a quarter of the work */
+    bool has_counts;
     struct berths berths;
     uint64_t digest; /* of what has been added, and equal where that comes to the same */
 };

@@ -61,5 +61,5 @@ int64_t timeline_last_end_s(const struct timeline *timeline);
 /* What each of a node group's nodes has free of running jobs, whatever is booked. */
 static inline const struct resources *node_group_idle(const struct node_group *node_group)
 {
-    return &node_group->profile.steps[0].free;
+    return &node_group->profile.idle;
 }
