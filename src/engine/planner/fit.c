@@ -201,15 +201,15 @@ bool fit_place_nothing(struct fitter *fitter, const struct fit_query *query,
 static int64_t renew_option(struct fitter *fitter, const struct fit_query *query,
                             struct node_option *option, int64_t start_s)
 {
-    const struct profile *profile = &option->node_group->profile;
     int32_t before = option->chunks;
     if (option->has_least_s != start_s)
         option->has_least_s =
-            profile_first_fit_s(profile, start_s, query->duration_s, &option->least);
+            profile_cursor_first_fit_s(&option->cursor, start_s, query->duration_s, &option->least);
     int64_t changes_s = option->has_least_s;
     option->chunks = 0;
     if (changes_s == start_s) {
-        option->free = profile_least(profile, start_s, query->duration_s, &changes_s);
+        option->free =
+            profile_cursor_least(&option->cursor, start_s, query->duration_s, &changes_s);
         option->chunks =
             shape_capacity(query->shape, node_type_of(fitter, option->node_group), &option->free);
     }
@@ -225,11 +225,13 @@ static int64_t add_options(struct fitter *fitter, const struct fit_query *query,
 {
     int64_t chunks = 0;
     for (struct node_option *option; (option = next_option(fitter, query, start_s));) {
+        int64_t capacity = fitter->capacities[option->node_group->node_type];
         int64_t least =
-            fitter->capacities[option->node_group->node_type] - spare_chunks / option->nodes;
-        option->least = shape_need(query->shape, node_type_of(fitter, option->node_group),
-                                   (int32_t)MAX(least, 1));
+            spare_chunks >= capacity * option->nodes ? 1 : capacity - spare_chunks / option->nodes;
+        option->least =
+            shape_need(query->shape, node_type_of(fitter, option->node_group), (int32_t)least);
         option->has_least_s = TIME_NONE;
+        option->cursor = profile_cursor_at(&option->node_group->profile, start_s);
         chunks += renew_option(fitter, query, option, start_s);
     }
     return chunks;

@@ -17,6 +17,7 @@ struct node_option {
     /* For searching: with less than this on each node, all the others could not make up for it. */
     struct need least;
     int64_t has_least_s; /* a start at which it is known to have that much */
+    struct profile_cursor cursor;
 };
 
 struct node_selection {

@@ -174,11 +174,25 @@ static void keep_least_counts(const struct profile *profile, const struct step *
                 least->counts[berth] = -SHARDS_PER_GPU;
 }
 
-struct resources profile_least(const struct profile *profile, int64_t from_s, int64_t duration_s,
-                               int64_t *changes_s)
+struct profile_cursor profile_cursor_at(const struct profile *profile, int64_t time_s)
 {
+    return (struct profile_cursor){profile, step_at(profile, time_s)};
+}
+
+static inline const struct step *advance(struct profile_cursor *cursor, int64_t time_s)
+{
+    const struct step *last = cursor->profile->steps + cursor->profile->count - 1;
+    while (cursor->step < last && cursor->step[1].from_s <= time_s)
+        cursor->step++;
+    return cursor->step;
+}
+
+inline struct resources profile_cursor_least(struct profile_cursor *cursor, int64_t from_s,
+                                             int64_t duration_s, int64_t *changes_s)
+{
+    const struct profile *profile = cursor->profile;
     const struct step *after_last = profile->steps + profile->count;
-    const struct step *first = step_at(profile, from_s);
+    const struct step *first = advance(cursor, from_s);
     const struct step *end = first + 1;
     struct resources least = free_in(profile, first);
     *changes_s = end < after_last ? end->from_s : TIME_NEVER;
@@ -193,6 +207,13 @@ struct resources profile_least(const struct profile *profile, int64_t from_s, in
     return least;
 }
 
+struct resources profile_least(const struct profile *profile, int64_t from_s, int64_t duration_s,
+                               int64_t *changes_s)
+{
+    struct profile_cursor cursor = profile_cursor_at(profile, from_s);
+    return profile_cursor_least(&cursor, from_s, duration_s, changes_s);
+}
+
 static inline bool step_meets(const struct profile *profile, const struct step *step,
                               const struct need *need, bool needs_count)
 {
@@ -200,15 +221,17 @@ static inline bool step_meets(const struct profile *profile, const struct step *
            (!needs_count || count_in_slots(counts_of(profile, step), need->slots) >= need->count);
 }
 
-__attribute__((always_inline)) static inline int64_t first_fit_s(const struct profile *profile,
+__attribute__((always_inline)) static inline int64_t first_fit_s(struct profile_cursor *cursor,
                                                                  int64_t from_s, int64_t duration_s,
                                                                  const struct need *need,
                                                                  bool needs_count)
 {
+    const struct profile *profile = cursor->profile;
     const struct step *after_last = profile->steps + profile->count;
-    const struct step *step = step_at(profile, from_s);
+    const struct step *step = advance(cursor, from_s);
     for (int64_t start_s = from_s;; start_s = step->from_s) {
         int64_t end_s = start_s + duration_s;
+        cursor->step = step;
         while (step_meets(profile, step, need, needs_count))
             if (++step == after_last || step->from_s >= end_s)
                 return start_s;
@@ -219,10 +242,18 @@ __attribute__((always_inline)) static inline int64_t first_fit_s(const struct pr
     }
 }
 
+inline int64_t profile_cursor_first_fit_s(struct profile_cursor *cursor, int64_t from_s,
+                                          int64_t duration_s, const struct need *need)
+{
+    if (need->count <= 0)
+        return first_fit_s(cursor, from_s, duration_s, need, false);
+    return cursor->profile->has_counts ? first_fit_s(cursor, from_s, duration_s, need, true)
+                                       : TIME_NEVER;
+}
+
 int64_t profile_first_fit_s(const struct profile *profile, int64_t from_s, int64_t duration_s,
                             const struct need *need)
 {
-    if (need->count <= 0)
-        return first_fit_s(profile, from_s, duration_s, need, false);
-    return profile->has_counts ? first_fit_s(profile, from_s, duration_s, need, true) : TIME_NEVER;
+    struct profile_cursor cursor = profile_cursor_at(profile, from_s);
+    return profile_cursor_first_fit_s(&cursor, from_s, duration_s, need);
 }

@@ -58,3 +58,17 @@ struct resources profile_least(const struct profile *profile, int64_t from_s, in
 /* The first start, from `from_s` on, at which every step for `duration_s` meets the need. */
 int64_t profile_first_fit_s(const struct profile *profile, int64_t from_s, int64_t duration_s,
                             const struct need *need);
+
+/* A place in a profile that a search moves forward, which spares it finding each time afresh. The
+ * profile must not change meanwhile. */
+struct profile_cursor {
+    const struct profile *profile;
+    const struct step *step;
+};
+
+struct profile_cursor profile_cursor_at(const struct profile *profile, int64_t time_s);
+/* As above, for a `from_s` no earlier than the last that it was given or has returned. */
+struct resources profile_cursor_least(struct profile_cursor *cursor, int64_t from_s,
+                                      int64_t duration_s, int64_t *changes_s);
+int64_t profile_cursor_first_fit_s(struct profile_cursor *cursor, int64_t from_s,
+                                   int64_t duration_s, const struct need *need);
