@@ -1,7 +1,7 @@
 /* Every scan books afresh, but an event changes the plan of only a few nodes. So the fresh bookings
- * of the last scan are remembered in their order, with the nodes whose plan has come to differ. A
- * booking stays the earliest fit, on the same nodes, if none of those is among its own or has room
- * for a chunk by its start: a search would meet the same nodes as before, or fewer that it spurned.
+ * of the last scan are remembered in their order, and recalled unless a node whose plan has come to
+ * differ could move them (plan_changes.h). One that is made again as it was need never leave the
+ * timeline (timeline/lag.h).
  *
  * Invariant: a known fit was the answer on the plan of its time, which had the known fits before
  * it. Every other difference from the present plan has been noted, or the fit is not recalled. */
@@ -26,6 +26,7 @@ int64_t known_fits_next_s(struct known_fits *fits, const struct attempt *attempt
 /* Fills `allocation` as planner_fit_earliest would, or returns false. */
 bool known_fits_recall(struct known_fits *fits, const struct attempt *attempt,
                        struct allocation *allocation);
-/* Then, with the answer if there is one, whether it was recalled or sought. */
+/* Then, with the answer if there is one, whether it was recalled or sought. The allocation comes to
+ * borrow its placement, until the scan after the next begins. */
 void known_fits_remember(struct known_fits *fits, const struct attempt *attempt,
                          struct allocation *allocation);
