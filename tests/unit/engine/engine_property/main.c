@@ -172,7 +172,8 @@ static void large_scenarios_go_alike_however_they_are_played(void **state)
 
 static void rare_faults_of_large_scenarios_stay_mended(void **state G_GNUC_UNUSED)
 {
-    static const uint32_t seeds[] = {104977};
+    /* In the first, a booking keeps its start and a node, but takes another part of that. */
+    static const uint32_t seeds[] = {318, 104977};
     g_autofree struct scenario *scenario = g_new(struct scenario, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(seeds); i++)
         check_large(scenario, seeds[i]);
