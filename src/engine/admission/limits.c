@@ -221,10 +221,12 @@ bool limits_block(const GPtrArray *counters, const struct holding *holding, int6
         const struct counter *counter = counters->pdata[i];
         for (unsigned rest = counter->rule->measures; rest; rest &= rest - 1) {
             enum measure measure = __builtin_ctz(rest);
-            struct limit_violation found =
-                weigh(counter, measure,
-                      limit_measure_of(counter->rule->policy, counter->rule->limit, measure,
-                                       holding, time_limit_s));
+            const struct rule *rule = counter->rule;
+            double wanted =
+                limit_measure_of(rule->policy, rule->limit, measure, holding, time_limit_s);
+            if (counter->used[measure] + wanted <= rule->caps[measure])
+                continue; /* most, and weighing only lowers the use or raises the cap */
+            struct limit_violation found = weigh(counter, measure, wanted);
             if (!is_broken(&found))
                 continue;
             *violation = found;

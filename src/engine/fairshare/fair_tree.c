@@ -4,6 +4,8 @@
 
 /* Levels this close are a tie that rounding has split. */
 #define TIE_TOLERANCE 1e-9
+/* So many are sorted again sooner than they are kept in order. */
+#define FEW_USERS 4
 
 struct ranking {
     struct fairshare_factors *factors;
@@ -55,6 +57,8 @@ static void swap_with_next(struct share_entry **siblings, guint place)
 void fair_tree_move(struct share_entry *entry)
 {
     entry->merit = merit_of(entry);
+    /* Most accounts have no waiting job, and so are not asked for their order. */
+    entry->level->is_sorted &= entry->level->user_count > FEW_USERS;
     if (!entry->level->is_sorted || !competes(entry))
         return;
     struct share_entry **siblings = (struct share_entry **)entry->level->siblings->pdata;

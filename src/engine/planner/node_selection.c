@@ -168,12 +168,27 @@ static void fill_accepted(struct choice *choice)
     bitset_clear(selection->firsts);
 }
 
+/* A wide job mostly starts as soon as there is just enough, and then no rank matters. */
+static bool accept_all(struct choice *choice)
+{
+    struct node_selection *selection = choice->selection;
+    struct node_option *after_last = selection->all + selection->count;
+    int64_t chunks = 0;
+    for (const struct node_option *option = selection->all; option < after_last; option++)
+        chunks += (int64_t)option->nodes * option->chunks;
+    if (!choice->is_even || chunks > choice->query->shape->chunks)
+        return false;
+    selection->all->placed_before = 0;
+    for (struct node_option *option = selection->all; option < after_last; option++)
+        if (option->chunks > 0)
+            accept(choice, option, &selection->all->placed_before);
+    return true;
+}
+
 /* The option that ranks before all others, if it is enough by itself. */
 static struct node_option *lone_best(const struct choice *choice)
 {
     const struct node_selection *selection = choice->selection;
-    if (selection->count == 1)
-        return selection->all;
     struct node_option *best = NULL;
     int64_t best_rank = INT64_MAX;
     for (struct node_option *option = selection->all; option < selection->all + selection->count;
@@ -187,17 +202,27 @@ static struct node_option *lone_best(const struct choice *choice)
                                                                                        : NULL;
 }
 
+static void fill_best(struct choice *choice)
+{
+    struct node_option *best = lone_best(choice);
+    if (best) {
+        fill_lone_option(choice, best);
+        return;
+    }
+    accept_best(choice);
+    fill_accepted(choice);
+}
+
 struct placement node_selection_choose(struct node_selection *selection,
                                        const struct fit_query *query)
 {
     struct choice choice = {selection, query, shape_is_even(query->shape), selection->shares, -1};
-    struct node_option *best = lone_best(&choice);
-    if (best) {
-        fill_lone_option(&choice, best);
-    } else {
-        accept_best(&choice);
+    if (selection->count == 1)
+        fill_lone_option(&choice, selection->all);
+    else if (accept_all(&choice))
         fill_accepted(&choice);
-    }
+    else
+        fill_best(&choice);
     return placement_from_shares(selection->timeline->cluster->policy, selection->shares,
                                  (int32_t)(choice.end - selection->shares));
 }

@@ -126,7 +126,9 @@ static void give_own_class_queue(struct engine *engine, struct job *job)
 void queue_book(struct engine *engine, struct job *job, const struct allocation *allocation,
                 enum booking_kind kind)
 {
-    job->booking = g_memdup2(allocation, sizeof *allocation);
+    struct pointers *spare = &engine->spare_bookings;
+    job->booking = spare->count > 0 ? spare->items[--spare->count] : g_new(struct allocation, 1);
+    *job->booking = *allocation;
     job->booking_kind = kind;
     job->booking_index = pointers_add(&engine->booked, job);
     planner_take(engine->planner, &job->job_class->demand, allocation);
@@ -144,7 +146,7 @@ struct allocation queue_lift_booking(struct engine *engine, struct job *job)
     planner_give_back(engine->planner, &job->job_class->demand, job->booking);
     ((struct job *)pointers_remove(&engine->booked, job->booking_index))->booking_index =
         job->booking_index;
-    g_clear_pointer(&job->booking, g_free);
+    pointers_add(&engine->spare_bookings, g_steal_pointer(&job->booking));
     return allocation;
 }
 

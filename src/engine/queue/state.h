@@ -120,6 +120,7 @@ struct engine {
     struct pointers fit_groups; /* those with class queues */
     struct pointers running;
     struct pointers booked;
+    struct pointers spare_bookings; /* memory that each scan gives back and takes again */
     int32_t evictor_count;
     /* Jobs leave the queue, their priorities change, or elastic caps move. */
     int64_t queue_change_count;
