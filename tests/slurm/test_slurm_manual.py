@@ -4,9 +4,16 @@ from manual import Reader, blocks_in, needs_cluster, read
 from testbed import until
 
 
+def job_of_the_past(cluster):
+    """Slurm 22.05 lists a job by time only once it has its eligibility, some seconds later."""
+    job = cluster.submit(line="sleep 1")
+    query = "sacct", "-aXnP", "-S", "now-60days", "-o", "JobID,State"
+    until(lambda: f"{job}|COMPLETED" in cluster.run(*query).splitlines())
+    return job
+
+
 def test_the_commands_run(cluster, mete):
-    past = cluster.submit(line="sleep 1")
-    until(lambda: "COMPLETED" in cluster.run("sacct", "-aXn", "-S", "now-60days", "-o", "State"))
+    past = job_of_the_past(cluster)
     reader = Reader(mete)
     reader.own_words.update({
         r"\bCLUSTER\b": cluster.run("sacctmgr", "-nP", "show", "cluster", "format=Cluster"),
@@ -23,8 +30,7 @@ def test_the_commands_run(cluster, mete):
 
 
 def test_the_readmes_path_for_a_live_cluster_runs(cluster, mete):
-    past = cluster.submit(line="sleep 1")
-    until(lambda: "COMPLETED" in cluster.run("sacct", "-aXn", "-j", past, "-o", "State"))
+    past = job_of_the_past(cluster)
     [block] = filter(needs_cluster, blocks_in(read("README.md")))
     reader = Reader(mete)
     for line in block:
