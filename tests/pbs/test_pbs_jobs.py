@@ -49,7 +49,7 @@ def test_chunks_are_placed_as_asked(cluster, mete):
 
 
 def test_gpus_and_licences_are_counted(cluster, mete):
-    mete.serve()
+    mete.serve("extends: easy\n")  # under `fair`, a job with no GPU would take the one booking
     first, second = (cluster.submit("-l", "select=1:ngpus=2") for _ in range(2))
     licensed, waiting = (cluster.submit("-l", "solver=1") for _ in range(2))
     assert mete.running(first)["node_list"] == "n3" and mete.running(licensed)
