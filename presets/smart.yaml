@@ -4,5 +4,6 @@ extends: easy
 priority:
   weights: {urgency: 1000, age: 300, fairshare: 10}
   overdue_after: {of_longest_wait: 25%, min: 6h, max: 3d}
+  bet_on_brief_runs: true
 scheduling:
   slack: {of_limit: 100%, of_spare_wait: 15%, min: 30m, max: 12h, brief: 10m}

@@ -231,6 +231,7 @@ struct priority_rules {
     double weights[FACTOR_COUNT]; /* age, and those from expansion on, are never negative */
     int64_t max_age_s;
     struct overdue_rule overdue;
+    bool bets_on_brief_runs; /* a job's urgency may be above that of its usual time */
 };
 
 struct fairshare_rules {

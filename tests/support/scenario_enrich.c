@@ -154,4 +154,8 @@ void scenario_enrich(struct scenario *scenario)
         add_slack(&dice, &scenario->policies[i]);
     for (int i = 0; i < POLICY_COUNT; i++)
         widen_slack(&dice, &scenario->policies[i]);
+    for (int i = 0; i < POLICY_COUNT; i++)
+        if (strstr(scenario->policies[i], "brief:")) /* the two go together, as in `smart` */
+            replace_once(&scenario->policies[i],
+                         "  overdue_after:", "  bet_on_brief_runs: true\n  overdue_after:");
 }

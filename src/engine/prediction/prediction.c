@@ -12,6 +12,8 @@
 #define WEIGHT_OF_LIMIT 0.2
 /* Whatever its limit, so large a share of jobs that are like no other fail at once. */
 #define EARLY_FAILURES 0.05
+/* One decoy before each run has less of the weight, and decoys that have this much are noticed. */
+#define USUAL_SHARE 0.6
 /* Weights often add up to a share exactly, and must then reach it. */
 #define ROUNDING 1e-9
 
@@ -103,6 +105,21 @@ static int64_t shown_run_s(const struct run_sample *run_sample)
     return run_sample->state == JOB_TIMEOUT ? TIME_NEVER : MAX(run_sample->run_s, 1);
 }
 
+/* The latest run sample has just moved the others back a place, and perhaps the oldest out. */
+static void sort_in_latest(struct user_history *user_history)
+{
+    uint8_t *places = user_history->by_length;
+    int32_t count = 0;
+    for (int32_t i = 0; count < user_history->count - 1; i++)
+        if (places[i] + 1 < RUN_SAMPLES_PER_USER)
+            places[count++] = places[i] + 1;
+    const struct run_sample *run_samples = user_history->run_samples;
+    for (; count > 0 && shown_run_s(&run_samples[places[count - 1]]) > shown_run_s(run_samples);
+         count--)
+        places[count] = places[count - 1];
+    places[count] = 0;
+}
+
 struct user_history *predictor_learn(struct predictor *predictor,
                                      const struct run_sample *run_sample)
 {
@@ -119,6 +136,7 @@ struct user_history *predictor_learn(struct predictor *predictor,
     memmove(user_history->slowdowns_per_s + 1, user_history->slowdowns_per_s,
             (RUN_SAMPLES_PER_USER - 1) * sizeof *user_history->slowdowns_per_s);
     user_history->slowdowns_per_s[0] = 1 / (double)MAX(shown_run_s(run_sample), SLOWDOWN_BOUND_S);
+    sort_in_latest(user_history);
     user_history->is_weighed = false;
     return user_history;
 }
@@ -138,6 +156,7 @@ void predictor_learn_all(struct predictor *predictor, const struct predictor *fr
             copy->run_samples[copy->count] = known->run_samples[copy->count];
             copy->run_samples[copy->count].user = copy->user;
             copy->slowdowns_per_s[copy->count] = known->slowdowns_per_s[copy->count];
+            copy->by_length[copy->count] = known->by_length[copy->count];
         }
     }
 }
@@ -197,26 +216,39 @@ static double resemblance(const struct run_sample *run_sample, const struct like
     return has_size_of(run_sample, job) ? by_name : by_name * WEIGHT_OF_OTHER_SIZE;
 }
 
+/* The limit is the longest possibility, and so comes after all the run samples. */
+static double usual_run_s(const struct user_history *user_history, const struct weighing *weighing)
+{
+    double wanted = (USUAL_SHARE - ROUNDING) * weighing->total;
+    for (int32_t i = 0; i < user_history->count; i++) {
+        wanted -= weighing->weights[user_history->by_length[i]];
+        if (wanted <= 0)
+            return weighing->runs_s[user_history->by_length[i]];
+    }
+    return INFINITY;
+}
+
 static void weigh(const struct user_history *user_history, const struct likeness *job,
                   struct weighing *weighing)
 {
     *weighing = (struct weighing){0};
     double recency = 1;
+    double total = WEIGHT_OF_LIMIT;
     for (int32_t i = 0; i < user_history->count; i++) {
         const struct run_sample *run_sample = &user_history->run_samples[i];
         weighing->weights[i] = recency * resemblance(run_sample, job);
         weighing->runs_s[i] = (double)shown_run_s(run_sample);
         recency *= WEIGHT_PER_LATER_JOB;
+        total += weighing->weights[i];
     }
+    weighing->total = total;
 }
 
 struct prediction predict(const struct user_history *user_history, const struct likeness *job)
 {
     struct weighing weighing;
     weigh(user_history, job, &weighing);
-    double total = WEIGHT_OF_LIMIT;
-    for (int32_t i = 0; i < user_history->count; i++)
-        total += weighing.weights[i];
+    double total = weighing.total;
 
     struct prediction prediction;
     prediction.count = user_history->count + 1;
@@ -244,7 +276,8 @@ static struct sums sums_of(const struct user_history *user_history, const struct
             per_s[half] += weight * MAX(user_history->slowdowns_per_s[first + half], least_per_s);
         }
     }
-    return (struct sums){weights[0] + weights[1], runs_s[0] + runs_s[1], per_s[0] + per_s[1]};
+    return (struct sums){weights[0] + weights[1], runs_s[0] + runs_s[1], per_s[0] + per_s[1],
+                         MIN(usual_run_s(user_history, weighing), limit_s)};
 }
 
 static bool has_had_limit(const struct user_history *user_history, int64_t limit_s)

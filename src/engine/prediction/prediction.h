@@ -17,12 +17,14 @@ struct likeness {
 struct weighing {
     double weights[RUN_SAMPLES_PER_USER];
     double runs_s[RUN_SAMPLES_PER_USER];
+    double total; /* with that of the limit */
 };
 
 struct user_history {
     char *user;
     struct run_sample run_samples[RUN_SAMPLES_PER_USER]; /* the latest first */
     double slowdowns_per_s[RUN_SAMPLES_PER_USER]; /* what a second of waiting adds for each */
+    uint8_t by_length[RUN_SAMPLES_PER_USER];      /* their places, the shortest run first */
     int32_t count;
     /* For any job of this name family whose limit no run sample had. A user may have thousands. */
     struct weighing for_new_limits;
@@ -46,6 +48,7 @@ struct sums {
     double weight;
     double run_s;
     double slowdown_per_s; /* the bounded slowdown that one second of waiting adds */
+    double usual_s;        /* no sum: the time within which three fifths of the weight lie */
 };
 
 struct predictor *predictor_new(void);

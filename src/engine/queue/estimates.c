@@ -127,26 +127,38 @@ double estimates_width_cost(const struct engine *engine, const struct amounts *a
     return WIDTH_EXPONENT * log2(width_of(engine->planner->cluster, amounts));
 }
 
-/* In doublings of cost. A user whose short runs have misled pays more than they could gain by them,
- * but never more than a job that is sure to reach its limit. */
-static double length_cost_of(const struct job_class *job_class)
+/* A job's length is the root of its mean run time over its mean slowdown. This is for a job that is
+ * sure to take so long. */
+static double squared_length(double run_s)
+{
+    run_s = MAX(run_s, SLOWDOWN_BOUND_S);
+    return run_s * run_s * run_s;
+}
+
+/* In doublings of cost. The mean slowdown hangs on the briefest runs, which a few decoys would
+ * supply, so without the bet no job costs less than its usual run. A user whose short runs have
+ * misled pays more than they could gain by them, but never more than a job that is sure to reach
+ * its limit. */
+static double length_cost_of(const struct job_class *job_class, bool bets_on_brief_runs)
 {
     struct user_history *user_history = job_class->applicant->user_history;
     struct likeness like = likeness_of_class(job_class);
     struct sums sums = predict_sums(user_history, &like);
-    /* The root of the mean run time over the mean slowdown, with one division and no root. */
-    double cost = log2(sums.run_s * sums.weight / (sums.slowdown_per_s * sums.slowdown_per_s)) / 2;
+    double least = bets_on_brief_runs ? 0 : squared_length(sums.usual_s);
+    /* The square has one division and no root. */
+    double squared = sums.run_s * sums.weight / (sums.slowdown_per_s * sums.slowdown_per_s);
+    double cost = log2(MAX(squared, least)) / 2;
     double surprise = user_history->run_samples[0].surprise;
     if (surprise <= MOST_SURPRISE)
         return cost;
-    double limit_s = (double)MAX(like.limit_s, SLOWDOWN_BOUND_S);
-    return fmin(cost + 2 * surprise, log2(sqrt(limit_s) * limit_s));
+    return fmin(cost + 2 * surprise, log2(squared_length((double)like.limit_s)) / 2);
 }
 
 /* Falls with what the job would take from others, for each unit of slowdown that it is spared. */
-void estimates_find_urgency(struct job_class *job_class)
+void estimates_find_urgency(const struct engine *engine, struct job_class *job_class)
 {
-    double cost = job_class->fit_group->width_cost + length_cost_of(job_class);
+    double cost = job_class->fit_group->width_cost +
+                  length_cost_of(job_class, engine->policy->priority.bets_on_brief_runs);
     job_class->urgency = MAX(0, 1 - cost * (1.0 / URGENCY_RANGE));
 }
 
@@ -218,7 +230,7 @@ void estimates_refresh(struct engine *engine)
         /* The pass will want them. One after another their long sums overlap. */
         for (guint i = 0; i < job_classes->count; i++)
             if (((struct job_class *)job_classes->items[i])->class_queue_count > 0)
-                estimates_urgency(job_classes->items[i]);
+                estimates_urgency(engine, job_classes->items[i]);
     }
 }
 

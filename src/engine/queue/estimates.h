@@ -37,14 +37,14 @@ void estimates_refresh(struct engine *engine);
 
 /* The part of a job's cost that its width makes, in doublings. */
 double estimates_width_cost(const struct engine *engine, const struct amounts *amounts);
-void estimates_find_urgency(struct job_class *job_class);
+void estimates_find_urgency(const struct engine *engine, struct job_class *job_class);
 void estimates_find_brevity(const struct engine *engine, struct job_class *job_class);
 
 /* It is worked out only when it is wanted, as that of a running job never is. */
-static inline double estimates_urgency(struct job_class *job_class)
+static inline double estimates_urgency(const struct engine *engine, struct job_class *job_class)
 {
     if (job_class->urgency == URGENCY_UNKNOWN)
-        estimates_find_urgency(job_class);
+        estimates_find_urgency(engine, job_class);
     return job_class->urgency;
 }
 

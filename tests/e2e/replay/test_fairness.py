@@ -109,10 +109,8 @@ def decoys_before_each_job(jobs):
     return jobs + [job("gamer", max(each[2] - 1800, 0), 4, 20, 4 * HOUR) for each in jobs] * 5
 
 
-@pytest.mark.parametrize("strategy", [fresh_accounts, anothers_account, steady_decoys,
-                                      decoys_before_each_job])
-@pytest.mark.parametrize("preset", PRESETS)
-def test_no_strategy_gains_on_honest_users(tmp_path, preset, strategy):
+def wait_left_by(tmp_path, preset, strategy):
+    """The gamer's wait against the others', as a part of what it is with honest jobs."""
     dice = random.Random(3)
     jobs, now = [], 0
     while now < 20 * DAY:
@@ -127,4 +125,20 @@ def test_no_strategy_gains_on_honest_users(tmp_path, preset, strategy):
         return (statistics.mean(wait_s(row) for row in rows if row["user"] == "gamer")
                 / statistics.mean(wait_s(row) for row in rows if row["user"] != "gamer"))
 
-    assert wait_against_others(strategy(own)) > 0.9 * wait_against_others(own)
+    return wait_against_others(strategy(own)) / wait_against_others(own)
+
+
+@pytest.mark.parametrize("strategy", [fresh_accounts, anothers_account, steady_decoys,
+                                      decoys_before_each_job])
+@pytest.mark.parametrize("preset", PRESETS)
+def test_no_strategy_gains_on_honest_users(tmp_path, preset, strategy):
+    assert wait_left_by(tmp_path, preset, strategy) > 0.9
+
+
+@pytest.mark.parametrize("every", [20, 4, 2, 1])
+def test_passing_for_a_user_whose_jobs_sometimes_fail_gains_nothing(tmp_path, every):
+    def few_decoys(jobs):
+        return jobs + [job("gamer", max(each[2] - 1800, 0), 4, 1, 4 * HOUR)
+                       for each in jobs[::every]]
+
+    assert wait_left_by(tmp_path, "fair", few_decoys) > 0.9

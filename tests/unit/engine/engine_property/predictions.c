@@ -42,7 +42,7 @@ static int by_run_time(const void *left, const void *right)
     return (gap_s > 0) - (gap_s < 0);
 }
 
-int64_t predicted_s(const struct auditor *auditor, const struct job *job)
+static double quantile_s(const struct auditor *auditor, const struct job *job, double share)
 {
     struct chance chances[REMEMBERED + 1];
     int count = list_chances(auditor, job, chances);
@@ -51,9 +51,14 @@ int64_t predicted_s(const struct auditor *auditor, const struct job *job)
     for (int i = 0; i < count; i++)
         total += chances[i].weight;
     int i = 0;
-    for (double below = chances[0].weight; below < 0.9 * total - 1e-9 && i + 1 < count;)
+    for (double below = chances[0].weight; below < share * total - 1e-9 && i + 1 < count;)
         below += chances[++i].weight;
-    return (int64_t)chances[i].run_s;
+    return chances[i].run_s;
+}
+
+int64_t predicted_s(const struct auditor *auditor, const struct job *job)
+{
+    return (int64_t)quantile_s(auditor, job, 0.9);
 }
 
 static double width_of(const struct auditor *auditor, const struct job *job)
@@ -91,6 +96,8 @@ double plain_urgency(const struct auditor *auditor, const struct job *job)
         inverse += chances[i].weight / fmax(chances[i].run_s, 10);
     }
     double length = sqrt(run_s / total) / (inverse / total);
+    if (!auditor->world->policy->priority.bets_on_brief_runs)
+        length = fmax(length, pow(fmax(quantile_s(auditor, job, 0.6), 10), 1.5));
     const struct job *last = last_of_user(auditor, job);
     double surprise = last ? auditor->opinions[last->id].surprise : 0;
     saw(auditor, SAW_USER_WHO_MISLEADS, surprise > 5);

@@ -1,6 +1,8 @@
 /* What the engine learns from jobs that have ended, and what it does with it. */
 #include "stage.h"
 
+#include <math.h>
+
 #define BOX "nodes: [{names: box, cores: 4}]\n"
 #define PREDICTED BOX "scheduling: {estimates: predicted}\n"
 #define URGENT BOX "priority: {weights: {urgency: 1000}, overdue_after: 1h}\n"
@@ -171,6 +173,28 @@ static void the_estimated_start_goes_by_likely_times(void **state G_GNUC_UNUSED)
     assert_int_equal(engine_estimated_start_s(stage->engine, 8), start_s + HOUR_S);
 }
 
+static double urgency_after_decoys(int count)
+{
+    g_autoptr(Stage) stage = stage_new(URGENT);
+    struct job_request whole = {.cpus = 4, .time_limit_s = 4 * HOUR_S};
+    teach(stage, whole, 2 * HOUR_S, JOB_COMPLETED);
+    for (int i = 0; i < count; i++) {
+        submit_only(stage, whole);
+        tick(stage);
+        finish_as(stage, stage->now_s + 1, stage->last_id, JOB_COMPLETED);
+    }
+    submit_only(stage, whole);
+    return view_of(stage, stage->last_id).priority.factors[FACTOR_URGENCY];
+}
+
+static void no_job_ranks_as_shorter_than_its_usual_time(void **state G_GNUC_UNUSED)
+{
+    double of_two_hours = 1 - (0.75 * log2(4) + 1.5 * log2(2 * HOUR_S)) / 48;
+    assert_near(urgency_after_decoys(0), of_two_hours, 1e-9);
+    assert_near(urgency_after_decoys(1), of_two_hours, 1e-9);
+    assert_true(urgency_after_decoys(4) > of_two_hours + 0.1);
+}
+
 int run_prediction_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -179,6 +203,7 @@ int run_prediction_tests(void)
         cmocka_unit_test(a_job_may_outlast_its_prediction),
         cmocka_unit_test(another_engine_can_be_taught_the_same),
         cmocka_unit_test(waiting_jobs_gain_from_a_run_that_ends),
+        cmocka_unit_test(no_job_ranks_as_shorter_than_its_usual_time),
         cmocka_unit_test(an_overdue_job_books_but_backfills_in_its_turn),
         cmocka_unit_test(the_longest_wait_of_a_year_sets_when_jobs_are_overdue),
         cmocka_unit_test(the_estimated_start_goes_by_likely_times),
