@@ -47,7 +47,8 @@ target_link_libraries(mete_pure PUBLIC PkgConfig::GLIB m)
 # replay. The objects keep their plain code too, which spares each test program a long link. The code
 # that handles each row of a history is treated alike.
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND NOT METE_SANITIZE)
-    file(GLOB row_sources CONFIGURE_DEPENDS src/formats/jobs/*.c src/analysis/*.c src/replay/*.c)
+    file(GLOB row_sources CONFIGURE_DEPENDS src/formats/jobs/*.c src/analysis/*.c src/replay/*.c
+        src/replay/calibration/*.c)
     set_source_files_properties(${pure_sources} ${row_sources} PROPERTIES
         COMPILE_OPTIONS "-O3;-flto;-ffat-lto-objects")
     target_link_options(mete_pure INTERFACE

@@ -39,6 +39,18 @@ static inline int32_t bitset_next(const struct bitset *set, int32_t from)
             return word * 64 + __builtin_ctzll(set->words[word]);
     return -1;
 }
+/* The same, among the members of both. They must have the same size. */
+static inline int32_t bitset_next_of_both(const struct bitset *a, const struct bitset *b,
+                                          int32_t from)
+{
+    uint64_t wanted = ~UINT64_C(0) << (from & 63);
+    for (int32_t word = from >> 6; word * 64 < a->size; word++, wanted = ~UINT64_C(0)) {
+        uint64_t both = a->words[word] & b->words[word] & wanted;
+        if (both)
+            return word * 64 + __builtin_ctzll(both);
+    }
+    return -1;
+}
 /* The greatest member that is at most `from`, or -1. */
 int32_t bitset_previous(const struct bitset *set, int32_t from);
 /* How many members lie in [first, first + length). */

@@ -204,14 +204,16 @@ enum wait_cause room_lack_on_nodes(const struct room *room, const struct past_cl
     /* Most nodes of a busy site have too few CPUs idle. */
     const struct bitset *likely =
         chunk.cpus > 0 ? room->with_idle_cpus[level_of(chunk.cpus)] : usable;
-    bitset_foreach (node, likely) {
+    for (int32_t node = -1; (node = bitset_next_of_both(likely, usable, node + 1)) >= 0;) {
         struct load idle = room->nodes[node];
-        if (idle.cpus < chunk.cpus || !bitset_has(usable, node))
+        if (idle.cpus < chunk.cpus)
             continue;
         const struct hardware *hardware = room->past->policy->nodes[node].hardware;
         chunks += class_chunks_within(class, &chunk, &idle, hardware);
         if (chunks >= shortfall.chunks)
             return HAS_ROOM;
+        if (shortfall.chunks_but_memory >= shortfall.chunks)
+            continue;
         idle.memory_mib = MAX(idle.memory_mib, chunk.memory_mib * shortfall.chunks);
         shortfall.chunks_but_memory += class_chunks_within(class, &chunk, &idle, hardware);
     }
