@@ -142,11 +142,12 @@ static void describe_partitions(struct cluster *cluster)
     }
 }
 
-static void join_islands(struct cluster *cluster, int32_t a, int32_t b)
+/* While the islands are being found, a node type names only some earlier one of its own. */
+static int32_t first_of_island(const struct node_type *node_types, int32_t index)
 {
-    for (int32_t i = 0; a != b && i < cluster->node_type_count; i++)
-        if (cluster->node_types[i].island == MAX(a, b))
-            cluster->node_types[i].island = MIN(a, b);
+    while (node_types[index].island != index)
+        index = node_types[index].island;
+    return index;
 }
 
 static void find_islands(struct cluster *cluster)
@@ -156,10 +157,15 @@ static void find_islands(struct cluster *cluster)
         node_types[i].island = i;
     for (int32_t i = 0; i < cluster->policy->partition_count; i++) {
         const struct bitset *linked = cluster->partition_node_types[i];
-        bitset_foreach (each, linked)
-            join_islands(cluster, node_types[bitset_next(linked, 0)].island,
-                         node_types[each].island);
+        int32_t first = bitset_next(linked, 0);
+        bitset_foreach (each, linked) {
+            int32_t a = first_of_island(node_types, first);
+            int32_t b = first_of_island(node_types, each);
+            node_types[MAX(a, b)].island = MIN(a, b);
+        }
     }
+    for (int32_t i = 0; i < cluster->node_type_count; i++)
+        node_types[i].island = node_types[node_types[i].island].island;
 }
 
 struct cluster *cluster_new(const struct policy *policy, const GPtrArray *reservations)
