@@ -183,7 +183,7 @@ static int compare_shares(const void *a, const void *b)
 static bool continues_share(const struct policy *policy, const struct node_share *share,
                             const struct node_share *next)
 {
-    return next->first_node == share->first_node + share->node_count &&
+    return next->first_node == share_end_node(share) &&
            policy->nodes[next->first_node].hardware == policy->nodes[share->first_node].hardware &&
            memcmp(&share->each, &next->each, sizeof share->each) == 0;
 }

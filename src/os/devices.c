@@ -217,7 +217,7 @@ struct grant devices_choose(const struct devices *devices, const struct policy *
         const struct node_share *share = &placement->shares[i];
         for (; node < share->first_node; node++)
             choice.first += hardware_gpus(policy->nodes[node].hardware);
-        for (; node < share->first_node + share->node_count; node++)
+        for (; node < share_end_node(share); node++)
             choose_on_node(devices, policy, &policy->nodes[node], &share->each, &choice);
     }
     GString *gpus = g_string_new("");

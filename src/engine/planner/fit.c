@@ -289,8 +289,7 @@ bool fit_holds(const struct fitter *fitter, const struct fit_query *query,
             bitset_count(query->nodes, share->first_node, share->node_count) < share->node_count)
             return false;
         for (int32_t node = bitset_previous(node_groups->firsts, share->first_node);
-             node < share->first_node + share->node_count;
-             node += node_groups->segments[node].node_count)
+             node < share_end_node(share); node += node_groups->segments[node].node_count)
             if (!node_group_holds(query, node_groups->segments[node].node_group, &share->each))
                 return false;
     }

@@ -57,8 +57,8 @@ static inline void add_share(struct choice *choice, const struct node_option *op
                              int32_t length, const struct resources *each)
 {
     struct node_share *last = choice->end - 1;
-    if (option->node_group->node_type == choice->last_node_type &&
-        last->first_node + last->node_count == node && memcmp(&last->each, each, sizeof *each) == 0)
+    if (option->node_group->node_type == choice->last_node_type && share_end_node(last) == node &&
+        memcmp(&last->each, each, sizeof *each) == 0)
         last->node_count += length;
     else
         *choice->end++ = (struct node_share){node, length, *each};
@@ -185,7 +185,7 @@ static bool accept_all(struct choice *choice)
     return true;
 }
 
-/* The option that ranks before all others, if it is enough by itself. */
+/* Ranks the options, as accept_best needs. Returns the one before all others, if it is enough. */
 static struct node_option *lone_best(const struct choice *choice)
 {
     const struct node_selection *selection = choice->selection;

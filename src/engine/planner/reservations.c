@@ -366,7 +366,7 @@ static bool lies_on(const struct cluster *cluster, const struct placement *place
 {
     for (const struct node_share *share = placement->shares;
          share < placement->shares + placement->count; share++)
-        for (int32_t node = share->first_node; node < share->first_node + share->node_count; node++)
+        for (int32_t node = share->first_node; node < share_end_node(share); node++)
             if (!bitset_has(node_types, cluster->node_type_of_node[node]))
                 return false;
     return true;

@@ -200,7 +200,7 @@ static bool mark(struct node_groups *node_groups, const struct node_share *share
     int32_t unmarked_count = 0;
     node_groups->isolated_count = 0;
     for (const struct node_share *share = shares; share < shares + count; share++) {
-        int32_t end = share->first_node + share->node_count;
+        int32_t end = share_end_node(share);
         cut_before(node_groups, share->first_node);
         cut_before(node_groups, end);
         unmarked_count -= share->node_count;
@@ -232,7 +232,7 @@ static struct node_group *heir_of(struct node_groups *node_groups,
 
 static void hand_to_heirs(struct node_groups *node_groups, const struct node_share *share)
 {
-    int32_t end = share->first_node + share->node_count;
+    int32_t end = share_end_node(share);
     for (int32_t node = share->first_node; node < end;
          node += node_groups->segments[node].node_count) {
         struct node_group *node_group = node_groups->segments[node].node_group;

@@ -227,8 +227,7 @@ char *job_command_node_file(const struct launch *launch)
     int64_t lines = 0;
     for (const struct node_share *share = placement->shares;
          share < placement->shares + placement->count; share++) {
-        for (int32_t node = share->first_node; node < share->first_node + share->node_count;
-             node++) {
+        for (int32_t node = share->first_node; node < share_end_node(share); node++) {
             cpus_so_far += cpus_on_each(launch->policy, share);
             do
                 g_string_append_printf(text, "%s\n", launch->policy->nodes[node].name);
