@@ -5,6 +5,7 @@ priority:
   weights: {usage: 48000, urgency: 14400, fairshare: 1200, age: 120}
   overdue_jobs: first_in_line
   overdue_after: {of_longest_wait: 8%, min: 4h, max: 20h}
+  scout_from: 32
 fairshare: {every: 15m}
 scheduling:
   catch_up_bookings: 32

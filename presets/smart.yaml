@@ -3,7 +3,8 @@
 extends: easy
 priority:
   weights: {urgency: 1000, age: 300, fairshare: 10}
-  overdue_after: {of_longest_wait: 25%, min: 6h, max: 3d}
-  bet_on_brief_runs: true
+  overdue_after: {of_longest_wait: 35%, min: 6h, max: 3d}
+  scout_from: 8
 scheduling:
+  catch_up_bookings: 2
   slack: {of_limit: 100%, of_spare_wait: 15%, min: 30m, max: 12h, brief: 10m}

@@ -231,7 +231,7 @@ struct priority_rules {
     double weights[FACTOR_COUNT]; /* age, and those from expansion on, are never negative */
     int64_t max_age_s;
     struct overdue_rule overdue;
-    bool bets_on_brief_runs; /* a job's urgency may be above that of its usual time */
+    int32_t scout_from; /* so many like jobs that wait, with none running, get a scout; 0: never */
 };
 
 struct fairshare_rules {

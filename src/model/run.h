@@ -123,8 +123,8 @@ struct run_sample {
     /* Of the user's runs up to this one, with older ones fading; both are 0 if that is not known.
      */
     double work_cpu_s;
-    double surprise; /* the mean, by work, of the doublings by which they outlasted their
-                        predictions */
+    double surprise; /* the mean, by work, of the doublings by which they were longer than
+                        predicted */
 };
 
 /* How the last jobs like some job went. */

@@ -124,9 +124,14 @@ static void upgrade_to_4(struct store *store)
     crontab_store_create_tables(store);
 }
 
+static void add_scouts(struct store *store)
+{
+    store_script(store, "ALTER TABLE job_memories ADD COLUMN is_scout INTEGER NOT NULL DEFAULT 0");
+}
+
 /* Step N takes a database from version N to N + 1. A released step never changes. */
-static void (*const steps[])(struct store *) = {create_tables, add_prediction,
-                                                external_store_create_tables, upgrade_to_4};
+static void (*const steps[])(struct store *) = {
+    create_tables, add_prediction, external_store_create_tables, upgrade_to_4, add_scouts};
 
 #define SCHEMA_VERSION ((int64_t)G_N_ELEMENTS(steps))
 

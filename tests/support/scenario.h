@@ -70,6 +70,8 @@ void scenario_generate_large(struct scenario *scenario, uint32_t seed);
 /* Adds rarer rules, and events that only a driver gives the engine. It has dice of its own, so the
  * rest of a seed's scenario stays what it is. */
 void scenario_enrich(struct scenario *scenario);
+/* To some of the policies that have urgency. */
+void scenario_add_scouts(struct scenario *scenario);
 void scenario_add_step(struct scenario *scenario, struct step step);
 void scenario_release(struct scenario *scenario);
 /* Times are in seconds from ORIGIN_S. Free with g_free. */

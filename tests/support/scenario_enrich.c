@@ -154,8 +154,24 @@ void scenario_enrich(struct scenario *scenario)
         add_slack(&dice, &scenario->policies[i]);
     for (int i = 0; i < POLICY_COUNT; i++)
         widen_slack(&dice, &scenario->policies[i]);
-    for (int i = 0; i < POLICY_COUNT; i++)
-        if (strstr(scenario->policies[i], "brief:")) /* the two go together, as in `smart` */
-            replace_once(&scenario->policies[i],
-                         "  overdue_after:", "  bet_on_brief_runs: true\n  overdue_after:");
+}
+
+void scenario_add_scouts(struct scenario *scenario)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(scenario->seed + 1);
+    struct dice dice = {random};
+    for (int i = 0; i < POLICY_COUNT; i++) {
+        if (one_in(&dice, 4))
+            continue;
+        g_autofree char *scouts =
+            g_strdup_printf("  scout_from: %d\n  overdue_after:", between(&dice, 1, 3));
+        replace_once(&scenario->policies[i], "  overdue_after:", scouts);
+        /* A scout counts as brief. */
+        replace_once(&scenario->policies[i], "slack: 5m", "slack: {min: 5m, max: 5m, brief: 1h}");
+        replace_once(&scenario->policies[i], "of_limit: 50%, min", "of_limit: 50%, brief: 1h, min");
+        if (strstr(scenario->policies[i], "brief:")) {
+            replace_once(&scenario->policies[i], "after: {min: 5m", "after: {min: 1m");
+            replace_once(&scenario->policies[i], "overdue_after: 1d", "overdue_after: 1m");
+        }
+    }
 }

@@ -35,7 +35,8 @@ static const struct field memory_fields[] = {
     FIELD(job_memory, last_start_s), FIELD(job_memory, stopped_s), FIELD(job_memory, stop_by_s),
     FIELD(job_memory, first_in_line_s), FIELD(job_memory, arrival),
     FIELD(job_memory, evicted_for_run), FIELD(job_memory, passed_delays), FIELD(job_memory, is_evictor),
-    FIELD(job_memory, was_evicted), FIELD(job_memory, dependencies_met), {0}};
+    FIELD(job_memory, was_evicted), FIELD(job_memory, dependencies_met),
+    FIELD(job_memory, is_scout), {0}};
 static const struct field run_fields[] = {
     FIELD(run, number), FIELD(run, start_s), FIELD(run, time_limit_s), FIELD(run, account),
     FIELD(run, partition), FIELD(run, qos), FIELD(run, shown_qos), FIELD(run, amounts.cpus),

@@ -14,9 +14,11 @@ struct ranking {
     bool tied; /* the next user shares the last one's rank */
 };
 
+/* A made-up account does not, as its user is rated for it. */
 static bool competes(const struct share_entry *entry)
 {
-    return entry->node->user || entry->node->shares != SHARES_PARENT;
+    const struct share_node *node = entry->node;
+    return node->user ? node->rated == node->index : node->shares != SHARES_PARENT;
 }
 
 static double merit_of(const struct share_entry *entry)
@@ -38,8 +40,9 @@ static double level_of(const struct share_entry *entry)
 void fair_tree_enter(struct share_entry *entry)
 {
     entry->merit = merit_of(entry);
-    if (competes(entry))
-        g_ptr_array_add(entry->level->siblings, entry);
+    if (!competes(entry))
+        return;
+    g_ptr_array_add(entry->level->siblings, entry);
     for (struct share_entry *above = entry->level; above; above = above->level)
         above->is_sorted = false;
 }

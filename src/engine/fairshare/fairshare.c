@@ -11,19 +11,11 @@ static struct rating *rating_of(const struct fairshare *fairshare, int32_t holde
     return &g_array_index(fairshare->ratings, struct rating, holder);
 }
 
-static void add_rating(struct fairshare *fairshare, const struct share_node *node)
-{
-    g_array_append_val(fairshare->ratings, ((struct rating){node->rated}));
-    struct rating *last = rating_of(fairshare, node->rated);
-    while (last->next_alike)
-        last = rating_of(fairshare, last->next_alike);
-    last->next_alike = node->rated == node->index ? 0 : node->index;
-}
-
 static void add_missing_holders(struct fairshare *fairshare)
 {
     while (fairshare->usage.tallies->len < fairshare->tree.nodes->len) {
-        add_rating(fairshare, fairshare->tree.nodes->pdata[fairshare->ratings->len]);
+        const struct share_node *node = fairshare->tree.nodes->pdata[fairshare->ratings->len];
+        g_array_append_val(fairshare->ratings, ((struct rating){node->rated}));
         usage_add_holder(&fairshare->usage);
         factors_catch_up(&fairshare->factors);
     }
@@ -112,11 +104,13 @@ int64_t fairshare_next_refresh_s(const struct fairshare *fairshare, int64_t now_
 
 static void pass_on_tally(struct fairshare *fairshare, int32_t holder)
 {
-    int32_t rated = rating_of(fairshare, holder)->rated;
-    double usage = 0;
-    for (int32_t each = rated; each; each = rating_of(fairshare, each)->next_alike)
-        usage += g_array_index(fairshare->usage.tallies, struct tally, each).usage;
-    factors_set_usage(&fairshare->factors, rated, usage);
+    struct rating *rating = rating_of(fairshare, holder);
+    double usage = g_array_index(fairshare->usage.tallies, struct tally, holder).usage;
+    double sum = usage_sum_after(share_entry_of(&fairshare->factors, rating->rated)->usage,
+                                 &rating_of(fairshare, rating->rated)->spending_count,
+                                 rating->passed_on, usage);
+    rating->passed_on = usage;
+    factors_set_usage(&fairshare->factors, rating->rated, sum);
 }
 
 /* Sums that were kept in another unit would drown the new ones in rounding. */
@@ -126,9 +120,11 @@ static void rebuild_factors(struct fairshare *fairshare)
     factors_release(&fairshare->factors);
     fairshare->factors = factors_new(&fairshare->tree);
     fairshare->factors.version += version + 1;
+    for (int32_t holder = 0; holder < (int32_t)fairshare->ratings->len; holder++)
+        *rating_of(fairshare, holder) = (struct rating){rating_of(fairshare, holder)->rated};
     for (guint holder = 0; holder < fairshare->tree.nodes->len; holder++) {
         const struct share_node *node = fairshare->tree.nodes->pdata[holder];
-        if (node->user && node->rated == node->index)
+        if (node->user)
             pass_on_tally(fairshare, node->index);
     }
 }

@@ -9,7 +9,8 @@
 /* What a refresh needs of a share node. It goes through hundreds, so these lie close together. */
 struct rating {
     int32_t rated;
-    int32_t next_alike; /* the next holder that is rated as this one is; 0 after the last */
+    int32_t spending_count; /* of the holders that are rated as this one, those with usage */
+    double passed_on;       /* the part of the rated node's usage that is this holder's */
 };
 
 struct fairshare {

@@ -78,11 +78,7 @@ void factors_set_usage(struct fairshare_factors *factors, int32_t index, double 
         return;
     factors->version++;
     for (struct share_entry *entry = user; entry; entry = entry->parent) {
-        entry->spending_count += (usage > 0) - (before > 0);
-        if (entry == user || (entry->spending_count == 1 && usage > 0))
-            entry->usage = usage;
-        else
-            entry->usage = entry->spending_count ? entry->usage + (usage - before) : 0;
+        entry->usage = usage_sum_after(entry->usage, &entry->spending_count, before, usage);
         if (entry->parent)
             fair_tree_move(entry);
     }

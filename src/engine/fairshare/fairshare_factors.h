@@ -45,6 +45,17 @@ struct fairshare_factors {
     int64_t version;
 };
 
+/* A sum of usages, after one of them has changed. The count of those above 0 is kept too, so that
+ * rounding leaves nothing behind of others that have gone. */
+static inline double usage_sum_after(double sum, int32_t *spending_count, double before,
+                                     double usage)
+{
+    *spending_count += (usage > 0) - (before > 0);
+    if (*spending_count == 1 && usage > 0)
+        return usage;
+    return *spending_count ? MAX(sum + (usage - before), 0) : 0;
+}
+
 struct fairshare_factors factors_new(const struct share_tree *tree);
 void factors_release(struct fairshare_factors *factors);
 /* Takes in the nodes that the tree has gained. */

@@ -18,6 +18,7 @@ static void count_run(struct engine *engine, const struct job *job, int sign)
                               &job->running->allocation.placement};
     limits_count_running(job->job_class->applicant->counters, &holding, sign);
     idle_meters_count(engine, job, sign);
+    estimates_count_running(engine, job, sign);
     if (job->running->allocation.cpus > 0)
         fairshare_count_job(engine->fairshare, job->job_class->applicant->share_holder, sign);
     if (job->array)
@@ -85,6 +86,7 @@ void runs_start(struct engine *engine, struct job *job, const struct allocation 
     run.is_near_miss = run.start_s > job->promised_s;
     job->started_overdue = engine->lines && priority_is_overdue(engine, job);
     occupy(engine, job, &run, allocation);
+    job->running->is_scout = job->job_class->is_scout;
     lines_leave(engine, job);
     limits_count_queued(job->job_class->applicant->counters, -1);
     planner_take(engine->planner, &job->job_class->demand, &job->running->allocation);
@@ -136,6 +138,7 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
         .is_confined = reservations_confine(engine->planner->reservations, &demand->access,
                                             &placement, run.start_s)};
     occupy(engine, job, &run, &allocation);
+    job->running->is_scout = memory->is_scout;
     if (run_is_stopping(job)) {
         job->running->stopped_s = memory->stopped_s ? memory->stopped_s : TIME_NONE;
         job->running->stop_by_s =

@@ -38,6 +38,7 @@
 /* Returns the reasons to repeat it. */
 static unsigned scan(struct engine *engine)
 {
+    estimates_refresh(engine);
     if (engine->now_s >= engine->next_overdue_s || !candidates_resume(engine)) {
         engine->next_overdue_s = TIME_NEVER;
         kept_bookings_review(engine);
@@ -108,7 +109,6 @@ static void note_promises(struct engine *engine)
 
 void pass_run(struct engine *engine)
 {
-    estimates_refresh(engine);
     expected_ends_catch_up(engine);
     lines_settle(engine);
     /* A start may meet a dependency, or set an overdue job's clock back. */

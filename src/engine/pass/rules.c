@@ -8,6 +8,7 @@
 #include "engine/pass/kept_bookings.h"
 #include "engine/pass/preemption.h"
 #include "engine/pass/retry.h"
+#include "engine/queue/estimates.h"
 #include "engine/queue/queue.h"
 
 static void note_unsteady(struct turn *turn, int64_t retry_s)
@@ -270,7 +271,7 @@ struct turn rules_apply(struct engine *engine, struct job *job)
     }
 
     if (turn.outcome == STARTED)
-        turn.repeat_because |= JOB_STARTED;
+        turn.repeat_because |= JOB_STARTED | (estimates_are_stale(engine) ? SCOUT_STARTED : 0);
     else if (turn.repeat_because)
         engine_act_remember(engine, job);
     if (turn.outcome == BOOKED)

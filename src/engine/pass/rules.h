@@ -20,7 +20,8 @@ enum repeat_because {
     POOL_REOPENED = 1 << 4,
     START_TAKEN_BACK = 1 << 5,
     WAY_GIVEN = 1 << 6,
-    REPEAT_AT_ONCE = POOL_REOPENED | START_TAKEN_BACK | WAY_GIVEN,
+    SCOUT_STARTED = 1 << 7, /* the jobs like it fall back */
+    REPEAT_AT_ONCE = POOL_REOPENED | START_TAKEN_BACK | WAY_GIVEN | SCOUT_STARTED,
 };
 
 struct turn {

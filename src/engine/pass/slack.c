@@ -163,7 +163,8 @@ static struct min_heap find_passers(const struct job *overdue, struct search sea
     return passers;
 }
 
-/* Like jobs keep their order: once one cannot pass, the rest are not tried. */
+/* Like jobs keep their order: once one cannot pass, the rest are not tried. After a scout, the
+ * next scan has a new order. */
 static bool start_passers(struct min_heap *passers, struct search search)
 {
     struct engine *engine = search.engine;
@@ -175,6 +176,8 @@ static bool start_passers(struct min_heap *passers, struct search search)
             has_started = true;
         else
             job_class_turns(job->job_class)->failed_to_pass = engine->backfill->give_way_count;
+        if (estimates_are_stale(engine))
+            break;
         if (planner_has_idle_cpus(engine->planner, demand_of(job)))
             add_best_of(passers, job->job_class->fit_group, search);
     }

@@ -20,8 +20,6 @@
 #define HALVES 2
 G_STATIC_ASSERT(RUN_SAMPLES_PER_USER % HALVES == 0);
 
-#define SURPRISE_HALF_LIFE_S (7 * DAY_S)
-
 #define WAIT_PERIOD_S (30 * DAY_S)
 #define WAIT_PERIODS 12
 
@@ -300,35 +298,6 @@ struct sums predict_sums(struct user_history *user_history, const struct likenes
     user_history->is_weighed = true;
     user_history->weighed_name_family = job->name_family;
     return sums_of(user_history, &user_history->for_new_limits, (double)job->limit_s);
-}
-
-/* The doublings by which the run outlasted what was predicted, on average. */
-static double surprise_of(const struct prediction *prediction, double run_s)
-{
-    double surprise = 0;
-    for (int32_t i = 0; i < prediction->count; i++) {
-        const struct possibility *possibility = &prediction->possibilities[i];
-        double ratio = run_s / (double)MAX(possibility->run_s, SLOWDOWN_BOUND_S);
-        surprise += ratio > 1 ? possibility->weight * log2(ratio) : 0;
-    }
-    return surprise;
-}
-
-void user_history_tally_surprise(const struct user_history *user_history,
-                                 struct run_sample *run_sample)
-{
-    struct prediction prediction =
-        predict(user_history, &(struct likeness){run_sample->name_family, run_sample->cpus,
-                                                 run_sample->gpus, run_sample->limit_s});
-    double run_s = (double)CLAMP(run_sample->run_s, 1, run_sample->limit_s);
-    double work_cpu_s = run_s * MAX(run_sample->cpus, 1);
-    const struct run_sample *last = &user_history->run_samples[0];
-    double since_s = (double)MAX(run_sample->end_s - last->end_s, 0);
-    double past_cpu_s = last->work_cpu_s * exp2(-since_s / SURPRISE_HALF_LIFE_S);
-    run_sample->work_cpu_s = past_cpu_s + work_cpu_s;
-    run_sample->surprise =
-        (past_cpu_s * last->surprise + work_cpu_s * surprise_of(&prediction, run_s)) /
-        run_sample->work_cpu_s;
 }
 
 static double weight_between(const struct prediction *prediction, int64_t after_s, int64_t up_to_s)

@@ -32,6 +32,7 @@ struct user_history {
     bool is_weighed;
     struct pointers job_classes; /* these two are for estimates.c */
     bool has_news;
+    int32_t flood_count; /* see scouts.h */
 };
 
 /* The run times that a job may have, with weights that add up to 1. None is above its limit. */
@@ -72,10 +73,6 @@ int64_t predictor_longest_wait_s(const struct predictor *predictor);
 struct prediction predict(const struct user_history *user_history, const struct likeness *job);
 /* Of that prediction, found without making it. */
 struct sums predict_sums(struct user_history *user_history, const struct likeness *job);
-/* Fills in the work and the surprise of a run sample that is about to be learnt. They go by work,
- * so that any number of brief decoys neither hides the long runs nor pushes them out. */
-void user_history_tally_surprise(const struct user_history *user_history,
-                                 struct run_sample *run_sample);
 /* Whether `share` of the runs end within this time. */
 bool prediction_reaches(const struct prediction *prediction, double share, int64_t within_s);
 /* The time within which `share` of the runs end that outlast `elapsed_s`; 0 if none does. */

@@ -1,8 +1,9 @@
 #include "engine/queue/estimates.h"
 
-#include "engine/prediction/prediction.h"
+#include "engine/prediction/length.h"
 #include "engine/queue/fit_group.h"
 #include "engine/queue/queue.h"
+#include "engine/queue/scouts.h"
 #include "engine/view.h"
 
 #include <math.h>
@@ -14,9 +15,6 @@
 #define WIDTH_EXPONENT 0.75
 /* Doublings of cost from urgency 1 to 0: room for a year on a million CPUs. */
 #define URGENCY_RANGE 48
-/* Beyond this, a user's short runs say little of where their work lies. Honest users whose jobs
- * often fail at once come close to it. */
-#define MOST_SURPRISE 5
 /* A wait costs a run of seconds so much slowdown that even this chance of one is worth a pass. */
 #define CHANCE_OF_THE_BRIEF 0.3
 
@@ -30,11 +28,14 @@ struct estimator *estimates_new(const struct policy *policy)
                                     .learns = predicts || policy->live,
                                     .news = g_ptr_array_new(),
                                     .overdue_after_s = policy->priority.overdue.min_s};
+    if (policy->priority.scout_from > 0 && policy->priority.weights[FACTOR_URGENCY] != 0)
+        estimates->scouts = scouts_new(policy->priority.scout_from);
     return estimates;
 }
 
 void estimates_free(struct estimator *estimates)
 {
+    scouts_free(estimates->scouts);
     predictor_free(estimates->predictor);
     g_ptr_array_unref(estimates->news);
     g_free(estimates);
@@ -54,22 +55,18 @@ static void note_longest_wait(struct engine *engine)
     estimates->overdue_after_s = after_s;
 }
 
-void estimates_learn(struct engine *engine, const struct run_sample *run_sample)
+static void note_news(struct estimator *estimates, struct user_history *user_history)
 {
-    struct estimator *estimates = engine->estimates;
-    struct user_history *user_history = predictor_learn(estimates->predictor, run_sample);
     if (user_history && user_history->job_classes.count > 0 && !user_history->has_news) {
         user_history->has_news = true;
         g_ptr_array_add(estimates->news, user_history);
     }
-    note_longest_wait(engine);
 }
 
-static struct likeness likeness_of(const struct job *job)
+void estimates_learn(struct engine *engine, const struct run_sample *run_sample)
 {
-    struct job_request request = job_request_of(job);
-    return (struct likeness){name_family_of(request.name), request.cpus, request.gpus,
-                             job->job_class->demand.access.limit_s};
+    note_news(engine->estimates, predictor_learn(engine->estimates->predictor, run_sample));
+    note_longest_wait(engine);
 }
 
 static struct likeness likeness_of_class(const struct job_class *job_class)
@@ -79,10 +76,45 @@ static struct likeness likeness_of_class(const struct job_class *job_class)
                              job_class->demand.access.limit_s};
 }
 
+/* Of a job that was seen running, or where nothing is predicted, the class knows neither this nor
+ * the user's history. */
+static struct likeness likeness_of(const struct job *job)
+{
+    if (job->job_class->applicant->user_history)
+        return likeness_of_class(job->job_class);
+    struct job_request request = job_request_of(job);
+    return (struct likeness){name_family_of(request.name), request.cpus, request.gpus,
+                             job->job_class->demand.access.limit_s};
+}
+
+static struct user_history *user_history_of(const struct engine *engine, const struct job *job)
+{
+    struct user_history *known = job->job_class->applicant->user_history;
+    return known ? known : predictor_user_history(engine->estimates->predictor, job_user(job));
+}
+
 static struct prediction predict_class(const struct job_class *job_class)
 {
     struct likeness like = likeness_of_class(job_class);
     return predict(job_class->applicant->user_history, &like);
+}
+
+void estimates_count_eligible(struct engine *engine, const struct job *job, int sign)
+{
+    struct estimator *estimates = engine->estimates;
+    if (estimates->scouts && scouts_count_eligible(estimates->scouts, job->job_class, sign))
+        note_news(estimates, job->job_class->applicant->user_history);
+}
+
+void estimates_count_running(struct engine *engine, const struct job *job, int sign)
+{
+    struct estimator *estimates = engine->estimates;
+    if (!estimates->scouts)
+        return;
+    struct user_history *user_history = user_history_of(engine, job);
+    struct likeness like = likeness_of(job);
+    if (scouts_count_running(estimates->scouts, user_history, &like, sign))
+        note_news(estimates, user_history);
 }
 
 struct run_sample estimates_note_end(struct engine *engine, const struct job *job,
@@ -105,8 +137,7 @@ struct run_sample estimates_note_end(struct engine *engine, const struct job *jo
                                         eligible_s == TIME_NONE ? 0 : MAX(start_s - eligible_s, 0),
                                     .run_s = run_elapsed_s(&job->running->run, end_s),
                                     .end_s = end_s};
-    user_history_tally_surprise(
-        predictor_user_history(engine->estimates->predictor, run_sample.user), &run_sample);
+    length_tally_surprise(user_history_of(engine, job), &run_sample, job->running->is_scout);
     estimates_learn(engine, &run_sample);
     return run_sample;
 }
@@ -127,48 +158,32 @@ double estimates_width_cost(const struct engine *engine, const struct amounts *a
     return WIDTH_EXPONENT * log2(width_of(engine->planner->cluster, amounts));
 }
 
-/* A job's length is the root of its mean run time over its mean slowdown. This is for a job that is
- * sure to take so long. */
-static double squared_length(double run_s)
-{
-    run_s = MAX(run_s, SLOWDOWN_BOUND_S);
-    return run_s * run_s * run_s;
-}
-
-/* In doublings of cost. The mean slowdown hangs on the briefest runs, which a few decoys would
- * supply, so without the bet no job costs less than its usual run. A user whose short runs have
- * misled pays more than they could gain by them, but never more than a job that is sure to reach
- * its limit. */
-static double length_cost_of(const struct job_class *job_class, bool bets_on_brief_runs)
-{
-    struct user_history *user_history = job_class->applicant->user_history;
-    struct likeness like = likeness_of_class(job_class);
-    struct sums sums = predict_sums(user_history, &like);
-    double least = bets_on_brief_runs ? 0 : squared_length(sums.usual_s);
-    /* The square has one division and no root. */
-    double squared = sums.run_s * sums.weight / (sums.slowdown_per_s * sums.slowdown_per_s);
-    double cost = log2(MAX(squared, least)) / 2;
-    double surprise = user_history->run_samples[0].surprise;
-    if (surprise <= MOST_SURPRISE)
-        return cost;
-    return fmin(cost + 2 * surprise, log2(squared_length((double)like.limit_s)) / 2);
-}
-
 /* Falls with what the job would take from others, for each unit of slowdown that it is spared. */
-void estimates_find_urgency(const struct engine *engine, struct job_class *job_class)
+void estimates_find_urgency(struct job_class *job_class)
 {
+    struct likeness like = likeness_of_class(job_class);
     double cost = job_class->fit_group->width_cost +
-                  length_cost_of(job_class, engine->policy->priority.bets_on_brief_runs);
+                  length_to_rank_by(job_class->applicant->user_history, &like, job_class->is_scout);
     job_class->urgency = MAX(0, 1 - cost * (1.0 / URGENCY_RANGE));
 }
 
 void estimates_find_brevity(const struct engine *engine, struct job_class *job_class)
 {
     struct prediction prediction = predict_class(job_class);
-    bool is_brief = job_class->applicant->user_history->run_samples[0].surprise <= MOST_SURPRISE &&
-                    prediction_reaches(&prediction, CHANCE_OF_THE_BRIEF,
-                                       engine->policy->scheduling.slack.brief_s);
+    bool is_brief =
+        job_class->is_scout || (!length_has_misled(job_class->applicant->user_history) &&
+                                prediction_reaches(&prediction, CHANCE_OF_THE_BRIEF,
+                                                   engine->policy->scheduling.slack.brief_s));
     job_class->brevity = is_brief ? BREVITY_BRIEF : BREVITY_NOT_BRIEF;
+}
+
+static bool is_scout(const struct scouts *scouts, const struct job_class *job_class)
+{
+    const struct user_history *user_history = job_class->applicant->user_history;
+    if (user_history->flood_count == 0)
+        return false;
+    struct likeness like = likeness_of_class(job_class);
+    return scout_is_needed(scouts, job_class, &like) && !length_has_misled(user_history);
 }
 
 /* Returns whether anything may have changed. */
@@ -176,6 +191,7 @@ static bool predict_for(const struct engine *engine, struct job_class *job_class
 {
     bool has_urgency = engine->policy->priority.weights[FACTOR_URGENCY] != 0;
     job_class->urgency = has_urgency ? URGENCY_UNKNOWN : 0;
+    job_class->is_scout = is_scout(engine->estimates->scouts, job_class);
     if (has_urgency && engine->policy->scheduling.slack.brief_s > 0)
         job_class->brevity = BREVITY_UNKNOWN;
     if (engine->policy->scheduling.estimates != ESTIMATES_PREDICTED)
@@ -230,7 +246,7 @@ void estimates_refresh(struct engine *engine)
         /* The pass will want them. One after another their long sums overlap. */
         for (guint i = 0; i < job_classes->count; i++)
             if (((struct job_class *)job_classes->items[i])->class_queue_count > 0)
-                estimates_urgency(engine, job_classes->items[i]);
+                estimates_urgency(job_classes->items[i]);
     }
 }
 
@@ -241,8 +257,7 @@ int64_t estimates_likely_end_s(struct engine *engine, const struct job *job)
         engine->policy->scheduling.estimates == ESTIMATES_EXACT)
         return running->allocation.until_s;
     struct likeness like = likeness_of(job);
-    struct prediction prediction =
-        predict(predictor_user_history(engine->estimates->predictor, job_user(job)), &like);
+    struct prediction prediction = predict(user_history_of(engine, job), &like);
     int64_t run_s =
         prediction_quantile_s(&prediction, 0.5, run_elapsed_s(&running->run, engine->now_s));
     return run_s > 0 ? run_counted_from_s(&running->run) + run_s : running->allocation.until_s;
@@ -264,8 +279,7 @@ struct precedent engine_precedent(struct engine *engine, int64_t job_id)
     if (!job || !job->job_class)
         return (struct precedent){0};
     struct likeness like = likeness_of(job);
-    struct precedent precedent = user_history_precedent(
-        predictor_user_history(engine->estimates->predictor, job_user(job)), &like);
+    struct precedent precedent = user_history_precedent(user_history_of(engine, job), &like);
     precedent.limit_s = job->job_class->time_limit_s;
     return precedent;
 }

@@ -1,6 +1,6 @@
 /* Predictions at work in the engine: the estimates and urgency of job classes, and the wait after
- * which a job is overdue. All of it follows from the run samples alone, so an engine that is given
- * the same run samples decides the same. */
+ * which a job is overdue. All of it follows from the run samples and the jobs that are there, so an
+ * engine that is given the same decides the same. */
 #pragma once
 
 #include "engine/queue/state.h"
@@ -9,9 +9,10 @@
 
 struct estimator {
     struct predictor *predictor;
-    bool predicts;   /* the policy uses predictions */
-    bool learns;     /* it does, or a reload may, and hints are wanted */
-    GPtrArray *news; /* the struct user_history that have changed since the last pass */
+    struct scouts *scouts; /* NULL unless the policy has scouts */
+    bool predicts;         /* the policy uses predictions */
+    bool learns;           /* it does, or a reload may, and hints are wanted */
+    GPtrArray *news;       /* the struct user_history that have changed since the last scan */
     int64_t longest_wait_s;
     int64_t overdue_after_s;
     int64_t overdue_change_count;
@@ -32,19 +33,28 @@ struct run_sample estimates_note_end(struct engine *engine, const struct job *jo
  */
 void estimates_follow(struct engine *engine, struct job_class *job_class);
 void estimates_drop(struct job_class *job_class);
-/* Before a pass: applies what has been learnt since the last. */
+/* Each counts a job in (+1) or out (-1), among its like jobs. */
+void estimates_count_eligible(struct engine *engine, const struct job *job, int sign);
+void estimates_count_running(struct engine *engine, const struct job *job, int sign);
+/* Before a scan: applies what has changed since the last. */
 void estimates_refresh(struct engine *engine);
+
+/* Within a scan, only the start of a scout makes them so. */
+static inline bool estimates_are_stale(const struct engine *engine)
+{
+    return engine->estimates->news->len > 0;
+}
 
 /* The part of a job's cost that its width makes, in doublings. */
 double estimates_width_cost(const struct engine *engine, const struct amounts *amounts);
-void estimates_find_urgency(const struct engine *engine, struct job_class *job_class);
+void estimates_find_urgency(struct job_class *job_class);
 void estimates_find_brevity(const struct engine *engine, struct job_class *job_class);
 
 /* It is worked out only when it is wanted, as that of a running job never is. */
-static inline double estimates_urgency(const struct engine *engine, struct job_class *job_class)
+static inline double estimates_urgency(struct job_class *job_class)
 {
     if (job_class->urgency == URGENCY_UNKNOWN)
-        estimates_find_urgency(engine, job_class);
+        estimates_find_urgency(job_class);
     return job_class->urgency;
 }
 

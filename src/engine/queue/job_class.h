@@ -64,12 +64,14 @@ struct job_class {
     uint8_t qos_flags;
     bool may_preempt : 1;
     bool is_recent : 1;
+    bool is_scout : 1;          /* its first job would start as one; see scouts.h */
     enum brevity brevity : 8;   /* see estimates_is_brief */
     enum shortage shortage : 8; /* as it was found after the step numbered shortage_step */
     struct demand demand;       /* it owns only `least`, where it has a fit group */
     int64_t time_limit_s;       /* as admitted; TIME_NEVER: none */
     int64_t shortage_step;
     int32_t references;
+    int32_t eligible_count; /* kept only where there are scouts */
     guint user_history_index;
 };
 

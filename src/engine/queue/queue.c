@@ -1,5 +1,6 @@
 #include "engine/queue/queue.h"
 
+#include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
 
 static struct class_queue *open_class_queue(struct engine *engine, struct job_class *job_class)
@@ -49,6 +50,7 @@ static void count_eligible(struct engine *engine, const struct job *job, int sig
     const struct job_class *job_class = job->job_class;
     struct holding holding = job_class_holding(job_class);
     limits_count_eligible(job_class->applicant->counters, &holding, sign);
+    estimates_count_eligible(engine, job, sign);
     if (job_class->demand.shape.cpus > 0)
         fairshare_count_job(engine->fairshare, job_class->applicant->share_holder, sign);
 }

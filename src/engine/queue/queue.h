@@ -24,7 +24,7 @@ struct class_queue {
 void queue_add(struct engine *engine, struct job *job);
 /* Drops the job's booking too. Does nothing for a job that is not in the queue. */
 void queue_remove(struct engine *engine, struct job *job);
-/* Between passes, when the job class's priority or estimate has changed. So many change in
+/* Between scans, when the job class's priority or estimate has changed. So many change in
  * all. */
 void queue_note_change(struct engine *engine, const struct job_class *job_class, guint class_count);
 

@@ -60,7 +60,7 @@ bool read_priority(struct reader *reader, const struct tree *value, void *target
         {"overdue_after", read_overdue, offsetof(struct priority_rules, overdue)},
         {"overdue_jobs", read_overdue_jobs,
          offsetof(struct priority_rules, overdue.only_first_in_line)},
-        {"bet_on_brief_runs", read_switch, offsetof(struct priority_rules, bets_on_brief_runs)},
+        {"scout_from", read_small_count, offsetof(struct priority_rules, scout_from)},
         {0},
     };
     return read_fields(reader, value, fields, &((struct policy *)target)->priority);

@@ -101,27 +101,41 @@ def anothers_account(jobs):
     return [(user, "ada", *rest) for user, _, *rest in jobs]
 
 
+def decoy(before, run_s=1):
+    """Like that job in all that the scheduler can see, and a little earlier."""
+    user, _, submit, cpus, runtime, limit = before
+    return job(user, max(submit - runtime // 4, 0), cpus, run_s, limit)
+
+
 def steady_decoys(jobs):
-    return jobs + [job("gamer", now, 4, 1, 4 * HOUR) for now in range(0, jobs[-1][2], 1200)]
+    runtime, limit = jobs[0][4:]
+    return jobs + [job("gamer", now, 4, 1, limit) for now in range(0, jobs[-1][2], runtime // 6)]
 
 
-def decoys_before_each_job(jobs):
-    return jobs + [job("gamer", max(each[2] - 1800, 0), 4, 20, 4 * HOUR) for each in jobs] * 5
+def decoys(count, every, run_s=1):
+    def strategy(jobs):
+        return jobs + [decoy(each, run_s) for each in jobs[::every]] * count
+    return pytest.param(strategy, id=f"{count}-decoys-for-{every}")
 
 
-def wait_left_by(tmp_path, preset, strategy):
+def copies_behind_each_job(jobs):
+    """So that it is their scout."""
+    return jobs + [job("gamer", each[2], 4, 1, each[5]) for each in jobs] * 32
+
+
+def wait_left_by(tmp_path, preset, strategy, run_s, seed=3):
     """The gamer's wait against the others', as a part of what it is with honest jobs."""
-    dice = random.Random(3)
+    dice = random.Random(seed)
     jobs, now = [], 0
-    while now < 20 * DAY:
-        now += int(dice.expovariate(0.95 * 16 / (8 * HOUR)))
-        jobs.append(job(dice.choice(["gamer", "ada", "bob", "cy"]), now, 4, 2 * HOUR))
+    while now < 240 * run_s:
+        now += int(dice.expovariate(0.95 * 16 / (4 * run_s)))
+        jobs.append(job(dice.choice(["gamer", "ada", "bob", "cy"]), now, 4, run_s))
     others = [each for each in jobs if each[0] != "gamer"]
     own = [each for each in jobs if each[0] == "gamer"]
 
     def wait_against_others(gamers_jobs):
         rows = [row for row in replay(tmp_path, preset, others + gamers_jobs)
-                if int(row["runtime"]) == 2 * HOUR]
+                if int(row["runtime"]) == run_s]
         return (statistics.mean(wait_s(row) for row in rows if row["user"] == "gamer")
                 / statistics.mean(wait_s(row) for row in rows if row["user"] != "gamer"))
 
@@ -129,16 +143,17 @@ def wait_left_by(tmp_path, preset, strategy):
 
 
 @pytest.mark.parametrize("strategy", [fresh_accounts, anothers_account, steady_decoys,
-                                      decoys_before_each_job])
+                                      decoys(5, 1, run_s=20), copies_behind_each_job])
 @pytest.mark.parametrize("preset", PRESETS)
 def test_no_strategy_gains_on_honest_users(tmp_path, preset, strategy):
-    assert wait_left_by(tmp_path, preset, strategy) > 0.9
+    assert wait_left_by(tmp_path, preset, strategy, 2 * HOUR) > 0.9
 
 
-@pytest.mark.parametrize("every", [20, 4, 2, 1])
-def test_passing_for_a_user_whose_jobs_sometimes_fail_gains_nothing(tmp_path, every):
-    def few_decoys(jobs):
-        return jobs + [job("gamer", max(each[2] - 1800, 0), 4, 1, 4 * HOUR)
-                       for each in jobs[::every]]
-
-    assert wait_left_by(tmp_path, "fair", few_decoys) > 0.9
+@pytest.mark.parametrize("run_s", [240, 1200, 2 * HOUR])
+@pytest.mark.parametrize("strategy", [decoys(1, 20), decoys(1, 4), decoys(1, 2), decoys(1, 1),
+                                      decoys(2, 1), decoys(3, 3), decoys(3, 6), decoys(16, 1)])
+@pytest.mark.parametrize("preset", ["fair", "smart"])
+def test_no_number_of_decoys_gains_where_run_times_are_predicted(tmp_path, preset, strategy, run_s):
+    """Among jobs that are all alike, one seed's luck is worth a fifth either way."""
+    assert statistics.mean(wait_left_by(tmp_path, preset, strategy, run_s, seed)
+                           for seed in range(6)) > 0.9

@@ -117,6 +117,7 @@ static void the_engine_keeps_its_rules(void **state)
         int64_t sights[SIGHT_COUNT] = {0};
         scenario_generate(scenario, seeds->current);
         scenario_enrich(scenario);
+        scenario_add_scouts(scenario);
         check(scenario, sights, digest);
         for (int sight = 0; sight < SIGHT_COUNT; sight++)
             seed_counts[sight] += sights[sight] > 0;
@@ -154,11 +155,13 @@ static void rare_faults_of_enriched_scenarios_stay_mended(void **state G_GNUC_UN
 }
 
 /* Too large for the auditor's brute force. */
-static void check_large(struct scenario *scenario, uint32_t seed)
+static void check_large(struct scenario *scenario, uint32_t seed, bool has_scouts)
 {
     int64_t sights[SIGHT_COUNT] = {0};
     scenario_generate_large(scenario, seed);
     scenario_enrich(scenario);
+    if (has_scouts)
+        scenario_add_scouts(scenario);
     check(scenario, sights, NULL);
 }
 
@@ -167,7 +170,7 @@ static void large_scenarios_go_alike_however_they_are_played(void **state)
     struct seeds *seeds = *state;
     g_autofree struct scenario *scenario = g_new(struct scenario, 1);
     while (seeds_next(seeds, LARGE_SEED_COUNT))
-        check_large(scenario, seeds->current);
+        check_large(scenario, seeds->current, true);
 }
 
 static void rare_faults_of_large_scenarios_stay_mended(void **state G_GNUC_UNUSED)
@@ -176,7 +179,7 @@ static void rare_faults_of_large_scenarios_stay_mended(void **state G_GNUC_UNUSE
     static const uint32_t seeds[] = {318, 104977};
     g_autofree struct scenario *scenario = g_new(struct scenario, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(seeds); i++)
-        check_large(scenario, seeds[i]);
+        check_large(scenario, seeds[i], false);
 }
 
 int main(void)

@@ -11,13 +11,17 @@ struct chance {
     double weight;
 };
 
+static int64_t limit_of_s(const struct auditor *auditor, const struct job *job)
+{
+    return MIN(job->phase == RUNNING ? job->run.time_limit_s : terms_of(auditor, job)->time_limit_s,
+               YEAR_S);
+}
+
 /* Returns how many there are. The first is the limit. */
 static int list_chances(const struct auditor *auditor, const struct job *job,
                         struct chance *chances)
 {
-    int64_t limit_s =
-        MIN(job->phase == RUNNING ? job->run.time_limit_s : terms_of(auditor, job)->time_limit_s,
-            YEAR_S);
+    int64_t limit_s = limit_of_s(auditor, job);
     int count = 0;
     chances[count++] = (struct chance){(double)limit_s, 0.2};
     for (int32_t i = auditor->ended_count; i-- > 0 && count <= REMEMBERED;) {
@@ -83,7 +87,46 @@ static const struct job *last_of_user(const struct auditor *auditor, const struc
     return NULL;
 }
 
-double plain_urgency(const struct auditor *auditor, const struct job *job)
+static double surprise_of_user(const struct auditor *auditor, const struct job *job)
+{
+    const struct job *last = last_of_user(auditor, job);
+    return last ? auditor->opinions[last->id].surprise : 0;
+}
+
+static bool asks_the_same(const struct auditor *auditor, const struct job_request *a,
+                          const struct job_request *b)
+{
+    return applicant_keys_equal(a, b) && fit_keys_equal(a, b) &&
+           a->time_limit_s == b->time_limit_s &&
+           (auditor->world->policy->scheduling.estimates != ESTIMATES_EXACT ||
+            a->known_runtime_s == b->known_runtime_s);
+}
+
+bool is_scout(const struct auditor *auditor, const struct job *job)
+{
+    const struct priority_rules *rules = &auditor->world->policy->priority;
+    if (rules->scout_from == 0 || rules->weights[FACTOR_URGENCY] == 0 ||
+        surprise_of_user(auditor, job) > 12)
+        return false;
+    int eligible = 0;
+    foreach_job (other, auditor->world) {
+        if (other->phase == RUNNING && strcmp(other->request->user, job->request->user) == 0 &&
+            other->request->cpus == job->request->cpus &&
+            other->request->gpus == job->request->gpus &&
+            limit_of_s(auditor, other) == limit_of_s(auditor, job))
+            return false;
+        eligible += eligible_s(auditor, other) <= auditor->world->now_s &&
+                    asks_the_same(auditor, other->request, job->request);
+    }
+    return eligible >= rules->scout_from;
+}
+
+static double sure_length(double run_s)
+{
+    return pow(fmax(run_s, 10), 1.5);
+}
+
+static double predicted_length(const struct auditor *auditor, const struct job *job, bool as_scout)
 {
     struct chance chances[REMEMBERED + 1];
     int count = list_chances(auditor, job, chances);
@@ -95,14 +138,20 @@ double plain_urgency(const struct auditor *auditor, const struct job *job)
         run_s += chances[i].weight * chances[i].run_s;
         inverse += chances[i].weight / fmax(chances[i].run_s, 10);
     }
-    double length = sqrt(run_s / total) / (inverse / total);
-    if (!auditor->world->policy->priority.bets_on_brief_runs)
-        length = fmax(length, pow(fmax(quantile_s(auditor, job, 0.6), 10), 1.5));
-    const struct job *last = last_of_user(auditor, job);
-    double surprise = last ? auditor->opinions[last->id].surprise : 0;
-    saw(auditor, SAW_USER_WHO_MISLEADS, surprise > 5);
-    if (surprise > 5)
-        length = fmin(length * pow(4, surprise), pow(fmax(chances[0].run_s, 10), 1.5));
+    if (as_scout)
+        return sqrt(run_s / total) / fmax(inverse / total, 0.5 / 10);
+    return fmax(sqrt(run_s / total) / (inverse / total),
+                sure_length(quantile_s(auditor, job, 0.6)));
+}
+
+double plain_urgency(const struct auditor *auditor, const struct job *job)
+{
+    bool as_scout = is_scout(auditor, job);
+    double length = predicted_length(auditor, job, as_scout);
+    double surprise = surprise_of_user(auditor, job);
+    saw(auditor, SAW_USER_WHO_MISLEADS, surprise > 2);
+    if (surprise > 2 && !as_scout)
+        length = fmin(length * pow(4, surprise - 2), sure_length((double)limit_of_s(auditor, job)));
     return 1 - log2(pow(width_of(auditor, job), 0.75) * length) / 48;
 }
 
@@ -117,8 +166,8 @@ bool is_brief(const struct auditor *auditor, const struct job *job)
         total += chances[i].weight;
         brief += chances[i].run_s <= brief_s ? chances[i].weight : 0;
     }
-    const struct job *last = last_of_user(auditor, job);
-    return brief / total >= 0.3 - 1e-9 && !(last && auditor->opinions[last->id].surprise > 5);
+    return (brief_s > 0 && is_scout(auditor, job)) ||
+           (brief / total >= 0.3 - 1e-9 && surprise_of_user(auditor, job) <= 12);
 }
 
 int64_t longest_wait_of_two_users_s(const struct auditor *auditor)
@@ -150,16 +199,11 @@ int64_t overdue_s(const struct auditor *auditor, const struct job *job)
 
 static void tally_surprise(struct auditor *auditor, const struct job *job)
 {
-    struct chance chances[REMEMBERED + 1];
-    int count = list_chances(auditor, job, chances);
     int64_t now_s = auditor->world->now_s;
-    double run_s = CLAMP((double)(now_s - job->run.start_s), 1, chances[0].run_s);
-    double total = 0;
-    double doublings = 0;
-    for (int i = 0; i < count; i++) {
-        total += chances[i].weight;
-        doublings += chances[i].weight * fmax(0, log2(run_s / fmax(chances[i].run_s, 10)));
-    }
+    double run_s = (double)CLAMP(now_s - job->run.start_s, 1, limit_of_s(auditor, job));
+    double doublings = log2(sure_length(run_s) / predicted_length(auditor, job, false));
+    if (auditor->opinions[job->id].scout_run == job->run_count && run_s > 60)
+        doublings = 24;
     const struct job *last = last_of_user(auditor, job);
     const struct opinion *before = &auditor->opinions[last ? last->id : 0];
     double past_cpu_s =
@@ -168,7 +212,7 @@ static void tally_surprise(struct auditor *auditor, const struct job *job)
     struct opinion *opinion = &auditor->opinions[job->id];
     opinion->work_cpu_s = past_cpu_s + own_cpu_s;
     opinion->surprise =
-        (past_cpu_s * before->surprise + own_cpu_s * doublings / total) / opinion->work_cpu_s;
+        (past_cpu_s * before->surprise + own_cpu_s * doublings) / opinion->work_cpu_s;
 }
 
 void learn_from(struct auditor *auditor, const struct job *job, enum job_state state)

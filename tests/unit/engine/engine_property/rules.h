@@ -66,11 +66,13 @@ struct opinion {
     int64_t clock_s;   /* since when it has been, as the wait for being overdue counts */
     double work_cpu_s; /* these two as of its end */
     double surprise;
+    int32_t scout_run; /* the number of its latest run, if that began as a scout */
 
     /* Of the current scan: */
     struct rating ordinary;
     struct rating for_booking; /* the same, unless it is overdue */
     bool is_overdue;
+    bool is_scout;
     bool catches_up;
 };
 
@@ -87,6 +89,7 @@ struct round {
     bool is_cut_short;
     /* Once an overdue job gives way: */
     job_set passers;
+    bool has_scout_passed;
     int64_t passers_end_s;    /* of those that are not brief, */
     int64_t brief_ones_end_s; /* and of those that are */
     int64_t latest_promise_s; /* that it may have had before they started */
@@ -218,7 +221,8 @@ void follow_lines(struct auditor *auditor, bool is_new_policy, job_set overdue);
 /* For a run that is ending. */
 void learn_from(struct auditor *auditor, const struct job *job, enum job_state state);
 int64_t longest_wait_of_two_users_s(const struct auditor *auditor);
-/* These four are for waiting jobs. */
+/* These five are for waiting jobs. */
+bool is_scout(const struct auditor *auditor, const struct job *job);
 bool is_brief(const struct auditor *auditor, const struct job *job);
 int64_t predicted_s(const struct auditor *auditor, const struct job *job);
 double plain_urgency(const struct auditor *auditor, const struct job *job);

@@ -92,10 +92,14 @@ void check_passing(void *context, int64_t overdue_id, int64_t job_id)
         expect(world,
                !(round->passers & JOB_BIT(other)) || !is_surely_more_urgent(auditor, job, other),
                "job %d passes before job %d", other->id, job->id);
+    expect(world, !round->has_scout_passed, "job %d passes in a scout's wake", job->id);
+    round->has_scout_passed = auditor->opinions[job->id].is_scout;
+    saw(auditor, SAW_SCOUT_PASSES, round->has_scout_passed);
     round->passers |= JOB_BIT(job);
     int64_t *end_s = is_brief(auditor, job) ? &round->brief_ones_end_s : &round->passers_end_s;
     *end_s = MAX(*end_s, world->now_s + estimate_s(auditor, job));
     world_catch_up(world);
+    auditor->opinions[job->id].scout_run = round->has_scout_passed ? job->run_count : 0;
     if (world->fault)
         return;
     struct way way = way_of(job->on);

@@ -271,6 +271,11 @@ static void check_start(const struct audit *audit)
     expect(audit->world, !(nodes_of(&way) & audit->surely_closed),
            "job %d starts ahead of a job, which a flag or `backfill: none` forbids",
            audit->job->id);
+    bool was_scout = audit->auditor->opinions[audit->job->id].is_scout;
+    expect(audit->world, !was_scout || audit->turn->ends_scan,
+           "job %d starts as a scout, and its like jobs keep the lead", audit->job->id);
+    saw(audit->auditor, SAW_SCOUT_STARTS, was_scout);
+    audit->auditor->opinions[audit->job->id].scout_run = was_scout ? audit->job->run_count : 0;
     foreach_job (other, audit->world) {
         const struct terms *terms = terms_of(audit->auditor, other);
         bool passes = audit->auditor->opinions[other->id].booking.start_s != TIME_NONE &&

@@ -45,3 +45,4 @@ int run_observed_run_tests(void);
 int run_prediction_tests(void);
 int run_line_tests(void);
 int run_slack_tests(void);
+int run_scout_tests(void);
