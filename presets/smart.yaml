@@ -7,4 +7,4 @@ priority:
   scout_from: 8
 scheduling:
   catch_up_bookings: 2
-  slack: {of_limit: 100%, of_spare_wait: 15%, min: 30m, max: 12h, brief: 10m}
+  slack: {of_limit: 100%, of_spare_wait: 25%, min: 30m, max: 12h, brief: 10m}

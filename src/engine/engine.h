@@ -48,7 +48,6 @@ struct job_memory {
     uint32_t passed_delays;  /* a bit for each of its first dependencies whose delay has run out */
     bool is_evictor;         /* the booking is for what its victims are leaving */
     bool was_evicted;
-    bool is_scout;         /* of a job that runs */
     bool dependencies_met; /* of a job that is not eligible all the same */
 };
 

@@ -54,7 +54,9 @@ struct run {
     enum payment payment;
     const char *payer;
     int64_t predicted_s; /* how long it was planned to take, under `estimates: predicted`; else 0 */
-    bool is_near_miss;   /* it began later than a start that had been booked for it */
+    double predicted_length; /* for urgency, at its start; 0 where that had no weight */
+    bool is_scout;
+    bool is_near_miss; /* it began later than a start that had been booked for it */
     int64_t
         suspended_s; /* in all, until it was last resumed; that time is neither paid nor limited */
     int64_t suspended_at_s; /* 0 unless it is suspended now, or was at its end */
@@ -120,6 +122,7 @@ struct run_sample {
     int64_t wait_s;
     int64_t run_s;
     int64_t end_s;
+    bool was_scout;
     /* Of the user's runs up to this one, with older ones fading; both are 0 if that is not known.
      */
     double work_cpu_s;

@@ -14,8 +14,7 @@ static bool is_blank(const struct job_memory *memory)
 {
     return !(memory->promised_s || memory->booked_s || memory->last_start_s || memory->stop_by_s ||
              memory->evicted_for_run || memory->was_evicted || memory->dependencies_met ||
-             memory->passed_delays || memory->first_in_line_s || memory->arrival ||
-             memory->is_scout);
+             memory->passed_delays || memory->first_in_line_s || memory->arrival);
 }
 
 void job_memory_store_set(struct store *store, int64_t job_id, const struct job_memory *memory,
@@ -26,14 +25,14 @@ void job_memory_store_set(struct store *store, int64_t job_id, const struct job_
         return;
     }
     store_run(store,
-              "REPLACE INTO job_memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+              "REPLACE INTO job_memories VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
               SQL_INTEGER(job_id), SQL_INTEGER(memory->promised_s), SQL_INTEGER(memory->booked_s),
               SQL_INTEGER(memory->booked_cpus), SQL_INTEGER(memory->last_start_s),
               SQL_INTEGER(memory->stopped_s), SQL_INTEGER(memory->stop_by_s),
               SQL_INTEGER(memory->evicted_for_run), SQL_INTEGER(memory->is_evictor),
               SQL_INTEGER(memory->was_evicted), SQL_INTEGER(memory->dependencies_met),
               SQL_INTEGER(memory->passed_delays), SQL_INTEGER(memory->first_in_line_s),
-              SQL_INTEGER(memory->arrival), SQL_TEXT(booking), SQL_INTEGER(memory->is_scout));
+              SQL_INTEGER(memory->arrival), SQL_TEXT(booking));
 }
 
 char *job_memory_store_get(struct store *store, int64_t job_id, struct job_memory *memory)
@@ -42,7 +41,7 @@ char *job_memory_store_get(struct store *store, int64_t job_id, struct job_memor
         store_query(store,
                     "SELECT promised_s, booked_s, booked_cpus, last_start_s, stopped_s, stop_by_s,"
                     "  evicted_for_run, is_evictor, was_evicted, dependencies_met, passed_delays,"
-                    "  first_in_line_s, arrival, booking, is_scout"
+                    "  first_in_line_s, arrival, booking"
                     " FROM job_memories WHERE job_id = ?",
                     SQL_INTEGER(job_id));
     *memory = (struct job_memory){0};
@@ -60,7 +59,6 @@ char *job_memory_store_get(struct store *store, int64_t job_id, struct job_memor
                                   .dependencies_met = rows_integer(rows, 9),
                                   .passed_delays = (uint32_t)rows_integer(rows, 10),
                                   .first_in_line_s = rows_integer(rows, 11),
-                                  .arrival = rows_integer(rows, 12),
-                                  .is_scout = rows_integer(rows, 14)};
+                                  .arrival = rows_integer(rows, 12)};
     return g_strdup(rows_text(rows, 13));
 }

@@ -5,13 +5,13 @@
 
 void run_sample_store_add(struct store *store, const struct run_sample *run_sample)
 {
-    store_run(store, "INSERT INTO lessons VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+    store_run(store, "INSERT INTO lessons VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
               SQL_TEXT(run_sample->user), SQL_INTEGER(run_sample->name_family),
               SQL_INTEGER(run_sample->cpus), SQL_INTEGER(run_sample->gpus),
               SQL_TEXT(job_state_name(run_sample->state)), SQL_INTEGER(run_sample->limit_s),
               SQL_INTEGER(run_sample->wait_s), SQL_INTEGER(run_sample->run_s),
               SQL_INTEGER(run_sample->end_s), SQL_REAL(run_sample->work_cpu_s),
-              SQL_REAL(run_sample->surprise));
+              SQL_REAL(run_sample->surprise), SQL_INTEGER(run_sample->was_scout));
 }
 
 bool run_sample_store_has_later(struct store *store, const struct run_sample *run_sample)
@@ -41,7 +41,7 @@ void run_sample_store_restore(struct store *store, event_sink *sink, void *conte
 {
     g_autoptr(Rows) rows = store_query(
         store, "SELECT user, name_family, cpus, gpus, state, limit_s, wait_s, run_s, end_s,"
-               "  work_cpu_s, surprise FROM lessons ORDER BY rowid");
+               "  work_cpu_s, surprise, was_scout FROM lessons ORDER BY rowid");
     while (rows_next(rows)) {
         struct run_sample run_sample = {.user = rows_text(rows, 0),
                                         .name_family = (int32_t)rows_integer(rows, 1),
@@ -53,7 +53,8 @@ void run_sample_store_restore(struct store *store, event_sink *sink, void *conte
                                         .run_s = rows_integer(rows, 7),
                                         .end_s = rows_integer(rows, 8),
                                         .work_cpu_s = rows_real(rows, 9),
-                                        .surprise = rows_real(rows, 10)};
+                                        .surprise = rows_real(rows, 10),
+                                        .was_scout = rows_integer(rows, 11)};
         sink(context, (struct event){EVENT_RUN_SAMPLE, .run_sample = &run_sample});
     }
 }

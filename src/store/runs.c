@@ -19,8 +19,9 @@ void run_store_add(struct store *store, const struct policy *policy, const struc
     store_run(store,
               "INSERT INTO runs (job_id, number, start_s, time_limit_s, account, partition, qos,"
               "  shown_qos, cpus, memory_mib, gpus, nodes, billing, usage_factor, charge_factor,"
-              "  payment, payer, placement, node_list, predicted_s, near_miss, generation)"
-              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
+              "  payment, payer, placement, node_list, predicted_s, near_miss, predicted_length,"
+              "  is_scout, generation)"
+              " VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,"
               "  (SELECT generation + 1 FROM clock))",
               SQL_INTEGER(start->job_id), SQL_INTEGER(run->number), SQL_INTEGER(run->start_s),
               SQL_INTEGER(run->time_limit_s), SQL_TEXT(run->account), SQL_TEXT(run->partition),
@@ -29,7 +30,8 @@ void run_store_add(struct store *store, const struct policy *policy, const struc
               SQL_INTEGER(run->amounts.nodes), SQL_REAL(run->amounts.billing),
               SQL_REAL(run->usage_factor), SQL_REAL(run->charge_factor),
               SQL_TEXT(payment_name(run->payment)), SQL_TEXT(run->payer), SQL_TEXT(placement),
-              SQL_TEXT(node_list), SQL_INTEGER(run->predicted_s), SQL_INTEGER(run->is_near_miss));
+              SQL_TEXT(node_list), SQL_INTEGER(run->predicted_s), SQL_INTEGER(run->is_near_miss),
+              SQL_REAL(run->predicted_length), SQL_INTEGER(run->is_scout));
 }
 
 void run_store_remove(struct store *store, struct run_id id)
@@ -104,8 +106,8 @@ struct stored_run *run_store_get(struct store *store, struct run_id id)
         "SELECT start_s, time_limit_s, account, partition, qos, shown_qos, cpus, memory_mib, gpus,"
         "  nodes, billing, usage_factor, charge_factor, payment, payer, placement, node_list,"
         "  end_s, state, charge, money, exit_code, signal, peak_memory_kib, cpu_time_s, detail,"
-        "  predicted_s, near_miss, system_cpu_s, step_count, suspended_s, suspended_at_s FROM "
-        "runs" THE_RUN,
+        "  predicted_s, near_miss, system_cpu_s, step_count, suspended_s, suspended_at_s,"
+        "  predicted_length, is_scout FROM runs" THE_RUN,
         SQL_INTEGER(id.job_id), SQL_INTEGER(id.number));
     if (!rows_next(rows))
         return NULL;
@@ -127,6 +129,8 @@ struct stored_run *run_store_get(struct store *store, struct run_id id)
         .run.is_near_miss = rows_integer(rows, 27),
         .run.suspended_s = rows_integer(rows, 30),
         .run.suspended_at_s = rows_integer(rows, 31),
+        .run.predicted_length = rows_real(rows, 32),
+        .run.is_scout = rows_integer(rows, 33),
         .placement = kept_text(texts, rows, 15),
         .node_list = kept_text(texts, rows, 16),
         .end_s = rows_time(rows, 17),

@@ -126,7 +126,9 @@ static void upgrade_to_4(struct store *store)
 
 static void add_scouts(struct store *store)
 {
-    store_script(store, "ALTER TABLE job_memories ADD COLUMN is_scout INTEGER NOT NULL DEFAULT 0");
+    store_script(store, "ALTER TABLE runs ADD COLUMN predicted_length REAL NOT NULL DEFAULT 0;"
+                        "ALTER TABLE runs ADD COLUMN is_scout INTEGER NOT NULL DEFAULT 0;"
+                        "ALTER TABLE lessons ADD COLUMN was_scout INTEGER NOT NULL DEFAULT 0");
 }
 
 /* Step N takes a database from version N to N + 1. A released step never changes. */

@@ -156,22 +156,27 @@ void scenario_enrich(struct scenario *scenario)
         widen_slack(&dice, &scenario->policies[i]);
 }
 
+static void add_scouts(struct dice *dice, char **policy)
+{
+    g_autofree char *scouts =
+        g_strdup_printf("  scout_from: %d\n  overdue_after:", MAX(between(dice, 0, 3), 1));
+    replace_once(policy, "  overdue_after:", scouts);
+    if (!strstr(*policy, "scout_from") || one_in(dice, 3))
+        return;
+    /* A scout counts as brief, so give it overdue jobs to pass. */
+    if (!strstr(*policy, "slack:"))
+        replace_once(policy, "\nscheduling:\n", "\nscheduling:\n  slack: 5m\n");
+    replace_once(policy, "slack: 5m", "slack: {min: 30m, max: 30m, brief: 1h}");
+    replace_once(policy, "of_limit: 50%, min", "of_limit: 50%, brief: 1h, min");
+    replace_once(policy, "after: {min: 5m", "after: {min: 1m");
+    replace_once(policy, "overdue_after: 1d", "overdue_after: 1m");
+}
+
 void scenario_add_scouts(struct scenario *scenario)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(scenario->seed + 1);
     struct dice dice = {random};
-    for (int i = 0; i < POLICY_COUNT; i++) {
-        if (one_in(&dice, 4))
-            continue;
-        g_autofree char *scouts =
-            g_strdup_printf("  scout_from: %d\n  overdue_after:", between(&dice, 1, 3));
-        replace_once(&scenario->policies[i], "  overdue_after:", scouts);
-        /* A scout counts as brief. */
-        replace_once(&scenario->policies[i], "slack: 5m", "slack: {min: 5m, max: 5m, brief: 1h}");
-        replace_once(&scenario->policies[i], "of_limit: 50%, min", "of_limit: 50%, brief: 1h, min");
-        if (strstr(scenario->policies[i], "brief:")) {
-            replace_once(&scenario->policies[i], "after: {min: 5m", "after: {min: 1m");
-            replace_once(&scenario->policies[i], "overdue_after: 1d", "overdue_after: 1m");
-        }
-    }
+    for (int i = 0; i < POLICY_COUNT; i++)
+        if (!one_in(&dice, 4))
+            add_scouts(&dice, &scenario->policies[i]);
 }

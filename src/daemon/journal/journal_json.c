@@ -35,14 +35,14 @@ static const struct field memory_fields[] = {
     FIELD(job_memory, last_start_s), FIELD(job_memory, stopped_s), FIELD(job_memory, stop_by_s),
     FIELD(job_memory, first_in_line_s), FIELD(job_memory, arrival),
     FIELD(job_memory, evicted_for_run), FIELD(job_memory, passed_delays), FIELD(job_memory, is_evictor),
-    FIELD(job_memory, was_evicted), FIELD(job_memory, dependencies_met),
-    FIELD(job_memory, is_scout), {0}};
+    FIELD(job_memory, was_evicted), FIELD(job_memory, dependencies_met), {0}};
 static const struct field run_fields[] = {
     FIELD(run, number), FIELD(run, start_s), FIELD(run, time_limit_s), FIELD(run, account),
     FIELD(run, partition), FIELD(run, qos), FIELD(run, shown_qos), FIELD(run, amounts.cpus),
     FIELD(run, amounts.memory_mib), FIELD(run, amounts.gpus), FIELD(run, amounts.nodes),
     FIELD(run, amounts.billing), FIELD(run, usage_factor), FIELD(run, charge_factor),
     FIELD(run, payment), FIELD(run, payer), FIELD(run, predicted_s),
+    FIELD(run, predicted_length), FIELD(run, is_scout),
     FIELD(run, suspended_s), FIELD(run, suspended_at_s), {0}};
 static const struct field usage_fields[] = {
     FIELD(usage_record, account), FIELD(usage_record, user), FIELD(usage_record, from_s),
@@ -52,7 +52,8 @@ static const struct field meter_fields[] = {
 static const struct field run_sample_fields[] = {
     FIELD(run_sample, user), FIELD(run_sample, name_family), FIELD(run_sample, cpus), FIELD(run_sample, gpus),
     FIELD(run_sample, state), FIELD(run_sample, limit_s), FIELD(run_sample, wait_s), FIELD(run_sample, run_s),
-    FIELD(run_sample, end_s), FIELD(run_sample, work_cpu_s), FIELD(run_sample, surprise), {0}};
+    FIELD(run_sample, end_s), FIELD(run_sample, work_cpu_s), FIELD(run_sample, surprise),
+    FIELD(run_sample, was_scout), {0}};
 static const struct field order_fields[] = {
     FIELD(bank_order, kind), FIELD(bank_order, actor), FIELD(bank_order, key),
     FIELD(bank_order, note), FIELD(bank_order, account), FIELD(bank_order, source),
@@ -342,6 +343,8 @@ json_t *actions_to_json(struct action_list actions)
                                  placement ? pack_list(share_fields, placement->shares,
                                                        sizeof *placement->shares, placement->count)
                                            : NULL);
+        /* It is no decision, and its last digit may depend on the machine. */
+        json_object_del(json_object_get(json, "run"), "predicted_length");
         json_object_update_new(json, pack(action_fields, action));
         json_array_append_new(list, json);
     }

@@ -22,7 +22,6 @@ const struct placement *memory_of(const struct job *job, struct job_memory *memo
         .passed_delays = job->dependencies_met ? 0 : job->details->passed_delays,
         .is_evictor = job_is_evictor(job),
         .was_evicted = job->was_evicted,
-        .is_scout = job->running && job->running->is_scout,
         .dependencies_met = job->dependencies_met && job->details->request->dependency_count > 0 &&
                             !job->running && job->progress.eligible_s == TIME_NONE};
     return is_kept ? &job->booking->placement : NULL;

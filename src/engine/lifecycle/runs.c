@@ -81,12 +81,10 @@ void runs_start(struct engine *engine, struct job *job, const struct allocation 
     run.start_s = engine->now_s;
     run.shown_qos = shown_qos(engine, job->job_class->applicant)->name;
     run.amounts = *amounts;
-    if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED)
-        run.predicted_s = job->job_class->demand.estimate_s;
+    estimates_note_start(engine, job->job_class, &run);
     run.is_near_miss = run.start_s > job->promised_s;
     job->started_overdue = engine->lines && priority_is_overdue(engine, job);
     occupy(engine, job, &run, allocation);
-    job->running->is_scout = job->job_class->is_scout;
     lines_leave(engine, job);
     limits_count_queued(job->job_class->applicant->counters, -1);
     planner_take(engine->planner, &job->job_class->demand, &job->running->allocation);
@@ -138,7 +136,6 @@ void runs_adopt(struct engine *engine, struct job *job, const struct run *seen,
         .is_confined = reservations_confine(engine->planner->reservations, &demand->access,
                                             &placement, run.start_s)};
     occupy(engine, job, &run, &allocation);
-    job->running->is_scout = memory->is_scout;
     if (run_is_stopping(job)) {
         job->running->stopped_s = memory->stopped_s ? memory->stopped_s : TIME_NONE;
         job->running->stop_by_s =

@@ -5,13 +5,19 @@
 
 #include "engine/prediction/prediction.h"
 
-double length_to_rank_by(struct user_history *user_history, const struct likeness *job,
-                         bool is_scout);
+struct length {
+    double doublings; /* always above 0 */
+    double usual_s;
+};
+
+struct length length_predicted(struct user_history *user_history, const struct likeness *job,
+                               bool is_scout);
+/* With what its user has to pay back. */
+struct length length_to_rank_by(struct user_history *user_history, const struct likeness *job,
+                                bool is_scout);
 
 /* Fills in the work and the surprise of a run sample that is about to be learnt. They go by work,
- * so that any number of brief decoys neither hides the long runs nor pushes them out. */
-void length_tally_surprise(struct user_history *user_history, struct run_sample *run_sample,
-                           bool was_scout);
-
-/* Such a user's jobs are neither scouts nor taken to be brief. */
-bool length_has_misled(const struct user_history *user_history);
+ * so that any number of brief decoys neither hides the long runs nor pushes them out. The length is
+ * that predicted at its start, as later runs could cover the decoys up; 0 if there was none. */
+void length_tally_surprise(const struct user_history *user_history, struct run_sample *run_sample,
+                           double predicted_length);

@@ -32,7 +32,6 @@ struct user_history {
     bool is_weighed;
     struct pointers job_classes; /* these two are for estimates.c */
     bool has_news;
-    int32_t flood_count; /* see scouts.h */
 };
 
 /* The run times that a job may have, with weights that add up to 1. None is above its limit. */
@@ -70,11 +69,10 @@ GArray *predictor_run_samples(const struct predictor *predictor);
  * a year before the latest. */
 int64_t predictor_longest_wait_s(const struct predictor *predictor);
 
+bool run_sample_is_like(const struct run_sample *run_sample, const struct likeness *job);
 struct prediction predict(const struct user_history *user_history, const struct likeness *job);
 /* Of that prediction, found without making it. */
 struct sums predict_sums(struct user_history *user_history, const struct likeness *job);
-/* Whether `share` of the runs end within this time. */
-bool prediction_reaches(const struct prediction *prediction, double share, int64_t within_s);
 /* The time within which `share` of the runs end that outlast `elapsed_s`; 0 if none does. */
 int64_t prediction_quantile_s(const struct prediction *prediction, double share, int64_t elapsed_s);
 

@@ -15,8 +15,6 @@
 #define WIDTH_EXPONENT 0.75
 /* Doublings of cost from urgency 1 to 0: room for a year on a million CPUs. */
 #define URGENCY_RANGE 48
-/* A wait costs a run of seconds so much slowdown that even this chance of one is worth a pass. */
-#define CHANCE_OF_THE_BRIEF 0.3
 
 struct estimator *estimates_new(const struct policy *policy)
 {
@@ -102,7 +100,10 @@ static struct prediction predict_class(const struct job_class *job_class)
 void estimates_count_eligible(struct engine *engine, const struct job *job, int sign)
 {
     struct estimator *estimates = engine->estimates;
-    if (estimates->scouts && scouts_count_eligible(estimates->scouts, job->job_class, sign))
+    if (!estimates->scouts)
+        return;
+    struct likeness like = likeness_of_class(job->job_class);
+    if (scouts_count_eligible(estimates->scouts, job->job_class, &like, sign))
         note_news(estimates, job->job_class->applicant->user_history);
 }
 
@@ -117,6 +118,19 @@ void estimates_count_running(struct engine *engine, const struct job *job, int s
         note_news(estimates, user_history);
 }
 
+void estimates_note_start(const struct engine *engine, const struct job_class *job_class,
+                          struct run *run)
+{
+    if (engine->policy->scheduling.estimates == ESTIMATES_PREDICTED)
+        run->predicted_s = job_class->demand.estimate_s;
+    if (engine->policy->priority.weights[FACTOR_URGENCY] == 0)
+        return;
+    struct likeness like = likeness_of_class(job_class);
+    run->is_scout = job_class->is_scout;
+    run->predicted_length =
+        length_predicted(job_class->applicant->user_history, &like, run->is_scout).doublings;
+}
+
 struct run_sample estimates_note_end(struct engine *engine, const struct job *job,
                                      enum job_state state, int64_t end_s)
 {
@@ -125,19 +139,20 @@ struct run_sample estimates_note_end(struct engine *engine, const struct job *jo
     if (!engine->estimates->learns || was_interrupted)
         return (struct run_sample){0};
     struct likeness like = likeness_of(job);
-    int64_t start_s = job->running->run.start_s;
+    const struct run *run = &job->running->run;
     int64_t eligible_s = job->progress.eligible_s;
-    struct run_sample run_sample = {.user = job_user(job),
-                                    .name_family = like.name_family,
-                                    .cpus = like.cpus,
-                                    .gpus = like.gpus,
-                                    .state = state,
-                                    .limit_s = like.limit_s,
-                                    .wait_s =
-                                        eligible_s == TIME_NONE ? 0 : MAX(start_s - eligible_s, 0),
-                                    .run_s = run_elapsed_s(&job->running->run, end_s),
-                                    .end_s = end_s};
-    length_tally_surprise(user_history_of(engine, job), &run_sample, job->running->is_scout);
+    struct run_sample run_sample = {
+        .user = job_user(job),
+        .name_family = like.name_family,
+        .cpus = like.cpus,
+        .gpus = like.gpus,
+        .state = state,
+        .limit_s = like.limit_s,
+        .wait_s = eligible_s == TIME_NONE ? 0 : MAX(run->start_s - eligible_s, 0),
+        .run_s = run_elapsed_s(run, end_s),
+        .end_s = end_s,
+        .was_scout = run->is_scout};
+    length_tally_surprise(user_history_of(engine, job), &run_sample, run->predicted_length);
     estimates_learn(engine, &run_sample);
     return run_sample;
 }
@@ -159,31 +174,14 @@ double estimates_width_cost(const struct engine *engine, const struct amounts *a
 }
 
 /* Falls with what the job would take from others, for each unit of slowdown that it is spared. */
-void estimates_find_urgency(struct job_class *job_class)
+void estimates_find_urgency(const struct engine *engine, struct job_class *job_class)
 {
     struct likeness like = likeness_of_class(job_class);
-    double cost = job_class->fit_group->width_cost +
-                  length_to_rank_by(job_class->applicant->user_history, &like, job_class->is_scout);
+    struct length length =
+        length_to_rank_by(job_class->applicant->user_history, &like, job_class->is_scout);
+    double cost = job_class->fit_group->width_cost + length.doublings;
     job_class->urgency = MAX(0, 1 - cost * (1.0 / URGENCY_RANGE));
-}
-
-void estimates_find_brevity(const struct engine *engine, struct job_class *job_class)
-{
-    struct prediction prediction = predict_class(job_class);
-    bool is_brief =
-        job_class->is_scout || (!length_has_misled(job_class->applicant->user_history) &&
-                                prediction_reaches(&prediction, CHANCE_OF_THE_BRIEF,
-                                                   engine->policy->scheduling.slack.brief_s));
-    job_class->brevity = is_brief ? BREVITY_BRIEF : BREVITY_NOT_BRIEF;
-}
-
-static bool is_scout(const struct scouts *scouts, const struct job_class *job_class)
-{
-    const struct user_history *user_history = job_class->applicant->user_history;
-    if (user_history->flood_count == 0)
-        return false;
-    struct likeness like = likeness_of_class(job_class);
-    return scout_is_needed(scouts, job_class, &like) && !length_has_misled(user_history);
+    job_class->is_brief = length.usual_s <= (double)engine->policy->scheduling.slack.brief_s;
 }
 
 /* Returns whether anything may have changed. */
@@ -191,9 +189,9 @@ static bool predict_for(const struct engine *engine, struct job_class *job_class
 {
     bool has_urgency = engine->policy->priority.weights[FACTOR_URGENCY] != 0;
     job_class->urgency = has_urgency ? URGENCY_UNKNOWN : 0;
-    job_class->is_scout = is_scout(engine->estimates->scouts, job_class);
-    if (has_urgency && engine->policy->scheduling.slack.brief_s > 0)
-        job_class->brevity = BREVITY_UNKNOWN;
+    struct likeness like = likeness_of_class(job_class);
+    job_class->is_scout = job_class->eligible_count > 0 &&
+                          scout_is_needed(engine->estimates->scouts, job_class, &like);
     if (engine->policy->scheduling.estimates != ESTIMATES_PREDICTED)
         return has_urgency;
     struct demand *demand = &job_class->demand;
@@ -246,7 +244,7 @@ void estimates_refresh(struct engine *engine)
         /* The pass will want them. One after another their long sums overlap. */
         for (guint i = 0; i < job_classes->count; i++)
             if (((struct job_class *)job_classes->items[i])->class_queue_count > 0)
-                estimates_urgency(job_classes->items[i]);
+                estimates_urgency(engine, job_classes->items[i]);
     }
 }
 

@@ -24,6 +24,9 @@ void estimates_free(struct estimator *estimates);
 void estimates_inherit(struct engine *successor, const struct engine *engine);
 
 void estimates_learn(struct engine *engine, const struct run_sample *run_sample);
+/* Gives the run what is predicted of it now. */
+void estimates_note_start(const struct engine *engine, const struct job_class *job_class,
+                          struct run *run);
 /* Learns from a run that is ending, if its length says anything. The run sample has no user if not.
  */
 struct run_sample estimates_note_end(struct engine *engine, const struct job *job,
@@ -47,23 +50,22 @@ static inline bool estimates_are_stale(const struct engine *engine)
 
 /* The part of a job's cost that its width makes, in doublings. */
 double estimates_width_cost(const struct engine *engine, const struct amounts *amounts);
-void estimates_find_urgency(struct job_class *job_class);
-void estimates_find_brevity(const struct engine *engine, struct job_class *job_class);
+void estimates_find_urgency(const struct engine *engine, struct job_class *job_class);
 
 /* It is worked out only when it is wanted, as that of a running job never is. */
-static inline double estimates_urgency(struct job_class *job_class)
+static inline double estimates_urgency(const struct engine *engine, struct job_class *job_class)
 {
     if (job_class->urgency == URGENCY_UNKNOWN)
-        estimates_find_urgency(job_class);
+        estimates_find_urgency(engine, job_class);
     return job_class->urgency;
 }
 
-/* Whether its jobs may well end within the slack's `brief`. */
+/* Whether its jobs usually end within the slack's `brief`. */
 static inline bool estimates_is_brief(const struct engine *engine, struct job_class *job_class)
 {
-    if (job_class->brevity == BREVITY_UNKNOWN)
-        estimates_find_brevity(engine, job_class);
-    return job_class->brevity == BREVITY_BRIEF;
+    if (engine->policy->scheduling.slack.brief_s > 0)
+        estimates_urgency(engine, job_class);
+    return job_class->is_brief;
 }
 
 /* When the running job is as likely to have ended as not; where the policy uses no predictions,

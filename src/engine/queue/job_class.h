@@ -25,12 +25,6 @@ struct blocker {
     micro_units cost;
 };
 
-enum brevity {
-    BREVITY_NOT_BRIEF,
-    BREVITY_BRIEF,
-    BREVITY_UNKNOWN,
-};
-
 /* What turns have found out about a job class. Most classes of a deep queue never have one. */
 struct class_turns {
     int64_t stalled_round; /* the last in which one of its jobs got nothing */
@@ -65,7 +59,7 @@ struct job_class {
     bool may_preempt : 1;
     bool is_recent : 1;
     bool is_scout : 1;          /* its first job would start as one; see scouts.h */
-    enum brevity brevity : 8;   /* see estimates_is_brief */
+    bool is_brief : 1;          /* see estimates_is_brief */
     enum shortage shortage : 8; /* as it was found after the step numbered shortage_step */
     struct demand demand;       /* it owns only `least`, where it has a fit group */
     int64_t time_limit_s;       /* as admitted; TIME_NEVER: none */

@@ -113,7 +113,7 @@ factor_of(struct engine *engine, const struct job *job, int factor, struct stand
     case FACTOR_EXPANSION:
         return has_all ? 1 : 1 - limit_s / (limit_s + (double)age_at_s(job, standpoint.time_s));
     case FACTOR_URGENCY:
-        return standpoint.is_overdue ? 1 : estimates_urgency(job_class);
+        return standpoint.is_overdue ? 1 : estimates_urgency(engine, job_class);
     default:
         return job_class->fit_group->fixed_factors[factor];
     }

@@ -2,30 +2,34 @@
 
 #include "base/hash.h"
 
-struct like_runs {
+/* A scout that ran for longer has shown that its like jobs are not brief. */
+#define LONGEST_SCOUTING_S 60
+
+struct like_jobs {
     const struct user_history *user_history;
     struct likeness likeness;
-    int32_t count; /* never 0 */
+    int32_t running; /* these two are never both 0 */
+    int32_t floods;
 };
 
 struct scouts {
-    GHashTable *like_runs;
+    GHashTable *like_jobs;
     int32_t scout_from;
 };
 
-static guint hash_like_runs(const void *key)
+static guint hash_like_jobs(const void *key)
 {
-    const struct like_runs *like_runs = key;
-    const struct likeness *like = &like_runs->likeness;
-    uint64_t hash = hash_mix((uintptr_t)like_runs->user_history + (uint64_t)like->name_family);
+    const struct like_jobs *like_jobs = key;
+    const struct likeness *like = &like_jobs->likeness;
+    uint64_t hash = hash_mix((uintptr_t)like_jobs->user_history + (uint64_t)like->name_family);
     hash = hash_mix(hash + (uint64_t)like->cpus + ((uint64_t)like->gpus << 32));
     return (guint)hash_mix(hash + (uint64_t)like->limit_s);
 }
 
-static gboolean like_runs_equal(const void *left, const void *right)
+static gboolean like_jobs_equal(const void *left, const void *right)
 {
-    const struct like_runs *a = left;
-    const struct like_runs *b = right;
+    const struct like_jobs *a = left;
+    const struct like_jobs *b = right;
     return a->user_history == b->user_history && a->likeness.limit_s == b->likeness.limit_s &&
            a->likeness.cpus == b->likeness.cpus && a->likeness.gpus == b->likeness.gpus &&
            a->likeness.name_family == b->likeness.name_family;
@@ -34,7 +38,7 @@ static gboolean like_runs_equal(const void *left, const void *right)
 struct scouts *scouts_new(int32_t scout_from)
 {
     struct scouts *scouts = g_new(struct scouts, 1);
-    *scouts = (struct scouts){g_hash_table_new_full(hash_like_runs, like_runs_equal, g_free, NULL),
+    *scouts = (struct scouts){g_hash_table_new_full(hash_like_jobs, like_jobs_equal, g_free, NULL),
                               scout_from};
     return scouts;
 }
@@ -43,7 +47,7 @@ void scouts_free(struct scouts *scouts)
 {
     if (!scouts)
         return;
-    g_hash_table_unref(scouts->like_runs);
+    g_hash_table_unref(scouts->like_jobs);
     g_free(scouts);
 }
 
@@ -52,36 +56,58 @@ static bool has_flood(const struct scouts *scouts, const struct job_class *job_c
     return job_class->eligible_count >= scouts->scout_from;
 }
 
-bool scouts_count_eligible(const struct scouts *scouts, struct job_class *job_class, int sign)
+/* Returns the counts as they then are. */
+static struct like_jobs add_counts(struct scouts *scouts, struct like_jobs change)
+{
+    struct like_jobs *known = g_hash_table_lookup(scouts->like_jobs, &change);
+    if (!known) {
+        g_assert(change.running + change.floods > 0);
+        g_hash_table_add(scouts->like_jobs, g_memdup2(&change, sizeof change));
+        return change;
+    }
+    known->running += change.running;
+    known->floods += change.floods;
+    struct like_jobs counts = *known;
+    if (counts.running == 0 && counts.floods == 0)
+        g_hash_table_remove(scouts->like_jobs, known);
+    return counts;
+}
+
+bool scouts_count_eligible(struct scouts *scouts, struct job_class *job_class,
+                           const struct likeness *job, int sign)
 {
     bool had_flood = has_flood(scouts, job_class);
     job_class->eligible_count += sign;
-    int change = has_flood(scouts, job_class) - had_flood;
-    job_class->applicant->user_history->flood_count += change;
-    return change != 0;
+    if (has_flood(scouts, job_class) == had_flood)
+        return false;
+    struct like_jobs change = {job_class->applicant->user_history, *job, .floods = sign};
+    return add_counts(scouts, change).running == 0;
 }
 
 bool scouts_count_running(struct scouts *scouts, const struct user_history *user_history,
                           const struct likeness *job, int sign)
 {
-    struct like_runs first = {user_history, *job, 1};
-    struct like_runs *like_runs = g_hash_table_lookup(scouts->like_runs, &first);
-    g_assert(like_runs || sign > 0);
-    if (like_runs && like_runs->count + sign > 0) {
-        like_runs->count += sign;
-        return false;
+    struct like_jobs counts = add_counts(scouts, (struct like_jobs){user_history, *job, sign});
+    return counts.floods > 0 && counts.running == (sign > 0);
+}
+
+/* Or each of many jobs that run one at a time would be a scout. */
+static bool has_had_long_scout(const struct user_history *user_history, const struct likeness *job)
+{
+    for (int32_t i = 0; i < user_history->count; i++) {
+        const struct run_sample *past = &user_history->run_samples[i];
+        if (past->was_scout && past->run_s > LONGEST_SCOUTING_S && run_sample_is_like(past, job))
+            return true;
     }
-    if (like_runs)
-        g_hash_table_remove(scouts->like_runs, like_runs);
-    else
-        g_hash_table_add(scouts->like_runs, g_memdup2(&first, sizeof first));
-    return user_history->flood_count > 0;
+    return false;
 }
 
 bool scout_is_needed(const struct scouts *scouts, const struct job_class *job_class,
                      const struct likeness *job)
 {
-    return has_flood(scouts, job_class) &&
-           !g_hash_table_contains(scouts->like_runs,
-                                  &(struct like_runs){job_class->applicant->user_history, *job});
+    if (!has_flood(scouts, job_class))
+        return false;
+    struct like_jobs wanted = {job_class->applicant->user_history, *job};
+    const struct like_jobs *counts = g_hash_table_lookup(scouts->like_jobs, &wanted);
+    return counts->running == 0 && !has_had_long_scout(wanted.user_history, job);
 }

@@ -13,7 +13,8 @@ struct scouts *scouts_new(int32_t scout_from);
 void scouts_free(struct scouts *scouts);
 
 /* Each counts a job in (+1) or out (-1), and returns whether its user's scouts may have changed. */
-bool scouts_count_eligible(const struct scouts *scouts, struct job_class *job_class, int sign);
+bool scouts_count_eligible(struct scouts *scouts, struct job_class *job_class,
+                           const struct likeness *job, int sign);
 bool scouts_count_running(struct scouts *scouts, const struct user_history *user_history,
                           const struct likeness *job, int sign);
 

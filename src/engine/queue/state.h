@@ -17,8 +17,7 @@
 struct running_job {
     struct run run;
     struct allocation allocation;
-    guint index; /* in engine->running */
-    bool is_scout;
+    guint index;  /* in engine->running */
     int64_t pass; /* that started it; 0 for a job seen running */
     int64_t estimated_end_s;
     int64_t stopped_s; /* when it was told to stop; TIME_NONE if not, or not known */

@@ -148,7 +148,7 @@ def test_a_database_from_before_prediction_opens(scheduler):
                                     " AND name != 'sqlite_sequence'"):
         scheduler.sql(f"DROP {kind} IF EXISTS {name}")
     for column in ("predicted_s", "near_miss", "system_cpu_s", "imported", "generation",
-                   "suspended_s", "suspended_at_s"):
+                   "suspended_s", "suspended_at_s", "predicted_length", "is_scout"):
         scheduler.sql(f"ALTER TABLE runs DROP COLUMN {column}")
     scheduler.sql("ALTER TABLE jobs DROP COLUMN gres")
     scheduler.sql("ALTER TABLE usage DROP COLUMN is_sum")

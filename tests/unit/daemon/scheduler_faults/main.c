@@ -15,6 +15,7 @@ static bool try_seed(uint32_t seed, int32_t *seed_counts)
     struct world *world = the_world();
     struct scenario scenario;
     scenario_generate(&scenario, seed);
+    scenario_add_scouts(&scenario);
     world_run(world, &scenario);
     bool is_sound = !world->fault;
     if (!is_sound) {
@@ -57,6 +58,7 @@ static bool goes_alike_when_watched(uint32_t seed)
     struct world *world = the_world();
     struct scenario scenario;
     scenario_generate(&scenario, seed);
+    scenario_add_scouts(&scenario);
     g_autofree char *description = scenario_describe(&scenario);
     g_autoptr(GString) report = g_string_new(description);
     char *runs[2];

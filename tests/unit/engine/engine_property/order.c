@@ -131,6 +131,8 @@ void work_out_priority(struct auditor *auditor, const struct job *job)
     opinion->is_overdue =
         policy->priority.weights[FACTOR_URGENCY] != 0 && overdue_s(auditor, job) <= world->now_s;
     opinion->is_scout = is_scout(auditor, job);
+    opinion->length =
+        policy->priority.weights[FACTOR_URGENCY] != 0 ? predicted_length(auditor, job) : 0;
     opinion->catches_up = policy->scheduling.catch_up_bookings > 1 &&
                           (opinion->is_overdue || peek_shares(world->engine, job->id).is_behind);
     opinion->ordinary = rate(auditor, job, refresh_s, false);

@@ -102,18 +102,41 @@ static bool asks_the_same(const struct auditor *auditor, const struct job_reques
             a->known_runtime_s == b->known_runtime_s);
 }
 
+static bool is_predicted_alike(const struct auditor *auditor, const struct job *other,
+                               const struct job *job)
+{
+    return strcmp(other->request->user, job->request->user) == 0 &&
+           other->request->cpus == job->request->cpus &&
+           other->request->gpus == job->request->gpus &&
+           MIN(other->run.time_limit_s, YEAR_S) == limit_of_s(auditor, job);
+}
+
+static bool was_ranked(const struct auditor *auditor, const struct job *job)
+{
+    return auditor->opinions[job->id].ranked_run == job->run_count;
+}
+
+static bool remembers_a_long_scout(const struct auditor *auditor, const struct job *job)
+{
+    for (int32_t i = auditor->ended_count, seen = 0; i-- > 0 && seen < REMEMBERED;) {
+        const struct job *past = auditor->ended[i];
+        seen += strcmp(past->request->user, job->request->user) == 0;
+        if (is_predicted_alike(auditor, past, job) && was_ranked(auditor, past) &&
+            auditor->opinions[past->id].ran_as_scout && past->end_s - past->run.start_s > 60)
+            return true;
+    }
+    return false;
+}
+
 bool is_scout(const struct auditor *auditor, const struct job *job)
 {
     const struct priority_rules *rules = &auditor->world->policy->priority;
     if (rules->scout_from == 0 || rules->weights[FACTOR_URGENCY] == 0 ||
-        surprise_of_user(auditor, job) > 12)
+        remembers_a_long_scout(auditor, job))
         return false;
     int eligible = 0;
     foreach_job (other, auditor->world) {
-        if (other->phase == RUNNING && strcmp(other->request->user, job->request->user) == 0 &&
-            other->request->cpus == job->request->cpus &&
-            other->request->gpus == job->request->gpus &&
-            limit_of_s(auditor, other) == limit_of_s(auditor, job))
+        if (other->phase == RUNNING && is_predicted_alike(auditor, other, job))
             return false;
         eligible += eligible_s(auditor, other) <= auditor->world->now_s &&
                     asks_the_same(auditor, other->request, job->request);
@@ -126,7 +149,7 @@ static double sure_length(double run_s)
     return pow(fmax(run_s, 10), 1.5);
 }
 
-static double predicted_length(const struct auditor *auditor, const struct job *job, bool as_scout)
+double predicted_length(const struct auditor *auditor, const struct job *job)
 {
     struct chance chances[REMEMBERED + 1];
     int count = list_chances(auditor, job, chances);
@@ -138,36 +161,40 @@ static double predicted_length(const struct auditor *auditor, const struct job *
         run_s += chances[i].weight * chances[i].run_s;
         inverse += chances[i].weight / fmax(chances[i].run_s, 10);
     }
-    if (as_scout)
-        return sqrt(run_s / total) / fmax(inverse / total, 0.5 / 10);
+    if (is_scout(auditor, job))
+        return fmax(sqrt(run_s / total) / fmax(inverse / total, 0.5 / 10), sure_length(0));
     return fmax(sqrt(run_s / total) / (inverse / total),
                 sure_length(quantile_s(auditor, job, 0.6)));
 }
 
-double plain_urgency(const struct auditor *auditor, const struct job *job)
+static double length_to_rank(const struct auditor *auditor, const struct job *job)
 {
-    bool as_scout = is_scout(auditor, job);
-    double length = predicted_length(auditor, job, as_scout);
     double surprise = surprise_of_user(auditor, job);
     saw(auditor, SAW_USER_WHO_MISLEADS, surprise > 2);
-    if (surprise > 2 && !as_scout)
-        length = fmin(length * pow(4, surprise - 2), sure_length((double)limit_of_s(auditor, job)));
-    return 1 - log2(pow(width_of(auditor, job), 0.75) * length) / 48;
+    return fmin(predicted_length(auditor, job) * pow(4, fmax(surprise - 2, 0)),
+                sure_length((double)limit_of_s(auditor, job)));
+}
+
+double plain_urgency(const struct auditor *auditor, const struct job *job)
+{
+    return 1 - log2(pow(width_of(auditor, job), 0.75) * length_to_rank(auditor, job)) / 48;
 }
 
 bool is_brief(const struct auditor *auditor, const struct job *job)
 {
-    struct chance chances[REMEMBERED + 1];
-    int count = list_chances(auditor, job, chances);
     double brief_s = (double)auditor->world->policy->scheduling.slack.brief_s;
-    double total = 0;
-    double brief = 0;
-    for (int i = 0; i < count; i++) {
-        total += chances[i].weight;
-        brief += chances[i].run_s <= brief_s ? chances[i].weight : 0;
-    }
-    return (brief_s > 0 && is_scout(auditor, job)) ||
-           (brief / total >= 0.3 - 1e-9 && surprise_of_user(auditor, job) <= 12);
+    double usual_s = is_scout(auditor, job) ? 10 : fmax(quantile_s(auditor, job, 0.6), 10);
+    double repaid = sure_length(usual_s) * pow(4, fmax(surprise_of_user(auditor, job) - 2, 0));
+    return brief_s > 0 &&
+           fmin(repaid, sure_length((double)limit_of_s(auditor, job))) <= sure_length(brief_s);
+}
+
+void note_ranked_start(struct auditor *auditor, const struct job *job)
+{
+    struct opinion *opinion = &auditor->opinions[job->id];
+    opinion->ranked_run = job->run_count;
+    opinion->ranked_length = opinion->length;
+    opinion->ran_as_scout = opinion->is_scout;
 }
 
 int64_t longest_wait_of_two_users_s(const struct auditor *auditor)
@@ -201,9 +228,8 @@ static void tally_surprise(struct auditor *auditor, const struct job *job)
 {
     int64_t now_s = auditor->world->now_s;
     double run_s = (double)CLAMP(now_s - job->run.start_s, 1, limit_of_s(auditor, job));
-    double doublings = log2(sure_length(run_s) / predicted_length(auditor, job, false));
-    if (auditor->opinions[job->id].scout_run == job->run_count && run_s > 60)
-        doublings = 24;
+    double ranked = was_ranked(auditor, job) ? auditor->opinions[job->id].ranked_length : 0;
+    double doublings = ranked > 0 ? fmax(log2(sure_length(run_s) / ranked), -2) : 0;
     const struct job *last = last_of_user(auditor, job);
     const struct opinion *before = &auditor->opinions[last ? last->id : 0];
     double past_cpu_s =

@@ -66,13 +66,17 @@ struct opinion {
     int64_t clock_s;   /* since when it has been, as the wait for being overdue counts */
     double work_cpu_s; /* these two as of its end */
     double surprise;
-    int32_t scout_run; /* the number of its latest run, if that began as a scout */
+    /* Of the latest run that the engine started, and 0 where urgency had no weight: */
+    int32_t ranked_run;
+    double ranked_length;
+    bool ran_as_scout;
 
     /* Of the current scan: */
     struct rating ordinary;
     struct rating for_booking; /* the same, unless it is overdue */
     bool is_overdue;
     bool is_scout;
+    double length; /* predicted */
     bool catches_up;
 };
 
@@ -218,10 +222,13 @@ void follow_lines(struct auditor *auditor, bool is_new_policy, job_set overdue);
 
 /* ---- predictions.c ---- */
 
+/* Once the world has followed the start. */
+void note_ranked_start(struct auditor *auditor, const struct job *job);
 /* For a run that is ending. */
 void learn_from(struct auditor *auditor, const struct job *job, enum job_state state);
 int64_t longest_wait_of_two_users_s(const struct auditor *auditor);
-/* These five are for waiting jobs. */
+/* These six are for waiting jobs. */
+double predicted_length(const struct auditor *auditor, const struct job *job);
 bool is_scout(const struct auditor *auditor, const struct job *job);
 bool is_brief(const struct auditor *auditor, const struct job *job);
 int64_t predicted_s(const struct auditor *auditor, const struct job *job);

@@ -99,7 +99,7 @@ void check_passing(void *context, int64_t overdue_id, int64_t job_id)
     int64_t *end_s = is_brief(auditor, job) ? &round->brief_ones_end_s : &round->passers_end_s;
     *end_s = MAX(*end_s, world->now_s + estimate_s(auditor, job));
     world_catch_up(world);
-    auditor->opinions[job->id].scout_run = round->has_scout_passed ? job->run_count : 0;
+    note_ranked_start(auditor, job);
     if (world->fault)
         return;
     struct way way = way_of(job->on);

@@ -275,7 +275,7 @@ static void check_start(const struct audit *audit)
     expect(audit->world, !was_scout || audit->turn->ends_scan,
            "job %d starts as a scout, and its like jobs keep the lead", audit->job->id);
     saw(audit->auditor, SAW_SCOUT_STARTS, was_scout);
-    audit->auditor->opinions[audit->job->id].scout_run = was_scout ? audit->job->run_count : 0;
+    note_ranked_start(audit->auditor, audit->job);
     foreach_job (other, audit->world) {
         const struct terms *terms = terms_of(audit->auditor, other);
         bool passes = audit->auditor->opinions[other->id].booking.start_s != TIME_NONE &&

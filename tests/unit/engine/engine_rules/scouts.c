@@ -61,7 +61,7 @@ static void a_new_engine_knows_that_the_scout_runs(void **state G_GNUC_UNUSED)
     assert_near(urgency_of(stage, 4), of_follower, 0);
 }
 
-static void a_user_who_has_misled_gets_no_scout(void **state G_GNUC_UNUSED)
+static void a_scout_pays_its_users_debt(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Stage) stage = stage_with_like_jobs(3);
     struct run_sample misleading = {"ada", .cpus = 1, .limit_s = DAY_S, .run_s = DAY_S,
@@ -87,10 +87,22 @@ static double surprise_after_scout(int64_t run_s, bool reloads)
 
 static void a_long_scout_counts_against_its_user(void **state G_GNUC_UNUSED)
 {
-    /* It was predicted to reach its limit. */
-    assert_near(surprise_after_scout(60, false), 1.5 * log2(60.0 / (2 * HOUR_S)), 1e-9);
-    assert_near(surprise_after_scout(61, false), 24, 1e-9);
-    assert_near(surprise_after_scout(61, true), 24, 1e-9);
+    double of_scout = log2(sqrt(2 * HOUR_S) / (0.5 / 10));
+    assert_near(surprise_after_scout(HOUR_S, false), 1.5 * log2(HOUR_S) - of_scout, 1e-9);
+    assert_near(surprise_after_scout(HOUR_S, true), 1.5 * log2(HOUR_S) - of_scout, 1e-9);
+    assert_near(surprise_after_scout(1, false), -2, 1e-9);
+}
+
+static void jobs_that_run_one_at_a_time_are_not_all_scouts(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(POLICY);
+    for (int i = 0; i < 12; i++)
+        submit_only(stage, (struct job_request){.cpus = 4, .time_limit_s = HOUR_S});
+    tick(stage);
+    for (int64_t id = 1; id <= 12; id++) {
+        assert_int_equal(view_of(stage, id).run->is_scout, id == 1);
+        finish(stage, id * HOUR_S, id);
+    }
 }
 
 /* Job 3 is overdue. It has booked three CPUs at 3 h, and will have one to spare at 4 h. */
@@ -118,8 +130,9 @@ int run_scout_tests(void)
         cmocka_unit_test(too_few_jobs_have_no_scout),
         cmocka_unit_test(the_lead_goes_with_the_copies),
         cmocka_unit_test(a_new_engine_knows_that_the_scout_runs),
-        cmocka_unit_test(a_user_who_has_misled_gets_no_scout),
+        cmocka_unit_test(a_scout_pays_its_users_debt),
         cmocka_unit_test(a_long_scout_counts_against_its_user),
+        cmocka_unit_test(jobs_that_run_one_at_a_time_are_not_all_scouts),
         cmocka_unit_test(a_scout_passes_as_a_brief_job),
     };
     return cmocka_run_group_tests_name("scouts", tests, NULL, NULL);
