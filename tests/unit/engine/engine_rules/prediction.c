@@ -195,6 +195,23 @@ static void no_job_ranks_as_shorter_than_its_usual_time(void **state G_GNUC_UNUS
     assert_true(urgency_after_decoys(4) > of_two_hours + 0.1);
 }
 
+static void later_runs_do_not_cover_decoys_up(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(URGENT);
+    struct job_request real = {.cpus = 1, .time_limit_s = 4 * HOUR_S};
+    for (int i = 0; i < 3; i++)
+        teach(stage, real, 1, JOB_COMPLETED);
+    submit_only(stage, real);
+    tick(stage);
+    int64_t real_id = stage->last_id;
+    for (int i = 0; i < 6; i++)
+        teach(stage, fit, 1, JOB_COMPLETED);
+    finish_as(stage, 2 * HOUR_S, real_id, JOB_COMPLETED);
+    submit_only(stage, real);
+    assert_near(view_of(stage, stage->last_id).priority.factors[FACTOR_URGENCY],
+                1 - 1.5 * log2(4 * HOUR_S) / 48, 1e-9);
+}
+
 int run_prediction_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -204,6 +221,7 @@ int run_prediction_tests(void)
         cmocka_unit_test(another_engine_can_be_taught_the_same),
         cmocka_unit_test(waiting_jobs_gain_from_a_run_that_ends),
         cmocka_unit_test(no_job_ranks_as_shorter_than_its_usual_time),
+        cmocka_unit_test(later_runs_do_not_cover_decoys_up),
         cmocka_unit_test(an_overdue_job_books_but_backfills_in_its_turn),
         cmocka_unit_test(the_longest_wait_of_a_year_sets_when_jobs_are_overdue),
         cmocka_unit_test(the_estimated_start_goes_by_likely_times),
