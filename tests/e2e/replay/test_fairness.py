@@ -157,3 +157,8 @@ def test_no_number_of_decoys_gains_where_run_times_are_predicted(tmp_path, prese
     """Among jobs that are all alike, one seed's luck is worth a fifth either way."""
     assert statistics.mean(wait_left_by(tmp_path, preset, strategy, run_s, seed)
                            for seed in range(6)) > 0.9
+
+
+@pytest.mark.parametrize("strategy", [decoys(1, 20), decoys(1, 4), decoys(1, 2), decoys(1, 1)])
+def test_passing_for_a_user_whose_jobs_sometimes_fail_gains_nothing(tmp_path, strategy):
+    assert wait_left_by(tmp_path, "fair", strategy, 2 * HOUR) > 0.9
