@@ -206,12 +206,6 @@ static bool has_size_of(const struct run_sample *run_sample, const struct likene
     return run_sample->cpus == job->cpus && run_sample->gpus == job->gpus;
 }
 
-bool run_sample_is_like(const struct run_sample *run_sample, const struct likeness *job)
-{
-    return run_sample->name_family == job->name_family && run_sample->limit_s == job->limit_s &&
-           has_size_of(run_sample, job);
-}
-
 static double resemblance(const struct run_sample *run_sample, const struct likeness *job)
 {
     double by_name = run_sample->name_family == job->name_family ? 1 : WEIGHT_OF_OTHER_NAME;

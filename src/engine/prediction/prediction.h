@@ -69,7 +69,6 @@ GArray *predictor_run_samples(const struct predictor *predictor);
  * a year before the latest. */
 int64_t predictor_longest_wait_s(const struct predictor *predictor);
 
-bool run_sample_is_like(const struct run_sample *run_sample, const struct likeness *job);
 struct prediction predict(const struct user_history *user_history, const struct likeness *job);
 /* Of that prediction, found without making it. */
 struct sums predict_sums(struct user_history *user_history, const struct likeness *job);

@@ -190,8 +190,8 @@ static bool predict_for(const struct engine *engine, struct job_class *job_class
     bool has_urgency = engine->policy->priority.weights[FACTOR_URGENCY] != 0;
     job_class->urgency = has_urgency ? URGENCY_UNKNOWN : 0;
     struct likeness like = likeness_of_class(job_class);
-    job_class->is_scout = job_class->eligible_count > 0 &&
-                          scout_is_needed(engine->estimates->scouts, job_class, &like);
+    job_class->is_scout =
+        engine->estimates->scouts && scout_is_needed(engine->estimates->scouts, job_class, &like);
     if (engine->policy->scheduling.estimates != ESTIMATES_PREDICTED)
         return has_urgency;
     struct demand *demand = &job_class->demand;

@@ -26,13 +26,17 @@ static guint hash_like_jobs(const void *key)
     return (guint)hash_mix(hash + (uint64_t)like->limit_s);
 }
 
+static bool are_alike(const struct likeness *a, const struct likeness *b)
+{
+    return a->name_family == b->name_family && a->cpus == b->cpus && a->gpus == b->gpus &&
+           a->limit_s == b->limit_s;
+}
+
 static gboolean like_jobs_equal(const void *left, const void *right)
 {
     const struct like_jobs *a = left;
     const struct like_jobs *b = right;
-    return a->user_history == b->user_history && a->likeness.limit_s == b->likeness.limit_s &&
-           a->likeness.cpus == b->likeness.cpus && a->likeness.gpus == b->likeness.gpus &&
-           a->likeness.name_family == b->likeness.name_family;
+    return a->user_history == b->user_history && are_alike(&a->likeness, &b->likeness);
 }
 
 struct scouts *scouts_new(int32_t scout_from)
@@ -96,7 +100,8 @@ static bool has_had_long_scout(const struct user_history *user_history, const st
 {
     for (int32_t i = 0; i < user_history->count; i++) {
         const struct run_sample *past = &user_history->run_samples[i];
-        if (past->was_scout && past->run_s > LONGEST_SCOUTING_S && run_sample_is_like(past, job))
+        struct likeness like = {past->name_family, past->cpus, past->gpus, past->limit_s};
+        if (past->was_scout && past->run_s > LONGEST_SCOUTING_S && are_alike(&like, job))
             return true;
     }
     return false;

@@ -31,7 +31,7 @@ int64_t cpus_on(const struct policy *policy, unsigned nodes, const struct resour
     return cpus;
 }
 
-static int64_t limit_s(const struct auditor *auditor, const struct job *job)
+int64_t limit_of_s(const struct auditor *auditor, const struct job *job)
 {
     return MIN(job->phase == RUNNING ? job->run.time_limit_s : terms_of(auditor, job)->time_limit_s,
                YEAR_S);
@@ -43,8 +43,8 @@ int64_t estimate_s(const struct auditor *auditor, const struct job *job)
     if (estimates == ESTIMATES_PREDICTED && job->phase != RUNNING)
         return predicted_s(auditor, job);
     if (estimates == ESTIMATES_PREDICTED && job->run.predicted_s > 0)
-        return MIN(job->run.predicted_s, limit_s(auditor, job));
-    return MIN(limit_s(auditor, job),
+        return MIN(job->run.predicted_s, limit_of_s(auditor, job));
+    return MIN(limit_of_s(auditor, job),
                estimates == ESTIMATES_EXACT ? job->request->known_runtime_s : TIME_NEVER);
 }
 
@@ -52,7 +52,7 @@ static struct allocation allocation_from(const struct auditor *auditor, const st
                                          int64_t start_s)
 {
     return (struct allocation){job, .start_s = start_s, .end_s = start_s + estimate_s(auditor, job),
-                               .limit_end_s = start_s + limit_s(auditor, job)};
+                               .limit_end_s = start_s + limit_of_s(auditor, job)};
 }
 
 static struct allocation allocation_of_run(const struct auditor *auditor, const struct job *job)

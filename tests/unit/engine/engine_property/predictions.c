@@ -11,12 +11,6 @@ struct chance {
     double weight;
 };
 
-static int64_t limit_of_s(const struct auditor *auditor, const struct job *job)
-{
-    return MIN(job->phase == RUNNING ? job->run.time_limit_s : terms_of(auditor, job)->time_limit_s,
-               YEAR_S);
-}
-
 /* Returns how many there are. The first is the limit. */
 static int list_chances(const struct auditor *auditor, const struct job *job,
                         struct chance *chances)

@@ -264,6 +264,7 @@ void plan_begin(struct plan *plan, const struct auditor *auditor, job_set runnin
 void plan_without(struct plan *plan, const struct auditor *auditor, job_set running,
                   const struct job *job);
 /* For a job that waits or runs. */
+int64_t limit_of_s(const struct auditor *auditor, const struct job *job);
 int64_t estimate_s(const struct auditor *auditor, const struct job *job);
 int64_t latest_end_s(const struct auditor *auditor, const struct job *job);
 int64_t expected_end_s(const struct auditor *auditor, const struct job *job);
