@@ -56,7 +56,7 @@ static bool still_holds(struct engine *engine, const struct job *job,
 static bool book_earliest(struct engine *engine, struct job *job, enum booking_kind kind,
                           int64_t latest_s)
 {
-    struct attempt attempt = {&job->job_class->demand, engine->now_s};
+    struct attempt attempt = {&job->job_class->demand, engine->now_s, .from_stock = true};
     struct allocation allocation;
     if (!planner_fit_earliest(engine->planner, &attempt, &allocation))
         return false;
@@ -114,7 +114,41 @@ static bool is_outdated(const struct engine *engine, const struct job *job)
            booking->until_s - booking->from_s != job->job_class->demand.estimate_s;
 }
 
-/* Earlier starts go first, so a job that is late through no fault of its own keeps its place. */
+/* For one that has named no nodes, or should name none: it keeps its time, if it fits then. */
+static bool book_for_same_time(struct engine *engine, struct job *job,
+                               const struct kept_booking *kept)
+{
+    struct attempt attempt = {demand_of(job), kept->allocation.from_s, .for_booking = true,
+                              .from_stock = true};
+    struct allocation allocation;
+    if (kept->kind == BOOKING_EVICTOR || attempt.start_s < engine->now_s ||
+        !planner_fit_at(engine->planner, &attempt, &allocation))
+        return false;
+    queue_book(engine, job, &allocation, kept->kind);
+    return true;
+}
+
+/* The stock that it came from may be gone by now. */
+static void repair_one(struct engine *engine, struct job *job, struct kept_booking *kept)
+{
+    struct allocation *old = &kept->allocation;
+    bool had_nodes = old->placement.count > 0;
+    bool keeps_nodes = had_nodes && !stocks_find(&engine->planner->stocks, &demand_of(job)->shape);
+    old->until_s = old->from_s + demand_of(job)->estimate_s;
+    if (keeps_nodes && still_holds(engine, job, kept)) {
+        kept_booking_put_back(engine, job, kept);
+        return;
+    }
+    g_free(old->placement.shares);
+    bool keeps_time = !keeps_nodes && book_for_same_time(engine, job, kept);
+    if (!keeps_time)
+        book_again(engine, job, kept->kind);
+    if (!keeps_time || had_nodes || !job->booking->stock)
+        engine_act_remember(engine, job);
+}
+
+/* Earlier starts go first, so a job that is late through no fault of its own keeps its place, and
+ * those from a stock that closes are sure to find nodes. */
 static void repair(struct engine *engine)
 {
     struct min_heap by_start = {0};
@@ -125,18 +159,9 @@ static void repair(struct engine *engine)
         lifted[i] = kept_booking_lift(engine, jobs[i]);
         min_heap_add(&by_start, lifted[i].allocation.from_s, jobs[i]->arrival, &lifted[i]);
     }
-    for (struct min_heap_entry next; min_heap_take(&by_start, TIME_NEVER, &next);) {
-        struct kept_booking *kept = next.item;
-        struct job *job = jobs[kept - lifted];
-        kept->allocation.until_s = kept->allocation.from_s + job->job_class->demand.estimate_s;
-        if (still_holds(engine, job, kept)) {
-            kept_booking_put_back(engine, job, kept);
-            continue;
-        }
-        g_free(kept->allocation.placement.shares);
-        book_again(engine, job, kept->kind);
-        engine_act_remember(engine, job);
-    }
+    stocks_settle(&engine->planner->stocks);
+    for (struct min_heap_entry next; min_heap_take(&by_start, TIME_NEVER, &next);)
+        repair_one(engine, jobs[(struct kept_booking *)next.item - lifted], next.item);
     min_heap_release(&by_start);
 }
 
@@ -170,9 +195,10 @@ void kept_bookings_review(struct engine *engine)
         else
             needs_repair |= is_outdated(engine, job);
     }
-    if (engine->booked.count == 0)
-        return;
-    drop_blocked(engine);
-    if (needs_repair)
+    if (engine->booked.count > 0)
+        drop_blocked(engine);
+    /* An evictor that a repair drops may have been all that kept a stock closed. */
+    needs_repair &= engine->booked.count > 0;
+    for (; !backfill_stocks_suit(engine) || needs_repair; needs_repair = false)
         repair(engine);
 }

@@ -4,8 +4,9 @@
 
 #include "engine/pass/rules.h"
 
-/* Before a scan. Drops the other bookings, and those of blocked jobs. Where running jobs have come
- * to be in the way, it makes the rest again in the order of their starts. */
+/* Before a scan. Drops the other bookings, and those of blocked jobs, and settles the stocks. Where
+ * one opens or closes, or running jobs have come to be in the way, it makes the rest again in the
+ * order of their starts. */
 void kept_bookings_review(struct engine *engine);
 
 /* One that is off the plan for its job's turn. */

@@ -42,8 +42,6 @@ static unsigned scan(struct engine *engine)
     if (engine->now_s >= engine->next_overdue_s || !candidates_resume(engine)) {
         engine->next_overdue_s = TIME_NEVER;
         kept_bookings_review(engine);
-        if (!backfill_stocks_suit(engine))
-            stocks_settle(&engine->planner->stocks);
         backfill_begin(engine);
         candidates_begin(engine);
     }

@@ -331,12 +331,6 @@ bool planner_could_fit_now(struct planner *planner, const struct attempt *attemp
            open_query(planner, attempt, true, &query) && fit_place(planner->fitter, &query, NULL);
 }
 
-bool planner_fit_at(struct planner *planner, const struct attempt *attempt,
-                    struct allocation *allocation)
-{
-    return fit(planner, attempt, false, allocation);
-}
-
 /* Moves query->from_s on to the first start that the nodes allow and fills the allocation, or stops
  * at a time before which the job cannot start and returns false. */
 static bool search_on(struct planner *planner, const struct demand *demand, struct fit_query *query,
@@ -376,6 +370,22 @@ static bool search_stock(struct planner *planner, const struct demand *demand, s
     return query->from_s == start_s;
 }
 
+static struct stock *stock_for(const struct planner *planner, const struct attempt *attempt)
+{
+    return attempt->from_stock ? stocks_find(&planner->stocks, &attempt->demand->shape) : NULL;
+}
+
+bool planner_fit_at(struct planner *planner, const struct attempt *attempt,
+                    struct allocation *allocation)
+{
+    struct stock *stock = stock_for(planner, attempt);
+    if (!stock)
+        return fit(planner, attempt, false, allocation);
+    struct fit_query query = query_for(planner, attempt);
+    return search_stock(planner, attempt->demand, stock, &query, allocation) &&
+           allocation->from_s == attempt->start_s;
+}
+
 static bool is_past_horizon(const struct planner *planner, int64_t now_s, int64_t start_s)
 {
     if (start_s <= now_s + YEAR_S || start_s <= planner_horizon_moves_s(now_s) + YEAR_S)
@@ -389,8 +399,7 @@ static bool search_earliest(struct planner *planner, const struct attempt *attem
                             struct allocation *allocation)
 {
     struct fit_query query = query_for(planner, attempt);
-    struct stock *stock =
-        attempt->from_stock ? stocks_find(&planner->stocks, &attempt->demand->shape) : NULL;
+    struct stock *stock = stock_for(planner, attempt);
     /* Or the search would go from one reservation to the next, up to its horizon. */
     if (!stock && planner->reservations->count > 0 && !fit_is_possible(planner->fitter, &query))
         return false;
@@ -448,6 +457,9 @@ bool planner_allocation_holds(struct planner *planner, const struct demand *dema
                               const struct allocation *allocation)
 {
     int64_t from_s = allocation->from_s;
+    if (allocation->stock)
+        return planner_fit_at(planner, &(struct attempt){demand, from_s, .from_stock = true},
+                              &(struct allocation){0});
     struct fit_query query = query_for(planner, &(struct attempt){demand, from_s});
     heed_reserved_nodes(planner, demand, from_s, &query);
     return allocation->placement.count > 0 &&
@@ -460,7 +472,7 @@ bool planner_fit_as_booked(struct planner *planner, const struct demand *demand,
                            const struct allocation *booking, struct allocation *allocation)
 {
     const struct placement *booked = &booking->placement;
-    if (!planner_allocation_holds(planner, demand, booking))
+    if (booking->stock || !planner_allocation_holds(planner, demand, booking))
         return false;
     if (shape_is_even(&demand->shape)) {
         *allocation = *booking;

@@ -78,7 +78,7 @@ struct attempt {
     const struct bitset *barred; /* NULL, or nodes that it must leave alone */
     bool fewest_nodes;
     bool for_booking;      /* planner_fit_earliest takes this for granted */
-    bool from_stock;       /* planner_fit_earliest then names no nodes, if a stock is open */
+    bool from_stock;       /* a fit for a booking then names no nodes, if a stock is open */
     bool is_fresh;         /* with a hint: the fit will be booked at once, until the next scan */
     struct fit_hint *hint; /* NULL, or for planner_fit_earliest to use and renew */
 };
@@ -138,11 +138,11 @@ bool planner_has_idle_nodes(struct planner *planner, const struct demand *demand
 /* Whether they leave it room for a later start as well, reservations heeded, if none ends by then.
  */
 bool planner_has_idle_room(struct planner *planner, const struct attempt *attempt, int64_t now_s);
-/* A booking that was stored. It takes over the placement, and leaves it empty, so that the booking
- * does not hold, if that is not what the job would now be given. */
+/* A booking that was stored. It takes over the placement, and leaves it empty if that is not what
+ * the job would now be given. Without one the booking holds nothing until it is made again. */
 struct allocation planner_restore_booking(struct planner *planner, const struct demand *demand,
                                           int64_t start_s, struct placement placement);
-/* Whether an allocation that is not on the timeline could be made as it is. */
+/* Whether a booking that is off the plan could be made as it is. Its stock, if any, is open. */
 bool planner_allocation_holds(struct planner *planner, const struct demand *demand,
                               const struct allocation *allocation);
 /* Fits a start on the nodes of a due booking that is not on the timeline. */

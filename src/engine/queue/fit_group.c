@@ -22,13 +22,12 @@ GHashTable *fit_group_table_new(void)
     return g_hash_table_new(hash_fit_group, fit_groups_equal);
 }
 
-/* Kept bookings, evictions, `next_to_run` and reservations to be inside all go by named nodes. */
+/* Evictions, `next_to_run` and reservations to be inside all go by named nodes. */
 static unsigned grains_of(const struct engine *engine, const struct job_class *job_class)
 {
     const struct demand *demand = &job_class->demand;
-    if (engine->policy->scheduling.keep_bookings || job_class->may_preempt ||
-        job_class->qos_flags & QOS_NEXT_TO_RUN || demand->access.inside_only ||
-        demand->shape.cpus == 0)
+    if (job_class->may_preempt || job_class->qos_flags & QOS_NEXT_TO_RUN ||
+        demand->access.inside_only || demand->shape.cpus == 0)
         return 0;
     return stocks_grains_of(engine->planner->cluster, &demand->shape);
 }

@@ -93,19 +93,26 @@ static void check_kept(struct auditor *auditor, const struct job *job, const str
                        bool was_blocked)
 {
     const struct booking *booking = &auditor->opinions[job->id].booking;
-    bool is_same =
-        booking->start_s == old->start_s && memcmp(booking->on, old->on, sizeof old->on) == 0;
+    bool keeps_time = booking->start_s == old->start_s;
+    bool is_same = keeps_time && booking->stock_nodes == old->stock_nodes &&
+                   memcmp(booking->on, old->on, sizeof old->on) == 0;
+    bool changes_form = keeps_time && !booking->stock_nodes != !old->stock_nodes;
     saw(auditor, SAW_BOOKING_KEPT, is_same && old->kind == IS_KEPT);
-    saw(auditor, SAW_KEPT_BOOKING_REPAIRED, !is_same && booking->start_s != TIME_NONE);
+    saw(auditor, SAW_KEPT_BOOKING_GETS_NODES, changes_form && old->stock_nodes);
+    saw(auditor, SAW_KEPT_BOOKING_JOINS_STOCK, changes_form && booking->stock_nodes);
+    saw(auditor, SAW_KEPT_BOOKING_REPAIRED,
+        !is_same && !changes_form && booking->start_s != TIME_NONE);
     expect(auditor->world,
-           is_same || auditor->disturbed || (was_blocked && booking->start_s == TIME_NONE),
+           is_same || changes_form || auditor->disturbed ||
+               (was_blocked && booking->start_s == TIME_NONE),
            "the kept booking of job %d is lost or moved for no reason", job->id);
     if (booking->start_s == TIME_NONE)
         return;
     expect(auditor->world, booking->start_s >= auditor->world->now_s,
            "job %d is booked for the past", job->id);
     if (!is_same || auditor->disturbed) {
-        check_placement(auditor, job, booking->on);
+        if (!booking->stock_nodes)
+            check_placement(auditor, job, booking->on);
         check_in_plan(auditor, job);
     }
 }

@@ -231,9 +231,9 @@ static void check_new_booking(const struct audit *audit)
            "job %d books the present, or nodes that are closed to it", job->id);
     if (new->stock_nodes)
         expect(audit->world,
-               new->kind == IS_FRESH &&cpus_on(audit->world->policy, nodes, new->on) <=
+               new->kind != IS_EVICTOR &&cpus_on(audit->world->policy, nodes, new->on) <=
                                 terms_of(auditor, job)->most.cpus,
-               "job %d keeps a booking that names no nodes, or books too much", job->id);
+               "job %d evicts with a booking that names no nodes, or books too much", job->id);
     else
         check_placement(auditor, job, new->on);
     saw(auditor, SAW_BOOKING_FROM_STOCK, new->stock_nodes);
@@ -358,6 +358,7 @@ void check_turn(void *context, const struct seen_turn *turn)
     find_blocks(&audit);
     find_closed_nodes(&audit);
     bool has_changed = audit.new.start_s != audit.old.start_s || audit.new.kind != audit.old.kind ||
+                       audit.new.stock_nodes != audit.old.stock_nodes ||
                        memcmp(audit.new.on, audit.old.on, sizeof audit.old.on) != 0;
     bool is_new_booking = has_changed && audit.new.start_s != TIME_NONE;
     if (is_new_booking && world->tells_story)

@@ -2,6 +2,7 @@
 #include "stage.h"
 
 #define THREE_NODES "nodes: [{names: 'n[1-3]', cores: 4, memory: 16G}]\n"
+#define KEEPING THREE_NODES "scheduling: {bookings: all, keep_bookings: true}"
 
 static void jobs_pack_onto_the_fullest_node_that_fits(void **state G_GNUC_UNUSED)
 {
@@ -143,14 +144,43 @@ static void whole_nodes_are_mixed_to_stay_beside_a_reserved_count(void **state G
 
 static void a_late_job_keeps_its_place_among_kept_bookings(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(Stage) stage =
-        stage_new(THREE_NODES "scheduling: {bookings: all, keep_bookings: true}");
+    g_autoptr(Stage) stage = stage_new(KEEPING);
     submit(stage, .cpus = 1);
     submit(stage, .cpus = 12, .time_limit_s = 1000);
     submit(stage, .cpus = 11, .time_limit_s = 5000);
     wait_until(stage, 100);
     assert_int_equal(view_of(stage, 2).booked_s, 160);
     assert_int_equal(view_of(stage, 3).booked_s, 1160);
+}
+
+static void kept_bookings_name_no_nodes_where_any_will_do(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(KEEPING);
+    submit(stage, .cpus = 8);
+    submit(stage, .cpus = 4, .time_limit_s = 200);
+    submit(stage, .cpus = 4, .time_limit_s = 200);
+    submit(stage, .cpus = 8, .time_limit_s = 200);
+    assert_int_equal(view_of(stage, 3).booked_s, 100);
+    assert_int_equal(view_of(stage, 4).booked_s, 200);
+    assert_int_equal(view_of(stage, 4).placement->count, 0);
+    reload(stage, KEEPING);
+    assert_int_equal(view_of(stage, 4).booked_s, 200);
+}
+
+static void kept_bookings_get_nodes_while_those_matter(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(KEEPING);
+    submit(stage, .cpus = 12);
+    submit(stage, .cpus = 10);
+    submit(stage, .cpus = 12);
+    submit(stage, .cpus = 2, .nodes = 1);
+    assert_int_equal(view_of(stage, 2).booked_s, 100);
+    assert_int_equal(view_of(stage, 3).booked_s, 200);
+    assert_int_equal(view_of(stage, 3).placement->shares[0].node_count, 3);
+    finish(stage, 100, 1);
+    assert_decided(stage, "start 1 on n[1-3]; end 1 COMPLETED; start 2 on n[1-3]; start 4 on n3");
+    assert_int_equal(view_of(stage, 3).booked_s, 200);
+    assert_int_equal(view_of(stage, 3).placement->count, 0);
 }
 
 int run_placement_tests(void)
@@ -169,6 +199,8 @@ int run_placement_tests(void)
         cmocka_unit_test(a_deep_queue_on_a_large_machine_starts_in_order),
         cmocka_unit_test(whole_nodes_are_mixed_to_stay_beside_a_reserved_count),
         cmocka_unit_test(a_late_job_keeps_its_place_among_kept_bookings),
+        cmocka_unit_test(kept_bookings_name_no_nodes_where_any_will_do),
+        cmocka_unit_test(kept_bookings_get_nodes_while_those_matter),
     };
     return cmocka_run_group_tests_name("placement", tests, NULL, NULL);
 }
