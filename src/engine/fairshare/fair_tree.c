@@ -37,16 +37,6 @@ static double level_of(const struct share_entry *entry)
     return entry->merit * entry->level->usage / entry->level->sibling_shares;
 }
 
-void fair_tree_enter(struct share_entry *entry)
-{
-    entry->merit = merit_of(entry);
-    if (!competes(entry))
-        return;
-    g_ptr_array_add(entry->level->siblings, entry);
-    for (struct share_entry *above = entry->level; above; above = above->level)
-        above->is_sorted = false;
-}
-
 static void swap_with_next(struct share_entry **siblings, guint place)
 {
     struct share_entry *falling = siblings[place];
@@ -70,6 +60,27 @@ void fair_tree_move(struct share_entry *entry)
         swap_with_next(siblings, entry->place);
     while (entry->place > 0 && siblings[entry->place - 1]->merit < entry->merit)
         swap_with_next(siblings, entry->place - 1);
+}
+
+void fair_tree_enter(struct share_entry *entry)
+{
+    GPtrArray *siblings = entry->level->siblings;
+    if (competes(entry)) {
+        const struct share_entry *last = siblings->len ? siblings->pdata[siblings->len - 1] : NULL;
+        entry->place = siblings->len;
+        entry->users_ahead = last ? last->users_ahead + last->user_count : 0;
+        g_ptr_array_add(siblings, entry);
+    }
+    fair_tree_move(entry);
+}
+
+void fair_tree_recount(const struct share_entry *entry, int change)
+{
+    if (!entry->level->is_sorted || !competes(entry))
+        return;
+    const GPtrArray *siblings = entry->level->siblings;
+    for (guint place = entry->place + 1; place < siblings->len; place++)
+        ((struct share_entry *)siblings->pdata[place])->users_ahead += change;
 }
 
 static int compare_merits(const void *left, const void *right)

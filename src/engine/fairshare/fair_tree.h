@@ -7,6 +7,8 @@
 /* For a new entry, and one whose usage has changed. Neither is the root. */
 void fair_tree_enter(struct share_entry *entry);
 void fair_tree_move(struct share_entry *entry);
+/* For one, not the root, whose count of users has changed by so much. */
+void fair_tree_recount(const struct share_entry *entry, int change);
 
 /* Sets the user's factor, and those of the users that are ranked with it. */
 void fair_tree_rate(struct fairshare_factors *factors, const struct share_entry *user);

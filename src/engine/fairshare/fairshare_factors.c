@@ -45,7 +45,8 @@ void factors_recount(struct fairshare_factors *factors, int32_t index)
     for (struct share_entry *entry = user; entry; entry = entry->parent) {
         bool counted = counts(entry);
         entry->user_count += change;
-        entry->is_sorted = false;
+        if (entry->parent)
+            fair_tree_recount(entry, change);
         add_shares(entry, counts(entry) - counted);
     }
 }
