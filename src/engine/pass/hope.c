@@ -13,18 +13,30 @@ void hope_renew(struct hope *hope)
     hope->class_queues_left = G_MAXUINT;
 }
 
+/* Where it could not, the same goes for all of its fit group that are as long. */
+static bool could_fit(struct engine *engine, const struct job *job)
+{
+    const struct demand *demand = demand_of(job);
+    struct attempt attempt = {demand, engine->now_s, backfill_barred_nodes(engine)};
+    if (planner_could_fit_now(engine->planner, &attempt))
+        return true;
+    struct fit_group *fit_group = job->job_class->fit_group;
+    bool is_first = fit_group->too_long_s == INT64_MAX && fit_group->class_queue_count > 1;
+    fit_group->too_long_s =
+        is_first && !planner_has_idle_nodes(engine->planner, demand) ? 0 : demand->estimate_s;
+    return false;
+}
+
 static bool could_start(struct engine *engine, const struct job *job)
 {
-    const struct demand *demand = &job->job_class->demand;
-    struct fit_group *fit_group = job->job_class->fit_group;
+    const struct demand *demand = demand_of(job);
     if (demand->shape.cpus > 0 && (!planner_has_idle_cpus(engine->planner, demand) ||
-                                   demand->estimate_s >= fit_group->too_long_s))
+                                   demand->estimate_s >= job->job_class->fit_group->too_long_s))
         return false;
     enum blocker_kind blocker = blocker_ahead_of(engine, job).kind;
     if (blocker != BLOCKER_NONE && blocker != BLOCKER_SOFT_LIMIT)
         return false;
-    struct attempt attempt = {demand, engine->now_s, backfill_barred_nodes(engine)};
-    return demand->shape.cpus == 0 || planner_could_fit_now(engine->planner, &attempt);
+    return demand->shape.cpus == 0 || could_fit(engine, job);
 }
 
 bool hope_is_lost(struct engine *engine, struct hope *hope)
