@@ -67,7 +67,7 @@ static json_t *compare(const Flags *flags, struct study_setting *setting, GError
         return NULL;
     if (flags->study.is_raw || !workload_names_nodes(workload))
         lend_cluster_size(sources, workload);
-    g_auto(StudyBasis) basis = {0};
+    g_auto(StudyBasis) basis = {.judges_own_replay = !flags->feedback};
     if (!study_calibrate(&basis, &flags->study, setting, names[0], workload, error))
         return NULL;
     g_autoptr(GArray) array = trials_new(sources->len);

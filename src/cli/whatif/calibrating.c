@@ -35,7 +35,9 @@ bool study_calibrate(struct study_basis *basis, const struct study_flags *flags,
         return false;
     struct progress bar = progress_begin("Calibrating");
     struct steps steps = {progress_show, &bar, .count = CALIBRATION_STEPS};
-    struct inference_request request = {source, workload, variation->pool_cpus, .steps = &steps};
+    struct inference_request request = {source, workload, variation->pool_cpus, .steps = &steps,
+                                        .skips_baseline =
+                                            basis->judges_own_replay && !basis->is_varied};
     bool is_resized = false;
     basis->calibration = calibration_run_for_size(&request, &is_resized, error);
     progress_end(&bar);

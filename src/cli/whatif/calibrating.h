@@ -9,6 +9,7 @@ typedef struct study_basis {
     struct calibration *calibration; /* NULL with --raw, or for a history without starts */
     /* The first policy is not replayed as the site was, so it cannot be held against the record. */
     bool is_varied;
+    bool judges_own_replay; /* set beforehand: unless varied, the study judges its own replay */
 } StudyBasis;
 
 /* `name` is the policy that the site ran. This prepares the workload for replay. */

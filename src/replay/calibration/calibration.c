@@ -8,6 +8,9 @@
 /* Where sure holds are less than this part of the wait, the record hides little, and fainter signs
  * are mere chance. A baseline that is still off then has the wrong policy. */
 #define UNTIDY_SHARE 0.03
+/* A few signs of a hold turn up in any long record, and this part of the wait tells on no figure.
+ */
+#define STRAY_SHARE 0.0001
 /* The fit aims a little short of the recorded mean wait. The last few percent would take holds that
  * pin nearly every job to its recorded start. */
 #define FIT_AIM 0.94
@@ -97,16 +100,22 @@ static bool try_policy_alone(struct calibration *calibration,
     return true;
 }
 
+static bool has_partial_outage(const struct site *site)
+{
+    array_foreach (struct found_outage, outage, site->outages)
+        if (outage->jobs > 0 && outage->lost_cpus > 0)
+            return true;
+    return false;
+}
+
 /* A partial outage may be no more than nodes that a rule kept idle. If the
  * replay's waits are far too long, and are nearer the record without those, they go. */
 static bool doubt_partial_outages(struct calibration *calibration,
                                   const struct inference_request *request, GError **error)
 {
     const struct likeness *before = &calibration->baseline;
-    bool has_any = false;
-    array_foreach (struct found_outage, outage, calibration->site->outages)
-        has_any |= outage->jobs > 0 && outage->lost_cpus > 0;
-    if (!has_any || before->replayed_mean_s < before->recorded_mean_s || !likeness_is_off(before))
+    if (!has_partial_outage(calibration->site) ||
+        before->replayed_mean_s < before->recorded_mean_s || !likeness_is_off(before))
         return true;
     g_autoptr(GArray) whole = g_array_new(false, false, sizeof(struct found_outage));
     struct likeness after;
@@ -133,6 +142,9 @@ static bool fit_holds(struct calibration *calibration, const struct inference_re
                       const struct holds *holds, GError **error)
 {
     double held_s = calibration->held_s = holds_apply(holds, holds->likely_s, request->workload);
+    bool is_tidy = holds->sure_s < UNTIDY_SHARE * calibration->recorded_s;
+    if (is_tidy && request->skips_baseline && !has_partial_outage(calibration->site))
+        return true;
     if (!calibration_replay(request, calibration->site, &calibration->baseline, error) ||
         !doubt_partial_outages(calibration, request, error))
         return false;
@@ -142,8 +154,7 @@ static bool fit_holds(struct calibration *calibration, const struct inference_re
     /* With all sure holds in, a small gap is the chance of a busy schedule, and not worth a fit. */
     double gap_s =
         holds->likely_s >= holds->sure_s ? CHANCE_SHARE * calibration->recorded_s : tolerance_s;
-    if (holds->sure_s < UNTIDY_SHARE * calibration->recorded_s ||
-        (missing_s < gap_s && !is_too_long))
+    if (is_tidy || (missing_s < gap_s && !is_too_long))
         return true;
     double least_s = missing_s > 0 ? held_s : 0;
     double slope = FIRST_SLOPE;
@@ -220,6 +231,33 @@ static void count_fixed(struct calibration *calibration, const struct past *past
     }
 }
 
+static bool hides_nothing(const struct calibration *calibration, const struct holds *holds)
+{
+    array_foreach (struct found_outage, outage, calibration->site->outages)
+        if (outage->jobs > 0)
+            return false;
+    return calibration->site->caps->len == 0 &&
+           MAX(holds->sure_s, holds->likely_s) <= STRAY_SHARE * calibration->recorded_s;
+}
+
+/* Keeps those of the caps, outages and holds that replays bear out. */
+static bool weigh_signs(struct calibration *calibration, const struct inference_request *request,
+                        const struct inference *inference, GError **error)
+{
+    g_auto(Holds) holds = holds_find(inference, true);
+    if (hides_nothing(calibration, &holds))
+        return request->skips_baseline ||
+               calibration_replay(request, calibration->site, &calibration->baseline, error);
+    bool is_exact = false;
+    bool may_mislead = inference->past->policy->node_count > 1 || request->workload->site.machine;
+    if (may_mislead && !try_policy_alone(calibration, request, IN_NOTHING, &is_exact, error))
+        return false;
+    if (may_mislead && !is_exact && calibration->site->caps->len > 0 &&
+        !try_policy_alone(calibration, request, IN_CAPS, &is_exact, error))
+        return false;
+    return is_exact || fit_holds(calibration, request, &holds, error);
+}
+
 struct calibration *calibration_of(const struct inference_request *request,
                                    struct inference *inference, GError **error)
 {
@@ -228,15 +266,7 @@ struct calibration *calibration_of(const struct inference_request *request,
     calibration->site = g_steal_pointer(&inference->site);
     calibration->recorded_s = (double)wait_split_total_s(&waits);
     calibration->was_full = (double)waits.seconds[WAIT_CPUS] > FULL_SHARE * calibration->recorded_s;
-    bool is_exact = false;
-    bool may_mislead = inference->past->policy->node_count > 1 || request->workload->site.machine;
-    if (may_mislead && !try_policy_alone(calibration, request, IN_NOTHING, &is_exact, error))
-        return NULL;
-    if (may_mislead && !is_exact && calibration->site->caps->len > 0 &&
-        !try_policy_alone(calibration, request, IN_CAPS, &is_exact, error))
-        return NULL;
-    g_auto(Holds) holds = is_exact ? (struct holds){0} : holds_find(inference, true);
-    if (!is_exact && !fit_holds(calibration, request, &holds, error))
+    if (!weigh_signs(calibration, request, inference, error))
         return NULL;
     count_fixed(calibration, inference->past, request->workload);
     return g_steal_pointer(&calibration);
@@ -270,6 +300,7 @@ struct calibration *calibration_run_for_size(const struct inference_request *req
     int32_t header = request->workload->pool_cpus;
     struct inference_request own_size = *request;
     own_size.pool_cpus = 0;
+    own_size.skips_baseline = false;
     if (policy_source_has_nodes(request->source) || (header && request->pool_cpus > header) ||
         (request->pool_cpus != header && over_peak < 1 - SIZE_TOLERANCE)) {
         *is_resized = true;

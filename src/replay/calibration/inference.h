@@ -14,6 +14,7 @@ struct inference_request {
     int32_t pool_cpus;      /* the cluster's size, in place of the policy's nodes; or 0 */
     const GArray *downtime; /* struct downtime that is known already; or NULL */
     struct steps *steps;    /* advanced by at most INFERENCE_STEPS; or NULL */
+    bool skips_baseline; /* calibration may leave that empty, as the caller makes the same replay */
 };
 
 #define INFERENCE_STEPS 4

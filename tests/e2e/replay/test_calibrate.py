@@ -83,6 +83,12 @@ def test_a_record_of_the_policy_itself_is_left_alone():
     assert result["fidelity"]["mean_error_s"] == 0 and result["inferred"]["held_jobs"] == 0
 
 
+@pytest.mark.parametrize("options", [(), ("--load", 1.2), ("--feedback",), ("--cpus", 32)])
+def test_a_record_that_hides_nothing_has_a_baseline_whatever_is_asked(options):
+    record = record_of(busy_history(), "--policy", "easy", "--cpus", 16)
+    assert compare(record, ["easy"], *options)["baseline"]["ratio"] == 1
+
+
 @pytest.mark.parametrize("jobs, hidden, is_exact", [
     (busy_history(900), {}, True),
     (busy_history(900), {"limits": HIDDEN["limits"]}, True),
