@@ -1,7 +1,9 @@
 """In control mode, the policy decides what Slurm runs."""
 
+import sqlite3
 import time
 import urllib.request
+from contextlib import closing
 
 import pytest
 from testbed import until
@@ -116,3 +118,22 @@ def test_the_dashboard_lists_slurms_jobs(cluster, mete, free_port):
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with opener.open(f"http://127.0.0.1:{free_port}/") as page:
         assert ">Held<" in page.read().decode()
+
+
+def test_a_kept_booking_that_names_no_nodes_outlasts_a_crash(cluster, mete, users):
+    record = mete.folder / "record"
+    mete.serve("extends: easy\npriority: {weights: {size: 100000}}\n"
+               "scheduling: {bookings: all, keep_bookings: true}\n", "--record", record)
+    running = cluster.submit("-N", 4, "--exclusive", "-t", 30, user=users[0])
+    start = mete.await_json("show", running, state="RUNNING", reason=None)["start"]
+    narrow = cluster.submit("-N", 2, "--exclusive", "-t", 30, user=users[1])
+    mete.await_json("show", narrow, booked_start=start + 1800)
+    mete.kill()
+    with closing(sqlite3.connect(mete.state / "mete.db")) as stored:
+        assert stored.execute("SELECT booking FROM job_memories WHERE booked_s").fetchall() == [("",)]
+
+    wide = cluster.submit("-N", 4, "--exclusive", "-t", 30, user=users[2])
+    mete.serve(None)
+    mete.await_json("show", wide, booked_start=start + 3600)
+    assert mete.show(narrow)["booked_start"] == start + 1800
+    mete.run("verify", record)
