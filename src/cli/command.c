@@ -26,6 +26,34 @@ static void drop_separator(int *argc, char **argv)
     }
 }
 
+/* The option with a value that a word such as `--jobs`, `-j` or `-j4` names, or NULL. */
+static const GOptionEntry *valued_option(const GOptionEntry *entries, const char *word)
+{
+    const GOptionEntry *found = NULL;
+    for (const GOptionEntry *entry = entries; word[0] == '-' && word[1] && entry->long_name;
+         entry++) {
+        if (g_str_equal(word + 1, entry->long_name))
+            return NULL; /* a dash is missing: `-output` does not mean the file `utput` */
+        if (word[1] == '-' ? g_str_equal(word + 2, entry->long_name) : word[1] == entry->short_name)
+            found = entry;
+    }
+    return found && found->arg != G_OPTION_ARG_NONE ? found : NULL;
+}
+
+/* GLib does not know `-j4`, which most other programs take. */
+static void spell_out_joined_values(const GOptionEntry *entries, int argc, char **argv)
+{
+    for (int i = 1; i < argc && !g_str_equal(argv[i], "--"); i++) {
+        const GOptionEntry *entry = valued_option(entries, argv[i]);
+        if (entry && argv[i][1] != '-' && argv[i][2]) {
+            g_autofree char *spelt = g_strdup_printf("--%s=%s", entry->long_name, argv[i] + 2);
+            argv[i] = (char *)g_intern_string(spelt);
+        } else if (entry) {
+            i++;
+        }
+    }
+}
+
 bool command_parse(const struct command *command, const GOptionEntry *entries, int *argc,
                    char ***argv, GError **error)
 {
@@ -40,6 +68,7 @@ bool command_parse(const struct command *command, const GOptionEntry *entries, i
     g_option_context_set_summary(context, command->summary);
     g_option_context_set_description(context, example);
     g_option_context_add_main_entries(context, entries, NULL);
+    spell_out_joined_values(entries, *argc, *argv);
     if (!g_option_context_parse(context, argc, argv, &cause))
         return usage_failure(error, "%s; see `%s --help`", cause->message, program);
     drop_separator(argc, *argv);

@@ -160,7 +160,11 @@ def test_names_stay_text(tmp_path):
     ([*BOTH, "--by", "colour", "jobs.csv"], 2, "--by: `colour`"),
     ([*BOTH, "--period", "0", "jobs.csv"], 2, "--period"),
     ([*BOTH, "-j", "0", "jobs.csv"], 2, "--jobs"),
+    ([*BOTH, "-j0", "jobs.csv"], 2, "--jobs: `0`"),
+    ([*BOTH, "--period", "-j2", "jobs.csv"], 2, "--period: `-j2`"),
+    ([*BOTH, "--cpus", 4, "-output", "jobs.csv"], 2, "-output"),
     ([*BOTH, "-o", "jobs.csv", "jobs.csv"], 2, "is an input"),
+    ([*BOTH, "-ojobs.csv", "jobs.csv"], 2, "is an input"),
     ([*BOTH, "--cpus", 4, "-o", "out.html", "none.csv"], 1, "no job can be replayed"),
 ])
 def test_mistakes_are_named_and_leave_no_file(tmp_path, arguments, status, message):
