@@ -365,10 +365,8 @@ void job_free(struct engine *engine, struct job *job)
         g_free(job->running->allocation.placement.shares);
         g_free(job->running);
     }
-    if (job->booking) {
+    if (job->booking)
         allocation_release(job->booking);
-        g_free(job->booking);
-    }
     job_class_unref(engine, job->job_class);
     job_free_details(job);
 }

@@ -3,6 +3,9 @@
 #include "engine/queue/fit_group.h"
 #include "engine/queue/priority.h"
 
+/* A lone node books alike with a stock and without. From this depth on, one pays for its upkeep. */
+#define DEEP_BOOKINGS 16
+
 struct backfill_state *backfill_state_new(const struct policy *policy)
 {
     struct backfill_state *state = g_new0(struct backfill_state, 1);
@@ -121,7 +124,7 @@ static void fill_pools(struct engine *engine)
 bool backfill_stocks_suit(struct engine *engine)
 {
     struct stocks *stocks = &engine->planner->stocks;
-    if (engine->policy->node_count == 1)
+    if (engine->policy->node_count == 1 && engine->policy->scheduling.bookings < DEEP_BOOKINGS)
         return true;
     stocks_forget_takers(stocks);
     for (guint i = 0; i < engine->fit_groups.count; i++)

@@ -270,10 +270,10 @@ static void begin_turn(struct engine *engine, const struct job *job)
 {
     engine->candidates->follower = job->next;
     engine->candidates->kept_turns_left -= job->booking != NULL;
-    struct class_turns *turns =
-        job->booking || engine->policy->scheduling.keep_bookings ? NULL : job->job_class->turns;
+    struct class_turns *turns = job->booking ? NULL : job->job_class->turns;
     planner_foresee(engine->planner,
-                    &(struct attempt){demand_of(job), engine->now_s, .is_fresh = true,
+                    &(struct attempt){demand_of(job), engine->now_s,
+                                      .is_fresh = !engine->policy->scheduling.keep_bookings,
                                       .hint = turns ? &turns->booking_hint : NULL});
 }
 

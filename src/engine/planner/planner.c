@@ -92,8 +92,7 @@ static void add_hardware(struct planner *planner, const struct allocation *alloc
     if (stock) {
         int32_t cores = (int32_t)(allocation->cpus / stock->sample->hardware->threads_per_core);
         stock->bookings -= sign;
-        profile_add(&stock->free, allocation->from_s, allocation->until_s,
-                    &(struct resources){cores}, sign);
+        core_plan_add(&stock->free, allocation->from_s, allocation->until_s, sign * cores);
         return;
     }
     known_fits_note(planner->known_fits, allocation, sign);
@@ -168,10 +167,10 @@ void planner_begin_scan(struct planner *planner)
     known_fits_begin(planner->known_fits);
 }
 
-static int64_t stock_fit_s(const struct stock *stock, const struct demand *demand, int64_t start_s)
+static int64_t stock_fit_s(struct stock *stock, const struct demand *demand, int64_t start_s)
 {
-    return profile_first_fit_s(&stock->free, start_s, demand->estimate_s,
-                               &(struct need){stock_cores_for(stock, &demand->shape)});
+    return core_plan_first_fit_s(&stock->free, start_s, demand->estimate_s,
+                                 stock_cores_for(stock, &demand->shape));
 }
 
 /* `start_s` if licences and reserved counts allow it, else a later time worth trying. */
@@ -186,7 +185,7 @@ static int64_t shared_fit_s(struct planner *planner, const struct demand *demand
 /* The same with the bookings that name no nodes. */
 static int64_t unnamed_fit_s(struct planner *planner, const struct demand *demand, int64_t start_s)
 {
-    const struct stock *stock = stocks_find(&planner->stocks, &demand->shape);
+    struct stock *stock = stocks_find(&planner->stocks, &demand->shape);
     int64_t stocked_s =
         stock && stock->bookings > 0 ? stock_fit_s(stock, demand, start_s) : start_s;
     return stocked_s > start_s ? stocked_s : shared_fit_s(planner, demand, start_s);
@@ -316,10 +315,19 @@ bool planner_fit_now(struct planner *planner, const struct attempt *attempt,
            !is_known_misfit(planner, attempt->demand) && fit(planner, attempt, true, allocation);
 }
 
+/* Reserved counts are left out, as a miss by rounding must be found for each job. */
+static bool a_like_job_must_wait(const struct planner *planner, const struct attempt *attempt)
+{
+    return attempt->hint->forget_count == planner->forget_count &&
+           attempt->hint->start_s > attempt->start_s && !planner->reservations->has_counts;
+}
+
 void planner_foresee(struct planner *planner, const struct attempt *attempt)
 {
-    bool must_wait = attempt->hint && known_fits_cover(planner, attempt) &&
-                     known_fits_next_s(planner->known_fits, attempt) > attempt->start_s;
+    bool must_wait =
+        attempt->hint && (a_like_job_must_wait(planner, attempt) ||
+                          (known_fits_cover(planner, attempt) &&
+                           known_fits_next_s(planner->known_fits, attempt) > attempt->start_s));
     planner->foreseen = must_wait ? attempt->demand : NULL;
 }
 

@@ -120,8 +120,8 @@ static inline bool planner_misses_by_rounding(struct planner *planner,
     return planner->reservations->has_counts && attempt->demand->shape.cpus > 0 &&
            planner_could_fit_now(planner, attempt);
 }
-/* Before a turn that may end in a fresh booking. Where the last scan's still holds, this spares
- * planner_fit_now a look at the nodes. */
+/* Before a turn that may end in a booking. Where a like job has just booked, or the last scan's
+ * fresh booking still holds, this spares planner_fit_now a look at the plan. */
 void planner_foresee(struct planner *planner, const struct attempt *attempt);
 void planner_forget(struct planner *planner);
 /* It forgets too. The fresh bookings must have been given back. */

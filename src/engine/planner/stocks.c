@@ -15,7 +15,7 @@ static void drop_stock(struct stocks *stocks, struct stock *stock)
         return;
     bitset_foreach (node_type, stock->node_types)
         stocks->by_node_type[node_type] = NULL;
-    profile_release(&stock->free);
+    core_plan_release(&stock->free);
     g_free(stock->node_types);
     g_free(stock);
 }
@@ -85,12 +85,10 @@ unsigned stocks_grains_of(const struct cluster *cluster, const struct shape *sha
         return 0;
     unsigned grains = GRAIN_CORE | GRAIN_NODE;
     const struct node_type *first = NULL;
-    int64_t node_count = 0;
     int64_t cores = 0;
     bitset_foreach (index, shape->node_types) {
         const struct node_type *node_type = &cluster->node_types[index];
         first = first ? first : node_type;
-        node_count += node_type->node_count;
         cores += (int64_t)node_type->node_count * node_type->total.cores;
         grains &= grains_on(node_type, shape);
         if (node_type->total.cores != first->total.cores)
@@ -103,7 +101,7 @@ unsigned stocks_grains_of(const struct cluster *cluster, const struct shape *sha
                                     shape_capacity(shape, first, &first->total))
             return 0;
     }
-    return node_count < 2 ? 0 : grains;
+    return first ? grains : 0;
 }
 
 void stocks_forget_takers(struct stocks *stocks)
@@ -167,8 +165,8 @@ static int64_t idle_cpus_of(const struct timeline *timeline, const struct stock 
 }
 
 /* The nodes' plans have running jobs alone, so each step gives cores back. */
-static struct profile count_free_cores(const struct timeline *timeline,
-                                       const struct bitset *node_types)
+static struct core_plan count_free_cores(const struct timeline *timeline,
+                                         const struct bitset *node_types)
 {
     struct min_heap ends = {0};
     int32_t cores = 0;
@@ -184,9 +182,9 @@ static struct profile count_free_cores(const struct timeline *timeline,
                          (int64_t)node_group->node_count * (steps[i].cores - steps[i - 1].cores),
                          NULL);
     }
-    struct profile free = profile_new((struct resources){cores});
+    struct core_plan free = core_plan_new(cores);
     for (struct min_heap_entry end; min_heap_take(&ends, INT64_MAX, &end);)
-        profile_add(&free, TIME_NONE, end.time_s, &(struct resources){(int32_t)end.tie}, -1);
+        core_plan_add(&free, TIME_NONE, end.time_s, -(int32_t)end.tie);
     min_heap_release(&ends);
     return free;
 }
@@ -236,7 +234,7 @@ void stocks_follow_run(struct stocks *stocks, int64_t until_s)
             continue;
         stock->idle_cpus += freed_cpus;
         int32_t cores = (int32_t)(freed_cpus / stock->sample->hardware->threads_per_core);
-        profile_add(&stock->free, TIME_NONE, until_s, &(struct resources){cores}, +1);
+        core_plan_add(&stock->free, TIME_NONE, until_s, cores);
     }
 }
 
@@ -251,9 +249,9 @@ int64_t stocks_last_end_s(const struct stocks *stocks)
 {
     int64_t last_s = TIME_NONE;
     for (int32_t i = 0; i < stocks->timeline->cluster->node_type_count; i++) {
-        const struct stock *stock = stocks->by_node_type[i];
+        struct stock *stock = stocks->by_node_type[i];
         if (stock && stock->bookings > 0)
-            last_s = MAX(last_s, stock->free.steps[stock->free.count - 1].from_s);
+            last_s = MAX(last_s, core_plan_last_step_s(&stock->free));
     }
     return last_s;
 }

@@ -11,6 +11,7 @@
  * - Stocks open and close only while they hold no booking. */
 #pragma once
 
+#include "engine/planner/core_plan.h"
 #include "engine/planner/reservations.h"
 #include "engine/planner/shape.h"
 #include "engine/planner/timeline/lag.h"
@@ -21,8 +22,8 @@ struct stock {
     bool is_open;
     bool is_stale; /* it must be counted again before it is next used */
     int32_t bookings;
-    struct profile free; /* `cores` alone, of the nodes that are not drained */
-    int64_t idle_cpus;   /* of those nodes, when it last followed the timeline */
+    struct core_plan free; /* of the nodes that are not drained */
+    int64_t idle_cpus;     /* of those nodes, when it last followed the timeline */
 };
 
 /* Who waits for a node type. */

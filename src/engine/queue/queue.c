@@ -3,6 +3,8 @@
 #include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
 
+#define BOOKINGS_PER_BLOCK 32
+
 static struct class_queue *open_class_queue(struct engine *engine, struct job_class *job_class)
 {
     struct class_queue *class_queue = g_new(struct class_queue, 1);
@@ -125,11 +127,22 @@ static void give_own_class_queue(struct engine *engine, struct job *job)
     }
 }
 
+static struct allocation *take_spare_booking(struct engine *engine)
+{
+    struct pointers *spare = &engine->spare_bookings;
+    if (spare->count == 0) {
+        struct allocation *block = g_new(struct allocation, BOOKINGS_PER_BLOCK);
+        pointers_add(&engine->booking_blocks, block);
+        for (int i = BOOKINGS_PER_BLOCK; i-- > 0;)
+            pointers_add(spare, &block[i]);
+    }
+    return spare->items[--spare->count];
+}
+
 void queue_book(struct engine *engine, struct job *job, const struct allocation *allocation,
                 enum booking_kind kind)
 {
-    struct pointers *spare = &engine->spare_bookings;
-    job->booking = spare->count > 0 ? spare->items[--spare->count] : g_new(struct allocation, 1);
+    job->booking = take_spare_booking(engine);
     *job->booking = *allocation;
     job->booking_kind = kind;
     job->booking_index = pointers_add(&engine->booked, job);

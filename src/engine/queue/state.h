@@ -121,6 +121,7 @@ struct engine {
     struct pointers running;
     struct pointers booked;
     struct pointers spare_bookings; /* memory that each scan gives back and takes again */
+    struct pointers booking_blocks; /* which hold those, and the jobs' bookings */
     int32_t evictor_count;
     /* Jobs leave the queue, their priorities change, or elastic caps move. */
     int64_t queue_change_count;

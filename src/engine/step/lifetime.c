@@ -110,8 +110,8 @@ static void free_jobs(struct engine *engine)
     job_classes_forget_recent(engine);
     for (guint i = 0; i < engine->class_queues.count; i++)
         g_free(engine->class_queues.items[i]);
-    for (guint i = 0; i < engine->spare_bookings.count; i++)
-        g_free(engine->spare_bookings.items[i]);
+    for (guint i = 0; i < engine->booking_blocks.count; i++)
+        g_free(engine->booking_blocks.items[i]);
     GHashTable *tables[] = {engine->job_classes, engine->applicants, engine->known_fit_groups,
                             engine->arrays, engine->namesakes};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
@@ -138,7 +138,7 @@ void engine_free(struct engine *engine)
                                 &engine->running,           &engine->booked,
                                 &engine->spent_blocks,      &engine->spent_entries,
                                 &engine->spent_job_classes, &engine->recent_job_classes,
-                                &engine->spare_bookings};
+                                &engine->spare_bookings,    &engine->booking_blocks};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         pointers_release(lists[i]);
     g_ptr_array_unref(engine->reservation_rules);
