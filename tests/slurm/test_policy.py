@@ -130,7 +130,8 @@ def test_a_kept_booking_that_names_no_nodes_outlasts_a_crash(cluster, mete, user
     mete.await_json("show", narrow, booked_start=start + 1800)
     mete.kill()
     with closing(sqlite3.connect(mete.state / "mete.db")) as stored:
-        assert stored.execute("SELECT booking FROM job_memories WHERE booked_s").fetchall() == [("",)]
+        nodes = stored.execute("SELECT booking FROM job_memories WHERE booked_s").fetchall()
+    assert nodes == [("",)]
 
     wide = cluster.submit("-N", 4, "--exclusive", "-t", 30, user=users[2])
     mete.serve(None)
