@@ -6,6 +6,8 @@
 #define TIE_TOLERANCE 1e-9
 /* So many are sorted again sooner than they are kept in order. */
 #define FEW_USERS 4
+/* A sort takes about as long as so many swaps for each sibling. */
+#define SWAPS_PER_SORTED_SIBLING 16
 
 struct ranking {
     struct fairshare_factors *factors;
@@ -56,10 +58,13 @@ void fair_tree_move(struct share_entry *entry)
         return;
     struct share_entry **siblings = (struct share_entry **)entry->level->siblings->pdata;
     guint last = entry->level->siblings->len - 1;
+    guint old_place = entry->place;
     while (entry->place < last && siblings[entry->place + 1]->merit > entry->merit)
         swap_with_next(siblings, entry->place);
     while (entry->place > 0 && siblings[entry->place - 1]->merit < entry->merit)
         swap_with_next(siblings, entry->place - 1);
+    entry->level->swaps_left -= ABS((int64_t)entry->place - old_place);
+    entry->level->is_sorted = entry->level->swaps_left >= 0;
 }
 
 void fair_tree_enter(struct share_entry *entry)
@@ -99,6 +104,7 @@ static int compare_levels(const void *left, const void *right)
 
 static const GPtrArray *sorted_siblings(struct share_entry *level)
 {
+    level->swaps_left = (int64_t)level->siblings->len * SWAPS_PER_SORTED_SIBLING;
     if (level->is_sorted)
         return level->siblings;
     g_ptr_array_sort(level->siblings, compare_merits);

@@ -35,6 +35,7 @@ struct share_entry {
     double merit;        /* shares / usage */
     GPtrArray *siblings; /* those that compete here; by falling merit while `is_sorted` */
     bool is_sorted;
+    int64_t swaps_left;  /* until the order is next asked for; after that many, a sort is cheaper */
     guint place;         /* among its level's siblings */
     int32_t users_ahead; /* in the siblings before it */
 };
