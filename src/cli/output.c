@@ -9,9 +9,17 @@
 /* A shorter table is aligned as a whole. In a longer one a column may widen on the way. */
 #define ROWS_HELD 10000
 
+/* Jansson passes on a few bytes at a time, for which a lock would cost more than the writing. */
+static int write_unlocked(const char *text, size_t size, void *stream)
+{
+    return fwrite_unlocked(text, 1, size, stream) == size ? 0 : -1;
+}
+
 void print_json(const json_t *value)
 {
-    json_dumpf(value, stdout, JSON_STYLE);
+    flockfile(stdout);
+    json_dump_callback(value, write_unlocked, stdout, JSON_STYLE);
+    funlockfile(stdout);
     putchar('\n');
 }
 

@@ -171,7 +171,7 @@ double trial_effort(const struct trial *trial)
 {
     const struct policy *policy = trial->policy;
     double effort = sqrt(CLAMP(policy->scheduling.bookings, 1, BOOKINGS_USED_MAX));
-    effort += policy->scheduling.backfill != BACKFILL_NONE;
+    effort += policy->scheduling.backfill == BACKFILL_NONE; /* its queue grows long */
     effort += policy->limit_count + policy->reservation_count > 0;
     for (enum factor factor = 0; factor < FACTOR_COUNT; factor++)
         effort += policy->priority.weights[factor] != 0;
