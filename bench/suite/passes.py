@@ -26,9 +26,9 @@ def plan(bench: Bench) -> Outcome:
         theirs_ms = slurm.figure(bench, "backfill_ms")
         considered = slurm.figure(bench, "backfill_jobs")
     except Absent as absent:
-        return Outcome(f"{ours_ms:.0f} ms", str(absent))
-    return Outcome(f"{ours_ms:.0f} ms", f"Slurm: {theirs_ms:,.0f} ms for {considered:,.0f} jobs",
-                   f"{theirs_ms / ours_ms:.0f}×", theirs_ms / ours_ms >= 1000)
+        return Outcome(f"{ours_ms:.1f} ms", str(absent))
+    return Outcome(f"{ours_ms:.1f} ms", f"Slurm: {theirs_ms:,.0f} ms for {considered:,.0f} jobs",
+                   f"{theirs_ms / ours_ms:,.0f}×", theirs_ms / ours_ms >= 1000)
 
 
 def slower_pass_s(tries: list[dict[str, float]]) -> float:
