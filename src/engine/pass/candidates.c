@@ -2,6 +2,7 @@
 
 #include "engine/pass/hope.h"
 #include "engine/pass/incremental.h"
+#include "engine/pass/misfits.h"
 #include "engine/pass/order.h"
 #include "engine/queue/fit_group.h"
 #include "engine/queue/queue.h"
@@ -43,18 +44,12 @@ void candidates_free(struct candidates *candidates)
 static void try_estimate(struct engine *engine, const struct job *job, int64_t estimate_s)
 {
     const struct candidates *candidates = engine->candidates;
-    struct fit_group *fit_group = job->job_class->fit_group;
-    if (estimate_s >= fit_group->too_long_s)
+    if (estimate_s >= job->job_class->fit_group->too_long_s)
         return;
-    struct demand demand = job->job_class->demand;
-    demand.estimate_s = demand.access.limit_s = estimate_s;
-    struct attempt attempt = {&demand, engine->now_s, backfill_barred_nodes(engine)};
-    if (candidates->kept_turns_left > 0 || candidates->may_evict) {
-        if (!planner_has_idle_nodes(engine->planner, &demand))
-            fit_group->too_long_s = 0;
-    } else if (!planner_could_fit_now(engine->planner, &attempt)) {
-        fit_group->too_long_s = estimate_s;
-    }
+    if (candidates->kept_turns_left > 0 || candidates->may_evict)
+        misfits_try_idle_nodes(engine, job);
+    else
+        misfits_try_estimate(engine, job, estimate_s);
 }
 
 /* A job that found no room now may show that others of its fit group will find none. */

@@ -2,6 +2,7 @@
 
 #include "engine/pass/backfill_state.h"
 #include "engine/pass/blockers.h"
+#include "engine/pass/misfits.h"
 #include "engine/queue/fit_group.h"
 #include "engine/queue/queue.h"
 
@@ -13,18 +14,20 @@ void hope_renew(struct hope *hope)
     hope->class_queues_left = G_MAXUINT;
 }
 
-/* Where it could not, the same goes for all of its fit group that are as long. */
 static bool could_fit(struct engine *engine, const struct job *job)
 {
     const struct demand *demand = demand_of(job);
+    const struct fit_group *fit_group = job->job_class->fit_group;
+    bool is_first_of_several =
+        fit_group->too_long_s == INT64_MAX && fit_group->class_queue_count > 1;
+    if (!misfits_try_estimate(engine, job, demand->estimate_s)) {
+        if (is_first_of_several)
+            misfits_try_idle_nodes(engine, job);
+        return false;
+    }
     struct attempt attempt = {demand, engine->now_s, backfill_barred_nodes(engine)};
-    if (planner_could_fit_now(engine->planner, &attempt))
-        return true;
-    struct fit_group *fit_group = job->job_class->fit_group;
-    bool is_first = fit_group->too_long_s == INT64_MAX && fit_group->class_queue_count > 1;
-    fit_group->too_long_s =
-        is_first && !planner_has_idle_nodes(engine->planner, demand) ? 0 : demand->estimate_s;
-    return false;
+    return demand->access.limit_s == demand->estimate_s ||
+           planner_could_fit_now(engine->planner, &attempt);
 }
 
 static bool could_start(struct engine *engine, const struct job *job)

@@ -17,6 +17,7 @@
  * The speed-ups, which decide nothing; the tests replace them with a plain sort:
  *     candidates.c      skips the turns of which nothing could come
  *     hope.c            ends a scan in which nothing more could start, if nobody reads its bookings
+ *     misfits.c         rules jobs out for those two, by the failed fit of another
  *     incremental.c     goes on with the last scan where a new one would retrace it */
 #include "engine/pass/pass.h"
 

@@ -183,6 +183,18 @@ static void kept_bookings_get_nodes_while_those_matter(void **state G_GNUC_UNUSE
     assert_int_equal(view_of(stage, 3).placement->count, 0);
 }
 
+/* Job 2 is expected to end sooner than job 1, but its limit reaches into the reservation. */
+static void a_scan_without_promises_rules_no_job_out_for_anothers_limit(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(THREE_NODES "scheduling: {bookings: all, estimates: exact}\n"
+                                                   "reservations: {r: {start: 1000, end: 2000}}");
+    engine_forgo_promises(stage->engine);
+    submit_only(stage,
+                (struct job_request){.cpus = 1, .time_limit_s = 500, .known_runtime_s = 200});
+    submit(stage, .cpus = 1, .time_limit_s = DAY_S, .known_runtime_s = 100);
+    assert_decided(stage, "start 1 on n1");
+}
+
 int run_placement_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -201,6 +213,7 @@ int run_placement_tests(void)
         cmocka_unit_test(a_late_job_keeps_its_place_among_kept_bookings),
         cmocka_unit_test(kept_bookings_name_no_nodes_where_any_will_do),
         cmocka_unit_test(kept_bookings_get_nodes_while_those_matter),
+        cmocka_unit_test(a_scan_without_promises_rules_no_job_out_for_anothers_limit),
     };
     return cmocka_run_group_tests_name("placement", tests, NULL, NULL);
 }
