@@ -315,11 +315,19 @@ bool planner_fit_now(struct planner *planner, const struct attempt *attempt,
            !is_known_misfit(planner, attempt->demand) && fit(planner, attempt, true, allocation);
 }
 
+/* The attempt's start, or a later one if a like job has found none before that. */
+static int64_t hinted_start_s(const struct planner *planner, const struct attempt *attempt)
+{
+    const struct fit_hint *hint = attempt->hint;
+    bool holds = hint && hint->forget_count == planner->forget_count;
+    return holds ? MAX(attempt->start_s, hint->start_s) : attempt->start_s;
+}
+
 /* Reserved counts are left out, as a miss by rounding must be found for each job. */
 static bool a_like_job_must_wait(const struct planner *planner, const struct attempt *attempt)
 {
-    return attempt->hint->forget_count == planner->forget_count &&
-           attempt->hint->start_s > attempt->start_s && !planner->reservations->has_counts;
+    return hinted_start_s(planner, attempt) > attempt->start_s &&
+           !planner->reservations->has_counts;
 }
 
 void planner_foresee(struct planner *planner, const struct attempt *attempt)
@@ -411,9 +419,7 @@ static bool search_earliest(struct planner *planner, const struct attempt *attem
     /* Or the search would go from one reservation to the next, up to its horizon. */
     if (!stock && planner->reservations->count > 0 && !fit_is_possible(planner->fitter, &query))
         return false;
-    const struct fit_hint *hint = attempt->hint;
-    if (hint && hint->forget_count == planner->forget_count)
-        query.from_s = MAX(query.from_s, hint->start_s);
+    query.from_s = hinted_start_s(planner, attempt);
     for (int step = 0;; step++, planner->search_steps++) {
         if (step % STEPS_BETWEEN_OPENINGS == 0 && query.from_s < TIME_NEVER)
             query.from_s = opening_next_s(planner, attempt->demand, query.from_s);
