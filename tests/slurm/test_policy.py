@@ -1,9 +1,7 @@
 """In control mode, the policy decides what Slurm runs."""
 
-import sqlite3
 import time
 import urllib.request
-from contextlib import closing
 
 import pytest
 from testbed import until
@@ -129,9 +127,7 @@ def test_a_kept_booking_that_names_no_nodes_outlasts_a_crash(cluster, mete, user
     narrow = cluster.submit("-N", 2, "--exclusive", "-t", 30, user=users[1])
     mete.await_json("show", narrow, booked_start=start + 1800)
     mete.kill()
-    with closing(sqlite3.connect(mete.state / "mete.db")) as stored:
-        nodes = stored.execute("SELECT booking FROM job_memories WHERE booked_s").fetchall()
-    assert nodes == [("",)]
+    assert mete.sql("SELECT booking FROM job_memories WHERE booked_s") == [("",)]
 
     wide = cluster.submit("-N", 4, "--exclusive", "-t", 30, user=users[2])
     mete.serve(None)
