@@ -7,6 +7,11 @@
 /* Each doubling beyond it costs two, so that the free ones are soon paid for as well. */
 #define REPAYMENT 2
 #define SURPRISE_HALF_LIFE_S (7 * DAY_S)
+/* No job ranks as under ten seconds, so the free doublings would hide most of a brief run. Its
+ * surprise therefore counts several times, up to one that is sure to be paid for. */
+#define BRIEF_RUN_S (2 * MINUTE_S)
+#define BRIEF_SURPRISE_FACTOR 4
+#define MOST_BRIEF_SURPRISE 6
 /* Of the length of a job that is sure to take twice as long. */
 #define DOUBLINGS_PER_RUN_DOUBLING 1.5
 /* A scout ranks as if it had this chance of failing at once. */
@@ -55,12 +60,19 @@ struct length length_to_rank_by(struct user_history *user_history, const struct 
         fmin(length.usual_s * exp2(due / DOUBLINGS_PER_RUN_DOUBLING), (double)job->limit_s)};
 }
 
+static double surprise_of(int64_t run_s, double predicted_length)
+{
+    double surprise = fmax(length_of_run(run_s) - predicted_length, -FREE_SURPRISE);
+    return surprise > 0 && run_s <= BRIEF_RUN_S
+               ? fmin(BRIEF_SURPRISE_FACTOR * surprise, MOST_BRIEF_SURPRISE)
+               : surprise;
+}
+
 void length_tally_surprise(const struct user_history *user_history, struct run_sample *run_sample,
                            double predicted_length)
 {
     int64_t run_s = CLAMP(run_sample->run_s, 1, run_sample->limit_s);
-    double surprise =
-        predicted_length > 0 ? fmax(length_of_run(run_s) - predicted_length, -FREE_SURPRISE) : 0;
+    double surprise = predicted_length > 0 ? surprise_of(run_s, predicted_length) : 0;
     double work_cpu_s = (double)run_s * MAX(run_sample->cpus, 1);
     const struct run_sample *last = &user_history->run_samples[0];
     double since_s = (double)MAX(run_sample->end_s - last->end_s, 0);

@@ -149,7 +149,7 @@ def test_no_strategy_gains_on_honest_users(tmp_path, preset, strategy):
     assert wait_left_by(tmp_path, preset, strategy, 2 * HOUR) > 0.9
 
 
-@pytest.mark.parametrize("run_s", [240, 1200, 2 * HOUR])
+@pytest.mark.parametrize("run_s", [30, 60, 240, 1200, 2 * HOUR])
 @pytest.mark.parametrize("strategy", [decoys(1, 20), decoys(1, 4), decoys(1, 2), decoys(1, 1),
                                       decoys(2, 1), decoys(3, 3), decoys(3, 6), decoys(16, 1)])
 @pytest.mark.parametrize("preset", ["fair", "smart"])

@@ -224,6 +224,8 @@ static void tally_surprise(struct auditor *auditor, const struct job *job)
     double run_s = (double)CLAMP(now_s - job->run.start_s, 1, limit_of_s(auditor, job));
     double ranked = was_ranked(auditor, job) ? auditor->opinions[job->id].ranked_length : 0;
     double doublings = ranked > 0 ? fmax(log2(sure_length(run_s) / ranked), -2) : 0;
+    if (run_s <= 120)
+        doublings = fmax(doublings, fmin(4 * doublings, 6));
     const struct job *last = last_of_user(auditor, job);
     const struct opinion *before = &auditor->opinions[last ? last->id : 0];
     double past_cpu_s =
