@@ -116,6 +116,8 @@ static void begin_run(struct replay *replay, const struct action *action)
     const struct workload_job *record = record_of(replay, action->job_id);
     const struct run *run = action->run;
     struct replay_job *job = &replay->jobs[action->job_id];
+    if (job->done_s == 0)
+        job->eligible_s = action->eligible_s;
     if (replay->lineage)
         lineage_note_start(replay->lineage, action->job_id, run->start_s);
     if (replay->options->estimates)
@@ -220,25 +222,11 @@ static void carry_out(struct replay *replay, const struct action *action)
         note_end(replay, action, record);
 }
 
-/* When each job that these actions start became eligible. */
-static void note_eligibility(struct replay *replay, const struct action_list *actions)
-{
-    bool is_wanted = replay->options->schedule || replay->options->waits;
-    for (size_t i = 0; is_wanted && i < actions->count; i++) {
-        const struct action *action = &actions->items[i];
-        struct job_progress progress;
-        if (action->kind == ACTION_START && replay->jobs[action->job_id].done_s == 0 &&
-            engine_job_progress(replay->engine, action->job_id, &progress))
-            replay->jobs[action->job_id].eligible_s = progress.eligible_s;
-    }
-}
-
 static bool step(struct replay *replay, const struct event *event, bool *refused, GError **error)
 {
     struct action_list actions;
     if (!engine_step(replay->engine, event, &actions, error))
         return false;
-    note_eligibility(replay, &actions);
     for (size_t i = 0; i < actions.count; i++) {
         carry_out(replay, &actions.items[i]);
         if (refused && actions.items[i].kind == ACTION_REFUSE)
@@ -344,6 +332,8 @@ static bool submit_next(struct replay *replay, GError **error)
     if (replay->options->feedback)
         feedback_arrive(replay->options->feedback);
     int64_t job_id = ++replay->arrived;
+    if (job_id < replay->workload->records->len)
+        workload_job_prefetch(record_of(replay, job_id + 1));
     const struct job_record whole = workload_job_record(record_of(replay, job_id));
     const struct job_record *record = &whole;
     struct replay_job *job = &replay->jobs[job_id];

@@ -348,18 +348,7 @@ void jobs_withdraw(struct engine *engine, struct job *job)
     job_free(engine, job);
 }
 
-void jobs_forget(struct engine *engine, struct job *job, enum job_state state)
-{
-    job_table_remove(&engine->jobs, job);
-    engine->last_arrival_has_gone |= job->arrival == engine->last_arrival;
-    dependencies_note_end(engine, job, state);
-    struct job_details *details = job_own_details(job);
-    pointers_add(&engine->spent_blocks, (void *)g_steal_pointer(&details->request));
-    drop_refusal(engine, details);
-    job_free(engine, job);
-}
-
-void job_free(struct engine *engine, struct job *job)
+static void release_job(struct engine *engine, struct job *job)
 {
     if (job->running) {
         g_free(job->running->allocation.placement.shares);
@@ -369,4 +358,22 @@ void job_free(struct engine *engine, struct job *job)
         allocation_release(job->booking);
     job_class_unref(engine, job->job_class);
     job_free_details(job);
+}
+
+void jobs_forget(struct engine *engine, struct job *job, enum job_state state)
+{
+    job_table_remove(&engine->jobs, job);
+    engine->last_arrival_has_gone |= job->arrival == engine->last_arrival;
+    dependencies_note_end(engine, job, state);
+    struct job_details *details = job_own_details(job);
+    pointers_add(&engine->spent_blocks, (void *)g_steal_pointer(&details->request));
+    drop_refusal(engine, details);
+    release_job(engine, job);
+    pointers_add(&engine->spent_blocks, job); /* the request may borrow its name */
+}
+
+void job_free(struct engine *engine, struct job *job)
+{
+    release_job(engine, job);
+    g_free(job);
 }

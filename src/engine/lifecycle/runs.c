@@ -74,7 +74,7 @@ struct run run_as_admitted(const struct admitted_request *admitted)
 void runs_start(struct engine *engine, struct job *job, const struct allocation *allocation,
                 const struct amounts *amounts)
 {
-    job_own_details(job); /* actions point to its request */
+    job_borrow_details(job); /* actions point to its request */
     struct admitted_request terms = job_class_terms(job->job_class);
     struct run run = run_as_admitted(&terms);
     run.number = ++job->progress.run_count;
@@ -231,6 +231,7 @@ void runs_finish(struct engine *engine, struct job *job, enum job_state outcome,
         jobs_forget(engine, job, state);
         return;
     }
+    job_stop_borrowing(job, &engine->spent_blocks);
     job->promised_s = TIME_NEVER;
     job->was_evicted |= state == JOB_PREEMPTED;
     job->progress.eligible_s = TIME_NONE;
@@ -245,6 +246,7 @@ struct run runs_lift(struct engine *engine, struct job *job)
     struct run run = job->running->run;
     bank_release(engine->bank, job->id);
     vacate(engine, job, run.start_s);
+    job_stop_borrowing(job, &engine->spent_blocks);
     return run;
 }
 
@@ -269,6 +271,7 @@ void runs_take_back(struct engine *engine, struct job *job)
             (--engine->actions.count - start) * sizeof *actions);
     bank_release(engine->bank, job->id);
     vacate(engine, job, engine->now_s);
+    job_stop_borrowing(job, &engine->spent_blocks);
     job->progress.run_count--;
     job->was_evicted = true;
     engine_act_remember(engine, job);

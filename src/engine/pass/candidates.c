@@ -57,7 +57,7 @@ static void note_misfit(struct engine *engine, const struct job *job)
 {
     const struct fit_group *fit_group = job->job_class->fit_group;
     int64_t estimate_s = job->job_class->demand.estimate_s;
-    if (fit_group->class_queue_count == fit_group->loose.count)
+    if (fit_group->class_queue_count - fit_group->loose.count <= (job->class_queue->order != NULL))
         return;
     try_estimate(engine, job, MIN(fit_group->shortest_s, estimate_s));
     try_estimate(engine, job, estimate_s);
@@ -121,7 +121,7 @@ static void add_entry(struct engine *engine, const struct fit_group *fit_group,
     bool has_max_age = entry->class_queue->order == &fit_group->orders[COURSE_AT_MAX_AGE];
     add_at(engine->candidates, job,
            has_max_age ? order_place(engine, job)
-                       : (struct place){rank_of_job(job), entry->key, entry->arrival});
+                       : (struct place){fit_group->rank, entry->key, entry->arrival});
 }
 
 /* Gives a turn to the next class queue of a heap that has some. */
@@ -151,7 +151,7 @@ static void add_fit_group(struct engine *engine, struct fit_group *fit_group, in
         const struct queue_entry *best = queue_heap_best(order, INT64_MAX);
         add_entry(engine, fit_group, best);
         note_key(engine, course == COURSE_AT_MAX_AGE, order->until_s);
-        engine->candidates->may_evict |= may_preempt(best->class_queue->first);
+        engine->candidates->may_evict |= fit_group->may_preempt;
     }
 }
 
@@ -199,9 +199,18 @@ bool candidates_resume(struct engine *engine)
     return true;
 }
 
-/* The next class queue of its heap waits to be chosen until the job's turn has shown what fits. */
+/* Whether other class queues of its heap have their turns to come. */
+static bool has_heap_behind(const struct job *job)
+{
+    return job->class_queue->order && job->class_queue->order->count > 1;
+}
+
+/* The next class queue of its heap waits to be chosen until the job's turn has shown what fits. The
+ * last stays in the heap, and so keeps its key for the next scan. */
 static void open_class_queue(struct candidates *candidates, const struct job *job)
 {
+    if (!has_heap_behind(job))
+        return;
     candidates->opened = job->class_queue->order;
     fit_group_loosen(job->job_class->fit_group, job->class_queue);
 }
@@ -223,7 +232,7 @@ static bool call(struct engine *engine, struct job *job)
     struct place place = candidates->place;
     bool is_put_off = order_put_off(engine, job, &place);
     /* The rest of its heap will be put off too, and the heap knows the shortest of them. */
-    if (is_put_off && place.stage == STAGE_SHORTEST_FIRST && job->class_queue->order &&
+    if (is_put_off && place.stage == STAGE_SHORTEST_FIRST && has_heap_behind(job) &&
         !job_has_flag(job, QOS_NO_BACKFILL)) {
         add_next_of(engine, job->class_queue->order, true);
         return false;

@@ -116,6 +116,10 @@ static void search_branch(struct search *search, const struct queue_heap *order,
     if (root >= order->count || entries[entries[root].shortest].estimate_s > search->longest_s ||
         (search->only_brief && !entries[root].has_brief))
         return;
+    if (order->count == 1) { /* a bound would cost as much as its one job's place */
+        consider(search, entries->class_queue->first);
+        return;
+    }
     if (root == 0 && !could_fit(search, queue_heap_shortest(order)->class_queue->first))
         return;
     struct job *best = entries[entries[root].best].class_queue->first;
@@ -152,12 +156,8 @@ static struct min_heap find_passers(const struct job *overdue, struct search sea
     struct min_heap passers = {0};
     for (guint i = 0; i < engine->fit_groups.count; i++) {
         const struct fit_group *fit_group = engine->fit_groups.items[i];
-        /* Most fail this, which looks at no job. */
-        if (fit_group->request->cpus > engine->planner->timeline->idle_cpus)
-            continue;
-        const struct job *any = fit_group_any_job(fit_group);
-        if (planner_has_idle_cpus(engine->planner, demand_of(any)) &&
-            bitset_has(neighbours, any->job_class->applicant->partition_index))
+        if (planner_has_idle_cpus(engine->planner, &fit_group->demand) &&
+            bitset_has(neighbours, fit_group->partition_index))
             add_best_of(&passers, fit_group, search);
     }
     return passers;

@@ -2,6 +2,7 @@
 
 #include "engine/planner/availability_index.h"
 #include "engine/planner/fewest_cpus.h"
+#include "engine/planner/lone_node.h"
 #include "engine/planner/node_selection.h"
 
 struct fitter {
@@ -164,21 +165,30 @@ static bool options_come_best_first(const struct fit_query *query)
 
 struct placement fit_place_found(struct fitter *fitter, const struct fit_query *query)
 {
+    if (lone_node_suits(fitter->timeline, query))
+        return lone_node_place(fitter->timeline, query);
     return (query->fewest_cpus ? fewest_cpus_choose : node_selection_choose)(&fitter->selection,
                                                                              query);
+}
+
+static bool find_nodes(struct fitter *fitter, const struct fit_query *query, bool will_choose)
+{
+    if (!gather_options(fitter, query, will_choose && !options_come_best_first(query)))
+        return false;
+    if (will_choose && options_come_best_first(query))
+        gather_ties(fitter, query);
+    return true;
 }
 
 bool fit_place(struct fitter *fitter, const struct fit_query *query, struct placement *placement)
 {
     g_assert(!placement || query->from_s != TIME_NONE); /* a choice of nodes heeds bookings */
-    if (!gather_options(fitter, query, placement && !options_come_best_first(query)))
-        return false;
-    if (!placement)
-        return true;
-    if (options_come_best_first(query))
-        gather_ties(fitter, query);
-    *placement = fit_place_found(fitter, query);
-    return true;
+    bool fits = lone_node_suits(fitter->timeline, query)
+                    ? lone_node_fits(fitter->timeline, query)
+                    : find_nodes(fitter, query, placement != NULL);
+    if (fits && placement)
+        *placement = fit_place_found(fitter, query);
+    return fits;
 }
 
 bool fit_place_nothing(struct fitter *fitter, const struct fit_query *query,
@@ -238,7 +248,7 @@ static int64_t add_options(struct fitter *fitter, const struct fit_query *query,
 }
 
 /* Sweeps forward in time, looking only at the node group whose option changes next. */
-int64_t fit_earliest_s(struct fitter *fitter, const struct fit_query *query, int64_t before_s)
+static int64_t sweep_s(struct fitter *fitter, const struct fit_query *query, int64_t before_s)
 {
     int64_t spare_chunks = total_when_empty(fitter, query) - query->shape->chunks;
     if (spare_chunks < 0)
@@ -259,6 +269,13 @@ int64_t fit_earliest_s(struct fitter *fitter, const struct fit_query *query, int
         start_s = MIN(min_heap_next_s(&fitter->changes), available_s);
     }
     return TIME_NEVER;
+}
+
+int64_t fit_earliest_s(struct fitter *fitter, const struct fit_query *query, int64_t before_s)
+{
+    return lone_node_suits(fitter->timeline, query)
+               ? lone_node_earliest_s(fitter->timeline, query, before_s)
+               : sweep_s(fitter, query, before_s);
 }
 
 static bool node_group_holds(const struct fit_query *query, const struct node_group *node_group,

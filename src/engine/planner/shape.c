@@ -204,13 +204,19 @@ static void take_count(struct resources *share, const struct resources *free, un
     take_from(share, free, slots & spared_slots, count);
 }
 
+struct resources shape_block(const struct shape *shape, const struct node_type *node_type,
+                             int32_t placed, int32_t chunks)
+{
+    const struct hardware *hardware = node_type->hardware;
+    int32_t cores = cores_for(shape, hardware, part_between(shape, shape->cpus, placed, chunks));
+    return (struct resources){cores, memory_for(shape, hardware, cores, chunks)};
+}
+
 struct resources shape_share(const struct shape *shape, const struct node_type *node_type,
                              const struct resources *free, int32_t placed, int32_t chunks)
 {
     const struct hardware *hardware = node_type->hardware;
-    struct resources share = {0};
-    share.cores = cores_for(shape, hardware, part_between(shape, shape->cpus, placed, chunks));
-    share.memory_mib = memory_for(shape, hardware, share.cores, chunks);
+    struct resources share = shape_block(shape, node_type, placed, chunks);
     if (shape->exclusive) {
         int32_t asked_mib = share.memory_mib;
         share = node_type->total;
@@ -232,6 +238,8 @@ struct resources shape_share(const struct shape *shape, const struct node_type *
 
 bool shape_is_even(const struct shape *shape)
 {
+    if (shape->cpus == shape->chunks && shape->gpus == 0) /* which spares most two divisions */
+        return true;
     return shape->cpus % shape->chunks == 0 && shape->gpus % shape->chunks == 0;
 }
 

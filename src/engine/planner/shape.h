@@ -39,7 +39,19 @@ struct need shape_need(const struct shape *shape, const struct node_type *node_t
 /* What one node gives for `chunks` chunks, after `placed` have gone to other nodes. */
 struct resources shape_share(const struct shape *shape, const struct node_type *node_type,
                              const struct resources *free, int32_t placed, int32_t chunks);
-/* Whether that is the same whatever `placed` is. */
+/* The cores and memory of that, for a job that does not take whole nodes. */
+struct resources shape_block(const struct shape *shape, const struct node_type *node_type,
+                             int32_t placed, int32_t chunks);
+
+/* Whether it needs just some cores and memory, which may all be on one node. What shape_need gives
+ * for all its chunks is then exactly enough. */
+static inline bool shape_is_plain_block(const struct shape *shape)
+{
+    return shape->cpus > 0 && shape->gpus == 0 && shape->shards == 0 && !shape->each_node &&
+           !shape->exclusive && (!shape->chunk_per_node || shape->chunks == 1);
+}
+
+/* Whether a share is the same whatever `placed` is. */
 bool shape_is_even(const struct shape *shape);
 /* How many nodes in a row can then take that same share. */
 int32_t shape_nodes_alike(const struct shape *shape, int32_t placed, int32_t chunks);

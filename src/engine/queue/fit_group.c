@@ -40,6 +40,9 @@ static struct fit_group *fit_group_new(struct engine *engine, const struct fit_g
     fit_group->request = job_request_copy(&key);
     fit_group->demand = job_class->demand;
     fit_group->demand.least = NULL;
+    fit_group->partition_index = job_class->applicant->partition_index;
+    fit_group->rank = rank_of_class(job_class);
+    fit_group->may_preempt = job_class->may_preempt;
     fit_group->width_cost = estimates_width_cost(engine, &fit_group->amounts);
     priority_fix_factors(engine, fit_group);
     fit_group->grains = grains_of(engine, job_class);
@@ -102,7 +105,7 @@ const struct job *fit_group_any_job(const struct fit_group *fit_group)
 
 void fit_group_note_as_taker(struct engine *engine, struct fit_group *fit_group)
 {
-    const struct shape *shape = &fit_group_any_job(fit_group)->job_class->demand.shape;
+    const struct shape *shape = &fit_group->demand.shape;
     int64_t *split_until_s = &fit_group->split_until_s;
     if (fit_group->grains && *split_until_s != TIME_NONE && *split_until_s <= engine->now_s)
         *split_until_s = stocks_split_until_s(engine->planner->reservations, shape, engine->now_s);

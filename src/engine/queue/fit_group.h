@@ -3,6 +3,7 @@
  * is kept from pass to pass, so a pass looks at fit groups and opens few of their class queues. */
 #pragma once
 
+#include "engine/queue/priority.h"
 #include "engine/queue/queue_heap.h"
 #include "engine/queue/state.h"
 
@@ -13,25 +14,11 @@ enum course {
     COURSE_COUNT,
 };
 
+/* What each scan reads of every one lies first. */
 struct fit_group {
-    int64_t references;
-    struct job_request *request; /* the fit_key of its jobs */
-    const struct partition *partition;
-    const struct qos *qos;
-    const struct job_class *narrowed; /* its only one, where limits keep that off some nodes */
-    const struct access_class *access_class;
-    struct demand demand;               /* it owns what its classes' demands point to */
-    struct amounts amounts;             /* before placement */
-    double width_cost;                  /* its part in urgency */
-    double fixed_factors[FACTOR_COUNT]; /* of priority: QOS, partition and size */
-    unsigned grains;                    /* in which its jobs could book from a stock, */
-    int64_t split_until_s;              /* once this is TIME_NONE */
-    guint index;                        /* in engine->fit_groups, while it has class queues */
-
-    guint class_queue_count;
     struct queue_heap orders[COURSE_COUNT];
-    struct pointers
-        loose;     /* the class queues in no order: new, opened by a pass, or with a kept booking */
+    /* The class queues in no order: new, opened by a pass, or with a kept booking. */
+    struct pointers loose;
     int64_t epoch; /* of the priorities behind the orders */
 
     /* What the present scan knows. */
@@ -40,6 +27,25 @@ struct fit_group {
     /* The same, as the search for jobs to pass an overdue one has found it. */
     int64_t unfit_s;
     int64_t unfit_forget_count; /* the planner's, which rises whenever room may have grown */
+
+    guint class_queue_count;
+    int32_t partition_index;
+    enum rank rank;
+    bool may_preempt;
+    struct demand demand; /* it owns what its classes' demands point to */
+
+    int64_t references;
+    struct job_request *request; /* the fit_key of its jobs */
+    const struct partition *partition;
+    const struct qos *qos;
+    const struct job_class *narrowed; /* its only one, where limits keep that off some nodes */
+    const struct access_class *access_class;
+    struct amounts amounts;             /* before placement */
+    double width_cost;                  /* its part in urgency */
+    double fixed_factors[FACTOR_COUNT]; /* of priority: QOS, partition and size */
+    unsigned grains;                    /* in which its jobs could book from a stock, */
+    int64_t split_until_s;              /* once this is TIME_NONE */
+    guint index;                        /* in engine->fit_groups, while it has class queues */
 };
 
 GHashTable *fit_group_table_new(void);

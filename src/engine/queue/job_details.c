@@ -19,12 +19,17 @@ static bool is_plain(const struct job_request *request)
            request->known_runtime_s == (int32_t)request->known_runtime_s;
 }
 
-static struct job_details *details_with(const struct job_request *request)
+static struct job_details *details_holding(const struct job_request *request)
 {
     struct job_details *details = g_new(struct job_details, 1);
     *details = no_details;
-    details->request = job_request_copy(request);
+    details->request = request;
     return details;
+}
+
+static struct job_details *details_with(const struct job_request *request)
+{
+    return details_holding(job_request_copy(request));
 }
 
 struct job *job_new(int64_t id, const struct job_request *request, bool will_have_class)
@@ -61,7 +66,6 @@ static void details_free(const struct job_details *shown)
 void job_free_details(struct job *job)
 {
     details_free(job->details);
-    g_free(job);
 }
 
 struct job_request job_request_of(const struct job *job)
@@ -86,6 +90,26 @@ struct job_details *job_own_details(struct job *job)
         job->details = details_with(&request);
     }
     return (struct job_details *)job->details;
+}
+
+void job_borrow_details(struct job *job)
+{
+    if (job->details != &no_details)
+        return;
+    struct job_request *request = g_new(struct job_request, 1);
+    *request = job_request_of(job);
+    job->details = details_holding(request);
+    job->borrows_texts = true;
+}
+
+void job_stop_borrowing(struct job *job, struct pointers *spent_blocks)
+{
+    if (!job->borrows_texts)
+        return;
+    struct job_details *details = job_own_details(job);
+    pointers_add(spent_blocks, (void *)details->request);
+    details->request = job_request_copy(details->request);
+    job->borrows_texts = false;
 }
 
 void job_drop_details(struct job *job)

@@ -2,6 +2,7 @@
  * job holds only what its class does not, and has details of its own once it needs some. */
 #pragma once
 
+#include "base/pointers.h"
 #include "engine/admission/refusal.h"
 #include "model/job.h"
 
@@ -27,10 +28,15 @@ extern const struct job_details no_details;
 /* The job is in no table yet, and has no class. It is plain if `will_have_class`, and the request
  * allows it. */
 struct job *job_new(int64_t id, const struct job_request *request, bool will_have_class);
-/* Frees the job with its details, but nothing else that it holds. */
+/* For a job that is about to be freed. */
 void job_free_details(struct job *job);
 /* For a change. A plain job must have its class. */
 struct job_details *job_own_details(struct job *job);
+/* The same for a job that starts. Most never wait again, so a plain one's request borrows its texts
+ * from the job and its class. It must stop that before it outlives the class. */
+void job_borrow_details(struct job *job);
+/* The request that borrowed goes to the blocks, as actions may point to it. */
+void job_stop_borrowing(struct job *job, struct pointers *spent_blocks);
 /* Makes a job plain, if it has a class and needs no details, and has the request that it was made
  * with. */
 void job_drop_details(struct job *job);

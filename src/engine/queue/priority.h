@@ -19,11 +19,16 @@ void priority_fix_factors(const struct engine *engine, struct fit_group *fit_gro
 
 /* The job must not be inadmissible. */
 struct priority_breakdown priority_of(struct engine *engine, const struct job *job);
+static inline enum rank rank_of_class(const struct job_class *job_class)
+{
+    if (job_class->qos_flags & QOS_RUN_NOW)
+        return RANK_RUN_NOW;
+    return job_class->qos_flags & QOS_NEXT_TO_RUN ? RANK_NEXT_TO_RUN : RANK_ORDINARY;
+}
+
 static inline enum rank rank_of_job(const struct job *job)
 {
-    if (job_has_flag(job, QOS_RUN_NOW))
-        return RANK_RUN_NOW;
-    return job_has_flag(job, QOS_NEXT_TO_RUN) ? RANK_NEXT_TO_RUN : RANK_ORDINARY;
+    return rank_of_class(job->job_class);
 }
 
 /* Falls as the job's priority rises. Jobs go by rank, then by this, then by id. */

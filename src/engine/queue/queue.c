@@ -125,6 +125,7 @@ static void give_own_class_queue(struct engine *engine, struct job *job)
         leave_class_queue(engine, job);
         join_class_queue(open_class_queue(engine, job->job_class), job);
     }
+    fit_group_loosen(job->job_class->fit_group, job->class_queue);
 }
 
 static struct allocation *take_spare_booking(struct engine *engine)

@@ -59,7 +59,7 @@ struct job {
     struct job_array *array;
     guint booking_index; /* in engine->booked */
     guint line_place;
-    int32_t known_runtime_s; /* these two, and the last three, are of a plain job's request */
+    int32_t known_runtime_s; /* these two, `no_requeue` and the name are of a plain job's request */
     int32_t array_index;
     enum booking_kind booking_kind : 2;
     bool was_evicted : 1;
@@ -69,6 +69,7 @@ struct job {
     bool dependencies_met : 1;
     bool no_requeue : 1;
     bool has_name : 1;
+    bool borrows_texts : 1; /* see job_borrow_details */
     char name[];
 };
 

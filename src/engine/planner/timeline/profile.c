@@ -221,6 +221,17 @@ static inline bool step_meets(const struct profile *profile, const struct step *
            (!needs_count || count_in_slots(counts_of(profile, step), need->slots) >= need->count);
 }
 
+bool profile_has_room(const struct profile *profile, int64_t from_s, int64_t duration_s,
+                      const struct need *need)
+{
+    const struct step *after_last = profile->steps + profile->count;
+    for (const struct step *step = step_at(profile, from_s);
+         step_meets(profile, step, need, false);)
+        if (++step == after_last || step->from_s >= from_s + duration_s)
+            return true;
+    return false;
+}
+
 __attribute__((always_inline)) static inline int64_t first_fit_s(struct profile_cursor *cursor,
                                                                  int64_t from_s, int64_t duration_s,
                                                                  const struct need *need,

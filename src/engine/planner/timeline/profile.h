@@ -55,6 +55,9 @@ void profile_add(struct profile *profile, int64_t from_s, int64_t until_s,
 struct resources profile_least(const struct profile *profile, int64_t from_s, int64_t duration_s,
                                int64_t *changes_s);
 
+/* Whether every step throughout that time has the cores and memory. */
+bool profile_has_room(const struct profile *profile, int64_t from_s, int64_t duration_s,
+                      const struct need *need);
 /* The first start, from `from_s` on, at which every step for `duration_s` meets the need. */
 int64_t profile_first_fit_s(const struct profile *profile, int64_t from_s, int64_t duration_s,
                             const struct need *need);
