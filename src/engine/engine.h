@@ -165,6 +165,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Engine, engine_free)
  * can change no start, which are most of a deep plan. Slack is reckoned from promises, so none is
  * left out under it, and the driver must not change to such a policy later. */
 void engine_forgo_promises(struct engine *engine);
+/* For a driver that reads neither usage nor shares, and keeps to this policy. They are then counted
+ * only if the policy goes by them. */
+void engine_forgo_shares(struct engine *engine);
 
 /* Applies one event. The actions are borrowed until the next step. An event that cannot be applied
  * is an error and changes nothing, though time has passed: `actions` is valid either way. A refused

@@ -13,9 +13,9 @@ struct replay_job {
     int64_t due_s; /* when its run ends; TIME_NONE unless it runs */
     int64_t eligible_s;
     int64_t done_s; /* in earlier runs, where its work is cut into several */
+    struct summary_mark mark;
     enum job_state outcome;
     uint16_t requeues; /* of the history, repeated so far */
-    bool new_work;
     bool is_over;
     bool may_continue; /* its limit is not its own */
     bool will_continue;
@@ -178,7 +178,7 @@ static void note_end(struct replay *replay, const struct action *action,
         schedule_add(replay->options->schedule, action, job->eligible_s);
     if (replay->options->outcomes)
         outcomes_add(replay->options->outcomes, origin_of(replay, action->job_id), action,
-                     record->submit_s, job->new_work);
+                     record->submit_s, job->mark.is_new_work);
     if (action->kind == ACTION_END && action->ending.requeued) {
         const struct requeue *requeue = requeue_of(replay, action->job_id);
         job->requeues += requeue && requeue->state == action->state;
@@ -204,7 +204,7 @@ static void note_end(struct replay *replay, const struct action *action,
 
 static void carry_out(struct replay *replay, const struct action *action)
 {
-    const struct replay_job *job = &replay->jobs[action->job_id];
+    struct replay_job *job = &replay->jobs[action->job_id];
     const struct workload_job *record = action->job_id ? record_of(replay, action->job_id) : NULL;
     struct workload_job continued;
     if (record && job->done_s > 0) { /* its earlier runs are no part of its wait */
@@ -213,7 +213,7 @@ static void carry_out(struct replay *replay, const struct action *action)
         record = &continued;
     }
     if (!record || is_judged(replay, action->job_id))
-        summary_observe(replay->summary, action, record, job->new_work);
+        summary_observe(replay->summary, action, record, &job->mark);
     if (action->kind == ACTION_START)
         begin_run(replay, action);
     else if (action->kind == ACTION_STOP)
@@ -365,8 +365,8 @@ static bool submit_next(struct replay *replay, GError **error)
     if (!is_judged(replay, job_id))
         return true;
     const char *account = record->request.account;
-    job->new_work = summary_admit(replay->summary, record_of(replay, job_id),
-                                  account ? account : engine_job_account(replay->engine, job_id));
+    job->mark = summary_admit(replay->summary, record_of(replay, job_id),
+                              account ? account : engine_job_account(replay->engine, job_id));
     return true;
 }
 
@@ -528,6 +528,7 @@ struct summary *replay_run(struct policy *policy, const struct workload *workloa
         .time_bounds_s = time_bounds_of(policy),
         .site_event_s = TIME_NONE,
     };
+    engine_forgo_shares(replay.engine);
     if (options->skips_near_misses)
         engine_forgo_promises(replay.engine);
     if (run_to_the_end(&replay, error)) {

@@ -16,6 +16,7 @@ struct account_totals {
     double money;
     wide_units spent; /* out of its balance */
     micro_units balance;
+    char name[];
 };
 
 struct refusal {
@@ -57,8 +58,9 @@ static struct account_totals *totals_of(struct summary *summary, const char *acc
 {
     struct account_totals *totals = g_hash_table_lookup(summary->accounts, account);
     if (!totals) {
-        totals = g_new0(struct account_totals, 1);
-        g_hash_table_insert(summary->accounts, g_strdup(account), totals);
+        totals = g_malloc0(sizeof *totals + strlen(account) + 1);
+        g_stpcpy(totals->name, account);
+        g_hash_table_insert(summary->accounts, totals->name, totals);
     }
     return totals;
 }
@@ -72,7 +74,7 @@ struct summary *summary_new(struct policy *policy, int64_t skipped, int64_t malf
     summary->first_submit_s = TIME_NEVER;
     summary->last_end_s = TIME_NONE;
     summary->first_in_line = first_in_line_new();
-    summary->accounts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    summary->accounts = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     summary->refusals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     summary->meters = g_new0(struct goal_meter, (size_t)policy->limit_count * MEASURE_COUNT);
     for (int32_t i = 0; i < policy->account_count; i++)
@@ -93,11 +95,23 @@ void summary_free(struct summary *summary)
     g_free(summary);
 }
 
-bool summary_admit(struct summary *summary, const struct workload_job *job, const char *account)
+struct summary_mark summary_admit(struct summary *summary, const struct workload_job *job,
+                                  const char *account)
 {
     ++*(job->is_extra_run ? &summary->extra_runs : &summary->admitted);
     summary->first_submit_s = MIN(summary->first_submit_s, job->submit_s);
-    return account && is_new_work(totals_of(summary, account)->running);
+    struct account_totals *totals = account ? totals_of(summary, account) : NULL;
+    return (struct summary_mark){totals, totals && is_new_work(totals->running)};
+}
+
+static void count_start(struct summary *summary, const struct action *action,
+                        struct summary_mark *mark)
+{
+    if (!mark->account || strcmp(mark->account->name, action->run->account) != 0)
+        mark->account = totals_of(summary, action->run->account);
+    mark->account->running++;
+    first_in_line_note_start(summary->first_in_line, action->request->user, action->job_id,
+                             action->eligible_s, action->time_s);
 }
 
 static void count_refusal(struct summary *summary, const struct action *action, const char *id)
@@ -114,11 +128,11 @@ static void count_refusal(struct summary *summary, const struct action *action, 
 }
 
 static void count_run(struct summary *summary, const struct action *action,
-                      const struct workload_job *job, bool new_work)
+                      const struct workload_job *job, const struct summary_mark *mark)
 {
     const struct run *run = action->run;
     const struct ending *ending = &action->ending;
-    struct account_totals *account = totals_of(summary, run->account);
+    struct account_totals *account = mark->account;
     int64_t runtime_s = ending->end_s - run->start_s;
     double cpu_s = (double)run->amounts.cpus * (double)runtime_s;
     account->running--;
@@ -139,8 +153,8 @@ static void count_run(struct summary *summary, const struct action *action,
     summary->wait_s += (double)wait_s;
     summary->max_wait_s = MAX(summary->max_wait_s, wait_s);
     summary->slowdown += slowdown(wait_s, runtime_s, SLOWDOWN_BOUND_S);
-    summary->new_work_jobs += new_work;
-    summary->new_work_wait_s += new_work ? (double)wait_s : 0;
+    summary->new_work_jobs += mark->is_new_work;
+    summary->new_work_wait_s += mark->is_new_work ? (double)wait_s : 0;
 }
 
 static void count_spending(struct summary *summary, const struct ledger_entry *entry)
@@ -157,21 +171,19 @@ static struct goal_meter *meter_of(const struct summary *summary, const struct l
 }
 
 void summary_observe(struct summary *summary, const struct action *action,
-                     const struct workload_job *record, bool new_work)
+                     const struct workload_job *record, struct summary_mark *mark)
 {
     const struct cap_change *cap = &action->cap;
     switch (action->kind) {
     case ACTION_START:
-        totals_of(summary, action->run->account)->running++;
-        first_in_line_note_start(summary->first_in_line, action->request->user, action->job_id,
-                                 action->eligible_s, action->time_s);
+        count_start(summary, action, mark);
         break;
     case ACTION_STOP:
         summary->preemptions++;
         break;
     case ACTION_END:
         if (action->run)
-            count_run(summary, action, record, new_work);
+            count_run(summary, action, record, mark);
         else
             summary->cancelled += !record->is_extra_run;
         break;

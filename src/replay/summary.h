@@ -12,12 +12,19 @@ struct summary *summary_new(struct policy *policy, int64_t skipped, int64_t malf
 void summary_free(struct summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
 
-/* Counts a job that the engine took. True if it is new work: its account has nothing running.
- * `account` may be NULL for a job that ended on arrival. */
-bool summary_admit(struct summary *summary, const struct workload_job *job, const char *account);
+/* What a summary notes of one job. The caller keeps it, and zeroes that of a job that is refused.
+ */
+struct summary_mark {
+    struct account_totals *account; /* its last, which spares a look-up; or NULL */
+    bool is_new_work;               /* its account had nothing running when it arrived */
+};
+
+/* Counts a job that the engine took. `account` may be NULL for a job that ended on arrival. */
+struct summary_mark summary_admit(struct summary *summary, const struct workload_job *job,
+                                  const char *account);
 /* Every action of the engine goes here. For one about a job, the rest says how that job arrived. */
 void summary_observe(struct summary *summary, const struct action *action,
-                     const struct workload_job *record, bool new_work);
+                     const struct workload_job *record, struct summary_mark *mark);
 /* Ends the count, with so many jobs left waiting. */
 void summary_close(struct summary *summary, const struct bank *bank, int64_t now_s,
                    int64_t pending);

@@ -56,6 +56,8 @@ static struct share_node *rated_node(const struct fairshare *fairshare, int32_t 
 
 void fairshare_count_job(struct fairshare *fairshare, int32_t holder, int sign)
 {
+    if (fairshare->is_forgone)
+        return;
     struct share_node *user = rated_node(fairshare, holder);
     user->job_count += sign;
     for (struct share_node *node = user->parent; node; node = node->parent)
@@ -150,12 +152,16 @@ static void note_change_at(struct fairshare *fairshare, int64_t time_s)
 
 void fairshare_begin_run(struct fairshare *fairshare, int32_t holder, double rate, int64_t from_s)
 {
+    if (fairshare->is_forgone)
+        return;
     usage_begin(&fairshare->usage, holder, rate, from_s);
     note_change_at(fairshare, from_s);
 }
 
 void fairshare_end_run(struct fairshare *fairshare, const struct past_run *run, int64_t now_s)
 {
+    if (fairshare->is_forgone)
+        return;
     usage_end(&fairshare->usage, run);
     /* A refresh also sums up a run that ends in its very second. */
     note_change_at(fairshare, run->until_s - 1);

@@ -20,6 +20,7 @@ struct fairshare {
     GArray *ratings;                  /* struct rating, by holder */
     int64_t stale_s;                  /* when they must be worked out again */
     guint changes_left_over;          /* by the last settling */
+    bool is_forgone;                  /* nobody will ask, so jobs and runs are no longer counted */
 };
 
 struct fairshare *fairshare_new(const struct policy *policy, int64_t now_s);

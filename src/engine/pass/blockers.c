@@ -28,8 +28,8 @@ static struct pledges pledges_beside(const struct engine *engine, const struct j
     return pledges;
 }
 
-struct blocker blocker_for(const struct engine *engine, const struct job *job,
-                           const struct amounts *amounts, const struct placement *placement)
+static struct blocker find_blocker(const struct engine *engine, const struct job *job,
+                                   const struct amounts *amounts, const struct placement *placement)
 {
     const struct job_class *job_class = job->job_class;
     const struct applicant *applicant = job_class->applicant;
@@ -49,6 +49,13 @@ struct blocker blocker_for(const struct engine *engine, const struct job *job,
                                 (wide_units)blocker.cost + pledges_beside(engine, job).cost)
         blocker.kind = BLOCKER_FUNDS;
     return blocker;
+}
+
+inline struct blocker blocker_for(const struct engine *engine, const struct job *job,
+                                  const struct amounts *amounts, const struct placement *placement)
+{
+    return job->job_class->applicant->may_be_blocked ? find_blocker(engine, job, amounts, placement)
+                                                     : (struct blocker){BLOCKER_NONE};
 }
 
 struct blocker blocker_ahead_of(const struct engine *engine, const struct job *job)

@@ -159,8 +159,8 @@ static void note_next_refresh(struct engine *engine)
 {
     const double *weights = engine->policy->priority.weights;
     const struct scheduling_rules *rules = &engine->policy->scheduling;
-    if (weights[FACTOR_FAIRSHARE] != 0 || weights[FACTOR_USAGE] != 0 ||
-        weights[FACTOR_EXPANSION] != 0 || rules->catch_up_bookings > 1 || rules->slack.max_s > 0)
+    if (priority_goes_by_shares(engine->policy) || weights[FACTOR_EXPANSION] != 0 ||
+        rules->catch_up_bookings > 1 || rules->slack.max_s > 0)
         note_key(engine, true, TIME_NEVER);
 }
 

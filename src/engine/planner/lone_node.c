@@ -23,8 +23,9 @@ int64_t lone_node_earliest_s(const struct timeline *timeline, const struct fit_q
 
 struct placement lone_node_place(const struct timeline *timeline, const struct fit_query *query)
 {
+    const struct shape *shape = query->shape;
+    struct resources block = shape_block(shape, timeline->cluster->node_types, 0, shape->chunks);
     struct node_share *share = g_new(struct node_share, 1);
-    *share = (struct node_share){
-        0, 1, shape_block(query->shape, timeline->cluster->node_types, 0, query->shape->chunks)};
+    *share = (struct node_share){0, 1, {block.cores, block.memory_mib}};
     return (struct placement){share, 1};
 }

@@ -219,29 +219,31 @@ static int64_t complete_allocation(struct planner *planner, const struct demand 
 
 /* Uneven shares fit only where each node has room for the largest. A booking must keep that much,
  * or backfill could take what the next pass will look for. */
-static void pad_for_booking(struct planner *planner, struct fit_query query,
+static void pad_for_booking(struct planner *planner, struct fit_query *query,
                             struct allocation *allocation)
 {
-    if (shape_is_even(query.shape))
+    if (shape_is_even(query->shape))
         return;
-    query.padded = true;
+    query->padded = true;
     g_free(allocation->placement.shares);
-    allocation->placement = fit_place_found(planner->fitter, &query);
+    allocation->placement = fit_place_found(planner->fitter, query);
+    query->padded = false;
 }
 
 /* As complete_allocation, but where the chosen nodes give too many CPUs it tries those that give
  * the fewest. */
 static int64_t settle_allocation(struct planner *planner, const struct demand *demand,
-                                 struct fit_query query, bool for_booking,
+                                 struct fit_query *query, bool for_booking,
                                  struct allocation *allocation)
 {
     allocation->stock = NULL;
-    int64_t fit_s = complete_allocation(planner, demand, query.from_s, allocation);
-    query.fewest_cpus = fit_s > query.from_s;
-    if (query.fewest_cpus && fit_place(planner->fitter, &query, &allocation->placement))
-        fit_s = complete_allocation(planner, demand, query.from_s, allocation);
-    if (fit_s == query.from_s && for_booking)
+    int64_t fit_s = complete_allocation(planner, demand, query->from_s, allocation);
+    query->fewest_cpus = fit_s > query->from_s;
+    if (query->fewest_cpus && fit_place(planner->fitter, query, &allocation->placement))
+        fit_s = complete_allocation(planner, demand, query->from_s, allocation);
+    if (fit_s == query->from_s && for_booking)
         pad_for_booking(planner, query, allocation);
+    query->fewest_cpus = false;
     return fit_s;
 }
 
@@ -297,7 +299,7 @@ static bool fit(struct planner *planner, const struct attempt *attempt, bool is_
             remember_misfit(planner, demand);
         return false;
     }
-    return settle_allocation(planner, demand, query, attempt->for_booking, allocation) ==
+    return settle_allocation(planner, demand, &query, attempt->for_booking, allocation) ==
            attempt->start_s;
 }
 
@@ -359,7 +361,7 @@ static bool search_on(struct planner *planner, const struct demand *demand, stru
         return false;
     heed_reserved_nodes(planner, demand, start_s, query);
     allocation->placement = fit_place_found(planner->fitter, query);
-    query->from_s = settle_allocation(planner, demand, *query, true, allocation);
+    query->from_s = settle_allocation(planner, demand, query, true, allocation);
     if (query->from_s == start_s)
         return true;
     /* Other nodes may round the request up by less. */
@@ -502,5 +504,5 @@ bool planner_fit_as_booked(struct planner *planner, const struct demand *demand,
             bitset_put(planner->nodes, booked->shares[i].first_node + j, true);
     query.nodes = planner->nodes;
     return fit_place(planner->fitter, &query, &allocation->placement) &&
-           settle_allocation(planner, demand, query, false, allocation) == booking->from_s;
+           settle_allocation(planner, demand, &query, false, allocation) == booking->from_s;
 }

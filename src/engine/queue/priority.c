@@ -232,7 +232,7 @@ int64_t priority_epoch(struct engine *engine)
         epoch += bank_counts(engine->bank).sign_changes;
     if (weights[FACTOR_EXPANSION] != 0)
         epoch += last_refresh_s(engine);
-    if (weights[FACTOR_FAIRSHARE] != 0 || weights[FACTOR_USAGE] != 0)
+    if (priority_goes_by_shares(engine->policy))
         epoch += fairshare_refresh(engine->fairshare, engine->now_s);
     return epoch;
 }

@@ -12,6 +12,12 @@ enum rank {
     RANK_COUNT,
 };
 
+static inline bool priority_goes_by_shares(const struct policy *policy)
+{
+    const double *weights = policy->priority.weights;
+    return weights[FACTOR_FAIRSHARE] != 0 || weights[FACTOR_USAGE] != 0;
+}
+
 /* A bit for each. */
 unsigned priority_weighted_factors(const struct policy *policy);
 /* Fills in those that are the same for the whole fit group. */

@@ -10,6 +10,7 @@
 #include "engine/pass/pass.h"
 #include "engine/pass/wake.h"
 #include "engine/queue/estimates.h"
+#include "engine/queue/priority.h"
 #include "engine/step/handover.h"
 #include "engine/step/lifetime.h"
 #include "engine/step/rebuild.h"
@@ -156,6 +157,12 @@ bool engine_step(struct engine *engine, const struct event *event, struct action
 void engine_forgo_promises(struct engine *engine)
 {
     engine->forgoes_promises = true;
+}
+
+void engine_forgo_shares(struct engine *engine)
+{
+    engine->fairshare->is_forgone = !priority_goes_by_shares(engine->policy) && !engine->lines &&
+                                    engine->policy->scheduling.catch_up_bookings <= 1;
 }
 
 int64_t engine_wake_s(const struct engine *engine)

@@ -150,6 +150,7 @@ static void succeed(struct engine *engine, const struct event *event)
     successor->last_job_event_s = engine->last_job_event_s;
     successor->version = engine->version;
     successor->forgoes_promises = engine->forgoes_promises;
+    successor->fairshare->is_forgone = engine->fairshare->is_forgone;
     successor->start_estimates = g_steal_pointer(&engine->start_estimates);
     successor->free_start_estimates = engine->free_start_estimates;
     idle_meters_close(engine, successor);

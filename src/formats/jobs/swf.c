@@ -50,6 +50,8 @@ static int split_fields(char *text, const char **fields)
 {
     int count = 0;
     for (;;) {
+        while (*text == ' ') /* columns are mostly padded */
+            text++;
         while (is_blank(*text))
             text++;
         if (!*text || *text == ';')
@@ -57,7 +59,7 @@ static int split_fields(char *text, const char **fields)
         if (count < SWF_FIELD_COUNT)
             fields[count] = text;
         count++;
-        while (*text && !is_blank(*text))
+        while ((unsigned char)*text > ' ' || (*text && !is_blank(*text)))
             text++;
         if (*text)
             *text++ = '\0';
