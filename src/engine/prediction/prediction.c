@@ -240,6 +240,7 @@ static void weigh(const struct user_history *user_history, const struct likeness
         total += weighing->weights[i];
     }
     weighing->total = total;
+    weighing->usual_s = usual_run_s(user_history, weighing);
 }
 
 struct prediction predict(const struct user_history *user_history, const struct likeness *job)
@@ -275,7 +276,7 @@ static struct sums sums_of(const struct user_history *user_history, const struct
         }
     }
     return (struct sums){weights[0] + weights[1], runs_s[0] + runs_s[1], per_s[0] + per_s[1],
-                         MIN(usual_run_s(user_history, weighing), limit_s)};
+                         MIN(weighing->usual_s, limit_s)};
 }
 
 static bool has_had_limit(const struct user_history *user_history, int64_t limit_s)

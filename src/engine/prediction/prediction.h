@@ -17,7 +17,8 @@ struct likeness {
 struct weighing {
     double weights[RUN_SAMPLES_PER_USER];
     double runs_s[RUN_SAMPLES_PER_USER];
-    double total; /* with that of the limit */
+    double total;   /* with that of the limit */
+    double usual_s; /* INFINITY where that is the limit */
 };
 
 struct user_history {

@@ -184,21 +184,31 @@ void estimates_find_urgency(const struct engine *engine, struct job_class *job_c
     job_class->is_brief = length.usual_s <= (double)engine->policy->scheduling.slack.brief_s;
 }
 
-/* Returns whether anything may have changed. */
-static bool predict_for(const struct engine *engine, struct job_class *job_class)
+static bool has_scout(const struct scouts *scouts, const struct job_class *job_class)
 {
-    bool has_urgency = engine->policy->priority.weights[FACTOR_URGENCY] != 0;
-    job_class->urgency = has_urgency ? URGENCY_UNKNOWN : 0;
     struct likeness like = likeness_of_class(job_class);
-    job_class->is_scout =
-        engine->estimates->scouts && scout_is_needed(engine->estimates->scouts, job_class, &like);
-    if (engine->policy->scheduling.estimates != ESTIMATES_PREDICTED)
-        return has_urgency;
+    return scout_is_needed(scouts, job_class, &like);
+}
+
+/* Returns whether it has changed. */
+static bool renew_estimate(struct job_class *job_class)
+{
     struct demand *demand = &job_class->demand;
     int64_t old_estimate_s = demand->estimate_s;
     struct prediction prediction = predict_class(job_class);
     demand->estimate_s = prediction_quantile_s(&prediction, SHARE_WITHIN_ESTIMATE, 0);
-    return has_urgency || demand->estimate_s != old_estimate_s;
+    return demand->estimate_s != old_estimate_s;
+}
+
+/* Returns whether anything may have changed. */
+static inline bool predict_for(const struct engine *engine, struct job_class *job_class)
+{
+    bool has_urgency = engine->policy->priority.weights[FACTOR_URGENCY] != 0;
+    job_class->urgency = has_urgency ? URGENCY_UNKNOWN : 0;
+    job_class->is_scout = job_class->has_flood && has_scout(engine->estimates->scouts, job_class);
+    bool has_new_estimate =
+        engine->policy->scheduling.estimates == ESTIMATES_PREDICTED && renew_estimate(job_class);
+    return has_urgency || has_new_estimate;
 }
 
 void estimates_follow(struct engine *engine, struct job_class *job_class)

@@ -179,16 +179,16 @@ static void loosen_outdated(struct fit_group *fit_group, struct queue_heap *orde
     }
 }
 
-static void sort_in(struct engine *engine, struct fit_group *fit_group,
-                    struct class_queue *class_queue)
+static void append_to_order(struct engine *engine, struct fit_group *fit_group,
+                            struct class_queue *class_queue)
 {
     const struct job *job = class_queue->first;
     struct steady_key steady = priority_steady_key(engine, job);
     unlist_as_loose(fit_group, class_queue);
-    queue_heap_add(&fit_group->orders[steady.has_max_age ? COURSE_AT_MAX_AGE : COURSE_AGEING],
-                   (struct queue_entry){steady.key, job->arrival, job->job_class->demand.estimate_s,
-                                        steady.until_s, class_queue,
-                                        estimates_is_brief(engine, job->job_class)});
+    queue_heap_append(&fit_group->orders[steady.has_max_age ? COURSE_AT_MAX_AGE : COURSE_AGEING],
+                      (struct queue_entry){
+                          steady.key, job->arrival, job->job_class->demand.estimate_s,
+                          steady.until_s, class_queue, estimates_is_brief(engine, job->job_class)});
 }
 
 /* In a deep queue each class queue, job and job class is a cache miss, and each leads to the next.
@@ -209,6 +209,21 @@ __attribute__((always_inline)) static inline void prefetch_ahead(const struct po
     __builtin_prefetch(&job_class->demand.estimate_s);
 }
 
+static void sort_in_loose(struct engine *engine, struct fit_group *fit_group)
+{
+    guint sorted_counts[COURSE_COUNT];
+    for (int course = 0; course < COURSE_COUNT; course++)
+        sorted_counts[course] = fit_group->orders[course].count;
+    for (guint place = fit_group->loose.count; place-- > 0;) {
+        struct class_queue *class_queue = fit_group->loose.items[place];
+        prefetch_ahead(&fit_group->loose, place);
+        if (!class_queue->first->booking)
+            append_to_order(engine, fit_group, class_queue);
+    }
+    for (int course = 0; course < COURSE_COUNT; course++)
+        queue_heap_sort_in(&fit_group->orders[course], sorted_counts[course]);
+}
+
 void fit_group_sort(struct engine *engine, struct fit_group *fit_group, int64_t epoch)
 {
     struct queue_heap *orders = fit_group->orders;
@@ -218,12 +233,8 @@ void fit_group_sort(struct engine *engine, struct fit_group *fit_group, int64_t 
     for (int course = 0; course < COURSE_COUNT; course++)
         if (orders[course].count > 0 && orders[course].until_s <= engine->now_s)
             loosen_outdated(fit_group, &orders[course], engine->now_s);
-    for (guint place = fit_group->loose.count; place-- > 0;) {
-        struct class_queue *class_queue = fit_group->loose.items[place];
-        prefetch_ahead(&fit_group->loose, place);
-        if (!class_queue->first->booking)
-            sort_in(engine, fit_group, class_queue);
-    }
+    if (fit_group->loose.count > 0)
+        sort_in_loose(engine, fit_group);
     forget_scan(fit_group);
     for (int course = 0; course < COURSE_COUNT; course++)
         if (orders[course].count > 0)

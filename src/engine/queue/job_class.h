@@ -58,7 +58,8 @@ struct job_class {
     uint8_t qos_flags;
     bool may_preempt : 1;
     bool is_recent : 1;
-    bool is_scout : 1;          /* its first job would start as one; see scouts.h */
+    bool has_flood : 1;         /* see scouts.h */
+    bool is_scout : 1;          /* its first job would start as one */
     bool is_brief : 1;          /* see estimates_is_brief */
     enum shortage shortage : 8; /* as it was found after the step numbered shortage_step */
     struct demand demand;       /* it owns only `least`, where it has a fit group */

@@ -90,13 +90,15 @@ void queue_remove(struct engine *engine, struct job *job)
 
 void queue_note_change(struct engine *engine, const struct job_class *job_class, guint class_count)
 {
+    if (job_class->class_queue_count == 0)
+        return;
     /* To take one out of an order costs several times as much as to put one in. */
     bool are_few = class_count <= job_class->fit_group->class_queue_count / 2;
     if (are_few && job_class->class_queue_count == 1 && job_class->class_queue)
         fit_group_loosen(job_class->fit_group, job_class->class_queue);
-    else if (job_class->class_queue_count > 0)
+    else
         fit_group_forget_order(job_class->fit_group);
-    engine->queue_change_count += job_class->class_queue_count > 0;
+    engine->queue_change_count++;
 }
 
 struct amounts amounts_of_allocation(const struct engine *engine, const struct job *job,

@@ -34,7 +34,7 @@ static inline bool challenge(struct queue_entry *entries, guint place,
     return better || shorter || briefer;
 }
 
-void queue_heap_add(struct queue_heap *order, struct queue_entry queue_entry)
+void queue_heap_append(struct queue_heap *order, struct queue_entry queue_entry)
 {
     if (order->count == order->capacity) {
         order->capacity = MAX(2, order->capacity + order->capacity / 2);
@@ -52,11 +52,20 @@ void queue_heap_add(struct queue_heap *order, struct queue_entry queue_entry)
     entry->best = entry->shortest = entry->class_queue->place = added;
     entry->has_brief = entry->is_brief = queue_entry.is_brief;
     entry->class_queue->order = order;
-    for (guint place = added; place > 0;) {
-        place = (place - 1) / 2;
-        if (!challenge(order->entries, place, entry))
-            return;
+}
+
+void queue_heap_sort_in(struct queue_heap *order, guint first)
+{
+    struct queue_entry *entries = order->entries;
+    if (first == 0) {
+        for (guint place = order->count; place-- > 1;)
+            challenge(entries, (place - 1) / 2, &entries[place]);
+        return;
     }
+    for (guint added = first; added < order->count; added++)
+        for (guint place = added;
+             place > 0 && challenge(entries, (place - 1) / 2, &entries[added]);)
+            place = (place - 1) / 2;
 }
 
 /* Finds the winners again at this place and at all above it. */

@@ -31,8 +31,10 @@ struct queue_heap {
 void queue_heap_release(struct queue_heap *order);
 
 /* These keep the class queues' `order` and `place` true. */
-void queue_heap_add(struct queue_heap *order, struct queue_entry queue_entry);
+void queue_heap_append(struct queue_heap *order, struct queue_entry queue_entry);
 void queue_heap_remove(struct class_queue *class_queue);
+/* Must follow appending, before any other use. `first` is the count that it had before. */
+void queue_heap_sort_in(struct queue_heap *order, guint first);
 
 /* The best of those with a shorter estimate than this, or NULL. Borrowed until the next change. */
 const struct queue_entry *queue_heap_best(const struct queue_heap *order, int64_t too_long_s);

@@ -55,11 +55,6 @@ void scouts_free(struct scouts *scouts)
     g_free(scouts);
 }
 
-static bool has_flood(const struct scouts *scouts, const struct job_class *job_class)
-{
-    return job_class->eligible_count >= scouts->scout_from;
-}
-
 /* Returns the counts as they then are. */
 static struct like_jobs add_counts(struct scouts *scouts, struct like_jobs change)
 {
@@ -80,10 +75,10 @@ static struct like_jobs add_counts(struct scouts *scouts, struct like_jobs chang
 bool scouts_count_eligible(struct scouts *scouts, struct job_class *job_class,
                            const struct likeness *job, int sign)
 {
-    bool had_flood = has_flood(scouts, job_class);
     job_class->eligible_count += sign;
-    if (has_flood(scouts, job_class) == had_flood)
+    if ((job_class->eligible_count >= scouts->scout_from) == job_class->has_flood)
         return false;
+    job_class->has_flood = !job_class->has_flood;
     struct like_jobs change = {job_class->applicant->user_history, *job, .floods = sign};
     return add_counts(scouts, change).running == 0;
 }
@@ -110,8 +105,6 @@ static bool has_had_long_scout(const struct user_history *user_history, const st
 bool scout_is_needed(const struct scouts *scouts, const struct job_class *job_class,
                      const struct likeness *job)
 {
-    if (!has_flood(scouts, job_class))
-        return false;
     struct like_jobs wanted = {job_class->applicant->user_history, *job};
     const struct like_jobs *counts = g_hash_table_lookup(scouts->like_jobs, &wanted);
     return counts->running == 0 && !has_had_long_scout(wanted.user_history, job);

@@ -18,5 +18,6 @@ bool scouts_count_eligible(struct scouts *scouts, struct job_class *job_class,
 bool scouts_count_running(struct scouts *scouts, const struct user_history *user_history,
                           const struct likeness *job, int sign);
 
+/* For a job class with a flood. */
 bool scout_is_needed(const struct scouts *scouts, const struct job_class *job_class,
                      const struct likeness *job);

@@ -30,6 +30,21 @@ static const struct class_queue *best_by_search(const struct entrant *entrants, 
     return best ? best->class_queue : NULL;
 }
 
+static void add_some(struct queue_heap *order, struct entrant *entrants, int tries, GRand *dice)
+{
+    guint sorted_count = order->count;
+    for (int i = 0; i < tries; i++) {
+        struct entrant *entrant = &entrants[g_rand_int_range(dice, 0, CLASS_QUEUE_COUNT)];
+        if (entrant->class_queue.order)
+            continue;
+        entrant->queue_entry = (struct queue_entry){
+            g_rand_int_range(dice, 0, 30), entrant - entrants, g_rand_int_range(dice, 0, 30),
+            .class_queue = &entrant->class_queue};
+        queue_heap_append(order, entrant->queue_entry);
+    }
+    queue_heap_sort_in(order, sorted_count);
+}
+
 static void an_order_finds_the_best_class_queue_that_is_short_enough(void **state)
 {
     for (struct seeds *seeds = *state; seeds_next(seeds, 20);) {
@@ -37,14 +52,12 @@ static void an_order_finds_the_best_class_queue_that_is_short_enough(void **stat
         struct entrant entrants[CLASS_QUEUE_COUNT] = {0};
         struct queue_heap order = {0};
         for (int turn = 0; turn < 1000; turn++) {
-            struct entrant *entrant = &entrants[g_rand_int_range(dice, 0, CLASS_QUEUE_COUNT)];
-            entrant->queue_entry = (struct queue_entry){
-                g_rand_int_range(dice, 0, 30), entrant - entrants, g_rand_int_range(dice, 0, 30),
-                .class_queue = &entrant->class_queue};
-            if (entrant->class_queue.order)
-                queue_heap_remove(&entrant->class_queue);
+            struct class_queue *leaver =
+                &entrants[g_rand_int_range(dice, 0, CLASS_QUEUE_COUNT)].class_queue;
+            if (leaver->order)
+                queue_heap_remove(leaver);
             else
-                queue_heap_add(&order, entrant->queue_entry);
+                add_some(&order, entrants, turn == 0 ? CLASS_QUEUE_COUNT : 1 + turn % 3, dice);
             int64_t too_long_s = g_rand_int_range(dice, 0, 32);
             const struct queue_entry *best = queue_heap_best(&order, too_long_s);
             assert_ptr_equal(best ? best->class_queue : NULL,
