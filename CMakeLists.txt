@@ -49,9 +49,8 @@ target_link_libraries(mete_pure PUBLIC PkgConfig::GLIB m)
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND NOT METE_SANITIZE)
     file(GLOB row_sources CONFIGURE_DEPENDS src/formats/jobs/*.c src/analysis/*.c src/replay/*.c
         src/replay/calibration/*.c)
-    # Much of this code fills small structs. GCC would read their fields back two at a time, which
-    # stalls, and on x86 clear them with `rep stos`, which is slow to start.
-    set(hot_options -O3 -flto -ffat-lto-objects -fno-tree-slp-vectorize)
+    set(hot_options -O3 -flto -ffat-lto-objects)
+    # GCC would clear and copy each event and action with `rep`, which is slow to start.
     if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
         list(APPEND hot_options -mstringop-strategy=libcall)
     endif()
