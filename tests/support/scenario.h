@@ -72,6 +72,8 @@ void scenario_generate_large(struct scenario *scenario, uint32_t seed);
 void scenario_enrich(struct scenario *scenario);
 /* To some of the policies that have urgency. */
 void scenario_add_scouts(struct scenario *scenario);
+/* Makes the plan deep and the estimates shorter than the limits, which a reservation then cuts. */
+void scenario_crowd_before_reservation(struct scenario *scenario);
 void scenario_add_step(struct scenario *scenario, struct step step);
 void scenario_release(struct scenario *scenario);
 /* Times are in seconds from ORIGIN_S. Free with g_free. */

@@ -180,3 +180,36 @@ void scenario_add_scouts(struct scenario *scenario)
         if (!one_in(&dice, 4))
             add_scouts(&dice, &scenario->policies[i]);
 }
+
+/* Jobs of few sizes and many lengths, so that one's failed fit speaks for others. */
+static void make_sizes_alike(struct scenario *scenario, struct dice *dice)
+{
+    for (int32_t id = 1; id <= scenario->job_count; id++) {
+        struct job_script *job = &scenario->jobs[id];
+        job->runtime_s = some_duration_s(dice, 30);
+        job->request = (struct job_request){
+            .user = job->request.user,
+            .groups = job->request.groups,
+            .account = job->request.account,
+            .cpus = one_in(dice, 4) ? between(dice, 1, scenario->cpu_count) : 1,
+            .time_limit_s = job->runtime_s + (one_in(dice, 2) ? some_duration_s(dice, 120) : 0),
+            .known_runtime_s = job->runtime_s};
+    }
+}
+
+void scenario_crowd_before_reservation(struct scenario *scenario)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(scenario->seed + 2);
+    struct dice dice = {random};
+    for (int i = 0; i < POLICY_COUNT; i++) {
+        char **policy = &scenario->policies[i];
+        replace_once(policy, "  bookings: 1\n", "  bookings: all\n");
+        if (!strstr(*policy, "  estimates:"))
+            replace_once(policy, "\nscheduling:\n", "\nscheduling:\n  estimates: exact\n");
+    }
+    make_sizes_alike(scenario, &dice);
+    struct step step = {ORIGIN_S, STEP_RESERVE, .cpus = scenario->cpu_count};
+    step.from_s = ORIGIN_S + HOUR_S + some_duration_s(&dice, 60);
+    step.until_s = step.from_s + some_duration_s(&dice, 90);
+    scenario_add_step(scenario, step);
+}

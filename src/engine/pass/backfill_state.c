@@ -99,6 +99,15 @@ enum blocker_kind backfill_held_back_by(struct engine *engine, const struct job 
     return BLOCKER_NONE;
 }
 
+bool backfill_has_room_for(struct engine *engine, const struct job *job, int64_t estimate_s)
+{
+    /* Reservations go by limits, and none is shorter than its job's estimate. */
+    struct demand demand = *demand_of(job);
+    demand.estimate_s = demand.access.limit_s = estimate_s;
+    struct attempt attempt = {&demand, engine->now_s, backfill_barred_nodes(engine)};
+    return planner_could_fit_now(engine->planner, &attempt);
+}
+
 static bool any_job_forgoes_backfill(const struct engine *engine)
 {
     for (guint i = 0; engine->backfill->some_qos_forgoes_backfill && i < engine->fit_groups.count;

@@ -52,6 +52,10 @@ void backfill_note_waiting(struct engine *engine, const struct job *job);
 /* What the jobs that wait ahead of this one forbid it. */
 enum blocker_kind backfill_held_back_by(struct engine *engine, const struct job *job);
 
+/* Whether any job of this one's fit group could fit now with this estimate, whatever its time
+ * limit. If not, none that is longer could. */
+bool backfill_has_room_for(struct engine *engine, const struct job *job, int64_t estimate_s);
+
 /* By partition. */
 static inline int64_t *backfill_bookings_left(const struct engine *engine, const struct job *job)
 {

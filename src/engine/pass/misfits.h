@@ -5,7 +5,6 @@
 
 /* Rules out the job's whole fit group if the running jobs alone leave it no room. */
 void misfits_try_idle_nodes(struct engine *engine, const struct job *job);
-/* Whether any job of that group with this estimate could fit now, whatever its time limit. If not,
- * it rules out all that are as long. The estimate is not ruled out yet, and room can only shrink.
- */
+/* As backfill_has_room_for, but a failure rules out all of the group that are as long. The estimate
+ * is not ruled out yet, and room can only shrink. */
 bool misfits_try_estimate(struct engine *engine, const struct job *job, int64_t estimate_s);

@@ -81,15 +81,13 @@ static int64_t earliest_start_s(struct engine *engine, const struct job *job)
 static bool could_fit(struct search *search, const struct job *job)
 {
     struct engine *engine = search->engine;
-    struct demand demand = *demand_of(job);
-    demand.access.limit_s = demand.estimate_s;
-    struct attempt attempt = {&demand, engine->now_s, backfill_barred_nodes(engine)};
-    if (planner_could_fit_now(engine->planner, &attempt))
+    int64_t estimate_s = demand_of(job)->estimate_s;
+    if (backfill_has_room_for(engine, job, estimate_s))
         return true;
     struct fit_group *fit_group = job->job_class->fit_group;
-    fit_group->unfit_s = demand.estimate_s;
+    fit_group->unfit_s = estimate_s;
     fit_group->unfit_forget_count = engine->planner->forget_count;
-    search->longest_s = demand.estimate_s - 1;
+    search->longest_s = estimate_s - 1;
     return false;
 }
 

@@ -1,8 +1,8 @@
 /* Random policies and jobs against the engine. Each scenario is played four times: with the plain
  * candidates and an auditor at each turn, with the engine's own candidates, with those while it
- * is disturbed, and while it forgoes promises. All must give the same log. A failure prints the
- * scenario, cut down to what the fault needs. support/seeds.h says how to run more seeds, and
- * METE_TEST names one test. */
+ * is disturbed, and while it forgoes promises and shares. All must give the same log. A failure
+ * prints the scenario, cut down to what the fault needs. support/seeds.h says how to run more
+ * seeds, and METE_TEST names one test. */
 #include "auditor.h"
 #include "peek.h"
 #include "shrink.h"
@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define SEED_COUNT 1500
+#define CROWD_SEED_COUNT 200
 #define LARGE_SEED_COUNT 24
 #define LEAST_SIGHTINGS 10
 
@@ -130,6 +131,18 @@ static void the_engine_keeps_its_rules(void **state)
     check_hash(digest);
 }
 
+static void crowds_before_a_reservation_keep_the_rules(void **state)
+{
+    struct seeds *seeds = *state;
+    g_autofree struct scenario *scenario = g_new(struct scenario, 1);
+    while (seeds_next(seeds, CROWD_SEED_COUNT)) {
+        int64_t sights[SIGHT_COUNT] = {0};
+        scenario_generate(scenario, seeds->current);
+        scenario_crowd_before_reservation(scenario);
+        check(scenario, sights, NULL);
+    }
+}
+
 static void rare_faults_stay_mended(void **state G_GNUC_UNUSED)
 {
     static const uint32_t seeds[] = {2044, 3648, 5313, 10424, 10852, 12719, 23013, 28033, 35787};
@@ -186,6 +199,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         seeded_test(the_engine_keeps_its_rules),
+        seeded_test(crowds_before_a_reservation_keep_the_rules),
         cmocka_unit_test(rare_faults_stay_mended),
         cmocka_unit_test(rare_faults_of_enriched_scenarios_stay_mended),
         seeded_test(large_scenarios_go_alike_however_they_are_played),

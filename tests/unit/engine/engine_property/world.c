@@ -20,6 +20,14 @@ static bool slack_comes_and_goes(const struct world *world)
     return count > 0 && count < POLICY_COUNT;
 }
 
+static bool changes_policy(const struct scenario *scenario)
+{
+    for (int32_t i = 0; i < scenario->step_count; i++)
+        if (scenario->steps[i].kind == STEP_RELOAD)
+            return true;
+    return false;
+}
+
 struct world *world_new(const struct scenario *scenario, enum way_to_play way, GError **error)
 {
     struct world *world = g_new0(struct world, 1);
@@ -44,6 +52,8 @@ struct world *world_new(const struct scenario *scenario, enum way_to_play way, G
     world->engine = engine_new(world->policies[0], world->bank, ORIGIN_S);
     if (way == HASTY && !slack_comes_and_goes(world))
         engine_forgo_promises(world->engine);
+    if (way == HASTY && !changes_policy(scenario))
+        engine_forgo_shares(world->engine);
     foreach_job (job, world) {
         job->id = (int32_t)(job - world->jobs);
         job->script = &scenario->jobs[job->id];
