@@ -3,7 +3,7 @@
 extends: easy
 priority:
   weights: {urgency: 1000, age: 300, fairshare: 10}
-  overdue_after: {of_longest_wait: 35%, min: 6h, max: 3d}
+  overdue_after: {of_longest_wait: 45%, min: 6h, max: 3d}
   scout_from: 8
 scheduling:
   catch_up_bookings: 2
