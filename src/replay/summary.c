@@ -133,6 +133,7 @@ static void count_run(struct summary *summary, const struct action *action,
     const struct run *run = action->run;
     const struct ending *ending = &action->ending;
     struct account_totals *account = mark->account;
+    g_assert(account); /* its start was counted */
     int64_t runtime_s = ending->end_s - run->start_s;
     double cpu_s = (double)run->amounts.cpus * (double)runtime_s;
     account->running--;

@@ -12,8 +12,7 @@ struct summary *summary_new(struct policy *policy, int64_t skipped, int64_t malf
 void summary_free(struct summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
 
-/* What a summary notes of one job. The caller keeps it, and zeroes that of a job that is refused.
- */
+/* What a summary notes of one job. The caller keeps it, zeroed at first. */
 struct summary_mark {
     struct account_totals *account; /* its last, which spares a look-up; or NULL */
     bool is_new_work;               /* its account had nothing running when it arrived */

@@ -37,7 +37,7 @@ struct stocks {
     struct stock **by_node_type; /* NULL where none has been opened */
     struct takers *takers;       /* by node type */
     struct lag *lag;
-    bool has_had_any;
+    bool has_had_any; /* a shallow plan on a lone node never has */
 };
 
 struct stocks stocks_new(struct lag *lag);

@@ -212,9 +212,8 @@ struct steady_key priority_steady_key(struct engine *engine, const struct job *j
     struct steady_key steady = {.until_s = TIME_NEVER};
     bool is_overdue = priority_is_overdue(engine, job);
     if (rules->weights[FACTOR_AGE] != 0 && !(is_overdue && engine->lines)) {
-        int64_t aged_s = job->progress.eligible_s + rules->max_age_s;
-        if (aged_s <= engine->now_s) /* which spares most keys a division */
-            aged_s = fairshare_next_refresh_s(engine->fairshare, aged_s);
+        int64_t aged_s = fairshare_next_refresh_s(engine->fairshare,
+                                                  job->progress.eligible_s + rules->max_age_s);
         steady.has_max_age = aged_s <= engine->now_s;
         steady.until_s = steady.has_max_age ? TIME_NEVER : aged_s;
     }
