@@ -11,9 +11,9 @@
  * - Stocks open and close only while they hold no booking. */
 #pragma once
 
-#include "engine/planner/core_plan.h"
 #include "engine/planner/reservations.h"
 #include "engine/planner/shape.h"
+#include "engine/planner/timeline/core_plan.h"
 #include "engine/planner/timeline/lag.h"
 
 struct stock {

@@ -1,5 +1,5 @@
 /* A stock's plan, beside a count for each second. */
-#include "engine/planner/core_plan.h"
+#include "engine/planner/timeline/core_plan.h"
 #include "support/check.h"
 #include "support/seeds.h"
 

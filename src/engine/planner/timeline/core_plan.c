@@ -1,4 +1,4 @@
-#include "engine/planner/core_plan.h"
+#include "engine/planner/timeline/core_plan.h"
 
 struct core_plan core_plan_new(int32_t cores)
 {
