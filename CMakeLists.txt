@@ -49,13 +49,8 @@ target_link_libraries(mete_pure PUBLIC PkgConfig::GLIB m)
 if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND NOT METE_SANITIZE)
     file(GLOB row_sources CONFIGURE_DEPENDS src/formats/jobs/*.c src/analysis/*.c src/replay/*.c
         src/replay/calibration/*.c)
-    set(hot_options -O3 -flto -ffat-lto-objects)
-    # GCC would clear and copy each event and action with `rep`, which is slow to start.
-    if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-        list(APPEND hot_options -mstringop-strategy=libcall)
-    endif()
     set_source_files_properties(${pure_sources} ${row_sources} PROPERTIES
-        COMPILE_OPTIONS "${hot_options}")
+        COMPILE_OPTIONS "-O3;-flto;-ffat-lto-objects")
     target_link_options(mete_pure INTERFACE
         $<IF:$<BOOL:$<TARGET_PROPERTY:OPTIMIZES_ENGINE>>,-flto=auto,-fno-lto>)
 endif()
