@@ -5,7 +5,6 @@
 #define BATCH_RECORDS 256
 #define BATCH_TEXT_BYTES 65536
 
-#define CACHE_LINE_BYTES 64
 #define RECORDS_FETCHED_AHEAD 4
 #define TEXT_BYTES_FETCHED_AHEAD 256
 
@@ -30,14 +29,6 @@ struct read_ahead {
 static const struct job_record *record_ahead(const struct batch *batch, size_t index)
 {
     return &batch->records[MIN(index + RECORDS_FETCHED_AHEAD, BATCH_RECORDS - 1)];
-}
-
-/* A batch was last in the other core's cache. */
-static inline void fetch_ahead(const struct batch *batch, size_t index)
-{
-    const char *record = (const char *)record_ahead(batch, index);
-    for (size_t at = 0; at < sizeof(struct job_record); at += CACHE_LINE_BYTES)
-        __builtin_prefetch(record + at);
 }
 
 /* A plain prefetch would leave the other core its copy, and each write would then wait for that to
@@ -115,7 +106,7 @@ bool job_reader_each_by(struct job_reader *reader,
             read_batch(&ahead);
         struct batch *batch = g_async_queue_pop(full);
         for (size_t i = 0; i < batch->count; i++) {
-            fetch_ahead(batch, i);
+            job_record_prefetch(record_ahead(batch, i)); /* from the other core's cache */
             take(context, &batch->records[i]);
         }
         is_done = batch->is_last;

@@ -124,6 +124,16 @@ static inline struct job_record job_record_blank(void)
     return (struct job_record)JOB_RECORD_BLANK;
 }
 
+#define CACHE_LINE_BYTES 64
+
+/* Unless it is inlined, GCC takes this for a function without effect. */
+__attribute__((always_inline)) static inline void
+job_record_prefetch(const struct job_record *record)
+{
+    for (size_t at = 0; at < sizeof *record; at += CACHE_LINE_BYTES)
+        __builtin_prefetch((const char *)record + at);
+}
+
 /* Points the record's text into `strings`, so that it outlives its reader's next row. */
 void job_record_keep(struct job_record *record, GStringChunk *strings);
 

@@ -332,8 +332,11 @@ static bool submit_next(struct replay *replay, GError **error)
     if (replay->options->feedback)
         feedback_arrive(replay->options->feedback);
     int64_t job_id = ++replay->arrived;
-    if (job_id < replay->workload->records->len)
-        workload_job_prefetch(record_of(replay, job_id + 1));
+    if (job_id < replay->workload->records->len) {
+        const struct workload_job *next = record_of(replay, job_id + 1);
+        job_record_prefetch(next->common);
+        __builtin_prefetch(next + 1);
+    }
     const struct job_record whole = workload_job_record(record_of(replay, job_id));
     const struct job_record *record = &whole;
     struct replay_job *job = &replay->jobs[job_id];

@@ -47,16 +47,6 @@ static inline struct job_record workload_job_record(const struct workload_job *j
     return record;
 }
 
-/* Ahead of that. Unless it is inlined, GCC takes this for a function without effect. */
-__attribute__((always_inline)) static inline void
-workload_job_prefetch(const struct workload_job *job)
-{
-    const size_t cache_line_bytes = 64;
-    for (size_t at = 0; at < sizeof *job->common; at += cache_line_bytes)
-        __builtin_prefetch((const char *)job->common + at);
-    __builtin_prefetch(job + 1);
-}
-
 /* Moves every instant that the job has. */
 void workload_job_shift(struct workload_job *job, int64_t by_s);
 

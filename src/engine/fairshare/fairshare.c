@@ -82,6 +82,7 @@ static double busy_shares(const struct share_node *account)
 
 double fairshare_account_share(const struct fairshare *fairshare, int32_t holder)
 {
+    g_assert(!fairshare->is_forgone);
     const struct share_node *user = fairshare->tree.nodes->pdata[holder];
     double share = 1;
     for (const struct share_node *node = user->parent; node->parent; node = node->level) {
@@ -178,18 +179,21 @@ int64_t fairshare_refresh(struct fairshare *fairshare, int64_t now_s)
 
 double fairshare_factor(struct fairshare *fairshare, int32_t holder, int64_t now_s)
 {
+    g_assert(!fairshare->is_forgone);
     fairshare_refresh(fairshare, now_s);
     return factors_get(&fairshare->factors, rating_of(fairshare, holder)->rated);
 }
 
 const struct burden *fairshare_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s)
 {
+    g_assert(!fairshare->is_forgone);
     fairshare_refresh(fairshare, now_s);
     return burden_of_user(&fairshare->factors, rating_of(fairshare, holder)->rated);
 }
 
 struct fairshare_factors fairshare_factors_now(const struct fairshare *fairshare, int64_t now_s)
 {
+    g_assert(!fairshare->is_forgone);
     g_autofree double *usage = usage_at(&fairshare->usage, now_s);
     struct fairshare_factors factors = factors_new(&fairshare->tree);
     for (int32_t i = (int32_t)fairshare->tree.nodes->len; i-- > 0;) {

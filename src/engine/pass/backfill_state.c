@@ -111,9 +111,11 @@ bool backfill_has_room_for(struct engine *engine, const struct job *job, int64_t
 static bool any_job_forgoes_backfill(const struct engine *engine)
 {
     for (guint i = 0; engine->backfill->some_qos_forgoes_backfill && i < engine->fit_groups.count;
-         i++)
-        if (job_has_flag(fit_group_any_job(engine->fit_groups.items[i]), QOS_NO_BACKFILL))
+         i++) {
+        const struct fit_group *fit_group = engine->fit_groups.items[i];
+        if (fit_group->qos->flags & QOS_NO_BACKFILL)
             return true;
+    }
     return false;
 }
 

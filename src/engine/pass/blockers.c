@@ -54,8 +54,11 @@ static struct blocker find_blocker(const struct engine *engine, const struct job
 inline struct blocker blocker_for(const struct engine *engine, const struct job *job,
                                   const struct amounts *amounts, const struct placement *placement)
 {
-    return job->job_class->applicant->may_be_blocked ? find_blocker(engine, job, amounts, placement)
-                                                     : (struct blocker){BLOCKER_NONE};
+    const struct applicant *applicant = job->job_class->applicant;
+    /* Most jobs are subject to none of the three kinds. */
+    if (job->array || applicant->counters || applicant->partition->payment == PAYMENT_PREPAID)
+        return find_blocker(engine, job, amounts, placement);
+    return (struct blocker){BLOCKER_NONE};
 }
 
 struct blocker blocker_ahead_of(const struct engine *engine, const struct job *job)

@@ -238,8 +238,6 @@ struct resources shape_share(const struct shape *shape, const struct node_type *
 
 bool shape_is_even(const struct shape *shape)
 {
-    if (shape->cpus == shape->chunks && shape->gpus == 0) /* which spares most two divisions */
-        return true;
     return shape->cpus % shape->chunks == 0 && shape->gpus % shape->chunks == 0;
 }
 

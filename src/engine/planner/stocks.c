@@ -198,7 +198,6 @@ static struct stock *count_stock(struct stocks *stocks, const struct bitset *nod
                             &timeline->cluster->node_types[bitset_next(node_types, 0)],
                             .free = count_free_cores(timeline, node_types)};
     stock->idle_cpus = idle_cpus_of(timeline, stock);
-    stocks->has_had_any = true;
     bitset_foreach (node_type, node_types) {
         drop_stock(stocks, stocks->by_node_type[node_type]);
         stocks->by_node_type[node_type] = stock;

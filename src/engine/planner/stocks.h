@@ -37,7 +37,6 @@ struct stocks {
     struct stock **by_node_type; /* NULL where none has been opened */
     struct takers *takers;       /* by node type */
     struct lag *lag;
-    bool has_had_any; /* a shallow plan on a lone node never has */
 };
 
 struct stocks stocks_new(struct lag *lag);
@@ -72,7 +71,7 @@ int32_t stock_cores_for(const struct stock *stock, const struct shape *shape);
 /* The open stock from which a job of this shape books, or NULL. */
 static inline struct stock *stocks_find(const struct stocks *stocks, const struct shape *shape)
 {
-    int32_t first = stocks->has_had_any ? bitset_next(shape->node_types, 0) : -1;
+    int32_t first = bitset_next(shape->node_types, 0);
     struct stock *stock = first < 0 ? NULL : stocks->by_node_type[first];
     return stock && stock->is_open && bitset_compare(stock->node_types, shape->node_types) == 0
                ? stock

@@ -240,6 +240,12 @@ static void weigh(const struct user_history *user_history, const struct likeness
         total += weighing->weights[i];
     }
     weighing->total = total;
+}
+
+static void weigh_with_usual(const struct user_history *user_history, const struct likeness *job,
+                             struct weighing *weighing)
+{
+    weigh(user_history, job, weighing);
     weighing->usual_s = usual_run_s(user_history, weighing);
 }
 
@@ -291,11 +297,11 @@ struct sums predict_sums(struct user_history *user_history, const struct likenes
 {
     if (has_had_limit(user_history, job->limit_s)) {
         struct weighing weighing;
-        weigh(user_history, job, &weighing);
+        weigh_with_usual(user_history, job, &weighing);
         return sums_of(user_history, &weighing, (double)job->limit_s);
     }
     if (!user_history->is_weighed || user_history->weighed_name_family != job->name_family)
-        weigh(user_history, job, &user_history->for_new_limits);
+        weigh_with_usual(user_history, job, &user_history->for_new_limits);
     user_history->is_weighed = true;
     user_history->weighed_name_family = job->name_family;
     return sums_of(user_history, &user_history->for_new_limits, (double)job->limit_s);

@@ -77,8 +77,6 @@ struct applicant *applicant_of(struct engine *engine, const struct job_request *
     applicant->overdraft_qos = wanted.overdraft_qos;
     engine->has_overdraft_qos |= wanted.overdraft_qos != NULL;
     applicant->partition_index = (int32_t)(admitted->partition - policy->partitions);
-    applicant->may_be_blocked = applicant->counters || request->array_throttle > 0 ||
-                                admitted->partition->payment == PAYMENT_PREPAID;
     applicant->pool = pool_of(&policy->scheduling, admitted->who.qos);
     if (engine->estimates->predicts)
         applicant->user_history =

@@ -27,7 +27,6 @@ struct applicant {
     int32_t nice;
     int32_t partition_index;
     int32_t pool;                      /* 0 is `scheduling.bookings` */
-    bool may_be_blocked;               /* by a limit, a throttle or its funds */
     struct user_history *user_history; /* NULL unless the policy uses predictions */
     struct line *line;                 /* NULL until lines.c has needed it */
     const struct qos *shown_qos; /* its own or the overdraft QOS, at this count of the bank's */

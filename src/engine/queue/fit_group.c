@@ -93,16 +93,6 @@ void fit_group_unref(struct engine *engine, struct fit_group *fit_group)
     g_free(fit_group);
 }
 
-const struct job *fit_group_any_job(const struct fit_group *fit_group)
-{
-    if (fit_group->loose.count > 0)
-        return ((const struct class_queue *)fit_group->loose.items[0])->first;
-    const struct queue_heap *order = &fit_group->orders[COURSE_AGEING];
-    if (order->count == 0)
-        order = &fit_group->orders[COURSE_AT_MAX_AGE];
-    return order->entries[0].class_queue->first;
-}
-
 void fit_group_note_as_taker(struct engine *engine, struct fit_group *fit_group)
 {
     const struct shape *shape = &fit_group->demand.shape;

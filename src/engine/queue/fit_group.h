@@ -64,7 +64,6 @@ void fit_group_loosen(struct fit_group *fit_group, struct class_queue *class_que
 void fit_group_forget_order(struct fit_group *fit_group);
 
 /* For a fit group that has class queues. */
-const struct job *fit_group_any_job(const struct fit_group *fit_group);
 void fit_group_note_as_taker(struct engine *engine, struct fit_group *fit_group);
 
 /* Before a scan: puts the class queues in order, but for those with a kept booking. */

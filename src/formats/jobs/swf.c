@@ -50,8 +50,6 @@ static int split_fields(char *text, const char **fields)
 {
     int count = 0;
     for (;;) {
-        while (*text == ' ') /* columns are mostly padded */
-            text++;
         while (is_blank(*text))
             text++;
         if (!*text || *text == ';')
