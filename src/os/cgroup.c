@@ -124,10 +124,11 @@ static bool limit_cpus(const struct cgroup *cgroup, const char *cpus, GError **e
 bool cgroup_create(const struct cgroup *cgroup, const char *cpus, int64_t memory_mib,
                    GError **error)
 {
+    if (cgroup->devices && !make_directory(cgroup->devices, error))
+        return false;
     if (!cgroup->memory)
         return true;
     if (!make_directory(cgroup->memory, error) ||
-        (cgroup->devices && !make_directory(cgroup->devices, error)) ||
         (memory_mib > 0 && !limit_memory(cgroup, memory_mib, error)))
         return false;
     return !cgroup->cpuset ||
@@ -136,12 +137,10 @@ bool cgroup_create(const struct cgroup *cgroup, const char *cpus, int64_t memory
 
 bool cgroup_join(const struct cgroup *cgroup)
 {
-    if (!cgroup->memory)
-        return true;
-    if (cgroup->unified)
-        return cgroup_write(cgroup->memory, "cgroup.procs", "0", NULL);
+    if (cgroup->unified && cgroup_home(cgroup))
+        return cgroup_write(cgroup_home(cgroup), "cgroup.procs", "0", NULL);
     /* Moving one's own thread spares a machine-wide lock that takes milliseconds to get. */
-    return cgroup_write(cgroup->memory, "tasks", "0", NULL) &&
+    return (!cgroup->memory || cgroup_write(cgroup->memory, "tasks", "0", NULL)) &&
            (!cgroup->cpuset || cgroup_write(cgroup->cpuset, "tasks", "0", NULL)) &&
            (!cgroup->devices || cgroup_write(cgroup->devices, "tasks", "0", NULL));
 }
@@ -194,7 +193,8 @@ static void add_processes(GArray *processes, const char *directory)
 GArray *cgroup_processes(const struct cgroup *cgroup)
 {
     GArray *processes = g_array_new(FALSE, FALSE, sizeof(struct process));
-    g_autoptr(GPtrArray) directories = cgroup->memory ? subtree(cgroup->memory) : NULL;
+    const char *home = cgroup_home(cgroup);
+    g_autoptr(GPtrArray) directories = home ? subtree(home) : NULL;
     for (guint i = 0; directories && i < directories->len; i++)
         add_processes(processes, directories->pdata[i]);
     return processes;
@@ -202,7 +202,8 @@ GArray *cgroup_processes(const struct cgroup *cgroup)
 
 void cgroup_kill(const struct cgroup *cgroup)
 {
-    if (cgroup->memory && cgroup->unified && cgroup_write(cgroup->memory, "cgroup.kill", "1", NULL))
+    const char *home = cgroup_home(cgroup);
+    if (home && cgroup->unified && cgroup_write(home, "cgroup.kill", "1", NULL))
         return;
     g_autoptr(GArray) processes = cgroup_processes(cgroup);
     processes_signal(processes, SIGKILL);

@@ -5,12 +5,19 @@
 
 #include <stdint.h>
 
+/* Each is NULL if it is not to be had. With none, every function below does nothing. */
 struct cgroup {
-    char *memory;  /* NULL: there is no cgroup, and every function below does nothing */
-    char *cpuset;  /* under version 2 the same directory; NULL: that controller is not to be had */
+    char *memory;
+    char *cpuset;  /* only beside `memory`; under version 2 the same directory */
     bool unified;  /* version 2 */
-    char *devices; /* likewise; NULL unless fence_prepare has worked */
+    char *devices; /* from fence_prepare; under version 2 the same directory again */
 };
+
+/* One that holds all its processes; NULL if there is no cgroup. */
+static inline const char *cgroup_home(const struct cgroup *cgroup)
+{
+    return cgroup->memory ? cgroup->memory : cgroup->devices;
+}
 
 /* The cgroup of the process whose directory in /proc is given, made ready to hold jobs' cgroups.
  * An error says why it cannot. */

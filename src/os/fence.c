@@ -113,10 +113,11 @@ bool fence_prepare(const char *proc_directory, struct cgroup *parent, GError **e
     bool unified = parent->unified;
     g_autofree char *directory =
         unified ? g_strdup(parent->memory) : cgroup_directory(proc_directory, "devices", &unified);
-    if (!parent->memory || unified != parent->unified)
+    if (!directory || (parent->memory && unified != parent->unified))
         return failure(error, "there is no cgroup for devices");
     if (!try_fence(directory, unified, error))
         return false;
     parent->devices = g_steal_pointer(&directory);
+    parent->unified = unified;
     return true;
 }

@@ -2,15 +2,19 @@
 
 import os
 import stat
+import subprocess
 
 import pytest
-from jobs import need_cgroups, output_of, written
+from jobs import cgroups_named, output_of, written
+from live import eventually
 
 STAND_INS = ["/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"]
 REACH = ('for file in $(cd {root}/dev; find * -type c | sort); do'
          ' (: < {root}/dev/$file) 2>/dev/null && printf "$file "; done;'
          ' echo "${{CUDA_VISIBLE_DEVICES-none}}/${{ROCR_VISIBLE_DEVICES-none}}/'
          '${{HIP_VISIBLE_DEVICES-none}} $SLURM_JOB_GPUS"')
+WITH_VERSION_2_ALONE = ('umount --all --lazy --types cgroup; mkdir cgroup2;'
+                        ' mount -t cgroup2 none cgroup2; exec "$0" "$@"')
 NODE = "nodes: [{names: box, cores: 4, memory: 8G, gpus: %d}]\n"
 
 
@@ -44,8 +48,8 @@ class Machine:
 
     def start(self, policy, **options):
         self.scheduler.start(policy, **options)
-        if not options:
-            need_cgroups(self.scheduler)
+        if not options and "not fenced" in self.scheduler.log():
+            pytest.skip("no cgroups can be made here")
 
     def hold_a_gpu(self):
         self.scheduler.submit("-G1", "--wrap", "echo > held; sleep 300")
@@ -73,6 +77,22 @@ def test_a_job_reaches_its_own_cards_alone_and_counts_them_from_zero(machine):
     assert machine.seen() == "/none/none"
 
 
+def test_the_fence_stands_under_version_2_with_no_cgroup_for_memory(machine):
+    """As for a scheduler that is started in a login shell, whose cgroup others share."""
+    machine.add_nvidia("07", 0)
+    machine.add_nvidia("0a", 1)
+    scheduler = machine.scheduler
+    scheduler.policy.write_text(NODE % 2)
+    subprocess.run(["unshare", "--mount", "sh", "-ec", WITH_VERSION_2_ALONE, scheduler.program,
+                    "start", "--policy", scheduler.policy], check=True, cwd=scheduler.folder,
+                   env={**os.environ, **scheduler.env, "METE_STATE": str(scheduler.state)})
+    assert "not fenced" not in scheduler.log()
+    machine.hold_a_gpu()
+    assert machine.seen("-G1") == "nvidia1 0/none/none 1"
+    name = output_of(scheduler, "--wrap", 'grep -o "$METE_RUN" /proc/self/cgroup').strip()
+    eventually(lambda: not cgroups_named(name))
+
+
 @pytest.mark.parametrize("options, seen", [
     ({}, "dri/renderD129 0/0/0 1"),
     ({"env": {"METE_CGROUPS": "off"}}, "dri/renderD128 dri/renderD129 0/1/0 1")])
@@ -83,6 +103,7 @@ def test_the_variables_of_amd_apply_one_after_the_other(machine, options, seen):
     machine.hold_a_gpu()
     assert machine.seen("-G1") == seen
     assert ("GPUs are not fenced off" in machine.scheduler.log()) == bool(options)
+    assert "as root" not in machine.scheduler.log()
 
 
 def test_the_parts_of_a_card_are_devices(machine):

@@ -80,7 +80,7 @@ static bool confine(struct job_start *start)
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){plan->open_files, files.rlim_max});
     if (!cgroup_join(&plan->cgroup))
-        return cannot(start, "join its cgroup", plan->cgroup.memory);
+        return cannot(start, "join its cgroup", cgroup_home(&plan->cgroup));
     pin_to(plan->grant.cpus);
     return true;
 }

@@ -122,7 +122,7 @@ static bool read_record(const struct local_run *run, struct run_plan *plan,
 /* Kills what a dead shepherd has left. True once there is nothing. */
 static bool kill_strays(const struct run_plan *plan, const struct run_status *status)
 {
-    if (plan->cgroup.memory) {
+    if (cgroup_home(&plan->cgroup)) {
         cgroup_kill(&plan->cgroup);
         return cgroup_remove(&plan->cgroup);
     }
@@ -402,29 +402,34 @@ static int64_t raise_open_files(void)
     return (int64_t)files.rlim_cur;
 }
 
+static bool may_use_cgroups(GError **error)
+{
+    return g_strcmp0(g_getenv("METE_CGROUPS"), "off") != 0 || failure(error, "METE_CGROUPS is off");
+}
+
 static void find_fence(struct local *local)
 {
     g_autoptr(GError) cause = NULL;
     g_autofree char *files = devices_barred(local->devices, &(struct grant){"", ""});
-    if (!*files || fence_prepare("/proc/self", &local->cgroup, &cause))
+    if (!*files || (may_use_cgroups(&cause) && fence_prepare("/proc/self", &local->cgroup, &cause)))
         return;
     g_autofree char *earlier = local->notice;
     local->launcher.notice = local->notice = g_strdup_printf(
         "%s%sGPUs are not fenced off (%s): a job that changes CUDA_VISIBLE_DEVICES can reach "
-        "another's; start the scheduler as root",
-        earlier ? earlier : "", earlier ? "; and " : "", cause->message);
+        "another's%s",
+        earlier ? earlier : "", earlier ? "; and " : "", cause->message,
+        geteuid() == 0 ? "" : "; start the scheduler as root");
 }
 
 static void find_cgroup(struct local *local)
 {
     g_autoptr(GError) cause = NULL;
-    bool refused = g_strcmp0(g_getenv("METE_CGROUPS"), "off") == 0;
-    if (!refused && cgroup_prepare("/proc/self", &local->cgroup, &cause))
+    if (may_use_cgroups(&cause) && cgroup_prepare("/proc/self", &local->cgroup, &cause))
         return;
     local->launcher.notice = local->notice =
-        g_strdup_printf("running without cgroups (%s): jobs are pinned by affinity, and their "
-                        "memory is checked each second",
-                        cause ? cause->message : "METE_CGROUPS is off");
+        g_strdup_printf("running without cgroups for CPUs and memory (%s): jobs are pinned by "
+                        "affinity, and their memory is checked each second",
+                        cause->message);
 }
 
 struct launcher *local_launcher_new(struct event_base *loop, const char *state_directory,

@@ -299,7 +299,7 @@ static bool start_job(struct shepherd *shepherd, GError **error)
     shepherd->start = job_start_new(plan, &shepherd->files, &shepherd->first, error);
     if (!shepherd->start)
         return false;
-    if (!plan->cgroup.memory && process_read(shepherd->first, &shepherd->status.first))
+    if (!cgroup_home(&plan->cgroup) && process_read(shepherd->first, &shepherd->status.first))
         record_write_status(shepherd->files.record, &shepherd->status);
     return true;
 }
