@@ -5,27 +5,42 @@
 /* That of usage without shares. It is finite, so that products stay numbers. */
 #define GREATEST_BURDEN 1e6
 
-/* The mean is weighted by usage, so that idle accounts do not make the busy ones look greedy. */
-static double norm_of(const struct fairshare_factors *factors, struct share_entry *level)
+static void add_to_norm(struct norm *norm, const struct share_entry *sibling, double usage_before)
 {
-    if (level->norm_version == factors->version)
-        return level->norm;
-    double usage = 0;
-    double sum = 0;
-    for (guint i = 0; i < level->siblings->len; i++) {
-        const struct share_entry *sibling = level->siblings->pdata[i];
-        if (sibling->node->shares > 0) {
-            double part = sibling->usage / level->usage;
-            usage += part;
-            sum += part * part / sibling->node->shares;
-        }
-    }
-    level->norm_version = factors->version;
-    return level->norm = sum / usage;
+    double before = usage_before / norm->unit;
+    double after = sibling->usage / norm->unit;
+    if (sibling->node->shares <= 0)
+        return;
+    norm->usage += after - before;
+    norm->squares += (after - before) * (after + before) / sibling->node->shares;
 }
 
-/* Its usage for each share, against the norm among its siblings: 1 if all get their due. */
-static double own_burden(const struct fairshare_factors *factors, const struct share_entry *entry)
+void burden_note_usage(const struct share_entry *entry, double usage_before)
+{
+    struct norm *norm = &entry->level->norm;
+    if (norm->unit == 0)
+        return;
+    add_to_norm(norm, entry, usage_before);
+    /* Beyond these, rounding or overflow could begin to tell. */
+    if (!(norm->squares > norm->fresh_squares / 2 && norm->squares < norm->fresh_squares * 2))
+        norm->unit = 0;
+}
+
+static const struct norm *norm_of(struct share_entry *level)
+{
+    struct norm *norm = &level->norm;
+    if (norm->unit > 0)
+        return norm;
+    *norm = (struct norm){level->usage};
+    for (guint i = 0; i < level->siblings->len; i++)
+        add_to_norm(norm, level->siblings->pdata[i], 0);
+    norm->fresh_squares = norm->squares;
+    return norm;
+}
+
+/* Its usage for each share, against the mean among its siblings: 1 if all get their due. That mean
+ * is weighted by usage, so that idle accounts do not make the busy ones look greedy. */
+static double own_burden(const struct share_entry *entry)
 {
     double shares = entry->node->shares;
     if (shares == SHARES_PARENT)
@@ -34,17 +49,17 @@ static double own_burden(const struct fairshare_factors *factors, const struct s
         return GREATEST_BURDEN;
     if (entry->usage == 0)
         return 0;
-    return entry->usage / entry->level->usage / shares / norm_of(factors, entry->level);
+    const struct norm *norm = norm_of(entry->level);
+    return entry->usage / norm->unit / shares / (norm->squares / norm->usage);
 }
 
-static double account_burden(const struct fairshare_factors *factors,
-                             const struct share_entry *account)
+static double account_burden(const struct share_entry *account)
 {
     double burden = 1;
     for (; account->parent; account = account->level) {
         if (account->node->shares == 0)
             return GREATEST_BURDEN;
-        burden *= own_burden(factors, account);
+        burden *= own_burden(account);
     }
     return factor_rounded(MIN(burden, GREATEST_BURDEN));
 }
@@ -57,9 +72,9 @@ const struct burden *burden_of_user(struct fairshare_factors *factors, int32_t i
     if (user->burden.version == factors->version)
         return &user->burden;
     bool has_accounts = factors->tree->policy->account_count > 0;
-    double of_account = has_accounts ? account_burden(factors, user->parent) : 0;
+    double of_account = has_accounts ? account_burden(user->parent) : 0;
     double of_user =
-        has_accounts ? own_burden(factors, user) / 8 : share_entry_usage_fraction(user->parent) / 2;
+        has_accounts ? own_burden(user) / 8 : share_entry_usage_fraction(user->parent) / 2;
     double factor = (1 / (1 + of_account * of_account) + 1 / (1 + of_user)) / 2;
     user->burden =
         (struct burden){factor_rounded(factor), has_accounts && of_account < BURDEN_OF_THE_BEHIND,

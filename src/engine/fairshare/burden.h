@@ -6,3 +6,5 @@
 #include "engine/fairshare/fairshare_factors.h"
 
 const struct burden *burden_of_user(struct fairshare_factors *factors, int32_t index);
+/* For an entry, not the root, whose usage has changed. */
+void burden_note_usage(const struct share_entry *entry, double usage_before);

@@ -4,10 +4,6 @@
 
 /* Levels this close are a tie that rounding has split. */
 #define TIE_TOLERANCE 1e-9
-/* So many are sorted again sooner than they are kept in order. */
-#define FEW_USERS 4
-/* A sort takes about as long as so many swaps for each sibling. */
-#define SWAPS_PER_SORTED_SIBLING 16
 
 struct ranking {
     struct fairshare_factors *factors;
@@ -34,65 +30,40 @@ static double merit_of(const struct share_entry *entry)
 /* Its part of its level's shares over its part of the usage, which compares across levels. */
 static double level_of(const struct share_entry *entry)
 {
-    if (entry->merit == 0 || isinf(entry->merit))
-        return entry->merit;
-    return entry->merit * entry->level->usage / entry->level->sibling_shares;
+    double merit = merit_of(entry);
+    if (merit == 0 || isinf(merit))
+        return merit;
+    return merit * entry->level->usage / entry->level->sibling_shares;
 }
 
-static void swap_with_next(struct share_entry **siblings, guint place)
+static bool is_on_ladder(const struct share_entry *entry)
 {
-    struct share_entry *falling = siblings[place];
-    struct share_entry *rising = siblings[place + 1];
-    siblings[rising->place = place] = rising;
-    siblings[falling->place = place + 1] = falling;
-    rising->users_ahead = falling->users_ahead;
-    falling->users_ahead += rising->user_count;
+    return entry->level->ladder.root && competes(entry);
 }
 
-void fair_tree_move(struct share_entry *entry)
+static void add_to_ladder(struct share_entry *entry)
 {
-    entry->merit = merit_of(entry);
-    /* Most accounts have no waiting job, and so are not asked for their order. */
-    entry->level->is_sorted &= entry->level->user_count > FEW_USERS;
-    if (!entry->level->is_sorted || !competes(entry))
-        return;
-    struct share_entry **siblings = (struct share_entry **)entry->level->siblings->pdata;
-    guint last = entry->level->siblings->len - 1;
-    guint old_place = entry->place;
-    while (entry->place < last && siblings[entry->place + 1]->merit > entry->merit)
-        swap_with_next(siblings, entry->place);
-    while (entry->place > 0 && siblings[entry->place - 1]->merit < entry->merit)
-        swap_with_next(siblings, entry->place - 1);
-    entry->level->swaps_left -= ABS((int64_t)entry->place - old_place);
-    entry->level->is_sorted = entry->level->swaps_left >= 0;
+    ladder_add(&entry->level->ladder, &entry->rung, merit_of(entry), entry->user_count);
 }
 
 void fair_tree_enter(struct share_entry *entry)
 {
-    GPtrArray *siblings = entry->level->siblings;
-    if (competes(entry)) {
-        const struct share_entry *last = siblings->len ? siblings->pdata[siblings->len - 1] : NULL;
-        entry->place = siblings->len;
-        entry->users_ahead = last ? last->users_ahead + last->user_count : 0;
-        g_ptr_array_add(siblings, entry);
-    }
-    fair_tree_move(entry);
+    if (competes(entry))
+        g_ptr_array_add(entry->level->siblings, entry);
+    if (is_on_ladder(entry))
+        add_to_ladder(entry);
 }
 
-void fair_tree_recount(const struct share_entry *entry, int change)
+void fair_tree_move(struct share_entry *entry)
 {
-    if (!entry->level->is_sorted || !competes(entry))
-        return;
-    const GPtrArray *siblings = entry->level->siblings;
-    for (guint place = entry->place + 1; place < siblings->len; place++)
-        ((struct share_entry *)siblings->pdata[place])->users_ahead += change;
+    if (is_on_ladder(entry))
+        ladder_move(&entry->level->ladder, &entry->rung, merit_of(entry));
 }
 
-static int compare_merits(const void *left, const void *right)
+void fair_tree_recount(struct share_entry *entry, int change)
 {
-    double a = (*(struct share_entry *const *)left)->merit;
-    double b = (*(struct share_entry *const *)right)->merit;
-    return (a < b) - (a > b);
+    if (is_on_ladder(entry))
+        rung_add_weight(&entry->rung, change);
 }
 
 static int compare_levels(const void *left, const void *right)
@@ -102,97 +73,100 @@ static int compare_levels(const void *left, const void *right)
     return (a < b) - (a > b);
 }
 
-static const GPtrArray *sorted_siblings(struct share_entry *level)
-{
-    level->swaps_left = (int64_t)level->siblings->len * SWAPS_PER_SORTED_SIBLING;
-    if (level->is_sorted)
-        return level->siblings;
-    g_ptr_array_sort(level->siblings, compare_merits);
-    int32_t user_count = 0;
-    for (guint place = 0; place < level->siblings->len; place++) {
-        struct share_entry *sibling = level->siblings->pdata[place];
-        sibling->place = place;
-        sibling->users_ahead = user_count;
-        user_count += sibling->user_count;
-    }
-    level->is_sorted = true;
-    return level->siblings;
-}
-
 static bool ties_with(const struct share_entry *better, const struct share_entry *worse)
 {
     if (better->level == worse->level)
-        return worse->merit >= better->merit * (1 - TIE_TOLERANCE);
+        return merit_of(worse) >= merit_of(better) * (1 - TIE_TOLERANCE);
     return level_of(worse) >= level_of(better) * (1 - TIE_TOLERANCE);
 }
 
-static guint end_of_tie(const GPtrArray *siblings, guint first)
-{
-    guint end = first + 1;
-    while (end < siblings->len && ties_with(siblings->pdata[first], siblings->pdata[end]))
-        end++;
-    return end;
-}
-
-static void rank_in_order(struct ranking *ranking, const GPtrArray *siblings);
+static void rank_in_order(struct ranking *ranking, struct share_entry **entries, guint count);
 
 /* Tied users share a rank, and so does the best user of the accounts tied with them. The children
  * of tied accounts are ranked as one list. */
-static void rank_tie(struct ranking *ranking, const GPtrArray *siblings, guint first, guint end)
+static void rank_tie(struct ranking *ranking, struct share_entry **tied, guint count)
 {
     g_autoptr(GPtrArray) children = NULL;
-    for (guint i = first; i < end; i++) {
-        const struct share_entry *sibling = siblings->pdata[i];
-        if (!sibling->node->user) {
+    for (guint i = 0; i < count; i++) {
+        if (!tied[i]->node->user) {
             children = children ? children : g_ptr_array_new();
-            g_ptr_array_extend(children, sibling->siblings, NULL, NULL);
+            g_ptr_array_extend(children, tied[i]->siblings, NULL, NULL);
             continue;
         }
         ranking->rank = ranking->tied ? ranking->rank : ranking->unranked;
         int32_t user_count = share_entry_of(ranking->factors, 0)->user_count;
-        factors_set(ranking->factors, sibling->node->index,
+        factors_set(ranking->factors, tied[i]->node->index,
                     user_count > 0 ? (double)ranking->rank / user_count : 1);
-        ranking->unranked -= sibling->user_count;
+        ranking->unranked -= tied[i]->user_count;
         ranking->tied = true;
     }
     if (children) {
         g_ptr_array_sort(children, compare_levels);
-        rank_in_order(ranking, children);
+        rank_in_order(ranking, (struct share_entry **)children->pdata, children->len);
     }
 }
 
-static void rank_in_order(struct ranking *ranking, const GPtrArray *siblings)
+static void rank_in_order(struct ranking *ranking, struct share_entry **entries, guint count)
 {
-    for (guint first = 0, end = 0; first < siblings->len; first = end) {
+    for (guint first = 0, end = 0; first < count; first = end) {
         int32_t unranked = ranking->unranked;
-        end = end_of_tie(siblings, first);
-        rank_tie(ranking, siblings, first, end);
+        for (end = first + 1; end < count && ties_with(entries[first], entries[end]);)
+            end++;
+        rank_tie(ranking, entries + first, end - first);
         ranking->tied = ranking->tied && ranking->unranked == unranked;
     }
 }
 
-/* Goes down from the root, passing the users ahead, and ranks the first tie on the way or else the
- * user alone. Returns whether it has. */
-static bool rank_on_the_way(struct ranking *ranking, const struct share_entry *entry)
+static bool rungs_tie(const struct rung *better, const struct rung *worse)
 {
-    if (entry->level->level && rank_on_the_way(ranking, entry->level))
-        return true;
-    const GPtrArray *siblings = sorted_siblings(entry->level);
-    guint first = entry->place;
-    while (first > 0 && ties_with(siblings->pdata[first - 1], siblings->pdata[first]))
-        first--;
-    guint end = end_of_tie(siblings, first);
-    while (end <= entry->place)
-        end = end_of_tie(siblings, first = end);
+    return better && worse && worse->score >= better->score * (1 - TIE_TOLERANCE);
+}
 
-    ranking->unranked -= ((const struct share_entry *)siblings->pdata[first])->users_ahead;
-    if (end - first == 1 && !entry->node->user)
+/* Ties are cut from the top, each as long as its members tie with its first. */
+static struct rung *first_of_tie(struct rung *own)
+{
+    struct rung *first = own;
+    while (rungs_tie(first->above, first))
+        first = first->above;
+    for (struct rung *rung = first; rung != own->below; rung = rung->below)
+        first = rungs_tie(first, rung) ? first : rung;
+    return first;
+}
+
+static void rank_tie_from(struct ranking *ranking, struct rung *first)
+{
+    g_autoptr(GPtrArray) tied = g_ptr_array_new();
+    for (struct rung *rung = first; rungs_tie(first, rung); rung = rung->below)
+        g_ptr_array_add(tied, (char *)rung - offsetof(struct share_entry, rung));
+    rank_tie(ranking, (struct share_entry **)tied->pdata, tied->len);
+}
+
+/* Goes down from the root, passing the users ahead. At an account that is tied it ranks all users
+ * of the tie instead, and returns true. */
+static bool rank_on_the_way(struct ranking *ranking, struct share_entry *entry)
+{
+    struct share_entry *level = entry->level;
+    if (level->level && rank_on_the_way(ranking, level))
+        return true;
+    /* Most accounts have no waiting job, and so are never asked for their order. */
+    for (guint i = 0, count = level->ladder.root ? 0 : level->siblings->len; i < count; i++)
+        add_to_ladder(level->siblings->pdata[i]);
+    struct rung *first = first_of_tie(&entry->rung);
+    ranking->unranked -= rung_weight_above(first);
+    if (entry->node->user || !rungs_tie(first, first->below))
         return false;
-    rank_tie(ranking, siblings, first, end);
+    rank_tie_from(ranking, first);
     return true;
 }
 
-void fair_tree_rate(struct fairshare_factors *factors, const struct share_entry *user)
+/* A user who has used nothing is first in their account, and so on up while that has used nothing
+ * either. On a large site that tie has most users in it, and none of them need be looked at. */
+void fair_tree_rate(struct fairshare_factors *factors, struct share_entry *user)
 {
-    rank_on_the_way(&(struct ranking){factors, share_entry_of(factors, 0)->user_count}, user);
+    struct ranking ranking = {factors, share_entry_of(factors, 0)->user_count};
+    struct share_entry *entry = user;
+    while (entry->level && isinf(merit_of(entry)))
+        entry = entry->level;
+    if (!entry->level || !rank_on_the_way(&ranking, entry))
+        rank_tie(&ranking, &user, 1);
 }

@@ -1,5 +1,6 @@
 #include "engine/fairshare/fairshare_factors.h"
 
+#include "engine/fairshare/burden.h"
 #include "engine/fairshare/fair_tree.h"
 
 #include <math.h>
@@ -57,7 +58,7 @@ void factors_catch_up(struct fairshare_factors *factors)
         struct share_entry *entry = g_new0(struct share_entry, 1);
         const struct share_node *node = factors->tree->nodes->pdata[factors->all->len];
         entry->node = node;
-        entry->rated_version = entry->burden.version = entry->norm_version = -1;
+        entry->rated_version = entry->burden.version = -1;
         entry->siblings = node->user ? NULL : g_ptr_array_new();
         if (node->parent) {
             entry->parent = share_entry_of(factors, node->parent->index);
@@ -79,9 +80,12 @@ void factors_set_usage(struct fairshare_factors *factors, int32_t index, double 
         return;
     factors->version++;
     for (struct share_entry *entry = user; entry; entry = entry->parent) {
+        double sum_before = entry->usage;
         entry->usage = usage_sum_after(entry->usage, &entry->spending_count, before, usage);
-        if (entry->parent)
-            fair_tree_move(entry);
+        if (!entry->parent)
+            break;
+        fair_tree_move(entry);
+        burden_note_usage(entry, sum_before);
     }
     if ((usage > 0) != (before > 0))
         factors_recount(factors, index);

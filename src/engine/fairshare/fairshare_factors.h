@@ -5,6 +5,7 @@
  * move nobody's factor, or a refused job would, and a restart would move it back. */
 #pragma once
 
+#include "base/ladder.h"
 #include "engine/fairshare/share_tree.h"
 
 #include <math.h>
@@ -13,6 +14,14 @@ struct burden {
     double usage_factor;
     bool is_behind; /* the user's account has had less for its shares than others */
     int64_t version;
+};
+
+/* Sums over the siblings that have shares, which give the usage for each share that is typical. */
+struct norm {
+    double unit; /* of usage, so that squares stay in range; 0: they must be summed afresh */
+    double usage;
+    double squares; /* of usage, each over its shares */
+    double fresh_squares;
 };
 
 struct share_entry {
@@ -28,16 +37,12 @@ struct share_entry {
 
     /* For burden.c. */
     struct burden burden;
-    double norm; /* the usage for each share that is typical of those that compete here */
-    int64_t norm_version;
+    struct norm norm;
 
     /* Fair Tree. */
-    double merit;        /* shares / usage */
-    GPtrArray *siblings; /* those that compete here; by falling merit while `is_sorted` */
-    bool is_sorted;
-    int64_t swaps_left;  /* until the order is next asked for; after that many, a sort is cheaper */
-    guint place;         /* among its level's siblings */
-    int32_t users_ahead; /* in the siblings before it */
+    GPtrArray *siblings;  /* those that compete here */
+    struct ladder ladder; /* the same, once their order has been asked for */
+    struct rung rung;     /* on its level's: it scores its merit, and weighs its count of users */
 };
 
 struct fairshare_factors {

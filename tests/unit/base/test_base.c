@@ -1,5 +1,6 @@
 #include "base/calendar.h"
 #include "base/hostlist.h"
+#include "base/ladder.h"
 #include "base/min_heap.h"
 #include "base/size.h"
 #include "base/table.h"
@@ -102,7 +103,7 @@ static void units_are_exact_from_a_second_to_a_large_cluster_s_years(void **stat
         assert_false(units_parse(wrong[i], &amount, NULL));
 }
 
-static void an_min_heap_gives_what_is_due_in_order(void **state G_GNUC_UNUSED)
+static void a_min_heap_gives_what_is_due_in_order(void **state G_GNUC_UNUSED)
 {
     struct min_heap min_heap = {0};
     for (int i = 0; i < 100; i++)
@@ -112,6 +113,53 @@ static void an_min_heap_gives_what_is_due_in_order(void **state G_GNUC_UNUSED)
         assert_int_equal(entry.tie, count);
     assert_int_equal(count, 80);
     min_heap_release(&min_heap);
+}
+
+static void check_ladder(const struct rung *rungs, int count)
+{
+    const struct rung *rung = rungs;
+    while (rung->above)
+        rung = rung->above;
+    for (int32_t weight = 0; rung; weight += rung->weight, rung = rung->below, count--) {
+        assert_int_equal(rung_weight_above(rung), weight);
+        assert_true(!rung->below ||
+                    (rung->below->score <= rung->score && rung->below->above == rung));
+    }
+    assert_int_equal(count, 0);
+}
+
+static void a_ladder_keeps_its_order_and_its_sums(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    struct ladder ladder = {0};
+    struct rung rungs[200];
+    for (int count = 1; count <= (int)G_N_ELEMENTS(rungs); count++) {
+        ladder_add(&ladder, &rungs[count - 1], g_rand_int_range(random, 0, 50), count % 3);
+        for (int i = 0; i < 10; i++) {
+            struct rung *rung = &rungs[g_rand_int_range(random, 0, count)];
+            ladder_move(&ladder, rung, g_rand_int_range(random, 0, 50));
+            rung_add_weight(rung, g_rand_int_range(random, 0, 4) - rung->weight);
+            check_ladder(rungs, count);
+        }
+    }
+}
+
+/* As new users come, each with the highest merit so far. */
+static void a_ladder_stays_shallow_when_scores_come_in_order(void **state G_GNUC_UNUSED)
+{
+    enum {
+        COUNT = 100000
+    };
+    g_autofree struct rung *rungs = g_new(struct rung, COUNT);
+    struct ladder ladder = {0};
+    for (int i = 0; i < COUNT; i++)
+        ladder_add(&ladder, &rungs[i], i, 1);
+    for (int i = 0; i < COUNT; i++) {
+        int depth = 0;
+        for (const struct rung *rung = &rungs[i]; rung; rung = rung->parent)
+            depth++;
+        assert_in_range(depth, 1, 60);
+    }
 }
 
 int main(void)
@@ -124,7 +172,9 @@ int main(void)
         cmocka_unit_test(tables_align_and_keep_escape_codes_off_the_terminal),
         cmocka_unit_test(the_nearest_spelling_is_offered_only_if_close),
         cmocka_unit_test(units_are_exact_from_a_second_to_a_large_cluster_s_years),
-        cmocka_unit_test(an_min_heap_gives_what_is_due_in_order),
+        cmocka_unit_test(a_min_heap_gives_what_is_due_in_order),
+        cmocka_unit_test(a_ladder_keeps_its_order_and_its_sums),
+        cmocka_unit_test(a_ladder_stays_shallow_when_scores_come_in_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
