@@ -79,17 +79,12 @@ GArray *bank_remainders(const struct bank *bank, const char *account)
     return remainders;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 GPtrArray *bank_accounts(const struct bank *bank)
 {
     GPtrArray *names = g_ptr_array_sized_new(bank->account_balances->len);
     for (guint i = 0; i < bank->account_balances->len; i++)
         g_ptr_array_add(names, ((struct account_balance *)bank->account_balances->pdata[i])->name);
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, text_compare_pointed_to);
     return names;
 }
 

@@ -39,6 +39,11 @@ bool text_to_ratio(const char *text, double *value, GError **error)
     return true;
 }
 
+int text_compare_pointed_to(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 bool text_list_has(const char *list, const char *item)
 {
     size_t item_length = strlen(item);

@@ -13,6 +13,8 @@ bool text_to_number(const char *text, double *value, GError **error);
 /* The same, or a percentage: `90%` is 0.9. */
 bool text_to_ratio(const char *text, double *value, GError **error);
 
+/* For sorting and searching an array of strings. */
+int text_compare_pointed_to(const void *a, const void *b);
 /* Whether a list of the form `a,b,c` (or NULL) has this item. */
 bool text_list_has(const char *list, const char *item);
 

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static bool has_any_group(name_list names, const char *groups)
@@ -83,18 +84,33 @@ bool account_has_coordinator(const struct policy *policy, const char *account, c
     return entry != NULL;
 }
 
-const struct member *account_member(const struct account *account, const char *user)
+bool account_lists(const struct account *account, const char *user)
 {
-    for (int32_t i = 0; i < account->member_count; i++)
-        if (g_strcmp0(account->members[i].user, user) == 0)
-            return &account->members[i];
-    return NULL;
+    return user && account->member_count > 0 &&
+           bsearch(&user, account->sorted_users, account->member_count, sizeof user,
+                   text_compare_pointed_to);
 }
 
 bool account_admits(const struct account *account, const struct identity *who)
 {
-    return account->open_to_all || account_member(account, who->user) ||
+    return account->open_to_all || account_lists(account, who->user) ||
            has_any_group(account->groups, who->groups);
+}
+
+static const struct account *earlier(const struct account *a, const struct account *b)
+{
+    return !a || (b && b < a) ? b : a;
+}
+
+static const struct account *first_account_of_groups(const struct policy *policy,
+                                                     const char *groups)
+{
+    GHashTable *firsts = policy->first_accounts_of_groups;
+    g_auto(GStrv) names = groups && g_hash_table_size(firsts) ? g_strsplit(groups, ",", -1) : NULL;
+    const struct account *first = NULL;
+    for (char **name = names; name && *name; name++)
+        first = earlier(first, g_hash_table_lookup(firsts, *name));
+    return first;
 }
 
 const struct account *default_account(const struct policy *policy, const struct identity *who)
@@ -103,10 +119,10 @@ const struct account *default_account(const struct policy *policy, const struct 
         who->user ? g_hash_table_lookup(policy->default_accounts, who->user) : NULL;
     if (stated && account_admits(stated, who))
         return stated;
-    for (int32_t i = 0; i < policy->account_count; i++)
-        if (account_admits(&policy->accounts[i], who))
-            return &policy->accounts[i];
-    return NULL;
+    const struct account *listing =
+        who->user ? g_hash_table_lookup(policy->first_accounts_of_users, who->user) : NULL;
+    return earlier(earlier(listing, policy->first_open_account),
+                   first_account_of_groups(policy, who->groups));
 }
 
 bool qos_is_open_to(const struct policy *policy, const struct qos *qos, const struct identity *who)

@@ -23,7 +23,7 @@ bool selector_matches_all(const struct policy *policy, const struct selector *se
 bool account_is_within(const struct policy *policy, const char *account, const char *ancestor);
 /* Whether the user coordinates this account or one above it. */
 bool account_has_coordinator(const struct policy *policy, const char *account, const char *user);
-const struct member *account_member(const struct account *account, const char *user);
+bool account_lists(const struct account *account, const char *user);
 bool account_admits(const struct account *account, const struct identity *who);
 /* The first of the policy's accounts that admits them, or NULL. */
 const struct account *default_account(const struct policy *policy, const struct identity *who);

@@ -2,9 +2,11 @@
 
 #include "base/hostlist.h"
 #include "base/size.h"
+#include "base/text.h"
 #include "model/error_code.h"
 #include "model/gres.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* Room in a host list for names that are repeated, or wrong and to be pointed out. */
@@ -36,6 +38,8 @@ struct policy *policy_new(void)
     policy->blocks = g_ptr_array_new_with_free_func(g_free);
     policy->nodes_by_name = g_hash_table_new(g_str_hash, g_str_equal);
     policy->accounts_by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    policy->first_accounts_of_users = g_hash_table_new(g_str_hash, g_str_equal);
+    policy->first_accounts_of_groups = g_hash_table_new(g_str_hash, g_str_equal);
     policy->default_accounts = g_hash_table_new(g_str_hash, g_str_equal);
     policy->zone = g_time_zone_new_utc();
     policy->resource_table = g_array_new(FALSE, FALSE, sizeof(struct resource_type));
@@ -66,6 +70,8 @@ static void release_parts(void *data)
     g_time_zone_unref(policy->zone);
     g_hash_table_unref(policy->nodes_by_name);
     g_hash_table_unref(policy->accounts_by_name);
+    g_hash_table_unref(policy->first_accounts_of_users);
+    g_hash_table_unref(policy->first_accounts_of_groups);
     g_hash_table_unref(policy->default_accounts);
     for (enum resource_scope scope = PER_NODE; scope <= PER_CLUSTER; scope++)
         g_hash_table_unref(policy->resources_by_name[scope]);
@@ -93,16 +99,36 @@ const char *policy_keep(struct policy *policy, const char *text)
     return copy;
 }
 
+static void index_account(struct policy *policy, struct account *account)
+{
+    g_hash_table_insert(policy->accounts_by_name, (char *)account->name, account);
+    if (account->open_to_all)
+        policy->first_open_account = account;
+    for (name_list group = account->groups; group && *group; group++)
+        g_hash_table_insert(policy->first_accounts_of_groups, (char *)*group, account);
+    for (int32_t i = 0; i < account->member_count; i++)
+        g_hash_table_insert(policy->first_accounts_of_users, (char *)account->members[i].user,
+                            account);
+    if (account->sorted_users)
+        return;
+    account->sorted_users = policy_alloc(policy, account->member_count, sizeof(char *));
+    for (int32_t i = 0; i < account->member_count; i++)
+        account->sorted_users[i] = account->members[i].user;
+    qsort(account->sorted_users, account->member_count, sizeof(char *), text_compare_pointed_to);
+}
+
 void policy_index(struct policy *policy)
 {
     g_hash_table_remove_all(policy->nodes_by_name);
-    g_hash_table_remove_all(policy->accounts_by_name);
     for (int32_t i = 0; i < policy->node_count; i++)
         g_hash_table_insert(policy->nodes_by_name, (char *)policy->nodes[i].name,
                             &policy->nodes[i]);
-    for (int32_t i = 0; i < policy->account_count; i++)
-        g_hash_table_insert(policy->accounts_by_name, (char *)policy->accounts[i].name,
-                            &policy->accounts[i]);
+    g_hash_table_remove_all(policy->accounts_by_name);
+    g_hash_table_remove_all(policy->first_accounts_of_users);
+    g_hash_table_remove_all(policy->first_accounts_of_groups);
+    policy->first_open_account = NULL;
+    for (int32_t i = policy->account_count; i-- > 0;) /* so that the first prevails */
+        index_account(policy, &policy->accounts[i]);
 }
 
 static int32_t add_family_of(struct policy *policy, const struct resource_type *type)

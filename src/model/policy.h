@@ -124,7 +124,8 @@ struct account {
     double shares;      /* or SHARES_PARENT */
     struct member *members;
     int32_t member_count;
-    bool open_to_all; /* users: "*" */
+    const char **sorted_users; /* their names; policy_index sets it where it is NULL */
+    bool open_to_all;          /* users: "*" */
     name_list groups;
     double user_shares; /* of those who join by group or "*"; or SHARES_PARENT */
     name_list coordinators;
@@ -363,6 +364,10 @@ typedef struct policy {
     GHashTable *resources_by_name[PER_CLUSTER + 1]; /* to the row plus 1 */
     GHashTable *nodes_by_name;
     GHashTable *accounts_by_name;
+    /* The first account that lists each user, that lists each group, and that is open to all. */
+    GHashTable *first_accounts_of_users;
+    GHashTable *first_accounts_of_groups;
+    const struct account *first_open_account;
     GHashTable *default_accounts; /* from a user's name to a struct account */
 } Policy;
 
@@ -375,7 +380,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Policy, policy_unref)
 /* Zeroed memory and strings that live as long as the policy. */
 void *policy_alloc(struct policy *policy, size_t count, size_t size);
 const char *policy_keep(struct policy *policy, const char *text);
-/* Makes nodes and accounts findable by name. Call it after setting either. */
+/* Makes nodes, accounts and their members findable by name. Call it after changing any. */
 void policy_index(struct policy *policy);
 
 /* The row of this name, which is added if it is new, as is its family. Licences must be added one

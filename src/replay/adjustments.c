@@ -168,6 +168,38 @@ static void *grown(struct policy *policy, const void *items, int32_t count, size
     return count > 0 ? memcpy(copy, items, (size_t)count * size) : copy;
 }
 
+/* From each account, which is added if it is new, to the names of those who must join it. */
+static GHashTable *group_joiners(const GPtrArray *members, struct policy *policy)
+{
+    GHashTable *joiners =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < members->len; i += 2) {
+        struct account *account = (struct account *)policy_account(policy, members->pdata[i]);
+        if (!account) {
+            account = &policy->accounts[policy->account_count++];
+            *account = account_default(policy_keep(policy, members->pdata[i]));
+            g_hash_table_insert(policy->accounts_by_name, (char *)account->name, account);
+        }
+        if (!g_hash_table_contains(joiners, account))
+            g_hash_table_insert(joiners, account, g_ptr_array_new());
+        if (!account_lists(account, members->pdata[i + 1]))
+            g_ptr_array_add(g_hash_table_lookup(joiners, account), members->pdata[i + 1]);
+    }
+    return joiners;
+}
+
+static void join(void *key, void *value, void *policy)
+{
+    struct account *account = key;
+    const GPtrArray *users = value;
+    account->members =
+        grown(policy, account->members, account->member_count, users->len, sizeof(struct member));
+    for (guint i = 0; i < users->len; i++)
+        account->members[account->member_count++] =
+            (struct member){policy_keep(policy, users->pdata[i]), account->user_shares};
+    account->sorted_users = NULL;
+}
+
 void adjustments_admit_users(const struct adjustments *adjustments, struct policy *policy)
 {
     const GPtrArray *members = adjustments->members;
@@ -182,20 +214,9 @@ void adjustments_admit_users(const struct adjustments *adjustments, struct polic
     while (g_hash_table_iter_next(&defaults, NULL, &stale))
         g_hash_table_iter_replace(
             &defaults, (void *)policy_account(policy, ((const struct account *)stale)->name));
-    for (guint i = 0; i < members->len; i += 2) {
-        struct account *account = (struct account *)policy_account(policy, members->pdata[i]);
-        if (!account) {
-            account = &policy->accounts[policy->account_count++];
-            *account = account_default(policy_keep(policy, members->pdata[i]));
-            g_hash_table_insert(policy->accounts_by_name, (char *)account->name, account);
-        }
-        if (account_member(account, members->pdata[i + 1]))
-            continue;
-        account->members =
-            grown(policy, account->members, account->member_count, 1, sizeof *account->members);
-        account->members[account->member_count++] =
-            (struct member){policy_keep(policy, members->pdata[i + 1]), account->user_shares};
-    }
+    g_autoptr(GHashTable) joiners = group_joiners(members, policy);
+    g_hash_table_foreach(joiners, join, policy);
+    policy_index(policy);
 }
 
 json_t *adjustments_to_json(const struct adjustments *adjustments)

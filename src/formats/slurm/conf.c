@@ -1,6 +1,8 @@
 /* slurm.conf: its lines, its defaults and its includes. */
 #include "formats/slurm/records.h"
 
+#include "base/text.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
@@ -169,11 +171,6 @@ static bool parse_settings(struct reading *reading, const char *text,
            (has_own_keys || take_settings(reading, text, site->cluster, place));
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* The last part of `pattern` may have a `*`. True if its file, or then its folder, exists. */
 static bool add_matches(const char *pattern, GPtrArray *paths)
 {
@@ -191,7 +188,7 @@ static bool add_matches(const char *pattern, GPtrArray *paths)
             g_file_test(path, G_FILE_TEST_IS_REGULAR))
             g_ptr_array_add(paths, g_steal_pointer(&path));
     }
-    g_ptr_array_sort(paths, compare_paths);
+    g_ptr_array_sort(paths, text_compare_pointed_to);
     return listing != NULL;
 }
 

@@ -1,6 +1,7 @@
 """Past a limit of docs/limits.md, the refusal names the file and the limit, in little memory."""
 
 import gzip
+import json
 import resource
 
 import pytest
@@ -149,3 +150,12 @@ def test_a_large_site_is_within_the_limits(tmp_path):
     policy += "accounts:\n staff: {users: &staff [ada, bob]}\n"
     policy += lines(" a{i}: {{parent: staff, users: *staff}}", 20000)
     assert len(mete_json("check", write(tmp_path, "site.yaml", policy))["accounts"]) == 20001
+
+
+def test_many_former_users_are_let_in_with_little_memory(tmp_path):
+    policy = write(tmp_path, "site.yaml", "accounts: {lab: {users: ada}}")
+    jobs = write(tmp_path, "jobs.csv", "user,submit,start,runtime,cpus\n"
+                 + lines("u{i},{i},{i},1,1", 20000))
+    done = capped("compare", "--cpus", 4, "--policy", policy, "--policy", "easy", "--repeats", 0,
+                  "--json", jobs)
+    assert json.loads(done.stdout)["policies"][0]["adjustments"]["accounts"] == 20000

@@ -145,6 +145,16 @@ def test_users_of_the_same_accounts_have_their_own_defaults(tmp_path):
     assert column(runs, "account") == ["a", "b"]
 
 
+def test_the_default_account_is_the_first_that_admits_in_any_way(tmp_path):
+    policy = """
+        nodes: [{names: n, cores: 9}]
+        accounts: {a: {groups: [x]}, b: {users: [zoe, ann, bob]}, c: {groups: [y, x], users: cy},
+                   d: {users: "*"}, e: {users: [dee, "*"], groups: [z]}}"""
+    runs = replay(tmp_path, policy, "submit,runtime,cpus,user,groups", "0,1,1,ann,x",
+                  "0,1,1,bob,y", '0,1,1,eve,"y,x"', "0,1,1,eve,y", "0,1,1,cy,", "0,1,1,dee,z")
+    assert column(runs, "account") == list("abaccd")
+
+
 @pytest.mark.parametrize("combine, billing", [("sum", 29), ("max", 10), ("max_plus_resources", 21)])
 def test_terms_are_combined(tmp_path, combine, billing):
     policy = f"""

@@ -146,7 +146,7 @@ static void describe_members(struct exporter *exporter, const struct account *ac
                 g_hash_table_lookup(policy->default_accounts, member->user);
             g_hash_table_insert(
                 defaults, (char *)member->user,
-                (void *)(stated && account_member(stated, member->user) ? stated : account));
+                (void *)(stated && account_lists(stated, member->user) ? stated : account));
         }
         const struct account *usual = g_hash_table_lookup(defaults, member->user);
         if ((usual == account) != of_default)
