@@ -30,6 +30,13 @@ void bitset_clear(struct bitset *set)
     memset(set->words, 0, word_count(set->size) * sizeof(uint64_t));
 }
 
+void bitset_fill(struct bitset *set)
+{
+    memset(set->words, 0xff, set->size / WORD_BITS * sizeof(uint64_t));
+    if (set->size % WORD_BITS)
+        set->words[set->size / WORD_BITS] = (UINT64_C(1) << set->size % WORD_BITS) - 1;
+}
+
 int32_t bitset_previous(const struct bitset *set, int32_t from)
 {
     while (from >= 0) {
@@ -68,6 +75,15 @@ bool bitset_is_subset(const struct bitset *part, const struct bitset *whole)
         if (part->words[i] & ~whole->words[i])
             return false;
     return true;
+}
+
+int32_t bitset_count_both(const struct bitset *a, const struct bitset *b)
+{
+    int32_t count = 0;
+    for (int32_t i = 0; i < word_count(a->size); i++)
+        if (a->words[i] & b->words[i])
+            count += __builtin_popcountll(a->words[i] & b->words[i]);
+    return count;
 }
 
 void bitset_add_all(struct bitset *set, const struct bitset *more)

@@ -13,6 +13,7 @@ struct bitset *bitset_new(int32_t size);
 /* NULL for NULL. */
 struct bitset *bitset_copy(const struct bitset *set);
 void bitset_clear(struct bitset *set);
+void bitset_fill(struct bitset *set);
 
 static inline bool bitset_has(const struct bitset *set, int32_t member)
 {
@@ -59,6 +60,7 @@ int32_t bitset_count(const struct bitset *set, int32_t first, int32_t length);
 /* Both sets must have the same size. */
 bool bitset_intersects(const struct bitset *a, const struct bitset *b);
 bool bitset_is_subset(const struct bitset *part, const struct bitset *whole);
+int32_t bitset_count_both(const struct bitset *a, const struct bitset *b);
 void bitset_add_all(struct bitset *set, const struct bitset *more);
 void bitset_remove_all(struct bitset *set, const struct bitset *unwanted);
 void bitset_keep_only(struct bitset *set, const struct bitset *wanted);

@@ -65,14 +65,14 @@ struct wait_group {
     enum reason reason;
     enum wait_cause cause;
     int64_t booked_s;       /* or TIME_NONE */
-    const int64_t *job_ids; /* borrowed for the call */
+    const int64_t *job_ids; /* borrowed for the call; NULL without `lists_jobs` */
     size_t job_count;
 };
 
 /* Tells of every eligible job once, with the reason that its view has, at the cost of one diagnosis
  * for each group. After a tick, the reasons are those of its pass. `tell` must not step the engine.
  */
-void engine_wait_reasons(struct engine *engine,
+void engine_wait_reasons(struct engine *engine, bool lists_jobs,
                          void (*tell)(void *context, const struct wait_group *group),
                          void *context);
 

@@ -1,6 +1,7 @@
 #include "model/access.h"
 
 #include "base/text.h"
+#include "model/policy_index.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -102,11 +103,17 @@ static const struct account *earlier(const struct account *a, const struct accou
     return !a || (b && b < a) ? b : a;
 }
 
+/* NULL where there is nothing to find. */
+static GStrv groups_to_look_up(GHashTable *by_group, const char *groups)
+{
+    return groups && g_hash_table_size(by_group) > 0 ? g_strsplit(groups, ",", -1) : NULL;
+}
+
 static const struct account *first_account_of_groups(const struct policy *policy,
                                                      const char *groups)
 {
-    GHashTable *firsts = policy->first_accounts_of_groups;
-    g_auto(GStrv) names = groups && g_hash_table_size(firsts) ? g_strsplit(groups, ",", -1) : NULL;
+    GHashTable *firsts = policy->index->first_accounts_of_groups;
+    g_auto(GStrv) names = groups_to_look_up(firsts, groups);
     const struct account *first = NULL;
     for (char **name = names; name && *name; name++)
         first = earlier(first, g_hash_table_lookup(firsts, *name));
@@ -120,8 +127,8 @@ const struct account *default_account(const struct policy *policy, const struct 
     if (stated && account_admits(stated, who))
         return stated;
     const struct account *listing =
-        who->user ? g_hash_table_lookup(policy->first_accounts_of_users, who->user) : NULL;
-    return earlier(earlier(listing, policy->first_open_account),
+        who->user ? g_hash_table_lookup(policy->index->first_accounts_of_users, who->user) : NULL;
+    return earlier(earlier(listing, policy->index->first_open_account),
                    first_account_of_groups(policy, who->groups));
 }
 
@@ -133,22 +140,73 @@ bool qos_is_open_to(const struct policy *policy, const struct qos *qos, const st
 const struct qos *automatic_qos(const struct policy *policy, const struct identity *who,
                                 int64_t cpus, bool for_overdraft)
 {
-    for (int32_t i = 0; i < policy->qos_count; i++) {
-        const struct qos_auto *rule = &policy->qos[i].automatic;
-        if (rule->given && rule->negative_balance == for_overdraft && cpus >= rule->min_cpus &&
+    const GPtrArray *all = policy->index->automatic_qos;
+    for (guint i = 0; i < all->len; i++) {
+        const struct qos *qos = all->pdata[i];
+        const struct qos_auto *rule = &qos->automatic;
+        if (rule->negative_balance == for_overdraft && cpus >= rule->min_cpus &&
             cpus <= rule->max_cpus &&
             (!rule->partitions || partition_is_among(policy, who->partition, rule->partitions)) &&
-            qos_is_open_to(policy, &policy->qos[i], who))
-            return &policy->qos[i];
+            qos_is_open_to(policy, qos, who))
+            return qos;
     }
     return NULL;
 }
 
-bool limit_binds(const struct policy *policy, const struct limit *limit, const struct identity *who)
+static bool limit_binds(const struct policy *policy, const struct limit *limit,
+                        const struct identity *who)
 {
     if (!selector_matches_all(policy, &limit->where, who) ||
         selector_matches_any(policy, &limit->except, who))
         return false;
     const struct qos *qos = policy_qos(policy, who->qos);
     return limit->where.qos || !qos || !(qos->flags & QOS_RUN_NOW);
+}
+
+static void gather(GPtrArray *limits, GHashTable *file, const char *name)
+{
+    GPtrArray *filed = name && g_hash_table_size(file) ? g_hash_table_lookup(file, name) : NULL;
+    if (filed)
+        g_ptr_array_extend(limits, filed, NULL, NULL);
+}
+
+/* In any order, and some more than once. */
+static GPtrArray *limits_filed_for(const struct policy *policy, const struct identity *who)
+{
+    GHashTable *const *files = policy->index->limits;
+    GPtrArray *limits = g_ptr_array_new();
+    gather(limits, files[FILED_BY_USER], who->user);
+    for (const char *name = who->account; name;) {
+        gather(limits, files[FILED_BY_ACCOUNT], name);
+        const struct account *account = policy_account(policy, name);
+        name = account ? account->parent : NULL;
+    }
+    g_auto(GStrv) groups = groups_to_look_up(files[FILED_BY_GROUP], who->groups);
+    for (char **group = groups; group && *group; group++)
+        gather(limits, files[FILED_BY_GROUP], *group);
+    gather(limits, files[FILED_BY_QOS], who->qos);
+    gather(limits, files[FILED_BY_PARTITION_OR_NONE], "");
+    return limits;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const struct limit *a = *(const struct limit *const *)left;
+    const struct limit *b = *(const struct limit *const *)right;
+    return (a > b) - (a < b);
+}
+
+GPtrArray *limits_binding(const struct policy *policy, const struct identity *who)
+{
+    if (policy->limit_count == 0)
+        return NULL;
+    GPtrArray *limits = limits_filed_for(policy, who);
+    g_ptr_array_sort(limits, compare_places);
+    guint count = 0;
+    for (guint i = 0; i < limits->len; i++)
+        if ((count == 0 || limits->pdata[i] != limits->pdata[count - 1]) &&
+            limit_binds(policy, limits->pdata[i], who))
+            limits->pdata[count++] = limits->pdata[i];
+    g_ptr_array_set_size(limits, (gint)count);
+    return limits;
 }

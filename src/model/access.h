@@ -37,5 +37,5 @@ bool qos_is_open_to(const struct policy *policy, const struct qos *qos, const st
 const struct qos *automatic_qos(const struct policy *policy, const struct identity *who,
                                 int64_t cpus, bool for_overdraft);
 
-bool limit_binds(const struct policy *policy, const struct limit *limit,
-                 const struct identity *who);
+/* The limits that bind them, in the policy's order; NULL if it has none at all. Unref it. */
+GPtrArray *limits_binding(const struct policy *policy, const struct identity *who);

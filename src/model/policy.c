@@ -2,11 +2,10 @@
 
 #include "base/hostlist.h"
 #include "base/size.h"
-#include "base/text.h"
 #include "model/error_code.h"
 #include "model/gres.h"
+#include "model/policy_index.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Room in a host list for names that are repeated, or wrong and to be pointed out. */
@@ -36,10 +35,6 @@ struct policy *policy_new(void)
 {
     struct policy *policy = g_atomic_rc_box_new0(struct policy);
     policy->blocks = g_ptr_array_new_with_free_func(g_free);
-    policy->nodes_by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    policy->accounts_by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    policy->first_accounts_of_users = g_hash_table_new(g_str_hash, g_str_equal);
-    policy->first_accounts_of_groups = g_hash_table_new(g_str_hash, g_str_equal);
     policy->default_accounts = g_hash_table_new(g_str_hash, g_str_equal);
     policy->zone = g_time_zone_new_utc();
     policy->resource_table = g_array_new(FALSE, FALSE, sizeof(struct resource_type));
@@ -56,6 +51,7 @@ struct policy *policy_new(void)
     policy->fairshare = (struct fairshare_rules){.half_life_s = 7 * DAY_S, .every_s = 5 * MINUTE_S};
     policy->local.grace_s = 30;
     policy->scheduling.bookings = policy->scheduling.catch_up_bookings = 1;
+    policy_index(policy);
     return policy;
 }
 
@@ -68,10 +64,7 @@ static void release_parts(void *data)
 {
     struct policy *policy = data;
     g_time_zone_unref(policy->zone);
-    g_hash_table_unref(policy->nodes_by_name);
-    g_hash_table_unref(policy->accounts_by_name);
-    g_hash_table_unref(policy->first_accounts_of_users);
-    g_hash_table_unref(policy->first_accounts_of_groups);
+    policy_index_free(policy->index);
     g_hash_table_unref(policy->default_accounts);
     for (enum resource_scope scope = PER_NODE; scope <= PER_CLUSTER; scope++)
         g_hash_table_unref(policy->resources_by_name[scope]);
@@ -97,38 +90,6 @@ const char *policy_keep(struct policy *policy, const char *text)
     char *copy = g_strdup(text);
     g_ptr_array_add(policy->blocks, copy);
     return copy;
-}
-
-static void index_account(struct policy *policy, struct account *account)
-{
-    g_hash_table_insert(policy->accounts_by_name, (char *)account->name, account);
-    if (account->open_to_all)
-        policy->first_open_account = account;
-    for (name_list group = account->groups; group && *group; group++)
-        g_hash_table_insert(policy->first_accounts_of_groups, (char *)*group, account);
-    for (int32_t i = 0; i < account->member_count; i++)
-        g_hash_table_insert(policy->first_accounts_of_users, (char *)account->members[i].user,
-                            account);
-    if (account->sorted_users)
-        return;
-    account->sorted_users = policy_alloc(policy, account->member_count, sizeof(char *));
-    for (int32_t i = 0; i < account->member_count; i++)
-        account->sorted_users[i] = account->members[i].user;
-    qsort(account->sorted_users, account->member_count, sizeof(char *), text_compare_pointed_to);
-}
-
-void policy_index(struct policy *policy)
-{
-    g_hash_table_remove_all(policy->nodes_by_name);
-    for (int32_t i = 0; i < policy->node_count; i++)
-        g_hash_table_insert(policy->nodes_by_name, (char *)policy->nodes[i].name,
-                            &policy->nodes[i]);
-    g_hash_table_remove_all(policy->accounts_by_name);
-    g_hash_table_remove_all(policy->first_accounts_of_users);
-    g_hash_table_remove_all(policy->first_accounts_of_groups);
-    policy->first_open_account = NULL;
-    for (int32_t i = policy->account_count; i-- > 0;) /* so that the first prevails */
-        index_account(policy, &policy->accounts[i]);
 }
 
 static int32_t add_family_of(struct policy *policy, const struct resource_type *type)
@@ -171,35 +132,6 @@ const struct resource_type *policy_resource(const struct policy *policy, enum re
     return row ? &policy->resource_types[row - 1] : NULL;
 }
 
-const struct partition *policy_partition(const struct policy *policy, const char *name)
-{
-    for (int32_t i = 0; name && i < policy->partition_count; i++)
-        if (strcmp(policy->partitions[i].name, name) == 0)
-            return &policy->partitions[i];
-    return NULL;
-}
-
-const struct qos *policy_qos(const struct policy *policy, const char *name)
-{
-    for (int32_t i = 0; name && i < policy->qos_count; i++)
-        if (strcmp(policy->qos[i].name, name) == 0)
-            return &policy->qos[i];
-    return NULL;
-}
-
-const struct account *policy_account(const struct policy *policy, const char *name)
-{
-    if (!name || policy->account_count == 0)
-        return NULL;
-    return g_hash_table_lookup(policy->accounts_by_name, name);
-}
-
-int32_t policy_node_index(const struct policy *policy, const char *name)
-{
-    const struct node *node = g_hash_table_lookup(policy->nodes_by_name, name);
-    return node ? (int32_t)(node - policy->nodes) : -1;
-}
-
 int32_t policy_license_index(const struct policy *policy, const char *name)
 {
     const struct resource_type *license = policy_resource(policy, PER_CLUSTER, name);
@@ -210,8 +142,7 @@ struct bitset *policy_node_set(const struct policy *policy, const char *list, GE
 {
     g_autofree struct bitset *set = bitset_new(policy->node_count);
     if (!list) {
-        for (int32_t node = 0; node < policy->node_count; node++)
-            bitset_put(set, node, true);
+        bitset_fill(set);
         return g_steal_pointer(&set);
     }
     /* A few characters can stand for a million names, and any user may send them. */

@@ -362,12 +362,7 @@ typedef struct policy {
     GPtrArray *blocks;
     GArray *resource_table;
     GHashTable *resources_by_name[PER_CLUSTER + 1]; /* to the row plus 1 */
-    GHashTable *nodes_by_name;
-    GHashTable *accounts_by_name;
-    /* The first account that lists each user, that lists each group, and that is open to all. */
-    GHashTable *first_accounts_of_users;
-    GHashTable *first_accounts_of_groups;
-    const struct account *first_open_account;
+    struct policy_index *index;
     GHashTable *default_accounts; /* from a user's name to a struct account */
 } Policy;
 
@@ -380,7 +375,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Policy, policy_unref)
 /* Zeroed memory and strings that live as long as the policy. */
 void *policy_alloc(struct policy *policy, size_t count, size_t size);
 const char *policy_keep(struct policy *policy, const char *text);
-/* Makes nodes, accounts and their members findable by name. Call it after changing any. */
+/* Makes its lists searchable. Call it after changing one, before the next search. */
 void policy_index(struct policy *policy);
 
 /* The row of this name, which is added if it is new, as is its family. Licences must be added one

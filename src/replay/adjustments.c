@@ -2,6 +2,7 @@
 
 #include "engine/view.h"
 #include "model/access.h"
+#include "model/policy_index.h"
 
 #include <string.h>
 
@@ -178,7 +179,7 @@ static GHashTable *group_joiners(const GPtrArray *members, struct policy *policy
         if (!account) {
             account = &policy->accounts[policy->account_count++];
             *account = account_default(policy_keep(policy, members->pdata[i]));
-            g_hash_table_insert(policy->accounts_by_name, (char *)account->name, account);
+            g_hash_table_insert(policy->index->accounts, (char *)account->name, account);
         }
         if (!g_hash_table_contains(joiners, account))
             g_hash_table_insert(joiners, account, g_ptr_array_new());

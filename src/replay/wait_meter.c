@@ -70,7 +70,7 @@ void wait_meter_read(struct wait_meter *meter, struct engine *engine, int64_t un
     meter->weight_s = steps * meter->step_s;
     meter->due_s += meter->weight_s;
     meter->reservations_are_outages = reservations_are_outages;
-    engine_wait_reasons(engine, count_group, meter);
+    engine_wait_reasons(engine, meter->jobs != NULL, count_group, meter);
 }
 
 /* Earlier runs of a requeued job, and the waits for them, came before it was last eligible. */

@@ -210,9 +210,10 @@ static bool check_cost_and_limits(const struct application *job)
     struct admitted_request *admitted = job->admitted;
     const struct partition *partition = admitted->partition;
     struct limit_violation violation;
-    if (!heed_node_caps(job->planner->cluster, admitted, &violation))
+    g_autoptr(GPtrArray) limits = limits_binding(job->policy, &admitted->who);
+    if (!heed_node_caps(job->planner->cluster, limits, admitted, &violation))
         return refuse_for_limit(job, &violation);
-    heed_resource_caps(job->planner->cluster, admitted);
+    heed_resource_caps(job->planner->cluster, limits, admitted);
     admitted->amounts = amounts_before_placement(job, partition);
     admitted->charge_factor = partition->charge_factor * admitted->qos->charge_factor;
     admitted->payer = partition->charge_to ? partition->charge_to : admitted->who.account;
@@ -221,7 +222,7 @@ static bool check_cost_and_limits(const struct application *job)
                       "partition `%s` is prepaid, so the job needs a time limit", partition->name);
 
     struct holding holding = holding_before_placement(admitted);
-    if (!limits_forbid(job->policy, &admitted->who, &holding, admitted->time_limit_s, &violation))
+    if (!limits_forbid(job->policy, limits, &holding, admitted->time_limit_s, &violation))
         return true;
     return refuse_for_limit(job, &violation);
 }

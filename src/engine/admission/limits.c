@@ -106,13 +106,13 @@ static bool is_broken(const struct limit_violation *violation)
            violation->used + violation->wanted > violation->cap * (1 + CAP_TOLERANCE);
 }
 
-bool limits_forbid(const struct policy *policy, const struct identity *who,
+bool limits_forbid(const struct policy *policy, const GPtrArray *binding,
                    const struct holding *holding, int64_t time_limit_s,
                    struct limit_violation *violation)
 {
-    for (int32_t i = 0; i < policy->limit_count; i++) {
-        const struct limit *limit = &policy->limits[i];
-        if (limit->soft || limit->per == PER_JOB_NODE || !limit_binds(policy, limit, who))
+    for (guint i = 0; binding && i < binding->len; i++) {
+        const struct limit *limit = binding->pdata[i];
+        if (limit->soft || limit->per == PER_JOB_NODE)
             continue;
         for (int measure = 0; measure < MEASURE_COUNT; measure++) {
             if (!limit->caps[measure].given)
@@ -146,12 +146,13 @@ static struct counter *counter_for(struct rule *rule, const struct identity *who
 GPtrArray *limits_bind(struct limits *limits, const struct identity *who)
 {
     GPtrArray *counters = NULL;
-    for (int32_t i = 0; i < limits->policy->limit_count; i++) {
-        const struct limit *limit = limits->rules[i].limit;
-        if (limit->per == PER_JOB_NODE || !limit_binds(limits->policy, limit, who))
+    g_autoptr(GPtrArray) binding = limits_binding(limits->policy, who);
+    for (guint i = 0; binding && i < binding->len; i++) {
+        const struct limit *limit = binding->pdata[i];
+        if (limit->per == PER_JOB_NODE)
             continue;
         counters = counters ? counters : g_ptr_array_new();
-        g_ptr_array_add(counters, counter_for(&limits->rules[i], who));
+        g_ptr_array_add(counters, counter_for(&limits->rules[limit - limits->policy->limits], who));
     }
     return counters;
 }

@@ -53,7 +53,7 @@ double limit_measure_of(const struct policy *policy, const struct limit *limit,
                         enum measure measure, const struct holding *holding, int64_t time_limit_s);
 
 /* Finds a hard cap that the job breaks all by itself, so that it could never run. */
-bool limits_forbid(const struct policy *policy, const struct identity *who,
+bool limits_forbid(const struct policy *policy, const GPtrArray *binding,
                    const struct holding *holding, int64_t time_limit_s,
                    struct limit_violation *violation);
 

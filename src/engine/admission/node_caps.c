@@ -75,15 +75,14 @@ static bool try_spreading(const struct trial *trial, struct shape *shape)
     return false;
 }
 
-bool heed_node_caps(const struct cluster *cluster, struct admitted_request *admitted,
-                    struct limit_violation *violation)
+bool heed_node_caps(const struct cluster *cluster, const GPtrArray *binding,
+                    struct admitted_request *admitted, struct limit_violation *violation)
 {
-    const struct policy *policy = cluster->policy;
     struct shape *shape = &admitted->demand.shape;
     g_autoptr(GPtrArray) limits = NULL;
-    for (int32_t i = 0; i < policy->limit_count; i++) {
-        const struct limit *limit = &policy->limits[i];
-        if (limit->per != PER_JOB_NODE || !limit_binds(policy, limit, &admitted->who))
+    for (guint i = 0; binding && i < binding->len; i++) {
+        const struct limit *limit = binding->pdata[i];
+        if (limit->per != PER_JOB_NODE)
             continue;
         limits = limits ? limits : g_ptr_array_new();
         g_ptr_array_add(limits, (void *)limit);

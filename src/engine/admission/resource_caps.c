@@ -1,13 +1,12 @@
 #include "engine/admission/resource_caps.h"
 
-/* The limits that bind it and cap something on nodes, or NULL. */
-static GPtrArray *limits_on_resources(const struct policy *policy, const struct identity *who)
+/* Those that cap something on nodes, or NULL. */
+static GPtrArray *limits_on_resources(const GPtrArray *binding)
 {
     GPtrArray *limits = NULL;
-    for (int32_t i = 0; i < policy->limit_count; i++) {
-        const struct limit *limit = &policy->limits[i];
-        if (!limit->caps[MEASURE_RESOURCE].given || limit->resource.scope != PER_NODE ||
-            !limit_binds(policy, limit, who))
+    for (guint i = 0; binding && i < binding->len; i++) {
+        const struct limit *limit = binding->pdata[i];
+        if (!limit->caps[MEASURE_RESOURCE].given || limit->resource.scope != PER_NODE)
             continue;
         limits = limits ? limits : g_ptr_array_new();
         g_ptr_array_add(limits, (void *)limit);
@@ -58,10 +57,11 @@ static void narrow(const struct cluster *cluster, struct admitted_request *admit
     demand->is_narrowed = true;
 }
 
-void heed_resource_caps(const struct cluster *cluster, struct admitted_request *admitted)
+void heed_resource_caps(const struct cluster *cluster, const GPtrArray *binding,
+                        struct admitted_request *admitted)
 {
     struct demand *demand = &admitted->demand;
-    g_autoptr(GPtrArray) limits = limits_on_resources(cluster->policy, &admitted->who);
+    g_autoptr(GPtrArray) limits = limits_on_resources(binding);
     if (!limits || demand->shape.cpus == 0)
         return;
     demand->shape.spared = type_to_spare(limits, &demand->shape);

@@ -6,4 +6,5 @@
 
 /* Keeps the job off node types on which it alone would break a hard cap, if it can do without them,
  * has it take the most tightly capped type last, and sets demand->least. */
-void heed_resource_caps(const struct cluster *cluster, struct admitted_request *admitted);
+void heed_resource_caps(const struct cluster *cluster, const GPtrArray *binding,
+                        struct admitted_request *admitted);

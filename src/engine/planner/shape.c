@@ -289,24 +289,18 @@ static bool may_use(const struct shape *shape, const struct cluster *cluster, in
 
 int32_t shape_nodes_of_node_type(const struct shape *shape, const struct node_type *node_type)
 {
-    if (!shape->nodes)
-        return node_type->node_count;
-    int32_t count = 0;
-    bitset_foreach (node, node_type->nodes)
-        count += bitset_has(shape->nodes, node);
-    return count;
+    return shape->nodes ? bitset_count_both(shape->nodes, node_type->nodes) : node_type->node_count;
 }
 
 void shape_add_nodes(const struct shape *shape, const struct cluster *cluster, struct bitset *nodes)
 {
-    if (!shape->nodes) {
-        bitset_foreach (node_type, shape->node_types)
-            bitset_add_all(nodes, cluster->node_types[node_type].nodes);
+    g_autofree struct bitset *own = shape->nodes ? bitset_new(nodes->size) : NULL;
+    bitset_foreach (node_type, shape->node_types)
+        bitset_add_all(own ? own : nodes, cluster->node_types[node_type].nodes);
+    if (!own)
         return;
-    }
-    bitset_foreach (node, shape->nodes)
-        if (may_use(shape, cluster, node))
-            bitset_put(nodes, node, true);
+    bitset_keep_only(own, shape->nodes);
+    bitset_add_all(nodes, own);
 }
 
 bool shape_could_use(const struct shape *shape, const struct cluster *cluster,

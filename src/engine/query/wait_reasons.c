@@ -63,10 +63,10 @@ static enum wait_cause cause_of(const struct engine *engine, const struct job *j
     }
 }
 
-static void tell_of(struct engine *engine, const int64_t *job_ids, size_t job_count,
-                    struct listener listener)
+/* `job_ids` may be NULL. */
+static void tell_of(struct engine *engine, struct job *first, const int64_t *job_ids,
+                    size_t job_count, struct listener listener)
 {
-    struct job *first = engine_job(engine, job_ids[0]);
     struct diagnosis diagnosis = diagnose(engine, first);
     struct wait_group group = {
         diagnosis.reason, cause_of(engine, first, &diagnosis, listener.lacks),
@@ -74,38 +74,49 @@ static void tell_of(struct engine *engine, const int64_t *job_ids, size_t job_co
     listener.tell(listener.context, &group);
 }
 
-/* A job class can have several class queues, and has one array of ids in `groups`. */
-static GArray *group_of(struct job_class *job_class, GHashTable *by_class, GPtrArray *groups)
+/* The jobs of a class that have no booking. They can lie in several class queues. */
+struct unbooked {
+    struct job *first;
+    size_t count;
+    GArray *ids; /* NULL unless they are wanted */
+};
+
+static void gather(struct unbooked *unbooked, const struct class_queue *queue, bool lists_jobs)
 {
-    GArray *ids = g_hash_table_lookup(by_class, job_class);
-    if (!ids) {
-        ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
-        g_hash_table_insert(by_class, job_class, ids);
-        g_ptr_array_add(groups, ids);
+    unbooked->count += queue->count;
+    if (lists_jobs && !unbooked->ids)
+        unbooked->ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    for (struct job *job = queue->first; job && (lists_jobs || !unbooked->first); job = job->next) {
+        if (!job->booking && !unbooked->first)
+            unbooked->first = job;
+        if (!job->booking && lists_jobs)
+            g_array_append_val(unbooked->ids, job->id);
     }
-    return ids;
 }
 
-void engine_wait_reasons(struct engine *engine,
+void engine_wait_reasons(struct engine *engine, bool lists_jobs,
                          void (*tell)(void *context, const struct wait_group *group), void *context)
 {
     g_autoptr(GHashTable) lacks = g_hash_table_new(NULL, NULL);
     struct listener listener = {tell, context, lacks};
     g_autoptr(GHashTable) by_class = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    g_autofree struct unbooked *groups = g_new0(struct unbooked, engine->class_queues.count);
     for (guint i = 0; i < engine->class_queues.count; i++) {
         const struct class_queue *queue = engine->class_queues.items[i];
-        GArray *ids = group_of(queue->first->job_class, by_class, groups);
-        for (const struct job *job = queue->first; job; job = job->next) {
-            if (job->booking)
-                tell_of(engine, &job->id, 1, listener);
-            else
-                g_array_append_val(ids, job->id);
-        }
+        struct unbooked *group = g_hash_table_lookup(by_class, queue->first->job_class);
+        if (!group)
+            g_hash_table_insert(by_class, queue->first->job_class, group = &groups[i]);
+        gather(group, queue, lists_jobs);
     }
-    for (guint i = 0; i < groups->len; i++) {
-        const GArray *ids = groups->pdata[i];
-        if (ids->len > 0)
-            tell_of(engine, &g_array_index(ids, int64_t, 0), ids->len, listener);
+    for (guint i = 0; i < engine->booked.count; i++) {
+        struct job *job = engine->booked.items[i];
+        ((struct unbooked *)g_hash_table_lookup(by_class, job->job_class))->count--;
+        tell_of(engine, job, lists_jobs ? &job->id : NULL, 1, listener);
+    }
+    for (guint i = 0; i < engine->class_queues.count; i++) {
+        g_autoptr(GArray) ids = groups[i].ids;
+        if (groups[i].count > 0)
+            tell_of(engine, groups[i].first, ids ? (int64_t *)ids->data : NULL, groups[i].count,
+                    listener);
     }
 }

@@ -3,6 +3,7 @@
 #include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
 #include "engine/queue/queue.h"
+#include "model/policy_index.h"
 
 #include <string.h>
 
@@ -14,16 +15,10 @@ static double share_of_largest(double own, double largest)
 void priority_fix_factors(const struct engine *engine, struct fit_group *fit_group)
 {
     double *factors = fit_group->fixed_factors;
-    const struct policy *policy = engine->policy;
-    double top_qos = 0;
-    double top_partition = 0;
-    for (int32_t i = 0; i < policy->qos_count; i++)
-        top_qos = MAX(top_qos, policy->qos[i].priority);
-    for (int32_t i = 0; i < policy->partition_count; i++)
-        top_partition = MAX(top_partition, policy->partitions[i].priority);
-
-    factors[FACTOR_QOS] = share_of_largest(fit_group->qos->priority, top_qos);
-    factors[FACTOR_PARTITION] = share_of_largest(fit_group->partition->priority, top_partition);
+    const struct policy_index *index = engine->policy->index;
+    factors[FACTOR_QOS] = share_of_largest(fit_group->qos->priority, index->top_qos_priority);
+    factors[FACTOR_PARTITION] =
+        share_of_largest(fit_group->partition->priority, index->top_partition_priority);
     factors[FACTOR_SIZE] =
         (double)fit_group->request->cpus / (double)engine->planner->cluster->cpus;
 }

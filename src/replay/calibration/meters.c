@@ -43,11 +43,12 @@ struct cap_meters cap_meters_new(const struct past *past)
     for (guint i = 0; i < past->classes->len; i++) {
         const struct past_class *class = past->classes->pdata[i];
         g_array_set_size(uses, 0);
-        for (const struct limit *limit = policy->limits;
-             limit < policy->limits + policy->limit_count; limit++)
-            if (limit->per != PER_JOB && limit->per != PER_JOB_NODE &&
-                limit_binds(policy, limit, &class->who))
+        g_autoptr(GPtrArray) binding = limits_binding(policy, &class->who);
+        for (guint at = 0; binding && at < binding->len; at++) {
+            const struct limit *limit = binding->pdata[at];
+            if (limit->per != PER_JOB && limit->per != PER_JOB_NODE)
                 add_uses(&meters, known, limit, class, uses);
+        }
         meters.of_class[i] = keep(&meters, uses->data, (uses->len + 1) * sizeof(struct cap_use));
     }
     return meters;

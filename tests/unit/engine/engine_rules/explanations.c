@@ -136,7 +136,9 @@ static void list_group(void *groups, const struct wait_group *group)
     GString *text = g_string_new(reason_name(group->reason));
     if (group->booked_s != TIME_NONE)
         g_string_append_printf(text, " until %" PRId64, group->booked_s);
-    for (size_t i = 0; i < group->job_count; i++)
+    if (!group->job_ids)
+        g_string_append_printf(text, ": %zu in all", group->job_count);
+    for (size_t i = 0; group->job_ids && i < group->job_count; i++)
         g_string_append_printf(text, "%s%" PRId64, i ? " " : ": ", group->job_ids[i]);
     g_hash_table_add(groups, g_string_free(text, FALSE));
 }
@@ -153,11 +155,16 @@ static void eligible_jobs_are_grouped_by_class_and_booking(void **state G_GNUC_U
     apply(stage, (struct event){EVENT_HOLD, .job_id = 7, .held = true});
 
     g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    engine_wait_reasons(stage->engine, list_group, groups);
+    engine_wait_reasons(stage->engine, true, list_group, groups);
     assert_int_equal(g_hash_table_size(groups), 3);
     assert_true(g_hash_table_contains(groups, "Limit: 2 3"));
     assert_true(g_hash_table_contains(groups, "Resources until 100: 4"));
     assert_true(g_hash_table_contains(groups, "Priority: 5 6"));
+    engine_wait_reasons(stage->engine, false, list_group, groups);
+    assert_int_equal(g_hash_table_size(groups), 6);
+    assert_true(g_hash_table_contains(groups, "Limit: 2 in all"));
+    assert_true(g_hash_table_contains(groups, "Resources until 100: 1 in all"));
+    assert_true(g_hash_table_contains(groups, "Priority: 2 in all"));
 }
 
 static void each_reason_has_a_word_of_its_own(void **state G_GNUC_UNUSED)
