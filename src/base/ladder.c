@@ -108,8 +108,9 @@ void rung_add_weight(struct rung *rung, int32_t change)
 int32_t rung_weight_above(const struct rung *rung)
 {
     int32_t weight = weight_of(rung->children[ABOVE]);
-    for (; rung->parent; rung = rung->parent)
-        if (rung->parent->children[BELOW] == rung)
-            weight += rung->parent->subtree_weight - rung->subtree_weight;
+    /* A product, as a branch here would be mispredicted half of the time. */
+    for (const struct rung *parent; (parent = rung->parent); rung = parent)
+        weight +=
+            (parent->children[BELOW] == rung) * (parent->subtree_weight - rung->subtree_weight);
     return weight;
 }

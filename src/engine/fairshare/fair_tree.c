@@ -19,12 +19,16 @@ static bool competes(const struct share_entry *entry)
     return node->user ? node->rated == node->index : node->shares != SHARES_PARENT;
 }
 
+static bool is_unbeatable(const struct share_entry *entry)
+{
+    return entry->node->shares == SHARES_PARENT || (entry->node->shares > 0 && entry->usage <= 0);
+}
+
 static double merit_of(const struct share_entry *entry)
 {
-    double shares = entry->node->shares;
-    if (shares == 0)
-        return 0;
-    return shares == SHARES_PARENT || entry->usage <= 0 ? INFINITY : shares / entry->usage;
+    if (is_unbeatable(entry))
+        return INFINITY;
+    return entry->node->shares == 0 ? 0 : entry->node->shares / entry->usage;
 }
 
 /* Its part of its level's shares over its part of the usage, which compares across levels. */
@@ -148,6 +152,8 @@ static bool rank_on_the_way(struct ranking *ranking, struct share_entry *entry)
     struct share_entry *level = entry->level;
     if (level->level && rank_on_the_way(ranking, level))
         return true;
+    if (level->siblings->len == 1)
+        return false;
     /* Most accounts have no waiting job, and so are never asked for their order. */
     for (guint i = 0, count = level->ladder.root ? 0 : level->siblings->len; i < count; i++)
         add_to_ladder(level->siblings->pdata[i]);
@@ -165,7 +171,7 @@ void fair_tree_rate(struct fairshare_factors *factors, struct share_entry *user)
 {
     struct ranking ranking = {factors, share_entry_of(factors, 0)->user_count};
     struct share_entry *entry = user;
-    while (entry->level && isinf(merit_of(entry)))
+    while (entry->level && is_unbeatable(entry))
         entry = entry->level;
     if (!entry->level || !rank_on_the_way(&ranking, entry))
         rank_tie(&ranking, &user, 1);
