@@ -15,7 +15,7 @@ static void add_missing_holders(struct fairshare *fairshare)
 {
     while (fairshare->usage.tallies->len < fairshare->tree.nodes->len) {
         const struct share_node *node = fairshare->tree.nodes->pdata[fairshare->ratings->len];
-        g_array_append_val(fairshare->ratings, ((struct rating){node->rated}));
+        g_array_append_val(fairshare->ratings, ((struct rating){node->rated, .asked_version = -1}));
         usage_add_holder(&fairshare->usage);
         factors_catch_up(&fairshare->factors);
     }
@@ -123,8 +123,10 @@ static void rebuild_factors(struct fairshare *fairshare)
     factors_release(&fairshare->factors);
     fairshare->factors = factors_new(&fairshare->tree);
     fairshare->factors.version += version + 1;
-    for (int32_t holder = 0; holder < (int32_t)fairshare->ratings->len; holder++)
-        *rating_of(fairshare, holder) = (struct rating){rating_of(fairshare, holder)->rated};
+    for (int32_t holder = 0; holder < (int32_t)fairshare->ratings->len; holder++) {
+        rating_of(fairshare, holder)->spending_count = 0;
+        rating_of(fairshare, holder)->passed_on = 0;
+    }
     for (guint holder = 0; holder < fairshare->tree.nodes->len; holder++) {
         const struct share_node *node = fairshare->tree.nodes->pdata[holder];
         if (node->user)
@@ -177,11 +179,29 @@ int64_t fairshare_refresh(struct fairshare *fairshare, int64_t now_s)
     return fairshare->factors.version;
 }
 
-double fairshare_factor(struct fairshare *fairshare, int32_t holder, int64_t now_s)
+static const struct rating *present_rating(struct fairshare *fairshare, int32_t holder)
 {
     g_assert(!fairshare->is_forgone);
+    struct rating *rating = rating_of(fairshare, holder);
+    if (rating->asked_version == fairshare->factors.version)
+        return rating;
+    double factor = factors_get(&fairshare->factors, rating->rated);
+    rating->asked_version = fairshare->factors.version;
+    if (factor != rating->factor)
+        rating->changed_version = rating->asked_version;
+    rating->factor = factor;
+    return rating;
+}
+
+double fairshare_factor(struct fairshare *fairshare, int32_t holder, int64_t now_s)
+{
     fairshare_refresh(fairshare, now_s);
-    return factors_get(&fairshare->factors, rating_of(fairshare, holder)->rated);
+    return present_rating(fairshare, holder)->factor;
+}
+
+bool fairshare_has_moved(struct fairshare *fairshare, int32_t holder, int64_t since_version)
+{
+    return present_rating(fairshare, holder)->changed_version > since_version;
 }
 
 const struct burden *fairshare_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s)

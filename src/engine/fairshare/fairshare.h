@@ -9,8 +9,11 @@
 /* What a refresh needs of a share node. It goes through hundreds, so these lie close together. */
 struct rating {
     int32_t rated;
-    int32_t spending_count; /* of the holders that are rated as this one, those with usage */
-    double passed_on;       /* the part of the rated node's usage that is this holder's */
+    int32_t spending_count;  /* of the holders that are rated as this one, those with usage */
+    double passed_on;        /* the part of the rated node's usage that is this holder's */
+    double factor;           /* as it was last asked for, */
+    int64_t asked_version;   /* which was at this version of the factors */
+    int64_t changed_version; /* the last at which it was found to differ */
 };
 
 struct fairshare {
@@ -39,6 +42,8 @@ void fairshare_end_run(struct fairshare *fairshare, const struct past_run *run, 
 /* Brings the factors up to date, and returns a number that changes when they may have. */
 int64_t fairshare_refresh(struct fairshare *fairshare, int64_t now_s);
 double fairshare_factor(struct fairshare *fairshare, int32_t holder, int64_t now_s);
+/* Whether the factor may differ from one that was given at that version. Refresh first. */
+bool fairshare_has_moved(struct fairshare *fairshare, int32_t holder, int64_t since_version);
 const struct burden *fairshare_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s);
 /* As of this moment, rather than the last refresh. Release them. */
 struct fairshare_factors fairshare_factors_now(const struct fairshare *fairshare, int64_t now_s);

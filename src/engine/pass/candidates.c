@@ -141,7 +141,7 @@ static void add_next_of(struct engine *engine, const struct queue_heap *order, b
         add_entry(engine, fit_group, next);
 }
 
-static void add_fit_group(struct engine *engine, struct fit_group *fit_group, int64_t epoch)
+static void add_fit_group(struct engine *engine, struct fit_group *fit_group, struct epoch epoch)
 {
     fit_group_sort(engine, fit_group, epoch);
     for (int course = 0; course < COURSE_COUNT; course++) {
@@ -175,7 +175,7 @@ void candidates_begin(struct engine *engine)
     candidates->kept_count = candidates->kept_turns_left = engine->booked.count;
     candidates->may_evict = false;
     note_next_refresh(engine);
-    int64_t epoch = priority_epoch(engine);
+    struct epoch epoch = priority_epoch(engine);
     for (guint i = 0; i < engine->fit_groups.count; i++)
         add_fit_group(engine, engine->fit_groups.items[i], epoch);
     for (guint i = 0; i < engine->booked.count; i++)

@@ -10,7 +10,7 @@ static int64_t change_count(const struct engine *engine)
            bank_counts(engine->bank).entries;
 }
 
-void incremental_begin(struct engine *engine, struct last_scan *last, int64_t epoch)
+void incremental_begin(struct engine *engine, struct last_scan *last, struct epoch epoch)
 {
     *last = (struct last_scan){
         .stands = true,
@@ -82,7 +82,8 @@ bool incremental_may_resume(struct engine *engine, const struct last_scan *last)
     const struct backfill_state *state = engine->backfill;
     if (!last->stands || last->change_count != change_count(engine) ||
         engine->now_s >= MIN(last->next_edge_s, MIN(state->first_booked_s, state->retry_s)) ||
-        engine->newcomer_count > MOST_NEWCOMERS || priority_epoch(engine) != last->epoch)
+        engine->newcomer_count > MOST_NEWCOMERS ||
+        !epochs_equal(priority_epoch(engine), last->epoch))
         return false;
     for (int64_t i = 0; i < engine->newcomer_count; i++)
         if (!may_join(engine, last, engine->newcomers[i]))

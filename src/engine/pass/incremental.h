@@ -14,7 +14,7 @@
 struct last_scan {
     bool stands;
     int64_t change_count;
-    int64_t epoch;
+    struct epoch epoch;
     int64_t next_edge_s; /* of a reservation */
 
     /* The last turn that a job before it could change, or that limits the jobs after it. */
@@ -23,7 +23,7 @@ struct last_scan {
     bool has_unsteady_turn;
 };
 
-void incremental_begin(struct engine *engine, struct last_scan *last, int64_t epoch);
+void incremental_begin(struct engine *engine, struct last_scan *last, struct epoch epoch);
 void incremental_note_turn(const struct engine *engine, struct last_scan *last,
                            const struct job *job, const struct turn *turn,
                            const struct place *place);

@@ -178,7 +178,8 @@ static void append_to_order(struct engine *engine, struct fit_group *fit_group,
     queue_heap_append(&fit_group->orders[steady.has_max_age ? COURSE_AT_MAX_AGE : COURSE_AGEING],
                       (struct queue_entry){
                           steady.key, job->arrival, job->job_class->demand.estimate_s,
-                          steady.until_s, class_queue, estimates_is_brief(engine, job->job_class)});
+                          steady.until_s, class_queue, estimates_is_brief(engine, job->job_class),
+                          .share_holder = job->job_class->applicant->share_holder});
 }
 
 /* In a deep queue each class queue, job and job class is a cache miss, and each leads to the next.
@@ -214,11 +215,31 @@ static void sort_in_loose(struct engine *engine, struct fit_group *fit_group)
         queue_heap_sort_in(&fit_group->orders[course], sorted_counts[course]);
 }
 
-void fit_group_sort(struct engine *engine, struct fit_group *fit_group, int64_t epoch)
+static void loosen_moved(struct fairshare *fairshare, struct fit_group *fit_group,
+                         struct queue_heap *order)
+{
+    /* To take one out of an order costs several times as much as to put one in. */
+    guint most_taken_out = order->count / 4 + 1;
+    for (guint place = order->count; place-- > 0;) {
+        const struct queue_entry *entry = &order->entries[place];
+        if (!fairshare_has_moved(fairshare, entry->share_holder, fit_group->epoch.of_ranks))
+            continue;
+        if (most_taken_out-- == 0) {
+            fit_group_forget_order(fit_group);
+            return;
+        }
+        fit_group_loosen(fit_group, entry->class_queue);
+    }
+}
+
+void fit_group_sort(struct engine *engine, struct fit_group *fit_group, struct epoch epoch)
 {
     struct queue_heap *orders = fit_group->orders;
-    if (epoch != fit_group->epoch)
+    if (epoch.of_all != fit_group->epoch.of_all)
         fit_group_forget_order(fit_group);
+    for (int course = 0; epoch.of_ranks != fit_group->epoch.of_ranks && course < COURSE_COUNT;
+         course++)
+        loosen_moved(engine->fairshare, fit_group, &orders[course]);
     fit_group->epoch = epoch;
     for (int course = 0; course < COURSE_COUNT; course++)
         if (orders[course].count > 0 && orders[course].until_s <= engine->now_s)

@@ -19,7 +19,7 @@ struct fit_group {
     struct queue_heap orders[COURSE_COUNT];
     /* The class queues in no order: new, opened by a pass, or with a kept booking. */
     struct pointers loose;
-    int64_t epoch; /* of the priorities behind the orders */
+    struct epoch epoch; /* of the priorities behind the orders */
 
     /* What the present scan knows. */
     int64_t shortest_s; /* none of its jobs with a turn to come has a shorter estimate */
@@ -67,7 +67,7 @@ void fit_group_forget_order(struct fit_group *fit_group);
 void fit_group_note_as_taker(struct engine *engine, struct fit_group *fit_group);
 
 /* Before a scan: puts the class queues in order, but for those with a kept booking. */
-void fit_group_sort(struct engine *engine, struct fit_group *fit_group, int64_t epoch);
+void fit_group_sort(struct engine *engine, struct fit_group *fit_group, struct epoch epoch);
 
 static inline bool fit_group_is_ruled_out(const struct fit_group *fit_group)
 {

@@ -219,15 +219,17 @@ struct steady_key priority_steady_key(struct engine *engine, const struct job *j
     return steady;
 }
 
-int64_t priority_epoch(struct engine *engine)
+struct epoch priority_epoch(struct engine *engine)
 {
     const double *weights = engine->policy->priority.weights;
-    int64_t epoch = engine->estimates->overdue_change_count;
+    struct epoch epoch = {engine->estimates->overdue_change_count};
     if (engine->has_overdraft_qos)
-        epoch += bank_counts(engine->bank).sign_changes;
+        epoch.of_all += bank_counts(engine->bank).sign_changes;
     if (weights[FACTOR_EXPANSION] != 0)
-        epoch += last_refresh_s(engine);
-    if (priority_goes_by_shares(engine->policy))
-        epoch += fairshare_refresh(engine->fairshare, engine->now_s);
+        epoch.of_all += last_refresh_s(engine);
+    if (weights[FACTOR_USAGE] != 0)
+        epoch.of_all += fairshare_refresh(engine->fairshare, engine->now_s);
+    else if (weights[FACTOR_FAIRSHARE] != 0)
+        epoch.of_ranks = fairshare_refresh(engine->fairshare, engine->now_s);
     return epoch;
 }

@@ -52,7 +52,19 @@ struct steady_key {
 };
 
 struct steady_key priority_steady_key(struct engine *engine, const struct job *job);
-int64_t priority_epoch(struct engine *engine);
+
+/* Both only rise. A refresh moves few users in rank, so their jobs alone need new keys. */
+struct epoch {
+    int64_t of_all;   /* any key may have changed */
+    int64_t of_ranks; /* the version of the fair-share factors, unless `of_all` stands for that */
+};
+
+struct epoch priority_epoch(struct engine *engine);
+
+static inline bool epochs_equal(struct epoch a, struct epoch b)
+{
+    return a.of_all == b.of_all && a.of_ranks == b.of_ranks;
+}
 
 /* The overdraft QOS if it applies now, else the job's own. */
 const struct qos *shown_qos(const struct engine *engine, struct applicant *applicant);

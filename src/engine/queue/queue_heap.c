@@ -49,6 +49,7 @@ void queue_heap_append(struct queue_heap *order, struct queue_entry queue_entry)
     entry->estimate_s = queue_entry.estimate_s;
     entry->until_s = queue_entry.until_s;
     entry->class_queue = queue_entry.class_queue;
+    entry->share_holder = queue_entry.share_holder;
     entry->best = entry->shortest = entry->class_queue->place = added;
     entry->has_brief = entry->is_brief = queue_entry.is_brief;
     entry->class_queue->order = order;

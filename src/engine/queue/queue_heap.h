@@ -18,6 +18,7 @@ struct queue_entry {
     bool has_brief;
     guint best;
     guint shortest;
+    int32_t share_holder;
 };
 
 /* Starts zeroed. */
