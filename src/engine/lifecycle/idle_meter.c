@@ -63,10 +63,9 @@ void idle_meters_count(struct engine *engine, const struct job *job, int sign)
 {
     const struct reservations *reservations = engine->planner->reservations;
     const struct access_class *access_class = job->job_class->demand.access.access_class;
-    for (int32_t i = 0; i < reservations->count; i++) {
+    bitset_foreach (i, reservations->charging) {
         const struct reserved *reserved = &reservations->all[i];
-        if (reserved->rule->charge_idle_to &&
-            reservation_allows(reservations, reserved, access_class))
+        if (reservation_allows(reservations, reserved, access_class))
             engine->meters[i].used_cpus +=
                 sign * cpus_inside(engine->planner->cluster, reserved, &job->running->allocation);
     }
@@ -117,8 +116,16 @@ static void advance(struct engine *engine, struct reserved *reserved, struct met
 void idle_meters_advance(struct engine *engine, int64_t time_s)
 {
     struct reservations *reservations = engine->planner->reservations;
-    for (int32_t i = 0; i < reservations->count; i++)
+    bitset_foreach (i, reservations->charging)
         advance(engine, &reservations->all[i], &engine->meters[i], time_s);
+}
+
+struct idle_meter idle_meters_reading(const struct engine *engine, int32_t reservation)
+{
+    struct idle_meter reading = engine->meters[reservation].reading;
+    if (!bitset_has(engine->planner->reservations->charging, reservation))
+        reading.read_s = MAX(reading.read_s, engine->now_s);
+    return reading;
 }
 
 void idle_meters_restore(struct engine *engine, const struct idle_meter *reading)
@@ -135,7 +142,7 @@ void idle_meters_restore(struct engine *engine, const struct idle_meter *reading
 void idle_meters_close(struct engine *engine, const struct engine *successor)
 {
     struct reservations *reservations = engine->planner->reservations;
-    for (int32_t i = 0; i < reservations->count; i++) {
+    bitset_foreach (i, reservations->charging) {
         struct reserved *reserved = &reservations->all[i];
         struct span period = period_after(reserved, engine->now_s);
         struct reserved *heir =
@@ -152,7 +159,7 @@ int64_t idle_meters_next_charge_s(const struct engine *engine)
 {
     struct reservations *reservations = engine->planner->reservations;
     int64_t next_s = TIME_NEVER;
-    for (int32_t i = 0; i < reservations->count; i++)
+    bitset_foreach (i, reservations->charging)
         next_s = MIN(next_s,
                      period_after(&reservations->all[i], engine->meters[i].reading.read_s).end_s);
     return next_s;
@@ -162,7 +169,7 @@ int64_t idle_meters_open_until_s(const struct engine *engine)
 {
     struct reservations *reservations = engine->planner->reservations;
     int64_t until_s = TIME_NEVER;
-    for (int32_t i = 0; i < reservations->count; i++) {
+    bitset_foreach (i, reservations->charging) {
         struct span period = period_after(&reservations->all[i], engine->now_s);
         if (period.start_s <= engine->last_job_event_s)
             until_s = MIN(until_s, period.end_s);

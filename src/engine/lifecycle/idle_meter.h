@@ -15,6 +15,8 @@ struct meter *idle_meters_new(const struct engine *engine);
 void idle_meters_count(struct engine *engine, const struct job *job, int sign);
 /* Charges at the end of each occurrence, and daily within a longer one. */
 void idle_meters_advance(struct engine *engine, int64_t time_s);
+/* One that charges nobody is never advanced, and counts as read up to now. */
+struct idle_meter idle_meters_reading(const struct engine *engine, int32_t reservation);
 void idle_meters_restore(struct engine *engine, const struct idle_meter *reading);
 /* Charges now for any occurrence under way that does not go on in the successor. */
 void idle_meters_close(struct engine *engine, const struct engine *successor);

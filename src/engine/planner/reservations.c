@@ -9,6 +9,7 @@
 #define LONGEST_LOOK_S (5 * YEAR_S)
 /* So few are asked more quickly than a day's phases are worked out. */
 #define FEW_RESERVATIONS 8
+#define RESERVATIONS_PER_BLOCK 32
 
 static void access_class_free(void *data)
 {
@@ -45,6 +46,27 @@ static void index_allowed(struct reservations *reservations, int32_t index)
     bitset_put(reservations->by_others, index, selector_is_given(&others));
 }
 
+static int compare_seasons(const void *left, const void *right)
+{
+    int64_t a_s = (*(struct reserved *const *)left)->rule->start_s;
+    int64_t b_s = (*(struct reserved *const *)right)->rule->start_s;
+    return (a_s > b_s) - (a_s < b_s);
+}
+
+static void index_seasons(struct reservations *reservations)
+{
+    GPtrArray *sorted = reservations->by_season = g_ptr_array_sized_new(reservations->count);
+    for (int32_t i = 0; i < reservations->count; i++)
+        if (reservations->all[i].node_types)
+            g_ptr_array_add(sorted, &reservations->all[i]);
+    g_ptr_array_sort(sorted, compare_seasons);
+    reservations->block_ends_s = g_new0(int64_t, sorted->len / RESERVATIONS_PER_BLOCK + 1);
+    for (guint i = 0; i < sorted->len; i++) {
+        int64_t *end_s = &reservations->block_ends_s[i / RESERVATIONS_PER_BLOCK];
+        *end_s = MAX(*end_s, ((struct reserved *)sorted->pdata[i])->rule->end_s + UPSET_S);
+    }
+}
+
 struct reservations *reservations_new(const struct cluster *cluster, const GPtrArray *rules)
 {
     struct reservations *reservations = g_new0(struct reservations, 1);
@@ -55,13 +77,16 @@ struct reservations *reservations_new(const struct cluster *cluster, const GPtrA
     reservations->use = profile_new((struct resources){0});
     reservations->by_account = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     reservations->by_others = bitset_new(reservations->count);
+    reservations->charging = bitset_new(reservations->count);
     for (guint i = 0; i < rules->len; i++) {
         reservations->all[i] = reserved_new(cluster, rules->pdata[i]);
         index_allowed(reservations, (int32_t)i);
+        bitset_put(reservations->charging, (int32_t)i, reservations->all[i].rule->charge_idle_to);
         reservations->has_counts |= !reservations->all[i].node_types;
         int64_t period_s = occurrences_period_s(&reservations->all[i].occurrences);
         reservations->period_s = MAX(reservations->period_s, period_s);
     }
+    index_seasons(reservations);
     if (reservations->has_counts)
         reservations->answers = g_new0(struct count_answer, COUNT_ANSWERS_KEPT);
     return reservations;
@@ -79,6 +104,9 @@ void reservations_free(struct reservations *reservations)
     g_free(reservations->involved);
     g_hash_table_unref(reservations->by_account);
     g_free(reservations->by_others);
+    g_ptr_array_unref(reservations->by_season);
+    g_free(reservations->block_ends_s);
+    g_free(reservations->charging);
     g_free(reservations->answers);
     profile_release(&reservations->use);
     g_free(reservations->all);
@@ -91,6 +119,16 @@ struct reserved *reservations_find(const struct reservations *reservations, cons
         if (strcmp(reservations->all[i].rule->name, name) == 0)
             return &reservations->all[i];
     return NULL;
+}
+
+struct reserved *reservations_next_on_nodes(const struct reservations *reservations, int64_t time_s,
+                                            guint *cursor)
+{
+    const GPtrArray *sorted = reservations->by_season;
+    while (*cursor < sorted->len &&
+           reservations->block_ends_s[*cursor / RESERVATIONS_PER_BLOCK] <= time_s)
+        *cursor += RESERVATIONS_PER_BLOCK;
+    return *cursor < sorted->len ? sorted->pdata[(*cursor)++] : NULL;
 }
 
 static void add_access_class(struct reservations *reservations, struct access_class *access_class,
@@ -218,10 +256,11 @@ int64_t reservations_narrow(struct reservations *reservations, const struct rese
         !(find_enclosure(reservations, job, start_s, preferred, &changes_s) & INSIDE_COUNT))
         bitset_keep_only(node_types, preferred);
 
-    for (int32_t i = 0; i < reservations->count; i++) {
-        struct reserved *reserved = &reservations->all[i];
-        if (!reserved->node_types)
-            continue;
+    guint cursor = 0;
+    for (struct reserved *reserved;
+         (reserved = reservations_next_on_nodes(reservations, start_s, &cursor));) {
+        if (reserved->rule->start_s >= MAX(changes_s, start_s) + job->limit_s)
+            break;
         struct span span = occurrence_after(&reserved->occurrences, start_s);
         bool reaches = span.start_s < start_s + job->limit_s;
         if (reservation_allows(reservations, reserved, job->access_class)) {

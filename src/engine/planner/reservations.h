@@ -54,6 +54,10 @@ struct reservations {
     bool has_counts;
     int64_t period_s; /* after which all standing ones repeat; 0 if there are none */
     struct phases phases;
+    /* A history can have thousands, of which a job need look only at those around its own time. */
+    GPtrArray *by_season;         /* struct reserved: those that hold nodes, by their start */
+    int64_t *block_ends_s;        /* for each block of those, a time by which all are over */
+    struct bitset *charging;      /* those that charge for idle time */
     struct span steady_clocks;    /* a time in which the zone's clocks are known not to change */
     struct count_answer *answers; /* NULL unless there are counts; by a hash of the question */
     int64_t use_version;
@@ -78,6 +82,10 @@ struct reservations *reservations_new(const struct cluster *cluster, const GPtrA
 void reservations_free(struct reservations *reservations);
 
 struct reserved *reservations_find(const struct reservations *reservations, const char *name);
+/* Goes through those that hold nodes by the start of their season, and passes over most of those
+ * that have ended by `time_s`. The cursor starts at 0. NULL after the last. */
+struct reserved *reservations_next_on_nodes(const struct reservations *reservations, int64_t time_s,
+                                            guint *cursor);
 struct access_class *reservations_access_class(struct reservations *reservations,
                                                const struct identity *who, bool inside_only);
 bool reservation_allows(const struct reservations *reservations, const struct reserved *reserved,

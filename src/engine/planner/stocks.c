@@ -67,9 +67,10 @@ static unsigned grains_on(const struct node_type *node_type, const struct shape 
 int64_t stocks_split_until_s(struct reservations *reservations, const struct shape *shape,
                              int64_t now_s)
 {
-    for (int32_t i = 0; i < reservations->count; i++) {
-        struct reserved *reserved = &reservations->all[i];
-        if (!reserved->node_types || !bitset_intersects(shape->node_types, reserved->node_types) ||
+    guint cursor = 0;
+    for (struct reserved *reserved;
+         (reserved = reservations_next_on_nodes(reservations, now_s, &cursor));) {
+        if (!bitset_intersects(shape->node_types, reserved->node_types) ||
             bitset_is_subset(shape->node_types, reserved->node_types))
             continue;
         struct span next = occurrence_after(&reserved->occurrences, now_s);

@@ -334,7 +334,7 @@ GArray *engine_reservations(struct engine *engine)
         struct span next = occurrence_after(&reserved->occurrences, engine->now_s);
         struct reservation_row row = {reserved->rule, i < engine->policy->reservation_count,
                                       reserved->cpus, next.start_s,
-                                      next.end_s,     engine->meters[i].reading};
+                                      next.end_s,     idle_meters_reading(engine, i)};
         g_array_append_val(rows, row);
     }
     return rows;

@@ -68,8 +68,10 @@ static void carry_usage(struct engine *from, struct engine *to)
 
 static void carry_meters(const struct engine *from, struct engine *to)
 {
-    for (int32_t i = 0; i < from->planner->reservations->count; i++)
-        idle_meters_restore(to, &from->meters[i].reading);
+    for (int32_t i = 0; i < from->planner->reservations->count; i++) {
+        struct idle_meter reading = idle_meters_reading(from, i);
+        idle_meters_restore(to, &reading);
+    }
 }
 
 /* The engine that an event of these three kinds would leave, with nothing in it; any other keeps

@@ -181,3 +181,13 @@ def test_a_booking_leaves_the_idle_node_to_backfill_only_if_any_cores_would_do(t
     assert starts(schedule(*inputs(tmp_path, policy, jobs.format("")))) == [0, 100, 2]
     jobs = jobs.replace("2,3,,", "2,3,1,")
     assert starts(schedule(*inputs(tmp_path, policy, jobs.format(3)))) == [0, 100, 150]
+
+
+def test_each_of_many_reservations_holds_at_its_time_and_a_long_one_throughout(tmp_path):
+    turns = [turn * 37 % 200 for turn in range(200)]
+    policy = 'nodes: [{names: "n[1-2]", cores: 1}]\nreservations:\n' + "".join(
+        f"  r{turn}: {{start: {turn * 1000 + 500}, end: {turn * 1000 + 600}, nodes: n2}}\n"
+        for turn in turns) + "  long: {start: 1, end: 900000, nodes: n1}\n"
+    runs = replay(tmp_path, policy, "submit,runtime,time_limit,cpus",
+                  *(f"{turn * 1000 + 450},10,{50 + turn % 2},1" for turn in range(200)))
+    assert starts(runs) == [turn * 1000 + (600 if turn % 2 else 450) for turn in range(200)]
