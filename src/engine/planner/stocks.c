@@ -113,13 +113,16 @@ void stocks_forget_takers(struct stocks *stocks)
 
 void stocks_note_taker(struct stocks *stocks, const struct shape *shape, unsigned grains)
 {
+    const struct bitset *alike = shape->node_types; /* which spares most comparisons */
     bitset_foreach (node_type, shape->node_types) {
         struct takers *takers = &stocks->takers[node_type];
-        if (!takers->node_types)
+        if (!takers->node_types) {
             *takers = (struct takers){shape->node_types, grains};
-        else if (takers->grains)
-            takers->grains &=
-                bitset_compare(takers->node_types, shape->node_types) == 0 ? grains : 0;
+        } else if (takers->grains) {
+            if (takers->node_types != alike && bitset_compare(takers->node_types, alike) == 0)
+                alike = takers->node_types;
+            takers->grains &= takers->node_types == alike ? grains : 0;
+        }
     }
 }
 
@@ -127,8 +130,6 @@ void stocks_note_taker(struct stocks *stocks, const struct shape *shape, unsigne
 static bool should_be_open(const struct stocks *stocks, int32_t node_type)
 {
     unsigned grains = stocks->takers[node_type].grains;
-    if (!grains)
-        return false;
     bitset_foreach (each, stocks->takers[node_type].node_types)
         grains &= stocks->takers[each].grains & supply_grains(&stocks->timeline->supply[each]);
     return grains != 0;
@@ -139,14 +140,21 @@ static bool is_stock_for(const struct stock *stock, const struct bitset *node_ty
     return stock && !stock->is_stale && bitset_compare(stock->node_types, node_types) == 0;
 }
 
+/* The first node type of a stock answers for the rest, so all before this one must be settled. */
 static bool is_settled(const struct stocks *stocks, int32_t node_type)
 {
     const struct stock *stock = stocks->by_node_type[node_type];
-    const struct bitset *wanted = stocks->takers[node_type].node_types;
-    bool is_open = stock && stock->is_open;
-    if (!wanted)
+    struct takers *takers = &stocks->takers[node_type];
+    if (!takers->node_types)
         return true;
-    return should_be_open(stocks, node_type) ? is_open && is_stock_for(stock, wanted) : !is_open;
+    bool is_open = stock && stock->is_open;
+    int32_t first = bitset_next(takers->node_types, 0);
+    if (first < node_type) {
+        takers->want_stock = takers->grains && stocks->takers[first].want_stock;
+        return takers->want_stock || !is_open;
+    }
+    takers->want_stock = takers->grains && should_be_open(stocks, node_type);
+    return takers->want_stock ? is_open && is_stock_for(stock, takers->node_types) : !is_open;
 }
 
 bool stocks_are_settled(const struct stocks *stocks)
@@ -213,7 +221,7 @@ void stocks_settle(struct stocks *stocks)
             continue;
         struct stock *stock = stocks->by_node_type[i];
         g_assert(!stock || stock->bookings == 0);
-        bool opens = should_be_open(stocks, i);
+        bool opens = stocks->takers[i].want_stock;
         if (opens && !is_stock_for(stock, stocks->takers[i].node_types))
             stock = count_stock(stocks, stocks->takers[i].node_types);
         g_assert(stock);
@@ -230,6 +238,8 @@ void stocks_follow_run(struct stocks *stocks, int64_t until_s)
             continue;
         /* What is idle says nothing of how far a node is overfull. */
         stock->is_stale |= timeline->supply[i].overfull_nodes > 0;
+        if (stock->sample != &timeline->cluster->node_types[i])
+            continue;
         int64_t freed_cpus = idle_cpus_of(timeline, stock) - stock->idle_cpus;
         if (freed_cpus == 0)
             continue;

@@ -18,7 +18,7 @@
 
 struct stock {
     struct bitset *node_types;
-    const struct node_type *sample; /* any of them */
+    const struct node_type *sample; /* the first of them */
     bool is_open;
     bool is_stale; /* it must be counted again before it is next used */
     int32_t bookings;
@@ -30,6 +30,7 @@ struct stock {
 struct takers {
     const struct bitset *node_types; /* that the first of them could use; NULL: nobody */
     unsigned grains;                 /* that all have; none if some could use other node types */
+    bool want_stock;                 /* as last found */
 };
 
 struct stocks {
