@@ -14,7 +14,7 @@ partitions:
     priority: 3
     require: {accounts: [science]}
     rates: {cpu: 2, memory: 0.25, gpu: 8, solver: 1}
-  transfer: {nodes: n3, whole_nodes: true}
+  all: {nodes: n3, whole_nodes: true}
 qos:
   high: {priority: 10, usage_factor: 2, preempts: [low], allow: {users: [ada], accounts: [music]}}
   low: {flags: [no_booking], on_preempt: cancel, grace: 30s}
@@ -32,7 +32,7 @@ limits:
   - {name: paid, per: user, where: {partition: paid}, running_jobs: 2}
   - {name: bob, where: {user: bob}, time: 2h}
   - {name: thin, per: job_node, where: {qos: low}, gpus: 1}
-  - {name: closed, where: {partition: transfer, qos: high}, cpus: 0}
+  - {name: closed, where: {partition: all, qos: high}, cpus: 0}
 priority: {weights: {fairshare: 10000, age: 1000, qos: 2000, partition: 500}, max_age: 1d}
 fairshare: {half_life: 1d}
 scheduling: {bookings: 2}

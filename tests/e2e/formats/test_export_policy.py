@@ -21,7 +21,7 @@ def jobs_for_the_site(seed):
     for job in range(400):
         runtime = pick([60, 600, 3000, 7000])
         cells = [job * 200, runtime, pick([runtime, 3 * runtime]), pick(["ada", "bob", "cy"])]
-        cells += [pick(["", "", "optics", "music"]), pick(["", "", "paid", "transfer"])]
+        cells += [pick(["", "", "optics", "music"]), pick(["", "", "paid", "all"])]
         cells += [pick(["", "", "high", "low"]), pick([1, 2, 4, 8, 16]), pick([0, 0, 0, 1, 2])]
         rows.append(",".join(map(str, [*cells, pick(["", "2G"]), pick(["", "", "solver:1"])])))
     return "\n".join([*rows, ""])

@@ -112,8 +112,10 @@ struct item *item_for(struct exporter *exporter, enum item_kind kind, const char
     if (item)
         return item;
     item = g_new(struct item, 1);
-    *item = (struct item){kind, kind == ITEM_NODES ? name : export_name(exporter, name), account,
-                          g_array_new(false, false, sizeof(struct assignment))};
+    /* Many sites have a partition of this name, and no list of partitions gives it a meaning. */
+    bool is_all = kind == ITEM_PARTITION && g_ascii_strcasecmp(name, "all") == 0;
+    *item = (struct item){kind, kind == ITEM_NODES || is_all ? name : export_name(exporter, name),
+                          account, g_array_new(false, false, sizeof(struct assignment))};
     g_hash_table_add(exporter->by_identity, item);
     g_ptr_array_add(exporter->items[kind], item);
     return item;
