@@ -57,7 +57,7 @@ bool estimate_has_range(const struct estimated_start *estimate)
 bool estimated_start_of(struct engine *engine, int64_t job_id, struct estimated_start *estimate)
 {
     struct job_view view;
-    if (!engine_view_job(engine, job_id, &view) || view.run)
+    if (!engine_view_terms(engine, job_id, &view) || view.run)
         return false;
     int64_t from_s = MAX(engine_now_s(engine), view.request.begin_s);
     int64_t waits_since_s = MAX(view.progress.submit_s, view.request.begin_s);

@@ -14,12 +14,18 @@ static bool has_any_group(name_list names, const char *groups)
     return false;
 }
 
+/* NULL at the top. */
+static const char *parent_of(const struct policy *policy, const char *account)
+{
+    const struct account *entry = policy_account(policy, account);
+    return entry ? entry->parent : NULL;
+}
+
 static bool account_is_among(const struct policy *policy, const char *account, name_list names)
 {
-    for (; names && *names; names++)
-        if (account_is_within(policy, account, *names))
-            return true;
-    return false;
+    while (names && account && !name_list_has(names, account))
+        account = parent_of(policy, account);
+    return names && account;
 }
 
 bool partition_is_among(const struct policy *policy, const char *partition, name_list names)
@@ -70,10 +76,8 @@ bool selector_matches_all(const struct policy *policy, const struct selector *se
 
 bool account_is_within(const struct policy *policy, const char *account, const char *ancestor)
 {
-    while (account && strcmp(account, ancestor) != 0) {
-        const struct account *entry = policy_account(policy, account);
-        account = entry ? entry->parent : NULL;
-    }
+    while (account && strcmp(account, ancestor) != 0)
+        account = parent_of(policy, account);
     return account != NULL;
 }
 
@@ -176,11 +180,8 @@ static GPtrArray *limits_filed_for(const struct policy *policy, const struct ide
     GHashTable *const *files = policy->index->limits;
     GPtrArray *limits = g_ptr_array_new();
     gather(limits, files[FILED_BY_USER], who->user);
-    for (const char *name = who->account; name;) {
+    for (const char *name = who->account; name; name = parent_of(policy, name))
         gather(limits, files[FILED_BY_ACCOUNT], name);
-        const struct account *account = policy_account(policy, name);
-        name = account ? account->parent : NULL;
-    }
     g_auto(GStrv) groups = groups_to_look_up(files[FILED_BY_GROUP], who->groups);
     for (char **group = groups; group && *group; group++)
         gather(limits, files[FILED_BY_GROUP], *group);

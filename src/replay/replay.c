@@ -496,12 +496,15 @@ static bool run_to_the_end(struct replay *replay, GError **error)
     return true;
 }
 
+static void add_pending(void *schedule, const struct job_view *view)
+{
+    schedule_add_pending(schedule, view);
+}
+
 static void list_pending(const struct replay *replay)
 {
-    struct job_view view;
-    for (int64_t job_id = 1; replay->options->schedule && job_id <= replay->arrived; job_id++)
-        if (!replay->jobs[job_id].is_over && engine_view_job(replay->engine, job_id, &view))
-            schedule_add_pending(replay->options->schedule, &view);
+    if (replay->options->schedule)
+        engine_each_job(replay->engine, true, add_pending, replay->options->schedule);
 }
 
 static int64_t count_pending(const struct replay *replay)

@@ -51,7 +51,8 @@ struct limits *limits_new(const struct cluster *cluster)
     limits->rules = g_new(struct rule, policy->limit_count);
     for (int32_t i = 0; i < policy->limit_count; i++) {
         limits->rules[i] = rule_new(cluster, &policy->limits[i]);
-        limits->has_elastic |= limits->rules[i].node_types != NULL;
+        if (limits->rules[i].node_types)
+            pointers_add(&limits->elastic_rules, &limits->rules[i]);
     }
     return limits;
 }
@@ -63,6 +64,7 @@ void limits_free(struct limits *limits)
         g_ptr_array_unref(limits->rules[i].counters);
         g_free(limits->rules[i].node_types);
     }
+    pointers_release(&limits->elastic_rules);
     g_free(limits->rules);
     g_free(limits);
 }

@@ -1,6 +1,7 @@
 /* Caps on what one job, user, account or everyone may have at once, and the counts behind them. */
 #pragma once
 
+#include "base/pointers.h"
 #include "engine/planner/planner.h"
 #include "model/access.h"
 
@@ -25,7 +26,7 @@ struct counter {
 struct limits {
     const struct policy *policy;
     struct rule *rules;
-    bool has_elastic;
+    struct pointers elastic_rules;
 };
 
 /* What one job has, or will have. It borrows all three. */

@@ -64,8 +64,8 @@ static unsigned scan(struct engine *engine)
 static bool move_elastic_caps(struct engine *engine)
 {
     guint action_count = engine->actions.count;
-    for (int32_t i = 0; engine->limits->has_elastic && i < engine->policy->limit_count; i++) {
-        struct rule *rule = &engine->limits->rules[i];
+    for (guint i = 0; i < engine->limits->elastic_rules.count; i++) {
+        struct rule *rule = engine->limits->elastic_rules.items[i];
         for (int measure = 0; measure < MEASURE_COUNT; measure++) {
             if (!rule->limit->caps[measure].elastic)
                 continue;

@@ -143,6 +143,9 @@ bool read_partitions(struct reader *reader, const struct tree *value, void *targ
         return expect_kind(reader, value, TREE_MAP);
     policy->partitions = read_entries(reader, value, TREE_MAP, sizeof(struct partition),
                                       read_partition, &policy->partition_count);
-    return policy->partitions && choose_default(reader, value, &policy->default_partition) &&
+    if (!policy->partitions)
+        return false;
+    policy_index(policy);
+    return choose_default(reader, value, &policy->default_partition) &&
            check_acyclic(reader, value, "route");
 }

@@ -94,5 +94,6 @@ bool read_qos(struct reader *reader, const struct tree *value, void *target)
         return false;
     if (!tree_child(value, "normal"))
         policy->qos[policy->qos_count++] = qos_default("normal");
+    policy_index(policy);
     return true;
 }
