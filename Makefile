@@ -14,7 +14,7 @@ SLURM_DIR ?= /var/tmp/mete-slurm/$(SLURM)
 # OpenPBS is built there once, from the folder that OPENPBS_SOURCE names.
 PBS_DIR ?= /var/tmp/mete-pbs
 
-.PHONY: all demo bench test test-all test-sanitized test-clients test-slurm test-pbs fuzz lint format clean
+.PHONY: all demo bench test test-all test-sanitized test-clients test-slurm test-pbs test-gpu fuzz lint format clean
 MAKEFLAGS += --no-print-directory
 # Where the compiler is cached, another copy of the tree can then use the same objects.
 export CCACHE_BASEDIR = $(CURDIR)
@@ -98,6 +98,11 @@ test-pbs:
 	tests/pbs/pbs-testbed build $(PBS_DIR) "$(OPENPBS_SOURCE)"
 	METE_BIN=$(BUILD)/bin/mete G_SLICE=always-malloc \
 		tests/pbs/pbs-testbed run $(PBS_DIR) $(PYTHON) -m pytest tests/pbs
+
+test-gpu:
+	@scripts/need-packages build test
+	@$(MAKE) all
+	METE_BIN=$(BUILD)/bin/mete $(PYTHON) -m pytest tests/gpu
 
 # FUZZ names some of the harnesses in tests/fuzz.
 fuzz:
