@@ -145,8 +145,8 @@ static void rank_tie_from(struct ranking *ranking, struct rung *first)
     rank_tie(ranking, (struct share_entry **)tied->pdata, tied->len);
 }
 
-/* Goes down from the root, passing the users ahead. At an account that is tied it ranks all users
- * of the tie instead, and returns true. */
+/* Goes down from the root, passing the users ahead. Where it meets a tie it ranks all users of that
+ * instead, and returns true. */
 static bool rank_on_the_way(struct ranking *ranking, struct share_entry *entry)
 {
     struct share_entry *level = entry->level;
@@ -159,7 +159,7 @@ static bool rank_on_the_way(struct ranking *ranking, struct share_entry *entry)
         add_to_ladder(level->siblings->pdata[i]);
     struct rung *first = first_of_tie(&entry->rung);
     ranking->unranked -= rung_weight_above(first);
-    if (entry->node->user || !rungs_tie(first, first->below))
+    if (!rungs_tie(first, first->below))
         return false;
     rank_tie_from(ranking, first);
     return true;
