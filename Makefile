@@ -13,6 +13,9 @@ SLURM ?=
 SLURM_DIR ?= /var/tmp/mete-slurm/$(SLURM)
 # OpenPBS is built there once, from the folder that OPENPBS_SOURCE names.
 PBS_DIR ?= /var/tmp/mete-pbs
+# Debian's suite whose systemd and kernel are tested. Its disk is made once.
+SYSTEMD ?= bookworm
+SYSTEMD_DIR ?= /var/tmp/mete-systemd/$(SYSTEMD)
 
 .PHONY: all demo bench test test-all test-sanitized test-clients test-slurm test-pbs test-gpu fuzz lint format clean
 MAKEFLAGS += --no-print-directory
@@ -24,7 +27,7 @@ all:
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS) >/dev/null
 	@cmake --build $(BUILD) -j $(JOBS)
 
-.PHONY: install package conda-package test-package test-conda
+.PHONY: install package conda-package test-package test-conda test-systemd
 install: all
 	@umask 022 && DESTDIR="$(DESTDIR)" cmake --install $(BUILD) --prefix "$(PREFIX)" >/dev/null
 	@echo "Installed $(DESTDIR)$(PREFIX)/bin/mete"
@@ -48,6 +51,12 @@ test-package:
 test-conda:
 	@scripts/need-packages test-package test-conda
 	$(PYTHON) -m pytest tests/package/test_conda.py
+
+test-systemd: package
+	@scripts/need-packages test-systemd
+	tests/systemd/make-disk $(SYSTEMD_DIR) $(SYSTEMD)
+	METE_DISK=$(SYSTEMD_DIR) METE_DEB=$$(ls $(BUILD)/mete_*.deb) \
+		$(PYTHON) -m pytest tests/systemd $(PYTEST_FLAGS)
 
 demo: all
 	@scripts/demo $(BUILD)/bin/mete $(BUILD)/demo-report.html

@@ -10,6 +10,7 @@
 #include "daemon/standby.h"
 #include "daemon/state_watch.h"
 #include "os/log.h"
+#include "os/systemd.h"
 #include "protocol/protocol.h"
 #include "protocol/state_dir.h"
 #include "store/cluster.h"
@@ -31,11 +32,12 @@
 DRIVERS(DECLARE)
 const struct driver_ops *const serve_drivers[] = {DRIVERS(LIST) NULL};
 
+static const int stop_signals[] = {SIGTERM, SIGINT, SCOPE_STOP_SIGNAL};
+
 struct loop {
     struct event_base *base;
     struct event *timer;
-    struct event *terminate;
-    struct event *interrupt;
+    struct event *stops[G_N_ELEMENTS(stop_signals)];
     struct scheduler *scheduler;
     struct calls *calls;
     struct server *server;
@@ -225,10 +227,41 @@ static void free_blocks_at_once(void)
 
 static void catch_signals(struct loop *loop)
 {
-    loop->terminate = evsignal_new(loop->base, SIGTERM, on_signal, loop);
-    loop->interrupt = evsignal_new(loop->base, SIGINT, on_signal, loop);
-    event_add(loop->terminate, NULL);
-    event_add(loop->interrupt, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
+        loop->stops[i] = evsignal_new(loop->base, stop_signals[i], on_signal, loop);
+        event_add(loop->stops[i], NULL);
+    }
+}
+
+static void terminate_self(int signal G_GNUC_UNUSED)
+{
+    raise(SIGTERM);
+}
+
+/* Before the machine is measured, and before any wait. Returns why it has no scope, if it should.
+ */
+static GError *leave_login(void)
+{
+    GError *cause = NULL;
+    signal(SCOPE_STOP_SIGNAL, terminate_self); /* until catch_signals */
+    return systemd_leave_login(&cause) ? NULL : cause;
+}
+
+/* Only jobs that run here depend on these. */
+static void note_what_jobs_lack(const struct scheduler *scheduler, const GError *no_scope)
+{
+    g_autoptr(GError) cause = NULL;
+    if (scheduler->driver->ops->is_external)
+        return;
+    if (no_scope)
+        g_ptr_array_add(scheduler->notices,
+                        g_strconcat("the scheduler stays in the cgroup of your login: ",
+                                    no_scope->message, NULL));
+    if (!systemd_spare_shared_memory(&cause))
+        g_ptr_array_add(scheduler->notices,
+                        g_strdup_printf("a job may lose its shared memory when its owner logs out "
+                                        "(%s); set RemoveIPC=no in logind.conf",
+                                        cause->message));
 }
 
 static void announce(const struct scheduler_options *options, const struct serve_hooks *hooks,
@@ -240,6 +273,7 @@ static void announce(const struct scheduler_options *options, const struct serve
              (int)getpid());
     for (unsigned i = 0; i < notices->len; i++)
         log_line("%s", (const char *)notices->pdata[i]);
+    systemd_tell_ready();
     if (hooks)
         hooks->on_ready(hooks->context);
 }
@@ -251,8 +285,8 @@ static void close_loop(struct loop *loop)
     server_free(loop->server);
     scheduler_close(loop->scheduler);
     event_free(loop->timer);
-    event_free(loop->terminate);
-    event_free(loop->interrupt);
+    for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++)
+        event_free(loop->stops[i]);
     event_base_free(loop->base);
     state_watch_free(loop->watch);
 }
@@ -287,6 +321,7 @@ bool loop_serve(const struct scheduler_options *options, const struct serve_hook
                 GError **error)
 {
     umask(077);
+    g_autoptr(GError) no_scope = leave_login();
     /* The lock is held until the process ends. */
     if (options->is_standby ? !standby_await_lock(options, error)
                             : state_dir_lock(options->state_dir, error) < 0)
@@ -298,6 +333,8 @@ bool loop_serve(const struct scheduler_options *options, const struct serve_hook
     ignore_write_signals();
     free_blocks_at_once();
     bool is_open = open_scheduler(&loop, options, error);
+    if (is_open)
+        note_what_jobs_lack(loop.scheduler, no_scope);
     /* Only now, so that a signal ends a driver's wait for its cluster at once. */
     catch_signals(&loop);
     loop.server = is_open ? server_new(loop.base, options->state_dir, error) : NULL;

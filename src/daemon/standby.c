@@ -3,6 +3,7 @@
 #include "daemon/core/site_policy.h"
 #include "os/log.h"
 #include "os/spawn.h"
+#include "os/systemd.h"
 #include "protocol/state_dir.h"
 
 #include <unistd.h>
@@ -50,6 +51,7 @@ bool standby_await_lock(const struct scheduler_options *options, GError **error)
             return false;
         log_line("mete " METE_VERSION " stands by in %s as process %d", options->state_dir,
                  (int)getpid());
+        systemd_tell_ready();
     }
     return await_turn(options->state_dir, error);
 }

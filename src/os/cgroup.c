@@ -15,9 +15,11 @@
  * shepherds live in a leaf beside the jobs. */
 #define SCHEDULER_LEAF "mete-scheduler"
 
+/* Open to all whatever the umask, as Java, Go and others size themselves by their cgroup's limits.
+ */
 static bool make_directory(const char *directory, GError **error)
 {
-    return mkdir(directory, 0755) == 0 || errno == EEXIST ||
+    return (mkdir(directory, 0755) == 0 && chmod(directory, 0755) == 0) || errno == EEXIST ||
            failure(error, "cannot create %s: %s", directory, g_strerror(errno));
 }
 
@@ -37,8 +39,7 @@ static bool enable_memory(const char *directory, GError **error)
 {
     if (cgroup_write(directory, "cgroup.subtree_control", "+memory", NULL))
         return true;
-    g_autofree char *members = cgroup_read(directory, "cgroup.procs");
-    if (members && strchr(members, '\n'))
+    if (cgroup_is_shared(directory))
         return failure(error, "other processes share %s", directory);
     g_autofree char *leaf = g_build_filename(directory, SCHEDULER_LEAF, NULL);
     return make_directory(leaf, error) && cgroup_write(leaf, "cgroup.procs", "0", error) &&

@@ -30,6 +30,12 @@ int64_t cgroup_read_number(const char *directory, const char *file, const char *
     return -1;
 }
 
+bool cgroup_is_shared(const char *directory)
+{
+    g_autofree char *members = cgroup_read(directory, "cgroup.procs");
+    return members && strchr(members, '\n');
+}
+
 bool cgroup_write(const char *directory, const char *file, const char *value, GError **error)
 {
     char path[PATH_MAX];

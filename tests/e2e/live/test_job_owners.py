@@ -5,7 +5,7 @@ import pwd
 import subprocess
 from pathlib import Path
 
-from jobs import output_of, written
+from jobs import need_cgroups, output_of, written
 
 
 def test_a_job_has_its_owners_ids_and_groups(scheduler, users):
@@ -18,6 +18,13 @@ def test_a_job_has_its_owners_ids_and_groups(scheduler, users):
     assert int(capabilities.split()[1], 16) == 0
     assert set(groups.split()) == {users[1], users[1] + "g"}
     assert {path.owner() for path in scheduler.work.glob("slurm-*")} == {users[1]}
+
+
+def test_a_job_can_read_its_cgroups_limit_on_memory(scheduler, users):
+    need_cgroups(scheduler)
+    line = r"""find /sys/fs/cgroup -path "*/$METE_RUN/*" \( -name memory.max -o \
+               -name memory.limit_in_bytes \) -exec cat {} + 2>/dev/null; true"""
+    assert int(output_of(scheduler, "--mem=50M", "--wrap", line, user=users[1])) == 50 << 20
 
 
 def test_files_are_opened_with_the_owners_rights(scheduler, users):

@@ -20,6 +20,10 @@ def start_noted(scheduler, *options, then=UNTIL_GATE):
     return (job, *map(int, written(scheduler, "ids").split()))
 
 
+def trapping(action):
+    return f"trap '{action}' TERM; echo > trapped; " + UNTIL_GATE
+
+
 @pytest.mark.parametrize("ends_while_away", [False, True])
 def test_a_job_outlives_the_scheduler_and_runs_once(scheduler, ends_while_away):
     job, shepherd, _ = start_noted(scheduler, "-c4", then=UNTIL_GATE + "exit 3")
@@ -80,8 +84,10 @@ def test_after_a_reboot_a_job_is_requeued_or_failed(idle_scheduler, option, reco
     assert (scheduler.work / f"slurm-{job}.out").read_text() == "run\n" * runs
 
 
-def test_a_job_ended_by_a_shutdown_runs_again(scheduler):
-    job, shepherd, first = start_noted(scheduler)
+@pytest.mark.parametrize("on_sigterm", ["-", "exit 0"])
+def test_a_job_ended_by_a_shutdown_runs_again(scheduler, on_sigterm):
+    job, shepherd, first = start_noted(scheduler, then=trapping(on_sigterm))
+    written(scheduler, "trapped")
     scheduler.stop()
     os.kill(shepherd, signal.SIGTERM)
     os.kill(first, signal.SIGTERM)
@@ -90,6 +96,18 @@ def test_a_job_ended_by_a_shutdown_runs_again(scheduler):
     scheduler.open_gate()
     assert scheduler.restart().wait(job) == 0
     assert written(scheduler, "runs") == "ran\nran"
+
+
+def test_a_scope_that_stops_has_its_jobs_save_their_work_and_run_again(scheduler):
+    job, shepherd, first = start_noted(scheduler, then=trapping("echo saved >> runs; exit 0"))
+    written(scheduler, "trapped")
+    members = (first, scheduler.pid(), shepherd)
+    for member in members:
+        os.kill(member, signal.SIGURG)
+    eventually(lambda: not any(map(is_alive, members)))
+    scheduler.open_gate()
+    assert scheduler.restart().wait(job) == 0
+    assert written(scheduler, "runs") == "ran\nsaved\nran"
 
 
 def test_a_run_that_the_database_has_lost_is_stopped(scheduler):

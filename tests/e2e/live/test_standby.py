@@ -5,9 +5,25 @@ import contextlib
 import shutil
 import socket
 
+import pytest
 from live import FOUR_CORES, eventually
 
 PAID = FOUR_CORES + "partitions: {main: {payment: postpaid}}\n"
+
+
+@pytest.mark.parametrize("prefix", ["", "@"])
+def test_a_service_manager_is_told_when_a_scheduler_or_a_standby_is_ready(idle_scheduler, prefix):
+    scheduler = idle_scheduler
+    address = scheduler.env["NOTIFY_SOCKET"] = f"{prefix}{scheduler.folder}/notify"
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+        manager.bind(address.replace("@", "\0"))
+        manager.settimeout(60)
+        with scheduler.spawn("serve"):
+            assert manager.recv(100) == b"READY=1"
+            scheduler.run("queue")
+            with scheduler.standby():
+                assert manager.recv(100) == b"READY=1"
+            scheduler.stop()
 
 
 def test_standbys_take_over_one_by_one_and_repeat_nothing(idle_scheduler):

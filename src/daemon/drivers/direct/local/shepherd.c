@@ -6,6 +6,7 @@
 #include "daemon/drivers/direct/local/record.h"
 #include "os/fence.h"
 #include "os/process_use.h"
+#include "os/systemd.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -33,6 +34,7 @@ struct shepherd {
     int signals;
     struct job_start *start;
     enum job_state stopped_as; /* why it was stopped; JOB_RUNNING if it was not */
+    bool scope_stops;          /* as at a shutdown */
 
     /* On the monotonic clock. */
     int64_t start_ms;     /* later by the time that it has been suspended */
@@ -230,9 +232,11 @@ static void take_orders(struct shepherd *shepherd)
 static void take_signals(struct shepherd *shepherd)
 {
     struct signalfd_siginfo info;
-    while (read(shepherd->signals, &info, sizeof info) == sizeof info)
+    while (read(shepherd->signals, &info, sizeof info) == sizeof info) {
         if (info.ssi_signo == SIGTERM)
             shepherd->shutdown_until_ms = now_ms() + SHUTDOWN_WINDOW_MS;
+        shepherd->scope_stops |= info.ssi_signo == SCOPE_STOP_SIGNAL;
+    }
 }
 
 static void add_usage(struct run_end *end, const struct rusage *usage)
@@ -267,6 +271,8 @@ static void watch(struct shepherd *shepherd)
     while (reap(shepherd)) {
         if (!shepherd->first && shepherd->kill_ms == NEVER_MS)
             terminate(shepherd, LEFTOVER_GRACE_S);
+        if (shepherd->scope_stops)
+            stop(shepherd, JOB_NODE_FAIL, shepherd->plan.grace_s);
         take_orders(shepherd);
         meet_deadlines(shepherd);
         int64_t next_ms = MIN(shepherd->kill_ms, shepherd->inspect_ms);
@@ -323,9 +329,17 @@ static char *describe_outcome(const struct shepherd *shepherd, enum job_state ou
                                size_format(plan->memory_mib).text);
     if (outcome == JOB_CANCELLED && client_has_gone(plan))
         return g_strdup("The job's terminal went away.");
+    if (outcome == JOB_NODE_FAIL)
+        return g_strdup("The job was stopped by systemd, as at a shutdown.");
     if (outcome == JOB_FAILED && signal)
         return g_strdup_printf("The job was ended by signal %d (%s).", signal, strsignal(signal));
     return NULL;
+}
+
+static void fail_as(struct shepherd *shepherd, enum job_state outcome)
+{
+    g_autofree char *detail = describe_outcome(shepherd, outcome);
+    run_status_fail(&shepherd->status, outcome, detail ? detail : "");
 }
 
 static void judge(struct shepherd *shepherd)
@@ -339,6 +353,9 @@ static void judge(struct shepherd *shepherd)
     }
     if (outcome == JOB_RUNNING && cgroup_ran_out_of_memory(&shepherd->plan.cgroup))
         outcome = JOB_OUT_OF_MEMORY;
+    take_signals(shepherd);
+    /* Whatever its exit code, as a job that saves its work on SIGTERM often gives 0. */
+    status->interrupted = outcome == JOB_RUNNING && now_ms() < shepherd->shutdown_until_ms;
     if (outcome == JOB_RUNNING && status->end.exit_code == 0) {
         status->stage = STAGE_ENDED;
         status->end.outcome = JOB_COMPLETED;
@@ -347,10 +364,7 @@ static void judge(struct shepherd *shepherd)
     if (outcome == JOB_RUNNING)
         outcome =
             shepherd->plan.client.pid && status->end.signal == SIGHUP ? JOB_CANCELLED : JOB_FAILED;
-    take_signals(shepherd);
-    status->interrupted = outcome == JOB_FAILED && now_ms() < shepherd->shutdown_until_ms;
-    g_autofree char *detail = describe_outcome(shepherd, outcome);
-    run_status_fail(status, outcome, detail ? detail : "");
+    fail_as(shepherd, outcome);
 }
 
 /* Overwriting in place fails only on a full file system that copies on write. The status is then
@@ -368,7 +382,9 @@ static void see_through(struct shepherd *shepherd)
     int64_t began_us = g_get_monotonic_time();
     set_deadlines(shepherd);
     if (client_has_gone(&shepherd->plan)) {
-        run_status_fail(&shepherd->status, JOB_CANCELLED, "The job's terminal went away.");
+        fail_as(shepherd, JOB_CANCELLED);
+    } else if (shepherd->scope_stops) {
+        fail_as(shepherd, JOB_NODE_FAIL);
     } else if (start_job(shepherd, &error)) {
         watch(shepherd);
         shepherd->status.end.end_s = g_get_real_time() / G_USEC_PER_SEC;
@@ -383,7 +399,7 @@ static void see_through(struct shepherd *shepherd)
 bool shepherd_see_through(const struct handover *run, int signals)
 {
     struct shepherd shepherd = {*run, .signals = signals, .stopped_as = JOB_RUNNING};
-    /* What came while it was idle has no bearing on this run. */
+    /* A SIGTERM that came while it was idle has no bearing on this run. */
     take_signals(&shepherd);
     shepherd.shutdown_until_ms = 0;
     bool ready = record_read(run->record, &shepherd.plan, &shepherd.status) &&
