@@ -1,6 +1,7 @@
 #include "os/cgroup.h"
 
 #include "base/text.h"
+#include "os/affinity.h"
 #include "os/cgroup_files.h"
 #include "os/process.h"
 
@@ -52,10 +53,12 @@ static bool prepare_unified(char *directory, struct cgroup *parent, GError **err
         *strrchr(directory, '/') = '\0';
     if (!offers(directory, "memory"))
         return failure(error, "%s has no memory controller", directory);
+    struct affinity affinity = affinity_get();
     if (!is_writable(directory, error) || !enable_memory(directory, error))
         return false;
     bool pins = offers(directory, "cpuset") &&
                 cgroup_write(directory, "cgroup.subtree_control", "+cpuset", NULL);
+    affinity_set(&affinity);
     *parent = (struct cgroup){g_strdup(directory), pins ? g_strdup(directory) : NULL, true};
     return true;
 }

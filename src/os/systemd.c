@@ -1,5 +1,6 @@
 #include "os/systemd.h"
 
+#include "os/affinity.h"
 #include "os/cgroup_files.h"
 #include "os/spawn.h"
 
@@ -88,7 +89,10 @@ bool systemd_leave_login(GError **error)
         return failure(error, "any other would end when you log out; to have one, run "
                               "`loginctl enable-linger` and start the scheduler again");
     g_autofree char *name = g_strdup_printf("mete-%08x%08x.scope", g_random_int(), g_random_int());
-    return ask_for_scope(name, error) && await_move(name, error);
+    struct affinity affinity = affinity_get();
+    bool has_moved = ask_for_scope(name, error) && await_move(name, error);
+    affinity_set(&affinity);
+    return has_moved;
 }
 
 static bool write_logind_setting(GError **error)

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "daemon/drivers/direct/local/packed_command.h"
 #include "daemon/drivers/direct/local/shepherd_main.h"
+#include "os/affinity.h"
 #include "os/spawn.h"
 #include "os/ulimits.h"
 
@@ -22,7 +23,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MAX_CPUS 65536
 #define STACK_BYTES 65536
 #define EXEC_PATIENCE_MS 250
 /* As a shell has them. */
@@ -55,14 +55,12 @@ static bool cannot(struct job_start *start, const char *action, const char *obje
     return false;
 }
 
-/* A CPU that has gone offline is no reason to fail the job, so an error is let pass. */
 static void pin_to(const char *cpus)
 {
-    cpu_set_t set[MAX_CPUS / CPU_SETSIZE] = {0};
+    struct affinity affinity = {0};
     for (int32_t cpu; number_list_next(&cpus, &cpu);)
-        CPU_SET_S(cpu, sizeof set, set);
-    if (CPU_COUNT_S(sizeof set, set) > 0)
-        sched_setaffinity(0, sizeof set, set);
+        CPU_SET_S(cpu, sizeof affinity, affinity.sets);
+    affinity_set(&affinity);
 }
 
 static bool confine(struct job_start *start)
