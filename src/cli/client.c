@@ -14,6 +14,16 @@
 #define RETRIES_IN_SILENCE 50
 #define CHUNK_BYTES 65536
 
+/* While everyone's scheduler is away, a user should not be led to start a rival. */
+static const char *remedy_for(const char *state_dir)
+{
+    bool is_for_root =
+        geteuid() != 0 && state_dir_has_database(STATE_SYSTEM_DIR) &&
+        (g_str_equal(state_dir, STATE_SYSTEM_DIR) || !state_dir_has_database(state_dir));
+    return is_for_root ? "this machine's shared one is in " STATE_SYSTEM_DIR ", and root starts it"
+                       : "`mete start` starts one";
+}
+
 int client_connect(const char *state, GError **error)
 {
     g_autofree char *state_dir = state_dir_find(state);
@@ -21,8 +31,8 @@ int client_connect(const char *state, GError **error)
     if (connection >= 0)
         return connection;
     if (errno == ENOENT || errno == ECONNREFUSED)
-        (void)failure_as(error, CODE_NO_SCHEDULER, NULL,
-                         "no scheduler is running in %s; `mete start` starts one", state_dir);
+        (void)failure_as(error, CODE_NO_SCHEDULER, NULL, "no scheduler is running in %s; %s",
+                         state_dir, remedy_for(state_dir));
     else
         (void)failure(error, "cannot reach the scheduler in %s: %s", state_dir, g_strerror(errno));
     return -1;
@@ -138,12 +148,6 @@ json_t *client_call(const char *state, const char *request, json_t *arguments, G
     return json_incref(rows ? rows : reply);
 }
 
-static bool holds_a_database(const char *state_dir)
-{
-    g_autofree char *path = g_build_filename(state_dir, STATE_DATABASE, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 json_t *client_call_patiently(const char *state, const char *request, json_t *arguments,
                               GError **error)
 {
@@ -159,7 +163,7 @@ json_t *client_call_patiently(const char *state, const char *request, json_t *ar
         bool is_absent = has_gone || error_is(cause, CODE_NO_SCHEDULER);
         was_reached |= has_gone;
         bool may_return = was_reached || retries < RETRIES_IN_SILENCE;
-        if (!is_absent || !may_return || !holds_a_database(state_dir)) {
+        if (!is_absent || !may_return || !state_dir_has_database(state_dir)) {
             g_propagate_error(error, g_steal_pointer(&cause));
             return NULL;
         }

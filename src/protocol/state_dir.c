@@ -16,25 +16,48 @@
 /* The byte of SQLite's header that is 2 in a database with a write-ahead log, and else 1. */
 #define WRITE_VERSION_OFFSET 18
 
-static bool system_scheduler_runs(void)
+static bool is_served(const char *state_dir)
 {
-    int connection = protocol_connect(STATE_SYSTEM_DIR);
+    int connection = protocol_connect(state_dir);
     if (connection >= 0)
         close(connection);
     return connection >= 0;
 }
 
-char *state_dir_find(const char *option)
+bool state_dir_has_database(const char *state_dir)
 {
-    const char *given = option ? option : g_getenv("METE_STATE");
-    if (given && *given)
-        return g_canonicalize_filename(given, NULL);
-    if (system_scheduler_runs())
-        return g_strdup(STATE_SYSTEM_DIR);
+    g_autofree char *path = g_build_filename(state_dir, STATE_DATABASE, NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static char *own_directory(void)
+{
     const char *base = g_getenv("XDG_STATE_HOME");
     if (base && g_path_is_absolute(base))
         return g_build_filename(base, "mete", NULL);
     return g_build_filename(g_get_home_dir(), ".local", "state", "mete", NULL);
+}
+
+/* Root's `mete stop` and `mete start` must bring back the scheduler that was stopped. */
+static char *default_directory(void)
+{
+    if (is_served(STATE_SYSTEM_DIR))
+        return g_strdup(STATE_SYSTEM_DIR);
+    g_autofree char *own = own_directory();
+    bool is_system = geteuid() == 0 && state_dir_has_database(STATE_SYSTEM_DIR) && !is_served(own);
+    return g_strdup(is_system ? STATE_SYSTEM_DIR : own);
+}
+
+char *state_dir_find(const char *option)
+{
+    /* Chosen once, or a restart would send a command's later requests to another scheduler. */
+    static char *by_default;
+    const char *given = option ? option : g_getenv("METE_STATE");
+    if (given && *given)
+        return g_canonicalize_filename(given, NULL);
+    if (!by_default)
+        by_default = default_directory();
+    return g_strdup(by_default);
 }
 
 static bool is_empty(const char *directory)

@@ -17,8 +17,10 @@
 #define STATE_SLURM "slurm"
 
 /* The absolute path: `option` (may be NULL), else METE_STATE, else the system's if a scheduler
- * runs there, else the user's own. Free with g_free. */
+ * runs there, else the user's own. Root has the system's also while neither is served, if it has a
+ * database. Free with g_free. */
 char *state_dir_find(const char *option);
+bool state_dir_has_database(const char *state_dir);
 
 /* What to tell root if other users cannot get through to the directory, else NULL. Free with
  * g_free. */

@@ -31,7 +31,7 @@ class Box:
             ["ssh", "-F", "none", "-i", self.disk / "key", "-p", str(self.port),
              "-o", "StrictHostKeyChecking=no", "-o", "UserKnownHostsFile=/dev/null",
              "-o", "LogLevel=ERROR", "-o", "BatchMode=yes", "-o", "ConnectTimeout=10",
-             f"{user}@127.0.0.1", f"set -e; {script}"],
+             "-o", "ServerAliveInterval=10", f"{user}@127.0.0.1", f"set -e; {script}"],
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
             **{"stdin": subprocess.DEVNULL, "timeout": PATIENCE_S, **options})
 
@@ -50,8 +50,8 @@ class Box:
     def await_boot(self):
         self.until("systemctl is-system-running --wait")
 
-    def reboot(self):
-        assert self.login("root", "touch /run/old; systemctl reboot").returncode in (0, SSH_FAILED)
+    def reboot(self, script):
+        assert self.login("root", f"touch /run/old; {script}").returncode in (0, SSH_FAILED)
         self.until("test ! -e /run/old")
         self.await_boot()
 
@@ -87,6 +87,7 @@ def box(booted):
         loginctl disable-linger bob
         pkill -KILL '^mete' || true
         pkill -KILL -u ann,bob || true
-        rm -rf /var/lib/mete /etc/default/mete /home/*/* /home/*/.local /run/systemd/logind.conf.d
+        rm -rf /var/lib/mete /etc/default/mete /home/*/* {/root,/home/*}/.local
+        rm -rf /run/systemd/logind.conf.d
         systemctl reset-failed
         systemctl kill --signal=HUP systemd-logind""")

@@ -43,6 +43,23 @@ def test_a_job_is_held_to_its_memory_and_can_read_the_limit(box, start):
     box.run("bob", "mete status")
 
 
+@for_everyone
+def test_a_job_cannot_leave_its_core(box, start):
+    box.run("ann", f"{start}; sudo systemctl daemon-reload")
+    job = submit(box, "bob", "taskset -p 3 $$ > /dev/null; nproc")
+    assert outcome(box, "bob", job) == ("COMPLETED", "1")
+
+
+def test_the_shared_scheduler_is_the_one_that_comes_back(box):
+    box.run("ann", "sudo mete start; sudo mete stop")  # a trial, in root's own directory
+    box.run("ann", STARTS["sudo"])
+    job = submit(box, "bob", UNTIL_GO)
+    box.run("ann", "sudo mete stop")
+    assert "root starts it" in box.run("bob", "mete queue", status=1)
+    box.run("ann", "sudo mete start; sudo touch ~bob/go")
+    assert outcome(box, "bob", job) == ("COMPLETED", "")
+
+
 def test_a_job_may_lock_as_much_memory_as_its_submitter(box):
     box.run("ann", STARTS["unit"])
     limit = box.run("root", "ulimit -l 100000; mete submit -QW --wrap 'ulimit -l'; mete logs 1")
@@ -98,7 +115,7 @@ def test_a_reboot_requeues_every_job(box, start):
     submit(box, "bob", again + f'$(mete slurm-path)/srun sh -c "{nap}"', "-n2")
     once = submit(box, "bob", nap, "--no-requeue")
     box.until("test $(ls ~bob/began.* | wc -l) = 23")
-    box.reboot()
+    box.reboot("systemctl reboot")
     assert "timed out" not in box.run("root", "journalctl -b -1 -u 'mete*'")
     box.run("ann", start)
     box.until("test \"$(mete queue --json)\" = '[]'")
@@ -108,15 +125,24 @@ def test_a_reboot_requeues_every_job(box, start):
     assert box.run("bob", f"mete logs {saves}") == "saved"
 
 
+def test_a_power_cut_loses_no_job_that_was_acknowledged(box):
+    box.run("root", "systemctl enable --now mete; sync")
+    box.reboot("for i in $(seq 30); do mete submit -o /dev/null -- sleep 0.5; done; "
+               "echo b > /proc/sysrq-trigger")
+    box.until("test \"$(mete queue --json)\" = '[]'")
+    assert [job["state"] for job in box.json("root", "history")] == ["COMPLETED"] * 30
+    box.run("root", "mete bank audit")
+
+
 def test_jobs_go_on_through_an_upgrade_a_crash_and_a_removal(box):
-    """METE_RELEASED_DEB may name an older package to upgrade from."""
+    """METE_RELEASED_DEB may name an older package to upgrade from. That of 0.1.0 needs trixie."""
     box.install(os.environ.get("METE_RELEASED_DEB", os.environ["METE_DEB"]))
-    box.run("root", "mete start --state /var/lib/mete" if "METE_RELEASED_DEB" in os.environ
-            else "systemctl start mete")
+    box.run("root", "systemctl start mete")
+    box.until("mete queue")
     job = submit(box, "bob", f"echo before; touch began; {UNTIL_GO}; echo after")
     box.until("test -e ~bob/began")
     box.install(os.environ["METE_DEB"])
-    box.run("root", """mete stop; systemctl restart mete; systemctl daemon-reload
+    box.run("root", """systemctl restart mete; systemctl daemon-reload
                        kill -KILL $(systemctl show --value -p MainPID mete)""")
     box.until("test $(systemctl show --value -p NRestarts mete) = 1 && systemctl is-active mete")
     check_memory_is_held(box, "bob")
@@ -130,6 +156,6 @@ def test_jobs_go_on_through_an_upgrade_a_crash_and_a_removal(box):
 def test_the_tests_of_isolation_pass_under_version_2(box):
     with subprocess.Popen(["tar", "-cC", E2E.parent, E2E.name], stdout=subprocess.PIPE) as tar:
         box.run("root", "mkdir -p /srv/tests; tar -xC /srv/tests", stdin=tar.stdout)
-    report = box.run("root", """cd /srv/tests/e2e/live; METE_BIN=/usr/bin/mete python3 -m pytest \
-                                -q -rs test_isolation.py test_gpu_fence.py""", timeout=1200)
+    report = box.run("root", "cd /srv/tests/e2e; METE_BIN=/usr/bin/mete python3 -m pytest -q -rs "
+                     "--tb=short live/test_isolation.py live/test_gpu_fence.py", timeout=1200)
     assert "skipped" not in report

@@ -109,7 +109,7 @@ def test_a_state_path_longer_than_a_socket_address(idle_scheduler):
 
 def test_the_option_outranks_the_variable_which_outranks_the_users_own(scheduler):
     assert scheduler.json("queue", "--state", "state", env={"METE_STATE": "/nowhere"}) == []
-    if not os.path.exists("/var/lib/mete/socket"):
+    if not os.path.exists("/var/lib/mete"):
         own = {"METE_STATE": "", "XDG_STATE_HOME": str(scheduler.work)}
         assert f"{scheduler.work}/mete;" in scheduler.refusal("queue", env=own)
 
