@@ -44,7 +44,8 @@ class Scheduler:
         self.state = self.work / "state"
         self.policy = folder / "policy.yaml"
         self.owner = None
-        self.env = {}
+        # The machine's own cards, if it has any, must not change what a test sees.
+        self.env = {"METE_DEVICE_ROOT": str(folder / "root")}
         # Other users may not be able to reach the build folder.
         self.program = folder / "mete"
         try:

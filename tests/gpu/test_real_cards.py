@@ -23,6 +23,7 @@ def cards():
 
 @pytest.fixture
 def machine(idle_scheduler):
+    del idle_scheduler.env["METE_DEVICE_ROOT"]
     shutil.copy(Path(__file__).with_name("use_card.py"), idle_scheduler.folder)
     return idle_scheduler
 

@@ -120,10 +120,10 @@ static void warn_of_unused_nodes(const struct policy *policy)
 }
 
 /* Other policies of several nodes are more likely for a replay or for Slurm. */
-static void warn_of_other_hosts(const struct policy *policy)
+static void warn_of_what_is_not_here(const struct policy *policy)
 {
     g_autofree char *host = machine_name_for(g_get_host_name());
-    g_autofree char *notice = site_policy_host_notice(policy);
+    g_autofree char *notice = site_policy_local_notice(policy);
     if (notice && policy_node_index(policy, host) >= 0)
         command_warn("%s", notice);
 }
@@ -146,7 +146,7 @@ static int run(int argc, char **argv)
         return command_report(error);
 
     warn_of_unused_nodes(policy);
-    warn_of_other_hosts(policy);
+    warn_of_what_is_not_here(policy);
     g_autoptr(Json) summary = describe(argv[1], policy);
     if (as_json) {
         print_json(summary);

@@ -99,7 +99,7 @@ static json_t *reload(struct request *request, GError **error)
     if (done->policy) {
         g_autofree char *notice = request->scheduler->driver->ops->is_external
                                       ? NULL
-                                      : site_policy_host_notice(done->policy);
+                                      : site_policy_local_notice(done->policy);
         json_t *reply = put_in_force(request, done, origin, error);
         if (reply && notice)
             json_put_text(reply, "warning", notice);

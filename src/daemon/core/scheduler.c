@@ -109,7 +109,7 @@ struct scheduler *scheduler_open(struct event_base *loop, const struct driver_op
     }
     char *notice = scheduler->driver->ops->is_external
                        ? NULL
-                       : site_policy_host_notice(engine_policy(scheduler->engine));
+                       : site_policy_local_notice(engine_policy(scheduler->engine));
     if (notice)
         g_ptr_array_add(scheduler->notices, notice);
     return scheduler;

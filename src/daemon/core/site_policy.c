@@ -5,21 +5,34 @@
 #include "os/machine.h"
 #include "store/cluster.h"
 
+#include <inttypes.h>
+
+static int64_t declared_gpus(const struct policy *policy)
+{
+    int64_t count = 0;
+    for (int32_t i = 0; i < policy->node_count; i++)
+        count += hardware_gpus(policy->nodes[i].hardware);
+    return count;
+}
+
+/* Where no driver tells of any, GPUs are only counted, and any number will do. */
+static bool lacks_gpus(const struct machine *machine, const struct policy *policy)
+{
+    return machine->gpus->len > 0 && declared_gpus(policy) > hardware_gpus(&machine->hardware);
+}
+
 static bool check_excluded_gpus(const struct policy *policy, const struct machine *machine,
                                 GError **error)
 {
-    int64_t declared = 0;
+    int64_t number = 0;
     for (name_list name = policy->local.exclude_gpus; *name; name++)
         if (!gpu_named(machine->gpus, *name) &&
-            (machine->gpus->len > 0 || !text_to_integer(*name, 0, INT32_MAX, &declared, NULL)))
+            (machine->gpus->len > 0 || !text_to_integer(*name, 0, INT32_MAX, &number, NULL)))
             return failure(error,
                            "local.exclude_gpus: this machine has no GPU `%s`; give its "
                            "number or its UUID",
                            *name);
-    declared = 0;
-    for (int32_t i = 0; i < policy->node_count; i++)
-        declared += hardware_gpus(policy->nodes[i].hardware);
-    return machine->gpus->len == 0 || declared <= hardware_gpus(&machine->hardware) ||
+    return !lacks_gpus(machine, policy) ||
            failure(error,
                    "local.exclude_gpus leaves %d GPUs, and `nodes` declares more; count "
                    "only those that remain",
@@ -144,7 +157,7 @@ char *site_policy_in_force(struct store *store, GError **error)
     return site_policy_over_cluster(text, cluster, error);
 }
 
-char *site_policy_host_notice(const struct policy *policy)
+static char *host_notice(const struct policy *policy)
 {
     if (policy->node_count < 2)
         return NULL;
@@ -153,4 +166,22 @@ char *site_policy_host_notice(const struct policy *policy)
     return g_strdup_printf("jobs for node %s would run on this machine, %s, as those of every node "
                            "do; only --backend slurm reaches other hosts",
                            other, host);
+}
+
+static char *gpu_notice(const struct policy *policy)
+{
+    g_autoptr(Machine) machine = declared_gpus(policy) > 0 ? machine_discover(NULL) : NULL;
+    if (!machine || !lacks_gpus(machine, policy))
+        return NULL;
+    return g_strdup_printf("`nodes` declares %" PRId64 " GPUs and this machine has %d, so a job "
+                           "that is given another has no card; declare only those that are there",
+                           declared_gpus(policy), hardware_gpus(&machine->hardware));
+}
+
+char *site_policy_local_notice(const struct policy *policy)
+{
+    g_autofree char *hosts = host_notice(policy);
+    g_autofree char *gpus = gpu_notice(policy);
+    return hosts && gpus ? g_strconcat(hosts, "; and ", gpus, NULL)
+                         : g_strdup(hosts ? hosts : gpus);
 }

@@ -27,5 +27,6 @@ char *site_policy_cluster(struct store *store);
 /* The remembered text over the remembered cluster: what the engine goes by. */
 char *site_policy_in_force(struct store *store, GError **error);
 
-/* A sentence for a local scheduler whose policy has several nodes; else NULL. Free with g_free. */
-char *site_policy_host_notice(const struct policy *policy);
+/* A sentence for a local scheduler whose policy has several nodes, or more GPUs than the driver;
+ * else NULL. Free with g_free. */
+char *site_policy_local_notice(const struct policy *policy);

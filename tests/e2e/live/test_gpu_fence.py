@@ -3,13 +3,14 @@
 import os
 import stat
 import subprocess
+from pathlib import Path
 
 import pytest
 from jobs import cgroups_named, output_of, written
 from live import eventually
 
 STAND_INS = ["/dev/zero", "/dev/full", "/dev/random", "/dev/urandom"]
-REACH = ('for file in $(cd {root}/dev; find * -type c | sort); do'
+REACH = ('for file in $(cd {root}/dev; find * -type c | LC_ALL=C sort); do'
          ' (: < {root}/dev/$file) 2>/dev/null && printf "$file "; done;'
          ' echo "${{CUDA_VISIBLE_DEVICES-none}}/${{ROCR_VISIBLE_DEVICES-none}}/'
          '${{HIP_VISIBLE_DEVICES-none}} $SLURM_JOB_GPUS"')
@@ -21,10 +22,9 @@ NODE = "nodes: [{names: box, cores: 4, memory: 8G, gpus: %d}]\n"
 class Machine:
     def __init__(self, scheduler):
         self.scheduler = scheduler
-        self.root = scheduler.folder / "root"
+        self.root = Path(scheduler.env["METE_DEVICE_ROOT"])
         self.stand_ins = iter(STAND_INS)
         self.reach = REACH.format(root=self.root)
-        scheduler.env["METE_DEVICE_ROOT"] = str(self.root)
 
     def place(self, name):
         path = self.root / name
@@ -133,3 +133,15 @@ def test_a_card_is_left_out_by_a_reload(machine):
     assert "GPU" in scheduler.refusal("submit", "-G3", "--wrap", "true")
     assert "has no GPU `5`" in reload("local: {exclude_gpus: [5]}", 1)
     assert "leaves 2 GPUs" in reload(NODE % 3 + "local: {exclude_gpus: [0]}", 1)
+
+
+def test_the_operator_is_told_of_a_card_that_is_declared_and_not_there(machine):
+    scheduler = machine.scheduler
+    machine.start(NODE % 2, env={"METE_CGROUPS": "off"})
+    assert scheduler.run("reload").stderr == ""
+    machine.add_nvidia("07", 0)
+    assert "declares 2 GPUs and this machine has 1" in scheduler.run("reload").stderr
+    scheduler.stop()
+    assert "declares 2 GPUs and this machine has 1" in scheduler.run("start").stderr
+    machine.add_nvidia("0a", 1)
+    assert scheduler.run("reload").stderr == ""
