@@ -89,6 +89,7 @@ def test_completion(prefix, line, offered):
 def test_the_unit_names_the_final_place_and_spares_jobs(folder):
     for root, place in [("staged", "/opt/mete"), ("unpacked", "/usr"), ("unpacked-rpm", "/usr")]:
         unit = Path(f"{folder}/{root}{place}/lib/systemd/system/mete.service").read_text()
+        unit = unit.replace("\\\n", " ")  # as systemd joins continued lines
         assert re.search(f"\nExecStart=.* {place}/bin/mete serve ", unit)
         assert "\nKillMode=process\n" in unit
         assert os.access(f"{folder}/{root}{place}/bin/mete", os.X_OK) and str(folder) not in unit
