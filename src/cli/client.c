@@ -14,7 +14,7 @@
 #define RETRIES_IN_SILENCE 50
 #define CHUNK_BYTES 65536
 
-/* While everyone's scheduler is away, a user should not be led to start a rival. */
+/* While everyone's scheduler is away, a user should not be led to start a second one. */
 static const char *remedy_for(const char *state_dir)
 {
     bool is_for_root =
