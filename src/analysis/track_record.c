@@ -11,12 +11,13 @@
 #define FEWEST_TO_LEARN_FROM 10
 #define NEIGHBOURS 60
 /* Added to lengths before they are compared as ratios, which say little of very short ones. */
-#define SHORT_S 60
+#define SHORT_S (5 * MINUTE_S)
 /* A job that has waited longer has been passed over, and errs in its own way. */
 #define NEWCOMER_S (10 * MINUTE_S)
 #define LONGEST_LIMIT_S (30 * DAY_S)
-/* How far one start inside or outside its range moves the share of neighbours that ranges span. */
-#define LEARNING_RATE 0.02
+/* How far one start inside or outside its range moves the share of neighbours that ranges span.
+ * With more, the misses of one flood would stretch the next ranges to their wildest neighbour. */
+#define LEARNING_RATE 0.005
 #define LEAST_SPAN 0.5
 
 enum {

@@ -168,6 +168,9 @@ void engine_forgo_promises(struct engine *engine);
 /* For a driver that reads neither usage nor shares, and keeps to this policy. They are then counted
  * only if the policy goes by them. */
 void engine_forgo_shares(struct engine *engine);
+/* For a replay that asks for estimated starts. Any other learns them only if its policy predicts.
+ */
+void engine_learn_run_times(struct engine *engine);
 
 /* Applies one event. The actions are borrowed until the next step. An event that cannot be applied
  * is an error and changes nothing, though time has passed: `actions` is valid either way. A refused

@@ -26,10 +26,10 @@ void explanation_release(struct explanation *explanation);
  * soonest first. An array of sentences that owns them; often empty. */
 GPtrArray *engine_advise(struct engine *engine, int64_t job_id);
 
-/* When the job starts if nothing new arrives and every job uses its whole estimate, or its likely
- * time where the policy uses predictions. Beyond a bounded look ahead it is rough, and only
- * eligible jobs have one. TIME_NONE if the job never starts, or there is no telling. One start
- * estimate serves all jobs, and is kept until an event changes the queue. */
+/* When the job starts if nothing new arrives and every job takes its likely time. Beyond a bounded
+ * look ahead it is rough, and only eligible jobs have one. TIME_NONE if the job never starts, or
+ * there is no telling. One start estimate serves all jobs, and is kept until an event changes the
+ * queue. */
 int64_t engine_estimated_start_s(struct engine *engine, int64_t job_id);
 
 /* How many jobs and nodes an estimate has to look at. */

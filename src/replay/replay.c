@@ -535,6 +535,8 @@ struct summary *replay_run(struct policy *policy, const struct workload *workloa
         .site_event_s = TIME_NONE,
     };
     engine_forgo_shares(replay.engine);
+    if (options->estimates)
+        engine_learn_run_times(replay.engine);
     if (options->skips_near_misses)
         engine_forgo_promises(replay.engine);
     if (run_to_the_end(&replay, error)) {

@@ -1,5 +1,4 @@
-/* The future on a copy of the engine: nothing new arrives, and every job uses its whole estimate,
- * or its likely time where the policy uses predictions.
+/* The future on a copy of the engine: nothing new arrives, and every job takes its likely time.
  *
  * The work is bounded by counts, never by a clock, so that the same state gives the same answer. */
 #pragma once

@@ -222,6 +222,7 @@ void estimates_follow(struct engine *engine, struct job_class *job_class)
 
 void estimates_inherit(struct engine *successor, const struct engine *engine)
 {
+    successor->estimates->learns |= engine->estimates->learns;
     predictor_learn_all(successor->estimates->predictor, engine->estimates->predictor);
     note_longest_wait(successor);
     GHashTableIter classes; /* that a handover has given it */
@@ -261,7 +262,7 @@ void estimates_refresh(struct engine *engine)
 int64_t estimates_likely_end_s(struct engine *engine, const struct job *job)
 {
     const struct running_job *running = job->running;
-    if (!engine->estimates->predicts || run_is_stopping(job) || running->allocation.is_suspended ||
+    if (run_is_stopping(job) || running->allocation.is_suspended ||
         engine->policy->scheduling.estimates == ESTIMATES_EXACT)
         return running->allocation.until_s;
     struct likeness like = likeness_of(job);
@@ -269,6 +270,11 @@ int64_t estimates_likely_end_s(struct engine *engine, const struct job *job)
     int64_t run_s =
         prediction_quantile_s(&prediction, 0.5, run_elapsed_s(&running->run, engine->now_s));
     return run_s > 0 ? run_counted_from_s(&running->run) + run_s : running->allocation.until_s;
+}
+
+void engine_learn_run_times(struct engine *engine)
+{
+    engine->estimates->learns = true;
 }
 
 GArray *engine_run_samples(const struct engine *engine)

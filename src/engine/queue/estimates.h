@@ -11,7 +11,7 @@ struct estimator {
     struct predictor *predictor;
     struct scouts *scouts; /* NULL unless the policy has scouts */
     bool predicts;         /* the policy uses predictions */
-    bool learns;           /* it does, or a reload may, and hints are wanted */
+    bool learns;           /* it does, or hints or estimated starts are wanted */
     GPtrArray *news;       /* the struct user_history that have changed since the last scan */
     int64_t longest_wait_s;
     int64_t overdue_after_s;
@@ -68,8 +68,8 @@ static inline bool estimates_is_brief(const struct engine *engine, struct job_cl
     return job_class->is_brief;
 }
 
-/* When the running job is as likely to have ended as not; where the policy uses no predictions,
- * when the plan has it end. */
+/* When the running job is as likely to have ended as not, whether or not the policy plans by that.
+ */
 int64_t estimates_likely_end_s(struct engine *engine, const struct job *job);
 
 /* Since when an eligible job has waited as the first in its line. */

@@ -54,21 +54,31 @@ accounts: {big: {shares: 3, users: [ada]}, small: {shares: 1, users: [bob]}}
     assert used["ada"] / used["bob"] == pytest.approx(3, rel=0.1)
 
 
-def test_the_error_of_estimated_starts_is_measured(tmp_path):
+def checking_estimates(tmp_path, *submits):
     jobs = "user,submit,cpus,runtime,time_limit\n" + "".join(
-        f"ada,{second},16,100,1000\n" for second in (0, 200, 400, 600, 610))
-    arguments = ("--check-estimates", "--cpus", 16, write(tmp_path, "jobs.csv", jobs))
+        f"ada,{second},16,100,1000\n" for second in submits)
+    return "--check-estimates", "--cpus", 16, write(tmp_path, "jobs.csv", jobs)
+
+
+def test_the_error_of_estimated_starts_is_measured(tmp_path):
+    arguments = checking_estimates(tmp_path, 600, 610)
     by_limits = mete_json("simulate", "--policy", "easy", *arguments)["start_estimates"]
     assert by_limits == {"jobs": 1, "missing": 0, "median_wait_s": 90, "median_error_s": 900,
                          "mean_error_s": 900, "p95_error_s": 900, "late_fraction": 0,
                          "median_likely_error_s": 900, "range_coverage": 1, "median_range_s": 2580}
-    predicted = mete_json("simulate", "--policy", "smart", *arguments)["start_estimates"]
-    assert predicted["mean_error_s"] == 0
     assert "Median error of those" in mete("simulate", *arguments).stdout
 
 
-def test_asking_for_estimates_changes_no_start(tmp_path):
-    arguments = inputs(tmp_path, "extends: smart\n" + POOL, busy_history())
+@pytest.mark.parametrize("preset", ["smart", "fair", "easy", "conservative"])
+def test_estimated_starts_go_by_past_runs_under_any_policy(tmp_path, preset):
+    arguments = checking_estimates(tmp_path, 0, 200, 400, 600, 610)
+    predicted = mete_json("simulate", "--policy", preset, *arguments)["start_estimates"]
+    assert (predicted["jobs"], predicted["mean_error_s"]) == (1, 0)
+
+
+@pytest.mark.parametrize("preset", ["smart", "easy"])
+def test_asking_for_estimates_changes_no_start(tmp_path, preset):
+    arguments = inputs(tmp_path, f"extends: {preset}\n" + POOL, busy_history())
     assert schedule("--check-estimates", *arguments) == schedule(*arguments)
 
 

@@ -156,9 +156,11 @@ static void the_longest_wait_of_a_year_sets_when_jobs_are_overdue(void **state G
     }
 }
 
-static void the_estimated_start_goes_by_likely_times(void **state G_GNUC_UNUSED)
+static void check_start_by_likely_times(const char *policy)
 {
-    g_autoptr(Stage) stage = stage_new(URGENT);
+    g_autoptr(Stage) stage = stage_new(policy);
+    engine_learn_run_times(stage->engine);
+    reload(stage, policy);
     struct job_request whole = {.cpus = 4, .time_limit_s = HOUR_S};
     teach(stage, whole, 600, JOB_COMPLETED);
     teach(stage, whole, 60, JOB_COMPLETED);
@@ -171,6 +173,12 @@ static void the_estimated_start_goes_by_likely_times(void **state G_GNUC_UNUSED)
     assert_int_equal(engine_estimated_start_s(stage->engine, 8), start_s + 600);
     wait_until(stage, start_s + 700);
     assert_int_equal(engine_estimated_start_s(stage->engine, 8), start_s + HOUR_S);
+}
+
+static void the_estimated_start_goes_by_likely_times(void **state G_GNUC_UNUSED)
+{
+    check_start_by_likely_times(URGENT);
+    check_start_by_likely_times(BOX);
 }
 
 static double urgency_after_decoys(int count)
