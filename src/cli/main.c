@@ -2,9 +2,9 @@
 #include "cli/command.h"
 #include "cli/pbs_compat/command.h"
 #include "cli/slurm_compat/command.h"
+#include "os/allocator.h"
 
 #include <errno.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -112,20 +112,9 @@ static void on_fatal_error(const char *domain, GLogLevelFlags level, const char 
     _exit(ERROR_FAILED);
 }
 
-/* glibc reserves 64 MiB of addresses for each thread's heap. A thread that gets none under a limit
- * would run out of memory on its smallest requests, even the one for the message that says so. */
-static void share_one_heap_if_limited(void)
-{
-#ifdef __GLIBC__
-    struct rlimit memory;
-    if (getrlimit(RLIMIT_AS, &memory) == 0 && memory.rlim_cur != RLIM_INFINITY)
-        mallopt(M_ARENA_MAX, 1);
-#endif
-}
-
 int main(int argc, char **argv)
 {
-    share_one_heap_if_limited();
+    allocator_share_one_heap_if_limited();
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, NULL);
     int taken = take_leading_state(argc, argv);
     int status = run(argc - taken, argv + taken);

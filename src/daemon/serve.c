@@ -9,13 +9,13 @@
 #include "daemon/pacing.h"
 #include "daemon/standby.h"
 #include "daemon/state_watch.h"
+#include "os/allocator.h"
 #include "os/log.h"
 #include "os/systemd.h"
 #include "protocol/protocol.h"
 #include "protocol/state_dir.h"
 #include "store/cluster.h"
 
-#include <malloc.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -216,15 +216,6 @@ static void ignore_write_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-/* glibc would merge all small freed blocks at some later call, which after a deep queue has gone
- * holds the loop for tens of milliseconds. */
-static void free_blocks_at_once(void)
-{
-#ifdef __GLIBC__
-    mallopt(M_MXFAST, 0);
-#endif
-}
-
 static void catch_signals(struct loop *loop)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(stop_signals); i++) {
@@ -331,7 +322,7 @@ bool loop_serve(const struct scheduler_options *options, const struct serve_hook
         return failure(error, "cannot create an event loop");
     loop.timer = evtimer_new(loop.base, on_timer, NULL);
     ignore_write_signals();
-    free_blocks_at_once();
+    allocator_merge_blocks_at_once();
     bool is_open = open_scheduler(&loop, options, error);
     if (is_open)
         note_what_jobs_lack(loop.scheduler, no_scope);

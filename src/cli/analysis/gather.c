@@ -8,9 +8,9 @@
 #include "cli/live_history.h"
 #include "formats/read_ahead.h"
 #include "model/access.h"
+#include "os/allocator.h"
 #include "replay/pricing.h"
 
-#include <malloc.h>
 #include <math.h>
 
 typedef struct gathering {
@@ -278,25 +278,6 @@ static void warn_of_slips(const struct gathering *gathering)
         command_warn("%s", refusals);
 }
 
-/* The statistics take and free dozens of large columns. Left alone, glibc gives each back to the
- * kernel, and the next one faults every page in anew. */
-static void keep_freed_memory(void)
-{
-#ifdef __GLIBC__
-    malloc_trim(0);
-    mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, INT_MAX);
-#endif
-}
-
-/* Threads then use each other's freed columns too, and take no address space of their own. */
-static void share_one_heap(void)
-{
-#ifdef __GLIBC__
-    mallopt(M_ARENA_MAX, 1);
-#endif
-}
-
 /* What the command line says goes before what the input does. */
 static void apply_options(struct gathering *gathering)
 {
@@ -316,7 +297,7 @@ json_t *gather_figures(const struct analysis_options *options,
     g_auto(Gathering) gathering = {
         options, job_frame_new(&options->query),
         .setting = {.input = options->paths, .policy = options->policy, .now_s = TIME_NONE}};
-    share_one_heap();
+    allocator_share_one_heap();
     if (options->kind == ANALYSIS_OF_ALL)
         gathering.causes = causes_new(options);
     if ((options->kind == ANALYSIS_OF_COSTS || options->price) && !options->policy)
@@ -329,7 +310,7 @@ json_t *gather_figures(const struct analysis_options *options,
     warn_of_slips(&gathering);
     if (gathering.lacks_charges)
         own_up_to_lacking_charges(&gathering);
-    keep_freed_memory();
+    allocator_keep_freed_memory(); /* for the columns of the statistics */
     job_frame_close(gathering.job_frame, &gathering.setting);
     return describe(gathering.job_frame);
 }

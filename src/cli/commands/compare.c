@@ -2,6 +2,7 @@
 #include "cli/progress.h"
 #include "cli/rows.h"
 #include "cli/whatif/calibrating.h"
+#include "os/allocator.h"
 #include "replay/calibration/node_use.h"
 #include "report/calibration.h"
 #include "report/comparison.h"
@@ -151,9 +152,10 @@ static bool compare_and_show(const Flags *flags, char **operands, GError **error
     if (!group_kinds_from_flag(flags->by, &kinds, error) ||
         !study_setting_read(&setting, &flags->study, (name_list)flags->policies, operands, error))
         return false;
-    g_autoptr(Json) comparison = compare(flags, &setting, error);
+    json_t *comparison = compare(flags, &setting, error);
     if (!comparison)
         return false;
+    allocator_leave_to_exit(comparison);
     json_object_set_new(comparison, "input", json_texts(setting.input.paths));
     if (setting.output) {
         g_autofree char *page = comparison_html(comparison);

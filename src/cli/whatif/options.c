@@ -1,6 +1,7 @@
 #include "cli/whatif/options.h"
 
 #include "base/text.h"
+#include "os/allocator.h"
 #include "replay/groups.h"
 
 void variation_flags_clear(struct variation_flags *flags)
@@ -42,6 +43,7 @@ bool variation_from_flags(const struct variation_flags *flags, struct variation 
 
 bool workers_from_flag(const char *text, struct workers *workers, GError **error)
 {
+    allocator_grow_in_large_steps();
     return count_from_flag("--jobs", text, WORKERS_MAX, &workers->count, error);
 }
 

@@ -34,7 +34,7 @@ void variation_flags_clear(struct variation_flags *flags);
 bool variation_from_flags(const struct variation_flags *flags, struct variation *variation,
                           GError **error);
 
-/* `text` is the value of WORKERS_OPTION, or NULL. */
+/* `text` is the value of WORKERS_OPTION, or NULL. Also readies the allocator for them. */
 bool workers_from_flag(const char *text, struct workers *workers, GError **error);
 /* Leaves *value as it is if `text` is NULL. */
 bool count_from_flag(const char *option, const char *text, int32_t max, int32_t *value,
