@@ -30,6 +30,7 @@ def write_policy(path: Path, users: int) -> None:
                   for rack in range(racks)],
         "accounts": {f"a{i}": {"users": [f"u{i * USERS_PER_ACCOUNT + j}"
                                          for j in range(USERS_PER_ACCOUNT)]} for i in accounts},
+        "partitions": {"main": {"allow": {"accounts": [f"a{i}" for i in accounts]}}},
         "qos": {f"q{i}": {"priority": i} for i in range(users // USERS_PER_QOS)},
         "limits": [{"where": {"account": f"a{i}"}, "cpus": 64} for i in accounts],
         "reservations": {f"r{start_s}": {"start": start_s, "end": start_s + 600, "nodes": "r0n1"}

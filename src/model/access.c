@@ -6,10 +6,28 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool is_listed(const struct policy *policy, const char *name, name_list names)
+{
+    GHashTable *set = name ? policy_long_list(policy, names) : NULL;
+    return set ? g_hash_table_contains(set, name) : name_list_has(names, name);
+}
+
 static bool has_any_group(name_list names, const char *groups)
 {
     for (; names && *names; names++)
         if (text_list_has(groups, *names))
+            return true;
+    return false;
+}
+
+static bool any_group_is_listed(const struct policy *policy, const char *groups, name_list names)
+{
+    GHashTable *set = groups ? policy_long_list(policy, names) : NULL;
+    if (!set)
+        return has_any_group(names, groups);
+    g_auto(GStrv) own = g_strsplit(groups, ",", -1);
+    for (char **group = own; *group; group++)
+        if (g_hash_table_contains(set, *group))
             return true;
     return false;
 }
@@ -23,7 +41,7 @@ static const char *parent_of(const struct policy *policy, const char *account)
 
 static bool account_is_among(const struct policy *policy, const char *account, name_list names)
 {
-    while (names && account && !name_list_has(names, account))
+    while (names && account && !is_listed(policy, account, names))
         account = parent_of(policy, account);
     return names && account;
 }
@@ -49,11 +67,11 @@ static int count_given(const struct selector *selector)
 static int count_matching(const struct policy *policy, const struct selector *selector,
                           const struct identity *who)
 {
-    return name_list_has(selector->users, who->user) +
-           has_any_group(selector->groups, who->groups) +
+    return is_listed(policy, who->user, selector->users) +
+           any_group_is_listed(policy, who->groups, selector->groups) +
            account_is_among(policy, who->account, selector->accounts) +
            partition_is_among(policy, who->partition, selector->partitions) +
-           name_list_has(selector->qos, who->qos);
+           is_listed(policy, who->qos, selector->qos);
 }
 
 bool selector_is_given(const struct selector *selector)

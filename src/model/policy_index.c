@@ -1,8 +1,12 @@
 #include "model/policy_index.h"
 
+#include "base/multimap.h"
 #include "base/text.h"
 
 #include <stdlib.h>
+
+/* Fewer names are compared sooner than they are hashed. */
+#define LONG_LIST 8
 
 static GHashTable *table_new(void)
 {
@@ -42,18 +46,14 @@ static void file_limit(struct policy_index *index, struct limit *limit)
     enum limit_file file = FILED_BY_USER;
     while (!lists[file])
         file++;
-    for (name_list name = lists[file]; *name; name++) {
-        if (!g_hash_table_contains(index->limits[file], *name))
-            g_hash_table_insert(index->limits[file], (char *)*name, g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(index->limits[file], *name), limit);
-    }
+    for (name_list name = lists[file]; *name; name++)
+        g_ptr_array_add(multimap_list(index->limits[file], *name), limit);
 }
 
 static void index_limits(const struct policy *policy, struct policy_index *index)
 {
     for (int file = 0; file < LIMIT_FILES; file++)
-        index->limits[file] =
-            g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+        index->limits[file] = multimap_new(g_str_hash, g_str_equal);
     for (int32_t i = 0; i < policy->limit_count; i++)
         file_limit(index, &policy->limits[i]);
 }
@@ -74,6 +74,49 @@ static void index_partitions_and_qos(const struct policy *policy, struct policy_
     }
 }
 
+static bool is_long(name_list names)
+{
+    int count = 0;
+    while (names && count < LONG_LIST && names[count])
+        count++;
+    return count == LONG_LIST;
+}
+
+static void index_selector(struct policy_index *index, const struct selector *selector)
+{
+    name_list lists[] = {selector->users, selector->groups, selector->accounts, selector->qos};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        if (!is_long(lists[i]))
+            continue;
+        GHashTable *set = table_new();
+        for (name_list name = lists[i]; *name; name++)
+            g_hash_table_add(set, (char *)*name);
+        g_hash_table_insert(index->long_lists, (void *)lists[i], set);
+    }
+}
+
+static void index_selectors(const struct policy *policy, struct policy_index *index)
+{
+    index->long_lists = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    for (int32_t i = 0; i < policy->partition_count; i++) {
+        index_selector(index, &policy->partitions[i].allow);
+        index_selector(index, &policy->partitions[i].require);
+    }
+    for (int32_t i = 0; i < policy->qos_count; i++)
+        index_selector(index, &policy->qos[i].allow);
+    for (int32_t i = 0; i < policy->limit_count; i++) {
+        index_selector(index, &policy->limits[i].where);
+        index_selector(index, &policy->limits[i].except);
+    }
+    for (int32_t i = 0; i < policy->reservation_count; i++)
+        index_selector(index, &policy->reservations[i].allow);
+}
+
+GHashTable *policy_long_list(const struct policy *policy, name_list names)
+{
+    return is_long(names) ? g_hash_table_lookup(policy->index->long_lists, names) : NULL;
+}
+
 void policy_index(struct policy *policy)
 {
     policy_index_free(policy->index);
@@ -90,6 +133,7 @@ void policy_index(struct policy *policy)
     index_partitions_and_qos(policy, index);
     index_accounts(policy, index);
     index_limits(policy, index);
+    index_selectors(policy, index);
 }
 
 void policy_index_free(struct policy_index *index)
@@ -104,6 +148,7 @@ void policy_index_free(struct policy_index *index)
     g_hash_table_unref(index->first_accounts_of_groups);
     for (int file = 0; file < LIMIT_FILES; file++)
         g_hash_table_unref(index->limits[file]);
+    g_hash_table_unref(index->long_lists);
     g_ptr_array_unref(index->automatic_qos);
     g_free(index);
 }

@@ -27,9 +27,13 @@ struct policy_index {
     const struct account *first_open_account;
 
     GHashTable *limits[LIMIT_FILES]; /* from a name to a GPtrArray of struct limit */
+    GHashTable *long_lists;          /* from a selector's name_list to the set of its names */
     GPtrArray *automatic_qos;
     double top_qos_priority;
     double top_partition_priority;
 };
+
+/* The set of its names, if this is a long list of one of the policy's selectors; otherwise NULL. */
+GHashTable *policy_long_list(const struct policy *policy, name_list names);
 
 void policy_index_free(struct policy_index *index);

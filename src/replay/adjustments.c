@@ -1,5 +1,6 @@
 #include "replay/adjustments.h"
 
+#include "base/multimap.h"
 #include "engine/view.h"
 #include "model/access.h"
 #include "model/policy_index.h"
@@ -172,8 +173,7 @@ static void *grown(struct policy *policy, const void *items, int32_t count, size
 /* From each account, which is added if it is new, to the names of those who must join it. */
 static GHashTable *group_joiners(const GPtrArray *members, struct policy *policy)
 {
-    GHashTable *joiners =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    GHashTable *joiners = multimap_new(NULL, NULL);
     for (guint i = 0; i < members->len; i += 2) {
         struct account *account = (struct account *)policy_account(policy, members->pdata[i]);
         if (!account) {
@@ -181,10 +181,9 @@ static GHashTable *group_joiners(const GPtrArray *members, struct policy *policy
             *account = account_default(policy_keep(policy, members->pdata[i]));
             g_hash_table_insert(policy->index->accounts, (char *)account->name, account);
         }
-        if (!g_hash_table_contains(joiners, account))
-            g_hash_table_insert(joiners, account, g_ptr_array_new());
+        GPtrArray *users = multimap_list(joiners, account);
         if (!account_lists(account, members->pdata[i + 1]))
-            g_ptr_array_add(g_hash_table_lookup(joiners, account), members->pdata[i + 1]);
+            g_ptr_array_add(users, members->pdata[i + 1]);
     }
     return joiners;
 }

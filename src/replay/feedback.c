@@ -1,6 +1,7 @@
 #include "replay/feedback.h"
 
 #include "base/min_heap.h"
+#include "base/multimap.h"
 #include "formats/dependency.h"
 #include "replay/batches.h"
 
@@ -128,8 +129,7 @@ static GHashTable *find_teams(const struct workload *workload)
 static void link_users(struct feedback *feedback)
 {
     g_autoptr(GHashTable) leaders = find_teams(feedback->workload);
-    g_autoptr(GHashTable) jobs_by_user =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) jobs_by_user = multimap_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < feedback->recorded->len; i++) {
         struct link *link = &feedback->links[i];
         const struct workload_job *record = record_of(feedback, link);
@@ -138,9 +138,7 @@ static void link_users(struct feedback *feedback)
             submit_at(feedback, link, record->submit_s);
             continue;
         }
-        if (!g_hash_table_contains(jobs_by_user, user))
-            g_hash_table_insert(jobs_by_user, (char *)user, g_ptr_array_new());
-        g_ptr_array_add(g_hash_table_lookup(jobs_by_user, user), link);
+        g_ptr_array_add(multimap_list(jobs_by_user, user), link);
     }
     GHashTableIter users;
     void *jobs = NULL;

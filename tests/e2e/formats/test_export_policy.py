@@ -109,3 +109,16 @@ def test_what_slurm_cannot_do_is_listed(setting, named):
 def test_a_name_never_reaches_a_shell_as_code():
     done = mete("export-policy", SITE, "--set", "accounts.music.users=[bob, 'a;b']", status=1)
     assert "cannot take the name `a;b`" in done.stderr and done.stdout == ""
+
+
+def test_a_cap_hides_only_those_on_the_accounts_above_it(tmp_path):
+    policy = write(tmp_path, "policy.yaml", """
+nodes: [{names: n, cores: 8}]
+accounts: {science: {}, physics: {parent: science, users: [ada]}, music: {users: [bob]}}
+limits:
+  - {name: science, per: user, where: {account: science}, running_jobs: 2}
+  - {name: music, per: user, where: {account: music}, running_jobs: 3}
+  - {name: ada, per: user, where: {user: ada}, running_jobs: 5}
+""")
+    assert mete_json("export-policy", policy)["not_carried_over"] == [
+        {"setting": "limits.science", "why": "for jobs under `ada` too, Slurm heeds only that"}]

@@ -1,5 +1,7 @@
 """Node weights, added nodes, inherited limits, caps for each node, and default accounts."""
 
+import json
+
 import pytest
 from harness import mete, mete_json
 from replaying import busy_history, column, inputs, schedule, starts, write
@@ -191,3 +193,19 @@ def test_each_of_many_reservations_holds_at_its_time_and_a_long_one_throughout(t
     runs = replay(tmp_path, policy, "submit,runtime,time_limit,cpus",
                   *(f"{turn * 1000 + 450},10,{50 + turn % 2},1" for turn in range(200)))
     assert starts(runs) == [turn * 1000 + (600 if turn % 2 else 450) for turn in range(200)]
+
+
+@pytest.mark.parametrize("strangers", [0, 6, 7, 500])
+@pytest.mark.parametrize("kind, name", [("user", "ada"), ("group", "phys"), ("account", "science"),
+                                        ("qos", "long")])
+def test_a_list_means_the_same_however_long(tmp_path, strangers, kind, name):
+    others = [f"x{i}" for i in range(strangers)]
+    policy = json.dumps({
+        "extends": "easy", "nodes": [{"names": "n", "cores": 8}],
+        "accounts": {"science": {}, "physics": {"parent": "science", "users": ["ada"]},
+                     "music": {"users": ["bob"]}, **{other: {} for other in others}},
+        "qos": {"long": {}, **{other: {} for other in others}},
+        "limits": [{"per": "user", "cpus": 1, "except": {kind: [*others, name]}}]})
+    rows = 2 * ['0,10,1,ada,"staff,phys",long'] + 2 * ["0,10,1,bob,staff,normal"]
+    runs = replay(tmp_path, policy, "submit,runtime,cpus,user,groups,qos", *rows)
+    assert starts(runs) == [0, 0, 0, 10]

@@ -1,5 +1,6 @@
 #include "formats/slurm/export/caps.h"
 
+#include "base/multimap.h"
 #include "model/access.h"
 
 #include <math.h>
@@ -124,36 +125,77 @@ static bool has_names(GHashTable *set, const char *key, name_list names)
     return true;
 }
 
+static const struct placed_cap *cap_at(const GPtrArray *caps, guint index)
+{
+    return caps->pdata[index];
+}
+
+static bool is_on_job_qos(const struct placed_cap *cap)
+{
+    return cap->holder->kind == ITEM_QOS && !cap->holder->holds_caps;
+}
+
+/* A rule's caps follow each other, and all lie on holders of one sort. */
+static bool is_first_of_its_rule(const GPtrArray *caps, guint index)
+{
+    return index == 0 || cap_at(caps, index)->limit != cap_at(caps, index - 1)->limit;
+}
+
 /* An exception holds in Slurm only where those whom it spares have a like cap of their own. */
-static void note_among(struct exporter *exporter, const GPtrArray *alike)
+static void note_exceptions(struct exporter *exporter, const GPtrArray *alike)
 {
     g_autoptr(GHashTable) capped = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (guint i = 0; i < alike->len; i++) {
-        const struct selector *where = &((const struct placed_cap *)alike->pdata[i])->limit->where;
+        if (!is_first_of_its_rule(alike, i))
+            continue;
+        const struct selector *where = &cap_at(alike, i)->limit->where;
         add_names(capped, "partition ", where->partitions);
         add_names(capped, "qos ", where->qos);
         add_names(capped, "user ", where->users);
         add_names(capped, "account ", where->accounts);
     }
     for (guint i = 0; i < alike->len; i++) {
-        const struct placed_cap *cap = alike->pdata[i];
+        const struct placed_cap *cap = cap_at(alike, i);
         const struct selector *except = &cap->limit->except;
-        bool is_job_qos = cap->holder->kind == ITEM_QOS && !cap->holder->holds_caps;
-        if (except->groups || !has_names(capped, "partition ", except->partitions) ||
-            !(is_job_qos || has_names(capped, "qos ", except->qos)) ||
-            !has_names(capped, "user ", except->users) ||
-            !has_names(capped, "account ", except->accounts))
+        if (is_first_of_its_rule(alike, i) &&
+            (except->groups || !has_names(capped, "partition ", except->partitions) ||
+             !(is_on_job_qos(cap) || has_names(capped, "qos ", except->qos)) ||
+             !has_names(capped, "user ", except->users) ||
+             !has_names(capped, "account ", except->accounts)))
             note_limit(exporter, cap->limit,
                        "Slurm makes no exceptions, so it binds those jobs too");
-        for (guint j = 0; cap->holder->kind != ITEM_USER && j < alike->len; j++) {
-            const struct placed_cap *other = alike->pdata[j];
-            bool is_first = hides(exporter->policy, cap, other);
-            if (is_first ||
-                (other->holder->kind == ITEM_USER && hides(exporter->policy, other, cap)))
-                note_limit(exporter, (is_first ? other : cap)->limit,
-                           export_text(exporter, "for jobs under `%s` too, Slurm heeds only that",
-                                       (is_first ? cap : other)->limit->name));
+    }
+}
+
+static void note_hidden_by(struct exporter *exporter, const struct placed_cap *cap,
+                           const GPtrArray *others)
+{
+    for (guint i = 0; others && i < others->len; i++)
+        if (hides(exporter->policy, cap, cap_at(others, i)))
+            note_limit(exporter, cap_at(others, i)->limit,
+                       export_text(exporter, "for jobs under `%s` too, Slurm heeds only that",
+                                   cap->limit->name));
+}
+
+/* A cap on a QOS may hide any other, and the rest only those on the accounts above them. */
+static void note_hidden(struct exporter *exporter, const GPtrArray *alike)
+{
+    g_autoptr(GHashTable) on_account = multimap_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < alike->len; i++)
+        if (cap_at(alike, i)->holder->kind == ITEM_ACCOUNT)
+            g_ptr_array_add(multimap_list(on_account, cap_at(alike, i)->holder->name),
+                            alike->pdata[i]);
+    for (guint i = 0; i < alike->len; i++) {
+        const struct placed_cap *cap = cap_at(alike, i);
+        if (cap->holder->kind == ITEM_QOS) {
+            note_hidden_by(exporter, cap, alike);
+            continue;
         }
+        note_hidden_by(exporter, cap, g_hash_table_lookup(on_account, "root"));
+        for (const struct account *above =
+                 policy_account(exporter->policy, account_of(cap->holder));
+             above; above = policy_account(exporter->policy, above->parent))
+            note_hidden_by(exporter, cap, g_hash_table_lookup(on_account, above->name));
     }
 }
 
@@ -169,6 +211,8 @@ void note_precedence(struct exporter *exporter, const GArray *placed)
         }
         g_ptr_array_add(g_hash_table_lookup(by_kind, cap->kind), cap);
     }
-    for (guint i = 0; i < groups->len; i++)
-        note_among(exporter, groups->pdata[i]);
+    for (guint i = 0; i < groups->len; i++) {
+        note_exceptions(exporter, groups->pdata[i]);
+        note_hidden(exporter, groups->pdata[i]);
+    }
 }

@@ -1,4 +1,5 @@
 /* Finds the holder in Slurm for each of `limits`. */
+#include "base/multimap.h"
 #include "formats/slurm/export/caps.h"
 #include "model/access.h"
 
@@ -7,8 +8,16 @@
 
 #define WHY_APART "Slurm adds up apart the jobs of each QOS, partition or account that it covers"
 
+/* Found once for all rules, as an imported policy has thousands. */
+struct people {
+    GHashTable *parents;  /* the names of accounts that have others below them */
+    GHashTable *users;    /* from a rule to the struct item of each user that it binds */
+    GHashTable *accounts; /* and to each struct account */
+};
+
 struct placing {
     struct exporter *exporter;
+    const struct people *people;
     const struct limit *limit;
     enum measure measure;
     GArray *placed;
@@ -149,20 +158,9 @@ static bool counts_jobs(const struct placing *placing)
     return placing->measure == MEASURE_RUNNING_JOBS || placing->measure == MEASURE_QUEUED_JOBS;
 }
 
-static bool is_bound(const struct placing *placing, const struct item *user)
-{
-    const struct policy *policy = placing->exporter->policy;
-    const struct limit *limit = placing->limit;
-    const struct identity who = {user->name, .account = user->account};
-    return selector_matches_all(policy, &limit->where, &who) &&
-           !selector_matches_any(policy, &limit->except, &who);
-}
-
 static void place_on_user(const struct placing *placing, struct item *user, GHashTable *subjects)
 {
     enum limit_scope scope = scope_of(placing);
-    if (!user || !is_bound(placing, user))
-        return;
     bool is_total =
         scope != PER_JOB && scope != PER_JOB_NODE && !(scope == PER_USER && counts_jobs(placing));
     place(placing, user, is_total ? PER_ALL : scope);
@@ -171,34 +169,23 @@ static void place_on_user(const struct placing *placing, struct item *user, GHas
         note_if_apart(placing, 2);
 }
 
-/* A user's cap in one account of no others is found at once, as an imported policy has many. */
-static void place_on_users(const struct placing *placing, GHashTable *parents)
+static void place_on_users(const struct placing *placing)
 {
-    const struct selector *where = &placing->limit->where;
-    const GPtrArray *users = placing->exporter->items[ITEM_USER];
+    const GPtrArray *users = multimap_list(placing->people->users, placing->limit);
     g_autoptr(GHashTable) subjects = g_hash_table_new(g_str_hash, g_str_equal);
-    name_list accounts = where->accounts;
-    if (where->users && accounts && accounts[0] && !accounts[1] &&
-        !g_hash_table_contains(parents, accounts[0])) {
-        for (name_list user = where->users; *user; user++)
-            place_on_user(placing, item_find(placing->exporter, ITEM_USER, *user, accounts[0]),
-                          subjects);
-        return;
-    }
     for (guint i = 0; i < users->len; i++)
         place_on_user(placing, users->pdata[i], subjects);
 }
 
 /* An account's total in Slurm takes in those below it. */
-static void place_on_each_account(const struct placing *placing, GHashTable *parents)
+static void place_on_each_account(const struct placing *placing)
 {
     struct exporter *exporter = placing->exporter;
-    const struct policy *policy = exporter->policy;
-    for (int32_t i = 0; i < policy->account_count; i++) {
-        const struct account *account = &policy->accounts[i];
-        if (!is_bound(placing, &(struct item){.account = account->name}))
-            continue;
-        if (!g_hash_table_contains(parents, account->name) && strcmp(account->name, "root") != 0)
+    const GPtrArray *accounts = multimap_list(placing->people->accounts, placing->limit);
+    for (guint i = 0; i < accounts->len; i++) {
+        const struct account *account = accounts->pdata[i];
+        if (!g_hash_table_contains(placing->people->parents, account->name) &&
+            strcmp(account->name, "root") != 0)
             place(placing, item_find(exporter, ITEM_ACCOUNT, account->name, NULL), PER_ALL);
         else if (account->member_count > 0)
             note_limit(exporter, placing->limit,
@@ -206,15 +193,15 @@ static void place_on_each_account(const struct placing *placing, GHashTable *par
     }
 }
 
-static void place_on_accounts(const struct placing *placing, GHashTable *parents)
+static void place_on_accounts(const struct placing *placing)
 {
     struct exporter *exporter = placing->exporter;
     name_list accounts = placing->limit->where.accounts;
     enum limit_scope scope = scope_of(placing);
     if (placing->limit->where.users || (scope == PER_USER && !counts_jobs(placing))) {
-        place_on_users(placing, parents);
+        place_on_users(placing);
     } else if (scope == PER_ACCOUNT) {
-        place_on_each_account(placing, parents);
+        place_on_each_account(placing);
     } else {
         for (name_list name = accounts ? accounts : (const char *[]){"root", NULL}; *name; name++)
             place(placing, item_for(exporter, ITEM_ACCOUNT, *name, NULL), scope);
@@ -252,7 +239,7 @@ static bool lies_on_accounts(const struct placing *placing)
             (limit->per == PER_ALL || policy->qos_count > 1));
 }
 
-static void place_limit(const struct placing *placing, GHashTable *shared, GHashTable *parents)
+static void place_limit(const struct placing *placing, GHashTable *shared)
 {
     const struct limit *limit = placing->limit;
     if (!limit->soft && limit->where.partitions && !limit->where.groups && place_denial(placing))
@@ -262,7 +249,7 @@ static void place_limit(const struct placing *placing, GHashTable *shared, GHash
     else if (limit->where.partitions)
         place_on_partitions(placing, shared);
     else if (lies_on_accounts(placing))
-        place_on_accounts(placing, parents);
+        place_on_accounts(placing);
     else
         place_on_qos(placing);
     if (placing->measure == MEASURE_QUEUED_JOBS)
@@ -296,16 +283,41 @@ static void describe_sizes(struct exporter *exporter, const struct partition *pa
         placed);
 }
 
+static void file_under_rules(const struct policy *policy, GHashTable *file, struct identity who,
+                             void *subject)
+{
+    g_autoptr(GPtrArray) limits = limits_binding(policy, &who);
+    for (guint i = 0; limits && i < limits->len; i++)
+        g_ptr_array_add(multimap_list(file, limits->pdata[i]), subject);
+}
+
+static struct people people_of(const struct exporter *exporter)
+{
+    const struct policy *policy = exporter->policy;
+    struct people people = {g_hash_table_new(g_str_hash, g_str_equal), multimap_new(NULL, NULL),
+                            multimap_new(NULL, NULL)};
+    for (int32_t i = 0; i < policy->account_count; i++) {
+        struct account *account = &policy->accounts[i];
+        if (account->parent)
+            g_hash_table_add(people.parents, (char *)account->parent);
+        file_under_rules(policy, people.accounts, (struct identity){.account = account->name},
+                         account);
+    }
+    for (guint i = 0; i < exporter->items[ITEM_USER]->len; i++) {
+        struct item *user = exporter->items[ITEM_USER]->pdata[i];
+        file_under_rules(policy, people.users,
+                         (struct identity){user->name, .account = user->account}, user);
+    }
+    return people;
+}
+
 void describe_limits(struct exporter *exporter)
 {
     const struct policy *policy = exporter->policy;
     g_autoptr(GArray) placed = g_array_new(false, false, sizeof(struct placed_cap));
     g_autoptr(GHashTable) shared = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autoptr(GHashTable) parents = g_hash_table_new(g_str_hash, g_str_equal);
+    struct people people = people_of(exporter);
     g_autofree struct size_bound *bounds = g_new0(struct size_bound, policy->partition_count);
-    for (int32_t i = 0; i < policy->account_count; i++)
-        if (policy->accounts[i].parent)
-            g_hash_table_add(parents, (char *)policy->accounts[i].parent);
     for (int32_t i = 0; i < policy->partition_count; i++)
         describe_sizes(exporter, &policy->partitions[i], &bounds[i], placed, shared);
     for (int32_t i = 0; i < policy->limit_count; i++)
@@ -313,7 +325,11 @@ void describe_limits(struct exporter *exporter)
             if (policy->limits[i].caps[measure].given &&
                 (measure != MEASURE_TIME ||
                  policy->limits[i].caps[measure].max < (double)TIME_NEVER))
-                place_limit(&(struct placing){exporter, &policy->limits[i], measure, placed},
-                            shared, parents);
+                place_limit(
+                    &(struct placing){exporter, &people, &policy->limits[i], measure, placed},
+                    shared);
     note_precedence(exporter, placed);
+    g_hash_table_unref(people.parents);
+    g_hash_table_unref(people.users);
+    g_hash_table_unref(people.accounts);
 }

@@ -1,4 +1,5 @@
 /* `accounts`, `default_accounts` and `operators`. */
+#include "base/multimap.h"
 #include "formats/slurm/import/importer.h"
 
 #include <string.h>
@@ -148,11 +149,8 @@ static void gather_roles(struct listing *listing, const struct association *user
         add_once(operators, user->name);
     g_autoptr(GPtrArray) accounts =
         import_lower_names(listing->importer, user->entry, "Coordinator");
-    entries_foreach (const char, account, accounts) {
-        if (!g_hash_table_contains(listing->coordinators, account))
-            g_hash_table_insert(listing->coordinators, (char *)account, g_ptr_array_new());
-        add_once(g_hash_table_lookup(listing->coordinators, account), user->name);
-    }
+    entries_foreach (const char, account, accounts)
+        add_once(multimap_list(listing->coordinators, account), user->name);
 }
 
 void write_accounts(struct importer *importer)
@@ -161,8 +159,7 @@ void write_accounts(struct importer *importer)
         return;
     g_autoptr(GHashTable) first_joined = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) default_qos = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) coordinators =
-        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) coordinators = multimap_new(g_str_hash, g_str_equal);
     g_autoptr(GPtrArray) operators = g_ptr_array_new();
     struct listing listing = {importer, first_joined, default_qos, coordinators};
     entries_foreach (struct association, each, importer->associations) {

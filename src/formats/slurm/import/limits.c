@@ -1,6 +1,7 @@
 /* `limits`. Every rule of a policy binds, but of Slurm's like caps only the first does: the
  * partition's QOS, the job's QOS, the user, then the accounts upwards. `except` keeps that order.
  */
+#include "base/multimap.h"
 #include "formats/slurm/import/importer.h"
 
 #include <string.h>
@@ -80,17 +81,14 @@ static void write_partitions_qos_rules(struct rules *rules, const char *except)
 {
     struct importer *importer = rules->importer;
     g_autoptr(GPtrArray) order = g_ptr_array_new();
-    g_autoptr(GHashTable) sharers =
-        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) sharers = multimap_new(NULL, NULL);
     entries_foreach (const struct slurm_entry, entry, importer->site->partitions) {
         void *caps = (void *)caps_of_partition(rules, entry);
         if (!cap_in(caps, rules->slot))
             continue;
-        if (!g_hash_table_contains(sharers, caps)) {
-            g_hash_table_insert(sharers, caps, g_ptr_array_new());
+        if (!g_hash_table_contains(sharers, caps))
             g_ptr_array_add(order, caps);
-        }
-        g_ptr_array_add(g_hash_table_lookup(sharers, caps), (char *)entry->name);
+        g_ptr_array_add(multimap_list(sharers, caps), (char *)entry->name);
         g_ptr_array_add(rules->capped_partitions, (char *)entry->name);
     }
     entries_foreach (const struct site_cap, caps, order) {
