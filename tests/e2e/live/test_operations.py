@@ -1,9 +1,12 @@
 """A running job's limit, deadlines, priorities, mail, other sites' names, and `top`."""
 
 import os
+import re
 import socket
 import subprocess
+import sys
 
+import pytest
 from jobs import output_of, written
 from live import FOUR_CORES, ONE_CORE, eventually
 from slurm import Slurm
@@ -139,3 +142,27 @@ def test_what_runs_can_be_seen(idle_scheduler):
     slurm("scancel 2")
     scheduler.wait(2)
     assert "Memory Efficiency: " in slurm("seff 2")
+
+
+WITH_A_JOURNAL = """
+import os, socket, subprocess, sys
+os.makedirs("/run/systemd/journal")
+journal, stream = socket.socket(socket.AF_UNIX), socket.socket(socket.AF_UNIX)
+journal.bind("/run/systemd/journal/stdout")
+journal.listen()
+stream.connect("/run/systemd/journal/stdout")
+with subprocess.Popen(sys.argv[1:], stderr=stream) as scheduler:
+    print(next(line for line in journal.accept()[0].makefile() if "is serving" in line))
+    scheduler.terminate()
+"""
+
+
+def test_the_log_leaves_the_date_to_a_journal(scheduler):
+    assert re.search(r"^\d{4}-\S+ mete \S+ is serving", scheduler.log(), re.M)
+    if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
+        pytest.skip("it takes a mount namespace")
+    line = subprocess.check_output(
+        ["unshare", "--mount", "sh", "-ec", 'mount -t tmpfs none /run; exec "$@"', "sh",
+         sys.executable, "-c", WITH_A_JOURNAL, scheduler.program, "serve", "--policy",
+         scheduler.policy, "--state", scheduler.folder / "other"], text=True, timeout=60)
+    assert line.startswith("mete ")
