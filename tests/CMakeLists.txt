@@ -37,7 +37,7 @@ foreach(function boot_id_read clock_is_synchronized clock_read hook_free hook_ne
 endforeach()
 # And unit/engine/engine_property/plain_candidates.c stands before these.
 foreach(function candidates_resume candidates_begin candidates_next candidates_note candidates_end
-        candidates_reorder_s runs_confirm_starts slack_give_way rules_start_ahead)
+        candidates_reorder_s set_back_for_starts slack_give_way rules_start_ahead)
     target_link_options(engine_property PRIVATE "LINKER:--wrap=${function}")
 endforeach()
 add_subdirectory(fuzz)

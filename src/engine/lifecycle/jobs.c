@@ -27,14 +27,15 @@ static void leave_job_class(struct engine *engine, struct job *job)
 
 static void set_eligible(struct engine *engine, struct job *job, bool eligible)
 {
-    if (eligible != (job->progress.eligible_s != TIME_NONE)) {
+    bool has_changed = eligible != (job->progress.eligible_s != TIME_NONE);
+    if (has_changed) {
         job->progress.eligible_s = eligible ? engine->now_s : TIME_NONE;
         engine_act(engine, ACTION_PROGRESS, job);
     }
     if (!eligible)
         lines_leave(engine, job);
     else if (job->job_class && !job->class_queue)
-        lines_join(engine, job);
+        lines_join(engine, job, has_changed);
 }
 
 /* False once the job could not end in time. Until then it is reviewed again at that moment. */

@@ -7,19 +7,19 @@
 
 /* Places that no job_arrival() has, between one id's and the next's. */
 #define PLACES_AT_THE_BACK 190000
-/* An account gets the machine through backfill too, so overdue jobs may take only a part of its
- * due. */
-#define REPAYMENT_MARGIN 4
 
 struct line {
     struct pointers jobs; /* a heap, with the oldest first */
     struct job *first;
-    int64_t left_id; /* of the first, if that has left since the line was settled; else 0 */
+    int64_t left_id;   /* of the first, if that has left since the line was settled; else 0 */
+    bool has_newcomer; /* the oldest has become eligible since then */
     bool is_unsettled;
 };
 
 struct lines {
     GHashTable *by_user;
+    /* From a struct account to a set of lines, among them each whose clock has yet to begin. */
+    GHashTable *set_back;
     struct pointers unsettled;
     bool has_reordered;
 };
@@ -37,6 +37,7 @@ struct lines *lines_new(const struct policy *policy)
         return NULL;
     struct lines *lines = g_new0(struct lines, 1);
     lines->by_user = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, line_free);
+    lines->set_back = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     return lines;
 }
 
@@ -45,6 +46,7 @@ void lines_free(struct lines *lines)
     if (!lines)
         return;
     g_hash_table_unref(lines->by_user);
+    g_hash_table_unref(lines->set_back);
     pointers_release(&lines->unsettled);
     g_free(lines);
 }
@@ -91,7 +93,7 @@ static void sift(struct pointers *heap, struct job *job, guint place)
     (jobs[place] = job)->line_place = place;
 }
 
-void lines_join(struct engine *engine, struct job *job)
+void lines_join(struct engine *engine, struct job *job, bool is_newly_eligible)
 {
     queue_add(engine, job);
     if (!engine->lines)
@@ -99,6 +101,7 @@ void lines_join(struct engine *engine, struct job *job)
     struct line *line = line_of(engine->lines, job);
     sift(&line->jobs, job, pointers_add(&line->jobs, job));
     job->is_in_line = true;
+    line->has_newcomer |= is_newly_eligible && job->line_place == 0;
     /* One that is back at once, changed or with its start taken back, has lost nothing. */
     if (line->left_id == job->id && job->line_place == 0) {
         job->is_first_in_line = true;
@@ -126,6 +129,30 @@ void lines_leave(struct engine *engine, struct job *job)
     unsettle(engine->lines, line);
 }
 
+static const struct account *account_of(const struct engine *engine, const struct job *job)
+{
+    return policy_account(engine->policy, job->job_class->applicant->who.account);
+}
+
+static bool are_siblings(const struct engine *engine, const struct job *a, const struct job *b)
+{
+    return g_str_equal(a->job_class->applicant->who.account,
+                       b->job_class->applicant->who.account) &&
+           island_of_job(engine, a) == island_of_job(engine, b);
+}
+
+static void list_if_set_back(struct engine *engine, const struct job *first)
+{
+    if (estimates_clock_s(first) <= engine->now_s)
+        return;
+    const struct account *account = account_of(engine, first);
+    GHashTable *set = g_hash_table_lookup(engine->lines->set_back, account);
+    if (!set)
+        g_hash_table_insert(engine->lines->set_back, (void *)account,
+                            set = g_hash_table_new(NULL, NULL));
+    g_hash_table_add(set, line_of(engine->lines, first));
+}
+
 /* Sets where the job stands, and has the queue sort it anew. */
 static void set_standing(struct engine *engine, struct job *job, bool is_first, int64_t first_s)
 {
@@ -145,14 +172,41 @@ static void set_standing(struct engine *engine, struct job *job, bool is_first, 
     }
 }
 
-static void settle(struct engine *engine, struct line *line)
+/* Returns the line's first, if that has only now got there. */
+static struct job *settle(struct engine *engine, struct line *line)
 {
     struct job *oldest = line->jobs.count > 0 ? line->jobs.items[0] : NULL;
+    bool is_new = oldest != line->first && (line->left_id || line->has_newcomer);
     if (line->first && line->first != oldest)
         set_standing(engine, line->first, false, TIME_NONE);
     if (oldest && oldest != line->first)
         set_standing(engine, oldest, true, line->left_id ? engine->now_s : TIME_NONE);
     *line = (struct line){line->jobs, oldest};
+    if (oldest)
+        list_if_set_back(engine, oldest);
+    return is_new ? oldest : NULL;
+}
+
+/* Or it would be overdue before those who were set back, and its start would put them off again. */
+static void go_behind_siblings(struct engine *engine, struct job *job)
+{
+    GHashTable *set = g_hash_table_lookup(engine->lines->set_back, account_of(engine, job));
+    if (!set)
+        return;
+    int64_t latest_s = engine->now_s;
+    GHashTableIter lines;
+    g_hash_table_iter_init(&lines, set);
+    for (void *line = NULL; g_hash_table_iter_next(&lines, &line, NULL);) {
+        const struct job *first = ((struct line *)line)->first;
+        if (!first || estimates_clock_s(first) <= engine->now_s)
+            g_hash_table_iter_remove(&lines);
+        else if (are_siblings(engine, first, job))
+            latest_s = MAX(latest_s, estimates_clock_s(first));
+    }
+    if (latest_s == engine->now_s)
+        return;
+    set_standing(engine, job, true, latest_s);
+    list_if_set_back(engine, job);
 }
 
 bool lines_settle(struct engine *engine)
@@ -160,44 +214,34 @@ bool lines_settle(struct engine *engine)
     struct lines *lines = engine->lines;
     if (!lines)
         return false;
+    void **newcomers = lines->unsettled.items; /* each takes the place of its line */
     for (guint i = 0; i < lines->unsettled.count; i++)
-        settle(engine, lines->unsettled.items[i]);
+        newcomers[i] = settle(engine, lines->unsettled.items[i]);
+    for (guint i = 0; i < lines->unsettled.count; i++)
+        if (newcomers[i])
+            go_behind_siblings(engine, newcomers[i]);
     lines->unsettled.count = 0;
     bool has_reordered = lines->has_reordered;
     lines->has_reordered = false;
     return has_reordered;
 }
 
-/* How long the other accounts need the machine in order to get their due for this run. */
-static int64_t repayment_s(struct engine *engine, const struct job *job)
+bool lines_set_back(struct engine *engine, const struct job *job, int64_t delay_s,
+                    bool even_overdue)
 {
-    double share =
-        fairshare_account_share(engine->fairshare, job->job_class->applicant->share_holder);
-    double machine_s = (double)job->running->allocation.cpus *
-                       (double)job->job_class->demand.estimate_s /
-                       (double)engine->planner->cluster->cpus;
-    return (int64_t)MIN(REPAYMENT_MARGIN * machine_s * (1 - share) / MAX(share, 1e-6), YEAR_S);
-}
-
-/* Overdue jobs pass all shares, so an account with many users could live on them. Each that starts
- * therefore sets the clocks of its account's other lines back. */
-void lines_note_start(struct engine *engine, const struct job *job)
-{
-    if (!engine->lines || !job->started_overdue || engine->policy->account_count == 0)
-        return;
-    int64_t delay_s = repayment_s(engine, job);
+    int64_t just_overdue_s = engine->now_s - engine->estimates->overdue_after_s;
     GHashTableIter lines;
     void *line = NULL;
     g_hash_table_iter_init(&lines, engine->lines->by_user);
     while (delay_s > 0 && g_hash_table_iter_next(&lines, NULL, &line)) {
         struct job *first = ((struct line *)line)->first;
-        if (first &&
-            g_str_equal(first->job_class->applicant->who.account, job->running->run.account))
-            set_standing(
-                engine, first, true,
-                MAX(estimates_clock_s(first), engine->now_s - engine->estimates->overdue_after_s) +
-                    delay_s);
+        if (!first || !are_siblings(engine, first, job) ||
+            (!even_overdue && estimates_overdue_s(engine, first) <= engine->now_s))
+            continue;
+        set_standing(engine, first, true, MAX(estimates_clock_s(first), just_overdue_s) + delay_s);
+        list_if_set_back(engine, first);
     }
+    return lines_settle(engine);
 }
 
 /* Jobs that have gone do not count, as a restart would know nothing of them. */

@@ -11,11 +11,19 @@ struct lines *lines_new(const struct policy *policy);
 void lines_free(struct lines *lines);
 
 /* These put a job in the queue and in its line, or take it out of both if it is there. */
-void lines_join(struct engine *engine, struct job *job);
+void lines_join(struct engine *engine, struct job *job, bool is_newly_eligible);
 void lines_leave(struct engine *engine, struct job *job);
 
-/* For a job whose start is confirmed. */
-void lines_note_start(struct engine *engine, const struct job *job);
+/* Sets back the clocks of this running job's siblings: the firsts in line that have its account and
+ * its island. Whoever becomes such a first meanwhile goes behind them. Returns as lines_settle().
+ */
+bool lines_set_back(struct engine *engine, const struct job *job, int64_t delay_s,
+                    bool even_overdue);
+
+static inline int32_t island_of_job(const struct engine *engine, const struct job *job)
+{
+    return engine->planner->cluster->partition_islands[job->job_class->applicant->partition_index];
+}
 
 /* Returns whether some job has become overdue by it, or is so no longer. */
 bool lines_settle(struct engine *engine);

@@ -102,7 +102,6 @@ void runs_confirm_starts(struct engine *engine, guint first_action)
         struct job *job = engine_job(engine, action->job_id);
         job_own_details(job)->last_start_s = engine->now_s;
         dependencies_note_start(engine, job, action->run->number == 1);
-        lines_note_start(engine, job);
     }
     engine->pass_count++;
 }

@@ -29,6 +29,7 @@
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/candidates.h"
 #include "engine/pass/kept_bookings.h"
+#include "engine/pass/set_back.h"
 #include "engine/pass/slack.h"
 #include "engine/queue/estimates.h"
 
@@ -112,9 +113,11 @@ void pass_run(struct engine *engine)
     lines_settle(engine);
     /* A start may meet a dependency, or set an overdue job's clock back. */
     for (bool has_changed = true; has_changed;) {
+        guint first_action = engine->actions.count;
         scan_until_settled(engine);
         has_changed = jobs_review(engine);
         has_changed |= lines_settle(engine);
+        has_changed |= set_back_for_starts(engine, first_action);
     }
     note_promises(engine);
 }

@@ -184,6 +184,13 @@ void estimates_find_urgency(const struct engine *engine, struct job_class *job_c
     job_class->is_brief = length.usual_s <= (double)engine->policy->scheduling.slack.brief_s;
 }
 
+double estimates_usual_run_s(struct job_class *job_class)
+{
+    struct likeness like = likeness_of_class(job_class);
+    double run_s = length_to_rank_by(job_class->applicant->user_history, &like, false).usual_s;
+    return run_s < UNLIMITED_PLAN_S ? round(run_s) : DAY_S;
+}
+
 static bool has_scout(const struct scouts *scouts, const struct job_class *job_class)
 {
     struct likeness like = likeness_of_class(job_class);

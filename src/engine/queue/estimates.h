@@ -42,6 +42,9 @@ void estimates_count_running(struct engine *engine, const struct job *job, int s
 /* Before a scan: applies what has changed since the last. */
 void estimates_refresh(struct engine *engine);
 
+/* In whole seconds, where the policy predicts. It is a day if nothing bounds it. */
+double estimates_usual_run_s(struct job_class *job_class);
+
 /* Within a scan, only the start of a scout makes them so. */
 static inline bool estimates_are_stale(const struct engine *engine)
 {

@@ -81,6 +81,31 @@ def test_accounts_get_their_shares(tmp_path, large_sizes, small_sizes, small_use
     assert share == pytest.approx(0.75, abs=0.05)
 
 
+def test_shares_hold_where_users_submit_only_as_their_jobs_end(tmp_path):
+    dice = random.Random(1)
+    chains = [(f"a{i % 4}", "large", 4) for i in range(12)]
+    chains += [(f"b{i}", "small", 1 + i % 2) for i in range(40)]
+    lines = ["id,user,account,cpus,submit,runtime,time_limit,dependency"]
+    for index, (user, account, cpus) in enumerate(150 * chains, 1):
+        after = f"afterany:{index - len(chains)}" if index > len(chains) else ""
+        lines.append(f"{index},{user},{account},{cpus},0,{dice.randint(2, 5)}h,6h,{after}")
+    rows = schedule(*inputs(tmp_path, f"extends: fair\n{POOL}{THREE_TO_ONE}", "\n".join(lines)))
+    share = cpu_s_until(rows, 20 * DAY, account="large") / cpu_s_until(rows, 20 * DAY)
+    assert share == pytest.approx(0.75, abs=0.05)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_account_with_few_shares_does_not_starve_where_there_is_room(tmp_path, seed):
+    dice = random.Random(seed)
+    jobs = [(user, "large", *rest) for user, _, *rest in light_users(dice, 60, 0.5, 2 * HOUR)]
+    jobs += [job(f"wide{dice.randrange(6)}", dice.randrange(60 * DAY), 16, dice.randint(1, 4) * HOUR,
+                 DAY, "small") for _ in range(80)]
+    accounts = THREE_TO_ONE.replace("3", "9")
+    easy, fair = (mete_json("simulate", *inputs(tmp_path, f"extends: {preset}\n{POOL}{accounts}",
+                                                job_file(jobs))) for preset in ("easy", "fair"))
+    assert fair["max_first_in_line_wait_s"] <= 1.25 * easy["max_wait_s"]
+
+
 def test_one_users_backlog_does_not_move_the_bound_for_others(tmp_path):
     limit = "limits: [{per: user, where: {user: idle}, running_jobs: 1}]\n"
     jobs = light_users(random.Random(2), 40, 0.7, HOUR // 2)

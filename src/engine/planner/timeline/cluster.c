@@ -168,6 +168,27 @@ static void find_islands(struct cluster *cluster)
         node_types[i].island = node_types[node_types[i].island].island;
 }
 
+static void find_partition_islands(struct cluster *cluster)
+{
+    cluster->partition_islands = g_new(int32_t, cluster->policy->partition_count);
+    for (int32_t i = 0; i < cluster->policy->partition_count; i++) {
+        cluster->partition_islands[i] = -1;
+        bitset_foreach (each, cluster->partition_node_types[i])
+            cluster->partition_islands[i] = cluster->node_types[each].island;
+    }
+}
+
+int64_t cluster_island_cpus(const struct cluster *cluster, int32_t island)
+{
+    int64_t cpus = 0;
+    for (int32_t i = 0; i < cluster->node_type_count; i++) {
+        const struct node_type *node_type = &cluster->node_types[i];
+        if (node_type->island == island)
+            cpus += (int64_t)node_type->node_count * hardware_cpus(node_type->hardware);
+    }
+    return cpus;
+}
+
 struct cluster *cluster_new(const struct policy *policy, const GPtrArray *reservations)
 {
     g_assert(policy->node_count > 0);
@@ -184,6 +205,7 @@ struct cluster *cluster_new(const struct policy *policy, const GPtrArray *reserv
     rank_weights(cluster);
     describe_partitions(cluster);
     find_islands(cluster);
+    find_partition_islands(cluster);
     return cluster;
 }
 
@@ -197,6 +219,7 @@ void cluster_free(struct cluster *cluster)
     }
     g_free(cluster->partition_node_types);
     g_free(cluster->partition_neighbours);
+    g_free(cluster->partition_islands);
     g_free(cluster->node_types);
     g_free(cluster->node_type_of_node);
     g_free(cluster);

@@ -28,12 +28,15 @@ struct cluster {
     int32_t *node_type_of_node;
     struct bitset **partition_node_types; /* empty for a routing partition */
     struct bitset **partition_neighbours; /* the partitions with which each shares a node */
+    int32_t *partition_islands;           /* -1 for one that has no nodes */
 };
 
 /* `reservations` holds every struct reservation in force. Both arguments must outlive the result.
  */
 struct cluster *cluster_new(const struct policy *policy, const GPtrArray *reservations);
 void cluster_free(struct cluster *cluster);
+
+int64_t cluster_island_cpus(const struct cluster *cluster, int32_t island);
 
 /* The node types of the nodes in a host list (NULL: all), leaving out names that the policy lacks.
  * Free with g_free. */

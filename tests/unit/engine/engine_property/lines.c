@@ -61,6 +61,18 @@ static bool shares_account_with(const struct auditor *auditor, const struct job 
     return false;
 }
 
+/* Whether another first in line of its account has been set back to just this time. */
+static bool is_clock_of_sibling(const struct auditor *auditor, const struct job *job,
+                                int64_t clock_s)
+{
+    foreach_job (other, auditor->world)
+        if (other != job && other->phase == WAITING &&
+            auditor->opinions[other->id].clock_s == clock_s &&
+            !g_strcmp0(terms_of(auditor, other)->account, terms_of(auditor, job)->account))
+            return clock_s > auditor->world->now_s;
+    return false;
+}
+
 void follow_lines(struct auditor *auditor, bool is_new_policy, job_set overdue)
 {
     struct world *world = auditor->world;
@@ -74,8 +86,9 @@ void follow_lines(struct auditor *auditor, bool is_new_policy, job_set overdue)
             opinion->clock_s = MAX(opinion->clock_s, world->now_s);
         /* By how much a clock is set back depends on the tree of shares, which has its own tests.
          */
-        if (opinion->is_first_in_line && shares_account_with(auditor, job, overdue)) {
-            int64_t clock_s = peek_clock_s(world->engine, job->id);
+        int64_t clock_s = peek_clock_s(world->engine, job->id);
+        if (shares_account_with(auditor, job, overdue) ||
+            (!opinion->is_first_in_line && is_clock_of_sibling(auditor, job, clock_s))) {
             saw(auditor, SAW_CLOCK_SET_BACK,
                 clock_s > MAX(opinion->clock_s, eligible_s(auditor, job)));
             opinion->clock_s = MAX(opinion->clock_s, clock_s);

@@ -4,6 +4,7 @@
 
 #include "engine/pass/candidates.h"
 #include "engine/pass/order.h"
+#include "engine/pass/set_back.h"
 #include "engine/pass/slack.h"
 #include "engine/queue/queue.h"
 
@@ -116,8 +117,7 @@ WRAPPED(candidates_end);
 WRAPPED(candidates_reorder_s);
 WRAPPED(slack_give_way);
 WRAPPED(rules_start_ahead);
-void __real_runs_confirm_starts(struct engine *engine, guint first_action);
-void __wrap_runs_confirm_starts(struct engine *engine, guint first_action);
+WRAPPED(set_back_for_starts);
 
 bool __wrap_candidates_resume(struct engine *engine)
 {
@@ -160,11 +160,12 @@ int64_t __wrap_candidates_reorder_s(const struct engine *engine)
                            : __real_candidates_reorder_s(engine);
 }
 
-void __wrap_runs_confirm_starts(struct engine *engine, guint first_action)
+bool __wrap_set_back_for_starts(struct engine *engine, guint first_action)
 {
-    __real_runs_confirm_starts(engine, first_action);
+    bool has_reordered = __real_set_back_for_starts(engine, first_action);
     if (plain.observer)
         plain.observer->starts_are_confirmed(plain.observer->context);
+    return has_reordered;
 }
 
 bool __wrap_slack_give_way(struct engine *engine, struct job *job)

@@ -60,6 +60,67 @@ static void fair_is_more_patient_where_waits_are_long(void **state G_GNUC_UNUSED
     assert_true(is_overdue_after(30 * DAY_S, 20 * HOUR_S));
 }
 
+#define NINE_TO_ONE                                                                                \
+    "extends: fair\n"                                                                              \
+    "accounts: {big: {shares: 9, users: [bo]}, small: {users: [ada, cy, di]}}\n"
+
+/* Ada's second job, number 2, starts overdue at 5:00 for ten hours. Cy's has waited since 4:00, and
+ * so many of Bo's since 4:30, each for five hours of the whole box. */
+static struct stage *after_an_overdue_start(const char *policy, int count, const char *partition)
+{
+    struct stage *stage = stage_new(policy);
+    submit(stage, .user = "ada", .cpus = 4, .time_limit_s = 6 * HOUR_S);
+    submit(stage, .user = "ada", .cpus = 4, .time_limit_s = 10 * HOUR_S);
+    wait_until(stage, 4 * HOUR_S);
+    submit(stage, .user = "cy", .cpus = 4, .time_limit_s = 5 * HOUR_S);
+    wait_until(stage, 4 * HOUR_S + 30 * MINUTE_S);
+    for (int i = 0; i < count; i++)
+        submit(stage, .user = "bo", .cpus = 4, .time_limit_s = 5 * HOUR_S, .partition = partition);
+    finish(stage, 5 * HOUR_S, 1);
+    assert_int_equal(view_of(stage, 2).state, JOB_RUNNING);
+    return stage;
+}
+
+static void check_is_overdue_from(struct stage *stage, int64_t job_id, int64_t time_s)
+{
+    wait_until(stage, time_s - 1);
+    assert_false(is_overdue(stage, job_id));
+    wait_until(stage, time_s);
+    assert_true(is_overdue(stage, job_id));
+}
+
+static void a_clock_is_set_back_only_for_work_that_others_have_waiting(void **state G_GNUC_UNUSED)
+{
+    const struct {
+        const char *policy;
+        int count;
+        const char *partition;
+        int64_t overdue_s;
+    } cases[] = {
+        {BOX NINE_TO_ONE, 0, NULL, 8 * HOUR_S},
+        {BOX NINE_TO_ONE, 3, NULL, 11 * HOUR_S},
+        {BOX NINE_TO_ONE "limits: [{where: {user: bo}, per: user, cpus: 2, soft: true}]", 3, NULL,
+         8 * HOUR_S},
+        {"nodes: [{names: box, cores: 4}, {names: far, cores: 4}]\n" NINE_TO_ONE
+         "partitions: {main: {default: true, nodes: box}, far: {nodes: far}}",
+         3, "far", 8 * HOUR_S},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Stage) stage =
+            after_an_overdue_start(cases[i].policy, cases[i].count, cases[i].partition);
+        check_is_overdue_from(stage, 3, cases[i].overdue_s);
+    }
+}
+
+static void a_newcomer_goes_behind_those_who_were_set_back(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = after_an_overdue_start(BOX NINE_TO_ONE, 5, NULL);
+    reload(stage, BOX NINE_TO_ONE);
+    submit(stage, .user = "di", .cpus = 1);
+    check_is_overdue_from(stage, stage->last_id, 13 * HOUR_S);
+    assert_true(is_overdue(stage, 3));
+}
+
 static void a_job_that_requeues_itself_goes_to_the_back(void **state G_GNUC_UNUSED)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(presets); i++) {
@@ -102,6 +163,8 @@ int run_line_tests(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_the_first_in_line_becomes_overdue),
         cmocka_unit_test(fair_is_more_patient_where_waits_are_long),
+        cmocka_unit_test(a_clock_is_set_back_only_for_work_that_others_have_waiting),
+        cmocka_unit_test(a_newcomer_goes_behind_those_who_were_set_back),
         cmocka_unit_test(a_job_that_requeues_itself_goes_to_the_back),
         cmocka_unit_test(an_update_that_asks_for_more_goes_to_the_back),
     };
