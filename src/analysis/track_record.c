@@ -60,11 +60,12 @@ bool estimated_start_of(struct engine *engine, int64_t job_id, struct estimated_
     struct job_view view;
     if (!engine_view_terms(engine, job_id, &view) || view.run)
         return false;
-    int64_t from_s = MAX(engine_now_s(engine), view.request.begin_s);
+    int64_t start_s = engine_estimated_start_s(engine, job_id);
+    int64_t soonest_s = engine_soonest_start_s(engine, job_id);
     int64_t waits_since_s = MAX(view.progress.submit_s, view.request.begin_s);
-    *estimate =
-        (struct estimated_start){from_s, engine_estimated_start_s(engine, job_id),
-                                 from_s - waits_since_s, view.request.cpus, view.time_limit_s};
+    *estimate = (struct estimated_start){MIN(soonest_s, start_s), start_s,
+                                         MAX(engine_now_s(engine) - waits_since_s, 0),
+                                         view.request.cpus, view.time_limit_s};
     return estimate_has_range(estimate);
 }
 

@@ -9,7 +9,7 @@
 
 /* An estimate, and what its error depends on. */
 struct estimated_start {
-    int64_t from_s; /* when it was made, or the job's begin time if that is later */
+    int64_t from_s; /* when it was made, or the job's soonest start if that is later */
     int64_t start_s;
     int64_t waited_s; /* by then */
     int64_t cpus;

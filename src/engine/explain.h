@@ -32,6 +32,9 @@ GPtrArray *engine_advise(struct engine *engine, int64_t job_id);
  * queue. */
 int64_t engine_estimated_start_s(struct engine *engine, int64_t job_id);
 
+/* When a waiting job could start if all that is in its way ended at once. */
+int64_t engine_soonest_start_s(struct engine *engine, int64_t job_id);
+
 /* How many jobs and nodes an estimate has to look at. */
 int64_t engine_estimate_size(const struct engine *engine);
 
@@ -39,6 +42,7 @@ int64_t engine_estimate_size(const struct engine *engine);
 struct prospect {
     int64_t start_s;
     GPtrArray *advice; /* unref it */
+    int64_t soonest_s;
 };
 
 /* For a request that engine_quote accepts. */

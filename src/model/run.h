@@ -130,6 +130,9 @@ struct run_sample {
                         predicted */
 };
 
+/* Fewer jobs say too little for a hint, or to hold advice back. */
+#define FEWEST_PRECEDENTS 3
+
 /* How the last jobs like some job went. */
 struct precedent {
     int32_t jobs;

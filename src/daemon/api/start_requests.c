@@ -78,8 +78,8 @@ bool start_prospect_add(struct request *request, const struct submission *submis
     json_t *advice = json_text_array(sentences);
     int64_t now_s = engine_now_s(request->engine);
     struct start_range range = {now_s, now_s, now_s};
-    struct estimated_start estimate = {MAX(now_s, submission->request.begin_s), prospect.start_s, 0,
-                                       submission->request.cpus,
+    struct estimated_start estimate = {MAX(now_s, MIN(prospect.soonest_s, prospect.start_s)),
+                                       prospect.start_s, 0, submission->request.cpus,
                                        json_seconds_at(json, "time_limit_s", TIME_NEVER)};
     if (prospect.start_s > now_s)
         range = track_record_range(record_of(request), &estimate);

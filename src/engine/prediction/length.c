@@ -68,10 +68,21 @@ static double surprise_of(int64_t run_s, double predicted_length)
                : surprise;
 }
 
+static int64_t counted_run_s(const struct run_sample *run_sample)
+{
+    return CLAMP(run_sample->run_s, 1, run_sample->limit_s);
+}
+
+bool length_is_surprising(const struct run_sample *run_sample, double predicted_length)
+{
+    return predicted_length > 0 &&
+           length_of_run(counted_run_s(run_sample)) > predicted_length + FREE_SURPRISE;
+}
+
 void length_tally_surprise(const struct user_history *user_history, struct run_sample *run_sample,
                            double predicted_length)
 {
-    int64_t run_s = CLAMP(run_sample->run_s, 1, run_sample->limit_s);
+    int64_t run_s = counted_run_s(run_sample);
     double surprise = predicted_length > 0 ? surprise_of(run_s, predicted_length) : 0;
     double work_cpu_s = (double)run_s * MAX(run_sample->cpus, 1);
     const struct run_sample *last = &user_history->run_samples[0];

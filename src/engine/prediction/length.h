@@ -16,6 +16,9 @@ struct length length_predicted(struct user_history *user_history, const struct l
 struct length length_to_rank_by(struct user_history *user_history, const struct likeness *job,
                                 bool is_scout);
 
+/* Whether it was longer than any user's runs vary. False if `predicted_length` is 0. */
+bool length_is_surprising(const struct run_sample *run_sample, double predicted_length);
+
 /* Fills in the work and the surprise of a run sample that is about to be learnt. They go by work,
  * so that any number of brief decoys neither hides the long runs nor pushes them out. The length is
  * that predicted at its start, as later runs could cover the decoys up; 0 if there was none. */

@@ -342,10 +342,9 @@ struct precedent user_history_precedent(const struct user_history *user_history,
             continue;
         if (run_sample->state == JOB_TIMEOUT)
             break;
-        if (run_sample->state == JOB_COMPLETED) {
-            precedent.jobs++;
+        precedent.jobs += run_sample->state == JOB_COMPLETED;
+        if (run_sample->state == JOB_COMPLETED || run_sample->state == JOB_REQUEUED)
             precedent.longest_s = MAX(precedent.longest_s, run_sample->run_s);
-        }
     }
     return precedent;
 }

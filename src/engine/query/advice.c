@@ -4,6 +4,7 @@
 #include "base/size.h"
 #include "engine/query/projection.h"
 #include "engine/query/start_estimate.h"
+#include "engine/queue/estimates.h"
 #include "engine/step/rebuild.h"
 #include "engine/view.h"
 
@@ -24,6 +25,7 @@ struct adviser {
     bool needs_estimate;
     struct new_job_estimate *estimate; /* under way */
     int64_t expected_s;                /* as it is; TIME_NONE if that is not known */
+    int64_t soonest_s;
 
     struct engine_copy copy;
     struct engine *engine; /* the copy that each try copies again */
@@ -61,6 +63,11 @@ static void set_gpus(struct job_request *request, int64_t value)
 static void set_memory(struct job_request *request, int64_t value)
 {
     request->memory_basis = MEMORY_TOTAL;
+    request->memory_mib = value;
+}
+
+static void set_memory_per_node(struct job_request *request, int64_t value)
+{
     request->memory_mib = value;
 }
 
@@ -148,38 +155,56 @@ static int64_t round_limit_from(int64_t limit_s)
 /* Where no cut lets it start now, a half or a quarter may still let it start sooner. */
 static const int64_t divisors[] = {2, 4};
 
-static void try_part_of_limit(struct adviser *adviser)
+static void try_part_of_limit(struct adviser *adviser, int64_t least_index)
 {
     struct job_request request = adviser->request;
     for (size_t i = 0; i < G_N_ELEMENTS(divisors); i++) {
         int64_t index = round_limit_from(adviser->request.time_limit_s / divisors[i] + 1) - 1;
         set_round_limit(&request, index);
-        if (index == 0 || add_limit(adviser, index, sooner_start_s(adviser, &request)))
+        if (index < least_index || add_limit(adviser, index, sooner_start_s(adviser, &request)))
             return;
     }
 }
 
+/* No limit is advised that the user's like jobs have outlasted. */
 static void try_shorter_limit(struct adviser *adviser)
 {
+    struct precedent past = estimates_precedent(adviser->engine, &adviser->request);
+    int64_t least = round_limit_from(past.jobs >= FEWEST_PRECEDENTS ? past.longest_s : 0);
     int64_t best = most_that_starts_now(adviser, set_round_limit, 1,
                                         round_limit_from(adviser->request.time_limit_s));
-    if (best == 0) {
-        try_part_of_limit(adviser);
+    if (best < least) {
+        try_part_of_limit(adviser, least);
         return;
     }
     int64_t best_s = round_limits_min[best] * MINUTE_S;
     int64_t next_best_s = round_limits_min[best - 1] * MINUTE_S;
     /* A limit that only just fits a gap no longer does by the time that the user has set it. */
-    if (next_best_s && !starts_now_with_limit(adviser, best_s + TIME_TO_ACT_S) &&
+    if (best > least && !starts_now_with_limit(adviser, best_s + TIME_TO_ACT_S) &&
         starts_now_with_limit(adviser, next_best_s))
         best--;
     add_limit(adviser, best, adviser->engine->now_s);
 }
 
+/* Options such as --mem and --gres count for each node, so a total alone would mislead. */
+static char *describe_less(const struct adviser *adviser, enum measure measure, int64_t amount)
+{
+    const struct job_request *request = &adviser->request;
+    g_autofree char *less = measure_describe(measure, (double)amount);
+    if (request->nodes == 1 || adviser->engine->policy->node_count == 1)
+        return g_strconcat("With ", less, NULL);
+    if (measure == MEASURE_MEMORY && request->memory_basis == MEMORY_PER_NODE)
+        return g_strconcat("With ", less, " on each node", NULL);
+    if (request->nodes == 0)
+        return g_strconcat("With ", less, NULL);
+    int64_t share = amount / request->nodes;
+    g_autofree char *each = measure_describe(measure, (double)share);
+    return g_strdup_printf("With %s, or %s on each node,", less, each);
+}
+
 static bool add_less(struct adviser *adviser, enum measure measure, int64_t amount, int64_t start_s)
 {
-    g_autofree char *less = measure_describe(measure, (double)amount);
-    g_autofree char *change = g_strconcat("With ", less, NULL);
+    g_autofree char *change = describe_less(adviser, measure, amount);
     return add(adviser, change, start_s);
 }
 
@@ -203,6 +228,18 @@ static void try_fewer(struct adviser *adviser, enum measure measure, setter *set
         if (fewer == 0 || add_less(adviser, measure, fewer, sooner_start_s(adviser, &request)))
             return;
     }
+}
+
+static void try_less_memory(struct adviser *adviser)
+{
+    const struct job_request *request = &adviser->request;
+    bool is_per_node = request->memory_basis == MEMORY_PER_NODE;
+    int64_t memory_mib = is_per_node ? request->memory_mib : adviser->terms.amounts.memory_mib;
+    int64_t nodes = is_per_node ? 1 : MAX(request->nodes, 1);
+    int64_t unit_mib =
+        memory_mib / nodes > INT64_C(16) * MIB_PER_GIB ? MIB_PER_GIB : MIB_PER_GIB / 8;
+    try_less_now(adviser, MEASURE_MEMORY, is_per_node ? set_memory_per_node : set_memory,
+                 unit_mib * nodes, memory_mib);
 }
 
 static void try_elsewhere(struct adviser *adviser, const struct job_request *request,
@@ -251,10 +288,7 @@ static void try_changes(struct adviser *adviser)
     try_shorter_limit(adviser);
     try_fewer(adviser, MEASURE_CPUS, set_cpus, adviser->request.cpus);
     try_fewer(adviser, MEASURE_GPUS, set_gpus, adviser->request.gpus);
-    int64_t memory_mib = adviser->terms.amounts.memory_mib;
-    try_less_now(adviser, MEASURE_MEMORY, set_memory,
-                 memory_mib > INT64_C(16) * MIB_PER_GIB ? MIB_PER_GIB : MIB_PER_GIB / 8,
-                 memory_mib);
+    try_less_memory(adviser);
     try_other_partitions(adviser);
     try_other_qos(adviser);
 }
@@ -304,6 +338,7 @@ bool adviser_prepare(struct adviser *adviser, struct engine *engine)
         return true;
     }
     if (adviser->estimate) {
+        adviser->soonest_s = new_job_estimate_soonest_s(adviser->estimate);
         adviser->expected_s = new_job_estimate_end_s(g_steal_pointer(&adviser->estimate), engine);
         /* A real job may have taken its id meanwhile. */
         adviser->job_id = unused_job_id(engine, adviser->asked);
@@ -340,7 +375,7 @@ struct prospect adviser_take_prospect(struct adviser *adviser)
     GPtrArray *sentences = g_ptr_array_new_with_free_func(g_free);
     for (struct min_heap_entry entry; min_heap_take(&adviser->advice, TIME_NEVER, &entry);)
         g_ptr_array_add(sentences, entry.item);
-    return (struct prospect){adviser->expected_s, sentences};
+    return (struct prospect){adviser->expected_s, sentences, adviser->soonest_s};
 }
 
 void adviser_free(void *data)

@@ -347,6 +347,8 @@ void explain_shortage(struct explanation_builder *builder)
     if (shortage > SHORT_OF_GAP)
         explain_jobs_ahead(builder);
     if (job->booking)
-        explanation_tell(builder, "It has booked a start at %s, which no later job may delay.",
-                         explanation_time(builder, job->booking->from_s).text);
+        explanation_tell(builder, "It has booked a start at %s, which no later job may delay.%s",
+                         explanation_time(builder, job->booking->from_s).text,
+                         job->booking_kind == BOOKING_FRESH ? " A job that ranks ahead of it may."
+                                                            : "");
 }

@@ -13,7 +13,7 @@
 
 struct start_estimates {
     int64_t version; /* the engine's, when they were made */
-    int64_t made_s;
+    int64_t stale_s; /* from then on they are not current */
     GHashTable *starts;
     int64_t reached_s;        /* TIME_NEVER if a job that is not in `starts` never starts */
     GHashTable *rough_starts; /* NULL until many have been asked for */
@@ -41,7 +41,7 @@ struct estimation *estimation_begin(struct engine *engine)
     estimation->abridgement = abridge(engine, MOST_JOBS_COPIED, NULL);
     estimation->projection = projection_begin(engine, &estimation->abridgement);
     estimation->has_all_jobs = estimation->abridgement.jobs->len == engine->jobs.count;
-    estimation->estimates = (struct start_estimates){engine->version, engine->now_s};
+    estimation->estimates = (struct start_estimates){engine->version, engine->now_s + KEPT_FOR_S};
     return estimation;
 }
 
@@ -64,6 +64,9 @@ void estimation_run(void *data)
     struct estimation *estimation = data;
     struct projection *projection = &estimation->projection;
     projection_finish(projection);
+    /* A job that is still there at its likely end has a new one. */
+    int64_t first_end_s = MAX(min_heap_next_s(&projection->ends), projection->engine->now_s + 1);
+    estimation->estimates.stale_s = MIN(estimation->estimates.stale_s, first_end_s);
     projection_run(projection, 0, TIME_NEVER, PROJECTION_WORK);
     bool saw_all = !projection->is_cut_short && estimation->has_all_jobs;
     estimation->estimates.starts = g_hash_table_ref(projection->starts);
@@ -96,7 +99,7 @@ bool engine_has_estimates(const struct engine *engine)
 bool engine_estimates_are_current(const struct engine *engine)
 {
     const struct start_estimates *kept = engine->start_estimates;
-    return kept && kept->version == engine->version && engine->now_s < kept->made_s + KEPT_FOR_S;
+    return kept && kept->version == engine->version && engine->now_s < kept->stale_s;
 }
 
 void engine_keep_estimates(struct engine *engine, bool keeps)
@@ -159,6 +162,7 @@ struct new_job_estimate {
     GHashTable *starts;
     int64_t reached_s; /* TIME_NONE unless `start_s` is yet to be found from the backlog */
     int64_t start_s;
+    int64_t soonest_s;
 };
 
 struct new_job_estimate *new_job_estimate_begin(struct engine *engine, int64_t job_id,
@@ -177,6 +181,7 @@ static void project_new_job(struct new_job_estimate *estimate)
 {
     struct projection *projection = &estimate->projection;
     struct job *job = engine_job(projection->engine, estimate->job_id);
+    estimate->soonest_s = engine_soonest_start_s(projection->engine, estimate->job_id);
     bool has_place = is_in_backlog(projection->engine, job);
     if (has_place)
         estimate->place = backlog_place_of(projection->engine, job);
@@ -201,6 +206,11 @@ void new_job_estimate_run(struct new_job_estimate *estimate)
         project_new_job(estimate);
     projection_release(&estimate->projection);
     abridgement_release(&estimate->abridgement);
+}
+
+int64_t new_job_estimate_soonest_s(const struct new_job_estimate *estimate)
+{
+    return estimate->soonest_s;
 }
 
 int64_t new_job_estimate_end_s(struct new_job_estimate *estimate, struct engine *engine)

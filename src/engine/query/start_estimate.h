@@ -10,5 +10,7 @@ struct new_job_estimate;
 struct new_job_estimate *new_job_estimate_begin(struct engine *engine, int64_t job_id,
                                                 const struct job_request *request);
 void new_job_estimate_run(struct new_job_estimate *estimate);
+/* As engine_soonest_start_s, once it has run; 0 if the job would be refused. */
+int64_t new_job_estimate_soonest_s(const struct new_job_estimate *estimate);
 /* Frees it. With no engine it does only that. */
 int64_t new_job_estimate_end_s(struct new_job_estimate *estimate, struct engine *engine);

@@ -134,8 +134,7 @@ void estimates_note_start(const struct engine *engine, const struct job_class *j
 struct run_sample estimates_note_end(struct engine *engine, const struct job *job,
                                      enum job_state state, int64_t end_s)
 {
-    bool was_interrupted =
-        state == JOB_PREEMPTED || state == JOB_REQUEUED || state == JOB_NODE_FAIL;
+    bool was_interrupted = state == JOB_PREEMPTED || state == JOB_NODE_FAIL;
     if (!engine->estimates->learns || was_interrupted)
         return (struct run_sample){0};
     struct likeness like = likeness_of(job);
@@ -152,6 +151,9 @@ struct run_sample estimates_note_end(struct engine *engine, const struct job *jo
         .run_s = run_elapsed_s(run, end_s),
         .end_s = end_s,
         .was_scout = run->is_scout};
+    /* A job may requeue itself: when its work is done, to hide the run, or early, to seem short. */
+    if (state == JOB_REQUEUED && !length_is_surprising(&run_sample, run->predicted_length))
+        return (struct run_sample){0};
     length_tally_surprise(user_history_of(engine, job), &run_sample, run->predicted_length);
     estimates_learn(engine, &run_sample);
     return run_sample;
@@ -294,13 +296,20 @@ GArray *engine_longest_waits(const struct engine *engine)
     return predictor_longest_waits(engine->estimates->predictor);
 }
 
+struct precedent estimates_precedent(const struct engine *engine, const struct job_request *request)
+{
+    struct likeness like = {name_family_of(request->name), request->cpus, request->gpus};
+    return user_history_precedent(
+        predictor_user_history(engine->estimates->predictor, request->user), &like);
+}
+
 struct precedent engine_precedent(struct engine *engine, int64_t job_id)
 {
     const struct job *job = engine_job(engine, job_id);
     if (!job || !job->job_class)
         return (struct precedent){0};
-    struct likeness like = likeness_of(job);
-    struct precedent precedent = user_history_precedent(user_history_of(engine, job), &like);
+    struct job_request request = job_request_of(job);
+    struct precedent precedent = estimates_precedent(engine, &request);
     precedent.limit_s = job->job_class->time_limit_s;
     return precedent;
 }

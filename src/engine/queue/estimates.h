@@ -45,6 +45,10 @@ void estimates_refresh(struct engine *engine);
 /* In whole seconds, where the policy predicts. It is a day if nothing bounds it. */
 double estimates_usual_run_s(struct job_class *job_class);
 
+/* All but its `limit_s`. */
+struct precedent estimates_precedent(const struct engine *engine,
+                                     const struct job_request *request);
+
 /* Within a scan, only the start of a scout makes them so. */
 static inline bool estimates_are_stale(const struct engine *engine)
 {

@@ -96,3 +96,20 @@ def test_a_wait_for_a_job_with_no_limit_has_no_range_and_teaches_nothing(idle_sc
     scheduler.open_gate()
     scheduler.wait(job)
     assert scheduler.json("status")["start_estimates"]["jobs"] == 0
+
+
+def test_a_range_begins_no_sooner_than_the_job_could(idle_scheduler):
+    scheduler = idle_scheduler.start(TWO_PARTITIONS)
+    scheduler.stop()
+    for past in range(20):  # each was to wait an hour, and waited a minute
+        scheduler.sql("INSERT INTO start_samples"
+                      " VALUES (?, 0, 3600, 0, 2, 3600, 0, 3600, 7800, 0, 60)", 1000 + past)
+    scheduler.restart().run("reserve", "add", "m", "--maintenance", "--start", "now",
+                            "--duration", "4h")
+    first = scheduler.submit("-t", "10m", "-b", "now+5hours", "--wrap", "true")
+    for options, hours in ((), 4), (("-d", f"afterok:{first}"), 5):
+        request = ("-t", "10m", *options, "--wrap", "true")
+        quote = scheduler.json("quote", *request)
+        for found in quote, scheduler.json("why", scheduler.submit(*request)):
+            assert found["range_is_learnt"]
+            assert found["start_range"][0] > found["now"] + hours * 3600 - 120

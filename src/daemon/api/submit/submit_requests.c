@@ -13,8 +13,6 @@
 
 #include <unistd.h>
 
-#define FEWEST_JOBS_FOR_A_HINT 3
-
 static struct submission *read_submission(const struct request *request, GError **error)
 {
     g_autoptr(Submission) submission =
@@ -56,7 +54,7 @@ static json_t *hint_for(const struct request *request, int64_t job_id)
     struct precedent past = engine_precedent(request->engine, job_id);
     bool limit_is_apt =
         past.longest_s <= past.limit_s && past.limit_s < 2 * MAX(past.longest_s, MINUTE_S);
-    if (past.jobs < FEWEST_JOBS_FOR_A_HINT || limit_is_apt)
+    if (past.jobs < FEWEST_PRECEDENTS || limit_is_apt)
         return NULL;
     return json_pack("{si sI sb}", "jobs", past.jobs, "longest_s", (json_int_t)past.longest_s,
                      "limit_too_short", past.longest_s > past.limit_s);

@@ -23,6 +23,18 @@ static void restate_a_node(struct world *world)
                                       .drained = world->drained[0]});
 }
 
+/* A job that another depends on may be cancelled, and so end before its own soonest start. */
+static void ask_when_it_starts(struct world *world, int32_t id)
+{
+    int64_t start_s = engine_estimated_start_s(world->engine, id);
+    struct job_view view;
+    if (!engine_view_terms(world->engine, id, &view) || view.run)
+        return;
+    int64_t soonest_s = engine_soonest_start_s(world->engine, id);
+    expect(world, start_s == TIME_NONE || view.request.dependency_count > 0 || soonest_s <= start_s,
+           "job %d is estimated to start before it could", id);
+}
+
 static void read_about_a_job(struct world *world)
 {
     int32_t id = 1 + below(world, world->scenario->job_count);
@@ -32,7 +44,7 @@ static void read_about_a_job(struct world *world)
     engine_explain(world->engine, id, NULL, &explanation);
     explanation_release(&explanation);
     if (below(world, 20) == 0)
-        engine_estimated_start_s(world->engine, id);
+        ask_when_it_starts(world, id);
     g_array_unref(engine_job_ids(world->engine));
     g_array_unref(engine_shares(world->engine));
 }

@@ -19,7 +19,7 @@ static int list_chances(const struct auditor *auditor, const struct job *job,
     int count = 0;
     chances[count++] = (struct chance){(double)limit_s, 0.2};
     for (int32_t i = auditor->ended_count; i-- > 0 && count <= REMEMBERED;) {
-        const struct job *past = auditor->ended[i];
+        const struct job *past = &auditor->ended[i].job;
         if (strcmp(past->request->user, job->request->user) != 0)
             continue;
         double weight = pow(0.8, count - 1);
@@ -73,18 +73,19 @@ static double width_of(const struct auditor *auditor, const struct job *job)
 }
 
 /* NULL if none of the user's runs has ended. */
-static const struct job *last_of_user(const struct auditor *auditor, const struct job *job)
+static const struct past_run_of_job *last_of_user(const struct auditor *auditor,
+                                                  const struct job *job)
 {
     for (int32_t i = auditor->ended_count; i-- > 0;)
-        if (strcmp(auditor->ended[i]->request->user, job->request->user) == 0)
-            return auditor->ended[i];
+        if (strcmp(auditor->ended[i].job.request->user, job->request->user) == 0)
+            return &auditor->ended[i];
     return NULL;
 }
 
 static double surprise_of_user(const struct auditor *auditor, const struct job *job)
 {
-    const struct job *last = last_of_user(auditor, job);
-    return last ? auditor->opinions[last->id].surprise : 0;
+    const struct past_run_of_job *last = last_of_user(auditor, job);
+    return last ? last->surprise : 0;
 }
 
 static bool asks_the_same(const struct auditor *auditor, const struct job_request *a,
@@ -113,10 +114,10 @@ static bool was_ranked(const struct auditor *auditor, const struct job *job)
 static bool remembers_a_long_scout(const struct auditor *auditor, const struct job *job)
 {
     for (int32_t i = auditor->ended_count, seen = 0; i-- > 0 && seen < REMEMBERED;) {
-        const struct job *past = auditor->ended[i];
+        const struct job *past = &auditor->ended[i].job;
         seen += strcmp(past->request->user, job->request->user) == 0;
-        if (is_predicted_alike(auditor, past, job) && was_ranked(auditor, past) &&
-            auditor->opinions[past->id].ran_as_scout && past->end_s - past->run.start_s > 60)
+        if (is_predicted_alike(auditor, past, job) && auditor->ended[i].was_scout &&
+            past->end_s - past->run.start_s > 60)
             return true;
     }
     return false;
@@ -196,11 +197,10 @@ int64_t longest_wait_of_two_users_s(const struct auditor *auditor)
     int64_t longest_s = 0;
     for (int32_t i = 0; i < auditor->ended_count; i++)
         for (int32_t k = 0; k < i; k++) {
-            const struct job *a = auditor->ended[i];
-            const struct job *b = auditor->ended[k];
-            int64_t both_s =
-                MIN(auditor->opinions[a->id].waited_s, auditor->opinions[b->id].waited_s);
-            if (both_s > longest_s && strcmp(a->request->user, b->request->user) != 0)
+            const struct past_run_of_job *a = &auditor->ended[i];
+            const struct past_run_of_job *b = &auditor->ended[k];
+            int64_t both_s = MIN(a->waited_s, b->waited_s);
+            if (both_s > longest_s && strcmp(a->job.request->user, b->job.request->user) != 0)
                 longest_s = both_s;
         }
     return longest_s;
@@ -218,23 +218,38 @@ int64_t overdue_s(const struct auditor *auditor, const struct job *job)
                                      : TIME_NEVER;
 }
 
-static void tally_surprise(struct auditor *auditor, const struct job *job)
+static double run_so_far_s(const struct auditor *auditor, const struct job *job)
+{
+    return (double)CLAMP(auditor->world->now_s - job->run.start_s, 1, limit_of_s(auditor, job));
+}
+
+static double doublings_beyond_rank(const struct auditor *auditor, const struct job *job)
+{
+    double ranked = was_ranked(auditor, job) ? auditor->opinions[job->id].ranked_length : 0;
+    return ranked > 0 ? fmax(log2(sure_length(run_so_far_s(auditor, job)) / ranked), -2) : 0;
+}
+
+static struct past_run_of_job run_that_ends(const struct auditor *auditor, const struct job *job,
+                                            enum job_state state)
 {
     int64_t now_s = auditor->world->now_s;
-    double run_s = (double)CLAMP(now_s - job->run.start_s, 1, limit_of_s(auditor, job));
-    double ranked = was_ranked(auditor, job) ? auditor->opinions[job->id].ranked_length : 0;
-    double doublings = ranked > 0 ? fmax(log2(sure_length(run_s) / ranked), -2) : 0;
+    double run_s = run_so_far_s(auditor, job);
+    double doublings = doublings_beyond_rank(auditor, job);
     if (run_s <= 120)
         doublings = fmax(doublings, fmin(4 * doublings, 6));
-    const struct job *last = last_of_user(auditor, job);
-    const struct opinion *before = &auditor->opinions[last ? last->id : 0];
+    const struct past_run_of_job *last = last_of_user(auditor, job);
     double past_cpu_s =
-        last ? before->work_cpu_s * pow(0.5, (double)(now_s - last->end_s) / (7.0 * DAY_S)) : 0;
+        last ? last->work_cpu_s * pow(0.5, (double)(now_s - last->job.end_s) / (7.0 * DAY_S)) : 0;
     double own_cpu_s = run_s * MAX(job->request->cpus, 1);
-    struct opinion *opinion = &auditor->opinions[job->id];
-    opinion->work_cpu_s = past_cpu_s + own_cpu_s;
-    opinion->surprise =
-        (past_cpu_s * before->surprise + own_cpu_s * doublings) / opinion->work_cpu_s;
+    const struct opinion *opinion = &auditor->opinions[job->id];
+    struct past_run_of_job past = {*job, opinion->waited_s,
+                                   was_ranked(auditor, job) && opinion->ran_as_scout,
+                                   past_cpu_s + own_cpu_s};
+    past.surprise =
+        (past_cpu_s * surprise_of_user(auditor, job) + own_cpu_s * doublings) / past.work_cpu_s;
+    past.job.end_s = now_s;
+    past.job.ended_as = state;
+    return past;
 }
 
 void learn_from(struct auditor *auditor, const struct job *job, enum job_state state)
@@ -242,10 +257,12 @@ void learn_from(struct auditor *auditor, const struct job *job, enum job_state s
     const struct policy *policy = auditor->world->policy;
     bool learns = policy->live || policy->scheduling.estimates == ESTIMATES_PREDICTED ||
                   policy->priority.weights[FACTOR_URGENCY] != 0;
-    if (!learns || state == JOB_PREEMPTED || state == JOB_REQUEUED || state == JOB_NODE_FAIL)
+    if (!learns || state == JOB_PREEMPTED || state == JOB_NODE_FAIL ||
+        (state == JOB_REQUEUED && doublings_beyond_rank(auditor, job) <= 2))
         return;
-    tally_surprise(auditor, job);
-    auditor->ended[auditor->ended_count++] = job;
+    g_assert(auditor->ended_count < MOST_PAST_RUNS);
+    struct past_run_of_job past = run_that_ends(auditor, job, state);
+    auditor->ended[auditor->ended_count++] = past;
     /* Estimates change, so a booking may no longer fit where it was. */
     auditor->disturbed |= policy->scheduling.estimates == ESTIMATES_PREDICTED;
 }

@@ -63,9 +63,7 @@ struct opinion {
     double place;       /* among equals; 0: its id */
     bool has_gone_back; /* since the lines were last followed */
     bool is_first_in_line;
-    int64_t clock_s;   /* since when it has been, as the wait for being overdue counts */
-    double work_cpu_s; /* these two as of its end */
-    double surprise;
+    int64_t clock_s; /* since when it has been, as the wait for being overdue counts */
     /* Of the latest run that the engine started, and 0 where urgency had no weight: */
     int32_t ranked_run;
     double ranked_length;
@@ -99,13 +97,24 @@ struct round {
     int64_t latest_promise_s; /* that it may have had before they started */
 };
 
+#define MOST_PAST_RUNS (4 * MOST_JOBS)
+
+/* All as of its end, since the job may run again. */
+struct past_run_of_job {
+    struct job job;
+    int64_t waited_s;
+    bool was_scout;
+    double work_cpu_s;
+    double surprise;
+};
+
 struct auditor {
     struct world *world;
     struct observer observer;
     struct opinion opinions[MOST_JOBS + 1];
     struct round round;
     int64_t *sights;
-    const struct job *ended[MOST_JOBS]; /* those that predictions go by, in order */
+    struct past_run_of_job ended[MOST_PAST_RUNS]; /* those that predictions go by, in order */
     int32_t ended_count;
     double last_place;
     double elastic_cap;

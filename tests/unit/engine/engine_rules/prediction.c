@@ -181,6 +181,28 @@ static void the_estimated_start_goes_by_likely_times(void **state G_GNUC_UNUSED)
     check_start_by_likely_times(BOX);
 }
 
+static double urgency_after_long_runs(enum job_state outcome)
+{
+    g_autoptr(Stage) stage = stage_new(URGENT);
+    struct job_request whole = {.cpus = 4, .time_limit_s = HOUR_S};
+    teach(stage, whole, 1, JOB_COMPLETED);
+    submit_only(stage, whole);
+    tick(stage);
+    finish_as(stage, stage->now_s + 1800, stage->last_id, outcome);
+    if (outcome != JOB_REQUEUED)
+        submit(stage, .cpus = 4, .time_limit_s = HOUR_S);
+    finish(stage, stage->now_s + 1, stage->last_id);
+    submit(stage, .cpus = 4, .user = "bob");
+    submit(stage, .cpus = 4, .time_limit_s = HOUR_S);
+    assert_int_equal(engine_precedent(stage->engine, stage->last_id).longest_s, 1800);
+    return view_of(stage, stage->last_id).priority.factors[FACTOR_URGENCY];
+}
+
+static void a_run_cannot_be_hidden_by_a_requeue(void **state G_GNUC_UNUSED)
+{
+    assert_true(urgency_after_long_runs(JOB_REQUEUED) == urgency_after_long_runs(JOB_COMPLETED));
+}
+
 static double urgency_after_decoys(int count)
 {
     g_autoptr(Stage) stage = stage_new(URGENT);
@@ -233,6 +255,7 @@ int run_prediction_tests(void)
         cmocka_unit_test(an_overdue_job_books_but_backfills_in_its_turn),
         cmocka_unit_test(the_longest_wait_of_a_year_sets_when_jobs_are_overdue),
         cmocka_unit_test(the_estimated_start_goes_by_likely_times),
+        cmocka_unit_test(a_run_cannot_be_hidden_by_a_requeue),
     };
     return cmocka_run_group_tests_name("prediction", tests, NULL, NULL);
 }

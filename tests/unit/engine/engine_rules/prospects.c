@@ -109,6 +109,104 @@ static void a_job_with_no_nodes_up_has_no_estimate(void **state G_GNUC_UNUSED)
     assert_true(engine_estimated_start_s(stage->engine, 8001) == TIME_NONE);
 }
 
+static void no_early_end_shortens_a_fixed_wait(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage =
+        stage_new(ONE_NODE "reservations: {repair: {start: 9000, end: 36000, nodes: n1}}");
+    submit(stage, .cpus = 4, .time_limit_s = HOUR_S);
+    submit(stage, .cpus = 1, .begin_s = 5000);
+    struct dependency terms[] = {{AFTER_OK, 2},
+                                 {AFTER_START, 1, .delay_s = 600},
+                                 {AFTER_ANY, 1},
+                                 {AFTER_START, 2, .delay_s = 4000}};
+    const struct {
+        struct job_request request;
+        int64_t soonest_s;
+    } cases[] = {
+        {{.time_limit_s = 60}, 0},
+        {{.time_limit_s = 3 * HOUR_S}, 36000},
+        {{.time_limit_s = 60, .dependencies = terms, .dependency_count = 2}, 5000},
+        {{.time_limit_s = 60,
+          .dependencies = terms,
+          .dependency_count = 2,
+          .any_dependency_suffices = true},
+         600},
+        {{.time_limit_s = 60, .dependencies = terms + 2, .dependency_count = 1}, 0},
+        {{.time_limit_s = 60, .dependencies = terms + 3, .dependency_count = 1}, 36000},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        struct job_request request = cases[i].request;
+        request.user = "ada";
+        request.cpus = 1;
+        struct prospect prospect = engine_prospect(stage->engine, &request);
+        g_ptr_array_unref(prospect.advice);
+        assert_int_equal(prospect.soonest_s, cases[i].soonest_s);
+        submit_many(stage, 1, request);
+        assert_int_equal(engine_soonest_start_s(stage->engine, stage->last_id), cases[i].soonest_s);
+    }
+}
+
+/* Three jobs of 2 CPUs that have each run so long. */
+static void teach(struct stage *stage, int64_t run_s)
+{
+    for (int i = 0; i < 3; i++) {
+        submit(stage, .cpus = 2, .time_limit_s = 3 * HOUR_S);
+        finish(stage, stage->now_s + run_s, stage->last_id);
+    }
+}
+
+static void no_limit_is_advised_that_like_jobs_have_outlasted(void **state G_GNUC_UNUSED)
+{
+    for (int64_t run_min = 90; run_min <= 91; run_min++) {
+        g_autoptr(Stage) stage = stage_new(ONE_NODE "extends: easy");
+        engine_learn_run_times(stage->engine);
+        teach(stage, run_min * MINUTE_S);
+        submit(stage, .cpus = 2, .time_limit_s = 2 * HOUR_S, .user = "bob");
+        submit(stage, .cpus = 4, .time_limit_s = HOUR_S, .user = "bob");
+        assert_prospect(stage, (struct job_request){.cpus = 2, .time_limit_s = 3 * HOUR_S},
+                        stage->now_s + 3 * HOUR_S,
+                        run_min == 90 ? "With a limit of 1h30m it would start now."
+                                      : "With a limit of 2h it would start now.");
+    }
+    g_autoptr(Stage) stage = stage_new(ONE_NODE "extends: easy");
+    engine_learn_run_times(stage->engine);
+    teach(stage, 100 * MINUTE_S);
+    submit(stage, .cpus = 2, .time_limit_s = 95 * MINUTE_S, .user = "bob");
+    submit(stage, .cpus = 4, .time_limit_s = HOUR_S, .user = "bob");
+    assert_prospect(stage, (struct job_request){.cpus = 2, .time_limit_s = 3 * HOUR_S},
+                    stage->now_s + 155 * MINUTE_S, "");
+}
+
+static void advice_on_several_nodes_says_what_each_gets(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage =
+        stage_new("nodes: [{names: 'n[1-2]', cores: 8, memory: 64G, gpus: 4}]");
+    submit(stage, .cpus = 2, .nodes = 2, .gpus = 4, .memory_basis = MEMORY_PER_NODE,
+           .memory_mib = 40 << 10, .time_limit_s = HOUR_S);
+    struct job_request request = {
+        .cpus = 2, .nodes = 2, .memory_basis = MEMORY_PER_NODE, .memory_mib = 50 << 10};
+    assert_prospect(stage, request, HOUR_S, "With 24G of memory on each node it would start now.");
+    request.memory_basis = MEMORY_TOTAL;
+    assert_prospect(stage, request, HOUR_S,
+                    "With 48G of memory, or 24G of memory on each node, it would start now.");
+    request.memory_mib = 1024;
+    request.gpus = 6;
+    assert_prospect(stage, request, HOUR_S,
+                    "With 4 GPUs, or 2 GPUs on each node, it would start now.");
+}
+
+static void an_estimate_does_not_outlive_the_end_that_it_expected(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(ONE_NODE);
+    engine_learn_run_times(stage->engine);
+    teach(stage, 2);
+    submit(stage, .cpus = 2, .time_limit_s = 3 * HOUR_S);
+    submit(stage, .cpus = 4);
+    assert_int_equal(engine_estimated_start_s(stage->engine, 5), 8);
+    wait_until(stage, 10);
+    assert_int_equal(engine_estimated_start_s(stage->engine, 5), 6 + 3 * HOUR_S);
+}
+
 int run_prospect_tests(void)
 {
     const struct CMUnitTest tests[] = {
@@ -119,6 +217,10 @@ int run_prospect_tests(void)
         cmocka_unit_test(a_throttled_array_drains_at_its_own_rate),
         cmocka_unit_test(a_job_is_not_estimated_before_one_that_it_waits_for),
         cmocka_unit_test(a_job_with_no_nodes_up_has_no_estimate),
+        cmocka_unit_test(no_early_end_shortens_a_fixed_wait),
+        cmocka_unit_test(no_limit_is_advised_that_like_jobs_have_outlasted),
+        cmocka_unit_test(advice_on_several_nodes_says_what_each_gets),
+        cmocka_unit_test(an_estimate_does_not_outlive_the_end_that_it_expected),
     };
     return cmocka_run_group_tests_name("prospect", tests, NULL, NULL);
 }
