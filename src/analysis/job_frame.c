@@ -250,6 +250,7 @@ struct row *job_frame_add(struct job_frame *job_frame, const struct job_record *
         .has_cpus = record->request.cpus != CPUS_UNKNOWN,
         .unfinished = job_record_unfinished(record),
         .interrupted = job_record_interrupted(record),
+        .was_evicted = record->state == JOB_PREEMPTED,
         .is_near_miss = record->is_near_miss,
     };
     time_row(row, record);
@@ -295,6 +296,38 @@ static void carry_wait_over(const struct row *piece, struct row *last)
     last->held_s = piece->held_s;
 }
 
+/* Slurm dates an evicted job's submission anew. Its wait counts from the first, as in a replay. */
+static void count_wait_from(const struct row *evicted, struct row *last)
+{
+    if (!last->ran || evicted->submit_s == TIME_NONE || last->submit_s <= evicted->submit_s)
+        return;
+    if (last->held_s >= 0)
+        last->held_s = (int32_t)MIN(last->held_s + last->submit_s - evicted->submit_s, INT32_MAX);
+    last->submit_s = evicted->submit_s;
+}
+
+/* Any other requeue begins a new wait, so only the evictions since the last of those count. */
+static void settle_waits(struct job_frame *job_frame, GHashTable *last_runs)
+{
+    g_autoptr(GHashTable) requeues = g_hash_table_new(g_int64_hash, g_int64_equal);
+    struct row *end = job_frame->rows + job_frame->count;
+    for (struct row *row = job_frame->rows; row < end; row++) {
+        if (!row->ran_again || row->was_evicted)
+            continue;
+        carry_wait_over(row, g_hash_table_lookup(last_runs, &row->job_key));
+        const struct row *requeue = g_hash_table_lookup(requeues, &row->job_key);
+        if (!requeue || is_later_run(row, requeue))
+            g_hash_table_insert(requeues, &row->job_key, row);
+    }
+    for (struct row *row = job_frame->rows; row < end; row++) {
+        if (!row->ran_again || !row->was_evicted)
+            continue;
+        const struct row *requeue = g_hash_table_lookup(requeues, &row->job_key);
+        if (!requeue || is_later_run(row, requeue))
+            count_wait_from(row, g_hash_table_lookup(last_runs, &row->job_key));
+    }
+}
+
 /* A run that was cut short says nothing of how well its owner judged the limit. */
 static void mark_runs_that_ran_again(struct job_frame *job_frame)
 {
@@ -309,13 +342,13 @@ static void mark_runs_that_ran_again(struct job_frame *job_frame)
             g_hash_table_insert(last_runs, &row->job_key, row);
     }
     for (struct row *row = job_frame->rows; row < end; row++) {
-        struct row *last = row->interrupted ? g_hash_table_lookup(last_runs, &row->job_key) : row;
+        const struct row *last =
+            row->interrupted ? g_hash_table_lookup(last_runs, &row->job_key) : row;
         row->ran_again = last != row;
-        if (row->ran_again) {
+        if (row->ran_again)
             row->accuracy = ACCURACY_UNKNOWN;
-            carry_wait_over(row, last);
-        }
     }
+    settle_waits(job_frame, last_runs);
 }
 
 /* They have waited until the history was written, and belong to that time. */

@@ -9,7 +9,8 @@ static inline double slowdown(int64_t wait_s, int64_t runtime_s, int64_t bound_s
     return MAX(1.0, (double)(wait_s + runtime_s) / (double)MAX(runtime_s, bound_s));
 }
 
-/* The count is taken at the job's submission: after that instant's ends, and before its starts. */
+/* The count is taken at the job's submission: after that instant's ends, and before its pass. So a
+ * run that is evicted at that instant still counts. */
 static inline bool is_new_work(int64_t running_jobs_of_account)
 {
     return running_jobs_of_account == 0;

@@ -12,7 +12,8 @@ struct sweep {
     size_t next_start;
     struct row_order ends;
     size_t next_end;
-    int64_t *running; /* jobs, by owner_of() */
+    int64_t *running;   /* jobs, by owner_of() */
+    int64_t *evicted_s; /* the last instant at which one of them was */
     double in_use[HELD_COUNT];
     double peaks[HELD_COUNT];
 };
@@ -57,6 +58,8 @@ static void end_runs(struct sweep *sweep, int64_t now_s)
         if (row_last_s(row) > now_s)
             break;
         count_run(sweep, row, -1);
+        if (row->was_evicted)
+            sweep->evicted_s[owner_of(sweep->job_frame, row)] = row_last_s(row);
     }
 }
 
@@ -126,9 +129,13 @@ void add_occupancy(const struct job_frame *job_frame, const struct row_order *ar
     size_t owner_count =
         names_count(&job_frame->names[BY_ACCOUNT]) + names_count(&job_frame->names[BY_USER]);
     g_autofree int64_t *running = g_new0(int64_t, owner_count);
+    g_autofree int64_t *evicted_s = g_new(int64_t, owner_count);
+    for (size_t owner = 0; owner < owner_count; owner++)
+        evicted_s[owner] = TIME_NONE;
     g_auto(RowOrder) starts = job_frame_order(job_frame, start_of_run);
     g_auto(RowOrder) ends = job_frame_order(job_frame, end_of_run);
-    struct sweep sweep = {job_frame, .starts = starts, .ends = ends, .running = running};
+    struct sweep sweep = {job_frame, .starts = starts, .ends = ends, .running = running,
+                          .evicted_s = evicted_s};
     g_autoptr(GArray) waits_s = g_array_new(false, false, sizeof(double));
     g_autofree struct month_sum *months =
         g_new0(struct month_sum, names_count(&job_frame->names[BY_MONTH]));
@@ -136,7 +143,8 @@ void add_occupancy(const struct job_frame *job_frame, const struct row_order *ar
     for (size_t i = 0; i < arrivals->count; i++) {
         const struct row *row = row_order_at(job_frame, arrivals, i);
         sweep_to(&sweep, row->submit_s);
-        if (is_new_work(running[owner_of(job_frame, row)]))
+        size_t owner = owner_of(job_frame, row);
+        if (is_new_work(running[owner] + (evicted_s[owner] == row->submit_s)))
             add_new_work(&work, row);
     }
     sweep_to(&sweep, TIME_NEVER);

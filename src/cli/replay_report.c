@@ -27,6 +27,7 @@ static void print_counts(const json_t *summary)
         const char *meaning;
     } counts[] = {
         {"extra_runs", "Extra runs", "of jobs that were requeued or resized"},
+        {"earlier_runs", "Earlier runs", "cut short in the record; their jobs are replayed once"},
         {"skipped", "Skipped", "never ran, too wide for the pool, or malformed"},
         {"malformed", "Malformed", "rows that could not be read"},
         {"refused", "Refused", "at submission"},

@@ -100,7 +100,7 @@ static const char *account_to_join(const struct policy *policy, const struct job
     return account && account_admits(account, &who) ? NULL : request->account;
 }
 
-/* For each common record, how many of its jobs have a recorded start. */
+/* For each common record with a recorded start, how many jobs have one. */
 static GHashTable *count_runs(const struct workload *workload)
 {
     GHashTable *runs = g_hash_table_new(NULL, NULL);
@@ -109,7 +109,8 @@ static GHashTable *count_runs(const struct workload *workload)
         if (job->start_s != TIME_NONE)
             g_hash_table_insert(
                 runs, (void *)job->common,
-                GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(runs, job->common)) + 1));
+                GSIZE_TO_POINTER(GPOINTER_TO_SIZE(g_hash_table_lookup(runs, job->common)) +
+                                 !job->is_extra_run));
     }
     return runs;
 }
@@ -122,7 +123,9 @@ static void find_members(struct adjustments *adjustments, const struct workload 
     for (guint i = 0; i < commons->len; i++) {
         const struct job_request *request = &((struct job_record *)commons->pdata[i])->request;
         size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(runs, commons->pdata[i]));
-        const char *account = count ? account_to_join(policy, request) : NULL;
+        const char *account = g_hash_table_contains(runs, commons->pdata[i])
+                                  ? account_to_join(policy, request)
+                                  : NULL;
         if (!account)
             continue;
         adjustments->accounts += (int64_t)count;
@@ -146,7 +149,8 @@ struct adjustments adjustments_make(struct workload *workload, struct policy *po
         struct job_record *record = commons->pdata[i];
         int64_t count = (int64_t)GPOINTER_TO_SIZE(g_hash_table_lookup(runs, record));
         /* A scheduler has reservations beside its policy's. */
-        if (count == 0 || (record->from_mete && record->request.reservation))
+        if (!g_hash_table_contains(runs, record) ||
+            (record->from_mete && record->request.reservation))
             continue;
         unsigned parts = parts_to_drop(&adjuster, record);
         drop(&record->request, parts);

@@ -3,6 +3,7 @@
 #include "analysis/measures.h"
 #include "analysis/ranks.h"
 #include "base/names.h"
+#include "replay/trial.h"
 
 #include <string.h>
 
@@ -62,67 +63,72 @@ double outcome_error_s(const struct outcome *outcome, const struct workload_job 
     return (double)llabs(outcome->wait_s - (record->start_s - record->submit_s));
 }
 
-/* The finished jobs, by their start. Free with g_free. */
-static uint32_t *order_of_runs(const struct outcomes *outcomes, size_t finished)
+static uint32_t account_number(struct names *names, const struct workload_job *job)
 {
-    struct timed_index *items = g_new(struct timed_index, finished);
-    size_t count = 0;
-    for (uint32_t i = 0; i < outcomes->count; i++) {
-        const struct outcome *job = &outcomes->jobs[i];
-        if (job->finished)
-            items[count++] = (struct timed_index){job->submit_s + job->wait_s, i};
-    }
-    return indices_by_time(items, count);
+    const struct job_request *request = &job->common->request;
+    return names_number(names, request->account ? request->account : request->user);
 }
 
-static void mark_new_work(struct outcomes *outcomes, const struct workload *workload,
-                          size_t finished)
+/* Those with a start, by that. Free with g_free. */
+static uint32_t *order_of_runs(const struct workload *runs, size_t *count)
+{
+    struct timed_index *items = g_new(struct timed_index, runs->records->len);
+    for (uint32_t i = 0; i < runs->records->len; i++)
+        if (workload_at(runs, i)->start_s >= workload_at(runs, i)->submit_s)
+            items[(*count)++] = (struct timed_index){workload_at(runs, i)->start_s, i};
+    return indices_by_time(items, *count);
+}
+
+static void mark_new_work(struct outcomes *outcomes, const struct workload *runs)
 {
     struct names names;
     names_init(&names);
-    g_autofree uint32_t *accounts = g_new0(uint32_t, outcomes->count);
-    for (size_t i = 0; i < outcomes->count; i++) {
-        const struct job_record *record = workload_at(workload, i)->common;
-        accounts[i] = names_number(&names, record->request.account ? record->request.account
-                                                                   : record->request.user);
-    }
+    g_autofree uint32_t *accounts = g_new0(uint32_t, runs->records->len);
+    for (size_t i = 0; i < runs->records->len; i++)
+        accounts[i] = account_number(&names, workload_at(runs, i));
     g_autofree int64_t *busy_until_s = g_new0(int64_t, names_count(&names));
-    g_autofree uint32_t *by_start = order_of_runs(outcomes, finished);
-    size_t started = 0;
-    for (size_t i = 0; i < outcomes->count; i++) {
-        int64_t now_s = workload_at(workload, i)->submit_s;
-        for (; started < finished; started++) {
-            const struct workload_job *run = workload_at(workload, by_start[started]);
+    size_t count = 0;
+    g_autofree uint32_t *by_start = order_of_runs(runs, &count);
+    struct outcome *job = outcomes->jobs;
+    for (size_t i = 0, started = 0; i < runs->records->len; i++) {
+        int64_t now_s = workload_at(runs, i)->submit_s;
+        for (; started < count; started++) {
+            const struct workload_job *run = workload_at(runs, by_start[started]);
             if (run->start_s >= now_s)
                 break;
             int64_t *until_s = &busy_until_s[accounts[by_start[started]]];
-            *until_s = MAX(*until_s, run->start_s + run->runtime_s);
+            *until_s = MAX(*until_s, run->start_s + run->runtime_s + (run->state == JOB_PREEMPTED));
         }
-        outcomes->jobs[i].new_work = is_new_work(busy_until_s[accounts[i]] > now_s);
+        if (!workload_at(runs, i)->is_earlier_run)
+            (job++)->new_work = is_new_work(busy_until_s[accounts[i]] > now_s);
     }
     names_release(&names);
+}
+
+static void add_recorded_run(struct outcomes *outcomes, size_t index,
+                             const struct workload_job *run)
+{
+    struct outcome *job = &outcomes->jobs[index];
+    job->submit_s = run->submit_s;
+    job->wait_s = run->start_s - run->submit_s;
+    job->runtime_s = run->runtime_s;
+    job->cpu_s += (double)run->common->allocated_cpus * (double)run->runtime_s;
+    job->finished = !run->is_earlier_run;
+    outcomes->is_recorded = true;
 }
 
 struct outcomes *outcomes_recorded(const struct workload *workload, int64_t cluster_cpus)
 {
     g_autoptr(Outcomes) outcomes = outcomes_new(workload, cluster_cpus);
-    size_t finished = 0;
-    for (size_t i = 0; i < outcomes->count; i++) {
-        const struct workload_job *record = workload_at(workload, i);
-        if (record->start_s < record->submit_s)
-            continue;
-        outcomes->jobs[i] = (struct outcome){
-            .submit_s = record->submit_s,
-            .wait_s = record->start_s - record->submit_s,
-            .runtime_s = record->runtime_s,
-            .cpu_s = (double)record->common->allocated_cpus * (double)record->runtime_s,
-            .finished = true,
-        };
-        finished++;
+    g_auto(WorkloadCopy) runs = workload_runs(workload);
+    for (size_t i = 0, index = 0; i < runs.records->len; i++) {
+        const struct workload_job *run = workload_at(&runs, i);
+        if (run->start_s >= run->submit_s)
+            add_recorded_run(outcomes, index, run);
+        index += !run->is_earlier_run;
     }
-    if (finished == 0)
+    if (!outcomes->is_recorded)
         return NULL;
-    outcomes->is_recorded = true;
-    mark_new_work(outcomes, workload, finished);
+    mark_new_work(outcomes, &runs);
     return g_steal_pointer(&outcomes);
 }

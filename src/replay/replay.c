@@ -80,13 +80,15 @@ static enum job_state outcome_of(const struct workload_job *record)
     }
 }
 
-/* What cut short the job's run of this number in the history, or NULL. */
-static const struct requeue *requeue_of(const struct replay *replay, int64_t job_id)
+/* The job's run of this number in the history, if mete cut it short; else NULL. */
+static const struct workload_job *requeue_of(const struct replay *replay, int64_t job_id)
 {
     const struct workload_job *record = record_of(replay, job_id);
-    return record->common->from_mete
-               ? workload_requeue(replay->workload, record, replay->jobs[job_id].requeues)
-               : NULL;
+    guint done = replay->jobs[job_id].requeues;
+    const struct requeue *requeue = record->common->from_mete && done < REQUEUES_MAX
+                                        ? workload_requeue(replay->workload, record, done)
+                                        : NULL;
+    return requeue ? &requeue->run : NULL;
 }
 
 /* Another scheduler let it run past this same limit, for its grace or by a later extension. */
@@ -122,7 +124,7 @@ static void begin_run(struct replay *replay, const struct action *action)
         lineage_note_start(replay->lineage, action->job_id, run->start_s);
     if (replay->options->estimates)
         estimate_check_note_start(replay->options->estimates, action->job_id, run->start_s);
-    const struct requeue *requeue = requeue_of(replay, action->job_id);
+    const struct workload_job *requeue = requeue_of(replay, action->job_id);
     int64_t runtime_s = record->runtime_s;
     job->outcome = outcome_of(record);
     if (requeue && requeue->state == JOB_PREEMPTED) {
@@ -145,7 +147,7 @@ static void begin_run(struct replay *replay, const struct action *action)
 /* A run takes all of its grace, unless the history shows it leaving sooner. */
 static void stop_run(struct replay *replay, const struct action *action)
 {
-    const struct requeue *requeue = requeue_of(replay, action->job_id);
+    const struct workload_job *requeue = requeue_of(replay, action->job_id);
     int64_t due_s = action->time_s + action->grace_s;
     if (requeue && action->run->start_s + requeue->runtime_s >= action->time_s)
         due_s = MIN(due_s, action->run->start_s + requeue->runtime_s);
@@ -180,7 +182,7 @@ static void note_end(struct replay *replay, const struct action *action,
         outcomes_add(replay->options->outcomes, origin_of(replay, action->job_id), action,
                      record->submit_s, job->mark.is_new_work);
     if (action->kind == ACTION_END && action->ending.requeued) {
-        const struct requeue *requeue = requeue_of(replay, action->job_id);
+        const struct workload_job *requeue = requeue_of(replay, action->job_id);
         job->requeues += requeue && requeue->state == action->state;
         if (job->will_continue && action->state == JOB_REQUEUED)
             note_piece(replay, action);
@@ -526,7 +528,7 @@ struct summary *replay_run(struct policy *policy, const struct workload *workloa
         .workload = workload,
         .options = options,
         .engine = engine_new(policy, bank, count ? workload_at(workload, 0)->submit_s : 0),
-        .summary = summary_new(policy, workload->skipped, workload->malformed),
+        .summary = summary_new(policy, workload),
         .jobs = g_new0(struct replay_job, (size_t)count + 1),
         .lineage = lineage_new(workload),
         .node_answers = g_hash_table_new(NULL, NULL),

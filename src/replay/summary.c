@@ -27,6 +27,7 @@ struct refusal {
 struct summary {
     struct policy *policy;
     int64_t extra_runs;
+    int64_t earlier_runs;
     int64_t skipped;
     int64_t malformed;
     int64_t admitted;
@@ -65,12 +66,13 @@ static struct account_totals *totals_of(struct summary *summary, const char *acc
     return totals;
 }
 
-struct summary *summary_new(struct policy *policy, int64_t skipped, int64_t malformed)
+struct summary *summary_new(struct policy *policy, const struct workload *workload)
 {
     struct summary *summary = g_new0(struct summary, 1);
     summary->policy = policy_ref(policy);
-    summary->skipped = skipped;
-    summary->malformed = malformed;
+    summary->skipped = workload->skipped;
+    summary->malformed = workload->malformed;
+    summary->earlier_runs = workload->earlier_runs;
     summary->first_submit_s = TIME_NEVER;
     summary->last_end_s = TIME_NONE;
     summary->first_in_line = first_in_line_new();
@@ -286,6 +288,7 @@ json_t *summary_to_json(const struct summary *summary)
     json_t *out = json_object();
     json_put_count(out, "jobs", summary->admitted);
     json_put_count(out, "extra_runs", summary->extra_runs);
+    json_put_count(out, "earlier_runs", summary->earlier_runs);
     json_put_count(out, "skipped", summary->skipped);
     json_put_count(out, "malformed", summary->malformed);
     json_put_count(out, "refused", summary->refused);

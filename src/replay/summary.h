@@ -3,12 +3,12 @@
 
 #include "engine/engine.h"
 #include "formats/json.h"
-#include "replay/workload_job.h"
+#include "replay/workload.h"
 
 typedef struct summary Summary;
 
 /* Keeps a reference to the policy. */
-struct summary *summary_new(struct policy *policy, int64_t skipped, int64_t malformed);
+struct summary *summary_new(struct policy *policy, const struct workload *workload);
 void summary_free(struct summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
 

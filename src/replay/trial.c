@@ -26,6 +26,34 @@ WorkloadCopy workload_copy(const struct workload *workload, size_t count)
     return workload_slice(workload, (struct job_range){0, count});
 }
 
+static void append_runs(GArray *runs, const struct workload *workload, struct workload_job job)
+{
+    const struct requeue *requeue = NULL;
+    for (guint i = 0; (requeue = workload_requeue(workload, &job, i)); i++) {
+        struct workload_job run = requeue->run;
+        run.is_earlier_run = run.is_extra_run = true;
+        run.eligible_s = job.eligible_s;
+        g_array_append_val(runs, run);
+        job.eligible_s = requeue->next_eligible_s;
+    }
+    g_array_append_val(runs, job);
+}
+
+WorkloadCopy workload_runs(const struct workload *workload)
+{
+    WorkloadCopy runs = *workload;
+    runs.owns_commons = false;
+    if (workload->earlier_runs == 0) {
+        g_array_ref(runs.records);
+        return runs;
+    }
+    runs.records = g_array_sized_new(false, false, sizeof(struct workload_job),
+                                     workload->records->len + (guint)workload->earlier_runs);
+    for (guint i = 0; i < workload->records->len; i++)
+        append_runs(runs.records, workload, *workload_at(workload, i));
+    return runs;
+}
+
 void workload_copy_clear(WorkloadCopy *copy)
 {
     g_clear_pointer(&copy->records, g_array_unref);

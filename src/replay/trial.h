@@ -12,6 +12,9 @@ typedef struct workload WorkloadCopy;
 /* Of the first `count` records. */
 WorkloadCopy workload_copy(const struct workload *workload, size_t count);
 WorkloadCopy workload_slice(const struct workload *workload, struct job_range range);
+/* The schedule as it was recorded, which is not for replay: before each job of a prepared workload
+ * come its requeues, and each run has its own eligibility. Its jobs must not be changed. */
+WorkloadCopy workload_runs(const struct workload *workload);
 void workload_copy_clear(WorkloadCopy *copy);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(WorkloadCopy, workload_copy_clear)
 

@@ -275,17 +275,22 @@ static void sort_by_arrival(struct workload *workload)
     }
 }
 
-/* The table goes by the address of a job's id, which is the job's alone. */
-static void inherit_requeues(struct workload *workload, struct workload_job *job,
-                             const struct workload_job *earlier)
+/* The job takes over the earlier run's place in the queue, and its requeues. Their table goes by
+ * the address of a job's id, which is the job's alone. */
+static void set_run_aside(struct workload *workload, struct workload_job *earlier,
+                          struct workload_job *job)
 {
     GArray *requeues = NULL;
     if (!g_hash_table_steal_extended(workload->requeues, earlier->id, NULL, (void **)&requeues))
         requeues = g_array_new(false, false, sizeof(struct requeue));
-    if (requeues->len < REQUEUES_MAX)
-        g_array_append_vals(requeues, &(struct requeue){earlier->runtime_s, earlier->state}, 1);
+    struct requeue requeue = {*earlier, MAX(MAX(job->submit_s, job->eligible_s), earlier->end_s)};
+    g_array_append_val(requeues, requeue);
     g_hash_table_insert(workload->requeues, (char *)job->id, requeues);
+    workload->earlier_runs++;
+    earlier->is_earlier_run = true;
+    job->submit_s = MIN(job->submit_s, earlier->submit_s);
     job->eligible_s = earlier->eligible_s;
+    job->follows_run = earlier->follows_run;
 }
 
 const struct requeue *workload_requeue(const struct workload *workload,
@@ -302,40 +307,47 @@ static bool is_of_same_job(const struct workload_job *earlier, const struct work
            (earlier->end_s == TIME_NONE || job->submit_s <= earlier->end_s + REQUEUE_WITHIN_S);
 }
 
-/* The engine itself repeats mete's requeues, and evicts as its policy says. Such a job is replayed
- * from its last run, and the earlier one is marked as never run. Any other run takes its turn. */
-static void link_runs(struct workload *workload, struct workload_job *earlier,
+/* A job that may run again. */
+struct interrupted_job {
+    struct workload_job *last;
+    struct workload_job *waiter; /* the run that has the job's wait */
+};
+
+/* The engine itself repeats mete's requeues, and evicts as its policy says, so such a job is
+ * replayed from its last run. Any other run takes its turn. */
+static void link_runs(struct workload *workload, struct interrupted_job *so_far,
                       struct workload_job *job)
 {
+    struct workload_job *earlier = so_far->last;
     if (job->common->from_mete || earlier->state == JOB_PREEMPTED) {
-        if (job->common->from_mete)
-            inherit_requeues(workload, job, earlier);
-        else
-            job->eligible_s = earlier->eligible_s;
-        earlier->runtime_s = TIME_NONE;
-        job->submit_s = MIN(job->submit_s, earlier->submit_s);
-        return;
+        set_run_aside(workload, earlier, job);
+    } else {
+        earlier->ran_again = job->follows_run = true;
+        job->continues_run = earlier->state == JOB_REQUEUED && job->start_s != TIME_NONE &&
+                             job->start_s <= earlier->end_s;
     }
-    earlier->ran_again = job->follows_run = true;
-    job->continues_run = earlier->state == JOB_REQUEUED && job->start_s != TIME_NONE &&
-                         job->start_s <= earlier->end_s;
-    (job->continues_run ? job : earlier)->is_extra_run = true;
+    (job->continues_run ? job : so_far->waiter)->is_extra_run = true;
+    *so_far = (struct interrupted_job){job, job->continues_run ? so_far->waiter : job};
 }
 
 static void link_interrupted_runs(struct workload *workload)
 {
-    g_autoptr(GHashTable) interrupted = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) interrupted =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     for (guint i = 0; i < workload->records->len; i++) {
         struct workload_job *job = workload_at(workload, i);
-        struct workload_job *earlier =
+        const struct interrupted_job *known =
             g_hash_table_size(interrupted) ? g_hash_table_lookup(interrupted, job->id) : NULL;
-        if (earlier && is_of_same_job(earlier, job)) {
-            link_runs(workload, earlier, job);
+        struct interrupted_job so_far = {job, job};
+        if (known && is_of_same_job(known->last, job)) {
+            so_far = *known;
+            link_runs(workload, &so_far, job);
             g_hash_table_remove(interrupted, job->id);
         }
         if (job_state_interrupts(job->state))
-            g_hash_table_insert(interrupted, (char *)job->id, job);
+            g_hash_table_insert(interrupted, (char *)job->id, g_memdup2(&so_far, sizeof so_far));
     }
+    workload->has_linked_runs = true;
 }
 
 static void apply_swf_rules(struct workload_job *job, int64_t cluster_cpus)
@@ -350,10 +362,13 @@ static void apply_swf_rules(struct workload_job *job, int64_t cluster_cpus)
 void workload_prepare_replay(struct workload *workload, int64_t cluster_cpus)
 {
     sort_by_arrival(workload);
-    link_interrupted_runs(workload);
+    if (!workload->has_linked_runs)
+        link_interrupted_runs(workload);
     guint kept = 0;
     for (guint i = 0; i < workload->records->len; i++) {
         struct workload_job *job = workload_at(workload, i);
+        if (job->is_earlier_run)
+            continue;
         if (job->common->from_swf)
             apply_swf_rules(job, cluster_cpus);
         if (job->runtime_s == TIME_NONE)

@@ -13,12 +13,12 @@ struct site_history {
     size_t event_count;
 };
 
-#define REQUEUES_MAX UINT16_MAX /* for one job */
+#define REQUEUES_MAX UINT16_MAX /* that a replay repeats for one job */
 
-/* A run after which its job ran again. */
+/* A run after which its job ran again, and which a replay leaves to the engine. */
 struct requeue {
-    int64_t runtime_s;
-    enum job_state state;
+    struct workload_job run;
+    int64_t next_eligible_s; /* when the job was back in the queue, by the record */
 };
 
 typedef struct workload {
@@ -28,12 +28,14 @@ typedef struct workload {
     GHashTable *dropped_ids; /* of records that were skipped */
     int64_t skipped;         /* malformed rows included */
     int64_t malformed;
-    int32_t pool_cpus; /* see struct job_file_facts */
+    int64_t earlier_runs; /* those in `requeues` */
+    int32_t pool_cpus;    /* see struct job_file_facts */
     int64_t origin_s;
     GTimeZone *zone;
     struct site_history site;
     GHashTable *requeues; /* see workload_requeue */
-    bool owns_commons;    /* these two are of a flattened WorkloadCopy */
+    bool has_linked_runs;
+    bool owns_commons; /* these two are of a flattened WorkloadCopy */
     bool lost_hardware;
 } Workload;
 
@@ -74,8 +76,7 @@ bool workload_needs_flattening(const struct workload *workload, const struct pol
 /* Leaves the jobs to replay, in order of arrival, on a cluster of so many CPUs. */
 void workload_prepare_replay(struct workload *workload, int64_t cluster_cpus);
 
-/* In a prepared workload: the job's first, second or later such run, if mete scheduled it; NULL
- * past the last. */
+/* In a prepared workload: the job's first, second or later such run; NULL past the last. */
 const struct requeue *workload_requeue(const struct workload *workload,
                                        const struct workload_job *job, guint index);
 

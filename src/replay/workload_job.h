@@ -32,9 +32,10 @@ struct workload_job {
     WORKLOAD_JOB_FIELDS(DECLARE_FIELD)
     /* In a prepared workload, where a job that another scheduler ran has several runs. */
     bool ran_again;
-    bool follows_run;   /* it waits for the end of the last arrival with its id */
-    bool continues_run; /* it went on from that at once, as after a resize */
-    bool is_extra_run;  /* another of them stands for the job, and has its wait */
+    bool follows_run;    /* it waits for the end of the last arrival with its id */
+    bool continues_run;  /* it went on from that at once, as after a resize */
+    bool is_extra_run;   /* another of them stands for the job, and has its wait */
+    bool is_earlier_run; /* only in workload_runs: a replay has just the next record of its job */
 };
 
 /* The whole record. Its text is the workload's. */

@@ -56,10 +56,11 @@ static void hand_over(const struct causes *causes, const struct inference *infer
 {
     job_frame->splits = g_new0(struct wait_split, job_frame->count);
     for (size_t i = 0; i < inference->past->job_count; i++) {
-        const struct workload_job *job = workload_at(causes->workload, i);
+        const struct past_job *job = &inference->past->jobs[i];
         void *row = NULL;
-        if (inference->past->jobs[i].class && !job->is_extra_run &&
-            g_hash_table_lookup_extended(causes->rows, job->id, NULL, &row))
+        if (past_has_wait(job, causes->workload) &&
+            g_hash_table_lookup_extended(
+                causes->rows, workload_at(causes->workload, job->record)->id, NULL, &row))
             job_frame->splits[GPOINTER_TO_SIZE(row)] = inference->jobs[i].split;
     }
 }

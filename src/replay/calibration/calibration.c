@@ -49,7 +49,8 @@ static struct wait_split sum_of_waits(const struct inference *inference)
 {
     struct wait_split sum = {0};
     for (size_t i = 0; i < inference->past->job_count; i++)
-        wait_split_add(&sum, &inference->jobs[i].split);
+        if (!inference->past->jobs[i].is_earlier_run) /* its wait is part of the last one's */
+            wait_split_add(&sum, &inference->jobs[i].split);
     return sum;
 }
 
@@ -223,11 +224,13 @@ static void count_fixed(struct calibration *calibration, const struct past *past
         const struct past_job *job = &past->jobs[i];
         if (!job->class)
             continue;
-        int64_t free_s = CLAMP(workload_at(workload, i)->eligible_s, job->eligible_s, job->start_s);
+        int64_t free_s =
+            CLAMP(workload_at(workload, job->record)->eligible_s, job->eligible_s, job->start_s);
+        /* What an eviction costs is the policy's doing. */
+        int64_t unfree_s = job->is_rerun ? 0 : free_s - job->submit_s;
         calibration->held_jobs += free_s > job->eligible_s;
-        calibration->fixed_s +=
-            (double)(free_s - job->submit_s + stood_still_by_s(standstills, job->start_s) -
-                     stood_still_by_s(standstills, free_s));
+        calibration->fixed_s += (double)(unfree_s + stood_still_by_s(standstills, job->start_s) -
+                                         stood_still_by_s(standstills, free_s));
     }
 }
 
@@ -290,13 +293,19 @@ static double plain_share(const struct inference *inference)
     return 1 - (double)odd_s / (double)MAX(1, wait_split_total_s(&waits));
 }
 
+static int64_t recorded_peak_cpus(const struct workload *workload)
+{
+    g_auto(WorkloadCopy) runs = workload_runs(workload);
+    return machine_peak_cpus(&runs);
+}
+
 struct calibration *calibration_run_for_size(const struct inference_request *request,
                                              bool *is_resized, GError **error)
 {
     *is_resized = false;
     if (!request->pool_cpus)
         return calibration_run(request, error);
-    double over_peak = request->pool_cpus / (double)machine_peak_cpus(request->workload);
+    double over_peak = request->pool_cpus / (double)recorded_peak_cpus(request->workload);
     int32_t header = request->workload->pool_cpus;
     struct inference_request own_size = *request;
     own_size.pool_cpus = 0;

@@ -56,7 +56,8 @@ static bool grade(struct holds *holds, const struct swept_job *swept, unsigned s
             const struct past_job *job = &past->jobs[i];
             if (!job->class)
                 continue;
-            int64_t until_s = swept_held_until_s(&swept[i], signs);
+            /* A replay can hold a job only before its first run. */
+            int64_t until_s = job->is_rerun ? TIME_NONE : swept_held_until_s(&swept[i], signs);
             holds->until_s[grade][i] = CLAMP(until_s, job->eligible_s, job->start_s);
             holds->sum_s[grade] += (double)(holds->until_s[grade][i] - job->eligible_s);
         }
@@ -123,9 +124,11 @@ void holds_clear(struct holds *holds)
         g_free(holds->until_s[grade]);
 }
 
-static void hold_until(struct workload *workload, size_t index, int64_t until_s)
+static void hold_until(struct workload *workload, const struct past_job *run, int64_t until_s)
 {
-    struct workload_job *job = workload_at(workload, index);
+    if (!run->class || run->is_rerun)
+        return;
+    struct workload_job *job = workload_at(workload, run->record);
     if (job->eligible_s != TIME_NONE || until_s > job->submit_s)
         job->eligible_s = until_s;
 }
@@ -140,9 +143,8 @@ double holds_apply(const struct holds *holds, double sum_s, struct workload *wor
     double part = step_s > 0 ? (sum_s - holds->sum_s[grade - 1]) / step_s : 0;
     for (size_t i = 0; i < holds->past->job_count; i++) {
         int64_t least_s = holds->until_s[grade - 1][i];
-        if (holds->past->jobs[i].class)
-            hold_until(workload, i,
-                       least_s + (int64_t)(part * (double)(holds->until_s[grade][i] - least_s)));
+        hold_until(workload, &holds->past->jobs[i],
+                   least_s + (int64_t)(part * (double)(holds->until_s[grade][i] - least_s)));
     }
     return sum_s;
 }
@@ -150,6 +152,5 @@ double holds_apply(const struct holds *holds, double sum_s, struct workload *wor
 void holds_lift(const struct holds *holds, struct workload *workload)
 {
     for (size_t i = 0; i < holds->past->job_count; i++)
-        if (holds->past->jobs[i].class)
-            hold_until(workload, i, holds->past->jobs[i].eligible_s);
+        hold_until(workload, &holds->past->jobs[i], holds->past->jobs[i].eligible_s);
 }

@@ -128,7 +128,7 @@ static bool find_hidden(struct inference *inference, const struct inference_requ
     return site->outages->len == known || look_again(inference, request, error);
 }
 
-struct inference *inference_run(const struct inference_request *request, GError **error)
+static struct inference *infer(const struct inference_request *request, GError **error)
 {
     struct policy_setting setting = {.default_zone = request->workload->zone};
     g_autoptr(Policy) stated = policy_build(request->source, &setting, error);
@@ -148,6 +148,14 @@ struct inference *inference_run(const struct inference_request *request, GError 
     if (!lay_out(inference, request, error) || !find_hidden(inference, request, stated, error))
         return NULL;
     return g_steal_pointer(&inference);
+}
+
+struct inference *inference_run(const struct inference_request *request, GError **error)
+{
+    g_auto(WorkloadCopy) runs = workload_runs(request->workload);
+    struct inference_request of_runs = *request;
+    of_runs.workload = &runs;
+    return infer(&of_runs, error);
 }
 
 void inference_free(struct inference *inference)

@@ -22,7 +22,7 @@ struct inference_request {
 typedef struct inference {
     struct site *site;
     struct past *past;      /* its policy has all that was inferred */
-    struct swept_job *jobs; /* one for each of the workload's records */
+    struct swept_job *jobs; /* one for each of the past's */
 } Inference;
 
 bool workload_has_starts(const struct workload *workload);

@@ -144,6 +144,18 @@ static void read_jobs(struct past *past, const struct workload *workload)
     bank_free(bank);
 }
 
+static void number_records(struct past *past, const struct workload *workload)
+{
+    uint32_t record = 0;
+    for (size_t i = 0; i < past->job_count; i++) {
+        struct past_job *job = &past->jobs[i];
+        job->record = record;
+        job->is_earlier_run = workload_at(workload, i)->is_earlier_run;
+        job->is_rerun = i > 0 && past->jobs[i - 1].is_earlier_run;
+        record += !job->is_earlier_run;
+    }
+}
+
 static uint32_t *order_jobs(const struct past *past, bool by_end)
 {
     struct timed_index *items = g_new(struct timed_index, past->started_count + 1);
@@ -201,6 +213,7 @@ struct past *past_new(struct policy *policy, const struct workload *workload)
     past->reach_s = workload_reach_s(workload);
     pool_of(past, policy_node_set(policy, NULL, NULL));
     read_jobs(past, workload);
+    number_records(past, workload);
     past->by_start = order_jobs(past, false);
     past->by_end = order_jobs(past, true);
     relate_pools(past);

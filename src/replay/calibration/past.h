@@ -51,7 +51,10 @@ struct past_job {
     int64_t end_s; /* after start_s */
     size_t first_share;
     uint32_t share_count;
-    bool has_excuse; /* a dependency or a throttle, whose end the record does not give */
+    uint32_t record;     /* the place of its job in the workload that is replayed */
+    bool is_earlier_run; /* the next is of the same record */
+    bool is_rerun;       /* so is the one before */
+    bool has_excuse;     /* a dependency or a throttle, whose end the record does not give */
 };
 
 /* A time in which nodes or CPUs were kept from jobs: an outage, or a reservation's occurrence. */
@@ -67,7 +70,7 @@ struct closure {
 
 typedef struct past {
     struct policy *policy;
-    struct past_job *jobs; /* one for each of the workload's records */
+    struct past_job *jobs; /* one for each of workload_runs */
     size_t job_count;
     uint32_t *by_start; /* of those with a start */
     uint32_t *by_end;
@@ -83,7 +86,7 @@ typedef struct past {
     GStringChunk *names;
 } Past;
 
-/* The workload is prepared, and flattened if the policy's cluster is a flat pool. */
+/* The workload is from workload_runs, and flattened if the policy's cluster is a flat pool. */
 struct past *past_new(struct policy *policy, const struct workload *workload);
 void past_free(struct past *past);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Past, past_free)
@@ -92,6 +95,12 @@ void past_amend(struct past *past, struct policy *policy, const struct workload 
 
 /* The request as the engine takes it in a replay, without what ties it to a time. */
 struct job_request past_request(struct engine *engine, const struct job_record *record);
+
+/* Whether its wait is the one that counts for its job, which is in `workload`. */
+static inline bool past_has_wait(const struct past_job *job, const struct workload *workload)
+{
+    return job->class && !job->is_earlier_run && !workload_at(workload, job->record)->is_extra_run;
+}
 
 static inline const struct past_share *past_shares(const struct past *past,
                                                    const struct past_job *job)

@@ -57,7 +57,8 @@ static GArray *find_names(struct site *site, const struct workload *workload, si
             g_array_append_val(found, ((struct found_name){site_keep(site, name)}));
         }
         if (number != NO_NAME)
-            g_array_index(found, struct found_name, number - 1).jobs++;
+            g_array_index(found, struct found_name, number - 1).jobs +=
+                !workload_at(workload, i)->is_extra_run;
     }
     names_release(&names);
     g_array_sort(found, by_falling_jobs);

@@ -15,11 +15,14 @@ bool waits_ask_engine(struct inference *inference, const struct workload *worklo
     g_autoptr(Summary) summary =
         replay_run(policy, workload, &(struct replay_options){.waits = meter}, error);
     for (size_t i = 0; summary && i < inference->past->job_count; i++) {
-        const struct wait_split *replayed = wait_meter_job(meter, i);
+        const struct past_job *job = &inference->past->jobs[i];
+        if (!past_has_wait(job, workload))
+            continue;
+        const struct wait_split *replayed = wait_meter_job(meter, job->record);
         struct wait_split *recorded = &inference->jobs[i].split;
         int64_t replayed_s = wait_split_total_s(replayed);
         int64_t recorded_s = wait_split_total_s(recorded);
-        if (workload_at(workload, i)->common->from_mete && replayed_s > 0 &&
+        if (workload_at(workload, job->record)->common->from_mete && replayed_s > 0 &&
             llabs(replayed_s - recorded_s) <= SAME_START_S)
             *recorded = wait_split_scaled(replayed, recorded_s);
     }
@@ -46,9 +49,10 @@ static struct sum *add_up(const struct inference *inference, const struct worklo
 {
     struct sum *sums = g_new0(struct sum, groups.count);
     for (size_t i = 0; i < inference->past->job_count; i++) {
-        if (!inference->past->jobs[i].class || workload_at(workload, i)->is_extra_run)
+        const struct past_job *job = &inference->past->jobs[i];
+        if (!past_has_wait(job, workload))
             continue;
-        struct sum *sum = &sums[groups.of_job ? groups.of_job[i] : 0];
+        struct sum *sum = &sums[groups.of_job ? groups.of_job[job->record] : 0];
         sum->jobs++;
         wait_split_add(&sum->split, &inference->jobs[i].split);
     }
@@ -144,8 +148,8 @@ json_t *waits_describe_job(const struct inference *inference, const struct workl
 {
     size_t index = inference->past->job_count;
     for (size_t i = 0; i < inference->past->job_count; i++) {
-        const struct workload_job *job = workload_at(workload, i);
-        if (inference->past->jobs[i].class && !job->is_extra_run &&
+        const struct workload_job *job = workload_at(workload, inference->past->jobs[i].record);
+        if (past_has_wait(&inference->past->jobs[i], workload) &&
             (strcmp(job->id, id) == 0 || g_strcmp0(job->raw_id, id) == 0))
             index = i;
     }
@@ -157,7 +161,7 @@ json_t *waits_describe_job(const struct inference *inference, const struct workl
     json_t *result = describe_sum(&(struct sum){1, inference->jobs[index].split});
     json_object_set_new(
         result, "job",
-        json_pack("{so so sI sI so so so}", "id", json_text(workload_at(workload, index)->id),
+        json_pack("{so so sI sI so so so}", "id", json_text(workload_at(workload, job->record)->id),
                   "user", json_text(job->class->who.user), "cpus",
                   (json_int_t)job->class->need.cpus, "gpus", (json_int_t)job->class->need.gpus,
                   "submit", json_seconds(job->submit_s), "start", json_seconds(job->start_s),
