@@ -9,9 +9,8 @@
 
 struct comparison {
     const struct comparison_request *request;
-    const struct workload *replayed; /* with the variation applied */
-    const struct workload *workload; /* the jobs of that which are judged */
-    const struct workload *history;  /* the same jobs, as they were */
+    const struct workload *workload; /* with the variation applied */
+    struct window judged;            /* in that */
     GPtrArray *by_effort;            /* the trials, the slowest first */
     struct outcomes *recorded;       /* NULL if the history has no starts */
     size_t repeats;
@@ -41,17 +40,17 @@ static bool replay_task(void *context, size_t index, GError **error)
         /* Repeats are quicker, so they come last and fill the gaps. */
         struct trial *trial = comparison->by_effort->pdata[index % request->count];
         size_t run = index / request->count;
-        return run ? trial_repeat(trial, comparison->replayed, run - 1, error)
-                   : trial_run(trial, comparison->replayed, error);
+        return run ? trial_repeat(trial, comparison->workload, run - 1, error)
+                   : trial_run(trial, comparison->workload, error);
     }
     int64_t cpus =
         request->calibration ? request->calibration->site->pool_cpus : request->workload->pool_cpus;
     if (!cpus || !(request->variation->pool_cpus || request->variation->machine))
         cpus = policy_cpu_count(request->trials[0].policy);
-    comparison->recorded = outcomes_recorded(comparison->history, cpus);
+    comparison->recorded = outcomes_recorded(request->workload, cpus);
     comparison->users = groups_of(comparison->workload, GROUP_USER, NULL);
-    struct job_range all = {0, comparison->workload->records->len};
-    comparison->periods = periods_of(comparison->workload, all, request->period_s);
+    comparison->periods =
+        periods_of(comparison->workload, comparison->judged.jobs, request->period_s);
     return true;
 }
 
@@ -105,7 +104,7 @@ static json_t *describe_groups(const struct comparison *comparison, enum group_k
     g_auto(Groups) groups =
         groups_of(comparison->workload, kind, naming_outcomes(comparison, kind));
     struct grouping view = groups_view(&groups);
-    g_autoptr(Json) rows = side_by_side(comparison, all_jobs(outcomes_of(comparison, 0)), view);
+    g_autoptr(Json) rows = side_by_side(comparison, comparison->judged.jobs, view);
     for (size_t policy = 1; policy < comparison->request->count; policy++)
         add_changes(comparison, policy, view, rows);
     json_t *used = json_array();
@@ -133,8 +132,9 @@ static const struct policy *promiser_for(const struct comparison_request *reques
 static void add_shares(const struct comparison *comparison, size_t policy,
                        const struct groups *groups, json_t *rows)
 {
-    g_autofree struct delivered_share *shares = delivered_shares(
-        outcomes_of(comparison, policy), groups, promiser_for(comparison->request, policy));
+    g_autofree struct delivered_share *shares =
+        delivered_shares(outcomes_of(comparison, policy)->log, comparison->judged.time, groups,
+                         promiser_for(comparison->request, policy));
     for (size_t group = 0; group < json_array_size(rows); group++) {
         json_t *row = json_array_get(rows, group);
         struct delivered_share share = shares[group];
@@ -184,13 +184,14 @@ static json_t *describe_periods(const struct comparison *comparison)
 }
 
 /* Over the jobs that finished in both. */
-static json_t *describe_fidelity(const struct outcomes *recorded, const struct outcomes *replayed)
+static json_t *describe_fidelity(const struct outcomes *recorded, const struct outcomes *replayed,
+                                 struct job_range range)
 {
-    g_autofree double *errors_s = g_new(double, recorded->count);
+    g_autofree double *errors_s = g_new(double, range.end - range.first);
     size_t count = 0;
     double recorded_s = 0;
     double replayed_s = 0;
-    for (size_t i = 0; i < recorded->count; i++) {
+    for (size_t i = range.first; i < range.end; i++) {
         if (!recorded->jobs[i].finished || !replayed->jobs[i].finished)
             continue;
         recorded_s += (double)recorded->jobs[i].wait_s;
@@ -215,8 +216,11 @@ static void describe_history(struct comparison *comparison)
     const struct outcomes *recorded = comparison->recorded;
     if (!recorded)
         return;
-    comparison->fidelity = describe_fidelity(recorded, outcomes_of(comparison, 0));
-    json_t *figures = tally_whole(recorded, all_jobs(recorded), groups_view(&comparison->users));
+    comparison->fidelity =
+        describe_fidelity(recorded, outcomes_of(comparison, 0), comparison->judged.jobs);
+    struct window as_it_was = {comparison->judged.jobs,
+                               {comparison->request->from_s, comparison->request->until_s}};
+    json_t *figures = tally_whole(recorded, as_it_was, groups_view(&comparison->users));
     json_put_count(figures, "cpus", recorded->cluster_cpus);
     comparison->recorded_figures = figures;
 }
@@ -230,7 +234,7 @@ static void describe_policy(const struct comparison *comparison, size_t policy)
     json_object_set_new(summary, "flat_pool",
                         json_boolean(comparison->request->trials[policy].is_flat));
     json_object_update_missing_new(
-        summary, tally_whole(outcomes, all_jobs(outcomes), groups_view(&comparison->users)));
+        summary, tally_whole(outcomes, comparison->judged, groups_view(&comparison->users)));
     if (policy > 0)
         json_object_set_new(summary, "change",
                             periods_compare_whole(&comparison->periods,
@@ -272,8 +276,8 @@ static json_t *assemble(const struct comparison *comparison)
     for (enum group_kind kind = 0; kind < GROUP_KIND_COUNT; kind++)
         json_object_set_new(by, group_kind_name(kind), comparison->groups[kind]);
     return json_pack("{sI sI so so so so? so? sI so so so}", "jobs",
-                     (json_int_t)comparison->workload->records->len, "skipped",
-                     (json_int_t)comparison->workload->skipped, "timezone",
+                     (json_int_t)(comparison->judged.jobs.end - comparison->judged.jobs.first),
+                     "skipped", (json_int_t)comparison->workload->skipped, "timezone",
                      json_text(g_time_zone_get_identifier(request->trials[0].policy->zone)),
                      "variation", variation_to_json(request->variation), "policies", policies,
                      "recorded", comparison->recorded_figures, "fidelity", comparison->fidelity,
@@ -287,7 +291,8 @@ static void judge_baseline(const struct comparison *comparison, json_t *result)
     const struct comparison_request *request = comparison->request;
     struct likeness baseline = {0};
     if (!request->is_varied && !request->has_feedback)
-        baseline = likeness_of(comparison->history, outcomes_of(comparison, 0));
+        baseline =
+            likeness_within(request->workload, outcomes_of(comparison, 0), comparison->judged.jobs);
     else if (request->calibration)
         baseline = request->calibration->baseline;
     json_object_set_new(result, "baseline", likeness_to_json(&baseline));
@@ -308,7 +313,6 @@ static int by_falling_effort(const void *a, const void *b)
     return (a_effort < b_effort) - (a_effort > b_effort);
 }
 
-/* All jobs are replayed, so that those that are judged meet the queue and the usage of the rest. */
 static bool choose_jobs(const struct comparison_request *request, struct job_range *judged,
                         GError **error)
 {
@@ -346,16 +350,18 @@ static json_t *compare(struct comparison comparison, GError **error)
 
 json_t *comparison_run(const struct comparison_request *request, GError **error)
 {
-    struct job_range judged = {0};
-    if (!choose_jobs(request, &judged, error))
+    struct window judged = {0};
+    if (!choose_jobs(request, &judged.jobs, error))
         return NULL;
     const struct workload *all = request->workload;
-    bool is_part = judged.end - judged.first < all->records->len;
+    judged.time = (struct span){variation_instant_s(request->variation, all, request->from_s),
+                                variation_instant_s(request->variation, all, request->until_s)};
+    bool is_part = request->from_s != TIME_NONE || request->until_s != TIME_NEVER;
     g_autoptr(GPtrArray) by_effort = g_ptr_array_new();
     for (struct trial *trial = request->trials; trial < request->trials + request->count; trial++) {
         trial->judged = is_part ? &judged : NULL;
         trial->has_feedback = request->has_feedback;
-        trial->tells_causes = true;
+        trial->tells_causes = trial->logs_runs = true;
         g_ptr_array_add(by_effort, trial);
     }
     g_ptr_array_sort(by_effort, by_falling_effort);
@@ -364,12 +370,8 @@ json_t *comparison_run(const struct comparison_request *request, GError **error)
         varied = workload_copy(all, all->records->len);
         variation_change_jobs(request->variation, &varied, request->trials[0].policy);
     }
-    const struct workload *replayed = varied.records ? &varied : all;
-    g_auto(WorkloadCopy) part = is_part ? workload_slice(replayed, judged) : (WorkloadCopy){0};
-    g_auto(WorkloadCopy) history = is_part ? workload_slice(all, judged) : (WorkloadCopy){0};
     int32_t repeats = request->repeats < 0 ? trial_usual_repeats(all) : request->repeats;
-    return compare((struct comparison){request, replayed, is_part ? &part : replayed,
-                                       is_part ? &history : all, by_effort,
+    return compare((struct comparison){request, varied.records ? &varied : all, judged, by_effort,
                                        .repeats = request->count > 1 ? (size_t)repeats : 0},
                    error);
 }

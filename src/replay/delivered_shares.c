@@ -96,8 +96,8 @@ static void count_competitor(struct contest *contest, const struct competitor *c
     }
 }
 
-static void apply(struct contest *contest, struct competitor *competitor, const struct outcome *job,
-                  enum moment moment)
+static void apply(struct contest *contest, struct competitor *competitor,
+                  const struct logged_run *run, enum moment moment)
 {
     reckon(&competitor->claimant);
     if (competitor->claimant.demands > 0)
@@ -108,42 +108,40 @@ static void apply(struct contest *contest, struct competitor *competitor, const 
     if (moment != MOMENT_END)
         count_demand(&competitor->claimant, moment == MOMENT_SUBMIT ? +1 : -1);
     if (moment != MOMENT_SUBMIT)
-        competitor->usage_rate += moment == MOMENT_START ? job->usage_rate : -job->usage_rate;
+        competitor->usage_rate += moment == MOMENT_START ? run->usage_rate : -run->usage_rate;
     count_competitor(contest, competitor, +1);
 }
 
-static int64_t time_of_s(const struct outcome *job, enum moment moment)
+static int64_t time_of_s(const struct logged_run *run, enum moment moment)
 {
-    return job->submit_s + (moment >= MOMENT_START ? job->wait_s : 0) +
-           (moment == MOMENT_END ? job->runtime_s : 0);
+    return moment == MOMENT_SUBMIT  ? run->queued_s
+           : moment == MOMENT_START ? run->start_s
+                                    : run->end_s;
 }
 
-static void play(struct contest *contest, struct competitor *competitors,
-                 const struct outcomes *outcomes, const uint32_t *group_of)
+static void play(struct contest *contest, struct competitor *competitors, const struct run_log *log,
+                 struct span time, const uint32_t *group_of)
 {
-    struct timed_index *moments = g_new(struct timed_index, MOMENT_COUNT * outcomes->count);
-    size_t count = 0;
-    for (uint32_t i = 0; i < MOMENT_COUNT * outcomes->count; i++) {
-        const struct outcome *job = &outcomes->jobs[i / MOMENT_COUNT];
-        if (job->finished)
-            moments[count++] = (struct timed_index){time_of_s(job, i % MOMENT_COUNT), i};
-    }
+    size_t count = MOMENT_COUNT * (size_t)log->runs->len;
+    struct timed_index *moments = g_new(struct timed_index, count);
+    for (uint32_t i = 0; i < count; i++)
+        moments[i] =
+            (struct timed_index){time_of_s(run_log_at(log, i / MOMENT_COUNT), i % MOMENT_COUNT), i};
     g_autofree uint32_t *order = indices_by_time(moments, count);
     int64_t last_s = 0;
     for (size_t i = 0; i < count; i++) {
-        const struct outcome *job = &outcomes->jobs[order[i] / MOMENT_COUNT];
-        int64_t now_s = time_of_s(job, order[i] % MOMENT_COUNT);
+        const struct logged_run *run = run_log_at(log, order[i] / MOMENT_COUNT);
+        int64_t now_s = CLAMP(time_of_s(run, order[i] % MOMENT_COUNT), time.from_s, time.until_s);
         if (contest->waiting_count > 1) {
             contest->clock_s += now_s - last_s;
             credit(contest->root, contest->usage_rate * (double)(now_s - last_s));
         }
         last_s = now_s;
-        apply(contest, &competitors[group_of[order[i] / MOMENT_COUNT]], job,
-              order[i] % MOMENT_COUNT);
+        apply(contest, &competitors[group_of[run->job]], run, order[i] % MOMENT_COUNT);
     }
 }
 
-struct delivered_share *delivered_shares(const struct outcomes *outcomes,
+struct delivered_share *delivered_shares(const struct run_log *log, struct span time,
                                          const struct groups *groups, const struct policy *promiser)
 {
     g_autofree struct claimant *accounts = g_new0(struct claimant, promiser->account_count + 1);
@@ -156,7 +154,7 @@ struct delivered_share *delivered_shares(const struct outcomes *outcomes,
     for (uint32_t i = 0; i < count; i++)
         competitors[i].claimant = claimant_of_group(&contest, names_text(&groups->names, i));
 
-    play(&contest, competitors, outcomes, groups->of_job);
+    play(&contest, competitors, log, time, groups->of_job);
 
     /* Less than a unit for a second is what rounding leaves of rates that came and went. */
     double all = contest.root->due >= 1 ? contest.root->due : NAN;
@@ -167,14 +165,12 @@ struct delivered_share *delivered_shares(const struct outcomes *outcomes,
     return shares;
 }
 
-double share_gap(const struct workload *workload, const struct outcomes *outcomes,
-                 struct job_range range, const struct policy *promiser)
+double share_gap(const struct workload *workload, const struct outcomes *outcomes, struct span time,
+                 const struct policy *promiser)
 {
     g_auto(Groups) accounts = groups_of(workload, GROUP_ACCOUNT, outcomes);
-    struct groups part_of_accounts = {accounts.names, accounts.of_job + range.first};
-    struct outcomes part = {outcomes->jobs + range.first, range.end - range.first};
     g_autofree struct delivered_share *shares =
-        delivered_shares(&part, &part_of_accounts, promiser);
+        delivered_shares(outcomes->log, time, &accounts, promiser);
     double gap = 0;
     for (uint32_t i = 0; i < groups_view(&accounts).count; i++)
         gap += fabs(shares[i].delivered - shares[i].promised) / 2;

@@ -10,13 +10,13 @@ struct delivered_share {
     double delivered;
 };
 
-/* The part of the contested usage that went to others than it was promised to, among the jobs of
- * this range. NaN if there was never a contest. */
-double share_gap(const struct workload *workload, const struct outcomes *outcomes,
-                 struct job_range range, const struct policy *promiser);
+/* The part of the contested usage that went to others than it was promised to within this
+ * time. NaN if there was never a contest. */
+double share_gap(const struct workload *workload, const struct outcomes *outcomes, struct span time,
+                 const struct policy *promiser);
 
 /* One for each group. The groups are accounts of `promiser`, or have equal shares if that has no
  * accounts. Free with g_free. */
-struct delivered_share *delivered_shares(const struct outcomes *outcomes,
+struct delivered_share *delivered_shares(const struct run_log *log, struct span time,
                                          const struct groups *groups,
                                          const struct policy *promiser);

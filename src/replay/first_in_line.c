@@ -41,7 +41,7 @@ static gboolean is_younger(const struct waiter *waiter, int64_t job_id, int64_t 
 }
 
 void first_in_line_note_start(struct first_in_line *meter, const char *user, int64_t job_id,
-                              int64_t eligible_s, int64_t start_s)
+                              int64_t eligible_s, int64_t start_s, bool counts)
 {
     if (start_s <= eligible_s)
         return;
@@ -55,7 +55,7 @@ void first_in_line_note_start(struct first_in_line *meter, const char *user, int
     const struct waiter *before = last_of(waiters);
     int64_t wait_s = start_s - (before ? MAX(before->start_s, eligible_s) : eligible_s);
     struct waiter waiter = {job_id, eligible_s, start_s,
-                            MAX(wait_s, before ? before->max_wait_s : 0)};
+                            MAX(counts ? wait_s : 0, before ? before->max_wait_s : 0)};
     if (wait_s > 0)
         g_array_append_val(waiters, waiter);
 }

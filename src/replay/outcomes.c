@@ -5,8 +5,6 @@
 #include "base/names.h"
 #include "replay/trial.h"
 
-#include <string.h>
-
 struct outcomes *outcomes_new(const struct workload *workload, int64_t cluster_cpus)
 {
     struct outcomes *outcomes = g_new(struct outcomes, 1);
@@ -21,14 +19,9 @@ void outcomes_free(struct outcomes *outcomes)
     if (!outcomes)
         return;
     g_string_chunk_free(outcomes->strings);
+    run_log_free(outcomes->log);
     g_free(outcomes->jobs);
     g_free(outcomes);
-}
-
-void outcomes_keep(struct outcomes *outcomes, struct job_range range)
-{
-    outcomes->count = range.end - range.first;
-    memmove(outcomes->jobs, outcomes->jobs + range.first, outcomes->count * sizeof *outcomes->jobs);
 }
 
 void outcomes_add(struct outcomes *outcomes, size_t index, const struct action *action,
@@ -38,13 +31,18 @@ void outcomes_add(struct outcomes *outcomes, size_t index, const struct action *
     if (action->kind != ACTION_END || !run)
         return;
     struct outcome *job = &outcomes->jobs[index];
+    if (outcomes->log) {
+        int64_t queued_s = job->account ? job->submit_s + job->wait_s + job->runtime_s : submit_s;
+        run_log_add(outcomes->log, (struct logged_run){queued_s, run->start_s, action->ending.end_s,
+                                                       action->ending.usage.rate, (uint32_t)index,
+                                                       (int32_t)run->amounts.cpus});
+    }
     job->submit_s = submit_s;
     job->wait_s = run->start_s - submit_s;
     job->runtime_s = action->ending.end_s - run->start_s;
     job->memory_mib = run->amounts.memory_mib;
     job->cpus = (int32_t)run->amounts.cpus;
     job->gpus = (int32_t)run->amounts.gpus;
-    job->usage_rate = action->ending.usage.rate;
     job->cpu_s += (double)run->amounts.cpus * (double)job->runtime_s;
     job->charge += units_to_number(action->ending.charge);
     job->money += action->ending.money;
@@ -115,11 +113,15 @@ static void add_recorded_run(struct outcomes *outcomes, size_t index,
     job->cpu_s += (double)run->common->allocated_cpus * (double)run->runtime_s;
     job->finished = !run->is_earlier_run;
     outcomes->is_recorded = true;
+    run_log_add(outcomes->log,
+                (struct logged_run){run->submit_s, run->start_s, run->start_s + run->runtime_s,
+                                    .job = (uint32_t)index, .cpus = run->common->allocated_cpus});
 }
 
 struct outcomes *outcomes_recorded(const struct workload *workload, int64_t cluster_cpus)
 {
     g_autoptr(Outcomes) outcomes = outcomes_new(workload, cluster_cpus);
+    outcomes->log = run_log_new();
     g_auto(WorkloadCopy) runs = workload_runs(workload);
     for (size_t i = 0, index = 0; i < runs.records->len; i++) {
         const struct workload_job *run = workload_at(&runs, i);

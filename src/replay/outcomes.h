@@ -2,14 +2,13 @@
 #pragma once
 
 #include "engine/engine.h"
-#include "replay/workload.h"
+#include "replay/run_log.h"
 
 struct outcome {
     int64_t submit_s;
     int64_t wait_s;     /* until its last run, like the run time */
     int64_t runtime_s;  /* these two count only if it finished */
-    double usage_rate;  /* for fair-share, of that run */
-    int64_t memory_mib; /* that it held, like the next two */
+    int64_t memory_mib; /* that this run held, like the next two */
     int32_t cpus;
     int32_t gpus;
     double cpu_s; /* of all its runs, like the next three */
@@ -29,7 +28,8 @@ typedef struct outcomes {
     size_t count;
     int64_t cluster_cpus;
     GStringChunk *strings;
-    bool is_recorded; /* so costs and near misses are not known */
+    struct run_log *log; /* of a record; a replay fills one that it is given */
+    bool is_recorded;    /* so costs and near misses are not known */
 } Outcomes;
 
 /* Empty, for a replay to fill: see struct replay_options. */
@@ -42,8 +42,6 @@ void outcomes_add(struct outcomes *outcomes, size_t index, const struct action *
                   int64_t submit_s, bool new_work);
 /* How far its wait is from the one that the record shows; 0 if it lacks either. */
 double outcome_error_s(const struct outcome *outcome, const struct workload_job *record);
-/* Drops all other jobs. */
-void outcomes_keep(struct outcomes *outcomes, struct job_range range);
 
 /* What really happened. A job with no recorded start counts as
  * unfinished. NULL if none has one. */

@@ -30,7 +30,8 @@ struct replay {
     struct replay_job *jobs;
     int64_t arrived;
     int64_t over;
-    double error_s; /* of the waits of the jobs that are over, if the options bound it */
+    int64_t judged_about; /* such jobs that have arrived, and are not over */
+    double error_s;       /* of the waits of the jobs that are over, if the options bound it */
     struct min_heap endings;
     struct min_heap imported_ends; /* of imported jobs that were refused */
     struct lineage *lineage;       /* or NULL */
@@ -52,11 +53,16 @@ static size_t origin_of(const struct replay *replay, int64_t job_id)
     return feedback ? feedback_origin(feedback, (size_t)job_id - 1) : (size_t)job_id - 1;
 }
 
+static bool is_in_window(const struct replay *replay, int64_t job_id)
+{
+    const struct window *window = replay->options->judged;
+    return !window || (origin_of(replay, job_id) >= window->jobs.first &&
+                       origin_of(replay, job_id) < window->jobs.end);
+}
+
 static bool is_judged(const struct replay *replay, int64_t job_id)
 {
-    const struct job_range *range = replay->options->judged;
-    return !range ||
-           (origin_of(replay, job_id) >= range->first && origin_of(replay, job_id) < range->end);
+    return replay->jobs[job_id].mark.is_judged;
 }
 
 static void end_run_at(struct replay *replay, int64_t job_id, int64_t due_s)
@@ -189,6 +195,7 @@ static void note_end(struct replay *replay, const struct action *action,
         return;
     }
     job->is_over = true;
+    replay->judged_about -= job->mark.is_judged;
     if (replay->options->most_error_s > 0)
         note_error(replay, action->job_id);
     if (replay->options->waits && action->kind == ACTION_END && action->run &&
@@ -214,8 +221,7 @@ static void carry_out(struct replay *replay, const struct action *action)
         continued.submit_s += job->done_s;
         record = &continued;
     }
-    if (!record || is_judged(replay, action->job_id))
-        summary_observe(replay->summary, action, record, &job->mark);
+    summary_observe(replay->summary, action, record, &job->mark);
     if (action->kind == ACTION_START)
         begin_run(replay, action);
     else if (action->kind == ACTION_STOP)
@@ -343,6 +349,10 @@ static bool submit_next(struct replay *replay, GError **error)
     const struct job_record *record = &whole;
     struct replay_job *job = &replay->jobs[job_id];
     *job = (struct replay_job){.due_s = TIME_NONE, .eligible_s = TIME_NONE};
+    job->mark.is_judged = is_in_window(replay, job_id);
+    replay->judged_about += job->mark.is_judged;
+    if (replay->options->waits && job->mark.is_judged)
+        wait_meter_judge(replay->options->waits, job_id);
     struct job_request request = request_of(replay, record);
     if (record->from_mete || record->start_s != TIME_NONE)
         make_up_for_gaps(replay, &request);
@@ -367,11 +377,9 @@ static bool submit_next(struct replay *replay, GError **error)
         await_imported_end(replay, record);
         return true;
     }
-    if (!is_judged(replay, job_id))
-        return true;
     const char *account = record->request.account;
-    job->mark = summary_admit(replay->summary, record_of(replay, job_id),
-                              account ? account : engine_job_account(replay->engine, job_id));
+    summary_admit(replay->summary, record_of(replay, job_id), &job->mark,
+                  account ? account : engine_job_account(replay->engine, job_id));
     return true;
 }
 
@@ -490,7 +498,8 @@ static bool run_to_the_end(struct replay *replay, GError **error)
             MIN(MIN(ending_s, wake_s), next_arrival_s(replay)) >= TIME_NEVER)
             feedback_give_up(replay->options->feedback, now_s);
         int64_t next_s = MIN(MIN(ending_s, next_arrival_s(replay)), MAX(wake_s, now_s + 1));
-        if (replay->options->waits && next_s < TIME_NEVER)
+        if (replay->options->waits && next_s < TIME_NEVER &&
+            (replay->judged_about || !replay->options->judged))
             wait_meter_read(replay->options->waits, replay->engine, next_s,
                             outage_feed_is_to_blame(replay->outages, now_s));
         now_s = next_s;
@@ -528,7 +537,8 @@ struct summary *replay_run(struct policy *policy, const struct workload *workloa
         .workload = workload,
         .options = options,
         .engine = engine_new(policy, bank, count ? workload_at(workload, 0)->submit_s : 0),
-        .summary = summary_new(policy, workload),
+        .summary =
+            summary_new(policy, workload, options->judged ? options->judged->time : ALL_TIME),
         .jobs = g_new0(struct replay_job, (size_t)count + 1),
         .lineage = lineage_new(workload),
         .node_answers = g_hash_table_new(NULL, NULL),

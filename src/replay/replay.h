@@ -20,8 +20,8 @@ struct replay_options {
     struct estimate_check *estimates; /* filled, if not NULL */
     struct wait_meter *waits;         /* filled, if not NULL */
     struct time_cuts *time_cuts;      /* made and counted, if not NULL */
-    /* The jobs that the summary is about, by their places in the record; NULL: all. */
-    const struct job_range *judged;
+    /* What the summary is about, with the jobs by their places in the record; NULL: all. */
+    const struct window *judged;
     bool skips_near_misses; /* which is quicker where many jobs book, and changes no start */
     /* If not 0, it needs `outcomes`, and is given up once their waits' errors add up to more. */
     double most_error_s;

@@ -26,6 +26,7 @@ struct refusal {
 
 struct summary {
     struct policy *policy;
+    struct span time;
     int64_t extra_runs;
     int64_t earlier_runs;
     int64_t skipped;
@@ -66,10 +67,12 @@ static struct account_totals *totals_of(struct summary *summary, const char *acc
     return totals;
 }
 
-struct summary *summary_new(struct policy *policy, const struct workload *workload)
+struct summary *summary_new(struct policy *policy, const struct workload *workload,
+                            struct span time)
 {
     struct summary *summary = g_new0(struct summary, 1);
     summary->policy = policy_ref(policy);
+    summary->time = time;
     summary->skipped = workload->skipped;
     summary->malformed = workload->malformed;
     summary->earlier_runs = workload->earlier_runs;
@@ -97,13 +100,13 @@ void summary_free(struct summary *summary)
     g_free(summary);
 }
 
-struct summary_mark summary_admit(struct summary *summary, const struct workload_job *job,
-                                  const char *account)
+void summary_admit(struct summary *summary, const struct workload_job *job,
+                   struct summary_mark *mark, const char *account)
 {
-    ++*(job->is_extra_run ? &summary->extra_runs : &summary->admitted);
+    *(job->is_extra_run ? &summary->extra_runs : &summary->admitted) += mark->is_judged;
     summary->first_submit_s = MIN(summary->first_submit_s, job->submit_s);
-    struct account_totals *totals = account ? totals_of(summary, account) : NULL;
-    return (struct summary_mark){totals, totals && is_new_work(totals->running)};
+    mark->account = account ? totals_of(summary, account) : NULL;
+    mark->is_new_work = mark->account && is_new_work(mark->account->running);
 }
 
 static void count_start(struct summary *summary, const struct action *action,
@@ -113,7 +116,7 @@ static void count_start(struct summary *summary, const struct action *action,
         mark->account = totals_of(summary, action->run->account);
     mark->account->running++;
     first_in_line_note_start(summary->first_in_line, action->request->user, action->job_id,
-                             action->eligible_s, action->time_s);
+                             action->eligible_s, action->time_s, mark->is_judged);
 }
 
 static void count_refusal(struct summary *summary, const struct action *action, const char *id)
@@ -129,21 +132,27 @@ static void count_refusal(struct summary *summary, const struct action *action, 
     summary->refused++;
 }
 
+static void count_use(struct summary *summary, const struct action *action,
+                      const struct summary_mark *mark)
+{
+    g_assert(mark->account); /* its start was counted */
+    struct span run = {action->run->start_s, action->ending.end_s};
+    mark->account->running--;
+    summary->cpu_s +=
+        (double)action->run->amounts.cpus * (double)span_length_s(span_overlap(run, summary->time));
+    summary->last_end_s = MAX(summary->last_end_s, run.until_s);
+}
+
 static void count_run(struct summary *summary, const struct action *action,
                       const struct workload_job *job, const struct summary_mark *mark)
 {
     const struct run *run = action->run;
     const struct ending *ending = &action->ending;
     struct account_totals *account = mark->account;
-    g_assert(account); /* its start was counted */
     int64_t runtime_s = ending->end_s - run->start_s;
-    double cpu_s = (double)run->amounts.cpus * (double)runtime_s;
-    account->running--;
-    account->cpu_s += cpu_s;
+    account->cpu_s += (double)run->amounts.cpus * (double)runtime_s;
     account->charge += ending->charge;
     account->money += ending->money;
-    summary->cpu_s += cpu_s;
-    summary->last_end_s = MAX(summary->last_end_s, ending->end_s);
     summary->near_misses += action->run->is_near_miss;
     summary->timeouts += action->state == JOB_TIMEOUT;
     if (ending->requeued || job->is_extra_run)
@@ -173,14 +182,29 @@ static struct goal_meter *meter_of(const struct summary *summary, const struct l
     return &summary->meters[(limit - summary->policy->limits) * MEASURE_COUNT + measure];
 }
 
+/* Of the moves before the time that counts, only the last matters. */
+static void count_cap(struct summary *summary, const struct cap_change *cap, int64_t time_s)
+{
+    struct goal_meter *meter = meter_of(summary, cap->limit, cap->measure);
+    if (time_s < summary->time.from_s)
+        *meter = (struct goal_meter){0};
+    if (time_s < summary->time.until_s)
+        goal_meter_move(meter, MAX(time_s, summary->time.from_s), cap->value,
+                        cap->limit->caps[cap->measure].goal);
+}
+
 void summary_observe(struct summary *summary, const struct action *action,
                      const struct workload_job *record, struct summary_mark *mark)
 {
-    const struct cap_change *cap = &action->cap;
-    switch (action->kind) {
-    case ACTION_START:
+    if (action->kind == ACTION_START)
         count_start(summary, action, mark);
-        break;
+    else if (action->kind == ACTION_END && action->run)
+        count_use(summary, action, mark);
+    else if (action->kind == ACTION_CAP)
+        count_cap(summary, &action->cap, action->time_s);
+    if (record && !mark->is_judged)
+        return;
+    switch (action->kind) {
     case ACTION_STOP:
         summary->preemptions++;
         break;
@@ -196,10 +220,8 @@ void summary_observe(struct summary *summary, const struct action *action,
     case ACTION_LEDGER:
         count_spending(summary, action->entry);
         break;
+    case ACTION_START:
     case ACTION_CAP:
-        goal_meter_move(meter_of(summary, cap->limit, cap->measure), action->time_s, cap->value,
-                        cap->limit->caps[cap->measure].goal);
-        break;
     case ACTION_PROGRESS:
     case ACTION_REMEMBER:
     case ACTION_INADMISSIBLE:
@@ -209,7 +231,7 @@ void summary_observe(struct summary *summary, const struct action *action,
 
 void summary_close(struct summary *summary, const struct bank *bank, int64_t now_s, int64_t pending)
 {
-    summary->closed_s = now_s;
+    summary->closed_s = MIN(now_s, summary->time.until_s);
     summary->pending = pending;
     GHashTableIter accounts;
     void *name = NULL;
@@ -284,7 +306,8 @@ static json_t *describe_caps(const struct summary *summary)
 json_t *summary_to_json(const struct summary *summary)
 {
     int64_t cpus = policy_cpu_count(summary->policy);
-    int64_t span_s = MAX(0, summary->last_end_s - summary->first_submit_s);
+    int64_t span_s = span_length_s(
+        span_overlap((struct span){summary->first_submit_s, summary->last_end_s}, summary->time));
     json_t *out = json_object();
     json_put_count(out, "jobs", summary->admitted);
     json_put_count(out, "extra_runs", summary->extra_runs);

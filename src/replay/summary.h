@@ -3,24 +3,26 @@
 
 #include "engine/engine.h"
 #include "formats/json.h"
-#include "replay/workload.h"
+#include "replay/window.h"
 
 typedef struct summary Summary;
 
-/* Keeps a reference to the policy. */
-struct summary *summary_new(struct policy *policy, const struct workload *workload);
+/* Keeps a reference to the policy. Figures of the whole cluster keep to `time`. */
+struct summary *summary_new(struct policy *policy, const struct workload *workload,
+                            struct span time);
 void summary_free(struct summary *summary);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Summary, summary_free)
 
-/* What a summary notes of one job. The caller keeps it, zeroed at first. */
+/* What a summary notes of one job. The caller keeps it, and sets only `is_judged`. */
 struct summary_mark {
     struct account_totals *account; /* its last, which spares a look-up; or NULL */
     bool is_new_work;               /* its account had nothing running when it arrived */
+    bool is_judged;                 /* else it counts only as what the judged ones meet */
 };
 
 /* Counts a job that the engine took. `account` may be NULL for a job that ended on arrival. */
-struct summary_mark summary_admit(struct summary *summary, const struct workload_job *job,
-                                  const char *account);
+void summary_admit(struct summary *summary, const struct workload_job *job,
+                   struct summary_mark *mark, const char *account);
 /* Every action of the engine goes here. For one about a job, the rest says how that job arrived. */
 void summary_observe(struct summary *summary, const struct action *action,
                      const struct workload_job *record, struct summary_mark *mark);

@@ -117,28 +117,12 @@ static double fairness(const struct outcomes *outcomes, struct job_range range,
     return squares > 0 ? parts.sum * parts.sum / (parts.count * squares) : NAN;
 }
 
-static double utilization(const struct outcomes *outcomes, struct job_range range)
+json_t *tally_whole(const struct outcomes *outcomes, struct window window, struct grouping users)
 {
-    int64_t first_s = TIME_NEVER;
-    int64_t last_s = TIME_NONE;
-    double cpu_s = 0;
-    for (size_t i = range.first; i < range.end; i++) {
-        const struct outcome *job = &outcomes->jobs[i];
-        cpu_s += job->cpu_s;
-        if (job->finished) {
-            first_s = MIN(first_s, job->submit_s);
-            last_s = MAX(last_s, job->submit_s + job->wait_s + job->runtime_s);
-        }
-    }
-    return mean_value(
-        (struct mean){cpu_s, (double)outcomes->cluster_cpus * (double)(last_s - first_s)});
-}
-
-json_t *tally_whole(const struct outcomes *outcomes, struct job_range range, struct grouping users)
-{
-    g_autoptr(Json) rows = tally_groups(outcomes, range, (struct grouping){NULL, 1});
+    g_autoptr(Json) rows = tally_groups(outcomes, window.jobs, (struct grouping){NULL, 1});
     json_t *whole = json_incref(json_array_get(rows, 0));
-    json_put_figure(whole, "utilization", utilization(outcomes, range));
-    json_put_figure(whole, "fairness", fairness(outcomes, range, users));
+    json_put_figure(whole, "utilization",
+                    run_log_utilization(outcomes->log, outcomes->cluster_cpus, window.time));
+    json_put_figure(whole, "fairness", fairness(outcomes, window.jobs, users));
     return whole;
 }

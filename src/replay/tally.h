@@ -41,5 +41,6 @@ static inline struct job_range all_jobs(const struct outcomes *outcomes)
  * `charge` and `money`. */
 json_t *tally_groups(const struct outcomes *outcomes, struct job_range range,
                      struct grouping groups);
-/* One such object for the whole range, with `utilization` and the `fairness` between `users`. */
-json_t *tally_whole(const struct outcomes *outcomes, struct job_range range, struct grouping users);
+/* One such object for the window, with `utilization` and the `fairness` between `users`. The
+ * outcomes must have a log. */
+json_t *tally_whole(const struct outcomes *outcomes, struct window window, struct grouping users);

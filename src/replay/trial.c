@@ -98,7 +98,7 @@ const struct workload *trial_workload(const struct trial *trial, const struct wo
     return flat;
 }
 
-/* Fills in the options' outcomes, for the caller to free, and their feedback. */
+/* Fills in the options' feedback and window. */
 static struct summary *replay(const struct trial *trial, const struct workload *workload,
                               struct replay_options *options, GError **error)
 {
@@ -108,13 +108,9 @@ static struct summary *replay(const struct trial *trial, const struct workload *
         workload = &moving;
     }
     g_autoptr(Feedback) feedback = trial->has_feedback ? feedback_new(&moving) : NULL;
-    options->outcomes = outcomes_new(workload, policy_cpu_count(trial->policy));
     options->feedback = feedback;
     options->judged = trial->judged;
-    struct summary *summary = replay_run(trial->policy, workload, options, error);
-    if (trial->judged)
-        outcomes_keep(options->outcomes, *trial->judged);
-    return summary;
+    return replay_run(trial->policy, workload, options, error);
 }
 
 static json_t *describe_adjustments(const struct adjustments *adjustments,
@@ -133,16 +129,19 @@ bool trial_run(struct trial *trial, const struct workload *workload, GError **er
     g_auto(WorkloadCopy) flat = {0};
     workload = trial_workload(trial, workload, &flat);
     trial->lost_hardware = flat.lost_hardware;
-    g_autoptr(WaitMeter) waits =
-        trial->tells_causes ? wait_meter_new(workload, policy_cpu_count(trial->policy), false)
-                            : NULL;
+    int64_t cpus = policy_cpu_count(trial->policy);
+    g_autoptr(WaitMeter) waits = trial->tells_causes ? wait_meter_new(workload, cpus, false) : NULL;
+    if (waits && trial->judged)
+        wait_meter_keep_to(waits, workload, cpus, trial->judged->jobs);
+    trial->outcomes = outcomes_new(workload, cpus);
+    trial->outcomes->log = trial->logs_runs ? run_log_new() : NULL;
     struct time_cuts cuts = {0};
-    struct replay_options options = {.waits = waits,
+    struct replay_options options = {.outcomes = trial->outcomes,
+                                     .waits = waits,
                                      .skips_near_misses = trial->skips_near_misses,
                                      .most_error_s = trial->most_error_s,
                                      .time_cuts = trial->adjustments ? &cuts : NULL};
     g_autoptr(Summary) summary = replay(trial, workload, &options, error);
-    trial->outcomes = options.outcomes;
     if (!summary)
         return false;
     trial->summary = summary_to_json(summary);
@@ -182,11 +181,12 @@ bool trial_repeat(struct trial *trial, const struct workload *workload, size_t r
     g_auto(WorkloadCopy) flat = {0};
     move_arrivals(&moved, repeat);
     struct time_cuts cuts = {0};
-    struct replay_options options = {.time_cuts = trial->adjustments ? &cuts : NULL,
+    trial->repeats[repeat] = outcomes_new(workload, policy_cpu_count(trial->policy));
+    struct replay_options options = {.outcomes = trial->repeats[repeat],
+                                     .time_cuts = trial->adjustments ? &cuts : NULL,
                                      .skips_near_misses = true};
     g_autoptr(Summary) summary =
         replay(trial, trial_workload(trial, &moved, &flat), &options, error);
-    trial->repeats[repeat] = options.outcomes;
     return summary != NULL;
 }
 

@@ -26,10 +26,11 @@ typedef struct trial {
 
     /* These may be set before it is run. */
     const struct adjustments *adjustments; /* made to the jobs; time limits are then cut too */
-    const struct job_range *judged;        /* the jobs that outcomes and summary keep to */
+    const struct window *judged;           /* that its summary keeps to */
     bool has_feedback;
     bool skips_near_misses; /* as repeats always do */
     double most_error_s;    /* see struct replay_options */
+    bool logs_runs;         /* in its outcomes */
     bool tells_causes;      /* of waiting, in its summary */
 
     /* Set by trial_run. */

@@ -34,7 +34,7 @@ struct heat {
     struct tuning *tuning;
     struct candidate **candidates;
     const struct workload *workload;
-    struct job_range judged;
+    struct window judged;
     bool is_test; /* it has repeats, and keeps its outcomes */
 };
 
@@ -91,13 +91,14 @@ static bool replay_task(void *context, size_t index, GError **error)
     struct candidate *candidate = heat->candidates[index / runs];
     if (index % runs)
         return trial_repeat(&candidate->trial, heat->workload, index % runs - 1, error);
+    candidate->trial.logs_runs = true;
     if (!trial_run(&candidate->trial, heat->workload, error))
         return false;
     candidate->figures =
         tally_whole(candidate->trial.outcomes, heat->judged, groups_view(&heat->tuning->users));
-    json_put_figure(
-        candidate->figures, "share_gap",
-        share_gap(heat->workload, candidate->trial.outcomes, heat->judged, heat->tuning->original));
+    json_put_figure(candidate->figures, "share_gap",
+                    share_gap(heat->workload, candidate->trial.outcomes, heat->judged.time,
+                              heat->tuning->original));
     if (!heat->is_test)
         trial_clear(&candidate->trial);
     return true;
@@ -153,7 +154,8 @@ static bool search_earlier_part(struct tuning *tuning, struct search *search, st
         for (guint i = 0; i < round->len; i++)
             if (!add_candidate(tuning, candidates, round->pdata[i], error))
                 return false;
-        struct heat heat = {tuning, (struct candidate **)candidates->pdata + done, &earlier, part};
+        struct heat heat = {
+            tuning, (struct candidate **)candidates->pdata + done, &earlier, {part, ALL_TIME}};
         if (!run_heat(heat, candidates->len - done, error))
             return false;
         judge(tuning, candidates);
@@ -211,10 +213,12 @@ static json_t *test_later_part(struct tuning *tuning, const uint32_t *point, str
                                GError **error)
 {
     const struct tuning_request *request = tuning->request;
+    struct window later = {part,
+                           {workload_at(request->workload, part.first)->submit_s, TIME_NEVER}};
     g_autoptr(GPtrArray) pair = g_ptr_array_new_with_free_func(candidate_free);
     if (!add_candidate(tuning, pair, NULL, error) || !add_candidate(tuning, pair, point, error) ||
         !run_heat(
-            (struct heat){tuning, (struct candidate **)pair->pdata, request->workload, part, true},
+            (struct heat){tuning, (struct candidate **)pair->pdata, request->workload, later, true},
             pair->len * (1 + tuning->repeats), error))
         return NULL;
     judge(tuning, pair);

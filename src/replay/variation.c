@@ -39,10 +39,14 @@ struct policy *variation_build_policy(const struct variation *variation,
     return policy_build(source, &setting, error);
 }
 
-static void scale_load(struct workload_job *record, int64_t first_submit_s, double load)
+/* The first submission stays where it is. */
+int64_t variation_instant_s(const struct variation *variation, const struct workload *workload,
+                            int64_t time_s)
 {
-    int64_t since_s = record->submit_s - first_submit_s;
-    workload_job_shift(record, llround((double)since_s / load) - since_s);
+    int64_t first_s = workload_at(workload, 0)->submit_s;
+    if (variation->load <= 0 || time_s <= first_s || time_s == TIME_NEVER)
+        return time_s;
+    return first_s + llround((double)(time_s - first_s) / variation->load);
 }
 
 /* `name` is a partition that the job could end up in, or that leads to such. */
@@ -76,12 +80,12 @@ void variation_change_jobs(const struct variation *variation, struct workload *w
 {
     if (!variation_changes_jobs(variation) || workload->records->len == 0)
         return;
-    int64_t first_submit_s = workload_at(workload, 0)->submit_s;
     for (guint i = 0; i < workload->records->len; i++) {
-        if (variation->load > 0)
-            scale_load(workload_at(workload, i), first_submit_s, variation->load);
+        struct workload_job *job = workload_at(workload, i);
+        workload_job_shift(job,
+                           variation_instant_s(variation, workload, job->submit_s) - job->submit_s);
         if (variation->accuracy > 0)
-            variation_set_accuracy(workload_at(workload, i), policy, variation->accuracy);
+            variation_set_accuracy(job, policy, variation->accuracy);
     }
 }
 

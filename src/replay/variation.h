@@ -34,6 +34,10 @@ static inline bool variation_changes_jobs(const struct variation *variation)
 void variation_change_jobs(const struct variation *variation, struct workload *workload,
                            const struct policy *policy);
 
+/* When a job that the workload has at this instant arrives, once it has been changed. */
+int64_t variation_instant_s(const struct variation *variation, const struct workload *workload,
+                            int64_t time_s);
+
 /* With null for what is not changed. A new reference. */
 json_t *variation_to_json(const struct variation *variation);
 /* Gives the job a limit of which it uses that share, as far as its partition allows. */

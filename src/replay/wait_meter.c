@@ -6,6 +6,8 @@
 
 struct wait_meter {
     struct wait_split *jobs; /* or NULL */
+    bool *is_judged;         /* by job id; NULL: all are */
+    int64_t readings_left;   /* until the step is doubled; 0: it never is */
     struct wait_split read;
     int64_t not_eligible_s;
     int64_t eligible_s;
@@ -18,15 +20,16 @@ struct wait_meter {
 };
 
 /* The queue outlasts the submissions by as long as their work takes. */
-static int64_t likely_span_s(const struct workload *workload, int64_t cluster_cpus)
+static int64_t likely_span_s(const struct workload *workload, int64_t cluster_cpus,
+                             struct job_range range)
 {
     double cpu_s = 0;
-    for (guint i = 0; i < workload->records->len; i++) {
+    for (size_t i = range.first; i < range.end; i++) {
         const struct workload_job *job = workload_at(workload, i);
         cpu_s += (double)job->common->request.cpus * (double)job->runtime_s;
     }
-    int64_t span_s = workload_at(workload, workload->records->len - 1)->submit_s -
-                     workload_at(workload, 0)->submit_s;
+    int64_t span_s = workload_at(workload, range.end - 1)->submit_s -
+                     workload_at(workload, range.first)->submit_s;
     return MAX(span_s, (int64_t)MIN(cpu_s / (double)cluster_cpus, DURATION_MAX_S));
 }
 
@@ -38,16 +41,47 @@ struct wait_meter *wait_meter_new(const struct workload *workload, int64_t clust
     meter->jobs = by_job ? g_new0(struct wait_split, workload->records->len) : NULL;
     meter->step_s = 1;
     if (workload->records->len > readings)
-        meter->step_s += likely_span_s(workload, cluster_cpus) / readings;
+        meter->step_s +=
+            likely_span_s(workload, cluster_cpus, (struct job_range){0, workload->records->len}) /
+            readings;
     meter->due_s = TIME_NONE;
     return meter;
 }
 
+/* A few jobs may wait far longer than their own span suggests, so the step can grow. */
+void wait_meter_keep_to(struct wait_meter *meter, const struct workload *workload,
+                        int64_t cluster_cpus, struct job_range range)
+{
+    if (range.end - range.first == workload->records->len)
+        return;
+    meter->is_judged = g_new0(bool, (size_t)workload->records->len + 1);
+    if (workload->records->len <= READINGS)
+        return;
+    meter->step_s = 1 + likely_span_s(workload, cluster_cpus, range) / READINGS;
+    meter->readings_left = READINGS;
+}
+
+void wait_meter_judge(struct wait_meter *meter, int64_t job_id)
+{
+    if (meter->is_judged)
+        meter->is_judged[job_id] = true;
+}
+
 void wait_meter_free(struct wait_meter *meter)
 {
-    if (meter)
-        g_free(meter->jobs);
+    if (!meter)
+        return;
+    g_free(meter->jobs);
+    g_free(meter->is_judged);
     g_free(meter);
+}
+
+static int64_t count_judged(const struct wait_meter *meter, const struct wait_group *group)
+{
+    int64_t count = (int64_t)group->job_count;
+    for (size_t i = 0; meter->is_judged && i < group->job_count; i++)
+        count -= !meter->is_judged[group->job_ids[i]];
+    return count;
 }
 
 static void count_group(void *context, const struct wait_group *group)
@@ -55,7 +89,7 @@ static void count_group(void *context, const struct wait_group *group)
     struct wait_meter *meter = context;
     bool is_outage = group->cause == WAIT_RESERVATION && meter->reservations_are_outages;
     enum wait_cause cause = is_outage ? WAIT_OUTAGE : group->cause;
-    meter->read.seconds[cause] += meter->weight_s * (int64_t)group->job_count;
+    meter->read.seconds[cause] += meter->weight_s * count_judged(meter, group);
     for (size_t i = 0; meter->jobs && i < group->job_count; i++)
         meter->jobs[group->job_ids[i] - 1].seconds[cause] += meter->weight_s;
 }
@@ -70,7 +104,11 @@ void wait_meter_read(struct wait_meter *meter, struct engine *engine, int64_t un
     meter->weight_s = steps * meter->step_s;
     meter->due_s += meter->weight_s;
     meter->reservations_are_outages = reservations_are_outages;
-    engine_wait_reasons(engine, meter->jobs != NULL, count_group, meter);
+    engine_wait_reasons(engine, meter->jobs || meter->is_judged, count_group, meter);
+    if (meter->readings_left > 0 && --meter->readings_left == 0) {
+        meter->step_s *= 2;
+        meter->readings_left = READINGS;
+    }
 }
 
 /* Earlier runs of a requeued job, and the waits for them, came before it was last eligible. */

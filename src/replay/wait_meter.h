@@ -14,6 +14,12 @@ struct wait_meter *wait_meter_new(const struct workload *workload, int64_t clust
 void wait_meter_free(struct wait_meter *meter);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(WaitMeter, wait_meter_free)
 
+/* For a replay in which only these records are judged. It then counts a job's reasons only once it
+ * has been told the job's id. */
+void wait_meter_keep_to(struct wait_meter *meter, const struct workload *workload,
+                        int64_t cluster_cpus, struct job_range range);
+void wait_meter_judge(struct wait_meter *meter, int64_t job_id);
+
 /* After a pass whose outcome stands until `until_s`. */
 void wait_meter_read(struct wait_meter *meter, struct engine *engine, int64_t until_s,
                      bool reservations_are_outages);

@@ -10,8 +10,14 @@
 
 struct likeness likeness_of(const struct workload *workload, const struct outcomes *outcomes)
 {
+    return likeness_within(workload, outcomes, (struct job_range){0, outcomes->count});
+}
+
+struct likeness likeness_within(const struct workload *workload, const struct outcomes *outcomes,
+                                struct job_range range)
+{
     struct likeness sums = {0};
-    for (size_t i = 0; i < outcomes->count; i++) {
+    for (size_t i = range.first; i < range.end; i++) {
         const struct workload_job *job = workload_at(workload, i);
         if (job->start_s < job->submit_s || !outcomes->jobs[i].finished)
             continue;

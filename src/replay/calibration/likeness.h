@@ -16,6 +16,8 @@ struct likeness {
 
 /* The outcomes are of this workload's jobs. */
 struct likeness likeness_of(const struct workload *workload, const struct outcomes *outcomes);
+struct likeness likeness_within(const struct workload *workload, const struct outcomes *outcomes,
+                                struct job_range range);
 
 /* So near that the replay is the recorded schedule. */
 bool likeness_is_exact(const struct likeness *likeness);

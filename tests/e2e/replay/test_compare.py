@@ -197,6 +197,41 @@ def test_from_and_until_judge_some_jobs_in_the_queue_of_all():
     assert [sum(causes.values()) for causes in figure(result, "causes")] == [90, 90]
 
 
+# Ann's second job is behind her first until 130.
+BEHIND = """user,submit,start,runtime,time_limit,cpus
+bob,0,0,130,130,4
+ann,10,130,10,10,4
+bob,20,140,10,10,4
+ann,100,150,10,10,4
+bob,110,160,40,40,2
+"""
+
+
+def test_the_jobs_outside_a_window_are_still_in_their_users_line_and_account():
+    result = compare(BEHIND, "--policy", "easy", "--cpus", 4, "--from", 100)
+    assert figure(result, "max_first_in_line_wait_s") == [20]
+    assert figure(result, "new_work_jobs") == [1]
+    result = compare(BEHIND, "--policy", "easy", "--cpus", 4, "--from", 110)
+    assert result["recorded"]["new_work_mean_wait_s"] is None
+
+
+def test_the_utilization_of_a_window_is_that_of_all_runs_in_its_time():
+    for window, used in [(("--from", 100, "--until", 105), 1), (("--from", 100), 0.8),
+                         (("--until", 180), 17 / 18)]:
+        result = compare(BEHIND, "--policy", "easy", "--cpus", 4, *window)
+        assert figure(result, "utilization") == [result["recorded"]["utilization"]]
+        assert result["recorded"]["utilization"] == pytest.approx(used)
+    faster = compare(BEHIND, "--policy", "easy", "--cpus", 4, "--from", 100, "--load", 2)
+    assert figure(faster, "span_s") == [150] and faster["recorded"]["utilization"] == 0.8
+
+
+def test_the_causes_of_a_window_are_those_of_its_own_jobs(tmp_path):
+    capped = write(tmp_path, "capped.yaml", "limits: [{per: user, running_jobs: 1}]")
+    jobs = "user,submit,runtime,cpus\nann,0,100,1\nann,0,100,1\nbob,10,10,4\n"
+    (causes,) = figure(compare(jobs, "--policy", capped, "--cpus", 4, "--from", 10), "causes")
+    assert causes["limit"] == 0 and causes["cpus"] == sum(causes.values()) > 0
+
+
 def test_feedback_is_that_of_simulate_and_keeps_each_job_in_its_group():
     common = ["--cpus", 16, "--feedback", "-"]
     result = mete_json("compare", *BOTH, *common, input=busy_history())

@@ -48,6 +48,13 @@ def test_without_accounts_users_have_equal_shares(tmp_path):
     assert shares_of("--policy", "easy", "--cpus", 32, jobs) == ("user", {})
 
 
+def test_a_window_has_the_contest_of_its_time_whenever_the_jobs_came(tmp_path):
+    jobs = write(tmp_path, "jobs.csv", TURNS + "ada,arts,100,400,8,100,100\n")
+    arguments = "--policy", write(tmp_path, "tree.yaml", TREE), jobs
+    assert shares_of(*arguments, "--from", 100, "--until", 150)[1] == {
+        "physics": [(0.75, 0)], "arts": [(0.25, 1)]}
+
+
 def promise_among(waiting):
     science = {name: shares for name, shares in (("physics", 2), ("biology", 1)) if name in waiting}
     arts = 0.25 if "arts" in waiting else 0
