@@ -192,7 +192,7 @@ static json_t *describe_fidelity(const struct outcomes *recorded, const struct o
     double recorded_s = 0;
     double replayed_s = 0;
     for (size_t i = range.first; i < range.end; i++) {
-        if (!recorded->jobs[i].finished || !replayed->jobs[i].finished)
+        if (!outcome_has_wait(&recorded->jobs[i]) || !outcome_has_wait(&replayed->jobs[i]))
             continue;
         recorded_s += (double)recorded->jobs[i].wait_s;
         replayed_s += (double)replayed->jobs[i].wait_s;
@@ -276,7 +276,7 @@ static json_t *assemble(const struct comparison *comparison)
     for (enum group_kind kind = 0; kind < GROUP_KIND_COUNT; kind++)
         json_object_set_new(by, group_kind_name(kind), comparison->groups[kind]);
     return json_pack("{sI sI so so so so? so? sI so so so}", "jobs",
-                     (json_int_t)(comparison->judged.jobs.end - comparison->judged.jobs.first),
+                     (json_int_t)workload_job_count(comparison->workload, comparison->judged.jobs),
                      "skipped", (json_int_t)comparison->workload->skipped, "timezone",
                      json_text(g_time_zone_get_identifier(request->trials[0].policy->zone)),
                      "variation", variation_to_json(request->variation), "policies", policies,

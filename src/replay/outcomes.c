@@ -11,6 +11,8 @@ struct outcomes *outcomes_new(const struct workload *workload, int64_t cluster_c
     size_t count = workload->records->len;
     *outcomes = (struct outcomes){g_new0(struct outcome, count + 1), count, cluster_cpus,
                                   g_string_chunk_new(1 << 12)};
+    for (size_t i = 0; i < count; i++)
+        outcomes->jobs[i].is_extra_run = workload_at(workload, i)->is_extra_run;
     return outcomes;
 }
 
@@ -32,7 +34,8 @@ void outcomes_add(struct outcomes *outcomes, size_t index, const struct action *
         return;
     struct outcome *job = &outcomes->jobs[index];
     if (outcomes->log) {
-        int64_t queued_s = job->account ? job->submit_s + job->wait_s + job->runtime_s : submit_s;
+        bool ran_before = job->account != NULL;
+        int64_t queued_s = ran_before ? job->submit_s + job->wait_s + job->runtime_s : submit_s;
         run_log_add(outcomes->log, (struct logged_run){queued_s, run->start_s, action->ending.end_s,
                                                        action->ending.usage.rate, (uint32_t)index,
                                                        (int32_t)run->amounts.cpus});
@@ -56,7 +59,7 @@ void outcomes_add(struct outcomes *outcomes, size_t index, const struct action *
 
 double outcome_error_s(const struct outcome *outcome, const struct workload_job *record)
 {
-    if (!outcome->finished || record->start_s < record->submit_s)
+    if (!outcome_has_wait(outcome) || record->start_s < record->submit_s)
         return 0;
     return (double)llabs(outcome->wait_s - (record->start_s - record->submit_s));
 }

@@ -17,11 +17,17 @@ struct outcome {
     int32_t near_misses;
     bool finished; /* else it was refused, cancelled or left waiting */
     bool new_work;
+    bool is_extra_run; /* it adds to hours and costs, and is no job */
     /* What applied to it; NULL if it never ran, and in a history. */
     const char *account;
     const char *partition;
     const char *qos;
 };
+
+static inline bool outcome_has_wait(const struct outcome *outcome)
+{
+    return outcome->finished && !outcome->is_extra_run;
+}
 
 typedef struct outcomes {
     struct outcome *jobs; /* one for each of the workload's records */

@@ -110,13 +110,14 @@ void summary_admit(struct summary *summary, const struct workload_job *job,
 }
 
 static void count_start(struct summary *summary, const struct action *action,
-                        struct summary_mark *mark)
+                        const struct workload_job *job, struct summary_mark *mark)
 {
     if (!mark->account || strcmp(mark->account->name, action->run->account) != 0)
         mark->account = totals_of(summary, action->run->account);
     mark->account->running++;
     first_in_line_note_start(summary->first_in_line, action->request->user, action->job_id,
-                             action->eligible_s, action->time_s, mark->is_judged);
+                             action->eligible_s, action->time_s,
+                             mark->is_judged && !job->is_extra_run);
 }
 
 static void count_refusal(struct summary *summary, const struct action *action, const char *id)
@@ -197,7 +198,7 @@ void summary_observe(struct summary *summary, const struct action *action,
                      const struct workload_job *record, struct summary_mark *mark)
 {
     if (action->kind == ACTION_START)
-        count_start(summary, action, mark);
+        count_start(summary, action, record, mark);
     else if (action->kind == ACTION_END && action->run)
         count_use(summary, action, mark);
     else if (action->kind == ACTION_CAP)

@@ -34,7 +34,7 @@ static void mean_add(struct mean *mean, double value)
 
 void means_add(struct mean *means, const struct outcome *job)
 {
-    if (!job->finished)
+    if (!outcome_has_wait(job))
         return;
     mean_add(&means[MEAN_WAIT], (double)job->wait_s);
     mean_add(&means[MEAN_SLOWDOWN], slowdown(job->wait_s, job->runtime_s, SLOWDOWN_BOUND_S));
@@ -45,7 +45,7 @@ void means_add(struct mean *means, const struct outcome *job)
 static void tally_add(struct tally *tally, const struct outcome *job)
 {
     means_add(tally->means, job);
-    tally->unfinished += !job->finished;
+    tally->unfinished += !job->finished && !job->is_extra_run;
     tally->near_misses += job->near_misses;
     tally->cpu_s += job->cpu_s;
     tally->charge += job->charge;
@@ -82,7 +82,7 @@ json_t *tally_groups(const struct outcomes *outcomes, struct job_range range,
     for (size_t i = 0; i < count; i++) {
         const struct outcome *job = &outcomes->jobs[range.first + i];
         tally_add(&tallies[group_of ? group_of[i] : 0], job);
-        waits_s[i] = job->finished ? (double)job->wait_s : NAN;
+        waits_s[i] = outcome_has_wait(job) ? (double)job->wait_s : NAN;
     }
     g_autofree struct spread *waits = spreads_by_group(waits_s, group_of, count, groups.count);
     json_t *rows = json_array();
@@ -100,7 +100,7 @@ static double fairness(const struct outcomes *outcomes, struct job_range range,
     g_autofree struct mean *running = g_new0(struct mean, users.count);
     for (size_t i = range.first; i < range.end; i++) {
         const struct outcome *job = &outcomes->jobs[i];
-        if (job->finished) {
+        if (outcome_has_wait(job)) {
             running[users.of_job[i]].sum += (double)job->runtime_s;
             running[users.of_job[i]].count += (double)(job->wait_s + job->runtime_s);
         }

@@ -174,8 +174,8 @@ static json_t *describe_part(const struct tuning *tuning, struct job_range part,
                              const struct candidate *before, const struct candidate *after)
 {
     const struct workload *workload = tuning->request->workload;
-    return json_pack("{sI sI sI sO sO sb}", "jobs", (json_int_t)(part.end - part.first), "from",
-                     (json_int_t)workload_at(workload, part.first)->submit_s, "until",
+    return json_pack("{sI sI sI sO sO sb}", "jobs", (json_int_t)workload_job_count(workload, part),
+                     "from", (json_int_t)workload_at(workload, part.first)->submit_s, "until",
                      (json_int_t)workload_at(workload, part.end - 1)->submit_s, "before",
                      before->figures, "after", after->figures, "met", after->score.shortfall == 0);
 }

@@ -411,3 +411,11 @@ int64_t workload_reach_s(const struct workload *workload)
     }
     return MIN(reach_s, most_s);
 }
+
+int64_t workload_job_count(const struct workload *workload, struct job_range range)
+{
+    int64_t count = 0;
+    for (size_t i = range.first; i < range.end; i++)
+        count += !workload_at(workload, i)->is_extra_run;
+    return count;
+}

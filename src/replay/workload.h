@@ -80,6 +80,9 @@ void workload_prepare_replay(struct workload *workload, int64_t cluster_cpus);
 const struct requeue *workload_requeue(const struct workload *workload,
                                        const struct workload_job *job, guint index);
 
+/* Without extra runs. */
+int64_t workload_job_count(const struct workload *workload, struct job_range range);
+
 /* How far ahead of its start any job's time limit reaches, up to a month. */
 int64_t workload_reach_s(const struct workload *workload);
 

@@ -19,7 +19,7 @@ struct likeness likeness_within(const struct workload *workload, const struct ou
     struct likeness sums = {0};
     for (size_t i = range.first; i < range.end; i++) {
         const struct workload_job *job = workload_at(workload, i);
-        if (job->start_s < job->submit_s || !outcomes->jobs[i].finished)
+        if (job->start_s < job->submit_s || !outcome_has_wait(&outcomes->jobs[i]))
             continue;
         double recorded_s = (double)(job->start_s - job->submit_s);
         double replayed_s = (double)outcomes->jobs[i].wait_s;
@@ -49,7 +49,7 @@ double likeness_most_exact_error_s(const struct workload *workload)
     double error_s = 0;
     for (guint i = 0; i < workload->records->len; i++) {
         const struct workload_job *job = workload_at(workload, i);
-        if (job->start_s >= job->submit_s)
+        if (job->start_s >= job->submit_s && !job->is_extra_run)
             error_s += exact_within_s((double)(job->start_s - job->submit_s));
     }
     return error_s;

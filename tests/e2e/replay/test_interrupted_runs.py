@@ -85,3 +85,34 @@ def test_the_hold_of_an_evicted_job_is_that_of_its_first_run(tmp_path):
     jobs = record(tmp_path, (1, "ann", 0, 2, 3, "PREEMPTED"), (1, "ann", 3, 9, 10, "COMPLETED"))
     result = mete_json("compare", "--policy", "easy", "--cpus", 4, jobs)
     assert result["policies"][0]["mean_wait_s"] == 2 * HOUR
+
+
+def test_every_command_gives_a_requeued_job_the_wait_of_its_last_run(tmp_path):
+    jobs = interrupted(tmp_path, "REQUEUED")
+    result = mete_json("compare", "--policy", "easy", "--cpus", 4, jobs)
+    assert figures(result["recorded"]) == figures(result["policies"][0])
+    learnt = mete_json("calibrate", "--cpus", 4, jobs)
+    others = [mete_json(*command, jobs) for command in (
+        ["stats"], ["waits", "--cpus", 4], ["simulate", "--policy", "easy", "--cpus", 4])]
+    assert {each["jobs"] for each in (result, result["fidelity"], learnt, *others)} == {2}
+    assert [user["jobs"] for user in result["by"]["user"]] == [1, 1]
+    assert {each["mean_wait_s"] for each in (result["recorded"], *others)} == {1.5 * HOUR}
+    assert {each[f"{side}_mean_wait_s"] for side in ("recorded", "replayed") for each in (
+        result["baseline"], result["fidelity"], learnt["baseline"])} == {1.5 * HOUR}
+
+
+@pytest.mark.parametrize("runs, wait_h", [
+    ([(0, 1, 2, "RESIZING"), (2, 2, 3, "COMPLETED")], 1),
+    ([(0, 1, 2, "RESIZING"), (2, 2, 3, "REQUEUED"), (3, 6, 7, "COMPLETED")], 3),
+    ([(0, 1, 2, "PREEMPTED"), (2, 3, 4, "PREEMPTED"), (4, 6, 7, "COMPLETED")], 6),
+    ([(0, 1, 2, "REQUEUED"), (2, 3, 4, "PREEMPTED"), (4, 6, 7, "COMPLETED")], 4),
+    ([(0, 1, 2, "PREEMPTED"), (2, 3, 4, "NODE_FAIL"), (4, 6, 7, "COMPLETED")], 2),
+])
+def test_a_job_has_one_wait_whatever_cut_it_short(tmp_path, runs, wait_h):
+    jobs = record(tmp_path, *((1, "ann", *run) for run in runs))
+    result = mete_json("compare", "--policy", "easy", "--cpus", 4, jobs)
+    assert result["jobs"] == result["policies"][0]["jobs"] == 1
+    assert result["recorded"]["mean_wait_s"] == wait_h * HOUR
+    for other in mete_json("stats", jobs), mete_json("waits", "--cpus", 4, jobs):
+        assert (other["jobs"], other["mean_wait_s"]) == (1, wait_h * HOUR)
+        assert sum(other["causes"].values()) == wait_h * HOUR
