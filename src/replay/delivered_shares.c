@@ -1,6 +1,7 @@
 #include "replay/delivered_shares.h"
 
 #include "analysis/ranks.h"
+#include "replay/node_parts.h"
 
 #include <math.h>
 
@@ -30,6 +31,8 @@ struct contest {
     int64_t waiting_count; /* of competitors with a job waiting */
     double usage_rate;     /* of those */
     int64_t clock_s;       /* runs only while there are two or more */
+    int64_t now_s;
+    struct competitor *competitors; /* one for each group */
 };
 
 enum moment {
@@ -96,8 +99,8 @@ static void count_competitor(struct contest *contest, const struct competitor *c
     }
 }
 
-static void apply(struct contest *contest, struct competitor *competitor,
-                  const struct logged_run *run, enum moment moment)
+static void apply(struct contest *contest, struct competitor *competitor, int demands,
+                  double usage_rate)
 {
     reckon(&competitor->claimant);
     if (competitor->claimant.demands > 0)
@@ -105,11 +108,19 @@ static void apply(struct contest *contest, struct competitor *competitor,
             competitor->usage_rate * (double)(contest->clock_s - competitor->reckoned_s);
     competitor->reckoned_s = contest->clock_s;
     count_competitor(contest, competitor, -1);
-    if (moment != MOMENT_END)
-        count_demand(&competitor->claimant, moment == MOMENT_SUBMIT ? +1 : -1);
-    if (moment != MOMENT_SUBMIT)
-        competitor->usage_rate += moment == MOMENT_START ? run->usage_rate : -run->usage_rate;
+    if (demands)
+        count_demand(&competitor->claimant, demands);
+    competitor->usage_rate += usage_rate;
     count_competitor(contest, competitor, +1);
+}
+
+static void move_to(struct contest *contest, int64_t now_s)
+{
+    if (contest->waiting_count > 1) {
+        contest->clock_s += now_s - contest->now_s;
+        credit(contest->root, contest->usage_rate * (double)(now_s - contest->now_s));
+    }
+    contest->now_s = now_s;
 }
 
 static int64_t time_of_s(const struct logged_run *run, enum moment moment)
@@ -119,49 +130,98 @@ static int64_t time_of_s(const struct logged_run *run, enum moment moment)
                                     : run->end_s;
 }
 
-static void play(struct contest *contest, struct competitor *competitors, const struct run_log *log,
-                 struct span time, const uint32_t *group_of)
+/* A replay, ready for the contest of each of its parts. */
+struct course {
+    const struct node_parts *parts;
+    const struct groups *groups;
+    struct span time;
+    uint32_t *moments;   /* by time; MOMENT_COUNT for each run */
+    uint64_t *concerned; /* the parts that each of those bears on, which spares the rest a look */
+    size_t count;
+};
+
+static void order_moments(struct course *course)
 {
-    size_t count = MOMENT_COUNT * (size_t)log->runs->len;
-    struct timed_index *moments = g_new(struct timed_index, count);
-    for (uint32_t i = 0; i < count; i++)
-        moments[i] =
+    const struct run_log *log = course->parts->log;
+    course->count = MOMENT_COUNT * (size_t)log->runs->len;
+    struct timed_index *items = g_new(struct timed_index, course->count + 1);
+    for (uint32_t i = 0; i < course->count; i++)
+        items[i] =
             (struct timed_index){time_of_s(run_log_at(log, i / MOMENT_COUNT), i % MOMENT_COUNT), i};
-    g_autofree uint32_t *order = indices_by_time(moments, count);
-    int64_t last_s = 0;
-    for (size_t i = 0; i < count; i++) {
-        const struct logged_run *run = run_log_at(log, order[i] / MOMENT_COUNT);
-        int64_t now_s = CLAMP(time_of_s(run, order[i] % MOMENT_COUNT), time.from_s, time.until_s);
-        if (contest->waiting_count > 1) {
-            contest->clock_s += now_s - last_s;
-            credit(contest->root, contest->usage_rate * (double)(now_s - last_s));
-        }
-        last_s = now_s;
-        apply(contest, &competitors[group_of[run->job]], run, order[i] % MOMENT_COUNT);
+    course->moments = indices_by_time(items, course->count);
+    course->concerned = course->parts->count > 1 ? g_new(uint64_t, course->count + 1) : NULL;
+    for (size_t i = 0; course->concerned && i < course->count; i++) {
+        size_t run = course->moments[i] / MOMENT_COUNT;
+        enum moment moment = course->moments[i] % MOMENT_COUNT;
+        course->concerned[i] = (moment == MOMENT_END ? 0 : node_parts_wanted(course->parts, run)) |
+                               (moment == MOMENT_SUBMIT ? 0 : node_parts_held(course->parts, run));
     }
+}
+
+static void play(struct contest *contest, const struct course *course, uint32_t part)
+{
+    static const int demands[MOMENT_COUNT] = {+1, -1, 0};
+    static const int uses[MOMENT_COUNT] = {0, +1, -1};
+    const struct node_parts *parts = course->parts;
+    for (size_t i = 0; i < course->count; i++) {
+        if (course->concerned && !(course->concerned[i] >> part & 1))
+            continue;
+        size_t index = course->moments[i] / MOMENT_COUNT;
+        enum moment moment = course->moments[i] % MOMENT_COUNT;
+        const struct logged_run *run = run_log_at(parts->log, index);
+        bool is_held = uses[moment] && node_parts_held(parts, index) >> part & 1;
+        move_to(contest, CLAMP(time_of_s(run, moment), course->time.from_s, course->time.until_s));
+        apply(contest, &contest->competitors[course->groups->of_job[run->job]],
+              node_parts_wanted(parts, index) >> part & 1 ? demands[moment] : 0,
+              is_held ? uses[moment] * run->usage_rate * node_parts_fraction(parts, index, part)
+                      : 0);
+    }
+}
+
+/* Adds each group's usage, due and delivered, to `sums`. Returns all that was contested. */
+static double add_part(struct delivered_share *sums, const struct course *course,
+                       const struct policy *promiser, uint32_t part)
+{
+    uint32_t count = groups_view(course->groups).count;
+    g_autofree struct claimant *accounts = g_new0(struct claimant, promiser->account_count + 1);
+    g_autofree struct competitor *competitors = g_new0(struct competitor, count);
+    struct contest contest = {promiser, accounts, &accounts[promiser->account_count],
+                              .competitors = competitors};
+    for (int32_t i = 0; i < promiser->account_count; i++)
+        accounts[i] = (struct claimant){level_of(&contest, promiser->accounts[i].parent),
+                                        promiser->accounts[i].shares};
+    for (uint32_t i = 0; i < count; i++)
+        competitors[i].claimant =
+            claimant_of_group(&contest, names_text(&course->groups->names, i));
+
+    play(&contest, course, part);
+
+    /* Less than a unit for a second is what rounding leaves of rates that came and went. */
+    if (contest.root->due < 1)
+        return 0;
+    for (uint32_t i = 0; i < count; i++) {
+        sums[i].promised += competitors[i].claimant.due;
+        sums[i].delivered += competitors[i].usage;
+    }
+    return contest.root->due;
 }
 
 struct delivered_share *delivered_shares(const struct run_log *log, struct span time,
                                          const struct groups *groups, const struct policy *promiser)
 {
-    g_autofree struct claimant *accounts = g_new0(struct claimant, promiser->account_count + 1);
-    struct contest contest = {promiser, accounts, &accounts[promiser->account_count]};
-    for (int32_t i = 0; i < promiser->account_count; i++)
-        accounts[i] = (struct claimant){level_of(&contest, promiser->accounts[i].parent),
-                                        promiser->accounts[i].shares};
+    g_auto(NodeParts) parts = node_parts_of(log);
+    struct course course = {&parts, groups, time};
+    order_moments(&course);
     uint32_t count = groups_view(groups).count;
-    g_autofree struct competitor *competitors = g_new0(struct competitor, count);
+    struct delivered_share *shares = g_new0(struct delivered_share, count);
+    double all = 0;
+    for (uint32_t part = 0; part < parts.count; part++)
+        all += add_part(shares, &course, promiser, part);
+    g_free(course.moments);
+    g_free(course.concerned);
+    all = all > 0 ? all : NAN;
     for (uint32_t i = 0; i < count; i++)
-        competitors[i].claimant = claimant_of_group(&contest, names_text(&groups->names, i));
-
-    play(&contest, competitors, log, time, groups->of_job);
-
-    /* Less than a unit for a second is what rounding leaves of rates that came and went. */
-    double all = contest.root->due >= 1 ? contest.root->due : NAN;
-    struct delivered_share *shares = g_new(struct delivered_share, count);
-    for (uint32_t i = 0; i < count; i++)
-        shares[i] =
-            (struct delivered_share){competitors[i].claimant.due / all, competitors[i].usage / all};
+        shares[i] = (struct delivered_share){shares[i].promised / all, shares[i].delivered / all};
     return shares;
 }
 

@@ -1,5 +1,6 @@
 /* What accounts got of the machine while they competed for it, beside what their shares promise.
- * Over a whole replay each gets all that it asked for, so only contested time says anything. */
+ * Over a whole replay each gets all that it asked for, so only contested time says anything.
+ * Each part of the cluster has a contest of its own, among those who wait for its nodes. */
 #pragma once
 
 #include "replay/groups.h"

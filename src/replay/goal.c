@@ -12,9 +12,10 @@ static const struct metric metrics[] = {
     {"median_wait_s", "median_wait"},
     {"p95_wait_s", "p95_wait"},
     {"max_wait_s", "max_wait"},
-    {"new_work_mean_wait_s", "new_work_wait"},
+    {"new_work_mean_wait_s", "new_work_wait",
+     .lack = "no job came while its account had nothing running"},
     {"near_misses", "near_misses"},
-    {"share_gap", "shares"},
+    {"share_gap", "shares", .lack = "no two accounts waited for the same nodes at once"},
     {"utilization", "utilization", true},
     {"fairness", "fairness", true},
 };
@@ -59,9 +60,30 @@ bool requirement_parse(const char *text, struct requirement *requirement, GError
             usage_failure(error, "--require %s: `%s` is no bound for %s", text, bound, name));
 }
 
+static bool is_measured(const struct metric *metric, const json_t *figures)
+{
+    return !isnan(json_figure_at(figures, metric->key));
+}
+
+const struct metric *goal_unmeasured(const struct goal *goal, const json_t *figures)
+{
+    for (size_t i = 0; i < goal->requirement_count; i++)
+        if (!is_measured(goal->requirements[i].metric, figures))
+            return goal->requirements[i].metric;
+    return is_measured(goal->metric, figures) ? NULL : goal->metric;
+}
+
+char *metric_describe_lack(const struct metric *metric)
+{
+    return g_strdup_printf("`%s` cannot be measured, as %s", metric->short_name,
+                           metric->lack ? metric->lack : "no job ran");
+}
+
 /* As a part of the bound, so that bounds in different units weigh alike. */
 static double shortfall(const struct requirement *requirement, const json_t *figures)
 {
+    if (!is_measured(requirement->metric, figures))
+        return 1;
     double excess = json_number_at(figures, requirement->metric->key) - requirement->bound;
     excess = requirement->is_floor ? -excess : excess;
     if (excess == 0 && requirement->is_strict)

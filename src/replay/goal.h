@@ -8,10 +8,14 @@ struct metric {
     const char *key;
     const char *short_name;
     bool more_is_better;
+    const char *lack; /* why a replay may have no such figure, if not for want of jobs */
 };
 
 /* By its key, with or without `_s`, or its short name. NULL on error, which names `option`. */
 const struct metric *metric_find(const char *option, const char *name, GError **error);
+
+/* Why a replay has no such figure. Free with g_free. */
+char *metric_describe_lack(const struct metric *metric);
 
 struct requirement {
     const struct metric *metric;
@@ -28,6 +32,9 @@ struct goal {
     const struct requirement *requirements;
     size_t requirement_count;
 };
+
+/* The first that the goal aims at or bounds, and that `figures` lacks; or NULL. */
+const struct metric *goal_unmeasured(const struct goal *goal, const json_t *figures);
 
 /* Lower is better in both. */
 struct score {

@@ -36,9 +36,11 @@ void outcomes_add(struct outcomes *outcomes, size_t index, const struct action *
     if (outcomes->log) {
         bool ran_before = job->account != NULL;
         int64_t queued_s = ran_before ? job->submit_s + job->wait_s + job->runtime_s : submit_s;
-        run_log_add(outcomes->log, (struct logged_run){queued_s, run->start_s, action->ending.end_s,
-                                                       action->ending.usage.rate, (uint32_t)index,
-                                                       (int32_t)run->amounts.cpus});
+        run_log_add(outcomes->log,
+                    (struct logged_run){queued_s, run->start_s, action->ending.end_s,
+                                        action->ending.usage.rate, (uint32_t)index,
+                                        (int32_t)run->amounts.cpus},
+                    action->placement);
     }
     job->submit_s = submit_s;
     job->wait_s = run->start_s - submit_s;
@@ -118,7 +120,8 @@ static void add_recorded_run(struct outcomes *outcomes, size_t index,
     outcomes->is_recorded = true;
     run_log_add(outcomes->log,
                 (struct logged_run){run->submit_s, run->start_s, run->start_s + run->runtime_s,
-                                    .job = (uint32_t)index, .cpus = run->common->allocated_cpus});
+                                    .job = (uint32_t)index, .cpus = run->common->allocated_cpus},
+                NULL);
 }
 
 struct outcomes *outcomes_recorded(const struct workload *workload, int64_t cluster_cpus)

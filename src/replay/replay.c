@@ -377,6 +377,10 @@ static bool submit_next(struct replay *replay, GError **error)
         await_imported_end(replay, record);
         return true;
     }
+    const struct outcomes *outcomes = replay->options->outcomes;
+    if (outcomes && outcomes->log)
+        run_log_admit(outcomes->log, replay->engine, origin_of(replay, job_id),
+                      record_of(replay, job_id)->common, &request);
     const char *account = record->request.account;
     summary_admit(replay->summary, record_of(replay, job_id), &job->mark,
                   account ? account : engine_job_account(replay->engine, job_id));

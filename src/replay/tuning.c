@@ -141,6 +141,23 @@ static const struct candidate *best_of(const GPtrArray *candidates, guint first)
     return best;
 }
 
+/* Without its figures a search would only seem to have found nothing better. */
+static bool check_measured(const struct tuning *tuning, GError **error)
+{
+    const struct metric *metric = NULL;
+    for (guint i = tuning->candidates->len; i-- > 0;) {
+        const struct candidate *candidate = tuning->candidates->pdata[i];
+        metric = goal_unmeasured(&tuning->request->goal, candidate->figures);
+        if (!metric)
+            return true;
+    }
+    g_autofree char *lack = metric_describe_lack(metric);
+    return failure(
+        error,
+        "on the earlier part %s; give a longer history or a larger --fit, or go by another figure",
+        lack);
+}
+
 static bool search_earlier_part(struct tuning *tuning, struct search *search, struct job_range part,
                                 GError **error)
 {
@@ -156,7 +173,7 @@ static bool search_earlier_part(struct tuning *tuning, struct search *search, st
                 return false;
         struct heat heat = {
             tuning, (struct candidate **)candidates->pdata + done, &earlier, {part, ALL_TIME}};
-        if (!run_heat(heat, candidates->len - done, error))
+        if (!run_heat(heat, candidates->len - done, error) || !check_measured(tuning, error))
             return false;
         judge(tuning, candidates);
     }
@@ -231,6 +248,9 @@ static json_t *test_later_part(struct tuning *tuning, const uint32_t *point, str
                         periods_compare_whole(&periods, &before->trial, &after->trial));
     json_put_count(test, "repeats", (int64_t)tuning->repeats);
     json_put_text(test, "fairshare", fate_of_shares(before, after));
+    const struct metric *unmeasured = goal_unmeasured(&request->goal, after->figures);
+    g_autofree char *lack = unmeasured ? metric_describe_lack(unmeasured) : NULL;
+    json_put_text(test, "unmeasured", lack);
     if (!request->is_varied)
         tuning->baseline = likeness_of(request->workload, before->trial.outcomes);
     if (likeness_is_off(&tuning->baseline))

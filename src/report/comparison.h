@@ -36,7 +36,7 @@ size_t groups_with_verdict(const json_t *comparison, enum group_kind kind, size_
 /* `fair against easy, by user: 3 better, 1 worse, 20 unclear`. Free with g_free. */
 char *winner_caption(const json_t *comparison, enum group_kind kind, size_t challenger);
 
-#define SHARES_CAPTION "Shares of the machine, while two or more had jobs waiting"
+#define SHARES_CAPTION "Shares of the nodes that two or more had jobs waiting for"
 /* GROUP_ACCOUNT, or GROUP_USER where no policy has accounts. */
 enum group_kind share_kind(const json_t *comparison);
 /* Those that competed, the largest first. */

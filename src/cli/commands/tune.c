@@ -209,7 +209,10 @@ static bool conclude(const Flags *flags, const struct study_setting *setting, co
     g_autofree char *warning = fairshare_warning(tuning);
     if (warning)
         command_warn("%s", warning);
-    if (!is_met(tuning, "test"))
+    const char *unmeasured = json_text_at(json_object_get(tuning, "test"), "unmeasured");
+    if (unmeasured)
+        command_warn("the policy is not tested: on the later part %s", unmeasured);
+    else if (!is_met(tuning, "test"))
         command_warn("on the later part the policy breaks a requirement, or runs fewer jobs");
     return !setting->output || write_policy(tuning, setting->output, error);
 }

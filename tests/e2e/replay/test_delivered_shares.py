@@ -1,5 +1,6 @@
 """Promised shares beside delivered ones, in `mete compare` and `mete shares`."""
 
+import json
 import random
 from collections import Counter
 
@@ -83,6 +84,50 @@ def test_the_figures_are_those_of_a_count_second_by_second(tmp_path, seed):
     assert shares_of(*arguments)[1] == {
         name: [pytest.approx((promised[name] / whole, delivered[name] / whole))]
         for name in ("physics", "biology", "arts")}
+
+
+SPLIT = """extends: easy
+nodes: [{names: 'c[1-3]', cores: 4}, {names: g1, cores: 4, gpus: 1}]
+partitions: {cpu: {nodes: 'c[1-3]'}, gpu: {nodes: g1}, all: {}}
+accounts: {a: {users: '*'}, b: {users: '*'}, c: {shares: 3, users: '*'}}
+"""
+
+
+def split_site(folder, *jobs):
+    """Each job is (account, partition, cpus, gpus), and comes at 0 for 100 s."""
+    return "--policy", write(folder, "split.yaml", SPLIT), write(
+        folder, "jobs.csv", "user,account,partition,cpus,gpus,submit,runtime,time_limit\n" + "".join(
+            f"ada,{','.join(map(str, job))},0,100,100\n" for job in jobs))
+
+
+def test_accounts_that_wait_for_other_nodes_are_promised_nothing(tmp_path):
+    apart = [("a", "cpu", 12, 0), ("b", "gpu", 4, 1)] * 4
+    assert shares_of(*split_site(tmp_path, *apart))[1] == {}
+    beside = [("a", "cpu", 12, 0)] * 4 + [("b", "gpu", 4, 1), ("c", "gpu", 4, 1)] * 2
+    assert shares_of(*split_site(tmp_path, *beside))[1] == {
+        "b": [(0.25, 0.5)], "c": [(0.75, 0.5)]}
+
+
+def test_a_run_counts_in_a_contest_only_for_what_it_holds_of_those_nodes(tmp_path):
+    # They compete until 300, for the node with the GPU alone: a quarter of what `a` holds.
+    jobs = [("a", "all", 16, 0), ("b", "all", 4, 1)] * 3
+    assert shares_of(*split_site(tmp_path, *jobs), "--until", 300)[1] == {
+        "a": [pytest.approx((1 / 2, 2 / 3))], "b": [pytest.approx((1 / 2, 1 / 3))]}
+
+
+@pytest.mark.parametrize("aim", [("--goal", "shares"), ("--require", "shares<=10%")])
+def test_tuning_for_shares_needs_a_contest(tmp_path, aim):
+    site = split_site(tmp_path, *[("a", "cpu", 12, 0), ("b", "gpu", 4, 1)] * 4)
+    done = mete("tune", "--vary", "priority.weights.usage=0,100", *aim, *site, status=1)
+    assert "no two accounts waited for the same nodes" in done.stderr
+
+
+def test_a_bound_is_not_met_on_a_later_part_that_has_no_contest(tmp_path):
+    jobs = write(tmp_path, "jobs.csv", TURNS + "ada,arts,1000,1000,8,100,100\n")
+    done = mete("tune", "--policy", write(tmp_path, "tree.yaml", TREE), "--fit", 0.8, "--json",
+                "--vary", "priority.weights.usage=0,100", "--require", "shares<=90%", jobs)
+    assert "on the later part `shares` cannot be measured" in done.stderr
+    assert not json.loads(done.stdout)["test"]["met"]
 
 
 def test_the_tree_shows_parts_of_the_whole_cluster(tmp_path):
