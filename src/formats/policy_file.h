@@ -32,6 +32,20 @@ bool policy_source_has_nodes(const struct policy_source *source);
 /* Whether the name stands for a preset rather than a path. */
 bool policy_is_preset(const char *name);
 
+/* How the name of a limit begins that calibration has found. */
+#define INFERRED_LIMIT_PREFIX "inferred-"
+/* Whether a stated rule takes the place of an inferred cap. With `is_below_stated` that cap was
+ * found, in one partition or QOS, beside a rule of its kind on all jobs. */
+bool limit_replaces(const struct limit *stated, const struct limit *inferred, enum measure measure,
+                    bool is_below_stated);
+/* Whether any of its files has an inferred cap of this kind on these jobs, or one of this name,
+ * even if a later file or an override has taken that out. */
+bool policy_source_knows_inferred(const struct policy_source *source, const struct limit *cap,
+                                  enum measure measure);
+bool policy_source_names_inferred(const struct policy_source *source, const char *name);
+/* For a source that was made from the other's text, which does not tell what was taken out. */
+void policy_source_share_inferred(struct policy_source *source, const struct policy_source *origin);
+
 /* Whether nodes can have a resource of this name, which has no type. */
 bool policy_can_name_resource(const char *family);
 

@@ -232,5 +232,5 @@ bool read_limits(struct reader *reader, const struct tree *value, void *target)
     policy->limit_count = (int32_t)limits->len;
     policy->limits = g_array_steal(limits, NULL);
     g_ptr_array_add(policy->blocks, policy->limits);
-    return true;
+    return yield_inferred_limits(reader, value, policy);
 }

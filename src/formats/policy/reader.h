@@ -9,7 +9,11 @@
 
 struct policy_source {
     struct tree *root;
+    GPtrArray *inferred; /* struct tree: the inferred limits of all its files, removed ones too */
 };
+
+/* Adds those of one file to such a list. */
+void note_inferred_limits(GPtrArray *rules, const struct tree *file);
 
 /* A policy inside another document: a map, or the name of a preset or a file. Takes `value`. */
 struct policy_source *policy_source_take(struct tree *value, name_list overrides, GError **error);
@@ -113,6 +117,8 @@ value_reader read_partition_nodes;
 bool read_node_resources(struct reader *reader, const struct tree *node, struct hardware *hardware);
 void declare_found_gpus(struct policy *policy, struct hardware *hardware);
 
+/* Narrows or drops each inferred limit for which the policy states a rule. */
+bool yield_inferred_limits(struct reader *reader, const struct tree *value, struct policy *policy);
 /* For each rule, the name that it has if it gives none: its place, or the next free number. */
 GPtrArray *default_limit_names(const struct tree *rules);
 /* Before `top` is laid over `base`: takes the inherited limits that it keeps into its own list. */

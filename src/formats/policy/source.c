@@ -30,10 +30,11 @@ struct chain {
 };
 
 static struct tree *load(const char *name, const struct tree *request, const struct chain *chain,
-                         GError **error);
+                         GPtrArray *inferred, GError **error);
 
 /* Takes `parsed`, which may be NULL. */
-static struct tree *extend(struct tree *parsed, const struct chain *chain, GError **error)
+static struct tree *extend(struct tree *parsed, const struct chain *chain, GPtrArray *inferred,
+                           GError **error)
 {
     g_autoptr(Tree) tree = parsed;
     if (!tree)
@@ -43,6 +44,7 @@ static struct tree *extend(struct tree *parsed, const struct chain *chain, GErro
         return NULL;
     }
     tree->kind = TREE_MAP;
+    note_inferred_limits(inferred, tree);
     struct tree *extends = tree_child(tree, "extends");
     if (!extends)
         return g_steal_pointer(&tree);
@@ -50,7 +52,7 @@ static struct tree *extend(struct tree *parsed, const struct chain *chain, GErro
         (void)tree_failure(extends, error, "expected the name of one preset or file");
         return NULL;
     }
-    g_autoptr(Tree) base = load(extends->text, extends, chain, error);
+    g_autoptr(Tree) base = load(extends->text, extends, chain, inferred, error);
     g_ptr_array_remove(tree->children, extends);
     if (!base || !inherit_limits(base, tree, error))
         return NULL;
@@ -59,9 +61,9 @@ static struct tree *extend(struct tree *parsed, const struct chain *chain, GErro
 }
 
 static struct tree *resolve(const char *text, size_t length, const char *origin,
-                            const struct chain *chain, GError **error)
+                            const struct chain *chain, GPtrArray *inferred, GError **error)
 {
-    return extend(tree_parse(text, length, origin, true, error), chain, error);
+    return extend(tree_parse(text, length, origin, true, error), chain, inferred, error);
 }
 
 static bool report_missing(const char *name, const char *path, GError **error)
@@ -102,12 +104,13 @@ static bool check_no_cycle(const struct chain *link, const char *path, GError **
 
 /* `request` is the `extends` that names it, if any. */
 static struct tree *load(const char *name, const struct tree *request, const struct chain *chain,
-                         GError **error)
+                         GPtrArray *inferred, GError **error)
 {
     for (size_t i = 0; preset_names[i]; i++) {
         if (strcmp(preset_names[i], name) == 0) {
             g_autofree char *origin = g_strconcat("preset ", name, NULL);
-            return resolve(preset_texts[i], strlen(preset_texts[i]), origin, chain, error);
+            return resolve(preset_texts[i], strlen(preset_texts[i]), origin, chain, inferred,
+                           error);
         }
     }
     g_autofree char *path = path_beside(name, request);
@@ -116,48 +119,62 @@ static struct tree *load(const char *name, const struct tree *request, const str
     g_autoptr(GString) text =
         check_no_cycle(&link, path, error) ? read_file(name, path, error) : NULL;
     if (text)
-        return resolve(text->str, text->len, path, &link, error);
+        return resolve(text->str, text->len, path, &link, inferred, error);
     if (request)
         tree_locate_error(request, error);
     return NULL;
 }
 
-/* Takes `root`, which may be NULL. */
-static struct policy_source *with_overrides(struct tree *root, name_list overrides, GError **error)
+static struct policy_source *source_new(void)
 {
-    if (!root)
+    struct policy_source *source = g_new0(struct policy_source, 1);
+    source->inferred = g_ptr_array_new_with_free_func((GDestroyNotify)tree_free);
+    return source;
+}
+
+/* Takes `loaded`, which has no root if that has failed. */
+static struct policy_source *with_overrides(struct policy_source *loaded, name_list overrides,
+                                            GError **error)
+{
+    g_autoptr(PolicySource) source = loaded;
+    if (!source->root)
         return NULL;
-    g_autoptr(PolicySource) source = g_new0(struct policy_source, 1);
-    source->root = root;
     for (; overrides && *overrides; overrides++)
-        if (!tree_override(root, *overrides, error))
+        if (!tree_override(source->root, *overrides, error))
             return NULL;
     return g_steal_pointer(&source);
 }
 
 struct policy_source *policy_source_load(const char *name, name_list overrides, GError **error)
 {
-    return with_overrides(load(name, NULL, NULL, error), overrides, error);
+    struct policy_source *source = source_new();
+    source->root = load(name, NULL, NULL, source->inferred, error);
+    return with_overrides(source, overrides, error);
 }
 
 struct policy_source *policy_source_parse(const char *text, const char *label, name_list overrides,
                                           GError **error)
 {
-    return with_overrides(resolve(text, strlen(text), label, NULL, error), overrides, error);
+    struct policy_source *source = source_new();
+    source->root = resolve(text, strlen(text), label, NULL, source->inferred, error);
+    return with_overrides(source, overrides, error);
 }
 
 struct policy_source *policy_source_take(struct tree *value, name_list overrides, GError **error)
 {
-    if (value->kind != TREE_TEXT)
-        return with_overrides(extend(value, NULL, error), overrides, error);
-    g_autoptr(Tree) name = value;
-    return with_overrides(load(name->text, name, NULL, error), overrides, error);
+    struct policy_source *source = source_new();
+    g_autoptr(Tree) name = value->kind == TREE_TEXT ? value : NULL;
+    source->root = name ? load(name->text, name, NULL, source->inferred, error)
+                        : extend(value, NULL, source->inferred, error);
+    return with_overrides(source, overrides, error);
 }
 
 void policy_source_free(struct policy_source *source)
 {
-    if (source)
-        tree_free(source->root);
+    if (!source)
+        return;
+    tree_free(source->root);
+    g_ptr_array_unref(source->inferred);
     g_free(source);
 }
 

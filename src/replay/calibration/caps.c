@@ -263,9 +263,10 @@ static const char *free_name(struct site *site, const struct policy *policy)
 {
     guint number = site->caps->len + 1;
     for (int32_t i = 0; i < policy->limit_count; i++)
-        if (g_str_has_prefix(policy->limits[i].name, "inferred-"))
-            number += (guint)strtoul(policy->limits[i].name + strlen("inferred-"), NULL, 10);
-    g_autofree char *name = g_strdup_printf("inferred-%u", number);
+        if (g_str_has_prefix(policy->limits[i].name, INFERRED_LIMIT_PREFIX))
+            number +=
+                (guint)strtoul(policy->limits[i].name + strlen(INFERRED_LIMIT_PREFIX), NULL, 10);
+    g_autofree char *name = g_strdup_printf(INFERRED_LIMIT_PREFIX "%u", number);
     return site_keep(site, name);
 }
 

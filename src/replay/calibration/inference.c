@@ -107,6 +107,14 @@ static bool divide_cluster(struct inference *inference, const struct inference_r
     return true;
 }
 
+/* The policy is taken at its word, as it is where it says that there are no limits. */
+static void drop_lifted_caps(struct site *site, const struct policy_source *source)
+{
+    for (guint i = site->caps->len; i-- > 0;)
+        if (site_cap_is_known(&g_array_index(site->caps, struct found_cap, i), source))
+            g_array_remove_index(site->caps, i);
+}
+
 /* Caps come first, or the jobs at one would pass for witnesses of an outage. */
 static bool find_hidden(struct inference *inference, const struct inference_request *request,
                         const struct policy *stated, GError **error)
@@ -120,6 +128,7 @@ static bool find_hidden(struct inference *inference, const struct inference_requ
     }
     if (policy_source_gives(request->source, "limits") && stated->limit_count == 0)
         g_array_set_size(site->caps, 0);
+    drop_lifted_caps(site, request->source);
     if (site->caps->len > 0 && !look_again(inference, request, error))
         return false;
     guint known = site->outages->len;

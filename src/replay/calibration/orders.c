@@ -37,7 +37,10 @@ struct policy_source *source_with_order(const struct policy_source *source, cons
 {
     g_autofree char *rest = policy_source_sections(source, sections ? order_keys : NULL, false);
     g_autofree char *text = g_strconcat(rest, sections, NULL);
-    return policy_source_parse(text, "the policy", NULL, error);
+    struct policy_source *ordered = policy_source_parse(text, "the policy", NULL, error);
+    if (ordered)
+        policy_source_share_inferred(ordered, source);
+    return ordered;
 }
 
 bool workload_never_backfilled(const struct workload *workload)

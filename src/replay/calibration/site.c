@@ -92,6 +92,49 @@ void site_free(struct site *site)
     g_free(site);
 }
 
+/* A cap as a rule, but for its name and its level. */
+typedef struct cap_rule {
+    struct limit limit;
+    GStrv place;
+    GStrv subjects;
+} CapRule;
+
+static void cap_rule_clear(struct cap_rule *rule)
+{
+    g_strfreev(rule->place);
+    g_strfreev(rule->subjects);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CapRule, cap_rule_clear)
+
+static struct cap_rule rule_of(const struct found_cap *cap)
+{
+    const char *place = cap->qos ? cap->qos : cap->partition;
+    struct cap_rule rule = {{.per = cap->per},
+                            place ? g_strsplit(place, ",", 1) : NULL,
+                            cap->subjects ? g_strsplit(cap->subjects, ",", -1) : NULL};
+    struct selector *where = &rule.limit.where;
+    *(cap->qos ? &where->qos : &where->partitions) = (name_list)rule.place;
+    *(cap->per == PER_USER ? &where->users : &where->accounts) = (name_list)rule.subjects;
+    return rule;
+}
+
+bool site_cap_is_known(const struct found_cap *cap, const struct policy_source *source)
+{
+    g_auto(CapRule) rule = rule_of(cap);
+    return policy_source_knows_inferred(source, &rule.limit, cap->measure);
+}
+
+bool site_cap_is_replaced(const struct site *site, const struct found_cap *cap,
+                          const struct limit *stated)
+{
+    struct found_cap alike = *cap;
+    if (site->accounts_are_users && stated->per == PER_ACCOUNT && cap->per == PER_USER)
+        alike.per = PER_ACCOUNT;
+    g_auto(CapRule) rule = rule_of(&alike);
+    return g_str_equal(stated->name, cap->name) ||
+           limit_replaces(stated, &rule.limit, cap->measure, cap->is_below_stated);
+}
+
 static json_t *list_to_json(const char *list)
 {
     g_auto(GStrv) items = list ? g_strsplit(list, ",", -1) : NULL;

@@ -81,6 +81,11 @@ const char *site_keep(struct site *site, const char *text);
 /* The same for a list of names, as a host list. */
 const char *site_keep_hosts(struct site *site, const GPtrArray *names);
 bool site_has_partition(const struct site *site, const char *name);
+/* Whether the policy has had this cap in a learnt file, and so has kept, changed or removed it. */
+bool site_cap_is_known(const struct found_cap *cap, const struct policy_source *source);
+/* Whether a rule of a policy takes the cap's place. */
+bool site_cap_is_replaced(const struct site *site, const struct found_cap *cap,
+                          const struct limit *stated);
 /* Whether it can be written in a policy. */
 bool site_can_name(const char *name);
 

@@ -192,6 +192,7 @@ static struct policy_source *write_cluster(const struct writing *writing, GStrin
     *own = policy_source_parse(kept, LABEL, (name_list)overrides, error);
     if (!*own)
         return NULL;
+    policy_source_share_inferred(*own, source);
     g_string_append(found, writing->nodes->str);
     write_partitions(found, writing, *own, bare);
     if (!policy_source_gives(source, "qos"))

@@ -155,32 +155,11 @@ static void append_section(GString *out, const struct policy_source *source, con
         g_string_append_printf(out, "\n%s:\n%s", key, entries->str);
 }
 
-static bool is_unnarrowed_or(name_list names, const char *name)
-{
-    return !names || name_list_has(names, name);
-}
-
-/* A rule of the same kind that covers its jobs takes an inferred cap's place. */
-static bool replaces(const struct site *site, const struct limit *limit,
-                     const struct found_cap *cap)
-{
-    bool is_alike = limit->per == cap->per ||
-                    (site->accounts_are_users && limit->per == PER_ACCOUNT && cap->per == PER_USER);
-    const struct selector *where = &limit->where;
-    is_alike &= !cap->is_below_stated || where->partitions || where->qos;
-    return strcmp(limit->name, cap->name) == 0 ||
-           (is_alike && limit->caps[cap->measure].given && !where->groups &&
-            is_unnarrowed_or(where->partitions, cap->partition) &&
-            is_unnarrowed_or(where->qos, cap->qos) &&
-            is_unnarrowed_or(where->users, cap->subjects) &&
-            is_unnarrowed_or(where->accounts, cap->subjects));
-}
-
 static bool applies(const struct site *site, const struct found_cap *cap,
                     const struct policy *policy)
 {
     for (int32_t i = 0; i < policy->limit_count; i++)
-        if (replaces(site, &policy->limits[i], cap))
+        if (site_cap_is_replaced(site, cap, &policy->limits[i]))
             return false;
     g_auto(GStrv) accounts =
         g_strsplit(cap->per == PER_ACCOUNT && cap->subjects ? cap->subjects : "", ",", -1);
@@ -191,23 +170,13 @@ static bool applies(const struct site *site, const struct found_cap *cap,
            (!cap->qos || policy_qos(policy, cap->qos));
 }
 
-/* Owners for whom the policy has a cap of this kind are exempt from the inferred one. */
-static void append_exempt(GString *out, const struct found_cap *cap, const struct policy *policy)
+/* A rule that has yielded to another is not among the policy's, but is still in its text. */
+static char *free_name(const struct found_cap *cap, const struct policy_source *source)
 {
-    g_autoptr(GString) owners = g_string_new(NULL);
-    for (int32_t i = 0; i < policy->limit_count; i++) {
-        const struct limit *limit = &policy->limits[i];
-        name_list names = cap->per == PER_USER ? limit->where.users : limit->where.accounts;
-        if (limit->per != cap->per || !limit->caps[cap->measure].given || limit->where.partitions ||
-            limit->where.qos)
-            continue;
-        for (; names && *names; names++)
-            g_string_append_printf(owners, "%s%s", owners->len ? "," : "", *names);
-    }
-    if (owners->len == 0)
-        return;
-    append_list(out, cap->per == PER_USER ? ", except: {user" : ", except: {account", owners->str);
-    g_string_append_c(out, '}');
+    GString *name = g_string_new(cap->name);
+    while (policy_source_names_inferred(source, name->str))
+        g_string_append(name, "b");
+    return g_string_free(name, false);
 }
 
 void write_found_limits(GString *out, const struct site *site, const struct policy_source *source,
@@ -215,12 +184,13 @@ void write_found_limits(GString *out, const struct site *site, const struct poli
 {
     g_autoptr(GString) entries = g_string_new(NULL);
     array_foreach (struct found_cap, cap, site->caps) {
-        if (!applies(site, cap, policy))
+        if (site_cap_is_known(cap, source) || !applies(site, cap, policy))
             continue;
+        g_autofree char *name = free_name(cap, source);
         g_string_append_printf(entries,
                                "# This was never passed, and %s jobs that had room waited while it "
                                "was reached.\n- {name: %s, per: %s, %s: %" PRId64,
-                               count_text(cap->jobs).text, cap->name, limit_scope_name(cap->per),
+                               count_text(cap->jobs).text, name, limit_scope_name(cap->per),
                                measure_name(cap->measure), cap->most);
         if (cap->subjects)
             append_list(entries, cap->per == PER_USER ? ", where: {user" : ", where: {account",
@@ -229,7 +199,6 @@ void write_found_limits(GString *out, const struct site *site, const struct poli
             append_pair(entries, cap->qos ? ", where: {qos" : ", where: {partition",
                         cap->qos ? cap->qos : cap->partition);
         g_string_append(entries, cap->subjects || cap->partition || cap->qos ? "}" : "");
-        append_exempt(entries, cap, policy);
         g_string_append(entries, "}\n");
     }
     append_section(out, source, "limits", policy->limit_count, entries);

@@ -307,3 +307,49 @@ def test_a_partitions_cap_is_found_below_the_stated_one(tmp_path):
     [cap] = found["inferred"]["caps"]
     assert (cap["partition"], cap["measure"], cap["max"]) == ("slow", "running_jobs", 2)
     assert found["without_holds"]["ratio"] == 1
+
+
+@pytest.mark.parametrize("limits, wait_s", [
+    ([{"remove": "inferred-1"}], 0),
+    ([{"remove": "*"}, {"per": "user", "cpus": 99}], 0),
+    (None, 0),
+    ([{"per": "user", "running_jobs": 9}], 0),
+    ([{"per": "user", "running_jobs": 1}], 4 * HOUR),
+    ([{"name": "inferred-1", "per": "user", "running_jobs": 9}], 0),
+    ([{"per": "user", "where": {"user": "ada"}, "running_jobs": 9}], 0),
+    ([{"per": "user", "where": {"user": "bob"}, "running_jobs": 9}], HOUR),
+    ([{"per": "user", "cpus": 99}], HOUR),
+])
+def test_a_policy_that_extends_the_learnt_one_can_lift_its_cap(tmp_path, limits, wait_s):
+    jobs = write(tmp_path, "jobs.csv", CAPPED)
+    site = policy(tmp_path, "site", nodes=pool(16))
+    learnt = tmp_path / "learnt.yaml"
+    mete("calibrate", "--policy", site, jobs, "-o", learnt)
+    changed = policy(tmp_path, "changed", extends="learnt.yaml", limits=limits)
+    for baseline in site, learnt:
+        result = mete_json("compare", "--policy", baseline, "--policy", changed, jobs)
+        assert [each["mean_wait_s"] for each in result["policies"]] == [HOUR, wait_s]
+    assert mete_json("simulate", "--policy", changed, jobs)["mean_wait_s"] == wait_s
+
+
+def test_a_cap_that_the_first_policy_has_removed_is_not_learnt_again(tmp_path):
+    jobs = write(tmp_path, "jobs.csv", CAPPED)
+    mete("calibrate", "--cpus", 16, jobs, "-o", tmp_path / "learnt.yaml")
+    lifted = policy(tmp_path, "lifted", extends="learnt.yaml", limits=[{"remove": "inferred-1"}])
+    for command in "compare", "calibrate":
+        assert mete_json(command, "--policy", lifted, jobs)["inferred"]["caps"] == []
+
+
+def test_a_learnt_cap_that_was_lifted_leaves_another_of_its_name(tmp_path):
+    jobs = write(tmp_path, "jobs.csv", CAPPED)
+    site = policy(tmp_path, "site", nodes=pool(16))
+    other = policy(tmp_path, "other", nodes=pool(16), limits=[
+        {"name": "inferred-1", "per": "user", "cpus": 1}, {"per": "user", "cpus": 99}])
+    result = mete_json("compare", "--policy", site, "--policy", other, jobs)
+    assert [each["mean_wait_s"] for each in result["policies"]] == [HOUR, HOUR]
+
+
+def test_there_is_a_bound_on_inferred_limits(tmp_path):
+    many = policy(tmp_path, "many", limits=[
+        {"name": f"inferred-{number}", "per": "user", "cpus": 9} for number in range(257)])
+    assert "at most 256 limits" in mete("check", many, status=1).stderr
