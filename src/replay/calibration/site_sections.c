@@ -246,12 +246,29 @@ static void append_evidence(GString *out, const struct found_outage *found)
     g_string_append_printf(out, "%s%s\n", *source ? "; " : "", source);
 }
 
+static guint hash_times(const void *outage)
+{
+    return g_int64_hash(&((const struct outage *)outage)->start_s);
+}
+
+static gboolean have_same_times(const void *left, const void *right)
+{
+    const struct outage *a = left;
+    const struct outage *b = right;
+    return a->start_s == b->start_s && a->end_s == b->end_s;
+}
+
+/* A learnt file has the inferred outages already, and a partial one would take its CPUs twice. */
 void write_found_outages(GString *out, const struct site *site, const struct policy_source *source,
                          const struct policy *policy)
 {
     g_autoptr(GString) entries = g_string_new(NULL);
+    g_autoptr(GHashTable) listed = g_hash_table_new(hash_times, have_same_times);
+    for (int32_t i = 0; i < policy->outage_count; i++)
+        g_hash_table_add(listed, &policy->outages[i]);
     array_foreach (struct found_outage, found, site->outages) {
-        if ((found->is_stated && policy->outage_count > 0) ||
+        bool is_learnt = found->jobs > 0 && g_hash_table_contains(listed, &found->outage);
+        if (is_learnt || (found->is_stated && policy->outage_count > 0) ||
             !append_extent(entries, "- ", found, policy))
             continue;
         g_string_append(entries, found->outage.is_planned ? ", planned: true" : "");

@@ -353,3 +353,16 @@ def test_there_is_a_bound_on_inferred_limits(tmp_path):
     many = policy(tmp_path, "many", limits=[
         {"name": f"inferred-{number}", "per": "user", "cpus": 9} for number in range(257)])
     assert "at most 256 limits" in mete("check", many, status=1).stderr
+
+
+def test_a_learnt_outage_is_not_added_to_itself(tmp_path):
+    site = policy(tmp_path, "site", nodes=pool(24))
+    truth = policy(tmp_path, "truth", nodes=pool(24),
+                   outages=[{"start": 100_000, "end": 140_000, "cpus": 12}])
+    jobs = write(tmp_path, "jobs.csv", record_of("user,submit,cpus,runtime,time_limit\n" + "".join(
+        f"u{job % 7},{job * 300},2,2400,2400\n" for job in range(900)), "--policy", truth))
+    learnt = tmp_path / "learnt.yaml"
+    mete("calibrate", "--policy", site, jobs, "-o", learnt)
+    result = mete_json("compare", "--policy", site, "--policy", learnt, jobs)
+    assert [outage["cpus"] for outage in result["inferred"]["outages"]] == [12]
+    assert len(set(mean_waits(result))) == 1
