@@ -203,7 +203,7 @@ void summary_observe(struct summary *summary, const struct action *action,
         count_use(summary, action, mark);
     else if (action->kind == ACTION_CAP)
         count_cap(summary, &action->cap, action->time_s);
-    if (record && !mark->is_judged)
+    if (action->job_id && !mark->is_judged)
         return;
     switch (action->kind) {
     case ACTION_STOP:

@@ -95,9 +95,9 @@ accounts: {a: {users: '*'}, b: {users: '*'}, c: {shares: 3, users: '*'}}
 
 def split_site(folder, *jobs):
     """Each job is (account, partition, cpus, gpus), and comes at 0 for 100 s."""
-    return "--policy", write(folder, "split.yaml", SPLIT), write(
-        folder, "jobs.csv", "user,account,partition,cpus,gpus,submit,runtime,time_limit\n" + "".join(
-            f"ada,{','.join(map(str, job))},0,100,100\n" for job in jobs))
+    text = "user,account,partition,cpus,gpus,submit,runtime,time_limit\n" + "".join(
+        f"ada,{','.join(map(str, job))},0,100,100\n" for job in jobs)
+    return "--policy", write(folder, "split.yaml", SPLIT), write(folder, "jobs.csv", text)
 
 
 def test_accounts_that_wait_for_other_nodes_are_promised_nothing(tmp_path):
