@@ -34,7 +34,7 @@ struct heat {
     struct tuning *tuning;
     struct candidate **candidates;
     const struct workload *workload;
-    struct job_range judged;
+    struct window judged;
     bool is_test; /* it has repeats, and keeps its outcomes */
 };
 
@@ -91,13 +91,14 @@ static bool replay_task(void *context, size_t index, GError **error)
     struct candidate *candidate = heat->candidates[index / runs];
     if (index % runs)
         return trial_repeat(&candidate->trial, heat->workload, index % runs - 1, error);
+    candidate->trial.logs_runs = true;
     if (!trial_run(&candidate->trial, heat->workload, error))
         return false;
     candidate->figures =
         tally_whole(candidate->trial.outcomes, heat->judged, groups_view(&heat->tuning->users));
-    json_put_figure(
-        candidate->figures, "share_gap",
-        share_gap(heat->workload, candidate->trial.outcomes, heat->judged, heat->tuning->original));
+    json_put_figure(candidate->figures, "share_gap",
+                    share_gap(heat->workload, candidate->trial.outcomes, heat->judged.time,
+                              heat->tuning->original));
     if (!heat->is_test)
         trial_clear(&candidate->trial);
     return true;
@@ -140,6 +141,23 @@ static const struct candidate *best_of(const GPtrArray *candidates, guint first)
     return best;
 }
 
+/* Without its figures a search would only seem to have found nothing better. */
+static bool check_measured(const struct tuning *tuning, GError **error)
+{
+    const struct metric *metric = NULL;
+    for (guint i = tuning->candidates->len; i-- > 0;) {
+        const struct candidate *candidate = tuning->candidates->pdata[i];
+        metric = goal_unmeasured(&tuning->request->goal, candidate->figures);
+        if (!metric)
+            return true;
+    }
+    g_autofree char *lack = metric_describe_lack(metric);
+    return failure(
+        error,
+        "on the earlier part %s; give a longer history or a larger --fit, or go by another figure",
+        lack);
+}
+
 static bool search_earlier_part(struct tuning *tuning, struct search *search, struct job_range part,
                                 GError **error)
 {
@@ -153,8 +171,9 @@ static bool search_earlier_part(struct tuning *tuning, struct search *search, st
         for (guint i = 0; i < round->len; i++)
             if (!add_candidate(tuning, candidates, round->pdata[i], error))
                 return false;
-        struct heat heat = {tuning, (struct candidate **)candidates->pdata + done, &earlier, part};
-        if (!run_heat(heat, candidates->len - done, error))
+        struct heat heat = {
+            tuning, (struct candidate **)candidates->pdata + done, &earlier, {part, ALL_TIME}};
+        if (!run_heat(heat, candidates->len - done, error) || !check_measured(tuning, error))
             return false;
         judge(tuning, candidates);
     }
@@ -172,8 +191,8 @@ static json_t *describe_part(const struct tuning *tuning, struct job_range part,
                              const struct candidate *before, const struct candidate *after)
 {
     const struct workload *workload = tuning->request->workload;
-    return json_pack("{sI sI sI sO sO sb}", "jobs", (json_int_t)(part.end - part.first), "from",
-                     (json_int_t)workload_at(workload, part.first)->submit_s, "until",
+    return json_pack("{sI sI sI sO sO sb}", "jobs", (json_int_t)workload_job_count(workload, part),
+                     "from", (json_int_t)workload_at(workload, part.first)->submit_s, "until",
                      (json_int_t)workload_at(workload, part.end - 1)->submit_s, "before",
                      before->figures, "after", after->figures, "met", after->score.shortfall == 0);
 }
@@ -211,10 +230,12 @@ static json_t *test_later_part(struct tuning *tuning, const uint32_t *point, str
                                GError **error)
 {
     const struct tuning_request *request = tuning->request;
+    struct window later = {part,
+                           {workload_at(request->workload, part.first)->submit_s, TIME_NEVER}};
     g_autoptr(GPtrArray) pair = g_ptr_array_new_with_free_func(candidate_free);
     if (!add_candidate(tuning, pair, NULL, error) || !add_candidate(tuning, pair, point, error) ||
         !run_heat(
-            (struct heat){tuning, (struct candidate **)pair->pdata, request->workload, part, true},
+            (struct heat){tuning, (struct candidate **)pair->pdata, request->workload, later, true},
             pair->len * (1 + tuning->repeats), error))
         return NULL;
     judge(tuning, pair);
@@ -227,6 +248,9 @@ static json_t *test_later_part(struct tuning *tuning, const uint32_t *point, str
                         periods_compare_whole(&periods, &before->trial, &after->trial));
     json_put_count(test, "repeats", (int64_t)tuning->repeats);
     json_put_text(test, "fairshare", fate_of_shares(before, after));
+    const struct metric *unmeasured = goal_unmeasured(&request->goal, after->figures);
+    g_autofree char *lack = unmeasured ? metric_describe_lack(unmeasured) : NULL;
+    json_put_text(test, "unmeasured", lack);
     if (!request->is_varied)
         tuning->baseline = likeness_of(request->workload, before->trial.outcomes);
     if (likeness_is_off(&tuning->baseline))

@@ -107,6 +107,14 @@ static bool divide_cluster(struct inference *inference, const struct inference_r
     return true;
 }
 
+/* The policy is taken at its word, as it is where it says that there are no limits. */
+static void drop_lifted_caps(struct site *site, const struct policy_source *source)
+{
+    for (guint i = site->caps->len; i-- > 0;)
+        if (site_cap_is_known(&g_array_index(site->caps, struct found_cap, i), source))
+            g_array_remove_index(site->caps, i);
+}
+
 /* Caps come first, or the jobs at one would pass for witnesses of an outage. */
 static bool find_hidden(struct inference *inference, const struct inference_request *request,
                         const struct policy *stated, GError **error)
@@ -120,6 +128,7 @@ static bool find_hidden(struct inference *inference, const struct inference_requ
     }
     if (policy_source_gives(request->source, "limits") && stated->limit_count == 0)
         g_array_set_size(site->caps, 0);
+    drop_lifted_caps(site, request->source);
     if (site->caps->len > 0 && !look_again(inference, request, error))
         return false;
     guint known = site->outages->len;
@@ -128,7 +137,7 @@ static bool find_hidden(struct inference *inference, const struct inference_requ
     return site->outages->len == known || look_again(inference, request, error);
 }
 
-struct inference *inference_run(const struct inference_request *request, GError **error)
+static struct inference *infer(const struct inference_request *request, GError **error)
 {
     struct policy_setting setting = {.default_zone = request->workload->zone};
     g_autoptr(Policy) stated = policy_build(request->source, &setting, error);
@@ -148,6 +157,14 @@ struct inference *inference_run(const struct inference_request *request, GError 
     if (!lay_out(inference, request, error) || !find_hidden(inference, request, stated, error))
         return NULL;
     return g_steal_pointer(&inference);
+}
+
+struct inference *inference_run(const struct inference_request *request, GError **error)
+{
+    g_auto(WorkloadCopy) runs = workload_runs(request->workload);
+    struct inference_request of_runs = *request;
+    of_runs.workload = &runs;
+    return infer(&of_runs, error);
 }
 
 void inference_free(struct inference *inference)

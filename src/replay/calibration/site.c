@@ -57,7 +57,8 @@ static GArray *find_names(struct site *site, const struct workload *workload, si
             g_array_append_val(found, ((struct found_name){site_keep(site, name)}));
         }
         if (number != NO_NAME)
-            g_array_index(found, struct found_name, number - 1).jobs++;
+            g_array_index(found, struct found_name, number - 1).jobs +=
+                !workload_at(workload, i)->is_extra_run;
     }
     names_release(&names);
     g_array_sort(found, by_falling_jobs);
@@ -89,6 +90,49 @@ void site_free(struct site *site)
     adjustments_release(&site->adjustments);
     g_string_chunk_free(site->texts);
     g_free(site);
+}
+
+/* A cap as a rule, but for its name and its level. */
+typedef struct cap_rule {
+    struct limit limit;
+    GStrv place;
+    GStrv subjects;
+} CapRule;
+
+static void cap_rule_clear(struct cap_rule *rule)
+{
+    g_strfreev(rule->place);
+    g_strfreev(rule->subjects);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CapRule, cap_rule_clear)
+
+static struct cap_rule rule_of(const struct found_cap *cap)
+{
+    const char *place = cap->qos ? cap->qos : cap->partition;
+    struct cap_rule rule = {{.per = cap->per},
+                            place ? g_strsplit(place, ",", 1) : NULL,
+                            cap->subjects ? g_strsplit(cap->subjects, ",", -1) : NULL};
+    struct selector *where = &rule.limit.where;
+    *(cap->qos ? &where->qos : &where->partitions) = (name_list)rule.place;
+    *(cap->per == PER_USER ? &where->users : &where->accounts) = (name_list)rule.subjects;
+    return rule;
+}
+
+bool site_cap_is_known(const struct found_cap *cap, const struct policy_source *source)
+{
+    g_auto(CapRule) rule = rule_of(cap);
+    return policy_source_knows_inferred(source, &rule.limit, cap->measure);
+}
+
+bool site_cap_is_replaced(const struct site *site, const struct found_cap *cap,
+                          const struct limit *stated)
+{
+    struct found_cap alike = *cap;
+    if (site->accounts_are_users && stated->per == PER_ACCOUNT && cap->per == PER_USER)
+        alike.per = PER_ACCOUNT;
+    g_auto(CapRule) rule = rule_of(&alike);
+    return g_str_equal(stated->name, cap->name) ||
+           limit_replaces(stated, &rule.limit, cap->measure, cap->is_below_stated);
 }
 
 static json_t *list_to_json(const char *list)
