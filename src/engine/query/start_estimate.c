@@ -138,6 +138,14 @@ static int64_t rough_start_s(struct engine *engine, struct start_estimates *esti
     return starts_get_s(estimates->rough_starts, job->id);
 }
 
+/* The backlog knows nothing of reservations. A year without an opening is as far as is searched. */
+static int64_t no_sooner_than_s(const struct engine *engine, int64_t rough_s, int64_t soonest_s)
+{
+    if (rough_s == TIME_NONE || soonest_s > engine->now_s + YEAR_S)
+        return TIME_NONE;
+    return MAX(rough_s, soonest_s);
+}
+
 int64_t engine_estimated_start_s(struct engine *engine, int64_t job_id)
 {
     struct job *job = engine_job(engine, job_id);
@@ -147,8 +155,11 @@ int64_t engine_estimated_start_s(struct engine *engine, int64_t job_id)
         return TIME_NONE;
     struct start_estimates *estimates = current_estimates(engine);
     int64_t start_s = starts_get_s(estimates->starts, job_id);
-    if (start_s == TIME_NONE)
-        start_s = job->booking ? job->booking->from_s : rough_start_s(engine, estimates, job);
+    if (start_s == TIME_NONE && job->booking)
+        start_s = job->booking->from_s;
+    else if (start_s == TIME_NONE && job->class_queue)
+        start_s = no_sooner_than_s(engine, rough_start_s(engine, estimates, job),
+                                   engine_soonest_start_s(engine, job_id));
     return start_s == TIME_NONE ? TIME_NONE : MAX(start_s, engine->now_s);
 }
 
@@ -217,7 +228,10 @@ int64_t new_job_estimate_end_s(struct new_job_estimate *estimate, struct engine 
 {
     int64_t start_s = estimate->start_s;
     if (engine && engine->policy == estimate->policy && estimate->reached_s != TIME_NONE)
-        start_s = backlog_start_s(engine, estimate->starts, estimate->reached_s, &estimate->place);
+        start_s = no_sooner_than_s(
+            engine,
+            backlog_start_s(engine, estimate->starts, estimate->reached_s, &estimate->place),
+            estimate->soonest_s);
     g_hash_table_unref(estimate->starts);
     policy_unref(estimate->policy);
     g_free(estimate);

@@ -109,6 +109,19 @@ static void a_job_with_no_nodes_up_has_no_estimate(void **state G_GNUC_UNUSED)
     assert_true(engine_estimated_start_s(stage->engine, 8001) == TIME_NONE);
 }
 
+static void a_rough_start_heeds_reservations(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage =
+        stage_new("nodes: [{names: n1, cores: 4}, {names: n2, cores: 4}, {names: n3, cores: 4}]\n"
+                  "reservations: {ever: {nodes: n3}, long: {start: 0, end: 9000000, nodes: n2}}");
+    submit_many(stage, 8000, (struct job_request){.cpus = 4});
+    assert_prospect(stage, (struct job_request){.cpus = 8, .time_limit_s = 60}, 9000000, "");
+    submit(stage, .cpus = 8);
+    submit(stage, .cpus = 12);
+    assert_int_equal(engine_estimated_start_s(stage->engine, 8001), 9000000);
+    assert_true(engine_estimated_start_s(stage->engine, 8002) == TIME_NONE);
+}
+
 static void no_early_end_shortens_a_fixed_wait(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Stage) stage =
@@ -217,6 +230,7 @@ int run_prospect_tests(void)
         cmocka_unit_test(a_throttled_array_drains_at_its_own_rate),
         cmocka_unit_test(a_job_is_not_estimated_before_one_that_it_waits_for),
         cmocka_unit_test(a_job_with_no_nodes_up_has_no_estimate),
+        cmocka_unit_test(a_rough_start_heeds_reservations),
         cmocka_unit_test(no_early_end_shortens_a_fixed_wait),
         cmocka_unit_test(no_limit_is_advised_that_like_jobs_have_outlasted),
         cmocka_unit_test(advice_on_several_nodes_says_what_each_gets),
