@@ -6,7 +6,7 @@ static const struct {
     const char *name;
     const char *meaning;
 } causes[WAIT_CAUSE_COUNT] = {
-    {"not_eligible", "held, or waiting for another job or a begin time"},
+    {"not_eligible", "held, waiting for another job or a begin time, or later evicted"},
     {"limit", "at a cap, or short of funds or licences"},
     {"outage", "nodes were down, or drained for it"},
     {"reservation", "a reservation was in the way"},

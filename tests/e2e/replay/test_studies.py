@@ -11,7 +11,7 @@ from harness import METE, ROOT, shared_file
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "study", ["accurate-limits", "bottom-feeders", "cost-billing", "nightly-reservation", "smart",
-              "shares", "fair", "start-estimates"])
+              "shares", "fair", "fair-accounts", "start-estimates"])
 def test_the_docs_hold_what_a_study_prints(study):
     data = [] if study == "bottom-feeders" else [shared_file("data")]
     table = subprocess.check_output([sys.executable, ROOT / "studies" / study, *data], text=True,
