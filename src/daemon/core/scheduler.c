@@ -205,7 +205,8 @@ bool scheduler_commit(struct scheduler *scheduler, GError **error)
     scheduler->puts_off_pass = false;
     if (scheduler->store_error)
         return true;
-    bool may_start = driver_may_start(scheduler->driver);
+    /* At a shutdown, a job that started now would miss the signal that the others have had. */
+    bool may_start = driver_may_start(scheduler->driver) && !scheduler->is_stopping;
     scheduler->needs_tick |= engine_now_s(scheduler->engine) < scheduler->now_s;
     if (scheduler->needs_tick && !puts_off_pass)
         decide(scheduler, (struct event){may_start ? EVENT_TICK : EVENT_WATCH}, NULL);

@@ -4,6 +4,7 @@ import os
 import shutil
 import signal
 import subprocess
+from pathlib import Path
 
 import pytest
 from jobs import is_alive, output_of, pretend_reboot, written
@@ -98,12 +99,19 @@ def test_a_job_ended_by_a_shutdown_runs_again(scheduler, on_sigterm):
     assert written(scheduler, "runs") == "ran\nran"
 
 
-def test_a_scope_that_stops_has_its_jobs_save_their_work_and_run_again(scheduler):
+@pytest.mark.parametrize("is_slow", [False, True])
+def test_a_scope_that_stops_has_its_jobs_save_their_work_and_run_again(scheduler, is_slow):
+    """A slow scheduler finds its signal and the run's end together."""
     job, shepherd, first = start_noted(scheduler, then=trapping("echo saved >> runs; exit 0"))
     written(scheduler, "trapped")
     members = (first, scheduler.pid(), shepherd)
+    if is_slow:
+        os.kill(members[1], signal.SIGSTOP)
     for member in members:
         os.kill(member, signal.SIGURG)
+    if is_slow:
+        eventually(lambda: "idle" in Path(f"/proc/{shepherd}/cmdline").read_text())
+        os.kill(members[1], signal.SIGCONT)
     eventually(lambda: not any(map(is_alive, members)))
     scheduler.open_gate()
     assert scheduler.restart().wait(job) == 0
