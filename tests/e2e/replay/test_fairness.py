@@ -98,8 +98,8 @@ def test_shares_hold_where_users_submit_only_as_their_jobs_end(tmp_path):
 def test_an_account_with_few_shares_does_not_starve_where_there_is_room(tmp_path, seed):
     dice = random.Random(seed)
     jobs = [(user, "large", *rest) for user, _, *rest in light_users(dice, 60, 0.5, 2 * HOUR)]
-    jobs += [job(f"wide{dice.randrange(6)}", dice.randrange(60 * DAY), 16, dice.randint(1, 4) * HOUR,
-                 DAY, "small") for _ in range(80)]
+    jobs += [job(f"wide{dice.randrange(6)}", dice.randrange(60 * DAY), 16,
+                 dice.randint(1, 4) * HOUR, DAY, "small") for _ in range(80)]
     accounts = THREE_TO_ONE.replace("3", "9")
     easy, fair = (mete_json("simulate", *inputs(tmp_path, f"extends: {preset}\n{POOL}{accounts}",
                                                 job_file(jobs))) for preset in ("easy", "fair"))
