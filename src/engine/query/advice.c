@@ -173,6 +173,7 @@ static void try_shorter_limit(struct adviser *adviser)
     int64_t least = round_limit_from(past.jobs >= FEWEST_PRECEDENTS ? past.longest_s : 0);
     int64_t best = most_that_starts_now(adviser, set_round_limit, 1,
                                         round_limit_from(adviser->request.time_limit_s));
+    g_assert(least > 0);
     if (best < least) {
         try_part_of_limit(adviser, least);
         return;
