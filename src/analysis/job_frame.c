@@ -3,6 +3,7 @@
 #include "analysis/coverage.h"
 #include "analysis/ranks.h"
 #include "analysis/size_classes.h"
+#include "base/multimap.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -251,6 +252,7 @@ struct row *job_frame_add(struct job_frame *job_frame, const struct job_record *
         .unfinished = job_record_unfinished(record),
         .interrupted = job_record_interrupted(record),
         .was_evicted = record->state == JOB_PREEMPTED,
+        .was_requeued = record->state == JOB_REQUEUED,
         .is_near_miss = record->is_near_miss,
     };
     time_row(row, record);
@@ -286,45 +288,57 @@ static bool is_same_job(const struct row *row, const struct row *interrupted)
             row_last_s(row) >= interrupted->submit_s);
 }
 
+static int compare_runs(const void *left, const void *right)
+{
+    const struct row *a = *(const struct row *const *)left;
+    const struct row *b = *(const struct row *const *)right;
+    return a == b ? 0 : is_later_run(a, b) ? 1 : -1;
+}
+
 /* After a resize Slurm begins a row that was submitted as it started, and so shows no wait. */
-static void carry_wait_over(const struct row *piece, struct row *last)
+static bool continues_run(const struct row *earlier, const struct row *row)
 {
-    if (!piece->ran || piece->submit_s == TIME_NONE || last->submit_s <= piece->submit_s ||
-        !last->ran || last->start_s > last->submit_s)
-        return;
-    last->submit_s = last->start_s - MAX(piece->start_s - piece->submit_s, 0);
-    last->held_s = piece->held_s;
+    return earlier->was_requeued && earlier->ran && row->ran && row->start_s <= row_last_s(earlier);
 }
 
-/* Slurm dates an evicted job's submission anew. Its wait counts from the first, as in a replay. */
-static void count_wait_from(const struct row *evicted, struct row *last)
+/* Gives the last of a job's runs, in their order, the job's one wait. Slurm dates an evicted job's
+ * submission anew, but its wait goes on, as in a replay. Any other requeue begins a new one. */
+static void settle_wait(struct row **runs, guint count)
 {
-    if (!last->ran || evicted->submit_s == TIME_NONE || last->submit_s <= evicted->submit_s)
+    const struct row *waiter = runs[0];
+    int64_t since_s = waiter->submit_s;
+    int64_t waiter_since_s = since_s;
+    for (guint i = 1; i < count; i++) {
+        if (!runs[i - 1]->was_evicted || since_s == TIME_NONE || runs[i]->submit_s < since_s)
+            since_s = runs[i]->submit_s;
+        if (!continues_run(runs[i - 1], runs[i])) {
+            waiter = runs[i];
+            waiter_since_s = since_s;
+        }
+    }
+    struct row *last = runs[count - 1];
+    if (!last->ran || waiter_since_s == TIME_NONE || last->submit_s <= waiter_since_s)
         return;
-    if (last->held_s >= 0)
-        last->held_s = (int32_t)MIN(last->held_s + last->submit_s - evicted->submit_s, INT32_MAX);
-    last->submit_s = evicted->submit_s;
+    int64_t before_s = waiter->submit_s - waiter_since_s;
+    last->held_s =
+        waiter->held_s < 0 ? waiter->held_s : (int32_t)MIN(waiter->held_s + before_s, INT32_MAX);
+    last->submit_s = last->start_s - MAX(waiter->start_s - waiter_since_s, 0);
 }
 
-/* Any other requeue begins a new wait, so only the evictions since the last of those count. */
 static void settle_waits(struct job_frame *job_frame, GHashTable *last_runs)
 {
-    g_autoptr(GHashTable) requeues = g_hash_table_new(g_int64_hash, g_int64_equal);
-    struct row *end = job_frame->rows + job_frame->count;
-    for (struct row *row = job_frame->rows; row < end; row++) {
-        if (!row->ran_again || row->was_evicted)
-            continue;
-        carry_wait_over(row, g_hash_table_lookup(last_runs, &row->job_key));
-        const struct row *requeue = g_hash_table_lookup(requeues, &row->job_key);
-        if (!requeue || is_later_run(row, requeue))
-            g_hash_table_insert(requeues, &row->job_key, row);
-    }
-    for (struct row *row = job_frame->rows; row < end; row++) {
-        if (!row->ran_again || !row->was_evicted)
-            continue;
-        const struct row *requeue = g_hash_table_lookup(requeues, &row->job_key);
-        if (!requeue || is_later_run(row, requeue))
-            count_wait_from(row, g_hash_table_lookup(last_runs, &row->job_key));
+    g_autoptr(GHashTable) earlier_runs = multimap_new(NULL, NULL);
+    for (struct row *row = job_frame->rows; row < job_frame->rows + job_frame->count; row++)
+        if (row->ran_again)
+            g_ptr_array_add(
+                multimap_list(earlier_runs, g_hash_table_lookup(last_runs, &row->job_key)), row);
+    GHashTableIter jobs;
+    g_hash_table_iter_init(&jobs, earlier_runs);
+    for (void *last = NULL, *list = NULL; g_hash_table_iter_next(&jobs, &last, &list);) {
+        GPtrArray *runs = list;
+        g_ptr_array_sort(runs, compare_runs);
+        g_ptr_array_add(runs, last);
+        settle_wait((struct row **)runs->pdata, runs->len);
     }
 }
 

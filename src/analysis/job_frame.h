@@ -110,7 +110,8 @@ struct row {
     bool unfinished : 1;
     bool interrupted : 1; /* it was stopped in a way that lets a job run again */
     bool was_evicted : 1;
-    bool ran_again : 1; /* a later row stands for the job */
+    bool was_requeued : 1; /* or resized */
+    bool ran_again : 1;    /* a later row stands for the job */
     bool is_near_miss : 1;
     bool lacks_billing : 1; /* it ran, and its record does not say at what rate */
     bool matches : 1;       /* the filters */

@@ -62,17 +62,24 @@ static void add_names(GPtrArray *all, name_list names)
         g_ptr_array_add(all, (char *)*names);
 }
 
-/* Owners for whom the policy has a cap of this kind are exempt from the inferred one. */
-static void exempt_owners(struct policy *policy, const GPtrArray *stated, struct limit *inferred,
-                          enum measure measure)
+/* The users or accounts for whom it takes the place of all that the inferred one caps; or NULL. */
+static name_list owners_covered(const struct limit *rule, const struct limit *inferred)
+{
+    struct selector rest = rule->where;
+    name_list owners =
+        inferred->per == PER_USER ? g_steal_pointer(&rest.users) : g_steal_pointer(&rest.accounts);
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+        if (inferred->caps[measure].given && !is_alike(rule, inferred, measure))
+            return NULL;
+    return selector_is_given(&rest) || selector_is_given(&rule->except) ? NULL : owners;
+}
+
+static void exempt_owners(struct policy *policy, const GPtrArray *stated, struct limit *inferred)
 {
     bool is_per_user = inferred->per == PER_USER;
     g_autoptr(GPtrArray) owners = g_ptr_array_new();
-    for (guint i = 0; i < stated->len; i++) {
-        const struct limit *rule = stated->pdata[i];
-        if (is_alike(rule, inferred, measure) && !is_of_a_place(rule))
-            add_names(owners, is_per_user ? rule->where.users : rule->where.accounts);
-    }
+    for (guint i = 0; i < stated->len; i++)
+        add_names(owners, owners_covered(stated->pdata[i], inferred));
     if (owners->len == 0)
         return;
     name_list *exempt = is_per_user ? &inferred->except.users : &inferred->except.accounts;
@@ -89,10 +96,9 @@ static bool yield(struct policy *policy, const GPtrArray *stated, struct limit *
         struct cap *cap = &inferred->caps[measure];
         if (cap->given && is_replaced(stated, inferred, measure))
             *cap = (struct cap){0};
-        if (cap->given)
-            exempt_owners(policy, stated, inferred, measure);
         caps_something |= cap->given;
     }
+    exempt_owners(policy, stated, inferred);
     return caps_something;
 }
 

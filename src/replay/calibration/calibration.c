@@ -226,9 +226,8 @@ static void count_fixed(struct calibration *calibration, const struct past *past
             continue;
         int64_t free_s =
             CLAMP(workload_at(workload, job->record)->eligible_s, job->eligible_s, job->start_s);
-        /* What an eviction costs is the policy's doing. */
-        int64_t unfree_s = job->is_rerun ? 0 : free_s - job->submit_s;
-        calibration->held_jobs += free_s > job->eligible_s;
+        int64_t unfree_s = job->can_be_held ? free_s - job->submit_s : 0;
+        calibration->held_jobs += job->can_be_held && free_s > job->eligible_s;
         calibration->fixed_s += (double)(unfree_s + stood_still_by_s(standstills, job->start_s) -
                                          stood_still_by_s(standstills, free_s));
     }
@@ -269,6 +268,7 @@ struct calibration *calibration_of(const struct inference_request *request,
     calibration->site = g_steal_pointer(&inference->site);
     calibration->recorded_s = (double)wait_split_total_s(&waits);
     calibration->was_full = (double)waits.seconds[WAIT_CPUS] > FULL_SHARE * calibration->recorded_s;
+    holds_stand_in_for_evictions(inference->past, request->workload);
     if (!weigh_signs(calibration, request, inference, error))
         return NULL;
     count_fixed(calibration, inference->past, request->workload);

@@ -56,8 +56,7 @@ static bool grade(struct holds *holds, const struct swept_job *swept, unsigned s
             const struct past_job *job = &past->jobs[i];
             if (!job->class)
                 continue;
-            /* A replay can hold a job only before its first run. */
-            int64_t until_s = job->is_rerun ? TIME_NONE : swept_held_until_s(&swept[i], signs);
+            int64_t until_s = job->can_be_held ? swept_held_until_s(&swept[i], signs) : TIME_NONE;
             holds->until_s[grade][i] = CLAMP(until_s, job->eligible_s, job->start_s);
             holds->sum_s[grade] += (double)(holds->until_s[grade][i] - job->eligible_s);
         }
@@ -126,11 +125,18 @@ void holds_clear(struct holds *holds)
 
 static void hold_until(struct workload *workload, const struct past_job *run, int64_t until_s)
 {
-    if (!run->class || run->is_rerun)
+    if (!run->class || !run->can_be_held)
         return;
     struct workload_job *job = workload_at(workload, run->record);
     if (job->eligible_s != TIME_NONE || until_s > job->submit_s)
         job->eligible_s = until_s;
+}
+
+void holds_stand_in_for_evictions(const struct past *past, struct workload *workload)
+{
+    for (size_t i = 1; i < past->job_count; i++)
+        if (past->jobs[i - 1].is_earlier_run)
+            hold_until(workload, &past->jobs[i], past->jobs[i].eligible_s);
 }
 
 double holds_apply(const struct holds *holds, double sum_s, struct workload *workload)

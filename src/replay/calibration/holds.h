@@ -25,3 +25,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Holds, holds_clear)
 double holds_apply(const struct holds *holds, double sum_s, struct workload *workload);
 /* Gives the jobs back their recorded eligibility. */
 void holds_lift(const struct holds *holds, struct workload *workload);
+/* Where the policy evicts nobody, holds each evicted job until it was last put back in the queue.
+ */
+void holds_stand_in_for_evictions(const struct past *past, struct workload *workload);

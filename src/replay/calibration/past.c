@@ -144,14 +144,33 @@ static void read_jobs(struct past *past, const struct workload *workload)
     bank_free(bank);
 }
 
+static bool evicts_any(const struct policy *policy)
+{
+    bool evicts = false;
+    for (int32_t i = 0; i < policy->qos_count; i++)
+        evicts |= policy->qos[i].preempts && *policy->qos[i].preempts;
+    for (int32_t i = 0; i < policy->partition_count; i++)
+        evicts |= policy->partitions[i].preempts && *policy->partitions[i].preempts;
+    return evicts;
+}
+
 static void number_records(struct past *past, const struct workload *workload)
 {
     uint32_t record = 0;
+    /* Where the policy cannot repeat an eviction, the time until then is a hold like any other. */
+    bool evicts = evicts_any(past->policy);
+    struct past_job *held = NULL;
     for (size_t i = 0; i < past->job_count; i++) {
         struct past_job *job = &past->jobs[i];
         job->record = record;
         job->is_earlier_run = workload_at(workload, i)->is_earlier_run;
-        job->is_rerun = i > 0 && past->jobs[i - 1].is_earlier_run;
+        if (i == 0 || !past->jobs[i - 1].is_earlier_run)
+            held = job;
+        else if (!evicts && workload_at(workload, i - 1)->state == JOB_PREEMPTED) {
+            held->can_be_held = false;
+            held = job;
+        }
+        held->can_be_held = true;
         record += !job->is_earlier_run;
     }
 }

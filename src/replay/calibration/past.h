@@ -53,7 +53,7 @@ struct past_job {
     uint32_t share_count;
     uint32_t record;     /* the place of its job in the workload that is replayed */
     bool is_earlier_run; /* the next is of the same record */
-    bool is_rerun;       /* so is the one before */
+    bool can_be_held;    /* a replay holds a job only once: before this run */
     bool has_excuse;     /* a dependency or a throttle, whose end the record does not give */
 };
 

@@ -318,6 +318,8 @@ def test_a_partitions_cap_is_found_below_the_stated_one(tmp_path):
     ([{"name": "inferred-1", "per": "user", "running_jobs": 9}], 0),
     ([{"per": "user", "where": {"user": "ada"}, "running_jobs": 9}], 0),
     ([{"per": "user", "where": {"user": "bob"}, "running_jobs": 9}], HOUR),
+    ([{"per": "user", "where": {"user": "ada", "account": "other"}, "running_jobs": 9}], HOUR),
+    ([{"per": "user", "where": {"user": "ada", "group": "other"}, "running_jobs": 9}], HOUR),
     ([{"per": "user", "cpus": 99}], HOUR),
 ])
 def test_a_policy_that_extends_the_learnt_one_can_lift_its_cap(tmp_path, limits, wait_s):

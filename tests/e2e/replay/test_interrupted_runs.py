@@ -49,7 +49,8 @@ def test_a_run_that_was_cut_short_held_its_cpus(tmp_path, state):
     assert causes(mete_json("waits", "--cpus", 4, "--job", 2, jobs)) == {"cpus": HOUR}
     result = mete_json("compare", "--policy", "easy", "--cpus", 4, jobs)
     assert (result["recorded"]["utilization"], result["recorded"]["cpu_hours"]) == (1, 20)
-    assert result["inferred"]["held_jobs"] == result["inferred"]["unchangeable_share"] == 0
+    assert result["inferred"]["held_jobs"] == 0
+    assert result["inferred"]["unchangeable_share"] == (0.25 if state == "PREEMPTED" else 0)
 
 
 def test_an_evicted_job_is_replayed_once_and_waits_from_its_first_submission(tmp_path):
@@ -83,8 +84,16 @@ def test_a_schedule_with_evictions_hides_nothing(evictions):
 
 def test_the_hold_of_an_evicted_job_is_that_of_its_first_run(tmp_path):
     jobs = record(tmp_path, (1, "ann", 0, 2, 3, "PREEMPTED"), (1, "ann", 3, 9, 10, "COMPLETED"))
-    result = mete_json("compare", "--policy", "easy", "--cpus", 4, jobs)
+    result = mete_json("compare", "--policy", write(tmp_path, "policy.yaml", EVICTING), jobs)
     assert result["policies"][0]["mean_wait_s"] == 2 * HOUR
+
+
+def test_evictions_that_the_policy_cannot_repeat_are_holds(tmp_path):
+    jobs = record(tmp_path, (1, "ann", 0, 0, 10, "PREEMPTED"), (2, "bob", 9, 10, 11, "COMPLETED"),
+                  (1, "ann", 10, 11, 12, "COMPLETED"))
+    mete("calibrate", "--cpus", 4, jobs, "-o", tmp_path / "learnt.yaml")
+    baseline = mete_json("compare", "--policy", tmp_path / "learnt.yaml", jobs)["baseline"]
+    assert (baseline["recorded_mean_wait_s"], baseline["is_off"]) == (6 * HOUR, False)
 
 
 def test_every_command_gives_a_requeued_job_the_wait_of_its_last_run(tmp_path):
@@ -106,6 +115,8 @@ def test_every_command_gives_a_requeued_job_the_wait_of_its_last_run(tmp_path):
     ([(0, 1, 2, "RESIZING"), (2, 2, 3, "REQUEUED"), (3, 6, 7, "COMPLETED")], 3),
     ([(0, 1, 2, "PREEMPTED"), (2, 3, 4, "PREEMPTED"), (4, 6, 7, "COMPLETED")], 6),
     ([(0, 1, 2, "REQUEUED"), (2, 3, 4, "PREEMPTED"), (4, 6, 7, "COMPLETED")], 4),
+    ([(0, 1, 2, "NODE_FAIL"), (2, 2, 3, "COMPLETED")], 0),
+    ([(0, 1, 2, "PREEMPTED"), (2, 3, 4, "RESIZING"), (4, 4, 5, "COMPLETED")], 3),
     ([(0, 1, 2, "PREEMPTED"), (2, 3, 4, "NODE_FAIL"), (4, 6, 7, "COMPLETED")], 2),
 ])
 def test_a_job_has_one_wait_whatever_cut_it_short(tmp_path, runs, wait_h):
