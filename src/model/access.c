@@ -154,6 +154,22 @@ const struct account *default_account(const struct policy *policy, const struct 
                    first_account_of_groups(policy, who->groups));
 }
 
+bool preempts_by_qos(const struct policy *policy)
+{
+    for (int32_t i = 0; i < policy->qos_count; i++)
+        if (policy->qos[i].preempts && *policy->qos[i].preempts)
+            return true;
+    return false;
+}
+
+bool preempts_by_partition(const struct policy *policy)
+{
+    for (int32_t i = 0; i < policy->partition_count; i++)
+        if (policy->partitions[i].preempts && *policy->partitions[i].preempts)
+            return true;
+    return false;
+}
+
 bool qos_is_open_to(const struct policy *policy, const struct qos *qos, const struct identity *who)
 {
     return !selector_is_given(&qos->allow) || selector_matches_any(policy, &qos->allow, who);

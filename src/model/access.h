@@ -37,5 +37,9 @@ bool qos_is_open_to(const struct policy *policy, const struct qos *qos, const st
 const struct qos *automatic_qos(const struct policy *policy, const struct identity *who,
                                 int64_t cpus, bool for_overdraft);
 
+/* Whether any QOS, or any partition, may evict jobs. */
+bool preempts_by_qos(const struct policy *policy);
+bool preempts_by_partition(const struct policy *policy);
+
 /* The limits that bind them, in the policy's order; NULL if it has none at all. Unref it. */
 GPtrArray *limits_binding(const struct policy *policy, const struct identity *who);

@@ -1,6 +1,7 @@
 #include "engine/pass/set_back.h"
 
 #include "engine/lifecycle/lines.h"
+#include "engine/pass/backfill_state.h"
 #include "engine/pass/blockers.h"
 #include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
@@ -21,12 +22,6 @@ static double usual_cpu_s(struct job_class *job_class, int64_t cpus)
     return (double)cpus * estimates_usual_run_s(job_class);
 }
 
-static bool is_behind(struct engine *engine, const struct job *job)
-{
-    int32_t holder = job->job_class->applicant->share_holder;
-    return fairshare_burden(engine->fairshare, holder, engine->now_s)->is_behind;
-}
-
 /* Of other accounts that are behind, and lack only this job's nodes. Whole seconds add up to the
  * same in any order. */
 static double backlog_cpu_s(struct engine *engine, const struct job *job)
@@ -37,7 +32,8 @@ static double backlog_cpu_s(struct engine *engine, const struct job *job)
         const struct job *first = queue->first;
         if (island_of_job(engine, first) == island_of_job(engine, job) &&
             !g_str_equal(first->job_class->applicant->who.account, job->running->run.account) &&
-            is_behind(engine, first) && blocker_ahead_of(engine, first).kind == BLOCKER_NONE)
+            backfill_is_behind(engine, first) &&
+            blocker_ahead_of(engine, first).kind == BLOCKER_NONE)
             cpu_s += queue->count *
                      usual_cpu_s(first->job_class, first->job_class->fit_group->amounts.cpus);
     }

@@ -146,6 +146,15 @@ static int64_t no_sooner_than_s(const struct engine *engine, int64_t rough_s, in
     return MAX(rough_s, soonest_s);
 }
 
+static int64_t backlog_estimate_s(struct engine *engine, struct start_estimates *estimates,
+                                  struct job *job)
+{
+    int64_t rough_s = rough_start_s(engine, estimates, job);
+    if (rough_s == TIME_NONE)
+        return TIME_NONE;
+    return no_sooner_than_s(engine, rough_s, engine_soonest_start_s(engine, job->id));
+}
+
 int64_t engine_estimated_start_s(struct engine *engine, int64_t job_id)
 {
     struct job *job = engine_job(engine, job_id);
@@ -155,11 +164,8 @@ int64_t engine_estimated_start_s(struct engine *engine, int64_t job_id)
         return TIME_NONE;
     struct start_estimates *estimates = current_estimates(engine);
     int64_t start_s = starts_get_s(estimates->starts, job_id);
-    if (start_s == TIME_NONE && job->booking)
-        start_s = job->booking->from_s;
-    else if (start_s == TIME_NONE && job->class_queue)
-        start_s = no_sooner_than_s(engine, rough_start_s(engine, estimates, job),
-                                   engine_soonest_start_s(engine, job_id));
+    if (start_s == TIME_NONE)
+        start_s = job->booking ? job->booking->from_s : backlog_estimate_s(engine, estimates, job);
     return start_s == TIME_NONE ? TIME_NONE : MAX(start_s, engine->now_s);
 }
 

@@ -1,6 +1,7 @@
 #include "replay/calibration/past.h"
 
 #include "analysis/ranks.h"
+#include "model/access.h"
 #include "replay/calibration/closures.h"
 #include "replay/calibration/places.h"
 
@@ -144,21 +145,11 @@ static void read_jobs(struct past *past, const struct workload *workload)
     bank_free(bank);
 }
 
-static bool evicts_any(const struct policy *policy)
-{
-    bool evicts = false;
-    for (int32_t i = 0; i < policy->qos_count; i++)
-        evicts |= policy->qos[i].preempts && *policy->qos[i].preempts;
-    for (int32_t i = 0; i < policy->partition_count; i++)
-        evicts |= policy->partitions[i].preempts && *policy->partitions[i].preempts;
-    return evicts;
-}
-
 static void number_records(struct past *past, const struct workload *workload)
 {
     uint32_t record = 0;
     /* Where the policy cannot repeat an eviction, the time until then is a hold like any other. */
-    bool evicts = evicts_any(past->policy);
+    bool evicts = preempts_by_qos(past->policy) || preempts_by_partition(past->policy);
     struct past_job *held = NULL;
     for (size_t i = 0; i < past->job_count; i++) {
         struct past_job *job = &past->jobs[i];

@@ -1,6 +1,7 @@
 /* The settings of the whole cluster, and its nodes. */
 #include "base/hostlist.h"
 #include "formats/slurm/export/exporter.h"
+#include "model/access.h"
 #include "model/gres.h"
 
 #include <inttypes.h>

@@ -84,8 +84,6 @@ static inline bool is_temporary_disk(const struct resource_type *type)
     return type->scope == PER_NODE && g_str_equal(type->name, RESOURCE_TMP_NAME);
 }
 
-bool preempts_by_qos(const struct policy *policy);
-bool preempts_by_partition(const struct policy *policy);
 /* Whether every job is prepaid by its own account, as under Slurm's budgets. */
 bool has_budgets(const struct policy *policy);
 

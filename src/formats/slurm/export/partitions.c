@@ -118,14 +118,6 @@ static void describe_cost(const struct subject *subject)
         note(subject, "charge_factor", "Slurm has no charge apart from usage");
 }
 
-bool preempts_by_partition(const struct policy *policy)
-{
-    for (int32_t i = 0; i < policy->partition_count; i++)
-        if (policy->partitions[i].preempts && *policy->partitions[i].preempts)
-            return true;
-    return false;
-}
-
 static bool is_evicted(const struct policy *policy, const struct partition *victim)
 {
     for (int32_t i = 0; i < policy->partition_count; i++)

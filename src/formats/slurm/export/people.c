@@ -10,14 +10,6 @@
 /* A budget of so many units is as good as none. */
 #define AMPLE_UNITS 1e11
 
-bool preempts_by_qos(const struct policy *policy)
-{
-    for (int32_t i = 0; i < policy->qos_count; i++)
-        if (policy->qos[i].preempts && *policy->qos[i].preempts)
-            return true;
-    return false;
-}
-
 bool has_budgets(const struct policy *policy)
 {
     for (int32_t i = 0; i < policy->partition_count; i++)
