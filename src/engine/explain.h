@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "model/job_size.h"
 
 struct explanation {
     enum reason reason; /* as in job_view */
@@ -45,8 +46,13 @@ struct prospect {
     int64_t soonest_s;
 };
 
-/* For a request that engine_quote accepts. */
-struct prospect engine_prospect(struct engine *engine, const struct job_request *request);
+struct new_job {
+    struct job_request request; /* one that engine_quote accepts */
+    struct job_size size;
+    int32_t array_tasks; /* the prospect is the first one's */
+};
+
+struct prospect engine_prospect(struct engine *engine, const struct new_job *job);
 
 /* For a caller that must not be held up, the rest of this file has the same in steps. Those that
  * end in `_run` take nearly all the time. They work on a copy, so any thread may call them while
@@ -70,8 +76,8 @@ void engine_keep_estimates(struct engine *engine, bool keeps);
 
 struct adviser;
 
-struct adviser *adviser_of_job(struct engine *engine, int64_t job_id);
-struct adviser *adviser_of_request(struct engine *engine, const struct job_request *request);
+struct adviser *adviser_of_job(struct engine *engine, int64_t job_id, struct job_size size);
+struct adviser *adviser_of_new_job(struct engine *engine, const struct new_job *job);
 /* True if adviser_run is needed, after which this is called again. */
 bool adviser_prepare(struct adviser *adviser, struct engine *engine);
 void adviser_run(void *data);

@@ -14,7 +14,22 @@
 
 G_STATIC_ASSERT(AT(request) == 0);
 
-/* Beside those of the request. */
+static const struct job_field size_fields[] = {
+    {"tasks", AT(size.tasks), AS_INT32, NODE_CPUS_MAX},
+    {"tasks_per_node", AT(size.tasks_per_node), AS_INT32, NODE_CPUS_MAX},
+    {"tasks_per_gpu", AT(size.tasks_per_gpu), AS_INT32, NODE_CPUS_MAX},
+    {"cpus_per_task", AT(size.cpus_per_task), AS_INT32, NODE_CPUS_MAX},
+    {"cpus_per_node", AT(size.cpus_per_node), AS_INT32, NODE_CPUS_MAX},
+    {"cpus_per_gpu", AT(size.cpus_per_gpu), AS_INT32, NODE_CPUS_MAX},
+    {"gpus_per_node", AT(size.gpus_per_node), AS_INT32, NODE_CPUS_MAX},
+    {"gpus_per_task", AT(size.gpus_per_task), AS_INT32, NODE_CPUS_MAX},
+    {"memory_per_cpu_mib", AT(size.memory_per_cpu_mib), AS_INT64, SIZE_MAX_MIB},
+    {"memory_per_gpu_mib", AT(size.memory_per_gpu_mib), AS_INT64, SIZE_MAX_MIB},
+    {"tasks_follow_nodes", AT(size.tasks_follow_nodes), AS_FLAG},
+    {0},
+};
+
+/* Beside those of the request and the size. */
 static const struct job_field own_fields[] = {
     {"array", AT(array), AS_TEXT, 16 * (int64_t)JOB_LIST_MAX},
     {"dependency", AT(dependency), AS_TEXT, JOB_LIST_MAX},
@@ -24,10 +39,6 @@ static const struct job_field own_fields[] = {
     {"mail_user", AT(mail_user), AS_TEXT, JOB_TEXT_MAX},
     {"held", AT(held), AS_FLAG},
     {"from_qsub", AT(from_qsub), AS_FLAG},
-    {"tasks", AT(tasks), AS_INT32, NODE_CPUS_MAX},
-    {"cpus_per_task", AT(cpus_per_task), AS_INT32, NODE_CPUS_MAX},
-    {"tasks_per_node", AT(tasks_per_node), AS_INT32, NODE_CPUS_MAX},
-    {"memory_per_cpu_mib", AT(memory_per_cpu_mib), AS_INT64, SIZE_MAX_MIB},
     {"script", AT(script), AS_BYTES, SCRIPT_MAX_BYTES},
     {"script_path", AT(script_path), AS_BYTES, PATH_MAX_BYTES},
     {"arguments", AT(arguments), AS_BYTES_LIST, SCRIPT_MAX_BYTES},
@@ -98,7 +109,19 @@ json_t *submission_to_json(const struct submission *submission)
     /* The umask is the one field whose default is not zero. */
     json_t *json = json_pack("{si}", "umask", submission->umask);
     add_fields(json, job_fields, FROM_USER, submission);
+    add_fields(json, size_fields, 0, submission);
     return add_fields(json, own_fields, 0, submission);
+}
+
+json_t *submission_size_to_json(const struct submission *submission)
+{
+    json_t *json = json_object();
+    for (const struct job_field *field = size_fields; field->name; field++) {
+        int64_t number = job_field_number(field, submission);
+        json_object_set_new(json, field->name,
+                            field->type == AS_FLAG ? json_boolean(number) : json_integer(number));
+    }
+    return json;
 }
 
 json_t *submission_request_to_json(const struct job_request *request)
@@ -165,6 +188,8 @@ static bool read_field(struct submission *submission, const char *name, const js
     const struct job_field *field = job_field_find(job_fields, name);
     if (!field || !(field->flags & FROM_USER))
         field = job_field_find(own_fields, name);
+    if (!field)
+        field = job_field_find(size_fields, name);
     if (!field)
         return failure(error, "a job has no field `%s`; is the scheduler older than this mete?",
                        name);

@@ -17,3 +17,5 @@ struct submission *submission_from_json(const json_t *json, GError **error);
  * has, laid over those that are there. */
 json_t *submission_request_to_json(const struct job_request *request);
 bool submission_read_fields(struct submission *submission, const json_t *json, GError **error);
+/* With the fields that are not set too, so that it can be laid over an earlier size. */
+json_t *submission_size_to_json(const struct submission *submission);

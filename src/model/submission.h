@@ -2,7 +2,7 @@
  * The script, arguments, environment and paths are bytes, and need not be UTF-8. */
 #pragma once
 
-#include "model/job.h"
+#include "model/job_size.h"
 
 /* As Slurm's commands and variables give it. */
 #define CLUSTER_NAME "mete"
@@ -50,11 +50,7 @@ typedef struct submission {
     const char *mail_user; /* `a,b` */
     bool from_qsub;
 
-    /* As they were asked for; `request` has the totals, and the job sees these as variables. */
-    int32_t tasks;
-    int32_t cpus_per_task;
-    int32_t tasks_per_node;
-    int64_t memory_per_cpu_mib;
+    struct job_size size; /* `request` has the totals, and the job sees this as variables */
 
     const char *script;             /* its text; NULL: `arguments` is a command */
     const char *script_path;        /* where it came from, to show */

@@ -124,14 +124,13 @@ void job_store_add(struct store *store, const struct stored_job *job,
 
 void job_store_update(struct store *store, int64_t id, const struct submission *updated)
 {
-    g_autoptr(Json) json = json_pack(
-        "{si si si sI ss ss ss si sI sb}", "tasks", updated->tasks, "cpus_per_task",
-        updated->cpus_per_task, "tasks_per_node", updated->tasks_per_node, "memory_per_cpu_mib",
-        (json_int_t)updated->memory_per_cpu_mib, "tag", updated->tag ? updated->tag : "", "comment",
-        updated->comment ? updated->comment : "", "dependency",
-        updated->dependency ? updated->dependency : "", "warning_signal", updated->warning.signal,
-        "warning_before_s", (json_int_t)updated->warning.before_s, "warning_shell_only",
-        updated->warning.shell_only);
+    g_autoptr(Json) json = json_pack("{ss ss ss si sI sb}", "tag", updated->tag ? updated->tag : "",
+                                     "comment", updated->comment ? updated->comment : "",
+                                     "dependency", updated->dependency ? updated->dependency : "",
+                                     "warning_signal", updated->warning.signal, "warning_before_s",
+                                     (json_int_t)updated->warning.before_s, "warning_shell_only",
+                                     updated->warning.shell_only);
+    json_object_update_new(json, submission_size_to_json(updated));
     g_autofree char *updates = json_to_text(json);
     g_autofree char *request = request_text(&updated->request);
     store_run(store, "UPDATE jobs SET name = ?, tag = ?, request = ?, updates = ? WHERE id = ?",

@@ -118,7 +118,7 @@ static json_t *why(struct request *request, GError **error)
     g_autoptr(StoredJob) job = selection ? job_to_explain(request, selection) : NULL;
     if (!job || (needs_estimate(job) && !turn_has_estimates(request)))
         return NULL;
-    g_autoptr(GPtrArray) advice = start_advice(request, job->id);
+    g_autoptr(GPtrArray) advice = start_advice(request, job);
     if (!advice)
         return NULL;
     json_t *json = json_pack("{sI ss ss sI ss}", "id", (json_int_t)job->id, "label",

@@ -8,6 +8,7 @@
 #include "daemon/core/scheduler.h"
 #include "daemon/core/start_watch.h"
 #include "engine/explain.h"
+#include "formats/array_spec.h"
 
 static const struct track_record *record_of(const struct request *request)
 {
@@ -50,10 +51,22 @@ static struct prospect consult(struct request *request, struct adviser *adviser)
     return (struct prospect){TIME_NONE};
 }
 
-GPtrArray *start_advice(struct request *request, int64_t job_id)
+GPtrArray *start_advice(struct request *request, const struct stored_job *job)
 {
-    struct adviser *adviser = turn_state(request);
-    return consult(request, adviser ? adviser : adviser_of_job(request->engine, job_id)).advice;
+    if (turn_state(request))
+        return consult(request, turn_state(request)).advice;
+    struct array_task task;
+    g_autoptr(Submission) outline = job_store_outline(request->store, job, &task, NULL);
+    struct job_size size = outline ? outline->size : (struct job_size){0};
+    return consult(request, adviser_of_job(request->engine, job->id, size)).advice;
+}
+
+static int32_t array_tasks_of(const struct submission *submission)
+{
+    struct array_spec array = {0};
+    if (submission->array && array_spec_parse(submission->array, &array, NULL))
+        g_free(array.indices);
+    return array.count;
 }
 
 /* With none for a job that would be held, or that depends on one that is unknown. */
@@ -61,12 +74,12 @@ static struct prospect prospect_of(struct request *request, const struct submiss
 {
     if (turn_state(request))
         return consult(request, turn_state(request));
-    struct job_request asked = submission->request;
+    struct new_job job = {submission->request, submission->size, array_tasks_of(submission)};
     g_autoptr(DependencyPlan) plan =
         dependency_plan_new(request->scheduler->pasts, submission->dependency, NULL);
-    if (submission->held || !plan || !dependency_plan_apply(plan, NOT_A_TASK, &asked, NULL))
+    if (submission->held || !plan || !dependency_plan_apply(plan, NOT_A_TASK, &job.request, NULL))
         return (struct prospect){TIME_NONE, g_ptr_array_new()};
-    return consult(request, adviser_of_request(request->engine, &asked));
+    return consult(request, adviser_of_new_job(request->engine, &job));
 }
 
 bool start_prospect_add(struct request *request, const struct submission *submission, json_t *json)

@@ -278,9 +278,9 @@ void job_json_add_request(struct scheduler *scheduler, const struct stored_job *
     if (!outline || !request)
         return;
     json_t *asked = submission_request_to_json(request);
-    put(asked, "tasks", json_integer(outline->tasks));
-    put(asked, "cpus_per_task", json_integer(MAX(outline->cpus_per_task, 1)));
-    put(asked, "memory_per_cpu_mib", json_integer(outline->memory_per_cpu_mib));
+    put(asked, "tasks", json_integer(outline->size.tasks));
+    put(asked, "cpus_per_task", json_integer(MAX(outline->size.cpus_per_task, 1)));
+    put(asked, "memory_per_cpu_mib", json_integer(outline->size.memory_per_cpu_mib));
     put(asked, "interactive", json_boolean(outline->terminal.client_pid != 0));
     put(json, "asked", asked);
     g_autoptr(StoredRun) run = with_private ? last_run(scheduler->store, job) : NULL;

@@ -1,7 +1,8 @@
 /* Changes to a job, waiting or yet to be submitted, that a projection has shown to help. */
 #include "engine/explain.h"
 
-#include "base/size.h"
+#include "base/text.h"
+#include "engine/query/cuts.h"
 #include "engine/query/projection.h"
 #include "engine/query/start_estimate.h"
 #include "engine/queue/estimates.h"
@@ -22,6 +23,8 @@
 struct adviser {
     int64_t job_id;
     struct job_request *asked; /* NULL if there is nothing to advise on */
+    struct job_size size;
+    int32_t array_tasks; /* of a job that is yet to be submitted */
     bool needs_estimate;
     struct new_job_estimate *estimate; /* under way */
     int64_t expected_s;                /* as it is; TIME_NONE if that is not known */
@@ -37,38 +40,26 @@ struct adviser {
     struct min_heap advice; /* sentences by start, and then in the order of their finding */
 };
 
-/* Sets one thing in a request. */
-typedef void setter(struct job_request *request, int64_t value);
+/* Beside the cuts. Its steps are the round limits. */
+#define SHORTER_LIMIT CUT_COUNT
 
 /* Round limits are easier to take in. */
 static const int64_t round_limits_min[] = {0,    1,    2,    5,    10,   15,    20,    30,   45,
                                            60,   90,   120,  180,  240,  360,   480,   720,  960,
                                            1440, 2160, 2880, 4320, 7200, 10080, 20160, 43200};
 
-static void set_round_limit(struct job_request *request, int64_t index)
+static struct sized_job job_of(const struct adviser *adviser)
 {
-    request->time_limit_s = round_limits_min[index] * MINUTE_S;
+    return sized_job_of(&adviser->request, adviser->size, adviser->terms.amounts.memory_mib);
 }
 
-static void set_cpus(struct job_request *request, int64_t value)
+static struct job_request request_after(const struct adviser *adviser, enum cut cut, int64_t steps)
 {
-    request->cpus = (int32_t)value;
-}
-
-static void set_gpus(struct job_request *request, int64_t value)
-{
-    request->gpus = (int32_t)value;
-}
-
-static void set_memory(struct job_request *request, int64_t value)
-{
-    request->memory_basis = MEMORY_TOTAL;
-    request->memory_mib = value;
-}
-
-static void set_memory_per_node(struct job_request *request, int64_t value)
-{
-    request->memory_mib = value;
+    struct sized_job job = job_of(adviser);
+    if (cut != SHORTER_LIMIT)
+        return cut_to(&job, cut, steps).request;
+    job.request.time_limit_s = round_limits_min[steps] * MINUTE_S;
+    return job.request;
 }
 
 /* TIME_NONE if it would be refused, or was not seen to start by then. */
@@ -76,7 +67,7 @@ static int64_t start_with_s(const struct adviser *adviser, const struct job_requ
                             int64_t before_s)
 {
     g_auto(Projection) projection = projection_new(adviser->engine, &adviser->abridgement);
-    if (projection_suppose(&projection, adviser->job_id, request))
+    if (projection_suppose(&projection, adviser->job_id, request, adviser->array_tasks))
         projection_run(&projection, adviser->job_id, before_s, WORK_PER_TRY);
     return starts_get_s(projection.starts, adviser->job_id);
 }
@@ -93,15 +84,13 @@ static bool starts_now(const struct adviser *adviser, const struct job_request *
     return start_with_s(adviser, request, adviser->engine->now_s + 1) != TIME_NONE;
 }
 
-/* The largest count of `unit`, from 1 to below `too_much`, with which the job starts now; or 0. */
-static int64_t most_that_starts_now(const struct adviser *adviser, setter *set, int64_t unit,
-                                    int64_t too_much)
+/* The most steps, from 1 to below `too_much`, with which the job starts now; or 0. */
+static int64_t most_that_starts_now(const struct adviser *adviser, enum cut cut, int64_t too_much)
 {
-    struct job_request request = adviser->request;
     int64_t enough = 0;
     int64_t tries = 0;
     for (int64_t count = 1; too_much - enough > 1; count = (enough + too_much) / 2) {
-        set(&request, count * unit);
+        struct job_request request = request_after(adviser, cut, count);
         if (starts_now(adviser, &request))
             enough = count;
         else if (count == 1)
@@ -112,7 +101,7 @@ static int64_t most_that_starts_now(const struct adviser *adviser, setter *set, 
         if (too_much - enough <= enough / 16 || ++tries == adviser->tries_per_search)
             break;
     }
-    return enough * unit;
+    return enough;
 }
 
 /* Does nothing, and is false, for TIME_NONE. */
@@ -157,10 +146,9 @@ static const int64_t divisors[] = {2, 4};
 
 static void try_part_of_limit(struct adviser *adviser, int64_t least_index)
 {
-    struct job_request request = adviser->request;
     for (size_t i = 0; i < G_N_ELEMENTS(divisors); i++) {
         int64_t index = round_limit_from(adviser->request.time_limit_s / divisors[i] + 1) - 1;
-        set_round_limit(&request, index);
+        struct job_request request = request_after(adviser, SHORTER_LIMIT, index);
         if (index < least_index || add_limit(adviser, index, sooner_start_s(adviser, &request)))
             return;
     }
@@ -171,7 +159,7 @@ static void try_shorter_limit(struct adviser *adviser)
 {
     struct precedent past = estimates_precedent(adviser->engine, &adviser->request);
     int64_t least = round_limit_from(past.jobs >= FEWEST_PRECEDENTS ? past.longest_s : 0);
-    int64_t best = most_that_starts_now(adviser, set_round_limit, 1,
+    int64_t best = most_that_starts_now(adviser, SHORTER_LIMIT,
                                         round_limit_from(adviser->request.time_limit_s));
     g_assert(least > 0);
     if (best < least) {
@@ -187,60 +175,44 @@ static void try_shorter_limit(struct adviser *adviser)
     add_limit(adviser, best, adviser->engine->now_s);
 }
 
-/* Options such as --mem and --gres count for each node, so a total alone would mislead. */
-static char *describe_less(const struct adviser *adviser, enum measure measure, int64_t amount)
+static bool add_cut(struct adviser *adviser, enum cut cut, int64_t steps, int64_t start_s)
 {
-    const struct job_request *request = &adviser->request;
-    g_autofree char *less = measure_describe(measure, (double)amount);
-    if (request->nodes == 1 || adviser->engine->policy->node_count == 1)
-        return g_strconcat("With ", less, NULL);
-    if (measure == MEASURE_MEMORY && request->memory_basis == MEMORY_PER_NODE)
-        return g_strconcat("With ", less, " on each node", NULL);
-    if (request->nodes == 0)
-        return g_strconcat("With ", less, NULL);
-    int64_t share = amount / request->nodes;
-    g_autofree char *each = measure_describe(measure, (double)share);
-    return g_strdup_printf("With %s, or %s on each node,", less, each);
-}
-
-static bool add_less(struct adviser *adviser, enum measure measure, int64_t amount, int64_t start_s)
-{
-    g_autofree char *change = describe_less(adviser, measure, amount);
+    struct sized_job job = job_of(adviser);
+    g_autofree char *change =
+        cut_describe(&job, cut, steps, adviser->engine->policy->node_count > 1);
     return add(adviser, change, start_s);
 }
 
-static bool try_less_now(struct adviser *adviser, enum measure measure, setter *set, int64_t unit,
-                         int64_t amount)
+/* Less memory is only advised if it starts the job now, as few jobs can do with half. */
+static void try_cut(struct adviser *adviser, enum cut cut)
 {
-    int64_t best = most_that_starts_now(adviser, set, unit, (amount + unit - 1) / unit);
-    return best > 0 && add_less(adviser, measure, best, adviser->engine->now_s);
-}
-
-/* On a given number of nodes, each needs one at least. */
-static void try_fewer(struct adviser *adviser, enum measure measure, setter *set, int64_t count)
-{
-    struct job_request request = adviser->request;
-    int64_t unit = MAX(request.nodes, 1);
-    if (try_less_now(adviser, measure, set, unit, count))
+    struct sized_job job = job_of(adviser);
+    int64_t steps = cut_steps(&job, cut);
+    int64_t best = most_that_starts_now(adviser, cut, steps);
+    if (best > 0)
+        add_cut(adviser, cut, best, adviser->engine->now_s);
+    if (best > 0 || cut == CUT_MEMORY)
         return;
-    for (size_t i = 0; i < G_N_ELEMENTS(divisors); i++) {
-        int64_t fewer = count / unit / divisors[i] * unit;
-        set(&request, fewer);
-        if (fewer == 0 || add_less(adviser, measure, fewer, sooner_start_s(adviser, &request)))
+    for (size_t i = 0; i < G_N_ELEMENTS(divisors) && steps >= divisors[i]; i++) {
+        struct job_request request = request_after(adviser, cut, steps / divisors[i]);
+        if (add_cut(adviser, cut, steps / divisors[i], sooner_start_s(adviser, &request)))
             return;
     }
 }
 
-static void try_less_memory(struct adviser *adviser)
+static double paid_per_hour(const struct quote *terms)
 {
-    const struct job_request *request = &adviser->request;
-    bool is_per_node = request->memory_basis == MEMORY_PER_NODE;
-    int64_t memory_mib = is_per_node ? request->memory_mib : adviser->terms.amounts.memory_mib;
-    int64_t nodes = is_per_node ? 1 : MAX(request->nodes, 1);
-    int64_t unit_mib =
-        memory_mib / nodes > INT64_C(16) * MIB_PER_GIB ? MIB_PER_GIB : MIB_PER_GIB / 8;
-    try_less_now(adviser, MEASURE_MEMORY, is_per_node ? set_memory_per_node : set_memory,
-                 unit_mib * nodes, memory_mib);
+    return terms->payment == PAYMENT_NONE ? 0 : terms->units_per_hour;
+}
+
+/* Empty unless the bank would take more on these terms. */
+static char *describe_dearer(const struct quote *terms, const struct quote *before)
+{
+    if (paid_per_hour(terms) <= paid_per_hour(before))
+        return g_strdup("");
+    return g_strdup_printf(", for %s units an hour in place of %s,",
+                           number_format(paid_per_hour(terms), 2).text,
+                           number_format(paid_per_hour(before), 2).text);
 }
 
 static void try_elsewhere(struct adviser *adviser, const struct job_request *request,
@@ -250,7 +222,8 @@ static void try_elsewhere(struct adviser *adviser, const struct job_request *req
     if (*tries_left == 0 || !engine_quote(adviser->engine, request, &terms, NULL))
         return;
     --*tries_left;
-    g_autofree char *change = g_strdup_printf("%s `%s`", what, name);
+    g_autofree char *price = describe_dearer(&terms, &adviser->terms);
+    g_autofree char *change = g_strdup_printf("%s `%s`%s", what, name, price);
     add(adviser, change, sooner_start_s(adviser, request));
 }
 
@@ -287,17 +260,16 @@ static void try_changes(struct adviser *adviser)
     adviser->tries_per_search = MAX(PARTS_PER_SEARCH / parts, FEWEST_TRIES);
 
     try_shorter_limit(adviser);
-    try_fewer(adviser, MEASURE_CPUS, set_cpus, adviser->request.cpus);
-    try_fewer(adviser, MEASURE_GPUS, set_gpus, adviser->request.gpus);
-    try_less_memory(adviser);
+    for (enum cut cut = 0; cut < CUT_COUNT; cut++)
+        try_cut(adviser, cut);
     try_other_partitions(adviser);
     try_other_qos(adviser);
 }
 
-struct adviser *adviser_of_job(struct engine *engine, int64_t job_id)
+struct adviser *adviser_of_job(struct engine *engine, int64_t job_id, struct job_size size)
 {
     const struct job *job = engine_job(engine, job_id);
-    struct adviser adviser = {job_id, .expected_s = TIME_NONE};
+    struct adviser adviser = {job_id, .size = size, .expected_s = TIME_NONE};
     if (job && job->class_queue) {
         struct job_request request = job_request_of(job);
         adviser.asked = job_request_copy(&request);
@@ -316,9 +288,10 @@ static int64_t unused_job_id(const struct engine *engine, const struct job_reque
     return last + 1;
 }
 
-struct adviser *adviser_of_request(struct engine *engine, const struct job_request *request)
+struct adviser *adviser_of_new_job(struct engine *engine, const struct new_job *job)
 {
-    struct adviser adviser = {unused_job_id(engine, request), job_request_copy(request), true};
+    struct adviser adviser = {unused_job_id(engine, &job->request), job_request_copy(&job->request),
+                              job->size, job->array_tasks, true};
     return g_memdup2(&adviser, sizeof adviser);
 }
 
@@ -335,7 +308,8 @@ bool adviser_prepare(struct adviser *adviser, struct engine *engine)
         return false;
     if (adviser->needs_estimate) {
         adviser->needs_estimate = false;
-        adviser->estimate = new_job_estimate_begin(engine, adviser->job_id, adviser->asked);
+        adviser->estimate =
+            new_job_estimate_begin(engine, adviser->job_id, adviser->asked, adviser->array_tasks);
         return true;
     }
     if (adviser->estimate) {
@@ -402,10 +376,10 @@ static struct prospect advise(struct adviser *adviser, struct engine *engine)
 
 GPtrArray *engine_advise(struct engine *engine, int64_t job_id)
 {
-    return advise(adviser_of_job(engine, job_id), engine).advice;
+    return advise(adviser_of_job(engine, job_id, (struct job_size){0}), engine).advice;
 }
 
-struct prospect engine_prospect(struct engine *engine, const struct job_request *request)
+struct prospect engine_prospect(struct engine *engine, const struct new_job *job)
 {
-    return advise(adviser_of_request(engine, request), engine);
+    return advise(adviser_of_new_job(engine, job), engine);
 }

@@ -6,6 +6,7 @@
 
 #define WORK_PER_PASS 20
 #define PHASES_PER_WORK 2
+#define MOST_TASKS_SUPPOSED 1000
 
 G_STATIC_ASSERT(sizeof(gsize) == sizeof(int64_t));
 
@@ -93,12 +94,18 @@ void projection_release(struct projection *projection)
 }
 
 bool projection_suppose(struct projection *projection, int64_t job_id,
-                        const struct job_request *request)
+                        const struct job_request *request, int32_t array_tasks)
 {
     struct engine *engine = projection->engine;
     enum event_kind kind = engine_job(engine, job_id) ? EVENT_UPDATE : EVENT_SUBMIT;
-    return step(projection, &(struct event){kind, engine->now_s, job_id, request}) &&
-           engine_job(engine, job_id);
+    if (!step(projection, &(struct event){kind, engine->now_s, job_id, request}) ||
+        !engine_job(engine, job_id))
+        return false;
+    /* They only matter in that they may make it a scout. */
+    int32_t flood = MIN(MIN(array_tasks, engine->policy->priority.scout_from), MOST_TASKS_SUPPOSED);
+    for (int32_t i = 1; i < flood; i++)
+        step(projection, &(struct event){EVENT_SUBMIT, engine->now_s, job_id + i, request});
+    return true;
 }
 
 static void finish_runs(struct projection *projection, int64_t time_s)

@@ -31,9 +31,10 @@ void projection_finish(struct projection *projection);
 void projection_release(struct projection *projection);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Projection, projection_release)
 
-/* Submits the job, or updates it if the copy has it. False if that is refused. */
+/* Submits the job, or updates it if the copy has it. False if that is refused. The first task of a
+ * new array comes with as many of the others as could move its start. */
 bool projection_suppose(struct projection *projection, int64_t job_id,
-                        const struct job_request *request);
+                        const struct job_request *request, int32_t array_tasks);
 
 /* In class queues and running jobs looked at, over all passes. */
 #define PROJECTION_WORK 400000

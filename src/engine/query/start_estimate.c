@@ -174,6 +174,7 @@ struct new_job_estimate {
     struct projection projection;
     int64_t job_id;
     const struct job_request *request;
+    int32_t array_tasks;
     struct policy *policy; /* that `place` is under */
     struct backlog_place place;
     GHashTable *starts;
@@ -183,12 +184,17 @@ struct new_job_estimate {
 };
 
 struct new_job_estimate *new_job_estimate_begin(struct engine *engine, int64_t job_id,
-                                                const struct job_request *request)
+                                                const struct job_request *request,
+                                                int32_t array_tasks)
 {
     struct new_job_estimate *estimate = g_new(struct new_job_estimate, 1);
-    *estimate = (struct new_job_estimate){
-        abridge(engine, MOST_JOBS_COPIED, NULL), .job_id = job_id,       .request = request,
-        .policy = policy_ref(engine->policy),    .reached_s = TIME_NONE, .start_s = TIME_NONE};
+    *estimate = (struct new_job_estimate){abridge(engine, MOST_JOBS_COPIED, NULL),
+                                          .job_id = job_id,
+                                          .request = request,
+                                          .array_tasks = array_tasks,
+                                          .policy = policy_ref(engine->policy),
+                                          .reached_s = TIME_NONE,
+                                          .start_s = TIME_NONE};
     estimate->projection = projection_begin(engine, &estimate->abridgement);
     estimate->starts = g_hash_table_ref(estimate->projection.starts);
     return estimate;
@@ -219,7 +225,8 @@ static void project_new_job(struct new_job_estimate *estimate)
 void new_job_estimate_run(struct new_job_estimate *estimate)
 {
     projection_finish(&estimate->projection);
-    if (projection_suppose(&estimate->projection, estimate->job_id, estimate->request))
+    if (projection_suppose(&estimate->projection, estimate->job_id, estimate->request,
+                           estimate->array_tasks))
         project_new_job(estimate);
     projection_release(&estimate->projection);
     abridgement_release(&estimate->abridgement);

@@ -8,7 +8,8 @@ struct new_job_estimate;
 
 /* Borrows the request. */
 struct new_job_estimate *new_job_estimate_begin(struct engine *engine, int64_t job_id,
-                                                const struct job_request *request);
+                                                const struct job_request *request,
+                                                int32_t array_tasks);
 void new_job_estimate_run(struct new_job_estimate *estimate);
 /* As engine_soonest_start_s, once it has run; 0 if the job would be refused. */
 int64_t new_job_estimate_soonest_s(const struct new_job_estimate *estimate);

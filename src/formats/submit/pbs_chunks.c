@@ -196,7 +196,7 @@ bool options_settle_chunks(struct submit_options *options, struct submission *su
     if (!given.value)
         return true;
     /* They say all of a job's size, so an update keeps nothing of the old one. */
-    submission->tasks = submission->tasks_per_node = submission->cpus_per_task = 0;
+    submission->size = (struct job_size){.memory_per_cpu_mib = submission->size.memory_per_cpu_mib};
     submission->request.nodes = submission->request.gpus = 0;
     return put_chunks(&(struct pbs_line){options, given.origin}, given.value, error) ||
            origin_blame(given.origin, error);

@@ -101,11 +101,31 @@ static bool read_amounts(struct shape *shape, GError **error)
     for (enum submit_option option = OPTION_TASKS; option <= OPTION_TASKS_PER_GPU; option++)
         if (has(shape, option) && !read_amount(shape, option, error))
             return options_blame(shape->options, option, error);
-    if (has(shape, OPTION_CPUS_PER_TASK))
-        shape->submission->cpus_per_task = (int32_t)shape->asked[OPTION_CPUS_PER_TASK];
-    if (has(shape, OPTION_TASKS_PER_NODE))
-        shape->submission->tasks_per_node = (int32_t)shape->asked[OPTION_TASKS_PER_NODE];
     return true;
+}
+
+static void take(const struct shape *shape, enum submit_option option, int32_t *count)
+{
+    if (has(shape, option))
+        *count = (int32_t)shape->asked[option];
+}
+
+/* In an update, an option for CPUs or GPUs replaces the others that would hold their number up. */
+static void take_proportions(const struct shape *shape)
+{
+    struct job_size *size = &shape->submission->size;
+    if (has(shape, OPTION_CPUS_PER_TASK) || has(shape, OPTION_CPUS_PER_GPU))
+        size->cpus_per_task = size->cpus_per_node = size->cpus_per_gpu = 0;
+    take(shape, OPTION_CPUS_PER_TASK, &size->cpus_per_task);
+    take(shape, OPTION_MIN_CPUS, &size->cpus_per_node);
+    take(shape, OPTION_CPUS_PER_GPU, &size->cpus_per_gpu);
+    take(shape, OPTION_TASKS_PER_NODE, &size->tasks_per_node);
+    take(shape, OPTION_TASKS_PER_GPU, &size->tasks_per_gpu);
+    if (!has_any(shape, OPTION_GRES, OPTION_GPUS_PER_TASK))
+        return;
+    const int64_t *asked = shape->asked;
+    size->gpus_per_node = (int32_t)MAX(asked[OPTION_GRES], asked[OPTION_GPUS_PER_NODE]);
+    size->gpus_per_task = (int32_t)asked[OPTION_GPUS_PER_TASK];
 }
 
 static int64_t listed_nodes(const struct shape *shape)
@@ -115,43 +135,76 @@ static int64_t listed_nodes(const struct shape *shape)
     return names ? names->len : 0;
 }
 
+static int64_t named_nodes(const struct shape *shape)
+{
+    int64_t nodes = has(shape, OPTION_NODES) ? shape->asked[OPTION_NODES] : listed_nodes(shape);
+    int64_t gpus_per_node = shape->submission->size.gpus_per_node;
+    if (nodes || !gpus_per_node)
+        return nodes;
+    return (shape->asked[OPTION_GPUS] + gpus_per_node - 1) / gpus_per_node;
+}
+
 /* A submission that has been through here before keeps what these options do not contradict. */
 static void count_tasks_and_nodes(struct shape *shape)
 {
-    const struct submission *earlier = shape->submission;
-    int64_t per_node = earlier->tasks_per_node;
+    struct job_size *size = &shape->submission->size;
+    int64_t per_node = size->tasks_per_node;
     int64_t tasks = shape->asked[OPTION_TASKS];
-    int64_t nodes = has(shape, OPTION_NODES) ? shape->asked[OPTION_NODES] : listed_nodes(shape);
-    if (!tasks && !has(shape, OPTION_TASKS_PER_NODE) && !(per_node && nodes))
-        tasks = earlier->tasks >= nodes ? earlier->tasks : 0;
-    if (!nodes && earlier->tasks > 1 && !(per_node && has(shape, OPTION_TASKS)))
-        nodes = earlier->request.nodes;
+    int64_t nodes = named_nodes(shape);
+    if (!tasks && !size->tasks_follow_nodes && !has(shape, OPTION_TASKS_PER_NODE) &&
+        !(per_node && nodes))
+        tasks = size->tasks >= nodes ? size->tasks : 0;
+    if (!nodes && size->tasks > 1 && !(per_node && has(shape, OPTION_TASKS)))
+        nodes = shape->submission->request.nodes;
 
+    size->tasks_follow_nodes = !tasks && !per_node && !size->tasks_per_gpu && nodes > 1;
     if (!tasks)
         tasks = MAX(nodes, 1) * MAX(per_node, 1);
     if (!nodes && per_node)
         nodes = (tasks + per_node - 1) / per_node;
     /* An amount for each node means nothing until the nodes are counted. */
-    if (!nodes && (tasks == 1 || shape->asked[OPTION_GRES] || shape->asked[OPTION_GPUS_PER_NODE]))
+    if (!nodes && (tasks == 1 || size->gpus_per_node))
         nodes = 1;
     shape->tasks = tasks;
     shape->nodes = MIN(nodes, tasks);
 }
 
+/* Whichever of the two was named now sets the other. */
+static void match_tasks_and_gpus(struct shape *shape)
+{
+    const struct submission *earlier = shape->submission;
+    int64_t per_gpu = earlier->size.tasks_per_gpu;
+    bool has_tasks = has(shape, OPTION_TASKS);
+    bool has_gpus = has_any(shape, OPTION_GRES, OPTION_GPUS_PER_TASK) ||
+                    job_size_gpus(&earlier->size, shape->nodes) > 0;
+    bool is_new = has(shape, OPTION_TASKS_PER_GPU);
+    if (shape->gpus ? has_tasks && !has_gpus : is_new)
+        shape->gpus = (shape->tasks + per_gpu - 1) / per_gpu;
+    else if (shape->gpus && !has_tasks && (is_new || shape->gpus != earlier->request.gpus))
+        shape->tasks = per_gpu * MIN(shape->gpus, NODE_CPUS_MAX);
+}
+
 static void count_gpus(struct shape *shape)
 {
-    const int64_t *asked = shape->asked;
-    int64_t on_nodes = MAX(asked[OPTION_GRES], asked[OPTION_GPUS_PER_NODE]) * shape->nodes;
-    int64_t for_tasks = asked[OPTION_GPUS_PER_TASK] * shape->tasks;
-    shape->gpus = shape->submission->request.gpus;
-    if (has_any(shape, OPTION_GRES, OPTION_GPUS_PER_TASK))
-        shape->gpus = MAX(asked[OPTION_GPUS], MAX(on_nodes, for_tasks));
+    const struct submission *earlier = shape->submission;
+    struct job_size size = earlier->size;
+    size.tasks = (int32_t)MIN(shape->tasks, NODE_CPUS_MAX);
+    int64_t following = job_size_gpus(&size, shape->nodes);
+    bool has_moved = shape->nodes != earlier->request.nodes || shape->tasks != earlier->size.tasks;
+    shape->gpus = earlier->request.gpus;
+    if (has_any(shape, OPTION_GRES, OPTION_GPUS_PER_TASK) || (following > 0 && has_moved))
+        shape->gpus = MAX(shape->asked[OPTION_GPUS], following);
+    if (size.tasks_per_gpu)
+        match_tasks_and_gpus(shape);
+}
 
-    int64_t per_gpu = asked[OPTION_TASKS_PER_GPU];
-    if (per_gpu && !shape->gpus)
-        shape->gpus = (shape->tasks + per_gpu - 1) / per_gpu;
-    else if (per_gpu && !has(shape, OPTION_TASKS))
-        shape->tasks = per_gpu * MIN(shape->gpus, NODE_CPUS_MAX);
+static bool changes_cpus(const struct shape *shape)
+{
+    const struct submission *earlier = shape->submission;
+    return shape->tasks != earlier->size.tasks || has_any(shape, OPTION_TASKS, OPTION_MIN_CPUS) ||
+           has(shape, OPTION_NODE_LIST) ||
+           has_any(shape, OPTION_CPUS_PER_GPU, OPTION_TASKS_PER_GPU) ||
+           (earlier->size.cpus_per_gpu && shape->gpus != earlier->request.gpus);
 }
 
 static bool set_totals(struct shape *shape, GError **error)
@@ -159,18 +212,20 @@ static bool set_totals(struct shape *shape, GError **error)
     struct submission *submission = shape->submission;
     if (shape->tasks > NODE_CPUS_MAX || shape->gpus > NODE_CPUS_MAX)
         return usage_failure(error, "the job asks for over a billion tasks or GPUs");
-    int64_t each = has(shape, OPTION_CPUS_PER_TASK) ? submission->cpus_per_task
-                                                    : MAX(submission->cpus_per_task, 1);
-    int64_t cpus = MAX(shape->tasks * each, shape->asked[OPTION_CPUS_PER_GPU] * shape->gpus);
-    cpus = MAX(cpus, shape->asked[OPTION_MIN_CPUS] * MAX(shape->nodes, 1));
+    struct job_size size = submission->size;
+    bool is_transfer = has(shape, OPTION_CPUS_PER_TASK) && size.cpus_per_task == 0;
+    size.tasks = is_transfer ? 0 : (int32_t)shape->tasks;
+    int64_t cpus = job_size_cpus(&size, shape->nodes, shape->gpus);
     if (cpus > NODE_CPUS_MAX)
         return usage_failure(error, "the job asks for over a billion CPUs");
 
-    bool resized = has_any(shape, OPTION_TASKS, OPTION_MIN_CPUS) || has(shape, OPTION_NODE_LIST) ||
-                   has_any(shape, OPTION_CPUS_PER_GPU, OPTION_TASKS_PER_GPU);
-    if (resized || !submission->tasks)
+    if (changes_cpus(shape))
         submission->request.cpus = (int32_t)cpus;
-    submission->tasks = (int32_t)shape->tasks;
+    /* PBS's chunks always give this floor, which would undo a later cut in tasks. */
+    size.cpus_per_node = 0;
+    if (job_size_cpus(&size, shape->nodes, shape->gpus) == cpus)
+        submission->size.cpus_per_node = 0;
+    submission->size.tasks = (int32_t)shape->tasks;
     submission->request.nodes = (int32_t)shape->nodes;
     submission->request.gpus = (int32_t)shape->gpus;
     if (!shape->gpus)
@@ -195,27 +250,25 @@ static bool check_memory_options(const struct shape *shape, GError **error)
     return true;
 }
 
-static int64_t times_size(int64_t count, int64_t size_mib)
-{
-    return count > 0 && size_mib > SIZE_MAX_MIB / count ? SIZE_MAX_MIB : count * size_mib;
-}
-
 static void set_memory(const struct shape *shape)
 {
-    struct submission *submission = shape->submission;
-    struct job_request *request = &submission->request;
+    struct job_size *size = &shape->submission->size;
+    struct job_request *request = &shape->submission->request;
     const int64_t *asked = shape->asked;
-    if (has_any(shape, OPTION_MEMORY, OPTION_MEMORY_TOTAL))
-        submission->memory_per_cpu_mib = asked[OPTION_MEMORY_PER_CPU];
-    else if (!submission->memory_per_cpu_mib)
+    bool is_given = has_any(shape, OPTION_MEMORY, OPTION_MEMORY_TOTAL);
+    if (is_given) {
+        size->memory_per_cpu_mib = asked[OPTION_MEMORY_PER_CPU];
+        size->memory_per_gpu_mib = asked[OPTION_MEMORY_PER_GPU];
+    } else if (!size->memory_per_cpu_mib && !size->memory_per_gpu_mib) {
         return;
+    }
     /* All but one of these are 0. */
-    request->memory_mib = asked[OPTION_MEMORY] + asked[OPTION_MEMORY_TOTAL] +
-                          times_size(MAX(request->cpus, 1), submission->memory_per_cpu_mib) +
-                          times_size(request->gpus, asked[OPTION_MEMORY_PER_GPU]);
+    request->memory_mib =
+        asked[OPTION_MEMORY] + asked[OPTION_MEMORY_TOTAL] + job_size_memory_mib(size, request);
     request->memory_basis = has(shape, OPTION_MEMORY) ? MEMORY_PER_NODE : MEMORY_TOTAL;
+    /* Unless 0 was asked for, an update has taken the GPUs that it was counted by. */
     if (request->memory_mib == 0)
-        request->memory_basis = MEMORY_WHOLE_NODE;
+        request->memory_basis = is_given ? MEMORY_WHOLE_NODE : MEMORY_DEFAULT;
 }
 
 bool options_apply_resources(const struct submit_options *options, struct submission *submission,
@@ -224,6 +277,7 @@ bool options_apply_resources(const struct submit_options *options, struct submis
     struct shape shape = {options, submission};
     if (!read_gres(&shape, error) || !read_amounts(&shape, error))
         return false;
+    take_proportions(&shape);
     count_tasks_and_nodes(&shape);
     count_gpus(&shape);
     if (!set_totals(&shape, error) || !check_memory_options(&shape, error))

@@ -101,3 +101,11 @@ def test_json_has_slurms_shape_and_reads_back(slurm):
         'a"b', "FAILED", 3)
     assert {"type": "gres", "name": "gpu", "count": 1} in job["tres"]["allocated"]
     assert slurm.scheduler.json("stats", "jobs.json")["jobs"] >= 1
+
+
+def test_an_update_reaches_the_variables_that_repeat_options(slurm):
+    job = slurm("sbatch --parsable -H -o out --gpus-per-node=2 --cpus-per-gpu=2 --wrap env").strip()
+    slurm(f"mete update {job} --gpus-per-node=1 && mete release {job} && mete wait {job}")
+    seen = variables_in((slurm.work / "out").read_text())
+    expected = {"SLURM_GPUS_PER_NODE": "1", "SLURM_CPUS_PER_GPU": "2", "SLURM_CPUS_ON_NODE": "2"}
+    assert {name: seen[name] for name in expected} == expected

@@ -218,12 +218,44 @@ static void export_selects_variables(G_GNUC_UNUSED void **state)
            "{'environment':['HOME=/home/ada','PATH=/opt/bin','A=9','B=2']}");
 }
 
+static void an_update_keeps_what_is_counted_for_each_node_task_or_gpu(G_GNUC_UNUSED void **state)
+{
+    static const char *const cases[][3] = {
+        {"-N4 --gres=gpu:2 --ntasks-per-node=2", "-N2", "{'nodes':2,'cpus':4,'gpus':4}"},
+        {"--gpus-per-node=2", "-N2", "{'nodes':2,'gpus':4}"},
+        {"-N4 -G8", "-N2", "{'nodes':2,'gpus':8}"},
+        {"-N2 --gres=gpu:2", "-G2", "{'gpus':2,'gpus_per_node':null}"},
+        {"-G8 --gpus-per-node=4", "-t5", "{'nodes':2,'gpus':8}"},
+        {"-n4 --gpus-per-task=1", "-n2", "{'cpus':2,'gpus':2}"},
+        {"-G4 --cpus-per-gpu=8 --mem-per-gpu=1G", "-G2", "{'cpus':16,'memory_mib':2048}"},
+        {"-G4 --cpus-per-gpu=8", "-c2", "{'cpus':2,'gpus':4}"},
+        {"-G2 -c16", "--cpus-per-gpu=4", "{'cpus':8}"},
+        {"-G4 --mem-per-gpu=1G", "--gres=none", "{'memory_mib':null,'memory_basis':null}"},
+        {"-N4 --mincpus=8", "-N2", "{'cpus':16}"},
+        {"--mincpus=8", "-c2", "{'cpus':2}"},
+        {"-N4 -c8", "-N2", "{'cpus':16,'tasks':2}"},
+        {"-N4 -c8", "-t5", "{'cpus':32,'tasks':4}"},
+        {"-N4 -n4 -c8", "-N2", "{'cpus':32,'tasks':4}"},
+        {"-G4 --ntasks-per-gpu=2", "-G2", "{'cpus':4,'tasks':4}"},
+        {"-n7 --ntasks-per-gpu=2", "-c2", "{'cpus':14,'gpus':4}"},
+        {"-n8 --ntasks-per-gpu=2", "-n4", "{'cpus':4,'gpus':2}"},
+        {"-n8 -G2 --ntasks-per-gpu=4", "-t5", "{'cpus':8,'gpus':2}"},
+        {"-c0", "-t5", "{'cpus':null}"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Submission) submission = blank();
+        assert_true(apply(submission, cases[i][0], NULL, 0, NULL));
+        assert_true(apply(submission, cases[i][1], NULL, 0, NULL));
+        assert_fields(submission, cases[i][2], cases[i][0]);
+    }
+}
+
 static void applying_again_changes_only_what_is_given(G_GNUC_UNUSED void **state)
 {
     static const char *const steps[][2] = {
         {"-c2 --mem-per-cpu=10 --gres=gpu:1 -J x", "{'cpus':2,'memory_mib':20}"},
         {"-t 5", "{'cpus':2,'nodes':1,'gpus':1,'memory_mib':20,'name':'x','time_limit_s':300}"},
-        {"-n3", "{'cpus':6,'nodes':null,'memory_mib':60}"},
+        {"-n3", "{'cpus':6,'nodes':1,'gpus':1,'memory_mib':60}"},
         {"-N2 --mem=7", "{'cpus':6,'nodes':2,'memory_mib':7,'memory_per_cpu_mib':null}"},
         {"-c1", "{'cpus':3,'nodes':2,'memory_mib':7}"},
         {"--gres=scratch:5 --tmp=1G", "{'gpus':1,'gres':'scratch:5,tmp:1G'}"},
@@ -357,6 +389,7 @@ int main(void)
         cmocka_unit_test(the_command_line_beats_the_script),
         cmocka_unit_test(pbs_lines),
         cmocka_unit_test(export_selects_variables),
+        cmocka_unit_test(an_update_keeps_what_is_counted_for_each_node_task_or_gpu),
         cmocka_unit_test(applying_again_changes_only_what_is_given),
         cmocka_unit_test(spellings_recorded_from_sbatch),
         cmocka_unit_test(random_directives_are_refused_or_sound),

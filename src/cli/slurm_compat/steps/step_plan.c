@@ -144,9 +144,9 @@ static bool count_tasks(struct step *step, const struct submit_options *given, G
         step->node_count = MAX(command->request.nodes, 1);
     if (submit_option(given, OPTION_TASKS) ||
         (submit_option(given, OPTION_TASKS_PER_GPU) && names_gpus(given)))
-        tasks = command->tasks;
-    else if (command->tasks_per_node)
-        tasks = (int64_t)command->tasks_per_node * step->node_count;
+        tasks = command->size.tasks;
+    else if (command->size.tasks_per_node)
+        tasks = (int64_t)command->size.tasks_per_node * step->node_count;
     else if (submit_option(given, OPTION_PTY))
         tasks = 1;
     step->tasks = (int32_t)CLAMP(tasks, 1, TASKS_MAX);
@@ -177,7 +177,7 @@ static bool take_portion(const struct slurm_line *line, const struct submit_opti
     g_autoptr(GArray) suitable = job_gpus_of_type(step->command->request.gpu_type);
     int64_t gpus = gpus_wanted(step, given, suitable->len);
     int64_t job_cpus = MAX(job_variable("METE_CPUS", 1), 1);
-    int64_t cpus = MAX((int64_t)step->tasks * MAX(step->command->cpus_per_task, 1),
+    int64_t cpus = MAX((int64_t)step->tasks * MAX(step->command->size.cpus_per_task, 1),
                        gpus * count_in(submit_option(given, OPTION_CPUS_PER_GPU)));
     if (gpus > suitable->len)
         return failure(error,

@@ -105,8 +105,8 @@ GStrv task_environment(const struct step *step, struct task_place place)
     set_number(&environment, "SLURM_PROCID", place.rank);
     set_number(&environment, "SLURM_LOCALID", place.local_rank);
     set_number(&environment, "SLURM_NODEID", place.node_rank);
-    if (step->command->cpus_per_task)
-        set_number(&environment, "SLURM_CPUS_PER_TASK", step->command->cpus_per_task);
+    if (step->command->size.cpus_per_task)
+        set_number(&environment, "SLURM_CPUS_PER_TASK", step->command->size.cpus_per_task);
     if (step->is_exact)
         set_number(&environment, "SLURM_CPUS_ON_NODE",
                    MAX(step->portion.cpus->len * tasks_on(step, place.node_rank) / step->tasks, 1));

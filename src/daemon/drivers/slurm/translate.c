@@ -206,7 +206,7 @@ struct submission *translate_job(struct external_driver *driver, struct tracked 
     struct engine *engine = driver->scheduler->engine;
     g_autofree char *pass = told->reservation ? slurm_reservation_group(told->reservation) : NULL;
     struct submission *submission = terms_of(driver, told, pass);
-    submission->tasks = told->tasks;
+    submission->size.tasks = told->tasks;
     submission->output = pattern_of(told->output, told);
     submission->error = g_strcmp0(told->error, told->output) ? pattern_of(told->error, told) : NULL;
     /* Slurm has no jobs of 0 CPUs, so the partition says which are. */

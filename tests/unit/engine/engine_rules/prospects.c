@@ -16,7 +16,7 @@ static void assert_prospect(struct stage *stage, struct job_request request, int
                             const char *advice)
 {
     request.user = request.user ? request.user : "ada";
-    struct prospect prospect = engine_prospect(stage->engine, &request);
+    struct prospect prospect = engine_prospect(stage->engine, &(struct new_job){request});
     assert_int_equal(prospect.start_s, start_s);
     assert_advice(prospect.advice, advice);
 }
@@ -45,6 +45,16 @@ static void the_change_that_starts_soonest_comes_first(void **state G_GNUC_UNUSE
     assert_decided(stage, "start 1 on n1; start 2 on n1; start 3 on n2");
 }
 
+static void advice_names_a_higher_price(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(
+        "nodes: [{names: n1, cores: 4}, {names: n2, cores: 4}]\n"
+        "partitions: {main: {nodes: n1}, paid: {nodes: n2, payment: postpaid, rates: {cpu: 50}}}");
+    submit(stage, .cpus = 4, .time_limit_s = HOUR_S);
+    assert_prospect(stage, (struct job_request){.cpus = 1, .time_limit_s = HOUR_S}, HOUR_S,
+                    "In partition `paid`, for 50 units an hour in place of 0, it would start now.");
+}
+
 static void a_shorter_limit_may_fit_a_gap_to_come(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Stage) stage =
@@ -68,7 +78,7 @@ static void every_job_of_a_long_queue_has_an_estimate(void **state G_GNUC_UNUSED
     }
     assert_int_equal(engine_estimated_start_s(stage->engine, 30001), asked_alone_s);
     struct prospect prospect =
-        engine_prospect(stage->engine, &(struct job_request){.user = "cy", .cpus = 1});
+        engine_prospect(stage->engine, &(struct new_job){{.user = "cy", .cpus = 1}});
     assert_in_range(prospect.start_s, LONG_QUEUE * 25 - 100, LONG_QUEUE * 25 + 100);
     assert_advice(prospect.advice, "");
 }
@@ -151,7 +161,7 @@ static void no_early_end_shortens_a_fixed_wait(void **state G_GNUC_UNUSED)
         struct job_request request = cases[i].request;
         request.user = "ada";
         request.cpus = 1;
-        struct prospect prospect = engine_prospect(stage->engine, &request);
+        struct prospect prospect = engine_prospect(stage->engine, &(struct new_job){request});
         g_ptr_array_unref(prospect.advice);
         assert_int_equal(prospect.soonest_s, cases[i].soonest_s);
         submit_many(stage, 1, request);
@@ -208,6 +218,56 @@ static void advice_on_several_nodes_says_what_each_gets(void **state G_GNUC_UNUS
                     "With 4 GPUs, or 2 GPUs on each node, it would start now.");
 }
 
+static void assert_advice_on(struct stage *stage, struct new_job job, const char *advice)
+{
+    job.request.user = "ada";
+    assert_advice(engine_prospect(stage->engine, &job).advice, advice);
+}
+
+static void a_job_of_whole_nodes_is_advised_to_take_fewer(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new("nodes: [{names: 'n[1-4]', cores: 8, gpus: 2}]");
+    submit(stage, .cpus = 1, .time_limit_s = HOUR_S);
+    assert_advice_on(stage,
+                     (struct new_job){{.cpus = 32, .nodes = 4, .gpus = 8, .exclusive = true}},
+                     "With 3 nodes, and so 24 CPUs and 6 GPUs, it would start now.");
+}
+
+static void advice_keeps_to_the_options_that_gave_the_size(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new("nodes: [{names: n1, cores: 32, memory: 64G, gpus: 4}]");
+    submit(stage, .cpus = 13, .memory_basis = MEMORY_TOTAL, .memory_mib = 32 << 10,
+           .time_limit_s = HOUR_S);
+    struct job_request request = {.cpus = 32, .memory_basis = MEMORY_TOTAL, .memory_mib = 1024};
+    assert_advice_on(stage, (struct new_job){request, {.tasks = 4, .cpus_per_task = 8}},
+                     "With 16 CPUs in 2 tasks it would start now.");
+    request.memory_mib = 64 << 10;
+    assert_advice_on(
+        stage,
+        (struct new_job){request, {.tasks = 1, .cpus_per_task = 32, .memory_per_cpu_mib = 2048}},
+        "With 16 CPUs, and so 32G of memory, it would start now.");
+    request.gpus = 4;
+    assert_advice_on(
+        stage,
+        (struct new_job){request, {.tasks = 1, .cpus_per_gpu = 8, .memory_per_gpu_mib = 16 << 10}},
+        "With 2 GPUs, and so 16 CPUs and 32G of memory, it would start now.");
+}
+
+static void the_first_task_of_a_new_array_may_be_a_scout(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage =
+        stage_new(ONE_NODE "priority: {weights: {urgency: 1000}, scout_from: 8}");
+    submit(stage, .cpus = 4, .time_limit_s = HOUR_S, .user = "bob");
+    submit(stage, .cpus = 4, .time_limit_s = HOUR_S, .user = "cy");
+    for (int32_t tasks = 7; tasks <= 8; tasks++) {
+        struct new_job job = {{.user = "ada", .cpus = 4, .time_limit_s = 2 * HOUR_S},
+                              .array_tasks = tasks};
+        struct prospect prospect = engine_prospect(stage->engine, &job);
+        g_ptr_array_unref(prospect.advice);
+        assert_int_equal(prospect.start_s, tasks == 8 ? HOUR_S : 2 * HOUR_S);
+    }
+}
+
 static void an_estimate_does_not_outlive_the_end_that_it_expected(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Stage) stage = stage_new(ONE_NODE);
@@ -224,6 +284,7 @@ int run_prospect_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_change_that_starts_soonest_comes_first),
+        cmocka_unit_test(advice_names_a_higher_price),
         cmocka_unit_test(a_shorter_limit_may_fit_a_gap_to_come),
         cmocka_unit_test(every_job_of_a_long_queue_has_an_estimate),
         cmocka_unit_test(advice_is_given_behind_a_long_queue),
@@ -234,6 +295,9 @@ int run_prospect_tests(void)
         cmocka_unit_test(no_early_end_shortens_a_fixed_wait),
         cmocka_unit_test(no_limit_is_advised_that_like_jobs_have_outlasted),
         cmocka_unit_test(advice_on_several_nodes_says_what_each_gets),
+        cmocka_unit_test(a_job_of_whole_nodes_is_advised_to_take_fewer),
+        cmocka_unit_test(advice_keeps_to_the_options_that_gave_the_size),
+        cmocka_unit_test(the_first_task_of_a_new_array_may_be_a_scout),
         cmocka_unit_test(an_estimate_does_not_outlive_the_end_that_it_expected),
     };
     return cmocka_run_group_tests_name("prospect", tests, NULL, NULL);

@@ -81,9 +81,9 @@ static void describe_nodes(struct job_variables *variables, const struct launch 
     set_number(variables, "SLURM_JOB_NUM_NODES SLURM_NNODES", MAX(launch->run->amounts.nodes, 1));
     set_number(variables, "METE_CPUS", launch->run->amounts.cpus);
     set_positive(variables, "METE_MEMORY_MIB", launch->run->amounts.memory_mib);
-    set_positive(variables, "SLURM_MEM_PER_CPU", launch->submission->memory_per_cpu_mib);
+    set_positive(variables, "SLURM_MEM_PER_CPU", launch->submission->size.memory_per_cpu_mib);
     set_positive(variables, "SLURM_MEM_PER_NODE",
-                 launch->submission->memory_per_cpu_mib ? 0 : first->each.memory_mib);
+                 launch->submission->size.memory_per_cpu_mib ? 0 : first->each.memory_mib);
     set_positive(variables, "SLURM_GPUS_ON_NODE",
                  hardware_count_in(launch->policy->nodes[first->first_node].hardware, RESOURCE_GPU,
                                    &first->each));
@@ -93,14 +93,14 @@ static void describe_tasks(struct job_variables *variables, const struct launch 
 {
     const struct submission *submission = launch->submission;
     int64_t nodes = MAX(launch->run->amounts.nodes, 1);
-    int64_t tasks = MAX(submission->tasks, nodes);
+    int64_t tasks = MAX(submission->size.tasks, nodes);
     g_autofree char *per_node = tasks_per_node_text(tasks, nodes);
 
     set_number(variables, "SLURM_NTASKS SLURM_NPROCS",
-               submission->tasks ? submission->tasks : tasks);
+               submission->size.tasks ? submission->size.tasks : tasks);
     set_text(variables, "SLURM_TASKS_PER_NODE", per_node);
-    set_positive(variables, "SLURM_NTASKS_PER_NODE", submission->tasks_per_node);
-    set_positive(variables, "SLURM_CPUS_PER_TASK", submission->cpus_per_task);
+    set_positive(variables, "SLURM_NTASKS_PER_NODE", submission->size.tasks_per_node);
+    set_positive(variables, "SLURM_CPUS_PER_TASK", submission->size.cpus_per_task);
     set_number(variables, "SLURM_PROCID SLURM_LOCALID SLURM_NODEID SLURM_GTIDS", 0);
 }
 
@@ -140,6 +140,27 @@ static bool policy_has_gpus(const struct policy *policy)
 static void set_variable(void *variables, const char *name, const char *value)
 {
     set_text(variables, name, value);
+}
+
+/* The submission has set these, as sbatch does, but an update may have changed them since. */
+static void renew_gpu_options(struct job_variables *variables, const struct launch *launch)
+{
+    const struct job_size *size = &launch->submission->size;
+    const struct {
+        const char *name;
+        int64_t count;
+    } options[] = {{"SLURM_GPUS_PER_NODE", size->gpus_per_node},
+                   {"SLURM_GPUS_PER_TASK", size->gpus_per_task},
+                   {"SLURM_CPUS_PER_GPU", size->cpus_per_gpu},
+                   {"SLURM_NTASKS_PER_GPU", size->tasks_per_gpu},
+                   {"SLURM_MEM_PER_GPU", size->memory_per_gpu_mib}};
+    for (size_t i = 0; i < G_N_ELEMENTS(options); i++) {
+        const char *text =
+            g_environ_getenv((char **)launch->submission->environment, options[i].name);
+        const char *count = text && strchr(text, ':') ? strrchr(text, ':') + 1 : text;
+        if (text && g_ascii_strtoll(count, NULL, 10) != options[i].count)
+            set_positive(variables, options[i].name, options[i].count);
+    }
 }
 
 static void describe_gpus(struct job_variables *variables, const struct launch *launch,
@@ -221,7 +242,7 @@ char *job_command_node_file(const struct launch *launch)
         return NULL;
     const struct placement *placement = launch->placement;
     int64_t cpus = MAX(launch->run->amounts.cpus, 1);
-    int64_t tasks = CLAMP(launch->submission->tasks, 1, cpus);
+    int64_t tasks = CLAMP(launch->submission->size.tasks, 1, cpus);
     GString *text = g_string_new(NULL);
     int64_t cpus_so_far = 0;
     int64_t lines = 0;
@@ -253,6 +274,7 @@ static struct job_variables *variables_of(const struct launch *launch,
     describe_tasks(variables, launch);
     describe_gres(variables, launch);
     describe_gpus(variables, launch, setting);
+    renew_gpu_options(variables, launch);
     describe_for_pbs(variables, launch, setting->node_file);
     return variables;
 }
