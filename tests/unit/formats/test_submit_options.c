@@ -258,7 +258,7 @@ static void applying_again_changes_only_what_is_given(G_GNUC_UNUSED void **state
         {"-n3", "{'cpus':6,'nodes':1,'gpus':1,'memory_mib':60}"},
         {"-N2 --mem=7", "{'cpus':6,'nodes':2,'memory_mib':7,'memory_per_cpu_mib':null}"},
         {"-c1", "{'cpus':3,'nodes':2,'memory_mib':7}"},
-        {"--gres=scratch:5 --tmp=1G", "{'gpus':1,'gres':'scratch:5,tmp:1G'}"},
+        {"--gres=scratch:5 --tmp=1G", "{'gpus':2,'gres':'scratch:5,tmp:1G'}"},
         {"--gres=gpu:a:1,gpu:b:1,scratch:0", "{'gpus':4,'gres':'gpu:a:1,gpu:b:1,tmp:1G'}"},
         {"-N3", "{'gpus':6,'gres':'gpu:a:1,gpu:b:1,tmp:1G'}"},
         {"--gpus=a:3", "{'gpus':3,'gpu_type':'a','gres':'tmp:1G'}"},
