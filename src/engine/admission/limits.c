@@ -104,8 +104,9 @@ double limit_measure_of(const struct policy *policy, const struct limit *limit,
 
 static bool is_broken(const struct limit_violation *violation)
 {
+    double claimed = violation->claim ? violation->claim->amounts[violation->measure] : 0;
     return violation->wanted > 0 &&
-           violation->used + violation->wanted > violation->cap * (1 + CAP_TOLERANCE);
+           violation->used + claimed + violation->wanted > violation->cap * (1 + CAP_TOLERANCE);
 }
 
 bool limits_forbid(const struct policy *policy, const GPtrArray *binding,
@@ -159,8 +160,8 @@ GPtrArray *limits_bind(struct limits *limits, const struct identity *who)
     return counters;
 }
 
-static void add_holding(double *sums, const struct rule *rule, const struct holding *holding,
-                        int sign)
+void rule_add_holding(const struct rule *rule, double *sums, const struct holding *holding,
+                      int sign)
 {
     for (int measure = 0; measure <= MEASURE_RUNNING_JOBS; measure++)
         sums[measure] += sign * measure_of(measure, holding->amounts, 0);
@@ -180,7 +181,7 @@ void limits_count_eligible(const GPtrArray *counters, const struct holding *hold
 {
     for (guint i = 0; counters && i < counters->len; i++) {
         struct counter *counter = counters->pdata[i];
-        add_holding(counter->waiting, counter->rule, holding, sign);
+        rule_add_holding(counter->rule, counter->waiting, holding, sign);
     }
 }
 
@@ -188,7 +189,7 @@ void limits_count_running(const GPtrArray *counters, const struct holding *holdi
 {
     for (guint i = 0; counters && i < counters->len; i++) {
         struct counter *counter = counters->pdata[i];
-        add_holding(counter->used, counter->rule, holding, sign);
+        rule_add_holding(counter->rule, counter->used, holding, sign);
     }
 }
 
@@ -216,27 +217,42 @@ bool limits_queue_is_full(const GPtrArray *counters, struct limit_violation *vio
     return false;
 }
 
+static inline bool find_broken_cap(const struct counter *counter, const struct holding *holding,
+                                   int64_t time_limit_s, const struct claim *claim,
+                                   struct limit_violation *violation)
+{
+    const struct rule *rule = counter->rule;
+    for (unsigned rest = rule->measures; rest; rest &= rest - 1) {
+        enum measure measure = __builtin_ctz(rest);
+        double wanted = limit_measure_of(rule->policy, rule->limit, measure, holding, time_limit_s);
+        if (!claim && counter->used[measure] + wanted <= rule->caps[measure])
+            continue; /* most, and weighing only lowers the use or raises the cap */
+        struct limit_violation found = weigh(counter, measure, wanted);
+        found.claim = claim;
+        if (is_broken(&found)) {
+            *violation = found;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool counter_blocks(const struct counter *counter, const struct holding *holding,
+                    const struct claim *claim, struct limit_violation *violation)
+{
+    return find_broken_cap(counter, holding, 0, claim, violation);
+}
+
 bool limits_block(const GPtrArray *counters, const struct holding *holding, int64_t time_limit_s,
                   struct limit_violation *violation)
 {
     bool blocked = false;
     for (guint i = 0; counters && i < counters->len; i++) {
-        const struct counter *counter = counters->pdata[i];
-        for (unsigned rest = counter->rule->measures; rest; rest &= rest - 1) {
-            enum measure measure = __builtin_ctz(rest);
-            const struct rule *rule = counter->rule;
-            double wanted =
-                limit_measure_of(rule->policy, rule->limit, measure, holding, time_limit_s);
-            if (counter->used[measure] + wanted <= rule->caps[measure])
-                continue; /* most, and weighing only lowers the use or raises the cap */
-            struct limit_violation found = weigh(counter, measure, wanted);
-            if (!is_broken(&found))
-                continue;
-            *violation = found;
-            blocked = true;
-            if (!found.limit->soft)
-                return true;
-        }
+        if (!find_broken_cap(counters->pdata[i], holding, time_limit_s, NULL, violation))
+            continue;
+        blocked = true;
+        if (!violation->limit->soft)
+            break;
     }
     return blocked;
 }

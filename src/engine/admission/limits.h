@@ -15,12 +15,21 @@ struct rule {
     struct bitset *node_types; /* of an elastic rule: where it keeps resources idle */
 };
 
+/* Room under a cap that one scan keeps for an overdue job; see pass/claims.h. */
+struct claim {
+    int64_t scan;
+    int64_t job_id;
+    int64_t from_s; /* its booked start, or the present if it has none */
+    double amounts[MEASURE_COUNT];
+};
+
 /* What one user or account, or everyone, has under one rule. */
 struct counter {
     const struct rule *rule;
     char *subject; /* NULL for `all` and `job` */
     double used[MEASURE_COUNT];
     double waiting[MEASURE_COUNT]; /* asked for by eligible jobs */
+    struct claim claim;
 };
 
 struct limits {
@@ -44,6 +53,7 @@ struct limit_violation {
     double used;
     double wanted;
     double cap;
+    const struct claim *claim; /* NULL unless the job would fit without it */
 };
 
 struct limits *limits_new(const struct cluster *cluster);
@@ -60,6 +70,13 @@ bool limits_forbid(const struct policy *policy, const GPtrArray *binding,
 
 /* The counters of every rule that binds such a job, or NULL if none does. Unref the array. */
 GPtrArray *limits_bind(struct limits *limits, const struct identity *who);
+
+/* To each of the sums, by measure. */
+void rule_add_holding(const struct rule *rule, double *sums, const struct holding *holding,
+                      int sign);
+/* Finds a cap of this counter that a start would break, beside the claim if there is one. */
+bool counter_blocks(const struct counter *counter, const struct holding *holding,
+                    const struct claim *claim, struct limit_violation *violation);
 
 /* These take the result of limits_bind. `sign` is +1 or -1. */
 void limits_count_queued(const GPtrArray *counters, int sign);

@@ -306,11 +306,13 @@ bool jobs_update(struct engine *engine, struct job *job, const struct job_reques
     g_free(refusal.detail);
 
     /* Or a small job could wait in the place of a large one. */
-    bool has_grown = job->job_class && asks_for_more(job_class, job->job_class);
+    const struct job_class *old_class = job->job_class;
+    bool has_grown = old_class && asks_for_more(job_class, old_class);
     jobs_replace_request(engine, job, request);
     if (has_grown)
         lines_send_to_back(engine, job);
     set_job_class(job, job_class);
+    lines_note_update(engine, job, old_class);
     engine_act(engine, ACTION_PROGRESS, job);
     review(engine, job, ALL_DEPENDENCIES);
     return true;

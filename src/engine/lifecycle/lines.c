@@ -1,5 +1,6 @@
 #include "engine/lifecycle/lines.h"
 
+#include "engine/fairshare/rivals.h"
 #include "engine/lifecycle/actions.h"
 #include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
@@ -17,10 +18,11 @@ struct line {
 };
 
 struct lines {
-    GHashTable *by_user;
+    GHashTable *by_name; /* see line_of */
     /* From a struct account to a set of lines, among them each whose clock has yet to begin. */
     GHashTable *set_back;
     struct pointers unsettled;
+    struct pointers newcomers; /* of the last settling */
     bool has_reordered;
 };
 
@@ -36,7 +38,7 @@ struct lines *lines_new(const struct policy *policy)
         policy->priority.weights[FACTOR_URGENCY] == 0)
         return NULL;
     struct lines *lines = g_new0(struct lines, 1);
-    lines->by_user = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, line_free);
+    lines->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, line_free);
     lines->set_back = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     return lines;
 }
@@ -45,20 +47,26 @@ void lines_free(struct lines *lines)
 {
     if (!lines)
         return;
-    g_hash_table_unref(lines->by_user);
+    g_hash_table_unref(lines->by_name);
     g_hash_table_unref(lines->set_back);
     pointers_release(&lines->unsettled);
+    pointers_release(&lines->newcomers);
     g_free(lines);
 }
 
-static struct line *line_of(struct lines *lines, const struct job *job)
+static struct line *line_of(const struct engine *engine, const struct job *job)
 {
+    struct lines *lines = engine->lines;
     struct applicant *applicant = job->job_class->applicant;
-    if (!applicant->line)
-        applicant->line = g_hash_table_lookup(lines->by_user, applicant->who.user);
+    if (applicant->line)
+        return applicant->line;
+    g_autofree char *name =
+        g_strdup_printf("%d %td %s", applicant->partition_index,
+                        applicant->qos - engine->policy->qos, applicant->who.user);
+    applicant->line = g_hash_table_lookup(lines->by_name, name);
     if (!applicant->line) {
         applicant->line = g_new0(struct line, 1);
-        g_hash_table_insert(lines->by_user, g_strdup(applicant->who.user), applicant->line);
+        g_hash_table_insert(lines->by_name, g_steal_pointer(&name), applicant->line);
     }
     return applicant->line;
 }
@@ -98,7 +106,7 @@ void lines_join(struct engine *engine, struct job *job, bool is_newly_eligible)
     queue_add(engine, job);
     if (!engine->lines)
         return;
-    struct line *line = line_of(engine->lines, job);
+    struct line *line = line_of(engine, job);
     sift(&line->jobs, job, pointers_add(&line->jobs, job));
     job->is_in_line = true;
     line->has_newcomer |= is_newly_eligible && job->line_place == 0;
@@ -116,7 +124,7 @@ void lines_leave(struct engine *engine, struct job *job)
     queue_remove(engine, job);
     if (!job->is_in_line)
         return;
-    struct line *line = line_of(engine->lines, job);
+    struct line *line = line_of(engine, job);
     struct job *last = pointers_remove(&line->jobs, job->line_place);
     if (last != job)
         sift(&line->jobs, last, job->line_place);
@@ -134,11 +142,17 @@ static const struct account *account_of(const struct engine *engine, const struc
     return policy_account(engine->policy, job->job_class->applicant->who.account);
 }
 
-static bool are_siblings(const struct engine *engine, const struct job *a, const struct job *b)
+bool lines_are_siblings(const struct engine *engine, const struct job *a, const struct job *b)
 {
     return g_str_equal(a->job_class->applicant->who.account,
                        b->job_class->applicant->who.account) &&
            island_of_job(engine, a) == island_of_job(engine, b);
+}
+
+bool lines_owner_is_heavy(struct engine *engine, const struct job *job)
+{
+    int32_t holder = job->job_class->applicant->share_holder;
+    return holder_part_of_all_usage(engine->fairshare, holder, 0, engine->now_s) > HEAVY_PART;
 }
 
 static void list_if_set_back(struct engine *engine, const struct job *first)
@@ -150,7 +164,7 @@ static void list_if_set_back(struct engine *engine, const struct job *first)
     if (!set)
         g_hash_table_insert(engine->lines->set_back, (void *)account,
                             set = g_hash_table_new(NULL, NULL));
-    g_hash_table_add(set, line_of(engine->lines, first));
+    g_hash_table_add(set, line_of(engine, first));
 }
 
 /* Sets where the job stands, and has the queue sort it anew. */
@@ -172,6 +186,20 @@ static void set_standing(struct engine *engine, struct job *job, bool is_first, 
     }
 }
 
+void lines_note_update(struct engine *engine, struct job *job, const struct job_class *old_class)
+{
+    const struct applicant *applicant = job->job_class->applicant;
+    if (!engine->lines || !old_class ||
+        (old_class->applicant->partition == applicant->partition &&
+         old_class->applicant->qos == applicant->qos))
+        return;
+    job_own_details(job)->first_in_line_s = MAX(job->details->first_in_line_s, engine->now_s);
+    engine_act_remember(engine, job);
+    struct line *line = line_of(engine, job);
+    line->has_newcomer = true;
+    unsettle(engine->lines, line);
+}
+
 /* Returns the line's first, if that has only now got there. */
 static struct job *settle(struct engine *engine, struct line *line)
 {
@@ -187,7 +215,8 @@ static struct job *settle(struct engine *engine, struct line *line)
     return is_new ? oldest : NULL;
 }
 
-/* Or it would be overdue before those who were set back, and its start would put them off again. */
+/* Or it would be overdue before those who were set back, and its start would put them off again. A
+ * heavy user's clock may be late for a debt of their own, which is not the others' to pay. */
 static void go_behind_siblings(struct engine *engine, struct job *job)
 {
     GHashTable *set = g_hash_table_lookup(engine->lines->set_back, account_of(engine, job));
@@ -200,7 +229,7 @@ static void go_behind_siblings(struct engine *engine, struct job *job)
         const struct job *first = ((struct line *)line)->first;
         if (!first || estimates_clock_s(first) <= engine->now_s)
             g_hash_table_iter_remove(&lines);
-        else if (are_siblings(engine, first, job))
+        else if (lines_are_siblings(engine, first, job) && !lines_owner_is_heavy(engine, first))
             latest_s = MAX(latest_s, estimates_clock_s(first));
     }
     if (latest_s == engine->now_s)
@@ -214,16 +243,30 @@ bool lines_settle(struct engine *engine)
     struct lines *lines = engine->lines;
     if (!lines)
         return false;
-    void **newcomers = lines->unsettled.items; /* each takes the place of its line */
-    for (guint i = 0; i < lines->unsettled.count; i++)
-        newcomers[i] = settle(engine, lines->unsettled.items[i]);
-    for (guint i = 0; i < lines->unsettled.count; i++)
-        if (newcomers[i])
-            go_behind_siblings(engine, newcomers[i]);
+    lines->newcomers.count = 0;
+    for (guint i = 0; i < lines->unsettled.count; i++) {
+        struct job *newcomer = settle(engine, lines->unsettled.items[i]);
+        if (newcomer)
+            pointers_add(&lines->newcomers, newcomer);
+    }
+    for (guint i = 0; i < lines->newcomers.count; i++)
+        go_behind_siblings(engine, lines->newcomers.items[i]);
     lines->unsettled.count = 0;
     bool has_reordered = lines->has_reordered;
     lines->has_reordered = false;
     return has_reordered;
+}
+
+const struct pointers *lines_newcomers(const struct engine *engine)
+{
+    return &engine->lines->newcomers;
+}
+
+void lines_defer(struct engine *engine, struct job *newcomer, int64_t delay_s)
+{
+    g_assert(newcomer->is_first_in_line && delay_s > 0);
+    set_standing(engine, newcomer, true, engine->now_s + delay_s);
+    list_if_set_back(engine, newcomer);
 }
 
 bool lines_set_back(struct engine *engine, const struct job *job, int64_t delay_s,
@@ -232,10 +275,10 @@ bool lines_set_back(struct engine *engine, const struct job *job, int64_t delay_
     int64_t just_overdue_s = engine->now_s - engine->estimates->overdue_after_s;
     GHashTableIter lines;
     void *line = NULL;
-    g_hash_table_iter_init(&lines, engine->lines->by_user);
+    g_hash_table_iter_init(&lines, engine->lines->by_name);
     while (delay_s > 0 && g_hash_table_iter_next(&lines, NULL, &line)) {
         struct job *first = ((struct line *)line)->first;
-        if (!first || !are_siblings(engine, first, job) ||
+        if (!first || !lines_are_siblings(engine, first, job) ||
             (!even_overdue && estimates_overdue_s(engine, first) <= engine->now_s))
             continue;
         set_standing(engine, first, true, MAX(estimates_clock_s(first), just_overdue_s) + delay_s);

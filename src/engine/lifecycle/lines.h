@@ -1,5 +1,6 @@
-/* Each user's eligible jobs, oldest first, where only the first in line can become overdue. Its
- * clock starts when it gets there, so a flood of jobs delays nobody but their owner.
+/* A user's eligible jobs in one partition and QOS, oldest first, where only the first in line can
+ * become overdue. Its clock starts when it gets there, so a flood of jobs delays nobody but their
+ * owner. Jobs that wait for other nodes, or under other limits, have a line of their own.
  *
  * Who is first changes only in lines_settle(), and so never within a scan. */
 #pragma once
@@ -14,9 +15,14 @@ void lines_free(struct lines *lines);
 void lines_join(struct engine *engine, struct job *job, bool is_newly_eligible);
 void lines_leave(struct engine *engine, struct job *job);
 
-/* Sets back the clocks of this running job's siblings: the firsts in line that have its account and
- * its island. Whoever becomes such a first meanwhile goes behind them. Returns as lines_settle().
- */
+/* Before an updated job joins again. One that has changed lines begins its clock anew. */
+void lines_note_update(struct engine *engine, struct job *job, const struct job_class *old_class);
+
+/* Whether they have one account and one island. */
+bool lines_are_siblings(const struct engine *engine, const struct job *a, const struct job *b);
+
+/* Sets back the clocks of this running job's siblings that are first in line. Whoever becomes such
+ * a first meanwhile goes behind them. Returns as lines_settle(). */
 bool lines_set_back(struct engine *engine, const struct job *job, int64_t delay_s,
                     bool even_overdue);
 
@@ -27,6 +33,15 @@ static inline int32_t island_of_job(const struct engine *engine, const struct jo
 
 /* Returns whether some job has become overdue by it, or is so no longer. */
 bool lines_settle(struct engine *engine);
+
+/* The jobs that have become first in line by the last settling. */
+const struct pointers *lines_newcomers(const struct engine *engine);
+/* Its clock begins no sooner than so long from now. */
+void lines_defer(struct engine *engine, struct job *newcomer, int64_t delay_s);
+/* Of all usage. At most nine users are heavy, which bounds the work of deferring their jobs. */
+#define HEAVY_PART 0.1
+
+bool lines_owner_is_heavy(struct engine *engine, const struct job *job);
 
 /* Gives a job that is out of the queue a place behind every job so far. */
 void lines_send_to_back(struct engine *engine, struct job *job);

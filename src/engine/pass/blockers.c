@@ -28,6 +28,23 @@ static struct pledges pledges_beside(const struct engine *engine, const struct j
     return pledges;
 }
 
+static bool lacks_funds(const struct engine *engine, const struct job *job,
+                        const struct amounts *amounts, micro_units *cost)
+{
+    const struct applicant *applicant = job->job_class->applicant;
+    if (applicant->partition->payment != PAYMENT_PREPAID)
+        return false;
+    *cost = cost_of_time(amounts->billing, applicant->charge_factor, job->job_class->time_limit_s);
+    return *cost > 0 && bank_funds(engine->bank, applicant->payer).available <
+                            (wide_units)*cost + pledges_beside(engine, job).cost;
+}
+
+bool blocker_lacks_funds(const struct engine *engine, const struct job *job)
+{
+    micro_units cost = 0;
+    return lacks_funds(engine, job, &job->job_class->fit_group->amounts, &cost);
+}
+
 static struct blocker find_blocker(const struct engine *engine, const struct job *job,
                                    const struct amounts *amounts, const struct placement *placement)
 {
@@ -41,12 +58,7 @@ static struct blocker find_blocker(const struct engine *engine, const struct job
     struct holding holding = {amounts, &job_class->demand, placement};
     if (limits_block(applicant->counters, &holding, job_class->time_limit_s, &blocker.violation))
         blocker.kind = blocker.violation.limit->soft ? BLOCKER_SOFT_LIMIT : BLOCKER_LIMIT;
-    if (blocker.kind == BLOCKER_LIMIT || applicant->partition->payment != PAYMENT_PREPAID)
-        return blocker;
-    blocker.cost =
-        cost_of_time(amounts->billing, applicant->charge_factor, job_class->time_limit_s);
-    if (blocker.cost > 0 && bank_funds(engine->bank, applicant->payer).available <
-                                (wide_units)blocker.cost + pledges_beside(engine, job).cost)
+    if (blocker.kind != BLOCKER_LIMIT && lacks_funds(engine, job, amounts, &blocker.cost))
         blocker.kind = BLOCKER_FUNDS;
     return blocker;
 }

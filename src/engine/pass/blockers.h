@@ -9,7 +9,10 @@ struct blocker blocker_for(const struct engine *engine, const struct job *job,
 /* The same before placement. */
 struct blocker blocker_ahead_of(const struct engine *engine, const struct job *job);
 
-/* And on these nodes. */
+/* Whether funds would block it, if no limit did. */
+bool blocker_lacks_funds(const struct engine *engine, const struct job *job);
+
+/* What blocks a start on these nodes. */
 struct blocker blocker_on(const struct engine *engine, const struct job *job,
                           const struct allocation *allocation);
 

@@ -10,6 +10,7 @@
  *     rules.c           what a job's turn comes to
  *     slack.c           who may pass an overdue job
  *     blockers.c        limits and funds
+ *     claims.c          room under caps that is kept for an overdue job
  *     preemption.c      whom a job evicts
  *     kept_bookings.c   bookings that outlast a scan
  *     backfill_state.c  what the jobs so far leave to those that follow
@@ -28,6 +29,7 @@
 #include "engine/lifecycle/lines.h"
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/candidates.h"
+#include "engine/pass/deferral.h"
 #include "engine/pass/kept_bookings.h"
 #include "engine/pass/set_back.h"
 #include "engine/pass/slack.h"
@@ -110,13 +112,13 @@ static void note_promises(struct engine *engine)
 void pass_run(struct engine *engine)
 {
     expected_ends_catch_up(engine);
-    lines_settle(engine);
+    deferral_settle_lines(engine);
     /* A start may meet a dependency, or set an overdue job's clock back. */
     for (bool has_changed = true; has_changed;) {
         guint first_action = engine->actions.count;
         scan_until_settled(engine);
         has_changed = jobs_review(engine);
-        has_changed |= lines_settle(engine);
+        has_changed |= deferral_settle_lines(engine);
         has_changed |= set_back_for_starts(engine, first_action);
     }
     note_promises(engine);

@@ -5,6 +5,7 @@
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/backfill_state.h"
 #include "engine/pass/blockers.h"
+#include "engine/pass/claims.h"
 #include "engine/pass/kept_bookings.h"
 #include "engine/pass/preemption.h"
 #include "engine/pass/retry.h"
@@ -142,10 +143,27 @@ static enum outcome wait_in_line(struct engine *engine, struct job *job, struct 
     return BLOCKED;
 }
 
+/* In room that an overdue job has claimed, a job may only backfill. */
+static enum outcome try_claimed_room(struct engine *engine, struct job *job,
+                                     const struct blocker *claimed, struct turn *turn)
+{
+    struct attempt attempt = {demand_of(job), engine->now_s, backfill_barred_nodes(engine)};
+    if (backfill_held_back_by(engine, job) != BLOCKER_NO_BACKFILL &&
+        try_to_start(engine, job, attempt, turn) == STARTED)
+        return STARTED;
+    return pass_over(engine, job, claimed, turn);
+}
+
 /* Rules 1 to 4 for a job with no booking. */
 static enum outcome follow_rules(struct engine *engine, struct job *job, struct turn *turn)
 {
     struct blocker blocker = blocker_ahead_of(engine, job);
+    enum claim_effect claim =
+        blocks(engine, &blocker) ? CLAIM_NONE : claims_on(engine, job, &blocker);
+    if (claim == CLAIM_ALLOWS_BACKFILL)
+        return try_claimed_room(engine, job, &blocker, turn);
+    if (blocker.kind == BLOCKER_LIMIT)
+        claims_make(engine, job, turn);
     if (blocks(engine, &blocker))
         return pass_over(engine, job, &blocker, turn);
 
@@ -274,8 +292,10 @@ struct turn rules_apply(struct engine *engine, struct job *job)
         turn.repeat_because |= JOB_STARTED | (estimates_are_stale(engine) ? SCOUT_STARTED : 0);
     else if (turn.repeat_because)
         engine_act_remember(engine, job);
-    if (turn.outcome == BOOKED)
+    if (turn.outcome == BOOKED) {
         state->first_booked_s = MIN(state->first_booked_s, job->booking->from_s);
+        claims_make(engine, job, &turn);
+    }
     if ((turn.outcome == BOOKED || turn.outcome == WAITING) && backfill_heeds_waiting(engine, job))
         note_waiting(engine, job, &turn);
     state->retry_s = MIN(state->retry_s, turn.retry_s);

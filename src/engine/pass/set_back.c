@@ -3,61 +3,82 @@
 #include "engine/lifecycle/lines.h"
 #include "engine/pass/backfill_state.h"
 #include "engine/pass/blockers.h"
+#include "engine/pass/machine_time.h"
 #include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
 #include "engine/queue/queue.h"
 
 /* An account gets the machine through backfill too, so overdue jobs may take only a part of its
  * due. */
-#define REPAYMENT_MARGIN 3
+#define REPAYMENT_MARGIN 1.5
 /* Others can use no more time than they have work for, and the account's next overdue jobs will set
  * the clocks back again. */
 #define MOST_OF_BACKLOG 0.2
 /* In multiples of `overdue_after`. Under a lesser backlog an overdue job stays so, or the nodes
  * that have drained for it would fill again. */
-#define LASTING_BACKLOG 12
+#define LASTING_BACKLOG 6
 
-static double usual_cpu_s(struct job_class *job_class, int64_t cpus)
+/* Of other accounts that are behind, and lack only this job's nodes. */
+static double backlog_of_others_s(struct engine *engine, const struct job *job,
+                                  const struct machine_scale *scale)
 {
-    return (double)cpus * estimates_usual_run_s(job_class);
-}
-
-/* Of other accounts that are behind, and lack only this job's nodes. Whole seconds add up to the
- * same in any order. */
-static double backlog_cpu_s(struct engine *engine, const struct job *job)
-{
-    double cpu_s = 0;
+    double machine_s = 0;
     for (guint i = 0; i < engine->class_queues.count; i++) {
         const struct class_queue *queue = engine->class_queues.items[i];
         const struct job *first = queue->first;
-        if (island_of_job(engine, first) == island_of_job(engine, job) &&
+        if (island_of_job(engine, first) == scale->island &&
             !g_str_equal(first->job_class->applicant->who.account, job->running->run.account) &&
             backfill_is_behind(engine, first) &&
             blocker_ahead_of(engine, first).kind == BLOCKER_NONE)
-            cpu_s += queue->count *
-                     usual_cpu_s(first->job_class, first->job_class->fit_group->amounts.cpus);
+            machine_s += queue->count * estimates_usual_run_s(engine, first) *
+                         machine_part(scale, &first->job_class->fit_group->amounts);
     }
-    return cpu_s;
+    return machine_s;
 }
 
-/* What the other accounts must run in order to get their due for this run. */
-static double due_cpu_s(struct engine *engine, const struct job *job)
+static const struct job *job_started_by(const struct engine *engine, guint action)
+{
+    const struct action *start = &engine->actions.items[action];
+    return start->kind == ACTION_START ? engine_job(engine, start->job_id) : NULL;
+}
+
+/* With the jobs of its account that have backfilled behind it: however small it is, it may have put
+ * off a wide job for long enough to let them all in. */
+static double work_let_in_s(struct engine *engine, guint action, const struct machine_scale *scale)
+{
+    const struct job *overdue = job_started_by(engine, action);
+    double machine_s = 0;
+    for (guint i = action; i < engine->actions.count; i++) {
+        const struct job *job = job_started_by(engine, i);
+        if (!job || !lines_are_siblings(engine, job, overdue))
+            continue;
+        if (job != overdue && job->started_overdue)
+            break;
+        machine_s +=
+            estimates_usual_run_s(engine, job) * machine_part(scale, &job->running->run.amounts);
+    }
+    return machine_s;
+}
+
+/* How long the other accounts must run in order to get their due for that work. */
+static double due_s(struct engine *engine, const struct job *job, double work_s)
 {
     double share =
         fairshare_account_share(engine->fairshare, job->job_class->applicant->share_holder);
-    return usual_cpu_s(job->job_class, job->running->allocation.cpus) * (1 - share) /
-           MAX(share, 1e-6);
+    return work_s * (1 - share) / MAX(share, 1e-6);
 }
 
-static bool set_back_for(struct engine *engine, const struct job *job)
+static bool set_back_for(struct engine *engine, guint action)
 {
-    int32_t island = island_of_job(engine, job);
-    double cpus = (double)MAX(cluster_island_cpus(engine->planner->cluster, island), 1);
-    double backlog_s = backlog_cpu_s(engine, job) / cpus;
+    const struct job *job = job_started_by(engine, action);
+    struct machine_scale scale = machine_scale_for(engine, job, &job->running->run.amounts);
+    double backlog_s = backlog_of_others_s(engine, job, &scale);
     double delay_s =
-        MIN(REPAYMENT_MARGIN * due_cpu_s(engine, job) / cpus, MOST_OF_BACKLOG * backlog_s);
-    bool is_lasting = backlog_s > LASTING_BACKLOG * (double)engine->estimates->overdue_after_s;
-    return lines_set_back(engine, job, (int64_t)MIN(delay_s, YEAR_S), is_lasting);
+        MIN(REPAYMENT_MARGIN * due_s(engine, job, work_let_in_s(engine, action, &scale)),
+            MOST_OF_BACKLOG * backlog_s);
+    bool is_lasting =
+        machine_whole_s(backlog_s) > LASTING_BACKLOG * engine->estimates->overdue_after_s;
+    return lines_set_back(engine, job, machine_whole_s(delay_s), is_lasting);
 }
 
 bool set_back_for_starts(struct engine *engine, guint first_action)
@@ -66,10 +87,9 @@ bool set_back_for_starts(struct engine *engine, guint first_action)
         return false;
     bool has_reordered = false;
     for (guint i = first_action; i < engine->actions.count; i++) {
-        const struct action *action = &engine->actions.items[i];
-        const struct job *job = engine_job(engine, action->job_id);
-        if (action->kind == ACTION_START && job->started_overdue)
-            has_reordered |= set_back_for(engine, job);
+        const struct job *job = job_started_by(engine, i);
+        if (job && job->started_overdue)
+            has_reordered |= set_back_for(engine, i);
     }
     return has_reordered;
 }

@@ -89,8 +89,21 @@ static void tell_overtaking(struct explanation_builder *builder)
         explanation_tell(
             builder,
             "%u of them came later and overtook it: a job that a limit blocks books nothing, "
-            "so narrower jobs under the same cap can keep passing it.",
-            overtakers);
+            "so narrower jobs under the same cap can keep passing it%s.",
+            overtakers, builder->engine->lines ? " until it is long overdue" : "");
+}
+
+static void tell_claim(struct explanation_builder *builder)
+{
+    const struct limit_violation *violation = &builder->diagnosis.blocker.violation;
+    const struct job *claimant = engine_job(builder->engine, violation->claim->job_id);
+    if (!claimant)
+        return;
+    g_autofree char *kept =
+        violation_describe(violation, violation->claim->amounts[violation->measure]);
+    explanation_tell(builder, "Kept for job %s, which is overdue: %s.",
+                     explanation_label(claimant).text, kept);
+    explanation_blame(builder, claimant->id);
 }
 
 static void tell_limit(struct explanation_builder *builder)
@@ -109,6 +122,8 @@ static void tell_limit(struct explanation_builder *builder)
         explanation_tell(builder, "Over a soft limit a job gets only what no other job wants.");
     explanation_blame_running(builder, fills_limit, "Running under that limit");
     tell_overtaking(builder);
+    if (violation->claim)
+        tell_claim(builder);
 }
 
 static void tell_funds(struct explanation_builder *builder)

@@ -186,10 +186,10 @@ void estimates_find_urgency(const struct engine *engine, struct job_class *job_c
     job_class->is_brief = length.usual_s <= (double)engine->policy->scheduling.slack.brief_s;
 }
 
-double estimates_usual_run_s(struct job_class *job_class)
+double estimates_usual_run_s(const struct engine *engine, const struct job *job)
 {
-    struct likeness like = likeness_of_class(job_class);
-    double run_s = length_to_rank_by(job_class->applicant->user_history, &like, false).usual_s;
+    struct likeness like = likeness_of(job);
+    double run_s = length_to_rank_by(user_history_of(engine, job), &like, false).usual_s;
     return run_s < UNLIMITED_PLAN_S ? round(run_s) : DAY_S;
 }
 

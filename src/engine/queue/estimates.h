@@ -43,7 +43,7 @@ void estimates_count_running(struct engine *engine, const struct job *job, int s
 void estimates_refresh(struct engine *engine);
 
 /* In whole seconds, where the policy predicts. It is a day if nothing bounds it. */
-double estimates_usual_run_s(struct job_class *job_class);
+double estimates_usual_run_s(const struct engine *engine, const struct job *job);
 
 /* All but its `limit_s`. */
 struct precedent estimates_precedent(const struct engine *engine,

@@ -7,6 +7,7 @@
 #include "engine/lifecycle/lines.h"
 #include "engine/lifecycle/observed_run.h"
 #include "engine/lifecycle/runs.h"
+#include "engine/pass/deferral.h"
 #include "engine/pass/pass.h"
 #include "engine/pass/wake.h"
 #include "engine/queue/estimates.h"
@@ -144,7 +145,7 @@ bool engine_step(struct engine *engine, const struct event *event, struct action
         idle_meters_advance(engine, engine->now_s);
     bool applied = apply(engine, event, error);
     jobs_review(engine);
-    lines_settle(engine);
+    deferral_settle_lines(engine);
     pass_on_ledger_entries(engine);
     if (engine->handover)
         handover_note_step(engine->handover, event);

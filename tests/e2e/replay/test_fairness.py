@@ -51,6 +51,16 @@ def test_a_heavy_users_wide_job_does_not_starve(tmp_path):
     assert 20 * HOUR <= max(wait_s(row) for row in rows if row["user"] == "big") < 2 * DAY
 
 
+@pytest.mark.parametrize("first_day, days", [(0, 1), (0, 2), (20, 2), (20, 3)])
+def test_one_large_run_does_not_cost_a_user_the_bound(tmp_path, first_day, days):
+    jobs = [job("big", first_day * DAY, 16, days * DAY),
+            job("big", (first_day + days) * DAY + 2 * HOUR, 16, 12 * HOUR)]
+    text = job_file(jobs + light_users(random.Random(2), 60, 0.85, 4 * HOUR))
+    easy, fair = (mete_json("simulate", *inputs(tmp_path, f"extends: {preset}\n{POOL}", text))
+                  for preset in ("easy", "fair"))
+    assert fair["max_first_in_line_wait_s"] <= 1.25 * easy["max_wait_s"]
+
+
 def test_a_flood_delays_only_its_owner(tmp_path):
     jobs = [job("flood", 0, 4, HOUR)] * 1000 + [job("ada", 5 * DAY, 4, HOUR)]
     arguments = inputs(tmp_path, "extends: fair\n" + POOL, job_file(jobs))
@@ -79,6 +89,49 @@ def test_accounts_get_their_shares(tmp_path, large_sizes, small_sizes, small_use
     rows = replay(tmp_path, "fair", jobs, THREE_TO_ONE)
     share = cpu_s_until(rows, 20 * DAY, account="large") / cpu_s_until(rows, 20 * DAY)
     assert share == pytest.approx(0.75, abs=0.05)
+
+
+def steady_demand(dice, user, cpus, run_s, account=None):
+    """Enough to fill the machine alone, for 60 days."""
+    return [job(user, now, cpus, int(run_s * dice.uniform(0.7, 1.3)), 3 * run_s // 2, account)
+            for now in range(0, 60 * DAY, run_s * cpus // 16)]
+
+
+def share_after_a_week(rows, **where):
+    def cpu_s(**where):
+        return cpu_s_until(rows, 60 * DAY, **where) - cpu_s_until(rows, 7 * DAY, **where)
+    return cpu_s(**where) / cpu_s()
+
+
+@pytest.mark.parametrize("accounts", ["", "accounts: {lab: {users: '*'}}\n"])
+@pytest.mark.parametrize("cpus, run_s", [(4, 2 * DAY), (16, DAY), (16, 2 * DAY)])
+def test_packing_work_into_large_jobs_buys_no_share(tmp_path, accounts, cpus, run_s):
+    dice = random.Random(1)
+    jobs = [each for user, *shape in [("ada", 4, 4 * HOUR), ("bob", 4, 4 * HOUR),
+                                      ("gamer", cpus, run_s)]
+            for each in steady_demand(dice, user, *shape, "lab")]
+    rows = replay(tmp_path, "fair", jobs, accounts)
+    # A job of two days on the whole machine overshoots, and some of that decays before it is paid.
+    assert 0.28 < share_after_a_week(rows, user="gamer") < (0.42 if run_s * cpus > 16 * DAY else 0.38)
+
+
+@pytest.mark.parametrize("users", [1, 3])
+def test_a_small_overdue_job_pays_for_the_backfill_that_it_lets_in(tmp_path, users):
+    dice = random.Random(1)
+    jobs = steady_demand(dice, "ada", 16, 4 * HOUR, "large")
+    jobs += [(f"b{dice.randrange(users)}", *rest)
+             for _, *rest in steady_demand(dice, "b", 1, 8 * HOUR, "small")]
+    rows = replay(tmp_path, "fair", jobs, THREE_TO_ONE)
+    assert share_after_a_week(rows, account="large") == pytest.approx(0.75, abs=0.05)
+
+
+def test_shares_hold_where_only_the_gpus_are_scarce(tmp_path):
+    policy = ("extends: fair\nnodes: [{names: box, cores: 64, gpus: 4}]\n"
+              "partitions: {main: {rates: {gpu: 1}}}\n" + THREE_TO_ONE)
+    jobs = ("user,account,submit,cpus,gpus,runtime,time_limit\n" + "ada,large,0,1,1,2h,2h\n" * 3000
+            + "bob,small,0,1,4,12h,12h\ncy,small,0,1,4,12h,12h\n" * 50)
+    rows = [{**row, "cpus": row["gpus"]} for row in schedule(*inputs(tmp_path, policy, jobs))]
+    assert share_after_a_week(rows, account="large") == pytest.approx(0.75, abs=0.05)
 
 
 def test_shares_hold_where_users_submit_only_as_their_jobs_end(tmp_path):

@@ -178,17 +178,6 @@ static void find_partition_islands(struct cluster *cluster)
     }
 }
 
-int64_t cluster_island_cpus(const struct cluster *cluster, int32_t island)
-{
-    int64_t cpus = 0;
-    for (int32_t i = 0; i < cluster->node_type_count; i++) {
-        const struct node_type *node_type = &cluster->node_types[i];
-        if (node_type->island == island)
-            cpus += (int64_t)node_type->node_count * hardware_cpus(node_type->hardware);
-    }
-    return cpus;
-}
-
 struct cluster *cluster_new(const struct policy *policy, const GPtrArray *reservations)
 {
     g_assert(policy->node_count > 0);

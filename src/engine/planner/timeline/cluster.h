@@ -36,8 +36,6 @@ struct cluster {
 struct cluster *cluster_new(const struct policy *policy, const GPtrArray *reservations);
 void cluster_free(struct cluster *cluster);
 
-int64_t cluster_island_cpus(const struct cluster *cluster, int32_t island);
-
 /* The node types of the nodes in a host list (NULL: all), leaving out names that the policy lacks.
  * Free with g_free. */
 struct bitset *cluster_node_types_named(const struct cluster *cluster, const char *list);

@@ -322,9 +322,15 @@ static void follow_admission(struct auditor *auditor, const struct event *event,
     if ((is_new && job->phase != ENDED && !dependency_has_failed(auditor->world, job)) ||
         (job->phase == WAITING && is_admitted_anew(event, job)))
         check_admission(auditor, job, is_new);
-    if (event->kind == EVENT_UPDATE && event->job_id == job->id &&
-        has_grown(terms_of(auditor, job), &old))
+    if (event->kind != EVENT_UPDATE || event->job_id != job->id)
+        return;
+    const struct terms *new = terms_of(auditor, job);
+    if (has_grown(new, &old))
         send_to_back(auditor, job);
+    struct opinion *opinion = &auditor->opinions[job->id];
+    if (has_lines(auditor) && old.partition &&
+        (new->partition != old.partition || new->qos != old.qos))
+        opinion->clock_s = MAX(opinion->clock_s, auditor->world->now_s);
 }
 
 void audit_outcome(struct auditor *auditor, const struct event *event)

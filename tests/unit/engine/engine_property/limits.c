@@ -105,7 +105,8 @@ bool queue_is_full(const struct auditor *auditor, const struct job *job, struct 
 }
 
 static unsigned limit_blocks(const struct auditor *auditor, const struct limit *limit,
-                             const struct job *job, const struct amounts *amounts)
+                             const struct job *job, const struct amounts *amounts,
+                             const struct amounts *claimed)
 {
     unsigned found = 0;
     for (enum measure measure = 0; measure <= MEASURE_RUNNING_JOBS; measure++) {
@@ -113,7 +114,8 @@ static unsigned limit_blocks(const struct auditor *auditor, const struct limit *
         double wanted = amount_in(amounts, measure);
         if (!cap->given || wanted == 0)
             continue;
-        double used = used_beside(auditor, job, limit, measure);
+        double used =
+            used_beside(auditor, job, limit, measure) + (claimed ? amount_in(claimed, measure) : 0);
         if (used + wanted > cap->max + TOLERANCE)
             found |= limit->soft ? BY_SOFT_LIMIT : BY_HARD_LIMIT;
         else if (cap->elastic && used + wanted > auditor->elastic_cap + TOLERANCE &&
@@ -162,8 +164,47 @@ unsigned blocks(const struct auditor *auditor, const struct job *job, const stru
     found |= job->request->array_id && is_throttled(auditor, job) ? BY_THROTTLE : 0;
     foreach_limit (limit, policy)
         if (binds(policy, limit, who_is(auditor, job)))
-            found |= limit_blocks(auditor, limit, job, amounts);
+            found |= limit_blocks(auditor, limit, job, amounts, NULL);
     return found;
+}
+
+bool waits_for_own_runs(const struct auditor *auditor, const struct job *job)
+{
+    const struct policy *policy = auditor->world->policy;
+    foreach_limit (limit, policy)
+        if (limit->per == PER_USER && !limit->soft && binds(policy, limit, who_is(auditor, job)) &&
+            limit_blocks(auditor, limit, job, &terms_of(auditor, job)->ahead, NULL))
+            return true;
+    return false;
+}
+
+static const struct audited_claim *first_claim(const struct auditor *auditor,
+                                               const struct limit *limit, const struct job *job)
+{
+    const struct round *round = &auditor->round;
+    for (const struct audited_claim *claim = round->claims;
+         claim < round->claims + round->claim_count; claim++)
+        if ((limit->per == PER_USER || !claim->is_of_own_caps) &&
+            shares_the_cap(auditor->world->policy, limit, who_is(auditor, job),
+                           who_is(auditor, claim->job)))
+            return claim;
+    return NULL;
+}
+
+int64_t claimed_from_s(const struct auditor *auditor, const struct job *job)
+{
+    const struct policy *policy = auditor->world->policy;
+    int64_t from_s = TIME_NEVER;
+    foreach_limit (limit, policy) {
+        if (limit->soft || !binds(policy, limit, who_is(auditor, job)))
+            continue;
+        const struct audited_claim *claim = first_claim(auditor, limit, job);
+        if (claim && claim->job != job &&
+            limit_blocks(auditor, limit, job, &terms_of(auditor, job)->ahead,
+                         &terms_of(auditor, claim->job)->ahead))
+            from_s = MIN(from_s, claim->from_s);
+    }
+    return from_s;
 }
 
 /* The CPUs that would be added if every account's eligible jobs grew to the cap. */

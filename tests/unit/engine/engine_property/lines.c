@@ -24,18 +24,36 @@ void send_to_back(struct auditor *auditor, const struct job *job)
     auditor->world->jobs[job->id].waiting_since_s = auditor->world->now_s;
 }
 
-static bool have_one_user(const struct job *a, const struct job *b)
+static bool is_in_line_of(const struct auditor *auditor, const struct job *job,
+                          const struct job *other, struct line_terms line)
 {
-    return strcmp(a->request->user, b->request->user) == 0;
+    return strcmp(job->request->user, other->request->user) == 0 &&
+           terms_of(auditor, job)->partition == line.partition &&
+           terms_of(auditor, job)->qos == line.qos;
+}
+
+static struct line_terms line_terms_of(const struct auditor *auditor, const struct job *job)
+{
+    return (struct line_terms){terms_of(auditor, job)->partition, terms_of(auditor, job)->qos};
+}
+
+/* Whether the other was first in the job's line when the lines were last followed. */
+static bool was_first_in_line_of(const struct auditor *auditor, const struct job *job,
+                                 const struct job *other)
+{
+    const struct opinion *opinion = &auditor->opinions[other->id];
+    return opinion->is_first_in_line && is_in_line_of(auditor, job, other, opinion->line);
 }
 
 static bool is_oldest(const struct auditor *auditor, const struct job *job)
 {
     int64_t own_s = eligible_s(auditor, job);
     foreach_job (other, auditor->world) {
-        int64_t other_s = have_one_user(job, other) ? eligible_s(auditor, other) : TIME_NEVER;
-        if (other_s < own_s ||
-            (other_s == own_s && place_of(auditor, other) < place_of(auditor, job)))
+        int64_t other_s = eligible_s(auditor, other);
+        if (other_s < TIME_NEVER && own_s < TIME_NEVER &&
+            is_in_line_of(auditor, job, other, line_terms_of(auditor, other)) &&
+            (other_s < own_s ||
+             (other_s == own_s && place_of(auditor, other) < place_of(auditor, job))))
             return false;
     }
     return own_s <= auditor->world->now_s;
@@ -45,9 +63,9 @@ static bool is_oldest(const struct auditor *auditor, const struct job *job)
 static bool has_moved_up(const struct auditor *auditor, const struct job *job)
 {
     foreach_job (other, auditor->world)
-        if (other != job && auditor->opinions[other->id].is_first_in_line &&
-            have_one_user(job, other) &&
+        if (other != job && was_first_in_line_of(auditor, job, other) &&
             (eligible_s(auditor, other) > auditor->world->now_s ||
+             !was_first_in_line_of(auditor, other, other) ||
              auditor->opinions[other->id].has_gone_back))
             return true;
     return false;
@@ -73,6 +91,17 @@ static bool is_clock_of_sibling(const struct auditor *auditor, const struct job 
     return false;
 }
 
+/* Only another user or account can be owed anything. */
+static bool has_rival(const struct auditor *auditor, const struct job *job)
+{
+    foreach_job (other, auditor->world)
+        if (eligible_s(auditor, other) <= auditor->world->now_s &&
+            (strcmp(other->request->user, job->request->user) != 0 ||
+             strcmp(terms_of(auditor, other)->account, terms_of(auditor, job)->account) != 0))
+            return true;
+    return false;
+}
+
 void follow_lines(struct auditor *auditor, bool is_new_policy, job_set overdue)
 {
     struct world *world = auditor->world;
@@ -82,20 +111,24 @@ void follow_lines(struct auditor *auditor, bool is_new_policy, job_set overdue)
             continue;
         struct opinion *opinion = &auditor->opinions[job->id];
         first |= JOB_BIT(job);
-        if (!opinion->is_first_in_line && !is_new_policy && has_moved_up(auditor, job))
+        bool is_newcomer = !is_new_policy && !was_first_in_line_of(auditor, job, job);
+        if (is_newcomer && has_moved_up(auditor, job))
             opinion->clock_s = MAX(opinion->clock_s, world->now_s);
-        /* By how much a clock is set back depends on the tree of shares, which has its own tests.
-         */
+        /* By how much a clock is put off depends on the tree of shares, which has its own tests. */
         int64_t clock_s = peek_clock_s(world->engine, job->id);
+        bool is_later = clock_s > MAX(opinion->clock_s, eligible_s(auditor, job));
         if (shares_account_with(auditor, job, overdue) ||
-            (!opinion->is_first_in_line && is_clock_of_sibling(auditor, job, clock_s))) {
-            saw(auditor, SAW_CLOCK_SET_BACK,
-                clock_s > MAX(opinion->clock_s, eligible_s(auditor, job)));
+            (is_newcomer && is_clock_of_sibling(auditor, job, clock_s))) {
+            saw(auditor, SAW_CLOCK_SET_BACK, is_later);
+            opinion->clock_s = MAX(opinion->clock_s, clock_s);
+        } else if (is_newcomer && clock_s > world->now_s && has_rival(auditor, job)) {
+            saw(auditor, SAW_CLOCK_DEFERRED, is_later);
             opinion->clock_s = MAX(opinion->clock_s, clock_s);
         }
     }
     foreach_job (job, world) {
         auditor->opinions[job->id].is_first_in_line = first & JOB_BIT(job);
+        auditor->opinions[job->id].line = line_terms_of(auditor, job);
         auditor->opinions[job->id].has_gone_back = false;
     }
 }

@@ -40,6 +40,7 @@ struct seen_turn {
     bool is_passed_over;
     bool is_over_soft_limit;
     bool holds_back;
+    bool has_claimed;
     bool ends_scan;
 };
 

@@ -47,6 +47,12 @@ struct rating {
     double priority;
 };
 
+/* With the user, these say which line a job is in. */
+struct line_terms {
+    const struct partition *partition;
+    const struct qos *qos;
+};
+
 struct opinion {
     struct terms terms;
     micro_units hold;
@@ -63,6 +69,7 @@ struct opinion {
     double place;       /* among equals; 0: its id */
     bool has_gone_back; /* since the lines were last followed */
     bool is_first_in_line;
+    struct line_terms line;
     int64_t clock_s; /* since when it has been, as the wait for being overdue counts */
     /* Of the latest run that the engine started, and 0 where urgency had no weight: */
     int32_t ranked_run;
@@ -78,6 +85,13 @@ struct opinion {
     bool catches_up;
 };
 
+/* Room under its caps that an overdue job has claimed. */
+struct audited_claim {
+    const struct job *job;
+    int64_t from_s;
+    bool is_of_own_caps; /* only of those for each user */
+};
+
 /* The current round of a scan. */
 struct round {
     bool is_second;
@@ -86,6 +100,8 @@ struct round {
     /* Of both rounds: */
     job_set over_soft_limit;
     job_set holding_back;
+    struct audited_claim claims[2 * MOST_JOBS];
+    int32_t claim_count;
     bool has_made_room; /* an eviction has, or a kept booking that changed */
     bool has_changed_anything;
     bool is_cut_short;
@@ -196,6 +212,10 @@ enum block {
 };
 
 /* What would keep the job from starting with these amounts. Other evictors count as running. */
+/* Whether a hard cap for each user blocks it. */
+bool waits_for_own_runs(const struct auditor *auditor, const struct job *job);
+/* The earliest start of those that have claimed room that the job needs; else TIME_NEVER. */
+int64_t claimed_from_s(const struct auditor *auditor, const struct job *job);
 unsigned blocks(const struct auditor *auditor, const struct job *job,
                 const struct amounts *amounts);
 struct amounts booked_amounts(const struct auditor *auditor, const struct job *job,

@@ -60,6 +60,47 @@ static void find_blocks(struct audit *audit)
     saw(audit->auditor, SAW_WAIT_FOR_FUNDS, audit->surely_blocked & BY_FUNDS);
 }
 
+/* A job that would end before the claimant starts may start, and nothing else. */
+static void find_claims(struct audit *audit)
+{
+    const struct auditor *auditor = audit->auditor;
+    if (had_booking(audit) || audit->surely_blocked)
+        return;
+    int64_t from_s = claimed_from_s(auditor, audit->job);
+    if (from_s == TIME_NEVER)
+        return;
+    bool would_stay = audit->world->now_s + estimate_s(auditor, audit->job) > from_s;
+    audit->surely_blocked |= would_stay || !audit->starts ? BY_HARD_LIMIT : 0;
+    audit->possibly_blocked |= BY_HARD_LIMIT;
+    saw(auditor, SAW_WAIT_FOR_CLAIM, !audit->starts);
+}
+
+static bool is_long_overdue(const struct auditor *auditor, const struct job *job)
+{
+    const struct opinion *opinion = &auditor->opinions[job->id];
+    if (!has_lines(auditor) || !opinion->is_overdue)
+        return false;
+    int64_t clock_s = MAX(eligible_s(auditor, job), opinion->clock_s);
+    return auditor->world->now_s - clock_s >= 4 * (overdue_s(auditor, job) - clock_s);
+}
+
+static void follow_claim(const struct audit *audit)
+{
+    struct auditor *auditor = audit->auditor;
+    const struct job *job = audit->job;
+    bool is_booked = audit->new.start_s != TIME_NONE && audit->new.kind != IS_EVICTOR;
+    bool is_overdue = is_long_overdue(auditor, job);
+    bool is_limited = audit->surely_blocked & (BY_HARD_LIMIT | BY_ELASTIC_LIMIT) &&
+                      !(audit->surely_blocked & (BY_FUNDS | BY_THROTTLE));
+    expect(audit->world, !audit->turn->has_claimed || (is_overdue && (is_booked || is_limited)),
+           "job %d claims room under its caps without the right", job->id);
+    /* A claim for a job that no limit binds comes to nothing. */
+    if (audit->turn->has_claimed || (is_overdue && is_booked))
+        auditor->round.claims[auditor->round.claim_count++] =
+            (struct audited_claim){job, is_booked ? audit->new.start_s : audit->world->now_s,
+                                   waits_for_own_runs(auditor, job)};
+}
+
 static unsigned busy_nodes(const struct world *world)
 {
     unsigned nodes = 0;
@@ -356,6 +397,7 @@ void check_turn(void *context, const struct seen_turn *turn)
     }
     read_actions(&audit);
     find_blocks(&audit);
+    find_claims(&audit);
     find_closed_nodes(&audit);
     bool has_changed = audit.new.start_s != audit.old.start_s || audit.new.kind != audit.old.kind ||
                        audit.new.stock_nodes != audit.old.stock_nodes ||
@@ -364,6 +406,7 @@ void check_turn(void *context, const struct seen_turn *turn)
     if (is_new_booking && world->tells_story)
         tell_story(&audit);
     judge(&audit, is_new_booking);
+    follow_claim(&audit);
     note_turn(&audit, has_changed);
     world_catch_up(world);
     if (audit.starts && !world->fault)

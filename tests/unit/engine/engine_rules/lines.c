@@ -121,6 +121,65 @@ static void a_newcomer_goes_behind_those_who_were_set_back(void **state G_GNUC_U
     assert_true(is_overdue(stage, 3));
 }
 
+#define TWO_PARTITIONS BOX "extends: fair\npartitions: {main: {}, other: {}}\nqos: {long: {}}"
+
+static void each_partition_and_qos_has_a_line(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(TWO_PARTITIONS);
+    submit(stage, .cpus = 4, .time_limit_s = 9 * DAY_S, .user = "bob");
+    submit(stage, .cpus = 4);
+    submit(stage, .cpus = 4, .partition = "other");
+    submit(stage, .cpus = 4, .qos = "long");
+    submit(stage, .cpus = 4, .account = "made-up");
+    wait_until(stage, 4 * HOUR_S);
+    for (int64_t job_id = 2; job_id <= 5; job_id++)
+        assert_int_equal(is_overdue(stage, job_id), job_id < 5);
+}
+
+static void a_job_that_changes_lines_brings_no_time_along(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage = stage_new(TWO_PARTITIONS);
+    submit(stage, .cpus = 4, .time_limit_s = 9 * DAY_S, .user = "bob");
+    submit(stage, .cpus = 4, .time_limit_s = HOUR_S);
+    submit(stage, .cpus = 4, .time_limit_s = HOUR_S);
+    wait_until(stage, DAY_S);
+    struct job_request moved = {
+        .user = "ada", .cpus = 4, .time_limit_s = HOUR_S, .partition = "other"};
+    apply(stage, (struct event){EVENT_UPDATE, .job_id = 3, .request = &moved});
+    check_is_overdue_from(stage, 3, DAY_S + 4 * HOUR_S);
+}
+
+/* Ada has had the box alone for ten days, and her run has a day left, when her second job comes. */
+static void a_heavy_user_waits_for_their_run_and_for_what_they_owe(void **state G_GNUC_UNUSED)
+{
+    const struct {
+        int count; /* of Bob's jobs of ten hours */
+        const char *more;
+        int64_t wait_h;
+    } cases[] = {
+        {0, "", 4},
+        {2, "", 24 + 54},   /* 2.7 times his backlog */
+        {50, "", 24 + 264}, /* what she will have had */
+        {50, "accounts: {lab: {users: {ada: 2, bob: 1}}}", 24 + 132},
+        {50, "accounts: {a: {users: ada}, top: {shares: 3}, b: {parent: top, users: bob}}",
+         24 + 4 * (24 + 48)}, /* four times her work */
+        {50, "accounts: {lab: {users: [ada, bob], user_shares: parent}}", 4},
+        {50, "limits: [{where: {user: bob}, per: user, cpus: 2, soft: true}]", 4},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *policy =
+            g_strconcat(BOX "extends: fair\nfairshare: {half_life: 0}\n", cases[i].more, NULL);
+        g_autoptr(Stage) stage = stage_new(policy);
+        submit(stage, .cpus = 4, .time_limit_s = 11 * DAY_S);
+        wait_until(stage, 10 * DAY_S);
+        for (int count = 0; count < cases[i].count; count++)
+            submit(stage, .user = "bob", .cpus = 4, .time_limit_s = 10 * HOUR_S);
+        submit(stage, .cpus = 4, .time_limit_s = 2 * DAY_S);
+        reload(stage, policy);
+        check_is_overdue_from(stage, stage->last_id, 10 * DAY_S + cases[i].wait_h * HOUR_S);
+    }
+}
+
 static void a_job_that_requeues_itself_goes_to_the_back(void **state G_GNUC_UNUSED)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(presets); i++) {
@@ -165,6 +224,9 @@ int run_line_tests(void)
         cmocka_unit_test(fair_is_more_patient_where_waits_are_long),
         cmocka_unit_test(a_clock_is_set_back_only_for_work_that_others_have_waiting),
         cmocka_unit_test(a_newcomer_goes_behind_those_who_were_set_back),
+        cmocka_unit_test(each_partition_and_qos_has_a_line),
+        cmocka_unit_test(a_job_that_changes_lines_brings_no_time_along),
+        cmocka_unit_test(a_heavy_user_waits_for_their_run_and_for_what_they_owe),
         cmocka_unit_test(a_job_that_requeues_itself_goes_to_the_back),
         cmocka_unit_test(an_update_that_asks_for_more_goes_to_the_back),
     };

@@ -1,0 +1,145 @@
+#include "engine/pass/deferral.h"
+
+#include "engine/fairshare/rivals.h"
+#include "engine/lifecycle/lines.h"
+#include "engine/lifecycle/runs.h"
+#include "engine/pass/blockers.h"
+#include "engine/pass/machine_time.h"
+#include "engine/queue/estimates.h"
+#include "engine/queue/fit_group.h"
+#include "engine/queue/queue.h"
+
+/* A rival's waiting work counts by so many times the user's excess: a tenth of it for a user with
+ * 13% of the usage, and all of it at 43%. More would lengthen waits where nobody plays tricks. */
+#define BACKLOG_PER_EXCESS 3
+/* Small jobs cannot take much of the machine by being overdue, whoever has them. */
+#define MOST_PER_OWN_WORK 4
+/* In parts of `overdue_after`. A few waiting jobs are no reason to put anybody off. */
+#define LEAST_OWED 0.25
+
+struct work {
+    double machine_s;
+    double usage;
+};
+
+static int32_t holder_of(const struct job *job)
+{
+    return job->job_class->applicant->share_holder;
+}
+
+static double usage_rate_of(const struct job_class *job_class)
+{
+    return job_class->fit_group->amounts.billing * job_class->applicant->qos->usage_factor;
+}
+
+/* Adds what waits for the job's island to the rival whose it is. Returns the time of it all. */
+static double gather_backlogs(struct engine *engine, const struct job *job,
+                              const struct machine_scale *scale, GHashTable *backlogs)
+{
+    double machine_s = 0;
+    for (guint i = 0; i < engine->class_queues.count; i++) {
+        const struct class_queue *queue = engine->class_queues.items[i];
+        const struct job_class *job_class = queue->first->job_class;
+        int32_t rival = rival_of(engine->fairshare, holder_of(job), holder_of(queue->first));
+        if (rival == NO_RIVAL || island_of_job(engine, queue->first) != scale->island ||
+            blocker_ahead_of(engine, queue->first).kind != BLOCKER_NONE)
+            continue;
+        struct work *backlog = g_hash_table_lookup(backlogs, GINT_TO_POINTER(rival));
+        if (!backlog)
+            g_hash_table_insert(backlogs, GINT_TO_POINTER(rival), backlog = g_new0(struct work, 1));
+        const struct amounts *amounts = &job_class->fit_group->amounts;
+        double run_s = queue->count * estimates_usual_run_s(engine, queue->first);
+        backlog->machine_s += run_s * machine_part(scale, amounts);
+        backlog->usage += run_s * usage_rate_of(job_class);
+        machine_s += run_s * machine_part(scale, amounts);
+    }
+    return machine_s;
+}
+
+/* What is likely to be left of the runs that its owner has on the island. */
+static struct work work_under_way(struct engine *engine, const struct job *job,
+                                  const struct machine_scale *scale)
+{
+    struct work work = {0};
+    const char *user = job->job_class->applicant->who.user;
+    const struct job_class *last_class = NULL; /* a flood is predicted once */
+    double usual_s = 0;
+    for (guint i = 0; i < engine->running.count; i++) {
+        const struct job *own = engine->running.items[i];
+        const struct applicant *applicant = own->job_class->applicant;
+        if (!g_str_equal(applicant->who.user, user) || !applicant->partition ||
+            island_of_job(engine, own) != scale->island)
+            continue;
+        const struct run *run = &own->running->run;
+        if (own->job_class != last_class)
+            usual_s = estimates_usual_run_s(engine, own);
+        last_class = own->job_class;
+        double left_s = MAX(usual_s - (double)run_elapsed_s(run, engine->now_s), 0);
+        work.machine_s += left_s * machine_part(scale, &run->amounts);
+        work.usage += left_s * run_usage_rate(run);
+    }
+    return work;
+}
+
+static double owed_to_rivals_s(struct engine *engine, const struct job *job, GHashTable *backlogs,
+                               double part_of_backlog, double usage_to_come)
+{
+    double owed_s = 0;
+    GHashTableIter rivals;
+    g_hash_table_iter_init(&rivals, backlogs);
+    for (void *rival = NULL, *data = NULL; g_hash_table_iter_next(&rivals, &rival, &data);) {
+        const struct work *backlog = data;
+        double owed = rival_is_owed(engine->fairshare, GPOINTER_TO_INT(rival), holder_of(job),
+                                    usage_to_come, engine->now_s);
+        if (owed > 0)
+            owed_s += backlog->machine_s * MIN(part_of_backlog, owed / backlog->usage);
+    }
+    return owed_s;
+}
+
+/* Against a full machine, as the first user of an idle one has had all the usage and little. */
+static double excess_of_owner(struct engine *engine, const struct job *job, double machine_part)
+{
+    double full_rate = machine_part > 0 ? usage_rate_of(job->job_class) / machine_part : 0;
+    return holder_part_of_all_usage(engine->fairshare, holder_of(job), full_rate, engine->now_s) -
+           HEAVY_PART;
+}
+
+/* How long the job may fairly wait: for its owner's runs, and then for those who are owed. */
+static double fair_wait_s(struct engine *engine, const struct job *job)
+{
+    const struct amounts *amounts = &job->job_class->fit_group->amounts;
+    struct machine_scale scale = machine_scale_for(engine, job, amounts);
+    double part = machine_part(&scale, amounts);
+    double strength = BACKLOG_PER_EXCESS * excess_of_owner(engine, job, part);
+    if (strength <= 0)
+        return 0;
+    int64_t least_s = (int64_t)(LEAST_OWED * (double)engine->estimates->overdue_after_s);
+    g_autoptr(GHashTable) backlogs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    if (machine_whole_s(strength * gather_backlogs(engine, job, &scale, backlogs)) <= least_s)
+        return 0;
+    struct work own = work_under_way(engine, job, &scale);
+    double owed_s =
+        MIN(owed_to_rivals_s(engine, job, backlogs, strength, own.usage),
+            MOST_PER_OWN_WORK * (own.machine_s + part * estimates_usual_run_s(engine, job)));
+    return machine_whole_s(owed_s) > least_s ? owed_s + MIN(strength, 1) * own.machine_s : 0;
+}
+
+static void defer(struct engine *engine, struct job *job)
+{
+    int64_t wait_s = machine_whole_s(fair_wait_s(engine, job));
+    if (wait_s > engine->estimates->overdue_after_s)
+        lines_defer(engine, job, wait_s - engine->estimates->overdue_after_s);
+}
+
+bool deferral_settle_lines(struct engine *engine)
+{
+    if (!engine->lines)
+        return false;
+    bool has_reordered = lines_settle(engine);
+    const struct pointers *newcomers = lines_newcomers(engine);
+    for (guint i = 0; i < newcomers->count; i++)
+        if (lines_owner_is_heavy(engine, newcomers->items[i]))
+            defer(engine, newcomers->items[i]);
+    return has_reordered;
+}
