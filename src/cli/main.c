@@ -83,10 +83,13 @@ static int run(int argc, char **argv)
     return command->run(argc - 1, argv + 1);
 }
 
-/* `mete --state DIR queue` is `METE_STATE=DIR mete queue`. Returns how many words that took. */
+/* `mete --state DIR queue` is `METE_STATE=DIR mete queue`. Returns how many words that took.
+ * Under another scheduler's name the options are that one's, as in `scancel --state=PENDING`. */
 static int take_leading_state(int argc, char **argv)
 {
-    bool is_joined = argc > 1 && g_str_has_prefix(argv[1], "--state=");
+    if (argc < 2 || slurm_command_named(argv[0]) || pbs_command_named(argv[0]))
+        return 0;
+    bool is_joined = g_str_has_prefix(argv[1], "--state=");
     if (!is_joined && (argc < 3 || strcmp(argv[1], "--state") != 0))
         return 0;
     g_setenv("METE_STATE", is_joined ? strchr(argv[1], '=') + 1 : argv[2], true);
@@ -117,6 +120,7 @@ int main(int argc, char **argv)
     allocator_share_one_heap_if_limited();
     g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL, on_fatal_error, NULL);
     int taken = take_leading_state(argc, argv);
+    argv[taken] = argv[0]; /* or the folder's name could pass for the program's */
     int status = run(argc - taken, argv + taken);
     if (fflush(stdout) != 0 || ferror(stdout)) {
         command_warn("cannot write the output: %s", g_strerror(errno));

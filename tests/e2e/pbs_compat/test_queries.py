@@ -98,3 +98,9 @@ def test_moabs_commands(busy):
     assert re.search(r"State: Idle\n.*NOTE:  Estimated start", busy("checkjob 5[].head"), re.S)
     assert "Completion Code: 3" in busy("checkjob -v 1")
     assert "invalid job specified: 99" in busy.run("checkjob 99", status=1).stderr
+
+
+@pytest.mark.parametrize("command", ["qstat", "qdel", "qsub", "showq", "../mete qstat"])
+def test_state_is_no_option_of_pbs(pbs, command):
+    done = pbs.run(f"{command} --state=R", status=None)
+    assert done.returncode in (1, 2) and done.stdout == "" and "option" in done.stderr

@@ -164,3 +164,20 @@ def test_accounts_are_listed_before_their_first_job(idle_scheduler):
     assert slurm("sacctmgr -nP show assoc where user=$USER format=account,qos") == "open|normal\n"
     assert slurm("sacctmgr -nP list user ada") == "ada|lab\n"
     assert " open||3|0.750000\n" in slurm("sshare -P -o Account,User,RawShares,NormShares")
+
+
+@pytest.mark.parametrize("prefix", ["", "../mete ", "METE_STATE=none ../mete --state state "])
+def test_state_as_the_first_option_is_the_commands_own(busy, prefix):
+    busy.scheduler.await_state(2, "RUNNING")
+    assert busy(f"{prefix}squeue --state=R -h -o %i") == "2\n"
+    assert busy(f"{prefix}squeue --state R -h -o %i") == "2\n"
+    assert busy(f"{prefix}sacct --state=F -S now-1day -E now -XnP -o JobID") == "1\n"
+    assert busy(f"{prefix}sinfo --state=alloc -h -o %N") == "box\n"
+    assert busy(f"{prefix}sinfo --state=idle -h -o %N") == ""
+    busy(f"{prefix}scancel --state=PENDING -u {ME}")
+    assert busy("squeue -h -o %i") == "2\n"
+
+
+def test_a_state_folder_may_have_the_name_of_a_command(scheduler):
+    (scheduler.work / "sinfo").symlink_to(scheduler.state)
+    assert scheduler.json("--state", "sinfo", "queue") == []
