@@ -1,7 +1,7 @@
 #include "analysis/explorer.h"
 
 #include "analysis/combinations.h"
-#include "analysis/pieces.h"
+#include "analysis/cost.h"
 #include "base/text.h"
 
 #include <math.h>
@@ -12,12 +12,13 @@
 #define MONTHS_MAX 240
 #define NAMES_IN_CELL 3
 
-/* All are whole numbers, so that sums of them are exact. */
+/* All go out as whole numbers, so that sums of them are exact. */
 enum sum {
     SUM_JOBS,
     SUM_CPU_S,
     SUM_GPU_S,
     SUM_CHARGE, /* in micro_units */
+    SUM_MONEY,  /* in millionths; only where rows have prices of their own */
     SUM_WAITS,
     SUM_WAIT_S,
     SUM_MEASURED_CPU_S,
@@ -25,7 +26,7 @@ enum sum {
     SUM_COUNT,
 };
 
-static const char *const sum_names[] = {"jobs",  "cpu_s",  "gpu_s",          "charge",
+static const char *const sum_names[] = {"jobs",  "cpu_s",  "gpu_s",          "charge",    "money",
                                         "waits", "wait_s", "measured_cpu_s", "used_cpu_s"};
 
 struct sums {
@@ -60,6 +61,7 @@ static struct sums sums_of(const struct job_frame *job_frame, const struct piece
         [SUM_CPU_S] = run_s * row->cpus,
         [SUM_GPU_S] = run_s * row->gpus,
         [SUM_CHARGE] = (double)piece->charge,
+        [SUM_MONEY] = piece_cost(job_frame, piece).money * 1e6,
         [SUM_WAITS] = !isnan(wait_s),
         [SUM_WAIT_S] = fmax(0, wait_s),
         [SUM_MEASURED_CPU_S] = isnan(used) ? 0 : run_s * row->cpus,

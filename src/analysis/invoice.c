@@ -14,7 +14,7 @@
 struct sums {
     int64_t runs;
     double held_s[HELD_COUNT];
-    double charge; /* micro_units */
+    struct cost cost;
     double coins;
 };
 
@@ -47,7 +47,7 @@ static void sums_add(struct sums *sums, const struct sums *more)
     sums->runs += more->runs;
     for (enum held held = 0; held < HELD_COUNT; held++)
         sums->held_s[held] += more->held_s[held];
-    sums->charge += more->charge;
+    cost_add(&sums->cost, more->cost);
     sums->coins += more->coins;
 }
 
@@ -108,7 +108,7 @@ static void enter_runs(struct books *books)
         struct piece piece;
         if (!pieces_next(&pieces, &piece) || piece.run_s == 0)
             continue;
-        struct sums run = {1, .charge = (double)piece.charge};
+        struct sums run = {1, .cost = piece_cost(job_frame, &piece)};
         for (enum held held = 0; held < HELD_COUNT; held++)
             run.held_s[held] = row_amount(row, held) * (double)piece.run_s;
         uint32_t line = combinations_index(&lines, row->names[BY_ACCOUNT], row->names[BY_USER],
@@ -142,19 +142,15 @@ static int by_account(const void *a, const void *b)
                   (*(struct statement *const *)b)->account);
 }
 
-static double money_for(const struct books *books, double charge)
-{
-    return charge / MICRO_PER_UNIT * books->job_frame->setting.money_per_unit;
-}
-
 /* Each line gets its whole coins, and those that are left go to the largest remainders. */
 static void divide_money(const struct books *books, struct statement *statement)
 {
-    double left = money_to_coins(money_for(books, statement->own.charge), books->decimals);
+    const struct job_frame_setting *setting = &books->job_frame->setting;
+    double left = money_to_coins(cost_money(statement->own.cost, setting), books->decimals);
     statement->own.coins = left;
     struct line *lines = (struct line *)statement->lines->data;
     for (guint i = 0; i < statement->lines->len; i++) {
-        double coins = money_for(books, lines[i].sums.charge) * coins_per_unit(books->decimals);
+        double coins = cost_money(lines[i].sums.cost, setting) * coins_per_unit(books->decimals);
         lines[i].sums.coins = floor(coins);
         lines[i].remainder = coins - floor(coins);
         left -= floor(coins);
@@ -181,7 +177,7 @@ static void put_amounts(json_t *out, const char *charge_key, const char *money_k
                         const struct books *books, const struct sums *sums)
 {
     bool has_price = books->job_frame->setting.currency;
-    json_put_figure(out, charge_key, sums->charge / MICRO_PER_UNIT);
+    json_put_figure(out, charge_key, sums->cost.charge / MICRO_PER_UNIT);
     json_put_figure(out, money_key,
                     has_price ? sums->coins / coins_per_unit(books->decimals) : NAN);
 }

@@ -63,6 +63,7 @@ void job_frame_free(struct job_frame *job_frame)
     slices_clear(&job_frame->months);
     slices_clear(&job_frame->years);
     g_free(job_frame->splits);
+    g_clear_pointer(&job_frame->prices, g_array_unref);
     g_free(job_frame->rows);
     g_free(job_frame);
 }

@@ -84,8 +84,14 @@ struct job_frame_setting {
     int64_t duplicates;
     int64_t now_s; /* of a live history; else TIME_NONE */
     enum costs costs;
-    const char *currency; /* NULL: units have no price */
+    const char *currency;  /* NULL: units have no price */
+    double money_per_unit; /* NaN: each row has its own */
+    int64_t unpriced_runs; /* that ended before there was a price */
+};
+
+struct row_price {
     double money_per_unit;
+    const char *currency; /* interned; NULL: not on record */
 };
 
 struct row {
@@ -132,7 +138,8 @@ typedef struct job_frame {
     struct site_facts site;    /* to be filled in before the first record */
     uint32_t fields;           /* enum record_field */
     struct wait_split *splits; /* by row; NULL unless the caller has worked them out */
-    bool has_unsplit_waits;    /* there were too many runs for that */
+    GArray *prices;         /* struct row_price, by row; NULL unless past_prices.h has noted them */
+    bool has_unsplit_waits; /* there were too many runs for that */
     bool has_measurements;
     bool has_billing;
     bool has_interrupted_runs;

@@ -1,6 +1,7 @@
 /* The parts of the statistics. Each adds its keys to `out`. */
 #pragma once
 
+#include "analysis/cost.h"
 #include "analysis/statistics.h"
 
 /* Advice is drawn from no fewer. */
@@ -33,8 +34,8 @@ void add_savings(const struct job_frame *job_frame, json_t *out);
 void put_setting(json_t *out, const struct job_frame *job_frame);
 /* A run's user, what it held, and what would have sufficed. */
 void put_request(json_t *out, const struct job_frame *job_frame, const struct row *row);
-/* A charge in micro_units, as units and as money, where the setting has those. */
-void put_cost(json_t *out, const char *charge_key, const char *money_key, double charge,
+/* As units and as money, where the setting has those. */
+void put_cost(json_t *out, const char *charge_key, const char *money_key, struct cost cost,
               const struct job_frame_setting *setting);
 /* NaN, and so null in JSON, where there is nothing to divide by. */
 double ratio(double part, double whole);

@@ -12,7 +12,7 @@ struct saving {
     struct efficiency worst; /* the most that any of them needed, and the least that it saves */
     int64_t runs;
     double run_s;
-    double charge;
+    struct cost cost;
     struct saving_rank rank;
 };
 
@@ -53,9 +53,10 @@ static double saved_s(const struct saving *saving, enum held held)
     return (row_amount(saving->first, held) - saving->worst.sufficient[held]) * saving->run_s;
 }
 
-static void add_run(struct saving *saving, const struct piece *piece,
-                    const struct efficiency *efficiency)
+static void add_run(struct saving *saving, const struct job_frame *job_frame,
+                    const struct piece *piece)
 {
+    const struct efficiency *efficiency = job_frame_efficiency(job_frame, piece->row);
     if (saving->runs++ == 0) {
         saving->first = piece->row;
         saving->worst = *efficiency;
@@ -67,13 +68,13 @@ static void add_run(struct saving *saving, const struct piece *piece,
     }
     saving->worst.saved_fraction = fmin(saving->worst.saved_fraction, efficiency->saved_fraction);
     saving->run_s += (double)piece->run_s;
-    saving->charge += (double)piece->charge;
+    cost_add(&saving->cost, piece_cost(job_frame, piece));
 }
 
 /* Keeps the list in order, and short. `totals_s` is all that was held. */
 static void offer(GArray *best, struct saving *saving, const double *totals_s)
 {
-    saving->rank = (struct saving_rank){saving->charge * saving->worst.saved_fraction};
+    saving->rank = (struct saving_rank){saving->cost.charge * saving->worst.saved_fraction};
     for (enum held held = 0; held < HELD_COUNT; held++)
         saving->rank.share += fmax(0, ratio(saved_s(saving, held), totals_s[held]));
     guint place = best->len;
@@ -110,7 +111,8 @@ static json_t *describe_kind(const struct job_frame *job_frame, const struct sav
         if (!isnan(saving->worst.used[held]))
             json_put_figure(out, held_keys[held].saved_hours,
                             saved_s(saving, held) / HOUR_S / held_keys[held].unit);
-    put_cost(out, "saved_charge", "saved_money", saving->rank.charge, &job_frame->setting);
+    put_cost(out, "saved_charge", "saved_money",
+             cost_part(saving->cost, saving->worst.saved_fraction), &job_frame->setting);
     return out;
 }
 
@@ -158,14 +160,14 @@ void add_savings(const struct job_frame *job_frame, json_t *out)
         if (!pieces_next(&pieces, &piece))
             continue;
         struct saving run = {0};
-        add_run(&run, &piece, job_frame_efficiency(job_frame, row));
+        add_run(&run, job_frame, &piece);
         offer(best_runs, &run, totals_s);
         struct saving *kind = g_hash_table_lookup(kinds_by_row, row);
         if (!kind) {
             g_ptr_array_add(kinds, kind = g_new0(struct saving, 1));
             g_hash_table_insert(kinds_by_row, row, kind);
         }
-        add_run(kind, &piece, job_frame_efficiency(job_frame, row));
+        add_run(kind, job_frame, &piece);
     }
     g_autoptr(GArray) best_kinds = g_array_new(false, false, sizeof(struct saving));
     for (guint i = 0; i < kinds->len; i++)

@@ -9,15 +9,13 @@ double ratio(double part, double whole)
     return whole > 0 ? part / whole : NAN;
 }
 
-/* Money keeps nine places, which is all but the noise of a product in binary. */
-void put_cost(json_t *out, const char *charge_key, const char *money_key, double charge,
+void put_cost(json_t *out, const char *charge_key, const char *money_key, struct cost cost,
               const struct job_frame_setting *setting)
 {
-    double units = round(charge) / MICRO_PER_UNIT;
     if (setting->costs != COSTS_NONE)
-        json_put_figure(out, charge_key, units);
+        json_put_figure(out, charge_key, round(cost.charge) / MICRO_PER_UNIT);
     if (setting->costs != COSTS_NONE && setting->currency)
-        json_put_figure(out, money_key, round(units * setting->money_per_unit * 1e9) / 1e9);
+        json_put_figure(out, money_key, money_without_noise(cost_money(cost, setting)));
 }
 
 void keep_largest(json_t *rows, const char *key, size_t most)
@@ -98,6 +96,7 @@ void put_setting(json_t *out, const struct job_frame *job_frame)
     for (size_t i = 0; setting->costs == COSTS_RECORDED && i < job_frame->count; i++)
         unbilled += job_frame->rows[i].selected && job_frame->rows[i].lacks_billing;
     json_put_count(out, "unbilled_runs", unbilled);
+    json_put_count(out, "unpriced_runs", setting->unpriced_runs);
     add_query(job_frame, out);
 }
 

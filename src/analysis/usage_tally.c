@@ -31,7 +31,7 @@ struct piece_use piece_use_of(const struct job_frame *job_frame, const struct pi
                          [COUNT_RUN_PIECES] = row->ran || row->ran_untimed,
                          [COUNT_TIMED_PIECES] = row->ran,
                          [COUNT_PIECES_WITH_CPU_S] = row->ran && row->has_cpus},
-        .plain.charge = (double)piece->charge,
+        .plain.cost = piece_cost(job_frame, piece),
         .piece = piece,
         .efficiency = job_frame_efficiency(job_frame, row),
     };
@@ -45,9 +45,10 @@ struct piece_use piece_use_of(const struct job_frame *job_frame, const struct pi
     return use;
 }
 
-static void add_efficiency(struct usage_tally *tally, const struct piece *piece,
-                           const struct efficiency *efficiency)
+static void add_efficiency(struct usage_tally *tally, const struct piece_use *use)
 {
+    const struct piece *piece = use->piece;
+    const struct efficiency *efficiency = use->efficiency;
     const struct row *row = piece->row;
     double run_s = (double)piece->run_s;
     for (enum held held = 0; held < HELD_COUNT; held++) {
@@ -60,8 +61,9 @@ static void add_efficiency(struct usage_tally *tally, const struct piece *piece,
         sums->idle_s += fmax(0, amount - efficiency->used[held]) * run_s;
         sums->saved_s += (amount - efficiency->sufficient[held]) * run_s;
     }
-    tally->idle_charge += (double)piece->charge * efficiency_idle_fraction(efficiency, row->gpus);
-    tally->saved_charge += (double)piece->charge * efficiency->saved_fraction;
+    cost_add(&tally->idle_cost,
+             cost_part(use->plain.cost, efficiency_idle_fraction(efficiency, row->gpus)));
+    cost_add(&tally->saved_cost, cost_part(use->plain.cost, efficiency->saved_fraction));
     if (!isnan(efficiency->energy_j))
         tally->energy_j += efficiency->energy_j * run_s / (double)row->runtime_s;
 }
@@ -76,7 +78,7 @@ void usage_tally_add(struct usage_tally *restrict tally, const struct piece_use 
         tally->plain.covered_s[held] += use->plain.covered_s[held];
     }
     tally->plain.lost_cpu_hours += use->plain.lost_cpu_hours;
-    tally->plain.charge += use->plain.charge;
+    cost_add(&tally->plain.cost, use->plain.cost);
     tally->class_jobs[row->accuracy] += use->piece->has_end;
     tally->class_cpu_s[row->accuracy] += use->plain.held_s[HELD_CPUS];
     if (use->plain.counts[COUNT_WAITING])
@@ -84,7 +86,7 @@ void usage_tally_add(struct usage_tally *restrict tally, const struct piece_use 
     if (use->split)
         wait_split_add(&tally->causes, use->split);
     if (use->efficiency)
-        add_efficiency(tally, use->piece, use->efficiency);
+        add_efficiency(tally, use);
 }
 
 static void put_accuracy(json_t *out, const struct usage_tally *tally)
@@ -126,8 +128,8 @@ void usage_tally_put_efficiency(json_t *out, const struct usage_tally *tally,
         json_put_figure(out, held_keys[held].saved_hours, hours_of(sums->saved_s, held));
     }
     if (is_measured) {
-        put_cost(out, "idle_charge", "idle_money", tally->idle_charge, setting);
-        put_cost(out, "saved_charge", "saved_money", tally->saved_charge, setting);
+        put_cost(out, "idle_charge", "idle_money", tally->idle_cost, setting);
+        put_cost(out, "saved_charge", "saved_money", tally->saved_cost, setting);
     }
     if (tally->energy_j > 0)
         json_put_figure(out, "energy_kwh", tally->energy_j / JOULES_PER_KWH);
@@ -168,6 +170,6 @@ void usage_tally_put(json_t *out, const struct usage_tally *tally,
         json_object_set_new(out, "causes", wait_split_to_json(&tally->causes));
     put_hours(out, tally, job_frame, covered_s);
     put_accuracy(out, tally);
-    put_cost(out, "charge", "money", tally->plain.charge, &job_frame->setting);
+    put_cost(out, "charge", "money", tally->plain.cost, &job_frame->setting);
     usage_tally_put_efficiency(out, tally, &job_frame->setting);
 }

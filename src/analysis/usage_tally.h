@@ -1,7 +1,7 @@
 /* The sums for one group of jobs. */
 #pragma once
 
-#include "analysis/pieces.h"
+#include "analysis/cost.h"
 #include "formats/json.h"
 
 /* Of one of the things that runs hold, in the engine's units times seconds. */
@@ -34,10 +34,10 @@ struct plain_sums {
     double held_s[HELD_COUNT];
     double covered_s[HELD_COUNT]; /* within the time that the input covers */
     double lost_cpu_hours;
-    double charge;
+    struct cost cost;
 };
 
-/* Starts zeroed. Charges are in micro_units. */
+/* Starts zeroed. */
 struct usage_tally {
     struct plain_sums plain;
     int64_t class_jobs[ACCURACY_CLASS_COUNT + 1];
@@ -45,8 +45,8 @@ struct usage_tally {
     int64_t longest_waiting_s;
     struct wait_split causes;
     struct held_tally held[HELD_COUNT];
-    double idle_charge;
-    double saved_charge;
+    struct cost idle_cost;
+    struct cost saved_cost;
     double energy_j;
 };
 

@@ -5,8 +5,6 @@
 #include "cli/job_pages.h"
 #include "formats/record_json.h"
 
-#include <math.h>
-
 /* Of the jobs that a selection leaves out, so many are read for each `most_jobs`. */
 #define LANDMARKS 20
 
@@ -24,9 +22,11 @@ static void take_records(void *context, json_t *reply)
         const json_t *json = json_array_get(records, i);
         struct job_record record = record_from_json(json);
         reading->is_damaged = !record.id || !record.request.user;
-        const json_t *charge = json_object_get(json, "charge");
+        struct run_cost cost = {json_figure_at(json, "charge"),
+                                json_figure_at(json, "money_per_unit"),
+                                json_text_at(json, "currency")};
         if (!reading->is_damaged)
-            reading->sink(reading->context, &record, charge ? json_number_value(charge) : NAN);
+            reading->sink(reading->context, &record, &cost);
     }
 }
 

@@ -4,9 +4,9 @@
 #include "cli/policy_options.h"
 #include "formats/json.h"
 
-/* The record is borrowed for the call. `charge` is what the scheduler took for the run, or NaN
- * where the caller may not see it. */
-typedef void live_record_sink(void *context, const struct job_record *record, double charge);
+/* The record and the cost are borrowed for the call. */
+typedef void live_record_sink(void *context, const struct job_record *record,
+                              const struct run_cost *cost);
 
 /* Passes on each record in order of arrival. `state` is the value of --state, or NULL. */
 bool live_history_read(const char *state, live_record_sink *sink, void *context, GError **error);

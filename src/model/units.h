@@ -30,3 +30,10 @@ static inline double units_to_number(micro_units amount)
 {
     return (double)amount / (double)MICRO_PER_UNIT;
 }
+
+/* What one run was charged, and the price of a unit when it ended. */
+struct run_cost {
+    double units;          /* NaN: withheld from the caller */
+    double money_per_unit; /* 0: there was no price; NaN: it has not ended */
+    const char *currency;  /* NULL: not on record */
+};

@@ -288,6 +288,8 @@ void add_input_caveats(GPtrArray *sentences, const json_t *figures)
         {"malformed", "Rows that could not be read, and are left out"},
         {"duplicates", "Rows that repeated a run, which counts once"},
         {"unbilled_runs", "Runs with no recorded billing, which are taken to be free"},
+        {"unpriced_runs",
+         "Runs that ended before there was a price, and cost no money without --price"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         if (has(figures, counts[i][0]))

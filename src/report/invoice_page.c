@@ -129,7 +129,9 @@ static void write_statement(struct page *page, const json_t *invoice, const json
                      invoice_account_columns(invoice).list, children);
     page_whole_table(page, children ? "Its own jobs" : "Its jobs",
                      invoice_line_columns(invoice).list, json_object_get(account, "lines"));
-    if (currency)
+    if (currency && !json_is_number(json_object_get(invoice, "money_per_unit")))
+        page_note(page, "The price of a service unit changed. Each run has the price at its end.");
+    else if (currency)
         page_note(page, "A service unit costs %.9g %s.", json_number_at(invoice, "money_per_unit"),
                   currency);
     html(page, "</article>");

@@ -57,6 +57,10 @@ micro_units ledger_spent_since(struct store *store, const char *account, int64_t
 /* When the account first appears; TIME_NONE if it never does. */
 int64_t ledger_first_use_s(struct store *store, const char *account);
 
+/* Gives `cost` the price of the run's charge, if it has one. The currency is interned. */
+void ledger_price_run(struct store *store, int64_t job_id, int32_t run_number,
+                      struct run_cost *cost);
+
 /* Owns what `history` points to. */
 typedef struct stored_history {
     struct job_history history;

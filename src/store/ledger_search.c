@@ -182,6 +182,19 @@ int64_t ledger_first_use_s(struct store *store, const char *account)
     return rows_next(rows) ? rows_integer(rows, 0) : TIME_NONE;
 }
 
+void ledger_price_run(struct store *store, int64_t job_id, int32_t run_number,
+                      struct run_cost *cost)
+{
+    g_autoptr(Rows) row = store_query(store,
+                                      "SELECT money_per_unit, currency FROM ledger_entries"
+                                      " WHERE job_id = ? AND run_number = ? AND kind = 'charge'",
+                                      SQL_INTEGER(job_id), SQL_INTEGER(run_number));
+    if (!rows_next(row))
+        return;
+    cost->money_per_unit = rows_real(row, 0);
+    cost->currency = g_intern_string(rows_text(row, 1));
+}
+
 static bool has_repayments_of(const GArray *repayments, const char *payer)
 {
     for (guint i = 0; i < repayments->len; i++)

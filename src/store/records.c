@@ -3,9 +3,11 @@
 #include "base/size.h"
 #include "store/codec.h"
 #include "store/imports.h"
+#include "store/ledger.h"
 #include "store/runs.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 /* Plain ids and those of Slurm's tasks each rise with job_arrival, so this merges two ranges. */
 GArray *record_store_arrivals(struct store *store, int64_t id, int64_t count)
@@ -91,6 +93,22 @@ static void add_run(struct job_record *record, const struct stored_run *stored, 
         record->peak_memory_mib = (double)stored->peak_memory_kib / KIB_PER_MIB;
 }
 
+/* Only the ledger names a currency. The run itself has its money, whether or not anybody paid. */
+static struct run_cost cost_of_run(struct store *store, int64_t job_id,
+                                   const struct stored_run *stored, int64_t runtime_s)
+{
+    const struct run *run = &stored->run;
+    if (stored->end_s == TIME_NONE)
+        return (struct run_cost){
+            units_to_number(cost_of_time(run->amounts.billing, run->charge_factor, runtime_s)),
+            NAN};
+    struct run_cost cost = {units_to_number(stored->charge)};
+    cost.money_per_unit = cost.units > 0 ? stored->money / cost.units : 0;
+    if (run->payment != PAYMENT_NONE)
+        ledger_price_run(store, job_id, run->number, &cost);
+    return cost;
+}
+
 /* Returns whether there was any. */
 static bool pass_on_runs(struct store *store, const struct stored_job *job,
                          const struct job_record *unstarted, int64_t now_s, record_sink *sink,
@@ -110,11 +128,8 @@ static bool pass_on_runs(struct store *store, const struct stored_job *job,
         if (number < job->progress.run_count || job_record_interrupted(&record))
             record.eligible_s = record.eligible_s <= record.start_s ? record.eligible_s : TIME_NONE;
         job_record_complete(&record);
-        bool is_running = run->end_s == TIME_NONE;
-        sink(context, &record,
-             is_running
-                 ? cost_of_time(record.billing, run->run.charge_factor, MAX(0, record.runtime_s))
-                 : run->charge);
+        struct run_cost cost = cost_of_run(store, job->id, run, MAX(0, record.runtime_s));
+        sink(context, &record, &cost);
         ran = true;
     }
     return ran;
@@ -147,5 +162,5 @@ void record_store_each_run(struct store *store, const struct stored_job *job, in
     set_terms(&record.request, job->account, job->partition, job->qos, job->time_limit_s);
     record.state = job->state;
     record.end_s = job->end_s;
-    sink(context, &record, 0);
+    sink(context, &record, &(struct run_cost){0});
 }

@@ -7,8 +7,9 @@
 /* The ids of at most `count` jobs in order of arrival, from this one on (0: from the first). */
 GArray *record_store_arrivals(struct store *store, int64_t id, int64_t count);
 
-/* The record is borrowed for the call. `charge` is what the run cost. */
-typedef void record_sink(void *context, const struct job_record *record, micro_units charge);
+/* The record and the cost are borrowed for the call. */
+typedef void record_sink(void *context, const struct job_record *record,
+                         const struct run_cost *cost);
 
 /* Passes on a record for each of the job's runs, or one if it has had none. */
 void record_store_each_run(struct store *store, const struct stored_job *job, int64_t now_s,

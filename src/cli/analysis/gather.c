@@ -1,5 +1,6 @@
 #include "cli/analysis/gather.h"
 
+#include "analysis/past_prices.h"
 #include "base/text.h"
 #include "cli/analysis/causes.h"
 #include "cli/analysis/live_site.h"
@@ -75,15 +76,18 @@ static void add_record(struct gathering *gathering, const struct job_record *rec
         causes_note(gathering->causes, gathering->job_frame, record);
 }
 
-static void add_live_record(void *context, const struct job_record *record, double charged)
+static void add_live_record(void *context, const struct job_record *record,
+                            const struct run_cost *cost)
 {
     struct gathering *gathering = context;
-    bool is_withheld = isnan(charged) && !gathering->pricing;
+    bool is_withheld = isnan(cost->units) && !gathering->pricing;
     if (is_withheld && gathering->options->kind == ANALYSIS_OF_COSTS) {
         gathering->lacks_charges |= job_frame_lets_through(gathering->job_frame, record);
         return;
     }
-    add_record(gathering, record, isnan(charged) ? 0 : llround(charged * MICRO_PER_UNIT));
+    add_record(gathering, record, isnan(cost->units) ? 0 : llround(cost->units * MICRO_PER_UNIT));
+    if (!gathering->pricing && !gathering->options->currency)
+        past_prices_note(gathering->job_frame, cost);
     const struct job_frame *job_frame = gathering->job_frame;
     gathering->lacks_charges |= is_withheld && job_frame->rows[job_frame->count - 1].matches;
 }
@@ -312,5 +316,8 @@ json_t *gather_figures(const struct analysis_options *options,
         own_up_to_lacking_charges(&gathering);
     allocator_keep_freed_memory(); /* for the columns of the statistics */
     job_frame_close(gathering.job_frame, &gathering.setting);
+    if (!past_prices_settle(gathering.job_frame))
+        command_warn("money is left out, as these runs were charged in several currencies; give "
+                     "--price, or see `mete bank statement`");
     return describe(gathering.job_frame);
 }

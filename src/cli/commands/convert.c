@@ -73,7 +73,7 @@ static bool copy_files(const struct conversion *conversion, struct job_reader *r
 }
 
 static void write_live_record(void *context, const struct job_record *record,
-                              double charge G_GNUC_UNUSED)
+                              const struct run_cost *cost G_GNUC_UNUSED)
 {
     struct conversion *conversion = context;
     struct job_record copy = *record;

@@ -65,7 +65,8 @@ struct policy_source *replay_input_load_policy(const struct replay_input *input,
                                                                       : NULL;
 }
 
-static void add_record(void *workload, const struct job_record *record, double charge G_GNUC_UNUSED)
+static void add_record(void *workload, const struct job_record *record,
+                       const struct run_cost *cost G_GNUC_UNUSED)
 {
     workload_add(workload, record);
 }

@@ -6,6 +6,7 @@
 #include "formats/job_files.h"
 #include "formats/submission_json.h"
 #include "model/gres.h"
+#include "store/ledger.h"
 #include "store/runs.h"
 
 static void put(json_t *object, const char *key, json_t *value)
@@ -211,7 +212,9 @@ json_t *job_json_in_full(struct scheduler *scheduler, const struct stored_job *j
     struct job_view view = view_of(scheduler->engine, job);
     put(json, "priority_breakdown",
         job->state == JOB_PENDING ? priority_json(policy, &view.priority) : json_null());
-    put(json, "currency", json_text(policy->billing.currency));
+    struct run_cost last = {.currency = policy->billing.currency};
+    ledger_price_run(scheduler->store, job->id, job->progress.run_count, &last);
+    put(json, "currency", json_text(last.currency));
     put(json, "detail", json_text(job->detail));
     put(json, "runs", runs_json(scheduler, job, shows_charge));
     if (job->state == JOB_RUNNING)

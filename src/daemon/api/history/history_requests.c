@@ -21,7 +21,7 @@ struct page {
     bool shows_charge;
 };
 
-static void add_record(void *context, const struct job_record *record, micro_units charge)
+static void add_record(void *context, const struct job_record *record, const struct run_cost *cost)
 {
     const struct page *page = context;
     struct job_record shown = *record;
@@ -29,7 +29,11 @@ static void add_record(void *context, const struct job_record *record, micro_uni
         shown.dependency = NULL;
     json_t *json = record_to_json(&shown);
     if (page->shows_charge || !job_record_ran(record))
-        json_put_figure(json, "charge", units_to_number(charge));
+        json_put_figure(json, "charge", cost->units);
+    if (page->shows_charge && cost->units > 0) {
+        json_put_figure(json, "money_per_unit", cost->money_per_unit);
+        json_put_text(json, "currency", cost->currency);
+    }
     json_array_append_new(page->records, json);
 }
 

@@ -23,7 +23,7 @@ static struct stored_job *one_job(const struct request *request, GError **error)
 }
 
 static void put_efficiency(void *json, const struct job_record *record,
-                           micro_units charge G_GNUC_UNUSED)
+                           const struct run_cost *cost G_GNUC_UNUSED)
 {
     struct efficiency efficiency;
     json_object_clear(json);
