@@ -94,6 +94,10 @@ struct quote {
 bool engine_quote(struct engine *engine, const struct job_request *request, struct quote *quote,
                   GError **error);
 
+/* Whether so many such jobs would be taken now. It takes none. */
+bool engine_would_accept(struct engine *engine, const struct job_request *request,
+                         int32_t job_count, GError **error);
+
 /* The nodes on which such a job could be placed; NULL if it is refused. Free with g_free. */
 struct bitset *engine_usable_nodes(struct engine *engine, const struct job_request *request);
 

@@ -98,6 +98,18 @@ static bool has_unfinished_jobs(struct store *store, int64_t submission_id)
         SQL_INTEGER(submission_id)));
 }
 
+int64_t script_store_ended_bytes(struct store *store, uid_t uid)
+{
+    g_autoptr(Rows) rows = store_query(
+        store, "SELECT submission_id, bytes FROM unpurged WHERE ended_s IS NOT NULL AND uid = ?",
+        SQL_INTEGER(uid));
+    int64_t bytes = 0;
+    while (rows_next(rows))
+        if (!has_unfinished_jobs(store, rows_integer(rows, 0)))
+            bytes += rows_integer(rows, 1);
+    return bytes;
+}
+
 bool script_store_keeps(struct store *store, int64_t submission_id, int64_t ended_by_s)
 {
     g_autoptr(Rows) rows =

@@ -17,6 +17,8 @@ void script_store_count(struct store *store, int64_t submission_id, uid_t uid);
 int64_t script_store_job_bytes(struct store *store, int64_t job_id);
 void script_store_add_bytes(struct store *store, int64_t submission_id, uid_t uid, int64_t bytes);
 int64_t script_store_user_bytes(struct store *store, uid_t uid);
+/* The part of that which a purge could free. */
+int64_t script_store_ended_bytes(struct store *store, uid_t uid);
 
 /* False if they have been dropped, or would be by a purge with this `ended_by_s`. */
 bool script_store_keeps(struct store *store, int64_t submission_id, int64_t ended_by_s);

@@ -149,7 +149,10 @@ static void print_start(const json_t *quote)
     if (now_s == TIME_NONE)
         return;
     print_line("%s", "");
-    if (json_seconds_at(quote, "estimated_start", TIME_NONE) == now_s)
+    const char *refusal = json_text_at(json_object_get(quote, "refusal"), "message");
+    if (refusal)
+        print_line("Submitting it now would fail: %s", refusal);
+    else if (json_seconds_at(quote, "estimated_start", TIME_NONE) == now_s)
         print_line("It would start now.");
     else
         print_start_estimate("", quote);
@@ -201,8 +204,8 @@ static json_t *quote_offline(const struct submit_options *options,
     struct quote quote;
     if (engine_quote(engine, &request, &quote, error)) {
         json_t *json = quote_to_json(engine, &request, &quote);
-        json_object_update_new(json, json_pack("{sn sn sn s[]}", "estimated_start", "likely_start",
-                                               "start_range", "advice"));
+        json_object_update_new(json, json_pack("{sn sn sn sn s[]}", "refusal", "estimated_start",
+                                               "likely_start", "start_range", "advice"));
         return json;
     }
     aliases_add_to_refusal(policy, &request, error);
@@ -220,10 +223,11 @@ static json_t *get_quote(const struct submit_options *options, const struct subm
         (void)usage_failure(error, "--set and --user need --policy");
         return NULL;
     }
-    return client_call(
-        submit_option(options, OPTION_STATE), "quote",
-        json_pack("{so sb}", "submission", submission_to_json(submission), "with_start", true),
-        error);
+    return client_call(submit_option(options, OPTION_STATE), "quote",
+                       json_pack("{so sb sb}", "submission", submission_to_json(submission),
+                                 "with_start", true, "as_test",
+                                 submit_option(options, OPTION_TEST_ONLY) != NULL),
+                       error);
 }
 
 bool quote_print(const struct submit_options *options, const struct submission *submission,

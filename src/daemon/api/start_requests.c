@@ -69,22 +69,25 @@ static int32_t array_tasks_of(const struct submission *submission)
     return array.count;
 }
 
-/* With none for a job that would be held, or that depends on one that is unknown. */
-static struct prospect prospect_of(struct request *request, const struct submission *submission)
+/* With none for a job that would be held or refused. */
+static struct prospect prospect_of(struct request *request, const struct submission *submission,
+                                   bool is_refused)
 {
     if (turn_state(request))
         return consult(request, turn_state(request));
     struct new_job job = {submission->request, submission->size, array_tasks_of(submission)};
     g_autoptr(DependencyPlan) plan =
         dependency_plan_new(request->scheduler->pasts, submission->dependency, NULL);
-    if (submission->held || !plan || !dependency_plan_apply(plan, NOT_A_TASK, &job.request, NULL))
+    if (is_refused || submission->held || !plan ||
+        !dependency_plan_apply(plan, NOT_A_TASK, &job.request, NULL))
         return (struct prospect){TIME_NONE, g_ptr_array_new()};
     return consult(request, adviser_of_new_job(request->engine, &job));
 }
 
-bool start_prospect_add(struct request *request, const struct submission *submission, json_t *json)
+bool start_prospect_add(struct request *request, const struct submission *submission,
+                        bool is_refused, json_t *json)
 {
-    struct prospect prospect = prospect_of(request, submission);
+    struct prospect prospect = prospect_of(request, submission, is_refused);
     g_autoptr(GPtrArray) sentences = prospect.advice;
     if (!sentences)
         return false;

@@ -14,4 +14,5 @@ void start_range_add(const struct request *request, int64_t job_id, json_t *json
 GPtrArray *start_advice(struct request *request, const struct stored_job *job);
 /* The estimate, its range and the advice, were this submitted now. Of an array, its first task's.
  */
-bool start_prospect_add(struct request *request, const struct submission *submission, json_t *json);
+bool start_prospect_add(struct request *request, const struct submission *submission,
+                        bool is_refused, json_t *json);

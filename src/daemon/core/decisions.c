@@ -140,11 +140,10 @@ static void store_action(struct scheduler *scheduler, const struct action *actio
     }
 }
 
-static bool report_refusal(const struct action *action, GError **error)
+bool decisions_report_refusal(struct error_facts facts, const char *detail, GError **error)
 {
-    (void)failure(error, "the job is refused (%s): %s", reason_name(action->reason),
-                  action->detail);
-    error_add_facts(error, (struct error_facts){CODE_REFUSED, action->subject, action->reason});
+    (void)failure(error, "the job is refused (%s): %s", reason_name(facts.reason), detail);
+    error_add_facts(error, facts);
     return false;
 }
 
@@ -179,7 +178,9 @@ bool decide_noting_inadmissible(struct scheduler *scheduler, struct event event,
         if (mail)
             notifier_mail(scheduler->notifier, action->request->user, mail);
         if (action->kind == ACTION_REFUSE)
-            applied = report_refusal(action, error);
+            applied = decisions_report_refusal(
+                (struct error_facts){CODE_REFUSED, action->subject, action->reason}, action->detail,
+                error);
         if ((action->kind == ACTION_INADMISSIBLE || action->kind == ACTION_REFUSE) && inadmissible)
             json_array_append_new(inadmissible,
                                   json_pack("{sI so so}", "id", (json_int_t)action->job_id,

@@ -3,6 +3,7 @@
 
 #include "daemon/core/scheduler.h"
 #include "formats/json.h"
+#include "model/error_code.h"
 
 /* What is done once the round is on disk. */
 struct effect {
@@ -33,3 +34,6 @@ void decisions_flush(struct scheduler *scheduler);
 void decisions_note_run_sample(struct scheduler *scheduler, const struct run_sample *run_sample);
 /* At the start of a round, so that its pass can be put off if this was dear. */
 void decisions_compact(struct scheduler *scheduler);
+
+/* Words the engine's refusal of a job for its submitter. Returns false. */
+bool decisions_report_refusal(struct error_facts facts, const char *detail, GError **error);

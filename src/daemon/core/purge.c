@@ -49,16 +49,28 @@ static int64_t room_bytes(const struct scheduler *scheduler, uid_t uid)
 }
 
 /* The state's disk is everybody's, and nothing starts once it is full. */
+static bool refuse_for_room(GError **error)
+{
+    return failure_as(error, CODE_TOO_LARGE, NULL,
+                      "the unfinished jobs of one user may store %d MiB, with their scripts and "
+                      "environments; let some end, or use an array, whose tasks share one of each",
+                      USER_MAX_MIB);
+}
+
 bool purge_check_room(struct scheduler *scheduler, uid_t uid, int64_t bytes, GError **error)
 {
     while (room_bytes(scheduler, uid) < bytes)
         if (script_store_purge(scheduler->store, uid, TIME_NEVER, 1))
-            return failure_as(error, CODE_TOO_LARGE, NULL,
-                              "the unfinished jobs of one user may store %d MiB, with their "
-                              "scripts and environments; let some end, or use an array, whose "
-                              "tasks share one of each",
-                              USER_MAX_MIB);
+            return refuse_for_room(error);
     return true;
+}
+
+bool purge_could_make_room(const struct scheduler *scheduler, uid_t uid, int64_t bytes,
+                           GError **error)
+{
+    int64_t lacking_bytes = bytes - room_bytes(scheduler, uid);
+    return lacking_bytes <= 0 || lacking_bytes <= script_store_ended_bytes(scheduler->store, uid) ||
+           refuse_for_room(error);
 }
 
 void purge_hurry(struct scheduler *scheduler)

@@ -7,6 +7,9 @@
 void purge_note_end(struct scheduler *scheduler, int64_t job_id);
 /* Fails if the user's jobs store too much for so many more bytes. */
 bool purge_check_room(struct scheduler *scheduler, uid_t uid, int64_t bytes, GError **error);
+/* Its answer, without dropping anything. */
+bool purge_could_make_room(const struct scheduler *scheduler, uid_t uid, int64_t bytes,
+                           GError **error);
 /* Drops all that it may, without waiting for their time. */
 void purge_hurry(struct scheduler *scheduler);
 /* Does a little of what is due. True once that is all done. */

@@ -170,10 +170,10 @@ static void add_holding(double *sums, const struct rule *rule, const struct hold
         sums[MEASURE_BILLING] = 0;
 }
 
-void limits_count_queued(const GPtrArray *counters, int sign)
+void limits_count_queued(const GPtrArray *counters, int more_jobs)
 {
     for (guint i = 0; counters && i < counters->len; i++)
-        ((struct counter *)counters->pdata[i])->used[MEASURE_QUEUED_JOBS] += sign;
+        ((struct counter *)counters->pdata[i])->used[MEASURE_QUEUED_JOBS] += more_jobs;
 }
 
 void limits_count_eligible(const GPtrArray *counters, const struct holding *holding, int sign)

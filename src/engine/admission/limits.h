@@ -62,7 +62,7 @@ bool limits_forbid(const struct policy *policy, const GPtrArray *binding,
 GPtrArray *limits_bind(struct limits *limits, const struct identity *who);
 
 /* These take the result of limits_bind. `sign` is +1 or -1. */
-void limits_count_queued(const GPtrArray *counters, int sign);
+void limits_count_queued(const GPtrArray *counters, int more_jobs);
 void limits_count_eligible(const GPtrArray *counters, const struct holding *holding, int sign);
 void limits_count_running(const GPtrArray *counters, const struct holding *holding, int sign);
 

@@ -77,7 +77,7 @@ static const struct option_entry catalog[] = {
     {"wrap", 0, OPTION_WRAP, "LINE", "Run this line with sh"},
     {"pty", 0, OPTION_PTY, NULL, "Run on this terminal"},
     {"wait", 'W', OPTION_WAIT, NULL, "Wait, and exit with the job's status"},
-    {"test-only", 0, OPTION_TEST_ONLY, NULL, "Print the quote and submit nothing"},
+    {"test-only", 0, OPTION_TEST_ONLY, NULL, "Print the quote or the refusal, and submit nothing"},
     {"parsable", 0, OPTION_PARSABLE, NULL, "Print the id alone"},
     {"quiet", 'Q', OPTION_QUIET, NULL, "Print nothing but errors"},
     {"json", 0, OPTION_JSON, NULL, "Print JSON"},

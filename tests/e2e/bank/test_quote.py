@@ -2,6 +2,7 @@
 
 import pytest
 from harness import mete, mete_json
+from slurm import Slurm
 
 POLICY = """
 nodes: [{names: gpu1, cores: 8, threads_per_core: 2, memory: 64G, gpus: 2}]
@@ -58,3 +59,54 @@ def test_the_scheduler_quotes_what_the_policy_does(idle_scheduler):
     assert quote == without_start(scheduler.json("quote", "--policy", scheduler.policy, *job))
     assert quote == without_start(scheduler.json("submit", "--test-only", "--wrap", "true", *job))
     assert scheduler.json("queue") == []
+
+
+STRICT = """
+nodes: [{names: box, cores: 4}]
+partitions:
+  main: {payment: prepaid, rates: {cpu: 60}, default: true}
+  pooled: {payment: prepaid, rates: {cpu: 60}, charge_to: pool}
+limits: [{name: few, per: user, queued_jobs: 5}]
+accounts: {lab: {users: "*", opening_balance: 77}, pool: {opening_balance: 88}}
+"""
+
+
+@pytest.fixture
+def strict(idle_scheduler):
+    """A CPU-minute costs a unit. Array 1 has two of the five places in the queue."""
+    idle_scheduler.start(STRICT, "--record", idle_scheduler.work / "journal")
+    idle_scheduler.submit("--hold", "-t1", "-a1-2", "--wrap", "true")
+    return idle_scheduler
+
+
+@pytest.mark.parametrize("options, cause", [
+    ("-t78", "it has 77"), ("-t1 -a1-4", "limit `few`"), ("-t1 -d afterok:99", "no job 99"),
+    ("-t1 -a1-3 -d aftercorr:1", "no task 3"), ("-t78 -d singleton", "it has 77")])
+def test_a_test_is_refused_as_the_submission_is(strict, options, cause):
+    for command in ("sbatch", "../mete submit"):
+        test, real = [Slurm(strict).run(f"{command} {flag} {options} --wrap true", status=1)
+                      for flag in ("--test-only", "")]
+        assert cause in test.stderr and (test.stdout, test.stderr) == ("", real.stderr)
+    quote = strict.json("quote", *options.split())
+    assert cause in quote["refusal"]["message"]
+    assert quote["charge"] > 0 and quote["estimated_start"] is None
+    text = strict.run("quote", *options.split()).stdout
+    assert "Cost: " in text and cause in text and "would start" not in text
+
+
+def test_a_test_that_passes_leaves_nothing_behind(strict):
+    job = ["-t77", "-a1-3", "-d", "afterok:1,singleton", "--wrap", "true"]
+    for _ in range(3):
+        assert strict.json("submit", "--test-only", *job)["refusal"] is None
+    assert strict.submit(*job) == 4
+    assert strict.json("quote", "-t1")["refusal"]["reason"] == "Limit"
+    strict.stop()
+    strict.run("verify", "journal")
+
+
+def test_a_refusal_shows_no_funds_of_a_stranger(strict, users):
+    job = ["-p", "pooled", "-t", "100"]
+    assert "it has 88" in strict.run("quote", *job).stdout
+    for said in (strict.run("quote", *job, user=users[0]).stdout,
+                 strict.refusal("submit", "--test-only", *job, "--wrap", "true", user=users[0])):
+        assert "add funds" in said and "88" not in said

@@ -70,6 +70,7 @@ def test_a_user_at_the_bound_is_refused_until_jobs_end(scheduler, users):
     scheduler.sql("UPDATE user_bytes SET bytes = bytes + ?", 253 << 20)
     scheduler.restart()
     assert "256 MiB" in scheduler.refusal("submit", "--wrap", "true", user=heavy)
+    assert "256 MiB" in scheduler.refusal("submit", "--test-only", "--wrap", "true", user=heavy)
     assert "256 MiB" in scheduler.refusal("update", small, "--comment", "more", user=heavy)
     scheduler.submit("--hold", "--wrap", "true", user=light)
     scheduler.run("cancel", first, user=heavy)

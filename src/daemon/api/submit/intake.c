@@ -2,6 +2,7 @@
 
 #include "daemon/api/job_rules.h"
 #include "daemon/api/pages.h"
+#include "daemon/core/decisions.h"
 #include "daemon/core/dependencies.h"
 #include "daemon/core/purge.h"
 #include "daemon/core/scheduler.h"
@@ -10,6 +11,7 @@
 #include "store/scripts.h"
 
 #include <string.h>
+#include <unistd.h>
 
 /* About a turn's worth, of jobs with no dependency. */
 #define JOBS_IN_ONE_GO 1000
@@ -72,6 +74,46 @@ static bool is_large(const struct intake *intake)
     return intake->array.count > 1 && intake->array.count * weight > JOBS_IN_ONE_GO;
 }
 
+/* What is tested before room is made. It reads `array`, whose indices the caller frees. */
+static bool check_submission(const struct request *request, const struct submission *submission,
+                             struct array_spec *array, GError **error)
+{
+    if (geteuid() != 0 && request->caller->uid != geteuid())
+        return failure_as(error, CODE_DENIED, "submit",
+                          "this scheduler runs its owner's jobs alone");
+    return (!submission->array || array_spec_parse(submission->array, array, error)) &&
+           job_rules_check_bulk(submission, array->count, error);
+}
+
+static bool rehearse_jobs(const struct request *request, const struct submission *submission,
+                          const struct array_spec *array, GError **error)
+{
+    struct job_request asked = submission->request;
+    g_autoptr(DependencyPlan) plan =
+        dependency_plan_new(request->scheduler->pasts, submission->dependency, error);
+    int32_t count = MAX(array->count, 1);
+    for (int32_t i = 0; plan && i < count; i++)
+        if (!dependency_plan_apply(plan, array->count ? array->indices[i] : NOT_A_TASK, &asked,
+                                   error))
+            return false;
+    g_autoptr(GError) refusal = NULL;
+    return plan && (engine_would_accept(request->engine, &asked, count, &refusal) ||
+                    decisions_report_refusal(error_facts(refusal), refusal->message, error));
+}
+
+bool intake_rehearse(const struct request *request, const struct submission *submission,
+                     GError **error)
+{
+    struct array_spec array = {0};
+    bool would_be_taken =
+        check_submission(request, submission, &array, error) &&
+        purge_could_make_room(request->scheduler, request->caller->uid,
+                              job_rules_stored_bytes(submission, array.count), error) &&
+        rehearse_jobs(request, submission, &array, error);
+    g_free(array.indices);
+    return would_be_taken;
+}
+
 struct intake *intake_new(struct request *request, struct submission *submission, GError **error)
 {
     struct scheduler *scheduler = request->scheduler;
@@ -79,8 +121,7 @@ struct intake *intake_new(struct request *request, struct submission *submission
     *intake = (struct intake){submission, .id = scheduler->next_job_id,
                               .restore_count = scheduler->restore_count, .scheduler = scheduler,
                               .uid = request->caller->uid};
-    if ((submission->array && !array_spec_parse(submission->array, &intake->array, error)) ||
-        !job_rules_check_bulk(submission, intake->array.count, error))
+    if (!check_submission(request, submission, &intake->array, error))
         return NULL;
     int64_t bytes = job_rules_stored_bytes(submission, intake->array.count);
     if (!purge_check_room(scheduler, intake->uid, bytes, error))

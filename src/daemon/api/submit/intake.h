@@ -21,6 +21,10 @@ struct intake *intake_new(struct request *request, struct submission *submission
 void intake_free(struct intake *intake);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Intake, intake_free)
 
+/* Whether the submission would be taken now. It changes nothing. */
+bool intake_rehearse(const struct request *request, const struct submission *submission,
+                     GError **error);
+
 enum intake_outcome intake_advance(struct request *request, struct intake *intake, GError **error);
 
 int64_t intake_id(const struct intake *intake);

@@ -1,4 +1,5 @@
-/* `submit` and `quote`: {submission}. A quote `with_start` also says when the job would start. */
+/* `submit` and `quote`: {submission}. A quote `with_start` also says when the job would start,
+ * or why it would be refused now. One `as_test` fails where `submit` would. */
 #include "daemon/api/funds.h"
 #include "daemon/api/handlers.h"
 #include "daemon/api/job_rules.h"
@@ -10,8 +11,6 @@
 #include "formats/quote_json.h"
 #include "formats/submission_json.h"
 #include "model/aliases.h"
-
-#include <unistd.h>
 
 static struct submission *read_submission(const struct request *request, GError **error)
 {
@@ -38,14 +37,48 @@ static json_t *quote_of(const struct request *request, const struct submission *
     return quote_to_json(request->engine, &submission->request, &quote);
 }
 
+static void explain_refusal(const struct request *request, const struct submission *submission,
+                            GError **error)
+{
+    funds_add_to_refusal(request, &submission->request, error);
+    aliases_add_to_refusal(request->policy, &submission->request, error);
+}
+
+/* NULL if the job would be taken. Later turns only work on the start of one that would. */
+static GError *refusal_of(struct request *request, const struct submission *submission)
+{
+    GError *refusal = NULL;
+    if (!turn_state(request) && !intake_rehearse(request, submission, &refusal))
+        explain_refusal(request, submission, &refusal);
+    return refusal;
+}
+
+static json_t *refusal_to_json(const GError *refusal)
+{
+    if (!refusal)
+        return json_null();
+    return json_pack("{so so}", "reason", json_text(reason_name(error_facts(refusal).reason)),
+                     "message", json_text(refusal->message));
+}
+
 static json_t *quote(struct request *request, GError **error)
 {
+    bool is_test = json_flag_at(request->arguments, "as_test");
+    bool with_start = json_flag_at(request->arguments, "with_start");
     g_autoptr(Submission) submission = read_submission(request, error);
-    json_t *json = submission ? quote_of(request, submission, error) : NULL;
-    if (json && json_flag_at(request->arguments, "with_start") &&
-        !start_prospect_add(request, submission, json))
-        g_clear_pointer(&json, json_decref);
-    return json;
+    if (!submission)
+        return NULL;
+    g_autoptr(GError) refusal = is_test || with_start ? refusal_of(request, submission) : NULL;
+    if (refusal && is_test) {
+        g_propagate_error(error, g_steal_pointer(&refusal));
+        return NULL;
+    }
+    g_autoptr(Json) json = quote_of(request, submission, error);
+    if (!json || !with_start)
+        return g_steal_pointer(&json);
+    json_object_set_new(json, "refusal", refusal_to_json(refusal));
+    return start_prospect_add(request, submission, refusal != NULL, json) ? g_steal_pointer(&json)
+                                                                          : NULL;
 }
 
 /* NULL unless the job's limit is far above what such jobs take, or below it. */
@@ -62,11 +95,6 @@ static json_t *hint_for(const struct request *request, int64_t job_id)
 
 static struct intake *begin_intake(struct request *request, GError **error)
 {
-    if (geteuid() != 0 && request->caller->uid != geteuid()) {
-        (void)failure_as(error, CODE_DENIED, "submit",
-                         "this scheduler runs its owner's jobs alone");
-        return NULL;
-    }
     struct submission *submission = read_submission(request, error);
     return submission ? intake_new(request, submission, error) : NULL;
 }
@@ -83,8 +111,7 @@ static json_t *submit(struct request *request, GError **error)
         return turn_go_on(request, fresh ? g_steal_pointer(&fresh) : intake,
                           (GDestroyNotify)intake_free);
     if (outcome == INTAKE_FAILED) {
-        funds_add_to_refusal(request, &submission->request, error);
-        aliases_add_to_refusal(request->policy, &submission->request, error);
+        explain_refusal(request, submission, error);
         return NULL;
     }
     int64_t id = intake_id(intake);
