@@ -15,6 +15,23 @@ static int32_t first_open_charge(const struct job_history *history)
     return first;
 }
 
+static micro_units sum_of_entries(const struct job_history *history, int32_t first, int32_t end)
+{
+    wide_units sum = 0;
+    for (int32_t i = first; i < end; i++)
+        sum += history->entries[i]->amount;
+    return units_narrow(sum);
+}
+
+/* For a history that ends with one. It has an entry for each price. */
+static micro_units last_refund(const struct job_history *history)
+{
+    int32_t first = history->entry_count;
+    while (first > 0 && history->entries[first - 1]->kind == ENTRY_REFUND)
+        first--;
+    return sum_of_entries(history, first, history->entry_count);
+}
+
 static bool check_amount(const struct bank_order *order, int32_t first, micro_units *amount,
                          GError **error)
 {
@@ -23,12 +40,9 @@ static bool check_amount(const struct bank_order *order, int32_t first, micro_un
         return failure(error, "job %" PRId64 " has no charge to refund", order->job_id);
     if (first == history->entry_count)
         return failure(error, "job %" PRId64 " has had its refund already, of %s units",
-                       order->job_id, units_format(history->entries[first - 1]->amount).text);
+                       order->job_id, units_format(last_refund(history)).text);
 
-    wide_units sum = 0;
-    for (int32_t i = first; i < history->entry_count; i++)
-        sum += history->entries[i]->amount;
-    micro_units charged = units_narrow(sum);
+    micro_units charged = sum_of_entries(history, first, history->entry_count);
     *amount = order->whole ? charged : order->amount;
     if (charged == 0)
         return failure(error, "job %" PRId64 " cost nothing", order->job_id);
@@ -40,10 +54,15 @@ static bool check_amount(const struct bank_order *order, int32_t first, micro_un
     return true;
 }
 
-/* The charges' postings that the refund reverses, with their signs turned. */
+/* A posting that the refund reverses, with its sign turned. */
+struct part {
+    struct posting posting;
+    const struct ledger_entry *charge;
+};
+
 static GArray *parts_to_return(const struct job_history *history, int32_t first, micro_units amount)
 {
-    GArray *parts = g_array_new(FALSE, FALSE, sizeof(struct posting));
+    GArray *parts = g_array_new(FALSE, FALSE, sizeof(struct part));
     for (int32_t i = history->entry_count - 1; i >= first; i--) {
         const struct ledger_entry *charge = history->entries[i];
         for (int32_t j = charge->posting_count - 1; j >= 0 && amount > 0; j--) {
@@ -52,7 +71,7 @@ static GArray *parts_to_return(const struct job_history *history, int32_t first,
                 continue;
             part.amount = -MAX(part.amount, -amount);
             amount -= part.amount;
-            g_array_append_val(parts, part);
+            g_array_append_vals(parts, &(struct part){part, charge}, 1);
         }
     }
     if (amount > 0)
@@ -77,6 +96,43 @@ static void return_debt(struct bank *bank, struct account_balance *account_balan
     balance_give(account_balance, bank->draft, paid_off, TIME_NEVER);
 }
 
+static void return_part(struct bank *bank, const struct posting *part,
+                        const struct job_history *history)
+{
+    struct account_balance *account_balance = bank_account_balance(bank, part->account);
+    balance_post_undated(account_balance, bank->draft, BOOK_SPENT, -part->amount);
+    if (part->book == BOOK_DEBT)
+        return_debt(bank, account_balance, part->amount, history);
+    else
+        balance_give(account_balance, bank->draft, part->amount, part->until_s);
+}
+
+static bool have_one_price(const struct ledger_entry *charge, const struct ledger_entry *other)
+{
+    return charge->money_per_unit == other->money_per_unit &&
+           g_strcmp0(charge->currency, other->currency) == 0;
+}
+
+/* An entry has one price, so runs that had several take an entry for each. The first alone stands
+ * for the order. */
+static void record_parts(struct bank *bank, const GArray *parts, const struct job_history *history,
+                         struct ledger_entry entry)
+{
+    const struct part *part = (const struct part *)parts->data;
+    for (guint i = 0; i < parts->len; entry.key = entry.terms = NULL) {
+        const struct ledger_entry *charge = part[i].charge;
+        for (entry.amount = 0; i < parts->len && have_one_price(charge, part[i].charge); i++) {
+            return_part(bank, &part[i].posting, history);
+            entry.amount += part[i].posting.amount;
+        }
+        entry.user = charge->user;
+        entry.account = charge->account;
+        entry.currency = charge->currency;
+        entry.money_per_unit = charge->money_per_unit;
+        bank_record(bank, &entry);
+    }
+}
+
 bool bank_refund(struct bank *bank, const struct bank_order *order, struct ledger_entry *entry,
                  GError **error)
 {
@@ -88,30 +144,16 @@ bool bank_refund(struct bank *bank, const struct bank_order *order, struct ledge
     if (!parts)
         return failure(error, "the charges of job %" PRId64 " are damaged; run `mete bank audit`",
                        order->job_id);
-    const struct posting *part = (const struct posting *)parts->data;
+    const struct part *part = (const struct part *)parts->data;
     for (guint i = 0; i < parts->len; i++)
-        if (!bank_check_room(bank_find_account_balance(bank, part[i].account), entry->amount,
-                             error))
+        if (!bank_check_room(bank_find_account_balance(bank, part[i].posting.account),
+                             entry->amount, error))
             return false;
 
-    for (guint i = 0; i < parts->len; i++) {
-        struct account_balance *account_balance = bank_account_balance(bank, part[i].account);
-        balance_post_undated(account_balance, bank->draft, BOOK_SPENT, -part[i].amount);
-        if (part[i].book == BOOK_DEBT)
-            return_debt(bank, account_balance, part[i].amount, history);
-        else
-            balance_give(account_balance, bank->draft, part[i].amount, part[i].until_s);
-    }
-    const struct ledger_entry *charge = history->entries[history->entry_count - 1];
     entry->kind = ENTRY_REFUND;
     entry->job_id = order->job_id;
-    entry->user = charge->user;
-    entry->account = charge->account;
-    entry->currency = charge->currency;
-    entry->money_per_unit = charge->money_per_unit;
-    bank_record(bank, entry);
-
+    record_parts(bank, parts, history, *entry);
     for (guint i = 0; i < parts->len; i++)
-        bank_lapse_expired(bank, bank_account_balance(bank, part[i].account));
+        bank_lapse_expired(bank, bank_account_balance(bank, part[i].posting.account));
     return true;
 }

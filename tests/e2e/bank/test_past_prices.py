@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from live import eventually
 
 POLICY = """
 timezone: UTC
@@ -76,3 +77,24 @@ def test_a_run_from_before_any_price_cost_no_money(idle_scheduler):
     invoice = bank.json(*invoice_line())
     assert (invoice["money"], invoice["unpriced_runs"]) == (charge, 1)
     assert "before there was a price" in bank.run(*invoice_line()).stdout
+
+
+@pytest.mark.parametrize("currency, kept", [("EUR", 0), ("EUR", 0.5), ("USD", 0)])
+def test_each_run_is_refunded_at_its_own_price(idle_scheduler, currency, kept):
+    bank = idle_scheduler.start(priced(1))
+    job = bank.submit_gated("-p", "paid", then="sleep 1.1")
+    eventually(lambda: bank.show(job)["runtime_s"])
+    bank.run("requeue", job)
+    eventually(lambda: bank.show(job)["run_count"] == 2)
+    reload(bank, priced(20, currency))
+    bank.open_gate()
+    assert bank.wait(job) == 0
+    first, second = [run["charge"] for run in bank.show(job)["runs"]]
+
+    order = ["bank", "refund", job, first + second - kept, "--id", "key"]
+    assert [bank.json(*order)["amount"] for _ in range(2)] == [first + second - kept] * 2
+    assert f"of {first + second - kept:g} units" in bank.refusal("bank", "refund", job)
+    refunds = bank.json("bank", "statement")["entries"][2:]
+    assert [(each["money"], each["currency"]) for each in refunds] == [
+        (2 * second, currency), (pytest.approx((first - kept) / 10), "EUR")]
+    bank.run("bank", "audit")

@@ -43,6 +43,19 @@ static bool label_order(const struct request *request, struct bank_order *order,
     return true;
 }
 
+/* A refund at several prices goes on in entries that have no terms of their own. */
+static micro_units amount_of_order(struct store *store, int64_t id,
+                                   const struct ledger_entry *entry)
+{
+    micro_units amount = entry->amount;
+    for (;;) {
+        g_autoptr(LedgerEntry) sequel = ledger_read(store, ++id);
+        if (!sequel || sequel->kind != ENTRY_REFUND || sequel->terms)
+            return amount;
+        amount += sequel->amount;
+    }
+}
+
 static json_t *receipt(const struct request *request, int64_t id, const struct ledger_entry *entry,
                        bool repeated)
 {
@@ -55,7 +68,8 @@ static json_t *receipt(const struct request *request, int64_t id, const struct l
     }
     return json_pack("{sI ss sb so sI sI so so sI ss}", "entry", (json_int_t)id, "kind",
                      entry_kind_name(entry->kind), "repeated", repeated, "account",
-                     json_text(received->account), "amount", (json_int_t)entry->amount, "lapsed",
+                     json_text(received->account), "amount",
+                     (json_int_t)amount_of_order(request->store, id, entry), "lapsed",
                      (json_int_t)units_narrow(lapsed), "valid_from", json_seconds(received->from_s),
                      "valid_until", json_seconds(has_one_expiry ? received->until_s : TIME_NEVER),
                      "balance", (json_int_t)bank_funds(request->bank, received->account).balance,
