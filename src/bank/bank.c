@@ -139,6 +139,15 @@ static void credit_opening_balance(struct bank *bank, struct account_balance *ac
     bank_record(bank, &entry);
 }
 
+void bank_credit_opening_balances(struct bank *bank)
+{
+    for (int32_t i = 0; bank->policy && i < bank->policy->account_count; i++) {
+        const struct account *account = &bank->policy->accounts[i];
+        credit_opening_balance(bank, bank_account_balance(bank, account->name),
+                               account->opening_balance);
+    }
+}
+
 void bank_set_policy(struct bank *bank, struct policy *policy, int64_t now_s)
 {
     policy_ref(policy);
@@ -152,10 +161,10 @@ void bank_set_policy(struct bank *bank, struct policy *policy, int64_t now_s)
         ((struct account_balance *)bank->account_balances->pdata[i])->credit_limit = 0;
     for (int32_t i = 0; i < policy->account_count; i++) {
         const struct account *account = &policy->accounts[i];
-        struct account_balance *account_balance = bank_account_balance(bank, account->name);
-        account_balance->credit_limit = account->credit_limit;
-        credit_opening_balance(bank, account_balance, account->opening_balance);
+        bank_account_balance(bank, account->name)->credit_limit = account->credit_limit;
     }
+    if (!bank->restoring)
+        bank_credit_opening_balances(bank);
 }
 
 struct funds bank_funds(const struct bank *bank, const char *account)
@@ -209,6 +218,8 @@ void bank_release(struct bank *bank, int64_t job_id)
 micro_units bank_charge(struct bank *bank, const struct bank_charge *charge)
 {
     g_assert(charge->amount >= 0);
+    int64_t due_s = MIN(charge->end_s, bank->now_s);
+    bank_settle_until(bank, due_s);
     struct account_balance *account_balance = bank_account_balance(bank, charge->payer);
     micro_units unpaid =
         balance_take(account_balance, bank->draft, charge->amount, charge->start_s);
@@ -222,6 +233,7 @@ micro_units bank_charge(struct bank *bank, const struct bank_charge *charge)
 
     struct ledger_entry entry =
         bank_new_entry(bank, charge->job_id ? ENTRY_CHARGE : ENTRY_IDLE, charged);
+    entry.time_s = due_s;
     entry.job_id = charge->job_id;
     entry.run_number = charge->run_number;
     entry.user = charge->user;

@@ -66,8 +66,9 @@ struct bank_charge {
     const char *reservation;
 };
 
-/* Releases the job's hold and charges, even below zero. Returns what was charged, which is less
- * than was asked only where the ledger could not hold the sum. */
+/* Releases the job's hold and charges, even below zero. The entry is dated at `end_s`, or as the
+ * last one if that is later, so give charges in the order of their ends. Returns what was charged,
+ * which is less than was asked only where the ledger could not hold the sum. */
 micro_units bank_charge(struct bank *bank, const struct bank_charge *charge);
 
 /* The next new entry, oldest first, or NULL. The caller owns it. */

@@ -81,14 +81,21 @@ static void settle_instant(struct bank *bank)
 }
 
 /* Visits each change in turn, so that entries bear the times at which they fell due. */
-void bank_advance(struct bank *bank, int64_t now_s)
+void bank_settle_until(struct bank *bank, int64_t until_s)
 {
-    now_s = MAX(now_s, bank->now_s);
-    while (bank->next_change_s <= now_s && bank->next_change_s != TIME_NEVER) {
+    int64_t now_s = bank->now_s;
+    while (bank->next_change_s <= until_s && bank->next_change_s != TIME_NEVER) {
         bank->now_s = bank->next_change_s;
         settle_instant(bank);
     }
     bank->now_s = now_s;
+}
+
+void bank_advance(struct bank *bank, int64_t now_s)
+{
+    bank->now_s = MAX(now_s, bank->now_s);
+    if (!bank->restoring)
+        bank_settle_until(bank, bank->now_s);
 }
 
 int64_t bank_next_change_s(const struct bank *bank)

@@ -37,6 +37,11 @@ struct ledger_entry bank_new_entry(const struct bank *bank, enum entry_kind kind
 /* Queues a copy of the entry with the draft's postings, and empties the draft. */
 void bank_record(struct bank *bank, const struct ledger_entry *entry);
 
+/* Enters the credit that begins or lapses by then, which is not after the bank's time. */
+void bank_settle_until(struct bank *bank, int64_t until_s);
+/* Of the policy's accounts that have not had theirs. */
+void bank_credit_opening_balances(struct bank *bank);
+
 /* Lapses the account balance's expired credit, apart from what runs that began in time still hold.
  */
 void bank_lapse_expired(struct bank *bank, struct account_balance *account_balance);

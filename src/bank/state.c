@@ -48,6 +48,7 @@ void bank_end_restore(struct bank *bank)
     bank->restoring = false;
     bank->now_s = bank->next_change_s = MIN(bank->last_entry_s, now_s);
     bank_advance(bank, now_s);
+    bank_credit_opening_balances(bank);
 }
 
 static void append_deposits(GArray *remainders, const struct account_balance *account_balance,

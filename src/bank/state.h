@@ -6,7 +6,8 @@
 
 /* To restore a new bank: bank_begin_restore, then every remainder and every opened account, then
  * the engine's own restoring (which brings back the holds, and charges runs that ended meanwhile),
- * then bank_end_restore. In between no credit lapses, as a run may still be charged to it. */
+ * then bank_end_restore. In between no credit lapses, as a run may still be charged to it, and
+ * nothing is entered that is dated after the end of such a run. */
 void bank_begin_restore(struct bank *bank, int64_t last_entry_s);
 /* The sum of all postings to one of an account's books with these dates; all debt is one sum. */
 bool bank_restore_remainder(struct bank *bank, const struct posting *remainder, GError **error);

@@ -114,6 +114,33 @@ STORY(a_restart_keeps_credit_that_expired_meanwhile_for_its_run)
     assert_remainders(b, "lab", "");
 }
 
+STORY(a_late_charge_is_dated_at_its_end_as_far_as_the_order_allows)
+{
+    g_autoptr(Branch) b = branch_open(ANY_ACCOUNT);
+    branch_advance(b, 500);
+    bank_charge(b->bank, &(struct bank_charge){"lab", UNITS(1), 0, 300, .job_id = 1});
+    branch_store(b);
+    assert_last_entry(b, ENTRY_CHARGE, 1, 300);
+    bank_charge(b->bank, &(struct bank_charge){"lab", UNITS(2), 0, 200, .job_id = 2});
+    branch_store(b);
+    assert_last_entry(b, ENTRY_CHARGE, 2, 300);
+}
+
+STORY(a_run_that_ended_before_a_restart_draws_on_what_had_begun_by_its_end)
+{
+    g_autoptr(Branch) b = branch_open(ANY_ACCOUNT);
+    assert_true(branch_deposit(b, "lab", UNITS(5), 100, 900));
+    assert_true(branch_deposit(b, "lab", UNITS(5), 300, 800));
+    branch_restart(b, 500);
+    bank_charge(b->bank, &(struct bank_charge){"lab", UNITS(2), 0, 200, .job_id = 1});
+    branch_store(b);
+    assert_last_entry(b, ENTRY_CHARGE, 2, 200);
+    bank_end_restore(b->bank);
+    branch_store(b);
+    assert_last_entry(b, ENTRY_BEGIN, 5, 300);
+    assert_remainders(b, "lab", "5@800 3@900");
+}
+
 STORY(a_refund_returns_to_its_deposits_once)
 {
     g_autoptr(Branch) b = branch_open(ANY_ACCOUNT);
@@ -258,6 +285,8 @@ int run_story_tests(void)
         cmocka_unit_test(held_credit_outlives_its_date_but_only_for_the_run_that_holds_it),
         cmocka_unit_test(a_restart_gives_a_later_run_no_claim_to_expired_credit),
         cmocka_unit_test(a_restart_keeps_credit_that_expired_meanwhile_for_its_run),
+        cmocka_unit_test(a_late_charge_is_dated_at_its_end_as_far_as_the_order_allows),
+        cmocka_unit_test(a_run_that_ended_before_a_restart_draws_on_what_had_begun_by_its_end),
         cmocka_unit_test(a_refund_returns_to_its_deposits_once),
         cmocka_unit_test(a_refund_of_paid_off_debt_goes_to_the_deposits_that_paid_it),
         cmocka_unit_test(a_refund_is_at_the_price_of_its_charge),

@@ -40,6 +40,9 @@ static char *describe(const struct ledger_entry *entry, const char *account, GTi
                                entry->job_id - job_id_of_task(job_id_number(entry->job_id), 0));
     if (entry->run_number > 1)
         g_string_append_printf(text, " run %" PRId32, entry->run_number);
+    if (entry->kind == ENTRY_CHARGE &&
+        calendar_day(entry->end_s, zone) < calendar_day(entry->time_s, zone))
+        g_string_append_printf(text, " ended %s", instant_format(entry->end_s, zone).text);
     if (last->book == BOOK_FUTURE || first->book == BOOK_FUTURE)
         g_string_append_printf(text, " %s units", units_format(entry->amount).text);
     if (entry->kind == ENTRY_LAPSE)

@@ -205,9 +205,18 @@ static struct run_report *report_at(const struct direct *direct, unsigned index)
     return &g_array_index(direct->reports, struct run_report, index);
 }
 
+static int by_end(const void *first, const void *second)
+{
+    int64_t a = ((const struct run_report *)first)->end.end_s;
+    int64_t b = ((const struct run_report *)second)->end.end_s;
+    return (a > b) - (a < b);
+}
+
 static void apply_reports(struct driver *driver)
 {
     struct direct *direct = (struct direct *)driver;
+    /* After an absence there may be many, and the ledger's dates cannot go back. */
+    g_array_sort(direct->reports, by_end);
     for (unsigned i = 0; i < direct->reports->len; i++) {
         struct run_report *report = report_at(direct, i);
         /* The scheduler's time may have gone back. */
