@@ -40,7 +40,10 @@ char *bank_order_terms(const struct bank_order *order)
         g_string_append_printf(terms, " %s", amount.text);
         break;
     case ORDER_REFUND:
-        g_string_append_printf(terms, "refund %" PRId64, order->job_id);
+        if (order->tasks)
+            append_name(g_string_append(terms, "refund"), order->tasks);
+        else
+            g_string_append_printf(terms, "refund %" PRId64, order->job_id);
         if (!order->whole)
             g_string_append_printf(terms, " %s", amount.text);
         break;

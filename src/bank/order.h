@@ -33,9 +33,14 @@ struct bank_order {
     const char *product;
     int64_t count;
     int64_t job_id;
+    const char *job_label; /* for messages; NULL: the id */
+    const char *tasks;     /* as they were named, where the job is one of several to refund */
     bool whole;
     struct job_history history;
 };
+
+/* What the job has been charged since its last refund. */
+micro_units job_history_refundable(const struct job_history *history);
 
 /* An order of this kind with no dates, a count of 1, and nothing else. */
 struct bank_order bank_order_default(enum order_kind kind);

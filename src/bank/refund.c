@@ -2,7 +2,8 @@
  * smaller charge would have. */
 #include "bank/internal.h"
 
-#include <inttypes.h>
+#include "model/job.h"
+
 #include <string.h>
 
 /* Only charges since the last refund can be refunded: a requeued job may have been charged again.
@@ -23,6 +24,11 @@ static micro_units sum_of_entries(const struct job_history *history, int32_t fir
     return units_narrow(sum);
 }
 
+micro_units job_history_refundable(const struct job_history *history)
+{
+    return sum_of_entries(history, first_open_charge(history), history->entry_count);
+}
+
 /* For a history that ends with one. It has an entry for each price. */
 static micro_units last_refund(const struct job_history *history)
 {
@@ -32,25 +38,25 @@ static micro_units last_refund(const struct job_history *history)
     return sum_of_entries(history, first, history->entry_count);
 }
 
-static bool check_amount(const struct bank_order *order, int32_t first, micro_units *amount,
-                         GError **error)
+static bool check_amount(const struct bank_order *order, const char *job, int32_t first,
+                         micro_units *amount, GError **error)
 {
     const struct job_history *history = &order->history;
     if (history->entry_count == 0)
-        return failure(error, "job %" PRId64 " has no charge to refund", order->job_id);
+        return failure(error, "job %s has no charge to refund", job);
     if (first == history->entry_count)
-        return failure(error, "job %" PRId64 " has had its refund already, of %s units",
-                       order->job_id, units_format(last_refund(history)).text);
+        return failure(error, "job %s has had its refund already, of %s units", job,
+                       units_format(last_refund(history)).text);
 
-    micro_units charged = sum_of_entries(history, first, history->entry_count);
+    micro_units charged = job_history_refundable(history);
     *amount = order->whole ? charged : order->amount;
     if (charged == 0)
-        return failure(error, "job %" PRId64 " cost nothing", order->job_id);
+        return failure(error, "job %s cost nothing", job);
     if (*amount <= 0)
         return failure(error, "the amount must be above zero");
     if (*amount > charged)
-        return failure(error, "job %" PRId64 " was charged %s units, so %s cannot be refunded",
-                       order->job_id, units_format(charged).text, units_format(*amount).text);
+        return failure(error, "job %s was charged %s units, so %s cannot be refunded", job,
+                       units_format(charged).text, units_format(*amount).text);
     return true;
 }
 
@@ -138,12 +144,13 @@ bool bank_refund(struct bank *bank, const struct bank_order *order, struct ledge
 {
     const struct job_history *history = &order->history;
     int32_t first = first_open_charge(history);
-    if (!check_amount(order, first, &entry->amount, error))
+    struct job_id_text id = job_id_format(order->job_id, 0, 0);
+    const char *job = order->job_label ? order->job_label : id.text;
+    if (!check_amount(order, job, first, &entry->amount, error))
         return false;
     g_autoptr(GArray) parts = parts_to_return(history, first, entry->amount);
     if (!parts)
-        return failure(error, "the charges of job %" PRId64 " are damaged; run `mete bank audit`",
-                       order->job_id);
+        return failure(error, "the charges of job %s are damaged; run `mete bank audit`", job);
     const struct part *part = (const struct part *)parts->data;
     for (guint i = 0; i < parts->len; i++)
         if (!bank_check_room(bank_find_account_balance(bank, part[i].posting.account),

@@ -99,3 +99,12 @@ struct array_task array_spec_task(const struct array_spec *spec, int64_t array_i
     return (struct array_task){array_id, spec->indices[position], spec->count, min,
                                max,      even ? gap : 1};
 }
+
+int32_t array_spec_count(const char *text)
+{
+    struct array_spec spec;
+    if (!text || !array_spec_parse(text, &spec, NULL))
+        return 0;
+    g_free(spec.indices);
+    return spec.count;
+}

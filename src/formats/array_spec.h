@@ -15,6 +15,9 @@ struct array_spec {
 /* On success, free `indices` with g_free. */
 bool array_spec_parse(const char *text, struct array_spec *spec, GError **error);
 
+/* 0 for NULL, or a text that is no array. */
+int32_t array_spec_count(const char *text);
+
 /* The task at `position` (0..count-1) of the array with this id. */
 struct array_task array_spec_task(const struct array_spec *spec, int64_t array_id,
                                   int32_t position);

@@ -93,8 +93,19 @@ static json_t *cost_to_json(const struct billing_rules *billing, const struct qu
                      "payment", payment_name(quote->payment), "payer", json_text(quote->payer));
 }
 
+/* From the cost of one task, which `json` has. */
+static json_t *array_cost_to_json(const json_t *json, int32_t task_count)
+{
+    if (task_count == 0)
+        return json_null();
+    json_t *array = json_pack("{si}", "tasks", task_count);
+    json_put_figure(array, "charge", json_figure_at(json, "charge") * task_count);
+    json_put_figure(array, "money", json_figure_at(json, "money") * task_count);
+    return array;
+}
+
 json_t *quote_to_json(struct engine *engine, const struct job_request *request,
-                      const struct quote *quote)
+                      const struct quote *quote, int32_t task_count)
 {
     const struct policy *policy = engine_policy(engine);
     const struct amounts *amounts = &quote->amounts;
@@ -111,5 +122,6 @@ json_t *quote_to_json(struct engine *engine, const struct job_request *request,
     g_array_unref(terms.items);
     json_object_set_new(json, "billing", json_figure(amounts->billing));
     json_object_update_new(json, cost_to_json(&policy->billing, quote));
+    json_object_set_new(json, "array", array_cost_to_json(json, task_count));
     return json;
 }

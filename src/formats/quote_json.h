@@ -5,5 +5,6 @@
 #include "formats/json.h"
 
 /* A new reference. */
+/* `task_count` is 0 for a lone job. */
 json_t *quote_to_json(struct engine *engine, const struct job_request *request,
-                      const struct quote *quote);
+                      const struct quote *quote, int32_t task_count);

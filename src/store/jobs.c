@@ -24,6 +24,12 @@ struct job_id_text stored_job_label(const struct stored_job *job)
     return job_id_format(job->id, job->task == NOT_A_TASK ? 0 : job->submission_id, job->task);
 }
 
+struct job_id_text job_store_label(struct store *store, int64_t id)
+{
+    g_autoptr(StoredJob) job = job_store_get(store, id);
+    return job ? stored_job_label(job) : job_id_format(id, 0, 0);
+}
+
 void job_store_add_submission(struct store *store, int64_t id, const struct submission *submission,
                               struct array_task tasks)
 {

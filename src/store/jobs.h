@@ -50,6 +50,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(StoredJob, stored_job_free)
 
 /* `15`, or `15_3` for a task. */
 struct job_id_text stored_job_label(const struct stored_job *job);
+/* The same by its id, which stands for a job that is not stored. */
+struct job_id_text job_store_label(struct store *store, int64_t id);
 
 /* `tasks` is any task of the array, or zeroed. */
 void job_store_add_submission(struct store *store, int64_t id, const struct submission *submission,

@@ -33,6 +33,9 @@ struct ledger_entry *ledger_read(struct store *store, int64_t id);
 /* These give 0 where there is none. */
 int64_t ledger_last_id(struct store *store);
 int64_t ledger_last_id_before(struct store *store, int64_t time_s);
+int64_t ledger_last_id_of_job(struct store *store, int64_t job_id);
+int64_t ledger_id_of_refund(struct store *store, int64_t job_id, const char *terms,
+                            int64_t from_id);
 int64_t ledger_id_of_key(struct store *store, const char *key);
 
 struct ledger_search {

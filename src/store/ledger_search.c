@@ -58,6 +58,22 @@ int64_t ledger_last_id_before(struct store *store, int64_t time_s)
         SQL_INTEGER(time_s)));
 }
 
+int64_t ledger_last_id_of_job(struct store *store, int64_t job_id)
+{
+    return rows_take_integer(store_query(
+        store, "SELECT max(id) FROM ledger_entries INDEXED BY ledger_by_job WHERE job_id = ?",
+        SQL_INTEGER(job_id)));
+}
+
+int64_t ledger_id_of_refund(struct store *store, int64_t job_id, const char *terms, int64_t from_id)
+{
+    return rows_take_integer(
+        store_query(store,
+                    "SELECT min(id) FROM ledger_entries INDEXED BY ledger_by_job"
+                    " WHERE job_id = ? AND terms = ? AND id >= ?",
+                    SQL_INTEGER(job_id), SQL_TEXT(terms), SQL_INTEGER(from_id)));
+}
+
 int64_t ledger_id_of_key(struct store *store, const char *key)
 {
     return rows_take_integer(

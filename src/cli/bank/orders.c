@@ -1,6 +1,7 @@
 /* deposit, purchase, transfer and refund. */
 #include "cli/bank/subcommands.h"
 
+#include "bank/entry.h"
 #include "base/calendar.h"
 
 struct order_form {
@@ -21,11 +22,44 @@ static void print_receipt(const json_t *receipt)
         g_string_append_printf(dates, " from %s", instant_format(from_s, zone).text);
     if (until_s != TIME_NEVER)
         g_string_append_printf(dates, " until %s", instant_format(until_s, zone).text);
-    print_line("%s %" G_GINT64_FORMAT ": %s of %s units to %s%s%s. Its balance is %s.",
+    const char *task = json_text_at(receipt, "job_label");
+    print_line("%s %" G_GINT64_FORMAT ": %s of %s units to %s%s%s%s%s. Its balance is %s.",
                json_flag_at(receipt, "repeated") ? "Already done in entry" : "Entry",
                json_integer_at(receipt, "entry"), json_text_at(receipt, "kind"),
                units_text_at(receipt, "amount").text, json_text_at(receipt, "account"),
-               dates->len ? ", valid" : "", dates->str, units_text_at(receipt, "balance").text);
+               task ? " for job " : "", task ? task : "", dates->len ? ", valid" : "", dates->str,
+               units_text_at(receipt, "balance").text);
+}
+
+static void warn_of_lapses(const json_t *receipts)
+{
+    wide_units lapsed = 0;
+    for (size_t i = 0; i < json_array_size(receipts); i++)
+        lapsed += json_integer_at(json_array_get(receipts, i), "lapsed");
+    if (lapsed > 0)
+        command_warn("%s units lapsed at once, as their deposit has expired",
+                     units_format(units_narrow(lapsed)).text);
+}
+
+/* It is one receipt, or has `refunds` with one for each of an array's tasks. */
+static int print_reply(json_t *reply, bool json)
+{
+    json_t *refunds = json_object_get(reply, "refunds");
+    if (refunds && json_array_size(refunds) == 0) {
+        command_warn("none of these tasks has a charge left to refund");
+        return ERROR_FAILED;
+    }
+    g_autoptr(Json) receipts = refunds ? json_incref(refunds) : json_pack("[O]", reply);
+    warn_of_lapses(receipts);
+    for (size_t i = 0; i < json_array_size(receipts); i++)
+        if (json)
+            units_publish(json_array_get(receipts, i),
+                          (const char *const[]){"amount", "lapsed", "balance", NULL});
+        else
+            print_receipt(json_array_get(receipts, i));
+    if (json)
+        print_json(reply);
+    return 0;
 }
 
 static int give_order(const struct order_form *form, int argc, char **argv)
@@ -57,17 +91,7 @@ static int give_order(const struct order_form *form, int argc, char **argv)
     g_autoptr(Json) receipt = client_call(state, form->request, arguments, &error);
     if (!receipt)
         return command_report(error);
-
-    if (json_integer_at(receipt, "lapsed") > 0)
-        command_warn("%s units lapsed at once, as their deposit has expired",
-                     units_text_at(receipt, "lapsed").text);
-    if (json) {
-        units_publish(receipt, (const char *const[]){"amount", "lapsed", "balance", NULL});
-        print_json(receipt);
-    } else {
-        print_receipt(receipt);
-    }
-    return 0;
+    return print_reply(receipt, json);
 }
 
 static int deposit(int argc, char **argv)

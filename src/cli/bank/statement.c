@@ -25,8 +25,18 @@ static const struct column line_columns[] = {
     {"key", NULL, FIGURE_TEXT, true},
     {"detail", "Detail", FIGURE_TEXT, true},
     {"note", "Note", FIGURE_TEXT, true},
+    {"job_label", NULL, FIGURE_TEXT, true},
     {NULL},
 };
+
+/* People know a task as `5_1`. For programs `job` is a number, in its place among the columns. */
+static void make_table_columns(struct column *columns)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(line_columns); i++)
+        columns[i] = g_strcmp0(line_columns[i].key, "job") == 0
+                         ? (struct column){"job_label", "Job", FIGURE_TEXT, true}
+                         : line_columns[i];
+}
 
 static const struct column user_columns[] = {
     {"user", "User", FIGURE_TEXT, true},
@@ -289,7 +299,10 @@ static int run(int argc, char **argv)
     bank_add_argument(arguments, "from", from);
     bank_add_argument(arguments, "until", until);
 
-    struct statement statement = {format, line_columns, json_array(), by ? totals_new(by) : NULL};
+    struct column table_columns[G_N_ELEMENTS(line_columns)];
+    make_table_columns(table_columns);
+    struct statement statement = {format, format == AS_TABLE ? table_columns : line_columns,
+                                  json_array(), by ? totals_new(by) : NULL};
     if (by)
         statement.columns = g_str_equal(by, "user") ? user_columns : account_columns;
     bool fetched = fetch(&statement, state, arguments, &error);

@@ -6,6 +6,7 @@
 #include "cli/output.h"
 #include "cli/start_lines.h"
 #include "daemon/core/site_policy.h"
+#include "formats/array_spec.h"
 #include "formats/quote_json.h"
 #include "formats/submission_json.h"
 #include "model/aliases.h"
@@ -55,11 +56,12 @@ static void print_allocation(const json_t *quote)
 }
 
 /* `12.5 units (RM 0.35)`. Free with g_free. */
-static char *describe_cost(const json_t *quote, const char *units_key, const char *money_key)
+static char *describe_cost(const json_t *quote, const json_t *part, const char *units_key,
+                           const char *money_key)
 {
     const char *currency = json_text_at(quote, "currency");
-    double units = json_number_at(quote, units_key);
-    double money = json_number_at(quote, money_key);
+    double units = json_number_at(part, units_key);
+    double money = json_number_at(part, money_key);
     GString *text = g_string_new(amount_format(units).text);
     g_string_append(text, units == 1 ? " unit" : " units");
     if (currency && money >= 0.1 && money < 1000)
@@ -69,16 +71,32 @@ static char *describe_cost(const json_t *quote, const char *units_key, const cha
     return g_string_free(text, FALSE);
 }
 
+static bool is_of_several_tasks(const json_t *quote)
+{
+    return json_integer_at(json_object_get(quote, "array"), "tasks") > 1;
+}
+
+static void print_array_cost(const json_t *quote)
+{
+    const json_t *array = json_object_get(quote, "array");
+    g_autofree char *total = describe_cost(quote, array, "charge", "money");
+    print_line("Cost of all %s tasks: %s at their time limits",
+               number_format(json_number_at(array, "tasks"), 0).text, total);
+}
+
 static void print_cost(const json_t *quote)
 {
+    const char *heading = is_of_several_tasks(quote) ? "Cost of each task" : "Cost";
     int64_t limit_s = json_seconds_at(quote, "time_limit_s", TIME_NEVER);
-    g_autofree char *hourly = describe_cost(quote, "units_per_hour", "money_per_hour");
-    g_autofree char *total = describe_cost(quote, "charge", "money");
+    g_autofree char *hourly = describe_cost(quote, quote, "units_per_hour", "money_per_hour");
+    g_autofree char *total = describe_cost(quote, quote, "charge", "money");
     if (limit_s == TIME_NEVER)
-        print_line("Cost: %s an hour, with no time limit", hourly);
+        print_line("%s: %s an hour, with no time limit", heading, hourly);
     else
-        print_line("Cost: %s an hour; %s at the time limit of %s", hourly, total,
+        print_line("%s: %s an hour; %s at the time limit of %s", heading, hourly, total,
                    duration_format(limit_s).text);
+    if (limit_s != TIME_NEVER && is_of_several_tasks(quote))
+        print_array_cost(quote);
 }
 
 void quote_print_brief(const json_t *quote)
@@ -125,12 +143,14 @@ static void print_terms(const json_t *quote)
 static void print_payment(const json_t *quote)
 {
     const char *payment = json_text_at(quote, "payment");
+    bool is_array = is_of_several_tasks(quote);
     if (g_strcmp0(payment, "prepaid") == 0)
-        print_line(
-            "%s pays: the whole cost is held at the start, and only the time used is charged",
-            json_text_at(quote, "payer"));
+        print_line("%s pays: %s, and only the time used is charged", json_text_at(quote, "payer"),
+                   is_array ? "each task's cost is held when it starts"
+                            : "the whole cost is held at the start");
     else if (g_strcmp0(payment, "postpaid") == 0)
-        print_line("%s pays for the time used, when the job ends", json_text_at(quote, "payer"));
+        print_line("%s pays for the time used, when %s ends", json_text_at(quote, "payer"),
+                   is_array ? "each task" : "the job");
     else
         print_line("Nothing is taken from the bank in this partition");
 }
@@ -203,7 +223,7 @@ static json_t *quote_offline(const struct submit_options *options,
     g_autoptr(Engine) engine = engine_new(policy, bank, time(NULL));
     struct quote quote;
     if (engine_quote(engine, &request, &quote, error)) {
-        json_t *json = quote_to_json(engine, &request, &quote);
+        json_t *json = quote_to_json(engine, &request, &quote, array_spec_count(submission->array));
         json_object_update_new(json, json_pack("{sn sn sn sn s[]}", "refusal", "estimated_start",
                                                "likely_start", "start_range", "advice"));
         return json;

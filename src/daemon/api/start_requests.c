@@ -61,21 +61,14 @@ GPtrArray *start_advice(struct request *request, const struct stored_job *job)
     return consult(request, adviser_of_job(request->engine, job->id, size)).advice;
 }
 
-static int32_t array_tasks_of(const struct submission *submission)
-{
-    struct array_spec array = {0};
-    if (submission->array && array_spec_parse(submission->array, &array, NULL))
-        g_free(array.indices);
-    return array.count;
-}
-
 /* With none for a job that would be held or refused. */
 static struct prospect prospect_of(struct request *request, const struct submission *submission,
                                    bool is_refused)
 {
     if (turn_state(request))
         return consult(request, turn_state(request));
-    struct new_job job = {submission->request, submission->size, array_tasks_of(submission)};
+    struct new_job job = {submission->request, submission->size,
+                          array_spec_count(submission->array)};
     g_autoptr(DependencyPlan) plan =
         dependency_plan_new(request->scheduler->pasts, submission->dependency, NULL);
     if (is_refused || submission->held || !plan ||

@@ -91,7 +91,7 @@ def test_a_test_is_refused_as_the_submission_is(strict, options, cause):
     assert cause in quote["refusal"]["message"]
     assert quote["charge"] > 0 and quote["estimated_start"] is None
     text = strict.run("quote", *options.split()).stdout
-    assert "Cost: " in text and cause in text and "would start" not in text
+    assert "at the time limit" in text and cause in text and "would start" not in text
 
 
 def test_a_test_that_passes_leaves_nothing_behind(strict):

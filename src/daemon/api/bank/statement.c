@@ -4,6 +4,7 @@
 
 #include "base/calendar.h"
 #include "base/ids.h"
+#include "store/jobs.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -59,14 +60,15 @@ static json_t *line_json(const struct request *request, int64_t id,
     double money = units_to_number(change) * entry->money_per_unit;
     g_autofree char *detail = describe(entry, account, request->policy->zone);
     return json_pack(
-        "{sI sI ss so sI so so so so so so so so so}", "entry", (json_int_t)id, "time",
+        "{sI sI ss so sI so so so so so so so so so so}", "entry", (json_int_t)id, "time",
         (json_int_t)entry->time_s, "kind", entry_kind_name(entry->kind), "account",
         json_text(account), "units", (json_int_t)change, "money",
         entry->currency ? json_figure(money) : json_null(), "currency", json_text(entry->currency),
         "job", entry->job_id ? json_integer(job_id_number(entry->job_id)) : json_null(), "user",
         json_text(entry->user), "job_account", json_text(entry->job_id ? entry->account : NULL),
         "by", json_text(entry->actor ? entry->actor : "mete"), "key", json_text(entry->key),
-        "detail", json_text(detail), "note", json_text(entry->note));
+        "detail", json_text(detail), "note", json_text(entry->note), "job_label",
+        json_text(entry->job_id ? job_store_label(request->store, entry->job_id).text : NULL));
 }
 
 static bool is_first_of_its_account(const struct ledger_entry *entry, int32_t index)

@@ -8,6 +8,7 @@
 #include "daemon/api/turns.h"
 #include "daemon/core/mail/mail.h"
 #include "daemon/core/notifier.h"
+#include "formats/array_spec.h"
 #include "formats/quote_json.h"
 #include "formats/submission_json.h"
 #include "model/aliases.h"
@@ -34,7 +35,8 @@ static json_t *quote_of(const struct request *request, const struct submission *
         aliases_add_to_refusal(request->policy, &submission->request, error);
         return NULL;
     }
-    return quote_to_json(request->engine, &submission->request, &quote);
+    return quote_to_json(request->engine, &submission->request, &quote,
+                         array_spec_count(submission->array));
 }
 
 static void explain_refusal(const struct request *request, const struct submission *submission,
