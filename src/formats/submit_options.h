@@ -100,6 +100,9 @@ bool submit_options_read_qsub_words(struct submit_options *options, char *const 
 /* After the script: the directory, files and variables that qsub gives a job. */
 void submit_options_add_qsub_defaults(struct submit_options *options,
                                       struct submission *submission);
+/* Before that: refuses a -v whose value seems to have been cut at a comma, as PBS does. */
+bool submit_options_check_qsub_variables(const struct submit_options *options,
+                                         const struct submission *submission, GError **error);
 
 /* Each command has its own variables in place of options. */
 enum variable_family {

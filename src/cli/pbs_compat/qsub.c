@@ -45,7 +45,7 @@ static struct submission *read_job(char **operands, struct submit_options *optio
     /* Unlike sbatch's, a script may be typed at the terminal. */
     g_autoptr(Submission) submission = job_line_take(
         TO_SUBMIT, has_script && !operands[0] ? (char *[]){"-", NULL} : operands, options, error);
-    if (!submission)
+    if (!submission || !submit_options_check_qsub_variables(options, submission, error))
         return NULL;
     if (has_script && submit_option(options, OPTION_PTY)) {
         (void)usage_failure(error, "-I belongs on the command line");

@@ -39,6 +39,19 @@ static GStrv split_items(const char *list)
     return g_strv_builder_end(items);
 }
 
+bool export_check_cut_values(const char *list, const struct submission *submission, GError **error)
+{
+    g_auto(GStrv) items = split_items(list);
+    for (char **item = items; item[0] && item[1]; item++)
+        if (strchr(item[0], '=') && *item[1] && !strchr(item[1], '=') &&
+            !g_environ_getenv((char **)submission->environment, item[1]))
+            return failure(error,
+                           "-v: there is no variable `%s`; a value with commas needs quotes of its "
+                           "own, as in -v \"NAME='a,b'\"",
+                           item[1]);
+    return true;
+}
+
 bool export_apply(const char *list, struct submission *submission, GError **error)
 {
     char **own = (char **)submission->environment;

@@ -60,3 +60,5 @@ bool options_apply_resources(const struct submit_options *options, struct submis
 bool options_settle_chunks(struct submit_options *options, struct submission *submission,
                            GError **error);
 bool export_apply(const char *list, struct submission *submission, GError **error);
+/* Fails on `A=x,y` where no variable is named `y`, as a shell has likely taken the quotes away. */
+bool export_check_cut_values(const char *list, const struct submission *submission, GError **error);

@@ -240,6 +240,14 @@ static char *whole_pattern(const struct submit_options *options, char letter, co
     return g_strconcat(path, is_shared ? "-%a" : NULL, NULL);
 }
 
+bool submit_options_check_qsub_variables(const struct submit_options *options,
+                                         const struct submission *submission, GError **error)
+{
+    const struct given *given = &options->given[OPTION_EXPORT];
+    return !given->value || export_check_cut_values(given->value, submission, error) ||
+           origin_blame(given->origin, error);
+}
+
 void submit_options_add_qsub_defaults(struct submit_options *options, struct submission *submission)
 {
     const struct pbs_line line = {options, {FROM_QSUB_LINE}};

@@ -5,35 +5,50 @@
 
 #define BLANKS " \t"
 
-/* Quotes group and are dropped, a backslash protects one character, and `#` starts a comment. */
-static bool take_word(const char **cursor, GString *word)
+/* Of `'a,b'` with its quotes, if that is what follows a `=` at `at`; else 0. */
+static size_t quoted_list_length(const char *at)
+{
+    const char *end = *at == '=' && at[1] && strchr("'\"", at[1]) ? strchr(at + 2, at[1]) : NULL;
+    return end && memchr(at, ',', (size_t)(end - at)) ? (size_t)(end - at) : 0;
+}
+
+/* Quotes group and are dropped, a backslash protects one character, and `#` starts a comment. In a
+ * list of variables, the quotes that keep a comma within a value stay until the list is split. */
+static bool take_word(const char **cursor, bool lists_variables, GString *word)
 {
     char quote = 0;
     const char *at = *cursor;
     for (; *at && (quote || !strchr(BLANKS "#", *at)); at++) {
-        if (*at == quote)
+        size_t kept = lists_variables && !quote ? quoted_list_length(at) : 0;
+        if (kept) {
+            g_string_append_len(word, at, (gssize)kept + 1);
+            at += kept;
+        } else if (*at == quote) {
             quote = 0;
-        else if (!quote && strchr("'\"", *at))
+        } else if (!quote && strchr("'\"", *at)) {
             quote = *at;
-        else if (*at == '\\' && at[1] && quote != '\'')
+        } else if (*at == '\\' && at[1] && quote != '\'') {
             g_string_append_c(word, *++at);
-        else
+        } else {
             g_string_append_c(word, *at);
+        }
     }
     *cursor = at;
     return !quote;
 }
 
-static GStrv split_words(const char *text, GError **error)
+static GStrv split_words(const char *text, bool is_pbs, GError **error)
 {
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    bool follows_v = false;
     while (*(text += strspn(text, BLANKS)) && *text != '#') {
         g_autoptr(GString) word = g_string_new("");
-        if (!take_word(&text, word)) {
+        if (!take_word(&text, is_pbs && (follows_v || g_str_has_prefix(text, "-v")), word)) {
             (void)failure(error, "a quotation mark is not closed");
             return NULL;
         }
         g_strv_builder_add(words, word->str);
+        follows_v = g_str_equal(word->str, "-v");
     }
     return g_strv_builder_end(words);
 }
@@ -49,7 +64,7 @@ static const char *directive(const char *line, const char *keyword)
 static bool read_directive(struct submit_options *options, const char *text, struct origin origin,
                            GError **error)
 {
-    g_auto(GStrv) words = split_words(text, error);
+    g_auto(GStrv) words = split_words(text, origin_is_pbs(origin), error);
     int used = 0;
     if (!words)
         return false;

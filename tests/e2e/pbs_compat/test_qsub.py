@@ -115,3 +115,20 @@ def test_what_cannot_be_had_is_refused_by_name(pbs):
     ]:
         assert words in pbs.run(f"qsub {options}", input=script, status=status).stderr
     assert pbs("qstat") == ""
+
+
+@pytest.mark.parametrize("command", ["qsub -o out", "../mete submit -o out"])
+def test_a_variable_keeps_its_quoted_commas(pbs, command):
+    (pbs.work / "job").write_text("""#!/bin/sh
+#PBS -v A='a,b',B="c, d" -N 'x=y'
+#PBS -vC='e,f=g' -v "D='h,i',E=j" -v 'F=k,G=l'
+echo "$A|$B|$C|$D|$E|$F|$G"
+""")
+    pbs(f"{command} job")
+    pbs.await_states("COMPLETED")
+    assert (pbs.work / "out").read_text() == "a,b|c, d|e,f=g|h,i|j|k|l\n"
+
+
+def test_a_value_whose_quotes_the_shell_took_is_refused(pbs):
+    assert "no variable `b`" in pbs.run("qsub -v A='a,b' -- true", status=2).stderr
+    pbs("b=1 qsub -v A=a,b -- true")
