@@ -142,6 +142,11 @@ static void put_as_totals(const struct pbs_line *line, const struct chunks *chun
     put_gpus(line, OPTION_GPUS, chunks->gpu_type, chunks->total.gpus);
 }
 
+static int64_t cpus_per_process(const struct chunk *chunk)
+{
+    return chunk->cpus / MAX(chunk->processes, 1);
+}
+
 /* To sbatch a chunk is a node. To qsub, chunks may share one unless they are to be scattered. */
 static bool put_size(const struct pbs_line *line, const struct chunks *chunks, bool is_select,
                      GError **error)
@@ -160,8 +165,22 @@ static bool put_size(const struct pbs_line *line, const struct chunks *chunks, b
     else
         put_as_nodes(line, chunks);
     if (!chunks->are_unlike)
-        put_count(line, OPTION_CPUS_PER_TASK, chunks->first.cpus / MAX(chunks->first.processes, 1));
+        put_count(line, OPTION_CPUS_PER_TASK, cpus_per_process(&chunks->first));
     return true;
+}
+
+/* By default a job has a thread for each CPU of a task, but unlike chunks leave no such count. */
+static bool put_threads(const struct pbs_line *line, const struct chunks *chunks, GError **error)
+{
+    const struct given *variables = &line->options->given[OPTION_EXPORT];
+    if (!line->options->is_for_qsub || !variables->value)
+        return true;
+    int64_t threads = chunks->first.threads;
+    if (!threads && chunks->are_unlike && !strstr(variables->value, "OMP_NUM_THREADS"))
+        threads = cpus_per_process(&chunks->first);
+    g_autofree char *setting = g_strdup_printf("OMP_NUM_THREADS=%" PRId64, threads);
+    return !threads || pbs_put_more(&(struct pbs_line){line->options, variables->origin},
+                                    OPTION_EXPORT, "", setting, error);
 }
 
 static bool put_chunks(const struct pbs_line *line, const char *pair, GError **error)
@@ -182,11 +201,7 @@ static bool put_chunks(const struct pbs_line *line, const char *pair, GError **e
         add_item(chunks.features, features);
     if (chunks.features->len)
         pbs_put(line, OPTION_CONSTRAINT, chunks.features->str);
-    struct given *variables = &line->options->given[OPTION_EXPORT];
-    g_autofree char *threads = g_strdup_printf("OMP_NUM_THREADS=%" PRId64, chunks.first.threads);
-    return !chunks.first.threads || !line->options->is_for_qsub || !variables->value ||
-           pbs_put_more(&(struct pbs_line){line->options, variables->origin}, OPTION_EXPORT, "",
-                        threads, error);
+    return put_threads(line, &chunks, error);
 }
 
 bool options_settle_chunks(struct submit_options *options, struct submission *submission,

@@ -132,3 +132,19 @@ echo "$A|$B|$C|$D|$E|$F|$G"
 def test_a_value_whose_quotes_the_shell_took_is_refused(pbs):
     assert "no variable `b`" in pbs.run("qsub -v A='a,b' -- true", status=2).stderr
     pbs("b=1 qsub -v A=a,b -- true")
+
+
+@pytest.mark.parametrize("options, threads", [
+    ("-l select=1:ncpus=4", "4"), ("-l ncpus=3", "3"), ("-l select=1:ncpus=4:mpiprocs=2", "2"),
+    ("-l select=1:ncpus=4:ompthreads=3", "3"), ("-l select=1:ncpus=3+1:ncpus=1", "3"),
+    ("-l select=1:ncpus=4 -v OMP_NUM_THREADS=1", "1"), ("-l nodes=1:ppn=4", "")])
+def test_the_count_of_threads_follows_ncpus(pbs, options, threads):
+    pbs(f"qsub -W block=true {options}", input="echo $OMP_NUM_THREADS")
+    assert (pbs.work / "STDIN.o1").read_text().strip() == threads
+
+
+def test_the_count_of_threads_follows_qalter(pbs):
+    pbs("qsub -h -l select=1:ncpus=4", input="echo $OMP_NUM_THREADS")
+    pbs("qalter -l select=1:ncpus=2 1 && qrls 1")
+    pbs.await_states("COMPLETED")
+    assert (pbs.work / "STDIN.o1").read_text() == "2\n"

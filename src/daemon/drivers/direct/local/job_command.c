@@ -234,6 +234,10 @@ static void describe_for_pbs(struct job_variables *variables, const struct launc
                   wanted && run->time_limit_s < TIME_NEVER);
     if (submission->from_qsub)
         set_number(variables, "NCPUS", launch->request->cpus / nodes);
+    /* Here and not in qsub, so that it follows qalter. `ompthreads` has set it already. */
+    if (submission->from_qsub && submission->size.cpus_per_task > 0 &&
+        !g_environ_getenv(own, "OMP_NUM_THREADS"))
+        set_number(variables, "OMP_NUM_THREADS", submission->size.cpus_per_task);
 }
 
 char *job_command_node_file(const struct launch *launch)
