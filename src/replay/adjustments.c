@@ -16,21 +16,6 @@ struct adjuster {
     bool is_flat;
 };
 
-/* What may have gone since a job ran, the least telling first. */
-enum demand_part {
-    PART_RESERVATION,
-    PART_NODE_NAMES,
-    PART_LICENSES,
-    PART_GRES,
-    PART_FEATURES,
-    PART_GPU_TYPE,
-    PART_QOS,
-    PART_NODE_COUNT,
-    PART_MEMORY,
-    PART_PARTITION,
-    PART_COUNT,
-};
-
 /* `parts` has a bit for each. */
 static void drop(struct job_request *request, unsigned parts)
 {
@@ -154,7 +139,8 @@ struct adjustments adjustments_make(struct workload *workload, struct policy *po
             continue;
         unsigned parts = parts_to_drop(&adjuster, record);
         drop(&record->request, parts);
-        adjustments.reservations += parts & 1U << PART_RESERVATION ? count : 0;
+        for (enum demand_part part = 0; part < PART_COUNT; part++)
+            adjustments.dropped[part] += parts & 1U << part ? count : 0;
         adjustments.requests += parts & ~(1U << PART_RESERVATION) ? count : 0;
     }
     engine_free(adjuster.engine);
@@ -225,7 +211,15 @@ void adjustments_admit_users(const struct adjustments *adjustments, struct polic
 
 json_t *adjustments_to_json(const struct adjustments *adjustments)
 {
-    return json_pack("{sI sI sI}", "reservations", (json_int_t)adjustments->reservations,
-                     "accounts", (json_int_t)adjustments->accounts, "requests",
-                     (json_int_t)adjustments->requests);
+    static const char *const keys[PART_COUNT] = {NULL,       "node_names", "licenses", "gres",
+                                                 "features", "gpu_type",   "qos",      "node_count",
+                                                 "memory",   "partition"};
+    json_t *dropped = json_object();
+    for (enum demand_part part = 0; part < PART_COUNT; part++)
+        if (keys[part] && adjustments->dropped[part] > 0)
+            json_put_count(dropped, keys[part], adjustments->dropped[part]);
+    return json_pack("{sI sI sI so}", "reservations",
+                     (json_int_t)adjustments->dropped[PART_RESERVATION], "accounts",
+                     (json_int_t)adjustments->accounts, "requests",
+                     (json_int_t)adjustments->requests, "dropped", dropped);
 }

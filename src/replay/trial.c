@@ -118,6 +118,8 @@ static json_t *describe_adjustments(const struct adjustments *adjustments,
 {
     json_t *counts = adjustments_to_json(adjustments);
     json_put_count(counts, "requests", adjustments->requests + cuts->names_dropped);
+    if (cuts->names_dropped > 0)
+        json_put_count(json_object_get(counts, "dropped"), "partition_or_qos", cuts->names_dropped);
     json_put_count(counts, "time_limits", cuts->limits_cut);
     json_put_count(counts, "continued", cuts->jobs_continued);
     json_put_count(counts, "further_runs", cuts->further_runs);

@@ -20,29 +20,48 @@ void add_calibration_sentences(GPtrArray *sentences, const json_t *inferred)
                                         json_integer_at(inferred, "held_jobs") == 1 ? "" : "s",
                                         figure_at(inferred, "held_share", FIGURE_FRACTION).text,
                                         fitted));
-    if (json_is_number(json_object_get(inferred, "unchangeable_share")))
+    if (json_number_at(inferred, "unchangeable_share") > 0)
         g_ptr_array_add(
             sentences,
-            g_strdup_printf("No policy can change %s of the recorded wait: jobs were held or not "
-                            "yet eligible, or the cluster was down.",
+            g_strdup_printf("Of the recorded wait, %s would stay under any policy, as jobs were "
+                            "held or not yet eligible, or the cluster was down.",
                             figure_at(inferred, "unchangeable_share", FIGURE_FRACTION).text));
+}
+
+/* `kinds` has a key of `counts` and its words, and ends with NULL. */
+static void append_counts(GString *list, const json_t *counts, const char *const (*kinds)[2])
+{
+    for (; (*kinds)[0]; kinds++)
+        if (json_integer_at(counts, (*kinds)[0]) > 0)
+            g_string_append_printf(list, "%s%s %s", list->len ? "; " : "",
+                                   figure_at(counts, (*kinds)[0], FIGURE_NUMBER).text, (*kinds)[1]);
 }
 
 void add_adjustment_sentence(GPtrArray *sentences, const char *name, const json_t *adjustments)
 {
-    static const char *const kinds[][2] = {
+    static const char *const dropped[][2] = {
+        {"partition", "in the default partition, as their own would not take them"},
+        {"qos", "in the default QOS, as their own would not take them"},
+        {"partition_or_qos", "in the default partition or QOS, as the policy lacks their own"},
+        {"memory", "with the default memory, as their request could not be met"},
+        {"node_count", "on any number of nodes, as their count could not be met"},
+        {"node_names", "without their list of nodes"},
+        {"gpu_type", "on any type of GPU"},
+        {"features", "without their constraint on features"},
+        {"gres", "without their other resources (gres)"},
+        {"licenses", "without their licences"},
+        {NULL},
+    };
+    static const char *const others[][2] = {
         {"reservations", "without a reservation that is gone"},
         {"accounts", "for a user or account that is gone"},
-        {"requests", "without something else that is gone"},
         {"time_limits", "with a shorter time limit"},
         {"continued", "in several runs"},
+        {NULL},
     };
     g_autoptr(GString) list = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
-        if (json_integer_at(adjustments, kinds[i][0]) > 0)
-            g_string_append_printf(list, "%s%s %s", list->len ? "; " : "",
-                                   figure_at(adjustments, kinds[i][0], FIGURE_NUMBER).text,
-                                   kinds[i][1]);
+    append_counts(list, json_object_get(adjustments, "dropped"), dropped);
+    append_counts(list, adjustments, others);
     if (list->len > 0)
         g_ptr_array_add(
             sentences,

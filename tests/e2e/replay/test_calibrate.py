@@ -255,7 +255,9 @@ def test_jobs_that_did_run_are_not_refused(tmp_path):
             for each in result["policies"]] == [(4, 13, 0, 0)] * 2
     assert result["policies"][1]["adjustments"] == {
         "reservations": 1, "accounts": 2, "requests": 1, "time_limits": 1, "continued": 1,
-        "further_runs": 2}
+        "further_runs": 2, "dropped": {"features": 1}}
+    text = mete("compare", f"--policy={policies[0]}", "-", input=jobs).stdout
+    assert "again: 1 without their constraint on features; 1 without a" in " ".join(text.split())
     assert compare(jobs, policies, "--raw")["policies"][0]["refused"] == 3
 
 

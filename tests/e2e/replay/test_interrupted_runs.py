@@ -51,6 +51,9 @@ def test_a_run_that_was_cut_short_held_its_cpus(tmp_path, state):
     assert (result["recorded"]["utilization"], result["recorded"]["cpu_hours"]) == (1, 20)
     assert result["inferred"]["held_jobs"] == 0
     assert result["inferred"]["unchangeable_share"] == (0.25 if state == "PREEMPTED" else 0)
+    text = " ".join(mete("compare", "--policy", "easy", "--cpus", 4, jobs).stdout.split())
+    assert ("25% would stay under any policy" in text) == (state == "PREEMPTED")
+    assert " 0% would stay" not in text
 
 
 def test_an_evicted_job_is_replayed_once_and_waits_from_its_first_submission(tmp_path):
