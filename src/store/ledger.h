@@ -33,6 +33,9 @@ struct ledger_entry *ledger_read(struct store *store, int64_t id);
 /* These give 0 where there is none. */
 int64_t ledger_last_id(struct store *store);
 int64_t ledger_last_id_before(struct store *store, int64_t time_s);
+int64_t ledger_last_id_of_job(struct store *store, int64_t job_id);
+int64_t ledger_id_of_refund(struct store *store, int64_t job_id, const char *terms,
+                            int64_t from_id);
 int64_t ledger_id_of_key(struct store *store, const char *key);
 
 struct ledger_search {
@@ -56,6 +59,10 @@ micro_units ledger_balance_after(struct store *store, const char *account, int64
 micro_units ledger_spent_since(struct store *store, const char *account, int64_t since_s);
 /* When the account first appears; TIME_NONE if it never does. */
 int64_t ledger_first_use_s(struct store *store, const char *account);
+
+/* Gives `cost` the price of the run's charge, if it has one. The currency is interned. */
+void ledger_price_run(struct store *store, int64_t job_id, int32_t run_number,
+                      struct run_cost *cost);
 
 /* Owns what `history` points to. */
 typedef struct stored_history {

@@ -58,6 +58,22 @@ int64_t ledger_last_id_before(struct store *store, int64_t time_s)
         SQL_INTEGER(time_s)));
 }
 
+int64_t ledger_last_id_of_job(struct store *store, int64_t job_id)
+{
+    return rows_take_integer(store_query(
+        store, "SELECT max(id) FROM ledger_entries INDEXED BY ledger_by_job WHERE job_id = ?",
+        SQL_INTEGER(job_id)));
+}
+
+int64_t ledger_id_of_refund(struct store *store, int64_t job_id, const char *terms, int64_t from_id)
+{
+    return rows_take_integer(
+        store_query(store,
+                    "SELECT min(id) FROM ledger_entries INDEXED BY ledger_by_job"
+                    " WHERE job_id = ? AND terms = ? AND id >= ?",
+                    SQL_INTEGER(job_id), SQL_TEXT(terms), SQL_INTEGER(from_id)));
+}
+
 int64_t ledger_id_of_key(struct store *store, const char *key)
 {
     return rows_take_integer(
@@ -180,6 +196,19 @@ int64_t ledger_first_use_s(struct store *store, const char *account)
                     " WHERE id = (SELECT min(entry_id) FROM ledger_postings WHERE account = ?)",
                     SQL_TEXT(account));
     return rows_next(rows) ? rows_integer(rows, 0) : TIME_NONE;
+}
+
+void ledger_price_run(struct store *store, int64_t job_id, int32_t run_number,
+                      struct run_cost *cost)
+{
+    g_autoptr(Rows) row = store_query(store,
+                                      "SELECT money_per_unit, currency FROM ledger_entries"
+                                      " WHERE job_id = ? AND run_number = ? AND kind = 'charge'",
+                                      SQL_INTEGER(job_id), SQL_INTEGER(run_number));
+    if (!rows_next(row))
+        return;
+    cost->money_per_unit = rows_real(row, 0);
+    cost->currency = g_intern_string(rows_text(row, 1));
 }
 
 static bool has_repayments_of(const GArray *repayments, const char *payer)

@@ -79,7 +79,7 @@ bool counter_blocks(const struct counter *counter, const struct holding *holding
                     const struct claim *claim, struct limit_violation *violation);
 
 /* These take the result of limits_bind. `sign` is +1 or -1. */
-void limits_count_queued(const GPtrArray *counters, int sign);
+void limits_count_queued(const GPtrArray *counters, int more_jobs);
 void limits_count_eligible(const GPtrArray *counters, const struct holding *holding, int sign);
 void limits_count_running(const GPtrArray *counters, const struct holding *holding, int sign);
 

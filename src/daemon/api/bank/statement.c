@@ -4,6 +4,7 @@
 
 #include "base/calendar.h"
 #include "base/ids.h"
+#include "store/jobs.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -40,6 +41,9 @@ static char *describe(const struct ledger_entry *entry, const char *account, GTi
                                entry->job_id - job_id_of_task(job_id_number(entry->job_id), 0));
     if (entry->run_number > 1)
         g_string_append_printf(text, " run %" PRId32, entry->run_number);
+    if (entry->kind == ENTRY_CHARGE &&
+        calendar_day(entry->end_s, zone) < calendar_day(entry->time_s, zone))
+        g_string_append_printf(text, " ended %s", instant_format(entry->end_s, zone).text);
     if (last->book == BOOK_FUTURE || first->book == BOOK_FUTURE)
         g_string_append_printf(text, " %s units", units_format(entry->amount).text);
     if (entry->kind == ENTRY_LAPSE)
@@ -56,14 +60,15 @@ static json_t *line_json(const struct request *request, int64_t id,
     double money = units_to_number(change) * entry->money_per_unit;
     g_autofree char *detail = describe(entry, account, request->policy->zone);
     return json_pack(
-        "{sI sI ss so sI so so so so so so so so so}", "entry", (json_int_t)id, "time",
+        "{sI sI ss so sI so so so so so so so so so so}", "entry", (json_int_t)id, "time",
         (json_int_t)entry->time_s, "kind", entry_kind_name(entry->kind), "account",
         json_text(account), "units", (json_int_t)change, "money",
         entry->currency ? json_figure(money) : json_null(), "currency", json_text(entry->currency),
         "job", entry->job_id ? json_integer(job_id_number(entry->job_id)) : json_null(), "user",
         json_text(entry->user), "job_account", json_text(entry->job_id ? entry->account : NULL),
         "by", json_text(entry->actor ? entry->actor : "mete"), "key", json_text(entry->key),
-        "detail", json_text(detail), "note", json_text(entry->note));
+        "detail", json_text(detail), "note", json_text(entry->note), "job_label",
+        json_text(entry->job_id ? job_store_label(request->store, entry->job_id).text : NULL));
 }
 
 static bool is_first_of_its_account(const struct ledger_entry *entry, int32_t index)
