@@ -128,9 +128,8 @@ static bool check_queue_room(const struct job_class *job_class, struct refusal *
     return refuse(refusal, REASON_LIMIT, "%s; submit again when one has started", cap);
 }
 
-/* Admission, and the tests that depend on the moment. */
-static struct job_class *accept_request(struct engine *engine, int64_t job_id,
-                                        const struct job_request *request, struct refusal *refusal)
+struct job_class *jobs_accept_request(struct engine *engine, int64_t job_id,
+                                      const struct job_request *request, struct refusal *refusal)
 {
     struct job_class *job_class = job_class_admit(engine, request, refusal);
     if (job_class && check_funds(engine, job_class, refusal) &&
@@ -175,7 +174,8 @@ bool jobs_submit(struct engine *engine, const struct event *event, GError **erro
     if (!check_new_job(engine, event, error))
         return false;
     struct refusal refusal = {0};
-    struct job_class *job_class = accept_request(engine, event->job_id, event->request, &refusal);
+    struct job_class *job_class =
+        jobs_accept_request(engine, event->job_id, event->request, &refusal);
     if (!job_class) {
         struct action *action = engine_act(engine, ACTION_REFUSE, NULL);
         action->job_id = event->job_id;
@@ -299,7 +299,7 @@ bool jobs_update(struct engine *engine, struct job *job, const struct job_reques
     const GPtrArray *counters = job->job_class ? job->job_class->applicant->counters : NULL;
     struct refusal refusal = {0};
     limits_count_queued(counters, -1);
-    struct job_class *job_class = accept_request(engine, job->id, request, &refusal);
+    struct job_class *job_class = jobs_accept_request(engine, job->id, request, &refusal);
     limits_count_queued(counters, +1);
     if (!job_class)
         return refusal_to_error(&refusal, error);

@@ -3,6 +3,9 @@
 
 #include "engine/queue/state.h"
 
+/* Admission, and the tests that depend on the moment. Returns as job_class_admit. */
+struct job_class *jobs_accept_request(struct engine *engine, int64_t job_id,
+                                      const struct job_request *request, struct refusal *refusal);
 bool jobs_submit(struct engine *engine, const struct event *event, GError **error);
 /* Takes the job whatever the policy says: as running if event->run is set, else admitted or
  * inadmissible. */

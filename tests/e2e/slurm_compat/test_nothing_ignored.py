@@ -105,7 +105,8 @@ def test_json_has_slurms_shape_and_reads_back(slurm):
 
 def test_an_update_reaches_the_variables_that_repeat_options(slurm):
     job = slurm("sbatch --parsable -H -o out --gpus-per-node=2 --cpus-per-gpu=2 --wrap env").strip()
-    slurm(f"mete update {job} --gpus-per-node=1 && mete release {job} && mete wait {job}")
+    for command in ("update", job, "--gpus-per-node=1"), ("release", job), ("wait", job):
+        slurm.scheduler.run(*command)
     seen = variables_in((slurm.work / "out").read_text())
     expected = {"SLURM_GPUS_PER_NODE": "1", "SLURM_CPUS_PER_GPU": "2", "SLURM_CPUS_ON_NODE": "2"}
     assert {name: seen[name] for name in expected} == expected
