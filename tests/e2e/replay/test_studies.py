@@ -11,9 +11,9 @@ from harness import METE, ROOT, shared_file
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "study", ["accurate-limits", "bottom-feeders", "cost-billing", "nightly-reservation", "smart",
-              "shares", "fair", "fair-accounts", "start-estimates"])
+              "shares", "shapes", "fair", "fair-accounts", "start-estimates"])
 def test_the_docs_hold_what_a_study_prints(study):
-    data = [] if study == "bottom-feeders" else [shared_file("data")]
+    data = [] if study in ("bottom-feeders", "shapes") else [shared_file("data")]
     table = subprocess.check_output([sys.executable, ROOT / "studies" / study, *data], text=True,
                                     env={**os.environ, "METE_BIN": str(METE)})
     assert table.count("\n") > 3 and table in (ROOT / "docs/what-if.md").read_text()
