@@ -86,7 +86,7 @@ struct job_frame_setting {
     enum costs costs;
     const char *currency;  /* NULL: units have no price */
     double money_per_unit; /* NaN: each row has its own */
-    int64_t unpriced_runs; /* that ended before there was a price */
+    int64_t unpriced_runs; /* that ended while there was no price */
 };
 
 struct row_price {

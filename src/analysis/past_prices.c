@@ -62,6 +62,7 @@ bool past_prices_settle(struct job_frame *job_frame)
         setting->money_per_unit = NAN;
     else if (!isnan(seen.money_per_unit) && !are_alike(seen.money_per_unit, today.money_per_unit))
         setting->money_per_unit = seen.money_per_unit;
-    setting->unpriced_runs = setting->currency && today.money_per_unit > 0 ? seen.unpriced_runs : 0;
+    bool has_had_price = today.money_per_unit > 0 || seen.has_several_prices;
+    setting->unpriced_runs = setting->currency && has_had_price ? seen.unpriced_runs : 0;
     return !seen.has_several_currencies;
 }

@@ -289,7 +289,7 @@ void add_input_caveats(GPtrArray *sentences, const json_t *figures)
         {"duplicates", "Rows that repeated a run, which counts once"},
         {"unbilled_runs", "Runs with no recorded billing, which are taken to be free"},
         {"unpriced_runs",
-         "Runs that ended before there was a price, and cost no money without --price"},
+         "Runs that ended while there was no price, and cost no money without --price"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(counts); i++)
         if (has(figures, counts[i][0]))

@@ -19,7 +19,7 @@ struct rule {
 struct claim {
     int64_t scan;
     int64_t job_id;
-    int64_t from_s; /* its booked start, or the present if it has none */
+    int64_t from_s; /* its booked start, or when the caps that block it should have room */
     double amounts[MEASURE_COUNT];
 };
 

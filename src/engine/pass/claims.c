@@ -15,22 +15,54 @@ static bool can_be_claimed(const struct counter *counter)
     return !counter->rule->limit->soft && counter->rule->limit->per != PER_JOB;
 }
 
-static bool is_users_own(const struct counter *counter)
+static bool is_open(const struct engine *engine, const struct counter *counter)
 {
-    return counter->rule->limit->per == PER_USER;
+    return can_be_claimed(counter) && counter->claim.scan != engine->scan_count;
 }
 
-static bool waits_for_own_runs(const struct job *job, const struct holding *holding)
+/* When enough of the runs under the cap should have ended for the job to fit. */
+static int64_t room_from_s(const struct engine *engine, const struct counter *counter,
+                           const struct holding *holding)
 {
-    struct limit_violation unused;
-    const GPtrArray *counters = job->job_class->applicant->counters;
-    for (guint i = 0; i < counters->len; i++) {
-        struct counter *counter = counters->pdata[i];
-        if (can_be_claimed(counter) && is_users_own(counter) &&
-            counter_blocks(counter, holding, NULL, &unused))
-            return true;
+    struct min_heap ends = {0};
+    for (guint i = 0; i < engine->running.count; i++) {
+        const struct job *job = engine->running.items[i];
+        GPtrArray *counters = job->job_class->applicant->counters;
+        if (counters && g_ptr_array_find(counters, counter, NULL))
+            min_heap_add(&ends, job->running->allocation.until_s, job->id, (void *)job);
     }
-    return false;
+    struct counter later = *counter;
+    struct min_heap_entry end = {engine->now_s};
+    struct limit_violation unused;
+    while (counter_blocks(&later, holding, NULL, &unused) &&
+           min_heap_take(&ends, TIME_NEVER, &end)) {
+        const struct job *job = end.item;
+        struct holding held = {&job->running->run.amounts, &job->job_class->demand,
+                               &job->running->allocation.placement};
+        rule_add_holding(later.rule, later.used, &held, -1);
+    }
+    min_heap_release(&ends);
+    return end.time_s;
+}
+
+/* TIME_NONE unless the job is the first to claim a cap under which it could be overtaken. No job is
+ * narrower than another under a count of jobs. */
+static int64_t unblocked_from_s(const struct engine *engine, const struct job *job,
+                                const struct holding *holding)
+{
+    const GPtrArray *counters = job->job_class->applicant->counters;
+    struct limit_violation violation;
+    bool is_first = false;
+    for (guint i = 0; i < counters->len; i++)
+        is_first |= is_open(engine, counters->pdata[i]) &&
+                    counter_blocks(counters->pdata[i], holding, NULL, &violation) &&
+                    violation.measure != MEASURE_RUNNING_JOBS;
+    int64_t from_s = TIME_NONE;
+    for (guint i = 0; is_first && i < counters->len; i++)
+        if (can_be_claimed(counters->pdata[i]) &&
+            counter_blocks(counters->pdata[i], holding, NULL, &violation))
+            from_s = MAX(from_s, room_from_s(engine, counters->pdata[i], holding));
+    return from_s;
 }
 
 /* Room that is kept for a job that could not use it would be lost for good. */
@@ -57,26 +89,23 @@ static bool has_waited_enough(const struct engine *engine, const struct job *job
 
 void claims_make(struct engine *engine, const struct job *job, struct turn *turn)
 {
-    if (!job->is_first_in_line || !job->job_class->applicant->counters || job_is_evictor(job) ||
-        !has_waited_enough(engine, job, turn) ||
-        (!job->booking && !could_use_room(engine, job, turn)))
+    const GPtrArray *counters = job->job_class->applicant->counters;
+    if (!job->is_first_in_line || !counters || job_is_evictor(job) ||
+        !has_waited_enough(engine, job, turn))
         return;
     struct holding holding = job_class_holding(job->job_class);
-    /* Others need not give way while its user's own runs are what keeps it. */
-    bool claims_shared = !waits_for_own_runs(job, &holding);
-    const GPtrArray *counters = job->job_class->applicant->counters;
+    int64_t from_s = job->booking ? job->booking->from_s : unblocked_from_s(engine, job, &holding);
+    if (from_s == TIME_NONE || (!job->booking && !could_use_room(engine, job, turn)))
+        return;
     for (guint i = 0; i < counters->len; i++) {
         struct counter *counter = counters->pdata[i];
-        struct claim *claim = &counter->claim;
-        if (!can_be_claimed(counter) || claim->scan == engine->scan_count ||
-            !(claims_shared || is_users_own(counter)))
+        if (!is_open(engine, counter))
             continue;
-        *claim = (struct claim){engine->scan_count, job->id,
-                                job->booking ? job->booking->from_s : engine->now_s};
-        rule_add_holding(counter->rule, claim->amounts, &holding, +1);
-        engine->backfill->has_claims = true;
+        counter->claim = (struct claim){engine->scan_count, job->id, from_s};
+        rule_add_holding(counter->rule, counter->claim.amounts, &holding, +1);
     }
-    turn->has_claimed = true;
+    engine->backfill->has_claims = turn->has_claimed = true;
+    turn->claimed_from_s = from_s;
 }
 
 enum claim_effect claims_on(const struct engine *engine, const struct job *job,

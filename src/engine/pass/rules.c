@@ -162,7 +162,7 @@ static enum outcome follow_rules(struct engine *engine, struct job *job, struct 
         blocks(engine, &blocker) ? CLAIM_NONE : claims_on(engine, job, &blocker);
     if (claim == CLAIM_ALLOWS_BACKFILL)
         return try_claimed_room(engine, job, &blocker, turn);
-    if (blocker.kind == BLOCKER_LIMIT)
+    if (claim == CLAIM_NONE && blocker.kind == BLOCKER_LIMIT)
         claims_make(engine, job, turn);
     if (blocks(engine, &blocker))
         return pass_over(engine, job, &blocker, turn);

@@ -17,7 +17,8 @@ struct sized_job sized_job_of(const struct job_request *request, struct job_size
     if (size.tasks == 0 || job_size_cpus(&size, request->nodes, request->gpus) != request->cpus) {
         bool is_even = size.tasks > 0 && request->cpus % size.tasks == 0;
         int32_t tasks = is_even ? size.tasks : MAX(request->nodes, 1);
-        size = (struct job_size){tasks, .cpus_per_task = (int32_t)divide_up(request->cpus, tasks)};
+        size = (struct job_size){tasks, .cpus_per_task = (int32_t)divide_up(request->cpus, tasks),
+                                 .tasks_follow_nodes = tasks == request->nodes};
     }
     return (struct sized_job){*request, size, memory_mib};
 }
@@ -149,6 +150,19 @@ static void append_each_node(GString *text, const struct sized_job *smaller, enu
     g_string_append(text, " on each node");
 }
 
+/* Totals that the user has named do not follow the nodes by themselves. Returns whether the GPUs
+ * are such a one. */
+static bool append_named_totals(GString *text, const struct sized_job *smaller)
+{
+    const struct job_size *size = &smaller->size;
+    if (!size->tasks_follow_nodes && !size->tasks_per_node && !size->tasks_per_gpu)
+        g_string_append_printf(text, " and %d task%s", size->tasks, size->tasks == 1 ? "" : "s");
+    bool names_gpus = smaller->request.gpus > 0 && job_size_gpus(size, smaller->request.nodes) == 0;
+    if (names_gpus)
+        append_amount(text, " and ", CUT_GPUS, smaller->request.gpus);
+    return names_gpus;
+}
+
 char *cut_describe(const struct sized_job *job, enum cut cut, int64_t steps, bool has_several_nodes)
 {
     struct sized_job smaller = cut_to(job, cut, steps);
@@ -159,9 +173,11 @@ char *cut_describe(const struct sized_job *job, enum cut cut, int64_t steps, boo
         g_string_append_printf(text, " in %d task%s", tasks, tasks == 1 ? "" : "s");
     if (has_several_nodes)
         append_each_node(text, &smaller, cut);
+    bool has_gpus = cut == CUT_NODES && append_named_totals(text, &smaller);
     int followers = 0;
     for (enum cut other = 0; other < CUT_COUNT; other++)
-        if (other != cut && amount_of(&smaller, other) != amount_of(job, other))
+        if (other != cut && !(other == CUT_GPUS && has_gpus) &&
+            amount_of(&smaller, other) != amount_of(job, other))
             append_amount(text, followers++ ? " and " : ", and so ", other,
                           amount_of(&smaller, other));
     if (followers > 0 || g_strrstr(text->str, ", or "))

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "engine/lifecycle/dependencies.h"
 #include "engine/query/explain_shortage.h"
+#include "engine/queue/estimates.h"
 
 #include <inttypes.h>
 
@@ -207,6 +208,16 @@ static void tell_cause(struct explanation_builder *builder)
     }
 }
 
+static void tell_late_clock(struct explanation_builder *builder)
+{
+    const struct job *job = builder->job;
+    if (job->is_first_in_line && estimates_clock_s(job) > builder->engine->now_s)
+        explanation_tell(builder,
+                         "Its user or account has had more than its share while others wait, so "
+                         "it becomes overdue only at %s. It may start sooner by its priority.",
+                         explanation_time(builder, estimates_overdue_s(builder->engine, job)).text);
+}
+
 bool engine_explain(struct engine *engine, int64_t job_id, const struct asker *asker,
                     struct explanation *explanation)
 {
@@ -226,6 +237,7 @@ bool engine_explain(struct engine *engine, int64_t job_id, const struct asker *a
     } else {
         builder.diagnosis = diagnose(engine, job);
         tell_cause(&builder);
+        tell_late_clock(&builder);
     }
     *explanation = (struct explanation){builder.diagnosis.reason,
                                         g_string_free(builder.text, FALSE), builder.blocked_by};

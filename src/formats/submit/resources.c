@@ -139,9 +139,9 @@ static int64_t named_nodes(const struct shape *shape)
 {
     int64_t nodes = has(shape, OPTION_NODES) ? shape->asked[OPTION_NODES] : listed_nodes(shape);
     int64_t gpus_per_node = shape->submission->size.gpus_per_node;
-    if (nodes || !gpus_per_node)
+    if (nodes || !gpus_per_node || shape->asked[OPTION_GPUS] % gpus_per_node != 0)
         return nodes;
-    return (shape->asked[OPTION_GPUS] + gpus_per_node - 1) / gpus_per_node;
+    return shape->asked[OPTION_GPUS] / gpus_per_node;
 }
 
 /* A submission that has been through here before keeps what these options do not contradict. */
@@ -157,7 +157,7 @@ static void count_tasks_and_nodes(struct shape *shape)
     if (!nodes && size->tasks > 1 && !(per_node && has(shape, OPTION_TASKS)))
         nodes = shape->submission->request.nodes;
 
-    size->tasks_follow_nodes = !tasks && !per_node && !size->tasks_per_gpu && nodes > 1;
+    size->tasks_follow_nodes = !tasks && !per_node && nodes > 1;
     if (!tasks)
         tasks = MAX(nodes, 1) * MAX(per_node, 1);
     if (!nodes && per_node)
@@ -172,16 +172,19 @@ static void count_tasks_and_nodes(struct shape *shape)
 /* Whichever of the two was named now sets the other. */
 static void match_tasks_and_gpus(struct shape *shape)
 {
-    const struct submission *earlier = shape->submission;
+    struct submission *earlier = shape->submission;
     int64_t per_gpu = earlier->size.tasks_per_gpu;
     bool has_tasks = has(shape, OPTION_TASKS);
+    bool has_new_tasks = has_tasks || (earlier->size.tasks && shape->tasks != earlier->size.tasks);
     bool has_gpus = has_any(shape, OPTION_GRES, OPTION_GPUS_PER_TASK) ||
                     job_size_gpus(&earlier->size, shape->nodes) > 0;
     bool is_new = has(shape, OPTION_TASKS_PER_GPU);
-    if (shape->gpus ? has_tasks && !has_gpus : is_new)
+    if (shape->gpus ? has_new_tasks && !has_gpus : is_new) {
         shape->gpus = (shape->tasks + per_gpu - 1) / per_gpu;
-    else if (shape->gpus && !has_tasks && (is_new || shape->gpus != earlier->request.gpus))
+    } else if (shape->gpus && !has_tasks && (is_new || shape->gpus != earlier->request.gpus)) {
         shape->tasks = per_gpu * MIN(shape->gpus, NODE_CPUS_MAX);
+        earlier->size.tasks_follow_nodes = false;
+    }
 }
 
 static void count_gpus(struct shape *shape)

@@ -76,7 +76,11 @@ def test_a_run_from_before_any_price_cost_no_money(idle_scheduler):
     charge = charge_of_a_job(bank)
     invoice = bank.json(*invoice_line())
     assert (invoice["money"], invoice["unpriced_runs"]) == (charge, 1)
-    assert "before there was a price" in bank.run(*invoice_line()).stdout
+    assert "while there was no price" in bank.run(*invoice_line()).stdout
+    reload(bank, POLICY)
+    charge_of_a_job(bank)
+    invoice = bank.json(*invoice_line())
+    assert (invoice["money"], invoice["unpriced_runs"]) == (charge, 2)
 
 
 @pytest.mark.parametrize("currency, kept", [("EUR", 0), ("EUR", 0.5), ("USD", 0)])

@@ -240,6 +240,11 @@ static void an_update_keeps_what_is_counted_for_each_node_task_or_gpu(G_GNUC_UNU
         {"-n7 --ntasks-per-gpu=2", "-c2", "{'cpus':14,'gpus':4}"},
         {"-n8 --ntasks-per-gpu=2", "-n4", "{'cpus':4,'gpus':2}"},
         {"-n8 -G2 --ntasks-per-gpu=4", "-t5", "{'cpus':8,'gpus':2}"},
+        {"-N2 --ntasks-per-gpu=1", "-N4", "{'tasks':4,'gpus':4}"},
+        {"-N4 --ntasks-per-gpu=1", "-N2", "{'tasks':2,'gpus':2}"},
+        {"-N2 -G4 --ntasks-per-gpu=2", "-N1", "{'tasks':8,'gpus':4}"},
+        {"-N2 --gres=gpu:2 --ntasks-per-gpu=2", "-N1", "{'tasks':4,'gpus':2}"},
+        {"-G3 --gpus-per-node=2", "-t5", "{'nodes':1,'gpus':3}"},
         {"-c0", "-t5", "{'cpus':null}"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

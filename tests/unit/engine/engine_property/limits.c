@@ -168,24 +168,13 @@ unsigned blocks(const struct auditor *auditor, const struct job *job, const stru
     return found;
 }
 
-bool waits_for_own_runs(const struct auditor *auditor, const struct job *job)
-{
-    const struct policy *policy = auditor->world->policy;
-    foreach_limit (limit, policy)
-        if (limit->per == PER_USER && !limit->soft && binds(policy, limit, who_is(auditor, job)) &&
-            limit_blocks(auditor, limit, job, &terms_of(auditor, job)->ahead, NULL))
-            return true;
-    return false;
-}
-
 static const struct audited_claim *first_claim(const struct auditor *auditor,
                                                const struct limit *limit, const struct job *job)
 {
     const struct round *round = &auditor->round;
     for (const struct audited_claim *claim = round->claims;
          claim < round->claims + round->claim_count; claim++)
-        if ((limit->per == PER_USER || !claim->is_of_own_caps) &&
-            shares_the_cap(auditor->world->policy, limit, who_is(auditor, job),
+        if (shares_the_cap(auditor->world->policy, limit, who_is(auditor, job),
                            who_is(auditor, claim->job)))
             return claim;
     return NULL;

@@ -83,7 +83,7 @@ static void note(const struct engine *engine, struct job *job, const struct turn
                              .is_over_soft_limit =
                                  turn->outcome == BLOCKED && turn->blocker == BLOCKER_SOFT_LIMIT,
                              .holds_back = turn->holds_back,
-                             .has_claimed = turn->has_claimed,
+                             .claimed_from_s = turn->has_claimed ? turn->claimed_from_s : TIME_NONE,
                              .ends_scan = turn->repeat_because & REPEAT_AT_ONCE};
     if (seen.is_over_soft_limit)
         pointers_add(&plain.over_soft_limit, job);

@@ -89,7 +89,6 @@ struct opinion {
 struct audited_claim {
     const struct job *job;
     int64_t from_s;
-    bool is_of_own_caps; /* only of those for each user */
 };
 
 /* The current round of a scan. */
@@ -212,8 +211,6 @@ enum block {
 };
 
 /* What would keep the job from starting with these amounts. Other evictors count as running. */
-/* Whether a hard cap for each user blocks it. */
-bool waits_for_own_runs(const struct auditor *auditor, const struct job *job);
 /* The earliest start of those that have claimed room that the job needs; else TIME_NEVER. */
 int64_t claimed_from_s(const struct auditor *auditor, const struct job *job);
 unsigned blocks(const struct auditor *auditor, const struct job *job,

@@ -84,6 +84,15 @@ static bool is_long_overdue(const struct auditor *auditor, const struct job *job
     return auditor->world->now_s - clock_s >= 4 * (overdue_s(auditor, job) - clock_s);
 }
 
+/* Or the present, where only evictors fill a cap. */
+static bool is_an_expected_end(const struct auditor *auditor, int64_t time_s)
+{
+    foreach_job (job, auditor->world)
+        if (job->phase == RUNNING && expected_end_s(auditor, job) == time_s)
+            return true;
+    return time_s == auditor->world->now_s;
+}
+
 static void follow_claim(const struct audit *audit)
 {
     struct auditor *auditor = audit->auditor;
@@ -92,13 +101,16 @@ static void follow_claim(const struct audit *audit)
     bool is_overdue = is_long_overdue(auditor, job);
     bool is_limited = audit->surely_blocked & (BY_HARD_LIMIT | BY_ELASTIC_LIMIT) &&
                       !(audit->surely_blocked & (BY_FUNDS | BY_THROTTLE));
-    expect(audit->world, !audit->turn->has_claimed || (is_overdue && (is_booked || is_limited)),
+    int64_t from_s = audit->turn->claimed_from_s;
+    expect(audit->world,
+           from_s == TIME_NONE ||
+               (is_overdue && (is_booked ? from_s == audit->new.start_s
+                                         : is_limited &&is_an_expected_end(auditor, from_s))),
            "job %d claims room under its caps without the right", job->id);
     /* A claim for a job that no limit binds comes to nothing. */
-    if (audit->turn->has_claimed || (is_overdue && is_booked))
+    if (from_s != TIME_NONE || (is_overdue && is_booked))
         auditor->round.claims[auditor->round.claim_count++] =
-            (struct audited_claim){job, is_booked ? audit->new.start_s : audit->world->now_s,
-                                   waits_for_own_runs(auditor, job)};
+            (struct audited_claim){job, is_booked ? audit->new.start_s : from_s};
 }
 
 static unsigned busy_nodes(const struct world *world)
@@ -350,7 +362,8 @@ static void judge(const struct audit *audit, bool is_new_booking)
         !(audit->auditor->round.has_made_room && follows_a_like_job(audit)))
         check_could_do_no_better(audit);
     check_holding_back(audit);
-    if (!had_booking(audit) && (audit->starts || is_new_booking))
+    if (!had_booking(audit) && (audit->starts || is_new_booking) &&
+        claimed_from_s(audit->auditor, job) == TIME_NEVER)
         check_none_may_pass(audit->auditor, job,
                             audit->starts ? audit->world->now_s : audit->new.start_s);
     if (had_booking(audit))

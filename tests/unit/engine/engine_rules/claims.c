@@ -20,7 +20,7 @@ static bool is_overtaken_after(const char *policy, int64_t wait_s)
     submit(stage, .user = "bob", .cpus = 2, .time_limit_s = 9 * DAY_S);
     submit(stage, .user = "ada", .cpus = 8, .time_limit_s = 30 * HOUR_S);
     wait_until(stage, wait_s);
-    submit(stage, .user = "bob", .cpus = 2, .time_limit_s = HOUR_S);
+    submit(stage, .user = "bob", .cpus = 2, .time_limit_s = 9 * DAY_S);
     return runs(stage, 3);
 }
 
@@ -37,13 +37,28 @@ static void no_room_is_kept_for_a_job_that_could_not_use_it(void **state G_GNUC_
     assert_true(is_overtaken_after(LAB CAP "qos: {normal: {flags: [no_booking]}}", 17 * HOUR_S));
 }
 
-static void others_do_not_wait_for_a_users_own_cap(void **state G_GNUC_UNUSED)
+static void room_is_kept_only_from_when_a_cap_could_have_it(void **state G_GNUC_UNUSED)
 {
-    g_autoptr(Stage) stage = stage_new(LAB CAP "  - {per: user, running_jobs: 1}");
-    submit(stage, .user = "ada", .cpus = 2, .time_limit_s = 9 * DAY_S);
+    g_autoptr(Stage) stage = stage_new(LAB CAP "  - {per: all, cpus: 12}");
+    submit(stage, .user = "bob", .cpus = 2, .time_limit_s = 30 * HOUR_S);
+    submit(stage, .user = "bob", .cpus = 2, .time_limit_s = 9 * DAY_S);
+    submit(stage, .user = "ada", .cpus = 6, .time_limit_s = HOUR_S);
+    wait_until(stage, 20 * HOUR_S);
+    submit(stage, .user = "cy", .cpus = 3, .time_limit_s = 10 * HOUR_S + 1);
+    submit(stage, .user = "cy", .cpus = 3, .time_limit_s = 10 * HOUR_S);
+    submit(stage, .user = "bob", .cpus = 2, .time_limit_s = 10 * HOUR_S);
+    for (int64_t job_id = 4; job_id <= 6; job_id++)
+        assert_int_equal(runs(stage, job_id), job_id > 4);
+}
+
+static void a_job_that_waits_for_a_count_of_jobs_claims_nothing(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage =
+        stage_new(LAB "limits: [{per: account, cpus: 10}, {per: user, running_jobs: 1}]");
+    submit(stage, .user = "ada", .cpus = 2, .time_limit_s = DAY_S);
     submit(stage, .user = "ada", .cpus = 8, .time_limit_s = HOUR_S);
     wait_until(stage, 17 * HOUR_S);
-    submit(stage, .user = "bob", .cpus = 2, .time_limit_s = HOUR_S);
+    submit(stage, .user = "bob", .cpus = 2, .time_limit_s = DAY_S);
     assert_true(runs(stage, 3));
 }
 
@@ -68,7 +83,8 @@ int run_claim_tests(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(narrow_jobs_overtake_only_until_a_job_is_long_overdue),
         cmocka_unit_test(no_room_is_kept_for_a_job_that_could_not_use_it),
-        cmocka_unit_test(others_do_not_wait_for_a_users_own_cap),
+        cmocka_unit_test(room_is_kept_only_from_when_a_cap_could_have_it),
+        cmocka_unit_test(a_job_that_waits_for_a_count_of_jobs_claims_nothing),
         cmocka_unit_test(a_job_may_backfill_in_claimed_room),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

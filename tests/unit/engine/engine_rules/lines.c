@@ -1,6 +1,8 @@
 /* Who is first in a user's line, and who goes to the back. */
 #include "stage.h"
 
+#include <string.h>
+
 #define BOX "nodes: [{names: box, cores: 4}]\n"
 
 static const char *const presets[] = {"fair",      "smart",      "fcfs",        "easy",
@@ -176,6 +178,10 @@ static void a_heavy_user_waits_for_their_run_and_for_what_they_owe(void **state 
             submit(stage, .user = "bob", .cpus = 4, .time_limit_s = 10 * HOUR_S);
         submit(stage, .cpus = 4, .time_limit_s = 2 * DAY_S);
         reload(stage, policy);
+        struct explanation why = {0};
+        engine_explain(stage->engine, stage->last_id, NULL, &why);
+        assert_int_equal(strstr(why.text, "becomes overdue only at") != NULL, cases[i].wait_h > 4);
+        explanation_release(&why);
         check_is_overdue_from(stage, stage->last_id, 10 * DAY_S + cases[i].wait_h * HOUR_S);
     }
 }

@@ -228,9 +228,12 @@ static void a_job_of_whole_nodes_is_advised_to_take_fewer(void **state G_GNUC_UN
 {
     g_autoptr(Stage) stage = stage_new("nodes: [{names: 'n[1-4]', cores: 8, gpus: 2}]");
     submit(stage, .cpus = 1, .time_limit_s = HOUR_S);
-    assert_advice_on(stage,
-                     (struct new_job){{.cpus = 32, .nodes = 4, .gpus = 8, .exclusive = true}},
-                     "With 3 nodes, and so 24 CPUs and 6 GPUs, it would start now.");
+    struct job_request request = {.cpus = 32, .nodes = 4, .gpus = 8, .exclusive = true};
+    assert_advice_on(
+        stage, (struct new_job){request, {.tasks = 32, .tasks_per_node = 8, .gpus_per_node = 2}},
+        "With 3 nodes, and so 24 CPUs and 6 GPUs, it would start now.");
+    assert_advice_on(stage, (struct new_job){request, {.tasks = 32}},
+                     "With 3 nodes and 24 tasks and 6 GPUs, and so 24 CPUs, it would start now.");
 }
 
 static void advice_keeps_to_the_options_that_gave_the_size(void **state G_GNUC_UNUSED)
