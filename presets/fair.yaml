@@ -6,7 +6,7 @@ priority:
   overdue_jobs: first_in_line
   overdue_after: {of_longest_wait: 8%, min: 4h, max: 20h}
   scout_from: 32
-fairshare: {every: 15m}
+fairshare: {every: 15m, gpus_as_cpus: true}
 scheduling:
   catch_up_bookings: 32
   slack: {of_limit: 20%, min: 15m, max: 1h}

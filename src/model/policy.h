@@ -83,6 +83,7 @@ struct partition {
     struct selector allow;
     struct selector require;
     name_list preempts;
+    bool has_rates; /* the policy states them */
     bool rates_from_cost;
     struct rates rates;
     const struct resource_rate *resource_rates;
@@ -237,6 +238,7 @@ struct priority_rules {
 
 struct fairshare_rules {
     bool classic;
+    bool gpus_as_cpus;   /* in usage, where a partition states no rates */
     int64_t half_life_s; /* 0: no decay */
     int64_t window_s;    /* 0: nothing is forgotten */
     int64_t every_s;     /* at least 1 */

@@ -5,6 +5,8 @@
 #include "cli/policy_options.h"
 #include "daemon/core/site_policy.h"
 #include "formats/policy_file.h"
+#include "model/access.h"
+#include "model/policy_index.h"
 #include "os/machine.h"
 
 extern const struct command command_check;
@@ -119,6 +121,18 @@ static void warn_of_unused_nodes(const struct policy *policy)
                      list->str);
 }
 
+/* A QOS's priority also orders the victims of preemption. */
+static void warn_of_unweighted_priorities(const struct policy *policy)
+{
+    const double *weights = policy->priority.weights;
+    if (policy->index->top_qos_priority > 0 && weights[FACTOR_QOS] == 0 &&
+        !preempts_by_qos(policy) && !preempts_by_partition(policy))
+        command_warn("a QOS's `priority` changes nothing while `priority.weights.qos` is 0");
+    if (policy->index->top_partition_priority > 0 && weights[FACTOR_PARTITION] == 0)
+        command_warn(
+            "a partition's `priority` changes nothing while `priority.weights.partition` is 0");
+}
+
 /* Other policies of several nodes are more likely for a replay or for Slurm. */
 static void warn_of_what_is_not_here(const struct policy *policy)
 {
@@ -146,6 +160,7 @@ static int run(int argc, char **argv)
         return command_report(error);
 
     warn_of_unused_nodes(policy);
+    warn_of_unweighted_priorities(policy);
     warn_of_what_is_not_here(policy);
     g_autoptr(Json) summary = describe(argv[1], policy);
     if (as_json) {

@@ -320,3 +320,20 @@ int64_t billing_least_count(const struct cluster *cluster, const struct partitio
     }
     return count_in_bill(fill_in_order(&job, candidates), resource);
 }
+
+double billing_gpu_weight(const struct cluster *cluster, const struct partition *partition,
+                          const struct amounts *amounts)
+{
+    double gpus = gpus_with_shards(amounts->gpus, amounts->shards);
+    if (gpus == 0 || !cluster->policy->fairshare.gpus_as_cpus || partition->has_rates ||
+        amounts->billing <= 0)
+        return 1;
+    struct amounts all = {0};
+    bitset_foreach (index, cluster->partition_node_types[partition - cluster->policy->partitions]) {
+        const struct hardware *hardware = cluster->node_types[index].hardware;
+        int64_t nodes = hardware_gpus(hardware) > 0 ? cluster->node_types[index].node_count : 0;
+        all.cpus += nodes * hardware_cpus(hardware);
+        all.gpus += nodes * hardware_gpus(hardware);
+    }
+    return MAX(gpus * (double)all.cpus / (double)MAX(all.gpus, 1) / amounts->billing, 1);
+}

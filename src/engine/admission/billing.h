@@ -30,4 +30,8 @@ int64_t billing_count_on(const struct cluster *cluster, const struct partition *
 int64_t billing_least_count(const struct cluster *cluster, const struct partition *partition,
                             const struct demand *demand, int32_t resource);
 
+/* By how much a job's usage exceeds its billing because its GPUs count as CPUs; mostly 1. */
+double billing_gpu_weight(const struct cluster *cluster, const struct partition *partition,
+                          const struct amounts *amounts);
+
 struct rates billing_rates(const struct partition *partition, const struct hardware *hardware);

@@ -1,5 +1,6 @@
 #include "engine/lifecycle/runs.h"
 
+#include "engine/admission/billing.h"
 #include "engine/lifecycle/actions.h"
 #include "engine/lifecycle/dependencies.h"
 #include "engine/lifecycle/expected_ends.h"
@@ -81,6 +82,7 @@ void runs_start(struct engine *engine, struct job *job, const struct allocation 
     run.start_s = engine->now_s;
     run.shown_qos = shown_qos(engine, job->job_class->applicant)->name;
     run.amounts = *amounts;
+    run.usage_factor *= billing_gpu_weight(engine->planner->cluster, terms.partition, amounts);
     estimates_note_start(engine, job->job_class, &run);
     run.is_near_miss = run.start_s > job->promised_s;
     job->started_overdue = engine->lines && priority_is_overdue(engine, job);

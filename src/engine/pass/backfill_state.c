@@ -36,19 +36,13 @@ static const struct bitset *neighbours_of(const struct engine *engine, const str
         ->partition_neighbours[job->job_class->applicant->partition_index];
 }
 
-bool backfill_is_behind(struct engine *engine, const struct job *job)
-{
-    int32_t holder = job->job_class->applicant->share_holder;
-    return fairshare_burden(engine->fairshare, holder, engine->now_s)->is_behind;
-}
-
 /* With one booking alone, other accounts would backfill all around the one that should catch up,
  * and overdue jobs would each wait for the nodes to drain anew. */
 int32_t backfill_booking_cost(struct engine *engine, const struct job *job)
 {
     int32_t full_cost = engine->policy->scheduling.catch_up_bookings;
     bool catches_up =
-        full_cost > 1 && (priority_is_overdue(engine, job) || backfill_is_behind(engine, job));
+        full_cost > 1 && (priority_is_overdue(engine, job) || priority_is_behind(engine, job));
     return catches_up ? 1 : full_cost;
 }
 

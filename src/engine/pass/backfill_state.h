@@ -44,8 +44,6 @@ void backfill_lift_soft_limits(struct engine *engine);
 
 /* What the job's booking takes of its pool, in catch-up bookings. It holds for a whole scan. */
 int32_t backfill_booking_cost(struct engine *engine, const struct job *job);
-/* Whether its account has had less for its shares than others. */
-bool backfill_is_behind(struct engine *engine, const struct job *job);
 void backfill_count_booking(struct engine *engine, const struct job *job);
 /* For a kept booking that is given up. Returns whether its pool was full in any partition. */
 bool backfill_return_booking(struct engine *engine, const struct job *job, int32_t cost);

@@ -1,7 +1,7 @@
 #include "engine/pass/claims.h"
 
+#include "engine/lifecycle/blockers.h"
 #include "engine/pass/backfill_state.h"
-#include "engine/pass/blockers.h"
 #include "engine/pass/retry.h"
 #include "engine/queue/estimates.h"
 #include "engine/queue/queue.h"

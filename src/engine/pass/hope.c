@@ -1,7 +1,7 @@
 #include "engine/pass/hope.h"
 
+#include "engine/lifecycle/blockers.h"
 #include "engine/pass/backfill_state.h"
-#include "engine/pass/blockers.h"
 #include "engine/pass/misfits.h"
 #include "engine/queue/fit_group.h"
 #include "engine/queue/queue.h"

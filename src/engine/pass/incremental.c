@@ -1,7 +1,7 @@
 #include "engine/pass/incremental.h"
 
+#include "engine/lifecycle/blockers.h"
 #include "engine/pass/backfill_state.h"
-#include "engine/pass/blockers.h"
 #include "engine/pass/slack.h"
 
 static int64_t change_count(const struct engine *engine)

@@ -1,8 +1,8 @@
 #include "engine/pass/kept_bookings.h"
 
 #include "engine/lifecycle/actions.h"
+#include "engine/lifecycle/blockers.h"
 #include "engine/pass/backfill_state.h"
-#include "engine/pass/blockers.h"
 #include "engine/pass/preemption.h"
 #include "engine/queue/queue.h"
 

@@ -9,11 +9,11 @@
  *     order.c           who is next
  *     rules.c           what a job's turn comes to
  *     slack.c           who may pass an overdue job
- *     blockers.c        limits and funds
  *     claims.c          room under caps that is kept for an overdue job
  *     preemption.c      whom a job evicts
  *     kept_bookings.c   bookings that outlast a scan
  *     backfill_state.c  what the jobs so far leave to those that follow
+ * Limits and funds are in lifecycle/blockers.c.
  *
  * The speed-ups, which decide nothing; the tests replace them with a plain sort:
  *     candidates.c      skips the turns of which nothing could come
@@ -23,15 +23,15 @@
 #include "engine/pass/pass.h"
 
 #include "engine/admission/elastic.h"
+#include "engine/clocks/deferral.h"
+#include "engine/clocks/set_back.h"
 #include "engine/lifecycle/actions.h"
 #include "engine/lifecycle/expected_ends.h"
 #include "engine/lifecycle/jobs.h"
 #include "engine/lifecycle/lines.h"
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/candidates.h"
-#include "engine/pass/deferral.h"
 #include "engine/pass/kept_bookings.h"
-#include "engine/pass/set_back.h"
 #include "engine/pass/slack.h"
 #include "engine/queue/estimates.h"
 

@@ -1,7 +1,7 @@
 #include "engine/pass/preemption.h"
 
+#include "engine/lifecycle/blockers.h"
 #include "engine/lifecycle/runs.h"
-#include "engine/pass/blockers.h"
 #include "engine/queue/queue.h"
 
 /* A trial of evictions on the timeline, which is put back as it was. */

@@ -2,9 +2,9 @@
 #include "engine/pass/rules.h"
 
 #include "engine/lifecycle/actions.h"
+#include "engine/lifecycle/blockers.h"
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/backfill_state.h"
-#include "engine/pass/blockers.h"
 #include "engine/pass/claims.h"
 #include "engine/pass/kept_bookings.h"
 #include "engine/pass/preemption.h"

@@ -1,8 +1,8 @@
 #include "engine/pass/slack.h"
 
 #include "engine/lifecycle/actions.h"
+#include "engine/lifecycle/blockers.h"
 #include "engine/pass/backfill_state.h"
-#include "engine/pass/blockers.h"
 #include "engine/pass/claims.h"
 #include "engine/pass/order.h"
 #include "engine/pass/rules.h"

@@ -1,9 +1,9 @@
 #include "engine/pass/wake.h"
 
+#include "engine/lifecycle/blockers.h"
 #include "engine/lifecycle/expected_ends.h"
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/pass/backfill_state.h"
-#include "engine/pass/blockers.h"
 #include "engine/pass/candidates.h"
 #include "engine/pass/retry.h"
 #include "engine/queue/queue.h"

@@ -1,6 +1,6 @@
 #include "engine/query/backlog.h"
 
-#include "engine/pass/blockers.h"
+#include "engine/lifecycle/blockers.h"
 #include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
 

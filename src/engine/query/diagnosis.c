@@ -1,6 +1,6 @@
 #include "engine/query/diagnosis.h"
 
-#include "engine/pass/blockers.h"
+#include "engine/lifecycle/blockers.h"
 
 static const enum reason blocker_reasons[] = {
     [BLOCKER_THROTTLE] = REASON_ARRAY_THROTTLE, [BLOCKER_LIMIT] = REASON_LIMIT,

@@ -1,8 +1,8 @@
 #include "engine/query/explain_shortage.h"
 
 #include "base/text.h"
+#include "engine/lifecycle/blockers.h"
 #include "engine/lifecycle/runs.h"
-#include "engine/pass/blockers.h"
 #include "engine/query/standing.h"
 #include "engine/queue/fit_group.h"
 #include "engine/queue/queue.h"

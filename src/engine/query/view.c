@@ -1,5 +1,6 @@
 #include "engine/view.h"
 
+#include "engine/admission/billing.h"
 #include "engine/lifecycle/idle_meter.h"
 #include "engine/lifecycle/runs.h"
 #include "engine/query/diagnosis.h"
@@ -201,18 +202,20 @@ bool engine_quote(struct engine *engine, const struct job_request *request, stru
         return refusal_to_error(&refusal, error);
     g_free(refusal.detail);
     const struct amounts *amounts = &admitted.amounts;
-    *quote = (struct quote){.account = admitted.who.account,
-                            .partition = admitted.who.partition,
-                            .qos = admitted.who.qos,
-                            .time_limit_s = admitted.time_limit_s,
-                            .amounts = *amounts,
-                            .charge_factor = admitted.charge_factor,
-                            .usage_factor = admitted.qos->usage_factor,
-                            .units_per_hour = amounts->billing * admitted.charge_factor,
-                            .cost_at_limit = cost_of_time(amounts->billing, admitted.charge_factor,
-                                                          admitted.time_limit_s),
-                            .payment = admitted.partition->payment,
-                            .payer = admitted.payer};
+    *quote = (struct quote){
+        .account = admitted.who.account,
+        .partition = admitted.who.partition,
+        .qos = admitted.who.qos,
+        .time_limit_s = admitted.time_limit_s,
+        .amounts = *amounts,
+        .charge_factor = admitted.charge_factor,
+        .usage_factor = admitted.qos->usage_factor *
+                        billing_gpu_weight(engine->planner->cluster, admitted.partition, amounts),
+        .units_per_hour = amounts->billing * admitted.charge_factor,
+        .cost_at_limit =
+            cost_of_time(amounts->billing, admitted.charge_factor, admitted.time_limit_s),
+        .payment = admitted.partition->payment,
+        .payer = admitted.payer};
     demand_release(&admitted.demand);
     return true;
 }

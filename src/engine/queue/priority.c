@@ -42,6 +42,12 @@ bool priority_is_overdue(const struct engine *engine, const struct job *job)
            estimates_overdue_s(engine, job) <= engine->now_s;
 }
 
+bool priority_is_behind(struct engine *engine, const struct job *job)
+{
+    int32_t holder = job->job_class->applicant->share_holder;
+    return fairshare_burden(engine->fairshare, holder, engine->now_s)->is_behind;
+}
+
 static double share_of_max_age(const struct engine *engine, int64_t time_s)
 {
     return (double)time_s / (double)MAX(engine->policy->priority.max_age_s, 1);

@@ -41,6 +41,8 @@ static inline enum rank rank_of_job(const struct job *job)
 int64_t priority_key(struct engine *engine, const struct job *job);
 /* An overdue job has full urgency while it could book. After that it goes by this key. */
 bool priority_is_overdue(const struct engine *engine, const struct job *job);
+/* Whether its account has had less for its shares than others. */
+bool priority_is_behind(struct engine *engine, const struct job *job);
 int64_t priority_backfill_key(struct engine *engine, const struct job *job);
 
 /* A key that holds until the time given, while the epoch stands. It is priority_key, but for a job

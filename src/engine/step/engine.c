@@ -1,5 +1,6 @@
 #include "engine/engine.h"
 
+#include "engine/clocks/deferral.h"
 #include "engine/lifecycle/actions.h"
 #include "engine/lifecycle/expected_ends.h"
 #include "engine/lifecycle/idle_meter.h"
@@ -7,7 +8,6 @@
 #include "engine/lifecycle/lines.h"
 #include "engine/lifecycle/observed_run.h"
 #include "engine/lifecycle/runs.h"
-#include "engine/pass/deferral.h"
 #include "engine/pass/pass.h"
 #include "engine/pass/wake.h"
 #include "engine/queue/estimates.h"

@@ -90,6 +90,7 @@ bool read_fairshare(struct reader *reader, const struct tree *value, void *targe
     static const struct field fields[] = {
         {"algorithm", read_algorithm, offsetof(struct fairshare_rules, classic)},
         {"half_life", read_memory_span, offsetof(struct fairshare_rules, half_life_s)},
+        {"gpus_as_cpus", read_switch, offsetof(struct fairshare_rules, gpus_as_cpus)},
         {"window", read_memory_span, offsetof(struct fairshare_rules, window_s)},
         {"every", read_finite_period, offsetof(struct fairshare_rules, every_s)},
         {0},

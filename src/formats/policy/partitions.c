@@ -105,6 +105,7 @@ static bool read_partition(struct reader *reader, const struct tree *value, void
     *partition = partition_default(policy_keep(reader->policy, value->key));
     if (!read_fields(reader, value, fields, partition))
         return false;
+    partition->has_rates = tree_given(value, "rates") != NULL;
     if (partition->default_time_s > partition->max_time_s)
         return reject(reader, tree_child(value, "default_time"), "it is longer than `max_time`, %s",
                       duration_format(partition->max_time_s).text);

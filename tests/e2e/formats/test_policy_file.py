@@ -154,3 +154,12 @@ def test_set_changes_one_key(tmp_path, override, key, value):
 def test_a_bad_override_is_named(override, status, words):
     message = mete("check", "fair", "--set", override, status=status).stderr
     assert f"--set {override}: " in message and words in message
+
+
+@pytest.mark.parametrize("text, weight", [
+    ("qos: {high: {priority: 5}}", "qos"), ("partitions: {main: {priority: 5}}", "partition")])
+def test_a_priority_without_a_weight_is_named(tmp_path, text, weight):
+    path = tmp_path / "site.yaml"
+    path.write_text(text)
+    assert f"`priority.weights.{weight}` is 0" in mete("check", path).stderr
+    assert mete("check", path, "--set", f"priority.weights.{weight}=1").stderr == ""

@@ -112,7 +112,8 @@ def test_packing_work_into_large_jobs_buys_no_share(tmp_path, accounts, cpus, ru
             for each in steady_demand(dice, user, *shape, "lab")]
     rows = replay(tmp_path, "fair", jobs, accounts)
     # A job of two days on the whole machine overshoots, and some of that decays before it is paid.
-    assert 0.28 < share_after_a_week(rows, user="gamer") < (0.42 if run_s * cpus > 16 * DAY else 0.38)
+    most = 0.42 if run_s * cpus > 16 * DAY else 0.38
+    assert 0.28 < share_after_a_week(rows, user="gamer") < most
 
 
 @pytest.mark.parametrize("users", [1, 3])
@@ -132,6 +133,18 @@ def test_shares_hold_where_only_the_gpus_are_scarce(tmp_path):
             + "bob,small,0,1,4,12h,12h\ncy,small,0,1,4,12h,12h\n" * 50)
     rows = [{**row, "cpus": row["gpus"]} for row in schedule(*inputs(tmp_path, policy, jobs))]
     assert share_after_a_week(rows, account="large") == pytest.approx(0.75, abs=0.05)
+
+
+@pytest.mark.parametrize("rates, share", [("{}", 0.5), ("{rates: {cpu: 1}}", 0.89)])
+def test_asking_for_few_cpus_buys_no_gpus_unless_the_site_says_so(tmp_path, rates, share):
+    policy = ("extends: fair\nnodes: [{names: box, cores: 32, gpus: 4}]\n"
+              f"partitions: {{main: {rates}}}")
+    jobs = "user,submit,cpus,gpus,runtime,time_limit\n"
+    jobs += "ada,0,8,1,4h,4h\nbob,0,1,1,4h,4h\n" * 1500
+    rows = schedule(*inputs(tmp_path, policy, jobs))
+    assert {(row["user"], float(row["billing"])) for row in rows} == {("ada", 8), ("bob", 1)}
+    by_gpus = [{**row, "cpus": row["gpus"]} for row in rows]
+    assert share_after_a_week(by_gpus, user="bob") == pytest.approx(share, abs=0.05)
 
 
 def test_shares_hold_where_users_submit_only_as_their_jobs_end(tmp_path):

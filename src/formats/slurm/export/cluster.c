@@ -92,6 +92,9 @@ static void describe_fairshare(struct exporter *exporter)
     if (rules->window_s)
         note_gap(exporter, "fairshare.window",
                  "Slurm's usage only decays, or is reset all at once");
+    if (rules->gpus_as_cpus)
+        note_gap(exporter, "fairshare.gpus_as_cpus",
+                 "Slurm's usage counts GPUs only where a partition's `rates` name them");
     g_autoptr(GString) flags = g_string_new(rules->classic ? "NO_FAIR_TREE" : NULL);
     if (combine != COMBINE_SUM)
         append_item(flags, combine == COMBINE_MAX ? "MAX_TRES" : "MAX_TRES_GRES");

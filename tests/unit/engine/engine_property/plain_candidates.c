@@ -2,9 +2,9 @@
  * one. The linker sends the engine's calls here. */
 #include "peek.h"
 
+#include "engine/clocks/set_back.h"
 #include "engine/pass/candidates.h"
 #include "engine/pass/order.h"
-#include "engine/pass/set_back.h"
 #include "engine/pass/slack.h"
 #include "engine/queue/queue.h"
 

@@ -1,10 +1,11 @@
-#include "engine/pass/deferral.h"
+#include "engine/clocks/deferral.h"
 
+#include "engine/admission/billing.h"
+#include "engine/clocks/machine_time.h"
 #include "engine/fairshare/rivals.h"
+#include "engine/lifecycle/blockers.h"
 #include "engine/lifecycle/lines.h"
 #include "engine/lifecycle/runs.h"
-#include "engine/pass/blockers.h"
-#include "engine/pass/machine_time.h"
 #include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
 #include "engine/queue/queue.h"
@@ -27,9 +28,12 @@ static int32_t holder_of(const struct job *job)
     return job->job_class->applicant->share_holder;
 }
 
-static double usage_rate_of(const struct job_class *job_class)
+static double usage_rate_of(const struct engine *engine, const struct job_class *job_class)
 {
-    return job_class->fit_group->amounts.billing * job_class->applicant->qos->usage_factor;
+    const struct applicant *applicant = job_class->applicant;
+    const struct amounts *amounts = &job_class->fit_group->amounts;
+    return amounts->billing * applicant->qos->usage_factor *
+           billing_gpu_weight(engine->planner->cluster, applicant->partition, amounts);
 }
 
 /* Adds what waits for the job's island to the rival whose it is. Returns the time of it all. */
@@ -50,7 +54,7 @@ static double gather_backlogs(struct engine *engine, const struct job *job,
         const struct amounts *amounts = &job_class->fit_group->amounts;
         double run_s = queue->count * estimates_usual_run_s(engine, queue->first);
         backlog->machine_s += run_s * machine_part(scale, amounts);
-        backlog->usage += run_s * usage_rate_of(job_class);
+        backlog->usage += run_s * usage_rate_of(engine, job_class);
         machine_s += run_s * machine_part(scale, amounts);
     }
     return machine_s;
@@ -100,7 +104,7 @@ static double owed_to_rivals_s(struct engine *engine, const struct job *job, GHa
 /* Against a full machine, as the first user of an idle one has had all the usage and little. */
 static double excess_of_owner(struct engine *engine, const struct job *job, double machine_part)
 {
-    double full_rate = machine_part > 0 ? usage_rate_of(job->job_class) / machine_part : 0;
+    double full_rate = machine_part > 0 ? usage_rate_of(engine, job->job_class) / machine_part : 0;
     return holder_part_of_all_usage(engine->fairshare, holder_of(job), full_rate, engine->now_s) -
            HEAVY_PART;
 }

@@ -1,4 +1,4 @@
-#include "engine/pass/blockers.h"
+#include "engine/lifecycle/blockers.h"
 
 #include "engine/lifecycle/dependencies.h"
 #include "engine/queue/fit_group.h"

@@ -1,11 +1,11 @@
-#include "engine/pass/set_back.h"
+#include "engine/clocks/set_back.h"
 
+#include "engine/clocks/machine_time.h"
+#include "engine/lifecycle/blockers.h"
 #include "engine/lifecycle/lines.h"
-#include "engine/pass/backfill_state.h"
-#include "engine/pass/blockers.h"
-#include "engine/pass/machine_time.h"
 #include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
+#include "engine/queue/priority.h"
 #include "engine/queue/queue.h"
 
 /* An account gets the machine through backfill too, so overdue jobs may take only a part of its
@@ -28,7 +28,7 @@ static double backlog_of_others_s(struct engine *engine, const struct job *job,
         const struct job *first = queue->first;
         if (island_of_job(engine, first) == scale->island &&
             !g_str_equal(first->job_class->applicant->who.account, job->running->run.account) &&
-            backfill_is_behind(engine, first) &&
+            priority_is_behind(engine, first) &&
             blocker_ahead_of(engine, first).kind == BLOCKER_NONE)
             machine_s += queue->count * estimates_usual_run_s(engine, first) *
                          machine_part(scale, &first->job_class->fit_group->amounts);

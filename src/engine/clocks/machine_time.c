@@ -1,4 +1,4 @@
-#include "engine/pass/machine_time.h"
+#include "engine/clocks/machine_time.h"
 
 #include "engine/lifecycle/lines.h"
 
