@@ -181,7 +181,7 @@ void scenario_add_scouts(struct scenario *scenario)
             add_scouts(&dice, &scenario->policies[i]);
 }
 
-static void add_rivalry(struct dice *dice, char **policy, int32_t cpu_count)
+static void add_competition(struct dice *dice, char **policy, int32_t cpu_count)
 {
     if (!strstr(*policy, "first_in_line"))
         replace_once(policy, "  overdue_after:", "  overdue_jobs: first_in_line\n  overdue_after:");
@@ -194,14 +194,14 @@ static void add_rivalry(struct dice *dice, char **policy, int32_t cpu_count)
                           strstr(old, "\nlimits:") ? "" : cap, NULL);
 }
 
-void scenario_add_rivalry(struct scenario *scenario)
+void scenario_add_competition(struct scenario *scenario)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(scenario->seed + 2);
     struct dice dice = {random};
     if (!strstr(scenario->policies[0], "overdue_after:") || !one_in(&dice, 2))
         return;
     for (int i = 0; i < POLICY_COUNT; i++)
-        add_rivalry(&dice, &scenario->policies[i], scenario->cpu_count);
+        add_competition(&dice, &scenario->policies[i], scenario->cpu_count);
 }
 
 /* Jobs of few sizes and many lengths, so that one's failed fit speaks for others. */

@@ -104,9 +104,9 @@ double limit_measure_of(const struct policy *policy, const struct limit *limit,
 
 static bool is_broken(const struct limit_violation *violation)
 {
-    double claimed = violation->claim ? violation->claim->amounts[violation->measure] : 0;
+    double earmarked = violation->earmark ? violation->earmark->amounts[violation->measure] : 0;
     return violation->wanted > 0 &&
-           violation->used + claimed + violation->wanted > violation->cap * (1 + CAP_TOLERANCE);
+           violation->used + earmarked + violation->wanted > violation->cap * (1 + CAP_TOLERANCE);
 }
 
 bool limits_forbid(const struct policy *policy, const GPtrArray *binding,
@@ -218,17 +218,17 @@ bool limits_queue_is_full(const GPtrArray *counters, struct limit_violation *vio
 }
 
 static inline bool find_broken_cap(const struct counter *counter, const struct holding *holding,
-                                   int64_t time_limit_s, const struct claim *claim,
+                                   int64_t time_limit_s, const struct earmark *earmark,
                                    struct limit_violation *violation)
 {
     const struct rule *rule = counter->rule;
     for (unsigned rest = rule->measures; rest; rest &= rest - 1) {
         enum measure measure = __builtin_ctz(rest);
         double wanted = limit_measure_of(rule->policy, rule->limit, measure, holding, time_limit_s);
-        if (!claim && counter->used[measure] + wanted <= rule->caps[measure])
+        if (!earmark && counter->used[measure] + wanted <= rule->caps[measure])
             continue; /* most, and weighing only lowers the use or raises the cap */
         struct limit_violation found = weigh(counter, measure, wanted);
-        found.claim = claim;
+        found.earmark = earmark;
         if (is_broken(&found)) {
             *violation = found;
             return true;
@@ -238,9 +238,9 @@ static inline bool find_broken_cap(const struct counter *counter, const struct h
 }
 
 bool counter_blocks(const struct counter *counter, const struct holding *holding,
-                    const struct claim *claim, struct limit_violation *violation)
+                    const struct earmark *earmark, struct limit_violation *violation)
 {
-    return find_broken_cap(counter, holding, 0, claim, violation);
+    return find_broken_cap(counter, holding, 0, earmark, violation);
 }
 
 bool limits_block(const GPtrArray *counters, const struct holding *holding, int64_t time_limit_s,

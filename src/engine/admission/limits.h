@@ -15,8 +15,8 @@ struct rule {
     struct bitset *node_types; /* of an elastic rule: where it keeps resources idle */
 };
 
-/* Room under a cap that one scan keeps for an overdue job; see pass/claims.h. */
-struct claim {
+/* Room under a cap that one scan keeps for an overdue job; see pass/earmarks.h. */
+struct earmark {
     int64_t scan;
     int64_t job_id;
     int64_t from_s; /* its booked start, or when the caps that block it should have room */
@@ -29,7 +29,7 @@ struct counter {
     char *subject; /* NULL for `all` and `job` */
     double used[MEASURE_COUNT];
     double waiting[MEASURE_COUNT]; /* asked for by eligible jobs */
-    struct claim claim;
+    struct earmark earmark;
 };
 
 struct limits {
@@ -53,7 +53,7 @@ struct limit_violation {
     double used;
     double wanted;
     double cap;
-    const struct claim *claim; /* NULL unless the job would fit without it */
+    const struct earmark *earmark; /* NULL unless the job would fit without it */
 };
 
 struct limits *limits_new(const struct cluster *cluster);
@@ -74,9 +74,9 @@ GPtrArray *limits_bind(struct limits *limits, const struct identity *who);
 /* To each of the sums, by measure. */
 void rule_add_holding(const struct rule *rule, double *sums, const struct holding *holding,
                       int sign);
-/* Finds a cap of this counter that a start would break, beside the claim if there is one. */
+/* Finds a cap of this counter that a start would break, beside the earmark if there is one. */
 bool counter_blocks(const struct counter *counter, const struct holding *holding,
-                    const struct claim *claim, struct limit_violation *violation);
+                    const struct earmark *earmark, struct limit_violation *violation);
 
 /* These take the result of limits_bind. `sign` is +1 or -1. */
 void limits_count_queued(const GPtrArray *counters, int more_jobs);

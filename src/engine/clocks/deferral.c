@@ -2,7 +2,7 @@
 
 #include "engine/admission/billing.h"
 #include "engine/clocks/machine_time.h"
-#include "engine/fairshare/rivals.h"
+#include "engine/fairshare/competitors.h"
 #include "engine/lifecycle/blockers.h"
 #include "engine/lifecycle/lines.h"
 #include "engine/lifecycle/runs.h"
@@ -10,8 +10,8 @@
 #include "engine/queue/fit_group.h"
 #include "engine/queue/queue.h"
 
-/* A rival's waiting work counts by so many times the user's excess: a tenth of it for a user with
- * 13% of the usage, and all of it at 43%. More would lengthen waits where nobody plays tricks. */
+/* A competitor's waiting work counts by so many times the user's excess: a tenth of it for a user
+ * with 13% of the usage, and all of it at 43%. More would break the bound on real traces. */
 #define BACKLOG_PER_EXCESS 3
 /* Small jobs cannot take much of the machine by being overdue, whoever has them. */
 #define MOST_PER_OWN_WORK 4
@@ -36,7 +36,7 @@ static double usage_rate_of(const struct engine *engine, const struct job_class 
            billing_gpu_weight(engine->planner->cluster, applicant->partition, amounts);
 }
 
-/* Adds what waits for the job's island to the rival whose it is. Returns the time of it all. */
+/* Sums what waits for the job's island, by competitor. Returns the time of it all. */
 static double gather_backlogs(struct engine *engine, const struct job *job,
                               const struct machine_scale *scale, GHashTable *backlogs)
 {
@@ -44,13 +44,15 @@ static double gather_backlogs(struct engine *engine, const struct job *job,
     for (guint i = 0; i < engine->class_queues.count; i++) {
         const struct class_queue *queue = engine->class_queues.items[i];
         const struct job_class *job_class = queue->first->job_class;
-        int32_t rival = rival_of(engine->fairshare, holder_of(job), holder_of(queue->first));
-        if (rival == NO_RIVAL || island_of_job(engine, queue->first) != scale->island ||
+        int32_t competitor =
+            competitor_of(engine->fairshare, holder_of(job), holder_of(queue->first));
+        if (competitor == NO_COMPETITOR || island_of_job(engine, queue->first) != scale->island ||
             blocker_ahead_of(engine, queue->first).kind != BLOCKER_NONE)
             continue;
-        struct work *backlog = g_hash_table_lookup(backlogs, GINT_TO_POINTER(rival));
+        struct work *backlog = g_hash_table_lookup(backlogs, GINT_TO_POINTER(competitor));
         if (!backlog)
-            g_hash_table_insert(backlogs, GINT_TO_POINTER(rival), backlog = g_new0(struct work, 1));
+            g_hash_table_insert(backlogs, GINT_TO_POINTER(competitor),
+                                backlog = g_new0(struct work, 1));
         const struct amounts *amounts = &job_class->fit_group->amounts;
         double run_s = queue->count * estimates_usual_run_s(engine, queue->first);
         backlog->machine_s += run_s * machine_part(scale, amounts);
@@ -85,16 +87,18 @@ static struct work work_under_way(struct engine *engine, const struct job *job,
     return work;
 }
 
-static double owed_to_rivals_s(struct engine *engine, const struct job *job, GHashTable *backlogs,
-                               double part_of_backlog, double usage_to_come)
+static double owed_to_competitors_s(struct engine *engine, const struct job *job,
+                                    GHashTable *backlogs, double part_of_backlog,
+                                    double usage_to_come)
 {
     double owed_s = 0;
-    GHashTableIter rivals;
-    g_hash_table_iter_init(&rivals, backlogs);
-    for (void *rival = NULL, *data = NULL; g_hash_table_iter_next(&rivals, &rival, &data);) {
+    GHashTableIter competitors;
+    g_hash_table_iter_init(&competitors, backlogs);
+    for (void *competitor = NULL, *data = NULL;
+         g_hash_table_iter_next(&competitors, &competitor, &data);) {
         const struct work *backlog = data;
-        double owed = rival_is_owed(engine->fairshare, GPOINTER_TO_INT(rival), holder_of(job),
-                                    usage_to_come, engine->now_s);
+        double owed = competitor_is_owed(engine->fairshare, GPOINTER_TO_INT(competitor),
+                                         holder_of(job), usage_to_come, engine->now_s);
         if (owed > 0)
             owed_s += backlog->machine_s * MIN(part_of_backlog, owed / backlog->usage);
     }
@@ -124,7 +128,7 @@ static double fair_wait_s(struct engine *engine, const struct job *job)
         return 0;
     struct work own = work_under_way(engine, job, &scale);
     double owed_s =
-        MIN(owed_to_rivals_s(engine, job, backlogs, strength, own.usage),
+        MIN(owed_to_competitors_s(engine, job, backlogs, strength, own.usage),
             MOST_PER_OWN_WORK * (own.machine_s + part * estimates_usual_run_s(engine, job)));
     return machine_whole_s(owed_s) > least_s ? owed_s + MIN(strength, 1) * own.machine_s : 0;
 }

@@ -1,6 +1,5 @@
-/* Overdue jobs pass all shares, so a user could live on them by making each one long and wide. The
- * clock of a heavy user's new first in line therefore begins only when others could have caught up.
- */
+/* Overdue jobs pass all shares, so a user could live on them by making each one long and wide. A
+ * heavy user's new first in line is therefore overdue only when others could have caught up. */
 #pragma once
 
 #include "engine/queue/state.h"

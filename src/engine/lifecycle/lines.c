@@ -1,6 +1,6 @@
 #include "engine/lifecycle/lines.h"
 
-#include "engine/fairshare/rivals.h"
+#include "engine/fairshare/competitors.h"
 #include "engine/lifecycle/actions.h"
 #include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"

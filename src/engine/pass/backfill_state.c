@@ -158,7 +158,7 @@ void backfill_begin(struct engine *engine)
     if (state->tracks_wanted)
         bitset_clear(state->wanted);
     state->tracks_wanted = any_job_forgoes_backfill(engine);
-    state->has_barred = state->has_claims = state->soft_limits_lifted = false;
+    state->has_barred = state->has_earmarks = state->soft_limits_lifted = false;
     state->first_booked_s = state->retry_s = TIME_NEVER;
     state->promised_count = 0;
     state->last_deadline_s = TIME_NONE;

@@ -18,7 +18,7 @@ struct backfill_state {
     struct bitset *wanted; /* nodes that any waiting job could use */
     struct bitset *scratch;
     bool has_barred;
-    bool has_claims;
+    bool has_earmarks;
     bool tracks_wanted;             /* only `no_backfill` jobs ask, */
     bool some_qos_forgoes_backfill; /* and most policies have none */
 

@@ -32,8 +32,8 @@ void incremental_note_turn(const struct engine *engine, struct last_scan *last,
                            const struct job *job, const struct turn *turn,
                            const struct place *place)
 {
-    /* A claim ends with its scan, and any start may have changed it. */
-    if (turn->has_claimed ||
+    /* An earmark ends with its scan, and any start may have changed it. */
+    if (turn->has_earmarked ||
         (turn->repeat_because && would_change_earlier_turns(engine, last, turn->repeat_because)))
         last->stands = false;
     if (turn->outcome == STARTED)

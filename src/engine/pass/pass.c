@@ -9,7 +9,7 @@
  *     order.c           who is next
  *     rules.c           what a job's turn comes to
  *     slack.c           who may pass an overdue job
- *     claims.c          room under caps that is kept for an overdue job
+ *     earmarks.c          room under caps that is kept for an overdue job
  *     preemption.c      whom a job evicts
  *     kept_bookings.c   bookings that outlast a scan
  *     backfill_state.c  what the jobs so far leave to those that follow

@@ -5,7 +5,7 @@
 #include "engine/lifecycle/blockers.h"
 #include "engine/lifecycle/runs.h"
 #include "engine/pass/backfill_state.h"
-#include "engine/pass/claims.h"
+#include "engine/pass/earmarks.h"
 #include "engine/pass/kept_bookings.h"
 #include "engine/pass/preemption.h"
 #include "engine/pass/retry.h"
@@ -143,27 +143,27 @@ static enum outcome wait_in_line(struct engine *engine, struct job *job, struct 
     return BLOCKED;
 }
 
-/* In room that an overdue job has claimed, a job may only backfill. */
-static enum outcome try_claimed_room(struct engine *engine, struct job *job,
-                                     const struct blocker *claimed, struct turn *turn)
+/* In room that an overdue job has earmarked, a job may only backfill. */
+static enum outcome try_earmarked_room(struct engine *engine, struct job *job,
+                                       const struct blocker *earmarked, struct turn *turn)
 {
     struct attempt attempt = {demand_of(job), engine->now_s, backfill_barred_nodes(engine)};
     if (backfill_held_back_by(engine, job) != BLOCKER_NO_BACKFILL &&
         try_to_start(engine, job, attempt, turn) == STARTED)
         return STARTED;
-    return pass_over(engine, job, claimed, turn);
+    return pass_over(engine, job, earmarked, turn);
 }
 
 /* Rules 1 to 4 for a job with no booking. */
 static enum outcome follow_rules(struct engine *engine, struct job *job, struct turn *turn)
 {
     struct blocker blocker = blocker_ahead_of(engine, job);
-    enum claim_effect claim =
-        blocks(engine, &blocker) ? CLAIM_NONE : claims_on(engine, job, &blocker);
-    if (claim == CLAIM_ALLOWS_BACKFILL)
-        return try_claimed_room(engine, job, &blocker, turn);
-    if (claim == CLAIM_NONE && blocker.kind == BLOCKER_LIMIT)
-        claims_make(engine, job, turn);
+    enum earmark_effect earmark =
+        blocks(engine, &blocker) ? EARMARK_NONE : earmarks_on(engine, job, &blocker);
+    if (earmark == EARMARK_ALLOWS_BACKFILL)
+        return try_earmarked_room(engine, job, &blocker, turn);
+    if (earmark == EARMARK_NONE && blocker.kind == BLOCKER_LIMIT)
+        earmarks_make(engine, job, turn);
     if (blocks(engine, &blocker))
         return pass_over(engine, job, &blocker, turn);
 
@@ -294,7 +294,7 @@ struct turn rules_apply(struct engine *engine, struct job *job)
         engine_act_remember(engine, job);
     if (turn.outcome == BOOKED) {
         state->first_booked_s = MIN(state->first_booked_s, job->booking->from_s);
-        claims_make(engine, job, &turn);
+        earmarks_make(engine, job, &turn);
     }
     if ((turn.outcome == BOOKED || turn.outcome == WAITING) && backfill_heeds_waiting(engine, job))
         note_waiting(engine, job, &turn);

@@ -28,9 +28,9 @@ struct turn {
     enum outcome outcome;
     enum blocker_kind blocker; /* of a job that is BLOCKED */
     unsigned repeat_because;
-    bool holds_back;  /* later jobs must heed that it waits */
-    bool has_claimed; /* see claims.h */
-    int64_t claimed_from_s;
+    bool holds_back;    /* later jobs must heed that it waits */
+    bool has_earmarked; /* see earmarks.h */
+    int64_t earmarked_from_s;
     /* It might have gone otherwise with less room: the job fits but may not start there, it found
      * no victims, or it has no start in sight. */
     bool is_unsteady;

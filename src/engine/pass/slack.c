@@ -3,7 +3,7 @@
 #include "engine/lifecycle/actions.h"
 #include "engine/lifecycle/blockers.h"
 #include "engine/pass/backfill_state.h"
-#include "engine/pass/claims.h"
+#include "engine/pass/earmarks.h"
 #include "engine/pass/order.h"
 #include "engine/pass/rules.h"
 #include "engine/queue/estimates.h"
@@ -45,7 +45,7 @@ static bool gives_way(struct engine *engine, const struct job *job)
            priority_is_overdue(engine, job) && !engine->backfill->soft_limits_lifted &&
            backfill_has_booking_left(engine, job) && !job_has_flag(job, QOS_NO_BOOKING) &&
            !may_preempt(job) && is_unhindered(engine, job) &&
-           claims_on(engine, job, &(struct blocker){0}) == CLAIM_NONE;
+           earmarks_on(engine, job, &(struct blocker){0}) == EARMARK_NONE;
 }
 
 static double spare_wait_s(const struct engine *engine, const struct job *job, int64_t promised_s)

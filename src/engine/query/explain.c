@@ -94,17 +94,17 @@ static void tell_overtaking(struct explanation_builder *builder)
             overtakers, builder->engine->lines ? " until it is long overdue" : "");
 }
 
-static void tell_claim(struct explanation_builder *builder)
+static void tell_earmark(struct explanation_builder *builder)
 {
     const struct limit_violation *violation = &builder->diagnosis.blocker.violation;
-    const struct job *claimant = engine_job(builder->engine, violation->claim->job_id);
-    if (!claimant)
+    const struct job *overdue = engine_job(builder->engine, violation->earmark->job_id);
+    if (!overdue)
         return;
     g_autofree char *kept =
-        violation_describe(violation, violation->claim->amounts[violation->measure]);
+        violation_describe(violation, violation->earmark->amounts[violation->measure]);
     explanation_tell(builder, "Kept for job %s, which is overdue: %s.",
-                     explanation_label(claimant).text, kept);
-    explanation_blame(builder, claimant->id);
+                     explanation_label(overdue).text, kept);
+    explanation_blame(builder, overdue->id);
 }
 
 static void tell_limit(struct explanation_builder *builder)
@@ -123,8 +123,8 @@ static void tell_limit(struct explanation_builder *builder)
         explanation_tell(builder, "Over a soft limit a job gets only what no other job wants.");
     explanation_blame_running(builder, fills_limit, "Running under that limit");
     tell_overtaking(builder);
-    if (violation->claim)
-        tell_claim(builder);
+    if (violation->earmark)
+        tell_earmark(builder);
 }
 
 static void tell_funds(struct explanation_builder *builder)

@@ -59,7 +59,7 @@ static double used_beside(const struct auditor *auditor, const struct job *job,
                           const struct limit *limit, enum measure measure)
 {
     double used = 0;
-    struct amounts amounts;
+    struct amounts amounts = {0};
     foreach_job (other, auditor->world)
         if (other != job && counts_as_running(auditor, other, &amounts) &&
             shares_the_cap(auditor->world->policy, limit, who_is(auditor, job),
@@ -106,7 +106,7 @@ bool queue_is_full(const struct auditor *auditor, const struct job *job, struct 
 
 static unsigned limit_blocks(const struct auditor *auditor, const struct limit *limit,
                              const struct job *job, const struct amounts *amounts,
-                             const struct amounts *claimed)
+                             const struct amounts *earmarked)
 {
     unsigned found = 0;
     for (enum measure measure = 0; measure <= MEASURE_RUNNING_JOBS; measure++) {
@@ -114,8 +114,8 @@ static unsigned limit_blocks(const struct auditor *auditor, const struct limit *
         double wanted = amount_in(amounts, measure);
         if (!cap->given || wanted == 0)
             continue;
-        double used =
-            used_beside(auditor, job, limit, measure) + (claimed ? amount_in(claimed, measure) : 0);
+        double used = used_beside(auditor, job, limit, measure) +
+                      (earmarked ? amount_in(earmarked, measure) : 0);
         if (used + wanted > cap->max + TOLERANCE)
             found |= limit->soft ? BY_SOFT_LIMIT : BY_HARD_LIMIT;
         else if (cap->elastic && used + wanted > auditor->elastic_cap + TOLERANCE &&
@@ -168,30 +168,30 @@ unsigned blocks(const struct auditor *auditor, const struct job *job, const stru
     return found;
 }
 
-static const struct audited_claim *first_claim(const struct auditor *auditor,
-                                               const struct limit *limit, const struct job *job)
+static const struct audited_earmark *first_earmark(const struct auditor *auditor,
+                                                   const struct limit *limit, const struct job *job)
 {
     const struct round *round = &auditor->round;
-    for (const struct audited_claim *claim = round->claims;
-         claim < round->claims + round->claim_count; claim++)
+    for (const struct audited_earmark *earmark = round->earmarks;
+         earmark < round->earmarks + round->earmark_count; earmark++)
         if (shares_the_cap(auditor->world->policy, limit, who_is(auditor, job),
-                           who_is(auditor, claim->job)))
-            return claim;
+                           who_is(auditor, earmark->job)))
+            return earmark;
     return NULL;
 }
 
-int64_t claimed_from_s(const struct auditor *auditor, const struct job *job)
+int64_t earmarked_from_s(const struct auditor *auditor, const struct job *job)
 {
     const struct policy *policy = auditor->world->policy;
     int64_t from_s = TIME_NEVER;
     foreach_limit (limit, policy) {
         if (limit->soft || !binds(policy, limit, who_is(auditor, job)))
             continue;
-        const struct audited_claim *claim = first_claim(auditor, limit, job);
-        if (claim && claim->job != job &&
+        const struct audited_earmark *earmark = first_earmark(auditor, limit, job);
+        if (earmark && earmark->job != job &&
             limit_blocks(auditor, limit, job, &terms_of(auditor, job)->ahead,
-                         &terms_of(auditor, claim->job)->ahead))
-            from_s = MIN(from_s, claim->from_s);
+                         &terms_of(auditor, earmark->job)->ahead))
+            from_s = MIN(from_s, earmark->from_s);
     }
     return from_s;
 }

@@ -92,7 +92,7 @@ static bool is_clock_of_sibling(const struct auditor *auditor, const struct job 
 }
 
 /* Only another user or account can be owed anything. */
-static bool has_rival(const struct auditor *auditor, const struct job *job)
+static bool has_competitor(const struct auditor *auditor, const struct job *job)
 {
     foreach_job (other, auditor->world)
         if (eligible_s(auditor, other) <= auditor->world->now_s &&
@@ -121,7 +121,7 @@ void follow_lines(struct auditor *auditor, bool is_new_policy, job_set overdue)
             (is_newcomer && is_clock_of_sibling(auditor, job, clock_s))) {
             saw(auditor, SAW_CLOCK_SET_BACK, is_later);
             opinion->clock_s = MAX(opinion->clock_s, clock_s);
-        } else if (is_newcomer && clock_s > world->now_s && has_rival(auditor, job)) {
+        } else if (is_newcomer && clock_s > world->now_s && has_competitor(auditor, job)) {
             saw(auditor, SAW_CLOCK_DEFERRED, is_later);
             opinion->clock_s = MAX(opinion->clock_s, clock_s);
         }

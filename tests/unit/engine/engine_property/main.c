@@ -119,7 +119,7 @@ static void the_engine_keeps_its_rules(void **state)
         scenario_generate(scenario, seeds->current);
         scenario_enrich(scenario);
         scenario_add_scouts(scenario);
-        scenario_add_rivalry(scenario);
+        scenario_add_competition(scenario);
         check(scenario, sights, digest);
         for (int sight = 0; sight < SIGHT_COUNT; sight++)
             seed_counts[sight] += sights[sight] > 0;

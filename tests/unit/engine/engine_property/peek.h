@@ -40,7 +40,7 @@ struct seen_turn {
     bool is_passed_over;
     bool is_over_soft_limit;
     bool holds_back;
-    int64_t claimed_from_s; /* TIME_NONE unless it has claimed room under its caps */
+    int64_t earmarked_from_s; /* TIME_NONE unless it has earmarked room under its caps */
     bool ends_scan;
 };
 

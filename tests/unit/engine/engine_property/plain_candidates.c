@@ -77,14 +77,14 @@ static struct job *next(struct engine *engine)
 
 static void note(const struct engine *engine, struct job *job, const struct turn *turn)
 {
-    struct seen_turn seen = {.job_id = job->id,
-                             .is_second_round = engine->backfill->soft_limits_lifted,
-                             .is_passed_over = turn->outcome == BLOCKED,
-                             .is_over_soft_limit =
-                                 turn->outcome == BLOCKED && turn->blocker == BLOCKER_SOFT_LIMIT,
-                             .holds_back = turn->holds_back,
-                             .claimed_from_s = turn->has_claimed ? turn->claimed_from_s : TIME_NONE,
-                             .ends_scan = turn->repeat_because & REPEAT_AT_ONCE};
+    struct seen_turn seen = {
+        .job_id = job->id,
+        .is_second_round = engine->backfill->soft_limits_lifted,
+        .is_passed_over = turn->outcome == BLOCKED,
+        .is_over_soft_limit = turn->outcome == BLOCKED && turn->blocker == BLOCKER_SOFT_LIMIT,
+        .holds_back = turn->holds_back,
+        .earmarked_from_s = turn->has_earmarked ? turn->earmarked_from_s : TIME_NONE,
+        .ends_scan = turn->repeat_because & REPEAT_AT_ONCE};
     if (seen.is_over_soft_limit)
         pointers_add(&plain.over_soft_limit, job);
     if (plain.observer)

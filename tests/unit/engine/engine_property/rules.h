@@ -85,8 +85,8 @@ struct opinion {
     bool catches_up;
 };
 
-/* Room under its caps that an overdue job has claimed. */
-struct audited_claim {
+/* Room under its caps that an overdue job has earmarked. */
+struct audited_earmark {
     const struct job *job;
     int64_t from_s;
 };
@@ -99,8 +99,8 @@ struct round {
     /* Of both rounds: */
     job_set over_soft_limit;
     job_set holding_back;
-    struct audited_claim claims[2 * MOST_JOBS];
-    int32_t claim_count;
+    struct audited_earmark earmarks[2 * MOST_JOBS];
+    int32_t earmark_count;
     bool has_made_room; /* an eviction has, or a kept booking that changed */
     bool has_changed_anything;
     bool is_cut_short;
@@ -211,8 +211,8 @@ enum block {
 };
 
 /* What would keep the job from starting with these amounts. Other evictors count as running. */
-/* The earliest start of those that have claimed room that the job needs; else TIME_NEVER. */
-int64_t claimed_from_s(const struct auditor *auditor, const struct job *job);
+/* The earliest start of those that have earmarked room that the job needs; else TIME_NEVER. */
+int64_t earmarked_from_s(const struct auditor *auditor, const struct job *job);
 unsigned blocks(const struct auditor *auditor, const struct job *job,
                 const struct amounts *amounts);
 struct amounts booked_amounts(const struct auditor *auditor, const struct job *job,
@@ -301,7 +301,8 @@ bool is_welcome(const struct auditor *auditor, const struct reservation *reserva
 bool plan_fits(const struct plan *plan, const struct job *job, int64_t start_s);
 /* The first time that it does; TIME_NEVER if that is not within nine days. */
 int64_t plan_earliest_s(const struct plan *plan, const struct job *job);
-/* Whether no node and no licence is claimed beyond what there is, at the allocation's own times. */
+/* Whether no node and no licence is claimed beyond what there is, at the allocation's own times.
+ */
 bool plan_has_room_for(const struct plan *plan, const struct allocation *allocation);
 /* Gives nodes to the bookings that name none, and returns whether all get some. */
 bool plan_name_nodes(struct plan *plan);

@@ -60,19 +60,19 @@ static void find_blocks(struct audit *audit)
     saw(audit->auditor, SAW_WAIT_FOR_FUNDS, audit->surely_blocked & BY_FUNDS);
 }
 
-/* A job that would end before the claimant starts may start, and nothing else. */
-static void find_claims(struct audit *audit)
+/* A job that would end before the overdue job starts may start, and nothing else. */
+static void find_earmarks(struct audit *audit)
 {
     const struct auditor *auditor = audit->auditor;
     if (had_booking(audit) || audit->surely_blocked)
         return;
-    int64_t from_s = claimed_from_s(auditor, audit->job);
+    int64_t from_s = earmarked_from_s(auditor, audit->job);
     if (from_s == TIME_NEVER)
         return;
     bool would_stay = audit->world->now_s + estimate_s(auditor, audit->job) > from_s;
     audit->surely_blocked |= would_stay || !audit->starts ? BY_HARD_LIMIT : 0;
     audit->possibly_blocked |= BY_HARD_LIMIT;
-    saw(auditor, SAW_WAIT_FOR_CLAIM, !audit->starts);
+    saw(auditor, SAW_WAIT_FOR_EARMARK, !audit->starts);
 }
 
 static bool is_long_overdue(const struct auditor *auditor, const struct job *job)
@@ -93,7 +93,7 @@ static bool is_an_expected_end(const struct auditor *auditor, int64_t time_s)
     return time_s == auditor->world->now_s;
 }
 
-static void follow_claim(const struct audit *audit)
+static void follow_earmark(const struct audit *audit)
 {
     struct auditor *auditor = audit->auditor;
     const struct job *job = audit->job;
@@ -101,16 +101,16 @@ static void follow_claim(const struct audit *audit)
     bool is_overdue = is_long_overdue(auditor, job);
     bool is_limited = audit->surely_blocked & (BY_HARD_LIMIT | BY_ELASTIC_LIMIT) &&
                       !(audit->surely_blocked & (BY_FUNDS | BY_THROTTLE));
-    int64_t from_s = audit->turn->claimed_from_s;
+    int64_t from_s = audit->turn->earmarked_from_s;
     expect(audit->world,
            from_s == TIME_NONE ||
                (is_overdue && (is_booked ? from_s == audit->new.start_s
                                          : is_limited &&is_an_expected_end(auditor, from_s))),
-           "job %d claims room under its caps without the right", job->id);
-    /* A claim for a job that no limit binds comes to nothing. */
+           "job %d earmarks room under its caps without the right", job->id);
+    /* An earmark for a job that no limit binds comes to nothing. */
     if (from_s != TIME_NONE || (is_overdue && is_booked))
-        auditor->round.claims[auditor->round.claim_count++] =
-            (struct audited_claim){job, is_booked ? audit->new.start_s : from_s};
+        auditor->round.earmarks[auditor->round.earmark_count++] =
+            (struct audited_earmark){job, is_booked ? audit->new.start_s : from_s};
 }
 
 static unsigned busy_nodes(const struct world *world)
@@ -363,7 +363,7 @@ static void judge(const struct audit *audit, bool is_new_booking)
         check_could_do_no_better(audit);
     check_holding_back(audit);
     if (!had_booking(audit) && (audit->starts || is_new_booking) &&
-        claimed_from_s(audit->auditor, job) == TIME_NEVER)
+        earmarked_from_s(audit->auditor, job) == TIME_NEVER)
         check_none_may_pass(audit->auditor, job,
                             audit->starts ? audit->world->now_s : audit->new.start_s);
     if (had_booking(audit))
@@ -410,7 +410,7 @@ void check_turn(void *context, const struct seen_turn *turn)
     }
     read_actions(&audit);
     find_blocks(&audit);
-    find_claims(&audit);
+    find_earmarks(&audit);
     find_closed_nodes(&audit);
     bool has_changed = audit.new.start_s != audit.old.start_s || audit.new.kind != audit.old.kind ||
                        audit.new.stock_nodes != audit.old.stock_nodes ||
@@ -419,7 +419,7 @@ void check_turn(void *context, const struct seen_turn *turn)
     if (is_new_booking && world->tells_story)
         tell_story(&audit);
     judge(&audit, is_new_booking);
-    follow_claim(&audit);
+    follow_earmark(&audit);
     note_turn(&audit, has_changed);
     world_catch_up(world);
     if (audit.starts && !world->fault)

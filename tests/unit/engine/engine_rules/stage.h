@@ -43,7 +43,7 @@ int run_explanation_tests(void);
 int run_prospect_tests(void);
 int run_observed_run_tests(void);
 int run_prediction_tests(void);
-int run_claim_tests(void);
+int run_earmark_tests(void);
 int run_line_tests(void);
 int run_slack_tests(void);
 int run_scout_tests(void);

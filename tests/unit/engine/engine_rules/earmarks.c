@@ -51,7 +51,7 @@ static void room_is_kept_only_from_when_a_cap_could_have_it(void **state G_GNUC_
         assert_int_equal(runs(stage, job_id), job_id > 4);
 }
 
-static void a_job_that_waits_for_a_count_of_jobs_claims_nothing(void **state G_GNUC_UNUSED)
+static void a_job_that_waits_for_a_count_of_jobs_earmarks_nothing(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Stage) stage =
         stage_new(LAB "limits: [{per: account, cpus: 10}, {per: user, running_jobs: 1}]");
@@ -62,7 +62,7 @@ static void a_job_that_waits_for_a_count_of_jobs_claims_nothing(void **state G_G
     assert_true(runs(stage, 3));
 }
 
-static void a_job_may_backfill_in_claimed_room(void **state G_GNUC_UNUSED)
+static void a_job_may_backfill_in_earmarked_room(void **state G_GNUC_UNUSED)
 {
     g_autoptr(Stage) stage = stage_new(LAB CAP);
     submit(stage, .user = "cy", .cpus = 10, .time_limit_s = 22 * HOUR_S);
@@ -78,14 +78,14 @@ static void a_job_may_backfill_in_claimed_room(void **state G_GNUC_UNUSED)
     explanation_release(&explanation);
 }
 
-int run_claim_tests(void)
+int run_earmark_tests(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(narrow_jobs_overtake_only_until_a_job_is_long_overdue),
         cmocka_unit_test(no_room_is_kept_for_a_job_that_could_not_use_it),
         cmocka_unit_test(room_is_kept_only_from_when_a_cap_could_have_it),
-        cmocka_unit_test(a_job_that_waits_for_a_count_of_jobs_claims_nothing),
-        cmocka_unit_test(a_job_may_backfill_in_claimed_room),
+        cmocka_unit_test(a_job_that_waits_for_a_count_of_jobs_earmarks_nothing),
+        cmocka_unit_test(a_job_may_backfill_in_earmarked_room),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

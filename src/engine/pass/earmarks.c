@@ -1,4 +1,4 @@
-#include "engine/pass/claims.h"
+#include "engine/pass/earmarks.h"
 
 #include "engine/lifecycle/blockers.h"
 #include "engine/pass/backfill_state.h"
@@ -8,16 +8,16 @@
 
 /* In multiples of `overdue_after`. To empty a cap for every overdue job would double the mean wait
  * of an account that lives at its cap. */
-#define CLAIMS_AFTER 4
+#define EARMARKS_AFTER 4
 
-static bool can_be_claimed(const struct counter *counter)
+static bool can_be_earmarked(const struct counter *counter)
 {
     return !counter->rule->limit->soft && counter->rule->limit->per != PER_JOB;
 }
 
 static bool is_open(const struct engine *engine, const struct counter *counter)
 {
-    return can_be_claimed(counter) && counter->claim.scan != engine->scan_count;
+    return can_be_earmarked(counter) && counter->earmark.scan != engine->scan_count;
 }
 
 /* When enough of the runs under the cap should have ended for the job to fit. */
@@ -45,8 +45,8 @@ static int64_t room_from_s(const struct engine *engine, const struct counter *co
     return end.time_s;
 }
 
-/* TIME_NONE unless the job is the first to claim a cap under which it could be overtaken. No job is
- * narrower than another under a count of jobs. */
+/* TIME_NONE unless the job is the first to earmark a cap under which it could be overtaken. No job
+ * is narrower than another under a count of jobs. */
 static int64_t unblocked_from_s(const struct engine *engine, const struct job *job,
                                 const struct holding *holding)
 {
@@ -59,7 +59,7 @@ static int64_t unblocked_from_s(const struct engine *engine, const struct job *j
                     violation.measure != MEASURE_RUNNING_JOBS;
     int64_t from_s = TIME_NONE;
     for (guint i = 0; is_first && i < counters->len; i++)
-        if (can_be_claimed(counters->pdata[i]) &&
+        if (can_be_earmarked(counters->pdata[i]) &&
             counter_blocks(counters->pdata[i], holding, NULL, &violation))
             from_s = MAX(from_s, room_from_s(engine, counters->pdata[i], holding));
     return from_s;
@@ -81,13 +81,13 @@ static bool could_use_room(struct engine *engine, const struct job *job, struct 
 static bool has_waited_enough(const struct engine *engine, const struct job *job, struct turn *turn)
 {
     int64_t from_s =
-        estimates_clock_s(job) + CLAIMS_AFTER * MAX(engine->estimates->overdue_after_s, 1);
+        estimates_clock_s(job) + EARMARKS_AFTER * MAX(engine->estimates->overdue_after_s, 1);
     if (from_s > engine->now_s)
         turn->retry_s = MIN(turn->retry_s, from_s);
     return from_s <= engine->now_s;
 }
 
-void claims_make(struct engine *engine, const struct job *job, struct turn *turn)
+void earmarks_make(struct engine *engine, const struct job *job, struct turn *turn)
 {
     const GPtrArray *counters = job->job_class->applicant->counters;
     if (!job->is_first_in_line || !counters || job_is_evictor(job) ||
@@ -101,32 +101,32 @@ void claims_make(struct engine *engine, const struct job *job, struct turn *turn
         struct counter *counter = counters->pdata[i];
         if (!is_open(engine, counter))
             continue;
-        counter->claim = (struct claim){engine->scan_count, job->id, from_s};
-        rule_add_holding(counter->rule, counter->claim.amounts, &holding, +1);
+        counter->earmark = (struct earmark){engine->scan_count, job->id, from_s};
+        rule_add_holding(counter->rule, counter->earmark.amounts, &holding, +1);
     }
-    engine->backfill->has_claims = turn->has_claimed = true;
-    turn->claimed_from_s = from_s;
+    engine->backfill->has_earmarks = turn->has_earmarked = true;
+    turn->earmarked_from_s = from_s;
 }
 
-enum claim_effect claims_on(const struct engine *engine, const struct job *job,
-                            struct blocker *blocker)
+enum earmark_effect earmarks_on(const struct engine *engine, const struct job *job,
+                                struct blocker *blocker)
 {
-    if (!engine->backfill->has_claims || !job->job_class->applicant->counters)
-        return CLAIM_NONE;
-    enum claim_effect effect = CLAIM_NONE;
+    if (!engine->backfill->has_earmarks || !job->job_class->applicant->counters)
+        return EARMARK_NONE;
+    enum earmark_effect effect = EARMARK_NONE;
     struct holding holding = job_class_holding(job->job_class);
     const GPtrArray *counters = job->job_class->applicant->counters;
     for (guint i = 0; i < counters->len; i++) {
         struct counter *counter = counters->pdata[i];
-        const struct claim *claim = &counter->claim;
+        const struct earmark *earmark = &counter->earmark;
         struct limit_violation violation;
-        if (claim->scan != engine->scan_count || claim->job_id == job->id ||
-            !counter_blocks(counter, &holding, claim, &violation))
+        if (earmark->scan != engine->scan_count || earmark->job_id == job->id ||
+            !counter_blocks(counter, &holding, earmark, &violation))
             continue;
         *blocker = (struct blocker){BLOCKER_LIMIT, violation};
-        if (engine->now_s + demand_of(job)->estimate_s > claim->from_s)
-            return CLAIM_BLOCKS;
-        effect = CLAIM_ALLOWS_BACKFILL;
+        if (engine->now_s + demand_of(job)->estimate_s > earmark->from_s)
+            return EARMARK_BLOCKS;
+        effect = EARMARK_ALLOWS_BACKFILL;
     }
     return effect;
 }

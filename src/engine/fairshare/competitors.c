@@ -1,4 +1,4 @@
-#include "engine/fairshare/rivals.h"
+#include "engine/fairshare/competitors.h"
 
 #define LONGEST_MEMORY_S (10 * DAY_S)
 
@@ -17,14 +17,14 @@ static const struct share_node *side_at(const struct share_node *level,
     return node;
 }
 
-int32_t rival_of(const struct fairshare *fairshare, int32_t holder, int32_t other)
+int32_t competitor_of(const struct fairshare *fairshare, int32_t holder, int32_t other)
 {
-    const struct share_node *rival = rated_as(fairshare, other);
+    const struct share_node *competitor = rated_as(fairshare, other);
     const struct share_node *own = NULL;
-    while (!(own = side_at(rival->level, rated_as(fairshare, holder))))
-        rival = rival->level;
-    bool competes = own != rival && own->shares != SHARES_PARENT && rival->shares > 0;
-    return competes ? rival->index : NO_RIVAL;
+    while (!(own = side_at(competitor->level, rated_as(fairshare, holder))))
+        competitor = competitor->level;
+    bool competes = own != competitor && own->shares != SHARES_PARENT && competitor->shares > 0;
+    return competes ? competitor->index : NO_COMPETITOR;
 }
 
 static double usage_of(const struct fairshare *fairshare, const struct share_node *node)
@@ -32,11 +32,11 @@ static double usage_of(const struct fairshare *fairshare, const struct share_nod
     return share_entry_of(&fairshare->factors, node->index)->usage * fairshare->usage.unit;
 }
 
-double rival_is_owed(struct fairshare *fairshare, int32_t rival, int32_t holder,
-                     double holders_usage_to_come, int64_t now_s)
+double competitor_is_owed(struct fairshare *fairshare, int32_t competitor, int32_t holder,
+                          double holders_usage_to_come, int64_t now_s)
 {
     fairshare_refresh(fairshare, now_s);
-    const struct share_node *other = fairshare->tree.nodes->pdata[rival];
+    const struct share_node *other = fairshare->tree.nodes->pdata[competitor];
     const struct share_node *own = side_at(other->level, rated_as(fairshare, holder));
     g_assert(own && own != other);
     if (own->shares == 0)
