@@ -239,3 +239,31 @@ struct submission *submission_from_json(const json_t *json, GError **error)
         return NULL;
     return check_whole(submission, error) ? g_steal_pointer(&submission) : NULL;
 }
+
+/* Without these a job still has the same request and command. */
+static const char *const refinements[] = {
+    "submit_line",   "ulimits",       "tasks_per_gpu",      "cpus_per_node",     "cpus_per_gpu",
+    "gpus_per_node", "gpus_per_task", "memory_per_gpu_mib", "tasks_follow_nodes"};
+
+json_t *submission_to_arguments(const struct submission *submission)
+{
+    json_t *json = submission_to_json(submission);
+    json_t *apart = json_object();
+    for (size_t i = 0; i < G_N_ELEMENTS(refinements); i++)
+        if (json_object_set(apart, refinements[i], json_object_get(json, refinements[i])) == 0)
+            json_object_del(json, refinements[i]);
+    return json_pack("{so so}", "submission", json, "refinements", apart);
+}
+
+struct submission *submission_from_arguments(const json_t *arguments, GError **error)
+{
+    g_autoptr(Submission) submission =
+        submission_from_json(json_object_get(arguments, "submission"), error);
+    const json_t *apart = json_object_get(arguments, "refinements");
+    for (size_t i = 0; submission && i < G_N_ELEMENTS(refinements); i++) {
+        const json_t *value = json_object_get(apart, refinements[i]);
+        if (value && !read_field(submission, refinements[i], value, error))
+            return NULL;
+    }
+    return g_steal_pointer(&submission);
+}

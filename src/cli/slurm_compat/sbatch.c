@@ -10,9 +10,10 @@
 static void quote(const struct submit_options *options, const struct submission *submission,
                   GError **error)
 {
-    g_autoptr(Json) reply = client_call(
-        submit_option(options, OPTION_STATE), "quote",
-        json_pack("{so sb}", "submission", submission_to_json(submission), "as_test", true), error);
+    json_t *arguments = submission_to_arguments(submission);
+    json_object_set_new(arguments, "as_test", json_true());
+    g_autoptr(Json) reply =
+        client_call(submit_option(options, OPTION_STATE), "quote", arguments, error);
     if (reply)
         slurm_say("sbatch: Job would be accepted using %" PRId64 " processors in partition %s",
                   json_integer_at(reply, "cpus"), json_text_at(reply, "partition"));

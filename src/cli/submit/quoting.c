@@ -243,11 +243,10 @@ static json_t *get_quote(const struct submit_options *options, const struct subm
         (void)usage_failure(error, "--set and --user need --policy");
         return NULL;
     }
-    return client_call(submit_option(options, OPTION_STATE), "quote",
-                       json_pack("{so sb sb}", "submission", submission_to_json(submission),
-                                 "with_start", true, "as_test",
-                                 submit_option(options, OPTION_TEST_ONLY) != NULL),
-                       error);
+    json_t *arguments = submission_to_arguments(submission);
+    json_object_update_new(arguments, json_pack("{sb sb}", "with_start", true, "as_test",
+                                                submit_option(options, OPTION_TEST_ONLY) != NULL));
+    return client_call(submit_option(options, OPTION_STATE), "quote", arguments, error);
 }
 
 bool quote_print(const struct submit_options *options, const struct submission *submission,

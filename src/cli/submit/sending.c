@@ -113,8 +113,8 @@ int submit_and_follow(const struct submit_options *options, struct submission *s
     if (submit_option(options, OPTION_PTY) && !(terminal = terminal_open(submission, error)))
         return ERROR_FAILED;
 
-    json_t *arguments = json_pack("{so sb}", "submission", submission_to_json(submission), "quote",
-                                  wants_quote(options));
+    json_t *arguments = submission_to_arguments(submission);
+    json_object_set_new(arguments, "quote", json_boolean(wants_quote(options)));
     g_autoptr(Json) reply = client_call(state, "submit", arguments, error);
     if (!reply)
         return ERROR_FAILED;

@@ -109,8 +109,7 @@ int joined_job_run(struct submission *submission, GError **error)
     submission->error = path_of(submission, errors);
 
     g_auto(Descriptor) signals = signals_divert();
-    g_autoptr(Json) reply = client_call(
-        NULL, "submit", json_pack("{so}", "submission", submission_to_json(submission)), error);
+    g_autoptr(Json) reply = client_call(NULL, "submit", submission_to_arguments(submission), error);
     if (!reply)
         return ERROR_FAILED;
     g_autofree char *id = g_strdup_printf("%" PRId64, json_integer_at(reply, "id"));

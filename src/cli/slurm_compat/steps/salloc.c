@@ -42,8 +42,7 @@ static int hold_allocation(struct submission *submission, GError **error)
 {
     submission->output = "/dev/null";
     submission->request.no_requeue = true;
-    g_autoptr(Json) job = client_call(
-        NULL, "submit", json_pack("{so}", "submission", submission_to_json(submission)), error);
+    g_autoptr(Json) job = client_call(NULL, "submit", submission_to_arguments(submission), error);
     g_autofree char *id = g_strdup_printf("%" PRId64, json_integer_at(job, "id"));
     for (int looks = 0; job; looks++) {
         json_decref(job);

@@ -15,8 +15,7 @@
 
 static struct submission *read_submission(const struct request *request, GError **error)
 {
-    g_autoptr(Submission) submission =
-        submission_from_json(json_object_get(request->arguments, "submission"), error);
+    g_autoptr(Submission) submission = submission_from_arguments(request->arguments, error);
     if (!submission)
         return NULL;
     submission->request.user = request->caller->user;
