@@ -1,15 +1,11 @@
 #include "engine/query/cuts.h"
 
 #include "base/size.h"
+#include "base/whole.h"
 #include "model/run.h"
 
 static const enum measure measures[CUT_COUNT] = {MEASURE_NODES, MEASURE_CPUS, MEASURE_GPUS,
                                                  MEASURE_MEMORY};
-
-static int64_t divide_up(int64_t amount, int64_t parts)
-{
-    return (amount + parts - 1) / parts;
-}
 
 struct sized_job sized_job_of(const struct job_request *request, struct job_size size,
                               int64_t memory_mib)

@@ -2,6 +2,7 @@
 #include "base/hostlist.h"
 #include "base/size.h"
 #include "base/text.h"
+#include "base/whole.h"
 #include "formats/submit/catalog.h"
 #include "formats/submit/gres.h"
 #include "formats/submit/options.h"
@@ -161,7 +162,7 @@ static void count_tasks_and_nodes(struct shape *shape)
     if (!tasks)
         tasks = MAX(nodes, 1) * MAX(per_node, 1);
     if (!nodes && per_node)
-        nodes = (tasks + per_node - 1) / per_node;
+        nodes = divide_up(tasks, per_node);
     /* An amount for each node means nothing until the nodes are counted. */
     if (!nodes && (tasks == 1 || size->gpus_per_node))
         nodes = 1;
@@ -180,7 +181,7 @@ static void match_tasks_and_gpus(struct shape *shape)
                     job_size_gpus(&earlier->size, shape->nodes) > 0;
     bool is_new = has(shape, OPTION_TASKS_PER_GPU);
     if (shape->gpus ? has_new_tasks && !has_gpus : is_new) {
-        shape->gpus = (shape->tasks + per_gpu - 1) / per_gpu;
+        shape->gpus = divide_up(shape->tasks, per_gpu);
     } else if (shape->gpus && !has_tasks && (is_new || shape->gpus != earlier->request.gpus)) {
         shape->tasks = per_gpu * MIN(shape->gpus, NODE_CPUS_MAX);
         earlier->size.tasks_follow_nodes = false;

@@ -1,6 +1,7 @@
 #include "replay/calibration/places.h"
 
 #include "base/hostlist.h"
+#include "base/whole.h"
 
 /* Of a node that states none. Sums of it do not overflow. */
 #define UNBOUNDED_MEMORY_MIB (INT64_C(1) << 40)
@@ -10,11 +11,6 @@ struct placing {
     struct load *idle; /* of each node */
     GArray *nodes;     /* int32_t: those of the job in hand */
 };
-
-static int64_t divide_up(int64_t amount, int64_t parts)
-{
-    return (amount + parts - 1) / parts;
-}
 
 int64_t class_chunks(const struct past_class *class)
 {
