@@ -75,6 +75,8 @@ void scenario_add_scouts(struct scenario *scenario);
 /* Gives some scenarios lines that are soon overdue, users who are soon heavy, and a cap to share.
  */
 void scenario_add_competition(struct scenario *scenario);
+/* In a few scenarios, five users have jobs of the whole machine, and a sixth has small ones. */
+void scenario_fill_with_overdue_jobs(struct scenario *scenario);
 /* Makes the plan deep and the estimates shorter than the limits, which a reservation then cuts. */
 void scenario_crowd_before_reservation(struct scenario *scenario);
 void scenario_add_step(struct scenario *scenario, struct step step);

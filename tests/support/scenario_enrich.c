@@ -204,6 +204,33 @@ void scenario_add_competition(struct scenario *scenario)
         add_competition(&dice, &scenario->policies[i], scenario->cpu_count);
 }
 
+void scenario_fill_with_overdue_jobs(struct scenario *scenario)
+{
+    static const char *const users[] = {"ada", "bob", "cy", "ed", "flo", "dan", "dan"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(scenario->seed + 3);
+    struct dice dice = {random};
+    if (scenario->job_count < 20 || !one_in(&dice, 8))
+        return;
+    for (int i = 0; i < POLICY_COUNT; i++) {
+        g_free(scenario->policies[i]);
+        scenario->policies[i] =
+            g_strdup_printf("timezone: UTC\nnodes: [{names: \"n[1-%d]\", cores: 5}]\n"
+                            "priority: {overdue_after: %dm}\nextends: fair\n",
+                            scenario->node_count, between(&dice, 2, 20));
+    }
+    scenario->cpu_count = 5 * scenario->node_count;
+    for (int32_t id = 1; id <= scenario->job_count; id++) {
+        const char *user = users[(id - 1) % G_N_ELEMENTS(users)];
+        bool is_small = g_str_equal(user, "dan");
+        struct job_script *job = &scenario->jobs[id];
+        job->runtime_s = is_small ? between(&dice, 30, 300) : between(&dice, 3000, 4000);
+        job->request = (struct job_request){.user = user,
+                                            .cpus = scenario->node_count * (is_small ? 1 : 5),
+                                            .time_limit_s = job->runtime_s,
+                                            .known_runtime_s = job->runtime_s};
+    }
+}
+
 /* Jobs of few sizes and many lengths, so that one's failed fit speaks for others. */
 static void make_sizes_alike(struct scenario *scenario, struct dice *dice)
 {

@@ -321,19 +321,36 @@ int64_t billing_least_count(const struct cluster *cluster, const struct partitio
     return count_in_bill(fill_in_order(&job, candidates), resource);
 }
 
-double billing_gpu_weight(const struct cluster *cluster, const struct partition *partition,
-                          const struct amounts *amounts)
+static void add_gpu_nodes(struct amounts *all, const struct hardware *hardware, int64_t nodes)
 {
+    if (hardware_gpus(hardware) == 0)
+        return;
+    all->cpus += nodes * hardware_cpus(hardware);
+    all->gpus += nodes * hardware_gpus(hardware);
+}
+
+/* On the job's nodes or, until it has some, on those that it could use. */
+static double cpus_per_gpu(const struct cluster *cluster, const struct holding *holding)
+{
+    struct amounts all = {0};
+    const struct placement *placement = holding->placement;
+    for (int32_t i = 0; placement && i < placement->count; i++)
+        add_gpu_nodes(&all, cluster->policy->nodes[placement->shares[i].first_node].hardware,
+                      placement->shares[i].node_count);
+    if (!placement)
+        bitset_foreach (index, holding->demand->shape.node_types)
+            add_gpu_nodes(&all, cluster->node_types[index].hardware,
+                          cluster->node_types[index].node_count);
+    return (double)all.cpus / (double)MAX(all.gpus, 1);
+}
+
+double billing_gpu_weight(const struct cluster *cluster, const struct partition *partition,
+                          struct holding holding)
+{
+    const struct amounts *amounts = holding.amounts;
     double gpus = gpus_with_shards(amounts->gpus, amounts->shards);
     if (gpus == 0 || !cluster->policy->fairshare.gpus_as_cpus || partition->has_rates ||
         amounts->billing <= 0)
         return 1;
-    struct amounts all = {0};
-    bitset_foreach (index, cluster->partition_node_types[partition - cluster->policy->partitions]) {
-        const struct hardware *hardware = cluster->node_types[index].hardware;
-        int64_t nodes = hardware_gpus(hardware) > 0 ? cluster->node_types[index].node_count : 0;
-        all.cpus += nodes * hardware_cpus(hardware);
-        all.gpus += nodes * hardware_gpus(hardware);
-    }
-    return MAX(gpus * (double)all.cpus / (double)MAX(all.gpus, 1) / amounts->billing, 1);
+    return MAX(gpus * cpus_per_gpu(cluster, &holding) / amounts->billing, 1);
 }

@@ -1,6 +1,7 @@
 /* What an allocation amounts to, and what it is billed. */
 #pragma once
 
+#include "engine/admission/limits.h"
 #include "engine/planner/planner.h"
 
 struct bill {
@@ -32,6 +33,6 @@ int64_t billing_least_count(const struct cluster *cluster, const struct partitio
 
 /* By how much a job's usage exceeds its billing because its GPUs count as CPUs; mostly 1. */
 double billing_gpu_weight(const struct cluster *cluster, const struct partition *partition,
-                          const struct amounts *amounts);
+                          struct holding holding);
 
 struct rates billing_rates(const struct partition *partition, const struct hardware *hardware);

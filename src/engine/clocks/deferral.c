@@ -2,6 +2,7 @@
 
 #include "engine/admission/billing.h"
 #include "engine/clocks/machine_time.h"
+#include "engine/fairshare/burden.h"
 #include "engine/fairshare/competitors.h"
 #include "engine/lifecycle/blockers.h"
 #include "engine/lifecycle/lines.h"
@@ -33,7 +34,8 @@ static double usage_rate_of(const struct engine *engine, const struct job_class 
     const struct applicant *applicant = job_class->applicant;
     const struct amounts *amounts = &job_class->fit_group->amounts;
     return amounts->billing * applicant->qos->usage_factor *
-           billing_gpu_weight(engine->planner->cluster, applicant->partition, amounts);
+           billing_gpu_weight(engine->planner->cluster, applicant->partition,
+                              job_class_holding(job_class));
 }
 
 /* Sums what waits for the job's island, by competitor. Returns the time of it all. */
@@ -133,11 +135,26 @@ static double fair_wait_s(struct engine *engine, const struct job *job)
     return machine_whole_s(owed_s) > least_s ? owed_s + MIN(strength, 1) * own.machine_s : 0;
 }
 
+/* Each line brings an overdue job in its turn, so a user who is ahead must get no more of them by
+ * spreading jobs over partitions and QOS. */
+static int64_t wait_with_other_lines_s(struct engine *engine, const struct job *job, int64_t wait_s)
+{
+    int32_t own_count = lines_count_of_owner(engine, job);
+    if (own_count == 1 || own_count == lines_count_beside(engine, job) ||
+        fairshare_whole_burden(engine->fairshare, holder_of(job), engine->now_s) <=
+            BURDEN_OF_THE_AHEAD)
+        return wait_s;
+    return MIN(own_count * MAX(wait_s, machine_round_s(engine, job)), YEAR_S);
+}
+
 static void defer(struct engine *engine, struct job *job)
 {
-    int64_t wait_s = machine_whole_s(fair_wait_s(engine, job));
-    if (wait_s > engine->estimates->overdue_after_s)
-        lines_defer(engine, job, wait_s - engine->estimates->overdue_after_s);
+    int64_t after_s = engine->estimates->overdue_after_s;
+    int64_t wait_s =
+        lines_owner_is_heavy(engine, job) ? machine_whole_s(fair_wait_s(engine, job)) : 0;
+    wait_s = wait_with_other_lines_s(engine, job, MAX(wait_s, after_s));
+    if (wait_s > after_s)
+        lines_defer(engine, job, wait_s - after_s);
 }
 
 bool deferral_settle_lines(struct engine *engine)
@@ -147,7 +164,6 @@ bool deferral_settle_lines(struct engine *engine)
     bool has_reordered = lines_settle(engine);
     const struct pointers *newcomers = lines_newcomers(engine);
     for (guint i = 0; i < newcomers->count; i++)
-        if (lines_owner_is_heavy(engine, newcomers->items[i]))
-            defer(engine, newcomers->items[i]);
+        defer(engine, newcomers->items[i]);
     return has_reordered;
 }

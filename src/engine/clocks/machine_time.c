@@ -1,6 +1,8 @@
 #include "engine/clocks/machine_time.h"
 
 #include "engine/lifecycle/lines.h"
+#include "engine/queue/estimates.h"
+#include "engine/queue/fit_group.h"
 
 static double part_of_one(int64_t taken, int64_t all)
 {
@@ -24,4 +26,13 @@ struct machine_scale machine_scale_for(const struct engine *engine, const struct
     return (struct machine_scale){island, part_of_one(amounts->cpus, all.cpus),
                                   part_of_one(amounts->gpus, all.gpus),
                                   part_of_one(amounts->memory_mib, all.memory_mib)};
+}
+
+int64_t machine_round_s(const struct engine *engine, const struct job *job)
+{
+    const struct amounts *amounts =
+        job->running ? &job->running->run.amounts : &job->job_class->fit_group->amounts;
+    struct machine_scale scale = machine_scale_for(engine, job, amounts);
+    return machine_whole_s(estimates_usual_run_s(engine, job) * machine_part(&scale, amounts) *
+                           lines_count_beside(engine, job));
 }

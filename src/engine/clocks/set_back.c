@@ -1,6 +1,7 @@
 #include "engine/clocks/set_back.h"
 
 #include "engine/clocks/machine_time.h"
+#include "engine/lifecycle/actions.h"
 #include "engine/lifecycle/blockers.h"
 #include "engine/lifecycle/lines.h"
 #include "engine/queue/estimates.h"
@@ -36,20 +37,14 @@ static double backlog_of_others_s(struct engine *engine, const struct job *job,
     return machine_s;
 }
 
-static const struct job *job_started_by(const struct engine *engine, guint action)
-{
-    const struct action *start = &engine->actions.items[action];
-    return start->kind == ACTION_START ? engine_job(engine, start->job_id) : NULL;
-}
-
 /* With the jobs of its account that have backfilled behind it: however small it is, it may have put
  * off a wide job for long enough to let them all in. */
 static double work_let_in_s(struct engine *engine, guint action, const struct machine_scale *scale)
 {
-    const struct job *overdue = job_started_by(engine, action);
+    const struct job *overdue = engine_job_started_by(engine, action);
     double machine_s = 0;
     for (guint i = action; i < engine->actions.count; i++) {
-        const struct job *job = job_started_by(engine, i);
+        const struct job *job = engine_job_started_by(engine, i);
         if (!job || !lines_are_siblings(engine, job, overdue))
             continue;
         if (job != overdue && job->started_overdue)
@@ -70,7 +65,7 @@ static double due_s(struct engine *engine, const struct job *job, double work_s)
 
 static bool set_back_for(struct engine *engine, guint action)
 {
-    const struct job *job = job_started_by(engine, action);
+    const struct job *job = engine_job_started_by(engine, action);
     struct machine_scale scale = machine_scale_for(engine, job, &job->running->run.amounts);
     double backlog_s = backlog_of_others_s(engine, job, &scale);
     double delay_s =
@@ -87,7 +82,7 @@ bool set_back_for_starts(struct engine *engine, guint first_action)
         return false;
     bool has_reordered = false;
     for (guint i = first_action; i < engine->actions.count; i++) {
-        const struct job *job = job_started_by(engine, i);
+        const struct job *job = engine_job_started_by(engine, i);
         if (job && job->started_overdue)
             has_reordered |= set_back_for(engine, i);
     }

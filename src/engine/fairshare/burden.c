@@ -2,6 +2,9 @@
 
 /* An account whose burden is under this is behind. */
 #define BURDEN_OF_THE_BEHIND 0.98
+/* Of all usage. Under this, so many users share the machine that deep bookings would cost more
+ * backfill than any one of them could misuse. */
+#define PART_OF_THE_CROWDING 0.18
 /* That of usage without shares. It is finite, so that products stay numbers. */
 #define GREATEST_BURDEN 1e6
 
@@ -64,6 +67,27 @@ static double account_burden(const struct share_entry *account)
     return factor_rounded(MIN(burden, GREATEST_BURDEN));
 }
 
+double burden_with_accounts(struct fairshare_factors *factors, int32_t index)
+{
+    struct share_entry *user = share_entry_of(factors, index);
+    double within = factors->tree->policy->account_count > 0 ? own_burden(user) : 1;
+    return factor_rounded(account_burden(user->parent) * within);
+}
+
+bool burden_is_crowded_out(struct fairshare_factors *factors, int32_t index)
+{
+    const struct share_entry *entry = share_entry_of(factors, index);
+    if (factors->tree->policy->account_count == 0)
+        entry = entry->parent;
+    if (entry->level->usage == 0 || factor_rounded(own_burden(entry)) >= BURDEN_OF_THE_FAR_BEHIND)
+        return false;
+    const struct norm *norm = norm_of(entry->level);
+    if (norm->usage == 0)
+        return false;
+    double typical = norm->squares / norm->usage * norm->unit * entry->node->shares;
+    return factor_rounded(typical / share_entry_of(factors, 0)->usage) > PART_OF_THE_CROWDING;
+}
+
 /* Half of the factor is the account's, and steep, so that shares govern. The other is the user's,
  * and gentle. Where anyone can make up an account, a user's stands for the user. */
 const struct burden *burden_of_user(struct fairshare_factors *factors, int32_t index)
@@ -76,8 +100,7 @@ const struct burden *burden_of_user(struct fairshare_factors *factors, int32_t i
     double of_user =
         has_accounts ? own_burden(user) / 8 : share_entry_usage_fraction(user->parent) / 2;
     double factor = (1 / (1 + of_account * of_account) + 1 / (1 + of_user)) / 2;
-    user->burden =
-        (struct burden){factor_rounded(factor), has_accounts && of_account < BURDEN_OF_THE_BEHIND,
-                        factors->version};
+    bool is_behind = has_accounts && of_account < BURDEN_OF_THE_BEHIND;
+    user->burden = (struct burden){factor_rounded(factor), is_behind, factors->version};
     return &user->burden;
 }

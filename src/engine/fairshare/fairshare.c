@@ -211,6 +211,19 @@ const struct burden *fairshare_burden(struct fairshare *fairshare, int32_t holde
     return burden_of_user(&fairshare->factors, rating_of(fairshare, holder)->rated);
 }
 
+double fairshare_whole_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s)
+{
+    g_assert(!fairshare->is_forgone);
+    fairshare_refresh(fairshare, now_s);
+    return burden_with_accounts(&fairshare->factors, rating_of(fairshare, holder)->rated);
+}
+
+bool fairshare_catches_up(struct fairshare *fairshare, int32_t holder, int64_t now_s)
+{
+    return fairshare_burden(fairshare, holder, now_s)->is_behind ||
+           burden_is_crowded_out(&fairshare->factors, rating_of(fairshare, holder)->rated);
+}
+
 struct fairshare_factors fairshare_factors_now(const struct fairshare *fairshare, int64_t now_s)
 {
     g_assert(!fairshare->is_forgone);

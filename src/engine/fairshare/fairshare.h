@@ -45,6 +45,9 @@ double fairshare_factor(struct fairshare *fairshare, int32_t holder, int64_t now
 /* Whether the factor may differ from one that was given at that version. Refresh first. */
 bool fairshare_has_moved(struct fairshare *fairshare, int32_t holder, int64_t since_version);
 const struct burden *fairshare_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s);
+double fairshare_whole_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s);
+/* Whether the account is behind, or the user is crowded out. */
+bool fairshare_catches_up(struct fairshare *fairshare, int32_t holder, int64_t now_s);
 /* As of this moment, rather than the last refresh. Release them. */
 struct fairshare_factors fairshare_factors_now(const struct fairshare *fairshare, int64_t now_s);
 int64_t fairshare_last_refresh_s(const struct policy *policy, int64_t now_s);

@@ -12,3 +12,10 @@ static inline void engine_act_remember(struct engine *engine, const struct job *
     if (engine->policy->live)
         engine_act(engine, ACTION_REMEMBER, job);
 }
+
+/* NULL unless the action at this index is a start. */
+static inline const struct job *engine_job_started_by(const struct engine *engine, guint action)
+{
+    const struct action *start = &engine->actions.items[action];
+    return start->kind == ACTION_START ? engine_job(engine, start->job_id) : NULL;
+}

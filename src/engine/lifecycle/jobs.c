@@ -285,6 +285,16 @@ static bool asks_for_more(const struct job_class *new_class, const struct job_cl
            new->shards > old->shards || new->nodes > old->nodes || new->billing > old->billing;
 }
 
+/* With `nice` a job could be parked until it is overdue, and then start whenever its owner likes.
+ */
+static bool is_unparked(const struct engine *engine, const struct job_class *new_class,
+                        const struct job_class *old_class)
+{
+    int32_t old_nice = old_class->applicant->nice;
+    return engine->policy->priority.weights[FACTOR_URGENCY] != 0 && old_nice > 0 &&
+           new_class->applicant->nice < old_nice;
+}
+
 bool jobs_update(struct engine *engine, struct job *job, const struct job_request *request,
                  GError **error)
 {
@@ -307,9 +317,10 @@ bool jobs_update(struct engine *engine, struct job *job, const struct job_reques
 
     /* Or a small job could wait in the place of a large one. */
     const struct job_class *old_class = job->job_class;
-    bool has_grown = old_class && asks_for_more(job_class, old_class);
+    bool goes_back = old_class && (asks_for_more(job_class, old_class) ||
+                                   is_unparked(engine, job_class, old_class));
     jobs_replace_request(engine, job, request);
-    if (has_grown)
+    if (goes_back)
         lines_send_to_back(engine, job);
     set_job_class(job, job_class);
     lines_note_update(engine, job, old_class);

@@ -9,16 +9,28 @@
 /* Places that no job_arrival() has, between one id's and the next's. */
 #define PLACES_AT_THE_BACK 190000
 
-struct line {
-    struct pointers jobs; /* a heap, with the oldest first */
-    struct job *first;
-    int64_t left_id;   /* of the first, if that has left since the line was settled; else 0 */
-    bool has_newcomer; /* the oldest has become eligible since then */
+/* What has happened to a line since it was settled. */
+struct line_news {
+    bool has_lost_first;
+    int64_t left_id;      /* of that first, while it may come back to its place; else 0 */
+    int64_t head_start_s; /* that it has left to the next */
+    bool has_newcomer;    /* the oldest has become eligible */
     bool is_unsettled;
 };
 
+struct line {
+    int32_t partition_index;
+    const struct qos *qos;
+    struct line *next_of_user;
+    struct pointers jobs; /* a heap, with the oldest first */
+    struct job *first;
+    struct line_news news;
+};
+
 struct lines {
-    GHashTable *by_name; /* see line_of */
+    GPtrArray *all;
+    GHashTable *by_user;     /* the first of each one's list */
+    int32_t *waiting_counts; /* by partition: the lines that have jobs */
     /* From a struct account to a set of lines, among them each whose clock has yet to begin. */
     GHashTable *set_back;
     struct pointers unsettled;
@@ -38,7 +50,9 @@ struct lines *lines_new(const struct policy *policy)
         policy->priority.weights[FACTOR_URGENCY] == 0)
         return NULL;
     struct lines *lines = g_new0(struct lines, 1);
-    lines->by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, line_free);
+    lines->all = g_ptr_array_new_with_free_func(line_free);
+    lines->by_user = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    lines->waiting_counts = g_new0(int32_t, policy->partition_count);
     lines->set_back = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
     return lines;
 }
@@ -47,35 +61,41 @@ void lines_free(struct lines *lines)
 {
     if (!lines)
         return;
-    g_hash_table_unref(lines->by_name);
+    g_ptr_array_unref(lines->all);
+    g_hash_table_unref(lines->by_user);
+    g_free(lines->waiting_counts);
     g_hash_table_unref(lines->set_back);
     pointers_release(&lines->unsettled);
     pointers_release(&lines->newcomers);
     g_free(lines);
 }
 
+static struct line *find_or_add(struct lines *lines, const struct applicant *applicant)
+{
+    struct line *first = g_hash_table_lookup(lines->by_user, applicant->who.user);
+    for (struct line *line = first; line; line = line->next_of_user)
+        if (line->partition_index == applicant->partition_index && line->qos == applicant->qos)
+            return line;
+    struct line *line = g_new(struct line, 1);
+    *line = (struct line){applicant->partition_index, applicant->qos, first};
+    g_ptr_array_add(lines->all, line);
+    g_hash_table_insert(lines->by_user, g_strdup(applicant->who.user), line);
+    return line;
+}
+
 static struct line *line_of(const struct engine *engine, const struct job *job)
 {
-    struct lines *lines = engine->lines;
     struct applicant *applicant = job->job_class->applicant;
-    if (applicant->line)
-        return applicant->line;
-    g_autofree char *name =
-        g_strdup_printf("%d %td %s", applicant->partition_index,
-                        applicant->qos - engine->policy->qos, applicant->who.user);
-    applicant->line = g_hash_table_lookup(lines->by_name, name);
-    if (!applicant->line) {
-        applicant->line = g_new0(struct line, 1);
-        g_hash_table_insert(lines->by_name, g_steal_pointer(&name), applicant->line);
-    }
+    if (!applicant->line)
+        applicant->line = find_or_add(engine->lines, applicant);
     return applicant->line;
 }
 
 static void unsettle(struct lines *lines, struct line *line)
 {
-    if (!line->is_unsettled)
+    if (!line->news.is_unsettled)
         pointers_add(&lines->unsettled, line);
-    line->is_unsettled = true;
+    line->news.is_unsettled = true;
 }
 
 static bool is_older(const struct job *a, const struct job *b)
@@ -109,12 +129,14 @@ void lines_join(struct engine *engine, struct job *job, bool is_newly_eligible)
     struct line *line = line_of(engine, job);
     sift(&line->jobs, job, pointers_add(&line->jobs, job));
     job->is_in_line = true;
-    line->has_newcomer |= is_newly_eligible && job->line_place == 0;
-    /* One that is back at once, changed or with its start taken back, has lost nothing. */
-    if (line->left_id == job->id && job->line_place == 0) {
+    engine->lines->waiting_counts[line->partition_index] += line->jobs.count == 1;
+    line->news.has_newcomer |= is_newly_eligible && job->line_place == 0;
+    /* One that is back at once, cut down or with its start taken back, has lost nothing. */
+    if (line->news.left_id == job->id && job->line_place == 0 && !is_newly_eligible) {
         job->is_first_in_line = true;
         line->first = job;
-        line->left_id = 0;
+        line->news.has_lost_first = false;
+        line->news.left_id = 0;
     }
     unsettle(engine->lines, line);
 }
@@ -129,11 +151,13 @@ void lines_leave(struct engine *engine, struct job *job)
     if (last != job)
         sift(&line->jobs, last, job->line_place);
     job->is_in_line = false;
+    engine->lines->waiting_counts[line->partition_index] -= line->jobs.count == 0;
     if (!job->is_first_in_line)
         return;
     job->is_first_in_line = false;
     line->first = NULL;
-    line->left_id = job->id;
+    line->news.has_lost_first = true;
+    line->news.left_id = job->id;
     unsettle(engine->lines, line);
 }
 
@@ -147,6 +171,36 @@ bool lines_are_siblings(const struct engine *engine, const struct job *a, const 
     return g_str_equal(a->job_class->applicant->who.account,
                        b->job_class->applicant->who.account) &&
            island_of_job(engine, a) == island_of_job(engine, b);
+}
+
+guint lines_count(const struct engine *engine)
+{
+    return engine->lines->all->len;
+}
+
+struct job *lines_first_at(const struct engine *engine, guint index)
+{
+    return ((struct line *)engine->lines->all->pdata[index])->first;
+}
+
+int32_t lines_count_beside(const struct engine *engine, const struct job *job)
+{
+    const int32_t *islands = engine->planner->cluster->partition_islands;
+    int32_t count = 0;
+    for (int32_t i = 0; i < engine->policy->partition_count; i++)
+        count += islands[i] == island_of_job(engine, job) ? engine->lines->waiting_counts[i] : 0;
+    return count;
+}
+
+int32_t lines_count_of_owner(const struct engine *engine, const struct job *job)
+{
+    const int32_t *islands = engine->planner->cluster->partition_islands;
+    int32_t count = 0;
+    for (const struct line *line = g_hash_table_lookup(engine->lines->by_user, job_user(job)); line;
+         line = line->next_of_user)
+        count +=
+            line->jobs.count > 0 && islands[line->partition_index] == island_of_job(engine, job);
+    return count;
 }
 
 bool lines_owner_is_heavy(struct engine *engine, const struct job *job)
@@ -191,12 +245,14 @@ void lines_note_update(struct engine *engine, struct job *job, const struct job_
     const struct applicant *applicant = job->job_class->applicant;
     if (!engine->lines || !old_class ||
         (old_class->applicant->partition == applicant->partition &&
-         old_class->applicant->qos == applicant->qos))
+         old_class->applicant->qos == applicant->qos &&
+         old_class->applicant->share_holder == applicant->share_holder))
         return;
     job_own_details(job)->first_in_line_s = MAX(job->details->first_in_line_s, engine->now_s);
     engine_act_remember(engine, job);
     struct line *line = line_of(engine, job);
-    line->has_newcomer = true;
+    line->news.has_newcomer = true;
+    line->news.left_id = 0;
     unsettle(engine->lines, line);
 }
 
@@ -204,12 +260,15 @@ void lines_note_update(struct engine *engine, struct job *job, const struct job_
 static struct job *settle(struct engine *engine, struct line *line)
 {
     struct job *oldest = line->jobs.count > 0 ? line->jobs.items[0] : NULL;
-    bool is_new = oldest != line->first && (line->left_id || line->has_newcomer);
+    bool is_new = oldest != line->first && (line->news.has_lost_first || line->news.has_newcomer);
     if (line->first && line->first != oldest)
         set_standing(engine, line->first, false, TIME_NONE);
     if (oldest && oldest != line->first)
-        set_standing(engine, oldest, true, line->left_id ? engine->now_s : TIME_NONE);
-    *line = (struct line){line->jobs, oldest};
+        set_standing(engine, oldest, true,
+                     line->news.has_lost_first ? engine->now_s - line->news.head_start_s
+                                               : TIME_NONE);
+    line->first = oldest;
+    line->news = (struct line_news){0};
     if (oldest)
         list_if_set_back(engine, oldest);
     return is_new ? oldest : NULL;
@@ -262,6 +321,18 @@ const struct pointers *lines_newcomers(const struct engine *engine)
     return &engine->lines->newcomers;
 }
 
+const struct job *lines_follower_of(const struct engine *engine, const struct job *started)
+{
+    const struct line *line = line_of(engine, started);
+    return line->news.left_id == started->id && line->jobs.count > 0 ? line->jobs.items[0] : NULL;
+}
+
+void lines_give_head_start(struct engine *engine, const struct job *follower, int64_t head_start_s)
+{
+    g_assert(head_start_s > 0);
+    line_of(engine, follower)->news.head_start_s = head_start_s;
+}
+
 void lines_defer(struct engine *engine, struct job *newcomer, int64_t delay_s)
 {
     g_assert(newcomer->is_first_in_line && delay_s > 0);
@@ -273,11 +344,8 @@ bool lines_set_back(struct engine *engine, const struct job *job, int64_t delay_
                     bool even_overdue)
 {
     int64_t just_overdue_s = engine->now_s - engine->estimates->overdue_after_s;
-    GHashTableIter lines;
-    void *line = NULL;
-    g_hash_table_iter_init(&lines, engine->lines->by_name);
-    while (delay_s > 0 && g_hash_table_iter_next(&lines, NULL, &line)) {
-        struct job *first = ((struct line *)line)->first;
+    for (guint i = 0; delay_s > 0 && i < lines_count(engine); i++) {
+        struct job *first = lines_first_at(engine, i);
         if (!first || !lines_are_siblings(engine, first, job) ||
             (!even_overdue && estimates_overdue_s(engine, first) <= engine->now_s))
             continue;

@@ -15,7 +15,7 @@ void lines_free(struct lines *lines);
 void lines_join(struct engine *engine, struct job *job, bool is_newly_eligible);
 void lines_leave(struct engine *engine, struct job *job);
 
-/* Before an updated job joins again. One that has changed lines begins its clock anew. */
+/* Before an updated job joins again. One with another line or share holder begins anew. */
 void lines_note_update(struct engine *engine, struct job *job, const struct job_class *old_class);
 
 /* Whether they have one account and one island. */
@@ -30,6 +30,18 @@ static inline int32_t island_of_job(const struct engine *engine, const struct jo
 {
     return engine->planner->cluster->partition_islands[job->job_class->applicant->partition_index];
 }
+
+/* These go through all lines, in no order. One that is empty or unsettled may have no first. */
+guint lines_count(const struct engine *engine);
+struct job *lines_first_at(const struct engine *engine, guint index);
+/* The lines that wait for the job's island: all of them, and those of its owner. */
+int32_t lines_count_beside(const struct engine *engine, const struct job *job);
+int32_t lines_count_of_owner(const struct engine *engine, const struct job *job);
+
+/* Before the lines settle: who will be first in place of a first that has started; else NULL. */
+const struct job *lines_follower_of(const struct engine *engine, const struct job *started);
+/* Its clock then begins so long ago. */
+void lines_give_head_start(struct engine *engine, const struct job *follower, int64_t head_start_s);
 
 /* Returns whether some job has become overdue by it, or is so no longer. */
 bool lines_settle(struct engine *engine);

@@ -103,8 +103,9 @@ bool observed_run_apply(struct engine *engine, struct job *job, const struct eve
     if (was_waiting || !same_resources(&amounts, &run.amounts))
         run.amounts = amounts;
     if (was_waiting)
-        run.usage_factor *= billing_gpu_weight(
-            engine->planner->cluster, nearest_partition(engine->policy, run.partition), &amounts);
+        run.usage_factor *= billing_gpu_weight(engine->planner->cluster,
+                                               nearest_partition(engine->policy, run.partition),
+                                               (struct holding){&amounts, .placement = &placement});
     run.start_s = event->run->start_s;
     run.time_limit_s = event->run->time_limit_s;
     runs_adopt(engine, job, &run, placement, &memory);

@@ -82,7 +82,9 @@ void runs_start(struct engine *engine, struct job *job, const struct allocation 
     run.start_s = engine->now_s;
     run.shown_qos = shown_qos(engine, job->job_class->applicant)->name;
     run.amounts = *amounts;
-    run.usage_factor *= billing_gpu_weight(engine->planner->cluster, terms.partition, amounts);
+    run.usage_factor *=
+        billing_gpu_weight(engine->planner->cluster, terms.partition,
+                           (struct holding){amounts, .placement = &allocation->placement});
     estimates_note_start(engine, job->job_class, &run);
     run.is_near_miss = run.start_s > job->promised_s;
     job->started_overdue = engine->lines && priority_is_overdue(engine, job);

@@ -1,10 +1,14 @@
 #include "engine/pass/backfill_state.h"
 
+#include "engine/planner/openings.h"
+#include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
 #include "engine/queue/priority.h"
 
 /* A lone node books alike with a stock and without. From this depth on, one pays for its upkeep. */
 #define DEEP_BOOKINGS 16
+/* Such a booking keeps nothing free for now, so it must not use up those that do. */
+#define FAR_OFF_COST 0
 
 struct backfill_state *backfill_state_new(const struct policy *policy)
 {
@@ -36,25 +40,50 @@ static const struct bitset *neighbours_of(const struct engine *engine, const str
         ->partition_neighbours[job->job_class->applicant->partition_index];
 }
 
-/* With one booking alone, other accounts would backfill all around the one that should catch up,
- * and overdue jobs would each wait for the nodes to drain anew. */
+/* It goes by the next refresh, at which there is a scan anyway. */
+bool backfill_is_far_off(struct engine *engine, const struct job *job)
+{
+    if (engine->policy->scheduling.catch_up_bookings == 1 ||
+        engine->planner->reservations->count == 0)
+        return false;
+    int64_t from_s = fairshare_next_refresh_s(engine->fairshare, engine->now_s);
+    return opening_next_s(engine->planner, demand_of(job), from_s) >
+           from_s + engine->estimates->overdue_after_s;
+}
+
+/* With one booking alone, others would backfill all around whoever should catch up, and overdue
+ * jobs would each wait for the nodes to drain anew. */
 int32_t backfill_booking_cost(struct engine *engine, const struct job *job)
 {
     int32_t full_cost = engine->policy->scheduling.catch_up_bookings;
-    bool catches_up =
-        full_cost > 1 && (priority_is_overdue(engine, job) || priority_is_behind(engine, job));
+    if (full_cost == 1)
+        return 1;
+    if (backfill_is_far_off(engine, job))
+        return FAR_OFF_COST;
+    int32_t holder = job->job_class->applicant->share_holder;
+    bool catches_up = priority_is_overdue(engine, job) ||
+                      fairshare_catches_up(engine->fairshare, holder, engine->now_s);
     return catches_up ? 1 : full_cost;
+}
+
+bool backfill_may_book(struct engine *engine, const struct job *job)
+{
+    return backfill_has_booking_left(engine, job) &&
+           (engine->backfill->far_off_left > 0 || !backfill_is_far_off(engine, job));
 }
 
 void backfill_count_booking(struct engine *engine, const struct job *job)
 {
     int32_t cost = backfill_booking_cost(engine, job);
+    engine->backfill->far_off_left -= cost == FAR_OFF_COST;
     bitset_foreach (partition, neighbours_of(engine, job))
         backfill_bookings_left(engine, job)[partition] -= cost;
 }
 
 bool backfill_return_booking(struct engine *engine, const struct job *job, int32_t cost)
 {
+    if (cost == FAR_OFF_COST)
+        return engine->backfill->far_off_left++ <= 0;
     bool was_full = false;
     bitset_foreach (partition, neighbours_of(engine, job)) {
         was_full |= backfill_bookings_left(engine, job)[partition] <= 0;
@@ -120,10 +149,14 @@ static void fill_pools(struct engine *engine)
 {
     const struct scheduling_rules *rules = &engine->policy->scheduling;
     int64_t *left = engine->backfill->bookings;
-    for (int32_t pool = 0; pool <= rules->pool_count; pool++)
+    engine->backfill->far_off_left = 0;
+    for (int32_t pool = 0; pool <= rules->pool_count; pool++) {
+        int64_t size = (int64_t)rules->catch_up_bookings *
+                       (pool == 0 ? rules->bookings : rules->pools[pool - 1].bookings);
+        engine->backfill->far_off_left += size;
         for (int32_t partition = 0; partition < engine->policy->partition_count; partition++)
-            *left++ = (int64_t)rules->catch_up_bookings *
-                      (pool == 0 ? rules->bookings : rules->pools[pool - 1].bookings);
+            *left++ = size;
+    }
     for (guint i = 0; i < engine->booked.count; i++)
         if (!job_is_evictor(engine->booked.items[i]))
             backfill_count_booking(engine, engine->booked.items[i]);

@@ -13,6 +13,7 @@ struct backfill_state {
     bool soft_limits_lifted;
 
     int64_t *bookings;     /* by pool, then partition: what is left, in catch-up bookings */
+    int64_t far_off_left;  /* of the bookings for far-off jobs, which all pools share */
     struct bitset *closed; /* partitions in which `backfill: none` lets nothing more start */
     struct bitset *barred; /* nodes that a waiting `next_to_run` job could use */
     struct bitset *wanted; /* nodes that any waiting job could use */
@@ -42,6 +43,10 @@ void backfill_begin(struct engine *engine);
 /* Starts its second round. */
 void backfill_lift_soft_limits(struct engine *engine);
 
+/* Whether reservations alone keep the job waiting for longer than `overdue_after`, under a policy
+ * with catch-up bookings. It holds for a whole scan. */
+bool backfill_is_far_off(struct engine *engine, const struct job *job);
+bool backfill_may_book(struct engine *engine, const struct job *job);
 /* What the job's booking takes of its pool, in catch-up bookings. It holds for a whole scan. */
 int32_t backfill_booking_cost(struct engine *engine, const struct job *job);
 void backfill_count_booking(struct engine *engine, const struct job *job);

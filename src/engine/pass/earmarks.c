@@ -91,7 +91,7 @@ void earmarks_make(struct engine *engine, const struct job *job, struct turn *tu
 {
     const GPtrArray *counters = job->job_class->applicant->counters;
     if (!job->is_first_in_line || !counters || job_is_evictor(job) ||
-        !has_waited_enough(engine, job, turn))
+        !has_waited_enough(engine, job, turn) || backfill_is_far_off(engine, job))
         return;
     struct holding holding = job_class_holding(job->job_class);
     int64_t from_s = job->booking ? job->booking->from_s : unblocked_from_s(engine, job, &holding);

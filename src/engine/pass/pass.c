@@ -24,6 +24,7 @@
 
 #include "engine/admission/elastic.h"
 #include "engine/clocks/deferral.h"
+#include "engine/clocks/head_start.h"
 #include "engine/clocks/set_back.h"
 #include "engine/lifecycle/actions.h"
 #include "engine/lifecycle/expected_ends.h"
@@ -118,6 +119,7 @@ void pass_run(struct engine *engine)
         guint first_action = engine->actions.count;
         scan_until_settled(engine);
         has_changed = jobs_review(engine);
+        head_start_after_starts(engine, first_action);
         has_changed |= deferral_settle_lines(engine);
         has_changed |= set_back_for_starts(engine, first_action);
     }

@@ -112,7 +112,7 @@ static enum outcome try_to_preempt(struct engine *engine, struct job *job,
 static enum outcome try_to_book(struct engine *engine, struct job *job, struct attempt attempt,
                                 struct turn *turn)
 {
-    if (job_has_flag(job, QOS_NO_BOOKING) || !backfill_has_booking_left(engine, job))
+    if (job_has_flag(job, QOS_NO_BOOKING) || !backfill_may_book(engine, job))
         return WAITING;
     struct allocation allocation;
     bool is_kept =

@@ -37,7 +37,8 @@ static bool is_unhindered(struct engine *engine, const struct job *job)
            blocker_ahead_of(engine, job).kind == BLOCKER_NONE;
 }
 
-/* Only a job whose turn would be to start or to book has a start to reckon from. */
+/* Only a job whose turn would be to start or to book has a start to reckon from. A far-off one
+ * would let everything pass the overdue jobs behind it. */
 static bool gives_way(struct engine *engine, const struct job *job)
 {
     const struct scheduling_rules *rules = &engine->policy->scheduling;
@@ -45,7 +46,8 @@ static bool gives_way(struct engine *engine, const struct job *job)
            priority_is_overdue(engine, job) && !engine->backfill->soft_limits_lifted &&
            backfill_has_booking_left(engine, job) && !job_has_flag(job, QOS_NO_BOOKING) &&
            !may_preempt(job) && is_unhindered(engine, job) &&
-           earmarks_on(engine, job, &(struct blocker){0}) == EARMARK_NONE;
+           earmarks_on(engine, job, &(struct blocker){0}) == EARMARK_NONE &&
+           !backfill_is_far_off(engine, job);
 }
 
 static double spare_wait_s(const struct engine *engine, const struct job *job, int64_t promised_s)

@@ -210,7 +210,8 @@ bool engine_quote(struct engine *engine, const struct job_request *request, stru
         .amounts = *amounts,
         .charge_factor = admitted.charge_factor,
         .usage_factor = admitted.qos->usage_factor *
-                        billing_gpu_weight(engine->planner->cluster, admitted.partition, amounts),
+                        billing_gpu_weight(engine->planner->cluster, admitted.partition,
+                                           holding_before_placement(&admitted)),
         .units_per_hour = amounts->billing * admitted.charge_factor,
         .cost_at_limit =
             cost_of_time(amounts->billing, admitted.charge_factor, admitted.time_limit_s),

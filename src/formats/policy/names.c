@@ -37,9 +37,19 @@ static bool read_list_of(struct reader *reader, const struct tree *value, value_
     return read_item(reader, value, single);
 }
 
+/* An account's `users` take "*", so people try it here, where it would match nobody. */
+static bool read_plain_name(struct reader *reader, const struct tree *value, void *target)
+{
+    return read_name(reader, value, target) &&
+           (strcmp(value->text, "*") != 0 ||
+            reject(reader, value,
+                   "`*` stands for everyone only in an account's `users`; here, list the names or "
+                   "leave the key out"));
+}
+
 bool read_names(struct reader *reader, const struct tree *value, void *target)
 {
-    return read_list_of(reader, value, read_name, target);
+    return read_list_of(reader, value, read_plain_name, target);
 }
 
 static bool check_defined(struct reader *reader, const struct tree *value, GHashTable *defined,

@@ -163,3 +163,11 @@ def test_a_priority_without_a_weight_is_named(tmp_path, text, weight):
     path.write_text(text)
     assert f"`priority.weights.{weight}` is 0" in mete("check", path).stderr
     assert mete("check", path, "--set", f"priority.weights.{weight}=1").stderr == ""
+
+
+@pytest.mark.parametrize("text", ["qos: {high: {allow: {users: '*'}}}",
+                                  "limits: [{where: {user: [ada, '*']}, per: user, cpus: 4}]"])
+def test_a_star_that_would_match_nobody_is_refused(tmp_path, text):
+    path = tmp_path / "site.yaml"
+    path.write_text(text)
+    assert "only in an account's `users`" in mete("check", path, status=1).stderr

@@ -147,6 +147,16 @@ def test_asking_for_few_cpus_buys_no_gpus_unless_the_site_says_so(tmp_path, rate
     assert share_after_a_week(by_gpus, user="bob") == pytest.approx(share, abs=0.05)
 
 
+def test_a_gpu_counts_the_same_in_every_partition(tmp_path):
+    policy = ("extends: fair\npartitions: {a100: {nodes: big}, all: {}}\n"
+              "nodes: [{names: big, cores: 64, gpus: {a100: 4}},"
+              " {names: 'small[1-4]', cores: 16, gpus: {t4: 8}}]")
+    jobs = "user,partition,submit,cpus,gpus,gpu_type,runtime,time_limit\n"
+    jobs += "ada,all,0,1,1,a100,4h,4h\nbob,a100,0,1,1,a100,4h,4h\n" * 1500
+    rows = schedule(*inputs(tmp_path, policy, jobs))
+    assert share_after_a_week(rows, user="bob") == pytest.approx(0.5, abs=0.05)
+
+
 def test_shares_hold_where_users_submit_only_as_their_jobs_end(tmp_path):
     dice = random.Random(1)
     chains = [(f"a{i % 4}", "large", 4) for i in range(12)]

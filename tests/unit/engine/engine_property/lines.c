@@ -59,16 +59,30 @@ static bool is_oldest(const struct auditor *auditor, const struct job *job)
     return own_s <= auditor->world->now_s;
 }
 
-/* Whether the one that was first before it has left the line, or gone to the back. */
-static bool has_moved_up(const struct auditor *auditor, const struct job *job)
+/* The one that was first before it, if that has left the line or gone to the back. */
+static const struct job *moved_up_after(const struct auditor *auditor, const struct job *job)
 {
     foreach_job (other, auditor->world)
         if (other != job && was_first_in_line_of(auditor, job, other) &&
             (eligible_s(auditor, other) > auditor->world->now_s ||
              !was_first_in_line_of(auditor, other, other) ||
              auditor->opinions[other->id].has_gone_back))
-            return true;
-    return false;
+            return other;
+    return NULL;
+}
+
+/* The present, but for a head start, whose size is taken on trust within its bounds. */
+static int64_t clock_after_s(const struct auditor *auditor, const struct job *job,
+                             const struct job *former)
+{
+    int64_t now_s = auditor->world->now_s;
+    if (former->phase != RUNNING || former->run.start_s != now_s)
+        return now_s;
+    int64_t earliest_s = MAX(auditor->opinions[former->id].clock_s,
+                             eligible_s(auditor, job) + 3 * overdue_after_s(auditor));
+    int64_t clock_s = MIN(MAX(peek_clock_s(auditor->world->engine, job->id), earliest_s), now_s);
+    saw(auditor, SAW_HEAD_START, clock_s < now_s);
+    return clock_s;
 }
 
 static bool shares_account_with(const struct auditor *auditor, const struct job *job, job_set jobs)
@@ -111,9 +125,11 @@ void follow_lines(struct auditor *auditor, bool is_new_policy, job_set overdue)
             continue;
         struct opinion *opinion = &auditor->opinions[job->id];
         first |= JOB_BIT(job);
-        bool is_newcomer = !is_new_policy && !was_first_in_line_of(auditor, job, job);
-        if (is_newcomer && has_moved_up(auditor, job))
-            opinion->clock_s = MAX(opinion->clock_s, world->now_s);
+        bool is_newcomer =
+            !is_new_policy && (!was_first_in_line_of(auditor, job, job) || opinion->has_gone_back);
+        const struct job *former = is_newcomer ? moved_up_after(auditor, job) : NULL;
+        if (former)
+            opinion->clock_s = MAX(opinion->clock_s, clock_after_s(auditor, job, former));
         /* By how much a clock is put off depends on the tree of shares, which has its own tests. */
         int64_t clock_s = peek_clock_s(world->engine, job->id);
         bool is_later = clock_s > MAX(opinion->clock_s, eligible_s(auditor, job));

@@ -120,6 +120,7 @@ static void the_engine_keeps_its_rules(void **state)
         scenario_enrich(scenario);
         scenario_add_scouts(scenario);
         scenario_add_competition(scenario);
+        scenario_fill_with_overdue_jobs(scenario);
         check(scenario, sights, digest);
         for (int sight = 0; sight < SIGHT_COUNT; sight++)
             seed_counts[sight] += sights[sight] > 0;

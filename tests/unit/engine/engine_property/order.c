@@ -122,6 +122,20 @@ static struct rating rate(struct auditor *auditor, const struct job *job, int64_
     return rating;
 }
 
+/* The plan knows only where a job surely fits, so this cannot tell who else should be far off. */
+static void check_far_off(struct auditor *auditor, const struct job *job, int64_t from_s)
+{
+    if (!auditor->opinions[job->id].is_far_off)
+        return;
+    struct plan plan;
+    plan_begin(&plan, auditor, 0);
+    expect(auditor->world,
+           auditor->world->policy->scheduling.catch_up_bookings > 1 &&
+               !plan_fits(&plan, job, from_s) &&
+               !plan_fits(&plan, job, from_s + overdue_after_s(auditor)),
+           "job %d counts as far off, though no reservation puts it off", job->id);
+}
+
 void work_out_priority(struct auditor *auditor, const struct job *job)
 {
     struct world *world = auditor->world;
@@ -134,7 +148,9 @@ void work_out_priority(struct auditor *auditor, const struct job *job)
     opinion->length =
         policy->priority.weights[FACTOR_URGENCY] != 0 ? predicted_length(auditor, job) : 0;
     opinion->catches_up = policy->scheduling.catch_up_bookings > 1 &&
-                          (opinion->is_overdue || peek_shares(world->engine, job->id).is_behind);
+                          (opinion->is_overdue || peek_shares(world->engine, job->id).catches_up);
+    opinion->is_far_off = job->request->cpus > 0 && peek_is_far_off(world->engine, job->id);
+    check_far_off(auditor, job, refresh_s + policy->fairshare.every_s);
     opinion->ordinary = rate(auditor, job, refresh_s, false);
     opinion->for_booking =
         opinion->is_overdue ? rate(auditor, job, refresh_s, true) : opinion->ordinary;

@@ -1,5 +1,6 @@
 #include "peek.h"
 
+#include "engine/pass/backfill_state.h"
 #include "engine/queue/estimates.h"
 #include "engine/queue/priority.h"
 
@@ -30,7 +31,13 @@ struct peeked_shares peek_shares(struct engine *engine, int64_t job_id)
     int32_t holder = engine_job(engine, job_id)->job_class->applicant->share_holder;
     double factor = fairshare_factor(engine->fairshare, holder, engine->now_s);
     const struct burden *burden = fairshare_burden(engine->fairshare, holder, engine->now_s);
-    return (struct peeked_shares){factor, burden->usage_factor, burden->is_behind};
+    return (struct peeked_shares){factor, burden->usage_factor,
+                                  fairshare_catches_up(engine->fairshare, holder, engine->now_s)};
+}
+
+bool peek_is_far_off(struct engine *engine, int64_t job_id)
+{
+    return backfill_is_far_off(engine, engine_job(engine, job_id));
 }
 
 int64_t peek_clock_s(const struct engine *engine, int64_t job_id)

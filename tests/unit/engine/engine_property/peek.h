@@ -21,7 +21,7 @@ struct peeked_booking {
 struct peeked_shares {
     double fairshare_factor;
     double usage_factor;
-    bool is_behind;
+    bool catches_up;
 };
 
 struct peeked_booking peek_booking(const struct engine *engine, int64_t job_id);
@@ -60,3 +60,4 @@ struct observer {
 void use_plain_candidates(bool is_plain, const struct observer *observer);
 /* Whether the last pass had to be cut short. */
 bool a_pass_ran_away(void);
+bool peek_is_far_off(struct engine *engine, int64_t job_id);

@@ -206,12 +206,17 @@ int64_t longest_wait_of_two_users_s(const struct auditor *auditor)
     return longest_s;
 }
 
-int64_t overdue_s(const struct auditor *auditor, const struct job *job)
+int64_t overdue_after_s(const struct auditor *auditor)
 {
     const struct overdue_rule *rule = &auditor->world->policy->priority.overdue;
-    const struct opinion *opinion = &auditor->opinions[job->id];
     int64_t share_s = (int64_t)(rule->share * (double)longest_wait_of_two_users_s(auditor));
-    int64_t after_s = CLAMP(share_s, rule->min_s, rule->max_s);
+    return CLAMP(share_s, rule->min_s, rule->max_s);
+}
+
+int64_t overdue_s(const struct auditor *auditor, const struct job *job)
+{
+    const struct opinion *opinion = &auditor->opinions[job->id];
+    int64_t after_s = overdue_after_s(auditor);
     if (!has_lines(auditor))
         return eligible_s(auditor, job) + after_s;
     return opinion->is_first_in_line ? MAX(eligible_s(auditor, job), opinion->clock_s) + after_s

@@ -83,6 +83,7 @@ struct opinion {
     bool is_scout;
     double length; /* predicted */
     bool catches_up;
+    bool is_far_off;
 };
 
 /* Room under its caps that an overdue job has earmarked. */
@@ -259,6 +260,7 @@ bool is_scout(const struct auditor *auditor, const struct job *job);
 bool is_brief(const struct auditor *auditor, const struct job *job);
 int64_t predicted_s(const struct auditor *auditor, const struct job *job);
 double plain_urgency(const struct auditor *auditor, const struct job *job);
+int64_t overdue_after_s(const struct auditor *auditor);
 /* TIME_NEVER while it stands behind another in its line. */
 int64_t overdue_s(const struct auditor *auditor, const struct job *job);
 
@@ -316,6 +318,8 @@ bool has_flag(const struct auditor *auditor, const struct job *job, enum qos_fla
 bool is_evictor(const struct auditor *auditor, const struct job *job);
 /* Besides any that it has. */
 bool has_booking_left(const struct auditor *auditor, const struct job *job);
+/* That, and one for a far-off job if it is such. */
+bool may_book(const struct auditor *auditor, const struct job *job);
 /* As the engine has it now. */
 struct booking read_booking(const struct auditor *auditor, const struct job *job);
 /* Whether the job's run or booking fits with all the others, and honours the reservations. */

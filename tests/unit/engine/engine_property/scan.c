@@ -39,11 +39,24 @@ bool has_booking_left(const struct auditor *auditor, const struct job *job)
     double left = pool < 0 ? rules->bookings : rules->pools[pool].bookings;
     foreach_job (other, auditor->world)
         if (auditor->opinions[other->id].booking.start_s != TIME_NONE && other != job &&
-            !is_evictor(auditor, other) &&
+            !is_evictor(auditor, other) && !auditor->opinions[other->id].is_far_off &&
             terms_of(auditor, other)->partition_nodes & terms_of(auditor, job)->partition_nodes &&
             pool_of(auditor, other) == pool)
             left -= auditor->opinions[other->id].catches_up ? 1.0 / rules->catch_up_bookings : 1;
     return left > TOLERANCE;
+}
+
+bool may_book(const struct auditor *auditor, const struct job *job)
+{
+    const struct scheduling_rules *rules = &auditor->world->policy->scheduling;
+    int64_t far_off_left = (int64_t)rules->bookings * rules->catch_up_bookings;
+    for (int32_t pool = 0; pool < rules->pool_count; pool++)
+        far_off_left += (int64_t)rules->pools[pool].bookings * rules->catch_up_bookings;
+    foreach_job (other, auditor->world)
+        far_off_left -= auditor->opinions[other->id].booking.start_s != TIME_NONE && other != job &&
+                        !is_evictor(auditor, other) && auditor->opinions[other->id].is_far_off;
+    return has_booking_left(auditor, job) && !has_flag(auditor, job, QOS_NO_BOOKING) &&
+           (far_off_left > 0 || !auditor->opinions[job->id].is_far_off);
 }
 
 struct booking read_booking(const struct auditor *auditor, const struct job *job)

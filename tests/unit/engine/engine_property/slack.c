@@ -36,10 +36,10 @@ static bool has_slack(const struct auditor *auditor, const struct job *job)
     const struct scheduling_rules *rules = &auditor->world->policy->scheduling;
     const struct terms *terms = terms_of(auditor, job);
     return rules->slack.max_s > 0 && rules->backfill != BACKFILL_NONE &&
-           auditor->opinions[job->id].is_overdue && is_ordinary(auditor, job) &&
-           !auditor->round.is_second && has_booking_left(auditor, job) &&
-           !has_flag(auditor, job, QOS_NO_BOOKING) && !terms->qos->preempts &&
-           !terms->partition->preempts;
+           auditor->opinions[job->id].is_overdue && !auditor->opinions[job->id].is_far_off &&
+           is_ordinary(auditor, job) && !auditor->round.is_second &&
+           has_booking_left(auditor, job) && !has_flag(auditor, job, QOS_NO_BOOKING) &&
+           !terms->qos->preempts && !terms->partition->preempts;
 }
 
 static bool competes_with(const struct auditor *auditor, const struct job *a, const struct job *b)

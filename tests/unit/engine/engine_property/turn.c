@@ -98,7 +98,7 @@ static void follow_earmark(const struct audit *audit)
     struct auditor *auditor = audit->auditor;
     const struct job *job = audit->job;
     bool is_booked = audit->new.start_s != TIME_NONE && audit->new.kind != IS_EVICTOR;
-    bool is_overdue = is_long_overdue(auditor, job);
+    bool is_overdue = is_long_overdue(auditor, job) && !auditor->opinions[job->id].is_far_off;
     bool is_limited = audit->surely_blocked & (BY_HARD_LIMIT | BY_ELASTIC_LIMIT) &&
                       !(audit->surely_blocked & (BY_FUNDS | BY_THROTTLE));
     int64_t from_s = audit->turn->earmarked_from_s;
@@ -209,10 +209,9 @@ static void note_why_it_waits(const struct audit *audit, struct plan *plan)
 static void check_booking_is_earliest(const struct audit *audit, const struct plan *plan)
 {
     const struct job *job = audit->job;
-    bool may_book = had_booking(audit) ? !audit->possibly_closed && audit->old.kind != IS_EVICTOR
-                                       : !has_flag(audit->auditor, job, QOS_NO_BOOKING) &&
-                                             has_booking_left(audit->auditor, job);
-    if (!may_book || job->request->cpus == 0)
+    bool must_book = had_booking(audit) ? !audit->possibly_closed && audit->old.kind != IS_EVICTOR
+                                        : may_book(audit->auditor, job);
+    if (!must_book || job->request->cpus == 0)
         return;
     int64_t earliest_s = plan_earliest_s(plan, job);
     int64_t booked_s = audit->new.start_s == TIME_NONE ? TIME_NEVER : audit->new.start_s;
@@ -299,11 +298,10 @@ static void check_new_booking(const struct audit *audit)
     bool is_kept = audit->world->policy->scheduling.keep_bookings && !auditor->round.is_second;
     expect(audit->world, (new->kind == IS_KEPT) == is_kept,
            "job %d keeps a booking that it should not, or the reverse", job->id);
-    expect(audit->world,
-           had_booking(audit) ||
-               (has_booking_left(auditor, job) && !has_flag(auditor, job, QOS_NO_BOOKING)),
+    expect(audit->world, had_booking(audit) || may_book(auditor, job),
            "job %d books beyond its pool, or against its flag", job->id);
     saw(auditor, SAW_BOOKING, true);
+    saw(auditor, SAW_FAR_OFF_BOOKING, auditor->opinions[job->id].is_far_off);
     saw(auditor, SAW_BOOKING_IN_POOL, audit->world->policy->scheduling.pool_count > 0);
     saw(auditor, SAW_OVERDUE_JOB_BOOKS, auditor->opinions[job->id].is_overdue);
 }

@@ -186,6 +186,105 @@ static void a_heavy_user_waits_for_their_run_and_for_what_they_owe(void **state 
     }
 }
 
+/* Ada's job has become first in line as a smaller one, or under an account that has had nothing. */
+static void an_update_escapes_no_deferral(void **state G_GNUC_UNUSED)
+{
+    const struct job_request wanted = {
+        .user = "ada", .account = "lab", .cpus = 4, .time_limit_s = 2 * DAY_S};
+    const struct job_request disguises[] = {
+        wanted,
+        {.account = "lab", .cpus = 1, .time_limit_s = MINUTE_S},
+        {.account = "course", .cpus = 4, .time_limit_s = 2 * DAY_S},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(disguises); i++) {
+        g_autoptr(Stage) stage =
+            stage_new(BOX "extends: fair\nfairshare: {half_life: 0}\n"
+                          "accounts: {lab: {users: [ada, bob]}, course: {users: ada}}");
+        submit(stage, .account = "lab", .cpus = 4, .time_limit_s = 11 * DAY_S);
+        wait_until(stage, 10 * DAY_S);
+        for (int count = 0; count < 50; count++)
+            submit(stage, .user = "bob", .cpus = 4, .time_limit_s = 10 * HOUR_S);
+        submit_only(stage, disguises[i]);
+        apply(stage, (struct event){EVENT_UPDATE, .job_id = stage->last_id, .request = &wanted});
+        check_is_overdue_from(stage, stage->last_id, 10 * DAY_S + (24 + 264) * HOUR_S);
+    }
+}
+
+/* Ada has had the box for a day, and Bob for so long. Each of her jobs is in a line of its own. */
+static void a_user_who_is_ahead_waits_a_round_for_each_line(void **state G_GNUC_UNUSED)
+{
+    const struct {
+        int64_t bobs_run_h;
+        bool bob_waits;
+        int64_t wait_h;
+    } cases[] = {{12, true, 2 * 3 * 2}, {12, false, 4}, {24, true, 4}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Stage) stage = stage_new(TWO_PARTITIONS "\nfairshare: {half_life: 0}");
+        submit(stage, .cpus = 4, .time_limit_s = DAY_S);
+        finish(stage, DAY_S, 1);
+        submit(stage, .cpus = 4, .time_limit_s = DAY_S, .user = "bob");
+        finish(stage, DAY_S + cases[i].bobs_run_h * HOUR_S, 2);
+        wait_until(stage, 2 * DAY_S);
+        submit(stage, .cpus = 4, .time_limit_s = 9 * DAY_S, .user = "cy");
+        if (cases[i].bob_waits)
+            submit(stage, .cpus = 4, .user = "bob");
+        submit(stage, .cpus = 4);
+        submit(stage, .cpus = 4, .time_limit_s = 2 * HOUR_S, .partition = "other");
+        check_is_overdue_from(stage, stage->last_id, 2 * DAY_S + cases[i].wait_h * HOUR_S);
+    }
+}
+
+/* Four users have filled the box, and so many of them each have five hours of it waiting when Ada's
+ * first job starts overdue. That takes a quarter of the box for an hour, and her second all. */
+static void a_small_job_leaves_the_rest_of_its_turn_to_the_next(void **state G_GNUC_UNUSED)
+{
+    const char *const users[] = {"bob", "cy", "di", "ed"};
+    const struct {
+        int64_t start_h;
+        int waiting_count;
+        int64_t overdue_h;
+    } cases[] = {
+        {15, 4, 16},
+        {15, 3, 19}, /* overdue jobs do not fill the box */
+        {10, 4, 14}, /* her demand has not lasted */
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Stage) stage = stage_new(BOX "extends: fair\nscheduling: {slack: 0}");
+        for (int user = 0; user < 4; user++)
+            submit(stage, .cpus = 1, .time_limit_s = DAY_S, .user = users[user]);
+        submit(stage, .cpus = 1, .time_limit_s = HOUR_S);
+        submit(stage, .cpus = 4, .time_limit_s = HOUR_S);
+        wait_until(stage, (cases[i].start_h - 1) * HOUR_S);
+        for (int user = 0; user < cases[i].waiting_count; user++)
+            submit(stage, .cpus = 4, .time_limit_s = 5 * HOUR_S, .user = users[user]);
+        finish(stage, cases[i].start_h * HOUR_S, 1);
+        assert_int_equal(view_of(stage, 5).state, JOB_RUNNING);
+        reload(stage, BOX "extends: fair\nscheduling: {slack: 0}");
+        check_is_overdue_from(stage, 6, cases[i].overdue_h * HOUR_S);
+    }
+}
+
+static bool stays_overdue_after_renice(const char *preset, int32_t old_nice, int32_t new_nice)
+{
+    g_autoptr(Stage) stage = stage_under(preset);
+    struct job_request request = {
+        .user = "ada", .cpus = 4, .time_limit_s = HOUR_S, .nice = new_nice};
+    submit(stage, .cpus = 4, .time_limit_s = 9 * DAY_S, .user = "cy");
+    submit(stage, .cpus = 4, .time_limit_s = HOUR_S, .nice = old_nice);
+    wait_until(stage, 5 * DAY_S);
+    apply(stage, (struct event){EVENT_UPDATE, .job_id = 2, .request = &request});
+    return is_overdue(stage, 2);
+}
+
+static void a_job_that_was_parked_with_nice_begins_anew(void **state G_GNUC_UNUSED)
+{
+    for (size_t i = 0; i < 2; i++) {
+        assert_false(stays_overdue_after_renice(presets[i], 1000000, 0));
+        assert_true(stays_overdue_after_renice(presets[i], 0, 100));
+        assert_true(stays_overdue_after_renice(presets[i], 0, -100));
+    }
+}
+
 static void a_job_that_requeues_itself_goes_to_the_back(void **state G_GNUC_UNUSED)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(presets); i++) {
@@ -233,6 +332,10 @@ int run_line_tests(void)
         cmocka_unit_test(each_partition_and_qos_has_a_line),
         cmocka_unit_test(a_job_that_changes_lines_brings_no_time_along),
         cmocka_unit_test(a_heavy_user_waits_for_their_run_and_for_what_they_owe),
+        cmocka_unit_test(an_update_escapes_no_deferral),
+        cmocka_unit_test(a_user_who_is_ahead_waits_a_round_for_each_line),
+        cmocka_unit_test(a_small_job_leaves_the_rest_of_its_turn_to_the_next),
+        cmocka_unit_test(a_job_that_was_parked_with_nice_begins_anew),
         cmocka_unit_test(a_job_that_requeues_itself_goes_to_the_back),
         cmocka_unit_test(an_update_that_asks_for_more_goes_to_the_back),
     };
