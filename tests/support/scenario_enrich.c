@@ -214,18 +214,18 @@ void scenario_fill_with_overdue_jobs(struct scenario *scenario)
     for (int i = 0; i < POLICY_COUNT; i++) {
         g_free(scenario->policies[i]);
         scenario->policies[i] =
-            g_strdup_printf("timezone: UTC\nnodes: [{names: \"n[1-%d]\", cores: 5}]\n"
+            g_strdup_printf("timezone: UTC\nnodes: [{names: \"n[1-%d]\", cores: %d}]\n"
                             "priority: {overdue_after: %dm}\nextends: fair\n",
-                            scenario->node_count, between(&dice, 2, 20));
+                            scenario->node_count, scenario->cpu_count, between(&dice, 2, 20));
     }
-    scenario->cpu_count = 5 * scenario->node_count;
+    scenario->cpu_count *= scenario->node_count;
     for (int32_t id = 1; id <= scenario->job_count; id++) {
         const char *user = users[(id - 1) % G_N_ELEMENTS(users)];
         bool is_small = g_str_equal(user, "dan");
         struct job_script *job = &scenario->jobs[id];
         job->runtime_s = is_small ? between(&dice, 30, 300) : between(&dice, 3000, 4000);
         job->request = (struct job_request){.user = user,
-                                            .cpus = scenario->node_count * (is_small ? 1 : 5),
+                                            .cpus = is_small ? 1 : scenario->cpu_count,
                                             .time_limit_s = job->runtime_s,
                                             .known_runtime_s = job->runtime_s};
     }

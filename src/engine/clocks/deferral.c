@@ -2,6 +2,7 @@
 
 #include "engine/admission/billing.h"
 #include "engine/clocks/machine_time.h"
+#include "engine/clocks/overload.h"
 #include "engine/fairshare/burden.h"
 #include "engine/fairshare/competitors.h"
 #include "engine/lifecycle/blockers.h"
@@ -9,6 +10,7 @@
 #include "engine/lifecycle/runs.h"
 #include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
+#include "engine/queue/priority.h"
 #include "engine/queue/queue.h"
 
 /* A competitor's waiting work counts by so many times the user's excess: a tenth of it for a user
@@ -18,6 +20,12 @@
 #define MOST_PER_OWN_WORK 4
 /* In parts of `overdue_after`. A few waiting jobs are no reason to put anybody off. */
 #define LEAST_OWED 0.25
+
+/* The least part of the waiting work that counts against a user who is far ahead in an overload, if
+ * that work takes so many times the longest `overdue_after`. A shorter one soon passes by itself.
+ */
+#define BACKLOG_IN_OVERLOAD 0.5
+#define LONG_BACKLOG 6
 
 struct work {
     double machine_s;
@@ -115,23 +123,42 @@ static double excess_of_owner(struct engine *engine, const struct job *job, doub
            HEAVY_PART;
 }
 
+/* An account that is ahead has its clocks set back, so this goes by the user alone. One that is
+ * behind needs all its overdue jobs. */
+static bool is_far_ahead_in_overload(struct engine *engine, const struct job *job)
+{
+    return fairshare_own_burden(engine->fairshare, holder_of(job), engine->now_s) >
+               BURDEN_OF_THE_FAR_AHEAD &&
+           !priority_is_behind(engine, job) && overload_holds_for(engine, job);
+}
+
 /* How long the job may fairly wait: for its owner's runs, and then for those who are owed. */
 static double fair_wait_s(struct engine *engine, const struct job *job)
 {
+    bool is_far_ahead = is_far_ahead_in_overload(engine, job);
+    if (!is_far_ahead && !lines_owner_is_heavy(engine, job))
+        return 0;
     const struct amounts *amounts = &job->job_class->fit_group->amounts;
     struct machine_scale scale = machine_scale_for(engine, job, amounts);
     double part = machine_part(&scale, amounts);
     double strength = BACKLOG_PER_EXCESS * excess_of_owner(engine, job, part);
-    if (strength <= 0)
+    if (strength <= 0 && !is_far_ahead)
         return 0;
-    int64_t least_s = (int64_t)(LEAST_OWED * (double)engine->estimates->overdue_after_s);
     g_autoptr(GHashTable) backlogs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    if (machine_whole_s(strength * gather_backlogs(engine, job, &scale, backlogs)) <= least_s)
+    double backlog_s = gather_backlogs(engine, job, &scale, backlogs);
+    double most_per_own_work = MOST_PER_OWN_WORK;
+    if (is_far_ahead &&
+        machine_whole_s(backlog_s) > LONG_BACKLOG * engine->policy->priority.overdue.max_s) {
+        strength = MAX(strength, BACKLOG_IN_OVERLOAD);
+        most_per_own_work = MAX(most_per_own_work, lines_count_beside(engine, job));
+    }
+    int64_t least_s = (int64_t)(LEAST_OWED * (double)engine->estimates->overdue_after_s);
+    if (machine_whole_s(strength * backlog_s) <= least_s)
         return 0;
     struct work own = work_under_way(engine, job, &scale);
     double owed_s =
         MIN(owed_to_competitors_s(engine, job, backlogs, strength, own.usage),
-            MOST_PER_OWN_WORK * (own.machine_s + part * estimates_usual_run_s(engine, job)));
+            most_per_own_work * (own.machine_s + part * estimates_usual_run_s(engine, job)));
     return machine_whole_s(owed_s) > least_s ? owed_s + MIN(strength, 1) * own.machine_s : 0;
 }
 
@@ -141,8 +168,7 @@ static int64_t wait_with_other_lines_s(struct engine *engine, const struct job *
 {
     int32_t own_count = lines_count_of_owner(engine, job);
     if (own_count == 1 || own_count == lines_count_beside(engine, job) ||
-        fairshare_whole_burden(engine->fairshare, holder_of(job), engine->now_s) <=
-            BURDEN_OF_THE_AHEAD)
+        priority_burden(engine, job) <= BURDEN_OF_THE_AHEAD)
         return wait_s;
     return MIN(own_count * MAX(wait_s, machine_round_s(engine, job)), YEAR_S);
 }
@@ -150,8 +176,7 @@ static int64_t wait_with_other_lines_s(struct engine *engine, const struct job *
 static void defer(struct engine *engine, struct job *job)
 {
     int64_t after_s = engine->estimates->overdue_after_s;
-    int64_t wait_s =
-        lines_owner_is_heavy(engine, job) ? machine_whole_s(fair_wait_s(engine, job)) : 0;
+    int64_t wait_s = machine_whole_s(fair_wait_s(engine, job));
     wait_s = wait_with_other_lines_s(engine, job, MAX(wait_s, after_s));
     if (wait_s > after_s)
         lines_defer(engine, job, wait_s - after_s);

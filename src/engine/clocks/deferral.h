@@ -1,5 +1,6 @@
-/* Overdue jobs pass all shares, so a user could live on them by making each one long and wide. A
- * heavy user's new first in line is therefore overdue only when others could have caught up. */
+/* Overdue jobs pass all shares, so a user could live on them by making each one long and wide. The
+ * new first in line of one who has had much is therefore overdue only when others could have caught
+ * up. */
 #pragma once
 
 #include "engine/queue/state.h"

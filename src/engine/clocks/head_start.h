@@ -1,6 +1,5 @@
-/* Where overdue jobs fill the machine, users take turns job by job, and one whose jobs are small
- * would get next to nothing. So a job that is less than its turn's worth leaves the rest of its
- * clock to the next in line. */
+/* Under an overload, a user whose jobs are small would get next to nothing. So a job that is less
+ * than its turn's worth leaves the rest of its clock to the next in line. */
 #pragma once
 
 #include "engine/queue/state.h"

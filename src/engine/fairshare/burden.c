@@ -67,19 +67,29 @@ static double account_burden(const struct share_entry *account)
     return factor_rounded(MIN(burden, GREATEST_BURDEN));
 }
 
+/* Where anyone can make up an account, a user's stands for the user. */
+static const struct share_entry *among_users(struct fairshare_factors *factors, int32_t index)
+{
+    const struct share_entry *user = share_entry_of(factors, index);
+    return factors->tree->policy->account_count > 0 ? user : user->parent;
+}
+
+double burden_among_users(struct fairshare_factors *factors, int32_t index)
+{
+    return factor_rounded(own_burden(among_users(factors, index)));
+}
+
 double burden_with_accounts(struct fairshare_factors *factors, int32_t index)
 {
-    struct share_entry *user = share_entry_of(factors, index);
-    double within = factors->tree->policy->account_count > 0 ? own_burden(user) : 1;
-    return factor_rounded(account_burden(user->parent) * within);
+    const struct share_entry *entry = among_users(factors, index);
+    return factor_rounded(MAX(account_burden(entry->parent), 1) * own_burden(entry));
 }
 
 bool burden_is_crowded_out(struct fairshare_factors *factors, int32_t index)
 {
-    const struct share_entry *entry = share_entry_of(factors, index);
-    if (factors->tree->policy->account_count == 0)
-        entry = entry->parent;
-    if (entry->level->usage == 0 || factor_rounded(own_burden(entry)) >= BURDEN_OF_THE_FAR_BEHIND)
+    const struct share_entry *entry = among_users(factors, index);
+    if (entry->level->usage == 0 || account_burden(entry->parent) > BURDEN_OF_THE_AHEAD ||
+        burden_among_users(factors, index) >= BURDEN_OF_THE_FAR_BEHIND)
         return false;
     const struct norm *norm = norm_of(entry->level);
     if (norm->usage == 0)

@@ -211,6 +211,13 @@ const struct burden *fairshare_burden(struct fairshare *fairshare, int32_t holde
     return burden_of_user(&fairshare->factors, rating_of(fairshare, holder)->rated);
 }
 
+double fairshare_own_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s)
+{
+    g_assert(!fairshare->is_forgone);
+    fairshare_refresh(fairshare, now_s);
+    return burden_among_users(&fairshare->factors, rating_of(fairshare, holder)->rated);
+}
+
 double fairshare_whole_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s)
 {
     g_assert(!fairshare->is_forgone);

@@ -45,6 +45,8 @@ double fairshare_factor(struct fairshare *fairshare, int32_t holder, int64_t now
 /* Whether the factor may differ from one that was given at that version. Refresh first. */
 bool fairshare_has_moved(struct fairshare *fairshare, int32_t holder, int64_t since_version);
 const struct burden *fairshare_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s);
+/* Among the user's siblings, and with the accounts above. */
+double fairshare_own_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s);
 double fairshare_whole_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s);
 /* Whether the account is behind, or the user is crowded out. */
 bool fairshare_catches_up(struct fairshare *fairshare, int32_t holder, int64_t now_s);

@@ -48,6 +48,12 @@ bool priority_is_behind(struct engine *engine, const struct job *job)
     return fairshare_burden(engine->fairshare, holder, engine->now_s)->is_behind;
 }
 
+double priority_burden(struct engine *engine, const struct job *job)
+{
+    int32_t holder = job->job_class->applicant->share_holder;
+    return fairshare_whole_burden(engine->fairshare, holder, engine->now_s);
+}
+
 static double share_of_max_age(const struct engine *engine, int64_t time_s)
 {
     return (double)time_s / (double)MAX(engine->policy->priority.max_age_s, 1);

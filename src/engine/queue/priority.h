@@ -43,6 +43,8 @@ int64_t priority_key(struct engine *engine, const struct job *job);
 bool priority_is_overdue(const struct engine *engine, const struct job *job);
 /* Whether its account has had less for its shares than others. */
 bool priority_is_behind(struct engine *engine, const struct job *job);
+/* Its user's usage for each share, against what is typical: 1 where all get their due. */
+double priority_burden(struct engine *engine, const struct job *job);
 int64_t priority_backfill_key(struct engine *engine, const struct job *job);
 
 /* A key that holds until the time given, while the epoch stands. It is priority_key, but for a job

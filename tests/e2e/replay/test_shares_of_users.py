@@ -47,3 +47,9 @@ def test_spreading_jobs_over_partitions_buys_no_share(tmp_path, accounts):
 def test_narrow_long_jobs_do_not_backfill_their_way_to_the_whole_machine(tmp_path, accounts):
     adas = backlog("ada", 1, 7 * DAY, 60)
     assert 0.9 < times_adas_due(tmp_path, accounts, 7, (8, 8 * HOUR), adas) < 2.2
+
+
+@pytest.mark.parametrize("accounts", ACCOUNTS)
+def test_large_jobs_buy_little_where_overdue_ones_fill_the_machine(tmp_path, accounts):
+    adas = backlog("ada", 16, 2 * DAY, 30)
+    assert 0.9 < times_adas_due(tmp_path, accounts, 19, (8, 8 * HOUR), adas) < 2.1
