@@ -8,6 +8,7 @@ void external_note_release(struct external_note *note)
     g_free(note->pinned_nodes);
     g_free(note->asked_nodes);
     g_free(note->refusal);
+    g_free(note->asked_settings);
 }
 
 /* Ids of the manager's tasks and of imported jobs say nothing of their age, hence the index. */
@@ -24,11 +25,11 @@ void external_store_create_tables(struct store *store)
 
 void external_store_put_note(struct store *store, const struct external_note *note)
 {
-    store_run(store, "REPLACE INTO slurm_notes VALUES (?, ?, ?, ?, ?, ?, ?)",
+    store_run(store, "REPLACE INTO slurm_notes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
               SQL_INTEGER(note->job_id), SQL_INTEGER(note->is_confirmed),
               SQL_INTEGER(note->restarts), SQL_TEXT(note->pinned_nodes),
               SQL_TEXT(note->asked_nodes), SQL_TEXT(reason_name(note->refusal_reason)),
-              SQL_TEXT(note->refusal));
+              SQL_TEXT(note->refusal), SQL_TEXT(note->asked_settings));
 }
 
 void external_store_remove_note(struct store *store, int64_t job_id)
@@ -45,7 +46,7 @@ GArray *external_store_notes(struct store *store)
             rows_integer(rows, 0),          rows_integer(rows, 1) != 0,
             (int32_t)rows_integer(rows, 2), g_strdup(rows_text(rows, 3)),
             g_strdup(rows_text(rows, 4)),   reason_named(rows_text(rows, 5)),
-            g_strdup(rows_text(rows, 6))};
+            g_strdup(rows_text(rows, 6)),   g_strdup(rows_text(rows, 7))};
         g_array_append_val(notes, note);
     }
     return notes;

@@ -14,7 +14,8 @@ struct external_note {
     char *pinned_nodes; /* what a start wrote over the job's own node list; or NULL */
     char *asked_nodes;  /* that list */
     enum reason refusal_reason;
-    char *refusal; /* why the policy refuses it; or NULL */
+    char *refusal;        /* why the policy refuses it; or NULL */
+    char *asked_settings; /* `A=1 B=2`, which give back what else a start has narrowed; or NULL */
 };
 
 void external_note_release(struct external_note *note);

@@ -131,9 +131,15 @@ static void add_scouts(struct store *store)
                         "ALTER TABLE lessons ADD COLUMN was_scout INTEGER NOT NULL DEFAULT 0");
 }
 
+static void add_asked_settings(struct store *store)
+{
+    store_script(store, "ALTER TABLE slurm_notes ADD COLUMN asked_settings TEXT");
+}
+
 /* Step N takes a database from version N to N + 1. A released step never changes. */
 static void (*const steps[])(struct store *) = {
-    create_tables, add_prediction, external_store_create_tables, upgrade_to_4, add_scouts};
+    create_tables, add_prediction, external_store_create_tables,
+    upgrade_to_4,  add_scouts,     add_asked_settings};
 
 #define SCHEMA_VERSION ((int64_t)G_N_ELEMENTS(steps))
 

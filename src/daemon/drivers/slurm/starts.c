@@ -3,6 +3,7 @@
 #include "daemon/drivers/slurm/client/gate.h"
 #include "daemon/drivers/slurm/client/orders.h"
 #include "daemon/drivers/slurm/licenses.h"
+#include "daemon/drivers/slurm/size.h"
 #include "daemon/drivers/slurm/translate.h"
 #include "daemon/external/state/pace.h"
 #include "formats/slurm/licenses.h"
@@ -88,6 +89,20 @@ static bool others_are_started(const struct external_driver *driver,
     return true;
 }
 
+/* Takes over `setting`. The first for each key stands, as a job may be started again before it has
+ * got them back. */
+static void keep_setting(struct external_driver *driver, struct tracked *job, char *setting)
+{
+    g_autofree char *taken = setting;
+    g_autofree char *key = g_strndup(taken, strcspn(taken, "=") + 1);
+    char *kept = job->note.asked_settings;
+    if (kept && strstr(kept, key))
+        return;
+    job->note.asked_settings = g_strjoin(" ", taken, kept, NULL);
+    g_free(kept);
+    tracked_save(driver, job);
+}
+
 static void pin(struct external_driver *driver, struct tracked *job, const struct job_view *view,
                 struct external_order *order)
 {
@@ -100,8 +115,13 @@ static void pin(struct external_driver *driver, struct tracked *job, const struc
         placement_node_list(engine_policy(driver->scheduler->engine), view->placement);
     tracked_save(driver, job);
     external_order_add_word(order, "ReqNodeList=%s", job->note.pinned_nodes);
-    external_order_add_word(order, "NumNodes=%" PRId64 "-%" PRId64, view->amounts.nodes,
-                            view->amounts.nodes);
+    /* Of a range, Slurm would take the most. */
+    g_autofree char *range = size_range_text(job->seen);
+    g_autofree char *count =
+        g_strdup_printf("%" PRId64 "-%" PRId64, view->amounts.nodes, view->amounts.nodes);
+    external_order_add_word(order, "NumNodes=%s", count);
+    if (strcmp(range, count) != 0)
+        keep_setting(driver, job, g_strconcat("NumNodes=", range, NULL));
     /* Slurm holds a job whose nodes lack what it prefers. */
     if (job->seen->preferred_features && job->preferring_cycle <= 0)
         external_order_add_word(order, "Prefer=");
@@ -135,7 +155,7 @@ bool starts_order(struct external_driver *driver, GPtrArray *orders, struct trac
     struct external_order *order =
         slurm_orders_add_update(orders, seen->id, external_job_label(seen).text);
     slurm_order_add_start(order, seen, own);
-    if (!translate_needs_slurms_choice(job, &view->request))
+    if (!translate_needs_slurms_choice(job, view))
         pin(driver, job, view, order);
     if (!seen->het_leader && view->time_limit_s < TIME_NEVER)
         external_order_add_word(order, "TimeLimit=%" PRId64,
@@ -146,24 +166,34 @@ bool starts_order(struct external_driver *driver, GPtrArray *orders, struct trac
     return true;
 }
 
-/* Takes back what a start left in a job that is at the gate again. */
-static void unpin(struct upkeep *upkeep, struct tracked *job)
+/* With a comment, the gate's script takes the order for mete's own. */
+static struct external_order *order_return(struct upkeep *upkeep, struct tracked *job)
+{
+    struct external_order *order =
+        slurm_orders_add_update(upkeep->chores, 0, external_job_label(job->seen).text);
+    g_autofree char *comment = slurm_comment_for(job->seen, ANNOTATION_PREFIX "waits again");
+    external_order_add_word(order, "AdminComment=%s", comment);
+    job->ordered_us = upkeep->now_us;
+    return order;
+}
+
+/* An order for each, as Slurm may no longer take one of them. */
+static void restore_settings(struct upkeep *upkeep, struct tracked *job)
+{
+    g_auto(GStrv) settings =
+        g_strsplit(job->note.asked_settings ? job->note.asked_settings : "", " ", -1);
+    for (char **setting = settings; *setting; setting++) {
+        struct external_order *order = order_return(upkeep, job);
+        external_order_add_word(order, "%s", *setting);
+        order->is_sequel = order->may_fail = true;
+    }
+}
+
+/* Takes back the node list and the priority. */
+static void order_unpin(struct upkeep *upkeep, struct tracked *job, bool is_pinned)
 {
     const struct external_job *seen = job->seen;
-    bool is_pinned =
-        tracked_is_pinned(job) && g_strcmp0(seen->required_nodes, job->note.asked_nodes) != 0;
-    if (!is_pinned && job->note.pinned_nodes) {
-        g_clear_pointer(&job->note.pinned_nodes, g_free);
-        tracked_save(upkeep->driver, job);
-    }
-    if (!is_pinned && seen->priority != START_PRIORITY)
-        return;
-    struct external_order *order =
-        slurm_orders_add_update(upkeep->chores, 0, external_job_label(seen).text);
-    job->ordered_us = upkeep->now_us;
-    /* With a comment, the gate's script takes the order for mete's own. */
-    g_autofree char *comment = slurm_comment_for(seen, ANNOTATION_PREFIX "waits again");
-    external_order_add_word(order, "AdminComment=%s", comment);
+    struct external_order *order = order_return(upkeep, job);
     if (is_pinned)
         external_order_add_word(order, "ReqNodeList=%s",
                                 job->note.asked_nodes ? job->note.asked_nodes : "");
@@ -173,6 +203,23 @@ static void unpin(struct upkeep *upkeep, struct tracked *job)
     if (seen->restarts > 0 && seen->eligible_s > upkeep->driver->scheduler->now_s &&
         seen->eligible_s <= seen->submit_s + 3 * MINUTE_S)
         external_order_add_word(order, "StartTime=now");
+}
+
+/* Takes back what a start left in a job that waits again. The note is kept until that is seen. */
+static void unpin(struct upkeep *upkeep, struct tracked *job)
+{
+    const struct external_job *seen = job->seen;
+    struct external_note *note = &job->note;
+    bool is_pinned =
+        tracked_is_pinned(job) && g_strcmp0(seen->required_nodes, note->asked_nodes) != 0;
+    if (is_pinned || seen->priority == START_PRIORITY) {
+        order_unpin(upkeep, job, is_pinned);
+        restore_settings(upkeep, job);
+    } else if (note->pinned_nodes || note->asked_settings) {
+        g_clear_pointer(&note->pinned_nodes, g_free);
+        g_clear_pointer(&note->asked_settings, g_free);
+        tracked_save(upkeep->driver, job);
+    }
 }
 
 static void keep_waiting(struct upkeep *upkeep, struct tracked *job)

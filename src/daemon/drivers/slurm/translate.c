@@ -1,11 +1,11 @@
 #include "daemon/drivers/slurm/translate.h"
 
-#include "base/hostlist.h"
 #include "base/size.h"
 #include "daemon/core/dependencies.h"
 #include "daemon/drivers/slurm/client/config.h"
 #include "daemon/drivers/slurm/client/job.h"
 #include "daemon/drivers/slurm/licenses.h"
+#include "daemon/drivers/slurm/size.h"
 #include "daemon/external/terms.h"
 #include "formats/slurm/licenses.h"
 #include "formats/slurm/site.h"
@@ -16,39 +16,6 @@
 static bool are_plain(const char *features)
 {
     return !features || !strpbrk(features, "[]()*");
-}
-
-static int64_t count_hosts(const char *list)
-{
-    g_autoptr(GPtrArray) hosts = list ? hostlist_expand(list, NULL) : NULL;
-    return hosts ? hosts->len : 0;
-}
-
-static const char *asked_nodes(const struct tracked *job, const struct external_job *told)
-{
-    return told == job->seen && tracked_is_pinned(job) ? job->note.asked_nodes
-                                                       : told->required_nodes;
-}
-
-static int32_t narrow(int64_t count)
-{
-    return (int32_t)MIN(count, INT32_MAX / 2);
-}
-
-static void read_gpus(struct submission *submission, const struct external_job *told)
-{
-    struct job_request *request = &submission->request;
-    const char *const lists[] = {told->gres_per_node, told->gres_per_task, told->gres_per_job,
-                                 told->gres_per_socket};
-    const int64_t multiples[] = {request->nodes, MAX(told->tasks, 1), 1,
-                                 narrow((int64_t)request->nodes * MAX(told->sockets_per_node, 1))};
-    request->gpus = narrow(slurm_job_total(told, "gres/gpu"));
-    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-        struct slurm_gpus gpus = slurm_gpus_in(lists[i]);
-        request->gpus = MAX(request->gpus, narrow(gpus.count * multiples[i]));
-        if (gpus.type[0])
-            request->gpu_type = submission_keep(submission, gpus.type);
-    }
 }
 
 /* The engine counts these node by node, and only those that the policy has. */
@@ -77,82 +44,50 @@ static void read_other_gres(const struct policy *policy, struct submission *subm
     submission->request.gres = terms_keep(submission, g_string_free(planned, false));
 }
 
-/* Slurm shows one figure for --mem and --mem-per-cpu alike; the total tells them apart. */
-static void read_memory(struct job_request *request, const struct external_job *told,
-                        const struct external_traits *traits)
-{
-    int64_t per_gpu_mib = slurm_gpus_in(told->memory_per_gpu).count;
-    int64_t total_mib = slurm_job_total(told, "mem");
-    request->memory_basis = MEMORY_TOTAL;
-    if (per_gpu_mib > 0) {
-        request->memory_mib = per_gpu_mib * request->gpus;
-    } else if (told->least_memory_mib == 0) {
-        request->memory_basis = traits->counts_memory ? MEMORY_WHOLE_NODE : MEMORY_DEFAULT;
-    } else if (total_mib == told->least_memory_mib * slurm_job_total(told, "cpu")) {
-        request->memory_mib = told->least_memory_mib * request->cpus;
-    } else {
-        request->memory_basis = MEMORY_PER_NODE;
-        request->memory_mib = told->least_memory_mib;
-    }
-}
-
-/* Only where Slurm's count of nodes is seen to be its own estimate may the CPUs lie anywhere. */
-static bool may_spread(const struct external_job *told, const struct job_request *request)
-{
-    return slurm_job_total(told, "node") < told->nodes && told->most_nodes == told->nodes &&
-           told->least_cpus_per_node <= 1 && request->gpus == 0 && !request->gres &&
-           !request->only_nodes &&
-           (request->memory_basis == MEMORY_TOTAL || request->memory_basis == MEMORY_DEFAULT);
-}
-
-static void read_resources(struct external_driver *driver, struct submission *submission,
-                           struct tracked *job, const struct external_job *told)
+/* All but the amounts, which depend on the count of nodes. */
+static void read_needs(const struct policy *policy, struct submission *submission,
+                       struct tracked *job, const struct external_job *told)
 {
     struct job_request *request = &submission->request;
-    const struct policy *policy = engine_policy(driver->scheduler->engine);
-    request->nodes = MAX(told->nodes, 1);
-    read_gpus(submission, told);
     read_other_gres(policy, submission, job, told);
-    int64_t by_nodes = (int64_t)told->least_cpus_per_node * request->nodes;
-    int64_t by_gpus = (int64_t)slurm_gpus_in(told->cpus_per_gpu).count * request->gpus;
-    /* An edit of these leaves Slurm's total as it was. */
-    int64_t by_tasks = told->phase == PHASE_WAITS ? (int64_t)told->tasks * told->cpus_per_task : 0;
-    request->cpus = narrow(MAX(MAX(MAX(told->cpus, 1), by_tasks), MAX(by_nodes, by_gpus)));
-    read_memory(request, told, &driver->traits);
     request->cpu_per_core = told->one_thread_per_core && told->phase == PHASE_WAITS;
     request->exclusive = told->exclusive;
     request->features = are_plain(told->features) ? told->features : NULL;
     request->excluded_nodes = told->excluded_nodes;
-    if (count_hosts(asked_nodes(job, told)) >= request->nodes)
-        request->only_nodes = submission_keep(submission, asked_nodes(job, told));
-    if (may_spread(told, request))
-        request->nodes = 0;
     request->licenses =
         terms_keep(submission, slurm_licenses_read(licenses_of(job, told), policy, LICENSES_ALL));
 }
 
-/* Slurm has taken the job, so where even shares of its nodes fit nowhere, uneven ones do. */
-static void loosen_if_misfit(struct engine *engine, struct job_request *request)
+/* Slurm has no jobs of 0 CPUs, so the partition says which are. */
+static bool takes_cpus(const struct policy *policy, const struct external_job *told)
 {
-    struct quote quote;
-    if (request->nodes < 2 || engine_quote(engine, request, &quote, NULL))
-        return;
-    struct job_request spread = *request;
-    spread.nodes = 0;
-    if (engine_quote(engine, &spread, &quote, NULL))
-        request->nodes = 0;
+    const struct partition *partition = policy_partition(policy, told->partition);
+    return !partition || partition->max_cpus > 0;
+}
+
+/* Returns whether the policy admits the job. */
+static bool choose_size(struct external_driver *driver, struct submission *submission,
+                        const struct tracked *job, const struct external_job *told)
+{
+    struct engine *engine = driver->scheduler->engine;
+    return takes_cpus(engine_policy(engine), told)
+               ? size_choose(driver, submission, job, told)
+               : engine_quote(engine, &submission->request, &(struct quote){0}, NULL);
 }
 
 /* Of a list, the first that admits the job. If none does, the last says why. */
-static void choose_qos(struct engine *engine, struct submission *submission, const char *list)
+static bool choose_qos(struct external_driver *driver, struct submission *submission,
+                       const struct tracked *job, const struct external_job *told)
 {
-    g_auto(GStrv) names = g_strsplit(list, ",", -1);
-    struct quote quote;
+    if (!told->qos || !strchr(told->qos, ','))
+        return choose_size(driver, submission, job, told);
+    g_auto(GStrv) names = g_strsplit(told->qos, ",", -1);
     for (char **name = names; *name; name++) {
         submission->request.qos = terms_qos(submission_keep(submission, *name));
-        if (engine_quote(engine, &submission->request, &quote, NULL))
-            return;
+        if (choose_size(driver, submission, job, told))
+            return true;
     }
+    return false;
 }
 
 /* For its first pass, a job needs what it prefers. As in Slurm, that replaces its constraint. */
@@ -209,13 +144,9 @@ struct submission *translate_job(struct external_driver *driver, struct tracked 
     submission->size.tasks = told->tasks;
     submission->output = pattern_of(told->output, told);
     submission->error = g_strcmp0(told->error, told->output) ? pattern_of(told->error, told) : NULL;
-    /* Slurm has no jobs of 0 CPUs, so the partition says which are. */
-    const struct partition *partition = policy_partition(engine_policy(engine), told->partition);
-    if (!partition || partition->max_cpus > 0)
-        read_resources(driver, submission, job, told);
-    if (told->qos && strchr(told->qos, ','))
-        choose_qos(engine, submission, told->qos);
-    loosen_if_misfit(engine, &submission->request);
+    if (takes_cpus(engine_policy(engine), told))
+        read_needs(engine_policy(engine), submission, job, told);
+    choose_qos(driver, submission, job, told);
     if (told->preferred_features && told->phase == PHASE_WAITS)
         prefer(driver, job, &submission->request, told->preferred_features);
     job->has_foreign_dependency = told->phase == PHASE_WAITS && told->dependency &&
@@ -223,11 +154,13 @@ struct submission *translate_job(struct external_driver *driver, struct tracked 
     return submission;
 }
 
-bool translate_needs_slurms_choice(const struct tracked *job, const struct job_request *request)
+bool translate_needs_slurms_choice(const struct tracked *job, const struct job_view *view)
 {
     const struct external_job *told = job->seen;
-    return request->cpus == 0 || told->het_leader || !are_plain(told->features) ||
-           (asked_nodes(job, told) && !request->only_nodes) ||
+    const struct job_request *request = &view->request;
+    return request->cpus == 0 || !size_allows_nodes(told, view->amounts.nodes) ||
+           told->het_leader || !are_plain(told->features) ||
+           (size_asked_nodes(job, told) && !request->only_nodes) ||
            (told->reservation && !request->reservation) || told->shuns_others ||
            job->has_unplanned_gres;
 }

@@ -9,4 +9,4 @@ struct submission *translate_job(struct external_driver *driver, struct tracked 
 
 /* Whether the job needs something of its nodes that the engine cannot see, so that Slurm must be
  * left to choose them. */
-bool translate_needs_slurms_choice(const struct tracked *job, const struct job_request *request);
+bool translate_needs_slurms_choice(const struct tracked *job, const struct job_view *view);

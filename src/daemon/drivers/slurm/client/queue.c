@@ -17,7 +17,7 @@ enum {
     COMMENT, ELIGIBLE, ACCOUNT, PARTITION, QOS, RESERVATION, FEATURES, LICENSES, REQUIRED,
     DEPENDENCY, LIMIT, NICE, REQUEUE, BATCH, SHARING, THREADS, CPUS, NODES, MOST_NODES, TASKS, LEAST_CPUS,
     MEMORY, TOTALS, NODE_GRES, JOB_GRES, TASK_GRES, MEMORY_PER_GPU, CPUS_PER_GPU, SOCKET_GRES,
-    SOCKETS, PREFERRED, TMP, TASK_CPUS, COLUMN_COUNT,
+    SOCKETS, PREFERRED, TMP, TASK_CPUS, NODE_TASKS, COLUMN_COUNT,
 };
 
 static const char *const fields[COLUMN_COUNT] = {
@@ -38,6 +38,7 @@ static const char *const fields[COLUMN_COUNT] = {
     [JOB_GRES] = "tres-per-job", [TASK_GRES] = "tres-per-task", [MEMORY_PER_GPU] = "mem-per-tres",
     [CPUS_PER_GPU] = "cpus-per-tres", [SOCKET_GRES] = "tres-per-socket", [SOCKETS] = "Sockets",
     [PREFERRED] = "Prefer", [TMP] = "MinTmpDisk", [TASK_CPUS] = "cpus-per-task",
+    [NODE_TASKS] = "NTPerNode",
 };
 // clang-format on
 
@@ -97,6 +98,7 @@ static void read_request(struct external_job *job, const char *const *row)
     job->nodes = count_in(row[NODES]);
     job->most_nodes = count_in(row[MOST_NODES]);
     job->tasks = count_in(row[TASKS]);
+    job->tasks_per_node = count_in(row[NODE_TASKS]);
     job->cpus_per_task = count_in(row[TASK_CPUS]);
     job->least_cpus_per_node = count_in(row[LEAST_CPUS]);
     job->least_memory_mib = slurm_size_mib(row[MEMORY]);

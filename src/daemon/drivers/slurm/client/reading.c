@@ -2,8 +2,8 @@
 
 #include "daemon/drivers/slurm/client/changes.h"
 #include "daemon/drivers/slurm/client/config.h"
+#include "daemon/drivers/slurm/client/details.h"
 #include "daemon/drivers/slurm/client/lease.h"
-#include "daemon/drivers/slurm/client/shares.h"
 
 static bool read_nodes(struct queue_poll *poll)
 {
@@ -29,7 +29,7 @@ void slurm_read_queue(struct queue_poll *poll)
     poll->jobs = is_whole ? slurm_queue_read(poll->traits.release, &poll->error)
                           : slurm_changes_read(&poll->changes, poll->traits.release, &poll->error);
     if (poll->jobs)
-        slurm_shares_read(poll->cache, poll->jobs, is_whole);
+        slurm_details_read(poll->cache, poll->jobs, is_whole);
 }
 
 void slurm_read_config(struct config_poll *config_poll)

@@ -1,12 +1,9 @@
 #include "daemon/drivers/slurm/client/shares.h"
 
 #include "base/hostlist.h"
-#include "daemon/drivers/slurm/client/tool.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-#define ASKING_US (G_USEC_PER_SEC / 3)
 
 /* Of `0-3,8`. */
 static int64_t count_cpus(const char *ids)
@@ -51,37 +48,4 @@ char *slurm_shares_parse(const struct external_job *job, const char *line)
     }
     bool agrees = g_hash_table_size(left) == 0 && cpus == slurm_job_total(job, "cpu");
     return agrees ? g_strdup(shares->str) : NULL;
-}
-
-static char *ask(const struct external_job *job)
-{
-    struct job_id_text label = external_job_label(job);
-    g_autofree char *line = slurm_tool_output(
-        (const char *[]){"scontrol", "-d", "-o", "show", "job", label.text, NULL}, NULL);
-    return line ? slurm_shares_parse(job, line) : NULL;
-}
-
-static gboolean is_not_among(void *key, void *value G_GNUC_UNUSED, void *current)
-{
-    return !g_hash_table_contains(current, key);
-}
-
-void slurm_shares_read(GHashTable *cache, struct external_jobs *jobs, bool are_all)
-{
-    int64_t deadline_us = g_get_monotonic_time() + ASKING_US;
-    g_autoptr(GHashTable) current = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (unsigned i = 0; i < jobs->all->len; i++) {
-        struct external_job *job = external_job_at(jobs, i);
-        if (job->phase != PHASE_RUNS || job->nodes < 2 || !job->node_list)
-            continue;
-        char *key =
-            g_strdup_printf("%" PRId64 " %" PRId64 " %s", job->id, job->start_s, job->node_list);
-        if (!g_hash_table_contains(cache, key) && g_get_monotonic_time() < deadline_us)
-            g_hash_table_insert(cache, g_strdup(key), ask(job));
-        const char *shares = g_hash_table_lookup(cache, key);
-        job->shares = shares ? g_string_chunk_insert(jobs->texts, shares) : NULL;
-        g_hash_table_add(current, key);
-    }
-    if (are_all)
-        g_hash_table_foreach_remove(cache, is_not_among, current);
 }

@@ -3,9 +3,5 @@
 
 #include "daemon/drivers/slurm/client/job.h"
 
-/* Sets `shares` for runs on several nodes. It blocks, and so leaves some to the next call;
- * `cache` remembers the answers until then. */
-void slurm_shares_read(GHashTable *cache, struct external_jobs *jobs, bool are_all);
-
 /* From scontrol's line; NULL unless it agrees with the job's nodes and CPUs. Free with g_free. */
 char *slurm_shares_parse(const struct external_job *job, const char *line);
