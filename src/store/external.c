@@ -100,6 +100,13 @@ bool external_store_has_run(struct store *store, int64_t job_id, int64_t start_s
                                          SQL_INTEGER(job_id), SQL_TIME(start_s), SQL_TIME(end_s)));
 }
 
+int64_t external_store_run_time_s(struct store *store, int64_t job_id, int64_t from_s)
+{
+    return rows_take_integer(store_query(
+        store, "SELECT sum(end_s - start_s) FROM runs WHERE job_id = ? AND start_s >= ?",
+        SQL_INTEGER(job_id), SQL_TIME(from_s)));
+}
+
 void external_store_set_usage(struct store *store, int64_t job_id, int64_t end_s, double cpu_s,
                               int64_t peak_memory_kib)
 {

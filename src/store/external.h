@@ -53,6 +53,8 @@ int64_t external_store_find_number(struct store *store, int64_t number);
 
 /* Whether the job has a finished run with this start or this end. */
 bool external_store_has_run(struct store *store, int64_t job_id, int64_t start_s, int64_t end_s);
+/* The length of all its finished runs that began then or later. */
+int64_t external_store_run_time_s(struct store *store, int64_t job_id, int64_t from_s);
 /* Of the job's run that ended then, if there is one. */
 void external_store_set_usage(struct store *store, int64_t job_id, int64_t end_s, double cpu_s,
                               int64_t peak_memory_kib);

@@ -46,6 +46,13 @@ static struct external_job job_in(const char *const *row)
     slurm_job_set_ids(&job, slurm_number(row[NUMBER]), slurm_number(row[LABEL]),
                       task && g_ascii_isdigit(task[1]) ? task + 1 : NULL);
     slurm_job_set_state(&job, row[STATE]);
+    /* After a change of size, 22.05 may give the first start. The change counts as a submission. */
+    if (job.start_s != TIME_NONE && job.start_s < job.submit_s && job.submit_s < job.end_s)
+        job.start_s = job.submit_s;
+    job.was_resized = g_strcmp0(row[STATE], "RESIZING") == 0;
+    /* One of no length has the start of the next, and would be taken for it. */
+    if (job.was_resized && job.end_s > job.start_s)
+        job.phase = PHASE_HAS_ENDED;
     slurm_job_set_exit(&job, row[STATUS]);
     slurm_job_set_held(&job);
     job.cpus = (int32_t)slurm_job_total(&job, "cpu");
@@ -122,7 +129,7 @@ struct external_jobs *slurm_accounts_read(int64_t from_s, int timeout_ms, GError
                                      from,
                                      "--endtime=now-1",
                                      format,
-                                     "--state=CA,CD,F,TO,NF,PR,OOM,DL,BF,RQ",
+                                     "--state=CA,CD,F,TO,NF,PR,OOM,DL,BF,RQ,RS",
                                      NULL};
     g_auto(ToolAnswer) answer = {0};
     if (!slurm_tool_run(arguments, NULL, timeout_ms, &answer, error))

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <time.h>
 
 /* For each kind of detail, so that none crowds the others out. */
 #define ASKING_US (G_USEC_PER_SEC / 3)
@@ -36,6 +37,37 @@ static const char *detail_of(struct inquiry *inquiry, const struct external_job 
     detail = detail ? detail : g_strdup("");
     g_hash_table_insert(inquiry->cache, g_strdup(key), detail);
     return detail;
+}
+
+/* The job's name and comment are in the same line. The latest time is taken, so that one which they
+ * forge can only raise the bill. */
+static char *parse_resize(const struct external_job *job G_GNUC_UNUSED, const char *line)
+{
+    static const char key[] = " ResizeTime=";
+    int64_t latest_s = 0;
+    for (const char *at = strstr(line, key); at; at = strstr(at + 1, key))
+        latest_s = MAX(latest_s, slurm_number(at + strlen(key)));
+    return g_strdup_printf("%" PRId64, MIN(latest_s, (int64_t)time(NULL)));
+}
+
+/* squeue prints that time as a duration, which comes out as `INVALID`. */
+static void add_resize(struct inquiry *inquiry, struct external_job *job)
+{
+    if (!job->was_resized || !job->node_list || job->start_s == TIME_NONE ||
+        (job->phase != PHASE_RUNS && job->phase != PHASE_HAS_ENDED))
+        return;
+    char *key = g_strdup_printf("resize %" PRId64 " %" PRId64 " %s %s", job->id, job->start_s,
+                                job->node_list, job->totals ? job->totals : "");
+    const char *resized = detail_of(inquiry, job, key, parse_resize);
+    int64_t resized_s = slurm_number(resized);
+    if (job->phase == PHASE_HAS_ENDED && job->end_s != TIME_NONE)
+        resized_s = MIN(resized_s, job->end_s);
+    if (!resized) {
+        job->phase = PHASE_LEAVES; /* which leaves its run as it is, and has it read again */
+    } else if (resized_s > job->start_s) {
+        job->first_start_s = job->start_s;
+        job->start_s = resized_s;
+    }
 }
 
 static void add_shares(struct inquiry *inquiry, struct external_job *job)
@@ -77,7 +109,7 @@ static gboolean is_not_among(void *key, void *value G_GNUC_UNUSED, void *current
 
 void slurm_details_read(GHashTable *cache, struct external_jobs *jobs, bool are_all)
 {
-    static void (*const kinds[])(struct inquiry *, struct external_job *) = {add_shares,
+    static void (*const kinds[])(struct inquiry *, struct external_job *) = {add_resize, add_shares,
                                                                              add_lack_of_maximum};
     g_autoptr(GHashTable) current = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {

@@ -13,11 +13,11 @@
 // clang-format off
 enum {
     NUMBER, ARRAY, TASK, HET_LEADER, USER, UID, GID, STATE, REASON, PRIORITY, RESTARTS, STATUS,
-    SUBMIT, START, END, ELAPSED, NODE_LIST, ANNOTATION, DIRECTORY, OUTPUT, ERRORS, NAME, WCKEY,
-    COMMENT, ELIGIBLE, ACCOUNT, PARTITION, QOS, RESERVATION, FEATURES, LICENSES, REQUIRED,
-    DEPENDENCY, LIMIT, NICE, REQUEUE, BATCH, SHARING, THREADS, CPUS, NODES, MOST_NODES, TASKS, LEAST_CPUS,
-    MEMORY, TOTALS, NODE_GRES, JOB_GRES, TASK_GRES, MEMORY_PER_GPU, CPUS_PER_GPU, SOCKET_GRES,
-    SOCKETS, PREFERRED, TMP, TASK_CPUS, NODE_TASKS, COLUMN_COUNT,
+    SUBMIT, START, END, ELAPSED, RESIZED, NODE_LIST, ANNOTATION, DIRECTORY, OUTPUT, ERRORS,
+    NAME, WCKEY, COMMENT, ELIGIBLE, ACCOUNT, PARTITION, QOS, RESERVATION, FEATURES, LICENSES,
+    REQUIRED, DEPENDENCY, LIMIT, NICE, REQUEUE, BATCH, SHARING, THREADS, CPUS, NODES,
+    MOST_NODES, TASKS, LEAST_CPUS, MEMORY, TOTALS, NODE_GRES, JOB_GRES, TASK_GRES, MEMORY_PER_GPU,
+    CPUS_PER_GPU, SOCKET_GRES, SOCKETS, PREFERRED, TMP, TASK_CPUS, NODE_TASKS, COLUMN_COUNT,
 };
 
 static const char *const fields[COLUMN_COUNT] = {
@@ -38,7 +38,7 @@ static const char *const fields[COLUMN_COUNT] = {
     [JOB_GRES] = "tres-per-job", [TASK_GRES] = "tres-per-task", [MEMORY_PER_GPU] = "mem-per-tres",
     [CPUS_PER_GPU] = "cpus-per-tres", [SOCKET_GRES] = "tres-per-socket", [SOCKETS] = "Sockets",
     [PREFERRED] = "Prefer", [TMP] = "MinTmpDisk", [TASK_CPUS] = "cpus-per-task",
-    [NODE_TASKS] = "NTPerNode",
+    [NODE_TASKS] = "NTPerNode", [RESIZED] = "ResizeTime",
 };
 // clang-format on
 
@@ -147,6 +147,7 @@ static struct external_job job_in(struct external_jobs *jobs, const char *const 
         .start_s = slurm_instant(row[START]),
         .end_s = slurm_instant(row[END]),
         .elapsed_s = slurm_duration(row[ELAPSED]),
+        .was_resized = row[RESIZED] != NULL,
         .node_list = row[NODE_LIST],
     };
     slurm_job_set_ids(&job, slurm_number(row[NUMBER]), slurm_number(row[ARRAY]), row[TASK]);
