@@ -2,7 +2,8 @@
 
 from testbed import until
 
-TESTBED = {"options": ["--no-accounting"]}
+TESTBED = {"options": ["--no-accounting"],
+           "lines": "SchedulerParameters=batch_sched_delay=0,sched_interval=2,bf_interval=600\n"}
 
 
 def running(mete, job):
@@ -44,3 +45,19 @@ def test_a_requeued_job_has_its_range_back(cluster, mete, users):
     cluster.run("scontrol", "requeuehold", job)
     until(lambda: "node=1" in cluster.field(job, "tres-alloc"))
     assert cluster.field(job, "ReqNodes") == ""
+
+
+def test_a_heterogeneous_job_with_a_refused_part_is_cancelled_whole(cluster, mete, users):
+    mete.serve("limits: [{per: job, cpus: 4}]\n")
+    job = cluster.submit("-c", 2, ":", "-c", 6, user=users[0])
+    assert [mete.await_end(part, "CANCELLED")["runs"] for part in (job, job + 1)] == [[], []]
+    assert "refused" in cluster.field(job + 1, "admin_comment")
+    assert mete.json("status")["failed_starts"] == 0
+
+
+def test_a_heterogeneous_job_that_waits_for_backfill_holds_nobody_up(cluster, mete, users):
+    mete.serve()
+    job = cluster.submit("-c", 2, ":", "-c", 2, user=users[0])
+    until(lambda: "started" in cluster.field(job, "admin_comment"))
+    running(mete, cluster.submit(user=users[1]))
+    assert mete.json("status")["failed_starts"] == 0

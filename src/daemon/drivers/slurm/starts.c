@@ -166,6 +166,11 @@ bool starts_order(struct external_driver *driver, GPtrArray *orders, struct trac
     return true;
 }
 
+static bool has_start_priority(const struct external_job *seen)
+{
+    return seen->priority == START_PRIORITY || seen->priority == HET_START_PRIORITY;
+}
+
 /* With a comment, the gate's script takes the order for mete's own. */
 static struct external_order *order_return(struct upkeep *upkeep, struct tracked *job)
 {
@@ -197,7 +202,7 @@ static void order_unpin(struct upkeep *upkeep, struct tracked *job, bool is_pinn
     if (is_pinned)
         external_order_add_word(order, "ReqNodeList=%s",
                                 job->note.asked_nodes ? job->note.asked_nodes : "");
-    if (seen->priority == START_PRIORITY)
+    if (has_start_priority(seen))
         external_order_add_word(order, "Priority=%" PRId64, RETURN_PRIORITY);
     /* Slurm makes a job that was requeued sit out two minutes. */
     if (seen->restarts > 0 && seen->eligible_s > upkeep->driver->scheduler->now_s &&
@@ -212,7 +217,7 @@ static void unpin(struct upkeep *upkeep, struct tracked *job)
     struct external_note *note = &job->note;
     bool is_pinned =
         tracked_is_pinned(job) && g_strcmp0(seen->required_nodes, note->asked_nodes) != 0;
-    if (is_pinned || seen->priority == START_PRIORITY) {
+    if (is_pinned || has_start_priority(seen)) {
         order_unpin(upkeep, job, is_pinned);
         restore_settings(upkeep, job);
     } else if (note->pinned_nodes || note->asked_settings) {

@@ -24,7 +24,8 @@ void slurm_order_add_start(struct external_order *order, const struct external_j
                            const char *own_licenses)
 {
     external_order_add_word(order, "Licenses=%s", *own_licenses ? own_licenses : NO_LICENSES);
-    external_order_add_word(order, "Priority=%" PRId64, START_PRIORITY);
+    external_order_add_word(order, "Priority=%" PRId64,
+                            job->het_leader ? HET_START_PRIORITY : START_PRIORITY);
     g_autofree char *comment = slurm_comment_for(job, ANNOTATION_OF_START);
     external_order_add_word(order, "AdminComment=%s as read at %" PRId64, comment, job->read_s);
 }

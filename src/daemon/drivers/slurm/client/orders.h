@@ -7,6 +7,8 @@
 
 /* Without it Slurm would first go through all the jobs that wait at the gate. */
 #define START_PRIORITY INT64_C(4000000000)
+/* Only backfill starts such a job, and until then it blocks those behind it in its partitions. */
+#define HET_START_PRIORITY (START_PRIORITY - 1)
 
 #define slurm_orders_add(orders, ...) external_orders_add(orders, slurm_tool_output, __VA_ARGS__)
 /* `scontrol update` for one job, or a list of them, with settings still to be added. */
