@@ -2,8 +2,12 @@
 
 from testbed import until
 
-TESTBED = {"options": ["--no-accounting"],
-           "lines": "SchedulerParameters=batch_sched_delay=0,sched_interval=2,bf_interval=600\n"}
+TESTBED = {
+    "options": ["--no-accounting"],
+    "lines": "SchedulerParameters=batch_sched_delay=0,sched_interval=2,bf_interval=600\n"
+    "PartitionName=short Nodes=n[1-2] MaxTime=30\n"
+    "PartitionName=long Nodes=n[1-3] MaxTime=1-0 DefaultTime=60\n",
+}
 
 
 def running(mete, job):
@@ -61,3 +65,30 @@ def test_a_heterogeneous_job_that_waits_for_backfill_holds_nobody_up(cluster, me
     until(lambda: "started" in cluster.field(job, "admin_comment"))
     running(mete, cluster.submit(user=users[1]))
     assert mete.json("status")["failed_starts"] == 0
+
+
+def place(cluster, mete, job):
+    running(mete, job)
+    return cluster.field(job, "Partition"), cluster.field(job, "TimeLimit")
+
+
+def test_a_list_of_partitions_passes_over_one_that_is_down(cluster, mete, users):
+    cluster.run("scontrol", "update", "PartitionName=short", "State=DOWN")
+    try:
+        mete.serve("partitions: {paid: {max_cpus: 2}}\n")
+        either = cluster.submit("-p", "short,long", user=users[0])
+        too_wide = cluster.submit("-p", "short,paid", "-c", 4, "-t", 5, user=users[0])
+        assert place(cluster, mete, either) == ("long", "1:00:00")
+        assert "`short` is down" in mete.await_reason(too_wide, "PartitionDown")["explanation"]
+    finally:
+        cluster.run("scontrol", "update", "PartitionName=short", "State=UP")
+    assert place(cluster, mete, too_wide) == ("short", "5:00")
+
+
+def test_a_list_of_partitions_with_and_without_a_time(cluster, mete, users):
+    mete.serve()
+    untimed, timed = (cluster.submit("-p", "short,long", *time) for time in ([], ["-t", "1-0"]))
+    assert place(cluster, mete, untimed) == ("short", "30:00")
+    assert place(cluster, mete, timed) == ("long", "1-00:00:00")
+    cluster.run("scontrol", "requeuehold", untimed)
+    until(lambda: cluster.field(untimed, "Partition") == "short,long")

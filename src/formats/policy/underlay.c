@@ -65,6 +65,8 @@ static void yield_partitions(struct tree *partitions, const struct tree *own)
             drop(partitions, partition->key);
         if (tree_given(partition, "default_time"))
             drop(tree_child(partitions, partition->key), "max_time");
+        if (tree_given(partition, "max_time"))
+            drop(tree_child(partitions, partition->key), "default_time");
     }
     for (unsigned i = 0; names_default && i < partitions->children->len; i++)
         drop(tree_at(partitions, i), "default");

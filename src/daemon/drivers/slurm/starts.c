@@ -161,8 +161,10 @@ bool starts_order(struct external_driver *driver, GPtrArray *orders, struct trac
         external_order_add_word(order, "TimeLimit=%" PRId64,
                                 (view->time_limit_s + MINUTE_S - 1) / MINUTE_S);
     if (!seen->het_leader && g_strcmp0(view->partition, seen->partition) != 0 &&
-        json_object_get(json_object_get(driver->sections, "partitions"), view->partition))
+        json_object_get(json_object_get(driver->sections, "partitions"), view->partition)) {
         external_order_add_word(order, "Partition=%s", view->partition);
+        keep_setting(driver, job, g_strconcat("Partition=", seen->partition, NULL));
+    }
     return true;
 }
 

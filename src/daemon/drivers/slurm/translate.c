@@ -90,6 +90,51 @@ static bool choose_qos(struct external_driver *driver, struct submission *submis
     return false;
 }
 
+/* Those of the list that are up. Free with g_free. */
+static char *open_partitions(const struct external_driver *driver, const char *list)
+{
+    GString *open = g_string_new(NULL);
+    g_auto(GStrv) names = g_strsplit(list, ",", -1);
+    for (char **name = names; *name; name++)
+        if (!json_object_get(driver->closed_partitions, *name))
+            g_string_append_printf(open, "%s%s", open->len ? "," : "", *name);
+    return g_string_free(open, false);
+}
+
+/* A job that only a closed partition admits waits for that, and is not refused. */
+static void choose_partitions(struct external_driver *driver, struct submission *submission,
+                              struct tracked *job, const struct external_job *told)
+{
+    struct job_request *request = &submission->request;
+    bool any_is_closed = json_object_size(driver->closed_partitions) > 0 && told->partition &&
+                         told->phase == PHASE_WAITS;
+    if (any_is_closed)
+        request->partition = terms_keep(submission, open_partitions(driver, told->partition));
+    if (!any_is_closed || !request->partition || !choose_qos(driver, submission, job, told)) {
+        request->partition = told->partition;
+        choose_qos(driver, submission, job, told);
+    }
+    struct quote quote;
+    bool waits = any_is_closed && engine_quote(driver->scheduler->engine, request, &quote, NULL) &&
+                 json_object_get(driver->closed_partitions, quote.partition);
+    job->closed_partition = waits ? g_intern_string(quote.partition) : NULL;
+}
+
+/* Whether the time limit that Slurm shows only stands in for none. It may have been edited since
+ * the gate marked the job, or be the DefaultTime of the first partition. */
+static bool has_no_own_time(const struct external_driver *driver, const struct external_job *told)
+{
+    if (!told->named_no_time || !told->partition || !strchr(told->partition, ','))
+        return false;
+    const json_t *partitions = json_object_get(driver->sections, "partitions");
+    g_auto(GStrv) names = g_strsplit(told->partition, ",", -1);
+    for (char **name = names; *name; name++)
+        if (g_strcmp0(json_text_at(json_object_get(partitions, *name), "max_time"),
+                      duration_format(told->time_limit_s).text) == 0)
+            return true;
+    return false;
+}
+
 /* For its first pass, a job needs what it prefers. As in Slurm, that replaces its constraint. */
 static void prefer(struct external_driver *driver, struct tracked *job, struct job_request *request,
                    const char *features)
@@ -146,7 +191,9 @@ struct submission *translate_job(struct external_driver *driver, struct tracked 
     submission->error = g_strcmp0(told->error, told->output) ? pattern_of(told->error, told) : NULL;
     if (takes_cpus(engine_policy(engine), told))
         read_needs(engine_policy(engine), submission, job, told);
-    choose_qos(driver, submission, job, told);
+    if (has_no_own_time(driver, told))
+        submission->request.time_limit_s = 0;
+    choose_partitions(driver, submission, job, told);
     if (told->preferred_features && told->phase == PHASE_WAITS)
         prefer(driver, job, &submission->request, told->preferred_features);
     job->has_foreign_dependency = told->phase == PHASE_WAITS && told->dependency &&

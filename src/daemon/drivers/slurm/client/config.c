@@ -16,6 +16,9 @@ static json_t *partition_json(const struct slurm_site *site, const struct slurm_
     int64_t most_s = slurm_duration(slurm_value(partition, "MaxTime"));
     if (most_s > 0 && most_s < TIME_NEVER)
         json_put_text(json, "max_time", duration_format(most_s).text);
+    int64_t usual_s = slurm_duration(slurm_value(partition, "DefaultTime"));
+    if (usual_s > 0 && usual_s < TIME_NEVER && (most_s <= 0 || usual_s <= most_s))
+        json_put_text(json, "default_time", duration_format(usual_s).text);
     if (slurm_value_has(partition, "Default", "YES"))
         json_object_set_new(json, "default", json_true());
     if (slurm_value_has(partition, "OverSubscribe", "EXCLUSIVE") ||

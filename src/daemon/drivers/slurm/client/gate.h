@@ -9,6 +9,8 @@
 #define GATE_RESERVATION "gate"
 /* A job asks for 1, and for 2 after an edit; for this once its owner has changed its licences. */
 #define GATE_COUNT_AFTER_NEW_LICENSES 3
+/* In the comment of a job that has a list of partitions, and was submitted with no time limit. */
+#define GATE_NO_TIME_MARK "; no time named"
 /* Ends the comment of a job that has a choice of licences, with `a|b` after it. */
 #define GATE_CHOICE_MARK "; licences "
 /* Some releases from 23.02 to 24.05 take an empty value for no change. */

@@ -41,6 +41,12 @@ local function first_of(choice)
   return string.match(choice or "", "^([^,;| ]+)|[^,; ]+$")
 end
 
+-- For a job with a list of partitions and no time limit, squeue shows the MaxTime of any of them.
+local function time_mark(request)
+  local has_list = string.find(request.partition or "", ",")
+  return has_list and (request.time_limit or slurm.NO_VAL) == slurm.NO_VAL and "; no time named" or ""
+end
+
 -- The count tells mete of an edit: 2 for any, and 3 once the licences were changed.
 local function gate_after_edit(request, job)
   local had_new = string.find("," .. (job.licenses or ""), ",gate:3$")
@@ -65,7 +71,8 @@ function slurm_job_submit(request, partitions, uid)
   local part = request.het_job_offset
   if part == nil or part == 0 or part >= slurm.NO_VAL then
     local first = first_of(request.licenses)
-    if first then request.admin_comment = "mete: waits; licences " .. request.licenses end
+    local marks = time_mark(request) .. (first and "; licences " .. request.licenses or "")
+    if marks ~= "" then request.admin_comment = "mete: waits" .. marks end
     request.licenses = with_gate(first or request.licenses, "gate")
   end
   -- The trial job of `mete slurm-setup --check`.

@@ -16,8 +16,8 @@ struct external_order *slurm_orders_add_update(GPtrArray *orders, int64_t job_id
 
 char *slurm_comment_for(const struct external_job *job, const char *words)
 {
-    return g_strconcat(words, job->license_choice ? GATE_CHOICE_MARK : NULL, job->license_choice,
-                       NULL);
+    return g_strconcat(words, job->named_no_time ? GATE_NO_TIME_MARK : "",
+                       job->license_choice ? GATE_CHOICE_MARK : NULL, job->license_choice, NULL);
 }
 
 void slurm_order_add_start(struct external_order *order, const struct external_job *job,

@@ -85,6 +85,7 @@ static void read_request(struct external_job *job, const char *const *row)
     job->required_nodes = row[REQUIRED];
     job->dependency = row[DEPENDENCY];
     job->time_limit_s = slurm_duration(row[LIMIT]);
+    job->named_no_time = row[ANNOTATION] && strstr(row[ANNOTATION], GATE_NO_TIME_MARK);
     job->nice = count_in(row[NICE]);
     job->preferred_features = row[PREFERRED];
     job->gate_count = slurm_gate_count_in(row[LICENSES]);
