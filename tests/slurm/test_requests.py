@@ -92,3 +92,47 @@ def test_a_list_of_partitions_with_and_without_a_time(cluster, mete, users):
     assert place(cluster, mete, timed) == ("long", "1-00:00:00")
     cluster.run("scontrol", "requeuehold", untimed)
     until(lambda: cluster.field(untimed, "Partition") == "short,long")
+
+
+def test_a_job_with_a_least_time_gets_the_most_that_is_allowed(cluster, mete, users):
+    mete.serve("partitions: {long: {max_time: 20m}}\n")
+    job = cluster.submit("-p", "short", "-t", 60, "--time-min", 10, user=users[0])
+    hopeless = cluster.submit("-p", "long", "-t", 60, "--time-min", 40, user=users[0])
+    assert place(cluster, mete, job) == ("short", "30:00")
+    assert mete.await_end(hopeless, "CANCELLED")["reason"] == "PartitionTimeLimit"
+
+
+def test_a_job_that_is_edited_to_outgrow_a_node_gets_two(cluster, mete, users):
+    mete.serve()
+    job = cluster.submit("--hold", "-n2", user=users[0])
+    mete.await_reason(job, "JobHeldUser")
+    cluster.run("scontrol", "update", f"JobId={job}", "NumCPUs=12", user=users[0])
+    mete.await_json("show", job, cpus=12)
+    cluster.run("scontrol", "release", job, user=users[0])
+    assert running(mete, job) and cluster.field(job, "NumNodes") == "2"
+
+
+def reserve(cluster, name, *settings):
+    cluster.run("scontrol", "create", "reservation", f"ReservationName={name}", "StartTime=now",
+                "Duration=30", *settings)
+
+
+def test_a_job_may_outlast_its_reservation(cluster, mete, users):
+    reserve(cluster, "class", "Nodes=n1", f"Users={users[0]}")
+    mete.serve()
+    job = cluster.submit("-p", "long", "--reservation", "class", user=users[0])
+    assert place(cluster, mete, job) == ("long", "1:00:00")
+
+
+def test_a_magnetic_reservation_takes_only_its_own(cluster, mete, users):
+    mete.serve()
+    reserve(cluster, "magnet", "Nodes=n[1-2]", "Flags=MAGNETIC", f"Users={users[0]}")
+    until(lambda: mete.json("reserve", "list"))
+    stranger = cluster.submit("-p", "short", "-t", 5, user=users[1])
+    for options in ["-p", "short"], ["-p", "short", "-N2"], ["-w", "n3"]:
+        running(mete, job := cluster.submit(*options, "-t", 5, user=users[0]))
+    assert cluster.field(job, "NodeList") == "n3"
+    cluster.run("scontrol", "requeuehold", job)
+    until(lambda: cluster.run("squeue", "-hj", job, "-o", "%n/%x") == "n3/")
+    mete.await_reason(stranger, "Reservation")
+    assert mete.json("status")["failed_starts"] == 0

@@ -65,19 +65,28 @@ static void read_gpus(struct submission *submission, const struct external_job *
     }
 }
 
-/* Slurm shows one figure for --mem and --mem-per-cpu alike; the total tells them apart. */
+/* Slurm shows one figure for --mem and --mem-per-cpu alike; the total tells them apart. An edit of
+ * NumCPUs leaves it at that of the tasks. */
+static bool is_for_each_cpu(const struct external_job *told)
+{
+    int64_t total_mib = slurm_job_total(told, "mem");
+    int64_t task_cpus = (int64_t)told->tasks * told->cpus_per_task;
+    return total_mib == told->least_memory_mib * slurm_job_total(told, "cpu") ||
+           (task_cpus > slurm_job_total(told, "node") &&
+            total_mib == told->least_memory_mib * task_cpus);
+}
+
 static void read_memory(struct job_request *request, const struct external_job *told,
                         const struct external_traits *traits)
 {
     int64_t per_gpu_mib = slurm_gpus_in(told->memory_per_gpu).count;
-    int64_t total_mib = slurm_job_total(told, "mem");
     request->memory_basis = MEMORY_TOTAL;
     request->memory_mib = 0;
     if (per_gpu_mib > 0) {
         request->memory_mib = per_gpu_mib * request->gpus;
     } else if (told->least_memory_mib == 0) {
         request->memory_basis = traits->counts_memory ? MEMORY_WHOLE_NODE : MEMORY_DEFAULT;
-    } else if (total_mib == told->least_memory_mib * slurm_job_total(told, "cpu")) {
+    } else if (is_for_each_cpu(told)) {
         request->memory_mib = told->least_memory_mib * request->cpus;
     } else {
         request->memory_basis = MEMORY_PER_NODE;

@@ -1,5 +1,6 @@
 #include "daemon/drivers/slurm/starts.h"
 
+#include "base/hostlist.h"
 #include "daemon/drivers/slurm/client/gate.h"
 #include "daemon/drivers/slurm/client/orders.h"
 #include "daemon/drivers/slurm/licenses.h"
@@ -103,18 +104,65 @@ static void keep_setting(struct external_driver *driver, struct tracked *job, ch
     tracked_save(driver, job);
 }
 
-static void pin(struct external_driver *driver, struct tracked *job, const struct job_view *view,
-                struct external_order *order)
+static void require_nodes(struct external_driver *driver, struct tracked *job, const char *nodes,
+                          struct external_order *order)
 {
     if (!tracked_is_pinned(job)) {
         g_free(job->note.asked_nodes);
         job->note.asked_nodes = g_strdup(job->seen->required_nodes);
     }
     g_free(job->note.pinned_nodes);
-    job->note.pinned_nodes =
-        placement_node_list(engine_policy(driver->scheduler->engine), view->placement);
+    job->note.pinned_nodes = g_strdup(nodes);
     tracked_save(driver, job);
-    external_order_add_word(order, "ReqNodeList=%s", job->note.pinned_nodes);
+    external_order_add_word(order, "ReqNodeList=%s", nodes);
+}
+
+/* All of Slurm's but these. Free with g_free. */
+static char *other_nodes(const struct external_driver *driver, const char *nodes)
+{
+    g_autoptr(GPtrArray) taken = hostlist_expand(nodes, NULL);
+    g_autoptr(GHashTable) is_taken = g_hash_table_new(g_str_hash, g_str_equal);
+    for (unsigned i = 0; taken && i < taken->len; i++)
+        g_hash_table_add(is_taken, taken->pdata[i]);
+    g_autoptr(GPtrArray) others = g_ptr_array_new_with_free_func(g_free);
+    const json_t *groups = json_object_get(driver->sections, "nodes");
+    for (size_t group = 0; group < json_array_size(groups); group++) {
+        g_autoptr(GPtrArray) names =
+            hostlist_expand(json_text_at(json_array_get(groups, group), "names"), NULL);
+        for (unsigned i = 0; names && i < names->len; i++)
+            if (!g_hash_table_contains(is_taken, names->pdata[i]))
+                g_ptr_array_add(others, g_strdup(names->pdata[i]));
+    }
+    GString *list = g_string_new(NULL);
+    hostlist_append(list, (const char *const *)others->pdata, others->len);
+    return g_string_free(list, false);
+}
+
+/* Only backfill starts a job that a MAGNETIC reservation attracts, and that requires other nodes.
+ */
+static void exclude_other_nodes(struct external_driver *driver, struct tracked *job,
+                                const char *nodes, struct external_order *order)
+{
+    const struct external_job *seen = job->seen;
+    const char *asked = size_asked_nodes(job, seen);
+    g_autofree char *others = other_nodes(driver, nodes);
+    external_order_add_word(order, "ExcNodeList=%s", others);
+    keep_setting(driver, job, g_strconcat("ExcNodeList=", seen->excluded_nodes, NULL));
+    if (seen->required_nodes)
+        external_order_add_word(order, "ReqNodeList=");
+    if (asked)
+        keep_setting(driver, job, g_strconcat("ReqNodeList=", asked, NULL));
+}
+
+static void pin(struct external_driver *driver, struct tracked *job, const struct job_view *view,
+                struct external_order *order)
+{
+    g_autofree char *nodes =
+        placement_node_list(engine_policy(driver->scheduler->engine), view->placement);
+    if (job->is_attracted)
+        exclude_other_nodes(driver, job, nodes, order);
+    else
+        require_nodes(driver, job, nodes, order);
     /* Of a range, Slurm would take the most. */
     g_autofree char *range = size_range_text(job->seen);
     g_autofree char *count =
@@ -157,9 +205,9 @@ bool starts_order(struct external_driver *driver, GPtrArray *orders, struct trac
     slurm_order_add_start(order, seen, own);
     if (!translate_needs_slurms_choice(job, view))
         pin(driver, job, view, order);
-    if (!seen->het_leader && view->time_limit_s < TIME_NEVER)
-        external_order_add_word(order, "TimeLimit=%" PRId64,
-                                (view->time_limit_s + MINUTE_S - 1) / MINUTE_S);
+    int64_t limit_s = job->full_limit_s ? job->full_limit_s : view->time_limit_s;
+    if (!seen->het_leader && limit_s < TIME_NEVER)
+        external_order_add_word(order, "TimeLimit=%" PRId64, (limit_s + MINUTE_S - 1) / MINUTE_S);
     if (!seen->het_leader && g_strcmp0(view->partition, seen->partition) != 0 &&
         json_object_get(json_object_get(driver->sections, "partitions"), view->partition)) {
         external_order_add_word(order, "Partition=%s", view->partition);
@@ -185,14 +233,15 @@ static struct external_order *order_return(struct upkeep *upkeep, struct tracked
 }
 
 /* An order for each, as Slurm may no longer take one of them. */
-static void restore_settings(struct upkeep *upkeep, struct tracked *job)
+static void restore_settings(struct upkeep *upkeep, struct tracked *job, bool follows_order)
 {
     g_auto(GStrv) settings =
         g_strsplit(job->note.asked_settings ? job->note.asked_settings : "", " ", -1);
     for (char **setting = settings; *setting; setting++) {
         struct external_order *order = order_return(upkeep, job);
         external_order_add_word(order, "%s", *setting);
-        order->is_sequel = order->may_fail = true;
+        order->may_fail = true;
+        order->is_sequel = setting != settings || follows_order;
     }
 }
 
@@ -221,8 +270,11 @@ static void unpin(struct upkeep *upkeep, struct tracked *job)
         tracked_is_pinned(job) && g_strcmp0(seen->required_nodes, note->asked_nodes) != 0;
     if (is_pinned || has_start_priority(seen)) {
         order_unpin(upkeep, job, is_pinned);
-        restore_settings(upkeep, job);
+        restore_settings(upkeep, job, true);
     } else if (note->pinned_nodes || note->asked_settings) {
+        /* A hold has taken the place of the start's priority. */
+        if (!note->pinned_nodes && seen->restarts > 0)
+            restore_settings(upkeep, job, false);
         g_clear_pointer(&note->pinned_nodes, g_free);
         g_clear_pointer(&note->asked_settings, g_free);
         tracked_save(upkeep->driver, job);

@@ -5,6 +5,7 @@
 #include "daemon/drivers/slurm/client/config.h"
 #include "daemon/drivers/slurm/client/job.h"
 #include "daemon/drivers/slurm/licenses.h"
+#include "daemon/drivers/slurm/reservations.h"
 #include "daemon/drivers/slurm/size.h"
 #include "daemon/external/terms.h"
 #include "formats/slurm/licenses.h"
@@ -75,16 +76,70 @@ static bool choose_size(struct external_driver *driver, struct submission *submi
                : engine_quote(engine, &submission->request, &(struct quote){0}, NULL);
 }
 
+/* Whether the time limit that Slurm shows only stands in for none. It may have been edited since
+ * the gate marked the job, or be the DefaultTime of the first partition. */
+static bool has_no_own_time(const struct external_driver *driver, const struct external_job *told)
+{
+    if (!told->named_no_time || !told->partition || !strchr(told->partition, ','))
+        return false;
+    const json_t *partitions = json_object_get(driver->sections, "partitions");
+    g_auto(GStrv) names = g_strsplit(told->partition, ",", -1);
+    for (char **name = names; *name; name++)
+        if (g_strcmp0(json_text_at(json_object_get(partitions, *name), "max_time"),
+                      duration_format(told->time_limit_s).text) == 0)
+            return true;
+    return false;
+}
+
+static int64_t asked_time_s(const struct external_driver *driver, const struct external_job *told)
+{
+    return told->time_limit_s < TIME_NEVER && !has_no_own_time(driver, told) ? told->time_limit_s
+                                                                             : 0;
+}
+
+/* To the most whole minutes that are admitted, short of `refused_s`. */
+static void raise_time(struct engine *engine, struct job_request *request, int64_t refused_s)
+{
+    int64_t admitted = request->time_limit_s / MINUTE_S;
+    int64_t refused = refused_s / MINUTE_S;
+    while (admitted + 1 < refused) {
+        int64_t middle = (admitted + refused) / 2;
+        request->time_limit_s = middle * MINUTE_S;
+        if (engine_quote(engine, request, &(struct quote){0}, NULL))
+            admitted = middle;
+        else
+            refused = middle;
+    }
+    request->time_limit_s = admitted * MINUTE_S;
+}
+
+/* With --time-min, a job takes less time rather than be refused. */
+static bool choose_time(struct external_driver *driver, struct submission *submission,
+                        const struct tracked *job, const struct external_job *told)
+{
+    int64_t asked_s = submission->request.time_limit_s = asked_time_s(driver, told);
+    int64_t most_s = asked_s ? asked_s : YEAR_S;
+    if (choose_size(driver, submission, job, told))
+        return true;
+    if (told->phase != PHASE_WAITS || told->least_time_s <= 0 || told->least_time_s >= most_s)
+        return false;
+    submission->request.time_limit_s = told->least_time_s;
+    if (!choose_size(driver, submission, job, told))
+        return false;
+    raise_time(driver->scheduler->engine, &submission->request, most_s);
+    return true;
+}
+
 /* Of a list, the first that admits the job. If none does, the last says why. */
 static bool choose_qos(struct external_driver *driver, struct submission *submission,
                        const struct tracked *job, const struct external_job *told)
 {
     if (!told->qos || !strchr(told->qos, ','))
-        return choose_size(driver, submission, job, told);
+        return choose_time(driver, submission, job, told);
     g_auto(GStrv) names = g_strsplit(told->qos, ",", -1);
     for (char **name = names; *name; name++) {
         submission->request.qos = terms_qos(submission_keep(submission, *name));
-        if (choose_size(driver, submission, job, told))
+        if (choose_time(driver, submission, job, told))
             return true;
     }
     return false;
@@ -118,21 +173,6 @@ static void choose_partitions(struct external_driver *driver, struct submission 
     bool waits = any_is_closed && engine_quote(driver->scheduler->engine, request, &quote, NULL) &&
                  json_object_get(driver->closed_partitions, quote.partition);
     job->closed_partition = waits ? g_intern_string(quote.partition) : NULL;
-}
-
-/* Whether the time limit that Slurm shows only stands in for none. It may have been edited since
- * the gate marked the job, or be the DefaultTime of the first partition. */
-static bool has_no_own_time(const struct external_driver *driver, const struct external_job *told)
-{
-    if (!told->named_no_time || !told->partition || !strchr(told->partition, ','))
-        return false;
-    const json_t *partitions = json_object_get(driver->sections, "partitions");
-    g_auto(GStrv) names = g_strsplit(told->partition, ",", -1);
-    for (char **name = names; *name; name++)
-        if (g_strcmp0(json_text_at(json_object_get(partitions, *name), "max_time"),
-                      duration_format(told->time_limit_s).text) == 0)
-            return true;
-    return false;
 }
 
 /* For its first pass, a job needs what it prefers. As in Slurm, that replaces its constraint. */
@@ -191,9 +231,8 @@ struct submission *translate_job(struct external_driver *driver, struct tracked 
     submission->error = g_strcmp0(told->error, told->output) ? pattern_of(told->error, told) : NULL;
     if (takes_cpus(engine_policy(engine), told))
         read_needs(engine_policy(engine), submission, job, told);
-    if (has_no_own_time(driver, told))
-        submission->request.time_limit_s = 0;
     choose_partitions(driver, submission, job, told);
+    reservations_apply(driver, submission, job, told);
     if (told->preferred_features && told->phase == PHASE_WAITS)
         prefer(driver, job, &submission->request, told->preferred_features);
     job->has_foreign_dependency = told->phase == PHASE_WAITS && told->dependency &&

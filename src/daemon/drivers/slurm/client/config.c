@@ -207,17 +207,25 @@ static json_t *date_json(const char *line, const char *key)
     return json_text(text);
 }
 
+/* Its name; but NULL for one that holds no nodes, or floats ahead of the clock, which would be a
+ * new policy every second. Free with g_free. */
+static char *planned_reservation(const char *line)
+{
+    g_autofree char *nodes = slurm_item(line, ' ', "Nodes");
+    g_autofree char *flags = slurm_item(line, ' ', "Flags");
+    return nodes && !text_list_has(flags, "TIME_FLOAT") ? slurm_item(line, ' ', "ReservationName")
+                                                        : NULL;
+}
+
 void slurm_config_reservations(json_t *sections, const char *shown)
 {
     json_t *reservations = json_object();
     g_auto(GStrv) lines = g_strsplit(shown, "\n", -1);
     for (char **line = lines; *line; line++) {
-        g_autofree char *name = slurm_item(*line, ' ', "ReservationName");
-        g_autofree char *nodes = slurm_item(*line, ' ', "Nodes");
-        g_autofree char *flags = slurm_item(*line, ' ', "Flags");
-        /* One that floats ahead of the clock would be a new policy every second. */
-        if (!name || !nodes || text_list_has(flags, "TIME_FLOAT"))
+        g_autofree char *name = planned_reservation(*line);
+        if (!name)
             continue;
+        g_autofree char *nodes = slurm_item(*line, ' ', "Nodes");
         g_autofree char *group = slurm_reservation_group(name);
         json_object_set_new(reservations, name,
                             json_pack("{so so so s{s[o]}}", "nodes", json_text(nodes), "start",
@@ -226,4 +234,19 @@ void slurm_config_reservations(json_t *sections, const char *shown)
                                       json_text(group)));
     }
     json_object_set_new(sections, "reservations", reservations);
+}
+
+json_t *slurm_reservation_terms(const char *shown)
+{
+    static const char *const keys[] = {"StartTime", "EndTime", "Flags", SLURM_ACCESS_KEYS};
+    json_t *reservations = json_object();
+    g_auto(GStrv) lines = g_strsplit(shown, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        g_autofree char *name = planned_reservation(*line);
+        for (size_t i = 0; name && i < G_N_ELEMENTS(keys); i++) {
+            g_autofree char *value = slurm_item(*line, ' ', keys[i]);
+            json_object_set_new(object_at(reservations, name), keys[i], json_text(value));
+        }
+    }
+    return reservations;
 }

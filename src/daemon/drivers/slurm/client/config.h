@@ -14,8 +14,12 @@ bool slurm_config_accounts(json_t *sections, const struct external_traits *trait
 bool slurm_config_nodes(json_t *sections, const struct external_traits *traits, GError **error);
 /* A new object of each node's name, with null or why it can take no job. */
 json_t *slurm_node_states(GError **error);
-/* Sets `reservations` from the output of `scontrol -o show reservation`. Slurm lets in only the
- * jobs that name one, so each allows just the group that slurm_reservation_group names. */
+/* Sets `reservations` from the output of `scontrol -o show reservation`. Each allows just the group
+ * that slurm_reservation_group names. */
 void slurm_config_reservations(json_t *sections, const char *shown);
+/* A job must pass each of these lists that a reservation has. */
+#define SLURM_ACCESS_KEYS "Users", "Groups", "Accounts", "QOS", "AllowedPartitions"
+/* A new object of each one that has nodes, with those lists, its times and its flags as shown. */
+json_t *slurm_reservation_terms(const char *shown);
 /* Free with g_free. */
 char *slurm_reservation_group(const char *reservation);

@@ -17,7 +17,8 @@ enum {
     NAME, WCKEY, COMMENT, ELIGIBLE, ACCOUNT, PARTITION, QOS, RESERVATION, FEATURES, LICENSES,
     REQUIRED, DEPENDENCY, LIMIT, NICE, REQUEUE, BATCH, SHARING, THREADS, CPUS, NODES,
     MOST_NODES, TASKS, LEAST_CPUS, MEMORY, TOTALS, NODE_GRES, JOB_GRES, TASK_GRES, MEMORY_PER_GPU,
-    CPUS_PER_GPU, SOCKET_GRES, SOCKETS, PREFERRED, TMP, TASK_CPUS, NODE_TASKS, COLUMN_COUNT,
+    CPUS_PER_GPU, SOCKET_GRES, SOCKETS, PREFERRED, TMP, TASK_CPUS, NODE_TASKS, LEAST_TIME,
+    COLUMN_COUNT,
 };
 
 static const char *const fields[COLUMN_COUNT] = {
@@ -38,7 +39,7 @@ static const char *const fields[COLUMN_COUNT] = {
     [JOB_GRES] = "tres-per-job", [TASK_GRES] = "tres-per-task", [MEMORY_PER_GPU] = "mem-per-tres",
     [CPUS_PER_GPU] = "cpus-per-tres", [SOCKET_GRES] = "tres-per-socket", [SOCKETS] = "Sockets",
     [PREFERRED] = "Prefer", [TMP] = "MinTmpDisk", [TASK_CPUS] = "cpus-per-task",
-    [NODE_TASKS] = "NTPerNode", [RESIZED] = "ResizeTime",
+    [NODE_TASKS] = "NTPerNode", [RESIZED] = "ResizeTime", [LEAST_TIME] = "MinTime",
 };
 // clang-format on
 
@@ -85,6 +86,7 @@ static void read_request(struct external_job *job, const char *const *row)
     job->required_nodes = row[REQUIRED];
     job->dependency = row[DEPENDENCY];
     job->time_limit_s = slurm_duration(row[LIMIT]);
+    job->least_time_s = slurm_duration(row[LEAST_TIME]);
     job->named_no_time = row[ANNOTATION] && strstr(row[ANNOTATION], GATE_NO_TIME_MARK);
     job->nice = count_in(row[NICE]);
     job->preferred_features = row[PREFERRED];

@@ -16,6 +16,7 @@ static bool read_nodes(struct queue_poll *poll)
         poll->gate_is_open = false;
     poll->sections = json_object();
     slurm_config_reservations(poll->sections, reservations);
+    poll->reservations = slurm_reservation_terms(reservations);
     poll->node_states = slurm_node_states(&poll->error);
     poll->nodes_us = g_get_monotonic_time() - poll->began_us;
     return poll->node_states != NULL;
