@@ -136,3 +136,20 @@ def test_a_magnetic_reservation_takes_only_its_own(cluster, mete, users):
     until(lambda: cluster.run("squeue", "-hj", job, "-o", "%n/%x") == "n3/")
     mete.await_reason(stranger, "Reservation")
     assert mete.json("status")["failed_starts"] == 0
+
+
+def test_the_way_back_gives_jobs_their_nodes_and_priority_back(cluster, mete, users):
+    mete.serve()
+    early, late = (cluster.submit("-N1-2", "-n10", user=users[0]) for _ in range(2))
+    assert running(mete, early) and running(mete, late)
+    mete.stop()
+    cluster.run("scontrol", "requeue", early)
+    mete.serve(None, mode="observe")
+    cluster.await_comment(late, "mete: handed back")
+    assert cluster.state(late) == "RUNNING"
+    cluster.run("scontrol", "requeue", late)
+    for job in early, late:
+        until(lambda: cluster.field(job, "ReqNodes") == "")
+        cluster.await_comment(job, "mete: handed back")
+        assert cluster.field(job, "PriorityLong") not in ("0", "3000000000", "4000000000")
+        assert "node=1" in cluster.field(job, "tres-alloc")

@@ -90,6 +90,7 @@ static const struct manager slurm = {
     .start_advice = "`mete slurm-setup --check --probe` tests the gate",
     .reads_changes = true,
     .accounts_keep_requeued_runs = true,
+    .keeps_marks_of_starts = true,
     .read_queue = slurm_read_queue,
     .read_config = slurm_read_config,
     .read_accounts = slurm_accounts_read,

@@ -12,10 +12,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* Slurm never works out a priority again once one was set, so a job that is back gets this. */
+/* Slurm does not by itself work out a priority that was once set, so a job that is back gets this.
+ */
 #define RETURN_PRIORITY INT64_C(3000000000)
 #define JOBS_PER_ORDER 1000
 #define REGATE_RETRY_S MINUTE_S
+/* By this comment, a hold is known for mete's own. */
+#define HANDING_BACK ANNOTATION_PREFIX "being handed back to Slurm"
 
 struct upkeep {
     struct external_driver *driver;
@@ -221,15 +224,28 @@ static bool has_start_priority(const struct external_job *seen)
     return seen->priority == START_PRIORITY || seen->priority == HET_START_PRIORITY;
 }
 
+static bool is_being_handed_back(const struct external_job *seen)
+{
+    return seen->admin_comment && g_str_has_prefix(seen->admin_comment, HANDING_BACK);
+}
+
 /* With a comment, the gate's script takes the order for mete's own. */
-static struct external_order *order_return(struct upkeep *upkeep, struct tracked *job)
+static struct external_order *order_with_comment(struct upkeep *upkeep, struct tracked *job,
+                                                 const char *words)
 {
     struct external_order *order =
         slurm_orders_add_update(upkeep->chores, 0, external_job_label(job->seen).text);
-    g_autofree char *comment = slurm_comment_for(job->seen, ANNOTATION_PREFIX "waits again");
+    g_autofree char *comment = slurm_comment_for(job->seen, words);
     external_order_add_word(order, "AdminComment=%s", comment);
     job->ordered_us = upkeep->now_us;
     return order;
+}
+
+static struct external_order *order_return(struct upkeep *upkeep, struct tracked *job)
+{
+    return order_with_comment(upkeep, job,
+                              is_being_handed_back(job->seen) ? HANDING_BACK
+                                                              : ANNOTATION_PREFIX "waits again");
 }
 
 /* An order for each, as Slurm may no longer take one of them. */
@@ -256,9 +272,16 @@ static void order_unpin(struct upkeep *upkeep, struct tracked *job, bool is_pinn
     if (has_start_priority(seen))
         external_order_add_word(order, "Priority=%" PRId64, RETURN_PRIORITY);
     /* Slurm makes a job that was requeued sit out two minutes. */
-    if (seen->restarts > 0 && seen->eligible_s > upkeep->driver->scheduler->now_s &&
+    if (upkeep->driver->mode == MODE_CONTROL && seen->restarts > 0 &&
+        seen->eligible_s > upkeep->driver->scheduler->now_s &&
         seen->eligible_s <= seen->submit_s + 3 * MINUTE_S)
         external_order_add_word(order, "StartTime=now");
+}
+
+static bool has_other_nodes_than_asked(const struct tracked *job)
+{
+    return tracked_is_pinned(job) &&
+           g_strcmp0(job->seen->required_nodes, job->note.asked_nodes) != 0;
 }
 
 /* Takes back what a start left in a job that waits again. The note is kept until that is seen. */
@@ -266,14 +289,14 @@ static void unpin(struct upkeep *upkeep, struct tracked *job)
 {
     const struct external_job *seen = job->seen;
     struct external_note *note = &job->note;
-    bool is_pinned =
-        tracked_is_pinned(job) && g_strcmp0(seen->required_nodes, note->asked_nodes) != 0;
+    bool is_pinned = has_other_nodes_than_asked(job);
     if (is_pinned || has_start_priority(seen)) {
         order_unpin(upkeep, job, is_pinned);
         restore_settings(upkeep, job, true);
     } else if (note->pinned_nodes || note->asked_settings) {
         /* A hold has taken the place of the start's priority. */
-        if (!note->pinned_nodes && seen->restarts > 0)
+        bool was_started = seen->restarts > 0 || is_being_handed_back(seen);
+        if (!note->pinned_nodes && was_started)
             restore_settings(upkeep, job, false);
         g_clear_pointer(&note->pinned_nodes, g_free);
         g_clear_pointer(&note->asked_settings, g_free);
@@ -295,17 +318,56 @@ static void keep_waiting(struct upkeep *upkeep, struct tracked *job)
     }
 }
 
+static void finish_handing_back(struct upkeep *upkeep, struct tracked *job)
+{
+    if (!job->seen->hold) {
+        order_with_comment(upkeep, job, ANNOTATION_PREFIX "handed back to Slurm");
+        return;
+    }
+    if (job->seen->phase == PHASE_WAITS)
+        unpin(upkeep, job);
+    bool follows_order = job->ordered_us == upkeep->now_us;
+    slurm_orders_add(upkeep->chores, 0, "scontrol", "release", external_job_label(job->seen).text,
+                     NULL)
+        ->is_sequel = follows_order;
+    job->ordered_us = upkeep->now_us;
+}
+
+/* A hold and its release have Slurm work out the priority again. The hold also keeps the job from
+ * starting while it gets its nodes back, which would shrink it. */
+static void hand_back(struct upkeep *upkeep, struct tracked *job)
+{
+    const struct external_job *seen = job->seen;
+    bool waits = seen->phase == PHASE_WAITS;
+    bool has_our_priority = (has_start_priority(seen) || seen->priority == RETURN_PRIORITY) &&
+                            seen->admin_comment &&
+                            g_str_has_prefix(seen->admin_comment, ANNOTATION_PREFIX);
+    bool is_narrowed = waits && (has_other_nodes_than_asked(job) ||
+                                 (job->note.asked_settings && !job->note.pinned_nodes));
+    if (!seen->hold && (has_our_priority || is_narrowed))
+        external_order_add_word(order_with_comment(upkeep, job, HANDING_BACK), "Priority=0");
+    else if (waits && !has_start_priority(seen))
+        unpin(upkeep, job);
+}
+
 void starts_order_upkeep(struct external_driver *driver, GPtrArray *chores, int64_t now_us)
 {
     g_autoptr(GPtrArray) ungated = g_ptr_array_new();
     struct upkeep upkeep = {driver, ungated, chores, now_us};
-    bool regates = pace_regating_is_due(driver, now_us);
+    bool is_in_control = driver->mode == MODE_CONTROL;
+    bool regates = is_in_control && pace_regating_is_due(driver, now_us);
     const struct external_jobs *listed = driver->queue_poll->jobs;
     for (unsigned i = 0; i < listed->all->len; i++) {
         struct tracked *job = tracked_find(driver, external_job_at(listed, i)->id);
         if (!job || !job->seen || job->is_settled || tracked_is_outdated(job))
             continue;
-        if (job->seen->phase == PHASE_WAITS)
+        if (job->seen->phase != PHASE_WAITS && job->seen->phase != PHASE_RUNS)
+            continue;
+        if (is_being_handed_back(job->seen))
+            finish_handing_back(&upkeep, job);
+        else if (!is_in_control)
+            hand_back(&upkeep, job);
+        else if (job->seen->phase == PHASE_WAITS)
             keep_waiting(&upkeep, job);
         else if (regates)
             regate(&upkeep, job);
