@@ -72,15 +72,65 @@ static void yield_partitions(struct tree *partitions, const struct tree *own)
         drop(tree_at(partitions, i), "default");
 }
 
-/* A policy that has accounts decides who may run. */
+/* Makes a name, or a list of them, a map in which they have the account's usual shares. */
+static void key_by_name(struct tree *users)
+{
+    if (users->kind == TREE_TEXT)
+        tree_append(users, users->text, tree_new(TREE_BLANK, users->origin, users->line));
+    g_clear_pointer(&users->text, g_free);
+    for (unsigned i = 0; users->kind == TREE_LIST && i < users->children->len; i++) {
+        struct tree *user = tree_at(users, i);
+        user->key = g_steal_pointer(&user->text);
+        user->kind = TREE_BLANK;
+    }
+    users->kind = TREE_MAP;
+}
+
+static bool are_names(const struct tree *users)
+{
+    tree_foreach (user, users)
+        if (users->kind == TREE_LIST && user->kind != TREE_TEXT)
+            return false;
+    return true;
+}
+
+/* The cluster's members join the policy's, or one who was added there later could not run. */
+static void join_members(struct tree *account, const struct tree *members)
+{
+    struct tree *users = tree_child(account, "users");
+    if (!members || !tree_given(account, "users") || !are_names(users))
+        return;
+    key_by_name(users);
+    g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
+    tree_foreach (user, users)
+        g_hash_table_add(listed, user->key);
+    if (g_hash_table_contains(listed, "*"))
+        return;
+    bool has_usual_shares = tree_given(account, "user_shares") != NULL;
+    tree_foreach (member, members)
+        if (member->key && !g_hash_table_contains(listed, member->key))
+            tree_append(users, member->key,
+                        has_usual_shares ? tree_new(TREE_BLANK, member->origin, member->line)
+                                         : tree_copy(member));
+}
+
+/* A policy that has accounts admits no strangers. An imported one calls the others `root`. */
 static void yield_accounts(struct tree *accounts, const struct tree *own)
 {
     struct tree *others = tree_child(accounts, UNDERLAY_OTHERS);
     if (others && own->children->len > 0)
         drop(tree_child(others, "users"), "*");
-    tree_foreach (account, own)
+    if (others && tree_given(own, "root") && !tree_given(own, UNDERLAY_OTHERS)) {
+        g_free(others->key);
+        others->key = g_strdup("root");
+    }
+    for (unsigned i = 0; own->kind == TREE_MAP && i < own->children->len; i++) {
+        struct tree *account = tree_at(own, i);
+        struct tree *under = tree_child(accounts, account->key);
         if (tree_given(account, "groups"))
-            drop(tree_child(accounts, account->key), "users");
+            drop(under, "users");
+        join_members(account, tree_given(under, "users"));
+    }
 }
 
 static void yield_reservations(struct tree *reservations, const struct tree *own)

@@ -73,7 +73,7 @@ static struct policy *over_cluster(const char *text)
     static const char cluster[] =
         "nodes: [{names: 'n[1-4]', cores: 8}]\n"
         "partitions: {a: {nodes: 'n[1-3]', max_time: 1h}, b: {nodes: n4, default: true}}\n"
-        "accounts: {lab: {shares: 5, users: {ada: 1}}, slurm-root: {users: {'*': 1}}}\n";
+        "accounts: {lab: {shares: 5, users: {ada: 1}}, slurm-root: {users: {root: 1, '*': 1}}}\n";
     g_autoptr(PolicySource) source = policy_source_parse(text, "policy", NULL, NULL);
     assert_true(policy_source_underlay(source, cluster, NULL));
     struct policy *policy = policy_build(source, NULL, NULL);
@@ -89,9 +89,36 @@ static void the_cluster_fills_in_what_the_policy_leaves_out(void **state G_GNUC_
     assert_int_equal(policy_partition(policy, "a")->max_cpus, 2);
     assert_string_equal(policy->partitions[policy->default_partition].name, "b");
     const struct account *lab = policy_account(policy, "lab");
-    assert_true(lab->shares == 5 && lab->member_count == 1);
+    assert_true(lab->shares == 5 && lab->member_count == 2);
     assert_string_equal(lab->members[0].user, "bob");
+    assert_string_equal(lab->members[1].user, "ada");
     assert_false(policy_account(policy, UNDERLAY_OTHERS)->open_to_all);
+}
+
+static void the_policys_shares_and_groups_go_before_the_clusters_members(void **state G_GNUC_UNUSED)
+{
+    static const struct {
+        const char *lab;
+        int32_t members;
+        double last_shares;
+    } cases[] = {{"{users: {ada: 7}}", 1, 7},
+                 {"{users: bob, user_shares: 3}", 2, 3},
+                 {"{users: {bob: 2}}", 2, 1},
+                 {"{users: [bob], groups: [staff]}", 1, 1}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *text = g_strdup_printf("accounts: {lab: %s}", cases[i].lab);
+        g_autoptr(Policy) policy = over_cluster(text);
+        const struct account *lab = policy_account(policy, "lab");
+        assert_int_equal(lab->member_count, cases[i].members);
+        assert_true(lab->members[lab->member_count - 1].shares == cases[i].last_shares);
+    }
+}
+
+static void an_imported_root_is_not_there_twice(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Policy) policy = over_cluster("accounts: {root: {shares: parent, users: [root]}}");
+    assert_null(policy_account(policy, UNDERLAY_OTHERS));
+    assert_int_equal(policy_account(policy, "root")->member_count, 1);
 }
 
 static void the_cluster_yields_where_it_would_clash(void **state G_GNUC_UNUSED)
@@ -113,6 +140,8 @@ int main(void)
         cmocka_unit_test(a_name_cannot_forge_a_share),
         cmocka_unit_test(tasks_are_named_together),
         cmocka_unit_test(the_cluster_fills_in_what_the_policy_leaves_out),
+        cmocka_unit_test(the_policys_shares_and_groups_go_before_the_clusters_members),
+        cmocka_unit_test(an_imported_root_is_not_there_twice),
         cmocka_unit_test(the_cluster_yields_where_it_would_clash),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
