@@ -151,5 +151,5 @@ def test_the_way_back_gives_jobs_their_nodes_and_priority_back(cluster, mete, us
     for job in early, late:
         until(lambda: cluster.field(job, "ReqNodes") == "")
         cluster.await_comment(job, "mete: handed back")
-        assert cluster.field(job, "PriorityLong") not in ("0", "3000000000", "4000000000")
+        assert cluster.field(job, "PriorityLong") not in ("0", "3000000000", "4294960000")
         assert "node=1" in cluster.field(job, "tres-alloc")

@@ -221,7 +221,8 @@ bool starts_order(struct external_driver *driver, GPtrArray *orders, struct trac
 
 static bool has_start_priority(const struct external_job *seen)
 {
-    return seen->priority == START_PRIORITY || seen->priority == HET_START_PRIORITY;
+    return seen->priority == START_PRIORITY || seen->priority == HET_START_PRIORITY ||
+           seen->priority == FORMER_START_PRIORITY;
 }
 
 static bool is_being_handed_back(const struct external_job *seen)

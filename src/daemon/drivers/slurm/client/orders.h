@@ -5,8 +5,11 @@
 #include "daemon/drivers/slurm/client/tool.h"
 #include "daemon/external/polls/orders.h"
 
-/* Without it Slurm would first go through all the jobs that wait at the gate. */
-#define START_PRIORITY INT64_C(4000000000)
+/* Without it Slurm would first go through all the jobs that wait at the gate, and they would
+ * use up an array's throttle. Under priority/basic, theirs count down from 4294901760. */
+#define START_PRIORITY INT64_C(4294960000)
+/* That of jobs which mete 0.1 started. */
+#define FORMER_START_PRIORITY INT64_C(4000000000)
 /* Only backfill starts such a job, and until then it blocks those behind it in its partitions. */
 #define HET_START_PRIORITY (START_PRIORITY - 1)
 
