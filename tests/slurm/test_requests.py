@@ -153,3 +153,12 @@ def test_the_way_back_gives_jobs_their_nodes_and_priority_back(cluster, mete, us
         cluster.await_comment(job, "mete: handed back")
         assert cluster.field(job, "PriorityLong") not in ("0", "3000000000", "4294960000")
         assert "node=1" in cluster.field(job, "tres-alloc")
+
+
+def test_a_raised_throttle_reaches_the_last_task(cluster, mete, users):
+    mete.serve()
+    array = cluster.submit("--array", "1-2%1", user=users[0])
+    running(mete, f"{array}_1")
+    mete.await_reason(f"{array}_2", "JobArrayTaskLimit")
+    cluster.run("scontrol", "update", f"JobId={array}", "ArrayTaskThrottle=2", check=False)
+    running(mete, f"{array}_2")

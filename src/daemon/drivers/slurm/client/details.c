@@ -9,11 +9,14 @@
 
 /* For each kind of detail, so that none crowds the others out. */
 #define ASKING_US (G_USEC_PER_SEC / 3)
+/* Nothing else shows that a throttle has changed, so it is asked for again and again. */
+#define THROTTLE_LIFE_S 3
 
 struct inquiry {
     struct external_jobs *jobs;
     GHashTable *cache;
     GHashTable *current; /* the keys that are still of use */
+    GHashTable *running_arrays;
     int64_t deadline_us;
 };
 
@@ -102,6 +105,37 @@ static void add_lack_of_maximum(struct inquiry *inquiry, struct external_job *jo
     }
 }
 
+static char *parse_throttle(const struct external_job *job G_GNUC_UNUSED, const char *line)
+{
+    return slurm_item(line, ' ', "ArrayTaskThrottle");
+}
+
+/* squeue shows none for tasks that have been split off. It holds nothing back until a task runs. */
+static void add_throttle(struct inquiry *inquiry, struct external_job *job)
+{
+    if (job->phase != PHASE_WAITS || job->throttle >= 0 ||
+        !g_hash_table_contains(inquiry->running_arrays, GSIZE_TO_POINTER(job->array_id)))
+        return;
+    char *key = g_strdup_printf("throttle %" PRId64 " %" PRId64, job->array_id,
+                                job->read_s / THROTTLE_LIFE_S);
+    const char *throttle = detail_of(inquiry, job, key, parse_throttle);
+    if (!throttle)
+        return;
+    job->throttle = (int32_t)CLAMP(slurm_number(throttle), 0, INT32_MAX);
+    job->fingerprint = fingerprint_add(job->fingerprint, throttle);
+}
+
+static GHashTable *arrays_with_running_tasks(const struct external_jobs *jobs)
+{
+    GHashTable *arrays = g_hash_table_new(NULL, NULL);
+    for (unsigned i = 0; i < jobs->all->len; i++) {
+        const struct external_job *job = external_job_at(jobs, i);
+        if (job->phase == PHASE_RUNS && job->array_id)
+            g_hash_table_add(arrays, GSIZE_TO_POINTER(job->array_id));
+    }
+    return arrays;
+}
+
 static gboolean is_not_among(void *key, void *value G_GNUC_UNUSED, void *current)
 {
     return !g_hash_table_contains(current, key);
@@ -109,11 +143,12 @@ static gboolean is_not_among(void *key, void *value G_GNUC_UNUSED, void *current
 
 void slurm_details_read(GHashTable *cache, struct external_jobs *jobs, bool are_all)
 {
-    static void (*const kinds[])(struct inquiry *, struct external_job *) = {add_resize, add_shares,
-                                                                             add_lack_of_maximum};
+    static void (*const kinds[])(struct inquiry *, struct external_job *) = {
+        add_resize, add_shares, add_lack_of_maximum, add_throttle};
     g_autoptr(GHashTable) current = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) arrays = arrays_with_running_tasks(jobs);
     for (size_t kind = 0; kind < G_N_ELEMENTS(kinds); kind++) {
-        struct inquiry inquiry = {jobs, cache, current, g_get_monotonic_time() + ASKING_US};
+        struct inquiry inquiry = {jobs, cache, current, arrays, g_get_monotonic_time() + ASKING_US};
         for (unsigned i = 0; i < jobs->all->len; i++)
             kinds[kind](&inquiry, external_job_at(jobs, i));
     }
