@@ -162,3 +162,21 @@ def test_a_raised_throttle_reaches_the_last_task(cluster, mete, users):
     mete.await_reason(f"{array}_2", "JobArrayTaskLimit")
     cluster.run("scontrol", "update", f"JobId={array}", "ArrayTaskThrottle=2", check=False)
     running(mete, f"{array}_2")
+
+
+def test_no_task_is_planned_across_two_nodes(cluster, mete, users):
+    mete.serve()
+    for job in [cluster.submit("-w", node, "-c", 2) for node in ("n1", "n2", "n3")]:
+        running(mete, job)
+    wide = cluster.submit("-p", "long", "-n3", "-c4", user=users[0])
+    mete.await_reason(wide, "Resources")
+    cluster.run("scancel", job - 1, job)
+    assert running(mete, wide)["cpus"] == 12
+    assert mete.json("status")["failed_starts"] == 0
+
+
+def test_whole_tasks_do_not_take_a_job_past_a_limit(cluster, mete, users):
+    mete.serve("limits: [{per: job, cpus: 12}]\n")
+    for options in ["-n3"], ["-n3", "-N2"]:
+        assert running(mete, job := cluster.submit(*options, "-c4", user=users[0]))["cpus"] == 12
+        cluster.run("scancel", job)

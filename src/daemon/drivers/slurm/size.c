@@ -15,6 +15,7 @@ struct sizing {
     const struct external_job *told;
     const char *asked_nodes;
     int32_t asked_count;
+    bool keeps_tasks_whole;
 };
 
 static int32_t narrow(int64_t count)
@@ -98,7 +99,8 @@ static void ask_for(const struct sizing *sizing, int32_t nodes)
 {
     const struct external_job *told = sizing->told;
     struct job_request *request = &sizing->submission->request;
-    int64_t tasks = told->tasks;
+    /* The engine's shares are even, so each must hold as many tasks as the fullest node gets. */
+    int64_t tasks = sizing->keeps_tasks_whole ? divide_up(told->tasks, nodes) * nodes : told->tasks;
     request->nodes = nodes;
     read_gpus(sizing->submission, told, tasks);
     int64_t by_nodes = (int64_t)told->least_cpus_per_node * nodes;
@@ -175,6 +177,18 @@ static enum reason try_counts(const struct sizing *sizing, int32_t first)
     return refusal_of(sizing);
 }
 
+/* The room that whole tasks leave over must not have the job refused. */
+static enum reason try_whole_tasks_first(const struct sizing *sizing, int32_t first)
+{
+    const struct external_job *told = sizing->told;
+    struct sizing whole = *sizing;
+    whole.keeps_tasks_whole = true;
+    bool has_wide_tasks = told->cpus_per_task > 1 || slurm_gpus_in(told->gres_per_task).count > 1;
+    if (has_wide_tasks && told->tasks > first && !try_counts(&whole, first))
+        return REASON_NONE;
+    return try_counts(sizing, first);
+}
+
 static bool choose_nodes(const struct sizing *sizing)
 {
     struct job_request *request = &sizing->submission->request;
@@ -182,7 +196,7 @@ static bool choose_nodes(const struct sizing *sizing)
     int32_t most = most_nodes(sizing->told);
     ask_for(sizing, first);
     int32_t spread = first < most ? nodes_if_spread(sizing) : 0;
-    enum reason refusal = try_counts(sizing, CLAMP(spread, first, most));
+    enum reason refusal = try_whole_tasks_first(sizing, CLAMP(spread, first, most));
     /* Slurm has taken the job, so where even shares of its nodes fit nowhere, uneven ones do. */
     bool is_uneven =
         refusal == REASON_BAD_CONSTRAINTS && request->nodes > 1 && nodes_if_spread(sizing);
