@@ -55,6 +55,7 @@ def test_a_heterogeneous_job_with_a_refused_part_is_cancelled_whole(cluster, met
     mete.serve("limits: [{per: job, cpus: 4}]\n")
     job = cluster.submit("-c", 2, ":", "-c", 6, user=users[0])
     assert [mete.await_end(part, "CANCELLED")["runs"] for part in (job, job + 1)] == [[], []]
+    assert mete.json("why", f"{job}+1")["id"] == job + 1
     assert "refused" in cluster.field(job + 1, "admin_comment")
     assert mete.json("status")["failed_starts"] == 0
 
@@ -180,3 +181,13 @@ def test_whole_tasks_do_not_take_a_job_past_a_limit(cluster, mete, users):
     for options in ["-n3"], ["-n3", "-N2"]:
         assert running(mete, job := cluster.submit(*options, "-c4", user=users[0]))["cpus"] == 12
         cluster.run("scancel", job)
+
+
+def test_a_release_is_no_failed_start(cluster, mete, users):
+    mete.serve()
+    jobs = [cluster.submit("--hold", user=users[0]) for _ in range(3)]
+    mete.await_reason(jobs[-1], "JobHeldUser")
+    for job in jobs:
+        cluster.run("scontrol", "release", job, user=users[0])
+        assert [run["number"] for run in running(mete, job)["runs"]] == [1]
+    assert mete.json("status")["failed_starts"] == 0
