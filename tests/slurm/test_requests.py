@@ -83,6 +83,7 @@ def test_a_list_of_partitions_passes_over_one_that_is_down(cluster, mete, users)
         assert "`short` is down" in mete.await_reason(too_wide, "PartitionDown")["explanation"]
     finally:
         cluster.run("scontrol", "update", "PartitionName=short", "State=UP")
+    cluster.submit("-p", "paid", "-c", 4)  # a refusal has the partitions read again at once
     assert place(cluster, mete, too_wide) == ("short", "5:00")
 
 
