@@ -23,7 +23,9 @@ def test_the_commands_run(cluster, mete):
         for line in block:
             if line.place != "elsewhere":
                 reader.type(line)
-    assert mete.pid() is None and "gate" not in cluster.run("scontrol", "show", "reservation")
+    assert mete.json("status")["mode"] == "observe"
+    mete.stop()
+    assert "gate" not in cluster.run("scontrol", "show", "reservation")
     cluster.await_state(cluster.submit(), "RUNNING")
     mete.serve(None, mode="observe")
     assert mete.show(past)["state"] == "COMPLETED"
