@@ -3,7 +3,7 @@
  * token. No command is run: the linker puts the functions below in the place of those that would.
  */
 #include "daemon/drivers/slurm/client/config.h"
-#include "daemon/drivers/slurm/client/shares.h"
+#include "daemon/drivers/slurm/client/details.h"
 #include "daemon/drivers/slurm/client/tool.h"
 #include "formats/policy_file.h"
 #include "fuzz/support/input.h"
@@ -56,7 +56,7 @@ static void look_into(struct external_jobs *jobs)
 {
     g_autoptr(GHashTable) cache = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     if (jobs)
-        slurm_shares_read(cache, jobs, true);
+        slurm_details_read(cache, jobs, true);
     for (unsigned i = 0; jobs && i < jobs->all->len; i++) {
         const struct external_job *job = external_job_at(jobs, i);
         slurm_job_total(job, "mem");
