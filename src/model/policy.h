@@ -273,8 +273,7 @@ struct slack_rule {
 struct scheduling_rules {
     enum backfill backfill;
     int32_t bookings;
-    int32_t
-        catch_up_bookings; /* so many count as one, for overdue jobs and accounts that are behind */
+    int32_t catch_up_bookings; /* so many count as one, for overdue jobs and those who are behind */
     struct booking_pool *pools;
     int32_t pool_count;
     bool keep_bookings;

@@ -156,28 +156,50 @@ static double fair_wait_s(struct engine *engine, const struct job *job)
     if (machine_whole_s(strength * backlog_s) <= least_s)
         return 0;
     struct work own = work_under_way(engine, job, &scale);
-    double owed_s =
-        MIN(owed_to_competitors_s(engine, job, backlogs, strength, own.usage),
-            most_per_own_work * (own.machine_s + part * estimates_usual_run_s(engine, job)));
+    double owed_s = MIN(owed_to_competitors_s(engine, job, backlogs, strength, own.usage),
+                        most_per_own_work * (own.machine_s + machine_work_s(engine, &scale, job)));
     return machine_whole_s(owed_s) > least_s ? owed_s + MIN(strength, 1) * own.machine_s : 0;
+}
+
+/* How many more such jobs the owner's other lines bring in one turn, by their work. */
+static double turns_of_other_lines(struct engine *engine, const struct job *job,
+                                   const struct machine_scale *scale)
+{
+    double own_s = machine_work_s(engine, scale, job);
+    double turns = 0;
+    for (const struct job *first = NULL;
+         own_s > 0 && (first = lines_next_of_owner(engine, job, first));)
+        if (first != job && island_of_job(engine, first) == scale->island &&
+            blocker_ahead_of(engine, first).kind == BLOCKER_NONE)
+            turns += MIN(machine_work_s(engine, scale, first) / own_s, 1);
+    return turns;
 }
 
 /* Each line brings an overdue job in its turn, so a user who is ahead must get no more of them by
  * spreading jobs over partitions and QOS. */
-static int64_t wait_with_other_lines_s(struct engine *engine, const struct job *job, int64_t wait_s)
+static int64_t wait_for_other_lines_s(struct engine *engine, const struct job *job, int64_t turn_s)
 {
-    int32_t own_count = lines_count_of_owner(engine, job);
-    if (own_count == 1 || own_count == lines_count_beside(engine, job) ||
-        priority_burden(engine, job) <= BURDEN_OF_THE_AHEAD)
-        return wait_s;
-    return MIN(own_count * MAX(wait_s, machine_round_s(engine, job)), YEAR_S);
+    if (!lines_owner_has_several(engine, job) ||
+        fairshare_own_burden(engine->fairshare, holder_of(job), engine->now_s) <=
+            BURDEN_OF_THE_AHEAD)
+        return 0;
+    struct machine_scale scale =
+        machine_scale_for(engine, job, &job->job_class->fit_group->amounts);
+    double turns = turns_of_other_lines(engine, job, &scale);
+    if (turns == 0)
+        return 0;
+    g_autoptr(GHashTable) backlogs = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    return machine_whole_s(
+        MIN(turns * (double)MAX(turn_s, machine_round_s(engine, job)),
+            BACKLOG_IN_OVERLOAD * gather_backlogs(engine, job, &scale, backlogs)));
 }
 
 static void defer(struct engine *engine, struct job *job)
 {
     int64_t after_s = engine->estimates->overdue_after_s;
-    int64_t wait_s = machine_whole_s(fair_wait_s(engine, job));
-    wait_s = wait_with_other_lines_s(engine, job, MAX(wait_s, after_s));
+    int64_t fair_s = machine_whole_s(fair_wait_s(engine, job));
+    int64_t wait_s = MAX(fair_s, after_s);
+    wait_s += wait_for_other_lines_s(engine, job, wait_s);
     if (wait_s > after_s)
         lines_defer(engine, job, wait_s - after_s);
 }

@@ -28,11 +28,16 @@ struct machine_scale machine_scale_for(const struct engine *engine, const struct
                                   part_of_one(amounts->memory_mib, all.memory_mib)};
 }
 
+double machine_work_s(const struct engine *engine, const struct machine_scale *scale,
+                      const struct job *job)
+{
+    return estimates_usual_run_s(engine, job) *
+           machine_part(scale, &job->job_class->fit_group->amounts);
+}
+
 int64_t machine_round_s(const struct engine *engine, const struct job *job)
 {
-    const struct amounts *amounts =
-        job->running ? &job->running->run.amounts : &job->job_class->fit_group->amounts;
-    struct machine_scale scale = machine_scale_for(engine, job, amounts);
-    return machine_whole_s(estimates_usual_run_s(engine, job) * machine_part(&scale, amounts) *
-                           lines_count_beside(engine, job));
+    struct machine_scale scale =
+        machine_scale_for(engine, job, &job->job_class->fit_group->amounts);
+    return machine_whole_s(machine_work_s(engine, &scale, job) * lines_count_beside(engine, job));
 }

@@ -15,6 +15,9 @@ struct machine_scale {
 struct machine_scale machine_scale_for(const struct engine *engine, const struct job *job,
                                        const struct amounts *amounts);
 
+/* By what the job asks for, and its usual time. */
+double machine_work_s(const struct engine *engine, const struct machine_scale *scale,
+                      const struct job *job);
 /* How long the job's island takes to do as much work for each line that waits for it. */
 int64_t machine_round_s(const struct engine *engine, const struct job *job);
 

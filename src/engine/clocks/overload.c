@@ -2,6 +2,7 @@
 
 #include "engine/clocks/machine_time.h"
 #include "engine/fairshare/burden.h"
+#include "engine/lifecycle/blockers.h"
 #include "engine/lifecycle/lines.h"
 #include "engine/queue/estimates.h"
 #include "engine/queue/fit_group.h"
@@ -21,11 +22,10 @@ bool overload_holds_for(struct engine *engine, const struct job *job)
     for (guint i = 0; i < lines_count(engine) && machine_whole_s(machine_s) < after_s; i++) {
         const struct job *first = lines_first_at(engine, i);
         if (!first || island_of_job(engine, first) != scale.island ||
-            priority_burden(engine, first) < BURDEN_OF_THE_FAR_BEHIND)
+            priority_burden(engine, first) < BURDEN_OF_THE_FAR_BEHIND ||
+            blocker_ahead_of(engine, first).kind != BLOCKER_NONE)
             continue;
-        double part = machine_part(&scale, &first->job_class->fit_group->amounts);
-        machine_s +=
-            MIN(part * estimates_usual_run_s(engine, first), (double)after_s / FEWEST_LINES);
+        machine_s += MIN(machine_work_s(engine, &scale, first), (double)after_s / FEWEST_LINES);
     }
     return machine_whole_s(machine_s) >= after_s;
 }

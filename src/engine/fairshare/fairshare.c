@@ -228,7 +228,8 @@ double fairshare_whole_burden(struct fairshare *fairshare, int32_t holder, int64
 bool fairshare_catches_up(struct fairshare *fairshare, int32_t holder, int64_t now_s)
 {
     return fairshare_burden(fairshare, holder, now_s)->is_behind ||
-           burden_is_crowded_out(&fairshare->factors, rating_of(fairshare, holder)->rated);
+           (!fairshare->tree.policy->scheduling.keep_bookings &&
+            burden_is_crowded_out(&fairshare->factors, rating_of(fairshare, holder)->rated));
 }
 
 struct fairshare_factors fairshare_factors_now(const struct fairshare *fairshare, int64_t now_s)

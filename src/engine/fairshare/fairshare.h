@@ -48,7 +48,8 @@ const struct burden *fairshare_burden(struct fairshare *fairshare, int32_t holde
 /* Among the user's siblings, and with the accounts above. */
 double fairshare_own_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s);
 double fairshare_whole_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s);
-/* Whether the account is behind, or the user is crowded out. */
+/* Whether the account is behind, or the user is crowded out. Not where bookings are kept, as one
+ * newcomer's flood would then hold the machine for good. */
 bool fairshare_catches_up(struct fairshare *fairshare, int32_t holder, int64_t now_s);
 /* As of this moment, rather than the last refresh. Release them. */
 struct fairshare_factors fairshare_factors_now(const struct fairshare *fairshare, int64_t now_s);

@@ -1,5 +1,6 @@
 #include "engine/lifecycle/lines.h"
 
+#include "engine/fairshare/burden.h"
 #include "engine/fairshare/competitors.h"
 #include "engine/lifecycle/actions.h"
 #include "engine/queue/estimates.h"
@@ -192,15 +193,24 @@ int32_t lines_count_beside(const struct engine *engine, const struct job *job)
     return count;
 }
 
-int32_t lines_count_of_owner(const struct engine *engine, const struct job *job)
+static const struct line *lines_of_owner(const struct engine *engine, const struct job *job)
 {
-    const int32_t *islands = engine->planner->cluster->partition_islands;
-    int32_t count = 0;
-    for (const struct line *line = g_hash_table_lookup(engine->lines->by_user, job_user(job)); line;
-         line = line->next_of_user)
-        count +=
-            line->jobs.count > 0 && islands[line->partition_index] == island_of_job(engine, job);
-    return count;
+    return g_hash_table_lookup(engine->lines->by_user, job_user(job));
+}
+
+bool lines_owner_has_several(const struct engine *engine, const struct job *job)
+{
+    return lines_of_owner(engine, job)->next_of_user != NULL;
+}
+
+const struct job *lines_next_of_owner(const struct engine *engine, const struct job *job,
+                                      const struct job *last)
+{
+    const struct line *line =
+        last ? line_of(engine, last)->next_of_user : lines_of_owner(engine, job);
+    while (line && !line->first)
+        line = line->next_of_user;
+    return line ? line->first : NULL;
 }
 
 bool lines_owner_is_heavy(struct engine *engine, const struct job *job)
@@ -274,8 +284,16 @@ static struct job *settle(struct engine *engine, struct line *line)
     return is_new ? oldest : NULL;
 }
 
-/* Or it would be overdue before those who were set back, and its start would put them off again. A
- * heavy user's clock may be late for a debt of their own, which is not the others' to pay. */
+/* A late clock may be for a debt of its owner's own, which is not the others' to pay. */
+static bool may_be_deferred(struct engine *engine, const struct job *first)
+{
+    int32_t holder = first->job_class->applicant->share_holder;
+    double least_burden = lines_owner_has_several(engine, first) ? 1 : BURDEN_OF_THE_FAR_AHEAD;
+    return lines_owner_is_heavy(engine, first) ||
+           fairshare_own_burden(engine->fairshare, holder, engine->now_s) > least_burden;
+}
+
+/* Or it would be overdue before those who were set back, and its start would put them off again. */
 static void go_behind_siblings(struct engine *engine, struct job *job)
 {
     GHashTable *set = g_hash_table_lookup(engine->lines->set_back, account_of(engine, job));
@@ -288,7 +306,7 @@ static void go_behind_siblings(struct engine *engine, struct job *job)
         const struct job *first = ((struct line *)line)->first;
         if (!first || estimates_clock_s(first) <= engine->now_s)
             g_hash_table_iter_remove(&lines);
-        else if (lines_are_siblings(engine, first, job) && !lines_owner_is_heavy(engine, first))
+        else if (lines_are_siblings(engine, first, job) && !may_be_deferred(engine, first))
             latest_s = MAX(latest_s, estimates_clock_s(first));
     }
     if (latest_s == engine->now_s)

@@ -34,9 +34,13 @@ static inline int32_t island_of_job(const struct engine *engine, const struct jo
 /* These go through all lines, in no order. One that is empty or unsettled may have no first. */
 guint lines_count(const struct engine *engine);
 struct job *lines_first_at(const struct engine *engine, guint index);
-/* The lines that wait for the job's island: all of them, and those of its owner. */
+/* The lines that wait for the job's island. */
 int32_t lines_count_beside(const struct engine *engine, const struct job *job);
-int32_t lines_count_of_owner(const struct engine *engine, const struct job *job);
+/* Empty ones count too, so this only spares a search. */
+bool lines_owner_has_several(const struct engine *engine, const struct job *job);
+/* The firsts of the owner's settled lines, one after `last`, which is NULL to begin. */
+const struct job *lines_next_of_owner(const struct engine *engine, const struct job *job,
+                                      const struct job *last);
 
 /* Before the lines settle: who will be first in place of a first that has started; else NULL. */
 const struct job *lines_follower_of(const struct engine *engine, const struct job *started);
@@ -50,7 +54,7 @@ bool lines_settle(struct engine *engine);
 const struct pointers *lines_newcomers(const struct engine *engine);
 /* Its clock begins no sooner than so long from now. */
 void lines_defer(struct engine *engine, struct job *newcomer, int64_t delay_s);
-/* Of all usage. At most nine users are heavy, which bounds the work of deferring their jobs. */
+/* Of all usage. */
 #define HEAVY_PART 0.1
 
 bool lines_owner_is_heavy(struct engine *engine, const struct job *job);

@@ -7,7 +7,8 @@
 
 /* A lone node books alike with a stock and without. From this depth on, one pays for its upkeep. */
 #define DEEP_BOOKINGS 16
-/* Such a booking keeps nothing free for now, so it must not use up those that do. */
+/* Such a booking leaves the nodes to others for long, so it must not use up those that drain them.
+ */
 #define FAR_OFF_COST 0
 
 struct backfill_state *backfill_state_new(const struct policy *policy)
@@ -40,15 +41,18 @@ static const struct bitset *neighbours_of(const struct engine *engine, const str
         ->partition_neighbours[job->job_class->applicant->partition_index];
 }
 
-/* It goes by the next refresh, at which there is a scan anyway. */
+/* It goes by the next refresh, at which there is a scan anyway. A job that waits for a gap between
+ * standing reservations needs its booking and its earmark throughout, or it would miss every gap.
+ */
 bool backfill_is_far_off(struct engine *engine, const struct job *job)
 {
-    if (engine->policy->scheduling.catch_up_bookings == 1 ||
-        engine->planner->reservations->count == 0)
+    const struct scheduling_rules *rules = &engine->policy->scheduling;
+    const struct reservations *reservations = engine->planner->reservations;
+    if (rules->catch_up_bookings == 1 || rules->keep_bookings || reservations->count == 0)
         return false;
     int64_t from_s = fairshare_next_refresh_s(engine->fairshare, engine->now_s);
     return opening_next_s(engine->planner, demand_of(job), from_s) >
-           from_s + engine->estimates->overdue_after_s;
+           from_s + MAX(engine->estimates->overdue_after_s, reservations->period_s);
 }
 
 /* With one booking alone, others would backfill all around whoever should catch up, and overdue
@@ -82,8 +86,6 @@ void backfill_count_booking(struct engine *engine, const struct job *job)
 
 bool backfill_return_booking(struct engine *engine, const struct job *job, int32_t cost)
 {
-    if (cost == FAR_OFF_COST)
-        return engine->backfill->far_off_left++ <= 0;
     bool was_full = false;
     bitset_foreach (partition, neighbours_of(engine, job)) {
         was_full |= backfill_bookings_left(engine, job)[partition] <= 0;

@@ -44,7 +44,7 @@ void backfill_begin(struct engine *engine);
 void backfill_lift_soft_limits(struct engine *engine);
 
 /* Whether reservations alone keep the job waiting for longer than `overdue_after`, under a policy
- * with catch-up bookings. It holds for a whole scan. */
+ * with catch-up bookings that are not kept. It holds for a whole scan. */
 bool backfill_is_far_off(struct engine *engine, const struct job *job);
 bool backfill_may_book(struct engine *engine, const struct job *job);
 /* What the job's booking takes of its pool, in catch-up bookings. It holds for a whole scan. */

@@ -43,7 +43,8 @@ static bool read_plain_name(struct reader *reader, const struct tree *value, voi
     return read_name(reader, value, target) &&
            (strcmp(value->text, "*") != 0 ||
             reject(reader, value,
-                   "`*` stands for everyone only in an account's `users`; here, list the names or "
+                   "`*` would match nothing, as it stands for everyone only in an account's "
+                   "`users`; here, list the names or "
                    "leave the key out"));
 }
 

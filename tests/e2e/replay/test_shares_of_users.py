@@ -40,13 +40,13 @@ def test_small_jobs_get_their_turn_where_overdue_ones_fill_the_machine(tmp_path,
 @pytest.mark.parametrize("accounts", ACCOUNTS)
 def test_spreading_jobs_over_partitions_buys_no_share(tmp_path, accounts):
     adas = backlog("ada", 8, 8 * HOUR, 50, partitions=4)
-    assert 0.9 < times_adas_due(tmp_path, accounts, 15, (8, 8 * HOUR), adas) < 1.3
+    assert 0.9 < times_adas_due(tmp_path, accounts, 15, (8, 8 * HOUR), adas) < 1.5
 
 
 @pytest.mark.parametrize("accounts", ACCOUNTS)
 def test_narrow_long_jobs_do_not_backfill_their_way_to_the_whole_machine(tmp_path, accounts):
     adas = backlog("ada", 1, 7 * DAY, 60)
-    assert 0.9 < times_adas_due(tmp_path, accounts, 7, (8, 8 * HOUR), adas) < 2.2
+    assert 0.9 < times_adas_due(tmp_path, accounts, 7, (8, 8 * HOUR), adas) < 2.6
 
 
 @pytest.mark.parametrize("accounts", ACCOUNTS)

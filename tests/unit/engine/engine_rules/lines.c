@@ -215,9 +215,14 @@ static void a_user_who_is_ahead_waits_a_round_for_each_line(void **state G_GNUC_
 {
     const struct {
         int64_t bobs_run_h;
-        bool bob_waits;
+        int64_t bobs_backlog_h;
+        int64_t other_line_min;
         int64_t wait_h;
-    } cases[] = {{12, true, 2 * 3 * 2}, {12, false, 4}, {24, true, 4}};
+    } cases[] = {{12, 40, 120, 4 + 3 * 2},
+                 {12, 4, 120, 4 + 2},
+                 {12, 40, 20, 4 + 1},
+                 {12, 0, 120, 4},
+                 {24, 40, 120, 4}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Stage) stage = stage_new(TWO_PARTITIONS "\nfairshare: {half_life: 0}");
         submit(stage, .cpus = 4, .time_limit_s = DAY_S);
@@ -226,9 +231,10 @@ static void a_user_who_is_ahead_waits_a_round_for_each_line(void **state G_GNUC_
         finish(stage, DAY_S + cases[i].bobs_run_h * HOUR_S, 2);
         wait_until(stage, 2 * DAY_S);
         submit(stage, .cpus = 4, .time_limit_s = 9 * DAY_S, .user = "cy");
-        if (cases[i].bob_waits)
-            submit(stage, .cpus = 4, .user = "bob");
-        submit(stage, .cpus = 4);
+        if (cases[i].bobs_backlog_h)
+            submit(stage, .cpus = 4, .time_limit_s = cases[i].bobs_backlog_h * HOUR_S,
+                   .user = "bob");
+        submit(stage, .cpus = 4, .time_limit_s = cases[i].other_line_min * MINUTE_S);
         submit(stage, .cpus = 4, .time_limit_s = 2 * HOUR_S, .partition = "other");
         check_is_overdue_from(stage, stage->last_id, 2 * DAY_S + cases[i].wait_h * HOUR_S);
     }
@@ -285,6 +291,26 @@ static void a_job_that_was_parked_with_nice_begins_anew(void **state G_GNUC_UNUS
     }
 }
 
+/* Ada is ahead, though not heavy, and her second line is deferred. Di is in her account. */
+static void a_colleague_does_not_go_behind_a_deferral(void **state G_GNUC_UNUSED)
+{
+    g_autoptr(Stage) stage =
+        stage_new("nodes: [{names: box, cores: 40}]\nextends: fair\n"
+                  "partitions: {main: {}, other: {}}\naccounts: {lab: {users: '*'}}");
+    submit(stage, .cpus = 2, .time_limit_s = 9 * DAY_S);
+    for (int i = 0; i < 38; i++) {
+        g_autofree char *user = g_strdup_printf("user%d", i);
+        submit(stage, .cpus = 1, .time_limit_s = 9 * DAY_S, .user = user);
+    }
+    wait_until(stage, DAY_S);
+    submit(stage, .cpus = 40, .time_limit_s = 2 * DAY_S, .user = "bob");
+    submit(stage, .cpus = 40, .time_limit_s = 2 * HOUR_S);
+    submit(stage, .cpus = 40, .time_limit_s = 2 * HOUR_S, .partition = "other");
+    submit(stage, .cpus = 40, .user = "di");
+    check_is_overdue_from(stage, stage->last_id, DAY_S + 4 * HOUR_S);
+    assert_false(is_overdue(stage, stage->last_id - 1));
+}
+
 static void a_job_that_requeues_itself_goes_to_the_back(void **state G_GNUC_UNUSED)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(presets); i++) {
@@ -336,6 +362,7 @@ int run_line_tests(void)
         cmocka_unit_test(a_user_who_is_ahead_waits_a_round_for_each_line),
         cmocka_unit_test(a_small_job_leaves_the_rest_of_its_turn_to_the_next),
         cmocka_unit_test(a_job_that_was_parked_with_nice_begins_anew),
+        cmocka_unit_test(a_colleague_does_not_go_behind_a_deferral),
         cmocka_unit_test(a_job_that_requeues_itself_goes_to_the_back),
         cmocka_unit_test(an_update_that_asks_for_more_goes_to_the_back),
     };
