@@ -200,7 +200,10 @@ static const struct line *lines_of_owner(const struct engine *engine, const stru
 
 bool lines_owner_has_several(const struct engine *engine, const struct job *job)
 {
-    return lines_of_owner(engine, job)->next_of_user != NULL;
+    int count = 0;
+    for (const struct line *line = lines_of_owner(engine, job); line; line = line->next_of_user)
+        count += line->jobs.count > 0;
+    return count > 1;
 }
 
 const struct job *lines_next_of_owner(const struct engine *engine, const struct job *job,

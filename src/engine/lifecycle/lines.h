@@ -36,7 +36,7 @@ guint lines_count(const struct engine *engine);
 struct job *lines_first_at(const struct engine *engine, guint index);
 /* The lines that wait for the job's island. */
 int32_t lines_count_beside(const struct engine *engine, const struct job *job);
-/* Empty ones count too, so this only spares a search. */
+/* Empty lines do not count, as a restart would know nothing of them. */
 bool lines_owner_has_several(const struct engine *engine, const struct job *job);
 /* The firsts of the owner's settled lines, one after `last`, which is NULL to begin. */
 const struct job *lines_next_of_owner(const struct engine *engine, const struct job *job,
