@@ -204,25 +204,27 @@ bool fairshare_has_moved(struct fairshare *fairshare, int32_t holder, int64_t si
     return present_rating(fairshare, holder)->changed_version > since_version;
 }
 
-const struct burden *fairshare_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s)
+/* Brings the factors up to date, and returns the holder's index among them. */
+static int32_t rated_at(struct fairshare *fairshare, int32_t holder, int64_t now_s)
 {
     g_assert(!fairshare->is_forgone);
     fairshare_refresh(fairshare, now_s);
-    return burden_of_user(&fairshare->factors, rating_of(fairshare, holder)->rated);
+    return rating_of(fairshare, holder)->rated;
+}
+
+const struct burden *fairshare_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s)
+{
+    return burden_of_user(&fairshare->factors, rated_at(fairshare, holder, now_s));
 }
 
 double fairshare_own_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s)
 {
-    g_assert(!fairshare->is_forgone);
-    fairshare_refresh(fairshare, now_s);
-    return burden_among_users(&fairshare->factors, rating_of(fairshare, holder)->rated);
+    return burden_among_users(&fairshare->factors, rated_at(fairshare, holder, now_s));
 }
 
 double fairshare_whole_burden(struct fairshare *fairshare, int32_t holder, int64_t now_s)
 {
-    g_assert(!fairshare->is_forgone);
-    fairshare_refresh(fairshare, now_s);
-    return burden_with_accounts(&fairshare->factors, rating_of(fairshare, holder)->rated);
+    return burden_with_accounts(&fairshare->factors, rated_at(fairshare, holder, now_s));
 }
 
 bool fairshare_catches_up(struct fairshare *fairshare, int32_t holder, int64_t now_s)

@@ -1,6 +1,7 @@
 #include "daemon/drivers/slurm/starts.h"
 
 #include "base/hostlist.h"
+#include "base/whole.h"
 #include "daemon/drivers/slurm/client/gate.h"
 #include "daemon/drivers/slurm/client/orders.h"
 #include "daemon/drivers/slurm/licenses.h"
@@ -210,7 +211,7 @@ bool starts_order(struct external_driver *driver, GPtrArray *orders, struct trac
         pin(driver, job, view, order);
     int64_t limit_s = job->full_limit_s ? job->full_limit_s : view->time_limit_s;
     if (!seen->het_leader && limit_s < TIME_NEVER)
-        external_order_add_word(order, "TimeLimit=%" PRId64, (limit_s + MINUTE_S - 1) / MINUTE_S);
+        external_order_add_word(order, "TimeLimit=%" PRId64, divide_up(limit_s, MINUTE_S));
     if (!seen->het_leader && g_strcmp0(view->partition, seen->partition) != 0 &&
         json_object_get(json_object_get(driver->sections, "partitions"), view->partition)) {
         external_order_add_word(order, "Partition=%s", view->partition);
